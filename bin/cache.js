@@ -7,9 +7,9 @@ const { XDG_CACHE_HOME: configured = "", HOME: home = "" } = process.env;
 const users = isAbsolute(configured) ? configured : join(home, ".cache");
 const folders = [join(__dirname, "../node_modules/.cache/ekstack"), join(users, "ekstack/loader")].filter(isAbsolute);
 
-function read(entry, encoding) {
+function read(entry) {
   try {
-    return readFileSync(entry, encoding);
+    return readFileSync(entry, "utf8");
   } catch {
     return "";
   }
@@ -29,11 +29,6 @@ function write(folder, name, data) {
   }
 }
 
-/** The bytes last stored under `name`, if any. */
-exports.load = (name) => folders.map((folder) => read(`${folder}/${name}`)).find((bytes) => bytes.length);
-
-exports.store = (name, data) => folders.some((folder) => write(folder, name, data));
-
 /**
  * What `make` returns for this file and input. An entry holds its whole input and not a hash of it: comparing is
  * exact, and quicker than loading node:crypto.
@@ -42,10 +37,10 @@ exports.cached = (file, input, make) => {
   const name = encodeURIComponent(file).slice(-240);
   const head = `${file}\0${input.length}\0${input}`;
   for (const folder of folders) {
-    const entry = read(`${folder}/${name}`, "utf8");
+    const entry = read(`${folder}/${name}`);
     if (entry.length > head.length && entry.slice(0, head.length) === head) return entry.slice(head.length);
   }
   const output = make();
-  exports.store(name, head + output);
+  folders.some((folder) => write(folder, name, head + output));
   return output;
 };

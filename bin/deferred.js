@@ -1,4 +1,5 @@
-// Puts off loading some modules until their first use, which many synths never reach. They are over half of all.
+// Puts off loading some modules until their first use, which most synths never reach. They are over half of all
+// modules, and a fifth of the time.
 const Module = require("node:module");
 const { join } = require("node:path");
 
@@ -8,7 +9,7 @@ const OURS = { test: (file) => ["stacks/", "src/", "dist/"].some((folder) => fil
 const DEFERRED = [
   [/^(archiver|semver)$/, /\/cdktf\/lib\//],
   [/^\.\.\/locales\/index\.cjs$/, /\/zod\//],
-  [/^(yaml$|@cdktf\/provider-\w+\/lib\/)/, OURS],
+  [/^@cdktf\/provider-\w+\/lib\//, OURS],
 ];
 
 const { require: requireNow } = Module.prototype;

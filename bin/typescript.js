@@ -20,12 +20,7 @@ require.extensions[".ts"] = (module, file) => {
   module._compile(cached(file, JSON.stringify(options) + source, compile), file, "commonjs");
 };
 
-require("./resolve.js");
-
 if (process.argv.includes("--debug")) process.setSourceMapsEnabled(true);
 
 // cdktf runs the app before every command, so its start-up is worth more care.
-if (process.argv[1] === resolve("main.ts") && !process.sourceMapsEnabled) {
-  require("./bytecode.js");
-  require("./deferred.js");
-}
+if (process.argv[1] === resolve("main.ts")) require("./deferred.js");

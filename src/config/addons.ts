@@ -1,4 +1,4 @@
-import { parseDocument } from "yaml";
+import { CORE_SCHEMA, load } from "js-yaml";
 import { ADDONS } from "../catalog/addons";
 import type { Statement } from "./fields";
 import type { StackName } from "./names";
@@ -26,8 +26,11 @@ export function addonsOf(config: Config): ResolvedAddon[] {
 
 /** The data in an add-on's configuration values, which EKS takes as JSON or YAML. Nothing if they are neither. */
 export function configurationIn(text: string): unknown {
-  const document = parseDocument(text);
-  return document.errors.length ? undefined : (document.toJS() ?? {});
+  try {
+    return load(text, { schema: CORE_SCHEMA }) ?? {};
+  } catch {
+    return undefined;
+  }
 }
 
 function resolved(config: Config, addons: Config["addons"]): ResolvedAddon[] {

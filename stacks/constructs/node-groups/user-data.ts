@@ -1,5 +1,5 @@
+import { dump as toYaml } from "js-yaml";
 import { parse as parseToml, stringify as toToml } from "smol-toml";
-import { stringify as toYaml } from "yaml";
 import { shortHash } from "../../../src/config/names";
 import type { NodeGroup } from "../../../src/config/node-groups";
 import { isRecord } from "../../../src/source/data";
@@ -61,9 +61,9 @@ function al2023(group: NodeGroup, joining: Joining | undefined, boundary: string
   const parts: string[] = [];
   if (Object.keys(spec).length) {
     // Quoted throughout: nodeadm reads YAML 1.1, and a cluster may be named 123 or "on".
-    const style = { defaultStringType: "QUOTE_DOUBLE", defaultKeyType: "PLAIN", lineWidth: 0 } as const;
+    const style = { forceQuotes: true, quotingType: '"', lineWidth: -1, noRefs: true, sortKeys: true } as const;
     const nodeConfig = { apiVersion: "node.eks.aws/v1alpha1", kind: "NodeConfig", spec };
-    parts.push(mimePart("application/node.eks.aws", toYaml(nodeConfig, { ...style, sortMapEntries: true })));
+    parts.push(mimePart("application/node.eks.aws", toYaml(nodeConfig, style)));
   }
   if (group.userData?.startsWith("#cloud-config")) parts.push(mimePart("text/cloud-config", group.userData));
   else if (group.userData?.trim()) {
