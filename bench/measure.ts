@@ -36,7 +36,7 @@ async function runOnce({ title, argv, cwd, env, prints, exitCode = 0 }: Command,
     env: { ...env, NODE_EXTRA_CA_CERTS: undefined },
     reject: false,
   });
-  if (result.exitCode !== exitCode || !prints.test(result.stdout)) {
+  if (result.exitCode !== exitCode || !prints.test(result.stdout || result.stderr)) {
     throw new Error(
       `${title} exited with ${result.exitCode}:\n${result.stdout.slice(-1000)}\n${result.stderr.slice(-1000)}`,
     );

@@ -15,7 +15,7 @@ export function templateFinding(text: string, manifests: Manifest[], findings: F
   if (!place) return undefined;
   const [tool, how] = TERRAFORM_DIRECTIVE.test(lines[place.line - 1] ?? "")
     ? ["Terraform", "`templatefile()` in `terraform console`"]
-    : ["Helm or Go", "`helm template CHART | ekstack check -`"];
+    : ["Helm or Go", "`helm template CHART`, and pipe that in with `-` as the path"];
   const message = `This file is a ${tool} template that has not been rendered.`;
   return errorAt(place, "template-unrendered", message, `render this first, for example with ${how}.`);
 }

@@ -7,6 +7,8 @@ export const LIMITS = {
   /** Keys and values, as written. */
   nodes: 1_000_000,
   documents: 50_000,
+  /** Keys and values directly in one mapping or list. */
+  breadth: 100_000,
   depth: 200,
   /** What aliases and merge keys may add when they are written out. */
   aliasBytes: 4 * MB,
@@ -26,9 +28,10 @@ export function expandedExtent(data: unknown): { bytes: number; depth: number } 
     if (known) return known;
     seen.set(value, { bytes: 0, depth: Infinity });
     const extent = { bytes: OVERHEAD, depth: 1 };
-    for (const [key, item] of Object.entries(value)) {
+    if (!Array.isArray(value)) for (const key in value) extent.bytes += key.length;
+    for (const item of Object.values(value)) {
       const { bytes, depth } = measure(item);
-      extent.bytes += bytes + (Array.isArray(value) ? 0 : key.length);
+      extent.bytes += bytes;
       extent.depth = Math.max(extent.depth, depth + 1);
     }
     seen.set(value, extent);

@@ -25,8 +25,10 @@ export function lineFinder(text: string, options: LoadOptions): (document: numbe
   const listener = (event: string, { line, position, result, kind }: State): void => {
     if (event === "open") return void open.push({ line, children: [] });
     const { children, line: start } = open.pop() as (typeof open)[number];
-    // A collection closes once more for each alias to it. The first time is where it was written.
-    if ((kind === "mapping" || kind === "sequence") && children.length > 0 && !linesOf.has(result)) {
+    // A collection closes once more for each alias to it. The first time is where it was written. A list on one line
+    // is found at its key's, which keeps a file of many small ones within memory.
+    const isWorthNoting = kind === "mapping" || (kind === "sequence" && line > start);
+    if (isWorthNoting && children.length > 0 && !linesOf.has(result)) {
       linesOf.set(result, Array.isArray(result) ? itemLines(result, children) : keyLines(children, linesOf));
     }
     COLON.lastIndex = position;

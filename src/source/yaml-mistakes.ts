@@ -16,6 +16,7 @@ export class Mistake extends Error {
 const EXCESSES = {
   depth: [`This is nested more than ${LIMITS.depth} levels deep.`, "flatten it."],
   nodes: [`The file holds more than ${LIMITS.nodes / 1e6} million keys and values.`, "split it."],
+  breadth: [`One mapping or list holds more than ${LIMITS.breadth} keys and values.`, "split it."],
   lines: [`The file has more than ${LIMITS.lines} lines.`, "split it."],
   documents: [`The file holds more than ${LIMITS.documents} documents.`, "split it."],
   aliases: [`The file's aliases add more than ${megabytes(LIMITS.aliasBytes)} to it.`, "use fewer, or split it."],

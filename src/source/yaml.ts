@@ -91,8 +91,12 @@ function lineBreaks(text: string): number {
 
 function load(text: string, options: LoadOptions, allowance: Allowance): unknown[] {
   const mayHaveOddKeys = /\{\{|[\u00a0\u3000]/.test(text);
+  /** How many children each open node has so far. */
+  const breadths = [0];
   const listener = (event: string, state: State): void => {
-    if (event === "open") return;
+    if (event === "open") return void breadths.push(0);
+    breadths.pop();
+    if (++(breadths[breadths.length - 1] as number) > LIMITS.breadth) throw excess("breadth", state.line);
     if (--allowance.nodes < 0) throw excess("nodes", state.line);
     if (mayHaveOddKeys && state.kind === "mapping") refuseOddKeys(state, text);
   };

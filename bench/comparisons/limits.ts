@@ -1,0 +1,20 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { PAST_LIMITS } from "../../__tests__/support/limits";
+import type { Bench, Target } from "../comparison";
+import { type Command, ekstack } from "../measure";
+
+/** How soon a file that is past a limit is refused, in a small heap. */
+export default async function compare({ dir, measure }: Bench): Promise<Target[]> {
+  const commands = PAST_LIMITS.map(([limit, text, exitCode, prints]): [string, Command] => {
+    const file = join(dir, `${limit}.yaml`);
+    writeFileSync(file, text());
+    const env = { NODE_OPTIONS: "--max-old-space-size=256" };
+    return [
+      limit,
+      { title: `\`check\`, past the limit on ${limit}`, argv: ekstack("check", file), env, prints, exitCode },
+    ];
+  });
+  const figures = Object.values(await measure(Object.fromEntries(commands)));
+  return [{ what: "Seconds, of the slowest", value: Math.max(...figures.map(({ seconds }) => seconds)), atMost: 2 }];
+}
