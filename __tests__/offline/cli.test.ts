@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import execa from "execa";
 import { config, nodePool } from "../support/builders";
@@ -38,6 +38,30 @@ test("with no conda, the demo checks and synthesizes, then says what the lab nee
 });
 
 test.each([
+  ["{", /cdktf.json is not JSON/],
+  ["{}", /cdktf.json has no "app"/],
+])("cdktf.json %s is named as the cause", async (text, words) => {
+  const result = await run(folderWith({ "cdktf.json": text }), [EKSTACK, "explain"]);
+  expect(result).toMatchObject({ exitCode: 2, stderr: expect.stringMatching(words) });
+});
+
+test.each([
+  ["exec", ""],
+  ["ci", ""],
+  ["pack", "built"],
+])("in a checkout, npm %s builds the package only if it packs it", async (npm_command, built) => {
+  const dir = folderWith({
+    "bin/prepare.js": readFileSync(join(ROOT, "bin/prepare.js")),
+    "bin/typescript.js": "",
+    "node_modules/typescript/index.js": "",
+    "scripts/pack/build.ts": 'console.log("built")',
+  });
+  const result = await run(dir, ["bin/prepare.js"], { npm_command, npm_config_local_prefix: dir });
+  expect(result).toMatchObject({ exitCode: 0, stderr: built });
+});
+
+test.each([
+  [["--version"], 0],
   [["check"], 0],
   [["check", "--config", "absent.yaml"], 2],
   [["check", "--var", "no-value"], 2],

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { isRecord } from "../../src/source/data";
+import { isOurRecord } from "../../src/terraform/records";
 import { role } from "../support/builders";
 import { addresses, synth, synthFiles } from "../support/synth";
 import { manifestsFor, validConfigs } from "../support/valid-projects";
@@ -12,6 +13,8 @@ test("any valid config synthesizes, and every reference leads to something", () 
       for (const stack of [stacks.cluster, stacks.kube]) {
         const json = JSON.stringify(stack, (key, value) => (key === "//" ? undefined : value));
         expect(json).not.toMatch(/TfToken|\[object Object\]|\bundefined\b/);
+        // A plan would call any other record destructive when it is renewed.
+        expect(Object.keys(stack.resource.terraform_data).filter((name) => !isOurRecord(name))).toEqual([]);
         const declared = [
           ...addresses(stack),
           ...addresses({ resource: stack.data }).map((address) => `data.${address}`),

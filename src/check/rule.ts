@@ -1,3 +1,4 @@
+import { groupsOf, type NodeGroup } from "../config/node-groups";
 import type { Config } from "../config/resolve";
 import type { Manifest } from "../manifests/manifest";
 import type { Path } from "../source/data";
@@ -13,6 +14,10 @@ export interface Subject {
   /** An ISO date. A rule that reads it may only warn: the calendar must never block a deploy. */
   today: string;
 }
+
+/** Whether the config tells all that the cluster has. Otherwise what is not seen may still be there. */
+export const isKnown = (config: Config | undefined): config is Config =>
+  config !== undefined && !config.existingCluster;
 
 /** What a rule found. */
 export interface Problem {
@@ -41,6 +46,22 @@ export function configRule(
   rule: Omit<Rule, "check"> & { check(config: Config, subject: Subject): Iterable<Problem> },
 ): Rule {
   return { ...rule, check: (subject) => (subject.config ? rule.check(subject.config, subject) : []) };
+}
+
+/** A rule about one group at a time. Its paths start within the group. */
+export function groupRule(
+  rule: Omit<Rule, "check"> & { check(group: NodeGroup, config: Config): Iterable<Problem> },
+): Rule {
+  return configRule({
+    ...rule,
+    *check(config) {
+      for (const group of groupsOf(config)) {
+        for (const problem of rule.check(group, config)) {
+          yield { ...problem, path: ["nodeGroups", group.key, ...problem.path] };
+        }
+      }
+    },
+  });
 }
 
 /** What a rule found in one object. */

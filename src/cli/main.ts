@@ -1,4 +1,5 @@
 import { Command, CommanderError } from "commander";
+import { version } from "../../package.json";
 import { Failure } from "../source/failure";
 import { addCheck } from "./check";
 import { addCloud } from "./cloud";
@@ -18,6 +19,7 @@ import { addPlan } from "./plan";
 
 const program = new Command("ekstack")
   .description("Checks, plans and rehearses the EKS cluster that eks.yaml and manifests/ describe.")
+  .version(version)
   .option("--debug", "show stack traces")
   .addHelpText("after", "\nExample:\n  ekstack check && ekstack plan")
   .showHelpAfterError("(add --help for usage)")
@@ -46,7 +48,7 @@ for (const add of COMMANDS) add(program);
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   const debug = program.opts<{ debug?: boolean }>().debug;
-  if (error instanceof Failure) console.error(error.fix ? `${error.message}\nFix: ${error.fix}` : error.message);
+  if (error instanceof Failure) console.error(error.text);
   else console.error(`This is a bug in ekstack: ${String(error)}${debug ? "" : "\nAdd --debug for the stack trace."}`);
   if (debug) console.error(error);
   return error instanceof Failure ? error.exitCode : 70;

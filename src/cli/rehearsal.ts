@@ -7,6 +7,7 @@ import { Failure } from "../source/failure";
 import { findingCounts } from "../source/finding";
 import { shownPath } from "../source/text-file";
 import { appEnv, synthesize } from "../terraform/app";
+import { outlasting } from "../terraform/interrupt";
 import { step } from "./progress";
 import type { ProjectOptions } from "./project";
 
@@ -40,7 +41,7 @@ export async function rehearse(options: ProjectOptions): Promise<void> {
   await labUp(process.cwd(), step);
   const inLab = { env: { ...labEnv(process.cwd()), ...appEnv(options) }, extendEnv: false, reject: false };
   const run = async (command: string, args: string[], more: execa.Options = {}): Promise<string> => {
-    const result = await execa(command, args, { ...inLab, all: true, ...more });
+    const result = await outlasting(execa(command, args, { ...inLab, all: true, ...more }));
     if (result.failed)
       throw new Failure(`${command} ${args.join(" ")} failed in the lab.\n${result.all ?? ""}`.trimEnd(), undefined, 1);
     return result.stdout;

@@ -1,7 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { isRecord } from "../source/data";
 import { Failure } from "../source/failure";
+import { readJsonObject } from "../source/json-file";
 import { readTextFile, shownPath } from "../source/text-file";
 import { PACKAGE, TEST_FILE } from "./files";
 
@@ -19,26 +20,17 @@ const NEEDED = ["@cdktf/provider-aws", "@cdktf/provider-kubernetes", "@types/nod
 
 const packagesOf = (json: PackageJson): Table => ({ ...json.devDependencies, ...json.dependencies });
 const readPackages = (dir: string): Table =>
-  existsSync(join(dir, "package.json"))
-    ? packagesOf(JSON.parse(readFileSync(join(dir, "package.json"), "utf8")) as PackageJson)
-    : {};
+  existsSync(join(dir, "package.json")) ? packagesOf(readJsonObject(join(dir, "package.json"))) : {};
 
 /** The package.json of `dir`, or a new one, and a way to write it back in the same layout. */
 export function readPackageJson(dir: string): { json: PackageJson; format(json: PackageJson): string } {
   const file = join(dir, "package.json");
   const name = basename(dir).toLowerCase().match(/[a-z0-9]+/g)?.join("-") ?? "cluster"; // prettier-ignore
-  const text = existsSync(file) ? readTextFile(file) : JSON.stringify({ name, private: true });
-  const refuse = (why: string): Failure => new Failure(`${shownPath(file)} ${why}`, "mend it. Nothing was written.");
-  let json: unknown;
-  try {
-    json = JSON.parse(text);
-  } catch (error) {
-    throw refuse(`is not JSON: ${(error as Error).message}`);
-  }
-  if (!isRecord(json)) throw refuse("is not a JSON object.");
+  const json: Record<string, unknown> = existsSync(file) ? readJsonObject(file) : { name, private: true };
   const odd = ["scripts", "dependencies", "devDependencies"].find((key) => key in json && !isRecord(json[key]));
-  if (odd) throw refuse(`has "${odd}" that is not an object.`);
+  if (odd) throw new Failure(`${shownPath(file)} has "${odd}" that is not an object.`, "mend it.");
 
+  const text = existsSync(file) ? readTextFile(file) : "";
   const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
   const newline = text.includes("\r\n") ? "\r\n" : "\n";
   return { json, format: (data) => `${JSON.stringify(data, null, indent)}\n`.replaceAll("\n", newline) };

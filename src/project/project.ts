@@ -58,7 +58,7 @@ export function loadProjectOrExit(options: ProjectOptions = {}): Project {
     return loadProject(options);
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    console.error(error.fix ? `${error.message}\nFix: ${error.fix}` : error.message);
+    console.error(error.text);
     process.exit(error.exitCode);
   }
 }

@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { dirname } from "node:path";
 import { localResources } from "./local-state";
+import { terraformProgram } from "./state";
 
 // An interrupt ends Terraform's wait, not AWS's work: these exist, and their fixed names rule out a second copy.
 const FIXED_NAMES = /^aws_(eks_cluster|iam_.*)$/;
@@ -20,7 +21,7 @@ export function resumeFirstDeploy(statePath: string): string[] {
         .filter(({ status }) => status === "tainted")
         .map(({ index_key: key }) => `${type}.${name}${key === undefined ? "" : `[${JSON.stringify(key)}]`}`),
     );
-  const terraform = process.env.TERRAFORM_BINARY_NAME || "terraform";
+  const terraform = terraformProgram();
   return tainted.filter(
     (address) =>
       spawnSync(terraform, ["untaint", `-state=${statePath}`, address], { cwd: dirname(statePath) }).status === 0,

@@ -18,5 +18,10 @@ export function cloudHostname(state: CloudState): string | undefined {
   return process.env.EKSTACK_CLOUD_HOSTNAME || state.hostname || process.env.TF_CLOUD_HOSTNAME || undefined;
 }
 
+/** What runs the stacks. cdktf reads the same variable. */
+export function terraformProgram(): string {
+  return process.env.TERRAFORM_BINARY_NAME || "terraform";
+}
+
 /** The end of every message with which `kube` refuses to plan ahead of `cluster`. */
 export const DEPLOY_CLUSTER_FIRST = "Deploy the cluster stack first: cdktf deploy cluster kube";

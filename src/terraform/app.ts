@@ -4,7 +4,7 @@ import execa from "execa";
 import type { StackName } from "../config/names";
 import { VARIABLES_ENV } from "../project/project";
 import { Failure } from "../source/failure";
-import { readTextFile } from "../source/text-file";
+import { readJsonObject } from "../source/json-file";
 
 /** The parts of a synthesized `cdk.tf.json` that commands read. */
 export interface StackJson {
@@ -30,8 +30,7 @@ export interface AppOptions {
 
 /** Runs the app of `cdktf.json`, as cdktf does but seconds sooner, so that the user's own resources are included. */
 export async function synthesize(options: AppOptions): Promise<Record<StackName, SynthesizedStack>> {
-  if (!existsSync("cdktf.json")) throw new Failure("There is no cdktf.json here.", "run this in the project's folder.");
-  const settings = JSON.parse(readTextFile("cdktf.json")) as { app: string; output?: string; context?: object };
+  const settings = cdktfSettings();
   const outdir = resolve(process.env.CDKTF_OUTPUT || settings.output || "cdktf.out");
   mkdirSync(outdir, { recursive: true });
 
@@ -49,6 +48,13 @@ export async function synthesize(options: AppOptions): Promise<Record<StackName,
     return { name, folder, json, warnings };
   };
   return { cluster: read("cluster"), kube: read("kube") };
+}
+
+function cdktfSettings(): { app: string; output?: string; context?: object } {
+  if (!existsSync("cdktf.json")) throw new Failure("There is no cdktf.json here.", "run this in the project's folder.");
+  const settings = readJsonObject("cdktf.json");
+  if (typeof settings.app === "string") return { ...settings, app: settings.app };
+  throw new Failure('cdktf.json has no "app".', "give it the command that runs main.ts.");
 }
 
 /** Passes a command's flags on to the app. */

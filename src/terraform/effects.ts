@@ -1,23 +1,9 @@
-import { isDeepStrictEqual } from "node:util";
-import type { StackName } from "../config/names";
-import { isRecord, type Path, pathText, valueAt } from "../source/data";
-import { GROUP_UPDATES, isGroup, retirementOf, type Surroundings } from "./group-effects";
-import type { Change, ResourceChange } from "./terraform";
-
-/** What a change does to a running cluster, from mild to grave. */
-export const EFFECTS = ["harmless", "rolls-nodes", "replaces", "destroys"] as const;
-export type Effect = (typeof EFFECTS)[number];
-
-export interface LabelledChange {
-  stack: StackName;
-  address: string;
-  effect: Effect;
-  why: string;
-}
-
-export type Label = [Effect, why: string];
-
-export const NEW = "new";
+import { pathText, valueAt } from "../source/data";
+import { isGroup, retirementOf, type Surroundings } from "./group-effects";
+import { EFFECTS, type Label, NEW } from "./label";
+import { isOurRecord, recordPurpose } from "./records";
+import type { ResourceChange } from "./terraform";
+import { changedKeys, UPDATES } from "./update-effects";
 
 /** What is lost with a resource of each type, or an object of each kind. */
 const LOSSES: Record<string, string> = {
@@ -77,105 +63,4 @@ export function labelOf(
     (key) => !["tags_all", "latest_version", "default_version"].includes(key),
   );
   return ["harmless", `${fields.join(", ") || "tags"} updated in place`];
-}
-
-function isOurRecord(name: string): boolean {
-  return /^(guard|adoption|creator|zones|nat_zone|existing_cluster|node_groups|drain(_confirmed)?|(nodeclass|image|template_version|addon_version|addon_missing)_.+)$/.test(
-    name,
-  );
-}
-
-function recordPurpose(name: string, { actions, after }: Change): string {
-  if (isDeepStrictEqual(actions, ["create"])) return NEW;
-  if (name === "guard") return `protection is turned ${valueAt(after, ["input", "protect"]) ? "on" : "off"}`;
-  if (name.startsWith("drain") && actions.includes("create")) return "waits for new nodes, and drains old ones";
-  return name.startsWith("nodeclass") ? "waits for the class to be Ready" : "a note in the state";
-}
-
-function changedKeys({ before, after }: Change, path: Path): string[] {
-  const [old, next] = [valueAt(before, path), valueAt(after, path)].map((value) => (isRecord(value) ? value : {}));
-  return Object.keys({ ...old, ...next }).filter((key) => !isDeepStrictEqual(old?.[key], next?.[key]));
-}
-
-function both({ before, after }: Change, ...path: Path): [unknown, unknown] {
-  return [valueAt(before, path), valueAt(after, path)];
-}
-
-/** Updates that Terraform shows as in place, although they reach further. */
-const UPDATES: Record<string, (change: Change) => Label[]> = {
-  ...GROUP_UPDATES,
-
-  aws_eks_cluster(change) {
-    const labels: Label[] = [];
-    const [wasAuto, isAuto] = both(change, "compute_config", 0, "enabled");
-    const [oldPools, pools] = both(change, "compute_config", 0, "node_pools") as (string[] | null | undefined)[];
-    const dropped = (oldPools ?? []).filter((pool) => !pools?.includes(pool));
-    if (wasAuto && !isAuto) {
-      labels.push([
-        "destroys",
-        "Auto Mode is turned off: its nodes are terminated and its load balancers deleted; volumes stay",
-      ]);
-    } else if (dropped.length) {
-      labels.push(["destroys", `the nodes of built-in pool ${dropped.join(" and ")} are drained and terminated`]);
-    }
-    const [from, to] = both(change, "version");
-    if (from !== to) {
-      const upgrade = `Kubernetes goes from ${String(from)} to ${String(to)}`;
-      labels.push(
-        isAuto ? ["rolls-nodes", `${upgrade}, and then every Auto Mode node is replaced`] : ["harmless", upgrade],
-      );
-    }
-    const [wasMode, mode] = both(change, "access_config", 0, "authentication_mode");
-    if (wasMode !== mode && mode === "API") {
-      labels.push(["destroys", "everyone who is only in the aws-auth ConfigMap loses access, and EKS has no way back"]);
-    }
-    const vpc = changedKeys(change, ["vpc_config", 0]);
-    if (vpc.includes("endpoint_public_access") || vpc.includes("public_access_cidrs")) {
-      labels.push(["harmless", "who can reach the API changes: make sure that whoever deploys kube still can"]);
-    }
-    return labels;
-  },
-
-  aws_cloudwatch_log_group(change) {
-    const [from, to] = both(change, "retention_in_days").map((days) => Number(days) || Infinity) as [number, number];
-    return to < from ? [["destroys", `logs older than ${to} days are deleted`]] : [];
-  },
-
-  NodeClass(change) {
-    const fields = changedKeys(change, ["manifest", "spec"]);
-    return fields.length ? [["rolls-nodes", `${fields.join(", ")} changed: ${CLASS_DRIFT}`]] : [];
-  },
-
-  NodePool(change) {
-    const template = ["manifest", "spec", "template"];
-    const fields = [
-      ...changedKeys(change, [...template, "metadata"]),
-      ...changedKeys(change, [...template, "spec"]),
-    ].filter((field) => field !== "requirements" || !onlyWidens(...both(change, ...template, "spec", "requirements")));
-    const labels: Label[] = [];
-    if (fields.length) {
-      const which = isDeepStrictEqual(fields, ["requirements"]) ? "nodes that no longer match" : "the pool's nodes";
-      labels.push(["rolls-nodes", `${fields.join(", ")} changed: ${which} drift and are replaced, within its budgets`]);
-    }
-    const [from, to] = both(change, "manifest", "spec", "replicas");
-    if (Number(to) < Number(from)) labels.push(["rolls-nodes", "fewer replicas: the surplus nodes are drained"]);
-    return labels;
-  },
-};
-
-export const CLASS_DRIFT = "every node of the class drifts and is replaced, within its pool's budgets";
-
-/** Whether every node that met the old requirements is sure to meet the new ones. */
-function onlyWidens(before: unknown, after: unknown): boolean {
-  type Requirement = { key: string; operator: string; values?: string[] };
-  const [old = [], next = []] = [before, after] as (Requirement[] | undefined)[];
-  const within = (inner: string[] = [], outer: string[] = []): boolean => inner.every((value) => outer.includes(value));
-  return next.every(({ key, operator, values }) =>
-    old.some(
-      (was) =>
-        was.key === key &&
-        was.operator === operator &&
-        (operator === "NotIn" ? within(values, was.values) : within(was.values, values)),
-    ),
-  );
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { valueAt } from "../source/data";
-import type { Label } from "./effects";
+import type { Label } from "./label";
 import type { Change, ResourceChange } from "./terraform";
 
 const MANAGED = "aws_eks_node_group";

@@ -1,6 +1,6 @@
 import { STACKS } from "../config/names";
 import { markdownTable, markdownText } from "../source/markdown";
-import { EFFECTS, type LabelledChange, NEW } from "./effects";
+import { EFFECTS, type LabelledChange, NEW } from "./label";
 import type { Plan } from "./plan";
 
 function gravestFirst(changes: LabelledChange[]): LabelledChange[] {

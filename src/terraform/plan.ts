@@ -3,8 +3,10 @@ import { DEPLOY_CLUSTER_FIRST } from "../project/state";
 import { valueAt } from "../source/data";
 import { Failure } from "../source/failure";
 import type { SynthesizedStack } from "./app";
-import { CLASS_DRIFT, type LabelledChange, labelOf, NEW } from "./effects";
+import { labelOf } from "./effects";
+import { type LabelledChange, NEW } from "./label";
 import { type Diagnostic, type PlanJson, type ResourceChange, Terraform } from "./terraform";
+import { CLASS_DRIFT } from "./update-effects";
 
 /** What Terraform cannot see in a plan. */
 export interface Foresight {

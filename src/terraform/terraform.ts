@@ -1,8 +1,10 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import execa from "execa";
+import { terraformProgram } from "../project/state";
 import { Failure } from "../source/failure";
 import type { SynthesizedStack } from "./app";
+import { outlasting } from "./interrupt";
 
 export interface Diagnostic {
   severity: "error" | "warning";
@@ -40,7 +42,7 @@ type Result = execa.ExecaReturnValue & { all?: string };
 
 /** Terraform, or whatever `TERRAFORM_BINARY_NAME` names, in the folder of one stack. */
 export class Terraform {
-  private readonly binary = process.env.TERRAFORM_BINARY_NAME || "terraform";
+  private readonly binary = terraformProgram();
 
   constructor(readonly stack: SynthesizedStack) {}
 
@@ -79,14 +81,8 @@ export class Terraform {
   private async attempt(args: string[], options: execa.Options = {}): Promise<Result> {
     const env = { TF_IN_AUTOMATION: "1" };
     const cwd = this.stack.folder;
-    const result = await execa(this.binary, args, {
-      cwd,
-      env,
-      reject: false,
-      all: true,
-      maxBuffer: 2 ** 30,
-      ...options,
-    });
+    const settings = { cwd, env, reject: false, all: true, maxBuffer: 2 ** 30, ...options };
+    const result = await outlasting(execa(this.binary, args, settings));
     if ("code" in result && result.code === "ENOENT") {
       const fix =
         "install Terraform 1.10 or later. To plan in the lab, put `npx ekstack lab exec --` before the command.";

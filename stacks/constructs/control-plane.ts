@@ -3,8 +3,6 @@ import { Ec2Tag } from "@cdktf/provider-aws/lib/ec2-tag";
 import { EksCluster, type EksClusterComputeConfig } from "@cdktf/provider-aws/lib/eks-cluster";
 import { KmsAlias } from "@cdktf/provider-aws/lib/kms-alias";
 import { KmsKey } from "@cdktf/provider-aws/lib/kms-key";
-import { SecurityGroup } from "@cdktf/provider-aws/lib/security-group";
-import { VpcSecurityGroupIngressRule } from "@cdktf/provider-aws/lib/vpc-security-group-ingress-rule";
 import type { Construct } from "constructs";
 import type { Adopted } from "../../src/config/adopted";
 import { clusterKey } from "../../src/config/names";
@@ -18,7 +16,8 @@ import type { Cluster } from "./cluster";
 import { clusterRole } from "./cluster-role";
 import { ENCRYPTION_TAG, LiveCluster } from "./live-cluster";
 import type { Network } from "./network";
-import { because, Part } from "./part";
+import { Part } from "./part";
+import { privateAccess } from "./private-access";
 import type { Role } from "./role";
 
 /** The EKS cluster, with its role, key and logs. */
@@ -74,7 +73,7 @@ export class ControlPlane extends Part implements Cluster {
       },
       vpcConfig: {
         subnetIds: subnetIds.list,
-        securityGroupIds: [...this.privateAccess(network), ...endpoint.securityGroups.toSorted()],
+        securityGroupIds: [...privateAccess(this, config, network), ...endpoint.securityGroups.toSorted()],
         endpointPrivateAccess: endpoint.private,
         endpointPublicAccess: endpoint.public !== false,
         publicAccessCidrs:
@@ -149,38 +148,6 @@ export class ControlPlane extends Part implements Cluster {
     });
     new KmsAlias(this, "alias.secrets", { name: `alias/eks/${clusterKey(this.config)}`, targetKeyId: key.keyId });
     return tf`${key}.arn`;
-  }
-
-  /** A group of its own, because a rule on EKS's group would open every node as well. */
-  private privateAccess(network: Network): string[] {
-    const { name, endpoint } = this.config;
-    if (endpoint.privateCidrs.length === 0) return [];
-    const group = new SecurityGroup(this, "group.api", {
-      name: `${name}-api`,
-      description: "HTTPS to the private endpoint of the Kubernetes API",
-      vpcId: network.vpcId.text,
-      tags: { Name: `${name}-api` },
-      // It cannot be deleted until the cluster has let go of it.
-      lifecycle: { createBeforeDestroy: true },
-    });
-    because(
-      "Opens the private endpoint to endpoint.privateCidrs. A rule on EKS's group would open every node too.",
-      group,
-    );
-    const isIpv6 = tf`strcontains(each.key, ":")`;
-    forEach(
-      tf`toset(${endpoint.privateCidrs.toSorted()})`,
-      new VpcSecurityGroupIngressRule(this, "rule.api", {
-        securityGroupId: group.id,
-        description: "From endpoint.privateCidrs",
-        cidrIpv4: tf`${isIpv6} ? null : each.key`.text,
-        cidrIpv6: tf`${isIpv6} ? each.key : null`.text,
-        ipProtocol: "tcp",
-        fromPort: 443,
-        toPort: 443,
-      }),
-    );
-    return [group.id];
   }
 
   /** EKS does not pass tags on to its group. */

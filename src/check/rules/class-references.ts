@@ -1,16 +1,12 @@
 import { roleNames } from "../../config/names";
-import { builtInPools, type Config } from "../../config/resolve";
+import { builtInPools } from "../../config/resolve";
 import { BUILT_IN_POOLS, DEFAULT_NODE_CLASS, MANAGED_BY_EKS } from "../../manifests/kinds/built-in-pools";
 import { type Manifest, mapAt, ofKind, textAt, titleOf } from "../../manifests/manifest";
 import { valueAt } from "../../source/data";
 import { nearMiss } from "../../source/suggest";
 import { autoModePools, CLASS_REF, isSelfManaged } from "../pools";
-import { objectRule, type Rule } from "../rule";
+import { isKnown, objectRule, type Rule } from "../rule";
 import { nodeClasses } from "./node-classes";
-
-/** Whether the config tells all that the cluster has. Otherwise what is not seen may still be there. */
-export const isKnown = (config: Config | undefined): config is Config =>
-  config !== undefined && !config.existingCluster;
 
 /** What `kubectl get` prints of EKS's own objects, as against an object that is about to be made. */
 const isEksOwn = (manifest: Manifest): boolean =>

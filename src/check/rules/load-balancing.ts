@@ -1,8 +1,7 @@
 import { AUTO_MODE_ALB, AUTO_MODE_NLB } from "../../manifests/kinds/ingress-class";
 import { isKind, type Manifest, mapAt, ofKind, textAt, titleOf } from "../../manifests/manifest";
 import { nearMiss } from "../../source/suggest";
-import { objectRule, type Rule } from "../rule";
-import { isKnown } from "./class-references";
+import { isKnown, objectRule, type Rule } from "../rule";
 
 const ANNOTATIONS = ["metadata", "annotations"];
 const PARAMETERS = ["spec", "parameters"];

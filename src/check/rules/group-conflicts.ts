@@ -1,0 +1,70 @@
+import { roleNames } from "../../config/names";
+import { groupsOf, type NodeGroup } from "../../config/node-groups";
+import type { Path } from "../../source/data";
+import { groupRule, type Problem, type Rule } from "../rule";
+
+/** The keys of a group that differ from their defaults, of those that live in a launch template. */
+function templateKeys({ disk, kubelet, securityGroups, ssh, launchTemplate, ...group }: NodeGroup): Path[] {
+  const hasNone = launchTemplate === false;
+  const given: Record<string, unknown> = {
+    ...{ ami: hasNone && group.ami, userData: group.userData, maxPods: group.maxPods },
+    ...{ kubelet: Object.keys(kubelet).length, securityGroups: securityGroups.length },
+    metadataHopLimit: group.metadataHopLimit,
+    disk: disk.iops ?? disk.throughput ?? disk.kmsKeyArn ?? (disk.type !== "gp3" || (!hasNone && disk.sizeGiB !== 80)),
+    ssh: ssh && (!hasNone || ssh.publicKey || ssh.cidrs),
+  };
+  return Object.keys(given).flatMap((key) => (given[key] ? [[key]] : []));
+}
+
+// A group takes up to nine tags of ours, of the fifty that AWS allows.
+const MAX_TAGS = 41;
+
+export const groupConflictRule: Rule = groupRule({
+  id: "group-setting-conflict",
+  severity: "error",
+  about: "A setting of a group would be ignored, or refused by AWS, because of another.",
+  *check(group, config) {
+    const conflict = (path: Path, why: string, fix = "remove it."): Problem => ({
+      path,
+      message: `${path.join(".")} ${why}.`,
+      fix,
+    });
+    const { type, launchTemplate, disk } = group;
+    if (type === "selfManaged") {
+      const given = (["update", "nodeRepair", "amiType"] as const).filter((key) => group[key] !== undefined);
+      for (const key of [...given, ...(launchTemplate === true ? [] : ["launchTemplate"])]) {
+        yield conflict([key], "is for managed groups only");
+      }
+    } else if (launchTemplate !== true) {
+      for (const path of templateKeys(group)) {
+        yield conflict(path, "needs ekstack's launch template", "remove it, or remove launchTemplate.");
+      }
+    }
+    for (const key of group.ami ? (["amiRefresh", "amiType"] as const) : []) {
+      if (group[key]) yield conflict([key], "is for AWS's images, and ami names your own");
+    }
+    if (group.zones && Array.isArray(group.subnets)) yield conflict(["zones"], "cannot narrow a list of subnet ids");
+    if (Array.isArray(group.subnets) && !config.existingCluster && !("vpcId" in config.network)) {
+      yield conflict(["subnets"], "lists ids, but the VPC is made here", "write private or public, and zones.");
+    }
+    if (group.os === "bottlerocket" && Object.keys(group.kubelet).length) {
+      yield conflict(["kubelet"], "is for AL2023", "write Bottlerocket's settings as TOML under userData.");
+    }
+    if (disk.throughput && disk.type !== "gp3") yield conflict(["disk", "throughput"], "is for gp3 only");
+    if (disk.iops && disk.type === "gp2") yield conflict(["disk", "iops"], "cannot be set for gp2");
+    if (!disk.iops && disk.type.startsWith("io")) yield conflict(["disk", "type"], "needs iops", "add disk.iops.");
+    const given = group.roleArn?.split("/").at(-1);
+    if (Object.values(roleNames(config)).some((name) => name === (group.roleName ?? given))) {
+      const why = "is a role of the control plane or of Auto Mode, and a role can have only one access entry";
+      yield conflict([group.roleArn ? "roleArn" : "roleName"], why, "give the group its own.");
+    }
+    const maker = given && groupsOf(config).find(({ roleName }) => roleName === given);
+    if (maker) {
+      const fix = `write roleName: ${maker.roleName} instead, to share it.`;
+      yield conflict(["roleArn"], `names the role that is made for group "${maker.key}"`, fix);
+    }
+    if (Object.keys({ ...config.tags, ...group.tags }).length > MAX_TAGS) {
+      yield conflict(["tags"], `and the cluster's tags are more than ${MAX_TAGS} together`, "remove some.");
+    }
+  },
+});

@@ -1,0 +1,37 @@
+import { SecurityGroup } from "@cdktf/provider-aws/lib/security-group";
+import { VpcSecurityGroupIngressRule } from "@cdktf/provider-aws/lib/vpc-security-group-ingress-rule";
+import type { Config } from "../../src/config/resolve";
+import { forEach, tf } from "../expression";
+import type { Network } from "./network";
+import { because, type Part } from "./part";
+
+/** Opens the private endpoint to `endpoint.privateCidrs`. Returns the ids of the groups to give the cluster. */
+export function privateAccess(scope: Part, { name, endpoint }: Config, network: Network): string[] {
+  if (endpoint.privateCidrs.length === 0) return [];
+  const group = new SecurityGroup(scope, "group.api", {
+    name: `${name}-api`,
+    description: "HTTPS to the private endpoint of the Kubernetes API",
+    vpcId: network.vpcId.text,
+    tags: { Name: `${name}-api` },
+    // It cannot be deleted until the cluster has let go of it.
+    lifecycle: { createBeforeDestroy: true },
+  });
+  because(
+    "Opens the private endpoint to endpoint.privateCidrs. A rule on EKS's group would open every node too.",
+    group,
+  );
+  const isIpv6 = tf`strcontains(each.key, ":")`;
+  forEach(
+    tf`toset(${endpoint.privateCidrs.toSorted()})`,
+    new VpcSecurityGroupIngressRule(scope, "rule.api", {
+      securityGroupId: group.id,
+      description: "From endpoint.privateCidrs",
+      cidrIpv4: tf`${isIpv6} ? null : each.key`.text,
+      cidrIpv6: tf`${isIpv6} ? each.key : null`.text,
+      ipProtocol: "tcp",
+      fromPort: 443,
+      toPort: 443,
+    }),
+  );
+  return [group.id];
+}
