@@ -1,19 +1,15 @@
 // Both ways to install the package, each into a new folder with a space in its path. They download its dependencies.
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import execa from "execa";
 import { config } from "../support/builders";
 import { folderWith, ROOT, writeFiles } from "../support/files";
-
-// Under `npm run`, these would tell the inner npm to use this checkout, and PATH would offer its programs.
-const outside = {
-  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(npm_|INIT_CWD)/.test(name))),
-  PATH: process.env.PATH?.replace(/[^:]*node_modules\/\.bin:/g, ""),
-};
+import { OUTSIDE_NPM } from "../support/terminal";
+import { cloneWorkingTree } from "../support/working-tree";
 
 async function sh(cwd: string, command: string, env = {}) {
-  return (await execa(command, { cwd, shell: true, env: { ...outside, ...env }, extendEnv: false })).stdout;
+  return (await execa(command, { cwd, shell: true, env: { ...OUTSIDE_NPM, ...env }, extendEnv: false })).stdout;
 }
 
 async function tarball() {
@@ -21,13 +17,9 @@ async function tarball() {
   return join(dir, (await sh(ROOT, `npm pack --pack-destination "${dir}"`)).split("\n").at(-1) ?? "");
 }
 
-/** A repository of the working tree, so that uncommitted changes are tested too. */
 async function gitUrl() {
   const dir = folderWith();
-  for (const path of (await sh(ROOT, "git ls-files --cached --others --exclude-standard")).split("\n")) {
-    if (existsSync(join(ROOT, path))) cpSync(join(ROOT, path), join(dir, path));
-  }
-  await sh(dir, "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm test");
+  await cloneWorkingTree(dir);
   return `git+${pathToFileURL(dir)}`;
 }
 

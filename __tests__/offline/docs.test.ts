@@ -9,6 +9,7 @@ import { loadProject } from "../../src/project/project";
 import { config } from "../support/builders";
 import { ROOT } from "../support/files";
 import { TODAY } from "../support/findings";
+import { commandsIn } from "../support/manual";
 
 const read = (path: string) => readFileSync(join(ROOT, path), "utf8");
 const pages = globSync(["README.md", "docs/*.md"], { cwd: ROOT });
@@ -23,6 +24,13 @@ test("every link between pages leads somewhere, and the README lists every page"
     [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, to]) => join(dirname(page), to));
   expect(pages.flatMap(links).filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
   expect(pages.filter((page) => page !== "README.md" && !links("README.md").includes(page))).toEqual([]);
+});
+
+test("every page that has commands is followed by a test", () => {
+  const tests = globSync("__tests__/full/manual-*.test.ts", { cwd: ROOT }).map(read).join();
+  const withCommands = pages.filter((page) => commandsIn(read(page)).length > 0);
+  expect(withCommands).toContain("README.md");
+  expect(withCommands.filter((page) => !tests.includes(`open("${page}")`))).toEqual([]);
 });
 
 test("the README's diagram is that of the manual, which a test of explain keeps current", () => {

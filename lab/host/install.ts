@@ -56,7 +56,7 @@ const absentToolsets = (): Toolset[] =>
     .filter((toolset) => toolset !== "tofu" || wantsOpenTofu(process.env))
     .filter((toolset) => !existsSync(markerOf(toolset)));
 
-function findInstaller(): string | undefined {
+export function findInstaller(): string | undefined {
   const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
   return ["micromamba", "mamba", "conda"]
     .flatMap((name) => folders.map((folder) => join(folder, name)))

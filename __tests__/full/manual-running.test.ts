@@ -1,0 +1,142 @@
+// The pages about a running cluster and about files, typed as they are written.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import execa from "execa";
+import { cacheFolder, findInstaller } from "../../lab/host/install";
+import { config, nodePool, pod, podOn } from "../support/builders";
+import { karpenterClass, karpenterPool } from "../support/karpenter";
+import { asReader } from "../support/reader";
+
+/** The folder that holds `helm`, which the lab has no use for. */
+async function installHelm() {
+  const prefix = join(cacheFolder(), "helm-4.2.0");
+  const create = ["create", "--yes", "--prefix", prefix, "--override-channels", "-c", "conda-forge"];
+  if (!existsSync(join(prefix, "bin/helm"))) await execa(String(findInstaller()), [...create, "kubernetes-helm=4.2.0"]);
+  return join(prefix, "bin");
+}
+
+asReader("offline", async (reader) => {
+  reader.write({
+    "prod.yaml": config(),
+    "deploy/pods.yaml": pod("small"),
+    "chart/Chart.yaml": { apiVersion: "v2", name: "shop", version: "1.0.0" },
+    "chart/templates/pod.yaml": pod("{{ .Chart.Name }}"),
+  });
+  await reader.terminal.run(`PATH="${await installHelm()}:$PATH"`);
+  const fit = reader.open("docs/fit.md");
+  expect(await fit.through("deploy/")).toContain('fits  Pod "small"');
+  expect(await fit.through("helm template")).toContain('fits  Pod "shop"');
+  // It rewrites the catalog, so it is typed in the clone of manual-start.
+  fit.skip("scripts/instance-types.ts");
+
+  const check = reader.open("docs/check.md");
+  expect(await check.through("cat manifests")).toContain("Checked");
+  expect(await reader.open("docs/explain.md").through("explain")).toContain("Roles (3)");
+  // These two need files from outside the project, and an idle machine.
+  check.skip("test:corpus");
+  for (const page = reader.open("docs/benchmarks.md"); page.left.length > 0;) page.skip("npm run bench");
+
+  const eksctl = reader.open("docs/eksctl.md");
+  reader.write({ "cluster.yaml": reader.read("examples/existing-vpc/eksctl.yaml") });
+  await eksctl.through("import eksctl");
+  expect(reader.read("envs/prod/eks.yaml")).toContain("nodeGroups:");
+  // The starter has manifests, which eksctl cannot say.
+  expect(await eksctl.through("export eksctl", { exitCode: 1 })).toContain("unsupported");
+  expect(reader.read("cluster.yaml")).toContain("name: demo");
+});
+
+asReader("a running cluster", async (reader) => {
+  reader.edit("eks.yaml", '"1.36"', '"1.35"');
+  const lab = reader.open("docs/lab.md");
+  await lab.through("lab up");
+  await lab.through("kubectl get nodepools");
+
+  const groups = reader.open("docs/lab-node-groups.md");
+  // No instance has failed to join.
+  await groups.through("grep", { exitCode: 1 });
+  await groups.through("_lab/insights");
+  reader.edit("eks.yaml", '"1.35"', '"1.36"');
+  await reader.open("docs/plan.md").through("--markdown");
+  expect(reader.read("plan.md")).toContain("**rolls-nodes**");
+  await reader.open("docs/ci.md").through("--markdown");
+  const upgrades = reader.open("docs/upgrades.md");
+  expect(await upgrades.through("npm run plan")).toContain("Deprecated APIs");
+  expect(await upgrades.through("deploy")).toContain("cluster_version = 1.36");
+
+  await reader.terminal.run('cd "$CDKTF_OUTPUT/stacks/cluster" && terraform taint aws_eks_cluster.this');
+  expect(await reader.open("docs/protect.md").through("untaint")).toContain("successfully untainted");
+  await reader.terminal.run(`cd "${reader.dir}"`);
+
+  const state = reader.open("docs/state.md");
+  await state.inline("npx ekstack lab exec -- aws s3 mb s3://acme-terraform-state");
+  await state.through("state pull");
+  reader.write({ "eks.yaml": reader.read("eks.yaml") + state.yaml("{backend: s3") });
+  await state.through("state push");
+  expect(await state.inline("npx ekstack plan")).toContain("No changes.");
+
+  reader.write({ "broken.yaml": [nodePool("broken", "default"), podOn("broken", "test-pod")] });
+  await reader.terminal.run("kubectl apply -f broken.yaml");
+  expect(await reader.open("docs/doctor.md").through("doctor", { exitCode: 1 })).toContain("nodeclass-missing");
+
+  const karpenter = reader.open("docs/karpenter.md");
+  reader.write({ "karpenter/all.yaml": [karpenterPool(), karpenterClass()], "karpenter.crd.yaml": EC2_NODE_CLASS });
+  await karpenter.through("karpenter/");
+  expect(await reader.terminal.run("ls manifests")).toContain("default-auto");
+  await reader.terminal.run("rm -r manifests && kubectl delete nodepools --all && kubectl apply -f karpenter.crd.yaml");
+  await reader.waitFor("kubectl apply -f karpenter/", "ec2nodeclass");
+  await karpenter.through("kubectl get");
+  expect(await reader.terminal.run("ls manifests")).toContain("default-auto");
+
+  const down = lab.left.shift() as string;
+  await lab.through("_lab/clock");
+  expect(await reader.terminal.run(down)).toContain("The lab is down.");
+});
+
+const EC2_NODE_CLASS = `apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: ec2nodeclasses.karpenter.k8s.aws}
+spec:
+  group: karpenter.k8s.aws
+  scope: Cluster
+  names: {kind: EC2NodeClass, plural: ec2nodeclasses}
+  versions:
+    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+`;
+
+asReader("Terraform Cloud", async (reader) => {
+  await reader.enterLab();
+  const page = reader.open("docs/terraform-cloud.md");
+  const starter = reader.read("eks.yaml");
+  // The lab has no hosted runs, so its own caller deploys, and stands in for the person in `access`.
+  const state = page.yaml("planRole").replaceAll("111122223333", "123456789012").replace("role/platform", "user/dev");
+  reader.write({ "eks.yaml": starter + state });
+  // It signs in at app.terraform.io, through a browser.
+  page.skip("terraform login");
+  expect((await page.through("cdktf deploy")).match(/Apply complete!/g)).toHaveLength(2);
+
+  await reader.terminal.run("git init -q");
+  await page.through("git add");
+  expect(await reader.terminal.run("git ls-files")).toMatch(
+    /stacks\/cluster\/cdk.tf.json\n.*stacks\/kube\/cdk.tf.json/,
+  );
+  await reader.terminal.run("CDKTF_OUTPUT=terraform npx cdktf synth");
+  await page.inline("git diff --exit-code terraform/stacks");
+
+  reader.write({ "eks.yaml": starter + page.yaml("the lab's caller") });
+  expect((await page.through("lab exec -- cdktf deploy")).match(/Apply complete!/g)).toHaveLength(2);
+});
+
+asReader("adopting a cluster", async (reader) => {
+  await reader.enterLab();
+  const trust = { Effect: "Allow", Principal: { Service: "eks.amazonaws.com" }, Action: "sts:AssumeRole" };
+  reader.write({ "trust.json": JSON.stringify({ Version: "2012-10-17", Statement: [trust] }) });
+  await reader.terminal.run(`(set -e; export AWS_REGION=eu-west-1
+    role=$(aws iam create-role --role-name shop --assume-role-policy-document file://trust.json --query Role.Arn --output text)
+    aws iam attach-role-policy --role-name shop --policy-arn arn:aws:iam::aws:policy/AmazonEKSClusterPolicy
+    subnets=$(aws ec2 describe-subnets --query 'join(\`,\`, Subnets[].SubnetId)' --output text)
+    aws eks create-cluster --name shop --role-arn "$role" --resources-vpc-config subnetIds="$subnets" --access-config authenticationMode=API)`);
+  await reader.waitFor("aws eks describe-cluster --name shop --region eu-west-1", "ACTIVE");
+  await reader.terminal.run("rm -r eks.yaml manifests");
+  expect(await reader.open("docs/import-cluster.md").through("cdktf deploy")).toMatch(/\d+ imported/);
+  expect(await reader.terminal.run("ekstack plan")).toContain("No changes.");
+});

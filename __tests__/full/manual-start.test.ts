@@ -1,0 +1,63 @@
+// The README and the page on installing, typed as they are written into a new clone. They download its packages.
+import { join } from "node:path";
+import execa from "execa";
+import { folderWith } from "../support/files";
+import { EKSTACK } from "../support/lab";
+import { asReader, Reader } from "../support/reader";
+import { cloneWorkingTree } from "../support/working-tree";
+
+const RUNNING = /^test-pod +1\/1 +Running/m;
+
+async function inNewClone() {
+  const dir = join(folderWith({ "my work/.keep": "" }), "my work/ekstack");
+  await cloneWorkingTree(dir);
+  return Reader.start(dir);
+}
+
+asReader(
+  "the README",
+  async (reader) => {
+    const page = reader.open("README.md");
+    expect(await page.through("npm start")).toMatch(RUNNING);
+    // `.ci/run` runs it.
+    page.skip("npm test");
+    expect(await page.through("npm run plan")).toContain("No changes.");
+    expect(await page.through("cdktf plan")).toContain("No changes.");
+    expect(await page.through("kubectl get")).toMatch(/^pod\/test-pod +1\/1 +Running/m);
+    await page.through("lab down");
+
+    await reader.enterLab();
+    reader.write({ "eks.yaml": page.yaml("name: shop") });
+    expect(await page.through("npm run plan")).toMatch(/aws_eks_cluster\.this +\(new\)/);
+    await page.through("kubectl apply");
+    await reader.waitFor("kubectl get pod test-pod", "Running");
+    expect(await page.inline("npx ekstack explain --mermaid")).toContain("VPC shop 10.20.0.0/16");
+
+    const fit = reader.open("docs/fit.md");
+    // The others are typed in manual-running.
+    fit.left.splice(0, 2);
+    await fit.through("scripts/instance-types.ts");
+    expect(await reader.terminal.run("git diff --numstat src")).toMatch(/^[12]\t[12]\tsrc\/catalog\/instance-types/);
+
+    reader.write({ "eks.yaml": `${page.yaml("name: shop")}protect: false\n` });
+    await reader.terminal.run("npx cdktf deploy cluster kube");
+    expect(await reader.open("docs/destroy.md").through("destroy")).toContain('Destroyed "shop"');
+  },
+  inNewClone,
+);
+
+asReader(
+  "installing, and OpenTofu",
+  async (reader) => {
+    const page = reader.open("docs/install.md");
+    try {
+      expect(await page.through("npm start")).toMatch(RUNNING);
+      const withOpenTofu = await page.through("tofu");
+      expect(withOpenTofu).toContain("OpenTofu");
+      expect(withOpenTofu).toMatch(RUNNING);
+    } finally {
+      await execa(process.execPath, [EKSTACK, "lab", "down"], { cwd: join(reader.dir, "../my-cluster") });
+    }
+  },
+  inNewClone,
+);
