@@ -40,8 +40,7 @@ asReader("offline", async (reader) => {
   reader.write({ "cluster.yaml": reader.read("examples/existing-vpc/eksctl.yaml") });
   await eksctl.through("import eksctl");
   expect(reader.read("envs/prod/eks.yaml")).toContain("nodeGroups:");
-  // The starter has manifests, which eksctl cannot say.
-  expect(await eksctl.through("export eksctl", { exitCode: 1 })).toContain("unsupported");
+  expect(await eksctl.through("export eksctl")).toContain("eksctl applies no manifests");
   expect(reader.read("cluster.yaml")).toContain("name: demo");
 });
 
