@@ -5,16 +5,15 @@ First it mends, in memory, the places where moto 5.1.22 would make Terraform han
 delete what EC2 refuses to.
 """
 
+import gc
 import json
 import os
 import sys
 import threading
 
-from moto.ec2.exceptions import DependencyViolationError
-from moto.ec2.models import EC2Backend
-from moto.ec2.models.security_groups import SecurityGroupRule
-from moto.ec2.models.subnets import Subnet
-from moto.elbv2.models import ELBv2Backend
+# Loading moto makes a great many objects that last. Searching them for garbage would be a third of its time.
+gc.disable()
+
 from moto.iam import models as iam
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
@@ -22,36 +21,9 @@ from werkzeug.serving import make_server
 # Python runs isolated, which leaves this folder off the path.
 sys.path.append(os.path.dirname(__file__))
 from moto_images import add_eks_images
-from moto_patch import wrap
+from moto_launches import mend_launches
+from moto_network import mend_network
 from moto_scaling import mend_auto_scaling
-
-
-def mend_ipv6_subnets():
-    """The provider waits for an association by filtering on its id, and reads a state that moto nests twice."""
-
-    def associations(subnet):
-        return [
-            {**association, "ipv6CidrBlockState": {"state": "associated"}}
-            for association in subnet.ipv6_cidr_block_associations.values()
-            if association["ipv6CidrBlockState"]["State"] == "associated"
-        ]
-
-    stock_filter = Subnet.get_filter_value
-
-    def get_filter_value(subnet, name, method_name=None):
-        if name == "ipv6-cidr-block-association.association-id":
-            return [association["associationId"] for association in associations(subnet)]
-        return stock_filter(subnet, name, method_name)
-
-    Subnet.ipv6_cidr_block_association_set = property(associations)
-    Subnet.get_filter_value = get_filter_value
-
-
-def mend_rule_descriptions():
-    """moto drops the description of a rule whose source is another security group."""
-    SecurityGroupRule.description = property(
-        lambda rule: rule.ip_range.get("Description") or rule.source_group.get("Description")
-    )
 
 
 def add_block_storage_policy():
@@ -59,71 +31,6 @@ def add_block_storage_policy():
     policies = json.loads(iam.aws_managed_policies_data)
     policies.setdefault("AmazonEKSBlockStoragePolicyV2", policies["AmazonEKSBlockStoragePolicy"])
     iam.aws_managed_policies_data = json.dumps(policies)
-
-
-def mend_interface_lifetimes():
-    """moto gives a load balancer no network interfaces, and never takes away that of a NAT gateway."""
-
-    @wrap(ELBv2Backend)
-    def create_load_balancer(stock, elb, *args, **kwargs):
-        balancer = stock(elb, *args, **kwargs)
-        description = "ELB " + balancer.arn.split(":loadbalancer/")[1]
-        balancer.interfaces = [
-            elb.ec2_backend.create_network_interface(
-                subnet, None, group_ids=balancer.security_groups, description=description
-            )
-            for subnet in balancer.subnets
-        ]
-        for interface in balancer.interfaces:
-            interface.requester_managed = True
-            interface.status = "in-use"
-            interface.faces_internet = balancer.scheme != "internal"
-        return balancer
-
-    @wrap(ELBv2Backend)
-    def delete_load_balancer(stock, elb, arn):
-        for interface in getattr(elb.load_balancers.get(arn), "interfaces", []):
-            elb.ec2_backend.enis.pop(interface.id, None)
-        return stock(elb, arn)
-
-    @wrap(EC2Backend)
-    def delete_nat_gateway(stock, ec2, nat_gateway_id):
-        gateway = stock(ec2, nat_gateway_id)
-        ec2.enis.pop(gateway._eni.id, None)
-        return gateway
-
-
-def refuse_deleting_what_is_in_use():
-    """EC2's DependencyViolation, which is what makes a destroy hang on a VPC."""
-
-    def interfaces(ec2):
-        return [each for each in list(ec2.enis.values()) if not each.instance or each.instance.state != "terminated"]
-
-    @wrap(EC2Backend)
-    def delete_subnet(stock, ec2, subnet_id):
-        if any(each.subnet.id == subnet_id for each in interfaces(ec2)):
-            raise DependencyViolationError(f"The subnet '{subnet_id}' has dependencies and cannot be deleted.")
-        return stock(ec2, subnet_id)
-
-    @wrap(EC2Backend)
-    def _delete_security_group(stock, ec2, vpc_id, group_id):
-        if any(group.id == group_id for each in interfaces(ec2) for group in each.group_set):
-            raise DependencyViolationError(f"resource {group_id} has a dependent object")
-        return stock(ec2, vpc_id, group_id)
-
-    @wrap(EC2Backend)
-    def detach_internet_gateway(stock, ec2, internet_gateway_id, vpc_id):
-        inside = [each for each in interfaces(ec2) if each.subnet.vpc_id == vpc_id]
-        if any(each.public_ip or getattr(each, "faces_internet", False) for each in inside):
-            raise DependencyViolationError(f"Network {vpc_id} has some mapped public address(es).")
-        return stock(ec2, internet_gateway_id, vpc_id)
-
-    @wrap(EC2Backend)
-    def delete_vpc(stock, ec2, vpc_id):
-        # Stock moto refuses while there is a subnet, and so while there is an interface.
-        if any(group.name != "default" for group in list(ec2.groups.get(vpc_id, {}).values())):
-            raise DependencyViolationError(f"The vpc '{vpc_id}' has dependencies and cannot be deleted.")
-        return stock(ec2, vpc_id)
 
 
 def application(images):
@@ -153,10 +60,13 @@ def serve(port_file, images):
 
 
 if __name__ == "__main__":
-    mend_ipv6_subnets()
-    mend_rule_descriptions()
     add_block_storage_policy()
-    mend_interface_lifetimes()
-    refuse_deleting_what_is_in_use()
+    mend_network()
+    mend_launches()
     mend_auto_scaling()
-    serve(sys.argv[1], add_eks_images(sys.argv[2:]))
+    images = add_eks_images(sys.argv[2:])
+    gc.freeze()
+    # Each service and each region is loaded at its first request, so collections stay rare.
+    gc.set_threshold(50_000)
+    gc.enable()
+    serve(sys.argv[1], images)

@@ -12,7 +12,15 @@ export function startMoto(folder: LabFolder): { process: LabProcess; endpoint: P
     folder,
     "moto",
     [programOf("moto", "python"), "-I", "-B", join(__dirname, "launch_moto.py"), portFile, ...KNOWN_VERSIONS],
-    { env: { HOME: folder.root, MOTO_IAM_LOAD_MANAGED_POLICIES: "true", AWS_EC2_METADATA_DISABLED: "true" } },
+    {
+      env: {
+        HOME: folder.root,
+        AWS_EC2_METADATA_DISABLED: "true",
+        MOTO_IAM_LOAD_MANAGED_POLICIES: "true",
+        // By default moto lets any page in the user's browser read its answers, Terraform state in S3 among them.
+        MOTO_DISABLE_GLOBAL_CORS: "true",
+      },
+    },
   );
   const port = moto.until(() => existsSync(portFile) && readFileSync(portFile, "utf8"));
   return { process: moto, endpoint: port.then((value) => `http://127.0.0.1:${value}`) };

@@ -27,6 +27,9 @@ export interface ControlPlane {
   stop(): Promise<void>;
 }
 
+/** Fewer garbage collections: the API server starts with less CPU, and takes about 100 MB more. */
+const GO_SETTINGS = { GOGC: "300" };
+
 type Flags = Record<string, string | number | boolean>;
 
 function kubeconfigFor(cluster: object, user: object = {}): string {
@@ -62,7 +65,9 @@ class Servers {
 
   run(program: string, flags: Flags): LabProcess {
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-    const started = new LabProcess(this.folder, `${this.label}-${program}`, [programOf("tools", program), ...args]);
+    const started = new LabProcess(this.folder, `${this.label}-${program}`, [programOf("tools", program), ...args], {
+      env: GO_SETTINGS,
+    });
     this.processes.push(started);
     return started;
   }
@@ -74,10 +79,8 @@ class Servers {
 }
 
 async function startEtcd(servers: Servers): Promise<string> {
-  const [clients, peers] = (await Promise.all([freePort(), freePort()])).map((port) => `http://127.0.0.1:${port}`) as [
-    string,
-    string,
-  ];
+  const [clientPort, peerPort] = await Promise.all([freePort(), freePort()]);
+  const [clients, peers] = [`http://127.0.0.1:${clientPort}`, `http://127.0.0.1:${peerPort}`];
   const etcd = servers.run("etcd", {
     "data-dir": servers.path("etcd"),
     "listen-client-urls": clients,
