@@ -1,27 +1,21 @@
-import type { EC2Client } from "@aws-sdk/client-ec2";
 import type { AddonIssue, Cluster, ResolveConflicts } from "@aws-sdk/client-eks";
-import type { ElasticLoadBalancingV2Client } from "@aws-sdk/client-elastic-load-balancing-v2";
-import type { IAMClient } from "@aws-sdk/client-iam";
 import type { KubeConfig } from "@kubernetes/client-node";
 import type { Taint } from "../src/manifests/requirements";
 import type { Account } from "./aws/account";
 
 /** What the simulated controllers of one cluster can see: the seam between the lab's AWS side and its Kubernetes side. */
 export interface ClusterView {
-  readonly region: string;
   /** The cluster's API server, as an administrator that needs no access entry. */
   readonly kubeConfig: KubeConfig;
   readonly account: Account;
-  readonly ec2: EC2Client;
-  readonly elb: ElasticLoadBalancingV2Client;
-  readonly iam: IAMClient;
   /** The cluster as DescribeCluster would return it now. */
   describe(): Cluster;
   /** The access entry that admits this role. An entry bound to an earlier role of the same name does not count. */
   accessOfRole(roleName: string): Promise<{ type: string; policyArns: string[] } | undefined>;
   /** The role that Pod Identity gives this service account. */
   podRoleOf(namespace: string, serviceAccount: string): string | undefined;
-  log(message: string): void;
+  /** Writes a line to the daemon's log. */
+  readonly log: (message: string) => void;
 }
 
 export interface AddonSettings {

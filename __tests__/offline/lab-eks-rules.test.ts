@@ -109,6 +109,10 @@ describe("CreateCluster", () => {
   ])("refuses an Auto Mode role with: %s", (message, roles) => {
     expect(() => create(withPools, roles)).toThrow(message);
   });
+
+  test.each(["STS:assumerole", "sts:*Role"])("reads %s in a trust policy as IAM does", (action) => {
+    expect(() => create({}, { clusterRole: role("cluster", "eks.amazonaws.com", [action], POLICIES) })).not.toThrow();
+  });
 });
 
 describe("UpdateClusterConfig", () => {

@@ -16,16 +16,27 @@ const cluster: Cluster = {
   resourcesVpcConfig: { vpcId: "vpc-1", subnetIds: ["subnet-1"], clusterSecurityGroupId: "sg-cluster" },
 };
 const image: NodeImage = {
-  ...{ id: "ami-1", family: "al2023", arch: "amd64" },
-  ...{ variant: "standard", version: "1.35", release: "1.35.0-20261102" },
+  id: "ami-1",
+  family: "al2023",
+  arch: "amd64",
+  variant: "standard",
+  version: "1.35",
+  release: "1.35.0-20261102",
 };
 const bootstrap: Bootstrap = {
-  ...{ name: "demo", endpoint: cluster.endpoint, certificateAuthority: "Q0E=", serviceCidr: "172.20.0.0/16" },
-  ...{ dnsAddresses: [], labels: {}, taints: [] },
+  name: "demo",
+  endpoint: cluster.endpoint,
+  certificateAuthority: "Q0E=",
+  serviceCidr: "172.20.0.0/16",
+  dnsAddresses: [],
+  labels: {},
+  taints: [],
 };
 const anywhere = [{ IpProtocol: "-1", IpRanges: [{ CidrIp: "0.0.0.0/0" }] }];
 const tcp = (port: number, GroupId: string) => ({
-  ...{ IpProtocol: "tcp", FromPort: port, ToPort: port },
+  IpProtocol: "tcp",
+  FromPort: port,
+  ToPort: port,
   UserIdGroupPairs: [{ GroupId }],
 });
 
@@ -50,7 +61,9 @@ function world() {
     role,
     entryType: "EC2_LINUX",
     instance: {
-      ...{ VpcId: "vpc-1", SubnetId: "subnet-1", PrivateIpAddress: "10.0.0.9" },
+      VpcId: "vpc-1",
+      SubnetId: "subnet-1",
+      PrivateIpAddress: "10.0.0.9",
       SecurityGroups: [{ GroupId: "sg-node" }],
       Tags: [{ Key: "kubernetes.io/cluster/demo", Value: "owned" }],
     },
@@ -82,6 +95,7 @@ test.each<[string, (given: World) => unknown]>([
   ["behind NAT", () => undefined],
   ["with a public address", (given) => throughGateway(given) && (given.facts.instance.PublicIpAddress = "192.0.2.1")],
   ["through VPC endpoints", (given) => isolate(given, ["ec2", "ecr.api", "ecr.dkr", "s3"])],
+  ["with its own DNS addresses", (given) => (given.bootstrap.dnsAddresses = ["169.254.20.10", "172.20.0.10"])],
   ["three minors behind", (given) => (given.image.version = "1.32")],
   ["with a label that a kubelet may set", (given) => (given.bootstrap.labels = { "node.kubernetes.io/role": "web" })],
 ])("an instance joins %s", (_, change) => {
@@ -94,6 +108,7 @@ test.each<[string, (given: World) => unknown]>([
   ["gives 10.0.0.0/16 as the service CIDR", (given) => (given.bootstrap.serviceCidr = "10.0.0.0/16")],
   ["certificate authority", (given) => (given.bootstrap.certificateAuthority = "CA")],
   ["10.100.0.10 as the DNS address", (given) => (given.bootstrap.dnsAddresses = ["10.100.0.10"])],
+  ["fd00::a as the DNS address", (given) => (given.bootstrap.dnsAddresses = ["fd00::a"])],
   ["label node-role.kubernetes.io/web", (given) => (given.bootstrap.labels = { "node-role.kubernetes.io/web": "" })],
   ["its kubelet, 1.36", (given) => (given.image.version = "1.36")],
   ["its kubelet, 1.31", (given) => (given.image.version = "1.31")],
@@ -152,7 +167,10 @@ describe("user data", () => {
     ["BOTTLEROCKET_x86_64", "bottlerocket", "[settings]\nmotd = \"echo '$&'\""],
   ])("of a managed %s group keeps the user's part, and lets its nodes join", async (amiType, family, own) => {
     const group: Nodegroup = {
-      ...{ nodegroupName: "web", amiType, capacityType: "SPOT", instanceTypes: ["m5.large", "t3.medium"] },
+      nodegroupName: "web",
+      amiType,
+      capacityType: "SPOT",
+      instanceTypes: ["m5.large", "t3.medium"],
       taints: [{ key: "x", value: "y", effect: "NO_SCHEDULE" }],
     };
     const template = { LaunchTemplateData: { UserData: Buffer.from(own).toString("base64") } };

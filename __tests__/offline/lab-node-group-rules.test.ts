@@ -35,7 +35,10 @@ const create = (request: Partial<GroupRequest>, data?: ResponseLaunchTemplateDat
 
 test("CreateNodegroup fills in EKS's defaults, and leaves to a template what is the template's", () => {
   expect(create({})).toMatchObject({
-    ...{ amiType: "AL2023_x86_64_STANDARD", instanceTypes: ["t3.medium"], diskSize: 20, version: "1.35" },
+    amiType: "AL2023_x86_64_STANDARD",
+    instanceTypes: ["t3.medium"],
+    diskSize: 20,
+    version: "1.35",
     updateConfig: { maxUnavailable: 1 },
   });
   expect(create({}, { ImageId: "ami-1", InstanceType: "m7g.large", UserData: script })).toMatchObject({

@@ -72,7 +72,10 @@ describe("a managed group", () => {
   test("is ACTIVE once its nodes are Ready, on the cluster's own aws-node", async () => {
     await cluster.ec2.createLaunchTemplate(webTemplate("t3.medium"));
     await cluster.eks.createNodegroup({
-      ...{ ...web, nodeRole, subnets: cluster.subnets, launchTemplate: { name: "web" } },
+      ...web,
+      nodeRole,
+      subnets: cluster.subnets,
+      launchTemplate: { name: "web" },
       scalingConfig: { minSize: 1, desiredSize: 2, maxSize: 2 },
       labels: { role: "web", stage: "one" },
     });
@@ -214,7 +217,10 @@ test("a self-managed instance joins once it has an entry, and goes with its pods
   });
   const start = (Version: string) =>
     autoScaling.createAutoScalingGroup({
-      ...{ AutoScalingGroupName: "own", MinSize: 1, MaxSize: 1, VPCZoneIdentifier: cluster.subnets.join() },
+      AutoScalingGroupName: "own",
+      MinSize: 1,
+      MaxSize: 1,
+      VPCZoneIdentifier: cluster.subnets.join(),
       LaunchTemplate: { LaunchTemplateName: "own", Version },
       Tags: [{ Key: `kubernetes.io/cluster/${clusterName}`, Value: "owned", PropagateAtLaunch: true }],
     });

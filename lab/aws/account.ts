@@ -18,17 +18,13 @@ import {
 } from "@aws-sdk/client-iam";
 import { SSMClient } from "@aws-sdk/client-ssm";
 import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
+import { undefinedIfAbsent } from "./absent";
 import { ACCOUNT_ID, parsePrincipal } from "./arn";
 import type { Caller, Identity, NetworkFacts, PathFacts, RoleFacts, TrustStatement } from "./facts";
 
 interface Keys {
   accessKeyId: string;
   secretAccessKey: string;
-}
-
-export function undefinedIfAbsent(error: Error): undefined {
-  if (error.name !== "NoSuchEntityException") throw error;
-  return undefined;
 }
 
 /** The lab's AWS account as one region sees it: what the EKS API looks up in moto before it judges a request. */

@@ -1,5 +1,6 @@
 import { DescribeImagesCommand } from "@aws-sdk/client-ec2";
 import { GetParameterCommand } from "@aws-sdk/client-ssm";
+import { undefinedIfAbsent } from "./absent";
 import type { Account } from "./account";
 
 /** What an AMI holds, as far as a node cares. */
@@ -47,9 +48,7 @@ function pathOf({ family, arch, variant }: ImageKind, version: string): string {
 }
 
 async function parameter({ ssm }: Account, Name: string): Promise<string | undefined> {
-  const answer = await ssm.send(new GetParameterCommand({ Name })).catch((error: Error) => {
-    if (error.name !== "ParameterNotFound") throw error;
-  });
+  const answer = await ssm.send(new GetParameterCommand({ Name })).catch(undefinedIfAbsent);
   return answer?.Parameter?.Value;
 }
 

@@ -7,6 +7,7 @@ import {
 import { type Account, parseDocument } from "./account";
 import { parsePrincipal } from "./arn";
 import type { RoleFacts } from "./facts";
+import { namesAction } from "./wildcard";
 
 export interface Statement {
   Effect?: string;
@@ -47,9 +48,7 @@ export async function nodeRole(account: Account, arn: string | undefined): Promi
 
 /** Whether some statement allows the action. Resources, conditions and denials are not weighed. */
 export function allows({ statements }: NodeRole, action: string): boolean {
-  const matches = (pattern: string): boolean =>
-    new RegExp(`^${pattern.replace(/[^\w:*-]/g, ".").replaceAll("*", ".*")}$`, "i").test(action);
-  return statements.some(({ Effect, Action = [] }) => Effect === "Allow" && [Action].flat().some(matches));
+  return statements.some(({ Effect, Action }) => Effect === "Allow" && namesAction(Action, action));
 }
 
 /** What a kubelet calls, by the policy that usually grants it. */

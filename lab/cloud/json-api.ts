@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Request } from "express";
 import type { z } from "zod";
+import { queryOf } from "../query";
 
 export class CloudError extends Error {
   constructor(
@@ -29,11 +30,6 @@ export function dataOf<T>(request: Request, schema: z.ZodType<T>): T {
   throw invalid(
     parsed.error.issues.map(({ path, message }) => `${["data", ...path].join(".")}: ${message}`).join("; "),
   );
-}
-
-export function queryOf(request: Request, name: string): string | undefined {
-  const value = request.query[name];
-  return typeof value === "string" ? value : undefined;
 }
 
 /** One page of a list: 20 items, unless the request asks for up to 100. */

@@ -16,8 +16,9 @@ import { inUse, invalidParameter, invalidRequest, notFound } from "./errors";
 import { checkResolveConflicts, judgeAddonVersion, judgeConfiguration } from "./rules/addons";
 import { checkPodRole } from "./rules/pod-identity";
 import { checkTags } from "./rules/tags";
+import { newUpdate } from "./updates";
 
-/** Long enough that a client which does not wait is refused its next change, as on EKS. */
+/** An add-on stays CREATING, UPDATING or DELETING at least this long, so that a client must wait as on EKS. */
 const SHORTEST_CHANGE_MS = 300;
 
 interface AddonRecord {
@@ -100,14 +101,7 @@ export class Addons {
       throw inUse(`Addon ${name} cannot be updated as it is currently in ${addon.status} state`);
     }
     this.associate(addon, changes.podIdentityAssociations);
-    const update: Update = {
-      id: randomUUID(),
-      type: "AddonUpdate",
-      status: "InProgress",
-      params: [{ type: "AddonVersion", value: settings.version }],
-      createdAt: this.clock.now(),
-      errors: [],
-    };
+    const update = newUpdate("AddonUpdate", [{ type: "AddonVersion", value: settings.version }], this.clock);
     record.updates.push(update);
     addon.status = "UPDATING";
     void this.install(settings, changes.resolveConflicts).then((issues) => {

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DeleteSecurityGroupCommand } from "@aws-sdk/client-ec2";
-import type { Cluster, Insight, Update, UpdateType } from "@aws-sdk/client-eks";
+import type { Cluster, Insight, Update, UpdateParam, UpdateType } from "@aws-sdk/client-eks";
 import { partitionOf } from "../../src/catalog/regions";
 import { editKubeconfig, withCluster, withoutCluster } from "../../src/source/kubeconfig-file";
 import type { Account } from "../aws/account";
@@ -19,9 +19,7 @@ import { PodIdentities } from "./pod-identities";
 import { judgeAddonVersion } from "./rules/addons";
 import type { Change } from "./rules/update";
 import { createClusterSecurityGroup } from "./security-group";
-
-/** Long enough that a client which does not wait for an update is refused its next one, as on EKS. */
-const SHORTEST_UPDATE_MS = 500;
+import { newUpdate, SHORTEST_UPDATE_MS } from "./updates";
 
 /** What `bootstrapSelfManagedAddons` installs. EKS lists none of it as an add-on, and never updates it. */
 const SELF_MANAGED_ADDONS = ["vpc-cni", "kube-proxy", "coredns"];
@@ -126,14 +124,8 @@ export class LabCluster {
     if (this.description.status !== "ACTIVE")
       throw invalidRequest(`Cluster ${this.name} is ${this.description.status}.`);
     const { type, fields } = judge(this.description);
-    const update: Update = {
-      id: randomUUID(),
-      type: type as UpdateType,
-      status: "InProgress",
-      params: fields.version ? [{ type: "Version", value: fields.version }] : [],
-      createdAt: this.around.clock.now(),
-      errors: [],
-    };
+    const params: UpdateParam[] = fields.version ? [{ type: "Version", value: fields.version }] : [];
+    const update = newUpdate(type as UpdateType, params, this.around.clock);
     this.updates.push(update);
     this.description.status = "UPDATING";
     void this.carryOut(update, fields);
@@ -201,21 +193,15 @@ export class LabCluster {
 
   private view({ kubeConfig }: ControlPlane): ClusterView {
     return {
-      region: this.region,
       kubeConfig,
       account: this.account,
-      ec2: this.account.ec2,
-      elb: this.account.elb,
-      iam: this.account.iam,
       describe: () => structuredClone(this.description),
       accessOfRole: async (roleName) => {
         const role = await this.account.identityNamed("role", roleName);
         const record = role && this.entries.admitting(role);
         return record && { type: record.entry.type ?? "STANDARD", policyArns: [...record.policies.keys()] };
       },
-      podRoleOf: (namespace, serviceAccount) =>
-        this.podIdentities.all().find((each) => each.namespace === namespace && each.serviceAccount === serviceAccount)
-          ?.roleArn,
+      podRoleOf: (namespace, serviceAccount) => this.podIdentities.of(namespace, serviceAccount)?.roleArn,
       log: (message) => this.log(message),
     };
   }

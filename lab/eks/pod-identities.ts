@@ -24,7 +24,11 @@ export class PodIdentities {
     return found;
   }
 
-  /** As `get`, for a change that is asked for directly. */
+  of(namespace?: string, serviceAccount?: string): PodIdentityAssociation | undefined {
+    return this.all().find((each) => each.namespace === namespace && each.serviceAccount === serviceAccount);
+  }
+
+  /** As `get`, but refuses one that an add-on owns: only that add-on may change it. */
   unowned(id: string): PodIdentityAssociation {
     const found = this.get(id);
     if (found.ownerArn) throw invalidRequest(`Association ${id} belongs to ${found.ownerArn}. Update that add-on.`);
@@ -34,7 +38,7 @@ export class PodIdentities {
   /** Refuses a service account that has an association, unless that is `owner`'s own. */
   checkFree(namespace?: string, serviceAccount?: string, owner?: string): void {
     checkServiceAccount(namespace, serviceAccount);
-    const taken = this.all().find((each) => each.namespace === namespace && each.serviceAccount === serviceAccount);
+    const taken = this.of(namespace, serviceAccount);
     if (taken && !(owner && taken.ownerArn === owner)) {
       throw inUse(`Association already exists: ${taken.associationId}`);
     }
@@ -56,7 +60,14 @@ export class PodIdentities {
     const [region, account] = arn.split(":").slice(3);
     const associationId = `a-${randomBytes(9).toString("hex").slice(1)}`;
     const association = {
-      ...{ clusterName, namespace, serviceAccount, roleArn, targetRoleArn, ownerArn, disableSessionTags, tags },
+      clusterName,
+      namespace,
+      serviceAccount,
+      roleArn,
+      targetRoleArn,
+      ownerArn,
+      disableSessionTags,
+      tags,
       associationId,
       associationArn: `${arn.replace(":cluster/", ":podidentityassociation/")}/${associationId}`,
       externalId: [region, account, clusterName, namespace, serviceAccount].join("/"),

@@ -28,7 +28,7 @@ function linkOpenTofuMirror(target: string): void {
   }
 }
 
-export function shellQuote(text: string): string {
+function shellQuote(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
@@ -91,7 +91,7 @@ export function settingsFor(folder: LabFolder, record: LabRecord, current: NodeJ
     CDKTF_DISABLE_PLUGIN_CACHE_ENV: "1",
     CHECKPOINT_DISABLE: "1",
     DISABLE_VERSION_CHECK: "true",
-    ...(record.cloudHostname && cloudSettings(folder, record.cloudHostname)),
+    ...cloudSettings(folder, record.cloudHostname),
 
     // State and synthesized stacks end with the lab, and never meet those of a real cluster.
     CDKTF_OUTPUT: folder.path("cdktf.out"),

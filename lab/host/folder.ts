@@ -6,8 +6,7 @@ export interface LabRecord {
   pid: number;
   awsEndpoint: string;
   eksEndpoint: string;
-  /** Absent from a lab that an earlier release started. */
-  cloudHostname?: string;
+  cloudHostname: string;
   accessKeyId: string;
   secretAccessKey: string;
 }

@@ -1,7 +1,7 @@
 import type { Instance } from "@aws-sdk/client-ec2";
 import type { Cluster } from "@aws-sdk/client-eks";
-import ipaddr from "ipaddr.js";
 import { minorOf } from "../../src/catalog/versions";
+import { holdsAddress } from "../aws/cidr";
 import type { PathFacts } from "../aws/facts";
 import type { NodeImage } from "../aws/images";
 import { missingNodePolicies, type NodeRole } from "../aws/permissions";
@@ -34,12 +34,6 @@ function isForbiddenLabel(key: string): boolean {
   return /^(?:.+\.)?(?:kubernetes|k8s)\.io\//.test(key) && !allowed.test(key);
 }
 
-function isWithin(address: string, cidr: string): boolean {
-  const range = ipaddr.parseCIDR(cidr);
-  const parsed = ipaddr.isValid(address) ? ipaddr.parse(address) : undefined;
-  return parsed?.kind() === range[0].kind() && parsed.match(range);
-}
-
 function bootFault({ image, bootstrap }: Boot, cluster: Cluster): string | undefined {
   const { serviceIpv4Cidr, serviceIpv6Cidr } = cluster.kubernetesNetworkConfig ?? {};
   const serviceCidr = serviceIpv6Cidr ?? serviceIpv4Cidr ?? "";
@@ -55,7 +49,7 @@ function bootFault({ image, bootstrap }: Boot, cluster: Cluster): string | undef
   }
   // The link-local range is where a node's own DNS cache listens.
   const stray = bootstrap.dnsAddresses.find(
-    (each) => !isWithin(each, serviceCidr) && !isWithin(each, "169.254.0.0/16"),
+    (each) => !holdsAddress(serviceCidr, each) && !holdsAddress("169.254.0.0/16", each),
   );
   if (stray) return `its user data gives ${stray} as the DNS address, which is outside ${serviceCidr}`;
   const label = Object.keys(bootstrap.labels).find(isForbiddenLabel);

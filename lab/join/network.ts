@@ -1,6 +1,6 @@
 import type { Instance, IpPermission, RouteTable, Subnet } from "@aws-sdk/client-ec2";
 import type { Cluster } from "@aws-sdk/client-eks";
-import ipaddr from "ipaddr.js";
+import { contains } from "../aws/cidr";
 import type { PathFacts } from "../aws/facts";
 
 /** One end of a connection: its security groups, and the ranges that its address may lie in. */
@@ -12,12 +12,6 @@ interface Party {
 /** What a node without a way to the internet must reach inside its VPC, to name itself and pull aws-node. */
 const ENDPOINTS_NEEDED = ["ec2", "ecr.api", "ecr.dkr", "s3"];
 
-function covers(outer: string, inner: string): boolean {
-  const [address, length] = ipaddr.IPv4.parseCIDR(inner);
-  const range = ipaddr.IPv4.parseCIDR(outer);
-  return length >= range[1] && address.match(range);
-}
-
 function admits(rules: IpPermission[], port: number, peer: Party): boolean {
   const open = rules.filter(
     ({ IpProtocol = "", FromPort = 0, ToPort = 0 }) =>
@@ -27,7 +21,7 @@ function admits(rules: IpPermission[], port: number, peer: Party): boolean {
   return (
     open.some(({ UserIdGroupPairs = [] }) =>
       UserIdGroupPairs.some(({ GroupId = "" }) => peer.groupIds.includes(GroupId)),
-    ) || peer.cidrs.every((cidr) => ranges.some((range) => covers(range, cidr)))
+    ) || peer.cidrs.every((cidr) => ranges.some((range) => contains(range, cidr)))
   );
 }
 

@@ -12,7 +12,7 @@ import { Fleet } from "./nodes/fleet";
 /** Starts the simulated kubelets of one cluster. Auto Mode joins them at the first `sync` that finds it on. */
 export async function startSimulation(view: ClusterView): Promise<Simulation> {
   const api = new KubeApi(view.kubeConfig);
-  const log = (message: string): void => view.log(message);
+  const { log } = view;
   const pods = await startCache<Pod>(api, PODS, log);
   const nodes = await startCache<Node>(api, NODES, log);
   const fleet = new Fleet(view, api, pods, nodes);

@@ -1,6 +1,7 @@
 import { Router } from "express";
 import { z } from "zod";
-import { dataOf, found, invalid, page, queryOf } from "../json-api";
+import { queryOf } from "../../query";
+import { dataOf, found, invalid, page } from "../json-api";
 import { type Project, sameName, type Store } from "../store";
 
 const newProject = z.object({

@@ -1,6 +1,7 @@
 import { type Request, Router } from "express";
 import { z } from "zod";
-import { CloudError, dataOf, found, invalid, newId, page, queryOf } from "../json-api";
+import { queryOf } from "../../query";
+import { CloudError, dataOf, found, invalid, newId, page } from "../json-api";
 import type { Store, Workspace } from "../store";
 
 const settings = z.object({

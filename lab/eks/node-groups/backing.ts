@@ -22,6 +22,7 @@ import {
   DeleteInstanceProfileCommand,
   RemoveRoleFromInstanceProfileCommand,
 } from "@aws-sdk/client-iam";
+import { undefinedIfAbsent } from "../../aws/absent";
 import type { Account } from "../../aws/account";
 import { parsePrincipal } from "../../aws/arn";
 import { instanceTypesOf, launchData, type Revision } from "./launch-data";
@@ -123,11 +124,7 @@ export class Backing {
   /** What the user has already deleted is no obstacle. */
   async delete(): Promise<void> {
     while (this.undo.length > 0) {
-      await this.undo
-        .at(-1)?.()
-        .catch((error: Error) => {
-          if (!/not ?found|NoSuchEntity/i.test(`${error.name} ${error.message}`)) throw error;
-        });
+      await this.undo.at(-1)?.().catch(undefinedIfAbsent);
       this.undo.pop();
     }
   }

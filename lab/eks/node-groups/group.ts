@@ -8,12 +8,12 @@ import { Loop } from "../../kube/control/loop";
 import type { LabCluster } from "../cluster";
 import { inUse, invalidRequest } from "../errors";
 import { type ConfigChanges, judgeGroupConfigUpdate } from "../rules/node-group-settings";
+import { newUpdate, SHORTEST_UPDATE_MS } from "../updates";
 import { Backing } from "./backing";
 import { marksOf, type Revision } from "./launch-data";
 import { GroupFailure, Machinery } from "./machinery";
 
-/** Long enough that a client which does not wait is refused its next change, as on EKS. */
-const SHORTEST_UPDATE_MS = 500;
+/** How often a group with a custom AMI is searched for nodes that lack its labels. */
 const MARK_MS = 2000;
 
 /** A revision, with what DescribeNodegroup says of it. */
@@ -176,7 +176,7 @@ export class ManagedGroup {
     const { description, clock } = this;
     this.checkNoUpdate();
     if (!this.isIdle) throw invalidRequest(`Nodegroup cannot be updated as it is currently ${description.status}.`);
-    const update: Update = { id: randomUUID(), type, status: "InProgress", params, createdAt: clock.now(), errors: [] };
+    const update = newUpdate(type, params, clock);
     this.updates.push(update);
     description.status = "UPDATING";
     const finish = (outcome: Partial<Update>): void => {

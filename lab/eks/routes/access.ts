@@ -1,6 +1,7 @@
 import type { AssociateAccessPolicyRequest, UpdateAccessEntryRequest } from "@aws-sdk/client-eks";
 import { type Request, Router } from "express";
 import { partitionOf } from "../../../src/catalog/regions";
+import { queryOf } from "../../query";
 import type { AccessEntries } from "../access-entries";
 import {
   ACCESS_POLICIES,
@@ -40,10 +41,10 @@ export function accessRoutes(eks: EksService): Router {
   });
 
   router.get(ENTRIES, (request, response) => {
-    const { associatedPolicyArn } = request.query;
+    const policyArn = queryOf(request, "associatedPolicyArn");
     const arns = entriesOf(request)
       .all()
-      .filter(({ policies }) => typeof associatedPolicyArn !== "string" || policies.has(associatedPolicyArn))
+      .filter(({ policies }) => policyArn === undefined || policies.has(policyArn))
       .map(({ entry }) => entry.principalArn);
     response.json(page(request, "accessEntries", arns));
   });

@@ -1,9 +1,10 @@
 import type { AddonInfo, CreateAddonRequest, UpdateAddonRequest } from "@aws-sdk/client-eks";
 import { Router } from "express";
+import { queryOf } from "../../query";
 import { ADDON_NAMES, addonVersions } from "../rules/addons";
 import { KNOWN_VERSIONS } from "../rules/version";
 import type { EksService } from "../service";
-import { bodyOf, clusterOf, page, queryOf } from "./request";
+import { bodyOf, clusterOf, page } from "./request";
 
 const ADDONS = "/clusters/:name/addons";
 const ADDON = `${ADDONS}/:addon` as const;

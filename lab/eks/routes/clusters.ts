@@ -5,12 +5,13 @@ import type {
   UpdateClusterVersionRequest,
 } from "@aws-sdk/client-eks";
 import { type Request, Router } from "express";
+import { queryOf } from "../../query";
 import { notFound } from "../errors";
 import { checkGroupsAllow } from "../rules/node-groups";
 import { type ConfigRequest, judgeConfigUpdate, judgeEncryptionUpdate } from "../rules/update";
 import { judgeVersionUpdate } from "../rules/version";
 import type { EksService } from "../service";
-import { bodyOf, clusterOf, page, queryOf, signerOf } from "./request";
+import { bodyOf, clusterOf, page, signerOf } from "./request";
 
 export function clusterRoutes(eks: EksService): Router {
   const router = Router();

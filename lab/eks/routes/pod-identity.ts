@@ -1,8 +1,9 @@
 import type { CreatePodIdentityAssociationRequest, UpdatePodIdentityAssociationRequest } from "@aws-sdk/client-eks";
 import { Router } from "express";
+import { queryOf } from "../../query";
 import { checkPodRole } from "../rules/pod-identity";
 import type { EksService } from "../service";
-import { bodyOf, clusterOf, page, queryOf } from "./request";
+import { bodyOf, clusterOf, page } from "./request";
 
 const ASSOCIATIONS = "/clusters/:name/pod-identity-associations";
 const ASSOCIATION = `${ASSOCIATIONS}/:id` as const;
@@ -24,7 +25,12 @@ export function podIdentityRoutes(eks: EksService): Router {
         (["namespace", "serviceAccount"] as const).every((key) => (queryOf(request, key) ?? each[key]) === each[key]),
       )
       .map(({ clusterName, namespace, serviceAccount, associationArn, associationId, ownerArn }) => ({
-        ...{ clusterName, namespace, serviceAccount, associationArn, associationId, ownerArn },
+        clusterName,
+        namespace,
+        serviceAccount,
+        associationArn,
+        associationId,
+        ownerArn,
       }));
     response.json(page(request, "associations", summaries));
   });

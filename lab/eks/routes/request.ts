@@ -19,11 +19,6 @@ export function bodyOf<T>(request: Request): T {
   return (request.body ?? {}) as T;
 }
 
-export function queryOf(request: Request, key: string): string | undefined {
-  const value = request.query[key];
-  return typeof value === "string" ? value : undefined;
-}
-
 /** The page of `items` that the query asks for, under `key`. */
 export function page<T>(request: Request, key: string, items: T[]): Record<string, T[] | string | undefined> {
   const size = Number(request.query.maxResults ?? 100);

@@ -1,5 +1,6 @@
 import type { Cluster, ComputeConfigResponse, UpdateClusterConfigRequest } from "@aws-sdk/client-eks";
 import { minorOf, OLDEST_AUTO_MODE_MINOR } from "../../../src/catalog/versions";
+import { BUILT_IN_POOLS } from "../../../src/manifests/kinds/built-in-pools";
 import type { RoleFacts } from "../../aws/facts";
 import { invalidParameter, invalidRequest } from "../errors";
 import { checkClusterRole, checkNodeRole } from "./roles";
@@ -15,7 +16,7 @@ export interface AutoModeRoles {
   nodeRole?: RoleFacts;
 }
 
-const BUILT_IN_POOLS = ["general-purpose", "system"];
+const POOL_NAMES = Object.keys(BUILT_IN_POOLS);
 
 const switchesOf = (request: AutoModeRequest): (boolean | undefined)[] => [
   request.computeConfig?.enabled,
@@ -40,9 +41,9 @@ function checkPools({ enabled, nodePools = [], nodeRoleArn }: ComputeConfigRespo
   }
   if (!enabled && nodePools.length > 0)
     throw invalidParameter("nodePools must be empty when Compute Config is disabled.");
-  const unknown = nodePools.find((pool) => !BUILT_IN_POOLS.includes(pool));
+  const unknown = nodePools.find((pool) => !POOL_NAMES.includes(pool));
   if (unknown !== undefined) {
-    throw invalidParameter(`Invalid nodePool ${unknown}. Valid values are: ${BUILT_IN_POOLS.join(", ")}.`);
+    throw invalidParameter(`Invalid nodePool ${unknown}. Valid values are: ${POOL_NAMES.join(", ")}.`);
   }
 }
 

@@ -8,6 +8,7 @@ import type {
 } from "@aws-sdk/client-eks";
 import ipaddr from "ipaddr.js";
 import { UNSUPPORTED_ZONE_IDS } from "../../../src/catalog/regions";
+import { contains } from "../../aws/cidr";
 import type { NetworkFacts } from "../../aws/facts";
 import { EksError, invalidParameter } from "../errors";
 
@@ -15,11 +16,6 @@ const PRIVATE_RANGES = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
 const FREE_ADDRESSES_NEEDED = 6;
 
 const prefixLength = (cidr: string): number => ipaddr.IPv4.parseCIDR(cidr)[1];
-
-function contains(outer: string, inner: string): boolean {
-  const [address, length] = ipaddr.IPv4.parseCIDR(inner);
-  return length >= prefixLength(outer) && address.match(ipaddr.IPv4.parseCIDR(outer));
-}
 
 const overlap = (a: string, b: string): boolean => contains(a, b) || contains(b, a);
 

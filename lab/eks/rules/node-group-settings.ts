@@ -5,6 +5,7 @@ import type {
   Taint,
   UpdateNodegroupConfigRequest,
 } from "@aws-sdk/client-eks";
+import { isSameTaint } from "../../kube/control/objects";
 import { invalidParameter } from "../errors";
 import { checkOneOf } from "./settings";
 
@@ -29,15 +30,13 @@ export function checkLabels(labels: Record<string, string>): void {
   }
 }
 
-const isSame = (a: Taint, b: Taint): boolean => a.key === b.key && a.effect === b.effect;
-
 export function checkTaints(taints: Taint[]): void {
   if (taints.length > 50) throw invalidParameter("A node group can have at most 50 taints.");
   for (const taint of taints) {
     const { key = "", value, effect } = taint;
     checkOneOf("The effect of a taint", effect, Object.keys(TAINT_EFFECTS));
     if (!KEY.test(key) || (value && !VALUE.test(value))) throw invalidParameter(`Taint ${key}=${value} is not valid.`);
-    if (taints.filter((other) => isSame(taint, other)).length > 1) {
+    if (taints.filter((other) => isSameTaint(taint, other)).length > 1) {
       throw invalidParameter(`Taint ${key} is given twice with the effect ${effect}.`);
     }
   }
@@ -82,7 +81,7 @@ export function judgeGroupConfigUpdate(group: Nodegroup, changes: ConfigChanges)
   if (changes.taints) {
     const { addOrUpdateTaints = [], removeTaints = [] } = changes.taints;
     const replaced = [...addOrUpdateTaints, ...removeTaints];
-    const kept = (group.taints ?? []).filter((taint) => !replaced.some((other) => isSame(taint, other)));
+    const kept = (group.taints ?? []).filter((taint) => !replaced.some((other) => isSameTaint(taint, other)));
     fields.taints = [...kept, ...addOrUpdateTaints];
     checkTaints(fields.taints);
   }

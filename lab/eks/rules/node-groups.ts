@@ -1,13 +1,12 @@
 import type { LaunchTemplateVersion, ResponseLaunchTemplateData } from "@aws-sdk/client-ec2";
 import type { Cluster, CreateNodegroupRequest, Nodegroup, UpdateNodegroupVersionRequest } from "@aws-sdk/client-eks";
-import { parse as parseToml } from "smol-toml";
 import { instanceType } from "../../../src/catalog/instance-types";
 import { minorOf } from "../../../src/catalog/versions";
 import type { PathFacts } from "../../aws/facts";
-import { AMI_TYPES, type ImageKind } from "../../aws/images";
+import { AMI_TYPES } from "../../aws/images";
 import { missingNodePolicies, type NodeRole } from "../../aws/permissions";
-import { boundaryOf, decodeUserData } from "../../join/user-data";
 import { invalidParameter, invalidRequest } from "../errors";
+import { checkTemplate } from "./launch-template";
 import { checkLabels, checkSizes, checkTaints, judgeUpdateConfig } from "./node-group-settings";
 import { checkNodeRole } from "./roles";
 import { checkOneOf } from "./settings";
@@ -21,34 +20,6 @@ export interface GroupFacts {
   role?: NodeRole;
   template?: LaunchTemplateVersion;
   paths: Pick<PathFacts, "subnets">;
-}
-
-function checkUserData(encoded: string, { family }: ImageKind): void {
-  const userData = decodeUserData(encoded);
-  if (family === "al2023") {
-    if (!boundaryOf(userData)) throw invalidParameter("User data was not in the MIME multipart format.");
-    return;
-  }
-  try {
-    parseToml(userData);
-  } catch {
-    throw invalidParameter("User data was not in the TOML format.");
-  }
-}
-
-function checkTemplate(data: ResponseLaunchTemplateData, amiType: string): void {
-  const forbidden = {
-    "an instance profile": data.IamInstanceProfile,
-    "a subnet": data.NetworkInterfaces?.some(({ SubnetId }) => SubnetId),
-    "a shutdown behavior": data.InstanceInitiatedShutdownBehavior,
-    hibernation: data.HibernationOptions?.Configured,
-    "instance requirements": data.InstanceRequirements,
-    "market options": data.InstanceMarketOptions,
-  };
-  const [what] = Object.entries(forbidden).find(([, value]) => value) ?? [];
-  if (what) throw invalidParameter(`The launch template of a node group must not specify ${what}.`);
-  const kind = AMI_TYPES[amiType];
-  if (kind && data.UserData) checkUserData(data.UserData, kind);
 }
 
 function checkInstanceTypes(names: string[], amiType: string): void {
@@ -152,8 +123,18 @@ export function judgeGroupCreate(request: GroupRequest, facts: GroupFacts): Node
   const instanceTypes = data.InstanceType ? undefined : (asked ?? ["t3.medium"]);
   checkInstanceTypes(instanceTypes ?? [data.InstanceType ?? ""], amiType);
   return {
-    ...{ nodegroupName, nodeRole, subnets, capacityType, scalingConfig, instanceTypes, version },
-    ...{ labels, taints, tags, remoteAccess, nodeRepairConfig },
+    nodegroupName,
+    nodeRole,
+    subnets,
+    capacityType,
+    scalingConfig,
+    instanceTypes,
+    version,
+    labels,
+    taints,
+    tags,
+    remoteAccess,
+    nodeRepairConfig,
     amiType: amiType as Nodegroup["amiType"],
     diskSize: template ? undefined : (request.diskSize ?? 20),
     updateConfig: judgeUpdateConfig(request.updateConfig),

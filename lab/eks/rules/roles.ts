@@ -1,4 +1,5 @@
 import type { RoleFacts, TrustStatement } from "../../aws/facts";
+import { namesAction } from "../../aws/wildcard";
 import { invalidParameter } from "../errors";
 
 /** Each need is met by any one of its policies. */
@@ -11,12 +12,10 @@ const AUTO_MODE_POLICIES = [
   ["AmazonEKSBlockStoragePolicyV2", "AmazonEKSBlockStoragePolicy"],
 ];
 
-function covers({ Principal, Action = [] }: TrustStatement, service: string, action: string): boolean {
+function covers({ Principal, Action }: TrustStatement, service: string, action: string): boolean {
   // In the China regions some service principals end in `.cn`.
   const named = Principal === "*" || [Principal?.Service].flat().some((name) => name?.replace(/\.cn$/, "") === service);
-  const matches = (pattern: string): boolean =>
-    pattern.endsWith("*") ? action.startsWith(pattern.slice(0, -1)) : action === pattern;
-  return named && [Action].flat().some(matches);
+  return named && namesAction(Action, action);
 }
 
 export function trusts(role: RoleFacts, service: string, action: string): boolean {

@@ -5,8 +5,11 @@ import {
   type Subnet,
   type Tag,
 } from "@aws-sdk/client-ec2";
-import { GetInstanceProfileCommand, GetRoleCommand, NoSuchEntityException } from "@aws-sdk/client-iam";
+import { GetInstanceProfileCommand, GetRoleCommand } from "@aws-sdk/client-iam";
 import type { NodeClassSpec } from "../../../src/manifests/kinds/node-class";
+import { undefinedIfAbsent } from "../../aws/absent";
+import type { Account } from "../../aws/account";
+import { matchesWildcard } from "../../aws/wildcard";
 import type { ClusterView } from "../../cluster-view";
 import type { NodeClassStatus } from "../crds/status";
 import { conditionsFor, type Fault } from "./conditions";
@@ -22,22 +25,16 @@ type Term = NodeClassSpec["securityGroupSelectorTerms"][number];
 
 export async function describeNetwork(view: ClusterView): Promise<Network> {
   const Filters = [{ Name: "vpc-id", Values: [view.describe().resourcesVpcConfig?.vpcId ?? ""] }];
-  const { Subnets = [] } = await view.ec2.send(new DescribeSubnetsCommand({ Filters }));
-  const { SecurityGroups = [] } = await view.ec2.send(new DescribeSecurityGroupsCommand({ Filters }));
+  const { Subnets = [] } = await view.account.ec2.send(new DescribeSubnetsCommand({ Filters }));
+  const { SecurityGroups = [] } = await view.account.ec2.send(new DescribeSecurityGroupsCommand({ Filters }));
   return { subnets: Subnets, groups: SecurityGroups };
 }
 
-/** EC2 filters take `*` and `?` as wildcards. */
-function matchesFilter(pattern: string, value: string | undefined): boolean {
-  const source = pattern.replace(/[^\w\s]/g, (sign) => ({ "*": ".*", "?": "." })[sign] ?? `\\${sign}`);
-  return value !== undefined && new RegExp(`^${source}$`).test(value);
-}
-
-function selects(term: Term, id: string | undefined, tags: Tag[] = [], name?: string): boolean {
+function selects(term: Term, id: string | undefined, tags: Tag[] = [], name = ""): boolean {
   if (term.id !== undefined) return term.id === id;
-  if (term.name !== undefined) return matchesFilter(term.name, name);
+  if (term.name !== undefined) return matchesWildcard(term.name, name);
   return Object.entries(term.tags ?? {}).every(([key, value]) =>
-    tags.some((tag) => tag.Key === key && matchesFilter(value, tag.Value)),
+    tags.some(({ Key, Value = "" }) => Key === key && matchesWildcard(value, Value)),
   );
 }
 
@@ -59,22 +56,14 @@ function groupsOf(terms: Term[], { groups }: Network): NonNullable<NodeClassStat
     .sort((a, b) => a.id.localeCompare(b.id));
 }
 
-async function existingRole(
-  { iam }: ClusterView,
-  { role, instanceProfile }: NodeClassSpec,
-): Promise<string | undefined> {
-  try {
-    if (role) return (await iam.send(new GetRoleCommand({ RoleName: role }))).Role?.RoleName;
-    const answer = await iam.send(new GetInstanceProfileCommand({ InstanceProfileName: instanceProfile }));
-    return answer.InstanceProfile?.Roles?.[0]?.RoleName;
-  } catch (error) {
-    if (error instanceof NoSuchEntityException) return undefined;
-    throw error;
-  }
+async function existingRole({ iam }: Account, { role, instanceProfile }: NodeClassSpec): Promise<string | undefined> {
+  if (role) return (await iam.send(new GetRoleCommand({ RoleName: role })).catch(undefinedIfAbsent))?.Role?.RoleName;
+  const asked = new GetInstanceProfileCommand({ InstanceProfileName: instanceProfile });
+  return (await iam.send(asked).catch(undefinedIfAbsent))?.InstanceProfile?.Roles?.[0]?.RoleName;
 }
 
 async function roleFault(view: ClusterView, spec: NodeClassSpec): Promise<Fault | undefined> {
-  const role = await existingRole(view, spec);
+  const role = await existingRole(view.account, spec);
   if (!role) {
     return spec.role
       ? { reason: "InstanceProfileCreationFailed", message: `Role ${spec.role} does not exist` }
@@ -105,7 +94,8 @@ export async function resolveClass(
   return {
     subnets: subnetsOf(subnetSelectorTerms, network),
     securityGroups: groupsOf(securityGroupSelectorTerms, network),
-    instanceProfile: spec.instanceProfile ?? `eks-${view.region}-${view.describe().name}-${digest(metadata.name)}`,
+    instanceProfile:
+      spec.instanceProfile ?? `eks-${view.account.region}-${view.describe().name}-${digest(metadata.name)}`,
     conditions: conditionsFor(nodeClass, {
       SubnetsReady: lacksSubnets
         ? { reason: "SubnetsNotFound", message: "SubnetSelector did not match any Subnets" }

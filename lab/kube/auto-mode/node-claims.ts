@@ -3,7 +3,7 @@ import { durationSeconds } from "../../../src/manifests/duration";
 import { DEFAULT_TERMINATION_GRACE_PERIOD } from "../../../src/manifests/kinds/node-pool";
 import { type Taint, untolerated } from "../../../src/manifests/requirements";
 import type { Loop } from "../control/loop";
-import { isReady, type Node, NODES, ownedBy, type Pod } from "../control/objects";
+import { isReady, isSameTaint, type Node, NODES, ownedBy, type Pod } from "../control/objects";
 import type { Launch } from "../launch/plan";
 import { podRequests, sum } from "../launch/resources";
 import { quantities } from "../nodes/node-object";
@@ -112,8 +112,6 @@ async function liftStartupTaints(context: Context, claim: NodeClaim, node: Node,
     agents.some((agent) => untolerated([taint], agent.spec.tolerations).length === 0),
   );
   const { taints = [] } = node.spec;
-  const left = taints.filter(
-    (taint) => !lifted.some(({ key, effect }) => key === taint.key && effect === taint.effect),
-  );
+  const left = taints.filter((taint) => !lifted.some((each) => isSameTaint(each, taint)));
   if (left.length < taints.length) await setTaints(context, node, left);
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { NodeClassSpec } from "../../../src/manifests/kinds/node-class";
 import type { NodePoolSpec } from "../../../src/manifests/kinds/node-pool";
 import type { Metadata, Pod } from "../control/objects";
@@ -24,7 +24,7 @@ export const NODE_FINALIZER = "karpenter.sh/termination";
 export const DISRUPTED = { key: "karpenter.sh/disrupted", effect: "NoSchedule" };
 
 export function digest(value: unknown, length = 16): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, length);
+  return hash("sha256", JSON.stringify(value)).slice(0, length);
 }
 
 /** Auto Mode names a node after its instance. Deriving the id lets a half-made launch be cleared up. */

@@ -1,4 +1,4 @@
-import { hasFinished, isReady, isWorkload, type Node, NODES, type Pod } from "../control/objects";
+import { hasFinished, isReady, isWorkload, type Node, NODES, NOT_READY, type Pod } from "../control/objects";
 import type { Source } from "../launch/offerings";
 import type { Demand, ExistingNode } from "../launch/plan";
 import { amounts } from "../launch/resources";
@@ -14,9 +14,6 @@ import {
   nodeNameOf,
   type NodePool,
 } from "./objects";
-
-/** The API server puts this on every new node, and the controller manager lifts it a moment later. */
-const NOT_READY = "node.kubernetes.io/not-ready";
 
 /** One of Auto Mode's nodes, with all that belongs to it. */
 export interface Member {
@@ -95,5 +92,5 @@ export function demandOf({ view, daemonSets }: Context, snapshot: Snapshot, also
     ];
   });
   const homeless = [...pods.filter(isUnschedulable), ...leaving.flatMap(({ workloads }) => workloads)];
-  return { region: view.region, pods: homeless, nodes, sources, daemonSets: daemonSets.list() };
+  return { region: view.account.region, pods: homeless, nodes, sources, daemonSets: daemonSets.list() };
 }

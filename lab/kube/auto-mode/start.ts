@@ -15,7 +15,7 @@ import { Provisioner } from "./provisioner";
 /** Installs Auto Mode's kinds and runs its controllers. They stay when Auto Mode is turned off, to drain its nodes. */
 export async function startAutoMode(base: Base): Promise<Controllers> {
   const { api, view, pods, nodes } = base;
-  const log = (message: string): void => view.log(message);
+  const { log } = view;
   await installDefinitions(api);
   const context: Context = {
     ...base,

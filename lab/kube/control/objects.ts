@@ -1,4 +1,5 @@
 import type { V1DaemonSet, V1Node, V1ObjectMeta, V1Pod } from "@kubernetes/client-node";
+import type { Taint } from "../../../src/manifests/requirements";
 
 /** A model of the client library as it is on the wire, where dates are strings. */
 type Wire<T> = T extends Date ? string : T extends object ? { [K in keyof T]: Wire<T[K]> } : T;
@@ -14,6 +15,9 @@ export type DaemonSet = Stored<V1DaemonSet>;
 export const PODS = "/api/v1/pods";
 export const NODES = "/api/v1/nodes";
 export const DAEMON_SETS = "/apis/apps/v1/daemonsets";
+
+/** The API server puts this taint on every new node, and the controller manager lifts it once the node is Ready. */
+export const NOT_READY = "node.kubernetes.io/not-ready";
 
 export function podPath({ metadata }: Pod): string {
   return `/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}`;
@@ -34,6 +38,11 @@ export function isWorkload(pod: Pod): boolean {
 
 export function isReady(object: { status?: { conditions?: { type: string; status: string }[] } }): boolean {
   return object.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
+}
+
+/** Key and effect tell one taint from another. The value does not. */
+export function isSameTaint(a: Partial<Taint>, b: Partial<Taint>): boolean {
+  return a.key === b.key && a.effect === b.effect;
 }
 
 /** Now, to the second, as Kubernetes stores time. */

@@ -1,7 +1,7 @@
 import type { GroupNodes } from "../../cluster-view";
 import { ignoring, type KubeApi } from "../control/api";
 import type { Cache } from "../control/cache";
-import { isReady, type Node, NODES } from "../control/objects";
+import { isReady, isSameTaint, type Node, NODES, NOT_READY } from "../control/objects";
 import type { Fleet } from "../nodes/fleet";
 import { NO_CNI } from "../nodes/readiness";
 import type { Registrar } from "./registrar";
@@ -16,7 +16,7 @@ export function groupNodes(api: KubeApi, nodes: Cache<Node>, fleet: Fleet, regis
     whyNotReady(id) {
       const node = nodes.list().find(({ metadata }) => metadata.name === nameOf(id));
       if (!node || !isReady(node)) return registrar.candidate(id)?.fault ?? (node ? NO_CNI : "it is still booting");
-      const isTainted = node.spec.taints?.some(({ key }) => key === "node.kubernetes.io/not-ready");
+      const isTainted = node.spec.taints?.some(({ key }) => key === NOT_READY);
       return isTainted ? "it has only just become Ready" : undefined;
     },
 
@@ -37,9 +37,7 @@ export function groupNodes(api: KubeApi, nodes: Cache<Node>, fleet: Fleet, regis
       while (nameOf(id)) {
         const node = await api.get<Node>(path).catch(ignoring(404));
         if (!node) return;
-        const others = (node.spec.taints ?? []).filter(
-          (taint) => !ours.some(({ key, effect }) => key === taint.key && effect === taint.effect),
-        );
+        const others = (node.spec.taints ?? []).filter((taint) => !ours.some((each) => isSameTaint(each, taint)));
         const metadata = { resourceVersion: node.metadata.resourceVersion, labels: { ...dropped, ...labels } };
         if (await api.patch(path, { metadata, spec: { taints: [...others, ...taints] } }).catch(ignoring(404, 409)))
           return;

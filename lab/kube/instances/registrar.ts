@@ -42,11 +42,7 @@ export class Registrar {
     private readonly api: KubeApi,
     private readonly fleet: Fleet,
   ) {
-    this.loop = new Loop(
-      "instances",
-      (loop) => this.reconcile(loop),
-      (message) => view.log(message),
-    );
+    this.loop = new Loop("instances", (loop) => this.reconcile(loop), view.log);
     this.loop.wake();
   }
 
@@ -111,7 +107,7 @@ export class Registrar {
 
     const subnet = paths.subnets.find(({ SubnetId }) => SubnetId === instance.SubnetId);
     const diskGiB = await survey.diskGiB(instance, DATA_DEVICE[boot.image.family]);
-    const shape = nodeShape(instance, boot, { type, region: this.view.region, subnet, diskGiB });
+    const shape = nodeShape(instance, boot, { type, region: this.view.account.region, subnet, diskGiB });
     try {
       await this.fleet.register(shape, instance.PrivateIpAddress ?? "");
     } catch (error) {

@@ -6,7 +6,8 @@ import {
   type Instance,
 } from "@aws-sdk/client-ec2";
 import { GetInstanceProfileCommand } from "@aws-sdk/client-iam";
-import { type Account, undefinedIfAbsent } from "../../aws/account";
+import { undefinedIfAbsent } from "../../aws/absent";
+import type { Account } from "../../aws/account";
 import type { PathFacts } from "../../aws/facts";
 import { imageWithId, type NodeImage } from "../../aws/images";
 import { type NodeRole, nodeRole } from "../../aws/permissions";

@@ -11,6 +11,7 @@ import {
   DeleteLoadBalancerCommand,
   DeleteTargetGroupCommand,
 } from "@aws-sdk/client-elastic-load-balancing-v2";
+import { undefinedIfAbsent } from "../../aws/absent";
 import type { ClusterView } from "../../cluster-view";
 import { digest } from "../auto-mode/objects";
 
@@ -39,7 +40,7 @@ export class Balancer {
 
   async create(): Promise<void> {
     if (this.hostname) return;
-    const { ec2, elb } = this.view;
+    const { ec2, elb } = this.view.account;
     const { kind, stack, isPublic, port } = this.wish;
     const cluster = this.view.describe();
     const VpcId = cluster.resourcesVpcConfig?.vpcId;
@@ -88,15 +89,13 @@ export class Balancer {
   }
 
   async delete(): Promise<void> {
-    const { ec2, elb } = this.view;
-    const unlessGone = (error: Error): void => {
-      if (!error.name.includes("NotFound")) throw error;
-    };
+    const { ec2, elb } = this.view.account;
     this.hostname = undefined;
-    if (this.arn) await elb.send(new DeleteLoadBalancerCommand({ LoadBalancerArn: this.arn })).catch(unlessGone);
+    if (this.arn) await elb.send(new DeleteLoadBalancerCommand({ LoadBalancerArn: this.arn })).catch(undefinedIfAbsent);
     if (this.targetsArn)
-      await elb.send(new DeleteTargetGroupCommand({ TargetGroupArn: this.targetsArn })).catch(unlessGone);
-    if (this.groupId) await ec2.send(new DeleteSecurityGroupCommand({ GroupId: this.groupId })).catch(unlessGone);
+      await elb.send(new DeleteTargetGroupCommand({ TargetGroupArn: this.targetsArn })).catch(undefinedIfAbsent);
+    if (this.groupId)
+      await ec2.send(new DeleteSecurityGroupCommand({ GroupId: this.groupId })).catch(undefinedIfAbsent);
     this.arn = this.targetsArn = this.groupId = undefined;
   }
 
@@ -105,7 +104,7 @@ export class Balancer {
     const { kind, isPublic, subnetIds } = this.wish;
     const role = isPublic ? "kubernetes.io/role/elb" : "kubernetes.io/role/internal-elb";
     const Filters = [{ Name: "vpc-id", Values: [vpcId] }];
-    const { Subnets = [] } = await this.view.ec2.send(new DescribeSubnetsCommand({ Filters }));
+    const { Subnets = [] } = await this.view.account.ec2.send(new DescribeSubnetsCommand({ Filters }));
     const isChosen = ({ SubnetId = "", Tags = [] }: Subnet): boolean =>
       subnetIds?.includes(SubnetId) ?? Tags.some(({ Key }) => Key === role);
     const byZone = new Map(Subnets.filter(isChosen).map((each) => [each.AvailabilityZone, each.SubnetId ?? ""]));

@@ -30,7 +30,7 @@ export class LoadBalancers {
   ) {}
 
   static async start(view: ClusterView, api: KubeApi): Promise<LoadBalancers> {
-    const watch = <T>(path: string): Promise<Cache<T>> => startCache(api, path, (message) => view.log(message));
+    const watch = <T>(path: string): Promise<Cache<T>> => startCache(api, path, view.log);
     return new LoadBalancers(view, api, [
       await watch("/api/v1/services"),
       await watch(`${NETWORKING}/ingresses`),

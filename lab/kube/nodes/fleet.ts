@@ -1,5 +1,6 @@
 import { CreateNetworkInterfaceCommand, DeleteNetworkInterfaceCommand } from "@aws-sdk/client-ec2";
 import { untolerated } from "../../../src/manifests/requirements";
+import { undefinedIfAbsent } from "../../aws/absent";
 import type { ClusterView } from "../../cluster-view";
 import { ignoring, type KubeApi } from "../control/api";
 import type { Cache } from "../control/cache";
@@ -39,7 +40,7 @@ export class Fleet {
     private readonly pods: Cache<Pod>,
     private readonly nodes: Cache<Node>,
   ) {
-    const log = (message: string): void => view.log(message);
+    const { log } = view;
     const hasNetwork = (name: string): boolean => {
       const machine = this.machines.get(name);
       return !!machine && !faultOf(machine);
@@ -59,7 +60,7 @@ export class Fleet {
 
   /** Takes a network interface in the subnet, as an instance would, and registers a Ready node. */
   async launchNode(launch: NodeLaunch): Promise<void> {
-    const { NetworkInterface: made } = await this.view.ec2.send(
+    const { NetworkInterface: made } = await this.view.account.ec2.send(
       new CreateNetworkInterfaceCommand({
         SubnetId: launch.subnetId,
         Groups: launch.securityGroupIds,
@@ -159,11 +160,9 @@ export class Fleet {
   private async release(name: string): Promise<void> {
     const machine = this.machines.get(name);
     if (machine?.interfaceId) {
-      await this.view.ec2
+      await this.view.account.ec2
         .send(new DeleteNetworkInterfaceCommand({ NetworkInterfaceId: machine.interfaceId }))
-        .catch((error: Error) => {
-          if (!error.name.endsWith(".NotFound")) throw error;
-        });
+        .catch(undefinedIfAbsent);
     }
     this.machines.delete(name);
   }

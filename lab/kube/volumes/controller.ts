@@ -1,6 +1,7 @@
 import { CreateVolumeCommand, DeleteVolumeCommand, type VolumeType } from "@aws-sdk/client-ec2";
 import type { V1PersistentVolume, V1PersistentVolumeClaim, V1StorageClass } from "@kubernetes/client-node";
 import { LABEL } from "../../../src/catalog/labels";
+import { undefinedIfAbsent } from "../../aws/absent";
 import type { ClusterView } from "../../cluster-view";
 import { isAutoModeOn } from "../auto-mode/context";
 import { ignoring, type KubeApi } from "../control/api";
@@ -25,7 +26,7 @@ export class Volumes {
   ) {}
 
   static async start(view: ClusterView, api: KubeApi): Promise<Volumes> {
-    const watch = <T>(path: string): Promise<Cache<T>> => startCache(api, path, (message) => view.log(message));
+    const watch = <T>(path: string): Promise<Cache<T>> => startCache(api, path, view.log);
     return new Volumes(view, api, [
       await watch("/api/v1/persistentvolumeclaims"),
       await watch(VOLUMES),
@@ -52,12 +53,9 @@ export class Volumes {
   private async zoneFor(claim: V1PersistentVolumeClaim, storageClass: V1StorageClass): Promise<string | undefined> {
     const chosen = claim.metadata?.annotations?.["volume.kubernetes.io/selected-node"];
     if (!chosen && storageClass.volumeBindingMode === "WaitForFirstConsumer") return undefined;
-    const nodes = await this.api.list<Node>(NODES);
-    return nodes
-      .map(({ metadata }) => metadata)
-      .find(({ name, labels }) => name === (chosen ?? name) && labels?.[LABEL.computeType] === "auto")?.labels?.[
-      LABEL.zone
-    ];
+    const nodes = (await this.api.list<Node>(NODES)).map(({ metadata }) => metadata);
+    const node = nodes.find(({ name, labels }) => name === (chosen ?? name) && labels?.[LABEL.computeType] === "auto");
+    return node?.labels?.[LABEL.zone];
   }
 
   private async provision(claim: V1PersistentVolumeClaim, storageClass: V1StorageClass): Promise<void> {
@@ -80,7 +78,7 @@ export class Volumes {
       Encrypted: encrypted === "true",
       TagSpecifications: [{ ResourceType: "volume", Tags }],
     });
-    if (!this.made.has(name)) this.made.set(name, (await this.view.ec2.send(create)).VolumeId);
+    if (!this.made.has(name)) this.made.set(name, (await this.view.account.ec2.send(create)).VolumeId);
 
     const inZone = { matchExpressions: [{ key: LABEL.zone, operator: "In", values: [zone] }] };
     const spec = {
@@ -98,9 +96,9 @@ export class Volumes {
   }
 
   private async reclaim({ metadata, spec }: V1PersistentVolume): Promise<void> {
-    await this.view.ec2.send(new DeleteVolumeCommand({ VolumeId: spec?.csi?.volumeHandle })).catch((error: Error) => {
-      if (!error.name.endsWith(".NotFound")) throw error;
-    });
+    await this.view.account.ec2
+      .send(new DeleteVolumeCommand({ VolumeId: spec?.csi?.volumeHandle }))
+      .catch(undefinedIfAbsent);
     await this.api.delete(`${VOLUMES}/${metadata?.name}`);
   }
 }
