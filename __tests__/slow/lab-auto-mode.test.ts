@@ -97,6 +97,22 @@ test.each([
   await expect(kubectl("create --dry-run=server -f -", object)).rejects.toThrow(message);
 });
 
+test("a Service gets its load balancer once its subnets are mended, and takes it along when it goes", async () => {
+  const service = (subnets: string) => ({
+    apiVersion: "v1",
+    kind: "Service",
+    metadata: { name: "web", annotations: { "service.beta.kubernetes.io/aws-load-balancer-subnets": subnets } },
+    spec: { type: "LoadBalancer", ports: [{ port: 80 }] },
+  });
+  await apply(service("subnet-gone"));
+  await until("the controller to take it up", async () => (await get("service web")).metadata.finalizers);
+  await apply(service(cluster.subnetIds.join()));
+  await until("an address", async () => (await get("service web")).status.loadBalancer.ingress);
+  expect(await cluster.networkInterfaces()).toHaveLength(2);
+  await kubectl("delete service web");
+  expect(await cluster.networkInterfaces()).toEqual([]);
+});
+
 test("a pool without its class says so, and is respelt", async () => {
   await apply(nodePool({ expireAfter: "480h", terminationGracePeriod: "24h" }, { limits: { cpu: 1000, nodes: 100 } }));
   await apply(web);

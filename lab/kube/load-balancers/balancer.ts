@@ -10,6 +10,7 @@ import {
   CreateTargetGroupCommand,
   DeleteLoadBalancerCommand,
   DeleteTargetGroupCommand,
+  type LoadBalancer,
 } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { undefinedIfAbsent } from "../../aws/absent";
 import type { ClusterView } from "../../cluster-view";
@@ -31,20 +32,18 @@ export class Balancer {
   hostname?: string;
   private groupId?: string;
   private targetsArn?: string;
-  private arn?: string;
+  private made?: LoadBalancer;
 
-  constructor(
-    private readonly view: ClusterView,
-    private readonly wish: Wish,
-  ) {}
+  constructor(private readonly view: ClusterView) {}
 
-  async create(): Promise<void> {
+  /** `wish` is the latest, so an object whose subnets were wrong gets its load balancer once they are mended. */
+  async create(wish: Wish): Promise<void> {
     if (this.hostname) return;
     const { ec2, elb } = this.view.account;
-    const { kind, stack, isPublic, port } = this.wish;
+    const { kind, stack, isPublic, port } = wish;
     const cluster = this.view.describe();
     const VpcId = cluster.resourcesVpcConfig?.vpcId;
-    const Subnets = await this.subnets(VpcId);
+    const Subnets = await this.subnets(wish, VpcId);
     const Name = `k8s-${stack.replace(/[^a-z\d]/g, "").slice(0, 16)}-${digest([cluster.arn, VpcId, kind, stack], 10)}`;
     const Protocol = kind === "service" ? "TCP" : "HTTP";
     const tags = (resource: string): { Key: string; Value?: string }[] => [
@@ -71,37 +70,37 @@ export class Balancer {
     });
     this.targetsArn ??= (await elb.send(targets)).TargetGroups?.[0]?.TargetGroupArn;
 
-    const { LoadBalancers: [made] = [] } = await elb.send(
-      new CreateLoadBalancerCommand({
-        Name,
-        Type: kind === "service" ? "network" : "application",
-        Scheme: isPublic ? "internet-facing" : "internal",
-        Subnets,
-        SecurityGroups: [this.groupId ?? ""],
-        Tags: tags("LoadBalancer"),
-      }),
-    );
-    this.arn = made?.LoadBalancerArn;
+    const balancer = new CreateLoadBalancerCommand({
+      Name,
+      Type: kind === "service" ? "network" : "application",
+      Scheme: isPublic ? "internet-facing" : "internal",
+      Subnets,
+      SecurityGroups: [this.groupId ?? ""],
+      Tags: tags("LoadBalancer"),
+    });
+    this.made ??= (await elb.send(balancer)).LoadBalancers?.[0];
+
+    const { LoadBalancerArn, DNSName } = this.made ?? {};
     const DefaultActions = [{ Type: "forward" as const, TargetGroupArn: this.targetsArn }];
-    await elb.send(new CreateListenerCommand({ LoadBalancerArn: this.arn, Protocol, Port: port, DefaultActions }));
-    this.hostname = made?.DNSName;
+    await elb.send(new CreateListenerCommand({ LoadBalancerArn, Protocol, Port: port, DefaultActions }));
+    this.hostname = DNSName;
     this.view.log(`Made load balancer ${Name} for ${kind} ${stack}`);
   }
 
   async delete(): Promise<void> {
     const { ec2, elb } = this.view.account;
     this.hostname = undefined;
-    if (this.arn) await elb.send(new DeleteLoadBalancerCommand({ LoadBalancerArn: this.arn })).catch(undefinedIfAbsent);
+    const { LoadBalancerArn } = this.made ?? {};
+    if (LoadBalancerArn) await elb.send(new DeleteLoadBalancerCommand({ LoadBalancerArn })).catch(undefinedIfAbsent);
     if (this.targetsArn)
       await elb.send(new DeleteTargetGroupCommand({ TargetGroupArn: this.targetsArn })).catch(undefinedIfAbsent);
     if (this.groupId)
       await ec2.send(new DeleteSecurityGroupCommand({ GroupId: this.groupId })).catch(undefinedIfAbsent);
-    this.arn = this.targetsArn = this.groupId = undefined;
+    this.made = this.targetsArn = this.groupId = undefined;
   }
 
   /** One subnet a zone. An Application Load Balancer needs two zones. */
-  private async subnets(vpcId = ""): Promise<string[]> {
-    const { kind, isPublic, subnetIds } = this.wish;
+  private async subnets({ kind, stack, isPublic, subnetIds }: Wish, vpcId = ""): Promise<string[]> {
     const role = isPublic ? "kubernetes.io/role/elb" : "kubernetes.io/role/internal-elb";
     const Filters = [{ Name: "vpc-id", Values: [vpcId] }];
     const { Subnets = [] } = await this.view.account.ec2.send(new DescribeSubnetsCommand({ Filters }));
@@ -110,6 +109,7 @@ export class Balancer {
     const byZone = new Map(Subnets.filter(isChosen).map((each) => [each.AvailabilityZone, each.SubnetId ?? ""]));
     const least = kind === "ingress" ? 2 : 1;
     if (byZone.size >= least) return [...byZone.values()];
-    throw new Error(`unable to resolve at least ${least} subnet(s) with tag ${role} for ${kind} ${this.wish.stack}`);
+    const sought = subnetIds ? `among ${subnetIds.join(", ")}` : `with tag ${role}`;
+    throw new Error(`unable to resolve at least ${least} subnet(s) ${sought} for ${kind} ${stack}`);
   }
 }

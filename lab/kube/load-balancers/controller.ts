@@ -75,9 +75,9 @@ export class LoadBalancers {
     if (!finalizers.includes(finalizer)) {
       await this.api.patch(path, { metadata: { resourceVersion, finalizers: [...finalizers, finalizer] } });
     }
-    const balancer = this.balancers.get(keyOf(wish)) ?? new Balancer(this.view, wish);
+    const balancer = this.balancers.get(keyOf(wish)) ?? new Balancer(this.view);
     this.balancers.set(keyOf(wish), balancer);
-    await balancer.create();
+    await balancer.create(wish);
     const { hostname } = balancer;
     if (object.status?.loadBalancer?.ingress?.[0]?.hostname === hostname) return;
     await this.api.patch(`${path}/status`, { status: { loadBalancer: { ingress: [{ hostname }] } } });
