@@ -112,7 +112,7 @@ describe("a managed group", () => {
     expect(after[0]?.spec?.taints).toEqual([{ key: "busy", effect: "PreferNoSchedule" }]);
   });
 
-  test("D1: keeps its old nodes while a budget blocks a roll, and then rolls within it", async () => {
+  test("keeps its old nodes while a budget blocks a roll, and then rolls within it", async () => {
     await cluster.kubectl("create deployment shop --image shop --replicas 2");
     await cluster.kubectl("create pdb shop --selector app=shop --min-available 1");
     await cluster.kubectl("rollout status deployment shop");
@@ -145,7 +145,7 @@ describe("a managed group", () => {
     await cluster.kubectl("rollout status deployment shop");
   });
 
-  test("D3: moves to a newer AMI and version only when asked, by force if need be", async () => {
+  test("moves to a newer AMI and version only when asked, by force if need be", async () => {
     const release = await parameter(`${AL2023}/release_version`);
     await control("images");
     expect(await parameter(`${AL2023}/release_version`)).not.toBe(release);
@@ -164,7 +164,10 @@ describe("a managed group", () => {
     });
   });
 
-  test("is deleted with its pods, and leaves its role's entry", async () => {
+  test("is deleted with its pods, although EKS's own template has gone, and leaves its role's entry", async () => {
+    const { LaunchTemplates } = await cluster.ec2.describeLaunchTemplates({});
+    const own = LaunchTemplates?.find(({ LaunchTemplateName }) => LaunchTemplateName?.startsWith("eks-"));
+    await cluster.ec2.deleteLaunchTemplate({ LaunchTemplateId: own?.LaunchTemplateId });
     await cluster.eks.deleteNodegroup(web);
     await until("the group to go", async () => !(await cluster.eks.listNodegroups(web)).nodegroups?.length);
     expect(await nodes("web")).toEqual([]);

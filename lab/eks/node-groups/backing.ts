@@ -58,8 +58,10 @@ export class Backing {
     await this.createProfile();
     if (group.remoteAccess) await this.openSsh(group.remoteAccess.sourceSecurityGroups ?? []);
     const LaunchTemplateData = this.dataOf(revision);
-    await account.ec2.send(new CreateLaunchTemplateCommand({ LaunchTemplateName, LaunchTemplateData }));
-    this.undo.push(() => account.ec2.send(new DeleteLaunchTemplateCommand({ LaunchTemplateName })));
+    const made = await account.ec2.send(new CreateLaunchTemplateCommand({ LaunchTemplateName, LaunchTemplateData }));
+    // By id: to an unknown name, moto answers that a parameter is missing.
+    const { LaunchTemplateId } = made.LaunchTemplate ?? {};
+    this.undo.push(() => account.ec2.send(new DeleteLaunchTemplateCommand({ LaunchTemplateId })));
     const tags = {
       "eks:cluster-name": this.cluster.name,
       "eks:nodegroup-name": group.nodegroupName,
