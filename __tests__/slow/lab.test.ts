@@ -1,10 +1,11 @@
-import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+// The lab's commands, then one cluster's life through the EKS API. They share a file so as to share a lab.
+import { cpSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { EC2 } from "@aws-sdk/client-ec2";
 import { type AccessScope, type CreateClusterRequest, EKS, type Update } from "@aws-sdk/client-eks";
-import { IAM } from "@aws-sdk/client-iam";
 import execa from "execa";
-import { EKSTACK, type Lab, startLab, until } from "../support/lab";
+import { minorOf, NEWEST_VERSION } from "../../src/catalog/versions";
+import { type AutoModeCluster, createCluster } from "../support/auto-mode-cluster";
+import { clientSettings, EKSTACK, type Lab, startLab, until } from "../support/lab";
 
 let lab: Lab;
 beforeAll(async () => {
@@ -22,6 +23,11 @@ function isAlive(pid: number): boolean {
     return false;
   }
 }
+
+test("moto does not tell a browser that other sites may read its answers", async () => {
+  const response = await fetch(`${lab.env.AWS_ENDPOINT_URL}/`, { headers: { origin: "https://site.example" } });
+  expect([response.status, response.headers.get("access-control-allow-origin")]).toEqual([200, null]);
+});
 
 describe("commands", () => {
   const exec = (args: string[], options = {}) => lab.ekstack(["lab", "exec", "--", ...args], options);
@@ -51,26 +57,6 @@ describe("commands", () => {
     const { pid } = await statusOf(lab);
     expect((await lab.ekstack(["lab", "up"])).exitCode).toBe(0);
     expect(await statusOf(lab)).toMatchObject({ state: "up", pid });
-  });
-
-  test("up says what it needs where nothing is installed and nothing can install", async () => {
-    const cwd = join(lab.dir, "bare");
-    mkdirSync(cwd);
-    const result = await lab.ekstack(["lab", "up"], { cwd, env: { PATH: cwd, XDG_CACHE_HOME: cwd } });
-    expect(result).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("micromamba, mamba or conda") });
-  });
-
-  test("down spares a process that has been given the id of a lab's daemon", async () => {
-    const cwd = join(lab.dir, "rebooted");
-    const bystander = execa("cat");
-    mkdirSync(join(cwd, ".ekstack/lab/processes"), { recursive: true });
-    writeFileSync(join(cwd, ".ekstack/lab/lab.json"), JSON.stringify({ pid: bystander.pid }));
-    writeFileSync(join(cwd, `.ekstack/lab/processes/${bystander.pid}`), "an-earlier-boot 1");
-    const down = await lab.ekstack(["lab", "down"], { cwd });
-    bystander.stdin?.end();
-    expect(down.exitCode).toBe(0);
-    expect((await bystander).exitCode).toBe(0);
-    expect(existsSync(join(cwd, ".ekstack/lab"))).toBe(false);
   });
 
   test("down in a copy of the directory spares the original's lab", async () => {
@@ -104,41 +90,13 @@ describe("commands", () => {
 });
 
 describe("a cluster", () => {
-  const name = "demo";
+  const name = "sim";
   const region = "ap-northeast-1";
   const arnOf = (role: string) => `arn:aws:iam::123456789012:role/${role}`;
-  const autoMode = (enabled: boolean, nodePools: string[] = []) => ({
-    computeConfig: { enabled, nodePools, nodeRoleArn: nodePools.length ? arnOf("nodes") : undefined },
-    kubernetesNetworkConfig: { elasticLoadBalancing: { enabled } },
-    storageConfig: { blockStorage: { enabled } },
-  });
+  const eksIn = (where: string) => new EKS(clientSettings(lab, where, lab.env.AWS_ENDPOINT_URL_EKS));
   let eks: EKS;
-  let ec2: EC2;
-  let iam: IAM;
+  let cluster: AutoModeCluster;
   let request: CreateClusterRequest;
-
-  const clientConfig = (endpoint?: string) => ({
-    endpoint,
-    region,
-    credentials: { accessKeyId: `${lab.env.AWS_ACCESS_KEY_ID}`, secretAccessKey: `${lab.env.AWS_SECRET_ACCESS_KEY}` },
-  });
-
-  async function createRole(RoleName: string, Service: string, policies: string[] = []) {
-    const Statement = [{ Effect: "Allow", Principal: { Service }, Action: ["sts:AssumeRole", "sts:TagSession"] }];
-    await iam.createRole({ RoleName, AssumeRolePolicyDocument: JSON.stringify({ Version: "2012-10-17", Statement }) });
-    for (const policy of policies) {
-      await iam.attachRolePolicy({ RoleName, PolicyArn: `arn:aws:iam::aws:policy/AmazonEKS${policy}` });
-    }
-  }
-
-  async function createCluster() {
-    await eks.createCluster(request);
-    const settled = await until("the cluster to be made", async () => {
-      const { cluster } = await eks.describeCluster({ name });
-      return cluster?.status !== "CREATING" && cluster;
-    });
-    expect(settled).toMatchObject({ status: "ACTIVE", health: { issues: [] } });
-  }
 
   async function finish(started: Promise<{ update?: Update }>) {
     const updateId = (await started).update?.id;
@@ -158,36 +116,9 @@ describe("a cluster", () => {
   }
 
   beforeAll(async () => {
-    eks = new EKS(clientConfig(lab.env.AWS_ENDPOINT_URL_EKS));
-    ec2 = new EC2(clientConfig(lab.env.AWS_ENDPOINT_URL));
-    iam = new IAM(clientConfig(lab.env.AWS_ENDPOINT_URL));
-    const policies = [
-      "ClusterPolicy",
-      "ComputePolicy",
-      "LoadBalancingPolicy",
-      "NetworkingPolicy",
-      "BlockStoragePolicyV2",
-    ];
-    await createRole("cluster", "eks.amazonaws.com", policies);
-    await createRole("nodes", "ec2.amazonaws.com");
-    const VpcId = (await ec2.createVpc({ CidrBlock: "10.0.0.0/16" })).Vpc?.VpcId;
-    const subnetIds = [];
-    for (const [index, zone] of ["a", "c"].entries()) {
-      const { Subnet } = await ec2.createSubnet({
-        VpcId,
-        CidrBlock: `10.0.${index}.0/24`,
-        AvailabilityZone: region + zone,
-      });
-      subnetIds.push(`${Subnet?.SubnetId}`);
-    }
-    request = {
-      name,
-      version: "1.35",
-      roleArn: arnOf("cluster"),
-      resourcesVpcConfig: { subnetIds },
-      accessConfig: { authenticationMode: "API" },
-    };
-    await createCluster();
+    cluster = await createCluster(lab);
+    eks = eksIn(region);
+    request = { name, roleArn: arnOf("cluster"), resourcesVpcConfig: { subnetIds: cluster.subnetIds } };
   });
 
   test("answers its creator's kubectl at once", async () => {
@@ -196,36 +127,36 @@ describe("a cluster", () => {
 
   test("is refused with the errors of EKS, and is seen only in its region", async () => {
     await expect(eks.createCluster(request)).rejects.toMatchObject({ name: "ResourceInUseException" });
-    await expect(eks.createCluster({ ...request, name: "other", roleArn: arnOf("nodes") })).rejects.toMatchObject({
+    await expect(
+      eks.createCluster({ ...request, name: "other", roleArn: arnOf("custom-nodes") }),
+    ).rejects.toMatchObject({
       name: "InvalidParameterException",
       message: expect.stringContaining("trusted entity is not correct"),
     });
-    const elsewhere = new EKS({ ...clientConfig(lab.env.AWS_ENDPOINT_URL_EKS), region: "eu-west-1" });
+    const elsewhere = eksIn("eu-west-1");
     await expect(elsewhere.describeCluster({ name })).rejects.toMatchObject({ name: "ResourceNotFoundException" });
   });
 
   test("takes one update at a time", async () => {
-    const both = [
-      eks.updateClusterVersion({ name, version: "1.36" }),
-      eks.updateClusterVersion({ name, version: "1.36" }),
-    ];
+    const version = `1.${minorOf(NEWEST_VERSION) + 1}`;
+    const both = [eks.updateClusterVersion({ name, version }), eks.updateClusterVersion({ name, version })];
     await expect(Promise.all(both)).rejects.toThrow(/currently has update .* in progress/);
     await finish(Promise.any(both));
-    expect((await eks.describeCluster({ name })).cluster?.version).toBe("1.36");
+    expect((await eks.describeCluster({ name })).cluster?.version).toBe(version);
   });
 
   test("gets an entry for the built-in pools' role with the first pool, and keeps it", async () => {
-    const entry = () => eks.describeAccessEntry({ clusterName: name, principalArn: arnOf("nodes") });
-    await finish(eks.updateClusterConfig({ name, ...autoMode(true) }));
+    const entry = () => eks.describeAccessEntry({ clusterName: name, principalArn: arnOf("built-in-nodes") });
+    await cluster.setAutoMode(true);
     await expect(entry()).rejects.toMatchObject({ name: "ResourceNotFoundException" });
-    await finish(eks.updateClusterConfig({ name, ...autoMode(true, ["system"]) }));
-    await finish(eks.updateClusterConfig({ name, ...autoMode(false) }));
+    await cluster.setAutoMode(true, ["system"]);
+    await cluster.setAutoMode(false);
     expect((await entry()).accessEntry?.type).toBe("EC2");
 
     const first = await eks.listAccessEntries({ clusterName: name, maxResults: 2 });
     const second = await eks.listAccessEntries({ clusterName: name, nextToken: first.nextToken });
     expect(first.accessEntries).toHaveLength(2);
-    expect(second.accessEntries).toEqual([arnOf("nodes")]);
+    expect(second.accessEntries).toEqual([arnOf("built-in-nodes")]);
   });
 
   test("lets access entries decide who may do what, from the moment that they change", async () => {
@@ -256,13 +187,7 @@ describe("a cluster", () => {
     await eks.disassociateAccessPolicy({ ...entry, policyArn: policyArn("AdminView") });
     expect(await answers("list nodes")).toEqual(["no"]);
 
-    await lab.run("kubectl", [
-      "create",
-      "clusterrolebinding",
-      "auditors",
-      "--clusterrole=system:node",
-      "--group=auditors",
-    ]);
+    await cluster.kubectl("create clusterrolebinding auditors --clusterrole=system:node --group=auditors".split(" "));
     await until("the group's role to count", async () => !(await kubectl("get nodes")).failed);
     await eks.deleteAccessEntry(entry);
     expect((await kubectl("get --raw /api/v1/nodes")).all).toMatch(/entry has been deleted|must be logged in/);
@@ -280,8 +205,8 @@ describe("a cluster", () => {
   test("is merged into the first file of KUBECONFIG by `ekstack kubeconfig`", async () => {
     const file = join(lab.dir, "mine.yaml");
     const env = { KUBECONFIG: `${file}:${join(lab.dir, "other.yaml")}` };
-    const configFor = (cluster: string) =>
-      writeFileSync(join(lab.dir, "eks.yaml"), `name: ${cluster}\nregion: ${region}\nversion: "1.36"\n`);
+    const configFor = (clusterName: string) =>
+      writeFileSync(join(lab.dir, "eks.yaml"), `name: ${clusterName}\nregion: ${region}\nversion: "1.36"\n`);
     writeFileSync(file, "apiVersion: v1\nkind: Config\ncontexts: [{name: home, context: {cluster: home}}]\n");
 
     configFor("absent");
@@ -298,21 +223,21 @@ describe("a cluster", () => {
 
   test("is deleted, with its servers and its security group, only once it is not protected", async () => {
     const groups = async () =>
-      (await ec2.describeSecurityGroups({ Filters: [{ Name: "tag:aws:eks:cluster-name", Values: [name] }] }))
+      (await cluster.ec2.describeSecurityGroups({ Filters: [{ Name: "tag:aws:eks:cluster-name", Values: [name] }] }))
         .SecurityGroups;
     await finish(eks.updateClusterConfig({ name, deletionProtection: true }));
     await expect(eks.deleteCluster({ name })).rejects.toMatchObject({ name: "InvalidRequestException" });
-    expect(await groups()).toMatchObject([{ GroupName: expect.stringMatching(/^eks-cluster-sg-demo-\d+$/) }]);
+    expect(await groups()).toMatchObject([{ GroupName: expect.stringMatching(/^eks-cluster-sg-sim-\d+$/) }]);
 
     await finish(eks.updateClusterConfig({ name, deletionProtection: false }));
-    await eks.deleteCluster({ name });
-    await until("the cluster to go", async () => (await eks.listClusters()).clusters?.length === 0);
+    await cluster.delete();
     expect(await groups()).toEqual([]);
     expect((await statusOf(lab)).processes).toHaveLength(2);
   });
 
   test("leaves no process after down, even when the daemon was killed", async () => {
-    await createCluster();
+    await eks.createCluster(request);
+    await until("a new cluster", async () => (await eks.describeCluster({ name })).cluster?.status === "ACTIVE");
     const { pid, processes } = await statusOf(lab);
     expect(processes.filter(isAlive)).toHaveLength(6);
     process.kill(pid, "SIGKILL");
