@@ -27,9 +27,6 @@ export interface ControlPlane {
   stop(): Promise<void>;
 }
 
-/** Fewer garbage collections: the API server starts with less CPU, and takes about 100 MB more. */
-const GO_SETTINGS = { GOGC: "300" };
-
 type Flags = Record<string, string | number | boolean>;
 
 function kubeconfigFor(cluster: object, user: object = {}): string {
@@ -65,9 +62,7 @@ class Servers {
 
   run(program: string, flags: Flags): LabProcess {
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-    const started = new LabProcess(this.folder, `${this.label}-${program}`, [programOf("tools", program), ...args], {
-      env: GO_SETTINGS,
-    });
+    const started = new LabProcess(this.folder, `${this.label}-${program}`, [programOf("tools", program), ...args]);
     this.processes.push(started);
     return started;
   }
