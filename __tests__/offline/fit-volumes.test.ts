@@ -79,6 +79,13 @@ test("each replica of a StatefulSet follows its own volume", () => {
   expect(judge(statefulSet(2), { network }, made(A, "ap-northeast-1d"))).toEqual(pending('"data-web-1"'));
 });
 
+test("a replica follows its volume even if the earlier replicas have none yet", () => {
+  const elsewhere = [claim({ volumeName: "pv" }, "data-web-2"), volume("pv", "ap-northeast-1d")];
+  const objects = [...elsewhere, storageClass(AUTO, {}, isDefault)];
+  expect(judge(statefulSet(3), { network }, objects)).toEqual(pending('"data-web-2"'));
+  expect(judge(statefulSet(2), { network }, objects)).toEqual(fits("general-purpose"));
+});
+
 test("a volume that binds at once may land in a zone that the pod refuses", () => {
   const early = [claim(), storageClass(AUTO, { volumeBindingMode: "Immediate" })];
   expect(judge(user, { network }, early)).toEqual(fits("general-purpose"));

@@ -34,7 +34,8 @@ export interface Storage extends Pick<Capacity, "isLive" | "drivers"> {
 export function volumesOf(workload: Workload, spec: PodSpec, storage: Storage, ordinal?: number): Volume[] {
   const templates = new Map(workload.claimTemplates.map((each) => [textOf(each, "metadata", "name"), each]));
   const own = [...templates].map(([prefix, template]) => {
-    const made = ordinal === undefined ? undefined : madeClaim(workload, template, ordinal, storage);
+    const made =
+      ordinal === undefined ? undefined : storage.objects.claims.get(claimPrefix(workload, template) + ordinal);
     return claimed(`claim "${made ? nameOf(made) : prefix}"`, valueAt(made ?? template, ["spec"]), storage);
   });
 
@@ -52,21 +53,19 @@ export function volumesOf(workload: Workload, spec: PodSpec, storage: Storage, o
 
 /** The replicas of a StatefulSet whose claims exist. Those outlive any change to its templates. */
 export function claimedOrdinals(workload: Workload, storage: Storage): number[] {
-  if (!workload.claimTemplates.length) return [];
-  const ordinals = Array.from(
-    { length: Math.min(workload.replicas, storage.objects.claims.size) },
-    (_, index) => index,
-  );
-  return ordinals.filter((at) => workload.claimTemplates.some((each) => madeClaim(workload, each, at, storage)));
+  const ordinals = workload.claimTemplates.flatMap((template) => {
+    const prefix = claimPrefix(workload, template);
+    const endings = [...storage.objects.claims.keys()].flatMap((id) =>
+      id.startsWith(prefix) ? id.slice(prefix.length) : [],
+    );
+    return endings.filter((ending) => /^(0|[1-9]\d*)$/.test(ending)).map(Number);
+  });
+  return [...new Set(ordinals)].filter((ordinal) => ordinal < workload.replicas).sort((a, b) => a - b);
 }
 
-function madeClaim(
-  { namespace, name }: Workload,
-  template: unknown,
-  ordinal: number,
-  { objects }: Storage,
-): KubeObject | undefined {
-  return objects.claims.get(`${namespace}/${textOf(template, "metadata", "name")}-${name}-${ordinal}`);
+/** A StatefulSet's claim is found under this, followed by its replica's ordinal. */
+function claimPrefix({ namespace, name }: Workload, template: unknown): string {
+  return `${namespace}/${textOf(template, "metadata", "name")}-${name}-`;
 }
 
 function shared(claimName: string, { namespace, replicas, kind }: Workload, storage: Storage): Volume {
