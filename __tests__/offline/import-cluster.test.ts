@@ -174,13 +174,23 @@ test("roles that another cluster uses are referred to, or warned of", () => {
   const rolesOfOthers = ["workers", "control"].map((name) => ({ role: name, cluster: "staging" }));
   const { written, said } = imported({}, { rolesOfOthers });
   expect(written.nodeGroups.web.roleArn).toBe(role("workers"));
-  expect(said).toContain("Role control also serves staging");
+  expect(said).toContain("Role control may also serve staging");
 });
 
 test("a role that Karpenter's nodes run as is referred to, but the profiles of EKS and the console do not count", () => {
   const groupWith = (...workers: string[]) => imported({}, { profiles: { workers } }).written.nodeGroups.web;
   expect(groupWith("workers", "eks-a9879933-2bb8-4c90-9857-e1a2fc93a795").roleName).toBe("workers");
   expect(groupWith("shop_1234567").roleArn).toBe(role("workers"));
+});
+
+test("a role is only referred to if what else uses it could not be listed", () => {
+  const unseenClusters = imported({}, { rolesOfOthers: undefined });
+  const unseenGroups = imported({ selfManagedGroups: undefined }, { profiles: { workers: ["workers"] } });
+  for (const { written } of [unseenClusters, unseenGroups]) {
+    expect(written.nodeGroups.web.roleArn).toBe(role("workers"));
+    expect(Object.keys(written.adopted.roles)).toEqual(["control"]);
+  }
+  expect(unseenClusters.said).toContain("Role control may also serve clusters that could not be listed");
 });
 
 test("a group whose template's newest version would replace it is left out", () => {

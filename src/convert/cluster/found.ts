@@ -38,6 +38,11 @@ export interface Found {
 /** The version of a launch template that a group runs, and the newest, which is the one that Terraform can read. */
 export type TemplateFacts = Record<"running" | "latest", { instanceType?: string; hasImage: boolean }>;
 
+export interface RoleUse {
+  role: string;
+  cluster: string;
+}
+
 /** What was found, and the facts around it that decide how it is adopted. */
 export interface Survey {
   region: string;
@@ -50,7 +55,8 @@ export interface Survey {
   templates: Record<string, TemplateFacts>;
   /** The instance profiles that hold each role. */
   profiles: Record<string, string[]>;
-  rolesOfOthers: { role: string; cluster: string }[];
+  /** The roles that the region's other clusters use. Absent if they could not be listed. */
+  rolesOfOthers?: RoleUse[];
   /** What could not be looked at, as sentences. */
   unread: string[];
 }

@@ -45,8 +45,8 @@ export function importGroups(context: Context): void {
       otherProfilesOf(context, group.nodeRole) ||
       others.map((other) => other.name).join(", ");
     if (sharers) {
-      draft.set("roleArn", group.nodeRole, `Not adopted: it also serves ${sharers}.`);
-      const note = `It also serves ${sharers}, so it is referred to by roleArn and never changed or deleted.`;
+      draft.set("roleArn", group.nodeRole, `Not adopted: it may also serve ${sharers}.`);
+      const note = `It may also serve ${sharers}, so it is referred to by roleArn and never changed or deleted.`;
       root.at("roles", roleNameIn(group.nodeRole)).changed(note);
     } else draft.set("roleName", adoptRole(context, group.nodeRole));
 

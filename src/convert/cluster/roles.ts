@@ -25,8 +25,9 @@ export function isRoleAdopted({ config }: Context, arn: string): boolean {
   return valueAt(config.data, ["adopted", "roles", roleNameIn(arn)]) !== undefined;
 }
 
-/** The other clusters that use a role, as text. */
+/** The other clusters that use a role, or may, as text. */
 export function sharersOf({ survey }: Context, arn: string | undefined): string {
+  if (!survey.rolesOfOthers) return "clusters that could not be listed";
   const uses = survey.rolesOfOthers.filter(({ role }) => role === roleNameIn(arn));
   return [...new Set(uses.map(({ cluster }) => cluster))].join(", ");
 }
@@ -35,7 +36,7 @@ export function sharersOf({ survey }: Context, arn: string | undefined): string 
 export function otherProfilesOf({ survey }: Context, arn: string | undefined): string {
   const name = roleNameIn(arn);
   // EKS makes those that start with eks-, and the console one under the role's own name whether it is needed or not.
-  const isIdle = (profile: string): boolean => profile === name && !survey.found.selfManagedGroups?.length;
+  const isIdle = (profile: string): boolean => profile === name && survey.found.selfManagedGroups?.length === 0;
   const others = (survey.profiles[name] ?? []).filter(
     (profile) => !/^eks-[\da-f-]{36}$/.test(profile) && !isIdle(profile),
   );
@@ -47,7 +48,7 @@ export function adoptClusterRole(context: Context, arn: string | undefined): str
   const [name, sharers] = [adoptRole(context, arn), sharersOf(context, arn)];
   if (sharers) {
     context.warnings.push(
-      `Role ${name} also serves ${sharers}. This config now owns it: a policy added here reaches them too, and destroying this cluster deletes the role. Before a destroy, take it and its attachments out of the state with \`terraform state rm\`.`,
+      `Role ${name} may also serve ${sharers}. This config now owns it: a policy added here reaches them too, and destroying this cluster deletes the role. Before a destroy, take it and its attachments out of the state with \`terraform state rm\`.`,
     );
   }
   return name;

@@ -11,7 +11,7 @@ import { allPages, type Aws, tagsOf } from "../../live/aws";
 import { liveGroups } from "../../live/drain/groups";
 import { AwsError, ifMissing } from "../../live/errors";
 import { Failure } from "../../source/failure";
-import { type Found, type FoundRole, roleNameIn, type Survey, type TemplateFacts } from "./found";
+import { type Found, type FoundRole, roleNameIn, type RoleUse, type Survey, type TemplateFacts } from "./found";
 
 /** Reads all that an adoption needs to know. It changes nothing. */
 export async function surveyCluster(aws: Aws): Promise<Survey> {
@@ -19,7 +19,7 @@ export async function surveyCluster(aws: Aws): Promise<Survey> {
   const cluster = await adoptableCluster(aws);
   const [paging, of] = [{ client: eks }, (): { clusterName: string } => ({ clusterName: target.name })];
   const unread: string[] = [];
-  /** For what is only reported: a caller who may not list it can still adopt the rest. */
+  /** A caller who may not list something can still adopt the rest. */
   const orNote = <T>(what: string, list: Promise<T[]>): Promise<T[] | undefined> =>
     list.catch((error: unknown) => {
       if (!(error instanceof AwsError) || !["denied", "refused"].includes(error.kind)) throw error;
@@ -78,7 +78,7 @@ export async function surveyCluster(aws: Aws): Promise<Survey> {
         page.InstanceProfiles?.map(({ InstanceProfileName = "" }) => InstanceProfileName),
       ),
     ),
-    rolesOfOthers: (await orNote("The roles of other clusters", rolesOfOthers(aws))) ?? [],
+    rolesOfOthers: await orNote("The roles of other clusters", rolesOfOthers(aws)),
   };
 }
 
@@ -181,8 +181,8 @@ async function templateFacts(aws: Aws, used?: sdk.LaunchTemplateSpecification): 
 }
 
 /** Roles made in the console are often used by several clusters. Only this region's can be seen at a fair price. */
-async function rolesOfOthers(aws: Aws): Promise<Survey["rolesOfOthers"]> {
-  const uses: Survey["rolesOfOthers"] = [];
+async function rolesOfOthers(aws: Aws): Promise<RoleUse[]> {
+  const uses: RoleUse[] = [];
   for (const name of (await clusterNames(aws)).filter((other) => other !== aws.target.name)) {
     const { cluster } = await aws.eks.describeCluster({ name });
     const groups = Object.values(await managedGroups(aws.eks, name));
