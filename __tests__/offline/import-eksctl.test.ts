@@ -216,3 +216,35 @@ test("logs of every type are kept for ever, and a private cluster has no way out
     endpoint: { public: false },
   });
 });
+
+test.each([
+  ["API", undefined, []],
+  ["API_AND_CONFIG_MAP", "API_AND_CONFIG_MAP", []],
+  ["CONFIG_MAP", "API_AND_CONFIG_MAP", ["accessConfig.authenticationMode"]],
+])("a file that asks for the authentication mode %s gets %s", (authenticationMode, mode, changed) => {
+  const result = imported(clusterConfig({ accessConfig: { authenticationMode } }));
+  expect([result.written.authenticationMode, result.changed]).toEqual([mode, changed]);
+});
+
+test("a NodeConfig counts as carried over only if nothing follows it", () => {
+  const nodeConfig = "kind: NodeConfig\nspec: {kubelet: {config: {maxPods: 5}}}\n";
+  expect(managed({ overrideBootstrapCommand: nodeConfig }).unsupported).toEqual([]);
+  const { group, unsupported } = managed({
+    overrideBootstrapCommand: `${nodeConfig}---\nkind: NodeConfig\nspec: {containerd: {config: x}}\n`,
+  });
+  expect([group.kubelet, unsupported]).toEqual([{ maxPods: 5 }, ["managedNodeGroups[0].overrideBootstrapCommand"]]);
+});
+
+const account = (more: object) => ({ iam: { serviceAccounts: [{ metadata: { name: "a" }, ...more }] } });
+
+test.each([
+  [{ vpc: { nat: { gateway: "single" } } }, '"Single", "HighlyAvailable" or "Disable"'],
+  [{ vpc: { controlPlaneSecurityGroupIDs: ["sg-0000000a"] } }, "endpoint.securityGroups"],
+  [{ vpc: { controlPlaneSubnetIDs: ["subnet-0000000a"] } }, "network.controlPlaneSubnets"],
+  [{ addons: [{ name: "vpc-cni", serviceAccountRoleARN: ROLE }] }, "serviceAccountRoleArn"],
+  [account({ attachPolicy: "{}" }), "This should be a mapping"],
+  [account({ attachRoleARN: ROLE, roleName: "b" }), "The role exists"],
+])("the note on %j says what to do", (settings, advice) => {
+  const { unsupported, noteOf } = imported(clusterConfig(settings));
+  expect(unsupported.map(noteOf)).toEqual([expect.stringContaining(advice)]);
+});

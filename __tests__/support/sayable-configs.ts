@@ -106,6 +106,7 @@ const controlPlane = some(
     secretsEncryption: constantFrom<unknown>(false, KEY),
     autoMode: oneof(boolean(), some({ builtInPools: subarray(["general-purpose", "system"]) })),
     creatorAdmin: boolean(),
+    authenticationMode: constantFrom("API", "API_AND_CONFIG_MAP"),
     endpoint: some({ public: oneof(boolean(), pick("203.0.113.0/24", "198.51.100.7/32")) }),
     logging: some({ types: pick("api", "audit", "scheduler"), retentionDays: constantFrom(0, 7, 365) }),
     upgradePolicy: constantFrom("standard", "extended"),

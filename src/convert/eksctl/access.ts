@@ -6,20 +6,27 @@ import type { Context } from "./context";
 const NODES = "ekstack makes the entries of its own nodes' roles, and no others.";
 
 export function importAccess(context: Context): void {
-  const { root, config, existingCluster, warnings } = context;
+  const { root, config, existingCluster } = context;
   const access = root.at("accessConfig");
   if (!existingCluster) {
-    const [mode, only] = [
-      access.at("authenticationMode"),
-      "The cluster uses access entries only: aws-auth has no effect.",
-    ];
-    if (mode.value === "API") mode.mapped();
-    else if (mode.isSet) mode.changed(only);
-    else warnings.add(`${only} eksctl allows both.`);
+    importMode(access.at("authenticationMode"), context);
     if (access.at("bootstrapClusterCreatorAdminPermissions").flag() === false) config.set("creatorAdmin", false);
   }
   for (const entry of access.at("accessEntries").items()) importEntry(entry, context);
   for (const mapping of root.at("iamIdentityMappings").items()) importMapping(mapping, context);
+}
+
+/** EKS has no way back from `API`, so a file that asks for aws-auth must keep it. */
+function importMode(mode: Input, { config, warnings }: Context): void {
+  if (!mode.isSet) {
+    warnings.add(
+      "The cluster uses access entries only: aws-auth has no effect. For both, as with eksctl, set `authenticationMode: API_AND_CONFIG_MAP` before the first deploy.",
+    );
+  } else if (mode.value === "CONFIG_MAP") {
+    config.set("authenticationMode", "API_AND_CONFIG_MAP");
+    mode.changed("Now API_AND_CONFIG_MAP: ekstack needs access entries. aws-auth works beside them.");
+  } else if (mode.value === "API") mode.mapped();
+  else config.copy("authenticationMode", mode);
 }
 
 function importEntry(input: Input, context: Context): void {

@@ -57,9 +57,13 @@ function importAddon(name: string, input: Input, context: Context): Draft {
   if (conflicts.text()?.toLowerCase() === "overwrite") conflicts.mapped();
   else conflicts.changed("A deploy always overwrites what was changed in the cluster.");
   input.at("tags").lacking("An add-on has the cluster's tags.");
-  input.at("serviceAccountRoleARN").lacking("ekstack makes an add-on's role. Give its policies under `role`.");
+  input.at("serviceAccountRoleARN").lacking(ownRoleNote("serviceAccountRoleArn"));
   addon.set("role", roleOf(name, input, context));
   return addon;
+}
+
+function ownRoleNote(key: string): string {
+  return `Give the role's policies under \`role\`. Or, if it trusts this cluster, give its ARN under \`${key}\`.`;
 }
 
 function roleOf(name: string, input: Input, { root, partition }: Context): Data | false | undefined {
@@ -70,7 +74,7 @@ function roleOf(name: string, input: Input, { root, partition }: Context): Data 
   const given = association ? permissionsAt(association, "permission") : permissionsAt(input, "attach");
   const { arns, document, named } = given;
   if (association?.at("roleARN").text()) {
-    association.unsupported("ekstack makes an add-on's role. Give its policies under `role`.");
+    association.unsupported(ownRoleNote("podIdentityRoles"));
     return undefined;
   }
   const serviceAccount = association?.at("serviceAccountName").mapped().text() ?? facts?.serviceAccount;

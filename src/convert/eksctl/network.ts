@@ -1,5 +1,6 @@
 import { zoneName } from "../../config/fields";
 import { valueAt } from "../../source/data";
+import { oneOf } from "../../source/suggest";
 import { compact, nonEmpty } from "../draft";
 import type { Input } from "../input";
 import { type Context, eksctlDefault, type Subnet } from "./context";
@@ -29,12 +30,15 @@ export function importNetwork(context: Context): void {
   if (!Array.isArray(valueAt(context.config.data, ["network", "endpoints"])))
     services.lacking("No such VPC endpoints are made.");
   const vpc = root.at("vpc");
-  const cluster = "The control plane has only the security group that EKS makes, which the nodes share.";
-  for (const key of ["securityGroup", "sharedNodeSecurityGroup", "controlPlaneSecurityGroupIDs"]) {
-    vpc.at(key).lacking(cluster);
+  const shared = "The control plane and the nodes share the security group that EKS makes.";
+  for (const key of ["securityGroup", "controlPlaneSecurityGroupIDs"]) {
+    vpc.at(key).lacking(`${shared} List further groups under endpoint.securityGroups.`);
   }
-  vpc.at("manageSharedNodeSecurityGroupRules").changed(cluster);
-  vpc.at("controlPlaneSubnetIDs").lacking("The control plane uses network.privateSubnets.");
+  vpc.at("sharedNodeSecurityGroup").lacking(`${shared} List further groups under each node group's securityGroups.`);
+  vpc.at("manageSharedNodeSecurityGroupRules").changed(shared);
+  vpc
+    .at("controlPlaneSubnetIDs")
+    .lacking("The control plane uses the private subnets. List others under network.controlPlaneSubnets.");
   const onPrivate = vpc.at("controlPlaneOnPrivateSubnets");
   if (onPrivate.flag() === false) onPrivate.changed("The control plane uses the private subnets, if there are any.");
   vpc.at("autoAllocateIPv6").lacking("The VPC gets an IPv6 range only with `ipFamily: ipv6`.");
@@ -80,6 +84,7 @@ function importMadeVpc(context: Context): void {
   const gateway = root.at("vpc", "nat", "gateway");
   const nat = Object.entries(NAT_GATEWAYS).find(([, name]) => name === gateway.value)?.[0];
   if (nat) config.put("network.nat", nat, gateway);
+  else gateway.lacking(`This should be ${oneOf(Object.values(NAT_GATEWAYS))}.`);
   if (nat === "none") eksctlDefault(config, "network.endpoints", false);
 
   const isolated = root.at("privateCluster");

@@ -56,14 +56,14 @@ function importCommands(listed: Input, group: Draft): void {
 function importOverride(override: Input, group: Draft, cluster: string): void {
   const text = override.text();
   if (!text) return;
-  const [document] = text.includes("NodeConfig") ? parseYaml(text, "", "kubernetes").value : [];
+  const [document, ...further] = text.includes("NodeConfig") ? parseYaml(text, "", "kubernetes").value : [];
   const settings = valueAt(document?.value, ["spec", "kubelet", "config"]);
   const keysAt = (...path: string[]): number => Object.keys(valueAt(document?.value, path) ?? {}).length;
   const lines = text.split("\n").filter((line) => !/^\s*(#|$)/.test(line));
   if (isRecord(settings)) {
     group.put("kubelet", { ...(group.data.kubelet as object), ...settings }, override.mapped("kubelet"));
-    if (keysAt("spec") > 1 || keysAt("spec", "kubelet") > 1) {
-      override.unsupported("Of this NodeConfig, only spec.kubelet.config is carried over, as `kubelet`.");
+    if (further.length || keysAt("spec") > 1 || keysAt("spec", "kubelet") > 1) {
+      override.unsupported("Only spec.kubelet.config of the first NodeConfig is carried over, as `kubelet`.");
     }
   } else if (lines.join().trim() === `/etc/eks/bootstrap.sh ${cluster}`) {
     override.changed("It only joins the cluster, which ekstack's own user data does.");

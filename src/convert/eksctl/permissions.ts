@@ -40,6 +40,7 @@ export function importPermissions(
       role.add("statements", { Sid: `${policy.title}${index + 1}`, ...statement }, input);
     }
   }
+  if (document.entries().length === 0) return;
   document.at("Version").mapped();
   document.at("Id").changed("An inline policy needs no id.");
   const statements = document.at("Statement");
@@ -50,8 +51,10 @@ export function importPermissions(
   }
 }
 
-export function refusePermissions({ arns, document, named }: Permissions): void {
-  for (const input of [arns, document, ...named.entries()]) input.lacking("The role exists, and is never changed.");
+/** For a role that is given by its ARN. `others` are further settings that only a new role could take. */
+export function refusePermissions({ arns, document, named }: Permissions, ...others: Input[]): void {
+  for (const input of [arns, document, ...named.entries(), ...others])
+    input.lacking("The role exists, and is never changed.");
 }
 
 export function importNodeRole(input: Input, group: Draft, { partition }: Context): void {
@@ -61,8 +64,7 @@ export function importNodeRole(input: Input, group: Draft, { partition }: Contex
   const ssm = input.at("ssh", "enableSsm");
   if (group.put("roleArn", arn.text(), arn)) {
     profile.changed("ekstack makes an instance profile for the role.");
-    for (const other of [name, ssm]) other.lacking("The role exists, and is never changed.");
-    return refusePermissions(permissions);
+    return refusePermissions(permissions, name, ssm);
   }
   profile.lacking("ekstack makes the profile and its role. To use your own role, give its ARN as roleArn.");
   group.put("roleName", name.text(), name);

@@ -51,7 +51,7 @@ function add(
     if (!roleArn.text()) {
       account.put("roleName", input.at("roleName").text(), input.at("roleName"));
       importPermissions(permissions, account, partition);
-    } else if (account.put("roleArn", roleArn.text(), roleArn)) refusePermissions(permissions);
+    } else if (account.put("roleArn", roleArn.text(), roleArn)) refusePermissions(permissions, input.at("roleName"));
     else return void input.unsupported(`${roleArn.key} is not the ARN of a role, so ${key} is left out.`);
     config.include(["serviceAccounts", key], account);
   }

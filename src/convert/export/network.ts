@@ -16,10 +16,8 @@ export function exportNetwork(context: Context): Data {
     return {};
   }
   mapped(root, "network", "endpoint.public", "endpoint.private");
-  root.at("endpoint", "securityGroups").lacking("eksctl gives the control plane a group of its own.");
-  root
-    .at("network", "controlPlaneSubnets")
-    .lacking("eksctl puts the control plane in all the subnets that it is given.");
+  root.at("endpoint", "securityGroups").lacking("Add these to the file as vpc.controlPlaneSecurityGroupIDs.");
+  root.at("network", "controlPlaneSubnets").lacking("Add these to the file as vpc.controlPlaneSubnetIDs.");
   root.at("endpoint", "privateCidrs").lacking("eksctl adds no rule to the cluster's security group.");
   const access = {
     clusterEndpoints: { publicAccess: endpoint.public !== false, privateAccess: endpoint.private },
