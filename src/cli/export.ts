@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { writeResult } from "./import";
+import { writeResult } from "./import-output";
 import { type ProjectOptions, withProjectOptions } from "./project";
 
 interface ExportOptions extends ProjectOptions {

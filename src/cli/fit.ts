@@ -15,31 +15,33 @@ export function addFit(program: Command): void {
     .argument("<path...>", "files, folders or - for stdin")
     .option("--json", "print one JSON object")
     .addHelpText("after", EXAMPLES)
-    .action(async (paths: string[], options: ProjectOptions) => {
-      const { fitPaths } = await import("../project/fit-paths");
-      const { verdictCounts, verdictData, verdictText } = await import("../fit/report");
-      const { listText } = await import("../fit/wording");
-      const { titleOf } = await import("../manifests/manifest");
-      const { findingText, hasErrors } = await import("../source/finding");
-      const project = { config: options.config, variables: options.var };
-      const { workloads, findings, skipped, borrowed } = fitPaths(paths, project);
+    .action(fit);
+}
 
-      // A placeholder that bears on placement shows in its workload's verdict.
-      const notes = findings.filter(({ rule }) => rule !== "placeholder-unknown").map(findingText);
-      const titles = (all: typeof skipped): string => listText(all.map(titleOf), "and");
-      if (skipped.length) notes.push(`Not judged, as only their controllers know their pods: ${titles(skipped)}.`);
-      if (borrowed.length && workloads.length) notes.push(`Counted, though not in the project: ${titles(borrowed)}.`);
-      if (notes.length) console.error(`${notes.join("\n\n")}\n`);
+async function fit(paths: string[], options: ProjectOptions): Promise<void> {
+  const { fitPaths } = await import("../project/fit-paths");
+  const { verdictCounts, verdictData, verdictText } = await import("../fit/report");
+  const { listText } = await import("../fit/wording");
+  const { titleOf } = await import("../manifests/manifest");
+  const { findingText, hasErrors } = await import("../source/finding");
+  const project = { config: options.config, variables: options.var };
+  const { workloads, findings, skipped, borrowed } = fitPaths(paths, project);
 
-      if (options.json) console.log(JSON.stringify({ workloads: workloads.map(verdictData) }, null, 2));
-      else if (workloads.length) console.log([...workloads.map(verdictText), verdictCounts(workloads)].join("\n\n"));
+  // A placeholder that bears on placement shows in its workload's verdict.
+  const notes = findings.filter(({ rule }) => rule !== "placeholder-unknown").map(findingText);
+  const titles = (all: typeof skipped): string => listText(all.map(titleOf), "and");
+  if (skipped.length) notes.push(`Not judged, as only their controllers know their pods: ${titles(skipped)}.`);
+  if (borrowed.length && workloads.length) notes.push(`Counted, though not in the project: ${titles(borrowed)}.`);
+  if (notes.length) console.error(`${notes.join("\n\n")}\n`);
 
-      if (workloads.some(({ verdict }) => verdict === "pending")) process.exitCode = 1;
-      else if (hasErrors(findings))
-        throw new Failure("Some files could not be read, and their workloads were not judged.");
-      else if (!workloads.length) {
-        const fix = "name files with a Pod, Deployment, StatefulSet, DaemonSet, Job or CronJob.";
-        throw new Failure(`There is no workload in ${paths.join(", ")}.`, fix);
-      }
-    });
+  if (options.json) console.log(JSON.stringify({ workloads: workloads.map(verdictData) }, null, 2));
+  else if (workloads.length) console.log([...workloads.map(verdictText), verdictCounts(workloads)].join("\n\n"));
+
+  if (workloads.some(({ verdict }) => verdict === "pending")) process.exitCode = 1;
+  else if (hasErrors(findings)) {
+    throw new Failure("Some files could not be read, and their workloads were not judged.");
+  } else if (!workloads.length) {
+    const fix = "name files with a Pod, Deployment, StatefulSet, DaemonSet, Job or CronJob.";
+    throw new Failure(`There is no workload in ${paths.join(", ")}.`, fix);
+  }
 }

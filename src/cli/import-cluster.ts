@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Command } from "commander";
 import { Failure } from "../source/failure";
-import { type ImportOptions, printReport, withImportOptions, writeResult } from "./import";
+import { type ImportOptions, printReport, withImportOptions, writeResult } from "./import-output";
 
 export function addImportCluster(parent: Command): void {
   withImportOptions(parent.command("cluster"), ".")

@@ -5,13 +5,18 @@ import type { Input } from "./input";
 
 export type Data = Record<string, unknown>;
 
+/** A remark for the written file, beside the value at `path`. */
+export interface Comment {
+  path: Path;
+  text: string;
+}
+
 /** What envsubst, sed or the author's reader is meant to replace. */
 const PLACEHOLDER = /\$\{?[A-Za-z_]|<<\w+>>|\{[A-Z_]+\}|PLACEHOLDER/;
 
 /** A part of a conversion's result. It takes only what its schema accepts, and tells the input which that was. */
 export class Draft {
-  /** Remarks for the written file. */
-  readonly comments: { path: Path; text: string }[] = [];
+  comments: Comment[] = [];
 
   constructor(
     private readonly schema: z.ZodType,
@@ -23,13 +28,18 @@ export class Draft {
    * holds a placeholder stays, so that `check` asks for it to be filled in.
    */
   put(key: string | Path, value: unknown, from: Input): boolean {
-    const path = typeof key === "string" ? key.split(".") : key;
+    const path = pathOf(key);
     if (value === undefined) return false;
-    const before = structuredClone(this.data[String(path[0])]);
-    const refusal = path.includes("__proto__") ? "No key may have this name." : this.set(path, value).refusal(path);
-    if (refusal && !(path.at(-1) !== "__proto__" && PLACEHOLDER.test(JSON.stringify(value)))) {
-      if (before === undefined) Reflect.deleteProperty(this.data, String(path[0]));
-      else this.data[String(path[0])] = before;
+    if (path.includes("__proto__")) {
+      from.unsupported("No key may have this name.");
+      return false;
+    }
+    const section = String(path[0]);
+    const before = structuredClone(this.data[section]);
+    const refusal = this.set(path, value).refusal(path);
+    if (refusal && !PLACEHOLDER.test(JSON.stringify(value))) {
+      if (before === undefined) Reflect.deleteProperty(this.data, section);
+      else this.data[section] = before;
       from.unsupported(refusal);
       return false;
     }
@@ -43,11 +53,11 @@ export class Draft {
     return this.put(key, from.value ?? undefined, from);
   }
 
-  /** Copies a mapping of text, such as tags, entry by entry. */
-  copyTexts(key: string, from: Input, entries = from.entries()): void {
+  /** Copies the entries of a mapping of text, such as tags, one by one. */
+  copyTexts(key: string, entries: Input[]): void {
     for (const entry of entries) {
       const value = entry.text() ?? (entry.value ? undefined : "");
-      this.put([...key.split("."), entry.key], value, entry);
+      this.put([...pathOf(key), entry.key], value, entry);
     }
   }
 
@@ -55,17 +65,17 @@ export class Draft {
   add(key: string, item: unknown, from: Input): boolean {
     const list = this.list(key);
     const index = list.findIndex((other) => JSON.stringify(other) === JSON.stringify(item));
-    return this.put([...key.split("."), index < 0 ? list.length : index], item, from);
+    return this.put([...pathOf(key), index < 0 ? list.length : index], item, from);
   }
 
   list<T = unknown>(key: string): T[] {
-    const value = valueAt(this.data, key.split("."));
+    const value = valueAt(this.data, pathOf(key));
     return Array.isArray(value) ? (value as T[]) : [];
   }
 
   /** Sets a value unjudged: one of our own, or one that must stop a deploy if it is wrong, and so may not be left out. */
   set(key: string | Path, value: unknown, comment?: string): this {
-    const path = typeof key === "string" ? key.split(".") : key;
+    const path = pathOf(key);
     if (value === undefined) return this;
     let holder = this.data as Record<PropertyKey, unknown>;
     for (const [index, step] of path.slice(0, -1).entries()) {
@@ -90,12 +100,6 @@ export class Draft {
   }
 }
 
-/** The mapping without its undefined values, or nothing if that leaves it empty. */
-export function compact<T extends object>(data: T): Partial<T> | undefined {
-  const entries = Object.entries(data).filter(([, value]) => value !== undefined);
-  return entries.length ? (Object.fromEntries(entries) as Partial<T>) : undefined;
-}
-
-export function nonEmpty<T>(list: T[]): T[] | undefined {
-  return list.length ? list : undefined;
+function pathOf(key: string | Path): Path {
+  return typeof key === "string" ? key.split(".") : key;
 }

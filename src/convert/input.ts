@@ -1,6 +1,7 @@
 import { isRecord, type Path, pathText } from "../source/data";
 import { nearMiss } from "../source/suggest";
 import type { Sourced } from "../source/yaml";
+import { compact } from "./omit-empty";
 import type { Field, Status } from "./report";
 
 /**
@@ -44,6 +45,11 @@ export class Input {
     return child.at(...rest);
   }
 
+  /** `at`, for keys that are joined by dots. */
+  atDotted(keys: string): Input {
+    return this.at(...keys.split("."));
+  }
+
   items(): Input[] {
     return this.expect(Array.isArray(this.value), "a list") ? this.below() : [];
   }
@@ -63,6 +69,11 @@ export class Input {
     return this.items().flatMap((item) => item.text() ?? []);
   }
 
+  /** A mapping whose values are all read as text, such as a taint. Empty ones are left out. */
+  textMapping(): Record<string, string | undefined> | undefined {
+    return compact(Object.fromEntries(this.entries().map((entry) => [entry.key, entry.text()])));
+  }
+
   number(): number | undefined {
     return this.expect(Number.isInteger(this.value), "a whole number") ? (this.value as number) : undefined;
   }
@@ -75,6 +86,11 @@ export class Input {
 
   mapped(note = ""): this {
     return this.judge("mapped", note);
+  }
+
+  /** Marks each of these dotted keys below this value as mapped. */
+  mappedAt(keys: readonly string[], note = ""): void {
+    for (const key of keys) this.atDotted(key).mapped(note);
   }
 
   /** `mapped`, unless something has been said of it already. */
@@ -97,11 +113,20 @@ export class Input {
     return this.value === false || isEmpty(this.value) ? this.mapped("off") : this.unsupported(note);
   }
 
-  /** Every leaf at or below this value. A list of scalars is one leaf, unless its items fared differently. */
+  /** The note of this value's own verdict. */
+  get note(): string {
+    return this.verdict?.note ?? "";
+  }
+
+  /**
+   * Every leaf at or below this value. A list of scalars is one leaf, unless its items fared differently.
+   * `unknown` is the note for a leaf that no verdict covers.
+   */
   fields(unknown: string, prefix = ""): Field[] {
     const name = (input: Input): string => [prefix, pathText(input.path)].filter(Boolean).join(".");
     const visit = (input: Input, inherited: Input | undefined, hint = ""): Field[] => {
       const judged = input.verdict ? input : inherited;
+      // Keys that the converter looked for in vain are what an unread key may be a slip for.
       const asked = [...input.children.values()].filter(({ value }) => value === undefined).map(({ key }) => key);
       const below = input.below();
       const leaves = below.flatMap((child) => {

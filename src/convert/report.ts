@@ -1,4 +1,5 @@
 import { type Finding, findingText, hasErrors } from "../source/finding";
+import type { Files } from "./output";
 
 /** `changed`: the intent is met in another way, which the note names. `unsupported`: it is not in the result. */
 export type Status = "mapped" | "changed" | "unsupported";
@@ -18,6 +19,11 @@ export interface Report {
   warnings: string[];
   /** What `check` says of the result. */
   findings: Finding[];
+}
+
+/** The result of an import, before it is written and checked. The paths of `files` start at the output folder. */
+export interface Imported extends Omit<Report, "findings"> {
+  files: Files;
 }
 
 /** The fields of one status, a line for each subject. */

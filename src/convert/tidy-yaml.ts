@@ -1,13 +1,13 @@
 import { Document, isCollection, isMap, isScalar, isSeq, type Node, visit } from "yaml";
 import { configSchema } from "../config/schema";
-import { isRecord, type Path } from "../source/data";
-import type { Data } from "./draft";
+import { isRecord } from "../source/data";
+import type { Comment, Data } from "./draft";
 import { type Field, subjects } from "./report";
 
 const LONGEST_INLINE = 70;
 
 /** YAML as a person would lay it out, which YAML 1.1 and 1.2 read alike. `header` is lines of comment. */
-export function tidyYaml(data: Data, header: string[], comments: { path: Path; text: string }[] = []): string {
+export function tidyYaml(data: Data, header: string[], comments: Comment[] = []): string {
   const document = new Document(data, { compat: "yaml-1.1", aliasDuplicateObjects: false });
   visit(document, (_, node, ancestors) => {
     if (!isCollection(node) || ancestors.length < 2) return;
@@ -34,7 +34,7 @@ export function lossLines(fields: readonly Field[]): string[] {
 }
 
 /** The text of an `eks.yaml`, with its keys in the order of the reference page. */
-export function configYaml(data: Data, header: string[], comments?: { path: Path; text: string }[]): string {
+export function configYaml(data: Data, header: string[], comments?: Comment[]): string {
   const keys = Object.keys(configSchema.shape).filter((key) => data[key] !== undefined);
   const isSection = (key: string): boolean => ["nodeGroups", "serviceAccounts", "addons", "access"].includes(key);
   const ordered = keys.toSorted((a, b) => Number(isSection(a)) - Number(isSection(b)));

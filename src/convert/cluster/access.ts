@@ -1,7 +1,8 @@
-import { ACCESS_POLICIES, accessEntry, isAdmin } from "../../config/access";
-import { compact, nonEmpty } from "../draft";
+import { accessEntry, isAdmin } from "../../config/access";
+import { shortPolicy } from "../access-policy";
+import { compact, nonEmpty } from "../omit-empty";
 import { type Context, LEFT_OUT, setByAws, stays } from "./context";
-import { type Found, roleNameIn } from "./found";
+import { type Found, nameInArn } from "./found";
 import { isRoleAdopted } from "./roles";
 
 type Entry = Found["accessEntries"][string];
@@ -24,10 +25,7 @@ export function importAccess(context: Context): void {
     } else if ((entry.type ?? "STANDARD") !== "STANDARD") {
       input.unsupported(`It admits nodes (${entry.type}) that this config does not hold. ${LEFT_OUT}`);
     } else if (config.add("access", settingsOf(arn, entry), input)) {
-      config.set(
-        ["adopted", "accessEntries", arn],
-        entry.policies.map(({ policyArn }) => roleNameIn(policyArn)).sort(),
-      );
+      config.set(["adopted", "accessEntries", arn], entry.policies.map(({ policyArn }) => nameInArn(policyArn)).sort());
       setByAws(input, "accessEntryArn");
       stays(input, "tags");
     }
@@ -60,7 +58,7 @@ function importMode({ survey, root, config, warnings }: Context): void {
 
 function settingsOf(principal: string, { policies, kubernetesGroups = [], username }: Entry): object {
   const grants = policies.map(({ policyArn, accessScope }) => ({
-    policy: Object.entries(ACCESS_POLICIES).find(([, name]) => name === roleNameIn(policyArn))?.[0] ?? policyArn,
+    policy: policyArn && shortPolicy(policyArn),
     ...(accessScope?.type === "namespace" && { namespaces: accessScope.namespaces }),
   }));
   const session = principal.replace(/:iam::(\d+):role\/(.*\/)?(.*)/, ":sts::$1:assumed-role/$3/{{SessionName}}");

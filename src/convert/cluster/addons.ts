@@ -1,11 +1,9 @@
 import { ADDONS } from "../../catalog/addons";
 import { configurationIn } from "../../config/addons";
 import { isRecord } from "../../source/data";
-import { compact } from "../draft";
+import { CORE_ADDONS } from "../node-defaults";
+import { compact } from "../omit-empty";
 import { type Context, LEFT_OUT, setByAws, stays } from "./context";
-
-/** Those that a config with node groups installs unless it is told not to. */
-const IMPLIED = ["vpc-cni", "kube-proxy", "coredns", "eks-pod-identity-agent"];
 
 /** Add-ons keep their version, their values and their roles. The roles are referred to, not adopted. */
 export function importAddons({ survey, root, config, warnings }: Context): void {
@@ -21,8 +19,8 @@ export function importAddons({ survey, root, config, warnings }: Context): void 
     }
     setByAws(input, "addonArn", "publisher", "owner", "marketplaceInformation");
     stays(input, "tags");
-    const carried = ["addonName", "addonVersion", "configurationValues", "namespaceConfig"];
-    for (const key of [...carried, "serviceAccountRoleArn", "podIdentityAssociations"]) input.at(key).mapped();
+    input.mappedAt(["addonName", "addonVersion", "configurationValues", "namespaceConfig"]);
+    input.mappedAt(["serviceAccountRoleArn", "podIdentityAssociations"]);
 
     const owned = Object.entries(podIdentities).filter(([, { ownerArn }]) => ownerArn && ownerArn === addon.addonArn);
     for (const [id] of owned) root.at("podIdentities", id).mapped(`addons.${name}.podIdentityRoles`);
@@ -42,7 +40,7 @@ export function importAddons({ survey, root, config, warnings }: Context): void 
 
   const adopted = Object.keys(config.data.addons ?? {});
   const usesPodIdentity = Object.keys(podIdentities).length > 0;
-  const needed = config.data.nodeGroups ? IMPLIED.filter((name) => usesPodIdentity || !name.endsWith("-agent")) : [];
+  const needed = config.data.nodeGroups ? [...CORE_ADDONS, ...(usesPodIdentity ? ["eks-pod-identity-agent"] : [])] : [];
   for (const name of needed.filter((implied) => !adopted.includes(implied))) {
     config.set(["addons", name], false, "Not adopted. Whatever does its work is left alone.");
   }

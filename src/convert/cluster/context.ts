@@ -17,7 +17,7 @@ export const LEFT_OUT = "It is not adopted, and goes on as it is.";
 /** Marks the fields that AWS sets by itself. */
 export function setByAws(input: Input, ...keys: string[]): void {
   const always = ["createdAt", "modifiedAt", "status", "health", "clusterName", "clientRequestToken"];
-  for (const key of [...always, ...keys]) input.at(...key.split(".")).mapped("set by AWS");
+  input.mappedAt([...always, ...keys], "set by AWS");
 }
 
 /** Marks settings that deploys ignore. */

@@ -1,5 +1,5 @@
 import { clusterSubnets } from "../../config/network";
-import { compact, nonEmpty } from "../draft";
+import { compact, nonEmpty } from "../omit-empty";
 import { type Context, copyTags, setByAws, STAYS, stays } from "./context";
 import { adoptClusterRole } from "./roles";
 
@@ -20,10 +20,9 @@ export function importControlPlane(context: Context): void {
   config.set("secretsEncryption", cluster.encryptionConfig?.[0]?.provider?.keyArn ?? false);
   if (cluster.upgradePolicy?.supportType === "STANDARD") config.set("upgradePolicy", "standard");
   const { ipFamily, serviceIpv4Cidr } = cluster.kubernetesNetworkConfig ?? {};
-  config.set(ipFamily === "ipv6" ? "ipFamily" : "serviceCidr", ipFamily === "ipv6" ? ipFamily : serviceIpv4Cidr);
-  for (const key of ["name", "version", "roleArn", "encryptionConfig", "upgradePolicy", "kubernetesNetworkConfig"]) {
-    input.at(key).mapped();
-  }
+  if (ipFamily === "ipv6") config.set("ipFamily", ipFamily);
+  else config.set("serviceCidr", serviceIpv4Cidr);
+  input.mappedAt(["name", "version", "roleArn", "encryptionConfig", "upgradePolicy", "kubernetesNetworkConfig"]);
   if (input.at("deletionProtection").flag() === false) {
     input
       .at("deletionProtection")
@@ -51,8 +50,8 @@ function importNetwork({ survey, root, config }: Context): void {
   const { resourcesVpcConfig: vpc = {}, kubernetesNetworkConfig } = survey.found.cluster;
   const input = root.at("cluster", "resourcesVpcConfig");
   setByAws(input, "clusterSecurityGroupId");
-  const keys = ["vpcId", "subnetIds", "securityGroupIds", "endpointPublicAccess", "endpointPrivateAccess"];
-  for (const key of [...keys, "publicAccessCidrs"]) input.at(key).mapped();
+  input.mappedAt(["vpcId", "subnetIds", "securityGroupIds"]);
+  input.mappedAt(["endpointPublicAccess", "endpointPrivateAccess", "publicAccessCidrs"]);
 
   const ids = (isPublic: boolean): string[] =>
     survey.subnets.filter((subnet) => subnet.isPublic === isPublic).map(({ id }) => id);

@@ -61,6 +61,7 @@ export interface Survey {
   unread: string[];
 }
 
-export function roleNameIn(arn = ""): string {
+/** The name of a role or a policy: what follows its path. */
+export function nameInArn(arn = ""): string {
   return arn.replace(/.*\//, "");
 }

@@ -1,8 +1,8 @@
 import { configSchema } from "../../config/schema";
 import { unsourced } from "../../source/yaml";
 import { Draft } from "../draft";
-import type { Imported } from "../eksctl/import";
 import { Input } from "../input";
+import type { Imported } from "../report";
 import { configYaml, lossLines, tidyYaml } from "../tidy-yaml";
 import { importAccess } from "./access";
 import { importAddons, importPodIdentities } from "./addons";
@@ -37,7 +37,6 @@ export function importCluster(survey: Survey): Imported {
   const { adopted, ...settings } = config.data;
   const record = tidyYaml({ adopted }, ["What was there. The stacks derive their import blocks from this: keep it."]);
   return {
-    config: config.data,
     files: { "eks.yaml": `${configYaml(settings, header, config.comments)}\n${record}` },
     fields,
     warnings: [...context.warnings, ...ownerWarnings(survey)],

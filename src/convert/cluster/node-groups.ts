@@ -3,9 +3,10 @@ import { amiTypeOf, GROUP_LABELS, TAINT_EFFECTS } from "../../catalog/node-group
 import { nodeGroups } from "../../config/node-group-schema";
 import { hardwareOf } from "../../config/node-groups";
 import { parseWith } from "../../source/schema-problems";
-import { compact, type Data, Draft, nonEmpty } from "../draft";
+import { type Data, Draft } from "../draft";
+import { compact, nonEmpty } from "../omit-empty";
 import { type Context, copyTags, LEFT_OUT, setByAws, stays } from "./context";
-import { roleNameIn, type Survey, type TemplateFacts } from "./found";
+import { nameInArn, type Survey, type TemplateFacts } from "./found";
 import { adoptRole, otherProfilesOf, sharersOf } from "./roles";
 
 const CARRIED = [
@@ -26,11 +27,11 @@ export function importGroups(context: Context): void {
     const input = root.at("nodeGroups", name);
     if (obstacle) {
       input.unsupported(`${obstacle} ${LEFT_OUT}`);
-      root.at("roles", roleNameIn(group.nodeRole)).carried();
+      root.at("roles", nameInArn(group.nodeRole)).carried();
       continue;
     }
     setByAws(input, "nodegroupArn", "resources", "releaseVersion");
-    for (const key of CARRIED) input.at(...key.split(".")).mapped();
+    input.mappedAt(CARRIED);
     stays(input.at("updateConfig"), "updateStrategy");
     const draft = new Draft(nodeGroups.valueType, settings);
     if (group.amiType !== "CUSTOM" && group.version !== survey.found.cluster.version) {
@@ -47,7 +48,7 @@ export function importGroups(context: Context): void {
     if (sharers) {
       draft.set("roleArn", group.nodeRole, `Not adopted: it may also serve ${sharers}.`);
       const note = `It may also serve ${sharers}, so it is referred to by roleArn and never changed or deleted.`;
-      root.at("roles", roleNameIn(group.nodeRole)).changed(note);
+      root.at("roles", nameInArn(group.nodeRole)).changed(note);
     } else draft.set("roleName", adoptRole(context, group.nodeRole));
 
     config.include(["nodeGroups", name], draft);
@@ -96,7 +97,7 @@ function obstacleTo(name: string, group: Nodegroup, settings: Data, { found, tem
     return `It is ${group.status}: import again once it is ACTIVE.`;
   if (group.amiType?.startsWith("WINDOWS")) return "ekstack has no Windows groups.";
   if (group.capacityType === "CAPACITY_BLOCK") return "ekstack has no Capacity Blocks.";
-  if (!found.roles[roleNameIn(group.nodeRole)]) return "Its role no longer exists.";
+  if (!found.roles[nameInArn(group.nodeRole)]) return "Its role no longer exists.";
   if ([found.cluster.roleArn, found.cluster.computeConfig?.nodeRoleArn].includes(group.nodeRole)) {
     return "It shares its role with the control plane or with Auto Mode.";
   }

@@ -3,6 +3,8 @@ import { OWNER_TAG } from "../../config/network";
 import type { Survey, Tags } from "./found";
 
 const STACK_TAG = "aws:cloudformation:stack-name";
+const NO_OWNER =
+  "No tag names another owner, but Terraform leaves none by itself. If another state holds these resources, `terraform state rm` them there before you deploy.";
 
 /** Who else seems to own these resources, with the steps that release them. Tags are all that can tell. */
 export function ownerWarnings({ found, vpcTags, region }: Survey): string[] {
@@ -16,28 +18,26 @@ export function ownerWarnings({ found, vpcTags, region }: Survey): string[] {
     ...tagged("the entry of", found.accessEntries),
     ...tagged("association", found.podIdentities),
   ];
-  const those = (has: (tags: Tags) => unknown): string =>
+  const namesWhere = (has: (tags: Tags) => unknown): string =>
     things.flatMap(([name, tags]) => (has(tags) ? name : [])).join(", ");
 
   const stacks = [...new Set(things.flatMap(([, tags]) => tags[STACK_TAG] ?? []))].map(
     (stack) =>
-      `${stack} (${those((tags) => tags[STACK_TAG] === stack)}${vpcTags[STACK_TAG] === stack ? ", and the VPC" : ""})`,
+      `${stack} (${namesWhere((tags) => tags[STACK_TAG] === stack)}${vpcTags[STACK_TAG] === stack ? ", and the VPC" : ""})`,
   );
-  const [byTerraform, byEkstack] = [those(namesTerraform), those((tags) => tags[OWNER_TAG] ?? tags[GROUP_TAGS.owner])];
-  return [
-    ...(stacks.length ? [cloudFormationSteps(stacks, region)] : []),
-    ...(byTerraform ? [terraformSteps(byTerraform)] : []),
-    ...(byEkstack
-      ? [
-          `ekstack's own tags are on ${byEkstack}. If that config and its state still exist, use them: two states would undo each other's changes.`,
-        ]
-      : []),
-    ...(stacks.length || byTerraform || byEkstack
-      ? []
-      : [
-          "No tag names another owner, but Terraform leaves none by itself. If another state holds these resources, `terraform state rm` them there before you deploy.",
-        ]),
+  const [byTerraform, byEkstack] = [
+    namesWhere(namesTerraform),
+    namesWhere((tags) => tags[OWNER_TAG] ?? tags[GROUP_TAGS.owner]),
   ];
+  const warnings: string[] = [];
+  if (stacks.length) warnings.push(cloudFormationSteps(stacks, region));
+  if (byTerraform) warnings.push(terraformSteps(byTerraform));
+  if (byEkstack) {
+    warnings.push(
+      `ekstack's own tags are on ${byEkstack}. If that config and its state still exist, use them: two states would undo each other's changes.`,
+    );
+  }
+  return warnings.length ? warnings : [NO_OWNER];
 }
 
 function namesTerraform(tags: Tags): boolean {

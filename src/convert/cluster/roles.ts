@@ -1,12 +1,12 @@
 import { valueAt } from "../../source/data";
 import { Failure } from "../../source/failure";
-import { nonEmpty } from "../draft";
+import { nonEmpty } from "../omit-empty";
 import { type Context, stays } from "./context";
-import { roleNameIn } from "./found";
+import { nameInArn } from "./found";
 
 /** Takes a role over with its path, trust and managed policies as they are. Returns its name. */
 export function adoptRole({ survey, root, config }: Context, arn: string | undefined): string {
-  const name = roleNameIn(arn);
+  const name = nameInArn(arn);
   const role = survey.found.roles[name];
   if (!role)
     throw new Failure(`The cluster uses the role ${arn}, which no longer exists.`, "make it again, then import.");
@@ -22,19 +22,19 @@ export function adoptRole({ survey, root, config }: Context, arn: string | undef
 }
 
 export function isRoleAdopted({ config }: Context, arn: string): boolean {
-  return valueAt(config.data, ["adopted", "roles", roleNameIn(arn)]) !== undefined;
+  return valueAt(config.data, ["adopted", "roles", nameInArn(arn)]) !== undefined;
 }
 
 /** The other clusters that use a role, or may, as text. */
 export function sharersOf({ survey }: Context, arn: string | undefined): string {
   if (!survey.rolesOfOthers) return "clusters that could not be listed";
-  const uses = survey.rolesOfOthers.filter(({ role }) => role === roleNameIn(arn));
+  const uses = survey.rolesOfOthers.filter(({ role }) => role === nameInArn(arn));
   return [...new Set(uses.map(({ cluster }) => cluster))].join(", ");
 }
 
 /** The instance profiles by which instances outside managed groups, such as Karpenter's, may run as a role. As text. */
 export function otherProfilesOf({ survey }: Context, arn: string | undefined): string {
-  const name = roleNameIn(arn);
+  const name = nameInArn(arn);
   // EKS makes those that start with eks-, and the console one under the role's own name whether it is needed or not.
   const isIdle = (profile: string): boolean => profile === name && survey.found.selfManagedGroups?.length === 0;
   const others = (survey.profiles[name] ?? []).filter(

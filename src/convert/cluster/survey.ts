@@ -11,13 +11,15 @@ import { allPages, type Aws, tagsOf } from "../../live/aws";
 import { liveGroups } from "../../live/drain/groups";
 import { AwsError, ifMissing } from "../../live/errors";
 import { Failure } from "../../source/failure";
-import { type Found, type FoundRole, roleNameIn, type RoleUse, type Survey, type TemplateFacts } from "./found";
+import { type Found, type FoundRole, nameInArn, type RoleUse, type Survey, type TemplateFacts } from "./found";
 
 /** Reads all that an adoption needs to know. It changes nothing. */
 export async function surveyCluster(aws: Aws): Promise<Survey> {
   const { eks, target } = aws;
   const cluster = await adoptableCluster(aws);
-  const [paging, of] = [{ client: eks }, (): { clusterName: string } => ({ clusterName: target.name })];
+  const paging = { client: eks };
+  // A paginator writes its token into the request, so each call needs a new one.
+  const ofCluster = (): { clusterName: string } => ({ clusterName: target.name });
   const unread: string[] = [];
   /** A caller who may not list something can still adopt the rest. */
   const orNote = <T>(what: string, list: Promise<T[]>): Promise<T[] | undefined> =>
@@ -29,43 +31,39 @@ export async function surveyCluster(aws: Aws): Promise<Survey> {
 
   const nodeGroups = await managedGroups(eks, target.name);
   const addons = await byName(
-    await allPages(sdk.paginateListAddons(paging, of()), (page) => page.addons),
-    async (addonName) => (await eks.describeAddon({ ...of(), addonName })).addon,
+    await allPages(sdk.paginateListAddons(paging, ofCluster()), (page) => page.addons),
+    async (addonName) => (await eks.describeAddon({ ...ofCluster(), addonName })).addon,
   );
   const principals =
     (cluster.accessConfig?.authenticationMode ?? "CONFIG_MAP") === "CONFIG_MAP"
       ? []
-      : await allPages(sdk.paginateListAccessEntries(paging, of()), (page) => page.accessEntries);
+      : await allPages(sdk.paginateListAccessEntries(paging, ofCluster()), (page) => page.accessEntries);
   const accessEntries = await byName(principals, async (principalArn) => {
-    const pages = sdk.paginateListAssociatedAccessPolicies(paging, { ...of(), principalArn });
+    const pages = sdk.paginateListAssociatedAccessPolicies(paging, { ...ofCluster(), principalArn });
     const policies = await allPages(pages, (page) => page.associatedAccessPolicies);
-    return { ...(await eks.describeAccessEntry({ ...of(), principalArn })).accessEntry, policies };
+    return { ...(await eks.describeAccessEntry({ ...ofCluster(), principalArn })).accessEntry, policies };
   });
   const associations = await allPages(
-    sdk.paginateListPodIdentityAssociations(paging, of()),
+    sdk.paginateListPodIdentityAssociations(paging, ofCluster()),
     (page) => page.associations,
   );
   const podIdentities = await byName(
     associations.flatMap(({ associationId }) => associationId ?? []),
-    async (associationId) => (await eks.describePodIdentityAssociation({ ...of(), associationId })).association,
+    async (associationId) => (await eks.describePodIdentityAssociation({ ...ofCluster(), associationId })).association,
   );
   const groups = Object.values(nodeGroups);
-  const roleArns = [cluster.roleArn, cluster.computeConfig?.nodeRoleArn, ...groups.map(({ nodeRole }) => nodeRole)];
-  const providers = allPages(sdk.paginateListIdentityProviderConfigs(paging, of()), (page) =>
+  const providers = allPages(sdk.paginateListIdentityProviderConfigs(paging, ofCluster()), (page) =>
     page.identityProviderConfigs?.map(({ name = "" }) => name),
   );
   const identityProviders = await orNote("Identity providers", providers);
-  const profiles = allPages(sdk.paginateListFargateProfiles(paging, of()), (page) => page.fargateProfileNames);
+  const profiles = allPages(sdk.paginateListFargateProfiles(paging, ofCluster()), (page) => page.fargateProfileNames);
   const fargateProfiles = await orNote("Fargate profiles", profiles);
   const selfManaged = await orNote("Self-managed groups", liveGroups(aws));
 
   const found: Found = {
     ...{ cluster, nodeGroups, addons, accessEntries, podIdentities, identityProviders, fargateProfiles },
     selfManagedGroups: selfManaged?.filter(({ isManaged }) => !isManaged).map(({ name }) => name),
-    roles: await byName(
-      roleArns.flatMap((arn) => (arn ? roleNameIn(arn) : [])),
-      (name) => roleNamed(aws, name),
-    ),
+    roles: await byName(roleNamesOf(cluster, groups), (name) => roleNamed(aws, name)),
     logGroup: await logGroup(aws),
     oidcProvider: await oidcProvider(aws, cluster),
   };
@@ -120,6 +118,11 @@ async function managedGroups(eks: sdk.EKS, clusterName: string): Promise<Record<
     await allPages(sdk.paginateListNodegroups({ client: eks }, { clusterName }), (page) => page.nodegroups),
     async (nodegroupName) => (await eks.describeNodegroup({ clusterName, nodegroupName })).nodegroup,
   );
+}
+
+function roleNamesOf(cluster: sdk.Cluster | undefined, groups: sdk.Nodegroup[]): string[] {
+  const arns = [cluster?.roleArn, cluster?.computeConfig?.nodeRoleArn, ...groups.map(({ nodeRole }) => nodeRole)];
+  return arns.flatMap((arn) => (arn ? nameInArn(arn) : []));
 }
 
 async function roleNamed(aws: Aws, RoleName: string): Promise<FoundRole | undefined> {
@@ -186,8 +189,7 @@ async function rolesOfOthers(aws: Aws): Promise<RoleUse[]> {
   for (const name of (await clusterNames(aws)).filter((other) => other !== aws.target.name)) {
     const { cluster } = await aws.eks.describeCluster({ name });
     const groups = Object.values(await managedGroups(aws.eks, name));
-    const arns = [cluster?.roleArn, cluster?.computeConfig?.nodeRoleArn, ...groups.map(({ nodeRole }) => nodeRole)];
-    uses.push(...arns.flatMap((arn) => (arn ? { role: roleNameIn(arn), cluster: name } : [])));
+    uses.push(...roleNamesOf(cluster, groups).map((role) => ({ role, cluster: name })));
   }
   return uses;
 }

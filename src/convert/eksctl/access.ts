@@ -1,6 +1,7 @@
-import { ACCESS_POLICIES } from "../../config/access";
-import { compact, type Data, nonEmpty } from "../draft";
+import { shortPolicy } from "../access-policy";
+import type { Data } from "../draft";
 import type { Input } from "../input";
+import { compact, nonEmpty } from "../omit-empty";
 import type { Context } from "./context";
 
 const NODES = "ekstack makes the entries of its own nodes' roles, and no others.";
@@ -36,12 +37,11 @@ function importEntry(input: Input, context: Context): void {
     .items()
     .map((grant) => {
       const arn = grant.at("policyARN").mapped().text();
-      const short = Object.entries(ACCESS_POLICIES).find(([, name]) => arn?.endsWith(`policy/${name}`))?.[0];
       const scope = grant.at("accessScope");
       // An empty list is refused below, where a missing one would grant the whole cluster.
       const isNarrow = scope.at("type").mapped().text() !== "cluster";
       const namespaces = isNarrow ? scope.at("namespaces").mapped().texts() : undefined;
-      return compact({ policy: short ?? arn, namespaces });
+      return compact({ policy: arn && shortPolicy(arn), namespaces });
     });
   const entry = {
     principal: input.at("principalARN").mapped().text(),
@@ -81,6 +81,6 @@ function add(entry: Data, principal: Input, whole: Input, { config }: Context): 
   if (config.list<Data>("access").some((other) => other.principal === entry.principal)) {
     whole.unsupported("This principal has an entry already, and EKS keeps only one. Add these rights to it.");
   } else if (!config.add("access", compact(entry) ?? {}, principal)) {
-    whole.unsupported(principal.fields("")[0]?.note ?? "");
+    whole.unsupported(principal.note);
   }
 }

@@ -8,7 +8,8 @@ import { isRecord, valueAt } from "../../source/data";
 import { parseYaml, unsourced } from "../../source/yaml";
 import { type Data, Draft } from "../draft";
 import type { Input } from "../input";
-import { type Context, CORE_ADDONS, EKSCTL_DEFAULT } from "./context";
+import { CORE_ADDONS } from "../node-defaults";
+import { type Context, EKSCTL_DEFAULT } from "./context";
 import { importPermissions, isGiven, permissionsAt } from "./permissions";
 
 export function importAddons(context: Context): void {
@@ -31,7 +32,7 @@ export function importAddons(context: Context): void {
   for (const name of hasDefaults || !config.data.nodeGroups ? [] : CORE_ADDONS) {
     if (!listed.has(name)) config.set(["addons", name], false);
   }
-  holdBack(listed, context);
+  turnOffWithoutNodes(listed, context);
 }
 
 function importAddon(name: string, input: Input, context: Context): Draft {
@@ -100,9 +101,10 @@ function roleOf(name: string, input: Input, { root, partition }: Context): Data 
 }
 
 /** eksctl leaves an add-on DEGRADED until a node comes. Terraform would wait for it, and fail. */
-function holdBack(listed: Map<string, Input>, { config, warnings }: Context): void {
+function turnOffWithoutNodes(listed: Map<string, Input>, { config, warnings }: Context): void {
   const { autoMode, nodeGroups, addons: wanted = {} } = config.data;
   const names = new Set([...Object.keys(wanted as Data), ...(nodeGroups ? ["coredns"] : [])]);
+  // `check` knows which nodes can run an add-on, so it is asked about a config with only these nodes.
   const probe = { name: "probe", region: "us-east-1", version: "1.99", autoMode, nodeGroups, addons: { coredns: {} } };
   const findings = check(readConfig(unsourced(probe, "")).value, [], "");
   if (!findings.some(({ rule }) => rule === "addon-without-nodes")) return;
@@ -110,11 +112,7 @@ function holdBack(listed: Map<string, Input>, { config, warnings }: Context): vo
   const why = "No node could run it at the first deploy, which would wait for it and fail.";
   for (const name of names) {
     if (valueAt(ADDONS, [name, "daemonSetOnly"]) || valueAt(wanted, [name]) === false) continue;
-    config.comments.splice(
-      0,
-      Infinity,
-      ...config.comments.filter(({ path }) => path[0] !== "addons" || path[1] !== name),
-    );
+    config.comments = config.comments.filter(({ path }) => path[0] !== "addons" || path[1] !== name);
     config.set(["addons", name], false, "turn on once there is a node without a taint");
     if (listed.has(name)) listed.get(name)?.unsupported(`${why} Turn it on once there is one.`);
     else warnings.add(`The add-on ${name} is off. ${why}`);

@@ -34,16 +34,3 @@ export interface Subnet {
 export function eksctlDefault(draft: Draft, key: string, value: unknown, given?: Input): void {
   draft.set(key, value, given?.isSet ? undefined : EKSCTL_DEFAULT);
 }
-
-export function awsPolicy(partition: string, name: string): string {
-  return `arn:${partition}:iam::aws:policy/${name}`;
-}
-
-/** Every node role that ekstack makes has the rights of these. */
-export const NODE_POLICIES = [
-  "AmazonEKSWorkerNodePolicy",
-  "AmazonEC2ContainerRegistryPullOnly",
-  "AmazonEKS_CNI_Policy",
-];
-export const SSM_POLICY = "AmazonSSMManagedInstanceCore";
-export const CORE_ADDONS = ["vpc-cni", "kube-proxy", "coredns"];

@@ -23,11 +23,11 @@ const LOOKED_UP = [
 
 export function importControlPlane(context: Context): void {
   const { root, config } = context;
-  for (const [key, note] of Object.entries(LACKING)) root.at(...key.split(".")).lacking(note);
+  for (const [key, note] of Object.entries(LACKING)) root.atDotted(key).lacking(note);
   if (context.existingCluster) {
     config.set("existingCluster", true);
     const note = "This is the running cluster's own setting. It is looked up, and never changed.";
-    for (const key of LOOKED_UP) root.at(...key.split(".")).changed(note);
+    for (const key of LOOKED_UP) root.atDotted(key).changed(note);
     return;
   }
   importAutoMode(context);

@@ -1,11 +1,11 @@
+import { BUILT_IN_NAMESPACES } from "../../catalog/kubernetes-kinds";
 import { partitionOf } from "../../catalog/regions";
 import { configSchema } from "../../config/schema";
-import { BUILT_IN_NAMESPACES } from "../../catalog/kubernetes-kinds";
 import type { ServiceAccount } from "../../config/workload-identity";
 import { type Data, Draft } from "../draft";
 import { Input } from "../input";
 import type { Files } from "../output";
-import type { Field } from "../report";
+import type { Imported } from "../report";
 import { configYaml, lossLines, tidyYaml } from "../tidy-yaml";
 import { importAccess } from "./access";
 import { importAddons } from "./addons";
@@ -25,14 +25,6 @@ export interface ImportOptions extends Identity {
   folder: string;
 }
 
-export interface Imported {
-  config: Data;
-  /** By path, relative to the output folder. */
-  files: Files;
-  fields: Field[];
-  warnings: string[];
-}
-
 const NOT_ADOPTED =
   "Converting a file does not adopt a running cluster: a deploy makes a new one. To take over one that runs, use `ekstack import cluster NAME`.";
 const ONLY_GROUPS =
@@ -45,7 +37,8 @@ export function importEksctl({ chosen, others }: EksctlFile, options: ImportOpti
   const { existingCluster = false, folder } = options;
   const identity = (key: keyof Identity): string => {
     const written = root.at("metadata", key);
-    const [inFile, value = inFile ?? ""] = [written.text(), options[key]];
+    const inFile = written.text();
+    const value = options[key] ?? inFile ?? "";
     if (value === inFile) written.mapped();
     else written.changed(`${IDENTITY_FLAGS[key]} makes it ${value}.`);
     config.set(key, value);
@@ -60,9 +53,8 @@ export function importEksctl({ chosen, others }: EksctlFile, options: ImportOpti
     warnings: new Set([existingCluster ? ONLY_GROUPS : NOT_ADOPTED]),
   };
 
-  root.at("apiVersion").mapped();
-  root.at("kind").mapped();
-  config.copyTexts("tags", root.at("metadata", "tags"));
+  root.mappedAt(["apiVersion", "kind"]);
+  config.copyTexts("tags", root.at("metadata", "tags").entries());
   importControlPlane(context);
   importNetwork(context);
   importGroups(context);
@@ -86,7 +78,7 @@ export function importEksctl({ chosen, others }: EksctlFile, options: ImportOpti
   }
   const header = [`Converted from ${options.source} by \`ekstack import eksctl\`.`, ...lossLines(fields)];
   const files = { "eks.yaml": configYaml(config.data, header, config.comments), ...manifests };
-  return { config: config.data, files, fields, warnings: [...context.warnings] };
+  return { files, fields, warnings: [...context.warnings] };
 }
 
 /** Cluster Autoscaler and Karpenter find what is theirs by tags that hold the cluster's name. */
@@ -106,15 +98,15 @@ function namespaceFiles({ config, existingCluster }: Context): Files {
     .filter(([, { create }]) => create !== false && !existingCluster)
     .map(([key]) => key.replace(/\/.*/, ""))
     .filter((name) => !BUILT_IN_NAMESPACES.includes(name));
+  if (names.length === 0) {
+    config.set("manifests", false, "or a folder of Kubernetes objects");
+    return {};
+  }
   // Never the default folder: one that is already beside the result was not written for this cluster.
   const folder = "eksctl-manifests";
-  config.set(
-    "manifests",
-    names.length ? folder : false,
-    names.length ? undefined : "or a folder of Kubernetes objects",
-  );
+  config.set("manifests", folder);
   const documents = [...new Set(names)].map((name) =>
     tidyYaml({ apiVersion: "v1", kind: "Namespace", metadata: { name } }, []),
   );
-  return names.length ? { [`${folder}/namespaces.yaml`]: documents.join("---\n") } : {};
+  return { [`${folder}/namespaces.yaml`]: documents.join("---\n") };
 }

@@ -1,6 +1,7 @@
 import { INSTANCE_TYPES, type InstanceType, nameParts } from "../../catalog/instance-types";
-import { compact, type Draft, nonEmpty } from "../draft";
+import type { Draft } from "../draft";
 import type { Input } from "../input";
+import { compact, nonEmpty } from "../omit-empty";
 import { type Context, eksctlDefault } from "./context";
 
 const MOST_TYPES = 20;

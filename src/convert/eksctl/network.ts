@@ -1,8 +1,8 @@
 import { zoneName } from "../../config/fields";
 import { valueAt } from "../../source/data";
 import { oneOf } from "../../source/suggest";
-import { compact, nonEmpty } from "../draft";
 import type { Input } from "../input";
+import { compact, nonEmpty } from "../omit-empty";
 import { type Context, eksctlDefault, type Subnet } from "./context";
 
 export const NAT_GATEWAYS = { single: "Single", perZone: "HighlyAvailable", none: "Disable" } as const;

@@ -1,7 +1,8 @@
 import { nodeGroups } from "../../config/node-group-schema";
 import { valueAt } from "../../source/data";
-import { compact, Draft, nonEmpty } from "../draft";
+import { Draft } from "../draft";
 import type { Input } from "../input";
+import { compact, nonEmpty } from "../omit-empty";
 import { type Context, eksctlDefault } from "./context";
 import { importInstances } from "./instances";
 import { zonesOf } from "./network";
@@ -86,22 +87,20 @@ function importGroup(input: Input, context: Context): Draft {
 
 function importSubnets(input: Input, group: Draft, context: Context): void {
   const { subnets, existingCluster, config, warnings } = context;
-  const [privacy, named, listedZones] = [
-    input.at("privateNetworking"),
-    input.at("subnets"),
-    input.at("availabilityZones"),
-  ];
+  const privacy = input.at("privateNetworking");
+  const named = input.at("subnets");
+  const listedZones = input.at("availabilityZones");
   const tier = privacy.flag() ? "private" : "public";
-  const isMade = !existingCluster && valueAt(config.data, ["network", "vpcId"]) === undefined;
+  const isNewVpc = !existingCluster && valueAt(config.data, ["network", "vpcId"]) === undefined;
   const ofTier = subnets.filter((subnet) => subnet.tier === tier && subnet.id);
   const zones = zonesOf(listedZones, context);
   const inZones = ofTier.flatMap(({ id = "", zone = "" }) => (!zones || zones.includes(zone) ? id : []));
   const ids = nonEmpty(named.texts().map((name) => subnets.find(({ alias }) => alias === name)?.id ?? name));
 
-  if (ids && isMade) named.unsupported("ekstack makes this VPC, so none of its subnets has a name or an id yet.");
-  if (!ids || isMade || !group.put("subnets", ids, named)) {
+  if (ids && isNewVpc) named.unsupported("ekstack makes this VPC, so none of its subnets has a name or an id yet.");
+  if (!ids || isNewVpc || !group.put("subnets", ids, named)) {
     if (existingCluster && inZones.length) group.set("subnets", inZones);
-    else if (isMade || existingCluster || ofTier.length) eksctlDefault(group, "subnets", tier, privacy);
+    else if (isNewVpc || existingCluster || ofTier.length) eksctlDefault(group, "subnets", tier, privacy);
     else warnings.add(`The file lists no ${tier} subnets, so groups that would use them use the others.`);
   }
   for (const { id, input: subnet } of existingCluster ? subnets : []) {
@@ -133,11 +132,8 @@ function importLabels(labels: Input, group: Draft): void {
     !/(^|\.)(node|kubelet)\.kubernetes\.io\//.test(key);
   for (const label of labels.entries().filter(isReserved))
     label.unsupported("A node may not give itself a label with this prefix.");
-  group.copyTexts(
-    "labels",
-    labels,
-    labels.entries().filter((label) => !isReserved(label)),
-  );
+  const allowed = labels.entries().filter((label) => !isReserved(label));
+  group.copyTexts("labels", allowed);
 }
 
 function importTaints(taints: Input, group: Draft): void {
@@ -149,14 +145,11 @@ function importTaints(taints: Input, group: Draft): void {
     }
     return;
   }
-  for (const taint of taints.items()) {
-    const parts = taint.entries().map((part) => [part.key, part.text()] as const);
-    group.add("taints", compact(Object.fromEntries(parts)), taint);
-  }
+  for (const taint of taints.items()) group.add("taints", taint.textMapping(), taint);
 }
 
 function importTags(input: Input, group: Draft, { name: cluster }: Context): void {
-  group.copyTexts("tags", input.at("tags"));
+  group.copyTexts("tags", input.at("tags").entries());
   const [prefix, name] = [input.at("instancePrefix"), input.at("instanceName")];
   if (prefix.text() ?? name.text()) {
     const parts = [prefix.text(), name.text() ?? `${cluster}-${input.at("name").text()}-Node`];

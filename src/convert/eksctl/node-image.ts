@@ -1,10 +1,10 @@
 import { stringify } from "smol-toml";
+import { z } from "zod";
 import { isRecord, valueAt } from "../../source/data";
 import { parseYaml } from "../../source/yaml";
 import { Draft } from "../draft";
 import type { Input } from "../input";
 import type { Context } from "./context";
-import { z } from "zod";
 
 /** The image of a group, and what runs at its first boot. */
 export function importImage(input: Input, group: Draft, { name }: Context): void {

@@ -1,7 +1,8 @@
 import { isRecord } from "../../source/data";
 import type { Draft } from "../draft";
 import type { Input } from "../input";
-import { awsPolicy, type Context, EKSCTL_DEFAULT, NODE_POLICIES, SSM_POLICY } from "./context";
+import { awsPolicy, NODE_POLICIES, SSM_POLICY } from "../node-defaults";
+import { type Context, EKSCTL_DEFAULT } from "./context";
 import { ADDON_POLICIES, type NamedPolicy, WELL_KNOWN_POLICIES } from "./well-known-policies";
 
 /** The three ways in which eksctl says what a role may do. Their keys differ from place to place. */

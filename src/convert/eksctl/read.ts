@@ -1,10 +1,10 @@
 import { minorOf, NEWEST_VERSION, VERSIONS } from "../../catalog/versions";
+import { configSchema } from "../../config/schema";
 import { hideBraces, restoreBraces } from "../../manifests/placeholders";
 import { isRecord, valueAt } from "../../source/data";
 import { Failure } from "../../source/failure";
 import { findingText } from "../../source/finding";
 import { parseYaml, type Sourced } from "../../source/yaml";
-import { configSchema } from "../../config/schema";
 import { Input } from "../input";
 
 export interface EksctlFile {

@@ -1,8 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { compact, type Draft, nonEmpty } from "../draft";
+import type { Draft } from "../draft";
 import type { Input } from "../input";
+import { compact, nonEmpty } from "../omit-empty";
 import type { Context } from "./context";
 
 const DEFAULT_KEY = "~/.ssh/id_rsa.pub";
@@ -10,14 +11,11 @@ const PUBLIC_KEY = /^(ssh|ecdsa|sk)-\S+ \S+[^\n]*$/;
 
 export function importSsh(input: Input, group: Draft, { folder, warnings }: Context): void {
   const ssh = input.at("ssh");
-  const [allow, name, text, path] = [
-    ssh.at("allow"),
-    ssh.at("publicKeyName"),
-    ssh.at("publicKey"),
-    ssh.at("publicKeyPath"),
-  ];
+  const allow = ssh.at("allow");
+  const [name, text, path] = [ssh.at("publicKeyName"), ssh.at("publicKey"), ssh.at("publicKeyPath")];
   const sources = ssh.at("sourceSecurityGroupIds");
   const [key, ...spare] = [name, text, path].filter((each) => each.text());
+  // To eksctl, a key alone turns SSH on.
   if (!(allow.flag() ?? key)) {
     for (const unused of [name, text, path, sources]) unused.mapped("SSH is off");
     return;

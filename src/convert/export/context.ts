@@ -12,10 +12,6 @@ export interface Context {
   warnings: Set<string>;
 }
 
-export function mapped(input: Input, ...keys: string[]): void {
-  for (const key of keys) input.at(...key.split(".")).mapped();
-}
-
 /** Reports what eksctl cannot say: on its field, or, where that was left to our default, as a warning. */
 export function lost(input: Input, note: string, { warnings }: Context): void {
   if (input.isSet) input.unsupported(note);
@@ -24,8 +20,4 @@ export function lost(input: Input, note: string, { warnings }: Context): void {
 
 export function policyDocument(statements: Statement[]): Data | undefined {
   return statements.length ? { Version: "2012-10-17", Statement: statements } : undefined;
-}
-
-export function ifAny<T extends object>(data: T): T | undefined {
-  return Object.keys(data).length ? data : undefined;
 }

@@ -2,11 +2,12 @@ import type { Config } from "../../config/resolve";
 import type { Project } from "../../project/project";
 import { readTextFile } from "../../source/text-file";
 import { parseYaml, type Sourced, unsourced } from "../../source/yaml";
-import { compact, type Data } from "../draft";
+import type { Data } from "../draft";
 import { Input } from "../input";
+import { compact } from "../omit-empty";
 import type { Field } from "../report";
 import { lossLines, tidyYaml } from "../tidy-yaml";
-import { type Context, ifAny, lost, mapped } from "./context";
+import { type Context, lost } from "./context";
 import type { Deployed } from "./deployed";
 import { exportAccess, exportAddons, exportIam } from "./identity";
 import { exportNetwork } from "./network";
@@ -45,9 +46,9 @@ export function exportEksctl(config: Config, source: Sourced, deployed?: Deploye
   const root = Input.of(source);
   const context: Context = { config, root, deployed, warnings: new Set() };
   const { name, region, version, tags, existingCluster } = config;
-  mapped(root, "name", "region", "version", "tags", "existingCluster");
-  for (const [key, note] of Object.entries(LACKING)) root.at(...key.split(".")).lacking(note);
-  if (config.iam.path === "/") mapped(root, "iam.path");
+  root.mappedAt(["name", "region", "version", "tags", "existingCluster"]);
+  for (const [key, note] of Object.entries(LACKING)) root.atDotted(key).lacking(note);
+  if (config.iam.path === "/") root.mappedAt(["iam.path"]);
   for (const key of ["state", "waivers", "drain"])
     root.at(key).changed("This is about how ekstack works. eksctl needs none.");
   if (existingCluster) context.warnings.add("Use this file with `eksctl create nodegroup`.");
@@ -56,7 +57,7 @@ export function exportEksctl(config: Config, source: Sourced, deployed?: Deploye
   const parts = {
     apiVersion: "eksctl.io/v1alpha5",
     kind: "ClusterConfig",
-    metadata: { name, region, version, tags: ifAny(tags) },
+    metadata: { name, region, version, tags: compact(tags) },
     ...exportNetwork(context),
     ...(!existingCluster && exportControlPlane(context)),
     accessConfig: exportAccess(context),
@@ -74,7 +75,7 @@ export function exportEksctl(config: Config, source: Sourced, deployed?: Deploye
 function exportControlPlane(context: Context): Data {
   const { config, root, deployed, warnings } = context;
   const { autoMode, logging, secretsEncryption, ipFamily, serviceCidr } = config;
-  mapped(root, "autoMode", "logging", "upgradePolicy", "ipFamily", "serviceCidr", "secretsEncryption");
+  root.mappedAt(["autoMode", "logging", "upgradePolicy", "ipFamily", "serviceCidr", "secretsEncryption"]);
   const keyARN = secretsEncryption === true ? deployed?.secretsKeyArn : secretsEncryption;
   if (secretsEncryption === true && !keyARN) {
     lost(

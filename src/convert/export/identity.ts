@@ -1,7 +1,8 @@
 import { grantsOf } from "../../config/access";
 import { addonsOf, type ResolvedAddon } from "../../config/addons";
-import { compact, type Data, nonEmpty } from "../draft";
-import { type Context, mapped, policyDocument } from "./context";
+import type { Data } from "../draft";
+import { compact, nonEmpty } from "../omit-empty";
+import { type Context, policyDocument } from "./context";
 
 const ADDON_NAMESPACES: Record<string, string> = {
   "amazon-cloudwatch-observability": "amazon-cloudwatch",
@@ -9,7 +10,7 @@ const ADDON_NAMESPACES: Record<string, string> = {
 };
 
 export function exportAccess({ config, root }: Context): Data | undefined {
-  mapped(root, "access", "creatorAdmin", "authenticationMode");
+  root.mappedAt(["access", "creatorAdmin", "authenticationMode"]);
   const accessEntries = config.access.map((entry) => ({
     principalARN: entry.principal,
     kubernetesGroups: nonEmpty(entry.groups),
@@ -29,12 +30,11 @@ export function exportAccess({ config, root }: Context): Data | undefined {
 }
 
 export function exportIam({ config, root }: Context): Data | undefined {
-  mapped(root, "serviceAccounts", "iam.oidcProvider", "iam.permissionsBoundary");
+  root.mappedAt(["serviceAccounts", "iam.oidcProvider", "iam.permissionsBoundary"]);
   const { permissionsBoundary, oidcProvider } = config.iam;
   const [irsa, podIdentity]: [Data[], Data[]] = [[], []];
-  for (const [key, { identity, create, roleArn, roleName, policies, statements }] of Object.entries(
-    config.serviceAccounts,
-  )) {
+  for (const [key, account] of Object.entries(config.serviceAccounts)) {
+    const { identity, create, roleArn, roleName, policies, statements } = account;
     const [namespace, name] = key.split("/");
     const boundary = roleArn ? undefined : permissionsBoundary;
     if (identity === "irsa") {
@@ -62,7 +62,7 @@ export function exportIam({ config, root }: Context): Data | undefined {
 /** Lists every add-on and turns eksctl's own choice off, which would add metrics-server. */
 export function exportAddons(context: Context): Data {
   const { config, root } = context;
-  mapped(root, "addons");
+  root.mappedAt(["addons"]);
   const addons = addonsOf(config).filter(({ isImplied }) => !isImplied || !config.existingCluster);
   return {
     addonsConfig: config.existingCluster ? undefined : { disableDefaultAddons: true },

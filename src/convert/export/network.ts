@@ -1,7 +1,8 @@
 import type { MadeNetwork } from "../../config/network";
 import type { Data } from "../draft";
 import { NAT_GATEWAYS } from "../eksctl/network";
-import { type Context, ifAny, lost, mapped } from "./context";
+import { compact } from "../omit-empty";
+import { type Context, lost } from "./context";
 import type { Deployed } from "./deployed";
 
 export function exportNetwork(context: Context): Data {
@@ -15,7 +16,7 @@ export function exportNetwork(context: Context): Data {
     );
     return {};
   }
-  mapped(root, "network", "endpoint.public", "endpoint.private");
+  root.mappedAt(["network", "endpoint.public", "endpoint.private"]);
   root.at("endpoint", "securityGroups").lacking("Add these to the file as vpc.controlPlaneSecurityGroupIDs.");
   root.at("network", "controlPlaneSubnets").lacking("Add these to the file as vpc.controlPlaneSubnetIDs.");
   root.at("endpoint", "privateCidrs").lacking("eksctl adds no rule to the cluster's security group.");
@@ -41,7 +42,7 @@ function byIds({ vpcId, subnets }: Pick<Deployed, "vpcId" | "subnets">): Data {
       const isAlone = zone && all.filter((other) => other.zone === zone).length === 1;
       return isAlone ? [zone, { id }] : [`${tier}-${index + 1}`, { id, az: zone }];
     });
-    return ifAny(Object.fromEntries(entries) as Data);
+    return compact(Object.fromEntries(entries) as Data);
   };
   return { id: vpcId, subnets: { private: mapping("private"), public: mapping("public") } };
 }

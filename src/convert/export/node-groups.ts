@@ -1,12 +1,13 @@
 import { parse as parseToml } from "smol-toml";
 import { stringify } from "yaml";
 import { groupsOf, type NodeGroup } from "../../config/node-groups";
-import { compact, type Data, nonEmpty } from "../draft";
-import { awsPolicy, NODE_POLICIES, SSM_POLICY } from "../eksctl/context";
+import type { Data } from "../draft";
 import type { Input } from "../input";
-import { type Context, ifAny, lost, mapped, policyDocument } from "./context";
+import { awsPolicy, NODE_POLICIES, SSM_POLICY } from "../node-defaults";
+import { compact, nonEmpty } from "../omit-empty";
+import { type Context, lost, policyDocument } from "./context";
 
-const SAID = [
+const CARRIED = [
   ...["type", "instanceTypes", "capacityType", "size", "os", "ami", "subnets", "zones", "disk", "labels", "taints"],
   ...["tags", "maxPods", "kubelet", "policies", "statements", "roleName", "roleArn", "securityGroups", "userData"],
   ...["metadataHopLimit", "ssm", "ssh", "update", "nodeRepair", "launchTemplate"],
@@ -24,7 +25,7 @@ export function exportGroups(context: Context): Data {
 
 function exportGroup(group: NodeGroup, input: Input, context: Context): Data {
   const { size, launchTemplate, update, metadataHopLimit = 1 } = group;
-  mapped(input, ...SAID);
+  input.mappedAt(CARRIED);
   input.at("amiRefresh").changed("eksctl starts a group on AWS's newest image.");
   input.at("amiType").lacking("eksctl derives the image from amiFamily and the instance types.");
   input.at("update", "force").lacking("This is a flag of `eksctl upgrade nodegroup`.");
@@ -37,9 +38,9 @@ function exportGroup(group: NodeGroup, input: Input, context: Context): Data {
     ...instancesOf(group),
     ...{ minSize: size.min, desiredCapacity: size.desired, maxSize: size.max },
     ...placement,
-    labels: ifAny(context.config.nodeGroups[group.key]?.labels ?? {}),
+    labels: compact(context.config.nodeGroups[group.key]?.labels ?? {}),
     taints: nonEmpty(group.taints),
-    tags: ifAny(group.tags),
+    tags: compact(group.tags),
     iam: iamOf(group, context),
     updateConfig:
       update &&
@@ -103,12 +104,9 @@ function iamOf({ key, roleArn, policies, statements, ssm }: NodeGroup, { config 
 function sshOf({ ssh, key }: NodeGroup, isPrivate: boolean, input: Input, context: Context): Data | undefined {
   if (!ssh) return undefined;
   const { keyName, publicKey, cidrs, securityGroups } = ssh;
-  const [theirs, reach] = securityGroups.length
-    ? [[], "the security groups"]
-    : isPrivate
-      ? [[], "the VPC"]
-      : [["0.0.0.0/0"], "the internet"];
-  if (String(cidrs ?? []) !== String(theirs)) {
+  const isOpen = securityGroups.length === 0 && !isPrivate;
+  if ((cidrs ?? []).join() !== (isOpen ? "0.0.0.0/0" : "")) {
+    const reach = securityGroups.length ? "the security groups" : isPrivate ? "the VPC" : "the internet";
     lost(
       cidrs ? input.at("cidrs") : input,
       `eksctl takes no ranges for SSH. It opens group ${key} to ${reach}.`,
@@ -122,7 +120,7 @@ function bootstrapOf({ type, userData, kubelet }: NodeGroup, input: Input): Data
   const isShell = !/^#!(?!.*\b(ba)?sh\b)/.test(userData ?? "");
   if (!isShell) input.unsupported("eksctl runs bootstrap commands with bash only.");
   const preBootstrapCommands = userData && isShell ? [userData] : undefined;
-  if (type === "selfManaged") return { preBootstrapCommands, kubeletExtraConfig: ifAny(kubelet) };
+  if (type === "selfManaged") return { preBootstrapCommands, kubeletExtraConfig: compact(kubelet) };
   // A managed group has no kubeletExtraConfig, but on AL2023 its override is a NodeConfig.
   const nodeConfig = {
     apiVersion: "node.eks.aws/v1alpha1",
@@ -131,12 +129,12 @@ function bootstrapOf({ type, userData, kubelet }: NodeGroup, input: Input): Data
   };
   return {
     preBootstrapCommands,
-    overrideBootstrapCommand: ifAny(kubelet) && stringify(nodeConfig, { version: "1.1" }),
+    overrideBootstrapCommand: compact(kubelet) && stringify(nodeConfig, { version: "1.1" }),
   };
 }
 
 function settingsOf({ userData }: NodeGroup, input: Input): Data {
   const { settings, ...others } = parseToml(userData ?? "");
-  if (ifAny(others)) input.unsupported("eksctl takes only the tables under [settings].");
+  if (compact(others)) input.unsupported("eksctl takes only the tables under [settings].");
   return { bottlerocket: settings && { settings } };
 }

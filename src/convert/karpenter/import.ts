@@ -3,18 +3,10 @@ import { isKind, type Manifest, textAt, titleOf } from "../../manifests/manifest
 import { isRecord, mapScalars, pathText } from "../../source/data";
 import type { Data } from "../draft";
 import { Input } from "../input";
-import type { Files } from "../output";
-import type { Field } from "../report";
+import type { Field, Imported } from "../report";
 import { lossLines, tidyYaml } from "../tidy-yaml";
 import { convertClass, isWindowsClass, plainClass } from "./node-class";
 import { convertPool, isWindowsPool } from "./node-pool";
-
-export interface Converted {
-  /** By file name. */
-  files: Files;
-  fields: Field[];
-  warnings: string[];
-}
 
 const CLASS_REF = ["spec", "template", "spec", "nodeClassRef"];
 const NO_WINDOWS = "Auto Mode has no Windows nodes. The whole object is left out.";
@@ -22,8 +14,8 @@ const NO_WINDOWS = "Auto Mode has no Windows nodes. The whole object is left out
 const CLUSTER_NAME = /\$\{(EKS_)?CLUSTER_NAME\}|\$(EKS_)?CLUSTER_NAME\b|<<CLUSTER_NAME>>/g;
 
 /** Converts NodePools and EC2NodeClasses. `taken` holds `Kind/name` of further objects whose names are in use. */
-export function importKarpenter(manifests: readonly Manifest[], taken: readonly string[] = []): Converted {
-  const result: Converted = { files: {}, fields: [], warnings: [] };
+export function importKarpenter(manifests: readonly Manifest[], taken: readonly string[] = []): Imported {
+  const result: Imported = { files: {}, fields: [], warnings: [] };
   const names = new Set([
     ...taken,
     ...manifests.map(({ kind, name }) => `${kind}/${name}`),

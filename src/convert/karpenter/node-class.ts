@@ -73,11 +73,8 @@ export function convertClass(spec: Input): Data {
   const tags = spec.at("tags").entries();
   const reserved = tags.filter(({ key }) => key.startsWith(RESERVED_TAG_PREFIX) || RESERVED_TAGS.includes(key));
   for (const tag of reserved) tag.unsupported("EKS keeps this tag for itself.");
-  result.copyTexts(
-    "tags",
-    spec.at("tags"),
-    tags.filter((tag) => !reserved.includes(tag)),
-  );
+  const allowed = tags.filter((tag) => !reserved.includes(tag));
+  result.copyTexts("tags", allowed);
   reportFixed(spec);
   return result.data;
 }
@@ -124,14 +121,14 @@ function convertVolumes(spec: Input, result: Draft): void {
     else volume.unsupported("An Auto Mode node has one data volume.");
   }
   if (!data) return;
-  for (const key of ["deviceName", "rootVolume"]) data.at(key).mapped("ephemeralStorage");
+  data.mappedAt(["deviceName", "rootVolume"], "ephemeralStorage");
 
   const ebs = data.at("ebs");
   const size = ebs.at("volumeSize");
   const gibibytes = (quantityValue(size.value) ?? NaN) / GIB;
-  const isTaken = /^\d+[GT]i?$/.test(size.text() ?? "") || Number.isNaN(gibibytes);
-  if (!isTaken) size.changed(`Now ${Math.ceil(gibibytes)}Gi: Auto Mode takes whole numbers of Gi.`);
-  result.put("ephemeralStorage.size", isTaken ? size.text() : `${Math.ceil(gibibytes)}Gi`, size);
+  const isKept = /^\d+[GT]i?$/.test(size.text() ?? "") || Number.isNaN(gibibytes);
+  if (!isKept) size.changed(`Now ${Math.ceil(gibibytes)}Gi: Auto Mode takes whole numbers of Gi.`);
+  result.put("ephemeralStorage.size", isKept ? size.text() : `${Math.ceil(gibibytes)}Gi`, size);
   for (const key of ["iops", "throughput"] as const) {
     const { minValue, maxValue } = nodeClassSpec.shape.ephemeralStorage.unwrap().shape[key].unwrap();
     const wanted = ebs.at(key).number();

@@ -2,8 +2,9 @@ import { KARPENTER_LABELS, LABEL, LABEL_ALIASES } from "../../catalog/labels";
 import { durationSeconds } from "../../manifests/duration";
 import { DEFAULT_TERMINATION_GRACE_PERIOD, LONGEST_NODE_LIFE, nodePoolSpec } from "../../manifests/kinds/node-pool";
 import { valueAt } from "../../source/data";
-import { compact, type Data, Draft, nonEmpty } from "../draft";
+import { type Data, Draft } from "../draft";
 import type { Input } from "../input";
+import { compact, nonEmpty } from "../omit-empty";
 
 const HOUR = 3600;
 const KARPENTER_EXPIRY = "720h";
@@ -28,7 +29,7 @@ export function convertPool(spec: Input, className: string): Data {
     const key = translated(label.key, label);
     if (key) pool.put(["template", "metadata", "labels", key], label.text() ?? "", label);
   }
-  pool.copyTexts("template.metadata.annotations", metadata.at("annotations"));
+  pool.copyTexts("template.metadata.annotations", metadata.at("annotations").entries());
 
   pool.set("template.spec.nodeClassRef", { group: "eks.amazonaws.com", kind: "NodeClass", name: className });
   template.at("nodeClassRef").changed(`It refers to NodeClass "${className}".`);
@@ -38,10 +39,7 @@ export function convertPool(spec: Input, className: string): Data {
     for (const taint of template.at(kind).items()) {
       if (kind === "startupTaints" && NEVER_LIFTED.includes(taint.at("key").text() ?? "")) {
         taint.changed("Left out: the agent that lifts it does not run on Auto Mode nodes, so they would stay tainted.");
-      } else {
-        const parts = taint.entries().map((part) => [part.key, part.text()] as const);
-        pool.add(`template.spec.${kind}`, compact(Object.fromEntries(parts)), taint);
-      }
+      } else pool.add(`template.spec.${kind}`, taint.textMapping(), taint);
     }
   }
   template.at("kubelet").lacking("Kubelet settings belong in the NodeClass, under advancedCompute.kubelet.");
@@ -55,7 +53,7 @@ export function convertPool(spec: Input, className: string): Data {
   return pool.data;
 }
 
-/** Auto Mode's name for a label key, or nothing where it has none. */
+/** Auto Mode's name for a label key. Where it has none, `whole` is reported as unsupported. */
 function translated(key: string, from: Input, whole = from): string | undefined {
   if (!key.startsWith("karpenter.k8s.aws/") || key === LABEL.tenancy) return key;
   const ours = KARPENTER_LABELS[key];

@@ -1,0 +1,61 @@
+import { basename, dirname, join } from "node:path";
+import { type Command, InvalidArgumentError } from "commander";
+import { type ImportOptions, printReport, withImportOptions, writeResult } from "./import-output";
+
+export function addImportEksctl(parent: Command): void {
+  withImportOptions(parent.command("eksctl"), ".")
+    .description("write an eks.yaml from an eksctl ClusterConfig, and report on every field")
+    .argument("<file>", "the ClusterConfig, or - for standard input")
+    .option("--name <name>", "the cluster's name, in place of the file's")
+    .option("--region <region>", "the region, in place of the file's")
+    .option("--kubernetes-version <version>", "the version, in place of the file's")
+    .option("--existing-cluster", "the file only adds node groups to a running cluster")
+    .option("--document <number>", "which document to convert, if the file has several", documentNumber)
+    .addHelpText("after", "\nExample:\n  ekstack import eksctl cluster.yaml --kubernetes-version 1.36 --out envs/prod")
+    .action(importEksctlFile);
+}
+
+interface EksctlOptions extends ImportOptions {
+  name?: string;
+  region?: string;
+  kubernetesVersion?: string;
+  existingCluster?: boolean;
+  document?: number;
+}
+
+async function importEksctlFile(path: string, options: EksctlOptions): Promise<void> {
+  const { importEksctl } = await import("../convert/eksctl/import");
+  const { openQuestions, parseEksctl, unanswered } = await import("../convert/eksctl/read");
+  const { readProject, todayOf } = await import("../project/project");
+  const { readTextFile, shownPath } = await import("../source/text-file");
+
+  const file = parseEksctl(readTextFile(path), shownPath(path), options.document);
+  const { name, region, kubernetesVersion: version, existingCluster } = options;
+  const given = { name, region, version, existingCluster };
+  const today = todayOf({});
+  for (const { key, problem, expected } of process.stdin.isTTY ? openQuestions(file, given, today) : []) {
+    given[key] = (await ask(`${problem}\nType ${expected}: `)) || given[key];
+  }
+  const questions = openQuestions(file, given, today);
+  if (questions.length) throw unanswered(questions);
+
+  const imported = importEksctl(file, { ...given, source: basename(shownPath(path)), folder: dirname(path) });
+  const files = await writeResult(imported.files, [path], options);
+  const { findings } = readProject({ config: join(options.out, "eks.yaml") });
+  await printReport({ ...imported, findings }, files, options);
+}
+
+function documentNumber(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Write a number. The first document is 1.");
+  return Number(text);
+}
+
+/** The answer at the terminal, which is empty after Ctrl-C or Ctrl-D. */
+async function ask(question: string): Promise<string> {
+  const { createInterface } = await import("node:readline/promises");
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const closed = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
+  const answer = await Promise.race([terminal.question(question).catch(() => ""), closed]);
+  terminal.close();
+  return answer.trim();
+}

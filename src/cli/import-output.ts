@@ -1,0 +1,43 @@
+import { join } from "node:path";
+import type { Command } from "commander";
+import type { Files } from "../convert/output";
+import type { Report } from "../convert/report";
+import { Failure } from "../source/failure";
+
+/** The flags of every `import` subcommand. */
+export interface ImportOptions {
+  out: string;
+  json?: boolean;
+  yes?: boolean;
+}
+
+export function withImportOptions(command: Command, out: string): Command {
+  return command
+    .option("--out <dir>", "the folder to write to", out)
+    .option("--yes", "replace files that are there")
+    .option("--json", "print one JSON object");
+}
+
+/** Writes `files` under `--out`, asking before it replaces one. Returns their paths. */
+export async function writeResult(files: Files, inputs: string[], options: ImportOptions): Promise<string[]> {
+  const { writeFiles } = await import("../convert/output");
+  const { confirm } = await import("./confirm");
+  const placed = Object.fromEntries(Object.entries(files).map(([path, text]) => [join(options.out, path), text]));
+  await writeFiles(placed, {
+    inputs,
+    async consent(paths) {
+      const present = `${paths.join(", ")} ${paths.length > 1 ? "exist" : "exists"} already.`;
+      if (options.yes || process.stdin.isTTY) return confirm(`${present} Replace?`, options.yes);
+      throw new Failure(`${present} Nothing was written.`, "choose another place with --out, or replace with --yes.");
+    },
+  });
+  return Object.keys(placed);
+}
+
+/** Prints the report, and sets the exit code. */
+export async function printReport(report: Report, files: string[], options: ImportOptions): Promise<void> {
+  const { exitCodeOf, reportJson, reportText } = await import("../convert/report");
+  const written = files.length ? `Wrote ${files.join(", ")}.` : "Nothing was written.";
+  console.log(options.json ? reportJson(report, { files }) : `${reportText(report)} ${written}`);
+  process.exitCode = exitCodeOf(report);
+}
