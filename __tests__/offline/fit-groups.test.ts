@@ -7,13 +7,13 @@ import {
   judge,
   needing,
   pending,
+  selecting,
   trait,
   unknown,
   workload,
   ZONE,
 } from "../support/fit";
 
-const selecting = (nodeSelector: object) => pod("web", { nodeSelector });
 const onGroup = (subject: object, web: object = {}, ...objects: object[]) => judge(subject, groups({ web }), objects);
 
 test("a group's nodes are used before a pool launches one", () => {

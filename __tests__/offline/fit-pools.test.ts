@@ -11,6 +11,7 @@ import {
   OWN_POOLS,
   pending,
   pool,
+  selecting,
   trait,
   TYPE,
   unknown,
@@ -19,7 +20,6 @@ import {
 } from "../support/fit";
 
 const plain = pod("web");
-const selecting = (nodeSelector: object) => pod("web", { nodeSelector });
 const onTypes = (subject: object, types: string[], ...more: object[]) =>
   judge(subject, OWN_POOLS, [pool([is(TYPE, ...types)]), ...more]);
 

@@ -3,7 +3,7 @@ import { configuredCapacity } from "../../src/fit/configured";
 import { type Capacity, fitter, type Workload, workloadOf } from "../../src/fit/fit";
 import { reasonText } from "../../src/fit/report";
 import { unsourced } from "../../src/source/yaml";
-import { config, nodeClass, nodePool, object } from "./builders";
+import { config, nodeClass, nodePool, object, pod } from "./builders";
 
 export const [ZONE, ARCH, TYPE] = [
   "topology.kubernetes.io/zone",
@@ -21,6 +21,8 @@ export const container = (requests: object = {}, more: object = {}) => ({
   ...more,
 });
 export const needing = (requests: object) => ({ containers: [container(requests)] });
+
+export const selecting = (nodeSelector: object) => pod("web", { nodeSelector });
 
 export const workload = (kind: string, spec: object = {}, more: object = {}, name = "web") =>
   object("apps/v1", kind, name, {

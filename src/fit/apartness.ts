@@ -16,7 +16,7 @@ export interface Spread {
 }
 
 /** The hard rules about where a workload's pods are in relation to other pods. */
-export interface Apart {
+export interface Apartness {
   /** No two of its pods share a value of these keys. */
   alone: readonly string[];
   spreads: readonly Spread[];
@@ -27,7 +27,7 @@ export interface Apart {
 
 const REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
 
-export function apartnessOf({ labels, namespace, replicas }: Workload, spec: PodSpec): Apart {
+export function apartnessOf({ labels, namespace, replicas }: Workload, spec: PodSpec): Apartness {
   const selectsItself = (selector: LabelSelector): boolean =>
     !!selector &&
     satisfies(labels, [...selectorRequirements(selector.matchLabels), ...(selector.matchExpressions ?? [])]);
@@ -45,8 +45,9 @@ export function apartnessOf({ labels, namespace, replicas }: Workload, spec: Pod
       .map(({ key }) => `its anti-affinity over ${key} depends on where other pods run`),
     ...termsOf("podAffinity").flatMap(({ key, isOwn }) => {
       if (!isOwn) return [`its pod affinity over ${key} depends on where other pods run`];
-      const isEasy = replicas === 1 ? key === LABEL.zone || key === LABEL.hostname : false;
-      return isEasy ? [] : [`its pod affinity wants all its pods in one ${key}, which the first of them picks`];
+      // A lone pod meets an affinity to itself on any node that has the label.
+      const isMet = replicas === 1 && (key === LABEL.zone || key === LABEL.hostname);
+      return isMet ? [] : [`its pod affinity wants all its pods in one ${key}, which the first of them picks`];
     }),
   ];
   const spreads = (spec.topologySpreadConstraints ?? [])

@@ -11,7 +11,7 @@ import {
 } from "../manifests/kinds/built-in-pools";
 import type { Capacity, Group, Zones } from "./capacity";
 import type { KubeObject } from "./objects";
-import { combine } from "./requests";
+import { combineResources } from "./requests";
 import { ADDON_EBS } from "./volumes";
 
 const MiB = 2 ** 20;
@@ -32,7 +32,7 @@ export function configuredCapacity(config: Config, objects: readonly KubeObject[
   const addons = addonsOf(config).map(({ name }) => name);
   // Whether or not we install them, no node of a group works without the first two.
   const parts = [...new Set(["vpc-cni", "kube-proxy", ...addons])].flatMap((name) => ADDON_PARTS[name] ?? []);
-  const overhead = combine(parts.map(({ takes }) => ({ ...takes, pods: 1 })));
+  const overhead = combineResources(parts.map(({ takes }) => ({ ...takes, pods: 1 })));
   const zones = zonesOf(config);
   const { autoMode, existingCluster } = config;
   return {

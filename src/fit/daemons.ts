@@ -1,9 +1,9 @@
 import { untolerated } from "../manifests/requirements";
 import type { Needs } from "./needs";
 import type { Place } from "./place";
-import { combine } from "./requests";
+import { combineResources } from "./requests";
 import type { Load } from "./room";
-import { select } from "./selection";
+import { selectionOf } from "./selection";
 import { ALL_TYPES } from "./type-set";
 
 export interface Daemon {
@@ -24,14 +24,15 @@ export function withDaemons(place: Place, all: readonly Daemon[]): LoadedPlace {
   for (const daemon of all) {
     const { tolerations, terms, requests } = daemon.needs;
     if (untolerated(place.taints, tolerations).length) continue;
-    const selections = terms.map((term) => select(place, term)).filter(({ unmet }) => !unmet.length);
+    const selections = terms.map((term) => selectionOf(place, term)).filter(({ unmet }) => !unmet.length);
     const on = selections.reduce((set, { wanted }) => set | wanted, 0n);
     if (!(on & place.types)) continue;
     daemons.add(daemon);
     loads = loads.flatMap((load) => {
       const [inside, outside] = [load.types & on, load.types & ~on];
       const split: Load[] = outside ? [{ ...load, types: outside }] : [];
-      if (inside) split.push({ types: inside, taken: combine([load.taken, requests]), daemons: load.daemons + 1 });
+      if (inside)
+        split.push({ types: inside, taken: combineResources([load.taken, requests]), daemons: load.daemons + 1 });
       return split;
     });
   }

@@ -1,8 +1,8 @@
 import { LABEL } from "../catalog/labels";
-import type { Attempt } from "./attempt";
+import { type Attempt, isOpen } from "./attempt";
 import type { Needs } from "./needs";
 import type { Stop } from "./place";
-import { holding } from "./replicas";
+import { podCountAt } from "./replicas";
 import { labelValues } from "./type-set";
 import { counted } from "./wording";
 
@@ -13,19 +13,21 @@ interface Domains {
   most: number;
 }
 
+/** `isNarrowed`: only the values that the pod's own selectors accept count. */
 function domainsOf(key: string, attempts: readonly Attempt[], isNarrowed = true): Domains {
   const domains: Domains = { values: new Set(), least: 0, most: 0 };
   const certain = new Set<string | undefined>();
-  let ceiling = 0;
+  let mostAtOnePlace = 0;
+  let valuesAddUp = false;
   for (const { place, term, types, doubts } of attempts) {
     const label = place.labels.get(key);
     const ofType = place.typeKeys.has(key) ? labelValues(key, types || place.types) : [undefined];
     const choice = label?.((isNarrowed && term.get(key)) || []) ?? { values: ofType };
     const { values, least = values.length, most = values.length } = choice;
     for (const value of values) domains.values.add(value);
-    ceiling = Math.max(ceiling, most);
+    mostAtOnePlace = Math.max(mostAtOnePlace, most);
     // Where zones are known only by number, each place has the same ones. Otherwise the values add up.
-    if (most >= values.length) domains.most = Infinity;
+    if (most >= values.length) valuesAddUp = true;
     if (doubts.length) continue;
     // A group's nodes are spread over its zones, but over nothing else.
     const reached = place.size ? Math.min(least, key === LABEL.zone ? place.size.now : 1) : least;
@@ -33,16 +35,16 @@ function domainsOf(key: string, attempts: readonly Attempt[], isNarrowed = true)
     if (reached === values.length) for (const value of values) certain.add(value);
   }
   domains.least = Math.max(domains.least, certain.size);
-  const isOpen = ceiling === Infinity || domains.values.has(undefined);
-  const isSubset = attempts.some(({ place, term }) => key === LABEL.zone && (term.has(key) || place.size));
-  domains.most = isOpen ? Infinity : domains.most || isSubset ? domains.values.size : ceiling;
+  const isUnbounded = mostAtOnePlace === Infinity || domains.values.has(undefined);
+  const mayUseSomeZones = attempts.some(({ place, term }) => key === LABEL.zone && (term.has(key) || place.size));
+  domains.most = isUnbounded ? Infinity : valuesAddUp || mayUseSomeZones ? domains.values.size : mostAtOnePlace;
   return domains;
 }
 
 /** What anti-affinity and spread over zones and other labels, and early-bound volumes, mean for all the replicas. */
 export function domainProblems(needs: Needs, all: readonly Attempt[]): { stops: Stop[]; doubts: string[] } {
   const { apart, replicas, volumes } = needs;
-  const open = all.filter(({ stops }) => !stops.length);
+  const open = all.filter(isOpen);
   const [stops, doubts] = [[] as Stop[], [] as string[]];
   const reach = (key: string, { least, most }: Domains): string =>
     `it can reach ${least < most ? "for certain " : ""}only ${counted(Math.min(least, most), "value")} of ${key}`;
@@ -91,6 +93,6 @@ function isUneven(key: string, open: readonly Attempt[], needs: Needs, { values,
     const nodes = attempt.place.size?.now;
     if (!nodes) return false;
     const fewest = Math.max(1, Math.floor(nodes / domainsOf(key, [attempt]).most));
-    return (holding(attempt, needs).least / nodes) * fewest < Math.ceil(needs.replicas / least);
+    return (podCountAt(attempt, needs).least / nodes) * fewest < Math.ceil(needs.replicas / least);
   });
 }

@@ -1,7 +1,7 @@
 import { CATALOG, instanceType } from "../catalog/instance-types";
 import { LABEL } from "../catalog/labels";
 import type { Capacity, Group } from "./capacity";
-import { hiddenLabel, hostnameLabel, type NodeLabel, oneOfLabel, zoneLabel } from "./node-labels";
+import { hiddenLabel, locationLabels, type NodeLabel, oneOfLabel } from "./node-labels";
 import type { Place } from "./place";
 import { roomOf } from "./room";
 import { typesMeeting } from "./type-set";
@@ -17,10 +17,7 @@ export function groupPlace(group: Group, { region, zones }: Capacity): Place {
     : undefined;
   const labels = new Map<string, NodeLabel>([
     [LABEL.os, oneOfLabel("linux")],
-    [LABEL.region, oneOfLabel(region)],
-    [LABEL.zone, zoneLabel(group.zones ?? zones, region)],
-    [LABEL.zoneId, hiddenLabel("zone ids differ between accounts")],
-    [LABEL.hostname, hostnameLabel],
+    ...locationLabels(group.zones ?? zones, region),
   ]);
   for (const [key, prefix] of Object.entries(group.labelPrefixes ?? {})) {
     labels.set(key, hiddenLabel("its value is only known once the group is deployed", prefix));

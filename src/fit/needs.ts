@@ -1,9 +1,9 @@
 import type { Resources } from "../catalog/instance-types";
 import { LABEL } from "../catalog/labels";
 import { type Requirement, selectorRequirements, type Toleration } from "../manifests/requirements";
-import { type Apart, apartnessOf } from "./apartness";
+import { type Apartness, apartnessOf } from "./apartness";
 import type { Stop } from "./place";
-import { parsed, podSpec, type PodSpec, runtimeClass } from "./pod-spec";
+import { parsedOrWhy, podSpec, type PodSpec, runtimeClass } from "./pod-spec";
 import { withCurrentKey } from "./pool-types";
 import { podRequests, resourcesProblem } from "./requests";
 import { type Storage, type Volume, volumesOf } from "./volumes";
@@ -27,7 +27,7 @@ export interface Needs {
   tolerations: readonly Toleration[];
   requests: Resources;
   volumes: readonly Volume[];
-  apart: Apart;
+  apart: Apartness;
   /** These hold wherever the pod would go. */
   doubts: readonly string[];
   stops: readonly Stop[];
@@ -38,7 +38,7 @@ const MOST_TERMS = 256;
 
 /** The needs, or why nothing can be said of this workload, as a clause. */
 export function needsOf(workload: Workload, storage: Storage, ordinal?: number): Needs | string {
-  const written = parsed(podSpec, workload.spec);
+  const written = parsedOrWhy(podSpec, workload.spec);
   if (typeof written === "string") {
     if (written.endsWith(" is a placeholder"))
       return `it is incomplete: in its pod, ${written}. Fill it in, or pass --var`;
@@ -57,7 +57,7 @@ export function needsOf(workload: Workload, storage: Storage, ordinal?: number):
   const apart = apartnessOf(workload, spec);
   let terms = nodeTerms(spec, apart);
   for (const { terms: allowed, title } of volumes) {
-    if (allowed) terms = terms.flatMap((term) => allowed.map((each) => [...term, ...asks(each, title)]));
+    if (allowed) terms = terms.flatMap((term) => allowed.map((each) => [...term, ...askedBy(each, title)]));
     if (terms.length > MOST_TERMS) return `its affinity and volumes combine in more than ${MOST_TERMS} ways`;
   }
   const doubts = [...volumes.map(({ doubt }) => doubt), ...apart.doubts, ...schedulingDoubts(spec)];
@@ -77,15 +77,15 @@ export function needsOf(workload: Workload, storage: Storage, ordinal?: number):
   };
 }
 
-function asks(requirements: readonly Requirement[], from: string): Ask[] {
+function askedBy(requirements: readonly Requirement[], from: string): Ask[] {
   return requirements.map((each) => withCurrentKey({ ...each, from }));
 }
 
-function nodeTerms({ nodeSelector, os, affinity }: PodSpec, { spreads }: Apart): Ask[][] {
+function nodeTerms({ nodeSelector, os, affinity }: PodSpec, { spreads }: Apartness): Ask[][] {
   const always = [
-    ...asks(selectorRequirements(nodeSelector), "its nodeSelector"),
+    ...askedBy(selectorRequirements(nodeSelector), "its nodeSelector"),
     // The scheduler ignores this field, but the kubelet refuses a pod for another OS.
-    ...asks(selectorRequirements(os && { [LABEL.os]: os.name }), "its os"),
+    ...askedBy(selectorRequirements(os && { [LABEL.os]: os.name }), "its os"),
     ...spreads.map(({ key }) => ({ key, operator: "Exists", from: "its topology spread" })),
   ];
   const terms = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
@@ -93,7 +93,7 @@ function nodeTerms({ nodeSelector, os, affinity }: PodSpec, { spreads }: Apart):
   return terms.flatMap(({ matchExpressions = [], matchFields = [] }) => {
     // The only field that a term can name is the node's name.
     const term = [...matchExpressions, ...matchFields.map((field) => ({ ...field, key: LABEL.hostname }))];
-    return term.length ? [[...always, ...asks(term, "its node affinity")]] : [];
+    return term.length ? [[...always, ...askedBy(term, "its node affinity")]] : [];
   });
 }
 
@@ -105,7 +105,7 @@ function byKey(all: readonly Ask[]): Term {
 
 function withRuntimeClass(spec: PodSpec, { objects }: Storage): PodSpec | undefined {
   if (!spec.runtimeClassName) return spec;
-  const found = parsed(runtimeClass, objects.runtimeClasses.get(spec.runtimeClassName));
+  const found = parsedOrWhy(runtimeClass, objects.runtimeClasses.get(spec.runtimeClassName));
   if (typeof found === "string") return undefined;
   return {
     ...spec,

@@ -1,3 +1,4 @@
+import { LABEL } from "../catalog/labels";
 import { admits, type Requirement } from "../manifests/requirements";
 import type { Zones } from "./capacity";
 import { listText, requirementText } from "./wording";
@@ -25,6 +26,7 @@ export function oneOfLabel(...values: (string | undefined)[]): NodeLabel {
 
 export const NO_LABEL = oneOfLabel(undefined);
 
+/** The label, limited by what a pool itself requires of it. */
 export function narrowed(label: NodeLabel, own: readonly Requirement[]): NodeLabel {
   return own.length ? (asked) => label([...own, ...asked]) : label;
 }
@@ -57,9 +59,9 @@ export function hiddenLabel(why: string, prefix = ""): NodeLabel {
 const namedNode = hiddenLabel("the names of nodes are not known");
 
 /** A new node has a new name, so it is none of those that a pod avoids. */
-export const hostnameLabel: NodeLabel = (asked) => namedNode(asked.filter(({ operator }) => operator !== "NotIn"));
+const hostnameLabel: NodeLabel = (asked) => namedNode(asked.filter(({ operator }) => operator !== "NotIn"));
 
-export function zoneLabel({ names, least = names.length, most = least }: Zones, region: string): NodeLabel {
+function zoneLabel({ names, least = names.length, most = least }: Zones, region: string): NodeLabel {
   return (asked) => {
     const known = meeting(names, asked);
     const others = most === Infinity ? asked.flatMap(({ values = [] }) => values) : [];
@@ -70,4 +72,14 @@ export function zoneLabel({ names, least = names.length, most = least }: Zones, 
     const doubt = sure ? undefined : `it may have no subnet in ${listText(values, "or")}: ${how}`;
     return { values, least: sure, most: Math.min(most, values.length), doubt };
   };
+}
+
+/** The labels that say where a node is, which pools and groups have alike. */
+export function locationLabels(zones: Zones, region: string): [string, NodeLabel][] {
+  return [
+    [LABEL.region, oneOfLabel(region)],
+    [LABEL.zone, zoneLabel(zones, region)],
+    [LABEL.zoneId, hiddenLabel("zone ids differ between accounts")],
+    [LABEL.hostname, hostnameLabel],
+  ];
 }

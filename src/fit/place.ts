@@ -2,6 +2,7 @@ import type { Resources } from "../catalog/instance-types";
 import type { Taint } from "../manifests/requirements";
 import type { NodeLabel } from "./node-labels";
 import type { PoolRequirement } from "./pool-types";
+import { HOST_PORT } from "./requests";
 import type { Room } from "./room";
 import type { TypeSet } from "./type-set";
 
@@ -33,6 +34,7 @@ export interface Place {
   taints: readonly Taint[];
   startupTaints: readonly Taint[];
   room: Room;
+  /** What each node gives to DaemonSets that are not among the objects. */
   overhead: Resources;
   /** The devices that its nodes advertise with no plugin. */
   devices: readonly string[];
@@ -41,4 +43,13 @@ export interface Place {
   /** Why it has no nodes for any pod. */
   broken?: Stop;
   doubts: readonly string[];
+}
+
+const CATALOGUED =
+  /^(cpu|memory|pods|ephemeral-storage|(nvidia|amd)\.com\/gpu|aws\.amazon\.com\/neuron(core)?|vpc\.amazonaws\.com\/efa)$/;
+
+/** Whether we know how much of the resource each node has. A group's user data may set huge pages aside. */
+export function isMeasured(resource: string, { kind }: Place): boolean {
+  if (resource.startsWith("hugepages-")) return kind === "NodePool";
+  return CATALOGUED.test(resource) || resource.startsWith(HOST_PORT);
 }

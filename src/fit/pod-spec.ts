@@ -129,7 +129,7 @@ export type Container = z.output<typeof container>;
 export type LabelSelector = z.output<typeof labelSelector>;
 
 /** The data in the schema's shape, or a sentence about the first thing that is missing or wrong. */
-export function parsed<T>(schema: z.ZodType<T>, data: unknown): T | string {
+export function parsedOrWhy<T>(schema: z.ZodType<T>, data: unknown): T | string {
   const first = schema.safeParse(data);
   if (first.success) return first.data;
   // Kubernetes reads a key with nothing after it as absent, and charts leave many.

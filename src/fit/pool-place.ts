@@ -7,18 +7,10 @@ import { quantityValue } from "../manifests/quantity";
 import { admits, satisfies, selectorRequirements } from "../manifests/requirements";
 import { valueAt } from "../source/data";
 import type { Capacity, Zones } from "./capacity";
-import {
-  hiddenLabel,
-  hostnameLabel,
-  inventedLabel,
-  narrowed,
-  type NodeLabel,
-  oneOfLabel,
-  zoneLabel,
-} from "./node-labels";
+import { hiddenLabel, inventedLabel, locationLabels, narrowed, type NodeLabel, oneOfLabel } from "./node-labels";
 import { type KubeObject, listOf, nameOf, type Objects, recordOf, textOf } from "./objects";
 import type { Place, Stop } from "./place";
-import { parsed } from "./pod-spec";
+import { parsedOrWhy } from "./pod-spec";
 import { beyondCatalog, type PoolRequirement, poolTypes, withCurrentKey } from "./pool-types";
 import { amountsOf } from "./requests";
 import { roomOf, type Shape } from "./room";
@@ -50,7 +42,7 @@ export function poolPlace(pool: KubeObject, { nodeClasses }: Objects, capacity: 
     ...{ taints: [], startupTaints: [], room: roomOf({}), overhead: {}, limits: {}, doubts: [] },
     devices: ["nvidia.com/gpu", "aws.amazon.com/neuron", "aws.amazon.com/neuroncore"],
   };
-  const spec = parsed(poolSpec, valueAt(pool, ["spec"]));
+  const spec = parsedOrWhy(poolSpec, valueAt(pool, ["spec"]));
   if (typeof spec === "string") return { ...empty, broken: { why: `its ${spec}`, fix: "correct the pool." } };
 
   const { metadata, spec: node } = spec.template;
@@ -80,7 +72,7 @@ export function poolPlace(pool: KubeObject, { nodeClasses }: Objects, capacity: 
     broken:
       classStop(node.nodeClassRef, nodeClass, capacity) ??
       (match.matches === "none" ? { why: `it matches no instance type: ${match.why}`, fix: match.fix } : undefined) ??
-      labelStop(all, labels, capacity) ??
+      ownLabelStop(all, labels, capacity) ??
       faultStop("it", capacity.faults?.get(pool)),
     doubts: [
       ...[...labels.values()].flatMap((label) => label([]).doubt ?? []),
@@ -110,7 +102,8 @@ function classStop(
   return { why: `its NodeClass "${name}" does not exist`, fix };
 }
 
-function labelStop(all: PoolRequirement[], labels: Place["labels"], { zones }: Capacity): Stop | undefined {
+/** The pool's own requirements leave some label no value. */
+function ownLabelStop(all: PoolRequirement[], labels: Place["labels"], { zones }: Capacity): Stop | undefined {
   const [key] = [...labels].find(([, label]) => label([]).values.length === 0) ?? [];
   if (!key) return undefined;
   const asked = all.filter((each) => each.key === key).map(requirementText);
@@ -129,10 +122,7 @@ function labelsOf(
   const labels = new Map<string, NodeLabel>([
     [LABEL.nodePool, oneOfLabel(name)],
     [LABEL.nodeClass, oneOfLabel(className)],
-    [LABEL.region, oneOfLabel(capacity.region)],
-    [LABEL.zone, zoneLabel(zonesOf(nodeClass, capacity.zones), capacity.region)],
-    [LABEL.zoneId, hiddenLabel("zone ids differ between accounts")],
-    [LABEL.hostname, hostnameLabel],
+    ...locationLabels(zonesOf(nodeClass, capacity.zones), capacity.region),
     [LABEL.capacityType, capacityTypeLabel(listOf(nodeClass, "spec", "capacityReservationSelectorTerms").length > 0)],
     [LABEL.tenancy, mentions(LABEL.tenancy) ? oneOfLabel("default", "dedicated") : oneOfLabel("default")],
     ...UNCATALOGUED_LABELS.map((key) => [key, hiddenLabel("the instance catalog lacks that label")] as const),

@@ -1,8 +1,8 @@
+import assert from "node:assert";
 import { autoModeLists, autoModeRefusal, CATALOG, TYPE_LABELS } from "../catalog/instance-types";
 import { instanceLabel, LABEL, LABEL_ALIASES } from "../catalog/labels";
 import { admits, type Requirement } from "../manifests/requirements";
 import { nearMiss } from "../source/suggest";
-import { firstOf } from "./first";
 import { ALL_TYPES, labelValues, type TypeSet, typesByLabel, typesIn, typesMeeting, typesWhere } from "./type-set";
 import { listText, requirementText } from "./wording";
 
@@ -20,7 +20,7 @@ export type PoolTypes =
 export const LAUNCHABLE = typesWhere((type) => !autoModeRefusal(type));
 export const LISTED = LAUNCHABLE & typesWhere(autoModeLists);
 export const SPOT = typesWhere((type) => type.spot);
-export const CAPACITY_TYPES = ["on-demand", "spot", "reserved"];
+const CAPACITY_TYPES = ["on-demand", "spot", "reserved"];
 
 /** The requirement, with a deprecated key replaced by today's. */
 export function withCurrentKey<R extends Requirement>(requirement: R): R {
@@ -35,7 +35,7 @@ export function withCurrentKey<R extends Requirement>(requirement: R): R {
 export function poolTypes(written: readonly PoolRequirement[]): PoolTypes {
   const requirements = written.map(withCurrentKey);
   const all = requirements.map((requirement, index) => ({ index, requirement, types: typesFor(requirement) }));
-  const types = common(all);
+  const types = meetingAll(all);
   const [newer] = all.flatMap(({ index, requirement }) => {
     const why = beyondCatalog(requirement);
     return why ? [{ index, why }] : [];
@@ -44,11 +44,11 @@ export function poolTypes(written: readonly PoolRequirement[]): PoolTypes {
   if (types) {
     const narrow = all.find(({ requirement }) => lacksVariety(requirement, types));
     if (!narrow) return { matches: "some", types };
-    if (!newer) return { matches: "none", index: narrow.index, ...tooNarrow(narrow.requirement, types) };
+    if (!newer) return { matches: "none", index: narrow.index, ...whyTooNarrow(narrow.requirement, types) };
   }
   // What the catalog has never seen might meet any other requirement, unless those rule each other out.
   const known = all.filter(({ requirement }) => !beyondCatalog(requirement));
-  return newer && common(known) ? { matches: "unknown", ...newer } : { matches: "none", ...blame(known) };
+  return newer && meetingAll(known) ? { matches: "unknown", ...newer } : { matches: "none", ...blame(known) };
 }
 
 /** One requirement of a pool, and the types that meet it. */
@@ -58,7 +58,7 @@ interface Sieve {
   types: TypeSet;
 }
 
-function common(sieves: readonly Sieve[], among = LAUNCHABLE): TypeSet {
+function meetingAll(sieves: readonly Sieve[], among = LAUNCHABLE): TypeSet {
   return sieves.reduce((set, { types }) => set & types, among);
 }
 
@@ -74,7 +74,7 @@ export function lacksVariety({ key, minValues }: PoolRequirement, types: TypeSet
   return minValues !== undefined && TYPE_LABELS.has(key) && labelValues(key, types).length < minValues;
 }
 
-function tooNarrow({ key, minValues }: PoolRequirement, types: TypeSet): { why: string; fix: string } {
+function whyTooNarrow({ key, minValues }: PoolRequirement, types: TypeSet): { why: string; fix: string } {
   const values = labelValues(key, types);
   return {
     why: `minValues asks for ${minValues} values of ${key}, and the requirements leave only ${listText(values, "and")}`,
@@ -109,21 +109,24 @@ export function beyondCatalog(requirement: Requirement): string | undefined {
   return unseen.length ? lacks(listText(unseen, "or")) : undefined;
 }
 
+/** Why no type meets all of these, and which of them to point at. */
 function blame(all: readonly Sieve[]): { index: number; why: string; fix: string } {
-  const alone = all.find((each) => !common([each]));
-  if (alone) return { index: alone.index, ...impossible(alone.requirement, alone.types) };
+  const alone = all.find((each) => !meetingAll([each]));
+  if (alone) return { index: alone.index, ...whyUnmet(alone.requirement, alone.types) };
 
   // Drop each requirement that the conflict does not need, so that only the guilty are named.
   let guilty = all;
   for (const each of all) {
     const without = guilty.filter((other) => other !== each);
-    if (!common(without)) guilty = without;
+    if (!meetingAll(without)) guilty = without;
   }
-  const { index, requirement } = firstOf(guilty.toReversed());
+  const last = guilty.at(-1);
+  assert(last);
+  const { index, requirement } = last;
   const { key } = requirement;
   const texts = guilty.map((each) => requirementText(each.requirement));
-  const refused = refusals(common(guilty, ALL_TYPES));
-  const left = labelValues(key, common(guilty.slice(0, -1)));
+  const refused = refusedText(meetingAll(guilty, ALL_TYPES));
+  const left = labelValues(key, meetingAll(guilty.slice(0, -1)));
   return {
     index,
     why: refused ? `${listText(texts, "and")} leave ${refused}` : `no type has ${listText(texts, "and")} together`,
@@ -131,21 +134,21 @@ function blame(all: readonly Sieve[]): { index: number; why: string; fix: string
   };
 }
 
-function impossible(requirement: Requirement, set: TypeSet): { why: string; fix: string } {
+function whyUnmet(requirement: Requirement, set: TypeSet): { why: string; fix: string } {
   const { key, values = [] } = requirement;
   const text = requirementText(requirement);
   const offered = key === LABEL.capacityType ? CAPACITY_TYPES : labelValues(key, LISTED);
   if (set) {
     const family = `${values[0]?.split(".")[0]}.`;
     const larger = offered.find((name) => name.startsWith(family)) ?? listText(offered, "or", 3);
-    return { why: `${text} leaves ${refusals(set)}`, fix: `allow ${larger}.` };
+    return { why: `${text} leaves ${refusedText(set)}`, fix: `allow ${larger}.` };
   }
   const near = values.map((value) => (/^\d+$/.test(value) ? undefined : nearMiss(value, offered))).find(Boolean);
   return { why: `no type has ${text}`, fix: near ? `write ${near}.` : `use ${listText(offered, "or")}.` };
 }
 
 /** `only t3.small, and Auto Mode launches no small sizes`, for types that Auto Mode refuses. */
-export function refusals(set: TypeSet): string | undefined {
+export function refusedText(set: TypeSet): string | undefined {
   const types = typesIn(set);
   if (!types.length) return undefined;
   const names = types.map(({ name }) => name);

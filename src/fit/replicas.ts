@@ -1,15 +1,14 @@
 import type { InstanceType } from "../catalog/instance-types";
 import { LABEL } from "../catalog/labels";
-import { type Attempt, isJudged } from "./attempt";
-import { firstOf } from "./first";
+import type { Attempt } from "./attempt";
 import type { Needs } from "./needs";
-import type { Place, Stop } from "./place";
+import { isMeasured, type Place, type Stop } from "./place";
 import { ROUNDING } from "./room";
 import { hasType, smallestIn, typesIn } from "./type-set";
 import { counted } from "./wording";
 
 /** How many of a workload's pods a place surely holds, and how many it may. */
-export interface Holding {
+export interface PodCount {
   least: number;
   most: number;
   /** What bounds it. */
@@ -27,21 +26,21 @@ interface PerNode {
 /** No region has more zones. */
 const MOST_DOMAINS = 6;
 
-/** `sharesCount`: its topology spread also counts nodes that it cannot run on, which keep the lowest count at zero. */
-export function holding(attempt: Attempt, needs: Needs, sharesCount = false): Holding {
+/** `countsOtherNodes`: its topology spread also counts nodes that it cannot run on, so the lowest count stays zero. */
+export function podCountAt(attempt: Attempt, needs: Needs, countsOtherNodes = false): PodCount {
   const { size } = attempt.place;
-  const each = perNode(attempt, needs, sharesCount);
-  return size ? onFixedNodes(attempt, size, needs, each) : withinLimits(attempt, needs, each);
+  const perNode = perNodeAt(attempt, needs, countsOtherNodes);
+  return size ? onFixedNodes(attempt, size, needs, perNode) : withinLimits(attempt, needs, perNode);
 }
 
-function perNode({ place }: Attempt, { requests, apart }: Needs, sharesCount: boolean): PerNode {
+function perNodeAt({ place }: Attempt, { requests, apart }: Needs, countsOtherNodes: boolean): PerNode {
   const { size, room, loads, labels, typeKeys } = place;
   const isAlone = apart.alone.some((key) => labels.has(key) || typeKeys.has(key));
   const skews = apart.spreads
     .filter(({ key, countsItself }) => key === LABEL.hostname && countsItself)
-    .filter(({ minDomains }) => !size || sharesCount || minDomains > size.now)
+    .filter(({ minDomains }) => !size || countsOtherNodes || minDomains > size.now)
     .map(({ maxSkew }) => maxSkew);
-  const judged = Object.entries(requests).filter(([resource]) => isJudged(resource, place));
+  const judged = Object.entries(requests).filter(([resource]) => isMeasured(resource, place));
   const most = (type: InstanceType): number => {
     const taken = loads.find((load) => hasType(load.types, type))?.taken ?? {};
     const counts = judged.map(
@@ -52,24 +51,25 @@ function perNode({ place }: Attempt, { requests, apart }: Needs, sharesCount: bo
   return { most, least: (type) => Math.min(most(type), ...skews), why: isAlone ? ", by the pod's anti-affinity" : "" };
 }
 
+/** At a group or a static pool, whose nodes are there whatever the pod needs. */
 function onFixedNodes(
   attempt: Attempt,
   { now, max }: NonNullable<Place["size"]>,
   needs: Needs,
-  each: PerNode,
-): Holding {
+  perNode: PerNode,
+): PodCount {
   const { name, kind, beyondCatalog } = attempt.place;
   const types = typesIn(attempt.types);
-  const most = types.length && (!beyondCatalog || each.why) ? Math.max(...types.map(each.most)) : Infinity;
+  const most = types.length && (!beyondCatalog || perNode.why) ? Math.max(...types.map(perNode.most)) : Infinity;
   const usable = nodesInReach(attempt, now);
   const nodes = now === max ? counted(now, "node") : `${now} to ${max} nodes`;
   const where = usable < now ? `, of which ${usable} surely in the pod's zones` : "";
   const setting = kind === "NodePool" ? "replicas" : "size";
   return {
-    least: types.length ? usable * Math.min(...types.map(each.least)) : 0,
+    least: types.length ? usable * Math.min(...types.map(perNode.least)) : 0,
     most: max && max * most,
     bound: () => ({
-      why: `it has ${nodes}${where}${most < Infinity ? `, with room for ${most} on each${each.why}` : ""}`,
+      why: `it has ${nodes}${where}${most < Infinity ? `, with room for ${most} on each${perNode.why}` : ""}`,
       fix: `raise the ${setting} of ${kind} "${name}" to ${Math.max(1, Math.ceil(needs.replicas / most))}.`,
     }),
   };
@@ -85,7 +85,8 @@ function nodesInReach({ place, term }: Attempt, nodes: number): number {
   return Math.min(nodes, Math.max(1, share * (met.least ?? 0)));
 }
 
-function withinLimits({ place, types: set }: Attempt, { replicas, apart }: Needs, each: PerNode): Holding {
+/** At a pool that launches nodes as they are needed, up to its limits. */
+function withinLimits({ place, types: set }: Attempt, { replicas, apart }: Needs, perNode: PerNode): PodCount {
   const { limits, room, name, labels, beyondCatalog } = place;
   const resources = Object.keys(limits);
   const nodesOf = (type: InstanceType, resource: string, limit = limits[resource] ?? 0): number =>
@@ -97,7 +98,7 @@ function withinLimits({ place, types: set }: Attempt, { replicas, apart }: Needs
     .reduce((sum, choice) => sum + Math.min(choice?.most ?? choice?.values.length ?? Infinity, MOST_DOMAINS) - 1, 0);
   const filled = (type: InstanceType): number => {
     const nodes = Math.floor(Math.min(...resources.map((resource) => nodesOf(type, resource))));
-    return Math.max(nodes, (nodes - partEmpty) * each.least(type));
+    return Math.max(nodes, (nodes - partEmpty) * perNode.least(type));
   };
 
   const smallest = smallestIn(set);
@@ -107,21 +108,20 @@ function withinLimits({ place, types: set }: Attempt, { replicas, apart }: Needs
 
   // No mix of types holds more than the densest would if nodes came in fractions.
   const types = typesIn(set);
-  const counts = types.map((type) => [type, each.most(type)] as const);
-  const bounds = resources
+  const counts = types.map((type) => [type, perNode.most(type)] as const);
+  const { resource, most } = resources
     .map((resource) => {
       const step = types.reduce((common, type) => greatestDivisor(common, room.capacity(type, resource)), 0) || 1;
       const usable = Math.floor((limits[resource] ?? 0) / step) * step;
       const most = Math.floor(Math.max(...counts.map(([type, pods]) => nodesOf(type, resource, usable) * pods)));
       return { resource, most };
     })
-    .sort((a, b) => a.most - b.most);
-  const { resource, most } = firstOf(bounds);
+    .reduce((tightest, bound) => (bound.most < tightest.most ? bound : tightest));
   return {
     least: Math.max(...types.map(filled)),
     most: beyondCatalog ? Infinity : most,
     bound: () => ({
-      why: `its limits.${resource} leaves room for at most ${most}${each.why}`,
+      why: `its limits.${resource} leaves room for at most ${most}${perNode.why}`,
       fix: `raise limits.${resource} of NodePool "${name}".`,
     }),
   };

@@ -1,6 +1,7 @@
 import { type Place, placeText } from "../source/finding";
-import type { PlaceName, Reason, Verdict, Workload } from "./fit";
+import type { PlaceName, Reason, Verdict } from "./verdict";
 import { counted, listText } from "./wording";
+import type { Workload } from "./workloads";
 
 export interface Judged extends Verdict {
   workload: Workload;

@@ -14,7 +14,8 @@ export function amountsOf(quantities: Record<string, unknown> = {}): Resources {
   return amounts;
 }
 
-export function combine(all: readonly Resources[], join = (a: number, b: number): number => a + b): Resources {
+/** The sum of each resource, unless `join` combines the amounts otherwise. */
+export function combineResources(all: readonly Resources[], join = (a: number, b: number): number => a + b): Resources {
   const total: Resources = {};
   for (const each of all) {
     for (const [name, amount] of Object.entries(each)) if (amount) total[name] = join(total[name] ?? 0, amount);
@@ -34,20 +35,21 @@ export function podRequests(spec: PodSpec): Resources {
   let sidecars: Resources = {};
   for (const container of spec.initContainers ?? []) {
     // Init containers run in turn, each beside the sidecars that started before it.
-    const now = combine([sidecars, requestsOf(container)]);
+    const now = combineResources([sidecars, requestsOf(container)]);
     peaks.push(now);
     if (container.restartPolicy !== "Always") continue;
     sidecars = now;
     running.push(container);
   }
-  const containers = combine([...peaks, combine(running.map(requestsOf))], Math.max);
+  const containers = combineResources([...peaks, combineResources(running.map(requestsOf))], Math.max);
   const { limits, requests } = spec.resources ?? {};
+  // A request for the whole pod wins over its containers', and those over a limit for the whole pod.
   const whole = { ...amountsOf(limits), ...containers, ...amountsOf(requests) };
   for (const { hostPort, containerPort, protocol = "TCP" } of running.flatMap(({ ports = [] }) => ports)) {
     const port = hostPort || (spec.hostNetwork && containerPort);
     if (typeof port === "number") whole[`${HOST_PORT}${port}/${protocol}`] = 1;
   }
-  return combine([whole, amountsOf(spec.overhead), { pods: 1 }]);
+  return combineResources([whole, amountsOf(spec.overhead), { pods: 1 }]);
 }
 
 /** Why the API server would refuse the containers' resources, if it would. */

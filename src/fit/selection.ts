@@ -20,7 +20,7 @@ export interface Selection {
 /** Node Feature Discovery and the GPU operator label nodes once they run. Karpenter launches nothing for those. */
 const ADDED_LATER = /^(feature\.node\.kubernetes\.io|nvidia\.com)\//;
 
-export function select(place: Place, term: Term): Selection {
+export function selectionOf(place: Place, term: Term): Selection {
   let wanted = ALL_TYPES;
   const [ofType, unmet, doubts] = [[] as Ask[], [] as (readonly Ask[])[], [] as string[]];
   for (const [key, asked] of term) {
@@ -36,7 +36,7 @@ export function select(place: Place, term: Term): Selection {
       else unmet.push(asked);
       continue;
     }
-    const doubt = choice.doubt ?? (label && place.size && byChance(key, asked, choice, label([]), place.size.now));
+    const doubt = choice.doubt ?? (label && place.size && chanceDoubt(key, asked, choice, label([]), place.size.now));
     if (doubt) doubts.push(doubt);
     if (key === LABEL.capacityType && choice.values.every((value) => value === "spot")) wanted &= SPOT;
   }
@@ -44,7 +44,7 @@ export function select(place: Place, term: Term): Selection {
 }
 
 /** Nodes that are not launched for the pod may all have one of the values that it refuses. */
-function byChance(key: string, asked: readonly Ask[], met: Choice, all: Choice, nodes: number): string | undefined {
+function chanceDoubt(key: string, asked: readonly Ask[], met: Choice, all: Choice, nodes: number): string | undefined {
   const refused = all.values.filter((value) => !met.values.includes(value)).length;
   // Nodes are spread evenly over the zones.
   const isCovered = key === LABEL.zone && nodes > Math.min(refused, (all.most ?? Infinity) - 1);

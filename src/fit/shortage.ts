@@ -1,9 +1,8 @@
 import type { Resources } from "../catalog/instance-types";
 import type { LoadedPlace } from "./daemons";
-import { firstOf } from "./first";
 import type { Place, Stop } from "./place";
 import { HOST_PORT } from "./requests";
-import { widening } from "./stops";
+import { wideningFix } from "./stops";
 import { bySize, type TypeSet } from "./type-set";
 import { amountText, counted, listText } from "./wording";
 
@@ -23,7 +22,7 @@ export interface Shortage {
 export function roomStop(place: LoadedPlace, shortage: Shortage): Stop {
   const { wanted, roomy, short, requests } = shortage;
   const selected = place.types & wanted;
-  const wider = widening(place, wanted & roomy);
+  const wider = wideningFix(place, wanted & roomy);
   const lacking = short.filter(([, enough]) => !(selected & enough)).map(([resource]) => resource);
   if (!lacking.length) {
     const all = short.filter(([resource]) => resource !== "pods").map(([resource]) => neededText(resource, requests));
@@ -40,10 +39,8 @@ export function roomStop(place: LoadedPlace, shortage: Shortage): Stop {
   const less = gaps.every(({ free }) => free > 0) && `request at most ${listText(most, "and")}`;
   const fixes = [less, wider ?? lacking.map((resource) => settingFor(resource, place)).find(Boolean)].filter(Boolean);
   const last = gaps.some(({ others }) => others > 0) ? "run fewer DaemonSets there" : "request less: no type has that";
-  const gist = `no type has room for ${listText(
-    lacking.map((resource) => neededText(resource, requests)),
-    "and",
-  )}`;
+  const needed = lacking.map((resource) => neededText(resource, requests));
+  const gist = `no type has room for ${listText(needed, "and")}`;
   return { gist, why: gaps.map(({ why }) => why).join("; "), fix: `${fixes.join(", or ") || last}.` };
 }
 
@@ -51,20 +48,20 @@ function neededText(resource: string, requests: Resources): string {
   return `${amountText(resource, requests[resource] ?? 0, Math.ceil)} ${resource}`;
 }
 
+/** How much of the resource is free on the type that has most, and how much of it other DaemonSets take there. */
 function gapOf(
   { loads, room, types }: LoadedPlace,
   resource: string,
   { wanted, requests, isCounted }: Shortage,
 ): { why: string; free: number; others: number } {
   const own = isCounted ? (requests[resource] ?? 0) : 0;
-  const roomiest = loads
+  const { type, others, free } = loads
     .flatMap((load) => {
       const type = room.roomiest(resource, load.types & types & wanted);
       const others = (load.taken[resource] ?? 0) - own;
       return type ? [{ type, others, free: room.allocatable(type, resource) - others }] : [];
     })
-    .sort((a, b) => b.free - a.free || bySize(a.type, b.type));
-  const { type, others, free } = firstOf(roomiest);
+    .reduce((best, each) => ((best.free - each.free || bySize(each.type, best.type)) < 0 ? each : best));
   const needs = `the pod needs ${neededText(resource, requests)}`;
   const after = others > 0 ? ` after ${amountText(resource, others, Math.ceil)} for DaemonSets` : "";
 

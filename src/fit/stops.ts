@@ -1,14 +1,14 @@
+import assert from "node:assert";
 import { TYPE_LABELS } from "../catalog/instance-types";
 import { KARPENTER_LABELS, LABEL } from "../catalog/labels";
 import { GROUP_LABELS } from "../catalog/node-groups";
 import type { Taint } from "../manifests/requirements";
 import { nearMiss } from "../source/suggest";
-import { firstOf } from "./first";
 import type { Ask } from "./needs";
 import type { Place, Stop } from "./place";
-import { LAUNCHABLE, LISTED, type PoolRequirement, refusals } from "./pool-types";
+import { LAUNCHABLE, LISTED, type PoolRequirement, refusedText } from "./pool-types";
 import type { Selection } from "./selection";
-import { labelValues, smallestIn, type TypeSet, typesIn, typesMeeting } from "./type-set";
+import { labelValues, smallestIn, type TypeSet, typesMeeting } from "./type-set";
 import { ADDON_EBS, AUTO_MODE_EBS, type Volume } from "./volumes";
 import { amountText, listText, requirementText, taintText } from "./wording";
 
@@ -18,13 +18,16 @@ function askedText(asked: readonly Ask[]): string {
   return `${listText(sources, "and")} ${verb} ${listText(asked.map(requirementText), "and")}`;
 }
 
+/** `asked` is all that the pod requires of one label. */
 export function labelStop(place: Place, asked: readonly Ask[]): Stop {
-  const offered = (place.labels.get(firstOf(asked).key)?.([]).values ?? []).filter((value) => value !== undefined);
+  const [first] = asked;
+  assert(first);
+  const offered = (place.labels.get(first.key)?.([]).values ?? []).filter((value) => value !== undefined);
   const has = offered.length ? `its nodes have ${listText(offered, "or")}` : "its nodes lack that label";
   return {
     why: `${askedText(asked)}, and ${has}`,
     gist: askedText(asked),
-    fix: labelFix(place, firstOf(asked), offered),
+    fix: labelFix(place, first, offered),
   };
 }
 
@@ -94,7 +97,7 @@ export function typeStop(place: Place, { wanted, ofType }: Selection): Stop {
     };
   }
   const offered = alone ? labelValues(alone.key, place.types) : [];
-  const refused = isPool && !(wanted & LAUNCHABLE) && refusals(wanted);
+  const refused = isPool && !(wanted & LAUNCHABLE) && refusedText(wanted);
   const isFew = offered.length > 0 && offered.length <= 6;
   const has = isFew ? `its nodes have ${listText(offered, "or")}` : "none of its instance types has that";
   const near = alone?.values?.map((value) => nearMiss(value, offered)).find(Boolean);
@@ -102,12 +105,12 @@ export function typeStop(place: Place, { wanted, ofType }: Selection): Stop {
   return {
     why: refused ? `${askedText(asked)}, which leaves ${refused}` : `${askedText(asked)}, and ${has}`,
     gist: askedText(asked),
-    fix: `${widening(place, wanted) ?? instead}.`,
+    fix: `${wideningFix(place, wanted) ?? instead}.`,
   };
 }
 
 /** The least change to the place that lets it launch one of these types. */
-export function widening(place: Place, types: TypeSet): string | undefined {
+export function wideningFix(place: Place, types: TypeSet): string | undefined {
   let left = types & LISTED || (place.kind === "NodePool" ? 0n : types);
   if (!left) return undefined;
   if (place.kind === "node group") {
@@ -122,15 +125,18 @@ export function widening(place: Place, types: TypeSet): string | undefined {
     if (left & typesMeeting(requirement)) left &= typesMeeting(requirement);
     else broken.add(requirement.key);
   }
-  const type = firstOf(typesIn(left));
+  const type = smallestIn(left);
+  assert(type);
   if (place.isBuiltIn || !broken.size) return `add a NodePool that allows ${type.name}`;
   const labels = [...broken].map((key) => `${key}=${TYPE_LABELS.get(key)?.(type) ?? ""}`);
   return `${allowIn(place, listText(labels, "and"))}${broken.has(LABEL.instanceType) ? "" : `, for ${type.name}`}`;
 }
 
 export function limitStop({ limits, room, name }: Place, fitting: TypeSet): Stop {
-  const type = firstOf(typesIn(fitting));
-  const [resource, left] = firstOf(Object.entries(limits).filter(([each, limit]) => room.capacity(type, each) > limit));
+  const type = smallestIn(fitting);
+  const exceeded = type && Object.entries(limits).find(([resource, limit]) => room.capacity(type, resource) > limit);
+  assert(exceeded);
+  const [resource, left] = exceeded;
   const needed = room.capacity(type, resource);
   return {
     why: `its limits leave ${amountText(resource, Math.max(0, left))} ${resource}, and the smallest node for the pod, ${type.name}, counts as ${amountText(resource, needed, Math.ceil)}`,

@@ -2,10 +2,9 @@ import { LABEL } from "../catalog/labels";
 import type { Requirement } from "../manifests/requirements";
 import { valueAt } from "../source/data";
 import type { Capacity } from "./capacity";
-import { firstOf } from "./first";
 import { type KubeObject, listOf, nameOf, type Objects, textOf } from "./objects";
 import type { Stop } from "./place";
-import { claimSpec, nodeSelector, parsed, type PodSpec } from "./pod-spec";
+import { claimSpec, nodeSelector, parsedOrWhy, type PodSpec } from "./pod-spec";
 import type { Workload } from "./workloads";
 
 export const AUTO_MODE_EBS = "ebs.csi.eks.amazonaws.com";
@@ -36,17 +35,17 @@ export function volumesOf(workload: Workload, spec: PodSpec, storage: Storage, o
   const own = [...templates].map(([prefix, template]) => {
     const made =
       ordinal === undefined ? undefined : storage.objects.claims.get(claimPrefix(workload, template) + ordinal);
-    return claimed(`claim "${made ? nameOf(made) : prefix}"`, valueAt(made ?? template, ["spec"]), storage);
+    return ofClaimSpec(`claim "${made ? nameOf(made) : prefix}"`, valueAt(made ?? template, ["spec"]), storage);
   });
 
   const others = (spec.volumes ?? []).flatMap((volume): Volume[] => {
     const title = `volume "${volume.name}"`;
     if (templates.has(volume.name)) return [];
-    if (volume.ephemeral) return [claimed(title, volume.ephemeral.volumeClaimTemplate.spec, storage)];
+    if (volume.ephemeral) return [ofClaimSpec(title, volume.ephemeral.volumeClaimTemplate.spec, storage)];
     if (volume.csi) return [{ title, driver: volume.csi.driver }];
     if (volume.awsElasticBlockStore) return [{ title, driver: ADDON_EBS, bindsEarly: true }];
     const claimName = volume.persistentVolumeClaim?.claimName;
-    return claimName === undefined ? [] : [shared(claimName, workload, storage)];
+    return claimName === undefined ? [] : [ofNamedClaim(claimName, workload, storage)];
   });
   return [...own, ...others].map((volume) => ({ ...volume, doubt: volume.doubt ?? driverDoubt(volume, storage) }));
 }
@@ -68,11 +67,12 @@ function claimPrefix({ namespace, name }: Workload, template: unknown): string {
   return `${namespace}/${textOf(template, "metadata", "name")}-${name}-`;
 }
 
-function shared(claimName: string, { namespace, replicas, kind }: Workload, storage: Storage): Volume {
+/** A claim that the pod names, which all its replicas therefore share. */
+function ofNamedClaim(claimName: string, { namespace, replicas, kind }: Workload, storage: Storage): Volume {
   const title = `claim "${claimName}"`;
   const claim = storage.objects.claims.get(`${namespace}/${claimName}`);
-  if (!claim) return missing(title, title, storage);
-  const volume = claimed(title, valueAt(claim, ["spec"]), storage);
+  if (!claim) return ofUnseen(title, title, storage);
+  const volume = ofClaimSpec(title, valueAt(claim, ["spec"]), storage);
   const modes = listOf(claim, "spec", "accessModes");
   const isExclusive = modes.length > 0 && !modes.some((mode) => String(mode).endsWith("Many"));
   if (!isExclusive || (replicas === 1 && kind !== "DaemonSet")) return volume;
@@ -80,19 +80,21 @@ function shared(claimName: string, { namespace, replicas, kind }: Workload, stor
   return { ...volume, doubt: volume.doubt ?? doubt };
 }
 
-function missing(title: string, what: string, { isLive }: Storage): Volume {
+function ofUnseen(title: string, what: string, { isLive }: Storage): Volume {
   if (isLive) return { title, stop: { why: `${what} does not exist`, fix: "create it." } };
   return { title, doubt: `${what} is not among the files, so its driver is not known: name its file too` };
 }
 
-function claimed(title: string, written: unknown, storage: Storage): Volume {
-  const spec = parsed(claimSpec, written);
+function ofClaimSpec(title: string, written: unknown, storage: Storage): Volume {
+  const spec = parsedOrWhy(claimSpec, written);
   if (typeof spec === "string") return { title, doubt: `in ${title}, ${spec}` };
   const { volumes, storageClasses } = storage.objects;
   const { volumeName, storageClassName = defaultClass(storageClasses), accessModes = [] } = spec;
   if (volumeName) {
     const volume = volumes.get(volumeName);
-    return volume ? bound(title, volume) : missing(title, `PersistentVolume "${volumeName}" of ${title}`, storage);
+    return volume
+      ? ofPersistentVolume(title, volume)
+      : ofUnseen(title, `PersistentVolume "${volumeName}" of ${title}`, storage);
   }
   if (storageClassName === undefined) {
     const why = `${title} names no class, and there is no default StorageClass`;
@@ -104,14 +106,14 @@ function claimed(title: string, written: unknown, storage: Storage): Volume {
   const storageClass = storageClasses.get(storageClassName);
   const provisioner = textOf(storageClass, "provisioner");
   if (!provisioner || provisioner === "kubernetes.io/no-provisioner") {
-    const waiting = [...volumes.values()].filter(
+    const [waiting, ...others] = [...volumes.values()].filter(
       (volume) => (textOf(volume, "spec", "storageClassName") ?? "") === storageClassName,
     );
-    if (waiting.length === 1) return bound(title, firstOf(waiting));
-    if (storageClass || waiting.length || !storageClassName) {
+    if (waiting && !others.length) return ofPersistentVolume(title, waiting);
+    if (storageClass || waiting || !storageClassName) {
       return { title, doubt: `${title} waits for a volume that is made by hand, and it is not known which` };
     }
-    return missing(title, `StorageClass "${storageClassName}" of ${title}`, storage);
+    return ofUnseen(title, `StorageClass "${storageClassName}" of ${title}`, storage);
   }
 
   const driver = provisioner === IN_TREE_EBS ? ADDON_EBS : provisioner;
@@ -133,8 +135,8 @@ function claimed(title: string, written: unknown, storage: Storage): Volume {
   };
 }
 
-function bound(title: string, volume: KubeObject): Volume {
-  const affinity = parsed(nodeSelector, valueAt(volume, ["spec", "nodeAffinity", "required"]));
+function ofPersistentVolume(title: string, volume: KubeObject): Volume {
+  const affinity = parsedOrWhy(nodeSelector, valueAt(volume, ["spec", "nodeAffinity", "required"]));
   const terms = typeof affinity === "string" ? undefined : affinity.nodeSelectorTerms;
   const isInTree = valueAt(volume, ["spec", "awsElasticBlockStore"]) !== undefined;
   return {

@@ -1,0 +1,74 @@
+// What keeps an attempt from being certain. Each doubt is a clause.
+import { nameParts, type Resources } from "../catalog/instance-types";
+import { instanceLabel, LABEL } from "../catalog/labels";
+import { admits, untolerated } from "../manifests/requirements";
+import type { LoadedPlace } from "./daemons";
+import type { Ask, Needs } from "./needs";
+import { isMeasured } from "./place";
+import { beyondCatalog } from "./pool-types";
+import type { Selection } from "./selection";
+import { type TypeSet, typesIn } from "./type-set";
+import { taintText } from "./wording";
+
+/** The labels whose values name types. */
+const NAMING_KEYS = [LABEL.instanceType, instanceLabel("family")];
+
+/** Why the place may have a type for the pod that the catalog lacks. It has none if the pod names others. */
+export function mayHaveNewer(place: LoadedPlace, { wanted, ofType }: Selection): string | undefined {
+  const namesOthers = ofType.some(({ key, operator }) => operator === "In" && NAMING_KEYS.includes(key));
+  return (wanted && !namesOthers) || ofType.some(beyondCatalog) ? place.beyondCatalog : undefined;
+}
+
+/** Why a type that the pod names, and the catalog lacks, may be one that the pool allows. */
+export function askedBeyondCatalog({ requirements }: LoadedPlace, asked: readonly Ask[]): string | undefined {
+  const ask = asked.find(beyondCatalog);
+  if (!ask) return undefined;
+  const isAllowed = (name: string): boolean => {
+    const { size, ...parts } = nameParts(name);
+    const labels = new Map(Object.entries(parts).map(([trait, value]) => [instanceLabel(trait as never), `${value}`]));
+    if (size) labels.set(instanceLabel("size"), size).set(LABEL.instanceType, name);
+    return requirements.every((each) => !labels.has(each.key) || admits(each, labels.get(each.key)));
+  };
+  return !NAMING_KEYS.includes(ask.key) || ask.values?.some(isAllowed) ? beyondCatalog(ask) : undefined;
+}
+
+/** Auto Mode puts ephemeral storage on a type's local disks, where they are larger than the class's. */
+export function localDiskDoubt(
+  place: LoadedPlace,
+  selected: TypeSet,
+  short: [string, TypeSet][],
+  { "ephemeral-storage": bytes }: Resources,
+): string | undefined {
+  if (!bytes || place.kind !== "NodePool") return undefined;
+  const others = short.reduce(
+    (set, [resource, roomy]) => (resource === "ephemeral-storage" ? set : set & roomy),
+    selected,
+  );
+  const type = typesIn(others).find(({ localNvmeGB = 0 }) => localNvmeGB * 1e9 > bytes);
+  return type && `its ephemeral storage exceeds the class's disk, and would need a local one such as ${type.name}'s`;
+}
+
+export function startupDoubts({ startupTaints, daemons }: LoadedPlace, { tolerations }: Needs): string[] {
+  return untolerated(startupTaints, tolerations)
+    .filter((taint) => ![...daemons].some(({ needs }) => !untolerated([taint], needs.tolerations).length))
+    .map((taint) => `no DaemonSet among the files could lift its startup taint ${taintText(taint)}`);
+}
+
+/** What the DaemonSet of each device's plugin is usually called. */
+const PLUGINS: Readonly<Record<string, RegExp>> = {
+  "nvidia.com/gpu": /nvidia.*plugin/,
+  "amd.com/gpu": /amd.*plugin/,
+  "aws.amazon.com/neuron": /neuron.*plugin/,
+  "aws.amazon.com/neuroncore": /neuron.*plugin/,
+  "vpc.amazonaws.com/efa": /efa.*plugin/,
+};
+
+export function* deviceDoubts(place: LoadedPlace, requests: Resources): Generator<string> {
+  for (const resource of Object.keys(requests)) {
+    const plugin = PLUGINS[resource];
+    if (!isMeasured(resource, place)) yield `it is not known whether its nodes offer ${resource}`;
+    else if (plugin && !place.devices.includes(resource) && ![...place.daemons].some(({ name }) => plugin.test(name))) {
+      yield `its nodes offer ${resource} only with a device plugin, and none among the files runs there`;
+    }
+  }
+}

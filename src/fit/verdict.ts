@@ -1,0 +1,55 @@
+import type { Attempt } from "./attempt";
+import type { Place } from "./place";
+import { smallestIn } from "./type-set";
+
+export type PlaceName = Pick<Place, "kind" | "name">;
+
+/** Something that stops the workload or is not known, at one place or at all. `why` is a clause. */
+export interface Reason {
+  place?: PlaceName;
+  why: string;
+  /** Only what is certain to stop it has one. */
+  fix?: string;
+  /** As in `Stop`. */
+  gist?: string;
+}
+
+export interface Verdict {
+  verdict: "fits" | "pending" | "unknown";
+  /** Where it fits, the likeliest place first. Several for a DaemonSet, or where one does not hold all replicas. */
+  on: PlaceName[];
+  /** The smallest type for one pod, at the first of those. */
+  instanceType?: string;
+  /** The place that is nearest to fitting comes first. */
+  reasons: Reason[];
+}
+
+export function fits(on: readonly Attempt[]): Verdict {
+  return { verdict: "fits", on: on.map(placeNameOf), instanceType: smallestIn(on[0]?.types ?? 0n)?.name, reasons: [] };
+}
+
+export function pending(reasons: Reason[]): Verdict {
+  return { verdict: "pending", on: [], reasons };
+}
+
+export function unknown(reasons: Reason[]): Verdict {
+  return { verdict: "unknown", on: [], reasons };
+}
+
+export function placeNameOf({ place: { kind, name } }: Attempt): PlaceName {
+  return { kind, name };
+}
+
+/** What stops each of these, the nearest to fitting first. */
+export function stopsOf(failed: readonly Attempt[]): Reason[] {
+  // The place that the pod's selectors match is the one that its author meant.
+  const distance = ({ stops, isSelected, place }: Attempt): number =>
+    stops.length + (isSelected ? 0 : 1.5) + (place.broken ? 1 : 0) + (place.isBuiltIn ? 0.1 : 0);
+  return failed
+    .toSorted((a, b) => distance(a) - distance(b))
+    .flatMap((attempt) => attempt.stops.map((stop) => ({ place: placeNameOf(attempt), ...stop() })));
+}
+
+export function doubtsOf(open: readonly Attempt[]): Reason[] {
+  return open.flatMap((attempt) => [...new Set(attempt.doubts)].map((why) => ({ place: placeNameOf(attempt), why })));
+}
