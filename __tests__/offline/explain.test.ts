@@ -68,7 +68,7 @@ test.each([
       expect.stringMatching(/^\w+(\.eks)?\.amazonaws\.com$|^the cluster's OIDC provider, if/),
     ]);
     expect(policies).not.toEqual([]);
-    const unexplained = policies.filter(({ reason }) => reason === "You asked for it.").map(({ name }) => name);
+    const unexplained = policies.filter(({ reason }) => reason.startsWith("Your config")).map(({ name }) => name);
     expect(["statements", "AmazonS3ReadOnlyAccess"]).toEqual(expect.arrayContaining(unexplained));
   }
   const made = securityGroups.filter(({ address }) => address?.startsWith("aws_security_group."));

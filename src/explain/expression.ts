@@ -13,6 +13,9 @@ export function withNames(scope: Scope, names: Record<string, unknown>): Scope {
   return (name) => (Object.hasOwn(names, name) ? names[name] : scope(name));
 }
 
+/** The name under which a splat holds its current item. No name in Terraform looks like it. */
+const SPLAT_ITEM = "[*]";
+
 const trees = new Map<string, Promise<Node | null>>();
 
 /** The value of a string of Terraform's JSON syntax, as far as it can be known before a deploy. */
@@ -31,6 +34,7 @@ export async function evaluateText(text: string, scope: Scope): Promise<unknown>
       ? withoutDoubling(part.meta.value)
       : evaluate(part, scope),
   );
+  // A string that is one interpolation keeps that value's type. The last line break is the heredoc's.
   return parts.length === 2 && parts[1] === "\n" ? parts[0] : joined(parts).slice(0, -1);
 }
 
@@ -106,8 +110,6 @@ async function evaluate(node: Node | undefined, scope: Scope): Promise<unknown> 
       return new Unknown("an expression");
   }
 }
-
-const SPLAT_ITEM = "[*]";
 
 function bareKeys({ meta, range, children }: Tree.ObjectExpression): string[] {
   const source = Buffer.from(meta.value);

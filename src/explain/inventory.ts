@@ -70,6 +70,11 @@ export function nameOf(resource: Resource): string {
 
 export const CONTROL_PLANE = "the control plane";
 
+export function groupLabel({ key, address }: Resource): string {
+  return `node group ${key ?? address}`;
+}
+
+/** What people call a resource. `where` tells a cluster's built-in pools from its control plane. */
 function labelOf(resource: Resource, where: string): string {
   const text = (...path: string[]): string => textOf(settingOf(resource, ...path)) ?? "";
   const metadata = (key: string): string => text("manifest", "metadata", key);
@@ -78,7 +83,7 @@ function labelOf(resource: Resource, where: string): string {
       return where.startsWith("compute_config") ? "the built-in pools" : CONTROL_PLANE;
     case "aws_eks_node_group":
     case "aws_autoscaling_group":
-      return `node group ${resource.key ?? resource.address}`;
+      return groupLabel(resource);
     case "aws_eks_addon":
       return `add-on ${text("addon_name")}`;
     case "aws_eks_pod_identity_association":

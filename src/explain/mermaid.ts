@@ -67,6 +67,7 @@ export function explanationDiagram({ roles, securityGroups, network }: Explanati
   return ["flowchart LR", ...[...new Set(lines)].map((line) => `  ${line}`)].join("\n");
 }
 
+/** Endpoints share one box, and a remark after a name is left to the text. */
 function userName(user: string): string {
   return user.startsWith("endpoint ") ? "VPC endpoints" : user.replace(/ \(unless .*/, "");
 }

@@ -25,5 +25,5 @@ const POLICIES = new Map(
 );
 
 export function policyReason(name: string): string {
-  return POLICIES.get(name) ?? "You asked for it.";
+  return POLICIES.get(name) ?? "Your config or main.ts attaches it.";
 }

@@ -25,7 +25,18 @@ export async function resourcesOf(stacks: Record<StackName, object>): Promise<Re
   return [...(await cluster.resources()), ...(await new Module("kube", stacks.kube, cluster).resources())];
 }
 
-const META = ["//", "count", "for_each", "depends_on", "lifecycle", "provider", "provisioner", "dynamic", "user_data"];
+/** Keys of a block that are Terraform's own, or of no use to an explanation. */
+const SKIPPED_KEYS = [
+  "//",
+  "count",
+  "for_each",
+  "depends_on",
+  "lifecycle",
+  "provider",
+  "provisioner",
+  "dynamic",
+  "user_data",
+];
 /** Data sources that stand for something of the cluster's. */
 const LOOKED_UP = ["aws_vpc", "aws_subnet", "aws_eks_cluster"];
 
@@ -39,6 +50,7 @@ class Instance extends Lazy {
   }
 }
 
+/** The Terraform JSON of one stack, whose values are worked out as they are asked for. */
 class Module {
   private readonly known = new Map<string, unknown>();
 
@@ -108,6 +120,7 @@ class Module {
       if (!("count" in body || "for_each" in body)) return instance("", {});
       const many = await this.value(body.count ?? body.for_each, this.scope);
       if (many instanceof Unknown) {
+        // How many there are is not known, so one instance stands for them all, under any key.
         const one = instance("[*]", {});
         return "count" in body ? [one] : Object.assign(one, { get: () => Promise.resolve(one) });
       }
@@ -140,7 +153,7 @@ class Module {
       ];
     };
     const names = [...new Set(["name", ...Object.keys(body), ...Object.keys(body.dynamic ?? {})])].filter(
-      (name) => !META.includes(name),
+      (name) => !SKIPPED_KEYS.includes(name),
     );
     const values = async (): Promise<Body> =>
       Object.fromEntries(await inOrder(names, async (name) => [name, await given(name)] as const));

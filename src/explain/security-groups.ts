@@ -1,5 +1,5 @@
 import { valueAt } from "../source/data";
-import { CONTROL_PLANE, idOf, type Inventory, nameOf, settingOf } from "./inventory";
+import { CONTROL_PLANE, groupLabel, idOf, type Inventory, nameOf, settingOf } from "./inventory";
 import type { Resource } from "./resources";
 import { listOf, textOf, textsOf } from "./value";
 
@@ -29,47 +29,43 @@ export function securityGroupsOf(inventory: Inventory): SecurityGroup[] {
   const uses = inventory.mentions.filter(({ by, where }) => !ABOUT_GROUPS.test(by.type) && ATTACHES.test(where));
   const attachedTo = (id: string): string[] => inventory.usersOf(uses.filter(({ value }) => value === id));
   const made = inventory.ofType("aws_security_group", "aws_default_security_group");
-  const ofEks = `(${cluster?.address}.vpc_config.0.cluster_security_group_id)`;
+  const eksId = `(${cluster?.address}.vpc_config.0.cluster_security_group_id)`;
   const eksName = `eks-cluster-sg-${cluster && nameOf(cluster)}-*`;
   const peerName = (peer: string): string => {
     const group = made.find((each) => idOf(each) === peer);
-    return group
-      ? nameOf(group)
-      : peer === ofEks
-        ? eksName
-        : /^\(data\.aws_vpc\..*cidr_block\)$/.test(peer)
-          ? "the VPC's range"
-          : peer;
+    if (group) return nameOf(group);
+    if (peer === eksId) return eksName;
+    return /^\(data\.aws_vpc\..*cidr_block\)$/.test(peer) ? "the VPC's range" : peer;
   };
   const rulesOf = (id: string, group?: Resource): Rule[] => {
-    const apart = (type: string): Resource[] =>
+    const ruleResources = (type: string): Resource[] =>
       inventory.ofType(type).filter(({ values }) => textOf(values.security_group_id) === id);
     return (["ingress", "egress"] as const).flatMap((way) =>
       [
         ...listOf(group?.values[way]),
-        ...apart(`aws_vpc_security_group_${way}_rule`).map(({ values }) => values),
-        ...apart("aws_security_group_rule").flatMap(({ values }) => (values.type === way ? [values] : [])),
+        ...ruleResources(`aws_vpc_security_group_${way}_rule`).map(({ values }) => values),
+        ...ruleResources("aws_security_group_rule").flatMap(({ values }) => (values.type === way ? [values] : [])),
       ].flatMap((rule) => rulesIn(rule, way === "ingress" ? "in" : "out", peerName)),
     );
   };
 
   // EKS attaches its group to a managed group unless a launch template names others.
   const managed = inventory.ofType("aws_eks_node_group");
-  const usual = managed.flatMap((group) => {
+  const attachedByEks = managed.flatMap((group) => {
     const template = settingOf(group, "launch_template", "id");
     if (inventory.withId(template)) return [];
-    return `node group ${group.key ?? group.address}${template ? " (unless its template names groups)" : ""}`;
+    return `${groupLabel(group)}${template ? " (unless its template names groups)" : ""}`;
   });
   const hasPools = listOf(settingOf(cluster, "compute_config", "node_pools")).length > 0;
   const clusterGroup: SecurityGroup = {
     name: eksName,
     madeBy: "eks",
     reason: "EKS makes it with the cluster. It lets the control plane and nodes of every kind reach each other.",
-    attachedTo: [CONTROL_PLANE, ...(hasPools ? ["the built-in pools"] : []), ...usual, ...attachedTo(ofEks)],
+    attachedTo: [CONTROL_PLANE, ...(hasPools ? ["the built-in pools"] : []), ...attachedByEks, ...attachedTo(eksId)],
     rules: [
       { direction: "in", traffic: "all", peer: "itself", reason: "EKS's default" },
       { direction: "out", traffic: "all", peer: "0.0.0.0/0", reason: "EKS's default" },
-      ...rulesOf(ofEks),
+      ...rulesOf(eksId),
     ],
   };
 
@@ -119,7 +115,7 @@ function remoteAccessGroup(group: Resource): SecurityGroup[] {
       name: `eks-remoteAccess-* (${group.key})`,
       madeBy: "eks",
       reason: "EKS makes it for a managed group that has an SSH key and no launch template.",
-      attachedTo: [`node group ${group.key ?? group.address}`],
+      attachedTo: [groupLabel(group)],
       rules: (sources.length ? sources : ["0.0.0.0/0"]).map((peer) => ({
         direction: "in",
         traffic: "tcp 22",

@@ -1,6 +1,6 @@
 import { listOf, textOf } from "./value";
 
-export const ACCOUNT = "ACCOUNT";
+const ACCOUNT = "ACCOUNT";
 export const STAND_IN_ZONES = [..."abcdefg"].map((letter) => `zone-${letter}`);
 
 /** Reads an attribute as the resource's block gives it. */
