@@ -9,21 +9,20 @@ import { ROOT } from "../support/files";
 import { karpenterClass, karpenterPool } from "../support/karpenter";
 import { startLab } from "../support/lab";
 import { createCluster, type NodeGroupCluster } from "../support/node-group-cluster";
+import { type Network, ownersNetwork, withRealIds } from "../support/owners-network";
 
 let checkout: Checkout;
 let theirs: NodeGroupCluster;
+let network: Network;
 beforeAll(async () => {
   checkout = new Checkout(await startLab());
   theirs = await createCluster(checkout.lab, "from-the-console");
-  await theirs.ec2.createKeyPair({ KeyName: "my-key" });
+  network = await ownersNetwork(checkout.lab);
 });
 afterAll(() => checkout?.lab.stop());
 
-/** An example's eksctl file with real ids in place of its stubs. */
-const example = (name: string, vpcId: string, subnets: string[]) =>
-  readFileSync(join(ROOT, "examples", name, "eksctl.yaml"), "utf8")
-    .replace(/vpc-0+a/, vpcId)
-    .replace(/subnet-0+([a-d])/g, (_, letter) => subnets["abcd".indexOf(letter)]);
+const example = (name: string, network: Network) =>
+  withRealIds(readFileSync(join(ROOT, "examples", name, "eksctl.yaml"), "utf8"), network);
 
 /** Exit code 0 says that nothing was unsupported, and that the result passes `check`. */
 async function convert(file: string | object, ...flags: string[]) {
@@ -44,7 +43,7 @@ const inZones = ([a, c]: string[]) => ({ "ap-northeast-1a": { id: a }, "ap-north
 
 test("a file that adds a self-managed node to someone else's cluster", async () => {
   const { vpcId = "", clusterSecurityGroupId } = theirs.description.resourcesVpcConfig ?? {};
-  await convert(example("existing-cluster", vpcId, theirs.subnets), "--existing-cluster");
+  await convert(example("existing-cluster", { vpcId, subnets: theirs.subnets }), "--existing-cluster");
   await checkout.deploy("cluster", "kube");
   expect(await nodeOfNewPod()).toMatchObject({
     "ekstack/node-group": "extra",
@@ -56,31 +55,9 @@ test("a file that adds a self-managed node to someone else's cluster", async () 
   });
 });
 
-/** Two private subnets behind NAT, then two public ones. */
-async function ownersNetwork({ ec2 } = theirs) {
-  const VpcId = String((await ec2.createVpc({ CidrBlock: "10.50.0.0/16" })).Vpc?.VpcId);
-  await ec2.modifyVpcAttribute({ VpcId, EnableDnsHostnames: { Value: true } });
-  const subnets: string[] = [];
-  for (const [index, zone] of [..."acac"].entries()) {
-    const place = { VpcId, CidrBlock: `10.50.${index}.0/24`, AvailabilityZone: `ap-northeast-1${zone}` };
-    subnets.push(String((await ec2.createSubnet(place)).Subnet?.SubnetId));
-  }
-  const GatewayId = (await ec2.createInternetGateway({})).InternetGateway?.InternetGatewayId;
-  await ec2.attachInternetGateway({ VpcId, InternetGatewayId: GatewayId });
-  const { AllocationId } = await ec2.allocateAddress({});
-  const NatGatewayId = (await ec2.createNatGateway({ SubnetId: subnets[2], AllocationId })).NatGateway?.NatGatewayId;
-  for (const [index, SubnetId] of subnets.entries()) {
-    const RouteTableId = (await ec2.createRouteTable({ VpcId })).RouteTable?.RouteTableId;
-    const target = index < 2 ? { NatGatewayId } : { GatewayId };
-    await ec2.createRoute({ RouteTableId, DestinationCidrBlock: "0.0.0.0/0", ...target });
-    await ec2.associateRouteTable({ RouteTableId, SubnetId });
-  }
-  return { vpcId: VpcId, subnets };
-}
-
 test("a file for a VPC that is managed elsewhere, whose export converts to the same deployment", async () => {
-  const { vpcId, subnets } = await ownersNetwork();
-  await convert(example("existing-vpc", vpcId, subnets));
+  const { vpcId, subnets } = network;
+  await convert(example("existing-vpc", network));
   await checkout.deploy("cluster", "kube");
   expect(await nodeOfNewPod()).toMatchObject({ role: "worker", "node.kubernetes.io/instance-type": "t2.small" });
 

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { config, nodeClass, nodePool, pod, podOn } from "../support/builders";
 import { Checkout, ok, unwrapped } from "../support/checkout";
 import { startLab } from "../support/lab";
+import { ownersNetwork, withRealIds } from "../support/owners-network";
 
 let checkout: Checkout;
 beforeEach(async () => {
@@ -13,37 +14,11 @@ afterEach(() => checkout?.lab.stop());
 
 const aws = (command: string) => checkout.aws(...command.split(" "));
 
-/** Makes two private and two public subnets, and puts their ids in the example. Returns the private ones. */
-async function ownersNetwork() {
-  const { VpcId } = (await aws("ec2 create-vpc --cidr-block 10.50.0.0/16")).Vpc;
-  const ids: string[] = [];
-  for (const [index, zone] of ["a", "c", "a", "c"].entries()) {
-    const flags = `--vpc-id ${VpcId} --cidr-block 10.50.${index}.0/24 --availability-zone ap-northeast-1${zone}`;
-    ids.push((await aws(`ec2 create-subnet ${flags}`)).Subnet.SubnetId);
-  }
-  const { InternetGatewayId } = (await aws("ec2 create-internet-gateway")).InternetGateway;
-  await aws(`ec2 attach-internet-gateway --vpc-id ${VpcId} --internet-gateway-id ${InternetGatewayId}`);
-  const { AllocationId } = await aws("ec2 allocate-address");
-  const { NatGateway } = await aws(`ec2 create-nat-gateway --subnet-id ${ids[2]} --allocation-id ${AllocationId}`);
-  for (const [subnets, target] of [
-    [ids.slice(0, 2), `--nat-gateway-id ${NatGateway.NatGatewayId}`],
-    [ids.slice(2), `--gateway-id ${InternetGatewayId}`],
-  ]) {
-    const table = `--route-table-id ${(await aws(`ec2 create-route-table --vpc-id ${VpcId}`)).RouteTable.RouteTableId}`;
-    await aws(`ec2 create-route ${table} --destination-cidr-block 0.0.0.0/0 ${target}`);
-    for (const subnet of subnets) await aws(`ec2 associate-route-table ${table} --subnet-id ${subnet}`);
-  }
-  await aws("ec2 create-key-pair --key-name my-key");
-
-  const example = readFileSync(join(checkout.lab.dir, "eks.yaml"), "utf8")
-    .replace(/vpc-0+a/, VpcId)
-    .replace(/subnet-0+([a-d])/g, (_, letter) => ids["abcd".indexOf(letter)]);
-  checkout.write({ "eks.yaml": example });
-  return { example, privateIds: ids.slice(0, 2) };
-}
-
 test("the example of an existing VPC runs a pod on a private node, and misplaced groups are refused at plan", async () => {
-  const { example, privateIds } = await ownersNetwork();
+  const network = await ownersNetwork(checkout.lab);
+  const privateIds = network.subnets.slice(0, 2);
+  const example = withRealIds(readFileSync(join(checkout.lab.dir, "eks.yaml"), "utf8"), network);
+  checkout.write({ "eks.yaml": example });
   await checkout.deploy("cluster", "kube");
   await checkout.apply(pod("test-pod"));
   expect(await checkout.running("test-pod")).toMatchObject({

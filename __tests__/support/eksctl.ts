@@ -2,7 +2,7 @@ import { stringify } from "yaml";
 import { readConfig } from "../../src/config/read";
 import { type ImportOptions, importEksctl } from "../../src/convert/eksctl/import";
 import { parseEksctl } from "../../src/convert/eksctl/read";
-import { type Deployed } from "../../src/convert/export/deployed";
+import type { Deployed } from "../../src/convert/export/deployed";
 import { exportEksctl } from "../../src/convert/export/export";
 import type { Field } from "../../src/convert/report";
 import { isRecord, type Path, pathText } from "../../src/source/data";
