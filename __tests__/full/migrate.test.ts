@@ -84,7 +84,7 @@ test("killed in phase 4, it is too late to roll back", async () => {
   expect([result.exitCode, result.stderr]).toEqual([1, expect.stringContaining("too late")]);
 });
 
-test("D9: CoreDNS stays while the cluster has a node of another kind", async () => {
+test("CoreDNS stays while the cluster has a node of another kind", async () => {
   await checkout.apply(object("v1", "Node", "on-premises", { spec: { unschedulable: true } }));
   const result = await checkout.ekstack(["migrate", "--yes"]);
   expect([result.exitCode, result.stderr]).toEqual([1, expect.stringContaining("still has node on-premises.")]);
@@ -92,7 +92,7 @@ test("D9: CoreDNS stays while the cluster has a node of another kind", async () 
   await kubectl("delete", "node/on-premises");
 });
 
-test("D10: killed in phase 5, and with CoreDNS removed by `preserve`, it reaches the same end", async () => {
+test("killed in phase 5, and with CoreDNS removed by `preserve`, it reaches the same end", async () => {
   await checkout.aws("eks", "delete-addon", "--cluster-name", "demo", "--addon-name", "coredns", "--preserve");
   await killMigrateAt(checkout, /aws_eks_addon\.\S+: Destroying/);
   const { exitCode, log } = await migrate(checkout, "--yes");

@@ -54,7 +54,7 @@ test("pods that serve no one go at once, and those that belong to the node stay"
   expect(evicted(pods)).toEqual(["broken0", "broken1", "job0", "job1", "bare"]);
 });
 
-describe("D2: a pod that selects a managed group by its name", () => {
+describe("a pod that selects a managed group by its name", () => {
   const key = "eks.amazonaws.com/nodegroup";
   const selecting = (spec: object) => pod("web0", "old", { spec } as object);
   const anyOf = (...terms: string[][]) => {

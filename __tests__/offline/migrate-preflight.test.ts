@@ -102,16 +102,12 @@ test.each<[string, Subject, ...string[]]>([
   ["a Service of Auto Mode's class", having(balancer({ loadBalancerClass: "eks.amazonaws.com/nlb" }))],
   ["an Ingress of the old controller", having(...ingress("ingress.k8s.aws/alb")), "error load-balancer"],
   ["an Ingress of Auto Mode", having(...ingress("eks.amazonaws.com/alb"))],
-  ["D8: a node role in reach", scene({}, {}, { group: OPEN }), "error node-role", "warning metadata"],
-  [
-    "D8: …of a pod with Pod Identity",
-    scene({}, {}, { group: OPEN, identities: ["default/default"] }),
-    "warning metadata",
-  ],
-  ["D8: a node role out of reach", scene({}, {}, { group: S3 })],
-  ["D8: …except from the host's network", scene({ hostNetwork: true }, {}, { group: S3 }), "error node-role"],
-  ["D8: the metadata address", scene({}, { args: ["169.254.169.254"] }), "error metadata"],
-  ["D9: a name of kube-dns", having(inSystem("Service", "kube-dns"), RESOLVER), "warning kube-dns"],
+  ["a node role in reach", scene({}, {}, { group: OPEN }), "error node-role", "warning metadata"],
+  ["…of a pod with Pod Identity", scene({}, {}, { group: OPEN, identities: ["default/default"] }), "warning metadata"],
+  ["a node role out of reach", scene({}, {}, { group: S3 })],
+  ["…except from the host's network", scene({ hostNetwork: true }, {}, { group: S3 }), "error node-role"],
+  ["the metadata address", scene({}, { args: ["169.254.169.254"] }), "error metadata"],
+  ["a name of kube-dns", having(inSystem("Service", "kube-dns"), RESOLVER), "warning kube-dns"],
   ["a stock Corefile", corefile(".:53 {\n  errors\n  forward . /etc/resolv.conf\n  cache 30\n}\n")],
   ["a Corefile that forwards elsewhere", corefile(".:53 {\n  forward . 10.0.0.2\n}\n"), "error dns-settings"],
   ["a budget of one in two", having(budget("web", { minAvailable: 1 }))],
@@ -130,7 +126,7 @@ test.each<[string, Subject, ...string[]]>([
   expect(found(subject)).toEqual(expected);
 });
 
-test("D8: the fix names Pod Identity and the service account", () => {
+test("the fix names Pod Identity and the service account", () => {
   const [{ fix }] = judge(scene({ serviceAccountName: "api" }, {}, { group: OPEN })).findings;
   expect(fix).toMatch(/Pod Identity.*"default\/api"/);
 });
@@ -179,7 +175,7 @@ describe("where it stands", () => {
   });
 });
 
-test("D10: leftovers are found by name, except what is still in use", async () => {
+test("leftovers are found by name, except what is still in use", async () => {
   const objects: Record<string, object> = {
     "daemonsets/aws-node": {},
     "services/kube-dns": {},

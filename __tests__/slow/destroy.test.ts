@@ -32,7 +32,7 @@ test("protect stops it before the load balancers go", async () => {
   expect(await loadBalancersOf(checkout)).toEqual(["internal application", "internet-facing network"]);
 });
 
-test("D11: with a LoadBalancer Service and a claim, the VPC goes and the volume is listed", async () => {
+test("with a LoadBalancer Service and a claim, the VPC goes and the volume is listed", async () => {
   checkout.write({ "eks.yaml": settings() });
   const [volume] = (await checkout.get("pv")).items;
   const id = volume.spec.csi.volumeHandle;

@@ -24,7 +24,7 @@ afterAll(async () => {
   await checkout?.lab.stop();
 });
 
-test("D8, D9: with a blocker of each kind, even --yes changes nothing", async () => {
+test("with a blocker of each kind, even --yes changes nothing", async () => {
   const example = configText(checkout);
   const risky = example.replace(
     "  workers:\n",

@@ -12,7 +12,7 @@ export function addDestroy(program: Command): void {
       const config = await configOf(options);
       const { synthesize } = await import("../terraform/app");
       const { destroy } = await import("../live/destroy/destroy");
-      const { billText, findLeftovers } = await import("../live/destroy/leftovers");
+      const { billText, findBill } = await import("../live/destroy/bill");
       const { isEmpty, survey, surveyText } = await import("../live/destroy/survey");
       const { confirm } = await import("./confirm");
       const { step } = await import("./progress");
@@ -27,7 +27,7 @@ export function addDestroy(program: Command): void {
       }
 
       // The volumes of someone else's cluster are in use, not left over.
-      const bill = config.existingCluster ? undefined : await findLeftovers(found.aws, found.vpc?.id);
+      const bill = config.existingCluster ? undefined : await findBill(found.aws, found.vpc?.id);
       const what = `${config.existingCluster ? "what this config added to " : ""}"${config.name}" in ${config.region}`;
       const headline = destroyed ? `Destroyed ${what}.` : `Nothing to destroy: the state of ${what} is empty.`;
       console.log(

@@ -75,7 +75,14 @@ export async function allPages<Page, Item>(
   return items;
 }
 
-export function tagsOf(tags: { Key?: string; Value?: string }[] = []): Record<string, string | undefined> {
+/** A request for what lies in a VPC. A paginator writes its token into the request, so each needs its own. */
+export function inVpc(vpcId: string): { Filters: { Name: string; Values: string[] }[] } {
+  return { Filters: [{ Name: "vpc-id", Values: [vpcId] }] };
+}
+
+export type Tags = Record<string, string | undefined>;
+
+export function tagsOf(tags: { Key?: string; Value?: string }[] = []): Tags {
   return Object.fromEntries(tags.map(({ Key = "", Value = "" }) => [Key, Value]));
 }
 

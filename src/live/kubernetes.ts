@@ -5,6 +5,7 @@ import { Agent, type Dispatcher, EnvHttpProxyAgent, request } from "undici";
 import { Failure } from "../source/failure";
 import type { Aws } from "./aws";
 import { ifMissing, KubeError } from "./errors";
+import type { LiveObject, Stored } from "./objects";
 import { clusterToken } from "./token";
 
 // A token lasts 15 minutes.
@@ -12,7 +13,7 @@ const RENEW_AFTER_MS = 10 * 60_000;
 const TIMEOUT_MS = 30_000;
 const PAGE_SIZE = "500";
 
-export interface ListOptions {
+interface ListOptions {
   labelSelector?: string;
   fieldSelector?: string;
 }
@@ -66,6 +67,15 @@ export class Kubernetes {
       next = page?.metadata.continue ?? "";
     } while (next);
     return items;
+  }
+
+  /** The objects of several collections, which are given by kind. */
+  async listKinds(collections: Record<string, string>): Promise<LiveObject[]> {
+    const lists = Object.entries(collections).map(async ([kind, path]) => {
+      const apiVersion = path.replace(/^\/apis?\/|\/\w+$/g, "");
+      return (await this.list<Stored>(path)).map((each) => ({ ...each, apiVersion, kind }));
+    });
+    return (await Promise.all(lists)).flat();
   }
 
   /** Posts to a collection, or to a subresource such as `…/pods/NAME/eviction`, where a budget answers 429. */

@@ -32,7 +32,7 @@ async function destroyAdditions(survey: Survey, log: Log): Promise<void> {
 
 async function destroyOwnCluster(survey: Survey, log: Log): Promise<void> {
   const { aws, cluster, kube, terraform, states, vpc, inState } = survey;
-  if (typeof kube === "object") {
+  if (kube) {
     log("Deleting Ingresses and LoadBalancer Services");
     await closeLoadBalancers(kube);
     if (!states.kube.isEmpty) {
@@ -45,7 +45,7 @@ async function destroyOwnCluster(survey: Survey, log: Log): Promise<void> {
     log("Deleting the node groups and the control plane");
     await destroyStack(terraform.cluster, `-target=${CLUSTER_ADDRESS}`);
   }
-  if (typeof kube !== "object") await forgetKube(survey, log);
+  if (!kube) await forgetKube(survey, log);
   if (!vpc) return;
 
   log(`Looking in ${vpc.id} for what the cluster left`);

@@ -8,10 +8,8 @@ import {
 } from "@aws-sdk/client-ec2";
 import * as classic from "@aws-sdk/client-elastic-load-balancing";
 import * as elb from "@aws-sdk/client-elastic-load-balancing-v2";
-import { allPages, type Aws, tagsOf } from "../aws";
+import { allPages, type Aws, inVpc, type Tags, tagsOf } from "../aws";
 import { ifMissing } from "../errors";
-
-type Tags = ReturnType<typeof tagsOf>;
 
 /** Something in the cluster's VPC. */
 export interface Thing {
@@ -43,10 +41,6 @@ function servesObject(tags: Tags, cluster: string): boolean {
   const objectTag = /^(service|ingress|gateway)\..*\/stack$|^kubernetes\.io\/service-name$/;
   return namesCluster(tags, cluster) && Object.keys(tags).some((key) => objectTag.test(key));
 }
-
-const inVpc = (vpcId: string): { Filters: { Name: string; Values: string[] }[] } => ({
-  Filters: [{ Name: "vpc-id", Values: [vpcId] }],
-});
 
 async function withTags(aws: Aws, kind: Thing["kind"], found: { id?: string; name?: string }[]): Promise<Thing[]> {
   const things: Thing[] = [];

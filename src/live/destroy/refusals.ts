@@ -1,11 +1,12 @@
-import { type Cluster, paginateListNodegroups } from "@aws-sdk/client-eks";
+import type { Cluster } from "@aws-sdk/client-eks";
 import { ElasticLoadBalancingV2 } from "@aws-sdk/client-elastic-load-balancing-v2";
 import type { StackName } from "../../config/names";
 import { OWNER_TAG } from "../../config/network";
 import type { Config } from "../../config/resolve";
 import { Failure } from "../../source/failure";
-import { allPages, type Aws } from "../aws";
+import type { Aws } from "../aws";
 import { ifMissing } from "../errors";
+import { managedGroupNames } from "../groups";
 import type { Thing } from "./inventory";
 import type { StackState } from "./stack-state";
 
@@ -74,8 +75,7 @@ export function refuseProtected(config: Config, states: States, cluster: Cluster
 /** What would stop the destroy halfway, with the workloads already gone. */
 export async function refuseBlocked(aws: Aws, balancers: Thing[], inState: ReadonlySet<string>): Promise<void> {
   const { name } = aws.target;
-  const pages = paginateListNodegroups({ client: aws.eks }, { clusterName: name });
-  const groups = (await allPages(pages, (page) => page.nodegroups).catch(ifMissing)) ?? [];
+  const groups = (await managedGroupNames(aws).catch(ifMissing)) ?? [];
   const foreign = groups.filter((group) => !inState.has(`${name}:${group}`));
   if (foreign.length) {
     throw refusal(

@@ -9,10 +9,13 @@ import { Terraform } from "../../terraform/terraform";
 import { Aws } from "../aws";
 import { KubeError } from "../errors";
 import { Kubernetes } from "../kubernetes";
+import { within } from "../wait";
 import { loadBalancers, type Thing } from "./inventory";
 import { CLUSTER_ADDRESS, refuseBlocked, refuseByConfig, refuseProtected, refuseStrangers } from "./refusals";
 import { StackState } from "./stack-state";
-import { within } from "./wait";
+
+/** How long EKS may take over a deletion that an earlier run began. */
+const DELETION_SECONDS = 20 * 60;
 
 /** What there is to destroy. */
 export interface Survey {
@@ -22,8 +25,10 @@ export interface Survey {
   states: Record<StackName, StackState>;
   inState: ReadonlySet<string>;
   cluster?: Cluster;
-  /** The API of a cluster of ours, or why it cannot be used. */
-  kube?: Kubernetes | string;
+  /** The API of a cluster of ours, if it can be used. */
+  kube?: Kubernetes;
+  /** Why the API of a cluster of ours cannot be used. */
+  unreachable?: string;
   /** Absent for someone else's cluster, whose network is not looked at. */
   vpc?: { id: string; isOurs: boolean };
   balancers: Thing[];
@@ -41,7 +46,7 @@ export function refreshFlags({ config, cluster }: Survey): string[] {
 /** Looks at the state and the account, and throws if the destroy must not start. It changes nothing. */
 export async function survey(config: Config, stacks: Record<StackName, SynthesizedStack>): Promise<Survey> {
   const aws = await Aws.connect(config);
-  await within(20, async () => (await aws.findCluster())?.status !== "DELETING");
+  await within(DELETION_SECONDS, async () => (await aws.findCluster())?.status !== "DELETING");
   const cluster = await aws.findCluster();
   // The commonest refusal need not wait for Terraform.
   if (cluster) refuseByConfig(config, cluster);
@@ -60,7 +65,7 @@ export async function survey(config: Config, stacks: Record<StackName, Synthesiz
     found.balancers = (await loadBalancers(aws, found.vpc.id)).filter(({ isClusters }) => isClusters);
     await refuseBlocked(aws, found.balancers, inState);
   }
-  if (cluster && !config.existingCluster) found.kube = await reach(aws, cluster, states.cluster);
+  if (cluster && !config.existingCluster) Object.assign(found, await reach(aws, cluster, states.cluster));
   // A held lock, or prevent_destroy on a resource of the user's own, must show before anything is deleted.
   await terraform.cluster.run("plan", "-destroy", "-input=false", "-no-color", ...refreshFlags(found));
   return found;
@@ -74,9 +79,10 @@ function vpcOf({ name, network }: Config, state: StackState): Survey["vpc"] {
   return typeof id === "string" ? { id, isOurs: id === made } : undefined;
 }
 
-async function reach(aws: Aws, cluster: Cluster, state: StackState): Promise<Kubernetes | string> {
-  if (!cluster.endpoint) return `The cluster is ${cluster.status}.`;
-  if (!state.hasOutputs) return "The cluster stack has no outputs: a deploy or a destroy did not finish.";
+async function reach(aws: Aws, cluster: Cluster, state: StackState): Promise<Pick<Survey, "kube" | "unreachable">> {
+  if (!cluster.endpoint) return { unreachable: `The cluster is ${cluster.status}.` };
+  if (!state.hasOutputs)
+    return { unreachable: "The cluster stack has no outputs: a deploy or a destroy did not finish." };
   const kube = new Kubernetes(aws, cluster);
   let isAdmin;
   try {
@@ -86,10 +92,10 @@ async function reach(aws: Aws, cluster: Cluster, state: StackState): Promise<Kub
     );
     isAdmin = status.allowed;
   } catch (error) {
-    if (error instanceof KubeError) return error.message;
+    if (error instanceof KubeError) return { unreachable: error.message };
     throw error;
   }
-  if (isAdmin) return kube;
+  if (isAdmin) return { kube };
   throw new Failure(
     `Cluster "${cluster.name}" knows ${aws.caller.arn}, but not as an admin. Nothing was deleted.`,
     "use a role that has `policy: cluster-admin` under `access`.",
@@ -97,7 +103,7 @@ async function reach(aws: Aws, cluster: Cluster, state: StackState): Promise<Kub
 }
 
 /** What the user agrees to. */
-export function surveyText({ config, aws, states, cluster, kube, vpc, balancers }: Survey): string {
+export function surveyText({ config, aws, states, cluster, kube, unreachable, vpc, balancers }: Survey): string {
   const where = `"${config.name}" in ${config.region}, account ${aws.caller.account}`;
   const stacks = `${states.cluster.resources.length} resources of stack cluster and ${states.kube.resources.length} of stack kube`;
   if (config.existingCluster) {
@@ -108,11 +114,11 @@ export function surveyText({ config, aws, states, cluster, kube, vpc, balancers 
     ...(cluster ? ["  every node and workload, whatever its disruption budget"] : []),
     ...balancers.map(({ name }) => `  load balancer ${name}`),
     `  ${stacks}${vpc?.isOurs ? `, ${vpc.id} among them` : ""}`,
-    typeof kube === "object"
+    kube
       ? "Volumes stay, unless the manifests hold their claim or its namespace and their reclaim policy is Delete."
       : "Volumes stay.",
-    ...(typeof kube === "string"
-      ? [`${kube}\nIts objects will go with it, so their controllers get no chance to clean up.`]
+    ...(unreachable
+      ? [`${unreachable}\nIts objects will go with it, so their controllers get no chance to clean up.`]
       : []),
   ].join("\n");
 }

@@ -4,12 +4,12 @@ import { ElasticLoadBalancingV2 } from "@aws-sdk/client-elastic-load-balancing-v
 import type { Aws } from "../aws";
 import { AwsError, ifMissing } from "../errors";
 import { instances, loadBalancers, looseInterfaces, securityGroups, targetGroups, type Thing } from "./inventory";
-import { within } from "./wait";
+import { within } from "../wait";
 
 /** A deleted load balancer's interfaces, and a terminated instance, take minutes to let go of their security groups. */
-const PATIENCE_MINUTES = 10;
+const PATIENCE_SECONDS = 10 * 60;
 
-export interface Site {
+interface Site {
   aws: Aws;
   vpcId: string;
   /** What is Terraform's to delete. */
@@ -23,7 +23,7 @@ export async function sweep(site: Site, log: (line: string) => void): Promise<vo
     things.filter((each) => each.isClusters && !inState.has(each.id));
   const removeAll = async (things: Thing[]): Promise<void> => {
     for (const thing of things) {
-      if (await within(PATIENCE_MINUTES, () => tryRemove(aws, thing))) log(`Deleted ${thing.kind} ${thing.name}`);
+      if (await within(PATIENCE_SECONDS, () => tryRemove(aws, thing))) log(`Deleted ${thing.kind} ${thing.name}`);
       else log(`The ${thing.kind} ${thing.name} is still in use, and stays.`);
     }
   };
@@ -32,7 +32,7 @@ export async function sweep(site: Site, log: (line: string) => void): Promise<vo
   await removeAll(orphans(await targetGroups(aws, vpcId)));
   // Only EKS may terminate Auto Mode's instances.
   await removeAll(orphans(await instances(aws, vpcId)).filter(({ instance }) => !instance.Operator?.Managed));
-  await within(PATIENCE_MINUTES, async () => orphans(await instances(aws, vpcId)).length === 0);
+  await within(PATIENCE_SECONDS, async () => orphans(await instances(aws, vpcId)).length === 0);
   await removeAll(orphans(await looseInterfaces(aws, vpcId)));
 
   const groups = await securityGroups(aws, vpcId);

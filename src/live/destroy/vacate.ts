@@ -3,6 +3,9 @@ import { Failure } from "../../source/failure";
 import { ifMissing } from "../errors";
 import type { Kubernetes } from "../kubernetes";
 import {
+  BUDGETS,
+  INGRESSES,
+  isGoing,
   NODE_CLAIMS,
   NODE_CLASSES,
   NODE_POOLS,
@@ -12,15 +15,13 @@ import {
   pathOf,
   type Pod,
   PODS,
+  SERVICES,
   type Stored,
 } from "../objects";
-import { within } from "./wait";
+import { within } from "../wait";
 
-const SERVICES = "/api/v1/services";
-const INGRESSES = "/apis/networking.k8s.io/v1/ingresses";
-const BUDGETS = "/apis/policy/v1/poddisruptionbudgets";
 /** Longer than the 300 seconds for which a target group drains by default. */
-const CONTROLLER_MINUTES = 6;
+const CONTROLLER_SECONDS = 6 * 60;
 const HURRY_EVERY_MS = 3000;
 
 /** Deletes every Ingress and LoadBalancer Service, so that their controllers clean up while they still can. */
@@ -31,7 +32,7 @@ export async function closeLoadBalancers(kube: Kubernetes): Promise<void> {
     ...services.filter(({ spec }) => spec.type === "LoadBalancer").map((each) => pathOf(SERVICES, each)),
   ];
   for (const path of open) await kube.delete(path);
-  await within(CONTROLLER_MINUTES, async () => {
+  await within(CONTROLLER_SECONDS, async () => {
     // One that is back with no deletion time was made anew, by GitOps perhaps. The sweep takes its load balancer.
     const found = await Promise.all(open.map((path) => kube.get<Stored>(path)));
     open = open.filter((_, index) => found[index]?.metadata.deletionTimestamp);
@@ -65,7 +66,6 @@ export async function deleteBudgets(kube: Kubernetes): Promise<void> {
 }
 
 async function hurry(kube: Kubernetes): Promise<void> {
-  const isGoing = ({ metadata }: Stored): boolean => metadata.deletionTimestamp !== undefined;
   const classes = (await kube.list<NodeClass>(NODE_CLASSES)).filter(isGoing).map(({ metadata }) => metadata.name);
   // A pool that was made with kubectl keeps its class alive.
   for (const pool of await kube.list<NodePool>(NODE_POOLS)) {

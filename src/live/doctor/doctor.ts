@@ -1,8 +1,9 @@
-import { type Cluster, paginateListAddons } from "@aws-sdk/client-eks";
+import type { Cluster } from "@aws-sdk/client-eks";
 import type { Project } from "../../project/project";
 import type { Finding, Place } from "../../source/finding";
-import { allPages, Aws } from "../aws";
-import { ifMissing } from "../errors";
+import { describeAddons } from "../addons";
+import { Aws } from "../aws";
+import { manifestOf } from "../objects";
 import { containerFaults } from "./containers";
 import type { Fault } from "./fault";
 import { groupFaults } from "./groups";
@@ -12,7 +13,7 @@ import { poolFaults } from "./pools";
 import { takeSnapshot } from "./snapshot";
 
 /** The user's files, which say which cluster to ask and where each finding belongs. */
-export type Files = Pick<Project, "config" | "placeOf" | "manifests">;
+type Files = Pick<Project, "config" | "placeOf" | "manifests">;
 
 /** Examines the live cluster. Causes come before what follows from them. It only reads. */
 export async function examine(files: Files): Promise<Finding[]> {
@@ -37,8 +38,12 @@ async function faultsWithin(aws: Aws, cluster: Cluster, { config }: Files): Prom
   return [...(await withUnscheduledPods(snapshot, config, capacity)), ...(await containerFaults(snapshot)), ...addons];
 }
 
+function issuesText(issues: { code?: string; message?: string }[] = []): string {
+  return issues.map(({ code, message }) => `\n- ${code}: ${message}`).join("");
+}
+
 function clusterFaults({ name, status, health }: Cluster, isUp: boolean): Fault[] {
-  const issues = (health?.issues ?? []).map(({ code, message }) => `\n- ${code}: ${message}`).join("");
+  const issues = issuesText(health?.issues);
   if (isUp && !issues) return [];
   const message = `EKS reports cluster "${name}" as ${status}${issues ? `, with issues:${issues}` : "."}`;
   const fix = issues
@@ -48,26 +53,20 @@ function clusterFaults({ name, status, health }: Cluster, isUp: boolean): Fault[
 }
 
 async function addonFaults(aws: Aws): Promise<Fault[]> {
-  const clusterName = aws.target.name;
-  const names = await allPages(paginateListAddons({ client: aws.eks }, { clusterName }), (page) => page.addons);
-  const faults = names.map(async (name): Promise<Fault[]> => {
-    const { addon } = (await aws.eks.describeAddon({ clusterName, addonName: name }).catch(ifMissing)) ?? {};
-    const issues = addon?.health?.issues?.map(({ code, message }) => `\n- ${code}: ${message}`).join("");
+  return (await describeAddons(aws)).flatMap(({ addonName: name = "", status, health }): Fault[] => {
+    const issues = issuesText(health?.issues);
     if (!issues) return [];
-    const message = `EKS reports add-on ${name} as ${addon?.status}:${issues}`;
+    const message = `EKS reports add-on ${name} as ${status}:${issues}`;
     const fix = "mend any fault of nodes or pods first, then check its entry under `addons`.";
     return [{ rule: "addon-unhealthy", severity: "warning", about: { kind: "add-on", name }, message, fix }];
   });
-  return (await Promise.all(faults)).flat();
 }
 
 /** Where the user wrote it. What is in none of the files is placed at the cluster's name. */
 function placeOf({ config, placeOf, manifests }: Files, about: Fault["about"]): Place {
-  const { kind, name = "", namespace = "default" } = about ?? {};
+  const { kind, name = "" } = about ?? {};
   if (kind === "node group" && Object.hasOwn(config.nodeGroups, name)) return placeOf(["nodeGroups", name]);
   if (kind === "add-on" && Object.hasOwn(config.addons, name)) return placeOf(["addons", name]);
-  const written = manifests.find(
-    (each) => each.kind === kind && each.name === name && (each.namespace ?? "default") === namespace,
-  );
+  const written = about && manifestOf(manifests, about);
   return written?.placeOf(["metadata", "name"]) ?? placeOf(["name"]);
 }

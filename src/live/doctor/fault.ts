@@ -1,4 +1,5 @@
 import type { Severity } from "../../source/finding";
+import type { About } from "../objects";
 
 /** Every rule id of `doctor`. The manual lists them, and a test holds it to that. */
 export const RULES = [
@@ -48,12 +49,12 @@ export interface Fault extends Omit<Link, "why"> {
   /** Defaults to an error. */
   severity?: Severity;
   /** What the user would edit: an object by its kind, or a key under `nodeGroups` or `addons`. */
-  about?: { kind: string; name: string; namespace?: string };
+  about?: About;
   /** The pools and groups, as `placeKey` names them, that give no nodes because of it. */
   stops?: string[];
 }
 
-export function placeKey({ kind, name }: { kind: string; name: string }): string {
+export function placeKey({ kind, name }: About): string {
   return `${kind}/${name}`;
 }
 

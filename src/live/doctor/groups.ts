@@ -1,49 +1,21 @@
-import { AutoScaling, type AutoScalingGroup, paginateDescribeAutoScalingGroups } from "@aws-sdk/client-auto-scaling";
+import { AutoScaling } from "@aws-sdk/client-auto-scaling";
 import { EC2, type Instance, paginateDescribeInstances } from "@aws-sdk/client-ec2";
-import { type Nodegroup, paginateListNodegroups } from "@aws-sdk/client-eks";
 import { GROUP_TAGS } from "../../catalog/node-groups";
 import type { Config } from "../../config/resolve";
 import { listText } from "../../fit/wording";
-import { allPages, type Aws, tagsOf } from "../aws";
-import { ifMissing } from "../errors";
-import { conditionOf, type Node } from "../objects";
+import { allPages, type Aws } from "../aws";
+import { type DescribedGroup, describeGroups } from "../groups";
+import { conditionOf, instanceOf, type Node } from "../objects";
 import { type Fault, faultOf, isOverdue, type Link, placeKey } from "./fault";
 import { joinLink } from "./joining";
 import type { Snapshot } from "./snapshot";
 
-/** A node group of either kind. `name` is its key in the config, if ekstack made it. */
-interface Group {
-  name: string;
-  managed?: Nodegroup;
-  scaling?: AutoScalingGroup;
-}
-
-async function findGroups(aws: Aws): Promise<Group[]> {
-  const clusterName = aws.target.name;
-  const names = await allPages(paginateListNodegroups({ client: aws.eks }, { clusterName }), (page) => page.nodegroups);
-  const described = names.map((nodegroupName) =>
-    aws.eks.describeNodegroup({ clusterName, nodegroupName }).catch(ifMissing),
-  );
-  const managed = (await Promise.all(described)).flatMap((each) => each?.nodegroup ?? []);
-  const Filters = [{ Name: "tag-key", Values: [`kubernetes.io/cluster/${clusterName}`] }];
-  const pages = paginateDescribeAutoScalingGroups({ client: aws.client(AutoScaling) }, { Filters });
-  const scaling = await allPages(pages, (page) => page.AutoScalingGroups);
-
-  const backs = (group: Nodegroup, { AutoScalingGroupName }: AutoScalingGroup): boolean =>
-    group.resources?.autoScalingGroups?.some(({ name }) => name === AutoScalingGroupName) ?? false;
-  return [
-    ...managed
-      .filter(({ status }) => status !== "DELETING")
-      .map((group) => ({
-        name: group.tags?.[GROUP_TAGS.key] ?? group.nodegroupName ?? "",
-        managed: group,
-        scaling: scaling.find((each) => backs(group, each)),
-      })),
-    // Only a group that is being deleted has a status.
-    ...scaling
-      .filter((each) => !each.Status && !managed.some((group) => backs(group, each)))
-      .map((each) => ({ name: tagsOf(each.Tags)[GROUP_TAGS.key] ?? each.AutoScalingGroupName ?? "", scaling: each })),
-  ];
+/** The groups that are not being deleted. Those that ekstack made go by their names in the config. */
+async function findGroups(aws: Aws): Promise<DescribedGroup[]> {
+  // An Auto Scaling group has a status only while it is being deleted.
+  return (await describeGroups(aws))
+    .filter(({ managed, scaling }) => (managed ? managed.status !== "DELETING" : !scaling?.Status))
+    .map((group) => ({ ...group, name: group.tags[GROUP_TAGS.key] ?? group.name }));
 }
 
 /** What is wrong with node groups, and the Nodes that it accounts for. */
@@ -73,7 +45,7 @@ export async function groupFaults(
 /** EKS's issues for a managed group, and Auto Scaling's last failure for a self-managed one that is short of instances. */
 async function healthFaults(
   { aws, roles }: Snapshot,
-  { name, managed, scaling }: Group,
+  { name, managed, scaling }: DescribedGroup,
   found: Fault[],
 ): Promise<Fault[]> {
   const rule = "node-group-unhealthy";
@@ -108,16 +80,17 @@ async function healthFaults(
 /** Instances that never joined, or whose kubelet has gone silent. Those with the same cause share a fault. */
 async function instanceFaults(
   snapshot: Snapshot,
-  { name, managed, scaling }: Group,
+  { name, managed, scaling }: DescribedGroup,
   explained: Set<Node>,
 ): Promise<Fault[]> {
   const { aws, nodes, now } = snapshot;
-  const nodeOf = (id?: string): Node | undefined => nodes.find(({ spec }) => spec?.providerID?.endsWith(`/${id}`));
+  const nodeOf = (id?: string): Node | undefined => nodes.find((node) => instanceOf(node) === id);
   const isSilent = (node?: Node): boolean => !node || conditionOf(node, "Ready")?.status === "Unknown";
   const ids = (scaling?.Instances ?? [])
     .filter(({ LifecycleState, InstanceId }) => LifecycleState === "InService" && isSilent(nodeOf(InstanceId)))
     .map(({ InstanceId = "" }) => InstanceId);
   if (ids.length === 0) return [];
+  // A filter takes at most 200 values.
   const pages = paginateDescribeInstances(
     { client: aws.client(EC2) },
     { Filters: [{ Name: "instance-id", Values: ids.slice(0, 200) }] },

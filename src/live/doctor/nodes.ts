@@ -1,22 +1,30 @@
 import { GROUP_LABELS } from "../../catalog/node-groups";
 import { listText } from "../../fit/wording";
-import { conditionOf, type Node, type Pod, type Stored } from "../objects";
+import {
+  conditionOf,
+  DAEMON_SETS,
+  isAutoNode,
+  isGoing,
+  isReady,
+  nameOf,
+  type Node,
+  type Pod,
+  type Stored,
+} from "../objects";
 import { type Fault, faultOf, isOverdue, type Link, placeKey } from "./fault";
 import type { Snapshot } from "./snapshot";
 
 const CNI_NAMES = /aws-node|calico-node|cilium|flannel|antrea-agent/;
 
-export function groupOf({ metadata }: Node): string | undefined {
+function groupOf({ metadata }: Node): string | undefined {
   return metadata.labels?.[GROUP_LABELS.key] ?? metadata.labels?.[GROUP_LABELS.name];
 }
 
 /** Nodes that joined and are not Ready, apart from those whose instance has been `explained`. */
 export async function nodeFaults(snapshot: Snapshot, explained: ReadonlySet<Node>): Promise<Fault[]> {
-  const unready = snapshot.nodes.filter(
-    (node) => conditionOf(node, "Ready")?.status !== "True" && !node.metadata.deletionTimestamp && !explained.has(node),
-  );
+  const unready = snapshot.nodes.filter((node) => !isReady(node) && !isGoing(node) && !explained.has(node));
   if (unready.length === 0) return [];
-  const daemons = await snapshot.kube.list<Stored>("/apis/apps/v1/daemonsets");
+  const daemons = await snapshot.kube.list<Stored>(DAEMON_SETS);
   const cni = daemons.find(({ metadata }) => CNI_NAMES.test(metadata.name));
   const pods = cni ? await snapshot.kube.list<Pod>(`/api/v1/namespaces/${cni.metadata.namespace}/pods`) : [];
   const agents = pods.filter(({ metadata }) => metadata.ownerReferences?.some(({ uid }) => uid === cni?.metadata.uid));
@@ -27,11 +35,7 @@ export async function nodeFaults(snapshot: Snapshot, explained: ReadonlySet<Node
     if (link) byCause.set(link.why, { link, nodes: [...(byCause.get(link.why)?.nodes ?? []), node] });
   }
   return [...byCause.values()].map(({ link, nodes }) => {
-    const names = listText(
-      nodes.map(({ metadata }) => metadata.name),
-      "and",
-      3,
-    );
+    const names = listText(nodes.map(nameOf), "and", 3);
     const groups = [...new Set(nodes.flatMap((node) => groupOf(node) ?? []))].map((name) => ({
       kind: "node group",
       name,
@@ -42,11 +46,11 @@ export async function nodeFaults(snapshot: Snapshot, explained: ReadonlySet<Node
 }
 
 function linkOf(node: Node, cni: Stored | undefined, agents: Pod[], now: number): Link | undefined {
-  const { name, creationTimestamp, labels } = node.metadata;
+  const { name, creationTimestamp } = node.metadata;
   const { status, reason, message = "" } = conditionOf(node, "Ready") ?? {};
   const isStarting = status !== "Unknown" && !isOverdue(creationTimestamp, now);
   // Auto Mode's nodes bring a CNI of their own.
-  if (!/cni plugin|NetworkPluginNotReady/i.test(message) || labels?.["eks.amazonaws.com/compute-type"] === "auto") {
+  if (!/cni plugin|NetworkPluginNotReady/i.test(message) || isAutoNode(node)) {
     const fix = "see `kubectl describe node`, and the instance's status checks. A terminated instance is replaced.";
     return isStarting ? undefined : { rule: "node-not-ready", why: `${reason}: ${message}`, fix };
   }
@@ -57,7 +61,7 @@ function linkOf(node: Node, cni: Stored | undefined, agents: Pod[], now: number)
       "run `cdktf deploy cluster kube`, which installs vpc-cni for node groups unless `addons` leaves it out.";
     return { rule, why: "the cluster has no CNI, for there is no aws-node DaemonSet", fix };
   }
-  const daemon = `${cni.metadata.namespace}/${cni.metadata.name}`;
+  const daemon = nameOf(cni);
   const agent = agents.find(({ spec }) => spec.nodeName === name);
   const hasFailed = agent?.status?.containerStatuses?.some(
     ({ restartCount, state }) => restartCount > 0 || /BackOff|Err/.test(state?.waiting?.reason ?? ""),

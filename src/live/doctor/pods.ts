@@ -1,33 +1,22 @@
 import type { Config } from "../../config/resolve";
 import { configuredCapacity } from "../../fit/configured";
-import { type Capacity, fitter, type Reason, type Verdict, workloadOf } from "../../fit/fit";
+import { type Capacity, fitter, type Verdict, workloadOf } from "../../fit/fit";
 import { placesText } from "../../fit/report";
 import { listText } from "../../fit/wording";
-import { conditionOf, nameOf, type Pod } from "../objects";
+import { nearestFix, reasonLine } from "../fit-text";
+import { groupBy } from "../group-by";
+import { aboutPod, conditionOf, nameOf, PLACEMENT_KINDS, type Pod } from "../objects";
 import { type Fault, isOverdue, placeKey } from "./fault";
 import { classNameOf } from "./pools";
 import type { Snapshot } from "./snapshot";
 
-/** What else bears on placement, by collection. */
-const KINDS = {
-  "/apis/apps/v1/daemonsets": "DaemonSet",
-  "/apis/storage.k8s.io/v1/storageclasses": "StorageClass",
-  "/apis/storage.k8s.io/v1/csidrivers": "CSIDriver",
-  "/apis/node.k8s.io/v1/runtimeclasses": "RuntimeClass",
-  "/api/v1/persistentvolumeclaims": "PersistentVolumeClaim",
-  "/api/v1/persistentvolumes": "PersistentVolume",
-};
-
 /** The pods of one controller, which wait for the same reason. */
 export function siblings(pods: Pod[], reasonOf: (pod: Pod) => string = () => ""): [Pod, ...Pod[]][] {
-  const sets = new Map<string, [Pod, ...Pod[]]>();
-  for (const pod of pods) {
+  const sets = groupBy(pods, (pod) => {
     const owner = pod.metadata.ownerReferences?.[0];
     // Each pod of a StatefulSet has volumes of its own.
-    const key = `${owner && owner.kind !== "StatefulSet" ? owner.uid : pod.metadata.uid} ${reasonOf(pod)}`;
-    if (sets.has(key)) sets.get(key)?.push(pod);
-    else sets.set(key, [pod]);
-  }
+    return `${owner && owner.kind !== "StatefulSet" ? owner.uid : pod.metadata.uid} ${reasonOf(pod)}`;
+  });
   return [...sets.values()];
 }
 
@@ -35,21 +24,8 @@ export function podsText([first, ...others]: [Pod, ...Pod[]]): string {
   return `Pod ${nameOf(first)}${others.length ? ` (and ${others.length} more like it)` : ""}`;
 }
 
-export function aboutPod({ metadata: { name, namespace, ownerReferences = [], labels } }: Pod): Fault["about"] {
-  const [owner = { kind: "Pod", name }] = ownerReferences;
-  const hash = labels?.["pod-template-hash"];
-  return hash
-    ? { kind: "Deployment", name: owner.name.replace(`-${hash}`, ""), namespace }
-    : { kind: owner.kind, name: owner.name, namespace };
-}
-
 /** Everything as `fit` takes it. A class that is missing gets a stand-in, to learn which pool a pod is meant for. */
 async function capacityOf({ kube, pools, classes, vpc, aws }: Snapshot, config: Config): Promise<Capacity> {
-  // The items of a list of a built-in kind do not say what they are.
-  const others = Object.entries(KINDS).map(async ([path, kind]) => {
-    const apiVersion = path.replace(/^\/apis?\/|\/\w+$/g, "");
-    return (await kube.list<object>(path)).map((each) => ({ ...each, apiVersion, kind }));
-  });
   const standIns = pools.map((pool) => ({
     apiVersion: "eks.amazonaws.com/v1",
     kind: "NodeClass",
@@ -58,7 +34,7 @@ async function capacityOf({ kube, pools, classes, vpc, aws }: Snapshot, config: 
   return {
     region: aws.target.region,
     zones: { names: [...new Set(vpc.subnets.flatMap(({ AvailabilityZone }) => AvailabilityZone ?? []))].sort() },
-    objects: [...standIns, ...classes, ...pools, ...(await Promise.all(others)).flat()],
+    objects: [...standIns, ...classes, ...pools, ...(await kube.listKinds(PLACEMENT_KINDS))],
     groups: configuredCapacity(config, []).groups,
     isLive: true,
   };
@@ -106,15 +82,14 @@ function placesOf({ on, reasons }: Verdict): Verdict["on"] {
   return on.length ? on : reasons.flatMap(({ place, fix }) => (place && !fix ? [place] : []));
 }
 
-function reasonLine({ place, why }: Reason): string {
-  return `- ${place ? `${placesText([place])}: ` : ""}${why}`;
-}
-
 function podFault({ now, hasOtherPools }: Snapshot, pods: [Pod, ...Pod[]], { verdict, on, reasons }: Verdict): Fault {
   const [pod] = pods;
   const { reason, message: said = "nothing" } = conditionOf(pod, "PodScheduled") ?? {};
   const fault = (rule: Fault["rule"], lines: string[], fix: string, severity?: Fault["severity"]): Fault => ({
-    ...{ rule, fix, severity, about: aboutPod(pod) },
+    rule,
+    fix,
+    severity,
+    about: aboutPod(pod),
     message: [
       `${podsText(pods)} ${lines.join("\n")}`,
       `The scheduler says: ${said.replace(/,? preemption:.*/s, "")}`,
@@ -131,14 +106,12 @@ function podFault({ now, hasOtherPools }: Snapshot, pods: [Pod, ...Pod[]], { ver
       "note",
     );
   }
-  if (aboutPod(pod)?.kind === "DaemonSet") {
+  if (aboutPod(pod).kind === "DaemonSet") {
     const fix = "give the DaemonSet `priorityClassName: system-node-critical`, or lower its requests.";
     return fault("pod-no-room", ["does not fit on its node, and a DaemonSet brings no new one."], fix);
   }
   if (verdict === "pending" && !hasOtherPools) {
-    const nearest = reasons.find(({ fix }) => fix);
-    const where = nearest?.place ? `for ${placesText([nearest.place])}, ` : "";
-    const fix = nearest ? `${where}${nearest.fix}` : "add a pool or a node group that suits it.";
+    const fix = nearestFix(reasons) ?? "add a pool or a node group that suits it.";
     return fault("pod-fits-nowhere", ["can run on no pool and no node group:", ...reasons.map(reasonLine)], fix);
   }
   if (verdict === "fits" && on.every(({ kind }) => kind === "node group")) {

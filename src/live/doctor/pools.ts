@@ -1,6 +1,6 @@
+import { LABEL } from "../../catalog/labels";
 import { poolTypes } from "../../fit/pool-types";
 import { listText } from "../../fit/wording";
-import { LABEL } from "../../catalog/labels";
 import { DEFAULT_NODE_CLASS } from "../../manifests/kinds/built-in-pools";
 import { conditionOf, type NodePool } from "../objects";
 import { type Fault, faultOf, isOverdue, type Link, placeKey } from "./fault";
@@ -51,12 +51,8 @@ function poolLink(snapshot: Snapshot, pool: NodePool): Link | undefined {
   const wanted = classNameOf(pool);
   if (!names.includes(wanted)) {
     const isDefault = wanted === DEFAULT_NODE_CLASS;
-    const other = names.length
-      ? `use ${listText(
-          names.map((each) => `"${each}"`),
-          "or",
-        )}`
-      : "add a NodeClass of your own to the manifests";
+    const quoted = names.map((each) => `"${each}"`);
+    const other = names.length ? `use ${listText(quoted, "or")}` : "add a NodeClass of your own to the manifests";
     return {
       rule: "nodeclass-missing",
       why: `its NodeClass "${wanted}" does not exist${isDefault ? ". EKS creates it only when a built-in pool is on" : ""}`,

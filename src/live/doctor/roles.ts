@@ -1,9 +1,10 @@
 import type { Cluster } from "@aws-sdk/client-eks";
-import { IAM, paginateListAttachedRolePolicies, paginateListRolePolicies, type Role } from "@aws-sdk/client-iam";
+import { IAM, type Role } from "@aws-sdk/client-iam";
 import { memo } from "../../fit/memo";
-import { allPages, type Aws } from "../aws";
+import type { Aws } from "../aws";
 import { ifMissing } from "../errors";
 import type { Kubernetes } from "../kubernetes";
+import { policiesOf } from "../role-policies";
 import type { Link } from "./fault";
 import { matchesGlob } from "./vpc";
 
@@ -23,7 +24,7 @@ const TELLING_ACTIONS = {
 type Policy = keyof typeof TELLING_ACTIONS;
 
 /** Auto Mode's nodes, and those of groups. */
-export type EntryType = "EC2" | "EC2_LINUX";
+type EntryType = "EC2" | "EC2_LINUX";
 
 const REDEPLOY = "If the stacks made the role, `cdktf deploy cluster kube` mends this.";
 
@@ -72,14 +73,9 @@ export class Roles {
   });
 
   private readonly rights = memo(async (RoleName: string): Promise<Statement[]> => {
-    const from = { client: this.iam };
-    const attached = await allPages(
-      paginateListAttachedRolePolicies(from, { RoleName }),
-      (page) => page.AttachedPolicies,
-    );
-    const inline = await allPages(paginateListRolePolicies(from, { RoleName }), (page) => page.PolicyNames);
+    const { attached, inline } = await policiesOf(this.aws, RoleName);
     const documents = await Promise.all([
-      ...attached.map(({ PolicyArn = "" }) => this.managed(PolicyArn)),
+      ...attached.map((arn) => this.managed(arn)),
       ...inline.map(async (PolicyName) =>
         statementsOf((await this.iam.getRolePolicy({ RoleName, PolicyName })).PolicyDocument),
       ),

@@ -9,15 +9,16 @@ import { readVpc, type Vpc } from "./vpc";
 export interface Snapshot {
   aws: Aws;
   /** Reading is all that a check can do with it. */
-  kube: Pick<Kubernetes, "get" | "list">;
+  kube: Pick<Kubernetes, "get" | "list" | "listKinds">;
   cluster: Cluster;
   now: number;
   vpc: Vpc;
   roles: Roles;
   pending: kinds.Pod[];
   nodes: kinds.Node[];
-  /** Auto Mode's alone: a pool with another kind of class is a self-managed Karpenter's. */
+  /** Auto Mode's alone. */
   pools: kinds.NodePool[];
+  /** Whether a self-managed Karpenter has pools too. */
   hasOtherPools: boolean;
   classes: kinds.NodeClass[];
   claims: kinds.NodeClaim[];
@@ -34,10 +35,17 @@ export async function takeSnapshot(aws: Aws, cluster: Cluster): Promise<Snapshot
     kube.list<kinds.NodeClaim>(kinds.NODE_CLAIMS),
     readVpc(aws, cluster),
   ]);
-  const pools = allPools.filter(({ spec }) => (spec.template.spec.nodeClassRef.kind as string) === "NodeClass");
-  const isStaying = ({ metadata }: kinds.Stored): boolean => !metadata.deletionTimestamp;
+  const pools = allPools.filter(kinds.isAutoPool);
+  const isStaying = (object: kinds.Stored): boolean => !kinds.isGoing(object);
   return {
-    ...{ aws, kube, cluster, now: Date.now(), vpc, roles: new Roles(aws, cluster, kube), nodes, classes },
+    aws,
+    kube,
+    cluster,
+    now: Date.now(),
+    vpc,
+    roles: new Roles(aws, cluster, kube),
+    nodes,
+    classes,
     pending: pending.filter(isStaying),
     pools: pools.filter(isStaying),
     hasOtherPools: pools.length < allPools.length,

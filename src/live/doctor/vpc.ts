@@ -1,7 +1,7 @@
 import * as ec2 from "@aws-sdk/client-ec2";
 import type { Cluster } from "@aws-sdk/client-eks";
 import ipaddr from "ipaddr.js";
-import { allPages, type Aws } from "../aws";
+import { allPages, type Aws, inVpc } from "../aws";
 import type { Link } from "./fault";
 
 export interface Vpc {
@@ -15,13 +15,11 @@ export interface Vpc {
 export async function readVpc(aws: Aws, cluster: Cluster): Promise<Vpc> {
   const id = cluster.resourcesVpcConfig?.vpcId ?? "";
   const from = { client: aws.client(ec2.EC2) };
-  // A paginator writes its token into the request, so each gets its own.
-  const inVpc = (): { Filters: ec2.Filter[] } => ({ Filters: [{ Name: "vpc-id", Values: [id] }] });
   const [subnets, groups, tables, endpoints] = await Promise.all([
-    allPages(ec2.paginateDescribeSubnets(from, inVpc()), (page) => page.Subnets),
-    allPages(ec2.paginateDescribeSecurityGroups(from, inVpc()), (page) => page.SecurityGroups),
-    allPages(ec2.paginateDescribeRouteTables(from, inVpc()), (page) => page.RouteTables),
-    allPages(ec2.paginateDescribeVpcEndpoints(from, inVpc()), (page) => page.VpcEndpoints),
+    allPages(ec2.paginateDescribeSubnets(from, inVpc(id)), (page) => page.Subnets),
+    allPages(ec2.paginateDescribeSecurityGroups(from, inVpc(id)), (page) => page.SecurityGroups),
+    allPages(ec2.paginateDescribeRouteTables(from, inVpc(id)), (page) => page.RouteTables),
+    allPages(ec2.paginateDescribeVpcEndpoints(from, inVpc(id)), (page) => page.VpcEndpoints),
   ]);
   return { id, subnets, groups, tables, endpoints };
 }
@@ -53,7 +51,7 @@ export function routeLink(vpc: Vpc, subnet: ec2.Subnet, hasPublicAddress: boolea
 }
 
 /** One end of a connection. */
-export interface Side {
+interface Side {
   groupIds: readonly (string | undefined)[];
   cidrs: readonly (string | undefined)[];
 }

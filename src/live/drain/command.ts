@@ -1,11 +1,12 @@
 import type { Config } from "../../config/resolve";
+import { counted } from "../../fit/wording";
 import { Failure } from "../../source/failure";
 import { Aws } from "../aws";
 import { Kubernetes } from "../kubernetes";
 import { type Node, NODES } from "../objects";
 import { uncordon } from "./cordon";
-import { counted, type Drain, drainGroups } from "./drain";
-import { type LiveGroup, liveGroups } from "./groups";
+import { type Drain, drainGroups } from "./drain";
+import { type LiveGroup, liveGroups, nodesOf } from "./groups";
 
 export interface DrainRequest extends Pick<Drain, "timeoutSeconds" | "log"> {
   /** A name in the config or in AWS. Without one: the groups that the next deploy deletes. */
@@ -22,7 +23,7 @@ export async function drainByHand(config: Config, request: DrainRequest): Promis
 
   if (request.undo) {
     const groups = request.group ? named(all, request.group) : all;
-    const nodes = (await kube.list<Node>(NODES)).filter((node) => groups.some((group) => group.holds(node)));
+    const nodes = nodesOf(groups, await kube.list<Node>(NODES));
     return `Uncordoned ${counted((await uncordon(kube, nodes)).length, "node")}. Pods that have moved stay where they are.`;
   }
 

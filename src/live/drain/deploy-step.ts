@@ -1,12 +1,12 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { DrainStepInput } from "../../project/drain-step";
 import { Aws } from "../aws";
 import { KubeError } from "../errors";
 import { Kubernetes } from "../kubernetes";
-import { type Node, NODES } from "../objects";
+import { isReady, type Node, NODES } from "../objects";
+import { stillLacking } from "../wait";
 import { uncordon } from "./cordon";
-import { type Drain, drainGroups, DrainStopped, isNodeReady } from "./drain";
-import { type LiveGroup, liveGroups } from "./groups";
+import { type Drain, drainGroups, DrainStopped } from "./drain";
+import { type LiveGroup, liveGroups, nodesOf } from "./groups";
 
 /** What a deploy does between making groups and deleting groups: waits for the new nodes, then drains the old. */
 export async function drainForDeploy(input: DrainStepInput, log: Drain["log"]): Promise<void> {
@@ -22,9 +22,7 @@ export async function drainForDeploy(input: DrainStepInput, log: Drain["log"]): 
   const drain: Drain = { aws, kube, log, by: "deploy", timeoutSeconds: input.timeoutSeconds };
   try {
     // A group whose removal was blocked, and then taken back, is still cordoned.
-    const nodes = await kube.list<Node>(NODES);
-    const keptNodes = nodes.filter((node) => kept.some((group) => group.holds(node)));
-    await uncordon(kube, keptNodes, "deploy");
+    await uncordon(kube, nodesOf(kept, await kube.list<Node>(NODES)), "deploy");
   } catch (error) {
     // With nothing to drain, a cluster that is out of reach from here is no reason to fail its deploy.
     if (old.length > 0 || !(error instanceof KubeError)) throw error;
@@ -34,25 +32,17 @@ export async function drainForDeploy(input: DrainStepInput, log: Drain["log"]): 
   if (old.length) await drainGroups(drain, old);
 }
 
-async function waitForNodes({ aws, kube, log, timeoutSeconds }: Drain, names: string[]): Promise<void> {
-  const deadline = Date.now() + timeoutSeconds * 1000;
-  let said = "";
-  for (;;) {
-    const [groups, nodes] = await Promise.all([liveGroups(aws), kube.list<Node>(NODES)]);
-    const ready = (group: LiveGroup): number => nodes.filter((node) => group.holds(node) && isNodeReady(node)).length;
-    const lacking = groups
+async function waitForNodes(drain: Drain, names: string[]): Promise<void> {
+  const lacking = await stillLacking(drain, async () => {
+    const [groups, nodes] = await Promise.all([liveGroups(drain.aws), drain.kube.list<Node>(NODES)]);
+    const ready = (group: LiveGroup): number => nodesOf([group], nodes).filter(isReady).length;
+    return groups
       .filter((group) => names.includes(group.name) && ready(group) < group.desired)
       .map((group) => `Group ${group.key} has ${ready(group)} of ${group.desired} nodes Ready.`);
-    if (lacking.length === 0) return;
-    if (Date.now() > deadline) {
-      const fix = "`ekstack doctor` says why an instance has not joined.";
-      const headline = `Nodes are missing after ${timeoutSeconds} seconds. No node was drained or deleted.`;
-      throw new DrainStopped(
-        headline,
-        lacking.map((reason) => ({ reason, fix })),
-      );
-    }
-    if (said !== (said = lacking.join(" "))) log(said);
-    await sleep(2000);
-  }
+  });
+  if (lacking.length === 0) return;
+  throw new DrainStopped(
+    `Nodes are missing after ${drain.timeoutSeconds} seconds. No node was drained or deleted.`,
+    lacking.map((reason) => ({ reason, fix: "`ekstack doctor` says why an instance has not joined." })),
+  );
 }

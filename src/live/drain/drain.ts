@@ -1,20 +1,31 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { counted } from "../../fit/wording";
 import { Failure } from "../../source/failure";
 import type { Aws } from "../aws";
 import { KubeError } from "../errors";
 import type { Kubernetes } from "../kubernetes";
-import { conditionOf, nameOf, type Node, NODE_POOLS, type NodePool, NODES, pathOf, type Pod, PODS } from "../objects";
+import {
+  isReady,
+  nameOf,
+  type Node,
+  NODE_POOLS,
+  type NodePool,
+  NODES,
+  pathOf,
+  type Pod,
+  PODS,
+  podsOn,
+} from "../objects";
+import type { Patience } from "../wait";
 import { cordon, type Cordoner } from "./cordon";
 import { Evictions, type Hold, isBare, isPinnedTo, mustMove, pinnedHold } from "./evictions";
-import { liveGroups } from "./groups";
+import { liveGroups, nodesOf } from "./groups";
 
-export interface Drain {
+/** Its timeout counts from the last time that anything moved. */
+export interface Drain extends Patience {
   aws: Aws;
   kube: Kubernetes;
   by: Cordoner;
-  /** How long nothing may move before the drain gives up. */
-  timeoutSeconds: number;
-  log(line: string): void;
 }
 
 /** Thrown when pods cannot be moved. The nodes are still there, and cordoned if the drain had begun. */
@@ -38,13 +49,13 @@ export class DrainStopped extends Failure {
 export function drainGroups(drain: Drain, names: readonly string[]): Promise<void> {
   const pick = async (nodes: Node[]): Promise<Node[]> => {
     const groups = (await liveGroups(drain.aws)).filter(({ name }) => names.includes(name));
-    return nodes.filter((node) => groups.some((group) => group.holds(node)));
+    return nodesOf(groups, nodes);
   };
   return drainNodes(drain, { title: names.join(", "), pick, groupNames: names });
 }
 
 /** What a drain empties. */
-export interface Selection {
+interface Selection {
   title: string;
   pick(nodes: Node[]): Promise<Node[]>;
   /** Defaults to every pod. */
@@ -63,11 +74,9 @@ export async function drainNodes(drain: Drain, selection: Selection): Promise<vo
     const pods = all.filter((pod) => selection.moves?.(pod) ?? true);
     return { old, others: nodes.filter((node) => !old.includes(node)), pods };
   };
-  const namesOf = (nodes: Node[]): Set<string> => new Set(nodes.map(nameOf));
 
   const start = await look();
-  const oldNames = namesOf(start.old);
-  const moving = start.pods.filter((pod) => mustMove(pod) && oldNames.has(pod.spec.nodeName ?? ""));
+  const moving = podsOn(start.pods, start.old).filter(mustMove);
   if (moving.length && !(await hasRoom(kube, start.others))) return withNowhereToGo(moving, log);
   for (const pod of moving) {
     if (isPinnedTo(pod, names)) log(`Warning: ${pinnedHold(pod).reason} It is not evicted: ${pinnedHold(pod).fix}`);
@@ -82,7 +91,7 @@ export async function drainNodes(drain: Drain, selection: Selection): Promise<vo
     const began = Date.now();
     const { old, pods } = await look();
     await cordon(kube, old, drain.by);
-    const { evict, holds, remaining } = evictions.next(pods, namesOf(old), names);
+    const { evict, holds, remaining } = evictions.next(pods, new Set(old.map(nameOf)), names);
     // A pod may have been bound between the list and the cordon.
     if (remaining === 0 && old.every(({ spec }) => spec?.unschedulable)) return log("Drained.");
     if (remaining < lowest) [lowest, deadline] = [remaining, Date.now() + timeoutSeconds * 1000];
@@ -104,12 +113,8 @@ export async function drainNodes(drain: Drain, selection: Selection): Promise<vo
   }
 }
 
-export function isNodeReady(node: Node): boolean {
-  return conditionOf(node, "Ready")?.status === "True";
-}
-
 async function hasRoom(kube: Kubernetes, others: Node[]): Promise<boolean> {
-  if (others.some((node) => isNodeReady(node) && !node.spec?.unschedulable)) return true;
+  if (others.some((node) => isReady(node) && !node.spec?.unschedulable)) return true;
   return (await kube.list<NodePool>(NODE_POOLS)).length > 0;
 }
 
@@ -142,8 +147,4 @@ async function evictPod(kube: Kubernetes, pod: Pod): Promise<Hold | undefined> {
       fix: fix ?? "give the workload more replicas, or loosen its PodDisruptionBudget.",
     };
   }
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -1,6 +1,7 @@
 import { GROUP_LABELS } from "../../catalog/node-groups";
 import { admits, type Requirement, selectorRequirements } from "../../manifests/requirements";
-import { conditionOf, nameOf, type Pod } from "../objects";
+import { groupBy } from "../group-by";
+import { conditionOf, isFinished, isGoing, isReady, nameOf, type Pod } from "../objects";
 
 /** Why a pod is still on an old node, or why its successor is not yet in service. */
 export interface Hold {
@@ -8,7 +9,7 @@ export interface Hold {
   fix: string;
 }
 
-export interface Round {
+interface Round {
   /** The pods to evict now. Their disruption budgets have the last word. */
   evict: Pod[];
   holds: Hold[];
@@ -18,9 +19,6 @@ export interface Round {
 
 const controllerOf = (pod: Pod): { kind: string; uid: string } | undefined =>
   pod.metadata.ownerReferences?.find(({ controller }) => controller);
-const isFinished = (pod: Pod): boolean => ["Succeeded", "Failed"].includes(pod.status?.phase ?? "");
-const isGoing = (pod: Pod): boolean => pod.metadata.deletionTimestamp !== undefined;
-export const isServing = (pod: Pod): boolean => conditionOf(pod, "Ready")?.status === "True";
 
 /** Whether a drain has to move the pod. Those of DaemonSets and static pods go with their node. */
 export function mustMove(pod: Pod): boolean {
@@ -72,20 +70,15 @@ export class Evictions {
 
   next(pods: readonly Pod[], oldNodes: ReadonlySet<string>, oldGroups: readonly string[]): Round {
     const isOld = (pod: Pod): boolean => oldNodes.has(pod.spec.nodeName ?? "");
-    const families = new Map<string | undefined, Pod[]>();
-    for (const pod of pods.filter(mustMove)) {
-      const id = familyOf(pod);
-      if (!families.get(id)?.push(pod)) families.set(id, [pod]);
-    }
-
     const round: Round = { evict: [], holds: [], remaining: 0 };
-    for (const [id, family] of families) {
+    for (const [id, family] of groupBy(pods.filter(mustMove), familyOf)) {
       const old = family.filter(isOld);
       if (old.length === 0 && !this.moved.has(id ?? "")) continue;
-      const isOurs = (pod: Pod): boolean =>
+      // A pod without a node may be the successor of one that an earlier run evicted.
+      const isSuccessor = (pod: Pod): boolean =>
         !this.earlier.has(pod.metadata.uid) || (old.length > 0 && !pod.spec.nodeName);
       const successors = id
-        ? family.filter((pod) => !isOld(pod) && !isGoing(pod) && !isServing(pod) && isOurs(pod))
+        ? family.filter((pod) => !isOld(pod) && !isGoing(pod) && !isReady(pod) && isSuccessor(pod))
         : [];
       const unseen = this.justEvicted.get(id ?? "") ?? 0;
       const going = old.filter(isGoing);
@@ -96,7 +89,7 @@ export class Evictions {
       let room = id ? share - Math.max(going.length, successors.length, unseen) : Infinity;
       for (const pod of old.filter((each) => !isGoing(each))) {
         if (isPinnedTo(pod, oldGroups)) round.holds.push(pinnedHold(pod));
-        else if (!isServing(pod) || room-- > 0) round.evict.push(pod);
+        else if (!isReady(pod) || room-- > 0) round.evict.push(pod);
       }
     }
     this.justEvicted = new Map();

@@ -1,11 +1,9 @@
-import { AutoScaling, paginateDescribeAutoScalingGroups } from "@aws-sdk/client-auto-scaling";
-import { paginateListNodegroups } from "@aws-sdk/client-eks";
 import { GROUP_LABELS, GROUP_TAGS } from "../../catalog/node-groups";
-import { allPages, type Aws, tagsOf } from "../aws";
-import { ifMissing } from "../errors";
-import type { Node } from "../objects";
+import type { Aws } from "../aws";
+import { type DescribedGroup, describeGroups } from "../groups";
+import { instanceOf, type Node } from "../objects";
 
-/** A node group as AWS has it now, whoever made it. */
+/** A node group, by what a drain has to know: whose it is, and which nodes are in it. */
 export interface LiveGroup {
   /** Its name in EKS, or that of its Auto Scaling group. */
   name: string;
@@ -19,43 +17,25 @@ export interface LiveGroup {
 
 /** The cluster's groups of both kinds, oldest first. */
 export async function liveGroups(aws: Aws): Promise<LiveGroup[]> {
-  const [managed, selfManaged] = await Promise.all([managedGroups(aws), selfManagedGroups(aws)]);
-  return [...managed, ...selfManaged].sort((a, b) => Number(a.made) - Number(b.made));
+  const madeAt = ({ managed, scaling }: DescribedGroup): number => Number(managed?.createdAt ?? scaling?.CreatedTime);
+  return (await describeGroups(aws))
+    .filter(({ managed, tags }) => managed || tags[`kubernetes.io/cluster/${aws.target.name}`] === "owned")
+    .sort((a, b) => madeAt(a) - madeAt(b))
+    .map(liveGroup);
 }
 
-type Dated = LiveGroup & { made?: Date };
-
-async function managedGroups({ eks, target }: Aws): Promise<Dated[]> {
-  const clusterName = target.name;
-  const names = await allPages(paginateListNodegroups({ client: eks }, { clusterName }), (page) => page.nodegroups);
-  const groups: Dated[] = [];
-  for (const name of names) {
-    const group = (await eks.describeNodegroup({ clusterName, nodegroupName: name }).catch(ifMissing))?.nodegroup;
-    if (!group) continue;
-    groups.push({
-      name,
-      isManaged: true,
-      ...marksOf(group.tags ?? {}),
-      desired: group.scalingConfig?.desiredSize ?? 0,
-      made: group.createdAt,
-      holds: (node) => node.metadata.labels?.[GROUP_LABELS.name] === name,
-    });
-  }
-  return groups;
+function liveGroup({ name, tags, managed, scaling }: DescribedGroup): LiveGroup {
+  const instances = new Set(scaling?.Instances?.map(({ InstanceId }) => InstanceId));
+  return {
+    name,
+    isManaged: managed !== undefined,
+    key: tags[GROUP_TAGS.key],
+    owner: tags[GROUP_TAGS.owner],
+    desired: managed?.scalingConfig?.desiredSize ?? scaling?.DesiredCapacity ?? 0,
+    holds: (node) => (managed ? node.metadata.labels?.[GROUP_LABELS.name] === name : instances.has(instanceOf(node))),
+  };
 }
 
-async function selfManagedGroups(aws: Aws): Promise<Dated[]> {
-  const Filters = [{ Name: `tag:kubernetes.io/cluster/${aws.target.name}`, Values: ["owned"] }];
-  const pages = paginateDescribeAutoScalingGroups({ client: aws.client(AutoScaling) }, { Filters });
-  return (await allPages(pages, (page) => page.AutoScalingGroups))
-    .filter(({ Tags }) => !tagsOf(Tags)["eks:nodegroup-name"])
-    .map(({ AutoScalingGroupName: name = "", Tags, DesiredCapacity: desired = 0, CreatedTime, Instances = [] }) => {
-      const ids = new Set(Instances.map(({ InstanceId }) => InstanceId));
-      const holds = (node: Node): boolean => ids.has(node.spec?.providerID?.replace(/.*\//, ""));
-      return { name, isManaged: false, ...marksOf(tagsOf(Tags)), desired, made: CreatedTime, holds };
-    });
-}
-
-function marksOf(tags: Record<string, string | undefined>): Pick<LiveGroup, "key" | "owner"> {
-  return { key: tags[GROUP_TAGS.key], owner: tags[GROUP_TAGS.owner] };
+export function nodesOf(groups: readonly LiveGroup[], nodes: readonly Node[]): Node[] {
+  return nodes.filter((node) => groups.some((group) => group.holds(node)));
 }

@@ -1,8 +1,8 @@
 import { ADDONS } from "../../catalog/addons";
 import { valueAt } from "../../source/data";
 import type { Kubernetes } from "../kubernetes";
-import { nameOf, type Stored } from "../objects";
-import { isOldVolume, VOLUMES } from "./preflight/volumes";
+import { type About, manifestOf, nameOf, type Stored, VOLUMES } from "../objects";
+import { isOldVolume } from "./preflight/volumes";
 import type { Survey } from "./survey";
 
 const EBS = "aws-ebs-csi-driver";
@@ -60,9 +60,9 @@ const PARTS: Record<string, Partial<Record<Kind, string[]>>> = {
 
 export const REPLACED_ADDONS = Object.keys(ADDONS).filter((name) => ADDONS[name]?.partOfAutoMode);
 
-/** Whether an object of kube-system belongs to an add-on that Auto Mode replaces. */
-export function isReplaced(kind: string, name: string): boolean {
-  return Object.values(PARTS).some((parts) => parts[kind as Kind]?.includes(name));
+/** Whether the object belongs to an add-on that Auto Mode replaces. */
+export function isOldAddon({ kind, name, namespace }: About): boolean {
+  return namespace === "kube-system" && Object.values(PARTS).some((parts) => parts[kind as Kind]?.includes(name));
 }
 
 /** The EBS driver stays while it has volumes: without it, none of them could be released or deleted. */
@@ -75,7 +75,7 @@ export function enforcesNetworkPolicy(configMap: unknown): boolean {
   return valueAt(configMap, ["data", NETWORK_POLICY_SWITCH.key]) === "true";
 }
 
-export interface Leftover {
+interface Leftover {
   title: string;
   path: string;
 }
@@ -94,11 +94,7 @@ export async function findLeftovers(
   const found = candidates.map(async ({ kind, name, path }): Promise<Leftover[]> => {
     const object = await kube.get<Stored>(path);
     if (!object || enforcesNetworkPolicy(object)) return [];
-    if (
-      manifests.some((own) => own.kind === kind && own.name === name && own.namespace === object.metadata.namespace)
-    ) {
-      return [];
-    }
+    if (manifestOf(manifests, { kind, name, namespace: object.metadata.namespace })) return [];
     // Deleting a CRD deletes its objects, which are the user's.
     if (kind === "CustomResourceDefinition" && (await kube.list(ENI_CONFIGS)).length > 0) return [];
     return [{ title: `${kind} ${nameOf(object)}`, path }];

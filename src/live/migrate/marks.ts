@@ -1,15 +1,14 @@
-import { aboutPod } from "../doctor/pods";
 import { isBare, mustMove } from "../drain/evictions";
 import { ifMissing } from "../errors";
 import type { Kubernetes } from "../kubernetes";
-import { nameOf, type Node, NODES, pathOf, type Pod } from "../objects";
+import { aboutPod, nameOf, type Node, NODES, pathOf, type Pod } from "../objects";
 
 /** On an old node: the workloads that phase 3 found on it. So a later run knows what to wait for, or to bring back. */
 const MOVED = "ekstack/moved-workloads";
 
 /** `Deployment/shop/web`: the same for a pod and its successor. */
 export function workloadId(pod: Pod): string {
-  const { kind, namespace, name } = aboutPod(pod) ?? {};
+  const { kind, namespace, name } = aboutPod(pod);
   return `${kind}/${namespace}/${name}`;
 }
 

@@ -9,6 +9,7 @@ import { hasErrors } from "../../source/finding";
 import { shownPath } from "../../source/text-file";
 import { Aws } from "../aws";
 import { Kubernetes } from "../kubernetes";
+import { waitFor } from "../wait";
 import { ALL_BUILT_IN_POOLS, removeAddons, removeGroups, turnOnAutoMode } from "./edits";
 import { REPLACED_ADDONS } from "./leftovers";
 import { enable } from "./phases/enable";
@@ -22,18 +23,17 @@ import { preflightText } from "./preflight/report";
 import type { Migration, Request, Run, State } from "./run";
 import { refuseUnknownGroups, scopeOf } from "./scope";
 import { takeSurvey } from "./survey";
-import { waitFor } from "./wait";
 
 const PHASES = [enable, prove, move, retire, tidy];
 
-export interface PhaseStatus {
+interface PhaseStatus {
   phase: number;
   title: string;
   /** `edited` awaits the user's deploy, and `later` the groups that this run leaves. */
   status: "done" | "edited" | "to do" | "later";
 }
 
-export interface Result extends Preflight {
+interface Result extends Preflight {
   phases: PhaseStatus[];
   /** Where the cluster stands, and what to do next. */
   summary: string;

@@ -3,12 +3,12 @@ import { Failure } from "../../source/failure";
 import { uncordon } from "../drain/cordon";
 import { drainNodes, DrainStopped } from "../drain/drain";
 import { mustMove } from "../drain/evictions";
-import { nameOf, type Pod } from "../objects";
+import { isAutoNode, nameOf, type Pod, podsOn } from "../objects";
 import { movedFrom, unmark, workloadId } from "./marks";
 import { removeProbes } from "./probe";
 import type { Run, State } from "./run";
-import { isAutoNode, podsOn } from "./survey";
 
+/** The moved pods that run on Auto Mode nodes. */
 function away({ survey, scope }: State): Pod[] {
   const moved = movedFrom(scope.nodes);
   return podsOn(survey.pods, survey.nodes.filter(isAutoNode)).filter(
@@ -18,7 +18,7 @@ function away({ survey, scope }: State): Pod[] {
 
 /** Returns what phase 3 moved to its groups. Auto Mode stays on. Resolves to a sentence on what was done. */
 export async function rollBack(run: Run, isDryRun?: boolean): Promise<string> {
-  const { aws, kube, timeoutSeconds } = run;
+  const { kube } = run;
   const state = await run.look();
   const { survey, scope } = state;
   const gone = scope.keys.filter((key) => !Object.hasOwn(survey.config.nodeGroups, key));
@@ -47,7 +47,7 @@ export async function rollBack(run: Run, isDryRun?: boolean): Promise<string> {
   try {
     if (pods.length) {
       await drainNodes(
-        { aws, kube, timeoutSeconds, by: "migrate", log: (line) => run.log(line) },
+        { ...run, by: "migrate" },
         {
           title: "the Auto Mode nodes",
           pick: (nodes) => Promise.resolve(nodes.filter((node) => autoNodes.has(nameOf(node)))),

@@ -1,12 +1,12 @@
 import { listText } from "../../fit/wording";
 import { Failure } from "../../source/failure";
 import { nearMiss } from "../../source/suggest";
-import type { LiveGroup } from "../drain/groups";
-import { nameOf, type Node } from "../objects";
+import { type LiveGroup, nodesOf } from "../drain/groups";
+import { isAutoNode, nameOf, type Node } from "../objects";
 import { isMarked } from "./marks";
-import { isAutoNode, type Survey } from "./survey";
+import type { Survey } from "./survey";
 
-export type KeyedGroup = LiveGroup & { key: string };
+type KeyedGroup = LiveGroup & { key: string };
 
 /** Which nodes a run is about. */
 export interface Scope {
@@ -33,7 +33,7 @@ export function scopeOf(survey: Survey, wanted?: readonly string[]): Scope {
   return {
     keys,
     groups,
-    nodes: survey.nodes.filter((node) => groups.some((group) => group.holds(node))),
+    nodes: nodesOf(groups, survey.nodes),
     staying: listed.filter((key) => !keys.includes(key)),
     foreign: [...others.map(({ name }) => `group ${name}`), ...loose.map((node) => `node ${nameOf(node)}`)],
   };
@@ -46,7 +46,7 @@ function ownGroups({ config, groups, nodes }: Survey): KeyedGroup[] {
     const key = group.key ?? adoptedAs ?? "";
     if (Object.hasOwn(config.nodeGroups, key)) return [{ ...group, key }];
     // Other configs may add groups to this cluster, so one that is not listed is ours only if phase 3 has been at it.
-    const own = nodes.filter((node) => group.holds(node));
+    const own = nodesOf([group], nodes);
     return group.owner && (own.length === 0 || own.some(isMarked)) ? [{ ...group, key }] : [];
   });
   const shared = ours.find((a) => ours.some((b) => a.key === b.key && a.owner && b.owner && a.owner !== b.owner));

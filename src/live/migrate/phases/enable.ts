@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { autoModePools } from "../../../check/pools";
 import { builtInPools } from "../../../config/resolve";
-import { conditionOf, nameOf } from "../../objects";
+import { isReady, nameOf } from "../../objects";
+import { waitFor } from "../../wait";
 import { editAndDeploy } from "../deploy";
 import { ALL_BUILT_IN_POOLS, turnOnAutoMode } from "../edits";
 import type { Phase } from "../run";
 import type { Survey } from "../survey";
-import { waitFor } from "../wait";
 
 function declaredPools({ config, manifests }: Survey): string[] {
   return [...builtInPools(config), ...autoModePools(manifests).map(({ name }) => name)];
@@ -42,7 +42,7 @@ export const enable: Phase = {
       if (!survey.cluster.computeConfig?.enabled) return ["EKS does not report Auto Mode as on."];
       return declaredPools(survey).flatMap((name) => {
         const pool = survey.pools.find((each) => nameOf(each) === name);
-        return pool && conditionOf(pool, "Ready")?.status === "True" ? [] : [`NodePool "${name}" is not Ready.`];
+        return pool && isReady(pool) ? [] : [`NodePool "${name}" is not Ready.`];
       });
     };
     await waitFor(run, lacking, "`ekstack doctor` says why. No pod has been moved.");

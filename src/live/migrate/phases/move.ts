@@ -1,14 +1,14 @@
 import { counted } from "../../../fit/wording";
 import { Failure } from "../../../source/failure";
-import { within } from "../../destroy/wait";
 import { cordon, uncordon } from "../../drain/cordon";
 import { drainGroups, DrainStopped } from "../../drain/drain";
-import { isServing, mustMove, successorHold } from "../../drain/evictions";
-import type { Pod } from "../../objects";
+import { mustMove, successorHold } from "../../drain/evictions";
+import { nodesOf } from "../../drain/groups";
+import { isAutoNode, isGoing, isReady, type Pod, podsOn } from "../../objects";
+import { within } from "../../wait";
 import { isMarked, mark, movedFrom, workloadId } from "../marks";
 import { removeProbes } from "../probe";
 import type { Phase, Run, State } from "../run";
-import { isAutoNode, podsOn } from "../survey";
 
 /** Successors that are not yet Ready, also of pods that an earlier run evicted. A Job's pods serve no one. */
 function unready({ survey, scope }: State): Pod[] {
@@ -17,7 +17,7 @@ function unready({ survey, scope }: State): Pod[] {
   return survey.pods.filter((pod) => {
     const id = workloadId(pod);
     const isSuccessor = moved.has(id) && !id.startsWith("Job/") && !old.has(pod) && mustMove(pod);
-    return isSuccessor && !pod.metadata.deletionTimestamp && !isServing(pod);
+    return isSuccessor && !isGoing(pod) && !isReady(pod);
   });
 }
 
@@ -35,7 +35,7 @@ async function settle(run: Run): Promise<void> {
   const isSettled = async (): Promise<boolean> => (pods = unready(await run.look())).length === 0;
   if (await isSettled()) return;
   run.log(`Waiting for ${counted(pods.length, "moved pod")} to become Ready.`);
-  if (!(await within(run.timeoutSeconds / 60, isSettled))) throw new DrainStopped("", pods.map(successorHold));
+  if (!(await within(run.timeoutSeconds, isSettled))) throw new DrainStopped("", pods.map(successorHold));
 }
 
 export const move: Phase = {
@@ -43,9 +43,9 @@ export const move: Phase = {
   isDone: isMoved,
 
   async run({ survey, scope }, run) {
-    const { aws, kube, timeoutSeconds } = run;
+    const { kube } = run;
     const lines = scope.groups.map((group) => {
-      const nodes = scope.nodes.filter((node) => group.holds(node));
+      const nodes = nodesOf([group], scope.nodes);
       const pods = podsOn(survey.pods, nodes).filter(mustMove);
       return `  ${group.key}: ${counted(nodes.length, "node")} to cordon, ${counted(pods.length, "pod")} to evict`;
     });
@@ -66,7 +66,7 @@ export const move: Phase = {
       for (const { name } of scope.groups) {
         await settle(run);
         await markNodes();
-        await drainGroups({ aws, kube, timeoutSeconds, by: "migrate", log: (line) => run.log(line) }, [name]);
+        await drainGroups({ ...run, by: "migrate" }, [name]);
       }
       await markNodes();
       await settle(run);

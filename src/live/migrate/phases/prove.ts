@@ -1,15 +1,13 @@
 import { LABEL } from "../../../catalog/labels";
 import { listText } from "../../../fit/wording";
-import { isNodeReady } from "../../drain/drain";
-import { nameOf, type Node, NODES } from "../../objects";
+import { isAutoNode, isReady, nameOf, type Node, NODES } from "../../objects";
+import { waitFor } from "../../wait";
 import { removeProbes, startProbe } from "../probe";
 import type { Phase } from "../run";
-import { isAutoNode } from "../survey";
-import { waitFor } from "../wait";
 import { isMoved } from "./move";
 
 function withoutNode(pools: readonly string[], nodes: readonly Node[]): string[] {
-  const ready = nodes.filter((node) => isAutoNode(node) && isNodeReady(node));
+  const ready = nodes.filter((node) => isAutoNode(node) && isReady(node));
   return pools.filter((pool) => !ready.some(({ metadata }) => metadata.labels?.[LABEL.nodePool] === pool));
 }
 

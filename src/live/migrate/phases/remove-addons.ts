@@ -2,7 +2,8 @@ import { GROUP_LABELS } from "../../../catalog/node-groups";
 import { listText } from "../../../fit/wording";
 import { valueAt } from "../../../source/data";
 import { Failure } from "../../../source/failure";
-import { nameOf } from "../../objects";
+import { isAutoNode, nameOf } from "../../objects";
+import { waitFor } from "../../wait";
 import { editAndDeploy } from "../deploy";
 import { removeAddons } from "../edits";
 import {
@@ -14,8 +15,6 @@ import {
   SYSTEM_CONFIG_MAPS,
 } from "../leftovers";
 import type { Phase, Run } from "../run";
-import { isAutoNode } from "../survey";
-import { waitFor } from "../wait";
 import { isGroupPart } from "./remove-groups";
 
 export const tidy: Phase = {

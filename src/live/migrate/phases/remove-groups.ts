@@ -2,11 +2,11 @@ import { valueAt } from "../../../source/data";
 import { isGroup } from "../../../terraform/group-effects";
 import type { ResourceChange } from "../../../terraform/terraform";
 import { nameOf } from "../../objects";
+import { waitFor } from "../../wait";
 import { editAndDeploy } from "../deploy";
 import { removeGroups } from "../edits";
 import { removeProbes } from "../probe";
 import type { Phase } from "../run";
-import { waitFor } from "../wait";
 
 /** What is made for a group, besides the group. */
 const GROUP_PARTS = /^aws_(iam_(role|instance_profile)|(vpc_)?security_group|key_pair)/;

@@ -1,10 +1,9 @@
 import { ADDONS } from "../../../catalog/addons";
-import { recordOf } from "../../../fit/objects";
+import { listOf, recordOf } from "../../../fit/objects";
 import { listText } from "../../../fit/wording";
 import { nameOf } from "../../objects";
 import type { Mover } from "./movers";
 import { type Fault, objectNamed, type Subject, titleOf } from "./subject";
-import { settingsText } from "./workloads";
 
 const METADATA = /169\.254\.169\.254|fd00:ec2::254/;
 /** What a node needs for itself. No workload leans on these. */
@@ -39,6 +38,15 @@ function needsNoRole({ name, namespace }: Mover): boolean {
     namespace === "kube-system" &&
     Object.values(ADDONS).some((facts) => facts.workload?.name === name && (facts.partOfAutoMode ?? !facts.policies))
   );
+}
+
+/** The text that a workload's containers are configured with, its ConfigMaps apart. */
+function settingsText({ spec }: Mover): string {
+  const containers = [...spec.containers, ...(spec.initContainers ?? [])];
+  return JSON.stringify([
+    containers.map(({ env, args, command }) => [env, args, command]),
+    listOf(spec, "dnsConfig", "nameservers"),
+  ]);
 }
 
 function configMapsText(subject: Subject, { namespace, spec }: Mover): string {

@@ -1,5 +1,5 @@
 import { textOf } from "../../../fit/objects";
-import type { LiveObject } from "./inventory";
+import type { LiveObject } from "../../objects";
 import { aboutObject, type Fault, objectsOf, steps, type Subject, titleOf } from "./subject";
 
 const OLD_ALB = "ingress.k8s.aws/alb";

@@ -1,16 +1,16 @@
+import { autoModePools } from "../../../check/pools";
 import { builtInPools } from "../../../config/resolve";
 import { builtInObjects, configuredCapacity } from "../../../fit/configured";
 import { type Capacity, fitter, type Verdict, type Workload, workloadOf } from "../../../fit/fit";
 import { recordOf } from "../../../fit/objects";
 import type { BuiltInPool } from "../../../manifests/kinds/built-in-pools";
 import { isKind } from "../../../manifests/manifest";
-import { autoModePools } from "../../../check/pools";
-import type { Pod } from "../../objects";
-import { isReplaced } from "../leftovers";
+import { groupBy } from "../../group-by";
+import { type About, isFinished, isGoing, type Pod, podsOn } from "../../objects";
+import { isOldAddon } from "../leftovers";
 import { workloadId } from "../marks";
 import { isEnabled } from "../phases/enable";
 import { isProbe } from "../probe";
-import { podsOn } from "../survey";
 import type { Subject } from "./subject";
 
 /** A workload that loses its nodes. */
@@ -30,7 +30,7 @@ export function capacityOf({ survey, scope, target, inventory }: Subject): Capac
     ...autoModePools(survey.manifests),
   ];
   const coming = [...declared.map(({ object }) => object), ...builtInObjects(builtInPools(target) as BuiltInPool[])];
-  const objects = inventory.objects.filter(({ kind, metadata }) => !isOldAddon({ kind, ...metadata }));
+  const objects = inventory.objects.filter(({ kind, metadata }) => !isOldDaemon({ kind, ...metadata }));
   return {
     region: target.region,
     zones: { names: inventory.zones },
@@ -41,24 +41,15 @@ export function capacityOf({ survey, scope, target, inventory }: Subject): Capac
 }
 
 /** The old add-ons' DaemonSets keep off Auto Mode nodes, and go in phase 5. */
-function isOldAddon({ kind, name, namespace }: { kind: string; name: string; namespace?: string }): boolean {
-  return kind === "DaemonSet" && namespace === "kube-system" && isReplaced(kind, name);
+function isOldDaemon(about: About): boolean {
+  return about.kind === "DaemonSet" && isOldAddon(about);
 }
 
 export function moversOf(subject: Subject): Mover[] {
   const { survey, scope, inventory } = subject;
   if (scope.groups.length === 0) return [];
-  const running = survey.pods.filter(
-    (pod) =>
-      pod.spec.nodeName &&
-      !pod.metadata.deletionTimestamp &&
-      !["Succeeded", "Failed"].includes(pod.status?.phase ?? "") &&
-      !isProbe(pod),
-  );
-  const leaving = new Map<string, Pod[]>();
-  for (const pod of podsOn(running, scope.nodes)) {
-    if (!leaving.get(workloadId(pod))?.push(pod)) leaving.set(workloadId(pod), [pod]);
-  }
+  const running = survey.pods.filter((pod) => pod.spec.nodeName && !isGoing(pod) && !isFinished(pod) && !isProbe(pod));
+  const leaving = groupBy(podsOn(running, scope.nodes), workloadId);
   const placed = new Set(running.map(workloadId));
 
   const workloads = new Map<string, Workload>();
@@ -70,7 +61,7 @@ export function moversOf(subject: Subject): Mover[] {
   }
   for (const [id, [pod]] of leaving) {
     const [kind = "", , name = ""] = id.split("/");
-    if (!pod || workloads.has(id) || kind === "Node") continue;
+    if (workloads.has(id) || kind === "Node") continue;
     // An operator's pods are all that can be seen of it.
     const spec = { ...recordOf(pod, "spec"), nodeName: undefined };
     const workload = workloadOf({ ...pod, apiVersion: "v1", kind: "Pod", spec });
@@ -79,7 +70,7 @@ export function moversOf(subject: Subject): Mover[] {
 
   const fit = fitter(capacityOf(subject));
   return [...workloads]
-    .filter(([, workload]) => !isOldAddon(workload))
+    .filter(([, workload]) => !isOldDaemon(workload))
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([id, whole]) => {
       const pods = leaving.get(id) ?? [];

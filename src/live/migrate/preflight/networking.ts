@@ -1,6 +1,6 @@
 import { recordOf, textOf } from "../../../fit/objects";
-import { enforcesNetworkPolicy, isReplaced, NETWORK_POLICY_SWITCH } from "../leftovers";
-import type { LiveObject } from "./inventory";
+import { enforcesNetworkPolicy, isOldAddon, NETWORK_POLICY_SWITCH } from "../leftovers";
+import type { LiveObject } from "../../objects";
 import { aboutObject, type Fault, objectNamed, objectsOf, type Subject, titleOf } from "./subject";
 
 const KUBE_DNS = /\bkube-dns\.kube-system\b/;
@@ -8,13 +8,9 @@ const KUBE_DNS = /\bkube-dns\.kube-system\b/;
 const STOCK_COREFILE =
   /^(\.:53 \{|\}|errors|log|health|lameduck|ready|kubernetes cluster\.local|pods|fallthrough|ttl|prometheus|forward \. \/etc\/resolv\.conf|max_concurrent|cache|loop|reload|loadbalance|#|$)/;
 
-function isOldAddon({ kind, metadata }: LiveObject): boolean {
-  return metadata.namespace === "kube-system" && isReplaced(kind, metadata.name);
-}
-
 export function* kubeDnsFaults(subject: Subject): Iterable<Fault> {
   if (!objectNamed(subject, "Service", "kube-dns", "kube-system")) return;
-  for (const object of subject.inventory.objects.filter((each) => !isOldAddon(each))) {
+  for (const object of subject.inventory.objects.filter((each) => !isOldAddon(aboutObject(each)))) {
     const about = aboutObject(object);
     if (
       object.kind === "NetworkPolicy" &&

@@ -1,17 +1,18 @@
 import { MIGRATION_RULES } from "../../../check/migration-rules";
 import { indexObjects, listOf, nameOf } from "../../../fit/objects";
 import type { Finding, Place } from "../../../source/finding";
+import { type About, manifestOf } from "../../objects";
 import { REPLACED_ADDONS } from "../leftovers";
 import { autoscalerFaults, enablingFaults, otherNodeFaults } from "./cluster";
 import { identityFaults, openGroupFaults } from "./identity";
 import { loadBalancerFaults } from "./load-balancers";
 import { capacityOf, type Mover, moversOf } from "./movers";
 import { kubeDnsFaults, settingsFaults } from "./networking";
-import type { About, Fault, Subject } from "./subject";
+import type { Fault, Subject } from "./subject";
 import { storageClassFaults, volumeFaults } from "./volumes";
 import { budgetFaults, evictionFaults, fitFaults } from "./workloads";
 
-export interface WorkloadVerdict extends About {
+interface WorkloadVerdict extends About {
   verdict: "moves" | "blocked" | "waived" | "unknown";
   /** The pool or the group that it would run on. */
   on: string | null;
@@ -99,17 +100,12 @@ function isWaived({ target }: Subject, { rule, about: { kind, name, namespace } 
 }
 
 /** What is in none of the files is placed at the node groups. */
-function placeOf(
-  { survey: { manifests, placeOf: inConfig } }: Subject,
-  { kind, name, namespace = "default" }: About,
-): Place {
+function placeOf({ survey: { manifests, placeOf: inConfig } }: Subject, about: About): Place {
+  const { kind, name } = about;
   if (kind === "Cluster") return inConfig(["name"]);
   if (kind === "Addon") return inConfig(["addons", name]);
   if (kind === "NodeGroup") return inConfig(["nodeGroups", name]);
-  const written = manifests.find(
-    (each) => each.kind === kind && each.name === name && (each.namespace ?? "default") === namespace,
-  );
-  return written?.placeOf(["metadata", "name"]) ?? inConfig(["nodeGroups"]);
+  return manifestOf(manifests, about)?.placeOf(["metadata", "name"]) ?? inConfig(["nodeGroups"]);
 }
 
 /** Those that running pods will need. If there are none, one pool stands for all. */

@@ -1,20 +1,15 @@
 import type { MigrationRule } from "../../../check/migration-rules";
 import type { Config } from "../../../config/resolve";
 import type { Severity } from "../../../source/finding";
+import type { About, LiveObject } from "../../objects";
 import type { State } from "../run";
-import type { Inventory, InventoryKind, LiveObject } from "./inventory";
+import type { Inventory, InventoryKind } from "./inventory";
 
 /** What the preflight judges: plain data, read before anything is changed. */
 export interface Subject extends State {
   /** The config with Auto Mode on. */
   target: Config;
   inventory: Inventory;
-}
-
-export interface About {
-  kind: string;
-  name: string;
-  namespace?: string;
 }
 
 /** A finding that has yet to be placed in the user's files, and may be waived. */

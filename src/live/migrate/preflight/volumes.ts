@@ -2,11 +2,10 @@ import { listOf, recordOf, textOf } from "../../../fit/objects";
 import { ADDON_EBS, AUTO_MODE_EBS } from "../../../fit/volumes";
 import { LABEL } from "../../../catalog/labels";
 import { valueAt } from "../../../source/data";
-import type { LiveObject } from "./inventory";
+import type { LiveObject } from "../../objects";
 import type { Mover } from "./movers";
 import { aboutObject, type Fault, objectNamed, objectsOf, steps, type Subject, titleOf } from "./subject";
 
-export const VOLUMES = "/api/v1/persistentvolumes";
 const OLD_PROVISIONERS = [ADDON_EBS, "kubernetes.io/aws-ebs"];
 
 export function isOldVolume(volume: object): boolean {

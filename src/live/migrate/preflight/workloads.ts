@@ -1,11 +1,10 @@
-import { listOf, recordOf } from "../../../fit/objects";
-import { placesText } from "../../../fit/report";
+import { recordOf } from "../../../fit/objects";
 import { counted, listText } from "../../../fit/wording";
 import { type Labels, type Requirement, satisfies, selectorRequirements } from "../../../manifests/requirements";
 import { valueAt } from "../../../source/data";
-import { isServing, mustMove } from "../../drain/evictions";
-import { nameOf, type Pod } from "../../objects";
-import type { LiveObject } from "./inventory";
+import { mustMove } from "../../drain/evictions";
+import { nearestFix, reasonLine } from "../../fit-text";
+import { isGoing, isReady, type LiveObject, nameOf, type Pod } from "../../objects";
 import type { Mover } from "./movers";
 import { aboutObject, type Fault, objectsOf, type Subject, titleOf } from "./subject";
 
@@ -14,22 +13,19 @@ const MOST_REASONS = 6;
 export function* fitFaults(mover: Mover): Iterable<Fault> {
   const { verdict, reasons } = mover.fit;
   if (verdict === "fits") return;
-  const lines = reasons
-    .slice(0, MOST_REASONS)
-    .map(({ place, why }) => `\n- ${place ? `${placesText([place])}: ` : ""}${why}`);
+  const lines = reasons.slice(0, MOST_REASONS).map(reasonLine);
   const fault = (rule: Fault["rule"], said: string, fix: string): Fault => ({
-    ...{ rule, about: mover, fix },
-    message: `${titleOf(mover)} ${said}:${lines.join("")}`,
+    rule,
+    about: mover,
+    message: [`${titleOf(mover)} ${said}:`, ...lines].join("\n"),
+    fix,
   });
   if (verdict === "unknown") {
     const fix = "watch it in phase 3, which stops if its pods do not become Ready.";
     yield fault("migrate-fit-unknown", "may or may not run without its group", fix);
     return;
   }
-  const nearest = reasons.find(({ fix }) => fix);
-  const fix = nearest?.fix
-    ? `${nearest.place ? `for ${placesText([nearest.place])}, ` : ""}${nearest.fix}`
-    : "add a NodePool that suits it.";
+  const fix = nearestFix(reasons) ?? "add a NodePool that suits it.";
   yield mover.kind === "DaemonSet"
     ? fault("migrate-daemon-set", "would not run on the new nodes", fix)
     : fault("migrate-no-fit", "would stay Pending without its group", fix);
@@ -47,7 +43,7 @@ export function* evictionFaults(mover: Mover): Iterable<Fault> {
       message: `${title} has no controller, so its eviction would end it for good.`,
       fix,
     };
-  } else if (kind !== "Job" && !pods.some(isServing)) {
+  } else if (kind !== "Job" && !pods.some(isReady)) {
     const message = `No pod of ${title} is Ready. The move waits for their successors, and stops if those are not Ready either.`;
     yield { rule: "migrate-not-ready", about: mover, message, fix: "mend it first, or scale it to zero." };
   }
@@ -96,7 +92,7 @@ function allowsNone(budget: LiveObject, pods: number): boolean {
 
 export function* budgetFaults(subject: Subject, movers: readonly Mover[]): Iterable<Fault> {
   const budgets = objectsOf(subject, "PodDisruptionBudget");
-  const alive = subject.survey.pods.filter((pod) => mustMove(pod) && !pod.metadata.deletionTimestamp);
+  const alive = subject.survey.pods.filter((pod) => mustMove(pod) && !isGoing(pod));
   const moving = movers.flatMap(({ pods }) => pods.filter(mustMove));
   for (const budget of budgets.filter((each) => moving.some((pod) => covers(each, pod)))) {
     const expected = Number(valueAt(budget, ["status", "expectedPods"]) ?? 0);
@@ -120,13 +116,4 @@ export function* budgetFaults(subject: Subject, movers: readonly Mover[]): Itera
     const message = `The pods of ${titleOf(mover)} are under budgets ${listText(names, "and")}. Kubernetes evicts no pod that has two.`;
     yield { rule: "migrate-budget", about: mover, message, fix: "narrow their selectors, or delete all but one." };
   }
-}
-
-/** The text that a workload's containers are configured with, its ConfigMaps apart. */
-export function settingsText({ spec }: Mover): string {
-  const containers = [...spec.containers, ...(spec.initContainers ?? [])];
-  return JSON.stringify([
-    containers.map(({ env, args, command }) => [env, args, command]),
-    listOf(spec, "dnsConfig", "nameservers"),
-  ]);
 }

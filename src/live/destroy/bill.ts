@@ -12,7 +12,7 @@ import { AwsError } from "../errors";
 import { CLUSTER_NAME_TAGS, instances, loadBalancers, namesCluster } from "./inventory";
 
 /** Something of the cluster's that AWS goes on billing. */
-export interface Leftover {
+interface Leftover {
   kind: string;
   id: string;
   detail: string;
@@ -27,7 +27,7 @@ export interface Bill {
 }
 
 /** What bears the cluster's name and costs money. It only reads. */
-export async function findLeftovers(aws: Aws, vpcId: string | undefined): Promise<Bill> {
+export async function findBill(aws: Aws, vpcId: string | undefined): Promise<Bill> {
   const bill: Bill = { leftovers: [], warnings: [] };
   for (const find of [volumes, snapshots, addresses, logGroups, inNetwork]) {
     try {

@@ -1,0 +1,13 @@
+import { IAM, paginateListAttachedRolePolicies, paginateListRolePolicies } from "@aws-sdk/client-iam";
+import { allPages, type Aws } from "./aws";
+
+/** The ARNs of a role's attached policies, and the names of its inline ones. */
+export async function policiesOf(aws: Aws, RoleName: string): Promise<{ attached: string[]; inline: string[] }> {
+  const from = { client: aws.client(IAM) };
+  return {
+    attached: await allPages(paginateListAttachedRolePolicies(from, { RoleName }), (page) =>
+      page.AttachedPolicies?.flatMap(({ PolicyArn }) => PolicyArn ?? []),
+    ),
+    inline: await allPages(paginateListRolePolicies(from, { RoleName }), (page) => page.PolicyNames),
+  };
+}
