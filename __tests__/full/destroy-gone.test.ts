@@ -56,6 +56,17 @@ test("a cluster that is not in this state is not touched", async () => {
   expect(await refusal({ EKSTACK_STATE_DIR: `${checkout.lab.dir}/other-state` })).toContain("state does not hold it");
 });
 
+test("from another account, the cluster is not taken to have gone", async () => {
+  const assume = ["--role-arn", "arn:aws:iam::111122223333:role/other", "--role-session-name", "other"];
+  const { Credentials } = await checkout.aws("sts", "assume-role", ...assume);
+  const other = {
+    AWS_ACCESS_KEY_ID: Credentials.AccessKeyId,
+    AWS_SECRET_ACCESS_KEY: Credentials.SecretAccessKey,
+    AWS_SESSION_TOKEN: Credentials.SessionToken,
+  };
+  expect(await refusal({ ...other, ...UNPROTECT })).toContain("deployed to account 123456789012");
+});
+
 test("existingCluster does not pass for a cluster that the state holds", async () => {
   const existing = { name: "demo", region: "ap-northeast-1", existingCluster: true, protect: false, manifests: false };
   checkout.write({ "eks.yaml": existing });

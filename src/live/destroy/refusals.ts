@@ -3,6 +3,7 @@ import { ElasticLoadBalancingV2 } from "@aws-sdk/client-elastic-load-balancing-v
 import type { StackName } from "../../config/names";
 import { OWNER_TAG } from "../../config/network";
 import type { Config } from "../../config/resolve";
+import { textOf } from "../../fit/objects";
 import { Failure } from "../../source/failure";
 import type { Aws } from "../aws";
 import { ifMissing } from "../errors";
@@ -15,6 +16,26 @@ export const CLUSTER_ADDRESS = "aws_eks_cluster.this";
 type States = Record<StackName, StackState>;
 
 const refusal = (message: string, fix: string): Failure => new Failure(`${message} Nothing was deleted.`, fix, 1);
+
+/** Looked for in the wrong place, all would seem to have gone, and Terraform would empty the state of what still runs. */
+export function refuseElsewhere({ target, caller }: Pick<Aws, "target" | "caller">, states: States): void {
+  const accounts = [...new Set([...states.cluster.accounts, ...states.kube.accounts])];
+  const arn = textOf(states.cluster.at(CLUSTER_ADDRESS), "arn");
+  const [, , , region, account, resource] = arn?.split(":") ?? [];
+  const homes = account ? [account] : accounts;
+  if (homes.length > 0 && !homes.includes(caller.account)) {
+    throw refusal(
+      `This config was deployed to account ${homes.join(", ")}, but you are ${caller.arn}.`,
+      "choose that account's credentials with AWS_PROFILE, or set assumeRole.",
+    );
+  }
+  if (arn && (region !== target.region || resource !== `cluster/${target.name}`)) {
+    throw refusal(
+      `The config names cluster "${target.name}" in ${target.region}, but its state holds ${arn}.`,
+      "run this with the config that deployed it, and check `state` and what main.ts passes to the stacks.",
+    );
+  }
+}
 
 /** Terraform knows a cluster by its name alone, and would delete a namesake. */
 export function refuseStrangers(config: Config, { cluster: state }: States, cluster: Cluster | undefined): void {

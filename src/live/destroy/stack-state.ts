@@ -1,7 +1,7 @@
 import { valueAt } from "../../source/data";
 import type { Terraform } from "../../terraform/terraform";
 
-export interface Deployed {
+interface Deployed {
   /** Without the instance's key: `terraform state rm` then takes every instance. */
   address: string;
   type: string;
@@ -26,7 +26,7 @@ export class StackState {
     readonly hasOutputs: boolean,
   ) {}
 
-  static async pull(terraform: Terraform): Promise<StackState> {
+  static async pull(terraform: Pick<Terraform, "run">): Promise<StackState> {
     const { resources = [], outputs = {} } = JSON.parse((await terraform.run("state", "pull")) || "{}") as StateJson;
     const deployed = resources
       .filter(({ mode }) => mode === "managed")
@@ -48,6 +48,11 @@ export class StackState {
   /** The `protect` that was last deployed. */
   get isProtected(): boolean {
     return valueAt(this.at("terraform_data.guard"), ["input", "value", "protect"]) === true;
+  }
+
+  /** The accounts that its resources are in, as far as their ARNs say. */
+  get accounts(): string[] {
+    return this.ids.flatMap((id) => /^arn:[^:]*:[^:]*:[^:]*:(\d{12}):/.exec(id)?.[1] ?? []);
   }
 
   /** The id and ARN of everything that Terraform will delete by itself. */

@@ -11,7 +11,14 @@ import { KubeError } from "../errors";
 import { Kubernetes } from "../kubernetes";
 import { within } from "../wait";
 import { loadBalancers, type Thing } from "./inventory";
-import { CLUSTER_ADDRESS, refuseBlocked, refuseByConfig, refuseProtected, refuseStrangers } from "./refusals";
+import {
+  CLUSTER_ADDRESS,
+  refuseBlocked,
+  refuseByConfig,
+  refuseElsewhere,
+  refuseProtected,
+  refuseStrangers,
+} from "./refusals";
 import { StackState } from "./stack-state";
 
 /** How long EKS may take over a deletion that an earlier run began. */
@@ -57,6 +64,7 @@ export async function survey(config: Config, stacks: Record<StackName, Synthesiz
   const inState = new Set([...states.cluster.ids, ...states.kube.ids]);
   const found: Survey = { config, aws, terraform, states, inState, cluster, balancers: [] };
 
+  refuseElsewhere(aws, states);
   refuseStrangers(config, states, cluster);
   if (!config.existingCluster) found.vpc = vpcOf(config, states.cluster);
   if (isEmpty(found)) return found;
