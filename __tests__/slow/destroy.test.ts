@@ -1,4 +1,5 @@
 // One cluster with load balancers, a volume and a disruption budget, and its end.
+import { join, relative } from "node:path";
 import { config } from "../support/builders";
 import { Checkout, ok } from "../support/checkout";
 import { startLab } from "../support/lab";
@@ -29,6 +30,17 @@ test("protect stops it before the load balancers go", async () => {
   const { exitCode, stderr } = await checkout.ekstack(["destroy", "--yes"]);
   expect(stderr).toContain('Cluster "demo" is protected. Nothing was deleted.');
   expect(exitCode).toBe(1);
+  expect(await loadBalancersOf(checkout)).toEqual(["internal application", "internet-facing network"]);
+});
+
+test("so does prevent_destroy on a resource of stack kube", async () => {
+  const override = relative(checkout.lab.dir, join(checkout.outdir, "stacks/kube/keep_override.tf.json"));
+  const keep = { resource: { terraform_data: { guard: { lifecycle: { prevent_destroy: true } } } } };
+  checkout.write({ "eks.yaml": settings(), [override]: JSON.stringify(keep) });
+  const { exitCode, stderr } = await checkout.ekstack(["destroy", "--yes"]);
+  checkout.remove(override);
+  expect(stderr).toMatch(/failed in stack kube.*Instance cannot be destroyed/s);
+  expect(exitCode).toBe(2);
   expect(await loadBalancersOf(checkout)).toEqual(["internal application", "internet-facing network"]);
 });
 

@@ -75,7 +75,9 @@ export async function survey(config: Config, stacks: Record<StackName, Synthesiz
   }
   if (cluster && !config.existingCluster) Object.assign(found, await reach(aws, cluster, states.cluster));
   // A held lock, or prevent_destroy on a resource of the user's own, must show before anything is deleted.
-  await terraform.cluster.run("plan", "-destroy", "-input=false", "-no-color", ...refreshFlags(found));
+  const plan = ["plan", "-destroy", "-input=false", "-no-color"];
+  await terraform.cluster.run(...plan, ...refreshFlags(found));
+  if (found.kube && !states.kube.isEmpty) await terraform.kube.run(...plan);
   return found;
 }
 
