@@ -9,11 +9,12 @@ import { labelOf } from "../../terraform/effects";
 import type { LabelledChange } from "../../terraform/label";
 import { planText } from "../../terraform/plan-report";
 import { type PlanJson, type ResourceChange, Terraform } from "../../terraform/terraform";
+import { apply } from "../apply";
 import { ConfigEdit } from "./config-file";
 import type { Edit } from "./edits";
 import type { Run } from "./run";
 
-export interface Deployment {
+interface Deployment {
   edit: Edit;
   /** The stacks of one batch are planned together, and confirmed once. */
   batches: StackName[][];
@@ -29,7 +30,7 @@ interface SavedPlan {
 }
 
 // The Terraform of a run that was interrupted may still be saving its state.
-const FLAGS = ["-input=false", "-lock-timeout=2m"];
+const WAIT_FOR_LOCK = "-lock-timeout=2m";
 
 /** Edits the config, and applies the very plans that it shows. The edit is taken back unless an apply has begun. */
 export async function editAndDeploy(run: Run, deployment: Deployment): Promise<"done" | "edited"> {
@@ -53,7 +54,7 @@ export async function editAndDeploy(run: Run, deployment: Deployment): Promise<"
       refuseSurprises(changes, deployment);
       await run.confirm(`Deploy ${due.map(({ terraform }) => terraform.stack.name).join(" and ")}?`);
       hasBegun = true;
-      for (const each of due) await apply(each);
+      for (const each of due) await applyPlan(each);
     }
     return "done";
   } catch (error) {
@@ -68,7 +69,7 @@ async function plan(stack: SynthesizedStack): Promise<SavedPlan> {
   const terraform = new Terraform(stack);
   const file = join(stack.folder, "migrate.tfplan");
   await terraform.init();
-  await terraform.run("plan", ...FLAGS, "-no-color", `-out=${file}`).catch((error: unknown) => {
+  await terraform.run("plan", "-input=false", WAIT_FOR_LOCK, "-no-color", `-out=${file}`).catch((error: unknown) => {
     if (!(error instanceof Failure)) throw error;
     if (/Instance cannot be destroyed.*aws_eks_cluster/s.test(error.message)) throw clusterAtRisk();
     // Before its errors, Terraform lists all that it has read.
@@ -108,22 +109,9 @@ export function refuseSurprises(changes: SavedPlan["changes"], deployment: Pick<
   );
 }
 
-async function apply({ terraform, file }: SavedPlan): Promise<void> {
-  // Ctrl-C reaches Terraform too. If this process ended on it, Terraform would get a second signal and not save its state.
-  const stay = (): void => {};
-  process.on("SIGINT", stay);
-  try {
-    await terraform.stream(
-      "apply",
-      ...FLAGS,
-      "-compact-warnings",
-      ...(process.stderr.isTTY ? [] : ["-no-color"]),
-      file,
-    );
-  } catch (error) {
-    if (!(error instanceof Failure)) throw error;
+async function applyPlan({ terraform, file }: SavedPlan): Promise<void> {
+  await apply(terraform, "apply", WAIT_FOR_LOCK, file).catch((error: unknown) => {
+    if (!(error instanceof Failure) || error.fix) throw error;
     throw new Failure(error.message, "mend what Terraform reports above, and run the same command: it resumes.");
-  } finally {
-    process.off("SIGINT", stay);
-  }
+  });
 }
