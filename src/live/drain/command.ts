@@ -8,7 +8,7 @@ import { uncordon } from "./cordon";
 import { type Drain, drainGroups } from "./drain";
 import { type LiveGroup, liveGroups, nodesOf } from "./groups";
 
-export interface DrainRequest extends Pick<Drain, "timeoutSeconds" | "log"> {
+interface DrainRequest extends Pick<Drain, "timeoutSeconds" | "log"> {
   /** A name in the config or in AWS. Without one: the groups that the next deploy deletes. */
   group?: string;
   undo?: boolean;
@@ -27,10 +27,10 @@ export async function drainByHand(config: Config, request: DrainRequest): Promis
     return `Uncordoned ${counted((await uncordon(kube, nodes)).length, "node")}. Pods that have moved stay where they are.`;
   }
 
-  const found = request.group ? named(all, request.group) : leaving(all, config);
+  const found = request.group ? named(all, request.group) : leaving(all, Object.keys(config.nodeGroups));
   // Of several groups with one name, the newest is the replacement.
   const names = (request.group && found.length > 1 ? found.slice(0, -1) : found).map(({ name }) => name);
-  if (names.length === 0) return "No group is waiting to be deleted. To drain one that stays, name it.";
+  if (names.length === 0) return "No group is known to be waiting for its deletion. To drain one, name it.";
   await request.confirm(`Cordon the nodes of ${names.join(", ")} and evict their pods?`);
   await drainGroups({ ...request, aws, kube, by: "command" }, names);
   return `Drained ${names.join(", ")}. The nodes stay, cordoned, until a deploy deletes them or you add --undo.`;
@@ -47,10 +47,19 @@ function named(all: LiveGroup[], name: string): LiveGroup[] {
   throw new Failure(`The cluster has no node group "${name}".`, known ? `name one of: ${known}.` : undefined);
 }
 
-function leaving(all: LiveGroup[], { nodeGroups, existingCluster }: Config): LiveGroup[] {
-  const isListed = ({ key = "" }: LiveGroup): boolean => Object.hasOwn(nodeGroups, key);
-  // On someone else's cluster, other configs may have groups too.
-  const owners = new Set(all.filter((group) => !existingCluster || isListed(group)).map(({ owner }) => owner));
+/**
+ * The groups that the next deploy deletes, given the config's groups by name. Other configs may have groups on the
+ * cluster too, and only a group that is still listed shows which owner is this config.
+ */
+export function leaving(all: readonly LiveGroup[], listed: readonly string[]): LiveGroup[] {
+  const isListed = ({ key = "" }: LiveGroup): boolean => listed.includes(key);
+  const owners = new Set(all.filter(isListed).map(({ owner }) => owner));
+  if (owners.size > 1) {
+    throw new Failure(
+      "Several configs have groups on this cluster under the names that this one uses.",
+      `name the group to drain as AWS does: ${all.map(({ name }) => name).join(", ")}.`,
+    );
+  }
   const ours = all.filter(({ owner }) => owner && owners.has(owner));
   return ours.filter((group) => !isListed(group) || ours.findLast(({ key }) => key === group.key) !== group);
 }
