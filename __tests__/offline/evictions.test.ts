@@ -54,6 +54,15 @@ test("pods that serve no one go at once, and those that belong to the node stay"
   expect(evicted(pods)).toEqual(["broken0", "broken1", "job0", "job1", "bare"]);
 });
 
+test("a pod that comes back to an old node is a hold, so that the drain can give up on it", () => {
+  const evictions = new Evictions(replicas(1));
+  expect(evictions.next(replicas(1), OLD, []).holds).toEqual([]);
+  expect(evictions.next([pod("web1", "old")], OLD, [])).toMatchObject({
+    evict: [{ metadata: { name: "web1" } }],
+    holds: [{ fix: expect.stringContaining("toleration") }],
+  });
+});
+
 describe("a pod that selects a managed group by its name", () => {
   const key = "eks.amazonaws.com/nodegroup";
   const selecting = (spec: object) => pod("web0", "old", { spec } as object);

@@ -88,6 +88,7 @@ export class Evictions {
       const share = Math.max(1, Math.floor(family.length / 4));
       let room = id ? share - Math.max(going.length, successors.length, unseen) : Infinity;
       for (const pod of old.filter((each) => !isGoing(each))) {
+        if (!this.earlier.has(pod.metadata.uid)) round.holds.push(returnedHold(pod));
         if (isPinnedTo(pod, oldGroups)) round.holds.push(pinnedHold(pod));
         else if (!isReady(pod) || room-- > 0) round.evict.push(pod);
       }
@@ -117,6 +118,14 @@ export function successorHold(pod: Pod): Hold {
   return {
     reason: `Pod ${nameOf(pod)}, of a workload that is being moved, ${why}`,
     fix: "make the pod run; `ekstack doctor` says what keeps it Pending.",
+  };
+}
+
+/** Such a pod is evicted again, and so is each of its successors, until the drain's time is up. */
+function returnedHold(pod: Pod): Hold {
+  return {
+    reason: `Pod ${nameOf(pod)} was started on ${pod.spec.nodeName} while that was being drained.`,
+    fix: "take out its nodeName, or the toleration that lets it onto a cordoned node (node.kubernetes.io/unschedulable).",
   };
 }
 
