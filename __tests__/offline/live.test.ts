@@ -5,6 +5,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import execa from "execa";
 import { RULES } from "../../src/live/doctor/fault";
+import { clusterToken } from "../../src/live/token";
 import { config, role } from "../support/builders";
 import { folderWith, ROOT } from "../support/files";
 import { EKSTACK } from "../support/lab";
@@ -51,15 +52,17 @@ beforeAll(() => new Promise<void>((resolve) => server.listen(0, "127.0.0.1", res
 afterAll(() => void server.close());
 beforeEach(() => void ([refusal, access, signers] = [{}, {}, []]));
 
+/** Runs a command of ekstack, or Node with a list of arguments. */
 async function run(
-  command: string,
+  command: string | string[],
   settings: object = {},
   keys: object = { AWS_ACCESS_KEY_ID: "MINE", AWS_SECRET_ACCESS_KEY: "s" },
 ) {
   const cwd = folderWith({ "eks.yaml": config(settings) });
   const env = { ...keys, HOME: cwd, AWS_ENDPOINT_URL: `http://${address()}`, AWS_EC2_METADATA_DISABLED: "true" };
   const options = { cwd, env: { ...env, KUBECONFIG: join(cwd, "kubeconfig") }, extendEnv: false, reject: false };
-  return { cwd, ...(await execa(process.execPath, [EKSTACK, command], options)) };
+  const args = Array.isArray(command) ? command : [EKSTACK, command];
+  return { cwd, ...(await execa(process.execPath, args, options)) };
 }
 
 async function failure(...args: Parameters<typeof run>) {
@@ -98,6 +101,41 @@ test("assumeRole signs the calls, and kubectl's tokens", async () => {
   expect(exitCode).toBe(0);
   expect(signers).toEqual(["ASSUMED"]);
   expect(readFileSync(join(cwd, "kubeconfig"), "utf8")).toMatch(/- --role-arn\s+- .*:role\/deploy/);
+});
+
+describe("what a plan asks of the live cluster", () => {
+  async function foresee(from: string, to: string) {
+    const stack = { json: { provider: { aws: [{ region: "ap-northeast-1" }] } } };
+    const change = { actions: ["update"], before: { version: from }, after: { name: "demo", version: to } };
+    const input = [{ cluster: stack, kube: stack }, [{ address: "aws_eks_cluster.this", change }]];
+    const script = `require(process.argv[1]).foresee(...${JSON.stringify(input)}).then((foresight) => {
+      const hasSdk = Object.keys(require.cache).some((file) => file.includes("@aws-sdk"));
+      console.log(JSON.stringify({ ...foresight, hasSdk }));
+    })`;
+    const [loader, source] = [join(ROOT, "bin/typescript.js"), join(ROOT, "src/live/foresight/foresight.ts")];
+    return JSON.parse((await run(["-r", loader, "-e", script, source])).stdout);
+  }
+
+  test("is nothing without an upgrade, and the SDK is not loaded", async () => {
+    expect(await foresee("1.35", "1.35")).toEqual({ warnings: [], hasSdk: false });
+  });
+
+  test("does not fail the plan if the sign-in fails", async () => {
+    refusal = { sts: "ExpiredToken" };
+    const { upgrade, hasSdk } = await foresee("1.35", "1.36");
+    expect(upgrade.obstacles[0]).toContain("could not be checked. Your AWS credentials have expired.");
+    expect(hasSdk).toBe(true);
+  });
+});
+
+test("credentials that run out before a token is signed are named as such", async () => {
+  const expired = Object.assign(new Error("The SSO session has expired."), { name: "CredentialsProviderError" });
+  const config = {
+    credentials: () => Promise.reject(expired),
+    endpointProvider: () => ({ url: new URL(`http://${address()}`) }),
+  };
+  const aws = { target: { name: "demo", region: "ap-northeast-1" }, client: () => ({ config }) };
+  await expect(clusterToken(aws as never)).rejects.toThrow("Your AWS credentials have expired.");
 });
 
 test("the manual names every rule of doctor", () => {

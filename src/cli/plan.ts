@@ -15,7 +15,7 @@ export function addPlan(program: Command): void {
       const { step } = await import("./progress");
 
       const stacks = await step("Synthesizing", () => synthesize(options));
-      const { foresee } = await import("../live/foresight");
+      const { foresee } = await import("../live/foresight/foresight");
       const plan = await planStacks(stacks, step, (changes) => foresee(stacks, changes));
       console.log(
         options.json ? JSON.stringify(plan, null, 2) : options.markdown ? planMarkdown(plan) : planText(plan),
