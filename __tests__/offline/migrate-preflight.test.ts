@@ -131,9 +131,11 @@ test("the fix names Pod Identity and the service account", () => {
   expect(fix).toMatch(/Pod Identity.*"default\/api"/);
 });
 
-test("the steps for a volume name it, and retain it before anything is deleted", () => {
+test("the steps for a volume name it, and retain it before the workload stops", () => {
   const [{ fix }] = judge(mounting(CLAIM, WITH_VOLUME)).findings;
-  expect(fix).toMatch(/web --replicas=0.*patch pv pv-data.*Retain.*delete pvc data.*web --replicas=2/s);
+  expect(fix).toMatch(
+    /patch pv pv-data.*Retain.*web --replicas=0.*wait volume-available.*create-snapshot.*delete pvc data.*web --replicas=2/s,
+  );
   expect(fix).toContain('"driver":"ebs.csi.eks.amazonaws.com","volumeHandle":"vol-0123456789abcdef0","fsType":"xfs"');
 });
 

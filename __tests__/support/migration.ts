@@ -20,15 +20,15 @@ export const deployment = (name: string, spec: object = {}, container: object = 
 export const budget = (name: string, spec: object) =>
   object("policy/v1", "PodDisruptionBudget", name, { spec: { selector: { matchLabels: { app: name } }, ...spec } });
 
-/** A claim that is bound to a volume of the EBS add-on's driver. */
-export function oldVolume(name: string) {
+/** A claim that is bound to a volume of the EBS add-on's driver. `more` adds to the volume's spec and the claim's metadata. */
+export function oldVolume(name: string, more: { id?: string; spec?: object; claim?: object } = {}) {
   const shared = { accessModes: ["ReadWriteOnce"], storageClassName: "" };
-  const csi = { driver: "ebs.csi.aws.com", volumeHandle: "vol-0123456789abcdef0", fsType: "xfs" };
-  const volume = { ...shared, capacity: { storage: "8Gi" }, csi };
+  const csi = { driver: "ebs.csi.aws.com", volumeHandle: more.id ?? "vol-0123456789abcdef0", fsType: "xfs" };
+  const volume = { ...shared, capacity: { storage: "8Gi" }, csi, ...more.spec };
   const claim = { ...shared, volumeName: `pv-${name}`, resources: { requests: { storage: "8Gi" } } };
   return [
     object("v1", "PersistentVolume", `pv-${name}`, { spec: volume }),
-    object("v1", "PersistentVolumeClaim", name, { spec: claim }),
+    object("v1", "PersistentVolumeClaim", name, { spec: claim }, more.claim),
   ];
 }
 

@@ -1,6 +1,6 @@
 import { textOf } from "../../../fit/objects";
 import type { LiveObject } from "../../objects";
-import { aboutObject, type Fault, objectsOf, steps, type Subject, titleOf } from "./subject";
+import { aboutObject, type Fault, FIRST_STEPS, objectsOf, steps, type Subject, titleOf } from "./subject";
 
 const OLD_ALB = "ingress.k8s.aws/alb";
 const OLD_NLB = "service.k8s.aws/nlb";
@@ -44,7 +44,7 @@ export function* loadBalancerFaults(subject: Subject): Iterable<Fault> {
       about,
       message: `The load balancer of ${titleOf(about)} is not Auto Mode's, and cannot be handed over.`,
       fix: `build a new one beside it, and shift the traffic.${steps(
-        "Turn Auto Mode on, if it is not: set `autoMode: true` in the config, and run cdktf deploy cluster kube",
+        ...FIRST_STEPS,
         `Copy the ${kind} as "${name}-auto", ${change}`,
         `Try the new address: ${kubectl} get ${kind.toLowerCase()} ${name}-auto`,
         `Move your DNS records from ${host} to it, and wait out their TTL.`,

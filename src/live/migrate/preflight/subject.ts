@@ -46,6 +46,12 @@ export function titleOf({ kind, name, namespace }: About): string {
   return `${kind} "${namespace ? `${namespace}/` : ""}${name}"`;
 }
 
+/** How each fix that is a list of commands begins. ekstack reaches the config's cluster, but kubectl may point elsewhere. */
+export const FIRST_STEPS = [
+  "Point kubectl at this cluster, with `ekstack kubeconfig`.",
+  "Turn Auto Mode on, if it is not: set `autoMode: true` in the config, and run `cdktf deploy cluster kube`.",
+];
+
 /** Numbered steps, to follow the first line of a fix. */
 export function steps(...lines: string[]): string {
   return lines.map((line, index) => `\n${index + 1}. ${line.replaceAll("\n", "\n   ")}`).join("");
