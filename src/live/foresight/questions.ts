@@ -21,7 +21,11 @@ export async function insights({ eks, target }: Aws, version: string): Promise<s
 }
 
 /** The add-ons that are pinned to a release which this version does not support. */
-export async function unsupportedAddons({ eks }: Aws, stacks: SynthesizedStack[], kubernetesVersion: string): Promise<string[]> {
+export async function unsupportedAddons(
+  { eks }: Aws,
+  stacks: SynthesizedStack[],
+  kubernetesVersion: string,
+): Promise<string[]> {
   const pinned = stacks
     .flatMap(({ json }) => Object.values(json.resource?.aws_eks_addon ?? {}))
     .filter(({ addon_version }) => /^v\d/.test(String(addon_version)));

@@ -28,6 +28,7 @@ export function handOver(subject: Subject, mover: Mover, claim: LiveObject, volu
 
   return `hand the volume to Auto Mode's driver, which stops the workload meanwhile. Go on only while each step succeeds.${steps(
     ...FIRST_STEPS,
+    "Make sure that the selectors of its pods admit an Auto Mode node: no other will be able to run them.",
     // Before the stop, since an operator may delete the claims of pods that it stops.
     `Keep the volume, whatever becomes of its claim: ${retain}`,
     ...stop,
