@@ -6,7 +6,7 @@ import type { Finding } from "../../src/source/finding";
 import { config, nodeClass, nodePool, object, pod, podOn } from "../support/builders";
 import { Checkout, ok } from "../support/checkout";
 import { about, doctor, followFix, trusting } from "../support/doctor";
-import { startLab, until } from "../support/lab";
+import { clientSettings, startLab, until } from "../support/lab";
 
 const clusterName = "demo";
 const AUTO_NODE_POLICY = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSAutoNodePolicy";
@@ -21,15 +21,8 @@ beforeAll(async () => {
     "eks.yaml": config({ autoMode: { builtInPools: [] }, secretsEncryption: false, network: { zones: 2 } }),
   });
   await checkout.deploy("cluster", "kube");
-  const {
-    AWS_ENDPOINT_URL,
-    AWS_ENDPOINT_URL_EKS,
-    AWS_ACCESS_KEY_ID = "",
-    AWS_SECRET_ACCESS_KEY = "",
-  } = checkout.lab.env;
-  const credentials = { accessKeyId: AWS_ACCESS_KEY_ID, secretAccessKey: AWS_SECRET_ACCESS_KEY };
-  const at = (endpoint?: string) => ({ endpoint, region: "ap-northeast-1", credentials });
-  [ec2, iam, eks] = [new EC2(at(AWS_ENDPOINT_URL)), new IAM(at(AWS_ENDPOINT_URL)), new EKS(at(AWS_ENDPOINT_URL_EKS))];
+  const at = (endpoint?: string) => clientSettings(checkout.lab, "ap-northeast-1", endpoint);
+  [ec2, iam, eks] = [new EC2(at()), new IAM(at()), new EKS(at(checkout.lab.env.AWS_ENDPOINT_URL_EKS))];
 });
 afterAll(() => checkout?.lab.stop());
 

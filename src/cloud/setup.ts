@@ -8,7 +8,7 @@ import { findCredential } from "./token";
 import { variableChanges } from "./variables";
 import { type Change, type CloudConfig, findWorkspaces, workspaceChanges, type Workspaces } from "./workspaces";
 
-export interface Setup {
+interface Setup {
   hostname: string;
   organization: string;
   /** What differs from the config. None once the setup is done. */

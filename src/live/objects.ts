@@ -4,7 +4,7 @@ import type { NodeClassSpec } from "../manifests/kinds/node-class";
 import type { NodePoolSpec } from "../manifests/kinds/node-pool";
 
 /** A model of the client library as it is on the wire, where dates are strings. */
-export type Wire<T> = T extends Date ? string : T extends object ? { [K in keyof T]: Wire<T[K]> } : T;
+type Wire<T> = T extends Date ? string : T extends object ? { [K in keyof T]: Wire<T[K]> } : T;
 
 export interface Stored {
   metadata: Wire<V1ObjectMeta> & { name: string; creationTimestamp: string };

@@ -20,7 +20,7 @@ interface Leftover {
   remove: string;
 }
 
-export interface Bill {
+interface Bill {
   leftovers: Leftover[];
   /** Why the list may be incomplete. */
   warnings: string[];

@@ -1,6 +1,5 @@
 import { recordOf, textOf } from "../../../fit/objects";
 import { enforcesNetworkPolicy, isOldAddon, NETWORK_POLICY_SWITCH } from "../leftovers";
-import type { LiveObject } from "../../objects";
 import { aboutObject, type Fault, objectNamed, objectsOf, type Subject, titleOf } from "./subject";
 
 const KUBE_DNS = /\bkube-dns\.kube-system\b/;
