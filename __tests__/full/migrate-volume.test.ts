@@ -1,12 +1,13 @@
 // The commands that the preflight prints for a volume of the EBS add-on, run as a user would paste them.
 import type { Finding } from "../../src/source/finding";
-import { AWKWARD, config, object } from "../support/builders";
+import { AWKWARD, config, object, pod } from "../support/builders";
 import { Checkout, ok } from "../support/checkout";
 import { startLab } from "../support/lab";
 import { migrate, oldVolume } from "../support/migration";
 
 const CLAIMS = ["data-db-0", "data-db-1"];
 const ZONE = "ap-northeast-1a";
+const AUTO_NODE = { "eks.amazonaws.com/compute-type": "auto", "topology.kubernetes.io/zone": ZONE };
 const OWN = { labels: { app: "db" }, annotations: { "meta.helm.sh/release-name": "db", note: `it's ${AWKWARD}` } };
 
 let checkout: Checkout;
@@ -41,6 +42,9 @@ beforeAll(async () => {
   await checkout.apply(database());
   await checkout.running("db-0");
   await checkout.running("db-1");
+  // The lab launches no node for the sake of a volume, so another pod asks for one in that zone.
+  await checkout.apply(pod("neighbour", { nodeSelector: AUTO_NODE }));
+  await checkout.running("neighbour");
 });
 afterAll(() => checkout?.lab.stop());
 
@@ -59,10 +63,7 @@ test("a StatefulSet ends on Auto Mode nodes, with the volumes and the claims tha
   for (const command of [...first, ...second, start]) await paste(command);
 
   for (const [index, name] of CLAIMS.entries()) {
-    expect(await checkout.running(`db-${index}`)).toMatchObject({
-      "eks.amazonaws.com/compute-type": "auto",
-      "topology.kubernetes.io/zone": ZONE,
-    });
+    expect(await checkout.running(`db-${index}`)).toMatchObject(AUTO_NODE);
     expect(await checkout.get("pvc", name)).toMatchObject({ metadata: OWN, status: { phase: "Bound" } });
     expect((await checkout.get("pv", `pv-${name}`)).spec).toMatchObject({
       csi: { driver: "ebs.csi.eks.amazonaws.com", volumeHandle: ids[index], fsType: "xfs" },
