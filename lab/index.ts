@@ -1,5 +1,5 @@
 // What commands use. The servers load only in the daemon, so importing this stays quick.
 export { asShell } from "./host/environment";
 export { labExec } from "./host/exec";
-export { labMissing, type Step } from "./host/install";
+export { labMissing } from "./host/install";
 export { labDown, labEnv, labSettings, labStatus, type LabStatus, labUp } from "./host/lifecycle";

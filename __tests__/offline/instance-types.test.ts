@@ -1,13 +1,7 @@
-import {
-  autoModeLabels,
-  autoModeRefusal,
-  CATALOG,
-  INSTANCE_TYPES,
-  instanceType,
-  nameParts,
-  nodeResources,
-} from "../../src/catalog/instance-types";
+import { autoModeLabels, autoModeRefusal } from "../../src/catalog/auto-mode-types";
+import { CATALOG, INSTANCE_TYPES, instanceType, nameParts } from "../../src/catalog/instance-types";
 import { AUTO_MODE_LABELS } from "../../src/catalog/labels";
+import { nodeResources } from "../../src/catalog/node-resources";
 
 const MiB = 2 ** 20;
 

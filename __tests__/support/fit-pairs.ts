@@ -2,7 +2,8 @@
 import fc from "fast-check";
 import type { DaemonSet, Pod } from "../../lab/kube/control/objects";
 import type { Source } from "../../lab/kube/launch/offerings";
-import { type InstanceType, instanceType, nodeResources } from "../../src/catalog/instance-types";
+import { instanceType, type InstanceType } from "../../src/catalog/instance-types";
+import { nodeResources } from "../../src/catalog/node-resources";
 import { fitter, type Workload, workloadOf } from "../../src/fit/fit";
 import { object } from "./builders";
 

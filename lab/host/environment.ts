@@ -1,5 +1,6 @@
 import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
+import { quote } from "shlex";
 import { cloudSettings, writeTrustFiles } from "./cloud-access";
 import type { LabFolder, LabRecord } from "./folder";
 import { prefixOf, programOf, wantsOpenTofu } from "./install";
@@ -26,10 +27,6 @@ function linkOpenTofuMirror(target: string): void {
     mkdirSync(dirname(link), { recursive: true });
     symlinkSync(join(source, path), link);
   }
-}
-
-function shellQuote(text: string): string {
-  return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
 /** Writes the files that `settingsFor` points to. */
@@ -85,7 +82,7 @@ export function settingsFor(folder: LabFolder, record: LabRecord, current: NodeJ
     // With this set, Terraform reads none of the user's files, and so none of their tokens.
     TF_CLI_CONFIG_FILE: folder.path("terraformrc"),
     // cdktf runs `terraform providers lock`, which takes no mirror from the file above.
-    TF_CLI_ARGS_providers_lock: shellQuote(`-fs-mirror=${isOpenTofu ? folder.path("plugins") : mirror()}`),
+    TF_CLI_ARGS_providers_lock: quote(`-fs-mirror=${isOpenTofu ? folder.path("plugins") : mirror()}`),
     ...(isOpenTofu && { TERRAFORM_BINARY_NAME: "tofu" }),
     // Providers are linked from the mirror, and two `terraform init` on one cache can collide.
     CDKTF_DISABLE_PLUGIN_CACHE_ENV: "1",
@@ -108,6 +105,6 @@ export function applySettings({ env, unset }: Settings, current: NodeJS.ProcessE
 export function asShell({ env, unset }: Settings): string {
   return [
     ...unset.filter((name) => /^\w+$/.test(name)).map((name) => `unset ${name}`),
-    ...Object.entries(env).map(([name, value]) => `export ${name}=${shellQuote(value)}`),
+    ...Object.entries(env).map(([name, value]) => `export ${name}=${quote(value)}`),
   ].join("\n");
 }

@@ -4,10 +4,8 @@ import { homedir } from "node:os";
 import { basename, delimiter, isAbsolute, join } from "node:path";
 import execa from "execa";
 import { Failure } from "../../src/source/failure";
+import type { Step } from "../../src/source/step";
 import { withLock } from "./lock";
-
-/** Shows a title while some work runs. */
-export type Step = <T>(title: string, work: () => Promise<T>) => Promise<T>;
 
 // Separate environments, because moto and the AWS CLI ask for different versions of the same Python packages.
 const TOOLSETS = {

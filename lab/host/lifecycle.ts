@@ -2,9 +2,10 @@ import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { constants, homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { Failure } from "../../src/source/failure";
+import type { Step } from "../../src/source/step";
 import { applySettings, type Settings, settingsFor, writeToolFiles } from "./environment";
 import { LabFolder, type LabRecord } from "./folder";
-import { install, type Step } from "./install";
+import { install } from "./install";
 import { withLock } from "./lock";
 import { isRunning, LabProcess, runningProcesses, stopProcesses } from "./processes";
 

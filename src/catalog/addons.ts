@@ -40,3 +40,8 @@ export const ADDONS: Readonly<Record<string, AddonFacts>> = {
   "kube-state-metrics": {},
   "cert-manager": {},
 };
+
+/** The add-ons that node groups cannot work without. */
+export function impliedAddons({ usesPodIdentity = false } = {}): string[] {
+  return ["vpc-cni", "kube-proxy", "coredns", ...(usesPodIdentity ? ["eks-pod-identity-agent"] : [])];
+}

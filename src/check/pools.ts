@@ -1,7 +1,7 @@
 import type { PoolRequirement } from "../fit/pool-types";
 import { isKind, listAt, type Manifest, textAt } from "../manifests/manifest";
 import { isRecord, type Path } from "../source/data";
-import { once } from "./once";
+import { once } from "../source/memo";
 
 export const NODE_SPEC = ["spec", "template", "spec"];
 export const CLASS_REF = [...NODE_SPEC, "nodeClassRef"];

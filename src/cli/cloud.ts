@@ -14,7 +14,7 @@ export function addCloud(program: Command): void {
     .addHelpText("after", example)
     .action(async (options: ProjectOptions & { dryRun?: boolean }) => {
       const { applySetup, planSetup } = await import("../cloud/setup");
-      const { confirm } = await import("./confirm");
+      const { confirm } = await import("./ask");
 
       const setup = await planSetup(await configOf(options));
       const { hostname, organization, terraform } = setup;

@@ -14,7 +14,7 @@ export function addDestroy(program: Command): void {
       const { destroy } = await import("../live/destroy/destroy");
       const { billText, findBill } = await import("../live/destroy/bill");
       const { isEmpty, survey, surveyText } = await import("../live/destroy/survey");
-      const { confirm } = await import("./confirm");
+      const { confirm } = await import("./ask");
       const { step } = await import("./progress");
 
       const stacks = await step("Synthesizing", () => synthesize(options));

@@ -21,7 +21,7 @@ export function addDrain(program: Command): void {
       const config = await configOf(options);
       const { DEFAULT_DRAIN_SECONDS, drainSeconds } = await import("../config/node-groups");
       const { drainByHand } = await import("../live/drain/command");
-      const { confirm } = await import("./confirm");
+      const { confirm } = await import("./ask");
       const timeoutSeconds = options.timeout ?? drainSeconds(config) ?? DEFAULT_DRAIN_SECONDS;
       const request = { group, undo: options.undo, timeoutSeconds, log };
       console.log(await drainByHand(config, { ...request, confirm: (question) => confirm(question, options.yes) }));

@@ -21,7 +21,7 @@ export function addFit(program: Command): void {
 async function fit(paths: string[], options: ProjectOptions): Promise<void> {
   const { fitPaths } = await import("../project/fit-paths");
   const { verdictCounts, verdictData, verdictText } = await import("../fit/report");
-  const { listText } = await import("../fit/wording");
+  const { listText } = await import("../source/english");
   const { titleOf } = await import("../manifests/manifest");
   const { findingText, hasErrors } = await import("../source/finding");
   const project = { config: options.config, variables: options.var };

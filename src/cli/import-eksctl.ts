@@ -28,6 +28,7 @@ async function importEksctlFile(path: string, options: EksctlOptions): Promise<v
   const { openQuestions, parseEksctl, unanswered } = await import("../convert/eksctl/read");
   const { readProject, todayOf } = await import("../project/project");
   const { readTextFile, shownPath } = await import("../source/text-file");
+  const { ask } = await import("./ask");
 
   const file = parseEksctl(readTextFile(path), shownPath(path), options.document);
   const { name, region, kubernetesVersion: version, existingCluster } = options;
@@ -48,14 +49,4 @@ async function importEksctlFile(path: string, options: EksctlOptions): Promise<v
 function documentNumber(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Write a number. The first document is 1.");
   return Number(text);
-}
-
-/** The answer at the terminal, which is empty after Ctrl-C or Ctrl-D. */
-async function ask(question: string): Promise<string> {
-  const { createInterface } = await import("node:readline/promises");
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const closed = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
-  const answer = await Promise.race([terminal.question(question).catch(() => ""), closed]);
-  terminal.close();
-  return answer.trim();
 }

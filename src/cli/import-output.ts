@@ -21,7 +21,7 @@ export function withImportOptions(command: Command, out: string): Command {
 /** Writes `files` under `--out`, asking before it replaces one. Returns their paths. */
 export async function writeResult(files: Files, inputs: string[], options: ImportOptions): Promise<string[]> {
   const { writeFiles } = await import("../convert/output");
-  const { confirm } = await import("./confirm");
+  const { confirm } = await import("./ask");
   const placed = Object.fromEntries(Object.entries(files).map(([path, text]) => [join(options.out, path), text]));
   await writeFiles(placed, {
     inputs,

@@ -15,10 +15,11 @@ export function addInit(program: Command): void {
     .addHelpText("after", EXAMPLES)
     .action(async (dir: string, options: { json?: boolean }) => {
       const { init } = await import("../init/init");
+      const { quote } = await import("shlex");
       const { files, notes, start } = init(dir);
       if (options.json) return console.log(JSON.stringify({ files, notes }, null, 2));
       const next = [
-        ...(dir === "." ? [] : [`cd ${/^[\w./-]+$/.test(dir) ? dir : `"${dir}"`}`]),
+        ...(dir === "." ? [] : [`cd ${quote(dir)}`]),
         "npm install",
         `${start}    # deploys to a lab on this machine, with no AWS account, and runs a pod`,
       ];

@@ -35,7 +35,7 @@ export function addMigrate(program: Command): void {
     .action(async (options: Options) => {
       const { connect, migrate } = await import("../live/migrate/migrate");
       const { hasErrors } = await import("../source/finding");
-      const { confirm } = await import("./confirm");
+      const { confirm } = await import("./ask");
       const { step } = await import("./progress");
 
       const run = await connect({

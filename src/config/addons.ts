@@ -1,5 +1,6 @@
 import { CORE_SCHEMA, load } from "js-yaml";
-import { ADDONS } from "../catalog/addons";
+import { ADDONS, impliedAddons } from "../catalog/addons";
+import { awsPolicy } from "../catalog/policies";
 import type { Statement } from "./fields";
 import type { StackName } from "./names";
 import type { Config } from "./resolve";
@@ -20,7 +21,7 @@ export function addonsOf(config: Config): ResolvedAddon[] {
   const usesPodIdentity =
     listed.some(({ role, podIdentityRoles }) => role ?? podIdentityRoles) ||
     Object.values(config.serviceAccounts).some(({ identity }) => identity === "podIdentity");
-  const implied = ["vpc-cni", "kube-proxy", "coredns", ...(usesPodIdentity ? ["eks-pod-identity-agent"] : [])];
+  const implied = impliedAddons({ usesPodIdentity });
   return resolved(config, { ...Object.fromEntries(implied.map((name) => [name, {}])), ...config.addons });
 }
 
@@ -41,7 +42,7 @@ function resolved(config: Config, addons: Config["addons"]): ResolvedAddon[] {
       if (!settings) return [];
       const { role, ...addon } = settings;
       const facts = ADDONS[name] ?? {};
-      const needed = (facts.policies ?? []).map((policy) => `arn:${config.partition}:iam::aws:policy/${policy}`);
+      const needed = (facts.policies ?? []).map((policy) => awsPolicy(config.partition, policy));
       const given = typeof role === "object" ? role : { policies: needed, statements: [] };
       return {
         ...addon,

@@ -1,8 +1,9 @@
 import { type InstanceType } from "../catalog/instance-types";
 import { untolerated } from "../manifests/requirements";
+import { listText } from "../source/english";
+import { memo } from "../source/memo";
 import type { LoadedPlace } from "./daemons";
 import { askedBeyondCatalog, deviceDoubts, localDiskDoubt, mayHaveNewer, startupDoubts } from "./doubts";
-import { memo } from "./memo";
 import type { Needs, Term } from "./needs";
 import { isMeasured, type Stop } from "./place";
 import { lacksVariety, LISTED } from "./pool-types";
@@ -12,7 +13,6 @@ import { roomStop } from "./shortage";
 import { driverStop, labelStop, limitStop, taintStop, typeStop, varietyStop } from "./stops";
 import { ALL_TYPES, type TypeSet, typesIn, typesWhere } from "./type-set";
 import { ADDON_EBS, AUTO_MODE_EBS } from "./volumes";
-import { listText } from "./wording";
 
 /** How one pod fares at one place, under one term of its node affinity. */
 export interface Attempt {

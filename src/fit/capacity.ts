@@ -1,4 +1,4 @@
-import type { Resources } from "../catalog/instance-types";
+import type { Resources } from "../catalog/node-resources";
 import type { Labels, Taint } from "../manifests/requirements";
 import type { KubeObject } from "./objects";
 

@@ -1,5 +1,6 @@
-import { instanceType, nodeResources, type Resources } from "../catalog/instance-types";
+import { instanceType } from "../catalog/instance-types";
 import { GROUP_LABELS } from "../catalog/node-groups";
+import { nodeResources, type Resources } from "../catalog/node-resources";
 import { addonsOf } from "../config/addons";
 import { groupsOf, type NodeGroup } from "../config/node-groups";
 import { builtInPools, type Config } from "../config/resolve";

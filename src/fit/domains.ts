@@ -1,10 +1,10 @@
 import { LABEL } from "../catalog/labels";
+import { counted } from "../source/english";
 import { type Attempt, isOpen } from "./attempt";
 import type { Needs } from "./needs";
 import type { Stop } from "./place";
 import { podCountAt } from "./replicas";
 import { labelValues } from "./type-set";
-import { counted } from "./wording";
 
 /** The values of one label among some nodes: how many different ones are certain, and how many are possible. */
 interface Domains {

@@ -1,6 +1,7 @@
 // What keeps an attempt from being certain. Each doubt is a clause.
-import { nameParts, type Resources } from "../catalog/instance-types";
+import { nameParts } from "../catalog/instance-types";
 import { instanceLabel, LABEL } from "../catalog/labels";
+import type { Resources } from "../catalog/node-resources";
 import { admits, untolerated } from "../manifests/requirements";
 import type { LoadedPlace } from "./daemons";
 import type { Ask, Needs } from "./needs";

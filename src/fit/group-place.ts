@@ -1,11 +1,11 @@
 import { CATALOG, instanceType } from "../catalog/instance-types";
 import { LABEL } from "../catalog/labels";
+import { listText } from "../source/english";
 import type { Capacity, Group } from "./capacity";
 import { hiddenLabel, locationLabels, type NodeLabel, oneOfLabel } from "./node-labels";
 import type { Place } from "./place";
 import { roomOf } from "./room";
 import { typesMeeting } from "./type-set";
-import { listText } from "./wording";
 
 /** The kubelet labels these. The `eks.amazonaws.com/instance-…` labels are Auto Mode's alone. */
 const TYPE_KEYS = new Set<string>([LABEL.instanceType, LABEL.arch]);

@@ -1,5 +1,5 @@
-import type { Resources } from "../catalog/instance-types";
 import { LABEL } from "../catalog/labels";
+import type { Resources } from "../catalog/node-resources";
 import { type Requirement, selectorRequirements, type Toleration } from "../manifests/requirements";
 import { type Apartness, apartnessOf } from "./apartness";
 import type { Stop } from "./place";

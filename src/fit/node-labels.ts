@@ -1,7 +1,8 @@
 import { LABEL } from "../catalog/labels";
 import { admits, type Requirement } from "../manifests/requirements";
+import { listText } from "../source/english";
 import type { Zones } from "./capacity";
-import { listText, requirementText } from "./wording";
+import { requirementText } from "./wording";
 
 /** The values of one label that a node can have and that meet what was asked. Undefined stands for no label. */
 export interface Choice {

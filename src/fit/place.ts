@@ -1,4 +1,4 @@
-import type { Resources } from "../catalog/instance-types";
+import type { Resources } from "../catalog/node-resources";
 import type { Taint } from "../manifests/requirements";
 import type { NodeLabel } from "./node-labels";
 import type { PoolRequirement } from "./pool-types";

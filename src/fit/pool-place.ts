@@ -1,11 +1,13 @@
 import { z } from "zod";
-import { type Resources, TYPE_LABELS } from "../catalog/instance-types";
+import { TYPE_LABELS } from "../catalog/auto-mode-types";
 import { KARPENTER_LABELS, LABEL, UNCATALOGUED_LABELS } from "../catalog/labels";
+import type { Resources } from "../catalog/node-resources";
 import { MANAGED_BY_EKS } from "../manifests/kinds/built-in-pools";
 import { STAND_INS } from "../manifests/placeholders";
 import { quantityValue } from "../manifests/quantity";
 import { admits, satisfies, selectorRequirements } from "../manifests/requirements";
 import { valueAt } from "../source/data";
+import { listText } from "../source/english";
 import type { Capacity, Zones } from "./capacity";
 import { hiddenLabel, inventedLabel, locationLabels, narrowed, type NodeLabel, oneOfLabel } from "./node-labels";
 import { type KubeObject, listOf, nameOf, type Objects, recordOf, textOf } from "./objects";
@@ -14,7 +16,7 @@ import { parsedOrWhy } from "./pod-spec";
 import { beyondCatalog, type PoolRequirement, poolTypes, withCurrentKey } from "./pool-types";
 import { amountsOf } from "./requests";
 import { roomOf, type Shape } from "./room";
-import { listText, requirementText } from "./wording";
+import { requirementText } from "./wording";
 
 const taints = z.array(z.object({ key: z.string(), value: z.string().optional(), effect: z.string() })).default([]);
 const values = z.array(z.string()).optional();

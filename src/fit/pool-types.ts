@@ -1,10 +1,12 @@
 import assert from "node:assert";
-import { autoModeLists, autoModeRefusal, CATALOG, TYPE_LABELS } from "../catalog/instance-types";
+import { autoModeLists, autoModeRefusal, TYPE_LABELS } from "../catalog/auto-mode-types";
+import { CATALOG } from "../catalog/instance-types";
 import { instanceLabel, LABEL, LABEL_ALIASES } from "../catalog/labels";
 import { admits, type Requirement } from "../manifests/requirements";
+import { listText } from "../source/english";
 import { nearMiss } from "../source/suggest";
 import { ALL_TYPES, labelValues, type TypeSet, typesByLabel, typesIn, typesMeeting, typesWhere } from "./type-set";
-import { listText, requirementText } from "./wording";
+import { requirementText } from "./wording";
 
 export interface PoolRequirement extends Requirement {
   minValues?: number;

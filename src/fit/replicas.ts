@@ -1,11 +1,11 @@
 import type { InstanceType } from "../catalog/instance-types";
 import { LABEL } from "../catalog/labels";
+import { counted } from "../source/english";
 import type { Attempt } from "./attempt";
 import type { Needs } from "./needs";
 import { isMeasured, type Place, type Stop } from "./place";
 import { ROUNDING } from "./room";
 import { hasType, smallestIn, typesIn } from "./type-set";
-import { counted } from "./wording";
 
 /** How many of a workload's pods a place surely holds, and how many it may. */
 export interface PodCount {

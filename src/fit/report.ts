@@ -1,6 +1,6 @@
+import { counted, listText } from "../source/english";
 import { type Place, placeText } from "../source/finding";
 import type { PlaceName, Reason, Verdict } from "./verdict";
-import { counted, listText } from "./wording";
 import type { Workload } from "./workloads";
 
 export interface Judged extends Verdict {

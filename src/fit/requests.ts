@@ -1,6 +1,6 @@
-import type { Resources } from "../catalog/instance-types";
+import type { Resources } from "../catalog/node-resources";
 import { quantityValue } from "../manifests/quantity";
-import { memo } from "./memo";
+import { memo } from "../source/memo";
 import type { Container, PodSpec } from "./pod-spec";
 
 /** A port of the node counts as a resource of which each node has one. */

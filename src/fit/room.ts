@@ -1,5 +1,6 @@
-import { type InstanceType, type NodeShape, nodeResources, type Resources } from "../catalog/instance-types";
-import { memo } from "./memo";
+import type { InstanceType } from "../catalog/instance-types";
+import { nodeResources, type NodeShape, type Resources } from "../catalog/node-resources";
+import { memo } from "../source/memo";
 import { HOST_PORT } from "./requests";
 import { ALL_TYPES, smallestIn, type TypeSet, typesBy } from "./type-set";
 

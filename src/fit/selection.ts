@@ -1,10 +1,11 @@
 import { LABEL } from "../catalog/labels";
+import { listText } from "../source/english";
 import type { Ask, Term } from "./needs";
 import { type Choice, NO_LABEL } from "./node-labels";
 import type { Place } from "./place";
 import { SPOT } from "./pool-types";
 import { ALL_TYPES, type TypeSet, typesMeeting } from "./type-set";
-import { listText, requirementText } from "./wording";
+import { requirementText } from "./wording";
 
 /** How the labels of a place's nodes meet one term of a pod. */
 export interface Selection {

@@ -1,10 +1,11 @@
-import type { Resources } from "../catalog/instance-types";
+import type { Resources } from "../catalog/node-resources";
+import { counted, listText } from "../source/english";
 import type { LoadedPlace } from "./daemons";
 import type { Place, Stop } from "./place";
 import { HOST_PORT } from "./requests";
 import { wideningFix } from "./stops";
 import { bySize, type TypeSet } from "./type-set";
-import { amountText, counted, listText } from "./wording";
+import { amountText } from "./wording";
 
 export interface Shortage {
   requests: Resources;

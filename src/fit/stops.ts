@@ -1,8 +1,9 @@
 import assert from "node:assert";
-import { TYPE_LABELS } from "../catalog/instance-types";
+import { TYPE_LABELS } from "../catalog/auto-mode-types";
 import { KARPENTER_LABELS, LABEL } from "../catalog/labels";
 import { GROUP_LABELS } from "../catalog/node-groups";
 import type { Taint } from "../manifests/requirements";
+import { listText } from "../source/english";
 import { nearMiss } from "../source/suggest";
 import type { Ask } from "./needs";
 import type { Place, Stop } from "./place";
@@ -10,7 +11,7 @@ import { LAUNCHABLE, LISTED, type PoolRequirement, refusedText } from "./pool-ty
 import type { Selection } from "./selection";
 import { labelValues, smallestIn, type TypeSet, typesMeeting } from "./type-set";
 import { ADDON_EBS, AUTO_MODE_EBS, type Volume } from "./volumes";
-import { amountText, listText, requirementText, taintText } from "./wording";
+import { amountText, requirementText, taintText } from "./wording";
 
 function askedText(asked: readonly Ask[]): string {
   const sources = [...new Set(asked.map(({ from }) => from.replace(/^its /, "the pod's ")))];

@@ -1,6 +1,7 @@
-import { INSTANCE_TYPES, type InstanceType, TYPE_LABELS } from "../catalog/instance-types";
+import { TYPE_LABELS } from "../catalog/auto-mode-types";
+import { INSTANCE_TYPES, type InstanceType } from "../catalog/instance-types";
 import { admits, type Requirement } from "../manifests/requirements";
-import { memo } from "./memo";
+import { memo } from "../source/memo";
 
 /** Some of the catalog's instance types, one bit each, so that `&` and `|` are the set operations and 0n is none. */
 export type TypeSet = bigint;

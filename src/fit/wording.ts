@@ -1,11 +1,5 @@
 import type { Requirement, Taint } from "../manifests/requirements";
 
-/** `a, b or c`, or `a, b, c and 7 more`. */
-export function listText(words: readonly string[], last: "and" | "or", most = 5): string {
-  if (words.length > most + 1) return `${words.slice(0, most).join(", ")} ${last} ${words.length - most} more`;
-  return words.length > 1 ? `${words.slice(0, -1).join(", ")} ${last} ${words.at(-1)}` : words.join("");
-}
-
 /** `kubernetes.io/arch=arm64`, or `eks.amazonaws.com/instance-cpu Gt [8]`. */
 export function requirementText({ key, operator, values = [] }: Requirement): string {
   if (operator === "In" && values.length === 1) return `${key}=${values[0]}`;
@@ -22,9 +16,4 @@ export function amountText(resource: string, amount: number, round = Math.floor)
   const inBytes = resource === "memory" || resource === "ephemeral-storage" || resource.startsWith("hugepages-");
   if (!inBytes) return String(Math.round(amount * 1000) / 1000);
   return amount < 2 ** 30 ? `${round(amount / 2 ** 20)}Mi` : `${round((amount / 2 ** 30) * 100) / 100}Gi`;
-}
-
-/** `1 node`, `2 nodes`. */
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

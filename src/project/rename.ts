@@ -3,9 +3,9 @@ import { basename, dirname, join, relative } from "node:path";
 import { clusterKey, shortHash } from "../config/names";
 import type { Finding } from "../source/finding";
 import { shownPath } from "../source/text-file";
-import { localResources } from "./local-state";
 import type { Project } from "./project";
 import { localStatePath, stateFolder } from "./state";
+import { localResources } from "./state-file";
 
 interface Named {
   name: string;

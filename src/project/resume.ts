@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { dirname } from "node:path";
-import { localResources } from "./local-state";
 import { terraformProgram } from "./state";
+import { localResources } from "./state-file";
 
 // An interrupt ends Terraform's wait, not AWS's work: these exist, and their fixed names rule out a second copy.
 const FIXED_NAMES = /^aws_(eks_cluster|iam_.*)$/;

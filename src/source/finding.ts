@@ -1,3 +1,5 @@
+import { counted } from "./english";
+
 export type Severity = "error" | "warning" | "note";
 
 /** A line of one of the user's files. */
@@ -41,7 +43,7 @@ export function findingText(finding: Finding): string {
 export function findingCounts(findings: readonly Finding[]): string {
   const counts = (["error", "warning", "note"] as const).flatMap((severity) => {
     const count = findings.filter((finding) => finding.severity === severity).length;
-    return count ? [`${count} ${severity}${count > 1 ? "s" : ""}`] : [];
+    return count ? [counted(count, severity)] : [];
   });
   return counts.join(", ") || "no findings";
 }

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { type Path, pathText, valueAt } from "./data";
-import { nearMiss, oneOf } from "./suggest";
+import { oneOf } from "./english";
+import { nearMiss } from "./suggest";
 
 /** One way in which data departs from a zod schema, in the user's terms. */
 export interface SchemaProblem {

@@ -10,9 +10,3 @@ export function nearMiss(word: string, known: Iterable<string>): string | undefi
   }
   return best;
 }
-
-/** `"a", "b" or "c"`. */
-export function oneOf(words: Iterable<unknown>): string {
-  const quoted = [...words].map((word) => JSON.stringify(word));
-  return quoted.length > 1 ? `${quoted.slice(0, -1).join(", ")} or ${quoted.at(-1)}` : quoted.join("");
-}

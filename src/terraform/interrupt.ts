@@ -3,7 +3,7 @@ import { Failure } from "../source/failure";
 /** Thrown once a program that was interrupted has ended. */
 export class Interrupted extends Failure {
   constructor() {
-    super("Interrupted.", undefined, 130);
+    super("Interrupted.", "run the same command again: it goes on from where things stand.", 130);
   }
 }
 

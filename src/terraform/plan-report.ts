@@ -1,4 +1,5 @@
 import { STACKS } from "../config/names";
+import { counted } from "../source/english";
 import { markdownTable, markdownText } from "../source/markdown";
 import { EFFECTS, type LabelledChange, NEW } from "./label";
 import type { Plan } from "./plan";
@@ -13,7 +14,7 @@ function summary({ changes }: Plan): string {
     const count = changes.filter((change) => change.effect === effect).length;
     return count ? [`${count} ${effect}`] : [];
   });
-  return `${changes.length} change${changes.length > 1 ? "s" : ""}: ${counts.join(", ")}.`;
+  return `${counted(changes.length, "change")}: ${counts.join(", ")}.`;
 }
 
 /** A headline, and a line for each obstacle. */

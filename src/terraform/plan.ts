@@ -2,6 +2,7 @@ import type { StackName } from "../config/names";
 import { DEPLOY_CLUSTER_FIRST } from "../project/state";
 import { valueAt } from "../source/data";
 import { Failure } from "../source/failure";
+import type { Step } from "../source/step";
 import type { SynthesizedStack } from "./app";
 import { labelOf } from "./effects";
 import { type LabelledChange, NEW } from "./label";
@@ -18,8 +19,6 @@ export interface Foresight {
 export interface Plan extends Foresight {
   changes: LabelledChange[];
 }
-
-export type Step = <T>(title: string, work: () => Promise<T>) => Promise<T>;
 
 /** Plans both stacks. Where `kube` cannot be planned until `cluster` is deployed, it says what can be known. */
 export async function planStacks(

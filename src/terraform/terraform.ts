@@ -73,8 +73,10 @@ export class Terraform {
     }
   }
 
-  /** Runs a long command with its output on stderr. */
-  async stream(...args: string[]): Promise<void> {
+  /** Runs a command that changes things, with its output on stderr. */
+  async change(command: "apply" | "destroy", ...flags: string[]): Promise<void> {
+    const color = process.stderr.isTTY ? [] : ["-no-color"];
+    const args = [command, "-input=false", "-compact-warnings", ...color, ...flags];
     this.checked(await this.attempt(args, { stdio: ["ignore", process.stderr, process.stderr] }), args);
   }
 

@@ -3,6 +3,7 @@ import { IamRolePolicy } from "@cdktf/provider-aws/lib/iam-role-policy";
 import { IamRolePolicyAttachment } from "@cdktf/provider-aws/lib/iam-role-policy-attachment";
 import type { TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
+import { awsPolicy } from "../../src/catalog/policies";
 import { adoptedAs } from "../../src/config/adopted";
 import { rolePath } from "../../src/config/names";
 import type { Config } from "../../src/config/resolve";
@@ -39,7 +40,7 @@ export function trustService(service: string, ...moreActions: string[]): object 
 }
 
 export function awsPolicies({ partition }: Config, ...names: string[]): string[] {
-  return names.map((name) => `arn:${partition}:iam::aws:policy/${name}`);
+  return names.map((name) => awsPolicy(partition, name));
 }
 
 /** The ARN that a role of ours has, for the stack that does not hold it. */

@@ -1,6 +1,7 @@
 import type { Instance, Subnet } from "@aws-sdk/client-ec2";
-import { type InstanceType, nodeResources } from "../../../src/catalog/instance-types";
+import type { InstanceType } from "../../../src/catalog/instance-types";
 import { LABEL, LABEL_ALIASES } from "../../../src/catalog/labels";
+import { nodeResources } from "../../../src/catalog/node-resources";
 import type { Boot } from "../../join/decision";
 import type { NodeShape } from "../nodes/node-object";
 

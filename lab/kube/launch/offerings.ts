@@ -1,12 +1,7 @@
-import {
-  autoModeLabels,
-  autoModeRefusal,
-  INSTANCE_TYPES,
-  type InstanceType,
-  nodeResources,
-  type Resources,
-} from "../../../src/catalog/instance-types";
+import { autoModeLabels, autoModeRefusal } from "../../../src/catalog/auto-mode-types";
+import { INSTANCE_TYPES, type InstanceType } from "../../../src/catalog/instance-types";
 import { AUTO_MODE_LABELS, KARPENTER_LABELS, LABEL, LABEL_ALIASES } from "../../../src/catalog/labels";
+import { nodeResources, type Resources } from "../../../src/catalog/node-resources";
 import { quantityValue } from "../../../src/manifests/quantity";
 import { admits, type Labels, type Requirement, satisfies } from "../../../src/manifests/requirements";
 import type { NodeClass, NodePool } from "../auto-mode/objects";

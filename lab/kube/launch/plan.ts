@@ -1,5 +1,5 @@
-import type { Resources } from "../../../src/catalog/instance-types";
 import { LABEL } from "../../../src/catalog/labels";
+import type { Resources } from "../../../src/catalog/node-resources";
 import { type Labels, type Requirement, type Taint, untolerated } from "../../../src/manifests/requirements";
 import type { DaemonSet, Pod } from "../control/objects";
 import { alternatives, type Host, keepsApart, suits } from "./constraints";

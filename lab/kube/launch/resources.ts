@@ -1,4 +1,4 @@
-import type { Resources } from "../../../src/catalog/instance-types";
+import type { Resources } from "../../../src/catalog/node-resources";
 import { quantityValue } from "../../../src/manifests/quantity";
 import type { Pod } from "../control/objects";
 

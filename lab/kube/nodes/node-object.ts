@@ -1,5 +1,5 @@
-import type { Resources } from "../../../src/catalog/instance-types";
 import { LABEL } from "../../../src/catalog/labels";
+import type { Resources } from "../../../src/catalog/node-resources";
 import type { Labels, Taint } from "../../../src/manifests/requirements";
 import { timestamp } from "../control/objects";
 

@@ -4,7 +4,7 @@ import { type PoolTypes, poolTypes, withCurrentKey } from "../../fit/pool-types"
 import { listAt, type Manifest, mapAt, ofKind, titleOf } from "../../manifests/manifest";
 import { admits } from "../../manifests/requirements";
 import { type Path, valueAt } from "../../source/data";
-import { once } from "../once";
+import { once } from "../../source/memo";
 import { autoModePools, NODE_LABELS, NODE_SPEC, type PlacedRequirement, requirementsOf, valuesFault } from "../pools";
 import { configRule, objectRule, type Rule } from "../rule";
 

@@ -1,5 +1,4 @@
 import { AUTO_MODE_LABELS, KARPENTER_LABELS, LABEL, RESTRICTED_DOMAINS } from "../../catalog/labels";
-import { memo } from "../../fit/memo";
 import { durationSeconds } from "../../manifests/duration";
 import {
   DEFAULT_EXPIRE_AFTER,
@@ -9,8 +8,8 @@ import {
 } from "../../manifests/kinds/node-pool";
 import { listAt, type Manifest, mapAt, titleOf } from "../../manifests/manifest";
 import { isSet, type Path } from "../../source/data";
+import { memo, once } from "../../source/memo";
 import { nearMiss } from "../../source/suggest";
-import { once } from "../once";
 import { autoModePools, NODE_LABELS, NODE_SPEC, requirementsOf, valuesFault } from "../pools";
 import { type Fault, objectRule, type Rule } from "../rule";
 

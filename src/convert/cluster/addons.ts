@@ -1,7 +1,6 @@
-import { ADDONS } from "../../catalog/addons";
+import { ADDONS, impliedAddons } from "../../catalog/addons";
 import { configurationIn } from "../../config/addons";
 import { isRecord } from "../../source/data";
-import { CORE_ADDONS } from "../node-defaults";
 import { compact } from "../omit-empty";
 import { type Context, LEFT_OUT, setByAws, stays } from "./context";
 
@@ -40,7 +39,7 @@ export function importAddons({ survey, root, config, warnings }: Context): void 
 
   const adopted = Object.keys(config.data.addons ?? {});
   const usesPodIdentity = Object.keys(podIdentities).length > 0;
-  const needed = config.data.nodeGroups ? [...CORE_ADDONS, ...(usesPodIdentity ? ["eks-pod-identity-agent"] : [])] : [];
+  const needed = config.data.nodeGroups ? impliedAddons({ usesPodIdentity }) : [];
   for (const name of needed.filter((implied) => !adopted.includes(implied))) {
     config.set(["addons", name], false, "Not adopted. Whatever does its work is left alone.");
   }

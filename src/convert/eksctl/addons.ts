@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ADDONS } from "../../catalog/addons";
+import { ADDONS, impliedAddons } from "../../catalog/addons";
 import { check } from "../../check/check";
 import { permissions } from "../../config/fields";
 import { readConfig } from "../../config/read";
@@ -8,7 +8,6 @@ import { isRecord, valueAt } from "../../source/data";
 import { parseYaml, unsourced } from "../../source/yaml";
 import { type Data, Draft } from "../draft";
 import type { Input } from "../input";
-import { CORE_ADDONS } from "../node-defaults";
 import { type Context, EKSCTL_DEFAULT } from "./context";
 import { importPermissions, isGiven, permissionsAt } from "./permissions";
 
@@ -29,7 +28,7 @@ export function importAddons(context: Context): void {
   if (hasDefaults && partition === "aws" && !listed.has("metrics-server")) {
     config.set(["addons", "metrics-server"], {}, EKSCTL_DEFAULT);
   }
-  for (const name of hasDefaults || !config.data.nodeGroups ? [] : CORE_ADDONS) {
+  for (const name of hasDefaults || !config.data.nodeGroups ? [] : impliedAddons()) {
     if (!listed.has(name)) config.set(["addons", name], false);
   }
   turnOffWithoutNodes(listed, context);

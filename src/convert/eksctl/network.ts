@@ -1,6 +1,6 @@
 import { zoneName } from "../../config/fields";
 import { valueAt } from "../../source/data";
-import { oneOf } from "../../source/suggest";
+import { oneOf } from "../../source/english";
 import type { Input } from "../input";
 import { compact, nonEmpty } from "../omit-empty";
 import { type Context, eksctlDefault, type Subnet } from "./context";

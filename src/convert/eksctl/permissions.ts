@@ -1,7 +1,7 @@
+import { awsPolicy, NODE_POLICIES, SSM_POLICY } from "../../catalog/policies";
 import { isRecord } from "../../source/data";
 import type { Draft } from "../draft";
 import type { Input } from "../input";
-import { awsPolicy, NODE_POLICIES, SSM_POLICY } from "../node-defaults";
 import { type Context, EKSCTL_DEFAULT } from "./context";
 import { ADDON_POLICIES, type NamedPolicy, WELL_KNOWN_POLICIES } from "./well-known-policies";
 

@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
 import type { Project } from "../../project/project";
 import { localStatePath } from "../../project/state";
+import { parseState, type StateFile } from "../../project/state-file";
 import { Failure } from "../../source/failure";
 import { readTextFile } from "../../source/text-file";
 import type { AppOptions } from "../../terraform/app";
+import { Interrupted } from "../../terraform/interrupt";
 
 /** What only a deploy can tell. */
 export interface Deployed {
@@ -11,11 +13,6 @@ export interface Deployed {
   subnets: Record<"private" | "public", { id: string; zone?: string }[]>;
   securityGroup?: string;
   secretsKeyArn?: string;
-}
-
-interface State {
-  outputs?: Record<string, { value: unknown } | undefined>;
-  resources?: { type: string; instances: { attributes?: Attributes }[] }[];
 }
 
 interface Attributes {
@@ -37,21 +34,21 @@ export async function readDeployed(project: Project, options: AppOptions): Promi
     await terraform.init();
     return deployedIn(await terraform.run("state", "pull"));
   } catch (error) {
-    if (!(error instanceof Failure)) throw error;
+    if (!(error instanceof Failure) || error instanceof Interrupted) throw error;
     throw new Failure(error.message, "mend that, or add --offline to export without the deployed ids.");
   }
 }
 
 function deployedIn(text: string): Deployed | undefined {
-  let state: State;
+  let state: StateFile;
   try {
-    state = JSON.parse(text.trim() || "{}") as State;
+    state = parseState(text);
   } catch {
     throw new Failure("The cluster's state is not whole.", "wait for the deploy to end, or add --offline.");
   }
-  const output = <T>(name: string): T | undefined => (state.outputs?.[name]?.value as T) || undefined;
+  const output = <T>(name: string): T | undefined => (state.outputs[name]?.value as T) || undefined;
   const all = (wanted: string): Attributes[] =>
-    (state.resources ?? [])
+    state.resources
       .filter(({ type }) => type === wanted)
       .flatMap(({ instances }) => instances.map(({ attributes = {} }) => attributes));
   const subnets = (tier: string): Deployed["subnets"]["private"] =>

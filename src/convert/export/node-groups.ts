@@ -1,9 +1,9 @@
 import { parse as parseToml } from "smol-toml";
 import { stringify } from "yaml";
+import { awsPolicy, NODE_POLICIES, SSM_POLICY } from "../../catalog/policies";
 import { groupsOf, type NodeGroup } from "../../config/node-groups";
 import type { Data } from "../draft";
 import type { Input } from "../input";
-import { awsPolicy, NODE_POLICIES, SSM_POLICY } from "../node-defaults";
 import { compact, nonEmpty } from "../omit-empty";
 import { type Context, lost, policyDocument } from "./context";
 

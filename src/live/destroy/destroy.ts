@@ -1,6 +1,5 @@
 import { Failure } from "../../source/failure";
 import type { Terraform } from "../../terraform/terraform";
-import { apply } from "../apply";
 import { CLUSTER_ADDRESS } from "./refusals";
 import { refreshFlags, type Survey } from "./survey";
 import { obstacles, sweep } from "./sweep";
@@ -12,7 +11,7 @@ const INSIDE_CLUSTER = /^(kubernetes_|kubectl_|helm_|aws_eks_|terraform_data$)/;
 type Log = (line: string) => void;
 
 function destroyStack(terraform: Terraform, ...flags: string[]): Promise<void> {
-  return apply(terraform, "destroy", "-auto-approve", ...flags);
+  return terraform.change("destroy", "-auto-approve", ...flags);
 }
 
 /** Destroys what `survey` found. Each step is safe to repeat, so a run that was cut short is finished by the next. */

@@ -1,3 +1,4 @@
+import { parseState } from "../../project/state-file";
 import { valueAt } from "../../source/data";
 import type { Terraform } from "../../terraform/terraform";
 
@@ -8,17 +9,6 @@ interface Deployed {
   attributes: Record<string, unknown>;
 }
 
-interface StateJson {
-  outputs?: Record<string, unknown>;
-  resources?: {
-    module?: string;
-    mode: string;
-    type: string;
-    name: string;
-    instances: { attributes?: Record<string, unknown> }[];
-  }[];
-}
-
 /** What Terraform's state says that a stack has made, on any backend. */
 export class StackState {
   private constructor(
@@ -27,13 +17,11 @@ export class StackState {
   ) {}
 
   static async pull(terraform: Pick<Terraform, "run">): Promise<StackState> {
-    const { resources = [], outputs = {} } = JSON.parse((await terraform.run("state", "pull")) || "{}") as StateJson;
-    const deployed = resources
-      .filter(({ mode }) => mode === "managed")
-      .flatMap(({ module, type, name, instances }) => {
-        const address = [module, type, name].filter(Boolean).join(".");
-        return instances.map(({ attributes = {} }) => ({ address, type, attributes }));
-      });
+    const { made, outputs } = parseState(await terraform.run("state", "pull"));
+    const deployed = made.flatMap(({ module, type, name, instances }) => {
+      const address = [module, type, name].filter(Boolean).join(".");
+      return instances.map(({ attributes = {} }) => ({ address, type, attributes }));
+    });
     return new StackState(deployed, "cluster_endpoint" in outputs);
   }
 

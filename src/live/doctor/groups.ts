@@ -2,7 +2,7 @@ import { AutoScaling } from "@aws-sdk/client-auto-scaling";
 import { EC2, type Instance, paginateDescribeInstances } from "@aws-sdk/client-ec2";
 import { GROUP_TAGS } from "../../catalog/node-groups";
 import type { Config } from "../../config/resolve";
-import { listText } from "../../fit/wording";
+import { listText } from "../../source/english";
 import { allPages, type Aws } from "../aws";
 import { type DescribedGroup, describeGroups } from "../groups";
 import { conditionOf, instanceOf, type Node } from "../objects";

@@ -1,5 +1,5 @@
 import { GROUP_LABELS } from "../../catalog/node-groups";
-import { listText } from "../../fit/wording";
+import { listText } from "../../source/english";
 import {
   conditionOf,
   DAEMON_SETS,

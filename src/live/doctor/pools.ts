@@ -1,7 +1,7 @@
 import { LABEL } from "../../catalog/labels";
 import { poolTypes } from "../../fit/pool-types";
-import { listText } from "../../fit/wording";
 import { DEFAULT_NODE_CLASS } from "../../manifests/kinds/built-in-pools";
+import { listText } from "../../source/english";
 import { conditionOf, type NodePool } from "../objects";
 import { type Fault, faultOf, isOverdue, type Link, placeKey } from "./fault";
 import { classLink, reportedLink } from "./node-class";

@@ -1,6 +1,6 @@
 import type { Cluster } from "@aws-sdk/client-eks";
 import { IAM, type Role } from "@aws-sdk/client-iam";
-import { memo } from "../../fit/memo";
+import { memo } from "../../source/memo";
 import type { Aws } from "../aws";
 import { ifMissing } from "../errors";
 import type { Kubernetes } from "../kubernetes";

@@ -1,5 +1,5 @@
 import type { Config } from "../../config/resolve";
-import { counted } from "../../fit/wording";
+import { counted } from "../../source/english";
 import { Failure } from "../../source/failure";
 import { Aws } from "../aws";
 import { Kubernetes } from "../kubernetes";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { counted } from "../../fit/wording";
+import { counted } from "../../source/english";
 import { Failure } from "../../source/failure";
 import type { Aws } from "../aws";
 import { KubeError } from "../errors";

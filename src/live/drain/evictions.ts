@@ -1,6 +1,6 @@
 import { GROUP_LABELS } from "../../catalog/node-groups";
 import { admits, type Requirement, selectorRequirements } from "../../manifests/requirements";
-import { groupBy } from "../group-by";
+import { groupBy } from "../../source/group-by";
 import { conditionOf, isFinished, isGoing, isReady, nameOf, type Pod } from "../objects";
 
 /** Why a pod is still on an old node, or why its successor is not yet in service. */

@@ -6,10 +6,10 @@ import { Failure } from "../../source/failure";
 import { shownPath } from "../../source/text-file";
 import { synthesize, type SynthesizedStack } from "../../terraform/app";
 import { labelOf } from "../../terraform/effects";
+import { Interrupted } from "../../terraform/interrupt";
 import type { LabelledChange } from "../../terraform/label";
 import { planText } from "../../terraform/plan-report";
 import { type PlanJson, type ResourceChange, Terraform } from "../../terraform/terraform";
-import { apply } from "../apply";
 import { ConfigEdit } from "./config-file";
 import type { Edit } from "./edits";
 import type { Run } from "./run";
@@ -70,7 +70,7 @@ async function plan(stack: SynthesizedStack): Promise<SavedPlan> {
   const file = join(stack.folder, "migrate.tfplan");
   await terraform.init();
   await terraform.run("plan", "-input=false", WAIT_FOR_LOCK, "-no-color", `-out=${file}`).catch((error: unknown) => {
-    if (!(error instanceof Failure)) throw error;
+    if (!(error instanceof Failure) || error instanceof Interrupted) throw error;
     if (/Instance cannot be destroyed.*aws_eks_cluster/s.test(error.message)) throw clusterAtRisk();
     // Before its errors, Terraform lists all that it has read.
     const errors = error.message.slice(Math.max(0, error.message.search(/^Error: /m)));
@@ -110,7 +110,7 @@ export function refuseSurprises(changes: SavedPlan["changes"], deployment: Pick<
 }
 
 async function applyPlan({ terraform, file }: SavedPlan): Promise<void> {
-  await apply(terraform, "apply", WAIT_FOR_LOCK, file).catch((error: unknown) => {
+  await terraform.change("apply", WAIT_FOR_LOCK, file).catch((error: unknown) => {
     if (!(error instanceof Failure) || error.fix) throw error;
     throw new Failure(error.message, "mend what Terraform reports above, and run the same command: it resumes.");
   });

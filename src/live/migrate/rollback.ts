@@ -1,4 +1,4 @@
-import { counted, listText } from "../../fit/wording";
+import { counted, listText } from "../../source/english";
 import { Failure } from "../../source/failure";
 import { uncordon } from "../drain/cordon";
 import { drainNodes, DrainStopped } from "../drain/drain";

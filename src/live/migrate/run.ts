@@ -1,6 +1,6 @@
 import type { BuiltInPool } from "../../manifests/kinds/built-in-pools";
+import type { Step } from "../../source/step";
 import type { AppOptions } from "../../terraform/app";
-import type { Step } from "../../terraform/plan";
 import type { Aws } from "../aws";
 import type { Kubernetes } from "../kubernetes";
 import type { Scope } from "./scope";

@@ -1,4 +1,4 @@
-import { listText } from "../../fit/wording";
+import { listText } from "../../source/english";
 import { Failure } from "../../source/failure";
 import { nearMiss } from "../../source/suggest";
 import { type LiveGroup, nodesOf } from "../drain/groups";

@@ -1,10 +1,12 @@
 import { EksAccessEntry } from "@cdktf/provider-aws/lib/eks-access-entry";
 import { IamInstanceProfile } from "@cdktf/provider-aws/lib/iam-instance-profile";
 import type { Construct } from "constructs";
+import { NODE_POLICIES, SSM_POLICY, WORKER_POLICIES } from "../../../src/catalog/policies";
 import { addonsOf } from "../../../src/config/addons";
 import { adoptedAs } from "../../../src/config/adopted";
 import { accountWideName, rolePath } from "../../../src/config/names";
 import type { NodeGroup } from "../../../src/config/node-groups";
+import { groupBy } from "../../../src/source/group-by";
 import { type Block, type Expr, tf } from "../../expression";
 import { adopt, leaveAlone } from "../adoption";
 import { Part, terraformName } from "../part";
@@ -62,12 +64,9 @@ export class NodeRole extends Part {
     const cniHasRole = addonsOf(config).some(
       (addon) => addon.name === "vpc-cni" && (addon.role ?? addon.serviceAccountRoleArn ?? addon.podIdentityRoles),
     );
-    const usualPolicies = [
-      ...awsPolicies(config, "AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly"),
-      ...(cniHasRole ? [] : awsPolicies(config, "AmazonEKS_CNI_Policy")),
-    ];
+    const usualPolicies = awsPolicies(config, ...(cniHasRole ? WORKER_POLICIES : NODE_POLICIES));
     const policies = [
-      ...(groups.some(({ ssm }) => ssm) ? awsPolicies(config, "AmazonSSMManagedInstanceCore") : []),
+      ...(groups.some(({ ssm }) => ssm) ? awsPolicies(config, SSM_POLICY) : []),
       ...groups.flatMap((group) => group.policies),
     ];
     // The CNI's managed policy covers IPv4 alone. An existing cluster's family is not known until the plan.
@@ -91,11 +90,7 @@ export class NodeRole extends Part {
 
 /** The role of each group, by the group's name. */
 export function nodeRoles(scope: Construct, context: GroupContext, groups: NodeGroup[]): Map<NodeGroup, NodeRole> {
-  const sharing = new Map<string | undefined, [NodeGroup, ...NodeGroup[]]>();
-  for (const group of groups) {
-    const name = group.roleName ?? group.roleArn;
-    if (!sharing.get(name)?.push(group)) sharing.set(name, [group]);
-  }
+  const sharing = groupBy(groups, (group) => group.roleName ?? group.roleArn);
   return new Map(
     [...sharing.values()].flatMap((users) => {
       const role = new NodeRole(scope, context, users);

@@ -1,4 +1,4 @@
-import { counted } from "../../../fit/wording";
+import { counted } from "../../../source/english";
 import { Failure } from "../../../source/failure";
 import { cordon, uncordon } from "../../drain/cordon";
 import { drainGroups, DrainStopped } from "../../drain/drain";

@@ -1,5 +1,5 @@
 import { LABEL } from "../../../catalog/labels";
-import { listText } from "../../../fit/wording";
+import { listText } from "../../../source/english";
 import { isAutoNode, isReady, nameOf, type Node, NODES } from "../../objects";
 import { waitFor } from "../../wait";
 import { removeProbes, startProbe } from "../probe";

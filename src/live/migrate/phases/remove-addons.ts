@@ -1,6 +1,6 @@
 import { GROUP_LABELS } from "../../../catalog/node-groups";
-import { listText } from "../../../fit/wording";
 import { valueAt } from "../../../source/data";
+import { listText } from "../../../source/english";
 import { Failure } from "../../../source/failure";
 import { isAutoNode, nameOf } from "../../objects";
 import { waitFor } from "../../wait";

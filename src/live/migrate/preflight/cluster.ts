@@ -1,6 +1,6 @@
 import { listOf, textOf } from "../../../fit/objects";
-import { listText } from "../../../fit/wording";
 import { valueAt } from "../../../source/data";
+import { listText } from "../../../source/english";
 import { aboutObject, type Fault, objectsOf, type Subject, titleOf } from "./subject";
 
 /** From the EKS user guide, "Enable EKS Auto Mode on an existing cluster". */

@@ -1,3 +1,4 @@
+import { quote } from "shlex";
 import { LABEL } from "../../../catalog/labels";
 import { listOf, recordOf, textOf } from "../../../fit/objects";
 import { AUTO_MODE_EBS } from "../../../fit/volumes";
@@ -42,7 +43,7 @@ export function handOver(subject: Subject, mover: Mover, claim: LiveObject, volu
 
 /** JSON as one word of a shell command. */
 function argument(data: object): string {
-  return `'${JSON.stringify(data).replaceAll("'", `'\\''`)}'`;
+  return quote(JSON.stringify(data));
 }
 
 /** The steps that stop the workload, and the one that starts it again. */

@@ -1,6 +1,6 @@
 import { ADDONS } from "../../../catalog/addons";
 import { listOf, recordOf } from "../../../fit/objects";
-import { listText } from "../../../fit/wording";
+import { listText } from "../../../source/english";
 import { nameOf } from "../../objects";
 import type { Mover } from "./movers";
 import { type Fault, objectNamed, type Subject, titleOf } from "./subject";

@@ -5,7 +5,7 @@ import { type Capacity, fitter, type Verdict, type Workload, workloadOf } from "
 import { recordOf } from "../../../fit/objects";
 import type { BuiltInPool } from "../../../manifests/kinds/built-in-pools";
 import { isKind } from "../../../manifests/manifest";
-import { groupBy } from "../../group-by";
+import { groupBy } from "../../../source/group-by";
 import { type About, isFinished, isGoing, type Pod, podsOn } from "../../objects";
 import { isOldAddon } from "../leftovers";
 import { workloadId } from "../marks";

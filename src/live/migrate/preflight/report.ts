@@ -1,4 +1,4 @@
-import { counted, listText } from "../../../fit/wording";
+import { counted, listText } from "../../../source/english";
 import { findingCounts, findingText } from "../../../source/finding";
 import type { Preflight } from "./preflight";
 import { titleOf } from "./subject";

@@ -1,7 +1,7 @@
 import { recordOf } from "../../../fit/objects";
-import { counted, listText } from "../../../fit/wording";
 import { type Labels, type Requirement, satisfies, selectorRequirements } from "../../../manifests/requirements";
 import { valueAt } from "../../../source/data";
+import { counted, listText } from "../../../source/english";
 import { mustMove } from "../../drain/evictions";
 import { nearestFix, reasonLine } from "../../fit-text";
 import { isGoing, isReady, type LiveObject, nameOf, type Pod } from "../../objects";

@@ -10,3 +10,12 @@ export function memo<A, R>(
     return answers.get(key) as R;
   };
 }
+
+/** The same for objects, whose answers are forgotten with them. */
+export function once<Key extends object, Value>(work: (key: Key) => Value): (key: Key) => Value {
+  const known = new WeakMap<Key, Value>();
+  return (key) => {
+    if (!known.has(key)) known.set(key, work(key));
+    return known.get(key) as Value;
+  };
+}

@@ -1,0 +1,56 @@
+import type { InstanceType } from "./instance-types";
+
+/** Amounts by Kubernetes resource name, in whole units: cores, bytes, pods, devices. */
+export type Resources = Record<string, number>;
+
+const MiB = 2 ** 20;
+const GiB = 2 ** 30;
+export const AUTO_MODE_MAX_PODS = 110;
+
+export interface NodeShape {
+  /** A ceiling: a type with fewer addresses takes fewer pods. */
+  maxPods?: number;
+  /** The kubelet's own setting, which holds whatever the addresses allow. */
+  pods?: number;
+  diskBytes?: number;
+}
+
+/**
+ * What a node of this type has, and what is left for pods, by the estimates that Karpenter publishes.
+ * A real node's memory differs by a percent or two.
+ */
+export function nodeResources(
+  type: InstanceType,
+  { maxPods = AUTO_MODE_MAX_PODS, diskBytes = 80 * GiB, pods: setPods }: NodeShape = {},
+): { capacity: Resources; allocatable: Resources } {
+  const pods = setPods ?? Math.min(maxPods, type.interfaces * (type.addressesPerInterface - 1) + 2);
+  // Graviton sets 64 MiB aside for devices; the hypervisor and kernel take 7.5% of the rest.
+  const visibleMiB = type.memoryMiB - (type.arch === "arm64" ? 64 : 0);
+  const memory = (visibleMiB - Math.ceil(visibleMiB * 0.075)) * MiB;
+  const capacity = { cpu: type.cpus, memory, "ephemeral-storage": diskBytes, pods, ...deviceResources(type) };
+  const [kubeletMiB, evictionMiB] = [255 + 11 * pods, 100];
+  return {
+    capacity,
+    allocatable: {
+      ...capacity,
+      cpu: (type.cpus * 1000 - reservedMillicores(type.cpus)) / 1000,
+      memory: Math.max(0, memory - (kubeletMiB + evictionMiB) * MiB),
+      "ephemeral-storage": Math.max(0, diskBytes - GiB - Math.ceil(diskBytes / 10)),
+    },
+  };
+}
+
+/** 6% of the first core, 1% of the second, 0.5% of the next two and 0.25% of the rest. */
+function reservedMillicores(cpus: number): number {
+  const cores = (from: number, to: number): number => Math.max(0, Math.min(cpus, to) - from);
+  return Math.floor(60 * cores(0, 1) + 10 * cores(1, 2) + 5 * cores(2, 4) + 2.5 * cores(4, Infinity));
+}
+
+function deviceResources({ gpus, accelerators, neuronCores, efaInterfaces }: InstanceType): Resources {
+  const resources: Resources = {};
+  if (gpus?.count && ["nvidia", "amd"].includes(gpus.maker)) resources[`${gpus.maker}.com/gpu`] = gpus.count;
+  if (accelerators?.maker === "aws") resources["aws.amazon.com/neuron"] = accelerators.count;
+  if (neuronCores) resources["aws.amazon.com/neuroncore"] = neuronCores;
+  if (efaInterfaces) resources["vpc.amazonaws.com/efa"] = efaInterfaces;
+  return resources;
+}

@@ -1,8 +1,0 @@
-/** Works something out once for each object, however many rules ask. */
-export function once<Key extends object, Value>(work: (key: Key) => Value): (key: Key) => Value {
-  const known = new WeakMap<Key, Value>();
-  return (key) => {
-    if (!known.has(key)) known.set(key, work(key));
-    return known.get(key) as Value;
-  };
-}
