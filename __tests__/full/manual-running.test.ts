@@ -139,3 +139,27 @@ asReader("adopting a cluster", async (reader) => {
   expect(await reader.open("docs/import-cluster.md").through("cdktf deploy")).toMatch(/\d+ imported/);
   expect(await reader.terminal.run("ekstack plan")).toContain("No changes.");
 });
+
+asReader("Terraform without the cdktf CLI, and a lock that was left", async (reader) => {
+  const { terminal } = reader;
+  await reader.enterLab();
+  await terminal.run("aws s3 mb s3://state");
+  reader.write({ "eks.yaml": `${reader.read("eks.yaml")}state: {backend: s3, bucket: state}\n` });
+  const page = reader.open("docs/architecture.md");
+  await page.inline("CDKTF_OUTDIR=cdktf.out node -r ./bin/typescript.js main.ts");
+  for (const stack of ["cluster", "kube"]) {
+    await terminal.run(`cd "${reader.dir}/cdktf.out/stacks/${stack}"`);
+    await page.inline("terraform init");
+    expect(await terminal.run("terraform apply")).toContain("Apply complete!");
+  }
+
+  // Killed while it waits for an answer, which never comes.
+  await terminal.run("mkfifo keys; terraform destroy <> keys > asked 2>&1 & waiting=$!");
+  await reader.waitFor("cat asked", "Do you really want");
+  await terminal.run("kill -9 $waiting");
+  const [, id] = /ID: +(\S+)/.exec(await terminal.run("terraform plan", { exitCode: 1 })) ?? [];
+  await terminal.run(`terraform force-unlock ${id} && cd "${reader.dir}"`);
+  expect(await terminal.run("cdktf deploy kube --ignore-missing-stack-dependencies")).toContain("No changes.");
+  const role = await terminal.run("aws iam get-role --role-name demo-ap-northeast-1-nodes --query Role.Arn");
+  expect(role).toMatch(/role\/.*demo-ap-northeast-1-nodes/);
+});

@@ -15,7 +15,7 @@ const deploy = async () => ok(await cluster.checkout.cdktf(["deploy", "cluster",
 
 test.each<[string, () => void, object]>([
   [
-    "D1: another instance type",
+    "another instance type",
     () => cluster.editGroup({ instanceTypes: ["m6i.large"] }),
     { "node.kubernetes.io/instance-type": "m6i.large" },
   ],
@@ -41,7 +41,7 @@ test.each<[string, () => void, object]>([
   expect(await cluster.watch.fewest()).toBe(2);
 });
 
-test("B5: the script reached the instances byte for byte", async () => {
+test("the script reached the instances byte for byte", async () => {
   const { LaunchTemplates } = await cluster.checkout.aws("ec2", "describe-launch-templates");
   expect(LaunchTemplates).toHaveLength(1);
   const flags = ["--launch-template-id", LaunchTemplates[0].LaunchTemplateId, "--versions", "$Latest"];
@@ -49,7 +49,7 @@ test("B5: the script reached the instances byte for byte", async () => {
   expect(Buffer.from(LaunchTemplateVersions[0].LaunchTemplateData.UserData, "base64").toString()).toContain(SCRIPT);
 });
 
-test("D3, D4: a tag and a new AMI replace no self-managed node, and a higher minimum applies", async () => {
+test("a tag and a new AMI replace no self-managed node, and a higher minimum applies", async () => {
   const old = await cluster.nodeNames();
   await cluster.control("images");
   cluster.editGroup({ tags: { team: "shop" }, size: { min: 4, max: 5 } }, "shop");
@@ -59,7 +59,7 @@ test("D3, D4: a tag and a new AMI replace no self-managed node, and a higher min
   expect(await cluster.checkout.plan("cluster")).toEqual([]);
 });
 
-test("D7: a group that was removed joins when it is added again", async () => {
+test("a group that was removed joins when it is added again", async () => {
   const old = await cluster.nodeNames();
   cluster.edit({ nodeGroups: { web: { labels: { role: "web" }, size: 1, instanceTypes: ["m6i.large", "m5.large"] } } });
   await cluster.checkout.deploy("cluster");

@@ -38,7 +38,7 @@ test("a deploy that is killed during the drain loses no group, and the next one 
   expect(await cluster.watch.fewest()).toBe(2);
 });
 
-test("D2: a pod that selects the group's name is warned of, by the plan and the drain, and is not evicted", async () => {
+test("a pod that selects the group's name is warned of, by the plan and the drain, and is not evicted", async () => {
   const { checkout } = cluster;
   const [{ metadata }] = await cluster.nodes();
   const nodeSelector = { "eks.amazonaws.com/nodegroup": metadata.labels["eks.amazonaws.com/nodegroup"] };

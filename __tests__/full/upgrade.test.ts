@@ -35,7 +35,7 @@ test("the plan first reports insights, and pinned add-ons that do not support th
   expect(stdout).toMatch(/rolls-nodes +aws_eks_node_group.group\["web"\]\n +the Kubernetes version changed/);
 });
 
-test("D6: managed, self-managed and Auto Mode nodes share one security group, open to itself", async () => {
+test("managed, self-managed and Auto Mode nodes share one security group, open to itself", async () => {
   const { checkout } = cluster;
   cluster.edit({ version: "1.35", addons: {}, autoMode: { builtInPools: [] } });
   cluster.editGroup({ type: "selfManaged", os: "bottlerocket", size: 1, labels: { role: "web" } }, "rocket");

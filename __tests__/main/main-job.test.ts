@@ -15,7 +15,7 @@ describe("before the first deploy", () => {
     expect(stdout).toMatch(/^kube\n(.*\n)* +harmless +kubernetes_manifest\.nodepool_general {2}\(new\)/m);
   });
 
-  test("B1: a plan of kube says to deploy cluster first", async () => {
+  test("a plan of kube says to deploy cluster first", async () => {
     const result = await checkout.tryPlan("kube");
     expect(result.exitCode).toBe(1);
     expect(unwrapped(result)).toContain("Cluster demo does not exist in ap-northeast-1");

@@ -1,4 +1,4 @@
-// B5, with the real Terraform as the judge of what a string means.
+// Users' text stays text, with the real Terraform as the judge of what a string means.
 import { join } from "node:path";
 import { App, LocalBackend, TerraformOutput, TerraformStack } from "cdktf";
 import execa from "execa";

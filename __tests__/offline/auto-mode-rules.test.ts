@@ -36,7 +36,7 @@ function alone(...objects: object[]) {
   );
 }
 
-describe("C2: a node's life", () => {
+describe("a node's life", () => {
   test.each([
     [{ expireAfter: "720h" }, "480h"],
     [{ expireAfter: "504h" }, "480h"],
@@ -60,13 +60,13 @@ describe("C2: a node's life", () => {
 test.each([
   [requiring("node.kubernetes.io/instance-type", "In", "t3.small"), /matches no instance type.*no small sizes/],
   [requiring("eks.amazonaws.com/instance-cpu", "In", "1"), /matches no instance type.*more than 1 vCPU/],
-])("C4: a pool that Auto Mode cannot serve says why (%#)", (manifest, why) => {
+])("a pool that Auto Mode cannot serve says why (%#)", (manifest, why) => {
   expect(findings({}, [manifest])).toMatchObject([
     { severity: "error", line: 16, message: expect.stringMatching(why) },
   ]);
 });
 
-test("C5: a pool on an EC2NodeClass is no capacity, and is held to no other rule", () => {
+test("a pool on an EC2NodeClass is no capacity, and is held to no other rule", () => {
   expect(findings({}, [onKarpenter])).toMatchObject([
     {
       severity: "error",
@@ -78,13 +78,13 @@ test("C5: a pool on an EC2NodeClass is no capacity, and is held to no other rule
   expect(alone(onKarpenter)).toEqual(["warning nodepool-not-auto-mode"]);
 });
 
-test("C7: weight under limits warns that the pool has none", () => {
+test("weight under limits warns that the pool has none", () => {
   expect(findings({}, [pool({}, { limits: { cpu: 8, weight: 10 } })])).toMatchObject([
     { severity: "warning", message: expect.stringContaining("The pool has no weight") },
   ]);
 });
 
-test("C8: a pool may not share a name with a built-in pool that is on, nor a class be named default", () => {
+test("a pool may not share a name with a built-in pool that is on, nor a class be named default", () => {
   const system = [nodeClass(), nodePool("system")];
   expect(verdicts({}, system)).toEqual(["error name-reserved"]);
   expect(verdicts(CUSTOM_ONLY, system)).toEqual([]);

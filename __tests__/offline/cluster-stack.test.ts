@@ -60,7 +60,7 @@ test.each([true, false])("every output is there, and none is sensitive, with aut
   expect(JSON.stringify(output)).not.toContain("sensitive");
 });
 
-test.each([true, false])("A3: all three Auto Mode switches are written as %s", (enabled) => {
+test.each([true, false])("all three Auto Mode switches are written as %s", (enabled) => {
   expect(eks({ autoMode: enabled })).toMatchObject({
     bootstrap_self_managed_addons: false,
     compute_config: { enabled },
@@ -93,7 +93,7 @@ test("NAT: one gateway, one a zone, or none", () => {
   expect(Object.keys(network("none").aws_route)).toEqual(["public"]);
 });
 
-test("B6: the order of access entries and zones does not matter", () => {
+test("the order of access entries and zones does not matter", () => {
   const access = [
     { principal: role("a"), policy: "view", namespaces: ["x", "y"] },
     { principal: role("b"), policy: "edit" },
@@ -126,7 +126,7 @@ test("the user's own resources join either stack, under the guard", () => {
   );
 });
 
-describe("B7: state", () => {
+describe("state", () => {
   const initialize = (dir: string) => {
     const file = join(dir, "cdktf.out/stacks/cluster/.terraform/terraform.tfstate");
     mkdirSync(join(file, ".."), { recursive: true });

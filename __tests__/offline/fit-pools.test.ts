@@ -28,7 +28,7 @@ describe("the types of a pool", () => {
     [is(TYPE, "t3.small"), "no small sizes", "allow t3.medium."],
     [is(trait("cpu"), "1"), "more than 1 vCPU", "allow 2, 4"],
     [is(TYPE, "m5.lage"), "no type has", "write m5.large."],
-  ])("C4: %j matches none", (requirement, why, fix) => {
+  ])("%j matches none", (requirement, why, fix) => {
     expect(poolTypes([is(ARCH, "amd64", "arm64"), requirement])).toEqual({
       matches: "none",
       index: 1,
@@ -176,13 +176,13 @@ describe("room", () => {
 });
 
 describe("pools that launch nothing", () => {
-  test("C1: its class does not exist", () => {
+  test("its class does not exist", () => {
     expect(judge(plain, OWN_POOLS, [nodePool("own", "default")])).toEqual(
       pending('NodeClass "default" does not exist'),
     );
   });
 
-  test("C5: its class is an EC2NodeClass", () => {
+  test("its class is an EC2NodeClass", () => {
     const nodeClassRef = { group: "karpenter.k8s.aws", kind: "EC2NodeClass", name: "general" };
     expect(judge(plain, OWN_POOLS, [pool([], {}, { nodeClassRef })])).toEqual(pending("import karpenter"));
   });

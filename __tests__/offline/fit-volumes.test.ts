@@ -21,31 +21,31 @@ const volume = (name: string, zone: string) =>
       nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions: [is(`topology.${AUTO}/zone`, zone)] }] } },
     },
   });
-const statefulSet = (replicas: number) =>
-  workload("StatefulSet", {}, { replicas, volumeClaimTemplates: [{ metadata: { name: "data" }, spec: {} }] });
+const statefulSet = (replicas: number, more = {}) =>
+  workload("StatefulSet", {}, { replicas, volumeClaimTemplates: [{ metadata: { name: "data" }, spec: {} }], ...more });
 const isDefault = { annotations: { "storageclass.kubernetes.io/is-default-class": "true" } };
 
 const addons = { "aws-ebs-csi-driver": {} };
 const [A, C] = ["ap-northeast-1a", "ap-northeast-1c"];
 const network = { zones: [A, C] };
 
-test.each([ADDON, "kubernetes.io/aws-ebs"])("C6: a claim on %s is Pending with only Auto Mode nodes", (driver) => {
+test.each([ADDON, "kubernetes.io/aws-ebs"])("a claim on %s is Pending with only Auto Mode nodes", (driver) => {
   expect(judge(user, {}, [claim(), storageClass(driver)])).toEqual(pending(`on driver ${ADDON}`));
 });
 
-test("C6: a claim on Auto Mode's driver is Pending with only node groups", () => {
+test("a claim on Auto Mode's driver is Pending with only node groups", () => {
   expect(judge(user, groups({ web: {} }, { addons }), [claim(), storageClass(AUTO)])).toEqual(
     pending(`on driver ${AUTO}`),
   );
 });
 
-test("C6: in a mixed cluster, each driver picks its own nodes", () => {
+test("in a mixed cluster, each driver picks its own nodes", () => {
   const mixed = { nodeGroups: { web: {} }, addons };
   expect(judge(user, mixed, [claim(), storageClass(AUTO)])).toEqual(fits("general-purpose"));
   expect(judge(user, mixed, [claim(), storageClass(ADDON)])).toEqual(fits("web"));
 });
 
-test("C6: an unseen class, claim or driver is unknown, and on a live cluster the first two are missing", () => {
+test("an unseen class, claim or driver is unknown, and on a live cluster the first two are missing", () => {
   expect(judge(user, {}, [claim()])).toEqual(unknown('StorageClass "fast"'));
   expect(judge(user)).toEqual(unknown('"data" is not among the files'));
   expect(judge(user, groups({ web: {} }), [claim(), storageClass(ADDON)])).toEqual(unknown("add aws-ebs-csi-driver"));
@@ -84,6 +84,8 @@ test("a replica follows its volume even if the earlier replicas have none yet", 
   const objects = [...elsewhere, storageClass(AUTO, {}, isDefault)];
   expect(judge(statefulSet(3), { network }, objects)).toEqual(pending('"data-web-2"'));
   expect(judge(statefulSet(2), { network }, objects)).toEqual(fits("general-purpose"));
+  expect(judge(statefulSet(2, { ordinals: { start: 1 } }), { network }, objects)).toEqual(pending('"data-web-2"'));
+  expect(judge(statefulSet(3, { ordinals: { start: 3 } }), { network }, objects)).toEqual(fits("general-purpose"));
 });
 
 test("a volume that binds at once may land in a zone that the pod refuses", () => {

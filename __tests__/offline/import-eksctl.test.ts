@@ -95,7 +95,7 @@ test("withAddonPolicies becomes policies, statements, and the autoscaler's tags"
   });
 });
 
-test("B5: bootstrap commands keep their text, and one that exits does not stop the next", () => {
+test("bootstrap commands keep their text, and one that exits does not stop the next", () => {
   const { group, unsupported } = managed({
     preBootstrapCommands: ["test -d /x || exit 0", 'echo "${HOSTNAME}" %{x} \\n'],
     overrideBootstrapCommand: "/etc/eks/bootstrap.sh demo --kubelet-extra-args --max-pods=9",
@@ -165,7 +165,7 @@ test("service accounts keep their kind of identity, and get their namespaces", (
   );
 });
 
-test("A7: system:masters in an identity mapping becomes cluster-admin", () => {
+test("system:masters in an identity mapping becomes cluster-admin", () => {
   const iamIdentityMappings = [{ arn: ROLE, groups: ["system:masters", "ops"], username: "ops" }, { account: "1" }];
   const { written, unsupported } = managed({}, { iamIdentityMappings });
   expect(written.access).toEqual([{ principal: ROLE, policy: "cluster-admin", groups: ["ops"], username: "ops" }]);
@@ -202,7 +202,7 @@ test("add-ons keep their configuration and rights, but not a version chosen for 
   expect(managed({}, { addons }, { version: "1.35" }).written.addons["vpc-cni"].version).toBeUndefined();
 });
 
-test("D5: add-ons with no node to run on are turned off, and that is said", () => {
+test("add-ons with no node to run on are turned off, and that is said", () => {
   const { written, warnings } = managed({ desiredCapacity: 0 });
   expect(written.addons).toEqual({ "metrics-server": false, coredns: false });
   expect(warnings.join()).toContain("The add-on coredns is off");

@@ -43,7 +43,7 @@ test.each([
   [undefined, "30m", "503h", "30m"],
   ["72h", "24h", "72h", "24h"],
   ["72h", "600h", "72h", "168h"],
-])("C2: a life of %s with a grace of %s becomes %s and %s", (expireAfter, terminationGracePeriod, life, grace) => {
+])("a life of %s with a grace of %s becomes %s and %s", (expireAfter, terminationGracePeriod, life, grace) => {
   const { spec } = converted([karpenterPool({ expireAfter, terminationGracePeriod })]).pool.template;
   expect([spec.expireAfter, spec.terminationGracePeriod]).toEqual([life, grace]);
 });
@@ -108,7 +108,7 @@ test("v1beta1, as kubectl prints it, loses what belongs to the live object", () 
   expect([result.pool.template.spec.expireAfter, result.unsupported]).toEqual(["100h", []]);
 });
 
-test("C5: the command writes manifests that pass check, and converts what it can of a folder", async () => {
+test("the command writes manifests that pass check, and converts what it can of a folder", async () => {
   const cwd = folderWith({
     "eks.yaml": config(),
     "old/pool.yaml": karpenterPool(),

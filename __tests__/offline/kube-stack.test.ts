@@ -55,11 +55,11 @@ test("placeholders become the cluster's remote outputs, unless a variable takes 
   );
 });
 
-test("B4: using another output changes nothing in the cluster stack", () => {
+test("using another output changes nothing in the cluster stack", () => {
   expect(synth({}, [object("v1", "ConfigMap", "c", { data: { vpc: "${vpc_id}" } })]).cluster).toEqual(synth().cluster);
 });
 
-test("B6: renaming, splitting and reordering files changes nothing", () => {
+test("renaming, splitting and reordering files changes nothing", () => {
   const [a, b] = [nodeClass("a"), nodeClass("b")];
   const together = synth({}, [namespace("shop"), service, a, b, nodePool("p", "a"), nodePool("q", "b")]);
   const apart = synthFiles({
@@ -83,7 +83,7 @@ test("what kubectl exported is applied without what only the server may set", ()
   expect(objects([exported]).namespace_shop.manifest).toEqual(namespace("shop"));
 });
 
-test("B3: the token is ephemeral, and needs no program on the runner", () => {
+test("the token is ephemeral, and needs no program on the runner", () => {
   const { provider, data } = synth().kube;
   expect(provider.kubernetes).toEqual([
     {

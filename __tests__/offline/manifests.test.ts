@@ -26,7 +26,7 @@ describe("placeholders", () => {
     expect(data(`{a: '${text}'}`, { name: "filled" })).toEqual({ a: text });
   });
 
-  test("C9: are not read in comments", () => {
+  test("are not read in comments", () => {
     expect(data("{} # ${nothing}")).toEqual({});
   });
 

@@ -36,7 +36,7 @@ test("so does what a group's fingerprint is made of: a change here replaces user
   expect([locals.launch_web, locals.user_data_web, resource.aws_launch_template.web.name_prefix]).toMatchSnapshot();
 });
 
-test("B6: the order of groups, and of their labels, taints and policies, changes nothing", () => {
+test("the order of groups, and of their labels, taints and policies, changes nothing", () => {
   const group = (order: <T>(list: T[]) => T[]) => ({
     type: "selfManaged",
     labels: Object.fromEntries(
@@ -97,7 +97,7 @@ test("moving the instance type out of the template gives a new template, and so 
   expect(name("m5.large")).not.toBe(name("m5.large", "m6i.large"));
 });
 
-describe("D5: add-ons", () => {
+describe("add-ons", () => {
   test("vpc-cni and kube-proxy come before the nodes, and coredns after", () => {
     const { cluster, kube } = synth(withGroup({}));
     expect(cluster.resource.aws_eks_node_group.group.depends_on).toEqual(

@@ -77,7 +77,7 @@ test("the defaults are those of docs/defaults.md", () => {
   expect(resource.aws_subnet.public.map_public_ip_on_launch).toBe(false);
 });
 
-describe("C3: the cluster role", () => {
+describe("the cluster role", () => {
   test("may launch with a NodeClass's tags, for this cluster only", () => {
     const { resource } = synth({}, [nodeClass("general", { tags: { team: "shop" } })]).cluster;
     const launch = statements(resource.aws_iam_role_policy["cluster_custom-tags"])[0];

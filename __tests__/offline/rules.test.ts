@@ -10,7 +10,7 @@ const example = (path: string) => readFileSync(join(ROOT, "examples/custom-pools
 const admin = (principal: string) => ({ principal, policy: "cluster-admin" });
 
 describe("a pool's class", () => {
-  test("C1: default does not exist with the built-in pools off", () => {
+  test("default does not exist with the built-in pools off", () => {
     const found = findingsOf({
       "eks.yaml": example("eks.yaml"),
       "manifests/nodeclass-general.yaml": nodeClass(),
@@ -31,7 +31,7 @@ describe("a pool's class", () => {
     expect(verdicts({}, [nodePool("general", "default")])).toEqual([]);
   });
 
-  test("C9: a class that selects by the load-balancer tag passes with a warning", () => {
+  test("a class that selects by the load-balancer tag passes with a warning", () => {
     const files = Object.fromEntries(
       ["eks.yaml", "manifests/nodeclass-general.yaml", "manifests/nodepool-general.yaml"].map((path) => [
         path,
@@ -66,7 +66,7 @@ describe("waivers", () => {
 });
 
 describe("access", () => {
-  test("A5: a principal listed twice is an error with both lines", () => {
+  test("a principal listed twice is an error with both lines", () => {
     expect(
       findings({ access: [admin(role("a")), admin(role("b")), { principal: role("a"), policy: "view" }] }),
     ).toMatchObject([
@@ -77,13 +77,13 @@ describe("access", () => {
   test.each([
     [role("AWSReservedSSO_Admin_0123456789abcdef"), "AWSReservedSSO_Admin_0123456789abcdef"],
     ["arn:aws:sts::123456789012:assumed-role/platform/aiko", "platform"],
-  ])("A7: %s gets a way to look up the role's ARN", (principal, name) => {
+  ])("%s gets a way to look up the role's ARN", (principal, name) => {
     expect(findings({ access: [admin(principal)] })).toMatchObject([
       { severity: "error", fix: expect.stringContaining(`get-role --role-name ${name} `) },
     ]);
   });
 
-  test("A7: an Identity Center role passes with its path, and system:masters gets cluster-admin", () => {
+  test("an Identity Center role passes with its path, and system:masters gets cluster-admin", () => {
     const principal = role("aws-reserved/sso.amazonaws.com/ap-northeast-1/AWSReservedSSO_Admin_0123456789abcdef");
     expect(findings({ access: [{ principal, groups: ["system:masters"] }] })).toMatchObject([
       { rule: "access-reserved-name", fix: expect.stringContaining("policy: cluster-admin") },
@@ -104,7 +104,7 @@ describe("access", () => {
 describe("versions", () => {
   const on = (today: string, version: string) => findingsOf({ "eks.yaml": config({ version }) }, today);
 
-  test("A9: extended support draws a dated warning with its price", () => {
+  test("extended support draws a dated warning with its price", () => {
     expect(on("2026-12-01", "1.34")).toEqual([]);
     expect(on("2026-12-02", "1.34")).toMatchObject([
       { severity: "warning", message: expect.stringMatching(/on 2026-12-02[^]*\$0\.60 an hour, not \$0\.10/) },

@@ -26,7 +26,7 @@ async function launches(pool: string) {
   expect(await checkout.running(`pod-${pods}`)).toMatchObject({ "karpenter.sh/nodepool": pool });
 }
 
-test("A1: a cluster without Auto Mode gets it in place", async () => {
+test("a cluster without Auto Mode gets it in place", async () => {
   checkout.write({ "eks.yaml": settings(false) });
   await checkout.deploy("cluster");
 
@@ -37,7 +37,7 @@ test("A1: a cluster without Auto Mode gets it in place", async () => {
   await launches("general");
 });
 
-test("A2: built-in pools go on, off and on again, and every pool launches nodes", async () => {
+test("built-in pools go on, off and on again, and every pool launches nodes", async () => {
   await change({ builtInPools: ["system"] });
   await launches("system");
 
@@ -49,7 +49,7 @@ test("A2: built-in pools go on, off and on again, and every pool launches nodes"
   await launches("system");
 });
 
-test("B7: another config in the same checkout starts from empty state, and the first is still there", async () => {
+test("another config in the same checkout starts from empty state, and the first is still there", async () => {
   checkout.write({ "other.yaml": settings(false, { name: "other", manifests: false }) });
   checkout.env = { EKSTACK_CONFIG: "other.yaml" };
   checkout.initAgain();
@@ -62,7 +62,7 @@ test("B7: another config in the same checkout starts from empty state, and the f
   expect(await checkout.plan("cluster")).toEqual([]);
 });
 
-test("A3: the plan says what turning Auto Mode off takes away, and its pools work when it is back", async () => {
+test("the plan says what turning Auto Mode off takes away, and its pools work when it is back", async () => {
   checkout.remove("manifests");
   await checkout.deploy("kube");
   checkout.write({ "eks.yaml": settings(false) });

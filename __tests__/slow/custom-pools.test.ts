@@ -13,7 +13,7 @@ afterAll(() => checkout?.lab.stop());
 
 const settings = (more: object) => config({ name: "custom-pools", autoMode: { builtInPools: [] }, ...more });
 
-test("C9: the example deploys, and its pod runs on pool general", async () => {
+test("the example deploys, and its pod runs on pool general", async () => {
   await checkout.deploy("cluster", "kube");
   await until("the pod to be accepted", async () =>
     ok(await checkout.run("kubectl", ["apply", "-f", "test-pod.yaml"])),
@@ -21,7 +21,7 @@ test("C9: the example deploys, and its pod runs on pool general", async () => {
   expect(await checkout.running("test-pod")).toMatchObject({ "karpenter.sh/nodepool": "general" });
 });
 
-test("A5, A6: listing the creator changes nothing, whoever plans", async () => {
+test("listing the creator changes nothing, whoever plans", async () => {
   const creator = (await checkout.aws("sts", "get-caller-identity")).Arn;
   const colleague = await checkout.lab.credentialsOf("colleague");
   expect(await checkout.plan("cluster", colleague)).toEqual([]);
@@ -55,7 +55,7 @@ describe("manifests", () => {
     },
   });
 
-  test("B3, B4: kube alone takes up another output, from a plan that is applied an hour later", async () => {
+  test("kube alone takes up another output, from a plan that is applied an hour later", async () => {
     checkout.write({ "manifests/more.yaml": [script, big(1000), namespace("shop"), policy, web] });
     await checkout.synth();
     ok(await checkout.terraform("kube", ["plan", "-out=saved"]));
@@ -72,11 +72,11 @@ describe("manifests", () => {
     expect((await checkout.get("configmap/script", "-n", "shop")).data.vpc).toMatch(/^in vpc-[0-9a-f]+$/);
   });
 
-  test("B5: the user's text arrives byte for byte", async () => {
+  test("the user's text arrives byte for byte", async () => {
     expect((await checkout.get("configmap/script", "-n", "shop")).data["run.sh"]).toBe(AWKWARD);
   });
 
-  test("B2, B6: the plan is empty after the server's rewriting, and after a file is split and reordered", async () => {
+  test("the plan is empty after the server's rewriting, and after a file is split and reordered", async () => {
     await checkout.condition("nodepool/big", "Ready", "True");
     const { spec } = await checkout.get("nodepool/big");
     expect([spec.limits, spec.template.spec.terminationGracePeriod]).toEqual([{ cpu: "1k", memory: "1Ti" }, "24h0m0s"]);
@@ -88,7 +88,7 @@ describe("manifests", () => {
     expect(await checkout.plan("kube")).toEqual([]);
   });
 
-  test("B2: a real change still shows", async () => {
+  test("a real change still shows", async () => {
     checkout.write({ "manifests/a/big.yml": [big(2000)] });
     expect(await checkout.plan("kube")).toEqual(["kubernetes_manifest.nodepool_big will be updated in-place"]);
   });

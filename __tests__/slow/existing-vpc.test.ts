@@ -86,7 +86,7 @@ test("a missing load-balancer tag is a warning, and the deploy changes nothing o
   expect((await checkout.get("service/kubernetes")).spec.clusterIP).toBe("172.30.0.1");
 });
 
-test("A8: other subnets draw a warning about the default class", async () => {
+test("other subnets draw a warning about the default class", async () => {
   use(["a1", "b2"]);
   const plan = unwrapped(ok(await checkout.tryPlan("cluster")));
   expect(plan).toContain("aws_eks_cluster.this will be updated in-place");

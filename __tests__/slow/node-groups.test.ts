@@ -7,7 +7,7 @@ const cluster = new GroupCluster();
 beforeAll(() => cluster.start());
 afterAll(() => cluster.stop());
 
-test("D3, D4, D5: a policy, a tag, a label, a new AMI and an autoscaler's node replace nothing", async () => {
+test("a policy, a tag, a label, a new AMI and an autoscaler's node replace nothing", async () => {
   const { addons } = await cluster.checkout.aws("eks", "list-addons", "--cluster-name", "change-node-group");
   expect(addons.sort()).toEqual(["coredns", "kube-proxy", "vpc-cni"]);
   await cluster.growTo(3);
@@ -43,7 +43,7 @@ describe("to self-managed nodes of another architecture", () => {
     expect(await cluster.watch.fewest()).toBe(3);
   });
 
-  test("D1: the next deploy resumes, within the budget, and ends at the old live size", async () => {
+  test("the next deploy resumes, within the budget, and ends at the old live size", async () => {
     await cluster.setBudget(2);
     cluster.edit({ drain: true });
     ok(await cluster.checkout.cdktf(["deploy", "cluster", "kube", "--auto-approve"]));

@@ -155,7 +155,7 @@ test("access holds within its namespace only", async () => {
 describe("edits that are stopped at plan", () => {
   afterAll(() => checkout.write({ "eks.yaml": settings() }));
 
-  test("A4: create-only settings, each by its name", async () => {
+  test("create-only settings, each by its name", async () => {
     const iam = {
       permissionsBoundary: BOUNDARY,
       path: "/eks/",
@@ -193,7 +193,7 @@ describe("edits that are stopped at plan", () => {
   });
 });
 
-test("A8: ekstack plan labels a new zone, and the nodes that it rolls", async () => {
+test("ekstack plan labels a new zone, and the nodes that it rolls", async () => {
   checkout.write({ "eks.yaml": settings({ network: { ...settings().network, zones: 3 } }) });
   const { changes, warnings } = JSON.parse(ok(await checkout.ekstack(["plan", "--json"])).stdout);
   expect(changes.filter(({ effect }: { effect: string }) => effect !== "harmless")).toMatchObject([

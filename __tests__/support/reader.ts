@@ -58,13 +58,13 @@ export class Reader {
 }
 
 /** A test that gets a reader of its own, and with it a lab of its own. */
-export function asReader(name: string, story: (reader: Reader) => Promise<void>, start = () => Reader.start()) {
+export function asReader(name: string, follow: (reader: Reader) => Promise<void>, start = () => Reader.start()) {
   test(
     name,
     async () => {
       const reader = await start();
       try {
-        await story(reader);
+        await follow(reader);
       } finally {
         await reader.stop();
       }

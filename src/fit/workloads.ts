@@ -15,6 +15,8 @@ export interface Workload {
   spec: unknown;
   /** A StatefulSet's `volumeClaimTemplates`. */
   claimTemplates: readonly unknown[];
+  /** The number in the name of a StatefulSet's first pod. */
+  firstOrdinal: number;
 }
 
 const TEMPLATE = ["spec", "template"];
@@ -52,5 +54,6 @@ export function workloadOf(object: KubeObject): Workload | undefined {
     labels: { ...(recordOf(object, ...path, "metadata", "labels") as Labels), ...added },
     spec: valueAt(object, [...path, "spec"]),
     claimTemplates: listOf(object, "spec", "volumeClaimTemplates"),
+    firstOrdinal: Number(valueAt(object, ["spec", "ordinals", "start"]) ?? 0),
   };
 }
