@@ -60,7 +60,9 @@ export function claimedOrdinals(workload: Workload, storage: Storage): number[] 
     return endings.filter((ending) => /^(0|[1-9]\d*)$/.test(ending)).map(Number);
   });
   const { firstOrdinal: first, replicas } = workload;
-  return [...new Set(ordinals)].filter((ordinal) => ordinal >= first && ordinal < first + replicas).sort((a, b) => a - b);
+  return [...new Set(ordinals)]
+    .filter((ordinal) => ordinal >= first && ordinal < first + replicas)
+    .sort((a, b) => a - b);
 }
 
 /** A StatefulSet's claim is found under this, followed by its replica's ordinal. */
