@@ -37,7 +37,9 @@ asReader(
     // The others are typed in manual-running.
     fit.left.splice(0, 2);
     await fit.through("scripts/instance-types.ts");
-    expect(await reader.terminal.run("git diff --numstat src")).toMatch(/^[12]\t[12]\tsrc\/catalog\/instance-types/);
+    expect(await reader.terminal.run("git --no-pager diff --numstat src")).toMatch(
+      /^[12]\s+[12]\s+src\/catalog\/instance-types/,
+    );
 
     reader.write({ "eks.yaml": `${page.yaml("name: shop")}protect: false\n` });
     await reader.terminal.run("npx cdktf deploy cluster kube");
