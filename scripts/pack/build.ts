@@ -14,6 +14,7 @@ buildSync({
   outdir: dist,
   bundle: true,
   packages: "external",
+  external: ["#cli"],
   platform: "node",
   target: "node20",
 });
