@@ -17,7 +17,7 @@ asReader("changing a node group", async (reader) => {
   expect(nodes).toContain("m7g.large");
   expect(nodes).not.toContain("t3.medium");
 
-  reader.edit("examples/change-node-group/eks.yaml", "nodeGroups:\n", "nodeGroups:\n  next: {}\n");
+  reader.edit("examples/change-node-group/eks.yaml", "nodeGroups:\n", "nodeGroups:\n  next: {labels: {role: web}}\n");
   await reader.terminal.run("cdktf deploy cluster");
   await page.inline("npx ekstack drain web");
   expect(await reader.terminal.run("kubectl get nodes")).toContain("SchedulingDisabled");

@@ -157,7 +157,7 @@ asReader("Terraform without the cdktf CLI, and a lock that was left", async (rea
   await terminal.run("mkfifo keys; terraform destroy <> keys > asked 2>&1 & waiting=$!");
   await reader.waitFor("cat asked", "Do you really want");
   await terminal.run("kill -9 $waiting");
-  const [, id] = /ID: +(\S+)/.exec(await terminal.run("terraform plan", { exitCode: 1 })) ?? [];
+  const [, id] = / ID: +([\da-f-]{36})/.exec(await terminal.run("terraform plan", { exitCode: 1 })) ?? [];
   await terminal.run(`terraform force-unlock ${id} && cd "${reader.dir}"`);
   expect(await terminal.run("cdktf deploy kube --ignore-missing-stack-dependencies")).toContain("No changes.");
   const role = await terminal.run("aws iam get-role --role-name demo-ap-northeast-1-nodes --query Role.Arn");

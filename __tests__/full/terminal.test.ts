@@ -1,20 +1,14 @@
 // How long commands behave on a terminal: progress, colour and Ctrl-C.
 import { readdirSync, readFileSync } from "node:fs";
-import { Reader } from "../support/reader";
-
-let reader: Reader;
-beforeAll(async () => {
-  reader = await Reader.start();
-  await reader.enterLab();
-});
-afterAll(() => reader?.stop());
+import { until } from "../support/lab";
+import { asReader, type Reader } from "../support/reader";
 
 // eslint-disable-next-line no-control-regex
 const COLOUR = /\x1b\[3\dm/;
 const SPINNER = /[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏]/;
 
 /** The command lines of every process that has the mark in its environment, however it was detached. */
-function marked() {
+function marked(reader: Reader) {
   return readdirSync("/proc").flatMap((pid) => {
     try {
       const isMarked = readFileSync(`/proc/${pid}/environ`, "utf8").includes(`MARK=${reader.dir}\0`);
@@ -25,7 +19,8 @@ function marked() {
   });
 }
 
-test("progress is a spinner on a terminal, without colour under NO_COLOR, and plain lines in a log", async () => {
+asReader("progress is a spinner on a terminal, without colour under NO_COLOR, and plain in a log", async (reader) => {
+  await reader.enterLab();
   await reader.terminal.run("ekstack plan");
   expect(reader.terminal.raw).toMatch(COLOUR);
   expect(await reader.terminal.run("NO_COLOR=1 ekstack plan")).toMatch(SPINNER);
@@ -34,17 +29,22 @@ test("progress is a spinner on a terminal, without colour under NO_COLOR, and pl
   expect(reader.read("progress.log")).toBe("- Synthesizing\n- Planning cluster\n");
 });
 
-test.each([
-  ["plan", (_text: string) => marked().some((line) => line.includes("terraform-provider-aws"))],
-  ["demo", (text: string) => text.includes("Creating...")],
-])("Ctrl-C during %s leaves no process and no lock", async (command, interruptWhen) => {
-  const output = await reader.terminal.run(`MARK="$PWD" ekstack ${command}`, { interruptWhen, exitCode: 130 });
-  expect(marked()).toEqual([]);
+asReader("Ctrl-C during a plan leaves no process and no lock", async (reader) => {
+  await reader.enterLab();
+  const interruptWhen = () => marked(reader).some((line) => line.includes("terraform-provider-aws"));
+  const output = await reader.terminal.run('MARK="$PWD" ekstack plan', { interruptWhen, exitCode: 130 });
   expect(output).toContain("Interrupted.");
-  expect(await reader.terminal.run('find "$EKSTACK_STATE_DIR" -name "*.lock.info"')).toBe("");
+  expect(marked(reader)).toEqual([]);
+  expect(await reader.terminal.run('find .ekstack -name "*.lock.info"')).toBe("");
 });
 
-test("the deploy then carries on, without colour under NO_COLOR", async () => {
-  expect(await reader.terminal.run("NO_COLOR=1 ekstack demo")).toMatch(/^test-pod +1\/1 +Running/m);
+asReader("Ctrl-C during the demo leaves no process, not even its lab, and the next run works", async (reader) => {
+  const interruptWhen = (text: string) => text.includes("Creating...");
+  const demo = 'MARK="$PWD" node bin/ekstack.js demo';
+  expect(await reader.terminal.run(demo, { interruptWhen, exitCode: 130 })).toContain("starts afresh");
+  await reader.terminal.run("node bin/ekstack.js lab status", { exitCode: 1 });
+  await until("cdktf's Terraform to end", () => marked(reader).length === 0);
+
+  expect(await reader.terminal.run(`NO_COLOR=1 ${demo}`)).toMatch(/^test-pod +1\/1 +Running/m);
   expect(reader.terminal.raw).not.toMatch(COLOUR);
 });

@@ -1,5 +1,5 @@
 import execa from "execa";
-import { labEnv, labMissing, labUp } from "../../lab";
+import { labDown, labEnv, labMissing, labStatus, labUp } from "../../lab";
 import { builtInPools } from "../config/resolve";
 import { listAt, ofKind } from "../manifests/manifest";
 import { loadProject, type Project } from "../project/project";
@@ -7,7 +7,7 @@ import { Failure } from "../source/failure";
 import { findingCounts } from "../source/finding";
 import { shownPath } from "../source/text-file";
 import { appEnv, synthesize } from "../terraform/app";
-import { outlasting } from "../terraform/interrupt";
+import { Interrupted, outlasting } from "../terraform/interrupt";
 import { step } from "./progress";
 import type { ProjectOptions } from "./project";
 
@@ -38,6 +38,7 @@ export async function rehearse(options: ProjectOptions): Promise<void> {
     throw missing;
   }
 
+  const wasUp = (await labStatus(process.cwd())).state === "up";
   await labUp(process.cwd(), step);
   const inLab = { env: { ...labEnv(process.cwd()), ...appEnv(options) }, extendEnv: false, reject: false };
   const run = async (command: string, args: string[], more: execa.Options = {}): Promise<string> => {
@@ -53,6 +54,8 @@ export async function rehearse(options: ProjectOptions): Promise<void> {
   await run("cdktf", ["deploy", "cluster", "kube", "--auto-approve", ...(isPlain ? ["--no-color"] : [])], {
     stdio: ["ignore", process.stderr, process.stderr],
     env: { ...inLab.env, ...(isPlain && { CI: "1" }) },
+  }).catch(async (error: unknown) => {
+    throw error instanceof Interrupted ? await afterInterrupt(wasUp) : error;
   });
   await run(process.execPath, [process.argv[1] ?? "", "kubeconfig"]);
 
@@ -71,6 +74,14 @@ export async function rehearse(options: ProjectOptions): Promise<void> {
     console.log(`\nPod ${POD} is Running on node ${node} of pool ${pool}.`);
   } else console.log("\nNo pod was started: this cluster has no pool without taints.");
   console.log(`\n${CLOSING}`);
+}
+
+/** cdktf does not wait for Terraform to record what it has made, so the lab may now hold more than the state does. */
+async function afterInterrupt(wasUp: boolean): Promise<Interrupted> {
+  const afresh = "run it again. If something then already exists, run `npx ekstack lab down` first.";
+  if (wasUp) return new Interrupted(afresh);
+  await step("Stopping the lab", () => labDown(process.cwd()));
+  return new Interrupted("run it again: it starts afresh.");
 }
 
 function poolForPod({ config, manifests }: Project): string | undefined {

@@ -2,8 +2,8 @@ import { Failure } from "../source/failure";
 
 /** Thrown once a program that was interrupted has ended. */
 export class Interrupted extends Failure {
-  constructor() {
-    super("Interrupted.", "run the same command again: it goes on from where things stand.", 130);
+  constructor(fix = "run the same command again: it goes on from where things stand.") {
+    super("Interrupted.", fix, 130);
   }
 }
 
