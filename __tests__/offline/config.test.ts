@@ -49,6 +49,8 @@ test.each([
     `${HEAD}network:\n  cidr: 10.0.0.1/16\n`,
     /^5: network.cidr is "10.0.0.1\/16". write an IPv4 range .* starts at its first address/,
   ],
+  [`${HEAD}nodeGroups:\n  web:\n    labels: {a..b/role: web}\n`, /^6: .*a\.\.b\/role is not a valid name/],
+  [`${HEAD}nodeGroups:\n  web:\n    taints: [{key: ${"a".repeat(254)}/b, effect: NoSchedule}]\n`, /at most 253/],
   [`${HEAD}protect: no\n`, '4: protect is "no". write true or false.'],
   [`${HEAD}autoMode: on\n`, '4: autoMode is "on". write true or false, or a mapping.'],
   [`${HEAD}state: {backend: gcs}\n`, '4: state.backend is "gcs". write "local", "s3" or "cloud".'],

@@ -12,16 +12,8 @@ import {
   tags,
   zoneName,
 } from "./fields";
+import { labelKey, labelValue } from "./kubernetes-names";
 
-const NAME_PART = "[A-Za-z0-9]([\\w.-]{0,61}[A-Za-z0-9])?";
-const labelKey = pattern(
-  new RegExp(`^([a-z\\d]([a-z\\d.-]{0,251}[a-z\\d])?/)?${NAME_PART}$`),
-  "a label key such as role or example.com/role",
-);
-const labelValue = pattern(
-  new RegExp(`^(${NAME_PART})?$`),
-  "up to 63 letters, digits and . _ -, with a letter or digit at each end",
-);
 const count = z.int().min(0);
 
 const size = z

@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { annotationKey, labelKey, labelValue, objectName } from "../../config/kubernetes-names";
 import type { Kind } from "../manifest";
 import { ingressClassSpec } from "./ingress-class";
 import { ingressClassParamsSpec } from "./ingress-class-params";
-import { annotationKey, labelKey, labelValue, objectName } from "./names";
 import { nodeClassSpec } from "./node-class";
 import { nodePoolSpec } from "./node-pool";
 import { storageClassFields } from "./storage-class";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { annotationKey, labelKey } from "./names";
+import { annotationKey, labelKey } from "../../config/kubernetes-names";
 
 export const AUTO_MODE_PROVISIONER = "ebs.csi.eks.amazonaws.com";
 

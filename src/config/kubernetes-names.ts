@@ -14,15 +14,20 @@ export const objectName = z
   .regex(new RegExp(`^${DNS_NAME}$`), "lower-case letters, digits, - and ., with a letter or digit at each end");
 
 /** The key of a label or a taint. */
-export const qualifiedName = z.string().regex(new RegExp(QUALIFIED_NAME), QUALIFIED_WORDS);
+export const qualifiedName = z
+  .string("a key such as role or example.com/role")
+  .regex(new RegExp(QUALIFIED_NAME), QUALIFIED_WORDS);
 
 export const labelValue = z
   .string()
   .max(63)
   .regex(new RegExp(`^(${NAME})?$`), NAME_WORDS);
 
-/** Kubernetes's own kinds bound the part after the prefix too, which a CRD's pattern does not. */
-const SHORT_NAME: [RegExp, string] = [/(^|\/)[^/]{0,63}$/, "at most 63 characters after the prefix"];
+/** Kubernetes's own kinds bound the length of both parts, which a CRD's pattern does not. */
+const SHORT_NAME: [RegExp, string] = [
+  /^(?![^/]{254})(.*\/)?[^/]{0,63}$/,
+  "at most 63 characters, after a prefix of at most 253",
+];
 
 export const labelKey = qualifiedName.regex(...SHORT_NAME);
 
