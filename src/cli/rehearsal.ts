@@ -42,7 +42,7 @@ export async function rehearse(options: ProjectOptions): Promise<void> {
   await labUp(process.cwd(), step);
   const inLab = { env: { ...labEnv(process.cwd()), ...appEnv(options) }, extendEnv: false, reject: false };
   const run = async (command: string, args: string[], more: execa.Options = {}): Promise<string> => {
-    const result = await outlasting(execa(command, args, { ...inLab, all: true, ...more }));
+    const result = await outlasting(() => execa(command, args, { ...inLab, all: true, ...more }));
     if (result.failed)
       throw new Failure(`${command} ${args.join(" ")} failed in the lab.\n${result.all ?? ""}`.trimEnd(), undefined, 1);
     return result.stdout;

@@ -8,15 +8,15 @@ export class Interrupted extends Failure {
 }
 
 /**
- * Waits for a program even after Ctrl-C, which reaches it too. If this process ended first, the program would get a
- * second signal, and on that Terraform quits without saving its state or releasing its lock.
+ * Starts a program, and waits for it even after Ctrl-C, which reaches it too. If this process ended first, the
+ * program would get a second signal, and on that Terraform quits without saving its state or releasing its lock.
  */
-export async function outlasting<T>(program: PromiseLike<T>): Promise<T> {
+export async function outlasting<T>(start: () => PromiseLike<T>): Promise<T> {
   let isInterrupted = false;
   const note = (): void => void (isInterrupted = true);
   process.on("SIGINT", note);
   try {
-    const result = await program;
+    const result = await start();
     if (isInterrupted) throw new Interrupted();
     return result;
   } finally {

@@ -84,7 +84,7 @@ export class Terraform {
     const env = { TF_IN_AUTOMATION: "1" };
     const cwd = this.stack.folder;
     const settings = { cwd, env, reject: false, all: true, maxBuffer: 2 ** 30, ...options };
-    const result = await outlasting(execa(this.binary, args, settings));
+    const result = await outlasting(() => execa(this.binary, args, settings));
     if ("code" in result && result.code === "ENOENT") {
       const fix =
         "install Terraform 1.10 or later. To plan in the lab, put `npx ekstack lab exec --` before the command.";
