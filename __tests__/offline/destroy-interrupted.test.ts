@@ -3,13 +3,20 @@ import { join } from "node:path";
 import execa from "execa";
 import { folderWith, ROOT } from "../support/files";
 
-// In place of Terraform: it sends its parent what Ctrl-C would, and then finishes its work.
+// In place of Terraform: it sends its parent what Ctrl-C would, and finishes its work once that has arrived.
 const TERRAFORM = `#!/bin/sh
 kill -INT $PPID
+while kill -0 $PPID && [ ! -e ../heard ]; do sleep 0.05; done
 echo "$PWD" >> ../saved
 `;
 
+// A listener of the test's own would keep the process alive, so it watches `emit`.
 const DESTROY = `
+const { emit } = process;
+process.emit = (event, ...args) => {
+  if (event === "SIGINT") require("node:fs").writeFileSync(process.argv[1] + "/heard", "");
+  return emit.call(process, event, ...args);
+};
 const { destroy } = require("./src/live/destroy/destroy");
 const { Terraform } = require("./src/terraform/terraform");
 const stack = (name) => new Terraform({ name, folder: process.argv[1] + "/" + name });
