@@ -8,11 +8,14 @@ import { addonsOf } from "../src/config/addons";
 import { drainSeconds, guardsUndrained } from "../src/config/node-groups";
 import { principalsOf } from "../src/config/principals";
 import type { Config } from "../src/config/resolve";
+import { upgradeCheckOf } from "../src/config/upgrade-check";
+import { isWaived } from "../src/config/waivers";
 import { checkedServiceAccount } from "../src/config/workload-identity";
 import { findingText } from "../src/diagnostics/finding";
 import { ofKind } from "../src/manifests/manifest";
 import { formerClusters, noteCluster } from "../src/project/former-clusters";
 import type { Project } from "../src/project/project";
+import { writeSources } from "../src/project/sources";
 import { BaseStack } from "./base";
 import { Access } from "./constructs/access";
 import { Addons } from "./constructs/addons";
@@ -33,6 +36,7 @@ import { Origin } from "./constructs/origin";
 import { Ownership } from "./constructs/ownership";
 import { RemadeLogGroup } from "./constructs/remade-log-group";
 import { Role } from "./constructs/role";
+import { UpgradeGuard } from "./constructs/upgrade-guard";
 import {
   addonRole,
   type ServiceAccountOptions,
@@ -134,6 +138,7 @@ export class ClusterStack extends BaseStack {
       },
     });
 
+    const isHosted = config.state.backend === "cloud";
     const noted = { ...project, stackId: id };
     new LostState(this, "LostState", {
       name,
@@ -145,14 +150,20 @@ export class ClusterStack extends BaseStack {
     if (cluster instanceof ControlPlane) {
       if (adopted) new Adoption(this, "Adoption", { ...adopted, cluster, liveEndpoint: cluster.live.get("endpoint") });
       else new RemadeLogGroup(this, "RemadeLogGroup", { controlPlane: cluster, isFirstDeploy: origin.isFirstDeploy });
+      if (!isWaived(config.waivers, "upgrade-unchecked", { kind: "Version", name: config.version ?? "" })) {
+        const command = isHosted ? undefined : `node ./${CLI_FILE} check-upgrade`;
+        new UpgradeGuard(this, "UpgradeGuard", { controlPlane: cluster, input: upgradeCheckOf(config), command });
+      }
     }
 
     addCustomSynthesis(this, {
       onSynthesize: ({ outdir, manifest }) => {
         noteCluster(noted);
+        writeSources(project, outdir, id);
         // Neither `ekstack` nor `npx ekstack` is sure to be in reach of Terraform.
         const program = `require(${JSON.stringify(require.resolve("#cli"))});\n`;
-        if (timeoutSeconds) writeFileSync(join(outdir, manifest.forStack(this).workingDirectory, CLI_FILE), program);
+        if (timeoutSeconds || !isHosted)
+          writeFileSync(join(outdir, manifest.forStack(this).workingDirectory, CLI_FILE), program);
       },
     });
     // As annotations, because cdktf labels everything that an app prints as an error.

@@ -55,11 +55,14 @@ asReader("a running cluster", async (reader) => {
   await groups.through("grep", { exitCode: 1 });
   await groups.through("_lab/insights");
   reader.edit("eks.yaml", '"1.35"', '"1.36"');
-  await reader.open("docs/plan.md").through("--markdown");
+  await reader.open("docs/plan.md").through("--markdown", { exitCode: 1 });
   expect(reader.read("plan.md")).toContain("**rolls-nodes**");
-  await reader.open("docs/ci.md").through("--markdown");
+  const ci = reader.open("docs/ci.md");
+  await ci.through("--markdown", { exitCode: 1 });
+  expect(await ci.through("--drift")).toContain("Nothing was changed outside");
   const upgrades = reader.open("docs/upgrades.md");
-  expect(await upgrades.through("npm run plan")).toContain("Deprecated APIs");
+  expect(await upgrades.through("npm run plan", { exitCode: 1 })).toContain("Deprecated APIs");
+  reader.write({ "eks.yaml": `${reader.read("eks.yaml")}waivers: [{rule: upgrade-insight, reason: planted}]\n` });
   expect(await upgrades.through("deploy")).toContain('Deployed "demo"');
 
   expect(await reader.open("docs/deploy.md").through("deploy")).toContain("No changes.");

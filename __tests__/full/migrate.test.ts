@@ -44,7 +44,7 @@ test("--no-deploy writes the edit of phase 1, and touches nothing else", async (
 });
 
 test("killed in phase 1, then in phase 2, then in phase 3, each run goes on from the last", async () => {
-  await killMigrateAt(checkout, /aws_eks_cluster\.this: Modifications complete/);
+  await killMigrateAt(checkout, /Deployed cluster in/);
   expect(await nextPhase()).toBe(1);
   await killMigrateAt(checkout, /Waiting: NodePool "general" has no Ready node/);
   expect(await killMigrateAt(checkout, /Evicted default\/nginx/)).not.toContain("Phase 1 of");
@@ -79,7 +79,7 @@ test("--group takes out one group, and leaves the add-ons to the other", async (
 });
 
 test("killed in phase 4, it is too late to roll back", async () => {
-  await killMigrateAt(checkout, /aws_autoscaling_group\.group\["blue"\]: Destroying/);
+  await killMigrateAt(checkout, /Phase 4 of[^]*Deploying cluster/);
   const result = await checkout.ekstack(["migrate", "--rollback", "--yes"]);
   expect([result.exitCode, result.stderr]).toEqual([1, expect.stringContaining("too late")]);
 });
@@ -94,7 +94,7 @@ test("CoreDNS stays while the cluster has a node of another kind", async () => {
 
 test("killed in phase 5, and with CoreDNS removed by `preserve`, it reaches the same end", async () => {
   await checkout.aws("eks", "delete-addon", "--cluster-name", "demo", "--addon-name", "coredns", "--preserve");
-  await killMigrateAt(checkout, /aws_eks_addon\.\S+: Destroying/);
+  await killMigrateAt(checkout, /Phase 5 of[^]*Deploying (cluster|kube)/);
   const { exitCode, log } = await migrate(checkout, "--yes");
   expect([exitCode, log]).toEqual([0, expect.stringContaining("Service kube-system/kube-dns")]);
   expect(await watch.fewest()).toBe(1);

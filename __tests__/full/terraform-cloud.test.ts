@@ -43,7 +43,7 @@ describe("connected to a repository", () => {
   afterAll(() => repository.disconnect());
 
   test("plan works, and deploy and destroy say why they cannot", async () => {
-    expect(ok(await checkout.ekstack(["plan"])).stdout).toMatch(/aws_cloudwatch_log_group[^]*namespace_team/);
+    expect(ok(await checkout.ekstack(["plan"])).stdout).toMatch(/logging.retentionDays[^]*Namespace "team"/);
     expect((await checkout.ekstack(["deploy", "--yes"])).stderr).toContain("applies only what is committed");
     await refusesToDestroy("applies only what is committed");
   });

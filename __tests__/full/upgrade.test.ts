@@ -29,10 +29,12 @@ test("the plan first reports insights, and pinned add-ons that do not support th
   const { addons } = await cluster.checkout.aws("eks", "describe-addon-versions", ...flags);
   const { addonVersion: version } = addons[0].addonVersions.at(-1);
   cluster.edit({ version: "1.36", addons: { "kube-proxy": { version } } });
-  const { stdout } = ok(await cluster.checkout.ekstack(["plan"]));
+  const { stdout, exitCode } = await cluster.checkout.ekstack(["plan"]);
+  expect(exitCode).toBe(1);
   expect(stdout).toMatch(/^Before the upgrade to 1.36:\n {2}EKS insight \(ERROR\): Deprecated APIs/);
   expect(stdout).toContain(`Add-on kube-proxy is pinned to ${version}, which does not support 1.36. Pin v1.36.`);
-  expect(stdout).toMatch(/rolls-nodes +aws_eks_node_group.group\["web"\]\n +the Kubernetes version changed/);
+  expect(stdout).toContain("Node group web: 1.35 → 1.36");
+  await cluster.control("insights", { cluster: "change-node-group", name: "Deprecated APIs", status: "PASSING" });
 });
 
 test("managed, self-managed and Auto Mode nodes share one security group, open to itself", async () => {

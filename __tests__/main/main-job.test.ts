@@ -11,8 +11,9 @@ afterAll(() => checkout?.lab.stop());
 describe("before the first deploy", () => {
   test("npm run plan lists what both stacks will make", async () => {
     const { stdout } = ok(await checkout.run("npm", ["run", "plan"]));
-    expect(stdout).toMatch(/^cluster\n(.*\n)* +harmless +aws_eks_cluster\.this {2}\(new\)/m);
-    expect(stdout).toMatch(/^kube\n(.*\n)* +harmless +kubectl_manifest\.nodepool_general {2}\(new\)/m);
+    expect(stdout).toMatch(/^exposure +The control plane {2}\(new\)\n +endpoint.public: true/m);
+    expect(stdout).toMatch(/^harmless +NodePool "general" {2}\(new, manifests\/nodepool-general.yaml:\d+\)\n +spec\./m);
+    expect(stdout).not.toMatch(/terraform_data|aws_\w+|unknown/);
   });
 
   test("a plan of kube says to deploy cluster first", async () => {

@@ -1,8 +1,9 @@
 // Judged by a Markdown parser with GitHub's extensions: the one that prettier ships.
 import fc from "fast-check";
 import { parsers } from "prettier/plugins/markdown";
-import type { Plan } from "../../src/commands/plan/plan";
-import { planMarkdown } from "../../src/commands/plan/report";
+import { planMarkdown } from "../../src/commands/plan/markdown";
+import type { Plan } from "../../src/commands/plan/outcome";
+import { markdownCode } from "../../src/diagnostics/markdown";
 import { hostileText } from "../support/valid-projects";
 
 interface Node {
@@ -15,7 +16,19 @@ const flat = (node: Node): Node[] => [node, ...(node.children ?? []).flatMap(fla
 
 async function rendered(text: string) {
   const marked = `<${text}>`;
-  const plan = { changes: [{ stack: "kube", address: marked, effect: "destroys", why: marked }], warnings: [] } as Plan;
+  const fields = [{ path: [marked], before: marked.slice(0, 20), after: [marked], risks: [] }];
+  const change = {
+    stack: "kube",
+    address: "a",
+    name: marked,
+    place: marked,
+    effect: "destroys",
+    why: marked,
+    risks: [],
+    fields,
+  };
+  const stranded = [{ kind: marked, namespace: marked, name: marked, reasons: [marked], fix: marked }];
+  const plan = { changes: [change], warnings: [marked.replace(/\n/g, "")], stranded } as Plan;
   const nodes = flat(await parsers.markdown.parse(planMarkdown(plan), {} as never));
   const textOf = (cell: Node) =>
     flat(cell)
@@ -25,7 +38,7 @@ async function rendered(text: string) {
     structure: nodes.filter(({ type }) => type !== "text").map(({ type, value }) => [type, value]),
     cells: nodes
       .filter(({ type }) => type === "tableCell")
-      .slice(-2)
+      .slice(-4, -2)
       .map(textOf),
   };
 }
@@ -39,10 +52,19 @@ test("any text in a plan's Markdown is shown as it is, and makes no tag, link, c
     fc.asyncProperty(texts, async (text) => {
       const result = await rendered(text);
       expect(result.structure).toEqual(structure);
-      expect(result.cells.map((cell) => (cell === `<${text}>` ? cell : decoded(cell)))).toEqual([
-        `<${text}>`,
-        `<${text}>`,
-      ]);
+      const wanted = [`<${text}>`.repeat(3), `<${text}>`];
+      expect(result.cells.map((cell, index) => (cell === wanted[index] ? cell : decoded(cell)))).toEqual(wanted);
+    }),
+    { seed: 3, numRuns: 200 },
+  );
+});
+
+test("a value in a code span stays in it, and in its cell", async () => {
+  await fc.assert(
+    fc.asyncProperty(fc.oneof(hostileText, fc.string({ minLength: 1 })), async (text) => {
+      fc.pre(markdownCode(text).startsWith("`"));
+      const nodes = flat(await parsers.markdown.parse(`| a |\n| - |\n| ${markdownCode(text)} |`, {} as never));
+      expect(nodes.slice(-2)).toMatchObject([{ type: "tableCell" }, { type: "inlineCode", value: text }]);
     }),
     { seed: 3, numRuns: 200 },
   );

@@ -105,7 +105,7 @@ describe("a phase's plan", () => {
     const change = { actions, before: {}, after: {} };
     const resource = { address: `${type}.this`, mode: "managed" as const, type, name: "this", change };
     const [effect = "harmless", why = ""] = labelOf(resource) ?? [];
-    return [{ stack: "cluster" as const, address: resource.address, effect, why, resource }];
+    return [{ stack: "cluster" as const, address: resource.address, name: type, effect, why, resource }];
   };
 
   test("never replaces the cluster", () => {
@@ -115,7 +115,7 @@ describe("a phase's plan", () => {
 
   test("destroys only what the phase is for", () => {
     const plan = planOf("aws_nat_gateway", "delete");
-    expect(() => refuseSurprises(plan, { expects: () => false })).toThrow("destroys  aws_nat_gateway.this");
+    expect(() => refuseSurprises(plan, { expects: () => false })).toThrow("destroys  aws_nat_gateway");
     expect(() => refuseSurprises(plan, { expects: () => true })).not.toThrow();
   });
 });

@@ -1,5 +1,4 @@
 import { labelOf } from "../../src/commands/plan/effects";
-import { planMarkdown, planText } from "../../src/commands/plan/report";
 import { nodeClass, nodePool } from "../support/builders";
 
 const label = (type: string, actions: string[], before: object | null, after: object | null, more = {}) =>
@@ -52,29 +51,6 @@ test("a replacement names the field", () => {
   ]);
 });
 
-describe("the report", () => {
-  const plan = {
-    changes: [
-      { stack: "cluster", address: "aws_vpc.this", effect: "harmless", why: "new" },
-      { stack: "cluster", address: 'aws_ec2_tag.x["a|b`</code>@team"]', effect: "destroys", why: "[x](http://y)\n# z" },
-    ],
-    warnings: ["<b>mind</b>"],
-  };
-
-  test("puts the gravest first", () => {
-    expect(planText(plan)).toMatch(/^cluster\n {2}destroys[^]*harmless[^]*2 changes: 1 destroys, 1 harmless\.$/);
-  });
-
-  test("in Markdown keeps the user's text inert, and folds away what is harmless", () => {
-    const [open, folded] = planMarkdown(plan).split("<details>");
-    const row = open.split("\n").find((line) => line.includes("**destroys**")) ?? "";
-    expect(row.split("|")).toHaveLength(6);
-    expect(row.replace(/<\/?code>/g, "")).not.toMatch(/[`<@[]/);
-    expect(open).not.toMatch(/<b>|vpc/);
-    expect(folded).toContain("vpc.this");
-  });
-});
-
 describe("a node group", () => {
   const group = (type: string, actions: string[], before: object | null, after: object | null, more = {}) => ({
     address: `${type}.group["web"]`,
@@ -89,8 +65,8 @@ describe("a node group", () => {
   const successor = group("aws_autoscaling_group", ["create"], null, {});
 
   test.each([
-    ["harmless", /labels/, managed({ labels: {} }, { labels: { a: "b" } })],
-    ["harmless", /scaling_config/, managed(sized(2), sized(3))],
+    ["harmless", /in place/, managed({ labels: {} }, { labels: { a: "b" } })],
+    ["harmless", /in place/, managed(sized(2), sized(3))],
     ["destroys", /shrinks by 2/, managed(sized(5), sized(3))],
     ["destroys", /NoExecute/, managed({ taint: [] }, { taint: [{ key: "a", effect: "NO_EXECUTE" }] })],
     [

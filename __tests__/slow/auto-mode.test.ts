@@ -68,12 +68,14 @@ test("the plan says what turning Auto Mode off takes away, and its pools work wh
   checkout.write({ "eks.yaml": settings(false) });
   const plan = await checkout.ekstack(["plan", "--json"]);
   expect(plan.exitCode).toBe(1);
-  expect(JSON.parse(plan.stdout).changes).toContainEqual({
-    stack: "cluster",
-    address: "aws_eks_cluster.this",
-    effect: "destroys",
-    why: expect.stringMatching(/nodes are terminated and its load balancers deleted/),
-  });
+  expect(JSON.parse(plan.stdout).changes).toContainEqual(
+    expect.objectContaining({
+      stack: "cluster",
+      address: "aws_eks_cluster.this",
+      effect: "destroys",
+      why: expect.stringMatching(/nodes are terminated and its load balancers deleted/),
+    }),
+  );
 
   const { stdout } = await checkout.deploy("cluster");
   expect(stdout).toMatch(/aws_eks_cluster\.this: Modifications complete[^]*AmazonEKSComputePolicy"\]: Destroying/);

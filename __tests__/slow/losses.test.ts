@@ -140,7 +140,7 @@ test("so does Auto Mode go, with its pools, in one deploy", async () => {
   checkout.write({ "manifests/crd.yaml": [widgetCrd()] });
   edit({ autoMode: false, allowLoss: ["autoMode"] });
   expect(ok(await checkout.ekstack(["deploy", "--yes"])).stdout).toMatch(
-    /destroys +aws_eks_cluster.this\n +Auto Mode is turned off/,
+    /destroys.* The control plane\n[^]*Auto Mode is turned off/,
   );
   expect((await checkout.get("nodes")).items).toEqual([]);
 });

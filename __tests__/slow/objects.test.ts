@@ -89,9 +89,14 @@ test("edits in the cluster are shown and put back, but an autoscaler is left alo
     {
       address: "kubectl_manifest.deployment_default_web",
       effect: "destroys",
-      why: expect.stringContaining("spec.replicas from 4 to 1"),
+      drift: true,
+      fields: [{ path: "spec.replicas", before: 4, after: 1 }],
     },
-    { address: "kubectl_manifest.namespace_shop", why: expect.stringContaining('from "privileged" to "restricted"') },
+    {
+      address: "kubectl_manifest.namespace_shop",
+      drift: true,
+      fields: [{ before: "privileged", after: "restricted" }],
+    },
   ]);
 
   // An autoscaler from elsewhere, which has not yet scaled its workload.

@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import execa from "execa";
 import { config, namespace, object, workloadSpec } from "../../__tests__/support/builders";
@@ -26,7 +26,7 @@ function team(index: number): object[] {
   ];
 }
 
-/** A deploy that changes nothing, against cdktf's; and the plan of 50 manifests, against that of 500. */
+/** A deploy that changes nothing and a plan, against cdktf's; and the plan of 50 manifests, against that of 500. */
 export default async function compare({ dir, measure }: Bench): Promise<Target[]> {
   copyStarter(dir);
   const inLab = (...argv: string[]): string[] => ekstack("lab", "exec", "--", ...argv);
@@ -57,12 +57,24 @@ export default async function compare({ dir, measure }: Bench): Promise<Target[]
         prints: /No changes[^]*No changes/,
       },
     });
+    const pool = join(dir, "manifests/nodepool-general.yaml");
+    writeFileSync(pool, readFileSync(pool, "utf8").replace("cpu: 1000", "cpu: 500"));
+    const plans = await measure({
+      ours: { title: "`ekstack plan`, with a pool edited", argv: inLab("ekstack", "plan"), prints: /1000 → 500/ },
+      cdktf: {
+        title: "`cdktf plan cluster`, then `cdktf plan kube`",
+        argv: inLab("sh", "-c", "cdktf plan cluster --no-color && cdktf plan kube --no-color"),
+        env: { CI: "1" },
+        prints: /No changes[^]*to change/,
+      },
+    });
     // The starter's own objects would flatter the ratios.
     await run(["rm", "-r", "manifests"]);
     writeObjects(dir, "eks.yaml", [config({ autoMode: { builtInPools: [] }, allowLoss: ["NodePool/general"] })]);
     const [few, many] = [await planOf(10), await planOf(100)];
     return [
       { what: "Time of `ekstack deploy` ÷ cdktf", value: ours.seconds / cdktf.seconds, atMost: 0.5 },
+      { what: "Time of `ekstack plan` ÷ cdktf", value: plans.ours.seconds / plans.cdktf.seconds, atMost: 0.6 },
       { what: "Time of the plan, 500 ÷ 50", value: many.seconds / few.seconds, atMost: 10 },
       { what: "Size of the JSON, 500 ÷ 50", value: many.bytes / few.bytes, atMost: 10 },
     ];

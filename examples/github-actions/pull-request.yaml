@@ -1,7 +1,11 @@
-# Checks and plans every pull request. Copy it to .github/workflows/, and see docs/ci.md for the role.
+# Checks and plans every pull request, and looks for drift every night.
+# Copy it to .github/workflows/, and see docs/ci.md for the role.
 name: Cluster
 
-on: pull_request
+on:
+  pull_request:
+  schedule:
+    - cron: "17 3 * * *"
 
 permissions:
   contents: read
@@ -40,7 +44,7 @@ jobs:
         with:
           role-to-assume: ${{ vars.AWS_PLAN_ROLE }}
           aws-region: ${{ vars.AWS_REGION }}
-      # Fails when the plan replaces or destroys something.
+      # Fails when the plan replaces or destroys something, or strands a workload. Add --fail-on for risks.
       - run: npx ekstack plan --markdown > plan.md
       - name: Show the plan
         if: ${{ !cancelled() && hashFiles('plan.md') != '' }}
@@ -51,3 +55,24 @@ jobs:
           [ -s plan.md ] || exit 0
           cat plan.md >> "$GITHUB_STEP_SUMMARY"
           gh pr comment "$NUMBER" --body-file plan.md --edit-last --create-if-none
+
+  drift:
+    if: github.event_name == 'schedule'
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      id-token: write
+    steps:
+      - uses: actions/checkout@v4
+        with: { persist-credentials: false }
+      - uses: actions/setup-node@v4
+        with: { node-version: 22, cache: npm }
+      - uses: hashicorp/setup-terraform@v3
+        with: { terraform_version: 1.15.5, terraform_wrapper: false }
+      - run: npm ci
+      - uses: aws-actions/configure-aws-credentials@v4
+        with:
+          role-to-assume: ${{ vars.AWS_PLAN_ROLE }}
+          aws-region: ${{ vars.AWS_REGION }}
+      # Fails when something was changed outside the files.
+      - run: npx ekstack plan --drift --markdown >> "$GITHUB_STEP_SUMMARY"

@@ -1,4 +1,5 @@
 import { MIGRATION_RULES } from "../../src/check/migration-rules";
+import { PLAN_RULES } from "../../src/check/plan-rules";
 import { RULE_GROUPS } from "../../src/check/rules";
 import { markdownTable } from "../../src/diagnostics/markdown";
 
@@ -30,5 +31,13 @@ export function rulesPage(): string {
     "Only [`ekstack migrate`](migrate.md) runs these, on the live cluster. An error stops it before anything changes.",
     markdownTable(["Rule", "Severity", "Why"], blockers),
   ];
-  return `${[INTRO, ...groups, ...migration].join("\n\n")}\n`;
+  const running = [
+    "## On a running cluster",
+    "These stop [a plan](plan.md) or [an upgrade](upgrades.md).",
+    markdownTable(
+      ["Rule", "Object", "Why"],
+      PLAN_RULES.map(([id, object, about]) => [`\`${id}\``, object, about]),
+    ),
+  ];
+  return `${[INTRO, ...groups, ...running, ...migration].join("\n\n")}\n`;
 }

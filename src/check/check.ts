@@ -1,5 +1,5 @@
 import type { ConfigSource } from "../config/read";
-import type { Config } from "../config/resolve";
+import { isWaived } from "../config/waivers";
 import { hasToken } from "../data/tokens";
 import { valueAt } from "../data/values";
 import { errorAt, type Finding } from "../diagnostics/finding";
@@ -7,6 +7,7 @@ import { nearMiss } from "../diagnostics/suggest";
 import type { Manifest } from "../manifests/manifest";
 import { isFillOff } from "../manifests/placeholders";
 import { MIGRATION_RULES } from "./migration-rules";
+import { PLAN_RULES } from "./plan-rules";
 import type { Problem, Rule, Subject } from "./rule";
 import { RULES } from "./rules";
 
@@ -21,14 +22,14 @@ export function check(source: ConfigSource | undefined, manifests: readonly Mani
 
   const findings = RULES.filter((rule) => !rule.reads?.some((key) => source?.invalid.has(key))).flatMap((rule) =>
     [...rule.check(subject)]
-      .filter((problem) => !waivers.some((waiver) => covers(waiver, rule, problem)))
+      .filter((problem) => !isWaived(waivers, rule.id, problem.manifest))
       .flatMap((problem) => allowingForPlaceholders(problem, rule))
       .map(({ manifest, path, message, fix, severity = rule.severity }): Finding => {
         return { severity, rule: rule.id, ...(manifest ?? subject).placeOf(path), message, fix };
       }),
   );
 
-  const ids = [...RULES.map(({ id }) => id), ...MIGRATION_RULES.map(([id]) => id)];
+  const ids = [...RULES.map(({ id }) => id), ...[...MIGRATION_RULES, ...PLAN_RULES].map(([id]) => id)];
   for (const [index, { rule }] of waivers.entries()) {
     if (ids.includes(rule) || RETIRED.includes(rule)) continue;
     const near = nearMiss(rule, ids);
@@ -38,10 +39,6 @@ export function check(source: ConfigSource | undefined, manifests: readonly Mani
     );
   }
   return findings;
-}
-
-function covers({ rule, object }: Config["waivers"][number], { id }: Rule, { manifest }: Problem): boolean {
-  return rule === id && (!object || object === `${manifest?.kind}/${manifest?.name}`);
 }
 
 /** A value that is yet to be filled in cannot be judged. */

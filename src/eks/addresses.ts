@@ -13,7 +13,7 @@ export const PROPAGATION_PAUSES = ["role_propagated", "access_propagated"] as co
 /** The stacks' `terraform_data` resources. Replacing or deleting such a record touches nothing that runs. */
 const RECORDS = [
   ...(["guard", "adoption", "existing_cluster", "creator", "former_creator", "zones", "nat_zone"] as const),
-  ...(["node_groups", "drain", "drain_confirmed", "drained"] as const),
+  ...(["node_groups", "drain", "drain_confirmed", "drained", "upgrade_checked"] as const),
   ...CLASS_PAUSES,
   ...PROPAGATION_PAUSES,
   ...(["object_edited", "object_found", "objects_recorded", "allowed_loss"] as const),
@@ -71,6 +71,9 @@ export const OBJECT_LOCAL_PREFIX = "manifest_";
 /** Ends the name of the resource that deletes a custom object. */
 export const DELETION_SUFFIX = "__deletion";
 
+/** A hash of which fields of a template were written. One that is gone from the file looks like a default otherwise. */
+export const TEMPLATE_ANNOTATION = "ekstack/template-fields";
+
 /** The manager of the fields that manifests set, as Kubernetes records it. */
 export const FIELD_MANAGER = "Terraform";
 
@@ -79,6 +82,9 @@ export const SECOND_CLUSTER = "second_cluster";
 
 /** A variable of stack `cluster`, where it has no drain step: whoever applies the plan will drain when it stops. */
 export const WILL_DRAIN = "will_drain";
+
+/** The same for the check of an upgrade: whoever applies the plan has made it. */
+export const UPGRADE_CHECKED = "upgrade_checked";
 
 /** What each of our stacks says of itself, under `ekstack` in its metadata. */
 export interface StackMetadata {

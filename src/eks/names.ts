@@ -46,3 +46,6 @@ export function groupRoleName(cluster: ClusterId, group: string): string {
 export function addonRoleName(cluster: ClusterId, addon: string): string {
   return accountWideName(cluster, `addon-${addon}`);
 }
+
+/** EKS makes the access entry of this role, and may leave it when the pools are off. */
+export const BUILT_IN_ROLE_DESCRIPTION = "Nodes of the built-in Auto Mode pools";

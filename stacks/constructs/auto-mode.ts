@@ -4,7 +4,7 @@ import { EksAccessPolicyAssociation } from "@cdktf/provider-aws/lib/eks-access-p
 import type { TerraformResourceLifecycle } from "cdktf";
 import type { Construct } from "constructs";
 import { accessPolicyArn } from "../../src/eks/access";
-import { defaultRoleNames } from "../../src/eks/names";
+import { BUILT_IN_ROLE_DESCRIPTION, defaultRoleNames } from "../../src/eks/names";
 import { partitionOf } from "../../src/eks/regions";
 import { onlyIf } from "../hcl/blocks";
 import { shared } from "../hcl/cross-stack";
@@ -33,7 +33,7 @@ export function builtInNodeRole(scope: Construct, settings: ControlPlaneSettings
     ...settings.iam,
     ...NODES,
     name,
-    description: "Nodes of the built-in Auto Mode pools",
+    description: BUILT_IN_ROLE_DESCRIPTION,
     reason: BUILT_IN_REASON,
   };
   if (settings.autoMode)

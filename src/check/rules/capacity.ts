@@ -104,7 +104,7 @@ export const capacityRules: Rule[] = [
         path: ["autoMode"],
         message:
           hasPools || groups.length
-            ? `Every pool${groups.length ? " and node group" : ""} has a taint, so a pod without a toleration would stay Pending.`
+            ? `Every pool${groups.length ? " and node group" : ""} has a taint, or limits that leave no node, so a pod without a toleration would stay Pending.`
             : "The cluster has no pool and no node group, so every pod would stay Pending.",
         fix: config.autoMode
           ? "add general-purpose to autoMode.builtInPools, or add a NodePool or a node group."

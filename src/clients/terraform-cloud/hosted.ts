@@ -80,7 +80,7 @@ export class HostedWorkspace {
   }
 
   /** The full JSON is for admins of the workspace. The one that Terraform draws its plan from is for all who may plan. */
-  async planOf(runId: string): Promise<RunPlan> {
+  async planOf(runId: string, needsJson = false): Promise<RunPlan> {
     const { attributes, relationships } = await this.run(runId);
     const path = `/plans/${relationships?.plan?.data?.id}`;
     const plan = await this.client.find<{ status: string; "log-read-url": string }>(path);
@@ -90,7 +90,10 @@ export class HostedWorkspace {
       hasChanges,
       isFailed,
       log: plan ? await this.client.download(plan.attributes["log-read-url"]) : "",
-      json: hasChanges ? (JSON.parse(await this.client.file(`${path}/json-output-redacted`)) as object) : {},
+      json:
+        hasChanges || (needsJson && !isFailed)
+          ? (JSON.parse(await this.client.file(`${path}/json-output-redacted`)) as object)
+          : {},
     };
   }
 

@@ -6,12 +6,14 @@ import { Failure } from "../../diagnostics/failure";
 import { OBJECT_LOCAL_PREFIX, OBJECT_TYPE, type StackMetadata } from "../../eks/addresses";
 import type { StackName } from "../../eks/names";
 import { VARIABLES_ENV } from "../../project/project";
+import { readSources, type Sources, SOURCES_ENV } from "../../project/sources";
 import { readJsonObject } from "../../yaml/json-file";
 
 /** The parts of a synthesized `cdk.tf.json` that commands read. */
 export interface StackJson {
   resource?: Record<string, Record<string, Record<string, unknown>>>;
   locals?: Record<string, unknown>;
+  module?: Record<string, Record<string, unknown>>;
 }
 
 /** The Kubernetes objects of a stack, by the addresses of their resources. Their text is Terraform's. */
@@ -29,6 +31,9 @@ export interface SynthesizedStack {
   id: string;
   folder: string;
   json: StackJson;
+  /** What Terraform is to run on in place of the folder's own JSON. */
+  variant?: StackJson;
+  sources: Sources;
   /** The app's warnings, as cdktf would show them. */
   warnings: string[];
 }
@@ -56,7 +61,12 @@ export async function runApp(options: AppOptions): Promise<Stacks[]> {
   const outdir = resolve(process.env.CDKTF_OUTPUT || settings.output || "cdktf.out");
   mkdirSync(outdir, { recursive: true });
 
-  const env = { ...appEnv(options), CDKTF_OUTDIR: outdir, CDKTF_CONTEXT_JSON: JSON.stringify(settings.context ?? {}) };
+  const env = {
+    ...appEnv(options),
+    [SOURCES_ENV]: "1",
+    CDKTF_OUTDIR: outdir,
+    CDKTF_CONTEXT_JSON: JSON.stringify(settings.context ?? {}),
+  };
   const app = await execa(settings.app, { shell: true, env, preferLocal: true, reject: false, all: true });
   if (app.failed) throw new Failure(app.all || `${settings.app} failed.`, undefined, app.exitCode === 1 ? 1 : 2);
 
@@ -83,7 +93,7 @@ export async function runApp(options: AppOptions): Promise<Stacks[]> {
           `Stack ${id} reads your stack ${other.id} as it was last deployed. \`cdktf deploy ${other.id}\` deploys that.`,
       ),
     ];
-    return { name, id, folder, json, warnings };
+    return { name, id, folder, json, warnings, sources: readSources(outdir, clusterStack) };
   };
   const ids = all.filter(({ metadata }) => metadata?.stack === "cluster").map(({ id }) => id);
   return (ids.length ? ids : ["cluster"]).map((id) => ({ cluster: read("cluster", id), kube: read("kube", id) }));

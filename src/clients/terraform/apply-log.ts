@@ -3,8 +3,8 @@ import { CLASS_PAUSES, isOurRecord, PROPAGATION_PAUSES, recordAddress } from "..
 const BEGUN = /^(\S.*?)(?: \(deposed object \w+\))?: (Creating|Modifying|Destroying)\.\.\./;
 const ENDED = /^(\S.*?)(?: \(deposed object \w+\))?: (Creation|Modifications|Destruction) complete/;
 const PROVISIONER = new RegExp(`^${recordAddress("drain")}\\w* \\(local-exec\\): (?!local-exec: )(.*)`);
-/** Where in the synthesized JSON an error arose, and the values there. The resource's address says more. */
-const SNIPPET = /^ +(on \S+ line \d+|\d+: |├|│)/;
+/** The synthesized JSON where an error arose, and the values there. Its resource and its line say enough. */
+const SNIPPET = /^ +(\d+: |├|│)/;
 
 /** A hosted run's errors are framed even without colour. */
 const FRAME = /^[╷│╵] ?/;
@@ -53,6 +53,7 @@ export class ApplyLog {
   /** The three that have taken longest. */
   get waitingFor(): string[] {
     const name = (address: string, verb: string): string | undefined => {
+      if (address === recordAddress("upgrade_checked")) return "asking EKS about the upgrade";
       if (address.startsWith(recordAddress("drain"))) return "draining and checking nodes";
       if (CLASS_PAUSES.some((name) => address.startsWith(recordAddress(name))))
         return `waiting for NodeClass ${address.replace(/.*\[|\]/g, "")}`;

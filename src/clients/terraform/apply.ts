@@ -19,30 +19,25 @@ export function logFileOf({ stack }: Terraform): string {
   return join(stack.folder, "../../logs", logName);
 }
 
-/** An apply or a destroy has ended with errors. */
-export class ApplyFailed extends Failure {
-  constructor(
-    message: string,
-    fix: string,
-    private readonly errors: string,
-  ) {
-    super(message, fix);
-  }
-
-  /** Whether each of its errors says this. */
-  saysOnly(words: string | RegExp): boolean {
-    const each = this.errors.split(/^(?=Error: )/m).map((error) => error.replace(/\s+/g, " "));
-    return each.every((error) => (typeof words === "string" ? error.includes(words) : words.test(error)));
-  }
+/** An error that the command knows how to go on from. */
+export interface Expected {
+  error: string | RegExp;
+  /** What the step says then. */
+  outcome: string;
 }
 
-/** Applies a saved plan, or destroys the stack, with a few lines of progress. */
+function saysOnly(errors: string, words: string | RegExp): boolean {
+  const each = errors.split(/^(?=Error: )/m).map((error) => error.replace(/\s+/g, " "));
+  return each.every((error) => (typeof words === "string" ? error.includes(words) : words.test(error)));
+}
+
+/** Applies a saved plan, or destroys the stack, with a few lines of progress. False if it stopped with the expected error alone. */
 export function change(
   terraform: Terraform,
   step: Step,
-  command: "apply" | "destroy",
-  ...flags: string[]
-): Promise<void> {
+  [command, ...flags]: ["apply" | "destroy", ...string[]],
+  expected?: Expected,
+): Promise<boolean> {
   const { id: name } = terraform.stack;
   const [doing, done] = command === "apply" ? ["Deploying", "Deployed"] : ["Destroying", "Destroyed"];
   return step(`${doing} ${name}`, async (progress) => {
@@ -58,13 +53,17 @@ export function change(
         : error.fix;
       throw new Interrupted(`Terraform has saved its state. To go on, ${resume}`);
     });
-    if (isDone) return progress.outcome(`${done} ${name} in ${durationText(Date.now() - began)}: ${log.summary}.`);
+    if (isDone || (expected && saysOnly(log.errors, expected.error))) {
+      const whole = `${done} ${name} in ${durationText(Date.now() - began)}: ${log.summary}.`;
+      progress.outcome(isDone || !expected ? whole : expected.outcome);
+      return isDone;
+    }
 
     const errors = log.errors.split("\n").slice(0, MOST_ERROR_LINES).join("\n");
     const fix = ALREADY_THERE.test(errors)
       ? "if an earlier deploy of this config made it, `npx ekstack recover` brings it back into the state."
       : "mend that, and run the same command: it goes on from where things stand.";
-    throw new ApplyFailed(`${doing} ${name} failed, with ${log.summary}.\n\n${errors}\n\n${full}`, fix, log.errors);
+    throw new Failure(`${doing} ${name} failed, with ${log.summary}.\n\n${errors}\n\n${full}`, fix);
   });
 }
 

@@ -5,6 +5,8 @@ export interface Diagnostic {
   summary: string;
   detail: string;
   address?: string;
+  range?: { filename: string; start: { line: number } };
+  snippet?: { context: string | null; code: string };
 }
 
 export interface Change {
@@ -12,6 +14,8 @@ export interface Change {
   before: unknown;
   after: unknown;
   after_unknown?: Record<string, unknown>;
+  before_sensitive?: unknown;
+  after_sensitive?: unknown;
   replace_paths?: (string | number)[][];
 }
 
@@ -37,6 +41,13 @@ export interface PlanJson {
     root_module: { resources?: { address: string; schema_version: number }[] };
   };
   resource_changes?: ResourceChange[];
+  /** What differs from the state, as changes from that. */
+  resource_drift?: ResourceChange[];
+  prior_state?: {
+    values?: { root_module: { resources?: { mode: string; values: unknown; sensitive_values: unknown }[] } };
+  };
+  variables?: Record<string, { value: unknown }>;
+  configuration?: { root_module: { variables?: Record<string, { sensitive?: boolean }> } };
   output_changes?: Record<string, Change>;
 }
 

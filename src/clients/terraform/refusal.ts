@@ -1,8 +1,11 @@
+import { join } from "node:path";
 import { Failure } from "../../diagnostics/failure";
 import { PROTECTED_OBJECTS, PROTECTED_POOLS } from "../../eks/addresses";
 import { RECOVER } from "../../eks/refusals";
+import { shownPath } from "../../yaml/text-file";
 import type { Diagnostic } from "./plan-json";
 
+const MOST_CODE = 200;
 const PROTECTED = new RegExp(`terraform_data\\.(?:${PROTECTED_OBJECTS}|${PROTECTED_POOLS})\\["(.*)"\\]`);
 
 /** Our own conditions say all there is to say; Terraform's headline adds nothing to them. */
@@ -14,24 +17,32 @@ function isPreventDestroy({ summary }: Diagnostic): boolean {
   return /^(Instance|Resource instance) cannot be destroyed/.test(summary);
 }
 
-export function diagnosticText(diagnostic: Diagnostic): string {
-  const { summary, detail, address } = diagnostic;
-  return isCondition(diagnostic)
-    ? detail
-    : [address ? `${address}: ${summary}` : summary, detail].filter(Boolean).join("\n");
+export function diagnosticText(diagnostic: Diagnostic, { folder }: { folder: string }): string {
+  const { summary, detail, address, range, snippet } = diagnostic;
+  if (isCondition(diagnostic)) return detail;
+  const resource = address ?? snippet?.context?.replace(/^resource\./, "");
+  const place =
+    range && !isPreventDestroy(diagnostic) && `${shownPath(join(folder, range.filename))}:${range.start.line}`;
+  const code = snippet?.code.trim().slice(0, MOST_CODE) ?? "";
+  return [resource ? `${resource}: ${summary}` : summary, place && `at ${place}  ${code}`.trimEnd(), detail]
+    .filter(Boolean)
+    .join("\n");
 }
 
 /** Terraform made no plan of a stack. */
 export class PlanRefused extends Failure {
   constructor(
-    stack: string,
+    stack: { id: string; folder: string },
     readonly errors: Diagnostic[],
   ) {
     const lost = errors.flatMap((error) => (isPreventDestroy(error) && PROTECTED.exec(error.detail)?.[1]) || []).sort();
     const others = errors.filter((error) => !isPreventDestroy(error) || !PROTECTED.test(error.detail));
-    const reasons = [...(lost.length ? [lossText(lost)] : []), ...new Set(others.map(diagnosticText))];
+    const reasons = [
+      ...(lost.length ? [lossText(lost)] : []),
+      ...new Set(others.map((each) => diagnosticText(each, stack))),
+    ];
     super(
-      [`The ${stack} stack cannot be planned. Nothing was changed.`, ...reasons].join("\n\n"),
+      [`The ${stack.id} stack cannot be planned. Nothing was changed.`, ...reasons].join("\n\n"),
       fixFor(others),
       errors.every((error) => isCondition(error) || isPreventDestroy(error)) ? 1 : 2,
     );
@@ -39,6 +50,15 @@ export class PlanRefused extends Failure {
 
   says(text: string): boolean {
     return this.errors.some(({ detail }) => detail.includes(text));
+  }
+
+  /** Whether Terraform refused the stack's text, before it looked at any resource. */
+  get isInConfiguration(): boolean {
+    return this.errors.some(({ summary }) =>
+      /^(Invalid (character|expression|reference)|Reference to undeclared|Unsupported argument|Extraneous JSON|Missing required|Call to unknown)/.test(
+        summary,
+      ),
+    );
   }
 
   /** Whether a guard of the stack refused, which no deploy of the other stack would change. */

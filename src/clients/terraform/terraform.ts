@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdtempSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import execa from "execa";
@@ -48,7 +48,9 @@ export class Terraform {
   private copy?: string;
   private workspace?: Promise<HostedWorkspace | undefined>;
 
-  constructor(readonly stack: Omit<SynthesizedStack, "json" | "warnings"> & { json?: object }) {}
+  constructor(readonly stack: Omit<SynthesizedStack, "json" | "warnings" | "sources"> & { json?: object }) {
+    if (stack.variant) this.runInCopy("");
+  }
 
   /** Returns what the command printed, and throws if it failed. */
   async run(...args: string[]): Promise<string> {
@@ -68,7 +70,7 @@ export class Terraform {
     plans ??= { folder: privateFolder(), count: 0 };
     const file = join(plans.folder, `${this.stack.name}-${++plans.count}.tfplan`);
     const workspace = await this.hosted();
-    if (workspace) return this.planHosted(workspace, flags, isSpeculative ? undefined : file);
+    if (workspace) return this.planHosted(workspace, flags, needsJson, isSpeculative ? undefined : file);
     const args = ["plan", "-json", "-input=false", "-detailed-exitcode", `-out=${file}`, ...flags];
     const result = await this.attempt(args);
     const diagnostics = diagnosticsIn(result.stdout);
@@ -80,14 +82,19 @@ export class Terraform {
   }
 
   /** A hosted run prints text whatever is asked for, so its plan and its diagnostics are read from the API. */
-  private async planHosted(workspace: HostedWorkspace, flags: string[], file?: string): Promise<SavedPlan> {
+  private async planHosted(
+    workspace: HostedWorkspace,
+    flags: string[],
+    needsJson: boolean,
+    file?: string,
+  ): Promise<SavedPlan> {
     if (file) workspace.refuseUnlessMayApply();
     const args = ["plan", "-input=false", "-no-color", ...(file ? [`-out=${file}`] : []), ...flags];
     const result = await this.attempt(args);
     const runId = /\/runs\/(run-\w+)/.exec(result.stdout)?.[1];
     if (!runId) throw this.failure(result, args);
     if (file) savedRuns.push(() => workspace.discard(runId));
-    const { hasChanges, json, log, isFailed } = await workspace.planOf(runId);
+    const { hasChanges, json, log, isFailed } = await workspace.planOf(runId, needsJson);
     const diagnostics = diagnosticsIn(log);
     // A policy, or a runner that could not sign in, fails a run with no diagnostic.
     if ((isFailed || result.failed) && !diagnostics.some(isError)) throw this.failure(result, args);
@@ -100,12 +107,16 @@ export class Terraform {
     // The first `init` makes the workspace, if it is absent.
     await this.attempt(["version"]);
     const workspace = await (await import("../terraform-cloud/hosted")).HostedWorkspace.find(cloud);
-    if (workspace?.workingDirectory) {
-      // Terraform uploads the folder that is above the working directory, and takes this one to be that directory.
-      this.copy = join(privateFolder(), join("/", workspace.workingDirectory));
-      cpSync(this.stack.folder, this.copy, { recursive: true, filter: (path) => basename(path) !== ".terraform" });
-    }
+    // Terraform uploads the folder that is above the working directory, and takes this one to be that directory.
+    if (workspace?.workingDirectory) this.runInCopy(workspace.workingDirectory);
     return workspace;
+  }
+
+  private runInCopy(within: string): void {
+    const { folder, variant } = this.stack;
+    this.copy = join(privateFolder(), join("/", within));
+    cpSync(folder, this.copy, { recursive: true, filter: (path) => basename(path) !== ".terraform" });
+    if (variant) writeFileSync(join(this.copy, "cdk.tf.json"), JSON.stringify(variant, null, 2));
   }
 
   /** Runs a command whatever its exit code. `init` takes seconds, so it runs only if Terraform asks for it. */

@@ -1,21 +1,23 @@
 import { AwsError } from "../../clients/errors";
 import type { AppOptions, Stacks, SynthesizedStack } from "../../clients/terraform/app";
-import { change, logFileOf } from "../../clients/terraform/apply";
+import { change, type Expected, logFileOf } from "../../clients/terraform/apply";
 import { diagnosticText, PlanRefused } from "../../clients/terraform/refusal";
-import { renewingToken, stopsFor } from "../../clients/terraform/resume";
+import { renewingToken } from "../../clients/terraform/resume";
 import { synthesizeAll } from "../../clients/terraform/synthesize";
 import { targetOf } from "../../clients/terraform/target";
 import { discardingPlans } from "../../clients/terraform/terraform";
 import { Failure } from "../../diagnostics/failure";
-import type { Dialogue, Step } from "../../diagnostics/step";
+import type { Dialogue } from "../../diagnostics/step";
 import { ADDRESS, SECOND_CLUSTER } from "../../eks/addresses";
+import { lossNameOf } from "../../eks/kubernetes/loss";
 import { RECOVER, SECOND_CLUSTER_WARNING, UNDRAINED_GROUP } from "../../eks/refusals";
 import { shownPath } from "../../yaml/text-file";
 import { deletedGroups } from "../plan/group-effects";
 import { EFFECTS, type LabelledChange, NEW } from "../plan/label";
-import { liveChecksFor } from "../plan/live-checks";
-import { drainerOf, type PlanOptions, type Plans, planStack, planStacks, type StackPlan } from "../plan/plan";
-import { planText, worthShowing } from "../plan/report";
+import { isStopped, type Plan } from "../plan/outcome";
+import { isFirstDeploy, outcomeOf, type Plans, planStacks } from "../plan/plan";
+import { planText } from "../plan/report";
+import { drainerOf, planStack, type StackPlan } from "../plan/stack-plan";
 
 interface Deployed {
   headline: string;
@@ -41,10 +43,10 @@ async function deployCluster(stacks: Stacks, dialogue: Dialogue): Promise<Deploy
   const { step, show, confirm } = dialogue;
   const target = targetOf(stacks.cluster);
   const which = `"${target.name}" in ${target.region}`;
-  const checkLive = liveChecksFor(stacks);
-  const plans = await planBoth(stacks, { checkLive }, dialogue);
+  const plans = await planBoth(stacks, dialogue);
   const { plan, cluster } = plans;
   show(planText(plan, { isBrief: true }));
+  refuseIfStopped(plan);
   if (!cluster.file && !plans.kube?.file)
     return { headline: `Cluster ${which} is as the files say.`, isNew: false, isChanged: false };
   await refuseUnrecorded(stacks, cluster);
@@ -52,61 +54,64 @@ async function deployCluster(stacks: Stacks, dialogue: Dialogue): Promise<Deploy
   const drain = old.length ? await (await import("./drain-between")).prepareDrain(target, old, step) : undefined;
   await confirm(`Deploy ${which}?`);
 
-  const apply = async ({ terraform, file }: StackPlan, shownBy: Step): Promise<void> => {
-    if (file) await change(terraform, shownBy, "apply", file);
-  };
-  /** Goes on after an apply that stopped. The user is asked only about what they have not seen. */
-  const planRest = async (stack: SynthesizedStack, seen: StackPlan): Promise<StackPlan> => {
-    const rest = await step(`Planning the rest of ${stack.id}`, () => planStack(stack, { checkLive }));
-    if (isCovered(rest.changes, seen.changes)) return rest;
-    show(planText(rest, { isBrief: true }));
+  const apply = async ({ terraform, file }: StackPlan, expected?: Expected): Promise<boolean> =>
+    !file || change(terraform, step, ["apply", file], expected);
+  const seen = [...plan.changes];
+  /** Plans a stack on what has been deployed since. The user is asked only about what they have not seen. */
+  const planAgain = async (title: string, stack: SynthesizedStack): Promise<StackPlan> => {
+    const rest = await step(title, () => planStack(stack, { target }));
+    if (isCovered(rest.changes, seen)) return rest;
+    const outcome = await outcomeOf(stacks, [rest]);
+    show(planText(outcome, { isBrief: true }));
+    refuseIfStopped(outcome);
     await confirm(`These were not in the first plan. Deploy ${stack.id}?`);
+    seen.push(...rest.changes);
     return rest;
   };
 
-  if (!drain) await apply(cluster, step);
-  else if (
-    await stopsFor(UNDRAINED_GROUP, "Deployed cluster, but for its old groups.", step, (s) => apply(cluster, s))
+  if (
+    !(await apply(cluster, drain && { error: UNDRAINED_GROUP, outcome: "Deployed cluster, but for its old groups." }))
   ) {
-    await drain();
-    await apply(await planRest(stacks.cluster, cluster), step);
+    await drain?.();
+    await apply(await planAgain(`Planning the rest of ${stacks.cluster.id}`, stacks.cluster));
   }
-  let { kube } = plans;
-  if (!kube || Object.values(cluster.json.output_changes ?? {}).some(({ actions }) => !actions.includes("no-op"))) {
-    kube = await step("Planning kube on the new outputs", () => planStack(stacks.kube, { checkLive })).catch(
-      afterCluster,
-    );
-    if (!isCovered(kube.changes, plan.changes)) {
-      show(planText(kube, { isBrief: true }));
-      await confirm("These were not in the first plan. Deploy kube?").catch(afterCluster);
-    }
-  }
-  const seen = kube;
-  await renewingToken(step, async (shownBy, isFirst) =>
-    apply(isFirst ? seen : await planRest(stacks.kube, seen), shownBy),
+  const kube = plans.kube ?? (await planAgain("Planning kube on the new outputs", stacks.kube).catch(afterCluster));
+  await renewingToken(async (expected, isFirst) =>
+    apply(isFirst ? kube : await planAgain(`Planning the rest of ${stacks.kube.id}`, stacks.kube), expected),
   );
   return {
     headline: `Deployed ${which}. Terraform's full log is in ${shownPath(logFileOf(cluster.terraform))}`,
-    isNew: plan.changes.some(({ address, why }) => address === ADDRESS.origin && why === NEW),
+    isNew: isFirstDeploy(cluster),
     isChanged: true,
   };
 }
 
+function refuseIfStopped(plan: Plan): void {
+  if (!isStopped(plan)) return;
+  const waivers = plan.stranded.map(
+    (each) => `\n  - {rule: workload-stranded, object: ${lossNameOf(each)}, reason: …}`,
+  );
+  if (waivers.length === 0)
+    throw new Failure("The upgrade is stopped. Nothing was changed.", "mend what stands in its way, or waive it.", 1);
+  const fix = `mend the edit, or move the workloads first. To deploy all the same, add under waivers in the config:${waivers.join("")}`;
+  throw new Failure("Running workloads would have nowhere to run. Nothing was changed.", fix, 1);
+}
+
 /** The stack refuses a second cluster unless it is told that the user has agreed. */
-async function planBoth(stacks: Stacks, options: PlanOptions, { step, show, confirm }: Dialogue): Promise<Plans> {
+async function planBoth(stacks: Stacks, { step, show, confirm }: Dialogue): Promise<Plans> {
   try {
-    return await step("Planning", () => planStacks(stacks, options));
+    return await step("Planning", () => planStacks(stacks));
   } catch (error) {
     if (!(error instanceof PlanRefused) || !error.says(SECOND_CLUSTER_WARNING)) throw error;
-    show(error.errors.map(diagnosticText).join("\n\n"));
+    show(error.errors.map((each) => diagnosticText(each, stacks.cluster)).join("\n\n"));
     await confirm("Build a second cluster?");
-    return step("Planning", () => planStacks(stacks, { ...options, flags: [`-var=${SECOND_CLUSTER}=true`] }));
+    return step("Planning", () => planStacks(stacks, { flags: [`-var=${SECOND_CLUSTER}=true`] }));
   }
 }
 
 /** A deploy that was killed may have made what the state lacks. AWS would make a second of whatever has no fixed name. */
 async function refuseUnrecorded(stacks: Stacks, { changes, json, terraform }: StackPlan): Promise<void> {
-  if (!worthShowing(changes).some(({ why }) => why === NEW)) return;
+  if (!changes.some(({ why }) => why === NEW)) return;
   const { unrecordedAmong } = await import("./unrecorded/unrecorded");
   const found = await unrecordedAmong(targetOf(stacks.cluster), json.resource_changes ?? []).catch(
     async (error: unknown) => {
@@ -120,14 +125,15 @@ async function refuseUnrecorded(stacks: Stacks, { changes, json, terraform }: St
   throw new Failure(`${[headline, ...found].join("\n  ")}\n${RECOVER}`, undefined, 1);
 }
 
-/** Whether each change was shown before, as at least as grave. */
+/** Whether each change was shown before, as at least as grave and with all its risks. */
 export function isCovered(changes: readonly LabelledChange[], shown: readonly LabelledChange[]): boolean {
-  const gravity = new Map(
-    shown
-      .filter(({ stack }) => stack === changes[0]?.stack)
-      .map(({ address, effect }) => [address, EFFECTS.indexOf(effect)]),
-  );
-  return worthShowing(changes).every(({ address, effect }) => EFFECTS.indexOf(effect) <= (gravity.get(address) ?? -1));
+  const earlier = new Map(shown.map((change) => [`${change.stack} ${change.address}`, change]));
+  // Each stack has a guard, and one line stands for both.
+  return changes.every(({ stack, address, effect, risks }) => {
+    const was = earlier.get(`${stack} ${address}`);
+    if (!was) return address === ADDRESS.guard;
+    return EFFECTS.indexOf(effect) <= EFFECTS.indexOf(was.effect) && risks.every((risk) => was.risks.includes(risk));
+  });
 }
 
 function afterCluster(error: unknown): never {

@@ -19,8 +19,8 @@ interface Display {
   log(line: string): void;
 }
 
-function destroyStack(terraform: Terraform, { step }: Display, ...flags: string[]): Promise<void> {
-  return change(terraform, step, "destroy", ...flags);
+async function destroyStack(terraform: Terraform, { step }: Display, ...flags: string[]): Promise<void> {
+  await change(terraform, step, ["destroy", ...flags]);
 }
 
 /** Destroys what `survey` found. Each step is safe to repeat, so a run that was cut short is finished by the next. */
@@ -36,23 +36,21 @@ export async function destroy(survey: Survey, display: Display): Promise<void> {
 
 async function destroyAdditions(survey: Survey, display: Display): Promise<void> {
   if (!survey.cluster) return forgetKube(survey, display);
-  if (!survey.states.kube.isEmpty) await destroyKube(survey, display);
+  await destroyKube(survey, display);
 }
 
 /** The stack does not wait for its NodeClasses to go. Their nodes need the role that `cluster` is about to delete. */
-async function destroyKube({ terraform, kube }: Survey, { step }: Display): Promise<void> {
-  await renewingToken(step, (shownBy) => change(terraform.kube, shownBy, "destroy"));
+async function destroyKube({ terraform, kube, states }: Survey, { step }: Display): Promise<void> {
+  if (!states.kube.isEmpty) await renewingToken((expected) => change(terraform.kube, step, ["destroy"], expected));
   if (!kube || (await goingClasses(kube)).length === 0) return;
   await step("Waiting for the nodes of the NodeClasses to go", ({ log }) => untilClassesGone(kube, log));
 }
 
 async function destroyOwnCluster(survey: Survey, display: Display): Promise<void> {
-  const { aws, cluster, kube, terraform, states, vpc, inState } = survey;
+  const { aws, cluster, kube, terraform, vpc, inState } = survey;
   if (kube) {
     await display.step("Deleting Ingresses and LoadBalancer Services", () => closeLoadBalancers(kube));
-    if (!states.kube.isEmpty) {
-      await withoutBudgets(kube, () => destroyKube(survey, display));
-    }
+    await withoutBudgets(kube, () => destroyKube(survey, display));
     await deleteBudgets(kube);
   }
   if (cluster) {

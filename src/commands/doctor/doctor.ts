@@ -11,6 +11,7 @@ import { nodeFaults } from "./nodes";
 import { withUnscheduledPods } from "./pods";
 import { poolFaults } from "./pools";
 import { takeSnapshot } from "./snapshot";
+import { versionFaults } from "./versions";
 
 /** The user's files, which say which cluster to ask and where each finding belongs. */
 type Files = Pick<Project, "config" | "placeOf" | "manifests">;
@@ -35,7 +36,12 @@ async function faultsWithin(aws: Aws, cluster: Cluster, { config }: Files): Prom
     addonFaults(aws),
   ]);
   const capacity = [...pools, ...groups.faults, ...(await nodeFaults(snapshot, groups.explained))];
-  return [...(await withUnscheduledPods(snapshot, config, capacity)), ...(await containerFaults(snapshot)), ...addons];
+  return [
+    ...(await withUnscheduledPods(snapshot, config, capacity)),
+    ...(await containerFaults(snapshot)),
+    ...(await versionFaults(snapshot, config)),
+    ...addons,
+  ];
 }
 
 function issuesText(issues: { code?: string; message?: string }[] = []): string {

@@ -30,6 +30,7 @@ export const RULES = [
   "node-group-unhealthy",
   "node-no-cni",
   "node-not-ready",
+  "node-version-behind",
   "pod-fits-nowhere",
   "pod-no-room",
   "pod-waiting",

@@ -25,7 +25,7 @@ export function podsText([first, ...others]: [Pod, ...Pod[]]): string {
 }
 
 /** Everything as `fit` takes it. A class that is missing gets a stand-in, to learn which pool a pod is meant for. */
-async function capacityOf({ kube, pools, classes, vpc, aws }: Snapshot, config: Config): Promise<Capacity> {
+export async function capacityOf({ kube, pools, classes, vpc, aws }: Snapshot, config: Config): Promise<Capacity> {
   const standIns = pools.map((pool) => ({
     apiVersion: "eks.amazonaws.com/v1",
     kind: "NodeClass",

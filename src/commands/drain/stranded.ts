@@ -9,7 +9,7 @@ import { instanceType } from "../../eks/instance-types";
 import { LABEL } from "../../eks/kubernetes/labels";
 import type { Taint } from "../../eks/kubernetes/requirements";
 import { nodeResources, type Resources } from "../../eks/node-resources";
-import type { Group } from "../../fit/capacity";
+import type { Group, Zones } from "../../fit/capacity";
 import { type Capacity, fitter, type Reason, type Workload, workloadOf } from "../../fit/fit";
 import { parsedOrWhy, podSpec } from "../../fit/pod-spec";
 import { amountsOf, combineResources, podRequests } from "../../fit/requests";
@@ -25,6 +25,8 @@ export interface Remaining {
   pods: readonly Pod[];
   /** Pools, classes, volumes and the like, as `fit` takes them. */
   objects: readonly kinds.LiveObject[];
+  /** Nodes that are yet to come, each as a group of one. */
+  planned?: readonly Group[];
   /** Whether Cluster Autoscaler runs, and so may add nodes like those that there are. */
   hasAutoscaler: boolean;
   /** Whether nodes may come of which nothing is known: from Karpenter, or into a group that has none now. */
@@ -54,13 +56,23 @@ export async function readRemaining(
   };
 }
 
+export type StrandedPod = Hold & { pod: Pod; reasons: Reason[] };
+
+/** Before a node is launched, any of the region's zones may be one of the cluster's. */
+export function zonesIn(region: string): Zones {
+  return { names: [..."abcdefg"].map((letter) => region + letter), least: 1 };
+}
+
 /** Why each of these pods would stay Pending. They are placed one by one, so that they compete for the room there is. */
-export function strandedPods(moving: readonly Pod[], remaining: Remaining): Hold[] {
+export function strandedPods(moving: readonly Pod[], remaining: Remaining): StrandedPod[] {
   if (remaining.mayGrow) return [];
   const { region, nodes, objects } = remaining;
   const podsByNode = groupBy(remaining.pods, ({ spec }) => spec.nodeName ?? "");
-  const hosts = nodes.map((node) => ({ node, pods: [...(podsByNode[kinds.nameOf(node)] ?? [])] }));
-  const zones = { names: [..."abcdefg"].map((letter) => region + letter), least: 1 };
+  const hosts = [
+    ...nodes.map((node) => ({ group: groupOf(node), pods: [...(podsByNode[kinds.nameOf(node)] ?? [])] })),
+    ...(remaining.planned ?? []).map((group) => ({ group, pods: [] as Pod[] })),
+  ];
+  const zones = zonesIn(region);
   const onPools = fitter({ region, zones, objects, isLive: true });
   const hasPools = objects.some(({ kind }) => kind === "NodePool");
   const storage = objects.filter(({ kind }) => !["NodePool", "NodeClass", "DaemonSet"].includes(kind));
@@ -70,7 +82,7 @@ export function strandedPods(moving: readonly Pod[], remaining: Remaining): Hold
   const size = (pod: Pod): number => (requestsOf(pod).cpu ?? 0) + (requestsOf(pod).memory ?? 0) / 2 ** 32;
   return queue
     .sort((a, b) => size(b) - size(a))
-    .flatMap((pod): Hold[] => {
+    .flatMap((pod): StrandedPod[] => {
       const next = successorOf(pod);
       const launched = hasPools ? onPools(next) : undefined;
       if (launched && launched.verdict !== "pending") return [];
@@ -84,14 +96,17 @@ export function strandedPods(moving: readonly Pod[], remaining: Remaining): Hold
           region,
           zones,
           objects: needed,
-          groups: [groupOf(host.node, others)],
+          groups: [
+            { ...host.group, overhead: combineResources([host.group.overhead ?? {}, ...others.map(requestsOf)]) },
+          ],
           isLive: true,
         };
         const { verdict, reasons: why } = fitter(capacity)({ ...next, replicas: peers.length + 1 });
         if (verdict !== "pending") return (host.pods.push(pod), []);
         reasons.push(why.find(({ fix }) => fix) ?? { why: why[0]?.why ?? "" });
       }
-      return [holdOf(pod, [...reasons, ...(launched?.reasons ?? [])])];
+      reasons.push(...(launched?.reasons ?? []));
+      return [{ ...holdOf(pod, reasons), pod, reasons }];
     });
 }
 
@@ -103,7 +118,7 @@ function requestsOf(pod: Pod): Resources {
 }
 
 /** Rules across zones cannot be judged one node at a time. The drain's pace covers them: it waits for each successor. */
-function successorOf(pod: Pod): Workload {
+export function successorOf(pod: Pod): Workload {
   const { nodeName, topologySpreadConstraints, runtimeClassName, ...spec } = pod.spec;
   const terms = spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
   const requiredDuringSchedulingIgnoredDuringExecution = terms.filter(
@@ -129,7 +144,7 @@ function objectsOf({ metadata, spec }: Pod, storage: readonly kinds.LiveObject[]
 }
 
 /** One node as a group of one, with what its kubelet reports in place of the catalog's estimates. */
-function groupOf(node: Node, pods: readonly Pod[]): Group {
+export function groupOf(node: Node): Group {
   const { labels = {} } = node.metadata;
   const typeName = labels[LABEL.instanceType] ?? "unknown";
   const allocatable = amountsOf(node.status?.allocatable);
@@ -143,7 +158,7 @@ function groupOf(node: Node, pods: readonly Pod[]): Group {
     taints: (node.spec?.taints ?? []) as Taint[],
     size: { now: 1, max: 1 },
     maxPods: allocatable.pods,
-    overhead: combineResources([Object.fromEntries(lacking), ...pods.map(requestsOf)]),
+    overhead: Object.fromEntries(lacking),
     devices: Object.keys(allocatable),
   };
 }

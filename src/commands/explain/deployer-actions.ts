@@ -176,6 +176,8 @@ export const DATA_ACTIONS: Record<string, string[] | undefined> = {
 /** What `ekstack plan`, `deploy`, `drain` and `destroy` look at for themselves. */
 export const COMMAND_READS = [
   ...eks("DescribeCluster ListNodegroups DescribeNodegroup ListAddons DescribeAddon DescribeAddonVersions"),
+  ...eks("ListAccessEntries ListPodIdentityAssociations"),
+  ...ec2("DescribeSecurityGroupRules"),
   ...scaling("DescribeAutoScalingGroups"),
 ];
 

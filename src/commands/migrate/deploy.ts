@@ -7,8 +7,8 @@ import type { StackName } from "../../eks/names";
 import { loadProject } from "../../project/project";
 import { shownPath } from "../../yaml/text-file";
 import type { LabelledChange } from "../plan/label";
-import { planStack, type StackPlan } from "../plan/plan";
 import { planText } from "../plan/report";
+import { planStack, type StackPlan } from "../plan/stack-plan";
 import { ConfigEdit } from "./config-file";
 import type { Edit } from "./edits";
 import type { Run } from "./run";
@@ -50,11 +50,11 @@ async function deployEdit(run: Run, deployment: Deployment): Promise<"done" | "e
       }
       if (due.length === 0) continue;
       const changes = due.flatMap(withResources);
-      run.show(planText({ changes, warnings: [] }, { isBrief: true }));
+      run.show(planText({ changes, warnings: [], stranded: [], hasChanges: true }, { isBrief: true }));
       refuseSurprises(changes, deployment);
       await run.confirm(`Deploy ${due.map(({ terraform }) => terraform.stack.name).join(" and ")}?`);
       hasBegun = true;
-      for (const { terraform, file = "" } of due) await change(terraform, run.progress, "apply", WAIT_FOR_LOCK, file);
+      for (const { terraform, file = "" } of due) await change(terraform, run.progress, ["apply", WAIT_FOR_LOCK, file]);
     }
     return "done";
   } catch (error) {
@@ -84,7 +84,7 @@ export function refuseSurprises(changes: Planned[], deployment: Pick<Deployment,
   throw new Failure(
     [
       "The plan was not deployed, because it holds changes that are no part of this phase and are not harmless:",
-      ...surprises.map(({ effect, address }) => `${effect}  ${address}`),
+      ...surprises.map(({ effect, name }) => `${effect}  ${name}`),
     ].join("\n  "),
     "deploy them yourself with `ekstack deploy`, or undo the edits that cause them. Then run this again.",
     1,

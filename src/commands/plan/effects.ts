@@ -2,11 +2,11 @@ import { isObjectChange } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { pathText } from "../../data/values";
 import { isOurRecord } from "../../eks/addresses";
-import { isGroup, type PlanContext, retirementOf } from "./group-effects";
-import { type Label, NEW } from "./label";
+import type { PlanContext } from "./context";
+import { isGroup, retirementOf } from "./group-effects";
+import { IN_PLACE, type Label, NEW } from "./label";
 import { objectLabel } from "./object-effects";
-import { recordPurpose } from "./records";
-import { changedKeys, gravest, UPDATES } from "./update-effects";
+import { gravest, UPDATES } from "./update-effects";
 
 /** What is lost with a resource of each type. */
 const LOSSES: Record<string, string> = {
@@ -31,12 +31,12 @@ export function labelOf(
   resource: ResourceChange,
   around: PlanContext = { changes: [resource], drainer: "stack" },
 ): Label | undefined {
-  const { address, mode, type, name, change, action_reason } = resource;
+  const { address, mode, type, change, action_reason } = resource;
   const does = (action: string): boolean => change.actions.includes(action);
   // OpenTofu lists the opening of an ephemeral resource among the changes.
   if (mode === "data" || mode === "ephemeral" || does("no-op")) return undefined;
-  if (isOurRecord(address)) return ["harmless", recordPurpose(name, change)];
-  if (type === "aws_ec2_tag") return ["harmless", "a tag"];
+  if (isOurRecord(address)) return ["harmless", IN_PLACE];
+  if (type === "aws_ec2_tag") return ["harmless", IN_PLACE];
   if (does("forget")) return ["harmless", "left as it is, and no longer managed"];
   if (isObjectChange(resource)) return objectLabel(resource, around.live?.get(address));
   if (isGroup(resource) && does("delete")) return retirementOf(resource, around);
@@ -54,8 +54,5 @@ export function labelOf(
   if (does("delete")) return ["destroys", loss ?? "it is deleted"];
   if (does("create")) return ["harmless", NEW];
 
-  const fields = changedKeys(change, []).filter(
-    (key) => !["tags_all", "latest_version", "default_version"].includes(key),
-  );
-  return gravest(UPDATES[type]?.(change) ?? []) ?? ["harmless", `${fields.join(", ") || "tags"} updated in place`];
+  return gravest(UPDATES[type]?.(change) ?? []) ?? ["harmless", IN_PLACE];
 }

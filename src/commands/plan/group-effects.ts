@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import type { KubeObject } from "../../clients/terraform/objects";
 import type { Change, ResourceChange } from "../../clients/terraform/plan-json";
 import { valueAt } from "../../data/values";
 import { GROUP_RESOURCE, GROUP_TYPES } from "../../eks/addresses";
 import { GROUP_TAGS } from "../../eks/node-groups";
+import type { PlanContext } from "./context";
 import type { Label } from "./label";
 
 const { managed: MANAGED, selfManaged: SELF_MANAGED } = GROUP_TYPES;
@@ -17,15 +17,6 @@ export function deletedGroups(changes: readonly ResourceChange[]): string[] {
   return changes
     .filter((each) => isGroup(each) && each.change.actions.includes("delete"))
     .map(({ type, change }) => String(valueAt(change.before, [type === MANAGED ? "node_group_name" : "name"])));
-}
-
-/** What is known of the plan around one change. */
-export interface PlanContext {
-  changes: readonly ResourceChange[];
-  /** Who drains a group before it is deleted: the stack itself, or a command that the stack waits for. */
-  drainer?: "stack" | "command";
-  /** Objects as the cluster has them, by address. */
-  live?: ReadonlyMap<string, KubeObject>;
 }
 
 /** Labels the deletion or replacement of a node group. */
@@ -70,16 +61,18 @@ export function groupTagsIn(side: unknown): Record<string, string | undefined> {
   };
 }
 
-function shrinkage({ before, after }: Change, ...path: (string | number)[]): Label[] {
+/** The sizes between which the drain step shrinks a group, if it does. */
+export function shrinkingIn({ before, after }: Change): { from: number; to: number } | undefined {
   const [was, is] = [before, after].map((side) => groupTagsIn(side)[GROUP_TAGS.shrunk]);
   const [, from, to] = (was !== is && /^(\d+) to (\d+)/.exec(is ?? "")) || [];
-  if (from)
-    return [
-      [
-        "destroys",
-        `it shrinks from ${from} nodes to ${to}: the surplus is drained within its pods' budgets, then terminated`,
-      ],
-    ];
+  return from ? { from: Number(from), to: Number(to) } : undefined;
+}
+
+function shrinkage(change: Change, ...path: (string | number)[]): Label[] {
+  const { before, after } = change;
+  const { from, to } = shrinkingIn(change) ?? {};
+  const drained = `it shrinks from ${from} nodes to ${to}: the surplus is drained within its pods' budgets, then terminated`;
+  if (from) return [["destroys", drained]];
   const fewer = Number(valueAt(before, path)) - Number(valueAt(after, path));
   return fewer > 0 ? [["destroys", `it shrinks by ${fewer}, and AWS ignores disruption budgets when it does`]] : [];
 }

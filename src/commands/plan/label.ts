@@ -1,15 +1,58 @@
+import type { Path } from "../../data/values";
+
 /** What a change does to a running cluster, from mild to grave. */
 export const EFFECTS = ["harmless", "rolls-nodes", "replaces", "destroys"] as const;
 export type Effect = (typeof EFFECTS)[number];
+
+/** Wider access, more exposure, less audit, less protection, less capacity, and what ekstack cannot judge. */
+export const RISKS = ["access", "exposure", "audit", "protection", "capacity", "unknown"] as const;
+export type Risk = (typeof RISKS)[number];
+
+/** One value that changes. Null stands for none. */
+export interface Field {
+  path: Path;
+  before: unknown;
+  after: unknown;
+  risks: Risk[];
+}
+
+/** The nodes that a change replaces or removes. */
+export interface Roll {
+  nodes: number;
+  pods: number;
+  /** What would keep them from being drained, as sentences. */
+  blockedBy: string[];
+}
 
 export interface LabelledChange {
   /** The stack's id. */
   stack: string;
   address: string;
+  /** What the user knows it as. */
+  name: string;
+  /** The file and line of a manifest. */
+  place?: string;
   effect: Effect;
   why: string;
+  risks: Risk[];
+  fields: Field[];
+  /** It undoes a change that was made outside the files. */
+  drift?: true;
+  roll?: Roll;
 }
+
+/** What changes, apart from its effect. */
+export type Description = Pick<LabelledChange, "name" | "place" | "fields"> & { risks?: Risk[] };
 
 export type Label = [Effect, why: string];
 
 export const NEW = "new";
+export const IN_PLACE = "updated in place";
+
+export function isDestructive({ effect }: LabelledChange): boolean {
+  return effect === "replaces" || effect === "destroys";
+}
+
+export function isHarmless({ effect, risks, drift }: LabelledChange): boolean {
+  return effect === "harmless" && risks.length === 0 && !drift;
+}

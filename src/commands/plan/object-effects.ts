@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { editedInCluster, type KubeObject, objectIn } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
-import { mapScalars, pathText, valueAt } from "../../data/values";
+import { mapScalars, valueAt } from "../../data/values";
 import { isSystemObject } from "../../eks/kubernetes/system-objects";
-import { type Label, NEW } from "./label";
+import { IN_PLACE, type Label, NEW } from "./label";
 import { changedKeys, gravest, UPDATES } from "./update-effects";
 
 /** What is lost with an object of each kind. */
@@ -39,27 +39,29 @@ export function objectLabel(resource: ResourceChange, live?: KubeObject): Label 
   }
   if (!before && !live) return ["harmless", NEW];
 
-  const edited = editedInCluster(resource);
-  const was = before ? withValuesOf(live, before, edited) : onlyKeysOf(after, live);
-  const update = { actions: ["update"], before: { manifest: was }, after: { manifest: after } };
+  const update = {
+    actions: ["update"],
+    before: { manifest: objectSides(resource, live).before },
+    after: { manifest: after },
+  };
   const labels = UPDATES[kind]?.(update) ?? [];
   const [from, to] = [live, after].map((object) => Number(valueAt(object, ["spec", "replicas"])));
   if (kind !== "NodePool" && Number(to) < Number(from)) labels.push(["destroys", `it goes from ${from} pods to ${to}`]);
 
-  const show = (object: unknown, path: (typeof edited)[number]): string =>
-    JSON.stringify(valueAt(object, path) ?? null);
-  const restored = edited.map(
-    (path) => pathText(path) + (live ? ` from ${show(live, path)} to ${show(after, path)}` : ""),
-  );
-  if (restored.length) labels.unshift(["harmless", `edited in the cluster, and put back: ${restored.join(", ")}`]);
   if (!before) labels.unshift(["harmless", "it exists, and is taken over"]);
-  const fields = changedKeys(update, ["manifest"]);
   return (
-    gravest(labels) ?? ["harmless", fields.length ? `${fields.join(", ")} updated in place` : "applied again as it is"]
+    gravest(labels) ?? ["harmless", changedKeys(update, ["manifest"]).length ? IN_PLACE : "applied again as it is"]
   );
 }
 
-/** `object`, with what `source` has at these paths. */
+/** The object as it is and as it will be, in the fields that its manifest sets. */
+export function objectSides(resource: ResourceChange, live?: KubeObject): { before?: object; after?: object } {
+  const [deployed, after] = [objectIn(resource.change.before), objectIn(resource.change.after)];
+  const before = deployed ? withValuesOf(live, deployed, editedInCluster(resource)) : onlyKeysOf(after, live);
+  return { before: before as object | undefined, after };
+}
+
+/** `object`, with what `source` has at these paths. Without a source, only that they were edited is known. */
 function withValuesOf(
   source: KubeObject | undefined,
   object: KubeObject,
@@ -67,7 +69,9 @@ function withValuesOf(
 ): unknown {
   const copy = mapScalars(object, (value) => value);
   for (const path of paths) {
-    Object.assign(valueAt(copy, path.slice(0, -1)) as object, { [path.at(-1) ?? ""]: valueAt(source, path) });
+    Object.assign(valueAt(copy, path.slice(0, -1)) as object, {
+      [path.at(-1) ?? ""]: source ? valueAt(source, path) : "(edited)",
+    });
   }
   return copy;
 }

@@ -1,194 +1,93 @@
-import { objectsIn, type Stacks, type SynthesizedStack } from "../../clients/terraform/app";
-import { type KubeObject, withHandOversJoined } from "../../clients/terraform/objects";
-import { isError, type PlanJson, type ResourceChange } from "../../clients/terraform/plan-json";
-import { diagnosticText, PlanRefused } from "../../clients/terraform/refusal";
-import { Terraform } from "../../clients/terraform/terraform";
+import { isDeepStrictEqual } from "node:util";
 import { valueAt } from "../../data/values";
-import { Failure } from "../../diagnostics/failure";
-import { ADDRESS, OBJECT_TYPE, WILL_DRAIN } from "../../eks/addresses";
-import type { StackName } from "../../eks/names";
-import { DEPLOY_CLUSTER_FIRST, RECOVER } from "../../eks/refusals";
-import { labelOf } from "./effects";
-import type { PlanContext } from "./group-effects";
-import { type LabelledChange, NEW } from "./label";
-import { CLASS_DRIFT } from "./update-effects";
-
-/** What Terraform cannot see in a plan. */
-export interface LiveChecks {
-  /** Present when the plan raises the Kubernetes version. */
-  upgrade?: { version: string; obstacles: string[] };
-  warnings: string[];
-  /** The objects that the plan changes, as the cluster has them, by address. */
-  live?: ReadonlyMap<string, KubeObject>;
-}
-
-export interface Plan extends Omit<LiveChecks, "live"> {
-  changes: LabelledChange[];
-}
-
-/** The saved plan of one stack. */
-export interface StackPlan extends Plan {
-  terraform: Terraform;
-  hasChanges: boolean;
-  /** Absent if there is nothing to apply. */
-  file?: string;
-  json: PlanJson;
-}
-
-export interface PlanOptions {
-  flags?: string[];
-  /** It will not be applied. */
-  isSpeculative?: boolean;
-  /** Asks AWS and the cluster about the changes. It may refuse them. */
-  checkLive?(stack: StackName, changes: ResourceChange[]): Promise<LiveChecks>;
-}
-
-/** Warnings about how the stacks use Terraform, which are nothing to their user. */
-const ROUTINE = /^Some objects will no longer be managed/;
-
-export function drainerOf({ json }: SynthesizedStack): PlanContext["drainer"] {
-  const { drain, drained } = json.resource?.terraform_data ?? {};
-  return drain ? "stack" : drained && "command";
-}
-
-export async function planStack(
-  stack: SynthesizedStack,
-  { flags, isSpeculative, checkLive }: PlanOptions = {},
-): Promise<StackPlan> {
-  const terraform = new Terraform(stack);
-  const { hasChanges, file, json, diagnostics } = await terraform.plan(flags, { isSpeculative });
-  const errors = diagnostics.filter(isError);
-  if (errors.length) throw new PlanRefused(stack.id, errors);
-  const resources = withHandOversJoined(json.resource_changes ?? []);
-  refuseNameClashes(resources);
-  const { upgrade, warnings = [], live } = (hasChanges && (await checkLive?.(stack.name, resources))) || {};
-  const around = { changes: resources, drainer: drainerOf(stack), live };
-  const changes = resources.flatMap((change): LabelledChange[] => {
-    const label = labelOf(change, around);
-    return label ? [{ stack: stack.id, address: change.address, effect: label[0], why: label[1] }] : [];
-  });
-  const said = diagnostics.filter(({ summary }) => !ROUTINE.test(summary)).map(diagnosticText);
-  return { terraform, hasChanges, file, json, changes, upgrade, warnings: [...stack.warnings, ...said, ...warnings] };
-}
+import type { Stacks } from "../../clients/terraform/app";
+import { diagnosticText, PlanRefused } from "../../clients/terraform/refusal";
+import { targetOf } from "../../clients/terraform/target";
+import { ADDRESS, UPGRADE_CHECKED, WILL_DRAIN } from "../../eks/addresses";
+import { DEPLOY_CLUSTER_FIRST } from "../../eks/refusals";
+import { labelledChanges } from "./changes";
+import type { LabelledChange } from "./label";
+import { bearsOnPods } from "./live/bearing";
+import { creationsOf, newOutputs, withOutputs } from "./new-outputs";
+import type { Plan } from "./outcome";
+import { type PlanOptions, planStack, type StackChanges, type StackPlan } from "./stack-plan";
 
 export interface Plans {
   /** Of both stacks. */
   plan: Plan;
   cluster: StackPlan;
-  /** Absent if it can be planned only once `cluster` is deployed. */
+  /** Absent if it can be applied only from a plan that is made once `cluster` is deployed. */
   kube?: StackPlan;
 }
 
-/** Plans both stacks at once. Where `kube` cannot be planned until `cluster` is deployed, it says what can be known. */
-export async function planStacks(stacks: Stacks, options: PlanOptions = {}): Promise<Plans> {
-  const willDrain = drainerOf(stacks.cluster) === "command" ? [`-var=${WILL_DRAIN}=true`] : [];
+export function isFirstDeploy({ resources }: StackChanges): boolean {
+  return resources.some(({ address, change }) => address === ADDRESS.origin && !change.before);
+}
+
+/** Plans both stacks at once. `kube` is shown as it will be once `cluster` is deployed. */
+export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promise<Plans> {
+  const options = { ...given, target: targetOf(stacks.cluster) };
+  // What the stack leaves to the command where it can run no program itself.
+  const undertaken = [WILL_DRAIN, UPGRADE_CHECKED].filter((name) => valueAt(stacks.cluster.json, ["variable", name]));
   const [first, second] = await Promise.allSettled([
-    planStack(stacks.cluster, { ...options, flags: [...(options.flags ?? []), ...willDrain] }),
+    planStack(stacks.cluster, {
+      ...options,
+      flags: [...(options.flags ?? []), ...undertaken.map((name) => `-var=${name}=true`)],
+    }),
     planStack(stacks.kube, { ...options, flags: [] }),
   ]);
   if (first.status === "rejected") throw first.reason;
   const cluster = first.value;
-  const { upgrade, changes, warnings } = cluster;
-  const both = (kubeChanges: LabelledChange[], more: string[]): Plan => ({
-    upgrade,
-    changes: [...changes, ...kubeChanges],
-    warnings: [...warnings, ...more],
+  const outputs = newOutputs(stacks.kube, cluster.json);
+  if (second.status === "fulfilled" && outputs.size === 0)
+    return { plan: await outcomeOf(stacks, [cluster, second.value]), cluster, kube: second.value };
+
+  const without = (resources: StackChanges["resources"], ...warnings: string[]): StackChanges => ({
+    resources,
+    changes: labelledChanges(stacks.kube.id, { ...stacks.kube, changes: resources }),
+    drift: [],
+    warnings: [...stacks.kube.warnings, ...warnings],
   });
-
-  if (second.status === "fulfilled") {
-    const kube = second.value;
-    const risky = new Set(kube.changes.filter(({ effect }) => effect !== "harmless").map(({ address }) => address));
-    const later = followingOutputs(stacks.kube, cluster.json).filter(({ address }) => !risky.has(address));
-    const now = kube.changes.filter(({ address }) => !later.some((change) => change.address === address));
-    return { plan: both([...now, ...later], kube.warnings), cluster, kube };
-  }
-
-  const refusal: unknown = second.reason;
-  // The deploy of `cluster` may be what lets the caller in, or makes a NodeClass Ready.
-  const mayPass =
-    refusal instanceof PlanRefused && cluster.hasChanges && (refusal.says(DEPLOY_CLUSTER_FIRST) || !refusal.isByGuard);
-  if (!mayPass) throw refusal;
-  if (changes.some(({ address, why }) => address === ADDRESS.origin && why === NEW)) {
-    const all = resourcesOf(stacks.kube).map(([address]): LabelledChange => ({
-      stack: stacks.kube.id,
-      address,
-      effect: "harmless",
-      why: NEW,
-    }));
-    return { plan: both(all, stacks.kube.warnings), cluster };
-  }
-  const why = refusal.says(DEPLOY_CLUSTER_FIRST) ? [] : [...new Set(refusal.errors.map(diagnosticText))].slice(0, 3);
-  const unplanned = [
-    "The kube stack was not planned: it can be once the changes of the cluster stack are deployed.",
-    ...why,
-  ];
-  return { plan: both([], [...stacks.kube.warnings, unplanned.join("\n")]), cluster };
-}
-
-/** The plans of several clusters as one. */
-export function joinedPlans(plans: readonly Plan[]): Plan {
-  const [upgrade, ...more] = plans.flatMap((plan) => plan.upgrade ?? []);
-  const obstacles = more.flatMap(({ version, obstacles }) =>
-    obstacles.map((each) => `Before the upgrade to ${version}: ${each}`),
-  );
-  return {
-    upgrade,
-    changes: plans.flatMap(({ changes }) => changes),
-    warnings: [...plans.flatMap(({ warnings }) => warnings), ...obstacles],
+  const unplanned = (refusal: unknown): StackChanges => {
+    // The deploy of `cluster` may be what lets the caller in, or makes a NodeClass Ready.
+    const mayPass =
+      refusal instanceof PlanRefused &&
+      cluster.hasChanges &&
+      (refusal.says(DEPLOY_CLUSTER_FIRST) || !refusal.isByGuard);
+    if (!mayPass) throw refusal;
+    if (isFirstDeploy(cluster)) return without(creationsOf(stacks.kube, outputs));
+    // A mistake in the stack would be there afterwards too.
+    if (refusal.isInConfiguration) throw refusal;
+    const why = refusal.says(DEPLOY_CLUSTER_FIRST)
+      ? []
+      : new Set(refusal.errors.map((each) => diagnosticText(each, stacks.kube)));
+    const headline = "The kube stack was not planned: it can be once the changes of the cluster stack are deployed.";
+    return without([], [headline, ...[...why].slice(0, 3)].join("\n"));
   };
+  const kube =
+    second.status === "rejected" && (outputs.size === 0 || isFirstDeploy(cluster))
+      ? unplanned(second.reason)
+      : await planStack(withOutputs(stacks.kube, outputs), { ...options, flags: [], isSpeculative: true }).catch(
+          unplanned,
+        );
+  return { plan: await outcomeOf(stacks, [cluster, kube]), cluster };
 }
 
-export function isDestructive({ effect }: LabelledChange): boolean {
-  return effect === "replaces" || effect === "destroys";
-}
-
-/** The attribute that AWS lets only one resource of each type have. */
-const UNIQUE: Record<string, string> = {
-  aws_eks_cluster: "name",
-  aws_eks_addon: "addon_name",
-  aws_eks_access_entry: "principal_arn",
-};
-
-/** Terraform makes a new group before it deletes the old one, and so does the same for all that groups depend on. */
-function refuseNameClashes(changes: readonly ResourceChange[]): void {
-  const clashes = changes.filter(({ type, action_reason, change: { actions, replace_paths } }) => {
-    // An object that an interrupt has tainted may have been there, with all that it holds, long before.
-    if (type === OBJECT_TYPE) return action_reason === "replace_because_tainted";
-    const unique = UNIQUE[type];
-    return unique && actions.join() === "create,delete" && !replace_paths?.some(([field]) => field === unique);
-  });
-  if (clashes.length === 0) return;
-  const addresses = clashes.map(({ address }) => address).join(", ");
-  throw new Failure(
-    `${addresses} would be made again although it exists. Nothing was changed.`,
-    `if a deploy was interrupted: ${RECOVER} If it does not work, delete it with the AWS CLI and deploy.`,
-    1,
-  );
-}
-
-/** Each resource that stands for something, with all that defines it. */
-function resourcesOf({ json }: SynthesizedStack): [address: string, body: object][] {
-  const others = Object.entries(json.resource ?? {})
-    .filter(([type]) => type !== "terraform_data" && type !== OBJECT_TYPE)
-    .flatMap(([type, named]) =>
-      Object.entries(named).map(([name, body]): [string, object] => [`${type}.${name}`, body]),
-    );
-  return [...others, ...Object.entries(objectsIn(json))];
-}
-
-/** `kube` is planned on today's outputs, so what follows from new ones is missing from its plan. */
-function followingOutputs(kube: SynthesizedStack, clusterPlan: PlanJson): LabelledChange[] {
-  const changing = Object.entries(clusterPlan.output_changes ?? {}).filter(([, { actions }]) =>
-    actions.includes("update"),
-  );
-  return resourcesOf(kube).flatMap(([address, body]): LabelledChange[] => {
-    const used = changing
-      .map(([name]) => name)
-      .filter((name) => new RegExp(`(outputs|_values)\\.${name}\\b`).test(JSON.stringify(body)));
-    if (used.length === 0) return [];
-    const cause = `${used.join(", ")} changes in the cluster stack`;
-    return valueAt(body, ["kind"]) === "NodeClass"
-      ? [{ stack: kube.id, address, effect: "rolls-nodes", why: `${cause}: ${CLASS_DRIFT}` }]
-      : [{ stack: kube.id, address, effect: "harmless", why: cause }];
-  });
+/** The changes of these stacks as one plan, with what the running cluster says of them. */
+export async function outcomeOf(stacks: Stacks, parts: readonly StackChanges[]): Promise<Plan> {
+  const resources = parts.flatMap((part) => part.resources);
+  const all = parts.flatMap(({ changes }) => changes);
+  // Each stack has a guard, and both follow `protect`.
+  const isRepeated = ({ address, fields }: LabelledChange, index: number): boolean =>
+    address === ADDRESS.guard &&
+    all.slice(0, index).some((other) => other.fields.some((field) => isDeepStrictEqual(field, fields[0])));
+  const plan: Plan = {
+    changes: all.filter((change, index) => !isRepeated(change, index)),
+    warnings: parts.flatMap(({ warnings }) => warnings),
+    stranded: [],
+    hasChanges: resources.some(({ mode, change }) => mode === "managed" && !change.actions.includes("no-op")),
+  };
+  const isNew = resources.some(({ address, change }) => address === ADDRESS.cluster && !change.before);
+  if (isNew || !resources.some(bearsOnPods)) return plan;
+  return (await import("./live/outcome")).withLiveOutcome(plan, resources, stacks);
 }

@@ -1,14 +1,43 @@
-// The stacks keep notes in the state, as `terraform_data`. Replacing or deleting one touches nothing that runs.
-import { isDeepStrictEqual } from "node:util";
-import type { Change } from "../../clients/terraform/plan-json";
+// The stacks keep records in the state, as `terraform_data`. A few stand for a key of the config, and only those are shown.
+import { objectIn } from "../../clients/terraform/objects";
+import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { valueAt } from "../../data/values";
-import { NEW } from "./label";
+import { ADDRESS, PROTECTED_OBJECTS, PROTECTED_POOLS } from "../../eks/addresses";
+import { lossNameOf } from "../../eks/kubernetes/loss";
+import { idOf } from "../../eks/kubernetes/object";
+import type { PlanContext } from "./context";
+import { isGroup } from "./group-effects";
+import type { Description } from "./label";
 
-export const A_NOTE = "a note in the state";
+export function describeRecord(resource: ResourceChange, { changes, sources }: PlanContext): Description | undefined {
+  const { name, index, change } = resource;
+  const setting = (title: string, key: string, before: unknown, after: unknown, isRisky: boolean): Description => ({
+    name: title,
+    fields: [{ path: [key], before, after, risks: isRisky ? ["protection"] : [] }],
+  });
 
-export function recordPurpose(name: string, { actions, after }: Change): string {
-  if (isDeepStrictEqual(actions, ["create"])) return NEW;
-  if (name === "guard" && after) return `protection is turned ${valueAt(after, ["input", "protect"]) ? "on" : "off"}`;
-  if (name === "drain" && actions.includes("create")) return "waits for new nodes, and drains old ones";
-  return A_NOTE;
+  if (name === "guard") {
+    const [was, is] = [change.before, change.after].map((side) => valueAt(side, ["input", "protect"]));
+    const cluster = changes.find(({ address }) => address === ADDRESS.cluster)?.change;
+    const isShown = cluster && valueAt(cluster.before, ["deletion_protection"]) === was;
+    return was === undefined || was === is || isShown
+      ? undefined
+      : setting("The guard against a destroy", "protect", was, is, !is);
+  }
+  if (
+    name === "drain" &&
+    !(change.before && change.after) &&
+    changes.some((each) => isGroup(each) && each.change.before)
+  ) {
+    return setting("The drain of node groups", "drain", Boolean(change.before), Boolean(change.after), !change.after);
+  }
+  if (["allowed_loss", PROTECTED_OBJECTS, PROTECTED_POOLS].includes(name) && !change.after) {
+    const stays = changes.some((each) => {
+      const object = objectIn(each.change.after);
+      return object && lossNameOf(idOf(object)) === index;
+    });
+    if (stays && sources?.config.allowLoss.includes(String(index)))
+      return setting(`The guard of ${index}`, "allowLoss", null, index, true);
+  }
+  return undefined;
 }

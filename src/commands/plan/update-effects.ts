@@ -82,10 +82,10 @@ export const UPDATES: Record<string, (change: Change) => Label[]> = {
   },
 };
 
-export const CLASS_DRIFT = "every node of the class drifts and is replaced, within its pool's budgets";
+const CLASS_DRIFT = "every node of the class drifts and is replaced, within its pool's budgets";
 
 /** Whether every node that met the old requirements is sure to meet the new ones. */
-function onlyWidens(before: unknown, after: unknown): boolean {
+export function onlyWidens(before: unknown, after: unknown): boolean {
   const [old = [], next = []] = [before, after] as (Requirement[] | undefined)[];
   const within = (inner: readonly string[] = [], outer: readonly string[] = []): boolean =>
     inner.every((value) => outer.includes(value));

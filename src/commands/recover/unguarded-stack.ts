@@ -32,7 +32,7 @@ export class UnguardedStack {
     writeFileSync(this.stateFile, state);
     const { json, diagnostics } = await this.terraform.plan(["-lock=false"], { needsJson: true });
     const errors = diagnostics.filter(isError);
-    if (errors.length) throw new PlanRefused(this.terraform.stack.name, errors);
+    if (errors.length) throw new PlanRefused(this.terraform.stack, errors);
     return json;
   }
 }

@@ -1,3 +1,4 @@
+import { valueAt } from "../../data/values";
 import { scopeOf } from "./kinds";
 
 /** Which Kubernetes object is meant. */
@@ -20,6 +21,12 @@ export function objectIdOf(apiVersion: string, kind: string, name: string, given
   const group = groupOf(apiVersion);
   const scope = scopeOf(group, kind);
   return { apiVersion, group, kind, name, namespace: scope === "cluster" ? undefined : given || (scope && "default") };
+}
+
+/** Of an object as plain data. */
+export function idOf(object: object): ObjectId {
+  const at = (...path: string[]): string => String(valueAt(object, path) ?? "");
+  return objectIdOf(at("apiVersion"), at("kind"), at("metadata", "name"), at("metadata", "namespace"));
 }
 
 export function groupOf(apiVersion: string): string {

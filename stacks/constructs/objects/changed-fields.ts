@@ -1,15 +1,13 @@
 // Expressions that compare an object's immutable fields with those of `live`, the object in the cluster.
 import { withoutTokens } from "../../../src/data/tokens";
 import { isRecord, type Path, pathText, valueAt } from "../../../src/data/values";
+import { TEMPLATE_ANNOTATION } from "../../../src/eks/addresses";
 import { IMMUTABLE_FIELDS, type ImmutableField } from "../../../src/eks/kubernetes/immutable-fields";
 import type { KubernetesObject } from "../../../src/eks/kubernetes/object";
 import { quantityValue } from "../../../src/eks/kubernetes/quantity";
 import { shortHash } from "../../../src/eks/names";
 import { Expr, tf } from "../../hcl/expression";
 import { type DeclaredObject, isBuiltIn, OUR_FIELDS } from "./object";
-
-/** A hash of which fields of a template were written. One that is gone from the file looks like a default otherwise. */
-export const TEMPLATE_ANNOTATION = "ekstack/template-fields";
 
 /** Mappings to which the server adds nothing. */
 const WHOLE_MAPS: readonly unknown[] = ["matchLabels", "parameters", "data", "binaryData"];

@@ -1,10 +1,9 @@
 import { hasToken, withoutTokens } from "../../../src/data/tokens";
-import { valueAt } from "../../../src/data/values";
 import { Failure } from "../../../src/diagnostics/failure";
 import { FIELD_MANAGER } from "../../../src/eks/addresses";
 import { canonicalObject } from "../../../src/eks/kubernetes/canonical";
 import { scopeOf } from "../../../src/eks/kubernetes/kinds";
-import { type KubernetesObject, type ObjectId, objectIdOf } from "../../../src/eks/kubernetes/object";
+import { idOf, type KubernetesObject, type ObjectId } from "../../../src/eks/kubernetes/object";
 import { terraformName } from "../../hcl/blocks";
 import { Expr, tf } from "../../hcl/expression";
 
@@ -19,9 +18,7 @@ export const KNOWN_AS = Symbol("known as");
 
 /** The manifest as it is sent, and which object it is. */
 export function identified(manifest: object): KubernetesObject {
-  const at = (...path: string[]): string => String(valueAt(manifest, path) ?? "");
-  const given = objectIdOf(at("apiVersion"), at("kind"), at("metadata", "name"), at("metadata", "namespace"));
-  const id = (manifest as { [KNOWN_AS]?: ObjectId })[KNOWN_AS] ?? given;
+  const id = (manifest as { [KNOWN_AS]?: ObjectId })[KNOWN_AS] ?? idOf(manifest);
   if (!id.apiVersion || !id.kind || !id.name || hasToken(Object.values(id))) {
     throw new Failure(
       `${id.kind || "An object"} "${withoutTokens(id.name)}" has no name that is known at synth, and so no Terraform address.`,

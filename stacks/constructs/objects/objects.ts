@@ -9,6 +9,7 @@ import {
   FORMAT_1_OBJECT_TYPE,
   OBJECT_LOCAL_PREFIX,
   OBJECT_TYPE,
+  TEMPLATE_ANNOTATION,
 } from "../../../src/eks/addresses";
 import { identityOf, isKind, type KubernetesObject } from "../../../src/eks/kubernetes/object";
 import { isSystemObject } from "../../../src/eks/kubernetes/system-objects";
@@ -17,7 +18,7 @@ import { addressOf, type Block, type Expr, tf } from "../../hcl/expression";
 import { literals } from "../../hcl/text";
 import { Component, referenceTo } from "../component";
 import { Autoscalers, setsReplicas } from "./autoscalers";
-import { TEMPLATE_ANNOTATION, templateHashOf } from "./changed-fields";
+import { templateHashOf } from "./changed-fields";
 import { ClassReadiness } from "./class-readiness";
 import { ImmutableFields } from "./immutable-fields";
 import { LossGuard } from "./loss-guard";

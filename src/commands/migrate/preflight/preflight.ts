@@ -1,3 +1,4 @@
+import { isWaived } from "../../../config/waivers";
 import { MIGRATION_RULES } from "../../../check/migration-rules";
 import { type About, manifestOf } from "../../../clients/kubernetes/objects";
 import type { Finding, Place } from "../../../diagnostics/finding";
@@ -41,7 +42,7 @@ export function judge(subject: Subject): Preflight {
     ...kubeDnsFaults(subject),
     ...otherNodeFaults(subject),
   ];
-  const standing = faults.filter((fault) => !isWaived(subject, fault));
+  const standing = faults.filter((fault) => !isWaived(subject.target.waivers, fault.rule, fault.about));
   const findings = standing
     .map((fault) => ({
       severity: severityOf(fault),
@@ -92,11 +93,6 @@ function movingFaults(subject: Subject, movers: readonly MovingWorkload[]): Faul
     ...storageClassFaults(subject),
     ...openGroupFaults(subject),
   ];
-}
-
-function isWaived({ target }: Subject, { rule, about: { kind, name, namespace } }: Fault): boolean {
-  const names = [undefined, `${kind}/${name}`, `${kind}/${namespace}/${name}`];
-  return target.waivers.some((waiver) => waiver.rule === rule && names.includes(waiver.object));
 }
 
 /** What is in none of the files is placed at the node groups. */

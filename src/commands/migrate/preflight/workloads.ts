@@ -1,9 +1,7 @@
-import { isGoing, isReady, type LiveObject, nameOf, type Pod } from "../../../clients/kubernetes/objects";
-import { valueAt } from "../../../data/values";
+import { isReady, nameOf } from "../../../clients/kubernetes/objects";
 import { counted, listText } from "../../../diagnostics/english";
-import { type Labels, type Requirement, satisfies, selectorRequirements } from "../../../eks/kubernetes/requirements";
-import { recordOf } from "../../../fit/objects";
 import { nearestFix, reasonLine } from "../../../fit/reason-text";
+import { covers, podsNeverEvicted } from "../../drain/budgets";
 import { mustMove } from "../../drain/evictions";
 import type { MovingWorkload } from "./moving-workloads";
 import { aboutObject, type Fault, objectsOf, type Subject, titleOf } from "./subject";
@@ -75,29 +73,12 @@ export function* evictionFaults(mover: MovingWorkload): Iterable<Fault> {
   }
 }
 
-function covers(budget: LiveObject, { metadata }: Pod): boolean {
-  if (budget.metadata.namespace !== metadata.namespace || !valueAt(budget, ["spec", "selector"])) return false;
-  const { matchLabels, matchExpressions = [] } = recordOf(budget, "spec", "selector");
-  const requirements = [...selectorRequirements(matchLabels as Labels), ...(matchExpressions as Requirement[])];
-  return satisfies(metadata.labels ?? {}, requirements);
-}
-
-/** From the spec: `disruptionsAllowed` is also 0 for a moment whenever a pod is being replaced. */
-function allowsNone(budget: LiveObject, pods: number): boolean {
-  const { minAvailable, maxUnavailable } = recordOf(budget, "spec") as Record<string, string | number | undefined>;
-  const count = (amount: string | number): number =>
-    typeof amount === "number" ? amount : Math.ceil((parseInt(amount) * pods) / 100);
-  return maxUnavailable === undefined ? count(minAvailable ?? 0) >= pods : count(maxUnavailable) === 0;
-}
-
 export function* budgetFaults(subject: Subject, movers: readonly MovingWorkload[]): Iterable<Fault> {
   const budgets = objectsOf(subject, "PodDisruptionBudget");
-  const alive = subject.survey.pods.filter((pod) => mustMove(pod) && !isGoing(pod));
   const moving = movers.flatMap(({ pods }) => pods.filter(mustMove));
   for (const budget of budgets.filter((each) => moving.some((pod) => covers(each, pod)))) {
-    const expected = Number(valueAt(budget, ["status", "expectedPods"]) ?? 0);
-    const pods = Math.max(expected, alive.filter((pod) => covers(budget, pod)).length);
-    if (!allowsNone(budget, pods)) continue;
+    const pods = podsNeverEvicted(budget, subject.survey.pods);
+    if (pods === undefined) continue;
     const about = aboutObject(budget);
     const message = `${titleOf(about)} allows no eviction, even with its ${counted(pods, "pod")} healthy.`;
     const holds = movers.filter((mover) => mover.pods.some((pod) => covers(budget, pod)));

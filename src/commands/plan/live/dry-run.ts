@@ -1,18 +1,21 @@
-import { Aws, type Target } from "../../clients/aws/aws";
-import { KubeError } from "../../clients/errors";
-import { Kubernetes } from "../../clients/kubernetes/kubernetes";
-import { isObjectChange, type KubeObject, objectIn, objectTitle } from "../../clients/terraform/objects";
-import type { ResourceChange } from "../../clients/terraform/plan-json";
-import { valueAt } from "../../data/values";
-import { Failure } from "../../diagnostics/failure";
-import { isOurRecord } from "../../eks/addresses";
-import type { LiveChecks } from "./plan";
+import { Aws, type Target } from "../../../clients/aws/aws";
+import { KubeError } from "../../../clients/errors";
+import { Kubernetes } from "../../../clients/kubernetes/kubernetes";
+import { isObjectChange, type KubeObject, objectIn, objectTitle } from "../../../clients/terraform/objects";
+import type { ResourceChange } from "../../../clients/terraform/plan-json";
+import { valueAt } from "../../../data/values";
+import { Failure } from "../../../diagnostics/failure";
+import { isOurRecord } from "../../../eks/addresses";
+import { isUnknown } from "../fields";
 
 /**
  * Has the API server judge each object that the plan applies, without storing it, and refuses the plan for any that is
  * invalid. The stack knows the immutable fields of Kubernetes' own kinds; the server knows those of every CRD too.
  */
-export async function dryRun(target: Target, changes: readonly ResourceChange[]): Promise<LiveChecks> {
+export async function dryRun(
+  target: Target,
+  changes: readonly ResourceChange[],
+): Promise<{ warnings: string[]; live?: ReadonlyMap<string, KubeObject> }> {
   const due = changes.filter((each) => !each.change.actions.includes("no-op") && !isOurRecord(each.address));
   const applied = due.filter((each) => isObjectChange(each) && objectIn(each.change.after));
   const crdGroups = applied
@@ -34,7 +37,7 @@ export async function dryRun(target: Target, changes: readonly ResourceChange[])
     const found = object.kind === "Secret" ? undefined : await kube.get<KubeObject>(path);
     if (found) live.set(address, found);
     const isDeletedFirst = change.actions.includes("delete") && !valueAt(change.before, ["apply_only"]);
-    if (isRedefined || isDeletedFirst) return [];
+    if (isRedefined || isDeletedFirst || isUnknown(object)) return [];
     return kube.dryApply(path, object).then(
       () => [],
       (error: unknown) => (isInvalid(error) ? [`${objectTitle(object)}: ${reasonOf(error)}`] : []),

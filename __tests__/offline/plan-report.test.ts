@@ -1,0 +1,48 @@
+import type { LabelledChange } from "../../src/commands/plan/label";
+import { planMarkdown } from "../../src/commands/plan/markdown";
+import { isFailed } from "../../src/commands/plan/outcome";
+import { planText } from "../../src/commands/plan/report";
+
+const change = (name: string, more: Partial<LabelledChange> = {}): LabelledChange => ({
+  ...{ stack: "kube", address: name, name, effect: "harmless", why: "updated in place", risks: [] },
+  fields: [{ path: ["data", name], before: "a", after: "b", risks: more.risks ?? [] }],
+  ...more,
+});
+const plan = (...changes: LabelledChange[]) => ({ changes, warnings: [], stranded: [] });
+const MIXED = plan(change("mild"), change("gone", { effect: "destroys" }), change("open", { risks: ["exposure"] }));
+
+test("risky changes come first, and are never called harmless", () => {
+  expect(planText(MIXED)).toMatch(
+    /^exposure +open\n +data.open: a → b\ndestroys[^]*\nharmless[^]*3 changes: 1 exposure, 1 destroys, 1 harmless\.$/,
+  );
+  const [open, folded] = planMarkdown(MIXED).split("<details>");
+  expect([open, folded]).toEqual([expect.stringMatching(/open[^]*gone/), expect.not.stringMatching(/open|gone/)]);
+});
+
+test("only the risks that CI names fail it", () => {
+  const risky = plan(change("open", { risks: ["exposure"] }));
+  expect([isFailed(risky, []), isFailed(risky, ["access"]), isFailed(risky, ["exposure"])]).toEqual([
+    false,
+    false,
+    true,
+  ]);
+});
+
+test("of a long text, the lines that differ are shown", () => {
+  const lines = [...Array(500).keys()].map((index) => `line ${index}\n`);
+  const fields = [{ path: ["script"], before: lines.join(""), after: lines.with(400, "rm -rf\n").join(""), risks: [] }];
+  expect(planText(plan(change("script", { fields })))).toContain('script: "line 400\\n" → "rm -rf\\n"');
+});
+
+test.each([0, 3, 1000])("1,000 changes, %i of them risky, fit in a comment on GitHub", (risky) => {
+  const fields = (index: number) => [
+    { path: ["data"], before: "<@".repeat(999), after: `${"あ".repeat(999)}${index}`, risks: [] },
+  ];
+  const changes = [...Array(1000).keys()].map((index) =>
+    change(`object-${index}`, { fields: fields(index), risks: index >= 1000 - risky ? ["access"] : [] }),
+  );
+  const text = planMarkdown({ ...plan(...changes), warnings: Array(500).fill("<".repeat(100)) });
+  expect(Buffer.byteLength(text)).toBeLessThan(65_536);
+  expect(text).toMatch(/1000 changes[^]*\d+ more changes \(\w+\) did not fit/);
+  if (risky === 3) expect(text.split("<details>")[0]?.match(/\*\*access\*\*/g)).toHaveLength(3);
+});

@@ -1,0 +1,50 @@
+// From Terraform's changes to those that a reviewer reads.
+import { isObjectChange } from "../../clients/terraform/objects";
+import type { ResourceChange } from "../../clients/terraform/plan-json";
+import { isOurRecord } from "../../eks/addresses";
+import type { PlanContext } from "./context";
+import { describeObject } from "./describe-object";
+import { labelOf } from "./effects";
+import { isGroup } from "./group-effects";
+import { type Description, type Label, type LabelledChange, RISKS } from "./label";
+import { objectSides } from "./object-effects";
+import { describeRecord } from "./records";
+import { describeResource } from "./resources/describe";
+import { isTemplateOf, withTemplate } from "./resources/node-groups";
+
+export const isDue = ({ change }: ResourceChange): boolean => !change.actions.includes("no-op");
+
+export function labelledChanges(stack: string, around: PlanContext): LabelledChange[] {
+  return around.changes.flatMap((resource) => {
+    const label = labelOf(resource, around);
+    const description = label && describe(resource, around);
+    return description ? labelled(stack, resource.address, label, description) : [];
+  });
+}
+
+export function labelled(
+  stack: string,
+  address: string,
+  [effect, why]: Label,
+  description: Description,
+): LabelledChange {
+  const all = [...(description.risks ?? []), ...description.fields.flatMap(({ risks }) => risks)];
+  return { stack, address, ...description, effect, why, risks: RISKS.filter((risk) => all.includes(risk)) };
+}
+
+/** Nothing for a change that is shown with another, or that is nothing to the user. */
+export function describe(resource: ResourceChange, around: PlanContext): Description | undefined {
+  const { address, type } = resource;
+  if (isOurRecord(address)) return describeRecord(resource, around);
+  if (isObjectChange(resource))
+    return describeObject(resource, objectSides(resource, around.live?.get(address)), around);
+  if (isGroup(resource)) return describeResource(withTemplate(resource, around.changes), around);
+  const users =
+    type === "aws_launch_template"
+      ? around.changes.filter((each) => isTemplateOf({ ...resource, deposed: undefined }, each))
+      : [];
+  const [user] = users;
+  if (!user) return describeResource(resource, around);
+  const asGroup = { ...user, change: { ...user.change, actions: ["update"] } };
+  return users.some(isDue) ? undefined : describeResource(withTemplate(asGroup, around.changes), around);
+}

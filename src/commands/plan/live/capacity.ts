@@ -1,0 +1,97 @@
+// The capacity of a running cluster once a plan is applied, as `fit` takes it.
+import { omit } from "es-toolkit/object/omit";
+import { isAutoNode, type LiveObject, type Node, PLACEMENT_KINDS } from "../../../clients/kubernetes/objects";
+import type { ResourceChange } from "../../../clients/terraform/plan-json";
+import { builtInPools, type Config } from "../../../config/resolve";
+import { valueAt } from "../../../data/values";
+import { ADDRESS } from "../../../eks/addresses";
+import { LABEL, LABEL_ALIASES } from "../../../eks/kubernetes/labels";
+import { GROUP_LABELS } from "../../../eks/node-groups";
+import type { Group } from "../../../fit/capacity";
+import { builtInObjects, configuredCapacity } from "../../../fit/configured";
+import type { BuiltInPool } from "../../../manifests/kinds/built-in-pools";
+import { itemsOf, startsWith } from "../fields";
+import { isGroup } from "../group-effects";
+import type { LabelledChange } from "../label";
+import { labelled } from "./rolls";
+import { objectsAfter, type Running } from "./running";
+
+export interface Planned {
+  running: Running;
+  resources: readonly ResourceChange[];
+  changes: readonly LabelledChange[];
+  config: Config;
+}
+
+export interface CapacityAfter {
+  objects: LiveObject[];
+  /** The nodes of groups that are new or edited, each as a group of one. */
+  planned: Group[];
+  /** The nodes that those take the place of, and those of groups that are removed. */
+  leaving: Node[];
+}
+
+/** The keys of a group that decide which pods it can run. */
+const PLACING = /^(type|instanceTypes|capacityType|size|os|subnets|disk|labels|taints|maxPods|kubelet)$/;
+/** The labels that each node has its own value for. */
+const OWN_LABELS: string[] = [
+  LABEL.hostname,
+  LABEL.instanceType,
+  LABEL.arch,
+  LABEL.zone,
+  LABEL.zoneId,
+  ...Object.keys(LABEL_ALIASES),
+];
+
+export function capacityAfter(planned: Planned): CapacityAfter {
+  const { running, resources, changes, config } = planned;
+  const fields = changes.flatMap((change) => change.fields).filter(({ path }) => path[0] === "nodeGroups");
+  const replaced = resources
+    .filter((each) => isGroup(each) && each.change.actions.includes("delete"))
+    .map(({ index }) => index);
+  const edited = fields.filter(({ path }) => PLACING.test(String(path[2]))).map(({ path }) => path[1]);
+  const keys = [...replaced, ...edited];
+
+  const groups = (configuredCapacity(config, []).groups ?? []).filter(({ name }) => keys.includes(name));
+  const nodesOf = (group: Group): Group[] => {
+    const now = labelled(running.allNodes, GROUP_LABELS.key, group.name);
+    const changed = (...path: string[]): typeof fields =>
+      fields.filter((field) => startsWith(field.path, ["nodeGroups", group.name, ...path]));
+    const [first] = now;
+    // Agents on the nodes add labels and devices, and will again.
+    const dropped = [...OWN_LABELS, GROUP_LABELS.capacityType, ...changed("labels").map(({ path }) => String(path[3]))];
+    const kept = omit(
+      first?.metadata.labels ?? {},
+      replaced.includes(group.name) ? [...dropped, GROUP_LABELS.name] : dropped,
+    );
+    const devices = changed("instanceTypes").length ? [] : Object.keys(first?.status?.allocatable ?? {});
+    const desired = Number(changed("size", "desired")[0]?.after ?? (first ? now.length : group.size.now));
+    const count = running.hasAutoscaler ? group.size.max : Math.min(desired, group.size.max);
+    const node: Group = {
+      ...group,
+      size: { now: 1, max: 1 },
+      labels: { ...kept, ...group.labels },
+      // A new group has a new name, which no pod can have been written for.
+      labelPrefixes: undefined,
+      devices: [...(group.devices ?? []), ...devices],
+    };
+    return Array<Group>(count).fill(node);
+  };
+  return {
+    objects: objectsOf(planned),
+    planned: groups.flatMap(nodesOf),
+    leaving: labelled(running.allNodes, GROUP_LABELS.key, ...keys).filter((node) => !isAutoNode(node)),
+  };
+}
+
+function objectsOf({ running, resources, config }: Planned): LiveObject[] {
+  const applied = objectsAfter(running.objects, resources, [...Object.keys(PLACEMENT_KINDS), "NodePool", "NodeClass"]);
+  const cluster = resources.find(({ address }) => address === ADDRESS.cluster)?.change;
+  if (!cluster) return applied;
+  if (!config.autoMode) return applied.filter(({ kind }) => kind !== "NodePool");
+  const [old, next] = [itemsOf(valueAt(cluster.before, ["compute_config", 0, "node_pools"])), builtInPools(config)];
+  const isDropped = ({ kind, metadata: { name } }: LiveObject): boolean =>
+    kind === "NodePool" && old.includes(name) && !next.includes(name);
+  const added = builtInObjects(next.filter((name) => !old.includes(name)) as BuiltInPool[]) as LiveObject[];
+  return [...added, ...applied.filter((object) => !isDropped(object))];
+}

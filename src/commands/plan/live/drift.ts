@@ -1,0 +1,52 @@
+import { Aws } from "../../../clients/aws/aws";
+import { Kubernetes } from "../../../clients/kubernetes/kubernetes";
+import type { Stacks } from "../../../clients/terraform/app";
+import { targetOf } from "../../../clients/terraform/target";
+import { isWaived } from "../../../config/waivers";
+import { Failure } from "../../../diagnostics/failure";
+import { labelled } from "../changes";
+import type { Plan } from "../outcome";
+import { isFirstDeploy } from "../plan";
+import { planStack } from "../stack-plan";
+import { addedFields } from "./added-fields";
+import { unmanagedIn } from "./unmanaged";
+
+/** All that was changed outside the files, each from its deployed value to its present one. */
+export async function driftOf(stacks: Stacks): Promise<Plan> {
+  const target = targetOf(stacks.cluster);
+  const options = { isSpeculative: true, needsJson: true, target };
+  const [first, second] = await Promise.allSettled([
+    planStack(stacks.cluster, options),
+    planStack(stacks.kube, options),
+  ]);
+  if (first.status === "rejected") throw first.reason;
+  if (isFirstDeploy(first.value))
+    throw new Failure(
+      `The state of cluster "${target.name}" is empty, so there is nothing to compare.`,
+      "deploy first, or check `state` in the config.",
+    );
+  if (second.status === "rejected") throw second.reason;
+  const [cluster, kube] = [first.value, second.value];
+
+  const aws = await Aws.connect(target);
+  const { waivers } = stacks.cluster.sources.config;
+  const [unmanaged, added] = await Promise.all([
+    unmanagedIn(aws, [...cluster.resources, ...kube.resources]),
+    addedFields(await Kubernetes.connect(aws), stacks.kube.id, { ...stacks.kube, changes: kube.resources }),
+  ]);
+  const others = unmanaged
+    .filter((each) => !isWaived(waivers, "drift-unmanaged", each))
+    .map(({ kind, name, title, fields }) =>
+      labelled(
+        stacks.cluster.id,
+        `${kind}/${name}`,
+        ["harmless", `${kind}/${name} is in no file; a deploy leaves it`],
+        { name: title, fields },
+      ),
+    );
+  const changes = [...cluster.drift, ...others, ...kube.drift, ...added].map((change) => ({
+    ...change,
+    drift: true as const,
+  }));
+  return { changes, warnings: [], stranded: [] };
+}

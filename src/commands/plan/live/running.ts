@@ -1,0 +1,51 @@
+import type { Aws } from "../../../clients/aws/aws";
+import { Kubernetes } from "../../../clients/kubernetes/kubernetes";
+import * as kinds from "../../../clients/kubernetes/objects";
+import { isObjectChange, objectIn } from "../../../clients/terraform/objects";
+import type { ResourceChange } from "../../../clients/terraform/plan-json";
+import { valueAt } from "../../../data/values";
+import { identityOf, idOf } from "../../../eks/kubernetes/object";
+import { readRemaining, type Remaining } from "../../drain/stranded";
+import { isDue } from "../changes";
+
+/** The cluster as it runs. */
+export interface Running extends Remaining {
+  kube: Kubernetes;
+  /** Cordoned ones too. */
+  allNodes: kinds.Node[];
+  budgets: kinds.LiveObject[];
+}
+
+export async function readRunning(aws: Aws): Promise<Running> {
+  const kube = await Kubernetes.connect(aws);
+  const [nodes, pods, budgets] = await Promise.all([
+    kube.list<kinds.Node>(kinds.NODES),
+    kube.list<kinds.Pod>(kinds.PODS),
+    kube.listKinds({ PodDisruptionBudget: kinds.BUDGETS }),
+  ]);
+  const allNodes = nodes.filter((node) => !kinds.isGoing(node));
+  return { ...(await readRemaining({ aws, kube }, nodes, pods)), kube, allNodes, budgets };
+}
+
+/** These objects once the plan is applied, with the new ones of these kinds. */
+export function objectsAfter(
+  objects: readonly kinds.LiveObject[],
+  resources: readonly ResourceChange[],
+  ofKinds: readonly string[],
+): kinds.LiveObject[] {
+  const all = new Map(objects.map((object) => [identityOf(idOf(object)), object]));
+  const due = resources.filter((each) => isObjectChange(each) && isDue(each));
+  for (const { change } of due) {
+    const object = objectIn(change.after) ?? objectIn(change.before);
+    if (!object || !ofKinds.includes(String(object.kind))) continue;
+    const identity = identityOf(idOf(object));
+    const live = all.get(identity);
+    // A claim keeps the volume that it is bound to.
+    if (live && change.after && object.kind === "PersistentVolumeClaim") continue;
+    const subnetsOf = (each: unknown): string => JSON.stringify(valueAt(each, ["spec", "subnetSelectorTerms"]));
+    const status = subnetsOf(live) === subnetsOf(object) ? valueAt(live, ["status"]) : undefined;
+    if (change.after) all.set(identity, { ...object, status } as unknown as kinds.LiveObject);
+    else all.delete(identity);
+  }
+  return [...all.values()];
+}

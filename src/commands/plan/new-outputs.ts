@@ -1,0 +1,64 @@
+// `kube` reads the outputs that `cluster` has now. A plan that is only shown can use those that it will have.
+import { objectsIn, type StackJson, type SynthesizedStack } from "../../clients/terraform/app";
+import type { PlanJson, ResourceChange } from "../../clients/terraform/plan-json";
+import { quoted } from "../../data/terraform-text";
+import { mapScalars, valueAt } from "../../data/values";
+import { isOurRecord, OBJECT_LOCAL_PREFIX, OBJECT_TYPE } from "../../eks/addresses";
+import { afterOf, isUnknown, SENSITIVE, UNKNOWN } from "./fields";
+
+const OUTPUT = /data\.(?:terraform_remote_state\.cluster\.outputs|tfe_outputs\.cluster\.\w+)\.([\w-]+)/g;
+
+/** The outputs that the plan of `cluster` adds or changes, and that `kube` uses. */
+export function newOutputs({ json }: SynthesizedStack, cluster: PlanJson): Map<string, unknown> {
+  const used = new Set([...JSON.stringify(json).matchAll(OUTPUT)].map(([, name]) => name));
+  const due = Object.entries(cluster.output_changes ?? {}).filter(
+    ([name, { actions }]) => used.has(name) && /create|update/.test(actions.join()),
+  );
+  return new Map(due.map(([name, change]) => [name, afterOf(change)]));
+}
+
+/** The stack with these values in place of the outputs. It must never be applied. */
+export function withOutputs(stack: SynthesizedStack, outputs: ReadonlyMap<string, unknown>): SynthesizedStack {
+  const sourceOf = (name: string, isInObject: boolean): string => {
+    const value = outputs.get(name);
+    // With a value that is truly unknown in it, the plan would have nothing of the object.
+    if (!isInObject && isUnknown(value)) return "jsondecode(timestamp())";
+    const constant = `jsondecode(${quoted(JSON.stringify(value))})`;
+    return name.startsWith("cross-stack-output") && !isUnknown(value) ? `sensitive(${constant})` : constant;
+  };
+  const json = mapScalars(stack.json, (value, [block, local]) => {
+    const isInObject = block === "locals" && String(local).startsWith(OBJECT_LOCAL_PREFIX);
+    return typeof value === "string"
+      ? value.replace(OUTPUT, (read, name: string) => (outputs.has(name) ? sourceOf(name, isInObject) : read))
+      : value;
+  }) as StackJson;
+  // They hold the outputs of today against the objects.
+  for (const type of ["terraform_remote_state", "tfe_outputs"])
+    Object.assign(valueAt(json, ["data", type, "cluster", "lifecycle"]) ?? {}, { postcondition: undefined });
+  return { ...stack, variant: json };
+}
+
+/** All that the stack will make, for when there is no cluster to plan it against. */
+export function creationsOf({ json }: SynthesizedStack, outputs: ReadonlyMap<string, unknown>): ResourceChange[] {
+  const evaluated = (body: unknown): unknown =>
+    mapScalars(body, (value) => {
+      if (typeof value !== "string") return value;
+      const name = new RegExp(`^\\$\\{${OUTPUT.source}\\}$`).exec(value)?.[1];
+      if (name) return name.startsWith("cross-stack-output") ? SENSITIVE : (outputs.get(name) ?? UNKNOWN);
+      return /(?<!\$)\$\{/.test(value) ? UNKNOWN : value.replace(/([$%])\1\{/g, "$1{");
+    });
+  const objects = objectsIn(json);
+  const creation = (address: string, body: object): ResourceChange => {
+    const [type = "", name = ""] = address.split(".");
+    const { "//": comment, depends_on, lifecycle, provisioner, ...attributes } = body as Record<string, unknown>;
+    const after =
+      type === OBJECT_TYPE ? { yaml_body: JSON.stringify(evaluated(objects[address])) } : evaluated(attributes);
+    const change = { actions: ["create"], before: null, after };
+    // Only the provider could say which attributes of the app's own resources are sensitive.
+    const isOurs = type === OBJECT_TYPE || type === "aws_eks_addon";
+    return { address, mode: "managed", type, name, change: isOurs ? change : { ...change, after_sensitive: true } };
+  };
+  return Object.entries({ ...json.resource, module: json.module ?? {} })
+    .flatMap(([type, named]) => Object.entries(named).map(([name, body]) => creation(`${type}.${name}`, body)))
+    .filter(({ address }) => !isOurRecord(address));
+}

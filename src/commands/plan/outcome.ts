@@ -1,0 +1,73 @@
+import { pathText } from "../../data/values";
+import { isDestructive, type LabelledChange, type Risk } from "./label";
+
+/** A workload that runs now, and would have nowhere to run. */
+export interface Stranded {
+  kind: string;
+  namespace: string;
+  name: string;
+  reasons: string[];
+  fix: string;
+}
+
+export interface Upgrade {
+  version: string;
+  /** The add-ons and nodes that follow the control plane. */
+  moves: { name: string; before: string; after: string }[];
+  /** Sentences. */
+  obstacles: string[];
+  /** Whether any of them stops the deploy. */
+  isStopped: boolean;
+}
+
+/** What a deploy would do. */
+export interface Plan {
+  changes: LabelledChange[];
+  warnings: string[];
+  stranded: Stranded[];
+  /** Present when the plan raises the Kubernetes version. */
+  upgrade?: Upgrade;
+  /** True too where only the stacks' own records change. */
+  hasChanges?: boolean;
+}
+
+/** The plans of several clusters as one. */
+export function joinedPlans(plans: readonly Plan[]): Plan {
+  const [upgrade, ...more] = plans.flatMap((plan) => plan.upgrade ?? []);
+  const obstacles = more.flatMap(({ version, obstacles }) =>
+    obstacles.map((each) => `Before the upgrade to ${version}: ${each}`),
+  );
+  return {
+    upgrade,
+    changes: plans.flatMap(({ changes }) => changes),
+    warnings: [...plans.flatMap(({ warnings }) => warnings), ...obstacles],
+    stranded: plans.flatMap(({ stranded }) => stranded),
+    hasChanges: plans.some(({ hasChanges }) => hasChanges),
+  };
+}
+
+/** Whether `ekstack deploy` refuses the plan. */
+export function isStopped({ stranded, upgrade }: Plan): boolean {
+  return stranded.length > 0 || Boolean(upgrade?.isStopped);
+}
+
+/** Whether `ekstack plan` exits with 1. */
+export function isFailed(plan: Plan, failOn: readonly Risk[]): boolean {
+  return (
+    isStopped(plan) ||
+    plan.changes.some((each) => isDestructive(each) || each.risks.some((risk) => failOn.includes(risk)))
+  );
+}
+
+/** What `--json` prints. */
+export function planData({ upgrade, changes, warnings, stranded }: Plan): object {
+  return {
+    upgrade,
+    changes: changes.map((change) => ({
+      ...change,
+      fields: change.fields.map(({ path, before, after }) => ({ path: pathText(path), before, after })),
+    })),
+    warnings,
+    stranded,
+  };
+}

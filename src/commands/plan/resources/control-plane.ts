@@ -1,0 +1,128 @@
+import { valueAt } from "../../../data/values";
+import { gains, itemsOf } from "../fields";
+import { admitsMore, EVERYWHERE } from "../risks/ranges";
+import { at, falls, isEdited, loses, named, type ResourceType, type Subject } from "./setting";
+
+const rangesOf = (endpoint: unknown): string[] => (endpoint === true ? EVERYWHERE : itemsOf(endpoint || undefined));
+const roleNameIn = (arn?: string): unknown => arn?.replace(/.*\//, "");
+const poolsOf = (autoMode: unknown): unknown => (autoMode ? ["", ...itemsOf(valueAt(autoMode, ["builtInPools"]))] : []);
+const whenEdited =
+  (test: (before: unknown, after: unknown) => boolean) =>
+  (before: unknown, after: unknown, subject: Subject): boolean =>
+    isEdited(before, after, subject) && test(before, after);
+
+export const CONTROL_PLANE: Record<string, ResourceType> = {
+  aws_eks_cluster: {
+    owner: named({ this: "The control plane" }),
+    computed: "status platform_version",
+    settings: [
+      { key: "name", from: "name" },
+      { key: "version", from: "version" },
+      { key: "protect", from: "deletion_protection", risk: ["protection", falls] },
+      {
+        key: "endpoint.public",
+        from: "vpc_config.0.endpoint_public_access vpc_config.0.public_access_cidrs",
+        read(isPublic: boolean, side) {
+          const ranges = itemsOf(at(side, "vpc_config.0.public_access_cidrs"));
+          return isPublic && (ranges.includes("0.0.0.0/0") || ranges);
+        },
+        risk: ["exposure", (before, after) => admitsMore(rangesOf(before), rangesOf(after))],
+      },
+      {
+        key: "endpoint.private",
+        from: "vpc_config.0.endpoint_private_access",
+        risk: ["exposure", whenEdited((_before, after) => after === true)],
+      },
+      {
+        key: "endpoint.securityGroups",
+        from: "vpc_config.0.security_group_ids",
+        risk: ["exposure", whenEdited(gains)],
+      },
+      { key: "network.controlPlaneSubnets", from: "vpc_config.0.subnet_ids" },
+      { key: "logging.types", from: "enabled_cluster_log_types", risk: ["audit", loses] },
+      {
+        key: "autoMode",
+        from: "compute_config.0 storage_config kubernetes_network_config.0.elastic_load_balancing",
+        read: (config?: { enabled: boolean; node_pools: unknown }) =>
+          Boolean(config?.enabled) && { builtInPools: itemsOf(config?.node_pools) },
+        risk: ["capacity", (before, after) => loses(poolsOf(before), poolsOf(after))],
+      },
+      {
+        key: "authenticationMode",
+        from: "access_config.0.authentication_mode",
+        risk: ["access", whenEdited((_before, after) => after !== "API")],
+      },
+      { key: "upgradePolicy", from: "upgrade_policy.0.support_type", read: (type?: string) => type?.toLowerCase() },
+      {
+        key: "secretsEncryption",
+        from: "encryption_config",
+        read: (config) => at(config, "0.provider.0.key_arn") ?? false,
+        risk: ["protection", (before) => Boolean(before)],
+      },
+      { key: "ipFamily", from: "kubernetes_network_config.0.ip_family" },
+      { key: "serviceCidr", from: "kubernetes_network_config.0.service_ipv4_cidr" },
+      { key: "iam.clusterRoleName", from: "role_arn", read: roleNameIn },
+    ],
+  },
+
+  aws_cloudwatch_log_group: {
+    owner: named({ cluster: "The control plane's log group" }),
+    loss: () => ["audit"],
+    settings: [
+      {
+        key: "logging.retentionDays",
+        from: "retention_in_days",
+        risk: ["audit", whenEdited((before, after) => falls(before || Infinity, after || Infinity))],
+      },
+    ],
+  },
+
+  aws_kms_key: {
+    owner: named({ secrets: "The key of Secrets" }),
+    loss: () => ["protection"],
+    settings: [
+      { key: "secretsEncryption", from: "description", read: () => true },
+      { from: "enable_key_rotation rotation_period_in_days", risk: ["protection", falls] },
+      { from: "is_enabled", risk: ["protection", falls] },
+    ],
+  },
+
+  aws_kms_alias: { owner: named({ secrets: "The alias of the key of Secrets" }), settings: [{ from: "name" }] },
+
+  aws_ec2_tag: {
+    owner: ({ name }) => (name === "cluster_security_group" ? { name: "The cluster's security group" } : undefined),
+    settings: [
+      { key: "tags", from: "key value", read: (key: string, side) => ({ [key]: at(side, "value") }) },
+      { from: "resource_id" },
+    ],
+  },
+
+  aws_eks_addon: {
+    owner({ name, change: { before, after } }) {
+      const addon = String(at(before ?? after, "addon_name"));
+      return name.startsWith(addon.replace(/^(?=\d)/, "_"))
+        ? { name: `Add-on ${addon}`, section: ["addons", addon] }
+        : undefined;
+    },
+    computed: "cluster_name modified_at resolve_conflicts_on_create resolve_conflicts_on_update",
+    settings: [
+      { from: "addon_name" },
+      { key: ".version", from: "addon_version" },
+      {
+        key: ".configuration",
+        from: "configuration_values",
+        read: (values?: string): unknown => (values?.startsWith("{") ? JSON.parse(values) : values),
+        // Only the add-on knows what they mean.
+        risk: ["unknown", isEdited],
+      },
+      { key: ".serviceAccountRoleArn", from: "service_account_role_arn", risk: ["access", gains] },
+      {
+        key: ".podIdentityRoles",
+        from: "pod_identity_association",
+        read: (all) =>
+          Object.fromEntries(itemsOf<Record<string, string>>(all).map((each) => [each.service_account, each.role_arn])),
+        risk: ["access", (before: object, after: object) => gains(Object.entries(before ?? {}), Object.entries(after))],
+      },
+    ],
+  },
+};

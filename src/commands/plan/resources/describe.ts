@@ -1,0 +1,101 @@
+import { pickBy } from "es-toolkit/object/pickBy";
+import type { ResourceChange } from "../../../clients/terraform/plan-json";
+import { isRecord, type Path, valueAt } from "../../../data/values";
+import type { PlanContext } from "../context";
+import { afterOf, differences, isEmpty, isUnknown, startsWith, UNKNOWN } from "../fields";
+import type { Description, Field } from "../label";
+import { hidden, isMarked } from "../sensitive";
+import { ACCESS } from "./access";
+import { CONTROL_PLANE } from "./control-plane";
+import { NETWORK } from "./network";
+import { NODE_GROUPS } from "./node-groups";
+import { ROLES } from "./roles";
+import { attributePath, type ResourceType, type Setting, type Subject } from "./setting";
+
+const TYPES: Record<string, ResourceType | undefined> = {
+  ...CONTROL_PLANE,
+  ...ACCESS,
+  ...ROLES,
+  ...NETWORK,
+  ...NODE_GROUPS,
+};
+
+/** What every resource of the AWS provider has. */
+const COMMON = "id arn region tags tags_all";
+
+const pathsIn = (attributes = ""): Path[] => attributes.split(/\s+/).filter(Boolean).map(attributePath);
+
+/** A resource of Terraform under the keys of the config. One that the app has added keeps Terraform's names. */
+export function describeResource(resource: ResourceChange, around: PlanContext): Description {
+  const type = TYPES[resource.type];
+  const owner = resource.module_address ? undefined : type?.owner(resource, around);
+  const name = owner?.name ?? titleOf(resource);
+  if (!type || !(owner ?? type.judgesAny)) return { name, fields: otherFields(resource, []), risks: ["unknown"] };
+
+  const subject = { ...around, resource, owner };
+  const { before, after, actions } = resource.change;
+  const covered = [
+    ...type.settings.flatMap(({ from }) => pathsIn(from)),
+    ...pathsIn(`${COMMON} ${type.computed ?? ""}`),
+  ];
+  // What we write into a resource of our own is all among its settings. The rest are AWS's defaults.
+  const others = owner && actions.join() !== "update" ? [] : otherFields(resource, covered);
+  const fields = [
+    ...type.settings.flatMap((setting) => fieldsOf(setting, subject)),
+    ...(before && after && !type.computed?.includes("tags_all") ? tagFields(resource) : []),
+    ...(before && after ? others : others.map((field) => ({ ...field, risks: [] }))),
+  ];
+  const telling = fields.filter((field) => before || field.risks.length || !isUnknown(field.after));
+  return { name, fields: telling.length ? telling : fields, risks: after ? [] : type.loss?.(subject) };
+}
+
+function titleOf({ type, name, index, module_address }: ResourceChange): string {
+  const instance = index === undefined ? "" : `[${JSON.stringify(index)}]`;
+  return `${type} "${name}"${instance} of ${module_address ?? "your app"}`;
+}
+
+function fieldsOf(setting: Setting, subject: Subject): Field[] {
+  const { change } = subject.resource;
+  const attributes = pathsIn(setting.from);
+  const [first = []] = attributes;
+  const valueOf = (side: unknown): unknown => {
+    const given = valueAt(side, first) ?? undefined;
+    const value = side && setting.read ? setting.read(given as never, side) : given;
+    return isEmpty(value) ? undefined : value;
+  };
+  const sides: [unknown, unknown] = [valueOf(change.before), valueOf(afterOf(change))];
+  const [before, after] = setting.both?.(subject, sides) ?? sides;
+  const found = differences(before, after, keyOf(setting, subject) ?? first.filter((key) => typeof key === "string"));
+  const [risk, applies] = setting.risk ?? [];
+  const risks =
+    found.length && change.after && risk && applies?.(before as never, after as never, subject) ? [risk] : [];
+  const isSecret = attributes.some((path) => isMarked(change, path));
+  return found.map((field) => (isSecret ? hidden({ ...field, risks }) : { ...field, risks }));
+}
+
+function keyOf({ key }: Setting, subject: Subject): Path | undefined {
+  const { owner } = subject;
+  if (!owner || !key) return undefined;
+  const [first, ...rest] = (typeof key === "string" ? key : key(subject)).split(".");
+  return first ? [first, ...rest] : [...(owner.section ?? []), ...rest];
+}
+
+function tagFields({ change }: ResourceChange): Field[] {
+  const [before, after] = [change.before, afterOf(change)].map((side) => {
+    const tags = [valueAt(side, ["tags_all"]), valueAt(side, ["tags"])].find(isRecord) ?? {};
+    return pickBy(tags, (_, key) => !key.startsWith("ekstack:"));
+  });
+  return differences(before, after, ["tags"]).map((field) => (isMarked(change, field.path) ? hidden(field) : field));
+}
+
+/** The attributes that are not under any of `covered`. Nothing is known of what they do. */
+function otherFields({ change }: ResourceChange, covered: Path[]): Field[] {
+  const isUpdate = change.actions.join() === "update";
+  const isBlank = (value: unknown): boolean => isEmpty(value) || value === false || value === 0;
+  return differences(change.before, afterOf(change))
+    .filter(
+      ({ path }) => path[0] !== "tags_all" && !covered.some((each) => startsWith(path, each) || startsWith(each, path)),
+    )
+    .filter(({ before, after }) => !(isBlank(before) && isBlank(after)) && (isUpdate || after !== UNKNOWN))
+    .map((field): Field => ({ ...(isMarked(change, field.path) ? hidden(field) : field), risks: ["unknown"] }));
+}

@@ -1,0 +1,156 @@
+import type { ResourceChange } from "../../../clients/terraform/plan-json";
+import { afterOf, itemsOf } from "../fields";
+import { opensMore, sourcesOf } from "../risks/ranges";
+import {
+  at,
+  ifSet,
+  isEdited,
+  keyIn,
+  named,
+  type Owner,
+  type ResourceType,
+  type Setting,
+  type Subject,
+} from "./setting";
+
+/** For a resource that each zone has one of. */
+const zone: Setting = {
+  key: "network.zones",
+  from: "availability_zone",
+  both: ({ resource: { index, change } }) => [change.before && index, change.after && index],
+};
+
+function natModes({ changes }: Subject): [unknown, unknown] {
+  const gateways = changes.filter(({ type, name }) => type === "aws_nat_gateway" && name === "this");
+  const isNew = changes.some(({ type, name, change }) => type === "aws_vpc" && name === "this" && !change.before);
+  const mode = (side: "before" | "after"): string =>
+    ["none", "single"][gateways.filter(({ change }) => change[side]).length] ?? "perZone";
+  return [isNew ? null : mode("before"), mode("after")];
+}
+
+/** The zone that a gateway or its address is in says more than the mode only while the mode stays. */
+const nat: Setting[] = [
+  { key: "network.nat", from: "allocation_id subnet_id domain", both: natModes },
+  {
+    ...zone,
+    both: (subject, sides) => (new Set(natModes(subject)).size === 1 && zone.both?.(subject, sides)) || [null, null],
+  },
+];
+
+export function securityGroupOwner({ name }: ResourceChange): Owner | undefined {
+  const group = /^ssh_(.+)/.exec(keyIn(name))?.[1];
+  if (group) return { name: `SSH to node group ${group}`, section: ["nodeGroups", group, "ssh"] };
+  if (name === "api") return { name: "The security group of the private endpoint", section: ["endpoint"] };
+  return name === "endpoints" ? { name: "The security group of the VPC endpoints" } : undefined;
+}
+
+/** Whether a rule lets through what none of the old rules of its group did. */
+function ruleOpensMore(_before: unknown, _after: unknown, { resource, changes, owner }: Subject): boolean {
+  if (owner && resource.name === "endpoints") return false;
+  const rule = afterOf(resource.change);
+  const old = changes
+    .filter(({ type }) => type === resource.type)
+    .map(({ change }) => change.before)
+    .filter((each) => ["security_group_id", "type"].every((key) => each && at(each, key) === at(rule, key)));
+  return opensMore(old, rule);
+}
+
+const rule: ResourceType = {
+  owner: securityGroupOwner,
+  judgesAny: true,
+  computed: "description security_group_rule_id",
+  settings: [
+    {
+      key({ resource: { name, change } }) {
+        if (name === "endpoints") return "sources";
+        if (name === "api") return ".privateCidrs";
+        return at(change.before ?? change.after, "referenced_security_group_id") ? ".securityGroups" : ".cidrs";
+      },
+      from: `cidr_ipv4 cidr_ipv6 cidr_blocks ipv6_cidr_blocks prefix_list_id prefix_list_ids self
+        referenced_security_group_id source_security_group_id`,
+      read: (_, side) => sourcesOf(side as Record<string, unknown>),
+      risk: ["exposure", ruleOpensMore],
+    },
+    ...["from_port", "to_port", "ip_protocol", "protocol", "security_group_id"].map((from): Setting => ({
+      from,
+      risk: ["exposure", (...edit) => isEdited(...edit) && ruleOpensMore(...edit)],
+    })),
+  ],
+};
+
+const inlineRules = ["ingress", "egress"].map((from): Setting => ({
+  from,
+  read: ifSet,
+  risk: ["exposure", opensMore],
+}));
+
+export const NETWORK: Record<string, ResourceType> = {
+  aws_vpc: { owner: named({ this: "The VPC" }), settings: [{ key: "network.cidr", from: "cidr_block" }] },
+  aws_subnet: {
+    owner: named({ private: "The private subnet", public: "The public subnet" }),
+    computed: "vpc_id",
+    settings: [
+      zone,
+      { from: "cidr_block" },
+      { from: "map_public_ip_on_launch", read: (isOn) => isOn || undefined, risk: ["exposure", (_, after) => after] },
+    ],
+  },
+  aws_internet_gateway: { owner: named({ this: "The internet gateway" }), settings: [{ from: "vpc_id" }] },
+  aws_egress_only_internet_gateway: {
+    owner: named({ this: "The egress-only gateway" }),
+    settings: [{ from: "vpc_id" }],
+  },
+  aws_eip: { owner: named({ nat: "The address of the NAT gateway" }), settings: nat },
+  aws_nat_gateway: { owner: named({ this: "The NAT gateway" }), settings: nat },
+  aws_route_table: {
+    owner: named({ private: "The private route table", public: "The public route table" }),
+    settings: [zone, { from: "vpc_id" }],
+  },
+  aws_route_table_association: {
+    owner: named({ private: "The routing of the private subnet", public: "The routing of the public subnet" }),
+    settings: [zone, { from: "route_table_id subnet_id", risk: ["exposure", isEdited] }],
+  },
+  aws_route: {
+    owner: named({
+      ...{ private: "The private route to the internet", private_ipv6: "The private IPv6 route to the internet" },
+      ...{ public: "The public route to the internet", public_ipv6: "The public IPv6 route to the internet" },
+    }),
+    computed: "route_table_id",
+    settings: [
+      { from: "destination_cidr_block destination_ipv6_cidr_block" },
+      { from: "nat_gateway_id" },
+      { from: "gateway_id", risk: ["exposure", (...edit) => isEdited(...edit) && Boolean(edit[1])] },
+      { from: "egress_only_gateway_id" },
+    ],
+  },
+  aws_vpc_endpoint: {
+    owner({ name, change }) {
+      const service = String(at(change.before ?? change.after, "service_name")).replace(/^.*?-\d\./, "");
+      return service.replaceAll(".", "_") === name ? { name: `The VPC endpoint of ${service}` } : undefined;
+    },
+    computed: "dns_entry network_interface_ids subnet_configuration",
+    settings: [
+      { key: "network.endpoints", from: "service_name", read: (name: string) => name.replace(/^.*?-\d\./, "") },
+      { from: "subnet_ids" },
+      { from: "route_table_ids" },
+    ],
+  },
+  aws_default_security_group: {
+    owner: named({ unused: "The VPC's default security group" }),
+    settings: [{ from: "vpc_id" }, ...inlineRules],
+  },
+  aws_security_group: {
+    owner: securityGroupOwner,
+    judgesAny: true,
+    computed: "name name_prefix revoke_rules_on_delete",
+    settings: [{ from: "description" }, ...inlineRules],
+  },
+  aws_vpc_security_group_ingress_rule: rule,
+  aws_vpc_security_group_egress_rule: rule,
+  aws_security_group_rule: rule,
+  aws_key_pair: {
+    owner: securityGroupOwner,
+    computed: "key_name key_name_prefix",
+    settings: [{ key: ".publicKey", from: "public_key", risk: ["access", (_, after) => itemsOf(after).length > 0] }],
+  },
+};

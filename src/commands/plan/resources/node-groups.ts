@@ -1,0 +1,242 @@
+// A group and its launch template are one thing to their user, so the template's values are shown with the group.
+import { omitBy } from "es-toolkit/object/omitBy";
+import type { Change, ResourceChange } from "../../../clients/terraform/plan-json";
+import { groupsOf } from "../../../config/node-groups";
+import { GROUP_TYPES } from "../../../eks/addresses";
+import { instanceType } from "../../../eks/instance-types";
+import type { Taint } from "../../../eks/kubernetes/requirements";
+import { GROUP_LABELS, GROUP_TAGS, TAINT_EFFECTS } from "../../../eks/node-groups";
+import { gains, isEmpty, itemsOf, UNKNOWN } from "../fields";
+import { groupTagsIn, isGroup, shrinkingIn } from "../group-effects";
+import { at, falls, ifSet, isEdited, keyIn, type ResourceType, type Setting } from "./setting";
+import { type UserData, userDataIn } from "./user-data";
+
+const TEMPLATE = "aws_launch_template";
+
+export function isTemplateOf(template: ResourceChange, group: ResourceChange): boolean {
+  return (
+    template.type === TEMPLATE &&
+    template.mode === "managed" &&
+    !template.deposed &&
+    isGroup(group) &&
+    keyIn(template.name) === group.index
+  );
+}
+
+/** The group's change, with that of its template under `template` on each side. */
+export function withTemplate(group: ResourceChange, changes: readonly ResourceChange[]): ResourceChange {
+  const template = changes.find((each) => isTemplateOf(each, group))?.change;
+  const sides = ["before", "after", "after_unknown", "before_sensitive", "after_sensitive"] as const;
+  const joined = sides.map((side) => {
+    const own = group.change[side];
+    return [side, own && { ...(own as object), template: template?.[side] || undefined }];
+  });
+  return { ...group, change: { ...group.change, ...(Object.fromEntries(joined) as Partial<Change>) } };
+}
+
+const isManaged = (side: unknown): boolean => at(side, "scaling_config") !== undefined;
+const userData = (side: unknown): UserData => userDataIn(at(side, "template.user_data"));
+const known = (side: unknown, attribute: string): unknown => ifSet(at(side, attribute)) || undefined;
+const POLICY = "mixed_instances_policy.0";
+
+/** The disk that holds images and logs. */
+const disk = (side: unknown, attribute: string): unknown =>
+  known(itemsOf(at(side, "template.block_device_mappings")).at(-1), `ebs.0.${attribute}`);
+
+const size = (key: "min" | "max" | "desired", ofScalingGroup: string): Setting => ({
+  key: `.size.${key}`,
+  from: `scaling_config.0.${key}_size ${ofScalingGroup}`,
+  read: (value, side) => value ?? at(side, ofScalingGroup),
+  // The drain step shrinks a group, so Terraform's plan keeps its size.
+  both({ resource, sources }, [before, after]) {
+    const to = shrinkingIn(resource.change)?.to;
+    const group = sources && groupsOf(sources.config).find((each) => each.key === resource.index);
+    return [before, to === undefined || key === "min" ? after : key === "max" ? (group?.size.max ?? after) : to];
+  },
+  risk: ["capacity", falls],
+});
+
+function isSmaller(before: unknown, after: unknown): boolean {
+  const least = (names: unknown, trait: "cpus" | "memoryMiB"): number =>
+    Math.min(...itemsOf(names).map((name) => instanceType(name)?.[trait] ?? NaN));
+  return (
+    !isEmpty(before) && (["cpus", "memoryMiB"] as const).some((trait) => least(after, trait) < least(before, trait))
+  );
+}
+
+const settings: Setting[] = [
+  { key: ".type", from: "scaling_config.0.type", read: (_, side) => (isManaged(side) ? "managed" : "selfManaged") },
+  {
+    key: ".instanceTypes",
+    from: `instance_types template.instance_type ${POLICY}.launch_template.0.override`,
+    read(types, side) {
+      const overrides = itemsOf(at(side, `${POLICY}.launch_template.0.override`)).map((each) =>
+        at(each, "instance_type"),
+      );
+      return overrides.length ? overrides : itemsOf(known(side, "template.instance_type") ?? types);
+    },
+    risk: ["capacity", isSmaller],
+  },
+  {
+    key: ".capacityType",
+    from: `capacity_type ${POLICY}.instances_distribution`,
+    read: (type, side) =>
+      type === "SPOT" || at(side, `${POLICY}.instances_distribution.0.on_demand_percentage_above_base_capacity`) === 0
+        ? "spot"
+        : "onDemand",
+    risk: ["capacity", (before, after) => before === "onDemand" && after === "spot"],
+  },
+  size("min", "min_size"),
+  size("max", "max_size"),
+  size("desired", "desired_capacity"),
+  { key: ".version", from: "version" },
+  { key: ".amiType", from: "ami_type", read: ifSet },
+  { key: ".ami", from: "template.image_id" },
+  { from: "release_version" },
+  { key: ".amiRefresh", from: "tags", read: (_, side) => groupTagsIn(side)[GROUP_TAGS.amiRefresh] },
+  {
+    key: ".os",
+    from: "template.block_device_mappings",
+    read: (disks) => [undefined, "al2023", "bottlerocket"][itemsOf(disks).length],
+  },
+  {
+    key: ".subnets",
+    from: "subnet_ids vpc_zone_identifier availability_zones template.network_interfaces.0.associate_public_ip_address",
+    read: (ids, side) => ids ?? at(side, "vpc_zone_identifier"),
+    risk: [
+      "exposure",
+      (before, after, { resource, sources }) =>
+        gains(before, after) &&
+        (sources?.config.nodeGroups[String(resource.index)]?.subnets ?? "private") !== "private",
+    ],
+  },
+  {
+    key: ".disk.sizeGiB",
+    from: "disk_size",
+    read: (size, side) => disk(side, "volume_size") ?? ifSet(size),
+    risk: ["capacity", falls],
+  },
+  ...Object.entries({ type: "volume_type", iops: "iops", throughput: "throughput", kmsKeyArn: "kms_key_id" }).map(
+    ([key, attribute]): Setting => ({
+      key: `.disk.${key}`,
+      from: "template.block_device_mappings",
+      read: (_, side) => disk(side, attribute),
+    }),
+  ),
+  {
+    key: ".labels",
+    from: "labels",
+    read: (labels, side) =>
+      omitBy({ ...(labels as object), ...userData(side).labels }, (_, key) => key === GROUP_LABELS.key),
+  },
+  {
+    key: ".taints",
+    from: "taint",
+    read: (taints, side) =>
+      [...itemsOf<Taint>(taints), ...(userData(side).taints ?? [])].map(({ key, value, effect }) => ({
+        key,
+        ...(value && { value }),
+        effect: Object.entries(TAINT_EFFECTS).find(([, name]) => name === effect)?.[0] ?? effect,
+      })),
+    risk: ["capacity", (...edit) => isEdited(...edit) && gains(edit[0], edit[1])],
+  },
+  {
+    key: ".maxPods",
+    from: "template.user_data",
+    read: (_, side) => userData(side).maxPods,
+    risk: ["capacity", (...edit) => isEdited(...edit) && falls(edit[0] ?? Infinity, edit[1])],
+  },
+  {
+    key: ".kubelet",
+    from: "template.user_data",
+    read: (_, side) => userData(side).kubelet,
+    risk: ["unknown", () => true],
+  },
+  // It runs as root on every node.
+  {
+    key: ".userData",
+    from: "template.user_data",
+    read: (_, side) => userData(side).userData,
+    risk: ["unknown", () => true],
+  },
+  {
+    key: ".roleArn",
+    from: "node_role_arn template.iam_instance_profile",
+    read: (arn, side) => arn ?? at(side, "template.iam_instance_profile.0.arn"),
+    risk: [
+      "access",
+      (_before, _after, { resource, sources }) => Boolean(sources?.config.nodeGroups[String(resource.index)]?.roleArn),
+    ],
+  },
+  {
+    key: ".securityGroups",
+    from: "template.network_interfaces.0.security_groups",
+    risk: ["exposure", (before, after) => (before ? gains(before, after) : itemsOf(after).length > 1)],
+  },
+  {
+    key: ".metadataHopLimit",
+    from: "template.metadata_options.0.http_put_response_hop_limit",
+    risk: ["access", (before, after) => falls(after, before ?? 1)],
+  },
+  {
+    key: ".ssh.keyName",
+    from: "template.key_name remote_access",
+    read: (name, side) => name || at(side, "remote_access.0.ec2_ssh_key"),
+    risk: ["access", gains],
+  },
+  { key: ".update.maxUnavailable", from: "update_config.0.max_unavailable", read: (count) => count || undefined },
+  {
+    key: ".update.maxUnavailablePercentage",
+    from: "update_config.0.max_unavailable_percentage",
+    read: (share) => share || undefined,
+  },
+  {
+    key: ".update.force",
+    from: "force_update_version",
+    read: Boolean,
+    risk: ["protection", (_, after) => after],
+  },
+  {
+    key: ".nodeRepair",
+    from: "node_repair_config",
+    read: (config) => Boolean(at(config, "0.enabled")),
+    risk: ["protection", falls],
+  },
+  {
+    key: ".launchTemplate",
+    from: "launch_template",
+    read(used, side) {
+      if (!isManaged(side) || at(side, "template")) return true;
+      return !isEmpty(used) && { id: at(used, "0.id"), version: Number(at(used, "0.version")) || UNKNOWN };
+    },
+    // Nothing is known of a template of the user's own.
+    risk: ["unknown", (_, after) => typeof after === "object"],
+  },
+  {
+    key: ".tags",
+    from: "tag template.tag_specifications template.tags template.tags_all",
+    read: (_, side) =>
+      omitBy(
+        { ...groupTagsIn(side), ...(known(side, "template.tag_specifications.0.tags") as object) },
+        (_value, key) => /^(Name$|ekstack:|k8s\.io\/cluster-autoscaler\/|kubernetes\.io\/cluster\/)/.test(String(key)),
+      ),
+  },
+];
+
+const group: ResourceType = {
+  owner: (resource) =>
+    isGroup(resource)
+      ? { name: `Node group ${resource.index}`, section: ["nodeGroups", String(resource.index)] }
+      : undefined,
+  settings,
+  computed: `name name_prefix node_group_name node_group_name_prefix resources status timeouts tags_all
+    ${POLICY}.launch_template.0.launch_template_specification template.id template.arn template.name
+    template.name_prefix template.latest_version template.default_version`,
+  loss: ({ resource, changes }) =>
+    changes.some((each) => isGroup(each) && each.index === resource.index && each.change.after) ? [] : ["capacity"],
+};
+
+export const NODE_GROUPS: Record<string, ResourceType> = {
+  [GROUP_TYPES.managed]: group,
+  [GROUP_TYPES.selfManaged]: group,
+};

@@ -1,0 +1,169 @@
+import type { ResourceChange } from "../../../clients/terraform/plan-json";
+import { NODE_POLICIES, SSM_POLICY } from "../../../eks/policies";
+import type { PlanContext } from "../context";
+import { gains, isEmpty } from "../fields";
+import type { Risk } from "../label";
+import { allowsMore, statementsIn } from "../risks/iam";
+import {
+  at,
+  ifSet,
+  isEdited,
+  keyIn,
+  named,
+  type Owner,
+  type ResourceType,
+  type Setting,
+  type Subject,
+} from "./setting";
+
+/** The roles that every cluster has, with the key that names each. */
+const FIXED_ROLES: Record<string, { name: string; key: string } | undefined> = {
+  cluster: { name: "The cluster's role", key: "iam.clusterRoleName" },
+  nodes: { name: "The role of your NodeClasses", key: "iam.nodeRoleName" },
+  builtin_nodes: { name: "The role of the built-in pools", key: "iam.builtInNodeRoleName" },
+};
+
+/** What the stacks add to a role's Terraform name for one of its policies. */
+const POLICY_SUFFIX = /_(statements|secrets|custom-tags|(more-)?volume-keys|cni-ipv6|by_reference)$/;
+/** The policies without which EKS or a node would not work. */
+const NEEDED = /:aws:policy\/AmazonEKS(Cluster|Compute|BlockStorage|LoadBalancing|Networking|WorkerNodeMinimal)Policy/;
+const NEEDED_INLINE = /_(secrets|custom-tags|cni-ipv6)$/;
+
+/** Of a role, or of a resource that is named after one. */
+export function roleOwner({ name }: ResourceChange, { changes, sources }: PlanContext): Owner | undefined {
+  const id = name.replace(POLICY_SUFFIX, "");
+  const fixed = FIXED_ROLES[id];
+  if (fixed) return { name: fixed.name };
+  const [, kind, key = ""] = /^(pod|addon|group|role)_(.+)$/.exec(keyIn(id)) ?? [];
+  if (kind === "addon") return { name: `The role of add-on ${key}`, section: ["addons", key, "role"] };
+  if (kind === "group") return { name: `The role of node group ${key}`, section: ["nodeGroups", key] };
+  const { before, after } = changes.find((each) => each.type === "aws_iam_role" && each.name === id)?.change ?? {};
+  if (kind === "role") {
+    const roleName = String(at(after ?? before, "name") ?? key);
+    const user = Object.entries(sources?.config.nodeGroups ?? {}).find(([, group]) => group.roleName === roleName);
+    return { name: `The node role ${roleName}`, section: user && ["nodeGroups", user[0]] };
+  }
+  if (kind !== "pod") return undefined;
+  // A Terraform name has no dots, and the description has the key as it is.
+  const account =
+    /service account (\S+)$/.exec(String(at(after ?? before, "description")))?.[1] ?? key.replace("_", "/");
+  return { name: `The role of service account ${account}`, section: ["serviceAccounts", account] };
+}
+
+const arnOf = ({ resource: { change } }: Subject): string => String(at(change.before ?? change.after, "policy_arn"));
+const isNeeded = (subject: Subject): boolean =>
+  subject.owner !== undefined &&
+  !/^(pod|addon)_/.test(subject.resource.name) &&
+  (NEEDED.test(arnOf(subject)) || NODE_POLICIES.some((name) => arnOf(subject).endsWith(`:aws:policy/${name}`)));
+
+const statements: Setting = {
+  key: ".statements",
+  from: "policy",
+  read: statementsIn,
+  risk: [
+    "access",
+    (before, after, { owner, resource }) =>
+      !(owner && !before && NEEDED_INLINE.test(resource.name)) && allowsMore(before, after),
+  ],
+};
+const lossOfDenials = ({ resource }: Subject): Risk[] =>
+  allowsMore(statementsIn(at(resource.change.before, "policy")), []) ? ["access"] : [];
+
+export const ROLES: Record<string, ResourceType> = {
+  aws_iam_role: {
+    owner: roleOwner,
+    judgesAny: true,
+    computed: "description force_detach_policies name_prefix unique_id create_date",
+    settings: [
+      { key: ({ resource }) => FIXED_ROLES[resource.name]?.key ?? ".roleName", from: "name" },
+      { key: "iam.path", from: "path", read: (path) => (path === "/" ? undefined : path) },
+      {
+        key: "iam.permissionsBoundary",
+        from: "permissions_boundary",
+        risk: ["access", (before) => !isEmpty(before)],
+      },
+      {
+        key: ({ resource }) => (resource.name.startsWith("pod_") ? ".identity" : "trust"),
+        from: "assume_role_policy",
+        read: statementsIn,
+        // What our own new roles trust is never the user's choice.
+        both: ({ owner }, [before, after]) => (owner && !(before && after) ? [null, null] : [before, after]),
+        risk: ["access", allowsMore],
+      },
+      { from: "managed_policy_arns", read: ifSet, risk: ["access", gains] },
+      { from: "inline_policy", read: ifSet, risk: ["access", gains] },
+      { from: "max_session_duration", read: (seconds) => (seconds === 3600 ? undefined : seconds) },
+    ],
+  },
+
+  aws_iam_role_policy: {
+    owner: roleOwner,
+    judgesAny: true,
+    computed: "name_prefix",
+    loss: lossOfDenials,
+    settings: [
+      statements,
+      { from: "name", both: (_, names) => (names.every(Boolean) ? names : [null, null]) },
+      { from: "role", risk: ["access", (...edit) => !edit[2].owner && isEdited(...edit)] },
+    ],
+  },
+
+  aws_iam_policy: {
+    owner: () => undefined,
+    judgesAny: true,
+    computed: "description attachment_count",
+    settings: [{ from: "name" }, statements],
+  },
+
+  aws_iam_role_policy_attachment: {
+    owner: roleOwner,
+    judgesAny: true,
+    settings: [
+      {
+        key: (subject) =>
+          subject.owner?.section?.[0] === "nodeGroups" && arnOf(subject).endsWith(SSM_POLICY) ? ".ssm" : ".policies",
+        from: "policy_arn",
+        risk: ["access", (_before, _after, subject) => !isNeeded(subject)],
+      },
+      { from: "role", risk: ["access", (...edit) => !edit[2].owner && isEdited(...edit)] },
+    ],
+  },
+
+  aws_iam_instance_profile: {
+    owner(resource, around) {
+      const role = roleOwner(resource, around);
+      return role && { name: `The instance profile of ${role.name.replace("The", "the")}`, section: role.section };
+    },
+    settings: [
+      { from: "name" },
+      { key: "iam.path", from: "path" },
+      { key: ".roleName", from: "role", risk: ["access", isEdited] },
+    ],
+  },
+
+  aws_iam_openid_connect_provider: {
+    owner: named({ cluster: "The OIDC provider" }),
+    computed: "thumbprint_list",
+    settings: [
+      { key: "iam.oidcProvider", from: "url", read: () => true },
+      { from: "client_id_list", risk: ["access", (before, after) => Boolean(before) && gains(before, after)] },
+    ],
+  },
+
+  aws_eks_pod_identity_association: {
+    owner(resource, around) {
+      const side = resource.change.before ?? resource.change.after;
+      const account = ["namespace", "service_account"].map((key) => String(at(side, key))).join("/");
+      return (
+        roleOwner(resource, around) && { name: `Pod Identity of ${account}`, section: ["serviceAccounts", account] }
+      );
+    },
+    judgesAny: true,
+    computed: "cluster_name external_id disable_session_tags",
+    settings: [
+      { key: ".roleArn", from: "role_arn", risk: ["access", gains] },
+      { from: "namespace" },
+      { from: "service_account" },
+    ],
+  },
+};

@@ -1,0 +1,74 @@
+// The settings of a group that the stack wrote into its user data.
+import { isDeepStrictEqual } from "node:util";
+import { omitBy } from "es-toolkit/object/omitBy";
+import { load } from "js-yaml";
+import { parse as parseToml, stringify as toToml, TomlError } from "smol-toml";
+import { valueAt } from "../../../data/values";
+import type { Taint } from "../../../eks/kubernetes/requirements";
+import { isEmpty, UNKNOWN } from "../fields";
+
+export interface UserData {
+  labels?: Record<string, string>;
+  taints?: Taint[];
+  maxPods?: unknown;
+  kubelet?: object;
+  /** The user's own script, or settings. */
+  userData?: string;
+}
+
+export function userDataIn(base64: unknown): UserData {
+  if (typeof base64 !== "string" || !base64) return {};
+  if (base64 === UNKNOWN) return { userData: UNKNOWN };
+  const text = Buffer.from(base64, "base64").toString();
+  const boundary = /^Content-Type: multipart\/mixed; boundary="(ekstack-\w+)"$/m.exec(text)?.[1];
+  if (boundary) return ofAl2023(text.split(`\n--${boundary}`).slice(1, -1));
+  try {
+    return ofBottlerocket(text);
+  } catch (error) {
+    if (error instanceof TomlError) return { userData: text };
+    throw error;
+  }
+}
+
+function ofAl2023(parts: string[]): UserData {
+  const bodyOf = (part = ""): string => {
+    const [head, body] = [part.slice(0, part.indexOf("\n\n")), part.slice(part.indexOf("\n\n") + 2)];
+    return head.endsWith("base64") ? Buffer.from(body, "base64").toString() : body;
+  };
+  const isNodeConfig = (part: string): boolean => part.startsWith("\nContent-Type: application/node.eks.aws");
+  const { config: { maxPods, ...kubelet } = {}, flags = [] } = (valueAt(load(bodyOf(parts.find(isNodeConfig))), [
+    "spec",
+    "kubelet",
+  ]) ?? {}) as { config?: Record<string, unknown>; flags?: string[] };
+  const items = (flag: string): string[][] =>
+    (flags.find((each) => each.startsWith(`--${flag}=`))?.slice(flag.length + 3) ?? "")
+      .split(",")
+      .flatMap((item) => (item ? [item.split(/[=:]/)] : []));
+  return {
+    maxPods,
+    kubelet,
+    labels: Object.fromEntries(items("node-labels")) as Record<string, string>,
+    taints: items("register-with-taints").map(([key = "", value, effect = ""]) => ({ key, value, effect })),
+    userData: bodyOf(parts.find((part) => !isNodeConfig(part))),
+  };
+}
+
+function ofBottlerocket(text: string): UserData {
+  const { settings: { kubernetes = {}, ...settings } = {}, ...top } = structuredClone(parseToml(text)) as {
+    settings?: { kubernetes?: Record<string, unknown> };
+  };
+  const { "max-pods": maxPods, "node-labels": labels, "node-taints": taints = {}, ...rest } = kubernetes;
+  const isJoining = (key: string): boolean => /^(cluster-(name|certificate|dns-ip)|api-server)$/.test(key);
+  const own = Object.fromEntries(Object.entries(rest).filter(([key]) => !isJoining(key)));
+  // `ssh` turns the admin container on.
+  const others = omitBy(settings, (value) => isDeepStrictEqual(value, { admin: { enabled: true } }));
+  const left = { ...others, ...(!isEmpty(own) && { kubernetes: own }) };
+  return {
+    maxPods,
+    labels: labels as Record<string, string>,
+    taints: Object.entries(taints as Record<string, string | string[]>).flatMap(([key, all]) =>
+      [all].flat().map((each) => ({ key, value: each.replace(/:.*/, ""), effect: each.replace(/.*:/, "") })),
+    ),
+    userData: toToml({ ...top, ...(!isEmpty(left) && { settings: left }) }).trim(),
+  };
+}

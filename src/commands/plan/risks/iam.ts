@@ -1,0 +1,69 @@
+// Whether an IAM policy, of rights or of trust, allows anything that it did not. In doubt, it does.
+import { isDeepStrictEqual } from "node:util";
+import { escapeRegExp } from "es-toolkit/string/escapeRegExp";
+import { isRecord, valueAt } from "../../../data/values";
+import { isUnknown, itemsOf } from "../fields";
+
+type Statement = Record<string, unknown>;
+
+/** The statements of a policy's text. A text that is not known yet stands for itself. */
+export function statementsIn(policy: unknown): unknown {
+  const isJson = typeof policy === "string" && policy.trimStart().startsWith("{");
+  return isJson ? itemsOf(valueAt(JSON.parse(policy), ["Statement"])) : policy;
+}
+
+export function allowsMore(before: unknown, after: unknown): boolean {
+  if (isUnknown(after)) return true;
+  const having = (all: unknown, effect: string): Statement[] =>
+    itemsOf<Statement>(all)
+      .filter(({ Effect }) => Effect === effect)
+      .flatMap(singles);
+  const exceeds = (some: Statement[], others: Statement[]): boolean =>
+    some.some((each) => !others.some((other) => covers(other, each)));
+  return (
+    exceeds(having(after, "Allow"), having(before, "Allow")) || exceeds(having(before, "Deny"), having(after, "Deny"))
+  );
+}
+
+/** One for each action and resource, since several statements together may cover one. */
+function singles(statement: Statement): Statement[] {
+  const each = (key: string): unknown[] => (key in statement ? itemsOf(statement[key]) : [undefined]);
+  return each("Action").flatMap((Action) => each("Resource").map((Resource) => ({ ...statement, Action, Resource })));
+}
+
+/** Whether a pattern with `*` and `?` matches all that another one does. */
+export function matchesAll(wide: string, narrow: string): boolean {
+  return new RegExp(`^${escapeRegExp(wide).replaceAll("\\*", ".*").replaceAll("\\?", "[^*]")}$`, "s").test(narrow);
+}
+
+function covers(wide: Statement, narrow: Statement): boolean {
+  const within = (key: string, listOf: (value: unknown) => string[]): boolean => {
+    const all = (patterns: unknown, items: unknown): boolean =>
+      listOf(items).every((item) => listOf(patterns).some((pattern) => matchesAll(pattern, item)));
+    const [not, alsoNot] = [wide[`Not${key}`], narrow[`Not${key}`]];
+    if (not) return Boolean(alsoNot) && all(alsoNot, not);
+    return all(wide[key], alsoNot ? "*" : narrow[key]);
+  };
+  return (
+    within("Action", (value) => itemsOf(value).map((action) => action.toLowerCase())) &&
+    within("Resource", itemsOf) &&
+    within("Principal", principalsOf) &&
+    isAsStrict(narrow.Condition, wide.Condition)
+  );
+}
+
+function principalsOf(value: unknown): string[] {
+  if (!isRecord(value)) return itemsOf(value);
+  return Object.entries(value).flatMap(([type, names]) => itemsOf(names).map((name) => `${type} ${name}`));
+}
+
+/** Whether `strict` has each test of `other`, with no value that lets more through. */
+function isAsStrict(strict: unknown, other: unknown): boolean {
+  return Object.entries((other ?? {}) as Record<string, object>).every(([operator, tests]) =>
+    Object.entries(tests).every(([key, values]) => {
+      const [own, theirs] = [itemsOf<unknown>(valueAt(strict, [operator, key])), itemsOf<unknown>(values)];
+      const [some, all] = operator.includes("Not") ? [theirs, own] : [own, theirs];
+      return own.length > 0 && some.every((value) => all.some((each) => isDeepStrictEqual(each, value)));
+    }),
+  );
+}

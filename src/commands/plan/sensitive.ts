@@ -1,0 +1,58 @@
+import type { Change, PlanJson } from "../../clients/terraform/plan-json";
+import { type Path, valueAt } from "../../data/values";
+import { OBJECT_TYPE } from "../../eks/addresses";
+import { SENSITIVE, UNKNOWN } from "./fields";
+import type { Field } from "./label";
+
+/** Shorter texts turn up in others by chance. */
+const SHORTEST = 4;
+
+export function hidden(field: Field): Field {
+  const hide = (value: unknown): unknown => (value === null || value === UNKNOWN ? value : SENSITIVE);
+  return { ...field, before: hide(field.before), after: hide(field.after) };
+}
+
+/** Whether Terraform marks the attribute, a part of it or what holds it, on either side. */
+export function isMarked({ before_sensitive, after_sensitive }: Change, path: Path): boolean {
+  return [before_sensitive, after_sensitive].some(
+    (marks) =>
+      path.some((_, depth) => valueAt(marks, path.slice(0, depth)) === true) ||
+      markedTexts(valueAt(marks, path), "").length > 0,
+  );
+}
+
+/**
+ * Hides each field that holds a text which the plan marks anywhere. Terraform's marks do not reach the fields of a
+ * manifest, which it has as one string.
+ */
+export function hiderOf(plan: PlanJson): (field: Field) => Field {
+  const ofResources = (plan.resource_changes ?? [])
+    .filter(({ type }) => type !== OBJECT_TYPE)
+    .flatMap(({ change }) => [
+      ...markedTexts(change.before_sensitive, change.before),
+      ...markedTexts(change.after_sensitive, change.after),
+    ]);
+  const ofData = (plan.prior_state?.values?.root_module.resources ?? [])
+    .filter(({ mode }) => mode === "data")
+    .flatMap(({ sensitive_values, values }) => markedTexts(sensitive_values, values));
+  const ofVariables = Object.entries(plan.configuration?.root_module.variables ?? {}).flatMap(([name, { sensitive }]) =>
+    markedTexts(sensitive, plan.variables?.[name]?.value),
+  );
+  const secrets = [...new Set([...ofResources, ...ofData, ...ofVariables])]
+    .filter(({ length }) => length >= SHORTEST)
+    .flatMap((text) => [JSON.stringify(text).slice(1, -1), Buffer.from(text).toString("base64")]);
+  return (field) => {
+    const shown = JSON.stringify([field.before, field.after]);
+    return secrets.some((secret) => shown.includes(secret)) ? hidden(field) : field;
+  };
+}
+
+/** `marks` has the shape of the value, with `true` where it is sensitive. */
+function markedTexts(marks: unknown, value: unknown): string[] {
+  const isParent = (each: unknown): each is object => typeof each === "object" && each !== null;
+  if (marks === true)
+    return isParent(value) ? Object.values(value).flatMap((item) => markedTexts(true, item)) : [String(value ?? "")];
+  return isParent(marks)
+    ? Object.entries(marks).flatMap(([key, mark]) => markedTexts(mark, valueAt(value, [key])))
+    : [];
+}

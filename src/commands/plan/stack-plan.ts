@@ -1,0 +1,110 @@
+import type { SynthesizedStack } from "../../clients/terraform/app";
+import { isObjectChange, withHandOversJoined } from "../../clients/terraform/objects";
+import { isError, type PlanJson, type ResourceChange } from "../../clients/terraform/plan-json";
+import { diagnosticText, PlanRefused } from "../../clients/terraform/refusal";
+import type { Target } from "../../clients/aws/aws";
+import { Terraform } from "../../clients/terraform/terraform";
+import { Failure } from "../../diagnostics/failure";
+import { OBJECT_TYPE } from "../../eks/addresses";
+import { RECOVER } from "../../eks/refusals";
+import { isDue, labelledChanges } from "./changes";
+import type { PlanContext } from "./context";
+import { undoneDrift } from "./drift";
+import type { LabelledChange } from "./label";
+import { hiderOf } from "./sensitive";
+
+/** What is to be done to one stack. */
+export interface StackChanges {
+  /** Terraform's own, those that change nothing too. */
+  resources: ResourceChange[];
+  changes: LabelledChange[];
+  /** The outside changes that it undoes. */
+  drift: LabelledChange[];
+  warnings: string[];
+}
+
+/** The saved plan of one stack. */
+export interface StackPlan extends StackChanges {
+  terraform: Terraform;
+  hasChanges: boolean;
+  /** Absent if there is nothing to apply. */
+  file?: string;
+  json: PlanJson;
+}
+
+export interface PlanOptions {
+  flags?: string[];
+  /** It will not be applied. */
+  isSpeculative?: boolean;
+  /** Read its resources even if none changes. */
+  needsJson?: boolean;
+  /** The cluster whose API server is to judge the objects. It may refuse them. */
+  target?: Target;
+}
+
+/** Warnings about how the stacks use Terraform, which are nothing to their user. */
+const ROUTINE = /^Some objects will no longer be managed/;
+
+export function drainerOf({ json }: SynthesizedStack): PlanContext["drainer"] {
+  const { drain, drained } = json.resource?.terraform_data ?? {};
+  return drain ? "stack" : drained && "command";
+}
+
+export async function planStack(
+  stack: SynthesizedStack,
+  { flags, target, ...options }: PlanOptions = {},
+): Promise<StackPlan> {
+  const terraform = new Terraform(stack);
+  const { hasChanges, file, json, diagnostics } = await terraform.plan(flags, options);
+  const errors = diagnostics.filter(isError);
+  if (errors.length) throw new PlanRefused(stack, errors);
+  const resources = withHandOversJoined(json.resource_changes ?? []);
+  refuseNameClashes(resources);
+  // Most plans never get here, and so do not wait for the AWS SDK to load.
+  const { warnings = [], live = undefined } =
+    target && resources.some((each) => isObjectChange(each) && isDue(each))
+      ? await (await import("./live/dry-run")).dryRun(target, resources)
+      : {};
+
+  const around = { changes: resources, drainer: drainerOf(stack), live, sources: stack.sources, json: stack.json };
+  const planned = labelledChanges(stack.id, around);
+  const drift = undoneDrift(planned, json.resource_drift ?? [], around);
+  const drifted = new Set(drift.map(({ address }) => address));
+  const hide = hiderOf(json);
+  const shown = (change: LabelledChange): LabelledChange => ({
+    ...change,
+    fields: change.fields.map(hide),
+    ...(drifted.has(change.address) && { drift: true }),
+  });
+  const said = diagnostics.filter(({ summary }) => !ROUTINE.test(summary)).map((each) => diagnosticText(each, stack));
+  return {
+    ...{ terraform, hasChanges, file, json, resources },
+    changes: planned.map(shown),
+    drift: drift.map(shown),
+    warnings: [...stack.warnings, ...said, ...warnings],
+  };
+}
+
+/** The attribute that AWS lets only one resource of each type have. */
+const UNIQUE: Record<string, string> = {
+  aws_eks_cluster: "name",
+  aws_eks_addon: "addon_name",
+  aws_eks_access_entry: "principal_arn",
+};
+
+/** Terraform makes a new group before it deletes the old one, and so does the same for all that groups depend on. */
+function refuseNameClashes(changes: readonly ResourceChange[]): void {
+  const clashes = changes.filter(({ type, action_reason, change: { actions, replace_paths } }) => {
+    // An object that an interrupt has tainted may have been there, with all that it holds, long before.
+    if (type === OBJECT_TYPE) return action_reason === "replace_because_tainted";
+    const unique = UNIQUE[type];
+    return unique && actions.join() === "create,delete" && !replace_paths?.some(([field]) => field === unique);
+  });
+  if (clashes.length === 0) return;
+  const addresses = clashes.map(({ address }) => address).join(", ");
+  throw new Failure(
+    `${addresses} would be made again although it exists. Nothing was changed.`,
+    `if a deploy was interrupted: ${RECOVER} If it does not work, delete it with the AWS CLI and deploy.`,
+    1,
+  );
+}

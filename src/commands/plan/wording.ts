@@ -1,0 +1,107 @@
+// What the text and the Markdown of a plan have in common.
+import { diffLines } from "diff";
+import { groupBy } from "es-toolkit/array/groupBy";
+import { counted, listText } from "../../diagnostics/english";
+import { titleOf } from "../../eks/kubernetes/object";
+import { SENSITIVE, UNKNOWN } from "./fields";
+import { EFFECTS, type Field, IN_PLACE, isHarmless, type LabelledChange, NEW, RISKS } from "./label";
+import type { Plan } from "./outcome";
+
+/** The risks, and the effect unless that is harmless in a change that is not. */
+export function labelsOf(change: LabelledChange): string[] {
+  const { effect, risks, drift } = change;
+  return isHarmless(change)
+    ? [effect]
+    : [...(effect === "harmless" ? [] : [effect]), ...risks, ...(drift ? ["drift"] : [])];
+}
+
+/** Risky ones first, then the gravest. Those that differ in nothing but their names, as when a tag is edited, are one. */
+export function inReadingOrder(changes: readonly LabelledChange[]): LabelledChange[] {
+  const alike = groupBy([...changes.entries()], ([index, change]) =>
+    isHarmless(change) && change.why === IN_PLACE ? JSON.stringify([change.stack, change.fields]) : `#${index}`,
+  );
+  const rank = ({ risks, effect, drift, why }: LabelledChange): number =>
+    100 * Math.sign(risks.length) + 10 * EFFECTS.indexOf(effect) + (drift ? 2 : 0) + (why === NEW ? 0 : 1);
+  return Object.values(alike)
+    .map((all) => ({
+      ...(all[0]?.[1] as LabelledChange),
+      name: listText([...new Set(all.map(([, { name }]) => name))], "and", 2),
+    }))
+    .sort((a, b) => rank(b) - rank(a));
+}
+
+export function summary({ changes, stranded, hasChanges }: Plan, isDrift: boolean): string {
+  if (changes.length === 0) {
+    if (isDrift) return "Nothing was changed outside the files.";
+    return hasChanges ? "No changes, apart from ekstack's own notes in the state." : "No changes.";
+  }
+  const labels = changes.flatMap(isDrift ? ({ risks }) => risks : labelsOf);
+  const counts = [...RISKS, ...EFFECTS.toReversed(), "drift"].flatMap((label) => {
+    const count = labels.filter((each) => each === label).length;
+    return count ? [`${count} ${label}`] : [];
+  });
+  const what = `${counted(changes.length, "change")}${isDrift ? " outside the files" : ""}`;
+  const pending = stranded.length ? ` ${counted(stranded.length, "workload")} would have nowhere to run.` : "";
+  return `${what}${counts.length ? `: ${counts.join(", ")}` : ""}.${pending}`;
+}
+
+/** What a reader has to know before the changes: each a headline, and its items. */
+export function notices({ upgrade, stranded }: Plan): [headline: string, items: string[]][] {
+  const all = stranded.map((workload): [string, string[]] => [
+    `${titleOf(workload)} would have nowhere to run.`,
+    [...workload.reasons, `Fix: ${workload.fix}`],
+  ]);
+  if (!upgrade) return all;
+  const { version, moves, obstacles } = upgrade;
+  const lines = moves.map(({ name, before, after }) => `${name}: ${before} → ${after}`);
+  return [
+    obstacles.length
+      ? [`Before the upgrade to ${version}:`, obstacles]
+      : [`No insight, add-on, budget or removed API stands in the way of ${version}.`, []],
+    [`The upgrade moves the control plane${lines.length ? ", and then:" : " alone."}`, lines],
+    ...all,
+  ];
+}
+
+/** What the change does, in lines. */
+export function consequences({ why, roll, drift }: LabelledChange, isDrift: boolean): string[] {
+  const moves =
+    roll &&
+    (roll.nodes ? `${counted(roll.nodes, "node")} and ${counted(roll.pods, "pod")} move` : "it has no node now");
+  return [
+    ...(why === IN_PLACE || (why === NEW && !drift) ? [] : [why]),
+    ...(drift && !isDrift ? ["this undoes a change that was made outside the files"] : []),
+    ...(moves ? [moves] : []),
+    ...(roll?.blockedBy.map((reason) => `blocked: ${reason}`) ?? []),
+  ];
+}
+
+/** The old and the new value, each on one line of at most `width`. Of long ones, the part that differs. */
+export function valuesOf({ before, after }: Field, width: number): [string, string] {
+  const isLines = typeof before === "string" && typeof after === "string" && /\n./.test(before + after);
+  const only = (side: "added" | "removed"): string =>
+    diffLines(String(before), String(after))
+      .flatMap((part) => (part[side] ? part.value : []))
+      .join("…\n");
+  const [old = "", next = ""] = (isLines ? [only("removed"), only("added")] : [before, after]).map(valueText);
+  const common = [...Array(old.length).keys()].find((index) => old[index] !== next[index]) ?? old.length;
+  const start = Math.max(old.length, next.length) > width && common > width / 2 ? common - Math.floor(width / 4) : 0;
+  const cut = (text: string): string =>
+    `${start ? "…" : ""}${text.slice(start, start + width)}${text.length > start + width ? "…" : ""}`;
+  return [cut(old), cut(next)];
+}
+
+function valueText(value: unknown): string {
+  if (value === null) return "(none)";
+  const isPlain = typeof value === "string" && /^[\w./:@*+=,-]+$/.test(value);
+  return isPlain || value === UNKNOWN || value === SENSITIVE ? String(value) : JSON.stringify(value);
+}
+
+/** The fields to show, and how many are left out. All of an edit are shown, and all that are risky. */
+export function fieldsShown({ fields }: LabelledChange, most: number): [Field[], more: number] {
+  const isEdit = fields.some(({ before }) => before !== null) && fields.some(({ after }) => after !== null);
+  const isTelling = ({ risks }: Field): boolean => risks.some((risk) => risk !== "unknown");
+  const [risky, others] = [fields.filter(isTelling), fields.filter((field) => !isTelling(field))];
+  const shown = [...risky, ...(isEdit ? others : others.slice(0, Math.max(0, most - risky.length)))];
+  return [shown, fields.length - shown.length];
+}

@@ -1,0 +1,30 @@
+// The app runs in a process of its own, and may make its config in code. So it tells the command what it was made from.
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Config } from "../config/resolve";
+import { placeText } from "../diagnostics/finding";
+import { identityOf } from "../eks/kubernetes/object";
+import type { Project } from "./project";
+
+/** Set by a command that runs the app. */
+export const SOURCES_ENV = "EKSTACK_SOURCES";
+
+export interface Sources {
+  config: Config;
+  /** The file and line of each manifest, by its identity. */
+  objects: Record<string, string | undefined>;
+}
+
+const fileOf = (outdir: string, clusterStack: string): string => join(outdir, "sources", `${clusterStack}.json`);
+
+export function writeSources({ config, manifests }: Project, outdir: string, clusterStack: string): void {
+  if (!process.env[SOURCES_ENV]) return;
+  const objects = Object.fromEntries(manifests.map((each) => [identityOf(each), placeText(each.placeOf([]))]));
+  const file = fileOf(outdir, clusterStack);
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, JSON.stringify({ config: { ...config, variables: {} }, objects } satisfies Sources));
+}
+
+export function readSources(outdir: string, clusterStack: string): Sources {
+  return JSON.parse(readFileSync(fileOf(outdir, clusterStack), "utf8")) as Sources;
+}

@@ -1,0 +1,42 @@
+import type { Construct } from "constructs";
+import { UPGRADE_CHECKED } from "../../src/eks/addresses";
+import { UPGRADE_CHECK_ENV, type UpgradeCheckInput } from "../../src/eks/upgrade-check";
+import { NamedBlock, terraformData } from "../hcl/blocks";
+import { addressOf, tf } from "../hcl/expression";
+import { Component, referenceTo } from "./component";
+import type { ControlPlane } from "./control-plane";
+
+export interface UpgradeGuardProps {
+  controlPlane: ControlPlane;
+  input: UpgradeCheckInput;
+  /** What runs `ekstack check-upgrade` in the stack's folder. Absent where Terraform runs without Node. */
+  command?: string;
+}
+
+/**
+ * Keeps the control plane at its version while an insight is in error, or an add-on would be stranded. EKS enforces
+ * neither, and the provider can read neither, so a program has to ask.
+ */
+export class UpgradeGuard extends Component {
+  constructor(scope: Construct, id: string, { controlPlane: { cluster, live }, input, command }: UpgradeGuardProps) {
+    super(scope, id);
+    const { version } = input;
+    const staysAtVersion = this.local("stays_at_version", tf`${live.get("version", version)} == ${version}`);
+    if (command) {
+      const environment = { [UPGRADE_CHECK_ENV]: tf`jsonencode(${input})` };
+      const run = { command: tf`${staysAtVersion} ? "exit 0" : ${command}`, environment, quiet: true };
+      const step = terraformData(this, "upgrade_checked", {
+        triggers_replace: version,
+        provisioner: [{ "local-exec": run }],
+      });
+      cluster.dependsOn?.push(addressOf(step));
+      return;
+    }
+    const description = "Whoever runs the plan has asked EKS what stands in the way of the upgrade";
+    const isChecked = new NamedBlock(this, "variable", UPGRADE_CHECKED, { type: "bool", default: false, description });
+    cluster.lifecycle?.precondition?.push({
+      condition: tf`${staysAtVersion} || ${referenceTo(isChecked)}`.text,
+      errorMessage: `A run on Terraform Cloud cannot read EKS's upgrade insights. Upgrade with \`npx ekstack deploy\`, which does. Or read them in \`npx ekstack plan\`, and add to the config:\n  waivers: [{rule: upgrade-unchecked, object: Version/${version}, reason: the plan was read}]`,
+    });
+  }
+}
