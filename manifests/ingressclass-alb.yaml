@@ -14,5 +14,7 @@ apiVersion: eks.amazonaws.com/v1
 kind: IngressClassParams
 metadata:
   name: alb
+  annotations:
+    ekstack/cost-tags: "true"
 spec:
   scheme: internal # or internet-facing

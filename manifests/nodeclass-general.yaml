@@ -3,6 +3,8 @@ apiVersion: eks.amazonaws.com/v1
 kind: NodeClass
 metadata:
   name: general
+  annotations:
+    ekstack/cost-tags: "true" # Its nodes get the `tags` of eks.yaml.
 spec:
   role: ${node_role_name}
   subnetSelectorTerms: ${private_subnet_terms}

@@ -4,6 +4,7 @@ kind: StorageClass
 metadata:
   name: gp3
   annotations:
+    ekstack/cost-tags: "true"
     storageclass.kubernetes.io/is-default-class: "true"
 provisioner: ebs.csi.eks.amazonaws.com
 volumeBindingMode: WaitForFirstConsumer

@@ -11,12 +11,17 @@ import { Component } from "./constructs/component";
 import { Guard } from "./constructs/guard";
 import { refuseSharedAddresses } from "./hcl/addresses";
 import { literals } from "./hcl/text";
+import { mapScalars } from "../src/data/values";
+import { ACCOUNT_STAND_IN } from "../src/eks/stand-ins";
+import { type Expr, tf } from "./hcl/expression";
 
 export interface BaseStackProps extends StackMetadata {
   target: DrainStepInput["target"];
   tags: Record<string, string>;
   protect: boolean;
   state: StateLocation;
+  /** Whether the config has a stand-in for the account's id. */
+  usesAccountId: boolean;
 }
 
 /** What both stacks have: a backend, the AWS provider, fixed addresses and the guard. */
@@ -24,10 +29,16 @@ export abstract class BaseStack extends TerraformStack {
   readonly caller: DataAwsCallerIdentity;
   readonly state: StateLocation;
   protected readonly guard: Guard;
+  /** Texts of the config that stand for what only a plan can know. */
+  protected readonly standIns = new Map<string, Expr>();
   /** What messages tell the user to run. */
   protected readonly deployCommand: string;
 
-  constructor(scope: Construct, id: string, { stack, clusterStack, target, tags, protect, state }: BaseStackProps) {
+  constructor(
+    scope: Construct,
+    id: string,
+    { stack, clusterStack, target, tags, protect, state, usesAccountId }: BaseStackProps,
+  ) {
     refuseSecondStack(scope, id, state);
     super(scope, id);
     const { name, region, accountId, assumeRole } = target;
@@ -47,12 +58,18 @@ export abstract class BaseStack extends TerraformStack {
       defaultTags: Object.keys(tags).length ? [{ tags: literals(tags) }] : undefined,
     });
     this.caller = new DataAwsCallerIdentity(this, "current");
+    if (usesAccountId) this.standIns.set(ACCOUNT_STAND_IN, tf`${this.caller}.account_id`);
     this.guard = new Guard(this, "Guard", { cluster: name, protect, deployCommand: this.deployCommand });
   }
 
   override toTerraform(): unknown {
     refuseSharedAddresses(this);
-    return super.toTerraform();
+    const json: unknown = super.toTerraform();
+    if (this.standIns.size === 0) return json;
+    // Every string of Terraform's JSON is a template, and so is every quoted string within an expression.
+    const filled = (text: string): string =>
+      [...this.standIns].reduce((all, [standIn, { source }]) => all.replaceAll(standIn, () => `\${${source}}`), text);
+    return mapScalars(json, (value) => (typeof value === "string" ? filled(value) : value), filled);
   }
 
   protected override allocateLogicalId(element: TerraformElement | Node): string {

@@ -15,7 +15,6 @@ import { findingText } from "../src/diagnostics/finding";
 import { ofKind } from "../src/manifests/manifest";
 import { formerClusters, noteCluster } from "../src/project/former-clusters";
 import type { Project } from "../src/project/project";
-import { writeSources } from "../src/project/sources";
 import { BaseStack } from "./base";
 import { Access } from "./constructs/access";
 import { Addons } from "./constructs/addons";
@@ -46,6 +45,8 @@ import {
 import { type Expr, tf } from "./hcl/expression";
 import { remoteState } from "./hcl/remote-state";
 import { baseProps, configOf, controlPlaneProps, iamSettings, madeNetworkProps } from "./props";
+import { permissionSetStandIn } from "../src/eks/stand-ins";
+import { PermissionSets } from "./constructs/permission-sets";
 
 export interface ClusterStackOptions {
   /** The stack's name for `cdktf`. Each cluster of an app needs its own. @default "cluster" */
@@ -94,6 +95,9 @@ export class ClusterStack extends BaseStack {
 
     remoteState(this, "deployed", this.state).addOverride("count", tf`${origin.isFirstDeploy} ? 0 : 1`);
     const deployedOutputs = tf`one(data.terraform_remote_state.deployed[*].outputs)`;
+    const names = config.access.flatMap(({ permissionSet }) => permissionSet ?? []);
+    for (const [set, arn] of new PermissionSets(this, "PermissionSets", { names }).roleArns)
+      this.standIns.set(permissionSetStandIn(config.partition, set), arn);
     const [{ creatorAdmin }, callerArn] = [config, tf`${this.caller}.arn`];
     const access = new Access(this, "Access", {
       cluster,
@@ -159,7 +163,6 @@ export class ClusterStack extends BaseStack {
     addCustomSynthesis(this, {
       onSynthesize: ({ outdir, manifest }) => {
         noteCluster(noted);
-        writeSources(project, outdir, id);
         // Neither `ekstack` nor `npx ekstack` is sure to be in reach of Terraform.
         const program = `require(${JSON.stringify(require.resolve("#cli"))});\n`;
         if (timeoutSeconds || !isHosted)

@@ -9,6 +9,7 @@ export type { PolicyStatement } from "../src/eks/policies";
 export { Access, type AccessProps } from "./constructs/access";
 export { Addons, type AddonsProps } from "./constructs/addons";
 export { AutoMode, type AutoModeProps } from "./constructs/auto-mode";
+export { type ChartOptions, Charts, type ChartsProps } from "./constructs/charts";
 export type { Cluster } from "./constructs/cluster";
 export { ClusterOutputs, type OutputName } from "./constructs/cluster-outputs";
 export { ControlPlane } from "./constructs/control-plane";

@@ -1,11 +1,12 @@
-import type { TerraformRemoteState, TerraformStack } from "cdktf";
+import type { TerraformRemoteState, TerraformResource, TerraformStack } from "cdktf";
 import type { Construct } from "constructs";
 import { addonsOf } from "../src/config/addons";
 import type { Config } from "../src/config/resolve";
 import { hideMarkers } from "../src/data/tokens";
 import { needsAutoMode } from "../src/eks/kubernetes/object";
 import { serviceAccountRoleName } from "../src/eks/names";
-import { type BuiltIn, fill, type Values } from "../src/manifests/placeholders";
+import { type BuiltIn, fillManifest } from "../src/manifests/placeholders";
+import { type Values } from "../src/yaml/placeholders";
 import { exitIfUnfilled, offlineValues, type Project } from "../src/project/project";
 import { IRSA_ANNOTATION, isToCreate, withServiceAccounts } from "../src/project/service-accounts";
 import { BaseStack } from "./base";
@@ -20,7 +21,17 @@ import { KNOWN_AS } from "./constructs/objects/object";
 import { Objects } from "./constructs/objects/objects";
 import { UnrecordedObjects } from "./constructs/objects/unrecorded-objects";
 import { type Block, type Expr, tf } from "./hcl/expression";
-import { baseProps, configOf, volumeKeysOf } from "./props";
+import { baseProps, blockPlaces, chartProps, configOf, volumeKeysOf } from "./props";
+import { join } from "node:path";
+import { addCustomSynthesis } from "cdktf/lib/synthesize/synthesizer";
+import { madeNamespaces } from "../src/config/names";
+import { keepsItsTags, nodeTagsOf, withCostTags } from "../src/manifests/cost-tags";
+import { writeSources } from "../src/project/sources";
+import { Charts } from "./constructs/charts";
+import { Secrets } from "./constructs/secrets";
+import { copyLocalCharts } from "./local-charts";
+
+const WEBHOOK_RETRIES = 6;
 
 export interface KubeStackOptions {
   /** The stack's name for `cdktf`. Each cluster of an app needs its own. @default "kube" */
@@ -29,7 +40,7 @@ export interface KubeStackOptions {
   readonly variables?: Values;
 }
 
-/** Stack `kube`: the manifests, and the add-ons that need nodes. */
+/** Stack `kube`: the manifests, the charts, the Secrets, and the add-ons that need nodes. */
 export class KubeStack extends BaseStack {
   /** The outputs of stack `cluster`. */
   readonly outputs: ClusterOutputs;
@@ -38,6 +49,10 @@ export class KubeStack extends BaseStack {
   /** For `dependsOn` of a resource that needs nodes: namespaces, classes and pools. */
   readonly capacity: Block[];
 
+  /** The `helm_release` of each chart of the config. */
+  readonly charts: ReadonlyMap<string, TerraformResource>;
+
+  private readonly beforeCharts: Block[];
   private readonly config: Config;
   private readonly addons: Addons;
 
@@ -64,23 +79,27 @@ export class KubeStack extends BaseStack {
       clusterName: outputs.get("cluster_name").text,
       endpoint: outputs.get("cluster_endpoint").text,
       certificateAuthority: outputs.get("cluster_ca").text,
+      retries: project.charts.length ? WEBHOOK_RETRIES : undefined,
     }).connection;
     if (adopted)
       new Adoption(this, "Adoption", { ...adopted, cluster: config, liveEndpoint: outputs.get("cluster_endpoint") });
 
     const losesAutoMode = !config.autoMode && allowLoss.includes("autoMode");
-    const manifests = this.filledManifests(project, variables);
-    const applied = new Objects(this, "Objects", { manifests, protect, allowLoss, losesAutoMode });
+    const values = this.placeholders(project, variables);
+    const applied = new Objects(this, "Objects", {
+      ...{ protect, allowLoss, losesAutoMode },
+      manifests: this.filledManifests(project, values, variables),
+      namespaces: madeNamespaces(config),
+      nodeTags: {
+        classes: project.manifests.filter(keepsItsTags).map(({ name }) => name),
+        tags: nodeTagsOf(config.tags),
+      },
+    });
     const hasAutoMode = losesAutoMode ? tf`false` : tf`${outputs.get("node_role_name")} != ""`;
     const { objects } = applied;
     new UnrecordedObjects(this, "UnrecordedObjects", { objects, protect, allowLoss, guard: this.guard, hasAutoMode });
     this.capacity = applied.capacity;
     if (Object.keys(variables).length) this.grantVolumeKeys(project, variables);
-    cluster.followAddedServiceAccounts((key, account) => {
-      const [namespace = "", accountName = ""] = key.split("/");
-      const annotations = account.identity === "irsa" ? { [IRSA_ANNOTATION]: this.roleArnOf(key, account) } : undefined;
-      applied.addServiceAccount(namespace, accountName, annotations ?? {}, isToCreate(accountName, account));
-    });
 
     const attributes = { name: outputs.get("cluster_name"), version: outputs.get("cluster_version") };
     this.addons = new Addons(this, "Addons", {
@@ -89,12 +108,42 @@ export class KubeStack extends BaseStack {
       dependsOn: applied.beforeAddons,
     });
     this.addons.install(addonsOf(config).filter(({ stack }) => stack === "kube"));
-    applied.holdWorkloadsFor(this.addons.resources);
+    const secrets = Object.keys(config.secrets).length
+      ? new Secrets(this, "Secrets", {
+          secrets: config.secrets,
+          region,
+          accountId: tf`${this.caller}.account_id`.text,
+          dependsOn: (name) => applied.namespaceOf(name),
+        })
+      : undefined;
+    const charts = new Charts(this, "Charts", {
+      connection: this.connection,
+      protect,
+      allowLoss,
+      charts: chartProps(project, values),
+    });
+    this.charts = charts.releases;
+    this.beforeCharts = [...this.addons.resources, ...(secrets?.resources ?? [])];
+    charts.waitFor([...this.capacity, ...this.beforeCharts]);
+    applied.holdWorkloadsFor([...this.beforeCharts, ...this.charts.values()]);
+
+    cluster.followAddedServiceAccounts((key, account) => {
+      const [namespace = "", accountName = ""] = key.split("/");
+      const annotations = account.identity === "irsa" ? { [IRSA_ANNOTATION]: this.roleArnOf(key, account) } : undefined;
+      applied.addServiceAccount(namespace, accountName, annotations ?? {}, isToCreate(accountName, account));
+      charts.waitFor([...this.capacity, ...this.beforeCharts]);
+    });
+    addCustomSynthesis(this, {
+      onSynthesize: ({ outdir, manifest }) => {
+        copyLocalCharts(project.charts, join(outdir, manifest.forStack(this).workingDirectory));
+        writeSources(project, outdir, cluster.node.id, () => blockPlaces(project, charts, secrets));
+      },
+    });
   }
 
-  /** For `dependsOn` of a workload: `capacity`, and the add-ons too. */
+  /** For `dependsOn` of a workload: `capacity`, and the add-ons, Secrets and charts too. */
   get ready(): Block[] {
-    return [...this.capacity, ...this.addons.resources];
+    return [...this.capacity, ...this.beforeCharts, ...this.charts.values()];
   }
 
   /** Whatever this stack takes from `cluster` comes through its one read, which says when that is not deployed. */
@@ -105,26 +154,35 @@ export class KubeStack extends BaseStack {
       : super.registerIncomingCrossStackReference(from);
   }
 
-  private filledManifests(project: Project, variables: Values): object[] {
+  private placeholders(project: Project, variables: Values): Values {
     const { outputs, config } = this;
     const builtIns: Record<BuiltIn, Expr | string> = {
       cluster_name: outputs.get("cluster_name"),
       region: config.region,
+      partition: config.partition,
+      account_id: config.accountId ?? tf`${this.caller}.account_id`,
       vpc_id: outputs.get("vpc_id"),
       node_role_name: outputs.get("node_role_name"),
       node_security_group_id: outputs.get("node_security_group_id"),
       private_subnet_terms: tf`[for id in ${outputs.get("private_subnet_ids")} : {id = id}]`,
     };
-    const values = { ...builtIns, ...hideMarkers(project.variables), ...project.variablesFromCode, ...variables };
+    return { ...builtIns, ...hideMarkers(project.variables), ...project.variablesFromCode, ...variables };
+  }
+
+  private filledManifests(project: Project, values: Values, variables: Values): object[] {
     const fromFiles = project.manifests.map((manifest) => ({ ...manifest, written: hideMarkers(manifest.written) }));
     return withServiceAccounts({ ...project, manifests: fromFiles }, (key, account) =>
       this.roleArnOf(key, account),
-    ).map(({ written, apiVersion, group, kind, name, namespace }) => {
+    ).map((manifest) => {
+      const { written, apiVersion, group, kind, name, namespace } = manifest;
       const known = { apiVersion, group, kind, name, namespace };
       const isOfCode = Object.keys({ ...project.variablesFromCode, ...variables }).some((each) =>
         JSON.stringify(written.metadata, ["name", "namespace"]).includes(`\${${each}}`),
       );
-      return { ...fill(written, values).object, [KNOWN_AS]: isOfCode ? undefined : hideMarkers(known) };
+      return {
+        ...withCostTags(manifest, fillManifest(written, values).object, this.config.tags),
+        [KNOWN_AS]: isOfCode ? undefined : hideMarkers(known),
+      };
     });
   }
 
@@ -133,7 +191,7 @@ export class KubeStack extends BaseStack {
     const values = offlineValues(config, { ...earlier, ...variables });
     const granted = volumeKeysOf(manifests);
     const keys = volumeKeysOf(
-      manifests.map((manifest) => ({ ...manifest, object: fill(manifest.written, values).object })),
+      manifests.map((manifest) => ({ ...manifest, object: fillManifest(manifest.written, values).object })),
     );
     const { controlPlane } = this.cluster;
     if (!(controlPlane instanceof ControlPlane)) return;

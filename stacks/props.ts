@@ -10,6 +10,16 @@ import type { BaseStackProps } from "./base";
 import type { ControlPlaneProps } from "./constructs/control-plane-props";
 import type { MadeNetworkProps } from "./constructs/made-network";
 import type { IamSettings } from "./constructs/role";
+import { ACCOUNT_STAND_IN } from "../src/eks/stand-ins";
+import type { Path } from "../src/data/values";
+import { placeText } from "../src/diagnostics/finding";
+import { filledValues } from "../src/project/charts";
+import type { Sources } from "../src/project/sources";
+import type { Values } from "../src/yaml/placeholders";
+import type { ChartOptions, Charts, ChartsProps } from "./constructs/charts";
+import type { Secrets } from "./constructs/secrets";
+import { addressOf } from "./hcl/expression";
+import { chartReference } from "./local-charts";
 
 /** Only a config that an app gave can hold tokens. In a file, what looks like one is text. */
 export function configOf({ config, isFromCode }: Project): Config {
@@ -18,8 +28,9 @@ export function configOf({ config, isFromCode }: Project): Config {
 
 export function baseProps(project: Project, stack: StackName, clusterStack: string): BaseStackProps {
   const { name, region, accountId, assumeRole, tags, protect } = configOf(project);
+  const usesAccountId = JSON.stringify([project.config, volumeKeysOf(project.manifests)]).includes(ACCOUNT_STAND_IN);
   const state = hideMarkers(stateLocation(project, stack));
-  return { stack, clusterStack, target: { name, region, accountId, assumeRole }, tags, protect, state };
+  return { stack, clusterStack, target: { name, region, accountId, assumeRole }, tags, protect, state, usesAccountId };
 }
 
 export function iamSettings({ iam: { path, permissionsBoundary }, adopted }: Config): IamSettings {
@@ -60,4 +71,36 @@ export function volumeKeysOf(manifests: readonly Manifest[]): string[] {
     ...ofKind(manifests, "NodeClass").map((manifest) => textAt(manifest, ["spec", "ephemeralStorage", "kmsKeyID"])),
     ...ofKind(manifests, "StorageClass").map((manifest) => textAt(manifest, ["parameters", "kmsKeyId"])),
   ].flatMap((key) => (key && !/\$\{\w+\}/.test(key) ? key : []));
+}
+
+export function chartProps({ charts, isFromCode }: Project, placeholders: Values): ChartsProps["charts"] {
+  const entries = charts.map((chart): [string, ChartOptions] => {
+    const values = filledValues(isFromCode ? chart.written : hideMarkers(chart.written), placeholders);
+    return [chart.name, { ...chart, chart: chartReference(chart), values }];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Where in the config the blocks that read a chart or a secret come from. */
+export function blockPlaces({ placeOf }: Project, { releases }: Charts, secrets?: Secrets): Sources["blocks"] {
+  const block = (address: string, path: Path, fix: string): [string, Sources["blocks"][string]] => [
+    address,
+    { place: placeText(placeOf(path)), fix },
+  ];
+  return Object.fromEntries([
+    ...[...releases].map(([name, release]) =>
+      block(
+        addressOf(release),
+        ["charts", name],
+        `check its chart, repository and version. To move it to another namespace, list chart/${name} under allowLoss.`,
+      ),
+    ),
+    ...(secrets?.reads ?? []).map(({ address, secret, key, id }) =>
+      block(
+        address,
+        ["secrets", secret, "data", key],
+        `check that ${id} exists in the cluster's account and region, and that you may read it.`,
+      ),
+    ),
+  ]);
 }

@@ -1,19 +1,8 @@
 // The pages about a running cluster and about files, typed as they are written.
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import execa from "execa";
-import { cacheFolder, findInstaller } from "../../lab/host/install";
 import { config, nodePool, pod, podOn } from "../support/builders";
 import { karpenterClass, karpenterPool } from "../support/karpenter";
+import { labPrograms } from "../support/charts";
 import { asReader } from "../support/reader";
-
-/** The folder that holds `helm`, which the lab has no use for. */
-async function installHelm() {
-  const prefix = join(cacheFolder(), "helm-4.2.0");
-  const create = ["create", "--yes", "--prefix", prefix, "--override-channels", "-c", "conda-forge"];
-  if (!existsSync(join(prefix, "bin/helm"))) await execa(String(findInstaller()), [...create, "kubernetes-helm=4.2.0"]);
-  return join(prefix, "bin");
-}
 
 asReader("offline", async (reader) => {
   reader.write({
@@ -22,7 +11,7 @@ asReader("offline", async (reader) => {
     "chart/Chart.yaml": { apiVersion: "v2", name: "shop", version: "1.0.0" },
     "chart/templates/pod.yaml": pod("{{ .Chart.Name }}"),
   });
-  await reader.terminal.run(`PATH="${await installHelm()}:$PATH"`);
+  await reader.terminal.run(`PATH="${await labPrograms()}:$PATH"`);
   const fit = reader.open("docs/fit.md");
   expect(await fit.through("deploy/")).toContain('fits  Pod "small"');
   expect(await fit.through("helm template")).toContain('fits  Pod "shop"');

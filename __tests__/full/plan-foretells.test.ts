@@ -116,8 +116,10 @@ describe.each(Object.entries(EDITS))("a %s", (kind, edits) => {
     const old = await nodes();
     write(edited);
     const { stdout, exitCode } = await checkout.ekstack(["plan", "--json"]);
-    if (!stdout)
-      return expect([exitCode, await checkout.refusal("cluster")]).toEqual([1, expect.stringContaining("cannot")]);
+    if (!stdout) {
+      const { all, failed } = await checkout.cdktf(["deploy", "cluster", "kube", "--auto-approve"]);
+      return expect([exitCode, failed, /: (Creating|Modifying|Destroying)\.\.\./.test(all)]).toEqual([1, true, false]);
+    }
     const { changes, stranded } = JSON.parse(stdout);
 
     if (stranded.some(({ name }) => name === "web")) {

@@ -52,6 +52,7 @@ test("the addresses, which users' state depends on, stay as they are", () => {
     "terraform_data.nat_zone",
     "terraform_data.node_groups",
     "terraform_data.role_propagated",
+    "terraform_data.upgrade_checked",
     "terraform_data.zones",
   ]);
 });

@@ -36,6 +36,8 @@ const NO_ROUND_TRIP: Record<string, object> = {
   accountId: { accountId: "123456789012" },
   assumeRole: { assumeRole: role("a") },
   manifests: { manifests: "a" },
+  charts: { charts: { a: { chart: "oci://127.0.0.1/a", version: "1.0.0" } } },
+  secrets: { secrets: { "a/b": { data: { a: { ssm: "a" } } } } },
   variables: { variables: { a: 1 } },
   state: { state: { backend: "local" } },
   waivers: { waivers: [{ rule: "a", reason: "b" }] },
@@ -63,7 +65,16 @@ test("every key survives the round trip through eksctl's file, or is listed", ()
     ...Object.values(ONE_WAY),
     ...fc.sample(sayableConfigs, { seed: 20261225, numRuns: 60 }),
   );
-  expect(keysBeyond(carried, Object.keys(NO_ROUND_TRIP))).toEqual([]);
+  // The export reads the merged config, which has no `extends`.
+  expect(keysBeyond(carried, [...Object.keys(NO_ROUND_TRIP), "extends", "access.permissionSet"])).toEqual([]);
+});
+
+test("the export reports a permission set, and writes no ARN for it", () => {
+  const { fields, text } = exported(config({ access: [{ permissionSet: "Admin", policy: "view" }] }));
+  expect(fields).toContainEqual(
+    expect.objectContaining({ status: "unsupported", path: expect.stringMatching(/^access/) }),
+  );
+  expect(text).not.toContain("AWSReservedSSO");
 });
 
 test.each(Object.entries(NO_ROUND_TRIP))("the export has something of its own to say of %s", (key, settings) => {

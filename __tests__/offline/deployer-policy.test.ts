@@ -6,9 +6,14 @@ import { synthFiles } from "../support/synth";
 import { validConfigs } from "../support/valid-projects";
 
 async function policyOf(settings: object, edit = (_json: Record<string, object>) => {}) {
-  const { cluster, kube } = synthFiles({ "eks.yaml": "name" in settings ? settings : config(settings) });
+  const written = "name" in settings ? settings : config(settings);
+  const { cluster, kube } = synthFiles({ "eks.yaml": written });
+  const sources = { config: { secrets: {}, ...written } };
   edit(cluster);
-  const { policy, warnings } = await deployerPolicy({ cluster: { json: cluster }, kube: { json: kube } } as Stacks);
+  const { policy, warnings } = await deployerPolicy({
+    cluster: { json: cluster },
+    kube: { json: kube, sources },
+  } as Stacks);
   const { Statement } = policy as { Statement: { Sid: string; Action: string[]; Resource: string[] }[] };
   return {
     warnings,
@@ -34,6 +39,16 @@ test("roles are named, with and without their path, in the config's account and 
     ),
   );
   expect(Roles.Resource.join()).not.toContain("*");
+});
+
+test("it may read the secrets that the config names, and no others", async () => {
+  const data = { a: { secretsManager: "prod/db" }, b: { ssm: "/prod/token" } };
+  const { Secrets, Parameters, warnings } = await policyOf({ secrets: { "a/b": { data } } });
+  expect([Secrets.Resource, Parameters.Resource, warnings]).toEqual([
+    ["arn:aws:secretsmanager:ap-northeast-1:*:secret:prod/db-??????"],
+    ["arn:aws:ssm:ap-northeast-1:*:parameter/prod/token"],
+    [],
+  ]);
 });
 
 test("a role that is given may be passed, and not changed", async () => {

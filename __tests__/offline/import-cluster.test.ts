@@ -268,6 +268,9 @@ test("every key of the config is read from a cluster that has it, or is listed",
   const notOfTheCluster = [
     // How ekstack works.
     ..."existingCluster protect allowLoss formerClusters assumeRole variables state drain waivers.object".split(" "),
+    ..."extends manifests.path manifests.namespace access.permissionSet".split(" "),
+    // What runs in the cluster stays with whoever put it there.
+    ..."charts secrets".split(" "),
     // What ekstack would make, where the import only refers to what is there.
     ..."network.cidr network.zones network.nat network.endpoints endpoint.privateCidrs".split(" "),
     ..."iam.path iam.permissionsBoundary iam.nodeRoleName addons.*.role".split(" "),

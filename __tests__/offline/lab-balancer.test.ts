@@ -30,6 +30,7 @@ test.each(Object.keys(ANSWERS))("a load balancer's parts are each made once, alt
     isPublic: false,
     port: 80,
     subnetIds: ["subnet-a"],
+    tags: [],
   };
 
   await expect(balancer.create(desired)).rejects.toThrow("lost");

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import execa from "execa";
 import { clusterToken } from "../../src/clients/aws/token";
 import { RULES } from "../../src/commands/doctor/fault";
+import { readProject } from "../../src/project/project";
 import { config, role } from "../support/builders";
 import { folderWith, ROOT } from "../support/files";
 import { EKSTACK } from "../support/lab";
@@ -128,29 +129,37 @@ test("a deploy's drain fails if it cannot see the groups that Terraform has made
 });
 
 describe("what a plan asks of the live cluster", () => {
-  async function checkLive(from: string, to: string) {
-    const stack = { json: { provider: { aws: [{ region: "ap-northeast-1" }] } } };
-    const change = { actions: ["update"], before: { version: from }, after: { name: "demo", version: to } };
-    const [stacks, changes] = [{ cluster: stack, kube: stack }, [{ address: "aws_eks_cluster.this", change }]].map(
-      (each) => JSON.stringify(each),
-    );
-    const script = `require(process.argv[1]).liveChecksFor(${stacks})("cluster", ${changes}).then((checks) => {
+  async function outcomeOf(address: string, before: object, after: object) {
+    const { value: project } = readProject({ config: join(folderWith({ "eks.yaml": config() }), "eks.yaml") });
+    const cluster = {
+      json: { provider: { aws: [{ region: "ap-northeast-1" }] } },
+      sources: { config: project?.config, objects: {} },
+    };
+    const resource = {
+      address,
+      type: address.split(".")[0],
+      mode: "managed",
+      change: { actions: ["update"], before, after },
+    };
+    const given = [{ cluster, kube: { json: {} } }, [{ resources: [resource], changes: [], warnings: [] }]];
+    const script = `require(process.argv[1]).outcomeOf(...JSON.parse(process.argv[2])).then((plan) => {
       const hasSdk = Object.keys(require.cache).some((file) => file.includes("@aws-sdk"));
-      console.log(JSON.stringify({ ...checks, hasSdk }));
+      console.log(JSON.stringify({ ...plan, hasSdk }));
     })`;
-    const [loader, source] = [join(ROOT, "bin/typescript.js"), join(ROOT, "src/commands/plan/live-checks.ts")];
-    return JSON.parse((await run(["-r", loader, "-e", script, source])).stdout);
+    const [loader, source] = [join(ROOT, "bin/typescript.js"), join(ROOT, "src/commands/plan/plan.ts")];
+    const { stdout, stderr } = await run(["-r", loader, "-e", script, source, JSON.stringify(given)]);
+    return JSON.parse(stdout || JSON.stringify({ stderr }));
   }
 
-  test("is nothing without an upgrade, and the SDK is not loaded", async () => {
-    expect(await checkLive("1.35", "1.35")).toEqual({ warnings: [], hasSdk: false });
+  test("is nothing if no pod is touched, and the SDK is not loaded", async () => {
+    expect(await outcomeOf("aws_cloudwatch_log_group.this", {}, {})).toMatchObject({ warnings: [], hasSdk: false });
   });
 
   test("does not fail the plan if the sign-in fails", async () => {
     refusal = { sts: "ExpiredToken" };
-    const { upgrade, hasSdk } = await checkLive("1.35", "1.36");
-    expect(upgrade.obstacles[0]).toContain("could not be checked. Your AWS credentials have expired.");
-    expect(hasSdk).toBe(true);
+    const plan = await outcomeOf("aws_eks_cluster.this", { version: "1.35" }, { version: "1.36" });
+    const unchecked = [expect.stringContaining("could not be checked. Your AWS credentials have expired.")];
+    expect(plan).toMatchObject({ hasSdk: true, warnings: unchecked, upgrade: { obstacles: unchecked } });
   });
 });
 

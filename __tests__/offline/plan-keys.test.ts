@@ -15,12 +15,12 @@ test("every key has an edit that is planned, refused, or shown to change no reso
 });
 
 const resourcesOf = (settings: object) => {
-  const { cluster, kube } = synthFiles({ "eks.yaml": config(settings) });
+  const { cluster, kube } = synthFiles({ "eks.yaml": config(settings), "base.yaml": config() });
   const values = [cluster, kube].map(({ resource, locals }) => ({
     ...omit(resource, ["terraform_data"]),
     grants: locals?.grants,
   }));
-  return JSON.stringify(values, (key, value) => (key === "lifecycle" ? undefined : value), 2);
+  return JSON.stringify(values, (key, value) => (["lifecycle", "depends_on"].includes(key) ? undefined : value), 2);
 };
 
 test.each(Object.entries({ ...INERT, ...AS_ACCESS }))("%s changes no resource of its own", (_key, [before, after]) => {

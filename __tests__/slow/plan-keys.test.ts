@@ -2,12 +2,14 @@
 import { EC2 } from "@aws-sdk/client-ec2";
 import { RISKS } from "../../src/commands/plan/label";
 import { config, namespace, nodeClass, object } from "../support/builders";
+import { chartFiles, packaged, serveRepository } from "../support/charts";
 import { Checkout, ok, unwrapped } from "../support/checkout";
 import { DEPLOYED, type Existing, ON_EXISTING_NETWORK, REFUSED, ROUNDS } from "../support/key-edits";
 import { clientSettings, startLab } from "../support/lab";
 
 let checkout: Checkout;
 let existing: Existing;
+let repository: Awaited<ReturnType<typeof serveRepository>>;
 
 async function networkIn(ec2: EC2, second: number) {
   const vpcId = String((await ec2.createVpc({ CidrBlock: `10.${second}.0.0/16` })).Vpc?.VpcId);
@@ -25,7 +27,11 @@ beforeAll(async () => {
   await checkout.lab.credentialsOf("dev");
   await checkout.lab.credentialsOf("admin");
   const settings = object("v1", "ConfigMap", "settings", { data: { size: "${size}" } });
-  checkout.write({ "eks.yaml": DEPLOYED, "manifests/all.yaml": [namespace("shop"), settings] });
+  checkout.write({
+    "eks.yaml": DEPLOYED,
+    "manifests/all.yaml": [namespace("shop"), settings],
+    "values.yaml": { fromFile: 1 },
+  });
   await checkout.deploy("cluster", "kube");
   const ec2 = new EC2(clientSettings(checkout.lab, "ap-northeast-1"));
   const { endpoint, resourcesVpcConfig } = (await checkout.aws("eks", "describe-cluster", "--name", "demo")).cluster;
@@ -40,7 +46,13 @@ beforeAll(async () => {
   });
   const parameter = "/aws/service/eks/optimized-ami/1.34/amazon-linux-2023/x86_64/standard/recommended/image_id";
   const network = await networkIn(ec2, 50);
+  repository = await serveRepository(await packaged(chartFiles("", "web", "1.0.0")));
+  await checkout.aws("secretsmanager", "create-secret", "--name", "db", "--secret-string", '{"a": "b"}');
+  await checkout.aws("ssm", "put-parameter", "--name", "/b", "--type", "String", "--value", "b");
+  const sso = ["--role-name", "AWSReservedSSO_Admin_0123456789abcdef", "--path", "/aws-reserved/sso.amazonaws.com/"];
+  await checkout.aws("iam", "create-role", ...sso, "--assume-role-policy-document", '{"Statement": []}');
   existing = {
+    repository: repository.url,
     ...network,
     endpoint,
     otherVpc: { vpcId: network.vpcId, privateSubnets: network.subnets },
@@ -49,7 +61,10 @@ beforeAll(async () => {
     image: (await checkout.aws("ssm", "get-parameter", "--name", parameter)).Parameter.Value,
   };
 });
-afterAll(() => checkout?.lab.stop());
+afterAll(async () => {
+  repository?.stop();
+  await checkout?.lab.stop();
+});
 
 async function expectShown(base: object, { edit, shows, caller }: (typeof ROUNDS)[number]) {
   checkout.env = caller ? await checkout.lab.credentialsOf(caller) : {};

@@ -10,6 +10,8 @@ export interface Existing {
   securityGroup: string;
   image: string;
   template: string;
+  /** Has the chart web 1.0.0. */
+  repository: string;
 }
 
 const policy = (name: string) => `arn:aws:iam::aws:policy/${name}`;
@@ -261,6 +263,45 @@ export const ROUNDS: Round[] = [
     },
   },
   {
+    title: "charts, secrets, a permission set and a folder's namespace",
+    edit: ({ repository }) => ({
+      access: [
+        { permissionSet: "Admin", policy: "cluster-admin" },
+        { principal: role("admin"), policy: "cluster-admin" },
+      ],
+      manifests: [{ path: "manifests", namespace: "shop" }],
+      charts: {
+        web: {
+          ...{ chart: "web", repository, version: "1.0.0", namespace: "shop", timeoutSeconds: 60 },
+          ...{ valuesFiles: ["values.yaml"], values: { image: "web:2" } },
+        },
+      },
+      secrets: {
+        "shop/db": {
+          data: { a: { secretsManager: "db", jsonKey: "a" }, b: { ssm: "/b" } },
+          ...{ type: "example.com/db", labels: { a: "b" } },
+        },
+      },
+    }),
+    shows: {
+      "access.permissionSet": ["access", "access.principal"],
+      "manifests.path": ["", "data.size"],
+      "manifests.namespace": ["", "data.size"],
+      ...Object.fromEntries(
+        ["chart", "repository", "version", "namespace", "timeoutSeconds", "values"].map((key) => [
+          `charts.*.${key}`,
+          ["", `charts.web.${key}`],
+        ]),
+      ),
+      "charts.*.valuesFiles": ["", "charts.web.values.fromFile"],
+      "secrets.*.data.*.secretsManager": ["", "secrets.shop/db.data.a.secretsManager"],
+      "secrets.*.data.*.jsonKey": ["", "secrets.shop/db.data.a.jsonKey"],
+      "secrets.*.data.*.ssm": ["", "secrets.shop/db.data.b.ssm"],
+      "secrets.*.type": ["", "secrets.shop/db.type"],
+      "secrets.*.labels": ["", "secrets.shop/db.labels"],
+    },
+  },
+  {
     title: "an adopted role, and no manifests",
     edit: ({ endpoint }) => ({
       manifests: false,
@@ -338,6 +379,7 @@ const VPC = {
   vpcId: "vpc-0123456789abcdef0",
   privateSubnets: ["subnet-0123456789abcdef0", "subnet-0123456789abcdef1"],
 };
+const CHART = { chart: "oci://127.0.0.1/a", version: "1.0.0" };
 const ADOPTED = { endpoint: "https://a" };
 
 const within = (section: string, base: object, edits: object): Record<string, [object, object]> =>
@@ -354,6 +396,8 @@ const waiver = (more: object): [object, object] => [
 
 /** Keys that say where and how Terraform runs, each with a config before and after its edit. No resource may differ. */
 export const INERT: Record<string, [object, object]> = {
+  extends: [{}, { extends: "base.yaml" }],
+  "charts.*.after": [{ charts: { a: CHART, b: CHART } }, { charts: { a: CHART, b: { ...CHART, after: ["a"] } } }],
   accountId: [{}, { accountId: "123456789012" }],
   formerClusters: [{}, { formerClusters: ["eu-west-1/old"] }],
   "drain.timeoutSeconds": [{}, { drain: { timeoutSeconds: 5 } }],

@@ -7,6 +7,7 @@ import { programOf } from "../host/install";
 import { freePort } from "../host/ports";
 import { LabProcess } from "../host/processes";
 import { type PolicyRules, policyRules } from "./policies";
+import { type ServiceStandIn, startServiceStandIn } from "./services";
 
 export interface ControlPlaneOptions {
   /** Names its folder and its logs. */
@@ -43,6 +44,7 @@ function kubeconfigFor(cluster: object, user: object = {}): string {
 /** The files and processes of one attempt to start a control plane. */
 class Servers {
   private readonly processes: LabProcess[] = [];
+  standIn?: ServiceStandIn;
 
   constructor(
     private readonly folder: LabFolder,
@@ -69,6 +71,7 @@ class Servers {
 
   async stop(): Promise<void> {
     await Promise.all(this.processes.map((running) => running.stop()));
+    this.standIn?.stop();
     rmSync(this.path(""), { recursive: true, force: true });
   }
 }
@@ -128,6 +131,7 @@ async function start(servers: Servers, options: ControlPlaneOptions): Promise<Co
   const signingKey = servers.write("service-account.key", privateKey.export({ type: "sec1", format: "pem" }));
   const port = await freePort();
   const endpoint = `https://127.0.0.1:${port}`;
+  const standIn = (servers.standIn = await startServiceStandIn());
   const apiServer = servers.run("kube-apiserver", {
     "etcd-servers": etcd,
     "bind-address": "127.0.0.1",
@@ -141,6 +145,9 @@ async function start(servers: Servers, options: ControlPlaneOptions): Promise<Co
     "service-account-key-file": signingKey,
     "service-account-signing-key-file": signingKey,
     "allow-privileged": true,
+    // No container runs, so a webhook would refuse everything that it is set for.
+    "disable-admission-plugins": "MutatingAdmissionWebhook,ValidatingAdmissionWebhook",
+    "egress-selector-config-file": servers.write("egress.json", JSON.stringify(standIn.egressSelector)),
     ...accessFlags(servers, options.webhooks, token),
   });
 
@@ -155,6 +162,10 @@ async function start(servers: Servers, options: ControlPlaneOptions): Promise<Co
   kubeConfig.loadFromString(admin);
   // The controller manager gives up on an API server that is not healthy within ten seconds, as on a busy machine.
   await apiServer.until(() => isReady(endpoint, authority, token));
+  standIn.useCertificate({
+    cert: readFileSync(chain, "utf8"),
+    key: readFileSync(servers.path("certificates/apiserver.key"), "utf8"),
+  });
   const rules = await apiServer.until(() => readPolicyRules(kubeConfig).catch(() => undefined));
 
   const common = { kubeconfig: servers.write("admin.json", admin), "secure-port": 0, "leader-elect": false };

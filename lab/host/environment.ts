@@ -14,7 +14,7 @@ export interface Settings {
 }
 
 /** Whatever could lead a tool to a real account, cluster or registry. Terraform's logging switches cannot. */
-const USERS_OWN = /^(AWS_|AMAZON_|TF_(?!LOG)|TFE_|TFC_|TERRAFORM_|KUBE|BOTO_)/;
+const USERS_OWN = /^(AWS_|AMAZON_|TF_(?!LOG)|TFE_|TFC_|TERRAFORM_|KUBE|HELM_KUBE|BOTO_)/;
 
 /** Files each provider under the names that Terraform and OpenTofu ask for. They follow links to files, not to folders. */
 export function linkProviders(mirror: string): void {
@@ -40,6 +40,8 @@ export function writeToolFiles(folder: LabFolder): void {
   mkdirSync(folder.path("bin"));
   const programs = {
     kubectl: programOf("tools", "kubectl"),
+    helm: programOf("tools", "helm"),
+    kustomize: programOf("tools", "kustomize"),
     aws: programOf("cli", "aws"),
     ekstack: join(__dirname, "../../bin/ekstack.js"),
   };

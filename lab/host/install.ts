@@ -1,21 +1,24 @@
 import { hash } from "node:crypto";
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
-import { basename, delimiter, isAbsolute, join } from "node:path";
+import { basename, delimiter, join } from "node:path";
 import execa from "execa";
 import { Failure } from "../../src/diagnostics/failure";
 import type { PlainStep } from "../../src/diagnostics/step";
 import { withLock } from "./lock";
+import { cacheFolder } from "../../src/clients/cache";
 
 // Separate environments, because moto and the AWS CLI ask for different versions of the same Python packages.
 const TOOLSETS = {
   tools: {
-    title: "Terraform, its providers and Kubernetes",
+    title: "Terraform, its providers, Kubernetes, Helm and kustomize",
     packages: [
       "terraform=1.15.5",
       "terraform-provider-aws=6.25.0",
       "terraform-provider-kubernetes=2.38.0",
       "terraform-provider-kubectl=2.1.3",
+      "terraform-provider-helm=3.1.1",
+      "kubernetes-helm=3.19.0",
+      "kustomize=5.8.1",
       "kubernetes-server=1.34.3",
       "kubernetes-client=1.34.3",
       "etcd",
@@ -31,11 +34,6 @@ export type Toolset = keyof typeof TOOLSETS;
 /** Whether the user has told cdktf to run OpenTofu. Only then is it installed. */
 export function wantsOpenTofu(env: NodeJS.ProcessEnv): boolean {
   return basename(env.TERRAFORM_BINARY_NAME ?? "") === "tofu";
-}
-
-export function cacheFolder(): string {
-  const configured = process.env.XDG_CACHE_HOME;
-  return join(configured && isAbsolute(configured) ? configured : join(homedir(), ".cache"), "ekstack");
 }
 
 /** Where a toolset lives. The name follows the pins, so checkouts with different pins share one cache. */

@@ -8,6 +8,7 @@ import { type Node, NODES, type Pod, PODS } from "./control/objects";
 import { groupNodes } from "./instances/group-nodes";
 import { Registrar } from "./instances/registrar";
 import { Fleet } from "./nodes/fleet";
+import { trustStandIn } from "./api-services";
 
 /** EKS makes this in every cluster, for a driver that is not there. */
 const GP2 = {
@@ -27,6 +28,7 @@ export async function startSimulation(view: ClusterView): Promise<Simulation> {
   const pods = await startCache<Pod>(api, PODS, log);
   const nodes = await startCache<Node>(api, NODES, log);
   const fleet = new Fleet(view, api, pods, nodes);
+  const stopTrusting = await trustStandIn(api, log);
   const registrar = new Registrar(view, api, fleet);
 
   let autoMode: Controllers | undefined;
@@ -48,7 +50,7 @@ export async function startSimulation(view: ClusterView): Promise<Simulation> {
       }),
     stop: () =>
       inTurn(async () => {
-        await Promise.all([autoMode?.stop(), registrar.stop()]);
+        await Promise.all([autoMode?.stop(), registrar.stop(), stopTrusting()]);
         await Promise.all([fleet.stop(), pods.stop(), nodes.stop()]);
         api.close();
       }),

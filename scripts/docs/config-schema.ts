@@ -36,6 +36,12 @@ export function editorSchema(): string {
     if: { properties: { existingCluster: { const: true } }, required: ["existingCluster"] },
     else: { required: ["version"] },
   };
+  // What a config lacks, its base may have.
+  const unlessExtending = {
+    required: undefined,
+    if: { required: ["extends"] },
+    else: { required: schema.required, ...needsVersion },
+  };
   const about = { title: "eks.yaml", $comment: "Generated from src/config by `npm run docs`." };
-  return `${JSON.stringify({ ...about, ...schema, ...needsVersion }, null, 2)}\n`;
+  return `${JSON.stringify({ ...about, ...schema, ...unlessExtending }, null, 2)}\n`;
 }

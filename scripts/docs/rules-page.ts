@@ -2,6 +2,7 @@ import { MIGRATION_RULES } from "../../src/check/migration-rules";
 import { PLAN_RULES } from "../../src/check/plan-rules";
 import { RULE_GROUPS } from "../../src/check/rules";
 import { markdownTable } from "../../src/diagnostics/markdown";
+import { CHART_RULES } from "../../src/check/chart-rules";
 
 const INTRO = `# Rules
 
@@ -18,7 +19,7 @@ waivers:
 \`\`\`
 
 Errors in reading a file cannot be waived: \`yaml-syntax\`, \`file-too-complex\`, \`template-unrendered\`,
-\`config-invalid\`, \`manifest-invalid\`, \`placeholder-unknown\` and \`placeholder-not-text\`.`;
+\`config-invalid\`, \`manifest-invalid\`, \`kustomization-invalid\`, \`placeholder-unknown\`, \`placeholder-unfilled\` and \`placeholder-not-text\`.`;
 
 export function rulesPage(): string {
   const groups = Object.entries(RULE_GROUPS).map(([heading, rules]) => {
@@ -31,6 +32,14 @@ export function rulesPage(): string {
     "Only [`ekstack migrate`](migrate.md) runs these, on the live cluster. An error stops it before anything changes.",
     markdownTable(["Rule", "Severity", "Why"], blockers),
   ];
+  const charts = [
+    "## Charts",
+    "These need [the charts rendered](charts.md#seeing-inside), so synth does not run them. A waiver may name `Chart/NAME`.",
+    markdownTable(
+      ["Rule", "Severity", "Why"],
+      CHART_RULES.map(([id, severity, about]) => [`\`${id}\``, severity, about]),
+    ),
+  ];
   const running = [
     "## On a running cluster",
     "These stop [a plan](plan.md) or [an upgrade](upgrades.md).",
@@ -39,5 +48,5 @@ export function rulesPage(): string {
       PLAN_RULES.map(([id, object, about]) => [`\`${id}\``, object, about]),
     ),
   ];
-  return `${[INTRO, ...groups, ...running, ...migration].join("\n\n")}\n`;
+  return `${[INTRO, ...groups, ...charts, ...running, ...migration].join("\n\n")}\n`;
 }

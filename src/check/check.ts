@@ -10,6 +10,7 @@ import { MIGRATION_RULES } from "./migration-rules";
 import { PLAN_RULES } from "./plan-rules";
 import type { Problem, Rule, Subject } from "./rule";
 import { RULES } from "./rules";
+import { CHART_RULES } from "./chart-rules";
 
 /** Rules that there no longer are, and that configs of format 1 may waive. */
 const RETIRED = ["crd-beside-objects", "drain-undecided"];
@@ -29,7 +30,7 @@ export function check(source: ConfigSource | undefined, manifests: readonly Mani
       }),
   );
 
-  const ids = [...RULES.map(({ id }) => id), ...[...MIGRATION_RULES, ...PLAN_RULES].map(([id]) => id)];
+  const ids = [...RULES.map(({ id }) => id), ...[...MIGRATION_RULES, ...PLAN_RULES, ...CHART_RULES].map(([id]) => id)];
   for (const [index, { rule }] of waivers.entries()) {
     if (ids.includes(rule) || RETIRED.includes(rule)) continue;
     const near = nearMiss(rule, ids);

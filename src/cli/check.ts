@@ -30,6 +30,16 @@ export function addCheck(program: Command): void {
       const { hasErrors } = await import("../diagnostics/finding");
       const project = { config: options.config, variables: options.var };
       const { value, findings } = paths.length ? checkPaths(paths, project) : readProject(project);
+      if (value && "charts" in value && value.charts.length && !hasErrors(findings)) {
+        const { chartFindings } = await import("../commands/charts/judge");
+        findings.push(
+          ...(await chartFindings(
+            value.config,
+            value.charts,
+            value.manifests.map(({ object }) => object),
+          )),
+        );
+      }
 
       const isEmpty = Array.isArray(value) && value.length === 0 && !hasErrors(findings);
       if (!isEmpty || findings.length) console.log(await report(findings, options.json ? "json" : options.format));

@@ -12,20 +12,25 @@ Exits with 1 if a workload would stay Pending. "unknown" alone does not fail.`;
 export function addFit(program: Command): void {
   withProjectOptions(program.command("fit"))
     .description("say where workloads would run, or what would keep them Pending, offline")
-    .argument("<path...>", "files, folders or - for stdin")
+    .argument("[path...]", "files, folders or - for stdin (default: the project's own manifests and charts)")
     .option("--json", "print one JSON object")
     .addHelpText("after", EXAMPLES)
     .action(fit);
 }
 
 async function fit(paths: string[], options: ProjectOptions): Promise<void> {
-  const { fitPaths } = await import("../project/fit-paths");
+  const { fitPaths, readableProject } = await import("../project/fit-paths");
   const { verdictCounts, verdictData, verdictText } = await import("../fit/report");
   const { listText } = await import("../diagnostics/english");
   const { titleOf } = await import("../eks/kubernetes/object");
   const { findingText, hasErrors } = await import("../diagnostics/finding");
   const project = { config: options.config, variables: options.var };
-  const { workloads, findings, skipped, borrowed } = fitPaths(paths, project);
+  const files = readableProject(project);
+  const charts = files.charts.length
+    ? await (await import("../commands/charts/render")).renderCharts(files.charts, files.source.config.version)
+    : { value: [], findings: [] };
+  const { workloads, skipped, borrowed, ...fitted } = fitPaths(paths, project, files, charts.value);
+  const findings = [...charts.findings, ...fitted.findings];
 
   // A placeholder that bears on placement shows in its workload's verdict.
   const notes = findings.filter(({ rule }) => rule !== "placeholder-unknown").map(findingText);
@@ -42,6 +47,6 @@ async function fit(paths: string[], options: ProjectOptions): Promise<void> {
     throw new Failure("Some files could not be read, and their workloads were not judged.");
   } else if (!workloads.length) {
     const fix = "name files with a Pod, Deployment, StatefulSet, DaemonSet, Job or CronJob.";
-    throw new Failure(`There is no workload in ${paths.join(", ")}.`, fix);
+    throw new Failure(`There is no workload in ${paths.join(", ") || "the project"}.`, fix);
   }
 }

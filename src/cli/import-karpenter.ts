@@ -1,13 +1,13 @@
 import type { Command } from "commander";
 import { type ImportOptions, printReport, withImportOptions, writeResult } from "./import-output";
-import { configOf } from "./project";
+import { configOf, onlyOnce } from "./project";
 
 export function addImportKarpenter(parent: Command): void {
   withImportOptions(parent.command("karpenter"), "manifests")
     .description("write Auto Mode's NodePools and NodeClasses from Karpenter's, and report on every field")
     .argument("<path...>", "files, folders, or - for standard input")
     .option("--live", "also avoid the names of the pools in the config's running cluster")
-    .option("--config <file>", "the config, for --live (default: $EKSTACK_CONFIG, then eks.yaml)")
+    .option("--config <file>", "the config, for --live (default: $EKSTACK_CONFIG, then eks.yaml)", onlyOnce)
     .addHelpText("after", "\nExample:\n  kubectl get nodepools,ec2nodeclasses -o yaml | ekstack import karpenter -")
     .action(importKarpenterFiles);
 }

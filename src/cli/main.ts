@@ -3,6 +3,7 @@ import { version } from "../../package.json";
 import { Failure } from "../diagnostics/failure";
 import { addCheck } from "./check";
 import { addCloud } from "./cloud";
+import { addConfig } from "./config";
 import { addDemo } from "./demo";
 import { addDeploy } from "./deploy";
 import { addDestroy } from "./destroy";
@@ -31,6 +32,7 @@ const program = new Command("ekstack")
 const COMMANDS = [
   addInit,
   addCheck,
+  addConfig,
   addFit,
   addExplain,
   addPlan,

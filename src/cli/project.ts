@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { Config } from "../config/resolve";
+import type { ConfigSource } from "../config/read";
 
 /** The flags that choose a project, as commander returns them. */
 export interface ProjectOptions {
@@ -12,8 +13,8 @@ export interface ProjectOptions {
 
 export function withProjectOptions(command: Command): Command {
   return command
-    .option("--config <file>", "the config (default: $EKSTACK_CONFIG, then eks.yaml)")
-    .option("--var <name=value>", "set a placeholder of the manifests; may be repeated", addVariable);
+    .option("--config <file>", "the config (default: $EKSTACK_CONFIG, then eks.yaml)", onlyOnce)
+    .option("--var <name=value>", "set a placeholder; may be repeated", addVariable);
 }
 
 /** For a command that takes all it needs from the app, which may hold several clusters. */
@@ -24,6 +25,13 @@ export function withAppOptions(command: Command): Command {
   );
 }
 
+export function onlyOnce(file: string, earlier?: string): string {
+  if (earlier === undefined) return file;
+  throw new InvalidArgumentError(
+    `--config was given already, as ${earlier}. To put one file over another, write \`extends\` in it.`,
+  );
+}
+
 function addVariable(pair: string, earlier: Record<string, string> = {}): Record<string, string> {
   const [, name, value] = /^([A-Za-z]\w*)=(.*)$/s.exec(pair) ?? [];
   if (name === undefined || value === undefined) throw new InvalidArgumentError("Write NAME=VALUE.");
@@ -31,9 +39,13 @@ function addVariable(pair: string, earlier: Record<string, string> = {}): Record
 }
 
 /** The config alone, for commands that must work on a live cluster while a manifest is broken. */
-export async function configOf(options: ProjectOptions): Promise<Config> {
+export async function sourceOf({ config, var: variables }: ProjectOptions): Promise<ConfigSource> {
   const { readProjectConfig, Refusal } = await import("../project/project");
-  const { value, findings } = readProjectConfig(options);
-  if (!value || findings.length) throw new Refusal(findings);
-  return value.config;
+  const { value, findings } = readProjectConfig({ config, variables });
+  if (!value || findings.some(({ severity }) => severity === "error")) throw new Refusal(findings);
+  return value;
+}
+
+export async function configOf(options: ProjectOptions): Promise<Config> {
+  return (await sourceOf(options)).config;
 }

@@ -17,7 +17,15 @@ const namespaces = z
 
 export const accessEntry = z
   .strictObject({
-    principal: z.string("the ARN of an IAM role or user").describe("The ARN of an IAM role or user, path included."),
+    principal: z
+      .string("the ARN of an IAM role or user")
+      .optional()
+      .describe("The ARN of an IAM role or user, path included."),
+    permissionSet: pattern(/^[\w+=,.@-]{1,32}$/, "the name of a permission set, such as AdministratorAccess")
+      .optional()
+      .describe(
+        "In place of `principal`: a permission set of IAM Identity Center, whose role in the account is looked up.",
+      ),
     policy: policy.optional(),
     namespaces,
     policies: z
@@ -27,10 +35,11 @@ export const accessEntry = z
     groups: z.array(z.string().min(1)).default([]).describe("Kubernetes groups, for your own RoleBindings."),
     username: z.string().min(1).optional().describe("The name that Kubernetes and its audit log see."),
   })
+  .refine((entry) => !entry.principal !== !entry.permissionSet, "either principal or permissionSet")
   .refine(
     (entry) => entry.policy ?? (entry.policies.length || entry.groups.length || entry.username),
     "an entry with a policy or groups: this one grants nothing",
   )
   .refine((entry) => entry.policy ?? !entry.namespaces, "a policy beside namespaces, which only limit a policy");
 
-export type AccessEntry = z.output<typeof accessEntry>;
+export type AccessEntry = z.output<typeof accessEntry> & { principal: string };

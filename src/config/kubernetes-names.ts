@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { pattern } from "./fields";
 
 const NAME = "[A-Za-z0-9]([-\\w.]*[A-Za-z0-9])?";
 const DNS_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
@@ -36,3 +37,11 @@ export const annotationKey = z
   .string()
   .regex(new RegExp(QUALIFIED_NAME, "i"), QUALIFIED_WORDS)
   .regex(...SHORT_NAME);
+
+const NAMESPACE = "[a-z\\d]([a-z\\d-]{0,61}[a-z\\d])?";
+
+export const namespaceName = pattern(new RegExp(`^${NAMESPACE}$`), "a namespace name of small letters, digits and -");
+export const namespacedName = pattern(
+  new RegExp(`^${NAMESPACE}/[a-z\\d]([a-z\\d.-]*[a-z\\d])?$`),
+  "NAMESPACE/NAME, such as shop/api",
+);

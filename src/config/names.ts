@@ -14,3 +14,13 @@ export function workspaceName(config: Config, stack: StackName): string {
   const given = config.state.backend === "cloud" ? config.state.workspaces[stack] : undefined;
   return given ?? accountWideName(config, stack, 90);
 }
+
+/** The namespaces that are made if they are absent. */
+export function madeNamespaces({ charts, secrets }: Pick<Config, "charts" | "secrets">): string[] {
+  return [
+    ...new Set([
+      ...Object.values(charts).map(({ namespace }) => namespace),
+      ...Object.keys(secrets).map((key) => key.replace(/\/.*/, "")),
+    ]),
+  ];
+}

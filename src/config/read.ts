@@ -1,9 +1,12 @@
-import { isRecord, mapScalars, pathText } from "../data/values";
+import { dirname, resolve } from "node:path";
+import { isRecord, mapScalars, type Path, pathText } from "../data/values";
 import { errorAt, type Read } from "../diagnostics/finding";
 import { parseWith } from "../diagnostics/schema-problems";
 import { NEWEST_VERSION } from "../eks/versions";
-import { parseYaml, type Sourced } from "../yaml/parse";
-import { readTextFile, shownPath } from "../yaml/text-file";
+import type { Sourced } from "../yaml/parse";
+import { restoreBraces, type Values } from "../yaml/placeholders";
+import { type Layer, layerAt, layersOf, merged, readLayer } from "./layers";
+import { filledConfig } from "./placeholders";
 import { type Config, resolveConfig } from "./resolve";
 import { configSchema } from "./schema";
 
@@ -13,29 +16,47 @@ export interface ConfigSource {
   placeOf: Sourced["placeOf"];
   /** Top-level keys that were invalid. `config` holds a default or a stand-in for each, so that checks can go on. */
   invalid: ReadonlySet<string>;
+  /** Over its bases and with its placeholders filled, but without defaults. */
+  written: Sourced;
+  /** The absolute paths of its bases, and last its own. */
+  files: string[];
+  /** The top-level keys that a base sets. */
+  inherited: ReadonlySet<string>;
+  /** The absolute form of a path that was given at this key. It is relative to the file that gave it. */
+  pathAt(key: Path, given: string): string;
 }
 
 const STAND_INS: Record<string, unknown> = { name: "invalid", region: "us-east-1", version: "1.99", manifests: false };
 
-export function readConfigFile(path: string): Read<ConfigSource | undefined> {
-  const file = shownPath(path);
-  const { value: documents, findings } = parseYaml(readTextFile(path), file, "config");
-  const [document, second] = documents;
-  if (findings.length) return { value: undefined, findings };
-  if (document && !second) return readConfig(document);
-  const finding = second
-    ? errorAt(second.placeOf([]), "config-invalid", "A second document starts here.", "keep one cluster a file.")
-    : errorAt({ file, line: 1 }, "config-invalid", "The file is empty.", "give at least name, region and version.");
-  return { value: undefined, findings: [finding] };
+export function readConfigFile(path: string, variables: Values = {}): Read<ConfigSource | undefined> {
+  const { value: layer, findings } = readLayer(path);
+  return layer ? readConfig(layer, variables) : { value: undefined, findings };
 }
 
-export function readConfig(source: Sourced): Read<ConfigSource | undefined> {
-  const data = asMeant(source);
+export function readConfig(top: Sourced & { file?: string }, variables: Values = {}): Read<ConfigSource | undefined> {
+  const { value: layers, findings: unread } = layersOf({
+    ...top,
+    file: top.file ?? resolve("main.ts"),
+  } satisfies Layer);
+  if (unread.length) return { value: undefined, findings: unread };
+  const source = merged(layers);
+  const meant = asMeant(source);
+  const { value: data, findings: unfilled } = isRecord(meant)
+    ? filledConfig(restoreBraces(meant), source, variables)
+    : { value: meant, findings: [] };
   const { value: parsed, problems: invalidValues } = parseWith(configSchema, data);
   const problems = [...invalidValues, ...(isRecord(data) ? misplacedKeys(data) : [])];
-  const findings = problems.map(({ path, message, fix }) =>
-    errorAt(source.placeOf(path), "config-invalid", message, fix),
-  );
+  const findings = [
+    ...unfilled,
+    ...problems.map(({ path, message, fix }) => {
+      // What was typed there may be the secret itself.
+      const said =
+        path[0] === "secrets" && path[2] === "data" && path.length === 4
+          ? message.replace(/ is ["\d].*/s, " is a value.")
+          : message;
+      return errorAt(source.placeOf(path), "config-invalid", said, fix);
+    }),
+  ];
   if (!isRecord(data)) return { value: undefined, findings };
 
   const invalid = new Set(problems.map(({ path }) => String(path[0])));
@@ -45,7 +66,13 @@ export function readConfig(source: Sourced): Read<ConfigSource | undefined> {
   const config = resolveConfig(
     (problems.length === 0 && parsed) || configSchema.parse(Object.fromEntries([...valid, ...standIns])),
   );
-  return { value: { config, placeOf: source.placeOf, invalid }, findings };
+  const value: ConfigSource = {
+    ...{ config, invalid, placeOf: source.placeOf, written: { ...source, value: data } },
+    files: layers.map(({ file }) => file),
+    inherited: new Set(layers.slice(0, -1).flatMap((base) => Object.keys(base.value as object))),
+    pathAt: (key, given) => resolve(dirname(layerAt(layers, key).file), given),
+  };
+  return { value, findings };
 }
 
 /** What belongs to the owner of an existing cluster. */

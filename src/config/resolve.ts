@@ -2,11 +2,15 @@ import type { z } from "zod";
 import { DEFAULTS } from "../eks/defaults";
 import { partitionOf } from "../eks/regions";
 import type { configSchema } from "./schema";
+import { permissionSetStandIn } from "../eks/stand-ins";
+import type { AccessEntry } from "./access";
 
 type Parsed = z.output<typeof configSchema>;
 
 /** The config with each short form spelt out, so that nothing downstream has to know about them. */
-export interface Config extends Omit<Parsed, "autoMode" | "assumeRole" | "creatorAdmin"> {
+export interface Config extends Omit<Parsed, "extends" | "access" | "autoMode" | "assumeRole" | "creatorAdmin"> {
+  /** The principal of a permission set is a stand-in. */
+  access: AccessEntry[];
   partition: string;
   /** What we ask of EKS. It is `false` for an existing cluster, whose Auto Mode is only known at plan. */
   autoMode: false | Exclude<Parsed["autoMode"], boolean>;
@@ -16,10 +20,15 @@ export interface Config extends Omit<Parsed, "autoMode" | "assumeRole" | "creato
 
 export function resolveConfig(parsed: Parsed): Config {
   const { existingCluster, assumeRole } = parsed;
+  const partition = partitionOf(parsed.region);
   const autoMode = !existingCluster && parsed.autoMode;
   return {
     ...parsed,
-    partition: partitionOf(parsed.region),
+    partition,
+    access: parsed.access.map((entry) => ({
+      ...entry,
+      principal: entry.principal ?? permissionSetStandIn(partition, entry.permissionSet ?? ""),
+    })),
     autoMode: autoMode && {
       builtInPools: autoMode === true ? [...DEFAULTS.builtInPools] : [...new Set(autoMode.builtInPools)].sort(),
     },

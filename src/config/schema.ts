@@ -20,6 +20,9 @@ import { network } from "./network";
 import { drain, nodeGroups } from "./node-group-schema";
 import { state } from "./state";
 import { addons, serviceAccounts } from "./workload-identity";
+import { charts } from "./charts";
+import { namespaceName } from "./kubernetes-names";
+import { secrets } from "./secrets";
 
 const BUILT_IN_POOLS = ["general-purpose", "system"] as const;
 const LOG_TYPES = ["api", "audit", "authenticator", "controllerManager", "scheduler"] as const;
@@ -83,6 +86,11 @@ const iam = z.strictObject({
   oidcProvider: z.boolean().default(false).describe("Make the OIDC provider even if no service account uses IRSA."),
 });
 
+const folder = z.strictObject({
+  path: z.string().min(1).describe("The folder."),
+  namespace: namespaceName.describe("For its objects that name none."),
+});
+
 const waiver = z.strictObject({
   rule: z.string("the id of a rule").describe("The rule's id."),
   reason: pattern(/\S/, "why the finding does not apply").describe("Why the finding does not apply."),
@@ -93,6 +101,12 @@ const waiver = z.strictObject({
 
 /** `eks.yaml` as it is written. Types, defaults and the reference page all come from here. */
 export const configSchema = z.strictObject({
+  extends: z
+    .union([z.string().min(1), z.array(z.string().min(1))])
+    .optional()
+    .describe(
+      "A config, or several, that this one goes over. Mappings merge, lists and scalars replace, `null` removes.",
+    ),
   name: pattern(/^[0-9A-Za-z][\w-]{0,99}$/, "a name of up to 100 letters, digits, - and _").describe(
     "The cluster's name. With the region it selects the state: a new name is a new cluster.",
   ),
@@ -110,8 +124,8 @@ export const configSchema = z.strictObject({
   allowLoss: z
     .array(
       pattern(
-        /^(autoMode|nodeRole|[A-Z]\w*(\/[^/\s]+){1,2})$/,
-        "KIND/NAME or KIND/NAMESPACE/NAME, such as Namespace/shop; or autoMode; or nodeRole",
+        /^(autoMode|nodeRole|chart\/[^/\s]+|[A-Z]\w*(\/[^/\s]+){1,2})$/,
+        "KIND/NAME or KIND/NAMESPACE/NAME, such as Namespace/shop; or chart/NAME; or autoMode; or nodeRole",
       ),
     )
     .default([])
@@ -125,13 +139,13 @@ export const configSchema = z.strictObject({
     .describe("Refuse any other AWS account."),
   assumeRole: z.union([roleArn, assumeRole]).optional().describe("A role that both stacks and the CLI assume."),
   manifests: z
-    .union([z.string().min(1), z.array(z.string().min(1)), z.literal(false)])
+    .union([z.string().min(1), z.array(z.union([z.string().min(1), folder])), z.literal(false)])
     .optional()
     .describe("A folder, a list of folders, or `false`. Defaults to `manifests`, which may be absent."),
   variables: z
     .record(pattern(/^[A-Za-z]\w*$/, "a name of letters, digits and _ that starts with a letter"), z.json())
     .default({})
-    .describe("Values for `${name}` in manifests."),
+    .describe("Values for `${name}` in manifests, in the values of charts and in this file."),
   network: network.prefault({}).describe("A VPC to make, or one that exists."),
   ipFamily: z
     .enum(["ipv4", "ipv6"])
@@ -169,6 +183,8 @@ export const configSchema = z.strictObject({
     ),
   serviceAccounts: serviceAccounts.default({}).describe("AWS permissions for pods, by `NAMESPACE/NAME`."),
   addons: addons.default({}).describe("EKS add-ons, by name. `false` leaves out one that node groups imply."),
+  charts: charts.default({}).describe("Helm releases, by name."),
+  secrets: secrets.default({}).describe("Kubernetes Secrets, by `NAMESPACE/NAME`, whose values are kept in AWS."),
   state: state.default({ backend: "local" }).describe("Where Terraform keeps its state."),
   waivers: z.array(waiver).default([]).describe("Findings to overrule."),
   adopted: adopted.optional().describe("Written by `ekstack import cluster`: what was there before. Keep it."),

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Failure } from "../diagnostics/failure";
 import { parseWith } from "../diagnostics/schema-problems";
 import { pattern, permissions, roleArnOrToken, roleName } from "./fields";
+import { namespacedName } from "./kubernetes-names";
 
 const identity = z
   .enum(["podIdentity", "irsa"])
@@ -21,10 +22,7 @@ const serviceAccount = z
     "roleArn without policies, statements or roleName: a role that is not ours is never changed",
   );
 
-export const serviceAccounts = z.record(
-  pattern(/^[a-z\d]([a-z\d-]{0,61}[a-z\d])?\/[a-z\d]([a-z\d.-]*[a-z\d])?$/, "NAMESPACE/NAME, such as shop/api"),
-  serviceAccount,
-);
+export const serviceAccounts = z.record(namespacedName, serviceAccount);
 
 const addonRole = z.strictObject({
   ...permissions,

@@ -3,6 +3,7 @@
 /** Terraform's refusal says little but the resource's name, so the name says what to do. */
 export const PROTECTED_OBJECTS = "protected_until_listed_under_allowLoss";
 export const PROTECTED_POOLS = "protected_pool_until_listed_under_allowLoss";
+export const PROTECTED_CHARTS = "protected_chart_until_listed_under_allowLoss";
 
 /** The waits for a NodeClass to become Ready. */
 export const CLASS_PAUSES = ["nodeclass_first", "nodeclass_second", "nodeclass_ready"] as const;
@@ -20,6 +21,7 @@ const RECORDS = [
   ...(["check_admins", "check_empty_state", "check_immutable_fields", "check_unrecorded_objects"] as const),
   PROTECTED_OBJECTS,
   PROTECTED_POOLS,
+  PROTECTED_CHARTS,
 ] as const;
 
 /** Records of which each group or add-on has its own, named `KIND_NAME`. The longer of two alike comes first. */
@@ -41,7 +43,7 @@ export function recordKindOf(name: string): { kind: RecordKind; owner: string } 
 /** Whether the resource at this address stands for nothing of its own in AWS or the cluster. */
 export function isOurRecord(address: string): boolean {
   const [type, name = ""] = address.split(/[.[]/);
-  if (type === OBJECT_TYPE) return name.endsWith(DELETION_SUFFIX);
+  if (type === OBJECT_TYPE) return name.endsWith(DELETION_SUFFIX) || name.endsWith(IF_ABSENT_SUFFIX);
   return type === "terraform_data" && (RECORDS.some((each) => each === name) || recordKindOf(name) !== undefined);
 }
 
@@ -70,6 +72,14 @@ export const OBJECT_LOCAL_PREFIX = "manifest_";
 
 /** Ends the name of the resource that deletes a custom object. */
 export const DELETION_SUFFIX = "__deletion";
+
+/** Ends the name of the resource that makes the namespace of a chart or a Secret, and never deletes it. */
+export const IF_ABSENT_SUFFIX = "__if_absent";
+
+export const [CHART_TYPE, CHART_PREFIX] = ["helm_release", "chart_"];
+export const [SECRET_TYPE, SECRET_PREFIX] = ["kubernetes_secret_v1", "secret_"];
+/** The name of the data source that depends on every value of `secrets`, and on nothing of the cluster. */
+export const SECRET_VERSIONS = "secret_versions";
 
 /** A hash of which fields of a template were written. One that is gone from the file looks like a default otherwise. */
 export const TEMPLATE_ANNOTATION = "ekstack/template-fields";

@@ -1,7 +1,9 @@
 import type { Finding, Read } from "../diagnostics/finding";
 import type { Manifest } from "./manifest";
-import type { Values } from "./placeholders";
-import { readManifests } from "./read";
+import { type Values } from "../yaml/placeholders";
+import { STDIN } from "../yaml/text-file";
+import { kustomizationIn } from "./kustomize";
+import { joined, readKustomization, readManifests } from "./read";
 
 /**
  * The objects in files, folders and `-` that were named on a command line. A document that is no object and an
@@ -9,8 +11,18 @@ import { readManifests } from "./read";
  * An unreadable path throws.
  */
 export function readLoose(paths: readonly string[], values: Values): Read<Manifest[]> {
-  const { value, findings } = readManifests(paths, values, true);
+  const built = paths.map((path) => {
+    const file = path !== STDIN && kustomizationIn(path);
+    return file ? readKustomization(file, values, true) : undefined;
+  });
+  // One that cannot be built, such as for its remote bases, is read as the files that it has.
+  const plain = paths.filter(
+    (_, index) => !built[index] || built[index].findings.some(({ rule }) => rule === "kustomization-invalid"),
+  );
+  const { value, findings } = joined([...built.flatMap((each) => each ?? []), readManifests(plain, values, true)]);
   const soften = (finding: Finding): Finding =>
-    finding.rule === "placeholder-unknown" ? { ...finding, severity: "warning" } : finding;
+    ["placeholder-unknown", "kustomization-invalid"].includes(finding.rule)
+      ? { ...finding, severity: "warning" }
+      : finding;
   return { value, findings: findings.map(soften) };
 }

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { globSync } from "tinyglobby";
 import { isRecord, type Path, valueAt } from "../data/values";
 import { errorAt, type Finding, type Read } from "../diagnostics/finding";
@@ -8,21 +8,45 @@ import { groupOf, needsAutoMode, type ObjectId, objectIdOf } from "../eks/kubern
 import { parseYaml, type Sourced } from "../yaml/parse";
 import { readTextFile, shownPath, STDIN } from "../yaml/text-file";
 import type { Manifest } from "./manifest";
-import { fill, FILL_ANNOTATION, hideBraces, restoreBraces, type Unfilled, type Values } from "./placeholders";
+import { fillManifest, FILL_ANNOTATION } from "./placeholders";
+import { hideBraces, restoreBraces, type Unfilled, type Values } from "../yaml/placeholders";
 import { templateFinding } from "./template";
 import { withTypedText } from "./text-fields";
+import { scopeOf } from "../eks/kubernetes/kinds";
+import { build, KUSTOMIZATION_NAMES } from "./kustomize";
 
-/** The YAML and JSON files at or under each path, each once. Hidden files and folders are left out. */
-export function manifestFiles(paths: readonly string[]): string[] {
-  const files = paths.flatMap((path) =>
-    path !== STDIN && isFolder(path)
-      ? globSync("**/*.{yaml,yml,json}", { cwd: path, caseSensitiveMatch: false, ignore: ["**/node_modules"] })
-          .sort()
-          .map((file) => join(path, file))
-      : [path],
-  );
+/** A path with manifests, and the namespace of those that name none. */
+export interface Folder {
+  path: string;
+  namespace?: string;
+}
+
+/**
+ * The YAML and JSON files at or under each path, each once. Hidden files and folders are left out. With `kustomizes`, a
+ * kustomization stands for all that lies in its folder.
+ */
+export function manifestFiles(paths: readonly string[], kustomizes = false): string[] {
+  const under = (path: string): string[] => {
+    const all = globSync(["**/*.{yaml,yml,json}", ...(kustomizes ? ["**/Kustomization"] : [])], {
+      cwd: path,
+      caseSensitiveMatch: false,
+      ignore: ["**/node_modules"],
+    })
+      .sort()
+      .map((file) => join(path, file));
+    const roots = kustomizes ? all.filter(isKustomization) : [];
+    const isBuiltBy = (root: string, file: string): boolean =>
+      file !== root && resolve(file).startsWith(resolve(dirname(root)) + sep);
+    return all.filter(
+      (file) =>
+        !roots.some((root) => isBuiltBy(root, file) && !(isKustomization(file) && dirname(file) === dirname(root))),
+    );
+  };
+  const files = paths.flatMap((path) => (path !== STDIN && isFolder(path) ? under(path) : [path]));
   return [...new Set(files.map((file) => (file === STDIN ? file : resolve(file))))];
 }
+
+const isKustomization = (file: string): boolean => KUSTOMIZATION_NAMES.includes(basename(file));
 
 function isFolder(path: string): boolean {
   try {
@@ -35,10 +59,50 @@ function isFolder(path: string): boolean {
 
 /** With `isLoose`, the objects are not the project's, and are read for `kubectl` to apply. */
 export function readManifests(paths: readonly string[], values: Values, isLoose = false): Read<Manifest[]> {
-  const reads = manifestFiles(paths).map((file) =>
-    parseManifests(readTextFile(file), shownPath(file), values, isLoose),
+  return joined(
+    manifestFiles(paths).map((file) => parseManifests(readTextFile(file), shownPath(file), values, isLoose)),
   );
+}
+
+/** The project's own, and the files that they came from. A file in two folders belongs to the later. */
+export function readFolders(folders: readonly Folder[], values: Values): Read<Manifest[]> & { files: string[] } {
+  const files = new Map(
+    folders.flatMap(({ path, namespace }) => manifestFiles([path], true).map((file) => [file, namespace] as const)),
+  );
+  const reads = [...files].map(([file, namespace]) => {
+    const { value, findings } = isKustomization(file)
+      ? readKustomization(file, values)
+      : parseManifests(readTextFile(file), shownPath(file), values);
+    return { value: namespace ? value.map((each) => inNamespace(each, namespace)) : value, findings };
+  });
+  return { ...joined(reads), files: [...files.keys()] };
+}
+
+/** What it builds has no lines of its own, so all of it is placed at the kustomization. */
+export function readKustomization(file: string, values: Values, isLoose = false): Read<Manifest[]> {
+  const built = build(file);
+  const place = { file: shownPath(file), line: 1 };
+  const { value, findings } = parseManifests(built.value ?? "", place.file, values, isLoose);
+  return {
+    value: value.map((each) => ({ ...each, placeOf: () => place })),
+    findings: [...built.findings, ...findings.map((each) => ({ ...each, ...place }))],
+  };
+}
+
+export function joined(reads: readonly Read<Manifest[]>[]): Read<Manifest[]> {
   return { value: reads.flatMap(({ value }) => value), findings: reads.flatMap(({ findings }) => findings) };
+}
+
+/** A custom kind may have no namespaces, and the server then drops the one that it is given. */
+function inNamespace(manifest: Manifest, namespace: string): Manifest {
+  const { group, kind, object, written } = manifest;
+  const isOfCluster = scopeOf(group, kind) === "cluster" || kind.startsWith("Cluster");
+  if (isOfCluster || valueAt(object, ["metadata", "namespace"])) return manifest;
+  const placed = (each: typeof object): typeof object => ({
+    ...each,
+    metadata: { ...(each.metadata as object), namespace },
+  });
+  return { ...manifest, namespace, object: placed(object), written: placed(written) };
 }
 
 export function parseManifests(text: string, file: string, values: Values, isLoose = false): Read<Manifest[]> {
@@ -51,7 +115,7 @@ export function parseManifests(text: string, file: string, values: Values, isLoo
     const data = isRecord(value) ? value : {};
     const typed = isLoose ? data : withTypedText(data, typedAt);
     const written = hasPlaceholders ? restoreBraces(typed) : typed;
-    const { object, unfilled } = hasPlaceholders ? fill(written, values) : { object: written, unfilled: [] };
+    const { object, unfilled } = hasPlaceholders ? fillManifest(written, values) : { object: written, unfilled: [] };
     const identity = identify(object, isLoose);
     if (Array.isArray(identity)) findings.push(notAnObject(object, identity, placeOf, isLoose));
     else {
@@ -64,7 +128,7 @@ export function parseManifests(text: string, file: string, values: Values, isLoo
 }
 
 /** The items of a `List`, or of a bare list of objects. Any other document stands for itself. */
-function listItems(document: Sourced): Sourced[] {
+function listItems(document: Omit<Sourced, "isBlankAt">): (typeof document)[] {
   const { value, placeOf, typedAt } = document;
   const base = textOf(value, ["kind"]).endsWith("List") ? ["items"] : [];
   const items = valueAt(value, base);
@@ -122,7 +186,13 @@ function notAnObject(
   return isLoose && !isMeant ? { ...finding, severity: "warning" } : finding;
 }
 
-function unfilledFinding({ name, path, reason }: Unfilled, placeOf: Sourced["placeOf"], values: Values): Finding {
+/** `asText` is how to keep the placeholder as it is. */
+export function unfilledFinding(
+  { name, path, reason }: Unfilled,
+  placeOf: Sourced["placeOf"],
+  values: Values,
+  asText = `annotate the object with ${FILL_ANNOTATION}: "false"`,
+): Finding {
   if (reason === "not-text") {
     const message = `\${${name}} is a list or a mapping, so it cannot be part of a longer text.`;
     return errorAt(placeOf(path), "placeholder-not-text", message, "make it the whole value of its key.");
@@ -130,7 +200,7 @@ function unfilledFinding({ name, path, reason }: Unfilled, placeOf: Sourced["pla
   const near = nearMiss(name, Object.keys(values));
   const fix = near
     ? `write \${${near}}.`
-    : `define it under variables, or pass --var ${name}=VALUE. If it is the object's own text, annotate the object with ${FILL_ANNOTATION}: "false".`;
+    : `define it under variables, or pass --var ${name}=VALUE. If it is the object's own text, ${asText}.`;
   return errorAt(placeOf(path), "placeholder-unknown", `\${${name}} is neither built in nor a variable.`, fix);
 }
 

@@ -3,9 +3,11 @@ import type { Finding, Read } from "../diagnostics/finding";
 import { identityOf } from "../eks/kubernetes/object";
 import { readLoose } from "../manifests/loose";
 import type { Manifest } from "../manifests/manifest";
-import { manifestFiles, readManifests } from "../manifests/read";
-import { shownPath } from "../yaml/text-file";
+import { joined, manifestFiles, readKustomization, readManifests } from "../manifests/read";
+import { shownPath, STDIN } from "../yaml/text-file";
 import { inFileOrder, offlineValues, type ProjectOptions, readProjectFiles, todayOf } from "./project";
+import { resolve } from "node:path";
+import { kustomizationIn } from "../manifests/kustomize";
 
 /**
  * Checks the manifests at these paths, and returns them. With `options.config`, that config and its own manifests are
@@ -19,14 +21,20 @@ export function checkPaths(paths: readonly string[], options: ProjectOptions): R
 
   const { value: project, findings } = readProjectFiles(options);
   if (!project) return { value: [], findings };
-  const files = manifestFiles(paths).filter((file) => file !== project.file);
-  const own = new Set(project.manifestFiles);
-  const values = offlineValues(project.source.config, project.variables);
-  const loose = readManifests(
-    files.filter((file) => !own.has(file)),
-    values,
-    true,
+  const roots = paths.flatMap((path) => (path !== STDIN && kustomizationIn(resolve(path))) || []);
+  const files = [...roots, ...manifestFiles(paths.filter((path) => !kustomizationIn(path)))].filter(
+    (file) => !project.source.files.includes(file),
   );
+  const others = files.filter((file) => !project.manifestFiles.includes(file));
+  const values = offlineValues(project.source.config, project.variables);
+  const loose = joined([
+    ...roots.filter((file) => others.includes(file)).map((file) => readKustomization(file, values, true)),
+    readManifests(
+      others.filter((file) => !roots.includes(file)),
+      values,
+      true,
+    ),
+  ]);
 
   const named = new Set(files.map(shownPath));
   const isNamed = (manifest: Manifest): boolean => named.has(manifest.placeOf([]).file);

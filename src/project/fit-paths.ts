@@ -7,7 +7,7 @@ import { fitter, workloadOf } from "../fit/fit";
 import type { Judged } from "../fit/report";
 import { readLoose } from "../manifests/loose";
 import type { Manifest } from "../manifests/manifest";
-import { offlineValues, type ProjectOptions, readProjectFiles, todayOf } from "./project";
+import { offlineValues, type ProjectFiles, type ProjectOptions, readProjectFiles, todayOf } from "./project";
 
 export interface Fitted {
   workloads: Judged[];
@@ -19,15 +19,31 @@ export interface Fitted {
   borrowed: Manifest[];
 }
 
-/** Judges the workloads in these paths. Every other object there counts as applied, over the project's own. */
-export function fitPaths(paths: readonly string[], options: ProjectOptions): Fitted {
+/** The project, which has to be readable for anything to be judged under it. */
+export function readableProject(options: ProjectOptions): ProjectFiles {
   const { value: project, findings: unread } = readProjectFiles(options);
   if (!project || hasErrors(unread)) {
     throw new Failure(`${unread.map(findingText).join("\n\n")}\n\nThe project cannot be read, so nothing was judged.`);
   }
+  return project;
+}
+
+/**
+ * Judges the workloads in these paths, or without any those of the project and its charts. Every other object there counts
+ * as applied, over the project's own.
+ */
+export function fitPaths(
+  paths: readonly string[],
+  options: ProjectOptions,
+  project = readableProject(options),
+  ofCharts: readonly Manifest[] = [],
+): Fitted {
   const { source, variables } = project;
-  const { value: given, findings } = readLoose(paths, offlineValues(source.config, variables));
-  const all = [...new Map([...project.manifests, ...given].map((each) => [identityOf(each), each])).values()];
+  const deployed = [...project.manifests, ...ofCharts];
+  const { value: given, findings } = paths.length
+    ? readLoose(paths, offlineValues(source.config, variables))
+    : { value: deployed, findings: [] };
+  const all = [...new Map([...deployed, ...given].map((each) => [identityOf(each), each])).values()];
 
   const compute = all.filter((each) => isKind(each, "NodePool") || isKind(each, "NodeClass"));
   const faults = faultsOf(compute, check(source, compute, todayOf(options)));
@@ -40,7 +56,7 @@ export function fitPaths(paths: readonly string[], options: ProjectOptions): Fit
     if (workload) workloads.push({ workload, source: manifest.placeOf([]), ...fit(workload) });
     else if (JSON.stringify(manifest.object).includes('"containers":[')) skipped.push(manifest);
   }
-  const own = new Set(project.manifests.map((each) => each.placeOf([]).file));
+  const own = new Set(deployed.map((each) => each.placeOf([]).file));
   return { workloads, findings, skipped, borrowed: compute.filter((each) => !own.has(each.placeOf([]).file)) };
 }
 

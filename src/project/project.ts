@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { resolve } from "node:path";
 import { check } from "../check/check";
 import { roleNames } from "../config/names";
 import { type ConfigSource, readConfig, readConfigFile } from "../config/read";
@@ -7,12 +7,15 @@ import type { Config } from "../config/resolve";
 import type { ConfigInput } from "../config/schema";
 import { hideMarkers } from "../data/tokens";
 import { Failure } from "../diagnostics/failure";
-import { errorAt, type Finding, findingCounts, findingText, hasErrors, type Read } from "../diagnostics/finding";
+import { type Finding, findingCounts, findingText, hasErrors, type Read } from "../diagnostics/finding";
 import type { Manifest } from "../manifests/manifest";
-import { STAND_INS, type Values } from "../manifests/placeholders";
-import { manifestFiles, readManifests, unknownPlaceholderIn } from "../manifests/read";
+import { STAND_INS } from "../manifests/placeholders";
+import { type Values } from "../yaml/placeholders";
+import { readFolders, unknownPlaceholderIn } from "../manifests/read";
 import { unsourced } from "../yaml/parse";
 import { shownPath } from "../yaml/text-file";
+import { type Chart, readCharts } from "./charts";
+import { manifestFolders } from "./manifest-folders";
 
 export interface ProjectOptions {
   /** The path of a config file, or the same data as an object. Defaults to `EKSTACK_CONFIG`, then `eks.yaml`. */
@@ -32,7 +35,9 @@ export interface Project {
   /** The absolute path of the config file. Paths in the config are relative to its folder. */
   readonly file: string;
   readonly placeOf: ConfigSource["placeOf"];
+  readonly source: ConfigSource;
   readonly manifests: readonly Manifest[];
+  readonly charts: readonly Chart[];
   /** The user's values for placeholders. */
   readonly variables: Values;
   /** Those of them that the app gave. Only they can be tokens. */
@@ -101,19 +106,18 @@ function exitWith({ text, exitCode }: Failure): never {
 /** Reads and checks as far as the files allow, and returns every finding. */
 export function readProject(
   options: ProjectOptions,
-): Read<Pick<Project, "config" | "file" | "placeOf" | "manifests" | "variables"> | undefined> {
+): Read<Pick<Project, "config" | "file" | "placeOf" | "source" | "manifests" | "charts" | "variables"> | undefined> {
   const { value, findings } = readProjectFiles(options);
   if (!value) return { value, findings };
-  const { source, file, manifests, variables } = value;
+  const { source, file, manifests, charts, variables } = value;
   const all = [...findings, ...check(source, manifests, todayOf(options))];
   return {
-    value: { config: source.config, file, placeOf: source.placeOf, manifests, variables },
+    value: { config: source.config, file, placeOf: source.placeOf, source, manifests, charts, variables },
     findings: inFileOrder(all),
   };
 }
 
-export interface ProjectFiles extends Pick<Project, "file" | "manifests" | "variables"> {
-  source: ConfigSource;
+export interface ProjectFiles extends Pick<Project, "file" | "source" | "manifests" | "charts" | "variables"> {
   /** The absolute paths of the files that the manifests came from. */
   manifestFiles: readonly string[];
 }
@@ -123,12 +127,18 @@ export function readProjectFiles(options: ProjectOptions): Read<ProjectFiles | u
   const { value: source, findings, file } = readProjectConfig(options);
   if (!source) return { value: undefined, findings };
   const variables = { ...source.config.variables, ...variablesFromCli(), ...options.variables };
-  const folders = manifestFolders(source, dirname(file));
-  const files = manifestFiles(folders.value);
-  const manifests = readManifests(files, offlineValues(source.config, variables));
+  const [folders, values] = [manifestFolders(source), offlineValues(source.config, variables)];
+  const [manifests, charts] = [readFolders(folders.value, values), readCharts(source, values)];
   return {
-    value: { source, file, variables, manifests: manifests.value, manifestFiles: files },
-    findings: [...findings, ...folders.findings, ...manifests.findings],
+    value: {
+      source,
+      file,
+      variables,
+      manifests: manifests.value,
+      charts: charts.value,
+      manifestFiles: manifests.files,
+    },
+    findings: [...findings, ...folders.findings, ...charts.findings, ...manifests.findings],
   };
 }
 
@@ -141,19 +151,30 @@ export function configPath(given?: string): string {
 }
 
 /** The config alone, unchecked by the rules. */
-export function readProjectConfig({ config }: ProjectOptions): Read<ConfigSource | undefined> & { file: string } {
-  if (typeof config === "object") return { ...readConfig(unsourced(config, "main.ts")), file: resolve("main.ts") };
+export function readProjectConfig({
+  config,
+  variables,
+}: ProjectOptions): Read<ConfigSource | undefined> & { file: string } {
+  const given = { ...variablesFromCli(), ...variables };
+  if (typeof config === "object")
+    return { ...readConfig(unsourced(config, "main.ts"), given), file: resolve("main.ts") };
   const file = configPath(config);
   if (!existsSync(file)) {
     const fix = "run this in the project's folder, or name the config with --config or EKSTACK_CONFIG.";
     throw new Failure(`${shownPath(file)} does not exist.`, fix);
   }
-  return { ...readConfigFile(file), file };
+  return { ...readConfigFile(file, given), file };
 }
 
 /** What placeholders are filled with before a cluster exists. */
 export function offlineValues(config: Config | undefined, variables: Values): Values {
-  const known = config && { cluster_name: config.name, region: config.region, node_role_name: roleNames(config).nodes };
+  const known = config && {
+    cluster_name: config.name,
+    region: config.region,
+    partition: config.partition,
+    account_id: config.accountId ?? STAND_INS.account_id,
+    node_role_name: roleNames(config).nodes,
+  };
   return { ...STAND_INS, ...known, ...variables };
 }
 
@@ -167,20 +188,4 @@ export const VARIABLES_ENV = "EKSTACK_VARIABLES";
 
 function variablesFromCli(): Values {
   return JSON.parse(process.env[VARIABLES_ENV] || "{}") as Values;
-}
-
-function manifestFolders({ config, placeOf }: ConfigSource, base: string): Read<string[]> {
-  const listed = config.manifests === false ? [] : [config.manifests ?? "manifests"].flat();
-  const folders = listed.map((folder) => resolve(base, folder));
-  // A mistyped folder must not read as "no objects": the deploy would delete them all.
-  const findings = (config.manifests === undefined ? [] : folders.filter((folder) => !existsSync(folder))).map(
-    (folder) =>
-      errorAt(
-        placeOf(["manifests", folders.indexOf(folder)]),
-        "config-invalid",
-        `The manifests folder ${shownPath(folder)} does not exist.`,
-        "correct the path, which is relative to this file, or write `manifests: false`.",
-      ),
-  );
-  return { value: folders.filter((folder) => existsSync(folder)), findings };
 }

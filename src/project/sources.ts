@@ -5,6 +5,7 @@ import type { Config } from "../config/resolve";
 import { placeText } from "../diagnostics/finding";
 import { identityOf } from "../eks/kubernetes/object";
 import type { Project } from "./project";
+import type { Chart } from "./charts";
 
 /** Set by a command that runs the app. */
 export const SOURCES_ENV = "EKSTACK_SOURCES";
@@ -13,16 +14,35 @@ export interface Sources {
   config: Config;
   /** The file and line of each manifest, by its identity. */
   objects: Record<string, string | undefined>;
+  /** The same for the blocks of Terraform that a key of the config makes, by address, with what to do if one fails. */
+  blocks: Record<string, { place: string; fix: string } | undefined>;
+  charts: readonly Chart[];
+  /** The objects of the manifests, if there are charts to judge among them. */
+  manifests: object[];
 }
 
 const fileOf = (outdir: string, clusterStack: string): string => join(outdir, "sources", `${clusterStack}.json`);
 
-export function writeSources({ config, manifests }: Project, outdir: string, clusterStack: string): void {
+export function writeSources(
+  { config, manifests, charts }: Project,
+  outdir: string,
+  clusterStack: string,
+  blocks: () => Sources["blocks"],
+): void {
   if (!process.env[SOURCES_ENV]) return;
   const objects = Object.fromEntries(manifests.map((each) => [identityOf(each), placeText(each.placeOf([]))]));
   const file = fileOf(outdir, clusterStack);
   mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(file, JSON.stringify({ config: { ...config, variables: {} }, objects } satisfies Sources));
+  writeFileSync(
+    file,
+    JSON.stringify({
+      config: { ...config, variables: {} },
+      objects,
+      charts,
+      blocks: blocks(),
+      manifests: charts.length ? manifests.map(({ object }) => object) : [],
+    } satisfies Sources),
+  );
 }
 
 export function readSources(outdir: string, clusterStack: string): Sources {

@@ -43,8 +43,13 @@ export const DIALECTS = {
 
 export type Dialect = keyof typeof DIALECTS;
 
+const TAGGED = [...["bool", "int", "float"].map((name) => scalar(name, /^/, (text) => text)), ...LOCAL_TAGS];
+
 /** Leaves every scalar as it was typed. */
-export const AS_TYPED = FAILSAFE_SCHEMA.extend({
-  implicit: [NULL, MERGE],
-  explicit: [...["bool", "int", "float"].map((name) => scalar(name, /^/, (text) => text)), ...LOCAL_TAGS],
+export const AS_TYPED = FAILSAFE_SCHEMA.extend({ implicit: [NULL, MERGE], explicit: TAGGED });
+
+/** The same for `null` and `~` too, so that only a key with nothing after it is null. */
+export const NULL_AS_TEXT = FAILSAFE_SCHEMA.extend({
+  implicit: [MERGE],
+  explicit: [...TAGGED, scalar("null", /^/, () => "")],
 });

@@ -1,7 +1,7 @@
 import { loadAll, type LoadOptions, type State, YAMLException } from "js-yaml";
 import { type Path, valueAt } from "../data/values";
 import { errorAt, type Finding, type Place, type Read } from "../diagnostics/finding";
-import { AS_TYPED, type Dialect, DIALECTS } from "./dialects";
+import { AS_TYPED, type Dialect, DIALECTS, NULL_AS_TEXT } from "./dialects";
 import { expandedExtent, LIMITS } from "./limits";
 import { lineFinder } from "./lines";
 import { ALIAS_FIX, excess, explain, FALSE_SPACE, falseSpace, Mistake } from "./mistakes";
@@ -13,6 +13,8 @@ export interface Sourced {
   placeOf(path: Path): Place;
   /** A scalar as it was typed: "1.30" where the value is 1.3. */
   typedAt(path: Path): string | undefined;
+  /** Whether a key has nothing after it, not even `null`. */
+  isBlankAt(path: Path): boolean;
 }
 
 /** What is left of a file's limits. */
@@ -43,6 +45,7 @@ export function parseYaml(text: string, file: string, dialect: Dialect): Read<So
     try {
       let lineOf: ReturnType<typeof lineFinder> | undefined;
       let typed: unknown[] | undefined;
+      let bare: unknown[] | undefined;
       for (const [index, data] of load(part, options, allowance).entries()) {
         if (data === null) continue;
         value.push({
@@ -53,6 +56,9 @@ export function parseYaml(text: string, file: string, dialect: Dialect): Read<So
             const scalar = valueAt(typed[index], path);
             return typeof scalar === "string" ? scalar : undefined;
           },
+          isBlankAt: (path) =>
+            valueAt((bare ??= loadAll(part, null, { ...BOUNDS, schema: NULL_AS_TEXT, json: true }))[index], path) ===
+            null,
         });
       }
     } catch (error) {
@@ -68,7 +74,7 @@ export function parseYaml(text: string, file: string, dialect: Dialect): Read<So
 
 /** Data that a program passed in: it has a file, but no lines. */
 export function unsourced(value: unknown, file: string): Sourced {
-  return { value, placeOf: () => ({ file, line: 1 }), typedAt: () => undefined };
+  return { value, placeOf: () => ({ file, line: 1 }), typedAt: () => undefined, isBlankAt: () => false };
 }
 
 /** The text cut at each `---`, as kubectl cuts it, so that one broken document does not hide the rest. */

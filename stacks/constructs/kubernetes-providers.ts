@@ -22,6 +22,8 @@ export interface KubernetesProvidersProps {
   readonly certificateAuthority: string;
   /** Also set up the provider that `Objects` needs. @default true */
   readonly kubectl?: boolean;
+  /** How often that tries an object again, as it has to while a chart's webhook starts. @default 1 */
+  readonly retries?: number;
 }
 
 /**
@@ -44,7 +46,7 @@ export class KubernetesProviders extends Component {
     // It is pinned exactly, as it holds an admin's token and is not HashiCorp's.
     stack.addOverride("terraform.required_providers.kubectl", { source: "alekc/kubectl", version: "2.1.3" });
     stack.addOverride("provider.kubectl", [
-      { host, cluster_ca_certificate: certificate, token, load_config_file: false },
+      { host, cluster_ca_certificate: certificate, token, load_config_file: false, apply_retry_count: props.retries },
     ]);
   }
 }

@@ -118,20 +118,21 @@ export class NamedBlock extends TerraformElement {
   }
 }
 
-class TopLevelBlocks extends TerraformElement {
+/** A part of the stack's JSON, which is asked for at synth. */
+export class LazyBlocks extends TerraformElement {
   constructor(
     scope: Construct,
-    private readonly json: object,
+    private readonly json: () => object,
   ) {
     super(scope, `blocks${scope.node.children.length}`);
   }
 
   override toTerraform(): object {
-    return this.json;
+    return this.json();
   }
 }
 
 /** Adds blocks of a kind that has no name, and no construct in CDKTF. */
 export function addBlocks(scope: Construct, kind: "import" | "moved" | "removed", blocks: readonly object[]): void {
-  if (blocks.length) new TopLevelBlocks(scope, { [kind]: blocks });
+  if (blocks.length) new LazyBlocks(scope, () => ({ [kind]: blocks }));
 }

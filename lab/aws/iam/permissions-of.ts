@@ -62,7 +62,14 @@ async function resourceOf({ service, region, parameters }: Call, account: Accoun
   if (service === "iam" && RoleName) return roleArn(account, region, parameters);
   if (service === "iam" && Url) return iamArn(region, `oidc-provider/${Url.replace("https://", "")}`);
   if (logGroupName) return `arn:${partition}:logs:${region}:${ACCOUNT_ID}:log-group:${logGroupName}:log-stream:`;
+  // No policy can know the six characters that end a secret's ARN.
+  const { SecretId } = parameters;
+  if (SecretId)
+    return SecretId.startsWith("arn:")
+      ? SecretId
+      : `arn:${partition}:secretsmanager:${region}:${ACCOUNT_ID}:secret:${SecretId}-AbCdEf`;
   if (service === "ssm" && Name) {
+    if (Name.startsWith("arn:")) return Name;
     const owner = Name.startsWith("/aws/service/") ? "" : ACCOUNT_ID;
     return `arn:${partition}:ssm:${region}:${owner}:parameter/${Name.replace(/^\//, "")}`;
   }

@@ -74,5 +74,6 @@ export interface NodePoolStatus {
 export interface IngressClassParamsSpec {
   scheme?: "internal" | "internet-facing";
   group?: { name: string };
+  tags?: { key: string; value: string }[];
   subnets?: { ids?: string[]; matchTags?: { key: string; values?: string[] }[] };
 }

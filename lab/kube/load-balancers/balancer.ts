@@ -23,6 +23,7 @@ export interface DesiredLoadBalancer {
   stack: string;
   isPublic: boolean;
   port: number;
+  tags: { Key: string; Value: string }[];
   /** Without them, subnets are found by their tags. */
   subnetIds?: string[];
 }
@@ -50,6 +51,7 @@ export class Balancer {
       { Key: "eks:eks-cluster-name", Value: cluster.name },
       { Key: `${kind}.eks.amazonaws.com/stack`, Value: stack },
       { Key: `${kind}.eks.amazonaws.com/resource`, Value: resource },
+      ...desired.tags,
     ];
 
     const group = new CreateSecurityGroupCommand({

@@ -2,6 +2,7 @@ import type { V1IngressClass, V1IngressSpec, V1ServiceSpec } from "@kubernetes/c
 import type { IngressClassParamsSpec } from "../crds/types";
 import type { Metadata } from "../control/objects";
 import type { DesiredLoadBalancer } from "./balancer";
+import { tagOf } from "../tags";
 
 export interface ExposedObject<Spec = unknown> {
   metadata: Metadata;
@@ -29,6 +30,7 @@ export function desiredForService({ metadata, spec }: Service): DesiredLoadBalan
     stack: `${metadata.namespace}/${metadata.name}`,
     isPublic: setting("scheme") === "internet-facing",
     port: spec.ports?.[0]?.port ?? 80,
+    tags: listed(setting("additional-resource-tags"))?.map(tagOf) ?? [],
     subnetIds: listed(setting("subnets")),
   };
 }
@@ -47,12 +49,13 @@ export function desiredForIngress(
   if (chosen?.spec?.controller !== "eks.amazonaws.com/alb") return undefined;
   const settings = params.find((each) => each.metadata.name === chosen.spec?.parameters?.name);
   if (chosen.spec.parameters && !settings) return undefined;
-  const { group, scheme, subnets } = settings?.spec ?? {};
+  const { group, scheme, subnets, tags = [] } = settings?.spec ?? {};
   return {
     kind: "ingress",
     stack: group?.name ?? `${metadata.namespace}/${metadata.name}`,
     isPublic: (scheme ?? metadata.annotations?.["alb.ingress.kubernetes.io/scheme"]) === "internet-facing",
     port: 80,
+    tags: tags.map(({ key, value }) => ({ Key: key, Value: value })),
     subnetIds: subnets?.ids ?? listed(metadata.annotations?.["alb.ingress.kubernetes.io/subnets"]),
   };
 }

@@ -44,7 +44,7 @@ export class PodRunner {
       if (deletionGracePeriodSeconds) {
         await this.api.delete(podPath(pod), { gracePeriodSeconds: 0, preconditions: { uid } });
       }
-    } else if (pod.status?.phase === "Running" && ownedBy(pod, "Job")) {
+    } else if (pod.status?.phase === "Running" && (ownedBy(pod, "Job") || pod.metadata.annotations?.["helm.sh/hook"])) {
       if (loop.reached(started + JOB_MS)) await this.report(pod, finishedStatus(pod));
     } else if (pod.status?.phase === "Pending" && loop.reached(started)) {
       const host = this.addressOf(pod.spec.nodeName ?? "");

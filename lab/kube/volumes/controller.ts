@@ -9,6 +9,7 @@ import { type Cache, startCache } from "../control/cache";
 import type { Loop } from "../control/loop";
 import { type Node, NODES } from "../control/objects";
 import { amounts } from "../launch/resources";
+import { tagOf } from "../tags";
 
 const DRIVER = "ebs.csi.eks.amazonaws.com";
 const VOLUMES = "/api/v1/persistentvolumes";
@@ -70,6 +71,9 @@ export class Volumes {
       { Key: "kubernetes.io/created-for/pv/name", Value: name },
       { Key: "kubernetes.io/created-for/pvc/name", Value: claimName },
       { Key: "kubernetes.io/created-for/pvc/namespace", Value: namespace },
+      ...Object.entries(storageClass.parameters ?? {}).flatMap(([key, pair]) =>
+        key.startsWith("tagSpecification_") ? tagOf(pair) : [],
+      ),
     ];
     const create = new CreateVolumeCommand({
       AvailabilityZone: zone,

@@ -5,6 +5,7 @@ import { BUILT_IN_NAMESPACES } from "../../eks/kubernetes/kinds";
 import { hasNodeFor, podWith } from "../../fit/any-node";
 import { ofKind } from "../../manifests/manifest";
 import { configRule, type Rule } from "../rule";
+import { madeNamespaces } from "../../config/names";
 
 export const addonRules: Rule[] = [
   configRule({
@@ -68,8 +69,12 @@ export const addonRules: Rule[] = [
     severity: "warning",
     about: "A ServiceAccount can only be made in a namespace that exists.",
     reads: ["manifests"],
-    *check({ serviceAccounts }, { manifests }) {
-      const namespaces = [...BUILT_IN_NAMESPACES, ...ofKind(manifests, "Namespace").map(({ name }) => name)];
+    *check({ serviceAccounts, charts, secrets }, { manifests }) {
+      const namespaces = [
+        ...madeNamespaces({ charts, secrets }),
+        ...BUILT_IN_NAMESPACES,
+        ...ofKind(manifests, "Namespace").map(({ name }) => name),
+      ];
       for (const [key, { create }] of Object.entries(serviceAccounts)) {
         const namespace = key.replace(/\/.*/, "");
         if (!create || namespaces.includes(namespace)) continue;

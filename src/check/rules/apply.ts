@@ -5,6 +5,7 @@ import { identityOf, needsAutoMode, titleOf } from "../../eks/kubernetes/object"
 import { type Manifest, ofKind } from "../../manifests/manifest";
 import { isSelfManaged } from "../pools";
 import { configRule, type Rule } from "../rule";
+import { COST_TAGS_ANNOTATION, costTagsModeOf, costTagsPatch } from "../../manifests/cost-tags";
 
 /** A rule about what the `kube` stack can apply, which holds only for the project's own manifests. */
 function applyRule(rule: Parameters<typeof configRule>[0]): Rule {
@@ -20,7 +21,16 @@ export const applyRules: Rule[] = [
     id: "object-duplicate",
     severity: "error",
     about: "Two manifests describe the same object.",
-    *check(_config, { manifests }) {
+    *check({ secrets }, { manifests }) {
+      for (const manifest of ofKind(manifests, "Secret").filter(({ namespace, name }) =>
+        Object.hasOwn(secrets, `${namespace}/${name}`),
+      ))
+        yield {
+          manifest,
+          path: ["metadata", "name"],
+          message: `${titleOf(manifest)} is also under secrets in the config.`,
+          fix: "remove one of them.",
+        };
       const first = new Map<string, Manifest>();
       for (const manifest of manifests) {
         const earlier = first.get(identityOf(manifest));
@@ -64,7 +74,25 @@ export const applyRules: Rule[] = [
           manifest,
           path: [key],
           message: `${titleOf(manifest)} holds data, which Terraform would keep in plain text.`,
-          fix: "keep it in a secret store, and sync it with External Secrets or the Secrets Store CSI driver.",
+          fix: "keep its values in Secrets Manager or Parameter Store, and name them under `secrets` in the config.",
+        };
+      }
+    },
+  }),
+  applyRule({
+    id: "cost-tags-invalid",
+    severity: "error",
+    about: "`ekstack/cost-tags` has a value, or is on a kind, for which it would do nothing.",
+    *check(_config, { manifests }) {
+      for (const manifest of manifests) {
+        const mode = costTagsModeOf(manifest);
+        if (mode === undefined || (["true", "follow", "false"].includes(mode) && costTagsPatch(manifest, {}))) continue;
+        const fix = 'write "true" or "follow", on a NodeClass, a StorageClass, an IngressClassParams or a Service.';
+        yield {
+          manifest,
+          path: ["metadata", "annotations", COST_TAGS_ANNOTATION],
+          message: `${titleOf(manifest)} would get no tags by this.`,
+          fix,
         };
       }
     },
@@ -74,11 +102,13 @@ export const applyRules: Rule[] = [
     severity: "note",
     about: "An object that `allowLoss` lists is not protected, even while the manifests still hold it.",
     reads: ["allowLoss"],
-    *check({ allowLoss }, { manifests }) {
-      const held = new Set(allowLoss.length ? manifests.map(lossNameOf) : []);
+    *check({ allowLoss, charts }, { manifests }) {
+      const held = new Set(
+        allowLoss.length ? [...manifests.map(lossNameOf), ...Object.keys(charts).map((name) => `chart/${name}`)] : [],
+      );
       for (const [index, name] of allowLoss.entries()) {
         if (!held.has(name)) continue;
-        const message = `${name} is in the manifests. While it is listed here, a deploy may replace it, and deletes it if its file goes.`;
+        const message = `${name} is still in the files. While it is listed here, a deploy may replace it, and deletes it if it leaves them.`;
         yield { path: ["allowLoss", index], message, fix: "remove it from the list once the change is deployed." };
       }
     },

@@ -13,6 +13,7 @@ import { nodeGroupRules } from "./node-groups";
 import { nodePoolRules } from "./node-pools";
 import { selectorRules } from "./selectors";
 import { storageRules } from "./storage";
+import { apiRules } from "./apis";
 
 /** Every rule, under the heading that it has on the rules page. */
 export const RULE_GROUPS: Record<string, Rule[]> = {
@@ -22,7 +23,7 @@ export const RULE_GROUPS: Record<string, Rule[]> = {
   "Node groups": nodeGroupRules,
   "Add-ons and service accounts": addonRules,
   "Applying manifests": applyRules,
-  Fields: fieldRules,
+  Fields: [...apiRules, ...fieldRules],
   NodeClass: nodeClassRules,
   NodePool: nodePoolRules,
   Capacity: [...classReferenceRules, ...selectorRules, ...capacityRules],

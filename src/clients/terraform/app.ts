@@ -77,7 +77,7 @@ export async function runApp(options: AppOptions): Promise<Stacks[]> {
     const metadata = valueAt(json, ["//", "metadata", "ekstack"]) as StackMetadata | undefined;
     return { ...stack, id, folder, json, metadata };
   });
-  const read = (name: StackName, clusterStack: string): SynthesizedStack => {
+  const read = (name: StackName, clusterStack: string): Omit<SynthesizedStack, "sources"> => {
     const stack = all.find(({ metadata }) => metadata?.stack === name && metadata.clusterStack === clusterStack);
     if (!stack)
       throw new Failure(
@@ -93,10 +93,14 @@ export async function runApp(options: AppOptions): Promise<Stacks[]> {
           `Stack ${id} reads your stack ${other.id} as it was last deployed. \`cdktf deploy ${other.id}\` deploys that.`,
       ),
     ];
-    return { name, id, folder, json, warnings, sources: readSources(outdir, clusterStack) };
+    return { name, id, folder, json, warnings };
   };
   const ids = all.filter(({ metadata }) => metadata?.stack === "cluster").map(({ id }) => id);
-  return (ids.length ? ids : ["cluster"]).map((id) => ({ cluster: read("cluster", id), kube: read("kube", id) }));
+  return (ids.length ? ids : ["cluster"]).map((id) => {
+    const [cluster, kube] = [read("cluster", id), read("kube", id)];
+    const sources = readSources(outdir, id);
+    return { cluster: { ...cluster, sources }, kube: { ...kube, sources } };
+  });
 }
 
 function cdktfSettings(): { app: string; output?: string; context?: object } {

@@ -10,7 +10,8 @@ import type { Terraform } from "./terraform";
 
 const POLL_MS = 200;
 const MOST_ERROR_LINES = 40;
-const ALREADY_THERE = /AlreadyExists|ResourceInUse.*already|already exists|Conflict|Duplicate/;
+const ALREADY_THERE =
+  /AlreadyExists|ResourceInUse.*already|already exists|Conflict|Duplicate|another operation .* is in progress/;
 
 const logName = `${new Date().toISOString().replace(/:|\..*/g, "")}-${process.pid}.log`;
 

@@ -1,12 +1,15 @@
 import { join } from "node:path";
 import { Failure } from "../../diagnostics/failure";
-import { PROTECTED_OBJECTS, PROTECTED_POOLS } from "../../eks/addresses";
+import { PROTECTED_CHARTS, PROTECTED_OBJECTS, PROTECTED_POOLS } from "../../eks/addresses";
 import { RECOVER } from "../../eks/refusals";
 import { shownPath } from "../../yaml/text-file";
 import type { Diagnostic } from "./plan-json";
+import type { Sources } from "../../project/sources";
 
 const MOST_CODE = 200;
-const PROTECTED = new RegExp(`terraform_data\\.(?:${PROTECTED_OBJECTS}|${PROTECTED_POOLS})\\["(.*)"\\]`);
+const PROTECTED = new RegExp(
+  `terraform_data\\.(?:${PROTECTED_OBJECTS}|${PROTECTED_POOLS}|${PROTECTED_CHARTS})\\["(.*)"\\]`,
+);
 
 /** Our own conditions say all there is to say; Terraform's headline adds nothing to them. */
 function isCondition({ summary }: Diagnostic): boolean {
@@ -17,8 +20,13 @@ function isPreventDestroy({ summary }: Diagnostic): boolean {
   return /^(Instance|Resource instance) cannot be destroyed/.test(summary);
 }
 
-export function diagnosticText(diagnostic: Diagnostic, { folder }: { folder: string }): string {
+type Origin = { folder: string; sources?: Sources };
+
+export function diagnosticText(diagnostic: Diagnostic, { folder, sources }: Origin): string {
   const { summary, detail, address, range, snippet } = diagnostic;
+  const block = sources?.blocks[address ?? ""];
+  if (block)
+    return `${block.place}: ${isCondition(diagnostic) ? detail : `${summary}\n${detail}`.trim()}\nFix: ${block.fix}`;
   if (isCondition(diagnostic)) return detail;
   const resource = address ?? snippet?.context?.replace(/^resource\./, "");
   const place =
@@ -32,7 +40,7 @@ export function diagnosticText(diagnostic: Diagnostic, { folder }: { folder: str
 /** Terraform made no plan of a stack. */
 export class PlanRefused extends Failure {
   constructor(
-    stack: { id: string; folder: string },
+    stack: Origin & { id: string },
     readonly errors: Diagnostic[],
   ) {
     const lost = errors.flatMap((error) => (isPreventDestroy(error) && PROTECTED.exec(error.detail)?.[1]) || []).sort();
@@ -69,9 +77,9 @@ export class PlanRefused extends Failure {
 
 function lossText(names: string[]): string {
   return [
-    "This deploy would delete what holds data or carries workloads, and protect is on:",
+    `This deploy would delete what holds data or carries workloads${names.every((name) => name.startsWith("chart/")) ? "" : ", and protect is on"}:`,
     ...names.map((name) => `  ${name}`),
-    "Restore their manifests. To let them go, add to the config:",
+    "Restore them in the files. To let them go, add to the config:",
     `  allowLoss: [${names.join(", ")}]`,
   ].join("\n");
 }

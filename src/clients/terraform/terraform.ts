@@ -1,5 +1,4 @@
-import { cpSync, existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync, existsSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import execa from "execa";
 import { valueAt } from "../../data/values";
@@ -9,6 +8,7 @@ import type { CloudBlock, HostedWorkspace } from "../terraform-cloud/hosted";
 import type { SynthesizedStack } from "./app";
 import { Interrupted, outlasting } from "./interrupt";
 import { diagnosticsIn, isError, type PlanJson, type SavedPlan } from "./plan-json";
+import { privateFolder } from "../private-folder";
 
 type Result = execa.ExecaReturnValue & { all?: string };
 
@@ -20,13 +20,6 @@ export const ANY_VERSION = "-ignore-remote-version";
 
 /** Two `terraform init` on one plugin cache can collide. */
 let lastInit: Promise<unknown> = Promise.resolve();
-
-/** A folder that only this process uses, and that goes with it. Plans and states hold what others should not read. */
-export function privateFolder(): string {
-  const folder = mkdtempSync(join(tmpdir(), "ekstack-"));
-  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
 
 let plans: { folder: string; count: number } | undefined;
 

@@ -3,6 +3,8 @@ import { quoted } from "../../data/terraform-text";
 import { accountWideName, STACKS } from "../../eks/names";
 import { READ_ACTIONS, WRITE_ACTIONS } from "./run-policies";
 import type { CloudConfig } from "./workspaces";
+import { secretReads } from "../../eks/secrets";
+import { ACCOUNT_STAND_IN } from "../../eks/stand-ins";
 
 const AUDIENCE = "aws.workload.identity";
 
@@ -50,6 +52,9 @@ function roleBlocks(config: CloudConfig, issuer: string, { label, phase, arn }: 
     : [
         statement(label === "plan" ? READ_ACTIONS : [...READ_ACTIONS, ...WRITE_ACTIONS].sort(), "*"),
         statement(["ssm:GetParameter", "ssm:GetParameters"], `arn:${config.partition}:ssm:*::parameter/aws/service/*`),
+        ...secretReads(config.secrets, { ...config, account: config.accountId ?? "*" }).flatMap(([action, arns]) =>
+          arns.map((each) => statement([action], each.replaceAll(ACCOUNT_STAND_IN, "*"))),
+        ),
       ];
   const boundary = config.iam.permissionsBoundary;
   const attributes = {

@@ -148,6 +148,7 @@ export const RESOURCE_ACTIONS: Record<string, Actions | undefined> = {
 
 export const DATA_ACTIONS: Record<string, string[] | undefined> = {
   aws_caller_identity: [],
+  aws_default_tags: [],
   aws_iam_policy_document: [],
   aws_iam_session_context: iam("GetRole"),
   aws_iam_roles: iam("ListRoles"),

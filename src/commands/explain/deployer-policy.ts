@@ -8,6 +8,8 @@ import { Inventory, settingOf } from "./inventory";
 import { resourcesOf } from "./resources";
 import { rolesOf } from "./roles";
 import { textOf } from "./value";
+import { secretReads } from "../../eks/secrets";
+import { ACCOUNT_STAND_IN } from "../../eks/stand-ins";
 
 interface Statement {
   Sid: string;
@@ -91,6 +93,17 @@ export async function deployerPolicy(stacks: Stacks): Promise<{ policy: object; 
       key ? [key.startsWith("arn:") ? key : arn("kms", "key/*")] : [],
     ),
     allow("CleanUpAfterCluster", cleanup.write, ["*"], inRegion),
+    ...secretReads(stacks.kube.sources.config.secrets, {
+      partition: partitionOf(region),
+      region,
+      account: accountId,
+    }).map(([action, arns]) =>
+      allow(
+        action.startsWith("ssm") ? "Parameters" : "Secrets",
+        [action],
+        arns.map((each) => each.replaceAll(ACCOUNT_STAND_IN, accountId)),
+      ),
+    ),
     ...stateStatements(both, partitionOf(region)),
   ].flat();
 

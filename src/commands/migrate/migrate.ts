@@ -75,6 +75,14 @@ function targetConfig(run: Run, { scope }: State): Config {
     const fix = "leave out the flag, and edit autoMode.builtInPools if it is not what you want.";
     throw new Failure("--built-in-pools differs from the config, which already turns Auto Mode on.", fix);
   }
+  const inherited = ["autoMode", "nodeGroups", "addons"].filter((key) => source.inherited.has(key));
+  if (inherited.length) {
+    const fix = "move that into this cluster's own file: the base may serve other clusters too.";
+    throw new Failure(
+      `A migration edits ${inherited.join(" and ")}, which the config has from a file that it extends.`,
+      fix,
+    );
+  }
   const findings = check({ ...source, config }, manifests, todayOf({}));
   if (hasErrors(findings)) throw new Refusal(findings);
   const edits = [turnOnAutoMode(builtInPools), removeGroups(scope.keys)];

@@ -11,15 +11,17 @@ import { objectSides } from "./object-effects";
 import { describeRecord } from "./records";
 import { describeResource } from "./resources/describe";
 import { isTemplateOf, withTemplate } from "./resources/node-groups";
+import { withChartsTold } from "./chart-changes";
 
 export const isDue = ({ change }: ResourceChange): boolean => !change.actions.includes("no-op");
 
 export function labelledChanges(stack: string, around: PlanContext): LabelledChange[] {
-  return around.changes.flatMap((resource) => {
+  const all = around.changes.flatMap((resource) => {
     const label = labelOf(resource, around);
     const description = label && describe(resource, around);
     return description ? labelled(stack, resource.address, label, description) : [];
   });
+  return withChartsTold(all, around.changes);
 }
 
 export function labelled(

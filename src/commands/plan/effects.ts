@@ -18,6 +18,8 @@ const LOSSES: Record<string, string> = {
   aws_iam_role: "whatever runs as the role loses its credentials",
   aws_iam_role_policy: "the role loses these rights",
   aws_iam_role_policy_attachment: "the role loses these rights",
+  helm_release: "its objects are deleted, apart from those that the chart marks to keep",
+  kubernetes_secret_v1: "pods that use it cannot start",
   aws_nat_gateway: "connections through it drop",
   aws_eip: "the public address is given up for good",
   aws_route: "traffic loses this route",

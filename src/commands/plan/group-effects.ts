@@ -63,6 +63,8 @@ export function groupTagsIn(side: unknown): Record<string, string | undefined> {
 
 /** The sizes between which the drain step shrinks a group, if it does. */
 export function shrinkingIn({ before, after }: Change): { from: number; to: number } | undefined {
+  // A new group is given the tag of the one that it replaces.
+  if (!before) return undefined;
   const [was, is] = [before, after].map((side) => groupTagsIn(side)[GROUP_TAGS.shrunk]);
   const [, from, to] = (was !== is && /^(\d+) to (\d+)/.exec(is ?? "")) || [];
   return from ? { from: Number(from), to: Number(to) } : undefined;

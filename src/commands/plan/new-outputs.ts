@@ -3,7 +3,7 @@ import { objectsIn, type StackJson, type SynthesizedStack } from "../../clients/
 import type { PlanJson, ResourceChange } from "../../clients/terraform/plan-json";
 import { quoted } from "../../data/terraform-text";
 import { mapScalars, valueAt } from "../../data/values";
-import { isOurRecord, OBJECT_LOCAL_PREFIX, OBJECT_TYPE } from "../../eks/addresses";
+import { isOurRecord, OBJECT_LOCAL_PREFIX, OBJECT_TYPE, SECRET_PREFIX, SECRET_TYPE } from "../../eks/addresses";
 import { afterOf, isUnknown, SENSITIVE, UNKNOWN } from "./fields";
 
 const OUTPUT = /data\.(?:terraform_remote_state\.cluster\.outputs|tfe_outputs\.cluster\.\w+)\.([\w-]+)/g;
@@ -39,7 +39,10 @@ export function withOutputs(stack: SynthesizedStack, outputs: ReadonlyMap<string
 }
 
 /** All that the stack will make, for when there is no cluster to plan it against. */
-export function creationsOf({ json }: SynthesizedStack, outputs: ReadonlyMap<string, unknown>): ResourceChange[] {
+export function creationsOf(
+  { json, sources }: SynthesizedStack,
+  outputs: ReadonlyMap<string, unknown>,
+): ResourceChange[] {
   const evaluated = (body: unknown): unknown =>
     mapScalars(body, (value) => {
       if (typeof value !== "string") return value;
@@ -55,7 +58,10 @@ export function creationsOf({ json }: SynthesizedStack, outputs: ReadonlyMap<str
       type === OBJECT_TYPE ? { yaml_body: JSON.stringify(evaluated(objects[address])) } : evaluated(attributes);
     const change = { actions: ["create"], before: null, after };
     // Only the provider could say which attributes of the app's own resources are sensitive.
-    const isOurs = type === OBJECT_TYPE || type === "aws_eks_addon";
+    const isOurs =
+      [OBJECT_TYPE, "aws_eks_addon"].includes(type) ||
+      address in sources.blocks ||
+      address.startsWith(`${SECRET_TYPE}.${SECRET_PREFIX}`);
     return { address, mode: "managed", type, name, change: isOurs ? change : { ...change, after_sensitive: true } };
   };
   return Object.entries({ ...json.resource, module: json.module ?? {} })

@@ -3,14 +3,16 @@ import { valueAt } from "../../data/values";
 import type { Stacks } from "../../clients/terraform/app";
 import { diagnosticText, PlanRefused } from "../../clients/terraform/refusal";
 import { targetOf } from "../../clients/terraform/target";
-import { ADDRESS, UPGRADE_CHECKED, WILL_DRAIN } from "../../eks/addresses";
+import { ADDRESS, SECRET_VERSIONS, UPGRADE_CHECKED, WILL_DRAIN } from "../../eks/addresses";
 import { DEPLOY_CLUSTER_FIRST } from "../../eks/refusals";
 import { labelledChanges } from "./changes";
 import type { LabelledChange } from "./label";
 import { bearsOnPods } from "./live/bearing";
 import { creationsOf, newOutputs, withOutputs } from "./new-outputs";
 import type { Plan } from "./outcome";
-import { type PlanOptions, planStack, type StackChanges, type StackPlan } from "./stack-plan";
+import { chartObjectsOf, type PlanOptions, planStack, type StackChanges, type StackPlan } from "./stack-plan";
+import { findingText, hasErrors } from "../../diagnostics/finding";
+import { Refusal } from "../../project/project";
 
 export interface Plans {
   /** Of both stacks. */
@@ -29,6 +31,7 @@ export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promi
   const options = { ...given, target: targetOf(stacks.cluster) };
   // What the stack leaves to the command where it can run no program itself.
   const undertaken = [WILL_DRAIN, UPGRADE_CHECKED].filter((name) => valueAt(stacks.cluster.json, ["variable", name]));
+  const notes = await judgeCharts(stacks.kube);
   const [first, second] = await Promise.allSettled([
     planStack(stacks.cluster, {
       ...options,
@@ -37,7 +40,7 @@ export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promi
     planStack(stacks.kube, { ...options, flags: [] }),
   ]);
   if (first.status === "rejected") throw first.reason;
-  const cluster = first.value;
+  const cluster = { ...first.value, warnings: [...first.value.warnings, ...notes] };
   const outputs = newOutputs(stacks.kube, cluster.json);
   if (second.status === "fulfilled" && outputs.size === 0)
     return { plan: await outcomeOf(stacks, [cluster, second.value]), cluster, kube: second.value };
@@ -48,16 +51,30 @@ export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promi
     drift: [],
     warnings: [...stacks.kube.warnings, ...warnings],
   });
-  const unplanned = (refusal: unknown): StackChanges => {
+  const unplanned = async (refusal: unknown): Promise<StackChanges> => {
     // The deploy of `cluster` may be what lets the caller in, or makes a NodeClass Ready.
     const mayPass =
       refusal instanceof PlanRefused &&
       cluster.hasChanges &&
       (refusal.says(DEPLOY_CLUSTER_FIRST) || !refusal.isByGuard);
     if (!mayPass) throw refusal;
-    if (isFirstDeploy(cluster)) return without(creationsOf(stacks.kube, outputs));
+    if (isFirstDeploy(cluster)) {
+      // A secret that is missing would otherwise show only once the cluster is built.
+      if (Object.keys(stacks.kube.sources.config.secrets).length)
+        await planStack(stacks.kube, {
+          isSpeculative: true,
+          flags: [`-target=data.aws_default_tags.${SECRET_VERSIONS}`],
+        });
+      const made = creationsOf(stacks.kube, outputs);
+      const { objects, warnings } = await chartObjectsOf(made, stacks.kube);
+      return without([...made, ...objects], ...warnings);
+    }
     // A mistake in the stack would be there afterwards too.
-    if (refusal.isInConfiguration) throw refusal;
+    if (
+      refusal.isInConfiguration ||
+      refusal.errors.some(({ address = "" }) => address.startsWith("ephemeral.") && stacks.kube.sources.blocks[address])
+    )
+      throw refusal;
     const why = refusal.says(DEPLOY_CLUSTER_FIRST)
       ? []
       : new Set(refusal.errors.map((each) => diagnosticText(each, stacks.kube)));
@@ -66,11 +83,19 @@ export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promi
   };
   const kube =
     second.status === "rejected" && (outputs.size === 0 || isFirstDeploy(cluster))
-      ? unplanned(second.reason)
+      ? await unplanned(second.reason)
       : await planStack(withOutputs(stacks.kube, outputs), { ...options, flags: [], isSpeculative: true }).catch(
           unplanned,
         );
   return { plan: await outcomeOf(stacks, [cluster, kube]), cluster };
+}
+
+/** Refuses charts that cannot be deployed, and resolves to the warnings. */
+async function judgeCharts({ sources: { config, charts, manifests } }: Stacks["kube"]): Promise<string[]> {
+  if (charts.length === 0) return [];
+  const findings = await (await import("../charts/judge")).chartFindings(config, charts, manifests);
+  if (hasErrors(findings)) throw new Refusal(findings);
+  return findings.map(findingText);
 }
 
 /** The changes of these stacks as one plan, with what the running cluster says of them. */

@@ -2,7 +2,7 @@
 import { objectIn } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { valueAt } from "../../data/values";
-import { ADDRESS, PROTECTED_OBJECTS, PROTECTED_POOLS } from "../../eks/addresses";
+import { ADDRESS, PROTECTED_CHARTS, PROTECTED_OBJECTS, PROTECTED_POOLS } from "../../eks/addresses";
 import { lossNameOf } from "../../eks/kubernetes/loss";
 import { idOf } from "../../eks/kubernetes/object";
 import type { PlanContext } from "./context";
@@ -31,11 +31,13 @@ export function describeRecord(resource: ResourceChange, { changes, sources }: P
   ) {
     return setting("The drain of node groups", "drain", Boolean(change.before), Boolean(change.after), !change.after);
   }
-  if (["allowed_loss", PROTECTED_OBJECTS, PROTECTED_POOLS].includes(name) && !change.after) {
-    const stays = changes.some((each) => {
-      const object = objectIn(each.change.after);
-      return object && lossNameOf(idOf(object)) === index;
-    });
+  if (["allowed_loss", PROTECTED_OBJECTS, PROTECTED_POOLS, PROTECTED_CHARTS].includes(name) && !change.after) {
+    const stays =
+      Object.keys(sources?.config.charts ?? {}).some((chart) => `chart/${chart}` === index) ||
+      changes.some((each) => {
+        const object = objectIn(each.change.after);
+        return object && lossNameOf(idOf(object)) === index;
+      });
     if (stays && sources?.config.allowLoss.includes(String(index)))
       return setting(`The guard of ${index}`, "allowLoss", null, index, true);
   }

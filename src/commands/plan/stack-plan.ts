@@ -12,6 +12,7 @@ import type { PlanContext } from "./context";
 import { undoneDrift } from "./drift";
 import type { LabelledChange } from "./label";
 import { hiderOf } from "./sensitive";
+import { isChart } from "./chart-changes";
 
 /** What is to be done to one stack. */
 export interface StackChanges {
@@ -58,13 +59,16 @@ export async function planStack(
   const { hasChanges, file, json, diagnostics } = await terraform.plan(flags, options);
   const errors = diagnostics.filter(isError);
   if (errors.length) throw new PlanRefused(stack, errors);
-  const resources = withHandOversJoined(json.resource_changes ?? []);
-  refuseNameClashes(resources);
+  const own = withHandOversJoined(json.resource_changes ?? []);
+  refuseNameClashes(own);
   // Most plans never get here, and so do not wait for the AWS SDK to load.
   const { warnings = [], live = undefined } =
-    target && resources.some((each) => isObjectChange(each) && isDue(each))
-      ? await (await import("./live/dry-run")).dryRun(target, resources)
+    target && own.some((each) => isObjectChange(each) && isDue(each))
+      ? await (await import("./live/dry-run")).dryRun(target, own)
       : {};
+
+  const charts = await chartObjectsOf(own, stack, target);
+  const resources = [...own, ...charts.objects];
 
   const around = { changes: resources, drainer: drainerOf(stack), live, sources: stack.sources, json: stack.json };
   const planned = labelledChanges(stack.id, around);
@@ -81,8 +85,20 @@ export async function planStack(
     ...{ terraform, hasChanges, file, json, resources },
     changes: planned.map(shown),
     drift: drift.map(shown),
-    warnings: [...stack.warnings, ...said, ...warnings],
+    warnings: [...stack.warnings, ...said, ...warnings, ...charts.warnings],
   };
+}
+
+/** Without a target, no release is taken to run yet. */
+export async function chartObjectsOf(
+  resources: readonly ResourceChange[],
+  { sources }: SynthesizedStack,
+  target?: Target,
+): Promise<{ objects: ResourceChange[]; warnings: string[] }> {
+  const releases = resources.filter((each) => isChart(each) && isDue(each));
+  return releases.length
+    ? (await import("./chart-objects")).objectsOfReleases(releases, sources, target)
+    : { objects: [], warnings: [] };
 }
 
 /** The attribute that AWS lets only one resource of each type have. */

@@ -97,11 +97,16 @@ function valueText(value: unknown): string {
   return isPlain || value === UNKNOWN || value === SENSITIVE ? String(value) : JSON.stringify(value);
 }
 
-/** The fields to show, and how many are left out. All of an edit are shown, and all that are risky. */
+/** A new version of a CRD has thousands. */
+const MOST_EDITED = 60;
+
+/** The fields to show, and how many are left out. All that are risky are shown. `most` is for what is made or deleted. */
 export function fieldsShown({ fields }: LabelledChange, most: number): [Field[], more: number] {
   const isEdit = fields.some(({ before }) => before !== null) && fields.some(({ after }) => after !== null);
-  const isTelling = ({ risks }: Field): boolean => risks.some((risk) => risk !== "unknown");
+  // In a resource of which nothing is known, no field stands out.
+  const isUnjudged = fields.every(({ risks }) => risks.includes("unknown"));
+  const isTelling = ({ risks }: Field): boolean => risks.length > 0 && !isUnjudged;
   const [risky, others] = [fields.filter(isTelling), fields.filter((field) => !isTelling(field))];
-  const shown = [...risky, ...(isEdit ? others : others.slice(0, Math.max(0, most - risky.length)))];
+  const shown = [...risky, ...others.slice(0, isEdit ? MOST_EDITED : Math.max(0, most - risky.length))];
   return [shown, fields.length - shown.length];
 }

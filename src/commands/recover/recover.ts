@@ -22,6 +22,7 @@ import { releaseLock } from "./lock";
 import { earlierPlaces, moveStates } from "./move";
 import { Rebuild } from "./rebuild";
 import { pushState } from "./unguarded-stack";
+import { dropPendingRevisions } from "./releases";
 
 /** EKS gives up on a cluster or a group by itself within this. */
 const CREATION_SECONDS = 60 * 60;
@@ -62,6 +63,11 @@ export async function recover(options: AppOptions & { from?: string }, dialogue:
       : undefined;
     done.push(...(mended?.done ?? []));
     isComplete &&= mended?.isComplete ?? false;
+  }
+  const { charts } = stacks.kube.sources;
+  if (charts.length && account.cluster?.status === "ACTIVE") {
+    const dropped = await dropPendingRevisions(new Kubernetes(aws, account.cluster), charts);
+    done.push(...dropped.map((name) => `dropped the unfinished revision of chart ${name}`));
   }
   const which = `"${target.name}" in ${target.region}`;
   return {

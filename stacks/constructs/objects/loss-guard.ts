@@ -33,13 +33,11 @@ export class LossGuard extends Component {
     const record = (name: RecordName, ofPools: boolean, preventDestroy: boolean): TerraformResource => {
       const own = (all: readonly string[]): string[] =>
         [...new Set(all)].filter((each) => each.startsWith("NodePool/") === ofPools).sort();
-      const resource = terraformData(this, name, {}, { lifecycle: { preventDestroy } });
-      const moved = own(props.allowLoss.filter((each) => each.includes("/"))).map((key) => ({
-        from: tf`${resource}[${key}]`.source,
-        to: recordAddress("allowed_loss") + tf`[${key}]`.source,
-      }));
-      addBlocks(resource, "moved", moved);
-      return forEach(tf`toset(${own(names)})`, resource);
+      return lossRecord(this, name, {
+        names: own(names),
+        going: own(props.allowLoss.filter((each) => /^[A-Z].*\//.test(each))),
+        preventDestroy,
+      });
     };
     this.records = {
       objects: record(PROTECTED_OBJECTS, false, props.protect),
@@ -60,4 +58,19 @@ export class LossGuard extends Component {
   preventsReplacing(object: KubernetesObject): boolean {
     return this.props.protect && (this.guards(object) || object.kind === "NodeClass");
   }
+}
+
+/** A record with an instance for each of `names`. Those of `going` are let go. */
+export function lossRecord(
+  scope: Construct,
+  name: RecordName,
+  { names, going, preventDestroy }: { names: string[]; going: string[]; preventDestroy: boolean },
+): TerraformResource {
+  const resource = terraformData(scope, name, {}, { lifecycle: { preventDestroy } });
+  const moved = [...new Set(going)].map((key) => ({
+    from: tf`${resource}[${key}]`.source,
+    to: recordAddress("allowed_loss") + tf`[${key}]`.source,
+  }));
+  addBlocks(resource, "moved", moved);
+  return forEach(tf`toset(${names})`, resource);
 }

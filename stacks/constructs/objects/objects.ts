@@ -7,6 +7,7 @@ import {
   DELETION_SUFFIX,
   FIELD_MANAGER,
   FORMAT_1_OBJECT_TYPE,
+  IF_ABSENT_SUFFIX,
   OBJECT_LOCAL_PREFIX,
   OBJECT_TYPE,
   TEMPLATE_ANNOTATION,
@@ -23,9 +24,12 @@ import { ClassReadiness } from "./class-readiness";
 import { ImmutableFields } from "./immutable-fields";
 import { LossGuard } from "./loss-guard";
 import { type DeclaredObject, identified, isBuiltIn, resourceNameOf, spelledName } from "./object";
+import { BUILT_IN_NAMESPACES } from "../../../src/eks/kubernetes/kinds";
+import { NodeTags } from "./node-tags";
 
-/** What pods and pools refer to, and so must be there first. */
-const REFERRED_TO = /Class(Params)?$|Role(Binding)?$|^(ServiceAccount|ConfigMap|Secret|LimitRange|ResourceQuota)$/;
+/** What pods and pools refer to, and so must be there first: before the pods of charts too. */
+const REFERRED_TO =
+  /Class(Params)?$|Role(Binding)?$|^(ServiceAccount|ConfigMap|Secret|LimitRange|ResourceQuota|PersistentVolume(Claim)?)$/;
 
 /** The order of creation. Terraform deletes in reverse: a pool drains before its class goes. */
 function stageOf(object: KubernetesObject): "namespaces" | "classes" | "pools" | "workloads" {
@@ -45,6 +49,10 @@ export interface ObjectsProps {
   readonly allowLoss?: readonly string[];
   /** Auto Mode is being turned off, so its pools go in any case. @default false */
   readonly losesAutoMode?: boolean;
+  /** Namespaces to make if no manifest does. They are never deleted. @default none */
+  readonly namespaces?: readonly string[];
+  /** Tags that these NodeClasses get when they are made, and keep. @default none */
+  readonly nodeTags?: { readonly classes: readonly string[]; readonly tags: Readonly<Record<string, string>> };
 }
 
 /**
@@ -61,6 +69,8 @@ export class Objects extends Component {
   private readonly guard: LossGuard;
   private readonly immutable?: ImmutableFields;
   private readonly autoscalers?: Autoscalers;
+  private readonly nodeTags?: NodeTags;
+  private readonly namespaces = new Map<string, TerraformResource>();
   private readonly beforeWorkloads = new NamedBlock(this, "locals", "before_workloads", undefined);
   private readonly bodies = new Map<string, NamedBlock>();
   private readonly applied: Applied[] = [];
@@ -75,13 +85,20 @@ export class Objects extends Component {
     this.guard = new LossGuard(this, "LossGuard", { objects, protect, allowLoss, losesAutoMode });
     if (objects.length) this.immutable = new ImmutableFields(this, "ImmutableFields", { objects, allowLoss });
     if (objects.some(setsReplicas)) this.autoscalers = new Autoscalers(this, "Autoscalers", { objects });
+    const tagged = objects.filter(
+      (object) => isKind(object, "NodeClass") && props.nodeTags?.classes.includes(object.name),
+    );
+    if (tagged.length)
+      this.nodeTags = new NodeTags(this, "NodeTags", { classes: tagged, tags: props.nodeTags?.tags ?? {} });
     const stages = groupBy(objects, stageOf);
     const applyAll = (stage: ReturnType<typeof stageOf>, after: (object: KubernetesObject) => string[]): Applied[] =>
       (stages[stage] ?? []).map((object) => this.apply(object, after(object)));
 
-    const namespaces = new Map(applyAll("namespaces", () => []).map(({ name, resource }) => [name, resource]));
-    const namespaceOf = (name = ""): Block[] => [namespaces.get(name) ?? []].flat();
-    const classes = applyAll("classes", ({ namespace }) => namespaceOf(namespace).map(addressOf));
+    const { namespaces } = this;
+    for (const { name, resource } of applyAll("namespaces", () => [])) namespaces.set(name, resource);
+    for (const name of props.namespaces ?? [])
+      if (!namespaces.has(name) && !BUILT_IN_NAMESPACES.includes(name)) namespaces.set(name, this.makeIfAbsent(name));
+    const classes = applyAll("classes", ({ namespace }) => this.namespaceOf(namespace).map(addressOf));
     const nodeClasses = classes.filter((object) => isKind(object, "NodeClass"));
     const ready = nodeClasses.length ? [new ClassReadiness(this, "Readiness", { classes: nodeClasses }).verdict] : [];
     const pools = applyAll("pools", () => ready.map(addressOf)).map(({ resource }) => resource);
@@ -93,7 +110,7 @@ export class Objects extends Component {
     this.holdWorkloadsFor([]);
     // Through a local, an object names one thing for all that it waits for, and the JSON grows only with the objects.
     const barrierOf = memoize((namespace: string): string[] => {
-      const own = namespace ? [...namespaceOf(namespace), ...within(namespace)] : [];
+      const own = namespace ? [...this.namespaceOf(namespace), ...within(namespace)] : [];
       return own.length ? [this.local(terraformName("namespace", namespace), idsOf(own)).source] : [];
     });
     applyAll("workloads", ({ namespace = "" }) => [referenceTo(this.beforeWorkloads).source, ...barrierOf(namespace)]);
@@ -105,6 +122,11 @@ export class Objects extends Component {
       "removed",
       removed.map((from) => ({ from, lifecycle: { destroy: false } })),
     );
+  }
+
+  /** What makes a namespace, if the stack does. */
+  namespaceOf(name = ""): Block[] {
+    return [this.namespaces.get(name) ?? []].flat();
   }
 
   /** Has workloads wait for these resources too. */
@@ -121,16 +143,18 @@ export class Objects extends Component {
     const held = this.bodies.get(resourceNameOf(account));
     if (held) held.body = toMerged(held.body as object, literals(added));
     if (held || !create) return;
-    const home = this.applied.filter((each) => isKind(each, "Namespace") && each.name === namespace);
-    const { resource } = this.apply(
-      this.declare(account),
-      home.map((each) => addressOf(each.resource)),
-    );
+    const { resource } = this.apply(this.declare(account), this.namespaceOf(namespace).map(addressOf));
     this.capacity.push(resource);
     for (const each of this.applied) {
       if (each.namespace === namespace && stageOf(each) === "workloads")
         each.resource.dependsOn?.push(addressOf(resource));
     }
+  }
+
+  private makeIfAbsent(name: string): TerraformResource {
+    const body = { apiVersion: "v1", kind: "Namespace", metadata: { name } };
+    const attributes = { ...APPLY, apply_only: true, yaml_body: tf`jsonencode(${body})`, field_manager: "ekstack" };
+    return plainResource(this, OBJECT_TYPE, terraformName("namespace", name) + IF_ABSENT_SUFFIX, attributes);
   }
 
   private declare(object: KubernetesObject): DeclaredObject {
@@ -172,7 +196,7 @@ export class Objects extends Component {
   }
 
   private bodyOf(object: DeclaredObject): Expr {
-    const { written } = object;
+    const written = this.nodeTags?.into(object, object.written) ?? object.written;
     const isScaled = setsReplicas(object) && this.autoscalers?.ownsReplicasOf(object);
     const added = this.immutable?.filledIn(object) ?? [];
     if (!isScaled && added.length === 0) return written;
@@ -202,6 +226,6 @@ const APPLY = { server_side_apply: true, wait_for_rollout: false };
 /** A deletion is waited for, finalizers included. */
 const DELETE = { wait: true, delete_cascade: "Background" };
 
-function idsOf(blocks: readonly Block[]): Expr {
+export function idsOf(blocks: readonly Block[]): Expr {
   return tf`${blocks.map((block) => (block.terraformResourceType === "kubernetes_resource" ? tf`keys(${block})` : tf`${block}[*].id`))}`;
 }

@@ -32,7 +32,7 @@ export function importAccess(context: Context): void {
     }
   }
 
-  if (!config.list("access").some((entry) => isAdmin(accessEntry.parse(entry)))) {
+  if (!config.list("access").some((entry) => isAdmin({ ...accessEntry.parse(entry), principal: "" }))) {
     config.set("waivers", [
       { rule: "admin-missing", reason: "The admins come from aws-auth or RoleBindings, as before the import." },
     ]);

@@ -3,7 +3,7 @@ import { isRecord, valueAt } from "../../../data/values";
 import { Failure } from "../../../diagnostics/failure";
 import { findingText } from "../../../diagnostics/finding";
 import { minorOf, NEWEST_VERSION, VERSIONS } from "../../../eks/versions";
-import { hideBraces, restoreBraces } from "../../../manifests/placeholders";
+import { hideBraces, restoreBraces } from "../../../yaml/placeholders";
 import { parseYaml, type Sourced } from "../../../yaml/parse";
 import { Input } from "../input";
 

@@ -1,7 +1,7 @@
 import type { Config } from "../../../config/resolve";
 import type { Project } from "../../../project/project";
-import { parseYaml, type Sourced, unsourced } from "../../../yaml/parse";
-import { readTextFile } from "../../../yaml/text-file";
+import { withoutStandIns } from "../../../eks/stand-ins";
+import type { Sourced } from "../../../yaml/parse";
 import type { Data } from "../draft";
 import { Input } from "../input";
 import { compact } from "../omit-empty";
@@ -25,15 +25,19 @@ const LACKING = {
   accountId: "eksctl works in whichever account its credentials are of.",
   assumeRole: "eksctl takes its role from the AWS profile.",
   manifests: "eksctl applies no manifests. Use kubectl.",
+  charts: "eksctl installs no charts. Use Helm.",
+  secrets: "eksctl makes no Secrets.",
   variables: "eksctl applies no manifests.",
   "iam.clusterRoleName": "eksctl names this role itself.",
   "iam.builtInNodeRoleName": "eksctl names this role itself.",
   "iam.nodeRoleName": "eksctl makes no role for your own NodeClasses.",
 };
 
-export function exportProject({ config, file, manifests }: Project, deployed?: Deployed): Exported {
-  const [source = unsourced({}, file)] = parseYaml(readTextFile(file), file, "config").value;
-  const exported = exportEksctl(config, source, deployed);
+export function exportProject({ config, source, manifests }: Project, deployed?: Deployed): Exported {
+  const exported = exportEksctl(config, source.written, deployed);
+  exported.text = withoutStandIns(exported.text);
+  if (exported.text.includes("${account_id}"))
+    exported.warnings.push("eksctl does not fill ${account_id}. Set accountId, and export again.");
   if (manifests.length)
     exported.warnings.push(
       `eksctl applies no manifests, so the project's ${manifests.length} objects are not in the file.`,

@@ -11,18 +11,26 @@ const ADDON_NAMESPACES: Record<string, string> = {
 };
 
 export function exportAccess({ config, root }: Context): Data | undefined {
-  root.mappedAt(["access", "creatorAdmin", "authenticationMode"]);
-  const accessEntries = config.access.map((entry) => ({
-    principalARN: entry.principal,
-    kubernetesGroups: nonEmpty(entry.groups),
-    kubernetesUsername: entry.username,
-    accessPolicies: nonEmpty(
-      grantsOf(entry).map(({ policyName, namespaces }) => ({
-        policyARN: `arn:${config.partition}:eks::aws:cluster-access-policy/${policyName}`,
-        accessScope: { type: namespaces ? "namespace" : "cluster", namespaces },
-      })),
-    ),
-  }));
+  root.mappedAt(["creatorAdmin", "authenticationMode"]);
+  if (config.access.length === 0) root.mappedAt(["access"]);
+  config.access.forEach(({ permissionSet }, index) => {
+    const given = root.at("access", index);
+    if (permissionSet) given.unsupported("eksctl cannot look up a permission set. Add an entry for its role's ARN.");
+    else given.mapped();
+  });
+  const accessEntries = config.access
+    .filter(({ permissionSet }) => !permissionSet)
+    .map((entry) => ({
+      principalARN: entry.principal,
+      kubernetesGroups: nonEmpty(entry.groups),
+      kubernetesUsername: entry.username,
+      accessPolicies: nonEmpty(
+        grantsOf(entry).map(({ policyName, namespaces }) => ({
+          policyARN: `arn:${config.partition}:eks::aws:cluster-access-policy/${policyName}`,
+          accessScope: { type: namespaces ? "namespace" : "cluster", namespaces },
+        })),
+      ),
+    }));
   const atCreation = {
     authenticationMode: config.authenticationMode,
     bootstrapClusterCreatorAdminPermissions: config.creatorAdmin,

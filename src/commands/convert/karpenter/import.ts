@@ -3,6 +3,7 @@ import { isKind, titleOf } from "../../../eks/kubernetes/object";
 import { BUILT_IN_POOLS, DEFAULT_NODE_CLASS } from "../../../manifests/kinds/built-in-pools";
 import { type Manifest, textAt } from "../../../manifests/manifest";
 import type { Data } from "../draft";
+import { unsourced } from "../../../yaml/parse";
 import { Input } from "../input";
 import type { Field, Imported } from "../report";
 import { lossLines, tidyYaml } from "../tidy-yaml";
@@ -91,7 +92,7 @@ export function importKarpenter(manifests: readonly Manifest[], taken: readonly 
 }
 
 function inputOf({ written, placeOf }: Manifest): Input {
-  return Input.of({ value: written, placeOf, typedAt: () => undefined });
+  return Input.of({ ...unsourced(written, ""), placeOf });
 }
 
 function refusalOf(manifest: Manifest, nodeClass: Manifest | undefined): string | undefined {

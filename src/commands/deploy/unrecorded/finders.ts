@@ -9,6 +9,7 @@ import { GROUP_TAGS } from "../../../eks/node-groups";
 import { groupTagsIn } from "../../plan/group-effects";
 import { type AccountState, type Finder, type Found, isNamedFrom, NotYetKnown, type Wanted } from "./finder";
 import { NETWORK_FINDERS } from "./network-finders";
+import { SECRET_TYPE } from "../../../eks/addresses";
 
 export function idOfGroup({ managed, name }: DescribedGroup): string {
   return managed ? `${managed.clusterName}:${name}` : name;
@@ -90,6 +91,13 @@ const BY_NAME: Record<string, Finder> = {
   aws_iam_role: joined("", "name"),
   aws_iam_role_policy: joined(":", "role", "name"),
   aws_iam_role_policy_attachment: joined("/", "role", "policy_arn"),
+  // With a revision, the provider reads no value into the state. The next deploy writes the Secret again.
+  [SECRET_TYPE]: (wanted) =>
+    Promise.resolve(
+      wanted.values.data_wo_revision
+        ? [{ id: ["namespace", "name"].map((key) => wanted.text("metadata", 0, key)).join("/"), data_wo_revision: 1 }]
+        : [],
+    ),
   aws_kms_alias: joined("", "name"),
   aws_route: joined("_", "route_table_id", "destination_cidr_block", "destination_ipv6_cidr_block"),
   aws_iam_openid_connect_provider: (wanted, { aws: { caller } }) => {

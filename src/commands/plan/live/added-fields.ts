@@ -3,7 +3,7 @@ import type { Kubernetes } from "../../../clients/kubernetes/kubernetes";
 import type { Stored } from "../../../clients/kubernetes/objects";
 import { isObjectChange, objectIn } from "../../../clients/terraform/objects";
 import { isRecord, mapScalars, type Path, valueAt } from "../../../data/values";
-import { isOurRecord } from "../../../eks/addresses";
+import { isOurRecord, OBJECT_TYPE } from "../../../eks/addresses";
 import { labelled } from "../changes";
 import type { PlanContext } from "../context";
 import { describeObject } from "../describe-object";
@@ -13,7 +13,9 @@ import type { LabelledChange } from "../label";
 const KUBECTL_NOTE = /^(kubectl\.kubernetes\.io\/|kubernetes\.io\/change-cause$)/;
 
 export async function addedFields(kube: Kubernetes, stack: string, around: PlanContext): Promise<LabelledChange[]> {
-  const objects = around.changes.filter((each) => isObjectChange(each) && !isOurRecord(each.address));
+  const objects = around.changes.filter(
+    (each) => isObjectChange(each) && each.address.startsWith(OBJECT_TYPE) && !isOurRecord(each.address),
+  );
   const found = objects.map(async (resource) => {
     const before = objectIn(resource.change.before);
     const path = before && before.kind !== "Secret" && (await kube.pathOf(before));

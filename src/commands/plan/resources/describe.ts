@@ -11,6 +11,7 @@ import { NETWORK } from "./network";
 import { NODE_GROUPS } from "./node-groups";
 import { ROLES } from "./roles";
 import { attributePath, type ResourceType, type Setting, type Subject } from "./setting";
+import { CHARTS_AND_SECRETS } from "./charts";
 
 const TYPES: Record<string, ResourceType | undefined> = {
   ...CONTROL_PLANE,
@@ -18,6 +19,7 @@ const TYPES: Record<string, ResourceType | undefined> = {
   ...ROLES,
   ...NETWORK,
   ...NODE_GROUPS,
+  ...CHARTS_AND_SECRETS,
 };
 
 /** What every resource of the AWS provider has. */

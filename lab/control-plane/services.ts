@@ -1,0 +1,48 @@
+// The API server calls Services for aggregated APIs and for conversion. No container runs here, and no call may leave
+// this machine, so all of them end at this stand-in.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { createServer as createTlsServer } from "node:https";
+import { join } from "node:path";
+import { rmSync } from "node:fs";
+import { privateFolder } from "../../src/clients/private-folder";
+
+export interface ServiceStandIn {
+  /** For the API server's `--egress-selector-config-file`. */
+  egressSelector: object;
+  /** It takes any call once it has a certificate. */
+  useCertificate(credentials: { cert: string; key: string }): void;
+  stop(): void;
+}
+
+/** Answers discovery with an API that has no resources. */
+export async function startServiceStandIn(): Promise<ServiceStandIn> {
+  const service = createTlsServer(({ url = "" }, response) => {
+    const groupVersion = /^\/apis\/([^/?]+\/[^/?]+)(\?|$)/.exec(url)?.[1];
+    const body = groupVersion
+      ? { kind: "APIResourceList", apiVersion: "v1", groupVersion, resources: [] }
+      : { kind: "Status", apiVersion: "v1", status: "Failure", reason: "NotFound", code: 404 };
+    response.writeHead(groupVersion ? 200 : 404, { "content-type": "application/json" }).end(JSON.stringify(body));
+  });
+  const proxy = createServer().on("connect", (_request, socket) => {
+    socket.on("error", () => undefined).write("HTTP/1.1 200 OK\r\n\r\n");
+    service.emit("connection", socket);
+  });
+  // The lab's own folder may have a longer path than a socket can.
+  const folder = privateFolder();
+  const udsName = join(folder, "services.sock");
+  await once(proxy.listen(udsName), "listening");
+  const connection = { proxyProtocol: "HTTPConnect", transport: { uds: { udsName } } };
+  return {
+    egressSelector: {
+      apiVersion: "apiserver.k8s.io/v1beta1",
+      kind: "EgressSelectorConfiguration",
+      egressSelections: [{ name: "cluster", connection }],
+    },
+    useCertificate: (credentials) => service.setSecureContext(credentials),
+    stop() {
+      proxy.close();
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}

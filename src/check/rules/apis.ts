@@ -1,0 +1,31 @@
+import { type ObjectId, titleOf } from "../../eks/kubernetes/object";
+import { REMOVALS } from "../../eks/kubernetes/removed-apis";
+import { minorOf, OLDEST_AUTO_MODE_MINOR } from "../../eks/versions";
+import type { Rule } from "../rule";
+
+/** Without a version, only what no cluster of today serves. */
+export function removedApiIn(
+  object: ObjectId,
+  version = `1.${OLDEST_AUTO_MODE_MINOR}`,
+): { message: string; fix: string } | undefined {
+  if (!object.apiVersion.includes("beta")) return undefined;
+  const removal = REMOVALS.find(({ apiVersion, kind }) => apiVersion === object.apiVersion && kind === object.kind);
+  if (!removal || removal.minor > minorOf(version)) return undefined;
+  const message = `${titleOf(object)} is on ${removal.apiVersion}, which Kubernetes 1.${removal.minor} removed.`;
+  return { message, fix: `write ${removal.successor}, and check its fields.` };
+}
+
+export const apiRules: Rule[] = [
+  {
+    id: "api-removed",
+    severity: "error",
+    about: "The cluster's Kubernetes no longer serves the kind in this API version.",
+    reads: ["version"],
+    *check({ manifests, config }) {
+      for (const manifest of manifests) {
+        const removed = removedApiIn(manifest, config?.version);
+        if (removed) yield { manifest, path: ["apiVersion"], ...removed };
+      }
+    },
+  },
+];

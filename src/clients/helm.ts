@@ -1,0 +1,124 @@
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import execa from "execa";
+import { REMOVALS } from "../eks/kubernetes/removed-apis";
+import type { Chart } from "../project/charts";
+import { cached } from "./cache";
+import type { Kubernetes } from "./kubernetes/kubernetes";
+import type { Stored } from "./kubernetes/objects";
+import { privateFolder } from "./private-folder";
+
+const TIMEOUT_MS = 60_000;
+
+/** `helm` gave no manifests. `key` is the chart's setting that is at fault, if it is the user's fault at all. */
+export class HelmError extends Error {
+  constructor(
+    message: string,
+    readonly fix: string,
+    readonly key?: keyof Chart["places"],
+  ) {
+    super(message);
+  }
+}
+
+interface Cluster {
+  version?: string;
+  /** What it serves besides Kubernetes' own, as `GROUP/VERSION` or `GROUP/VERSION/KIND`. */
+  apiVersions?: string[];
+  isUpgrade?: boolean;
+}
+
+/** Charts ask whether an API that has moved is served, by group or by kind. Offline, Helm knows most groups and no kind. */
+const MOVED_APIS = [
+  ...new Set(
+    REMOVALS.filter(({ minor }) => minor < 30).flatMap(({ successor, kind }) => [successor, `${successor}/${kind}`]),
+  ),
+].filter((api) => !api.includes(" "));
+
+let folder: string | undefined;
+
+async function helm(args: string[], input = ""): Promise<execa.ExecaReturnValue> {
+  // With the user's list of repositories, Helm fails for any whose index is not cached. In a folder of the project it
+  // would take a folder for the chart of that name.
+  const cwd = (folder ??= privateFolder());
+  const env = { HELM_REPOSITORY_CONFIG: join(cwd, "repositories.yaml"), HELM_REPOSITORY_CACHE: cwd };
+  return execa("helm", args, { cwd, env, input, reject: false, timeout: TIMEOUT_MS });
+}
+
+function sourceOf({ local, chart, repository }: Chart): string[] {
+  if (local) return [local.path];
+  if (!repository) return [chart];
+  return repository.startsWith("oci://")
+    ? [`${repository.replace(/\/$/, "")}/${chart}`]
+    : [chart, "--repo", repository];
+}
+
+/** What `helm template` gives, with hooks and without tests. A pinned chart does not change, so it is kept. */
+export function render(chart: Chart, { version, apiVersions = [], isUpgrade }: Cluster): Promise<string> {
+  const args = [
+    ...["template", chart.name, ...sourceOf(chart), "--version", chart.version, "--namespace", chart.namespace],
+    ...["--values", "-", "--skip-tests", "--api-versions", [...MOVED_APIS, ...apiVersions].join()],
+    ...(version ? ["--kube-version", `v${version}.0`] : []),
+    ...(isUpgrade ? ["--is-upgrade"] : []),
+  ];
+  return cached("charts", [args, chart.values, chart.local], async () => {
+    const result = await helm(args, JSON.stringify(chart.values));
+    if (result.failed) throw await errorOf(chart, result);
+    return result.stdout;
+  });
+}
+
+const OUT_OF_REACH =
+  /dial tcp|no such host|timeout|proxyconnect|x509|tls:|EOF$|\b(40[137]|429|50\d)\b|Forbidden|unauthorized|denied/i;
+
+async function errorOf(chart: Chart, result: execa.ExecaReturnValue): Promise<HelmError> {
+  if ("code" in result && result.code === "ENOENT")
+    return new HelmError("helm is not on PATH.", "install Helm. The lab has it.");
+  const said = result.stderr.replace(/^(WARNING|Use --debug|Pulled|Digest).*$|^Error: /gm, "").trim();
+  const isOfTemplate = /^(template|execution error|YAML parse error|parse error|values don't meet|chart requires)/.test(
+    said,
+  );
+  if (result.timedOut || (!chart.local && !isOfTemplate && OUT_OF_REACH.test(said)))
+    return new HelmError(
+      said || "helm did not answer within a minute.",
+      "check the network, the address and `helm registry login`.",
+    );
+  if (/not a valid chart repository/.test(said))
+    return new HelmError(
+      `${chart.repository} is no chart repository: it has no index.yaml.`,
+      "correct the URL.",
+      "repository",
+    );
+  if (chart.local || isOfTemplate || !/not found|manifest.unknown|name.unknown/i.test(said))
+    return new HelmError(`Helm cannot render it: ${said}`, "mend its values, or the chart.", "name");
+
+  const newest = /^version: "?([^"\s]+)/m.exec((await helm(["show", "chart", ...sourceOf(chart)])).stdout)?.[1];
+  const where = chart.repository ?? "The registry";
+  return newest
+    ? new HelmError(
+        `${chart.chart} has no version ${chart.version}.`,
+        `write one that it has. The newest is ${newest}.`,
+        "version",
+      )
+    : new HelmError(`${where} has no chart "${chart.chart}".`, "correct the name, or the repository.", "chart");
+}
+
+/** Helm keeps each revision of a release in a Secret. */
+export function revisionsOf(
+  kube: Kubernetes,
+  name: string,
+  namespace: string,
+  status: string,
+): Promise<(Stored & { data: { release: string } })[]> {
+  return kube.list(`/api/v1/namespaces/${namespace}/secrets`, {
+    labelSelector: `owner=helm,name=${name},status in (${status})`,
+  });
+}
+
+/** The manifests of a release as it runs. */
+export async function deployedManifest(kube: Kubernetes, name: string, namespace: string): Promise<string | undefined> {
+  const revision = (await revisionsOf(kube, name, namespace, "deployed")).at(-1);
+  if (!revision) return undefined;
+  const packed = Buffer.from(Buffer.from(revision.data.release, "base64").toString(), "base64");
+  return (JSON.parse(gunzipSync(packed).toString()) as { manifest?: string }).manifest ?? "";
+}

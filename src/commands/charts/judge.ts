@@ -1,0 +1,57 @@
+import { removedApiIn } from "../../check/rules/apis";
+import type { Config } from "../../config/resolve";
+import { isWaived } from "../../config/waivers";
+import { valueAt } from "../../data/values";
+import type { Finding } from "../../diagnostics/finding";
+import { titleOf } from "../../eks/kubernetes/object";
+import { configuredCapacity } from "../../fit/configured";
+import { fitter, workloadOf } from "../../fit/fit";
+import { nearestFix, reasonLine } from "../../fit/reason-text";
+import type { Chart } from "../../project/charts";
+import { type ChartObject, renderCharts } from "./render";
+
+const MOST_REASONS = 4;
+
+/** What is wrong inside the charts. `objects` are those of the manifests. */
+export async function chartFindings(
+  config: Config,
+  charts: readonly Chart[],
+  objects: readonly object[],
+): Promise<Finding[]> {
+  const { value: rendered, findings } = await renderCharts(charts, config.version);
+  const capacity = configuredCapacity(config, [...objects, ...rendered.map(({ object }) => object)]);
+  // A chart is installed in the same deploy as the cluster's classes and claims, so there are no others yet.
+  const fit = fitter({ ...capacity, isLive: !config.existingCluster });
+
+  const problemsOf = (manifest: ChartObject): Omit<Finding, "file" | "line">[] => {
+    const { chart, kind, object } = manifest;
+    const removed = removedApiIn(manifest, config.version);
+    if (removed) {
+      const fix = "use a newer version of the chart, or turn that object off in its values.";
+      return [{ severity: "error", rule: "api-removed", message: `In chart ${chart}, ${removed.message}`, fix }];
+    }
+    const workload = valueAt(object, ["spec", "replicas"]) !== 0 && workloadOf(object);
+    const { verdict, reasons = [] } = workload ? fit(workload) : {};
+    if (verdict !== "pending") return [];
+    const lines = [...new Set(reasons.map(reasonLine))].slice(0, MOST_REASONS);
+    // Helm waits for neither of these.
+    const isWaitedFor = kind !== "CronJob" && !(kind === "DaemonSet" && reasons[0]?.place === undefined);
+    const message = [
+      `In chart ${chart}, the pods of ${titleOf(manifest)} would ${isWaitedFor ? "stay Pending, and fail the deploy" : "not run"}:`,
+      ...lines,
+    ];
+    const fix = `${nearestFix(reasons) ?? "add a pool that suits them."} The pods' own settings are in the chart's values.`;
+    return [
+      { severity: isWaitedFor ? "error" : "warning", rule: "chart-pods-pending", message: message.join("\n"), fix },
+    ];
+  };
+  const inside = rendered.flatMap((manifest) =>
+    problemsOf(manifest)
+      .filter(
+        ({ rule }) =>
+          ![manifest, { kind: "Chart", name: manifest.chart }].some((about) => isWaived(config.waivers, rule, about)),
+      )
+      .map((problem) => ({ ...problem, ...manifest.placeOf([]) })),
+  );
+  return [...findings.filter(({ rule }) => !isWaived(config.waivers, rule)), ...inside].sort((a, b) => a.line - b.line);
+}

@@ -1,0 +1,60 @@
+import { isRecord, mapScalars, type Path, pathText, valueAt } from "../data/values";
+import { errorAt, type Finding, type Read } from "../diagnostics/finding";
+import { nearMiss } from "../diagnostics/suggest";
+import { partitionOf } from "../eks/regions";
+import { ACCOUNT_STAND_IN } from "../eks/stand-ins";
+import { fill, type Values } from "../yaml/placeholders";
+import type { Sourced } from "../yaml/parse";
+
+/** Where `${…}` belongs to another program, or is filled later. */
+const LEFT_ALONE =
+  /^(name|region|variables|adopted|waivers|nodeGroups\.[^.]+\.(userData|kubelet)|addons\.[^.]+\.configuration|charts\.[^.]+\.values)\b/;
+/** What Terraform needs before it can ask who the caller is. */
+const BEFORE_SIGN_IN = ["accountId", "assumeRole", "state", "tags"];
+
+/** The config with its placeholders filled. A name that is not known stays text, as IAM's own `${aws:…}` does. */
+export function filledConfig(
+  data: Record<string, unknown>,
+  { placeOf }: Sourced,
+  overrides: Values,
+): Read<Record<string, unknown>> {
+  if (!JSON.stringify(data).includes("${")) return { value: data, findings: [] };
+  const { name, region, accountId, variables } = data;
+  const values: Values = {
+    account_id: typeof accountId === "string" && !accountId.includes("${") ? accountId : ACCOUNT_STAND_IN,
+    ...{ partition: partitionOf(String(region)), region, cluster_name: name },
+    ...(isRecord(variables) && variables),
+    ...overrides,
+  };
+  const findings: Finding[] = [];
+  const fillOne = (value: unknown, path: Path, isKey = false): unknown => {
+    if (typeof value !== "string" || LEFT_ALONE.test(pathText(path))) return value;
+    const { object, unfilled } = fill({ value }, values);
+    const place = (): Finding => errorAt(placeOf(path), "config-invalid", "", "");
+    for (const { name, reason } of unfilled) {
+      const near = reason === "unknown" && nearMiss(name, Object.keys(values));
+      const [message, fix] =
+        reason === "not-text"
+          ? [
+              `\${${name}} is a list or a mapping, so it cannot be part of a longer text.`,
+              "make it the whole value of its key.",
+            ]
+          : [
+              `\${${name}} is neither built in nor a variable, and would reach AWS as it is.`,
+              near ? `write \${${near}}.` : "define it under variables.",
+            ];
+      // In a tag or a statement it may be meant as text.
+      findings.push({ ...place(), rule: "placeholder-unfilled", severity: near ? "error" : "warning", message, fix });
+    }
+    if (BEFORE_SIGN_IN.includes(String(path[0])) && JSON.stringify(object).includes(ACCOUNT_STAND_IN)) {
+      const message = `\${account_id} in ${String(path[0])} is needed before Terraform has signed in.`;
+      findings.push({ ...place(), message, fix: "set accountId, or write the id." });
+    }
+    const isText = isKey || path.includes("tags") || path.includes("labels");
+    return isText && typeof object.value !== "object" ? String(object.value) : object.value;
+  };
+  const value = mapScalars(data, fillOne, (key, path) =>
+    valueAt(data, path) === undefined ? key : String(fillOne(key, path, true)),
+  );
+  return { value: value as Record<string, unknown>, findings };
+}

@@ -1,0 +1,74 @@
+// What Auto Mode makes takes its tags from Kubernetes objects, each kind in a form of its own.
+import { toMerged } from "es-toolkit/object/toMerged";
+import { isRecord, valueAt } from "../data/values";
+import { isKind } from "../eks/kubernetes/object";
+import { RESERVED_TAG_PREFIX, RESERVED_TAGS } from "./kinds/node-class";
+import { listAt, type Manifest, mapAt, textAt } from "./manifest";
+
+/** Asks for the config's `tags`. On a NodeClass, "true" keeps those that it was made with, and "follow" takes each edit. */
+export const COST_TAGS_ANNOTATION = "ekstack/cost-tags";
+
+const SERVICE_TAGS = "service.beta.kubernetes.io/aws-load-balancer-additional-resource-tags";
+
+type Tags = Record<string, string>;
+
+export function costTagsModeOf({ written }: Manifest): string | undefined {
+  const mode = valueAt(written, ["metadata", "annotations", COST_TAGS_ANNOTATION]);
+  return mode === undefined ? undefined : String(mode);
+}
+
+/** Those that EKS lets a NodeClass set. */
+export function nodeTagsOf(tags: Tags): Tags {
+  return Object.fromEntries(
+    Object.entries(tags).filter(([key]) => !key.startsWith(RESERVED_TAG_PREFIX) && !RESERVED_TAGS.includes(key)),
+  );
+}
+
+/** Whether the stack gives the object its tags, from what the cluster has. */
+export function keepsItsTags(manifest: Manifest): boolean {
+  return isKind(manifest, "NodeClass") && costTagsModeOf(manifest) === "true";
+}
+
+/** What to merge into an object so that it gives these tags too. Its own tags win. Nothing for a kind that gives none. */
+export function costTagsPatch(manifest: Manifest, tags: Tags): object | undefined {
+  const without = (own: unknown[]): [string, string][] =>
+    Object.entries(tags)
+      .filter(([key]) => !own.includes(key))
+      .sort();
+  const keyOf = (pair: unknown): string => String(pair).replace(/=.*/s, "").trim();
+  if (isKind(manifest, "NodeClass")) {
+    const added = Object.entries(
+      nodeTagsOf(Object.fromEntries(without(Object.keys(mapAt(manifest, ["spec", "tags"]))))),
+    );
+    return added.length && !keepsItsTags(manifest) ? { spec: { tags: Object.fromEntries(added) } } : {};
+  }
+  if (isKind(manifest, "StorageClass")) {
+    const own = Object.entries(mapAt(manifest, ["parameters"])).filter(([key]) => key.startsWith("tagSpecification_"));
+    const last = Math.max(0, ...own.map(([key]) => Number(key.replace(/.*_/, "")) || 0));
+    const added = without(own.map(([, pair]) => keyOf(pair))).map((pair, index) => [
+      `tagSpecification_${last + index + 1}`,
+      pair.join("="),
+    ]);
+    return added.length ? { parameters: Object.fromEntries(added) as Tags } : {};
+  }
+  if (isKind(manifest, "IngressClassParams")) {
+    const own = listAt(manifest, ["spec", "tags"]);
+    const added = without(own.map((each) => valueAt(each, ["key"]))).map(([key, value]) => ({ key, value }));
+    return added.length ? { spec: { tags: [...own.map(() => undefined), ...added] } } : {};
+  }
+  if (!isKind(manifest, "Service")) return undefined;
+  const own =
+    textAt({ ...manifest, object: manifest.written }, ["metadata", "annotations", SERVICE_TAGS])?.split(",") ?? [];
+  const pairs = [...own, ...without(own.map(keyOf)).map((pair) => pair.join("="))];
+  return pairs.length ? { metadata: { annotations: { [SERVICE_TAGS]: pairs.join(",") } } } : {};
+}
+
+/** The object as it is applied: with the tags that it asks for, and without the annotation, which is for us. */
+export function withCostTags(manifest: Manifest, filled: Record<string, unknown>, tags: Tags): Record<string, unknown> {
+  const mode = costTagsModeOf(manifest);
+  if (mode === undefined) return filled;
+  const patched: typeof filled = toMerged(filled, (mode !== "false" && costTagsPatch(manifest, tags)) || {});
+  const { annotations, ...metadata } = patched.metadata as Record<string, unknown>;
+  const kept = Object.entries(isRecord(annotations) ? annotations : {}).filter(([key]) => key !== COST_TAGS_ANNOTATION);
+  return { ...patched, metadata: { ...metadata, ...(kept.length && { annotations: Object.fromEntries(kept) }) } };
+}

@@ -1,0 +1,173 @@
+// The charts of a config, with their files. Nothing here asks a repository, or runs Helm.
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { parseTar } from "nanotar";
+import { globSync } from "tinyglobby";
+import { type ChartSettings, isLocal } from "../config/charts";
+import type { ConfigSource } from "../config/read";
+import { isRecord, mapScalars, type Path, valueAt } from "../data/values";
+import { errorAt, type Finding, type Place, type Read } from "../diagnostics/finding";
+import { nearMiss } from "../diagnostics/suggest";
+import { unfilledFinding } from "../manifests/read";
+import { parseYaml, type Sourced } from "../yaml/parse";
+import { fill, hideBraces, restoreBraces, type Values } from "../yaml/placeholders";
+import { readTextFile, shownPath } from "../yaml/text-file";
+
+/** A chart of the config, as plain data. */
+export interface Chart extends Omit<ChartSettings, "valuesFiles" | "version"> {
+  name: string;
+  version: string;
+  /** For a chart that is a folder or a .tgz: its absolute path, and a hash of what it holds. */
+  local?: { path: string; hash: string };
+  /** Those of the files and of the config together, as they were written. In `values` their placeholders are filled. */
+  written: Record<string, unknown>;
+  places: Record<"name" | "chart" | "repository" | "version", Place>;
+}
+
+export function readCharts(source: ConfigSource, placeholders: Values): Read<Chart[]> {
+  const findings = orderFindings(source);
+  const charts = Object.entries(source.config.charts).map(([name, { valuesFiles, ...settings }]): Chart => {
+    const at = (...path: Path): Path => ["charts", name, ...path];
+    const refuse = (path: Path, message: string, fix: string): undefined =>
+      void findings.push(errorAt(source.placeOf(path), "config-invalid", message, fix));
+
+    const files = valuesFiles.flatMap((given, index): Sourced[] => {
+      const file = source.pathAt(at("valuesFiles", index), given);
+      if (!existsSync(file))
+        return (
+          refuse(
+            at("valuesFiles", index),
+            `${shownPath(file)} does not exist.`,
+            "correct the path, which is relative to this file.",
+          ) ?? []
+        );
+      const { value, findings: mistakes } = parseYaml(hideBraces(readTextFile(file)), shownPath(file), "kubernetes");
+      findings.push(...mistakes);
+      if (value.every((document) => isRecord(document.value))) return value;
+      return (
+        refuse(
+          at("valuesFiles", index),
+          `${shownPath(file)} is not a mapping of values.`,
+          "name a file like the chart's values.yaml.",
+        ) ?? []
+      );
+    });
+    const own = { value: settings.values, placeOf: (path: Path) => source.placeOf(at("values", ...path)) };
+    const parts = [...files, own].map(({ value, placeOf }) => {
+      const written = restoreBraces(value as Record<string, unknown>);
+      findings.push(
+        ...fill(written, placeholders).unfilled.map((each) =>
+          unfilledFinding(each, placeOf, placeholders, `write $\${${each.name}}`),
+        ),
+      );
+      return written;
+    });
+    const written = parts.reduce(mergedValues);
+
+    const path = isLocal(settings) ? source.pathAt(at("chart"), settings.chart) : undefined;
+    const found = path ? localChart(path) : undefined;
+    if (path && !found) {
+      const fix =
+        "correct the path, which is relative to this file. For a chart in a repository, give its URL as `repository`.";
+      refuse(at("chart"), `${shownPath(path)} is neither a folder with a Chart.yaml nor a packaged chart.`, fix);
+    }
+    if (found && settings.version && settings.version !== found.version)
+      refuse(
+        at("version"),
+        `${shownPath(path ?? "")} is version ${found.version}.`,
+        "remove version: a local chart has only the one.",
+      );
+    const [chart, repository, version] = ["chart", "repository", "version"].map((key) => source.placeOf(at(key))) as [
+      Place,
+      Place,
+      Place,
+    ];
+    return {
+      ...settings,
+      name,
+      version: found?.version ?? settings.version ?? "",
+      local: path && found ? { path, hash: found.hash } : undefined,
+      written,
+      values: filledValues(written, placeholders) as Chart["values"],
+      places: { name: source.placeOf(at()), chart, repository, version },
+    };
+  });
+  return { value: charts, findings };
+}
+
+/** `$${name}` is how values say `${name}` to the chart. */
+export function filledValues(written: Record<string, unknown>, placeholders: Values): Record<string, unknown> {
+  const unescaped = (text: string): string => text.replace(/\$(\$\{[A-Za-z]\w*\})/g, "$1");
+  const { object } = fill(written, placeholders);
+  return mapScalars(
+    object,
+    (value) => (typeof value === "string" ? unescaped(value) : value),
+    unescaped,
+  ) as typeof object;
+}
+
+/** As Helm merges its `--values`. */
+function mergedValues(base: Record<string, unknown>, over: Record<string, unknown>): Record<string, unknown> {
+  const entries = Object.entries(over).map(([key, value]) => {
+    const old = valueAt(base, [key]);
+    return [key, isRecord(old) && isRecord(value) ? mergedValues(old, value) : value];
+  });
+  return { ...base, ...(Object.fromEntries(entries) as object) };
+}
+
+/** The files of a chart's folder that can be part of it. */
+export function chartFiles(folder: string): string[] {
+  return globSync("**", {
+    cwd: folder,
+    dot: true,
+    ignore: ["**/.git", "**/node_modules", "**/cdktf.out*", "**/.ekstack", "**/.DS_Store"],
+  }).sort();
+}
+
+function localChart(path: string): { version: string; hash: string } | undefined {
+  const hash = createHash("sha256");
+  let text;
+  if (existsSync(join(path, "Chart.yaml"))) {
+    for (const file of chartFiles(path)) hash.update(`${file}\0`).update(readFileSync(join(path, file)));
+    text = readTextFile(join(path, "Chart.yaml"));
+  } else if (path.endsWith(".tgz") && statSync(path, { throwIfNoEntry: false })?.isFile()) {
+    const bytes = readFileSync(path);
+    hash.update(bytes);
+    try {
+      text = parseTar(gunzipSync(bytes)).find(({ name }) => /^[^/]+\/Chart\.yaml$/.test(name))?.text;
+    } catch {
+      return undefined;
+    }
+  }
+  const version = text && parseYaml(text, path, "config").value[0]?.typedAt(["version"]);
+  return version ? { version, hash: hash.digest("hex").slice(0, 8) } : undefined;
+}
+
+/** Names under `after` that are no chart, and circles. */
+function orderFindings({ config: { charts }, placeOf }: ConfigSource): Finding[] {
+  const [findings, done] = [[] as Finding[], new Set<string>()];
+  const visit = (name: string, chain: string[]): void => {
+    if (done.has(name)) return;
+    for (const [index, other] of (charts[name]?.after ?? []).entries()) {
+      const refuse = (message: string, fix: string): number =>
+        findings.push(errorAt(placeOf(["charts", name, "after", index]), "config-invalid", message, fix));
+      if (!Object.hasOwn(charts, other)) {
+        const near = nearMiss(other, Object.keys(charts));
+        refuse(
+          `There is no chart "${other}".`,
+          near ? `write "${near}".` : "name a key of charts. Add-ons and pools are waited for in any case.",
+        );
+      } else if (chain.includes(other)) {
+        refuse(
+          `after goes in a circle: ${[...chain.slice(chain.indexOf(other)), other].join(" → ")}.`,
+          "remove one of these.",
+        );
+      } else visit(other, [...chain, other]);
+    }
+    done.add(name);
+  };
+  for (const name of Object.keys(charts)) visit(name, [name]);
+  return findings;
+}

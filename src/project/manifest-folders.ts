@@ -1,0 +1,29 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { ConfigSource } from "../config/read";
+import { errorAt, type Read } from "../diagnostics/finding";
+import type { Folder } from "../manifests/read";
+import { shownPath } from "../yaml/text-file";
+
+export function manifestFolders({ config: { manifests }, placeOf, pathAt, files }: ConfigSource): Read<Folder[]> {
+  if (manifests === undefined) {
+    const nearest = files.map((file) => join(dirname(file), "manifests")).findLast((path) => existsSync(path));
+    return { value: nearest ? [{ path: nearest }] : [], findings: [] };
+  }
+  const folders = (manifests === false ? [] : [manifests].flat()).map((given, index) => {
+    const { path, namespace = undefined } = typeof given === "string" ? { path: given } : given;
+    return { path: pathAt(["manifests"], path), namespace, index };
+  });
+  // A mistyped folder must not read as "no objects": the deploy would delete them all.
+  const findings = folders
+    .filter(({ path }) => !existsSync(path))
+    .map(({ path, index }) =>
+      errorAt(
+        placeOf(["manifests", index]),
+        "config-invalid",
+        `The manifests folder ${shownPath(path)} does not exist.`,
+        "correct the path, which is relative to this file, or write `manifests: false`.",
+      ),
+    );
+  return { value: folders.filter(({ path }) => existsSync(path)), findings };
+}

@@ -1,0 +1,63 @@
+// `${name}` in configs, manifests and values.
+import { isRecord, mapScalars, type Path, valueAt } from "../data/values";
+
+export type Values = Readonly<Record<string, unknown>>;
+
+export interface Unfilled {
+  name: string;
+  path: Path;
+  reason: "unknown" | "not-text";
+}
+
+const PLACEHOLDER = /(?<!\$)\$\{([A-Za-z]\w*)\}/;
+
+/** Fills `${name}` in the keys and values of an object. Parsed data has no comments, so these are never filled. */
+export function fill(
+  written: Record<string, unknown>,
+  values: Values,
+  holdsText: (path: Path) => boolean = () => false,
+): { object: Record<string, unknown>; unfilled: Unfilled[] } {
+  const unfilled: Unfilled[] = [];
+
+  const fillText = (text: string, path: Path): string => {
+    if (!text.includes("${")) return text;
+    const parts = text.split(PLACEHOLDER).map((part, index) => {
+      if (index % 2 === 0) return part;
+      const value = valueAt(values, [part]);
+      if (value !== undefined && !isData(value)) return value;
+      // Upper-case names belong to shells unless the user declared them.
+      if (value !== undefined) unfilled.push({ name: part, path, reason: "not-text" });
+      else if (part === part.toLowerCase()) unfilled.push({ name: part, path, reason: "unknown" });
+      return `\${${part}}`;
+    });
+    return parts.join("");
+  };
+
+  const fillValue = (value: unknown, path: Path): unknown => {
+    if (typeof value !== "string") return value;
+    const whole = valueAt(values, [/^\$\{(\w+)\}$/.exec(value)?.[1] ?? ""]);
+    if (whole === undefined) return fillText(value, path);
+    const keepsType = (item: unknown, at: Path): boolean =>
+      item === null || ((typeof item === "number" || typeof item === "boolean") && !holdsText(at));
+    return mapScalars(whole, (item, within) => (keepsType(item, [...path, ...within]) ? item : [item].join("")));
+  };
+
+  return { object: mapScalars(written, fillValue, fillText) as Record<string, unknown>, unfilled };
+}
+
+/** A list, a mapping or null: something that cannot stand inside text. */
+function isData(value: unknown): boolean {
+  return value === null || Array.isArray(value) || isRecord(value);
+}
+
+// In `{role: ${name}}` YAML would take the placeholder's braces for its own. While the text is parsed, two Unicode
+// noncharacters, which exist for a program's internal use, stand in for them.
+export function hideBraces(text: string): string {
+  return text.replace(/\$\{(\w+)\}/g, "$\uFDD0$1\uFDD1");
+}
+
+export function restoreBraces(data: Record<string, unknown>): Record<string, unknown> {
+  const restore = (text: string): string => text.replace(/\$\uFDD0(\w+)\uFDD1/g, "$${$1}");
+  const restored = mapScalars(data, (value) => (typeof value === "string" ? restore(value) : value), restore);
+  return restored as Record<string, unknown>;
+}
