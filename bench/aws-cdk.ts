@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import execa from "execa";
-import { cacheFolder } from "../src/clients/cache";
+import { cacheFolder } from "../src/data/folders";
 import type { Command } from "./measure";
 
 const VERSION = "2.278.0";

@@ -20,6 +20,9 @@ spec:
         - key: eks.amazonaws.com/instance-category
           operator: In
           values: [c, m, r]
+        - key: eks.amazonaws.com/instance-generation
+          operator: Gt
+          values: ["4"]
         - key: eks.amazonaws.com/instance-cpu
           operator: In
           values: ["2", "4", "8"]

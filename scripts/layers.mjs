@@ -4,7 +4,7 @@ import { readdirSync } from "node:fs";
 /** The folders of src/. Each may import only from those before it. */
 const LAYERS = "data diagnostics yaml eks config manifests fit check project clients commands cli".split(" ");
 /** The commands that others may build on. Each may import only from those before it. */
-const SHARED_COMMANDS = ["charts", "drain", "plan", "deploy"];
+const SHARED_COMMANDS = ["charts", "cost", "drain", "plan", "deploy"];
 
 const above = (layer) => LAYERS.slice(LAYERS.indexOf(layer) + 1).map((name) => `src/${name}`);
 const zone = (target, from) => ({ target, from, message: "Imports point one way: see docs/architecture.md." });

@@ -15,7 +15,8 @@ const CASES = [
 const EXPLAINED = {
   "newer than the schema": /^only the schema .*(instance-(tenancy|numa-nodes)|"Balanced"|spec\.targetType)/,
   "a gap in the schema's pattern that the guide has not": /^only the schema .*size = "[1-4][89]Ti"/,
-  "stored, but it cannot work": /^only the lab refuses NodePool.* (spec removed|\S+consolidateAfter = "\d+[hms])/,
+  "stored, but it cannot work":
+    /^only the lab refuses NodePool.* (spec (removed|= null)|\S+consolidateAfter = "\d+[hms])/,
 };
 
 let published: Judge;

@@ -78,7 +78,11 @@ test("any text in a config or a manifest arrives unchanged: in tags, policies, o
     statements: [{ Action: "s3:GetObject", Resource: text }],
   }));
   const unfilled = { namespace: "default", annotations: { [FILL_ANNOTATION]: "false" } };
-  const { cluster, kube } = synth({ tags, nodeGroups }, [object("v1", "ConfigMap", "texts", { data: tags }, unfilled)]);
+  // AWS would refuse most of these in a tag or an ARN, and that is not what is tested here.
+  const waivers = ["tag-invalid", "policy-invalid", "policy-placeholder"].map((rule) => ({ rule, reason: "text" }));
+  const { cluster, kube } = synth({ tags, nodeGroups, waivers }, [
+    object("v1", "ConfigMap", "texts", { data: tags }, unfilled),
+  ]);
 
   const { aws_launch_template: templates, aws_iam_role_policy: policies } = cluster.resource;
   const ofGroup = (resources: Record<string, Record<string, string>>, index: number) =>

@@ -225,5 +225,5 @@ test("annotations warn only on what Auto Mode serves", () => {
   expect(alone(ingress, ingressClass("ingress.k8s.aws/alb"))).toEqual([]);
   expect(alone(service({ type: "LoadBalancer" }))).toEqual(["warning annotation-ignored"]);
   expect(alone(service({ type: "LoadBalancer", loadBalancerClass: "service.k8s.aws/nlb" }))).toEqual([]);
-  expect(verdicts({ autoMode: false, ...GROUPS }, [ingress])).toEqual([]);
+  expect(verdicts({ autoMode: false, ...GROUPS }, [ingress])).toEqual(["warning ingressclass-missing"]);
 });

@@ -13,7 +13,7 @@ test("it gives each workload's verdict, with the fix for the nearest pool, and f
   const pods = [pod("small"), pod("gpu", needing({ "nvidia.com/gpu": 1 })), pod("pinned", { nodeName: "i-1" })];
   const { stdout, exitCode } = await fit(["apps"], { "apps/pods.yaml": pods });
   expect(stdout).toBe(`apps/pods.yaml:1  fits  Pod "small"
-  On NodePool "general-purpose"; smallest type c5.large.
+  On NodePool "general-purpose"; cheapest type c6a.large.
 
 apps/pods.yaml:10  pending  Pod "gpu"
   NodePools "general-purpose" and "system": the pod needs 1 nvidia.com/gpu, and its nodes have none.
@@ -36,7 +36,7 @@ test("it reads a List from stdin, prints JSON, and passes what is only unknown",
   );
   expect(JSON.parse(stdout)).toMatchObject({
     workloads: [
-      { kind: "Pod", name: "web", verdict: "fits", on: "general-purpose", instanceType: "c5.large", reasons: [] },
+      { kind: "Pod", name: "web", verdict: "fits", on: "general-purpose", instanceType: "c6a.large", reasons: [] },
       { name: "gated", verdict: "unknown", on: null, instanceType: null, reasons: [expect.stringContaining("other")] },
     ],
   });

@@ -43,7 +43,7 @@ test("its taints count", () => {
 
 test("the pod must fit whichever type it launches, beside the add-ons", () => {
   const instanceTypes = ["m5.xlarge", "m5.large"];
-  expect(onGroup(pod("web", needing({ cpu: 1.78 })), { instanceTypes })).toEqual(fits("web", "m5.large"));
+  expect(onGroup(pod("web", needing({ cpu: 1.78 })), { instanceTypes, size: 3 })).toEqual(fits("web", "m5.large"));
   expect(onGroup(pod("web", needing({ cpu: 1.79 })), { instanceTypes })).toEqual(unknown("it may launch m5.large"));
   expect(onGroup(pod("web", needing({ cpu: 4 })), { instanceTypes })).toEqual(pending("after 0.15 for DaemonSets"));
   expect(onGroup(pod("web"), { instanceTypes: ["m5.large", "m99.large"] })).toEqual(unknown("m99.large"));
@@ -51,9 +51,9 @@ test("the pod must fit whichever type it launches, beside the add-ons", () => {
 
 test("size and max pods bound the replicas, and what needs an autoscaler is unknown", () => {
   const group = { maxPods: 5, size: { min: 2, max: 3 } };
-  expect(onGroup(deployment(6), group)).toEqual(fits("web"));
-  expect(onGroup(deployment(7), group)).toEqual(unknown("certain for only 6"));
-  expect(onGroup(deployment(10), group)).toEqual(pending("room for only 9"));
+  expect(onGroup(deployment(4), group)).toEqual(fits("web"));
+  expect(onGroup(deployment(5), group)).toEqual(unknown("certain for only 4"));
+  expect(onGroup(deployment(8), group)).toEqual(pending("room for only 7"));
   expect(onGroup(pod("web"), { size: { min: 0, max: 3 } })).toEqual(unknown("scales it up"));
 });
 

@@ -4,7 +4,6 @@ import {
   ARCH,
   container,
   fits,
-  HOSTNAME,
   is,
   judge,
   needing,
@@ -71,8 +70,8 @@ describe("the types of a pool", () => {
 describe("labels and taints", () => {
   test("the system pool takes only what tolerates it", () => {
     const arm = { nodeSelector: { [ARCH]: "arm64" } };
-    expect(judge(plain)).toEqual(fits("general-purpose", "c5.large"));
-    expect(judge(pod("web", arm))).toEqual(pending("add the toleration {key: CriticalAddonsOnly, operator: Exists"));
+    expect(judge(plain)).toEqual(fits("general-purpose", "c6a.large"));
+    expect(judge(pod("web", arm))).toEqual(pending("does not tolerate its taint CriticalAddonsOnly"));
     expect(judge(pod("web", { ...arm, tolerations: [{ operator: "Exists" }] }))).toEqual(fits("system", "c6g.large"));
   });
 
@@ -139,8 +138,8 @@ describe("room", () => {
 
   test("requests of the whole pod, and a RuntimeClass's overhead, count", () => {
     const kata = object("node.k8s.io/v1", "RuntimeClass", "kata", { overhead: { podFixed: { cpu: 2 } } });
-    expect(judge(pod("web", { resources: { requests: { cpu: 3 } } })).instanceType).toBe("c5.xlarge");
-    expect(judge(pod("web", { runtimeClassName: "kata" }), {}, [kata]).instanceType).toBe("c5.xlarge");
+    expect(judge(pod("web", { resources: { requests: { cpu: 3 } } })).instanceType).toBe("c6a.xlarge");
+    expect(judge(pod("web", { runtimeClassName: "kata" }), {}, [kata]).instanceType).toBe("c6a.xlarge");
   });
 
   test("devices", () => {
@@ -201,7 +200,6 @@ test.each([
   [{ containers: [container({}, { resources: { requests: { cpu: 2 }, limits: { cpu: 1 } } })] }, "than its limit"],
   [{ containers: [container({}, { resources: { requests: { "nvidia.com/gpu": 1 } } })] }, "must set a limit"],
   [{ nodeName: "i-123" }, "nodeName"],
-  [{ nodeSelector: { [HOSTNAME]: "i-123" } }, "names of nodes"],
   [{ schedulerName: "volcano" }, "volcano"],
   [{ schedulingGates: [{ name: "quota" }] }, "quota"],
   [{ resourceClaims: [{ name: "gpu" }] }, "DRA"],

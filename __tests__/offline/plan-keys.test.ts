@@ -1,4 +1,4 @@
-// A new key of the config fails here until it has an edit in key-edits.ts, which slow/plan-keys.test.ts then plans.
+// A new key of the config fails here until it has an edit in key-edits.ts, which full/plan-keys.test.ts then plans.
 import { omit } from "es-toolkit/object/omit";
 import { config } from "../support/builders";
 import { CONFIG_KEYS } from "../support/config-keys";

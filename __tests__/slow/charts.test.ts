@@ -184,9 +184,9 @@ test("the account's id, the permission set's role and the cost tags have reached
     pod("writer", { volumes: [{ name: "data", persistentVolumeClaim: { claimName: "data" } }] }),
   );
   await checkout.running("writer");
-  expect(
-    (await checkout.aws("ec2", "describe-volumes", "--filters", "Name=tag:team,Values=shop")).Volumes,
-  ).toHaveLength(1);
+  const { volumeHandle } = (await checkout.get("persistentvolumes")).items[0].spec.csi;
+  const { Volumes } = await checkout.aws("ec2", "describe-volumes", "--volume-ids", volumeHandle);
+  expect(Volumes[0].Tags).toContainEqual({ Key: "team", Value: "shop" });
   const { LoadBalancerArn } = await until(
     "the load balancer",
     async () => (await checkout.aws("elbv2", "describe-load-balancers")).LoadBalancers[0],

@@ -15,7 +15,7 @@ const settings = (more: object = {}) =>
     name: "prod",
     accountId: "123456789012",
     assumeRole: role("deploy"),
-    tags: { team: "プラットフォーム", "cost.center": "${x}" },
+    tags: { team: "プラットフォーム", "cost.center": "a/b @ 1" },
     manifests: ["manifests"],
     network: { cidr: "10.20.0.0/16", zones: 2, nat: "perZone", endpoints: ["ssm"] },
     ipFamily: "ipv6",

@@ -37,7 +37,7 @@ export class HostedCheckout extends Checkout {
     const access = [{ principal: "arn:aws:iam::123456789012:user/dev", policy: "cluster-admin" }];
     const settings = { autoMode: { builtInPools: [] }, secretsEncryption: false, network: { zones: 2 }, access };
     this.write({
-      "eks.yaml": config({ ...settings, tags: { team: "${platform}" }, state: { ...STATE, ...state }, ...more }),
+      "eks.yaml": config({ ...settings, tags: { team: "platform" }, state: { ...STATE, ...state }, ...more }),
     });
   }
 

@@ -155,7 +155,7 @@ export const ROUNDS: Round[] = [
           instanceTypes: ["t3.small"],
           size: { min: 2, desired: 3, max: 4 },
           amiRefresh: "today",
-          disk: { sizeGiB: 10, iops: 4000, throughput: 200, kmsKeyArn: KEY },
+          disk: { sizeGiB: 20, iops: 4000, throughput: 200, kmsKeyArn: KEY },
           labels: { a: "b" },
           taints: [{ key: "k", value: "v", effect: "NoSchedule" }],
           tags: { cost: "web" },
@@ -272,9 +272,10 @@ export const ROUNDS: Round[] = [
       manifests: [{ path: "manifests", namespace: "shop" }],
       charts: {
         web: {
-          ...{ chart: "web", repository, version: "1.0.0", namespace: "shop", timeoutSeconds: 60 },
+          ...{ chart: "web", repository, version: "1.0.0", namespace: "shop" },
           ...{ valuesFiles: ["values.yaml"], values: { image: "web:2" } },
         },
+        slow: { chart: "web", repository, version: "1.0.0", timeoutSeconds: 60 },
       },
       secrets: {
         "shop/db": {
@@ -288,11 +289,12 @@ export const ROUNDS: Round[] = [
       "manifests.path": ["", "data.size"],
       "manifests.namespace": ["", "data.size"],
       ...Object.fromEntries(
-        ["chart", "repository", "version", "namespace", "timeoutSeconds", "values"].map((key) => [
+        ["chart", "repository", "version", "namespace", "values"].map((key) => [
           `charts.*.${key}`,
           ["", `charts.web.${key}`],
         ]),
       ),
+      "charts.*.timeoutSeconds": ["", "charts.slow.timeoutSeconds"],
       "charts.*.valuesFiles": ["", "charts.web.values.fromFile"],
       "secrets.*.data.*.secretsManager": ["", "secrets.shop/db.data.a.secretsManager"],
       "secrets.*.data.*.jsonKey": ["", "secrets.shop/db.data.a.jsonKey"],

@@ -24,5 +24,14 @@ export const PAST_LIMITS: [limit: string, text: () => string, exitCode: number, 
   ["aliases", () => chain(30, ninefold), 1, /aliases add more than 4 MB/],
   ["aliases of long text", () => `a: &a ${"x".repeat(2 ** 20)}\nb: [${"*a,".repeat(9999)}]`, 1, /aliases add more/],
   ["aliases over documents", () => `${chain(5, ninefold)}---\n`.repeat(999), 1, /aliases add more/],
+  [
+    "findings",
+    () =>
+      `---\napiVersion: karpenter.sh/v1\nkind: NodePool\nmetadata: {name: a}\nspec:\n${Array.from({ length: 100 }, (_, i) => `  key${i}: 1\n`).join("")}`.repeat(
+        3000,
+      ),
+    1,
+    /the list is cut short/,
+  ],
   ["merge keys", () => chain(5000, (alias) => `{<<: ${alias}, k${alias.slice(1)}: v}`), 1, /aliases add more/],
 ];

@@ -20,10 +20,17 @@ const role = (name: string) => `arn:aws:iam::${ACCOUNT}:role/${name}`;
 
 const word = oneof(fc.stringMatching(/^[a-z][a-z0-9]{0,8}$/), constantFrom("yes", "no", "on", "null", "007", "1e3"));
 const text = oneof(word, fc.string({ minLength: 1 }), constantFrom('${HOME} %{x} $${y} \\n "q"', "a: b # c", "1.30"));
-const tags = mapOf(word, oneof(text, constant("")));
+const tags = mapOf(word, oneof(word, constantFrom("", "a: b", "1.30", "@é/+=")));
 const policies = subarray(["arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess", `arn:aws:iam::${ACCOUNT}:policy/x/own`]);
 const statement = some(
-  { Effect: constantFrom("Allow", "Deny"), Action: oneof(text, pick("s3:Get*", "s3:List*")), Resource: text },
+  {
+    Effect: constantFrom("Allow", "Deny"),
+    Action: oneof(
+      word.map((each) => `s3:${each}`),
+      pick("s3:Get*", "s3:List*"),
+    ),
+    Resource: text.map((key) => `arn:aws:s3:::${key.replace("HOME", "aws:username")}`),
+  },
   "Action",
   "Resource",
 );

@@ -1,10 +1,11 @@
+import { join } from "node:path";
 import type { Bench, Target } from "../comparison";
 import { autoModeObjects, workloads, writeObjects, writeProject } from "../inputs";
 import { type Command, ekstack } from "../measure";
 
 const POOLS = 20;
 
-/** `fit` against `check` of as many manifests. */
+/** `fit` against `check` of as many manifests, and `cost` against `fit`. */
 export default async function compare({ dir, measure }: Bench): Promise<Target[]> {
   const config = writeProject(dir, POOLS);
   const fitOf = (count: number): Command => ({
@@ -14,14 +15,20 @@ export default async function compare({ dir, measure }: Bench): Promise<Target[]
     exitCode: 1,
   });
   const manifests = writeObjects(dir, "1000.yaml", autoModeObjects(1000));
-  const { check, fit, tenfold } = await measure({
+  const { check, fit, tenfold, cost } = await measure({
     check: { title: "`check`, 1,000 manifests", argv: ekstack("check", manifests), prints: /no findings/ },
     fit: fitOf(1000),
     tenfold: fitOf(10_000),
+    cost: {
+      title: "`cost` of the 1,000",
+      argv: ekstack("cost", "--offline", "--config", config, join(dir, "workloads-1000.yaml")),
+      prints: /NodePool .*Auto Mode's fee/,
+    },
   });
   return [
     { what: "Time of `fit` ÷ `check`", value: fit.seconds / check.seconds, atMost: 2 },
     { what: "Time of 10,000 ÷ 1,000", value: tenfold.seconds / fit.seconds, atMost: 12 },
+    { what: "Time of `cost` ÷ `fit`", value: cost.seconds / fit.seconds, atMost: 2 },
     { what: "Peak MB, at either size", value: Math.max(fit.megabytes, tenfold.megabytes), atMost: 300 },
   ];
 }

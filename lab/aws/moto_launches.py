@@ -64,6 +64,9 @@ def launch_faults(group):
             yield f"The instance type '{name}' is not valid"
         elif images[0].architecture not in INSTANCE_TYPES[name]["ProcessorInfo"]["SupportedArchitectures"]:
             yield f"The architecture of {name} does not match the architecture '{images[0].architecture}' of the AMI"
+    for disk in (each["Ebs"] for each in data.get("BlockDeviceMappings", []) if "Ebs" in each):
+        if int(disk.get("Throughput") or 0) * 4 > int(disk.get("Iops") or 3000):
+            yield "Throughput (MiBps) to iops ratio is too high; maximum is 0.250000 MiBps per iops"
     if data.get("IamInstanceProfile") and not profile_of(group, data):
         yield "Invalid IAM Instance Profile"
     if data.get("KeyName") and data["KeyName"] not in ec2.key_pairs:

@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { join } from "node:path";
 import { rmSync } from "node:fs";
-import { privateFolder } from "../../src/clients/private-folder";
+import { privateFolder } from "../../src/data/folders";
 
 export interface ServiceStandIn {
   /** For the API server's `--egress-selector-config-file`. */

@@ -156,7 +156,7 @@ export class Addons {
       throw invalidRequest(`Cluster ${description.name} is ${description.status}.`);
     }
     const version = judgeAddonVersion(name, description.version ?? "", request.addonVersion);
-    const values = judgeConfiguration(request.configurationValues);
+    const values = judgeConfiguration(name, request.configurationValues);
     const roleArn = request.serviceAccountRoleArn || undefined;
     if (roleArn && !(await account.role(roleArn))) throw invalidParameter(`Role with arn: ${roleArn} does not exist.`);
     for (const each of request.podIdentityAssociations ?? [])

@@ -1,4 +1,4 @@
-import type { Cluster } from "@aws-sdk/client-eks";
+import type { Addon, Cluster } from "@aws-sdk/client-eks";
 import type { Account } from "../aws/account";
 import type { AccessEntries } from "./access-entries";
 import type { PodIdentities } from "./pod-identities";
@@ -12,5 +12,6 @@ export interface OwningCluster {
   readonly description: Cluster;
   readonly entries: AccessEntries;
   readonly podIdentities: PodIdentities;
+  readonly addons: { all(): Addon[] };
   log(message: string): void;
 }

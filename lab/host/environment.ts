@@ -100,6 +100,9 @@ export function settingsFor(folder: LabFolder, record: LabRecord, current: NodeJ
     DISABLE_VERSION_CHECK: "true",
     ...cloudSettings(folder, record.cloudHostname),
 
+    // The lab has no Price List API.
+    EKSTACK_OFFLINE_PRICES: "1",
+
     // State and synthesized stacks end with the lab, and never meet those of a real cluster.
     CDKTF_OUTPUT: folder.path("cdktf.out"),
     EKSTACK_STATE_DIR: folder.path("state"),

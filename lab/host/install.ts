@@ -5,7 +5,7 @@ import execa from "execa";
 import { Failure } from "../../src/diagnostics/failure";
 import type { PlainStep } from "../../src/diagnostics/step";
 import { withLock } from "./lock";
-import { cacheFolder } from "../../src/clients/cache";
+import { cacheFolder } from "../../src/data/folders";
 
 // Separate environments, because moto and the AWS CLI ask for different versions of the same Python packages.
 const TOOLSETS = {

@@ -2,15 +2,15 @@ import type { ConfigSource } from "../config/read";
 import { isWaived } from "../config/waivers";
 import { hasToken } from "../data/tokens";
 import { valueAt } from "../data/values";
-import { errorAt, type Finding } from "../diagnostics/finding";
+import { errorAt, type Finding, MOST_FINDINGS } from "../diagnostics/finding";
 import { nearMiss } from "../diagnostics/suggest";
 import type { Manifest } from "../manifests/manifest";
 import { isFillOff } from "../manifests/placeholders";
+import { CHART_RULES } from "./chart-rules";
 import { MIGRATION_RULES } from "./migration-rules";
 import { PLAN_RULES } from "./plan-rules";
 import type { Problem, Rule, Subject } from "./rule";
 import { RULES } from "./rules";
-import { CHART_RULES } from "./chart-rules";
 
 /** Rules that there no longer are, and that configs of format 1 may waive. */
 const RETIRED = ["crd-beside-objects", "drain-undecided"];
@@ -22,8 +22,7 @@ export function check(source: ConfigSource | undefined, manifests: readonly Mani
   const waivers = source?.config.waivers ?? [];
 
   const findings = RULES.filter((rule) => !rule.reads?.some((key) => source?.invalid.has(key))).flatMap((rule) =>
-    [...rule.check(subject)]
-      .filter((problem) => !isWaived(waivers, rule.id, problem.manifest))
+    problemsOf(rule, subject)
       .flatMap((problem) => allowingForPlaceholders(problem, rule))
       .map(({ manifest, path, message, fix, severity = rule.severity }): Finding => {
         return { severity, rule: rule.id, ...(manifest ?? subject).placeOf(path), message, fix };
@@ -40,6 +39,16 @@ export function check(source: ConfigSource | undefined, manifests: readonly Mani
     );
   }
   return findings;
+}
+
+/** Those that are not waived, up to one more than can be shown. */
+function problemsOf(rule: Rule, subject: Subject): Problem[] {
+  const problems: Problem[] = [];
+  for (const problem of rule.check(subject)) {
+    if (!isWaived(subject.config?.waivers ?? [], rule.id, problem.manifest) && problems.push(problem) > MOST_FINDINGS)
+      break;
+  }
+  return problems;
 }
 
 /** A value that is yet to be filled in cannot be judged. */

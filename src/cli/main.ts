@@ -4,6 +4,7 @@ import { Failure } from "../diagnostics/failure";
 import { addCheck } from "./check";
 import { addCloud } from "./cloud";
 import { addConfig } from "./config";
+import { addCost } from "./cost";
 import { addDemo } from "./demo";
 import { addDeploy } from "./deploy";
 import { addDestroy } from "./destroy";
@@ -34,6 +35,7 @@ const COMMANDS = [
   addCheck,
   addConfig,
   addFit,
+  addCost,
   addExplain,
   addPlan,
   addDeploy,

@@ -1,12 +1,7 @@
 import { hash, randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
-import { dirname, isAbsolute, join } from "node:path";
-
-export function cacheFolder(): string {
-  const configured = process.env.XDG_CACHE_HOME;
-  return join(configured && isAbsolute(configured) ? configured : join(homedir(), ".cache"), "ekstack");
-}
+import { dirname, join } from "node:path";
+import { cacheFolder } from "../data/folders";
 
 /** The text that `produce` gave for this key before, if that is young enough. Without a writable cache it is run every time. */
 export async function cached(

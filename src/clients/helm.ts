@@ -6,7 +6,7 @@ import type { Chart } from "../project/charts";
 import { cached } from "./cache";
 import type { Kubernetes } from "./kubernetes/kubernetes";
 import type { Stored } from "./kubernetes/objects";
-import { privateFolder } from "./private-folder";
+import { privateFolder } from "../data/folders";
 
 const TIMEOUT_MS = 60_000;
 

@@ -89,7 +89,10 @@ const nodeGroup = z
     version: kubernetesVersion
       .optional()
       .describe("Holds the nodes at this Kubernetes version. Without it they follow the cluster."),
-    os: z.enum(["al2023", "bottlerocket"]).default(DEFAULTS.os).describe("The image's family, also of your own `ami`."),
+    os: z
+      .enum(["al2023", "bottlerocket"])
+      .optional()
+      .describe("The image's family, also of your own `ami`. Defaults to that of `amiType`, or `al2023`."),
     ami: patternOrToken(/^ami-[0-9a-f]{8,17}$/, "an image id such as ami-0123456789abcdef0")
       .optional()
       .describe("Your own image, in place of AWS's."),

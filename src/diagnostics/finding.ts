@@ -22,6 +22,9 @@ export interface Read<T> {
   findings: Finding[];
 }
 
+/** Past this many, the rest are not looked for, or not shown. A flood has one cause, and would exhaust memory. */
+export const MOST_FINDINGS = 5000;
+
 export function errorAt({ file, line }: Place, rule: string, message: string, fix: string): Finding {
   return { severity: "error", rule, file, line, message, fix };
 }

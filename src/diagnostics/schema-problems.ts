@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { type Path, pathText, valueAt } from "../data/values";
 import { oneOf } from "./english";
+import { MOST_FINDINGS } from "./finding";
 import { nearMiss } from "./suggest";
 
 /** One way in which data departs from a zod schema, in the user's terms. */
@@ -33,6 +34,7 @@ export function parseWith<T>(
   const result = schema.safeParse(data, { error: describeIssue });
   if (result.success) return { value: result.data, problems: [] };
   const problems = result.error.issues
+    .slice(0, MOST_FINDINGS + 1)
     .flatMap((issue) => closestBranch(issue, data))
     .flatMap((issue) => explain(issue, valueAt(data, issue.path), [...base, ...issue.path]));
   // A misspelt required key would be reported a second time, as missing.

@@ -2,6 +2,7 @@ import { CORE_SCHEMA, load } from "js-yaml";
 import { ADDONS } from "./addons";
 import type { StackName } from "./names";
 import { awsPolicy, type Permissions } from "./policies";
+import { withTextValues } from "./vpc-cni";
 
 export interface AddonRoleOptions extends Permissions {
   /** @default known for AWS's own add-ons */
@@ -38,6 +39,7 @@ export function resolveAddon(name: string, options: AddonOptions, partition: str
   const given = typeof role === "object" ? role : { policies: needed };
   return {
     ...addon,
+    ...(name === "vpc-cni" && addon.configuration && { configuration: withTextValues(addon.configuration) }),
     name,
     isImplied,
     // A Deployment needs nodes, which may only come with the pools of `kube`.

@@ -6,6 +6,8 @@ export interface AddonFacts {
   partOfAutoMode?: true;
   /** What shows that a cluster runs it, in `kube-system`. */
   workload?: { kind: "DaemonSet" | "Deployment"; name: string };
+  /** @default "kube-system" */
+  namespace?: string;
   serviceAccount?: string;
   /** The AWS managed policies that it cannot work without, as the end of their ARNs. */
   policies?: string[];
@@ -33,8 +35,12 @@ export const ADDONS: Readonly<Record<string, AddonFacts>> = {
     policies: ["service-role/AmazonEFSCSIDriverPolicy"],
   },
   "aws-mountpoint-s3-csi-driver": { serviceAccount: "s3-csi-driver-sa" },
-  "amazon-cloudwatch-observability": { serviceAccount: "cloudwatch-agent", policies: ["CloudWatchAgentServerPolicy"] },
-  "external-dns": { serviceAccount: "external-dns" },
+  "amazon-cloudwatch-observability": {
+    namespace: "amazon-cloudwatch",
+    serviceAccount: "cloudwatch-agent",
+    policies: ["CloudWatchAgentServerPolicy"],
+  },
+  "external-dns": { namespace: "external-dns", serviceAccount: "external-dns" },
   "snapshot-controller": deployment("snapshot-controller"),
   "metrics-server": deployment("metrics-server"),
   "kube-state-metrics": {},
@@ -44,4 +50,8 @@ export const ADDONS: Readonly<Record<string, AddonFacts>> = {
 /** The add-ons that node groups cannot work without. */
 export function impliedAddons({ usesPodIdentity = false } = {}): string[] {
   return ["vpc-cni", "kube-proxy", "coredns", ...(usesPodIdentity ? ["eks-pod-identity-agent"] : [])];
+}
+
+export function namespaceOfAddon(name: string): string {
+  return ADDONS[name]?.namespace ?? "kube-system";
 }

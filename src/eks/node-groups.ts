@@ -58,3 +58,21 @@ export const TAINT_EFFECTS = {
   PreferNoSchedule: "PREFER_NO_SCHEDULE",
   NoExecute: "NO_EXECUTE",
 } as const;
+
+/** Those of the EKS API's CreateNodegroup. */
+export const AMI_TYPES: readonly string[] = [
+  "CUSTOM",
+  ...["x86_64", "x86_64_GPU", "ARM_64"].map((end) => `AL2_${end}`),
+  ...["x86_64_STANDARD", "x86_64_NVIDIA", "x86_64_NEURON", "ARM_64_STANDARD", "ARM_64_NVIDIA"].map(
+    (end) => `AL2023_${end}`,
+  ),
+  ...["x86_64", "ARM_64"].flatMap((cpu) =>
+    ["", "_FIPS", "_NVIDIA", "_NVIDIA_FIPS"].map((end) => `BOTTLEROCKET_${cpu}${end}`),
+  ),
+  ...["CORE", "FULL"].flatMap((kind) => [2019, 2022, 2025].map((year) => `WINDOWS_${kind}_${year}_x86_64`)),
+];
+
+/** Which of the two forms of user data and disks an AMI type takes. */
+export function osOfAmiType(amiType: string | undefined): NodeOs {
+  return amiType?.startsWith("BOTTLEROCKET") ? "bottlerocket" : "al2023";
+}

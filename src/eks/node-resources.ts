@@ -1,4 +1,5 @@
 import type { InstanceType } from "./instance-types";
+import { type Addressing, podAddresses } from "./vpc-cni";
 
 /** Amounts by Kubernetes resource name, in whole units: cores, bytes, pods, devices. */
 export type Resources = Record<string, number>;
@@ -12,6 +13,8 @@ export interface NodeShape {
   maxPods?: number;
   /** The kubelet's own setting, which holds whatever the addresses allow. */
   pods?: number;
+  /** With it, only pods that get an address count, and `hostPods` that need none. */
+  addressing?: Addressing & { hostPods: number };
   diskBytes?: number;
 }
 
@@ -21,7 +24,7 @@ export interface NodeShape {
  */
 export function nodeResources(
   type: InstanceType,
-  { maxPods = AUTO_MODE_MAX_PODS, diskBytes = 80 * GiB, pods: setPods }: NodeShape = {},
+  { maxPods = AUTO_MODE_MAX_PODS, diskBytes = 80 * GiB, pods: setPods, addressing }: NodeShape = {},
 ): { capacity: Resources; allocatable: Resources } {
   const pods = setPods ?? Math.min(maxPods, type.interfaces * (type.addressesPerInterface - 1) + 2);
   // Graviton sets 64 MiB aside for devices; the hypervisor and kernel take 7.5% of the rest.
@@ -33,6 +36,7 @@ export function nodeResources(
     capacity,
     allocatable: {
       ...capacity,
+      pods: addressing ? Math.min(pods, podAddresses(type, addressing) + addressing.hostPods) : pods,
       cpu: (type.cpus * 1000 - reservedMillicores(type.cpus)) / 1000,
       memory: Math.max(0, memory - (kubeletMiB + evictionMiB) * MiB),
       "ephemeral-storage": Math.max(0, diskBytes - GiB - Math.ceil(diskBytes / 10)),

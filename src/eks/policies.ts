@@ -31,3 +31,10 @@ export interface Permissions {
   /** An inline policy. @default none */
   readonly statements?: readonly PolicyStatement[];
 }
+
+/** The first text in a policy that a shell, a template or the reader was to replace. IAM's own variables have a colon. */
+export function unfilledIn(text: string): string | undefined {
+  return /(?<!\$)\$\{[a-z\d_]*[A-Z]\w*\}|\$[A-Z][A-Z\d_]{2,}|<[\w -]{3,}>|\{\{[\w .-]+\}\}|(?<![$\w])\{[A-Z_]{3,}\}/.exec(
+    text,
+  )?.[0];
+}

@@ -2,7 +2,7 @@ import { DEFAULTS } from "./defaults";
 import { instanceType, nameParts } from "./instance-types";
 import { type ClusterId, groupRoleName } from "./names";
 import type { GroupDisk, GroupSize, GroupSsh, NodeGroupOptions } from "./node-group-options";
-import { GROUP_LABELS, type ImageKind } from "./node-groups";
+import { GROUP_LABELS, type ImageKind, osOfAmiType } from "./node-groups";
 
 const GROUP_DEFAULTS = {
   type: "managed",
@@ -50,7 +50,10 @@ export function resolveGroups(groups: Readonly<Record<string, NodeGroupOptions>>
   return Object.entries(groups)
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([key, options]) => {
-      const group = withDefaults(options, GROUP_DEFAULTS);
+      const group = withDefaults(options, {
+        ...GROUP_DEFAULTS,
+        os: options.amiType ? osOfAmiType(options.amiType) : DEFAULTS.os,
+      });
       const ssh = typeof group.ssh === "string" ? { keyName: group.ssh } : group.ssh;
       return {
         ...group,

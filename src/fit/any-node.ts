@@ -20,7 +20,15 @@ export function podWith(spec: object): Workload {
 export function hasNodeFor(pod: Workload, config: Config, objects: readonly KubeObject[]): boolean {
   const { groups = [], ...capacity } = configuredCapacity(config, []);
   const isPossible = ({ verdict }: Verdict): boolean => verdict !== "pending";
-  if (isPossible(fitter({ ...capacity, groups: groups.filter(({ size }) => size.now > 0) })(pod))) return true;
+  // An add-on has to fit beside the others, and any other pod is asked for only to see that there are nodes.
+  const running = groups
+    .filter(({ size }) => size.now > 0)
+    .map((group) => ({
+      ...group,
+      size: { ...group.size, max: group.size.now },
+      addonPods: group.addonPods?.filter(({ addon }) => pod.kind !== "Pod" && addon !== pod.name),
+    }));
+  if (isPossible(fitter({ ...capacity, groups: running })(pod))) return true;
   const { pools } = indexObjects(objects);
   return [...pools.values()].some((pool) => {
     const name = textOf(pool, "spec", "template", "spec", "nodeClassRef", "name");

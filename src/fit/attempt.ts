@@ -1,16 +1,17 @@
 import { memoize } from "es-toolkit/function/memoize";
 import { listText } from "../diagnostics/english";
 import type { InstanceType } from "../eks/instance-types";
+import { LABEL } from "../eks/kubernetes/labels";
 import { untolerated } from "../eks/kubernetes/requirements";
 import type { LoadedPlace } from "./daemons";
 import { askedBeyondCatalog, deviceDoubts, localDiskDoubt, mayHaveNewer, startupDoubts } from "./doubts";
-import type { Needs, Term } from "./needs";
+import { isOfSelector, type Needs, type Term } from "./needs";
 import { isMeasured, type Stop } from "./place";
 import { lacksVariety, LISTED } from "./pool-types";
 import { ROUNDING, typesWithRoom } from "./room";
 import { type Selection, selectionOf } from "./selection";
 import { roomStop } from "./shortage";
-import { driverStop, labelStop, limitStop, taintStop, typeStop, varietyStop } from "./stops";
+import { driverStop, HOSTNAME_STOP, labelStop, limitStop, taintStop, typeStop, varietyStop } from "./stops";
 import { ALL_TYPES, type TypeSet, typesIn, typesWhere } from "./type-set";
 import { ADDON_EBS, AUTO_MODE_EBS } from "./volumes";
 
@@ -64,6 +65,7 @@ function attempt(place: LoadedPlace, term: Term, needs: Needs, isCounted: boolea
     stops: [
       ...unmet.map((asked) => () => labelStop(place, asked)),
       ...(taints.length ? [() => taintStop(taints)] : []),
+      ...(!size && !needs.isDaemon && term.get(LABEL.hostname)?.some(isOfSelector) ? [() => HOSTNAME_STOP] : []),
       ...(volume ? [() => driverStop(volume)] : []),
     ],
     doubts: [...place.doubts, ...selection.doubts],

@@ -1,5 +1,5 @@
 import type { Labels, Taint } from "../eks/kubernetes/requirements";
-import type { Resources } from "../eks/node-resources";
+import type { NodeShape, Resources } from "../eks/node-resources";
 import type { KubeObject } from "./objects";
 
 /** The zones that nodes can be in. Before a deploy, their names may be known only in part. */
@@ -9,6 +9,14 @@ export interface Zones {
   least?: number;
   /** Defaults to `least`. Infinity also allows zones that are not among `names`. */
   most?: number;
+}
+
+/** One pod of an add-on's Deployment. */
+export interface AddonPod {
+  addon: string;
+  requests: Resources;
+  /** It can run nowhere else. */
+  isCertain: boolean;
 }
 
 /** A managed or self-managed node group. */
@@ -27,7 +35,10 @@ export interface Group {
   zones?: Zones;
   /** Defaults to what each type has addresses for. */
   maxPods?: number;
+  addressing?: NodeShape["addressing"];
   diskBytes?: number;
+  /** Those that may run on its nodes, and are not among the objects. */
+  addonPods?: readonly AddonPod[];
   /** What each node gives to DaemonSets that are not among the objects. */
   overhead?: Resources;
   /** Devices that the image advertises with no plugin, such as `nvidia.com/gpu` on Bottlerocket. */

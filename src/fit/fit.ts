@@ -8,7 +8,7 @@ import type { Stop } from "./place";
 import { fitPods } from "./pods";
 import { poolPlace } from "./pool-place";
 import { doubtsOf, fits, pending, stopsOf, unknown, type Verdict } from "./verdict";
-import { claimedOrdinals } from "./volumes";
+import { claimedOrdinals, type Storage } from "./volumes";
 import { type Workload, workloadOf } from "./workloads";
 
 export type { Capacity } from "./capacity";
@@ -20,8 +20,12 @@ const NO_CAPACITY: Stop = {
   fix: "turn on a built-in pool, or add a NodePool or a node group.",
 };
 
-/** Gives the function that says where a workload would run. Each is judged as if it had the capacity to itself. */
-export function fitter(capacity: Capacity): (workload: Workload) => Verdict {
+/** The pools and groups in the order in which pods try them, with the DaemonSets, and what volumes are judged by. */
+export function placesOf(capacity: Capacity): {
+  places: LoadedPlace[];
+  daemons: Map<string, Daemon>;
+  storage: Storage;
+} {
   const objects = indexObjects(capacity.objects);
   const storage = { objects, isLive: capacity.isLive, drivers: capacity.drivers };
   const daemons = new Map<string, Daemon>();
@@ -37,6 +41,12 @@ export function fitter(capacity: Capacity): (workload: Workload) => Verdict {
     // A node is launched only for a pod that no node has room for.
     .sort((a, b) => Number(!a.size) - Number(!b.size) || b.weight - a.weight || (a.name < b.name ? -1 : 1))
     .map((place) => withDaemons(place, [...daemons.values()]));
+  return { places, daemons, storage };
+}
+
+/** Gives the function that says where a workload would run. Each is judged as if it had the capacity to itself. */
+export function fitter(capacity: Capacity): (workload: Workload) => Verdict {
+  const { places, daemons, storage } = placesOf(capacity);
 
   const judge = (workload: Workload, needs: Needs | string): Verdict => {
     if (typeof needs === "string") return unknown([{ why: needs }]);

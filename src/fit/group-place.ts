@@ -10,7 +10,7 @@ import { typesMeeting } from "./type-set";
 /** The kubelet labels these. The `eks.amazonaws.com/instance-…` labels are Auto Mode's alone. */
 const TYPE_KEYS = new Set<string>([LABEL.instanceType, LABEL.arch]);
 
-export function groupPlace(group: Group, { region, zones }: Capacity): Place {
+export function groupPlace(group: Group, { region, zones, isLive }: Capacity): Place {
   const unseen = group.instanceTypes.filter((name) => !instanceType(name));
   const lacking = unseen.length
     ? `the instance catalog of ${CATALOG.generated} has no ${listText(unseen, "or")}`
@@ -35,7 +35,9 @@ export function groupPlace(group: Group, { region, zones }: Capacity): Place {
     labels,
     taints: group.taints,
     startupTaints: [],
-    room: roomOf({ pods: group.maxPods, maxPods: Infinity, diskBytes: group.diskBytes }),
+    room: roomOf({ pods: group.maxPods, maxPods: Infinity, addressing: group.addressing, diskBytes: group.diskBytes }),
+    // In a live cluster they are among the workloads that are judged.
+    addonPods: isLive ? undefined : group.addonPods,
     overhead: group.overhead ?? {},
     devices: group.devices ?? [],
     limits: {},

@@ -15,6 +15,8 @@ export interface NodeRequirement extends Requirement {
   from: string;
 }
 
+export const isOfSelector = ({ from }: NodeRequirement): boolean => from.startsWith("its node");
+
 /** Requirements that must all hold, by key. */
 export type Term = ReadonlyMap<string, readonly NodeRequirement[]>;
 

@@ -1,5 +1,6 @@
 import type { Taint } from "../eks/kubernetes/requirements";
 import type { Resources } from "../eks/node-resources";
+import type { AddonPod } from "./capacity";
 import type { NodeLabel } from "./node-labels";
 import type { PoolRequirement } from "./pool-types";
 import { HOST_PORT } from "./requests";
@@ -36,6 +37,7 @@ export interface Place {
   room: Room;
   /** What each node gives to DaemonSets that are not among the objects. */
   overhead: Resources;
+  addonPods?: readonly AddonPod[];
   /** The devices that its nodes advertise with no plugin. */
   devices: readonly string[];
   /** What is left of a pool's limits. */

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { valueAt } from "../data/values";
 import { listText } from "../diagnostics/english";
+import { notReadyTaintOf } from "../eks/addon-pods";
 import { TYPE_LABELS } from "../eks/auto-mode-types";
 import { KARPENTER_LABELS, LABEL, UNCATALOGUED_LABELS } from "../eks/kubernetes/labels";
 import { quantityValue } from "../eks/kubernetes/quantity";
@@ -16,6 +17,7 @@ import { parsedOrWhy } from "./pod-spec";
 import { beyondCatalog, type PoolRequirement, poolTypes, withCurrentKey } from "./pool-types";
 import { amountsOf } from "./requests";
 import { roomOf, type Shape } from "./room";
+import { ADDON_EBS } from "./volumes";
 import { requirementText } from "./wording";
 
 const taints = z.array(z.object({ key: z.string(), value: z.string().optional(), effect: z.string() })).default([]);
@@ -57,6 +59,8 @@ export function poolPlace(pool: KubeObject, { nodeClasses }: Objects, capacity: 
   const renamed = all.find(({ key }) => Object.hasOwn(KARPENTER_LABELS, key));
   const used = amountsOf(recordOf(pool, "status", "resources"));
   const limits = Object.entries(amountsOf(spec.limits)).map(([key, most]) => [key, most - (used[key] ?? 0)]);
+  // The EBS add-on stays off Auto Mode's nodes.
+  const lifted = (capacity.drivers ?? []).filter((driver) => driver !== ADDON_EBS).map(notReadyTaintOf);
 
   return {
     ...empty,
@@ -68,7 +72,7 @@ export function poolPlace(pool: KubeObject, { nodeClasses }: Objects, capacity: 
     beyondCatalog: requirements.map(beyondCatalog).find(Boolean),
     labels,
     taints: node.taints,
-    startupTaints: node.startupTaints,
+    startupTaints: node.startupTaints.filter(({ key }) => !lifted.includes(key)),
     room: roomOf(shapeOf(nodeClass)),
     limits: spec.replicas === undefined ? (Object.fromEntries(limits) as Resources) : {},
     broken:

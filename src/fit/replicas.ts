@@ -1,9 +1,13 @@
-import { counted } from "../diagnostics/english";
+import { sum } from "es-toolkit/math/sum";
+import { counted, listText } from "../diagnostics/english";
 import type { InstanceType } from "../eks/instance-types";
 import { LABEL } from "../eks/kubernetes/labels";
+import type { Resources } from "../eks/node-resources";
 import type { Attempt } from "./attempt";
+import type { AddonPod } from "./capacity";
 import type { Needs } from "./needs";
 import { isMeasured, type Place, type Stop } from "./place";
+import { combineResources } from "./requests";
 import { ROUNDING } from "./room";
 import { hasType, smallestIn, typesIn } from "./type-set";
 
@@ -17,8 +21,9 @@ export interface PodCount {
 
 /** The same, of one node. */
 interface PerNode {
-  least(type: InstanceType): number;
-  most(type: InstanceType): number;
+  least(type: InstanceType, beside?: Resources): number;
+  /** On so many nodes together, which also hold `beside`. */
+  most(type: InstanceType, beside?: Resources, nodes?: number): number;
   /** What keeps it low, if not the node's size, as the end of a clause. */
   why: string;
 }
@@ -41,15 +46,22 @@ function perNodeAt({ place }: Attempt, { requests, apart }: Needs, countsOtherNo
     .filter(({ minDomains }) => !size || countsOtherNodes || minDomains > size.now)
     .map(({ maxSkew }) => maxSkew);
   const judged = Object.entries(requests).filter(([resource]) => isMeasured(resource, place));
-  const most = (type: InstanceType): number => {
+  const most: PerNode["most"] = (type, beside = {}, nodes = 1) => {
     const taken = loads.find((load) => hasType(load.types, type))?.taken ?? {};
     const counts = judged.map(
-      ([name, amount]) => (room.allocatable(type, name) - (taken[name] ?? 0) + ROUNDING) / amount,
+      ([name, amount]) =>
+        (nodes * (room.allocatable(type, name) - (taken[name] ?? 0)) - (beside[name] ?? 0) + ROUNDING) / amount,
     );
-    return Math.floor(Math.min(isAlone ? 1 : Infinity, ...counts));
+    return Math.max(0, Math.floor(Math.min(isAlone ? nodes : Infinity, ...counts)));
   };
-  return { most, least: (type) => Math.min(most(type), ...skews), why: isAlone ? ", by the pod's anti-affinity" : "" };
+  return {
+    most,
+    least: (type, beside) => Math.min(most(type, beside), ...skews),
+    why: isAlone ? ", by the pod's anti-affinity" : "",
+  };
 }
+
+const requestsOf = (pods: readonly AddonPod[]): Resources => combineResources(pods.map(({ requests }) => requests));
 
 /** At a group or a static pool, whose nodes are there whatever the pod needs. */
 function onFixedNodes(
@@ -58,19 +70,34 @@ function onFixedNodes(
   needs: Needs,
   perNode: PerNode,
 ): PodCount {
-  const { name, kind, beyondCatalog } = attempt.place;
+  const { name, kind, beyondCatalog, addonPods = [] } = attempt.place;
   const types = typesIn(attempt.types);
-  const most = types.length && (!beyondCatalog || perNode.why) ? Math.max(...types.map(perNode.most)) : Infinity;
+  const most =
+    types.length && (!beyondCatalog || perNode.why) ? Math.max(...types.map((type) => perNode.most(type))) : Infinity;
   const usable = nodesInReach(attempt, now);
   const nodes = now === max ? counted(now, "node") : `${now} to ${max} nodes`;
   const where = usable < now ? `, of which ${usable} surely in the pod's zones` : "";
   const setting = kind === "NodePool" ? "replicas" : "size";
+  const leastBeside = (pods: readonly AddonPod[]): number =>
+    Math.min(...types.map((type) => perNode.least(type, requestsOf(pods))));
+  // The scheduler spreads the add-ons' pods over the nodes.
+  const shared = Array.from({ length: Math.min(usable, addonPods.length) }, (_, node) =>
+    leastBeside(addonPods.filter((_, index) => index % now === node)),
+  );
+  const certain = addonPods.filter(({ isCertain }) => isCertain);
+  const together =
+    most < Infinity ? Math.max(...types.map((type) => perNode.most(type, requestsOf(certain), max))) : most;
+  const addons = [...new Set(addonPods.map(({ addon }) => addon))];
+  const less =
+    addons.length && !perNode.why
+      ? `, less what ${listText(addons, "and")} ${addons.length > 1 ? "take" : "takes"}`
+      : "";
   return {
-    least: types.length ? usable * Math.min(...types.map(perNode.least)) : 0,
-    most: max && max * most,
+    least: types.length ? sum(shared) + (usable - shared.length) * leastBeside([]) : 0,
+    most: max && Math.min(max * most, together),
     bound: () => ({
-      why: `it has ${nodes}${where}${most < Infinity ? `, with room for ${most} on each${perNode.why}` : ""}`,
-      fix: `raise the ${setting} of ${kind} "${name}" to ${Math.max(1, Math.ceil(needs.replicas / most))}.`,
+      why: `it has ${nodes}${where}${most < Infinity ? `, with room for ${most} on each${perNode.why}${less}` : ""}`,
+      fix: `raise the ${setting} of ${kind} "${name}" to ${Math.max(1, Math.ceil((needs.replicas + Math.max(0, max * most - together || 0)) / most))}.`,
     }),
   };
 }

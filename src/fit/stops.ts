@@ -74,9 +74,20 @@ export function taintStop(taints: readonly Taint[]): Stop {
   return {
     why: `the pod does not tolerate its taint${s} ${listText(taints.map(taintText), "and")}`,
     gist: "the pod does not tolerate the taints",
-    fix: `add the toleration${s} ${tolerations.join(" and ")}.`,
+    fix: isForAddons(taints)
+      ? "leave these nodes to the cluster's add-ons, and add a pool for the pod."
+      : `add the toleration${s} ${tolerations.join(" and ")}.`,
   };
 }
+
+export function isForAddons(taints: readonly Taint[]): boolean {
+  return taints.some(({ key }) => key === "CriticalAddonsOnly");
+}
+
+export const HOSTNAME_STOP: Stop = {
+  why: "the pod selects on a node's name, and Auto Mode launches no node for such a pod: it runs only if one exists",
+  fix: "select on a label of the pool. To keep pods apart, use anti-affinity or a topology spread.",
+};
 
 export function driverStop({ title, driver }: Volume): Stop {
   const [where, other] = driver === AUTO_MODE_EBS ? ["only", ADDON_EBS] : ["never", AUTO_MODE_EBS];

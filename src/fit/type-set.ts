@@ -1,7 +1,9 @@
+import { chunk } from "es-toolkit/array/chunk";
 import { memoize } from "es-toolkit/function/memoize";
 import { TYPE_LABELS } from "../eks/auto-mode-types";
 import { INSTANCE_TYPES, type InstanceType } from "../eks/instance-types";
 import { admits, type Requirement } from "../eks/kubernetes/requirements";
+import { byPrice, type Prices } from "../eks/prices";
 
 /** Some of the catalog's instance types, one bit each, so that `&` and `|` are the set operations and 0n is none. */
 export type TypeSet = bigint;
@@ -11,7 +13,6 @@ function devices({ gpus, accelerators }: InstanceType): number {
   return all ? 1 + all.count : 0;
 }
 
-/** Karpenter takes the cheapest type. The catalog has no prices, so size stands in for them. */
 export function bySize(a: InstanceType, b: InstanceType): number {
   return devices(a) - devices(b) || a.cpus - b.cpus || a.memoryMiB - b.memoryMiB;
 }
@@ -72,3 +73,15 @@ const POSITIONS = new Map(SMALLEST_FIRST.map((type, index) => [type, index]));
 export function hasType(set: TypeSet, type: InstanceType): boolean {
   return ((set >> BigInt(POSITIONS.get(type) ?? SMALLEST_FIRST.length)) & 1n) === 1n;
 }
+
+/** Gives the function that picks from a set the type that Auto Mode would launch. */
+export const cheapestBy = memoize((prices: Prices) => {
+  const ranked = INSTANCE_TYPES.toSorted(byPrice(prices)).map((type) => ({
+    type,
+    bit: 1n << BigInt(POSITIONS.get(type) ?? 0),
+  }));
+  // Whole runs are ruled out at once.
+  const runs = chunk(ranked, 32).map((run) => ({ run, all: run.reduce((set, { bit }) => set | bit, 0n) }));
+  return (set: TypeSet): InstanceType | undefined =>
+    runs.find(({ all }) => set & all)?.run.find(({ bit }) => set & bit)?.type;
+});

@@ -1,6 +1,8 @@
+import { PRICE_TABLE } from "../eks/prices";
 import type { Attempt } from "./attempt";
 import type { Place } from "./place";
-import { smallestIn } from "./type-set";
+import { isForAddons } from "./stops";
+import { cheapestBy } from "./type-set";
 
 export type PlaceName = Pick<Place, "kind" | "name">;
 
@@ -20,14 +22,19 @@ export interface Verdict {
   verdict: "fits" | "pending" | "unknown";
   /** Where it fits, the likeliest place first. Several for a DaemonSet, or where one does not hold all replicas. */
   on: PlaceName[];
-  /** The smallest type for one pod, at the first of those. */
+  /** The cheapest type for one pod, at the first of those. */
   instanceType?: string;
   /** The place that is nearest to fitting comes first. */
   reasons: Reason[];
 }
 
 export function fits(on: readonly Attempt[]): Verdict {
-  return { verdict: "fits", on: on.map(placeNameOf), instanceType: smallestIn(on[0]?.types ?? 0n)?.name, reasons: [] };
+  return {
+    verdict: "fits",
+    on: on.map(placeNameOf),
+    instanceType: cheapestBy(PRICE_TABLE)(on[0]?.types ?? 0n)?.name,
+    reasons: [],
+  };
 }
 
 export function pending(reasons: Reason[]): Verdict {
@@ -45,8 +52,12 @@ export function placeNameOf({ place: { kind, name } }: Attempt): PlaceName {
 /** What stops each of these, the nearest to fitting first. */
 export function stopsOf(failed: readonly Attempt[]): Reason[] {
   // The place that the pod's selectors match is the one that its author meant.
-  const distance = ({ stops, isSelected, place }: Attempt): number =>
-    stops.length + (isSelected ? 0 : 1.5) + (place.broken ? 1 : 0) + (place.isBuiltIn ? 0.1 : 0);
+  const distance = ({ stops, isSelected, isTolerated, place }: Attempt): number =>
+    (!isTolerated && isForAddons(place.taints) ? 10 : 0) +
+    stops.length +
+    (isSelected ? 0 : 1.5) +
+    (place.broken ? 1 : 0) +
+    (place.isBuiltIn ? 0.1 : 0);
   return failed
     .toSorted((a, b) => distance(a) - distance(b))
     .flatMap((attempt) =>

@@ -155,7 +155,7 @@ function withNodeKey(requirement: Requirement): Requirement {
   return isZone ? { ...requirement, key: LABEL.zone } : requirement;
 }
 
-function defaultClass(classes: Objects["storageClasses"]): string | undefined {
+export function defaultClass(classes: Objects["storageClasses"]): string | undefined {
   const annotation = ["metadata", "annotations", "storageclass.kubernetes.io/is-default-class"];
   return [...classes].findLast(([, each]) => textOf(each, ...annotation) === "true")?.[0];
 }

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { globSync } from "tinyglobby";
 import { isRecord, type Path, valueAt } from "../data/values";
-import { errorAt, type Finding, type Read } from "../diagnostics/finding";
+import { errorAt, type Finding, type Read, MOST_FINDINGS } from "../diagnostics/finding";
 import { nearMiss } from "../diagnostics/suggest";
 import { groupOf, needsAutoMode, type ObjectId, objectIdOf } from "../eks/kubernetes/object";
 import { parseYaml, type Sourced } from "../yaml/parse";
@@ -119,7 +119,8 @@ export function parseManifests(text: string, file: string, values: Values, isLoo
     const identity = identify(object, isLoose);
     if (Array.isArray(identity)) findings.push(notAnObject(object, identity, placeOf, isLoose));
     else {
-      for (const problem of unfilled) findings.push(unfilledFinding(problem, placeOf, values));
+      for (const problem of unfilled.slice(0, Math.max(0, MOST_FINDINGS + 1 - findings.length)))
+        findings.push(unfilledFinding(problem, placeOf, values));
       manifests.push({ ...identity, object, written, placeOf, isLoose });
     }
   }

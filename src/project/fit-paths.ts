@@ -28,6 +28,20 @@ export function readableProject(options: ProjectOptions): ProjectFiles {
   return project;
 }
 
+/** The project's objects, those in the paths, and all together, where the latter win. Without paths the first two are one. */
+export function appliedWith(
+  paths: readonly string[],
+  { source, variables, manifests }: ProjectFiles,
+  ofCharts: readonly Manifest[],
+): Record<"deployed" | "given" | "all", Manifest[]> & { findings: Finding[] } {
+  const deployed = [...manifests, ...ofCharts];
+  const { value: given, findings } = paths.length
+    ? readLoose(paths, offlineValues(source.config, variables))
+    : { value: deployed, findings: [] };
+  const all = [...new Map([...deployed, ...given].map((each) => [identityOf(each), each])).values()];
+  return { deployed, given, all, findings };
+}
+
 /**
  * Judges the workloads in these paths, or without any those of the project and its charts. Every other object there counts
  * as applied, over the project's own.
@@ -38,12 +52,8 @@ export function fitPaths(
   project = readableProject(options),
   ofCharts: readonly Manifest[] = [],
 ): Fitted {
-  const { source, variables } = project;
-  const deployed = [...project.manifests, ...ofCharts];
-  const { value: given, findings } = paths.length
-    ? readLoose(paths, offlineValues(source.config, variables))
-    : { value: deployed, findings: [] };
-  const all = [...new Map([...deployed, ...given].map((each) => [identityOf(each), each])).values()];
+  const { source } = project;
+  const { deployed, given, all, findings } = appliedWith(paths, project, ofCharts);
 
   const compute = all.filter((each) => isKind(each, "NodePool") || isKind(each, "NodeClass"));
   const faults = faultsOf(compute, check(source, compute, todayOf(options)));

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { partition } from "es-toolkit/array/partition";
 import { check } from "../check/check";
 import { roleNames } from "../config/names";
 import { type ConfigSource, readConfig, readConfigFile } from "../config/read";
@@ -7,7 +8,7 @@ import type { Config } from "../config/resolve";
 import type { ConfigInput } from "../config/schema";
 import { hideMarkers } from "../data/tokens";
 import { Failure } from "../diagnostics/failure";
-import { type Finding, findingCounts, findingText, hasErrors, type Read } from "../diagnostics/finding";
+import { type Finding, findingCounts, findingText, hasErrors, type Read, MOST_FINDINGS } from "../diagnostics/finding";
 import type { Manifest } from "../manifests/manifest";
 import { STAND_INS } from "../manifests/placeholders";
 import { type Values } from "../yaml/placeholders";
@@ -180,7 +181,16 @@ export function offlineValues(config: Config | undefined, variables: Values): Va
 
 export function inFileOrder(findings: readonly Finding[]): Finding[] {
   const files = new Map([...new Set(findings.map(({ file }) => file))].map((file, index) => [file, index]));
-  return findings.toSorted((a, b) => (files.get(a.file) ?? 0) - (files.get(b.file) ?? 0) || a.line - b.line);
+  const [errors, others] = partition(findings, ({ severity }) => severity === "error");
+  const kept = findings.length > MOST_FINDINGS ? [...errors, ...others].slice(0, MOST_FINDINGS) : findings;
+  const shown = kept.toSorted((a, b) => (files.get(a.file) ?? 0) - (files.get(b.file) ?? 0) || a.line - b.line);
+  const last = shown.at(-1);
+  if (!last || kept === findings) return shown;
+  const message = `There are more than ${MOST_FINDINGS} findings, so the list is cut short here.`;
+  return [
+    ...shown,
+    { ...last, severity: "note", rule: "too-many-findings", message, fix: "mend these, and check again." },
+  ];
 }
 
 /** How `--var` reaches the CDKTF app, which runs in a process of its own. */

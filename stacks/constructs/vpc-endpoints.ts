@@ -6,13 +6,10 @@ import { VpcSecurityGroupIngressRule } from "@cdktf/provider-aws/lib/vpc-securit
 import type { Construct } from "constructs";
 import type { ClusterId } from "../../src/eks/names";
 import { partitionOf } from "../../src/eks/regions";
+import { endpointServices, isGateway } from "../../src/eks/vpc-endpoints";
 import { terraformName } from "../hcl/blocks";
 import { type Expr, tf } from "../hcl/expression";
 import { Component } from "./component";
-
-/** What a node calls to join, pull from ECR, log, and give pods their credentials. Image layers come from S3. */
-const NODE_SERVICES = ["s3", "ec2", "ecr.api", "ecr.dkr", "eks", "eks-auth", "elasticloadbalancing", "logs", "sts"];
-const GATEWAY_SERVICES = ["s3", "dynamodb"];
 
 export interface VpcEndpointsProps {
   cluster: ClusterId;
@@ -44,8 +41,8 @@ export class VpcEndpoints extends Component {
       toPort: 443,
     });
 
-    this.resources = [...new Set([...NODE_SERVICES, ...props.extraServices])].map((service) => {
-      const type = GATEWAY_SERVICES.includes(service) ? "Gateway" : "Interface";
+    this.resources = endpointServices(props.extraServices).map((service) => {
+      const type = isGateway(service) ? "Gateway" : "Interface";
       return new VpcEndpoint(this, terraformName(...service.split(".")), {
         vpcId: vpc.id,
         serviceName: this.serviceName(cluster, service, type),

@@ -52,7 +52,13 @@ export class ManagedGroup {
       createdAt: clock.now(),
       modifiedAt: clock.now(),
     };
-    this.backing = new GroupResources(cluster.account, cluster.description, this.description, id);
+    this.backing = new GroupResources(
+      cluster.account,
+      cluster.description,
+      this.description,
+      id,
+      () => cluster.addons.all().find(({ addonName }) => addonName === "vpc-cni")?.configurationValues,
+    );
     this.controller = new GroupController(this.description, this.backing, nodes, clock);
     const markNew = async (loop: Loop): Promise<void> => {
       loop.wake(MARK_MS);

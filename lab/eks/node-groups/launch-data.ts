@@ -43,10 +43,13 @@ export function allMarksOf(group: Nodegroup, { imageId, template }: Revision): M
 }
 
 /** The least that any of the types can hold, and at most 110, or 250 from 30 vCPUs. */
-function maxPodsOf(names: string[]): number {
+function maxPodsOf(names: string[], hasPrefixes: boolean): number {
   const limits = names
     .flatMap((name) => instanceType(name) ?? [])
-    .map((type) => Math.min(type.cpus < 30 ? 110 : 250, type.interfaces * (type.addressesPerInterface - 1) + 2));
+    .map(({ cpus, interfaces, addressesPerInterface, hypervisor }) => {
+      const perSlot = hasPrefixes && hypervisor !== "xen" ? 16 : 1;
+      return Math.min(cpus < 30 ? 110 : 250, interfaces * (addressesPerInterface - 1) * perSlot + 2);
+    });
   return Math.min(...limits);
 }
 
@@ -92,11 +95,18 @@ export function instanceTypesOf(group: Nodegroup, { template }: Revision): strin
 }
 
 /** The template that EKS itself launches from: the user's, with what that leaves out. A custom AMI gets no bootstrap data. */
-export function launchData(cluster: Cluster, group: Nodegroup, revision: Revision): RequestLaunchTemplateData {
+export function launchData(
+  cluster: Cluster,
+  group: Nodegroup,
+  revision: Revision,
+  cniValues = "",
+): RequestLaunchTemplateData {
   const data = (revision.template?.LaunchTemplateData ?? {}) as RequestLaunchTemplateData;
   const family = AMI_TYPES[group.amiType ?? ""]?.family;
   const merge = family === "al2023" ? withNodeConfig : withSettings;
-  const maxPods = maxPodsOf(instanceTypesOf(group, revision));
+  const hasPrefixes =
+    cluster.kubernetesNetworkConfig?.ipFamily === "ipv6" || /ENABLE_PREFIX_DELEGATION\W+true/.test(cniValues);
+  const maxPods = maxPodsOf(instanceTypesOf(group, revision), hasPrefixes);
   const merged = family && merge(decodeUserData(data.UserData), cluster, allMarksOf(group, revision), maxPods);
   const [primary, ...otherInterfaces] = data.NetworkInterfaces ?? [];
   // Any security group in the template keeps the cluster's off the nodes.

@@ -48,6 +48,7 @@ export class GroupResources {
     private readonly cluster: Cluster,
     private readonly group: Nodegroup,
     id: string,
+    private readonly cniValues: () => string | undefined,
   ) {
     this.name = `eks-${group.nodegroupName}-${id}`;
     this.ownName = `eks-${id}`;
@@ -132,7 +133,10 @@ export class GroupResources {
   }
 
   private dataOf(revision: Revision): RequestLaunchTemplateData {
-    return { ...launchData(this.cluster, this.group, revision), IamInstanceProfile: { Name: this.ownName } };
+    return {
+      ...launchData(this.cluster, this.group, revision, this.cniValues()),
+      IamInstanceProfile: { Name: this.ownName },
+    };
   }
 
   private policyOf(Version: string, revision: Revision): MixedInstancesPolicy {

@@ -58,8 +58,8 @@ export function judgeAddonVersion(name: string, kubernetes: string, asked?: stri
   return version;
 }
 
-/** Configuration values are a JSON or YAML object. The add-on's own schema is not known here. */
-export function judgeConfiguration(text = ""): Record<string, unknown> {
+/** Configuration values are a JSON or YAML object. Of the add-ons' own schemas, only the CNI's strings are known here. */
+export function judgeConfiguration(addon: string, text = ""): Record<string, unknown> {
   const refusal = (why: string): Error =>
     invalidParameter(`ConfigurationValue provided in request is not supported: ${why}`);
   let values: unknown;
@@ -69,6 +69,11 @@ export function judgeConfiguration(text = ""): Record<string, unknown> {
     throw refusal("it is neither JSON nor YAML");
   }
   if (typeof values !== "object" || Array.isArray(values)) throw refusal("it must be an object");
+  const { env, enableNetworkPolicy } = addon === "vpc-cni" ? (values as Record<string, object | undefined>) : {};
+  for (const [key, value] of Object.entries({ ...env, enableNetworkPolicy })) {
+    if (value !== undefined && typeof value !== "string")
+      throw refusal(`Json schema validation failed with error: [${key}: ${typeof value} found, string expected]`);
+  }
   return values as Record<string, unknown>;
 }
 

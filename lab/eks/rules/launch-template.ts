@@ -1,6 +1,6 @@
-import type { ResponseLaunchTemplateData } from "@aws-sdk/client-ec2";
+import type { LaunchTemplateEbsBlockDevice, ResponseLaunchTemplateData } from "@aws-sdk/client-ec2";
 import { parse as parseToml } from "smol-toml";
-import { AMI_TYPES, type ImageKind } from "../../aws/images";
+import { AMI_TYPES, DATA_DEVICE, type ImageKind } from "../../aws/images";
 import { boundaryOf, decodeUserData } from "../../join/user-data";
 import { invalidParameter } from "../errors";
 
@@ -17,6 +17,29 @@ function checkUserData(encoded: string, { family }: ImageKind): void {
   }
 }
 
+const IOPS = { gp3: [3000, 80_000, 500], io1: [100, 64_000, 50], io2: [100, 256_000, 1000] } as const;
+
+/** What RunInstances refuses in the dry run that EKS makes. */
+function checkVolume(ebs: LaunchTemplateEbsBlockDevice, snapshotGiB: number): void {
+  const { VolumeType: type = "gp3", VolumeSize: size = snapshotGiB, Iops: iops, Throughput: throughput } = ebs;
+  if (size < snapshotGiB)
+    throw invalidParameter(`Volume of size ${size}GB is smaller than snapshot, expect size >= ${snapshotGiB}GB`);
+  if (size > (["gp3", "io2"].includes(type) ? 65_536 : 16_384))
+    throw invalidParameter(`Volume of ${size}GiB is too large`);
+  if (type in IOPS ? !iops && type !== "gp3" : iops)
+    throw invalidParameter(`The parameter iops is ${iops ? "not supported" : "required"} for ${type} volumes`);
+  if (throughput && type !== "gp3")
+    throw invalidParameter(`The parameter throughput is not supported for ${type} volumes`);
+  if (iops) {
+    const [least, most, ratio] = IOPS[type as keyof typeof IOPS];
+    if (iops < least || iops > most) throw invalidParameter(`Volume iops of ${iops} is out of range for ${type}`);
+    if (iops > Math.max(size * ratio, type === "gp3" ? least : 0))
+      throw invalidParameter(`Iops to volume size ratio is too high; maximum is ${ratio}`);
+  }
+  if (throughput && throughput / (iops ?? 3000) > 0.25)
+    throw invalidParameter("Throughput (MiBps) to iops ratio is too high; maximum is 0.250000 MiBps per iops");
+}
+
 /** Refuses what EKS sets itself for a managed group, and user data that it could not merge with its own. */
 export function checkTemplate(data: ResponseLaunchTemplateData, amiType: string): void {
   const forbidden = {
@@ -31,4 +54,6 @@ export function checkTemplate(data: ResponseLaunchTemplateData, amiType: string)
   if (what) throw invalidParameter(`The launch template of a node group must not specify ${what}.`);
   const kind = AMI_TYPES[amiType];
   if (kind && data.UserData) checkUserData(data.UserData, kind);
+  for (const { DeviceName, Ebs } of data.BlockDeviceMappings ?? [])
+    if (Ebs) checkVolume(Ebs, kind && DeviceName === DATA_DEVICE[kind.family] ? 20 : 1);
 }

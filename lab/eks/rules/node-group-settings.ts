@@ -54,7 +54,10 @@ export function checkSizes({ minSize = 0, desiredSize = 0, maxSize = 0 }: Nodegr
   }
 }
 
-export function judgeUpdateConfig(config: NodegroupUpdateConfig = {}): NodegroupUpdateConfig {
+export function judgeUpdateConfig(
+  { maxSize = 0 }: NodegroupScalingConfig,
+  config: NodegroupUpdateConfig = {},
+): NodegroupUpdateConfig {
   const { maxUnavailable, maxUnavailablePercentage, updateStrategy = "DEFAULT" } = config;
   checkOneOf("updateStrategy", updateStrategy, ["DEFAULT", "MINIMAL"]);
   if (maxUnavailable !== undefined && maxUnavailablePercentage !== undefined) {
@@ -62,6 +65,8 @@ export function judgeUpdateConfig(config: NodegroupUpdateConfig = {}): Nodegroup
   }
   const amount = maxUnavailable ?? maxUnavailablePercentage ?? 1;
   if (amount < 1 || amount > 100) throw invalidParameter("maxUnavailable and its percentage must be from 1 to 100.");
+  if (maxUnavailable && maxUnavailable > maxSize)
+    throw invalidParameter(`maxUnavailable ${maxUnavailable} can't be greater than max size ${maxSize}`);
   return maxUnavailablePercentage ? config : { ...config, maxUnavailable: amount };
 }
 
@@ -89,7 +94,8 @@ export function judgeGroupConfigUpdate(group: Nodegroup, changes: ConfigChanges)
     fields.scalingConfig = { ...group.scalingConfig, ...changes.scalingConfig };
     checkSizes(fields.scalingConfig);
   }
-  if (changes.updateConfig) fields.updateConfig = judgeUpdateConfig(changes.updateConfig);
+  if (changes.updateConfig)
+    fields.updateConfig = judgeUpdateConfig(fields.scalingConfig ?? group.scalingConfig ?? {}, changes.updateConfig);
   if (changes.nodeRepairConfig) fields.nodeRepairConfig = changes.nodeRepairConfig;
   if (Object.keys(fields).length === 0) throw invalidParameter("The request names nothing to update.");
   return fields;

@@ -28,7 +28,7 @@ function checkInstanceTypes(names: string[], amiType: string): void {
   for (const name of names) {
     const type = instanceType(name);
     if (!type) throw invalidParameter(`The following supplied instance types do not exist: [${name}]`);
-    if (kind && type.arch !== kind.arch) {
+    if (kind && (type.arch !== kind.arch || (kind.family === "al2023" && name.startsWith("a1.")))) {
       throw invalidParameter(`[${name}] is not a valid instance type for requested amiType ${amiType}`);
     }
   }
@@ -137,7 +137,7 @@ export function judgeGroupCreate(request: GroupRequest, facts: GroupFacts): Node
     nodeRepairConfig,
     amiType: amiType as Nodegroup["amiType"],
     diskSize: template ? undefined : (request.diskSize ?? 20),
-    updateConfig: judgeUpdateConfig(request.updateConfig),
+    updateConfig: judgeUpdateConfig(scalingConfig, request.updateConfig),
   };
 }
 

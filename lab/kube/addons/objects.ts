@@ -162,6 +162,13 @@ const KNOWN: Readonly<Record<string, (parts: Parts) => AddonObject[]>> = {
     parts.budget("ebs-csi-controller"),
     parts.daemonSet("ebs-csi-node", "ebs-csi-node-sa"),
   ],
+  "aws-efs-csi-driver": (parts) => [
+    parts.global("storage.k8s.io/v1", "CSIDriver", "efs.csi.aws.com", { spec: { attachRequired: false } }),
+    parts.account("efs-csi-controller-sa"),
+    parts.account("efs-csi-node-sa"),
+    parts.deployment("efs-csi-controller", "efs-csi-controller-sa", 2),
+    parts.daemonSet("efs-csi-node", "efs-csi-node-sa"),
+  ],
 };
 
 /** What the add-on puts in the cluster, in the order in which it can be applied. */

@@ -19,6 +19,27 @@ function classFault(nodeClass: NodeClass | undefined): Fault | undefined {
   return ready.status === "True" ? undefined : { reason: ready.reason, message: ready.message };
 }
 
+const NAME = /^(?=.{1,63}$)[a-z\d]([\w.-]*[a-z\d])?$/i;
+
+/** What Karpenter finds only once a pool is stored. */
+export function validationFault({ spec: { template } }: NodePool): Fault | undefined {
+  const { taints = [], startupTaints = [], requirements } = template.spec;
+  const pairs = [...taints, ...startupTaints].map(({ key, effect }) => `${key}=${effect}`);
+  const names = [
+    ...Object.keys(template.metadata?.labels ?? {}).map((key) => key.replace(/^[a-z\d.-]+\//, "")),
+    ...[
+      ...requirements.flatMap(({ values = [] }) => values),
+      ...[...taints, ...startupTaints].map(({ value }) => value ?? ""),
+    ].filter(Boolean),
+  ];
+  const [twice, bad] = [
+    pairs.find((pair, index) => pairs.indexOf(pair) < index),
+    names.find((name) => !NAME.test(name)),
+  ];
+  const message = twice ? `duplicate taint Key/Effect pair ${twice}` : bad !== undefined && `invalid value: ${bad}`;
+  return message ? { reason: "NodePoolValidationFailed", message } : undefined;
+}
+
 export function classOf(pool: NodePool, classes: NodeClass[]): NodeClass | undefined {
   return classes.find(({ metadata }) => metadata.name === pool.spec.template.spec.nodeClassRef.name);
 }
@@ -49,7 +70,7 @@ async function reconcilePool({ api, classes, claims }: Context, pool: NodePool):
       sum([NOTHING, former, ...own.map((claim) => ({ ...amounts(claim.status?.capacity), nodes: 1 }))]),
     ),
     conditions: conditionsFor(pool, {
-      ValidationSucceeded: undefined,
+      ValidationSucceeded: validationFault(pool),
       NodeClassReady: classFault(classOf(pool, classes.list())),
     }),
   };

@@ -110,6 +110,7 @@ kinds:
           properties:
             associatePublicIPAddress: *flag
             enableV4Egress: *flag
+            sourceDestCheck: { type: string }
             httpsProxy: { type: string, maxLength: 255 }
             noProxy: { type: array, maxItems: 50, items: { type: string, maxLength: 255 } }
             ipv4PrefixSize: { type: string, enum: [Auto, "32"] }
@@ -199,6 +200,13 @@ kinds:
         certificateARNs: *texts
         inboundCIDRs: *texts
         prefixListsIDs: *texts
+        minimumLoadBalancerCapacity:
+          type: object
+          required: [capacityUnits]
+          properties: { capacityUnits: { type: integer, minimum: 0 } }
+        ipamConfiguration:
+          type: object
+          properties: { ipv4IPAMPoolId: { type: string } }
         loadBalancerAttributes: *attributes
         group:
           type: object

@@ -1,9 +1,10 @@
-import { autoModeLabels, autoModeRefusal } from "../../../src/eks/auto-mode-types";
+import { autoModeLabels, autoModeLists, autoModeRefusal } from "../../../src/eks/auto-mode-types";
 import { INSTANCE_TYPES, type InstanceType } from "../../../src/eks/instance-types";
 import { AUTO_MODE_LABELS, KARPENTER_LABELS, LABEL, LABEL_ALIASES } from "../../../src/eks/kubernetes/labels";
 import { quantityValue } from "../../../src/eks/kubernetes/quantity";
 import { admits, type Labels, type Requirement, satisfies } from "../../../src/eks/kubernetes/requirements";
 import { nodeResources, type Resources } from "../../../src/eks/node-resources";
+import { byPrice, PRICE_TABLE } from "../../../src/eks/prices";
 import type { NodeClass, NodePool } from "../auto-mode/objects";
 
 /** A pool that may launch, with its class. */
@@ -26,14 +27,10 @@ export interface Offering {
   allocatable: Resources;
 }
 
-function devices({ gpus, accelerators }: InstanceType): number {
-  const all = gpus ?? accelerators;
-  return all ? 1 + all.count : 0;
-}
-
-/** Karpenter takes the cheapest type. The catalog has no prices, so size stands in for them. */
-const SMALLEST_FIRST = INSTANCE_TYPES.filter((type) => !autoModeRefusal(type))
-  .sort((a, b) => devices(a) - devices(b) || a.cpus - b.cpus || a.memoryMiB - b.memoryMiB)
+/** Karpenter takes the cheapest type. One that AWS does not list for Auto Mode is the last resort. */
+const CHEAPEST_FIRST = INSTANCE_TYPES.filter((type) => !autoModeRefusal(type))
+  .sort(byPrice(PRICE_TABLE))
+  .sort((a, b) => Number(autoModeLists(b)) - Number(autoModeLists(a)))
   .map((type) => ({ type, labels: withAliases(autoModeLabels(type)) }));
 
 /** Keys whose values come from the machine. A pool cannot conjure one by requiring it. */
@@ -92,7 +89,7 @@ export function sitesOf(
   );
 }
 
-/** The types that meet both the pool's requirements and these at the site, smallest first. */
+/** The types that meet both the pool's requirements and these at the site, cheapest first. */
 export function offeringsAt(site: Site, wanted: Requirement[]): Offering[] {
   const { metadata, spec } = site.pool.spec.template;
   const requirements = [...spec.requirements, ...wanted];
@@ -104,7 +101,7 @@ export function offeringsAt(site: Site, wanted: Requirement[]): Offering[] {
   const fixed = Object.entries(metadata?.labels ?? {}).filter(([key]) => WELL_KNOWN.has(key));
   const { ephemeralStorage, advancedCompute } = site.nodeClass.spec;
   const shape = { diskBytes: quantityValue(ephemeralStorage.size), maxPods: advancedCompute?.kubelet?.maxPods };
-  return SMALLEST_FIRST.filter(({ type }) => type.spot || site.labels[LABEL.capacityType] !== "spot")
+  return CHEAPEST_FIRST.filter(({ type }) => type.spot || site.labels[LABEL.capacityType] !== "spot")
     .filter(({ labels }) => satisfies(labels, ofType))
     .filter(({ labels }) => fixed.every(([key, value]) => (labels[key] ?? site.labels[key]) === value))
     .map(({ type, labels }) => ({ type, labels: { ...labels, ...site.labels }, ...nodeResources(type, shape) }));

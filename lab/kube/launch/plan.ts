@@ -37,7 +37,7 @@ export interface Plan {
 
 type Choices = [Offering, ...Offering[]];
 
-/** A node that is being filled. Each pod narrows its choice of types, and the smallest that is left is launched. */
+/** A node that is being filled. Each pod narrows its choice of types, and the cheapest that is left is launched. */
 interface Draft extends Host {
   site: Site;
   choices: Choices;
@@ -54,6 +54,7 @@ class Planner {
   private readonly drafts: Draft[] = [];
   private readonly daemons: { uid: string; spec: Pod["spec"]; requests: Resources }[];
   private readonly sources: Source[];
+  private vacant?: Host[];
 
   constructor(private readonly demand: Demand) {
     this.daemons = demand.daemonSets.flatMap(({ metadata: { uid }, spec: { template } }) =>
@@ -82,7 +83,7 @@ class Planner {
         (each) =>
           suits(pod.spec, each) &&
           fitsIn(sum([each.requests, needs]), each.allocatable) &&
-          keepsApart(pod, each, this.hosts),
+          keepsApart(pod, each, this.domainsFor(pod)),
       );
       if (node) {
         node.pods.push(pod);
@@ -100,7 +101,21 @@ class Planner {
     return [...this.nodes, ...this.drafts];
   }
 
-  /** A static pool's nodes are of its smallest type, whatever the pods need. */
+  /** To Karpenter, a zone in which a pool could launch counts in a spread, though it has no node yet. */
+  private domainsFor({ spec }: Pod): Host[] {
+    if (!spec.topologySpreadConstraints?.length) return this.hosts;
+    this.vacant ??= this.sources
+      .filter(({ pool }) => pool.spec.replicas === undefined)
+      .flatMap((source) => sitesOf(source, this.demand.region, [], () => 0))
+      .flatMap((site) => offeringsAt(site, []).slice(0, 1))
+      .map(({ labels }) => ({ labels, taints: [], pods: [] }));
+    const isOfSite = spec.topologySpreadConstraints.every(({ topologyKey }) =>
+      [LABEL.zone, LABEL.hostname].some((key) => key === topologyKey),
+    );
+    return isOfSite ? [...this.hosts, ...this.vacant] : this.hosts;
+  }
+
+  /** A static pool's nodes are of its cheapest type, whatever the pods need. */
   private fillStaticPool(source: Source): void {
     const { metadata, spec } = source.pool;
     while (this.hosts.filter(({ labels }) => labels[LABEL.nodePool] === metadata.name).length < (spec.replicas ?? 0)) {
@@ -112,6 +127,13 @@ class Planner {
   }
 
   private openFor(pod: Pod, needs: Resources): boolean {
+    // Karpenter passes over a pod that selects on the names of nodes.
+    const { nodeSelector, affinity } = pod.spec;
+    const required = JSON.stringify([
+      nodeSelector,
+      affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution,
+    ]);
+    if (required.includes(`"${LABEL.hostname}"`) || required.includes('"matchFields"')) return false;
     for (const source of this.sources) {
       const { replicas, template } = source.pool.spec;
       if (replicas !== undefined || untolerated(template.spec.taints ?? [], pod.spec.tolerations).length > 0) continue;
@@ -139,7 +161,7 @@ class Planner {
   }
 
   private add(draft: Draft, pod: Pod, needs: Resources): boolean {
-    if (!keepsApart(pod, draft, this.hosts)) return false;
+    if (!keepsApart(pod, draft, this.domainsFor(pod))) return false;
     const requests = sum([draft.requests, needs]);
     const fitting = draft.choices.filter(({ labels, allocatable }) => {
       if (!fitsIn(requests, allocatable)) return false;

@@ -1,11 +1,15 @@
 import { addonsOf } from "../../config/addons";
+import { madeNamespaces } from "../../config/names";
+import { groupsOf } from "../../config/node-groups";
 import { nearMiss } from "../../diagnostics/suggest";
-import { ADDONS } from "../../eks/addons";
+import { deploymentKeyOf } from "../../eks/addon-pods";
+import { ADDONS, namespaceOfAddon } from "../../eks/addons";
 import { BUILT_IN_NAMESPACES } from "../../eks/kubernetes/kinds";
-import { hasNodeFor, podWith } from "../../fit/any-node";
+import { titleOf } from "../../eks/kubernetes/object";
+import { hasNodeFor } from "../../fit/any-node";
+import { addonWorkload } from "../../fit/configured-groups";
 import { ofKind } from "../../manifests/manifest";
 import { configRule, type Rule } from "../rule";
-import { madeNamespaces } from "../../config/names";
 
 export const addonRules: Rule[] = [
   configRule({
@@ -42,25 +46,67 @@ export const addonRules: Rule[] = [
       "An add-on that runs as a Deployment stays DEGRADED, and fails the deploy, in a cluster with no node for it.",
     reads: ["autoMode", "manifests", "nodeGroups"],
     *check(config, { manifests }) {
-      const deployments = addonsOf(config).filter(({ stack }) => stack === "kube");
-      // AWS's add-ons tolerate this one taint.
-      const pod = podWith({ tolerations: [{ key: "CriticalAddonsOnly", operator: "Exists" }] });
-      if (
-        !deployments.length ||
-        hasNodeFor(
-          pod,
-          config,
-          manifests.map(({ object }) => object),
-        )
-      )
-        return;
-      for (const { name, isImplied } of deployments) {
-        const why = Object.keys(config.nodeGroups).length ? ": each node group is empty or tainted" : "";
+      const objects = manifests.map(({ object }) => object);
+      for (const addon of addonsOf(config)) {
+        const { name, isImplied } = addon;
+        const workload = addonWorkload(addon);
+        if (!workload || hasNodeFor(workload, config, objects)) continue;
+        const why = Object.keys(config.nodeGroups).length
+          ? ": each node group is empty, full, tainted or not selected"
+          : "";
+        const key = ["addons", name, "configuration", ...deploymentKeyOf(name), "tolerations"].join(".");
         yield {
           path: isImplied ? ["nodeGroups"] : ["addons", name],
           message: `${name} has nowhere to run${why}. The deploy would wait 20 minutes for it, and fail.`,
-          fix: "turn on a built-in pool, or add a NodePool, or a node group with a node and no taint.",
+          fix: `turn on a built-in pool, add a NodePool or a node group with room and no taint, or set ${key}.`,
         };
+      }
+    },
+  }),
+  configRule({
+    id: "dns-missing",
+    severity: "error",
+    about: "Pods on node groups resolve no name without CoreDNS. Only Auto Mode's nodes have it built in.",
+    reads: ["autoMode", "manifests", "nodeGroups", "existingCluster", "adopted", "charts"],
+    *check(config, { manifests }) {
+      const groups = groupsOf(config);
+      if (config.addons.coredns !== false || !groups.length || config.existingCluster || config.adopted) return;
+      const isOwn = Object.values(config.charts).some(({ chart }) => chart.includes("coredns"));
+      if (isOwn || ofKind(manifests, "Service").some(({ name }) => name === "kube-dns")) return;
+      yield {
+        path: ["addons", "coredns"],
+        severity: config.autoMode || groups.every(({ size }) => size.initial === 0) ? "warning" : "error",
+        message: "With CoreDNS off, no pod on a node group can resolve a name.",
+        fix: "remove this line. If the groups are tainted, give it addons.coredns.configuration.tolerations.",
+      };
+    },
+  }),
+  configRule({
+    id: "pod-identity-duplicate",
+    severity: "error",
+    about: "A service account can have one Pod Identity association, and an add-on with a role makes its own.",
+    reads: ["addons", "serviceAccounts"],
+    *check(config) {
+      for (const { name, role, podIdentityRoles = {} } of addonsOf(config)) {
+        for (const account of role ? [role.serviceAccount] : Object.keys(podIdentityRoles)) {
+          const key = `${namespaceOfAddon(name)}/${account}`;
+          if (config.serviceAccounts[key]?.identity !== "podIdentity") continue;
+          const message = `The add-on ${name} gives ${key} a role already, and EKS refuses a second.`;
+          yield { path: ["serviceAccounts", key], message, fix: `move its rights to addons.${name}.role.` };
+        }
+      }
+    },
+  }),
+  configRule({
+    id: "cni-object-ignored",
+    severity: "warning",
+    about: "Auto Mode's nodes read no SecurityGroupPolicy and no ENIConfig.",
+    reads: ["autoMode", "nodeGroups"],
+    *check({ autoMode, nodeGroups }, { manifests }) {
+      if (!autoMode || Object.keys(nodeGroups).length) return;
+      for (const manifest of manifests.filter(({ kind }) => ["SecurityGroupPolicy", "ENIConfig"].includes(kind))) {
+        const fix = "set podSubnetSelectorTerms and podSecurityGroupSelectorTerms in a NodeClass.";
+        yield { manifest, path: ["kind"], message: `Auto Mode ignores ${titleOf(manifest)}.`, fix };
       }
     },
   }),

@@ -1,13 +1,13 @@
 import { memoize } from "es-toolkit/function/memoize";
 import { groupsOf } from "../../config/node-groups";
 import { builtInPools, type Config } from "../../config/resolve";
-import type { Path } from "../../data/values";
+import { type Path, valueAt } from "../../data/values";
 import { LABEL } from "../../eks/kubernetes/labels";
 import { titleOf } from "../../eks/kubernetes/object";
 import { admits } from "../../eks/kubernetes/requirements";
 import { hasNodeFor, podWith } from "../../fit/any-node";
 import { type PoolTypes, poolTypes, withCurrentKey } from "../../fit/pool-types";
-import { type Manifest, mapAt, ofKind } from "../../manifests/manifest";
+import { listAt, type Manifest, mapAt, ofKind, textAt } from "../../manifests/manifest";
 import { autoModePools, NODE_LABELS, NODE_SPEC, type PlacedRequirement, requirementsOf, valuesFault } from "../pools";
 import { configRule, objectRule, type Rule } from "../rule";
 
@@ -59,6 +59,25 @@ export const capacityRules: Rule[] = [
     },
   }),
   objectRule(autoModePools, {
+    id: "reservation-missing",
+    severity: "warning",
+    about: "A pool that allows only `reserved` capacity needs a class that selects capacity reservations.",
+    *check(pool, { manifests }) {
+      const asked = constraintsOf(pool).filter(({ key }) => key === LABEL.capacityType);
+      const allows = (type: string): boolean => asked.every((each) => admits(each, type));
+      if (!asked[0] || !allows("reserved") || allows("on-demand") || allows("spot")) return;
+      const name = textAt(pool, [...NODE_SPEC, "nodeClassRef", "name"]);
+      const nodeClass = ofKind(manifests, "NodeClass").find((each) => each.name === name);
+      if (nodeClass ? listAt(nodeClass, ["spec", "capacityReservationSelectorTerms"]).length : name !== "default")
+        return;
+      yield {
+        path: asked[0].path,
+        message: `${titleOf(pool)} allows only reserved capacity, and NodeClass "${name}" selects no reservation.\nIt would never launch a node.`,
+        fix: "add capacityReservationSelectorTerms to the class, or allow on-demand.",
+      };
+    },
+  }),
+  objectRule(autoModePools, {
     id: "nodepool-no-zone",
     severity: "error",
     about: "A pool that names zones must name one of the cluster's.",
@@ -91,6 +110,8 @@ export const capacityRules: Rule[] = [
       const groups = groupsOf(config);
       // An autoscaler may fill a group that starts empty.
       if (groups.some(({ size }) => size.initial === 0)) return;
+      // Whoever gives CoreDNS tolerations has tainted every node on purpose.
+      if (groups.length && valueAt(config.addons, ["coredns", "configuration", "tolerations"])) return;
       if (
         hasNodeFor(
           podWith({}),

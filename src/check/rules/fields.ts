@@ -1,5 +1,6 @@
 import { memoize } from "es-toolkit/function/memoize";
 import { isRecord } from "../../data/values";
+import { MOST_FINDINGS } from "../../diagnostics/finding";
 import { parseWith, type SchemaProblem } from "../../diagnostics/schema-problems";
 import { nearMiss } from "../../diagnostics/suggest";
 import { canonicalObject } from "../../eks/kubernetes/canonical";
@@ -34,8 +35,15 @@ const schemaProblems = memoize((manifest: Manifest): SchemaProblem[] => {
 });
 
 function* problemsOf({ manifests }: Subject, ...kinds: SchemaProblem["kind"][]): Iterable<Problem> {
+  let count = 0;
   for (const manifest of manifests) {
+    if (count > MOST_FINDINGS) {
+      const message = `More than ${MOST_FINDINGS} fields are at fault, so those of the objects from here on were not checked.`;
+      if (kinds.includes("invalid")) yield { manifest, path: [], message, fix: "mend the others, and check again." };
+      return;
+    }
     for (const { kind, path, message, fix } of schemaProblems(manifest)) {
+      count++;
       if (kinds.includes(kind)) yield { manifest, path, message: `${titleOf(manifest)}: ${message}`, fix };
     }
   }

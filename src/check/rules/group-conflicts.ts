@@ -19,6 +19,8 @@ function templateKeys({ disk, kubelet, securityGroups, ssh, launchTemplate, ...g
 
 // A group takes up to nine tags of ours, of the fifty that AWS allows.
 const MAX_TAGS = 41;
+// EKS's quota, until it is raised.
+const MOST_MANAGED_NODES = 450;
 
 export const groupConflictRule: Rule = groupRule({
   id: "group-setting-conflict",
@@ -50,6 +52,17 @@ export const groupConflictRule: Rule = groupRule({
     }
     if (group.os === "bottlerocket" && Object.keys(group.kubelet).length) {
       yield conflict(["kubelet"], "is for AL2023", "write Bottlerocket's settings as TOML under userData.");
+    }
+    if (type === "managed" && (group.update?.maxUnavailable ?? 0) > group.size.max) {
+      yield conflict(
+        ["update", "maxUnavailable"],
+        `is more than the group's ${group.size.max} nodes, which EKS refuses`,
+        "lower it.",
+      );
+    }
+    if (type === "managed" && group.size.max > MOST_MANAGED_NODES) {
+      const fix = "split the group, or waive this once the quota is raised.";
+      yield conflict(["size"], `is more than the ${MOST_MANAGED_NODES} nodes that EKS allows a managed group`, fix);
     }
     if (disk.throughput && disk.type !== "gp3") yield conflict(["disk", "throughput"], "is for gp3 only");
     if (disk.iops && disk.type === "gp2") yield conflict(["disk", "iops"], "cannot be set for gp2");

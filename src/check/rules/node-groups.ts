@@ -84,6 +84,12 @@ export const nodeGroupRules: Rule[] = [
         }
       }
       for (const [index, { key, effect }] of taints.entries()) {
+        if (type === "managed" && key.length > 63)
+          yield {
+            path: ["taints"],
+            message: `EKS takes at most 63 characters in a taint's key: ${key}.`,
+            fix: "shorten it.",
+          };
         if (taints[index - 1]?.key !== key || taints[index - 1]?.effect !== effect) continue;
         yield { path: ["taints"], message: `The taint ${key}:${effect} is listed twice.`, fix: "keep one." };
       }

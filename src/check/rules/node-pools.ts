@@ -1,6 +1,8 @@
 import { memoize } from "es-toolkit/function/memoize";
+import { labelKey, labelValue } from "../../config/kubernetes-names";
 import { isSet, type Path } from "../../data/values";
 import { nearMiss } from "../../diagnostics/suggest";
+import { cronFault } from "../../eks/kubernetes/cron";
 import { durationSeconds } from "../../eks/kubernetes/duration";
 import { AUTO_MODE_LABELS, KARPENTER_LABELS, LABEL, RESTRICTED_DOMAINS } from "../../eks/kubernetes/labels";
 import { titleOf } from "../../eks/kubernetes/object";
@@ -10,7 +12,7 @@ import {
   LONGEST_NODE_LIFE,
   nodePoolSpec,
 } from "../../manifests/kinds/node-pool";
-import { listAt, type Manifest, mapAt } from "../../manifests/manifest";
+import { listAt, type Manifest, mapAt, textAt } from "../../manifests/manifest";
 import { autoModePools, NODE_LABELS, NODE_SPEC, requirementsOf, valuesFault } from "../pools";
 import { type Fault, objectRule, type Rule } from "../rule";
 
@@ -70,7 +72,57 @@ function* conflicts(pool: Manifest): Iterable<Fault> {
   }
 }
 
+/** What Karpenter checks only once the pool is stored. */
+function* runtimeFaults(pool: Manifest): Iterable<Fault> {
+  const fault = (path: Path, what: string, fix: string): Fault => ({
+    path,
+    message: `${titleOf(pool)} would never be Ready: ${what}.`,
+    fix,
+  });
+  const seen = new Set<string>();
+  for (const list of ["taints", "startupTaints"]) {
+    for (const index of listAt(pool, [...NODE_SPEC, list]).keys()) {
+      const path = [...NODE_SPEC, list, index];
+      const [key, effect, value] = ["key", "effect", "value"].map((field) => textAt(pool, [...path, field]));
+      if (!key || !effect) continue;
+      if (seen.has(`${key}:${effect}`)) yield fault(path, `it has the taint ${key}:${effect} twice`, "keep one.");
+      if ((value?.length ?? 0) > 63) yield fault(path, "a taint's value has more than 63 characters", "shorten it.");
+      seen.add(`${key}:${effect}`);
+    }
+  }
+  const rule = "use up to 63 letters, digits, -, _ and ., with a letter or digit at each end.";
+  for (const key of Object.keys(mapAt(pool, NODE_LABELS)).filter((each) => !labelKey.safeParse(each).success))
+    yield fault([...NODE_LABELS, key], `"${key}" is no label key`, rule);
+  for (const { values, path, operator } of requirementsOf(pool)) {
+    const bad = values.find((value) => !labelValue.safeParse(value).success);
+    if (bad && !["Gt", "Lt"].includes(operator)) yield fault(path, `"${bad}" is no label value`, rule);
+  }
+}
+
 export const nodePoolRules: Rule[] = [
+  objectRule(autoModePools, {
+    id: "nodepool-not-ready",
+    severity: "error",
+    about:
+      "The API server stores a repeated taint, or a malformed label or value, and the pool then never becomes Ready.",
+    check: runtimeFaults,
+  }),
+  objectRule(autoModePools, {
+    id: "budget-schedule-invalid",
+    severity: "error",
+    about: "A budget whose schedule Karpenter cannot read stops all disruption, so nodes are never replaced.",
+    *check(pool) {
+      const budgets = ["spec", "disruption", "budgets"];
+      for (const index of listAt(pool, budgets).keys()) {
+        const path = [...budgets, index, "schedule"];
+        const schedule = textAt(pool, path) ?? "";
+        // Fewer fields are refused as a field's shape.
+        const why = /^@|(\S+\s+){4}\S/.test(schedule) && cronFault(schedule);
+        const fix = "write five cron fields. Sunday is 0, and a weekend is sat,sun.";
+        if (why) yield { path, message: `${titleOf(pool)} has a schedule that Karpenter cannot read: ${why}.`, fix };
+      }
+    },
+  }),
   objectRule(autoModePools, {
     id: "node-lifetime",
     severity: "error",

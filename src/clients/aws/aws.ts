@@ -35,8 +35,6 @@ export class Aws {
 
   /** Signs in, assumes the target's role, and refuses an account other than the target's. */
   static async connect(target: Target): Promise<Aws> {
-    // The notice is about later releases of the SDK, and the lock file holds one that supports Node 20.
-    process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
     const requestHandler = await requestSettings();
     const sts = clientOf(STS, target.region, {
       credentials: await credentialsFor(target, requestHandler),
@@ -75,6 +73,12 @@ export class Aws {
       "check the name, the region and your credentials. A new cluster needs `ekstack deploy` first.",
     );
   }
+}
+
+/** A client of a service that is not in the target's region, or account. Nobody is asked who the caller is. */
+export async function clientIn<T>(Service: ClientClass<T>, region: string, target: Target): Promise<T> {
+  const requestHandler = await requestSettings();
+  return clientOf(Service, region, { credentials: await credentialsFor(target, requestHandler), requestHandler });
 }
 
 /** The items of every page of an SDK paginator. */
@@ -127,6 +131,8 @@ async function requestSettings(): Promise<object> {
 }
 
 function clientOf<T>(Service: ClientClass<T>, region: string, access: Access): T {
+  // The notice is about later releases of the SDK, and the lock file holds one that supports Node 20.
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
   const client = new Service({ region, ...access, maxAttempts: 5 });
   // All clients have the same middleware stack, and share no type that says so.
   const { middlewareStack, config } = client as STS;

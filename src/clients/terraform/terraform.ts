@@ -8,7 +8,7 @@ import type { CloudBlock, HostedWorkspace } from "../terraform-cloud/hosted";
 import type { SynthesizedStack } from "./app";
 import { Interrupted, outlasting } from "./interrupt";
 import { diagnosticsIn, isError, type PlanJson, type SavedPlan } from "./plan-json";
-import { privateFolder } from "../private-folder";
+import { privateFolder } from "../../data/folders";
 
 type Result = execa.ExecaReturnValue & { all?: string };
 

@@ -180,6 +180,7 @@ export const COMMAND_READS = [
   ...eks("ListAccessEntries ListPodIdentityAssociations"),
   ...ec2("DescribeSecurityGroupRules"),
   ...scaling("DescribeAutoScalingGroups"),
+  "pricing:GetProducts",
 ];
 
 /** What `ekstack destroy` does about the things that a cluster leaves behind. */

@@ -4,7 +4,7 @@ import { counted } from "../../diagnostics/english";
 import { markdownCode, markdownTable, markdownText } from "../../diagnostics/markdown";
 import { isHarmless, type LabelledChange, NEW } from "./label";
 import type { Plan } from "./outcome";
-import { consequences, fieldsShown, inReadingOrder, labelsOf, notices, summary, valuesOf } from "./wording";
+import { consequences, costLines, fieldsShown, inReadingOrder, labelsOf, notices, summary, valuesOf } from "./wording";
 
 /** GitHub refuses a comment of more than 65,536 characters. The rest is room for headings and counts. */
 const MOST_BYTES = 62_000;
@@ -19,6 +19,7 @@ export function planMarkdown(plan: Plan, { isDrift = false } = {}): string {
     ...notices(plan).map(([headline, items]) =>
       [`**${markdownText(headline)}**`, ...items.map((item) => `- ${markdownText(item)}`)].join("\n"),
     ),
+    ...(plan.cost ? [costMarkdown(costLines(plan.cost))] : []),
     ...plan.warnings.map((warning) => `> **Warning:** ${warning.split("\n").map(markdownText).join("<br>")}`),
   ];
   const head = firstOf(paragraphs, MOST_NOTICE_BYTES);
@@ -56,6 +57,15 @@ export function planMarkdown(plan: Plan, { isDrift = false } = {}): string {
       ? [`<details><summary>${harmless.length} harmless</summary>`, ...table(harmless), "</details>"]
       : []),
   ].join("\n\n");
+}
+
+function costMarkdown([headline, items, origin]: ReturnType<typeof costLines>): string {
+  return [
+    `**${markdownText(headline)}**`,
+    ...items.map((item) => `- ${markdownText(item)}`),
+    "",
+    `<sub>${markdownText(origin)}</sub>`,
+  ].join("\n");
 }
 
 /** As many as have room, in order. */

@@ -1,4 +1,6 @@
 import { pathText } from "../../data/values";
+import { totalOf } from "../cost/items";
+import type { CostChange } from "./cost-change";
 import { isDestructive, type LabelledChange, type Risk } from "./label";
 
 /** A workload that runs now, and would have nowhere to run. */
@@ -27,6 +29,8 @@ export interface Plan {
   stranded: Stranded[];
   /** Present when the plan raises the Kubernetes version. */
   upgrade?: Upgrade;
+  /** Present when the plan changes the monthly cost. */
+  cost?: CostChange;
   /** True too where only the stacks' own records change. */
   hasChanges?: boolean;
 }
@@ -37,8 +41,11 @@ export function joinedPlans(plans: readonly Plan[]): Plan {
   const obstacles = more.flatMap(({ version, obstacles }) =>
     obstacles.map((each) => `Before the upgrade to ${version}: ${each}`),
   );
+  const costs = plans.flatMap((plan) => plan.cost ?? []);
+  const items = costs.flatMap((cost) => cost.items);
   return {
     upgrade,
+    cost: costs[0] && { ...costs[0], items, monthly: totalOf(items) },
     changes: plans.flatMap(({ changes }) => changes),
     warnings: [...plans.flatMap(({ warnings }) => warnings), ...obstacles],
     stranded: plans.flatMap(({ stranded }) => stranded),
@@ -60,7 +67,7 @@ export function isFailed(plan: Plan, failOn: readonly Risk[]): boolean {
 }
 
 /** What `--json` prints. */
-export function planData({ upgrade, changes, warnings, stranded }: Plan): object {
+export function planData({ upgrade, changes, warnings, stranded, cost }: Plan): object {
   return {
     upgrade,
     changes: changes.map((change) => ({
@@ -69,5 +76,6 @@ export function planData({ upgrade, changes, warnings, stranded }: Plan): object
     })),
     warnings,
     stranded,
+    cost,
   };
 }

@@ -3,16 +3,17 @@ import { valueAt } from "../../data/values";
 import type { Stacks } from "../../clients/terraform/app";
 import { diagnosticText, PlanRefused } from "../../clients/terraform/refusal";
 import { targetOf } from "../../clients/terraform/target";
+import { findingText, hasErrors } from "../../diagnostics/finding";
 import { ADDRESS, SECRET_VERSIONS, UPGRADE_CHECKED, WILL_DRAIN } from "../../eks/addresses";
 import { DEPLOY_CLUSTER_FIRST } from "../../eks/refusals";
+import { Refusal, todayOf } from "../../project/project";
 import { labelledChanges } from "./changes";
+import { costChangeOf } from "./cost-change";
 import type { LabelledChange } from "./label";
 import { bearsOnPods } from "./live/bearing";
 import { creationsOf, newOutputs, withOutputs } from "./new-outputs";
 import type { Plan } from "./outcome";
 import { chartObjectsOf, type PlanOptions, planStack, type StackChanges, type StackPlan } from "./stack-plan";
-import { findingText, hasErrors } from "../../diagnostics/finding";
-import { Refusal } from "../../project/project";
 
 export interface Plans {
   /** Of both stacks. */
@@ -112,6 +113,7 @@ export async function outcomeOf(stacks: Stacks, parts: readonly StackChanges[]):
     stranded: [],
     hasChanges: resources.some(({ mode, change }) => mode === "managed" && !change.actions.includes("no-op")),
   };
+  if (plan.hasChanges) plan.cost = await costChangeOf(resources, stacks.cluster.sources.config, todayOf({}));
   const isNew = resources.some(({ address, change }) => address === ADDRESS.cluster && !change.before);
   if (isNew || !resources.some(bearsOnPods)) return plan;
   return (await import("./live/outcome")).withLiveOutcome(plan, resources, stacks);

@@ -3,7 +3,7 @@ import { pathText } from "../../data/values";
 import { counted } from "../../diagnostics/english";
 import { isHarmless, type LabelledChange, NEW } from "./label";
 import type { Plan } from "./outcome";
-import { consequences, fieldsShown, inReadingOrder, labelsOf, notices, summary, valuesOf } from "./wording";
+import { consequences, costLines, fieldsShown, inReadingOrder, labelsOf, notices, summary, valuesOf } from "./wording";
 
 /** Beyond this many, harmless new resources are only counted where the plan is to be brief. */
 const MOST_NEW_LISTED = 10;
@@ -47,6 +47,7 @@ export function planText(plan: Plan, { isBrief = false, isDrift = false }: Optio
   return [
     ...notices(plan).map(([headline, items]) => [headline, ...items].join("\n  ")),
     blocks.join("\n"),
+    plan.cost && (isBrief ? costLines(plan.cost)[0] : costLines(plan.cost).flat().join("\n  ")),
     ...plan.warnings.map((warning) => `Warning: ${warning}`),
     summary(plan, isDrift),
   ]

@@ -3,6 +3,8 @@ import { diffLines } from "diff";
 import { groupBy } from "es-toolkit/array/groupBy";
 import { counted, listText } from "../../diagnostics/english";
 import { titleOf } from "../../eks/kubernetes/object";
+import { dollars } from "../cost/report";
+import type { CostChange } from "./cost-change";
 import { SENSITIVE, UNKNOWN } from "./fields";
 import { EFFECTS, type Field, IN_PLACE, isHarmless, type LabelledChange, NEW, RISKS } from "./label";
 import type { Plan } from "./outcome";
@@ -43,6 +45,25 @@ export function summary({ changes, stranded, hasChanges }: Plan, isDrift: boolea
   const what = `${counted(changes.length, "change")}${isDrift ? " outside the files" : ""}`;
   const pending = stranded.length ? ` ${counted(stranded.length, "workload")} would have nowhere to run.` : "";
   return `${what}${counts.length ? `: ${counts.join(", ")}` : ""}.${pending}`;
+}
+
+const MOST_COST_ITEMS = 10;
+
+/** The change in monthly cost, its largest items, and which prices these are. */
+export function costLines({ monthly, items, origin }: CostChange): [headline: string, items: string[], origin: string] {
+  const signed = (amount: number | null): string =>
+    amount === null ? "unknown" : `${amount < 0 ? "-" : "+"}${dollars(Math.abs(amount))}`;
+  const largest = items.toSorted(
+    (a, b) => Math.abs(b.monthly ?? Number.MAX_VALUE) - Math.abs(a.monthly ?? Number.MAX_VALUE),
+  );
+  const lines = largest.slice(0, MOST_COST_ITEMS).map((item) => `${signed(item.monthly)} ${item.name}: ${item.basis}`);
+  const more = items.length - lines.length;
+  const unknown = items.some((item) => item.monthly === null) ? ", and some that is not known" : "";
+  return [
+    `Monthly cost: ${signed(monthly)}${unknown}.`,
+    more ? [...lines, `and ${counted(more, "more item")}`] : lines,
+    origin,
+  ];
 }
 
 /** What a reader has to know before the changes: each a headline, and its items. */

@@ -7,7 +7,7 @@ import { ANY_VERSION, Terraform } from "../../clients/terraform/terraform";
 import { literal } from "../../data/terraform-text";
 import { valueAt } from "../../data/values";
 import type { StackName } from "../../eks/names";
-import { privateFolder } from "../../clients/private-folder";
+import { privateFolder } from "../../data/folders";
 
 /** A stack without its guards, on a state file of its own. It is only ever planned. */
 export class UnguardedStack {

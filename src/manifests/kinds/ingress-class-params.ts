@@ -45,6 +45,8 @@ export const ingressClassParamsSpec = z
     listeners: z.array(listener),
     tags: z.array(z.strictObject({ key: tagKey, value: z.string().max(256) })),
     loadBalancerAttributes: attributes,
+    minimumLoadBalancerCapacity: z.strictObject({ capacityUnits: z.int().min(0) }),
+    ipamConfiguration: z.strictObject({ ipv4IPAMPoolId: z.string() }).partial(),
   })
   .partial();
 export type IngressClassParamsSpec = z.output<typeof ingressClassParamsSpec>;

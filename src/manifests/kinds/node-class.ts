@@ -63,6 +63,8 @@ const advancedNetworking = z.strictObject({
   noProxy: z.array(z.string().max(255)).max(50),
   ipv4PrefixSize: z.enum(["Auto", "32"]),
   enableV4Egress: z.boolean(),
+  // The guide shows DisabledPrimaryENI, and no list of the others.
+  sourceDestCheck: z.string(),
   networkInterfaces: z.array(networkInterface.partial()),
 });
 

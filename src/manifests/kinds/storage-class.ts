@@ -1,7 +1,27 @@
 import { z } from "zod";
 import { annotationKey, labelKey } from "../../config/kubernetes-names";
+import type { Volume } from "../../eks/ebs";
 
 export const AUTO_MODE_PROVISIONER = "ebs.csi.eks.amazonaws.com";
+
+export function isEbsProvisioner(provisioner: unknown): boolean {
+  return [AUTO_MODE_PROVISIONER, "ebs.csi.aws.com", "kubernetes.io/aws-ebs"].includes(String(provisioner));
+}
+
+/** The volumes that an EBS StorageClass makes. The driver reads its parameters' names without regard to case. */
+export function volumeOf({ provisioner, parameters }: Record<string, unknown>): Volume & { iopsPerGB?: number } {
+  const given = new Map(
+    Object.entries(parameters ?? {}).map(([key, value]) => [
+      key.toLowerCase(),
+      typeof value === "object" ? "" : String(value),
+    ]),
+  );
+  const numberAt = (key: string): number | undefined => Number(given.get(key)) || undefined;
+  return {
+    type: given.get("type") || (provisioner === "kubernetes.io/aws-ebs" ? "gp2" : "gp3"),
+    ...{ iops: numberAt("iops"), iopsPerGB: numberAt("iopspergb"), throughput: numberAt("throughput") },
+  };
+}
 
 const areDistinct = (items: string[]): boolean => new Set(items).size === items.length;
 

@@ -1,10 +1,14 @@
 import { z } from "zod";
-import { check } from "../../../check/check";
+import { addonsOf } from "../../../config/addons";
 import { permissions } from "../../../config/fields";
+import { groupsOf } from "../../../config/node-groups";
 import { readConfig } from "../../../config/read";
+import type { Config } from "../../../config/resolve";
 import { addons } from "../../../config/workload-identity";
 import { isRecord, valueAt } from "../../../data/values";
 import { ADDONS, impliedAddons } from "../../../eks/addons";
+import { hasNodeFor } from "../../../fit/any-node";
+import { addonWorkload } from "../../../fit/configured-groups";
 import { parseYaml, unsourced } from "../../../yaml/parse";
 import { type Data, Draft } from "../draft";
 import type { Input } from "../input";
@@ -102,15 +106,30 @@ function roleOf(name: string, input: Input, { root, partition }: Context): Data 
 /** eksctl leaves an add-on DEGRADED until a node comes. Terraform would wait for it, and fail. */
 function turnOffWithoutNodes(listed: Map<string, Input>, { config, warnings }: Context): void {
   const { autoMode, nodeGroups, addons: wanted = {} } = config.data;
-  const names = new Set([...Object.keys(wanted as Data), ...(nodeGroups ? ["coredns"] : [])]);
-  // `check` knows which nodes can run an add-on, so it is asked about a config with only these nodes.
-  const probe = { name: "probe", region: "us-east-1", version: "1.99", autoMode, nodeGroups, addons: { coredns: {} } };
-  const findings = check(readConfig(unsourced(probe, "")).value, [], "");
-  if (!findings.some(({ rule }) => rule === "addon-without-nodes")) return;
-
+  const probeOf = (name: string, configuration: unknown): Config | undefined => {
+    const addons = { coredns: false, [name]: { configuration } };
+    return readConfig(
+      unsourced({ name: "probe", region: "us-east-1", version: "1.99", autoMode, nodeGroups, addons }, ""),
+    ).value?.config;
+  };
   const why = "No node could run it at the first deploy, which would wait for it and fail.";
-  for (const name of names) {
-    if (valueAt(ADDONS, [name, "daemonSetOnly"]) || valueAt(wanted, [name]) === false) continue;
+  for (const name of new Set([...Object.keys(wanted as Data), ...(nodeGroups ? ["coredns"] : [])])) {
+    const configuration = valueAt(wanted, [name, "configuration"]) as Data | undefined;
+    const probe = valueAt(wanted, [name]) !== false && probeOf(name, configuration);
+    const addon = probe && addonsOf(probe).find((each) => each.name === name);
+    const workload = addon && addonWorkload(addon);
+    if (!probe || !workload || hasNodeFor(workload, probe, [])) continue;
+    // A cluster is of no use without DNS.
+    const taints = name === "coredns" && groupsOf(probe).find(({ size }) => size.initial > 0)?.taints;
+    if (taints && taints.length && !configuration?.tolerations) {
+      const tolerations = [...new Set(["CriticalAddonsOnly", ...taints.map(({ key }) => key)])].map((key) => ({
+        key,
+        operator: "Exists",
+      }));
+      config.set(["addons", name, "configuration", "tolerations"], tolerations);
+      warnings.add("Every group with nodes is tainted, so CoreDNS was given tolerations for the first.");
+      continue;
+    }
     config.comments = config.comments.filter(({ path }) => path[0] !== "addons" || path[1] !== name);
     config.set(["addons", name], false, "turn on once there is a node without a taint");
     if (listed.has(name)) listed.get(name)?.unsupported(`${why} Turn it on once there is one.`);

@@ -1,5 +1,5 @@
 import { isRecord } from "../../../data/values";
-import { awsPolicy, NODE_POLICIES, SSM_POLICY } from "../../../eks/policies";
+import { awsPolicy, NODE_POLICIES, SSM_POLICY, unfilledIn } from "../../../eks/policies";
 import type { Draft } from "../draft";
 import type { Input } from "../input";
 import { type Context, EKSCTL_DEFAULT } from "./context";
@@ -46,7 +46,10 @@ export function importPermissions(
   document.at("Id").changed("An inline policy needs no id.");
   const statements = document.at("Statement");
   for (const statement of isRecord(statements.value) ? [statements] : statements.items()) {
-    if (role.add("statements", statement.value, statement) || statement.at("Effect").value !== "Deny") continue;
+    const isAdded = role.add("statements", statement.value, statement);
+    const unfilled = isAdded && unfilledIn(JSON.stringify(statement.value));
+    if (unfilled) statement.unsupported(`It holds ${unfilled}, which is written as it is. Fill it in.`);
+    if (isAdded || statement.at("Effect").value !== "Deny") continue;
     // Without a Deny the role could do more than it may, so `check` has to refuse this one.
     role.set(["statements", role.list("statements").length], statement.mapped().value);
   }

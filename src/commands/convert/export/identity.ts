@@ -1,14 +1,10 @@
 import { addonsOf } from "../../../config/addons";
 import { grantsOf } from "../../../eks/access";
 import type { ResolvedAddon } from "../../../eks/addon-options";
+import { namespaceOfAddon } from "../../../eks/addons";
 import type { Data } from "../draft";
 import { compact, nonEmpty } from "../omit-empty";
 import { type Context, policyDocument } from "./context";
-
-const ADDON_NAMESPACES: Record<string, string> = {
-  "amazon-cloudwatch-observability": "amazon-cloudwatch",
-  "external-dns": "external-dns",
-};
 
 export function exportAccess({ config, root }: Context): Data | undefined {
   root.mappedAt(["creatorAdmin", "authenticationMode"]);
@@ -81,7 +77,7 @@ export function exportAddons(context: Context): Data {
 
 function exportAddon(addon: ResolvedAddon, { config, root }: Context): Data {
   const { name, version, configuration, role, serviceAccountRoleArn, podIdentityRoles = {} } = addon;
-  const namespace = ADDON_NAMESPACES[name] ?? "kube-system";
+  const namespace = namespaceOfAddon(name);
   const hasOidc =
     config.iam.oidcProvider || Object.values(config.serviceAccounts).some(({ identity }) => identity === "irsa");
   const given = root.at("addons", name, "role");

@@ -1,0 +1,60 @@
+import { volumeFaults } from "../../eks/ebs";
+import { titleOf } from "../../eks/kubernetes/object";
+import { quantityValue } from "../../eks/kubernetes/quantity";
+import { isEbsProvisioner, volumeOf } from "../../manifests/kinds/storage-class";
+import { mapAt, ofKind, textAt } from "../../manifests/manifest";
+import { groupRule, objectRule, type Rule } from "../rule";
+import { nodeClasses } from "./node-classes";
+
+/** The snapshot of AL2023's root volume, and of Bottlerocket's data volume. */
+const IMAGE_GIB = 20;
+const STORAGE = ["spec", "ephemeralStorage"];
+
+export const diskRules: Rule[] = [
+  groupRule({
+    id: "disk-invalid",
+    severity: "error",
+    about: "A group's disk must hold the image, and keep to EBS's bounds on size, IOPS and throughput.",
+    *check({ disk, ami }) {
+      if (!ami && disk.sizeGiB < IMAGE_GIB) {
+        const message = `AWS's image takes ${IMAGE_GIB} GiB, so no instance would launch with ${disk.sizeGiB}.`;
+        yield { path: ["disk", "sizeGiB"], message, fix: `write ${IMAGE_GIB} or more.` };
+      }
+      for (const { key, why, fix } of volumeFaults(disk))
+        yield { path: ["disk", key], message: `No instance would launch: ${why}.`, fix };
+    },
+  }),
+  objectRule(nodeClasses, {
+    id: "ephemeral-storage-invalid",
+    severity: "error",
+    about: "A NodeClass's disk is a gp3 volume, with its bounds. The API server checks each number only alone.",
+    *check(nodeClass) {
+      const storage = mapAt(nodeClass, STORAGE);
+      const sizeGiB = Math.ceil((quantityValue(storage.size ?? "80Gi") ?? 0) / 2 ** 30);
+      const [iops, throughput] = [storage.iops, storage.throughput].map((each) =>
+        typeof each === "number" ? each : undefined,
+      );
+      // What is out of its own range has a finding already.
+      if ((iops && (iops < 3000 || iops > 16_000)) || (throughput ?? 0) > 1000 || sizeGiB > 60_000) return;
+      for (const { key, why, fix } of volumeFaults({ type: "gp3", sizeGiB, iops, throughput }))
+        yield { path: [...STORAGE, key], message: `${titleOf(nodeClass)} would launch no node: ${why}.`, fix };
+    },
+  }),
+  objectRule((manifests) => ofKind(manifests, "StorageClass"), {
+    id: "volume-invalid",
+    severity: "error",
+    about: "An EBS StorageClass must ask for a volume that EBS makes.",
+    *check(storageClass) {
+      const provisioner = textAt(storageClass, ["provisioner"]);
+      if (!isEbsProvisioner(provisioner)) return;
+      const { type, iops, iopsPerGB, throughput } = volumeOf(storageClass.object);
+      const start = `Claims on ${titleOf(storageClass)} would stay Pending`;
+      if (type.startsWith("io") && !iops && !iopsPerGB)
+        yield { path: ["parameters", "type"], message: `${start}: ${type} needs IOPS.`, fix: "add iops or iopsPerGB." };
+      // The driver brings IOPS within their bounds itself. With iopsPerGB they depend on the claim.
+      const faults = iopsPerGB ? [] : [...volumeFaults({ type, iops: iops && Math.max(iops, 3000), throughput })];
+      for (const { why, fix } of faults.filter(({ key }) => key === "throughput"))
+        yield { path: ["parameters", "throughput"], message: `${start}: ${why}.`, fix };
+    },
+  }),
+];

@@ -1,0 +1,96 @@
+// A group's image, its instance types, its version and the network have to agree.
+import { addonsOf } from "../../config/addons";
+import { nearMiss } from "../../diagnostics/suggest";
+import { instanceType, nameParts } from "../../eks/instance-types";
+import { AMI_TYPES, osOfAmiType } from "../../eks/node-groups";
+import { hardwareOf } from "../../eks/resolve-group";
+import { minorOf } from "../../eks/versions";
+import { addressingOf, podAddresses, takesPrefixes } from "../../eks/vpc-cni";
+import { groupRule, type Rule } from "../rule";
+
+const LAST_AL2_MINOR = 32;
+/** aws-node and kube-proxy need no address. */
+const HOST_PODS = 2;
+
+export const groupImageRules: Rule[] = [
+  groupRule({
+    id: "ami-type-invalid",
+    severity: "error",
+    about: "`amiType` must be one that EKS has for the group's version, its instance types and its `os`.",
+    reads: ["version"],
+    *check({ amiType, instanceTypes, os, launchTemplate, version }, config) {
+      if (!amiType) return;
+      const path = ["amiType"];
+      if (!AMI_TYPES.includes(amiType)) {
+        const near = nearMiss(amiType, AMI_TYPES);
+        const fix = near ? `write ${near}.` : "remove it: the image follows from os and instanceTypes.";
+        return yield { path, message: `EKS has no AMI type ${amiType}.`, fix };
+      }
+      if (amiType === "CUSTOM") {
+        const message = "CUSTOM is for a launch template that names an image.";
+        if (typeof launchTemplate !== "object") yield { path, message, fix: "remove it, and set ami." };
+        return;
+      }
+      if (amiType.startsWith("AL2_") && minorOf(version ?? config.version ?? "1.0") > LAST_AL2_MINOR)
+        yield { path, message: `Amazon Linux 2 ends with 1.${LAST_AL2_MINOR}.`, fix: "remove it, for AL2023." };
+      const arch = amiType.includes("ARM_64") ? "arm64" : "amd64";
+      const other = instanceTypes.find((name) => hardwareOf(name).arch !== arch);
+      if (other) {
+        const message = `${amiType} is an ${arch} image, and ${other} is not ${arch}.`;
+        yield { path, message, fix: "remove amiType: the image follows from the instance types." };
+      }
+      if (os !== osOfAmiType(amiType))
+        yield { path: ["os"], message: `${amiType} is not ${os}.`, fix: "remove os, which follows amiType." };
+    },
+  }),
+  groupRule({
+    id: "instance-type-unfit",
+    severity: "error",
+    about:
+      "An instance type must be able to run the image, be sold as the group buys it, and hold the cluster's addresses.",
+    reads: ["ipFamily"],
+    *check({ instanceTypes, os, ami, amiType, capacityType }, { ipFamily }) {
+      for (const [index, name] of instanceTypes.entries()) {
+        const [type, path] = [instanceType(name), ["instanceTypes", index]];
+        const { family, category } = nameParts(name);
+        if (family === "a1" && os === "al2023" && !ami && (amiType ?? "AL2023").startsWith("AL2023"))
+          yield {
+            path,
+            message: `AL2023 does not boot on ${name}: it needs Graviton2 or later.`,
+            fix: "use t4g or m7g.",
+          };
+        if (category === "mac") yield { path, message: `${name} runs only macOS.`, fix: "use a type that runs Linux." };
+        if (type && !type.spot && capacityType === "spot")
+          yield { path, message: `${name} is not sold as spot.`, fix: "take another type, or onDemand." };
+        if (type && !takesPrefixes(type) && ipFamily === "ipv6")
+          yield {
+            path,
+            message: `Pods get IPv6 addresses only on Nitro, and ${name} is Xen.`,
+            fix: "use t3, m5 or newer.",
+          };
+      }
+    },
+  }),
+  groupRule({
+    id: "max-pods-without-addresses",
+    severity: "warning",
+    about: "The kubelet takes as many pods as `maxPods` says, and those that get no address never start.",
+    reads: ["addons", "ipFamily", "existingCluster"],
+    *check({ instanceTypes, maxPods, kubelet }, config) {
+      const cni = addonsOf(config).find(({ name }) => name === "vpc-cni");
+      if (!cni || config.existingCluster) return;
+      const [most, addressing] = [maxPods ?? Number(kubelet.maxPods), addressingOf(cni.configuration, config.ipFamily)];
+      const type = instanceTypes
+        .flatMap((name) => instanceType(name) ?? [])
+        .find((each) => podAddresses(each, addressing) + HOST_PODS < most);
+      if (!type) return;
+      const addresses = podAddresses(type, addressing);
+      const mayDelegate = !addressing.prefixes && takesPrefixes(type);
+      yield {
+        path: maxPods ? ["maxPods"] : ["kubelet", "maxPods"],
+        message: `${type.name} has ${addresses} addresses for pods, and the kubelet would take ${most}. The rest would never start.`,
+        fix: `write ${addresses + HOST_PODS}${mayDelegate ? ', or set addons.vpc-cni.configuration.env.ENABLE_PREFIX_DELEGATION: "true"' : ""}.`,
+      };
+    },
+  }),
+];

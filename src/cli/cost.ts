@@ -1,0 +1,42 @@
+import type { Command } from "commander";
+import { Failure } from "../diagnostics/failure";
+import { type ProjectOptions, withProjectOptions } from "./project";
+
+const EXAMPLES = `
+Examples:
+  ekstack cost            the cluster, with its own manifests and charts
+  ekstack cost deploy/    and the nodes, volumes and load balancers of these workloads`;
+
+export function addCost(program: Command): void {
+  withProjectOptions(program.command("cost"))
+    .description("estimate what a month of the cluster and its workloads costs")
+    .argument("[path...]", "files, folders or - for stdin, with workloads to add")
+    .option("--offline", "use ekstack's table of prices, even with credentials")
+    .option("--json", "print one JSON object")
+    .addHelpText("after", EXAMPLES)
+    .action(cost);
+}
+
+async function cost(paths: string[], options: ProjectOptions & { offline?: true }): Promise<void> {
+  const { appliedWith, readableProject } = await import("../project/fit-paths");
+  const { todayOf } = await import("../project/project");
+  const { findingText, hasErrors } = await import("../diagnostics/finding");
+  const { costOf } = await import("../commands/cost/cost");
+  const { pricesFor } = await import("../commands/cost/prices");
+  const files = readableProject({ config: options.config, variables: options.var });
+  const { config } = files.source;
+  const charts = files.charts.length
+    ? await (await import("../commands/charts/render")).renderCharts(files.charts, config.version)
+    : { value: [], findings: [] };
+  const { all, ...read } = appliedWith(paths, files, charts.value);
+  const findings = [...charts.findings, ...read.findings].filter(({ rule }) => rule !== "placeholder-unknown");
+  if (findings.length) console.error(`${findings.map(findingText).join("\n\n")}\n`);
+  if (hasErrors(findings)) throw new Failure("Some files could not be read, so any total would be too low.");
+
+  const today = todayOf({});
+  const objects = all.map(({ object }) => object);
+  const result = costOf(config, objects, await pricesFor(config, today, options.offline), today);
+  console.log(
+    options.json ? JSON.stringify(result, null, 2) : (await import("../commands/cost/report")).costText(result),
+  );
+}

@@ -1,0 +1,125 @@
+// AWS's Price List Query API.
+import { paginateGetProducts, PricingClient } from "@aws-sdk/client-pricing";
+import type { Prices, Rate } from "../../eks/prices";
+import { clientIn, type Target } from "./aws";
+
+/** It has endpoints in three regions, and each answers for all. */
+const ENDPOINT_REGION = "us-east-1";
+
+interface Product {
+  product: { attributes: { usagetype?: string } };
+  terms?: {
+    OnDemand?: Record<
+      string,
+      { priceDimensions: Record<string, { beginRange?: string; pricePerUnit: { USD?: string } }> }
+    >;
+  };
+}
+
+interface Query {
+  service: string;
+  filters?: Record<string, string>;
+  /** By usage type. */
+  rates?: Record<string, Rate>;
+}
+
+const QUERIES: Query[] = [
+  {
+    service: "AmazonEKS",
+    rates: { "AmazonEKS-Hours:perCluster": "cluster", "AmazonEKS-Hours:extendedSupport": "extendedSupport" },
+  },
+  {
+    service: "AmazonEC2",
+    filters: {
+      operatingSystem: "Linux",
+      tenancy: "Shared",
+      preInstalledSw: "NA",
+      capacitystatus: "Used",
+      marketoption: "OnDemand",
+    },
+  },
+  { service: "AmazonEC2", filters: { productFamily: "NAT Gateway" }, rates: { "NatGateway-Hours": "natGateway" } },
+  {
+    service: "AmazonEC2",
+    filters: { productFamily: "Storage" },
+    rates: {
+      "EBS:VolumeUsage": "volume.standard",
+      "EBS:VolumeUsage.piops": "volume.io1",
+      ...Object.fromEntries(
+        ["gp2", "gp3", "io2", "st1", "sc1"].map((type) => [`EBS:VolumeUsage.${type}`, `volume.${type}` as const]),
+      ),
+    },
+  },
+  {
+    service: "AmazonEC2",
+    filters: { productFamily: "System Operation" },
+    rates: {
+      "EBS:VolumeP-IOPS.piops": "volume.io1.iops",
+      ...Object.fromEntries(["gp3", "io2"].map((type) => [`EBS:VolumeP-IOPS.${type}`, `volume.${type}.iops` as const])),
+    },
+  },
+  {
+    service: "AmazonEC2",
+    filters: { productFamily: "Provisioned Throughput" },
+    rates: { "EBS:VolumeP-Throughput.gp3": "volume.gp3.gibps" },
+  },
+  { service: "AmazonVPC", rates: { "PublicIPv4:InUseAddress": "publicIpv4", "VpcEndpoint-Hours": "vpcEndpoint" } },
+  { service: "awskms", filters: { productFamily: "Encryption Key" }, rates: { "KMS-Keys": "kmsKey" } },
+  {
+    service: "AWSELB",
+    filters: { productFamily: "Load Balancer-Application" },
+    rates: { LoadBalancerUsage: "loadBalancer.application" },
+  },
+  {
+    service: "AWSELB",
+    filters: { productFamily: "Load Balancer-Network" },
+    rates: { LoadBalancerUsage: "loadBalancer.network" },
+  },
+];
+
+/** The region's code or name, as in APN1-, EU- and us-east-1-. TS- is for a trust store. */
+const REGION_PREFIX = /^((?!TS-|EKS-|KMS-)[A-Z]{2,4}\d?|[a-z]+-[a-z]+-\d)-/;
+
+/** The prices of the target's region. What the API does not list is absent. */
+export async function lookUpPrices(target: Target, today: string): Promise<Prices> {
+  const client = await clientIn(PricingClient, ENDPOINT_REGION, target);
+  const prices: Prices = {
+    region: target.region,
+    date: today,
+    source: "AWS's Price List API",
+    rates: {},
+    instances: {},
+    autoModeFees: {},
+  };
+  // One after another: the API allows few calls a second.
+  for (const { service: ServiceCode, filters, rates = {} } of QUERIES) {
+    const Filters = Object.entries({ regionCode: target.region, ...filters }).map(([Field, Value]) => ({
+      Type: "TERM_MATCH" as const,
+      Field,
+      Value,
+    }));
+    for await (const { PriceList = [] } of paginateGetProducts({ client }, { ServiceCode, Filters })) {
+      for (const item of PriceList) {
+        const product = JSON.parse(String(item)) as Product;
+        const [usageType, price] = [
+          product.product.attributes.usagetype?.replace(REGION_PREFIX, "") ?? "",
+          priceOf(product),
+        ];
+        const [, instance, managed] = /^BoxUsage:(.+)$|^EKS-Auto:(.+)-management-hours$/.exec(usageType) ?? [];
+        const rate = rates[usageType];
+        // A type that is announced and not yet sold is listed at zero.
+        if (!price) continue;
+        if (rate) prices.rates[rate] = price;
+        else if (instance) prices.instances[instance] = price;
+        else if (managed) prices.autoModeFees[managed] = price;
+      }
+    }
+  }
+  return prices;
+}
+
+/** Of the first tier. */
+function priceOf({ terms }: Product): number {
+  const tiers = Object.values(terms?.OnDemand ?? {}).flatMap(({ priceDimensions }) => Object.values(priceDimensions));
+  return Number(tiers.find(({ beginRange = "0" }) => Number(beginRange) === 0)?.pricePerUnit.USD);
+}

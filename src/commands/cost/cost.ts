@@ -1,0 +1,70 @@
+import type { Config } from "../../config/resolve";
+import { listText } from "../../diagnostics/english";
+import { titleOf } from "../../eks/kubernetes/object";
+import type { Prices } from "../../eks/prices";
+import type { KubeObject } from "../../fit/objects";
+import { type Item, itemsOf, totalOf } from "./items";
+import { nodeUsage, runsAtTimes, workloadsIn } from "./node-usage";
+import { loadBalancerUsage, volumeUsage } from "./object-usage";
+import type { Priced } from "./prices";
+import { savingsOf } from "./savings";
+import { configUsage, type Usage } from "./usage";
+
+/** What `--json` prints. */
+export interface Cost {
+  currency: "USD";
+  region: string;
+  /** The day of the prices. */
+  pricesOf: string;
+  pricesRegion: string;
+  origin: string;
+  /** Of the items whose price is known. */
+  monthly: number;
+  items: Item[];
+  savings: Item[];
+  leftOut: string[];
+}
+
+/** What these objects bring when they are applied under the config. */
+export function objectUsage(
+  config: Config,
+  objects: readonly KubeObject[],
+  prices: Prices,
+  workloads = workloadsIn(objects),
+): Usage[] {
+  return [
+    ...nodeUsage(config, objects, workloads, prices),
+    ...volumeUsage(config, objects, workloads),
+    ...loadBalancerUsage(config, objects),
+  ];
+}
+
+export function costOf(
+  config: Config,
+  objects: readonly KubeObject[],
+  { prices, origin }: Priced,
+  today: string,
+): Cost {
+  const workloads = workloadsIn(objects);
+  const usage = [...configUsage(config, today), ...objectUsage(config, objects, prices, workloads)];
+  const items = itemsOf(usage, prices);
+  const has = (kind: Usage["kind"]): boolean => usage.some((each) => each.kind === kind);
+  const jobs = workloads.filter(runsAtTimes);
+  const leftOut = [
+    "data transfer",
+    has("natGateway") && "data through NAT",
+    has("vpcEndpoint") && "data through endpoints",
+    has("loadBalancer") && "load balancers' capacity units",
+    has("cluster") && config.logging.types.length > 0 && "the control plane's logs",
+    has("kmsKey") && "calls to KMS",
+    usage.some((each) => each.kind === "instances" && /^t\d/.test(each.type)) && "CPU credits",
+    jobs.length > 0 && `nodes for ${listText(jobs.map(titleOf), "and", 3)}`,
+    workloads.length
+      ? "what autoscalers add"
+      : Boolean(config.autoMode) && "Auto Mode's nodes: name your workloads' files to add them",
+  ].filter((each) => each !== false);
+  return {
+    ...{ currency: "USD", region: config.region, pricesOf: prices.date, pricesRegion: prices.region, origin },
+    ...{ monthly: totalOf(items), items, savings: savingsOf(usage, prices), leftOut },
+  };
+}

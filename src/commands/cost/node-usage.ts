@@ -1,0 +1,90 @@
+// The nodes that Auto Mode would launch for the workloads among some objects.
+import { groupBy } from "es-toolkit/array/groupBy";
+import { addonsOf } from "../../config/addons";
+import type { Config } from "../../config/resolve";
+import { valueAt } from "../../data/values";
+import { listText } from "../../diagnostics/english";
+import { LABEL } from "../../eks/kubernetes/labels";
+import { titleOf } from "../../eks/kubernetes/object";
+import { quantityValue } from "../../eks/kubernetes/quantity";
+import type { Prices } from "../../eks/prices";
+import { configuredCapacity } from "../../fit/configured";
+import { addonWorkload } from "../../fit/configured-groups";
+import { indexObjects, kindOf, type KubeObject, namespaceOf, recordOf, textOf } from "../../fit/objects";
+import { type Launch, pack } from "../../fit/pack";
+import { cheapestBy } from "../../fit/type-set";
+import { type Workload, workloadOf } from "../../fit/workloads";
+import type { Usage } from "./usage";
+
+/** Auto Mode's nodes keep their system on a disk of its own. */
+const SYSTEM_DISK_GIB = 4;
+
+/** Each as large as it is when it is idle. */
+export function workloadsIn(objects: readonly KubeObject[]): Workload[] {
+  const floors = new Map(
+    objects
+      .filter((each) => kindOf(each) === "HorizontalPodAutoscaler.autoscaling")
+      .map((each) => {
+        const { kind, name } = recordOf(each, "spec", "scaleTargetRef");
+        return [
+          `${String(kind)}/${namespaceOf(each)}/${String(name)}`,
+          Number(valueAt(each, ["spec", "minReplicas"]) ?? 1),
+        ];
+      }),
+  );
+  return objects.flatMap((object) => {
+    const workload = workloadOf(object);
+    if (!workload || valueAt(object, ["spec", "replicas"]) === 0) return [];
+    return {
+      ...workload,
+      replicas: floors.get(`${workload.kind}/${workload.namespace}/${workload.name}`) ?? workload.replicas,
+    };
+  });
+}
+
+export const runsAtTimes = ({ kind }: Workload): boolean => kind.endsWith("Job");
+
+export function nodeUsage(
+  config: Config,
+  objects: readonly KubeObject[],
+  workloads: readonly Workload[],
+  prices: Prices,
+): Usage[] {
+  const lasting = workloads.filter((each) => each.kind !== "DaemonSet" && !runsAtTimes(each));
+  const addons = config.existingCluster ? [] : addonsOf(config).flatMap((addon) => addonWorkload(addon) ?? []);
+  const capacity = configuredCapacity(config, objects);
+  const { launches, unplaced } = pack([...addons, ...lasting], capacity, cheapestBy(prices));
+  const { pools, nodeClasses } = indexObjects(capacity.objects);
+
+  const usage = Object.entries(groupBy(launches, ({ pool }) => pool)).flatMap(([pool, nodes]): Usage[] => {
+    const owner = `NodePool ${pool}`;
+    const nodeClass = nodeClasses.get(
+      textOf(pools.get(pool), "spec", "template", "spec", "nodeClassRef", "name") ?? "",
+    );
+    const { size, iops, throughput } = recordOf(nodeClass, "spec", "ephemeralStorage");
+    const sizeGiB = Math.ceil((quantityValue(size ?? "80Gi") ?? 0) / 2 ** 30) + SYSTEM_DISK_GIB;
+    const volume = {
+      type: "gp3",
+      sizeGiB,
+      iops: Number(iops) || undefined,
+      throughput: Number(throughput) || undefined,
+    };
+    const instances = Object.values(groupBy(nodes, ({ type, isSpot }) => `${type.name} ${isSpot}`)).map(
+      (same): Usage => {
+        const [{ type, isSpot }] = same as [Launch];
+        const selects = (...keys: string[]): boolean =>
+          same.some(({ selected }) => keys.some((key) => selected.has(key)));
+        return {
+          ...{ kind: "instances", name: `${owner}: ${type.name}${isSpot ? " spot" : ""}`, owner, count: same.length },
+          ...{ type: type.name, isSpot, isAutoMode: true },
+          needsArch: selects(LABEL.arch, LABEL.instanceType),
+          needsCapacityType: selects(LABEL.capacityType),
+        };
+      },
+    );
+    return [...instances, { kind: "volumes", name: `${owner}: disks`, count: nodes.length, volume }];
+  });
+  if (!unplaced.length) return usage;
+  const name = `Nodes for ${listText(unplaced.map(titleOf), "and", 3)}`;
+  return [...usage, { kind: "unknown", name, count: 1, why: "some pods found no node: `ekstack fit` says why" }];
+}

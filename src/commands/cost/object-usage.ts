@@ -1,0 +1,76 @@
+// The volumes and load balancers that some objects bring.
+import type { Config } from "../../config/resolve";
+import { valueAt } from "../../data/values";
+import { idOf, titleOf } from "../../eks/kubernetes/object";
+import { quantityValue } from "../../eks/kubernetes/quantity";
+import { configuredCapacity } from "../../fit/configured";
+import { indexObjects, kindOf, type KubeObject, nameOf, recordOf, textOf } from "../../fit/objects";
+import { defaultClass } from "../../fit/volumes";
+import type { Workload } from "../../fit/workloads";
+import { isEbsProvisioner, volumeOf } from "../../manifests/kinds/storage-class";
+import { type Usage, zoneCount } from "./usage";
+
+const ANNOTATIONS = ["metadata", "annotations"];
+const titled = (object: KubeObject): string => titleOf(idOf(object as Record<string, unknown>));
+
+export function volumeUsage(config: Config, objects: readonly KubeObject[], workloads: readonly Workload[]): Usage[] {
+  const { claims, storageClasses } = indexObjects(configuredCapacity(config, objects).objects);
+  const usageOf = (name: string, claim: unknown, count: number): Usage => {
+    const className = textOf(claim, "spec", "storageClassName") ?? defaultClass(storageClasses);
+    const storageClass = storageClasses.get(className ?? "");
+    const sizeGiB = Math.ceil(
+      (quantityValue(valueAt(claim, ["spec", "resources", "requests", "storage"])) ?? 0) / 2 ** 30,
+    );
+    const provisioner = textOf(storageClass, "provisioner");
+    if (!storageClass) return { kind: "unknown", name, count, why: "its StorageClass is not among the files" };
+    if (!isEbsProvisioner(provisioner)) return { kind: "unknown", name, count, why: `${provisioner} is not EBS` };
+    const { iopsPerGB, ...volume } = volumeOf(storageClass as Record<string, unknown>);
+    return {
+      kind: "volumes",
+      name,
+      count,
+      volume: { ...volume, sizeGiB, ...(iopsPerGB && { iops: iopsPerGB * sizeGiB }) },
+    };
+  };
+  return [
+    ...[...claims.values()].map((claim) => usageOf(titled(claim), claim, 1)),
+    ...workloads.flatMap((workload) =>
+      workload.claimTemplates.map((claim) =>
+        usageOf(`${titleOf(workload)}: ${textOf(claim, "metadata", "name")}`, claim, workload.replicas),
+      ),
+    ),
+  ];
+}
+
+export function loadBalancerUsage(config: Config, objects: readonly KubeObject[]): Usage[] {
+  const ofKind = (kind: string): KubeObject[] => objects.filter((each) => kindOf(each) === kind);
+  const [classes, params] = [ofKind("IngressClass.networking.k8s.io"), ofKind("IngressClassParams.eks.amazonaws.com")];
+  const balancers = new Map<string, { type: "application" | "network"; scheme: unknown }>();
+  for (const service of ofKind("Service").filter((each) => textOf(each, "spec", "type") === "LoadBalancer")) {
+    const scheme = textOf(service, ...ANNOTATIONS, "service.beta.kubernetes.io/aws-load-balancer-scheme");
+    balancers.set(titled(service), { type: "network", scheme });
+  }
+  for (const ingress of ofKind("Ingress.networking.k8s.io")) {
+    const name = textOf(ingress, "spec", "ingressClassName");
+    const ingressClass = classes.find((each) =>
+      name
+        ? nameOf(each) === name
+        : textOf(each, ...ANNOTATIONS, "ingressclass.kubernetes.io/is-default-class") === "true",
+    );
+    // Any other controller serves it behind a Service of its own.
+    if (!(textOf(ingressClass, "spec", "controller") ?? `/${name}`).endsWith("/alb")) continue;
+    const spec = recordOf(
+      params.find((each) => nameOf(each) === textOf(ingressClass, "spec", "parameters", "name")),
+      "spec",
+    );
+    const group = textOf(spec, "group", "name");
+    const scheme = spec.scheme ?? textOf(ingress, ...ANNOTATIONS, "alb.ingress.kubernetes.io/scheme");
+    balancers.set(group ? `Ingress group ${group}` : titled(ingress), { type: "application", scheme });
+  }
+  return [...balancers].flatMap(([name, { type, scheme }]): Usage[] => [
+    { kind: "loadBalancer", name, count: 1, type },
+    ...(scheme === "internet-facing"
+      ? [{ kind: "publicIpv4" as const, name: `${name}: public IPv4 addresses`, count: zoneCount(config) }]
+      : []),
+  ]);
+}

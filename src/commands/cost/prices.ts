@@ -1,0 +1,64 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Target } from "../../clients/aws/aws";
+import { cached } from "../../clients/cache";
+import { Failure } from "../../diagnostics/failure";
+import { PRICE_TABLE, type Prices } from "../../eks/prices";
+import { partitionOf } from "../../eks/regions";
+
+const CACHE_DAYS = 7;
+
+/** Without asking the instance metadata service, which takes seconds to be absent. */
+function hasCredentials(): boolean {
+  const { AWS_SHARED_CREDENTIALS_FILE, AWS_CONFIG_FILE } = process.env;
+  const files = [
+    AWS_SHARED_CREDENTIALS_FILE ?? join(homedir(), ".aws/credentials"),
+    AWS_CONFIG_FILE ?? join(homedir(), ".aws/config"),
+  ];
+  const named = /^AWS_(ACCESS_KEY_ID|WEB_IDENTITY_TOKEN_FILE|CONTAINER_CREDENTIALS_\w+_URI)$/;
+  return (
+    Object.entries(process.env).some(([name, value]) => value && named.test(name)) ||
+    files.some((file) => existsSync(file))
+  );
+}
+
+export interface Priced {
+  prices: Prices;
+  /** A sentence that says which prices these are, and why. */
+  origin: string;
+}
+
+/** The region's own if they can be had, and else the table's. */
+export async function pricesFor(
+  target: Target,
+  today: string,
+  isOffline = Boolean(process.env.EKSTACK_OFFLINE_PRICES),
+): Promise<Priced> {
+  const { region } = target;
+  const offline = (why: string): Priced => {
+    const other = region === PRICE_TABLE.region ? "" : ` Those of ${region} differ.`;
+    return {
+      prices: PRICE_TABLE,
+      origin: `Prices are from ekstack's table for ${PRICE_TABLE.region} of ${PRICE_TABLE.date}${why}.${other}`,
+    };
+  };
+  if (isOffline) return offline("");
+  if (partitionOf(region) !== "aws") return offline(", since this partition's are not looked up");
+  const endpoint = process.env.AWS_ENDPOINT_URL_PRICING ?? process.env.AWS_ENDPOINT_URL;
+  try {
+    const lookUp = async (): Promise<string> => {
+      if (!hasCredentials()) throw new Failure("There are no AWS credentials.");
+      const found = await (await import("../../clients/aws/price-list")).lookUpPrices(target, today);
+      if (!Object.keys({ ...found.rates, ...found.instances }).length)
+        throw new Failure(`The Price List API has nothing for ${region}.`);
+      return JSON.stringify(found);
+    };
+    const prices = JSON.parse(await cached("prices", [region, endpoint], lookUp, CACHE_DAYS)) as Prices;
+    return { prices, origin: `Prices are from ${prices.source} for ${region}, read on ${prices.date}.` };
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    const { prices, origin } = offline("");
+    return { prices, origin: `${origin} ${error.message}` };
+  }
+}

@@ -1,0 +1,62 @@
+import { groupBy } from "es-toolkit/array/groupBy";
+import { INSTANCE_TYPES, instanceType, nameParts } from "../../eks/instance-types";
+import { byPrice, type Prices } from "../../eks/prices";
+import { NEWEST_VERSION } from "../../eks/versions";
+import { cents, type Item, itemsOf, totalOf } from "./items";
+import type { Instances, Usage } from "./usage";
+
+type Nodes = Usage & Instances;
+
+/** What the files show could be cheaper, the most first. Each is reckoned alone. */
+export function savingsOf(usage: readonly Usage[], prices: Prices): Item[] {
+  const saving = (name: string, basis: string, now: readonly Usage[], then: readonly Usage[]): Item => ({
+    name,
+    monthly: cents(totalOf(itemsOf(now, prices)) - totalOf(itemsOf(then, prices))),
+    basis,
+  });
+  const nat = usage.filter(
+    ({ kind, name }) => kind === "natGateway" || (kind === "publicIpv4" && name.endsWith("NAT")),
+  );
+  const graviton = INSTANCE_TYPES.filter(
+    ({ arch, name }) => arch === "arm64" && prices.instances[name] && nameParts(name).family !== "a1",
+  ).sort(byPrice(prices));
+  const onArm = (nodes: Nodes): Nodes => {
+    const type = instanceType(nodes.type);
+    if (type?.arch !== "amd64" || (type.gpus ?? type.accelerators) || nodes.needsArch) return nodes;
+    const { category } = nameParts(type.name);
+    const other = graviton.find(
+      ({ name, cpus, memoryMiB }) =>
+        nameParts(name).category === category && cpus >= type.cpus && memoryMiB >= type.memoryMiB,
+    );
+    return other ? { ...nodes, type: other.name } : nodes;
+  };
+  const owners = groupBy(
+    usage.filter((each): each is Nodes => each.kind === "instances"),
+    ({ owner }) => owner,
+  );
+  return [
+    saving(
+      "Leave extended support",
+      `upgrade, towards ${NEWEST_VERSION}`,
+      usage.filter(({ kind }) => kind === "extendedSupport"),
+      [],
+    ),
+    saving(
+      "One NAT gateway",
+      "network.nat: single. Its zone's failure then cuts off all",
+      nat,
+      nat.map((each) => ({ ...each, count: 1 })),
+    ),
+    ...Object.entries(owners).flatMap(([owner, nodes]) => {
+      const moved = nodes.map(onArm);
+      const example = moved.find((each, index) => each !== nodes[index])?.type;
+      const onSpot = nodes.map((each) => (each.needsCapacityType ? each : { ...each, isSpot: true }));
+      return [
+        saving(`${owner} on arm64`, `on such as ${example}, if the images are built for it`, nodes, moved),
+        saving(`${owner} on spot`, "an estimate, if its pods may be interrupted", nodes, onSpot),
+      ];
+    }),
+  ]
+    .filter(({ monthly }) => (monthly ?? 0) > 0)
+    .sort((a, b) => (b.monthly ?? 0) - (a.monthly ?? 0));
+}

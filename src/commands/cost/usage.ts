@@ -1,0 +1,123 @@
+// What AWS would bill for by the hour or the month, before it is priced.
+import { groupsOf } from "../../config/node-groups";
+import type { Config } from "../../config/resolve";
+import type { Volume } from "../../eks/ebs";
+import type { NodeGroup } from "../../eks/resolve-group";
+import { VERSIONS } from "../../eks/versions";
+import { endpointServices, isGateway } from "../../eks/vpc-endpoints";
+
+export interface Instances {
+  kind: "instances";
+  /** `Node group web`. */
+  owner: string;
+  type: string;
+  isSpot: boolean;
+  isAutoMode?: boolean;
+  /** Their pods select an architecture, or a capacity type. */
+  needsArch?: boolean;
+  needsCapacityType?: boolean;
+}
+
+export type Usage = { name: string; count: number } & (
+  | { kind: "cluster" | "extendedSupport" | "natGateway" | "publicIpv4" | "vpcEndpoint" | "kmsKey" }
+  | { kind: "loadBalancer"; type: "application" | "network" }
+  | { kind: "volumes"; volume: Volume }
+  | Instances
+  | { kind: "unknown"; why: string }
+);
+
+/** How many of each thing the stack `cluster` has. */
+export interface Counts {
+  /** Absent if the control plane is not ours. */
+  version?: string;
+  isExtendable: boolean;
+  natGateways: number;
+  addresses: number;
+  /** Each interface endpoint, times its zones. */
+  endpointInterfaces: number;
+  keys: number;
+}
+
+export function clusterUsage(
+  { version, isExtendable, natGateways, addresses, endpointInterfaces, keys }: Counts,
+  today: string,
+): Usage[] {
+  // A version that has left the calendar is older than all that are on it.
+  const ends =
+    VERSIONS[version ?? ""]?.standardEnds ??
+    (Object.keys(VERSIONS).every((each) => each > (version ?? "")) ? "" : "never");
+  const all: Usage[] = [
+    { kind: "cluster", name: "Control plane", count: version ? 1 : 0 },
+    { kind: "extendedSupport", name: "Extended support", count: version && isExtendable && today >= ends ? 1 : 0 },
+    { kind: "natGateway", name: "NAT gateways", count: natGateways },
+    { kind: "publicIpv4", name: "Public IPv4 addresses for NAT", count: addresses },
+    { kind: "vpcEndpoint", name: "VPC endpoints", count: endpointInterfaces },
+    { kind: "kmsKey", name: "KMS key for Secrets", count: keys },
+  ];
+  return all.filter(({ count }) => count);
+}
+
+export interface GroupUsage {
+  key: string;
+  count: number;
+  /** Absent if it lies in a launch template that is not ours. */
+  type?: string;
+  disk?: Volume;
+  isSpot: boolean;
+  isPublic: boolean;
+}
+
+export function groupUsage({ key, count, type, disk, isSpot, isPublic }: GroupUsage): Usage[] {
+  if (!count) return [];
+  const owner = `Node group ${key}`;
+  const why = "set in your own launch template";
+  return [
+    type
+      ? { kind: "instances", name: owner, owner, count, type, isSpot }
+      : { kind: "unknown", name: owner, count, why },
+    disk
+      ? { kind: "volumes", name: `${owner}: disks`, count, volume: disk }
+      : { kind: "unknown", name: `${owner}: disks`, count, why },
+    ...(isPublic ? [{ kind: "publicIpv4" as const, name: `${owner}: public IPv4 addresses`, count }] : []),
+  ];
+}
+
+export function zoneCount({ network }: Config): number {
+  if ("vpcId" in network) return network.publicSubnets.length || network.privateSubnets.length;
+  return typeof network.zones === "number" ? network.zones : network.zones.length;
+}
+
+export function isPublic({ subnets }: NodeGroup, { network }: Config): boolean {
+  return subnets === "public" || (!subnets && "vpcId" in network && !network.privateSubnets.length);
+}
+
+export function configUsage(config: Config, today: string): Usage[] {
+  const { network, existingCluster } = config;
+  const made = !existingCluster && !("vpcId" in network) ? network : undefined;
+  const natGateways = { none: 0, single: 1, perZone: zoneCount(config) }[made?.nat ?? "none"];
+  const endpoints = made?.endpoints ?? made?.nat === "none";
+  const interfaces = endpoints
+    ? endpointServices(endpoints === true ? [] : endpoints).filter((each) => !isGateway(each))
+    : [];
+  const counts: Counts = {
+    version: existingCluster ? undefined : config.version,
+    isExtendable: config.upgradePolicy === "extended",
+    ...{ natGateways, addresses: natGateways },
+    endpointInterfaces: interfaces.length * zoneCount(config),
+    keys: Number(!existingCluster && config.secretsEncryption === true),
+  };
+  const groups = groupsOf(config).flatMap((group) => {
+    const { key, size, instanceTypes, disk, launchTemplate, capacityType } = group;
+    return groupUsage({
+      ...{
+        key,
+        count: size.initial,
+        type: instanceTypes[0],
+        isSpot: capacityType === "spot",
+        isPublic: isPublic(group, config),
+      },
+      disk: typeof launchTemplate === "object" ? undefined : launchTemplate ? disk : { ...disk, type: "gp2" },
+    });
+  });
+  return [...clusterUsage(counts, today), ...groups];
+}

@@ -1,0 +1,50 @@
+// The bounds of EBS volumes, from the EC2 API reference for CreateVolume and the EBS user guide.
+
+export interface Volume {
+  type: string;
+  sizeGiB?: number;
+  iops?: number;
+  /** In MiB/s. */
+  throughput?: number;
+}
+
+export interface VolumeFault {
+  key: "sizeGiB" | "iops" | "throughput";
+  /** A clause. */
+  why: string;
+  fix: string;
+}
+
+export const GP3_BASELINE = { iops: 3000, throughput: 125 };
+const IOPS_PER_MIBPS = 4;
+
+const BOUNDS: Record<string, { mostGiB: number; iops?: [least: number, most: number, perGiB: number] }> = {
+  gp2: { mostGiB: 16_384 },
+  gp3: { mostGiB: 65_536, iops: [GP3_BASELINE.iops, 80_000, 500] },
+  io1: { mostGiB: 16_384, iops: [100, 64_000, 50] },
+  io2: { mostGiB: 65_536, iops: [100, 256_000, 1000] },
+};
+
+export function* volumeFaults({ type, sizeGiB, iops, throughput }: Volume): Iterable<VolumeFault> {
+  const bounds = BOUNDS[type];
+  if (bounds && sizeGiB && sizeGiB > bounds.mostGiB)
+    yield { key: "sizeGiB", why: `${type} volumes hold at most ${bounds.mostGiB} GiB`, fix: "use gp3, or less." };
+  if (bounds?.iops && iops) {
+    const [least, most, perGiB] = bounds.iops;
+    const isBaseline = type === "gp3" && iops === least;
+    if (iops < least || iops > most) {
+      yield { key: "iops", why: `${type} takes ${least} to ${most} IOPS`, fix: "write a number in that range." };
+    } else if (sizeGiB && !isBaseline && iops > sizeGiB * perGiB) {
+      const fix = `lower iops, or raise the size to ${Math.ceil(iops / perGiB)} GiB.`;
+      yield { key: "iops", why: `${type} gives at most ${perGiB} IOPS for each GiB`, fix };
+    }
+  }
+  const provided = iops ?? GP3_BASELINE.iops;
+  if (type === "gp3" && throughput && throughput * IOPS_PER_MIBPS > provided) {
+    yield {
+      key: "throughput",
+      why: `gp3 gives 0.25 MiB/s for each IOPS, so ${provided} IOPS allow ${Math.floor(provided / IOPS_PER_MIBPS)} MiB/s`,
+      fix: `lower throughput, or set iops to ${throughput * IOPS_PER_MIBPS}.`,
+    };
+  }
+}
