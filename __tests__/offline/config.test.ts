@@ -90,3 +90,13 @@ test("main.ts may pass the config as an object", () => {
   expect(loadProject({ config: config({ manifests: false }), today: TODAY }).config.name).toBe("demo");
   expect(() => loadProject({ config: config({ manifests: false, region: "tokyo" }) })).toThrow(Refusal);
 });
+
+test.each([
+  [{ fargateProfiles: [] }, "ekstack has no Fargate"],
+  [{ nodeGroups: { web: { efaEnabled: true } } }, "ekstack has no EFA"],
+  [{ eks_managed_node_groups: {} }, "use nodeGroups"],
+  [{ nodeGroups: { web: { desiredCapacity: 2 } } }, "use size.desired"],
+])("%j is called not supported", (settings, says) => {
+  const [{ message, fix }] = findings(settings);
+  expect(`${message} ${fix}`).toMatch(new RegExp(`is not supported.*${says}`));
+});

@@ -6,6 +6,7 @@ import { NEWEST_VERSION } from "../eks/versions";
 import type { Sourced } from "../yaml/parse";
 import { restoreBraces, type Values } from "../yaml/placeholders";
 import { type Layer, layerAt, layersOf, merged, readLayer } from "./layers";
+import { foreignKeyProblem } from "./foreign-keys";
 import { filledConfig } from "./placeholders";
 import { type Config, resolveConfig } from "./resolve";
 import { configSchema } from "./schema";
@@ -45,7 +46,11 @@ export function readConfig(top: Sourced & { file?: string }, variables: Values =
     ? filledConfig(restoreBraces(meant), source, variables)
     : { value: meant, findings: [] };
   const { value: parsed, problems: invalidValues } = parseWith(configSchema, data);
-  const problems = [...invalidValues, ...(isRecord(data) ? misplacedKeys(data) : [])];
+  const explained = invalidValues.map((problem) => {
+    const { kind, path } = problem;
+    return { ...problem, ...(kind === "unknown" && foreignKeyProblem(String(path.at(-1)), pathText(path))) };
+  });
+  const problems = [...explained, ...(isRecord(data) ? misplacedKeys(data) : [])];
   const findings = [
     ...unfilled,
     ...problems.map(({ path, message, fix }) => {
