@@ -1,5 +1,5 @@
-// Puts off loading some modules until their first use, which most synths never reach. They are over half of all
-// modules, and a fifth of the time.
+// Puts off loading some modules until their first use, which most runs never reach. They are over half of a synth's
+// modules, and a fifth of its time.
 const Module = require("node:module");
 const { join } = require("node:path");
 

@@ -8,4 +8,5 @@ process.stdout.on("error", (error) => {
 });
 
 require("./typescript.js");
+require("./deferred.js");
 require("../src/cli/main.ts");

@@ -14,7 +14,7 @@ import { configRule, objectRule, type Rule } from "../rule";
 const OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"];
 
 /** The pool's sound requirements, and its labels, which bind a node just as they do. */
-function constraintsOf(pool: Manifest): PlacedRequirement[] {
+const constraintsOf = memoize((pool: Manifest): PlacedRequirement[] => {
   const labels = Object.entries(mapAt(pool, NODE_LABELS)).flatMap(([key, value]) =>
     typeof value === "string" ? { key, operator: "In", values: [value], path: [...NODE_LABELS, key] } : [],
   );
@@ -22,7 +22,7 @@ function constraintsOf(pool: Manifest): PlacedRequirement[] {
     .filter((each) => OPERATORS.includes(each.operator) && !valuesFault(each))
     .filter(({ values }) => !values.some((value) => value.includes("$")))
     .map(withCurrentKey);
-}
+});
 
 const typesOf = memoize((pool: Manifest): { types: PoolTypes; path: Path } => {
   const constraints = constraintsOf(pool);

@@ -72,6 +72,9 @@ function* conflicts(pool: Manifest): Iterable<Fault> {
   }
 }
 
+const isLabelKey = memoize((key: string) => labelKey.safeParse(key).success);
+const isLabelValue = memoize((value: string) => labelValue.safeParse(value).success);
+
 /** What Karpenter checks only once the pool is stored. */
 function* runtimeFaults(pool: Manifest): Iterable<Fault> {
   const fault = (path: Path, what: string, fix: string): Fault => ({
@@ -91,10 +94,10 @@ function* runtimeFaults(pool: Manifest): Iterable<Fault> {
     }
   }
   const rule = "use up to 63 letters, digits, -, _ and ., with a letter or digit at each end.";
-  for (const key of Object.keys(mapAt(pool, NODE_LABELS)).filter((each) => !labelKey.safeParse(each).success))
+  for (const key of Object.keys(mapAt(pool, NODE_LABELS)).filter((each) => !isLabelKey(each)))
     yield fault([...NODE_LABELS, key], `"${key}" is no label key`, rule);
   for (const { values, path, operator } of requirementsOf(pool)) {
-    const bad = values.find((value) => !labelValue.safeParse(value).success);
+    const bad = values.find((value) => !isLabelValue(value));
     if (bad && !["Gt", "Lt"].includes(operator)) yield fault(path, `"${bad}" is no label value`, rule);
   }
 }
