@@ -1,8 +1,8 @@
-// Keeps V8's compiled code, and where each import led, from one synth to the next. That saves a third of the time.
+// Keeps V8's compiled code, and where each import led, from one run to the next. That saves a third of the time.
 // Node's own compile cache begins with version 22.
 const { statSync } = require("node:fs");
 const Module = require("node:module");
-const { dirname, join } = require("node:path");
+const { basename, dirname, join } = require("node:path");
 const { deserialize, serialize } = require("node:v8");
 const { Script } = require("node:vm");
 const { load, store } = require("./cache.js");
@@ -10,7 +10,7 @@ const { load, store } = require("./cache.js");
 /** Files that are known to be CommonJS with no `import()`, which a Script cannot run. */
 const ELIGIBLE =
   /\.ts$|\/node_modules\/(zod\/.*\.cjs|(cdktf|@cdktf\/provider-\w+\/lib|constructs|js-yaml\/lib)\/.*\.js)$/;
-const NAME = `code-${process.versions.v8}`;
+const NAME = `code-${basename(process.argv[1])}-${process.versions.v8}`;
 
 /** By file: when it last changed, its JavaScript, its code and its imports. */
 const entries = load(NAME, deserialize) ?? new Map();
@@ -57,7 +57,7 @@ for (const extension of [".js", ".ts"]) {
   };
 }
 
-// By now each script has also compiled the functions that the synth called.
+// By now each script has also compiled the functions that the run called.
 process.on("exit", () => {
   if (compiled.size === 0) return;
   for (const [file, script] of compiled) entries.get(file).code = script.createCachedData();

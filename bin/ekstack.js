@@ -9,4 +9,6 @@ process.stdout.on("error", (error) => {
 
 require("./typescript.js");
 require("./deferred.js");
+// These are over in less than a second, much of which is spent loading.
+if (["check", "fit", "cost"].includes(process.argv[2]) && !process.sourceMapsEnabled) require("./code-cache.js");
 require("../src/cli/main.ts");

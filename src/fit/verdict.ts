@@ -32,7 +32,10 @@ export function fits(on: readonly Attempt[]): Verdict {
   return {
     verdict: "fits",
     on: on.map(placeNameOf),
-    instanceType: cheapestBy(PRICE_TABLE)(on[0]?.types ?? 0n)?.name,
+    // The rules never ask, and so spare each synth the ranking of the catalog.
+    get instanceType() {
+      return cheapestBy(PRICE_TABLE)(on[0]?.types ?? 0n)?.name;
+    },
     reasons: [],
   };
 }
