@@ -23,14 +23,19 @@ export const ALL_TYPES: TypeSet = (1n << BigInt(SMALLEST_FIRST.length)) - 1n;
 
 /** The catalog, split by what `valueOf` says of each type. */
 export function typesBy<V>(valueOf: (type: InstanceType) => V): Map<V, TypeSet> {
-  const sets = new Map<V, TypeSet>();
-  let bit = 1n;
-  for (const type of SMALLEST_FIRST) {
+  const positions = new Map<V, number[]>();
+  for (const [position, type] of SMALLEST_FIRST.entries()) {
     const value = valueOf(type);
-    sets.set(value, (sets.get(value) ?? 0n) | bit);
-    bit <<= 1n;
+    if (!positions.get(value)?.push(position)) positions.set(value, [position]);
   }
-  return sets;
+  return new Map([...positions].map(([value, all]) => [value, setOf(all)]));
+}
+
+/** Made as text, since each operation on a set this wide copies it. */
+function setOf(positions: readonly number[]): TypeSet {
+  const bytes = Buffer.alloc(Math.ceil(SMALLEST_FIRST.length / 8));
+  for (const position of positions) (bytes[position >> 3] as number) |= 1 << (position & 7);
+  return BigInt(`0x${bytes.reverse().toString("hex")}`);
 }
 
 export function typesWhere(test: (type: InstanceType) => boolean): TypeSet {

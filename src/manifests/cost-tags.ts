@@ -1,6 +1,6 @@
 // What Auto Mode makes takes its tags from Kubernetes objects, each kind in a form of its own.
-import { toMerged } from "es-toolkit/object/toMerged";
-import { isRecord, valueAt } from "../data/values";
+import { merge } from "es-toolkit/object/merge";
+import { isRecord, mapScalars, valueAt } from "../data/values";
 import { isKind } from "../eks/kubernetes/object";
 import { RESERVED_TAG_PREFIX, RESERVED_TAGS } from "./kinds/node-class";
 import { listAt, type Manifest, mapAt, textAt } from "./manifest";
@@ -67,7 +67,8 @@ export function costTagsPatch(manifest: Manifest, tags: Tags): object | undefine
 export function withCostTags(manifest: Manifest, filled: Record<string, unknown>, tags: Tags): Record<string, unknown> {
   const mode = costTagsModeOf(manifest);
   if (mode === undefined) return filled;
-  const patched: typeof filled = toMerged(filled, (mode !== "false" && costTagsPatch(manifest, tags)) || {});
+  const copy = mapScalars(filled, (value) => value) as typeof filled;
+  const patched: typeof filled = merge(copy, (mode !== "false" && costTagsPatch(manifest, tags)) || {});
   const { annotations, ...metadata } = patched.metadata as Record<string, unknown>;
   const kept = Object.entries(isRecord(annotations) ? annotations : {}).filter(([key]) => key !== COST_TAGS_ANNOTATION);
   return { ...patched, metadata: { ...metadata, ...(kept.length && { annotations: Object.fromEntries(kept) }) } };
