@@ -2,18 +2,18 @@ import { DataAwsCallerIdentity } from "@cdktf/provider-aws/lib/data-aws-caller-i
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { type TerraformElement, TerraformStack } from "cdktf";
 import type { Construct, Node } from "constructs";
+import { mapScalars } from "../src/data/values";
 import { Failure } from "../src/diagnostics/failure";
 import type { StackMetadata } from "../src/eks/addresses";
 import type { DrainStepInput } from "../src/eks/drain-step";
+import { ACCOUNT_STAND_IN } from "../src/eks/stand-ins";
 import type { StateLocation } from "../src/eks/state-location";
 import { StateBackend } from "./backend";
 import { Component } from "./constructs/component";
 import { Guard } from "./constructs/guard";
 import { refuseSharedAddresses } from "./hcl/addresses";
-import { literals } from "./hcl/text";
-import { mapScalars } from "../src/data/values";
-import { ACCOUNT_STAND_IN } from "../src/eks/stand-ins";
 import { type Expr, tf } from "./hcl/expression";
+import { literals } from "./hcl/text";
 
 export interface BaseStackProps extends StackMetadata {
   target: DrainStepInput["target"];

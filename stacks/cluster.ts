@@ -12,6 +12,7 @@ import { upgradeCheckOf } from "../src/config/upgrade-check";
 import { isWaived } from "../src/config/waivers";
 import { checkedServiceAccount } from "../src/config/workload-identity";
 import { findingText } from "../src/diagnostics/finding";
+import { permissionSetStandIn } from "../src/eks/stand-ins";
 import { ofKind } from "../src/manifests/manifest";
 import { formerClusters, noteCluster } from "../src/project/former-clusters";
 import type { Project } from "../src/project/project";
@@ -33,6 +34,7 @@ import type { Network } from "./constructs/network";
 import { NodeGroups } from "./constructs/node-groups/node-groups";
 import { Origin } from "./constructs/origin";
 import { Ownership } from "./constructs/ownership";
+import { PermissionSets } from "./constructs/permission-sets";
 import { RemadeLogGroup } from "./constructs/remade-log-group";
 import { Role } from "./constructs/role";
 import { UpgradeGuard } from "./constructs/upgrade-guard";
@@ -45,8 +47,6 @@ import {
 import { type Expr, tf } from "./hcl/expression";
 import { remoteState } from "./hcl/remote-state";
 import { baseProps, configOf, controlPlaneProps, iamSettings, madeNetworkProps } from "./props";
-import { permissionSetStandIn } from "../src/eks/stand-ins";
-import { PermissionSets } from "./constructs/permission-sets";
 
 export interface ClusterStackOptions {
   /** The stack's name for `cdktf`. Each cluster of an app needs its own. @default "cluster" */

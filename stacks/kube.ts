@@ -1,18 +1,24 @@
+import { join } from "node:path";
 import type { TerraformRemoteState, TerraformResource, TerraformStack } from "cdktf";
+import { addCustomSynthesis } from "cdktf/lib/synthesize/synthesizer";
 import type { Construct } from "constructs";
 import { addonsOf } from "../src/config/addons";
+import { madeNamespaces } from "../src/config/names";
 import type { Config } from "../src/config/resolve";
 import { hideMarkers } from "../src/data/tokens";
 import { needsAutoMode } from "../src/eks/kubernetes/object";
 import { serviceAccountRoleName } from "../src/eks/names";
+import { keepsItsTags, nodeTagsOf, withCostTags } from "../src/manifests/cost-tags";
 import { type BuiltIn, fillManifest } from "../src/manifests/placeholders";
-import { type Values } from "../src/yaml/placeholders";
 import { exitIfUnfilled, offlineValues, type Project } from "../src/project/project";
 import { IRSA_ANNOTATION, isToCreate, withServiceAccounts } from "../src/project/service-accounts";
+import { writeSources } from "../src/project/sources";
+import type { Values } from "../src/yaml/placeholders";
 import { BaseStack } from "./base";
 import type { ClusterStack } from "./cluster";
 import { Addons } from "./constructs/addons";
 import { Adoption } from "./constructs/adoption";
+import { Charts } from "./constructs/charts";
 import { ClusterOutputs } from "./constructs/cluster-outputs";
 import { volumeKeyStatements } from "./constructs/cluster-role";
 import { ControlPlane } from "./constructs/control-plane";
@@ -20,16 +26,10 @@ import { type Connection, KubernetesProviders } from "./constructs/kubernetes-pr
 import { KNOWN_AS } from "./constructs/objects/object";
 import { Objects } from "./constructs/objects/objects";
 import { UnrecordedObjects } from "./constructs/objects/unrecorded-objects";
-import { type Block, type Expr, tf } from "./hcl/expression";
-import { baseProps, blockPlaces, chartProps, configOf, volumeKeysOf } from "./props";
-import { join } from "node:path";
-import { addCustomSynthesis } from "cdktf/lib/synthesize/synthesizer";
-import { madeNamespaces } from "../src/config/names";
-import { keepsItsTags, nodeTagsOf, withCostTags } from "../src/manifests/cost-tags";
-import { writeSources } from "../src/project/sources";
-import { Charts } from "./constructs/charts";
 import { Secrets } from "./constructs/secrets";
+import { type Block, type Expr, tf } from "./hcl/expression";
 import { copyLocalCharts } from "./local-charts";
+import { baseProps, blockPlaces, chartProps, configOf, volumeKeysOf } from "./props";
 
 const WEBHOOK_RETRIES = 6;
 

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { Config } from "../config/resolve";
 import type { ConfigSource } from "../config/read";
+import type { Config } from "../config/resolve";
 
 /** The flags that choose a project, as commander returns them. */
 export interface ProjectOptions {

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import execa from "execa";
+import { privateFolder } from "../data/folders";
 import { REMOVALS } from "../eks/kubernetes/removed-apis";
 import type { Chart } from "../project/charts";
 import { cached } from "./cache";
 import type { Kubernetes } from "./kubernetes/kubernetes";
 import type { Stored } from "./kubernetes/objects";
-import { privateFolder } from "../data/folders";
 
 const TIMEOUT_MS = 60_000;
 

@@ -3,8 +3,8 @@ import { existsSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { isRecord, type Path, valueAt } from "../data/values";
 import { errorAt, type Finding, type Read } from "../diagnostics/finding";
-import { hideBraces } from "../yaml/placeholders";
 import { parseYaml, type Sourced } from "../yaml/parse";
+import { hideBraces } from "../yaml/placeholders";
 import { readTextFile, shownPath } from "../yaml/text-file";
 
 /** One file of a config. */

@@ -3,8 +3,8 @@ import { errorAt, type Finding, type Read } from "../diagnostics/finding";
 import { nearMiss } from "../diagnostics/suggest";
 import { partitionOf } from "../eks/regions";
 import { ACCOUNT_STAND_IN } from "../eks/stand-ins";
-import { fill, type Values } from "../yaml/placeholders";
 import type { Sourced } from "../yaml/parse";
+import { fill, type Values } from "../yaml/placeholders";
 
 /** Where `${…}` belongs to another program, or is filled later. */
 const LEFT_ALONE =

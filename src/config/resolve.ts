@@ -1,9 +1,9 @@
 import type { z } from "zod";
 import { DEFAULTS } from "../eks/defaults";
 import { partitionOf } from "../eks/regions";
-import type { configSchema } from "./schema";
 import { permissionSetStandIn } from "../eks/stand-ins";
 import type { AccessEntry } from "./access";
+import type { configSchema } from "./schema";
 
 type Parsed = z.output<typeof configSchema>;
 

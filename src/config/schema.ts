@@ -2,6 +2,7 @@ import { z } from "zod";
 import { DEFAULTS } from "../eks/defaults";
 import { accessEntry } from "./access";
 import { adopted } from "./adopted";
+import { charts } from "./charts";
 import {
   cidr,
   iamPath,
@@ -16,13 +17,12 @@ import {
   securityGroups,
   tags,
 } from "./fields";
+import { namespaceName } from "./kubernetes-names";
 import { network } from "./network";
 import { drain, nodeGroups } from "./node-group-schema";
+import { secrets } from "./secrets";
 import { state } from "./state";
 import { addons, serviceAccounts } from "./workload-identity";
-import { charts } from "./charts";
-import { namespaceName } from "./kubernetes-names";
-import { secrets } from "./secrets";
 
 const BUILT_IN_POOLS = ["general-purpose", "system"] as const;
 const LOG_TYPES = ["api", "audit", "authenticator", "controllerManager", "scheduler"] as const;

@@ -1,8 +1,8 @@
 import type { Finding, Read } from "../diagnostics/finding";
-import type { Manifest } from "./manifest";
-import { type Values } from "../yaml/placeholders";
+import type { Values } from "../yaml/placeholders";
 import { STDIN } from "../yaml/text-file";
 import { kustomizationIn } from "./kustomize";
+import type { Manifest } from "./manifest";
 import { joined, readKustomization, readManifests } from "./read";
 
 /**

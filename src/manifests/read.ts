@@ -4,16 +4,16 @@ import { globSync } from "tinyglobby";
 import { isRecord, type Path, valueAt } from "../data/values";
 import { errorAt, type Finding, type Read, MOST_FINDINGS } from "../diagnostics/finding";
 import { nearMiss } from "../diagnostics/suggest";
+import { scopeOf } from "../eks/kubernetes/kinds";
 import { groupOf, needsAutoMode, type ObjectId, objectIdOf } from "../eks/kubernetes/object";
 import { parseYaml, type Sourced } from "../yaml/parse";
+import { hideBraces, restoreBraces, type Unfilled, type Values } from "../yaml/placeholders";
 import { readTextFile, shownPath, STDIN } from "../yaml/text-file";
+import { build, KUSTOMIZATION_NAMES } from "./kustomize";
 import type { Manifest } from "./manifest";
 import { fillManifest, FILL_ANNOTATION } from "./placeholders";
-import { hideBraces, restoreBraces, type Unfilled, type Values } from "../yaml/placeholders";
 import { templateFinding } from "./template";
 import { withTypedText } from "./text-fields";
-import { scopeOf } from "../eks/kubernetes/kinds";
-import { build, KUSTOMIZATION_NAMES } from "./kustomize";
 
 /** A path with manifests, and the namespace of those that name none. */
 export interface Folder {

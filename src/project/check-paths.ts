@@ -1,13 +1,13 @@
+import { resolve } from "node:path";
 import { check } from "../check/check";
 import type { Finding, Read } from "../diagnostics/finding";
 import { identityOf } from "../eks/kubernetes/object";
+import { kustomizationIn } from "../manifests/kustomize";
 import { readLoose } from "../manifests/loose";
 import type { Manifest } from "../manifests/manifest";
 import { joined, manifestFiles, readKustomization, readManifests } from "../manifests/read";
 import { shownPath, STDIN } from "../yaml/text-file";
 import { inFileOrder, offlineValues, type ProjectOptions, readProjectFiles, todayOf } from "./project";
-import { resolve } from "node:path";
-import { kustomizationIn } from "../manifests/kustomize";
 
 /**
  * Checks the manifests at these paths, and returns them. With `options.config`, that config and its own manifests are

@@ -4,8 +4,8 @@ import { dirname, join } from "node:path";
 import type { Config } from "../config/resolve";
 import { placeText } from "../diagnostics/finding";
 import { identityOf } from "../eks/kubernetes/object";
-import type { Project } from "./project";
 import type { Chart } from "./charts";
+import type { Project } from "./project";
 
 /** Set by a command that runs the app. */
 export const SOURCES_ENV = "EKSTACK_SOURCES";

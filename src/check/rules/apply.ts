@@ -2,10 +2,10 @@ import { isRecord } from "../../data/values";
 import { placeText } from "../../diagnostics/finding";
 import { lossNameOf } from "../../eks/kubernetes/loss";
 import { identityOf, needsAutoMode, titleOf } from "../../eks/kubernetes/object";
+import { COST_TAGS_ANNOTATION, costTagsModeOf, costTagsPatch } from "../../manifests/cost-tags";
 import { type Manifest, ofKind } from "../../manifests/manifest";
 import { isSelfManaged } from "../pools";
 import { configRule, type Rule } from "../rule";
-import { COST_TAGS_ANNOTATION, costTagsModeOf, costTagsPatch } from "../../manifests/cost-tags";
 
 /** A rule about what the `kube` stack can apply, which holds only for the project's own manifests. */
 function applyRule(rule: Parameters<typeof configRule>[0]): Rule {

@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { Failure } from "../../diagnostics/failure";
 import { PROTECTED_CHARTS, PROTECTED_OBJECTS, PROTECTED_POOLS } from "../../eks/addresses";
 import { RECOVER } from "../../eks/refusals";
+import type { Sources } from "../../project/sources";
 import { shownPath } from "../../yaml/text-file";
 import type { Diagnostic } from "./plan-json";
-import type { Sources } from "../../project/sources";
 
 const MOST_CODE = 200;
 const PROTECTED = new RegExp(

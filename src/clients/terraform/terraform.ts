@@ -1,6 +1,7 @@
 import { cpSync, existsSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import execa from "execa";
+import { privateFolder } from "../../data/folders";
 import { valueAt } from "../../data/values";
 import { Failure } from "../../diagnostics/failure";
 import { terraformProgram } from "../../project/state";
@@ -8,7 +9,6 @@ import type { CloudBlock, HostedWorkspace } from "../terraform-cloud/hosted";
 import type { SynthesizedStack } from "./app";
 import { Interrupted, outlasting } from "./interrupt";
 import { diagnosticsIn, isError, type PlanJson, type SavedPlan } from "./plan-json";
-import { privateFolder } from "../../data/folders";
 
 type Result = execa.ExecaReturnValue & { all?: string };
 

@@ -1,10 +1,10 @@
 import { workspaceName } from "../../config/names";
 import { quoted } from "../../data/terraform-text";
 import { accountWideName, STACKS } from "../../eks/names";
-import { READ_ACTIONS, WRITE_ACTIONS } from "./run-policies";
-import type { CloudConfig } from "./workspaces";
 import { secretReads } from "../../eks/secrets";
 import { ACCOUNT_STAND_IN } from "../../eks/stand-ins";
+import { READ_ACTIONS, WRITE_ACTIONS } from "./run-policies";
+import type { CloudConfig } from "./workspaces";
 
 const AUDIENCE = "aws.workload.identity";
 

@@ -3,13 +3,13 @@ import type { Stacks } from "../../clients/terraform/app";
 import { targetOf } from "../../clients/terraform/target";
 import { valueAt } from "../../data/values";
 import { partitionOf } from "../../eks/regions";
+import { secretReads } from "../../eks/secrets";
+import { ACCOUNT_STAND_IN } from "../../eks/stand-ins";
 import { CLEANUP, COMMAND_READS, DATA_ACTIONS, RESOURCE_ACTIONS } from "./deployer-actions";
 import { Inventory, settingOf } from "./inventory";
 import { resourcesOf } from "./resources";
 import { rolesOf } from "./roles";
 import { textOf } from "./value";
-import { secretReads } from "../../eks/secrets";
-import { ACCOUNT_STAND_IN } from "../../eks/stand-ins";
 
 interface Statement {
   Sid: string;

@@ -2,6 +2,7 @@
 import { isObjectChange } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { isOurRecord } from "../../eks/addresses";
+import { withChartsTold } from "./chart-changes";
 import type { PlanContext } from "./context";
 import { describeObject } from "./describe-object";
 import { labelOf } from "./effects";
@@ -11,7 +12,6 @@ import { objectSides } from "./object-effects";
 import { describeRecord } from "./records";
 import { describeResource } from "./resources/describe";
 import { isTemplateOf, withTemplate } from "./resources/node-groups";
-import { withChartsTold } from "./chart-changes";
 
 export const isDue = ({ change }: ResourceChange): boolean => !change.actions.includes("no-op");
 

@@ -1,7 +1,7 @@
 // Terraform sees a release as one resource. Its objects are found by comparing what runs with what Helm would render.
 import { isDeepStrictEqual } from "node:util";
-import { deployedManifest, HelmError, render } from "../../clients/helm";
 import { Aws, type Target } from "../../clients/aws/aws";
+import { deployedManifest, HelmError, render } from "../../clients/helm";
 import { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { valueAt } from "../../data/values";

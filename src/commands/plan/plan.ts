@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { valueAt } from "../../data/values";
 import type { Stacks } from "../../clients/terraform/app";
 import { diagnosticText, PlanRefused } from "../../clients/terraform/refusal";
 import { targetOf } from "../../clients/terraform/target";
+import { valueAt } from "../../data/values";
 import { findingText, hasErrors } from "../../diagnostics/finding";
 import { ADDRESS, SECRET_VERSIONS, UPGRADE_CHECKED, WILL_DRAIN } from "../../eks/addresses";
 import { DEPLOY_CLUSTER_FIRST } from "../../eks/refusals";

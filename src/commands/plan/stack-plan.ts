@@ -1,18 +1,18 @@
+import type { Target } from "../../clients/aws/aws";
 import type { SynthesizedStack } from "../../clients/terraform/app";
 import { isObjectChange, withHandOversJoined } from "../../clients/terraform/objects";
 import { isError, type PlanJson, type ResourceChange } from "../../clients/terraform/plan-json";
 import { diagnosticText, PlanRefused } from "../../clients/terraform/refusal";
-import type { Target } from "../../clients/aws/aws";
 import { Terraform } from "../../clients/terraform/terraform";
 import { Failure } from "../../diagnostics/failure";
 import { OBJECT_TYPE } from "../../eks/addresses";
 import { RECOVER } from "../../eks/refusals";
 import { isDue, labelledChanges } from "./changes";
+import { isChart } from "./chart-changes";
 import type { PlanContext } from "./context";
 import { undoneDrift } from "./drift";
 import type { LabelledChange } from "./label";
 import { hiderOf } from "./sensitive";
-import { isChart } from "./chart-changes";
 
 /** What is to be done to one stack. */
 export interface StackChanges {

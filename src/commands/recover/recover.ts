@@ -21,8 +21,8 @@ import { Draft, type Entry } from "./draft";
 import { releaseLock } from "./lock";
 import { earlierPlaces, moveStates } from "./move";
 import { Rebuild } from "./rebuild";
-import { pushState } from "./unguarded-stack";
 import { dropPendingRevisions } from "./releases";
+import { pushState } from "./unguarded-stack";
 
 /** EKS gives up on a cluster or a group by itself within this. */
 const CREATION_SECONDS = 60 * 60;

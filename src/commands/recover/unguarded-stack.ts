@@ -4,10 +4,10 @@ import type { SynthesizedStack } from "../../clients/terraform/app";
 import { isError, type PlanJson } from "../../clients/terraform/plan-json";
 import { PlanRefused } from "../../clients/terraform/refusal";
 import { ANY_VERSION, Terraform } from "../../clients/terraform/terraform";
+import { privateFolder } from "../../data/folders";
 import { literal } from "../../data/terraform-text";
 import { valueAt } from "../../data/values";
 import type { StackName } from "../../eks/names";
-import { privateFolder } from "../../data/folders";
 
 /** A stack without its guards, on a state file of its own. It is only ever planned. */
 export class UnguardedStack {

@@ -12,6 +12,7 @@ import {
   OBJECT_TYPE,
   TEMPLATE_ANNOTATION,
 } from "../../../src/eks/addresses";
+import { BUILT_IN_NAMESPACES } from "../../../src/eks/kubernetes/kinds";
 import { identityOf, isKind, type KubernetesObject } from "../../../src/eks/kubernetes/object";
 import { isSystemObject } from "../../../src/eks/kubernetes/system-objects";
 import { addBlocks, NamedBlock, plainResource, terraformName } from "../../hcl/blocks";
@@ -23,9 +24,8 @@ import { templateHashOf } from "./changed-fields";
 import { ClassReadiness } from "./class-readiness";
 import { ImmutableFields } from "./immutable-fields";
 import { LossGuard } from "./loss-guard";
-import { type DeclaredObject, identified, isBuiltIn, resourceNameOf, spelledName } from "./object";
-import { BUILT_IN_NAMESPACES } from "../../../src/eks/kubernetes/kinds";
 import { NodeTags } from "./node-tags";
+import { type DeclaredObject, identified, isBuiltIn, resourceNameOf, spelledName } from "./object";
 
 /** What pods and pools refer to, and so must be there first: before the pods of charts too. */
 const REFERRED_TO =

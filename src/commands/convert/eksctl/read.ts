@@ -3,8 +3,8 @@ import { isRecord, valueAt } from "../../../data/values";
 import { Failure } from "../../../diagnostics/failure";
 import { findingText } from "../../../diagnostics/finding";
 import { minorOf, NEWEST_VERSION, VERSIONS } from "../../../eks/versions";
-import { hideBraces, restoreBraces } from "../../../yaml/placeholders";
 import { parseYaml, type Sourced } from "../../../yaml/parse";
+import { hideBraces, restoreBraces } from "../../../yaml/placeholders";
 import { Input } from "../input";
 
 export interface EksctlFile {

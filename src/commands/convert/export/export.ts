@@ -1,6 +1,6 @@
 import type { Config } from "../../../config/resolve";
-import type { Project } from "../../../project/project";
 import { withoutStandIns } from "../../../eks/stand-ins";
+import type { Project } from "../../../project/project";
 import type { Sourced } from "../../../yaml/parse";
 import type { Data } from "../draft";
 import { Input } from "../input";

@@ -5,11 +5,11 @@ import type { DescribedGroup } from "../../../clients/aws/groups";
 import { AwsError, ifMissing } from "../../../clients/errors";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
 import { valueAt } from "../../../data/values";
+import { SECRET_TYPE } from "../../../eks/addresses";
 import { GROUP_TAGS } from "../../../eks/node-groups";
 import { groupTagsIn } from "../../plan/group-effects";
 import { type AccountState, type Finder, type Found, isNamedFrom, NotYetKnown, type Wanted } from "./finder";
 import { NETWORK_FINDERS } from "./network-finders";
-import { SECRET_TYPE } from "../../../eks/addresses";
 
 export function idOfGroup({ managed, name }: DescribedGroup): string {
   return managed ? `${managed.clusterName}:${name}` : name;

@@ -1,6 +1,6 @@
-import { isWaived } from "../../../config/waivers";
 import { MIGRATION_RULES } from "../../../check/migration-rules";
 import { type About, manifestOf } from "../../../clients/kubernetes/objects";
+import { isWaived } from "../../../config/waivers";
 import type { Finding, Place } from "../../../diagnostics/finding";
 import { indexObjects, listOf, nameOf } from "../../../fit/objects";
 import { REPLACED_ADDONS } from "../leftovers";

@@ -1,6 +1,6 @@
+import { valueAt } from "../../../data/values";
 import { CHART_PREFIX, CHART_TYPE, SECRET_PREFIX, SECRET_TYPE } from "../../../eks/addresses";
 import { SOURCES_ANNOTATION } from "../../../eks/secrets";
-import { valueAt } from "../../../data/values";
 import { SENSITIVE } from "../fields";
 import { at, type ResourceType } from "./setting";
 

@@ -6,12 +6,12 @@ import { afterOf, differences, isEmpty, isUnknown, startsWith, UNKNOWN } from ".
 import type { Description, Field } from "../label";
 import { hidden, isMarked } from "../sensitive";
 import { ACCESS } from "./access";
+import { CHARTS_AND_SECRETS } from "./charts";
 import { CONTROL_PLANE } from "./control-plane";
 import { NETWORK } from "./network";
 import { NODE_GROUPS } from "./node-groups";
 import { ROLES } from "./roles";
 import { attributePath, type ResourceType, type Setting, type Subject } from "./setting";
-import { CHARTS_AND_SECRETS } from "./charts";
 
 const TYPES: Record<string, ResourceType | undefined> = {
   ...CONTROL_PLANE,
