@@ -68,7 +68,7 @@ const project = loadProject({ config });
 const app = new App();
 const cluster = new ClusterStack(app, project);
 new KubeStack(app, project, cluster);
-new Role(cluster, "mine", project.config, { name: "mine", description: "x", trust: trustService("lambda.amazonaws.com") });
+new Role(cluster, "mine", { name: "mine", description: "x", trust: trustService("lambda.amazonaws.com") });
 app.synth();
 `;
 
