@@ -102,17 +102,17 @@ class Packer {
       ...own.filter(({ key }) => key === LABEL.hostname).map(({ maxSkew }) => maxSkew),
     );
     const isZoned = [...alone, ...own.map(({ key }) => key)].includes(LABEL.zone);
+    const turns = isZoned ? Math.max(1, zonesOf(this.places.flatMap(attemptsOf)[0]).length) : 1;
     const held = new Map<Node, number>();
     /** For each zone, the first node that has not yet turned this workload away. */
     const starts: number[] = [];
 
     for (let replica = 0; replica < needs.replicas; replica++) {
-      let turn = 0;
+      const turn = replica % turns;
       const join = (node: Node): boolean =>
         (held.get(node) ?? 0) < perNode &&
         hasSpare(node, needs.requests) &&
         attemptsOf(node.place).some((attempt) => this.add(node, attempt, needs, isZoned ? replica : undefined));
-      if (isZoned) turn = replica % Math.max(1, zonesOf(this.places.flatMap(attemptsOf)[0]).length);
       let index = starts[turn] ?? 0;
       while (index < this.nodes.length && !join(this.nodes[index] as Node)) index++;
       starts[turn] = index;
@@ -157,7 +157,7 @@ class Packer {
     const inZone = { key: LABEL.zone, operator: "In", values: [zones[(replica ?? 0) % zones.length] ?? ""] };
     const asked = [...attempt.term, ...(zones.length ? [[LABEL.zone, [inZone]] as const] : [])]
       .filter(([key]) => place.labels.has(key) && key !== LABEL.hostname)
-      .map(([key, more]) => [key, [...new Set([...(node.asked.get(key) ?? []), ...more])]] as const);
+      .map(([key, more]) => [key, distinct([...(node.asked.get(key) ?? []), ...more])] as const);
     if (asked.some(([key, all]) => !place.labels.get(key)?.(all).values.length)) return false;
 
     const requests = combineResources([node.requests, own]);
@@ -166,7 +166,7 @@ class Packer {
       if (types && isMeasured(resource, place)) types &= typesWithRoom(place.room, place.loads, resource, amount);
     if (!types || !this.staysWithinLimits(node, types)) return false;
 
-    for (const [key, all] of asked) node.asked.set(key, distinct(all));
+    for (const [key, all] of asked) node.asked.set(key, all);
     for (const key of attempt.term.keys()) node.selected.add(key);
     for (const resource of ["cpu", "memory", "pods"]) {
       const roomiest = place.room.roomiest(resource, types);

@@ -76,15 +76,14 @@ function awsUsage(resources: readonly ResourceChange[], side: Side, config: Conf
     ...{ natGateways: ofType("aws_nat_gateway").length, addresses: ofType("aws_eip").length },
     ...{ endpointInterfaces: sum(interfaces), keys: ofType("aws_kms_key").length },
   };
+  const [configured, templates] = [groupsOf(config), ofType("aws_launch_template")];
   const groups = resources
     .filter((each) => isGroup(each) && each.change[side])
     .flatMap(({ index, change }) => {
       const [key, values] = [String(index), change[side]];
-      const planned = groupsOf(config).find((group) => group.key === key);
+      const planned = configured.find((group) => group.key === key);
       const prefix = `${config.name}-${key}`.slice(0, 88);
-      const template = ofType("aws_launch_template").find(
-        (each) => String(at(each, "name_prefix")).replace(/-[^-]+-$/, "") === prefix,
-      );
+      const template = templates.find((each) => String(at(each, "name_prefix")).replace(/-[^-]+-$/, "") === prefix);
       const mixed = at(values, "mixed_instances_policy.0");
       const size = at(values, "scaling_config.0.desired_size") ?? at(values, "desired_capacity");
       const type =
