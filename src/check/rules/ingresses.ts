@@ -1,5 +1,6 @@
 import { valueAt } from "../../data/values";
 import { nearMiss } from "../../diagnostics/suggest";
+import { ingressClassOf } from "../../eks/kubernetes/ingress-class";
 import { titleOf } from "../../eks/kubernetes/object";
 import { type Manifest, mapAt, ofKind, textAt } from "../../manifests/manifest";
 import { isKnown, type Rule } from "../rule";
@@ -18,11 +19,11 @@ const OVERRIDDEN = {
   "security-group-prefix-lists": "prefixListsIDs",
 };
 
-function classOf(ingress: Manifest, classes: readonly Manifest[]): Manifest | undefined {
-  const name = textAt(ingress, CLASS_NAME);
-  const isDefault = (each: Manifest): boolean =>
-    textAt(each, [...ANNOTATIONS, "ingressclass.kubernetes.io/is-default-class"]) === "true";
-  return classes.find((each) => (name ? each.name === name : isDefault(each)));
+function classOf(ingress: Manifest, classes: readonly Manifest[]): object | undefined {
+  return ingressClassOf(
+    textAt(ingress, CLASS_NAME),
+    classes.map(({ object }) => object),
+  );
 }
 
 export const ingressRules: Rule[] = [
@@ -64,7 +65,7 @@ export const ingressRules: Rule[] = [
     *check({ manifests }) {
       const [classes, params] = [ofKind(manifests, "IngressClass"), ofKind(manifests, "IngressClassParams")];
       for (const manifest of params.length ? ofKind(manifests, "Ingress") : []) {
-        const name = valueAt(classOf(manifest, classes)?.object, ["spec", "parameters", "name"]);
+        const name = valueAt(classOf(manifest, classes), ["spec", "parameters", "name"]);
         const ruling = params.find((each) => each.name === name);
         for (const [annotation, field] of ruling ? Object.entries(OVERRIDDEN) : []) {
           const path = [...ANNOTATIONS, ALB + annotation];

@@ -3,12 +3,11 @@ import { parseWith, type SchemaProblem } from "../../diagnostics/schema-problems
 import { nearMiss } from "../../diagnostics/suggest";
 import { LABEL } from "../../eks/kubernetes/labels";
 import { titleOf } from "../../eks/kubernetes/object";
-import { AUTO_MODE_PROVISIONER, EBS_PARAMETERS } from "../../manifests/kinds/storage-class";
+import { ADDON_PROVISIONERS, AUTO_MODE_PROVISIONER, EBS_PARAMETERS } from "../../manifests/kinds/storage-class";
 import { listAt, type Manifest, mapAt, ofKind, textAt } from "../../manifests/manifest";
 import { configRule, type Rule } from "../rule";
 
 const ADDON = "aws-ebs-csi-driver";
-const ADDON_PROVISIONERS: readonly unknown[] = ["ebs.csi.aws.com", "kubernetes.io/aws-ebs"];
 const PARAMETER_NAMES = Object.keys(EBS_PARAMETERS);
 
 const isAutoMode = (manifest: Manifest): boolean => textAt(manifest, ["provisioner"]) === AUTO_MODE_PROVISIONER;

@@ -1,6 +1,7 @@
 // The volumes and load balancers that some objects bring.
 import type { Config } from "../../config/resolve";
 import { valueAt } from "../../data/values";
+import { ingressClassOf } from "../../eks/kubernetes/ingress-class";
 import { idOf, titleOf } from "../../eks/kubernetes/object";
 import { quantityValue } from "../../eks/kubernetes/quantity";
 import { configuredCapacity } from "../../fit/configured";
@@ -52,11 +53,7 @@ export function loadBalancerUsage(config: Config, objects: readonly KubeObject[]
   }
   for (const ingress of ofKind("Ingress.networking.k8s.io")) {
     const name = textOf(ingress, "spec", "ingressClassName");
-    const ingressClass = classes.find((each) =>
-      name
-        ? nameOf(each) === name
-        : textOf(each, ...ANNOTATIONS, "ingressclass.kubernetes.io/is-default-class") === "true",
-    );
+    const ingressClass = ingressClassOf(name, classes);
     // Any other controller serves it behind a Service of its own.
     if (!(textOf(ingressClass, "spec", "controller") ?? `/${name}`).endsWith("/alb")) continue;
     const spec = recordOf(

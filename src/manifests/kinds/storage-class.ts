@@ -4,8 +4,11 @@ import type { Volume } from "../../eks/ebs";
 
 export const AUTO_MODE_PROVISIONER = "ebs.csi.eks.amazonaws.com";
 
+/** Kubernetes hands the second one's volumes to the first, which is the EBS add-on's. */
+export const ADDON_PROVISIONERS: readonly unknown[] = ["ebs.csi.aws.com", "kubernetes.io/aws-ebs"];
+
 export function isEbsProvisioner(provisioner: unknown): boolean {
-  return [AUTO_MODE_PROVISIONER, "ebs.csi.aws.com", "kubernetes.io/aws-ebs"].includes(String(provisioner));
+  return provisioner === AUTO_MODE_PROVISIONER || ADDON_PROVISIONERS.includes(provisioner);
 }
 
 /** The volumes that an EBS StorageClass makes. The driver reads its parameters' names without regard to case. */

@@ -1,4 +1,5 @@
 import type { LiveObject } from "../../../clients/kubernetes/objects";
+import { ingressClassOf } from "../../../eks/kubernetes/ingress-class";
 import { textOf } from "../../../fit/objects";
 import { aboutObject, type Fault, FIRST_STEPS, objectsOf, steps, type Subject, titleOf } from "./subject";
 
@@ -15,10 +16,7 @@ function isOldService(service: LiveObject): boolean {
 function isOldIngress(ingress: LiveObject, classes: readonly LiveObject[]): boolean {
   const legacy = ingress.metadata.annotations?.["kubernetes.io/ingress.class"];
   if (legacy) return legacy === "alb";
-  const name = textOf(ingress, "spec", "ingressClassName");
-  const chosen = classes.find(({ metadata }) =>
-    name ? metadata.name === name : metadata.annotations?.["ingressclass.kubernetes.io/is-default-class"] === "true",
-  );
+  const chosen = ingressClassOf(textOf(ingress, "spec", "ingressClassName"), classes);
   return textOf(chosen, "spec", "controller") === OLD_ALB;
 }
 
