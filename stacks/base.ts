@@ -10,7 +10,7 @@ import { ACCOUNT_STAND_IN } from "../src/eks/stand-ins";
 import type { StateLocation } from "../src/eks/state-location";
 import { StateBackend } from "./backend";
 import { Component } from "./constructs/component";
-import { Guard } from "./constructs/guard";
+import { Guard } from "./constructs/guards/guard";
 import { refuseSharedAddresses } from "./hcl/addresses";
 import { type Expr, tf } from "./hcl/expression";
 import { literals } from "./hcl/text";

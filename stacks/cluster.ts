@@ -21,7 +21,7 @@ import type { Project } from "../src/project/project";
 import { BaseStack } from "./base";
 import { Access } from "./constructs/access";
 import { Addons } from "./constructs/addons";
-import { Admins } from "./constructs/admins";
+import { Admins } from "./constructs/guards/admins";
 import { Adoption } from "./constructs/adoption";
 import { AutoMode } from "./constructs/auto-mode";
 import { Capabilities } from "./constructs/capabilities";
@@ -34,16 +34,16 @@ import { FargateProfiles } from "./constructs/fargate-profiles";
 import { HybridNodes } from "./constructs/hybrid-nodes";
 import { IdentityProviders } from "./constructs/identity-providers";
 import { KubernetesProviders } from "./constructs/kubernetes-providers";
-import { LostState } from "./constructs/lost-state";
+import { LostState } from "./constructs/guards/lost-state";
 import { MadeNetwork } from "./constructs/made-network";
 import type { Network } from "./constructs/network";
 import { NodeGroups } from "./constructs/node-groups/node-groups";
 import { Origin } from "./constructs/origin";
-import { Ownership } from "./constructs/ownership";
+import { Ownership } from "./constructs/guards/ownership";
 import { PermissionSets } from "./constructs/permission-sets";
 import { RemadeLogGroup } from "./constructs/remade-log-group";
 import { Role } from "./constructs/role";
-import { UpgradeGuard } from "./constructs/upgrade-guard";
+import { UpgradeGuard } from "./constructs/guards/upgrade-guard";
 import {
   addonRole,
   type ServiceAccountOptions,

@@ -25,7 +25,7 @@ import { ControlPlane } from "./constructs/control-plane";
 import { type Connection, KubernetesProviders } from "./constructs/kubernetes-providers";
 import { KNOWN_AS } from "./constructs/objects/object";
 import { Objects } from "./constructs/objects/objects";
-import { UnrecordedObjects } from "./constructs/objects/unrecorded-objects";
+import { UnrecordedObjects } from "./constructs/format-1/unrecorded-objects";
 import { Secrets } from "./constructs/secrets";
 import { type Block, type Expr, tf } from "./hcl/expression";
 import { copyLocalCharts } from "./local-charts";

@@ -18,14 +18,10 @@ const RECORDS = [
   ...CLASS_PAUSES,
   ...PROPAGATION_PAUSES,
   ...(["object_edited", "object_found", "objects_recorded", "allowed_loss"] as const),
-  ...([
-    "check_admins",
-    "check_empty_state",
-    "check_immutable_fields",
-    "check_unrecorded_objects",
-    "check_fargate_profiles",
-  ] as const),
-  ...(["check_pod_subnets", "fargate_subnets"] as const),
+  ...(["preconditions", "check_unrecorded_objects", "fargate_subnets"] as const),
+  // State of format 2 has these, and its next deploy drops them.
+  ...(["check_admins", "check_empty_state", "check_immutable_fields"] as const),
+  ...(["check_fargate_profiles", "check_pod_subnets"] as const),
   PROTECTED_OBJECTS,
   PROTECTED_POOLS,
   PROTECTED_CHARTS,

@@ -6,7 +6,7 @@ import { addressOf, type Block, tf } from "../hcl/expression";
 import { literals } from "../hcl/text";
 import { Component, referenceTo } from "./component";
 import type { Connection } from "./kubernetes-providers";
-import { lossRecord } from "./objects/loss-guard";
+import { lossRecord } from "./guards/loss-guard";
 import { idsOf } from "./objects/objects";
 
 export interface ChartOptions {

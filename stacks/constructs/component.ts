@@ -1,6 +1,5 @@
-import type { TerraformResource } from "cdktf";
+import { type TerraformCondition, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
-import type { RecordName } from "../../src/eks/addresses";
 import { NamedBlock, terraformData } from "../hcl/blocks";
 import { Expr, tf } from "../hcl/expression";
 
@@ -15,17 +14,32 @@ export class Component extends Construct {
     return referenceTo(new NamedBlock(this, "locals", name, value));
   }
 
-  /** Fails the plan while `reasons`, a list of sentences, has any that is not empty. */
-  protected refuseFor(record: Extract<RecordName, `check_${string}`>, reasons: Expr): TerraformResource {
-    const all = this.local(`${record.replace("check_", "")}_refusals`, tf`compact(${reasons})`);
-    const precondition = [{ condition: tf`length(${all}) == 0`.text, errorMessage: tf`join(${"\n\n"}, ${all})`.text }];
-    return terraformData(this, record, {}, { lifecycle: { precondition } });
+  /** A precondition that fails while `reasons`, a list of sentences, has any that is not empty. */
+  protected conditionFor(name: string, reasons: Expr): TerraformCondition {
+    const all = this.local(`${name}_refusals`, tf`compact(${reasons})`);
+    return { condition: tf`length(${all}) == 0`.text, errorMessage: tf`join(${"\n\n"}, ${all})`.text };
+  }
+
+  /** Fails the plan for these reasons. One resource holds all such preconditions of a stack. */
+  protected refuseFor(name: string, reasons: Expr): void {
+    const stack = TerraformStack.of(this);
+    const holder = (stack.node.tryFindChild("Preconditions") ?? new Preconditions(stack)) as Preconditions;
+    holder.conditions.push(this.conditionFor(name, reasons));
   }
 
   /** Shows a warning in every plan while the condition is false. */
   protected warnUnless(name: string, condition: Expr, message: string): void {
     const assert = [{ condition: this.local(`${name}_ok`, condition), error_message: message }];
     new NamedBlock(this, "check", name, { assert });
+  }
+}
+
+class Preconditions extends Component {
+  readonly conditions: TerraformCondition[] = [];
+
+  constructor(stack: TerraformStack) {
+    super(stack, "Preconditions");
+    terraformData(this, "preconditions", {}, { lifecycle: { precondition: this.conditions } });
   }
 }
 

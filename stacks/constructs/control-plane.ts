@@ -18,7 +18,7 @@ import { clusterRole } from "./cluster-role";
 import { Component } from "./component";
 import { type ControlPlaneProps, type ControlPlaneSettings, controlPlaneSettings } from "./control-plane-props";
 import { ENCRYPTION_TAG, GIVEN_ROLE_TAG, LiveCluster } from "./live-cluster";
-import { refuseSecond } from "./lost-state";
+import { refuseSecond } from "./guards/lost-state";
 import type { Network } from "./network";
 import { privateAccess } from "./private-access";
 import type { IamSettings, Role } from "./role";

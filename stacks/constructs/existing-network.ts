@@ -101,10 +101,7 @@ export class ExistingNetwork extends FoundNetwork {
     const zones = tf`distinct([for subnet in ${this.subnets} : subnet.zone if subnet.is_public != ${hasPrivate}])`;
     const refusal = "network.podSubnets must have one subnet in each zone of the nodes, and has %d in %s.";
     const count = tf`length(lookup(${byZone}, zone, []))`;
-    this.refuseFor(
-      "check_pod_subnets",
-      tf`[for zone in ${zones} : format(${refusal}, ${count}, zone) if ${count} != 1]`,
-    );
+    this.refuseFor("pod_subnets", tf`[for zone in ${zones} : format(${refusal}, ${count}, zone) if ${count} != 1]`);
     return { name: tf`join(" ", ${ids})`.text, idsByZone: tf`{for zone, ids in ${byZone} : zone => ids[0]}` };
   }
 

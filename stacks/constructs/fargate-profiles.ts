@@ -108,7 +108,7 @@ export class FargateProfiles extends Component {
   private refuseLoss(hashes: Expr, { deployedOutputs, allowLoss }: NonNullable<FargateProfilesProps["protect"]>): void {
     const allowed = allowLoss.flatMap((name) => /^FargateProfile\/(.*)/.exec(name)?.[1] ?? []);
     this.refuseFor(
-      "check_fargate_profiles",
+      "fargate_profiles",
       tf`[for name, hash in try(${deployedOutputs}.fargate_profiles, {}) : format(${REFUSAL}, name)
         if lookup(${hashes}, name, "") != hash && !contains(${allowed}, name)]`,
     );

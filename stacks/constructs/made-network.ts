@@ -20,7 +20,7 @@ import { text } from "../hcl/text";
 import { Component } from "./component";
 import { type FlowLogOptions, FlowLogs } from "./flow-logs";
 import { POD_CIDR_TAG } from "./live-cluster";
-import { refuseSecond } from "./lost-state";
+import { refuseSecond } from "./guards/lost-state";
 import { attribute, type Network } from "./network";
 import { PodSubnets, ZONE_SLOT } from "./pod-subnets";
 import type { IamSettings } from "./role";

@@ -8,7 +8,7 @@ import { type Block, type Expr, tf } from "../../hcl/expression";
 import { Component } from "../component";
 import { Origin } from "../origin";
 import type { GroupContext } from "./context";
-import { DrainGuard } from "./drain-guard";
+import { DrainGuard } from "../guards/drain-guard";
 import { type DrainOptions, DrainStep } from "./drain-step";
 import { EfaSecurityGroup } from "./efa";
 import { NodeGroupInstance } from "./group-instance";

@@ -22,8 +22,8 @@ import { Component, referenceTo } from "../component";
 import { Autoscalers, setsReplicas } from "./autoscalers";
 import { templateHashOf } from "./changed-fields";
 import { ClassReadiness } from "./class-readiness";
-import { ImmutableFields } from "./immutable-fields";
-import { LossGuard } from "./loss-guard";
+import { ImmutableFields } from "../guards/immutable-fields";
+import { LossGuard } from "../guards/loss-guard";
 import { NodeTags } from "./node-tags";
 import { type DeclaredObject, identified, isBuiltIn, resourceNameOf, spelledName } from "./object";
 

@@ -1,11 +1,11 @@
 import type { TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
-import { literal } from "../../src/data/terraform-text";
-import { SECOND_CLUSTER } from "../../src/eks/addresses";
-import { RECOVER, secondClusterText } from "../../src/eks/refusals";
-import { forEach, ignoreChanges, NamedBlock, onlyIf, plainData } from "../hcl/blocks";
-import { EACH_KEY, Expr, tf } from "../hcl/expression";
-import { Component, referenceTo } from "./component";
+import { literal } from "../../../src/data/terraform-text";
+import { SECOND_CLUSTER } from "../../../src/eks/addresses";
+import { RECOVER, secondClusterText } from "../../../src/eks/refusals";
+import { forEach, ignoreChanges, NamedBlock, onlyIf, plainData } from "../../hcl/blocks";
+import { EACH_KEY, Expr, tf } from "../../hcl/expression";
+import { Component, referenceTo } from "../component";
 
 const MARK = "ekstack:second-copy";
 
@@ -69,6 +69,6 @@ export class LostState extends Component {
         reasons.push(tf`${runs} ? ${secondClusterText(former)} : ""`);
       }
     }
-    this.refuseFor("check_empty_state", tf`${reasons}`);
+    this.refuseFor("empty_state", tf`${reasons}`);
   }
 }

@@ -5,7 +5,7 @@ import { UNDRAINED_GROUP } from "../../../src/eks/refusals";
 import { NamedBlock, plainData, terraformData } from "../../hcl/blocks";
 import { type Block, type Expr, tf } from "../../hcl/expression";
 import { Component, referenceTo } from "../component";
-import type { LiveGroups } from "./live-groups";
+import type { LiveGroups } from "../node-groups/live-groups";
 
 export interface DrainGuardProps {
   live: LiveGroups;

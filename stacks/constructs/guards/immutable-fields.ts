@@ -8,8 +8,8 @@ import { addBlocks, forEach, plainData, recordOnce } from "../../hcl/blocks";
 import { EACH_KEY, type Expr, tf } from "../../hcl/expression";
 import { literals } from "../../hcl/text";
 import { Component } from "../component";
-import { changedFields, filledInKeysOf, immutableFieldsOf, immutableValuesOf } from "./changed-fields";
-import { type DeclaredObject, IS_OURS, QUERY, queryOf, resourceNameOf } from "./object";
+import { changedFields, filledInKeysOf, immutableFieldsOf, immutableValuesOf } from "../objects/changed-fields";
+import { type DeclaredObject, IS_OURS, QUERY, queryOf, resourceNameOf } from "../objects/object";
 
 export interface ImmutableFieldsProps {
   objects: readonly DeclaredObject[];
@@ -68,7 +68,7 @@ export class ImmutableFields extends Component {
     );
 
     const refusals = [...this.judged].flatMap((object) => this.refusalOf(object, liveOf(resourceNameOf(object))));
-    this.refuseFor("check_immutable_fields", tf`${refusals}`);
+    this.refuseFor("immutable_fields", tf`${refusals}`);
   }
 
   /** Fields of `spec` to send although the file has none: those that the server filled in. */

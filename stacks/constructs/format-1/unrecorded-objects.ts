@@ -1,12 +1,12 @@
 import type { Construct } from "constructs";
 import { scopeOf } from "../../../src/eks/kubernetes/kinds";
 import { isProtected, lossNameOf, PROTECTED_KINDS } from "../../../src/eks/kubernetes/loss";
-import { forEach, plainData, recordOnce } from "../../hcl/blocks";
+import { forEach, plainData, recordOnce, terraformData } from "../../hcl/blocks";
 import { type Expr, tf } from "../../hcl/expression";
 import { Component } from "../component";
-import type { Guard } from "../guard";
-import type { LossGuardProps } from "./loss-guard";
-import { IS_OURS } from "./object";
+import type { Guard } from "../guards/guard";
+import type { LossGuardProps } from "../guards/loss-guard";
+import { IS_OURS } from "../objects/object";
 
 export interface UnrecordedObjectsProps extends Omit<LossGuardProps, "losesAutoMode"> {
   guard: Guard;
@@ -51,7 +51,8 @@ export class UnrecordedObjects extends Component {
       tf`sort(setsubtract(${applied}, ${[...staying, ...props.allowLoss].sort()}))`,
     );
     const refusal = tf`length(${lost}) == 0 ? [] : [format(${MESSAGE}, join(${"\n  "}, ${lost}), join(", ", ${lost}))]`;
-    props.guard.comesBefore(this.refuseFor("check_unrecorded_objects", refusal));
+    const precondition = [this.conditionFor("unrecorded_objects", refusal)];
+    props.guard.comesBefore(terraformData(this, "check_unrecorded_objects", {}, { lifecycle: { precondition } }));
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Construct } from "constructs";
-import { recordOnce } from "../hcl/blocks";
-import { tf } from "../hcl/expression";
-import { Component } from "./component";
+import { recordOnce } from "../../hcl/blocks";
+import { tf } from "../../hcl/expression";
+import { Component } from "../component";
 
 /** Refuses a change of `existingCluster`. Turning it on would delete the cluster, and `prevent_destroy` with it. */
 export class Ownership extends Component {

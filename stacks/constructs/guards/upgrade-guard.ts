@@ -1,10 +1,10 @@
 import type { Construct } from "constructs";
-import { UPGRADE_CHECKED } from "../../src/eks/addresses";
-import { UPGRADE_CHECK_ENV, type UpgradeCheckInput } from "../../src/eks/upgrade-check";
-import { NamedBlock, terraformData } from "../hcl/blocks";
-import { addressOf, tf } from "../hcl/expression";
-import { Component, referenceTo } from "./component";
-import type { ControlPlane } from "./control-plane";
+import { UPGRADE_CHECKED } from "../../../src/eks/addresses";
+import { UPGRADE_CHECK_ENV, type UpgradeCheckInput } from "../../../src/eks/upgrade-check";
+import { NamedBlock, terraformData } from "../../hcl/blocks";
+import { addressOf, tf } from "../../hcl/expression";
+import { Component, referenceTo } from "../component";
+import type { ControlPlane } from "../control-plane";
 
 export interface UpgradeGuardProps {
   controlPlane: ControlPlane;

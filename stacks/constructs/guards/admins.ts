@@ -1,11 +1,11 @@
 import { TerraformOutput, TerraformStack } from "cdktf";
 import type { Construct } from "constructs";
-import { ACCESS_POLICIES } from "../../src/eks/access";
-import { recordAddress } from "../../src/eks/addresses";
-import { addBlocks, recordOnce } from "../hcl/blocks";
-import { type Expr, tf } from "../hcl/expression";
-import type { Access } from "./access";
-import { Component } from "./component";
+import { ACCESS_POLICIES } from "../../../src/eks/access";
+import { recordAddress } from "../../../src/eks/addresses";
+import { addBlocks, recordOnce } from "../../hcl/blocks";
+import { type Expr, tf } from "../../hcl/expression";
+import type { Access } from "../access";
+import { Component } from "../component";
 
 export interface AdminsProps {
   access: Access;
@@ -49,7 +49,7 @@ export class Admins extends Component {
     const ownRights = tf`${was} != "" && !${staysAdmin} ? format(${OWN_RIGHTS}, ${was}) : ""`;
     const isProven = tf`length(${deployed}) == 0 || length(setintersection(${deployed}, ${wanted})) > 0`;
     const noneProven = tf`${was} != "" || ${staysAdmin} || ${isProven} ? "" : format(${NONE_PROVEN}, join(", ", ${deployed}))`;
-    this.refuseFor("check_admins", tf`${props.hasOtherAdmins ? [ownRights] : [ownRights, noneProven]}`);
+    this.refuseFor("admins", tf`${props.hasOtherAdmins ? [ownRights] : [ownRights, noneProven]}`);
   }
 
   /** State of format 1 has no list of admins, but it has its creator, in a record that this edit drops. */

@@ -1,8 +1,8 @@
 import { Lazy, TerraformModule, TerraformResource, TerraformStack } from "cdktf";
 import type { Construct } from "constructs";
-import { terraformData } from "../hcl/blocks";
-import { addressOf, type Expr, tf } from "../hcl/expression";
-import { Component } from "./component";
+import { terraformData } from "../../hcl/blocks";
+import { addressOf, type Expr, tf } from "../../hcl/expression";
+import { Component } from "../component";
 
 export interface GuardProps {
   /** The cluster's name. */
