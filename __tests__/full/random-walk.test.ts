@@ -1,0 +1,25 @@
+// Careless edits at random, each deployed with `--yes`, under a judge that shares no code with the product.
+import { releasedCode } from "../support/released";
+import { expectSafeWalk, randomWalk, walkOptionsFromEnv, walkTimeout } from "../support/walk";
+
+/** The last release that protected only what was on its lists. */
+const RELEASE_WITH_LOSSES = "058cfa0";
+const STEPS_TO_CATCH_IT = 40;
+
+const options = walkOptionsFromEnv(200);
+
+test(
+  "no careless edit loses a volume, a claim, a load balancer, a log group or a file system",
+  () => expectSafeWalk(options),
+  walkTimeout(options.steps),
+);
+
+test(
+  "the walk catches a release that loses them",
+  async () => {
+    const code = await releasedCode(RELEASE_WITH_LOSSES);
+    const steps = await randomWalk({ seed: "1", steps: STEPS_TO_CATCH_IT, code, log: options.log });
+    expect(steps.flatMap(({ lost }) => lost)).not.toEqual([]);
+  },
+  walkTimeout(STEPS_TO_CATCH_IT),
+);
