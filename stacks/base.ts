@@ -1,18 +1,22 @@
 import { DataAwsCallerIdentity } from "@cdktf/provider-aws/lib/data-aws-caller-identity";
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
-import { type TerraformElement, TerraformStack } from "cdktf";
+import { type TerraformElement, TerraformResource, TerraformStack } from "cdktf";
 import type { Construct, Node } from "constructs";
 import { mapScalars } from "../src/data/values";
 import { Failure } from "../src/diagnostics/failure";
-import type { StackMetadata } from "../src/eks/addresses";
+import { CHART_TYPE, OBJECT_TYPE, PROFILE_TYPE, type StackMetadata } from "../src/eks/addresses";
 import type { DrainStepInput } from "../src/eks/drain-step";
 import { ACCOUNT_STAND_IN } from "../src/eks/stand-ins";
 import type { StateLocation } from "../src/eks/state-location";
+import { exitWith } from "../src/project/project";
 import { StateBackend } from "./backend";
 import { Component } from "./constructs/component";
 import { Guard } from "./constructs/guards/guard";
+import { LossGuard, type LossGuardProps } from "./constructs/guards/loss-guard";
+import { type GuardedJson, ResourceGuard } from "./constructs/guards/resource-guard";
 import { refuseSharedAddresses } from "./hcl/addresses";
-import { type Expr, tf } from "./hcl/expression";
+import { addressOf, type Expr, tf } from "./hcl/expression";
+import { remoteState } from "./hcl/remote-state";
 import { literals } from "./hcl/text";
 
 export interface BaseStackProps extends StackMetadata {
@@ -24,6 +28,9 @@ export interface BaseStackProps extends StackMetadata {
   usesAccountId: boolean;
 }
 
+/** Our resources of these types are protected under the name of the object, the chart or the profile. */
+const NAMED_TYPES = [OBJECT_TYPE, CHART_TYPE, PROFILE_TYPE];
+
 /** What both stacks have: a backend, the AWS provider, fixed addresses and the guard. */
 export abstract class BaseStack extends TerraformStack {
   readonly caller: DataAwsCallerIdentity;
@@ -33,6 +40,7 @@ export abstract class BaseStack extends TerraformStack {
   protected readonly standIns = new Map<string, Expr>();
   /** What messages tell the user to run. */
   protected readonly deployCommand: string;
+  private resourceGuard?: ResourceGuard;
 
   constructor(
     scope: Construct,
@@ -62,9 +70,35 @@ export abstract class BaseStack extends TerraformStack {
     this.guard = new Guard(this, "Guard", { cluster: name, protect, deployCommand: this.deployCommand });
   }
 
+  /** The outputs of this stack's last deploy, or null. Before the first there is no state to read. */
+  protected readDeployedOutputs(isFirstDeploy: Expr): Expr {
+    remoteState(this, "deployed", this.state).addOverride("count", tf`${isFirstDeploy} ? 0 : 1`);
+    return tf`one(data.terraform_remote_state.deployed[*].outputs)`;
+  }
+
+  /** Protects the stack's resources, and returns the guard with which its constructs protect the rest. */
+  protected guardLosses(props: LossGuardProps, adoptedRoles: readonly string[] = []): LossGuard {
+    const guard = new LossGuard(this, "LossGuard", props);
+    this.resourceGuard = new ResourceGuard(this, "ResourceGuard", { guard, adoptedRoles });
+    return guard;
+  }
+
   override toTerraform(): unknown {
     refuseSharedAddresses(this);
-    const json: unknown = super.toTerraform();
+    const json = super.toTerraform() as GuardedJson;
+    const named = this.node
+      .findAll()
+      .filter(TerraformResource.isTerraformResource)
+      .filter(
+        ({ node, terraformResourceType }) =>
+          node.scope instanceof Component && NAMED_TYPES.includes(terraformResourceType),
+      );
+    try {
+      this.resourceGuard?.applyTo(json, new Set(named.map(addressOf)));
+    } catch (error) {
+      if (error instanceof Failure) exitWith(error);
+      throw error;
+    }
     if (this.standIns.size === 0) return json;
     // Every string of Terraform's JSON is a template, and so is every quoted string within an expression.
     const filled = (text: string): string =>

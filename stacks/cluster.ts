@@ -36,6 +36,7 @@ import { IdentityProviders } from "./constructs/identity-providers";
 import { KubernetesProviders } from "./constructs/kubernetes-providers";
 import { LostState } from "./constructs/guards/lost-state";
 import { MadeNetwork } from "./constructs/made-network";
+import { format2Profiles } from "./constructs/migration/fargate-output";
 import type { Network } from "./constructs/network";
 import { NodeGroups } from "./constructs/node-groups/node-groups";
 import { Origin } from "./constructs/origin";
@@ -51,7 +52,6 @@ import {
   WorkloadIdentity,
 } from "./constructs/workload-identity";
 import { type Expr, tf } from "./hcl/expression";
-import { remoteState } from "./hcl/remote-state";
 import { baseProps, configOf, controlPlaneProps, iamSettings, madeNetworkProps, withSubnetIds } from "./props";
 
 export interface ClusterStackOptions {
@@ -103,8 +103,10 @@ export class ClusterStack extends BaseStack {
     this.nodeRole = { name: autoMode.nodeRoleName, arn: autoMode.nodeRoleArn };
     declareOutputs(this, cluster, autoMode);
 
-    remoteState(this, "deployed", this.state).addOverride("count", tf`${origin.isFirstDeploy} ? 0 : 1`);
-    const deployedOutputs = tf`one(data.terraform_remote_state.deployed[*].outputs)`;
+    const deployedOutputs = this.readDeployedOutputs(origin.isFirstDeploy);
+    const { protect, allowLoss, retain } = config;
+    const losses = this.guardLosses({ protect, allowLoss, retain, deployedOutputs }, Object.keys(adopted?.roles ?? {}));
+    losses.addDeployed(format2Profiles(deployedOutputs));
     const names = config.access.flatMap(({ permissionSet }) => permissionSet ?? []);
     for (const [set, arn] of new PermissionSets(this, "PermissionSets", { names }).roleArns)
       this.standIns.set(permissionSetStandIn(config.partition, set), arn);
@@ -153,10 +155,11 @@ export class ClusterStack extends BaseStack {
       },
     });
 
-    const { protect, allowLoss, hybridNodes, identityProviders: providers, capabilities } = config;
+    const { hybridNodes, identityProviders: providers, capabilities } = config;
     this.fargateProfiles = new FargateProfiles(this, "FargateProfiles", {
-      ...{ cluster, profiles: profilesOf(config) },
-      protect: protect ? { deployedOutputs, allowLoss } : undefined,
+      cluster,
+      profiles: profilesOf(config),
+      guard: losses,
     });
     if (hybridNodes) new HybridNodes(this, "HybridNodes", { ...hybridNodes, cluster });
     const { resources } = new Capabilities(this, "Capabilities", { cluster, capabilities });

@@ -2,10 +2,12 @@ import { join } from "node:path";
 import type { TerraformRemoteState, TerraformResource, TerraformStack } from "cdktf";
 import { addCustomSynthesis } from "cdktf/lib/synthesize/synthesizer";
 import type { Construct } from "constructs";
+import { omitBy } from "es-toolkit/object/omitBy";
 import { addonsOf } from "../src/config/addons";
 import { madeNamespaces } from "../src/config/names";
 import type { Config } from "../src/config/resolve";
 import { hideMarkers } from "../src/data/tokens";
+import { lossNameOf } from "../src/eks/kubernetes/loss";
 import { needsAutoMode } from "../src/eks/kubernetes/object";
 import { serviceAccountRoleName } from "../src/eks/names";
 import { keepsItsTags, nodeTagsOf, withCostTags } from "../src/manifests/cost-tags";
@@ -25,7 +27,8 @@ import { ControlPlane } from "./constructs/control-plane";
 import { type Connection, KubernetesProviders } from "./constructs/kubernetes-providers";
 import { KNOWN_AS } from "./constructs/objects/object";
 import { Objects } from "./constructs/objects/objects";
-import { UnrecordedObjects } from "./constructs/format-1/unrecorded-objects";
+import { UnrecordedObjects } from "./constructs/migration/unrecorded-objects";
+import { Origin } from "./constructs/origin";
 import { Secrets } from "./constructs/secrets";
 import { type Block, type Expr, tf } from "./hcl/expression";
 import { copyLocalCharts } from "./local-charts";
@@ -66,7 +69,7 @@ export class KubeStack extends BaseStack {
     super(scope, id, baseProps(project, "kube", cluster.node.id));
     this.addDependency(cluster);
     const config = (this.config = configOf(project));
-    const { name, region, state, adopted, protect, allowLoss } = config;
+    const { name, region, state, adopted, protect, allowLoss, retain } = config;
     const outputs = (this.outputs = new ClusterOutputs(this, "Outputs", {
       cluster: config,
       state: cluster.state,
@@ -86,8 +89,11 @@ export class KubeStack extends BaseStack {
 
     const losesAutoMode = !config.autoMode && allowLoss.includes("autoMode");
     const values = this.placeholders(project, variables);
+    const origin = new Origin(this, "Origin", "losses_recorded");
+    const deployedOutputs = this.readDeployedOutputs(origin.isFirstDeploy);
+    const losses = this.guardLosses({ protect, allowLoss, retain, losesAutoMode, deployedOutputs });
     const applied = new Objects(this, "Objects", {
-      ...{ protect, allowLoss, losesAutoMode },
+      guard: losses,
       manifests: this.filledManifests(project, values, variables),
       namespaces: madeNamespaces(config),
       nodeTags: {
@@ -95,9 +101,11 @@ export class KubeStack extends BaseStack {
         tags: nodeTagsOf(config.tags),
       },
     });
-    const hasAutoMode = losesAutoMode ? tf`false` : tf`${outputs.get("node_role_name")} != ""`;
-    const { objects } = applied;
-    new UnrecordedObjects(this, "UnrecordedObjects", { objects, protect, allowLoss, guard: this.guard, hasAutoMode });
+    if (protect) {
+      const objects = [...applied.objects, ...applied.retained];
+      const isUnrecorded = origin.isFirstDeploy;
+      new UnrecordedObjects(this, "UnrecordedObjects", { objects, guard: this.guard, losses, isUnrecorded });
+    }
     this.capacity = applied.capacity;
     if (Object.keys(variables).length) this.grantVolumeKeys(project, variables);
 
@@ -108,9 +116,10 @@ export class KubeStack extends BaseStack {
       dependsOn: applied.beforeAddons,
     });
     this.addons.install(addonsOf(config).filter(({ stack }) => stack === "kube"));
-    const secrets = Object.keys(config.secrets).length
+    const managedSecrets = omitBy(config.secrets, (_, key) => retain.includes(`Secret/${key}`)) as Config["secrets"];
+    const secrets = Object.keys(managedSecrets).length
       ? new Secrets(this, "Secrets", {
-          secrets: config.secrets,
+          secrets: managedSecrets,
           region,
           accountId: tf`${this.caller}.account_id`.text,
           dependsOn: (name) => applied.namespaceOf(name),
@@ -118,8 +127,9 @@ export class KubeStack extends BaseStack {
       : undefined;
     const charts = new Charts(this, "Charts", {
       connection: this.connection,
-      protect,
-      allowLoss,
+      guard: losses,
+      manifestNames: applied.objects.map(lossNameOf),
+      kubernetesVersion: outputs.get("cluster_version"),
       charts: chartProps(project, values),
     });
     this.charts = charts.releases;

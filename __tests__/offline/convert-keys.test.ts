@@ -84,6 +84,7 @@ test.each(Object.entries(ONE_WAY))("%s is exported, and named by the import", (k
 const NO_ROUND_TRIP: Record<string, object> = {
   protect: { protect: true },
   allowLoss: { allowLoss: ["autoMode"] },
+  retain: { retain: ["chart/old"] },
   formerClusters: { formerClusters: ["eu-west-1/a"] },
   accountId: { accountId: "123456789012" },
   assumeRole: { assumeRole: role("a") },

@@ -318,7 +318,9 @@ test("every key of the config is read from a cluster that has it, or is listed",
   const ofGroups = (keys: string) => keys.split(" ").map((key) => `nodeGroups.*.${key}`);
   const notOfTheCluster = [
     // How ekstack works.
-    ..."existingCluster protect allowLoss formerClusters assumeRole variables state drain waivers.object".split(" "),
+    ..."existingCluster protect allowLoss retain formerClusters assumeRole variables state drain waivers.object".split(
+      " ",
+    ),
     ..."extends manifests.path manifests.namespace access.permissionSet".split(" "),
     // What runs in the cluster stays with whoever put it there.
     ..."charts secrets serviceAccounts.*.labels serviceAccounts.*.annotations".split(" "),

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { type ProjectOptions, withAppOptions } from "./project";
+import { type ProjectOptions, withAllowLoss, withAppOptions } from "./project";
 
 export function addDeploy(program: Command): void {
-  withAppOptions(program.command("deploy"))
+  withAllowLoss(withAppOptions(program.command("deploy")))
     .description("plan both stacks, ask, and apply what was shown")
     .option("--yes", "do not ask")
     .addHelpText("after", "\nExits with 1 if the plan is refused, or you decline it.")

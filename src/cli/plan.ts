@@ -1,12 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type Risk, RISKS } from "../commands/plan/label";
 import { UPGRADE_CHECK_ENV, type UpgradeCheckInput } from "../eks/upgrade-check";
-import { type ProjectOptions, withAppOptions } from "./project";
+import { type ProjectOptions, withAllowLoss, withAppOptions } from "./project";
 
 type Options = ProjectOptions & { markdown?: boolean; drift?: boolean; failOn?: Risk[] };
 
 export function addPlan(program: Command): void {
-  withAppOptions(program.command("plan"))
+  withAllowLoss(withAppOptions(program.command("plan")))
     .description("plan both stacks, and say what each change does to a running cluster")
     .option("--json", "print one JSON object")
     .addOption(new Option("--markdown", "print Markdown for a pull request").conflicts("json"))

@@ -1,12 +1,14 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { ConfigSource } from "../config/read";
 import type { Config } from "../config/resolve";
+import { ALLOW_LOSS_PATTERN } from "../eks/kubernetes/loss";
 
 /** The flags that choose a project, as commander returns them. */
 export interface ProjectOptions {
   config?: string;
   cluster?: string;
   var?: Record<string, string>;
+  allowLoss?: string[];
   json?: boolean;
   yes?: boolean;
 }
@@ -23,6 +25,15 @@ export function withAppOptions(command: Command): Command {
     "--cluster <name>",
     "where main.ts has several: this one, by its name or a stack's id",
   );
+}
+
+export function withAllowLoss(command: Command): Command {
+  return command.option("--allow-loss <name>", "as a line of allowLoss, for this run; may be repeated", addLoss);
+}
+
+function addLoss(name: string, earlier: string[] = []): string[] {
+  if (ALLOW_LOSS_PATTERN.test(name)) return [...earlier, name];
+  throw new InvalidArgumentError("Write one name as the refusal gives it, such as PersistentVolumeClaim/shop/data.");
 }
 
 export function onlyOnce(file: string, earlier?: string): string {

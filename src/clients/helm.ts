@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import execa from "execa";
 import { privateFolder } from "../data/folders";
-import { REMOVALS } from "../eks/kubernetes/removed-apis";
+import { MOVED_APIS } from "../eks/kubernetes/removed-apis";
 import type { Chart } from "../project/charts";
 import { cached } from "./cache";
 import type { Kubernetes } from "./kubernetes/kubernetes";
@@ -27,13 +27,6 @@ interface Cluster {
   apiVersions?: string[];
   isUpgrade?: boolean;
 }
-
-/** Charts ask whether an API that has moved is served, by group or by kind. Offline, Helm knows most groups and no kind. */
-const MOVED_APIS = [
-  ...new Set(
-    REMOVALS.filter(({ minor }) => minor < 30).flatMap(({ successor, kind }) => [successor, `${successor}/${kind}`]),
-  ),
-].filter((api) => !api.includes(" "));
 
 let folder: string | undefined;
 
@@ -115,10 +108,18 @@ export function revisionsOf(
   });
 }
 
-/** The manifests of a release as it runs. */
-export async function deployedManifest(kube: Kubernetes, name: string, namespace: string): Promise<string | undefined> {
+/** The parts of Helm's record of a revision that are read. */
+export interface Release {
+  manifest?: string;
+  /** The values that it was given. */
+  config?: object;
+  chart?: { metadata?: { version?: string } };
+}
+
+/** A release as it runs. */
+export async function deployedRelease(kube: Kubernetes, name: string, namespace: string): Promise<Release | undefined> {
   const revision = (await revisionsOf(kube, name, namespace, "deployed")).at(-1);
   if (!revision) return undefined;
   const packed = Buffer.from(Buffer.from(revision.data.release, "base64").toString(), "base64");
-  return (JSON.parse(gunzipSync(packed).toString()) as { manifest?: string }).manifest ?? "";
+  return JSON.parse(gunzipSync(packed).toString()) as Release;
 }

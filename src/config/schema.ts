@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { DEFAULTS } from "../eks/defaults";
+import { ALLOW_LOSS_PATTERN, RETAIN_PATTERN } from "../eks/kubernetes/loss";
 import { accessEntry } from "./access";
 import { adopted } from "./adopted";
 import { charts } from "./charts";
@@ -26,6 +27,8 @@ import { drain, nodeGroups } from "./node-group-schema";
 import { secrets } from "./secrets";
 import { state } from "./state";
 import { addons, serviceAccounts } from "./workload-identity";
+
+const LISTED_NAMES = "KIND/NAME or KIND/NAMESPACE/NAME, such as Namespace/shop; or chart/NAME; or a Terraform address";
 
 const BUILT_IN_POOLS = ["general-purpose", "system"] as const;
 const LOG_TYPES = ["api", "audit", "authenticator", "controllerManager", "scheduler"] as const;
@@ -121,16 +124,15 @@ export const configSchema = z.strictObject({
   protect: z
     .boolean()
     .default(true)
-    .describe("Refuse to delete or replace the cluster, and what holds data or carries workloads in it."),
+    .describe("Refuse to delete or replace the cluster, and anything else that is not known to be disposable."),
   allowLoss: z
-    .array(
-      pattern(
-        /^(autoMode|nodeRole|chart\/[^/\s]+|[A-Z]\w*(\/[^/\s]+){1,2})$/,
-        "KIND/NAME or KIND/NAMESPACE/NAME, such as Namespace/shop; or chart/NAME; or autoMode; or nodeRole",
-      ),
-    )
+    .array(pattern(ALLOW_LOSS_PATTERN, `${LISTED_NAMES}; or zone/NAME; or autoMode; or nodeRole`))
     .default([])
     .describe("What a deploy may delete or replace although `protect` is on, as its refusal names it."),
+  retain: z
+    .array(pattern(RETAIN_PATTERN, LISTED_NAMES))
+    .default([])
+    .describe("Objects, charts and resources that leave the stacks and go on running, named as under `allowLoss`."),
   formerClusters: z
     .array(pattern(/^[a-z\d-]+\/[0-9A-Za-z][\w-]*$/, "REGION/NAME, such as eu-west-1/shop"))
     .default([])

@@ -1,9 +1,20 @@
 // Names in the stacks' Terraform that commands have to know. They are in users' state.
 
-/** Terraform's refusal says little but the resource's name, so the name says what to do. */
-export const PROTECTED_OBJECTS = "protected_until_listed_under_allowLoss";
-export const PROTECTED_POOLS = "protected_pool_until_listed_under_allowLoss";
-export const PROTECTED_CHARTS = "protected_chart_until_listed_under_allowLoss";
+/** The records of what is protected. Terraform's own refusal says little but the name, so the name says what to do. */
+export const LOSS_RECORDS = {
+  objects: "protected_until_listed_under_allowLoss",
+  pools: "protected_pool_until_listed_under_allowLoss",
+  charts: "protected_chart_until_listed_under_allowLoss",
+  profiles: "protected_profile_until_listed_under_allowLoss",
+  resources: "protected_resource_until_listed_under_allowLoss",
+} as const;
+
+/** The outputs in which a stack tells its next plan what it protects, and what its charts hold. */
+export const PROTECTED_OUTPUT = "ekstack_protected";
+export const CHARTS_OUTPUT = "ekstack_charts";
+
+/** The local that lists the addresses of a stack's protected resources and modules. */
+export const PROTECTED_RESOURCES_LOCAL = "protected_resources";
 
 /** The waits for a NodeClass to become Ready. */
 export const CLASS_PAUSES = ["nodeclass_first", "nodeclass_second", "nodeclass_ready"] as const;
@@ -17,14 +28,12 @@ const RECORDS = [
   ...(["node_groups", "drain", "drain_confirmed", "drained", "upgrade_checked"] as const),
   ...CLASS_PAUSES,
   ...PROPAGATION_PAUSES,
-  ...(["object_edited", "object_found", "objects_recorded", "allowed_loss"] as const),
+  ...(["object_edited", "object_found", "losses_recorded", "loss_check", "allowed_loss"] as const),
   ...(["preconditions", "check_unrecorded_objects", "fargate_subnets"] as const),
   // State of format 2 has these, and its next deploy drops them.
   ...(["check_admins", "check_empty_state", "check_immutable_fields"] as const),
-  ...(["check_fargate_profiles", "check_pod_subnets"] as const),
-  PROTECTED_OBJECTS,
-  PROTECTED_POOLS,
-  PROTECTED_CHARTS,
+  ...(["check_fargate_profiles", "check_pod_subnets", "objects_recorded"] as const),
+  ...Object.values(LOSS_RECORDS),
 ] as const;
 
 /** Records of which each group or add-on has its own, named `KIND_NAME`. The longer of two alike comes first. */
@@ -46,7 +55,7 @@ export function recordKindOf(name: string): { kind: RecordKind; owner: string } 
 /** Whether the resource at this address stands for nothing of its own in AWS or the cluster. */
 export function isOurRecord(address: string): boolean {
   const [type, name = ""] = address.split(/[.[]/);
-  if (type === OBJECT_TYPE) return name.endsWith(DELETION_SUFFIX) || name.endsWith(IF_ABSENT_SUFFIX);
+  if (type === OBJECT_TYPE) return [DELETION_SUFFIX, IF_ABSENT_SUFFIX, KEEP_SUFFIX].some((end) => name.endsWith(end));
   return type === "terraform_data" && (RECORDS.some((each) => each === name) || recordKindOf(name) !== undefined);
 }
 
@@ -81,6 +90,9 @@ export const DELETION_SUFFIX = "__deletion";
 
 /** Ends the name of the resource that makes the namespace of a chart or a Secret, and never deletes it. */
 export const IF_ABSENT_SUFFIX = "__if_absent";
+
+/** Ends the name of the resource that tells Helm to keep the objects which leave a chart. */
+export const KEEP_SUFFIX = "__keep";
 
 export const [CHART_TYPE, CHART_PREFIX] = ["helm_release", "chart_"];
 export const [SECRET_TYPE, SECRET_PREFIX] = ["kubernetes_secret_v1", "secret_"];

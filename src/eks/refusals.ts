@@ -1,3 +1,4 @@
+import { RETAIN_PATTERN } from "./kubernetes/loss";
 import type { ClusterId } from "./names";
 
 // Parts of the messages with which the stacks refuse a plan. Commands know a refusal by them.
@@ -19,3 +20,57 @@ export function secondClusterText({ name, region }: ClusterId): string {
 }
 
 export const UNDRAINED_GROUP = "A node group would be deleted with nodes that were not drained. It was kept.";
+
+export const LOSS_HEADLINE = "This deploy would delete what may hold data or carry workloads:";
+
+/** The lists of a refusal, each already joined. The stacks pass Terraform's format verbs for them. */
+interface LossLists {
+  lines: string;
+  allowLoss: string;
+  flags: string;
+  retain?: string;
+}
+
+/** The two ways to permit a loss. */
+export function allowLossOffer(list: string, flags = list): string {
+  return `add to the config:\n  allowLoss: [${list}]\nor, for this run only:\n  npx ekstack deploy --allow-loss ${flags}`;
+}
+
+export function lossMessage({ lines, allowLoss, flags, retain }: LossLists, headline = LOSS_HEADLINE): string {
+  return [
+    `${headline}\n  ${lines}`,
+    `If that is a mistake, undo the edit. To let them go, ${allowLossOffer(allowLoss, flags)}`,
+    ...(retain ? [`To leave them running outside the stacks, add instead:\n  retain: [${retain}]`] : []),
+  ].join("\n");
+}
+
+/** Something that a deploy may not delete. A detail says why it would go, or what needs it. */
+export interface RefusedLoss {
+  name: string;
+  detail?: string;
+  canBeRetained: boolean;
+}
+
+export function lossRefusal(losses: readonly RefusedLoss[], headline?: string): string {
+  const sorted = losses.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  // Single quotes keep the brackets of an address as text, both in YAML and in a shell.
+  const quoted = ({ name }: RefusedLoss): string => (/^[\w./:@-]+$/.test(name) ? name : `'${name}'`);
+  const joined = (items: string[], separator: string): string => [...new Set(items)].join(separator);
+  const lines = sorted.map(({ name, detail }) => (detail ? `${name}: ${detail}` : name));
+  const retainable = sorted.filter(({ name, canBeRetained }) => canBeRetained && RETAIN_PATTERN.test(name));
+  const lists = {
+    lines: joined(lines, "\n  "),
+    allowLoss: joined(sorted.map(quoted), ", "),
+    flags: joined(sorted.map(quoted), " --allow-loss "),
+    retain: joined(retainable.map(quoted), ", "),
+  };
+  return lossMessage(lists, headline);
+}
+
+/** What a stack's refusal names, if it is one of losses. */
+export function lossesNamedIn(message: string): RefusedLoss[] {
+  if (!message.startsWith(LOSS_HEADLINE)) return [];
+  const listed = (key: string): string[] =>
+    new RegExp(String.raw`${key}: \[(.*)\]`).exec(message)?.[1]?.split(", ") ?? [];
+  return listed("allowLoss").map((name) => ({ name, canBeRetained: listed("retain").includes(name) }));
+}

@@ -17,6 +17,7 @@ import type { Values } from "../yaml/placeholders";
 import { shownPath } from "../yaml/text-file";
 import { type Chart, readCharts } from "./charts";
 import { manifestFolders } from "./manifest-folders";
+import { withOneRunLists } from "./one-run-lists";
 import { withPodSubnets } from "./pod-subnets";
 
 export interface ProjectOptions {
@@ -76,6 +77,7 @@ function load(options: ProjectOptions, mayWait: (finding: Finding) => boolean): 
   };
   const project: Omit<Project, typeof checked> = {
     ...value,
+    config: withOneRunLists(value.config),
     isFromCode,
     variablesFromCode,
     findings,
@@ -100,7 +102,8 @@ export function exitIfUnfilled({ unfilled, findings }: Project, variables: Value
   if (left.length) exitWith(new Refusal(inFileOrder([...findings, ...left])));
 }
 
-function exitWith({ text, exitCode }: Failure): never {
+/** For an app, in which an exception would bury the message under a stack trace. */
+export function exitWith({ text, exitCode }: Failure): never {
   console.error(text);
   process.exit(exitCode);
 }

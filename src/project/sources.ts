@@ -12,6 +12,8 @@ export const SOURCES_ENV = "EKSTACK_SOURCES";
 
 export interface Sources {
   config: Config;
+  /** The lines of `allowLoss` in the config, without those of this run alone. */
+  writtenAllowLoss: readonly string[];
   /** The file and line of each manifest, by its identity. */
   objects: Record<string, string | undefined>;
   /** The same for the blocks of Terraform that a key of the config makes, by address, with what to do if one fails. */
@@ -24,7 +26,7 @@ export interface Sources {
 const fileOf = (outdir: string, clusterStack: string): string => join(outdir, "sources", `${clusterStack}.json`);
 
 export function writeSources(
-  { config, manifests, charts }: Project,
+  { config, source, manifests, charts }: Project,
   outdir: string,
   clusterStack: string,
   blocks: () => Sources["blocks"],
@@ -37,6 +39,7 @@ export function writeSources(
     file,
     JSON.stringify({
       config: { ...config, variables: {} },
+      writtenAllowLoss: source.config.allowLoss,
       objects,
       charts,
       blocks: blocks(),

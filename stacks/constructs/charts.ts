@@ -1,87 +1,137 @@
-import { TerraformProvider, type TerraformResource, TerraformStack } from "cdktf";
+import { TerraformOutput, TerraformProvider, type TerraformResource, TerraformStack } from "cdktf";
 import type { Construct } from "constructs";
-import { CHART_PREFIX, CHART_TYPE, PROTECTED_CHARTS } from "../../src/eks/addresses";
-import { LazyBlocks, NamedBlock, plainResource, terraformName } from "../hcl/blocks";
-import { addressOf, type Block, tf } from "../hcl/expression";
+import { CHART_PREFIX, CHART_TYPE, CHARTS_OUTPUT } from "../../src/eks/addresses";
+import { objectNamed } from "../../src/eks/kubernetes/loss";
+import { forget, LazyBlocks, NamedBlock, plainResource, terraformName } from "../hcl/blocks";
+import { addressOf, type Block, type Expr, tf } from "../hcl/expression";
 import { literals } from "../hcl/text";
+import type { ChartOptions } from "./chart-options";
 import { Component, referenceTo } from "./component";
+import { ChartGuard } from "./guards/chart-guard";
+import { LossGuard, type LossPolicy, withoutHashes } from "./guards/loss-guard";
 import type { Connection } from "./kubernetes-providers";
-import { lossRecord } from "./guards/loss-guard";
 import { idsOf } from "./objects/objects";
 
-export interface ChartOptions {
-  /** A name in `repository`, an `oci://` address, or a path from the stack's folder. */
-  readonly chart: string;
-  readonly repository?: string;
-  readonly version: string;
-  /** It has to exist. */
-  readonly namespace: string;
-  /** Their text stays text, and a token may stand for any value. @default none */
-  readonly values?: object;
-  /** The names of other charts. @default none */
-  readonly after?: readonly string[];
-  /** @default 300 */
-  readonly timeoutSeconds?: number;
-}
-
-export interface ChartsProps {
+export interface ChartsProps extends LossPolicy {
   readonly connection: Connection;
   /** By the name of the release. */
   readonly charts: Readonly<Record<string, ChartOptions>>;
-  /** Refuse to remove a release. @default true */
-  readonly protect?: boolean;
-  /** What may go all the same, as `chart/NAME`. @default nothing */
-  readonly allowLoss?: readonly string[];
+  /** The stack's guard, which takes the place of `protect`, `allowLoss` and `retain`. @internal */
+  readonly guard?: LossGuard;
+  /** The objects of the manifests, as `allowLoss` names them. One that leaves a chart stays. @default none */
+  readonly manifestNames?: readonly string[];
+  /** For rendering the charts at plan. @default Helm's own */
+  readonly kubernetesVersion?: Expr;
 }
 
 const MOST_REVISIONS = 10;
+
+const STAYING_IN_UNINSTALLED = [
+  "Uninstalling chart %s would delete %s, which the manifests or retain hold.",
+  "Deploy the chart without those objects first, or list the whole chart under retain.",
+].join("\n");
 
 /** Helm releases. One that fails is rolled back. */
 export class Charts extends Component {
   readonly releases = new Map<string, TerraformResource>();
   private readonly before?: NamedBlock;
 
-  constructor(scope: Construct, id: string, { connection, charts, protect = true, allowLoss = [] }: ChartsProps) {
+  constructor(scope: Construct, id: string, props: ChartsProps) {
     super(scope, id);
-    const going = allowLoss.filter((each) => each.startsWith("chart/"));
-    const names = Object.keys(charts).sort();
-    const guarded = names.map((name) => `chart/${name}`).filter((name) => !going.includes(name));
-    const hasProvider = names.length + going.length > 0;
+    const guard = props.guard ?? new LossGuard(this, "LossGuard", props);
+    const chartsAmong = (list: readonly string[]): string[] =>
+      list.flatMap((each) => /^chart\/(.*)/.exec(each)?.[1] ?? []);
+    const retained = chartsAmong(guard.retain);
+    const charts = Object.entries(props.charts)
+      .filter(([name]) => !retained.includes(name))
+      .sort(([a], [b]) => (a < b ? -1 : 1));
+    const names = charts.map(([name]) => name);
+    const hasProvider = names.length + chartsAmong(guard.released).length > 0;
     // Without its settings the provider would forget a release, and leave it running. So the last one has to be listed.
-    const guard = lossRecord(this, PROTECTED_CHARTS, {
-      names: guarded,
-      going,
-      preventDestroy: protect || !hasProvider,
-    });
+    const hashes = withoutHashes(names.map((name) => `chart/${name}`));
+    const record = guard.record(this, "charts", hashes, guard.protect || !hasProvider);
     if (!hasProvider) return;
-    this.addProvider(connection);
+    this.addProvider(props.connection);
+    forget(
+      this,
+      retained.map((name) => `${CHART_TYPE}.${CHART_PREFIX}${terraformName(name)}`),
+    );
+
+    const { deployedOutputs } = guard.props;
+    const deployed = this.local(
+      "deployed_charts",
+      deployedOutputs ? tf`try(${deployedOutputs}[${CHARTS_OUTPUT}], {})` : {},
+    );
+    const staying = this.local(
+      "staying_objects",
+      tf`${[...(props.manifestNames ?? []), ...guard.retain.filter(objectNamed)].sort()}`,
+    );
+    this.refuseUninstalling(deployed, [...names, ...retained], staying);
 
     const before = (this.before = new NamedBlock(this, "locals", "before_charts", []));
-    for (const name of names) {
-      const { chart, repository, version, namespace, values = {}, timeoutSeconds = 300 } = charts[name] as ChartOptions;
-      const attributes = {
-        ...literals({ name, chart, repository, version, namespace }),
-        values: [tf`jsonencode(${values})`],
-        timeout: timeoutSeconds,
-        ...{ atomic: true, cleanup_on_fail: true, max_history: MOST_REVISIONS },
-        // It takes over a release that is there, as after a lost state.
-        upgrade_install: true,
-      };
-      const lifecycle = { preventDestroy: (protect && guarded.includes(`chart/${name}`)) || undefined };
-      this.releases.set(
+    const summaries: Record<string, Expr> = {};
+    for (const [name, chart] of charts) {
+      const chartGuard = new ChartGuard(this, `Guard.${name}`, {
+        guard,
         name,
-        plainResource(this, CHART_TYPE, CHART_PREFIX + terraformName(name), attributes, { lifecycle }),
-      );
+        chart,
+        deployed: tf`try(${deployed}[${name}], {})`,
+        staying,
+        kubernetesVersion: props.kubernetesVersion,
+      });
+      const release = this.install(name, chart, chartGuard, guard);
+      release.dependsOn = [referenceTo(before).source, addressOf(record), addressOf(chartGuard.keep)];
+      this.releases.set(name, release);
+      // The revision is unknown until Helm has finished, so a deploy that fails keeps the earlier summary.
+      summaries[name] = tf`[${chartGuard.summary}][min(0, ${release}.metadata.revision)]`;
     }
-    for (const [name, release] of this.releases) {
-      const earlier = (charts[name]?.after ?? []).flatMap((other) => this.releases.get(other) ?? []);
-      release.dependsOn = [referenceTo(before).source, ...[guard, ...earlier].map(addressOf)];
+    for (const [name, { after = [] }] of charts) {
+      const earlier = after.flatMap((other) => this.releases.get(other) ?? []);
+      this.releases.get(name)?.dependsOn?.push(...earlier.map(addressOf));
     }
+    if (!deployedOutputs) return;
+    new TerraformOutput(TerraformStack.of(this), CHARTS_OUTPUT, {
+      description: "The objects that each chart held at its last deploy",
+      value: tf`${summaries}`.text,
+      // This only keeps the list out of what a deploy prints.
+      sensitive: true,
+    });
   }
 
   /** Has every release wait for these, and for no others. */
   waitFor(blocks: readonly Block[]): void {
     if (this.before) this.before.body = idsOf(blocks);
+  }
+
+  private install(name: string, options: ChartOptions, chartGuard: ChartGuard, guard: LossGuard): TerraformResource {
+    const { chart, repository, version, namespace, values = {}, timeoutSeconds = 300 } = options;
+    const attributes = {
+      ...literals({ name, chart, repository, version, namespace }),
+      values: [tf`jsonencode(${values})`],
+      timeout: timeoutSeconds,
+      atomic: tf`!${chartGuard.adopts}`,
+      take_ownership: chartGuard.takesOwnership,
+      cleanup_on_fail: true,
+      max_history: MOST_REVISIONS,
+      // It takes over a release that is there, as after a lost state.
+      upgrade_install: true,
+    };
+    const lifecycle = {
+      preventDestroy: (guard.protect && !guard.allowLoss.includes(`chart/${name}`)) || undefined,
+      precondition: chartGuard.preconditions.length ? chartGuard.preconditions : undefined,
+    };
+    return plainResource(this, CHART_TYPE, CHART_PREFIX + terraformName(name), attributes, { lifecycle });
+  }
+
+  /** An uninstall goes by the annotations that the chart rendered, so no mark on the live object can keep it. */
+  private refuseUninstalling(deployed: Expr, installed: string[], staying: Expr): void {
+    const lost = tf`[for object in chart.objects : object.lossName
+      if !object.isKept && (contains(${staying}, object.id) || contains(${staying}, object.lossName))]`;
+    this.refuseFor(
+      "uninstall",
+      tf`[for name, chart in ${deployed} : format(${STAYING_IN_UNINSTALLED}, name, join(", ", ${lost}))
+        if !contains(${installed}, name) && length(${lost}) > 0]`,
+    );
   }
 
   private addProvider({ host, certificate, token }: Connection): void {

@@ -1,4 +1,4 @@
-import { TerraformOutput, type TerraformResource, TerraformStack } from "cdktf";
+import type { TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
 import { PROFILE_RESOURCE, PROFILE_TYPE } from "../../src/eks/addresses";
 import type { FargateProfileOptions, FargateProfiles as Profiles } from "../../src/eks/fargate";
@@ -8,6 +8,7 @@ import { type Block, EACH_KEY, type Expr, tf } from "../hcl/expression";
 import { sorted } from "../hcl/sets";
 import type { Cluster } from "./cluster";
 import { Component } from "./component";
+import type { LossGuard } from "./guards/loss-guard";
 import { nodeEntry } from "./node-entry";
 import { awsPolicies, Role, trustService } from "./role";
 
@@ -15,15 +16,9 @@ export interface FargateProfilesProps {
   readonly cluster: Cluster;
   /** By name. @default none */
   readonly profiles?: Profiles;
-  /** Refuses to stop the pods of a profile that `allowLoss` does not list. @default no refusal */
-  readonly protect?: { readonly deployedOutputs: Expr; readonly allowLoss: readonly string[] };
+  /** Refuses to stop the pods of a profile. @internal */
+  readonly guard?: LossGuard;
 }
-
-const REFUSAL = [
-  "This deploy would delete Fargate profile %[1]s, which stops all its pods at once, and protect is on. EKS cannot change a profile in place.",
-  "Restore it, and put what is new into another profile. To let its pods stop, add to the config:",
-  "  allowLoss: [FargateProfile/%[1]s]",
-].join("\n");
 
 /** Fargate profiles, and the role that they share. */
 export class FargateProfiles extends Component {
@@ -33,12 +28,12 @@ export class FargateProfiles extends Component {
   readonly role?: Role;
   readonly names: string[];
 
-  constructor(scope: Construct, id: string, { cluster, profiles = {}, protect }: FargateProfilesProps) {
+  constructor(scope: Construct, id: string, { cluster, profiles = {}, guard }: FargateProfilesProps) {
     super(scope, id);
     const entries = Object.entries(profiles);
     this.names = Object.keys(profiles);
-    const hashes = tf`${Object.fromEntries(entries.map(([name, profile]) => [name, hashOf(profile)]))}`;
-    if (protect) this.refuseLoss(hashes, protect);
+    const hashes = entries.map(([name, profile]) => [`FargateProfile/${name}`, hashOf(profile)]);
+    guard?.record(this, "profiles", tf`${Object.fromEntries(hashes)}`);
     if (entries.length === 0) return;
 
     const dependsOn: Block[] = [...cluster.network.egress];
@@ -73,11 +68,6 @@ export class FargateProfiles extends Component {
         lifecycle: { ignoreChanges: ["subnet_ids"], replaceTriggeredBy: [this.listedSubnets(profiles)], precondition },
       }),
     );
-    // The status is unknown until EKS has made the profile, so a failed deploy adds none to the output.
-    new TerraformOutput(TerraformStack.of(this), "fargate_profiles", {
-      description: "A hash of the settings of each Fargate profile that this stack has made",
-      value: tf`{for name, hash in ${hashes} : name => hash if ${this.resource}[name].status != "-"}`.text,
-    });
   }
 
   private makeRole(cluster: Cluster): Role {
@@ -103,15 +93,6 @@ export class FargateProfiles extends Component {
       terraformData(this, "fargate_subnets", { triggers_replace: tf`each.value` }),
     );
     return tf`${record}[each.key].id`.source;
-  }
-
-  private refuseLoss(hashes: Expr, { deployedOutputs, allowLoss }: NonNullable<FargateProfilesProps["protect"]>): void {
-    const allowed = allowLoss.flatMap((name) => /^FargateProfile\/(.*)/.exec(name)?.[1] ?? []);
-    this.refuseFor(
-      "fargate_profiles",
-      tf`[for name, hash in try(${deployedOutputs}.fargate_profiles, {}) : format(${REFUSAL}, name)
-        if lookup(${hashes}, name, "") != hash && !contains(${allowed}, name)]`,
-    );
   }
 }
 

@@ -4,6 +4,7 @@ import { DataAwsSubnet } from "@cdktf/provider-aws/lib/data-aws-subnet";
 import { DataAwsVpc } from "@cdktf/provider-aws/lib/data-aws-vpc";
 import type { TerraformCondition } from "cdktf";
 import type { Construct } from "constructs";
+import { allowLossOffer } from "../../src/eks/refusals";
 import { OWNER_TAG } from "../../src/eks/tags";
 import { minorOf } from "../../src/eks/versions";
 import { forEach, onlyIf } from "../hcl/blocks";
@@ -88,8 +89,7 @@ export class LiveCluster extends Component {
       return [
         {
           condition: this.local("keeps_auto_mode", tf`!${this.get("compute_config[0].enabled", false)}`).text,
-          errorMessage:
-            "Turning Auto Mode off terminates its nodes and deletes its load balancers, and protect is on. Restore autoMode. To let them go, add to the config:\n  allowLoss: [autoMode]",
+          errorMessage: `Turning Auto Mode off terminates its nodes and deletes its load balancers, and protect is on. Restore autoMode. To let them go, ${allowLossOffer("autoMode")}`,
         },
       ];
     }
@@ -99,7 +99,7 @@ export class LiveCluster extends Component {
     return [
       {
         condition: tf`${lost} == ""`.text,
-        errorMessage: text`This deploy would delete the built-in ${lost} with its nodes, and protect is on. Restore autoMode.builtInPools. To let it go, add to the config:\n  allowLoss: [${lost}]`,
+        errorMessage: text`This deploy would delete the built-in ${lost} with its nodes, and protect is on. Restore autoMode.builtInPools. To let it go, ${tf`format(${allowLossOffer("%[1]s", "%[2]s")}, ${lost}, replace(${lost}, ", ", " --allow-loss "))`}`,
       },
     ];
   }

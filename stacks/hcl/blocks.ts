@@ -136,3 +136,9 @@ export class LazyBlocks extends TerraformElement {
 export function addBlocks(scope: Construct, kind: "import" | "moved" | "removed", blocks: readonly object[]): void {
   if (blocks.length) new LazyBlocks(scope, () => ({ [kind]: blocks }));
 }
+
+/** Has Terraform take the resources at these addresses out of the state, and delete nothing. */
+export function forget(scope: Construct, addresses: readonly string[]): void {
+  const blocks = [...new Set(addresses)].map((from) => ({ from, lifecycle: { destroy: false } }));
+  addBlocks(scope, "removed", blocks);
+}

@@ -5,6 +5,7 @@ import { valueAt } from "../../data/values";
 import { Failure } from "../../diagnostics/failure";
 import { OBJECT_LOCAL_PREFIX, OBJECT_TYPE, type StackMetadata } from "../../eks/addresses";
 import type { StackName } from "../../eks/names";
+import { ONE_RUN_ENV, type OneRunLists } from "../../project/one-run-lists";
 import { VARIABLES_ENV } from "../../project/project";
 import { readSources, type Sources, SOURCES_ENV } from "../../project/sources";
 import { readJsonObject } from "../../yaml/json-file";
@@ -46,9 +47,12 @@ interface AppManifest {
 }
 
 /** The two stacks of one cluster. */
-export type Stacks = Record<StackName, SynthesizedStack>;
+export interface Stacks extends Record<StackName, SynthesizedStack> {
+  /** What the app was run with. */
+  options: AppOptions;
+}
 
-export interface AppOptions {
+export interface AppOptions extends OneRunLists {
   config?: string;
   /** Chooses among several clusters, by name or by the id of a stack. */
   cluster?: string;
@@ -63,6 +67,7 @@ export async function runApp(options: AppOptions): Promise<Stacks[]> {
 
   const env = {
     ...appEnv(options),
+    [ONE_RUN_ENV]: JSON.stringify({ allowLoss: options.allowLoss, retain: options.retain } satisfies OneRunLists),
     [SOURCES_ENV]: "1",
     CDKTF_OUTDIR: outdir,
     CDKTF_CONTEXT_JSON: JSON.stringify(settings.context ?? {}),
@@ -99,7 +104,7 @@ export async function runApp(options: AppOptions): Promise<Stacks[]> {
   return (ids.length ? ids : ["cluster"]).map((id) => {
     const [cluster, kube] = [read("cluster", id), read("kube", id)];
     const sources = readSources(outdir, id);
-    return { cluster: { ...cluster, sources }, kube: { ...kube, sources } };
+    return { cluster: { ...cluster, sources }, kube: { ...kube, sources }, options };
   });
 }
 

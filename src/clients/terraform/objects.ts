@@ -1,7 +1,8 @@
 // Kubernetes objects as a plan holds them.
 import { JSON_SCHEMA, load } from "js-yaml";
 import { isRecord, type Path, valueAt } from "../../data/values";
-import { FORMAT_1_OBJECT_TYPE, OBJECT_TYPE } from "../../eks/addresses";
+import { DELETION_SUFFIX, FORMAT_1_OBJECT_TYPE, OBJECT_TYPE } from "../../eks/addresses";
+import { BUILT_IN_KINDS } from "../../eks/kubernetes/kinds";
 import type { ResourceChange } from "./plan-json";
 
 export type KubeObject = Record<string, unknown>;
@@ -43,18 +44,37 @@ export function editedInCluster({ change: { before } }: ResourceChange): Path[] 
   return differing.some(Boolean) ? within(objectIn(before), []) : [];
 }
 
-/** State of format 1 holds an object under another type. Forgetting it there and applying it here is one update. */
-export function withHandOversJoined(changes: readonly ResourceChange[]): ResourceChange[] {
-  const isForgotten = (each: ResourceChange): boolean => isObjectChange(each) && each.change.actions.includes("forget");
-  const forgotten = new Map(
-    changes.filter(isForgotten).map(({ change }) => [objectTitle(objectIn(change.before)), change.before]),
-  );
+/**
+ * Says of each resource that leaves the state what becomes of its subject. One that is forgotten stays as it is. So does
+ * a custom object, unless the resource that deletes it goes too. State of format 1 holds an object under another type:
+ * forgetting it there and applying it here is one update.
+ */
+export function withForgottenResolved(changes: readonly ResourceChange[]): ResourceChange[] {
+  const titleIn = (side: unknown): string => objectTitle(objectIn(side));
+  const does = ({ change }: ResourceChange, action: string): boolean => change.actions.join() === action;
+  const deleted = changes.filter((each) => each.name.endsWith(DELETION_SUFFIX) && does(each, "delete"));
+  const deletedNames = new Set(deleted.map(({ change }) => nameIn(change.before)));
+  const isOfFormat1 = (each: ResourceChange): boolean => each.type === FORMAT_1_OBJECT_TYPE && does(each, "forget");
+  const ofFormat1 = new Map(changes.filter(isOfFormat1).map(({ change }) => [titleIn(change.before), change.before]));
+
   return changes
-    .filter((each) => !isForgotten(each))
+    .filter((each) => !isOfFormat1(each))
     .map((each) => {
-      const before = isObjectChange(each) && forgotten.get(objectTitle(objectIn(each.change.after)));
-      return before && !each.change.before
-        ? { ...each, change: { ...each.change, before, actions: ["update"] } }
-        : each;
+      const { change } = each;
+      const isCustomKept =
+        does(each, "delete") &&
+        valueAt(change.before, ["apply_only"]) === true &&
+        !BUILT_IN_KINDS.includes(String(objectIn(change.before)?.kind)) &&
+        !deletedNames.has(nameIn(change.before));
+      if (does(each, "forget") || isCustomKept)
+        return { ...each, change: { ...change, actions: ["forget"], after: change.before, after_unknown: {} } };
+      const before = isObjectChange(each) && !change.before && ofFormat1.get(titleIn(change.after));
+      return before ? { ...each, change: { ...change, before, actions: ["update"] } } : each;
     });
+}
+
+/** Without the namespace, which the resource that deletes a custom object has as it was first written. */
+function nameIn(side: unknown): string {
+  const object = objectIn(side);
+  return `${String(object?.kind)}/${String(valueAt(object, ["metadata", "name"]))}`;
 }

@@ -1,15 +1,15 @@
 import { join } from "node:path";
+import { valueAt } from "../../data/values";
 import { Failure } from "../../diagnostics/failure";
-import { PROTECTED_CHARTS, PROTECTED_OBJECTS, PROTECTED_POOLS } from "../../eks/addresses";
-import { RECOVER } from "../../eks/refusals";
+import { LOSS_RECORDS, PROTECTED_RESOURCES_LOCAL } from "../../eks/addresses";
+import { isListed } from "../../eks/kubernetes/loss";
+import { lossesNamedIn, lossRefusal, RECOVER, type RefusedLoss } from "../../eks/refusals";
 import type { Sources } from "../../project/sources";
 import { shownPath } from "../../yaml/text-file";
 import type { Diagnostic } from "./plan-json";
 
 const MOST_CODE = 200;
-const PROTECTED = new RegExp(
-  `terraform_data\\.(?:${PROTECTED_OBJECTS}|${PROTECTED_POOLS}|${PROTECTED_CHARTS})\\["(.*)"\\]`,
-);
+const RECORD = new RegExp(String.raw`^terraform_data\.(?:${Object.values(LOSS_RECORDS).join("|")})\["(.*)"\]$`);
 
 /** Our own conditions say all there is to say; Terraform's headline adds nothing to them. */
 function isCondition({ summary }: Diagnostic): boolean {
@@ -39,14 +39,17 @@ export function diagnosticText(diagnostic: Diagnostic, { folder, sources }: Orig
 
 /** Terraform made no plan of a stack. */
 export class PlanRefused extends Failure {
+  /** What the stack would not let the plan delete. */
+  readonly losses: RefusedLoss[];
+
   constructor(
-    stack: Origin & { id: string },
+    stack: Origin & { id: string; json?: object },
     readonly errors: Diagnostic[],
   ) {
-    const lost = errors.flatMap((error) => (isPreventDestroy(error) && PROTECTED.exec(error.detail)?.[1]) || []).sort();
-    const others = errors.filter((error) => !isPreventDestroy(error) || !PROTECTED.test(error.detail));
+    const losses = errors.flatMap((error) => lossesIn(error, stack.json));
+    const others = errors.filter((error) => lossesIn(error, stack.json).length === 0);
     const reasons = [
-      ...(lost.length ? [lossText(lost)] : []),
+      ...(losses.length ? [lossRefusal(losses)] : []),
       ...new Set(others.map((each) => diagnosticText(each, stack))),
     ];
     super(
@@ -54,6 +57,7 @@ export class PlanRefused extends Failure {
       fixFor(others),
       errors.every((error) => isCondition(error) || isPreventDestroy(error)) ? 1 : 2,
     );
+    this.losses = losses;
   }
 
   says(text: string): boolean {
@@ -75,13 +79,16 @@ export class PlanRefused extends Failure {
   }
 }
 
-function lossText(names: string[]): string {
-  return [
-    `This deploy would delete what holds data or carries workloads${names.every((name) => name.startsWith("chart/")) ? "" : ", and protect is on"}:`,
-    ...names.map((name) => `  ${name}`),
-    "Restore them in the files. To let them go, add to the config:",
-    `  allowLoss: [${names.join(", ")}]`,
-  ].join("\n");
+/** What a guard has refused to lose, whether it said so in our words or in Terraform's. */
+function lossesIn(error: Diagnostic, json: unknown): RefusedLoss[] {
+  if (!isPreventDestroy(error)) return lossesNamedIn(error.detail);
+  const address = /^Resource (?:instance )?(.*?) has\s/s.exec(error.detail)?.[1] ?? "";
+  const recorded = RECORD.exec(address)?.[1];
+  if (recorded) return [{ name: recorded, canBeRetained: true }];
+  const guarded = (valueAt(json, ["locals", PROTECTED_RESOURCES_LOCAL]) ?? []) as string[];
+  const detail = `it would be replaced, or removed. If a deploy was interrupted while it made this, run \`npx ekstack recover\`.`;
+  // The stack still declares the resource, so at most one instance of it could be retained.
+  return isListed(address, guarded) ? [{ name: address, detail, canBeRetained: address.endsWith("]") }] : [];
 }
 
 function fixFor(errors: Diagnostic[]): string | undefined {

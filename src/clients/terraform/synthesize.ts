@@ -30,6 +30,12 @@ export async function synthesize(options: AppOptions): Promise<Stacks> {
   throw new Failure(`The app has several clusters: ${listOf(all)}.`, "name one with --config or --cluster.");
 }
 
+/** The same cluster's stacks, synthesized again with these names under `retain` too. */
+export async function retaining({ cluster, options }: Stacks, names: readonly string[]): Promise<Stacks> {
+  const all = await runApp({ ...options, retain: [...(options.retain ?? []), ...names] });
+  return all.find((each) => each.cluster.id === cluster.id) as Stacks;
+}
+
 function ofConfig(all: Stacks[], options: AppOptions): Stacks[] {
   const config = existsSync(configPath(options.config)) && readProjectConfig(options).value?.config;
   return all.filter(({ cluster }) => config && clusterKey(targetOf(cluster)) === clusterKey(config));

@@ -29,8 +29,9 @@ export function objectsOf(chart: Pick<Chart, "name" | "namespace"> & Partial<Cha
     });
 }
 
-export function isHook({ object }: Manifest): boolean {
-  return valueAt(object, ["metadata", "annotations", "helm.sh/hook"]) !== undefined;
+/** The events at which Helm makes the object, such as `pre-upgrade`. Empty unless it is a hook. */
+export function hookEventsOf({ object }: Manifest): string[] {
+  return String(valueAt(object, ["metadata", "annotations", "helm.sh/hook"]) ?? "").match(/[\w-]+/g) ?? [];
 }
 
 /** The objects of all charts. A chart that gives none has a finding: an error if that is the config's fault. */

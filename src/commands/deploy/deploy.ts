@@ -8,16 +8,18 @@ import { targetOf } from "../../clients/terraform/target";
 import { discardingPlans } from "../../clients/terraform/terraform";
 import { Failure } from "../../diagnostics/failure";
 import type { Dialogue } from "../../diagnostics/step";
-import { ADDRESS, SECOND_CLUSTER } from "../../eks/addresses";
+import { SECOND_CLUSTER } from "../../eks/addresses";
 import { lossNameOf } from "../../eks/kubernetes/loss";
-import { RECOVER, SECOND_CLUSTER_WARNING, UNDRAINED_GROUP } from "../../eks/refusals";
+import { lossRefusal, RECOVER, SECOND_CLUSTER_WARNING, UNDRAINED_GROUP } from "../../eks/refusals";
 import { shownPath } from "../../yaml/text-file";
 import { deletedGroups } from "../plan/group-effects";
-import { EFFECTS, type LabelledChange, NEW } from "../plan/label";
+import { NEW } from "../plan/label";
+import { refusedLosses } from "../plan/losses";
 import { isStopped, type Plan } from "../plan/outcome";
 import { isFirstDeploy, outcomeOf, type Plans, planStacks } from "../plan/plan";
 import { planText } from "../plan/report";
 import { drainerOf, planStack, type StackPlan } from "../plan/stack-plan";
+import { isCovered } from "./covered";
 
 interface Deployed {
   headline: string;
@@ -39,12 +41,12 @@ export async function deploy(options: AppOptions, dialogue: Dialogue): Promise<D
 }
 
 /** Plans both stacks, asks, and applies those very plans. */
-async function deployCluster(stacks: Stacks, dialogue: Dialogue): Promise<Deployed> {
+async function deployCluster(synthesized: Stacks, dialogue: Dialogue): Promise<Deployed> {
   const { step, show, confirm } = dialogue;
-  const target = targetOf(stacks.cluster);
+  const target = targetOf(synthesized.cluster);
   const which = `"${target.name}" in ${target.region}`;
-  const plans = await planBoth(stacks, dialogue);
-  const { plan, cluster } = plans;
+  const plans = await planBoth(synthesized, dialogue);
+  const { stacks, plan, cluster } = plans;
   show(planText(plan, { isBrief: true }));
   refuseIfStopped(plan);
   if (!cluster.file && !plans.kube?.file)
@@ -60,7 +62,7 @@ async function deployCluster(stacks: Stacks, dialogue: Dialogue): Promise<Deploy
   /** Plans a stack on what has been deployed since. The user is asked only about what they have not seen. */
   const planAgain = async (title: string, stack: SynthesizedStack): Promise<StackPlan> => {
     const rest = await step(title, () => planStack(stack, { target }));
-    if (isCovered(rest.changes, seen)) return rest;
+    if (isCovered(rest.changes, seen) && refusedLosses(rest.losses, stack.sources.config).length === 0) return rest;
     const outcome = await outcomeOf(stacks, [rest]);
     show(planText(outcome, { isBrief: true }));
     refuseIfStopped(outcome);
@@ -88,6 +90,8 @@ async function deployCluster(stacks: Stacks, dialogue: Dialogue): Promise<Deploy
 
 function refuseIfStopped(plan: Plan): void {
   if (!isStopped(plan)) return;
+  const losses = (plan.losses ?? []).map((loss) => ({ ...loss, canBeRetained: !loss.detail }));
+  if (losses.length) throw new Failure(`Nothing was changed.\n\n${lossRefusal(losses)}`, undefined, 1);
   const waivers = plan.stranded.map(
     (each) => `\n  - {rule: workload-stranded, object: ${lossNameOf(each)}, reason: …}`,
   );
@@ -123,17 +127,6 @@ async function refuseUnrecorded(stacks: Stacks, { changes, json, terraform }: St
   if (found.length === 0) return;
   const headline = "The account already has what this plan would make, though the state does not. Nothing was changed.";
   throw new Failure(`${[headline, ...found].join("\n  ")}\n${RECOVER}`, undefined, 1);
-}
-
-/** Whether each change was shown before, as at least as grave and with all its risks. */
-export function isCovered(changes: readonly LabelledChange[], shown: readonly LabelledChange[]): boolean {
-  const earlier = new Map(shown.map((change) => [`${change.stack} ${change.address}`, change]));
-  // Each stack has a guard, and one line stands for both.
-  return changes.every(({ stack, address, effect, risks }) => {
-    const was = earlier.get(`${stack} ${address}`);
-    if (!was) return address === ADDRESS.guard;
-    return EFFECTS.indexOf(effect) <= EFFECTS.indexOf(was.effect) && risks.every((risk) => was.risks.includes(risk));
-  });
 }
 
 function afterCluster(error: unknown): never {

@@ -7,6 +7,7 @@ interface Deployed {
   /** Without the instance's key: `terraform state rm` then takes every instance. */
   address: string;
   type: string;
+  name: string;
   attributes: Record<string, unknown>;
 }
 
@@ -21,7 +22,7 @@ export class StackState {
     const { made, outputs } = parseState(await terraform.run("state", "pull"));
     const deployed = made.flatMap(({ module, type, name, instances }) => {
       const address = [module, type, name].filter(Boolean).join(".");
-      return instances.map(({ attributes = {} }) => ({ address, type, attributes }));
+      return instances.map(({ attributes = {} }) => ({ address, type, name, attributes }));
     });
     return new StackState(deployed, "cluster_endpoint" in outputs);
   }

@@ -12,6 +12,7 @@ import { ADDRESS } from "../../eks/addresses";
 import { type StackName, STACKS } from "../../eks/names";
 import { OWNER_TAG } from "../../eks/tags";
 import { loadBalancers, type VpcResource } from "./inventory";
+import { type DestroyLosses, lossesOfDestroy } from "./losses";
 import {
   refuseBlocked,
   refuseByConfig,
@@ -40,6 +41,7 @@ export interface Survey {
   /** Absent for someone else's cluster, whose network is not looked at. */
   vpc?: { id: string; isOurs: boolean };
   balancers: VpcResource[];
+  losses?: DestroyLosses;
 }
 
 export function isEmpty({ states }: Pick<Survey, "states">): boolean {
@@ -79,6 +81,8 @@ export async function survey(config: Config, stacks: Stacks): Promise<Survey> {
   const plan = ["plan", "-destroy", "-input=false", "-no-color"];
   await terraform.cluster.run(...plan, ...refreshFlags(found));
   if (found.kube && !states.kube.isEmpty) await terraform.kube.run(...plan);
+  const api = found.kube ?? (config.existingCluster && cluster ? new Kubernetes(aws, cluster) : undefined);
+  found.losses = await lossesOfDestroy([states.cluster, states.kube], stacks.kube, config, api);
   return found;
 }
 
@@ -114,20 +118,26 @@ async function reach(aws: Aws, cluster: Cluster, state: StackState): Promise<Pic
 }
 
 /** What the user agrees to. */
-export function surveyText({ config, aws, states, cluster, kube, unreachable, vpc, balancers }: Survey): string {
+export function surveyText({ config, aws, states, cluster, unreachable, vpc, balancers, losses }: Survey): string {
   const where = `"${config.name}" in ${config.region}, account ${aws.caller.account}`;
   const stacks = `${states.cluster.resources.length} resources of stack cluster and ${states.kube.resources.length} of stack kube`;
+  const { volumes = [], resources = [], warnings = [] } = losses ?? {};
+  const lost = [
+    ...volumes.map((claim) => `  the volume of ${claim}, with its data`),
+    ...resources.map((address) => `  ${address}`),
+  ];
+  const rest = [volumes.length ? "Other volumes stay." : "Volumes stay.", ...warnings];
   if (config.existingCluster) {
-    return `This deletes what the config added to cluster ${where}: ${stacks}.\nThe cluster itself and its network are left alone.`;
+    const headline = `This deletes what the config added to cluster ${where}: ${stacks}${lost.length ? ", and with them:" : "."}`;
+    return [headline, ...lost, "The cluster itself and its network are left alone.", ...warnings].join("\n");
   }
   return [
     cluster ? `This deletes cluster ${where}:` : `Cluster ${where}, has already gone. This deletes the rest:`,
     ...(cluster ? ["  every node and workload, whatever its disruption budget"] : []),
     ...balancers.map(({ name }) => `  load balancer ${name}`),
     `  ${stacks}${vpc?.isOurs ? `, ${vpc.id} among them` : ""}`,
-    kube
-      ? "Volumes stay, unless the manifests hold their claim or its namespace and their reclaim policy is Delete."
-      : "Volumes stay.",
+    ...lost,
+    ...rest,
     ...(unreachable
       ? [`${unreachable}\nIts objects will go with it, so their controllers get no chance to clean up.`]
       : []),

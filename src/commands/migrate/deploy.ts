@@ -1,6 +1,7 @@
 import { change } from "../../clients/terraform/apply";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
-import { synthesize } from "../../clients/terraform/synthesize";
+import { PlanRefused } from "../../clients/terraform/refusal";
+import { retaining, synthesize } from "../../clients/terraform/synthesize";
 import { discardingPlans } from "../../clients/terraform/terraform";
 import { Failure } from "../../diagnostics/failure";
 import type { StackName } from "../../eks/names";
@@ -41,11 +42,19 @@ async function deployEdit(run: Run, deployment: Deployment): Promise<"done" | "e
   try {
     loadProject({ config: run.file, variables: run.var });
     if (!run.deploy) return "edited";
-    const stacks = await run.progress("Synthesizing", () => synthesize(run));
+    let stacks = await run.progress("Synthesizing", () => synthesize(run));
     for (const batch of deployment.batches) {
       const due: StackPlan[] = [];
       for (const name of batch) {
-        const plan = await run.progress(`Planning ${name}`, () => planStack(stacks[name], { flags: [WAIT_FOR_LOCK] }));
+        const planned = (): Promise<StackPlan> => planStack(stacks[name], { flags: [WAIT_FOR_LOCK] });
+        const plan = await run.progress(`Planning ${name}`, async () => {
+          const first = planned();
+          const [outcome] = await Promise.allSettled([first]);
+          const roles = adoptedRolesLostBy(outcome);
+          if (roles.length === 0) return first;
+          stacks = await retaining(stacks, roles);
+          return planned();
+        });
         if (plan.file) due.push(plan);
       }
       if (due.length === 0) continue;
@@ -61,6 +70,13 @@ async function deployEdit(run: Run, deployment: Deployment): Promise<"done" | "e
     if (!hasBegun) edit.undo();
     throw error;
   }
+}
+
+/** A role that was adopted may serve another cluster too, so it stays in the account when its last group has gone. */
+function adoptedRolesLostBy(outcome: PromiseSettledResult<StackPlan>): string[] {
+  const refused = outcome.status === "rejected" && outcome.reason instanceof PlanRefused ? outcome.reason.losses : [];
+  const losses = outcome.status === "fulfilled" ? outcome.value.losses : refused;
+  return losses.map(({ name }) => name).filter((name) => /^aws_iam_role\.[\w-]+$/.test(name));
 }
 
 function withResources({ changes, json }: StackPlan): Planned[] {

@@ -3,6 +3,10 @@ import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { CHART_PREFIX, CHART_TYPE } from "../../eks/addresses";
 import { type LabelledChange, RISKS } from "./label";
 
+/** Reasons for a change, beside those that Terraform gives. */
+export const TAKEOVER = "release_exists";
+export const HOOK = "helm_hook";
+
 export function isChart({ type, name, mode }: ResourceChange): boolean {
   return mode === "managed" && type === CHART_TYPE && name.startsWith(CHART_PREFIX);
 }
@@ -24,7 +28,8 @@ export function withChartsTold(
     if (owner)
       return isUpgrade(owner) ? { ...change, place: `chart ${(owner.change.after as { name: string }).name}` } : [];
     const release = releases.find(({ address }) => address === change.address);
-    if (!release) return change;
+    if (!release || release.change.actions.includes("forget")) return change;
+    if (release.action_reason === TAKEOVER) return { ...change, risks: [...change.risks, "takeover"] };
     if (!resources.some(({ address }) => releaseOf(address) === release)) return { ...change, risks: ["unknown"] };
     if (isUpgrade(release)) return change;
 

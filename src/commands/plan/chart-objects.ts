@@ -1,67 +1,133 @@
 // Terraform sees a release as one resource. Its objects are found by comparing what runs with what Helm would render.
 import { isDeepStrictEqual } from "node:util";
 import { Aws, type Target } from "../../clients/aws/aws";
-import { deployedManifest, HelmError, render } from "../../clients/helm";
+import { deployedRelease, HelmError, type Release, render } from "../../clients/helm";
 import { Kubernetes } from "../../clients/kubernetes/kubernetes";
+import type { KubeObject } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { valueAt } from "../../data/values";
 import { Failure } from "../../diagnostics/failure";
 import { OBJECT_TYPE } from "../../eks/addresses";
-import { identityOf } from "../../eks/kubernetes/object";
+import { isDisposableObject } from "../../eks/disposable";
+import { isListed, lossNameOf } from "../../eks/kubernetes/loss";
+import { identityOf, idOf } from "../../eks/kubernetes/object";
 import type { Sources } from "../../project/sources";
-import { type ChartObject, isHook, objectsOf } from "../charts/render";
+import { type ChartObject, hookEventsOf, objectsOf } from "../charts/render";
+import { HOOK, TAKEOVER } from "./chart-changes";
 import { isUnknown } from "./fields";
 import { releaseValuesOf } from "./resources/charts";
 
-/** The objects of these releases, each as a change of its own. */
+export interface ChartChanges {
+  /** The objects of the releases, each as a change of its own, and the releases that are taken over, as updates. */
+  changes: ResourceChange[];
+  warnings: string[];
+}
+
 export async function objectsOfReleases(
   releases: readonly ResourceChange[],
   sources: Sources,
   target?: Target,
-): Promise<{ objects: ResourceChange[]; warnings: string[] }> {
+): Promise<ChartChanges> {
   const kube = target && Aws.connect(target).then((aws) => Kubernetes.connect(aws));
   const warnings: string[] = [];
   const all = releases.map((release) =>
-    objectChanges(release, sources, kube).catch((error: unknown) => {
+    changesOf(release, sources, kube).catch((error: unknown) => {
       if (!(error instanceof HelmError || error instanceof Failure)) throw error;
       const name = String(valueAt(release.change.after ?? release.change.before, ["name"]));
       warnings.push(`The objects of chart ${name} are not shown. ${error.message}`);
       return [];
     }),
   );
-  return { objects: (await Promise.all(all)).flat(), warnings };
+  return { changes: (await Promise.all(all)).flat(), warnings };
 }
 
-async function objectChanges(
+async function changesOf(
   release: ResourceChange,
-  { charts, config }: Sources,
-  kube?: Promise<Kubernetes>,
+  sources: Sources,
+  connection?: Promise<Kubernetes>,
 ): Promise<ResourceChange[]> {
-  const { before, after } = release.change;
+  const kube = await connection;
+  const { before, after, actions } = release.change;
   const { name, namespace } = (before ?? after) as { name: string; namespace: string };
-  const deployed = kube && (await deployedManifest(await kube, name, namespace));
-  const old = objectsOf({ name, namespace }, deployed ?? "");
+  const deployed = kube && (await deployedRelease(kube, name, namespace));
+  const old = objectsOf({ name, namespace }, deployed?.manifest ?? "");
+  const isUpgrade = deployed !== undefined && !actions.includes("delete");
+  const rendered = after ? await renderedAs(release, sources, old, isUpgrade) : [];
 
-  const chart = after ? charts.find((each) => each.name === name) : undefined;
-  const planned = releaseValuesOf(after);
+  const liveOf = async (object: ChartObject): Promise<KubeObject | undefined> => {
+    const path = await kube?.pathOf({
+      ...object.object,
+      metadata: { name: object.name, namespace: object.namespace ?? namespace },
+    });
+    return path ? kube?.get<KubeObject>(path) : undefined;
+  };
+  const change = (object: ChartObject, action: string[], from?: ChartObject, to?: ChartObject): ResourceChange => {
+    const identity = identityOf(object);
+    const bodyOf = (side?: ChartObject): object | null => (side ? { yaml_body: JSON.stringify(side.object) } : null);
+    const change = { actions: action, before: bodyOf(from), after: bodyOf(to) };
+    return { address: `${release.address} ${identity}`, mode: "managed", type: OBJECT_TYPE, name: identity, change };
+  };
+
+  // A template may leave out the release's namespace, or say it.
+  const keyOf = (object: ChartObject): string => identityOf({ ...object, namespace: object.namespace ?? namespace });
+  const earlier = new Map(old.map((object) => [keyOf(object), object]));
+  const wanted = rendered.filter((object) => hookEventsOf(object).length === 0);
+  const applied = wanted.map((object) => {
+    const from = earlier.get(keyOf(object));
+    const action = !from ? "create" : isDeepStrictEqual(from.object, object.object) ? "no-op" : "update";
+    return change(object, [action], from, object);
+  });
+
+  const wantedKeys = new Set(wanted.map(keyOf));
+  const staying = [...sources.manifests.map((each) => lossNameOf(idOf(each))), ...sources.config.retain];
+  const leaving = old
+    .filter((object) => !wantedKeys.has(keyOf(object)))
+    .map(async (object) => {
+      // An upgrade reads the annotation from the cluster, and an uninstall from what the chart rendered.
+      const judged = isUpgrade ? await liveOf(object) : object.object;
+      if (!judged) return [];
+      const names = [object, { ...object, namespace: object.namespace ?? namespace }].map(lossNameOf);
+      const isKept =
+        valueAt(judged, ["metadata", "annotations", "helm.sh/resource-policy"]) === "keep" ||
+        (isUpgrade && names.some((each) => isListed(each, staying)));
+      return [isKept ? change(object, ["forget"], object, object) : change(object, ["delete"], object)];
+    });
+
+  const hooks = rendered
+    .filter((object) => hookEventsOf(object).some((event) => event.endsWith(isUpgrade ? "-upgrade" : "-install")))
+    .map(async (object) => {
+      const isRemade = !isDisposableObject(object) && (await liveOf(object));
+      const made = isRemade
+        ? change(object, ["delete", "create"], object, object)
+        : change(object, ["create"], undefined, object);
+      return { ...made, action_reason: HOOK };
+    });
+  return [
+    ...(deployed && !before ? [asTakeover(release, deployed)] : []),
+    ...applied,
+    ...(await Promise.all(leaving)).flat(),
+    ...(await Promise.all(hooks)),
+  ];
+}
+
+async function renderedAs(
+  { change }: ResourceChange,
+  { charts, config }: Sources,
+  old: readonly ChartObject[],
+  isUpgrade: boolean,
+): Promise<ChartObject[]> {
+  const chart = charts.find(({ name }) => name === valueAt(change.after, ["name"]));
+  if (!chart) return [];
+  const planned = releaseValuesOf(change.after);
+  const values = (planned === undefined || isUnknown(planned) ? chart.values : planned) as typeof chart.values;
   // A chart may render an object only where the cluster has its CRD.
   const apiVersions = [...new Set(old.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]))];
-  const cluster = { version: config.version, apiVersions, isUpgrade: deployed !== undefined };
-  const values = planned === undefined || isUnknown(planned) ? chart?.values : planned;
-  const next = chart
-    ? objectsOf(chart, await render({ ...chart, values: values as typeof chart.values }, cluster))
-    : [];
+  return objectsOf(chart, await render({ ...chart, values }, { version: config.version, apiVersions, isUpgrade }));
+}
 
-  const byIdentity = (objects: ChartObject[]): Map<string, object> =>
-    new Map(objects.filter((each) => !isHook(each)).map((each) => [identityOf(each), each.object]));
-  const [was, is] = [byIdentity(old), byIdentity(next)];
-  return [...new Set([...was.keys(), ...is.keys()])].map((identity): ResourceChange => {
-    const sides = [was.get(identity), is.get(identity)];
-    const isKept = !sides[1] && valueAt(sides[0], ["metadata", "annotations", "helm.sh/resource-policy"]) === "keep";
-    const action =
-      isKept || isDeepStrictEqual(sides[0], sides[1]) ? "no-op" : !sides[0] ? "create" : sides[1] ? "update" : "delete";
-    const [from = null, to = null] = sides.map((object) => object && { yaml_body: JSON.stringify(object) });
-    const change = { actions: [action], before: from, after: to };
-    return { address: `${release.address} ${identity}`, mode: "managed", type: OBJECT_TYPE, name: identity, change };
-  });
+/** Terraform plans to create a release that is not in its state, and the provider then upgrades the one that exists. */
+function asTakeover(release: ResourceChange, { chart, config = {} }: Release): ResourceChange {
+  const { change } = release;
+  const before = { ...(change.after as object), version: chart?.metadata?.version, values: [JSON.stringify(config)] };
+  return { ...release, action_reason: TAKEOVER, change: { ...change, actions: ["update"], before, after_unknown: {} } };
 }

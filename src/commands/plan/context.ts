@@ -2,6 +2,7 @@ import type { StackJson } from "../../clients/terraform/app";
 import type { KubeObject } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import type { Sources } from "../../project/sources";
+import type { Loss } from "./losses";
 
 /** What is known of the plan around one change. */
 export interface PlanContext {
@@ -11,6 +12,7 @@ export interface PlanContext {
   drainer?: "stack" | "command";
   /** Objects as the cluster has them, by address. */
   live?: ReadonlyMap<string, KubeObject>;
+  losses?: readonly Loss[];
   sources?: Sources;
   json?: StackJson;
 }

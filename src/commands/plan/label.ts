@@ -4,8 +4,8 @@ import type { Path } from "../../data/values";
 export const EFFECTS = ["harmless", "rolls-nodes", "replaces", "destroys"] as const;
 export type Effect = (typeof EFFECTS)[number];
 
-/** Wider access, more exposure, less audit, less protection, less capacity, and what ekstack cannot judge. */
-export const RISKS = ["access", "exposure", "audit", "protection", "capacity", "unknown"] as const;
+/** Wider access, more exposure, less audit, less protection, less capacity, a release that is taken over, and what ekstack cannot judge. */
+export const RISKS = ["access", "exposure", "audit", "protection", "capacity", "takeover", "unknown"] as const;
 export type Risk = (typeof RISKS)[number];
 
 /** One value that changes. Null stands for none. */

@@ -3,24 +3,17 @@ import { editedInCluster, type KubeObject, objectIn } from "../../clients/terraf
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { mapScalars, valueAt } from "../../data/values";
 import { isSystemObject } from "../../eks/kubernetes/system-objects";
+import { HOOK } from "./chart-changes";
+import { DELETION_EFFECTS } from "./deletion-effects";
 import { IN_PLACE, type Label, NEW } from "./label";
 import { changedKeys, gravest, UPDATES } from "./update-effects";
-
-/** What is lost with an object of each kind. */
-const LOSSES: Record<string, string> = {
-  NodePool: "its nodes are drained and terminated",
-  NodeClass: "pools that use it can launch no node",
-  Namespace: "everything in the namespace is deleted with it",
-  PersistentVolumeClaim: "its volume may be deleted with it",
-  CustomResourceDefinition: "every object of the kind is deleted with it",
-};
 
 /** Labels the change of a Kubernetes object. `live` is the object as the cluster has it, where that was read. */
 export function objectLabel(resource: ResourceChange, live?: KubeObject): Label {
   const { change, action_reason } = resource;
   const [before, after] = [objectIn(change.before), objectIn(change.after)];
   const kind = String((before ?? after)?.kind);
-  const loss = LOSSES[kind];
+  const loss = DELETION_EFFECTS[kind];
   // A custom object is deleted by a resource of its own, so the one that applies it may be replaced freely.
   const isApplyOnly = valueAt(change.before, ["apply_only"]) === true;
 
@@ -34,9 +27,12 @@ export function objectLabel(resource: ResourceChange, live?: KubeObject): Label 
     const cause =
       action_reason === "replace_because_tainted"
         ? "an earlier deploy did not finish it"
-        : "a field that cannot change in place has changed";
+        : action_reason === HOOK
+          ? "Helm makes the object of a hook anew at each upgrade"
+          : "a field that cannot change in place has changed";
     return ["replaces", loss ? `${cause}; meanwhile ${loss}` : cause];
   }
+  if (action_reason === HOOK) return ["harmless", "a hook, which Helm runs with this deploy"];
   if (!before && !live) return ["harmless", NEW];
 
   const update = {

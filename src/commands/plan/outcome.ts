@@ -2,6 +2,7 @@ import { pathText } from "../../data/values";
 import { totalOf } from "../cost/items";
 import type { CostChange } from "./cost-change";
 import { isDestructive, type LabelledChange, type Risk } from "./label";
+import type { Loss } from "./losses";
 
 /** A workload that runs now, and would have nowhere to run. */
 export interface Stranded {
@@ -27,6 +28,8 @@ export interface Plan {
   changes: LabelledChange[];
   warnings: string[];
   stranded: Stranded[];
+  /** What it would lose, and was not told to. */
+  losses?: Loss[];
   /** Present when the plan raises the Kubernetes version. */
   upgrade?: Upgrade;
   /** Present when the plan changes the monthly cost. */
@@ -48,14 +51,15 @@ export function joinedPlans(plans: readonly Plan[]): Plan {
     cost: costs[0] && { ...costs[0], items, monthly: totalOf(items) },
     changes: plans.flatMap(({ changes }) => changes),
     warnings: [...plans.flatMap(({ warnings }) => warnings), ...obstacles],
+    losses: plans.flatMap(({ losses = [] }) => losses),
     stranded: plans.flatMap(({ stranded }) => stranded),
     hasChanges: plans.some(({ hasChanges }) => hasChanges),
   };
 }
 
 /** Whether `ekstack deploy` refuses the plan. */
-export function isStopped({ stranded, upgrade }: Plan): boolean {
-  return stranded.length > 0 || Boolean(upgrade?.isStopped);
+export function isStopped({ stranded, losses = [], upgrade }: Plan): boolean {
+  return losses.length > 0 || stranded.length > 0 || Boolean(upgrade?.isStopped);
 }
 
 /** Whether `ekstack plan` exits with 1. */

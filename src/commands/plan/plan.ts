@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Stacks } from "../../clients/terraform/app";
 import { diagnosticText, PlanRefused } from "../../clients/terraform/refusal";
+import { retaining } from "../../clients/terraform/synthesize";
 import { targetOf } from "../../clients/terraform/target";
 import { valueAt } from "../../data/values";
 import { findingText, hasErrors } from "../../diagnostics/finding";
@@ -10,12 +11,17 @@ import { Refusal, todayOf } from "../../project/project";
 import { labelledChanges } from "./changes";
 import { costChangeOf } from "./cost-change";
 import type { LabelledChange } from "./label";
+import { objectsThatMove } from "./leaving-objects";
 import { bearsOnPods } from "./live/bearing";
+import { refusedLosses } from "./losses";
 import { creationsOf, newOutputs, withOutputs } from "./new-outputs";
 import type { Plan } from "./outcome";
-import { chartObjectsOf, type PlanOptions, planStack, type StackChanges, type StackPlan } from "./stack-plan";
+import { spentPermissions } from "./spent-permissions";
+import { type PlanOptions, planStack, type StackChanges, type StackPlan, withChartObjects } from "./stack-plan";
 
 export interface Plans {
+  /** As they were planned: with the objects that move within the files retained. */
+  stacks: Stacks;
   /** Of both stacks. */
   plan: Plan;
   cluster: StackPlan;
@@ -41,15 +47,18 @@ export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promi
     planStack(stacks.kube, { ...options, flags: [] }),
   ]);
   if (first.status === "rejected") throw first.reason;
+  const moving = await objectsThatMove(second, stacks, options.target);
+  if (moving.length) return planStacks(await retaining(stacks, moving), given);
   const cluster = { ...first.value, warnings: [...first.value.warnings, ...notes] };
   const outputs = newOutputs(stacks.kube, cluster.json);
   if (second.status === "fulfilled" && outputs.size === 0)
-    return { plan: await outcomeOf(stacks, [cluster, second.value]), cluster, kube: second.value };
+    return { stacks, plan: await outcomeOf(stacks, [cluster, second.value]), cluster, kube: second.value };
 
   const without = (resources: StackChanges["resources"], ...warnings: string[]): StackChanges => ({
     resources,
     changes: labelledChanges(stacks.kube.id, { ...stacks.kube, changes: resources }),
     drift: [],
+    losses: [],
     warnings: [...stacks.kube.warnings, ...warnings],
   });
   const unplanned = async (refusal: unknown): Promise<StackChanges> => {
@@ -66,9 +75,8 @@ export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promi
           isSpeculative: true,
           flags: [`-target=data.aws_default_tags.${SECRET_VERSIONS}`],
         });
-      const made = creationsOf(stacks.kube, outputs);
-      const { objects, warnings } = await chartObjectsOf(made, stacks.kube);
-      return without([...made, ...objects], ...warnings);
+      const { resources, warnings } = await withChartObjects(creationsOf(stacks.kube, outputs), stacks.kube);
+      return without(resources, ...warnings);
     }
     // A mistake in the stack would be there afterwards too.
     if (
@@ -88,7 +96,7 @@ export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promi
       : await planStack(withOutputs(stacks.kube, outputs), { ...options, flags: [], isSpeculative: true }).catch(
           unplanned,
         );
-  return { plan: await outcomeOf(stacks, [cluster, kube]), cluster };
+  return { stacks, plan: await outcomeOf(stacks, [cluster, kube]), cluster };
 }
 
 /** Refuses charts that cannot be deployed, and resolves to the warnings. */
@@ -107,9 +115,14 @@ export async function outcomeOf(stacks: Stacks, parts: readonly StackChanges[]):
   const isRepeated = ({ address, fields }: LabelledChange, index: number): boolean =>
     address === ADDRESS.guard &&
     all.slice(0, index).some((other) => other.fields.some((field) => isDeepStrictEqual(field, fields[0])));
+  const { sources } = stacks.cluster;
+  const losses = parts.flatMap((part) => part.losses);
+  const isOfBothStacks = parts.length > 1;
+  const spent = isOfBothStacks ? spentPermissions(sources, { resources, changes: all, losses }) : [];
   const plan: Plan = {
     changes: all.filter((change, index) => !isRepeated(change, index)),
-    warnings: parts.flatMap(({ warnings }) => warnings),
+    warnings: [...parts.flatMap(({ warnings }) => warnings), ...spent],
+    losses: refusedLosses(losses, sources.config),
     stranded: [],
     hasChanges: resources.some(({ mode, change }) => mode === "managed" && !change.actions.includes("no-op")),
   };

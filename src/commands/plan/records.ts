@@ -1,13 +1,11 @@
 // The stacks keep records in the state, as `terraform_data`. A few stand for a key of the config, and only those are shown.
-import { objectIn } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { valueAt } from "../../data/values";
-import { ADDRESS, PROTECTED_CHARTS, PROTECTED_OBJECTS, PROTECTED_POOLS } from "../../eks/addresses";
-import { lossNameOf } from "../../eks/kubernetes/loss";
-import { idOf } from "../../eks/kubernetes/object";
+import { ADDRESS, LOSS_RECORDS } from "../../eks/addresses";
 import type { PlanContext } from "./context";
 import { isGroup } from "./group-effects";
 import type { Description } from "./label";
+import { isDeletion, nameOf } from "./losses";
 
 export function describeRecord(resource: ResourceChange, { changes, sources }: PlanContext): Description | undefined {
   const { name, index, change } = resource;
@@ -31,13 +29,10 @@ export function describeRecord(resource: ResourceChange, { changes, sources }: P
   ) {
     return setting("The drain of node groups", "drain", Boolean(change.before), Boolean(change.after), !change.after);
   }
-  if (["allowed_loss", PROTECTED_OBJECTS, PROTECTED_POOLS, PROTECTED_CHARTS].includes(name) && !change.after) {
+  if (["allowed_loss", ...Object.values(LOSS_RECORDS)].includes(name) && !change.after) {
     const stays =
       Object.keys(sources?.config.charts ?? {}).some((chart) => `chart/${chart}` === index) ||
-      changes.some((each) => {
-        const object = objectIn(each.change.after);
-        return object && lossNameOf(idOf(object)) === index;
-      });
+      changes.some((each) => each.change.after && !isDeletion(each) && nameOf(each) === index);
     if (stays && sources?.config.allowLoss.includes(String(index)))
       return setting(`The guard of ${index}`, "allowLoss", null, index, true);
   }

@@ -1,6 +1,6 @@
 import type { Target } from "../../clients/aws/aws";
 import type { SynthesizedStack } from "../../clients/terraform/app";
-import { isObjectChange, withHandOversJoined } from "../../clients/terraform/objects";
+import { isObjectChange, withForgottenResolved } from "../../clients/terraform/objects";
 import { isError, type PlanJson, type ResourceChange } from "../../clients/terraform/plan-json";
 import { diagnosticText, PlanRefused } from "../../clients/terraform/refusal";
 import { Terraform } from "../../clients/terraform/terraform";
@@ -12,6 +12,7 @@ import { isChart } from "./chart-changes";
 import type { PlanContext } from "./context";
 import { undoneDrift } from "./drift";
 import type { LabelledChange } from "./label";
+import { type Loss, lossesOf, mayLoseClaims } from "./losses";
 import { hiderOf } from "./sensitive";
 
 /** What is to be done to one stack. */
@@ -21,6 +22,7 @@ export interface StackChanges {
   changes: LabelledChange[];
   /** The outside changes that it undoes. */
   drift: LabelledChange[];
+  losses: Loss[];
   warnings: string[];
 }
 
@@ -59,7 +61,7 @@ export async function planStack(
   const { hasChanges, file, json, diagnostics } = await terraform.plan(flags, options);
   const errors = diagnostics.filter(isError);
   if (errors.length) throw new PlanRefused(stack, errors);
-  const own = withHandOversJoined(json.resource_changes ?? []);
+  const own = withForgottenResolved(json.resource_changes ?? []);
   refuseNameClashes(own);
   // Most plans never get here, and so do not wait for the AWS SDK to load.
   const { warnings = [], live = undefined } =
@@ -67,10 +69,12 @@ export async function planStack(
       ? await (await import("./live/dry-run")).dryRun(target, own)
       : {};
 
-  const charts = await chartObjectsOf(own, stack, target);
-  const resources = [...own, ...charts.objects];
+  const { resources, warnings: ofCharts } = await withChartObjects(own, stack, target);
+  const claims = target && resources.some(mayLoseClaims) ? await (await import("./live/claims")).claimsOf(target) : [];
+  const losses = lossesOf(resources, { config: stack.sources.config, claims });
 
-  const around = { changes: resources, drainer: drainerOf(stack), live, sources: stack.sources, json: stack.json };
+  const { sources } = stack;
+  const around = { changes: resources, drainer: drainerOf(stack), live, losses, sources, json: stack.json };
   const planned = labelledChanges(stack.id, around);
   const drift = undoneDrift(planned, json.resource_drift ?? [], around);
   const drifted = new Set(drift.map(({ address }) => address));
@@ -82,23 +86,24 @@ export async function planStack(
   });
   const said = diagnostics.filter(({ summary }) => !ROUTINE.test(summary)).map((each) => diagnosticText(each, stack));
   return {
-    ...{ terraform, hasChanges, file, json, resources },
+    ...{ terraform, hasChanges, file, json, resources, losses },
     changes: planned.map(shown),
     drift: drift.map(shown),
-    warnings: [...stack.warnings, ...said, ...warnings, ...charts.warnings],
+    warnings: [...stack.warnings, ...said, ...warnings, ...ofCharts],
   };
 }
 
-/** Without a target, no release is taken to run yet. */
-export async function chartObjectsOf(
-  resources: readonly ResourceChange[],
+/** The changes, and those of their charts' objects. Without a target, no release is taken to run yet. */
+export async function withChartObjects(
+  own: readonly ResourceChange[],
   { sources }: SynthesizedStack,
   target?: Target,
-): Promise<{ objects: ResourceChange[]; warnings: string[] }> {
-  const releases = resources.filter((each) => isChart(each) && isDue(each));
-  return releases.length
-    ? (await import("./chart-objects")).objectsOfReleases(releases, sources, target)
-    : { objects: [], warnings: [] };
+): Promise<{ resources: ResourceChange[]; warnings: string[] }> {
+  const releases = own.filter((each) => isChart(each) && isDue(each) && !each.change.actions.includes("forget"));
+  if (releases.length === 0) return { resources: [...own], warnings: [] };
+  const { changes, warnings } = await (await import("./chart-objects")).objectsOfReleases(releases, sources, target);
+  const revised = new Set(changes.map(({ address }) => address));
+  return { resources: [...own.filter(({ address }) => !revised.has(address)), ...changes], warnings };
 }
 
 /** The attribute that AWS lets only one resource of each type have. */

@@ -11,7 +11,7 @@ import { valueAt } from "../../data/values";
 import { counted, listText } from "../../diagnostics/english";
 import { Failure } from "../../diagnostics/failure";
 import type { Dialogue } from "../../diagnostics/step";
-import { ADDRESS, isOurRecord, OBJECT_TYPE } from "../../eks/addresses";
+import { ADDRESS, CHART_TYPE, isOurRecord, OBJECT_TYPE } from "../../eks/addresses";
 import { STACKS } from "../../eks/names";
 import { OWNER_TAG } from "../../eks/tags";
 import { readAccount } from "../deploy/unrecorded/account";
@@ -170,7 +170,9 @@ function untaint(draft: Draft, { groups }: AccountState): Entry[] {
   const failed = groups.filter(({ managed }) => managed?.status === "CREATE_FAILED").map(({ name }) => `:${name}`);
   const kept = draft.entries.filter(({ resource: { type }, instance }) => {
     const hasFailed = failed.some((name) => String(instance.attributes?.id).endsWith(name));
-    return instance.status === "tainted" && (canBeFound(type) || type === OBJECT_TYPE) && !hasFailed;
+    return (
+      instance.status === "tainted" && (canBeFound(type) || [OBJECT_TYPE, CHART_TYPE].includes(type)) && !hasFailed
+    );
   });
   for (const { instance } of kept) delete instance.status;
   return kept;

@@ -33,6 +33,8 @@ export const BUILT_IN_KINDS = Object.values(GROUPS).flatMap(({ namespaced = [], 
   ...cluster,
 ]);
 
+export const CLUSTER_SCOPED_KINDS = Object.values(GROUPS).flatMap(({ cluster = [] }) => cluster);
+
 /** Namespaces that every cluster has. */
 export const BUILT_IN_NAMESPACES: readonly string[] = ["default", "kube-system", "kube-public", "kube-node-lease"];
 

@@ -1,30 +1,47 @@
-import { valueAt } from "../../data/values";
-import { scopeOf } from "./kinds";
-import type { KubernetesObject } from "./object";
-import { isSystemObject } from "./system-objects";
+// The names under which `allowLoss` and `retain` list things.
+import { BUILT_IN_KINDS } from "./kinds";
+import type { ObjectId } from "./object";
 
-/** The kinds that hold data or carry workloads, with the API that serves each. */
-export const PROTECTED_KINDS = {
-  Namespace: "v1",
-  PersistentVolume: "v1",
-  PersistentVolumeClaim: "v1",
-  Service: "v1",
-  StatefulSet: "apps/v1",
-  Ingress: "networking.k8s.io/v1",
-  CustomResourceDefinition: "apiextensions.k8s.io/v1",
-  NodePool: "karpenter.sh/v1",
-};
+type Named = Pick<ObjectId, "kind" | "namespace" | "name">;
 
-/** The object as `allowLoss` names it: `Namespace/shop`, `PersistentVolumeClaim/shop/data`. */
-export function lossNameOf({ kind, namespace, name }: Pick<KubernetesObject, "kind" | "namespace" | "name">): string {
-  return [kind, namespace, name].filter(Boolean).join("/");
+const OBJECT = String.raw`[A-Z]\w*(/[^/\s]+){1,2}`;
+const ADDRESS = String.raw`[a-z][\w-]*\.[\w-]+(\[(\d+|"[^"]*")\])?`;
+
+export const ALLOW_LOSS_PATTERN = new RegExp(
+  String.raw`^(autoMode|nodeRole|(chart|zone)/[^/\s]+|${OBJECT}|${ADDRESS}(\.${ADDRESS})*)$`,
+);
+/** A Fargate profile needs the stack's role and subnets, so it cannot run on outside the stack. */
+export const RETAIN_PATTERN = new RegExp(String.raw`^(?!FargateProfile/)(chart/[^/\s]+|${OBJECT}|${ADDRESS})$`);
+
+/** `Namespace/shop`, or `PersistentVolumeClaim/shop/data`. A custom object in `default` has one name, said or not. */
+export function lossNameOf({ kind, namespace, name }: Named): string {
+  const isImplied = namespace === "default" && !BUILT_IN_KINDS.includes(kind);
+  return [kind, !isImplied && namespace, name].filter(Boolean).join("/");
 }
 
-/** Whether `protect` refuses the object's deletion. A Service counts only with a load balancer. */
-export function isProtected(
-  manifest: Pick<KubernetesObject, "group" | "kind" | "namespace" | "name" | "object">,
-): boolean {
-  const { group, kind, object } = manifest;
-  if (!Object.hasOwn(PROTECTED_KINDS, kind) || !scopeOf(group, kind) || isSystemObject(manifest)) return false;
-  return kind !== "Service" || valueAt(object, ["spec", "type"]) === "LoadBalancer";
+/** The object that a name stands for. Undefined if it names something else. */
+export function objectNamed(text: string): Named | undefined {
+  const [kind = "", ...rest] = text.split("/");
+  if (!/^[A-Z]\w*$/.test(kind) || kind === "FargateProfile") return undefined;
+  return { kind, name: String(rest.at(-1)), namespace: rest.at(-2) };
+}
+
+export function isResourceAddress(text: string): boolean {
+  return /^[a-z][\w-]*\./.test(text);
+}
+
+/** The names of a list, each once and spelt as the refusals spell it. */
+export function normalizedNames(names: readonly string[]): string[] {
+  const normalized = names.map((text) => {
+    const object = objectNamed(text);
+    return object ? lossNameOf(object) : text;
+  });
+  return [...new Set(normalized)].sort();
+}
+
+/** A Terraform address also stands for its instances, and that of a module for all that is in it. */
+export function isListed(name: string, list: readonly string[]): boolean {
+  return normalizedNames(list).some(
+    (entry) => entry === name || (isResourceAddress(entry) && [".", "["].some((next) => name.startsWith(entry + next))),
+  );
 }

@@ -51,3 +51,10 @@ export const REMOVALS: readonly Removal[] = [
   ...removed(38, "resource.k8s.io/v1beta1", "DeviceClass ResourceClaim ResourceClaimTemplate ResourceSlice"),
   ...removed(39, "resource.k8s.io/v1beta2", "DeviceClass ResourceClaim ResourceClaimTemplate ResourceSlice"),
 ];
+
+/** Charts ask whether an API that has moved is served, by group or by kind. Offline, Helm knows most groups and no kind. */
+export const MOVED_APIS = [
+  ...new Set(
+    REMOVALS.filter(({ minor }) => minor < 30).flatMap(({ successor, kind }) => [successor, `${successor}/${kind}`]),
+  ),
+].filter((api) => !api.includes(" "));

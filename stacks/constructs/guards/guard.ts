@@ -28,8 +28,8 @@ const REFUSE = '[ "$EKSTACK_UNPROTECT" = "$CLUSTER" ] || { echo "$MESSAGE" >&2; 
  * and it reads the deployed value of `protect`, so an edit that was never deployed does not lift it.
  */
 export class Guard extends Component {
-  /** Whether the stack was first deployed with state of format 1. */
-  readonly isOfFormat1: Expr;
+  /** The format of the state with which the stack was first deployed. */
+  readonly format: Expr;
   private readonly later = new Set<unknown>();
 
   constructor(scope: Construct, id: string, props: GuardProps) {
@@ -49,7 +49,7 @@ export class Guard extends Component {
     const guard = terraformData(this, "guard", {
       input: { cluster, protect },
       // The state's format. Replacing the guard would set it off, so it keeps the one that it was made with.
-      triggers_replace: 2,
+      triggers_replace: 3,
       lifecycle: { ignore_changes: ["triggers_replace"] },
       depends_on: Lazy.anyValue({ produce: everything }),
       provisioner: [
@@ -66,7 +66,7 @@ export class Guard extends Component {
         },
       ],
     });
-    this.isOfFormat1 = tf`${guard}.triggers_replace == null`;
+    this.format = tf`coalesce(${guard}.triggers_replace, 1)`;
   }
 
   /** For a resource that reads the guard, and so cannot be among its dependencies. */

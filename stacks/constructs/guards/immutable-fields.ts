@@ -4,6 +4,7 @@ import { IMMUTABLE_FIELDS } from "../../../src/eks/kubernetes/immutable-fields";
 import { lossNameOf } from "../../../src/eks/kubernetes/loss";
 import { titleOf } from "../../../src/eks/kubernetes/object";
 import { isSystemObject } from "../../../src/eks/kubernetes/system-objects";
+import { allowLossOffer } from "../../../src/eks/refusals";
 import { addBlocks, forEach, plainData, recordOnce } from "../../hcl/blocks";
 import { EACH_KEY, type Expr, tf } from "../../hcl/expression";
 import { literals } from "../../hcl/text";
@@ -108,7 +109,7 @@ export class ImmutableFields extends Component {
         ? "Restore it, or give the class a new name in its file and in its pools: their nodes are then replaced within their budgets."
         : isSystem
           ? "Restore it, or delete the object with kubectl first: ekstack never deletes the cluster's own."
-          : `Restore it. To delete the object and make it again, add to the config:\n  allowLoss: [${lossNameOf(object)}]`;
+          : `Restore it. To delete the object and make it again, ${allowLossOffer(lossNameOf(object))}`;
     const message = tf`format("%s: %s cannot change in place. %s", ${titleOf(object)}, join(", ", ${changed}), ${fix})`;
     return [tf`length(${changed}) > 0 && ${applies} ? ${message} : ""`];
   }

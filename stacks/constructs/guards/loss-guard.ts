@@ -1,76 +1,139 @@
-import type { TerraformResource } from "cdktf";
+import { Lazy, type TerraformCondition, TerraformOutput, type TerraformResource, TerraformStack } from "cdktf";
 import type { Construct } from "constructs";
-import { PROTECTED_OBJECTS, PROTECTED_POOLS, recordAddress, type RecordName } from "../../../src/eks/addresses";
-import { isProtected, lossNameOf } from "../../../src/eks/kubernetes/loss";
-import type { KubernetesObject } from "../../../src/eks/kubernetes/object";
-import { addBlocks, forEach, terraformData } from "../../hcl/blocks";
-import { tf } from "../../hcl/expression";
-import { Component } from "../component";
+import { LOSS_RECORDS, PROTECTED_OUTPUT, recordAddress } from "../../../src/eks/addresses";
+import { isResourceAddress, normalizedNames, objectNamed } from "../../../src/eks/kubernetes/loss";
+import { lossMessage } from "../../../src/eks/refusals";
+import { addBlocks, forEach, NamedBlock, terraformData } from "../../hcl/blocks";
+import { type Expr, tf } from "../../hcl/expression";
+import { Component, referenceTo } from "../component";
 
-export interface LossGuardProps {
-  objects: readonly KubernetesObject[];
-  protect: boolean;
-  allowLoss: readonly string[];
-  /** Auto Mode is being turned off, with `allowLoss`, so its pools go in any case. */
-  losesAutoMode: boolean;
+export interface LossPolicy {
+  /** Refuse to delete whatever is not known to be disposable. @default true */
+  readonly protect?: boolean;
+  /** What may be deleted all the same, as a refusal names it. @default nothing */
+  readonly allowLoss?: readonly string[];
+  /** What leaves the stack and goes on running. @default nothing */
+  readonly retain?: readonly string[];
 }
 
+export interface LossGuardProps extends LossPolicy {
+  /** The outputs of the stack's last deploy. Without them, Terraform refuses in its own words. */
+  readonly deployedOutputs?: Expr;
+  /** Auto Mode is being turned off, so its pools go in any case. */
+  readonly losesAutoMode?: boolean;
+}
+
+type RecordKind = keyof typeof LOSS_RECORDS;
+
+const LISTS = { lines: "%[1]s", allowLoss: "%[2]s", flags: "%[3]s", retain: "%[4]s" };
+
 /**
- * Refuses a plan that would delete what holds data or carries workloads. `prevent_destroy` vanishes with the resource
- * that has it, so each such object also has an instance of a resource that always stays. `allowLoss` moves an instance
+ * Refuses a plan that would delete something protected. `prevent_destroy` vanishes with the resource that has it, so each
+ * protected thing also has an instance of a `terraform_data` that always stays. `allowLoss` and `retain` move an instance
  * to an address that is not declared, where nothing protects it.
+ *
+ * An output repeats the names, so that the next plan can refuse in our words before Terraform does in its own. A refused
+ * destroy erases the outputs, and the instances then refuse alone.
  */
 export class LossGuard extends Component {
-  private readonly records: Record<"objects" | "pools", TerraformResource>;
+  readonly protect: boolean;
+  readonly allowLoss: readonly string[];
+  readonly retain: readonly string[];
+  /** The names under both lists. */
+  readonly released: readonly string[];
+
+  /** Maps from a name to the hash of what cannot change without replacing it. */
+  private readonly current: Expr[] = [];
+  private readonly deployed: Expr[] = [];
+  private readonly exempt: Expr[] = [];
+  private readonly check?: TerraformResource;
 
   constructor(
     scope: Construct,
     id: string,
-    private readonly props: LossGuardProps,
+    readonly props: LossGuardProps,
   ) {
     super(scope, id);
-    const names = props.objects.filter((object) => this.guards(object)).map(lossNameOf);
-    const record = (name: RecordName, ofPools: boolean, preventDestroy: boolean): TerraformResource => {
-      const own = (all: readonly string[]): string[] =>
-        [...new Set(all)].filter((each) => each.startsWith("NodePool/") === ofPools).sort();
-      return lossRecord(this, name, {
-        names: own(names),
-        going: own(props.allowLoss.filter((each) => /^[A-Z].*\//.test(each))),
-        preventDestroy,
-      });
+    this.protect = props.protect ?? true;
+    this.allowLoss = normalizedNames(props.allowLoss ?? []);
+    this.retain = normalizedNames(props.retain ?? []);
+    this.released = normalizedNames([...this.allowLoss, ...this.retain]);
+    if (props.deployedOutputs) this.check = this.compareWith(props.deployedOutputs);
+  }
+
+  /**
+   * Protects the keys of `hashes`, and returns their record. What it protects should depend on that, so that no failed
+   * deploy leaves it unguarded. A hash that changes counts as a replacement.
+   */
+  record(scope: Construct, kind: RecordKind, hashes: Expr, preventDestroy = this.protect): TerraformResource {
+    const released = this.released.filter((name) => recordKindOf(name) === kind);
+    const attributes = kind === "profiles" ? { triggers_replace: tf`each.value` } : {};
+    const meta = { lifecycle: { preventDestroy }, dependsOn: this.check && [this.check] };
+    const record = terraformData(scope, LOSS_RECORDS[kind], attributes, meta);
+    const moved = released.map((name) => ({
+      from: tf`${record}[${name}]`.source,
+      to: recordAddress("allowed_loss") + tf`[${name}]`.source,
+    }));
+    addBlocks(record, "moved", moved);
+    const all = this.local(`protected_${kind}_hashes`, hashes);
+    this.current.push(all);
+    return forEach(tf`{for name, hash in ${all} : name => hash if !contains(${released}, name)}`, record);
+  }
+
+  /** Adds to what the last deploy is known to have protected. */
+  addDeployed(hashes: Expr): void {
+    this.deployed.push(hashes);
+  }
+
+  /** Adds a list of names that may leave the stack, because nothing is deleted with them. */
+  addExempt(names: Expr): void {
+    this.exempt.push(names);
+  }
+
+  /** A precondition that fails while `names` has one that `allowLoss` does not list. */
+  conditionAgainst(id: string, names: Expr, { canBeRetained = true } = {}): TerraformCondition {
+    const lost = this.local(`${id}_losses`, tf`sort(setsubtract(${names}, ${this.allowLoss}))`);
+    const retainable = tf`[for name in ${lost} : name if ${canBeRetained} && !startswith(name, "FargateProfile/")]`;
+    const joined = ["\n  ", ", ", " --allow-loss "].map((separator) => tf`join(${separator}, ${lost})`);
+    const withRetain = tf`format(${lossMessage(LISTS)}, concat(${joined}, [join(", ", ${retainable})])...)`;
+    const withoutRetain = tf`format(${lossMessage({ ...LISTS, retain: undefined })}, ${joined}...)`;
+    return {
+      condition: tf`length(${lost}) == 0`.text,
+      errorMessage: tf`length(${retainable}) > 0 ? ${withRetain} : ${withoutRetain}`.text,
     };
-    this.records = {
-      objects: record(PROTECTED_OBJECTS, false, props.protect),
-      pools: record(PROTECTED_POOLS, true, props.protect && !props.losesAutoMode),
-    };
   }
 
-  private guards(object: KubernetesObject): boolean {
-    return isProtected(object) && !this.props.allowLoss.includes(lossNameOf(object));
-  }
-
-  /** What the object's resource must come after, so that no failed deploy leaves it unguarded. */
-  recordOf(object: KubernetesObject): TerraformResource[] {
-    return this.guards(object) ? [this.records[object.kind === "NodePool" ? "pools" : "objects"]] : [];
-  }
-
-  /** An interrupt can taint a resource, and Terraform would then delete the object to make it again. */
-  preventsReplacing(object: KubernetesObject): boolean {
-    return this.props.protect && (this.guards(object) || object.kind === "NodeClass");
+  private compareWith(outputs: Expr): TerraformResource {
+    const lazyLocal = (name: string, produce: () => Expr): Expr =>
+      referenceTo(new NamedBlock(this, "locals", name, Lazy.anyValue({ produce })));
+    this.deployed.push(tf`try(${outputs}[${PROTECTED_OUTPUT}], {})`);
+    const current = lazyLocal("protected_now", () => tf`merge(${this.current}...)`);
+    new TerraformOutput(TerraformStack.of(this), PROTECTED_OUTPUT, {
+      description: "What the next deploy may not delete unless it is told to",
+      value: current.text,
+      // This only keeps the list out of what a deploy prints.
+      sensitive: true,
+    });
+    const removed = lazyLocal(
+      "protected_removed",
+      () => tf`[for name, hash in merge(${this.deployed}...) : name
+        if try(${current}[name], null) != hash && !contains(flatten(${[this.retain, ...this.exempt]}), name)
+        && !(${this.props.losesAutoMode ?? false} && startswith(name, "NodePool/"))]`,
+    );
+    const precondition = this.protect ? [this.conditionAgainst("recorded", removed)] : undefined;
+    return terraformData(this, "loss_check", {}, { lifecycle: { precondition } });
   }
 }
 
-/** A record with an instance for each of `names`. Those of `going` are let go. */
-export function lossRecord(
-  scope: Construct,
-  name: RecordName,
-  { names, going, preventDestroy }: { names: string[]; going: string[]; preventDestroy: boolean },
-): TerraformResource {
-  const resource = terraformData(scope, name, {}, { lifecycle: { preventDestroy } });
-  const moved = [...new Set(going)].map((key) => ({
-    from: tf`${resource}[${key}]`.source,
-    to: recordAddress("allowed_loss") + tf`[${key}]`.source,
-  }));
-  addBlocks(resource, "moved", moved);
-  return forEach(tf`toset(${names})`, resource);
+/** For `LossGuard.record`, where only a removal counts. */
+export function withoutHashes(names: readonly string[] | Expr): Expr {
+  return tf`{for name in distinct(${names}) : name => ""}`;
+}
+
+function recordKindOf(name: string): RecordKind | undefined {
+  if (name.startsWith("chart/")) return "charts";
+  if (name.startsWith("FargateProfile/")) return "profiles";
+  if (name.startsWith("NodePool/")) return "pools";
+  if (isResourceAddress(name)) return "resources";
+  return objectNamed(name) && "objects";
 }

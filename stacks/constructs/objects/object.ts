@@ -1,14 +1,21 @@
 import { hasToken, withoutTokens } from "../../../src/data/tokens";
+import { valueAt } from "../../../src/data/values";
 import { Failure } from "../../../src/diagnostics/failure";
-import { FIELD_MANAGER } from "../../../src/eks/addresses";
+import { DELETION_SUFFIX, FIELD_MANAGER } from "../../../src/eks/addresses";
 import { canonicalObject } from "../../../src/eks/kubernetes/canonical";
 import { scopeOf } from "../../../src/eks/kubernetes/kinds";
-import { idOf, type KubernetesObject, type ObjectId } from "../../../src/eks/kubernetes/object";
+import { lossNameOf } from "../../../src/eks/kubernetes/loss";
+import { idOf, isKind, type KubernetesObject, type ObjectId } from "../../../src/eks/kubernetes/object";
 import { terraformName } from "../../hcl/blocks";
 import { Expr, tf } from "../../hcl/expression";
 
+export interface IdentifiedObject extends KubernetesObject {
+  /** The namespace that its file gives, also where its kind has none. */
+  writtenNamespace?: string;
+}
+
 /** An object of the stack. */
-export interface DeclaredObject extends KubernetesObject {
+export interface DeclaredObject extends IdentifiedObject {
   /** The local that holds it as its file has it. */
   written: Expr;
 }
@@ -17,15 +24,26 @@ export interface DeclaredObject extends KubernetesObject {
 export const KNOWN_AS = Symbol("known as");
 
 /** The manifest as it is sent, and which object it is. */
-export function identified(manifest: object): KubernetesObject {
-  const id = (manifest as { [KNOWN_AS]?: ObjectId })[KNOWN_AS] ?? idOf(manifest);
-  if (!id.apiVersion || !id.kind || !id.name || hasToken(Object.values(id))) {
+export function identified(manifest: object, clusterScoped: ReadonlySet<string> = new Set()): IdentifiedObject {
+  const given = (manifest as { [KNOWN_AS]?: ObjectId })[KNOWN_AS] ?? idOf(manifest);
+  if (!given.apiVersion || !given.kind || !given.name || hasToken(Object.values(given))) {
     throw new Failure(
-      `${id.kind || "An object"} "${withoutTokens(id.name)}" has no name that is known at synth, and so no Terraform address.`,
+      `${given.kind || "An object"} "${withoutTokens(given.name)}" has no name that is known at synth, and so no Terraform address.`,
       "give it apiVersion, kind and metadata.name as text, with no token in them or in its namespace.",
     );
   }
-  return { ...id, object: canonicalObject({ ...id, object: Object.fromEntries(Object.entries(manifest)) }) };
+  const id = clusterScoped.has(`${given.group}/${given.kind}`) ? { ...given, namespace: undefined } : given;
+  const object = canonicalObject({ ...id, object: Object.fromEntries(Object.entries(manifest)) });
+  return { ...id, object, writtenNamespace: given.namespace };
+}
+
+/** The manifests as they are sent. A custom object whose CRD is among them has a namespace only if its kind has. */
+export function identifiedAll(manifests: readonly object[]): IdentifiedObject[] {
+  const clusterScoped = manifests
+    .filter((each) => isKind(idOf(each), "CustomResourceDefinition") && valueAt(each, ["spec", "scope"]) === "Cluster")
+    .map((crd) => `${String(valueAt(crd, ["spec", "group"]))}/${String(valueAt(crd, ["spec", "names", "kind"]))}`);
+  const kinds = new Set(clusterScoped);
+  return manifests.map((manifest) => identified(manifest, kinds));
 }
 
 export function isBuiltIn({ group, kind }: KubernetesObject): boolean {
@@ -47,6 +65,15 @@ export function spelledName(object: KubernetesObject): string {
     ...(namespace ? [namespace] : []),
     name,
   );
+}
+
+/**
+ * The name of the resource whose deletion deletes a custom object. It has no API group in it, so that `retain` can tell
+ * it from the object's name under that list alone.
+ */
+export function deletionNameOf(object: Pick<ObjectId, "kind" | "namespace" | "name">): string {
+  const [kind = "", ...rest] = lossNameOf(object).split("/");
+  return terraformName(kind.toLowerCase(), ...rest) + DELETION_SUFFIX;
 }
 
 /** What the `kubernetes_resources` data source needs to find the object, or to find that it is absent. */

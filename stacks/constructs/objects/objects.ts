@@ -1,21 +1,22 @@
 import type { TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
 import { groupBy } from "es-toolkit/array/groupBy";
+import { partition } from "es-toolkit/array/partition";
 import { memoize } from "es-toolkit/function/memoize";
 import { toMerged } from "es-toolkit/object/toMerged";
 import {
   DELETION_SUFFIX,
   FIELD_MANAGER,
-  FORMAT_1_OBJECT_TYPE,
   IF_ABSENT_SUFFIX,
   OBJECT_LOCAL_PREFIX,
   OBJECT_TYPE,
   TEMPLATE_ANNOTATION,
 } from "../../../src/eks/addresses";
 import { BUILT_IN_NAMESPACES } from "../../../src/eks/kubernetes/kinds";
+import { lossNameOf } from "../../../src/eks/kubernetes/loss";
 import { identityOf, isKind, type KubernetesObject } from "../../../src/eks/kubernetes/object";
 import { isSystemObject } from "../../../src/eks/kubernetes/system-objects";
-import { addBlocks, NamedBlock, plainResource, terraformName } from "../../hcl/blocks";
+import { NamedBlock, plainResource, terraformName } from "../../hcl/blocks";
 import { addressOf, type Block, type Expr, tf } from "../../hcl/expression";
 import { literals } from "../../hcl/text";
 import { Component, referenceTo } from "../component";
@@ -23,9 +24,20 @@ import { Autoscalers, setsReplicas } from "./autoscalers";
 import { templateHashOf } from "./changed-fields";
 import { ClassReadiness } from "./class-readiness";
 import { ImmutableFields } from "../guards/immutable-fields";
-import { LossGuard } from "../guards/loss-guard";
+import { LossGuard, type LossPolicy } from "../guards/loss-guard";
+import { ObjectGuard } from "../guards/object-guard";
+import { forgetFormat1Objects, moveFormat2Object } from "../migration/object-addresses";
 import { NodeTags } from "./node-tags";
-import { type DeclaredObject, identified, isBuiltIn, resourceNameOf, spelledName } from "./object";
+import {
+  type DeclaredObject,
+  deletionNameOf,
+  identified,
+  identifiedAll,
+  type IdentifiedObject,
+  isBuiltIn,
+  resourceNameOf,
+} from "./object";
+import { retainObjects } from "./retained";
 
 /** What pods and pools refer to, and so must be there first: before the pods of charts too. */
 const REFERRED_TO =
@@ -40,13 +52,11 @@ function stageOf(object: KubernetesObject): "namespaces" | "classes" | "pools" |
   return isReferredTo ? "classes" : "workloads";
 }
 
-export interface ObjectsProps {
+export interface ObjectsProps extends LossPolicy {
   /** Manifests, as data. Their text stays text, and a token may stand for any value but a name. */
   readonly manifests: readonly object[];
-  /** Refuse to delete what holds data or carries workloads. @default true */
-  readonly protect?: boolean;
-  /** What may go all the same, as `KIND/NAME` or `KIND/NAMESPACE/NAME`. @default nothing */
-  readonly allowLoss?: readonly string[];
+  /** The stack's guard, which takes the place of `protect`, `allowLoss` and `retain`. @internal */
+  readonly guard?: LossGuard;
   /** Auto Mode is being turned off, so its pools go in any case. @default false */
   readonly losesAutoMode?: boolean;
   /** Namespaces to make if no manifest does. They are never deleted. @default none */
@@ -61,12 +71,16 @@ export interface ObjectsProps {
  */
 export class Objects extends Component {
   readonly objects: readonly KubernetesObject[];
+  /** The objects that have a manifest, and that `retain` takes out of the stack. */
+  readonly retained: readonly KubernetesObject[];
   /** All that comes before workloads: namespaces, what pods refer to, and pools. */
   readonly capacity: Block[];
   /** The part of that which an add-on may need. */
   readonly beforeAddons: Block[];
 
-  private readonly guard: LossGuard;
+  private readonly guard: ObjectGuard;
+  private readonly retain: readonly string[];
+  private readonly deletionNames = new Set<string>();
   private readonly immutable?: ImmutableFields;
   private readonly autoscalers?: Autoscalers;
   private readonly nodeTags?: NodeTags;
@@ -77,12 +91,17 @@ export class Objects extends Component {
 
   constructor(scope: Construct, id: string, props: ObjectsProps) {
     super(scope, id);
-    const { protect = true, allowLoss = [], losesAutoMode = false } = props;
-    const objects = (this.objects = props.manifests
-      .map(identified)
+    const guard = props.guard ?? new LossGuard(this, "Policy", props);
+    const { allowLoss, retain } = guard;
+    this.retain = retain;
+    const [retained, managed] = partition(identifiedAll(props.manifests), (object) => this.isRetained(object));
+    this.retained = retained;
+    retainObjects(this, retain, retained);
+    const objects = (this.objects = managed
       .sort((a, b) => (identityOf(a) < identityOf(b) ? -1 : 1))
       .map((object) => this.declare(object)));
-    this.guard = new LossGuard(this, "LossGuard", { objects, protect, allowLoss, losesAutoMode });
+    // In a stack of the user's own, this id is part of the records' addresses.
+    this.guard = new ObjectGuard(this, "LossGuard", { guard, objects });
     if (objects.length) this.immutable = new ImmutableFields(this, "ImmutableFields", { objects, allowLoss });
     if (objects.some(setsReplicas)) this.autoscalers = new Autoscalers(this, "Autoscalers", { objects });
     const tagged = objects.filter(
@@ -115,13 +134,7 @@ export class Objects extends Component {
     });
     applyAll("workloads", ({ namespace = "" }) => [referenceTo(this.beforeWorkloads).source, ...barrierOf(namespace)]);
 
-    // State of format 1 holds these objects under another type. They stay in the cluster, and are taken over.
-    const removed = objects.map((object) => `${FORMAT_1_OBJECT_TYPE}.${spelledName(object)}`);
-    addBlocks(
-      this,
-      "removed",
-      removed.map((from) => ({ from, lifecycle: { destroy: false } })),
-    );
+    forgetFormat1Objects(this, objects);
   }
 
   /** What makes a namespace, if the stack does. */
@@ -142,7 +155,7 @@ export class Objects extends Component {
     );
     const held = this.bodies.get(resourceNameOf(account));
     if (held) held.body = toMerged(held.body as object, literals(added));
-    if (held || !create) return;
+    if (held || !create || this.isRetained(account)) return;
     const { resource } = this.apply(this.declare(account), this.namespaceOf(namespace).map(addressOf));
     this.capacity.push(resource);
     for (const each of this.applied) {
@@ -151,13 +164,17 @@ export class Objects extends Component {
     }
   }
 
+  private isRetained(object: KubernetesObject): boolean {
+    return this.retain.includes(lossNameOf(object));
+  }
+
   private makeIfAbsent(name: string): TerraformResource {
     const body = { apiVersion: "v1", kind: "Namespace", metadata: { name } };
     const attributes = { ...APPLY, apply_only: true, yaml_body: tf`jsonencode(${body})`, field_manager: "ekstack" };
     return plainResource(this, OBJECT_TYPE, terraformName("namespace", name) + IF_ABSENT_SUFFIX, attributes);
   }
 
-  private declare(object: KubernetesObject): DeclaredObject {
+  private declare(object: IdentifiedObject): DeclaredObject {
     const hash = templateHashOf(object);
     const stamped = hash
       ? toMerged(object.object, { metadata: { annotations: { [TEMPLATE_ANNOTATION]: hash } } })
@@ -171,9 +188,10 @@ export class Objects extends Component {
   private apply(object: DeclaredObject, after: string[]): Applied {
     const name = resourceNameOf(object);
     const isDeleted = !isSystemObject(object);
+    const body = this.bodyOf(object);
     const resource = plainResource(this, OBJECT_TYPE, name, {
       ...APPLY,
-      yaml_body: tf`jsonencode(${this.bodyOf(object)})`,
+      yaml_body: tf`jsonencode(${body})`,
       // The files are the truth, also over a field that a controller or kubectl has touched since.
       field_manager: FIELD_MANAGER,
       force_conflicts: true,
@@ -185,6 +203,7 @@ export class Objects extends Component {
     if (dependsOn.length) resource.dependsOn = dependsOn;
     resource.lifecycle = {
       preventDestroy: this.guard.preventsReplacing(object) || undefined,
+      precondition: this.guard.conditionsOf(object, body),
       // A class cannot go while nodes use it, so on a rename its pools must move to the new one first.
       createBeforeDestroy: isKind(object, "NodeClass") || undefined,
     };
@@ -216,7 +235,12 @@ export class Objects extends Component {
     const body = { apiVersion: tf`${written}.apiVersion`, kind: tf`${written}.kind`, metadata };
     const attributes = { ...APPLY, ...DELETE, yaml_body: tf`jsonencode(${body})`, field_manager: "ekstack" };
     const meta = { dependsOn: [applied], lifecycle: { ignoreChanges: ["yaml_body"] } };
-    plainResource(this, OBJECT_TYPE, resourceNameOf(object) + DELETION_SUFFIX, attributes, meta);
+    // Two API groups may have one kind, with objects of one name.
+    const isTaken = this.deletionNames.has(deletionNameOf(object));
+    const name = isTaken ? resourceNameOf(object) + DELETION_SUFFIX : deletionNameOf(object);
+    this.deletionNames.add(name);
+    plainResource(this, OBJECT_TYPE, name, attributes, meta);
+    moveFormat2Object(this, object, name);
   }
 }
 

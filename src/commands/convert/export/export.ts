@@ -64,7 +64,7 @@ export function exportEksctl(
   if (hasOnlyNamespaces) root.at("manifests").mapped("eksctl makes these namespaces itself");
   if (config.iam.path === "/") root.mappedAt(["iam.path"]);
   else root.at("iam", "path").unsupported("eksctl makes its roles at the path /.");
-  for (const key of ["state", "waivers", "drain", "allowLoss", "formerClusters", "adopted"])
+  for (const key of ["state", "waivers", "drain", "allowLoss", "retain", "formerClusters", "adopted"])
     root.at(key).changed("This is about how ekstack works. eksctl needs none.");
   if (existingCluster) context.warnings.add("Use this file with `eksctl create nodegroup`.");
   else if (deployed) context.warnings.add("The VPC stays ekstack's: `ekstack destroy` deletes one that it made.");

@@ -1,0 +1,27 @@
+import { isDeepStrictEqual } from "node:util";
+import { ADDRESS } from "../../eks/addresses";
+import { isUnknown, overlaps, SENSITIVE } from "../plan/fields";
+import { EFFECTS, type Field, type LabelledChange, NEW } from "../plan/label";
+
+/** Whether each change was shown before: as at least as grave, with all its risks, and with the same values. */
+export function isCovered(changes: readonly LabelledChange[], shown: readonly LabelledChange[]): boolean {
+  const earlier = new Map(shown.map((change) => [`${change.stack} ${change.address}`, change]));
+  return changes.every(({ stack, address, effect, risks, fields }) => {
+    const was = earlier.get(`${stack} ${address}`);
+    // Each stack has a guard, and one line stands for both.
+    if (!was) return address === ADDRESS.guard;
+    return (
+      EFFECTS.indexOf(effect) <= EFFECTS.indexOf(was.effect) &&
+      risks.every((risk) => was.risks.includes(risk)) &&
+      fields.every((field) => wasShown(field, was))
+    );
+  });
+}
+
+function wasShown({ path, after }: Field, { why, fields }: LabelledChange): boolean {
+  const same = fields.filter((field) => overlaps(field.path, path));
+  // A resource that could not be planned yet was shown without the defaults that its provider adds.
+  if (same.length === 0) return why === NEW;
+  const isOpen = (value: unknown): boolean => isUnknown(value) || value === SENSITIVE;
+  return isOpen(after) || same.some((field) => isOpen(field.after) || isDeepStrictEqual(field.after, after));
+}

@@ -1,0 +1,50 @@
+import type { Target } from "../../clients/aws/aws";
+import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
+import type { Stored } from "../../clients/kubernetes/objects";
+import type { SynthesizedStack } from "../../clients/terraform/app";
+import type { ResourceChange } from "../../clients/terraform/plan-json";
+import { valueAt } from "../../data/values";
+import { ADDRESS } from "../../eks/addresses";
+import { isResourceAddress, lossNameOf } from "../../eks/kubernetes/loss";
+import { lossesOf } from "../plan/losses";
+import { withChartObjects } from "../plan/stack-plan";
+import type { StackState } from "./stack-state";
+
+/** What a destroy loses, beside the cluster itself. */
+export interface DestroyLosses {
+  /** The claims whose volumes are deleted. */
+  volumes: string[];
+  /** Log groups, keys and the app's own resources, by address. */
+  resources: string[];
+  /** Why the list of volumes may be incomplete. */
+  warnings: string[];
+}
+
+/** Judges the deletion of all that the states hold as any plan is judged. */
+export async function lossesOfDestroy(
+  states: readonly StackState[],
+  stack: SynthesizedStack,
+  target: Target,
+  kube?: Kubernetes,
+): Promise<DestroyLosses> {
+  const deletions = states
+    .flatMap(({ resources }) => resources)
+    .map(({ address, type, name, attributes }): ResourceChange => {
+      const change = { actions: ["delete"], before: attributes, after: null };
+      return { address, mode: "managed", type, name, change };
+    });
+  const { resources, warnings } = kube
+    ? await withChartObjects(deletions, stack, target)
+    : { resources: deletions, warnings: [] };
+  const claims = (await kube?.list<Stored>("/api/v1/persistentvolumeclaims")) ?? [];
+  const persistentVolumes = (await kube?.list<Stored>("/api/v1/persistentvolumes")) ?? [];
+  const lost = new Set(lossesOf(resources, { config: stack.sources.config, claims }).map(({ name }) => name));
+
+  const volumes = persistentVolumes
+    .filter((volume) => valueAt(volume, ["spec", "persistentVolumeReclaimPolicy"]) === "Delete")
+    .map((volume) => valueAt(volume, ["spec", "claimRef"]) as { namespace: string; name: string } | undefined)
+    .flatMap((claim) => (claim ? lossNameOf({ ...claim, kind: "PersistentVolumeClaim" }) : []))
+    .filter((name) => lost.has(name));
+  const addresses = [...lost].filter((name) => isResourceAddress(name) && name !== ADDRESS.cluster);
+  return { volumes: volumes.sort(), resources: addresses.sort(), warnings };
+}

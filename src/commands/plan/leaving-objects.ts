@@ -1,0 +1,41 @@
+import type { Target } from "../../clients/aws/aws";
+import type { Stacks } from "../../clients/terraform/app";
+import { isObjectChange } from "../../clients/terraform/objects";
+import { PlanRefused } from "../../clients/terraform/refusal";
+import { valueAt } from "../../data/values";
+import { objectNamed } from "../../eks/kubernetes/loss";
+import { isChart } from "./chart-changes";
+import { isDeletion, nameOf } from "./losses";
+import type { Leaving } from "./moved-objects";
+import type { StackPlan } from "./stack-plan";
+
+/**
+ * The objects that a plan of `kube`, or its refusal, would delete although they only move within the files. The stack
+ * cannot see into a chart before it plans, so the command retains these for it.
+ */
+export async function objectsThatMove(
+  outcome: PromiseSettledResult<StackPlan>,
+  { kube }: Stacks,
+  target: Target,
+): Promise<string[]> {
+  const leaving = outcome.status === "fulfilled" ? deletedObjects(outcome.value) : refusedObjects(outcome.reason);
+  const unlisted = leaving.filter(({ name }) => !kube.sources.config.retain.includes(name));
+  return unlisted.length ? (await import("./moved-objects")).movedAmong(unlisted, kube, target) : [];
+}
+
+function refusedObjects(refusal: unknown): Leaving[] {
+  const losses = refusal instanceof PlanRefused ? refusal.losses : [];
+  return losses.filter(({ name, canBeRetained }) => canBeRetained && objectNamed(name));
+}
+
+function deletedObjects({ resources }: StackPlan): Leaving[] {
+  const releases = resources.filter(isChart);
+  return resources
+    .filter((each) => isObjectChange(each) && isDeletion(each) && !each.change.after)
+    .flatMap((each) => {
+      const release = releases.find(({ address }) => each.address.startsWith(`${address} `));
+      // An uninstall deletes its objects whatever is retained.
+      if (release && isDeletion(release)) return [];
+      return { name: nameOf(each), chart: release && String(valueAt(release.change.before, ["name"])) };
+    });
+}

@@ -1,0 +1,131 @@
+// What a plan would lose. The labels, the refusal and the prompt of `destroy` all come from `lossesOf`.
+import type { Stored } from "../../clients/kubernetes/objects";
+import { isObjectChange, objectIn } from "../../clients/terraform/objects";
+import type { ResourceChange } from "../../clients/terraform/plan-json";
+import type { Config } from "../../config/resolve";
+import { valueAt } from "../../data/values";
+import { isOurRecord, PROFILE_RESOURCE, PROFILE_TYPE } from "../../eks/addresses";
+import { isDisposableObject, isDisposableResource } from "../../eks/disposable";
+import { isListed, lossNameOf } from "../../eks/kubernetes/loss";
+import { idOf, type KubernetesObject } from "../../eks/kubernetes/object";
+import { isSystemObject } from "../../eks/kubernetes/system-objects";
+import { isChart } from "./chart-changes";
+
+export interface Loss {
+  /** As `allowLoss` lists it. */
+  name: string;
+  /** The address of the change that causes it. */
+  address: string;
+  /** Why it goes, if that change is not its own deletion. */
+  detail?: string;
+  /** It goes with something else that is lost, and so needs no permission of its own. */
+  isImplied?: boolean;
+}
+
+export interface LossFacts {
+  config: Pick<Config, "adopted">;
+  /** The cluster's PersistentVolumeClaims, where they were read. */
+  claims?: readonly Stored[];
+}
+
+/** Everything that the changes delete or replace, and that is not known to be disposable. */
+export function lossesOf(changes: readonly ResourceChange[], { config, claims = [] }: LossFacts): Loss[] {
+  const adoptedRoles = Object.keys(config.adopted?.roles ?? {});
+  const uninstalled = changes.filter((each) => isChart(each) && isDeletion(each)).map(({ address }) => `${address} `);
+  const all = changes.flatMap((resource): Loss[] => {
+    const { address, type, change } = resource;
+    const name = nameOf(resource);
+    if (!isObjectChange(resource)) {
+      const isLost = isDeletion(resource) && !isDisposableResource(type, change.before, adoptedRoles);
+      return isLost ? [{ name, address }] : [];
+    }
+    const before = objectOf(change.before);
+    const after = objectOf(change.after);
+    if (!before || isOurRecord(address)) return [];
+    const isImplied = uninstalled.some((prefix) => address.startsWith(prefix));
+    if (isDeletion(resource) && !isSystemObject(before)) {
+      const isLost = !isDisposableObject(before);
+      const dependents = claims
+        .filter((claim) => goesWith(claim, before))
+        .map((claim) => ({ name: claimName(claim), address, detail: `it goes with ${name}`, isImplied: isLost }));
+      return [...(isLost ? [{ name, address, isImplied }] : []), ...dependents];
+    }
+    if (!after || change.actions.includes("no-op")) return [];
+    if (!isDisposableObject(before) && isDisposableObject(after))
+      return [{ name, address, detail: "its load balancer is deleted" }];
+    return claims
+      .filter((claim) => goesWithScaleDown(claim, after))
+      .map((claim) => ({ name: claimName(claim), address, detail: `${name} scales down, with whenScaled: Delete` }));
+  });
+  // What the plan deletes by name needs its own permission, whatever else it also goes with.
+  return all.filter((loss) => !loss.detail || !all.some(({ name, detail }) => name === loss.name && !detail));
+}
+
+/** Those of the losses that stop a deploy. */
+export function refusedLosses(
+  losses: readonly Loss[],
+  config: Pick<Config, "protect" | "allowLoss" | "autoMode">,
+): Loss[] {
+  const { protect, allowLoss, autoMode } = config;
+  const losesAutoMode = !autoMode && allowLoss.includes("autoMode");
+  const isPermitted = ({ name }: Loss): boolean =>
+    isListed(name, allowLoss) || (losesAutoMode && name.startsWith("NodePool/"));
+  return protect ? losses.filter((loss) => !loss.isImplied && !isPermitted(loss)) : [];
+}
+
+/** Whether `lossesOf` needs the cluster's claims to judge this change. */
+export function mayLoseClaims(resource: ResourceChange): boolean {
+  if (!isObjectChange(resource) || resource.change.actions.includes("no-op") || !resource.change.before) return false;
+  return isDeletion(resource) || objectIn(resource.change.after)?.kind === "StatefulSet";
+}
+
+/** Whether the change deletes what the resource stands for, for good or to make it again. */
+export function isDeletion({ mode, address, deposed, change }: ResourceChange): boolean {
+  // A custom object is deleted by a resource of its own, so the one that applies it may be replaced freely.
+  const isOnlyReapplied = change.after && valueAt(change.before, ["apply_only"]) === true;
+  return (
+    mode === "managed" && change.actions.includes("delete") && !deposed && !isOnlyReapplied && !isOurRecord(address)
+  );
+}
+
+/** What `allowLoss` calls the subject of a change. */
+export function nameOf(resource: ResourceChange): string {
+  const { address, type, name, index, change } = resource;
+  const side = change.before ?? change.after;
+  const object = isObjectChange(resource) && objectOf(side);
+  if (object) return lossNameOf(object);
+  if (isChart(resource)) return `chart/${String(valueAt(side, ["name"]))}`;
+  return type === PROFILE_TYPE && name === PROFILE_RESOURCE ? `FargateProfile/${index}` : address;
+}
+
+function objectOf(side: unknown): KubernetesObject | undefined {
+  const object = objectIn(side);
+  return object && { ...idOf(object), object };
+}
+
+function claimName({ metadata: { namespace, name } }: Stored): string {
+  return lossNameOf({ kind: "PersistentVolumeClaim", namespace, name });
+}
+
+/** Whether Kubernetes deletes the claim when it deletes this object. */
+function goesWith({ metadata }: Stored, deleted: KubernetesObject): boolean {
+  const { kind, name, namespace, object } = deleted;
+  const owners = metadata.ownerReferences ?? [];
+  if (kind === "Namespace") return metadata.namespace === name;
+  if (kind === "CustomResourceDefinition")
+    return owners.some((owner) => owner.kind === valueAt(object, ["spec", "names", "kind"]));
+  // The claim of an ephemeral volume is meant to last only as long as its pod.
+  if (kind === "Pod" || (namespace && namespace !== metadata.namespace)) return false;
+  return owners.some((owner) => owner.kind === kind && owner.name === name);
+}
+
+function goesWithScaleDown({ metadata }: Stored, { kind, name, namespace, object }: KubernetesObject): boolean {
+  const spec = (...path: string[]): unknown => valueAt(object, ["spec", ...path]);
+  const isDeleting = kind === "StatefulSet" && spec("persistentVolumeClaimRetentionPolicy", "whenScaled") === "Delete";
+  if (!isDeleting || namespace !== metadata.namespace || spec("replicas") === undefined) return false;
+  const first = Number(spec("ordinals", "start") ?? 0);
+  const templates = (spec("volumeClaimTemplates") ?? []) as object[];
+  const [, prefix, ordinal] = /^(.*)-(\d+)$/.exec(metadata.name) ?? [];
+  const isOfSet = templates.some((template) => `${String(valueAt(template, ["metadata", "name"]))}-${name}` === prefix);
+  return isOfSet && (Number(ordinal) < first || Number(ordinal) >= first + Number(spec("replicas")));
+}

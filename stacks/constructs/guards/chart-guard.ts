@@ -1,0 +1,181 @@
+import type { TerraformCondition, TerraformResource } from "cdktf";
+import type { Construct } from "constructs";
+import { mapValues } from "es-toolkit/object/mapValues";
+import { withoutTokens } from "../../../src/data/tokens";
+import { KEEP_SUFFIX, OBJECT_TYPE } from "../../../src/eks/addresses";
+import { MOVED_APIS } from "../../../src/eks/kubernetes/removed-apis";
+import { shortHash } from "../../../src/eks/names";
+import { forEach, onlyIf, plainData, plainResource, terraformName } from "../../hcl/blocks";
+import { type Expr, tf } from "../../hcl/expression";
+import { literals } from "../../hcl/text";
+import type { ChartOptions } from "../chart-options";
+import { Component } from "../component";
+import { QUERY } from "../objects/object";
+import { describedObject, documentsIn } from "./chart-objects";
+import { listableKinds, listObjects } from "./live-objects";
+import type { LossGuard } from "./loss-guard";
+import { claimsLostByScaleDown } from "./scale-down";
+
+export interface ChartGuardProps {
+  guard: LossGuard;
+  /** The name of the release. */
+  name: string;
+  chart: ChartOptions;
+  /** What the last deploy of this chart wrote as its `summary`, or an empty object. */
+  deployed: Expr;
+  /** A list of the objects, by their names under `allowLoss`, that are to go on running if they leave the chart. */
+  staying: Expr;
+  kubernetesVersion?: Expr;
+}
+
+/**
+ * Compares what a release holds with what its chart will render, and refuses an upgrade that would delete a protected
+ * object. What it holds is known from the summary of its last deploy, and from the cluster, which also serves for a
+ * release that is taken over. All this is read only in a plan that follows an edit of the chart's settings.
+ */
+export class ChartGuard extends Component {
+  readonly preconditions: TerraformCondition[] = [];
+  /** Marks the objects that leave the chart and stay in the cluster. The release has to come after it. */
+  readonly keep: TerraformResource;
+  /** Whether the release takes in an object that was retained. */
+  readonly takesOwnership: Expr;
+  /** Whether it takes in any object that exists. A rollback would delete that object. */
+  readonly adopts: Expr;
+  readonly summary: Expr;
+
+  private readonly isEdited: Expr;
+
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: ChartGuardProps,
+  ) {
+    super(scope, id);
+    const { guard, name, chart, deployed, staying } = props;
+    const { chart: source, repository, version, namespace, values, timeoutSeconds } = chart;
+    const hash = shortHash(
+      withoutTokens(JSON.stringify([source, repository, version, namespace, values, timeoutSeconds])),
+    );
+    this.isEdited = this.named("edited", tf`try(${deployed}.hash, "") != ${hash}`);
+    const rendered = this.rendered();
+    const live = this.live();
+    const recorded = this.named("recorded", tf`try(${deployed}.objects, {})`);
+    const isOwn = (object: Expr): Expr => tf`${object}.release == ${`${namespace}/${name}`}`;
+    const held = this.named(
+      "held",
+      tf`merge(${recorded}, {for id, object in ${live} : id => object if ${isOwn(tf`object`)} && object.hook == ""})`,
+    );
+    const stays = tf`(contains(${staying}, object.id) || contains(${staying}, object.lossName))`;
+    this.keep = this.markToKeep(tf`{for id, object in ${held} : id => object if ${this.isEdited} && ${stays}}`);
+
+    // A release that moves to another namespace is uninstalled first, so the loss is that of the whole chart.
+    const isReinstalled = tf`try(${deployed}.namespace, ${namespace}) != ${namespace}`;
+    const reinstalled = tf`[for name in ${[`chart/${name}`]} : name if ${isReinstalled}]`;
+    const protectedNow = this.named(
+      "protected",
+      tf`{for id, object in ${held} : id => object if ${this.isEdited} && object.isProtected && !(${isReinstalled})}`,
+    );
+    const dropped = tf`[for id, object in ${protectedNow} : object.lossName
+      if !object.isKept && !${stays} && try(${rendered}[id].hook, "absent") != ""]`;
+    const lostBalancers = tf`[for id, object in ${protectedNow} : object.lossName if !try(${rendered}[id].isProtected, true)]`;
+    // Helm deletes the object of a hook before it makes that object again.
+    const remade = tf`[for id, object in ${rendered} : object.lossName
+      if object.isProtected && strcontains(object.hook, "-upgrade") && can(${live}[id])]`;
+    const replicas = tf`try(coalesce(${rendered}[id].spec.replicas), try(${recorded}[id].setsReplicas, false) ? 1 : live.spec.replicas)`;
+    const scaledDown = tf`flatten([for id, object in ${live} : [for live in [object.whole] :
+      ${claimsLostByScaleDown(tf`${rendered}[id].spec`, replicas)}] if object.kind == "StatefulSet" && can(${rendered}[id])])`;
+    if (guard.protect) {
+      const inPlace = tf`concat(${reinstalled}, ${lostBalancers}, ${remade}, ${scaledDown})`;
+      this.preconditions.push(
+        guard.conditionAgainst(terraformName("chart", name, "dropped"), dropped),
+        guard.conditionAgainst(terraformName("chart", name, "changed"), inPlace, { canBeRetained: false }),
+      );
+    }
+
+    // These two hold until the next edit, because a change of either would upgrade the release.
+    const untilEdited = (key: string, isTrueOf: Expr): Expr =>
+      this.named(
+        key,
+        tf`${this.isEdited} ? anytrue([for id, object in ${rendered} : ${isTrueOf} if object.hook == "" && !can(${recorded}[id])])
+          : try(${deployed}[${key}], false)`,
+      );
+    const isRetained = tf`(contains(${guard.retain}, id) || contains(${guard.retain}, object.lossName))`;
+    const exists = tf`try(can(${deployed}.hash) || !(${isOwn(tf`${live}[id]`)}), false) && can(${live}[id])`;
+    this.takesOwnership = untilEdited("takes_ownership", isRetained);
+    this.adopts = untilEdited("adopts", tf`${isRetained} || ${exists}`);
+    const objects = tf`{for id, object in ${rendered} : id => {for key, value in object : key => value if key != "spec"}
+      if object.hook == ""}`;
+    this.summary = tf`${{
+      hash,
+      namespace,
+      objects: tf`[${recorded}, ${objects}][${this.isEdited} ? 1 : 0]`,
+      takes_ownership: this.takesOwnership,
+      adopts: this.adopts,
+    }}`;
+  }
+
+  private named(what: string, value: Expr): Expr {
+    return this.local(terraformName("chart", this.props.name, what.replaceAll("_", "-")), value);
+  }
+
+  /** The objects and hooks that the chart renders, by id. The rendered text stays in the state until the next deploy. */
+  private rendered(): Expr {
+    const { name, chart: options, kubernetesVersion } = this.props;
+    const { chart, repository, version, namespace, values = {} } = options;
+    const template = plainData(this, "helm_template", terraformName("chart", name), {
+      ...literals({ name, chart, repository, version, namespace }),
+      values: [tf`jsonencode(${values})`],
+      skip_tests: true,
+      api_versions: MOVED_APIS,
+      kube_version: kubernetesVersion,
+    });
+    const documents = documentsIn(tf`join("", ${onlyIf(this.isEdited, template)}[*].manifest)`);
+    const described = describedObject(tf`document`, tf`document.apiVersion`, tf`document.kind`, namespace);
+    const spec = tf`try(document.kind == "StatefulSet" ? document.spec : null, null)`;
+    const objects = tf`[for document in ${documents} : merge(${described}, {spec = ${spec}})
+      if can([document.apiVersion, document.kind, document.metadata.name])]`;
+    return this.named("rendered", tf`merge([for object in ${objects} : {(object.id) = object}]...)`);
+  }
+
+  /** The objects that a release in this namespace may hold, whoever made them, by id. */
+  private live(): Expr {
+    const { name, chart } = this.props;
+    const { namespace } = chart;
+    const labels = "app.kubernetes.io/managed-by=Helm";
+    const queries = {
+      ...mapValues(listableKinds("cluster"), (apiVersion, kind) => ({ kind, apiVersion, labels })),
+      // The object of a hook has no label of Helm's.
+      ...mapValues(listableKinds("namespaced"), (apiVersion, kind) => ({ kind, apiVersion, namespace })),
+    };
+    const due = tf`{for kind, query in ${queries} : kind => query if ${this.isEdited}}`;
+    const reads = listObjects(this, terraformName("chart", name), due);
+    const described = describedObject(tf`found`, tf`read.api_version`, tf`read.kind`, namespace);
+    const objects = tf`flatten([for read in ${reads} : [for found in read.objects : merge(${described}, {whole = found})]])`;
+    return this.named("live", tf`{for object in ${objects} : object.id => object}`);
+  }
+
+  /** An upgrade leaves an object that has this annotation in the cluster. An apply would make one that is absent. */
+  private markToKeep(objects: Expr): TerraformResource {
+    const name = terraformName("chart", this.props.name) + KEEP_SUFFIX;
+    const wanted = this.named("staying", objects);
+    // A Secret is not read, because its data would be kept in the state.
+    const queries = tf`{for id, object in ${wanted} : id => object if object.kind != "Secret"}`;
+    const found = forEach(queries, plainData(this, "kubernetes_resources", name, QUERY));
+    const metadata = tf`{for key, value in ${{
+      name: tf`each.value.name`,
+      namespace: tf`each.value.namespace`,
+      annotations: { "helm.sh/resource-policy": "keep" },
+    }} : key => value if value != ""}`;
+    const body = { apiVersion: tf`each.value.apiVersion`, kind: tf`each.value.kind`, metadata };
+    return forEach(
+      tf`{for id, object in ${wanted} : id => object if try(length(${found}[id].objects) > 0, true)}`,
+      plainResource(this, OBJECT_TYPE, name, {
+        yaml_body: tf`jsonencode(${body})`,
+        server_side_apply: true,
+        wait_for_rollout: false,
+        apply_only: true,
+        field_manager: "ekstack-keep",
+      }),
+    );
+  }
+}

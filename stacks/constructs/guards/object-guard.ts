@@ -1,0 +1,63 @@
+import type { TerraformCondition, TerraformResource } from "cdktf";
+import type { Construct } from "constructs";
+import { partition } from "es-toolkit/array/partition";
+import { valueAt } from "../../../src/data/values";
+import { isDisposableObject } from "../../../src/eks/disposable";
+import { lossNameOf } from "../../../src/eks/kubernetes/loss";
+import type { KubernetesObject } from "../../../src/eks/kubernetes/object";
+import { forEach, plainData } from "../../hcl/blocks";
+import { type Expr, tf } from "../../hcl/expression";
+import { Component } from "../component";
+import { OUR_FIELDS, QUERY, queryOf, resourceNameOf } from "../objects/object";
+import { type LossGuard, withoutHashes } from "./loss-guard";
+import { claimsLostByScaleDown } from "./scale-down";
+
+export interface ObjectGuardProps {
+  guard: LossGuard;
+  objects: readonly KubernetesObject[];
+}
+
+/** Protects the objects of the manifests that are not disposable, and the claims of their StatefulSets. */
+export class ObjectGuard extends Component {
+  private readonly guard: LossGuard;
+  private readonly records: Record<"objects" | "pools", TerraformResource>;
+
+  constructor(scope: Construct, id: string, { guard, objects }: ObjectGuardProps) {
+    super(scope, id);
+    this.guard = guard;
+    const protectedObjects = objects.filter((object) => !isDisposableObject(object));
+    const [pools, others] = partition(protectedObjects, ({ kind }) => kind === "NodePool");
+    const keepsPools = guard.protect && !guard.props.losesAutoMode;
+    this.records = {
+      objects: guard.record(this, "objects", withoutHashes(others.map(lossNameOf))),
+      pools: guard.record(this, "pools", withoutHashes(pools.map(lossNameOf)), keepsPools),
+    };
+  }
+
+  /** What the object's resource must come after, so that no failed deploy leaves it unguarded. */
+  recordOf(object: KubernetesObject): TerraformResource[] {
+    return this.protects(object) ? [this.records[object.kind === "NodePool" ? "pools" : "objects"]] : [];
+  }
+
+  /** An interrupt can taint a resource, and Terraform would then delete the object to make it again. */
+  preventsReplacing(object: KubernetesObject): boolean {
+    return this.guard.protect && (this.protects(object) || object.kind === "NodeClass");
+  }
+
+  /** The preconditions for applying `body`, which is what is sent of the object. */
+  conditionsOf(object: KubernetesObject, body: Expr): TerraformCondition[] | undefined {
+    const policy = valueAt(object.object, ["spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"]);
+    if (object.kind !== "StatefulSet" || policy !== "Delete" || !this.guard.protect) return undefined;
+    const name = resourceNameOf(object);
+    const read = forEach(tf`{live = ${queryOf(object)}}`, plainData(this, "kubernetes_resources", name, QUERY));
+    // A field that its only manager stops sending falls to its default, which is one replica.
+    const wasOurs = tf`anytrue([for ours in ${OUR_FIELDS} : can(ours.fieldsV1["f:spec"]["f:replicas"])])`;
+    const replicas = tf`try(${body}.spec.replicas, ${wasOurs} ? 1 : live.spec.replicas)`;
+    const lost = tf`flatten([for live in ${read}["live"].objects : ${claimsLostByScaleDown(tf`${body}.spec`, replicas)}])`;
+    return [this.guard.conditionAgainst(name, lost, { canBeRetained: false })];
+  }
+
+  private protects(object: KubernetesObject): boolean {
+    return !isDisposableObject(object) && !this.guard.allowLoss.includes(lossNameOf(object));
+  }
+}

@@ -1,0 +1,115 @@
+import type { Construct } from "constructs";
+import { valueAt } from "../../../src/data/values";
+import { Failure } from "../../../src/diagnostics/failure";
+import { ADDRESS, LOSS_RECORDS, PROTECTED_RESOURCES_LOCAL, recordAddress } from "../../../src/eks/addresses";
+import { isDisposableResource } from "../../../src/eks/disposable";
+import { isResourceAddress } from "../../../src/eks/kubernetes/loss";
+import { shortHash } from "../../../src/eks/names";
+import { Expr, tf } from "../../hcl/expression";
+import { Component } from "../component";
+import { type LossGuard, withoutHashes } from "./loss-guard";
+
+type Body = { lifecycle?: object; depends_on?: string[]; count?: unknown };
+
+/** The parts of a stack's JSON that this guard reads and writes. */
+export interface GuardedJson {
+  resource: Record<string, Record<string, Body>>;
+  module?: Record<string, Body>;
+  locals: Record<string, unknown>;
+  moved?: { from: string; to: string }[];
+  removed?: { from: string; lifecycle?: { destroy?: boolean } }[];
+}
+
+export interface ResourceGuardProps {
+  guard: LossGuard;
+  /** The names of the IAM roles that were there before the stack. */
+  adoptedRoles: readonly string[];
+}
+
+const EXEMPT_LOCAL = "moved_or_removed_resources";
+
+/**
+ * Protects every resource and module of a stack that is not disposable, the app's own included, and carries out `retain`
+ * for them. It works on the finished JSON, so that it also sees what overrides and aspects have added.
+ */
+export class ResourceGuard extends Component {
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: ResourceGuardProps,
+  ) {
+    super(scope, id);
+    props.guard.record(this, "resources", withoutHashes(new Expr(`local.${PROTECTED_RESOURCES_LOCAL}`)));
+    props.guard.addExempt(new Expr(`local.${EXEMPT_LOCAL}`));
+  }
+
+  /** `guardedElsewhere` has the addresses of the resources that are protected under another name. */
+  applyTo(json: GuardedJson, guardedElsewhere: ReadonlySet<string>): void {
+    const { guard, adoptedRoles } = this.props;
+    const renamedOrForgotten = [
+      ...(json.moved ?? []).map(({ from }) => from),
+      ...(json.removed ?? []).filter(({ lifecycle }) => lifecycle?.destroy === false).map(({ from }) => from),
+    ];
+    for (const address of guard.retain.filter(isResourceAddress).flatMap(withAttachments)) retain(json, address);
+
+    const addresses = Object.keys(json.module ?? {}).map((name) => `module.${name}`);
+    for (const [type, resources] of Object.entries(json.resource)) {
+      for (const [name, body] of Object.entries(resources)) {
+        const address = `${type}.${name}`;
+        // A role with a count is made by the stack, even where its name is that of an adopted one.
+        const isDisposable = isDisposableResource(type, body, body.count === undefined ? adoptedRoles : []);
+        if (isDisposable || address === ADDRESS.cluster || guardedElsewhere.has(address)) continue;
+        addresses.push(address);
+        const isReleased = guard.allowLoss.some((entry) => entry.replace(/\[.*/, "") === address);
+        if (guard.protect && !isReleased) body.lifecycle = { ...body.lifecycle, prevent_destroy: true };
+      }
+    }
+
+    // The app's own `moved` and `removed` blocks delete nothing, so the records of their old addresses may go.
+    const exempt = [...new Set(renamedOrForgotten)].filter(
+      (address) => !/^(terraform_data|kubernetes_manifest|kubectl_manifest)\./.test(address),
+    );
+    const unlisted = exempt.filter((address) => !addresses.includes(address) && !guard.released.includes(address));
+    for (const address of unlisted) {
+      const key = tf`[${address}]`.source;
+      const move = { from: recordAddress(LOSS_RECORDS.resources) + key, to: recordAddress("allowed_loss") + key };
+      (json.moved ??= []).push(move);
+    }
+    json.locals[PROTECTED_RESOURCES_LOCAL] = addresses.sort();
+    json.locals[EXEMPT_LOCAL] = unlisted;
+  }
+}
+
+/** A role that lost its policies would be of no use to whatever still runs as it. */
+function withAttachments(address: string): string[] {
+  const name = /^aws_iam_role\.([\w-]+)$/.exec(address)?.[1];
+  return name ? [address, `aws_iam_role_policy_attachment.${name}`] : [address];
+}
+
+/** Has Terraform forget the resource, and takes it out of the stack if the app still declares it. */
+function retain(json: GuardedJson, address: string): void {
+  const [type = "", name = "", key] = address.split(/[.[]/);
+  // A `removed` block cannot name one instance, so the instance first moves to a resource of its own.
+  const from = key === undefined ? address : `${type}.retained_${shortHash(address)}`;
+  if (key !== undefined) (json.moved ??= []).push({ from: address, to: from });
+  if (!json.removed?.some((block) => block.from === from))
+    (json.removed ??= []).push({ from, lifecycle: { destroy: false } });
+
+  const declared = type === "module" ? json.module : json.resource[type];
+  if (key !== undefined || !declared?.[name]) return;
+  Reflect.deleteProperty(declared, name);
+  if (Object.keys(declared).length === 0) Reflect.deleteProperty(type === "module" ? json : json.resource, type);
+  for (const body of Object.values(json.resource).flatMap((resources) => Object.values(resources)))
+    body.depends_on &&= body.depends_on.filter((other) => other !== address);
+
+  const users = ["resource", "data", "module", "locals", "output"].map((section) => valueAt(json, [section]));
+  // Within quotes in an expression, the address is only text.
+  const reference = new RegExp(String.raw`(?<![\w.]|\\")${type}\.${name}(?![\w-])`);
+  if (reference.test(JSON.stringify(users))) {
+    throw new Failure(
+      `retain lists ${address}, but the stack still refers to it.`,
+      "remove the setting or the code that makes it, and whatever uses it. It goes on running.",
+      1,
+    );
+  }
+}

@@ -1,0 +1,14 @@
+import { type Expr, tf } from "../../hcl/expression";
+
+/**
+ * The claims that Kubernetes deletes when the StatefulSet `live` takes the spec `wanted`: under `whenScaled: Delete`,
+ * those of each pod that goes. `replicas` is how many pods it will have.
+ */
+export function claimsLostByScaleDown(wanted: Expr, replicas: Expr): Expr {
+  const ordinals = (spec: Expr, count: Expr): Expr =>
+    tf`[for index in range(${count}) : index + coalesce(try(${spec}.ordinals.start, null), 0)]`;
+  const leaving = tf`setsubtract(${ordinals(tf`live.spec`, tf`live.spec.replicas`)}, ${ordinals(wanted, replicas)})`;
+  return tf`flatten([for template in try(live.spec.volumeClaimTemplates[*], []) : [for ordinal in ${leaving} :
+    format("PersistentVolumeClaim/%s/%s-%s-%d", live.metadata.namespace, template.metadata.name, live.metadata.name, ordinal)]
+    if try(${wanted}.persistentVolumeClaimRetentionPolicy.whenScaled, "") == "Delete"])`;
+}

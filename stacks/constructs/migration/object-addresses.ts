@@ -1,0 +1,33 @@
+// The addresses that objects had in the state of earlier releases.
+import type { Construct } from "constructs";
+import { DELETION_SUFFIX, FORMAT_1_OBJECT_TYPE, OBJECT_TYPE } from "../../../src/eks/addresses";
+import { addBlocks, forget } from "../../hcl/blocks";
+import { type IdentifiedObject, isBuiltIn, resourceNameOf, spelledName } from "../objects/object";
+
+function asWritten(object: IdentifiedObject): IdentifiedObject {
+  return { ...object, namespace: object.writtenNamespace };
+}
+
+/** State of format 1 holds objects under another type. They stay in the cluster, and are taken over. */
+export function forgetFormat1Objects(scope: Construct, objects: readonly IdentifiedObject[]): void {
+  const addresses = objects.map((object) => `${FORMAT_1_OBJECT_TYPE}.${spelledName(asWritten(object))}`);
+  forget(scope, addresses);
+}
+
+/** The name that format 2 gave to the resource which deletes a custom object. */
+export function format2DeletionName(object: IdentifiedObject): string {
+  return resourceNameOf(asWritten(object)) + DELETION_SUFFIX;
+}
+
+/** Format 2 named a custom object's resources after its API group, and after any namespace that its file gave. */
+export function moveFormat2Object(scope: Construct, object: IdentifiedObject, deletionName: string): void {
+  if (isBuiltIn(object)) return;
+  const moves = [
+    [resourceNameOf(asWritten(object)), resourceNameOf(object)],
+    [format2DeletionName(object), deletionName],
+  ];
+  const blocks = moves
+    .filter(([from, to]) => from !== to)
+    .map(([from, to]) => ({ from: `${OBJECT_TYPE}.${from}`, to: `${OBJECT_TYPE}.${to}` }));
+  addBlocks(scope, "moved", blocks);
+}

@@ -1,0 +1,80 @@
+import type { Construct } from "constructs";
+import { mapValues } from "es-toolkit/object/mapValues";
+import { DISPOSABLE_KINDS, isDisposableObject } from "../../../src/eks/disposable";
+import { BUILT_IN_KINDS } from "../../../src/eks/kubernetes/kinds";
+import { lossNameOf, objectNamed } from "../../../src/eks/kubernetes/loss";
+import type { KubernetesObject } from "../../../src/eks/kubernetes/object";
+import { terraformData } from "../../hcl/blocks";
+import { type Expr, tf } from "../../hcl/expression";
+import { Component } from "../component";
+import type { Guard } from "../guards/guard";
+import { listableKinds, listObjects } from "../guards/live-objects";
+import type { LossGuard } from "../guards/loss-guard";
+import { IS_OURS } from "../objects/object";
+
+export interface UnrecordedObjectsProps {
+  /** All objects of the files, the retained ones too. */
+  objects: readonly KubernetesObject[];
+  guard: Guard;
+  losses: LossGuard;
+  /** Whether no deploy has yet recorded all that the stack protects. */
+  isUnrecorded: Expr;
+}
+
+/**
+ * Guards the one deploy that `LossGuard` cannot: the first on the state of an earlier release. Format 1 has no record of
+ * its objects, and format 2 none of its custom ones. Terraform cannot list its own state, so the cluster is asked what
+ * Terraform has applied.
+ */
+export class UnrecordedObjects extends Component {
+  constructor(scope: Construct, id: string, { objects, guard, losses, isUnrecorded }: UnrecordedObjectsProps) {
+    super(scope, id);
+    const format = this.local("unrecorded_format", tf`${isUnrecorded} ? ${guard.format} : 0`);
+    const isDue = tf`contains([1, 2], ${format})`;
+    const queriesOf = (wanted: "cluster" | "namespaced"): object =>
+      mapValues(listableKinds(wanted), (apiVersion, kind) => ({ kind, apiVersion }));
+    const builtIn = listObjects(
+      this,
+      "unrecorded",
+      tf`{for kind, query in ${queriesOf("cluster")} : kind => query if ${isDue}}`,
+    );
+
+    const customKinds = (wanted: string): Expr =>
+      tf`{for crd in try(${builtIn}["CustomResourceDefinition"].objects, []) : crd.metadata.name => {
+        kind = crd.spec.names.kind,
+        apiVersion = format("%s/%s", crd.spec.group, [for version in crd.spec.versions : version.name if version.served][0])}
+        if crd.spec.scope == ${wanted} && anytrue(crd.spec.versions[*].served) && crd.spec.names.kind != "NodeClaim"
+        && !contains(${DISPOSABLE_KINDS}, format("%s/%s", crd.spec.group, crd.spec.names.kind))}`;
+    const namespaced = tf`merge(${customKinds("Namespaced")}, {for kind, query in ${queriesOf("namespaced")} : kind => query if ${format} == 1})`;
+    const others = listObjects(
+      this,
+      "unrecorded_others",
+      tf`merge(${customKinds("Cluster")}, [for namespace in try(${builtIn}["Namespace"].objects[*].metadata.name, []) :
+        {for key, query in ${namespaced} : format("%s/%s", key, namespace) => merge(query, {namespace = namespace})}]...)`,
+    );
+
+    const isCustom = tf`!contains(${BUILT_IN_KINDS}, read.kind)`;
+    const namespace = tf`${isCustom} && read.namespace == "default" ? null : read.namespace`;
+    const applied = tf`flatten([for read in concat(values(${builtIn}), values(${others})) : [for live in read.objects :
+      join("/", compact([read.kind, ${namespace}, live.metadata.name]))
+      if (${IS_OURS} || read.kind == "Namespace" && ${IS_BARE})
+      && (read.kind != "Service" || try(live.spec.type, "") == "LoadBalancer")]
+      if (${format} == 1 || ${isCustom}) && !(${losses.props.losesAutoMode ?? false} && read.kind == "NodePool")])`;
+    // Without its manifest, the old address of a custom object is not known, and so `retain` could not keep it.
+    const retained = losses.retain.filter((name) => BUILT_IN_KINDS.includes(objectNamed(name)?.kind ?? ""));
+    const kept = objects.filter((object) => object.kind !== "Service" || !isDisposableObject(object));
+    const staying = kept.flatMap((object) => [lossNameOf(object), ...strayName(object)]);
+    const lost = tf`setsubtract(${applied}, concat(${staying.sort()}, ${format} == 2 ? ${retained} : []))`;
+    const precondition = [losses.conditionAgainst("unrecorded", lost, { canBeRetained: false })];
+    guard.comesBefore(terraformData(this, "check_unrecorded_objects", {}, { lifecycle: { precondition } }));
+  }
+}
+
+/** A file may give a namespace to a custom object whose kind has none. */
+function strayName(object: KubernetesObject): string[] {
+  return BUILT_IN_KINDS.includes(object.kind) ? [] : [lossNameOf({ ...object, namespace: undefined })];
+}
+
+/** A Namespace that was applied with nothing but its name has no manager. One made any other way has one for this label. */
+const IS_BARE = tf`!anytrue([for entry in try(live.metadata.managedFields[*], []) : entry.operation == "Apply"
+  || can(entry.fieldsV1["f:metadata"]["f:labels"]["f:kubernetes.io/metadata.name"])])`;
