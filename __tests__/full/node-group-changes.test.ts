@@ -29,7 +29,7 @@ test.each<[string, () => void, object]>([
   ["a changed self-managed group", () => cluster.editGroup({ labels: { role: "web", a: "b" } }), { a: "b" }],
   [
     "a rename",
-    () => cluster.edit({ nodeGroups: { shop: cluster.settings.nodeGroups.web } }),
+    () => cluster.edit({ nodeGroups: { shop: { ...cluster.settings.nodeGroups.web, renamedFrom: "web" } } }),
     { "ekstack/node-group": "shop" },
   ],
 ])("%s: new nodes at the old live size, and the budget holds", async (_edit, edit, labels) => {

@@ -109,6 +109,7 @@ const NO_ROUND_TRIP: Record<string, object> = {
   "network.podSubnets": { network: { vpcId: "vpc-0000000a", privateSubnets: SUBNETS, podSubnets: SUBNETS } },
   "network.flowLogs": { network: { flowLogs: true } },
   "nodeGroups.*.version": group({ version: "1.35" }),
+  "nodeGroups.*.renamedFrom": group({ renamedFrom: "old" }),
   "nodeGroups.*.amiRefresh": group({ amiRefresh: "a" }),
   "nodeGroups.*.amiType": group({ amiType: "AL2023_x86_64_STANDARD" }),
   "nodeGroups.*.update.force": group({ update: { force: true } }),

@@ -322,6 +322,7 @@ test("every key of the config is read from a cluster that has it, or is listed",
       " ",
     ),
     ..."extends manifests.path manifests.namespace access.permissionSet".split(" "),
+    "nodeGroups.*.renamedFrom",
     // What runs in the cluster stays with whoever put it there.
     ..."charts secrets serviceAccounts.*.labels serviceAccounts.*.annotations".split(" "),
     // These are left as they are.

@@ -185,3 +185,19 @@ test.each<[object, string, RegExp]>([
   const found = findings(withGroup(group)).map((f) => [`${f.severity} ${f.rule}`, `${f.message} ${f.fix}`]);
   expect(found).toEqual([[verdict, expect.stringMatching(text)]]);
 });
+
+test.each<[string, object, RegExp[]]>([
+  ["a group that has gone", { shop: { renamedFrom: "web" } }, []],
+  ["a group that is still there", { web: {}, shop: { renamedFrom: "web" } }, [/still in the config/]],
+  ["the group itself", { web: { renamedFrom: "web" } }, [/give the former name/]],
+  ["a group twice", { a: { renamedFrom: "web" }, b: { renamedFrom: "web" } }, [/"a" and "b"/, /"b" and "a"/]],
+])("renamedFrom names %s", (_, nodeGroups, texts) => {
+  const found = findings({ nodeGroups }).map((f) => [`${f.severity} ${f.rule}`, `${f.message} ${f.fix}`]);
+  expect(found).toEqual(texts.map((text) => ["error group-rename-conflict", expect.stringMatching(text)]));
+});
+
+test("a group takes its size from a group of another name only with renamedFrom", () => {
+  const earlierGroups = (shop: object) => synth({ nodeGroups: { shop } }).cluster.locals.earlier_groups;
+  expect(earlierGroups({})).toBe("${merge([local.newest_groups]...)}");
+  expect(earlierGroups({ renamedFrom: "web" })).toContain('"shop" => group if former == "web"');
+});

@@ -1,4 +1,5 @@
 import { labelOf } from "../../src/commands/plan/effects";
+import type { Sources } from "../../src/project/sources";
 import { nodeClass, nodePool } from "../support/builders";
 
 const label = (type: string, actions: string[], before: object | null, after: object | null, more = {}) =>
@@ -82,5 +83,27 @@ describe("a node group", () => {
     ["destroys", /undrained.*ekstack drain web/, labelOf(removed, { changes: [removed] })],
   ])("%s: %s", (effect, why, found) => {
     expect(found).toEqual([effect, expect.stringMatching(why)]);
+  });
+
+  describe("of 20 nodes that goes while another comes", () => {
+    function labelBeside(size: number, renamedFrom?: string) {
+      const old = group("aws_eks_node_group", ["delete"], sized(20), null);
+      const added = { ...group("aws_eks_node_group", ["create"], null, sized(size)), index: "gpu" };
+      const sources = { config: { nodeGroups: { gpu: { renamedFrom } } } } as unknown as Sources;
+      return labelOf(old, { changes: [old, added], drainer: "stack", sources });
+    }
+
+    test.each([undefined, "wbe"])("is pointed out if that is smaller, and renamedFrom is %s", (renamedFrom) => {
+      const note = /It runs 20 nodes, and new group "gpu" starts with 0\. .*`renamedFrom: web`/;
+      expect(labelBeside(0, renamedFrom)).toEqual(["destroys", expect.stringMatching(note)]);
+    });
+
+    test("needs no note if that is as large", () => {
+      expect(labelBeside(20)).toEqual(["destroys", expect.stringMatching(/then terminated$/)]);
+    });
+
+    test("is replaced if that names it in renamedFrom", () => {
+      expect(labelBeside(20, "web")).toEqual(["rolls-nodes", expect.stringMatching(/^renamed to "gpu"/)]);
+    });
   });
 });

@@ -78,6 +78,8 @@ export const INERT: Record<string, [object, object]> = {
   "charts.*.after": [{ charts: { a: CHART, b: CHART } }, { charts: { a: CHART, b: { ...CHART, after: ["a"] } } }],
   accountId: [{}, { accountId: "123456789012" }],
   formerClusters: [{}, { formerClusters: ["eu-west-1/old"] }],
+  // It only chooses the size at which a new group starts.
+  "nodeGroups.*.renamedFrom": [{ nodeGroups: { web: {} } }, { nodeGroups: { web: { renamedFrom: "old" } } }],
   "drain.timeoutSeconds": [{}, { drain: { timeoutSeconds: 5 } }],
   "waivers.rule": waiver({}),
   "waivers.reason": waiver({ reason: "b" }),

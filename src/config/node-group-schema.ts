@@ -117,6 +117,8 @@ const ownTemplate = z.strictObject({
   version: z.int().min(1).describe("Its version. Raising it rolls the group."),
 });
 
+const groupName = pattern(/^[0-9A-Za-z]([\w-]{0,61}[0-9A-Za-z])?$/, "a name of up to 63 letters, digits, - and _");
+
 const nodeGroup = z
   .strictObject({
     type: z.enum(["managed", "selfManaged"]).default("managed").describe("Run by EKS, or a plain Auto Scaling group."),
@@ -151,6 +153,9 @@ const nodeGroup = z
       ),
     localNvme: z.boolean().optional().describe("Keep images, logs and ephemeral storage on the type's own NVMe disks."),
     size: z.union([count, size]).default(DEFAULTS.groupSize).describe("A fixed number of nodes, or a range."),
+    renamedFrom: groupName
+      .optional()
+      .describe("The group's former name. The group starts at that group's live size, within its own `size`."),
     version: kubernetesVersion
       .optional()
       .describe("Holds the nodes at this Kubernetes version. Without it they follow the cluster."),
@@ -219,7 +224,7 @@ const nodeGroup = z
   );
 
 export const nodeGroups = z.record(
-  pattern(/^[0-9A-Za-z]([\w-]{0,61}[0-9A-Za-z])?$/, "a name of up to 63 letters, digits, - and _"),
+  groupName,
   // `web:` with nothing after it is how people write "with the defaults".
   z.preprocess((value) => value ?? {}, nodeGroup),
 );

@@ -90,6 +90,8 @@ export interface NodeGroupOptions extends Permissions {
   readonly localNvme?: boolean;
   /** @default 2 */
   readonly size?: number | GroupSize;
+  /** The group's former name. The group starts at that group's live size. @default none */
+  readonly renamedFrom?: string;
   /** Holds the nodes at this Kubernetes version. @default the cluster's */
   readonly version?: string;
   /** @default "al2023" */

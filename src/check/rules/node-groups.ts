@@ -52,6 +52,31 @@ export const nodeGroupRules: Rule[] = [
   }),
   groupConflictRule,
   groupRule({
+    id: "group-rename-conflict",
+    severity: "error",
+    about: "`renamedFrom` must name a group that has left the config, and only one group may name it.",
+    *check({ key, renamedFrom }, { nodeGroups }) {
+      if (!renamedFrom) return;
+      const path = ["renamedFrom"];
+      const other = Object.keys(nodeGroups).find(
+        (name) => name !== key && nodeGroups[name]?.renamedFrom === renamedFrom,
+      );
+      if (Object.hasOwn(nodeGroups, renamedFrom)) {
+        yield {
+          path,
+          message: `Group "${key}" is renamed from "${renamedFrom}", which is still in the config.`,
+          fix: renamedFrom === key ? "give the former name." : `remove group "${renamedFrom}", or remove renamedFrom.`,
+        };
+      } else if (other) {
+        yield {
+          path,
+          message: `Groups "${key}" and "${other}" are both renamed from "${renamedFrom}", and each would start at its size.`,
+          fix: "keep renamedFrom on one of them, and give the other a size.",
+        };
+      }
+    },
+  }),
+  groupRule({
     id: "group-zone-missing",
     severity: "error",
     about: "A group's zones must be zones of the network.",

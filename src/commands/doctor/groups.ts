@@ -60,7 +60,7 @@ async function healthFaults(
     );
     const otherwise = found.length
       ? "mend the fault of its instances first."
-      : "restore what EKS names. Failing that, rename the group in the config, and a deploy replaces it.";
+      : "restore what EKS names. Failing that, rename the group in the config, with renamedFrom, and a deploy replaces it.";
     const message = [
       `EKS reports node group "${name}" as ${managed.status}:`,
       ...lines,

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Change, ResourceChange } from "../../clients/terraform/plan-json";
 import { valueAt } from "../../data/values";
+import { counted } from "../../diagnostics/english";
 import { GROUP_RESOURCE, GROUP_TYPES } from "../../eks/addresses";
 import { GROUP_TAGS } from "../../eks/node-groups";
 import type { PlanContext } from "./context";
@@ -20,23 +21,56 @@ export function deletedGroups(changes: readonly ResourceChange[]): string[] {
 }
 
 /** Labels the deletion or replacement of a node group. */
-export function retirementOf(group: ResourceChange, { changes, drainer }: PlanContext): Label {
+export function retirementOf(group: ResourceChange, context: PlanContext): Label {
+  const { changes, drainer } = context;
   const { index: key, change, deposed } = group;
-  const hasSuccessor =
-    deposed !== undefined ||
-    changes.some((other) => isGroup(other) && other.index === key && other.change.actions.includes("create"));
+  const successor = changes.find(
+    (other) => isCreatedGroup(other) && (other.index === key || formerNameOf(other, context) === key),
+  );
+  const hasSuccessor = deposed !== undefined || successor !== undefined;
+  const note = hasSuccessor ? "" : smallerGroupsNote(group, context);
   if (!drainer) {
     const first = hasSuccessor
       ? `keep "${key}" as it is and add the new group under another name; deploy`
       : "deploy the capacity that takes over";
     const order = `Safe order: ${first}; run \`ekstack drain ${key}\`; remove "${key}"; deploy`;
-    return [hasSuccessor ? "replaces" : "destroys", `its nodes go undrained, because drain is off. ${order}`];
+    return [hasSuccessor ? "replaces" : "destroys", `its nodes go undrained, because drain is off. ${order}${note}`];
   }
   const by = drainer === "command" ? ". `ekstack deploy` drains; any other deploy stops for `ekstack drain`" : "";
-  if (!hasSuccessor) return ["destroys", `its nodes are drained within their pods' budgets, then terminated${by}`];
+  if (!hasSuccessor)
+    return ["destroys", `its nodes are drained within their pods' budgets, then terminated${by}${note}`];
   const fields = [...new Set(change.replace_paths?.map(([field]) => SETTINGS[String(field)] ?? "its settings"))];
-  const cause = deposed ? "an earlier deploy replaced it" : `${fields.join(", ") || "type"} changed`;
+  const edit = successor?.index === key ? `${fields.join(", ") || "type"} changed` : `renamed to "${successor?.index}"`;
+  const cause = deposed ? "an earlier deploy replaced it" : edit;
   return ["rolls-nodes", `${cause}: a new group comes up at the live size, then this one is drained and deleted${by}`];
+}
+
+function isCreatedGroup(resource: ResourceChange): boolean {
+  return isGroup(resource) && resource.change.actions.includes("create");
+}
+
+/** `renamedFrom` counts only for a group that does not run under its new name yet. */
+function formerNameOf({ index }: ResourceChange, { changes, sources }: PlanContext): string | undefined {
+  const isRunning = changes.some((other) => isGroup(other) && other.index === index && other.change.before);
+  return isRunning ? undefined : sources?.config.nodeGroups[String(index)]?.renamedFrom;
+}
+
+/** NaN if the plan does not know it. */
+function sizeIn(side: unknown): number {
+  return Number(valueAt(side, ["scaling_config", 0, "desired_size"]) ?? valueAt(side, ["desired_capacity"]) ?? NaN);
+}
+
+/** Points out new groups that start smaller than a removed one runs, which may be a rename without `renamedFrom`. */
+function smallerGroupsNote(removed: ResourceChange, context: PlanContext): string {
+  const runningKeys = context.changes.filter((each) => isGroup(each) && each.change.before).map(({ index }) => index);
+  const size = sizeIn(removed.change.before);
+  const smaller = context.changes
+    .filter((each) => isCreatedGroup(each) && sizeIn(each.change.after) < size)
+    .filter((each) => !runningKeys.includes(each.index) && !runningKeys.includes(formerNameOf(each, context) ?? ""))
+    .map(({ index, change }) => `new group "${index}" starts with ${sizeIn(change.after)}`);
+  if (smaller.length === 0) return "";
+  const fix = `If this is a rename, give the new group \`renamedFrom: ${removed.index}\` to keep the size`;
+  return `. It runs ${counted(size, "node")}, and ${smaller.join(", and ")}. ${fix}`;
 }
 
 /** The keys of the config behind the attributes that replace a group. */

@@ -18,7 +18,6 @@ export class LiveGroups extends Component {
   constructor(scope: Construct, id: string, props: GroupContext & { owner: Expr; groups: readonly NodeGroup[] }) {
     super(scope, id);
     const { cluster, owner, groups } = props;
-    const keys = groups.map(({ key }) => key);
     const cluster_name = cluster.name;
     const names = onlyIf(cluster.isRunning, plainData(this, "aws_eks_node_groups", "live", { cluster_name }));
     const managed = forEach(
@@ -50,9 +49,9 @@ export class LiveGroups extends Component {
       tf`{for key, groups in {for group in ${this.all} : group.tags[${GROUP_TAGS.key}] => group...} :
         key => groups[length(groups) - 1]}`,
     );
-    // One group removed and one added is a rename.
-    const removed = tf`setsubtract(keys(${newest}), ${keys})`;
-    const added = tf`setsubtract(${keys}, keys(${newest}))`;
+    const renamed = groups.flatMap(({ key, renamedFrom }) =>
+      renamedFrom ? [tf`{for former, group in ${newest} : ${key} => group if former == ${renamedFrom}}`] : [],
+    );
     // An adopted group has no marks until its first deploy, which must keep whatever size it has by then.
     const unmarked = groups.flatMap(({ key, size }) => {
       const name = valueAt(props.existingNames, [key]);
@@ -61,11 +60,8 @@ export class LiveGroups extends Component {
         ? [tf`{for group in ${all} : ${key} => merge(group, {tags = ${tags}}) if group.name == ${name}}`]
         : [];
     });
-    this.byKey = this.local(
-      "earlier_groups",
-      tf`merge(${unmarked.length ? tf`merge(${unmarked}...), ${newest}` : newest}, {for pair in setproduct(${added}, ${removed}) : pair[0] => ${newest}[pair[1]]
-        if length(${added}) == 1 && length(${removed}) == 1})`,
-    );
+    // The last one wins, so `renamedFrom` has no effect once the group runs under its new name.
+    this.byKey = this.local("earlier_groups", tf`merge(${[...unmarked, ...renamed, newest]}...)`);
   }
 
   /** The group that this one updates or succeeds. It is an error if there is none, so use it within `try`. */

@@ -32,6 +32,7 @@ function exportGroup(group: NodeGroup, input: Input, context: Context): Data {
   const { size, launchTemplate, update, metadataHopLimit = 1 } = group;
   input.mappedAt(CARRIED);
   input.at("version").lacking("eksctl makes a group at the cluster's version.");
+  input.at("renamedFrom").lacking("eksctl starts a group at its desiredCapacity, whatever it replaces.");
   input.at("amiRefresh").changed("eksctl starts a group on AWS's newest image.");
   if (group.os === "windows") input.mappedAt(["amiType"]);
   else input.at("amiType").lacking("eksctl derives the image from amiFamily and the instance types.");
