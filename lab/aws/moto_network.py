@@ -7,6 +7,7 @@ from moto.ec2.models import EC2Backend
 from moto.ec2.models.security_groups import SecurityGroupRule
 from moto.ec2.models.subnets import Subnet
 from moto.ec2.responses.subnets import Subnets
+from moto.ec2.utils import generic_filter
 from moto.elbv2.models import ELBv2Backend
 from moto_patch import wrap
 
@@ -109,6 +110,15 @@ def mend_interface_lifetimes():
         return gateway
 
 
+def filter_nat_gateways_by_tag():
+    """moto ignores the tag filters of DescribeNatGateways."""
+
+    @wrap(EC2Backend)
+    def describe_nat_gateways(stock, ec2, filters, nat_gateway_ids):
+        by_tag = {name: values for name, values in (filters or {}).items() if name.startswith("tag:") or name == "tag-key"}
+        return generic_filter(by_tag, stock(ec2, filters, nat_gateway_ids))
+
+
 def refuse_deleting_what_is_in_use():
     """EC2's DependencyViolation, which is what makes a destroy hang on a VPC."""
 
@@ -148,4 +158,5 @@ def mend_network():
     restrict_second_ranges()
     mend_rule_descriptions()
     mend_interface_lifetimes()
+    filter_nat_gateways_by_tag()
     refuse_deleting_what_is_in_use()

@@ -15,3 +15,23 @@ export function subnetTags(cluster: string, tier: "private" | "public"): Record<
     ...(tier === "private" && { "karpenter.sh/discovery": cluster }),
   };
 }
+
+/** The tags whose value is the name of the cluster that owns a resource: ours, EKS's, its controllers' and eksctl's. */
+const CLUSTER_NAME_TAGS = [
+  OWNER_TAG,
+  POD_SUBNET_TAG,
+  "aws:eks:cluster-name",
+  "eks:cluster-name",
+  "eks:eks-cluster-name",
+  "elbv2.k8s.aws/cluster",
+  "alpha.eksctl.io/cluster-name",
+];
+
+/** The name of another cluster that these tags give as the owner. A resource that is only shared has no owner. */
+export function otherOwnerOf(tags: Record<string, string | undefined>, cluster: string): string | undefined {
+  const owners = Object.entries(tags).map(([key, value]) => {
+    if (CLUSTER_NAME_TAGS.includes(key)) return value;
+    return value === "owned" ? /^kubernetes\.io\/cluster\/(.+)/.exec(key)?.[1] : undefined;
+  });
+  return owners.find((owner) => owner && owner !== cluster);
+}

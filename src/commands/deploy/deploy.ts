@@ -1,4 +1,3 @@
-import { AwsError } from "../../clients/errors";
 import type { AppOptions, Stacks, SynthesizedStack } from "../../clients/terraform/app";
 import { change, type Expected, logFileOf } from "../../clients/terraform/apply";
 import { diagnosticText, PlanRefused } from "../../clients/terraform/refusal";
@@ -51,7 +50,7 @@ async function deployCluster(synthesized: Stacks, dialogue: Dialogue): Promise<D
   refuseIfStopped(plan);
   if (!cluster.file && !plans.kube?.file)
     return { headline: `Cluster ${which} is as the files say.`, isNew: false, isChanged: false };
-  await refuseUnrecorded(stacks, cluster);
+  await refuseUnrecorded(stacks, cluster, dialogue);
   const old = drainerOf(stacks.cluster) === "command" ? deletedGroups(cluster.json.resource_changes ?? []) : [];
   const drain = old.length ? await (await import("./drain-between")).prepareDrain(target, old, step) : undefined;
   await confirm(`Deploy ${which}?`);
@@ -114,16 +113,16 @@ async function planBoth(stacks: Stacks, { step, show, confirm }: Dialogue): Prom
 }
 
 /** A deploy that was killed may have made what the state lacks. AWS would make a second of whatever has no fixed name. */
-async function refuseUnrecorded(stacks: Stacks, { changes, json, terraform }: StackPlan): Promise<void> {
+async function refuseUnrecorded(
+  stacks: Stacks,
+  { changes, json, terraform }: StackPlan,
+  { show }: Dialogue,
+): Promise<void> {
   if (!changes.some(({ why }) => why === NEW)) return;
   const { unrecordedAmong } = await import("./unrecorded/unrecorded");
-  const found = await unrecordedAmong(targetOf(stacks.cluster), json.resource_changes ?? []).catch(
-    async (error: unknown) => {
-      // Whoever starts a hosted run need not have access to AWS. The stack's own guards still refuse a lost state.
-      if (error instanceof AwsError && (await terraform.hosted())) return [];
-      throw error;
-    },
-  );
+  const isHosted = Boolean(await terraform.hosted());
+  const { found, warnings } = await unrecordedAmong(targetOf(stacks.cluster), json.resource_changes ?? [], isHosted);
+  for (const warning of warnings) show(`Warning: ${warning}`);
   if (found.length === 0) return;
   const headline = "The account already has what this plan would make, though the state does not. Nothing was changed.";
   throw new Failure(`${[headline, ...found].join("\n  ")}\n${RECOVER}`, undefined, 1);

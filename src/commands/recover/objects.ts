@@ -7,6 +7,9 @@ import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { valueAt } from "../../data/values";
 import type { Found } from "../deploy/unrecorded/finder";
 
+/** No answer, an expired token, throttling, and an API server that is unavailable. */
+const UNANSWERED = [0, 401, 429, 502, 503, 504];
+
 /** The object, if the stack has applied it and would change nothing in it. A deploy takes over any other. */
 export async function findObject(kube: Kubernetes, { change }: ResourceChange): Promise<Found[]> {
   const object = objectIn(change.after);
@@ -15,7 +18,8 @@ export async function findObject(kube: Kubernetes, { change }: ResourceChange): 
   if (!object || !path || !live) return [];
   const manager = String(valueAt(change.after, ["field_manager"]));
   const applied = await kube.dryApply<Stored>(path, object, manager).catch((error: unknown) => {
-    if (!(error instanceof KubeError)) throw error;
+    // A refusal shows that the object differs. A call that did not get through shows nothing.
+    if (!(error instanceof KubeError) || UNANSWERED.includes(error.status)) throw error;
   });
   const { uid } = live.metadata;
   return applied && isDeepStrictEqual(content(applied), content(live)) ? [{ id: path, uid, live_uid: uid }] : [];

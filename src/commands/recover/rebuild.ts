@@ -1,3 +1,4 @@
+import type { Tags } from "../../clients/aws/aws";
 import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import type { SynthesizedStack } from "../../clients/terraform/app";
 import type { PlanJson, ResourceChange } from "../../clients/terraform/plan-json";
@@ -6,7 +7,8 @@ import { Failure } from "../../diagnostics/failure";
 import { ADDRESS, DELETION_SUFFIX, GROUP_RESOURCE, GROUP_TYPES, isOurRecord, OBJECT_TYPE } from "../../eks/addresses";
 import { GROUP_TAGS } from "../../eks/node-groups";
 import type { AccountState, Found } from "../deploy/unrecorded/finder";
-import { canBeFound, find, idOfGroup } from "../deploy/unrecorded/finders";
+import { canBeFound, find, idOfGroup, otherOwner } from "../deploy/unrecorded/finders";
+import { groupTagsIn } from "../plan/group-effects";
 import type { Draft, Entry } from "./draft";
 import { findObject } from "./objects";
 import { isLaterRecord, laterRecord, LONG_AGO, type Observed, recordOf, SHAPING } from "./records";
@@ -87,6 +89,7 @@ export class Rebuild {
         this.absent.add(`${wanted.type} ${String(instance.attributes?.id)}`);
         continue;
       }
+      refuseClaimed(wanted, before, this.account);
       refuseForeignRole(wanted, before, this.stack);
       const isObject = wanted.type === OBJECT_TYPE;
       instance.attributes = { ...before, ...(isObject && { yaml_incluster: before.live_manifest_incluster }) };
@@ -154,7 +157,13 @@ export class Rebuild {
     for (const group of this.account.groups.filter(({ tags }) => tags[GROUP_TAGS.owner] === owner)) {
       const [type, id] = [group.managed ? GROUP_TYPES.managed : GROUP_TYPES.selfManaged, idOfGroup(group)];
       if (this.draft.holds(type, id) || this.absent.has(`${type} ${id}`)) continue;
-      const place = { type, name: GROUP_RESOURCE, index: group.tags[GROUP_TAGS.key], provider_name } as ResourceChange;
+      const place = {
+        type,
+        name: GROUP_RESOURCE,
+        index: group.tags[GROUP_TAGS.key],
+        provider_name,
+        change: {},
+      } as ResourceChange;
       const entry = this.draft.add(place, { schema_version: group.managed ? 0 : 1, attributes: { id } });
       this.draft.depose(entry);
       this.unread.set(entry, place);
@@ -177,6 +186,17 @@ export class Rebuild {
       } else if (left.length === 0 || !/^(drain|nodeclass_|guard)|_propagated$/.test(name)) this.addRecord(record);
     }
   }
+}
+
+/** A resource that is known by its name shows its tags only once Terraform has read it. A deploy could not make another. */
+function refuseClaimed(wanted: ResourceChange, found: Record<string, unknown>, account: AccountState): void {
+  const owner = otherOwner({ ...(found.tags_all as Tags), ...groupTagsIn(found) }, wanted, account);
+  if (!owner) return;
+  throw new Failure(
+    `${wanted.type} ${String(found.id)} exists, but its tags say that it belongs to cluster ${owner}. Nothing was changed.`,
+    "give this config's resource another name. If the tag is wrong, remove it and run this again.",
+    1,
+  );
 }
 
 /** Anyone may have made a role of that name. Ours say what they are for. */

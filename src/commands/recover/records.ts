@@ -1,9 +1,9 @@
 // The stacks keep some values as they were at an earlier deploy. The account still shows what those were.
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { EC2 } from "@aws-sdk/client-ec2";
+import { EC2, paginateDescribeSubnets, type Subnet } from "@aws-sdk/client-ec2";
 import { paginateListAccessEntries } from "@aws-sdk/client-eks";
-import { allPages, inVpc } from "../../clients/aws/aws";
+import { allPages } from "../../clients/aws/aws";
 import { ifMissing } from "../../clients/errors";
 import type { SynthesizedStack } from "../../clients/terraform/app";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
@@ -12,9 +12,10 @@ import { Failure } from "../../diagnostics/failure";
 import { ACCESS_POLICIES } from "../../eks/access";
 import { GROUP_RESOURCE, recordKindOf } from "../../eks/addresses";
 import { GROUP_TAGS } from "../../eks/node-groups";
-import { OWNER_TAG } from "../../eks/tags";
 import type { StateInstance } from "../../project/state-file";
+import { ownVpcIds, searchEc2 } from "../deploy/unrecorded/ec2-search";
 import type { AccountState } from "../deploy/unrecorded/finder";
+import { natGateways } from "../deploy/unrecorded/network-finders";
 
 /** For the records that only have to be older than any plan. */
 export const LONG_AGO = "2000-01-01T00:00:00Z";
@@ -29,31 +30,22 @@ type Recorded = { input: unknown; id?: string } | undefined;
 
 /** These decide which resources there are, so they come before all others. */
 export const SHAPING: Record<string, (observed: Observed) => Recorded | Promise<Recorded>> = {
+  account: ({ aws }) => ({ input: { id: aws.caller.account, since: LONG_AGO } }),
   adoption: () => ({ input: LONG_AGO }),
   node_groups: (observed) => ({ input: LONG_AGO, id: ownerOfGroups(observed) }),
   creator: async (observed) => given(await creatorOf(observed)),
 
-  async zones({ aws, ...account }) {
-    const vpcId = await vpcOf({ aws, ...account });
-    const { Subnets = [] } = vpcId ? await aws.client(EC2).describeSubnets(inVpc(vpcId)) : {};
-    return Subnets.length
-      ? { input: [...new Set(Subnets.map(({ AvailabilityZone }) => AvailabilityZone))].sort() }
-      : undefined;
+  async zones(account) {
+    const zones = (await ownSubnets(account)).map(({ AvailabilityZone }) => AvailabilityZone);
+    return zones.length ? { input: [...new Set(zones)].sort() } : undefined;
   },
 
-  async nat_zone({ aws, ...account }) {
-    const vpcId = await vpcOf({ aws, ...account });
-    if (!vpcId) return undefined;
-    const { NatGateways = [] } = await aws.client(EC2).describeNatGateways({ Filter: inVpc(vpcId).Filters });
-    const { Subnets = [] } = await aws.client(EC2).describeSubnets(inVpc(vpcId));
-    const used = NatGateways.filter(({ State }) => State === "available" || State === "pending").map(
-      ({ SubnetId }) => SubnetId,
-    );
-    return given(
-      Subnets.filter(({ SubnetId }) => used.includes(SubnetId))
-        .map(({ AvailabilityZone }) => AvailabilityZone)
-        .sort()[0],
-    );
+  async nat_zone(account) {
+    const subnets = await ownSubnets(account);
+    if (subnets.length === 0) return undefined;
+    const gateways = await natGateways(account.aws, { "vpc-id": subnets[0]?.VpcId });
+    const used = subnets.filter(({ SubnetId }) => gateways.some((gateway) => gateway.SubnetId === SubnetId));
+    return given(used.map(({ AvailabilityZone }) => AvailabilityZone).sort()[0]);
   },
 };
 
@@ -93,10 +85,9 @@ export async function laterRecord(name: string, { aws, changes }: Observed): Pro
 export const isLaterRecord = (name: string): boolean =>
   ![undefined, "addon_missing"].includes(recordKindOf(name)?.kind);
 
-async function vpcOf({ aws, cluster }: AccountState): Promise<string | undefined> {
-  if (cluster) return cluster.resourcesVpcConfig?.vpcId;
-  const Filters = [{ Name: `tag:${OWNER_TAG}`, Values: [aws.target.name] }];
-  return (await aws.client(EC2).describeVpcs({ Filters })).Vpcs?.[0]?.VpcId;
+async function ownSubnets(account: AccountState): Promise<Subnet[]> {
+  const [vpcId] = await ownVpcIds(account);
+  return vpcId ? searchEc2(account.aws, paginateDescribeSubnets, (page) => page.Subnets, { "vpc-id": vpcId }) : [];
 }
 
 /** Other configs may have groups on the cluster too. Ours have the names that the config lists. */

@@ -1,14 +1,23 @@
 import { EC2, paginateDescribeLaunchTemplates } from "@aws-sdk/client-ec2";
 import { KMS, paginateListKeys } from "@aws-sdk/client-kms";
-import { allPages } from "../../../clients/aws/aws";
+import { allPages, type Tags } from "../../../clients/aws/aws";
 import type { DescribedGroup } from "../../../clients/aws/groups";
 import { AwsError, ifMissing } from "../../../clients/errors";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
 import { valueAt } from "../../../data/values";
 import { SECRET_TYPE } from "../../../eks/addresses";
 import { GROUP_TAGS } from "../../../eks/node-groups";
+import { otherOwnerOf } from "../../../eks/tags";
 import { groupTagsIn } from "../../plan/group-effects";
-import { type AccountState, type Finder, type Found, isNamedFrom, NotYetKnown, type Wanted } from "./finder";
+import {
+  type AccountState,
+  candidatesOf,
+  type Finder,
+  type Found,
+  isNamedFrom,
+  NotYetKnown,
+  type Wanted,
+} from "./finder";
 import { NETWORK_FINDERS } from "./network-finders";
 
 export function idOfGroup({ managed, name }: DescribedGroup): string {
@@ -24,7 +33,7 @@ const groupFinder =
         Boolean(group.managed) === isManaged &&
         [GROUP_TAGS.key, GROUP_TAGS.owner].every((tag) => group.tags[tag] === tags[tag]),
     );
-    return Promise.resolve(same.map(idOfGroup).slice(-1));
+    return Promise.resolve(same.map((group) => ({ id: idOfGroup(group), tags: group.tags })).slice(-1));
   };
 
 /** For resources whose id AWS chooses. It would make a second without complaint. */
@@ -39,48 +48,56 @@ const BY_SEARCH: Record<string, Finder> = {
     const all = used
       ? [used]
       : await allPages(paginateListKeys({ client }, {}), ({ Keys }) => Keys?.map(({ KeyId }) => KeyId));
-    const ours = [];
+    const candidates = [];
     for (const KeyId of all) {
       const found = await client.describeKey({ KeyId }).catch((error: unknown) => {
         // A key that we may not look at is someone else's.
         return error instanceof AwsError && error.kind === "denied" ? undefined : ifMissing(error);
       });
       const key = found?.KeyMetadata;
-      if (key?.Description === wanted.text("description") && key.KeyState === "Enabled") ours.push(key.KeyId);
+      if (key?.Description !== wanted.text("description") || key.KeyState !== "Enabled") continue;
+      const { Tags = [] } = await client.listResourceTags({ KeyId });
+      const tags = Object.fromEntries(Tags.map(({ TagKey = "", TagValue }) => [TagKey, TagValue]));
+      candidates.push({ id: String(key.KeyId), tags });
     }
-    return ours;
+    return candidates;
   },
 
   async aws_launch_template(wanted, { aws }) {
     const prefix = wanted.text("name_prefix");
     const Filters = [{ Name: "launch-template-name", Values: [`${prefix}*`] }];
     const pages = paginateDescribeLaunchTemplates({ client: aws.client(EC2) }, { Filters });
-    return (await allPages(pages, (page) => page.LaunchTemplates))
+    const templates = (await allPages(pages, (page) => page.LaunchTemplates))
       .filter(({ LaunchTemplateName }) => isNamedFrom(prefix, LaunchTemplateName))
-      .sort((a, b) => Number(b.CreateTime) - Number(a.CreateTime))
-      .map(({ LaunchTemplateId }) => LaunchTemplateId);
+      .sort((a, b) => Number(b.CreateTime) - Number(a.CreateTime));
+    return candidatesOf(templates, "LaunchTemplateId");
   },
 
   async aws_key_pair(wanted, { aws }) {
     const { KeyPairs = [] } = await aws.client(EC2).describeKeyPairs({});
-    return KeyPairs.map(({ KeyName }) => KeyName).filter((name) => isNamedFrom(wanted.text("key_name_prefix"), name));
+    const pairs = KeyPairs.filter(({ KeyName }) => isNamedFrom(wanted.text("key_name_prefix"), KeyName));
+    return candidatesOf(pairs, "KeyName");
   },
 
   async aws_eks_pod_identity_association(wanted, { aws, cluster }) {
     if (!cluster) return [];
     const account = { namespace: wanted.text("namespace"), serviceAccount: wanted.text("service_account") };
     const { associations = [] } = await aws.eks.listPodIdentityAssociations({ clusterName: cluster.name, ...account });
-    return associations.map(({ associationId: id = "" }) => ({ id, association_id: id }));
+    // An association lies inside its cluster, so no other can own it.
+    return associations
+      .filter((each) => each.namespace === account.namespace && each.serviceAccount === account.serviceAccount)
+      .map(({ associationId: id = "" }) => ({ id, tags: {}, attributes: { association_id: id } }));
   },
 };
 
 /** An id that is made of the resource's own values. Terraform's refresh then tells whether there is such a thing. */
-const joined =
-  (separator: string, ...keys: string[]): Finder =>
-  (wanted) =>
-    Promise.resolve([keys.map((key) => wanted.text(key)).join(separator)]);
+type IdBuilder = (wanted: Wanted, account: AccountState) => Found | undefined;
 
-const BY_NAME: Record<string, Finder> = {
+const joined =
+  (separator: string, ...keys: string[]): IdBuilder =>
+  (wanted) => ({ id: keys.map((key) => wanted.text(key)).join(separator) });
+
+const BY_NAME: Record<string, IdBuilder> = {
   aws_cloudwatch_log_group: joined("", "name"),
   aws_ec2_tag: joined(",", "resource_id", "key"),
   aws_eks_access_entry: joined(":", "cluster_name", "principal_arn"),
@@ -88,16 +105,19 @@ const BY_NAME: Record<string, Finder> = {
   aws_eks_addon: joined(":", "cluster_name", "addon_name"),
   aws_eks_cluster: joined("", "name"),
   aws_eks_fargate_profile: joined(":", "cluster_name", "fargate_profile_name"),
-  aws_eks_identity_provider_config: (wanted) =>
-    Promise.resolve([`${wanted.text("cluster_name")}:${wanted.text("oidc", 0, "identity_provider_config_name")}`]),
+  aws_eks_identity_provider_config: (wanted) => ({
+    id: `${wanted.text("cluster_name")}:${wanted.text("oidc", 0, "identity_provider_config_name")}`,
+  }),
   aws_eks_capability: (wanted) => {
-    const [cluster_name, capability_name] = [wanted.text("cluster_name"), wanted.text("capability_name")];
-    return Promise.resolve([{ id: `${cluster_name},${capability_name}`, cluster_name, capability_name }]);
+    const cluster_name = wanted.text("cluster_name");
+    const capability_name = wanted.text("capability_name");
+    return { id: `${cluster_name},${capability_name}`, cluster_name, capability_name };
   },
   aws_placement_group: joined("", "name"),
   aws_vpn_gateway_attachment: (wanted) => {
-    const [vpn_gateway_id, vpc_id] = [wanted.text("vpn_gateway_id"), wanted.text("vpc_id")];
-    return Promise.resolve([{ id: `${vpn_gateway_id}:${vpc_id}`, vpn_gateway_id, vpc_id }]);
+    const vpn_gateway_id = wanted.text("vpn_gateway_id");
+    const vpc_id = wanted.text("vpc_id");
+    return { id: `${vpn_gateway_id}:${vpc_id}`, vpn_gateway_id, vpc_id };
   },
   aws_iam_instance_profile: joined("", "name"),
   aws_iam_role: joined("", "name"),
@@ -105,24 +125,33 @@ const BY_NAME: Record<string, Finder> = {
   aws_iam_role_policy_attachment: joined("/", "role", "policy_arn"),
   // With a revision, the provider reads no value into the state. The next deploy writes the Secret again.
   [SECRET_TYPE]: (wanted) =>
-    Promise.resolve(
-      wanted.values.data_wo_revision
-        ? [{ id: ["namespace", "name"].map((key) => wanted.text("metadata", 0, key)).join("/"), data_wo_revision: 1 }]
-        : [],
-    ),
+    wanted.values.data_wo_revision
+      ? { id: ["namespace", "name"].map((key) => wanted.text("metadata", 0, key)).join("/"), data_wo_revision: 1 }
+      : undefined,
   aws_kms_alias: joined("", "name"),
   aws_route: joined("_", "route_table_id", "destination_cidr_block", "destination_ipv6_cidr_block"),
   aws_iam_openid_connect_provider: (wanted, { aws: { caller } }) => {
     const provider = wanted.text("url").replace("https://", "");
-    return Promise.resolve([`arn:${caller.arn.split(":")[1]}:iam::${caller.account}:oidc-provider/${provider}`]);
+    return { id: `arn:${caller.arn.split(":")[1]}:iam::${caller.account}:oidc-provider/${provider}` };
   },
 };
 
 export const isFoundBySearch = (type: string): boolean => type in BY_SEARCH;
 export const canBeFound = (type: string): boolean => type in BY_SEARCH || type in BY_NAME;
 
-/** Nothing, as long as what identifies the resource is not known. */
-export async function find({ type, change }: ResourceChange, account: AccountState): Promise<Found[]> {
+/**
+ * The other cluster that a resource's tags name as its owner. Tags that the config itself gives the resource are no
+ * claim: they may have been copied from another cluster.
+ */
+export function otherOwner(tags: Tags, { change }: ResourceChange, { aws }: AccountState): string | undefined {
+  const own = { ...(valueAt(change.after, ["tags_all"]) as Tags), ...groupTagsIn(change.after) };
+  const others = Object.entries(tags).filter(([key, value]) => own[key] !== value);
+  return otherOwnerOf(Object.fromEntries(others), aws.target.name);
+}
+
+/** Never what another cluster's tags claim, and nothing as long as what identifies the resource is not known. */
+export async function find(resource: ResourceChange, account: AccountState): Promise<Found[]> {
+  const { type, change } = resource;
   const wanted: Wanted = {
     values: change.after as Wanted["values"],
     text(...path) {
@@ -132,8 +161,12 @@ export async function find({ type, change }: ResourceChange, account: AccountSta
     },
   };
   try {
-    const found = (await (BY_SEARCH[type] ?? BY_NAME[type])?.(wanted, account)) ?? [];
-    return found.flatMap((each) => (typeof each === "string" ? { id: each } : (each ?? [])));
+    const search = BY_SEARCH[type];
+    if (!search) return [BY_NAME[type]?.(wanted, account) ?? []].flat();
+    const candidates = await search(wanted, account);
+    return candidates
+      .filter(({ tags }) => !otherOwner(tags, resource, account))
+      .map(({ id, attributes }) => ({ id, ...attributes }));
   } catch (error) {
     if (error instanceof NotYetKnown) return [];
     throw error;

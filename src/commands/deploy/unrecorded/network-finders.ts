@@ -1,145 +1,168 @@
-import { EC2, type Filter } from "@aws-sdk/client-ec2";
+import {
+  EC2,
+  type NatGateway,
+  paginateDescribeEgressOnlyInternetGateways,
+  paginateDescribeFlowLogs,
+  paginateDescribeInternetGateways,
+  paginateDescribeNatGateways,
+  paginateDescribeRouteTables,
+  paginateDescribeSecurityGroupRules,
+  paginateDescribeSecurityGroups,
+  paginateDescribeSubnets,
+  paginateDescribeTransitGatewayVpcAttachments,
+  paginateDescribeVpcEndpoints,
+  paginateDescribeVpcs,
+} from "@aws-sdk/client-ec2";
+import { type Aws, tagsOf } from "../../../clients/aws/aws";
 import { OWNER_TAG } from "../../../eks/tags";
-import { type Finder, isNamedFrom, type Wanted } from "./finder";
+import { type Criteria, matching, ownVpcIds, searchEc2 } from "./ec2-search";
+import { candidatesOf, type Finder, isNamedFrom, type Wanted } from "./finder";
 
-const where = (filters: Record<string, string | string[]>): Filter[] =>
-  Object.entries(filters).map(([Name, values]) => ({ Name, Values: [values].flat() }));
-const inVpc = (wanted: Wanted, more: Record<string, string> = {}): { Filters: Filter[] } => ({
-  Filters: where({ "vpc-id": wanted.text("vpc_id"), ...more }),
-});
-const named = (wanted: Wanted): Record<string, string> => ({ "tag:Name": wanted.text("tags", "Name") });
-const WORKING = { state: ["pending", "available"] };
+const inVpc = (wanted: Wanted): Criteria => ({ "vpc-id": wanted.text("vpc_id") });
+const named = (wanted: Wanted): Criteria => ({ "tag:Name": wanted.text("tags", "Name") });
+
+/** Those that work, or soon will. */
+export function natGateways(aws: Aws, criteria: Criteria): Promise<NatGateway[]> {
+  const working = { ...criteria, state: ["pending", "available"] };
+  return searchEc2(aws, paginateDescribeNatGateways, (page) => page.NatGateways, working);
+}
 
 const ruleFinder =
   (isEgress: boolean): Finder =>
   async (wanted, { aws }) => {
-    const Filters = where({ "group-id": wanted.text("security_group_id") });
+    const criteria = { "group-id": wanted.text("security_group_id") };
     const peer = ["cidr_ipv4", "cidr_ipv6", "referenced_security_group_id"].map((key) => wanted.text(key)).join("");
-    const { SecurityGroupRules: rules = [] } = await aws.client(EC2).describeSecurityGroupRules({ Filters });
-    return rules
+    const rules = await searchEc2(aws, paginateDescribeSecurityGroupRules, (page) => page.SecurityGroupRules, criteria);
+    const same = rules
       .filter((rule) => rule.IsEgress === isEgress && (rule.FromPort ?? -1) === (wanted.values.from_port ?? -1))
-      .filter((rule) => (rule.CidrIpv4 ?? rule.CidrIpv6 ?? rule.ReferencedGroupInfo?.GroupId) === peer)
-      .map(({ SecurityGroupRuleId }) => SecurityGroupRuleId);
+      .filter((rule) => (rule.CidrIpv4 ?? rule.CidrIpv6 ?? rule.ReferencedGroupInfo?.GroupId) === peer);
+    return candidatesOf(same, "SecurityGroupRuleId");
   };
 
-/** By resource type. Each filter is narrow enough for one page. */
+/** By resource type. */
 export const NETWORK_FINDERS: Record<string, Finder> = {
   async aws_vpc(wanted, { aws, cluster }) {
-    const Filters = where({ [`tag:${OWNER_TAG}`]: aws.target.name, cidr: wanted.text("cidr_block") });
-    const { Vpcs = [] } = await aws.client(EC2).describeVpcs({ Filters });
-    return Vpcs.map(({ VpcId }) => VpcId).filter((id) => !cluster || id === cluster.resourcesVpcConfig?.vpcId);
+    const criteria = { [`tag:${OWNER_TAG}`]: aws.target.name, cidr: wanted.text("cidr_block") };
+    const vpcs = await searchEc2(aws, paginateDescribeVpcs, (page) => page.Vpcs, criteria);
+    const usable = vpcs.filter(({ VpcId }) => !cluster || VpcId === cluster.resourcesVpcConfig?.vpcId);
+    return candidatesOf(usable, "VpcId");
   },
 
   async aws_default_security_group(wanted, { aws }) {
-    const { SecurityGroups = [] } = await aws
-      .client(EC2)
-      .describeSecurityGroups(inVpc(wanted, { "group-name": "default" }));
-    return SecurityGroups.map(({ GroupId }) => GroupId);
+    const criteria = { ...inVpc(wanted), "group-name": "default" };
+    const groups = await searchEc2(aws, paginateDescribeSecurityGroups, (page) => page.SecurityGroups, criteria);
+    return candidatesOf(groups, "GroupId");
   },
 
   async aws_security_group(wanted, { aws }) {
-    const Filters = inVpc(wanted, named(wanted)).Filters;
-    const { SecurityGroups = [] } = await aws.client(EC2).describeSecurityGroups({ Filters });
-    const isOurs = (name?: string): boolean =>
-      name === wanted.values.name || isNamedFrom(String(wanted.values.name_prefix), name);
-    return SecurityGroups.filter(({ GroupName }) => isOurs(GroupName)).map(({ GroupId }) => GroupId);
+    const criteria = { ...inVpc(wanted), ...named(wanted) };
+    const groups = await searchEc2(aws, paginateDescribeSecurityGroups, (page) => page.SecurityGroups, criteria);
+    const same = groups.filter(
+      ({ GroupName }) => GroupName === wanted.values.name || isNamedFrom(String(wanted.values.name_prefix), GroupName),
+    );
+    return candidatesOf(same, "GroupId");
   },
 
   aws_vpc_security_group_ingress_rule: ruleFinder(false),
   aws_vpc_security_group_egress_rule: ruleFinder(true),
 
   async aws_vpc_ipv4_cidr_block_association(wanted, { aws }) {
-    const { Vpcs = [] } = await aws.client(EC2).describeVpcs(inVpc(wanted));
-    return Vpcs.flatMap(({ CidrBlockAssociationSet = [] }) => CidrBlockAssociationSet)
-      .filter((each) => each.CidrBlock === wanted.text("cidr_block") && each.CidrBlockState?.State === "associated")
-      .map(({ AssociationId }) => AssociationId);
+    const vpcs = await searchEc2(aws, paginateDescribeVpcs, (page) => page.Vpcs, inVpc(wanted));
+    const associations = vpcs
+      .flatMap(({ CidrBlockAssociationSet = [], Tags }) => CidrBlockAssociationSet.map((each) => ({ ...each, Tags })))
+      .filter((each) => each.CidrBlock === wanted.text("cidr_block") && each.CidrBlockState?.State === "associated");
+    return candidatesOf(associations, "AssociationId");
   },
 
   async aws_flow_log(wanted, { aws }) {
-    const Filter = where({ "resource-id": wanted.text("vpc_id"), ...named(wanted) });
-    const { FlowLogs = [] } = await aws.client(EC2).describeFlowLogs({ Filter });
-    return FlowLogs.map(({ FlowLogId }) => FlowLogId);
+    const criteria = { "resource-id": wanted.text("vpc_id"), ...named(wanted) };
+    return candidatesOf(await searchEc2(aws, paginateDescribeFlowLogs, (page) => page.FlowLogs, criteria), "FlowLogId");
   },
 
   async aws_ec2_transit_gateway_vpc_attachment(wanted, { aws }) {
-    const asked = inVpc(wanted, { "transit-gateway-id": wanted.text("transit_gateway_id") });
-    const { TransitGatewayVpcAttachments: all = [] } = await aws
-      .client(EC2)
-      .describeTransitGatewayVpcAttachments(asked);
-    return all
-      .filter(({ State = "" }) => /^(pending|available)/.test(State))
-      .map((each) => each.TransitGatewayAttachmentId);
+    const attachments = await searchEc2(
+      aws,
+      paginateDescribeTransitGatewayVpcAttachments,
+      (page) => page.TransitGatewayVpcAttachments,
+      { ...inVpc(wanted), "transit-gateway-id": wanted.text("transit_gateway_id") },
+    );
+    const working = attachments.filter(({ State = "" }) => /^(pending|available)/.test(State));
+    return candidatesOf(working, "TransitGatewayAttachmentId");
   },
 
   async aws_subnet(wanted, { aws }) {
-    const { Subnets = [] } = await aws
-      .client(EC2)
-      .describeSubnets(inVpc(wanted, { "cidr-block": wanted.text("cidr_block") }));
-    return Subnets.map(({ SubnetId }) => SubnetId);
+    const criteria = { ...inVpc(wanted), "cidr-block": wanted.text("cidr_block") };
+    return candidatesOf(await searchEc2(aws, paginateDescribeSubnets, (page) => page.Subnets, criteria), "SubnetId");
   },
 
   async aws_internet_gateway(wanted, { aws }) {
     const vpcId = wanted.text("vpc_id");
-    const { InternetGateways: all = [] } = await aws
-      .client(EC2)
-      .describeInternetGateways({ Filters: where(named(wanted)) });
+    const all = await searchEc2(aws, paginateDescribeInternetGateways, (page) => page.InternetGateways, named(wanted));
+    const attached = all.filter(({ Attachments }) => Attachments?.[0]?.VpcId === vpcId);
     // It is made first, and attached by a second call.
-    const [attached, loose] = [vpcId, undefined].map((id) =>
-      all.filter(({ Attachments }) => Attachments?.[0]?.VpcId === id),
-    );
-    return [...(attached ?? []), ...(loose ?? [])].map(({ InternetGatewayId }) => InternetGatewayId);
+    const detached = all.filter(({ Attachments }) => !Attachments?.length);
+    return candidatesOf([...attached, ...detached], "InternetGatewayId");
   },
 
   async aws_egress_only_internet_gateway(wanted, { aws }) {
     const vpcId = wanted.text("vpc_id");
-    const found = await aws.client(EC2).describeEgressOnlyInternetGateways({ Filters: where(named(wanted)) });
-    return (found.EgressOnlyInternetGateways ?? [])
-      .filter(({ Attachments }) => Attachments?.[0]?.VpcId === vpcId)
-      .map(({ EgressOnlyInternetGatewayId }) => EgressOnlyInternetGatewayId);
+    const all = await searchEc2(
+      aws,
+      paginateDescribeEgressOnlyInternetGateways,
+      (page) => page.EgressOnlyInternetGateways,
+      named(wanted),
+    );
+    const attached = all.filter(({ Attachments }) => Attachments?.[0]?.VpcId === vpcId);
+    return candidatesOf(attached, "EgressOnlyInternetGatewayId");
   },
 
   async aws_route_table(wanted, { aws }) {
-    const { RouteTables = [] } = await aws.client(EC2).describeRouteTables(inVpc(wanted, named(wanted)));
-    return RouteTables.map(({ RouteTableId }) => RouteTableId);
+    const criteria = { ...inVpc(wanted), ...named(wanted) };
+    const tables = await searchEc2(aws, paginateDescribeRouteTables, (page) => page.RouteTables, criteria);
+    return candidatesOf(tables, "RouteTableId");
   },
 
-  async aws_route_table_association(wanted, { aws }) {
+  async aws_route_table_association(wanted, account) {
     const subnetId = wanted.text("subnet_id");
-    const Filters = where({ "association.subnet-id": subnetId });
-    const { RouteTables = [] } = await aws.client(EC2).describeRouteTables({ Filters });
-    return RouteTables.flatMap(({ Associations = [] }) => Associations)
-      .filter(({ SubnetId }) => SubnetId === subnetId)
-      .map(({ RouteTableAssociationId }) => RouteTableAssociationId);
+    const vpcIds = await ownVpcIds(account);
+    if (vpcIds.length === 0) return [];
+    const criteria = { "vpc-id": vpcIds };
+    const tables = await searchEc2(account.aws, paginateDescribeRouteTables, (page) => page.RouteTables, criteria);
+    const associations = tables
+      .flatMap(({ Associations = [], Tags }) => Associations.map((each) => ({ ...each, Tags })))
+      .filter(({ SubnetId }) => SubnetId === subnetId);
+    return candidatesOf(associations, "RouteTableAssociationId");
   },
 
-  async aws_eip(wanted, { aws, cluster }) {
-    const ec2 = aws.client(EC2);
-    const { Addresses = [] } = await ec2.describeAddresses({ Filters: where(named(wanted)) });
-    const { NatGateways = [] } = await ec2.describeNatGateways({ Filter: where({ ...named(wanted), ...WORKING }) });
-    const ours = NatGateways.filter(({ VpcId }) => !cluster || VpcId === cluster.resourcesVpcConfig?.vpcId);
-    const inUse = ours.map(({ NatGatewayAddresses }) => NatGatewayAddresses?.[0]?.AllocationId);
-    return [
-      ...inUse,
-      ...Addresses.filter(({ AssociationId }) => !AssociationId).map(({ AllocationId }) => AllocationId),
-    ];
+  /** An address lies in no VPC. One that is in use is ours only if a NAT gateway of our VPC has it. */
+  async aws_eip(wanted, account) {
+    const Filters = [{ Name: "tag:Name", Values: [wanted.text("tags", "Name")] }];
+    const { Addresses = [] } = await account.aws.client(EC2).describeAddresses({ Filters });
+    const addresses = matching(Addresses, named(wanted));
+    const vpcIds = addresses.length ? await ownVpcIds(account) : [];
+    const gateways = vpcIds.length ? await natGateways(account.aws, { "vpc-id": vpcIds }) : [];
+    const ofGateways = gateways.map(({ NatGatewayAddresses }) => NatGatewayAddresses?.[0]?.AllocationId);
+    const inUse = addresses.filter(({ AllocationId }) => ofGateways.includes(AllocationId));
+    const unused = addresses.filter(({ AssociationId }) => !AssociationId);
+    return candidatesOf([...inUse, ...unused], "AllocationId");
   },
 
   async aws_nat_gateway(wanted, { aws }) {
-    const Filter = where({ "subnet-id": wanted.text("subnet_id"), ...named(wanted), ...WORKING });
-    const { NatGateways = [] } = await aws.client(EC2).describeNatGateways({ Filter });
+    const gateways = await natGateways(aws, { "subnet-id": wanted.text("subnet_id"), ...named(wanted) });
     // The provider sets these only at creation, and would plan an update while they are null.
     const lists = {
       regional_nat_gateway_address: [],
       secondary_allocation_ids: [],
       secondary_private_ip_addresses: [],
     };
-    return NatGateways.map(({ NatGatewayId: id = "" }) => ({ id, ...lists }));
+    return gateways.map(({ NatGatewayId: id = "", Tags }) => ({ id, tags: tagsOf(Tags), attributes: lists }));
   },
 
   async aws_vpc_endpoint(wanted, { aws }) {
-    const { VpcEndpoints = [] } = await aws.client(EC2).describeVpcEndpoints(inVpc(wanted));
-    return VpcEndpoints.filter(({ ServiceName }) => ServiceName === wanted.text("service_name"))
-      .filter(({ State = "" }) => !/^(delet|fail)/i.test(State))
-      .map(({ VpcEndpointId }) => VpcEndpointId);
+    const endpoints = await searchEc2(aws, paginateDescribeVpcEndpoints, (page) => page.VpcEndpoints, inVpc(wanted));
+    const working = endpoints
+      .filter(({ ServiceName }) => ServiceName === wanted.text("service_name"))
+      .filter(({ State = "" }) => !/^(delet|fail)/i.test(State));
+    return candidatesOf(working, "VpcEndpointId");
   },
 };

@@ -1,0 +1,60 @@
+import { EC2, type Filter, paginateDescribeVpcs, type Tag } from "@aws-sdk/client-ec2";
+import { allPages, type Aws, tagsOf } from "../../../clients/aws/aws";
+import { valueAt } from "../../../data/values";
+import { OWNER_TAG } from "../../../eks/tags";
+import type { AccountState } from "./finder";
+
+/** The field of a result that each of EC2's filters compares. */
+const FILTERED_FIELDS = {
+  "vpc-id": "VpcId",
+  "subnet-id": "SubnetId",
+  "group-id": "GroupId",
+  "group-name": "GroupName",
+  "resource-id": "ResourceId",
+  "transit-gateway-id": "TransitGatewayId",
+  "cidr-block": "CidrBlock",
+  cidr: "CidrBlock",
+  state: "State",
+};
+
+/** The values that are allowed, by the name of EC2's filter. */
+export type Criteria = Partial<Record<keyof typeof FILTERED_FIELDS | `tag:${string}`, string | string[]>>;
+
+type Paginator<Page> = (
+  settings: { client: EC2 },
+  request: { Filters: Filter[]; Filter: Filter[] },
+) => AsyncIterable<Page>;
+
+/** The items that meet the criteria. A filter that a server ignores must not make another's resource ours. */
+export function matching<Item extends { Tags?: Tag[] }>(items: Item[], criteria: Criteria): Item[] {
+  const valueOf = (item: Item, filter: string): unknown =>
+    filter.startsWith("tag:")
+      ? tagsOf(item.Tags)[filter.slice("tag:".length)]
+      : valueAt(item, [FILTERED_FIELDS[filter as keyof typeof FILTERED_FIELDS]]);
+  return items.filter((item) =>
+    Object.entries(criteria).every(([filter, allowed]) =>
+      [allowed].flat().some((value) => value === valueOf(item, filter)),
+    ),
+  );
+}
+
+/** Reads every page of a Describe call, and applies the criteria both as filters and to the results. */
+export async function searchEc2<Page, Item extends { Tags?: Tag[] }>(
+  aws: Aws,
+  paginate: Paginator<Page>,
+  itemsOf: (page: Page) => Item[] | undefined,
+  criteria: Criteria,
+): Promise<Item[]> {
+  const filters = Object.entries(criteria).map(([Name, values = []]) => ({ Name, Values: [values].flat() }));
+  // Some calls name the parameter Filter, and the SDK sends only the one that the call has.
+  const pages = paginate({ client: aws.client(EC2) }, { Filters: filters, Filter: filters });
+  return matching(await allPages(pages, itemsOf), criteria);
+}
+
+/** The VPC of the cluster or, while there is no cluster, those that are tagged as made for it. */
+export async function ownVpcIds({ aws, cluster }: AccountState): Promise<string[]> {
+  if (cluster) return [cluster.resourcesVpcConfig?.vpcId ?? []].flat();
+  const criteria = { [`tag:${OWNER_TAG}`]: aws.target.name };
+  const vpcs = await searchEc2(aws, paginateDescribeVpcs, (page) => page.Vpcs, criteria);
+  return vpcs.flatMap(({ VpcId }) => VpcId ?? []);
+}
