@@ -21,6 +21,7 @@ import type { Project } from "../src/project/project";
 import { BaseStack } from "./base";
 import { Access } from "./constructs/access";
 import { Addons } from "./constructs/addons";
+import { AccountGuard } from "./constructs/guards/account";
 import { Admins } from "./constructs/guards/admins";
 import { Adoption } from "./constructs/adoption";
 import { AutoMode } from "./constructs/auto-mode";
@@ -107,6 +108,17 @@ export class ClusterStack extends BaseStack {
     const { protect, allowLoss, retain } = config;
     const losses = this.guardLosses({ protect, allowLoss, retain, deployedOutputs }, Object.keys(adopted?.roles ?? {}));
     losses.addDeployed(format2Profiles(deployedOutputs));
+    const account = new AccountGuard(this, "AccountGuard", {
+      name,
+      accountId: config.accountId,
+      callerAccount: tf`${this.caller}.account_id`,
+      deployedRoleArn: tf`${deployedOutputs}.node_role_arn`,
+      deployedEndpoint: tf`${deployedOutputs}.cluster_endpoint`,
+      clusterStack: {
+        isFirstDeploy: origin.isFirstDeploy,
+        liveEndpoint: cluster instanceof ControlPlane ? cluster.live.get("endpoint") : tf`${cluster.cluster}.endpoint`,
+      },
+    });
     const names = config.access.flatMap(({ permissionSet }) => permissionSet ?? []);
     for (const [set, arn] of new PermissionSets(this, "PermissionSets", { names }).roleArns)
       this.standIns.set(permissionSetStandIn(config.partition, set), arn);
@@ -121,6 +133,8 @@ export class ClusterStack extends BaseStack {
       access,
       callerArn,
       deployedOutputs,
+      wasDeployed: tf`!${origin.isFirstDeploy} && ${cluster.isRunning}`,
+      predatesRecords: account.isUnrecorded,
       hasCreator: creatorAdmin,
       hasOtherAdmins: existingCluster,
     });

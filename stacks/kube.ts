@@ -24,6 +24,7 @@ import { Charts } from "./constructs/charts";
 import { ClusterOutputs } from "./constructs/cluster-outputs";
 import { volumeKeyStatements } from "./constructs/cluster-role";
 import { ControlPlane } from "./constructs/control-plane";
+import { AccountGuard } from "./constructs/guards/account";
 import { type Connection, KubernetesProviders } from "./constructs/kubernetes-providers";
 import { KNOWN_AS } from "./constructs/objects/object";
 import { Objects } from "./constructs/objects/objects";
@@ -78,6 +79,14 @@ export class KubeStack extends BaseStack {
       isAdopted: Boolean(adopted),
       deployCommand: this.deployCommand,
     }));
+    new AccountGuard(this, "AccountGuard", {
+      name,
+      accountId: config.accountId,
+      callerAccount: tf`${this.caller}.account_id`,
+      deployedName: outputs.get("cluster_name"),
+      deployedRoleArn: outputs.get("node_role_arn"),
+      deployedEndpoint: outputs.get("cluster_endpoint"),
+    });
     this.connection = new KubernetesProviders(this, "Providers", {
       clusterName: outputs.get("cluster_name").text,
       endpoint: outputs.get("cluster_endpoint").text,

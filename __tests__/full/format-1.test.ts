@@ -93,7 +93,8 @@ test("it changes no AWS resource, replaces nothing that runs, and plans empty af
   const before = await running();
   expect(
     (await checkout.plan("cluster")).filter(
-      (line) => !/^terraform_data\.(check_\w+|\w+_propagated|upgrade_checked) will be created/.test(line),
+      (line) =>
+        !/^terraform_data\.(account|admins|preconditions|\w+_propagated|upgrade_checked) will be created/.test(line),
     ),
   ).toEqual([]);
   const { changes } = JSON.parse(ok(await checkout.ekstack(["plan", "--json"])).stdout);

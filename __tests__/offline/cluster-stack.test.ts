@@ -42,6 +42,8 @@ test("the addresses, which users' state depends on, stay as they are", () => {
     "aws_subnet.public",
     "aws_vpc.this",
     "terraform_data.access_propagated",
+    "terraform_data.account",
+    "terraform_data.admins",
     "terraform_data.creator",
     "terraform_data.drain",
     "terraform_data.drain_confirmed",
@@ -174,4 +176,12 @@ test("a roll of many nodes, and the deletion of a cluster, get longer than the p
 test("the European Sovereign Cloud is a partition of its own", () => {
   const arns = JSON.stringify(synth({ region: "eusc-de-east-1" }).cluster).match(/arn:aws[\w-]*/g);
   expect([...new Set(arns)]).toEqual(["arn:aws-eusc"]);
+});
+
+test.each(["cluster", "kube"] as const)("stack %s holds the caller to the account that it recorded", (stack) => {
+  const { lifecycle } = synth()[stack].resource.terraform_data.account;
+  expect(lifecycle).toMatchObject({
+    ignore_changes: ["input"],
+    postcondition: [{ condition: "${self.input.id == data.aws_caller_identity.current.account_id}" }],
+  });
 });

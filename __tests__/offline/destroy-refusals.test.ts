@@ -42,3 +42,9 @@ test.each([{ name: "dev" }, { region: "eu-west-1" }])("a config with %j does not
 test("an empty state belongs to no account", async () => {
   await expect(destroying({}, OTHER)).resolves.toBeUndefined();
 });
+
+test("a state that has no ARN belongs to the account that it records", async () => {
+  const instances = [{ attributes: { input: { value: { id: OURS } } } }];
+  const resources = [{ mode: "managed", type: "terraform_data", name: "account", instances }];
+  expect((await StackState.pull({ run: async () => JSON.stringify({ resources }) })).accounts).toEqual([OURS]);
+});

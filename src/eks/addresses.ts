@@ -26,6 +26,7 @@ export const PROPAGATION_PAUSES = ["role_propagated", "access_propagated"] as co
 const RECORDS = [
   ...(["guard", "adoption", "existing_cluster", "creator", "former_creator", "zones", "nat_zone"] as const),
   ...(["node_groups", "drain", "drain_confirmed", "drained", "upgrade_checked"] as const),
+  ...(["account", "admins"] as const),
   ...CLASS_PAUSES,
   ...PROPAGATION_PAUSES,
   ...(["object_edited", "object_found", "losses_recorded", "loss_check", "allowed_loss"] as const),
@@ -69,6 +70,8 @@ export const ADDRESS = {
   guard: recordAddress("guard"),
   /** Made by the first deploy of `cluster`. Its id tells this state from any other. */
   origin: recordAddress("node_groups"),
+  /** Holds the AWS account of the first deploy, as `input.id`. */
+  account: recordAddress("account"),
 } as const;
 
 /** All groups of a type are instances of one resource, which has this name. */

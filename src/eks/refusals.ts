@@ -74,3 +74,7 @@ export function lossesNamedIn(message: string): RefusedLoss[] {
     new RegExp(String.raw`${key}: \[(.*)\]`).exec(message)?.[1]?.split(", ") ?? [];
   return listed("allowLoss").map((name) => ({ name, canBeRetained: listed("retain").includes(name) }));
 }
+
+/** What to do when the credentials are of another account than the state. */
+export const OTHER_ACCOUNT_FIX =
+  "choose the first account's credentials with AWS_PROFILE, or set assumeRole. A cluster in the second account needs its own name, or its own state.";

@@ -19,10 +19,9 @@ const refusal = (message: string, fix: string): Failure => new Failure(`${messag
 
 /** Looked for in the wrong place, all would seem to have gone, and Terraform would empty the state of what still runs. */
 export function refuseElsewhere({ target, caller }: Pick<Aws, "target" | "caller">, states: States): void {
-  const accounts = [...new Set([...states.cluster.accounts, ...states.kube.accounts])];
+  const homes = states.cluster.accounts.length ? states.cluster.accounts : states.kube.accounts;
   const arn = textOf(states.cluster.at(ADDRESS.cluster), "arn");
-  const [, , , region, account, resource] = arn?.split(":") ?? [];
-  const homes = account ? [account] : accounts;
+  const [, , , region, , resource] = arn?.split(":") ?? [];
   if (homes.length > 0 && !homes.includes(caller.account)) {
     throw refusal(
       `This config was deployed to account ${homes.join(", ")}, but you are ${caller.arn}.`,

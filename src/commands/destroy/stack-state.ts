@@ -1,7 +1,7 @@
 import type { Terraform } from "../../clients/terraform/terraform";
 import { valueAt } from "../../data/values";
 import { ADDRESS } from "../../eks/addresses";
-import { parseState } from "../../project/state-file";
+import { accountsOf, parseState } from "../../project/state-file";
 
 interface Deployed {
   /** Without the instance's key: `terraform state rm` then takes every instance. */
@@ -16,15 +16,17 @@ export class StackState {
   private constructor(
     readonly resources: Deployed[],
     readonly hasOutputs: boolean,
+    /** The accounts that it may have been deployed to. */
+    readonly accounts: string[],
   ) {}
 
   static async pull(terraform: Pick<Terraform, "run">): Promise<StackState> {
-    const { made, outputs } = parseState(await terraform.run("state", "pull"));
-    const deployed = made.flatMap(({ module, type, name, instances }) => {
+    const state = parseState(await terraform.run("state", "pull"));
+    const deployed = state.made.flatMap(({ module, type, name, instances }) => {
       const address = [module, type, name].filter(Boolean).join(".");
       return instances.map(({ attributes = {} }) => ({ address, type, name, attributes }));
     });
-    return new StackState(deployed, "cluster_endpoint" in outputs);
+    return new StackState(deployed, "cluster_endpoint" in state.outputs, accountsOf(state));
   }
 
   get isEmpty(): boolean {
@@ -38,11 +40,6 @@ export class StackState {
   /** The `protect` that was last deployed. */
   get isProtected(): boolean {
     return valueAt(this.at(ADDRESS.guard), ["input", "value", "protect"]) === true;
-  }
-
-  /** The accounts that its resources are in, as far as their ARNs say. */
-  get accounts(): string[] {
-    return this.ids.flatMap((id) => /^arn:[^:]*:[^:]*:[^:]*:(\d{12}):/.exec(id)?.[1] ?? []);
   }
 
   /** The id and ARN of everything that Terraform will delete by itself. */

@@ -13,7 +13,9 @@ import { Failure } from "../../diagnostics/failure";
 import type { Dialogue } from "../../diagnostics/step";
 import { ADDRESS, CHART_TYPE, isOurRecord, OBJECT_TYPE } from "../../eks/addresses";
 import { STACKS } from "../../eks/names";
+import { OTHER_ACCOUNT_FIX } from "../../eks/refusals";
 import { OWNER_TAG } from "../../eks/tags";
+import { accountsOf, parseState } from "../../project/state-file";
 import { readAccount } from "../deploy/unrecorded/account";
 import type { AccountState } from "../deploy/unrecorded/finder";
 import { canBeFound } from "../deploy/unrecorded/finders";
@@ -103,7 +105,9 @@ async function mend(
   isClusterWhole: boolean,
 ): Promise<Mended> {
   const { name } = stack;
-  const draft = new Draft(await terraform.run("state", "pull"));
+  const state = await terraform.run("state", "pull");
+  refuseOtherAccount(state, account.aws);
+  const draft = new Draft(state);
   refuseForeignCluster(stack, draft, account);
   const untainted = untaint(draft, account);
   const doubled = deposeDuplicates(stack, draft, account);
@@ -114,8 +118,9 @@ async function mend(
     )
     .catch((error: unknown) => {
       // A cluster whose deploy did not finish may not let anyone in yet.
-      if (name === "kube" && !isClusterWhole && error instanceof PlanRefused) return undefined;
-      throw error;
+      if (name !== "kube" || isClusterWhole || !(error instanceof PlanRefused)) throw error;
+      dialogue.show("Warning: stack kube was not searched, because it cannot be planned until cluster is deployed.");
+      return undefined;
     });
 
   const { found = [], left = [] } = rebuilt ?? {};
@@ -149,6 +154,17 @@ function byType(entries: readonly Entry[]): string[] {
     const ids = listText(same.map(idOf), "and", 3);
     return `${same.length} ${type}${ids.length < 100 ? `: ${ids}` : ""}`;
   });
+}
+
+/** In another account, a namesake's resources would be written into this cluster's state. */
+function refuseOtherAccount(state: string, { target, caller }: Aws): void {
+  const accounts = accountsOf(parseState(state));
+  if (accounts.length === 0 || accounts.includes(caller.account)) return;
+  throw new Failure(
+    `Cluster ${target.name} was deployed to AWS account ${accounts.join(", ")}, but these credentials are of account ${caller.account}. Nothing was changed.`,
+    OTHER_ACCOUNT_FIX,
+    1,
+  );
 }
 
 function refuseForeignCluster({ json }: SynthesizedStack, draft: Draft, { cluster }: AccountState): void {

@@ -12,6 +12,10 @@ export interface AdminsProps {
   callerArn: Expr;
   /** The outputs of the stack's last deploy, or null. */
   deployedOutputs: Expr;
+  /** Whether this state has been deployed to a cluster that still runs. */
+  wasDeployed: Expr;
+  /** Whether the state is from a release that kept no record of the admins. */
+  predatesRecords: Expr;
   hasCreator: boolean;
   /** Someone else's cluster has admins that are not ours. */
   hasOtherAdmins: boolean;
@@ -49,7 +53,21 @@ export class Admins extends Component {
     const ownRights = tf`${was} != "" && !${staysAdmin} ? format(${OWN_RIGHTS}, ${was}) : ""`;
     const isProven = tf`length(${deployed}) == 0 || length(setintersection(${deployed}, ${wanted})) > 0`;
     const noneProven = tf`${was} != "" || ${staysAdmin} || ${isProven} ? "" : format(${NONE_PROVEN}, join(", ", ${deployed}))`;
-    this.refuseFor("admins", tf`${props.hasOtherAdmins ? [ownRights] : [ownRights, noneProven]}`);
+    const unchecked = tf`!${staysAdmin} && ${this.isEditedWithoutOutputs(wanted, props)} ? ${NO_OUTPUTS} : ""`;
+    this.refuseFor("admins", tf`${[ownRights, unchecked, ...(props.hasOtherAdmins ? [] : [noneProven])]}`);
+  }
+
+  /**
+   * A refused destroy erases the outputs, and with them the deployed admins. An expression cannot read the earlier value
+   * of a record, but it can tell that the record is replaced, and so that the admins are not those that were deployed.
+   */
+  private isEditedWithoutOutputs(wanted: Expr, props: AdminsProps): Expr {
+    const record = recordOnce(this, "admins", tf`plantimestamp()`, [tf`join(" ", sort(${wanted}))`]);
+    const isEdited = tf`${record}.input == plantimestamp()`;
+    const isErased = tf`${props.wasDeployed} && !can(${props.deployedOutputs}.cluster_endpoint)`;
+    // On someone else's cluster the deployer is seldom among our admins, and the owner can undo a mistake.
+    const isExempt = props.hasOtherAdmins ? props.predatesRecords : false;
+    return this.local("admins_are_unchecked", tf`${isErased} && ${isEdited} && !${isExempt}`);
   }
 
   /** State of format 1 has no list of admins, but it has its creator, in a record that this edit drops. */
@@ -68,4 +86,10 @@ const OWN_RIGHTS = [
 const NONE_PROVEN = [
   "This deploy would remove every admin (%s) before a new one is known to exist.",
   "Keep one of them, and deploy the new admins first. Then remove it.",
+].join("\n");
+
+const NO_OUTPUTS = [
+  "The cluster stack has no outputs, as after a refused destroy, so this deploy cannot be checked for removing an admin.",
+  "Deploy access and creatorAdmin as they were last deployed, which restores the outputs, and then make the edit.",
+  "Or list whoever runs this deploy under access, with policy: cluster-admin.",
 ].join("\n");

@@ -1,0 +1,87 @@
+import type { Construct } from "constructs";
+import { OTHER_ACCOUNT_FIX } from "../../../src/eks/refusals";
+import { onlyIf, plainData, recordOnce } from "../../hcl/blocks";
+import { type Expr, tf } from "../../hcl/expression";
+import { Component } from "../component";
+
+export interface AccountGuardProps {
+  /** The cluster's name. */
+  name: string;
+  /** The config's `accountId`, which the provider enforces. */
+  accountId?: string;
+  /** The account of the credentials. */
+  callerAccount: Expr;
+  /** The `node_role_arn` output of the last deploy of `cluster`. It may be missing or empty. */
+  deployedRoleArn: Expr;
+  /** The `cluster_endpoint` output of that deploy. It may be missing. */
+  deployedEndpoint: Expr;
+  /**
+   * For stack `cluster`, which reads its outputs in any account. `liveEndpoint` is empty if the caller's account has no
+   * such cluster. Stack `kube` reads the outputs only where the cluster exists, so its record must not wait for them.
+   */
+  clusterStack?: { isFirstDeploy: Expr; liveEndpoint: Expr };
+  /** For stack `kube`: the `cluster_name` output. */
+  deployedName?: Expr;
+}
+
+/**
+ * Refuses the credentials of another account than that of the first deploy. There Terraform would find none of its
+ * resources, drop them from the state and create them again.
+ */
+export class AccountGuard extends Component {
+  /** Whether this plan creates the record: on a first deploy, or on state from before the record existed. */
+  readonly isUnrecorded: Expr;
+
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: AccountGuardProps,
+  ) {
+    super(scope, id);
+    const { name, callerAccount, clusterStack } = props;
+    const roleAccount = tf`try(split(":", ${props.deployedRoleArn})[4], "")`;
+    const firstAccount = clusterStack ? tf`coalesce(${roleAccount}, ${callerAccount})` : callerAccount;
+    const record = recordOnce(this, "account", tf`${{ id: firstAccount, since: tf`plantimestamp()` }}`);
+    const messageFor = (account: Expr): Expr => tf`format(${OTHER_ACCOUNT}, ${name}, ${account}, ${callerAccount})`;
+
+    // The condition is on the record itself, so that it is reported even when a read in the wrong account fails.
+    const condition = tf`self.input.id == ${callerAccount}`;
+    record.addOverride("lifecycle.postcondition", [{ condition, error_message: messageFor(tf`self.input.id`) }]);
+    // A destroy and a refresh only warn of a failed condition, and then write the state. An invalid value stops both.
+    const recorded = tf`${record}.input.id`;
+    this.local("account_is_right", tf`${recorded} == ${callerAccount} ? true : tobool(${messageFor(recorded)})`);
+
+    this.isUnrecorded = this.local("account_is_unrecorded", tf`${record}.input.since == plantimestamp()`);
+    const otherAccount = tf`contains(["", ${callerAccount}], ${roleAccount}) ? "" : ${messageFor(roleAccount)}`;
+    const reasons = [
+      otherAccount,
+      ...(props.accountId ? [] : [tf`${roleAccount} == "" ? ${this.otherCluster()} : ""`]),
+    ];
+    this.refuseFor("account", tf`[for reason in ${reasons} : reason if ${this.isUnrecorded}]`);
+  }
+
+  /** Without Auto Mode no output names the account, so the cluster that was deployed has to run in the caller's. */
+  private otherCluster(): Expr {
+    const { name, callerAccount, deployedEndpoint, clusterStack } = this.props;
+    const live = clusterStack?.liveEndpoint ?? this.readEndpoint();
+    const isSame = tf`${live} != "" && try(${deployedEndpoint}, ${live}) == ${live}`;
+    const isAllowed = clusterStack ? tf`${clusterStack.isFirstDeploy} || ${isSame}` : isSame;
+    return tf`(${isAllowed} ? "" : format(${OTHER_CLUSTER}, ${name}, ${callerAccount}, ${callerAccount}))`;
+  }
+
+  private readEndpoint(): Expr {
+    const cluster = plainData(this, "aws_eks_cluster", "in_account", { name: this.props.deployedName });
+    return tf`try(${onlyIf(this.isUnrecorded, cluster)}[0].endpoint, "")`;
+  }
+}
+
+const OTHER_ACCOUNT = [
+  "Cluster %s was deployed to AWS account %s, but these credentials are of account %s.",
+  `Fix: ${OTHER_ACCOUNT_FIX}`,
+].join("\n");
+
+const OTHER_CLUSTER = [
+  "The cluster %s that this state holds does not run in AWS account %s, and the state does not say which account it is in.",
+  "Fix: choose that account's credentials with AWS_PROFILE, or set assumeRole. If this is the right account, add to the config:",
+  '  accountId: "%s"',
+].join("\n");
