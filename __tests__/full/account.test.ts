@@ -34,6 +34,17 @@ beforeAll(async () => {
     AWS_SECRET_ACCESS_KEY: Credentials.SecretAccessKey,
     AWS_SESSION_TOKEN: Credentials.SessionToken,
   };
+  // The provider waits two minutes for the caller's role to appear.
+  checkout.env = otherAccount;
+  await checkout.aws(
+    "iam",
+    "create-role",
+    "--role-name",
+    "other",
+    "--assume-role-policy-document",
+    '{"Statement": []}',
+  );
+  checkout.env = {};
 });
 afterEach(() => {
   checkout.env = {};

@@ -37,7 +37,8 @@ const server = createServer(async (request, response) => {
 const environment = { ...process.env };
 beforeAll(async () => {
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
-  for (const name of Object.keys(process.env)) if (/^AWS_|^https?_proxy$/i.test(name)) delete process.env[name];
+  const inherited = Object.keys(process.env).filter((name) => /^AWS_(?!SDK_JS)|^https?_proxy$/i.test(name));
+  for (const name of inherited) Reflect.deleteProperty(process.env, name);
   process.env.AWS_ENDPOINT_URL = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   process.env.AWS_ACCESS_KEY_ID = "MINE";
   process.env.AWS_SECRET_ACCESS_KEY = "secret";
