@@ -45,6 +45,7 @@ import { Ownership } from "./constructs/guards/ownership";
 import { PermissionSets } from "./constructs/permission-sets";
 import { RemadeLogGroup } from "./constructs/remade-log-group";
 import { Role } from "./constructs/role";
+import { RunningNodes } from "./constructs/guards/running-nodes";
 import { UpgradeGuard } from "./constructs/guards/upgrade-guard";
 import {
   addonRole,
@@ -175,6 +176,10 @@ export class ClusterStack extends BaseStack {
       profiles: profilesOf(config),
       guard: losses,
     });
+    if (protect) {
+      const groups = Object.keys(config.nodeGroups);
+      new RunningNodes(this, "RunningNodes", { cluster, groups, addons: addons.map(({ name }) => name), allowLoss });
+    }
     if (hybridNodes) new HybridNodes(this, "HybridNodes", { ...hybridNodes, cluster });
     const { resources } = new Capabilities(this, "Capabilities", { cluster, capabilities });
     const dependsOn = [...resources, this.nodeGroups.managed ?? [], this.fargateProfiles.resource ?? []].flat();

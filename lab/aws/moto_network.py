@@ -4,12 +4,17 @@ from ipaddress import ip_network
 
 from moto.ec2.exceptions import DependencyViolationError, EC2ClientError
 from moto.ec2.models import EC2Backend
+from moto.ec2.models.elastic_network_interfaces import NetworkInterface
 from moto.ec2.models.security_groups import SecurityGroupRule
 from moto.ec2.models.subnets import Subnet
 from moto.ec2.responses.subnets import Subnets
 from moto.ec2.utils import generic_filter
 from moto.elbv2.models import ELBv2Backend
 from moto_patch import wrap
+
+
+def interfaces(ec2):
+    return [each for each in list(ec2.enis.values()) if not each.instance or each.instance.state != "terminated"]
 
 
 def mend_ipv6_subnets():
@@ -119,11 +124,29 @@ def filter_nat_gateways_by_tag():
         return generic_filter(by_tag, stock(ec2, filters, nat_gateway_ids))
 
 
+def count_addresses_in_use():
+    """moto keeps the addresses of a terminated instance, and has no types of network interface."""
+
+    def available_ip_address_count(subnet):
+        inside = [each for each in interfaces(subnet.ec2_backend) if each.subnet.id == subnet.id]
+        return subnet._available_ip_addresses - sum(len(each.private_ip_addresses or []) for each in inside)
+
+    Subnet.available_ip_address_count = property(available_ip_address_count)
+
+    @wrap(NetworkInterface)
+    def get_filter_value(stock, interface, name, *args):
+        if name != "interface-type":
+            return stock(interface, name, *args)
+        ec2 = interface.ec2_backend
+        if any(gateway._eni is interface for gateway in list(ec2.nat_gateways.values())):
+            return "nat_gateway"
+        if any(interface.id in (each.network_interface_ids or []) for each in list(ec2.vpc_end_points.values())):
+            return "vpc_endpoint"
+        return "interface"
+
+
 def refuse_deleting_what_is_in_use():
     """EC2's DependencyViolation, which is what makes a destroy hang on a VPC."""
-
-    def interfaces(ec2):
-        return [each for each in list(ec2.enis.values()) if not each.instance or each.instance.state != "terminated"]
 
     @wrap(EC2Backend)
     def delete_subnet(stock, ec2, subnet_id):
@@ -159,4 +182,5 @@ def mend_network():
     mend_rule_descriptions()
     mend_interface_lifetimes()
     filter_nat_gateways_by_tag()
+    count_addresses_in_use()
     refuse_deleting_what_is_in_use()

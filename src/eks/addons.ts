@@ -47,6 +47,20 @@ export const ADDONS: Readonly<Record<string, AddonFacts>> = {
   "cert-manager": {},
 };
 
+/** The add-ons without which a group's nodes have no network. */
+export const NETWORK_ADDONS = ["vpc-cni", "kube-proxy"];
+
+/** The add-ons that serve the pods of every node outside Auto Mode. */
+export const NODE_ADDONS = [...NETWORK_ADDONS, "coredns", "eks-pod-identity-agent"];
+
+/** The CSI driver that each add-on installs. */
+export const CSI_DRIVERS: Readonly<Partial<Record<string, string>>> = {
+  "aws-ebs-csi-driver": "ebs.csi.aws.com",
+  "aws-efs-csi-driver": "efs.csi.aws.com",
+  "aws-fsx-csi-driver": "fsx.csi.aws.com",
+  "aws-mountpoint-s3-csi-driver": "s3.csi.aws.com",
+};
+
 /** The keys of the config that bring nodes other than Auto Mode's. */
 export interface OtherNodes {
   nodeGroups?: unknown;

@@ -64,6 +64,7 @@ export const ADDRESS = {
   cluster: "aws_eks_cluster.this",
   existingCluster: "data.aws_eks_cluster.existing",
   vpc: "aws_vpc.this",
+  privateSubnets: "aws_subnet.private",
   logGroup: "aws_cloudwatch_log_group.cluster",
   secretsKey: "aws_kms_key.secrets",
   /** Made last, so a stack that has it was deployed whole. */
@@ -116,6 +117,17 @@ export const WILL_DRAIN = "will_drain";
 
 /** The same for the check of an upgrade: whoever applies the plan has made it. */
 export const UPGRADE_CHECKED = "upgrade_checked";
+
+/** A variable of stack `cluster`, for a plan that is not applied: the guard of running nodes lets it pass. */
+export const SKIP_NODE_GUARD = "skip_node_guard";
+
+/** The name of the data source that reads the subnets of the zones that a plan removes. */
+export const REMOVED_SUBNETS = "removed";
+
+/** A zone as `allowLoss` names it. */
+export function zoneLossName(zone: string): string {
+  return `zone/${zone}`;
+}
 
 /** What each of our stacks says of itself, under `ekstack` in its metadata. */
 export interface StackMetadata {

@@ -78,3 +78,5 @@ export function lossesNamedIn(message: string): RefusedLoss[] {
 /** What to do when the credentials are of another account than the state. */
 export const OTHER_ACCOUNT_FIX =
   "choose the first account's credentials with AWS_PROFILE, or set assumeRole. A cluster in the second account needs its own name, or its own state.";
+
+export const CUTS_OFF_NODES = "This deploy would cut off running nodes, and protect is on.";

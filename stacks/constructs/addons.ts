@@ -2,6 +2,7 @@ import { DataAwsEksAddonVersion } from "@cdktf/provider-aws/lib/data-aws-eks-add
 import { EksAddon } from "@cdktf/provider-aws/lib/eks-addon";
 import type { Construct } from "constructs";
 import { type AddonOptions, resolveAddon, type ResolvedAddon } from "../../src/eks/addon-options";
+import { NETWORK_ADDONS } from "../../src/eks/addons";
 import { addonRoleName, type ClusterId } from "../../src/eks/names";
 import { partitionOf } from "../../src/eks/regions";
 import { onlyIf, recordOnce, terraformName } from "../hcl/blocks";
@@ -62,6 +63,9 @@ export class Addons extends Component {
       const isMissing = this.running?.isMissing(addon);
       const roleArn = isRemote ? cluster.roleArn(addonRoleName(cluster, name)) : tf`${roles[index]?.resource}.arn`;
       const eniConfigs = name === "vpc-cni" && !isRemote ? eniConfigsOf(cluster) : undefined;
+      // The guard of running nodes knows an installed add-on by this record, which a default version has anyway.
+      if (version && NETWORK_ADDONS.includes(name))
+        recordOnce(this, `addon_version_${terraformName(name)}`, tf`${version}`, ["pinned"]);
       const resource = new EksAddon(this, `addon.${terraformName(name)}`, {
         clusterName: attributes.name.text,
         addonName: name,

@@ -69,8 +69,9 @@ export class MadeNetwork extends Component implements Network {
   readonly pods?: PodSubnets;
   /** By zone, and under `public`. */
   readonly routeTableIdsByName: Expr;
+  /** A list of zone names. */
+  readonly zones: Expr;
 
-  private readonly zones: Expr;
   private readonly isIpv6: boolean;
   private readonly name: string;
   private readonly settings: Required<Pick<MadeNetworkProps, "cidr" | "zones" | "nat" | "mapPublicIpOnLaunch">> &

@@ -6,8 +6,10 @@ import { text } from "../hcl/text";
 import { Component } from "./component";
 import type { PodNetwork } from "./network";
 
+export const ZONE_LETTERS = "abcdefg";
+
 /** A zone's letter picks its range, so that adding or reordering zones renumbers nothing. */
-export const ZONE_SLOT = tf`index(split("", "abcdefg"), substr(each.key, -1, 1))`;
+export const ZONE_SLOT = tf`index(split("", ${ZONE_LETTERS}), substr(each.key, -1, 1))`;
 
 export interface PodSubnetsProps {
   clusterName: string;

@@ -197,6 +197,8 @@ export const DATA_ACTIONS: Record<string, string[] | undefined> = {
   aws_vpc: ec2(VPC),
   aws_vpcs: ec2("DescribeVpcs"),
   aws_subnet: ec2("DescribeSubnets"),
+  aws_subnets: ec2("DescribeSubnets"),
+  aws_network_interfaces: ec2("DescribeNetworkInterfaces"),
   aws_route_table: ec2("DescribeRouteTables"),
   aws_route_tables: ec2("DescribeRouteTables"),
   aws_vpc_endpoint_service: ec2("DescribeVpcEndpointServices"),

@@ -1,5 +1,6 @@
 import { objectsIn, type StackJson } from "../../clients/terraform/app";
 import { isRecord, valueAt } from "../../data/values";
+import { REMOVED_SUBNETS } from "../../eks/addresses";
 import type { StackName } from "../../eks/names";
 import { evaluateText, inOrder, type Scope, withNames } from "./expression";
 import { STAND_INS } from "./stand-ins";
@@ -83,7 +84,7 @@ class Module {
         (type, body) =>
           type.startsWith("aws_") || /^(NodeClass|ServiceAccount)$/.test(String(valueAt(body, ["manifest", "kind"]))),
       ),
-      ...blocks("data", (type) => LOOKED_UP.includes(type)),
+      ...blocks("data", (type) => LOOKED_UP.includes(type)).filter(([, , name]) => name !== REMOVED_SUBNETS),
     ];
     const found = await inOrder(wanted, (path) => this.block(path));
     const instances = found.flatMap((each) => (isRecord(each) ? Object.values(each) : [each].flat())) as Instance[];

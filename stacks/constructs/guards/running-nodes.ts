@@ -1,0 +1,114 @@
+import type { Construct } from "constructs";
+import { NETWORK_ADDONS } from "../../../src/eks/addons";
+import { type RecordName, REMOVED_SUBNETS, SKIP_NODE_GUARD, zoneLossName } from "../../../src/eks/addresses";
+import { CUTS_OFF_NODES } from "../../../src/eks/refusals";
+import { forEach, NamedBlock, plainData, terraformData, terraformName } from "../../hcl/blocks";
+import { EACH_KEY, type Expr, tf } from "../../hcl/expression";
+import type { Cluster } from "../cluster";
+import { Component, referenceTo } from "../component";
+import { ControlPlane } from "../control-plane";
+import { MadeNetwork } from "../made-network";
+import { ZONE_LETTERS } from "../pod-subnets";
+
+export interface RunningNodesProps {
+  cluster: Cluster;
+  /** The names of the node groups in the config. */
+  groups: readonly string[];
+  /** The names of the add-ons in the config, those that it implies too. */
+  addons: readonly string[];
+  allowLoss: readonly string[];
+}
+
+/** The interfaces that Terraform deletes together with their subnet. */
+const MANAGED_INTERFACE_TYPES = ["nat_gateway", "vpc_endpoint", "transit_gateway", "efs"];
+/** AWS keeps these addresses of every subnet for itself. */
+const RESERVED_ADDRESSES = 5;
+
+/** Refuses a plan that would take their zone or their network from running nodes. */
+export class RunningNodes extends Component {
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: RunningNodesProps,
+  ) {
+    super(scope, id);
+    const reasons = [...this.zoneRefusals(), ...this.addonRefusals()];
+    if (reasons.length === 0) return;
+    const description = "Plan past the guard of running nodes, so that ekstack can name the workloads on them";
+    const isSkipped = new NamedBlock(this, "variable", SKIP_NODE_GUARD, { type: "bool", default: false, description });
+    this.refuseFor("running_nodes", tf`[for reason in flatten(${reasons}) : reason if !${referenceTo(isSkipped)}]`);
+  }
+
+  /**
+   * EC2 may hide the instances and interfaces of Auto Mode from the provider, but a subnet's count of free addresses
+   * includes them. While no zone is removed, this makes one call.
+   */
+  private zoneRefusals(): Expr[] {
+    const { cluster, allowLoss } = this.props;
+    const { network, name, region } = cluster;
+    if (!(cluster instanceof ControlPlane && network instanceof MadeNetwork)) return [];
+    const guarded = [...ZONE_LETTERS]
+      .map((letter) => region + letter)
+      .filter((zone) => !allowLoss.includes(zoneLossName(zone)));
+    // The control plane's own zones can never be removed, which it says itself.
+    const removed = this.local(
+      "removed_zones",
+      tf`setsubtract(${guarded}, setunion(${network.zones}, ${cluster.live.zones}))`,
+    );
+    const filter = [
+      // A filter needs a value.
+      { name: "vpc-id", values: [cluster.live.get("vpc_config[0].vpc_id", "-")] },
+      { name: "availability-zone", values: tf`concat(["-"], sort(${removed}))` },
+      { name: "tag:Name", values: ["private", "public", "pods"].map((tier) => `${name}-${tier}-*`) },
+    ];
+    const ids = tf`toset(${plainData(this, "aws_subnets", "removed", { filter })}.ids)`;
+    const subnets = forEach(ids, plainData(this, "aws_subnet", REMOVED_SUBNETS, { id: EACH_KEY }));
+    const interfaceFilter = [
+      { name: "subnet-id", values: [EACH_KEY] },
+      { name: "interface-type", values: MANAGED_INTERFACE_TYPES },
+    ];
+    const managed = forEach(ids, plainData(this, "aws_network_interfaces", "managed", { filter: interfaceFilter }));
+    const size = tf`pow(2, 32 - tonumber(split("/", subnet.cidr_block)[1])) - ${RESERVED_ADDRESSES}`;
+    const occupied = this.local(
+      "occupied_subnets",
+      tf`{for id, subnet in ${subnets} : subnet.availability_zone => id...
+        if ${size} - subnet.available_ip_address_count > length(${managed}[id].ids)}`,
+    );
+    const message = [
+      `${CUTS_OFF_NODES} It removes zone %[1]s, where nodes or load balancers still have addresses in %[2]s.`,
+      "Restore network.zones, or move the pools, groups and load balancers out of the zone first. To remove it all the same, add to the config:",
+      `  allowLoss: [${zoneLossName("%[1]s")}]`,
+    ].join("\n");
+    return [tf`[for zone, ids in ${occupied} : format(${message}, zone, join(", ", ids))]`];
+  }
+
+  private addonRefusals(): Expr[] {
+    const { groups, addons, allowLoss } = this.props;
+    if (groups.length === 0) return [];
+    return NETWORK_ADDONS.filter((addon) => !addons.includes(addon)).flatMap((addon) => {
+      const address = `aws_eks_addon.${terraformName(addon)}`;
+      if (allowLoss.includes(address)) return [];
+      const message = [
+        `${CUTS_OFF_NODES} It removes add-on ${addon}, which the nodes of ${groups.join(", ")} need.`,
+        `Restore addons.${addon}. If something else has taken its place, add to the config:`,
+        `  allowLoss: [${address}]`,
+      ].join("\n");
+      return tf`${this.isInstalled(addon)} ? ${message} : ""`;
+    });
+  }
+
+  /**
+   * The provider cannot list add-ons, and fails on reading one that is missing. But an add-on that the stack installed
+   * has a record, and declaring that record again reads it. A new one says that there was none.
+   */
+  private isInstalled(addon: string): Expr {
+    const kind = this.props.cluster instanceof ControlPlane ? "addon_version" : "addon_missing";
+    const name: RecordName = `${kind}_${terraformName(addon)}`;
+    // The trigger has the record replaced when the add-on is turned on.
+    const attributes = { input: false, triggers_replace: "off" };
+    const record = terraformData(this, name, attributes, {
+      lifecycle: { ignoreChanges: ["input", "triggers_replace"] },
+    });
+    return tf`tostring(${record}.input) != "false"`;
+  }
+}
