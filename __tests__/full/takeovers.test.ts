@@ -91,7 +91,7 @@ test("--allow-loss permits a loss for one run, and a line of allowLoss that is s
   const { all } = ok(
     await checkout.ekstack(["deploy", "--yes", "--allow-loss", "PersistentVolumeClaim/shop/data-db-1"]),
   );
-  expect(all).toMatch(/destroys +StatefulSet "shop\/db"[^]*this deletes PersistentVolumeClaim\/shop\/data-db-1/);
+  expect(all).toMatch(/destroys.* StatefulSet "shop\/db"[^]*this deletes PersistentVolumeClaim\/shop\/data-db-1/);
   expect(all).toContain("allowLoss lists Namespace/old, which this plan does not delete");
   await until("the claim to go", async () => (await checkout.kubectl(["get", "pvc/data-db-1", "-n", "shop"])).failed);
 });

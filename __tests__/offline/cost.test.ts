@@ -232,7 +232,7 @@ test("a plan shows the change, in a pull request too", async () => {
     resource("aws_nat_gateway", "this", {}, null),
   ];
   const change = await costChangeOf(resources as never, configOf({}), TODAY);
-  const plan = { changes: [], warnings: [], stranded: [], cost: change };
+  const plan = { changes: [], warnings: [], stranded: [], inUse: [], cost: change };
   expect(planText(plan)).toMatch(
     /^Monthly cost: \+\$111\.31\.\n {2}\+\$140\.16 Node group web: 3 m5.large.*\n {2}-\$32\.85 NAT gateways/,
   );

@@ -19,7 +19,7 @@ test("addresses come from what an object is", () => {
   const names = ["configmap_default_a-b", "configmap_default_a-b__e90d2802", "namespace_shop", "nodeclass_general"];
   names.push("nodepool_general", "service_shop_web", "widget_example-com_w__f592606d");
   expect(addresses(kube).filter((address) => address.startsWith("kubectl_"))).toEqual(
-    [...names, "widget_example-com_w__f592606d__deletion"].map((name) => `kubectl_manifest.${name}`),
+    [...names, "widget_w__deletion"].map((name) => `kubectl_manifest.${name}`),
   );
   const removed = kube.removed.map(({ from }: { from: string }) => from);
   expect(removed.sort()).toEqual(names.map((name) => `kubernetes_manifest.${name}`));

@@ -141,7 +141,7 @@ describe("what a plan asks of the live cluster", () => {
       mode: "managed",
       change: { actions: ["update"], before, after },
     };
-    const given = [{ cluster, kube: { json: {} } }, [{ resources: [resource], changes: [], warnings: [] }]];
+    const given = [{ cluster, kube: { json: {} } }, [{ resources: [resource], changes: [], losses: [], warnings: [] }]];
     const script = `require(process.argv[1]).outcomeOf(...JSON.parse(process.argv[2])).then((plan) => {
       const hasSdk = Object.keys(require.cache).some((file) => file.includes("@aws-sdk"));
       console.log(JSON.stringify({ ...plan, hasSdk }));

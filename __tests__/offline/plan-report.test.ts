@@ -8,7 +8,7 @@ const change = (name: string, more: Partial<LabelledChange> = {}): LabelledChang
   fields: [{ path: ["data", name], before: "a", after: "b", risks: more.risks ?? [] }],
   ...more,
 });
-const plan = (...changes: LabelledChange[]) => ({ changes, warnings: [], stranded: [] });
+const plan = (...changes: LabelledChange[]) => ({ changes, warnings: [], stranded: [], inUse: [] });
 const MIXED = plan(change("mild"), change("gone", { effect: "destroys" }), change("open", { risks: ["exposure"] }));
 
 test("risky changes come first, and are never called harmless", () => {

@@ -46,7 +46,7 @@ describe("Terraform Cloud", () => {
     expect(JSON.stringify([cluster, kube])).not.toContain("<dir>");
   });
 
-  test("tfe_outputs takes the place of every read of state", () => {
+  test("tfe_outputs takes the place of every read of the other stack's state", () => {
     const { kube } = synth(cloud({ outputs: "tfe_outputs", hostname: "tfe.example.com" }), [nodeClass()]);
     expect(kube.terraform.required_providers.tfe.source).toBe("hashicorp/tfe");
     expect(kube.provider.tfe).toEqual([{ hostname: "tfe.example.com" }]);
@@ -55,7 +55,7 @@ describe("Terraform Cloud", () => {
       workspace: "demo-ap-northeast-1-cluster",
     });
     expect(kube.provider.kubernetes[0].host).toBe("${data.tfe_outputs.cluster.nonsensitive_values.cluster_endpoint}");
-    expect(JSON.stringify(kube)).not.toContain("terraform_remote_state");
+    expect(JSON.stringify(kube)).not.toContain("terraform_remote_state.cluster");
     expect(synth(cloud({ outputs: "tfe_outputs" })).kube.provider.tfe).toEqual([{}]);
   });
 

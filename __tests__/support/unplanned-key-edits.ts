@@ -77,6 +77,8 @@ export const INERT: Record<string, [object, object]> = {
   extends: [{}, { extends: "base.yaml" }],
   "charts.*.after": [{ charts: { a: CHART, b: CHART } }, { charts: { a: CHART, b: { ...CHART, after: ["a"] } } }],
   accountId: [{}, { accountId: "123456789012" }],
+  // It only has Terraform forget what it names.
+  retain: [{}, { retain: ["aws_efs_file_system.uploads"] }],
   formerClusters: [{}, { formerClusters: ["eu-west-1/old"] }],
   // It only chooses the size at which a new group starts.
   "nodeGroups.*.renamedFrom": [{ nodeGroups: { web: {} } }, { nodeGroups: { web: { renamedFrom: "old" } } }],

@@ -14,7 +14,7 @@ import { shownPath } from "../../yaml/text-file";
 import { deletedGroups } from "../plan/group-effects";
 import { NEW } from "../plan/label";
 import { refusedLosses } from "../plan/losses";
-import { isStopped, type Plan } from "../plan/outcome";
+import { isStopped, type Plan, refusedDeletions } from "../plan/outcome";
 import { isFirstDeploy, outcomeOf, type Plans, planStacks } from "../plan/plan";
 import { planText } from "../plan/report";
 import { drainerOf, planStack, type StackPlan } from "../plan/stack-plan";
@@ -89,8 +89,8 @@ async function deployCluster(synthesized: Stacks, dialogue: Dialogue): Promise<D
 
 function refuseIfStopped(plan: Plan): void {
   if (!isStopped(plan)) return;
-  const losses = (plan.losses ?? []).map((loss) => ({ ...loss, canBeRetained: !loss.detail }));
-  if (losses.length) throw new Failure(`Nothing was changed.\n\n${lossRefusal(losses)}`, undefined, 1);
+  const refused = refusedDeletions(plan);
+  if (refused.length) throw new Failure(`Nothing was changed.\n\n${lossRefusal(refused)}`, undefined, 1);
   const waivers = plan.stranded.map(
     (each) => `\n  - {rule: workload-stranded, object: ${lossNameOf(each)}, reason: …}`,
   );

@@ -59,7 +59,7 @@ async function deployEdit(run: Run, deployment: Deployment): Promise<"done" | "e
       }
       if (due.length === 0) continue;
       const changes = due.flatMap(withResources);
-      run.show(planText({ changes, warnings: [], stranded: [], hasChanges: true }, { isBrief: true }));
+      run.show(planText({ changes, warnings: [], stranded: [], inUse: [], hasChanges: true }, { isBrief: true }));
       refuseSurprises(changes, deployment);
       await run.confirm(`Deploy ${due.map(({ terraform }) => terraform.stack.name).join(" and ")}?`);
       hasBegun = true;

@@ -1,4 +1,6 @@
 import { pathText } from "../../data/values";
+import { listText } from "../../diagnostics/english";
+import type { RefusedLoss } from "../../eks/refusals";
 import { totalOf } from "../cost/items";
 import type { CostChange } from "./cost-change";
 import { isDestructive, type LabelledChange, type Risk } from "./label";
@@ -11,6 +13,12 @@ export interface Stranded {
   name: string;
   reasons: string[];
   fix: string;
+}
+
+/** Something that the plan removes although running workloads need it. All are named as under `allowLoss`. */
+export interface InUse {
+  name: string;
+  users: string[];
 }
 
 export interface Upgrade {
@@ -30,6 +38,8 @@ export interface Plan {
   stranded: Stranded[];
   /** What it would lose, and was not told to. */
   losses?: Loss[];
+  /** Without what `protect: false` or `allowLoss` permits. */
+  inUse: InUse[];
   /** Present when the plan raises the Kubernetes version. */
   upgrade?: Upgrade;
   /** Present when the plan changes the monthly cost. */
@@ -53,13 +63,23 @@ export function joinedPlans(plans: readonly Plan[]): Plan {
     warnings: [...plans.flatMap(({ warnings }) => warnings), ...obstacles],
     losses: plans.flatMap(({ losses = [] }) => losses),
     stranded: plans.flatMap(({ stranded }) => stranded),
+    inUse: plans.flatMap(({ inUse }) => inUse),
     hasChanges: plans.some(({ hasChanges }) => hasChanges),
   };
 }
 
 /** Whether `ekstack deploy` refuses the plan. */
-export function isStopped({ stranded, losses = [], upgrade }: Plan): boolean {
-  return losses.length > 0 || stranded.length > 0 || Boolean(upgrade?.isStopped);
+export function isStopped(plan: Plan): boolean {
+  return plan.stranded.length > 0 || refusedDeletions(plan).length > 0 || Boolean(plan.upgrade?.isStopped);
+}
+
+/** What the plan deletes without permission: because it may hold data, or because running workloads need it. */
+export function refusedDeletions({ losses = [], inUse }: Plan): RefusedLoss[] {
+  return [
+    // What goes with something else, or by an edit, cannot be kept by leaving it alone.
+    ...losses.map(({ name, detail }) => ({ name, detail, canBeRetained: !detail })),
+    ...inUse.map(({ name, users }) => ({ name, detail: `in use by ${listText(users, "and", 3)}`, canBeRetained: true })),
+  ];
 }
 
 /** Whether `ekstack plan` exits with 1. */
@@ -71,7 +91,7 @@ export function isFailed(plan: Plan, failOn: readonly Risk[]): boolean {
 }
 
 /** What `--json` prints. */
-export function planData({ upgrade, changes, warnings, stranded, cost }: Plan): object {
+export function planData({ upgrade, changes, warnings, stranded, inUse, losses = [], cost }: Plan): object {
   return {
     upgrade,
     changes: changes.map((change) => ({
@@ -80,6 +100,8 @@ export function planData({ upgrade, changes, warnings, stranded, cost }: Plan): 
     })),
     warnings,
     stranded,
+    inUse,
+    losses,
     cost,
   };
 }

@@ -5,14 +5,15 @@ import { retaining } from "../../clients/terraform/synthesize";
 import { targetOf } from "../../clients/terraform/target";
 import { valueAt } from "../../data/values";
 import { findingText, hasErrors } from "../../diagnostics/finding";
-import { ADDRESS, SECRET_VERSIONS, UPGRADE_CHECKED, WILL_DRAIN } from "../../eks/addresses";
-import { DEPLOY_CLUSTER_FIRST } from "../../eks/refusals";
+import { ADDRESS, SECRET_VERSIONS, SKIP_NODE_GUARD, UPGRADE_CHECKED, WILL_DRAIN } from "../../eks/addresses";
+import { CUTS_OFF_NODES, DEPLOY_CLUSTER_FIRST } from "../../eks/refusals";
 import { Refusal, todayOf } from "../../project/project";
 import { labelledChanges } from "./changes";
 import { costChangeOf } from "./cost-change";
 import type { LabelledChange } from "./label";
 import { objectsThatMove } from "./leaving-objects";
 import { bearsOnPods } from "./live/bearing";
+import { removalsIn } from "./live/in-use/removals";
 import { refusedLosses } from "./losses";
 import { creationsOf, newOutputs, withOutputs } from "./new-outputs";
 import type { Plan } from "./outcome";
@@ -46,7 +47,7 @@ export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promi
     }),
     planStack(stacks.kube, { ...options, flags: [] }),
   ]);
-  if (first.status === "rejected") throw first.reason;
+  if (first.status === "rejected") return withUsersNamed(first.reason, stacks, given);
   const moving = await objectsThatMove(second, stacks, options.target);
   if (moving.length) return planStacks(await retaining(stacks, moving), given);
   const cluster = { ...first.value, warnings: [...first.value.warnings, ...notes] };
@@ -99,6 +100,16 @@ export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promi
   return { stacks, plan: await outcomeOf(stacks, [cluster, kube]), cluster };
 }
 
+/** The stack cannot name the workloads that it protects, so a plan past its guard does. That plan is always stopped. */
+async function withUsersNamed(refusal: unknown, stacks: Stacks, { flags = [] }: PlanOptions): Promise<Plans> {
+  const skip = `-var=${SKIP_NODE_GUARD}=true`;
+  if (!(refusal instanceof PlanRefused) || !refusal.says(CUTS_OFF_NODES) || flags.includes(skip)) throw refusal;
+  const plans = await planStacks(stacks, { flags: [...flags, skip], isSpeculative: true }).catch(() => undefined);
+  const names = plans?.plan.inUse.map(({ name }) => name) ?? [];
+  if (!plans || !names.some((name) => refusal.says(name))) throw refusal;
+  return plans;
+}
+
 /** Refuses charts that cannot be deployed, and resolves to the warnings. */
 async function judgeCharts({ sources: { config, charts, manifests } }: Stacks["kube"]): Promise<string[]> {
   if (charts.length === 0) return [];
@@ -119,15 +130,18 @@ export async function outcomeOf(stacks: Stacks, parts: readonly StackChanges[]):
   const losses = parts.flatMap((part) => part.losses);
   const isOfBothStacks = parts.length > 1;
   const spent = isOfBothStacks ? spentPermissions(sources, { resources, changes: all, losses }) : [];
-  const plan: Plan = {
+  let plan: Plan = {
     changes: all.filter((change, index) => !isRepeated(change, index)),
     warnings: [...parts.flatMap(({ warnings }) => warnings), ...spent],
     losses: refusedLosses(losses, sources.config),
     stranded: [],
+    inUse: [],
     hasChanges: resources.some(({ mode, change }) => mode === "managed" && !change.actions.includes("no-op")),
   };
   if (plan.hasChanges) plan.cost = await costChangeOf(resources, stacks.cluster.sources.config, todayOf({}));
   const isNew = resources.some(({ address, change }) => address === ADDRESS.cluster && !change.before);
+  const removals = isNew ? [] : removalsIn(resources, stacks.cluster.sources.config);
+  if (removals.length) plan = await (await import("./live/in-use/read")).withInUse(plan, removals, resources, stacks);
   if (isNew || !resources.some(bearsOnPods)) return plan;
   return (await import("./live/outcome")).withLiveOutcome(plan, resources, stacks);
 }

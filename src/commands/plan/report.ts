@@ -1,8 +1,9 @@
 import { partition } from "es-toolkit/array/partition";
 import { pathText } from "../../data/values";
 import { counted } from "../../diagnostics/english";
+import { lossRefusal } from "../../eks/refusals";
 import { isHarmless, type LabelledChange, NEW } from "./label";
-import type { Plan } from "./outcome";
+import { type Plan, refusedDeletions } from "./outcome";
 import { consequences, costLines, fieldsShown, inReadingOrder, labelsOf, notices, summary, valuesOf } from "./wording";
 
 /** Beyond this many, harmless new resources are only counted where the plan is to be brief. */
@@ -49,6 +50,8 @@ export function planText(plan: Plan, { isBrief = false, isDrift = false }: Optio
     blocks.join("\n"),
     plan.cost && (isBrief ? costLines(plan.cost)[0] : costLines(plan.cost).flat().join("\n  ")),
     ...plan.warnings.map((warning) => `Warning: ${warning}`),
+    // A deploy ends with this refusal, after the plan that it shows.
+    !isBrief && refusedDeletions(plan).length > 0 && lossRefusal(refusedDeletions(plan)),
     summary(plan, isDrift),
   ]
     .filter(Boolean)

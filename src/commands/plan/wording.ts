@@ -66,12 +66,20 @@ export function costLines({ monthly, items, origin }: CostChange): [headline: st
   ];
 }
 
+const MOST_USERS = 10;
+
 /** What a reader has to know before the changes: each a headline, and its items. */
-export function notices({ upgrade, stranded }: Plan): [headline: string, items: string[]][] {
+export function notices({ upgrade, stranded, inUse, losses = [] }: Plan): [headline: string, items: string[]][] {
   const all = stranded.map((workload): [string, string[]] => [
     `${titleOf(workload)} would have nowhere to run.`,
     [...workload.reasons, `Fix: ${workload.fix}`],
   ]);
+  for (const { name, users } of inUse) {
+    const more = users.length - MOST_USERS;
+    const lines = more > 1 ? [...users.slice(0, MOST_USERS), `and ${more} more`] : users;
+    all.push([`${name} would be removed, and is in use by:`, lines]);
+  }
+  if (losses.length) all.push(["A deploy is refused, because it would lose:", losses.map(({ name }) => name)]);
   if (!upgrade) return all;
   const { version, moves, obstacles } = upgrade;
   const lines = moves.map(({ name, before, after }) => `${name}: ${before} → ${after}`);

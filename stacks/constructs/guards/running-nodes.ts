@@ -1,7 +1,7 @@
 import type { Construct } from "constructs";
 import { NETWORK_ADDONS } from "../../../src/eks/addons";
 import { type RecordName, REMOVED_SUBNETS, SKIP_NODE_GUARD, zoneLossName } from "../../../src/eks/addresses";
-import { CUTS_OFF_NODES } from "../../../src/eks/refusals";
+import { allowLossOffer, CUTS_OFF_NODES } from "../../../src/eks/refusals";
 import { forEach, NamedBlock, plainData, terraformData, terraformName } from "../../hcl/blocks";
 import { EACH_KEY, type Expr, tf } from "../../hcl/expression";
 import type { Cluster } from "../cluster";
@@ -16,6 +16,7 @@ export interface RunningNodesProps {
   groups: readonly string[];
   /** The names of the add-ons in the config, those that it implies too. */
   addons: readonly string[];
+  /** The names under `allowLoss` and `retain`. */
   allowLoss: readonly string[];
 }
 
@@ -76,8 +77,8 @@ export class RunningNodes extends Component {
     );
     const message = [
       `${CUTS_OFF_NODES} It removes zone %[1]s, where nodes or load balancers still have addresses in %[2]s.`,
-      "Restore network.zones, or move the pools, groups and load balancers out of the zone first. To remove it all the same, add to the config:",
-      `  allowLoss: [${zoneLossName("%[1]s")}]`,
+      "Restore network.zones, or move the pools, groups and load balancers out of the zone first.",
+      `To remove it all the same, ${allowLossOffer(zoneLossName("%[1]s"))}`,
     ].join("\n");
     return [tf`[for zone, ids in ${occupied} : format(${message}, zone, join(", ", ids))]`];
   }
@@ -90,8 +91,8 @@ export class RunningNodes extends Component {
       if (allowLoss.includes(address)) return [];
       const message = [
         `${CUTS_OFF_NODES} It removes add-on ${addon}, which the nodes of ${groups.join(", ")} need.`,
-        `Restore addons.${addon}. If something else has taken its place, add to the config:`,
-        `  allowLoss: [${address}]`,
+        `Restore addons.${addon}. If something else has taken its place, ${allowLossOffer(address)}`,
+        `To leave it running outside the stacks, add instead:\n  retain: [${address}]`,
       ].join("\n");
       return tf`${this.isInstalled(addon)} ? ${message} : ""`;
     });

@@ -1,0 +1,77 @@
+import { isObjectChange, objectIn } from "../../../../clients/terraform/objects";
+import type { ResourceChange } from "../../../../clients/terraform/plan-json";
+import { valueAt } from "../../../../data/values";
+import { isOurRecord } from "../../../../eks/addresses";
+import { lossNameOf } from "../../../../eks/kubernetes/loss";
+import { idOf } from "../../../../eks/kubernetes/object";
+import { isSystemObject } from "../../../../eks/kubernetes/system-objects";
+import { textOf } from "../../../../fit/objects";
+
+/** What a plan does to one Kubernetes object, whichever resources hold it. */
+export interface PlannedObject {
+  kind: string;
+  isDeleted: boolean;
+  /** The manifests. Either is absent where there is none, or the plan does not know it. */
+  before?: object;
+  after?: object;
+  isChanged: boolean;
+}
+
+/** The Kubernetes provider's resources for one kind, such as `kubernetes_config_map_v1`. */
+const TYPED_RESOURCE = /^kubernetes_(\w+?)(_v\d)?$/;
+
+export function isDeletion({ mode, change }: ResourceChange): boolean {
+  return mode === "managed" && change.actions.join() === "delete";
+}
+
+/** `KIND/NAMESPACE/NAME`, or `KIND/NAME`. */
+export function objectNameOf(object: object): string {
+  return lossNameOf(idOf(object));
+}
+
+/** By `KIND/NAMESPACE/NAME`. An object that is deleted at one address and applied at another is not deleted. */
+export function plannedObjects(resources: readonly ResourceChange[]): Map<string, PlannedObject> {
+  const forgotten = resources.filter(({ change }) => change.actions.includes("forget"));
+  // The address of a chart's object starts with that of its release.
+  const isForgotten = (address: string): boolean =>
+    forgotten.some((each) => address === each.address || address.startsWith(`${each.address} `));
+  const planned = new Map<string, PlannedObject>();
+  for (const resource of resources) {
+    const { address, mode, change } = resource;
+    if (mode !== "managed" || isOurRecord(address) || isForgotten(address)) continue;
+    const before = identify(resource, change.before);
+    const after = identify(resource, change.after);
+    const isChanged = !change.actions.includes("no-op");
+    const isRenamed = before && after && before.name !== after.name;
+    if (before && (isDeletion(resource) || isRenamed) && !planned.has(before.name) && !isLeftInPlace(resource))
+      planned.set(before.name, { kind: before.kind, isDeleted: true, before: before.manifest, isChanged });
+    const staying = isDeletion(resource) ? undefined : (after ?? before);
+    if (!staying) continue;
+    const manifests = { before: isRenamed ? undefined : before?.manifest, after: after?.manifest };
+    planned.set(staying.name, { ...manifests, kind: staying.kind, isDeleted: false, isChanged });
+  }
+  return planned;
+}
+
+function identify(
+  resource: ResourceChange,
+  side: unknown,
+): { name: string; kind: string; manifest?: object } | undefined {
+  if (isObjectChange(resource)) {
+    const manifest = objectIn(side);
+    return manifest && { name: objectNameOf(manifest), kind: String(manifest.kind), manifest };
+  }
+  const type = TYPED_RESOURCE.exec(resource.type)?.[1];
+  const name = textOf(side, "metadata", 0, "name");
+  if (!type || !name) return undefined;
+  const kind = type
+    .replace("daemonset", "daemon_set")
+    .replace(/(?:^|_)(\w)/g, (_, first: string) => first.toUpperCase());
+  return { name: lossNameOf({ kind, name, namespace: textOf(side, "metadata", 0, "namespace") }), kind };
+}
+
+/** The stack applies the cluster's own objects, and never deletes them. */
+function isLeftInPlace({ change }: ResourceChange): boolean {
+  const object = objectIn(change.before);
+  return valueAt(change.before, ["apply_only"]) === true && object !== undefined && isSystemObject(idOf(object));
+}

@@ -1,0 +1,44 @@
+import { Aws } from "../../../../clients/aws/aws";
+import { Kubernetes } from "../../../../clients/kubernetes/kubernetes";
+import * as kinds from "../../../../clients/kubernetes/objects";
+import type { Stacks } from "../../../../clients/terraform/app";
+import type { ResourceChange } from "../../../../clients/terraform/plan-json";
+import { targetOf } from "../../../../clients/terraform/target";
+import { Failure } from "../../../../diagnostics/failure";
+import type { Plan } from "../../outcome";
+import type { Removal } from "./removals";
+import { inUseAmong } from "./users";
+
+const COLLECTIONS = {
+  CronJob: "/apis/batch/v1/cronjobs",
+  DaemonSet: kinds.DAEMON_SETS,
+  Deployment: "/apis/apps/v1/deployments",
+  Ingress: kinds.INGRESSES,
+  IngressClass: "/apis/networking.k8s.io/v1/ingressclasses",
+  Job: "/apis/batch/v1/jobs",
+  Node: kinds.NODES,
+  NodePool: kinds.NODE_POOLS,
+  PersistentVolume: kinds.VOLUMES,
+  PersistentVolumeClaim: kinds.PLACEMENT_KINDS.PersistentVolumeClaim,
+  Pod: kinds.PODS,
+  ReplicaSet: "/apis/apps/v1/replicasets",
+  ServiceAccount: "/api/v1/serviceaccounts",
+  StatefulSet: "/apis/apps/v1/statefulsets",
+};
+
+/** Adds the removals that running workloads need. Whoever starts a hosted run may have no access, and is warned. */
+export async function withInUse(
+  plan: Plan,
+  removals: readonly Removal[],
+  resources: readonly ResourceChange[],
+  stacks: Stacks,
+): Promise<Plan> {
+  try {
+    const kube = await Kubernetes.connect(await Aws.connect(targetOf(stacks.cluster)));
+    return { ...plan, inUse: inUseAmong(removals, resources, await kube.listKinds(COLLECTIONS)) };
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    const warning = `Whether running workloads need what this plan removes could not be checked. ${error.message}`;
+    return { ...plan, warnings: [...plan.warnings, warning] };
+  }
+}

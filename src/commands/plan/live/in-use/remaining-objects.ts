@@ -1,0 +1,136 @@
+import { isFinished, isGoing, type LiveObject, type Pod } from "../../../../clients/kubernetes/objects";
+import type { ResourceChange } from "../../../../clients/terraform/plan-json";
+import { valueAt } from "../../../../data/values";
+import { ADDONS, namespaceOfAddon } from "../../../../eks/addons";
+import { CHART_TYPE } from "../../../../eks/addresses";
+import { lossNameOf } from "../../../../eks/kubernetes/loss";
+import { ADDON_OBJECTS } from "../../../../eks/kubernetes/system-objects";
+import { textOf } from "../../../../fit/objects";
+import { isDeletion, objectNameOf, type PlannedObject, plannedObjects } from "./planned-objects";
+import { referencesOf } from "./references";
+
+/** Their templates say what their next pods need, whatever their present ones have. */
+const TEMPLATE_KINDS = ["CronJob", "DaemonSet", "Deployment", "StatefulSet"];
+
+/** The live objects that are at work now, and still there once the plan is applied. */
+export class RemainingObjects {
+  readonly planned: Map<string, PlannedObject>;
+  private readonly live: Map<string, LiveObject>;
+  private readonly remaining: LiveObject[];
+  private readonly removedAddons: string[];
+  /** The releases that change, and whose objects the plan does not have. */
+  private readonly unknownReleases: ResourceChange[];
+
+  constructor(resources: readonly ResourceChange[], live: readonly LiveObject[]) {
+    this.planned = plannedObjects(resources);
+    this.live = new Map(live.map((object) => [objectNameOf(object), object]));
+    this.removedAddons = resources
+      .filter((each) => each.type === "aws_eks_addon" && isDeletion(each))
+      .flatMap(({ change }) => textOf(change.before, "addon_name") ?? []);
+    this.unknownReleases = resources
+      .filter(({ type, change }) => type === CHART_TYPE && /delete|update/.test(change.actions.join()))
+      .filter(({ address }) => !resources.some((each) => each.address.startsWith(`${address} `)));
+    this.remaining = live.filter(
+      (object) => isActive(object) && !this.lineageOf(object).some((name) => this.isRemoved(name)),
+    );
+  }
+
+  ofKind(kind: string): LiveObject[] {
+    return this.remaining.filter((object) => object.kind === kind);
+  }
+
+  /** The name of the workload that an object belongs to: that of its topmost owner, or its own. */
+  workloadNameOf(object: LiveObject): string {
+    return this.lineageOf(object).at(-1) ?? objectNameOf(object);
+  }
+
+  /** The objects that refer to this one now, and still do afterwards. */
+  referringTo(name: string): LiveObject[] {
+    return this.remaining.filter(
+      (object) =>
+        referencesOf(object).includes(name) &&
+        !this.isStoodForByOwner(object) &&
+        !this.lineageOf(object).some((each) => this.dropsReference(each, name)),
+    );
+  }
+
+  /** The names of the object and of its owners, upwards. */
+  private lineageOf(object: LiveObject): string[] {
+    const names = [objectNameOf(object)];
+    let current: LiveObject | undefined = object;
+    while (current) {
+      const owner = current.metadata.ownerReferences?.find(({ controller }) => controller);
+      if (!owner) break;
+      // An owner is in the same namespace, or in none.
+      const name = this.planned.has(lossNameOf(owner))
+        ? lossNameOf(owner)
+        : lossNameOf({ ...owner, namespace: object.metadata.namespace });
+      if (names.includes(name)) break;
+      names.push(name);
+      current = this.live.get(name);
+    }
+    return names;
+  }
+
+  /** A ReplicaSet or a Job needs something only while it has pods. */
+  private isStoodForByOwner(object: LiveObject): boolean {
+    if (object.kind !== "Pod") return ["Job", "ReplicaSet"].includes(object.kind);
+    return this.lineageOf(object).some((name) => TEMPLATE_KINDS.includes(this.live.get(name)?.kind ?? ""));
+  }
+
+  private isRemoved(name: string): boolean {
+    const planned = this.planned.get(name);
+    if (planned?.isDeleted || (planned?.isChanged && planned.after && !isWanted(planned.after))) return true;
+    const object = this.live.get(name);
+    if (!object) return false;
+    const { namespace, annotations = {} } = object.metadata;
+    const isInRelease = ({ change }: ResourceChange): boolean =>
+      annotations["meta.helm.sh/release-name"] === textOf(change.before, "name") &&
+      annotations["meta.helm.sh/release-namespace"] === textOf(change.before, "namespace");
+    return (
+      Boolean(this.planned.get(`Namespace/${namespace}`)?.isDeleted) ||
+      this.unknownReleases.some(isInRelease) ||
+      this.removedAddons.some((addon) => isPartOfAddon(object, addon))
+    );
+  }
+
+  /** Whether the plan edits the object so that it may no longer refer to `target`. */
+  private dropsReference(name: string, target: string): boolean {
+    const planned = this.planned.get(name);
+    if (!planned?.isChanged) return false;
+    const { before, after } = planned;
+    if (!after) return true;
+    // Only its operator knows what the fields of a custom object mean.
+    const refers = (object: object): boolean =>
+      this.live.has(name)
+        ? referencesOf(object).includes(target)
+        : JSON.stringify(valueAt(object, ["spec"]) ?? {}).includes(JSON.stringify(target.split("/").at(-1)));
+    // A reference that no manifest had, such as a default class, was added in the cluster and stays.
+    return !refers(after) && (!before || refers(before));
+  }
+}
+
+function isActive(object: LiveObject): boolean {
+  return !isGoing(object) && isWanted(object) && !(object.kind === "Pod" && isFinished(object as Pod));
+}
+
+/** False for a workload that is scaled to zero or suspended, and for a DaemonSet that has no node. */
+function isWanted(object: object): boolean {
+  if (textOf(object, "kind") === "NodePool") return true;
+  return (
+    valueAt(object, ["spec", "replicas"]) !== 0 &&
+    valueAt(object, ["spec", "suspend"]) !== true &&
+    valueAt(object, ["status", "desiredNumberScheduled"]) !== 0
+  );
+}
+
+function isPartOfAddon(object: LiveObject, addon: string): boolean {
+  const { name, namespace } = object.metadata;
+  if (namespace !== namespaceOfAddon(addon)) return false;
+  const { workload, serviceAccount } = ADDONS[addon] ?? {};
+  return (
+    Boolean(ADDON_OBJECTS[addon]?.[object.kind]?.includes(name)) ||
+    (workload?.kind === object.kind && workload.name === name) ||
+    referencesOf(object).includes(`ServiceAccount/${namespace}/${serviceAccount}`)
+  );
+}
