@@ -177,8 +177,8 @@ export class ClusterStack extends BaseStack {
       guard: losses,
     });
     if (protect) {
-      const groups = Object.keys(config.nodeGroups);
-      new RunningNodes(this, "RunningNodes", { cluster, groups, addons: addons.map(({ name }) => name), allowLoss });
+      const groups = Object.keys(config.nodeGroups).sort();
+      new RunningNodes(this, "RunningNodes", { cluster, groups, addons: addons.map(({ name }) => name), allowLoss: losses.released });
     }
     if (hybridNodes) new HybridNodes(this, "HybridNodes", { ...hybridNodes, cluster });
     const { resources } = new Capabilities(this, "Capabilities", { cluster, capabilities });

@@ -28,7 +28,8 @@ async function rendered(text: string) {
     fields,
   };
   const stranded = [{ kind: marked, namespace: marked, name: marked, reasons: [marked], fix: marked }];
-  const plan = { changes: [change], warnings: [marked.replace(/\n/g, "")], stranded } as Plan;
+  const inUse = [{ name: marked, users: [marked] }];
+  const plan = { changes: [change], warnings: [marked.replace(/\n/g, "")], stranded, inUse } as Plan;
   const nodes = flat(await parsers.markdown.parse(planMarkdown(plan), {} as never));
   const textOf = (cell: Node) =>
     flat(cell)

@@ -1,6 +1,6 @@
 import type { Target } from "../../clients/aws/aws";
 import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
-import type { Stored } from "../../clients/kubernetes/objects";
+import { PLACEMENT_KINDS, type Stored, VOLUMES } from "../../clients/kubernetes/objects";
 import type { SynthesizedStack } from "../../clients/terraform/app";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { valueAt } from "../../data/values";
@@ -36,8 +36,8 @@ export async function lossesOfDestroy(
   const { resources, warnings } = kube
     ? await withChartObjects(deletions, stack, target)
     : { resources: deletions, warnings: [] };
-  const claims = (await kube?.list<Stored>("/api/v1/persistentvolumeclaims")) ?? [];
-  const persistentVolumes = (await kube?.list<Stored>("/api/v1/persistentvolumes")) ?? [];
+  const claims = (await kube?.list<Stored>(PLACEMENT_KINDS.PersistentVolumeClaim)) ?? [];
+  const persistentVolumes = (await kube?.list<Stored>(VOLUMES)) ?? [];
   const lost = new Set(lossesOf(resources, { config: stack.sources.config, claims }).map(({ name }) => name));
 
   const volumes = persistentVolumes

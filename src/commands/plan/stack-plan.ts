@@ -70,7 +70,9 @@ export async function planStack(
       : {};
 
   const { resources, warnings: ofCharts } = await withChartObjects(own, stack, target);
-  const claims = target && resources.some(mayLoseClaims) ? await (await import("./live/claims")).claimsOf(target) : [];
+  const isHosted = stack.sources.config.state.backend === "cloud";
+  const { claims = [], warnings: ofClaims = [] } =
+    target && resources.some(mayLoseClaims) ? await (await import("./live/claims")).claimsOf(target, isHosted) : {};
   const losses = lossesOf(resources, { config: stack.sources.config, claims });
 
   const { sources } = stack;
@@ -89,7 +91,7 @@ export async function planStack(
     ...{ terraform, hasChanges, file, json, resources, losses },
     changes: planned.map(shown),
     drift: drift.map(shown),
-    warnings: [...stack.warnings, ...said, ...warnings, ...ofCharts],
+    warnings: [...stack.warnings, ...said, ...warnings, ...ofCharts, ...ofClaims],
   };
 }
 

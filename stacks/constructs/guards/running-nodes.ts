@@ -86,16 +86,14 @@ export class RunningNodes extends Component {
   private addonRefusals(): Expr[] {
     const { groups, addons, allowLoss } = this.props;
     if (groups.length === 0) return [];
-    return NETWORK_ADDONS.filter((addon) => !addons.includes(addon)).flatMap((addon) => {
-      const address = `aws_eks_addon.${terraformName(addon)}`;
-      if (allowLoss.includes(address)) return [];
-      const message = [
-        `${CUTS_OFF_NODES} It removes add-on ${addon}, which the nodes of ${groups.join(", ")} need.`,
-        `Restore addons.${addon}. If something else has taken its place, ${allowLossOffer(address)}`,
-        `To leave it running outside the stacks, add instead:\n  retain: [${address}]`,
-      ].join("\n");
-      return tf`${this.isInstalled(addon)} ? ${message} : ""`;
-    });
+    const message = [
+      `${CUTS_OFF_NODES} It removes add-on %[1]s, which the nodes of %[2]s need.`,
+      `Restore addons.%[1]s. If something else has taken its place, ${allowLossOffer("aws_eks_addon.%[1]s")}`,
+      "To leave it running outside the stacks, add instead:\n  retain: [aws_eks_addon.%[1]s]",
+    ].join("\n");
+    return NETWORK_ADDONS.filter((addon) => !addons.includes(addon))
+      .filter((addon) => !allowLoss.includes(`aws_eks_addon.${addon}`))
+      .map((addon) => tf`${this.isInstalled(addon)} ? format(${message}, ${addon}, ${groups.join(", ")}) : ""`);
   }
 
   /**

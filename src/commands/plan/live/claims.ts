@@ -1,9 +1,15 @@
 import { Aws, type Target } from "../../../clients/aws/aws";
 import { Kubernetes } from "../../../clients/kubernetes/kubernetes";
-import type { Stored } from "../../../clients/kubernetes/objects";
+import { PLACEMENT_KINDS, type Stored } from "../../../clients/kubernetes/objects";
+import { Failure } from "../../../diagnostics/failure";
 
-/** Every PersistentVolumeClaim of the cluster. A plan that needs them and cannot read them fails. */
-export async function claimsOf(target: Target): Promise<Stored[]> {
-  const kube = await Kubernetes.connect(await Aws.connect(target));
-  return kube.list<Stored>("/api/v1/persistentvolumeclaims");
+/** Every PersistentVolumeClaim of the cluster. Whoever starts a hosted run may have no access, and is warned. */
+export async function claimsOf(target: Target, isHosted: boolean): Promise<{ claims: Stored[]; warnings: string[] }> {
+  try {
+    const kube = await Kubernetes.connect(await Aws.connect(target));
+    return { claims: await kube.list<Stored>(PLACEMENT_KINDS.PersistentVolumeClaim), warnings: [] };
+  } catch (error) {
+    if (!(error instanceof Failure) || !isHosted) throw error;
+    return { claims: [], warnings: [`Whether claims go with the objects of this plan could not be checked. ${error.message}`] };
+  }
 }

@@ -37,7 +37,7 @@ export async function withInUse(
     const kube = await Kubernetes.connect(await Aws.connect(targetOf(stacks.cluster)));
     return { ...plan, inUse: inUseAmong(removals, resources, await kube.listKinds(COLLECTIONS)) };
   } catch (error) {
-    if (!(error instanceof Failure)) throw error;
+    if (!(error instanceof Failure) || stacks.cluster.sources.config.state.backend !== "cloud") throw error;
     const warning = `Whether running workloads need what this plan removes could not be checked. ${error.message}`;
     return { ...plan, warnings: [...plan.warnings, warning] };
   }
