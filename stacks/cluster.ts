@@ -178,7 +178,12 @@ export class ClusterStack extends BaseStack {
     });
     if (protect) {
       const groups = Object.keys(config.nodeGroups).sort();
-      new RunningNodes(this, "RunningNodes", { cluster, groups, addons: addons.map(({ name }) => name), allowLoss: losses.released });
+      new RunningNodes(this, "RunningNodes", {
+        cluster,
+        groups,
+        addons: addons.map(({ name }) => name),
+        allowLoss: losses.released,
+      });
     }
     if (hybridNodes) new HybridNodes(this, "HybridNodes", { ...hybridNodes, cluster });
     const { resources } = new Capabilities(this, "Capabilities", { cluster, capabilities });

@@ -78,7 +78,11 @@ export function refusedDeletions({ losses = [], inUse }: Plan): RefusedLoss[] {
   return [
     // What goes with something else, or by an edit, cannot be kept by leaving it alone.
     ...losses.map(({ name, detail }) => ({ name, detail, canBeRetained: !detail })),
-    ...inUse.map(({ name, users }) => ({ name, detail: `in use by ${listText(users, "and", 3)}`, canBeRetained: true })),
+    ...inUse.map(({ name, users }) => ({
+      name,
+      detail: `in use by ${listText(users, "and", 3)}`,
+      canBeRetained: true,
+    })),
   ];
 }
 

@@ -10,6 +10,9 @@ export async function claimsOf(target: Target, isHosted: boolean): Promise<{ cla
     return { claims: await kube.list<Stored>(PLACEMENT_KINDS.PersistentVolumeClaim), warnings: [] };
   } catch (error) {
     if (!(error instanceof Failure) || !isHosted) throw error;
-    return { claims: [], warnings: [`Whether claims go with the objects of this plan could not be checked. ${error.message}`] };
+    return {
+      claims: [],
+      warnings: [`Whether claims go with the objects of this plan could not be checked. ${error.message}`],
+    };
   }
 }
