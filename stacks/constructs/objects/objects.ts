@@ -202,7 +202,7 @@ export class Objects extends Component {
     const dependsOn = [...after, ...this.guard.recordOf(object).map(addressOf)];
     if (dependsOn.length) resource.dependsOn = dependsOn;
     resource.lifecycle = {
-      preventDestroy: this.guard.preventsReplacing(object) || undefined,
+      preventDestroy: (isBuiltIn(object) && this.guard.preventsReplacing(object)) || undefined,
       precondition: this.guard.conditionsOf(object, body),
       // A class cannot go while nodes use it, so on a rename its pools must move to the new one first.
       createBeforeDestroy: isKind(object, "NodeClass") || undefined,
@@ -234,7 +234,8 @@ export class Objects extends Component {
     const metadata = tf`{for key, value in ${written}.metadata : key => value if contains(["name", "namespace"], key)}`;
     const body = { apiVersion: tf`${written}.apiVersion`, kind: tf`${written}.kind`, metadata };
     const attributes = { ...APPLY, ...DELETE, yaml_body: tf`jsonencode(${body})`, field_manager: "ekstack" };
-    const meta = { dependsOn: [applied], lifecycle: { ignoreChanges: ["yaml_body"] } };
+    const preventDestroy = this.guard.preventsReplacing(object) || undefined;
+    const meta = { dependsOn: [applied], lifecycle: { ignoreChanges: ["yaml_body"], preventDestroy } };
     // Two API groups may have one kind, with objects of one name.
     const isTaken = this.deletionNames.has(deletionNameOf(object));
     const name = isTaken ? resourceNameOf(object) + DELETION_SUFFIX : deletionNameOf(object);
