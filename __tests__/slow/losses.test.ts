@@ -5,6 +5,7 @@ import { claim, config, namespace, object, role, widgetCrd, workloadSpec } from 
 import { Checkout, ok } from "../support/checkout";
 import { startLab, until } from "../support/lab";
 import { loadBalancerService, vpcsOf } from "../support/shop";
+import { offered } from "../support/stateful-cluster";
 
 const inShop = { namespace: "shop" };
 const volumes = [{ name: "data", persistentVolumeClaim: { claimName: "data" } }];
@@ -49,8 +50,7 @@ describe("with manifests/ renamed by mistake", () => {
   afterAll(() => rename("manifest", "manifests"));
 
   test("the plan refuses, and names each thing that holds data or carries workloads", async () => {
-    const named = (await checkout.refusal("kube")).matchAll(/listed_under_allowLoss\["(.*?)"\] has lifecycle/g);
-    expect([...named].map(([, name]) => name).sort()).toEqual(PROTECTED);
+    expect(offered("allowLoss", await checkout.refusal("kube"))).toEqual(PROTECTED);
     expect(await checkout.planUnguarded("kube")).toContain("kubectl_manifest.namespace_shop will be destroyed");
   });
 
@@ -126,7 +126,7 @@ test("allowLoss lets go of what it names, and of nothing else", async () => {
   checkout.write({ "manifests/shop.yaml": [widgetCrd()] });
   const allowed = PROTECTED.filter((name) => !/^(NodePool|Custom)/.test(name));
   edit({ allowLoss: allowed.filter((name) => name !== "Namespace/shop") });
-  expect((await checkout.refusal("kube")).match(/(?<=allowLoss\[").*?(?="\] has)/g)).toEqual(["Namespace/shop"]);
+  expect(offered("allowLoss", await checkout.refusal("kube"))).toEqual(["Namespace/shop"]);
 
   edit({ allowLoss: allowed });
   await checkout.deploy("kube");
