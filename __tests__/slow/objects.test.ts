@@ -172,7 +172,7 @@ describe("an immutable field", () => {
 });
 
 test("what leaves the files is deleted, unless Kubernetes or EKS made it", async () => {
-  keep({ gp2: undefined, default: undefined, byHand: undefined, widget: undefined });
+  keep({ gp2: undefined, default: undefined, byHand: undefined, widget: undefined }, { allowLoss: ["Widget/w"] });
   await checkout.deploy("kube");
   const names = ["storageclass/gp2", "namespace/default", "configmap/by-hand", "widget/w"];
   const { items } = await checkout.get("--ignore-not-found", ...names);
