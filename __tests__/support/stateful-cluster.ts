@@ -25,7 +25,12 @@ export const adminBinding = (metadata: object) =>
 
 export const region = (metadata: object = {}) => object("example.com/v1", "Region", "east", {}, metadata);
 
+/** As controller-gen writes one. Terraform can read an object's name only if the schema has `metadata`. */
+const generatedCrd = widgetCrd();
+Object.assign(generatedCrd.spec.versions[0].schema.openAPIV3Schema.properties, { metadata: { type: "object" } });
+
 const MORE_FILES: Files = {
+  "manifests/widget-crd.yaml": generatedCrd,
   "charts/store/templates/hook-claim.yaml": when("hooks", claim("scratch", {}, asHook)),
   "charts/store/templates/hook-binding.yaml": when("hooks", adminBinding(asHook)),
   "charts/store/templates/orders.yaml": when("orders", claim("orders")),
