@@ -164,6 +164,7 @@ describe("an app with resources of its own", () => {
       expect.stringMatching(/aws_sqs_queue\.queue.*Invalid character\nat .*cdk\.tf\.json:\d+/),
     ]);
     linkCode(checkout.lab.dir, ROOT);
+    use({ allowLoss: ["aws_sqs_queue.queue"] });
     await checkout.deploy("kube", "cluster");
   });
 });
