@@ -67,10 +67,20 @@ export function withForgottenResolved(changes: readonly ResourceChange[]): Resou
         !BUILT_IN_KINDS.includes(String(objectIn(change.before)?.kind)) &&
         !deletedNames.has(nameIn(change.before));
       if (does(each, "forget") || isCustomKept)
-        return { ...each, change: { ...change, actions: ["forget"], after: change.before, after_unknown: {} } };
+        return {
+          ...atFormerAddress(each),
+          change: { ...change, actions: ["forget"], after: change.before, after_unknown: {} },
+        };
       const before = isObjectChange(each) && !change.before && ofFormat1.get(titleIn(change.after));
       return before ? { ...each, change: { ...change, before, actions: ["update"] } } : each;
     });
+}
+
+/** `retain` moves a resource before it has it forgotten. */
+function atFormerAddress(resource: ResourceChange): ResourceChange {
+  const { previous_address: address, name, module_address } = resource;
+  if (!address || module_address || !name.startsWith("retained_")) return resource;
+  return { ...resource, address, name: address.split(/[.[]/)[1] ?? name };
 }
 
 /** Without the namespace, which the resource that deletes a custom object has as it was first written. */

@@ -21,6 +21,8 @@ export interface Change {
 
 export interface ResourceChange {
   address: string;
+  /** Set if a `moved` block applies to it. */
+  previous_address?: string;
   mode: "managed" | "data" | "ephemeral";
   type: string;
   name: string;

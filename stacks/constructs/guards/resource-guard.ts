@@ -50,7 +50,8 @@ export class ResourceGuard extends Component {
       ...(json.moved ?? []).map(({ from }) => from),
       ...(json.removed ?? []).filter(({ lifecycle }) => lifecycle?.destroy === false).map(({ from }) => from),
     ];
-    for (const address of guard.retain.filter(isResourceAddress).flatMap(withAttachments)) retain(json, address);
+    for (const address of new Set(guard.retain.filter(isResourceAddress).flatMap(withAttachments)))
+      retain(json, address);
 
     const addresses = Object.keys(json.module ?? {}).map((name) => `module.${name}`);
     for (const [type, resources] of Object.entries(json.resource)) {
@@ -89,11 +90,12 @@ function withAttachments(address: string): string[] {
 /** Has Terraform forget the resource, and takes it out of the stack if the app still declares it. */
 function retain(json: GuardedJson, address: string): void {
   const [type = "", name = "", key] = address.split(/[.[]/);
-  // A `removed` block cannot name one instance, so the instance first moves to a resource of its own.
-  const from = key === undefined ? address : `${type}.retained_${shortHash(address)}`;
-  if (key !== undefined) (json.moved ??= []).push({ from: address, to: from });
-  if (!json.removed?.some((block) => block.from === from))
-    (json.removed ??= []).push({ from, lifecycle: { destroy: false } });
+  if (json.removed?.some((block) => block.from === address)) return;
+  // It first moves to an address of its own. A `removed` block cannot name one instance, and Terraform finds a cycle if
+  // it forgets what a node group depends on while it deletes that group.
+  const forgotten = `${type}.retained_${shortHash(address)}`;
+  (json.moved ??= []).push({ from: address, to: forgotten });
+  (json.removed ??= []).push({ from: forgotten, lifecycle: { destroy: false } });
 
   const declared = type === "module" ? json.module : json.resource[type];
   if (key !== undefined || !declared?.[name]) return;
