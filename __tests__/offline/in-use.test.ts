@@ -124,7 +124,7 @@ describe("the rest of the plan", () => {
   test("deletes or edits the custom object that owns the user", () => {
     const owner = (name: string) => object("example.com/v1", "App", "a", { spec: { name } }, { namespace: "default" });
     const owned = [ownedBy("App", "a", web)];
-    expect(inUse([deleted(settings)], owned)).toEqual({ "ConfigMap/default/x": ["App/default/a"] });
+    expect(inUse([deleted(settings)], owned)).toEqual({ "ConfigMap/default/x": ["App/a"] });
     expect(inUse([deleted(settings), deleted(owner("x"))], owned)).toEqual({});
     expect(inUse([deleted(settings), edited(owner("x"), owner("y"))], owned)).toEqual({});
   });
