@@ -105,6 +105,7 @@ export class KubeStack extends BaseStack {
       guard: losses,
       manifests: this.filledManifests(project, values, variables),
       namespaces: madeNamespaces(config),
+      hasCharts: project.charts.length > 0,
       nodeTags: {
         classes: project.manifests.filter(keepsItsTags).map(({ name }) => name),
         tags: nodeTagsOf(config.tags),

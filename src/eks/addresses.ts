@@ -106,6 +106,12 @@ export const SECRET_VERSIONS = "secret_versions";
 /** A hash of which fields of a template were written. One that is gone from the file looks like a default otherwise. */
 export const TEMPLATE_ANNOTATION = "ekstack/template-fields";
 
+/**
+ * Starts the key of an annotation that ends in a hash of the manifest. The provider records a failed update as done, and
+ * then notices only a key that the cluster lacks, not a value that differs.
+ */
+export const APPLIED_ANNOTATION = "ekstack/applied-";
+
 /** The manager of the fields that manifests set, as Kubernetes records it. */
 export const FIELD_MANAGER = "Terraform";
 

@@ -5,6 +5,7 @@ import pRetry from "p-retry";
 import { type Dispatcher, request } from "undici";
 import { Failure } from "../../diagnostics/failure";
 import { FIELD_MANAGER } from "../../eks/addresses";
+import { groupOf } from "../../eks/kubernetes/object";
 import type { Aws } from "../aws/aws";
 import { clusterToken } from "../aws/token";
 import { ifMissing, KubeError } from "../errors";
@@ -19,6 +20,12 @@ const PAGE_SIZE = "500";
 interface ListOptions {
   labelSelector?: string;
   fieldSelector?: string;
+}
+
+export interface ApplyOptions {
+  manager: string;
+  method: "apply" | "merge";
+  isDryRun?: boolean;
 }
 
 /** Where a cluster that is past its creation answers. */
@@ -42,7 +49,7 @@ export class Kubernetes {
   private token?: { value: Promise<string>; renewAt: number };
 
   constructor(
-    private readonly aws: Aws,
+    readonly aws: Aws,
     readonly cluster: Cluster,
   ) {
     const { endpoint, certificateAuthority } = addressOf(cluster);
@@ -105,14 +112,27 @@ export class Kubernetes {
     );
   }
 
+  /** As `pathOf`, in whichever version the cluster prefers. The object's own may have been retired. */
+  async preferredPathOf(object: Record<string, unknown>): Promise<string | undefined> {
+    const group = groupOf(String(object.apiVersion));
+    const served = group ? await this.get<{ versions: { groupVersion: string }[] }>(`/apis/${group}`) : undefined;
+    for (const { groupVersion } of served?.versions ?? []) {
+      const path = await this.pathOf({ ...object, apiVersion: groupVersion });
+      if (path) return path;
+    }
+    return this.pathOf(object);
+  }
+
   /** What the object would be after the stack's server-side apply. Nothing is stored. */
   dryApply<T>(path: string, object: object, manager = FIELD_MANAGER): Promise<T> {
-    return this.send(
-      "PATCH",
-      `${path}?fieldManager=${manager}&force=true&dryRun=All`,
-      object,
-      "application/apply-patch+yaml",
-    );
+    return this.apply(path, object, { manager, method: "apply", isDryRun: true });
+  }
+
+  /** Sets the object's fields, whoever owns them now. A merge patch takes each list as a whole. */
+  apply<T>(path: string, object: object, { manager, method, isDryRun }: ApplyOptions): Promise<T> {
+    const query = [`fieldManager=${manager}`, method === "apply" && "force=true", isDryRun && "dryRun=All"];
+    const type = method === "apply" ? "application/apply-patch+yaml" : "application/merge-patch+json";
+    return this.send("PATCH", `${path}?${query.filter(Boolean).join("&")}`, object, type);
   }
 
   /** An object that has already gone is no error. */

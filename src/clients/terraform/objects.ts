@@ -1,6 +1,6 @@
 // Kubernetes objects as a plan holds them.
 import { JSON_SCHEMA, load } from "js-yaml";
-import { isRecord, type Path, valueAt } from "../../data/values";
+import { isRecord, valueAt } from "../../data/values";
 import { DELETION_SUFFIX, FORMAT_1_OBJECT_TYPE, OBJECT_TYPE } from "../../eks/addresses";
 import { BUILT_IN_KINDS } from "../../eks/kubernetes/kinds";
 import type { ResourceChange } from "./plan-json";
@@ -24,24 +24,6 @@ export function isObjectChange({ type, mode }: ResourceChange): boolean {
 export function objectTitle(object: KubeObject | undefined): string {
   const names = ["namespace", "name"].flatMap((key) => valueAt(object, ["metadata", key]) ?? []);
   return `${String(object?.kind)} "${names.join("/")}"`;
-}
-
-/**
- * The fields that differ from what the last deploy left. The provider keeps, for then and for now, a line with the hash of
- * each value that the file sets, and with the length of each list.
- */
-export function editedInCluster({ change: { before } }: ResourceChange): Path[] {
-  const [then = [], now = []] = ["yaml_incluster", "live_manifest_incluster"].map((key) =>
-    String(valueAt(before, [key]) ?? "").split("\n"),
-  );
-  const differing = [...then.filter((line) => !now.includes(line)), ...now.filter((line) => !then.includes(line))];
-  const keys = new Set(differing.map((line) => line.replace(/(\.#)?=\w*$/, "")));
-  const within = (value: unknown, path: Path): Path[] => {
-    if (keys.has(path.join("."))) return [path];
-    const children = Array.isArray(value) ? [...value.entries()] : isRecord(value) ? Object.entries(value) : [];
-    return children.flatMap(([key, child]) => within(child, [...path, key]));
-  };
-  return differing.some(Boolean) ? within(objectIn(before), []) : [];
 }
 
 /**

@@ -1,7 +1,6 @@
 import type { AppOptions, Stacks, SynthesizedStack } from "../../clients/terraform/app";
 import { change, type Expected, logFileOf } from "../../clients/terraform/apply";
 import { diagnosticText, PlanRefused } from "../../clients/terraform/refusal";
-import { renewingToken } from "../../clients/terraform/resume";
 import { synthesizeAll } from "../../clients/terraform/synthesize";
 import { targetOf } from "../../clients/terraform/target";
 import { discardingPlans } from "../../clients/terraform/terraform";
@@ -48,8 +47,8 @@ async function deployCluster(synthesized: Stacks, dialogue: Dialogue): Promise<D
   const { stacks, plan, cluster } = plans;
   show(planText(plan, { isBrief: true }));
   refuseIfStopped(plan);
-  if (!cluster.file && !plans.kube?.file)
-    return { headline: `Cluster ${which} is as the files say.`, isNew: false, isChanged: false };
+  const isAsFilesSay = !cluster.file && !plans.kube?.file && !plans.kube?.comparison.differences.length;
+  if (isAsFilesSay) return { headline: `Cluster ${which} is as the files say.`, isNew: false, isChanged: false };
   await refuseUnrecorded(stacks, cluster, dialogue);
   const old = drainerOf(stacks.cluster) === "command" ? deletedGroups(cluster.json.resource_changes ?? []) : [];
   const drain = old.length ? await (await import("./drain-between")).prepareDrain(target, old, step) : undefined;
@@ -77,9 +76,10 @@ async function deployCluster(synthesized: Stacks, dialogue: Dialogue): Promise<D
     await apply(await planAgain(`Planning the rest of ${stacks.cluster.id}`, stacks.cluster));
   }
   const kube = plans.kube ?? (await planAgain("Planning kube on the new outputs", stacks.kube).catch(afterCluster));
-  await renewingToken(async (expected, isFirst) =>
-    apply(isFirst ? kube : await planAgain(`Planning the rest of ${stacks.kube.id}`, stacks.kube), expected),
-  );
+  const planRest = (): Promise<StackPlan> => planAgain(`Planning the rest of ${stacks.kube.id}`, stacks.kube);
+  const { deployKube } = await import("./deploy-kube");
+  const warnings = await deployKube({ stack: stacks.kube, target, plan: kube, planRest, dialogue });
+  for (const warning of warnings.filter((each) => !plan.warnings.includes(each))) show(`Warning: ${warning}`);
   return {
     headline: `Deployed ${which}. Terraform's full log is in ${shownPath(logFileOf(cluster.terraform))}`,
     isNew: isFirstDeploy(cluster),

@@ -1,7 +1,7 @@
 // From Terraform's changes to those that a reviewer reads.
-import { isObjectChange } from "../../clients/terraform/objects";
+import { isObjectChange, objectIn } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
-import { isOurRecord } from "../../eks/addresses";
+import { APPLIED_ANNOTATION, isOurRecord } from "../../eks/addresses";
 import { withChartsTold } from "./chart-changes";
 import type { PlanContext } from "./context";
 import { describeObject } from "./describe-object";
@@ -19,9 +19,17 @@ export function labelledChanges(stack: string, around: PlanContext): LabelledCha
   const all = around.changes.flatMap((resource) => {
     const label = labelOf(resource, around);
     const description = label && describe(resource, around);
-    return description ? labelled(stack, resource.address, label, description) : [];
+    const isNothing = description?.fields.length === 0 && label?.[0] === "harmless" && getsFirstAnnotation(resource);
+    return description && !isNothing ? labelled(stack, resource.address, label, description) : [];
   });
   return withChartsTold(all, around.changes);
+}
+
+/** Whether the object is updated for the annotation that earlier releases did not give it. */
+function getsFirstAnnotation(resource: ResourceChange): boolean {
+  const before =
+    isObjectChange(resource) && resource.change.actions.join() === "update" && objectIn(resource.change.before);
+  return Boolean(before) && !JSON.stringify(before).includes(APPLIED_ANNOTATION);
 }
 
 export function labelled(

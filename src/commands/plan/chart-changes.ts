@@ -22,7 +22,7 @@ export function withChartsTold(
   const releases = resources.filter(isChart);
   const releaseOf = (address: string): ResourceChange | undefined =>
     releases.find((each) => address.startsWith(`${each.address} `));
-  const isUpgrade = ({ change }: ResourceChange): boolean => change.actions.join() === "update";
+  const isUpgrade = ({ change }: ResourceChange): boolean => ["update", "no-op"].includes(change.actions.join());
   return changes.flatMap((change): LabelledChange | [] => {
     const owner = releaseOf(change.address);
     if (owner)

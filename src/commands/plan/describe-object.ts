@@ -1,9 +1,10 @@
 import { omit } from "es-toolkit/object/omit";
+import { omitBy } from "es-toolkit/object/omitBy";
 import { objectsIn } from "../../clients/terraform/app";
 import type { KubeObject } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { mapScalars, type Path, valueAt } from "../../data/values";
-import { TEMPLATE_ANNOTATION } from "../../eks/addresses";
+import { APPLIED_ANNOTATION, TEMPLATE_ANNOTATION } from "../../eks/addresses";
 import { identityOf, idOf, titleOf } from "../../eks/kubernetes/object";
 import type { PlanContext } from "./context";
 import { differences, UNKNOWN } from "./fields";
@@ -35,8 +36,9 @@ export function describeObject({ address, change }: ResourceChange, sides: Sides
 
 /** Without what names the object and what the stack adds to it, and with 1000 where Kubernetes writes 1k. */
 function asWritten({ kind, metadata, ...rest }: KubeObject): object {
-  const { annotations = {}, ...own } = omit(metadata as Record<string, object>, ["name", "namespace"]);
-  const kept = omit(annotations as Record<string, string>, [TEMPLATE_ANNOTATION]);
+  const { annotations, ...own } = omit(metadata as Record<string, object | null>, ["name", "namespace"]);
+  const isOurs = (key: string): boolean => key === TEMPLATE_ANNOTATION || key.startsWith(APPLIED_ANNOTATION);
+  const kept = omitBy((annotations ?? {}) as Record<string, string>, (_, key) => isOurs(key));
   const all = { ...own, ...(Object.keys(kept).length && { annotations: kept }) };
   const spelt = (value: unknown, path: Path): unknown =>
     typeof value === "string" && /^(limits|requests|hard)$/.test(String(path.at(-2)))

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { editedInCluster, type KubeObject, objectIn } from "../../clients/terraform/objects";
+import { type KubeObject, objectIn } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
-import { mapScalars, valueAt } from "../../data/values";
+import { valueAt } from "../../data/values";
 import { isSystemObject } from "../../eks/kubernetes/system-objects";
 import { HOOK } from "./chart-changes";
 import { DELETION_EFFECTS } from "./deletion-effects";
@@ -53,23 +53,8 @@ export function objectLabel(resource: ResourceChange, live?: KubeObject): Label 
 /** The object as it is and as it will be, in the fields that its manifest sets. */
 export function objectSides(resource: ResourceChange, live?: KubeObject): { before?: object; after?: object } {
   const [deployed, after] = [objectIn(resource.change.before), objectIn(resource.change.after)];
-  const before = deployed ? withValuesOf(live, deployed, editedInCluster(resource)) : onlyKeysOf(after, live);
+  const before = deployed ?? onlyKeysOf(after, live);
   return { before: before as object | undefined, after };
-}
-
-/** `object`, with what `source` has at these paths. Without a source, only that they were edited is known. */
-function withValuesOf(
-  source: KubeObject | undefined,
-  object: KubeObject,
-  paths: ReturnType<typeof editedInCluster>,
-): unknown {
-  const copy = mapScalars(object, (value) => value);
-  for (const path of paths) {
-    Object.assign(valueAt(copy, path.slice(0, -1)) as object, {
-      [path.at(-1) ?? ""]: source ? valueAt(source, path) : "(edited)",
-    });
-  }
-  return copy;
 }
 
 /** What `live` has where `written` has something, without the server's defaults. */

@@ -9,6 +9,8 @@ import { OBJECT_TYPE } from "../../eks/addresses";
 import { RECOVER } from "../../eks/refusals";
 import { isDue, labelledChanges } from "./changes";
 import { isChart } from "./chart-changes";
+import type { Comparison } from "./compare/difference";
+import { asDrift, compareStack, NO_DIFFERENCE, withDifferences } from "./compare/planned";
 import type { PlanContext } from "./context";
 import { undoneDrift } from "./drift";
 import type { LabelledChange } from "./label";
@@ -33,6 +35,8 @@ export interface StackPlan extends StackChanges {
   /** Absent if there is nothing to apply. */
   file?: string;
   json: PlanJson;
+  /** How the cluster differs from the state. */
+  comparison: Comparison;
 }
 
 export interface PlanOptions {
@@ -55,12 +59,35 @@ export function drainerOf({ json }: SynthesizedStack): PlanContext["drainer"] {
 
 export async function planStack(
   stack: SynthesizedStack,
-  { flags, target, ...options }: PlanOptions = {},
+  given: PlanOptions = {},
+  isRepeated = false,
 ): Promise<StackPlan> {
+  const { flags, target, ...options } = given;
   const terraform = new Terraform(stack);
-  const { hasChanges, file, json, diagnostics } = await terraform.plan(flags, options);
+  const planning = terraform.plan(flags, options);
+  // A remote state can be read only once the plan has initialized the stack.
+  const isLocal = stack.sources.config.state.backend === "local";
+  const comparing = (isLocal ? Promise.resolve() : planning).then(() =>
+    target && stack.name === "kube" ? compareStack(terraform, stack, target) : NO_DIFFERENCE,
+  );
+  await Promise.allSettled([planning, comparing]);
+  const { hasChanges, file, json, diagnostics } = await planning;
   const errors = diagnostics.filter(isError);
   if (errors.length) throw new PlanRefused(stack, errors);
+  const comparison = await comparing;
+
+  // Helm's provider takes a release that it may not read for one that has gone, and would forget it.
+  const misread = (json.resource_drift ?? []).filter(
+    ({ address, change }) => !change.after && comparison.releases.includes(address),
+  );
+  if (misread.length && !isRepeated) return planStack(stack, given, true);
+  if (misread.length) {
+    const addresses = misread.map(({ address }) => address).join(", ");
+    throw new Failure(
+      `Terraform could not read ${addresses}, which runs. Nothing was changed.`,
+      "check that you may read Secrets in its namespace, and run this again.",
+    );
+  }
   const own = withForgottenResolved(json.resource_changes ?? []);
   refuseNameClashes(own);
   // Most plans never get here, and so do not wait for the AWS SDK to load.
@@ -69,7 +96,8 @@ export async function planStack(
       ? await (await import("./live/dry-run")).dryRun(target, own)
       : {};
 
-  const { resources, warnings: ofCharts } = await withChartObjects(own, stack, target);
+  const { resources: ofTerraform, warnings: ofCharts } = await withChartObjects(own, stack, target);
+  const resources = withDifferences(ofTerraform, comparison.differences);
   const isHosted = stack.sources.config.state.backend === "cloud";
   const { claims = [], warnings: ofClaims = [] } =
     target && resources.some(mayLoseClaims) ? await (await import("./live/claims")).claimsOf(target, isHosted) : {};
@@ -78,7 +106,8 @@ export async function planStack(
   const { sources } = stack;
   const around = { changes: resources, drainer: drainerOf(stack), live, losses, sources, json: stack.json };
   const planned = labelledChanges(stack.id, around);
-  const drift = undoneDrift(planned, json.resource_drift ?? [], around);
+  const refreshed = (json.resource_drift ?? []).filter((each) => !isObjectChange(each) || !each.change.after);
+  const drift = undoneDrift(planned, [...refreshed, ...asDrift(comparison.differences)], around);
   const drifted = new Set(drift.map(({ address }) => address));
   const hide = hiderOf(json);
   const shown = (change: LabelledChange): LabelledChange => ({
@@ -88,10 +117,10 @@ export async function planStack(
   });
   const said = diagnostics.filter(({ summary }) => !ROUTINE.test(summary)).map((each) => diagnosticText(each, stack));
   return {
-    ...{ terraform, hasChanges, file, json, resources, losses },
+    ...{ terraform, hasChanges, file, json, resources, losses, comparison },
     changes: planned.map(shown),
     drift: drift.map(shown),
-    warnings: [...stack.warnings, ...said, ...warnings, ...ofCharts, ...ofClaims],
+    warnings: [...stack.warnings, ...said, ...warnings, ...ofCharts, ...ofClaims, ...comparison.warnings],
   };
 }
 

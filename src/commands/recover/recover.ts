@@ -16,6 +16,7 @@ import { STACKS } from "../../eks/names";
 import { OTHER_ACCOUNT_FIX } from "../../eks/refusals";
 import { OWNER_TAG } from "../../eks/tags";
 import { accountsOf, parseState } from "../../project/state-file";
+import { settleReleases } from "../deploy/releases";
 import { readAccount } from "../deploy/unrecorded/account";
 import type { AccountState } from "../deploy/unrecorded/finder";
 import { canBeFound } from "../deploy/unrecorded/finders";
@@ -23,7 +24,6 @@ import { Draft, type Entry } from "./draft";
 import { releaseLock } from "./lock";
 import { earlierPlaces, moveStates } from "./move";
 import { Rebuild } from "./rebuild";
-import { dropPendingRevisions } from "./releases";
 import { pushState } from "./unguarded-stack";
 
 /** EKS gives up on a cluster or a group by itself within this. */
@@ -40,7 +40,7 @@ interface Mended {
   isComplete: boolean;
 }
 
-/** Makes the state of both stacks agree with the account. It changes nothing but the state. */
+/** Makes the state of both stacks agree with the account. It changes nothing else, but for rolling back a release that was left unfinished. */
 export async function recover(options: AppOptions & { from?: string }, dialogue: Dialogue): Promise<Recovered> {
   const stacks = await dialogue.step("Synthesizing", () => synthesize(options));
   const target = targetOf(stacks.cluster);
@@ -68,8 +68,8 @@ export async function recover(options: AppOptions & { from?: string }, dialogue:
   }
   const { charts } = stacks.kube.sources;
   if (charts.length && account.cluster?.status === "ACTIVE") {
-    const dropped = await dropPendingRevisions(new Kubernetes(aws, account.cluster), charts);
-    done.push(...dropped.map((name) => `dropped the unfinished revision of chart ${name}`));
+    const undone = await settleReleases(new Kubernetes(aws, account.cluster), charts);
+    done.push(...undone.map((name) => `undid the unfinished revision of chart ${name}`));
   }
   const which = `"${target.name}" in ${target.region}`;
   return {

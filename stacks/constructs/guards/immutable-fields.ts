@@ -1,5 +1,6 @@
 import type { TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
+import { APPLIED_ANNOTATION } from "../../../src/eks/addresses";
 import { IMMUTABLE_FIELDS } from "../../../src/eks/kubernetes/immutable-fields";
 import { lossNameOf } from "../../../src/eks/kubernetes/loss";
 import { titleOf } from "../../../src/eks/kubernetes/object";
@@ -43,7 +44,8 @@ export class ImmutableFields extends Component {
       "object_versions",
       byName((object) => {
         // A finding that an object must be replaced holds for one edit only, whichever field the next one touches.
-        const whole = this.mayReplace(object) && object.written;
+        // The annotation that the stack adds is part of what is sent, so its arrival counts as an edit too.
+        const whole = this.mayReplace(object) && [object.written, APPLIED_ANNOTATION];
         return tf`sha256(jsonencode(${[immutableValuesOf(object), whole]}))`;
       }),
     );

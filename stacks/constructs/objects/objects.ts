@@ -5,6 +5,7 @@ import { partition } from "es-toolkit/array/partition";
 import { memoize } from "es-toolkit/function/memoize";
 import { toMerged } from "es-toolkit/object/toMerged";
 import {
+  APPLIED_ANNOTATION,
   DELETION_SUFFIX,
   FIELD_MANAGER,
   IF_ABSENT_SUFFIX,
@@ -61,6 +62,8 @@ export interface ObjectsProps extends LossPolicy {
   readonly losesAutoMode?: boolean;
   /** Namespaces to make if no manifest does. They are never deleted. @default none */
   readonly namespaces?: readonly string[];
+  /** A chart may then make a namespace that the stack does not, so the objects in one come with the workloads. @default false */
+  readonly hasCharts?: boolean;
   /** Tags that these NodeClasses get when they are made, and keep. @default none */
   readonly nodeTags?: { readonly classes: readonly string[]; readonly tags: Readonly<Record<string, string>> };
 }
@@ -109,7 +112,14 @@ export class Objects extends Component {
     );
     if (tagged.length)
       this.nodeTags = new NodeTags(this, "NodeTags", { classes: tagged, tags: props.nodeTags?.tags ?? {} });
-    const stages = groupBy(objects, stageOf);
+    const known = [
+      ...BUILT_IN_NAMESPACES,
+      ...(props.namespaces ?? []),
+      ...objects.filter((each) => isKind(each, "Namespace")).map(({ name }) => name),
+    ];
+    const awaitsChart = ({ namespace }: KubernetesObject): boolean =>
+      Boolean(props.hasCharts && namespace && !known.includes(namespace));
+    const stages = groupBy(objects, (object) => (awaitsChart(object) ? "workloads" : stageOf(object)));
     const applyAll = (stage: ReturnType<typeof stageOf>, after: (object: KubernetesObject) => string[]): Applied[] =>
       (stages[stage] ?? []).map((object) => this.apply(object, after(object)));
 
@@ -191,7 +201,7 @@ export class Objects extends Component {
     const body = this.bodyOf(object);
     const resource = plainResource(this, OBJECT_TYPE, name, {
       ...APPLY,
-      yaml_body: tf`jsonencode(${body})`,
+      yaml_body: tf`jsonencode(${withAppliedAnnotation(body, object.written)})`,
       // The files are the truth, also over a field that a controller or kubectl has touched since.
       field_manager: FIELD_MANAGER,
       force_conflicts: true,
@@ -243,6 +253,12 @@ export class Objects extends Component {
     plainResource(this, OBJECT_TYPE, name, attributes, meta);
     moveFormat2Object(this, object, name);
   }
+}
+
+function withAppliedAnnotation(body: Expr, written: Expr): Expr {
+  const key = tf`format("%s%.10s", ${APPLIED_ANNOTATION}, sha256(jsonencode(${written})))`;
+  const annotations = tf`merge(try(${written}.metadata.annotations, {}), {(${key}) = "true"})`;
+  return tf`merge(${body}, {metadata = merge(${written}.metadata, {annotations = ${annotations}})})`;
 }
 
 type Applied = KubernetesObject & { resource: TerraformResource };

@@ -48,5 +48,5 @@ export async function driftOf(stacks: Stacks): Promise<Plan> {
     ...change,
     drift: true as const,
   }));
-  return { changes, warnings: [], stranded: [], inUse: [] };
+  return { changes, warnings: kube.comparison.warnings, stranded: [], inUse: [] };
 }

@@ -1,0 +1,133 @@
+// A deploy that exits with 0 leaves the cluster as the files say, whatever the providers believe.
+import { join } from "node:path";
+import { widgetCrd } from "../support/builders";
+import { type Checkout, ok } from "../support/checkout";
+import { ConvergingCluster, settingsMap } from "../support/converging-cluster";
+import { until } from "../support/lab";
+import type { ShownChange } from "../support/plans";
+
+let cluster: ConvergingCluster;
+let checkout: Checkout;
+beforeAll(async () => {
+  cluster = await ConvergingCluster.start();
+  checkout = cluster.checkout;
+});
+afterEach(() => cluster.faults.clear());
+afterAll(() => cluster?.stop());
+
+const deploy = async (...flags: string[]) => ok(await cluster.ekstack("deploy", "--yes", ...flags));
+const drift = async (): Promise<ShownChange[]> =>
+  JSON.parse((await cluster.ekstack("plan", "--drift", "--json")).stdout).changes;
+const dataOf = async (name: string) => (await checkout.get(name)).data;
+const patch = async (name: string, body: object) =>
+  ok(await checkout.kubectl(["patch", name, "--type=merge", "--patch", JSON.stringify(body)]));
+const helm = async (...args: string[]) => ok(await checkout.run("helm", args));
+const RELEASE_RECORDS = { path: /\/secrets/, userAgent: /helm/i };
+
+test("a claim in a namespace that a chart makes is applied, and a chart's random value is no drift", async () => {
+  await deploy();
+  expect((await checkout.get("pvc/data", "--namespace=made-by-chart")).kind).toBe("PersistentVolumeClaim");
+  expect(await drift()).toEqual([]);
+});
+
+test("an update that fails once is applied by the next deploy, under plain Terraform", async () => {
+  checkout.write({ "manifests/settings.yaml": settingsMap("green") });
+  cluster.faults.fail({ status: 403, method: "PATCH", path: /configmaps\/settings$/, times: Infinity });
+  expect((await checkout.tryDeploy("kube")).failed).toBe(true);
+  cluster.faults.clear();
+  await checkout.deploy("kube");
+  expect(await dataOf("configmap/settings")).toEqual({ colour: "green" });
+});
+
+test("edits by hand, inside a chart too, are shown and put back, and the generated password stays", async () => {
+  const password = await dataOf("secret/site");
+  ok(await checkout.kubectl(["delete", "deployment/extra", "secret/site"]));
+  ok(await checkout.kubectl(["scale", "deployment/site", "--replicas=0"]));
+  ok(await checkout.kubectl(["set", "image", "deployment/site", "main=other"]));
+  await patch("service/site", { spec: { ports: [{ name: "http", port: 81 }] } });
+  await patch("configmap/settings", { data: { colour: "black" } });
+  await patch("secret/db", { stringData: { token: "by-hand" } });
+  const found = await drift();
+  expect(found.map(({ name }) => name).sort()).toEqual([
+    'ConfigMap "default/settings"',
+    'Deployment "default/extra"',
+    'Deployment "default/site"',
+    'Secret "default/db"',
+    'Secret "default/site"',
+    'Service "default/site"',
+  ]);
+  expect(JSON.stringify(found)).not.toMatch(new RegExp(`${password.password}|${atob(password.password)}|by-hand`));
+
+  await deploy();
+  const { spec } = await checkout.get("deployment/site");
+  expect([spec.replicas, spec.template.spec.containers[0].image]).toEqual([1, "site:1.0.0"]);
+  expect((await checkout.get("service/site")).spec.ports).toMatchObject([{ port: 80 }]);
+  expect([await dataOf("secret/site"), await dataOf("secret/db")]).toEqual([password, { token: btoa("from-aws") }]);
+  expect(await drift()).toEqual([]);
+});
+
+test("what a controller sets is no difference, and a role that may only read sees an edit too", async () => {
+  const replicas = JSON.stringify({ spec: { replicas: 2 } });
+  ok(await checkout.kubectl(["patch", "deployment/site", "--field-manager=keda-operator", "--patch", replicas]));
+  await patch("configmap/site", { data: { colour: "black" } });
+  cluster.faults.fail({ status: 403, dryRun: true, times: Infinity });
+  expect(await drift()).toMatchObject([
+    { name: 'ConfigMap "default/site"', fields: [{ path: "data.colour", before: "blue", after: "black" }] },
+  ]);
+});
+
+test("a helm upgrade by hand is shown, and undone", async () => {
+  const password = await dataOf("secret/site");
+  ok(await checkout.ekstack(["kubeconfig"]));
+  await helm("upgrade", "site", join(checkout.lab.dir, "charts/site"), "--reuse-values", "--set=data.extra=1x");
+  expect((await drift()).find(({ name }) => name === "Chart site")?.fields).toEqual([
+    { path: "charts.site.values.data.extra", before: null, after: "1x" },
+  ]);
+  await deploy();
+  expect([await dataOf("configmap/site"), await dataOf("secret/site")]).toEqual([{ colour: "blue" }, password]);
+});
+
+test("a release that cannot be read is not taken for one that has gone", async () => {
+  const password = await dataOf("secret/site");
+  cluster.faults.fail({ status: 403, method: "GET", ...RELEASE_RECORDS, times: Infinity });
+  const { exitCode, stderr } = await cluster.ekstack("deploy", "--yes");
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining("Terraform could not read helm_release.chart_")]);
+  expect(await dataOf("secret/site")).toEqual(password);
+});
+
+test("an upgrade goes on when the token expires in the middle of it", async () => {
+  cluster.useSiteValues({ data: { colour: "white" }, image: "site:next" });
+  const deploying = deploy();
+  await until("the upgrade", async () => (await checkout.get("secrets", "-l", "status=pending-upgrade")).items.length);
+  await checkout.lab.moveClock(16 * 60);
+  await deploying;
+  expect(await dataOf("configmap/site")).toEqual({ colour: "white" });
+});
+
+test("after an upgrade was killed, recover takes back the field that it had applied", async () => {
+  const args = [
+    "upgrade",
+    "site",
+    join(checkout.lab.dir, "charts/site"),
+    "--reuse-values",
+    "--set=nodeSelector.pool=none",
+  ];
+  const upgrade = checkout.run("sh", ["-c", 'helm "$@" --wait & echo $! > helm.pid; wait', "sh", ...args]);
+  const selector = async () => (await checkout.get("deployment/site")).spec.template.spec.nodeSelector?.pool;
+  await until("the field to be applied", selector);
+  ok(await checkout.run("sh", ["-c", "kill -9 $(cat helm.pid)"]));
+  await upgrade;
+  ok(await cluster.ekstack("recover", "--yes"));
+  await deploy();
+  expect(await selector()).toBeUndefined();
+});
+
+test("an object whose API version was retired is deleted", async () => {
+  const { versions } = widgetCrd().spec;
+  checkout.write({
+    "manifests/widget.yaml": widgetCrd({ versions: [{ ...versions[0], served: false }, versions[1]] }),
+  });
+  await patch("crd/widgets.example.com", { spec: { versions: [{ ...versions[0], served: false }, versions[1]] } });
+  await deploy("--allow-loss", "Widget/old");
+  expect((await checkout.get("widgets.v1.example.com")).items).toEqual([]);
+});

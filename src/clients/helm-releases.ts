@@ -1,0 +1,96 @@
+// Helm's records of a release, and the commands that change a release where Terraform's provider cannot.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import execa from "execa";
+import { privateFolder } from "../data/folders";
+import { Failure } from "../diagnostics/failure";
+import { clusterToken } from "./aws/token";
+import { addressOf, type Kubernetes } from "./kubernetes/kubernetes";
+import { pathOf, type Stored } from "./kubernetes/objects";
+
+export interface ReleaseId {
+  name: string;
+  namespace: string;
+}
+
+/** One revision of a release. */
+export interface Revision {
+  number: number;
+  /** Such as `deployed`, `superseded`, `failed` or `pending-upgrade`. */
+  status: string;
+  /** The path of the Secret in which Helm keeps it. */
+  path: string;
+  manifest: string;
+  /** The values that it was given. */
+  values: object;
+  chartVersion?: string;
+}
+
+interface StoredRevision {
+  manifest?: string;
+  config?: object;
+  chart?: { metadata?: { version?: string } };
+}
+
+/** The revisions of a release, newest first. `statuses` narrows them. */
+export async function revisionsOf(
+  kube: Kubernetes,
+  { name, namespace }: ReleaseId,
+  ...statuses: string[]
+): Promise<Revision[]> {
+  const selector = ["owner=helm", `name=${name}`, ...(statuses.length ? [`status in (${statuses.join()})`] : [])];
+  const secrets = await kube.list<Stored & { data: { release: string } }>(`/api/v1/namespaces/${namespace}/secrets`, {
+    labelSelector: selector.join(),
+  });
+  return secrets
+    .map((secret): Revision => {
+      // Helm encodes the archive once, and Kubernetes a second time.
+      const archive = Buffer.from(Buffer.from(secret.data.release, "base64").toString(), "base64");
+      const { manifest = "", config = {}, chart } = JSON.parse(gunzipSync(archive).toString()) as StoredRevision;
+      const { version, status = "" } = secret.metadata.labels ?? {};
+      const path = pathOf("/api/v1/secrets", secret);
+      return {
+        number: Number(version),
+        status,
+        path,
+        manifest,
+        values: config,
+        chartVersion: chart?.metadata?.version,
+      };
+    })
+    .sort((a, b) => b.number - a.number);
+}
+
+/** Makes an earlier revision the deployed one. It renders nothing, so generated passwords stay as they were. */
+export function rollBack(kube: Kubernetes, release: ReleaseId, revision: Revision): Promise<void> {
+  return runHelm(kube, release, ["rollback", release.name, String(revision.number), "--no-hooks"]);
+}
+
+export function uninstall(kube: Kubernetes, release: ReleaseId): Promise<void> {
+  return runHelm(kube, release, ["uninstall", release.name, "--wait"]);
+}
+
+async function runHelm(kube: Kubernetes, { name, namespace }: ReleaseId, args: string[]): Promise<void> {
+  const { endpoint, certificateAuthority } = addressOf(kube.cluster);
+  const folder = privateFolder();
+  const authority = join(folder, "ca.pem");
+  writeFileSync(authority, Buffer.from(certificateAuthority, "base64"));
+  const env = {
+    // The user's kubeconfig may point at another cluster.
+    KUBECONFIG: join(folder, "absent"),
+    HELM_KUBECONTEXT: "",
+    HELM_DRIVER: "secret",
+    HELM_KUBEAPISERVER: endpoint,
+    HELM_KUBECAFILE: authority,
+    HELM_KUBETOKEN: await clusterToken(kube.aws),
+  };
+  const result = await execa("helm", [...args, "--namespace", namespace], { env, reject: false });
+  if ("code" in result && result.code === "ENOENT")
+    throw new Failure(
+      `Chart ${name} needs \`helm ${args[0]}\`, and helm is not on PATH.`,
+      "install Helm. The lab has it.",
+    );
+  if (result.failed)
+    throw new Failure(`helm ${args[0]} failed for chart ${name}.\n${result.stderr}`, "run the same command again.");
+}

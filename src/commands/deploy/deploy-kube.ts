@@ -1,0 +1,68 @@
+import { Aws, type Target } from "../../clients/aws/aws";
+import { Kubernetes } from "../../clients/kubernetes/kubernetes";
+import type { SynthesizedStack } from "../../clients/terraform/app";
+import { change } from "../../clients/terraform/apply";
+import { Interrupted } from "../../clients/terraform/interrupt";
+import { renewingToken } from "../../clients/terraform/resume";
+import { readState } from "../../clients/terraform/state";
+import { Failure } from "../../diagnostics/failure";
+import type { Dialogue } from "../../diagnostics/step";
+import { isChart } from "../plan/chart-changes";
+import { isDeletion } from "../plan/losses";
+import type { StackPlan } from "../plan/stack-plan";
+import { finishDeletions } from "./deletions";
+import { settleReleases } from "./releases";
+import { verifyDeployed } from "./verify";
+
+interface KubeDeployment {
+  stack: SynthesizedStack;
+  target: Target;
+  plan: StackPlan;
+  /** Plans what is left, and asks about anything new. */
+  planRest(): Promise<StackPlan>;
+  dialogue: Dialogue;
+}
+
+/** Applies the plan of `kube`, and ends only when the cluster is as the files say. Resolves to the warnings. */
+export async function deployKube({ stack, target, plan, planRest, dialogue }: KubeDeployment): Promise<string[]> {
+  const connect = async (): Promise<Kubernetes> => Kubernetes.connect(await Aws.connect(target));
+  // Whoever starts a hosted run need not have access to the cluster, which the comparison then says.
+  const ifReachable = async (work: (kube: Kubernetes) => Promise<unknown>): Promise<void> => {
+    const kube = await connect().catch((error: unknown) => {
+      if (!(error instanceof Failure) || stack.sources.config.state.backend !== "cloud") throw error;
+    });
+    if (kube) await work(kube);
+  };
+  const settle = ({ resources }: StackPlan): Promise<void> => {
+    const applied = resources.filter(
+      (each) => isChart(each) && each.change.after && !each.change.actions.includes("no-op"),
+    );
+    const charts = stack.sources.charts.filter(({ name }) =>
+      applied.some(({ change }) => (change.after as { name: string }).name === name),
+    );
+    return charts.length ? ifReachable((kube) => settleReleases(kube, charts)) : Promise.resolve();
+  };
+  const finish = async ({ resources, terraform }: StackPlan): Promise<void> => {
+    if (resources.some(isDeletion))
+      await ifReachable(async (kube) => finishDeletions(kube, resources, await readState(terraform)));
+  };
+
+  await renewingToken(async (expected, isFirst) => {
+    const current = isFirst ? plan : await planRest();
+    if (!current.file) return true;
+    const isDone = await change(current.terraform, dialogue.step, ["apply", current.file], expected).catch(
+      async (error: unknown) => {
+        // The state has already dropped what the providers took for deleted, so no later deploy would know of it.
+        await Promise.allSettled([finish(current)]);
+        // Helm's own rollback may have failed too. After an interrupt the user wants the command to end.
+        if (!(error instanceof Interrupted)) await Promise.allSettled([settle(current)]);
+        throw error;
+      },
+    );
+    await finish(current);
+    // With a token that has expired, Helm could neither finish nor roll back.
+    if (!isDone) await settle(current);
+    return isDone;
+  });
+  return (await verifyDeployed({ stack, target, connect, dialogue })).warnings;
+}

@@ -1,0 +1,79 @@
+// Compares all that stack `kube` has deployed with the cluster. `plan`, `--drift` and the end of a deploy share this.
+import { Aws, type Target } from "../../../clients/aws/aws";
+import { Kubernetes } from "../../../clients/kubernetes/kubernetes";
+import { type KubeObject, objectIn } from "../../../clients/terraform/objects";
+import type { ResourceChange } from "../../../clients/terraform/plan-json";
+import { type Path, valueAt } from "../../../data/values";
+import { FIELD_MANAGER, isOurRecord, OBJECT_TYPE, SECRET_PREFIX, SECRET_TYPE } from "../../../eks/addresses";
+import type { Sources } from "../../../project/sources";
+import type { StateFile } from "../../../project/state-file";
+import { isChart } from "../chart-changes";
+import type { Comparison, Difference } from "./difference";
+import { compareObject } from "./object";
+import { compareRelease } from "./release";
+import { compareSecret } from "./secret";
+
+/** The manager of what is put back in a chart's object. */
+const CHART_MANAGER = "ekstack";
+
+/** The state holds what the files said at the last deploy, also where a hosted plan would hide it. */
+export async function compareWithCluster(state: StateFile, { charts }: Sources, target: Target): Promise<Comparison> {
+  const resources = resourcesOf(state);
+  const comparison: Comparison = { differences: [], releases: [], warnings: [] };
+  const kube = await Kubernetes.connect(await Aws.connect(target));
+
+  const addObject = async (address: string, object: KubeObject, release?: ResourceChange): Promise<void> => {
+    const manager = release ? CHART_MANAGER : FIELD_MANAGER;
+    const found = await compareObject(kube, object, manager);
+    if (!found) return;
+    const bodyOf = (side?: KubeObject): object | null => (side ? { yaml_body: JSON.stringify(side) } : null);
+    const change = {
+      actions: [found.current ? "update" : "create"],
+      before: bodyOf(found.current),
+      after: bodyOf(found.wanted),
+    };
+    comparison.differences.push({
+      change: { address, mode: "managed", type: OBJECT_TYPE, name: address, change },
+      release,
+      repair: { type: "object", object: found.patch, options: { manager, method: found.method } },
+    });
+  };
+  const add = (difference?: Difference): void => void (difference && comparison.differences.push(difference));
+
+  const work = resources.map(async (resource) => {
+    const { address, type, name, change } = resource;
+    if (type === SECRET_TYPE && name.startsWith(SECRET_PREFIX)) return add(await compareSecret(kube, resource));
+    const isManifest = type === OBJECT_TYPE && valueAt(change.after, ["field_manager"]) === FIELD_MANAGER;
+    const object = isManifest && !isOurRecord(address) && objectIn(change.after);
+    if (object) return addObject(address, object);
+    if (!isChart(resource)) return;
+    const chart = charts.find((each) => each.name === valueAt(change.after, ["name"]));
+    const secretValues = (valueAt(chart, ["secretValues"]) ?? []) as { path: Path }[];
+    const release = await compareRelease(
+      kube,
+      resource,
+      secretValues.map(({ path }) => path),
+    );
+    if (!release) return;
+    comparison.releases.push(address);
+    add(release.difference);
+    await Promise.all([...release.objects].map(([each, body]) => addObject(each, body, resource)));
+  });
+  await Promise.all(work);
+  comparison.differences.sort((a, b) => (a.change.address < b.change.address ? -1 : 1));
+  return comparison;
+}
+
+/** Each as a change that does nothing. */
+function resourcesOf({ made }: StateFile): ResourceChange[] {
+  return made
+    .filter(({ module }) => !module)
+    .flatMap(({ type, name, instances }) =>
+      instances
+        .filter(({ deposed, status, index_key }) => !deposed && !status && index_key === undefined)
+        .map(({ attributes }): ResourceChange => {
+          const change = { actions: ["no-op"], before: attributes, after: attributes };
+          return { address: `${type}.${name}`, mode: "managed", type, name, change };
+        }),
+    );
+}

@@ -1,0 +1,110 @@
+// The one comparison of an object with the cluster: the API server says what applying it would change.
+import { isDeepStrictEqual } from "node:util";
+import { mapValues } from "es-toolkit/object/mapValues";
+import { KubeError } from "../../../clients/errors";
+import type { ApplyOptions, Kubernetes } from "../../../clients/kubernetes/kubernetes";
+import type { Stored } from "../../../clients/kubernetes/objects";
+import type { KubeObject } from "../../../clients/terraform/objects";
+import { isRecord, type Path, valueAt } from "../../../data/values";
+import { differences, isEmpty, overlaps } from "../fields";
+import { fieldsByManager, isTool, withValuesAt } from "./managed-fields";
+
+export interface ObjectDifference {
+  /** The wanted object, with the cluster's values where they differ. Absent if the cluster lacks the object. */
+  current?: KubeObject;
+  wanted: KubeObject;
+  /** What puts it right, and how that is sent. */
+  patch: KubeObject;
+  method: ApplyOptions["method"];
+}
+
+const MOST_ATTEMPTS = 3;
+
+/** Undefined if applying `given` would change nothing but what a controller has set. */
+export async function compareObject(
+  kube: Kubernetes,
+  given: KubeObject,
+  manager: string,
+  attempts = MOST_ATTEMPTS,
+): Promise<ObjectDifference | undefined> {
+  const wanted = withEncodedData(given);
+  const path = await kube.pathOf(wanted);
+  const live = path ? await kube.get<Stored & KubeObject>(path) : undefined;
+  if (!path || !live) {
+    // Kubernetes deletes such a Job by itself once it has finished.
+    const expires = valueAt(wanted, ["spec", "ttlSecondsAfterFinished"]) !== undefined;
+    return expires ? undefined : { wanted, patch: wanted, method: "apply" };
+  }
+
+  const { applied, method } = await dryRun(kube, path, { wanted, live }, manager);
+  // A controller may write between the two calls, and the dry run starts from the later object.
+  if (applied.metadata.resourceVersion !== live.metadata.resourceVersion && attempts > 1)
+    return compareObject(kube, given, manager, attempts - 1);
+  const owners = fieldsByManager(live);
+  const isControllers = (at: Path): boolean => {
+    const managers = owners.filter(({ paths }) => paths.some((owned) => overlaps(owned, at)));
+    return managers.length > 0 && !managers.some((each) => isTool(each.manager));
+  };
+  const changed = differences(contentOf(live), contentOf(applied)).map((field) => field.path);
+  const edited = changed.filter((at) => !isControllers(at)).map(wholeList);
+  if (edited.length === 0) return undefined;
+
+  const current = withValuesAt(wanted, edited, live);
+  const patch = withValuesAt(wanted, changed.filter(isControllers), live);
+  // A field that was dropped from the manifest is in neither side, so the server's own sides have to show it.
+  return isDeepStrictEqual(current, wanted)
+    ? { current: contentOf(live), wanted: contentOf(applied), patch, method }
+    : { current, wanted, patch, method };
+}
+
+/**
+ * A server-side apply refuses some of what Helm sends, and cannot take back an item whose key was edited, so a merge patch
+ * is tried next. A role that may only read gets no dry run, and neither does an object whose webhook is down.
+ */
+async function dryRun(
+  kube: Kubernetes,
+  path: string,
+  { wanted, live }: { wanted: KubeObject; live: Stored & KubeObject },
+  manager: string,
+): Promise<{ applied: Stored & KubeObject; method: ApplyOptions["method"] }> {
+  for (const method of ["apply", "merge"] as const) {
+    try {
+      return { applied: await kube.apply(path, wanted, { manager, method, isDryRun: true }), method };
+    } catch (error) {
+      if (!(error instanceof KubeError) || [0, 401].includes(error.status)) throw error;
+      if (error.status !== 422 && !error.message.includes("typed patch object")) break;
+    }
+  }
+  return { applied: overlaid(live, wanted) as typeof live, method: "apply" };
+}
+
+/** What an apply would give, short of the server's defaults and webhooks. The server stores no empty value. */
+function overlaid(live: unknown, wanted: unknown): unknown {
+  if (live === undefined && (isEmpty(wanted) || wanted === false || wanted === 0)) return undefined;
+  if (Array.isArray(live) && Array.isArray(wanted) && live.length >= wanted.length && wanted.every(isRecord))
+    return live.map((item, index) => (index < wanted.length ? overlaid(item, wanted[index]) : item));
+  if (!isRecord(live) || !isRecord(wanted)) return wanted;
+  return { ...live, ...mapValues(wanted, (value, key) => overlaid(live[key], value)) };
+}
+
+function contentOf({ status, metadata, ...rest }: Stored & KubeObject): KubeObject {
+  const { name, namespace, labels, annotations = {} } = metadata;
+  // The API server counts a DaemonSet's templates in an annotation.
+  const { "deprecated.daemonset.template.generation": generation, ...own } = annotations;
+  return { ...rest, metadata: { name, namespace, labels: labels ?? {}, annotations: own } };
+}
+
+/** An item that comes or goes shifts the others, so the list counts as one value. */
+function wholeList(path: Path): Path {
+  return typeof path.at(-1) === "number" ? path.slice(0, -1) : path;
+}
+
+/** The server stores a Secret's `stringData` under `data`, and records its manager there. */
+function withEncodedData(object: KubeObject): KubeObject {
+  if (object.kind !== "Secret" || !object.stringData) return object;
+  const { stringData, ...rest } = object;
+  const encoded = mapValues(stringData as Record<string, unknown>, (text) =>
+    Buffer.from(String(text)).toString("base64"),
+  );
+  return { ...rest, data: { ...(object.data as object), ...encoded } };
+}

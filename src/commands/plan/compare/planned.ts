@@ -1,0 +1,59 @@
+// What the comparison adds to Terraform's plan of `kube`.
+import type { Target } from "../../../clients/aws/aws";
+import type { SynthesizedStack } from "../../../clients/terraform/app";
+import { isObjectChange } from "../../../clients/terraform/objects";
+import type { ResourceChange } from "../../../clients/terraform/plan-json";
+import { readState } from "../../../clients/terraform/state";
+import type { Terraform } from "../../../clients/terraform/terraform";
+import { Failure } from "../../../diagnostics/failure";
+import { isOurRecord } from "../../../eks/addresses";
+import type { Comparison, Difference } from "./difference";
+
+export const NO_DIFFERENCE: Comparison = { differences: [], releases: [], warnings: [] };
+
+/** Whoever starts a hosted run may have no access to the cluster, and is warned. Anyone else gets the error. */
+export async function compareStack(terraform: Terraform, stack: SynthesizedStack, target: Target): Promise<Comparison> {
+  const state = await readState(terraform);
+  if (state.made.every(({ type, name }) => isOurRecord(`${type}.${name}`))) return NO_DIFFERENCE;
+  try {
+    return await (await import("./compare")).compareWithCluster(state, stack.sources, target);
+  } catch (error) {
+    const lacksAccess = error instanceof Failure && stack.sources.config.state.backend === "cloud";
+    if (!lacksAccess) throw error;
+    return {
+      ...NO_DIFFERENCE,
+
+      warnings: [`The cluster could not be compared with the files. ${error.message}`],
+    };
+  }
+}
+
+/** The plan's changes, each from what the cluster really has, with the differences that Terraform does not see. */
+export function withDifferences(
+  planned: readonly ResourceChange[],
+  differences: readonly Difference[],
+): ResourceChange[] {
+  const all = new Map(planned.map((each) => [`${each.address} ${each.deposed ?? ""}`, each]));
+  const at = (address: string): ResourceChange | undefined => all.get(`${address} `);
+  const set = (change: ResourceChange): void => void all.set(`${change.address} `, change);
+  for (const { change: difference, release } of differences) {
+    const own = at(difference.address);
+    const holder = release && (at(release.address) ?? release);
+    if (holder?.change.actions.some((action) => ["delete", "forget"].includes(action))) continue;
+    if (holder) set(holder);
+    if (!own || own.change.actions.includes("no-op")) set(difference);
+    else if (own.change.actions.join() === "update" && isObjectChange(own) && difference.change.before) {
+      const before = { ...(own.change.before as object), ...(difference.change.before as object) };
+      set({ ...own, change: { ...own.change, before } });
+    }
+  }
+  return [...all.values()];
+}
+
+/** The differences as Terraform reports drift: each from what was deployed to what the cluster has. */
+export function asDrift(differences: readonly Difference[]): ResourceChange[] {
+  return differences.map(({ change: { change, ...resource } }) => ({
+    ...resource,
+    change: { actions: [change.before ? "update" : "delete"], before: change.after, after: change.before },
+  }));
+}
