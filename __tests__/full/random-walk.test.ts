@@ -6,12 +6,21 @@ import { expectSafeWalk, randomWalk, walkOptionsFromEnv, walkTimeout } from "../
 const RELEASE_WITH_LOSSES = "058cfa0";
 const STEPS_TO_CATCH_IT = 40;
 
+/** A step with trouble can take several deploys. */
+const DEPLOYS_PER_TROUBLED_STEP = 3;
+
 const options = walkOptionsFromEnv(200);
 
 test(
   "no careless edit loses a volume, a claim, a load balancer, a log group or a file system",
   () => expectSafeWalk(options),
   walkTimeout(options.steps),
+);
+
+test(
+  "with edits by hand and failing API calls, a deploy that succeeds leaves the cluster as the files say",
+  () => expectSafeWalk({ ...options, withTrouble: true }),
+  walkTimeout(DEPLOYS_PER_TROUBLED_STEP * options.steps),
 );
 
 test(

@@ -2,6 +2,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import execa from "execa";
+import { type ApiFaults, startApiFaults } from "./api-faults";
 import { Checkout, linkCode } from "./checkout";
 import { startLab } from "./lab";
 import { countByKind, type Inventory, lostBetween, takeInventory, waitForControllers } from "./walk-judge";
@@ -18,6 +19,8 @@ export interface DeployResult {
 }
 
 const STEP_TIMEOUT_SECONDS = 180;
+/** After each 401 a deploy plans and applies again, with a new token. */
+const FAULTY_STEP_TIMEOUT_SECONDS = 600;
 const FIRST_DEPLOY_TIMEOUT_SECONDS = 600;
 
 /** A stack trace that only passes through the user's main.ts is not ekstack's. */
@@ -43,15 +46,21 @@ function outcomeOf({ exitCode, killed, all = "" }: execa.ExecaReturnValue): Outc
   return exitCode === 2 ? "failed" : "crashed";
 }
 
+export const isApplied = ({ outcome }: DeployResult) => outcome === "deployed" || outcome === "unchanged";
+
 export class WalkCluster {
   private written: Snapshot = {};
   private inventory: Inventory = [];
 
-  private constructor(private readonly checkout: Checkout) {}
+  private constructor(
+    readonly checkout: Checkout,
+    readonly faults?: ApiFaults,
+  ) {}
 
   /** Starts a lab, and deploys `files` to it with the product in the folder `code`. */
-  static async start(code: string, files: Snapshot) {
-    const cluster = new WalkCluster(new Checkout(await startLab()));
+  static async start(code: string, files: Snapshot, { withFaults = false } = {}) {
+    const lab = await startLab();
+    const cluster = new WalkCluster(new Checkout(lab), withFaults ? await startApiFaults(lab) : undefined);
     try {
       await cluster.build(code, files);
     } catch (error) {
@@ -63,7 +72,7 @@ export class WalkCluster {
 
   /** Each inventory is compared with the one before, so a deletion that comes late is seen by the next call. */
   async deploy(files: Snapshot): Promise<DeployResult> {
-    const result = await this.runDeploy(files, STEP_TIMEOUT_SECONDS);
+    const result = await this.runDeploy(files, this.faults ? FAULTY_STEP_TIMEOUT_SECONDS : STEP_TIMEOUT_SECONDS);
     const outcome = outcomeOf(result);
     if (outcome !== "refused" && outcome !== "unchanged") await waitForControllers(this.checkout);
     const before = this.inventory;
@@ -71,7 +80,21 @@ export class WalkCluster {
     return { outcome, output: result.all ?? "", stderr: result.stderr, lost: lostBetween(before, this.inventory) };
   }
 
+  recover(files: Snapshot) {
+    this.write(files);
+    return this.checkout.run(process.execPath, ["bin/ekstack.js", "recover", "--yes"]);
+  }
+
+  /** Replaces the checkout's files with these. */
+  write(files: Snapshot) {
+    for (const [top] of Object.keys(this.written).map((path) => path.split("/")))
+      rmSync(join(this.checkout.lab.dir, top), { recursive: true, force: true });
+    this.checkout.write(files);
+    this.written = files;
+  }
+
   stop() {
+    this.faults?.stop();
     return this.checkout.lab.stop();
   }
 
@@ -88,10 +111,7 @@ export class WalkCluster {
 
   private async runDeploy(files: Snapshot, timeoutSeconds: number) {
     const { dir, env } = this.checkout.lab;
-    for (const [top] of Object.keys(this.written).map((path) => path.split("/")))
-      rmSync(join(dir, top), { recursive: true, force: true });
-    this.checkout.write(files);
-    this.written = files;
+    this.write(files);
     // The `ekstack` on the lab's PATH is always today's, and the linked one may be a released one.
     const deploy = execa(process.execPath, ["bin/ekstack.js", "deploy", "--yes"], {
       cwd: dir,

@@ -1,10 +1,11 @@
 // A seeded random walk of careless edits, each deployed with `--yes`. None may lose data or a load balancer.
 import { appendFileSync } from "node:fs";
 import { ROOT } from "./files";
-import { type DeployResult, WalkCluster } from "./walk-cluster";
+import { type DeployResult, isApplied, WalkCluster } from "./walk-cluster";
 import { drawEdit } from "./walk-edits";
 import { projectHistory } from "./walk-project";
 import { Random } from "./walk-random";
+import { Trouble, type TroubleReport } from "./walk-trouble";
 
 export interface WalkOptions {
   seed: string;
@@ -13,9 +14,11 @@ export interface WalkOptions {
   code?: string;
   /** A file that gets a line for each step. */
   log?: string;
+  /** Also edits the cluster by hand and makes API calls fail, and compares the cluster with the files. */
+  withTrouble?: boolean;
 }
 
-export interface Step extends DeployResult {
+export interface Step extends DeployResult, Partial<TroubleReport> {
   number: number;
   edit: string;
   seconds: number;
@@ -40,8 +43,7 @@ export function walkOptionsFromEnv(defaultSteps: number): WalkOptions {
 /** A ceiling for hangs, in milliseconds, to give to a test that walks this many steps. */
 export const walkTimeout = (steps: number) => (15 + 2 * steps) * 60_000;
 
-const isApplied = ({ outcome }: Step) => outcome === "deployed" || outcome === "unchanged";
-const isFault = ({ outcome, lost }: Step) => outcome === "crashed" || lost.length > 0;
+const isFault = ({ outcome, lost, problem }: Step) => outcome === "crashed" || lost.length > 0 || problem !== undefined;
 
 /** The start of the error message, on one line and without the lines of progress. */
 const reasonOf = ({ stderr }: Step) =>
@@ -53,15 +55,18 @@ const reasonOf = ({ stderr }: Step) =>
 
 function summaryOf(step: Step) {
   const fields = [step.number, step.outcome, `${step.seconds} s`, step.edit];
+  if (step.events) fields.push(step.events.join("; "));
+  if (step.problem) fields.push(`PROBLEM ${step.problem}`);
   if (step.lost.length > 0) fields.push(`LOST ${step.lost.join(", ")}`);
   if (!isApplied(step)) fields.push(reasonOf(step));
   return fields.join("\t");
 }
 
 /** Yields every step, also after a loss. The lab is stopped when the caller stops reading. */
-export async function* walkSteps({ seed, steps, code = ROOT, log }: WalkOptions): AsyncGenerator<Step> {
+export async function* walkSteps({ seed, steps, code = ROOT, log, withTrouble }: WalkOptions): AsyncGenerator<Step> {
   const writeLog = (line: string) => log && appendFileSync(log, `${line}\n`);
   const random = new Random(seed);
+  const trouble = withTrouble ? new Trouble(seed) : undefined;
   let commits = projectHistory(code);
   let files = commits[commits.length - 1];
   let stepsNotApplied = 0;
@@ -69,15 +74,16 @@ export async function* walkSteps({ seed, steps, code = ROOT, log }: WalkOptions)
   let cluster: WalkCluster | undefined;
   try {
     for (let number = 1; number <= steps; number += 1) {
-      cluster ??= await WalkCluster.start(code, files);
+      cluster ??= await WalkCluster.start(code, files, { withFaults: withTrouble });
       const lastDeployed = commits[commits.length - 1];
       const mayBeStuck = stepsNotApplied >= STUCK_AFTER_STEPS;
-      const edit = mayBeStuck
-        ? { description: "deploy the last files that deployed", files: lastDeployed }
-        : drawEdit(files, random, commits);
+      const edit =
+        mayBeStuck || trouble?.keepsFiles()
+          ? { description: "deploy the last files that deployed", files: lastDeployed }
+          : drawEdit(files, random, commits);
 
       const start = Date.now();
-      const result = await cluster.deploy(edit.files);
+      const result = await (trouble ? trouble.deploy(cluster, edit.files, lastDeployed) : cluster.deploy(edit.files));
       const step = { ...result, number, edit: edit.description, seconds: Math.round((Date.now() - start) / 1000) };
       writeLog(summaryOf(step));
       yield step;
@@ -105,7 +111,7 @@ export async function* walkSteps({ seed, steps, code = ROOT, log }: WalkOptions)
   }
 }
 
-/** Walks until a step loses something or crashes, and returns the steps. Such a step is the last one. */
+/** Walks until a step loses something, crashes or has a problem, and returns the steps. Such a step is the last one. */
 export async function randomWalk(options: WalkOptions) {
   const steps: Step[] = [];
   for await (const step of walkSteps(options)) {
@@ -115,13 +121,14 @@ export async function randomWalk(options: WalkOptions) {
   return steps;
 }
 
-/** Fails if a step loses something or crashes, or if too few steps change the cluster. */
+/** Fails if a step loses something, crashes or has a problem, or if too few steps change the cluster. */
 export async function expectSafeWalk(options: WalkOptions) {
   const steps = await randomWalk(options);
   const summary = steps.map(summaryOf).join("\n");
   const fault = steps.find(isFault);
   if (fault) {
-    const problem = fault.lost.length > 0 ? `lost ${fault.lost.join(", ")}` : "ended in an internal error";
+    const problem =
+      fault.lost.length > 0 ? `lost ${fault.lost.join(", ")}` : (fault.problem ?? "ended in an internal error");
     throw new Error(`With seed ${options.seed}, step ${fault.number} ${problem}.\n\n${summary}\n\n${fault.output}`);
   }
   const deployed = steps.filter(({ outcome }) => outcome === "deployed").length;
