@@ -17,6 +17,7 @@ import { permissionSetStandIn } from "../src/eks/stand-ins";
 import { addressingOf } from "../src/eks/vpc-cni";
 import { ofKind } from "../src/manifests/manifest";
 import { formerClusters, noteCluster } from "../src/project/former-clusters";
+import { restrictLocalState } from "../src/project/private-state";
 import type { Project } from "../src/project/project";
 import { BaseStack } from "./base";
 import { Access } from "./constructs/access";
@@ -211,6 +212,7 @@ export class ClusterStack extends BaseStack {
     addCustomSynthesis(this, {
       onSynthesize: ({ outdir, manifest }) => {
         noteCluster(noted);
+        restrictLocalState(project, formerClusters(noted));
         // Neither `ekstack` nor `npx ekstack` is sure to be in reach of Terraform.
         const program = `require(${JSON.stringify(require.resolve("#cli"))});\n`;
         if (timeoutSeconds || !isHosted)

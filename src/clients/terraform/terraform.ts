@@ -137,7 +137,15 @@ export class Terraform {
       reject: false,
       maxBuffer: 2 ** 30,
     };
-    return execa(this.binary, args, { ...settings, ...options });
+    const start = (): execa.ExecaChildProcess => execa(this.binary, args, { ...settings, ...options });
+    if (args[0] !== "state") return start();
+    // These commands write backups of a local state under new names.
+    const umask = process.umask(0o077);
+    try {
+      return start();
+    } finally {
+      process.umask(umask);
+    }
   }
 
   private async once(args: string[]): Promise<Result> {

@@ -25,7 +25,8 @@ interface Attributes {
 export async function readDeployed(project: Project, options: AppOptions): Promise<Deployed | undefined> {
   if (project.config.state.backend === "local") {
     const path = localStatePath(project, "cluster");
-    return existsSync(path) ? deployedIn(readTextFile(path)) : undefined;
+    const text = existsSync(path) ? readTextFile(path) : "";
+    return text ? deployedIn(text) : undefined;
   }
   const { synthesize } = await import("../../../clients/terraform/synthesize");
   const { Terraform } = await import("../../../clients/terraform/terraform");
