@@ -9,23 +9,28 @@ import { isFillOff } from "../manifests/placeholders";
 import { CHART_RULES } from "./chart-rules";
 import { MIGRATION_RULES } from "./migration-rules";
 import { PLAN_RULES } from "./plan-rules";
-import type { Problem, Rule, Subject } from "./rule";
+import type { ChartValues, Problem, Rule, Subject } from "./rule";
 import { RULES } from "./rules";
 
 /** Rules that there no longer are, and that configs of format 1 may waive. */
 const RETIRED = ["crd-beside-objects", "drain-undecided"];
 
 /** Runs every rule, and drops what the config waives. */
-export function check(source: ConfigSource | undefined, manifests: readonly Manifest[], today: string): Finding[] {
+export function check(
+  source: ConfigSource | undefined,
+  manifests: readonly Manifest[],
+  today: string,
+  chartValues: readonly ChartValues[] = [],
+): Finding[] {
   const placeOf = source?.placeOf ?? (() => ({ file: "", line: 0 }));
-  const subject: Subject = { manifests, config: source?.config, placeOf, today };
+  const subject: Subject = { manifests, config: source?.config, chartValues, placeOf, today };
   const waivers = source?.config.waivers ?? [];
 
   const findings = RULES.filter((rule) => !rule.reads?.some((key) => source?.invalid.has(key))).flatMap((rule) =>
     problemsOf(rule, subject)
       .flatMap((problem) => allowingForPlaceholders(problem, rule))
-      .map(({ manifest, path, message, fix, severity = rule.severity }): Finding => {
-        return { severity, rule: rule.id, ...(manifest ?? subject).placeOf(path), message, fix };
+      .map(({ manifest, path, place, message, fix, severity = rule.severity }): Finding => {
+        return { severity, rule: rule.id, ...(place ?? (manifest ?? subject).placeOf(path)), message, fix };
       }),
   );
 

@@ -5,11 +5,19 @@ import type { Place, Severity } from "../diagnostics/finding";
 import type { NodeGroup } from "../eks/resolve-group";
 import type { Manifest } from "../manifests/manifest";
 
+/** One values file of a chart, or its `values` in the config, before placeholders are filled. */
+export interface ChartValues {
+  chart: string;
+  value: unknown;
+  placeOf(path: Path): Place;
+}
+
 /** What the rules judge. */
 export interface Subject {
   manifests: readonly Manifest[];
   /** Absent when loose manifests are checked on their own. */
   config?: Config;
+  chartValues?: readonly ChartValues[];
   /** Where a key of the config was written. */
   placeOf(path: Path): Place;
   /** An ISO date. A rule that reads it may only warn: the calendar must never block a deploy. */
@@ -25,6 +33,8 @@ export interface Problem {
   /** The object at fault. Without it, `path` is a key of the config. */
   manifest?: Manifest;
   path: Path;
+  /** Where it is, if that is in neither a manifest nor the config. */
+  place?: Place;
   message: string;
   fix: string;
   /** Lower than the rule's own, where the evidence is incomplete. */

@@ -2,6 +2,7 @@ import { relative, resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { Failure } from "../diagnostics/failure";
 import type { Finding } from "../diagnostics/finding";
+import { masked } from "../diagnostics/mask";
 import { type ProjectOptions, withProjectOptions } from "./project";
 
 type Format = "text" | "json" | "github";
@@ -54,7 +55,8 @@ export function addCheck(program: Command): void {
     });
 }
 
-async function report(findings: Finding[], format: Format): Promise<string> {
+async function report(unmasked: Finding[], format: Format): Promise<string> {
+  const findings = unmasked.map((each) => ({ ...each, message: masked(each.message) }));
   if (format === "json") return JSON.stringify({ findings }, null, 2);
   const { findingCounts, findingText } = await import("../diagnostics/finding");
   const summary = `Checked: ${findingCounts(findings)}.`;

@@ -1,6 +1,8 @@
+import { inspect } from "node:util";
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
 import { Failure } from "../diagnostics/failure";
+import { masked } from "../diagnostics/mask";
 import { addCheck } from "./check";
 import { addCloud } from "./cloud";
 import { addConfig } from "./config";
@@ -57,8 +59,11 @@ function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   const debug = program.opts<{ debug?: boolean }>().debug;
   if (error instanceof Failure) console.error(error.text);
-  else console.error(`This is a bug in ekstack: ${String(error)}${debug ? "" : "\nAdd --debug for the stack trace."}`);
-  if (debug) console.error(error);
+  else
+    console.error(
+      `This is a bug in ekstack: ${masked(String(error))}${debug ? "" : "\nAdd --debug for the stack trace."}`,
+    );
+  if (debug) console.error(masked(inspect(error)));
   return error instanceof Failure ? error.exitCode : 70;
 }
 

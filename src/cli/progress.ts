@@ -1,4 +1,5 @@
 import ora from "ora";
+import { masked } from "../diagnostics/mask";
 import type { Progress } from "../diagnostics/step";
 
 /** A log gets the first status after this long, and later ones less and less often. */
@@ -20,7 +21,7 @@ export async function step<T>(title: string, work: (progress: Progress) => Promi
     },
     log(line) {
       if (spinner.isSpinning) spinner.clear();
-      console.error(`  ${line}`);
+      console.error(`  ${masked(line)}`);
     },
     outcome: (text) => void (outcome = text),
   };

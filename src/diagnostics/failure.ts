@@ -1,4 +1,6 @@
-/** A reason to stop that is the user's to mend. It is shown without a stack trace. */
+import { masked } from "./mask";
+
+/** A reason to stop that is the user's to mend. It is shown without a stack trace, and with passwords masked. */
 export class Failure extends Error {
   constructor(
     message: string,
@@ -6,7 +8,7 @@ export class Failure extends Error {
     /** 2: the command could not run. 1: it ran, and the answer is no. 130: Ctrl-C. */
     readonly exitCode: 1 | 2 | 130 = 2,
   ) {
-    super(message);
+    super(masked(message));
   }
 
   /** The message and the fix, as the user sees them. */

@@ -1,4 +1,5 @@
 import { counted } from "./english";
+import { masked } from "./mask";
 
 export type Severity = "error" | "warning" | "note";
 
@@ -38,7 +39,7 @@ export function placeText({ file, line }: Place): string {
 }
 
 export function findingText(finding: Finding): string {
-  const body = `${finding.message}\nFix: ${finding.fix}`.replace(/^/gm, "  ");
+  const body = `${masked(finding.message)}\nFix: ${finding.fix}`.replace(/^/gm, "  ");
   return `${placeText(finding)}  ${finding.severity}  ${finding.rule}\n${body}`;
 }
 

@@ -9,12 +9,14 @@ import type { ConfigInput } from "../config/schema";
 import { hideMarkers } from "../data/tokens";
 import { Failure } from "../diagnostics/failure";
 import { type Finding, findingCounts, findingText, hasErrors, type Read, MOST_FINDINGS } from "../diagnostics/finding";
+import { rememberPasswords } from "../diagnostics/mask";
 import type { Manifest } from "../manifests/manifest";
 import { STAND_INS } from "../manifests/placeholders";
 import { readFolders, unknownPlaceholderIn } from "../manifests/read";
 import { unsourced } from "../yaml/parse";
 import type { Values } from "../yaml/placeholders";
 import { shownPath } from "../yaml/text-file";
+import { writtenChartValues } from "./chart-values";
 import { type Chart, readCharts } from "./charts";
 import { manifestFolders } from "./manifest-folders";
 import { withOneRunLists } from "./one-run-lists";
@@ -115,7 +117,7 @@ export function readProject(
   const { value, findings } = readProjectFiles(options);
   if (!value) return { value, findings };
   const { source, file, manifests, charts, variables } = value;
-  const all = [...findings, ...check(source, manifests, todayOf(options))];
+  const all = [...findings, ...check(source, manifests, todayOf(options), writtenChartValues(source))];
   return {
     value: { config: source.config, file, placeOf: source.placeOf, source, manifests, charts, variables },
     findings: inFileOrder(all),
@@ -134,6 +136,7 @@ export function readProjectFiles(options: ProjectOptions): Read<ProjectFiles | u
   const variables = { ...source.config.variables, ...variablesFromCli(), ...options.variables };
   const [folders, values] = [manifestFolders(source), offlineValues(source.config, variables)];
   const [manifests, charts] = [readFolders(folders.value, values), readCharts(source, values)];
+  for (const chart of charts.value) rememberPasswords(chart.values);
   return {
     value: {
       source,

@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Config } from "../config/resolve";
 import { placeText } from "../diagnostics/finding";
+import { rememberPasswords } from "../diagnostics/mask";
 import { identityOf } from "../eks/kubernetes/object";
 import type { Chart } from "./charts";
 import type { Project } from "./project";
@@ -49,5 +50,7 @@ export function writeSources(
 }
 
 export function readSources(outdir: string, clusterStack: string): Sources {
-  return JSON.parse(readFileSync(fileOf(outdir, clusterStack), "utf8")) as Sources;
+  const sources = JSON.parse(readFileSync(fileOf(outdir, clusterStack), "utf8")) as Sources;
+  for (const { values } of sources.charts) rememberPasswords(values);
+  return sources;
 }

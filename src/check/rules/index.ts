@@ -5,6 +5,7 @@ import { addonRules } from "./addons";
 import { apiRules } from "./apis";
 import { applyRules } from "./apply";
 import { capacityRules } from "./capacity";
+import { chartValueRules } from "./chart-values";
 import { classReferenceRules } from "./class-references";
 import { clusterRules } from "./cluster";
 import { diskRules } from "./disks";
@@ -41,6 +42,7 @@ export const RULE_GROUPS: Record<string, Rule[]> = {
   Capacity: [...classReferenceRules, ...selectorRules, ...capacityRules],
   Storage: [...storageRules, ...diskRules],
   "Load balancing": [...loadBalancingRules, ...ingressRules],
+  "Values of charts": chartValueRules,
 };
 
 export const RULES: readonly Rule[] = Object.values(RULE_GROUPS).flat();

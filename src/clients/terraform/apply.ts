@@ -1,11 +1,11 @@
-import { closeSync, fstatSync, mkdirSync, openSync, readSync, writeSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { StringDecoder } from "node:string_decoder";
+import { join } from "node:path";
 import { Failure } from "../../diagnostics/failure";
+import { masked } from "../../diagnostics/mask";
 import type { Progress, Step } from "../../diagnostics/step";
 import { shownPath } from "../../yaml/text-file";
 import { ApplyLog, durationText } from "./apply-log";
 import { Interrupted, outlasting } from "./interrupt";
+import { LogFile } from "./log-file";
 import type { Terraform } from "./terraform";
 
 const POLL_MS = 200;
@@ -60,7 +60,7 @@ export function change(
       return isDone;
     }
 
-    const errors = log.errors.split("\n").slice(0, MOST_ERROR_LINES).join("\n");
+    const errors = masked(log.errors).split("\n").slice(0, MOST_ERROR_LINES).join("\n");
     const fix = ALREADY_THERE.test(errors)
       ? "if an earlier deploy of this config made it, `npx ekstack recover` brings it back into the state."
       : "mend that, and run the same command: it goes on from where things stand.";
@@ -70,20 +70,12 @@ export function change(
 
 /**
  * Terraform gets a process group of its own, so that it hears one interrupt however often Ctrl-C is pressed: on a second
- * it quits without saving its state. And it writes straight to the file, so that it can finish if this process is killed.
+ * it quits without saving its state.
  */
 async function follow(terraform: Terraform, args: string[], log: ApplyLog, progress: Progress): Promise<boolean> {
-  mkdirSync(dirname(logFileOf(terraform)), { recursive: true });
-  const file = openSync(logFileOf(terraform), "a+", 0o600);
-  writeSync(file, `\n$ terraform ${args.join(" ")}    # in ${terraform.stack.folder}\n`);
-  const decoder = new StringDecoder();
-  let [position, partial] = [fstatSync(file).size, ""];
+  const file = new LogFile(logFileOf(terraform), `$ terraform ${args.join(" ")}    # in ${terraform.stack.folder}`);
   const catchUp = (): void => {
-    const added = Buffer.alloc(fstatSync(file).size - position);
-    position += readSync(file, added, { position });
-    const lines = (partial + decoder.write(added)).split("\n");
-    partial = lines.pop() ?? "";
-    for (const said of lines.map((line) => log.read(line))) if (said) progress.log(said);
+    for (const said of file.readLines().map((line) => log.read(line))) if (said) progress.log(said);
     progress.status([log.summary, ...log.waitingFor]);
   };
 
@@ -91,7 +83,7 @@ async function follow(terraform: Terraform, args: string[], log: ApplyLog, progr
   const timer = setInterval(catchUp, POLL_MS);
   try {
     const start = (): typeof child =>
-      (child = terraform.spawn(args, { stdio: ["ignore", file, file], detached: true }));
+      (child = terraform.spawn(args, { stdio: ["ignore", file.output, file.output], detached: true }));
     const { failed } = await outlasting(start, (isFirst) => {
       if (isFirst) child.kill("SIGINT");
       progress.log(isFirst ? "Stopping, once Terraform has saved its state." : "Terraform is still saving its state.");
@@ -100,6 +92,6 @@ async function follow(terraform: Terraform, args: string[], log: ApplyLog, progr
   } finally {
     clearInterval(timer);
     catchUp();
-    closeSync(file);
+    file.close();
   }
 }

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { valueAt } from "../../data/values";
 import { Failure } from "../../diagnostics/failure";
+import { masked } from "../../diagnostics/mask";
 import { LOSS_RECORDS, PROTECTED_RESOURCES_LOCAL } from "../../eks/addresses";
 import { isListed } from "../../eks/kubernetes/loss";
 import { lossesNamedIn, lossRefusal, RECOVER, type RefusedLoss } from "../../eks/refusals";
@@ -23,7 +24,9 @@ function isPreventDestroy({ summary }: Diagnostic): boolean {
 type Origin = { folder: string; sources?: Sources };
 
 export function diagnosticText(diagnostic: Diagnostic, { folder, sources }: Origin): string {
-  const { summary, detail, address, range, snippet } = diagnostic;
+  const { address, range, snippet } = diagnostic;
+  const summary = masked(diagnostic.summary);
+  const detail = masked(diagnostic.detail);
   const block = sources?.blocks[address ?? ""];
   if (block)
     return `${block.place}: ${isCondition(diagnostic) ? detail : `${summary}\n${detail}`.trim()}\nFix: ${block.fix}`;
@@ -31,7 +34,7 @@ export function diagnosticText(diagnostic: Diagnostic, { folder, sources }: Orig
   const resource = address ?? snippet?.context?.replace(/^resource\./, "");
   const place =
     range && !isPreventDestroy(diagnostic) && `${shownPath(join(folder, range.filename))}:${range.start.line}`;
-  const code = snippet?.code.trim().slice(0, MOST_CODE) ?? "";
+  const code = masked(snippet?.code.trim() ?? "").slice(0, MOST_CODE);
   return [resource ? `${resource}: ${summary}` : summary, place && `at ${place}  ${code}`.trimEnd(), detail]
     .filter(Boolean)
     .join("\n");

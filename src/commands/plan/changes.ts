@@ -1,8 +1,9 @@
 // From Terraform's changes to those that a reviewer reads.
 import { isObjectChange, objectIn } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
+import { rememberPasswords } from "../../diagnostics/mask";
 import { APPLIED_ANNOTATION, isOurRecord } from "../../eks/addresses";
-import { withChartsTold } from "./chart-changes";
+import { isChart, withChartsTold } from "./chart-changes";
 import type { PlanContext } from "./context";
 import { describeObject } from "./describe-object";
 import { labelOf } from "./effects";
@@ -10,12 +11,19 @@ import { isGroup } from "./group-effects";
 import { type Description, type Label, type LabelledChange, RISKS } from "./label";
 import { objectSides } from "./object-effects";
 import { describeRecord } from "./records";
+import { releaseValuesOf } from "./resources/charts";
 import { describeResource } from "./resources/describe";
 import { isTemplateOf, withTemplate } from "./resources/node-groups";
+import { withPasswordsMasked } from "./sensitive";
 
 export const isDue = ({ change }: ResourceChange): boolean => !change.actions.includes("no-op");
 
 export function labelledChanges(stack: string, around: PlanContext): LabelledChange[] {
+  // A password that the files no longer have is still in the objects that the chart rendered before.
+  for (const { change } of around.changes.filter(isChart)) {
+    rememberPasswords(releaseValuesOf(change.before));
+    rememberPasswords(releaseValuesOf(change.after));
+  }
   const all = around.changes.flatMap((resource) => {
     const label = labelOf(resource, around);
     const description = label && describe(resource, around);
@@ -39,7 +47,8 @@ export function labelled(
   description: Description,
 ): LabelledChange {
   const all = [...(description.risks ?? []), ...description.fields.flatMap(({ risks }) => risks)];
-  return { stack, address, ...description, effect, why, risks: RISKS.filter((risk) => all.includes(risk)) };
+  const fields = description.fields.map(withPasswordsMasked);
+  return { stack, address, ...description, fields, effect, why, risks: RISKS.filter((risk) => all.includes(risk)) };
 }
 
 /** Nothing for a change that is shown with another, or that is nothing to the user. */

@@ -4,6 +4,7 @@ import { objectsIn } from "../../clients/terraform/app";
 import type { KubeObject } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { mapScalars, type Path, valueAt } from "../../data/values";
+import { isPasswordAt } from "../../diagnostics/passwords";
 import { APPLIED_ANNOTATION, TEMPLATE_ANNOTATION } from "../../eks/addresses";
 import { identityOf, idOf, titleOf } from "../../eks/kubernetes/object";
 import type { PlanContext } from "./context";
@@ -23,6 +24,8 @@ export function describeObject({ address, change }: ResourceChange, sides: Sides
   const [before, after] = [sides.before, sides.after].map((object) => object && asWritten(object as KubeObject));
   const isSecret = ({ path }: Field): boolean =>
     (id.kind === "Secret" && ["data", "stringData"].includes(String(path[0]))) ||
+    // Only the whole object has the name of a variable beside its value.
+    [before, after].some((side) => isPasswordAt(side, path)) ||
     // CDKTF marks these outputs as sensitive, and Terraform forgets that when it reads them.
     JSON.stringify(valueAt(written, path) ?? "").includes("cross-stack-output");
   const all = differences(before, after).filter(({ path }) => (before && after) || path[0] !== "apiVersion");

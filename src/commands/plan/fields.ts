@@ -4,8 +4,11 @@ import type { Change } from "../../clients/terraform/plan-json";
 import { isRecord, type Path } from "../../data/values";
 import type { Field } from "./label";
 
+export { SENSITIVE } from "../../diagnostics/mask";
+
 export const UNKNOWN = "(known after deploy)";
-export const SENSITIVE = "(sensitive)";
+/** The old value of a resource that exists, where no plan has read it yet. */
+export const UNREAD = "(as it is now)";
 
 /** What the resource will be, with `UNKNOWN` for each value that only the deploy can know. */
 export function afterOf({ after, after_unknown }: Change): unknown {

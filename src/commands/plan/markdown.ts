@@ -2,6 +2,7 @@ import { partition } from "es-toolkit/array/partition";
 import { pathText } from "../../data/values";
 import { counted } from "../../diagnostics/english";
 import { markdownCode, markdownTable, markdownText } from "../../diagnostics/markdown";
+import { masked } from "../../diagnostics/mask";
 import { isHarmless, type LabelledChange, NEW } from "./label";
 import type { Plan } from "./outcome";
 import { consequences, costLines, fieldsShown, inReadingOrder, labelsOf, notices, summary, valuesOf } from "./wording";
@@ -20,7 +21,7 @@ export function planMarkdown(plan: Plan, { isDrift = false } = {}): string {
       [`**${markdownText(headline)}**`, ...items.map((item) => `- ${markdownText(item)}`)].join("\n"),
     ),
     ...(plan.cost ? [costMarkdown(costLines(plan.cost))] : []),
-    ...plan.warnings.map((warning) => `> **Warning:** ${warning.split("\n").map(markdownText).join("<br>")}`),
+    ...plan.warnings.map((warning) => `> **Warning:** ${masked(warning).split("\n").map(markdownText).join("<br>")}`),
   ];
   const head = firstOf(paragraphs, MOST_NOTICE_BYTES);
   let room = MOST_BYTES - Buffer.byteLength(head.join("\n\n"));

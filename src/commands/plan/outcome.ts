@@ -1,5 +1,6 @@
 import { pathText } from "../../data/values";
 import { listText } from "../../diagnostics/english";
+import { masked } from "../../diagnostics/mask";
 import type { RefusedLoss } from "../../eks/refusals";
 import { totalOf } from "../cost/items";
 import type { CostChange } from "./cost-change";
@@ -102,7 +103,7 @@ export function planData({ upgrade, changes, warnings, stranded, inUse, losses =
       ...change,
       fields: change.fields.map(({ path, before, after }) => ({ path: pathText(path), before, after })),
     })),
-    warnings,
+    warnings: warnings.map(masked),
     stranded,
     inUse,
     losses,

@@ -1,6 +1,7 @@
 import { partition } from "es-toolkit/array/partition";
 import { pathText } from "../../data/values";
 import { counted } from "../../diagnostics/english";
+import { masked } from "../../diagnostics/mask";
 import { lossRefusal } from "../../eks/refusals";
 import { isHarmless, type LabelledChange, NEW } from "./label";
 import { type Plan, refusedDeletions } from "./outcome";
@@ -49,7 +50,7 @@ export function planText(plan: Plan, { isBrief = false, isDrift = false }: Optio
     ...notices(plan).map(([headline, items]) => [headline, ...items].join("\n  ")),
     blocks.join("\n"),
     plan.cost && (isBrief ? costLines(plan.cost)[0] : costLines(plan.cost).flat().join("\n  ")),
-    ...plan.warnings.map((warning) => `Warning: ${warning}`),
+    ...plan.warnings.map((warning) => `Warning: ${masked(warning)}`),
     // A deploy ends with this refusal, after the plan that it shows.
     !isBrief && refusedDeletions(plan).length > 0 && lossRefusal(refusedDeletions(plan)),
     summary(plan, isDrift),

@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Change, PlanJson } from "../../clients/terraform/plan-json";
 import { type Path, valueAt } from "../../data/values";
+import { maskedData } from "../../diagnostics/mask";
 import { OBJECT_TYPE } from "../../eks/addresses";
 import { SENSITIVE, UNKNOWN } from "./fields";
 import type { Field } from "./label";
@@ -10,6 +12,18 @@ const SHORTEST = 4;
 export function hidden(field: Field): Field {
   const hide = (value: unknown): unknown => (value === null || value === UNKNOWN ? value : SENSITIVE);
   return { ...field, before: hide(field.before), after: hide(field.after) };
+}
+
+/** The field without what looks like a password. A value is judged under its own key and that of its parent. */
+export function withPasswordsMasked(field: Field): Field {
+  const keys = field.path.slice(-2).map(String);
+  const mask = (value: unknown): unknown =>
+    valueAt(maskedData(keys.reduceRight((inner, key) => ({ [key]: inner }), value)), keys);
+  const before = mask(field.before);
+  const after = mask(field.after);
+  // Two texts that differ only in a password would show no difference.
+  const isMaskedAlike = isDeepStrictEqual(before, after) && !isDeepStrictEqual(field.before, field.after);
+  return isMaskedAlike ? hidden(field) : { ...field, before, after };
 }
 
 /** Whether Terraform marks the attribute, a part of it or what holds it, on either side. */

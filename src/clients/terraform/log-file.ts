@@ -1,0 +1,52 @@
+import { closeSync, fstatSync, mkdirSync, openSync, readSync, rmSync, writeSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { StringDecoder } from "node:string_decoder";
+import { privateFolder } from "../../data/folders";
+import { masked } from "../../diagnostics/mask";
+
+const FIRST_LINE_OF_ERROR = /^[│ ]*Error: /;
+
+/**
+ * Copies what Terraform prints into a log, with passwords masked. Terraform writes to a file and not to a pipe, so that it
+ * can finish if this process is killed. That file has no name, so nothing unmasked is left behind.
+ */
+export class LogFile {
+  /** The descriptor for Terraform's output. */
+  readonly output: number;
+  private readonly log: number;
+  private readonly decoder = new StringDecoder();
+  private position = 0;
+  private partialLine = "";
+  /** Terraform wraps its errors, so they are masked together, once they are complete. */
+  private readonly errorLines: string[] = [];
+
+  constructor(path: string, heading: string) {
+    mkdirSync(dirname(path), { recursive: true });
+    this.log = openSync(path, "a", 0o600);
+    writeSync(this.log, `\n${heading}\n`);
+    const unmasked = join(privateFolder(), "output");
+    this.output = openSync(unmasked, "a+", 0o600);
+    rmSync(unmasked);
+  }
+
+  /** The lines that Terraform has printed since the last call, unmasked. */
+  readLines(): string[] {
+    const added = Buffer.alloc(fstatSync(this.output).size - this.position);
+    this.position += readSync(this.output, added, { position: this.position });
+    const lines = (this.partialLine + this.decoder.write(added)).split("\n");
+    this.partialLine = lines.pop() ?? "";
+    const progress: string[] = [];
+    for (const line of lines) {
+      const isOfError = this.errorLines.length > 0 || FIRST_LINE_OF_ERROR.test(line);
+      (isOfError ? this.errorLines : progress).push(line);
+    }
+    if (progress.length) writeSync(this.log, `${masked(progress.join("\n"))}\n`);
+    return lines;
+  }
+
+  close(): void {
+    writeSync(this.log, masked([...this.errorLines, this.partialLine].join("\n")));
+    closeSync(this.log);
+    closeSync(this.output);
+  }
+}

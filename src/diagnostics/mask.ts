@@ -1,0 +1,82 @@
+// Everything that ekstack prints or logs passes through `masked`.
+import { mapScalars } from "../data/values";
+import { isPasswordAt, passwordRanges, passwordsIn } from "./passwords";
+
+export const SENSITIVE = "(sensitive)";
+
+/** Shorter texts turn up in others by chance. */
+const SHORTEST = 6;
+/** A password such as "postgres" is also the name of an image and of a Service, so only its key can give it away. */
+const PLAIN_WORD = /^[a-z]{1,11}$/;
+
+/** The API server quotes the whole object that it could not patch, with the live data of a Secret. */
+const REJECTED_PATCH = /(?<=patch:[\s│]+Invalid[\s│]+value:[\s│]+)"(?:[^"\\]|\\[^])*"?/g;
+/** The data of a Secret as JSON, however often that was quoted, and as Go prints a map. */
+const JSON_DATA = /(?<!\\)((\\*)"(?:data|stringData)\2":\s*)\{(?:\2"(?:(?!(?<!\\)\2")[^])*\2"|[^"{}\\])*\}?/g;
+const GO_DATA = /\b((?:data|stringData):)map\[[^\]]*\]?/g;
+const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?(-----END [A-Z ]*PRIVATE KEY-----|$)/g;
+const BASE64 = /[A-Za-z\d+/]{8,}={0,2}/g;
+
+/** The spellings of the passwords that this process has read. An error can quote one without its key. */
+const known = new Set<string>();
+
+/** From now on, the passwords in this data are masked wherever they turn up. */
+export function rememberPasswords(data: unknown): void {
+  for (const { text } of passwordsIn(data)) {
+    // Terraform indents the lines of a text, so each is looked for on its own.
+    const parts = [text, ...text.split("\n").map((line) => line.trim())];
+    for (const part of parts.filter((each) => each.length >= SHORTEST && !PLAIN_WORD.test(each))) {
+      const escaped = JSON.stringify(part).slice(1, -1);
+      const escapedByGo = escaped.replace(/[<>&]/g, (sign) => `\\u00${sign.charCodeAt(0).toString(16)}`);
+      const inUrl = encodeURIComponent(Buffer.from(part).toString());
+      for (const spelling of [part, escaped, escapedByGo, inUrl]) known.add(spelling);
+    }
+  }
+}
+
+/** The text, with `SENSITIVE` in place of whatever looks like a password. */
+export function masked(text: string): string {
+  const withoutKeys = withoutSecretData(text).replace(PRIVATE_KEY, SENSITIVE);
+  return withoutRanges(withoutKeys, [...passwordRanges(withoutKeys), ...knownRanges(withoutKeys)]);
+}
+
+/** A copy of the data, in which each password is masked. */
+export function maskedData(data: unknown): unknown {
+  return mapScalars(data, (value, path) => {
+    if (isPasswordAt(data, path)) return SENSITIVE;
+    return typeof value === "string" ? masked(value) : value;
+  });
+}
+
+function withoutSecretData(text: string): string {
+  if (!/\bSecret\b/.test(text)) return text;
+  return text
+    .replace(REJECTED_PATCH, SENSITIVE)
+    .replace(JSON_DATA, `$1${SENSITIVE}`)
+    .replace(GO_DATA, `$1${SENSITIVE}`);
+}
+
+function knownRanges(text: string): [number, number][] {
+  if (known.size === 0) return [];
+  const passwords = [...known];
+  const ranges: [number, number][] = [];
+  for (const password of passwords) {
+    for (let start = text.indexOf(password); start >= 0; start = text.indexOf(password, start + 1))
+      ranges.push([start, start + password.length]);
+  }
+  for (const { 0: encoded, index } of text.matchAll(BASE64)) {
+    const decoded = Buffer.from(encoded, "base64").toString();
+    if (passwords.some((password) => decoded.includes(password))) ranges.push([index, index + encoded.length]);
+  }
+  return ranges;
+}
+
+function withoutRanges(text: string, ranges: [number, number][]): string {
+  let result = "";
+  let position = 0;
+  for (const [start, end] of ranges.sort(([a], [b]) => a - b)) {
+    if (start >= position) result += text.slice(position, start) + SENSITIVE;
+    position = Math.max(position, end);
+  }
+  return result + text.slice(position);
+}
