@@ -62,9 +62,9 @@ describe("an IAM policy", () => {
 });
 
 test.each([
-  ["10.0.0.0/8", "10.1.0.0/16", ""],
+  ["10.0.0.0/8", "10.1.0.0/16", "lockout"],
   ["10.1.0.0/16", "10.0.0.0/8", "exposure"],
-  ["10.0.0.0/8", "::/0", "exposure"],
+  ["10.0.0.0/8", "::/0", "lockout,exposure"],
 ])("a rule for %s that gives way to one for %s: %j", (old, next, risks) => {
   const rule = (cidr_ipv4: string) => ({
     security_group_id: "sg-1",

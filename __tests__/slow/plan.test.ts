@@ -95,11 +95,14 @@ describe("six risky edits at once", () => {
   });
 });
 
-test("narrowing has no risk", async () => {
+test("narrowing has no risk, except that a narrower endpoint may shut the deployer out", async () => {
   const access = [{ principal: role("dev"), policy: "view", namespaces: ["shop"] }];
   use({ access, endpoint: { public: ["203.0.113.8/29"] }, logging: { retentionDays: 0 } }, [pool(400)]);
   const { changes } = await planOf(checkout);
-  expect(changes.map(({ risks }) => risks)).toEqual([[], [], [], [], []]);
+  expect(changes).toHaveLength(5);
+  expect(changes.filter(({ risks }) => risks.length)).toMatchObject([
+    { name: "The control plane", risks: ["lockout"] },
+  ]);
 });
 
 test("a label that a running workload selects is renamed: the plan names the workload, and a deploy stops", async () => {

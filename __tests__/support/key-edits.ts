@@ -122,7 +122,7 @@ export const ROUNDS: Round[] = [
       },
     }),
     shows: {
-      "endpoint.private": [""],
+      "endpoint.private": ["lockout"],
       allowLoss: ["protection"],
       "access.principal": ["access"],
       "access.policy": ["access"],
@@ -259,7 +259,7 @@ export const ROUNDS: Round[] = [
       },
     }),
     shows: {
-      version: [""],
+      version: ["upgrade"],
       ...ofGroup("web", { version: [""] }),
       ...ofGroup("own", { type: [""], "launchTemplate.id": ["unknown"], "launchTemplate.version": ["unknown"] }),
     },

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { ADDRESS } from "../../eks/addresses";
 import { isUnknown, overlaps, SENSITIVE } from "../plan/fields";
-import { EFFECTS, type Field, type LabelledChange, NEW } from "../plan/label";
+import { ADOPTED, EFFECTS, type Field, IF_MISSING, type LabelledChange, NEW } from "../plan/label";
 
 /** Whether each change was shown before: as at least as grave, with all its risks, and with the same values. */
 export function isCovered(changes: readonly LabelledChange[], shown: readonly LabelledChange[]): boolean {
@@ -21,7 +21,7 @@ export function isCovered(changes: readonly LabelledChange[], shown: readonly La
 function wasShown({ path, after }: Field, { why, fields }: LabelledChange): boolean {
   const same = fields.filter((field) => overlaps(field.path, path));
   // A resource that could not be planned yet was shown without the defaults that its provider adds.
-  if (same.length === 0) return why === NEW;
+  if (same.length === 0) return [NEW, ADOPTED, IF_MISSING].includes(why);
   const isOpen = (value: unknown): boolean => isUnknown(value) || value === SENSITIVE;
   return isOpen(after) || same.some((field) => isOpen(field.after) || isDeepStrictEqual(field.after, after));
 }

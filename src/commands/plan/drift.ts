@@ -1,5 +1,6 @@
 // What was changed outside the files, among what Terraform manages.
 import type { ResourceChange } from "../../clients/terraform/plan-json";
+import { valueAt } from "../../data/values";
 import { describe, labelled } from "./changes";
 import type { PlanContext } from "./context";
 import { overlaps } from "./fields";
@@ -25,12 +26,13 @@ export function undoneDrift(
   );
   return planned.flatMap(({ stack, address, effect, why, fields }) => {
     const [resource, outside] = [resources.get(address), found.get(address)];
-    if (!resource) return [];
+    // What an edit removes is not put back, whatever has happened to it.
+    if (!resource?.change.after) return [];
     if (outside && !outside.change.after) {
       const gone = why === NEW && describe(outside, { ...around, changes: asFound, live: undefined });
       return gone ? labelled(stack, address, [effect, "deleted outside the files; a deploy makes it again"], gone) : [];
     }
-    const edit = outside && describe(outside, { ...around, changes: asFound, live: undefined });
+    const edit = outside && describe(withoutRecomputed(outside, resource), { ...around, changes: asFound, live: undefined });
     const undone = edit?.fields.filter(({ path }) => fields.some((field) => overlaps(field.path, path))) ?? [];
     if (!edit || undone.length === 0) return [];
     return labelled(stack, address, [effect, "changed outside the files; a deploy puts it back"], {
@@ -39,4 +41,17 @@ export function undoneDrift(
       fields: undone,
     });
   });
+}
+
+/** A replacement leaves some attributes to AWS, such as the policies that other resources attach to a role. */
+function withoutRecomputed(outside: ResourceChange, { change: planned }: ResourceChange): ResourceChange {
+  if (!planned.actions.includes("delete")) return outside;
+  const { before, after } = outside.change;
+  const recomputed = Object.entries(planned.after_unknown ?? {})
+    .filter(([, isUnknown]) => isUnknown === true)
+    .map(([attribute]): [string, unknown] => [attribute, valueAt(before, [attribute])]);
+  return {
+    ...outside,
+    change: { ...outside.change, after: { ...(after as object), ...Object.fromEntries(recomputed) } },
+  };
 }

@@ -7,7 +7,7 @@ import { isChart, TAKEOVER } from "./chart-changes";
 import type { PlanContext } from "./context";
 import { DELETION_EFFECTS } from "./deletion-effects";
 import { isGroup, retirementOf } from "./group-effects";
-import { IN_PLACE, type Label, NEW } from "./label";
+import { ADOPTED, IF_MISSING, IN_PLACE, type Label, NEW } from "./label";
 import { nameOf } from "./losses";
 import { objectLabel } from "./object-effects";
 import { gravest, UPDATES } from "./update-effects";
@@ -41,6 +41,7 @@ function ownLabelOf(resource: ResourceChange, around: PlanContext): Label | unde
   if (type === "aws_ec2_tag") return ["harmless", IN_PLACE];
   if (does("forget")) return ["harmless", "left as it is, and no longer managed"];
   if (action_reason === TAKEOVER) return ["harmless", "a release of this name exists, and is taken over"];
+  if (action_reason === ADOPTED || action_reason === IF_MISSING) return ["harmless", action_reason];
   if (isObjectChange(resource)) return objectLabel(resource, around.live?.get(address));
   if (isGroup(resource) && does("delete")) return retirementOf(resource, around);
   if (["aws_launch_template", "aws_placement_group"].includes(type) && does("delete"))

@@ -88,9 +88,12 @@ const SETTINGS: Record<string, string> = {
 
 /** The tags of a group of either kind. */
 export function groupTagsIn(side: unknown): Record<string, string | undefined> {
-  const blocks = (valueAt(side, ["tag"]) ?? []) as { key: string; value: string }[];
+  // Either may be the text that stands for an unknown value.
+  const tags = valueAt(side, ["tags"]);
+  const given = valueAt(side, ["tag"]);
+  const blocks = (Array.isArray(given) ? given : []) as { key: string; value: string }[];
   return {
-    ...(valueAt(side, ["tags"]) as object),
+    ...(typeof tags === "object" && tags),
     ...Object.fromEntries(blocks.map(({ key, value }) => [key, value])),
   };
 }

@@ -4,8 +4,21 @@ import type { Path } from "../../data/values";
 export const EFFECTS = ["harmless", "rolls-nodes", "replaces", "destroys"] as const;
 export type Effect = (typeof EFFECTS)[number];
 
-/** Wider access, more exposure, less audit, less protection, less capacity, a release that is taken over, and what ekstack cannot judge. */
-export const RISKS = ["access", "exposure", "audit", "protection", "capacity", "takeover", "unknown"] as const;
+/**
+ * Wider access, more exposure, less audit, less protection, less capacity, an API that the deployer may no longer
+ * reach, a new version of Kubernetes, a release that is taken over, and what ekstack cannot judge.
+ */
+export const RISKS = [
+  "access",
+  "exposure",
+  "audit",
+  "protection",
+  "capacity",
+  "lockout",
+  "upgrade",
+  "takeover",
+  "unknown",
+] as const;
 export type Risk = (typeof RISKS)[number];
 
 /** One value that changes. Null stands for none. */
@@ -48,6 +61,9 @@ export type Label = [Effect, why: string];
 
 export const NEW = "new";
 export const IN_PLACE = "updated in place";
+/** For an add-on of a stack that cannot be planned yet. Each is also the reason of its change. */
+export const ADOPTED = "it is running, and is taken over";
+export const IF_MISSING = "it is installed only if the cluster does not run it yet";
 
 export function isDestructive({ effect }: LabelledChange): boolean {
   return effect === "replaces" || effect === "destroys";

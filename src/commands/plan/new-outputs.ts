@@ -1,10 +1,12 @@
 // `kube` reads the outputs that `cluster` has now. A plan that is only shown can use those that it will have.
 import { objectsIn, type StackJson, type SynthesizedStack } from "../../clients/terraform/app";
 import type { PlanJson, ResourceChange } from "../../clients/terraform/plan-json";
+import { adoptedAs } from "../../config/adopted";
 import { quoted } from "../../data/terraform-text";
 import { mapScalars, valueAt } from "../../data/values";
 import { isOurRecord, OBJECT_LOCAL_PREFIX, OBJECT_TYPE, SECRET_PREFIX, SECRET_TYPE } from "../../eks/addresses";
 import { afterOf, isUnknown, SENSITIVE, UNKNOWN } from "./fields";
+import { ADOPTED, IF_MISSING } from "./label";
 
 const OUTPUT = /data\.(?:terraform_remote_state\.cluster\.outputs|tfe_outputs\.cluster\.\w+)\.([\w-]+)/g;
 
@@ -51,6 +53,12 @@ export function creationsOf(
       return /(?<!\$)\$\{/.test(value) ? UNKNOWN : value.replace(/([$%])\1\{/g, "$1{");
     });
   const objects = objectsIn(json);
+  const { config } = sources;
+  const reasonForAddon = ({ addon_name: name, count }: Record<string, unknown>): string | undefined => {
+    const isAdoptedCluster = config.adopted?.endpoint === outputs.get("cluster_endpoint");
+    if (isAdoptedCluster && adoptedAs(config, "addons", String(name)) !== undefined) return ADOPTED;
+    return config.existingCluster && count !== undefined ? IF_MISSING : undefined;
+  };
   const creation = (address: string, body: object): ResourceChange => {
     const [type = "", name = ""] = address.split(".");
     const { "//": comment, depends_on, lifecycle, provisioner, ...attributes } = body as Record<string, unknown>;
@@ -62,7 +70,15 @@ export function creationsOf(
       [OBJECT_TYPE, "aws_eks_addon"].includes(type) ||
       address in sources.blocks ||
       address.startsWith(`${SECRET_TYPE}.${SECRET_PREFIX}`);
-    return { address, mode: "managed", type, name, change: isOurs ? change : { ...change, after_sensitive: true } };
+    const action_reason = type === "aws_eks_addon" ? reasonForAddon(attributes) : undefined;
+    return {
+      address,
+      mode: "managed",
+      type,
+      name,
+      action_reason,
+      change: isOurs ? change : { ...change, after_sensitive: true },
+    };
   };
   return Object.entries({ ...json.resource, module: json.module ?? {} })
     .flatMap(([type, named]) => Object.entries(named).map(([name, body]) => creation(`${type}.${name}`, body)))

@@ -5,7 +5,7 @@ import { counted, listText } from "../../diagnostics/english";
 import { titleOf } from "../../eks/kubernetes/object";
 import { dollars } from "../cost/report";
 import type { CostChange } from "./cost-change";
-import { SENSITIVE, UNKNOWN } from "./fields";
+import { SENSITIVE, UNKNOWN, UNREAD } from "./fields";
 import { EFFECTS, type Field, IN_PLACE, isHarmless, type LabelledChange, NEW, RISKS } from "./label";
 import type { Plan } from "./outcome";
 
@@ -123,7 +123,9 @@ export function valuesOf({ before, after }: Field, width: number): [string, stri
 function valueText(value: unknown): string {
   if (value === null) return "(none)";
   const isPlain = typeof value === "string" && /^[\w./:@*+=,-]+$/.test(value);
-  return isPlain || value === UNKNOWN || value === SENSITIVE ? String(value) : JSON.stringify(value);
+  return isPlain || value === UNKNOWN || value === UNREAD || value === SENSITIVE
+    ? String(value)
+    : JSON.stringify(value);
 }
 
 /** A new version of a CRD has thousands. */

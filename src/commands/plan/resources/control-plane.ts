@@ -18,7 +18,7 @@ export const CONTROL_PLANE: Record<string, ResourceType> = {
     computed: "status platform_version",
     settings: [
       { key: "name", from: "name" },
-      { key: "version", from: "version" },
+      { key: "version", from: "version", risk: ["upgrade", isEdited] },
       { key: "protect", from: "deletion_protection", risk: ["protection", falls] },
       {
         key: "endpoint.public",
@@ -28,16 +28,19 @@ export const CONTROL_PLANE: Record<string, ResourceType> = {
           return isPublic && (ranges.includes("0.0.0.0/0") || ranges);
         },
         risk: ["exposure", (before, after) => admitsMore(rangesOf(before), rangesOf(after))],
+        reverseRisk: ["lockout", (before, after) => admitsMore(rangesOf(after), rangesOf(before))],
       },
       {
         key: "endpoint.private",
         from: "vpc_config.0.endpoint_private_access",
         risk: ["exposure", whenEdited((_before, after) => after === true)],
+        reverseRisk: ["lockout", (before) => before === true],
       },
       {
         key: "endpoint.securityGroups",
         from: "vpc_config.0.security_group_ids",
         risk: ["exposure", whenEdited(gains)],
+        reverseRisk: ["lockout", loses],
       },
       { key: "network.controlPlaneSubnets", from: "vpc_config.0.subnet_ids" },
       { key: "logging.types", from: "enabled_cluster_log_types", risk: ["audit", loses] },

@@ -1,9 +1,10 @@
 import { pickBy } from "es-toolkit/object/pickBy";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
 import { isRecord, type Path, valueAt } from "../../../data/values";
+import { isPasswordAt } from "../../../diagnostics/passwords";
 import type { PlanContext } from "../context";
-import { afterOf, differences, isEmpty, isUnknown, startsWith, UNKNOWN } from "../fields";
-import type { Description, Field } from "../label";
+import { afterOf, differences, isEmpty, isUnknown, startsWith, UNKNOWN, UNREAD } from "../fields";
+import { ADOPTED, type Description, type Field } from "../label";
 import { hidden, isMarked } from "../sensitive";
 import { ACCESS } from "./access";
 import { ATTACHMENTS } from "./attachments";
@@ -24,8 +25,8 @@ const TYPES: Record<string, ResourceType | undefined> = {
   ...CHARTS_AND_SECRETS,
 };
 
-/** What every resource of the AWS provider has. */
-const COMMON = "id arn region tags tags_all";
+/** What every resource of the AWS provider has. `timeouts` only says how long Terraform waits. */
+const COMMON = "id arn region tags tags_all timeouts";
 
 const pathsIn = (attributes = ""): Path[] => attributes.split(/\s+/).filter(Boolean).map(attributePath);
 
@@ -50,6 +51,8 @@ export function describeResource(resource: ResourceChange, around: PlanContext):
     ...(before && after ? others : others.map((field) => ({ ...field, risks: [] }))),
   ];
   const telling = fields.filter((field) => before || field.risks.length || !isUnknown(field.after));
+  if (resource.action_reason === ADOPTED)
+    return { name, fields: telling.map((field) => ({ ...field, before: UNREAD })) };
   return { name, fields: telling.length ? telling : fields, risks: after ? [] : type.loss?.(subject) };
 }
 
@@ -69,12 +72,16 @@ function fieldsOf(setting: Setting, subject: Subject): Field[] {
   };
   const sides: [unknown, unknown] = [valueOf(change.before), valueOf(afterOf(change))];
   const [before, after] = setting.both?.(subject, sides) ?? sides;
-  const found = differences(before, after, keyOf(setting, subject) ?? first.filter((key) => typeof key === "string"));
-  const [risk, applies] = setting.risk ?? [];
-  const risks =
-    found.length && change.after && risk && applies?.(before as never, after as never, subject) ? [risk] : [];
+  const key = keyOf(setting, subject) ?? first.filter((each) => typeof each === "string");
+  const found = differences(before, after, key);
+  const risks = [setting.risk, setting.reverseRisk].flatMap((each) => {
+    const [risk, applies] = each ?? [];
+    return found.length && change.after && risk && applies?.(before as never, after as never, subject) ? [risk] : [];
+  });
   const isSecret = attributes.some((path) => isMarked(change, path));
-  return found.map((field) => (isSecret ? hidden({ ...field, risks }) : { ...field, risks }));
+  const isPassword = ({ path }: Field): boolean =>
+    [before, after].some((side) => isPasswordAt(side, path.slice(key.length)));
+  return found.map((field) => (isSecret || isPassword(field) ? hidden({ ...field, risks }) : { ...field, risks }));
 }
 
 function keyOf({ key }: Setting, subject: Subject): Path | undefined {

@@ -1,5 +1,6 @@
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
 import { afterOf, itemsOf } from "../fields";
+import type { Risk } from "../label";
 import { opensMore, sourcesOf } from "../risks/ranges";
 import {
   at,
@@ -57,8 +58,18 @@ function ruleOpensMore(_before: unknown, _after: unknown, { resource, changes, o
   return opensMore(old, rule);
 }
 
+/** Removing a rule of the private endpoint shuts its sources out, unless another rule lets them in. */
+function lossOfRule({ resource, changes }: Subject): Risk[] {
+  if (resource.name !== "api" || resource.module_address) return [];
+  const remaining = changes
+    .filter(({ type, name, change }) => type === resource.type && name === resource.name && change.after)
+    .map(({ change }) => change.after);
+  return opensMore(remaining, resource.change.before) ? ["lockout"] : [];
+}
+
 const rule: ResourceType = {
   owner: securityGroupOwner,
+  loss: lossOfRule,
   judgesAny: true,
   computed: "description security_group_rule_id",
   settings: [

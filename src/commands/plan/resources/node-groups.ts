@@ -12,6 +12,7 @@ import { GROUP_LABELS, GROUP_TAGS, TAINT_EFFECTS } from "../../../eks/node-group
 import { gains, isEmpty, itemsOf, UNKNOWN } from "../fields";
 import { groupTagsIn, isGroup, shrinkingIn } from "../group-effects";
 import { at, falls, ifSet, isEdited, keyIn, type ResourceType, type Setting } from "./setting";
+import { userTagsIn } from "./group-tags";
 import { type UserData, userDataIn } from "./user-data";
 
 const TEMPLATE = "aws_launch_template";
@@ -178,7 +179,9 @@ const settings: Setting[] = [
     key: ".labels",
     from: "labels",
     read: (labels, side) =>
-      omitBy({ ...(labels as object), ...userData(side).labels }, (_, key) => key === GROUP_LABELS.key),
+      labels === UNKNOWN
+        ? UNKNOWN
+        : omitBy({ ...(labels as object), ...userData(side).labels }, (_, key) => key === GROUP_LABELS.key),
   },
   {
     key: ".taints",
@@ -284,11 +287,7 @@ const settings: Setting[] = [
   {
     key: ".tags",
     from: "tag template.tag_specifications template.tags template.tags_all",
-    read: (_, side) =>
-      omitBy(
-        { ...groupTagsIn(side), ...(known(side, "template.tag_specifications.0.tags") as object) },
-        (_value, key) => /^(Name$|ekstack:|k8s\.io\/cluster-autoscaler\/|kubernetes\.io\/cluster\/)/.test(String(key)),
-      ),
+    read: (_, side) => userTagsIn(side),
   },
 ];
 
@@ -298,7 +297,7 @@ const group: ResourceType = {
       ? { name: `Node group ${resource.index}`, section: ["nodeGroups", String(resource.index)] }
       : undefined,
   settings,
-  computed: `name name_prefix node_group_name node_group_name_prefix resources status timeouts tags_all
+  computed: `name name_prefix node_group_name node_group_name_prefix resources status tags_all
     ${POLICY}.launch_template.0.launch_template_specification template.id template.arn template.name
     template.name_prefix template.latest_version template.default_version`,
   loss: ({ resource, changes }) =>

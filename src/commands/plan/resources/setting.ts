@@ -29,6 +29,8 @@ export interface Setting {
   both?(subject: Subject, sides: [unknown, unknown]): [unknown, unknown];
   /** A risk, and whether this edit has it. A resource that is deleted is judged by `loss` alone. */
   risk?: [Risk, (before: never, after: never, subject: Subject) => boolean];
+  /** The risk of an edit in the other direction. One edit can have both. */
+  reverseRisk?: Setting["risk"];
 }
 
 /** An update of an attribute that is neither in `settings` nor `computed` has the risk `unknown`. */
