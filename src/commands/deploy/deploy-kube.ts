@@ -50,13 +50,14 @@ export async function deployKube({ stack, target, plan, planRest, dialogue }: Ku
   await renewingToken(async (expected, isFirst) => {
     const current = isFirst ? plan : await planRest();
     if (!current.file) return true;
+    const began = new Date();
     const isDone = await change(current.terraform, dialogue.step, ["apply", current.file], expected).catch(
       async (error: unknown) => {
         // The state has already dropped what the providers took for deleted, so no later deploy would know of it.
         await Promise.allSettled([finish(current)]);
         // Helm's own rollback may have failed too. After an interrupt the user wants the command to end.
         if (!(error instanceof Interrupted)) await Promise.allSettled([settle(current)]);
-        throw error;
+        return (await import("./failure-causes")).withCauses(error, stack, target, began);
       },
     );
     await finish(current);

@@ -51,6 +51,7 @@ export async function verifyDeployed(verification: Verification): Promise<Compar
 function lineOf({ change }: Difference): string {
   const { name = change.address, fields = [] } = describe(change, { changes: [change] }) ?? {};
   const paths = fields.slice(0, 5).map(({ path }) => pathText(path));
+  if (!change.change.after) return `${name} has not been deleted.`;
   return change.change.before ? `${name} differs in ${paths.join(", ")}.` : `${name} is missing.`;
 }
 
@@ -81,6 +82,7 @@ async function repair(differences: readonly Difference[], verification: Verifica
         errors.push(
           `Helm has no revision of ${repair.name} with the values of the files. Any edit of them upgrades it.`,
         );
+      if (repair.type === "deletion") await kube.delete(repair.path);
       if (repair.type !== "object" || hasRelease) continue;
       const path = await kube.pathOf(repair.object);
       const apply = path

@@ -1,23 +1,29 @@
 // Compares all that stack `kube` has deployed with the cluster. `plan`, `--drift` and the end of a deploy share this.
 import { Aws, type Target } from "../../../clients/aws/aws";
 import { Kubernetes } from "../../../clients/kubernetes/kubernetes";
+import type { SynthesizedStack } from "../../../clients/terraform/app";
 import { type KubeObject, objectIn } from "../../../clients/terraform/objects";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
 import { type Path, valueAt } from "../../../data/values";
 import { FIELD_MANAGER, isOurRecord, OBJECT_TYPE, SECRET_PREFIX, SECRET_TYPE } from "../../../eks/addresses";
-import type { Sources } from "../../../project/sources";
 import type { StateFile } from "../../../project/state-file";
 import { isChart } from "../chart-changes";
 import type { Comparison, Difference } from "./difference";
 import { compareObject } from "./object";
 import { compareRelease } from "./release";
+import { findUndeleted } from "./retired-version";
 import { compareSecret } from "./secret";
 
 /** The manager of what is put back in a chart's object. */
 const CHART_MANAGER = "ekstack";
 
 /** The state holds what the files said at the last deploy, also where a hosted plan would hide it. */
-export async function compareWithCluster(state: StateFile, { charts }: Sources, target: Target): Promise<Comparison> {
+export async function compareWithCluster(
+  state: StateFile,
+  stack: SynthesizedStack,
+  target: Target,
+): Promise<Comparison> {
+  const { charts } = stack.sources;
   const resources = resourcesOf(state);
   const comparison: Comparison = { differences: [], releases: [], warnings: [] };
   const kube = await Kubernetes.connect(await Aws.connect(target));
@@ -42,10 +48,13 @@ export async function compareWithCluster(state: StateFile, { charts }: Sources, 
 
   const work = resources.map(async (resource) => {
     const { address, type, name, change } = resource;
-    if (type === SECRET_TYPE && name.startsWith(SECRET_PREFIX)) return add(await compareSecret(kube, resource));
+    // What has left the files is not put back.
+    const isDeclared = valueAt(stack.json, ["resource", type, name]) !== undefined;
+    if (type === SECRET_TYPE && name.startsWith(SECRET_PREFIX) && isDeclared)
+      return add(await compareSecret(kube, resource));
     const isManifest = type === OBJECT_TYPE && valueAt(change.after, ["field_manager"]) === FIELD_MANAGER;
     const object = isManifest && !isOurRecord(address) && objectIn(change.after);
-    if (object) return addObject(address, object);
+    if (object) return isDeclared ? addObject(address, object) : add(await findUndeleted(kube, resource, stack));
     if (!isChart(resource)) return;
     const chart = charts.find((each) => each.name === valueAt(change.after, ["name"]));
     const secretValues = (valueAt(chart, ["secretValues"]) ?? []) as { path: Path }[];
@@ -56,6 +65,7 @@ export async function compareWithCluster(state: StateFile, { charts }: Sources, 
     );
     if (!release) return;
     comparison.releases.push(address);
+    if (!isDeclared) return;
     add(release.difference);
     await Promise.all([...release.objects].map(([each, body]) => addObject(each, body, resource)));
   });

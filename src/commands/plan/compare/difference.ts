@@ -12,6 +12,7 @@ export interface Difference {
   repair:
     | { type: "object"; object: KubeObject; options: ApplyOptions }
     | { type: "release"; name: string; namespace: string; to?: Revision }
+    | { type: "deletion"; path: string }
     | { type: "secret" };
 }
 

@@ -1,11 +1,14 @@
 // The one comparison of an object with the cluster: the API server says what applying it would change.
 import { isDeepStrictEqual } from "node:util";
 import { mapValues } from "es-toolkit/object/mapValues";
+import { omitBy } from "es-toolkit/object/omitBy";
+import { toMerged } from "es-toolkit/object/toMerged";
 import { KubeError } from "../../../clients/errors";
 import type { ApplyOptions, Kubernetes } from "../../../clients/kubernetes/kubernetes";
 import type { Stored } from "../../../clients/kubernetes/objects";
 import type { KubeObject } from "../../../clients/terraform/objects";
 import { isRecord, type Path, valueAt } from "../../../data/values";
+import { FIELD_MANAGER } from "../../../eks/addresses";
 import { differences, isEmpty, overlaps } from "../fields";
 import { fieldsByManager, isTool, withValuesAt } from "./managed-fields";
 
@@ -27,7 +30,7 @@ export async function compareObject(
   manager: string,
   attempts = MOST_ATTEMPTS,
 ): Promise<ObjectDifference | undefined> {
-  const wanted = withEncodedData(given);
+  let wanted = withEncodedData(given);
   const path = await kube.pathOf(wanted);
   const live = path ? await kube.get<Stored & KubeObject>(path) : undefined;
   if (!path || !live) {
@@ -36,16 +39,24 @@ export async function compareObject(
     return expires ? undefined : { wanted, patch: wanted, method: "apply" };
   }
 
+  // A workload that gives no replicas runs one. Helm would never bring it back from none.
+  const isStopped = valueAt(live, ["spec", "replicas"]) === 0 && valueAt(wanted, ["spec", "replicas"]) === undefined;
+  if (isStopped && manager !== FIELD_MANAGER && ["Deployment", "StatefulSet"].includes(String(wanted.kind)))
+    wanted = toMerged(wanted, { spec: { replicas: 1 } });
+
   const { applied, method } = await dryRun(kube, path, { wanted, live }, manager);
   // A controller may write between the two calls, and the dry run starts from the later object.
   if (applied.metadata.resourceVersion !== live.metadata.resourceVersion && attempts > 1)
     return compareObject(kube, given, manager, attempts - 1);
+  const changed = differences(contentOf(live), contentOf(applied)).map((field) => field.path);
+  const isReplicas = (at: Path): boolean => at.join(".") === "spec.replicas";
+  // A scale to zero leaves the field without a manager, whoever scaled.
+  const isAutoscaled = changed.some(isReplicas) && (await hasAutoscaler(kube, live));
   const owners = fieldsByManager(live);
   const isControllers = (at: Path): boolean => {
     const managers = owners.filter(({ paths }) => paths.some((owned) => overlaps(owned, at)));
-    return managers.length > 0 && !managers.some((each) => isTool(each.manager));
+    return (isAutoscaled && isReplicas(at)) || (managers.length > 0 && !managers.some((each) => isTool(each.manager)));
   };
-  const changed = differences(contentOf(live), contentOf(applied)).map((field) => field.path);
   const edited = changed.filter((at) => !isControllers(at)).map(wholeList);
   if (edited.length === 0) return undefined;
 
@@ -55,6 +66,14 @@ export async function compareObject(
   return isDeepStrictEqual(current, wanted)
     ? { current: contentOf(live), wanted: contentOf(applied), patch, method }
     : { current, wanted, patch, method };
+}
+
+async function hasAutoscaler(kube: Kubernetes, { kind, metadata }: Stored & KubeObject): Promise<boolean> {
+  const path = `/apis/autoscaling/v1/namespaces/${metadata.namespace}/horizontalpodautoscalers`;
+  const autoscalers = await kube.list<{ spec: { scaleTargetRef: { kind: string; name: string } } }>(path);
+  return autoscalers.some(
+    ({ spec: { scaleTargetRef: scaled } }) => scaled.kind === kind && scaled.name === metadata.name,
+  );
 }
 
 /**
@@ -84,7 +103,8 @@ function overlaid(live: unknown, wanted: unknown): unknown {
   if (Array.isArray(live) && Array.isArray(wanted) && live.length >= wanted.length && wanted.every(isRecord))
     return live.map((item, index) => (index < wanted.length ? overlaid(item, wanted[index]) : item));
   if (!isRecord(live) || !isRecord(wanted)) return wanted;
-  return { ...live, ...mapValues(wanted, (value, key) => overlaid(live[key], value)) };
+  const given = mapValues(wanted, (value, key) => overlaid(live[key], value));
+  return { ...live, ...omitBy(given, (value) => value === undefined) };
 }
 
 function contentOf({ status, metadata, ...rest }: Stored & KubeObject): KubeObject {

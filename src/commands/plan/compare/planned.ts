@@ -16,7 +16,7 @@ export async function compareStack(terraform: Terraform, stack: SynthesizedStack
   const state = await readState(terraform);
   if (state.made.every(({ type, name }) => isOurRecord(`${type}.${name}`))) return NO_DIFFERENCE;
   try {
-    return await (await import("./compare")).compareWithCluster(state, stack.sources, target);
+    return await (await import("./compare")).compareWithCluster(state, stack, target);
   } catch (error) {
     const lacksAccess = error instanceof Failure && stack.sources.config.state.backend === "cloud";
     if (!lacksAccess) throw error;
@@ -52,8 +52,10 @@ export function withDifferences(
 
 /** The differences as Terraform reports drift: each from what was deployed to what the cluster has. */
 export function asDrift(differences: readonly Difference[]): ResourceChange[] {
-  return differences.map(({ change: { change, ...resource } }) => ({
-    ...resource,
-    change: { actions: [change.before ? "update" : "delete"], before: change.after, after: change.before },
-  }));
+  return differences
+    .filter(({ repair }) => repair.type !== "deletion")
+    .map(({ change: { change, ...resource } }) => ({
+      ...resource,
+      change: { actions: [change.before ? "update" : "delete"], before: change.after, after: change.before },
+    }));
 }
