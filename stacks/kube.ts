@@ -28,8 +28,10 @@ import { AccountGuard } from "./constructs/guards/account";
 import { type Connection, KubernetesProviders } from "./constructs/kubernetes-providers";
 import { KNOWN_AS } from "./constructs/objects/object";
 import { Objects } from "./constructs/objects/objects";
+import { Format2ChartCopies } from "./constructs/migration/chart-copies";
 import { UnrecordedObjects } from "./constructs/migration/unrecorded-objects";
 import { Origin } from "./constructs/origin";
+import { SecretReader } from "./constructs/secret-reader";
 import { Secrets } from "./constructs/secrets";
 import { type Block, type Expr, tf } from "./hcl/expression";
 import { copyLocalCharts } from "./local-charts";
@@ -97,7 +99,8 @@ export class KubeStack extends BaseStack {
       new Adoption(this, "Adoption", { ...adopted, cluster: config, liveEndpoint: outputs.get("cluster_endpoint") });
 
     const losesAutoMode = !config.autoMode && allowLoss.includes("autoMode");
-    const values = this.placeholders(project, variables);
+    const placeholders = this.placeholders(project, variables);
+    const values = { ...placeholders.builtIns, ...placeholders.variables };
     const origin = new Origin(this, "Origin", "losses_recorded");
     const deployedOutputs = this.readDeployedOutputs(origin.isFirstDeploy);
     const losses = this.guardLosses({ protect, allowLoss, retain, losesAutoMode, deployedOutputs });
@@ -127,11 +130,14 @@ export class KubeStack extends BaseStack {
     });
     this.addons.install(addonsOf(config).filter(({ stack }) => stack === "kube"));
     const managedSecrets = omitBy(config.secrets, (_, key) => retain.includes(`Secret/${key}`)) as Config["secrets"];
+    const secretReader = new SecretReader(this, "SecretReader", {
+      region,
+      accountId: tf`${this.caller}.account_id`.text,
+    });
     const secrets = Object.keys(managedSecrets).length
       ? new Secrets(this, "Secrets", {
           secrets: managedSecrets,
-          region,
-          accountId: tf`${this.caller}.account_id`.text,
+          reader: secretReader,
           dependsOn: (name) => applied.namespaceOf(name),
         })
       : undefined;
@@ -140,7 +146,8 @@ export class KubeStack extends BaseStack {
       guard: losses,
       manifestNames: applied.objects.map(lossNameOf),
       kubernetesVersion: outputs.get("cluster_version"),
-      charts: chartProps(project, values),
+      charts: chartProps(project, placeholders, new Format2ChartCopies(this, "ChartCopies", origin.isFirstDeploy)),
+      secretReader,
     });
     this.charts = charts.releases;
     this.beforeCharts = [...this.addons.resources, ...(secrets?.resources ?? [])];
@@ -156,7 +163,7 @@ export class KubeStack extends BaseStack {
     addCustomSynthesis(this, {
       onSynthesize: ({ outdir, manifest }) => {
         copyLocalCharts(project.charts, join(outdir, manifest.forStack(this).workingDirectory));
-        writeSources(project, outdir, cluster.node.id, () => blockPlaces(project, charts, secrets));
+        writeSources(project, outdir, cluster.node.id, () => blockPlaces(project, charts, secretReader));
       },
     });
   }
@@ -174,7 +181,7 @@ export class KubeStack extends BaseStack {
       : super.registerIncomingCrossStackReference(from);
   }
 
-  private placeholders(project: Project, variables: Values): Values {
+  private placeholders(project: Project, variables: Values): Record<"builtIns" | "variables", Values> {
     const { outputs, config } = this;
     const builtIns: Record<BuiltIn, Expr | string> = {
       cluster_name: outputs.get("cluster_name"),
@@ -186,7 +193,7 @@ export class KubeStack extends BaseStack {
       node_security_group_id: outputs.get("node_security_group_id"),
       private_subnet_terms: tf`[for id in ${outputs.get("private_subnet_ids")} : {id = id}]`,
     };
-    return { ...builtIns, ...hideMarkers(project.variables), ...project.variablesFromCode, ...variables };
+    return { builtIns, variables: { ...hideMarkers(project.variables), ...project.variablesFromCode, ...variables } };
   }
 
   private filledManifests(project: Project, values: Values, variables: Values): object[] {

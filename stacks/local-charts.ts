@@ -1,18 +1,43 @@
-// A local chart is copied into the stack's folder, which is all that a hosted run gets.
-import { cpSync, rmSync } from "node:fs";
+// A local or downloaded chart is copied into the stack's folder, which is all that a hosted run gets.
+import { cpSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { type Chart, chartFiles } from "../src/project/charts";
+import { archiveInStack, copyArchive, overridingFile } from "../src/project/chart-archives";
+import { chartFiles } from "../src/project/chart-files";
+import type { Chart } from "../src/project/charts";
 
 /** What Terraform knows the chart by. The name of a copy follows what it holds, since the provider compares no files. */
-export function chartReference({ name, chart, local }: Chart): string {
-  return local ? `./charts/${name}-${local.hash}${local.path.endsWith(".tgz") ? ".tgz" : ""}` : chart;
+export function chartReference(chart: Chart): string {
+  const { name, local, credentials } = chart;
+  if (local) return `./charts/${name}-${local.hash}${local.path.endsWith(".tgz") ? ".tgz" : ""}`;
+  return credentials ? archiveInStack(chart) : chart.chart;
+}
+
+/** What state of format 2 knows the chart by, if that differs. */
+export function format2Reference({ name, local }: Chart): string | undefined {
+  return local?.format2Hash && `./charts/${name}-${local.format2Hash}`;
 }
 
 export function copyLocalCharts(charts: readonly Chart[], stackFolder: string): void {
   rmSync(join(stackFolder, "charts"), { recursive: true, force: true });
   for (const chart of charts) {
-    const { path } = chart.local ?? {};
-    for (const file of !path ? [] : path.endsWith(".tgz") ? [""] : chartFiles(path))
-      cpSync(join(path ?? "", file), join(stackFolder, chartReference(chart), file), { dereference: true });
+    if (chart.local) copyFiles(chart, chart.local.path, stackFolder);
+    else if (chart.credentials) {
+      const reason = `Chart ${chart.name} needs a password, and has not been downloaded. Run \`ekstack check\` first.`;
+      copyArchive(chart, stackFolder, reason);
+    } else removeStub(chart, stackFolder);
   }
+}
+
+function copyFiles(chart: Chart, path: string, stackFolder: string): void {
+  const files = path.endsWith(".tgz") ? [""] : chartFiles(path);
+  for (const reference of [chartReference(chart), format2Reference(chart) ?? []].flat()) {
+    for (const file of files) cpSync(join(path, file), join(stackFolder, reference, file), { dereference: true });
+  }
+}
+
+/** A command leaves one while the chart's repository is down. */
+function removeStub(chart: Chart, stackFolder: string): void {
+  const name = overridingFile(chart);
+  const file = name && join(stackFolder, name);
+  if (file && statSync(file, { throwIfNoEntry: false })?.isFile()) rmSync(file);
 }

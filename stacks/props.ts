@@ -17,14 +17,16 @@ import { stateLocation } from "../src/project/state";
 import type { Values } from "../src/yaml/placeholders";
 import type { BaseStackProps } from "./base";
 import type { ChartOptions } from "./constructs/chart-options";
+import { holdsToken } from "./constructs/chart-release";
 import type { Charts, ChartsProps } from "./constructs/charts";
 import type { ControlPlaneProps } from "./constructs/control-plane-props";
 import type { MadeNetworkProps } from "./constructs/made-network";
+import type { Format2ChartCopies } from "./constructs/migration/chart-copies";
 import type { IamSettings } from "./constructs/role";
-import type { Secrets } from "./constructs/secrets";
+import type { SecretReader } from "./constructs/secret-reader";
 import { SubnetRanges } from "./constructs/subnet-ranges";
 import { addressOf } from "./hcl/expression";
-import { chartReference } from "./local-charts";
+import { chartReference, format2Reference } from "./local-charts";
 
 /** Only a config that an app gave can hold tokens. In a file, what looks like one is text. */
 export function configOf({ config, isFromCode }: Project): Config {
@@ -93,16 +95,31 @@ export function volumeKeysOf(manifests: readonly Manifest[]): string[] {
   ].flatMap((key) => (key && !/\$\{\w+\}/.test(key) ? key : []));
 }
 
-export function chartProps({ charts, isFromCode }: Project, placeholders: Values): ChartsProps["charts"] {
+/** `builtIns` are known at plan. One of the app's `variables` may be a token that is not. */
+export function chartProps(
+  { charts, isFromCode }: Project,
+  { builtIns, variables }: Record<"builtIns" | "variables", Values>,
+  copies: Format2ChartCopies,
+): ChartsProps["charts"] {
   const entries = charts.map((chart): [string, ChartOptions] => {
-    const values = filledValues(isFromCode ? chart.written : hideMarkers(chart.written), placeholders);
-    return [chart.name, { ...chart, chart: chartReference(chart), values }];
+    const written = isFromCode ? chart.written : hideMarkers(chart.written);
+    const reference = chartReference(chart);
+    const earlierReference = format2Reference(chart);
+    const options = {
+      ...chart,
+      chart: reference,
+      releasedChart: earlierReference && copies.pathOf(chart.name, reference, earlierReference).text,
+      repository: chart.credentials ? undefined : chart.repository,
+      values: filledValues(written, { ...builtIns, ...variables }),
+      upgradeCrds: !holdsToken(filledValues(written, variables)),
+    };
+    return [chart.name, options];
   });
   return Object.fromEntries(entries);
 }
 
 /** Where in the config the blocks that read a chart or a secret come from. */
-export function blockPlaces({ placeOf }: Project, { releases }: Charts, secrets?: Secrets): Sources["blocks"] {
+export function blockPlaces({ placeOf }: Project, { releases }: Charts, { reads }: SecretReader): Sources["blocks"] {
   const block = (address: string, path: Path, fix: string): [string, Sources["blocks"][string]] => [
     address,
     { place: placeText(placeOf(path)), fix },
@@ -115,12 +132,8 @@ export function blockPlaces({ placeOf }: Project, { releases }: Charts, secrets?
         `check its chart, repository and version. To move it to another namespace, list chart/${name} under allowLoss.`,
       ),
     ),
-    ...(secrets?.reads ?? []).map(({ address, secret, key, id }) =>
-      block(
-        address,
-        ["secrets", secret, "data", key],
-        `check that ${id} exists in the cluster's account and region, and that you may read it.`,
-      ),
+    ...reads.map(({ address, path, id }) =>
+      block(address, path, `check that ${id} exists in the cluster's account and region, and that you may read it.`),
     ),
   ]);
 }

@@ -46,12 +46,20 @@ export async function packaged(...charts: Files[]) {
   return folder;
 }
 
+/** Refuses a request that lacks `login`, which is `USER:PASSWORD`. Without one it lets every request pass. */
+function requireLogin(login?: string): express.RequestHandler {
+  return (request, response, next) => {
+    if (!login || request.headers.authorization === `Basic ${btoa(login)}`) return next();
+    response.set("www-authenticate", 'Basic realm="charts"').sendStatus(401);
+  };
+}
+
 /** A chart repository of the archives in a folder. */
-export async function serveRepository(archives: string) {
+export async function serveRepository(archives: string, { login, port = 0 }: { login?: string; port?: number } = {}) {
   const index = folderWith();
   await execa("cp", ["-r", `${archives}/.`, index]);
   await execa(programOf("tools", "helm"), ["repo", "index", index]);
-  const server = express().use(express.static(index)).listen(0, "127.0.0.1");
+  const server = express().use(requireLogin(login), express.static(index)).listen(port, "127.0.0.1");
   await once(server, "listening");
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
@@ -60,7 +68,7 @@ export async function serveRepository(archives: string) {
 }
 
 /** An OCI registry that holds one chart. Its clients need `certificate`, the path of what to trust. */
-export async function serveRegistry(archives: string, name: string, version: string) {
+export async function serveRegistry(archives: string, name: string, version: string, login?: string) {
   const blobs = new Map<string, Buffer>();
   const stored = (mediaType: string, bytes: Buffer) => {
     const digest = `sha256:${createHash("sha256").update(bytes).digest("hex")}`;
@@ -79,6 +87,8 @@ export async function serveRegistry(archives: string, name: string, version: str
   );
 
   const app = express()
+    .use(requireLogin(login))
+    .get("/v2/", (_request, response) => void response.json({}))
     .get(`/v2/${name}/tags/list`, (_request, response) => void response.json({ name, tags: [version] }))
     .get(`/v2/${name}/:kind/:reference`, ({ params: { reference } }, response) => {
       const digest = reference === version ? manifest.digest : reference;

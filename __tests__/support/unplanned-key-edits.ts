@@ -67,6 +67,14 @@ const within = (section: string, base: object, edits: object): Record<string, [o
       [{ [section]: base }, { [section]: { ...base, [key]: value } }],
     ]),
   );
+const withLogin = (login: object) => ({
+  charts: { a: { ...CHART, credentials: { username: "a", password: { ssm: "/a" }, ...login } } },
+});
+const loginEdits = (key: string): Record<string, [object, object]> => ({
+  [`charts.*.credentials.${key}.secretsManager`]: [withLogin({}), withLogin({ [key]: { secretsManager: "b" } })],
+  [`charts.*.credentials.${key}.ssm`]: [withLogin({}), withLogin({ [key]: { ssm: "/b" } })],
+  [`charts.*.credentials.${key}.jsonKey`]: [withLogin({}), withLogin({ [key]: { ssm: "/a", jsonKey: "b" } })],
+});
 const waiver = (more: object): [object, object] => [
   {},
   { waivers: [{ rule: "upgrade-insight", reason: "a", ...more }] },
@@ -76,6 +84,8 @@ const waiver = (more: object): [object, object] => [
 export const INERT: Record<string, [object, object]> = {
   extends: [{}, { extends: "base.yaml" }],
   "charts.*.after": [{ charts: { a: CHART, b: CHART } }, { charts: { a: CHART, b: { ...CHART, after: ["a"] } } }],
+  ...loginEdits("username"),
+  ...loginEdits("password"),
   accountId: [{}, { accountId: "123456789012" }],
   // It only has Terraform forget what it names.
   retain: [{}, { retain: ["aws_efs_file_system.uploads"] }],

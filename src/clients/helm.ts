@@ -1,8 +1,10 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import execa from "execa";
 import { privateFolder } from "../data/folders";
 import { MOVED_APIS } from "../eks/kubernetes/removed-apis";
+import { cachedArchive } from "../project/chart-archives";
 import type { Chart } from "../project/charts";
 import { cached } from "./cache";
 import type { Kubernetes } from "./kubernetes/kubernetes";
@@ -30,20 +32,29 @@ interface Cluster {
 
 let folder: string | undefined;
 
-async function helm(args: string[], input = ""): Promise<execa.ExecaReturnValue> {
+export async function helm(
+  args: string[],
+  input = "",
+  options: Pick<execa.Options, "cwd" | "env"> = {},
+): Promise<execa.ExecaReturnValue> {
   // With the user's list of repositories, Helm fails for any whose index is not cached. In a folder of the project it
   // would take a folder for the chart of that name.
-  const cwd = (folder ??= privateFolder());
-  const env = { HELM_REPOSITORY_CONFIG: join(cwd, "repositories.yaml"), HELM_REPOSITORY_CACHE: cwd };
+  const cwd = options.cwd ?? (folder ??= privateFolder());
+  const env = { HELM_REPOSITORY_CONFIG: join(cwd, "repositories.yaml"), HELM_REPOSITORY_CACHE: cwd, ...options.env };
   return execa("helm", args, { cwd, env, input, reject: false, timeout: TIMEOUT_MS });
 }
 
-function sourceOf({ local, chart, repository }: Chart): string[] {
-  if (local) return [local.path];
-  if (!repository) return [chart];
-  return repository.startsWith("oci://")
-    ? [`${repository.replace(/\/$/, "")}/${chart}`]
-    : [chart, "--repo", repository];
+/** The `oci://` address of a chart that is in a registry. */
+export function registryAddressOf({ chart, repository }: Chart): string | undefined {
+  const address = repository ? `${repository.replace(/\/$/, "")}/${chart}` : chart;
+  return address.startsWith("oci://") ? address : undefined;
+}
+
+function sourceOf(chart: Chart): string[] {
+  if (chart.local) return [chart.local.path];
+  if (chart.credentials) return [cachedArchive(chart)];
+  const address = registryAddressOf(chart);
+  return address ? [address] : [chart.chart, "--repo", chart.repository ?? ""];
 }
 
 /** What `helm template` gives, with hooks and without tests. A pinned chart does not change, so it is kept. */
@@ -55,8 +66,10 @@ export function render(chart: Chart, { version, apiVersions = [], isUpgrade }: C
     ...(isUpgrade ? ["--is-upgrade"] : []),
   ];
   return cached("charts", [args, chart.values, chart.local], async () => {
+    if (chart.credentials && !existsSync(cachedArchive(chart)))
+      throw new HelmError("It needs a password, and has not been downloaded.", "run `ekstack check`.");
     const result = await helm(args, JSON.stringify(chart.values));
-    if (result.failed) throw await errorOf(chart, result);
+    if (result.failed) throw await helmErrorOf(chart, result);
     return result.stdout;
   });
 }
@@ -64,7 +77,11 @@ export function render(chart: Chart, { version, apiVersions = [], isUpgrade }: C
 const OUT_OF_REACH =
   /dial tcp|no such host|timeout|proxyconnect|x509|tls:|EOF$|\b(40[137]|429|50\d)\b|Forbidden|unauthorized|denied/i;
 
-async function errorOf(chart: Chart, result: execa.ExecaReturnValue): Promise<HelmError> {
+export async function helmErrorOf(
+  chart: Chart,
+  result: execa.ExecaReturnValue,
+  { canListVersions = true } = {},
+): Promise<HelmError> {
   if ("code" in result && result.code === "ENOENT")
     return new HelmError("helm is not on PATH.", "install Helm. The lab has it.");
   const said = result.stderr.replace(/^(WARNING|Use --debug|Pulled|Digest).*$|^Error: /gm, "").trim();
@@ -85,6 +102,12 @@ async function errorOf(chart: Chart, result: execa.ExecaReturnValue): Promise<He
   if (chart.local || isOfTemplate || !/not found|manifest.unknown|name.unknown/i.test(said))
     return new HelmError(`Helm cannot render it: ${said}`, "mend its values, or the chart.", "name");
 
+  if (!canListVersions)
+    return new HelmError(
+      `There is no version ${chart.version} of "${chart.chart}".`,
+      "correct one of them.",
+      "version",
+    );
   const newest = /^version: "?([^"\s]+)/m.exec((await helm(["show", "chart", ...sourceOf(chart)])).stdout)?.[1];
   const where = chart.repository ?? "The registry";
   return newest

@@ -9,6 +9,8 @@ import { fill, type Values } from "../yaml/placeholders";
 /** Where `${…}` belongs to another program, or is filled later. */
 const LEFT_ALONE =
   /^(name|region|variables|adopted|waivers|nodeGroups\.[^.]+\.(userData|bootstrapCommand|kubelet)|addons\.[^.]+\.configuration|charts\.[^.]+\.values)\b/;
+/** A secret reference is resolved before the cluster is known, as those under `secrets` are. */
+const SECRET_NAME = /^charts\..+\.(secretsManager|ssm)$/;
 /** What Terraform needs before it can ask who the caller is. */
 const BEFORE_SIGN_IN = ["accountId", "assumeRole", "state", "tags"];
 
@@ -28,7 +30,8 @@ export function filledConfig(
   };
   const findings: Finding[] = [];
   const fillOne = (value: unknown, path: Path, isKey = false): unknown => {
-    if (typeof value !== "string" || LEFT_ALONE.test(pathText(path))) return value;
+    if (typeof value !== "string") return value;
+    if (LEFT_ALONE.test(pathText(path)) && !SECRET_NAME.test(pathText(path))) return value;
     const { object, unfilled } = fill({ value }, values);
     const place = (): Finding => errorAt(placeOf(path), "config-invalid", "", "");
     for (const { name, reason } of unfilled) {

@@ -55,10 +55,8 @@ export function readConfig(top: Sourced & { file?: string }, variables: Values =
     ...unfilled,
     ...problems.map(({ path, message, fix }) => {
       // What was typed there may be the secret itself.
-      const said =
-        path[0] === "secrets" && path[2] === "data" && path.length === 4
-          ? message.replace(/ is ["\d].*/s, " is a value.")
-          : message;
+      const isReference = path.length === 4 && /^(secrets data|charts credentials)$/.test([path[0], path[2]].join(" "));
+      const said = isReference ? message.replace(/ is ["\d].*/s, " is a value.") : message;
       return errorAt(source.placeOf(path), "config-invalid", said, fix);
     }),
   ];

@@ -1,9 +1,10 @@
 import { z } from "zod";
-import type { SecretSource } from "../eks/secrets";
+import { isRecord, type Path } from "../data/values";
+import type { SecretOptions, SecretSource, SecretValue } from "../eks/secrets";
 import { pattern } from "./fields";
 import { labelKey, labelValue, namespacedName } from "./kubernetes-names";
 
-const source = z
+export const secretSource = z
   .strictObject(
     {
       secretsManager: pattern(/^[\w/+=.@:-]{1,2048}$/, "the name or ARN of a secret")
@@ -23,7 +24,7 @@ const source = z
 
 const secret = z.strictObject({
   data: z
-    .record(pattern(/^[\w.-]{1,253}$/, "a key of letters, digits, -, _ and ."), source)
+    .record(pattern(/^[\w.-]{1,253}$/, "a key of letters, digits, -, _ and ."), secretSource)
     .refine((data) => Object.keys(data).length > 0, "at least one key")
     .describe("Where the value of each key is kept."),
   type: z.string().min(1).default("Opaque").describe("The Secret's type, such as `kubernetes.io/tls`."),
@@ -31,3 +32,26 @@ const secret = z.strictObject({
 });
 
 export const secrets = z.record(namespacedName, secret);
+
+/** The secret references within a chart's values, whether or not they are valid. */
+export function secretValuesIn(value: unknown, path: Path = []): SecretValue[] {
+  if (path.length > 0 && isReference(value)) return [{ path, source: value }];
+  const children = Array.isArray(value) ? [...value.entries()] : isRecord(value) ? Object.entries(value) : [];
+  return children.flatMap(([key, child]) => secretValuesIn(child, [...path, key]));
+}
+
+/** A chart may have a key `ssm` of its own. A misspelt `jsonKey` still counts, so that it is reported. */
+function isReference(value: unknown): value is SecretSource {
+  if (!isRecord(value) || typeof (value.secretsManager ?? value.ssm) !== "string") return false;
+  return Object.keys(value).every((key) => /^(secretsManager|ssm|json[-_]?key)$/i.test(key));
+}
+
+/** All that Terraform reads for a config. */
+export function secretSourcesOf(config: {
+  secrets: Record<string, SecretOptions>;
+  charts: Record<string, { values: object }>;
+}): SecretSource[] {
+  const ofSecrets = Object.values(config.secrets).flatMap(({ data }) => Object.values(data));
+  const ofCharts = Object.values(config.charts).flatMap(({ values }) => secretValuesIn(values));
+  return [...ofSecrets, ...ofCharts.map(({ source }) => source)];
+}

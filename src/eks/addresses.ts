@@ -37,8 +37,11 @@ const RECORDS = [
   ...Object.values(LOSS_RECORDS),
 ] as const;
 
-/** Records of which each group or add-on has its own, named `KIND_NAME`. The longer of two alike comes first. */
-const RECORD_KINDS = ["image", "template_version", "addon_version", "addon_missing_values", "addon_missing"] as const;
+/** Records of which each group, add-on or chart has its own, named `KIND_NAME`. The longer of two alike comes first. */
+const RECORD_KINDS = [
+  ...(["image", "template_version", "addon_version", "addon_missing_values", "addon_missing"] as const),
+  ...(["chart_copy", "chart_revision", "chart_upgraded"] as const),
+] as const;
 
 export type RecordKind = (typeof RECORD_KINDS)[number];
 export type RecordName = (typeof RECORDS)[number] | `${RecordKind}_${string}`;
@@ -98,9 +101,12 @@ export const IF_ABSENT_SUFFIX = "__if_absent";
 /** Ends the name of the resource that tells Helm to keep the objects which leave a chart. */
 export const KEEP_SUFFIX = "__keep";
 
+/** Ends the name of the resource that applies the CRDs in a chart's `crds/`. */
+export const CRDS_SUFFIX = "__crds";
+
 export const [CHART_TYPE, CHART_PREFIX] = ["helm_release", "chart_"];
 export const [SECRET_TYPE, SECRET_PREFIX] = ["kubernetes_secret_v1", "secret_"];
-/** The name of the data source that depends on every value of `secrets`, and on nothing of the cluster. */
+/** The name of the data source that depends on every secret value, and on nothing of the cluster. */
 export const SECRET_VERSIONS = "secret_versions";
 
 /** A hash of which fields of a template were written. One that is gone from the file looks like a default otherwise. */

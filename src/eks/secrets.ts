@@ -1,3 +1,6 @@
+import type { Path } from "../data/values";
+import { shortHash } from "./names";
+
 /** Where one value of a Secret is kept. Either `secretsManager` or `ssm` is given, as a name or an ARN. */
 export interface SecretSource {
   readonly secretsManager?: string;
@@ -15,6 +18,28 @@ export interface SecretOptions {
   readonly labels?: Readonly<Record<string, string>>;
 }
 
+/** A value of a chart that is kept in AWS. */
+export interface SecretValue {
+  /** Within the chart's values. */
+  readonly path: Path;
+  readonly source: SecretSource;
+}
+
+/** What stands for a secret value wherever a chart is only rendered. It needs no quotes in YAML. */
+export function secretPlaceholder({ secretsManager, ssm, jsonKey }: SecretSource): string {
+  return `secret-reference-${shortHash(JSON.stringify([secretsManager, ssm, jsonKey]))}`;
+}
+
+export function isSecretPlaceholder(value: unknown): value is string {
+  return typeof value === "string" && /^secret-reference-\w+$/.test(value);
+}
+
+/** The path of the outermost list that holds the value at `path`, if any does. */
+export function outermostList(path: Path): Path | undefined {
+  const depth = path.findIndex((key) => typeof key === "number");
+  return depth < 0 ? undefined : path.slice(0, depth);
+}
+
 /** On each such Secret: its `data` as the config has it, in JSON. */
 export const SOURCES_ANNOTATION = "ekstack/sources";
 
@@ -30,12 +55,8 @@ export function parameterArn(name: string, { partition, region, account }: Accou
     : `arn:${partition}:ssm:${region}:${account}:parameter/${name.replace(/^\//, "")}`;
 }
 
-/** What it takes to read these Secrets' values, by action. A secret's ARN ends in six characters that AWS picks. */
-export function secretReads(
-  secrets: Readonly<Record<string, SecretOptions>>,
-  where: Account,
-): [action: string, arns: string[]][] {
-  const sources = Object.values(secrets).flatMap(({ data }) => Object.values(data));
+/** What it takes to read these values, by action. A secret's ARN ends in six characters that AWS picks. */
+export function secretReads(sources: readonly SecretSource[], where: Account): [action: string, arns: string[]][] {
   const secretArn = (id: string): string =>
     id.startsWith("arn:")
       ? id

@@ -1,27 +1,73 @@
+// What the `values` of the config can hold beyond those of a file, and what they must not hold.
 import { existsSync } from "node:fs";
-import type { ChartValues } from "../check/rule";
 import type { ConfigSource } from "../config/read";
-import { valueAt } from "../data/values";
+import { secretSource, secretValuesIn } from "../config/secrets";
+import { isRecord, mapScalars, type Path, pathText, valueAt } from "../data/values";
+import { errorAt, type Finding } from "../diagnostics/finding";
+import { outermostList, secretPlaceholder, type SecretValue } from "../eks/secrets";
 import { parseYaml } from "../yaml/parse";
-import { hideBraces, restoreBraces } from "../yaml/placeholders";
+import { hideBraces } from "../yaml/placeholders";
 import { readTextFile, shownPath } from "../yaml/text-file";
 
-/** The values of each chart as they were written, in its values files and in the config, with their lines. */
-export function writtenChartValues(source: ConfigSource): ChartValues[] {
-  return Object.entries(source.config.charts).flatMap(([chart, { valuesFiles }]) => {
-    const documents = valuesFiles
-      .map((given, index) => source.pathAt(["charts", chart, "valuesFiles", index], given))
-      .filter((file) => existsSync(file))
-      .flatMap((file) => parseYaml(hideBraces(readTextFile(file)), shownPath(file), "kubernetes").value);
-    const path = ["charts", chart, "values"];
-    const inConfig: Omit<ChartValues, "chart"> = {
-      value: valueAt(source.written.value, path),
-      placeOf: (within) => source.placeOf([...path, ...within]),
-    };
-    return [...documents, inConfig].map(({ value, placeOf }) => ({
-      chart,
-      value: restoreBraces((value ?? {}) as Record<string, unknown>),
-      placeOf,
-    }));
+/** A copy of the values with a placeholder in the place of each secret reference. */
+export function withSecretPlaceholders(values: Record<string, unknown>): Record<string, unknown> {
+  const copy = structuredClone(values);
+  for (const { path, source } of secretValuesIn(values)) {
+    const parent = valueAt(copy, path.slice(0, -1)) as object;
+    Reflect.set(parent, path.at(-1) as PropertyKey, secretPlaceholder(source));
+  }
+  return copy;
+}
+
+/** `values` are all those of the chart, with their placeholders filled. */
+export function secretValueFindings(
+  { placeOf }: ConfigSource,
+  chart: string,
+  secretValues: readonly SecretValue[],
+  values: object,
+): Finding[] {
+  return secretValues.flatMap(({ path, source }) => {
+    const at = ["charts", chart, "values", ...path];
+    const refuse = (message: string, fix: string): Finding[] => [errorAt(placeOf(at), "config-invalid", message, fix)];
+    if (!secretSource.safeParse(source).success) {
+      return refuse(
+        `${pathText(at)} is not a valid secret reference.`,
+        "give a name or an ARN as either secretsManager or ssm, and optionally a jsonKey.",
+      );
+    }
+    if (path.some((key) => String(key).includes("${")))
+      return refuse(`${pathText(at)} is a secret reference under a key with a placeholder.`, "spell the key out.");
+    const list = outermostList(path);
+    const [unsendable] = list ? unsendablePaths(valueAt(values, list), list) : [];
+    if (!unsendable) return [];
+    return refuse(
+      `A list with a secret reference is sent as by \`helm --set\`, which cannot express ${pathText(unsendable)}.`,
+      "remove that value if it is empty, or quote it if it is a fraction.",
+    );
   });
+}
+
+/** The paths of fractions, empty lists and empty mappings. */
+function unsendablePaths(value: unknown, path: Path): Path[] {
+  if (typeof value === "number") return Number.isSafeInteger(value) ? [] : [path];
+  const children = Array.isArray(value) ? [...value.entries()] : isRecord(value) ? Object.entries(value) : undefined;
+  if (children?.length === 0) return [path];
+  return (children ?? []).flatMap(([key, child]) => unsendablePaths(child, [...path, key]));
+}
+
+/** The config is YAML 1.2, where an unquoted `no` is text. Helm reads YAML 1.1, where it is false. */
+export function ambiguousBooleanFindings({ config, files, placeOf }: ConfigSource, chart: string): Finding[] {
+  const findings: Finding[] = [];
+  mapScalars(config.charts[chart]?.values, (value, within) => {
+    if (typeof value !== "string" || !/^(y|n|yes|no|on|off)$/i.test(value)) return;
+    const path = ["charts", chart, "values", ...within];
+    const place = placeOf(path);
+    const file = files.find((each) => shownPath(each) === place.file && existsSync(each));
+    const [document] = file ? parseYaml(hideBraces(readTextFile(file)), file, "kubernetes").value : [];
+    const helmValue = valueAt(document?.value, path);
+    if (typeof helmValue !== "boolean") return;
+    const message = `${pathText(path)} is ${value} without quotes, which is text here but ${helmValue} in a file of values.`;
+    findings.push(errorAt(place, "config-invalid", message, `write ${helmValue}, or "${value}" for the text.`));
+  });
+  return findings;
 }

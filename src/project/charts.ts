@@ -1,26 +1,27 @@
 // The charts of a config, with their files. Nothing here asks a repository, or runs Helm.
-import { createHash } from "node:crypto";
-import { existsSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
-import { gunzipSync } from "node:zlib";
-import { parseTar } from "nanotar";
-import { globSync } from "tinyglobby";
+import { existsSync } from "node:fs";
 import { type ChartSettings, isLocal } from "../config/charts";
 import type { ConfigSource } from "../config/read";
+import { secretValuesIn } from "../config/secrets";
 import { isRecord, mapScalars, type Path, valueAt } from "../data/values";
 import { errorAt, type Finding, type Place, type Read } from "../diagnostics/finding";
 import { nearMiss } from "../diagnostics/suggest";
+import type { SecretValue } from "../eks/secrets";
 import { unfilledFinding } from "../manifests/read";
 import { parseYaml, type Sourced } from "../yaml/parse";
 import { fill, hideBraces, restoreBraces, type Values } from "../yaml/placeholders";
 import { readTextFile, shownPath } from "../yaml/text-file";
+import { type LocalChart, readLocalChart } from "./chart-files";
+import { ambiguousBooleanFindings, secretValueFindings, withSecretPlaceholders } from "./chart-values";
 
 /** A chart of the config, as plain data. */
 export interface Chart extends Omit<ChartSettings, "valuesFiles" | "version"> {
   name: string;
   version: string;
-  /** For a chart that is a folder or a .tgz: its absolute path, and a hash of what it holds. */
-  local?: { path: string; hash: string };
+  /** For a chart that is a folder or a .tgz. */
+  local?: LocalChart;
+  /** The secret references among its values. `values` and `written` hold a placeholder in the place of each. */
+  secretValues: SecretValue[];
   /** Those of the files and of the config together, as they were written. In `values` their placeholders are filled. */
   written: Record<string, unknown>;
   places: Record<"name" | "chart" | "repository" | "version", Place>;
@@ -54,7 +55,10 @@ export function readCharts(source: ConfigSource, placeholders: Values): Read<Cha
         ) ?? []
       );
     });
-    const own = { value: settings.values, placeOf: (path: Path) => source.placeOf(at("values", ...path)) };
+    const own = {
+      value: withSecretPlaceholders(settings.values),
+      placeOf: (path: Path) => source.placeOf(at("values", ...path)),
+    };
     const parts = [...files, own].map(({ value, placeOf }) => {
       const written = restoreBraces(value as Record<string, unknown>);
       findings.push(
@@ -65,9 +69,15 @@ export function readCharts(source: ConfigSource, placeholders: Values): Read<Cha
       return written;
     });
     const written = parts.reduce(mergedValues);
+    const values = filledValues(written, placeholders) as Chart["values"];
+    const secretValues = secretValuesIn(settings.values);
+    findings.push(
+      ...ambiguousBooleanFindings(source, name),
+      ...secretValueFindings(source, name, secretValues, values),
+    );
 
     const path = isLocal(settings) ? source.pathAt(at("chart"), settings.chart) : undefined;
-    const found = path ? localChart(path) : undefined;
+    const found = path ? readLocalChart(path) : undefined;
     if (path && !found) {
       const fix =
         "correct the path, which is relative to this file. For a chart in a repository, give its URL as `repository`.";
@@ -88,9 +98,10 @@ export function readCharts(source: ConfigSource, placeholders: Values): Read<Cha
       ...settings,
       name,
       version: found?.version ?? settings.version ?? "",
-      local: path && found ? { path, hash: found.hash } : undefined,
+      local: found?.local,
       written,
-      values: filledValues(written, placeholders) as Chart["values"],
+      values,
+      secretValues,
       places: { name: source.placeOf(at()), chart, repository, version },
     };
   });
@@ -115,34 +126,6 @@ function mergedValues(base: Record<string, unknown>, over: Record<string, unknow
     return [key, isRecord(old) && isRecord(value) ? mergedValues(old, value) : value];
   });
   return { ...base, ...(Object.fromEntries(entries) as object) };
-}
-
-/** The files of a chart's folder that can be part of it. */
-export function chartFiles(folder: string): string[] {
-  return globSync("**", {
-    cwd: folder,
-    dot: true,
-    ignore: ["**/.git", "**/node_modules", "**/cdktf.out*", "**/.ekstack", "**/.DS_Store"],
-  }).sort();
-}
-
-function localChart(path: string): { version: string; hash: string } | undefined {
-  const hash = createHash("sha256");
-  let text;
-  if (existsSync(join(path, "Chart.yaml"))) {
-    for (const file of chartFiles(path)) hash.update(`${file}\0`).update(readFileSync(join(path, file)));
-    text = readTextFile(join(path, "Chart.yaml"));
-  } else if (path.endsWith(".tgz") && statSync(path, { throwIfNoEntry: false })?.isFile()) {
-    const bytes = readFileSync(path);
-    hash.update(bytes);
-    try {
-      text = parseTar(gunzipSync(bytes)).find(({ name }) => /^[^/]+\/Chart\.yaml$/.test(name))?.text;
-    } catch {
-      return undefined;
-    }
-  }
-  const version = text && parseYaml(text, path, "config").value[0]?.typedAt(["version"]);
-  return version ? { version, hash: hash.digest("hex").slice(0, 8) } : undefined;
 }
 
 /** Names under `after` that are no chart, and circles. */

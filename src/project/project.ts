@@ -16,7 +16,7 @@ import { readFolders, unknownPlaceholderIn } from "../manifests/read";
 import { unsourced } from "../yaml/parse";
 import type { Values } from "../yaml/placeholders";
 import { shownPath } from "../yaml/text-file";
-import { writtenChartValues } from "./chart-values";
+import { writtenChartValues } from "./written-chart-values";
 import { type Chart, readCharts } from "./charts";
 import { manifestFolders } from "./manifest-folders";
 import { withOneRunLists } from "./one-run-lists";

@@ -1,3 +1,5 @@
+import type { SecretValue } from "../../src/eks/secrets";
+
 export interface ChartOptions {
   /** A name in `repository`, an `oci://` address, or a path from the stack's folder. */
   readonly chart: string;
@@ -7,6 +9,15 @@ export interface ChartOptions {
   readonly namespace: string;
   /** Their text stays text, and a token may stand for any value. @default none */
   readonly values?: object;
+  /** The places in `values` that hold a placeholder for a value in AWS. @internal */
+  readonly secretValues?: readonly SecretValue[];
+  /**
+   * Whether to upgrade the CRDs in its `crds/`. That takes values which are all known at plan.
+   * @default true, unless `values` hold a token
+   */
+  readonly upgradeCrds?: boolean;
+  /** What the release calls `chart`, where that is another copy of the same files. @internal */
+  readonly releasedChart?: string;
   /** The names of other charts. @default none */
   readonly after?: readonly string[];
   /** @default 300 */

@@ -2,15 +2,15 @@ import { TerraformOutput, TerraformProvider, type TerraformResource, TerraformSt
 import type { Construct } from "constructs";
 import { CHART_PREFIX, CHART_TYPE, CHARTS_OUTPUT } from "../../src/eks/addresses";
 import { objectNamed } from "../../src/eks/kubernetes/loss";
-import { forget, LazyBlocks, NamedBlock, plainResource, terraformName } from "../hcl/blocks";
+import { forget, LazyBlocks, NamedBlock, terraformName } from "../hcl/blocks";
 import { addressOf, type Block, type Expr, tf } from "../hcl/expression";
-import { literals } from "../hcl/text";
 import type { ChartOptions } from "./chart-options";
+import { addRelease } from "./chart-release";
 import { Component, referenceTo } from "./component";
-import { ChartGuard } from "./guards/chart-guard";
 import { LossGuard, type LossPolicy, withoutHashes } from "./guards/loss-guard";
 import type { Connection } from "./kubernetes-providers";
 import { idsOf } from "./objects/objects";
+import type { SecretReader } from "./secret-reader";
 
 export interface ChartsProps extends LossPolicy {
   readonly connection: Connection;
@@ -22,9 +22,9 @@ export interface ChartsProps extends LossPolicy {
   readonly manifestNames?: readonly string[];
   /** For rendering the charts at plan. @default Helm's own */
   readonly kubernetesVersion?: Expr;
+  /** Reads the `secretValues` of the charts. @internal */
+  readonly secretReader?: SecretReader;
 }
-
-const MOST_REVISIONS = 10;
 
 const STAYING_IN_UNINSTALLED = [
   "Uninstalling chart %s would delete %s, which the manifests or retain hold.",
@@ -71,19 +71,18 @@ export class Charts extends Component {
     const before = (this.before = new NamedBlock(this, "locals", "before_charts", []));
     const summaries: Record<string, Expr> = {};
     for (const [name, chart] of charts) {
-      const chartGuard = new ChartGuard(this, `Guard.${name}`, {
+      const { resource, summary } = addRelease(this, {
         guard,
         name,
         chart,
         deployed: tf`try(${deployed}[${name}], {})`,
         staying,
+        dependsOn: [referenceTo(before).source, addressOf(record)],
         kubernetesVersion: props.kubernetesVersion,
+        secretReader: props.secretReader,
       });
-      const release = this.install(name, chart, chartGuard, guard);
-      release.dependsOn = [referenceTo(before).source, addressOf(record), addressOf(chartGuard.keep)];
-      this.releases.set(name, release);
-      // The revision is unknown until Helm has finished, so a deploy that fails keeps the earlier summary.
-      summaries[name] = tf`[${chartGuard.summary}][min(0, ${release}.metadata.revision)]`;
+      this.releases.set(name, resource);
+      summaries[name] = summary;
     }
     for (const [name, { after = [] }] of charts) {
       const earlier = after.flatMap((other) => this.releases.get(other) ?? []);
@@ -101,26 +100,6 @@ export class Charts extends Component {
   /** Has every release wait for these, and for no others. */
   waitFor(blocks: readonly Block[]): void {
     if (this.before) this.before.body = idsOf(blocks);
-  }
-
-  private install(name: string, options: ChartOptions, chartGuard: ChartGuard, guard: LossGuard): TerraformResource {
-    const { chart, repository, version, namespace, values = {}, timeoutSeconds = 300 } = options;
-    const attributes = {
-      ...literals({ name, chart, repository, version, namespace }),
-      values: [tf`jsonencode(${values})`],
-      timeout: timeoutSeconds,
-      atomic: tf`!${chartGuard.adopts}`,
-      take_ownership: chartGuard.takesOwnership,
-      cleanup_on_fail: true,
-      max_history: MOST_REVISIONS,
-      // It takes over a release that is there, as after a lost state.
-      upgrade_install: true,
-    };
-    const lifecycle = {
-      preventDestroy: (guard.protect && !guard.allowLoss.includes(`chart/${name}`)) || undefined,
-      precondition: chartGuard.preconditions.length ? chartGuard.preconditions : undefined,
-    };
-    return plainResource(this, CHART_TYPE, CHART_PREFIX + terraformName(name), attributes, { lifecycle });
   }
 
   /** An uninstall goes by the annotations that the chart rendered, so no mark on the live object can keep it. */

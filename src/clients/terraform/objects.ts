@@ -1,7 +1,7 @@
 // Kubernetes objects as a plan holds them.
 import { JSON_SCHEMA, load } from "js-yaml";
 import { isRecord, valueAt } from "../../data/values";
-import { DELETION_SUFFIX, FORMAT_1_OBJECT_TYPE, OBJECT_TYPE } from "../../eks/addresses";
+import { CRDS_SUFFIX, DELETION_SUFFIX, FORMAT_1_OBJECT_TYPE, OBJECT_TYPE } from "../../eks/addresses";
 import { BUILT_IN_KINDS } from "../../eks/kubernetes/kinds";
 import type { ResourceChange } from "./plan-json";
 
@@ -29,7 +29,7 @@ export function objectTitle(object: KubeObject | undefined): string {
 /**
  * Says of each resource that leaves the state what becomes of its subject. One that is forgotten stays as it is. So does
  * a custom object, unless the resource that deletes it goes too. State of format 1 holds an object under another type:
- * forgetting it there and applying it here is one update.
+ * forgetting it there and applying it here is one update. The same holds for the earlier body of a chart's CRD.
  */
 export function withForgottenResolved(changes: readonly ResourceChange[]): ResourceChange[] {
   const titleIn = (side: unknown): string => objectTitle(objectIn(side));
@@ -37,10 +37,12 @@ export function withForgottenResolved(changes: readonly ResourceChange[]): Resou
   const deleted = changes.filter((each) => each.name.endsWith(DELETION_SUFFIX) && does(each, "delete"));
   const deletedNames = new Set(deleted.map(({ change }) => nameIn(change.before)));
   const isOfFormat1 = (each: ResourceChange): boolean => each.type === FORMAT_1_OBJECT_TYPE && does(each, "forget");
-  const ofFormat1 = new Map(changes.filter(isOfFormat1).map(({ change }) => [titleIn(change.before), change.before]));
+  const isSuperseded = (each: ResourceChange): boolean =>
+    isOfFormat1(each) || (isObjectChange(each) && each.name.endsWith(CRDS_SUFFIX) && does(each, "delete"));
+  const superseded = new Map(changes.filter(isSuperseded).map(({ change }) => [titleIn(change.before), change.before]));
 
   return changes
-    .filter((each) => !isOfFormat1(each))
+    .filter((each) => !isSuperseded(each))
     .map((each) => {
       const { change } = each;
       const isCustomKept =
@@ -53,7 +55,7 @@ export function withForgottenResolved(changes: readonly ResourceChange[]): Resou
           ...atFormerAddress(each),
           change: { ...change, actions: ["forget"], after: change.before, after_unknown: {} },
         };
-      const before = isObjectChange(each) && !change.before && ofFormat1.get(titleIn(change.after));
+      const before = isObjectChange(each) && !change.before && superseded.get(titleIn(change.after));
       return before ? { ...each, change: { ...change, before, actions: ["update"] } } : each;
     });
 }

@@ -3,13 +3,35 @@ import { existsSync } from "node:fs";
 import { listText } from "../../diagnostics/english";
 import { Failure } from "../../diagnostics/failure";
 import { clusterKey } from "../../eks/names";
+import { copyArchive } from "../../project/chart-archives";
 import { configPath, readProjectConfig } from "../../project/project";
-import { type AppOptions, runApp, type Stacks } from "./app";
+import { type AppOptions, runApp, type Stacks, type SynthesizedStack } from "./app";
 import { targetOf } from "./target";
 
 /** Every cluster of the app, unless `--cluster` or `--config` names one. */
 export async function synthesizeAll(options: AppOptions): Promise<Stacks[]> {
-  const all = await runApp(options);
+  const chosen = choose(await runApp(options), options);
+  for (const { kube } of chosen) await addDownloadedCharts(kube);
+  return chosen;
+}
+
+/** The app copies only those archives into the stack that were downloaded before it ran. */
+async function addDownloadedCharts(stack: SynthesizedStack): Promise<void> {
+  for (const chart of stack.sources.charts.filter(({ credentials }) => credentials)) {
+    const { downloadChart } = await import("../chart-download");
+    const { HelmError } = await import("../helm");
+    let reason = "";
+    try {
+      await downloadChart(chart, targetOf(stack));
+    } catch (error) {
+      if (!(error instanceof HelmError)) throw error;
+      reason = `Chart ${chart.name} could not be downloaded. ${error.message} Fix: ${error.fix}`;
+    }
+    copyArchive(chart, stack.folder, reason);
+  }
+}
+
+function choose(all: Stacks[], options: AppOptions): Stacks[] {
   const { cluster: name, config } = options;
   if (!name && (!config || all.length === 1)) return all;
   const chosen = name

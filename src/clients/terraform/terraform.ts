@@ -7,10 +7,16 @@ import { Failure } from "../../diagnostics/failure";
 import { terraformProgram } from "../../project/state";
 import type { CloudBlock, HostedWorkspace } from "../terraform-cloud/hosted";
 import type { SynthesizedStack } from "./app";
+import { resendingFlags, stubUnavailableCharts } from "./chart-retry";
 import { Interrupted, outlasting } from "./interrupt";
-import { diagnosticsIn, isError, type PlanJson, type SavedPlan } from "./plan-json";
+import { type Diagnostic, diagnosticsIn, isError, type PlanJson, type SavedPlan } from "./plan-json";
 
 type Result = execa.ExecaReturnValue & { all?: string };
+
+interface PlanSettings {
+  isSpeculative?: boolean;
+  needsJson?: boolean;
+}
 
 /**
  * For a command that writes state. Without it Terraform refuses unless its minor version is that of the hosted
@@ -39,6 +45,7 @@ export class Terraform {
   private readonly binary = terraformProgram();
   /** Of the stack's folder, if Terraform has to run elsewhere. */
   private copy?: string;
+  private readonly stubbed = new Set<string | undefined>();
   private workspace?: Promise<HostedWorkspace | undefined>;
 
   constructor(readonly stack: Omit<SynthesizedStack, "json" | "warnings" | "sources"> & { json?: object }) {
@@ -59,7 +66,24 @@ export class Terraform {
    * Makes a plan, and saves it to be applied unless it is speculative. Its JSON takes seconds to read, so a plan without
    * changes has none unless `needsJson` is set.
    */
-  async plan(flags: string[] = [], { isSpeculative = false, needsJson = false } = {}): Promise<SavedPlan> {
+  async plan(flags: string[] = [], options: PlanSettings = {}): Promise<SavedPlan> {
+    const plan = await this.planOnce(flags, options);
+    const errors = plan.diagnostics.filter(isError);
+    const moreFlags = resendingFlags(errors).filter((flag) => !flags.includes(flag));
+    const warnings = this.stubCharts(errors);
+    if (moreFlags.length + warnings.length === 0) return plan;
+    const next = await this.plan([...flags, ...moreFlags], options);
+    return { ...next, diagnostics: [...warnings, ...next.diagnostics] };
+  }
+
+  /** Lets the next run pass the charts that these errors say cannot be downloaded. Returns a warning for each. */
+  private stubCharts(errors: readonly Diagnostic[]): Diagnostic[] {
+    const fresh = errors.filter(({ address }) => !this.stubbed.has(address));
+    for (const { address } of fresh) this.stubbed.add(address);
+    return stubUnavailableCharts(fresh, this.stack.json, this.copy ?? this.stack.folder);
+  }
+
+  private async planOnce(flags: string[], { isSpeculative, needsJson = false }: PlanSettings): Promise<SavedPlan> {
     plans ??= { folder: privateFolder(), count: 0 };
     const file = join(plans.folder, `${this.stack.name}-${++plans.count}.tfplan`);
     const workspace = await this.hosted();

@@ -8,7 +8,7 @@ import { configuredCapacity } from "../../fit/configured";
 import { fitter, workloadOf } from "../../fit/fit";
 import { nearestFix, reasonLine } from "../../fit/reason-text";
 import type { Chart } from "../../project/charts";
-import { type ChartObject, renderCharts } from "./render";
+import { type ChartObject, renderCharts, type RenderOptions } from "./render";
 
 const MOST_REASONS = 4;
 
@@ -17,8 +17,9 @@ export async function chartFindings(
   config: Config,
   charts: readonly Chart[],
   objects: readonly object[],
+  isDeployed?: RenderOptions["isDeployed"],
 ): Promise<Finding[]> {
-  const { value: rendered, findings } = await renderCharts(charts, config.version);
+  const { value: rendered, findings } = await renderCharts(charts, config.version, { target: config, isDeployed });
   const capacity = configuredCapacity(config, [...objects, ...rendered.map(({ object }) => object)]);
   // A chart is installed in the same deploy as the cluster's classes and claims, so there are no others yet.
   const fit = fitter({ ...capacity, isLive: !config.existingCluster });

@@ -1,3 +1,5 @@
+import type { Target } from "../../clients/aws/aws";
+import { downloadChart } from "../../clients/chart-download";
 import { HelmError, render } from "../../clients/helm";
 import { isRecord, valueAt } from "../../data/values";
 import type { Finding, Read } from "../../diagnostics/finding";
@@ -34,17 +36,30 @@ export function hookEventsOf({ object }: Manifest): string[] {
   return String(valueAt(object, ["metadata", "annotations", "helm.sh/hook"]) ?? "").match(/[\w-]+/g) ?? [];
 }
 
+export interface RenderOptions {
+  /** Where the passwords of repositories are kept. Without it, no chart that needs one is downloaded. */
+  target?: Target;
+  /** Whether this version of the chart runs already. Its repository may then have withdrawn it. */
+  isDeployed?: (chart: Chart) => Promise<boolean>;
+}
+
 /** The objects of all charts. A chart that gives none has a finding: an error if that is the config's fault. */
-export async function renderCharts(charts: readonly Chart[], version?: string): Promise<Read<ChartObject[]>> {
+export async function renderCharts(
+  charts: readonly Chart[],
+  version?: string,
+  { target, isDeployed }: RenderOptions = {},
+): Promise<Read<ChartObject[]>> {
   const findings: Finding[] = [];
   const objects = charts.map(async (chart) => {
     try {
+      if (target) await downloadChart(chart, target);
       return objectsOf(chart, await render(chart, { version }));
     } catch (error) {
       if (!(error instanceof HelmError)) throw error;
       const { message, fix, key } = error;
+      const isWithdrawn = key && key !== "name" && (await isDeployed?.(chart));
       findings.push(
-        key
+        key && !isWithdrawn
           ? {
               ...chart.places[key],
               severity: "error",

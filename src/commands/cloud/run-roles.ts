@@ -1,6 +1,7 @@
 import { workspaceName } from "../../config/names";
 import { quoted } from "../../data/terraform-text";
 import { accountWideName, STACKS } from "../../eks/names";
+import { secretSourcesOf } from "../../config/secrets";
 import { secretReads } from "../../eks/secrets";
 import { ACCOUNT_STAND_IN } from "../../eks/stand-ins";
 import { READ_ACTIONS, WRITE_ACTIONS } from "./run-policies";
@@ -52,8 +53,8 @@ function roleBlocks(config: CloudConfig, issuer: string, { label, phase, arn }: 
     : [
         statement(label === "plan" ? READ_ACTIONS : [...READ_ACTIONS, ...WRITE_ACTIONS].sort(), "*"),
         statement(["ssm:GetParameter", "ssm:GetParameters"], `arn:${config.partition}:ssm:*::parameter/aws/service/*`),
-        ...secretReads(config.secrets, { ...config, account: config.accountId ?? "*" }).flatMap(([action, arns]) =>
-          arns.map((each) => statement([action], each.replaceAll(ACCOUNT_STAND_IN, "*"))),
+        ...secretReads(secretSourcesOf(config), { ...config, account: config.accountId ?? "*" }).flatMap(
+          ([action, arns]) => arns.map((each) => statement([action], each.replaceAll(ACCOUNT_STAND_IN, "*"))),
         ),
       ];
   const boundary = config.iam.permissionsBoundary;

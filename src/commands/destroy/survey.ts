@@ -80,8 +80,11 @@ export async function survey(config: Config, stacks: Stacks): Promise<Survey> {
   // A held lock, or prevent_destroy on a resource of the user's own, must show before anything is deleted.
   const plan = ["plan", "-destroy", "-input=false", "-no-color"];
   await terraform.cluster.run(...plan, ...refreshFlags(found));
-  if (found.kube && !states.kube.isEmpty) await terraform.kube.run(...plan);
   const api = found.kube ?? (config.existingCluster && cluster ? new Kubernetes(aws, cluster) : undefined);
+  // This plan leaves a stub for each chart whose repository is down, which the runs after it then find.
+  const downloadsCharts = stacks.kube.sources.charts.some(({ local, credentials }) => !local && !credentials);
+  if (api && downloadsCharts && !states.kube.isEmpty) await terraform.kube.plan(["-destroy"], { isSpeculative: true });
+  if (found.kube && !states.kube.isEmpty) await terraform.kube.run(...plan);
   found.losses = await lossesOfDestroy([states.cluster, states.kube], stacks.kube, config, api);
   return found;
 }

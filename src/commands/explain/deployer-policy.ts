@@ -3,6 +3,8 @@ import type { Stacks } from "../../clients/terraform/app";
 import { targetOf } from "../../clients/terraform/target";
 import { valueAt } from "../../data/values";
 import { partitionOf } from "../../eks/regions";
+import { credentialSourcesOf } from "../../config/charts";
+import { secretSourcesOf } from "../../config/secrets";
 import { secretReads } from "../../eks/secrets";
 import { ACCOUNT_STAND_IN } from "../../eks/stand-ins";
 import { CLEANUP, COMMAND_READS, DATA_ACTIONS, RESOURCE_ACTIONS } from "./deployer-actions";
@@ -101,11 +103,14 @@ export async function deployerPolicy(stacks: Stacks): Promise<{ policy: object; 
       key ? [key.startsWith("arn:") ? key : arn("kms", "key/*")] : [],
     ),
     allow("CleanUpAfterCluster", cleanup.write, ["*"], inRegion),
-    ...secretReads(stacks.kube.sources.config.secrets, {
-      partition: partitionOf(region),
-      region,
-      account: accountId,
-    }).map(([action, arns]) =>
+    ...secretReads(
+      [...secretSourcesOf(stacks.kube.sources.config), ...credentialSourcesOf(stacks.kube.sources.config.charts)],
+      {
+        partition: partitionOf(region),
+        region,
+        account: accountId,
+      },
+    ).map(([action, arns]) =>
       allow(
         action.startsWith("ssm") ? "Parameters" : "Secrets",
         [action],

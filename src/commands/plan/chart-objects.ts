@@ -1,5 +1,6 @@
 // Terraform sees a release as one resource. Its objects are found by comparing what runs with what Helm would render.
 import { isDeepStrictEqual } from "node:util";
+import { pick } from "es-toolkit/object/pick";
 import { Aws, type Target } from "../../clients/aws/aws";
 import { deployedRelease, HelmError, type Release, render } from "../../clients/helm";
 import { Kubernetes } from "../../clients/kubernetes/kubernetes";
@@ -11,8 +12,10 @@ import { OBJECT_TYPE } from "../../eks/addresses";
 import { isDisposableObject } from "../../eks/disposable";
 import { isListed, lossNameOf } from "../../eks/kubernetes/loss";
 import { identityOf, idOf } from "../../eks/kubernetes/object";
+import type { Chart } from "../../project/charts";
 import type { Sources } from "../../project/sources";
 import { type ChartObject, hookEventsOf, objectsOf } from "../charts/render";
+import { secretMaskOf } from "../charts/secret-masks";
 import { HOOK, TAKEOVER } from "./chart-changes";
 import { isUnknown } from "./fields";
 import { releaseValuesOf } from "./resources/charts";
@@ -41,6 +44,17 @@ export async function objectsOfReleases(
   return { changes: (await Promise.all(all)).flat(), warnings };
 }
 
+/** Whether the cluster runs this version of the chart. It is false if the cluster cannot be asked. */
+export async function isVersionDeployed({ name, namespace, version }: Chart, target: Target): Promise<boolean> {
+  try {
+    const release = await deployedRelease(await Kubernetes.connect(await Aws.connect(target)), name, namespace);
+    return release?.chart?.metadata?.version?.replace(/^v/, "") === version.replace(/^v/, "");
+  } catch (error) {
+    if (error instanceof Failure) return false;
+    throw error;
+  }
+}
+
 async function changesOf(
   release: ResourceChange,
   sources: Sources,
@@ -50,6 +64,7 @@ async function changesOf(
   const { before, after, actions } = release.change;
   const { name, namespace } = (before ?? after) as { name: string; namespace: string };
   const deployed = kube && (await deployedRelease(kube, name, namespace));
+  const mask = secretMaskOf(deployed?.config, [before, after].map(releaseValuesOf));
   const old = objectsOf({ name, namespace }, deployed?.manifest ?? "");
   const isUpgrade = deployed !== undefined && !actions.includes("delete");
   const rendered = after ? await renderedAs(release, sources, old, isUpgrade) : [];
@@ -68,12 +83,24 @@ async function changesOf(
     return { address: `${release.address} ${identity}`, mode: "managed", type: OBJECT_TYPE, name: identity, change };
   };
 
+  // A short secret value may be part of what identifies the object.
+  const masked = (each: ChartObject): ChartObject => {
+    const { apiVersion, kind, metadata } = each.object as { apiVersion: string; kind: string; metadata: object };
+    const identity = {
+      apiVersion,
+      kind,
+      metadata: { ...mask(metadata), ...pick(metadata as Record<string, unknown>, ["name", "namespace"]) },
+    };
+    return { ...each, object: { ...mask(each.object), ...identity } };
+  };
+
   // A template may leave out the release's namespace, or say it.
   const keyOf = (object: ChartObject): string => identityOf({ ...object, namespace: object.namespace ?? namespace });
   const earlier = new Map(old.map((object) => [keyOf(object), object]));
   const wanted = rendered.filter((object) => hookEventsOf(object).length === 0);
   const applied = wanted.map((object) => {
-    const from = earlier.get(keyOf(object));
+    const found = earlier.get(keyOf(object));
+    const from = found && masked(found);
     const action = !from ? "create" : isDeepStrictEqual(from.object, object.object) ? "no-op" : "update";
     return change(object, [action], from, object);
   });
@@ -90,7 +117,8 @@ async function changesOf(
       const isKept =
         valueAt(judged, ["metadata", "annotations", "helm.sh/resource-policy"]) === "keep" ||
         (isUpgrade && names.some((each) => isListed(each, staying)));
-      return [isKept ? change(object, ["forget"], object, object) : change(object, ["delete"], object)];
+      const shown = masked(object);
+      return [isKept ? change(object, ["forget"], shown, shown) : change(object, ["delete"], shown)];
     });
 
   const hooks = rendered
@@ -103,7 +131,7 @@ async function changesOf(
       return { ...made, action_reason: HOOK };
     });
   return [
-    ...(deployed && !before ? [asTakeover(release, deployed)] : []),
+    ...(deployed && !before ? [asTakeover(release, { ...deployed, config: mask(deployed.config) })] : []),
     ...applied,
     ...(await Promise.all(leaving)).flat(),
     ...(await Promise.all(hooks)),

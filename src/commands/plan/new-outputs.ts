@@ -4,7 +4,14 @@ import type { PlanJson, ResourceChange } from "../../clients/terraform/plan-json
 import { adoptedAs } from "../../config/adopted";
 import { quoted } from "../../data/terraform-text";
 import { mapScalars, valueAt } from "../../data/values";
-import { isOurRecord, OBJECT_LOCAL_PREFIX, OBJECT_TYPE, SECRET_PREFIX, SECRET_TYPE } from "../../eks/addresses";
+import {
+  CRDS_SUFFIX,
+  isOurRecord,
+  OBJECT_LOCAL_PREFIX,
+  OBJECT_TYPE,
+  SECRET_PREFIX,
+  SECRET_TYPE,
+} from "../../eks/addresses";
 import { afterOf, isUnknown, SENSITIVE, UNKNOWN } from "./fields";
 import { ADOPTED, IF_MISSING } from "./label";
 
@@ -82,5 +89,5 @@ export function creationsOf(
   };
   return Object.entries({ ...json.resource, module: json.module ?? {} })
     .flatMap(([type, named]) => Object.entries(named).map(([name, body]) => creation(`${type}.${name}`, body)))
-    .filter(({ address }) => !isOurRecord(address));
+    .filter(({ address }) => !isOurRecord(address) && !address.endsWith(CRDS_SUFFIX));
 }

@@ -71,7 +71,7 @@ export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promi
     if (!mayPass) throw refusal;
     if (isFirstDeploy(cluster)) {
       // A secret that is missing would otherwise show only once the cluster is built.
-      if (Object.keys(stacks.kube.sources.config.secrets).length)
+      if (valueAt(stacks.kube.json, ["data", "aws_default_tags", SECRET_VERSIONS]))
         await planStack(stacks.kube, {
           isSpeculative: true,
           flags: [`-target=data.aws_default_tags.${SECRET_VERSIONS}`],
@@ -113,7 +113,10 @@ async function withUsersNamed(refusal: unknown, stacks: Stacks, { flags = [] }: 
 /** Refuses charts that cannot be deployed, and resolves to the warnings. */
 async function judgeCharts({ sources: { config, charts, manifests } }: Stacks["kube"]): Promise<string[]> {
   if (charts.length === 0) return [];
-  const findings = await (await import("../charts/judge")).chartFindings(config, charts, manifests);
+  const { chartFindings } = await import("../charts/judge");
+  const findings = await chartFindings(config, charts, manifests, async (chart) =>
+    (await import("./chart-objects")).isVersionDeployed(chart, config),
+  );
   if (hasErrors(findings)) throw new Refusal(findings);
   return findings.map(findingText);
 }

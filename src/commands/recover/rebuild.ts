@@ -9,7 +9,9 @@ import { GROUP_TAGS } from "../../eks/node-groups";
 import type { AccountState, Found } from "../deploy/unrecorded/finder";
 import { canBeFound, find, idOfGroup, otherOwner } from "../deploy/unrecorded/finders";
 import { groupTagsIn } from "../plan/group-effects";
+import { isChart } from "../plan/chart-changes";
 import type { Draft, Entry } from "./draft";
+import { findRelease } from "./find-release";
 import { findObject } from "./objects";
 import { isLaterRecord, laterRecord, LONG_AGO, type Observed, recordOf, SHAPING } from "./records";
 import { UnguardedStack } from "./unguarded-stack";
@@ -143,6 +145,10 @@ export class Rebuild {
 
   private async search(wanted: ResourceChange): Promise<Found[]> {
     if (wanted.type === OBJECT_TYPE) return this.kube && !this.wasDeployed ? findObject(this.kube, wanted) : [];
+    if (isChart(wanted)) {
+      const { charts } = this.stack.sources;
+      return this.kube && isNew(wanted) ? findRelease(this.kube, wanted, charts, this.account.aws.target) : [];
+    }
     // An id that is only a guess must not take the place of one that is known.
     const isGuess =
       !isNew(wanted) && !["aws_launch_template", "aws_key_pair", ...Object.values(GROUP_TYPES)].includes(wanted.type);

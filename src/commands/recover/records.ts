@@ -57,7 +57,10 @@ export async function laterRecord(name: string, { aws, changes }: Observed): Pro
   const changeOf = (type: string): ResourceChange["change"] | undefined =>
     changes.find((each) => each.type === type && each.name.replace(/__.{8}$/, "") === rest?.replace(/__.{8}$/, ""))
       ?.change;
-  if (kind === "addon_missing_values") return { input: LONG_AGO };
+  if (kind === "addon_missing_values" || kind === "chart_upgraded") return { input: LONG_AGO };
+  // A release that is found in this round is written with what this plan has for them.
+  if (kind === "chart_revision" || kind === "chart_copy")
+    return given(valueAt(changes.find((each) => each.name === name)?.change.after, ["input"]));
   if (kind === "addon_version") return given(valueAt(changeOf("aws_eks_addon")?.before, ["addon_version"]));
   const template = changeOf("aws_launch_template");
   if (kind === "image") return given(valueAt(template?.before, ["image_id"]));

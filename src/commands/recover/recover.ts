@@ -20,6 +20,7 @@ import { settleReleases } from "../deploy/releases";
 import { readAccount } from "../deploy/unrecorded/account";
 import type { AccountState } from "../deploy/unrecorded/finder";
 import { canBeFound } from "../deploy/unrecorded/finders";
+import { isChart } from "../plan/chart-changes";
 import { Draft, type Entry } from "./draft";
 import { releaseLock } from "./lock";
 import { earlierPlaces, moveStates } from "./move";
@@ -127,7 +128,8 @@ async function mend(
   const isComplete = rebuilt !== undefined && left.length === 0;
   if (found.length + untainted.length === 0) return { done: [], isComplete };
   const unsought = left.filter(
-    ({ type, change }) => change.actions.join() === "create" && !canBeFound(type) && type !== OBJECT_TYPE,
+    (each) =>
+      each.change.actions.join() === "create" && !canBeFound(each.type) && each.type !== OBJECT_TYPE && !isChart(each),
   );
   const sections: [string, string[]][] = [
     ["Found in the account, and not in the state:", byType(found)],

@@ -17,15 +17,16 @@ export class UnguardedStack {
   /** The stack's own folder must have been initialized. */
   constructor({ name, folder: source, json }: SynthesizedStack) {
     const folder = privateFolder();
-    this.terraform = new Terraform({ name, id: name, folder });
     this.stateFile = join(folder, "draft.tfstate");
+    const unguardedJson = unguarded(json, this.stateFile);
+    this.terraform = new Terraform({ name, id: name, folder, json: unguardedJson });
     mkdirSync(join(folder, ".terraform"));
     const shared = readdirSync(source).filter((entry) => !/^(cdk\.tf\.json|\.terraform.*)$/.test(entry));
     for (const entry of [...shared, ".terraform/providers", ".terraform/modules"]) {
       if (existsSync(join(source, entry))) symlinkSync(join(source, entry), join(folder, entry));
     }
     copyFileSync(join(source, ".terraform.lock.hcl"), join(folder, ".terraform.lock.hcl"));
-    writeFileSync(join(folder, "cdk.tf.json"), JSON.stringify(unguarded(json, this.stateFile)));
+    writeFileSync(join(folder, "cdk.tf.json"), JSON.stringify(unguardedJson));
   }
 
   /** Also one without changes, since that holds what Terraform has read. */

@@ -6,7 +6,7 @@ import { KEEP_SUFFIX, OBJECT_TYPE } from "../../../src/eks/addresses";
 import { MOVED_APIS } from "../../../src/eks/kubernetes/removed-apis";
 import { shortHash } from "../../../src/eks/names";
 import { forEach, onlyIf, plainData, plainResource, terraformName } from "../../hcl/blocks";
-import { type Expr, tf } from "../../hcl/expression";
+import { type Block, type Expr, tf } from "../../hcl/expression";
 import { literals } from "../../hcl/text";
 import type { ChartOptions } from "../chart-options";
 import { Component } from "../component";
@@ -26,6 +26,8 @@ export interface ChartGuardProps {
   /** A list of the objects, by their names under `allowLoss`, that are to go on running if they leave the chart. */
   staying: Expr;
   kubernetesVersion?: Expr;
+  /** Changes when a secret value of the chart is rotated, which counts as an edit. */
+  secretVersionsHash?: Expr;
 }
 
 /**
@@ -41,9 +43,11 @@ export class ChartGuard extends Component {
   readonly takesOwnership: Expr;
   /** Whether it takes in any object that exists. A rollback would delete that object. */
   readonly adopts: Expr;
-  readonly summary: Expr;
-
-  private readonly isEdited: Expr;
+  readonly summary: Record<string, unknown>;
+  readonly isEdited: Expr;
+  /** The `helm_template`, which has an instance only after an edit. Its text stays in the state until the next deploy. */
+  readonly template: Block;
+  readonly liveObjects: Expr;
 
   constructor(
     scope: Construct,
@@ -51,14 +55,16 @@ export class ChartGuard extends Component {
     private readonly props: ChartGuardProps,
   ) {
     super(scope, id);
-    const { guard, name, chart, deployed, staying } = props;
+    const { guard, name, chart, deployed, staying, secretVersionsHash } = props;
     const { chart: source, repository, version, namespace, values, timeoutSeconds } = chart;
-    const hash = shortHash(
+    const settingsHash = shortHash(
       withoutTokens(JSON.stringify([source, repository, version, namespace, values, timeoutSeconds])),
     );
+    const hash = secretVersionsHash ? tf`format("%s-%s", ${settingsHash}, ${secretVersionsHash})` : settingsHash;
     this.isEdited = this.named("edited", tf`try(${deployed}.hash, "") != ${hash}`);
+    this.template = this.render();
     const rendered = this.rendered();
-    const live = this.live();
+    const live = (this.liveObjects = this.live());
     const recorded = this.named("recorded", tf`try(${deployed}.objects, {})`);
     const isOwn = (object: Expr): Expr => tf`${object}.release == ${`${namespace}/${name}`}`;
     const held = this.named(
@@ -105,21 +111,20 @@ export class ChartGuard extends Component {
     this.adopts = untilEdited("adopts", tf`${isRetained} || ${exists}`);
     const objects = tf`{for id, object in ${rendered} : id => {for key, value in object : key => value if key != "spec"}
       if object.hook == ""}`;
-    this.summary = tf`${{
+    this.summary = {
       hash,
       namespace,
       objects: tf`[${recorded}, ${objects}][${this.isEdited} ? 1 : 0]`,
       takes_ownership: this.takesOwnership,
       adopts: this.adopts,
-    }}`;
+    };
   }
 
   private named(what: string, value: Expr): Expr {
     return this.local(terraformName("chart", this.props.name, what.replaceAll("_", "-")), value);
   }
 
-  /** The objects and hooks that the chart renders, by id. The rendered text stays in the state until the next deploy. */
-  private rendered(): Expr {
+  private render(): Block {
     const { name, chart: options, kubernetesVersion } = this.props;
     const { chart, repository, version, namespace, values = {} } = options;
     const template = plainData(this, "helm_template", terraformName("chart", name), {
@@ -129,7 +134,13 @@ export class ChartGuard extends Component {
       api_versions: MOVED_APIS,
       kube_version: kubernetesVersion,
     });
-    const documents = documentsIn(tf`join("", ${onlyIf(this.isEdited, template)}[*].manifest)`);
+    return onlyIf(this.isEdited, template);
+  }
+
+  /** The objects and hooks that the chart renders, by id. */
+  private rendered(): Expr {
+    const { namespace } = this.props.chart;
+    const documents = documentsIn(tf`join("", ${this.template}[*].manifest)`);
     const described = describedObject(tf`document`, tf`document.apiVersion`, tf`document.kind`, namespace);
     const spec = tf`try(document.kind == "StatefulSet" ? document.spec : null, null)`;
     const objects = tf`[for document in ${documents} : merge(${described}, {spec = ${spec}})

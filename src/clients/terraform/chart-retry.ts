@@ -1,0 +1,41 @@
+// Two refusals of a plan that concern a Helm release, and that a second plan can avoid.
+import { join } from "node:path";
+import { valueAt } from "../../data/values";
+import { CHART_PREFIX, CHART_TYPE, recordAddress } from "../../eks/addresses";
+import { overridingFile, writeStubChart } from "../../project/chart-archives";
+import type { Diagnostic } from "./plan-json";
+
+interface Release {
+  name: string;
+  chart: string;
+  repository?: string;
+  version: string;
+}
+
+/** The flags that have the secret values sent with an upgrade that no edit has caused. */
+export function resendingFlags(errors: readonly Diagnostic[]): string[] {
+  const prefix = recordAddress("chart_upgraded_");
+  return errors
+    .filter(({ address }) => address?.startsWith(prefix))
+    .map(({ address = "" }) => `-replace=${recordAddress(`chart_revision_${address.slice(prefix.length)}`)}`);
+}
+
+/**
+ * Writes a stub into the stack's folder for each chart that the provider could not download, and returns a warning for
+ * each. The next synth removes them. A chart that was edited is rendered in the plan, so that plan still fails.
+ */
+export function stubUnavailableCharts(errors: readonly Diagnostic[], json: unknown, folder: string): Diagnostic[] {
+  const releases = (valueAt(json, ["resource", CHART_TYPE]) ?? {}) as Record<string, Release>;
+  return errors.flatMap(({ summary, detail, address = "" }) => {
+    const [type, name = ""] = address.split(".");
+    const release = type === CHART_TYPE && name.startsWith(CHART_PREFIX) ? releases[name] : undefined;
+    const file = release && summary === "Error locating chart" ? overridingFile(release) : undefined;
+    if (!release || !file) return [];
+    // One file cannot stand for two versions.
+    if (Object.values(releases).some((each) => overridingFile(each) === file && each.version !== release.version))
+      return [];
+    writeStubChart(join(folder, file), release.version, detail);
+    const warning = `Chart ${release.name} could not be downloaded. It runs on as it is, but cannot be upgraded.`;
+    return { severity: "warning", summary: warning, detail };
+  });
+}

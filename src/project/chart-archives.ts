@@ -1,0 +1,62 @@
+// The Helm provider would keep a repository's password in the state. So a chart that needs one is downloaded by
+// `ekstack`, and the stack gets its archive.
+import { copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { createTar } from "nanotar";
+import { cacheFolder } from "../data/folders";
+import { shortHash } from "../eks/names";
+
+interface RemoteChart {
+  chart: string;
+  repository?: string;
+  version: string;
+}
+
+/** Where the archive is kept once it has been downloaded. */
+export function cachedArchive({ chart, repository = "", version }: RemoteChart): string {
+  return join(cacheFolder(), "chart-archives", ...[repository, chart, `${version}.tgz`].map(folderName));
+}
+
+function folderName(text: string): string {
+  return `${shortHash(text)}-${text.replace(/[^\w.-]/g, "_").slice(-100)}`;
+}
+
+/** The path of the archive from the stack's folder. */
+export function archiveInStack({ chart, repository, version }: RemoteChart): string {
+  return `./charts/downloaded/${shortHash(JSON.stringify([repository, chart, version]))}/${basename(chart)}.tgz`;
+}
+
+/** Copies the archive into the stack. If it has not been downloaded, the stack gets a stub that gives this reason. */
+export function copyArchive(chart: RemoteChart, stackFolder: string, reason: string): void {
+  const file = join(stackFolder, archiveInStack(chart));
+  if (!existsSync(cachedArchive(chart))) return writeStubChart(file, chart.version, reason);
+  mkdirSync(dirname(file), { recursive: true });
+  copyFileSync(cachedArchive(chart), file);
+}
+
+/**
+ * The provider loads a release's chart in every plan, but only to read its version. A stub serves for that, and fails
+ * any attempt to render it, so that it can never be installed.
+ */
+export function writeStubChart(file: string, version: string, reason: string): void {
+  const archive = createTar([
+    { name: "unavailable/Chart.yaml", data: JSON.stringify({ apiVersion: "v2", name: "unavailable", version }) },
+    { name: "unavailable/values.yaml", data: "{}" },
+    { name: "unavailable/reason.txt", data: reason.replace(/\s+/g, " ") },
+    { name: "unavailable/templates/chart.yaml", data: '{{ fail (.Files.Get "reason.txt") }}' },
+  ]);
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, gzipSync(archive));
+}
+
+/**
+ * Helm takes a file that is named like a chart in place of the one in its repository. This is that name within the
+ * stack's folder, if it is safe to write there.
+ */
+export function overridingFile({ chart, repository }: Omit<RemoteChart, "version">): string | undefined {
+  const name = repository?.startsWith("oci://") ? `${repository}/${chart}` : chart;
+  const isRegistry = name.startsWith("oci://") && !name.includes("..") && process.platform !== "win32";
+  const isPlainName = /^[\w-]+$/.test(name) && !["charts", "assets"].includes(name);
+  return isRegistry || isPlainName ? name : undefined;
+}

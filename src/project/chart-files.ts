@@ -1,0 +1,78 @@
+// The files of a chart that is a folder or a .tgz.
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import ignore from "ignore";
+import { parseTar } from "nanotar";
+import { globSync } from "tinyglobby";
+import { parseYaml } from "../yaml/parse";
+import { readTextFile } from "../yaml/text-file";
+
+const IGNORE_FILE = ".helmignore";
+
+export interface LocalChart {
+  /** Absolute. */
+  path: string;
+  /** A hash of what the chart holds. */
+  hash: string;
+  /** The hash in state of format 2, which also covers what `.helmignore` lists. Absent if that is nothing. */
+  format2Hash?: string;
+}
+
+/** The files of a chart's folder that are part of it. */
+export function chartFiles(folder: string): string[] {
+  const files = allFiles(folder);
+  if (!files.includes(IGNORE_FILE)) return files;
+  // Unlike Git, Helm trims each line.
+  const lines = readTextFile(join(folder, IGNORE_FILE)).split("\n");
+  const rules = ignore({ ignorecase: false }).add(lines.map((line) => line.trim()));
+  return files.filter((file) => !rules.ignores(file));
+}
+
+/** Undefined if there is no chart at this path. */
+export function readLocalChart(path: string): { local: LocalChart; version: string } | undefined {
+  const found = existsSync(join(path, "Chart.yaml")) ? readFolder(path) : readArchive(path);
+  const version = found?.metadata && parseYaml(found.metadata, path, "config").value[0]?.typedAt(["version"]);
+  return version ? { local: found.local, version } : undefined;
+}
+
+interface FoundChart {
+  local: LocalChart;
+  /** The text of its Chart.yaml. */
+  metadata?: string;
+}
+
+function readFolder(path: string): FoundChart {
+  const files = chartFiles(path);
+  const all = allFiles(path);
+  const format2Hash = files.length < all.length ? hashOfFiles(path, all) : undefined;
+  const local = { path, hash: hashOfFiles(path, files), format2Hash };
+  return { local, metadata: readTextFile(join(path, "Chart.yaml")) };
+}
+
+function readArchive(path: string): FoundChart | undefined {
+  if (!path.endsWith(".tgz") || !statSync(path, { throwIfNoEntry: false })?.isFile()) return undefined;
+  const bytes = readFileSync(path);
+  const hash = createHash("sha256").update(bytes).digest("hex").slice(0, 8);
+  try {
+    const metadata = parseTar(gunzipSync(bytes)).find(({ name }) => /^[^/]+\/Chart\.yaml$/.test(name))?.text;
+    return { local: { path, hash }, metadata };
+  } catch {
+    return undefined;
+  }
+}
+
+function allFiles(folder: string): string[] {
+  return globSync("**", {
+    cwd: folder,
+    dot: true,
+    ignore: ["**/.git", "**/node_modules", "**/cdktf.out*", "**/.ekstack", "**/.DS_Store"],
+  }).sort();
+}
+
+function hashOfFiles(folder: string, files: readonly string[]): string {
+  const hash = createHash("sha256");
+  for (const file of files) hash.update(`${file}\0`).update(readFileSync(join(folder, file)));
+  return hash.digest("hex").slice(0, 8);
+}

@@ -1,0 +1,57 @@
+import type { TerraformResource } from "cdktf";
+import type { Construct } from "constructs";
+import { CRDS_SUFFIX, OBJECT_TYPE } from "../../src/eks/addresses";
+import { forEach, plainResource, terraformName } from "../hcl/blocks";
+import { type Expr, tf } from "../hcl/expression";
+import { Component } from "./component";
+import type { ChartGuard } from "./guards/chart-guard";
+import { documentsIn } from "./guards/chart-objects";
+
+export interface ChartCrdsProps {
+  /** The name of the release. */
+  name: string;
+  chartGuard: ChartGuard;
+  /** What the last deploy of this chart wrote as its summary, or an empty object. */
+  deployed: Expr;
+  /** A list of the objects, by their names under `allowLoss`, that the manifests or `retain` hold. */
+  staying: Expr;
+}
+
+/** Applies the CRDs in a chart's `crds/`, which Helm installs once and never upgrades. It never deletes one. */
+export class ChartCrds extends Component {
+  /** The release has to come after it. */
+  readonly resource: TerraformResource;
+  /** The JSON of each CRD, for the chart's summary. The chart is rendered only after an edit. */
+  readonly bodies: Expr;
+
+  constructor(scope: Construct, id: string, { name, chartGuard, deployed, staying }: ChartCrdsProps) {
+    super(scope, id);
+    const documents = documentsIn(tf`join(${"\n---\n"}, flatten(${chartGuard.template}[*].crds))`);
+    // A subchart may repeat a CRD, and Helm then installs the first.
+    const byId = tf`{for document in ${documents} : format("CustomResourceDefinition/%s", document.metadata.name) =>
+      jsonencode(document)... if try(document.kind, "") == "CustomResourceDefinition"}`;
+    const isOfRelease = tf`try(${chartGuard.liveObjects}[id].release, "/") != "/"`;
+    const rendered = tf`{for id, bodies in ${byId} : id => bodies[0] if !(${isOfRelease})}`;
+    this.bodies = this.local(
+      terraformName("chart", name, "crds"),
+      tf`[try(${deployed}.crds, {}), ${rendered}][${chartGuard.isEdited} ? 1 : 0]`,
+    );
+    // The provider records a failed update as done. With a hash in its key, each body is a creation, which is retried.
+    const instances = tf`{for id, body in ${this.bodies} : format("%s %s", id, substr(sha256(body), 0, 8)) => body
+      if !contains(${staying}, id)}`;
+    const attributes = {
+      yaml_body: tf`each.value`,
+      server_side_apply: true,
+      force_conflicts: true,
+      field_manager: "ekstack-crds",
+      wait_for_rollout: false,
+      apply_only: true,
+      // Operators edit their own CRDs, and two charts may hold the same one.
+      ignore_fields: ["metadata", "spec", "status"],
+    };
+    this.resource = forEach(
+      instances,
+      plainResource(this, OBJECT_TYPE, terraformName("chart", name) + CRDS_SUFFIX, attributes),
+    );
+  }
+}

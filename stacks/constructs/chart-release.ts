@@ -1,0 +1,93 @@
+import { type TerraformResource, Token } from "cdktf";
+import type { Construct } from "constructs";
+import { isRecord, mapScalars } from "../../src/data/values";
+import { CHART_PREFIX, CHART_TYPE } from "../../src/eks/addresses";
+import { plainResource, terraformName } from "../hcl/blocks";
+import { addressOf, type Expr, tf } from "../hcl/expression";
+import { literals } from "../hcl/text";
+import { ChartCrds } from "./chart-crds";
+import { ChartSecretValues } from "./chart-secret-values";
+import { ChartGuard, type ChartGuardProps } from "./guards/chart-guard";
+import type { SecretReader } from "./secret-reader";
+
+export interface ReleaseProps extends Omit<ChartGuardProps, "secretVersionsHash"> {
+  /** What the release and its CRDs wait for. */
+  dependsOn: string[];
+  secretReader?: SecretReader;
+}
+
+const MOST_REVISIONS = 10;
+
+/**
+ * Adds one `helm_release`, with its guard, its CRDs and its secret values. `summary` is for the next plan to read. Any
+ * change of an attribute upgrades the release, so an attribute may change only when the chart's settings do.
+ */
+export function addRelease(scope: Construct, props: ReleaseProps): { resource: TerraformResource; summary: Expr } {
+  const { guard, name, chart: options, deployed, staying, dependsOn, secretReader: reader } = props;
+  const { chart, releasedChart = chart, repository, version, namespace, values = {}, secretValues = [] } = options;
+  const { timeoutSeconds = 300, upgradeCrds = !holdsToken(values) } = options;
+  const secrets =
+    reader && secretValues.length > 0
+      ? new ChartSecretValues(scope, `SecretValues.${name}`, { name, values, secretValues, reader, deployed })
+      : undefined;
+  const chartGuard = new ChartGuard(scope, `Guard.${name}`, { ...props, secretVersionsHash: secrets?.versionsHash });
+  const crds = upgradeCrds ? new ChartCrds(scope, `Crds.${name}`, { name, chartGuard, deployed, staying }) : undefined;
+
+  // Helm reuses the last values if it is given none. The flag is set only once there are some to drop, and stays set.
+  const hasNoValues = isRecord(values) && Object.keys(values).length === 0;
+  const resetsValues = hasNoValues ? tf`try(${deployed}.has_values || ${deployed}.resets_values, false)` : undefined;
+  const inputs = {
+    name,
+    chart: releasedChart,
+    repository,
+    version,
+    namespace,
+    values: [tf`jsonencode(${values})`],
+    reset_values: resetsValues,
+    timeout: timeoutSeconds,
+    atomic: tf`!${chartGuard.adopts}`,
+    take_ownership: chartGuard.takesOwnership,
+    cleanup_on_fail: true,
+    max_history: MOST_REVISIONS,
+    // It takes over a release that is there, as after a lost state.
+    upgrade_install: true,
+  };
+  const preconditions = [...chartGuard.preconditions];
+  if (secrets) preconditions.push(secrets.conditionOnNotes(tf`join("", ${chartGuard.template}[*].notes)`));
+  const lifecycle = {
+    preventDestroy: (guard.protect && !guard.allowLoss.includes(`chart/${name}`)) || undefined,
+    precondition: preconditions.length ? preconditions : undefined,
+  };
+  const resource = plainResource(scope, CHART_TYPE, CHART_PREFIX + terraformName(name), literals(inputs), {
+    lifecycle,
+  });
+  resource.dependsOn = [...dependsOn, addressOf(chartGuard.keep)];
+  if (crds) {
+    crds.resource.dependsOn = [...dependsOn];
+    resource.dependsOn.push(addressOf(crds.resource));
+  }
+
+  const summary = {
+    ...chartGuard.summary,
+    crds: crds?.bodies,
+    secret_revision: secrets?.addTo(resource, inputs),
+    // A takeover ignores `reset_values`, so what it has left is read from the release.
+    has_values: hasNoValues ? tf`${resource}.metadata.values != "{}"` : true,
+    resets_values: resetsValues ?? false,
+  };
+  // The revision is unknown until Helm has finished, so a deploy that fails keeps the earlier summary.
+  return { resource, summary: tf`[${summary}][min(0, ${resource}.metadata.revision)]` };
+}
+
+export function holdsToken(values: object): boolean {
+  let isFound = false;
+  mapScalars(
+    values,
+    (value) => (isFound ||= Token.isUnresolved(value)),
+    (key) => {
+      isFound ||= Token.isUnresolved(key);
+      return key;
+    },
+  );
+  return isFound;
+}

@@ -1,0 +1,113 @@
+import type { TerraformCondition, TerraformResource } from "cdktf";
+import type { Construct } from "constructs";
+import { mapScalars, type Path, pathText, valueAt } from "../../src/data/values";
+import { outermostList, secretPlaceholder, type SecretValue } from "../../src/eks/secrets";
+import { recordOnce, terraformName } from "../hcl/blocks";
+import { addressOf, type Expr, tf } from "../hcl/expression";
+import { Component } from "./component";
+import type { SecretReader } from "./secret-reader";
+
+export interface ChartSecretValuesProps {
+  /** The name of the release. */
+  name: string;
+  /** They hold a placeholder for each secret value. */
+  values: object;
+  secretValues: readonly SecretValue[];
+  reader: SecretReader;
+  /** What the last deploy of this chart wrote as its summary, or an empty object. */
+  deployed: Expr;
+}
+
+const PRINTED_IN_NOTES = [
+  "Chart %s prints the secret value %s in its NOTES.txt, which Terraform would keep in the state.",
+  "Make a Secret under `secrets`, and give the chart its name.",
+].join("\n");
+
+const CHANGED_OUTSIDE = [
+  "Release %s was changed outside Terraform, and the upgrade that undoes this would lack its secret values.",
+  "Deploy with `ekstack deploy`, or with -replace=%s.",
+].join("\n");
+
+/**
+ * Sends the secret values of a release through the write-only `set_wo`. The provider sends them only if
+ * `set_wo_revision` has risen, and any other upgrade would install the placeholders. So every upgrade has to raise it.
+ */
+export class ChartSecretValues extends Component {
+  /** Changes when one of the values is rotated. */
+  readonly versionsHash: Expr;
+  private readonly settings: object[];
+
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: ChartSecretValuesProps,
+  ) {
+    super(scope, id);
+    const { name, values, secretValues, reader } = props;
+    const settings = new Map<string, object>();
+    // The provider replaces a list as a whole, so the other items of such a list are sent too.
+    for (const list of secretValues.flatMap(({ path }) => [outermostList(path) ?? []]).filter(({ length }) => length)) {
+      mapScalars(valueAt(values, list), (value, within) => {
+        const key = setKey([...list, ...within]);
+        settings.set(key, typeof value === "string" ? textSetting(key, value) : { name: key, value: String(value) });
+      });
+    }
+    const versions = secretValues.map(({ path, source }) => {
+      const key = setKey(path);
+      const read = reader.read(
+        terraformName("chart", name, "values", key),
+        ["charts", name, "values", ...path],
+        source,
+      );
+      settings.set(key, textSetting(key, read.value));
+      return read.version;
+    });
+    this.settings = [...settings.values()].map((setting) => ({ type: "auto", ...setting }));
+    this.versionsHash = reader.hashOfVersions(`chart:${name}`, versions);
+  }
+
+  /** A precondition of the release. `notes` is its NOTES.txt, as rendered with the placeholders. */
+  conditionOnNotes(notes: Expr): TerraformCondition {
+    const { name, secretValues } = this.props;
+    const reasons = secretValues.map(({ path, source }) => {
+      const placeholder = secretPlaceholder(source);
+      const isPrinted = tf`strcontains(${notes}, ${placeholder}) || strcontains(${notes}, base64encode(${placeholder}))`;
+      return tf`${isPrinted} ? format(${PRINTED_IN_NOTES}, ${name}, ${pathText(path)}) : ""`;
+    });
+    return this.conditionFor(terraformName("chart", name, "notes"), tf`${reasons}`);
+  }
+
+  /** Adds the values to the release, and returns their revision. `inputs` are all that the release is made from. */
+  addTo(release: TerraformResource, inputs: object): Expr {
+    const { name, deployed } = this.props;
+    const lastRevision = tf`try(${deployed}.secret_revision, 0)`;
+    // The time keeps the revision rising where the summary of the last deploy is lost.
+    const next = tf`max(tonumber(formatdate("YYYYMMDDhhmmss", plantimestamp())), ${lastRevision} + 1)`;
+    const inputsHash = tf`sha256(jsonencode(${[inputs, this.versionsHash]}))`;
+    const record = recordOnce(this, `chart_revision_${terraformName(name)}`, next, [inputsHash]);
+    const revision = tf`${record}.input`;
+    release.addOverride("set_wo", tf`${this.settings}`);
+    release.addOverride("set_wo_revision", revision);
+    // Only the notes of the chart itself are checked for secret values.
+    release.addOverride("render_subchart_notes", false);
+
+    // This record is replaced whenever the release is upgraded, and then holds the time of this plan.
+    const upgraded = recordOnce(this, `chart_upgraded_${terraformName(name)}`, tf`plantimestamp()`);
+    const isSent = {
+      condition: tf`self.input != plantimestamp() || ${revision} != ${lastRevision}`.text,
+      errorMessage: tf`format(${CHANGED_OUTSIDE}, ${name}, ${addressOf(record)})`.text,
+    };
+    upgraded.lifecycle = { ...upgraded.lifecycle, replaceTriggeredBy: [addressOf(release)], postcondition: [isSent] };
+    return revision;
+  }
+}
+
+/** A path in the syntax of `helm --set`. */
+function setKey(path: Path): string {
+  return pathText(path.map((key) => (typeof key === "string" ? key.replace(/[\\.,=[]/g, "\\$&") : key)));
+}
+
+/** Helm splits a value at commas and takes a brace for a list. Without the final comma it drops an empty value. */
+function textSetting(key: string, value: string | Expr): object {
+  return { name: key, type: "string", value: tf`format("%s,", replace(${value}, ${"/[\\\\,{]/"}, ${"\\$0"}))` };
+}

@@ -1,0 +1,90 @@
+import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
+import { TerraformStack } from "cdktf";
+import type { Construct } from "constructs";
+import { type Path, pathText } from "../../src/data/values";
+import { SECRET_VERSIONS } from "../../src/eks/addresses";
+import { partitionOf } from "../../src/eks/regions";
+import { parameterArn, type SecretSource } from "../../src/eks/secrets";
+import { type Block, Expr, tf } from "../hcl/expression";
+import { LazyBlocks, plainData } from "../hcl/blocks";
+import { literals } from "../hcl/text";
+import { Component } from "./component";
+
+export interface SecretReaderProps {
+  readonly region: string;
+  readonly accountId: string;
+}
+
+/** Both are ephemeral. */
+export type SecretRead = Record<"value" | "version", Expr>;
+
+/** Reads values from Secrets Manager and Parameter Store into Terraform's memory alone. A stack has at most one. */
+export class SecretReader extends Component {
+  /** The address of what reads each value, with its place in the config and its name in AWS. */
+  readonly reads: { address: string; path: Path; id: string }[] = [];
+
+  private readonly versions: Record<string, Expr> = {};
+  private versionSource?: { provider: AwsProvider; data: Block };
+
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: SecretReaderProps,
+  ) {
+    super(scope, id);
+  }
+
+  /** `name` is that of the ephemeral resource, and `path` is where the config has the reference. */
+  read(name: string, path: Path, { secretsManager, ssm = "", jsonKey }: SecretSource): SecretRead {
+    // For write-only arguments.
+    TerraformStack.of(this).addOverride("terraform.required_version", ">= 1.11.0");
+    const { region, accountId: account } = this.props;
+    const id = secretsManager ?? parameterArn(ssm, { partition: partitionOf(region), region, account });
+    const [type, argument, value, version] = secretsManager
+      ? ["aws_secretsmanager_secret_version", "secret_id", "secret_string", "version_id"]
+      : ["aws_ssm_parameter", "arn", "value", "version"];
+    const address = `ephemeral.${type}.${name}`;
+    const valueOf = (read: string): Expr => {
+      const whole = new Expr(`${read}.${value}`);
+      return jsonKey
+        ? tf`try(tostring(jsondecode(${whole})[${jsonKey}]), jsonencode(jsondecode(${whole})[${jsonKey}]))`
+        : whole;
+    };
+    const lack = jsonKey ? `is not a JSON object with the key "${jsonKey}"` : "is empty, or binary";
+    // Terraform's own error for text that is not JSON would quote from it.
+    const postcondition = [
+      {
+        condition: tf`try(${valueOf("self")} != null, false) && ${new Expr(`self.${value}`)} != ""`,
+        error_message: literals(`${pathText(path)}: ${secretsManager ?? ssm} ${lack}.`),
+      },
+    ];
+    const body = {
+      [argument]: literals(id),
+      region: /^arn:[^:]*:[^:]*:([^:]+)/.exec(id)?.[1],
+      lifecycle: { postcondition },
+    };
+    new LazyBlocks(this, () => ({ ephemeral: { [type]: { [name]: body } } }));
+    this.reads.push({ address, path, id: secretsManager ?? ssm });
+    return { value: valueOf(address), version: new Expr(`${address}.${version}`) };
+  }
+
+  /**
+   * A hash of these versions, as a value that Terraform may keep. Every data source that has a parameter's version has
+   * its value too, and would put that in the state. An ephemeral value may only go into a provider's settings, from
+   * where this reads it back.
+   */
+  hashOfVersions(key: string, versions: object): Expr {
+    this.versions[key] = tf`sha256(jsonencode(${versions}))`;
+    this.versionSource ??= {
+      provider: new AwsProvider(TerraformStack.of(this), SECRET_VERSIONS, {
+        alias: SECRET_VERSIONS,
+        region: this.props.region,
+        skipCredentialsValidation: true,
+        skipRequestingAccountId: true,
+      }),
+      data: plainData(this, "aws_default_tags", SECRET_VERSIONS, { provider: `aws.${SECRET_VERSIONS}` }),
+    };
+    this.versionSource.provider.addOverride("default_tags", [{ tags: tf`${this.versions}` }]);
+    return tf`${this.versionSource.data}.tags[${key}]`;
+  }
+}
