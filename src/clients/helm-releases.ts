@@ -14,22 +14,16 @@ export interface ReleaseId {
   namespace: string;
 }
 
-/** One revision of a release. */
+/** One revision of a release: the parts of Helm's record that are read, and where that record is. */
 export interface Revision {
-  number: number;
+  version: number;
   /** Such as `deployed`, `superseded`, `failed` or `pending-upgrade`. */
   status: string;
   /** The path of the Secret in which Helm keeps it. */
   path: string;
   manifest: string;
   /** The values that it was given. */
-  values: object;
-  chartVersion?: string;
-}
-
-interface StoredRevision {
-  manifest?: string;
-  config?: object;
+  config: object;
   chart?: { metadata?: { version?: string } };
 }
 
@@ -47,24 +41,26 @@ export async function revisionsOf(
     .map((secret): Revision => {
       // Helm encodes the archive once, and Kubernetes a second time.
       const archive = Buffer.from(Buffer.from(secret.data.release, "base64").toString(), "base64");
-      const { manifest = "", config = {}, chart } = JSON.parse(gunzipSync(archive).toString()) as StoredRevision;
-      const { version, status = "" } = secret.metadata.labels ?? {};
-      const path = pathOf("/api/v1/secrets", secret);
-      return {
-        number: Number(version),
-        status,
-        path,
-        manifest,
-        values: config,
-        chartVersion: chart?.metadata?.version,
-      };
+      const record = JSON.parse(gunzipSync(archive).toString()) as Partial<Revision>;
+      const { manifest = "", config = {}, chart, version = 0 } = record;
+      const status = secret.metadata.labels?.status ?? "";
+      return { version, status, path: pathOf("/api/v1/secrets", secret), manifest, config, chart };
     })
-    .sort((a, b) => b.number - a.number);
+    .sort((a, b) => b.version - a.version);
+}
+
+/** A release as it runs. */
+export async function deployedRelease(
+  kube: Kubernetes,
+  name: string,
+  namespace: string,
+): Promise<Revision | undefined> {
+  return (await revisionsOf(kube, { name, namespace }, "deployed"))[0];
 }
 
 /** Makes an earlier revision the deployed one. It renders nothing, so generated passwords stay as they were. */
 export function rollBack(kube: Kubernetes, release: ReleaseId, revision: Revision): Promise<void> {
-  return runHelm(kube, release, ["rollback", release.name, String(revision.number), "--no-hooks"]);
+  return runHelm(kube, release, ["rollback", release.name, String(revision.version), "--no-hooks"]);
 }
 
 export function uninstall(kube: Kubernetes, release: ReleaseId): Promise<void> {

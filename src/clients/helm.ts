@@ -1,14 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { gunzipSync } from "node:zlib";
 import execa from "execa";
 import { privateFolder } from "../data/folders";
 import { MOVED_APIS } from "../eks/kubernetes/removed-apis";
 import { cachedArchive } from "../project/chart-archives";
 import type { Chart } from "../project/charts";
 import { cached } from "./cache";
-import type { Kubernetes } from "./kubernetes/kubernetes";
-import type { Stored } from "./kubernetes/objects";
 
 const TIMEOUT_MS = 60_000;
 
@@ -117,32 +114,4 @@ export async function helmErrorOf(
         "version",
       )
     : new HelmError(`${where} has no chart "${chart.chart}".`, "correct the name, or the repository.", "chart");
-}
-
-/** Helm keeps each revision of a release in a Secret. */
-export function revisionsOf(
-  kube: Kubernetes,
-  name: string,
-  namespace: string,
-  status: string,
-): Promise<(Stored & { data: { release: string } })[]> {
-  return kube.list(`/api/v1/namespaces/${namespace}/secrets`, {
-    labelSelector: `owner=helm,name=${name},status in (${status})`,
-  });
-}
-
-/** The parts of Helm's record of a revision that are read. */
-export interface Release {
-  manifest?: string;
-  /** The values that it was given. */
-  config?: object;
-  chart?: { metadata?: { version?: string } };
-}
-
-/** A release as it runs. */
-export async function deployedRelease(kube: Kubernetes, name: string, namespace: string): Promise<Release | undefined> {
-  const revision = (await revisionsOf(kube, name, namespace, "deployed")).at(-1);
-  if (!revision) return undefined;
-  const packed = Buffer.from(Buffer.from(revision.data.release, "base64").toString(), "base64");
-  return JSON.parse(gunzipSync(packed).toString()) as Release;
 }

@@ -80,7 +80,7 @@ async function repair(differences: readonly Difference[], verification: Verifica
       if (repair.type === "release" && repair.to) await restoreRevision(kube, repair, repair.to);
       else if (repair.type === "release")
         errors.push(
-          `Helm has no revision of ${repair.name} with the values of the files. Any edit of them upgrades it.`,
+          `Helm has no revision of ${repair.name} with the values of the files. If the next deploy does not upgrade it, edit any of its settings.`,
         );
       if (repair.type === "deletion") await kube.delete(repair.path);
       if (repair.type !== "object" || hasRelease) continue;

@@ -2,7 +2,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { pick } from "es-toolkit/object/pick";
 import { Aws, type Target } from "../../clients/aws/aws";
-import { deployedRelease, HelmError, type Release, render } from "../../clients/helm";
+import { HelmError, render } from "../../clients/helm";
+import { deployedRelease, type Revision } from "../../clients/helm-releases";
 import { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import type { KubeObject } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
@@ -154,7 +155,7 @@ async function renderedAs(
 }
 
 /** Terraform plans to create a release that is not in its state, and the provider then upgrades the one that exists. */
-function asTakeover(release: ResourceChange, { chart, config = {} }: Release): ResourceChange {
+function asTakeover(release: ResourceChange, { chart, config = {} }: Revision): ResourceChange {
   const { change } = release;
   const before = { ...(change.after as object), version: chart?.metadata?.version, values: [JSON.stringify(config)] };
   return { ...release, action_reason: TAKEOVER, change: { ...change, actions: ["update"], before, after_unknown: {} } };

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Target } from "../../clients/aws/aws";
 import { readSecretValue } from "../../clients/aws/secret-value";
-import { deployedRelease, type Release } from "../../clients/helm";
+import { deployedRelease, type Revision } from "../../clients/helm-releases";
 import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { isRecord, valueAt } from "../../data/values";
@@ -33,13 +33,13 @@ export async function findRelease(
   return isSame ? [{ id: chart.name }] : [];
 }
 
-function runsChart(release: Release, { local, version }: Chart): boolean {
+function runsChart(release: Revision, { local, version }: Chart): boolean {
   if (release.chart?.metadata?.version?.replace(/^v/, "") !== version.replace(/^v/, "")) return false;
   return !local || local.path.endsWith(".tgz") || hasFilesOf(release, local.path);
 }
 
 /** A folder can be edited under one version. Helm's record has all that it held but its subcharts. */
-function hasFilesOf({ chart }: Release, folder: string): boolean {
+function hasFilesOf({ chart }: Revision, folder: string): boolean {
   const files = chartFiles(folder);
   const recorded = ["templates", "files"].flatMap(
     (key) => (valueAt(chart, [key]) ?? []) as { name: string; data: string | null }[],

@@ -4,7 +4,7 @@ import { Kubernetes } from "../../../clients/kubernetes/kubernetes";
 import type { SynthesizedStack } from "../../../clients/terraform/app";
 import { type KubeObject, objectIn } from "../../../clients/terraform/objects";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
-import { type Path, valueAt } from "../../../data/values";
+import { valueAt } from "../../../data/values";
 import { FIELD_MANAGER, isOurRecord, OBJECT_TYPE, SECRET_PREFIX, SECRET_TYPE } from "../../../eks/addresses";
 import type { StateFile } from "../../../project/state-file";
 import { isChart } from "../chart-changes";
@@ -23,16 +23,20 @@ export async function compareWithCluster(
   stack: SynthesizedStack,
   target: Target,
 ): Promise<Comparison> {
-  const { charts } = stack.sources;
   const resources = resourcesOf(state);
   const comparison: Comparison = { differences: [], releases: [], warnings: [] };
   const kube = await Kubernetes.connect(await Aws.connect(target));
 
-  const addObject = async (address: string, object: KubeObject, release?: ResourceChange): Promise<void> => {
+  const addObject = async (
+    address: string,
+    object: KubeObject,
+    release?: ResourceChange,
+    hide = (side: KubeObject): KubeObject => side,
+  ): Promise<void> => {
     const manager = release ? CHART_MANAGER : FIELD_MANAGER;
     const found = await compareObject(kube, object, manager);
     if (!found) return;
-    const bodyOf = (side?: KubeObject): object | null => (side ? { yaml_body: JSON.stringify(side) } : null);
+    const bodyOf = (side?: KubeObject): object | null => (side ? { yaml_body: JSON.stringify(hide(side)) } : null);
     const change = {
       actions: [found.current ? "update" : "create"],
       before: bodyOf(found.current),
@@ -56,18 +60,12 @@ export async function compareWithCluster(
     const object = isManifest && !isOurRecord(address) && objectIn(change.after);
     if (object) return isDeclared ? addObject(address, object) : add(await findUndeleted(kube, resource, stack));
     if (!isChart(resource)) return;
-    const chart = charts.find((each) => each.name === valueAt(change.after, ["name"]));
-    const secretValues = (valueAt(chart, ["secretValues"]) ?? []) as { path: Path }[];
-    const release = await compareRelease(
-      kube,
-      resource,
-      secretValues.map(({ path }) => path),
-    );
+    const release = await compareRelease(kube, resource);
     if (!release) return;
     comparison.releases.push(address);
     if (!isDeclared) return;
     add(release.difference);
-    await Promise.all([...release.objects].map(([each, body]) => addObject(each, body, resource)));
+    await Promise.all([...release.objects].map(([each, body]) => addObject(each, body, resource, release.hideSecrets)));
   });
   await Promise.all(work);
   comparison.differences.sort((a, b) => (a.change.address < b.change.address ? -1 : 1));

@@ -1,13 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
 import { toMerged } from "es-toolkit/object/toMerged";
-import { type Revision, revisionsOf } from "../../../clients/helm-releases";
+import { deployedRelease, type Revision, revisionsOf } from "../../../clients/helm-releases";
 import type { Kubernetes } from "../../../clients/kubernetes/kubernetes";
 import type { KubeObject } from "../../../clients/terraform/objects";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
-import { isRecord, type Path } from "../../../data/values";
+import { isRecord, mapScalars, type Path, valueAt } from "../../../data/values";
+import { rememberPasswords } from "../../../diagnostics/mask";
 import { canonicalObject } from "../../../eks/kubernetes/canonical";
 import { identityOf } from "../../../eks/kubernetes/object";
+import { isSecretPlaceholder } from "../../../eks/secrets";
 import { objectsOf } from "../../charts/render";
+import { secretMaskOf } from "../../charts/secret-masks";
 import type { Difference } from "./difference";
 import { withValuesAt } from "./managed-fields";
 
@@ -23,28 +26,27 @@ export interface ComparedRelease {
   difference?: Difference;
   /** The objects of the revision that the state stands for, by the address that a plan gives each. */
   objects: Map<string, KubeObject>;
+  /** Takes the values that come from AWS out of an object, before it is shown. */
+  hideSecrets<T>(data: T): T;
 }
 
 /**
  * Finds the revision that the state stands for. Its manifest has the values that the chart drew at random, so they are no
- * difference. Undefined if the release does not run, which Terraform sees itself. The state lacks the values at
- * `secretPaths`.
+ * difference. Undefined if the release does not run, which Terraform sees itself.
  */
-export async function compareRelease(
-  kube: Kubernetes,
-  release: ResourceChange,
-  secretPaths: readonly Path[],
-): Promise<ComparedRelease | undefined> {
+export async function compareRelease(kube: Kubernetes, release: ResourceChange): Promise<ComparedRelease | undefined> {
   const state = release.change.after as ReleaseState;
   const { name, namespace, version } = state;
-  const [deployed] = await revisionsOf(kube, state, "deployed");
+  const deployed = await deployedRelease(kube, name, namespace);
   if (!deployed) return undefined;
 
   const wanted = state.values.map((text) => JSON.parse(text) as object).reduce((all, each) => toMerged(all, each), {});
+  const secretPaths: Path[] = [];
+  mapScalars(wanted, (value, path) => isSecretPlaceholder(value) && secretPaths.push(path));
   const publicValues = (values: object): unknown => pruned(withValuesAt(values, secretPaths, {}));
   const matches = (revision: Revision): boolean =>
-    revision.chartVersion?.replace(/^v/, "") === version.replace(/^v/, "") &&
-    isDeepStrictEqual(publicValues(revision.values), publicValues(wanted));
+    revision.chart?.metadata?.version?.replace(/^v/, "") === version.replace(/^v/, "") &&
+    isDeepStrictEqual(publicValues(revision.config), publicValues(wanted));
   const revision = matches(deployed) ? deployed : (await revisionsOf(kube, state, "superseded")).find(matches);
 
   const objects = new Map(
@@ -58,11 +60,13 @@ export async function compareRelease(
       return [`${release.address} ${identityOf(each)}`, toMerged(canonicalObject(each), { metadata })];
     }),
   );
-  if (revision === deployed) return { objects };
-  const running = withValuesAt(deployed.values, secretPaths, wanted);
-  const before = { ...state, version: deployed.chartVersion, values: [JSON.stringify(running)] };
+  const hideSecrets = secretMaskOf((revision ?? deployed).config, [wanted]);
+  for (const path of secretPaths) rememberPasswords({ password: valueAt(deployed.config, path) });
+  if (revision === deployed) return { objects, hideSecrets };
+  const running = withValuesAt(deployed.config, secretPaths, wanted);
+  const before = { ...state, version: deployed.chart?.metadata?.version, values: [JSON.stringify(running)] };
   const change = { ...release, change: { actions: ["update"], before, after: state } };
-  return { objects, difference: { change, repair: { type: "release", name, namespace, to: revision } } };
+  return { objects, hideSecrets, difference: { change, repair: { type: "release", name, namespace, to: revision } } };
 }
 
 /** Without nulls and empty mappings, which Helm and its provider keep or drop as they please. */
