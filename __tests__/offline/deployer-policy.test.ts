@@ -8,7 +8,7 @@ import { validConfigs } from "../support/valid-projects";
 async function policyOf(settings: object, edit = (_json: Record<string, object>) => {}) {
   const written = "name" in settings ? settings : config(settings);
   const { cluster, kube } = synthFiles({ "eks.yaml": written });
-  const sources = { config: { secrets: {}, ...written } };
+  const sources = { config: { secrets: {}, charts: {}, ...written } };
   edit(cluster);
   const { policy, warnings } = await deployerPolicy({
     cluster: { json: cluster },

@@ -55,8 +55,9 @@ export async function deployKube({ stack, target, plan, planRest, dialogue }: Ku
       async (error: unknown) => {
         // The state has already dropped what the providers took for deleted, so no later deploy would know of it.
         await Promise.allSettled([finish(current)]);
-        // Helm's own rollback may have failed too. After an interrupt the user wants the command to end.
-        if (!(error instanceof Interrupted)) await Promise.allSettled([settle(current)]);
+        // Helm's own rollback may have failed too. A release that someone else is upgrading is left to them.
+        const isBusy = error instanceof Error && /another\s+operation/.test(error.message);
+        if (!isBusy && !(error instanceof Interrupted)) await Promise.allSettled([settle(current)]);
         return (await import("./failure-causes")).withCauses(error, stack, target, began);
       },
     );
