@@ -56,7 +56,7 @@ async function leaks() {
   const texts = folders.flatMap(filesIn).map((file) => readFileSync(file, "latin1"));
   const all = [...texts, output, plan.stdout].join();
   // What lies beside the values is there, so the search reads the right files.
-  expect(all).toMatch(/set_wo_revision[^]*Deploying kube/);
+  expect(["set_wo_revision", "Apply complete"].filter((each) => !all.includes(each))).toEqual([]);
   const spellings = ["7731-zq-first", ROTATED, DIGITS, LOGIN, IGNORED_TEXT].flatMap((value) => [
     value,
     ...[0, 1, 2].map((skip) => btoa(value.slice(skip)).slice(0, 12)),

@@ -2,6 +2,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { secretMaskOf } from "../../src/commands/charts/secret-masks";
+import { isCovered } from "../../src/commands/deploy/covered";
+import { type LabelledChange, NEW } from "../../src/commands/plan/label";
 import { secretSourcesOf } from "../../src/config/secrets";
 import { readProject } from "../../src/project/project";
 import { config } from "../support/builders";
@@ -88,6 +90,15 @@ describe("a secret reference", () => {
   ])("%j is refused", (given, says) => {
     expect(read(withChart({ values: given })).said).toEqual([expect.stringMatching(says)]);
   });
+});
+
+test("a first deploy does not ask again about the CRDs of a chart that it has shown", () => {
+  const creation = (address: string): LabelledChange[] => [
+    { stack: "kube", address, name: address, effect: "harmless", why: NEW, risks: [], fields: [] },
+  ];
+  const crd = creation('kubectl_manifest.chart_db__crds["CustomResourceDefinition/a.example.com 1a2b3c4d"]');
+  expect(isCovered(crd, creation("helm_release.chart_db"))).toBe(true);
+  expect(isCovered(crd, creation("helm_release.chart_web"))).toBe(false);
 });
 
 describe("credentials", () => {

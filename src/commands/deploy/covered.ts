@@ -1,13 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
-import { ADDRESS } from "../../eks/addresses";
+import { ADDRESS, CHART_TYPE, CRDS_SUFFIX } from "../../eks/addresses";
 import { isUnknown, overlaps, SENSITIVE } from "../plan/fields";
 import { ADOPTED, EFFECTS, type Field, IF_MISSING, type LabelledChange, NEW } from "../plan/label";
 
 /** Whether each change was shown before: as at least as grave, with all its risks, and with the same values. */
 export function isCovered(changes: readonly LabelledChange[], shown: readonly LabelledChange[]): boolean {
   const earlier = new Map(shown.map((change) => [`${change.stack} ${change.address}`, change]));
-  return changes.every(({ stack, address, effect, risks, fields }) => {
+  return changes.every(({ stack, address, effect, why, risks, fields }) => {
     const was = earlier.get(`${stack} ${address}`);
+    // The first plan of a new cluster shows a chart without the CRDs that come with it.
+    if (!was && why === NEW && earlier.has(`${stack} ${releaseOfCrd(address)}`)) return true;
     // Each stack has a guard, and one line stands for both.
     if (!was) return address === ADDRESS.guard;
     return (
@@ -16,6 +18,12 @@ export function isCovered(changes: readonly LabelledChange[], shown: readonly La
       fields.every((field) => wasShown(field, was))
     );
   });
+}
+
+/** The address of the release whose `crds/` holds the object at this address. */
+function releaseOfCrd(address: string): string | undefined {
+  const [, name] = address.split(/[.[]/);
+  return name?.endsWith(CRDS_SUFFIX) ? `${CHART_TYPE}.${name.slice(0, -CRDS_SUFFIX.length)}` : undefined;
 }
 
 function wasShown({ path, after }: Field, { why, fields }: LabelledChange): boolean {
