@@ -14,10 +14,9 @@ interface Release {
 
 /** The flags that have the secret values sent with an upgrade that no edit has caused. */
 export function resendingFlags(errors: readonly Diagnostic[]): string[] {
-  const prefix = recordAddress("chart_upgraded_");
-  return errors
-    .filter(({ address }) => address?.startsWith(prefix))
-    .map(({ address = "" }) => `-replace=${recordAddress(`chart_revision_${address.slice(prefix.length)}`)}`);
+  // The refusal names the flag. Terraform gives a failed postcondition no address.
+  const flag = new RegExp(String.raw`-replace=${recordAddress("chart_revision_")}[\w-]+`);
+  return errors.flatMap(({ detail }) => flag.exec(detail)?.[0] ?? []);
 }
 
 /**
