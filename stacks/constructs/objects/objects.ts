@@ -257,8 +257,8 @@ export class Objects extends Component {
 
 function withAppliedAnnotation(body: Expr, written: Expr): Expr {
   const key = tf`format("%s%.10s", ${APPLIED_ANNOTATION}, sha256(jsonencode(${written})))`;
-  const annotations = tf`merge(try(${written}.metadata.annotations, {}), {(${key}) = "true"})`;
-  return tf`merge(${body}, {metadata = merge(${written}.metadata, {annotations = ${annotations}})})`;
+  const annotations = tf`merge(try(body.metadata.annotations, {}), {(${key}) = "true"})`;
+  return tf`[for body in [${body}] : merge(body, {metadata = merge(body.metadata, {annotations = ${annotations}})})][0]`;
 }
 
 type Applied = KubernetesObject & { resource: TerraformResource };
