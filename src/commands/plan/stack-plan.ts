@@ -97,7 +97,7 @@ export async function planStack(
       : {};
 
   const { resources: ofTerraform, warnings: ofCharts } = await withChartObjects(own, stack, target);
-  const resources = withDifferences(ofTerraform, comparison.differences);
+  const resources = withDifferences(ofTerraform, comparison);
   const isHosted = stack.sources.config.state.backend === "cloud";
   const { claims = [], warnings: ofClaims = [] } =
     target && resources.some(mayLoseClaims) ? await (await import("./live/claims")).claimsOf(target, isHosted) : {};
@@ -107,7 +107,7 @@ export async function planStack(
   const around = { changes: resources, drainer: drainerOf(stack), live, losses, sources, json: stack.json };
   const planned = labelledChanges(stack.id, around);
   const refreshed = (json.resource_drift ?? []).filter((each) => !isObjectChange(each) || !each.change.after);
-  const drift = undoneDrift(planned, [...refreshed, ...asDrift(comparison.differences)], around);
+  const drift = undoneDrift(planned, [...refreshed, ...asDrift(comparison)], around);
   const drifted = new Set(drift.map(({ address }) => address));
   const hide = hiderOf(json);
   const shown = (change: LabelledChange): LabelledChange => ({

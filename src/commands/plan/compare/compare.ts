@@ -24,7 +24,7 @@ export async function compareWithCluster(
   target: Target,
 ): Promise<Comparison> {
   const resources = resourcesOf(state);
-  const comparison: Comparison = { differences: [], releases: [], warnings: [] };
+  const comparison: Comparison = { differences: [], controllerEdits: [], releases: [], warnings: [] };
   const kube = await Kubernetes.connect(await Aws.connect(target));
 
   const addObject = async (
@@ -42,7 +42,7 @@ export async function compareWithCluster(
       before: bodyOf(found.current),
       after: bodyOf(found.wanted),
     };
-    comparison.differences.push({
+    (found.isControllers ? comparison.controllerEdits : comparison.differences).push({
       change: { address, mode: "managed", type: OBJECT_TYPE, name: address, change },
       release,
       repair: { type: "object", object: found.patch, options: { manager, method: found.method } },

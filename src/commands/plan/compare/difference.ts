@@ -18,6 +18,8 @@ export interface Difference {
 
 export interface Comparison {
   differences: Difference[];
+  /** Objects of the manifests in which only a controller has changed a field. They are shown if Terraform updates them. */
+  controllerEdits: Difference[];
   /** The addresses of the releases that are in the state and run. */
   releases: string[];
   /** Why the cluster could not be asked. */

@@ -19,11 +19,13 @@ export interface ObjectDifference {
   /** What puts it right, and how that is sent. */
   patch: KubeObject;
   method: ApplyOptions["method"];
+  /** Only controllers have made it differ. */
+  isControllers?: boolean;
 }
 
 const MOST_ATTEMPTS = 3;
 
-/** Undefined if applying `given` would change nothing but what a controller has set. */
+/** Undefined if applying `given` would change nothing, or in a chart's object only what a controller has set. */
 export async function compareObject(
   kube: Kubernetes,
   given: KubeObject,
@@ -57,15 +59,18 @@ export async function compareObject(
     const managers = owners.filter(({ paths }) => paths.some((owned) => overlaps(owned, at)));
     return (isAutoscaled && isReplicas(at)) || (managers.length > 0 && !managers.some((each) => isTool(each.manager)));
   };
-  const edited = changed.filter((at) => !isControllers(at)).map(wholeList);
+  const isOnlyControllers = changed.every(isControllers);
+  // Terraform applies a manifest over a controller's value too, so its plan has to show that value.
+  const edited = manager === FIELD_MANAGER ? changed : changed.filter((at) => !isControllers(at));
   if (edited.length === 0) return undefined;
 
-  const current = withValuesAt(wanted, edited, live);
+  const current = withValuesAt(wanted, edited.map(wholeList), live);
   const patch = withValuesAt(wanted, changed.filter(isControllers), live);
   // A field that was dropped from the manifest is in neither side, so the server's own sides have to show it.
-  return isDeepStrictEqual(current, wanted)
-    ? { current: contentOf(live), wanted: contentOf(applied), patch, method }
-    : { current, wanted, patch, method };
+  const sides = isDeepStrictEqual(current, wanted)
+    ? { current: contentOf(live), wanted: contentOf(applied) }
+    : { current, wanted };
+  return { ...sides, patch, method, isControllers: isOnlyControllers };
 }
 
 async function hasAutoscaler(kube: Kubernetes, { kind, metadata }: Stored & KubeObject): Promise<boolean> {

@@ -7,9 +7,9 @@ import { readState } from "../../../clients/terraform/state";
 import type { Terraform } from "../../../clients/terraform/terraform";
 import { Failure } from "../../../diagnostics/failure";
 import { isOurRecord } from "../../../eks/addresses";
-import type { Comparison, Difference } from "./difference";
+import type { Comparison } from "./difference";
 
-export const NO_DIFFERENCE: Comparison = { differences: [], releases: [], warnings: [] };
+export const NO_DIFFERENCE: Comparison = { differences: [], controllerEdits: [], releases: [], warnings: [] };
 
 /** Whoever starts a hosted run may have no access to the cluster, and is warned. Anyone else gets the error. */
 export async function compareStack(terraform: Terraform, stack: SynthesizedStack, target: Target): Promise<Comparison> {
@@ -31,12 +31,13 @@ export async function compareStack(terraform: Terraform, stack: SynthesizedStack
 /** The plan's changes, each from what the cluster really has, with the differences that Terraform does not see. */
 export function withDifferences(
   planned: readonly ResourceChange[],
-  differences: readonly Difference[],
+  { differences, controllerEdits }: Comparison,
 ): ResourceChange[] {
   const all = new Map(planned.map((each) => [`${each.address} ${each.deposed ?? ""}`, each]));
   const at = (address: string): ResourceChange | undefined => all.get(`${address} `);
   const set = (change: ResourceChange): void => void all.set(`${change.address} `, change);
-  for (const { change: difference, release } of differences) {
+  const updated = controllerEdits.filter(({ change }) => at(change.address)?.change.actions.join() === "update");
+  for (const { change: difference, release } of [...differences, ...updated]) {
     const own = at(difference.address);
     const holder = release && (at(release.address) ?? release);
     if (holder?.change.actions.some((action) => ["delete", "forget"].includes(action))) continue;
@@ -51,8 +52,8 @@ export function withDifferences(
 }
 
 /** The differences as Terraform reports drift: each from what was deployed to what the cluster has. */
-export function asDrift(differences: readonly Difference[]): ResourceChange[] {
-  return differences
+export function asDrift({ differences, controllerEdits }: Comparison): ResourceChange[] {
+  return [...differences, ...controllerEdits]
     .filter(({ repair }) => repair.type !== "deletion")
     .map(({ change: { change, ...resource } }) => ({
       ...resource,
