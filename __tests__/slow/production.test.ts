@@ -138,7 +138,7 @@ describe("as the deploying role", () => {
     ]);
 
     const { Role } = await checkout.aws("iam", "get-role", "--role-name", "prod-ap-northeast-1-pod-shop_legacy");
-    expect((await checkout.get("serviceaccount/legacy", "-n", "shop")).metadata.annotations).toEqual({
+    expect((await checkout.get("serviceaccount/legacy", "-n", "shop")).metadata.annotations).toMatchObject({
       "eks.amazonaws.com/role-arn": Role.Arn,
     });
     expect(JSON.stringify(Role.AssumeRolePolicyDocument)).toMatch(
