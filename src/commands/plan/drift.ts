@@ -32,7 +32,8 @@ export function undoneDrift(
       const gone = why === NEW && describe(outside, { ...around, changes: asFound, live: undefined });
       return gone ? labelled(stack, address, [effect, "deleted outside the files; a deploy makes it again"], gone) : [];
     }
-    const edit = outside && describe(withoutRecomputed(outside, resource), { ...around, changes: asFound, live: undefined });
+    const edit =
+      outside && describe(withoutRecomputed(outside, resource), { ...around, changes: asFound, live: undefined });
     const undone = edit?.fields.filter(({ path }) => fields.some((field) => overlaps(field.path, path))) ?? [];
     if (!edit || undone.length === 0) return [];
     return labelled(stack, address, [effect, "changed outside the files; a deploy puts it back"], {
