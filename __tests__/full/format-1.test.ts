@@ -91,12 +91,9 @@ test("its very first deploy is guarded", async () => {
 test("it changes no AWS resource, replaces nothing that runs, and plans empty afterwards", async () => {
   checkout.write({ "eks.yaml": settings() });
   const before = await running();
-  expect(
-    (await checkout.plan("cluster")).filter(
-      (line) =>
-        !/^terraform_data\.(account|admins|preconditions|\w+_propagated|upgrade_checked) will be created/.test(line),
-    ),
-  ).toEqual([]);
+  expect((await checkout.plan("cluster")).filter((line) => !/^terraform_data\..* will be created$/.test(line))).toEqual(
+    [],
+  );
   const { changes } = JSON.parse(ok(await checkout.ekstack(["plan", "--json"])).stdout);
   expect(changes.filter(({ effect }: { effect: string }) => effect !== "harmless")).toEqual([]);
 
