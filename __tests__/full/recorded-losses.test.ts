@@ -32,7 +32,7 @@ test("an adopted role is not deleted with its last group, and retain keeps it wi
   use({ adopted, retain: ["aws_iam_role.role_shared"] });
   const destroyed = (await checkout.plan("cluster")).filter((line) => line.endsWith("destroyed"));
   expect(destroyed).toContainEqual(expect.stringContaining("aws_eks_node_group"));
-  expect(destroyed).not.toContainEqual(expect.stringContaining("role_shared"));
+  expect(destroyed).not.toContainEqual(expect.stringMatching(/^aws_iam_role/));
 });
 
 test("a Fargate profile is neither dropped nor replaced, also after a refused destroy has erased the outputs", async () => {
