@@ -20,8 +20,9 @@ export interface PlannedObject {
 /** The Kubernetes provider's resources for one kind, such as `kubernetes_config_map_v1`. */
 const TYPED_RESOURCE = /^kubernetes_(\w+?)(_v\d)?$/;
 
-export function isDeletion({ mode, change }: ResourceChange): boolean {
-  return mode === "managed" && change.actions.join() === "delete";
+/** An instance that an earlier deploy replaced has a successor at its address, so deleting it removes nothing. */
+export function isRemoval({ mode, deposed, change }: ResourceChange): boolean {
+  return mode === "managed" && !deposed && change.actions.join() === "delete";
 }
 
 /** `KIND/NAMESPACE/NAME`, or `KIND/NAME`. */
@@ -43,9 +44,9 @@ export function plannedObjects(resources: readonly ResourceChange[]): Map<string
     const after = identify(resource, change.after);
     const isChanged = !change.actions.includes("no-op");
     const isRenamed = before && after && before.name !== after.name;
-    if (before && (isDeletion(resource) || isRenamed) && !planned.has(before.name) && !isLeftInPlace(resource))
+    if (before && (isRemoval(resource) || isRenamed) && !planned.has(before.name) && !isLeftInPlace(resource))
       planned.set(before.name, { kind: before.kind, isDeleted: true, before: before.manifest, isChanged });
-    const staying = isDeletion(resource) ? undefined : (after ?? before);
+    const staying = isRemoval(resource) ? undefined : (after ?? before);
     if (!staying) continue;
     const manifests = { before: isRenamed ? undefined : before?.manifest, after: after?.manifest };
     planned.set(staying.name, { ...manifests, kind: staying.kind, isDeleted: false, isChanged });

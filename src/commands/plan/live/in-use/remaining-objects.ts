@@ -6,7 +6,7 @@ import { CHART_TYPE } from "../../../../eks/addresses";
 import { lossNameOf } from "../../../../eks/kubernetes/loss";
 import { ADDON_OBJECTS } from "../../../../eks/kubernetes/system-objects";
 import { textOf } from "../../../../fit/objects";
-import { isDeletion, objectNameOf, type PlannedObject, plannedObjects } from "./planned-objects";
+import { isRemoval, objectNameOf, type PlannedObject, plannedObjects } from "./planned-objects";
 import { referencesOf } from "./references";
 
 /** Their templates say what their next pods need, whatever their present ones have. */
@@ -25,7 +25,7 @@ export class RemainingObjects {
     this.planned = plannedObjects(resources);
     this.live = new Map(live.map((object) => [objectNameOf(object), object]));
     this.removedAddons = resources
-      .filter((each) => each.type === "aws_eks_addon" && isDeletion(each))
+      .filter((each) => each.type === "aws_eks_addon" && isRemoval(each))
       .flatMap(({ change }) => textOf(change.before, "addon_name") ?? []);
     this.unknownReleases = resources
       .filter(({ type, change }) => type === CHART_TYPE && /delete|update/.test(change.actions.join()))

@@ -6,7 +6,7 @@ import { ADDRESS, zoneLossName } from "../../../../eks/addresses";
 import { ADDONS, CSI_DRIVERS, NODE_ADDONS } from "../../../../eks/addons";
 import { idOf } from "../../../../eks/kubernetes/object";
 import { namespaceOf, textOf } from "../../../../fit/objects";
-import { isDeletion, type PlannedObject, plannedObjects } from "./planned-objects";
+import { isRemoval, type PlannedObject, plannedObjects } from "./planned-objects";
 
 /** `name` is as under `allowLoss`. */
 export type Removal = { name: string } & (
@@ -75,7 +75,7 @@ function generatedSecretOf(object: object): string | undefined {
 }
 
 function removedResources(resources: readonly ResourceChange[], objects: Map<string, PlannedObject>): Removal[] {
-  return resources.filter(isDeletion).flatMap(({ address: name, type, change: { before } }): Removal | [] => {
+  return resources.filter(isRemoval).flatMap(({ address: name, type, change: { before } }): Removal | [] => {
     const valueOf = (key: string): string => textOf(before, key) ?? "";
     const hasSuccessor = (...keys: string[]): boolean =>
       resources.some(

@@ -15,7 +15,7 @@ import { GROUP_LABELS } from "../../../../eks/node-groups";
 import { listOf, textOf } from "../../../../fit/objects";
 import { isGroup } from "../../group-effects";
 import type { InUse } from "../../outcome";
-import { isDeletion, objectNameOf } from "./planned-objects";
+import { isRemoval, objectNameOf } from "./planned-objects";
 import { claimsOf, referencesOf } from "./references";
 import { RemainingObjects } from "./remaining-objects";
 import type { Removal } from "./removals";
@@ -94,7 +94,7 @@ function isLeaving(node: Node, resources: readonly ResourceChange[]): boolean {
   const sources = resources.filter((each) =>
     isFargateNode(node) ? each.type === PROFILE_TYPE : isGroup(each) && isOwnGroup(each),
   );
-  return sources.length > 0 && sources.every(isDeletion);
+  return sources.length > 0 && sources.every(isRemoval);
 }
 
 function podsOn(nodes: readonly LiveObject[], objects: RemainingObjects): LiveObject[] {
