@@ -11,6 +11,8 @@ const SETTINGS = config({
   network: NETWORK,
   autoMode: { builtInPools: [] },
   nodeGroups: { web: { size: 1, zones: ["ap-northeast-1a"] } },
+  // A zone takes the address of its NAT gateway with it, which is a loss of its own.
+  allowLoss: ["aws_eip.nat"],
   serviceAccounts: { "default/api": { statements: [{ Action: "s3:GetObject", Resource: "*" }] } },
   secrets: { "default/db": { data: { password: { ssm: "/db" } } } },
 });
@@ -123,7 +125,7 @@ describe("with a third zone", () => {
   });
 
   test("allowLoss lets each go, and is not needed afterwards", async () => {
-    const allowLoss = [`zone/${THIRD}`, "aws_eks_addon.vpc-cni", "aws_eks_addon.kube-proxy"];
+    const allowLoss = [`zone/${THIRD}`, "aws_eks_addon.vpc-cni", "aws_eks_addon.kube-proxy", "aws_eip.nat"];
     use({ ...CUT_OFF, allowLoss });
     expect((await planOf(checkout)).inUse).toEqual([]);
 
