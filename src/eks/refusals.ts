@@ -21,7 +21,7 @@ export function secondClusterText({ name, region }: ClusterId): string {
 
 export const UNDRAINED_GROUP = "A node group would be deleted with nodes that were not drained. It was kept.";
 
-export const LOSS_HEADLINE = "This deploy would delete what may hold data or carry workloads:";
+const LOSS_HEADLINE = "This deploy would delete what may hold data or carry workloads:";
 
 /** The lists of a refusal, each already joined. The stacks pass Terraform's format verbs for them. */
 interface LossLists {
@@ -36,9 +36,9 @@ export function allowLossOffer(list: string, flags = list): string {
   return `add to the config:\n  allowLoss: [${list}]\nor, for this run only:\n  npx ekstack deploy --allow-loss ${flags}`;
 }
 
-export function lossMessage({ lines, allowLoss, flags, retain }: LossLists, headline = LOSS_HEADLINE): string {
+export function lossMessage({ lines, allowLoss, flags, retain }: LossLists): string {
   return [
-    `${headline}\n  ${lines}`,
+    `${LOSS_HEADLINE}\n  ${lines}`,
     `If that is a mistake, undo the edit. To let them go, ${allowLossOffer(allowLoss, flags)}`,
     ...(retain ? [`To leave them running outside the stacks, add instead:\n  retain: [${retain}]`] : []),
   ].join("\n");
@@ -51,7 +51,7 @@ export interface RefusedLoss {
   canBeRetained: boolean;
 }
 
-export function lossRefusal(losses: readonly RefusedLoss[], headline?: string): string {
+export function lossRefusal(losses: readonly RefusedLoss[]): string {
   const sorted = losses.toSorted((a, b) => (a.name < b.name ? -1 : 1));
   // Single quotes keep the brackets of an address as text, both in YAML and in a shell.
   const quoted = ({ name }: RefusedLoss): string => (/^[\w./:@-]+$/.test(name) ? name : `'${name}'`);
@@ -64,7 +64,7 @@ export function lossRefusal(losses: readonly RefusedLoss[], headline?: string): 
     flags: joined(sorted.map(quoted), " --allow-loss "),
     retain: joined(retainable.map(quoted), ", "),
   };
-  return lossMessage(lists, headline);
+  return lossMessage(lists);
 }
 
 /** What a stack's refusal names, if it is one of losses. */

@@ -46,13 +46,14 @@ export function planText(plan: Plan, { isBrief = false, isDrift = false }: Optio
   const isFolded = isBrief && added.length > MOST_NEW_LISTED;
   const blocks = inReadingOrder(isFolded ? others : plan.changes).map(block);
   if (isFolded) blocks.push(`${"harmless".padEnd(11)}  ${added.length} new resources, which \`ekstack plan\` lists`);
+  // A deploy ends with this refusal, after the brief plan that it shows.
+  const refused = isBrief ? [] : refusedDeletions(plan);
   return [
     ...notices(plan).map(([headline, items]) => [headline, ...items].join("\n  ")),
     blocks.join("\n"),
     plan.cost && (isBrief ? costLines(plan.cost)[0] : costLines(plan.cost).flat().join("\n  ")),
     ...plan.warnings.map((warning) => `Warning: ${masked(warning)}`),
-    // A deploy ends with this refusal, after the plan that it shows.
-    !isBrief && refusedDeletions(plan).length > 0 && lossRefusal(refusedDeletions(plan)),
+    refused.length > 0 && lossRefusal(refused),
     summary(plan, isDrift),
   ]
     .filter(Boolean)
