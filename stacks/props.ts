@@ -111,7 +111,7 @@ export function chartProps(
       releasedChart: earlierReference && copies.pathOf(chart.name, reference, earlierReference).text,
       repository: chart.credentials ? undefined : chart.repository,
       values: filledValues(written, { ...builtIns, ...variables }),
-      upgradeCrds: !holdsToken(filledValues(written, variables)),
+      areValuesKnown: !holdsToken(filledValues(written, variables)),
     };
     return [chart.name, options];
   });

@@ -1,7 +1,9 @@
 // A deploy that exits with 0 leaves the cluster as the files say, whatever the providers believe.
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { widgetCrd } from "../support/builders";
-import { type Checkout, ok } from "../support/checkout";
+import { object, widgetCrd } from "../support/builders";
+import { chartFiles } from "../support/charts";
+import { type Checkout, ok, unwrapped } from "../support/checkout";
 import { ConvergingCluster, settingsMap } from "../support/converging-cluster";
 import { until } from "../support/lab";
 import type { ShownChange } from "../support/plans";
@@ -130,4 +132,83 @@ test("an object whose API version was retired is deleted", async () => {
   await patch("crd/widgets.example.com", { spec: { versions: [{ ...versions[0], served: false }, versions[1]] } });
   await deploy("--allow-loss", "Widget/old");
   expect((await checkout.get("widgets.v1.example.com")).items).toEqual([]);
+});
+
+test("a Secret that exists is taken over, and its other keys go only if that is permitted", async () => {
+  await checkout.apply(object("v1", "Secret", "api", { stringData: { token: "by-hand-7731", other: "by-hand-9917" } }));
+  const { uid } = (await checkout.get("secret/api")).metadata;
+  cluster.use({ secrets: { ...cluster.settings.secrets, "default/api": { data: { token: { ssm: "/prod/token" } } } } });
+  const refused = await cluster.ekstack("deploy", "--yes");
+  expect(refused.stderr).toContain("Secret/default/api: it has keys that the config lacks: other");
+
+  const { all } = await deploy("--allow-loss", "Secret/default/api");
+  expect(all).toContain("taken over");
+  expect(all).not.toContain("not in the first plan");
+  expect(await checkout.get("secret/api")).toMatchObject({ metadata: { uid } });
+  expect(await dataOf("secret/api")).toEqual({ token: btoa("from-aws") });
+  const { stdout: state } = ok(await checkout.terraform("kube", ["state", "pull"]));
+  expect(state).toContain("default/api");
+  expect(state + all).not.toMatch(new RegExp(`by-hand|${btoa("by-hand-7731")}`));
+});
+
+test("a release that is taken over with no values loses those that it had", async () => {
+  for (const name of ["first", "second"]) {
+    checkout.write(chartFiles(`charts/${name}`, name, "1.0.0"));
+    await helm("install", name, join(checkout.lab.dir, "charts", name), "--set=image=by-hand");
+  }
+  const imageOf = async (name: string) =>
+    (await checkout.get(`deployment/${name}`)).spec.template.spec.containers[0].image;
+  const takeOver = (name: string) =>
+    cluster.use({ charts: { ...cluster.settings.charts, [name]: { chart: `charts/${name}` } } });
+
+  takeOver("first");
+  expect(unwrapped(await checkout.tryDeploy("kube"))).toContain("Helm reused those of the release");
+  await checkout.deploy("kube");
+  expect(await imageOf("first")).toBe("first:1.0.0");
+
+  takeOver("second");
+  expect((await deploy()).all).not.toContain("not in the first plan");
+  expect(await imageOf("second")).toBe("second:1.0.0");
+});
+
+test("an edit by hand of a CRD from a chart's crds/ is shown and put back", async () => {
+  const crd = widgetCrd({ names: { kind: "Gadget", plural: "gadgets", shortNames: ["gd"] } });
+  checkout.write({ "charts/first/crds/gadget.yaml": { ...crd, metadata: { name: "gadgets.example.com" } } });
+  await deploy();
+  await patch("crd/gadgets.example.com", { spec: { names: { shortNames: ["other"] } } });
+  expect((await drift()).map(({ name }) => name)).toEqual(['CustomResourceDefinition "gadgets.example.com"']);
+  await deploy();
+  expect((await checkout.get("crd/gadgets.example.com")).spec.names.shortNames).toEqual(["gd"]);
+});
+
+test("a release that cannot be read as it is deleted does not run on", async () => {
+  const { second, ...charts } = cluster.settings.charts as Record<string, object>;
+  cluster.use({ charts });
+  // The plan reads the release, and only the apply must fail to.
+  const logCount = () => readdirSync(join(checkout.outdir, "logs")).length;
+  const earlierLogs = logCount();
+  cluster.faults.fail({ status: 403, method: "GET", ...RELEASE_RECORDS, when: () => logCount() > earlierLogs });
+  await deploy("--allow-loss", "chart/second");
+  expect(cluster.faults.clear()).toHaveLength(1);
+  expect((await checkout.get("deployments")).items.map(({ metadata }) => metadata.name)).not.toContain("second");
+});
+
+test("the first secret value of a release stays out of the state when its upgrade is killed", async () => {
+  cluster.useSiteValues({ data: { colour: "white" }, nodeSelector: { pool: "none" }, token: { ssm: "/prod/token" } });
+  await checkout.synth();
+  const script = "setsid terraform apply -auto-approve -lock=false > /dev/null & echo $! > terraform.pid; wait";
+  const options = { cwd: join(checkout.outdir, "stacks/kube") };
+  const apply = checkout.run("sh", ["-c", script], options);
+  await until("the upgrade", async () => (await checkout.get("secrets", "-l", "status=pending-upgrade")).items.length);
+  ok(await checkout.run("sh", ["-c", "kill -9 -$(cat terraform.pid)"], options));
+  await apply;
+
+  cluster.useSiteValues({ data: { colour: "white" }, token: { ssm: "/prod/token" } });
+  expect(await checkout.refusal("kube")).toContain("An upgrade of chart site did not finish");
+  const state = async () => ok(await checkout.terraform("kube", ["state", "pull"])).stdout;
+  expect(await state()).not.toContain("from-aws");
+  ok(await cluster.ekstack("recover", "--yes"));
+  await deploy();
+  expect(await state()).not.toContain("from-aws");
+  expect((await helm("get", "values", "site")).stdout).toContain("from-aws");
 });

@@ -24,7 +24,8 @@ const CHART = {
     "kind: Secret",
     "metadata: {name: db}",
     `data: {admin: ${btoa(GENERATED)}, app: {{ b64enc .Values.auth.password }} }`,
-    "{{ with .Values.port }}stringData: {port: {{ . }} }{{ end }}",
+    // Only the real upgrade finds the namespace, so no check can refuse this ahead of it.
+    '{{ if and .Values.port (lookup "v1" "Namespace" "" "default") }}stringData: {port: {{ .Values.port }} }{{ end }}',
   ].join("\n"),
 };
 
@@ -63,10 +64,7 @@ test("a Secret that cannot be patched shows its data neither on the terminal nor
   use({ port: 5432 });
   const { all, failed } = await checkout.ekstack(["deploy", "--yes"]);
   const folder = join(checkout.outdir, "logs");
-  // A plan that refuses the Secret leaves no log.
-  const logs = all.includes("full log")
-    ? readdirSync(folder).map((name) => readFileSync(join(folder, name), "utf8"))
-    : [];
+  const logs = readdirSync(folder).map((name) => readFileSync(join(folder, name), "utf8"));
   expect([failed, all]).toEqual([true, expect.stringContaining("stringData")]);
   expect(leaksIn([all, ...logs].join())).toEqual([]);
 });

@@ -36,6 +36,13 @@ test.each([
   expect(`${findings[0].message} ${findings[0].fix}`).toMatch(says);
 });
 
+test("a number in a chart's Secret is an error that names the key, and not the value", async () => {
+  const templates = { "secret.yaml": object("v1", "Secret", "db", { stringData: { pin: 40771 } }) };
+  const { findings } = await withChart({ chart: "web" }, chartFiles("web", "web", "1.0.0", templates))(["check"]);
+  expect(findings).toMatchObject([{ rule: "chart-invalid", message: expect.stringContaining("stringData.pin") }]);
+  expect(JSON.stringify(findings)).not.toContain("40771");
+});
+
 test("pods that tolerate no pool, a StorageClass that is missing and a removed API are found inside a chart", async () => {
   const volumes = [{ name: "a", persistentVolumeClaim: { claimName: "data" } }];
   const templates = {

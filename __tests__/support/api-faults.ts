@@ -32,6 +32,8 @@ export interface ChosenFault extends CallPattern {
   times?: number;
   /** How many matching calls pass before the first that fails. */
   skip?: number;
+  /** Calls count only while this holds. */
+  when?: () => boolean;
 }
 
 export interface RandomFaults extends CallPattern {
@@ -67,10 +69,10 @@ function matches(pattern: CallPattern, call: ApiCall) {
   return fits(pattern.method, call.method) && fits(pattern.path, call.path) && fits(pattern.userAgent, call.userAgent);
 }
 
-function chosenRule({ status, times = 1, skip = 0, ...pattern }: ChosenFault): Rule {
+function chosenRule({ status, times = 1, skip = 0, when = () => true, ...pattern }: ChosenFault): Rule {
   let seen = 0;
   return (call) => {
-    if (!matches(pattern, call)) return undefined;
+    if (!matches(pattern, call) || !when()) return undefined;
     seen += 1;
     return seen > skip && seen <= skip + times ? status : undefined;
   };

@@ -63,8 +63,9 @@ export function rollBack(kube: Kubernetes, release: ReleaseId, revision: Revisio
   return runHelm(kube, release, ["rollback", release.name, String(revision.version), "--no-hooks"]);
 }
 
-export function uninstall(kube: Kubernetes, release: ReleaseId): Promise<void> {
-  return runHelm(kube, release, ["uninstall", release.name, "--wait"]);
+/** A release that has already gone is no error. */
+export async function uninstall(kube: Kubernetes, release: ReleaseId): Promise<void> {
+  if ((await revisionsOf(kube, release)).length) await runHelm(kube, release, ["uninstall", release.name, "--wait"]);
 }
 
 async function runHelm(kube: Kubernetes, { name, namespace }: ReleaseId, args: string[]): Promise<void> {

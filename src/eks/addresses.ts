@@ -121,6 +121,9 @@ export const APPLIED_ANNOTATION = "ekstack/applied-";
 /** The manager of the fields that manifests set, as Kubernetes records it. */
 export const FIELD_MANAGER = "Terraform";
 
+/** The manager of the fields of the CRDs in a chart's `crds/`. */
+export const CRDS_FIELD_MANAGER = "ekstack-crds";
+
 /** A variable of stack `cluster`: the user has agreed to a second cluster. */
 export const SECOND_CLUSTER = "second_cluster";
 

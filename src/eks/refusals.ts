@@ -79,4 +79,7 @@ export function lossesNamedIn(message: string): RefusedLoss[] {
 export const OTHER_ACCOUNT_FIX =
   "choose the first account's credentials with AWS_PROFILE, or set assumeRole. A cluster in the second account needs its own name, or its own state.";
 
+/** Ends the error of an apply in which Helm reused the earlier values of a release that should have none. */
+export const VALUES_REUSED = "Deploy again, which removes those values.";
+
 export const CUTS_OFF_NODES = "This deploy would cut off running nodes, and protect is on.";

@@ -30,6 +30,13 @@ export function chartFiles(folder: string): string[] {
   return files.filter((file) => !rules.ignores(file));
 }
 
+/** The content of each file of a folder or an archive, by its path within the chart. */
+export function chartContents({ path }: LocalChart): Map<string, Buffer> {
+  if (!path.endsWith(".tgz")) return new Map(chartFiles(path).map((file) => [file, readFileSync(join(path, file))]));
+  const entries = parseTar(gunzipSync(readFileSync(path))).filter(({ type }) => type === "file");
+  return new Map(entries.map(({ name, data }) => [name.replace(/^[^/]+\//, ""), Buffer.from(data ?? [])]));
+}
+
 /** Undefined if there is no chart at this path. */
 export function readLocalChart(path: string): { local: LocalChart; version: string } | undefined {
   const found = existsSync(join(path, "Chart.yaml")) ? readFolder(path) : readArchive(path);

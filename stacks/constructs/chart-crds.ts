@@ -1,8 +1,8 @@
 import type { TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
-import { CRDS_SUFFIX, OBJECT_TYPE } from "../../src/eks/addresses";
+import { CRDS_FIELD_MANAGER, CRDS_SUFFIX, OBJECT_TYPE } from "../../src/eks/addresses";
 import { forEach, plainResource, terraformName } from "../hcl/blocks";
-import { type Expr, tf } from "../hcl/expression";
+import { type Block, type Expr, tf } from "../hcl/expression";
 import { Component } from "./component";
 import type { ChartGuard } from "./guards/chart-guard";
 import { documentsIn } from "./guards/chart-objects";
@@ -11,6 +11,8 @@ export interface ChartCrdsProps {
   /** The name of the release. */
   name: string;
   chartGuard: ChartGuard;
+  /** A `helm_template` of the chart that Terraform can read at plan. */
+  template: Block;
   /** What the last deploy of this chart wrote as its summary, or an empty object. */
   deployed: Expr;
   /** A list of the objects, by their names under `allowLoss`, that the manifests or `retain` hold. */
@@ -24,9 +26,9 @@ export class ChartCrds extends Component {
   /** The JSON of each CRD, for the chart's summary. The chart is rendered only after an edit. */
   readonly bodies: Expr;
 
-  constructor(scope: Construct, id: string, { name, chartGuard, deployed, staying }: ChartCrdsProps) {
+  constructor(scope: Construct, id: string, { name, chartGuard, template, deployed, staying }: ChartCrdsProps) {
     super(scope, id);
-    const documents = documentsIn(tf`join(${"\n---\n"}, flatten(${chartGuard.template}[*].crds))`);
+    const documents = documentsIn(tf`join(${"\n---\n"}, flatten(${template}[*].crds))`);
     // A subchart may repeat a CRD, and Helm then installs the first.
     const byId = tf`{for document in ${documents} : format("CustomResourceDefinition/%s", document.metadata.name) =>
       jsonencode(document)... if try(document.kind, "") == "CustomResourceDefinition"}`;
@@ -43,7 +45,7 @@ export class ChartCrds extends Component {
       yaml_body: tf`each.value`,
       server_side_apply: true,
       force_conflicts: true,
-      field_manager: "ekstack-crds",
+      field_manager: CRDS_FIELD_MANAGER,
       wait_for_rollout: false,
       apply_only: true,
       // Operators edit their own CRDs, and two charts may hold the same one.

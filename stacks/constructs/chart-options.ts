@@ -11,11 +11,8 @@ export interface ChartOptions {
   readonly values?: object;
   /** The places in `values` that hold a placeholder for a value in AWS. @internal */
   readonly secretValues?: readonly SecretValue[];
-  /**
-   * Whether to upgrade the CRDs in its `crds/`. That takes values which are all known at plan.
-   * @default true, unless `values` hold a token
-   */
-  readonly upgradeCrds?: boolean;
+  /** Whether every token in `values` is known at plan. @default true, unless they hold a token @internal */
+  readonly areValuesKnown?: boolean;
   /** What the release calls `chart`, where that is another copy of the same files. @internal */
   readonly releasedChart?: string;
   /** The names of other charts. @default none */

@@ -1,7 +1,8 @@
-import { type TerraformResource, Token } from "cdktf";
+import { TerraformOutput, type TerraformResource, TerraformStack, Token } from "cdktf";
 import type { Construct } from "constructs";
 import { isRecord, mapScalars } from "../../src/data/values";
 import { CHART_PREFIX, CHART_TYPE } from "../../src/eks/addresses";
+import { VALUES_REUSED } from "../../src/eks/refusals";
 import { plainResource, terraformName } from "../hcl/blocks";
 import { addressOf, type Expr, tf } from "../hcl/expression";
 import { literals } from "../hcl/text";
@@ -25,13 +26,22 @@ const MOST_REVISIONS = 10;
 export function addRelease(scope: Construct, props: ReleaseProps): { resource: TerraformResource; summary: Expr } {
   const { guard, name, chart: options, deployed, staying, dependsOn, secretReader: reader } = props;
   const { chart, releasedChart = chart, repository, version, namespace, values = {}, secretValues = [] } = options;
-  const { timeoutSeconds = 300, upgradeCrds = !holdsToken(values) } = options;
+  const { timeoutSeconds = 300, areValuesKnown = !holdsToken(values) } = options;
   const secrets =
     reader && secretValues.length > 0
-      ? new ChartSecretValues(scope, `SecretValues.${name}`, { name, values, secretValues, reader, deployed })
+      ? new ChartSecretValues(scope, `SecretValues.${name}`, {
+          name,
+          namespace,
+          values,
+          secretValues,
+          reader,
+          deployed,
+        })
       : undefined;
   const chartGuard = new ChartGuard(scope, `Guard.${name}`, { ...props, secretVersionsHash: secrets?.versionsHash });
-  const crds = upgradeCrds ? new ChartCrds(scope, `Crds.${name}`, { name, chartGuard, deployed, staying }) : undefined;
+  // Terraform must know at plan which CRDs there are. They are not templates, so a placeholder does not change them.
+  const template = areValuesKnown ? chartGuard.template : chartGuard.render(withPlaceholders(values), "crds");
+  const crds = new ChartCrds(scope, `Crds.${name}`, { name, chartGuard, template, deployed, staying });
 
   // Helm reuses the last values if it is given none. The flag is set only once there are some to drop, and stays set.
   const hasNoValues = isRecord(values) && Object.keys(values).length === 0;
@@ -53,7 +63,7 @@ export function addRelease(scope: Construct, props: ReleaseProps): { resource: T
     upgrade_install: true,
   };
   const preconditions = [...chartGuard.preconditions];
-  if (secrets) preconditions.push(secrets.conditionOnNotes(tf`join("", ${chartGuard.template}[*].notes)`));
+  if (secrets) preconditions.push(...secrets.preconditions(tf`join("", ${chartGuard.template}[*].notes)`));
   const lifecycle = {
     preventDestroy: (guard.protect && !guard.allowLoss.includes(`chart/${name}`)) || undefined,
     precondition: preconditions.length ? preconditions : undefined,
@@ -61,22 +71,46 @@ export function addRelease(scope: Construct, props: ReleaseProps): { resource: T
   const resource = plainResource(scope, CHART_TYPE, CHART_PREFIX + terraformName(name), literals(inputs), {
     lifecycle,
   });
-  resource.dependsOn = [...dependsOn, addressOf(chartGuard.keep)];
-  if (crds) {
-    crds.resource.dependsOn = [...dependsOn];
-    resource.dependsOn.push(addressOf(crds.resource));
-  }
+  resource.dependsOn = [...dependsOn, addressOf(chartGuard.keep), addressOf(crds.resource)];
+  crds.resource.dependsOn = [...dependsOn];
 
+  // A takeover ignores `reset_values`, so what it has left is read from the release.
+  const hasValues = hasNoValues ? tf`${resource}.metadata.values != "{}"` : true;
+  if (resetsValues && guard.props.deployedOutputs)
+    failIfValuesReused(scope, name, tf`${hasValues} && !${resetsValues}`);
   const summary = {
     ...chartGuard.summary,
-    crds: crds?.bodies,
+    crds: crds.bodies,
     secret_revision: secrets?.addTo(resource, inputs),
-    // A takeover ignores `reset_values`, so what it has left is read from the release.
-    has_values: hasNoValues ? tf`${resource}.metadata.values != "{}"` : true,
+    has_values: hasValues,
     resets_values: resetsValues ?? false,
   };
   // The revision is unknown until Helm has finished, so a deploy that fails keeps the earlier summary.
   return { resource, summary: tf`[${summary}][min(0, ${resource}.metadata.revision)]` };
+}
+
+/**
+ * Fails the apply, but only after the chart's summary is saved, from which the next plan knows to reset the values. An
+ * output does that without a resource, and one that is null is neither stored nor printed.
+ */
+function failIfValuesReused(scope: Construct, name: string, areReused: Expr): void {
+  const errorMessage = `Chart ${name} has no values in the config, but Helm reused those of the release. ${VALUES_REUSED}`;
+  // `timestamp()` is unknown at plan, so the condition waits for the apply.
+  const precondition = { condition: tf`!(${areReused}) || timestamp() == ""`.text, errorMessage };
+  new TerraformOutput(TerraformStack.of(scope), terraformName("chart", name, "values"), {
+    value: tf`null`.text,
+    precondition,
+  });
+}
+
+/** The values with a constant in place of each token. A token that stands for a whole mapping or list is left out. */
+function withPlaceholders(values: object): object {
+  const replaced = (value: unknown): unknown => {
+    if (!Token.isUnresolved(value)) return value;
+    if (typeof value === "string") return "unknown";
+    return typeof value === "number" ? 1 : null;
+  };
+  return (mapScalars(values, replaced, (key) => String(replaced(key))) as object | null) ?? {};
 }
 
 export function holdsToken(values: object): boolean {

@@ -5,11 +5,13 @@ import { outermostList, secretPlaceholder, type SecretValue } from "../../src/ek
 import { recordOnce, terraformName } from "../hcl/blocks";
 import { addressOf, type Expr, tf } from "../hcl/expression";
 import { Component } from "./component";
+import { listObjects } from "./guards/live-objects";
 import type { SecretReader } from "./secret-reader";
 
 export interface ChartSecretValuesProps {
   /** The name of the release. */
   name: string;
+  namespace: string;
   /** They hold a placeholder for each secret value. */
   values: object;
   secretValues: readonly SecretValue[];
@@ -21,6 +23,11 @@ export interface ChartSecretValuesProps {
 const PRINTED_IN_NOTES = [
   "Chart %s prints the secret value %s in its NOTES.txt, which Terraform would keep in the state.",
   "Make a Secret under `secrets`, and give the chart its name.",
+].join("\n");
+
+const UPGRADE_UNFINISHED = [
+  "An upgrade of chart %s did not finish, and Terraform would now read its secret values into the state.",
+  "Run `npx ekstack recover`, which rolls it back, and deploy again.",
 ].join("\n");
 
 const CHANGED_OUTSIDE = [
@@ -66,8 +73,34 @@ export class ChartSecretValues extends Component {
     this.versionsHash = reader.hashOfVersions(`chart:${name}`, versions);
   }
 
-  /** A precondition of the release. `notes` is its NOTES.txt, as rendered with the placeholders. */
-  conditionOnNotes(notes: Expr): TerraformCondition {
+  /** The preconditions of the release. `notes` is its NOTES.txt, as rendered with the placeholders. */
+  preconditions(notes: Expr): TerraformCondition[] {
+    return [this.conditionOnNotes(notes), this.conditionOnPendingUpgrade()];
+  }
+
+  /**
+   * The provider reads the values of the newest revision into the state, until an upgrade with `set_wo` has succeeded.
+   * A plan that is refused saves no state.
+   */
+  private conditionOnPendingUpgrade(): TerraformCondition {
+    const { name, namespace, deployed } = this.props;
+    const query = {
+      kind: "Secret",
+      apiVersion: "v1",
+      namespace,
+      labels: `owner=helm,name=${name},status=pending-upgrade`,
+    };
+    const queries = tf`{for key, query in ${{ pending: query }} : key => query
+      if try(${deployed}.secret_revision, null) == null}`;
+    const id = terraformName("chart", name, "pending");
+    const reads = listObjects(this, id, queries);
+    return this.conditionFor(
+      id,
+      tf`[for read in ${reads} : format(${UPGRADE_UNFINISHED}, ${name}) if length(read.objects) > 0]`,
+    );
+  }
+
+  private conditionOnNotes(notes: Expr): TerraformCondition {
     const { name, secretValues } = this.props;
     const reasons = secretValues.map(({ path, source }) => {
       const placeholder = secretPlaceholder(source);

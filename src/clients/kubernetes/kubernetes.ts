@@ -6,7 +6,7 @@ import { type Dispatcher, request } from "undici";
 import { Failure } from "../../diagnostics/failure";
 import { FIELD_MANAGER } from "../../eks/addresses";
 import { groupOf } from "../../eks/kubernetes/object";
-import type { Aws } from "../aws/aws";
+import { Aws, type Target } from "../aws/aws";
 import { clusterToken } from "../aws/token";
 import { ifMissing, KubeError } from "../errors";
 import { dispatcherFor } from "../proxy";
@@ -61,6 +61,11 @@ export class Kubernetes {
 
   static async connect(aws: Aws): Promise<Kubernetes> {
     return new Kubernetes(aws, await aws.cluster());
+  }
+
+  /** Signs in to AWS first. */
+  static async connectTo(target: Target): Promise<Kubernetes> {
+    return Kubernetes.connect(await Aws.connect(target));
   }
 
   /** `undefined` if there is no such object. */

@@ -27,17 +27,21 @@ export interface Expected {
   outcome: string;
 }
 
-function saysOnly(errors: string, words: string | RegExp): boolean {
-  const each = errors.split(/^(?=Error: )/m).map((error) => error.replace(/\s+/g, " "));
-  return each.every((error) => (typeof words === "string" ? error.includes(words) : words.test(error)));
+/** The first of the expected errors that occurred. Undefined if any other error occurred too. */
+function onlyExpected(errors: string, expected: readonly Expected[]): Expected | undefined {
+  const matches = errors
+    .split(/^(?=Error: )/m)
+    .map((text) => text.replace(/\s+/g, " "))
+    .map((text) => expected.find(({ error }) => (typeof error === "string" ? text.includes(error) : error.test(text))));
+  return matches.includes(undefined) ? undefined : matches[0];
 }
 
-/** Applies a saved plan, or destroys the stack, with a few lines of progress. False if it stopped with the expected error alone. */
+/** Applies a saved plan, or destroys the stack, with a few lines of progress. False if it stopped with expected errors alone. */
 export function change(
   terraform: Terraform,
   step: Step,
   [command, ...flags]: ["apply" | "destroy", ...string[]],
-  expected?: Expected,
+  expected: readonly Expected[] = [],
 ): Promise<boolean> {
   const { id: name } = terraform.stack;
   const [doing, done] = command === "apply" ? ["Deploying", "Deployed"] : ["Destroying", "Destroyed"];
@@ -54,9 +58,11 @@ export function change(
         : error.fix;
       throw new Interrupted(`Terraform has saved its state. To go on, ${resume}`);
     });
-    if (isDone || (expected && saysOnly(log.errors, expected.error))) {
-      const whole = `${done} ${name} in ${durationText(Date.now() - began)}: ${log.summary}.`;
-      progress.outcome(isDone || !expected ? whole : expected.outcome);
+    const outcome = isDone
+      ? `${done} ${name} in ${durationText(Date.now() - began)}: ${log.summary}.`
+      : onlyExpected(log.errors, expected)?.outcome;
+    if (outcome) {
+      progress.outcome(outcome);
       return isDone;
     }
 

@@ -8,10 +8,8 @@ const EXPIRED_TOKEN: Expected = {
 const RENEWALS = 7;
 
 /** Terraform gets one token for a whole apply of `kube`, and it lasts 15 minutes. `work` is run again for a new one. */
-export async function renewingToken(
-  work: (expected: Expected | undefined, isFirst: boolean) => Promise<boolean>,
-): Promise<void> {
+export async function renewingToken(work: (expected: Expected[], isFirst: boolean) => Promise<boolean>): Promise<void> {
   for (let count = 0; count <= RENEWALS; count++) {
-    if (await work(count < RENEWALS ? EXPIRED_TOKEN : undefined, count === 0)) return;
+    if (await work(count < RENEWALS ? [EXPIRED_TOKEN] : [], count === 0)) return;
   }
 }

@@ -1,7 +1,9 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { privateFolder } from "../../data/folders";
 import { valueAt } from "../../data/values";
 import { parseState, type StateFile } from "../../project/state-file";
-import type { Terraform } from "./terraform";
+import { ANY_VERSION, type Terraform } from "./terraform";
 
 /** A stack's state. A local one is read from its file, which saves Terraform's start-up. */
 export async function readState(terraform: Terraform): Promise<StateFile> {
@@ -9,4 +11,11 @@ export async function readState(terraform: Terraform): Promise<StateFile> {
   if (typeof path !== "string") return parseState(await terraform.run("state", "pull"));
   const file = path.replace(/([$%])\1\{/g, "$1{");
   return parseState(existsSync(file) ? readFileSync(file, "utf8") : "");
+}
+
+/** Terraform refuses to overwrite a state that is newer, or that of another stack. */
+export async function pushState(terraform: Terraform, text: string, ...flags: string[]): Promise<void> {
+  const file = join(privateFolder(), "pushed.tfstate");
+  writeFileSync(file, text);
+  await terraform.run("state", "push", ANY_VERSION, ...flags, file);
 }

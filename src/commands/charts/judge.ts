@@ -1,7 +1,7 @@
 import { removedApiIn } from "../../check/rules/apis";
 import type { Config } from "../../config/resolve";
 import { isWaived } from "../../config/waivers";
-import { valueAt } from "../../data/values";
+import { isRecord, valueAt } from "../../data/values";
 import type { Finding } from "../../diagnostics/finding";
 import { titleOf } from "../../eks/kubernetes/object";
 import { configuredCapacity } from "../../fit/configured";
@@ -31,6 +31,12 @@ export async function chartFindings(
       const fix = "use a newer version of the chart, or turn that object off in its values.";
       return [{ severity: "error", rule: "api-removed", message: `In chart ${chart}, ${removed.message}`, fix }];
     }
+    const nonText = nonTextFieldOf(manifest);
+    if (nonText) {
+      const message = `In chart ${chart}, ${nonText} of ${titleOf(manifest)} is not text, which the API server refuses.`;
+      const fix = "quote it in the chart's template. Quotes in the values help only if the template keeps them.";
+      return [{ severity: "error", rule: "chart-invalid", message, fix }];
+    }
     const workload = valueAt(object, ["spec", "replicas"]) !== 0 && workloadOf(object);
     const { verdict, reasons = [] } = workload ? fit(workload) : {};
     if (verdict !== "pending") return [];
@@ -55,4 +61,16 @@ export async function chartFindings(
       .map((problem) => ({ ...problem, ...manifest.placeOf([]) })),
   );
   return [...findings.filter(({ rule }) => !isWaived(config.waivers, rule)), ...inside].sort((a, b) => a.line - b.line);
+}
+
+/** The first key of a Secret or a ConfigMap whose value is not a string. Helm's error for it would quote all the data. */
+function nonTextFieldOf(manifest: ChartObject): string | undefined {
+  if (manifest.group !== "" || !["Secret", "ConfigMap"].includes(manifest.kind)) return undefined;
+  for (const field of ["data", "stringData"]) {
+    const data = manifest.object[field];
+    const entries = Object.entries(isRecord(data) ? data : {});
+    const [key] = entries.find(([, value]) => value !== null && typeof value !== "string") ?? [];
+    if (key !== undefined) return `${field}.${key}`;
+  }
+  return undefined;
 }

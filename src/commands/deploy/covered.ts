@@ -26,7 +26,9 @@ function releaseOfCrd(address: string): string | undefined {
   return name?.endsWith(CRDS_SUFFIX) ? `${CHART_TYPE}.${name.slice(0, -CRDS_SUFFIX.length)}` : undefined;
 }
 
-function wasShown({ path, after }: Field, { why, fields }: LabelledChange): boolean {
+function wasShown({ path, after }: Field, { why, fields, risks }: LabelledChange): boolean {
+  // A takeover is shown whole, and Terraform carries it out in steps that have fields of their own.
+  if (risks.includes("takeover")) return true;
   const same = fields.filter((field) => overlaps(field.path, path));
   // A resource that could not be planned yet was shown without the defaults that its provider adds.
   if (same.length === 0) return [NEW, ADOPTED, IF_MISSING].includes(why);

@@ -1,4 +1,4 @@
-import { revisionsOf, uninstall } from "../../clients/helm-releases";
+import { uninstall } from "../../clients/helm-releases";
 import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import { isObjectChange, objectIn } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
@@ -25,7 +25,7 @@ export async function finishDeletions(
     const { before } = resource.change;
     if (isChart(resource)) {
       const release = { name: String(valueAt(before, ["name"])), namespace: String(valueAt(before, ["namespace"])) };
-      if ((await revisionsOf(kube, release)).length) await uninstall(kube, release);
+      await uninstall(kube, release);
     } else if (isObjectChange(resource) && resource.address.startsWith(OBJECT_TYPE)) {
       const object = objectIn(before);
       // An object that its own version still serves was deleted by the provider, which waits for that.

@@ -1,17 +1,19 @@
-import { Aws, type Target } from "../../clients/aws/aws";
+import type { Target } from "../../clients/aws/aws";
 import { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import type { SynthesizedStack } from "../../clients/terraform/app";
-import { change } from "../../clients/terraform/apply";
+import { change, type Expected } from "../../clients/terraform/apply";
 import { Interrupted } from "../../clients/terraform/interrupt";
 import { renewingToken } from "../../clients/terraform/resume";
 import { readState } from "../../clients/terraform/state";
 import { Failure } from "../../diagnostics/failure";
 import type { Dialogue } from "../../diagnostics/step";
+import { VALUES_REUSED } from "../../eks/refusals";
 import { isChart } from "../plan/chart-changes";
 import { isDeletion } from "../plan/losses";
 import type { StackPlan } from "../plan/stack-plan";
 import { finishDeletions } from "./deletions";
 import { settleReleases } from "./releases";
+import { importExistingSecrets } from "./secrets";
 import { verifyDeployed } from "./verify";
 
 interface KubeDeployment {
@@ -23,9 +25,14 @@ interface KubeDeployment {
   dialogue: Dialogue;
 }
 
+const REUSED_VALUES: Expected = {
+  error: VALUES_REUSED,
+  outcome: "Helm has reused the earlier values of a chart. Going on to remove them.",
+};
+
 /** Applies the plan of `kube`, and ends only when the cluster is as the files say. Resolves to the warnings. */
 export async function deployKube({ stack, target, plan, planRest, dialogue }: KubeDeployment): Promise<string[]> {
-  const connect = async (): Promise<Kubernetes> => Kubernetes.connect(await Aws.connect(target));
+  const connect = async (): Promise<Kubernetes> => Kubernetes.connectTo(target);
   // Whoever starts a hosted run need not have access to the cluster, which the comparison then says.
   const ifReachable = async (work: (kube: Kubernetes) => Promise<unknown>): Promise<void> => {
     const kube = await connect().catch((error: unknown) => {
@@ -47,8 +54,12 @@ export async function deployKube({ stack, target, plan, planRest, dialogue }: Ku
       await ifReachable(async (kube) => finishDeletions(kube, resources, await readState(terraform)));
   };
 
-  await renewingToken(async (expected, isFirst) => {
-    const current = isFirst ? plan : await planRest();
+  // Terraform does not apply a plan that was made on an earlier state.
+  const firstPlan = (await importExistingSecrets(plan)) ? await planRest() : plan;
+  await renewingToken(async (expiredToken, isFirst) => {
+    const current = isFirst ? firstPlan : await planRest();
+    // The last attempt expects no error.
+    const expected = expiredToken.length ? [...expiredToken, REUSED_VALUES] : [];
     if (!current.file) return true;
     const began = new Date();
     const isDone = await change(current.terraform, dialogue.step, ["apply", current.file], expected).catch(

@@ -54,7 +54,7 @@ async function deployCluster(synthesized: Stacks, dialogue: Dialogue): Promise<D
   const drain = old.length ? await (await import("./drain-between")).prepareDrain(target, old, step) : undefined;
   await confirm(`Deploy ${which}?`);
 
-  const apply = async ({ terraform, file }: StackPlan, expected?: Expected): Promise<boolean> =>
+  const apply = async ({ terraform, file }: StackPlan, expected?: Expected[]): Promise<boolean> =>
     !file || change(terraform, step, ["apply", file], expected);
   const seen = [...plan.changes];
   /** Plans a stack on what has been deployed since. The user is asked only about what they have not seen. */
@@ -69,9 +69,8 @@ async function deployCluster(synthesized: Stacks, dialogue: Dialogue): Promise<D
     return rest;
   };
 
-  if (
-    !(await apply(cluster, drain && { error: UNDRAINED_GROUP, outcome: "Deployed cluster, but for its old groups." }))
-  ) {
+  const undrained = { error: UNDRAINED_GROUP, outcome: "Deployed cluster, but for its old groups." };
+  if (!(await apply(cluster, drain && [undrained]))) {
     await drain?.();
     await apply(await planAgain(`Planning the rest of ${stacks.cluster.id}`, stacks.cluster));
   }

@@ -1,5 +1,5 @@
 // Helm says only that a release timed out. The cluster's events say why, and they outlast the rollback.
-import { Aws, type Target } from "../../clients/aws/aws";
+import type { Target } from "../../clients/aws/aws";
 import { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import type { Pod } from "../../clients/kubernetes/objects";
 import type { SynthesizedStack } from "../../clients/terraform/app";
@@ -19,7 +19,7 @@ export async function withCauses(error: unknown, stack: SynthesizedStack, target
   if (charts.length === 0) throw error;
   let paragraphs: string[];
   try {
-    const kube = await Kubernetes.connect(await Aws.connect(target));
+    const kube = await Kubernetes.connectTo(target);
     const { version } = stack.sources.config;
     paragraphs = (await Promise.all(charts.map((chart) => causesText(kube, chart, version, since)))).flat();
   } catch (unread) {

@@ -71,39 +71,47 @@ async function refuseLosses(differences: readonly Difference[], { stack, target 
 
 /** Resolves to what went wrong. A rollback changes objects, so those wait for the next round. */
 async function repair(differences: readonly Difference[], verification: Verification): Promise<string[]> {
-  const { stack, dialogue } = verification;
   const kube = await verification.connect();
-  const errors: string[] = [];
-  const hasRelease = differences.some(({ repair }) => repair.type === "release" && repair.to);
-  await dialogue.step("Putting back what differs", async () => {
-    for (const { repair } of differences) {
-      if (repair.type === "release" && repair.to) await restoreRevision(kube, repair, repair.to);
-      else if (repair.type === "release")
-        errors.push(
-          `Helm has no revision of ${repair.name} with the values of the files. If the next deploy does not upgrade it, edit any of its settings.`,
-        );
-      if (repair.type === "deletion") await kube.delete(repair.path);
-      if (repair.type !== "object" || hasRelease) continue;
-      const path = await kube.pathOf(repair.object);
-      const apply = path
-        ? kube.apply(path, repair.object, repair.options)
-        : Promise.reject(new Failure("The cluster does not serve its kind."));
-      await apply.catch((error: unknown) => {
-        if (!(error instanceof Failure)) throw error;
-        // The server's own words could quote a Secret's data.
-        errors.push(
-          `${objectTitle(repair.object)}: ${repair.object.kind === "Secret" ? "it was refused." : error.message}`,
-        );
-      });
+  const hasRollback = differences.some(({ repair }) => repair.type === "release" && repair.to);
+  const repairs = differences.map(({ repair }) => repair).filter(({ type }) => type !== "object" || !hasRollback);
+  const errors = new Set<string>();
+  await verification.dialogue.step("Putting back what differs", async () => {
+    for (const each of repairs) {
+      const error = await repairInCluster(kube, each);
+      if (error) errors.add(error);
     }
   });
-
-  // Only Terraform reads the values of a Secret, and it writes them only into one that is new or has a new version.
   const secrets = differences.filter(({ repair }) => repair.type === "secret").map(({ change }) => change.address);
-  if (secrets.length) {
-    const flags = secrets.flatMap((address) => [`-replace=${address}`, `-target=${address}`]);
-    const { terraform, file } = await dialogue.step("Planning the Secrets", () => planStack(stack, { flags }));
-    if (file) await change(terraform, dialogue.step, ["apply", file]);
+  if (secrets.length) await replaceSecrets(secrets, verification);
+  return [...errors];
+}
+
+/** Resolves to an error message if the repair did not work. */
+async function repairInCluster(kube: Kubernetes, repair: Difference["repair"]): Promise<string | undefined> {
+  if (repair.type === "deletion") await kube.delete(repair.path);
+  if (repair.type === "release") {
+    if (!repair.to)
+      return `Helm has no revision of ${repair.name} with the values of the files. Edit any of its settings.`;
+    await restoreRevision(kube, repair, repair.to);
   }
-  return [...new Set(errors)];
+  if (repair.type !== "object") return undefined;
+
+  const { object, options } = repair;
+  const path = await kube.pathOf(object);
+  if (!path) return `${objectTitle(object)}: The cluster does not serve its kind.`;
+  try {
+    await kube.apply(path, object, options);
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    // The server's own words could quote a Secret's data.
+    return `${objectTitle(object)}: ${object.kind === "Secret" ? "it was refused." : error.message}`;
+  }
+}
+
+/** Only Terraform reads the values of a Secret, and it writes them only into one that is new or has a new version. */
+async function replaceSecrets(addresses: readonly string[], { stack, dialogue }: Verification): Promise<void> {
+  const flags = addresses.flatMap((address) => [`-replace=${address}`, `-target=${address}`]);
+  const { terraform, file } = await dialogue.step("Planning the Secrets", () => planStack(stack, { flags }));
+  if (file) await change(terraform, dialogue.step, ["apply", file]);
 }

@@ -1,11 +1,14 @@
 import { CloudWatchLogs } from "@aws-sdk/client-cloudwatch-logs";
 import { ifMissing } from "../../clients/errors";
+import { type ReleaseId, uninstall } from "../../clients/helm-releases";
 import { change } from "../../clients/terraform/apply";
 import { renewingToken } from "../../clients/terraform/resume";
+import { readState } from "../../clients/terraform/state";
 import { ANY_VERSION, type Terraform } from "../../clients/terraform/terraform";
+import { valueAt } from "../../data/values";
 import { Failure } from "../../diagnostics/failure";
 import type { Step } from "../../diagnostics/step";
-import { ADDRESS } from "../../eks/addresses";
+import { ADDRESS, CHART_PREFIX, CHART_TYPE } from "../../eks/addresses";
 import { refreshFlags, type Survey } from "./survey";
 import { obstacles, sweep } from "./sweep";
 import { closeLoadBalancers, deleteBudgets, goingClasses, untilClassesGone, withoutBudgets } from "./vacate";
@@ -41,9 +44,23 @@ async function destroyAdditions(survey: Survey, display: Display): Promise<void>
 
 /** The stack does not wait for its NodeClasses to go. Their nodes need the role that `cluster` is about to delete. */
 async function destroyKube({ terraform, kube, states }: Survey, { step }: Display): Promise<void> {
-  if (!states.kube.isEmpty) await renewingToken((expected) => change(terraform.kube, step, ["destroy"], expected));
+  if (!states.kube.isEmpty) {
+    const releases = await declaredReleases(terraform.kube);
+    await renewingToken((expected) => change(terraform.kube, step, ["destroy"], expected));
+    if (kube) for (const release of releases) await uninstall(kube, release);
+  }
   if (!kube || (await goingClasses(kube)).length === 0) return;
   await step("Waiting for the nodes of the NodeClasses to go", ({ log }) => untilClassesGone(kube, log));
+}
+
+/** The releases of the state that are not retained. Helm's provider skips one that it may not read, and reports no error. */
+async function declaredReleases(terraform: Terraform): Promise<ReleaseId[]> {
+  const { made } = await readState(terraform);
+  return made
+    .filter(({ type, name }) => type === CHART_TYPE && name.startsWith(CHART_PREFIX))
+    .filter(({ type, name }) => valueAt(terraform.stack.json, ["resource", type, name]))
+    .flatMap(({ instances }) => instances)
+    .map(({ attributes }) => ({ name: String(attributes?.name), namespace: String(attributes?.namespace) }));
 }
 
 async function destroyOwnCluster(survey: Survey, display: Display): Promise<void> {

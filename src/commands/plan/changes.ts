@@ -3,7 +3,7 @@ import { isObjectChange, objectIn } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { rememberPasswords } from "../../diagnostics/mask";
 import { APPLIED_ANNOTATION, isOurRecord } from "../../eks/addresses";
-import { isChart, withChartsTold } from "./chart-changes";
+import { isChart, TAKEOVER, withChartsTold } from "./chart-changes";
 import type { PlanContext } from "./context";
 import { describeObject } from "./describe-object";
 import { labelOf } from "./effects";
@@ -28,7 +28,9 @@ export function labelledChanges(stack: string, around: PlanContext): LabelledCha
     const label = labelOf(resource, around);
     const description = label && describe(resource, around);
     const isNothing = description?.fields.length === 0 && label?.[0] === "harmless" && getsFirstAnnotation(resource);
-    return description && !isNothing ? labelled(stack, resource.address, label, description) : [];
+    if (!description || isNothing) return [];
+    if (resource.action_reason === TAKEOVER) description.risks = [...(description.risks ?? []), "takeover"];
+    return labelled(stack, resource.address, label, description);
   });
   return withChartsTold(all, around.changes);
 }

@@ -4,7 +4,7 @@ import { CHART_PREFIX, CHART_TYPE } from "../../eks/addresses";
 import { type LabelledChange, RISKS } from "./label";
 
 /** Reasons for a change, beside those that Terraform gives. */
-export const TAKEOVER = "release_exists";
+export const TAKEOVER = "already_exists";
 export const HOOK = "helm_hook";
 
 export function isChart({ type, name, mode }: ResourceChange): boolean {
@@ -29,7 +29,7 @@ export function withChartsTold(
       return isUpgrade(owner) ? { ...change, place: `chart ${(owner.change.after as { name: string }).name}` } : [];
     const release = releases.find(({ address }) => address === change.address);
     if (!release || release.change.actions.includes("forget")) return change;
-    if (release.action_reason === TAKEOVER) return { ...change, risks: [...change.risks, "takeover"] };
+    if (release.action_reason === TAKEOVER) return change;
     if (!resources.some(({ address }) => releaseOf(address) === release)) return { ...change, risks: ["unknown"] };
     if (isUpgrade(release)) return change;
 

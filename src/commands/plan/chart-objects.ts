@@ -1,7 +1,7 @@
 // Terraform sees a release as one resource. Its objects are found by comparing what runs with what Helm would render.
 import { isDeepStrictEqual } from "node:util";
 import { pick } from "es-toolkit/object/pick";
-import { Aws, type Target } from "../../clients/aws/aws";
+import type { Target } from "../../clients/aws/aws";
 import { HelmError, render } from "../../clients/helm";
 import { deployedRelease, type Revision } from "../../clients/helm-releases";
 import { Kubernetes } from "../../clients/kubernetes/kubernetes";
@@ -32,7 +32,7 @@ export async function objectsOfReleases(
   sources: Sources,
   target?: Target,
 ): Promise<ChartChanges> {
-  const kube = target && Aws.connect(target).then((aws) => Kubernetes.connect(aws));
+  const kube = target && Kubernetes.connectTo(target);
   const warnings: string[] = [];
   const all = releases.map((release) =>
     changesOf(release, sources, kube).catch((error: unknown) => {
@@ -48,7 +48,7 @@ export async function objectsOfReleases(
 /** Whether the cluster runs this version of the chart. It is false if the cluster cannot be asked. */
 export async function isVersionDeployed({ name, namespace, version }: Chart, target: Target): Promise<boolean> {
   try {
-    const release = await deployedRelease(await Kubernetes.connect(await Aws.connect(target)), name, namespace);
+    const release = await deployedRelease(await Kubernetes.connectTo(target), name, namespace);
     return release?.chart?.metadata?.version?.replace(/^v/, "") === version.replace(/^v/, "");
   } catch (error) {
     if (error instanceof Failure) return false;

@@ -40,7 +40,7 @@ function ownLabelOf(resource: ResourceChange, around: PlanContext): Label | unde
   if (isOurRecord(address)) return ["harmless", IN_PLACE];
   if (type === "aws_ec2_tag") return ["harmless", IN_PLACE];
   if (does("forget")) return ["harmless", "left as it is, and no longer managed"];
-  if (action_reason === TAKEOVER) return ["harmless", "a release of this name exists, and is taken over"];
+  if (action_reason === TAKEOVER) return ["harmless", "it exists, and is taken over"];
   if (action_reason === ADOPTED || action_reason === IF_MISSING) return ["harmless", action_reason];
   if (isObjectChange(resource)) return objectLabel(resource, around.live?.get(address));
   if (isGroup(resource) && does("delete")) return retirementOf(resource, around);

@@ -4,12 +4,13 @@ import { isObjectChange, objectIn } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import type { Config } from "../../config/resolve";
 import { valueAt } from "../../data/values";
-import { isOurRecord, PROFILE_RESOURCE, PROFILE_TYPE } from "../../eks/addresses";
+import { isOurRecord, PROFILE_RESOURCE, PROFILE_TYPE, SECRET_TYPE } from "../../eks/addresses";
 import { isDisposableObject, isDisposableResource } from "../../eks/disposable";
 import { isListed, lossNameOf } from "../../eks/kubernetes/loss";
 import { idOf, type KubernetesObject } from "../../eks/kubernetes/object";
 import { isSystemObject } from "../../eks/kubernetes/system-objects";
-import { isChart } from "./chart-changes";
+import { SOURCES_ANNOTATION } from "../../eks/secrets";
+import { isChart, TAKEOVER } from "./chart-changes";
 
 export interface Loss {
   /** As `allowLoss` lists it. */
@@ -35,6 +36,7 @@ export function lossesOf(changes: readonly ResourceChange[], { config, claims = 
   const all = changes.flatMap((resource): Loss[] => {
     const { address, type, change } = resource;
     const name = nameOf(resource);
+    if (type === SECRET_TYPE && resource.action_reason === TAKEOVER) return lostSecretKeys(resource);
     if (!isObjectChange(resource)) {
       const isLost = isDeletion(resource) && !isDisposableResource(type, change.before, adoptedRoles);
       return isLost ? [{ name, address }] : [];
@@ -96,6 +98,17 @@ export function nameOf(resource: ResourceChange): string {
   if (object) return lossNameOf(object);
   if (isChart(resource)) return `chart/${String(valueAt(side, ["name"]))}`;
   return type === PROFILE_TYPE && name === PROFILE_RESOURCE ? `FargateProfile/${index}` : address;
+}
+
+/** The keys that a Secret loses when it is taken over. Their values may be nowhere else. */
+function lostSecretKeys({ address, change }: ResourceChange): Loss[] {
+  const metadataOf = (side: unknown): Stored["metadata"] => valueAt(side, ["metadata", 0]) as Stored["metadata"];
+  const keysOf = (side: unknown): string[] =>
+    Object.keys(JSON.parse(metadataOf(side).annotations?.[SOURCES_ANNOTATION] ?? "{}") as object);
+  const lost = keysOf(change.before).filter((key) => !keysOf(change.after).includes(key));
+  if (lost.length === 0) return [];
+  const name = lossNameOf({ ...metadataOf(change.after), kind: "Secret" });
+  return [{ name, address, detail: `it has keys that the config lacks: ${lost.join(", ")}` }];
 }
 
 function objectOf(side: unknown): KubernetesObject | undefined {

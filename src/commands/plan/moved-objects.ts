@@ -1,5 +1,5 @@
 // An object that leaves one place of the files and comes to another. Terraform would delete it, and make it again.
-import { Aws, type Target } from "../../clients/aws/aws";
+import type { Target } from "../../clients/aws/aws";
 import { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import { objectsIn, type SynthesizedStack } from "../../clients/terraform/app";
 import { lossNameOf, objectNamed } from "../../eks/kubernetes/loss";
@@ -33,7 +33,7 @@ export async function movedAmong(
       (each) => each.kind === old?.kind && each.name === old.name && lossNameOf(each) !== name,
     );
     if (!twin) return false;
-    const kube = await Kubernetes.connect(await Aws.connect(target));
+    const kube = await Kubernetes.connectTo(target);
     const path = await kube.pathOf({ ...twin, metadata: { name: twin.name } });
     return path !== undefined && !path.includes("/namespaces/");
   };

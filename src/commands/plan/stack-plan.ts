@@ -5,7 +5,7 @@ import { isError, type PlanJson, type ResourceChange } from "../../clients/terra
 import { diagnosticText, PlanRefused } from "../../clients/terraform/refusal";
 import { Terraform } from "../../clients/terraform/terraform";
 import { Failure } from "../../diagnostics/failure";
-import { OBJECT_TYPE } from "../../eks/addresses";
+import { OBJECT_TYPE, SECRET_PREFIX, SECRET_TYPE } from "../../eks/addresses";
 import { RECOVER } from "../../eks/refusals";
 import { isDue, labelledChanges } from "./changes";
 import { isChart } from "./chart-changes";
@@ -97,7 +97,7 @@ export async function planStack(
       : {};
 
   const { resources: ofTerraform, warnings: ofCharts } = await withChartObjects(own, stack, target);
-  const resources = withDifferences(ofTerraform, comparison);
+  const resources = withDifferences(await withSecretTakeovers(ofTerraform, target), comparison);
   const isHosted = stack.sources.config.state.backend === "cloud";
   const { claims = [], warnings: ofClaims = [] } =
     target && resources.some(mayLoseClaims) ? await (await import("./live/claims")).claimsOf(target, isHosted) : {};
@@ -135,6 +135,16 @@ export async function withChartObjects(
   const { changes, warnings } = await (await import("./chart-objects")).objectsOfReleases(releases, sources, target);
   const revised = new Set(changes.map(({ address }) => address));
   return { resources: [...own.filter(({ address }) => !revised.has(address)), ...changes], warnings };
+}
+
+/** The changes, with an update in place of each creation of a Secret that the cluster has already. */
+async function withSecretTakeovers(changes: ResourceChange[], target?: Target): Promise<ResourceChange[]> {
+  const creations = changes.filter(
+    ({ address, change }) => address.startsWith(`${SECRET_TYPE}.${SECRET_PREFIX}`) && !change.before,
+  );
+  if (!target || creations.length === 0) return changes;
+  const takeovers = await (await import("./live/existing-secrets")).secretTakeovers(creations, target);
+  return changes.map((each) => takeovers.find(({ address }) => address === each.address) ?? each);
 }
 
 /** The attribute that AWS lets only one resource of each type have. */

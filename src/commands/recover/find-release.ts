@@ -1,16 +1,17 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Target } from "../../clients/aws/aws";
 import { readSecretValue } from "../../clients/aws/secret-value";
+import { HelmError, render } from "../../clients/helm";
 import { deployedRelease, type Revision } from "../../clients/helm-releases";
 import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
-import { isRecord, valueAt } from "../../data/values";
-import { chartFiles } from "../../project/chart-files";
+import { isRecord, mapScalars, valueAt } from "../../data/values";
+import { chartContents } from "../../project/chart-files";
 import type { Chart } from "../../project/charts";
+import type { Sources } from "../../project/sources";
 import { parseYaml } from "../../yaml/parse";
-import { readTextFile } from "../../yaml/text-file";
+import { hookEventsOf, objectsOf } from "../charts/render";
+import { secretMaskOf } from "../charts/secret-masks";
 import type { Found } from "../deploy/unrecorded/finder";
 import { releaseValuesOf } from "../plan/resources/charts";
 
@@ -18,7 +19,7 @@ import { releaseValuesOf } from "../plan/resources/charts";
 export async function findRelease(
   kube: Kubernetes,
   { change }: ResourceChange,
-  charts: readonly Chart[],
+  { charts, config: { version } }: Sources,
   target: Target,
 ): Promise<Found[]> {
   const chart = charts.find(({ name }) => name === valueAt(change.after, ["name"]));
@@ -29,33 +30,53 @@ export async function findRelease(
     const parent = valueAt(values, path.slice(0, -1)) as object;
     Reflect.set(parent, path.at(-1) as PropertyKey, await readSecretValue(target, source));
   }
-  const isSame = runsChart(release, chart) && isDeepStrictEqual(release.config ?? {}, values);
+  if (release.chart?.metadata?.version?.replace(/^v/, "") !== chart.version.replace(/^v/, "")) return [];
+  if (!isDeepStrictEqual(release.config, values)) return [];
+  if (!chart.local) return [{ id: chart.name }];
+
+  // A local chart can be edited under one version. Helm's record has all its files, except those of its subcharts.
+  const files = chartContents(chart.local);
+  if (!hasSameFiles(release, files)) return [];
+  const hasSubcharts = [...files.keys()].some((file) => file.startsWith("charts/"));
+  const planned = { ...chart, values: releaseValuesOf(change.after) as Chart["values"] };
+  const isSame = hasSubcharts ? await rendersSameObjects(release, planned, version) : hasSameDefaults(release, files);
   return isSame ? [{ id: chart.name }] : [];
 }
 
-function runsChart(release: Revision, { local, version }: Chart): boolean {
-  if (release.chart?.metadata?.version?.replace(/^v/, "") !== version.replace(/^v/, "")) return false;
-  return !local || local.path.endsWith(".tgz") || hasFilesOf(release, local.path);
-}
-
-/** A folder can be edited under one version. Helm's record has all that it held but its subcharts. */
-function hasFilesOf({ chart }: Revision, folder: string): boolean {
-  const files = chartFiles(folder);
+function hasSameFiles({ chart }: Revision, files: ReadonlyMap<string, Buffer>): boolean {
   const recorded = ["templates", "files"].flatMap(
     (key) => (valueAt(chart, [key]) ?? []) as { name: string; data: string | null }[],
   );
-  const isUnedited = ({ name, data }: (typeof recorded)[number]): boolean =>
-    files.includes(name) && readFileSync(join(folder, name)).toString("base64") === (data ?? "");
   // Helm skips the hidden files directly under templates/.
   const isNewTemplate = (file: string): boolean =>
     /^templates\/[^.]/.test(file) && !recorded.some(({ name }) => name === file);
-  const defaultsText = files.includes("values.yaml") ? readTextFile(join(folder, "values.yaml")) : "";
-  const defaults = parseYaml(defaultsText, folder, "kubernetes").value[0]?.value ?? {};
-  // The record's default values include those of the subcharts.
-  const hasSubcharts = files.some((file) => file.startsWith("charts/"));
   return (
-    recorded.every(isUnedited) &&
-    !files.some(isNewTemplate) &&
-    (hasSubcharts || isDeepStrictEqual(valueAt(chart, ["values"]) ?? {}, defaults))
+    recorded.every(({ name, data }) => files.get(name)?.toString("base64") === (data ?? "")) &&
+    ![...files.keys()].some(isNewTemplate)
   );
+}
+
+/** Only for a chart without subcharts, because the record's default values include theirs. */
+function hasSameDefaults({ chart }: Revision, files: ReadonlyMap<string, Buffer>): boolean {
+  const text = new TextDecoder().decode(files.get("values.yaml"));
+  const defaults = parseYaml(text, "values.yaml", "kubernetes").value[0]?.value ?? {};
+  return isDeepStrictEqual(valueAt(chart, ["values"]) ?? {}, defaults);
+}
+
+/** The data of Secrets and the checksums of that data are left out, because charts draw passwords at random. */
+async function rendersSameObjects(release: Revision, chart: Chart, version?: string): Promise<boolean> {
+  const hideSecrets = secretMaskOf(release.config, [chart.values]);
+  const comparable = (manifest: string): Set<unknown> =>
+    new Set(
+      objectsOf(chart, manifest)
+        .filter((each) => hookEventsOf(each).length === 0)
+        .map(({ kind, object }) => (kind === "Secret" ? object.metadata : hideSecrets(object)))
+        .map((object) => mapScalars(object, (value, path) => (/^checksum\//.test(String(path.at(-1))) ? "" : value))),
+    );
+  try {
+    return isDeepStrictEqual(comparable(await render(chart, { version })), comparable(release.manifest));
+  } catch (error) {
+    if (error instanceof HelmError) return false;
+    throw error;
+  }
 }

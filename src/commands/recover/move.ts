@@ -15,8 +15,9 @@ import { configPath, readProjectConfig, Refusal } from "../../project/project";
 import { backendSettings, localStatePath, type Placed, stateLocation } from "../../project/state";
 import { parseState } from "../../project/state-file";
 import { shownPath } from "../../yaml/text-file";
-import { Draft } from "./draft";
-import { onBackend, pushState } from "./unguarded-stack";
+import { Draft } from "../../clients/terraform/state-draft";
+import { pushState } from "../../clients/terraform/state";
+import { onBackend } from "./unguarded-stack";
 
 const holdsAny = (state: string): boolean => parseState(state).made.length > 0;
 

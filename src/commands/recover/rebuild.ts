@@ -10,7 +10,7 @@ import type { AccountState, Found } from "../deploy/unrecorded/finder";
 import { canBeFound, find, idOfGroup, otherOwner } from "../deploy/unrecorded/finders";
 import { groupTagsIn } from "../plan/group-effects";
 import { isChart } from "../plan/chart-changes";
-import type { Draft, Entry } from "./draft";
+import type { Draft, Entry } from "../../clients/terraform/state-draft";
 import { findRelease } from "./find-release";
 import { findObject } from "./objects";
 import { isLaterRecord, laterRecord, LONG_AGO, type Observed, recordOf, SHAPING } from "./records";
@@ -146,8 +146,8 @@ export class Rebuild {
   private async search(wanted: ResourceChange): Promise<Found[]> {
     if (wanted.type === OBJECT_TYPE) return this.kube && !this.wasDeployed ? findObject(this.kube, wanted) : [];
     if (isChart(wanted)) {
-      const { charts } = this.stack.sources;
-      return this.kube && isNew(wanted) ? findRelease(this.kube, wanted, charts, this.account.aws.target) : [];
+      const { target } = this.account.aws;
+      return this.kube && isNew(wanted) ? findRelease(this.kube, wanted, this.stack.sources, target) : [];
     }
     // An id that is only a guess must not take the place of one that is known.
     const isGuess =

@@ -21,11 +21,11 @@ import { readAccount } from "../deploy/unrecorded/account";
 import type { AccountState } from "../deploy/unrecorded/finder";
 import { canBeFound } from "../deploy/unrecorded/finders";
 import { isChart } from "../plan/chart-changes";
-import { Draft, type Entry } from "./draft";
+import { Draft, type Entry } from "../../clients/terraform/state-draft";
 import { releaseLock } from "./lock";
 import { earlierPlaces, moveStates } from "./move";
 import { Rebuild } from "./rebuild";
-import { pushState } from "./unguarded-stack";
+import { pushState } from "../../clients/terraform/state";
 
 /** EKS gives up on a cluster or a group by itself within this. */
 const CREATION_SECONDS = 60 * 60;

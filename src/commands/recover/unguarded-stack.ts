@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { SynthesizedStack } from "../../clients/terraform/app";
 import { isError, type PlanJson } from "../../clients/terraform/plan-json";
 import { PlanRefused } from "../../clients/terraform/refusal";
-import { ANY_VERSION, Terraform } from "../../clients/terraform/terraform";
+import { Terraform } from "../../clients/terraform/terraform";
 import { privateFolder } from "../../data/folders";
 import { literal } from "../../data/terraform-text";
 import { valueAt } from "../../data/values";
@@ -55,11 +55,4 @@ export function onBackend(name: StackName, block: object): Terraform {
   const folder = privateFolder();
   writeFileSync(join(folder, "backend.tf.json"), JSON.stringify({ terraform: block }));
   return new Terraform({ name, id: name, folder });
-}
-
-/** Terraform refuses to overwrite a state that is newer, or that of another stack. */
-export async function pushState(terraform: Terraform, text: string, ...flags: string[]): Promise<void> {
-  const file = join(privateFolder(), "pushed.tfstate");
-  writeFileSync(file, text);
-  await terraform.run("state", "push", ANY_VERSION, ...flags, file);
 }

@@ -62,7 +62,7 @@ export class ChartGuard extends Component {
     );
     const hash = secretVersionsHash ? tf`format("%s-%s", ${settingsHash}, ${secretVersionsHash})` : settingsHash;
     this.isEdited = this.named("edited", tf`try(${deployed}.hash, "") != ${hash}`);
-    this.template = this.render();
+    this.template = this.render(values ?? {});
     const rendered = this.rendered();
     const live = (this.liveObjects = this.live());
     const recorded = this.named("recorded", tf`try(${deployed}.objects, {})`);
@@ -124,10 +124,11 @@ export class ChartGuard extends Component {
     return this.local(terraformName("chart", this.props.name, what.replaceAll("_", "-")), value);
   }
 
-  private render(): Block {
+  /** Adds a `helm_template` of the chart with these values. A second one needs a suffix for its name. */
+  render(values: object, ...suffix: string[]): Block {
     const { name, chart: options, kubernetesVersion } = this.props;
-    const { chart, repository, version, namespace, values = {} } = options;
-    const template = plainData(this, "helm_template", terraformName("chart", name), {
+    const { chart, repository, version, namespace } = options;
+    const template = plainData(this, "helm_template", terraformName("chart", name, ...suffix), {
       ...literals({ name, chart, repository, version, namespace }),
       values: [tf`jsonencode(${values})`],
       skip_tests: true,

@@ -27,7 +27,7 @@ export function readKarpenter(paths: readonly string[]): KarpenterFiles {
 export async function liveNames(config: Config): Promise<string[]> {
   const { Aws } = await import("../../../clients/aws/aws");
   const { Kubernetes } = await import("../../../clients/kubernetes/kubernetes");
-  const kubernetes = await Kubernetes.connect(await Aws.connect(config));
+  const kubernetes = await Kubernetes.connectTo(config);
   const names = async (kind: string, path: string): Promise<string[]> =>
     (await kubernetes.list<{ metadata: { name: string } }>(path)).map(({ metadata }) => `${kind}/${metadata.name}`);
   return [

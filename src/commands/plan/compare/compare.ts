@@ -1,11 +1,20 @@
 // Compares all that stack `kube` has deployed with the cluster. `plan`, `--drift` and the end of a deploy share this.
-import { Aws, type Target } from "../../../clients/aws/aws";
+import { isDeepStrictEqual } from "node:util";
+import type { Target } from "../../../clients/aws/aws";
 import { Kubernetes } from "../../../clients/kubernetes/kubernetes";
 import type { SynthesizedStack } from "../../../clients/terraform/app";
 import { type KubeObject, objectIn } from "../../../clients/terraform/objects";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
 import { valueAt } from "../../../data/values";
-import { FIELD_MANAGER, isOurRecord, OBJECT_TYPE, SECRET_PREFIX, SECRET_TYPE } from "../../../eks/addresses";
+import {
+  CRDS_FIELD_MANAGER,
+  FIELD_MANAGER,
+  isOurRecord,
+  OBJECT_TYPE,
+  SECRET_PREFIX,
+  SECRET_TYPE,
+} from "../../../eks/addresses";
+import { idOf } from "../../../eks/kubernetes/object";
 import type { StateFile } from "../../../project/state-file";
 import { isChart } from "../chart-changes";
 import type { Comparison, Difference } from "./difference";
@@ -25,15 +34,15 @@ export async function compareWithCluster(
 ): Promise<Comparison> {
   const resources = resourcesOf(state);
   const comparison: Comparison = { differences: [], controllerEdits: [], releases: [], warnings: [] };
-  const kube = await Kubernetes.connect(await Aws.connect(target));
+  const kube = await Kubernetes.connectTo(target);
 
   const addObject = async (
     address: string,
     object: KubeObject,
+    manager: string,
     release?: ResourceChange,
     hide = (side: KubeObject): KubeObject => side,
   ): Promise<void> => {
-    const manager = release ? CHART_MANAGER : FIELD_MANAGER;
     const found = await compareObject(kube, object, manager);
     if (!found) return;
     const bodyOf = (side?: KubeObject): object | null => (side ? { yaml_body: JSON.stringify(hide(side)) } : null);
@@ -50,7 +59,8 @@ export async function compareWithCluster(
   };
   const add = (difference?: Difference): void => void (difference && comparison.differences.push(difference));
 
-  const work = resources.map(async (resource) => {
+  const single = resources.filter(({ index }) => index === undefined);
+  const work = single.map(async (resource) => {
     const { address, type, name, change } = resource;
     // What has left the files is not put back.
     const isDeclared = valueAt(stack.json, ["resource", type, name]) !== undefined;
@@ -58,18 +68,39 @@ export async function compareWithCluster(
       return add(await compareSecret(kube, resource));
     const isManifest = type === OBJECT_TYPE && valueAt(change.after, ["field_manager"]) === FIELD_MANAGER;
     const object = isManifest && !isOurRecord(address) && objectIn(change.after);
-    if (object) return isDeclared ? addObject(address, object) : add(await findUndeleted(kube, resource, stack));
+    if (object)
+      return isDeclared ? addObject(address, object, FIELD_MANAGER) : add(await findUndeleted(kube, resource, stack));
     if (!isChart(resource)) return;
     const release = await compareRelease(kube, resource);
     if (!release) return;
     comparison.releases.push(address);
     if (!isDeclared) return;
     add(release.difference);
-    await Promise.all([...release.objects].map(([each, body]) => addObject(each, body, resource, release.hideSecrets)));
+    await Promise.all(
+      [...release.objects].map(([each, body]) => addObject(each, body, CHART_MANAGER, resource, release.hideSecrets)),
+    );
   });
-  await Promise.all(work);
+  const crds = chartCrdsAmong(resources, stack).map(({ address, crd }) => addObject(address, crd, CRDS_FIELD_MANAGER));
+  await Promise.all([...work, ...crds]);
   comparison.differences.sort((a, b) => (a.change.address < b.change.address ? -1 : 1));
   return comparison;
+}
+
+/**
+ * The CRDs that were applied from the `crds/` of the config's charts. One that two charts hold in different forms cannot be
+ * as both say, and is left out.
+ */
+function chartCrdsAmong(
+  resources: readonly ResourceChange[],
+  { json }: SynthesizedStack,
+): { address: string; crd: KubeObject }[] {
+  const crds = resources
+    .filter(({ change }) => valueAt(change.after, ["field_manager"]) === CRDS_FIELD_MANAGER)
+    .filter(({ type, name }) => valueAt(json, ["resource", type, name]))
+    .map(({ address, change }) => ({ address, crd: objectIn(change.after) ?? {} }));
+  return crds.filter(({ crd }) =>
+    crds.every((other) => idOf(other.crd).name !== idOf(crd).name || isDeepStrictEqual(other.crd, crd)),
+  );
 }
 
 /** Each as a change that does nothing. */
@@ -78,10 +109,11 @@ function resourcesOf({ made }: StateFile): ResourceChange[] {
     .filter(({ module }) => !module)
     .flatMap(({ type, name, instances }) =>
       instances
-        .filter(({ deposed, status, index_key }) => !deposed && !status && index_key === undefined)
-        .map(({ attributes }): ResourceChange => {
+        .filter(({ deposed, status }) => !deposed && !status)
+        .map(({ attributes, index_key: index }): ResourceChange => {
           const change = { actions: ["no-op"], before: attributes, after: attributes };
-          return { address: `${type}.${name}`, mode: "managed", type, name, change };
+          const key = index === undefined ? "" : `[${JSON.stringify(index)}]`;
+          return { address: `${type}.${name}${key}`, mode: "managed", type, name, index, change };
         }),
     );
 }

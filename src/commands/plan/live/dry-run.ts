@@ -1,4 +1,4 @@
-import { Aws, type Target } from "../../../clients/aws/aws";
+import type { Target } from "../../../clients/aws/aws";
 import { KubeError } from "../../../clients/errors";
 import { Kubernetes } from "../../../clients/kubernetes/kubernetes";
 import { isObjectChange, type KubeObject, objectIn, objectTitle } from "../../../clients/terraform/objects";
@@ -46,7 +46,7 @@ export async function dryRun(
 
   let refusals;
   try {
-    const kube = await Kubernetes.connect(await Aws.connect(target));
+    const kube = await Kubernetes.connectTo(target);
     refusals = (await Promise.all(applied.map((each) => judge(kube, each)))).flat();
   } catch (error) {
     if (!(error instanceof Failure)) throw error;

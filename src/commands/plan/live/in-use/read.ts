@@ -1,4 +1,3 @@
-import { Aws } from "../../../../clients/aws/aws";
 import { Kubernetes } from "../../../../clients/kubernetes/kubernetes";
 import * as kinds from "../../../../clients/kubernetes/objects";
 import type { Stacks } from "../../../../clients/terraform/app";
@@ -34,7 +33,7 @@ export async function withInUse(
   stacks: Stacks,
 ): Promise<Plan> {
   try {
-    const kube = await Kubernetes.connect(await Aws.connect(targetOf(stacks.cluster)));
+    const kube = await Kubernetes.connectTo(targetOf(stacks.cluster));
     return { ...plan, inUse: inUseAmong(removals, resources, await kube.listKinds(COLLECTIONS)) };
   } catch (error) {
     if (!(error instanceof Failure) || stacks.cluster.sources.config.state.backend !== "cloud") throw error;

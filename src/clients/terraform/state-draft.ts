@@ -1,5 +1,5 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import type { PlanJson, ResourceChange } from "../../clients/terraform/plan-json";
+import type { PlanJson, ResourceChange } from "./plan-json";
 import type { StateInstance, StateResource } from "../../project/state-file";
 
 type Place = Pick<ResourceChange, "type" | "name" | "index" | "provider_name">;

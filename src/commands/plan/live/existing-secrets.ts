@@ -1,0 +1,41 @@
+// Terraform plans to create every Secret that its state lacks, and the provider then fails if the cluster has it.
+import { mapValues } from "es-toolkit/object/mapValues";
+import type { Target } from "../../../clients/aws/aws";
+import { Kubernetes } from "../../../clients/kubernetes/kubernetes";
+import type { Stored } from "../../../clients/kubernetes/objects";
+import type { ResourceChange } from "../../../clients/terraform/plan-json";
+import { valueAt } from "../../../data/values";
+import { Failure } from "../../../diagnostics/failure";
+import { SOURCES_ANNOTATION } from "../../../eks/secrets";
+import { TAKEOVER } from "../chart-changes";
+
+/** For each of these creations whose Secret exists, the update that takes the Secret over. */
+export async function secretTakeovers(creations: readonly ResourceChange[], target: Target): Promise<ResourceChange[]> {
+  try {
+    const kube = await Kubernetes.connectTo(target);
+    return (await Promise.all(creations.map((creation) => takeoverOf(kube, creation)))).flat();
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    // Nothing is lost without the cluster's answer, because the creation of a Secret that exists fails.
+    return [];
+  }
+}
+
+async function takeoverOf(kube: Kubernetes, creation: ResourceChange): Promise<ResourceChange[]> {
+  const { after } = creation.change;
+  const { namespace, name } = valueAt(after, ["metadata", 0]) as Stored["metadata"];
+  const path = `/api/v1/namespaces/${namespace}/secrets/${name}`;
+  const live = await kube.get<Stored & { type: string; data?: Record<string, string> }>(path);
+  if (!live) return [];
+  const keys = mapValues(live.data ?? {}, () => "(set)");
+  const metadata = {
+    namespace,
+    name,
+    labels: live.metadata.labels,
+    annotations: { [SOURCES_ANNOTATION]: JSON.stringify(keys) },
+  };
+  // While the state has a revision, the provider reads none of the Secret's values into it.
+  const before = { ...(after as object), metadata: [metadata], type: live.type, data_wo_revision: 1 };
+  const change = { ...creation.change, actions: ["update"], before, after_unknown: {} };
+  return [{ ...creation, action_reason: TAKEOVER, change }];
+}
