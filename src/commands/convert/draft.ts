@@ -5,16 +5,19 @@ import type { Input } from "./input";
 
 export type Data = Record<string, unknown>;
 
-/** A remark for the written file, beside the value at `path`. */
+/** A YAML comment for the output file, placed beside the value at `path`. */
 export interface Comment {
   path: Path;
   text: string;
 }
 
-/** What envsubst, sed or the author's reader is meant to replace. */
+/** Matches a placeholder that envsubst, sed or a person is meant to replace. */
 const PLACEHOLDER = /\$\{?[A-Za-z_]|<<\w+>>|\{[A-Z_]+\}|PLACEHOLDER/;
 
-/** A part of a conversion's result. It takes only what its schema accepts, and tells the input which that was. */
+/**
+ * Builds one part of a conversion's output. It validates values against its schema, and records on each `InputValue`
+ * whether the value was accepted.
+ */
 export class Draft {
   comments: Comment[] = [];
 
@@ -24,8 +27,8 @@ export class Draft {
   ) {}
 
   /**
-   * Sets the dotted `key`. A value that the schema refuses is left out, and `from` is reported as unsupported. One that
-   * holds a placeholder stays, so that `check` asks for it to be filled in.
+   * Sets the dotted `key`, and returns whether the value was kept. A value that the schema refuses is left out, and
+   * `from` is reported as unsupported. A value with a placeholder is kept, so that `check` asks the user to fill it in.
    */
   put(key: string | Path, value: unknown, from: Input): boolean {
     const path = pathOf(key);
@@ -48,12 +51,12 @@ export class Draft {
     return true;
   }
 
-  /** Copies a value whose shape is the same on both sides. */
+  /** Copies a value that has the same shape in the input and in the output. */
   copy(key: string | Path, from: Input): boolean {
     return this.put(key, from.value ?? undefined, from);
   }
 
-  /** Copies the entries of a mapping of text, such as tags, one by one. */
+  /** Copies the entries of a mapping of strings, such as tags. Each entry is validated on its own. */
   copyTexts(key: string, entries: Input[]): void {
     for (const entry of entries) {
       const value = entry.text() ?? (entry.value ? undefined : "");
@@ -61,7 +64,7 @@ export class Draft {
     }
   }
 
-  /** Adds to a list, unless it holds the same already. */
+  /** Appends an item to the list at `key`, unless the list already has an equal item. */
   add(key: string, item: unknown, from: Input): boolean {
     const list = this.list(key);
     const index = list.findIndex((other) => JSON.stringify(other) === JSON.stringify(item));
@@ -73,7 +76,10 @@ export class Draft {
     return Array.isArray(value) ? (value as T[]) : [];
   }
 
-  /** Sets a value unjudged: one of our own, or one that must stop a deploy if it is wrong, and so may not be left out. */
+  /**
+   * Sets a value without validation. Use it for a value that ekstack chose, or for one that must not be left out
+   * because it has to stop a deploy if it is wrong.
+   */
   set(key: string | Path, value: unknown, comment?: string): this {
     const path = pathOf(key);
     if (value === undefined) return this;
@@ -87,7 +93,7 @@ export class Draft {
     return this;
   }
 
-  /** Sets a part that was drafted on its own. */
+  /** Inserts another draft, with its comments, at `path`. */
   include(path: Path, part: Draft): void {
     this.set(path, part.data);
     this.comments.push(...part.comments.map((comment) => ({ ...comment, path: [...path, ...comment.path] })));

@@ -5,8 +5,9 @@ import { compact } from "./omit-empty";
 import type { Field, Status } from "./report";
 
 /**
- * One value of a file that is being converted, and what became of it. A verdict covers all below it that has none of
- * its own. What no verdict covers is reported as unsupported, so a converter cannot lose a field by not knowing it.
+ * One value of a file that is being converted, with its verdict: mapped, changed or unsupported. A verdict also covers
+ * every nested value that has none of its own. A value that no verdict covers is reported as unsupported, so a
+ * converter cannot silently drop a field that it does not know.
  */
 export class Input {
   private readonly children = new Map<PropertyKey, Input>();
@@ -22,7 +23,7 @@ export class Input {
     return new Input(source, [], source.value);
   }
 
-  /** Whether it was written, with something after the colon. */
+  /** Whether the key is in the file and its value is not null. */
   get isSet(): boolean {
     return this.value !== undefined && this.value !== null;
   }
@@ -31,7 +32,7 @@ export class Input {
     return String(this.path.at(-1));
   }
 
-  /** A value below this one, which need not exist. */
+  /** Returns the nested value at `path`, which need not exist. */
   at(...path: (string | number)[]): Input {
     const [key, ...rest] = path;
     if (key === undefined) return this;
@@ -45,7 +46,7 @@ export class Input {
     return child.at(...rest);
   }
 
-  /** `at`, for keys that are joined by dots. */
+  /** Like `at`, for keys that are joined by dots. */
   atDotted(keys: string): Input {
     return this.at(...keys.split("."));
   }
@@ -58,7 +59,7 @@ export class Input {
     return this.expect(isRecord(this.value), "a mapping") ? this.below() : [];
   }
 
-  /** A scalar as it was typed, so that 1.30 stays "1.30". Empty text counts as absent, as it does in Go. */
+  /** Returns a scalar as it was typed, so that 1.30 stays "1.30". An empty string counts as absent, as in Go. */
   text(): string | undefined {
     if (!this.expect(typeof this.value !== "object", "text")) return undefined;
     if (typeof this.value === "string") return this.value || undefined;
@@ -69,7 +70,7 @@ export class Input {
     return this.items().flatMap((item) => item.text() ?? []);
   }
 
-  /** A mapping whose values are all read as text, such as a taint. Empty ones are left out. */
+  /** Returns a mapping, such as a taint, with every value read as a string. Empty values are left out. */
   textMapping(): Record<string, string | undefined> | undefined {
     return compact(Object.fromEntries(this.entries().map((entry) => [entry.key, entry.text()])));
   }
@@ -78,7 +79,7 @@ export class Input {
     return this.expect(Number.isInteger(this.value), "a whole number") ? (this.value as number) : undefined;
   }
 
-  /** Reading a switch is acting on it, so it counts as mapped until told otherwise. */
+  /** Returns a boolean. A converter that reads one acts on it, so this marks it as mapped by default. */
   flag(): boolean | undefined {
     if (!this.expect(typeof this.value === "boolean", "true or false")) return undefined;
     return this.carried().value as boolean;
@@ -93,7 +94,7 @@ export class Input {
     for (const key of keys) this.atDotted(key).mapped(note);
   }
 
-  /** `mapped`, unless something has been said of it already. */
+  /** Marks the value as mapped, unless it already has another status or a note. */
   carried(note = ""): this {
     return this.verdict && (this.verdict.status !== "mapped" || this.verdict.note) ? this : this.mapped(note);
   }
@@ -102,13 +103,13 @@ export class Input {
     return this.judge("changed", note);
   }
 
-  /** Also takes back whatever was said of the values below. */
+  /** Marks the value as unsupported, and discards the verdicts of all nested values. */
   unsupported(note: string): this {
     this.children.clear();
     return this.judge("unsupported", note);
   }
 
-  /** For a feature that the other side lacks: nothing is lost where it is off. */
+  /** Marks a feature that the target format does not have. If the feature is false or empty, nothing is lost. */
   lacking(note: string): this {
     return this.value === false || isEmpty(this.value) ? this.mapped("off") : this.unsupported(note);
   }
@@ -119,14 +120,14 @@ export class Input {
   }
 
   /**
-   * Every leaf at or below this value. A list of scalars is one leaf, unless its items fared differently.
-   * `unknown` is the note for a leaf that no verdict covers.
+   * Returns a report entry for every leaf at or below this value. A list of scalars is one leaf, unless its items have
+   * different verdicts. `unknown` is the note for a leaf that no verdict covers.
    */
   fields(unknown: string, prefix = ""): Field[] {
     const name = (input: Input): string => [prefix, pathText(input.path)].filter(Boolean).join(".");
     const visit = (input: Input, inherited: Input | undefined, hint = ""): Field[] => {
       const judged = input.verdict ? input : inherited;
-      // Keys that the converter looked for in vain are what an unread key may misspell.
+      // An unread key may be a misspelling of a key that the converter looked for and did not find.
       const asked = [...input.children.values()].filter(({ value }) => value === undefined).map(({ key }) => key);
       const below = input.below();
       const leaves = below.flatMap((child) => {

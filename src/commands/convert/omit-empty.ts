@@ -1,6 +1,7 @@
-// A converted file has no key for what is empty. These give undefined for it, which `Draft` and `compact` leave out.
+// A converted file has no keys with empty values. These functions return undefined for an empty value, which
+// `OutputDraft` and `compact` then leave out.
 
-/** The mapping without its undefined values, or nothing if that leaves it empty. */
+/** Returns the mapping without its undefined values, or undefined if that leaves it empty. */
 export function compact<T extends object>(data: T): Partial<T> | undefined {
   const entries = Object.entries(data).filter(([, value]) => value !== undefined);
   return entries.length ? (Object.fromEntries(entries) as Partial<T>) : undefined;

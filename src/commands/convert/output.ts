@@ -3,17 +3,17 @@ import { dirname } from "node:path";
 import { Failure } from "../../diagnostics/failure";
 import { shownPath } from "../../yaml/text-file";
 
-/** Text by path. */
+/** The content of each file, by path. */
 export type Files = Record<string, string>;
 
 export interface WriteOptions {
   /** The files that were converted. They are never replaced, even with consent. */
   inputs: readonly string[];
-  /** Returns only if these files, which exist and differ, may be replaced. */
+  /** Asks whether these files, which exist with other content, may be replaced. Resolves only if they may. */
   consent(paths: string[]): Promise<void>;
 }
 
-/** Writes all the files, or, without consent, none. */
+/** Writes all the files. If the user does not consent to replacing existing ones, it writes none. */
 export async function writeFiles(files: Files, { inputs, consent }: WriteOptions): Promise<void> {
   const elsewhere = "choose another place with --out.";
   const sources = inputs.filter((path) => existsSync(path)).map((path) => realpathSync(path));

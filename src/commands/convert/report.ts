@@ -9,24 +9,26 @@ export interface Field {
   path: string;
   status: Status;
   note: string;
-  /** A path at or above `path`, where the note is about a whole section. The text report names that once. */
+  /** A path at or above `path`, if the note is about a whole section. The text report lists that section once. */
   subject?: string;
 }
 
 export interface Report {
   fields: Field[];
-  /** What the user should know that concerns no one field, such as a default that differs. */
+  /** Warnings that concern no single field, such as a default that differs. */
   warnings: string[];
-  /** What `check` says of the result. */
+  /** The findings of `check` on the result. */
   findings: Finding[];
 }
 
-/** The result of an import, before it is written and checked. The paths of `files` start at the output folder. */
+/**
+ * The result of an import, before it is written and checked. The paths in `files` are relative to the output folder.
+ */
 export interface Imported extends Omit<Report, "findings"> {
   files: Files;
 }
 
-/** The fields of one status, a line for each subject. */
+/** Returns one report line for each distinct subject and note among the fields that have this status. */
 export function subjects(fields: readonly Field[], status: Status): { path: string; note: string }[] {
   const lines = fields
     .filter((field) => field.status === status)
@@ -34,7 +36,7 @@ export function subjects(fields: readonly Field[], status: Status): { path: stri
   return [...new Map(lines).values()];
 }
 
-/** What needs the reader's attention comes last, where a terminal leaves it in sight. */
+/** Formats the report. The parts that need attention come last, where they stay visible in a terminal. */
 export function reportText({ fields, warnings, findings }: Report): string {
   const statuses = ["mapped", "changed", "unsupported"] as const;
   const [mapped, changed, unsupported] = statuses.map((status) =>

@@ -6,7 +6,7 @@ import { type Field, subjects } from "./report";
 
 const LONGEST_INLINE = 70;
 
-/** YAML as a person would lay it out, which YAML 1.1 and 1.2 read alike. `header` is lines of comment. */
+/** Formats YAML as a person would, and so that YAML 1.1 and 1.2 parse it alike. `header` is the opening comment. */
 export function tidyYaml(data: Data, header: string[], comments: Comment[] = []): string {
   const document = new Document(data, { compat: "yaml-1.1", aliasDuplicateObjects: false });
   visit(document, (_, node, ancestors) => {
@@ -22,18 +22,18 @@ export function tidyYaml(data: Data, header: string[], comments: Comment[] = [])
     if (isCollection(parent)) parent.flow = false;
     if (node) node[isCollection(node) && !node.flow ? "commentBefore" : "comment"] = ` ${text}`;
   }
-  // A key of the user's may hold a line break, which would end the comment.
+  // A header line may quote a user's key that contains a line break, which would end the comment.
   document.commentBefore = header.map((line) => line && ` ${line.replace(/[\p{Cc}\u2028\u2029]/gu, " ")}`).join("\n");
   return document.toString({ lineWidth: 0, flowCollectionPadding: false });
 }
 
-/** The lines by which a written file remembers what its source had and it has not. */
+/** Returns the header comment lines that list the fields of the source which were not converted. */
 export function lossLines(fields: readonly Field[]): string[] {
   const lost = subjects(fields, "unsupported");
   return lost.length ? ["Not carried over:", ...lost.map(({ path, note }) => `  ${path}: ${note}`)] : [];
 }
 
-/** The text of an `eks.yaml`, with its keys in the order of the reference page. */
+/** Returns the text of an `eks.yaml`, with its keys in the order of the config reference. */
 export function configYaml(data: Data, header: string[], comments?: Comment[]): string {
   const keys = Object.keys(configSchema.shape).filter((key) => data[key] !== undefined);
   const isSection = (key: string): boolean => ["nodeGroups", "serviceAccounts", "addons", "access"].includes(key);

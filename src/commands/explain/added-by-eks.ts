@@ -1,13 +1,13 @@
 import { type Inventory, settingOf } from "./inventory";
 import { textsOf } from "./value";
 
-/** Something that will be in the account and is in no plan. */
+/** A resource that AWS will create in the account, and that no Terraform plan shows. */
 export interface Addition {
   what: string;
   reason: string;
 }
 
-/** What EKS makes by itself for these resources. Its security groups are listed with the others. */
+/** Lists what EKS creates by itself for these resources. Its security groups are listed in security-groups.ts. */
 export function addedByEks(inventory: Inventory): Addition[] {
   const { cluster } = inventory;
   const isOurs = cluster?.type === "aws_eks_cluster";

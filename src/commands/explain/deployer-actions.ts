@@ -1,9 +1,10 @@
-// The IAM actions behind each type of block: the calls of the AWS provider, and those that AWS makes in the caller's name.
+// The IAM actions that each type of Terraform resource or data source needs: the calls of the AWS provider, and the
+// calls that AWS makes on the caller's behalf.
 
 export interface Actions {
   read?: string[];
   write?: string[];
-  /** The services whose own role AWS makes at their first use in an account. */
+  /** The services whose service-linked role AWS creates when they are first used in an account. */
   linkedRoles?: string[];
 }
 
@@ -22,7 +23,7 @@ const inEks = (read: string, write: string): Actions => ({
   read: eks(read),
   write: eks(`${write} TagResource UntagResource`),
 });
-/** EKS and Auto Scaling try a launch template out as the caller. */
+/** EKS and Auto Scaling validate a launch template with the caller's permissions. */
 const LAUNCH = ec2("RunInstances CreateTags");
 
 const VPC = "DescribeVpcs DescribeVpcAttribute DescribeRouteTables";
@@ -214,7 +215,7 @@ export const DATA_ACTIONS: Record<string, string[] | undefined> = {
   aws_ssm_parameter: ["ssm:GetParameter"],
 };
 
-/** What `ekstack plan`, `deploy`, `drain` and `destroy` look at for themselves. */
+/** The read actions that `ekstack plan`, `deploy`, `drain` and `destroy` call directly, outside Terraform. */
 export const COMMAND_READS = [
   ...eks("DescribeCluster ListNodegroups DescribeNodegroup ListAddons DescribeAddon DescribeAddonVersions"),
   ...eks("ListAccessEntries ListPodIdentityAssociations"),
@@ -223,7 +224,7 @@ export const COMMAND_READS = [
   "pricing:GetProducts",
 ];
 
-/** What `ekstack destroy` does about the things that a cluster leaves behind. */
+/** The actions with which `ekstack destroy` finds and deletes the resources that a cluster leaves behind. */
 export const CLEANUP = {
   read: [
     ...eks("ListFargateProfiles ListCapabilities"),

@@ -21,10 +21,13 @@ interface Statement {
   Condition?: object;
 }
 
-/** What IAM allows a managed policy, without its white space. */
+/** IAM's size limit for a managed policy, not counting white space. */
 const MOST_CHARACTERS = 6144;
 
-/** Which statement an action that writes belongs to. The ids of the rest are not known before a deploy. */
+/**
+ * Assigns each write action to the first statement whose pattern it matches. `InRegion` takes the rest, whose resource
+ * ids are unknown before a deploy.
+ */
 const SCOPES = {
   Cluster: /^eks:(?!CreateCluster$)/,
   InstanceProfiles: /^iam:.*InstanceProfile$/,
@@ -34,7 +37,7 @@ const SCOPES = {
   InRegion: /./,
 };
 const EKS_RESOURCES = ["access-entry", "addon", "nodegroup", "podidentityassociation"];
-/** Those that are named only where the stacks have one, by Terraform's type. */
+/** The EKS resource types that the policy names only if the stacks have such a resource, by Terraform type. */
 const RARE_EKS_RESOURCES: Record<string, string | undefined> = {
   aws_eks_fargate_profile: "fargateprofile",
   aws_eks_identity_provider_config: "identityproviderconfig",
@@ -43,7 +46,7 @@ const RARE_EKS_RESOURCES: Record<string, string | undefined> = {
 
 const sorted = (items: readonly string[]): string[] => [...new Set(items)].sort();
 
-/** The IAM policy with which a caller deploys, changes and destroys these stacks. It asks nothing of AWS. */
+/** Returns the IAM policy that a caller needs to deploy, change and destroy these stacks. It makes no AWS calls. */
 export async function deployerPolicy(stacks: Stacks): Promise<{ policy: object; warnings: string[] }> {
   const { name, region, accountId = "*" } = targetOf(stacks.cluster);
   const both = [stacks.cluster.json, stacks.kube.json];
@@ -61,7 +64,7 @@ export async function deployerPolicy(stacks: Stacks): Promise<{ policy: object; 
     (action) => Object.entries(SCOPES).find(([, pattern]) => pattern.test(action))?.[0] ?? "",
   );
 
-  // IAM judges a call about a role that is not there as if it had no path.
+  // IAM evaluates a call about a role that does not exist as if the role had no path, so both ARNs are allowed.
   const named = (kind: string, type: string): string[] =>
     inventory.ofType(type).flatMap(({ values }) => {
       const own = known(textOf(values.name) ?? `${textOf(values.name_prefix) ?? ""}*`);
@@ -128,7 +131,9 @@ export async function deployerPolicy(stacks: Stacks): Promise<{ policy: object; 
   ];
   const size = JSON.stringify(policy).length;
   const warnings = [
-    ...(unknown.length ? [`The policy lacks what these need, so add it yourself: ${unknown.join(", ")}.`] : []),
+    ...(unknown.length
+      ? [`The policy does not have the actions that these need, so add them yourself: ${unknown.join(", ")}.`]
+      : []),
     ...(size > MOST_CHARACTERS
       ? [`It has ${size} characters, and a managed policy holds ${MOST_CHARACTERS}. Split its statements between two.`]
       : []),
@@ -136,7 +141,7 @@ export async function deployerPolicy(stacks: Stacks): Promise<{ policy: object; 
   return { policy, warnings };
 }
 
-/** A name in which only a deploy knows some part may be any name. */
+/** Returns `*` for a name that has a part which is unknown until a deploy. Such a part is in parentheses. */
 function known(name = "*"): string {
   return name.includes("(") ? "*" : name;
 }
@@ -146,7 +151,7 @@ function allow(Sid: string, actions: string[] = [], resources: string[], Conditi
   return [{ Sid, Effect: "Allow", Action: sorted(actions), Resource: sorted(resources), Condition }];
 }
 
-/** For an S3 backend. Each state has a lock file beside it. */
+/** Returns the statements for an S3 backend. Each state file has a lock file beside it. */
 function stateStatements(stacks: object[], partition: string): Statement[] {
   const states = stacks.flatMap((json) => valueAt(json, ["terraform", "backend", "s3"]) ?? []) as Record<
     string,

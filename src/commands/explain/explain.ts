@@ -7,7 +7,7 @@ import { resourcesOf } from "./resources";
 import { type Role, rolesOf } from "./roles";
 import { type SecurityGroup, securityGroupsOf } from "./security-groups";
 
-/** This is also the output of `--json`. */
+/** The result of `ekstack explain`. It is also the output of `--json`. */
 export interface Explanation {
   cluster: string;
   roles: Role[];
@@ -18,7 +18,7 @@ export interface Explanation {
   unreadModules: string[];
 }
 
-/** Explains the Terraform JSON of both stacks. It asks nothing of AWS. */
+/** Explains the Terraform JSON of both stacks. It makes no AWS calls. */
 export async function explain(stacks: Record<StackName, object>): Promise<Explanation> {
   const inventory = new Inventory(await resourcesOf(stacks));
   return {

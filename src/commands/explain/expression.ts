@@ -1,27 +1,28 @@
+// Evaluates Terraform expressions offline, as far as their values can be known before a deploy.
 import { getExpressionAst, type TFExpressionSyntaxTree as Tree } from "@cdktf/hcl2json";
 import { isRecord } from "../../data/values";
 import { call, OPERATORS } from "./functions";
 import { Lazy, member, NoValue, textOf, Unknown } from "./value";
 
-/** Parentheses, the keys of objects and the item of a splat come as nodes without a type. */
+/** The parser returns parentheses, object keys and the item of a splat as nodes with an empty type. */
 type Node = Tree.ExpressionType | { type: ""; children: Node[] };
 
-/** The value of a name: `each`, `local`, `aws_vpc`. */
+/** Resolves the first name of a reference, such as `each`, `local` or `aws_vpc`, to its value. */
 export type Scope = (name: string) => unknown;
 
 export function withNames(scope: Scope, names: Record<string, unknown>): Scope {
   return (name) => (Object.hasOwn(names, name) ? names[name] : scope(name));
 }
 
-/** The name under which a splat holds its current item. No name in Terraform looks like it. */
+/** The name under which the scope holds a splat's current item. It cannot collide with a Terraform name. */
 const SPLAT_ITEM = "[*]";
 
 const trees = new Map<string, Promise<Node | null>>();
 
-/** The value of a string of Terraform's JSON syntax, as far as it can be known before a deploy. */
+/** Evaluates a string of Terraform's JSON syntax, as far as its value can be known before a deploy. */
 export async function evaluateText(text: string, scope: Scope): Promise<unknown> {
   if (!/[$%]\{/.test(text)) return text;
-  // Such a string is read as a heredoc is: quotes and backslashes are text.
+  // Parse the string as a heredoc, because in both of them quotes and backslashes are literal text.
   if (!trees.has(text))
     trees.set(
       text,
@@ -38,7 +39,7 @@ export async function evaluateText(text: string, scope: Scope): Promise<unknown>
   return parts.length === 2 && parts[1] === "\n" ? parts[0] : joined(parts).slice(0, -1);
 }
 
-/** One at a time, so that a reference back to what is being worked out can only be a cycle. */
+/** Maps one item at a time, so that a reference to a value that is still being evaluated can only be a cycle. */
 export async function inOrder<T, R>(items: readonly T[], each: (item: T) => R | Promise<R>): Promise<R[]> {
   const results: R[] = [];
   for (const item of items) results.push(await each(item));
@@ -83,13 +84,13 @@ async function evaluate(node: Node | undefined, scope: Scope): Promise<unknown> 
     case "conditional": {
       const condition = await evaluate(first, scope);
       if (!(condition instanceof Unknown)) return evaluate(condition ? second : third, scope);
-      // `unknown ? value : null` only picks the attribute that carries the value.
+      // `unknown ? value : null` only selects which attribute carries the value, so use the value.
       return (await evaluate(third, scope)) === null ? evaluate(second, scope) : new Unknown(node.meta.value);
     }
     case "unaryOp":
     case "binaryOp": {
       const [operands, operator] = [await all(), OPERATORS[node.meta.operator]];
-      // One side can decide these, whatever the other turns out to be.
+      // One operand can decide `||` or `&&`, even if the other is unknown.
       if (node.meta.operator === "logicalOr" && operands.includes(true)) return true;
       if (node.meta.operator === "logicalAnd" && operands.includes(false)) return false;
       const isKnown = operator && !operands.some((operand) => operand instanceof Unknown);

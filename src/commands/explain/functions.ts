@@ -20,7 +20,7 @@ function cidrsubnet(range: string, bits: number, number: number): string {
   return `${ipaddr.fromByteArray(result).toString()}/${prefix + bits}`;
 }
 
-/** Those that work on a collection whose items are unknown. What is unknown in text shows as its reference. */
+/** Terraform functions. They accept a collection with unknown items. In a string, an unknown shows as its reference. */
 const FUNCTIONS: Record<string, (...args: never[]) => unknown> = {
   alltrue: (list: List) => list.find((item) => item !== true) ?? true,
   cidrsubnet,
@@ -56,7 +56,10 @@ const FUNCTIONS: Record<string, (...args: never[]) => unknown> = {
       .map((key) => data[key]),
 };
 
-/** Terraform's functions, as far as roles, groups and networks use them. Any other gives an unknown value. */
+/**
+ * Calls a Terraform function. Only those that roles, security groups and networks use are implemented. Any other
+ * returns an unknown value.
+ */
 export function call(name: string, args: unknown[], source: string): unknown {
   if (name === "format" && typeof args[0] === "string") {
     const values = args.slice(1);

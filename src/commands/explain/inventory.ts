@@ -3,17 +3,17 @@ import { ADDRESS } from "../../eks/addresses";
 import type { Resource } from "./resources";
 import { listOf, textOf, Unknown } from "./value";
 
-/** Where a resource names a value: the keys that lead there, joined by dots. */
+/** One string or unknown value in a resource. `where` is the path of keys that leads to it, joined by dots. */
 export interface Reference {
   by: Resource;
   where: string;
   value: string;
 }
 
-/** The resources of both stacks, and what refers to what. */
+/** The resources of both stacks, and the references between them. */
 export class Inventory {
   readonly mentions: Reference[] = [];
-  /** Ours, or someone else's that is looked up. */
+  /** The EKS cluster: the resource that the stacks create, or the data source for an existing cluster. */
   readonly cluster?: Resource;
 
   constructor(readonly all: Resource[]) {
@@ -30,17 +30,20 @@ export class Inventory {
     return this.all.filter(({ type }) => types.includes(type));
   }
 
-  /** The resources of a type whose attribute is the id of `target`. */
+  /** Returns the resources of `type` whose `attribute` is the id of `target`. */
   pointingAt(target: Resource, type: string, attribute: string): Resource[] {
     return this.ofType(type).filter(({ values }) => textOf(values[attribute]) === idOf(target));
   }
 
-  /** The resource that has this id or ARN. */
+  /** Returns the resource that has this id or ARN. */
   withId(id: unknown): Resource | undefined {
     return this.all.find((resource) => [idOf(resource), `(${resource.address}.arn)`].includes(textOf(id) ?? ""));
   }
 
-  /** What people call the resources that hold a mention. A template or a profile stands for those that use it. */
+  /**
+   * Returns the display names of the resources that contain these references. A launch template or an instance profile
+   * is replaced by the resources that use it.
+   */
   usersOf(mentions: Reference[]): string[] {
     const names = mentions.flatMap(({ by, where }): string[] => {
       if (!["aws_launch_template", "aws_iam_instance_profile"].includes(by.type)) return [labelOf(by, where)];
@@ -55,7 +58,7 @@ export function idOf({ address, values }: Resource): string {
   return textOf(values.id) ?? `(${address}.id)`;
 }
 
-/** A value below a resource, through blocks that may be written once or as a list. */
+/** Returns a nested value of a resource. Each block on the path may be written as an object or as a list. */
 export function settingOf(resource: Resource | undefined, ...path: string[]): unknown {
   return path.reduce<unknown>((value, key) => valueAt(listOf(value)[0], [key]), resource?.values);
 }
@@ -75,7 +78,7 @@ export function groupLabel({ key, address }: Resource): string {
   return `node group ${key ?? address}`;
 }
 
-/** What people call a resource. `where` tells a cluster's built-in pools from its control plane. */
+/** Returns the display name of a resource. `where` distinguishes a cluster's built-in pools from its control plane. */
 function labelOf(resource: Resource, where: string): string {
   const text = (...path: string[]): string => textOf(settingOf(resource, ...path)) ?? "";
   const metadata = (key: string): string => text("manifest", "metadata", key);

@@ -1,14 +1,17 @@
 import type { Explanation } from "./explain";
 import type { Subnet } from "./network";
 
-/** Names are the user's text. As entities, no character of theirs can end a label or start a tag. */
+/**
+ * Builds a Mermaid label. Names come from the user, so special characters are written as entities, which cannot end the
+ * label or start a tag.
+ */
 function label(...lines: (string | undefined)[]): string {
   const plain = (line: string): string =>
     line.replace(/[^\w .,:/*()-]/gu, (character) => `#${character.codePointAt(0)};`);
   return `"${lines.flatMap((line) => (line ? plain(line) : [])).join("<br>")}"`;
 }
 
-/** A flowchart of what runs as which role, behind which security group, in which subnets. */
+/** Returns a Mermaid flowchart that shows the role, the security groups and the subnets of each component. */
 export function explanationDiagram({ roles, securityGroups, network }: Explanation): string {
   const ids = new Map<string, string>();
   const id = (kind: string, name: string): string => {
@@ -18,7 +21,8 @@ export function explanationDiagram({ roles, securityGroups, network }: Explanati
     return ids.get(key) ?? "";
   };
 
-  // The subnets of one block are one box, and endpoints are left to the text, so that the picture stays readable.
+  // To keep the diagram readable, the subnets of one Terraform block share a box, and VPC endpoints are not drawn as
+  // gateways. The text output lists them.
   const tiers = new Map<string, Subnet[]>();
   for (const subnet of network.subnets) {
     const tier = subnet.address?.replace(/^aws_subnet\.|\[.*/g, "") ?? "existing";
@@ -67,7 +71,9 @@ export function explanationDiagram({ roles, securityGroups, network }: Explanati
   return ["flowchart LR", ...[...new Set(lines)].map((line) => `  ${line}`)].join("\n");
 }
 
-/** Endpoints share one box, and a remark after a name is left to the text. */
+/**
+ * Returns the name of a box. VPC endpoints share one box, and a remark after a name appears only in the text output.
+ */
 function userName(user: string): string {
   return user.startsWith("endpoint ") ? "VPC endpoints" : user.replace(/ \(unless .*/, "");
 }

@@ -25,7 +25,7 @@ export interface Gateway {
   name: string;
   address: string;
   reason: string;
-  /** The subnets that it stands in. */
+  /** The names of the subnets that the gateway is in. */
   subnets: string[];
 }
 
@@ -33,7 +33,7 @@ export interface Network {
   vpcs: { name: string; address?: string; cidr?: string; reason: string }[];
   subnets: Subnet[];
   gateways: Gateway[];
-  /** What the stacks cannot know before a deploy. */
+  /** Notes on values that are unknown before a deploy. */
   notes: string[];
 }
 
@@ -74,7 +74,7 @@ export function networkOf(inventory: Inventory): Network {
       name: nameOr(vpc, "of the cluster"),
       ...origin(
         vpc,
-        vpc.address === "aws_vpc.this" ? "Made for this cluster. Every subnet in it reaches every other." : "",
+        vpc.address === "aws_vpc.this" ? "Created for this cluster. Every subnet in it reaches every other." : "",
       ),
       cidr: textOf(vpc.values.cidr_block),
     })),

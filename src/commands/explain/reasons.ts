@@ -1,4 +1,4 @@
-/** What each policy is for: AWS's by their names, then the inline ones of the stacks. */
+/** The purpose of each IAM policy, by name: first AWS's managed policies, then the inline policies of the stacks. */
 const POLICIES = new Map(
   Object.entries({
     AmazonEKSClusterPolicy: "Lets Kubernetes read and manage the cluster's EC2 resources.",
@@ -6,9 +6,9 @@ const POLICIES = new Map(
       "Gives addresses to Windows pods, and interfaces to pods with security groups of their own.",
     AmazonEKSFargatePodExecutionRolePolicy: "Fargate pulls images from ECR.",
     AmazonEKSComputePolicy: "Auto Mode launches instances.",
-    AmazonEKSBlockStoragePolicy: "Auto Mode makes EBS volumes and snapshots.",
-    AmazonEKSBlockStoragePolicyV2: "Auto Mode makes EBS volumes and snapshots.",
-    AmazonEKSLoadBalancingPolicy: "Auto Mode makes load balancers.",
+    AmazonEKSBlockStoragePolicy: "Auto Mode creates EBS volumes and snapshots.",
+    AmazonEKSBlockStoragePolicyV2: "Auto Mode creates EBS volumes and snapshots.",
+    AmazonEKSLoadBalancingPolicy: "Auto Mode creates load balancers.",
     AmazonEKSNetworkingPolicy: "Auto Mode gives pods their addresses.",
     AmazonEKSWorkerNodeMinimalPolicy: "Gets pods their Pod Identity credentials.",
     AmazonEKSWorkerNodePolicy: "Lets a node find its cluster, and get pods their Pod Identity credentials.",
@@ -16,8 +16,8 @@ const POLICIES = new Map(
     AmazonEC2ContainerRegistryReadOnly: "Lists and pulls images from ECR.",
     AmazonEKS_CNI_Policy: "The VPC CNI gives pods their addresses.",
     AmazonSSMManagedInstanceCore: "Systems Manager reaches the node.",
-    AmazonEBSCSIDriverPolicy: "The EBS driver makes and attaches volumes.",
-    AmazonEFSCSIDriverPolicy: "The EFS driver makes access points.",
+    AmazonEBSCSIDriverPolicy: "The EBS driver creates and attaches volumes.",
+    AmazonEFSCSIDriverPolicy: "The EFS driver creates access points.",
     CloudWatchAgentServerPolicy: "The CloudWatch agent sends metrics and logs.",
     secrets: "Encrypts Secrets with the cluster's KMS key.",
     "custom-tags": "AWS's policies allow only EKS's own tags. This lets Auto Mode add yours.",

@@ -14,21 +14,24 @@ export interface Resource {
   /** Starts with `data.` for a data source. */
   type: string;
   address: string;
-  /** Its key, if the block has `for_each`. */
+  /** The instance key, if the block has `for_each`. */
   key?: string;
   values: Body;
-  /** From the block's comment: see `because` in the stacks. */
+  /** Why the resource exists. The stacks write it into the block's `//` comment with `because`. */
   reason?: string;
 }
 
-/** Works out every resource of both stacks from their Terraform JSON. */
+/** Evaluates every resource of both stacks from their Terraform JSON. */
 export async function resourcesOf(stacks: Record<StackName, object>): Promise<Resource[]> {
   const cluster = new Module("cluster", stacks.cluster);
   const kube = new Module("kube", withObjectsInline(stacks.kube), cluster);
   return [...(await cluster.resources()), ...(await kube.resources())];
 }
 
-/** The provider takes each object as JSON text, which would hide what in it refers to what. */
+/**
+ * Replaces each `kubectl_manifest` body with its parsed object. The provider takes the object as a JSON string, which
+ * would hide which of its fields refers to which resource.
+ */
 function withObjectsInline(json: StackJson): object {
   const objects = Object.entries(objectsIn(json)).map(([address, manifest]) => [
     address.replace(/.*\./, ""),
@@ -37,7 +40,7 @@ function withObjectsInline(json: StackJson): object {
   return { ...json, resource: { ...json.resource, kubectl_manifest: Object.fromEntries(objects) as object } };
 }
 
-/** Keys of a block that are Terraform's own, or of no use to an explanation. */
+/** The keys of a block that are Terraform meta-arguments, or that an explanation does not need. */
 const SKIPPED_KEYS = [
   "//",
   "count",
@@ -49,7 +52,7 @@ const SKIPPED_KEYS = [
   "dynamic",
   "user_data",
 ];
-/** Data sources that stand for something of the cluster's. */
+/** The data sources that represent an existing part of the cluster, and so are explained like resources. */
 const LOOKED_UP = ["aws_vpc", "aws_subnet", "aws_eks_cluster"];
 
 class Instance extends Lazy {
@@ -62,7 +65,7 @@ class Instance extends Lazy {
   }
 }
 
-/** The Terraform JSON of one stack, whose values are worked out as they are asked for. */
+/** Evaluates the Terraform JSON of one stack lazily: each value is computed when it is first requested. */
 class Module {
   private readonly known = new Map<string, unknown>();
 
@@ -105,7 +108,7 @@ class Module {
     return this.once(name, () => this.value(valueAt(this.json, path), this.scope));
   }
 
-  /** While it is being worked out a value is unknown, which ends a cycle. */
+  /** Caches a value by name. While the value is being computed it is unknown, which breaks a reference cycle. */
   private async once(name: string, work: () => Promise<unknown>): Promise<unknown> {
     if (!this.known.has(name)) {
       this.known.set(name, new Unknown(name));
@@ -114,7 +117,7 @@ class Module {
     return this.known.get(name);
   }
 
-  /** What a reference to the block gives: an instance, a list of them for `count`, or a map for `for_each`. */
+  /** Evaluates a reference to a block: one instance, a list of instances for `count`, or a map for `for_each`. */
   private block(path: string[]): Promise<unknown> {
     const [section, kind = "", name] = path;
     const type = section === "data" ? `data.${kind}` : kind;
@@ -132,7 +135,7 @@ class Module {
       if (!("count" in body || "for_each" in body)) return instance("", {});
       const many = await this.value(body.count ?? body.for_each, this.scope);
       if (many instanceof Unknown) {
-        // How many there are is not known, so one instance stands for them all, under any key.
+        // The number of instances is unknown, so one instance represents them all, under any key.
         const one = instance("[*]", {});
         return "count" in body ? [one] : Object.assign(one, { get: () => Promise.resolve(one) });
       }
@@ -150,13 +153,14 @@ class Module {
       this.once(`${address}.${name}`, async () => {
         const part = { [name]: body[name], dynamic: { [name]: valueAt(body, ["dynamic", name]) } };
         const value = valueAt(await this.value(part, scope), [name]);
-        // A name that Terraform makes up still has to tell one role from another.
+        // A role whose name Terraform generates is named by its address, so that roles can be told apart.
         return value ?? (name === "name" && type === "aws_iam_role" ? `(${address})` : undefined);
       });
     const get = async (name: string): Promise<unknown> => {
       const value =
         (await STAND_INS[type]?.[name]?.(given)) ?? (await given(name)) ?? new Unknown(`${address}.${name}`);
-      // AWS adds to a block, as it adds the id of its group to a cluster's vpc_config.
+      // AWS adds attributes to a block, such as the cluster security group's id to vpc_config, so a missing one is
+      // unknown.
       if (!isRecord(value) || type === "terraform_data" || name === "tags") return value;
       return [
         new Lazy(`${address}.${name}`, (key) =>
@@ -175,7 +179,7 @@ class Module {
   private async value(json: unknown, scope: Scope): Promise<unknown> {
     if (Array.isArray(json)) return inOrder(json, (item) => this.value(item, scope));
     if (typeof json === "string") {
-      // A function that is given what it cannot take fails in Terraform too, whose plan says why.
+      // A function that gets an invalid argument fails in Terraform too, and the plan reports the reason.
       return evaluateText(json, scope).catch(() => new Unknown(json.replace(/^\$\{(.*)\}$/s, "$1")));
     }
     if (!isRecord(json)) return json;

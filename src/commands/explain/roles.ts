@@ -9,13 +9,13 @@ export interface Policy {
   /** Absent for an inline policy. */
   arn?: string;
   reason: string;
-  /** Where the policy is written in the stacks. */
+  /** The policy's statements, if the stacks define them. */
   statements?: unknown[];
 }
 
 export interface Role {
   name: string;
-  /** Absent for a role that is only referred to. */
+  /** The Terraform address. It is absent for a role that the stacks only reference. */
   address?: string;
   /** Empty if the role has neither a description nor a comment. */
   reason: string;
@@ -23,7 +23,7 @@ export interface Role {
   usedBy: string[];
   permissionsBoundary?: string;
   policies: Policy[];
-  /** Its access entries, and their policies. */
+  /** The role's EKS access entries and their access policies. */
   clusterAccess: string[];
 }
 
@@ -99,7 +99,7 @@ function inline(name: string, document: unknown, reason?: string): Policy {
   return { name, reason: reason ?? policyReason(name.replace(/^ekstack-/, "")), statements: statementsOf(document) };
 }
 
-/** A document that cannot be read yet stands as its one statement. */
+/** Returns the statements of a policy document. A document that cannot be parsed yet is returned as one statement. */
 function statementsOf(document: unknown): unknown[] {
   try {
     return listOf(valueAt(JSON.parse(String(document)), ["Statement"]));
@@ -117,7 +117,7 @@ function principalsOf(statement: unknown): string[] {
   );
 }
 
-/** `, if KEY StringEquals VALUE`, or nothing. */
+/** Formats a statement's conditions as `, if KEY StringEquals VALUE`. Returns "" if there are none. */
 export function conditionText({ Condition }: Record<string, unknown>): string {
   const tests = Object.entries(isRecord(Condition) ? Condition : {}).flatMap(([test, keys]) =>
     Object.entries(isRecord(keys) ? keys : {}).map(([key, value]) => `${key} ${test} ${textsOf(value).join(" or ")}`),

@@ -13,7 +13,7 @@ export interface Rule {
 
 export interface SecurityGroup {
   name: string;
-  /** Absent unless the stacks hold it. */
+  /** The Terraform address. It is absent unless the stacks manage the group. */
   address?: string;
   madeBy: "stacks" | "eks" | "you";
   reason: string;
@@ -49,7 +49,7 @@ export function securityGroupsOf(inventory: Inventory): SecurityGroup[] {
     );
   };
 
-  // EKS attaches its group to a managed group unless a launch template names others.
+  // EKS attaches the cluster security group to a managed node group, unless a launch template names other groups.
   const managed = inventory.ofType("aws_eks_node_group");
   const attachedByEks = managed.flatMap((group) => {
     const template = settingOf(group, "launch_template", "id");
@@ -60,7 +60,7 @@ export function securityGroupsOf(inventory: Inventory): SecurityGroup[] {
   const clusterGroup: SecurityGroup = {
     name: eksName,
     madeBy: "eks",
-    reason: "EKS makes it with the cluster. It lets the control plane and nodes of every kind reach each other.",
+    reason: "EKS creates it with the cluster. It lets the control plane and nodes of every kind reach each other.",
     attachedTo: [CONTROL_PLANE, ...(hasPools ? ["the built-in pools"] : []), ...attachedByEks, ...attachedTo(eksId)],
     rules: [
       { direction: "in", traffic: "all", peer: "itself", reason: "EKS's default" },
@@ -114,7 +114,7 @@ function remoteAccessGroup(group: Resource): SecurityGroup[] {
     {
       name: `eks-remoteAccess-* (${group.key})`,
       madeBy: "eks",
-      reason: "EKS makes it for a managed group that has an SSH key and no launch template.",
+      reason: "EKS creates it for a managed group that has an SSH key and no launch template.",
       attachedTo: [groupLabel(group)],
       rules: (sources.length ? sources : ["0.0.0.0/0"]).map((peer) => ({
         direction: "in",

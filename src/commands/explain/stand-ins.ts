@@ -3,7 +3,7 @@ import { listOf, textOf } from "./value";
 const ACCOUNT = "ACCOUNT";
 export const STAND_IN_ZONES = [..."abcdefg"].map((letter) => `zone-${letter}`);
 
-/** Reads an attribute as the resource's block gives it. */
+/** Reads an attribute as it is written in the resource's block. */
 type Read = (attribute: string) => Promise<unknown>;
 type StandIn = (read: Read) => unknown;
 
@@ -13,8 +13,8 @@ const roleArn: StandIn = async (read) =>
 const isIssuer = (url: unknown): boolean => /aws_eks_cluster\..*issuer/.test(String(url));
 
 /**
- * What AWS would answer before the first deploy, where an unknown value would hide how many of something there are, or
- * what belongs to what.
+ * Placeholders for what AWS would return before the first deploy, by type and attribute. They are used where an unknown
+ * value would hide the number of instances, or which resource belongs to which.
  */
 export const STAND_INS: Record<string, Record<string, StandIn | undefined> | undefined> = {
   "data.aws_availability_zones": { names: () => STAND_IN_ZONES },

@@ -7,7 +7,7 @@ import { textsOf } from "./value";
 
 const NO_REASON = "No reason is given. Give it a description in main.ts.";
 
-/** An item: its name, its reason, then its facts in two columns. A fact without lines is left out. */
+/** Formats one item: its name, its reason, then its facts in two columns. A fact without lines is left out. */
 function item(
   title: string,
   address: string | undefined,
@@ -34,7 +34,7 @@ function roleText(role: Role): string {
 }
 
 function policyLines({ name, arn, reason, statements = [] }: Policy): string[] {
-  // Seven long statements from AWS's guide, which the reason sums up. The JSON has them.
+  // This policy has seven long statements from AWS's guide, which its reason summarizes. `--json` shows them.
   const shown = /^(ekstack-)?custom-tags$/.test(name) ? [] : statements;
   return [
     withReason(arn ? name : `${name} (inline)`, reason),

@@ -1,6 +1,6 @@
 import { isRecord } from "../../data/values";
 
-/** A value that only a deploy can know. `text` is how Terraform would refer to it: `aws_vpc.this.id`. */
+/** A value that is unknown until a deploy. `text` is its Terraform reference, such as `aws_vpc.this.id`. */
 export class Unknown {
   constructor(readonly text: string) {}
 
@@ -13,10 +13,10 @@ export class Unknown {
   }
 }
 
-/** What Terraform would stop at, and `try` passes over. */
+/** An evaluation error that would stop Terraform, and that the `try` function catches. */
 export class NoValue extends Error {}
 
-/** Something whose attributes are worked out when they are asked for. */
+/** An object whose attributes are evaluated when they are requested. */
 export class Lazy extends Unknown {
   constructor(
     text: string,
@@ -39,12 +39,12 @@ export async function member(holder: unknown, key: unknown): Promise<unknown> {
   throw new NoValue(name);
 }
 
-/** An attribute or block that may be written once or as a list. */
+/** Returns, as a list, an attribute or block that may be written as one value or as a list. */
 export function listOf(value: unknown): unknown[] {
   return value === undefined || value === null ? [] : [value].flat();
 }
 
-/** The text of a value, or nothing if it is unset. */
+/** Returns a value as a string, or undefined if it is unset or empty. */
 export function textOf(value: unknown): string | undefined {
   if (value === undefined || value === null || value === "") return undefined;
   return typeof value === "string" ? value : value instanceof Unknown ? value.toString() : JSON.stringify(value);

@@ -2,10 +2,10 @@ import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
-/** The folder of the running copy of ekstack. Its own config and manifests are the starter's. */
+/** The folder of the running copy of ekstack. Its own config and manifests are the templates for a new project. */
 export const PACKAGE = join(__dirname, "../../..");
 
-/** Where a project finds it. */
+/** The path of the ekstack package inside a project. */
 export const INSTALLED = "node_modules/ekstack";
 
 export const TEST_FILE = "__tests__/cluster.test.ts";
@@ -67,7 +67,7 @@ const TSCONFIG = {
 const own = (path: string): string => readFileSync(join(PACKAGE, path), "utf8");
 const json = (data: object): string => `${JSON.stringify(data, null, 2)}\n`;
 
-/** `eks.yaml` and the manifests that go with it, by path. */
+/** Returns the content of the starter `eks.yaml` and of its manifests, by path. */
 export function clusterFiles(): Record<string, string> {
   const manifests = readdirSync(join(PACKAGE, "manifests")).map((name) => `manifests/${name}`);
   return {
@@ -76,7 +76,7 @@ export function clusterFiles(): Record<string, string> {
   };
 }
 
-/** The CDKTF app and its test, by path. */
+/** Returns the content of the files of the CDKTF app and of its test, by path. */
 export function appFiles(app: string): Record<string, string> {
   return {
     "cdktf.json": json({ ...(JSON.parse(own("cdktf.json")) as object), app, projectId: randomUUID() }),

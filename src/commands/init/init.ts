@@ -8,11 +8,11 @@ import { readPackageJson, runner, withEkstack } from "./package-json";
 export interface Outcome {
   files: { path: string; action: "created" | "updated" | "kept" }[];
   notes: string[];
-  /** The command that rehearses the new project. */
+  /** The command that runs `ekstack demo` in the new project. */
   start: string;
 }
 
-/** Makes `folder` a project. It adds to package.json and .gitignore, and leaves every other file that is there. */
+/** Creates a project in `folder`. It adds to package.json and .gitignore, and changes no other existing file. */
 export function init(folder: string): Outcome {
   const dir = resolve(folder);
   if (dir === PACKAGE) throw new Failure("This is ekstack's own folder.", "name a new one: ekstack init ../my-cluster");
@@ -22,7 +22,7 @@ export function init(folder: string): Outcome {
     const { syscall, message } = error as NodeJS.ErrnoException;
     if (!syscall) throw error;
     throw new Failure(
-      `No project can be made in ${shownPath(dir)}: ${message}`,
+      `No project can be created in ${shownPath(dir)}: ${message}`,
       "name a folder that you may write to.",
     );
   }
@@ -33,13 +33,13 @@ function write(dir: string): Outcome {
   const before = readPackageJson(dir);
   const { json, notes } = withEkstack(before.json, dir);
 
-  // The starter's pools belong to the starter's config. Beside another, they would be deployed unasked.
+  // The starter manifests belong to the starter config. Beside an existing config, they would be deployed unasked.
   const cluster = has("eks.yaml") ? { "eks.yaml": "" } : clusterFiles();
   const fresh = { ...appFiles(runner(json, "main.ts")), ...cluster };
   const ignored = has(".gitignore") ? readFileSync(join(dir, ".gitignore"), "utf8") : "";
   const added = { "package.json": before.format(json), ".gitignore": withIgnored(ignored) };
   if (has("main.ts") && !readFileSync(join(dir, "main.ts"), "utf8").includes("ClusterStack")) {
-    notes.push(`Your main.ts makes no ClusterStack. To add the stacks to it, see ${INSTALLED}/docs/install.md.`);
+    notes.push(`Your main.ts creates no ClusterStack. To add the stacks to it, see ${INSTALLED}/docs/install.md.`);
   }
 
   const files = Object.entries({ ...fresh, ...added }).map(([path, text]): Outcome["files"][number] => {

@@ -16,7 +16,7 @@ export interface PackageJson {
   optionalDependencies?: Table;
 }
 
-/** What the project's own files import or run. */
+/** The packages that the project's own files import or run. */
 const NEEDED = ["@cdktf/provider-aws", "@cdktf/provider-kubernetes", "@types/node", "cdktf", "constructs"];
 
 const packagesOf = (json: PackageJson): Table => ({
@@ -27,13 +27,13 @@ const packagesOf = (json: PackageJson): Table => ({
 const readPackages = (dir: string): Table =>
   existsSync(join(dir, "package.json")) ? packagesOf(readJsonObject(join(dir, "package.json"))) : {};
 
-/** The package.json of `dir`, or a new one, and a way to write it back in the same layout. */
+/** Returns the package.json of `dir`, or a new one, and a function that formats it with the same layout. */
 export function readPackageJson(dir: string): { json: PackageJson; format(json: PackageJson): string } {
   const file = join(dir, "package.json");
   const name = basename(dir).toLowerCase().match(/[a-z0-9]+/g)?.join("-") ?? "cluster"; // prettier-ignore
   const json: Record<string, unknown> = existsSync(file) ? readJsonObject(file) : { name, private: true };
   const odd = ["scripts", "dependencies", "devDependencies"].find((key) => key in json && !isRecord(json[key]));
-  if (odd) throw new Failure(`${shownPath(file)} has "${odd}" that is not an object.`, "mend it.");
+  if (odd) throw new Failure(`${shownPath(file)} has "${odd}" that is not an object.`, "fix it.");
 
   const text = existsSync(file) ? readTextFile(file) : "";
   const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
@@ -41,12 +41,18 @@ export function readPackageJson(dir: string): { json: PackageJson; format(json: 
   return { json, format: (data) => `${JSON.stringify(data, null, indent)}\n`.replaceAll("\n", newline) };
 }
 
-/** The command that runs a TypeScript file. In an ES-module package, Node would keep its first file from the loader. */
+/**
+ * Returns the command that runs a TypeScript file. In an ES module package, Node would load the entry file without the
+ * TypeScript loader, so the command loads it with `require`.
+ */
 export function runner({ type }: PackageJson, file: string): string {
   return `node -r ekstack/register ${type === "module" ? `-e "require('./${file}')"` : file}`;
 }
 
-/** Where the running copy came from. A bare version would ask the registry, where the name is not ours. */
+/**
+ * Returns the dependency specifier for the running copy of ekstack. A bare version would resolve against the npm
+ * registry, where this project does not own the name.
+ */
 function ownSource(dir: string): string {
   const installer = basename(dirname(PACKAGE)) === "node_modules" ? resolve(PACKAGE, "../..") : undefined;
   const source = installer && readPackages(installer).ekstack;
@@ -54,7 +60,7 @@ function ownSource(dir: string): string {
   return source.startsWith("file:") ? `file:${relative(dir, resolve(installer, source.slice(5)))}` : source;
 }
 
-/** Adds the scripts and packages that are absent. `notes` tell of those that the user has otherwise. */
+/** Adds the missing scripts and dependencies. `notes` lists the scripts that the user has defined differently. */
 export function withEkstack(json: PackageJson, dir: string): { json: PackageJson; notes: string[] } {
   const wanted: Table = {
     start: "ekstack demo",

@@ -4,7 +4,7 @@ import { Failure } from "../../diagnostics/failure";
 import { shownPath } from "../../yaml/text-file";
 import type { Edit } from "./edits";
 
-/** An edit of the config that has been worked out, and can be written and taken back. */
+/** A computed edit of the config file, which can be written and undone. */
 export class ConfigEdit {
   private readonly before: string;
   private readonly after: string;
@@ -32,7 +32,7 @@ export class ConfigEdit {
     throw new Failure(`${shownPath(this.file)} was changed while this ran, and is left as it is.`, "run this again.");
   }
 
-  /** What someone has saved since is left alone. */
+  /** Restores the file, unless someone has changed it since it was written. */
   undo(): void {
     this.replace(this.after, this.before);
   }
@@ -40,7 +40,7 @@ export class ConfigEdit {
   private replace(from: string, to: string): boolean {
     if (readFileSync(this.file, "utf8") !== from) return false;
     if (from === to) return true;
-    // By a rename, so that a kill cannot leave half a file.
+    // Write a temporary file and rename it, so that a killed process cannot leave a partial file.
     const file = realpathSync(this.file);
     try {
       writeFileSync(`${file}.ekstack`, to, { mode: statSync(file).mode });

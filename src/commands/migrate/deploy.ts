@@ -18,16 +18,19 @@ interface Deployment {
   edit: Edit;
   /** The stacks of one batch are planned together, and confirmed once. */
   batches: StackName[][];
-  /** Whether this change, which is not harmless, is what the phase is for. */
+  /** Whether the phase intends this change. It is called only for changes that are not labelled harmless. */
   expects(change: ResourceChange): boolean;
 }
 
 type Planned = LabelledChange & { resource: ResourceChange };
 
-// The Terraform of a run that was interrupted may still be saving its state.
+// The Terraform process of an interrupted run may still be saving its state.
 const WAIT_FOR_LOCK = "-lock-timeout=2m";
 
-/** Edits the config, and applies the very plans that it shows. The edit is taken back unless an apply has begun. */
+/**
+ * Edits the config, and applies exactly the plans that it shows. On failure, the edit is undone unless an apply has
+ * begun.
+ */
 export function editAndDeploy(run: Run, deployment: Deployment): Promise<"done" | "edited"> {
   return discardingPlans(() => deployEdit(run, deployment));
 }
@@ -72,7 +75,10 @@ async function deployEdit(run: Run, deployment: Deployment): Promise<"done" | "e
   }
 }
 
-/** A role that was adopted may serve another cluster too, so it stays in the account when its last group has gone. */
+/**
+ * Returns the IAM roles that the plan would lose. An adopted role may also serve another cluster, so it is retained in
+ * the account when its last node group is deleted.
+ */
 function adoptedRolesLostBy(outcome: PromiseSettledResult<StackPlan>): string[] {
   const refused = outcome.status === "rejected" && outcome.reason instanceof PlanRefused ? outcome.reason.losses : [];
   const losses = outcome.status === "fulfilled" ? outcome.value.losses : refused;
@@ -89,7 +95,10 @@ function clusterAtRisk(): Failure {
   return new Failure("The plan would replace the cluster, so it was not deployed.", fix, 1);
 }
 
-/** `--yes` agrees to a migration, not to whatever else was waiting in the files. */
+/**
+ * Refuses risky changes that the phase does not intend. `--yes` approves the migration, not other edits of the config
+ * and manifests that have not been deployed.
+ */
 export function refuseSurprises(changes: Planned[], deployment: Pick<Deployment, "expects">): void {
   const risky = changes.filter(({ effect }) => effect !== "harmless");
   if (risky.some(({ resource: { type, change } }) => type === "aws_eks_cluster" && change.actions.includes("delete"))) {

@@ -7,7 +7,7 @@ import { BUILT_IN_POOLS, type BuiltInPool } from "../../manifests/kinds/built-in
 import { parseYaml } from "../../yaml/parse";
 import { withEmptyEntry, withItems, withoutKey, withValue } from "./yaml-splice";
 
-/** From the text of a config to its next text, which is the same once the edit has been made. */
+/** Maps the text of a config to the edited text. It changes nothing if the edit has already been made. */
 export type Edit = (text: string) => string;
 
 function configIn(text: string): Config | undefined {
@@ -16,7 +16,7 @@ function configIn(text: string): Config | undefined {
   return read?.findings.length === 0 ? read.value?.config : undefined;
 }
 
-/** An edit that is kept only if the file then means exactly what it should. */
+/** Builds an edit that fails unless the edited text parses to exactly the expected config. */
 function checked(what: string, change: (text: string, config: Config) => [string, Partial<Config>]): Edit {
   return (text) => {
     const config = configIn(text);
@@ -37,7 +37,7 @@ function without<T>(record: Record<string, T>, keys: readonly string[]): Record<
 
 export const ALL_BUILT_IN_POOLS = Object.keys(BUILT_IN_POOLS) as BuiltInPool[];
 
-/** A config that has Auto Mode on keeps the pools that it names. */
+/** Returns the edit that turns Auto Mode on. A config that already has it on keeps its built-in pools. */
 export function turnOnAutoMode(pools: readonly BuiltInPool[]): Edit {
   const builtInPools = [...new Set(pools)].sort();
   return checked("turn Auto Mode on", (text, { autoMode }) => {
@@ -50,8 +50,9 @@ export function turnOnAutoMode(pools: readonly BuiltInPool[]): Edit {
 }
 
 /**
- * The add-ons that groups imply would go with the last group, before anything has checked that no node needs them.
- * So they are listed, which changes nothing in Terraform, and phase 5 removes them.
+ * Returns the edit that removes node groups and Fargate profiles. The add-ons that groups imply would be deleted with
+ * the last group, before anything has checked that no node needs them. So the edit lists them explicitly, which changes
+ * nothing in Terraform, and phase 5 removes them.
  */
 export function removeGroups(keys: readonly string[], profiles: readonly string[] = []): Edit {
   return checked(`remove ${[...keys, ...profiles].join(", ")}`, (text, config) => {
@@ -61,7 +62,7 @@ export function removeGroups(keys: readonly string[], profiles: readonly string[
     };
     const kept = addonsOf({ ...config, ...left }).map(({ name }) => name);
     const implied = addonsOf(config).filter(({ name }) => !kept.includes(name));
-    // Their pods have moved, and the stack cannot see that.
+    // The stack cannot see that the profiles' pods have moved, so `allowLoss` has to permit deleting the profiles.
     const losses = profiles.map((name) => `FargateProfile/${name}`).filter((name) => !config.allowLoss.includes(name));
     const listed = implied.reduce(
       (next, { name }) => withEmptyEntry(next, "addons", name),

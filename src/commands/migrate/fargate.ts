@@ -1,4 +1,5 @@
-// Deleting a profile stops its pods at once. So each workload is first rolled off Fargate, by an annotation of its pods.
+// Deleting a Fargate profile stops its pods at once. So each workload is first moved off Fargate with a rolling update,
+// by annotating its pod template.
 import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import {
   isFinished,
@@ -15,7 +16,7 @@ import { OFF_FARGATE, PROFILE_LABEL, profileFor } from "../../eks/fargate";
 import { workloadOf } from "../../fit/workloads";
 import type { Run, State } from "./run";
 
-/** On a workload whose pods phase 3 annotated, so that a rollback leaves those alone which the user did. */
+/** Marks a workload whose pod template phase 3 annotated, so that a rollback skips those that the user annotated. */
 const MOVED = "ekstack/moved-from-fargate";
 
 export const TEMPLATED_KINDS = {
@@ -28,7 +29,7 @@ export function podsUnder(profiles: readonly string[], pods: readonly Pod[]): Po
   return pods.filter((pod) => profiles.includes(pod.metadata.labels?.[PROFILE_LABEL] ?? "") && !isFinished(pod));
 }
 
-/** What the move still waits for, as sentences. */
+/** Returns one message for each pod that is still on Fargate, and for each replacement pod that is not Ready. */
 export function stillOnFargate({ survey: { pods }, scope }: State): string[] {
   if (scope.profiles.length === 0) return [];
   const isSuccessor = (pod: Pod): boolean =>

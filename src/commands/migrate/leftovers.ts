@@ -1,3 +1,4 @@
+// Finds the Kubernetes objects of the add-ons that Auto Mode replaces, which can remain after an add-on is removed.
 import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import { type About, ENI_CONFIGS, manifestOf, nameOf, type Stored, VOLUMES } from "../../clients/kubernetes/objects";
 import { valueAt } from "../../data/values";
@@ -12,7 +13,9 @@ export const SYSTEM_CONFIG_MAPS = "/api/v1/namespaces/kube-system/configmaps";
 /** The vpc-cni add-on owns a ConfigMap of this name, and Auto Mode reads this key of it. */
 export const NETWORK_POLICY_SWITCH = { name: "amazon-vpc-cni", key: "enable-network-policy-controller" };
 
-/** In the order of deletion: what runs goes before what it runs with. */
+/**
+ * The API path of each kind, in the order of deletion: workloads are deleted before the objects that they depend on.
+ */
 const COLLECTIONS = {
   DaemonSet: "/apis/apps/v1/namespaces/kube-system/daemonsets",
   Deployment: "/apis/apps/v1/namespaces/kube-system/deployments",
@@ -39,7 +42,10 @@ export function isOldVolume(volume: object): boolean {
   );
 }
 
-/** The EBS driver stays while it has volumes: without it, none of them could be released or deleted. */
+/**
+ * Returns the add-ons that can be removed. The EBS driver stays while it has volumes, because without it none of them
+ * could be released or deleted.
+ */
 export async function removableAddons(kube: Kubernetes): Promise<string[]> {
   const hasVolumes = (await kube.list<object>(VOLUMES)).some(isOldVolume);
   return REPLACED_ADDONS.filter((name) => name !== EBS || !hasVolumes);
@@ -54,7 +60,10 @@ interface Leftover {
   path: string;
 }
 
-/** What the cluster has of these add-ons, whoever installed it, except what is in use or in the user's manifests. */
+/**
+ * Returns the objects of these add-ons that are in the cluster, whoever installed them. Objects that are in use or in
+ * the user's manifests are left out.
+ */
 export async function findLeftovers(
   kube: Pick<Kubernetes, "get" | "list">,
   addons: readonly string[],
@@ -69,7 +78,7 @@ export async function findLeftovers(
     const object = await kube.get<Stored>(path);
     if (!object || enforcesNetworkPolicy(object)) return [];
     if (manifestOf(manifests, { kind, name, namespace: object.metadata.namespace })) return [];
-    // Deleting a CRD deletes its objects, which are the user's.
+    // Deleting the CRD would delete its ENIConfig objects, which belong to the user.
     if (kind === "CustomResourceDefinition" && (await kube.list(ENI_CONFIGS)).length > 0) return [];
     return [{ title: `${kind} ${nameOf(object)}`, path }];
   });

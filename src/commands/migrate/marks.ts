@@ -3,10 +3,13 @@ import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import { aboutPod, nameOf, type Node, NODES, pathOf, type Pod } from "../../clients/kubernetes/objects";
 import { isBare, mustMove } from "../drain/evictions";
 
-/** On an old node: the workloads that phase 3 found on it. So a later run knows what to wait for, or to bring back. */
+/**
+ * An annotation on each old node that lists the workloads which phase 3 found on it. From it, a later run knows which
+ * workloads to wait for, or to move back.
+ */
 const MOVED = "ekstack/moved-workloads";
 
-/** `Deployment/shop/web`: the same for a pod and its successor. */
+/** Returns an id such as `Deployment/shop/web`, which is the same for a pod and its replacement. */
 export function workloadId(pod: Pod): string {
   const { kind, namespace, name } = aboutPod(pod);
   return `${kind}/${namespace}/${name}`;

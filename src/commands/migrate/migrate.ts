@@ -30,13 +30,13 @@ const PHASES = [enable, prove, move, retire, tidy];
 interface PhaseStatus {
   phase: number;
   title: string;
-  /** `edited` awaits the user's deploy, and `later` the groups that this run leaves. */
+  /** `edited` waits for the user to deploy. `later` waits for the node groups that this run does not move. */
   status: "done" | "edited" | "to do" | "later";
 }
 
 interface Result extends Preflight {
   phases: PhaseStatus[];
-  /** Where the cluster stands, and what to do next. */
+  /** How far the migration has come, and what to do next. */
   summary: string;
 }
 
@@ -66,7 +66,7 @@ export async function connect(request: Request): Promise<Run> {
   return { ...request, aws, kube, file, timeoutSeconds, look };
 }
 
-/** The config as phase 1 will leave it. It has to pass `check`, and every phase's edit has to be possible. */
+/** Returns the config as phase 1 will leave it. Throws unless it passes `check` and every phase's edit is possible. */
 function targetConfig(run: Run, { scope }: State): Config {
   const { source, manifests } = filesOf(run);
   const builtInPools = [...new Set(run.builtInPools ?? ALL_BUILT_IN_POOLS)].sort();
@@ -84,7 +84,7 @@ function targetConfig(run: Run, { scope }: State): Config {
   if (inherited.length) {
     const fix = "move that into this cluster's own file: the base may serve other clusters too.";
     throw new Failure(
-      `A migration edits ${inherited.join(" and ")}, which the config has from a file that it extends.`,
+      `A migration edits ${inherited.join(" and ")}, which the config inherits from a file that it extends.`,
       fix,
     );
   }
@@ -106,12 +106,12 @@ async function statusesOf(state: State, migration: Migration): Promise<PhaseStat
   return statuses;
 }
 
-/** The preflight, and then the phases that are not yet done. */
+/** Runs the preflight, and then the phases that are not yet done. */
 export async function migrate(run: Run, mode: { dryRun?: boolean; step?: boolean }): Promise<Result> {
   if (!mode.dryRun) await untilActive(run);
   let state = await run.look();
   const target = targetConfig(run, state);
-  const preflight = await run.progress(`Judging cluster "${target.name}"`, async () =>
+  const preflight = await run.progress(`Checking cluster "${target.name}"`, async () =>
     judge({ ...state, target, inventory: await takeInventory(run, state) }),
   );
   const migration = { ...run, pools: preflight.pools };
@@ -120,11 +120,11 @@ export async function migrate(run: Run, mode: { dryRun?: boolean; step?: boolean
   run.show(phases.map(({ phase, title, status }) => `${status.padEnd(5)}  ${phase}. ${title}`).join("\n"));
   const result = (summary: string): Result => ({ ...preflight, phases, summary });
   if (hasErrors(preflight.findings)) {
-    return result("Blocked: nothing was changed. Mend each error, or overrule it under `waivers` in the config.");
+    return result("Blocked: nothing was changed. Fix each error, or waive it under `waivers` in the config.");
   }
   if (mode.dryRun) return result("Nothing blocks the migration. Nothing was changed.");
 
-  // Only a plan shows that the last deploy was not cut short.
+  // Only a plan can show that the last deploy was not interrupted, so phase 5 plans even if it looks done.
   const isFinished = phases.every(({ status }) => status === "done");
   for (const [index, phase] of PHASES.entries()) {
     const status = phases[index] as PhaseStatus;
@@ -142,7 +142,7 @@ export async function migrate(run: Run, mode: { dryRun?: boolean; step?: boolean
   return result(summaryOf(phases, state, run));
 }
 
-/** An update outlives the run that began it, and EKS takes no other meanwhile. */
+/** Waits for a cluster update to end. An update outlives the run that began it, and EKS allows one at a time. */
 async function untilActive(run: Run): Promise<void> {
   const lacking = async (): Promise<string[]> =>
     (await run.aws.cluster()).status === "UPDATING" ? ["EKS is updating the cluster."] : [];

@@ -9,14 +9,14 @@ export function isProbe({ metadata }: Pod): boolean {
   return metadata.labels?.[PROBE] !== undefined;
 }
 
-/** A pod that does nothing, and that only this pool can run. */
+/** Starts a pause pod that only this pool can run, which makes the pool launch a node. */
 export async function startProbe(kube: Kubernetes, pool: NodePool): Promise<void> {
   const name = nameOf(pool);
   await kube.create("/api/v1/namespaces/kube-system/pods", {
     metadata: {
       generateName: `ekstack-probe-${shortHash(name)}-`,
       labels: { [PROBE]: "true" },
-      // It holds its node until phase 3, which is how a later run sees that this phase is done.
+      // This keeps the node until phase 3. A later run sees from that node that phase 2 is done.
       annotations: { "karpenter.sh/do-not-disrupt": "true" },
     },
     spec: {

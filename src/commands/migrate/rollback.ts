@@ -11,7 +11,7 @@ import { movedFrom, unmark, workloadId } from "./marks";
 import { removeProbes } from "./probe";
 import type { Run, State } from "./run";
 
-/** The moved pods that run on Auto Mode nodes. */
+/** Returns the pods of moved workloads that run on Auto Mode nodes. */
 function away({ survey, scope }: State): Pod[] {
   const moved = movedFrom(scope.nodes);
   return podsOn(survey.pods, survey.nodes.filter(isAutoNode)).filter(
@@ -19,7 +19,7 @@ function away({ survey, scope }: State): Pod[] {
   );
 }
 
-/** Returns what phase 3 moved to its groups. Auto Mode stays on. Resolves to a sentence on what was done. */
+/** Moves the workloads that phase 3 moved back to their node groups. Auto Mode stays on. Resolves to a summary. */
 export async function rollBack(run: Run, isDryRun?: boolean): Promise<string> {
   const { kube } = run;
   const state = await run.look();
@@ -47,7 +47,8 @@ export async function rollBack(run: Run, isDryRun?: boolean): Promise<string> {
   await returnToFargate(kube, rolled);
   if (guardsUndrained(survey.config)) await untagDrained(run.aws, scope.groups);
   await uncordon(kube, scope.nodes);
-  // Only today's nodes: a pod that its group has no room for gets a new one, and is left there.
+  // Drain only the nodes that exist at this point. A pod that does not fit on its group gets a new Auto Mode node, and
+  // is left there.
   const autoNodes = new Set(survey.nodes.filter(isAutoNode).map(nameOf));
   const moved = movedFrom(scope.nodes);
   try {

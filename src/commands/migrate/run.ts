@@ -6,17 +6,17 @@ import type { BuiltInPool } from "../../manifests/kinds/built-in-pools";
 import type { Scope } from "./scope";
 import type { Survey } from "./survey";
 
-/** What the user asked for, and how to talk to them. */
+/** The options of `ekstack migrate`, and the callbacks that talk to the user. */
 export interface Request extends AppOptions {
   group?: string[];
   builtInPools?: BuiltInPool[];
-  /** Without it, Terraform is never run. */
+  /** If false, Terraform is never run. */
   deploy: boolean;
   /** How long to wait for a node or a pod, in seconds. */
   timeout?: number;
   /** Returns only if the user agrees. */
   confirm(question: string): Promise<void>;
-  /** What the user has to read: verdicts, diffs and plans. */
+  /** Shows text that the user has to read: verdicts, diffs and plans. */
   show(text: string): void;
   log(line: string): void;
   progress: Step;
@@ -34,7 +34,7 @@ export interface Run extends Request {
   /** The absolute path of the config. */
   file: string;
   timeoutSeconds: number;
-  /** Reads the files and the cluster anew. */
+  /** Reads the config, the manifests and the cluster again. */
   look(): Promise<State>;
 }
 
@@ -47,6 +47,6 @@ export interface Migration extends Run {
 export interface Phase {
   title: string;
   isDone(state: State, migration: Migration): boolean | Promise<boolean>;
-  /** Does the phase, or what is left of it, and verifies it. `edited` means that it awaits the user's own deploy. */
+  /** Runs the phase, or what is left of it, and verifies it. `edited` means that it waits for the user to deploy. */
   run(state: State, migration: Migration): Promise<"done" | "edited">;
 }

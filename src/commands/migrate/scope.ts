@@ -11,21 +11,26 @@ import type { Survey } from "./survey";
 
 type KeyedGroup = LiveGroup & { key: string };
 
-/** Which nodes a run is about. */
+/** The node groups, nodes and Fargate profiles that one run migrates. */
 export interface Scope {
-  /** The groups to move, by their names in the config. One that phase 4 has taken out of it counts until it is gone. */
+  /**
+   * The config keys of the groups to move. A group that phase 4 has removed from the config counts until it is deleted.
+   */
   keys: string[];
   groups: KeyedGroup[];
   nodes: Node[];
-  /** The Fargate profiles whose pods move: all of the config, or none. */
+  /** The Fargate profiles whose pods move: either all profiles of the config, or none. */
   profiles: string[];
-  /** The config's other groups by name, and what else of it needs the add-ons as a phrase. */
+  /**
+   * What stays and still needs the old add-ons: the config's other groups by name, and Fargate or hybrid nodes as a
+   * phrase.
+   */
   staying: string[];
-  /** Groups and nodes that are neither the config's nor Auto Mode's, each as a phrase. */
+  /** The groups and nodes that belong neither to the config nor to Auto Mode, each as a phrase for a message. */
   foreign: string[];
 }
 
-/** `wanted` is what `--group` names. Without it, Fargate and every Linux group of the config move. */
+/** `wanted` lists the groups that `--group` names. Without it, Fargate and every Linux group of the config move. */
 export function scopeOf(survey: Survey, wanted?: readonly string[]): Scope {
   const ours = ownGroups(survey);
   const { config } = survey;
@@ -33,7 +38,7 @@ export function scopeOf(survey: Survey, wanted?: readonly string[]): Scope {
   const windows = groupsOf(config).flatMap(({ key, os }) => (os === "windows" ? key : []));
   const profiles = Object.keys(profilesOf(config));
   const all = [...new Set([...listed, ...ours.map(({ key }) => key)])];
-  // The next deploy deletes a group that has left the config, whichever groups were asked for.
+  // The next deploy deletes a group that is not in the config, so it is in scope whichever groups were asked for.
   const keys = all.filter((key) => (wanted ? wanted.includes(key) : !windows.includes(key)) || !listed.includes(key));
   const groups = ours.filter(({ key }) => keys.includes(key));
   const others = survey.groups.filter(({ name }) => !ours.some((group) => group.name === name));
@@ -63,11 +68,12 @@ export function scopeOf(survey: Survey, wanted?: readonly string[]): Scope {
 
 function ownGroups({ config, groups, nodes }: Survey): KeyedGroup[] {
   const ours = groups.flatMap((group) => {
-    // An adopted group is tagged by its first deploy.
+    // An adopted group does not have ekstack's tags until its first deploy, so look its key up in `adopted`.
     const adoptedAs = Object.entries(config.adopted?.nodeGroups ?? {}).find(([, name]) => name === group.name)?.[0];
     const key = group.key ?? adoptedAs ?? "";
     if (Object.hasOwn(config.nodeGroups, key)) return [{ ...group, key }];
-    // Other configs may add groups to this cluster, so one that is not listed is ours only if phase 3 has been at it.
+    // Other configs may add groups to this cluster. So a group that is not in this config counts as its own only if
+    // phase 3 has annotated the group's nodes, or if it has no nodes.
     const own = nodesOf([group], nodes);
     return group.owner && (own.length === 0 || own.some(isMarked)) ? [{ ...group, key }] : [];
   });

@@ -6,7 +6,7 @@ import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import * as kinds from "../../clients/kubernetes/objects";
 import type { Project } from "../../project/project";
 
-/** The files and the cluster at one moment. Where a migration stands follows from this alone. */
+/** The config, the manifests and the live cluster at one moment. A migration's progress is derived from this alone. */
 export interface Survey extends Pick<Project, "config" | "manifests" | "placeOf"> {
   cluster: Cluster;
   groups: LiveGroup[];
@@ -14,7 +14,7 @@ export interface Survey extends Pick<Project, "config" | "manifests" | "placeOf"
   addons: Record<string, string>;
   nodes: kinds.Node[];
   pods: kinds.Pod[];
-  /** Auto Mode's alone. */
+  /** Only the NodePools of Auto Mode. */
   pools: kinds.NodePool[];
   classes: kinds.NodeClass[];
 }
@@ -24,7 +24,7 @@ export async function takeSurvey(
   kube: Kubernetes,
   { config, manifests, placeOf }: Pick<Survey, "config" | "manifests" | "placeOf">,
 ): Promise<Survey> {
-  // Alone, so that a caller without access always gets the same message.
+  // This call runs before the others, so that a caller without access always gets the same error.
   const nodes = await kube.list<kinds.Node>(kinds.NODES);
   const [cluster, groups, installed, pods, allPools, classes] = await Promise.all([
     aws.cluster(),

@@ -1,12 +1,13 @@
 import { isMap, isNode, isScalar, type Pair, parseDocument, type Range, type YAMLMap } from "yaml";
 
-// Each function changes only the characters that it must, so comments, quotes, layout and line endings stay.
-// None checks its result: an alias or a merge key can make an edit reach further. See edits.ts.
+// These functions edit YAML text. Each changes only the characters that it must, so comments, quotes, layout and line
+// endings are kept. None checks its result, although an alias or a merge key can make an edit affect other values.
+// edits.ts does that check.
 
 interface Entry {
   map: YAMLMap;
   index: number;
-  /** Where the key starts, and where the value ends. */
+  /** The offsets at which the key starts and the value ends. */
   start: number;
   end: number;
   value?: Range;
@@ -42,13 +43,13 @@ const lineStart = (text: string, at: number): number =>
   text.lastIndexOf("\n", at) + 1 || Number(text.startsWith("\uFEFF"));
 const nextLine = (text: string, at: number): number => text.indexOf("\n", at) + 1 || text.length;
 
-/** Replaces the value of a key that is written. */
+/** Replaces the value of a key. If the key is not in the text, nothing changes. */
 export function withValue(text: string, path: readonly string[], value: string): string {
   const entry = find(text, path);
   return entry?.value ? splice(text, entry.value[0], entry.end, value) : text;
 }
 
-/** Removes a key with the lines of its value. A mapping that this empties goes too. */
+/** Removes a key with the lines of its value. If that empties the parent mapping, the mapping is removed too. */
 export function withoutKey(text: string, path: readonly string[]): string {
   const entry = find(text, path);
   if (!entry) return text;
@@ -71,7 +72,7 @@ export function withoutKey(text: string, path: readonly string[]): string {
   return isLast ? withoutBareKey(rest, path.slice(0, -1)) : rest;
 }
 
-/** A key whose entries have gone. It stays if comments hang on it, and then means "none". */
+/** Removes a key whose entries have all been removed. A key with comments stays, and then means "none". */
 function withoutBareKey(text: string, path: readonly string[]): string {
   const entry = find(text, path);
   if (!entry) return text;
@@ -80,13 +81,13 @@ function withoutBareKey(text: string, path: readonly string[]): string {
   return hasComment ? text : withoutLines(text, from, to);
 }
 
-/** Leaves no doubled blank line where these lines were, and none at the end of the file. */
+/** Removes lines, without leaving two blank lines in their place or a blank line at the end of the file. */
 function withoutLines(text: string, from: number, to: number): string {
   const blankBefore = /\n(\r?\n)$/.exec(text.slice(0, from))?.[1] ?? "";
   return splice(text, /^(\r?\n|$)/.test(text.slice(to)) ? from - blankBefore.length : from, to);
 }
 
-/** Adds `name: {}` to the mapping under a top-level key, which is made if need be. */
+/** Adds `name: {}` to the mapping under a top-level key, and creates that key if it is missing. */
 export function withEmptyEntry(text: string, section: string, name: string): string {
   const newline = text.includes("\r\n") ? "\r\n" : "\n";
   const addLine = (at: number, line: string): string =>
@@ -97,7 +98,7 @@ export function withEmptyEntry(text: string, section: string, name: string): str
   };
   const [root, map, written] = [mapAt(text, []), mapAt(text, [section]), find(text, [section])];
   if (!root) return text;
-  // A config whose top level is in braces may have to stay JSON.
+  // A config whose top level is in braces may have to remain valid JSON, so its keys are quoted.
   const quoted = (key: string): string => (root.flow ? `"${key}"` : key);
   const item = `${quoted(name)}: {}`;
 
@@ -114,7 +115,7 @@ export function withEmptyEntry(text: string, section: string, name: string): str
   return addLine(nextLine(text, end), `${section}:${newline}${indent}${item}`);
 }
 
-/** Puts these first in the list under a top-level key, which is made if need be. */
+/** Prepends items to the list under a top-level key, and creates that key if it is missing. */
 export function withItems(text: string, key: string, items: readonly string[]): string {
   const root = mapAt(text, []);
   if (!root || items.length === 0) return text;

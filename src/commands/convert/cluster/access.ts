@@ -8,7 +8,9 @@ import { isRoleAdopted } from "./roles";
 
 type Entry = Found["accessEntries"][string];
 
-/** Everyone keeps the access that they have, and no one gains any: not even whoever deploys. */
+/**
+ * Imports the access entries. Everyone keeps the access that they have, and no one gains any, not even the deployer.
+ */
 export function importAccess(context: Context): void {
   const { survey, root, config } = context;
   config.set("creatorAdmin", false, "Adopting makes no one an admin.");
@@ -25,9 +27,9 @@ export function importAccess(context: Context): void {
       config.set(["adopted", "accessEntries", arn], []);
       stays(input.mapped("the entry of a group's role"), "tags");
     } else if (arn.includes(":role/aws-service-role/") || isOfGroup || isOfProfile || isRoleAdopted(context, arn)) {
-      input.mapped("EKS made it, and keeps it");
+      input.mapped("EKS created it, and manages it");
     } else if (entry.type === "EC2") {
-      input.unsupported(`It admits the nodes of a NodeClass that this config does not hold. ${LEFT_OUT}`);
+      input.unsupported(`It admits the nodes of a NodeClass that is not in this config. ${LEFT_OUT}`);
     } else if (config.add("access", settingsOf(arn, entry), input)) {
       config.set(["adopted", "accessEntries", arn], entry.policies.map(({ policyArn }) => nameInArn(policyArn)).sort());
       setByAws(input, "accessEntryArn");
@@ -50,11 +52,11 @@ function importMode({ survey, root, config, warnings }: Context): void {
   config.set("authenticationMode", "API_AND_CONFIG_MAP", "API would lock out everyone who is only in aws-auth.");
   if (mode !== "CONFIG_MAP") return;
   input.changed(
-    "The first deploy makes it API_AND_CONFIG_MAP, which cannot be undone. Everyone in aws-auth keeps their access.",
+    "The first deploy changes it to API_AND_CONFIG_MAP, which cannot be undone. Everyone in aws-auth keeps their access.",
   );
   warnings.push(
     [
-      "When access entries are turned on, EKS gives the cluster's creator one, which this config will not hold. To adopt that too, turn them on first and import again:",
+      "When access entries are turned on, EKS gives the cluster's creator one, which this config will not include. To adopt that too, turn them on first and import again:",
       `  aws eks update-cluster-config --name ${name} --region ${survey.region} --access-config authenticationMode=API_AND_CONFIG_MAP`,
     ].join("\n"),
   );
@@ -70,7 +72,7 @@ function settingsOf(
     ...(accessScope?.type === "namespace" && { namespaces: accessScope.namespaces }),
   }));
   const session = principal.replace(/:iam::(\d+):role\/(.*\/)?(.*)/, ":sts::$1:assumed-role/$3/{{SessionName}}");
-  // An entry that grants nothing is still there for RoleBindings to its username.
+  // An entry without policies or groups still serves RoleBindings that name its username, so the username is written.
   const isNamed = username !== session || grants.length + kubernetesGroups.length === 0;
   return {
     principal,

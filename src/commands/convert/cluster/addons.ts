@@ -4,7 +4,7 @@ import { ADDONS, impliedAddons } from "../../../eks/addons";
 import { compact } from "../omit-empty";
 import { type Context, LEFT_OUT, setByAws, stays } from "./context";
 
-/** Add-ons keep their version, their values and their roles. The roles are referred to, not adopted. */
+/** Imports the add-ons with their versions, configuration values and roles. The roles are referenced, not adopted. */
 export function importAddons({ survey, root, config, warnings }: Context): void {
   const { addons, podIdentities } = survey.found;
   for (const [name, addon] of Object.entries(addons)) {
@@ -41,16 +41,16 @@ export function importAddons({ survey, root, config, warnings }: Context): void 
   const usesPodIdentity = Object.keys(podIdentities).length > 0;
   const needed = impliedAddons(config.data, usesPodIdentity);
   for (const name of needed.filter((implied) => !adopted.includes(implied))) {
-    config.set(["addons", name], false, "Not adopted. Whatever does its work is left alone.");
+    config.set(["addons", name], false, "Not adopted. Anything that runs in its place is left alone.");
   }
 }
 
-/** The associations that no add-on owns. Their roles and ServiceAccounts stay their owners'. */
+/** Imports the Pod Identity associations that no add-on owns. Their roles and ServiceAccounts are not adopted. */
 export function importPodIdentities({ survey, root, config }: Context): void {
   for (const [id, association] of Object.entries(survey.found.podIdentities)) {
     const { namespace, serviceAccount, roleArn, ownerArn, targetRoleArn, disableSessionTags } = association;
     const [input, key] = [root.at("podIdentities", id), `${namespace}/${serviceAccount}`];
-    if (ownerArn) input.carried("an add-on's");
+    if (ownerArn) input.carried("belongs to an add-on");
     else if (input.at("policy").value) {
       input.unsupported(`ekstack has no session policy for ${key}. ${LEFT_OUT}`);
     } else if (

@@ -2,25 +2,25 @@ import type { Draft } from "../draft";
 import type { Input } from "../input";
 import type { Survey } from "./found";
 
-/** What each step of the conversion reads and writes. */
+/** The state that each step of `ekstack import cluster` reads and writes. */
 export interface Context {
   survey: Survey;
-  /** `survey.found`, for verdicts. */
+  /** Wraps `survey.found`, to record whether each field was mapped, changed or unsupported. */
   root: Input;
   config: Draft;
   warnings: string[];
 }
 
-export const STAYS = "It stays as it is. The config has no word for it, and deploys leave it alone.";
-export const LEFT_OUT = "It is not adopted, and goes on as it is.";
+export const STAYS = "It stays as it is. The config has no key for it, and deploys leave it alone.";
+export const LEFT_OUT = "It is not adopted, and keeps working as it is.";
 
-/** Marks the fields that AWS sets by itself. */
+/** Marks the fields that AWS sets by itself as mapped, because the config does not need them. */
 export function setByAws(input: Input, ...keys: string[]): void {
   const always = ["createdAt", "modifiedAt", "status", "health", "clusterName", "clientRequestToken"];
   input.mappedAt([...always, ...keys], "set by AWS");
 }
 
-/** Marks settings that deploys ignore. */
+/** Reports these settings, if they have a value, as ones that the config cannot express and deploys ignore. */
 export function stays(input: Input, ...keys: string[]): void {
   for (const key of keys) {
     const setting = input.at(key);
@@ -28,7 +28,7 @@ export function stays(input: Input, ...keys: string[]): void {
   }
 }
 
-/** Copies the user's tags. AWS's own cannot be set, and ekstack's are derived. */
+/** Copies the user's tags. Skips `aws:` tags, which cannot be set, and `ekstack:` tags, which ekstack derives. */
 export function copyTags(draft: Draft, tags: Input): void {
   for (const tag of tags.entries()) {
     if (/^(aws|ekstack):/i.test(tag.key)) tag.mapped("set by AWS or by ekstack");

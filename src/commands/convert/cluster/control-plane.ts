@@ -4,7 +4,7 @@ import { type Context, copyTags, setByAws, STAYS, stays } from "./context";
 import { nameInArn } from "./found";
 import { adoptClusterRole, sharersOf } from "./roles";
 
-/** Writes each setting that differs from ekstack's default, so that the first deploy changes none. */
+/** Writes each control plane setting that differs from ekstack's default, so that the first deploy changes none. */
 export function importControlPlane(context: Context): void {
   const { survey, root, config } = context;
   const { cluster, logGroup, oidcProvider } = survey.found;
@@ -20,7 +20,7 @@ export function importControlPlane(context: Context): void {
   config.set("accountId", survey.caller.account).set("manifests", false, "or a folder of Kubernetes objects");
   config.set("adopted.endpoint", cluster.endpoint);
   copyTags(config, input.at("tags"));
-  // A role that is adopted is deleted with the cluster, so one that others need is only referred to.
+  // An adopted role is deleted with the cluster, so a role that other clusters need is only referenced.
   const sharers = sharersOf(context, cluster.roleArn);
   if (sharers) {
     config.set("iam.clusterRoleArn", cluster.roleArn, `Not adopted: it may also serve ${sharers}.`);
@@ -96,6 +96,6 @@ function importAutoMode(context: Context): void {
   input
     .at("enabled")
     .changed(
-      "It stays on. The first deploy gives the cluster role what it lacks of ekstack's Auto Mode policies, and makes a role for new NodeClasses. NodePools and NodeClasses of your own stay as they are, outside the stacks.",
+      "It stays on. The first deploy gives the cluster role any of ekstack's Auto Mode policies that it does not have, and creates a role for new NodeClasses. NodePools and NodeClasses of your own stay as they are, outside the stacks.",
     );
 }

@@ -1,7 +1,7 @@
 import { compact } from "../omit-empty";
 import { type Context, LEFT_OUT, setByAws } from "./context";
 
-/** A profile keeps its subnets and its role, which is referred to and not adopted. */
+/** Imports the Fargate profiles. Each keeps its subnets and its role, which is referenced and not adopted. */
 export function importFargateProfiles({ survey, root, config }: Context): void {
   for (const [name, profile] of Object.entries(survey.found.fargateProfiles ?? {})) {
     const input = root.at("fargateProfiles", name);

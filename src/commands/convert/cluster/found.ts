@@ -1,3 +1,4 @@
+// Types for the data that `ekstack import cluster` reads from AWS.
 import type {
   AccessEntry,
   Addon,
@@ -19,7 +20,7 @@ export interface FoundRole {
   tags: Tags;
 }
 
-/** A running cluster, in AWS's words. Every field of it is reported. */
+/** The resources of a running cluster, as the AWS APIs describe them. The import report covers every field. */
 export interface Found {
   cluster: Cluster;
   roles: Record<string, FoundRole>;
@@ -28,16 +29,19 @@ export interface Found {
   addons: Record<string, Addon>;
   podIdentities: Record<string, PodIdentityAssociation>;
   logGroup?: { retentionInDays: number; kmsKeyId?: string };
-  /** Its ARN. */
+  /** The ARN of the cluster's IAM OIDC provider. */
   oidcProvider?: string;
-  /** These are absent if they could not be listed. */
+  /** This field and the three below it are absent if the resources could not be listed. */
   fargateProfiles?: Record<string, FargateProfile>;
   identityProviders?: string[];
   capabilities?: string[];
   selfManagedGroups?: string[];
 }
 
-/** The version of a launch template that a group runs, and the newest, which is the one that Terraform can read. */
+/**
+ * Describes two versions of a node group's launch template: the one that the group runs, and the latest, which is the
+ * one that Terraform can read.
+ */
 export type TemplateFacts = Record<"running" | "latest", { instanceType?: string; hasImage: boolean }>;
 
 export interface RoleUse {
@@ -45,25 +49,25 @@ export interface RoleUse {
   cluster: string;
 }
 
-/** What was found, and the facts around it that decide how it is adopted. */
+/** The cluster's resources, and the context that decides how they are adopted. */
 export interface Survey {
   region: string;
   caller: { account: string; arn: string };
   found: Found;
-  /** Those of the control plane and of the groups. */
+  /** The subnets of the control plane and of the node groups. */
   subnets: { id: string; isPublic: boolean }[];
   vpcTags: Tags;
-  /** By group. */
+  /** The launch template of each node group, by the group's name. */
   templates: Record<string, TemplateFacts>;
-  /** The instance profiles that hold each role. */
+  /** The instance profiles that contain each role, by the role's name. */
   profiles: Record<string, string[]>;
   /** The roles that the region's other clusters use. Absent if they could not be listed. */
   rolesOfOthers?: RoleUse[];
-  /** What could not be looked at, as sentences. */
+  /** One warning for each kind of resource that could not be listed. */
   unread: string[];
 }
 
-/** The name of a role or a policy: what follows its path. */
+/** Returns the name in the ARN of a role or a policy, which is the part after its path. */
 export function nameInArn(arn = ""): string {
   return arn.replace(/.*\//, "");
 }

@@ -13,9 +13,9 @@ import type { Survey } from "./found";
 import { importGroups } from "./node-groups";
 import { ownerWarnings } from "./owners";
 
-/** The config under which a deploy takes the cluster over as it is. */
+/** Converts a running cluster to a config with which a deploy adopts the cluster as it is. */
 export function importCluster(survey: Survey): Imported {
-  // Through JSON, which makes text of dates and drops what is undefined.
+  // The round trip through JSON turns dates into strings and drops undefined values.
   const root = Input.of(unsourced(JSON.parse(JSON.stringify(survey.found)), "AWS"));
   const config = new Draft(configSchema);
   const context: Context = { survey, root, config, warnings: [...survey.unread] };
@@ -28,7 +28,7 @@ export function importCluster(survey: Survey): Imported {
   importPodIdentities(context);
   for (const [key, why] of Object.entries({
     identityProviders:
-      "An identity provider is not taken over: associating it anew would lock its users out meanwhile.",
+      "An identity provider is not taken over: associating it again would lock its users out in the meantime.",
     capabilities: "A capability is not taken over.",
     selfManagedGroups: "A self-managed group cannot be taken over without replacing its nodes.",
   })) {
@@ -38,7 +38,9 @@ export function importCluster(survey: Survey): Imported {
   const fields = root.fields("ekstack has no such setting. See in `ekstack plan` whether a deploy would touch it.");
   const header = ["Adopted from the running cluster by `ekstack import cluster`.", ...lossLines(fields)];
   const { adopted, ...settings } = config.data;
-  const record = tidyYaml({ adopted }, ["What was there. The stacks derive their import blocks from this: keep it."]);
+  const record = tidyYaml({ adopted }, [
+    "The resources that were adopted. The stacks derive their import blocks from this: keep it.",
+  ]);
   return {
     files: { "eks.yaml": `${configYaml(settings, header, config.comments)}\n${record}` },
     fields,

@@ -15,7 +15,10 @@ const CARRIED = [
   ...["updateConfig.maxUnavailable", "updateConfig.maxUnavailablePercentage", "nodeRepairConfig"],
 ];
 
-/** A group is adopted exactly as it is, or not at all: nearly any difference would replace or roll its nodes. */
+/**
+ * Imports the managed node groups. A group is adopted exactly as it is, or not at all, because nearly any difference
+ * would replace or roll its nodes.
+ */
 export function importGroups(context: Context): void {
   const { survey, root, config, warnings } = context;
   const judged = Object.entries(survey.found.nodeGroups).map(([name, group]) => {
@@ -39,7 +42,7 @@ export function importGroups(context: Context): void {
     }
     copyTags(draft, input.at("tags"));
 
-    // A role that is adopted is deleted with its last group, so one that others need is only referred to.
+    // An adopted role is deleted with its last node group, so a role that anything else needs is only referenced.
     const others = judged.filter((other) => other.obstacle && other.group.nodeRole === group.nodeRole);
     const sharers =
       sharersOf(context, group.nodeRole) ||
@@ -106,9 +109,9 @@ function obstacleTo(name: string, group: Nodegroup, settings: Data, { found, tem
   if (template) {
     const { running, latest } = template;
     if (!running.instanceType !== !latest.instanceType || running.hasImage !== latest.hasImage) {
-      return "The newest version of its launch template adds or drops the instance type or the image, which would replace the group. Make a newest version like the one that it runs, and import again.";
+      return "The newest version of its launch template adds or drops the instance type or the image, which would replace the group. Create a new version like the one that it runs, and import again.";
     }
   }
   const [problem] = parseWith(nodeGroups, { [name]: settings }).problems;
-  return problem && `The config cannot say it: ${problem.message}`;
+  return problem && `The config cannot express it: ${problem.message}`;
 }

@@ -4,9 +4,12 @@ import type { Survey, Tags } from "./found";
 
 const STACK_TAG = "aws:cloudformation:stack-name";
 const NO_OWNER =
-  "No tag names another owner, but Terraform leaves none by itself. If another state holds these resources, `terraform state rm` them there before you deploy.";
+  "No tag names another owner, but Terraform adds no such tag by default. If another state holds these resources, `terraform state rm` them there before you deploy.";
 
-/** Who else seems to own these resources, with the steps that release them. Tags are all that can tell. */
+/**
+ * Returns warnings about other tools that seem to own these resources, with the steps to release the resources from
+ * each. Tags are the only evidence of ownership.
+ */
 export function ownerWarnings({ found, vpcTags, region }: Survey): string[] {
   const tagged = (kind: string, all: Record<string, { tags?: Tags }>): [string, Tags][] =>
     Object.entries(all).map(([name, { tags = {} }]) => [`${kind} ${name}`, tags]);

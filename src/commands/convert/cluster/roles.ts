@@ -4,12 +4,12 @@ import { nonEmpty } from "../omit-empty";
 import { type Context, stays } from "./context";
 import { nameInArn } from "./found";
 
-/** Takes a role over with its path, trust and managed policies as they are. Returns its name. */
+/** Adopts a role with its path, trust policy and managed policies as they are. Returns the role's name. */
 export function adoptRole({ survey, root, config }: Context, arn: string | undefined): string {
   const name = nameInArn(arn);
   const role = survey.found.roles[name];
   if (!role)
-    throw new Failure(`The cluster uses the role ${arn}, which no longer exists.`, "make it again, then import.");
+    throw new Failure(`The cluster uses the role ${arn}, which no longer exists.`, "create it again, then import.");
   const { path, trust, policies } = role;
   config.set(["adopted", "roles", name], {
     ...(path !== "/" && { path }),
@@ -25,17 +25,21 @@ export function isRoleAdopted({ config }: Context, arn: string): boolean {
   return valueAt(config.data, ["adopted", "roles", nameInArn(arn)]) !== undefined;
 }
 
-/** The other clusters that use a role, or may, as text. */
+/** Describes, for a message, the other clusters that use the role or may use it. Returns "" if there are none. */
 export function sharersOf({ survey }: Context, arn: string | undefined): string {
   if (!survey.rolesOfOthers) return "clusters that could not be listed";
   const uses = survey.rolesOfOthers.filter(({ role }) => role === nameInArn(arn));
   return [...new Set(uses.map(({ cluster }) => cluster))].join(", ");
 }
 
-/** The instance profiles by which instances outside managed groups, such as Karpenter's, may run as a role. As text. */
+/**
+ * Describes, for a message, the instance profiles through which instances outside managed node groups, such as
+ * Karpenter's, may use the role. Returns "" if there are none.
+ */
 export function otherProfilesOf({ survey }: Context, arn: string | undefined): string {
   const name = nameInArn(arn);
-  // EKS makes those that start with eks-, and the console one under the role's own name whether it is needed or not.
+  // EKS creates the profiles that start with `eks-`. The AWS console creates one with the role's own name, whether or
+  // not it is needed.
   const isIdle = (profile: string): boolean => profile === name && survey.found.selfManagedGroups?.length === 0;
   const others = (survey.profiles[name] ?? []).filter(
     (profile) => !/^eks-[\da-f-]{36}$/.test(profile) && !isIdle(profile),
@@ -43,7 +47,7 @@ export function otherProfilesOf({ survey }: Context, arn: string | undefined): s
   return others.map((profile) => `instance profile ${profile}`).join(", ");
 }
 
-/** For the roles that a cluster cannot do without owning. */
+/** Adopts a role that the cluster has to own, and warns if other clusters may also use it. */
 export function adoptClusterRole(context: Context, arn: string | undefined): string {
   const [name, sharers] = [adoptRole(context, arn), sharersOf(context, arn)];
   if (sharers) {

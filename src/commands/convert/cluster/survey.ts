@@ -13,15 +13,15 @@ import { AwsError, ifMissing } from "../../../clients/errors";
 import { Failure } from "../../../diagnostics/failure";
 import { type Found, type FoundRole, nameInArn, type RoleUse, type Survey, type TemplateFacts } from "./found";
 
-/** Reads all that an adoption needs to know. It changes nothing. */
+/** Reads from AWS everything that is needed to adopt the cluster. It changes nothing. */
 export async function surveyCluster(aws: Aws): Promise<Survey> {
   const { eks, target } = aws;
   const cluster = await adoptableCluster(aws);
   const paging = { client: eks };
-  // A paginator writes its token into the request, so each call needs a new one.
+  // A paginator writes its token into the request object, so each call needs a new object.
   const ofCluster = (): { clusterName: string } => ({ clusterName: target.name });
   const unread: string[] = [];
-  /** A caller who may not list something can still adopt the rest. */
+  /** Turns a denied or refused listing into a warning, so that the caller can still adopt everything else. */
   const orNote = <T>(what: string, list: Promise<T[]>): Promise<T[] | undefined> =>
     list.catch((error: unknown) => {
       if (!(error instanceof AwsError) || !["denied", "refused"].includes(error.kind)) throw error;
@@ -110,7 +110,7 @@ async function adoptableCluster(aws: Aws): Promise<sdk.Cluster> {
   return cluster;
 }
 
-/** One call at a time, which keeps a large cluster under EKS's rate limits. */
+/** Reads each named resource. The calls are sequential, which keeps a large cluster under EKS's rate limits. */
 async function byName<T>(names: string[], read: (name: string) => Promise<T | undefined>): Promise<Record<string, T>> {
   const entries: [string, T][] = [];
   for (const name of [...new Set(names)].sort()) {
@@ -194,7 +194,10 @@ async function templateFacts(aws: Aws, used?: sdk.LaunchTemplateSpecification): 
   return running && latest && { running, latest };
 }
 
-/** Roles made in the console are often used by several clusters. Only this region's can be seen at a fair price. */
+/**
+ * Lists the roles that other clusters use, since roles created in the console are often shared. Only this region is
+ * searched, because searching all regions would take too many calls.
+ */
 async function rolesOfOthers(aws: Aws): Promise<RoleUse[]> {
   const uses: RoleUse[] = [];
   for (const name of (await clusterNames(aws)).filter((other) => other !== aws.target.name)) {

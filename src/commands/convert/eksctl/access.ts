@@ -15,7 +15,7 @@ export function importAccess(context: Context): void {
   for (const mapping of root.at("iamIdentityMappings").items()) importMapping(mapping, context);
 }
 
-/** EKS has no way back from `API`, so a file that asks for aws-auth must keep it. */
+/** EKS cannot change the authentication mode back from `API`, so a file that asks for aws-auth must keep aws-auth. */
 function importMode(mode: Input, { config, warnings }: Context): void {
   if (!mode.isSet) {
     warnings.add(
@@ -23,12 +23,12 @@ function importMode(mode: Input, { config, warnings }: Context): void {
     );
   } else if (mode.value === "CONFIG_MAP") {
     config.set("authenticationMode", "API_AND_CONFIG_MAP");
-    mode.changed("Now API_AND_CONFIG_MAP: ekstack needs access entries. aws-auth works beside them.");
+    mode.changed("Changed to API_AND_CONFIG_MAP: ekstack needs access entries. aws-auth works beside them.");
   } else if (mode.value === "API") mode.mapped();
   else config.copy("authenticationMode", mode);
 }
 
-/** The policies of an access entry or of a capability. */
+/** Converts the `accessPolicies` of an access entry or of a capability. */
 export function grantsIn(input: Input): (Data | undefined)[] {
   return input
     .at("accessPolicies")
@@ -36,7 +36,7 @@ export function grantsIn(input: Input): (Data | undefined)[] {
     .map((grant) => {
       const arn = grant.at("policyARN").mapped().text();
       const scope = grant.at("accessScope");
-      // An empty list is refused later, where a missing one would grant the whole cluster.
+      // Keep an empty list of namespaces, which validation refuses later. Omitting it would grant the whole cluster.
       const isNarrow = scope.at("type").mapped().text() !== "cluster";
       const namespaces = isNarrow ? scope.at("namespaces").mapped().texts() : undefined;
       return compact({ policy: arn && shortPolicy(arn), namespaces });

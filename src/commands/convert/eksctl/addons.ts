@@ -85,7 +85,7 @@ function roleOf(name: string, input: Input, { root, partition }: Context): Data 
   association?.at("namespace").mapped();
   if (!isGiven(given)) {
     for (const policy of named.entries()) policy.flag();
-    // Unasked, eksctl makes the recommended role only where there is an OIDC provider.
+    // Unless the file asks for it, eksctl creates the recommended role only if there is an OIDC provider.
     const asks = [root.at("iam", "withOIDC"), root.at("addonsConfig", "autoApplyPodIdentityAssociations")];
     const getsRole =
       wantsDefault || input.at("serviceAccountRoleARN").isSet || asks.some(({ value }) => value === true);
@@ -103,7 +103,10 @@ function roleOf(name: string, input: Input, { root, partition }: Context): Data 
   return serviceAccount === facts?.serviceAccount ? role.data : { serviceAccount, ...role.data };
 }
 
-/** eksctl leaves an add-on DEGRADED until a node comes. Terraform would wait for it, and fail. */
+/**
+ * Turns off the add-ons that no node could run. eksctl leaves such an add-on DEGRADED until a node joins, but Terraform
+ * would wait for it and fail.
+ */
 function turnOffWithoutNodes(listed: Map<string, Input>, { config, warnings }: Context): void {
   const { autoMode, nodeGroups, fargateProfiles, hybridNodes, addons: wanted = {} } = config.data;
   const probeOf = (name: string, configuration: unknown): Config | undefined => {
@@ -122,7 +125,7 @@ function turnOffWithoutNodes(listed: Map<string, Input>, { config, warnings }: C
     const addon = probe && addonsOf(probe).find((each) => each.name === name);
     const workload = addon && addonWorkload(addon);
     if (!probe || !workload || hasNodeFor(workload, probe, [])) continue;
-    // A cluster is of no use without DNS.
+    // A cluster is useless without DNS, so give CoreDNS tolerations instead of turning it off.
     const taints = name === "coredns" && groupsOf(probe).find(({ size }) => size.initial > 0)?.taints;
     if (taints && taints.length && !configuration?.tolerations) {
       const tolerations = [...new Set(["CriticalAddonsOnly", ...taints.map(({ key }) => key)])].map((key) => ({

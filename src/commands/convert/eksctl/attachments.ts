@@ -1,4 +1,4 @@
-// Fargate profiles, hybrid nodes, identity providers and capabilities.
+// Imports the Fargate profiles, hybrid nodes, identity providers and capabilities of an eksctl file.
 import type { z } from "zod";
 import { capabilities, hybridNodes, identityProviders } from "../../../config/cluster-features";
 import { fargateProfiles } from "../../../config/fargate";
@@ -10,7 +10,7 @@ import { grantsIn } from "./access";
 import type { Context } from "./context";
 import { importPermissions, permissionsAt, refusePermissions } from "./permissions";
 
-/** Ours for each of eksctl's. */
+/** Maps each of eksctl's identity provider keys to ekstack's key. */
 export const PROVIDER_KEYS = {
   ...{ issuerURL: "issuerUrl", clientID: "clientId", requiredClaims: "requiredClaims" },
   ...{ usernameClaim: "usernameClaim", usernamePrefix: "usernamePrefix" },
@@ -24,7 +24,7 @@ export function importAttachments(context: Context): void {
   if (!context.existingCluster) importHybridNodes(context);
 }
 
-/** eksctl's list of things with names, as a mapping under the same key. */
+/** Converts an eksctl list of named items to a mapping by name, under the same config key. */
 function importNamed(
   key: string,
   { valueType }: { valueType: z.ZodType },
@@ -47,7 +47,7 @@ function importProfile(input: Input, profile: Draft, { root }: Context): void {
     .map((each) =>
       compact({ namespace: each.at("namespace").mapped().text(), labels: each.at("labels").mapped().textMapping() }),
     );
-  // Unjudged, so that the profile goes whole or not at all: with a label left out, it would take more pods.
+  // Not validated here, so that the profile is kept or dropped as a whole: without a label, it would select more pods.
   profile.set("selectors", selectors).set("subnets", nonEmpty(input.at("subnets").mapped().texts()));
   const role = [input.at("podExecutionRoleARN"), root.at("iam", "fargatePodExecutionRoleARN")].find((each) =>
     each.text(),
@@ -87,6 +87,8 @@ function importHybridNodes({ root, config }: Context): void {
   hybrid.put("gatewayId", gateway.text(), gateway);
   if (hybrid.put("roleArn", role.text(), role) || (provider.text() ?? "ssm").toLowerCase() === "ssm") provider.mapped();
   else
-    input.at("iam").unsupported("ekstack makes a role only for Systems Manager. Give your own as hybridNodes.roleArn.");
+    input
+      .at("iam")
+      .unsupported("ekstack creates a role only for Systems Manager. Give your own as hybridNodes.roleArn.");
   config.include(["hybridNodes"], hybrid);
 }

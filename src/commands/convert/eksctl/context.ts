@@ -1,37 +1,37 @@
 import type { Draft } from "../draft";
 import type { Input } from "../input";
 
-/** Beside a value that the file left to eksctl, where ekstack would choose otherwise. */
+/** The YAML comment for a value that the file left to eksctl's default, where ekstack's default differs. */
 export const EKSCTL_DEFAULT = "eksctl's default";
 
-/** What the parts of one import share. */
+/** The state that the steps of one `ekstack import eksctl` share. */
 export interface Context {
   root: Input;
   config: Draft;
   name: string;
   region: string;
   partition: string;
-  /** Absent on an existing cluster. */
+  /** The Kubernetes version. It is absent for an existing cluster. */
   version?: string;
   existingCluster: boolean;
   /** The subnets of `vpc.subnets`. */
   subnets: Subnet[];
-  /** Where relative paths in the file start. */
+  /** The folder against which relative paths in the file are resolved. */
   folder: string;
   warnings: Set<string>;
 }
 
 export interface Subnet {
   tier: "private" | "public";
-  /** Its key in the file: a zone, or a name by which groups refer to it. */
+  /** The subnet's key in the file: a zone, or a name by which node groups refer to it. */
   alias: string;
-  /** Or its range, by which a subnet of a VPC that exists is found too. */
+  /** The subnet's id, or its CIDR range, which also identifies a subnet in an existing VPC. */
   id?: string;
   zone?: string;
   input: Input;
 }
 
-/** Sets what eksctl would have chosen, unless the file has chosen. */
+/** Sets a value, and adds a YAML comment that it is eksctl's default unless the file set `given` itself. */
 export function eksctlDefault(draft: Draft, key: string, value: unknown, given?: Input): void {
   draft.set(key, value, given?.isSet ? undefined : EKSCTL_DEFAULT);
 }

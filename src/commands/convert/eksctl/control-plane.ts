@@ -3,10 +3,10 @@ import { type Context, eksctlDefault } from "./context";
 
 const LACKING = {
   karpenter: "ekstack does not install Karpenter. Turn autoMode on, and see `ekstack import karpenter`.",
-  outpost: "ekstack has no Outposts: the cluster would be made in the region.",
-  localZones: "ekstack makes no subnets in Local Zones.",
+  outpost: "ekstack has no Outposts: the cluster would be created in the region.",
+  localZones: "ekstack creates no subnets in Local Zones.",
   gitops: "ekstack does not bootstrap Flux. Run `flux bootstrap` after the deploy.",
-  "autoModeConfig.nodeRoleARN": "ekstack makes the role of the built-in pools.",
+  "autoModeConfig.nodeRoleARN": "ekstack creates the role of the built-in pools.",
 };
 
 const LOOKED_UP = [

@@ -22,16 +22,16 @@ export interface ImportOptions extends Identity {
   existingCluster?: boolean;
   /** The file's name, for the header of the result. */
   source: string;
-  /** Where the file's relative paths start. */
+  /** The folder against which relative paths in the file are resolved. */
   folder: string;
 }
 
 const NOT_ADOPTED =
-  "Converting a file does not adopt a running cluster: a deploy makes a new one. To take over one that runs, use `ekstack import cluster NAME`.";
+  "Converting a file does not adopt a running cluster: a deploy creates a new one. To take over one that runs, use `ekstack import cluster NAME`.";
 const ONLY_GROUPS =
   "Converting a file does not adopt a running cluster, or its groups: a deploy adds new groups beside them.";
 
-/** Converts a file for which `openQuestions` has none. */
+/** Converts an eksctl file to an ekstack config. `openQuestions` must have returned nothing for the file. */
 export function importEksctl({ chosen, others }: EksctlFile, options: ImportOptions): Imported {
   const root = Input.of(chosen);
   const config = new Draft(configSchema);
@@ -74,7 +74,7 @@ export function importEksctl({ chosen, others }: EksctlFile, options: ImportOpti
     if (input.at("kind").value === "ClusterConfig") {
       context.warnings.add(`Document ${number} is another cluster's. Convert it with --document ${number}.`);
     } else {
-      const note = "This is no ClusterConfig. If it is a Kubernetes object, put it among the manifests.";
+      const note = "This is not a ClusterConfig. If it is a Kubernetes object, put it among the manifests.";
       fields.push(...input.unsupported(note).fields("", `document ${number}`));
     }
   }
@@ -83,7 +83,10 @@ export function importEksctl({ chosen, others }: EksctlFile, options: ImportOpti
   return { files, fields, warnings: [...context.warnings] };
 }
 
-/** Cluster Autoscaler and Karpenter find what is theirs by tags that hold the cluster's name. */
+/**
+ * Warns about tags that still contain the cluster's old name. Cluster Autoscaler and Karpenter discover their resources
+ * by such tags.
+ */
 function warnOfOldName({ root, config, name, warnings }: Context): void {
   const old = root.at("metadata", "name").text();
   const tagged = [config.data, ...Object.values((config.data.nodeGroups ?? {}) as Record<string, Data>)];
@@ -93,7 +96,7 @@ function warnOfOldName({ root, config, name, warnings }: Context): void {
   }
 }
 
-/** eksctl makes the namespace of each ServiceAccount that it makes. Here that takes a manifest. */
+/** eksctl creates the namespace of each ServiceAccount that it creates. ekstack needs a manifest for that. */
 function namespaceFiles({ config, existingCluster }: Context): Files {
   const accounts = Object.entries((config.data.serviceAccounts ?? {}) as Record<string, Partial<ServiceAccount>>);
   const names = accounts
@@ -104,7 +107,7 @@ function namespaceFiles({ config, existingCluster }: Context): Files {
     config.set("manifests", false, "or a folder of Kubernetes objects");
     return {};
   }
-  // Never the default folder: one that is already beside the result was not written for this cluster.
+  // Do not use the default folder: if one exists beside the output, it was not written for this cluster.
   const folder = "eksctl-manifests";
   config.set("manifests", folder);
   const documents = [...new Set(names)].map((name) =>

@@ -6,7 +6,7 @@ import { type Context, eksctlDefault } from "./context";
 
 const MOST_TYPES = 20;
 
-/** The instance types of a group, how they are bought, and how many. */
+/** Imports a node group's instance types, purchase options and size. */
 export function importInstances(input: Input, group: Draft, { warnings }: Context): void {
   const [single, distribution] = [input.at("instanceType"), input.at("instancesDistribution")];
   const listed = [...input.at("instanceTypes").items(), ...distribution.at("instanceTypes").items()];
@@ -27,10 +27,10 @@ export function importInstances(input: Input, group: Draft, { warnings }: Contex
   importReservation(input, group);
 
   const [min, desired, max] = ["minSize", "desiredCapacity", "maxSize"].map((key) => input.at(key).mapped().number());
-  // Ours defaults as eksctl's does, but for a maximum of 0, which EKS refuses.
+  // ekstack defaults the sizes as eksctl does. The exception is a maximum of 0, which EKS refuses.
   const size = compact({ min, desired, max: max === 0 ? 1 : max });
   if (max === 0) input.at("maxSize").changed("The maximum is 1: EKS takes no less.");
-  // Unjudged: sizes out of order are for the user to settle.
+  // Not validated here: if the sizes are out of order, the user has to decide which one is wrong.
   group.set("size", min === undefined && max === undefined ? desired : size);
   if (!size) eksctlDefault(group, "size", 2);
   if (group.data.launchTemplate && !group.data.instanceTypes) {
@@ -47,7 +47,7 @@ function importDistribution(input: Input, group: Draft): void {
     group.put("instancesDistribution.onDemandPercentageAboveBaseCapacity", percent, share);
   }
   const [strategy, pools] = [input.at("spotAllocationStrategy"), input.at("spotInstancePools")];
-  // Auto Scaling's own default is the one strategy that has pools.
+  // `lowest-price` is Auto Scaling's default, and the only strategy that has pools.
   const named = strategy.text() ?? (pools.isSet ? "lowest-price" : undefined);
   if (named === "price-capacity-optimized") strategy.mapped();
   else group.put("instancesDistribution.spotAllocationStrategy", named, strategy);
@@ -65,14 +65,15 @@ function importReservation(input: Input, group: Draft): void {
     reservation.at("capacityReservationPreference"),
   ];
   const given = ways.find((each) => each.text());
-  // Unjudged: with a wrong id left out, the instances would be bought on demand beside the reservation.
+  // Not validated here: if a wrong id were left out, the group would launch On-Demand instances and not use the
+  // reservation.
   group.set("capacityReservation", given?.mapped().text());
   if (market.value === "capacity-block") group.put("capacityType", "capacityBlock", market);
   if (input.at("efaEnabled").flag()) group.set("efa", true);
   group.put("placementGroup", input.at("placement", "groupName").text(), input.at("placement", "groupName"));
 }
 
-/** eksctl asks EC2 at each run. Here the catalog answers once, and the answer is written down. */
+/** Resolves `instanceSelector` once, from ekstack's catalog of instance types. eksctl queries EC2 at each run. */
 function selected(selector: Input): string[] | undefined {
   const [cpus, gpus] = [selector.at("vCPUs").number(), selector.at("gpus").number()];
   const memory = selector.at("memory").text();
@@ -83,7 +84,7 @@ function selected(selector: Input): string[] | undefined {
     type.arch === arch &&
     type.cpus === (cpus ?? type.cpus) &&
     (!memory || type.memoryMiB === memoryMiB) &&
-    // A group has one image, so types with and without devices cannot be mixed.
+    // A node group has one AMI, so types with and without GPUs or accelerators cannot be mixed.
     (gpus ? type.gpus?.count === gpus && type.gpus.maker === "nvidia" : !type.gpus && !type.accelerators);
   const newestFirst = INSTANCE_TYPES.filter(fits)
     .map(({ name }) => name)

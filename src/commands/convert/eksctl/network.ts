@@ -35,9 +35,9 @@ export function importNetwork(context: Context): void {
 
   const services = root.at("privateCluster", "additionalEndpointServices");
   if (!Array.isArray(valueAt(context.config.data, ["network", "endpoints"])))
-    services.lacking("No such VPC endpoints are made.");
+    services.lacking("No such VPC endpoints are created.");
   const vpc = root.at("vpc");
-  const shared = "The control plane and the nodes share the security group that EKS makes.";
+  const shared = "The control plane and the nodes share the security group that EKS creates.";
   for (const key of ["securityGroup", "controlPlaneSecurityGroupIDs"]) {
     vpc.at(key).lacking(`${shared} List further groups under endpoint.securityGroups.`);
   }
@@ -53,7 +53,7 @@ export function importNetwork(context: Context): void {
 function importExistingVpc({ root, config, subnets, region, warnings }: Context): void {
   const ids = (tier: string): string[] | undefined =>
     nonEmpty(subnets.flatMap((subnet) => (subnet.tier === tier && subnet.id) || []));
-  // Unjudged: with a wrong id left out, a deploy would make a VPC of its own.
+  // Not validated here: if a wrong id were left out, a deploy would create a new VPC.
   const vpcId = root.at("vpc", "id").mapped().text() ?? "";
   config.set("network", compact({ vpcId, privateSubnets: ids("private"), publicSubnets: ids("public") }));
   const lookedUp = "The VPC exists, so this is looked up.";
@@ -66,12 +66,12 @@ function importExistingVpc({ root, config, subnets, region, warnings }: Context)
     input.changed(lookedUp);
   }
   if (root.at("privateCluster", "enabled").flag() && !root.at("privateCluster", "skipEndpointCreation").flag()) {
-    const note = "The API is private, but ekstack adds no VPC endpoints to a VPC that it did not make.";
+    const note = "The API is private, but ekstack adds no VPC endpoints to a VPC that it did not create.";
     root.at("privateCluster").unsupported(note);
   }
   const inFile = root.at("metadata", "region").text();
   if (inFile && inFile !== region)
-    warnings.add(`The VPC's ids were written for ${inFile}. Check that they are of ${region}.`);
+    warnings.add(`The VPC's ids were written for ${inFile}. Check that they exist in ${region}.`);
 }
 
 function importMadeVpc(context: Context): void {
@@ -111,17 +111,17 @@ function importEndpoint({ root, config, warnings }: Context): void {
     config.set("endpoint.public", false);
     ranges.lacking("The public endpoint is off.");
   } else if (ranges.isSet) {
-    // Unjudged: with a wrong range left out, the API would be open to all.
+    // Not validated here: if a wrong range were left out, the API endpoint would be open to everyone.
     config.set("endpoint.public", Array.isArray(ranges.value) ? nonEmpty(ranges.value) : ranges.value);
     ranges.mapped();
   }
   const always =
-    "The private endpoint is turned on, so nodes reach the API inside the VPC; endpoint.private is its key.";
+    "The private endpoint is turned on, so nodes reach the API inside the VPC; the config key is endpoint.private.";
   if (access.at("privateAccess").flag() === false) access.at("privateAccess").changed(always);
   else if (isPublic && !access.at("privateAccess").isSet) warnings.add(`${always} eksctl leaves it off.`);
 }
 
-/** The zones of a list, unless they are not the region's: zones of one region do not translate to another's. */
+/** Returns the listed zones, or undefined if any is in another region. Zones do not translate between regions. */
 export function zonesOf(listed: Input, { region }: Context): string[] | undefined {
   const zones = [...new Set(listed.texts())];
   if (zones.every((zone) => zone.slice(0, -1) === region)) return nonEmpty(zones);
@@ -129,7 +129,10 @@ export function zonesOf(listed: Input, { region }: Context): string[] | undefine
   return undefined;
 }
 
-/** A group that names its zones needs subnets there, which a mere count of zones does not promise. */
+/**
+ * Adds the zones that node groups name to `network.zones`. Those groups need subnets there, which a count of zones does
+ * not guarantee.
+ */
 export function settleZones({ config, region, existingCluster }: Context): void {
   if (existingCluster || valueAt(config.data, ["network", "vpcId"]) !== undefined) return;
   const groups = Object.values(config.data.nodeGroups ?? {}) as { zones?: string[] }[];

@@ -12,7 +12,7 @@ import { importSsh } from "./ssh";
 
 const LACKING = {
   additionalVolumes: "A node has one disk.",
-  localZones: "ekstack makes no subnets in Local Zones. The group is kept, in the region's own zones.",
+  localZones: "ekstack creates no subnets in Local Zones. The group is kept, in the region's own zones.",
   outpostARN: "ekstack has no Outposts.",
   enableDetailedMonitoring: "ekstack does not turn on detailed monitoring.",
   enclaveEnabled: "ekstack has no Nitro Enclaves.",
@@ -79,7 +79,7 @@ function importGroup(input: Input, context: Context): Draft {
   return group;
 }
 
-/** eksctl's own example has these words, which EKS refuses. */
+/** Maps the repair actions in eksctl's own example, which EKS refuses, to the names that EKS accepts. */
 const REPAIR_ACTIONS: Record<string, string | undefined> = { Terminate: "Replace", Restart: "Reboot" };
 
 function importRepair(input: Input, group: Draft): void {
@@ -108,7 +108,7 @@ function importSubnets(input: Input, group: Draft, context: Context): void {
   const inZones = ofTier.flatMap(({ id = "", zone = "" }) => (!zones || zones.includes(zone) ? id : []));
   const ids = nonEmpty(named.texts().map((name) => subnets.find(({ alias }) => alias === name)?.id ?? name));
 
-  if (ids && isNewVpc) named.unsupported("ekstack makes this VPC, so none of its subnets has a name or an id yet.");
+  if (ids && isNewVpc) named.unsupported("ekstack creates this VPC, so none of its subnets has a name or an id yet.");
   if (!ids || isNewVpc || !group.put("subnets", ids, named)) {
     if (existingCluster && inZones.length) group.set("subnets", inZones);
     else if (isNewVpc || existingCluster || ofTier.length) eksctlDefault(group, "subnets", tier, privacy);
@@ -150,7 +150,7 @@ function importLabels(labels: Input, group: Draft): void {
 
 function importTaints(taints: Input, group: Draft): void {
   if (!Array.isArray(taints.value)) {
-    // The older form is `key: value:effect`.
+    // eksctl's older form of taints is a mapping of `key: value:effect`.
     for (const entry of taints.entries()) {
       const [, value, effect] = /^(?:(.*):)?(.*)$/s.exec(entry.text() ?? "") ?? [];
       group.add("taints", compact({ key: entry.key, value: value || undefined, effect }), entry);

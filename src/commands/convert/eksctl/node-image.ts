@@ -7,14 +7,14 @@ import { Draft } from "../draft";
 import type { Input } from "../input";
 import type { Context } from "./context";
 
-/** The image of a group, and what runs at its first boot. */
+/** Imports a node group's AMI and its bootstrap configuration. */
 export function importImage(input: Input, group: Draft, { name }: Context): void {
   const [family, ami, override] = [input.at("amiFamily"), input.at("ami"), input.at("overrideBootstrapCommand")];
   const os = family.text()?.toLowerCase() ?? "amazonlinux2023";
   const [, year, edition] = /^windowsserver(\d{4})(core|full)container$/.exec(os) ?? [];
   const isKnown = os === "amazonlinux2023" || os === "bottlerocket" || Boolean(year);
   const isOwn = Boolean(ami.text()) && !["auto", "auto-ssm", "static"].includes(ami.text() ?? "");
-  // An image of the user's own that is joined by a script of theirs may be of any Linux.
+  // A custom AMI that joins the cluster through the user's own script may be any Linux distribution.
   const isScripted = isOwn && !year && os !== "bottlerocket" && /^(?!.*NodeConfig)./s.test(override.text() ?? "");
   if (os.startsWith("bottlerocket")) group.set("os", "bottlerocket");
   if (year) group.set("os", "windows").set("amiType", isOwn ? undefined : windowsAmiType(year, edition));
@@ -47,23 +47,23 @@ export function importImage(input: Input, group: Draft, { name }: Context): void
   importOverride(override, group, name);
 }
 
-/** Nothing for the one that `os: windows` gives. */
+/** Returns undefined for the AMI type that `os: windows` selects by default. */
 function windowsAmiType(year: string, edition = ""): string | undefined {
   const amiType = `WINDOWS_${edition.toUpperCase()}_${year}_x86_64`;
   return amiType === DEFAULT_WINDOWS ? undefined : amiType;
 }
 
-/** For Windows, and for Linux without nodeadm. */
+/** Imports the bootstrap scripts of a Windows group, or of a Linux group without nodeadm. */
 function importScripts(input: Input, group: Draft): void {
   const [commands, override] = [input.at("preBootstrapCommands"), input.at("overrideBootstrapCommand")];
   for (const key of ["kubeletExtraConfig", "clusterDNS"]) input.at(key).lacking("Only nodeadm takes kubelet settings.");
   if (group.data.os === "windows") {
-    override.lacking("ekstack writes what joins a Windows node.");
+    override.lacking("ekstack writes the bootstrap script of a Windows node.");
     group.put("userData", commands.texts().join("\n") || undefined, commands);
     return;
   }
   importCommands(commands, group);
-  // ekstack sets the variables that eksctl's helper does.
+  // ekstack sets the same variables as eksctl's helper script, so the line that sources the helper is removed.
   const script = override.text()?.replace(/^\s*(source|\.) \S*\/bootstrap\.helper\.sh\s*\n/m, "");
   group.put("bootstrapCommand", script, override);
 }
@@ -71,7 +71,7 @@ function importScripts(input: Input, group: Draft): void {
 function importCommands(listed: Input, group: Draft): void {
   const commands = listed.texts();
   if (commands.length === 0) return;
-  // eksctl runs each as a script of its own, so one that exits or changes its shell must not touch the next.
+  // eksctl runs each command as its own script, so one that exits or changes shell state is wrapped in a subshell.
   const apart = (command: string): string =>
     /\b(exit|exec|set|cd|source|trap|umask)\b/.test(command) ? `(\n${command.trimEnd()}\n)` : command.trimEnd();
   const script = commands.length === 1 ? commands[0] : `#!/bin/bash\n${commands.map(apart).join("\n")}\n`;
@@ -79,7 +79,10 @@ function importCommands(listed: Input, group: Draft): void {
   listed.mapped("userData");
 }
 
-/** On AL2023 this is a NodeConfig. Before, it was a script that had to call bootstrap.sh. */
+/**
+ * Imports `overrideBootstrapCommand`. On AL2023 it is a NodeConfig. On older AMIs it is a script that must call
+ * bootstrap.sh.
+ */
 function importOverride(override: Input, group: Draft, cluster: string): void {
   const text = override.text();
   if (!text) return;
@@ -100,7 +103,9 @@ function importOverride(override: Input, group: Draft, cluster: string): void {
   } else if (lines.join().trim() === `/etc/eks/bootstrap.sh ${cluster}`) {
     override.changed("It only joins the cluster, which ekstack's own user data does.");
   } else {
-    override.unsupported("ekstack writes what joins a node. Move the rest to userData, kubelet, labels and taints.");
+    override.unsupported(
+      "ekstack writes a node's bootstrap configuration. Move the rest to userData, kubelet, labels and taints.",
+    );
   }
 }
 

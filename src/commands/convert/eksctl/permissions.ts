@@ -5,7 +5,7 @@ import type { Input } from "../input";
 import { type Context, EKSCTL_DEFAULT } from "./context";
 import { ADDON_POLICIES, type NamedPolicy, WELL_KNOWN_POLICIES } from "./well-known-policies";
 
-/** The three ways in which eksctl says what a role may do. Their keys differ from place to place. */
+/** The three ways in which eksctl grants permissions to a role. Their keys differ between sections of the file. */
 export interface Permissions {
   arns: Input;
   document: Input;
@@ -50,12 +50,15 @@ export function importPermissions(
     const unfilled = isAdded && unfilledIn(JSON.stringify(statement.value));
     if (unfilled) statement.unsupported(`It holds ${unfilled}, which is written as it is. Fill it in.`);
     if (isAdded || statement.at("Effect").value !== "Deny") continue;
-    // Without a Deny the role could do more than it may, so `check` has to refuse this one.
+    // Keep an invalid Deny statement, so that `check` refuses it. Leaving it out would widen the role's permissions.
     role.set(["statements", role.list("statements").length], statement.mapped().value);
   }
 }
 
-/** For a role that is given by its ARN. `others` are further settings that only a new role could take. */
+/**
+ * Reports the permissions of a role that is given by its ARN as unsupported. `others` are further settings that apply
+ * only to a new role.
+ */
 export function refusePermissions({ arns, document, named }: Permissions, ...others: Input[]): void {
   for (const input of [arns, document, ...named.entries(), ...others])
     input.lacking("The role exists, and is never changed.");
@@ -67,10 +70,10 @@ export function importNodeRole(input: Input, group: Draft, { partition }: Contex
   const [arn, name, profile] = [iam.at("instanceRoleARN"), iam.at("instanceRoleName"), iam.at("instanceProfileARN")];
   const ssm = input.at("ssh", "enableSsm");
   if (group.put("roleArn", arn.text(), arn)) {
-    profile.changed("ekstack makes an instance profile for the role.");
+    profile.changed("ekstack creates an instance profile for the role.");
     return refusePermissions(permissions, name, ssm);
   }
-  profile.lacking("ekstack makes the profile and its role. To use your own role, give its ARN as roleArn.");
+  profile.lacking("ekstack creates the profile and its role. To use your own role, give its ARN as roleArn.");
   group.put("roleName", name.text(), name);
   // eksctl attaches Session Manager's policy unless the file lists policies.
   if (permissions.arns.items().length === 0) group.set("ssm", true, EKSCTL_DEFAULT);
@@ -83,7 +86,7 @@ export function importNodeRole(input: Input, group: Draft, { partition }: Contex
   if (group.list("policies").length === 0) delete group.data.policies;
 }
 
-/** eksctl has a boundary for each role, and ekstack one for all. */
+/** eksctl has a permissions boundary for each role, whereas ekstack has one boundary for all roles. */
 export function importBoundary({ root, config }: Context): void {
   const iam = root.at("iam");
   const groups = [...root.at("managedNodeGroups").items(), ...root.at("nodeGroups").items()];
@@ -101,11 +104,11 @@ export function importBoundary({ root, config }: Context): void {
     ...associations.map((association) => association.at("permissionsBoundaryARN")),
   ].filter((boundary) => boundary.text());
   const arn = boundaries[0]?.text();
-  // Unjudged: with a wrong ARN left out, the roles would have no boundary.
+  // Not validated here: if a wrong ARN were left out, the roles would have no boundary.
   config.set("iam.permissionsBoundary", arn);
   for (const boundary of boundaries) {
     if (boundary.text() === arn)
-      boundary.changed("It is the boundary of every role that ekstack makes. Check that it suits them all.");
+      boundary.changed("It is the boundary of every role that ekstack creates. Check that it suits them all.");
     else boundary.unsupported(`All roles have one boundary, which is ${arn}.`);
   }
 }

@@ -9,13 +9,14 @@ import { Input } from "../input";
 
 export interface EksctlFile {
   chosen: Sourced;
-  /** The other documents of the file, by their number from 1. */
+  /** The other YAML documents of the file, by their 1-based position. */
   others: Map<number, Sourced>;
 }
 
-/** The ClusterConfig of a file. Of several, `document` has to choose. */
+/** Parses an eksctl file and picks its ClusterConfig. If there are several, `document` must select one. */
 export function parseEksctl(text: string, file: string, document?: number): EksctlFile {
-  // eksctl reads YAML as kubectl does. A `${ZONE}` in a [list] is hidden from the parser, to be reported as a value.
+  // eksctl reads YAML as kubectl does. A placeholder such as `${ZONE}` in a flow sequence is hidden from the parser, so
+  // that it is reported as a value and not as a syntax error.
   const { value, findings } = parseYaml(hideBraces(text), file, "kubernetes");
   if (findings.length && /^[^#\n]*\{\{/m.test(text)) {
     throw new Failure(`${file} is a template: {{ … }} has not been filled in.`, "render it, and import the result.");
@@ -47,14 +48,17 @@ export interface Identity {
 
 export const IDENTITY_FLAGS = { name: "--name", region: "--region", version: "--kubernetes-version" } as const;
 
-/** Something that only the user can settle. */
+/** A missing or invalid name, region or version that the user has to supply. */
 export interface Question {
   key: keyof Identity;
   problem: string;
   expected: string;
 }
 
-/** What neither the file nor `given` settles. A version that the user gives is taken, even if it has expired. */
+/**
+ * Returns the values that neither the file nor `given` supplies in a valid form. A version in `given` is accepted even
+ * if its support has ended.
+ */
 export function openQuestions(
   { chosen }: EksctlFile,
   given: Identity & { existingCluster?: boolean },

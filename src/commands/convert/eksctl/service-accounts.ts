@@ -45,7 +45,7 @@ function add(
     for (const part of [namespace, name]) part.carried();
     for (const field of ["labels", "annotations"]) {
       const given = input.at("metadata", field);
-      if (settings.create === false) given.changed("The ServiceAccount is not made, so eksctl ignores these too.");
+      if (settings.create === false) given.changed("The ServiceAccount is not created, so eksctl ignores these too.");
       else account.copyTexts(field, given.entries());
     }
     if (!settings.identity) {

@@ -15,7 +15,7 @@ export function importSsh(input: Input, group: Draft, { folder, warnings }: Cont
   const [name, text, path] = [ssh.at("publicKeyName"), ssh.at("publicKey"), ssh.at("publicKeyPath")];
   const sources = ssh.at("sourceSecurityGroupIds");
   const [key, ...spare] = [name, text, path].filter((each) => each.text());
-  // To eksctl, a key alone turns SSH on.
+  // eksctl turns SSH on if a key is given, even without `allow`.
   if (!(allow.flag() ?? key)) {
     for (const unused of [name, text, path, sources]) unused.mapped("SSH is off");
     return;
@@ -49,16 +49,16 @@ export function importSsh(input: Input, group: Draft, { folder, warnings }: Cont
   );
 }
 
-/** Anything but one public key counts as none: a path to a private key must never put that in the config. */
+/** Returns undefined unless the file is one public key, so that a private key can never end up in the config. */
 function readPublicKey(path: string, folder: string): string | undefined {
   const expanded = path.replace(/^~(?=\/)/, () => homedir());
-  // eksctl looks in the working directory, which is usually the file's own.
+  // eksctl resolves the path against the working directory, which is usually the folder of the eksctl file.
   for (const file of [resolve(expanded), resolve(folder, expanded)]) {
     try {
       const text = statSync(file).isFile() ? readFileSync(file, "utf8").trim() : "";
       if (PUBLIC_KEY.test(text)) return text;
     } catch {
-      // A file that is absent and one that may not be read get the same warning.
+      // A missing file and an unreadable file get the same warning from the caller.
     }
   }
   return undefined;

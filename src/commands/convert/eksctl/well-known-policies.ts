@@ -1,4 +1,5 @@
-// The rights that eksctl grants by name. They follow pkg/cfn/builder/statement.go of eksctl (Apache-2.0), August 2026.
+// The IAM permissions that eksctl grants by name. They follow pkg/cfn/builder/statement.go of eksctl (Apache-2.0),
+// August 2026.
 import type { Statement } from "../../../config/fields";
 
 type Grant = Omit<Statement, "Effect">;
@@ -6,7 +7,7 @@ type Grant = Omit<Statement, "Effect">;
 export interface NamedPolicy {
   /** The end of an AWS managed policy's ARN. */
   managed?: string;
-  /** Starts the Sid of each statement, so that a reader of the config can tell where it came from. */
+  /** The prefix of each statement's Sid, so that a reader of the config can tell where the statement came from. */
   title?: string;
   statements?(partition: string): Grant[];
 }

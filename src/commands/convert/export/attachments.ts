@@ -6,14 +6,17 @@ import { compact, nonEmpty } from "../omit-empty";
 import { type Context, policyDocument } from "./context";
 import { accessPoliciesOf } from "./identity";
 
-/** Fargate profiles, hybrid nodes, identity providers and capabilities. */
+/** Exports the Fargate profiles, hybrid nodes, identity providers and capabilities. */
 export function exportAttachments({ config, root, deployed }: Context): Data {
   root.mappedAt(["fargateProfiles", "hybridNodes", "identityProviders", "capabilities"]);
   const listed = <T>(all: Readonly<Record<string, T>>, settings: (each: T) => Data): Data[] | undefined =>
     nonEmpty(Object.entries(all).map(([name, each]) => ({ name, ...settings(each) })));
   const networks = (cidrs: readonly string[]): Data[] | undefined => (cidrs.length ? [{ cidrs }] : undefined);
   const { hybridNodes } = config;
-  if (deployed) root.at("hybridNodes", "gatewayId").changed("It is attached. eksctl takes none beside a VPC's id.");
+  if (deployed)
+    root
+      .at("hybridNodes", "gatewayId")
+      .changed("The gateway is already attached. eksctl takes no gateway together with a VPC's id.");
   return {
     fargateProfiles: listed(profilesOf(config), ({ selectors, subnets, roleArn, tags = {} }) => ({
       ...{ selectors, subnets, podExecutionRoleARN: roleArn, tags: compact(tags) },

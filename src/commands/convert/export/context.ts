@@ -4,7 +4,10 @@ import type { Data } from "../draft";
 import type { Input } from "../input";
 import type { Deployed } from "./deployed";
 
-/** What the parts of one export share. Values come from `config`; `root` is the file, on which they report. */
+/**
+ * The state that the steps of one `ekstack export eksctl` share. They read values from `config`, and record what became
+ * of each field on `root`, which is the config file as written.
+ */
 export interface Context {
   config: Config;
   root: Input;
@@ -12,7 +15,7 @@ export interface Context {
   warnings: Set<string>;
 }
 
-/** Reports what eksctl cannot say: on its field, or, where that was left to our default, as a warning. */
+/** Reports a setting that eksctl cannot express: on its field if the user wrote it, or else as a warning. */
 export function lost(input: Input, note: string, { warnings }: Context): void {
   if (input.isSet) input.unsupported(note);
   else warnings.add(note);

@@ -7,7 +7,7 @@ import { localStatePath } from "../../../project/state";
 import { parseState, type StateFile } from "../../../project/state-file";
 import { readTextFile } from "../../../yaml/text-file";
 
-/** What only a deploy can tell. */
+/** The ids that are known only after a deploy. */
 export interface Deployed {
   vpcId: string;
   subnets: Record<"private" | "public", { id: string; zone?: string }[]>;
@@ -21,7 +21,7 @@ interface Attributes {
   encryption_config?: { provider: { key_arn: string }[] }[];
 }
 
-/** Reads the state of `cluster`. A local one needs neither Terraform nor AWS. */
+/** Reads the ids from the Terraform state of the `cluster` stack. Local state needs neither Terraform nor AWS. */
 export async function readDeployed(project: Project, options: AppOptions): Promise<Deployed | undefined> {
   if (project.config.state.backend === "local") {
     const path = localStatePath(project, "cluster");
@@ -35,7 +35,7 @@ export async function readDeployed(project: Project, options: AppOptions): Promi
     return deployedIn(await terraform.run("state", "pull"));
   } catch (error) {
     if (!(error instanceof Failure) || error instanceof Interrupted) throw error;
-    throw new Failure(error.message, "mend that, or add --offline to export without the deployed ids.");
+    throw new Failure(error.message, "fix that, or add --offline to export without the deployed ids.");
   }
 }
 
@@ -44,7 +44,7 @@ function deployedIn(text: string): Deployed | undefined {
   try {
     state = parseState(text);
   } catch {
-    throw new Failure("The cluster's state is not whole.", "wait for the deploy to end, or add --offline.");
+    throw new Failure("The cluster's state is incomplete.", "wait for the deploy to end, or add --offline.");
   }
   const output = <T>(name: string): T | undefined => (state.outputs[name]?.value as T) || undefined;
   const all = (wanted: string): Attributes[] =>

@@ -23,20 +23,20 @@ export interface Exported {
 
 const LACKING = {
   protect: "eksctl's file cannot protect a cluster from deletion.",
-  accountId: "eksctl works in whichever account its credentials are of.",
+  accountId: "eksctl works in whichever account its credentials belong to.",
   assumeRole: "eksctl takes its role from the AWS profile.",
   manifests: "eksctl applies no manifests. Use kubectl.",
   charts: "eksctl installs no charts. Use Helm.",
-  secrets: "eksctl makes no Secrets.",
+  secrets: "eksctl creates no Secrets.",
   variables: "eksctl applies no manifests.",
   "iam.clusterRoleName": "eksctl names this role itself.",
   "iam.builtInNodeRoleName": "eksctl names this role itself.",
-  "iam.nodeRoleName": "eksctl makes no role for your own NodeClasses.",
+  "iam.nodeRoleName": "eksctl creates no role for your own NodeClasses.",
 };
 
 export function exportProject({ config, source, manifests }: Project, deployed?: Deployed): Exported {
   const used = Object.entries(config.serviceAccounts).flatMap(([key, { create }]) => (create ? key.split("/", 1) : []));
-  // eksctl makes the namespace of each ServiceAccount that it makes.
+  // eksctl creates the namespace of each ServiceAccount that it creates, so those manifests are not lost.
   const others = manifests.filter(({ kind, name }) => kind !== "Namespace" || !used.includes(name));
   const exported = exportEksctl(config, source.written, deployed, manifests.length > 0 && others.length === 0);
   exported.text = withoutStandIns(exported.text);
@@ -49,7 +49,7 @@ export function exportProject({ config, source, manifests }: Project, deployed?:
   return exported;
 }
 
-/** `source` is the file that `config` was read from. */
+/** Converts a config to an eksctl ClusterConfig. `source` is the file that `config` was read from. */
 export function exportEksctl(
   config: Config,
   source: Sourced,
@@ -61,13 +61,13 @@ export function exportEksctl(
   const { name, region, version, tags, existingCluster } = config;
   root.mappedAt(["name", "region", "version", "tags", "existingCluster"]);
   for (const [key, note] of Object.entries(LACKING)) root.atDotted(key).lacking(note);
-  if (hasOnlyNamespaces) root.at("manifests").mapped("eksctl makes these namespaces itself");
+  if (hasOnlyNamespaces) root.at("manifests").mapped("eksctl creates these namespaces itself");
   if (config.iam.path === "/") root.mappedAt(["iam.path"]);
-  else root.at("iam", "path").unsupported("eksctl makes its roles at the path /.");
+  else root.at("iam", "path").unsupported("eksctl creates its roles at the path /.");
   for (const key of ["state", "waivers", "drain", "allowLoss", "retain", "formerClusters", "adopted"])
     root.at(key).changed("This is about how ekstack works. eksctl needs none.");
   if (existingCluster) context.warnings.add("Use this file with `eksctl create nodegroup`.");
-  else if (deployed) context.warnings.add("The VPC stays ekstack's: `ekstack destroy` deletes one that it made.");
+  else if (deployed) context.warnings.add("The VPC stays ekstack's: `ekstack destroy` deletes one that it created.");
 
   const parts = {
     apiVersion: "eksctl.io/v1alpha5",
@@ -81,7 +81,7 @@ export function exportEksctl(
     ...exportGroups(context),
     ...exportAttachments(context),
   };
-  // Drops what is undefined, at every depth.
+  // The round trip through JSON drops undefined values at every depth.
   const clusterConfig = JSON.parse(JSON.stringify(parts)) as Data;
   const fields = root.fields("eksctl has no such setting.");
   const text = tidyYaml(clusterConfig, ["Written by `ekstack export eksctl`.", ...lossLines(fields)]);
@@ -105,7 +105,7 @@ function exportControlPlane(context: Context): Data {
   if (secretsEncryption === true && !keyARN) {
     lost(
       root.at("secretsEncryption"),
-      "eksctl makes no KMS key for Secrets. Give one as secretsEncryption.keyARN.",
+      "eksctl creates no KMS key for Secrets. Give one as secretsEncryption.keyARN.",
       context,
     );
   }

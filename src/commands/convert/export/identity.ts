@@ -80,11 +80,11 @@ export function exportIam({ config, root }: Context): Data | undefined {
   });
 }
 
-/** Lists every add-on and turns eksctl's own choice off, which would add metrics-server. */
+/** Lists every add-on explicitly and disables eksctl's default add-ons, which would include metrics-server. */
 export function exportAddons(context: Context): Data {
   const { config, root } = context;
   root.mappedAt(["addons"]);
-  // Without the pods' subnets, custom networking would leave every pod without an address.
+  // eksctl creates no pod subnets, and without them custom networking would leave every pod without an address.
   const network = { ...config.network, podCidr: undefined, podSubnets: undefined };
   const addons = addonsOf({ ...config, network }).filter(({ isImplied }) => !isImplied || !config.existingCluster);
   return {

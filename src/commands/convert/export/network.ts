@@ -9,10 +9,10 @@ export function exportNetwork(context: Context): Data {
   const { config, root, deployed } = context;
   const { network, endpoint } = config;
   if (config.existingCluster) {
-    // eksctl cannot look these up on a cluster that it did not make.
+    // eksctl cannot look up the VPC, subnets and security group of a cluster that it did not create.
     if (deployed) return { vpc: { ...byIds(deployed), securityGroup: deployed.securityGroup } };
     context.warnings.add(
-      "Unless eksctl made the cluster, add vpc.id, vpc.subnets and vpc.securityGroup. An export after a deploy has them.",
+      "Unless eksctl created the cluster, add vpc.id, vpc.subnets and vpc.securityGroup. An export after a deploy has them.",
     );
     return {};
   }
@@ -21,7 +21,7 @@ export function exportNetwork(context: Context): Data {
   root.at("network", "controlPlaneSubnets").lacking("Add these to the file as vpc.controlPlaneSubnetIDs.");
   root.at("endpoint", "privateCidrs").lacking("eksctl adds no rule to the cluster's security group.");
   for (const key of ["podCidr", "podSubnets"]) root.at("network", key).lacking("eksctl sets up no subnets for pods.");
-  root.at("network", "flowLogs").lacking("eksctl makes no flow logs.");
+  root.at("network", "flowLogs").lacking("eksctl creates no flow logs.");
   const access = {
     clusterEndpoints: { publicAccess: endpoint.public !== false, privateAccess: endpoint.private },
     publicAccessCIDRs: Array.isArray(endpoint.public) ? endpoint.public : undefined,
@@ -39,12 +39,15 @@ export function exportNetwork(context: Context): Data {
 
 const isRange = (subnet: string): boolean => /^[\d.]+\/\d+$/.test(subnet);
 
-/** What a group calls a subnet: its id, or the key of one that is given by its range. */
+/** Returns the name by which a node group refers to a subnet: its id, or its key if it is given by CIDR range. */
 export function subnetAlias(subnet: string): string {
   return isRange(subnet) ? `range-${subnet.replace(/\D/g, "-")}` : subnet;
 }
 
-/** A subnet's key is its zone, or else any name, with which eksctl looks the zone up. */
+/**
+ * Builds eksctl's `vpc` section for an existing VPC. A subnet's key is its zone, or else an arbitrary name, in which
+ * case eksctl looks the zone up.
+ */
 function byIds({ vpcId, subnets }: Pick<Deployed, "vpcId" | "subnets">): Data {
   const mapping = (tier: "private" | "public"): Data | undefined => {
     const entries = subnets[tier].map(({ id, zone }, index, all) => {
@@ -79,7 +82,7 @@ function toBeMade(
     return { availabilityZones, vpc, privateCluster: { enabled: true, additionalEndpointServices } };
   }
   if (hasEndpoints) {
-    const note = "eksctl makes VPC endpoints only for a cluster with neither NAT nor a public endpoint.";
+    const note = "eksctl creates VPC endpoints only for a cluster with neither NAT nor a public endpoint.";
     lost(root.at("network", endpoints ? "endpoints" : "nat"), note, context);
   }
   const isIpv6 = config.ipFamily === "ipv6";

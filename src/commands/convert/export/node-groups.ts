@@ -31,16 +31,18 @@ export function exportGroups(context: Context): Data {
 function exportGroup(group: NodeGroup, input: Input, context: Context): Data {
   const { size, launchTemplate, update, metadataHopLimit = 1 } = group;
   input.mappedAt(CARRIED);
-  input.at("version").lacking("eksctl makes a group at the cluster's version.");
+  input.at("version").lacking("eksctl creates a group at the cluster's version.");
   input.at("renamedFrom").lacking("eksctl starts a group at its desiredCapacity, whatever it replaces.");
   input.at("amiRefresh").changed("eksctl starts a group on AWS's newest image.");
   if (group.os === "windows") input.mappedAt(["amiType"]);
   else input.at("amiType").lacking("eksctl derives the image from amiFamily and the instance types.");
   if (typeof group.placementGroup === "boolean" && group.placementGroup !== (group.efa && !isReserved(group)))
-    input.at("placementGroup").unsupported("eksctl makes a placement group exactly for EFA without a reservation.");
+    input
+      .at("placementGroup")
+      .unsupported("eksctl creates a placement group if, and only if, the group has EFA and no reservation.");
   if (group.os !== "al2023") input.at("localNvme").lacking("eksctl sets up local disks only on AL2023.");
   input.at("update", "force").lacking("This is a flag of `eksctl upgrade nodegroup`.");
-  if (launchTemplate === false) input.at("launchTemplate").unsupported("eksctl always makes a launch template.");
+  if (launchTemplate === false) input.at("launchTemplate").unsupported("eksctl always creates a launch template.");
   if (metadataHopLimit > 2) input.at("metadataHopLimit").unsupported("eksctl's hop limit is 1 or 2. The file has 2.");
 
   const placement = placementOf(group, context);
@@ -85,7 +87,7 @@ function exportGroup(group: NodeGroup, input: Input, context: Context): Data {
 function familyOf({ os, amiType = DEFAULT_WINDOWS, bootstrapCommand }: NodeGroup): string {
   if (os === "windows")
     return `WindowsServer${/\d{4}/.exec(amiType)?.[0]}${amiType.includes("FULL") ? "Full" : "Core"}Container`;
-  // For this family eksctl takes a script as what joins the node.
+  // For this AMI family, eksctl accepts a script as the command that joins the node to the cluster.
   if (bootstrapCommand) return "Ubuntu2404";
   return os === "bottlerocket" ? "Bottlerocket" : "AmazonLinux2023";
 }
@@ -128,7 +130,7 @@ function placementOf(
   };
 }
 
-/** A list of policies replaces eksctl's own, which would add Session Manager's. */
+/** Always lists the policies. The list replaces eksctl's defaults, which would add the Session Manager policy. */
 function iamOf({ key, roleArn, policies, statements, ssm }: NodeGroup, { config }: Context): Data {
   if (roleArn) return { instanceRoleARN: roleArn };
   const builtIn = [...NODE_POLICIES, ...(ssm ? [SSM_POLICY] : [])].map((name) => awsPolicy(config.partition, name));
@@ -166,7 +168,7 @@ function bootstrapOf({ type, os, userData, kubelet, bootstrapCommand, localNvme 
       overrideBootstrapCommand: `source /var/lib/cloud/scripts/eksctl/bootstrap.helper.sh\n${bootstrapCommand}`,
     };
   if (type === "selfManaged" && !localNvme) return { preBootstrapCommands, kubeletExtraConfig: compact(kubelet) };
-  // A managed group has no kubeletExtraConfig, but on AL2023 its override is a NodeConfig.
+  // A managed node group has no kubeletExtraConfig, but on AL2023 its overrideBootstrapCommand is a NodeConfig.
   const spec = compact({
     kubelet: compact(kubelet) && { config: kubelet },
     instance: localNvme ? { localStorage: { strategy: "RAID0" } } : undefined,

@@ -12,10 +12,13 @@ import { convertPool, isWindowsPool } from "./node-pool";
 
 const CLASS_REF = ["spec", "template", "spec", "nodeClassRef"];
 const NO_WINDOWS = "Auto Mode has no Windows nodes. The whole object is left out.";
-/** What Karpenter's guides and their readers write where the cluster's name belongs. */
+/** Matches the placeholders for the cluster's name that Karpenter's guides and their readers use. */
 const CLUSTER_NAME = /\$\{(EKS_)?CLUSTER_NAME\}|\$(EKS_)?CLUSTER_NAME\b|<<CLUSTER_NAME>>/g;
 
-/** Converts NodePools and EC2NodeClasses. `taken` holds `Kind/name` of further objects whose names are in use. */
+/**
+ * Converts Karpenter's NodePools and EC2NodeClasses to Auto Mode objects. `taken` lists the `Kind/name` of further
+ * objects whose names are in use.
+ */
 export function importKarpenter(manifests: readonly Manifest[], taken: readonly string[] = []): Imported {
   const result: Imported = { files: {}, fields: [], warnings: [] };
   const names = new Set([
@@ -104,9 +107,12 @@ function refusalOf(manifest: Manifest, nodeClass: Manifest | undefined): string 
   return isWindowsPool(inputOf(manifest)) || (nodeClass && isWindowsClass(inputOf(nodeClass))) ? NO_WINDOWS : undefined;
 }
 
-/** Karpenter and Auto Mode share the NodePool kind, so under its old name a pool would be the live one. */
+/**
+ * Picks a name that is not in use. Karpenter and Auto Mode share the NodePool kind, so a pool that kept its old name
+ * would overwrite the live Karpenter pool.
+ */
 function freeName(kind: string, wanted: string, taken: Set<string>): string {
-  // The name is also a label's value and part of a file's name.
+  // The name must also be valid as a label value and as part of a file name.
   const base =
     wanted
       .toLowerCase()
@@ -150,7 +156,7 @@ function withClusterName(value: unknown): unknown {
   return typeof value === "string" ? value.replace(CLUSTER_NAME, () => "${cluster_name}") : value;
 }
 
-/** Reports each value whose placeholder for the cluster's name becomes ours. */
+/** Reports as changed each mapped value whose placeholder for the cluster's name becomes `${cluster_name}`. */
 function noteClusterName(input: Input): void {
   const mapped = new Set(input.fields("").flatMap(({ path, status }) => (status === "mapped" ? path : [])));
   const visit = (each: Input): void => {

@@ -19,7 +19,7 @@ const KUBELET = {
   evictionMaxPodGracePeriod: "eviction.maxPodGracePeriod",
 };
 
-/** The `spec` of a class that takes everything from the cluster. */
+/** Returns the `spec` of a NodeClass that uses the cluster's node role, private subnets and security group. */
 export function plainClass(): Data {
   return {
     role: "${node_role_name}",
@@ -44,11 +44,11 @@ export function convertClass(spec: Input): Data {
   const defaults = plainClass();
   const result = new Draft(nodeClassSpec, { role: defaults.role });
   for (const key of ["role", "instanceProfile"]) {
-    // A principal has one access entry, and that of Karpenter's nodes is of a type that Auto Mode refuses.
+    // A principal has only one access entry, and Auto Mode refuses the type of entry that Karpenter's nodes have.
     spec
       .at(key)
       .changed(
-        "Now ${node_role_name}: Auto Mode nodes need a role of their own. Give pods their rights under serviceAccounts.",
+        "Changed to ${node_role_name}: Auto Mode nodes need a role of their own. Give pods their rights under serviceAccounts.",
       );
   }
   for (const key of ["subnetSelectorTerms", "securityGroupSelectorTerms"]) {
@@ -88,7 +88,7 @@ function withTextTags(term: Input): Data {
   return tags.length ? { ...parts, tags: Object.fromEntries(tags) } : parts;
 }
 
-/** What Auto Mode decides for itself. */
+/** Reports the settings that Auto Mode does not let the user choose. */
 function reportFixed(spec: Input): void {
   spec.at("amiFamily").changed(OWN_IMAGE);
   for (const term of spec.at("amiSelectorTerms").items()) {
@@ -108,7 +108,7 @@ function reportFixed(spec: Input): void {
   }
 }
 
-/** The volume that holds images and pods' files becomes `ephemeralStorage`. On Bottlerocket that is the second. */
+/** Converts the volume for images and pod files to `ephemeralStorage`. On Bottlerocket that is the second volume. */
 function convertVolumes(spec: Input, result: Draft): void {
   const volumes = spec.at("blockDeviceMappings").items();
   const isBottlerocket = familyOf(spec).includes("bottlerocket");
@@ -127,14 +127,14 @@ function convertVolumes(spec: Input, result: Draft): void {
   const size = ebs.at("volumeSize");
   const gibibytes = (quantityValue(size.value) ?? NaN) / GIB;
   const isKept = /^\d+[GT]i?$/.test(size.text() ?? "") || Number.isNaN(gibibytes);
-  if (!isKept) size.changed(`Now ${Math.ceil(gibibytes)}Gi: Auto Mode takes whole numbers of Gi.`);
+  if (!isKept) size.changed(`Changed to ${Math.ceil(gibibytes)}Gi: Auto Mode takes whole numbers of Gi.`);
   result.put("ephemeralStorage.size", isKept ? size.text() : `${Math.ceil(gibibytes)}Gi`, size);
   for (const key of ["iops", "throughput"] as const) {
     const { minValue, maxValue } = nodeClassSpec.shape.ephemeralStorage.unwrap().shape[key].unwrap();
     const wanted = ebs.at(key).number();
     if (wanted === undefined) continue;
     const value = Math.min(Math.max(wanted, minValue ?? 0), maxValue ?? wanted);
-    if (value !== wanted) ebs.at(key).changed(`Now ${value}: Auto Mode takes ${minValue} to ${maxValue}.`);
+    if (value !== wanted) ebs.at(key).changed(`Changed to ${value}: Auto Mode takes ${minValue} to ${maxValue}.`);
     result.put(["ephemeralStorage", key], value, ebs.at(key));
   }
   result.copy("ephemeralStorage.kmsKeyID", ebs.at("kmsKeyID"));

@@ -8,9 +8,9 @@ import { compact, nonEmpty } from "../omit-empty";
 
 const HOUR = 3600;
 const KARPENTER_EXPIRY = "720h";
-/** A longer grace period would leave a node little of its life in which to take pods. */
+/** A longer termination grace period would leave little of a node's lifetime in which it can accept pods. */
 const LONGEST_GRACE = "168h";
-/** The agents that lift these taints do not run on Auto Mode nodes. */
+/** The agents that remove these startup taints do not run on Auto Mode nodes. */
 const NEVER_LIFTED = ["ebs.csi.aws.com/agent-not-ready", "node.cilium.io/agent-not-ready"];
 
 export function isWindowsPool(pool: Input): boolean {
@@ -38,7 +38,9 @@ export function convertPool(spec: Input, className: string): Data {
   for (const kind of ["taints", "startupTaints"]) {
     for (const taint of template.at(kind).items()) {
       if (kind === "startupTaints" && NEVER_LIFTED.includes(taint.at("key").text() ?? "")) {
-        taint.changed("Left out: the agent that lifts it does not run on Auto Mode nodes, so they would stay tainted.");
+        taint.changed(
+          "Left out: the agent that removes it does not run on Auto Mode nodes, so they would stay tainted.",
+        );
       } else pool.add(`template.spec.${kind}`, taint.textMapping(), taint);
     }
   }
@@ -53,7 +55,7 @@ export function convertPool(spec: Input, className: string): Data {
   return pool.data;
 }
 
-/** Auto Mode's name for a label key. Where it has none, `whole` is reported as unsupported. */
+/** Returns Auto Mode's equivalent of a label key. If there is none, `whole` is reported as unsupported. */
 function translated(key: string, from: Input, whole = from): string | undefined {
   if (!key.startsWith("karpenter.k8s.aws/") || key === LABEL.tenancy) return key;
   const ours = KARPENTER_LABELS[key];
@@ -75,12 +77,12 @@ function convertRequirement(requirement: Input, pool: Draft, className: string):
 function convertLifetime(spec: Input, pool: Draft): void {
   const template = spec.at("template", "spec");
   const seconds = (duration: string): number => durationSeconds(duration) ?? Infinity;
-  const limit = `Auto Mode ends a node after ${LONGEST_NODE_LIFE}, grace period included.`;
+  const limit = `Auto Mode terminates a node after ${LONGEST_NODE_LIFE}, grace period included.`;
 
   const period = template.at("terminationGracePeriod");
   let grace = DEFAULT_TERMINATION_GRACE_PERIOD;
   if (pool.put("template.spec.terminationGracePeriod", period.text(), period)) grace = period.text() ?? grace;
-  // v1beta1 had it under disruption.
+  // Karpenter's v1beta1 API has `expireAfter` under `disruption`.
   const expiry = [spec.at("disruption", "expireAfter"), template.at("expireAfter")].findLast(({ isSet }) => isSet);
   const wanted = expiry?.text() ?? KARPENTER_EXPIRY;
   const isDuration = wanted === "Never" || durationSeconds(wanted) !== undefined;
@@ -90,13 +92,13 @@ function convertLifetime(spec: Input, pool: Draft): void {
   }
   if (durationSeconds(grace) !== undefined && seconds(grace) > seconds(LONGEST_GRACE)) {
     pool.set("template.spec.terminationGracePeriod", (grace = LONGEST_GRACE));
-    period.changed(`Now ${grace}. ${limit}`);
+    period.changed(`Changed to ${grace}. ${limit}`);
   }
   const room = seconds(LONGEST_NODE_LIFE) - (durationSeconds(grace) ?? seconds(LONGEST_GRACE));
   const life = seconds(wanted) <= room ? wanted : `${Math.floor(room / HOUR)}h`;
   pool.set("template.spec.expireAfter", life);
   if (life === wanted) expiry?.mapped();
-  else expiry?.changed(`Now ${life}. ${limit}`);
+  else expiry?.changed(`Changed to ${life}. ${limit}`);
 }
 
 function convertDisruption(disruption: Input, pool: Draft): void {
@@ -113,6 +115,6 @@ function convertDisruption(disruption: Input, pool: Draft): void {
     if (budget.entries().length === 0) continue;
     pool.add("disruption.budgets", compact({ ...(budget.value as Data), nodes: budget.at("nodes").text() }), budget);
   }
-  // Required once the section is there. This is Karpenter's default.
+  // `consolidateAfter` is required if `disruption` is present. "0s" is Karpenter's default.
   if (pool.data.disruption && !isSet) pool.set("disruption.consolidateAfter", "0s");
 }

@@ -7,13 +7,13 @@ import { manifestFiles, readManifests } from "../../../manifests/read";
 export interface KarpenterFiles {
   manifests: Manifest[];
   inputs: string[];
-  /** About the documents that could not be read. */
+  /** Findings about the documents that could not be read. */
   findings: Finding[];
 }
 
 export function readKarpenter(paths: readonly string[]): KarpenterFiles {
   const { value: manifests, findings: all } = readManifests(paths, {}, true);
-  // Placeholders are converted as text. `check` of the result says which need a value.
+  // Placeholders are converted as plain text. Running `check` on the result reports those that need a value.
   const findings = all.filter(({ rule }) => !rule.startsWith("placeholder-"));
   if (manifests.some(({ group }) => group.startsWith("karpenter."))) {
     return { manifests, findings, inputs: manifestFiles(paths) };
@@ -23,7 +23,7 @@ export function readKarpenter(paths: readonly string[]): KarpenterFiles {
   throw new Failure([...findings.map(findingText), message].join("\n\n"), fix);
 }
 
-/** `Kind/name` of the pools and Auto Mode classes in the config's cluster. */
+/** Returns the `Kind/name` of each NodePool and Auto Mode NodeClass in the config's live cluster. */
 export async function liveNames(config: Config): Promise<string[]> {
   const { Aws } = await import("../../../clients/aws/aws");
   const { Kubernetes } = await import("../../../clients/kubernetes/kubernetes");

@@ -12,7 +12,7 @@ function declaredPools({ config, manifests }: Survey): string[] {
   return [...builtInPools(config), ...autoModePools(manifests).map(({ name }) => name)];
 }
 
-/** Whether the cluster has Auto Mode, and all the pools and groups that the files ask for. */
+/** Whether the cluster has Auto Mode on, and all the pools and node groups that the config and manifests declare. */
 export function isEnabled(survey: Survey): boolean {
   const { config, cluster, pools, groups } = survey;
   const { enabled, nodePools = [] } = cluster.computeConfig ?? {};
@@ -31,7 +31,7 @@ export const enable: Phase = {
   async run(_, run) {
     const outcome = await editAndDeploy(run, {
       edit: turnOnAutoMode(run.builtInPools ?? ALL_BUILT_IN_POOLS),
-      // `kube` cannot be planned until Auto Mode has brought its kinds.
+      // The `kube` stack cannot be planned until Auto Mode has installed its CRDs.
       batches: [["cluster"], ["kube"]],
       expects: () => false,
     });

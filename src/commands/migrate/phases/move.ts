@@ -11,7 +11,10 @@ import { isMarked, mark, movedFrom, workloadId } from "../marks";
 import { removeProbes } from "../probe";
 import type { Phase, Run, State } from "../run";
 
-/** Successors that are not yet Ready, also of pods that an earlier run evicted. A Job's pods serve no one. */
+/**
+ * Returns the replacement pods that are not yet Ready, including those for pods that an earlier run evicted. A Job's
+ * pods are skipped, because they serve no traffic.
+ */
 function unready({ survey, scope }: State): Pod[] {
   const moved = movedFrom(scope.nodes);
   const old = new Set(podsOn(survey.pods, scope.nodes));
@@ -59,7 +62,7 @@ export const move: Phase = {
     await run.confirm("Move the workloads?");
 
     await removeProbes(kube);
-    // A rollback that was cut short leaves these cordoned.
+    // An interrupted rollback leaves the Auto Mode nodes cordoned.
     await uncordon(kube, survey.nodes.filter(isAutoNode), "migrate");
     const markNodes = async (): Promise<State> => {
       const now = await run.look();
@@ -67,7 +70,7 @@ export const move: Phase = {
       return now;
     };
     try {
-      // All groups at once, or pods would move from the first to the second, and then again.
+      // Cordon all groups at once. Otherwise pods would move from the first group to the second, and be evicted again.
       await cordon(kube, (await markNodes()).scope.nodes, "migrate");
       for (const { name } of scope.groups) {
         await settle(run);

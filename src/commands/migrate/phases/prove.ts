@@ -25,7 +25,7 @@ export const prove: Phase = {
 
     const lacking = async (): Promise<string[]> =>
       withoutNode(names, await kube.list<Node>(NODES)).map((name) => `NodePool "${name}" has no Ready node.`);
-    // A probe that fails stays, for `doctor` to explain.
+    // A probe pod that fails is left in place, so that `ekstack doctor` can explain why.
     await waitFor(run, lacking, "`ekstack doctor` says why. No pod has been moved. --rollback removes the probe.");
     return "done";
   },

@@ -57,7 +57,8 @@ export const tidy: Phase = {
     if (!run.deploy && (isListed || remaining.length)) return "edited";
     if (remaining.length) throw notOurs(run, remaining);
 
-    // What was removed with `preserve`, or came from the cluster's bootstrap, was never Terraform's to delete.
+    // Terraform does not delete objects that an add-on left because of `preserve`, or that the cluster's bootstrap
+    // installed.
     const leftovers = await findLeftovers(kube, names, survey.manifests);
     if (leftovers.length === 0) return "done";
     run.show(["The add-ons have left these behind:", ...leftovers.map(({ title }) => title)].join("\n  "));
@@ -75,7 +76,7 @@ export const tidy: Phase = {
 };
 
 async function refuseOtherNodes(run: Run): Promise<void> {
-  // A Node outlives its instance for a moment.
+  // A Node object remains for a moment after its instance is terminated.
   const lingering = async (): Promise<string[]> => {
     const { nodes, groups } = (await run.look()).survey;
     return nodes
@@ -83,7 +84,7 @@ async function refuseOtherNodes(run: Run): Promise<void> {
       .filter((node) => !groups.some((group) => group.holds(node)))
       .map((node) => `Node ${nameOf(node)} is still there.`);
   };
-  await waitFor(run, lingering, "its group has gone. If its instance has too, delete the Node with kubectl.");
+  await waitFor(run, lingering, "its group is deleted. If its instance is too, delete the Node with kubectl.");
   const { foreign } = (await run.look()).scope;
   if (foreign.length === 0) return;
   throw new Failure(
@@ -93,7 +94,10 @@ async function refuseOtherNodes(run: Run): Promise<void> {
   );
 }
 
-/** Removing vpc-cni deletes the ConfigMap that turns network policy on, in Auto Mode too. */
+/**
+ * Runs `work`, then recreates the ConfigMap that turns network policy on if it was deleted. Removing vpc-cni deletes
+ * that ConfigMap, but Auto Mode reads it too.
+ */
 async function keepingNetworkPolicy({ kube }: Run, work: () => Promise<unknown>): Promise<void> {
   const { name, key } = NETWORK_POLICY_SWITCH;
   const read = (): Promise<unknown> => kube.get(`${SYSTEM_CONFIG_MAPS}/${name}`);

@@ -11,7 +11,7 @@ import { removeGroups } from "../edits";
 import { removeProbes } from "../probe";
 import type { Phase } from "../run";
 
-/** What is made for a group, besides the group. */
+/** The types of the supporting resources that the stacks create for a node group. */
 const GROUP_PARTS = /^aws_(iam_(role|instance_profile)|(vpc_)?security_group|key_pair)/;
 
 export const retire: Phase = {
@@ -38,12 +38,15 @@ export const retire: Phase = {
           .map((node) => `Node ${nameOf(node)} is still there.`),
       ];
     };
-    await waitFor(run, lacking, "if another config made it, remove it there. Then run this again.");
+    await waitFor(run, lacking, "if another config created it, remove it there. Then run this again.");
     return outcome;
   },
 };
 
-/** Also for phase 5, whose deploy finishes one of this phase that was cut short. */
+/**
+ * Whether the change is to a resource that is deleted along with node groups or Fargate profiles. Phase 5 uses this
+ * too, because its deploy completes an interrupted deploy of this phase.
+ */
 export function isGroupPart({ type, name, change }: ResourceChange): boolean {
   if (type === "aws_eks_access_entry") return /^(EC2_|FARGATE_)/.test(String(valueAt(change.before, ["type"])));
   if (type === PROFILE_TYPE) return !change.after;

@@ -3,7 +3,7 @@ import { listText } from "../../../diagnostics/english";
 import { listOf, textOf } from "../../../fit/objects";
 import { aboutObject, type Fault, objectsOf, type Subject, titleOf } from "./subject";
 
-/** From the EKS user guide, "Enable EKS Auto Mode on an existing cluster". */
+/** The minimum add-on versions, from the EKS user guide, "Enable EKS Auto Mode on an existing cluster". */
 const OLDEST_ADDONS: Record<string, string> = {
   "vpc-cni": "v1.19.0",
   "aws-ebs-csi-driver": "v1.37.0",
@@ -20,7 +20,7 @@ function imagesOf(workload: object | undefined): string[] {
   return listOf(workload, "spec", "template", "spec", "containers").flatMap((each) => textOf(each, "image") ?? []);
 }
 
-/** What keeps Auto Mode from being turned on. */
+/** Reports what prevents Auto Mode from being turned on. */
 export function* enablingFaults(subject: Subject): Iterable<Fault> {
   const { config, cluster, addons } = subject.survey;
   if (cluster.computeConfig?.enabled) return;
@@ -32,7 +32,7 @@ export function* enablingFaults(subject: Subject): Iterable<Fault> {
       fix: `turn them on, which keeps aws-auth and cannot be undone: aws eks update-cluster-config --region ${config.region} --name ${config.name} --access-config authenticationMode=API_AND_CONFIG_MAP`,
     };
   }
-  // EKS knows nothing of the CNI that a cluster's bootstrap installed.
+  // The EKS API does not list a CNI that the cluster's bootstrap installed, so read its version from the image tag.
   const awsNode = objectsOf(subject, "DaemonSet").find(({ metadata }) => metadata.name === "aws-node");
   const versions: Record<string, string> = { "vpc-cni": imagesOf(awsNode)[0]?.replace(/.*:/, "") ?? "", ...addons };
   for (const [name, oldest] of Object.entries(OLDEST_ADDONS)) {
@@ -77,7 +77,7 @@ export function* otherNodeFaults({ survey, scope }: Subject): Iterable<Fault> {
   yield {
     rule: "migrate-other-nodes",
     about: { kind: "Cluster", name: survey.config.name },
-    message: `The config does not make ${listText(scope.foreign, "and")}. Pods there are not moved, and phase 5 refuses to remove CoreDNS and the other add-ons meanwhile.`,
+    message: `The config does not manage ${listText(scope.foreign, "and")}. Pods there are not moved, and phase 5 refuses to remove CoreDNS and the other add-ons meanwhile.`,
     fix: "drain and remove them. If you took a group out of the config, put it back or deploy.",
   };
 }

@@ -1,3 +1,4 @@
+// Writes the manual steps that move an EBS volume from the EBS CSI add-on to Auto Mode's driver.
 import { quote } from "shlex";
 import type { LiveObject } from "../../../clients/kubernetes/objects";
 import { valueAt } from "../../../data/values";
@@ -7,17 +8,23 @@ import { AUTO_MODE_EBS } from "../../../fit/volumes";
 import type { MovingWorkload } from "./moving-workloads";
 import { FIRST_STEPS, objectNamed, steps, type Subject, titleOf } from "./subject";
 
-/** What Kubernetes and kubectl note on a claim. A new claim that says it has been bound is taken to be lost. */
+/**
+ * The annotations that Kubernetes and kubectl put on a claim. They are not copied, because Kubernetes treats a new
+ * claim that is annotated as bound as Lost.
+ */
 const BOOKKEEPING = /^(pv|volume|volume\.beta|kubectl)\.kubernetes\.io\//;
 
-/** The in-tree driver writes it as `aws://ZONE/ID`. */
+/** Returns the EBS volume id of a PersistentVolume. The in-tree driver writes it as `aws://ZONE/ID`. */
 export function volumeId(volume: LiveObject): string {
   const id =
     textOf(volume, "spec", "csi", "volumeHandle") ?? textOf(volume, "spec", "awsElasticBlockStore", "volumeID");
   return id?.replace(/.*\//, "") ?? "";
 }
 
-/** The fix for a volume of the EBS add-on: AWS's procedure, filled in. The EBS volume is the same throughout. */
+/**
+ * Returns the fix for a volume of the EBS add-on: AWS's procedure, with this volume's values filled in. The procedure
+ * keeps the same EBS volume.
+ */
 export function handOver(subject: Subject, mover: MovingWorkload, claim: LiveObject, volume: LiveObject): string {
   const { name: cluster, region } = subject.target;
   const [id, pv, pvc] = [volumeId(volume), volume.metadata.name, claim.metadata.name];
@@ -30,23 +37,23 @@ export function handOver(subject: Subject, mover: MovingWorkload, claim: LiveObj
   return `hand the volume to Auto Mode's driver, which stops the workload meanwhile. Go on only while each step succeeds.${steps(
     ...FIRST_STEPS,
     "Make sure that the selectors of its pods admit an Auto Mode node: no other will be able to run them.",
-    // Before the stop, since an operator may delete the claims of pods that it stops.
+    // This step comes before the workload is stopped, since an operator may delete the claims of pods that it stops.
     `Keep the volume, whatever becomes of its claim: ${retain}`,
     ...stop,
     `Wait until it is detached, and take a snapshot: ${ec2} wait volume-available --volume-ids ${id} && ${ec2} create-snapshot --volume-id ${id}`,
     `Let Auto Mode attach it: ${ec2} create-tags --resources ${id} --tags Key=eks:eks-cluster-name,Value=${cluster}`,
     `Remove the two objects: ${kubectl} delete pvc ${pvc} && kubectl delete pv ${pv}`,
-    `Make them again:\n${create(newVolume(claim, volume))}\n${create(newClaim(claim))}`,
+    `Create them again:\n${create(newVolume(claim, volume))}\n${create(newClaim(claim))}`,
     start,
   )}`;
 }
 
-/** JSON as one word of a shell command. */
+/** Quotes JSON as one argument of a shell command. */
 function argument(data: object): string {
   return quote(JSON.stringify(data));
 }
 
-/** The steps that stop the workload, and the one that starts it again. */
+/** Returns the steps that stop the workload, and the step that starts it again. */
 function pauseOf(subject: Subject, mover: MovingWorkload, kubectl: string): { stop: string[]; start: string } {
   const { kind, name, namespace } = mover;
   if (kind !== "Deployment" && kind !== "StatefulSet") {
@@ -60,7 +67,7 @@ function pauseOf(subject: Subject, mover: MovingWorkload, kubectl: string): { st
   if (valueAt(spec, ["persistentVolumeClaimRetentionPolicy", "whenScaled"]) !== "Delete")
     return { stop: [stop], start };
 
-  // Scaled to zero, this StatefulSet would delete the claims of all its replicas, and they their volumes.
+  // Scaled to zero, this StatefulSet would delete the claims of all its replicas, and with them their volumes.
   const setPolicy = (whenScaled: string): string =>
     `${kubectl} patch ${target} --patch ${argument({ spec: { persistentVolumeClaimRetentionPolicy: { whenScaled } } })}`;
   return {
@@ -73,7 +80,7 @@ function newVolume(claim: LiveObject, volume: LiveObject): object {
   const { name, labels } = volume.metadata;
   const { capacity, accessModes, volumeMode, mountOptions } = recordOf(volume, "spec");
   const fsType = textOf(volume, "spec", "csi", "fsType") ?? textOf(volume, "spec", "awsElasticBlockStore", "fsType");
-  // Auto Mode's nodes lack the old driver's own label for the zone.
+  // Auto Mode nodes do not have the old driver's own zone label, so use the standard one.
   const zones = listOf(volume, "spec", "nodeAffinity", "required", "nodeSelectorTerms")
     .flatMap((term) => listOf(term, "matchExpressions"))
     .filter((each) => textOf(each, "key")?.endsWith("/zone"))
@@ -93,7 +100,10 @@ function newVolume(claim: LiveObject, volume: LiveObject): object {
   return { apiVersion: "v1", kind: "PersistentVolume", metadata: { name, labels }, spec };
 }
 
-/** As like the old claim as can be: Helm and GitOps tools know theirs by its labels, and cannot change its spec. */
+/**
+ * Copies the old claim as closely as possible. Helm and GitOps tools recognize their claims by the labels, and cannot
+ * change a claim's spec.
+ */
 function newClaim(claim: LiveObject): object {
   const { name, labels, annotations = {} } = claim.metadata;
   const own = Object.fromEntries(Object.entries(annotations).filter(([key]) => !BOOKKEEPING.test(key)));
@@ -105,7 +115,9 @@ function newClaim(claim: LiveObject): object {
   };
 }
 
-/** Without a class, even an empty one, the new claim would get the default class and not match its volume. */
+/**
+ * Without a storageClassName, even an empty one, the new claim would get the default class and not match its volume.
+ */
 function classOf(claim: LiveObject): string {
   return textOf(claim, "spec", "storageClassName") ?? "";
 }

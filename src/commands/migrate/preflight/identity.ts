@@ -1,3 +1,4 @@
+// Preflight checks for workloads that rely on instance metadata (IMDS) or on the IAM role of their node.
 import { nameOf } from "../../../clients/kubernetes/objects";
 import { listText } from "../../../diagnostics/english";
 import { ADDONS } from "../../../eks/addons";
@@ -6,7 +7,7 @@ import type { MovingWorkload } from "./moving-workloads";
 import { type Fault, objectNamed, type Subject, titleOf } from "./subject";
 
 const METADATA = /169\.254\.169\.254|fd00:ec2::254/;
-/** What a node needs for itself. No workload leans on these. */
+/** The policies that a node needs for itself. No workload relies on them. */
 const NODE_POLICIES =
   /:aws:policy\/(AmazonEKSWorkerNode|AmazonEKS_CNI_|AmazonEC2ContainerRegistry|AmazonSSMManagedInstance)/;
 
@@ -16,7 +17,10 @@ function extraRights({ survey, inventory }: Subject, key: string): string[] {
   return [...extra.map((policy) => policy.replace(/.*\//, "")), ...(statements.length ? ["its statements"] : [])];
 }
 
-/** Whether pods off the host's network get an answer from instance metadata. A template that is not ours may let them. */
+/**
+ * Whether pods without hostNetwork can reach instance metadata. Unless ekstack creates the group's launch template,
+ * assume that they can.
+ */
 function isOpenToPods({ survey }: Subject, key: string): boolean {
   const { metadataHopLimit, launchTemplate } = survey.config.nodeGroups[key] ?? {};
   return (metadataHopLimit ?? (launchTemplate === true ? 1 : 2)) > 1;
@@ -32,7 +36,7 @@ function hasOwnIdentity(subject: Subject, { namespace, spec }: MovingWorkload): 
   );
 }
 
-/** An add-on that calls no AWS service, or that Auto Mode replaces. */
+/** Whether the workload is an add-on that calls no AWS service, or that Auto Mode replaces. */
 function needsNoRole({ name, namespace }: MovingWorkload): boolean {
   return (
     namespace === "kube-system" &&
@@ -40,7 +44,7 @@ function needsNoRole({ name, namespace }: MovingWorkload): boolean {
   );
 }
 
-/** The text that a workload's containers are configured with, its ConfigMaps apart. */
+/** Returns a workload's environment, arguments, commands and nameservers as searchable text, without its ConfigMaps. */
 function settingsText({ spec }: MovingWorkload): string {
   const containers = [...spec.containers, ...(spec.initContainers ?? [])];
   return JSON.stringify([
@@ -92,7 +96,10 @@ export function* identityFaults(subject: Subject, mover: MovingWorkload): Iterab
   };
 }
 
-/** An SDK asks instance metadata for its region without being told to, which no spec shows. */
+/**
+ * Warns about each node group whose pods may reach instance metadata. An AWS SDK asks it for the region by default,
+ * which no pod spec shows.
+ */
 export function* openGroupFaults(subject: Subject): Iterable<Fault> {
   for (const name of subject.scope.keys.filter(
     (key) => key in subject.survey.config.nodeGroups && isOpenToPods(subject, key),

@@ -14,14 +14,14 @@ import {
 import { TEMPLATED_KINDS } from "../fargate";
 import type { Run, State } from "../run";
 
-/** What the preflight reads besides the survey. Secrets are never among it. */
+/** The data that the preflight reads in addition to the `MigrationSnapshot`. It never includes Secrets. */
 export interface Inventory {
   objects: LiveObject[];
   /** The zones of the cluster's subnets. */
   zones: string[];
   /** `NAMESPACE/NAME` of each service account with a Pod Identity association. */
   identities: string[];
-  /** By group: the policies of a role that the config names, which may be adopted or someone else's. */
+  /** The policies of each node group's role, if the config names one. That role may be adopted or managed elsewhere. */
   givenRoles: Record<string, string[]>;
 }
 

@@ -6,7 +6,10 @@ import { aboutObject, type Fault, FIRST_STEPS, objectsOf, steps, type Subject, t
 const OLD_ALB = "ingress.k8s.aws/alb";
 const OLD_NLB = "service.k8s.aws/nlb";
 
-/** Without a class it is the old controller's or the cloud provider's, unless Auto Mode has claimed it. */
+/**
+ * A LoadBalancer Service without a class belongs to the AWS Load Balancer Controller or to the cloud provider, unless
+ * Auto Mode has claimed it.
+ */
 function isOldService(service: LiveObject): boolean {
   if (textOf(service, "spec", "type") !== "LoadBalancer") return false;
   if (service.metadata.finalizers?.includes("service.eks.amazonaws.com/resources")) return false;
@@ -37,7 +40,7 @@ export function* loadBalancerFaults(subject: Subject): Iterable<Fault> {
         : "with no kubernetes.io/ingress.class annotation, and an IngressClass whose controller is eks.amazonaws.com/alb. Its group goes in that class's IngressClassParams.";
     yield {
       rule: "migrate-load-balancer",
-      // It keeps its targets on the groups that stay.
+      // The load balancer keeps its targets on the node groups that stay, so it is only a warning if any do.
       severity: subject.scope.staying.length ? "warning" : undefined,
       about,
       message: `The load balancer of ${titleOf(about)} is not Auto Mode's, and cannot be handed over.`,

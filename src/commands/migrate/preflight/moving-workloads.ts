@@ -14,17 +14,19 @@ import { isEnabled } from "../phases/enable";
 import { isProbe } from "../probe";
 import type { Subject } from "./subject";
 
-/** A workload that loses its nodes. */
+/** A workload whose nodes the migration removes. */
 export interface MovingWorkload extends Omit<Workload, "spec"> {
-  /** That of its next pod. */
+  /** The spec of the next pod that the workload creates. */
   spec: Pod["spec"];
-  /** Its pods on the groups that move. A CronJob has none, nor has what is scaled to zero. */
+  /**
+   * The workload's pods on the groups that are migrated. A CronJob has none, nor has a workload that is scaled to zero.
+   */
   pods: Pod[];
-  /** Where it would run without those groups. */
+  /** Where the workload would run without those groups. */
   fit: Verdict;
 }
 
-/** The cluster as it will be after phase 4. */
+/** Returns the capacity that the cluster will have after phase 4. */
 export function capacityOf({ survey, scope, target, inventory }: Subject): Capacity {
   const declared = [
     ...survey.manifests.filter((each) => isKind(each, "NodeClass")),
@@ -43,7 +45,7 @@ export function capacityOf({ survey, scope, target, inventory }: Subject): Capac
   };
 }
 
-/** The old add-ons' DaemonSets keep off Auto Mode nodes, and go in phase 5. */
+/** The DaemonSets of the replaced add-ons do not run on Auto Mode nodes, and phase 5 deletes them. */
 function isOldDaemon(about: About): boolean {
   return about.kind === "DaemonSet" && isOldAddon(about);
 }
@@ -60,14 +62,14 @@ export function moversOf(subject: Subject): MovingWorkload[] {
   const workloads = new Map<string, Workload>();
   for (const workload of inventory.objects.flatMap((object) => workloadOf(object) ?? [])) {
     const id = `${workload.kind}/${workload.namespace}/${workload.name}`;
-    // What has no pod today needs somewhere to run once the last group has gone.
+    // A workload that has no pods at present still needs somewhere to run once the last group is deleted.
     const isIdle = !placed.has(id) && scope.staying.length === 0 && workload.kind !== "DaemonSet";
     if (leaving.has(id) || isIdle) workloads.set(id, workload);
   }
   for (const [id, [pod]] of leaving) {
     const [kind = "", , name = ""] = id.split("/");
     if (!pod || workloads.has(id) || kind === "Node") continue;
-    // An operator's pods are all that can be seen of it.
+    // The workload belongs to an operator and only its pods are visible, so use a pod's spec.
     const spec = { ...recordOf(pod, "spec"), nodeName: undefined };
     const workload = workloadOf({ ...pod, apiVersion: "v1", kind: "Pod", spec });
     if (workload) workloads.set(id, { ...workload, kind, name });
@@ -79,7 +81,8 @@ export function moversOf(subject: Subject): MovingWorkload[] {
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([id, whole]) => {
       const pods = leaving.get(id) ?? [];
-      // Pods that have moved already count against their pool's limits.
+      // Pods that have already moved are counted against their pool's limits, so fit only those that still have to
+      // move.
       const replicas = whole.claimTemplates.length || !pods.length ? whole.replicas : pods.length;
       const workload = { ...whole, replicas: whole.kind === "DaemonSet" ? 1 : replicas };
       return { ...workload, spec: workload.spec as Pod["spec"], pods, fit: fit(workload) };

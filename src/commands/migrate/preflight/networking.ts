@@ -5,7 +5,7 @@ import { enforcesNetworkPolicy, isOldAddon, NETWORK_POLICY_SWITCH } from "../lef
 import { aboutObject, type Fault, objectNamed, objectsOf, type Subject, titleOf } from "./subject";
 
 const KUBE_DNS = /\bkube-dns\.kube-system\b/;
-/** The plugins of EKS's own Corefile, and the options of theirs that stand on a line. */
+/** Matches the lines of EKS's default Corefile: its plugins, and those of their options that have their own line. */
 const STOCK_COREFILE =
   /^(\.:53 \{|\}|errors|log|health|lameduck|ready|kubernetes cluster\.local|pods|fallthrough|ttl|prometheus|forward \. \/etc\/resolv\.conf|max_concurrent|cache|loop|reload|loadbalance|#|$)/;
 
@@ -25,7 +25,7 @@ export function* kubeDnsFaults(subject: Subject): Iterable<Fault> {
         fix: "before phase 3, also allow port 53 to the nameserver in the pods' /etc/resolv.conf, with an ipBlock.",
       };
     } else if (KUBE_DNS.test(JSON.stringify([recordOf(object, "spec"), recordOf(object, "data")]))) {
-      const message = `${titleOf(about)} names kube-dns.kube-system. That Service goes with CoreDNS in phase 5, and the name will not resolve.`;
+      const message = `${titleOf(about)} names kube-dns.kube-system. That Service is deleted with CoreDNS in phase 5, and the name will not resolve.`;
       yield {
         rule: "migrate-kube-dns",
         about,
@@ -63,7 +63,7 @@ export function* settingsFaults(subject: Subject): Iterable<Fault> {
     yield {
       rule: "migrate-cni-settings",
       about: aboutObject(policySwitch),
-      message: `Network policy is turned on by ConfigMap ${name}, which goes with the vpc-cni add-on. Phase 5 makes it again right after its deploy.`,
+      message: `Network policy is turned on by ConfigMap ${name}, which is deleted with the vpc-cni add-on. Phase 5 creates it again right after its deploy.`,
       fix: `if you deploy that phase yourself, or it is killed, run: kubectl create configmap --namespace kube-system ${name} --from-literal=${key}=true`,
     };
   }

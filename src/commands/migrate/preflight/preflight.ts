@@ -15,17 +15,17 @@ import { budgetFaults, evictionFaults, fitFaults } from "./workloads";
 
 interface WorkloadVerdict extends About {
   verdict: "moves" | "blocked" | "waived" | "unknown";
-  /** The pool or the group that it would run on. */
+  /** The pool or node group that the workload would run on. */
   on: string | null;
-  /** The ids of its errors, waived or not. */
+  /** The rule ids of the workload's errors, whether or not they are waived. */
   rules: string[];
 }
 
 export interface Preflight {
-  /** Errors first. Each is a blocker. */
+  /** The findings, with errors first. Every error blocks the migration. */
   findings: Finding[];
   workloads: WorkloadVerdict[];
-  /** The pools that phase 2 has to prove. */
+  /** The pools in which phase 2 has to launch a test node. */
   pools: string[];
   /** The add-ons that Auto Mode does not replace. */
   keptAddons: string[];
@@ -75,7 +75,7 @@ export function judge(subject: Subject): Preflight {
 function movingFaults(subject: Subject, movers: readonly MovingWorkload[]): Fault[] {
   const own = movers.flatMap((mover) => {
     const volumes = [...volumeFaults(subject, mover)];
-    // Such a volume is also why it does not fit, and its fault has the better fix.
+    // Such a volume is also why the workload does not fit, and the volume's finding has the better fix.
     const isHeld = volumes.some(({ rule }) => rule === "migrate-volume");
     return [
       ...volumes,
@@ -95,7 +95,7 @@ function movingFaults(subject: Subject, movers: readonly MovingWorkload[]): Faul
   ];
 }
 
-/** What is in none of the files is placed at the node groups. */
+/** Returns the source location for a finding. An object that is in no manifest is reported at `nodeGroups`. */
 function placeOf({ survey: { manifests, placeOf: inConfig } }: Subject, about: About): Place {
   const { kind, name } = about;
   if (kind === "Cluster") return inConfig(["name"]);
@@ -104,7 +104,7 @@ function placeOf({ survey: { manifests, placeOf: inConfig } }: Subject, about: A
   return manifestOf(manifests, about)?.placeOf(["metadata", "name"]) ?? inConfig(["nodeGroups"]);
 }
 
-/** Those that running pods will need. If there are none, one pool stands for all. */
+/** Returns the pools that running pods will need. If there are none, it returns the pool with the fewest taints. */
 function poolsToProve(subject: Subject, movers: readonly MovingWorkload[]): string[] {
   const places = movers.filter(({ kind, pods }) => kind !== "DaemonSet" && pods.length).flatMap(({ fit }) => fit.on);
   const needed = new Set(places.filter(({ kind }) => kind === "NodePool").map(({ name }) => name));

@@ -5,20 +5,20 @@ import type { Severity } from "../../../diagnostics/finding";
 import type { State } from "../run";
 import type { Inventory, InventoryKind } from "./inventory";
 
-/** What the preflight judges: plain data, read before anything is changed. */
+/** The input of the preflight checks: plain data, read before anything is changed. */
 export interface Subject extends State {
   /** The config with Auto Mode on. */
   target: Config;
   inventory: Inventory;
 }
 
-/** A finding that has yet to be placed in the user's files, and may be waived. */
+/** A `Finding` before it has a source location, and before waivers are applied. */
 export interface Fault {
   rule: MigrationRule;
-  /** Lower than the rule's own. */
+  /** Set only to lower the rule's own severity. */
   severity?: Severity;
   about: About;
-  /** The workloads that it stops, if it is about something else. */
+  /** The workloads that this blocks, if it is about another object, such as a PodDisruptionBudget. */
   holds?: About[];
   message: string;
   fix: string;
@@ -41,18 +41,21 @@ export function aboutObject({ kind, metadata: { name, namespace } }: LiveObject)
   return { kind, name, namespace };
 }
 
-/** `Deployment "shop/web"`. */
+/** Formats an object's kind and name as `Deployment "shop/web"`. */
 export function titleOf({ kind, name, namespace }: About): string {
   return `${kind} "${namespace ? `${namespace}/` : ""}${name}"`;
 }
 
-/** How each fix that is a list of commands begins. ekstack reaches the config's cluster, but kubectl may point elsewhere. */
+/**
+ * The first steps of every fix that lists commands. ekstack connects to the config's cluster, but kubectl may point at
+ * another one.
+ */
 export const FIRST_STEPS = [
   "Point kubectl at this cluster, with `ekstack kubeconfig`.",
   "Turn Auto Mode on, if it is not: set `autoMode: true` in the config, and run `ekstack deploy`.",
 ];
 
-/** Numbered steps, to follow the first line of a fix. */
+/** Formats numbered steps, to follow the first line of a fix. */
 export function steps(...lines: string[]): string {
   return lines.map((line, index) => `\n${index + 1}. ${line.replaceAll("\n", "\n   ")}`).join("");
 }

@@ -25,10 +25,10 @@ export function* volumeFaults(subject: Subject, mover: MovingWorkload): Iterable
     if (!volume) continue;
     const path = textOf(volume, "spec", "local", "path") ?? textOf(volume, "spec", "hostPath", "path");
     if (path && mover.pods.length) {
-      const message = `${uses}, which is ${path} on a node's own disk. The data would go with the node.`;
+      const message = `${uses}, which is ${path} on a node's own disk. The data would be deleted with the node.`;
       yield { rule: "migrate-local-data", about: mover, message, fix: "copy the data to a claim on EBS or EFS first." };
     }
-    // It may be able to follow its volume to a group that stays.
+    // The workload may be able to move, with its volume, to a node group that stays.
     if (!isOldVolume(volume) || (subject.scope.staying.length && mover.fit.verdict !== "pending")) continue;
     const message = `${uses}, whose volume ${volumeId(volume)} is on driver ${ADDON_EBS}. Auto Mode nodes cannot attach it.`;
     yield { rule: "migrate-volume", about: mover, message, fix: handOver(subject, mover, claim, volume) };
@@ -39,7 +39,8 @@ export function* storageClassFaults(subject: Subject): Iterable<Fault> {
   for (const storageClass of objectsOf(subject, "StorageClass")) {
     const provisioner = textOf(storageClass, "provisioner") ?? "";
     const isDefault = storageClass.metadata.annotations?.["storageclass.kubernetes.io/is-default-class"] === "true";
-    // EKS gives every cluster an in-tree class, gp2, which few use.
+    // EKS gives every cluster the in-tree class gp2, which few use, so an in-tree class counts only if it is the
+    // default.
     if (!OLD_PROVISIONERS.includes(provisioner) || (provisioner !== ADDON_EBS && !isDefault)) continue;
     const about = aboutObject(storageClass);
     const message = `${titleOf(about)} uses ${provisioner}. Without node groups, its new claims would stay Pending.`;
@@ -47,7 +48,7 @@ export function* storageClassFaults(subject: Subject): Iterable<Fault> {
       rule: "migrate-storage-class",
       about,
       message,
-      fix: `make a class whose provisioner is ${AUTO_MODE_EBS}, and use that.`,
+      fix: `create a class whose provisioner is ${AUTO_MODE_EBS}, and use that.`,
     };
   }
 }

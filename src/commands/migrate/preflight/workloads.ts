@@ -42,8 +42,8 @@ export function* evictionFaults(mover: MovingWorkload): Iterable<Fault> {
       fix,
     };
   } else if (kind !== "Job" && !pods.some(isReady)) {
-    const message = `No pod of ${title} is Ready. The move waits for their successors, and stops if those are not Ready either.`;
-    yield { rule: "migrate-not-ready", about: mover, message, fix: "mend it first, or scale it to zero." };
+    const message = `No pod of ${title} is Ready. The move waits for their replacements, and stops if those are not Ready either.`;
+    yield { rule: "migrate-not-ready", about: mover, message, fix: "fix it first, or scale it to zero." };
   }
 
   const mounts = [...spec.containers, ...(spec.initContainers ?? [])].flatMap(({ volumeMounts = [] }) => volumeMounts);
@@ -54,7 +54,7 @@ export function* evictionFaults(mover: MovingWorkload): Iterable<Fault> {
     .filter(({ emptyDir }) => emptyDir && emptyDir.medium !== "Memory")
     .map((volume) => volume.name);
   if (paths.length) {
-    const message = `${title} writes to ${listText(paths, "and")} on its node, and the data would go with the node.`;
+    const message = `${title} writes to ${listText(paths, "and")} on its node, and the data would be deleted with the node.`;
     yield {
       rule: "migrate-local-data",
       about: mover,
