@@ -30,8 +30,9 @@ export class StateBackend extends TerraformBackend {
   }
 
   /**
-   * Configs share the output folder. Terraform would take a switch between them for a moved backend, and offer to copy
-   * one cluster's state over the other's. A real move is the work of `ekstack recover`.
+   * Deletes Terraform's cached backend settings if they are for another backend. Configs share the output folder, so
+   * Terraform would treat a switch between them as a backend migration, and offer to copy one cluster's state over the
+   * other's. `ekstack recover` handles real migrations.
    */
   private forgetOtherBackend(folder: string): void {
     const data = join(folder, ".terraform");

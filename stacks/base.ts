@@ -24,21 +24,21 @@ export interface BaseStackProps extends StackMetadata {
   tags: Record<string, string>;
   protect: boolean;
   state: StateLocation;
-  /** Whether the config has a stand-in for the account's id. */
+  /** Whether the config contains the placeholder for the AWS account id. */
   usesAccountId: boolean;
 }
 
-/** Our resources of these types are protected under the name of the object, the chart or the profile. */
+/** Our resources of these types are protected under the name of their object, chart or profile, not by address. */
 const NAMED_TYPES = [OBJECT_TYPE, CHART_TYPE, PROFILE_TYPE];
 
-/** What both stacks have: a backend, the AWS provider, fixed addresses and the guard. */
+/** The parts that both stacks share: a backend, the AWS provider, stable Terraform addresses and the destroy guard. */
 export abstract class BaseStack extends TerraformStack {
   readonly caller: DataAwsCallerIdentity;
   readonly state: StateLocation;
   protected readonly guard: Guard;
-  /** Texts of the config that stand for what only a plan can know. */
+  /** Maps each placeholder in the config to the expression that replaces it, for values that only a plan can know. */
   protected readonly standIns = new Map<string, Expr>();
-  /** What messages tell the user to run. */
+  /** The deploy command that messages tell the user to run. */
   protected readonly deployCommand: string;
   private resourceGuard?: ResourceGuard;
 
@@ -53,7 +53,7 @@ export abstract class BaseStack extends TerraformStack {
     this.state = state;
     this.deployCommand =
       id === stack && clusterStack === "cluster" ? "cdktf deploy cluster kube" : "npx ekstack deploy";
-    // Ephemeral resources and S3's own locking both came with 1.10.
+    // Ephemeral resources and native S3 state locking both need Terraform 1.10.
     this.addOverride("terraform.required_version", ">= 1.10.0");
     this.addOverride("//.metadata.ekstack", { stack, clusterStack } satisfies StackMetadata);
     new StateBackend(this, "backend", state);
@@ -70,13 +70,13 @@ export abstract class BaseStack extends TerraformStack {
     this.guard = new Guard(this, "Guard", { cluster: name, protect, deployCommand: this.deployCommand });
   }
 
-  /** The outputs of this stack's last deploy, or null. Before the first there is no state to read. */
+  /** Returns the outputs of this stack's last deploy, or null on the first deploy, when there is no state to read. */
   protected readDeployedOutputs(isFirstDeploy: Expr): Expr {
     remoteState(this, "deployed", this.state).addOverride("count", tf`${isFirstDeploy} ? 0 : 1`);
     return tf`one(data.terraform_remote_state.deployed[*].outputs)`;
   }
 
-  /** Protects the stack's resources, and returns the guard with which its constructs protect the rest. */
+  /** Protects the stack's Terraform resources. Returns the guard that constructs use to protect everything else. */
   protected guardLosses(props: LossGuardProps, adoptedRoles: readonly string[] = []): LossGuard {
     const guard = new LossGuard(this, "LossGuard", props);
     this.resourceGuard = new ResourceGuard(this, "ResourceGuard", { guard, adoptedRoles });
@@ -112,7 +112,10 @@ export abstract class BaseStack extends TerraformStack {
   }
 }
 
-/** CDKTF names a stack's folder by its id alone, wherever it stands in the tree. */
+/**
+ * Throws if the app already has a stack with this id or this state. CDKTF names a stack's folder by its id alone,
+ * wherever the stack is in the construct tree.
+ */
 function refuseSecondStack(scope: Construct, id: string, state: StateLocation): void {
   for (const other of scope.node.root.node.findAll().filter(TerraformStack.isStack)) {
     if (other.node.id === id) {

@@ -63,9 +63,9 @@ export interface ClusterStackOptions {
 }
 
 export interface AddedServiceAccount extends ServiceAccountOptions {
-  /** Have stack `kube` make the ServiceAccount. Turn this off when a chart makes it. @default true */
+  /** Whether stack `kube` creates the ServiceAccount. Turn this off when a chart creates it. @default true */
   readonly create?: boolean;
-  /** The ServiceAccount's. @default none */
+  /** The labels of the ServiceAccount. @default none */
   readonly labels?: Record<string, string>;
   readonly annotations?: Record<string, string>;
 }
@@ -76,7 +76,7 @@ export class ClusterStack extends BaseStack {
   readonly controlPlane: Cluster;
   readonly nodeGroups: NodeGroups;
   readonly fargateProfiles: FargateProfiles;
-  /** The role of your NodeClasses. Both are empty while Auto Mode is off. */
+  /** The IAM role for your NodeClasses. Its name and ARN are empty while Auto Mode is off. */
   readonly nodeRole: { readonly name: Expr; readonly arn: Expr };
   /** The roles of service accounts, by `NAMESPACE/NAME`. */
   readonly serviceAccounts: ReadonlyMap<string, ServiceAccountRole>;
@@ -213,24 +213,27 @@ export class ClusterStack extends BaseStack {
       onSynthesize: ({ outdir, manifest }) => {
         noteCluster(noted);
         restrictLocalState(project, formerClusters(noted));
-        // Neither `ekstack` nor `npx ekstack` is sure to be in reach of Terraform.
+        // Terraform may not find `ekstack` or `npx ekstack`, so provisioners run this file, which loads the CLI.
         const program = `require(${JSON.stringify(require.resolve("#cli"))});\n`;
         if (timeoutSeconds || !isHosted)
           writeFileSync(join(outdir, manifest.forStack(this).workingDirectory, CLI_FILE), program);
       },
     });
-    // As annotations, because cdktf labels everything that an app prints as an error.
+    // Findings are reported as annotations, because cdktf labels everything that an app prints as an error.
     for (const finding of project.findings) {
       Annotations.of(this)[finding.severity === "note" ? "addInfo" : "addWarning"](findingText(finding));
     }
   }
 
-  /** The cluster's OIDC provider in IAM. It is made once something asks for it. */
+  /** The cluster's OIDC provider in IAM. It is created on first use. */
   get oidcProvider(): IamOpenidConnectProvider {
     return this.identity.oidcProvider;
   }
 
-  /** As an entry of `serviceAccounts` in the config, but any value may be a token. `key` is `NAMESPACE/NAME`. */
+  /**
+   * Adds a service account like an entry of `serviceAccounts` in the config, except that any value may be a token.
+   * `key` is `NAMESPACE/NAME`.
+   */
   addServiceAccount(key: string, options: AddedServiceAccount = {}): ServiceAccountRole {
     const account = checkedServiceAccount(key, options);
     const role = this.identity.addServiceAccount(key, account);
@@ -241,7 +244,7 @@ export class ClusterStack extends BaseStack {
     return role;
   }
 
-  /** For `KubeStack`: tells of each service account that the app has added, or adds later. @internal */
+  /** Calls the listener of `KubeStack` for each service account that the app has added or adds later. @internal */
   followAddedServiceAccounts(listener: NonNullable<ClusterStack["onAdded"]>): void {
     this.onAdded = listener;
     for (const [key, account] of Object.entries(this.config.serviceAccounts))
@@ -256,7 +259,10 @@ export class ClusterStack extends BaseStack {
       : new MadeNetwork(this, "Network", { ...network, ...madeNetworkProps(config) });
   }
 
-  /** Those that are not installed yet: a role for pods makes node groups need the Pod Identity agent. */
+  /**
+   * Installs the add-ons of this stack that are not installed yet. It runs again when a service account is added,
+   * because a role for pods makes node groups need the Pod Identity agent.
+   */
   private installDaemonSets(): void {
     const installed = this.addons.installed.map(({ addon }) => addon.name);
     const due = addonsOf(this.config).filter(({ name, stack }) => stack === "cluster" && !installed.includes(name));

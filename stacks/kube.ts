@@ -42,7 +42,7 @@ const WEBHOOK_RETRIES = 6;
 export interface KubeStackOptions {
   /** The stack's name for `cdktf`. Each cluster of an app needs its own. @default "kube" */
   readonly id?: string;
-  /** Values for the manifests' placeholders, over all others. They may be tokens. @default none */
+  /** Values for the manifests' placeholders, which override all other values. They may be tokens. @default none */
   readonly variables?: Values;
 }
 
@@ -50,9 +50,9 @@ export interface KubeStackOptions {
 export class KubeStack extends BaseStack {
   /** The outputs of stack `cluster`. */
   readonly outputs: ClusterOutputs;
-  /** For the settings of any provider that calls the cluster. */
+  /** The connection settings for any provider that calls the cluster. */
   readonly connection: Connection;
-  /** For `dependsOn` of a resource that needs nodes: namespaces, classes and pools. */
+  /** The namespaces, classes and NodePools. Use it as `dependsOn` of a resource that needs nodes. */
   readonly capacity: Block[];
 
   /** The `helm_release` of each chart of the config. */
@@ -168,14 +168,17 @@ export class KubeStack extends BaseStack {
     });
   }
 
-  /** For `dependsOn` of a workload: `capacity`, and the add-ons, Secrets and charts too. */
+  /** `capacity` together with the add-ons, Secrets and charts. Use it as `dependsOn` of a workload. */
   get ready(): Block[] {
     return [...this.capacity, ...this.beforeCharts, ...this.charts.values()];
   }
 
-  /** Whatever this stack takes from `cluster` comes through its one read, which says when that is not deployed. */
+  /**
+   * Routes every reference to stack `cluster` through `outputs`, which reports a clear error when that stack is not
+   * deployed.
+   */
   override registerIncomingCrossStackReference(from: TerraformStack): TerraformRemoteState {
-    // CDKTF calls nothing of it but `getString`.
+    // CDKTF calls only `getString` on the result.
     return from === this.cluster
       ? (this.outputs as unknown as TerraformRemoteState)
       : super.registerIncomingCrossStackReference(from);
@@ -213,7 +216,10 @@ export class KubeStack extends BaseStack {
     });
   }
 
-  /** Stack `cluster` could not know a key that a class names by one of this stack's variables. */
+  /**
+   * Grants the cluster role the KMS keys that a NodeClass or StorageClass names through one of this stack's variables.
+   * Stack `cluster` could not know those keys.
+   */
   private grantVolumeKeys({ manifests, config, variables: earlier }: Project, variables: Values): void {
     const values = offlineValues(config, { ...earlier, ...variables });
     const granted = volumeKeysOf(manifests);
@@ -235,7 +241,10 @@ export class KubeStack extends BaseStack {
     return roleArn ?? this.roleArn(roleName ?? serviceAccountRoleName(this.config, key)).text;
   }
 
-  /** Of a role of stack `cluster`. It is spelt out, so that this stack can be planned before the role is made. */
+  /**
+   * Returns the ARN of a role of stack `cluster`. It is built from the name, so that this stack can be planned before
+   * the role is created.
+   */
   private roleArn(name: string): Expr {
     const { partition, iam } = this.config;
     return tf`format("arn:%s:iam::%s:role%s", ${partition}, ${this.caller}.account_id, ${iam.path + name})`;

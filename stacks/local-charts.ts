@@ -1,18 +1,21 @@
-// A local or downloaded chart is copied into the stack's folder, which is all that a hosted run gets.
+// A local or downloaded chart is copied into the stack's folder, because a Terraform Cloud run receives nothing else.
 import { cpSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { archiveInStack, copyArchive, overridingFile } from "../src/project/chart-archives";
 import { chartFiles } from "../src/project/chart-files";
 import type { Chart } from "../src/project/charts";
 
-/** What Terraform knows the chart by. The name of a copy follows what it holds, since the provider compares no files. */
+/**
+ * Returns the `chart` argument of the release. A copy's name contains a hash of its content, because the Helm provider
+ * does not compare files.
+ */
 export function chartReference(chart: Chart): string {
   const { name, local, credentials } = chart;
   if (local) return `./charts/${name}-${local.hash}${local.path.endsWith(".tgz") ? ".tgz" : ""}`;
   return credentials ? archiveInStack(chart) : chart.chart;
 }
 
-/** What state of format 2 knows the chart by, if that differs. */
+/** Returns the `chart` argument in state of format 2 (an earlier release), if it differs from `chartReference`. */
 export function format2Reference({ name, local }: Chart): string | undefined {
   return local?.format2Hash && `./charts/${name}-${local.format2Hash}`;
 }
@@ -35,7 +38,7 @@ function copyFiles(chart: Chart, path: string, stackFolder: string): void {
   }
 }
 
-/** A command leaves one while the chart's repository is down. */
+/** Removes the stub file that a command leaves in place of a chart while the chart's repository is down. */
 function removeStub(chart: Chart, stackFolder: string): void {
   const name = overridingFile(chart);
   const file = name && join(stackFolder, name);

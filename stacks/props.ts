@@ -1,4 +1,4 @@
-// The parts of a project that both stacks read, or that take some translating, as props.
+// Turns the parts of a project that both stacks read, or that need translating, into the props of constructs.
 import type { Construct } from "constructs";
 import { mapValues } from "es-toolkit/object/mapValues";
 import { hasWindowsGroup } from "../src/config/addons";
@@ -28,7 +28,7 @@ import { SubnetRanges } from "./constructs/subnet-ranges";
 import { addressOf } from "./hcl/expression";
 import { chartReference, format2Reference } from "./local-charts";
 
-/** Only a config that an app gave can hold tokens. In a file, what looks like one is text. */
+/** Returns the config. Only one that an app passed in code can hold tokens, so markers from a file are escaped. */
 export function configOf({ config, isFromCode }: Project): Config {
   return isFromCode ? config : hideMarkers(config);
 }
@@ -48,7 +48,7 @@ export function iamSettings({ iam: { path, permissionsBoundary }, adopted }: Con
   return { path, permissionsBoundary, existingRoles: new Map(existingRoles) };
 }
 
-/** The config with an id for each subnet that it gives by its range. */
+/** Returns the config with each subnet that is given by its CIDR range replaced by the subnet's id. */
 export function withSubnetIds(scope: Construct, config: Config): Config {
   const { network } = config;
   if (!("vpcId" in network)) return config;
@@ -80,14 +80,14 @@ export function controlPlaneProps(project: Project): Omit<ControlPlaneProps, "ne
     roleArn: iam.clusterRoleArn,
     hasWindowsNodes: hasWindowsGroup(config),
     builtInNodeRoleName: iam.builtInNodeRoleName,
-    // An adopted role came with its rights on the key that the cluster came with.
+    // An adopted role already has permissions on the KMS key that the cluster was adopted with.
     grantSecretsKey: !config.adopted || secretsEncryption === true,
     volumeKeys: volumeKeysOf(project.manifests),
     securityGroupTags: securityGroupTags(config),
   };
 }
 
-/** The KMS keys that NodeClasses and StorageClasses name, unless that is by a placeholder which has no value yet. */
+/** Returns the KMS keys that NodeClasses and StorageClasses name, except those that have an unfilled placeholder. */
 export function volumeKeysOf(manifests: readonly Manifest[]): string[] {
   return [
     ...ofKind(manifests, "NodeClass").map((manifest) => textAt(manifest, ["spec", "ephemeralStorage", "kmsKeyID"])),
@@ -95,7 +95,7 @@ export function volumeKeysOf(manifests: readonly Manifest[]): string[] {
   ].flatMap((key) => (key && !/\$\{\w+\}/.test(key) ? key : []));
 }
 
-/** `builtIns` are known at plan. One of the app's `variables` may be a token that is not. */
+/** Returns the options of each chart. `builtIns` are known at plan, but `variables` may hold tokens that are not. */
 export function chartProps(
   { charts, isFromCode }: Project,
   { builtIns, variables }: Record<"builtIns" | "variables", Values>,
@@ -118,7 +118,7 @@ export function chartProps(
   return Object.fromEntries(entries);
 }
 
-/** Where in the config the blocks that read a chart or a secret come from. */
+/** Maps the address of each block that reads a chart or a secret to its location in the config, and to a fix. */
 export function blockPlaces({ placeOf }: Project, { releases }: Charts, { reads }: SecretReader): Sources["blocks"] {
   const block = (address: string, path: Path, fix: string): [string, Sources["blocks"][string]] => [
     address,

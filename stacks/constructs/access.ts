@@ -13,7 +13,10 @@ import { text } from "../hcl/text";
 import type { Cluster } from "./cluster";
 import { Component } from "./component";
 
-/** The longest that a new entry has been reported to take. Until then the API answers 401, which no provider retries. */
+/**
+ * The longest time that a new access entry has been reported to need before it works. Until then the Kubernetes API
+ * answers 401, which no provider retries.
+ */
 const PROPAGATION_SECONDS = 30;
 
 export interface AccessProps {
@@ -22,7 +25,7 @@ export interface AccessProps {
   readonly entries?: readonly AccessEntryOptions[];
   /** Whoever first deploys stays an admin. @default true */
   readonly creatorAdmin?: boolean;
-  /** Whoever deploys. @default looked up */
+  /** The ARN of the principal that runs the deploy. @default looked up */
   readonly callerArn?: string;
 }
 
@@ -30,11 +33,11 @@ export interface AccessProps {
 export class Access extends Component {
   /** Has an instance for each principal. */
   readonly entries: EksAccessEntry;
-  /** Has one for each `PRINCIPAL POLICY`. */
+  /** Has an instance for each policy association, keyed by `PRINCIPAL POLICY`. */
   readonly grants: EksAccessPolicyAssociation;
   /** Depend on this to call the cluster as an admin. */
   readonly propagated: Block;
-  /** What `grants` is made from: a map of `{principal, policy, namespaces}`. */
+  /** The `for_each` of `grants`: a map of `{principal, policy, namespaces}`. */
   readonly wanted: Expr;
 
   constructor(
@@ -62,8 +65,9 @@ export class Access extends Component {
     )}`;
 
     if (props.creatorAdmin ?? true) {
-      // EKS's own creator flag makes an entry that would clash with listing the creator later, and using the caller
-      // of each run would hand the cluster to whoever plans next. So the first caller is recorded and merged by ARN.
+      // EKS's own creator flag creates an entry that would conflict with listing the creator later, and using the
+      // caller of each run would give the cluster to whoever plans next. So the first caller is recorded, and merged by
+      // ARN.
       const arn = props.callerArn ?? new DataAwsCallerIdentity(this, "caller").arn;
       const session = new DataAwsIamSessionContext(this, "current", { arn });
       const creator = tf`${recordOnce(this, "creator", tf`${session}.issuer_arn`)}.input`;

@@ -20,13 +20,13 @@ export interface RemoteCluster extends ClusterId {
 }
 
 export interface AddonsProps {
-  /** With a `Cluster`, the roles of the add-ons are made here too. */
+  /** With a `Cluster`, this construct also creates the roles of the add-ons. */
   readonly cluster: Cluster | RemoteCluster;
-  /** By name. @default none */
+  /** The add-ons, by name. @default none */
   readonly addons?: Readonly<Record<string, AddonOptions>>;
-  /** Installs only those that the cluster does not run yet. This needs the Kubernetes provider. @default false */
+  /** Installs only the add-ons that the cluster does not run yet. This needs the Kubernetes provider. @default false */
   readonly onlyIfMissing?: boolean;
-  /** For an add-on that runs as a Deployment: what brings its nodes. @default nothing */
+  /** The resources that provide nodes, for add-ons that run as Deployments. @default nothing */
   readonly dependsOn?: readonly Block[];
 }
 
@@ -50,7 +50,7 @@ export class Addons extends Component {
     return this.installed.map(({ resource }) => resource);
   }
 
-  /** Each comes after the roles of all. */
+  /** Installs the add-ons. Each one depends on the IAM roles of all of them. */
   install(addons: readonly ResolvedAddon[]): void {
     const { cluster, dependsOn = [] } = this.props;
     const isRemote = "attributes" in cluster;
@@ -63,14 +63,15 @@ export class Addons extends Component {
       const isMissing = this.running?.isMissing(addon);
       const roleArn = isRemote ? cluster.roleArn(addonRoleName(cluster, name)) : tf`${roles[index]?.resource}.arn`;
       const eniConfigs = name === "vpc-cni" && !isRemote ? eniConfigsOf(cluster) : undefined;
-      // The guard of running nodes knows an installed add-on by this record, which a default version has anyway.
+      // `RunningNodesGuard` detects an installed add-on by this `terraform_data` record. For an add-on without a pinned
+      // version, `defaultVersion` declares the record.
       if (version && NETWORK_ADDONS.includes(name))
         recordOnce(this, `addon_version_${terraformName(name)}`, tf`${version}`, ["pinned"]);
       const resource = new EksAddon(this, `addon.${terraformName(name)}`, {
         clusterName: attributes.name.text,
         addonName: name,
         addonVersion: version ?? this.defaultVersion(name, attributes.version).text,
-        // The provider compares this as text, and jsonencode sorts keys. Leaving it out would keep the last values.
+        // The provider compares this as text, and jsonencode sorts keys. If omitted, the previous values would stay.
         configurationValues: tf`jsonencode(${{ ...eniConfigs?.values, ...configuration }})`.text,
         tags: literals(addon.tags),
         serviceAccountRoleArn: literals(serviceAccountRoleArn),
@@ -86,7 +87,10 @@ export class Addons extends Component {
     }
   }
 
-  /** EKS's default moves with time. It is read again only when the cluster's version changes. */
+  /**
+   * Returns EKS's default version of the add-on. That default changes over time, so it is recorded, and read again only
+   * when the cluster's version changes.
+   */
   private defaultVersion(addonName: string, clusterVersion: Expr): Expr {
     const name = terraformName(addonName);
     const today = new DataAwsEksAddonVersion(this, `default.${name}`, {
@@ -97,7 +101,7 @@ export class Addons extends Component {
   }
 }
 
-/** Has the CNI's add-on make the ENIConfig of each zone, so that they are there before the first node is. */
+/** Returns the values that make the VPC CNI add-on create each zone's ENIConfig, before the first node starts. */
 function eniConfigsOf({
   region,
   network,

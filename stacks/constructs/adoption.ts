@@ -20,12 +20,12 @@ import { NodeRole } from "./node-groups/node-role";
 import { Role } from "./role";
 import { WorkloadIdentity } from "./workload-identity";
 
-/** What was there before the first deploy. Roles are known by `IamSettings.existingRoles`. */
+/** The resources that existed before the first deploy. Roles are listed in `IamSettings.existingRoles` instead. */
 export interface AdoptionProps {
   readonly cluster: ClusterId;
-  /** Tells the adopted cluster from a later one of the same name. */
+  /** The adopted cluster's endpoint, which distinguishes it from a later cluster of the same name. */
   readonly endpoint: string;
-  /** That of the cluster which runs now. */
+  /** The endpoint of the cluster that is running at plan time. */
   readonly liveEndpoint: Expr;
   /** The names of each principal's access policies, by its ARN. */
   readonly accessEntries: Record<string, readonly string[]>;
@@ -33,21 +33,22 @@ export interface AdoptionProps {
   readonly nodeGroups: Record<string, string>;
   /** Each add-on's configuration values, as EKS had them. */
   readonly addons: Record<string, string>;
-  /** The id of each service account's association. */
+  /** The id of each service account's Pod Identity association. */
   readonly podIdentities: Record<string, string>;
-  /** By name. */
+  /** The names of the Fargate profiles. */
   readonly fargateProfiles?: readonly string[];
   readonly logGroup: boolean;
-  /** Its ARN. */
+  /** The ARN of the IAM OIDC provider. */
   readonly oidcProvider?: string;
 }
 
 const ADOPTED = "It was adopted: inline policies and a boundary that it came with are not shown.";
 
 /**
- * One pass over a stack, which has its first deploy import whatever exists, and leaves as they are the attributes that
- * the config has no word for. Left on, the import blocks would ask for the old object whenever a group or an add-on is
- * removed and added again. Terraform records all imports together, even if the deploy then fails.
+ * An aspect that makes a stack's first deploy import the existing resources, and that ignores changes to attributes
+ * which the config cannot express. The import blocks are active only in that deploy: otherwise they would look for the
+ * old object whenever a node group or an add-on is removed and added again. Terraform saves all imports together, even
+ * if the deploy then fails.
  */
 export class Adoption extends Component implements IAspect {
   /** When the first deploy of the stack was planned. */
@@ -109,7 +110,7 @@ export class Adoption extends Component implements IAspect {
       Object.entries(keys).flatMap(([block, given]) => (given === undefined ? block : [])),
     );
     if (hasAutoMode) return;
-    // A cluster that never had Auto Mode may report none of its switches, and EKS refuses to turn off what is off.
+    // A cluster that never had Auto Mode may report none of its settings, and EKS refuses to turn off what is off.
     const whileOn = (content: object): object => ({
       for_each: tf`${live.get("compute_config[0].enabled", false)} ? [1] : []`,
       content,
@@ -163,7 +164,8 @@ export class Adoption extends Component implements IAspect {
       if (values === undefined) continue;
       this.adopt(resource, `${this.props.cluster.name}:${name}`, addon.tags ? [] : ["tags"]);
       if (!isDeepStrictEqual(configurationIn(values), configuration)) continue;
-      // Any update overwrites what was edited in the cluster, so an adopted add-on gets none for the sake of spelling.
+      // Any update of an add-on overwrites edits made in the cluster. So when the values are equal, keep their original
+      // encoding, which plans no update.
       if (values) resource.configurationValues = tf`${values}`.text;
       else {
         const emptySince = recordOnce(this, `addon_missing_values_${terraformName(name)}`, tf`plantimestamp()`);
@@ -179,7 +181,7 @@ export class Adoption extends Component implements IAspect {
     return valueAt(this.props[section], [name]) as AdoptionProps[S][string] | undefined;
   }
 
-  /** Takes the resource, or its instance `key`, from the object with this import id. */
+  /** Imports the object with this id into the resource, or into its instance `key`. */
   private adopt(resource: TerraformResource, id: string, ignored: string[], key?: string): void {
     const to = key === undefined ? tf`${resource}` : tf`${resource}[${key}]`;
     addBlocks(this, "import", [{ for_each: this.once, to: to.source, id: literals(id) }]);

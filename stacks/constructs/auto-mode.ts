@@ -26,7 +26,7 @@ const ROLE_IN_USE = [
 const NODES = { trust: trustService("ec2.amazonaws.com"), outlivesUsers: true };
 const NODE_POLICIES = ["AmazonEKSWorkerNodeMinimalPolicy", "AmazonEC2ContainerRegistryPullOnly"];
 
-/** The role in `compute_config`, while Auto Mode is on. */
+/** Declares the node role of the built-in pools. Returns it, for `compute_config`, only while Auto Mode is on. */
 export function builtInNodeRole(scope: Construct, settings: ControlPlaneSettings): Role | undefined {
   const name = settings.builtInNodeRoleName;
   const props = {
@@ -38,8 +38,8 @@ export function builtInNodeRole(scope: Construct, settings: ControlPlaneSettings
   };
   if (settings.autoMode)
     return new Role(scope, "builtin_nodes", { ...props, usualPolicies: awsPolicies(settings, ...NODE_POLICIES) });
-  // EKS's entry may outlast Auto Mode, and would not admit a new role of the same name. So once this role exists it
-  // stays, without policies, in case Auto Mode is turned on again.
+  // EKS's access entry may remain after Auto Mode is turned off, and would not admit a new role of the same name. So
+  // once this role exists it is kept, without policies, in case Auto Mode is turned on again.
   const earlier = new DataAwsIamRoles(scope, "earlier.builtin_nodes", {
     nameRegex: `^${name.replace(/[.+]/g, "[$&]")}$`,
   });
@@ -56,9 +56,9 @@ export interface AutoModeProps {
 }
 
 /**
- * The role of custom NodeClasses, and its access entry. EKS makes the entry of the role in `compute_config`, and only
- * while a built-in pool is on: declaring it too is a conflict, and leaving it out with the pools off gives nodes that
- * never join. So the built-in pools have one role, and NodeClasses this other one.
+ * The node role of custom NodeClasses, and its access entry. EKS creates the entry of the role in `compute_config`, but
+ * only while a built-in pool is on. Declaring that entry too is a conflict, and without it nodes never join while the
+ * pools are off. So the built-in pools have one role, and custom NodeClasses have this separate one.
  */
 export class AutoMode extends Component {
   /** Absent while Auto Mode is off. */
@@ -66,7 +66,7 @@ export class AutoMode extends Component {
   /** Empty while Auto Mode is off. */
   readonly nodeRoleName: Expr;
   readonly nodeRoleArn: Expr;
-  /** What has to be there before a node of a custom class can join. */
+  /** The resources that must exist before a node of a custom NodeClass can join. */
   readonly nodeAccess: Block[];
 
   constructor(scope: Construct, id: string, { cluster, roleName, mayRenameRole }: AutoModeProps) {
@@ -78,7 +78,7 @@ export class AutoMode extends Component {
           ...NODES,
           name: roleName ?? defaultRoleNames(cluster).nodes,
           description: "Nodes of custom Auto Mode NodeClasses",
-          reason: `For the nodes of your own NodeClasses, as node_role_name.${when ? " It is made only if the cluster runs Auto Mode." : ""}`,
+          reason: `For the nodes of your own NodeClasses, as node_role_name.${when ? " It is created only if the cluster runs Auto Mode." : ""}`,
           usualPolicies: awsPolicies(cluster, ...NODE_POLICIES),
           when,
           fixedBecause: mayRenameRole ? undefined : ROLE_IN_USE,

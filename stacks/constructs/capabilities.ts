@@ -12,9 +12,9 @@ import { Role, trustService } from "./role";
 
 export interface CapabilityOptions extends Permissions {
   readonly type: "ACK" | "KRO";
-  /** Uses this role, and makes none. @default a new role */
+  /** The ARN of an existing role to use, in which case none is created. @default a new role */
   readonly roleArn?: string;
-  /** Its rights in the cluster, besides those that EKS gives it. @default none */
+  /** The capability's permissions in the cluster, in addition to those that EKS gives it. @default none */
   readonly accessPolicies?: readonly ScopedPolicy[];
   /** @default none */
   readonly tags?: Readonly<Record<string, string>>;
@@ -22,7 +22,7 @@ export interface CapabilityOptions extends Permissions {
 
 export interface CapabilitiesProps {
   readonly cluster: Cluster;
-  /** By name. */
+  /** The capabilities, by name. */
   readonly capabilities: Readonly<Record<string, CapabilityOptions>>;
 }
 
@@ -50,7 +50,7 @@ export class Capabilities extends Component {
     const [cluster_name, arn] = [tf`${cluster.cluster}.name`, role ? tf`${role.resource}.arn` : tf`${options.roleArn}`];
     const attributes = {
       ...{ cluster_name, capability_name: name, type: options.type, role_arn: arn },
-      // The only policy that EKS has: what the capability made stays when it is deleted.
+      // EKS supports only this policy: the resources that the capability created are kept when it is deleted.
       delete_propagation_policy: "RETAIN",
       tags: Object.keys(options.tags ?? {}).length ? literals(options.tags) : undefined,
     };
@@ -62,7 +62,7 @@ export class Capabilities extends Component {
         ...{ cluster_name, principal_arn: arn, policy_arn: accessPolicyArn(partitionOf(cluster.region), policyName) },
         access_scope: { type: namespaces ? "namespace" : "cluster", namespaces },
       };
-      // EKS makes the role's access entry with the capability.
+      // EKS creates the role's access entry together with the capability.
       plainResource(this, "aws_eks_access_policy_association", `${id}_${policyName}`, grant, {
         dependsOn: [capability],
       });

@@ -15,13 +15,13 @@ export interface ChartCrdsProps {
   template: Block;
   /** What the last deploy of this chart wrote as its summary, or an empty object. */
   deployed: Expr;
-  /** A list of the objects, by their names under `allowLoss`, that the manifests or `retain` hold. */
+  /** A list of the objects that are in the manifests or under `retain`, named as `allowLoss` names them. */
   staying: Expr;
 }
 
 /** Applies the CRDs in a chart's `crds/`, which Helm installs once and never upgrades. It never deletes one. */
 export class ChartCrds extends Component {
-  /** The release has to come after it. */
+  /** The resource that applies the CRDs. The release must depend on it. */
   readonly resource: TerraformResource;
   /** The JSON of each CRD, for the chart's summary. The chart is rendered only after an edit. */
   readonly bodies: Expr;
@@ -38,7 +38,8 @@ export class ChartCrds extends Component {
       terraformName("chart", name, "crds"),
       tf`[try(${deployed}.crds, {}), ${rendered}][${chartGuard.isEdited} ? 1 : 0]`,
     );
-    // The provider records a failed update as done. With a hash in its key, each body is a creation, which is retried.
+    // The provider records a failed update as done. With a hash in the key, each new body is planned as a creation,
+    // which is retried if it fails.
     const instances = tf`{for id, body in ${this.bodies} : format("%s %s", id, substr(sha256(body), 0, 8)) => body
       if !contains(${staying}, id)}`;
     const attributes = {

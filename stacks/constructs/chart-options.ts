@@ -5,17 +5,17 @@ export interface ChartOptions {
   readonly chart: string;
   readonly repository?: string;
   readonly version: string;
-  /** It has to exist. */
+  /** The release's namespace, which must exist. */
   readonly namespace: string;
-  /** Their text stays text, and a token may stand for any value. @default none */
+  /** The chart's values. Strings are taken literally, and any value may be a token. @default none */
   readonly values?: object;
-  /** The places in `values` that hold a placeholder for a value in AWS. @internal */
+  /** The paths in `values` that hold a placeholder for a secret value in AWS. @internal */
   readonly secretValues?: readonly SecretValue[];
   /** Whether every token in `values` is known at plan. @default true, unless they hold a token @internal */
   readonly areValuesKnown?: boolean;
-  /** What the release calls `chart`, where that is another copy of the same files. @internal */
+  /** The path that the release uses instead of `chart`, if that is another copy of the same files. @internal */
   readonly releasedChart?: string;
-  /** The names of other charts. @default none */
+  /** The names of the charts to install before this one. @default none */
   readonly after?: readonly string[];
   /** @default 300 */
   readonly timeoutSeconds?: number;

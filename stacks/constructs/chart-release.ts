@@ -20,8 +20,8 @@ export interface ReleaseProps extends Omit<ChartGuardProps, "secretVersionsHash"
 const MOST_REVISIONS = 10;
 
 /**
- * Adds one `helm_release`, with its guard, its CRDs and its secret values. `summary` is for the next plan to read. Any
- * change of an attribute upgrades the release, so an attribute may change only when the chart's settings do.
+ * Adds one `helm_release`, with its guard, its CRDs and its secret values. The next plan reads the returned `summary`.
+ * Any change of an attribute upgrades the release, so an attribute may change only when the chart's settings do.
  */
 export function addRelease(scope: Construct, props: ReleaseProps): { resource: TerraformResource; summary: Expr } {
   const { guard, name, chart: options, deployed, staying, dependsOn, secretReader: reader } = props;
@@ -43,7 +43,8 @@ export function addRelease(scope: Construct, props: ReleaseProps): { resource: T
   const template = areValuesKnown ? chartGuard.template : chartGuard.render(withPlaceholders(values), "crds");
   const crds = new ChartCrds(scope, `Crds.${name}`, { name, chartGuard, template, deployed, staying });
 
-  // Helm reuses the last values if it is given none. The flag is set only once there are some to drop, and stays set.
+  // Helm reuses the previous values if it is given none. `reset_values` is set only once there are previous values to
+  // drop, and then stays set.
   const hasNoValues = isRecord(values) && Object.keys(values).length === 0;
   const resetsValues = hasNoValues ? tf`try(${deployed}.has_values || ${deployed}.resets_values, false)` : undefined;
   const inputs = {
@@ -59,7 +60,7 @@ export function addRelease(scope: Construct, props: ReleaseProps): { resource: T
     take_ownership: chartGuard.takesOwnership,
     cleanup_on_fail: true,
     max_history: MOST_REVISIONS,
-    // It takes over a release that is there, as after a lost state.
+    // This takes over a release that already exists, for example after the state was lost.
     upgrade_install: true,
   };
   const preconditions = [...chartGuard.preconditions];
@@ -74,7 +75,7 @@ export function addRelease(scope: Construct, props: ReleaseProps): { resource: T
   resource.dependsOn = [...dependsOn, addressOf(chartGuard.keep), addressOf(crds.resource)];
   crds.resource.dependsOn = [...dependsOn];
 
-  // A takeover ignores `reset_values`, so what it has left is read from the release.
+  // Taking over a release ignores `reset_values`, so the values that remain are read from the release.
   const hasValues = hasNoValues ? tf`${resource}.metadata.values != "{}"` : true;
   if (resetsValues && guard.props.deployedOutputs)
     failIfValuesReused(scope, name, tf`${hasValues} && !${resetsValues}`);
@@ -90,8 +91,9 @@ export function addRelease(scope: Construct, props: ReleaseProps): { resource: T
 }
 
 /**
- * Fails the apply, but only after the chart's summary is saved, from which the next plan knows to reset the values. An
- * output does that without a resource, and one that is null is neither stored nor printed.
+ * Fails the apply if Helm reused old values, but only after the chart's summary is saved, because the summary tells the
+ * next plan to reset them. An output's precondition does this without a resource, and a null output is neither stored
+ * nor printed.
  */
 function failIfValuesReused(scope: Construct, name: string, areReused: Expr): void {
   const errorMessage = `Chart ${name} has no values in the config, but Helm reused those of the release. ${VALUES_REUSED}`;
@@ -103,7 +105,7 @@ function failIfValuesReused(scope: Construct, name: string, areReused: Expr): vo
   });
 }
 
-/** The values with a constant in place of each token. A token that stands for a whole mapping or list is left out. */
+/** Returns the values with a constant in place of each token. A token for a whole mapping or list is left out. */
 function withPlaceholders(values: object): object {
   const replaced = (value: unknown): unknown => {
     if (!Token.isUnresolved(value)) return value;

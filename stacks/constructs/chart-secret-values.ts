@@ -12,7 +12,7 @@ export interface ChartSecretValuesProps {
   /** The name of the release. */
   name: string;
   namespace: string;
-  /** They hold a placeholder for each secret value. */
+  /** The chart's values, with a placeholder for each secret value. */
   values: object;
   secretValues: readonly SecretValue[];
   reader: SecretReader;
@@ -22,7 +22,7 @@ export interface ChartSecretValuesProps {
 
 const PRINTED_IN_NOTES = [
   "Chart %s prints the secret value %s in its NOTES.txt, which Terraform would keep in the state.",
-  "Make a Secret under `secrets`, and give the chart its name.",
+  "Declare a Secret under `secrets`, and give the chart its name.",
 ].join("\n");
 
 const UPGRADE_UNFINISHED = [
@@ -31,13 +31,14 @@ const UPGRADE_UNFINISHED = [
 ].join("\n");
 
 const CHANGED_OUTSIDE = [
-  "Release %s was changed outside Terraform, and the upgrade that undoes this would lack its secret values.",
+  "Release %s was changed outside Terraform, and the upgrade that undoes this would not send its secret values.",
   "Deploy with `ekstack deploy`, or with -replace=%s.",
 ].join("\n");
 
 /**
  * Sends the secret values of a release through the write-only `set_wo`. The provider sends them only if
- * `set_wo_revision` has risen, and any other upgrade would install the placeholders. So every upgrade has to raise it.
+ * `set_wo_revision` has increased, and any other upgrade would install the placeholders. So every upgrade must increase
+ * it.
  */
 export class ChartSecretValues extends Component {
   /** Changes when one of the values is rotated. */
@@ -79,8 +80,8 @@ export class ChartSecretValues extends Component {
   }
 
   /**
-   * The provider reads the values of the newest revision into the state, until an upgrade with `set_wo` has succeeded.
-   * A plan that is refused saves no state.
+   * Refuses the plan while an upgrade is pending. Until an upgrade with `set_wo` has succeeded, the provider reads the
+   * values of the newest revision into the state, secrets included. A refused plan saves no state.
    */
   private conditionOnPendingUpgrade(): TerraformCondition {
     const { name, namespace, deployed } = this.props;
@@ -110,11 +111,11 @@ export class ChartSecretValues extends Component {
     return this.conditionFor(terraformName("chart", name, "notes"), tf`${reasons}`);
   }
 
-  /** Adds the values to the release, and returns their revision. `inputs` are all that the release is made from. */
+  /** Adds the secret values to the release, and returns their revision. `inputs` are the release's other arguments. */
   addTo(release: TerraformResource, inputs: object): Expr {
     const { name, deployed } = this.props;
     const lastRevision = tf`try(${deployed}.secret_revision, 0)`;
-    // The time keeps the revision rising where the summary of the last deploy is lost.
+    // The timestamp keeps the revision increasing even if the summary of the last deploy is lost.
     const next = tf`max(tonumber(formatdate("YYYYMMDDhhmmss", plantimestamp())), ${lastRevision} + 1)`;
     const inputsHash = tf`sha256(jsonencode(${[inputs, this.versionsHash]}))`;
     const record = recordOnce(this, `chart_revision_${terraformName(name)}`, next, [inputsHash]);
@@ -124,7 +125,7 @@ export class ChartSecretValues extends Component {
     // Only the notes of the chart itself are checked for secret values.
     release.addOverride("render_subchart_notes", false);
 
-    // This record is replaced whenever the release is upgraded, and then holds the time of this plan.
+    // This `terraform_data` record is replaced whenever the release is upgraded, and then holds the time of this plan.
     const upgraded = recordOnce(this, `chart_upgraded_${terraformName(name)}`, tf`plantimestamp()`);
     const isSent = {
       condition: tf`self.input != plantimestamp() || ${revision} != ${lastRevision}`.text,
@@ -135,12 +136,15 @@ export class ChartSecretValues extends Component {
   }
 }
 
-/** A path in the syntax of `helm --set`. */
+/** Returns the path in the syntax of `helm --set`. */
 function setKey(path: Path): string {
   return pathText(path.map((key) => (typeof key === "string" ? key.replace(/[\\.,=[]/g, "\\$&") : key)));
 }
 
-/** Helm splits a value at commas and takes a brace for a list. Without the final comma it drops an empty value. */
+/**
+ * Returns a `set_wo` entry for a string, escaped because Helm splits a value at commas and reads a brace as a list.
+ * Without the final comma, Helm drops an empty value.
+ */
 function textSetting(key: string, value: string | Expr): object {
   return { name: key, type: "string", value: tf`format("%s,", replace(${value}, ${"/[\\\\,{]/"}, ${"\\$0"}))` };
 }

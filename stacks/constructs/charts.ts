@@ -14,24 +14,28 @@ import type { SecretReader } from "./secret-reader";
 
 export interface ChartsProps extends LossPolicy {
   readonly connection: Connection;
-  /** By the name of the release. */
+  /** The charts, by release name. */
   readonly charts: Readonly<Record<string, ChartOptions>>;
   /** The stack's guard, which takes the place of `protect`, `allowLoss` and `retain`. @internal */
   readonly guard?: LossGuard;
-  /** The objects of the manifests, as `allowLoss` names them. One that leaves a chart stays. @default none */
+  /**
+   * The objects of the manifests, as `allowLoss` names them. If a chart stops rendering one of them, it is kept in the
+   * cluster.
+   * @default none
+   */
   readonly manifestNames?: readonly string[];
-  /** For rendering the charts at plan. @default Helm's own */
+  /** The Kubernetes version with which the charts are rendered at plan. @default Helm's own */
   readonly kubernetesVersion?: Expr;
   /** Reads the `secretValues` of the charts. @internal */
   readonly secretReader?: SecretReader;
 }
 
 const STAYING_IN_UNINSTALLED = [
-  "Uninstalling chart %s would delete %s, which the manifests or retain hold.",
+  "Uninstalling chart %s would delete %s, which the manifests declare or retain lists.",
   "Deploy the chart without those objects first, or list the whole chart under retain.",
 ].join("\n");
 
-/** Helm releases. One that fails is rolled back. */
+/** Helm releases. A release that fails is rolled back. */
 export class Charts extends Component {
   readonly releases = new Map<string, TerraformResource>();
   private readonly before?: NamedBlock;
@@ -47,7 +51,8 @@ export class Charts extends Component {
       .sort(([a], [b]) => (a < b ? -1 : 1));
     const names = charts.map(([name]) => name);
     const hasProvider = names.length + chartsAmong(guard.released).length > 0;
-    // Without its settings the provider would forget a release, and leave it running. So the last one has to be listed.
+    // Without its provider's settings, a removed release would be dropped from the state and left running. So the last
+    // chart must be listed under `allowLoss` or `retain`, even when `protect` is off.
     const hashes = withoutHashes(names.map((name) => `chart/${name}`));
     const record = guard.record(this, "charts", hashes, guard.protect || !hasProvider);
     if (!hasProvider) return;
@@ -97,12 +102,15 @@ export class Charts extends Component {
     });
   }
 
-  /** Has every release wait for these, and for no others. */
+  /** Makes every release wait for these blocks, in place of those of an earlier call. */
   waitFor(blocks: readonly Block[]): void {
     if (this.before) this.before.body = idsOf(blocks);
   }
 
-  /** An uninstall goes by the annotations that the chart rendered, so no mark on the live object can keep it. */
+  /**
+   * Refuses to uninstall a chart that holds an object which must be kept. `helm uninstall` reads only the annotations
+   * that the chart rendered, so annotating the live object cannot keep it.
+   */
   private refuseUninstalling(deployed: Expr, installed: string[], staying: Expr): void {
     const lost = tf`[for object in chart.objects : object.lossName
       if !object.isKept && (contains(${staying}, object.id) || contains(${staying}, object.lossName))]`;

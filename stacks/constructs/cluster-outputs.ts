@@ -14,7 +14,10 @@ import type { AutoMode } from "./auto-mode";
 import type { Cluster } from "./cluster";
 import { Component } from "./component";
 
-/** The outputs of `cluster`. All are always there, so that `kube` can start to use one without a deploy of `cluster`. */
+/**
+ * The outputs of stack `cluster`. All are always declared, so that stack `kube` can start to use one without a deploy
+ * of `cluster`.
+ */
 const OUTPUTS = {
   cluster_name: "The cluster's name",
   cluster_endpoint: "The URL of the Kubernetes API",
@@ -60,7 +63,7 @@ export interface ClusterOutputsProps {
   readonly useTfeOutputs?: boolean;
   /** Refuse to plan until Auto Mode is on. @default false */
   readonly needsAutoMode?: boolean;
-  /** The cluster exists before its state does. @default false */
+  /** Whether the cluster is adopted, and so exists before its state does. @default false */
   readonly isAdopted?: boolean;
   /** What a refusal tells the user to run. @default "cdktf deploy cluster kube" */
   readonly deployCommand?: string;
@@ -116,7 +119,7 @@ export class ClusterOutputs extends Component {
           ? [
               {
                 condition: tf`try(self.${attribute}.node_role_name != "", true)`,
-                error_message: `Auto Mode is not on yet, so the cluster does not know its kinds. ${this.advice}`,
+                error_message: `Auto Mode is not on yet, so the cluster does not have its CRDs. ${this.advice}`,
               },
             ]
           : []),
@@ -124,7 +127,10 @@ export class ClusterOutputs extends Component {
     });
   }
 
-  /** An adopted cluster exists before its state does. The first deploy tags it. */
+  /**
+   * Returns a precondition that the adopted cluster has the owner tag, which the first deploy adds. An adopted cluster
+   * exists before its state does, so its existence proves nothing.
+   */
   private takenOver(name: string, exists: Expr): object {
     const live = onlyIf(exists, plainData(this, "aws_eks_cluster", "adopted", { name }));
     return {
@@ -138,7 +144,7 @@ export class ClusterOutputs extends Component {
     return tf`${this.values}.${new Expr(name)}`;
   }
 
-  /** Any output, as CDKTF asks a remote state for it. It marks those that it makes itself as sensitive. */
+  /** Returns any output, for CDKTF's cross-stack references. CDKTF marks the outputs that it generates as sensitive. */
   getString(name: string): string {
     return tf`${name.startsWith("cross-stack-output") ? this.sensitiveValues : this.values}.${new Expr(name)}`.text;
   }

@@ -18,12 +18,12 @@ export interface ClusterRoleProps extends ClusterId {
   iam: IamSettings;
   hasAutoMode: boolean;
   hasWindowsNodes?: boolean;
-  /** The key of Secrets, if the role is to be given rights on it. */
+  /** The KMS key that encrypts Secrets, if the role is to be granted permissions on it. */
   secretsKey?: Expr;
   volumeKeys: readonly string[];
 }
 
-/** The role that EKS acts as. */
+/** Creates the IAM role that the EKS control plane assumes. */
 export function clusterRole(scope: Construct, props: ClusterRoleProps): Role {
   const { hasAutoMode, secretsKey } = props;
   const secrets = { Effect: "Allow", Action: ["kms:Encrypt", "kms:Decrypt", "kms:ListGrants", "kms:DescribeKey"] };
@@ -31,7 +31,7 @@ export function clusterRole(scope: Construct, props: ClusterRoleProps): Role {
     ...props.iam,
     name: props.roleName,
     description: "The EKS control plane",
-    reason: `EKS acts as this role to run the control plane${hasAutoMode ? ", and to make Auto Mode's nodes, volumes and load balancers" : ""}.`,
+    reason: `EKS acts as this role to run the control plane${hasAutoMode ? ", and to create Auto Mode's nodes, volumes and load balancers" : ""}.`,
     trust: trustService("eks.amazonaws.com", "sts:TagSession"),
     amendTrust: hasAutoMode ? withTagSession : undefined,
     usualPolicies: awsPolicies(props, "AmazonEKSClusterPolicy"),
@@ -44,12 +44,14 @@ export function clusterRole(scope: Construct, props: ClusterRoleProps): Role {
       "custom-tags": hasAutoMode ? customTagStatements(partitionOf(props.region)) : [],
       "volume-keys": hasAutoMode ? volumeKeyStatements(props, props.volumeKeys) : [],
     },
-    // Turning Auto Mode off deletes its instances and load balancers, with these very policies.
+    // Turning Auto Mode off deletes its instances and load balancers, for which EKS still needs these policies.
     outlivesUsers: true,
   });
 }
 
-/** Auto Mode tags its sessions. The action joins the statements that admit EKS, so that their conditions still hold. */
+/**
+ * Adds `sts:TagSession`, which Auto Mode needs, to the statements that trust EKS, so that their conditions still apply.
+ */
 function withTagSession(statements: Record<string, unknown>[]): object[] {
   return statements.map((statement) => {
     const admitsEks = [valueAt(statement, ["Principal", "Service"])].flat().includes("eks.amazonaws.com");
@@ -59,8 +61,8 @@ function withTagSession(statements: Record<string, unknown>[]): object[] {
 }
 
 /**
- * The managed policies allow only EKS's own tags. This is always there, not just when a manifest has tags, since
- * Services and Ingresses that are deployed elsewhere set tags too.
+ * Returns the statements that allow custom tags, because the managed policies allow only EKS's own. They are added even
+ * when no manifest has tags, since Services and Ingresses that are deployed by other tools set tags too.
  */
 function customTagStatements(partition: string): object[] {
   const allow = (Action: string[], Resource: string[], requiredTags: string[] = [], source = "RequestTag"): object => ({
@@ -90,7 +92,10 @@ function customTagStatements(partition: string): object[] {
   ];
 }
 
-/** Rights on the KMS keys of volumes, which are named by id, alias or either ARN. A token is a key's id or ARN. */
+/**
+ * Returns the statements that grant the KMS keys of volumes. A key is given by id, alias, key ARN or alias ARN. A token
+ * must be a key's id or ARN.
+ */
 export function volumeKeyStatements({ region }: ClusterId, keys: readonly string[]): object[] {
   const anyAccount = `arn:${partitionOf(region)}:kms:${region}:*:`;
   return [...new Set(keys)].sort().flatMap((key) => {

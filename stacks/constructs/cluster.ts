@@ -8,18 +8,18 @@ import type { IamSettings } from "./role";
 /** The resource and the data source have the same attributes. */
 export type ClusterBlock = EksCluster | DataAwsEksCluster;
 
-/** A control plane as everything downstream sees it, whether we made it or not. */
+/** The control plane as other constructs see it, whether ekstack created it or it already existed. */
 export interface Cluster extends ClusterId {
   readonly cluster: ClusterBlock;
   readonly network: Network;
-  /** What every role of the cluster has. */
+  /** The settings that all IAM roles of the cluster share. */
   readonly iam: IamSettings;
-  /** The group that EKS makes. Nodes use it too: it is the one whose rules load balancers may edit. */
+  /** The cluster security group that EKS creates. Nodes use it too, because load balancers may edit its rules. */
   readonly securityGroupId: Expr;
-  /** Whether it was there when the plan was made. */
+  /** Whether the cluster exists at plan time. */
   readonly isRunning: Expr;
-  /** An expression, where only the plan can know. */
+  /** Whether Auto Mode is on. It is an expression when that is known only at plan. */
   readonly hasAutoMode: boolean | Expr;
-  /** Absent where only the plan can know. */
+  /** Absent when the IP family is known only at plan. */
   readonly ipFamily?: "ipv4" | "ipv6";
 }

@@ -4,23 +4,24 @@ import { NamedBlock, terraformData } from "../hcl/blocks";
 import { Expr, tf } from "../hcl/expression";
 
 /**
- * One of our constructs. In our two stacks its blocks have fixed names: one with the id `private`, or `subnet.private`
- * where ids would clash, is named `private` however the constructs are nested, so that moving code moves no state. Any
- * other stack names them by their path, as it does every resource.
+ * The base class of ekstack's constructs. In our two stacks, the blocks of a component have fixed Terraform names. A
+ * block with the id `private` (or `subnet.private`, where ids would clash) is named `private` however the constructs
+ * are nested, so that moving code changes no address in the state. Any other stack names the blocks by their construct
+ * path, as it does every resource.
  */
 export class Component extends Construct {
-  /** Names an expression. Terraform quotes a failed condition in full, and a name reads better than its workings. */
+  /** Declares a local. Terraform quotes a failed condition in full, and a name reads better than a long expression. */
   protected local(name: string, value: Expr | object): Expr {
     return referenceTo(new NamedBlock(this, "locals", name, value));
   }
 
-  /** A precondition that fails while `reasons`, a list of sentences, has any that is not empty. */
+  /** Returns a precondition that fails if `reasons`, a list of error messages, has any that is not empty. */
   protected conditionFor(name: string, reasons: Expr): TerraformCondition {
     const all = this.local(`${name}_refusals`, tf`compact(${reasons})`);
     return { condition: tf`length(${all}) == 0`.text, errorMessage: tf`join(${"\n\n"}, ${all})`.text };
   }
 
-  /** Fails the plan for these reasons. One resource holds all such preconditions of a stack. */
+  /** Fails the plan if any of these reasons is not empty. One resource holds all such preconditions of a stack. */
   protected refuseFor(name: string, reasons: Expr): void {
     const stack = TerraformStack.of(this);
     const holder = (stack.node.tryFindChild("Preconditions") ?? new Preconditions(stack)) as Preconditions;

@@ -19,7 +19,7 @@ export interface ControlPlaneProps extends ClusterId {
   /** The Kubernetes version, such as "1.36". */
   readonly version: string;
   readonly network: Network;
-  /** EKS Auto Mode, and the pools that EKS makes and owns. @default on, with both pools */
+  /** EKS Auto Mode, and the built-in pools that EKS creates and owns. @default on, with both pools */
   readonly autoMode?: boolean | { readonly builtInPools: readonly string[] };
   /** Fixed once deployed. The network must have the same. @default "ipv4" */
   readonly ipFamily?: "ipv4" | "ipv6";
@@ -27,9 +27,9 @@ export interface ControlPlaneProps extends ClusterId {
   readonly serviceCidr?: string;
   /** @default public and private */
   readonly endpoint?: EndpointOptions;
-  /** `true` makes a KMS key; an ARN uses yours. @default true */
+  /** `true` creates a KMS key; an ARN uses yours. @default true */
   readonly secretsEncryption?: boolean | string;
-  /** Give the cluster's role rights on that key. @default true */
+  /** Whether to grant the cluster's role permissions on the key of `secretsEncryption`. @default true */
   readonly grantSecretsKey?: boolean;
   /** The KMS keys that NodeClasses and StorageClasses name. @default none */
   readonly volumeKeys?: readonly string[];
@@ -41,15 +41,15 @@ export interface ControlPlaneProps extends ClusterId {
   readonly authenticationMode?: "API" | "API_AND_CONFIG_MAP";
   /** Refuse to delete or replace the cluster, or to drop Auto Mode or a built-in pool. @default true */
   readonly protect?: boolean;
-  /** What may go all the same: `autoMode`, or `NodePool/NAME`. @default nothing */
+  /** What may be deleted despite `protect`: `autoMode`, or `NodePool/NAME`. @default nothing */
   readonly allowLoss?: readonly string[];
-  /** For every role of the cluster. @default the path `/`, and no boundary */
+  /** The settings for every IAM role of the cluster. @default the path `/`, and no boundary */
   readonly iam?: IamSettings;
   /** @default `<name>-<region>-cluster` */
   readonly roleName?: string;
-  /** Uses this role, and makes none. @default a new role */
+  /** The ARN of an existing role to use, in which case none is created. @default a new role */
   readonly roleArn?: string;
-  /** Gives the role what the control plane needs to give Windows pods their addresses. @default false */
+  /** Grants the role the permissions that the control plane needs to assign IPs to Windows pods. @default false */
   readonly hasWindowsNodes?: boolean;
   /** @default false */
   readonly zonalShift?: boolean;
@@ -59,7 +59,7 @@ export interface ControlPlaneProps extends ClusterId {
   readonly hybridNodes?: HybridNodesOptions;
   /** The role of the built-in pools. @default `<name>-<region>-builtin-nodes` */
   readonly builtInNodeRoleName?: string;
-  /** For the security group that EKS makes, which the provider's default tags do not reach. @default none */
+  /** Tags for the security group that EKS creates, which the provider's default tags do not reach. @default none */
   readonly securityGroupTags?: Record<string, string>;
 }
 

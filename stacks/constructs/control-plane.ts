@@ -55,13 +55,14 @@ export class ControlPlane extends Component implements Cluster {
     this.madeRole = settings.roleArn ? undefined : clusterRole(this, { ...settings, hasAutoMode: isAuto, secretsKey });
     const builtInRole = builtInNodeRole(this, settings);
 
-    // Made first, or EKS makes it with no retention. It stays when logging is off, and so do the logs in it.
+    // The log group is created before the cluster, or EKS would create it with no retention. It is kept, with its logs,
+    // when logging is turned off.
     const logs = (this.logGroup = new CloudwatchLogGroup(this, "logs.cluster", {
       name: `/aws/eks/${name}/cluster`,
       retentionInDays: logging.retentionDays,
     }));
 
-    // EKS keeps a control plane in its first zones, so a zone that is added later serves only nodes.
+    // EKS keeps a control plane in its original zones, so a zone that is added later is used only for nodes.
     const subnetIds = tf`[for subnet in ${network.clusterSubnets} : subnet.id
       if length(${live.zones}) == 0 || contains(${live.zones}, subnet.zone)]`;
     const zones = this.local("cluster_zones", tf`distinct([for subnet in ${network.clusterSubnets} : subnet.zone])`);
@@ -74,7 +75,7 @@ export class ControlPlane extends Component implements Cluster {
       deletionProtection: settings.protect,
       accessConfig: { authenticationMode: settings.authenticationMode, bootstrapClusterCreatorAdminPermissions: false },
       bootstrapSelfManagedAddons: false,
-      // All three switches are always written: leaving a block out does not turn it off.
+      // All three Auto Mode settings are always written, because omitting a block does not turn it off.
       computeConfig: this.computeConfig(builtInRole),
       storageConfig: { blockStorage: { enabled: isAuto } },
       kubernetesNetworkConfig: {
@@ -105,9 +106,9 @@ export class ControlPlane extends Component implements Cluster {
         ...(key && { [ENCRYPTION_TAG]: String(settings.secretsEncryption) }),
         ...(settings.roleArn && { [GIVEN_ROLE_TAG]: "true" }),
       },
-      // Without its policies EKS could not delete its own security groups.
+      // The role's policies must outlast the cluster, or EKS could not delete its own security groups.
       dependsOn: [logs, ...roles, ...(isAuto ? [this.waitForRoles(roles)] : [])],
-      // EKS first deletes Auto Mode's nodes and load balancers, for which the provider's 15 minutes may not do.
+      // EKS first deletes Auto Mode's nodes and load balancers, which may take longer than the default 15 minutes.
       timeouts: { delete: "60m" },
       lifecycle: {
         preventDestroy: settings.protect,
@@ -127,7 +128,7 @@ export class ControlPlane extends Component implements Cluster {
         ],
       },
     });
-    // EKS reports this only once it has been set, and leaving the block out would not turn it off.
+    // EKS reports zonal shift only once it has been set, and omitting the block would not turn it off.
     const isWritten = settings.zonalShift ? tf`[1]` : tf`[for config in ${live.get("zonal_shift_config", [])} : 1]`;
     this.cluster.addOverride("dynamic.zonal_shift_config", {
       for_each: isWritten,
@@ -143,13 +144,19 @@ export class ControlPlane extends Component implements Cluster {
     if (autoMode && autoMode.builtInPools.length) this.warnOfMovedSubnets(network);
   }
 
-  /** The role that is made for the control plane. */
+  /** The IAM role that this construct creates for the control plane. */
   get role(): Role {
     if (this.madeRole) return this.madeRole;
-    throw new Failure("The control plane has a role that was given by its ARN.", "change that role where it is made.");
+    throw new Failure(
+      "The control plane has a role that was given by its ARN.",
+      "change that role where it is defined.",
+    );
   }
 
-  /** The provider tries a creation again until EKS sees the roles' new policies, but not the update that turns Auto Mode on. */
+  /**
+   * Waits for IAM changes to propagate. The provider retries the creation of a cluster until EKS sees the roles' new
+   * policies, but does not retry the update that turns Auto Mode on.
+   */
   private waitForRoles(roles: Block[]): Block {
     const isTurnedOn = tf`${this.live.exists} && !${this.live.get("compute_config[0].enabled", false)}`;
     return pause(this, "role_propagated", tf`${isTurnedOn} ? ${IAM_PROPAGATION_SECONDS} : 0`, undefined, roles);
@@ -160,8 +167,8 @@ export class ControlPlane extends Component implements Cluster {
     if (!builtInRole || !autoMode) return { enabled: false, nodePools: [] };
     const nodePools = [...autoMode.builtInPools];
     if (nodePools.length) return { enabled: true, nodePools, nodeRoleArn: builtInRole.resource.arn };
-    // EKS refuses a role without pools, yet may go on reporting the last one. Once the pools are gone, whatever it
-    // reports is repeated, which plans no change and so sends nothing.
+    // EKS refuses a node role without pools, yet may still report the previous role. Once the pools are removed, the
+    // reported role is repeated here, which plans no change and so sends nothing.
     const isSettled = tf`${this.live.get("compute_config[0].enabled", false)}
       && length(${this.live.get("compute_config[0].node_pools", [])}) == 0`;
     const reported = this.live.get("compute_config[0].node_role_arn");
@@ -179,7 +186,7 @@ export class ControlPlane extends Component implements Cluster {
     return tf`${key}.arn`;
   }
 
-  /** EKS does not pass tags on to its group. */
+  /** Tags the cluster security group, because EKS does not propagate the cluster's tags to it. */
   private tagSecurityGroup(): void {
     const tag = { resourceId: this.securityGroupId.text, key: EACH_KEY.text, value: tf`each.value`.text };
     forEach(tf`${this.settings.securityGroupTags}`, new Ec2Tag(this, "cluster_security_group", tag));
@@ -188,7 +195,7 @@ export class ControlPlane extends Component implements Cluster {
   private warnOfMovedSubnets({ clusterSubnets, source }: Network): void {
     const running = tf`toset(${this.live.get("vpc_config[0].subnet_ids", [])})`;
     const isExisting = "vpcId" in source;
-    // The id of a subnet that is yet to be made is unknown at plan, but its zone is not.
+    // The id of a subnet that is not created yet is unknown at plan, but its zone is known.
     const isSame = isExisting
       ? tf`${running} == toset([for subnet in ${clusterSubnets} : subnet.id])`
       : tf`${this.live.zones} == toset([for subnet in ${clusterSubnets} : subnet.zone])`;

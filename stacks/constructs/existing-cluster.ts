@@ -14,11 +14,11 @@ import { attribute, type Network } from "./network";
 import type { IamSettings } from "./role";
 
 export interface ExistingClusterProps extends ClusterId {
-  /** For the roles that are added to it. @default the path `/`, and no boundary */
+  /** The settings for the IAM roles that are added to the cluster. @default the path `/`, and no boundary */
   readonly iam?: IamSettings;
 }
 
-/** Someone else's control plane, and the network that it stands in. Both are only read. */
+/** A control plane that is managed elsewhere, and its VPC. Both are only read. */
 export class ExistingCluster extends FoundNetwork implements Cluster {
   readonly name: string;
   readonly region: string;

@@ -20,17 +20,17 @@ export interface ExistingNetworkProps {
   readonly vpcId: string;
   /** For nodes and the control plane, in two zones or more. @default none */
   readonly privateSubnets?: readonly string[];
-  /** For load balancers. They serve for everything if there are no private ones. @default none */
+  /** The subnets for load balancers. Everything uses them if there are no private subnets. @default none */
   readonly publicSubnets?: readonly string[];
   /** @default the private subnets */
   readonly controlPlaneSubnets?: readonly string[];
-  /** For the addresses of pods: one in each zone of the others. @default pods share the subnets of their nodes */
+  /** The subnets for pod IPs, one in each zone of the nodes. @default pods share the subnets of their nodes */
   readonly podSubnets?: readonly string[];
   /** @default "ipv4" */
   readonly ipFamily?: "ipv4" | "ipv6";
 }
 
-/** Someone else's VPC. It is only read, and what EKS would refuse of it stops the plan. Any id may be a token. */
+/** A VPC that is managed elsewhere and only read. The plan fails if EKS would refuse it. Any id may be a token. */
 export class ExistingNetwork extends FoundNetwork {
   readonly source: { vpcId: string };
   readonly vpcId: Expr;
@@ -54,7 +54,7 @@ export class ExistingNetwork extends FoundNetwork {
         postcondition: [
           {
             condition: tf`lookup(self.tags, ${OWNER_TAG}, "") != ${props.cluster.name}`.text,
-            errorMessage: `network.vpcId names the VPC that this stack made, and the deploy would delete it. Restore the earlier network settings.`,
+            errorMessage: `network.vpcId names the VPC that this stack created, and the deploy would delete it. Restore the earlier network settings.`,
           },
         ],
       },
@@ -105,7 +105,10 @@ export class ExistingNetwork extends FoundNetwork {
     return { name: tf`join(" ", ${ids})`.text, idsByZone: tf`{for zone, ids in ${byZone} : zone => ids[0]}` };
   }
 
-  /** The subnets, as a map by id. A subnet that this deploy makes has no id yet, and so cannot be a key of `for_each`. */
+  /**
+   * Reads the subnets into a map by id. A subnet that this deploy creates has no id at plan, so its id cannot be a key
+   * of `for_each`.
+   */
   private read(ids: readonly string[], postcondition: TerraformCondition[]): Expr {
     const isDeferred = hasToken(ids);
     const subnets = forEach(

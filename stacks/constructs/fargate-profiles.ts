@@ -14,9 +14,9 @@ import { awsPolicies, Role, trustService } from "./role";
 
 export interface FargateProfilesProps {
   readonly cluster: Cluster;
-  /** By name. @default none */
+  /** The profiles, by name. @default none */
   readonly profiles?: Profiles;
-  /** Refuses to stop the pods of a profile. @internal */
+  /** Refuses a deletion or replacement of a profile, which would stop its pods. @internal */
   readonly guard?: LossGuard;
 }
 
@@ -64,7 +64,7 @@ export class FargateProfiles extends Component {
       tf`${Object.fromEntries(instances)}`,
       plainResource(this, PROFILE_TYPE, PROFILE_RESOURCE, attributes, {
         dependsOn,
-        // A zone that the network gains must not stop the pods.
+        // Adding a zone to the network must not replace the profile, which would stop its pods.
         lifecycle: { ignoreChanges: ["subnet_ids"], replaceTriggeredBy: [this.listedSubnets(profiles)], precondition },
       }),
     );
@@ -85,7 +85,7 @@ export class FargateProfiles extends Component {
     });
   }
 
-  /** The reference to a record that changes when the user's own list of a profile's subnets does. */
+  /** Returns a reference to a `terraform_data` record that is replaced when the user edits a profile's subnets. */
   private listedSubnets(profiles: Profiles): string {
     const lists = Object.entries(profiles).map(([name, { subnets = [] }]) => [name, sorted(subnets)]);
     const record = forEach(
@@ -99,7 +99,7 @@ export class FargateProfiles extends Component {
 const NO_SUBNET =
   "Fargate runs pods only in private subnets, and the network has none. List some under the profile's subnets.";
 
-/** Of what EKS cannot change. The order of the selectors does not count. */
+/** Hashes the settings of a profile that EKS cannot change in place. The order of the selectors does not count. */
 function hashOf({ selectors, subnets = [], roleArn = "" }: FargateProfileOptions): Expr {
   const each = selectors.map(({ namespace, labels = {} }) => tf`jsonencode(${{ namespace, labels }})`);
   return tf`sha256(jsonencode([sort(distinct(${each})), ${sorted(subnets)}, ${roleArn}]))`;

@@ -10,7 +10,7 @@ import { type IamSettings, Role, trustService } from "./role";
 export interface FlowLogOptions {
   /** @default "ALL" */
   readonly trafficType?: "ALL" | "ACCEPT" | "REJECT";
-  /** In CloudWatch Logs. @default 90 */
+  /** How long CloudWatch Logs keeps the logs. @default 90 */
   readonly retentionDays?: number;
   /** An S3 bucket, or a folder in it. @default CloudWatch Logs */
   readonly bucketArn?: string;
@@ -37,7 +37,7 @@ export class FlowLogs extends Component {
       name: `/aws/vpc/${cluster.name}/flow-logs`,
       retention_in_days: props.retentionDays ?? DEFAULTS.logRetentionDays,
     });
-    // Not CreateLogGroup, with which AWS would make the group again after a destroy.
+    // CreateLogGroup is left out, because with it AWS would recreate the log group after a destroy.
     const writes = ["logs:CreateLogStream", "logs:PutLogEvents", "logs:DescribeLogStreams"];
     const role = new Role(this, "flow_logs", {
       ...props.iam,

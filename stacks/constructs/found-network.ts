@@ -4,7 +4,7 @@ import { EACH_KEY, type Expr, tf } from "../hcl/expression";
 import { Component } from "./component";
 import { attribute, type Network } from "./network";
 
-/** A VPC that is only read. Its route tables are looked up once something asks for them. */
+/** A VPC that is only read. Its route tables are looked up on first use. */
 export abstract class FoundNetwork extends Component implements Network {
   abstract readonly source: { vpcId: string };
   abstract readonly vpcId: Expr;
@@ -31,7 +31,7 @@ export abstract class FoundNetwork extends Component implements Network {
     return this.tablesOf("public");
   }
 
-  /** All those of the VPC. A subnet that is associated with none uses the main one. */
+  /** All route tables of the VPC. A subnet that is associated with none of them uses the main one. */
   protected get routeTables(): Expr {
     return (this.allTables ??= tf`${forEach(
       tf`toset(${plainData(this, "aws_route_tables", "existing", { vpc_id: this.vpcId })}.ids)`,

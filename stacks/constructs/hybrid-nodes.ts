@@ -18,7 +18,9 @@ export interface HybridNodesProps extends HybridNodesOptions {
   readonly cluster: Cluster;
 }
 
-/** What hybrid nodes need in AWS: a role with its access entry, and the way between them and the VPC. */
+/**
+ * What hybrid nodes need in AWS: a role with its access entry, and the routes and rules that connect them to the VPC.
+ */
 export class HybridNodes extends Component {
   /** Absent if the role was given by its ARN. */
   readonly role?: Role;

@@ -18,9 +18,13 @@ export interface IdentityProviderOptions {
 
 export interface IdentityProvidersProps {
   readonly cluster: Cluster;
-  /** By name. EKS takes one. */
+  /** The providers, by name. EKS accepts only one. */
   readonly providers: Readonly<Record<string, IdentityProviderOptions>>;
-  /** The cluster is UPDATING while a provider is associated. So what needs it ACTIVE goes first. @default nothing */
+  /**
+   * The resources that need the cluster to be ACTIVE, and so are applied first. The cluster is UPDATING while a
+   * provider is being associated.
+   * @default nothing
+   */
   readonly dependsOn?: readonly Block[];
 }
 
@@ -28,7 +32,7 @@ export interface IdentityProvidersProps {
 export class IdentityProviders extends Component {
   constructor(scope: Construct, id: string, { cluster, providers, dependsOn = [] }: IdentityProvidersProps) {
     super(scope, id);
-    // One address whatever the name, so that Terraform takes the old provider away before it adds the new one.
+    // The address does not depend on the name, so that Terraform removes the old provider before it adds the new one.
     for (const [index, [name, given]] of Object.entries(providers).entries()) {
       plainResource(
         this,

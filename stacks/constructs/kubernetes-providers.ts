@@ -9,9 +9,9 @@ export interface Connection {
   readonly host: string;
   /** The certificate authority, in PEM. */
   readonly certificate: string;
-  /** The same under the name that providers use, so that the connection can be passed to one whole. */
+  /** `certificate` under the name that providers use, so that the whole connection can be passed to a provider. */
   readonly clusterCaCertificate: string;
-  /** It is ephemeral, and so good only for a provider's settings. */
+  /** The token is ephemeral, so it can be used only in a provider's settings. */
   readonly token: string;
 }
 
@@ -22,7 +22,7 @@ export interface KubernetesProvidersProps {
   readonly certificateAuthority: string;
   /** Also set up the provider that `Objects` needs. @default true */
   readonly kubectl?: boolean;
-  /** How often that tries an object again, as it has to while a chart's webhook starts. @default 1 */
+  /** How many times the kubectl provider retries an object, as it must while a chart's webhook starts. @default 1 */
   readonly retries?: number;
 }
 
@@ -43,7 +43,7 @@ export class KubernetesProviders extends Component {
     this.connection = { host, certificate, clusterCaCertificate: certificate, token };
     new KubernetesProvider(this, "kubernetes", this.connection);
     if (props.kubectl === false) return;
-    // It is pinned exactly, as it holds an admin's token and is not HashiCorp's.
+    // The provider is pinned to an exact version, because it receives an admin's token and is not HashiCorp's.
     stack.addOverride("terraform.required_providers.kubectl", { source: "alekc/kubectl", version: "2.1.3" });
     stack.addOverride("provider.kubectl", [
       { host, cluster_ca_certificate: certificate, token, load_config_file: false, apply_retry_count: props.retries },

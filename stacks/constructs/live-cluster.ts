@@ -17,12 +17,15 @@ import { rolePath } from "./role";
 /** The cluster's `secretsEncryption`, as a tag: the provider's data source does not report the key. */
 export const ENCRYPTION_TAG = "ekstack:secrets-encryption";
 
-/** On a cluster whose role is not ours. Changing sides under one name would delete the role, or clash with it. */
+/**
+ * Tags a cluster whose role was given by its ARN. Switching between a given role and a created role of the same name
+ * would delete the role, or conflict with it.
+ */
 export const GIVEN_ROLE_TAG = "ekstack:given-role";
-/** On a VPC: which of its ranges is that of the pods. */
+/** Tags a VPC with the CIDR range that its pods use. */
 export const POD_CIDR_TAG = "ekstack:pod-cidr";
 
-/** The cluster as it runs now, if it does. Edits that EKS cannot make in place are refused against it, at plan. */
+/** Reads the running cluster, if there is one, and refuses at plan the edits that EKS cannot make in place. */
 export class LiveCluster extends Component {
   private readonly cluster: DataAwsEksCluster;
   private readonly vpc: DataAwsVpc;
@@ -64,7 +67,10 @@ export class LiveCluster extends Component {
     return tf`try(${this.cluster}[0].${new Expr(attribute)}, ${otherwise})`;
   }
 
-  /** EKS upgrades by one minor version at a time. Its rollback needs the nodes to go first, and ours go last. */
+  /**
+   * Returns the preconditions on a version change. EKS upgrades one minor version at a time. A rollback needs the nodes
+   * to change version before the control plane, and the stack changes them after it.
+   */
   versionSteps(): TerraformCondition[] {
     const { version } = this.settings;
     const running = this.local("live_version", this.get("version", version));
@@ -81,7 +87,10 @@ export class LiveCluster extends Component {
     ];
   }
 
-  /** EKS terminates the nodes of a built-in pool that is dropped, and every node and load balancer of Auto Mode. */
+  /**
+   * Returns the preconditions that protect Auto Mode's capacity. EKS terminates the nodes of a built-in pool that is
+   * removed. When Auto Mode is turned off, it deletes all of Auto Mode's nodes and load balancers.
+   */
   keptCapacity(): TerraformCondition[] {
     const { protect, allowLoss, autoMode } = this.settings;
     if (!protect || (!autoMode && allowLoss.includes("autoMode"))) return [];
@@ -104,7 +113,7 @@ export class LiveCluster extends Component {
     ];
   }
 
-  /** One condition for each setting that only a new cluster could have otherwise. */
+  /** Returns a precondition for each setting that cannot change without creating a new cluster. */
   fixedSettings(): TerraformCondition[] {
     const { settings } = this;
     const { network, iam } = settings;
@@ -161,12 +170,12 @@ export class LiveCluster extends Component {
         tf`!can(${tags}[${OWNER_TAG}]) || can(${tags}[${GIVEN_ROLE_TAG}]) == ${isGiven}`,
       ).text,
       errorMessage: isGiven
-        ? "This stack made the cluster's role, and iam.clusterRoleArn would have it deleted. Remove that key."
+        ? "This stack created the cluster's role, and iam.clusterRoleArn would have it deleted. Remove that key."
         : "The cluster runs as a role that was given by its ARN. Restore iam.clusterRoleArn.",
     };
   }
 
-  /** Empty until the VPC has taken the range, so that one which AWS refused can be corrected. */
+  /** Returns the VPC's pod range. It is empty until it is associated, so a range that AWS refused can be corrected. */
   private podCidr(): Expr {
     const vpc = tf`${this.vpc}[0]`;
     const tagged = tf`${vpc}.tags[${POD_CIDR_TAG}]`;

@@ -43,13 +43,13 @@ export interface MadeNetworkProps {
   readonly podCidr?: string;
   /** @default off */
   readonly flowLogs?: boolean | FlowLogOptions;
-  /** For the role of the flow logs. @default the path `/`, and no boundary */
+  /** The settings for the IAM role of the flow logs. @default the path `/`, and no boundary */
   readonly iam?: IamSettings;
   /** Give the VPC and its subnets IPv6 ranges. @default on with that `ipFamily` */
   readonly ipv6?: boolean;
   /** @default "ip-name" */
   readonly hostnameType?: "ip-name" | "resource-name";
-  /** Whether public subnets give each instance an address, which EKS demands for a managed group there. @default false */
+  /** Whether public subnets assign public IPs, which EKS requires for a managed node group there. @default false */
   readonly mapPublicIpOnLaunch?: boolean;
 }
 
@@ -67,7 +67,7 @@ export class MadeNetwork extends Component implements Network {
   readonly egress: Block[] = [];
   readonly vpc: Vpc;
   readonly pods?: PodSubnets;
-  /** By zone, and under `public`. */
+  /** The ids of the route tables: each private table under its zone, and the public one under `public`. */
   readonly routeTableIdsByName: Expr;
   /** A list of zone names. */
   readonly zones: Expr;
@@ -150,7 +150,7 @@ export class MadeNetwork extends Component implements Network {
     }
   }
 
-  /** A list of zone names. */
+  /** Returns the list of zone names to use. */
   private chooseZones(): Expr {
     const { zones } = this.settings;
     const isCount = typeof zones === "number";
@@ -160,7 +160,7 @@ export class MadeNetwork extends Component implements Network {
       filter: [{ name: "opt-in-status", values: ["opt-in-not-required"] }],
     });
     const names = tf`sort(${usable}.names)`;
-    // Recorded, so that a zone that AWS opens later cannot take the place of one in use.
+    // The zones are kept in a `terraform_data` record, so that a zone that AWS opens later cannot displace one in use.
     const first = recordOnce(this, "zones", names);
     const known = (record: Expr | Block): Expr => tf`distinct(concat(${record}.input, ${names}))`;
     const isEnough = isCount
@@ -207,7 +207,7 @@ export class MadeNetwork extends Component implements Network {
     return { gateway, table };
   }
 
-  /** One table a zone whatever the NAT mode, so that changing the mode only repoints routes. */
+  /** Creates one route table per zone in every NAT mode, so that changing the mode only changes routes. */
   private routePrivate(subnets: Subnet): RouteTable {
     const [vpcId, name] = [this.vpcId.text, this.name];
     const tables = this.perZone(
@@ -230,7 +230,7 @@ export class MadeNetwork extends Component implements Network {
     const isSingle = this.settings.nat === "single";
     const zones = isSingle ? tf`toset([${home}])` : tf`toset(${this.zones})`;
     const tags = { Name: text`${this.name}-${EACH_KEY}` };
-    // Routes move to the gateway that stays before the others go.
+    // Routes move to a remaining gateway before the other gateways are deleted.
     const lifecycle = { createBeforeDestroy: true };
     const addresses = forEach(zones, new Eip(this, "nat", { domain: "vpc", tags, dependsOn: [gateway], lifecycle }));
     const gateways = forEach(

@@ -2,7 +2,7 @@ import type { Construct } from "constructs";
 import { shared } from "../hcl/cross-stack";
 import type { Block, Expr } from "../hcl/expression";
 
-/** What can be read of a VPC. Pass each as `.text` or `.list`, in any stack. */
+/** The attributes of a VPC. Pass each as `.text` or `.list`, in any stack. */
 export interface NetworkAttributes {
   readonly vpcId: Expr;
   /** The VPC's first IPv4 range. */
@@ -14,9 +14,9 @@ export interface NetworkAttributes {
   readonly publicRouteTableIds: Expr;
 }
 
-/** A VPC as the cluster sees it, whether we made it or not. */
+/** A VPC as the cluster sees it, whether ekstack created it or it already existed. */
 export interface Network extends NetworkAttributes {
-  /** The range of a VPC that is made, or the id of one that exists. */
+  /** The CIDR ranges of a VPC that ekstack creates, or the id of an existing one. */
   readonly source: { cidr: string; podCidr?: string } | { vpcId: string };
   /** Every subnet, as a list of `{id, zone, is_public, gives_public_ips}`. */
   readonly subnets: Expr;
@@ -30,7 +30,7 @@ export interface Network extends NetworkAttributes {
 
 /** The subnets from which pods get their addresses. */
 export interface PodNetwork {
-  /** It changes when the subnets do. */
+  /** A name that changes whenever the subnets do. */
   readonly name: string;
   readonly idsByZone: Expr;
 }

@@ -6,8 +6,8 @@ import type { Cluster } from "./cluster";
 import { Role } from "./role";
 
 /**
- * Admits the nodes that run as a role, which is ours or given by its ARN. EKS would make the entry of a managed group
- * or a Fargate profile, but leave it behind, bound to a role that is gone.
+ * Creates the access entry for the nodes that run as a role, which the stack creates or is given by ARN. EKS would
+ * create the entry of a managed group or a Fargate profile itself, but would leave it behind, bound to a deleted role.
  */
 export function nodeEntry(
   scope: Construct,

@@ -4,9 +4,9 @@ import { recordOnce } from "../hcl/blocks";
 import { type Expr, tf } from "../hcl/expression";
 import { Component } from "./component";
 
-/** A record that the stack's first deploy makes. */
+/** A `terraform_data` record that the stack's first deploy creates. */
 export class Origin extends Component {
-  /** Tells this state from any other. Node groups are tagged with it. */
+  /** Distinguishes this state from any other. Node groups are tagged with it. */
   readonly stateId: Expr;
   readonly isFirstDeploy: Expr;
 
@@ -14,7 +14,7 @@ export class Origin extends Component {
     super(scope, id);
     const record = recordOnce(this, name, tf`plantimestamp()`);
     this.stateId = tf`${record}.id`;
-    // Through a local, so that a data source which asks is still read at plan.
+    // This is a local, so that a data source which uses it is still read at plan.
     this.isFirstDeploy = this.local("is_first_deploy", tf`${record}.input == plantimestamp()`);
   }
 }

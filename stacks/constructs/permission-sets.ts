@@ -5,7 +5,7 @@ import { type Expr, tf } from "../hcl/expression";
 import { literals } from "../hcl/text";
 import { Component } from "./component";
 
-/** Finds the roles that IAM Identity Center has made in this account. */
+/** Finds the roles that IAM Identity Center has created for permission sets in this account. */
 export class PermissionSets extends Component {
   readonly roleArns: ReadonlyMap<string, Expr>;
 

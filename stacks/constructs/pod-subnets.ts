@@ -16,11 +16,11 @@ export interface PodSubnetsProps {
   vpcId: Expr;
   cidr: string;
   zones: Expr;
-  /** By zone. */
+  /** The private route tables, by zone. */
   privateTables: Block;
 }
 
-/** A second range of the VPC, with a subnet in each zone that is routed as the private one is. */
+/** A secondary CIDR range of the VPC for pods, with a subnet in each zone that uses the zone's private route table. */
 export class PodSubnets extends Component implements PodNetwork {
   readonly name: string;
   readonly idsByZone: Expr;
@@ -38,7 +38,7 @@ export class PodSubnets extends Component implements PodNetwork {
       vpc_id: vpcId,
       availability_zone: EACH_KEY,
       cidr_block: tf`cidrsubnet(${cidr}, 3, ${ZONE_SLOT})`,
-      // None of the tags by which nodes and load balancers find their subnets.
+      // These subnets have none of the tags by which nodes and load balancers discover their subnets.
       tags: { Name: text`${clusterName}-pods-${EACH_KEY}`, [POD_SUBNET_TAG]: clusterName },
     };
     const subnets = perZone(

@@ -6,7 +6,10 @@ import { tf } from "../hcl/expression";
 import type { Component } from "./component";
 import type { ControlPlaneSettings } from "./control-plane-props";
 
-/** Opens the private endpoint to `endpoint.privateCidrs` and to hybrid nodes. Returns the ids of the groups to give the cluster. */
+/**
+ * Opens the private endpoint to `endpoint.privateCidrs` and to hybrid nodes. Returns the ids of the security groups to
+ * attach to the cluster.
+ */
 export function privateAccess(
   scope: Component,
   { name, endpoint, network, hybridNodes }: ControlPlaneSettings,
@@ -19,7 +22,7 @@ export function privateAccess(
     description: "HTTPS to the private endpoint of the Kubernetes API",
     vpcId: network.vpcId.text,
     tags: { Name: `${name}-api` },
-    // It cannot be deleted until the cluster has let go of it.
+    // The group cannot be deleted until it is detached from the cluster.
     lifecycle: { createBeforeDestroy: true },
   });
   because(

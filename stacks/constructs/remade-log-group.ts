@@ -10,9 +10,9 @@ export interface RemadeLogGroupProps {
 }
 
 /**
- * EKS makes a deleted cluster's log group again to deliver its last logs, and the next cluster of that name would meet
- * "already exists". So a first deploy imports such a group: one with no retention and no tags, and so young that the
- * config's retention deletes nothing in it.
+ * EKS recreates a deleted cluster's log group to deliver its last logs, and the next cluster of that name would fail
+ * with "already exists". So a first deploy imports such a log group: one that has no retention and no tags, and is so
+ * recent that the config's retention deletes nothing in it.
  */
 export class RemadeLogGroup extends Component {
   constructor(scope: Construct, id: string, { controlPlane, isFirstDeploy }: RemadeLogGroupProps) {

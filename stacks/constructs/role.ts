@@ -14,7 +14,7 @@ import { keyed, sorted } from "../hcl/sets";
 import { jsonText, literals, text } from "../hcl/text";
 import { Component } from "./component";
 
-/** A role that was there before the stack took it over. */
+/** An IAM role that existed before the stack adopted it. */
 export interface ExistingRole {
   readonly path: string;
   /** The statements of its trust policy. */
@@ -31,7 +31,7 @@ export interface IamSettings {
   readonly path?: string;
   /** The ARN of a policy. @default none */
   readonly permissionsBoundary?: string;
-  /** By name. A role of one of these names keeps its path, trust and policies. @default none */
+  /** The adopted roles, by name. Each keeps its path, trust policy and managed policies. @default none */
   readonly existingRoles?: ReadonlyMap<string, ExistingRole>;
 }
 
@@ -48,13 +48,13 @@ export interface RoleProps extends IamSettings {
   readonly usualPolicies?: readonly string[];
   /** Further managed policies, by ARN. @default none */
   readonly policies?: readonly string[];
-  /** The statements of inline policies, by the policy's name. One without any is left out. @default none */
+  /** The statements of inline policies, by policy name. A policy without statements is left out. @default none */
   readonly inline?: Record<string, readonly object[]>;
-  /** What uses the role lets go of it before the role or a policy is taken away. @default false */
+  /** Updates whatever uses the role before the role or one of its policies is deleted. @default false */
   readonly outlivesUsers?: boolean;
-  /** Refuses another name or path, with this advice. @default the role may be replaced */
+  /** Refuses a change of the role's name or path, with this advice. @default the role may be replaced */
   readonly fixedBecause?: string;
-  /** Makes the role only while this holds. The resource then has a count. @default always */
+  /** Creates the role only while this condition is true. The resource then has a count. @default always */
   readonly when?: Expr;
 }
 
@@ -73,7 +73,7 @@ export function rolePath({ existingRoles, path = "/" }: IamSettings, name: strin
 /** An IAM role with its policies. In our two stacks, `id` is its Terraform name. */
 export class Role extends Component {
   readonly resource: IamRole;
-  /** The role with its policies. Depend on these, or AWS may see the role without its rights. */
+  /** The role with its policies. Depend on these, or AWS may see the role without its permissions. */
   readonly resources: TerraformResource[];
   /** Has an instance for each managed policy whose ARN is known at synth. */
   readonly attachments?: IamRolePolicyAttachment;
@@ -90,7 +90,7 @@ export class Role extends Component {
     const { name, when, reason } = props;
     if (!props.trust)
       throw new Failure(
-        `Role ${this.node.path} has no trust.`,
+        `Role ${this.node.path} has no trust policy.`,
         "call it as `new Role(scope, id, { name, description, trust })`.",
       );
     const existing = (this.existing = props.existingRoles?.get(name));
@@ -117,7 +117,7 @@ export class Role extends Component {
     for (const [policy, statements] of Object.entries(props.inline ?? {})) this.addInlinePolicy(policy, statements);
   }
 
-  /** Does nothing without statements. */
+  /** Adds an inline policy, unless there are no statements. */
   addInlinePolicy(name: string, statements: readonly object[]): void {
     if (statements.length === 0) return;
     // IAM would silently overwrite a policy of the same name that an existing role came with.
@@ -133,7 +133,7 @@ export class Role extends Component {
     return attachments;
   }
 
-  /** With their changes ignored, the plan shows the name and path that are deployed. */
+  /** Refuses a change of name or path. Changes to both are ignored, so `self` has the deployed values. */
   private keepName(path: string, name: string, advice: string): void {
     ignoreChanges(this.resource, "name", "path");
     const postcondition = {

@@ -7,13 +7,16 @@ import { type Expr, tf } from "../hcl/expression";
 import { Component } from "./component";
 
 /**
- * What someone else's cluster ran before we came. Kubernetes is asked, not EKS, which knows nothing of what a
- * cluster's bootstrap or a chart installed.
+ * Detects the add-ons that an existing cluster already runs. It queries Kubernetes, because EKS does not know what a
+ * cluster's bootstrap or a Helm chart installed.
  */
 export class RunningAddons extends Component {
   private otherNodes?: DataKubernetesResources;
 
-  /** Whether the add-on is ours to install, or nothing where that cannot be told. The first answer is kept. */
+  /**
+   * Returns whether the add-on is missing, and so should be installed, or undefined if that cannot be detected. The
+   * first result is kept in the state.
+   */
   isMissing({ name, isImplied }: ResolvedAddon): Expr | undefined {
     const workload = ADDONS[name]?.workload;
     if (!workload) return undefined;
@@ -25,7 +28,7 @@ export class RunningAddons extends Component {
     });
     let isMissing = tf`length(${found}.objects) == 0`;
     if (isImplied && ["vpc-cni", "kube-proxy"].includes(name)) {
-      // Nodes that work without these have another network, such as Cilium, which ours would break.
+      // Nodes that work without these add-ons use another network plugin, such as Cilium, which they would break.
       this.otherNodes ??= new DataKubernetesResources(this, "other_nodes", {
         apiVersion: "v1",
         kind: "Node",

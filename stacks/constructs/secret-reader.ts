@@ -15,12 +15,12 @@ export interface SecretReaderProps {
   readonly accountId: string;
 }
 
-/** Both are ephemeral. */
+/** A secret's value and version. Both are ephemeral. */
 export type SecretRead = Record<"value" | "version", Expr>;
 
-/** Reads values from Secrets Manager and Parameter Store into Terraform's memory alone. A stack has at most one. */
+/** Reads values from Secrets Manager and Parameter Store without storing them. A stack has at most one reader. */
 export class SecretReader extends Component {
-  /** The address of what reads each value, with its place in the config and its name in AWS. */
+  /** The address of the ephemeral resource that reads each value, with its path in the config and its name in AWS. */
   readonly reads: { address: string; path: Path; id: string }[] = [];
 
   private readonly versions: Record<string, Expr> = {};
@@ -34,9 +34,9 @@ export class SecretReader extends Component {
     super(scope, id);
   }
 
-  /** `name` is that of the ephemeral resource, and `path` is where the config has the reference. */
+  /** Reads one value. `name` names the ephemeral resource, and `path` is where the config refers to the value. */
   read(name: string, path: Path, { secretsManager, ssm = "", jsonKey }: SecretSource): SecretRead {
-    // For write-only arguments.
+    // Write-only arguments need Terraform 1.11.
     TerraformStack.of(this).addOverride("terraform.required_version", ">= 1.11.0");
     const { region, accountId: account } = this.props;
     const id = secretsManager ?? parameterArn(ssm, { partition: partitionOf(region), region, account });
@@ -69,9 +69,9 @@ export class SecretReader extends Component {
   }
 
   /**
-   * A hash of these versions, as a value that Terraform may keep. Every data source that has a parameter's version has
-   * its value too, and would put that in the state. An ephemeral value may only go into a provider's settings, from
-   * where this reads it back.
+   * Returns a hash of these versions as a value that Terraform may store. Every data source that has a parameter's
+   * version has its value too, and would put that in the state. An ephemeral value can be passed to a provider's
+   * settings, so the hash is set as a default tag of an aliased provider, and read back from there.
    */
   hashOfVersions(key: string, versions: object): Expr {
     this.versions[key] = tf`sha256(jsonencode(${versions}))`;

@@ -10,14 +10,14 @@ import { Component } from "./component";
 import type { SecretReader } from "./secret-reader";
 
 export interface SecretsProps {
-  /** By `NAMESPACE/NAME`. */
+  /** The Secrets, by `NAMESPACE/NAME`. */
   readonly secrets: Readonly<Record<string, SecretOptions>>;
   readonly reader: SecretReader;
-  /** What makes the namespaces. @default nothing */
+  /** Returns the resources that create a namespace. @default nothing */
   readonly dependsOn?: (namespace: string) => Block[];
 }
 
-/** Kubernetes Secrets whose values go from AWS to the cluster through Terraform's memory alone. */
+/** Kubernetes Secrets whose values are copied from AWS to the cluster without being stored in the plan or the state. */
 export class Secrets extends Component {
   readonly resources: TerraformResource[];
 
@@ -39,7 +39,7 @@ export class Secrets extends Component {
         },
         type: literals(type),
         data_wo: tf`${mapValues(reads, ({ value }) => value)}`,
-        // Terraform cannot compare a value that it does not keep. It writes when this number changes.
+        // Terraform cannot compare a value that it does not store, so it writes the data whenever this number changes.
         data_wo_revision: tf`1 + parseint(substr(sha256(join("", [${versionsHash}, ${sources}])), 0, 7), 16)`,
       };
       return plainResource(this, SECRET_TYPE, SECRET_PREFIX + terraformName(namespace, name), attributes, {

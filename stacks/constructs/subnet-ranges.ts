@@ -4,7 +4,7 @@ import { plainData } from "../hcl/blocks";
 import { tf } from "../hcl/expression";
 import { Component } from "./component";
 
-/** Looks up subnets that are given by their range. */
+/** Looks up subnets that are given by their CIDR range. */
 export class SubnetRanges extends Component {
   private readonly idOf = memoize((range: string): string => {
     const name = `range_${range.replace(/\D/g, "_")}`;
@@ -19,7 +19,7 @@ export class SubnetRanges extends Component {
     super(scope, id);
   }
 
-  /** The same list, with an id for each range. */
+  /** Returns the list with each CIDR range replaced by the id of its subnet. */
   ids(subnets: readonly string[]): string[] {
     return subnets.map((each) => (/^[\d.]+\/\d+$/.test(each) ? this.idOf(each) : each));
   }

@@ -20,7 +20,7 @@ export interface VpcEndpointsProps {
   extraServices: readonly string[];
 }
 
-/** Private routes to AWS's own services. */
+/** VPC endpoints, through which the VPC reaches AWS services privately. */
 export class VpcEndpoints extends Component {
   readonly resources: VpcEndpoint[];
 
@@ -56,7 +56,7 @@ export class VpcEndpoints extends Component {
   private serviceName({ region }: ClusterId, service: string, serviceType: string): string {
     const name = `com.amazonaws.${region}.${service}`;
     if (partitionOf(region) !== "aws-cn") return name;
-    // In China some services have a prefix and some have not, so AWS is asked.
+    // In China only some service names have the prefix `cn.`, so the name is looked up.
     const found = new DataAwsVpcEndpointService(this, `service.${terraformName(...service.split("."))}`, {
       serviceType,
       filter: [{ name: "service-name", values: [name, `cn.${name}`] }],

@@ -21,16 +21,16 @@ export interface ServiceAccountOptions extends Permissions {
   readonly identity?: "podIdentity" | "irsa";
   /** @default `<cluster>-<region>-pod-<namespace>_<name>` */
   readonly roleName?: string;
-  /** Uses this role, and makes none. @default a new role */
+  /** The ARN of an existing role to use, in which case none is created. @default a new role */
   readonly roleArn?: string;
-  /** With Pod Identity: a role that the pods get through the first. @default none */
+  /** With Pod Identity: a second role that the pods assume through the first (role chaining). @default none */
   readonly targetRoleArn?: string;
-  /** With Pod Identity. @default false */
+  /** With Pod Identity: whether to turn off session tags. @default false */
   readonly disableSessionTags?: boolean;
 }
 
 export interface ServiceAccountRole {
-  /** Good in any stack. With IRSA, the ServiceAccount has to be annotated with it. */
+  /** The ARN, which can be used in any stack. With IRSA, the ServiceAccount must be annotated with it. */
   readonly roleArn: string;
   /** Absent if the role was given by its ARN. */
   readonly role?: Role;
@@ -40,9 +40,9 @@ export interface ServiceAccountRole {
 
 export interface WorkloadIdentityProps {
   readonly cluster: Cluster;
-  /** By `NAMESPACE/NAME`. @default none */
+  /** The service accounts, by `NAMESPACE/NAME`. @default none */
   readonly serviceAccounts?: Readonly<Record<string, ServiceAccountOptions>>;
-  /** Make the OIDC provider even if nothing uses it. @default false */
+  /** Create the OIDC provider even if nothing uses it. @default false */
   readonly oidcProvider?: boolean;
 }
 
@@ -60,7 +60,7 @@ export class WorkloadIdentity extends Component {
     for (const [key, options] of Object.entries(props.serviceAccounts ?? {})) this.addServiceAccount(key, options);
   }
 
-  /** It is made once something asks for it. */
+  /** The cluster's OIDC provider in IAM. It is created on first use. */
   get oidcProvider(): IamOpenidConnectProvider {
     return (this.provider ??= new IamOpenidConnectProvider(this, "cluster", {
       url: tf`${this.cluster.cluster}.identity[0].oidc[0].issuer`.text,
@@ -68,7 +68,7 @@ export class WorkloadIdentity extends Component {
     }));
   }
 
-  /** `key` is `NAMESPACE/NAME`. This makes no ServiceAccount in the cluster. */
+  /** Gives the service account `key` (`NAMESPACE/NAME`) a role. This creates no ServiceAccount in the cluster. */
   addServiceAccount(key: string, options: ServiceAccountOptions = {}): ServiceAccountRole {
     if (this.serviceAccounts.has(key)) {
       throw new Failure(`Service account ${key} has a role already.`, "give it all its permissions in one place.");
@@ -108,7 +108,7 @@ export class WorkloadIdentity extends Component {
   }
 }
 
-/** Nothing for an add-on that has no role of its own. */
+/** Creates an add-on's IAM role. Returns undefined for an add-on that has no role of its own. */
 export function addonRole(scope: Construct, cluster: Cluster, { name, role }: ResolvedAddon): Role | undefined {
   if (!role) return undefined;
   return new Role(scope, terraformName("addon", name), {

@@ -4,7 +4,7 @@ import { Failure } from "../../src/diagnostics/failure";
 import { NamedBlock } from "./blocks";
 import { addressOf } from "./expression";
 
-/** CDKTF would merge two blocks of one address into one, and say nothing. */
+/** Throws if two blocks have the same Terraform address, because CDKTF would silently merge them. */
 export function refuseSharedAddresses(stack: TerraformStack): void {
   const owners = new Map<string, IConstruct>();
   for (const element of stack.node.findAll()) {
@@ -13,7 +13,7 @@ export function refuseSharedAddresses(stack: TerraformStack): void {
     if (other) {
       throw new Failure(
         `${other.node.path} and ${element.node.path} are both at the address ${address}.`,
-        "give yours another id.",
+        "give your construct another id.",
       );
     }
     if (address) owners.set(address, element);

@@ -1,4 +1,4 @@
-// Blocks for which CDKTF has no class, or none that serves.
+// Helpers for the Terraform blocks for which CDKTF has no class, or no suitable one.
 import { TerraformDataSource, TerraformElement, TerraformResource, type TerraformResourceConfig } from "cdktf";
 import type { Construct } from "constructs";
 import { showMarkers } from "../../src/data/tokens";
@@ -6,7 +6,10 @@ import type { RecordName } from "../../src/eks/addresses";
 import { shortHash } from "../../src/eks/names";
 import { type Block, type Expr, tf } from "./expression";
 
-/** The user's names as one Terraform name. A hash keeps apart those that differ only in what Terraform forbids. */
+/**
+ * Joins the user's names into one valid Terraform name. A hash suffix keeps names distinct when they differ only in
+ * characters that Terraform forbids.
+ */
 export function terraformName(...given: string[]): string {
   const names = given.map(showMarkers);
   const isPlain = names.every((name) => /^[a-zA-Z\d-]+$/.test(name));
@@ -18,8 +21,8 @@ type Attributes = Record<string, unknown>;
 type Meta = Omit<TerraformResourceConfig, "terraformResourceType">;
 
 /**
- * A resource from its attributes, as Terraform names them. CDKTF's classes cannot hold dynamic blocks, and the larger
- * ones take long to load.
+ * Declares a resource from its attributes, under their Terraform names. CDKTF's generated classes cannot hold dynamic
+ * blocks, and the larger ones are slow to load.
  */
 export function plainResource(
   scope: Construct,
@@ -34,7 +37,7 @@ export function plainResource(
   );
 }
 
-/** The same for a data source. */
+/** Declares a data source from its attributes, under their Terraform names. */
 export function plainData(scope: Construct, type: string, name: string, attributes: Attributes): TerraformDataSource {
   return withAttributes(
     new TerraformDataSource(scope, `data.${type}.${name}`, { terraformResourceType: type }),
@@ -47,13 +50,13 @@ function withAttributes<T extends Block>(block: T, attributes: Attributes): T {
   return block;
 }
 
-/** Gives the reason that `ekstack explain` shows. It is a comment, so rewording it plans no change. */
+/** Sets the reason that `ekstack explain` shows. It is stored as a JSON comment, so rewording it plans no change. */
 export function because<T extends TerraformResource>(reason: string, resource: T): T {
   resource.addOverride("//.reason", reason);
   return resource;
 }
 
-/** A `terraform_data`. CDKTF's own class for it runs `terraform version` at every synth. */
+/** Declares a `terraform_data` record. CDKTF's own class for it runs `terraform version` at every synth. */
 export function terraformData(
   scope: Construct,
   id: RecordName,
@@ -63,7 +66,7 @@ export function terraformData(
   return plainResource(scope, "terraform_data", id, attributes, meta);
 }
 
-/** A record whose creation takes this long. It needs nothing but `sleep`, which hosted runners have. */
+/** Declares a record that takes `seconds` to create. It needs only `sleep`, which Terraform Cloud runners have. */
 export function pause(
   scope: Construct,
   id: RecordName,
@@ -77,8 +80,8 @@ export function pause(
 }
 
 /**
- * Keeps the value that an expression had at the first deploy, or when one of `renewedBy` last changed. Read it as
- * `.input`: `.output` is unknown at first.
+ * Declares a record that keeps the value that an expression had at the first deploy, or when an item of `renewedBy`
+ * last changed. Read it as `.input`, because `.output` is unknown until the record is created.
  */
 export function recordOnce(scope: Construct, id: RecordName, value: Expr, renewedBy?: unknown[]): TerraformResource {
   const attributes = { input: value, triggers_replace: renewedBy && tf`${renewedBy}` };
@@ -102,7 +105,7 @@ export function ignoreChanges(resource: TerraformResource, ...attributes: string
   resource.lifecycle = { ...lifecycle, ignoreChanges: [...earlier, ...attributes] };
 }
 
-/** A local, a check or a variable. Its stack names it, as it does a resource. */
+/** A local, a check or a variable. Its stack allocates its Terraform name, as it does for a resource. */
 export class NamedBlock extends TerraformElement {
   constructor(
     scope: Construct,
@@ -118,7 +121,7 @@ export class NamedBlock extends TerraformElement {
   }
 }
 
-/** A part of the stack's JSON, which is asked for at synth. */
+/** A fragment of the stack's JSON that is computed at synth. */
 export class LazyBlocks extends TerraformElement {
   constructor(
     scope: Construct,
@@ -137,7 +140,7 @@ export function addBlocks(scope: Construct, kind: "import" | "moved" | "removed"
   if (blocks.length) new LazyBlocks(scope, () => ({ [kind]: blocks }));
 }
 
-/** Has Terraform take the resources at these addresses out of the state, and delete nothing. */
+/** Makes Terraform remove the resources at these addresses from the state without deleting them. */
 export function forget(scope: Construct, addresses: readonly string[]): void {
   const blocks = [...new Set(addresses)].map((from) => ({ from, lifecycle: { destroy: false } }));
   addBlocks(scope, "removed", blocks);

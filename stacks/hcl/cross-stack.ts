@@ -2,9 +2,12 @@ import { type IResolveContext, TerraformOutput, TerraformStack, Token } from "cd
 import type { Construct } from "constructs";
 import { Expr, tf } from "./expression";
 
-/** A value that is good in any stack: another one reads it as the output `name`, which is declared if need be. */
+/**
+ * Returns a value that can be used in any stack. Another stack reads it from the output `name`, which is declared on
+ * first use.
+ */
 export function shared(scope: Construct, name: string, value: Expr): Expr {
-  // Its source is its own marker, so that an expression which is made from it still knows where it comes from.
+  // The source is the token's marker, so an expression that is built from this one still knows which stack owns it.
   return new Expr(Token.asString(new Exported(scope, name, value)));
 }
 

@@ -12,7 +12,7 @@ import { isRecord } from "../../src/data/values";
 
 export type Block = TerraformResource | TerraformDataSource;
 
-/** Splits text into what stands between string tokens, and their markers. */
+/** Matches the marker of a string token. Splitting on it puts plain text at even indexes and markers at odd ones. */
 export const STRING_MARKER = /(\$\{TfToken\[[\w:.-]+\]\})/;
 
 /** A Terraform expression, as a CDKTF token. */
@@ -34,11 +34,11 @@ export class Expr implements IResolvable {
 
   resolve(context: IResolveContext): string {
     const source = this.sourceIn(context);
-    // CDKTF asks for no braces where it sets the value into an expression of its own.
+    // CDKTF sets `suppressBraces` when it embeds the value in an expression of its own.
     return context.suppressBraces ? asOperand(source) : `\${${source}}`;
   }
 
-  /** The expression as the stack that is being synthesized has to spell it. */
+  /** Returns the expression's source in the form that the stack being synthesized must use. */
   sourceIn(context: IResolveContext): string {
     return withTokensSpelt(this.source, context);
   }
@@ -48,7 +48,10 @@ export class Expr implements IResolvable {
   }
 }
 
-/** Writes an expression. A resource becomes its address, a token its value, and other data a constant that stays data. */
+/**
+ * Builds a Terraform expression. An interpolated resource becomes its address, a token becomes its value, and any other
+ * data becomes an escaped constant.
+ */
 export function tf(strings: TemplateStringsArray, ...values: unknown[]): Expr {
   // Templates are wrapped for reading; Terraform needs no line breaks.
   const pieces = strings.map((piece) => piece.replace(/\s*\n\s*/g, " "));
@@ -85,7 +88,7 @@ function stringSource(text: string): string {
   return given.length === 1 ? String(given[0]) : `join("", [${given.join(", ")}])`;
 }
 
-/** A list token that was spread among other items still stands for all of its own. */
+/** Returns the source of a list. A list token that was spread among other items still expands to all of its items. */
 function listSource(items: readonly unknown[]): string {
   if (!items.some(isListMarker)) return `[${items.map(sourceOf).join(", ")}]`;
   return `concat(${items.map((item) => sourceOf([item])).join(", ")})`;
@@ -95,7 +98,7 @@ export function isListMarker(item: unknown): boolean {
   return typeof item === "string" && item.startsWith("#{TfToken[");
 }
 
-/** Terraform source, with each marker replaced by its token's expression. */
+/** Returns the Terraform source with each marker replaced by its token's expression. */
 export function withTokensSpelt(source: string, context: IResolveContext): string {
   if (!hasToken(source)) return source;
   const spell = (marker: string): string => {
@@ -108,7 +111,10 @@ export function withTokensSpelt(source: string, context: IResolveContext): strin
     .join("");
 }
 
-/** A reference or a call resolves otherwise inside an expression than outside. A lazy constant does not. */
+/**
+ * Returns the expression for one of CDKTF's own tokens. A reference or a function call resolves differently inside an
+ * expression than outside, and a lazy constant does not, so resolving both ways tells them apart.
+ */
 function expressionOf(marker: string, context: IResolveContext): string {
   const { suppressBraces } = context;
   const [outside, inside] = [false, true].map((isInside): unknown =>
@@ -123,7 +129,7 @@ function expressionOf(marker: string, context: IResolveContext): string {
   return sourceOf(outside);
 }
 
-/** In parentheses, if an operator stands outside all brackets. */
+/** Wraps the source in parentheses if it has an operator outside all brackets. */
 function asOperand(source: string): string {
   let depth = 0;
   for (const character of source.replace(/"(\\.|[^"\\])*"/g, '""')) {

@@ -6,10 +6,10 @@ import { literals } from "./text";
 
 class RemoteState extends TerraformRemoteState {}
 
-/** A read of a stack's state. */
+/** Declares the `terraform_remote_state` data source that reads a stack's state. */
 export function remoteState(scope: Construct, id: string, { backend, settings }: StateLocation): TerraformRemoteState {
   const read = new RemoteState(scope, id, backend === "cloud" ? "remote" : backend, {});
-  // The `remote` backend knows no projects.
+  // The `remote` backend does not support Terraform Cloud projects, so only the workspace's name is passed.
   const cloud = backend === "cloud" && { workspaces: { name: valueAt(settings, ["workspaces", "name"]) } };
   read.addOverride("config", literals({ ...settings, ...cloud }));
   return read;

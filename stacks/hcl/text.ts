@@ -1,11 +1,11 @@
-// Strings for the properties of resources. In them Terraform would read `${` and `%{` as the start of a template.
+// Escapes strings for the properties of resources, where Terraform would read `${` and `%{` as the start of a template.
 import { Lazy, Token } from "cdktf";
 import { literal } from "../../src/data/terraform-text";
 import { hasToken, showMarkers } from "../../src/data/tokens";
 import { mapScalars } from "../../src/data/values";
 import { Expr, isListMarker, STRING_MARKER, tf, withTokensSpelt } from "./expression";
 
-/** Writes a string property from text and expressions. The text stays text. */
+/** Builds a string property from text and expressions. The text is escaped, and the expressions are interpolated. */
 export function text(strings: TemplateStringsArray, ...values: (string | number | Expr)[]): string {
   return joinText(strings.flatMap((piece, index) => [piece, values[index] ?? ""]));
 }
@@ -22,17 +22,17 @@ function joinText(parts: readonly unknown[]): string {
   for (const piece of pieces) {
     if (!(piece instanceof Expr)) pending += piece;
     else {
-      // A sign just before an interpolation would escape it.
+      // A `$` or `%` directly before an interpolation would escape it, so it is written as an interpolated string.
       result += `${literal(pending).replace(/[$%]+$/, (signs) => `\${"${signs}"}`)}\${${piece.source}}`;
       pending = "";
     }
   }
   const template = result + literal(pending);
-  // CDKTF would take an escaped `${` for a real one, and spell the tokens after it wrongly.
+  // CDKTF would mistake an escaped `${` for a real one, and resolve the tokens after it wrongly.
   return hasToken(result) ? Lazy.stringValue({ produce: (context) => withTokensSpelt(template, context) }) : template;
 }
 
-/** Data for a property. Its text, keys included, stays text, and its tokens stay tokens. */
+/** Escapes data for use as a property, so that Terraform reads its strings and keys literally. Tokens stay tokens. */
 export function literals<T>(data: T): T {
   const escaped = (given: string): string =>
     !given.includes("TfToken")
@@ -43,13 +43,13 @@ export function literals<T>(data: T): T {
   return mapScalars(data, (value) => (typeof value === "string" ? escaped(value) : value), escaped) as T;
 }
 
-/** A list for a property. CDKTF itself refuses a list token among other items. */
+/** Builds a list property. CDKTF itself refuses a list token that is mixed with other items. */
 export function listOf(items: readonly (string | Expr)[]): string[] {
   if (items.some(isListMarker)) return tf`${items}`.list;
   return items.map((item) => (item instanceof Expr ? item.text : literals(item)));
 }
 
-/** Data as JSON text, for a policy. */
+/** Encodes data, such as an IAM policy, as JSON text. If it contains tokens, Terraform does the encoding. */
 export function jsonText(data: unknown): string {
   let isDeferred = false;
   mapScalars(

@@ -16,8 +16,9 @@ export interface AccountGuardProps {
   /** The `cluster_endpoint` output of that deploy. It may be missing. */
   deployedEndpoint: Expr;
   /**
-   * For stack `cluster`, which reads its outputs in any account. `liveEndpoint` is empty if the caller's account has no
-   * such cluster. Stack `kube` reads the outputs only where the cluster exists, so its record must not wait for them.
+   * Given for stack `cluster`, which can read its outputs with any account's credentials. `liveEndpoint` is empty if
+   * the caller's account has no such cluster. Stack `kube` can read the outputs only in an account where the cluster
+   * exists, so its `terraform_data` record must not depend on them.
    */
   clusterStack?: { isFirstDeploy: Expr; liveEndpoint: Expr };
   /** For stack `kube`: the `cluster_name` output. */
@@ -25,8 +26,8 @@ export interface AccountGuardProps {
 }
 
 /**
- * Refuses the credentials of another account than that of the first deploy. There Terraform would find none of its
- * resources, drop them from the state and create them again.
+ * Refuses credentials for a different AWS account than that of the first deploy. In that account Terraform would find
+ * none of its resources, drop them from the state and create them again.
  */
 export class AccountGuard extends Component {
   /** Whether this plan creates the record: on a first deploy, or on state from before the record existed. */
@@ -47,7 +48,7 @@ export class AccountGuard extends Component {
     // The condition is on the record itself, so that it is reported even when a read in the wrong account fails.
     const condition = tf`self.input.id == ${callerAccount}`;
     record.addOverride("lifecycle.postcondition", [{ condition, error_message: messageFor(tf`self.input.id`) }]);
-    // A destroy and a refresh only warn of a failed condition, and then write the state. An invalid value stops both.
+    // A destroy or a refresh only warns of a failed condition, and then writes the state. An invalid value stops both.
     const recorded = tf`${record}.input.id`;
     this.local("account_is_right", tf`${recorded} == ${callerAccount} ? true : tobool(${messageFor(recorded)})`);
 
@@ -60,7 +61,10 @@ export class AccountGuard extends Component {
     this.refuseFor("account", tf`[for reason in ${reasons} : reason if ${this.isUnrecorded}]`);
   }
 
-  /** Without Auto Mode no output names the account, so the cluster that was deployed has to run in the caller's. */
+  /**
+   * Returns an error message unless the deployed cluster runs in the caller's account. This is the only check available
+   * without Auto Mode, when no output names the account.
+   */
   private otherCluster(): Expr {
     const { name, callerAccount, deployedEndpoint, clusterStack } = this.props;
     const live = clusterStack?.liveEndpoint ?? this.readEndpoint();

@@ -17,16 +17,16 @@ export interface AdminsProps {
   /** Whether the state is from a release that kept no record of the admins. */
   predatesRecords: Expr;
   hasCreator: boolean;
-  /** Someone else's cluster has admins that are not ours. */
+  /** Whether the cluster is managed elsewhere, and so has admins that this stack does not know. */
   hasOtherAdmins: boolean;
 }
 
-/** Refuses an edit that takes the rights of whoever deploys it, or that leaves no admin who is known to exist. */
+/** Refuses an edit that removes the deployer's own admin access, or that leaves no admin who is known to exist. */
 export class Admins extends Component {
   constructor(scope: Construct, id: string, props: AdminsProps) {
     super(scope, id);
     const isAdmin = tf`grant.policy == ${ACCESS_POLICIES["cluster-admin"]} && grant.namespaces == null`;
-    // The time is unknown until EKS has made the grant, so a failed deploy adds no one to the output.
+    // `associated_at` is unknown until EKS has created the association, so a failed deploy adds no one to the output.
     new TerraformOutput(TerraformStack.of(this), "cluster_admins", {
       description: "The principals to which this stack has granted cluster-admin",
       value:
@@ -58,19 +58,24 @@ export class Admins extends Component {
   }
 
   /**
-   * A refused destroy erases the outputs, and with them the deployed admins. An expression cannot read the earlier value
-   * of a record, but it can tell that the record is replaced, and so that the admins are not those that were deployed.
+   * Returns whether the admins are edited while the stack has no outputs. A refused destroy erases the outputs, and
+   * with them the list of deployed admins. An expression cannot read the previous value of a `terraform_data` record,
+   * but it can detect that the record is being replaced, which means that the admins have changed.
    */
   private isEditedWithoutOutputs(wanted: Expr, props: AdminsProps): Expr {
     const record = recordOnce(this, "admins", tf`plantimestamp()`, [tf`join(" ", sort(${wanted}))`]);
     const isEdited = tf`${record}.input == plantimestamp()`;
     const isErased = tf`${props.wasDeployed} && !can(${props.deployedOutputs}.cluster_endpoint)`;
-    // On someone else's cluster the deployer is seldom among our admins, and the owner can undo a mistake.
+    // On a cluster that is managed elsewhere, the deployer is seldom one of our admins, and the cluster's owner can
+    // undo a mistake.
     const isExempt = props.hasOtherAdmins ? props.predatesRecords : false;
     return this.local("admins_are_unchecked", tf`${isErased} && ${isEdited} && !${isExempt}`);
   }
 
-  /** State of format 1 has no list of admins, but it has its creator, in a record that this edit drops. */
+  /**
+   * Returns the creator as the deployed admin. State of format 1 (an earlier release) has no list of admins, but it has
+   * the creator, in a record that turning `creatorAdmin` off would drop.
+   */
   private formerCreator(): Expr {
     const record = recordOnce(this, "former_creator", tf`""`);
     addBlocks(this, "moved", [{ from: recordAddress("creator"), to: tf`${record}`.source }]);

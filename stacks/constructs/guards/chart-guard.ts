@@ -23,7 +23,7 @@ export interface ChartGuardProps {
   chart: ChartOptions;
   /** What the last deploy of this chart wrote as its `summary`, or an empty object. */
   deployed: Expr;
-  /** A list of the objects, by their names under `allowLoss`, that are to go on running if they leave the chart. */
+  /** A list of the objects, named as `allowLoss` names them, that must keep running if the chart drops them. */
   staying: Expr;
   kubernetesVersion?: Expr;
   /** Changes when a secret value of the chart is rotated, which counts as an edit. */
@@ -31,21 +31,25 @@ export interface ChartGuardProps {
 }
 
 /**
- * Compares what a release holds with what its chart will render, and refuses an upgrade that would delete a protected
- * object. What it holds is known from the summary of its last deploy, and from the cluster, which also serves for a
- * release that is taken over. All this is read only in a plan that follows an edit of the chart's settings.
+ * Compares the objects of a release with those that its chart will render, and refuses an upgrade that would delete a
+ * protected object. The release's objects are known from the summary of its last deploy and from the cluster, which
+ * also covers a release that is taken over. All of this is read only in a plan that follows an edit of the chart's
+ * settings.
  */
 export class ChartGuard extends Component {
   readonly preconditions: TerraformCondition[] = [];
-  /** Marks the objects that leave the chart and stay in the cluster. The release has to come after it. */
+  /** Annotates the objects that must stay in the cluster when the chart drops them. The release must depend on it. */
   readonly keep: TerraformResource;
-  /** Whether the release takes in an object that was retained. */
+  /** Whether the release takes ownership of an object that was retained. */
   readonly takesOwnership: Expr;
-  /** Whether it takes in any object that exists. A rollback would delete that object. */
+  /** Whether the release adopts any object that already exists. A rollback would delete that object. */
   readonly adopts: Expr;
   readonly summary: Record<string, unknown>;
   readonly isEdited: Expr;
-  /** The `helm_template`, which has an instance only after an edit. Its text stays in the state until the next deploy. */
+  /**
+   * The `helm_template`, which has an instance only after an edit. Its rendered text stays in the state until the next
+   * deploy.
+   */
   readonly template: Block;
   readonly liveObjects: Expr;
 
@@ -84,7 +88,7 @@ export class ChartGuard extends Component {
     const dropped = tf`[for id, object in ${protectedNow} : object.lossName
       if !object.isKept && !${stays} && try(${rendered}[id].hook, "absent") != ""]`;
     const lostBalancers = tf`[for id, object in ${protectedNow} : object.lossName if !try(${rendered}[id].isProtected, true)]`;
-    // Helm deletes the object of a hook before it makes that object again.
+    // Helm deletes the object of a hook before it creates that object again.
     const remade = tf`[for id, object in ${rendered} : object.lossName
       if object.isProtected && strcontains(object.hook, "-upgrade") && can(${live}[id])]`;
     const replicas = tf`try(coalesce(${rendered}[id].spec.replicas), try(${recorded}[id].setsReplicas, false) ? 1 : live.spec.replicas)`;
@@ -98,7 +102,7 @@ export class ChartGuard extends Component {
       );
     }
 
-    // These two hold until the next edit, because a change of either would upgrade the release.
+    // `takesOwnership` and `adopts` keep their values until the next edit, because a change would upgrade the release.
     const untilEdited = (key: string, isTrueOf: Expr): Expr =>
       this.named(
         key,
@@ -138,7 +142,7 @@ export class ChartGuard extends Component {
     return onlyIf(this.isEdited, template);
   }
 
-  /** The objects and hooks that the chart renders, by id. */
+  /** Returns the objects and hooks that the chart renders, by id. */
   private rendered(): Expr {
     const { namespace } = this.props.chart;
     const documents = documentsIn(tf`join("", ${this.template}[*].manifest)`);
@@ -149,14 +153,14 @@ export class ChartGuard extends Component {
     return this.named("rendered", tf`merge([for object in ${objects} : {(object.id) = object}]...)`);
   }
 
-  /** The objects that a release in this namespace may hold, whoever made them, by id. */
+  /** Returns the live objects that a release in this namespace could own, whoever created them, by id. */
   private live(): Expr {
     const { name, chart } = this.props;
     const { namespace } = chart;
     const labels = "app.kubernetes.io/managed-by=Helm";
     const queries = {
       ...mapValues(listableKinds("cluster"), (apiVersion, kind) => ({ kind, apiVersion, labels })),
-      // The object of a hook has no label of Helm's.
+      // Namespaced kinds are not filtered by label, because the object of a hook has no Helm label.
       ...mapValues(listableKinds("namespaced"), (apiVersion, kind) => ({ kind, apiVersion, namespace })),
     };
     const due = tf`{for kind, query in ${queries} : kind => query if ${this.isEdited}}`;
@@ -166,7 +170,10 @@ export class ChartGuard extends Component {
     return this.named("live", tf`{for object in ${objects} : object.id => object}`);
   }
 
-  /** An upgrade leaves an object that has this annotation in the cluster. An apply would make one that is absent. */
+  /**
+   * Adds `helm.sh/resource-policy: keep` to the objects, so that an upgrade leaves them in the cluster. Objects that
+   * are found not to exist are skipped, because the apply would create them.
+   */
   private markToKeep(objects: Expr): TerraformResource {
     const name = terraformName("chart", this.props.name) + KEEP_SUFFIX;
     const wanted = this.named("staying", objects);

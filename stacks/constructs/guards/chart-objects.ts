@@ -1,17 +1,17 @@
-// The objects of a chart as Terraform expressions. Each is described in one way, whether it was rendered or read live.
+// Terraform expressions for the objects of a chart. Rendered objects and live objects are described in the same shape.
 import { DISPOSABLE_KINDS } from "../../../src/eks/disposable";
 import { BUILT_IN_KINDS, BUILT_IN_NAMESPACES, CLUSTER_SCOPED_KINDS } from "../../../src/eks/kubernetes/kinds";
 import { type Expr, tf } from "../../hcl/expression";
 
-/** The documents of a rendered chart, with the items of each List in its place. */
+/** Returns the YAML documents of a rendered chart, with each List replaced by its items. */
 export function documentsIn(manifest: Expr): Expr {
   return tf`flatten([for text in split(${"\n---"}, ${manifest}) :
     [for document in [try(yamldecode(text), {})] : try(endswith(document.kind, "List") ? document.items : [][0], document)]])`;
 }
 
 /**
- * Describes `object`, which is of a release in `namespace`. `id` tells it from any other, and `lossName` is what
- * `allowLoss` calls it: the two differ for a custom object without a namespace, whose scope only its CRD knows.
+ * Describes `object`, which belongs to a release in `namespace`. `id` identifies it uniquely, and `lossName` is its
+ * name under `allowLoss`. The two differ for a custom object without a namespace, whose scope only its CRD defines.
  */
 export function describedObject(object: Expr, apiVersion: Expr, kind: Expr, namespace: string): Expr {
   const name = tf`tostring(${object}.metadata.name)`;

@@ -9,16 +9,17 @@ import type { LiveGroups } from "../node-groups/live-groups";
 
 export interface DrainGuardProps {
   live: LiveGroups;
-  /** The names in AWS of the groups that stay. */
+  /** The AWS names of the node groups that are kept. */
   keep: Expr;
-  /** Capacity that has to be there before anyone drains. */
+  /** The capacity that must exist before any node is drained. */
   dependsOn: Block[];
 }
 
 /**
- * Stands where the drain step cannot run. Terraform deletes a group only after this record is updated, which fails while
- * the group has an instance that `ekstack drain` has not tagged. A group that is removed is thus refused at plan. One that
- * is replaced is known only once its successor has a name, so that deploy stops with both running.
+ * Replaces the drain step where that cannot run. Terraform deletes a node group only after this `terraform_data` record
+ * is updated, and the update fails while the group has an instance that `ekstack drain` has not tagged. So the removal
+ * of a group is refused at plan. A replacement is detected only once the new group has a name, so that deploy stops
+ * with both groups running.
  */
 export class DrainGuard extends Component {
   constructor(scope: Construct, id: string, { live, keep, dependsOn }: DrainGuardProps) {
@@ -27,21 +28,21 @@ export class DrainGuard extends Component {
       "leaving_groups",
       tf`[for group in ${live.all} : group if !contains(${keep}, group.name)]`,
     );
-    // A filter needs a value.
+    // An EC2 filter needs at least one value, and "-" matches nothing.
     const scalingGroups = tf`concat(["-"], flatten([for group in ${leaving} :
       try(group.managed.resources[0].autoscaling_groups[*].name, [group.name])]))`;
     const instances = (name: string, ...more: object[]): Expr => {
       const filter = [{ name: "tag:aws:autoscaling:groupName", values: scalingGroups }, ...more];
       return tf`${plainData(this, "aws_instances", name, { filter, instance_state_names: ["pending", "running"] })}.ids`;
     };
-    // Nodes may have been uncordoned since, so an old drain does not count.
+    // Only a drain of today or yesterday counts, because nodes may have been uncordoned since an older one.
     const days = tf`[for ago in ["0h", "-24h"] : formatdate("YYYY-MM-DD", timeadd(plantimestamp(), ago))]`;
     const drained = instances("drained", { name: `tag:${DRAINED_TAG}`, values: days });
     const undrained = this.local("undrained_nodes", tf`length(setsubtract(${instances("leaving")}, ${drained}))`);
 
     const description = "Refuse the deletion of an undrained group at apply, not at plan";
     const willDrain = new NamedBlock(this, "variable", WILL_DRAIN, { type: "bool", default: false, description });
-    // The time is unknown at plan.
+    // `timestamp()` is unknown at plan, so it defers the check to the apply.
     const condition = tf`${undrained} == 0 || (${referenceTo(willDrain)} ? timestamp() == "" : false)`;
     const commands = tf`join("", [for group in ${leaving} : format(${"\n  npx ekstack drain %s"}, group.name)])`;
     const errorMessage = tf`format(${`${UNDRAINED_GROUP} Run \`npx ekstack deploy\`, which drains first. Or run this, and deploy again:%s`}, ${commands})`;

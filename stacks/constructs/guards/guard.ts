@@ -24,18 +24,18 @@ const messageFor = (deploy: string): string =>
 const REFUSE = '[ "$EKSTACK_UNPROTECT" = "$CLUSTER" ] || { echo "$MESSAGE" >&2; exit 1; }';
 
 /**
- * Stops a destroy before anything is deleted. It depends on every resource of its stack, so it is destroyed first,
- * and it reads the deployed value of `protect`, so an edit that was never deployed does not lift it.
+ * Stops a destroy before anything is deleted. The guard depends on every resource of its stack, so it is destroyed
+ * first. It reads the deployed value of `protect`, so an edit that was never deployed does not disable it.
  */
 export class Guard extends Component {
-  /** The format of the state with which the stack was first deployed. */
+  /** The version of ekstack's state layout (its format) with which the stack was first deployed. */
   readonly format: Expr;
   private readonly later = new Set<unknown>();
 
   constructor(scope: Construct, id: string, props: GuardProps) {
     super(scope, id);
     const { cluster, protect = true, deployCommand = "cdktf deploy cluster kube" } = props;
-    // Lazy, so that it covers what the user adds to the stack afterwards.
+    // The list is computed at synth, so that it covers what the user adds to the stack afterwards.
     const everything = (): string[] =>
       TerraformStack.of(this)
         .node.findAll()
@@ -48,7 +48,7 @@ export class Guard extends Component {
 
     const guard = terraformData(this, "guard", {
       input: { cluster, protect },
-      // The state's format. Replacing the guard would set it off, so it keeps the one that it was made with.
+      // This is the state's format. Replacing the guard would run its destroy provisioner, so it keeps its first value.
       triggers_replace: 3,
       lifecycle: { ignore_changes: ["triggers_replace"] },
       depends_on: Lazy.anyValue({ produce: everything }),
@@ -69,7 +69,7 @@ export class Guard extends Component {
     this.format = tf`coalesce(${guard}.triggers_replace, 1)`;
   }
 
-  /** For a resource that reads the guard, and so cannot be among its dependencies. */
+  /** Excludes a resource from the guard's dependencies. A resource that reads the guard would otherwise be a cycle. */
   comesBefore(resource: TerraformResource): void {
     this.later.add(resource);
   }

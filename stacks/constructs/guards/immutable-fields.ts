@@ -19,11 +19,11 @@ export interface ImmutableFieldsProps {
 }
 
 /**
- * Finds at plan the edits that the API server would refuse at apply. The object is then replaced, if that loses
- * nothing or `allowLoss` names it. Otherwise the plan fails.
+ * Detects at plan the edits of immutable fields, which the API server would refuse at apply. The object is then
+ * replaced, if that loses nothing or `allowLoss` lists it. Otherwise the plan fails.
  *
- * The provider reads five objects a second. So an object is read only in the plan in which it is new or edited, and
- * what was found is kept until its next edit.
+ * The provider reads only five objects a second. So an object is read only in a plan in which it is new or edited, and
+ * the result is kept in the state until its next edit.
  */
 export class ImmutableFields extends Component {
   private readonly judged = new Set<DeclaredObject>();
@@ -43,8 +43,9 @@ export class ImmutableFields extends Component {
     const versions = this.local(
       "object_versions",
       byName((object) => {
-        // A finding that an object must be replaced holds for one edit only, whichever field the next one touches.
-        // The annotation that the stack adds is part of what is sent, so its arrival counts as an edit too.
+        // The decision to replace an object is valid for one edit only, whichever field the next edit touches, so the
+        // whole manifest is hashed. The annotation that the stack adds is sent too, so adding it also counts as an
+        // edit.
         const whole = this.mayReplace(object) && [object.written, APPLIED_ANNOTATION];
         return tf`sha256(jsonencode(${[immutableValuesOf(object), whole]}))`;
       }),
@@ -74,44 +75,44 @@ export class ImmutableFields extends Component {
     this.refuseFor("immutable_fields", tf`${refusals}`);
   }
 
-  /** Fields of `spec` to send although the file has none: those that the server filled in. */
+  /** Returns the fields of `spec` that the API server filled in, which are sent although the manifest omits them. */
   filledIn(object: DeclaredObject): Expr[] {
     const found = tf`${this.found}[${resourceNameOf(object)}].input`;
     if (filledInKeysOf(object).length === 0) return [];
     return [tf`{for key, value in ${found}.spec : key => value if !${found}.replace}`];
   }
 
-  /** Has the resource replaced when an immutable field differs. */
+  /** Makes Terraform replace the resource when an immutable field differs. */
   replaceIfNeeded(object: DeclaredObject, resource: TerraformResource): void {
     if (!this.judged.has(object) || !this.mayReplace(object)) return;
     const { apiVersion, kind, name, namespace } = object;
     resource.addOverride("force_new", tf`${this.found}[${resourceNameOf(object)}].input.replace`);
-    // Terraform can replace only what its state holds. An import of what it holds already does nothing.
+    // Terraform can replace only an object that is in its state. Importing one that is already there does nothing.
     const once = tf`toset(length(${this.changed}[${resourceNameOf(object)}]) > 0 ? ["once"] : [])`;
     const id = literals([apiVersion, kind, name, namespace].filter(Boolean).join("//"));
     addBlocks(resource, "import", [{ for_each: once.text, to: tf`${resource}`.source, id }]);
   }
 
   private mayReplace(object: DeclaredObject): boolean {
-    // A class goes only when no node uses it, and its pools would wait for it meanwhile.
+    // A NodeClass is deleted only when no node uses it, and its pools would wait for it in the meantime.
     if (object.kind === "NodeClass") return false;
     const isListed = this.props.allowLoss.includes(lossNameOf(object)) && !isSystemObject(object);
     return isListed || Boolean(IMMUTABLE_FIELDS[object.kind]?.isReplaceable);
   }
 
-  /** A sentence, or "" if the edit can be made. */
+  /** Returns an expression for the error message, which is "" if the edit is allowed. */
   private refusalOf(object: DeclaredObject, live: Expr): Expr[] {
     const changed = tf`${this.changed}[${resourceNameOf(object)}]`;
     const isSystem = isSystemObject(object);
     if (this.mayReplace(object) && !isSystem) return [];
-    // Once a system object has been taken over, Terraform no longer deletes it, even to make it again.
+    // Once a system object has been taken over, Terraform never deletes it, even to recreate it.
     const applies = this.mayReplace(object) ? tf`anytrue([for live in ${live} : ${IS_OURS}])` : tf`true`;
     const fix =
       object.kind === "NodeClass"
         ? "Restore it, or give the class a new name in its file and in its pools: their nodes are then replaced within their budgets."
         : isSystem
-          ? "Restore it, or delete the object with kubectl first: ekstack never deletes the cluster's own."
-          : `Restore it. To delete the object and make it again, ${allowLossOffer(lossNameOf(object))}`;
+          ? "Restore it, or delete the object with kubectl first: ekstack never deletes the cluster's own system objects."
+          : `Restore it. To delete the object and create it again, ${allowLossOffer(lossNameOf(object))}`;
     const message = tf`format("%s: %s cannot change in place. %s", ${titleOf(object)}, join(", ", ${changed}), ${fix})`;
     return [tf`length(${changed}) > 0 && ${applies} ? ${message} : ""`];
   }

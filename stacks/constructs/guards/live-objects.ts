@@ -4,7 +4,7 @@ import { groupOf } from "../../../src/eks/kubernetes/object";
 import { forEach, plainData } from "../../hcl/blocks";
 import { type Block, type Expr, tf } from "../../hcl/expression";
 
-/** Terraform can list objects only by their kind. These are the kinds of every cluster that are not always disposable. */
+/** Terraform can list objects only by kind. These are the kinds that every cluster has and that may need protection. */
 const API_VERSIONS = {
   Namespace: "v1",
   PersistentVolume: "v1",
@@ -15,7 +15,7 @@ const API_VERSIONS = {
   CustomResourceDefinition: "apiextensions.k8s.io/v1",
 };
 
-/** Those of one scope, each with its API version. */
+/** Returns the listable kinds of one scope, each with its API version. */
 export function listableKinds(scope: "cluster" | "namespaced"): Record<string, string> {
   const entries = Object.entries(API_VERSIONS);
   return Object.fromEntries(entries.filter(([kind, apiVersion]) => scopeOf(groupOf(apiVersion), kind) === scope));

@@ -10,16 +10,16 @@ import { Component, referenceTo } from "../component";
 export interface LossPolicy {
   /** Refuse to delete whatever is not known to be disposable. @default true */
   readonly protect?: boolean;
-  /** What may be deleted all the same, as a refusal names it. @default nothing */
+  /** What may be deleted despite `protect`, named as the refusal names it. @default nothing */
   readonly allowLoss?: readonly string[];
-  /** What leaves the stack and goes on running. @default nothing */
+  /** What is removed from the stack but left running. @default nothing */
   readonly retain?: readonly string[];
 }
 
 export interface LossGuardProps extends LossPolicy {
-  /** The outputs of the stack's last deploy. Without them, Terraform refuses in its own words. */
+  /** The outputs of the stack's last deploy. Without them, a refusal is Terraform's own `prevent_destroy` error. */
   readonly deployedOutputs?: Expr;
-  /** Auto Mode is being turned off, so its pools go in any case. */
+  /** Whether Auto Mode is being turned off, which deletes its NodePools in any case. */
   readonly losesAutoMode?: boolean;
 }
 
@@ -28,21 +28,21 @@ type RecordKind = keyof typeof LOSS_RECORDS;
 const LISTS = { lines: "%[1]s", allowLoss: "%[2]s", flags: "%[3]s", retain: "%[4]s" };
 
 /**
- * Refuses a plan that would delete something protected. `prevent_destroy` vanishes with the resource that has it, so each
- * protected thing also has an instance of a `terraform_data` that always stays. `allowLoss` and `retain` move an instance
- * to an address that is not declared, where nothing protects it.
+ * Refuses a plan that would delete something protected. `prevent_destroy` has no effect once its resource is removed
+ * from the stack, so everything protected also has an instance in a `terraform_data` record that is always declared.
+ * `allowLoss` and `retain` move an instance to an undeclared address, where nothing protects it.
  *
- * An output repeats the names, so that the next plan can refuse in our words before Terraform does in its own. A refused
- * destroy erases the outputs, and the instances then refuse alone.
+ * An output repeats the protected names, so that the next plan can fail with our message before Terraform fails with
+ * its own. A refused destroy erases the outputs, and then only the records refuse the plan.
  */
 export class LossGuard extends Component {
   readonly protect: boolean;
   readonly allowLoss: readonly string[];
   readonly retain: readonly string[];
-  /** The names under both lists. */
+  /** The names that are listed under `allowLoss` or `retain`. */
   readonly released: readonly string[];
 
-  /** Maps from a name to the hash of what cannot change without replacing it. */
+  /** Each item maps a protected name to a hash of the settings that cannot change without a replacement. */
   private readonly current: Expr[] = [];
   private readonly deployed: Expr[] = [];
   private readonly exempt: Expr[] = [];
@@ -62,8 +62,8 @@ export class LossGuard extends Component {
   }
 
   /**
-   * Protects the keys of `hashes`, and returns their record. What it protects should depend on that, so that no failed
-   * deploy leaves it unguarded. A hash that changes counts as a replacement.
+   * Protects the keys of `hashes`, and returns their record. The protected resources should depend on the record, so
+   * that a failed deploy cannot leave them unguarded. A changed hash counts as a replacement.
    */
   record(scope: Construct, kind: RecordKind, hashes: Expr, preventDestroy = this.protect): TerraformResource {
     const released = this.released.filter((name) => recordKindOf(name) === kind);
@@ -85,12 +85,12 @@ export class LossGuard extends Component {
     this.deployed.push(hashes);
   }
 
-  /** Adds a list of names that may leave the stack, because nothing is deleted with them. */
+  /** Adds a list of names that may be removed from the stack, because removing them deletes nothing. */
   addExempt(names: Expr): void {
     this.exempt.push(names);
   }
 
-  /** A precondition that fails while `names` has one that `allowLoss` does not list. */
+  /** Returns a precondition that fails if `names` has a name that `allowLoss` does not list. */
   conditionAgainst(id: string, names: Expr, { canBeRetained = true } = {}): TerraformCondition {
     const lost = this.local(`${id}_losses`, tf`sort(setsubtract(${names}, ${this.allowLoss}))`);
     const retainable = tf`[for name in ${lost} : name if ${canBeRetained} && !startswith(name, "FargateProfile/")]`;
@@ -125,7 +125,7 @@ export class LossGuard extends Component {
   }
 }
 
-/** For `LossGuard.record`, where only a removal counts. */
+/** Returns the names with empty hashes, for a `LossGuard.record` in which only a removal counts as a loss. */
 export function withoutHashes(names: readonly string[] | Expr): Expr {
   return tf`{for name in distinct(${names}) : name => ""}`;
 }

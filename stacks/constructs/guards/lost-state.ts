@@ -10,8 +10,8 @@ import { Component, referenceTo } from "../component";
 const MARK = "ekstack:second-copy";
 
 /**
- * Fails a plan that would create the resource although AWS has it. No expression can ask whether the state holds a
- * resource, but a tag whose changes are ignored is planned only at creation. It never reaches AWS.
+ * Fails a plan that would create the resource although it already exists in AWS. No expression can ask whether a
+ * resource is in the state, but a tag whose changes are ignored is planned only at creation. The tag never reaches AWS.
  */
 export function refuseSecond(
   resource: TerraformResource & { tagsInput?: Record<string, string> },
@@ -29,22 +29,25 @@ export interface LostStateProps {
   name: string;
   /** Whether nothing has been deployed with this state. */
   isFirstDeploy: Expr;
-  /** Whether the cluster runs, although no deploy with this state has got as far as its outputs. */
+  /** Whether the cluster is running, although no deploy with this state has got as far as writing its outputs. */
   isUnfinished?: Expr;
-  /** The roles that the deploy would make. */
+  /** The names of the IAM roles that the deploy would create. */
   roleNames: readonly string[];
-  /** The clusters that the config named before, unless it says that they stay. */
+  /** The clusters that the config named before, except those that it lists under `formerClusters`. */
   formerClusters: readonly { name: string; region: string }[];
 }
 
-/** Refuses a first deploy that is none: the state was lost, or a new name or region has selected an empty one. */
+/**
+ * Refuses a deploy that only appears to be the first, because the state was lost or because a new name or region has
+ * selected an empty state.
+ */
 export class LostState extends Component {
   constructor(scope: Construct, id: string, props: LostStateProps) {
     super(scope, id);
     const { name, isFirstDeploy, isUnfinished, roleNames, formerClusters } = props;
     if (isUnfinished) {
       // Terraform has tainted the cluster by then, and says only that prevent_destroy forbids replacing it.
-      const hint = `Cluster ${name} runs, but this state has no outputs. If the plan is refused, a deploy was interrupted while it made the cluster. ${RECOVER}`;
+      const hint = `Cluster ${name} runs, but this state has no outputs. If the plan is refused, a deploy was interrupted while it was creating the cluster. ${RECOVER}`;
       this.warnUnless("first_deploy_finished", tf`${isFirstDeploy} || !(${isUnfinished})`, literal(hint));
     }
     const name_regex = `^(${roleNames
@@ -53,7 +56,7 @@ export class LostState extends Component {
       .join("|")})$`;
     const roles = onlyIf(isFirstDeploy, plainData(this, "aws_iam_roles", "ours", { name_regex }));
     const taken = tf`join(", ", flatten(${roles}[*].names))`;
-    const lost = `The state of cluster ${name} is empty, but the account has its roles: %s. ${RECOVER} If something else made them, give this config's roles other names.`;
+    const lost = `The state of cluster ${name} is empty, but the account has its roles: %s. ${RECOVER} If something else created them, give this config's roles other names.`;
     const reasons = [tf`${taken} == "" ? "" : format(${lost}, ${taken})`];
 
     if (formerClusters.length) {

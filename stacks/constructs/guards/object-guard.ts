@@ -34,23 +34,28 @@ export class ObjectGuard extends Component {
     };
   }
 
-  /** What the object's resource must come after, so that no failed deploy leaves it unguarded. */
+  /**
+   * Returns the `terraform_data` records that the object must depend on, so that no failed deploy leaves it unguarded.
+   */
   recordOf(object: KubernetesObject): TerraformResource[] {
     return this.protects(object) ? [this.records[object.kind === "NodePool" ? "pools" : "objects"]] : [];
   }
 
-  /** An interrupt can taint a resource, and Terraform would then delete the object to make it again. */
+  /**
+   * Whether the object needs `prevent_destroy`. An interrupt can taint a resource, and Terraform would then delete the
+   * object to recreate it.
+   */
   preventsReplacing(object: KubernetesObject): boolean {
     return this.guard.protect && (this.protects(object) || object.kind === "NodeClass");
   }
 
-  /** The preconditions for applying `body`, which is what is sent of the object. */
+  /** Returns the preconditions for applying `body`, which is the object as it is sent to the API server. */
   conditionsOf(object: KubernetesObject, body: Expr): TerraformCondition[] | undefined {
     const policy = valueAt(object.object, ["spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"]);
     if (object.kind !== "StatefulSet" || policy !== "Delete" || !this.guard.protect) return undefined;
     const name = resourceNameOf(object);
     const read = forEach(tf`{live = ${queryOf(object)}}`, plainData(this, "kubernetes_resources", name, QUERY));
-    // A field that its only manager stops sending falls to its default, which is one replica.
+    // If a field's only manager stops sending it, the field is reset to its default, which is one replica.
     const wasOurs = tf`anytrue([for ours in ${OUR_FIELDS} : can(ours.fieldsV1["f:spec"]["f:replicas"])])`;
     const replicas = tf`try(${body}.spec.replicas, ${wasOurs} ? 1 : live.spec.replicas)`;
     const lost = tf`flatten([for live in ${read}["live"].objects : ${claimsLostByScaleDown(tf`${body}.spec`, replicas)}])`;

@@ -22,15 +22,15 @@ export interface GuardedJson {
 
 export interface ResourceGuardProps {
   guard: LossGuard;
-  /** The names of the IAM roles that were there before the stack. */
+  /** The names of the IAM roles that existed before the stack. */
   adoptedRoles: readonly string[];
 }
 
 const EXEMPT_LOCAL = "moved_or_removed_resources";
 
 /**
- * Protects every resource and module of a stack that is not disposable, the app's own included, and carries out `retain`
- * for them. It works on the finished JSON, so that it also sees what overrides and aspects have added.
+ * Protects every resource and module of a stack that is not disposable, the app's own included, and carries out
+ * `retain` for them. It works on the finished JSON, so that it also sees what overrides and aspects have added.
  */
 export class ResourceGuard extends Component {
   constructor(
@@ -57,7 +57,7 @@ export class ResourceGuard extends Component {
     for (const [type, resources] of Object.entries(json.resource)) {
       for (const [name, body] of Object.entries(resources)) {
         const address = `${type}.${name}`;
-        // A role with a count is made by the stack, even where its name is that of an adopted one.
+        // A role with a count is created by the stack, even if it has the name of an adopted role.
         const isDisposable = isDisposableResource(type, body, body.count === undefined ? adoptedRoles : []);
         if (isDisposable || address === ADDRESS.cluster || guardedElsewhere.has(address)) continue;
         addresses.push(address);
@@ -66,7 +66,7 @@ export class ResourceGuard extends Component {
       }
     }
 
-    // The app's own `moved` and `removed` blocks delete nothing, so the records of their old addresses may go.
+    // The app's own `moved` and `removed` blocks delete nothing, so their old addresses need no protection.
     const exempt = [...new Set(renamedOrForgotten)].filter(
       (address) => !/^(terraform_data|kubernetes_manifest|kubectl_manifest)\./.test(address),
     );
@@ -81,18 +81,18 @@ export class ResourceGuard extends Component {
   }
 }
 
-/** A role that lost its policies would be of no use to whatever still runs as it. */
+/** Adds a role's policy attachments to its address. A retained role would be useless without its policies. */
 function withAttachments(address: string): string[] {
   const name = /^aws_iam_role\.([\w-]+)$/.exec(address)?.[1];
   return name ? [address, `aws_iam_role_policy_attachment.${name}`] : [address];
 }
 
-/** Has Terraform forget the resource, and takes it out of the stack if the app still declares it. */
+/** Removes the resource from the state without deleting it, and from the JSON if the app still declares it. */
 function retain(json: GuardedJson, address: string): void {
   const [type = "", name = "", key] = address.split(/[.[]/);
   if (json.removed?.some((block) => block.from === address)) return;
-  // It first moves to an address of its own. A `removed` block cannot name one instance, and Terraform finds a cycle if
-  // it forgets what a node group depends on while it deletes that group.
+  // The resource is first moved to a separate address. A `removed` block cannot name one instance, and Terraform
+  // reports a cycle if it forgets a dependency of a node group while it deletes that group.
   const forgotten = `${type}.retained_${shortHash(address)}`;
   (json.moved ??= []).push({ from: address, to: forgotten });
   (json.removed ??= []).push({ from: forgotten, lifecycle: { destroy: false } });
@@ -110,7 +110,7 @@ function retain(json: GuardedJson, address: string): void {
   if (reference.test(JSON.stringify(users))) {
     throw new Failure(
       `retain lists ${address}, but the stack still refers to it.`,
-      "remove the setting or the code that makes it, and whatever uses it. It goes on running.",
+      "remove the setting or the code that creates it, and whatever uses it. The resource keeps running.",
       1,
     );
   }

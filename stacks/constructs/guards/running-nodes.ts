@@ -14,18 +14,18 @@ export interface RunningNodesProps {
   cluster: Cluster;
   /** The names of the node groups in the config. */
   groups: readonly string[];
-  /** The names of the add-ons in the config, those that it implies too. */
+  /** The names of the add-ons in the config, including the implied ones. */
   addons: readonly string[];
   /** The names under `allowLoss` and `retain`. */
   allowLoss: readonly string[];
 }
 
-/** The interfaces that Terraform deletes together with their subnet. */
+/** The types of network interface that Terraform deletes together with their subnet. */
 const MANAGED_INTERFACE_TYPES = ["nat_gateway", "vpc_endpoint", "transit_gateway", "efs"];
 /** AWS keeps these addresses of every subnet for itself. */
 const RESERVED_ADDRESSES = 5;
 
-/** Refuses a plan that would take their zone or their network from running nodes. */
+/** Refuses a plan that would remove a zone that has running nodes, or a networking add-on that running nodes need. */
 export class RunningNodes extends Component {
   constructor(
     scope: Construct,
@@ -41,8 +41,9 @@ export class RunningNodes extends Component {
   }
 
   /**
-   * EC2 may hide the instances and interfaces of Auto Mode from the provider, but a subnet's count of free addresses
-   * includes them. While no zone is removed, this makes one call.
+   * Returns an error message for each removed zone that is still in use. EC2 may hide the instances and interfaces of
+   * Auto Mode from the provider, but a subnet's count of free addresses reflects them. If no zone is removed, this
+   * costs one API call.
    */
   private zoneRefusals(): Expr[] {
     const { cluster, allowLoss } = this.props;
@@ -51,13 +52,13 @@ export class RunningNodes extends Component {
     const guarded = [...ZONE_LETTERS]
       .map((letter) => region + letter)
       .filter((zone) => !allowLoss.includes(zoneLossName(zone)));
-    // The control plane's own zones can never be removed, which it says itself.
+    // The control plane's zones can never be removed, and it has its own precondition for that.
     const removed = this.local(
       "removed_zones",
       tf`setsubtract(${guarded}, setunion(${network.zones}, ${cluster.live.zones}))`,
     );
     const filter = [
-      // A filter needs a value.
+      // An EC2 filter needs at least one value, and "-" matches nothing.
       { name: "vpc-id", values: [cluster.live.get("vpc_config[0].vpc_id", "-")] },
       { name: "availability-zone", values: tf`concat(["-"], sort(${removed}))` },
       { name: "tag:Name", values: ["private", "public", "pods"].map((tier) => `${name}-${tier}-*`) },
@@ -78,7 +79,7 @@ export class RunningNodes extends Component {
     const message = [
       `${CUTS_OFF_NODES} It removes zone %[1]s, where nodes or load balancers still have addresses in %[2]s.`,
       "Restore network.zones, or move the pools, groups and load balancers out of the zone first.",
-      `To remove it all the same, ${allowLossOffer(zoneLossName("%[1]s"))}`,
+      `To remove it anyway, ${allowLossOffer(zoneLossName("%[1]s"))}`,
     ].join("\n");
     return [tf`[for zone, ids in ${occupied} : format(${message}, zone, join(", ", ids))]`];
   }
@@ -97,13 +98,14 @@ export class RunningNodes extends Component {
   }
 
   /**
-   * The provider cannot list add-ons, and fails on reading one that is missing. But an add-on that the stack installed
-   * has a record, and declaring that record again reads it. A new one says that there was none.
+   * Returns whether the stack installed the add-on. The provider cannot list add-ons, and fails when it reads a missing
+   * one. But an add-on that the stack installed has a `terraform_data` record, and declaring that record again exposes
+   * its value. If the record is new, the add-on was not installed.
    */
   private isInstalled(addon: string): Expr {
     const kind = this.props.cluster instanceof ControlPlane ? "addon_version" : "addon_missing";
     const name: RecordName = `${kind}_${terraformName(addon)}`;
-    // The trigger has the record replaced when the add-on is turned on.
+    // The trigger causes the record to be replaced when the add-on is turned on.
     const attributes = { input: false, triggers_replace: "off" };
     const record = terraformData(this, name, attributes, {
       lifecycle: { ignoreChanges: ["input", "triggers_replace"] },

@@ -1,8 +1,8 @@
 import { type Expr, tf } from "../../hcl/expression";
 
 /**
- * The claims that Kubernetes deletes when the StatefulSet `live` takes the spec `wanted`: under `whenScaled: Delete`,
- * those of each pod that goes. `replicas` is how many pods it will have.
+ * Returns the PersistentVolumeClaims that Kubernetes deletes when the StatefulSet `live` gets the spec `wanted`. Under
+ * `whenScaled: Delete`, these are the claims of each removed pod. `replicas` is the new number of pods.
  */
 export function claimsLostByScaleDown(wanted: Expr, replicas: Expr): Expr {
   const ordinals = (spec: Expr, count: Expr): Expr =>

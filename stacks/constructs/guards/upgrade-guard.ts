@@ -9,13 +9,13 @@ import type { ControlPlane } from "../control-plane";
 export interface UpgradeGuardProps {
   controlPlane: ControlPlane;
   input: UpgradeCheckInput;
-  /** What runs `ekstack check-upgrade` in the stack's folder. Absent where Terraform runs without Node. */
+  /** The command that runs `ekstack check-upgrade` in the stack's folder. Absent where Terraform runs without Node. */
   command?: string;
 }
 
 /**
- * Keeps the control plane at its version while an insight is in error, or an add-on would be stranded. EKS enforces
- * neither, and the provider can read neither, so a program has to ask.
+ * Blocks an upgrade of the control plane while an upgrade insight is in error, or an add-on would not support the new
+ * version. EKS enforces neither, and the provider can read neither, so a program has to check them.
  */
 export class UpgradeGuard extends Component {
   constructor(scope: Construct, id: string, { controlPlane: { cluster, live }, input, command }: UpgradeGuardProps) {

@@ -4,8 +4,8 @@ import { type Expr, tf } from "../../hcl/expression";
 import { Component } from "../component";
 
 /**
- * In state of format 2, the copy of a local chart is named after its ignored files too. A new name would upgrade the
- * release, so it keeps that name until one of its files changes.
+ * In state of format 2, the hash in the name of a local chart's copy also covers the chart's ignored files. A new name
+ * would upgrade the release, so the release keeps the old name until one of the chart's files changes.
  */
 export class Format2ChartCopies extends Component {
   private isFormat2?: Expr;
@@ -19,9 +19,9 @@ export class Format2ChartCopies extends Component {
     super(scope, id);
   }
 
-  /** The path by which the release knows its chart. */
+  /** Returns the chart path that the release must use: `path`, or `format2Path` if it was deployed with that one. */
   pathOf(release: string, path: string, format2Path: string): Expr {
-    // State of format 2 has this record already.
+    // State of format 2 already has this `terraform_data` record.
     this.isFormat2 ??= tf`${this.lacksFormat3Records} &&
       ${recordOnce(this, "objects_recorded", tf`plantimestamp()`)}.input != plantimestamp()`;
     const chosen = tf`${this.isFormat2} ? ${format2Path} : ${path}`;

@@ -8,18 +8,24 @@ function asWritten(object: IdentifiedObject): IdentifiedObject {
   return { ...object, namespace: object.writtenNamespace };
 }
 
-/** State of format 1 holds objects under another type. They stay in the cluster, and are taken over. */
+/**
+ * Removes the objects from state of format 1, where they have another resource type. They stay in the cluster, and the
+ * current resources take them over.
+ */
 export function forgetFormat1Objects(scope: Construct, objects: readonly IdentifiedObject[]): void {
   const addresses = objects.map((object) => `${FORMAT_1_OBJECT_TYPE}.${spelledName(asWritten(object))}`);
   forget(scope, addresses);
 }
 
-/** The name that format 2 gave to the resource which deletes a custom object. */
+/** Returns the name that state of format 2 has for the resource that deletes a custom object. */
 export function format2DeletionName(object: IdentifiedObject): string {
   return resourceNameOf(asWritten(object)) + DELETION_SUFFIX;
 }
 
-/** Format 2 named a custom object's resources after its API group, and after any namespace that its file gave. */
+/**
+ * Moves a custom object's resources from their addresses in state of format 2, which contain the API group and any
+ * namespace that the manifest gave.
+ */
 export function moveFormat2Object(scope: Construct, object: IdentifiedObject, deletionName: string): void {
   if (isBuiltIn(object)) return;
   const moves = [

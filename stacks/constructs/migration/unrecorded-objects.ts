@@ -13,7 +13,7 @@ import type { LossGuard } from "../guards/loss-guard";
 import { IS_OURS } from "../objects/object";
 
 export interface UnrecordedObjectsProps {
-  /** All objects of the files, the retained ones too. */
+  /** All objects of the manifests, including the retained ones. */
   objects: readonly KubernetesObject[];
   guard: Guard;
   losses: LossGuard;
@@ -22,9 +22,9 @@ export interface UnrecordedObjectsProps {
 }
 
 /**
- * Guards the one deploy that `LossGuard` cannot: the first on the state of an earlier release. Format 1 has no record of
- * its objects, and format 2 none of its custom ones. Terraform cannot list its own state, so the cluster is asked what
- * Terraform has applied.
+ * Guards the one deploy that `LossGuard` cannot: the first on the state of an earlier release. State of format 1 has no
+ * `terraform_data` record of its objects, and format 2 has none of its custom objects. Terraform cannot list its own
+ * state, so this reads from the cluster which objects Terraform has applied.
  */
 export class UnrecordedObjects extends Component {
   constructor(scope: Construct, id: string, { objects, guard, losses, isUnrecorded }: UnrecordedObjectsProps) {
@@ -70,11 +70,14 @@ export class UnrecordedObjects extends Component {
   }
 }
 
-/** A file may give a namespace to a custom object whose kind has none. */
+/** Returns a custom object's name without its namespace, because a manifest may give one to a cluster-scoped kind. */
 function strayName(object: KubernetesObject): string[] {
   return BUILT_IN_KINDS.includes(object.kind) ? [] : [lossNameOf({ ...object, namespace: undefined })];
 }
 
-/** A Namespace that was applied with nothing but its name has no manager. One made any other way has one for this label. */
+/**
+ * Whether the Namespace `live` was applied with only its name, which leaves it without a field manager. A Namespace
+ * that was created any other way has a manager for the label `kubernetes.io/metadata.name`.
+ */
 const IS_BARE = tf`!anytrue([for entry in try(live.metadata.managedFields[*], []) : entry.operation == "Apply"
   || can(entry.fieldsV1["f:metadata"]["f:labels"]["f:kubernetes.io/metadata.name"])])`;

@@ -1,14 +1,14 @@
 import type { Cluster } from "../cluster";
 
-/** What every node group is built on. */
+/** The settings that all node groups share. */
 export interface GroupContext {
   readonly cluster: Cluster;
-  /** For instances, volumes and Auto Scaling groups, which the provider's default tags do not reach. @default none */
+  /** Tags for instances, volumes and Auto Scaling groups, which the provider's default tags miss. @default none */
   readonly tags?: Record<string, string>;
-  /** Whether the VPC CNI has a role of its own, so that nodes need none of its rights. @default false */
+  /** Whether the VPC CNI has a role of its own, so that nodes need none of its permissions. @default false */
   readonly cniHasRole?: boolean;
-  /** Whether the VPC CNI gives out prefixes. With pod subnets, the limit of pods follows from it. @default false */
+  /** Whether the VPC CNI uses prefix delegation. With pod subnets, this determines max pods. @default false */
   readonly cniHasPrefixes?: boolean;
-  /** The names in EKS of groups that are taken over, by their keys. @default none */
+  /** The EKS names of the adopted node groups, by their names in the config. @default none */
   readonly existingNames?: Record<string, string>;
 }

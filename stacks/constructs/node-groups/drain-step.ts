@@ -10,11 +10,11 @@ import { Component } from "../component";
 import type { Groups } from "./group-resource";
 
 export interface DrainOptions {
-  /** How long new nodes, or one old node's pods, are waited for. @default 900 */
+  /** How long to wait for new nodes, or for the pods of one old node. @default 900 */
   readonly timeoutSeconds?: number;
-  /** What runs `ekstack drain` in the stack's folder. @default "npx --no ekstack drain" */
+  /** The command that runs `ekstack drain` in the stack's folder. @default "npx --no ekstack drain" */
   readonly command?: string;
-  /** Those of the stack's AWS provider. @default any account, as whoever runs Terraform */
+  /** The account and role of the stack's AWS provider. @default any account, as whoever runs Terraform */
   readonly accountId?: string;
   readonly assumeRole?: DrainStepInput["target"]["assumeRole"];
 }
@@ -23,7 +23,7 @@ export interface DrainStepProps extends DrainOptions {
   cluster: ClusterId;
   managed: Groups;
   selfManaged: Groups;
-  /** The names in AWS of the groups that stay. */
+  /** The AWS names of the node groups that are kept. */
   keep: Expr;
   owner: Expr;
   /** True in the first deploy of a stack without groups, which thus needs neither Node nor the cluster's API. */
@@ -33,8 +33,9 @@ export interface DrainStepProps extends DrainOptions {
 }
 
 /**
- * Runs `ekstack drain` once the new groups are up. Terraform deletes the old ones only if it succeeds. It also does to
- * the groups that stay what the provider cannot do safely: it shrinks them, and rolls those that are held at a version.
+ * Runs `ekstack drain` once the new node groups are up. Terraform deletes the old groups only if it succeeds. The step
+ * also makes the changes to the remaining groups that the provider cannot make safely: it shrinks them, and rolls those
+ * that are held at a Kubernetes version.
  */
 export class DrainStep extends Component {
   constructor(scope: Construct, id: string, props: DrainStepProps) {
@@ -70,8 +71,8 @@ export class DrainStep extends Component {
       };
       return terraformData(this, name, { triggers_replace, provisioner: [{ "local-exec": run }] }, { dependsOn });
     };
-    // Terraform records a resource as made before its provisioner has run. If it is killed during the first step, it
-    // is the second that keeps the next deploy from deleting the old groups undrained.
+    // Terraform saves a resource as created before its provisioner has run. If Terraform is killed during the first
+    // step, the second step keeps the next deploy from deleting the old groups undrained.
     step("drain_confirmed", [step("drain", props.dependsOn)]);
   }
 }

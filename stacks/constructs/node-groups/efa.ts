@@ -29,10 +29,10 @@ export class EfaSecurityGroup extends Component {
   }
 }
 
-/** A template's interfaces, one on each network card. Only the first takes an address of the subnet. */
+/** Returns a launch template's network interfaces, one on each network card. Only the first uses an IP address. */
 export function efaInterfaces({ instanceTypes }: NodeGroup, primary: object, securityGroup: Expr): object[] {
   const { cards, efas } = networkCardsOf(instanceTypes);
-  // A type with fewer EFAs than cards has none on its first.
+  // An instance type with fewer EFAs than network cards has no EFA on its first card.
   const first = {
     ...primary,
     device_index: 0,

@@ -19,7 +19,7 @@ export class NodeGroupInstance extends Construct {
   readonly type: "managed" | "selfManaged";
   /** Absent if the role was given by its ARN. */
   readonly role?: Role;
-  /** Absent if the group has none, or yours. */
+  /** Absent if the group has no launch template, or uses one of your own. */
   readonly launchTemplate?: TerraformResource;
   private readonly groups: Groups;
 
@@ -29,7 +29,10 @@ export class NodeGroupInstance extends Construct {
     [this.role, this.launchTemplate] = [planned.role.role, planned.template?.resource];
   }
 
-  /** Sets an attribute for this group alone, by its Terraform name: `capacity_rebalance`, `node_repair_config.enabled`. */
+  /**
+   * Sets an attribute for this group alone, by its Terraform name, such as `capacity_rebalance` or
+   * `node_repair_config.enabled`.
+   */
   addOverride(path: string, value: unknown): void {
     const keys = path.split(".");
     const holder = valueAt(this.groups.attributes, keys.slice(0, -1));

@@ -9,16 +9,16 @@ import type { NodeRole } from "./node-role";
 import type { Placement } from "./placement";
 import type { Template } from "./template";
 
-/** A group with the parts that both kinds have. */
+/** A node group with the parts that both managed and self-managed groups have. */
 export interface PlannedGroup {
   group: NodeGroup;
   role: NodeRole;
   placement: Placement;
-  /** Ours. A managed group may have none, or the user's. */
+  /** The launch template that the stack creates. A managed group may have none, or the user's. */
   template?: Template;
   newestRelease?: Expr;
   live: LiveGroups;
-  /** The tags by which a later plan and the drain know the group. */
+  /** The tags by which later plans and the drain identify the group. */
   marks: Record<string, string | Expr>;
   /** What a deploy does when the group has more nodes than the config allows. */
   shrinking: "drained" | "refused" | "undrained";
@@ -28,14 +28,14 @@ export interface PlannedGroup {
 export interface GroupInstance {
   key: string;
   settings: object;
-  /** Sentences that refuse the plan, or "". */
+  /** Error messages that refuse the plan. Each is "" if there is no error. */
   faults: Expr[];
-  /** What Terraform leaves to the drain step, as `DrainStepInput` has it, and values that change when there is some. */
+  /** The work that is left to the drain step, in the form of `DrainStepInput`. `triggers` change when there is any. */
   work: { shrink: Expr; roll: Expr };
   triggers: Expr[];
 }
 
-/** All groups of a kind. */
+/** All node groups of one type, managed or self-managed. */
 export interface Groups {
   resource: TerraformResource;
   /** What the resource sets, for every instance. */
@@ -44,8 +44,8 @@ export interface Groups {
 }
 
 /**
- * All groups of a kind, as instances of one resource that is there even with none. Only then does Terraform keep a
- * removed group until the drain, which depends on the resource, has succeeded.
+ * Declares all node groups of one type as instances of one resource, which is declared even when there are no groups.
+ * Only then does Terraform keep a removed group until the drain, which depends on the resource, has succeeded.
  */
 export function groupResource(
   scope: Construct,
@@ -66,12 +66,12 @@ export function groupResource(
   return { resource: forEach(tf`${Object.fromEntries(byKey)}`, resource), attributes, instances };
 }
 
-/** Attributes that each instance has under the same names. */
+/** Returns attributes that each read the field of the same name from `each.value`. */
 export function value(...names: string[]): Record<string, Expr> {
   return Object.fromEntries(names.map((name) => [name, new Expr(`each.value.${name}`)]));
 }
 
-/** A block for each item of the instance's list of the same name. */
+/** Returns a dynamic block with one block for each item of the list of the same name in `each.value`. */
 export function valueBlock(block: string, ...names: string[]): Record<string, object> {
   const content = Object.fromEntries(names.map((name) => [name, new Expr(`${block}.value.${name}`)]));
   return { [block]: { for_each: new Expr(`each.value.${block}`), content } };

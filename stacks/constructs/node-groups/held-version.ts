@@ -20,8 +20,9 @@ interface Hold {
 }
 
 /**
- * For a group whose `version` holds it behind the cluster. EKS creates a group only at the cluster's version, and takes
- * it there in any roll that names none. The provider names a version only when it changes, so the drain step rolls it.
+ * Handles a managed group whose `version` holds it behind the cluster. EKS creates a group only at the cluster's
+ * version, and upgrades it to that version in any rolling update that names none. The provider names a version only
+ * when it changes, so the drain step rolls such a group instead.
  */
 export function holdOf({ group, live, shrinking }: PlannedGroup, wanted: Wanted): Hold {
   const { key, version } = group;

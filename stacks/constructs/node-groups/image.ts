@@ -9,7 +9,7 @@ import { text } from "../../hcl/text";
 import type { ClusterBlock } from "../cluster";
 import { Component } from "../component";
 
-/** The image of one group. */
+/** The AMI of one node group. */
 export class Image extends Component {
   /** Absent where EKS chooses the image. */
   readonly id?: Expr;

@@ -8,11 +8,14 @@ import { EACH_KEY, type Expr, tf } from "../../hcl/expression";
 import { Component } from "../component";
 import type { GroupContext } from "./context";
 
-/** Our groups as they run when the plan is made. An autoscaler owns their size, and a replacement takes it over. */
+/**
+ * Reads this state's node groups as they run at plan time. An autoscaler owns a group's size, so a replacement group
+ * starts at the live size.
+ */
 export class LiveGroups extends Component {
   /** A list of `{name, size, tags, managed}`, oldest first. `managed` is EKS's description, or null. */
   readonly all: Expr;
-  /** The same by name in the config. */
+  /** The newest live group for each name in the config. */
   private readonly byKey: Expr;
 
   constructor(scope: Construct, id: string, props: GroupContext & { owner: Expr; groups: readonly NodeGroup[] }) {
@@ -36,9 +39,10 @@ export class LiveGroups extends Component {
         {name = name, size = group.desired_capacity, tags = tomap({for tag in group.tag : tag.key => tag.value}),
           managed = null}])`;
 
-    // A first deploy learns its mark only as it applies, but a group without one is known not to be ours.
+    // The owner tag is unknown until the first apply, but a group without that tag is known not to be ours.
     const isOurs = tf`(can(group.tags[${GROUP_TAGS.owner}]) ? group.tags[${GROUP_TAGS.owner}] == ${owner} : false)`;
-    // Until a drain has finished, two groups have one key. The provider ends each name with the time it was made.
+    // Until a drain has finished, two groups have the same key. The provider ends each name with its creation time, by
+    // which they are sorted.
     this.all = this.local(
       "live_groups",
       tf`values({for group in ${all} : format("%s %s", try(regex("[0-9]{18}[0-9a-f]{8}$", group.name), ""), group.name)
@@ -52,7 +56,7 @@ export class LiveGroups extends Component {
     const renamed = groups.flatMap(({ key, renamedFrom }) =>
       renamedFrom ? [tf`{for former, group in ${newest} : ${key} => group if former == ${renamedFrom}}`] : [],
     );
-    // An adopted group has no marks until its first deploy, which must keep whatever size it has by then.
+    // An adopted group has none of our tags until its first deploy, which must keep whatever size it has by then.
     const unmarked = groups.flatMap(({ key, size }) => {
       const name = valueAt(props.existingNames, [key]);
       const tags = { [GROUP_TAGS.desired]: String(size.desired) };
@@ -64,22 +68,22 @@ export class LiveGroups extends Component {
     this.byKey = this.local("earlier_groups", tf`merge(${[...unmarked, ...renamed, newest]}...)`);
   }
 
-  /** The group that this one updates or succeeds. It is an error if there is none, so use it within `try`. */
+  /** Returns the live group that the group `key` updates or replaces. It fails if there is none, so use it in `try`. */
   of(key: string): Expr {
     return tf`${this.byKey}[${key}]`;
   }
 
-  /** Whether a group of another name is taking over from it. */
+  /** Whether the group `key` is replacing a live group that has another name in the config (`renamedFrom`). */
   isRenamed(key: string): Expr {
     return tf`try(${this.of(key)}.tags[${GROUP_TAGS.key}] != ${key}, false)`;
   }
 
-  /** Names an expression about one group, which several of its settings use. */
+  /** Declares a local for an expression about one group, which several of its settings use. */
   named(what: string, key: string, value: Expr): Expr {
     return this.local(terraformName(what, key), value);
   }
 
-  /** The live size, within the limits, unless `size.desired` was edited. */
+  /** Returns the live size, or `size.desired` if that was edited, clamped to the group's minimum and maximum. */
   desiredSize({ key, size: { min, max, desired, initial } }: NodeGroup): Expr {
     const live = this.of(key);
     const wanted =

@@ -27,7 +27,7 @@ function renamed(given: object, names: Record<string, string>): object {
   return Object.fromEntries(Object.entries(names).map(([key, name]) => [name, valueAt(given, [key]) ?? null]));
 }
 
-/** The managed groups. */
+/** Declares the managed node groups. */
 export function managedGroups(
   scope: Construct,
   context: GroupContext,
@@ -46,7 +46,8 @@ export function managedGroups(
       ...value(...Object.values(REPAIR_LIMITS)),
       dynamic: valueBlock("node_repair_config_overrides", ...Object.values(REPAIR_OVERRIDE)),
     },
-    // A roll takes some five minutes a node, and the provider would give up after an hour. EKS ends one that is stuck.
+    // A rolling update takes about five minutes per node, and the provider would time out after an hour. EKS itself
+    // ends an update that is stuck.
     timeouts: { update: "48h" },
     dynamic: {
       ...valueBlock("launch_template", "id", "version"),
@@ -79,7 +80,7 @@ function instanceOf(scope: Construct, { cluster: { cluster } }: GroupContext, pl
   };
   const isReplaced = live.named("replaces", key, needsNewGroup(planned, fixed));
   const sizing = sizingOf(planned, isReplaced);
-  // Left out, the release stays as it is. Naming one for good would undo each that EKS brings with a roll.
+  // If omitted, the AMI release stays as it is. Pinning one would undo each newer release that EKS applies in a roll.
   const release = planned.newestRelease
     ? tf`(${live.isRefreshAsked(group)} ? ${planned.newestRelease} : null)`
     : tf`null`;
@@ -126,7 +127,7 @@ function instanceOf(scope: Construct, { cluster: { cluster } }: GroupContext, pl
   };
 }
 
-/** Whether the group does not run, or runs with another value for something that EKS cannot change. */
+/** Whether the group does not exist yet, or has a different value for a setting that EKS cannot change. */
 function needsNewGroup({ group, template, live }: PlannedGroup, fixed: Record<string, unknown>): Expr {
   const running = tf`${live.of(group.key)}.managed`;
   const { subnet_ids, ...settings } = fixed;

@@ -22,21 +22,21 @@ import { selfManagedGroups } from "./self-managed";
 import { Template } from "./template";
 
 export interface NodeGroupsProps extends GroupContext {
-  /** By name. @default none */
+  /** The node groups, by name. @default none */
   readonly groups?: Readonly<Record<string, NodeGroupOptions>>;
   /** What nodes need to become Ready: the resources of the vpc-cni and kube-proxy add-ons. @default nothing */
   readonly addons?: readonly Block[];
-  /** What lets the deployer call the cluster, and other nodes join it. @default nothing */
+  /** The resources that let the deployer call the cluster, and let other nodes join it. @default nothing */
   readonly access?: readonly Block[];
-  /** Drain a group's nodes before a deploy takes them away. @default on */
+  /** Drain a group's nodes before a deploy removes them. @default on */
   readonly drain?: false | DrainOptions;
   /** Without the drain, refuse to shrink a group, or to delete one that was not drained. @default true */
   readonly protect?: boolean;
-  /** @default a record of its own */
+  /** The `terraform_data` record of the stack's first deploy. @default a record of its own */
   readonly origin?: Origin;
 }
 
-/** The node groups of both kinds, and the step that drains those that a deploy takes away. */
+/** The managed and self-managed node groups, and the step that drains the groups that a deploy removes. */
 export class NodeGroups extends Component {
   /** `aws_eks_node_group.group`, with an instance for each managed group. */
   readonly managed: TerraformResource;

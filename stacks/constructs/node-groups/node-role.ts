@@ -18,16 +18,18 @@ export interface NodeRoleProps extends GroupContext {
   groups: [NodeGroup, ...NodeGroup[]];
 }
 
-/** The role of one group, or of several that name the same one, with what lets its instances join. */
+/**
+ * The IAM role of one node group, or of several that name the same role, with its access entry and instance profile.
+ */
 export class NodeRole extends Component {
   /** Absent if the role was given by its ARN. */
   readonly role?: Role;
   readonly arn: Expr;
   readonly entry?: EksAccessEntry;
   readonly existing?: ExistingRole;
-  /** The instance profile, if a self-managed group uses the role. EKS makes its own. */
+  /** The instance profile, if a self-managed group uses the role. EKS creates its own for a managed group. */
   readonly profileArn?: Expr;
-  /** What has to be there before a node starts, and until the last one has gone. */
+  /** The resources that must exist before a node starts, and until the last node is terminated. */
   readonly resources: Block[] = [];
 
   constructor(scope: Construct, id: string, props: NodeRoleProps) {
@@ -81,10 +83,10 @@ export class NodeRole extends Component {
   }
 }
 
-/** With its changes ignored, the plan shows the type that is deployed. */
+/** Refuses a change of the entry's type. Changes to `type` are ignored, so `self.type` is the deployed type. */
 function keepType(entry: EksAccessEntry, type: string, role: string): void {
   ignoreChanges(entry, "type");
-  const errorMessage = `Role ${role} cannot go between Linux and Windows nodes: the old ones would be cut off before they are drained. Give the group another role.`;
+  const errorMessage = `Role ${role} cannot switch between Linux and Windows nodes: the old ones would be cut off before they are drained. Give the group another role.`;
   entry.lifecycle = { ...entry.lifecycle, postcondition: [{ condition: tf`self.type == ${type}`.text, errorMessage }] };
 }
 
@@ -94,13 +96,13 @@ function roleNameOf({ key, roleName, roleArn = "" }: NodeGroup): string {
   throw new Failure(`The role of node group ${key} has a token for its name.`, "give roleArn with its name as text.");
 }
 
-/** The role of each group. */
+/** Creates the node roles, and returns the role of each group. */
 export function nodeRoles(scope: Construct, context: GroupContext, groups: NodeGroup[]): Map<NodeGroup, NodeRole> {
   const sharing = groupBy(groups, (group) => `role ${group.roleName ?? group.roleArn}`);
   return new Map(
     (Object.values(sharing) as NodeRoleProps["groups"][]).flatMap((users) => {
       const [first] = users;
-      // A role that is named outlives the renaming of its groups.
+      // The id of an explicitly named role comes from that name, so that renaming its groups does not replace it.
       const id = first.isRoleNamed
         ? terraformName("role", roleNameOf(first))
         : terraformName(first.os === "windows" ? first.os : "group", first.key);

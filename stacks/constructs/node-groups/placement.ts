@@ -3,11 +3,11 @@ import { type Expr, tf } from "../../hcl/expression";
 import { sorted } from "../../hcl/sets";
 import type { Network } from "../network";
 
-/** Where a group's instances start. */
+/** The subnets in which a node group's instances are launched. */
 export interface Placement {
   subnetIds: Expr;
   isPublic: Expr;
-  /** What is wrong with it, as a sentence, or "". */
+  /** An error message if the placement is invalid, or "". */
   fault: Expr;
 }
 

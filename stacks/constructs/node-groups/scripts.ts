@@ -1,17 +1,20 @@
-// User data for images that are joined by a script: Windows, and Linux without nodeadm.
+// User data for AMIs that join the cluster through a script: Windows, and Linux without nodeadm.
 import { hasToken, showMarkers } from "../../../src/data/tokens";
 import type { NodeGroup } from "../../../src/eks/resolve-group";
 
-/** What a node must be told to join, where EKS does not tell it. */
+/** The cluster details that a node needs in order to join, when EKS does not supply them. */
 export type Joining = Record<"name" | "endpoint" | "certificate" | "serviceCidr" | "dnsAddress", string>;
 
-/** A managed group's labels and taints go through EKS, which changes them on running nodes. */
+/**
+ * Returns the labels and taints that the kubelet registers with. A managed group has none here, because EKS sets them,
+ * and can change them on running nodes.
+ */
 export function registration({ type, labels, taints }: NodeGroup): Pick<NodeGroup, "labels" | "taints"> {
   const sorted = Object.fromEntries(Object.entries(labels).sort(([a], [b]) => (a < b ? -1 : 1)));
   return type === "selfManaged" ? { labels: sorted, taints } : { labels: {}, taints: [] };
 }
 
-/** The values of the kubelet's flags for those, by the flag's name. */
+/** Returns the values of the kubelet's flags for labels and taints, by flag name. */
 function flagValues(group: NodeGroup): Record<"node-labels" | "register-with-taints", string> {
   const { labels, taints } = registration(group);
   return {
@@ -28,7 +31,7 @@ export function kubeletFlags(group: NodeGroup, more: Record<string, number | und
   );
 }
 
-/** Runs `bootstrapCommand`, with the variables that eksctl gives one. No value can hold a quote. */
+/** Returns a script that runs `bootstrapCommand` with the variables that eksctl provides. No value can hold a quote. */
 export function bootstrapScript(group: NodeGroup, joining: Joining): string {
   const flags = flagValues(group);
   const variables = {
@@ -45,7 +48,7 @@ export function bootstrapScript(group: NodeGroup, joining: Joining): string {
   return ["#!/bin/bash", ...exports, group.bootstrapCommand].join("\n");
 }
 
-/** The user's PowerShell, and then what joins the node, unless EKS adds that. */
+/** Returns the user's PowerShell script, followed by the bootstrap command unless EKS adds that itself. */
 export function powershell(group: NodeGroup, joining: Joining | undefined): string | undefined {
   const parameters = joining && {
     EKSClusterName: joining.name,
@@ -61,7 +64,7 @@ export function powershell(group: NodeGroup, joining: Joining | undefined): stri
   return lines.length ? `<powershell>\n${lines.join("\n")}\n</powershell>\n` : undefined;
 }
 
-/** Terraform would normalize Unicode, and Windows reads the script in its own code page. */
+/** Encodes a script that is not ASCII. Terraform would normalize Unicode, and Windows reads it in its own code page. */
 function asAscii(script: string): string {
   if (hasToken(script) || !/[^\t\r\n -~]/.test(showMarkers(script))) return script;
   const encoded = Buffer.from(showMarkers(script)).toString("base64");

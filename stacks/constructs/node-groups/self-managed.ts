@@ -6,7 +6,7 @@ import type { GroupContext } from "./context";
 import { type GroupInstance, groupResource, type Groups, type PlannedGroup, value, valueBlock } from "./group-resource";
 import { sizingOf } from "./sizing";
 
-/** The self-managed groups. */
+/** Declares the self-managed node groups. */
 export function selfManagedGroups(
   scope: Construct,
   context: GroupContext,
@@ -36,10 +36,10 @@ export function selfManagedGroups(
 function instanceOf({ cluster, tags }: GroupContext, planned: PlannedGroup): GroupInstance {
   const { group, template, placement, live } = planned;
   const { key, size, instanceTypes, capacityType, instancesDistribution: shares } = group;
-  // An Auto Scaling group takes any change in place and leaves its instances as they are. So whatever they should
-  // follow goes into the name, which makes a new group.
+  // An Auto Scaling group accepts any change in place and leaves its instances as they are. So the settings that must
+  // reach the instances are hashed into the name, and a change of name creates a new group.
   const launch = [template?.fingerprint, placement.subnetIds, instanceTypes, capacityType, ...(shares ? [shares] : [])];
-  // The provider's default tags skip these groups.
+  // The provider's default tags do not apply to Auto Scaling groups.
   const instanceTags = {
     Name: `${cluster.name}-${key}`,
     ...tags,

@@ -2,23 +2,23 @@ import { GROUP_TAGS } from "../../../src/eks/node-groups";
 import { type Expr, tf } from "../../hcl/expression";
 import type { PlannedGroup } from "./group-resource";
 
-/** How large Terraform makes a group. */
+/** The size that Terraform gives a node group, and the shrinking that it leaves to the drain step. */
 export interface Sizing {
   desired: Expr;
   max: Expr;
-  /** All the tags by which a later plan and the drain know the group. */
+  /** All the tags by which later plans and the drain identify the group. */
   marks: Expr;
   /** For the drain step: `{desired, max, tags}`, or null if the group does not shrink. */
   shrink: Expr;
   /** Changes whenever the drain step has to shrink the group, and stays as it is afterwards. */
   trigger: Expr;
-  /** Why the group may not shrink, as a sentence, or "". */
+  /** An error message if the group may not shrink, or "". */
   fault: Expr;
 }
 
 /**
- * AWS shrinks a group by terminating whichever instances it likes, undrained. So Terraform leaves a group that runs at
- * its size, and the drain step brings it down. `isReplaced` must be true only where a new group is certain.
+ * AWS shrinks a group by terminating instances of its own choice, without draining them. So Terraform leaves a running
+ * group at its current size, and the drain step shrinks it. `isReplaced` must be true only if a new group is certain.
  */
 export function sizingOf({ group, live, marks, shrinking }: PlannedGroup, isReplaced: Expr): Sizing {
   const { key, size } = group;

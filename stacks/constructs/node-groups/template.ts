@@ -22,7 +22,10 @@ export interface TemplateProps extends GroupContext {
   efaGroupId?: Expr;
 }
 
-/** A group's launch template. It holds all that may go there, because EKS rolls a new version within budgets. */
+/**
+ * A node group's launch template. Every setting that can be in the template is, because EKS rolls out a new version of
+ * it within disruption budgets.
+ */
 export class Template extends Component {
   readonly resource: TerraformResource;
   readonly id: Expr;
@@ -31,7 +34,7 @@ export class Template extends Component {
   readonly version: Expr;
   /** Changes when running nodes no longer match the template. A tag does not count. */
   readonly fingerprint: Expr;
-  /** Whether the instance type is here, and so must not be given to a managed group. */
+  /** Whether the template sets the instance type, which then must not be set on a managed group too. */
   readonly hasType: boolean;
   readonly newestRelease?: Expr;
 
@@ -44,7 +47,8 @@ export class Template extends Component {
     const image = new Image(this, "Image", { group, cluster: cluster.cluster });
     const ssh = group.ssh && new SshAccess(this, "Ssh", { cluster, key, ssh: group.ssh });
     const userData = userDataOf(group, cluster.cluster);
-    // With any group here EKS no longer attaches its own, which is what lets all kinds of node reach each other.
+    // If the template has any security group, EKS does not attach the cluster security group. That group lets all kinds
+    // of node reach each other, so it is listed too.
     const securityGroups = [
       cluster.securityGroupId,
       ...[ssh?.securityGroupId, efaGroupId].filter((each) => each !== undefined),
@@ -92,14 +96,18 @@ export class Template extends Component {
 
     this.id = tf`${template}.id`;
     this.fingerprint = this.local(`launch_${name}`, tf`sha256(jsonencode(${launch}))`);
-    // A tag also makes a new version. A managed group stays on its own until there is more, or EKS would roll it.
+    // Changing a tag also creates a new version. A managed group keeps its version until something other than tags
+    // changes, or EKS would roll its nodes.
     const latest = tf`${template}.latest_version`;
     this.version = isSelfManaged
       ? latest
       : tf`${recordOnce(this, `template_version_${name}`, latest, [this.id, this.fingerprint])}.input`;
   }
 
-  /** Its name. One that we make is bound to the zone of its first instance, so a group that moves gets another. */
+  /**
+   * Returns the placement group's name. One that the stack creates is bound to the zone of its first instance, so a
+   * node group that changes subnets gets a new one.
+   */
   private placementGroup({ cluster, group: { key, placementGroup }, placement }: TemplateProps): Expr {
     if (placementGroup !== true) return tf`${placementGroup}`;
     const name = tf`format("%s-%.8s", ${`${cluster.name}-${key}`}, sha256(jsonencode(${placement.subnetIds})))`;

@@ -21,7 +21,8 @@ export function userDataOf(group: NodeGroup, cluster: ClusterBlock): Expr | unde
     serviceCidr,
     dnsAddress: tf`cidrhost(${serviceCidr}, 10)`,
   };
-  // The document is written with a mark for each value. A mark made from the user's text cannot occur in it.
+  // The document is written with a placeholder for each value. The placeholders contain a hash of the user's text, so
+  // they cannot occur in that text.
   const mark = `ekstack-${shortHash(withoutTokens((group.userData ?? "") + (group.bootstrapCommand ?? "")))}`;
   const marks = Object.fromEntries(Object.keys(values).map((key) => [key, `@${mark}@${key}@${mark}@`])) as Joining;
   // EKS adds its own bootstrap data only to a managed group on AWS's image.
@@ -69,11 +70,14 @@ function al2023(group: NodeGroup, joining: Joining | undefined, boundary: string
   return `${[head, ...parts].join(`\n--${boundary}\n`)}\n--${boundary}--\n`;
 }
 
-/** Beyond ASCII a script must be encoded to arrive as it is: Terraform normalizes Unicode, and MIME is 7-bit. */
+/**
+ * Returns one MIME part. A script that is not ASCII must be encoded to arrive intact, because Terraform normalizes
+ * Unicode and MIME is 7-bit.
+ */
 function mimePart(type: string, body: string, mustEncode = false): string {
   if (!mustEncode) return `Content-Type: ${type}\n\n${body}`;
   if (hasToken(body))
-    throw new Failure("User data with a token in it must be ASCII.", "take out the other characters.");
+    throw new Failure("User data with a token in it must be ASCII.", "remove the non-ASCII characters.");
   const encoded = Buffer.from(showMarkers(body)).toString("base64").replace(/.{76}/g, "$&\n");
   return `Content-Type: ${type}; charset="utf-8"\nContent-Transfer-Encoding: base64\n\n${encoded}`;
 }

@@ -13,7 +13,7 @@ export function setsReplicas(object: KubernetesObject): boolean {
   return isBuiltIn(object) && SCALABLE.includes(object.kind) && replicas !== undefined;
 }
 
-/** Tells which workloads a HorizontalPodAutoscaler scales, whether the manifests hold it or only the cluster does. */
+/** Finds the workloads that a HorizontalPodAutoscaler scales, whether it is in the manifests or only in the cluster. */
 export class Autoscalers extends Component {
   private readonly left: Expr;
 
@@ -44,7 +44,7 @@ export class Autoscalers extends Component {
         if contains(${targets}, join("/", [query.kind, query.namespace, query.name]))}`,
       plainData(this, "kubernetes_resources", "autoscaled", QUERY),
     );
-    // If its only manager stops sending the field, it falls to 1. So we hold it until the autoscaler has written it.
+    // If its only field manager stops sending `replicas`, it is reset to 1. So it is sent until the autoscaler owns it.
     this.left = this.local(
       "left_to_autoscalers",
       tf`[for name, read in ${scaled} : name if !anytrue(flatten([for live in read.objects :

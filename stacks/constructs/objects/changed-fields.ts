@@ -9,7 +9,7 @@ import { shortHash } from "../../../src/eks/names";
 import { Expr, tf } from "../../hcl/expression";
 import { type DeclaredObject, isBuiltIn, OUR_FIELDS } from "./object";
 
-/** Mappings to which the server adds nothing. */
+/** The maps to which the API server adds no keys. */
 const WHOLE_MAPS: readonly unknown[] = ["matchLabels", "parameters", "data", "binaryData"];
 const UNITS = Object.fromEntries(
   ["k", "M", "G", "T", "P", "Ki", "Mi", "Gi", "Ti", "Pi"].map((unit) => [unit, quantityValue(`1${unit}`)]),
@@ -29,7 +29,7 @@ export function immutableFieldsOf(object: KubernetesObject): readonly ImmutableF
   );
 }
 
-/** The keys of `spec` that the server filled in, and that the file leaves to it. */
+/** Returns the keys of `spec` that the API server fills in and that the manifest omits. */
 export function filledInKeysOf(object: KubernetesObject): string[] {
   const absent = immutableFieldsOf(object).filter(
     (field) => field.isFilledIn && valueAt(object.object, pathOf(field)) === undefined,
@@ -43,13 +43,13 @@ export function templateHashOf(object: KubernetesObject): string | undefined {
   return paths.length ? shortHash(String(paths.map(([path]) => withoutTokens(pathText(path))).sort())) : undefined;
 }
 
-/** All that `changedFields` reads of the file. */
+/** Returns all the values of the manifest that `changedFields` reads. */
 export function immutableValuesOf(object: DeclaredObject): Expr {
   const paths = [...immutableFieldsOf(object).map(pathOf), ...(isClaim(object) ? [STORAGE] : [])];
   return tf`${paths.map((path) => (valueAt(object.object, path) === undefined ? null : at(object.written, path)))}`;
 }
 
-/** The names of the fields that differ, as a list. */
+/** Returns a list of the names of the immutable fields that differ. */
 export function changedFields(object: DeclaredObject): Expr {
   const hash = templateHashOf(object);
   const tests = immutableFieldsOf(object).map((field): [string, Expr[]] => {
@@ -67,7 +67,8 @@ function differences(object: DeclaredObject, field: ImmutableField): Expr[] {
   const { otherwise } = field;
   if (valueAt(object.object, pathOf(field)) === undefined) {
     const found = live(pathOf(field));
-    // In state of format 1, any update made us a manager of all that the object had, and leaving a field out erases it.
+    // In state of format 1 (an earlier release), any update made Terraform a manager of all the object's fields, so
+    // omitting one erases it.
     const managed = at(
       new Expr("ours.fieldsV1"),
       pathOf(field).map((key) => `f:${String(key)}`),
@@ -80,12 +81,12 @@ function differences(object: DeclaredObject, field: ImmutableField): Expr[] {
   }
   return partsOf(object, field).flatMap(([path, value]): Expr[] => {
     if (!isScalar(value)) {
-      // Admission adds to a pod's lists.
+      // Admission controllers add items to a pod's lists, so their lengths are not compared.
       const isWhole = Array.isArray(value) ? object.kind !== "Pod" : WHOLE_MAPS.includes(path.at(-1));
       return isWhole ? [tf`try(length(${live(path)}), 0) != ${Object.keys(value as object).length}`] : [];
     }
     if (value) return [tf`${textAt(live(path))} != ${textAt(at(object.written, path))}`];
-    // The server leaves out what is empty, or gives it a default. In a template, the hash shows a value that was emptied.
+    // The API server omits or defaults an empty value. In a template, the hash reveals a value that was emptied.
     if (field.isTemplate || (value === "" && !WHOLE_MAPS.includes(path.at(-2)) && !field.isFilledIn)) return [];
     return [tf`try(${live(path)} != null && tostring(${live(path)}) != ${String(value)}, false)`];
   });
@@ -99,7 +100,7 @@ function cannotResizeTo(size: number): Expr {
     && try(${bytes(tf`live.status.capacity.storage`)} > ${size}, true)`;
 }
 
-/** Every value that is written in the field, at any depth. */
+/** Returns every value that the manifest sets within the field, at any depth, with its path. */
 function partsOf({ object }: KubernetesObject, field: ImmutableField): [Path, unknown][] {
   const walk = (path: Path, value: unknown): [Path, unknown][] => {
     if (value === undefined || field.except?.test(pathText(path)) || path.at(-1) === "status") return [];

@@ -7,9 +7,9 @@ import { text } from "../../hcl/text";
 import { Component } from "../component";
 
 const FIRST_PAUSE_SECONDS = 3;
-/** Longer than a new access entry takes to hold. */
+/** This is longer than a new access entry needs to take effect. */
 const SECOND_PAUSE_SECONDS = 45;
-/** Only for a class that EKS has found no fault with. AWS does not say how long it takes to judge one. */
+/** Only for a NodeClass that has no failed condition yet. AWS does not document how long EKS takes to validate one. */
 const LAST_PAUSE_SECONDS = 120;
 
 const CAUSES = {
@@ -23,7 +23,7 @@ const CAUSES = {
 };
 
 const GOING =
-  "an earlier deploy deleted it, and it goes with its last node. Deploy again then, or give it another name.";
+  "an earlier deploy deleted it, and the deletion waits for its last node. Deploy again after that, or give it another name.";
 
 /**
  * Fails the deploy when a NodeClass is not Ready, with the conditions that say why.
@@ -32,7 +32,7 @@ const GOING =
  * short pause and, if it is not Ready yet, again after longer ones. Nothing but Terraform and `sleep` is needed.
  */
 export class ClassReadiness extends Component {
-  /** What must come after the classes depends on this. */
+  /** The last read of the NodeClasses. Whatever needs them to be Ready depends on this. */
   readonly verdict: DataKubernetesResource;
 
   constructor(scope: Construct, id: string, { classes }: { classes: readonly { name: string; resource: Block }[] }) {
@@ -62,7 +62,7 @@ export class ClassReadiness extends Component {
 
     const failing = tf`try([for c in self.object.status.conditions : c if c.status != "True"], [])`;
     const conditions = tf`join("", [for c in ${failing} : format(${"%s=%s (%s): %s\n"}, c.type, c.status, c.reason, c.message)])`;
-    const silent = "EKS has not finished judging it. Deploy again.";
+    const silent = "EKS has not finished validating it. Deploy again.";
     const found = tf`join(" Also, ", coalescelist(compact([for c in ${failing} : lookup(${CAUSES}, c.type, "") if c.status == "False"]), [${silent}]))`;
     const causes = tf`(${isGoing(tf`self.object`)} ? ${GOING} : ${found})`;
     this.verdict.lifecycle = {
@@ -80,7 +80,9 @@ function isGoing(object: Expr): Expr {
   return tf`try(${object}.metadata.deletionTimestamp != null, false)`;
 }
 
-/** Ready for this very spec: just after an edit, the status still describes the last one. */
+/**
+ * Whether the object is Ready for its current generation. Just after an edit, the status describes the previous one.
+ */
 function isReady(object: Expr): Expr {
   return tf`try(!${isGoing(object)} && anytrue([for c in ${object}.status.conditions : c.type == "Ready" && c.status == "True"
     && try(c.observedGeneration >= ${object}.metadata.generation, true)]), false)`;

@@ -4,7 +4,7 @@ import { type Expr, tf } from "../../hcl/expression";
 import { Component } from "../component";
 import { type DeclaredObject, QUERY, queryOf } from "./object";
 
-/** On a NodeClass: the tags that it was given when it was made, in JSON. */
+/** The annotation that holds, as JSON, the tags that a NodeClass was given when it was created. */
 const GIVEN_TAGS = "ekstack/given-tags";
 
 export interface NodeTagsProps {
@@ -12,7 +12,10 @@ export interface NodeTagsProps {
   tags: Readonly<Record<string, string>>;
 }
 
-/** Gives a new NodeClass these tags, and leaves one that exists with those it has: any edit of them replaces all its nodes. */
+/**
+ * Gives a new NodeClass these tags. An existing NodeClass keeps the tags that it has, because any edit of them replaces
+ * all its nodes.
+ */
 export class NodeTags extends Component {
   private readonly given: Expr;
 
@@ -32,11 +35,11 @@ export class NodeTags extends Component {
     this.warnUnless(
       "node_tags",
       tf`alltrue([for tags in ${this.given} : tags == ${wanted}])`,
-      'A NodeClass keeps the tags that it was made with, which are not those of the config. To replace its nodes with ones that have them, annotate it with ekstack/cost-tags: "follow".',
+      'A NodeClass keeps the tags that it was created with, which are not those of the config. To replace its nodes with ones that have them, annotate it with ekstack/cost-tags: "follow".',
     );
   }
 
-  /** `body` with the tags, if the object is one of the classes. */
+  /** Returns `body` with the tags added, if the object is one of the NodeClasses. */
   into(object: DeclaredObject, body: Expr): Expr {
     if (!this.props.classes.includes(object)) return body;
     const given = tf`${this.given}[${object.name}]`;

@@ -1,3 +1,4 @@
+// Identifies Kubernetes objects, and derives their Terraform names and the queries that read them from the cluster.
 import { hasToken, withoutTokens } from "../../../src/data/tokens";
 import { valueAt } from "../../../src/data/values";
 import { Failure } from "../../../src/diagnostics/failure";
@@ -10,20 +11,20 @@ import { terraformName } from "../../hcl/blocks";
 import { Expr, tf } from "../../hcl/expression";
 
 export interface IdentifiedObject extends KubernetesObject {
-  /** The namespace that its file gives, also where its kind has none. */
+  /** The namespace that the manifest gives, even if the kind is cluster-scoped. */
   writtenNamespace?: string;
 }
 
 /** An object of the stack. */
 export interface DeclaredObject extends IdentifiedObject {
-  /** The local that holds it as its file has it. */
+  /** The local that holds the object as its manifest has it. */
   written: Expr;
 }
 
-/** Given with a manifest whose name or namespace holds a token, to say what they will be. */
+/** The key under which a manifest whose name or namespace holds a token carries the object's eventual identity. */
 export const KNOWN_AS = Symbol("known as");
 
-/** The manifest as it is sent, and which object it is. */
+/** Returns the manifest in the form in which it is sent, together with the object's identity. */
 export function identified(manifest: object, clusterScoped: ReadonlySet<string> = new Set()): IdentifiedObject {
   const given = (manifest as { [KNOWN_AS]?: ObjectId })[KNOWN_AS] ?? idOf(manifest);
   if (!given.apiVersion || !given.kind || !given.name || hasToken(Object.values(given))) {
@@ -37,7 +38,7 @@ export function identified(manifest: object, clusterScoped: ReadonlySet<string> 
   return { ...id, object, writtenNamespace: given.namespace };
 }
 
-/** The manifests as they are sent. A custom object whose CRD is among them has a namespace only if its kind has. */
+/** Identifies all the manifests. A custom object loses its namespace if a CRD among them makes it cluster-scoped. */
 export function identifiedAll(manifests: readonly object[]): IdentifiedObject[] {
   const clusterScoped = manifests
     .filter((each) => isKind(idOf(each), "CustomResourceDefinition") && valueAt(each, ["spec", "scope"]) === "Cluster")
@@ -50,7 +51,7 @@ export function isBuiltIn({ group, kind }: KubernetesObject): boolean {
   return scopeOf(group, kind) !== undefined;
 }
 
-/** An object's Terraform name comes from what it is, never from its file or position. */
+/** Returns an object's Terraform name, which comes from its identity, never from its file or position. */
 export function resourceNameOf(object: KubernetesObject): string {
   // A custom object is in `default` whether or not it says so, and must have one name for both.
   const isImplied = !isBuiltIn(object) && object.namespace === "default";
@@ -68,15 +69,15 @@ export function spelledName(object: KubernetesObject): string {
 }
 
 /**
- * The name of the resource whose deletion deletes a custom object. It has no API group in it, so that `retain` can tell
- * it from the object's name under that list alone.
+ * Returns the name of the resource whose destruction deletes a custom object. The name has no API group in it, so that
+ * it can be derived from the object's entry under `retain` alone.
  */
 export function deletionNameOf(object: Pick<ObjectId, "kind" | "namespace" | "name">): string {
   const [kind = "", ...rest] = lossNameOf(object).split("/");
   return terraformName(kind.toLowerCase(), ...rest) + DELETION_SUFFIX;
 }
 
-/** What the `kubernetes_resources` data source needs to find the object, or to find that it is absent. */
+/** Returns what the `kubernetes_resources` data source needs to find the object, or to find that it is absent. */
 export function queryOf({ apiVersion, kind, namespace, name }: KubernetesObject): object {
   return { apiVersion, kind, namespace: namespace ?? null, name: name.replace(/[\\,=]/g, "\\$&") };
 }

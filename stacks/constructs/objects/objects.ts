@@ -40,11 +40,14 @@ import {
 } from "./object";
 import { retainObjects } from "./retained";
 
-/** What pods and pools refer to, and so must be there first: before the pods of charts too. */
+/** The kinds that pods and NodePools refer to, and that must therefore exist first, also before the pods of charts. */
 const REFERRED_TO =
   /Class(Params)?$|Role(Binding)?$|^(ServiceAccount|ConfigMap|Secret|LimitRange|ResourceQuota|PersistentVolume(Claim)?)$/;
 
-/** The order of creation. Terraform deletes in reverse: a pool drains before its class goes. */
+/**
+ * Returns the stage in which an object is created. Terraform deletes in reverse order, so a NodePool drains before its
+ * NodeClass is deleted.
+ */
 function stageOf(object: KubernetesObject): "namespaces" | "classes" | "pools" | "workloads" {
   if (isKind(object, "Namespace")) return "namespaces";
   if (isKind(object, "NodePool")) return "pools";
@@ -54,23 +57,28 @@ function stageOf(object: KubernetesObject): "namespaces" | "classes" | "pools" |
 }
 
 export interface ObjectsProps extends LossPolicy {
-  /** Manifests, as data. Their text stays text, and a token may stand for any value but a name. */
+  /** The manifests, as data. Strings are taken literally, and any value except a name may be a token. */
   readonly manifests: readonly object[];
   /** The stack's guard, which takes the place of `protect`, `allowLoss` and `retain`. @internal */
   readonly guard?: LossGuard;
-  /** Auto Mode is being turned off, so its pools go in any case. @default false */
+  /** Whether Auto Mode is being turned off, which deletes its NodePools in any case. @default false */
   readonly losesAutoMode?: boolean;
-  /** Namespaces to make if no manifest does. They are never deleted. @default none */
+  /** Namespaces to create if no manifest does. They are never deleted. @default none */
   readonly namespaces?: readonly string[];
-  /** A chart may then make a namespace that the stack does not, so the objects in one come with the workloads. @default false */
+  /**
+   * Whether the stack has charts. A chart may create a namespace that the stack does not, so the objects in such a
+   * namespace are applied with the workloads.
+   * @default false
+   */
   readonly hasCharts?: boolean;
-  /** Tags that these NodeClasses get when they are made, and keep. @default none */
+  /** Tags that these NodeClasses get when they are created, and keep. @default none */
   readonly nodeTags?: { readonly classes: readonly string[]; readonly tags: Readonly<Record<string, string>> };
 }
 
 /**
- * Kubernetes objects, each applied on the server's side as a `kubectl_manifest`. HashiCorp's `kubernetes_manifest`
- * fails whenever the server stores anything but what it sent, refuses an object that exists, and sees no edited label.
+ * Kubernetes objects, each applied with server-side apply as a `kubectl_manifest`. HashiCorp's `kubernetes_manifest` is
+ * not used, because it fails whenever the server stores anything other than what it sent, refuses an object that
+ * exists, and does not detect an edited label.
  */
 export class Objects extends Component {
   readonly objects: readonly KubernetesObject[];
@@ -78,7 +86,7 @@ export class Objects extends Component {
   readonly retained: readonly KubernetesObject[];
   /** All that comes before workloads: namespaces, what pods refer to, and pools. */
   readonly capacity: Block[];
-  /** The part of that which an add-on may need. */
+  /** The part of `capacity` that an add-on may need. */
   readonly beforeAddons: Block[];
 
   private readonly guard: ObjectGuard;
@@ -103,7 +111,7 @@ export class Objects extends Component {
     const objects = (this.objects = managed
       .sort((a, b) => (identityOf(a) < identityOf(b) ? -1 : 1))
       .map((object) => this.declare(object)));
-    // In a stack of the user's own, this id is part of the records' addresses.
+    // In a stack of the user's own, this construct id is part of the addresses of the guard's `terraform_data` records.
     this.guard = new ObjectGuard(this, "LossGuard", { guard, objects });
     if (objects.length) this.immutable = new ImmutableFields(this, "ImmutableFields", { objects, allowLoss });
     if (objects.some(setsReplicas)) this.autoscalers = new Autoscalers(this, "Autoscalers", { objects });
@@ -137,7 +145,7 @@ export class Objects extends Component {
     this.capacity = [...pools, ...ready, ...classes.map(({ resource }) => resource), ...namespaces.values()];
     this.beforeAddons = [...pools, ...ready, ...within(""), ...within("kube-system")];
     this.holdWorkloadsFor([]);
-    // Through a local, an object names one thing for all that it waits for, and the JSON grows only with the objects.
+    // An object depends on one local for all that it waits for, so the JSON grows only linearly with the objects.
     const barrierOf = memoize((namespace: string): string[] => {
       const own = namespace ? [...this.namespaceOf(namespace), ...within(namespace)] : [];
       return own.length ? [this.local(terraformName("namespace", namespace), idsOf(own)).source] : [];
@@ -147,17 +155,20 @@ export class Objects extends Component {
     forgetFormat1Objects(this, objects);
   }
 
-  /** What makes a namespace, if the stack does. */
+  /** Returns the resource that creates the namespace, if the stack creates it. */
   namespaceOf(name = ""): Block[] {
     return [this.namespaces.get(name) ?? []].flat();
   }
 
-  /** Has workloads wait for these resources too. */
+  /** Makes the workloads wait for these resources too. */
   holdWorkloadsFor(addons: readonly Block[]): void {
     this.beforeWorkloads.body = idsOf([...this.beforeAddons, ...addons]);
   }
 
-  /** Makes a ServiceAccount before the workloads of its namespace. One that the manifests hold gains the metadata. */
+  /**
+   * Creates a ServiceAccount before the workloads of its namespace. If the manifests already declare it, the metadata
+   * is merged into that manifest.
+   */
   addServiceAccount(namespace: string, name: string, metadata: object, create: boolean): void {
     const added = { metadata };
     const account = identified(
@@ -202,11 +213,12 @@ export class Objects extends Component {
     const resource = plainResource(this, OBJECT_TYPE, name, {
       ...APPLY,
       yaml_body: tf`jsonencode(${withAppliedAnnotation(body, object.written)})`,
-      // The files are the truth, also over a field that a controller or kubectl has touched since.
+      // The manifests take precedence, even for a field that a controller or kubectl has changed since.
       field_manager: FIELD_MANAGER,
       force_conflicts: true,
       ...(isDeleted && isBuiltIn(object) ? DELETE : { apply_only: true }),
-      // A class goes with its last node, which can take hours. The provider waits 20 minutes, and its token lasts 15.
+      // A NodeClass is deleted only after its last node, which can take hours. The provider would wait 20 minutes, and
+      // its token lasts 15.
       ...(isKind(object, "NodeClass") && { wait: false }),
     });
     const dependsOn = [...after, ...this.guard.recordOf(object).map(addressOf)];
@@ -214,7 +226,7 @@ export class Objects extends Component {
     resource.lifecycle = {
       preventDestroy: (isBuiltIn(object) && this.guard.preventsReplacing(object)) || undefined,
       precondition: this.guard.conditionsOf(object, body),
-      // A class cannot go while nodes use it, so on a rename its pools must move to the new one first.
+      // A NodeClass cannot be deleted while nodes use it, so on a rename its pools must move to the new one first.
       createBeforeDestroy: isKind(object, "NodeClass") || undefined,
     };
     this.immutable?.replaceIfNeeded(object, resource);
@@ -236,8 +248,9 @@ export class Objects extends Component {
   }
 
   /**
-   * The provider replaces an object whose apiVersion changes, as a custom one's does when its CRD matures. So one
-   * resource applies it and never deletes it, and this one, which sets no field and never changes, deletes it.
+   * Adds the resource that deletes a custom object. The provider replaces an object whose apiVersion changes, as a
+   * custom object's does when its CRD matures. So one resource applies the object and never deletes it, and this second
+   * resource, which sets no field and never changes, deletes it.
    */
   private deleteApart(object: DeclaredObject, applied: TerraformResource): void {
     const { written } = object;
@@ -246,7 +259,7 @@ export class Objects extends Component {
     const attributes = { ...APPLY, ...DELETE, yaml_body: tf`jsonencode(${body})`, field_manager: "ekstack" };
     const preventDestroy = this.guard.preventsReplacing(object) || undefined;
     const meta = { dependsOn: [applied], lifecycle: { ignoreChanges: ["yaml_body"], preventDestroy } };
-    // Two API groups may have one kind, with objects of one name.
+    // Two API groups may have the same kind, with objects of the same name.
     const isTaken = this.deletionNames.has(deletionNameOf(object));
     const name = isTaken ? resourceNameOf(object) + DELETION_SUFFIX : deletionNameOf(object);
     this.deletionNames.add(name);

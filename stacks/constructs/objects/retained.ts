@@ -6,7 +6,10 @@ import { forget, terraformName } from "../../hcl/blocks";
 import { forgetFormat1Objects, format2DeletionName } from "../migration/object-addresses";
 import { deletionNameOf, type IdentifiedObject, isBuiltIn } from "./object";
 
-/** Has Terraform forget the objects that `names` lists. `inFiles` are those of them that still have a manifest. */
+/**
+ * Removes the objects that `names` lists from the state, without deleting them. `inFiles` are those of them that still
+ * have a manifest.
+ */
 export function retainObjects(scope: Construct, names: readonly string[], inFiles: readonly IdentifiedObject[]): void {
   const addresses = names.flatMap((text) => {
     const object = objectNamed(text);
