@@ -12,7 +12,7 @@ import { PLAN_RULES } from "./plan-rules";
 import type { ChartValues, Problem, Rule, Subject } from "./rule";
 import { RULES } from "./rules";
 
-/** Rules that there no longer are, and that configs of format 1 may waive. */
+/** The ids of removed rules, which a config of format 1 may still waive. */
 const RETIRED = ["crd-beside-objects", "drain-undecided"];
 
 /** Runs every rule, and drops what the config waives. */
@@ -46,7 +46,7 @@ export function check(
   return findings;
 }
 
-/** Those that are not waived, up to one more than can be shown. */
+/** Returns the rule's violations that are not waived. It stops at one more than can be shown. */
 function problemsOf(rule: Rule, subject: Subject): Problem[] {
   const problems: Problem[] = [];
   for (const problem of rule.check(subject)) {
@@ -56,13 +56,13 @@ function problemsOf(rule: Rule, subject: Subject): Problem[] {
   return problems;
 }
 
-/** A value that is yet to be filled in cannot be judged. */
+/** Drops a violation, or lowers it to a warning, if it concerns a value that is still a placeholder or a token. */
 function allowingForPlaceholders(problem: Problem, rule: Rule): Problem[] {
   const { manifest, path, severity = rule.severity } = problem;
   if (manifest && hasToken(valueAt(manifest.object, path)) && !hasToken(valueAt(manifest.written, path))) return [];
   if (!manifest || severity !== "error" || path.length < 2 || isFillOff(manifest.written)) return [problem];
   const text = JSON.stringify([path.at(-1), valueAt(manifest.object, path)]);
-  // The reader has reported this one.
+  // An unknown lower-case placeholder was already reported when the manifest was read.
   if (/(?<!\$)\$\{[a-z][a-z\d_]*\}/.test(text)) return [];
   const [variable] = (manifest.isLoose && /\$\{[A-Za-z]\w*\}|\$[A-Z]\w*/.exec(text)) || [];
   if (!variable) return [problem];

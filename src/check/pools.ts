@@ -26,7 +26,7 @@ export interface PlacedRequirement extends PoolRequirement {
   path: Path;
 }
 
-/** A pool's requirements, without those whose shape `field-invalid` reports. */
+/** Returns a pool's requirements, without the malformed ones, which the rule `field-invalid` reports. */
 export const requirementsOf = memoize((pool: Manifest): PlacedRequirement[] => {
   const base = [...NODE_SPEC, "requirements"];
   return listAt(pool, base).flatMap((item, index) => {
@@ -38,7 +38,7 @@ export const requirementsOf = memoize((pool: Manifest): PlacedRequirement[] => {
   });
 });
 
-/** What the API server has against a requirement's values, if anything. */
+/** Returns a message and a fix if the API server would refuse the requirement's values. */
 export function valuesFault({ operator, values = [], minValues = 0 }: PoolRequirement): [string, string] | undefined {
   if (operator === "In" && values.length === 0) return ["has no values", "list some, or use Exists."];
   if (operator === "In" && values.length < minValues) {

@@ -12,10 +12,10 @@ export interface ChartValues {
   placeOf(path: Path): Place;
 }
 
-/** What the rules judge. */
+/** The config, manifests and chart values that the rules check. */
 export interface Subject {
   manifests: readonly Manifest[];
-  /** Absent when loose manifests are checked on their own. */
+  /** Absent when standalone manifests are checked without a project. */
   config?: Config;
   chartValues?: readonly ChartValues[];
   /** Where a key of the config was written. */
@@ -24,42 +24,44 @@ export interface Subject {
   today: string;
 }
 
-/** Whether the config tells all that the cluster has. Otherwise what is not seen may still be there. */
+/** Whether the config describes everything in the cluster. If not, an object that it omits may still exist. */
 export const isKnown = (config: Config | undefined): config is Config =>
   config !== undefined && !config.existingCluster;
 
-/** What a rule found. */
+/**
+ * What a rule reports. `runRules` turns it into a Finding by adding the rule id, the severity, the file and the line.
+ */
 export interface Problem {
-  /** The object at fault. Without it, `path` is a key of the config. */
+  /** The object that breaks the rule. If it is absent, `path` is a key of the config. */
   manifest?: Manifest;
   path: Path;
-  /** Where it is, if that is in neither a manifest nor the config. */
+  /** The source location, if it is in neither a manifest nor the config. */
   place?: Place;
   message: string;
   fix: string;
-  /** Lower than the rule's own, where the evidence is incomplete. */
+  /** Overrides the rule's severity with a lower one when the evidence is incomplete. */
   severity?: Severity;
 }
 
 export interface Rule {
-  /** Stable: waivers name it. */
+  /** The id must not change, because waivers refer to it. */
   id: string;
   severity: Severity;
   /** One sentence for the rules page. */
   about: string;
-  /** The top-level config keys that it reads. It is held back while one of them is invalid. */
+  /** The top-level config keys that the rule reads. The rule is skipped while one of them is invalid. */
   reads?: readonly (keyof Config)[];
   check(subject: Subject): Iterable<Problem>;
 }
 
-/** A rule that has nothing to say without a config. */
+/** Builds a rule that runs only when there is a config. */
 export function configRule(
   rule: Omit<Rule, "check"> & { check(config: Config, subject: Subject): Iterable<Problem> },
 ): Rule {
   return { ...rule, check: (subject) => (subject.config ? rule.check(subject.config, subject) : []) };
 }
 
-/** A rule about one group at a time. Its paths start within the group. */
+/** Builds a rule that checks one node group at a time. The paths that it reports are relative to the group. */
 export function groupRule(
   rule: Omit<Rule, "check"> & { check(group: NodeGroup, config: Config): Iterable<Problem> },
 ): Rule {
@@ -75,10 +77,10 @@ export function groupRule(
   });
 }
 
-/** What a rule found in one object. */
+/** A violation in one object. `objectRule` adds the manifest. */
 export type Fault = Omit<Problem, "manifest">;
 
-/** A rule that judges, one at a time, the objects that `select` picks. */
+/** Builds a rule that checks, one at a time, the objects that `select` returns. */
 export function objectRule(
   select: (manifests: readonly Manifest[]) => Manifest[],
   rule: Omit<Rule, "check"> & { check(manifest: Manifest, subject: Subject): Iterable<Fault> },

@@ -3,7 +3,7 @@ import { configuredCapacity } from "./configured";
 import { fitter, type Verdict, type Workload, workloadOf } from "./fit";
 import { indexObjects, type KubeObject, textOf } from "./objects";
 
-/** One pod that asks for no resources. */
+/** Returns a workload of one pod that has these spec fields and requests no resources. */
 export function podWith(spec: object): Workload {
   return workloadOf({
     apiVersion: "v1",
@@ -14,13 +14,14 @@ export function podWith(spec: object): Workload {
 }
 
 /**
- * Whether a first deploy of the config gives the pod a node, with no autoscaler's help. The pools are tried one at a
- * time, since the first mostly does, and a project may have thousands.
+ * Whether the first deploy of the config gives the pod a node without help from an autoscaler. The NodePools are tried
+ * one at a time, because the first one usually fits and a project may have thousands.
  */
 export function hasNodeFor(pod: Workload, config: Config, objects: readonly KubeObject[]): boolean {
   const { groups = [], ...capacity } = { ...configuredCapacity(config, []), hasHybridNodes: false };
   const isPossible = ({ verdict }: Verdict): boolean => verdict !== "pending";
-  // An add-on has to fit beside the others, and any other pod is asked for only to see that there are nodes.
+  // An add-on must fit beside the pods of the other add-ons. A bare Pod only tests whether there are any nodes, so the
+  // add-ons' pods are not counted against it.
   const running = groups
     .filter(({ size }) => size.now > 0)
     .map((group) => ({
@@ -32,7 +33,7 @@ export function hasNodeFor(pod: Workload, config: Config, objects: readonly Kube
   const { pools } = indexObjects(objects);
   return [...pools.values()].some((pool) => {
     const name = textOf(pool, "spec", "template", "spec", "nodeClassRef", "name");
-    // A pool that is broken, or lacks its class, has a finding of its own.
+    // Assume that the NodeClass exists: another rule reports a pool that is broken or whose NodeClass is missing.
     const nodeClass = { apiVersion: "eks.amazonaws.com/v1", kind: "NodeClass", metadata: { name } };
     const verdict = fitter({ ...capacity, objects: [pool, nodeClass] })(pod);
     return isPossible(verdict) || (!capacity.isAutoModeOff && verdict.reasons.some(({ isBroken }) => isBroken));

@@ -26,32 +26,38 @@ import {
 import { ALL_TYPES, type TypeSet, typesIn, typesWhere } from "./type-set";
 import { ADDON_EBS, AUTO_MODE_EBS } from "./volumes";
 
-/** How one pod fares at one place, under one term of its node affinity. */
+/** The result of trying to schedule one pod on one NodePool or node group, under one term of its node affinity. */
 export interface Attempt {
   place: LoadedPlace;
   term: Term;
-  /** The types that would do. */
+  /** The instance types that can run the pod. */
   types: TypeSet;
-  /** Put into words only when needed: most attempts that fail are followed by one that does not. */
+  /**
+   * Why the pod cannot run here. The messages are built lazily, because most failed attempts are followed by one that
+   * succeeds.
+   */
   stops: (() => Stop)[];
   doubts: string[];
-  /** Whether the pod's selectors match the place, and whether it tolerates its taints. */
+  /** Whether the pod's selectors match the node source, and whether the pod tolerates the source's taints. */
   isSelected: boolean;
   isTolerated: boolean;
 }
 
-/** Whether nothing is known to stop the pod. */
+/** Whether nothing is known to prevent the pod from running. The attempt may still have unknowns. */
 export const isOpen = ({ stops }: Attempt): boolean => !stops.length;
 
-/** Whether the pod fits, with nothing in doubt. */
+/** Whether the pod fits and nothing about that is unknown. */
 export const isCertain = (attempt: Attempt): boolean => isOpen(attempt) && !attempt.doubts.length;
 
-/** One for each of the pod's terms. `isCounted`: it is a DaemonSet's pod, already among those that take room. */
+/**
+ * Returns one attempt for each of the pod's node selector terms. `isInDaemonSetOverhead` means that the pod belongs to
+ * a DaemonSet whose requests are already subtracted from each node.
+ */
 export function attemptsAt(place: LoadedPlace, needs: Needs, isCounted: boolean): Attempt[] {
   return needs.terms.map((term) => attempt(place, term, needs, isCounted));
 }
 
-/** The first of those with fewest stops, and then fewest doubts. */
+/** Returns the attempt with the fewest unschedulable reasons, and then the fewest unknowns. The first wins a tie. */
 export function bestOf(attempts: readonly Attempt[]): Attempt {
   return attempts.reduce((best, each) =>
     (each.stops.length - best.stops.length || each.doubts.length - best.doubts.length) < 0 ? each : best,
@@ -67,7 +73,7 @@ function attempt(place: LoadedPlace, term: Term, needs: Needs, isCounted: boolea
   const taints = untolerated(place.taints, needs.tolerations);
   const foreignDriver = place.kind === "NodePool" ? ADDON_EBS : AUTO_MODE_EBS;
   const volume = needs.volumes.find(({ driver }) => driver === foreignDriver);
-  // A volume of the wrong driver also has a topology that says so. Once is enough.
+  // A volume of the wrong EBS driver also fails its topology requirement. Report only the driver, not both.
   const unmet = selection.unmet.filter(([ask]) => ask?.from !== volume?.title);
   const isWindows = place.kind === "node group" && place.labels.get(LABEL.os)?.([]).values[0] === "windows";
   const result: Attempt = {
@@ -86,7 +92,7 @@ function attempt(place: LoadedPlace, term: Term, needs: Needs, isCounted: boolea
     isSelected: !selection.unmet.length && !!(place.types & selection.wanted) && (!isWindows || term.has(LABEL.os)),
     isTolerated: !taints.length,
   };
-  // Size says little of a place that the pod's selectors were not written for.
+  // If the pod's selectors do not match this node source, the size of its nodes is not worth reporting.
   if (unmet.length) return result;
 
   chooseTypes(result, selection, needs, isCounted);
@@ -97,7 +103,10 @@ function attempt(place: LoadedPlace, term: Term, needs: Needs, isCounted: boolea
   return result;
 }
 
-/** Narrows `result.types` to those with room, within the place's limits. If none is left, it adds a stop or a doubt. */
+/**
+ * Narrows `result.types` to the instance types that have room for the pod and are within the node source's limits. If
+ * none is left, adds an unschedulable reason or an unknown to `result`.
+ */
 function chooseTypes(result: Attempt, selection: Selection, needs: Needs, isCounted: boolean): void {
   const { place, types: selected } = result;
   const refuse = (stop: () => Stop, doubt: string | undefined): void => {
@@ -139,7 +148,10 @@ function namesOf(types: TypeSet): string {
   return listText(names, "or", 3);
 }
 
-/** A type has no room for any pod if its DaemonSets alone need too much of one of these. */
+/**
+ * Returns the resources that the DaemonSets request. An instance type has no room for any pod if its DaemonSets alone
+ * need too much of one of them.
+ */
 const resourcesOfDaemons = memoize((place: LoadedPlace) => [
   ...new Set(place.loads.flatMap(({ taken }) => Object.keys(taken))),
 ]);

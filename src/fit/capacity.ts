@@ -6,9 +6,9 @@ import type { KubeObject } from "./objects";
 /** The zones that nodes can be in. Before a deploy, their names may be known only in part. */
 export interface Zones {
   names: readonly string[];
-  /** At least this many of `names` are in use. Defaults to all. */
+  /** At least this many of the zones in `names` are in use. Defaults to all of them. */
   least?: number;
-  /** Defaults to `least`. Infinity also allows zones that are not among `names`. */
+  /** At most this many zones are in use. Defaults to `least`. Infinity also allows zones that are not in `names`. */
   most?: number;
 }
 
@@ -16,44 +16,47 @@ export interface Zones {
 export interface AddonPod {
   addon: string;
   requests: Resources;
-  /** It can run nowhere else. */
+  /** The pod can run only on this node group, so it is certain to take room there. */
   isCertain: boolean;
 }
 
 /** A managed or self-managed node group. */
 export interface Group {
   name: string;
-  /** Any node may be of any of these. */
+  /** Each node may have any one of these instance types. */
   instanceTypes: readonly string[];
-  /** Beside those for type, architecture, region, zone and hostname. The OS is Linux unless these say otherwise. */
+  /**
+   * The node labels, other than those for instance type, architecture, region, zone and hostname. The OS is Linux
+   * unless these labels say otherwise.
+   */
   labels: Labels;
   /** Labels whose value is only known to start with this text. */
   labelPrefixes?: Labels;
   taints: readonly Taint[];
-  /** The nodes that it has, and the most that an autoscaler may give it. */
+  /** The current number of nodes, and the maximum that an autoscaler may scale the group to. */
   size: { now: number; max: number };
-  /** Defaults to the cluster's. */
+  /** Defaults to the cluster's zones. */
   zones?: Zones;
-  /** Defaults to what each type has addresses for. */
+  /** Defaults to the number of pods that each instance type has IP addresses for. */
   maxPods?: number;
   addressing?: NodeShape["addressing"];
   diskBytes?: number;
-  /** @default it has all that its types take */
+  /** @default the nodes have every EFA interface that their instance types support */
   hasEfa?: boolean;
-  /** Those that may run on its nodes, and are not among the objects. */
+  /** The add-on pods that may run on the group's nodes and are not in `Capacity.objects`. */
   addonPods?: readonly AddonPod[];
-  /** What each node gives to DaemonSets that are not among the objects. */
+  /** The resources that each node spends on DaemonSets that are not in `Capacity.objects`. */
   overhead?: Resources;
   /** Devices that the image advertises with no plugin, such as `nvidia.com/gpu` on Bottlerocket. */
   devices?: readonly string[];
-  /** Why no verdict on it can be certain, as a clause. */
+  /** Why no verdict about this group can be certain, as a clause. */
   doubt?: string;
 }
 
 /** Everything that decides where a pod can run, as plain data. */
 export interface Capacity {
   region: string;
-  /** A NodeClass with `status.subnets` has its own. */
+  /** The cluster's zones. A NodeClass with `status.subnets` uses the zones of those subnets instead. */
   zones: Zones;
   /**
    * NodePools (the built-in ones too) and their NodeClasses, DaemonSets, StorageClasses, claims, volumes, CSIDrivers
@@ -62,15 +65,15 @@ export interface Capacity {
   objects: readonly KubeObject[];
   groups?: readonly Group[];
   fargateProfiles?: FargateProfiles;
-  /** Machines of the user's own may have joined. Nothing is known of them. */
+  /** The user's own machines may have joined as hybrid nodes. Nothing is known about them. */
   hasHybridNodes?: boolean;
-  /** CSI drivers that are installed, beside the CSIDrivers among the objects. */
+  /** The CSI drivers that are installed, in addition to the CSIDriver objects in `objects`. */
   drivers?: readonly string[];
-  /** Why a NodePool or NodeClass among the objects will not work, as a clause. */
+  /** Why a NodePool or NodeClass in `objects` will not work, as a clause. */
   faults?: ReadonlyMap<KubeObject, string>;
   isAutoModeOff?: boolean;
-  /** The objects are all that the cluster has, so a claim or class that is not among them does not exist. */
+  /** `objects` was read from a live cluster, so a claim or class that is not in it does not exist. */
   isLive?: boolean;
-  /** The cluster has nodes besides these, so nothing is known to stay Pending. */
+  /** The cluster also has nodes that are not described here, so no pod is certain to stay Pending. */
   hasOtherNodes?: boolean;
 }

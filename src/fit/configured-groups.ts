@@ -1,4 +1,4 @@
-// The node groups of a config as capacity, with what the config's add-ons take of them.
+// Describes the config's node groups as capacity, including the resources that the config's add-ons use on them.
 import { addonsOf } from "../config/addons";
 import { profilesOf } from "../config/fargate";
 import { hasPodSubnets } from "../config/network";
@@ -22,7 +22,7 @@ import { type Workload, workloadOf } from "./workloads";
 
 export function configuredGroups(config: Config, zones: Zones): Group[] {
   const addons = addonsOf(config);
-  // Whether or not we install them, no node of a group works without the first two.
+  // Every node of a group needs vpc-cni and kube-proxy, so count them whether or not ekstack installs them.
   const parts = [...new Set(["vpc-cni", "kube-proxy", ...addons.map(({ name }) => name)])].flatMap(
     (name) => ADDON_PODS[name] ?? [],
   );
@@ -37,7 +37,7 @@ export function configuredGroups(config: Config, zones: Zones): Group[] {
       ...groupOf(group, zones, addressing),
       taints: group.taints.filter(({ key }) => !lifted.includes(key)),
       overhead: combineResources(daemons.map(({ daemon }) => ({ ...daemon, pods: 1 }))),
-      // Another CNI may have addresses for any number.
+      // Only the VPC CNI limits pods by IP addresses. Another CNI may have addresses for any number of pods.
       addressing: cni && { ...addressing, hostPods: daemons.filter(({ isOnHostNetwork }) => isOnHostNetwork).length },
     };
   });
@@ -66,7 +66,7 @@ export function addonWorkload(addon: ResolvedAddon): Workload | undefined {
   );
 }
 
-/** The pods of the add-on's Deployment, each with the groups that it may go to. */
+/** Returns the pods of the add-on's Deployment, each with the node groups that it may be scheduled on. */
 function podsOf(addon: ResolvedAddon, groups: readonly Group[], config: Config): { pod: AddonPod; on: Group[] }[] {
   const workload = addonWorkload(addon);
   const spec = workload && parsedOrWhy(podSpec, workload.spec);
@@ -114,23 +114,26 @@ function groupOf(group: NodeGroup, zones: Zones, addressing: Addressing): Group 
   };
 }
 
-/** Those that its image offers with no plugin. */
+/** Returns the device resources that the group's AMI advertises without a device plugin. */
 export function builtInDevices({ image, ami }: NodeGroup): string[] {
   return image.os === "bottlerocket" && image.devices === "nvidia" && !ami ? ["nvidia.com/gpu"] : [];
 }
 
 function diskBytesOf({ launchTemplate, localNvme, instanceTypes, disk }: NodeGroup): number {
   if (localNvme) return Math.min(...instanceTypes.map((name) => instanceType(name)?.localNvmeGB ?? 0)) * 1e9;
-  // The disk in the user's own template is unseen, so it is taken to be EKS's default.
+  // The disk size in the user's own launch template is not known here, so assume the EKS default.
   return (typeof launchTemplate === "object" ? 20 : disk.sizeGiB) * 2 ** 30;
 }
 
-/** Other nodes than those of a managed group work their limit out alone, and know nothing of prefixes. */
+/**
+ * Returns the pod limit that EKS sets for a managed group on an AWS AMI. Other nodes compute their own limit, and do
+ * not take prefix delegation into account.
+ */
 function managedMaxPods({ type, ami, instanceTypes }: NodeGroup, addressing: Addressing): number | undefined {
   return type === "managed" && !ami ? groupMaxPods(instanceTypes, addressing) : undefined;
 }
 
-/** It runs none of the add-ons' DaemonSets, and its pods share the addresses of one interface. */
+/** A Windows group runs none of the add-ons' DaemonSets, and its pods share the addresses of one network interface. */
 function windowsGroup(group: Group, { instanceTypes, maxPods = 110 }: NodeGroup): Group {
   const addresses = instanceTypes.map((name) => (instanceType(name)?.addressesPerInterface ?? Infinity) - 1);
   return { ...group, labels: { ...group.labels, [LABEL.os]: "windows" }, maxPods: Math.min(maxPods, ...addresses) };

@@ -12,7 +12,7 @@ import type { Capacity, Zones } from "./capacity";
 import { configuredGroups } from "./configured-groups";
 import type { KubeObject } from "./objects";
 
-/** Every cluster starts with it. Kubernetes hands its volumes to the EBS add-on. */
+/** The StorageClass that every cluster starts with. Kubernetes hands its volumes to the EBS add-on's driver. */
 const GP2 = {
   apiVersion: "storage.k8s.io/v1",
   kind: "StorageClass",
@@ -21,7 +21,7 @@ const GP2 = {
   volumeBindingMode: "WaitForFirstConsumer",
 };
 
-/** The capacity that a deploy of this config makes, with these objects applied. */
+/** Returns the capacity that a deploy of this config creates, with these objects applied. */
 export function configuredCapacity(config: Config, objects: readonly KubeObject[]): Capacity {
   const addons = addonsOf(config);
   const zones = zonesOf(config);
@@ -29,7 +29,7 @@ export function configuredCapacity(config: Config, objects: readonly KubeObject[
   return {
     region: config.region,
     zones,
-    // EKS undoes any edit to its own pools, so they come last.
+    // EKS reverts any edit to its built-in pools, so they come last and override objects of the same name.
     objects: [...(existingCluster ? [] : [GP2]), ...objects, ...builtInObjects(builtInPools(config) as BuiltInPool[])],
     groups: configuredGroups(config, zones),
     fargateProfiles: profilesOf(config),
@@ -40,7 +40,7 @@ export function configuredCapacity(config: Config, objects: readonly KubeObject[
   };
 }
 
-/** The NodePools and the NodeClass that EKS makes for these built-in pools. */
+/** Returns the NodePools and the NodeClass that EKS creates for these built-in pools. */
 export function builtInObjects(pools: readonly BuiltInPool[]): KubeObject[] {
   if (!pools.length) return [];
   return [
@@ -58,6 +58,7 @@ function zonesOf({ network, region, existingCluster }: Config): Zones {
   const first = (count: number): string[] => [..."abcdefg"].slice(0, count).map((letter) => region + letter);
   if (existingCluster || "vpcId" in network) return { names: first(7), least: 2, most: Infinity };
   if (typeof network.zones !== "number") return { names: network.zones };
-  // A count takes the first zones that the account can use. Some regions skip a letter, or have one that EKS refuses.
+  // A zone count selects the first zones that the account can use. Some regions skip a letter or have a zone that EKS
+  // refuses, so allow for one more name.
   return { names: first(network.zones + 1), least: network.zones };
 }

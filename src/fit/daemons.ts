@@ -11,13 +11,16 @@ export interface Daemon {
   needs: Needs;
 }
 
-/** A place, and the DaemonSets that run on its nodes. */
+/** A node source together with the DaemonSets that run on its nodes. */
 export interface LoadedPlace extends Place {
   daemons: ReadonlySet<Daemon>;
   loads: readonly Load[];
 }
 
-/** As Karpenter does, this counts a DaemonSet that may run on a node, though only in some zones or on spot. */
+/**
+ * Adds the DaemonSets that run on the source's nodes. Like Karpenter, it counts every DaemonSet that may run on a node,
+ * even one that runs only in some zones or only on spot.
+ */
 export function withDaemons(place: Place, all: readonly Daemon[]): LoadedPlace {
   const daemons = new Set<Daemon>();
   let loads: Load[] = [{ types: ALL_TYPES, taken: place.overhead, daemons: 0 }];

@@ -6,14 +6,14 @@ import type { Stop } from "./place";
 import { podCountAt } from "./replicas";
 import { labelValues } from "./type-set";
 
-/** The values of one label among some nodes: how many different ones are certain, and how many are possible. */
+/** The values of one topology label on some nodes. `least` different values are certain, and `most` are possible. */
 interface Domains {
   values: Set<string | undefined>;
   least: number;
   most: number;
 }
 
-/** `isNarrowed`: only the values that the pod's own selectors accept count. */
+/** Returns the domains of `key` in these attempts. With `isNarrowed`, only values that the pod accepts count. */
 function domainsOf(key: string, attempts: readonly Attempt[], isNarrowed = true): Domains {
   const domains: Domains = { values: new Set(), least: 0, most: 0 };
   const certain = new Set<string | undefined>();
@@ -26,10 +26,10 @@ function domainsOf(key: string, attempts: readonly Attempt[], isNarrowed = true)
     const { values, least = values.length, most = values.length } = choice;
     for (const value of values) domains.values.add(value);
     mostAtOnePlace = Math.max(mostAtOnePlace, most);
-    // Where zones are known only by number, each place has the same ones. Otherwise the values add up.
+    // If only the number of zones is known, all node sources share the same zones. Otherwise their values add up.
     if (most >= values.length) valuesAddUp = true;
     if (doubts.length) continue;
-    // A group's nodes are spread over its zones, but over nothing else.
+    // A node group spreads its nodes over its zones, but not over the values of any other label.
     const reached = place.size ? Math.min(least, key === LABEL.zone ? place.size.now : 1) : least;
     domains.least = Math.max(domains.least, reached);
     if (reached === values.length) for (const value of values) certain.add(value);
@@ -41,7 +41,10 @@ function domainsOf(key: string, attempts: readonly Attempt[], isNarrowed = true)
   return domains;
 }
 
-/** What anti-affinity and spread over zones and other labels, and early-bound volumes, mean for all the replicas. */
+/**
+ * Checks the constraints that concern all replicas together: anti-affinity and topology spread over zones and other
+ * labels, and volumes that are bound before the pod is scheduled.
+ */
 export function domainProblems(needs: Needs, all: readonly Attempt[]): { stops: Stop[]; doubts: string[] } {
   const { apart, replicas, volumes } = needs;
   const open = all.filter(isOpen);
@@ -52,7 +55,7 @@ export function domainProblems(needs: Needs, all: readonly Attempt[]): { stops: 
   for (const key of apart.alone.filter((each) => each !== LABEL.hostname)) {
     const domains = domainsOf(key, open);
     const why = `its anti-affinity allows one pod for each ${key}, it has ${replicas}, and`;
-    if (domains.values.has(undefined)) doubts.push(`its anti-affinity is over ${key}, which some nodes lack`);
+    if (domains.values.has(undefined)) doubts.push(`its anti-affinity is over ${key}, which some nodes do not have`);
     else if (replicas > domains.most) {
       const fix = `run at most ${domains.most}, or make the anti-affinity preferred.`;
       stops.push({ why: `${why} ${reach(key, { ...domains, least: domains.most })}`, fix });
@@ -85,7 +88,10 @@ export function domainProblems(needs: Needs, all: readonly Attempt[]): { stops: 
   return { stops, doubts };
 }
 
-/** Whether some value may lack room for its share of the pods. A pool that reaches every value makes up for any. */
+/**
+ * Whether some topology domain may not have room for its share of the pods. That cannot happen if the NodePools can
+ * launch nodes in every domain.
+ */
 function isUneven(key: string, open: readonly Attempt[], needs: Needs, { values, least }: Domains): boolean {
   const pools = open.filter(({ place }) => !place.size);
   if (domainsOf(key, pools).values.size === values.size) return false;

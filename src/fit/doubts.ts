@@ -1,4 +1,4 @@
-// What keeps an attempt from being certain. Each doubt is a clause.
+// Finds the unknowns that keep a scheduling attempt from being certain. Each unknown is worded as a clause.
 import { DEVICE_PLUGINS } from "../eks/device-plugins";
 import { nameParts } from "../eks/instance-types";
 import { instanceLabel, LABEL } from "../eks/kubernetes/labels";
@@ -12,16 +12,19 @@ import type { Selection } from "./selection";
 import { type TypeSet, typesIn } from "./type-set";
 import { taintText } from "./wording";
 
-/** The labels whose values name types. */
+/** The labels whose values name an instance type or family. */
 const NAMING_KEYS = [LABEL.instanceType, instanceLabel("family")];
 
-/** Why the place may have a type for the pod that the catalog lacks. It has none if the pod names others. */
+/**
+ * Explains why the node source may have a suitable instance type that is not in the catalog. Returns undefined if the
+ * pod names other types.
+ */
 export function mayHaveNewer(place: LoadedPlace, { wanted, ofType }: Selection): string | undefined {
   const namesOthers = ofType.some(({ key, operator }) => operator === "In" && NAMING_KEYS.includes(key));
   return (wanted && !namesOthers) || ofType.some(beyondCatalog) ? place.beyondCatalog : undefined;
 }
 
-/** Why a type that the pod names, and the catalog lacks, may be one that the pool allows. */
+/** Explains why an instance type that the pod names, and that is not in the catalog, may be allowed by the pool. */
 export function askedBeyondCatalog(
   { requirements }: LoadedPlace,
   asked: readonly NodeRequirement[],
@@ -37,7 +40,7 @@ export function askedBeyondCatalog(
   return !NAMING_KEYS.includes(ask.key) || ask.values?.some(isAllowed) ? beyondCatalog(ask) : undefined;
 }
 
-/** Auto Mode puts ephemeral storage on a type's local disks, where they are larger than the class's. */
+/** Auto Mode puts ephemeral storage on an instance's local disks if they are larger than the NodeClass's disk. */
 export function localDiskDoubt(
   place: LoadedPlace,
   selected: TypeSet,
@@ -56,7 +59,7 @@ export function localDiskDoubt(
 export function startupDoubts({ startupTaints, daemons }: LoadedPlace, { tolerations }: Needs): string[] {
   return untolerated(startupTaints, tolerations)
     .filter((taint) => ![...daemons].some(({ needs }) => !untolerated([taint], needs.tolerations).length))
-    .map((taint) => `no DaemonSet among the files could lift its startup taint ${taintText(taint)}`);
+    .map((taint) => `no DaemonSet in the manifests could remove its startup taint ${taintText(taint)}`);
 }
 
 export function* deviceDoubts(place: LoadedPlace, requests: Resources): Generator<string> {
@@ -68,7 +71,7 @@ export function* deviceDoubts(place: LoadedPlace, requests: Resources): Generato
       !place.devices.includes(resource) &&
       ![...place.daemons].some(({ name }) => plugin.name.test(name))
     ) {
-      yield `its nodes offer ${resource} only with ${plugin.title}, and none among the files runs there`;
+      yield `its nodes offer ${resource} only with ${plugin.title}, and none in the manifests runs there`;
     }
   }
 }

@@ -1,4 +1,4 @@
-// Whether Fargate runs the pods that a profile takes. It never hands one back to the other nodes.
+// Checks whether Fargate can run the pods that a Fargate profile selects. Such a pod never falls back to other nodes.
 import { listText } from "../diagnostics/english";
 import { FARGATE_MOST, fargateSizeOf, OFF_FARGATE, sizeText } from "../eks/fargate";
 import { LABEL } from "../eks/kubernetes/labels";
@@ -13,7 +13,7 @@ import { amountText, requirementText } from "./wording";
 const EFS = "efs.csi.aws.com";
 const WAY_OUT = `give its pods the annotation ${OFF_FARGATE.key}: ${OFF_FARGATE.value}, which keeps them off Fargate`;
 
-/** What the pod asks for and Fargate lacks, each as the object of "Fargate has no". */
+/** Yields the features that the pod needs and Fargate does not support, each worded to follow "Fargate has no". */
 function* lacking({ requests, volumes, hostAccess }: Needs): Generator<string> {
   yield* hostAccess;
   for (const resource of Object.keys(requests)) {
@@ -32,7 +32,7 @@ function tooLarge({ requests }: Needs): string | undefined {
   return `it asks for ${amountText("cpu", cpu)} vCPU and ${amountText("memory", memory)}, and Fargate's largest size holds ${cpus} and ${memoryGiB}Gi`;
 }
 
-/** Of the pod's terms, the one that Fargate's nodes come nearest to, with what they lack of it. */
+/** Returns the unmet requirements of the node selector term that Fargate nodes come closest to matching. */
 function unmetLabels(terms: readonly Term[], { zones, region }: Capacity): string[] {
   const labels = new Map<string, NodeLabel>([
     ...locationLabels(zones, region),
@@ -59,7 +59,8 @@ export function fitFargate(profile: string, needs: Needs, capacity: Capacity): V
   const fix = `do without that, or ${WAY_OUT}.`;
   if (stops.length) return pending([{ place, why: `it takes the pod, and ${stops.join("; ")}`, fix }]);
   const volume = needs.volumes.find(isProvisioned);
-  if (volume) return unknown([{ place, why: `${volume.title} is made on demand, which needs EFS's driver on a node` }]);
+  if (volume)
+    return unknown([{ place, why: `${volume.title} is provisioned dynamically, which needs EFS's driver on a node` }]);
   const size = fargateSizeOf(needs.requests);
   return { verdict: "fits", on: [place], fargateSize: size && sizeText(size), reasons: [] };
 }

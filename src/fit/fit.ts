@@ -30,7 +30,7 @@ function onlyFargate({ isDaemon }: Needs): Stop {
     : { why: "the cluster has only Fargate, and no profile takes it", fix: "add a selector under fargateProfiles." };
 }
 
-/** They may have any label but those that AWS gives its own nodes, and they have no EBS. */
+/** Hybrid nodes may have any label except those that AWS gives its own nodes, and they cannot attach EBS volumes. */
 function suitsHybridNodes({ terms, volumes }: Needs): boolean {
   const isOfAws = (key: string): boolean => /^(karpenter\.sh|eks\.amazonaws\.com|ekstack)\//.test(key);
   const isMet = (term: Term): boolean =>
@@ -41,7 +41,10 @@ function suitsHybridNodes({ terms, volumes }: Needs): boolean {
   return terms.some(isMet) && !volumes.some(({ driver }) => driver?.startsWith("ebs."));
 }
 
-/** The pools and groups in the order in which pods try them, with the DaemonSets, and what volumes are judged by. */
+/**
+ * Returns the node groups and NodePools in the order in which pods try them, the DaemonSets, and the context for
+ * checking volumes.
+ */
 export function placesOf(capacity: Capacity): {
   places: LoadedPlace[];
   daemons: Map<string, Daemon>;
@@ -59,13 +62,16 @@ export function placesOf(capacity: Capacity): {
     ...(capacity.groups ?? []).map((group) => groupPlace(group, capacity)),
     ...[...objects.pools.values()].map((pool) => poolPlace(pool, objects, capacity)),
   ]
-    // A node is launched only for a pod that no node has room for.
+    // Existing nodes come first, because a node is launched only for a pod that no existing node has room for.
     .sort((a, b) => Number(!a.size) - Number(!b.size) || b.weight - a.weight || (a.name < b.name ? -1 : 1))
     .map((place) => withDaemons(place, [...daemons.values()]));
   return { places, daemons, storage };
 }
 
-/** Gives the function that says where a workload would run. Each is judged as if it had the capacity to itself. */
+/**
+ * Returns a function that reports where a workload would run. Each workload is checked as if it had all the capacity to
+ * itself.
+ */
 export function fitter(capacity: Capacity): (workload: Workload) => Verdict {
   const { places, daemons, storage } = placesOf(capacity);
 
@@ -85,7 +91,7 @@ export function fitter(capacity: Capacity): (workload: Workload) => Verdict {
       if (!profile && capacity.hasHybridNodes && suitsHybridNodes(needs))
         return unknown([{ why: "it can run only on hybrid nodes, of which nothing is known" }]);
       if (profile || !capacity.hasOtherNodes) return result;
-      const why = "it fits nothing that this config makes, and the cluster's other nodes are not known";
+      const why = "it fits nothing that this config creates, and the cluster's other nodes are not known";
       return unknown([{ why }, ...result.reasons]);
     }
     if (!needs.doubts.length) return result;
@@ -93,7 +99,7 @@ export function fitter(capacity: Capacity): (workload: Workload) => Verdict {
   };
 
   return (workload) => {
-    // Each replica that has its volumes must be able to follow them, and all must have room together.
+    // Each replica whose claims exist must be able to run where its volumes are, and all replicas must fit together.
     const ofReplicas = claimedOrdinals(workload, storage).map((ordinal) =>
       judge(workload, needsOf({ ...workload, replicas: 1 }, storage, ordinal)),
     );
@@ -109,7 +115,7 @@ export function fitter(capacity: Capacity): (workload: Workload) => Verdict {
   };
 }
 
-/** A DaemonSet must fit every place that it selects. It has no pods, Pending or other, anywhere else. */
+/** A DaemonSet must fit on every node source that it selects. Elsewhere it has no pods, so none can be Pending. */
 function fitDaemon(needs: Needs, places: readonly LoadedPlace[], itself: Daemon | undefined): Verdict {
   const best = places.map((place) => bestOf(attemptsAt(place, needs, !!itself && place.daemons.has(itself))));
   const stuck = best.filter((each) => each.isSelected && each.isTolerated && !isOpen(each));

@@ -7,7 +7,7 @@ import type { Place } from "./place";
 import { roomOf } from "./room";
 import { typesMeeting } from "./type-set";
 
-/** The kubelet labels these. The `eks.amazonaws.com/instance-…` labels are Auto Mode's alone. */
+/** The kubelet sets these labels. Only Auto Mode nodes have the `eks.amazonaws.com/instance-…` labels. */
 const TYPE_KEYS = new Set<string>([LABEL.instanceType, LABEL.arch]);
 
 export function groupPlace(group: Group, { region, zones, isLive }: Capacity): Place {
@@ -36,7 +36,7 @@ export function groupPlace(group: Group, { region, zones, isLive }: Capacity): P
     taints: group.taints,
     startupTaints: [],
     room: roomOf({ pods: group.maxPods, maxPods: Infinity, addressing: group.addressing, diskBytes: group.diskBytes }),
-    // In a live cluster they are among the workloads that are judged.
+    // In a live cluster, the add-ons' pods are among the workloads being checked, so they are not counted here.
     addonPods: isLive ? undefined : group.addonPods,
     overhead: group.overhead ?? {},
     devices: group.devices ?? [],

@@ -10,30 +10,30 @@ import { type SpreadConstraints, spreadConstraintsOf } from "./spread-constraint
 import { type Storage, type Volume, volumesOf } from "./volumes";
 import type { Workload } from "./workloads";
 
-/** A requirement on a node's labels, and what asks for it. */
+/** A requirement on a node's labels, and the part of the pod that it comes from. */
 export interface NodeRequirement extends Requirement {
-  /** `its nodeSelector`. */
+  /** The origin as messages word it, such as `its nodeSelector`. */
   from: string;
 }
 
 export const isOfSelector = ({ from }: NodeRequirement): boolean => from.startsWith("its node");
 
-/** Requirements that must all hold, by key. */
+/** Requirements that must all hold, grouped by label key. */
 export type Term = ReadonlyMap<string, readonly NodeRequirement[]>;
 
 /** What a workload's pods ask of their nodes. */
 export interface Needs {
   replicas: number;
   isDaemon: boolean;
-  /** A node must meet one. */
+  /** A node must meet at least one of these terms. */
   terms: readonly Term[];
   tolerations: readonly Toleration[];
   requests: Resources;
   volumes: readonly Volume[];
   apart: SpreadConstraints;
-  /** What it takes of the node itself, such as `hostNetwork`. */
+  /** The access to the host that the pod needs, such as `hostNetwork`. */
   hostAccess: readonly string[];
-  /** These hold wherever the pod would go. */
+  /** These unknowns and unschedulable reasons apply on every node source. */
   doubts: readonly string[];
   stops: readonly Stop[];
 }
@@ -41,7 +41,7 @@ export interface Needs {
 /** Each volume with several allowed topologies multiplies the terms. */
 const MOST_TERMS = 256;
 
-/** The needs, or why nothing can be said of this workload, as a clause. */
+/** Returns what the workload's pods need, or a clause that explains why the workload cannot be checked. */
 export function needsOf(workload: Workload, storage: Storage, ordinal?: number): Needs | string {
   const written = parsedOrWhy(podSpec, workload.spec);
   if (typeof written === "string") {
@@ -54,7 +54,7 @@ export function needsOf(workload: Workload, storage: Storage, ordinal?: number):
   const refusal = resourcesProblem(written);
   if (refusal) return `the API server would refuse its pod: ${refusal}`;
   if (!Number.isInteger(workload.replicas)) return "its number of pods is not a whole number";
-  if (written.nodeName) return `its nodeName pins it to node "${written.nodeName}", past the scheduler`;
+  if (written.nodeName) return `its nodeName pins it to node "${written.nodeName}", bypassing the scheduler`;
 
   const spec = withRuntimeClass(written, storage);
   if (!spec) return `RuntimeClass "${written.runtimeClassName}" can change where it runs: name its file too`;
@@ -131,9 +131,9 @@ function withRuntimeClass(spec: PodSpec, { objects }: Storage): PodSpec | undefi
 }
 
 function* schedulingDoubts({ schedulerName, schedulingGates = [], resourceClaims = [] }: PodSpec): Generator<string> {
-  // EKS writes Fargate's into each pod that a profile takes, and not into its template.
+  // EKS writes Fargate's scheduler name into each pod that a profile selects, but not into the pod's template.
   if (schedulerName && !["default-scheduler", FARGATE_SCHEDULER].includes(schedulerName))
     yield `scheduler "${schedulerName}" has rules of its own`;
-  for (const { name } of schedulingGates) yield `it waits until something lifts its scheduling gate "${name}"`;
+  for (const { name } of schedulingGates) yield `it waits until something removes its scheduling gate "${name}"`;
   for (const { name } of resourceClaims) yield `its resource claim "${name}" depends on a DRA driver`;
 }

@@ -4,17 +4,23 @@ import { admits, type Requirement } from "../eks/kubernetes/requirements";
 import type { Zones } from "./capacity";
 import { requirementText } from "./wording";
 
-/** The values of one label that a node can have and that meet what was asked. Undefined stands for no label. */
+/**
+ * The values of one label that a node can have and that meet the requirements. Undefined means that the label is
+ * absent.
+ */
 export interface Choice {
   values: readonly (string | undefined)[];
-  /** How many different values are certain to be had, and how many may be. Both default to all of `values`. */
+  /** How many different values the nodes are certain to have, and may have. Both default to `values.length`. */
   least?: number;
   most?: number;
-  /** Why not even one is certain. */
+  /** Why not even one of the values is certain. */
   doubt?: string;
 }
 
-/** One label of the nodes of a pool or group, other than those that follow from the instance type. */
+/**
+ * Models one node label of a NodePool or node group: it returns the label's values that meet the given requirements.
+ * Labels that follow from the instance type are not modelled this way.
+ */
 export type NodeLabel = (asked: readonly Requirement[]) => Choice;
 
 function meeting<V extends string | undefined>(values: readonly V[], asked: readonly Requirement[]): V[] {
@@ -27,14 +33,14 @@ export function oneOfLabel(...values: (string | undefined)[]): NodeLabel {
 
 export const NO_LABEL = oneOfLabel(undefined);
 
-/** The label, limited by what a pool itself requires of it. */
+/** Restricts a label to the values that the pool's own requirements allow. */
 export function narrowed(label: NodeLabel, own: readonly Requirement[]): NodeLabel {
   return own.length ? (asked) => label([...own, ...asked]) : label;
 }
 
 const ANY = "any value";
 
-/** A key of the user's own in a pool's requirements: Karpenter gives it whatever value suits both pool and pod. */
+/** A user-defined key in a pool's requirements. Karpenter gives it any value that suits both the pool and the pod. */
 export const inventedLabel: NodeLabel = (asked) => {
   const named = asked.flatMap(({ operator, values = [] }) => {
     const step = { Gt: 1, Lt: -1 }[operator];
@@ -44,7 +50,7 @@ export const inventedLabel: NodeLabel = (asked) => {
   return { values, ...(values.includes(ANY) && { least: 1, most: Infinity }) };
 };
 
-/** A label that every node has, with a value that is not known here but for how it starts. */
+/** A label that every node has, and whose value is unknown except for its prefix. */
 export function hiddenLabel(why: string, prefix = ""): NodeLabel {
   return (asked) => {
     const possible = (value: string): boolean => value.startsWith(prefix) && value !== prefix;
@@ -52,14 +58,14 @@ export function hiddenLabel(why: string, prefix = ""): NodeLabel {
       operator === "DoesNotExist" || (operator === "In" && !values.some(possible));
     if (asked.some(isHopeless)) return { values: [] };
     const open = asked.find(({ operator, values = [] }) => operator !== "Exists" && values.some(possible));
-    const doubt = open && `${requirementText(open)} cannot be judged: ${why}`;
+    const doubt = open && `${requirementText(open)} cannot be checked: ${why}`;
     return { values: [`${prefix}…`], least: 1, most: Infinity, doubt };
   };
 }
 
 const namedNode = hiddenLabel("the names of nodes are not known");
 
-/** A new node has a new name, so it is none of those that a pod avoids. */
+/** A new node gets a new name, so it always meets a NotIn requirement on the hostname. */
 const hostnameLabel: NodeLabel = (asked) => namedNode(asked.filter(({ operator }) => operator !== "NotIn"));
 
 function zoneLabel({ names, least = names.length, most = least }: Zones, region: string): NodeLabel {
@@ -75,7 +81,7 @@ function zoneLabel({ names, least = names.length, most = least }: Zones, region:
   };
 }
 
-/** The labels that say where a node is, which pools and groups have alike. */
+/** Returns the labels for a node's location, which are the same for NodePools and node groups. */
 export function locationLabels(zones: Zones, region: string): [string, NodeLabel][] {
   return [
     [LABEL.region, oneOfLabel(region)],

@@ -26,7 +26,7 @@ export function namespaceOf(object: KubeObject): string {
   return textOf(object, "metadata", "namespace") || "default";
 }
 
-/** `Deployment.apps`, or `Pod` in the core group. */
+/** Returns the kind with its API group: `Deployment.apps`, or just `Pod` in the core group. */
 export function kindOf(object: KubeObject): string {
   const [group, version] = (textOf(object, "apiVersion") ?? "").split("/");
   return `${textOf(object, "kind")}${version ? `.${group}` : ""}`;
@@ -43,10 +43,10 @@ const KINDS = {
   daemonSets: "DaemonSet.apps",
 } as const;
 
-/** The objects that bear on placement, by name. Claims and DaemonSets are under `NAMESPACE/NAME`. */
+/** The objects that affect scheduling, by name. Claims and DaemonSets are keyed by `NAMESPACE/NAME`. */
 export type Objects = Record<keyof typeof KINDS, Map<string, KubeObject>>;
 
-/** Of two objects with one name, the later counts. */
+/** If two objects of a kind have the same name, the later one wins. */
 export function indexObjects(objects: readonly KubeObject[]): Objects {
   const byKind = new Map<string, Map<string, KubeObject>>(Object.values(KINDS).map((kind) => [kind, new Map()]));
   for (const object of objects) {

@@ -1,4 +1,5 @@
-// The nodes that Auto Mode would launch for some workloads together: largest pod first, onto the first node with room.
+// Estimates the nodes that Auto Mode would launch for a set of workloads. It packs the largest pod first, onto the
+// first node that has room.
 import type { InstanceType } from "../eks/instance-types";
 import { LABEL } from "../eks/kubernetes/labels";
 import type { Requirement } from "../eks/kubernetes/requirements";
@@ -19,32 +20,32 @@ export interface Launch {
   pool: string;
   type: InstanceType;
   isSpot: boolean;
-  /** The labels that its pods select on. */
+  /** The label keys that the node's pods select on. */
   selected: ReadonlySet<string>;
 }
 
 export interface Packed {
   launches: Launch[];
-  /** Those with a pod that found no node. */
+  /** The workloads that have a pod for which no node was found. */
   unplaced: Workload[];
 }
 
 type Cheapest = (types: TypeSet) => InstanceType | undefined;
 
-/** A node that is being filled. Each pod narrows its types, and the cheapest that is left is launched. */
+/** A node that is being filled. Each pod narrows its instance types, and the cheapest remaining one is launched. */
 interface Node {
   place: LoadedPlace;
   types: TypeSet;
   requests: Resources;
-  /** The most that any of its types could still take, which turns most pods away at little cost. */
+  /** An upper bound on the free resources of any of its instance types. It rejects most pods cheaply. */
   spare: Resources;
-  /** What its pods ask of the labels that do not follow from the type. */
+  /** Its pods' requirements on the labels that do not follow from the instance type. */
   asked: Map<string, Requirement[]>;
   selected: Set<string>;
   isSpot: boolean;
 }
 
-/** More than any cluster holds. */
+/** More pods than any cluster holds. */
 const MOST_PODS = 200_000;
 
 export function pack(workloads: readonly Workload[], capacity: Capacity, cheapest: Cheapest): Packed {
@@ -88,7 +89,7 @@ class Packer {
     });
   }
 
-  /** Whether every replica found a node. */
+  /** Places the replicas on nodes, and returns whether every replica found one. */
   addAll(needs: Needs): boolean {
     const attempts = new Map<LoadedPlace, Attempt[]>();
     const attemptsOf = (place: LoadedPlace): Attempt[] => {
@@ -104,7 +105,7 @@ class Packer {
     const isZoned = [...alone, ...own.map(({ key }) => key)].includes(LABEL.zone);
     const turns = isZoned ? Math.max(1, zonesOf(this.places.flatMap(attemptsOf)[0]).length) : 1;
     const held = new Map<Node, number>();
-    /** For each zone, the first node that has not yet turned this workload away. */
+    /** For each zone, the index of the first node that has not yet rejected this workload. */
     const starts: number[] = [];
 
     for (let replica = 0; replica < needs.replicas; replica++) {
@@ -133,7 +134,7 @@ class Packer {
     return false;
   }
 
-  /** Spot is taken wherever it is allowed. */
+  /** Returns a node without pods. It is a spot node wherever spot is allowed. */
   private empty(place: LoadedPlace, types: TypeSet, term: Term): Node {
     const allowed = place.labels.get(LABEL.capacityType)?.(term.get(LABEL.capacityType) ?? []).values ?? [];
     const isSpot = allowed.includes("spot") && (types & SPOT) !== 0n;
@@ -150,7 +151,7 @@ class Packer {
     };
   }
 
-  /** `replica` is given for pods that take the zones in turn. */
+  /** Adds the pod to the node if it fits. `replica` is given for pods that are spread round-robin over the zones. */
   private add(node: Node, attempt: Attempt, { requests: own }: Needs, replica?: number): boolean {
     const { place } = node;
     const zones = replica === undefined ? [] : zonesOf(attempt);
@@ -176,7 +177,10 @@ class Packer {
     return true;
   }
 
-  /** If so, the node counts against them from here on as one of these types. */
+  /**
+   * Whether the pool stays within its limits if the node has the cheapest of these types. If it does, the pool's usage
+   * is updated to that type.
+   */
   private staysWithinLimits(node: Node, types: TypeSet): boolean {
     const { place } = node;
     const resources = Object.keys(place.limits);
@@ -209,7 +213,7 @@ function distinct(all: readonly Requirement[]): Requirement[] {
   return [...new Map(all.map((each) => [`${each.operator} ${each.values?.join()}`, each])).values()];
 }
 
-/** As many as the cluster is sure to have. */
+/** Returns the zones that the pod can use, but no more of them than the cluster can have. */
 function zonesOf(attempt: Attempt | undefined): string[] {
   const { values = [], most } = attempt?.place.labels.get(LABEL.zone)?.(attempt.term.get(LABEL.zone) ?? []) ?? {};
   return values.slice(0, most).flatMap((zone) => zone ?? []);

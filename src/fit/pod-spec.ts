@@ -77,7 +77,7 @@ export const runtimeClass = z.object({
   scheduling: z.object({ nodeSelector: labels, tolerations }).optional(),
 });
 
-/** The fields of a pod that bear on where it runs. */
+/** The fields of a pod that affect where it runs. */
 export const podSpec = z.object({
   containers: z.array(container).min(1),
   initContainers: z.array(container).optional(),
@@ -130,11 +130,11 @@ export type PodSpec = z.output<typeof podSpec>;
 export type Container = z.output<typeof container>;
 export type LabelSelector = z.output<typeof labelSelector>;
 
-/** The data in the schema's shape, or a sentence about the first thing that is missing or wrong. */
+/** Returns the parsed data, or a message about the first field that is missing or invalid. */
 export function parsedOrWhy<T>(schema: z.ZodType<T>, data: unknown): T | string {
   const first = schema.safeParse(data);
   if (first.success) return first.data;
-  // Kubernetes reads a key with nothing after it as absent, and charts leave many.
+  // Kubernetes treats a key with a null value as absent, and Helm charts render many such keys.
   const plain = withoutNulls(data);
   const { data: value, error } = schema.safeParse(plain);
   const [issue] = error?.issues ?? [];

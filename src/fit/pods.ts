@@ -8,16 +8,16 @@ import type { Place } from "./place";
 import { type PodCount, podCountAt } from "./replicas";
 import { doubtsOf, fits, pending, placeNameOf, type Reason, stopsOf, unknown, type Verdict } from "./verdict";
 
-/** Where the pods of any workload but a DaemonSet would run. */
+/** Reports where the pods of a workload other than a DaemonSet would run. */
 export function fitPods(needs: Needs, places: readonly LoadedPlace[]): Verdict {
   const { replicas, apart, volumes } = needs;
-  // Rules over zones and other topology domains cannot be judged from one place.
+  // Constraints over zones and other topology domains cannot be checked on one node source alone.
   const hasDomainRules =
     apart.spreads.length > 0 ||
     apart.alone.some((key) => key !== LABEL.hostname) ||
     volumes.some(({ bindsEarly }) => bindsEarly);
 
-  // Most workloads fit whole at the first place that takes one pod, and the later places need no attempt.
+  // Most workloads fit entirely on the first node source that accepts one pod, so the later ones need not be tried.
   let mayStopEarly = !hasDomainRules;
   const byPlace: Attempt[][] = [];
   for (const place of inOrderFor(needs, places)) {
@@ -35,7 +35,7 @@ export function fitPods(needs: Needs, places: readonly LoadedPlace[]): Verdict {
   return stops.length ? pending(stops) : shareOut(needs, byPlace, doubts);
 }
 
-/** A PreferNoSchedule taint stops nothing, but makes its place the last resort. */
+/** A PreferNoSchedule taint does not block a pod, but makes its node source the last resort. */
 function inOrderFor({ tolerations }: Needs, places: readonly LoadedPlace[]): LoadedPlace[] {
   const isShunned = ({ taints }: Place): number =>
     Number(
@@ -46,7 +46,10 @@ function inOrderFor({ tolerations }: Needs, places: readonly LoadedPlace[]): Loa
   return places.toSorted((a, b) => Number(!a.size) - Number(!b.size) || isShunned(a) - isShunned(b));
 }
 
-/** Whether the places that take one pod have room for all of them together. `doubts` hold at every place. */
+/**
+ * Checks whether the node sources that accept one pod have room for all replicas together. `unknowns` apply to every
+ * node source.
+ */
 function shareOut(needs: Needs, byPlace: readonly Attempt[][], doubts: readonly string[]): Verdict {
   const { replicas } = needs;
   const best = byPlace.map(bestOf);

@@ -24,7 +24,7 @@ import { requirementText } from "./wording";
 const taints = z.array(z.object({ key: z.string(), value: z.string().optional(), effect: z.string() })).default([]);
 const values = z.array(z.string()).optional();
 
-/** Only what placement needs: a field that is newer than our full schema must not hide a pool. */
+/** Only the fields that scheduling needs, so that a field newer than the full schema does not hide a pool. */
 const poolSpec = z.object({
   template: z.object({
     metadata: z.object({ labels: z.record(z.string(), z.string()).optional() }).optional(),
@@ -52,7 +52,7 @@ export function poolPlace(pool: KubeObject, { nodeClasses }: Objects, capacity: 
 
   const { metadata, spec: node } = spec.template;
   const nodeClass = nodeClasses.get(node.nodeClassRef.name);
-  // A template's labels bind like requirements: `kubernetes.io/arch: arm64` there gives arm64 nodes.
+  // A template's labels act as requirements: the label `kubernetes.io/arch: arm64` gives arm64 nodes.
   const all = [...node.requirements, ...selectorRequirements(metadata?.labels)].map(withCurrentKey);
   const requirements = all.filter(({ key }) => TYPE_LABELS.has(key));
   const labels = labelsOf(name, node.nodeClassRef.name, all, nodeClass ?? {}, capacity);
@@ -60,7 +60,7 @@ export function poolPlace(pool: KubeObject, { nodeClasses }: Objects, capacity: 
   const renamed = all.find(({ key }) => Object.hasOwn(KARPENTER_LABELS, key));
   const used = amountsOf(recordOf(pool, "status", "resources"));
   const limits = Object.entries(amountsOf(spec.limits)).map(([key, most]) => [key, most - (used[key] ?? 0)]);
-  // The EBS add-on stays off Auto Mode's nodes.
+  // A CSI driver removes its own startup taint, except the EBS add-on, which does not run on Auto Mode nodes.
   const lifted = (capacity.drivers ?? []).filter((driver) => driver !== ADDON_EBS).map(notReadyTaintOf);
 
   return {
@@ -84,13 +84,13 @@ export function poolPlace(pool: KubeObject, { nodeClasses }: Objects, capacity: 
     doubts: [
       ...[...labels.values()].flatMap((label) => label([]).doubt ?? []),
       ...(renamed ? [`it may never be Ready: Auto Mode calls ${renamed.key} ${KARPENTER_LABELS[renamed.key]}`] : []),
-      ...(nodeClass ? [] : [`its NodeClass "${node.nodeClassRef.name}" is not among the files`]),
+      ...(nodeClass ? [] : [`its NodeClass "${node.nodeClassRef.name}" is not in the manifests`]),
     ],
   };
 }
 
 function faultStop(subject: string, fault: string | undefined): Stop | undefined {
-  return fault ? { why: `${subject} ${fault}`, fix: "mend it; `ekstack check` says how." } : undefined;
+  return fault ? { why: `${subject} ${fault}`, fix: "correct it; `ekstack check` says how." } : undefined;
 }
 
 function classStop(
@@ -109,7 +109,7 @@ function classStop(
   return { why: `its NodeClass "${name}" does not exist`, fix };
 }
 
-/** The pool's own requirements leave some label no value. */
+/** Returns a reason if the pool's own requirements leave some label with no possible value. */
 function ownLabelStop(all: PoolRequirement[], labels: Place["labels"], { zones }: Capacity): Stop | undefined {
   const [key] = [...labels].find(([, label]) => label([]).values.length === 0) ?? [];
   if (!key) return undefined;
@@ -132,7 +132,7 @@ function labelsOf(
     ...locationLabels(zonesOf(nodeClass, capacity.zones), capacity.region),
     [LABEL.capacityType, capacityTypeLabel(listOf(nodeClass, "spec", "capacityReservationSelectorTerms").length > 0)],
     [LABEL.tenancy, mentions(LABEL.tenancy) ? oneOfLabel("default", "dedicated") : oneOfLabel("default")],
-    ...UNCATALOGUED_LABELS.map((key) => [key, hiddenLabel("the instance catalog lacks that label")] as const),
+    ...UNCATALOGUED_LABELS.map((key) => [key, hiddenLabel("the instance catalog does not have that label")] as const),
   ]);
   for (const key of new Set(all.map((each) => each.key))) {
     const own = all.filter((each) => each.key === key);
@@ -158,7 +158,7 @@ function zonesOf(nodeClass: KubeObject, zones: Zones): Zones {
     const [id, name] = [textOf(term, "id"), textOf(term, "tags", "Name")];
     return id ? id !== STAND_INS.private_subnet_terms[0]?.id : name !== undefined && !name.includes("*");
   };
-  // Subnets that are named one by one may lie in any of the zones.
+  // Subnets that are selected by id or exact name may be in any of the zones.
   return terms.length && terms.every(isPicked) ? { names: zones.names, least: 1, most: Infinity } : zones;
 }
 

@@ -12,19 +12,22 @@ export interface PoolRequirement extends Requirement {
   minValues?: number;
 }
 
-/** `why` is a clause and `fix` a sentence, both in lower case. `index` is that of the requirement to blame. */
+/**
+ * The instance types that a pool matches. `why` is a clause and `fix` is a sentence, both in lower case. `index` is the
+ * position of the requirement that is responsible.
+ */
 export type PoolTypes =
   | { matches: "some"; types: TypeSet }
   | { matches: "none"; index: number; why: string; fix: string }
   | { matches: "unknown"; index: number; why: string };
 
-/** The types that Auto Mode does not refuse, and those of them whose family AWS lists. */
+/** The instance types that Auto Mode does not refuse, and the subset whose family AWS lists as supported. */
 export const LAUNCHABLE = typesWhere((type) => !autoModeRefusal(type));
 export const LISTED = LAUNCHABLE & typesWhere(autoModeLists);
 export const SPOT = typesWhere((type) => type.spot);
 const CAPACITY_TYPES = ["on-demand", "spot", "reserved"];
 
-/** The requirement, with a deprecated key replaced by today's. */
+/** Returns the requirement with a deprecated label key replaced by the current one. */
 export function withCurrentKey<R extends Requirement>(requirement: R): R {
   const { key } = requirement;
   return Object.hasOwn(LABEL_ALIASES, key) ? { ...requirement, key: LABEL_ALIASES[key] } : requirement;
@@ -48,7 +51,7 @@ export function poolTypes(written: readonly PoolRequirement[]): PoolTypes {
     if (!narrow) return { matches: "some", types };
     if (!newer) return { matches: "none", index: narrow.index, ...whyTooNarrow(narrow.requirement, types) };
   }
-  // What the catalog has never seen might meet any other requirement, unless those rule each other out.
+  // A type that is not in the catalog might meet all the other requirements, unless those contradict each other.
   const known = all.filter(({ requirement }) => !beyondCatalog(requirement));
   return newer && meetingAll(known) ? { matches: "unknown", ...newer } : { matches: "none", ...blame(known) };
 }
@@ -87,7 +90,7 @@ function whyTooNarrow({ key, minValues }: PoolRequirement, types: TypeSet): { wh
 const FAMILY = "[a-z]+\\d[a-z\\d-]*";
 const SIZE = "(medium|large|\\d*xlarge|metal(-\\d+xl)?)";
 
-/** What a name that AWS adds later can look like. Any other name that the catalog lacks is a mistake. */
+/** Patterns for names that AWS may add later. Any other name that is not in the catalog is a mistake. */
 const FUTURE_NAMES = new Map([
   [LABEL.instanceType, new RegExp(`^${FAMILY}\\.${SIZE}$`)],
   [instanceLabel("family"), new RegExp(`^${FAMILY}$`)],
@@ -96,7 +99,7 @@ const FUTURE_NAMES = new Map([
   [instanceLabel("accelerator-name"), /^[a-z]+\d$/],
 ]);
 
-/** Why types that are newer than the catalog may be what this requirement is after, if they may. */
+/** Explains why the requirement may refer to instance types newer than the catalog, or returns undefined. */
 export function beyondCatalog(requirement: Requirement): string | undefined {
   const { key, operator, values = [] } = requirement;
   const lacks = (what: string): string => `the instance catalog of ${CATALOG.generated} has no ${what}`;
@@ -111,12 +114,12 @@ export function beyondCatalog(requirement: Requirement): string | undefined {
   return unseen.length ? lacks(listText(unseen, "or")) : undefined;
 }
 
-/** Why no type meets all of these, and which of them to point at. */
+/** Explains why no instance type meets all of these requirements, and picks the requirement to report. */
 function blame(all: readonly Sieve[]): { index: number; why: string; fix: string } {
   const alone = all.find((each) => !meetingAll([each]));
   if (alone) return { index: alone.index, ...whyUnmet(alone.requirement, alone.types) };
 
-  // Drop each requirement that the conflict does not need, so that only the guilty are named.
+  // Drop each requirement that the conflict does not depend on, so that only the conflicting ones are named.
   let guilty = all;
   for (const each of all) {
     const without = guilty.filter((other) => other !== each);
@@ -149,7 +152,7 @@ function whyUnmet(requirement: Requirement, set: TypeSet): { why: string; fix: s
   return { why: `no type has ${text}`, fix: near ? `write ${near}.` : `use ${listText(offered, "or")}.` };
 }
 
-/** `only t3.small, and Auto Mode launches no small sizes`, for types that Auto Mode refuses. */
+/** Describes types that Auto Mode refuses, such as `only t3.small, and Auto Mode launches no small sizes`. */
 export function refusedText(set: TypeSet): string | undefined {
   const types = typesIn(set);
   if (!types.length) return undefined;

@@ -11,27 +11,30 @@ import { combineResources } from "./requests";
 import { ROUNDING } from "./room";
 import { hasType, smallestIn, typesIn } from "./type-set";
 
-/** How many of a workload's pods a place surely holds, and how many it may. */
+/** How many of a workload's pods a node source is certain to hold (`least`), and how many it may hold (`most`). */
 export interface PodCount {
   least: number;
   most: number;
-  /** What bounds it. */
+  /** Explains what limits the count. */
   bound(): Stop;
 }
 
-/** The same, of one node. */
+/** How many of a workload's pods one node is certain to hold, and how many it may hold. */
 interface PerNode {
   least(type: InstanceType, beside?: Resources): number;
-  /** On so many nodes together, which also hold `beside`. */
+  /** The total for `nodes` nodes that also hold the requests in `beside`. */
   most(type: InstanceType, beside?: Resources, nodes?: number): number;
-  /** What keeps it low, if not the node's size, as the end of a clause. */
+  /** What limits the count, if it is not the node's size. It is worded as the end of a clause. */
   why: string;
 }
 
-/** No region has more zones. */
+/** No AWS region has more zones than this. */
 const MOST_DOMAINS = 6;
 
-/** `countsOtherNodes`: its topology spread also counts nodes that it cannot run on, so the lowest count stays zero. */
+/**
+ * Counts the pods that fit on the attempt's node source. `countsOtherNodes` means that the pod's topology spread also
+ * counts nodes that it cannot run on, so the lowest count per node stays zero.
+ */
 export function podCountAt(attempt: Attempt, needs: Needs, countsOtherNodes = false): PodCount {
   const { size } = attempt.place;
   const perNode = perNodeAt(attempt, needs, countsOtherNodes);
@@ -63,7 +66,7 @@ function perNodeAt({ place }: Attempt, { requests, apart }: Needs, countsOtherNo
 
 const requestsOf = (pods: readonly AddonPod[]): Resources => combineResources(pods.map(({ requests }) => requests));
 
-/** At a group or a static pool, whose nodes are there whatever the pod needs. */
+/** Counts the pods that fit on a node group or a static NodePool, whose nodes do not depend on what the pod needs. */
 function onFixedNodes(
   attempt: Attempt,
   { now, max }: NonNullable<Place["size"]>,
@@ -102,7 +105,10 @@ function onFixedNodes(
   };
 }
 
-/** Of nodes that are spread evenly over the place's zones, those sure to be in a zone that the pod accepts. */
+/**
+ * Returns how many of the nodes are certain to be in a zone that the pod accepts, given that they are spread evenly
+ * over the node source's zones.
+ */
 function nodesInReach({ place, term }: Attempt, nodes: number): number {
   const [zones, asked] = [place.labels.get(LABEL.zone), term.get(LABEL.zone)];
   if (!zones || !asked) return nodes;
@@ -112,13 +118,13 @@ function nodesInReach({ place, term }: Attempt, nodes: number): number {
   return Math.min(nodes, Math.max(1, share * (met.least ?? 0)));
 }
 
-/** At a pool that launches nodes as they are needed, up to its limits. */
+/** Counts the pods that fit on a NodePool that launches nodes on demand, up to its limits. */
 function withinLimits({ place, types: set }: Attempt, { replicas, apart }: Needs, perNode: PerNode): PodCount {
   const { limits, room, name, labels, beyondCatalog } = place;
   const resources = Object.keys(limits);
   const nodesOf = (type: InstanceType, resource: string, limit = limits[resource] ?? 0): number =>
     room.capacity(type, resource) ? (limit + ROUNDING) / room.capacity(type, resource) : Infinity;
-  // A spread can leave a node part empty in each domain but one.
+  // A topology spread can leave one partly empty node in every domain but one.
   const partEmpty = apart.spreads
     .filter(({ key, countsItself }) => key !== LABEL.hostname && countsItself)
     .map(({ key }) => labels.get(key)?.([]))
@@ -133,7 +139,7 @@ function withinLimits({ place, types: set }: Attempt, { replicas, apart }: Needs
     return { least: smallest ? replicas : 0, most: Infinity, bound: () => ({ why: "it has room", fix: "none." }) };
   }
 
-  // No mix of types holds more than the densest would if nodes came in fractions.
+  // Upper bound: no mix of instance types holds more pods than the densest type would with fractional nodes.
   const types = typesIn(set);
   const counts = types.map((type) => [type, perNode.most(type)] as const);
   const { resource, most } = resources

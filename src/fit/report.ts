@@ -8,7 +8,7 @@ export interface Judged extends Verdict {
   source: Place;
 }
 
-/** `NodePools "a" and "b"`. */
+/** Formats node sources, such as `NodePools "a" and "b"`. */
 export function placesText(places: readonly PlaceName[], most = Infinity): string {
   const kinds = [...new Set(places.map(({ kind }) => kind))].map((kind) => {
     const names = places.filter((place) => place.kind === kind).map(({ name }) => `"${name}"`);
@@ -21,7 +21,7 @@ function sentence({ place, why }: Reason): string {
   return place ? `${placesText([place])}: ${why}.` : `${why.charAt(0).toUpperCase()}${why.slice(1)}.`;
 }
 
-/** A reason in full, with its place and its fix. */
+/** Formats a reason in full, with its node source and its fix. */
 export function reasonText(reason: Reason): string {
   return reason.fix ? `${sentence(reason)} Fix: ${reason.fix}` : sentence(reason);
 }
@@ -47,11 +47,11 @@ export function verdictText({ workload, source, verdict, on, instanceType, farga
   return [`${placeText(source)}  ${verdict}  ${title}`, ...lines].join("\n  ");
 }
 
-/** Beyond this many reasons, only the nearest place's are given in full. `--json` has them all. */
+/** With more reasons than this, only those of the closest node source are shown in full. `--json` has them all. */
 const IN_FULL = 6;
 
 function reasonLines(reasons: readonly Reason[]): string[] {
-  // The nearest place comes first, and all that stops the pod there must be mended.
+  // The node source that is closest to fitting comes first, and every reason there must be fixed.
   const nearest = reasons.find(({ fix }) => fix)?.place;
   const isThere = ({ place }: Reason): boolean => place?.name === nearest?.name && place?.kind === nearest?.kind;
 
@@ -69,7 +69,7 @@ function reasonLines(reasons: readonly Reason[]): string[] {
   return [...lines, ...fixes.map((fix, index) => `${index ? "And" : label}: ${fix}`)];
 }
 
-/** `3 workloads: 2 fit, 1 pending.` */
+/** Summarizes the verdicts, such as `3 workloads: 2 fit, 1 pending.` */
 export function verdictCounts(all: readonly Verdict[]): string {
   const counts = (["fits", "pending", "unknown"] as const).flatMap((verdict) => {
     const count = all.filter((each) => each.verdict === verdict).length;

@@ -3,7 +3,7 @@ import { quantityValue } from "../eks/kubernetes/quantity";
 import type { Resources } from "../eks/node-resources";
 import type { Container, PodSpec } from "./pod-spec";
 
-/** A port of the node counts as a resource of which each node has one. */
+/** A host port is modelled as a resource with this prefix, of which each node has one. */
 export const HOST_PORT = "host port ";
 
 const valueOf = memoize(quantityValue);
@@ -23,12 +23,12 @@ export function combineResources(all: readonly Resources[], join = (a: number, b
   return total;
 }
 
-/** A limit stands in for a missing request. */
+/** Kubernetes uses the limit as the request when the request is missing. */
 function requestsOf({ resources }: Pick<Container, "resources">): Resources {
   return amountsOf({ ...resources?.limits, ...resources?.requests });
 }
 
-/** What the scheduler sets aside for the pod, its own place among the node's pods included. */
+/** Returns the resources that the scheduler reserves for the pod, including one of the node's pod slots. */
 export function podRequests(spec: PodSpec): Resources {
   const running = [...spec.containers];
   const peaks: Resources[] = [];
@@ -43,7 +43,7 @@ export function podRequests(spec: PodSpec): Resources {
   }
   const containers = combineResources([...peaks, combineResources(running.map(requestsOf))], Math.max);
   const { limits, requests } = spec.resources ?? {};
-  // A request for the whole pod wins over its containers', and those over a limit for the whole pod.
+  // A pod-level request overrides the containers' requests, and those override a pod-level limit.
   const whole = { ...amountsOf(limits), ...containers, ...amountsOf(requests) };
   for (const { hostPort, containerPort, protocol = "TCP" } of running.flatMap(({ ports = [] }) => ports)) {
     const port = hostPort || (spec.hostNetwork && containerPort);

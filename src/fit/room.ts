@@ -8,17 +8,17 @@ import { ALL_TYPES, smallestIn, typesBy, type TypeSet } from "./type-set";
 export const ROUNDING = 1e-6;
 
 export interface Shape extends NodeShape {
-  /** Taken out of the memory. */
+  /** Huge pages are subtracted from the allocatable memory. */
   hugepages?: Resources;
 }
 
-/** What nodes of each type offer, given a disk and a pod limit. */
+/** The capacity and allocatable resources of each instance type, for a given disk size and pod limit. */
 export interface Room {
   capacity(type: InstanceType, resource: string): number;
   allocatable(type: InstanceType, resource: string): number;
   /** The types whose allocatable amount is at least this. */
   atLeast(resource: string, amount: number): TypeSet;
-  /** The one of these types that has most. */
+  /** The instance type in `among` that has the most of the resource. */
   roomiest(resource: string, among: TypeSet): InstanceType | undefined;
 }
 
@@ -32,7 +32,7 @@ export const roomOf = memoize(
       const amount = hugepages[resource] ?? resourcesOf(type).allocatable[resource] ?? 0;
       return resource === "memory" ? Math.max(0, amount - pinned) : amount;
     };
-    /** Each amount that some type has, from the largest down, with the types that have at least that. */
+    /** Lists each distinct amount of the resource, largest first, with the types that have at least that much. */
     const levelsOf = memoize((resource: string) => {
       let types = 0n;
       return [...typesBy((type) => allocatable(type, resource))]
@@ -53,14 +53,14 @@ export const roomOf = memoize(
   { getCacheKey: (shape) => JSON.stringify(shape) },
 );
 
-/** The types on which the same DaemonSets run, and what those take from each node. */
+/** A set of instance types that run the same DaemonSets, and the resources that those take from each node. */
 export interface Load {
   types: TypeSet;
   taken: Resources;
   daemons: number;
 }
 
-/** The types with room for this much of one resource, beside their DaemonSets. */
+/** Returns the instance types that have this much of one resource free after their DaemonSets. */
 export function typesWithRoom(room: Room, loads: readonly Load[], resource: string, amount: number): TypeSet {
   let set = 0n;
   for (const { types, taken } of loads) set |= types & room.atLeast(resource, amount + (taken[resource] ?? 0));

@@ -7,18 +7,21 @@ import { SPOT } from "./pool-types";
 import { ALL_TYPES, type TypeSet, typesMeeting } from "./type-set";
 import { requirementText } from "./wording";
 
-/** How the labels of a place's nodes meet one term of a pod. */
+/** How the labels of a node source's nodes match one node selector term of a pod. */
 export interface Selection {
   /** The types of the whole catalog that the term allows. */
   wanted: TypeSet;
-  /** What it asks of the instance type. */
+  /** The term's requirements on the instance type. */
   ofType: readonly NodeRequirement[];
-  /** What no node of the place can meet, a list for each key. */
+  /** The requirements that no node of the source can meet, as one list for each label key. */
   unmet: readonly (readonly NodeRequirement[])[];
   doubts: readonly string[];
 }
 
-/** Node Feature Discovery and the GPU operator label nodes once they run. Karpenter launches nothing for those. */
+/**
+ * Node Feature Discovery and the GPU operator set these labels once a node is running. Karpenter launches no node for a
+ * pod that selects them.
+ */
 const ADDED_LATER = /^(feature\.node\.kubernetes\.io|nvidia\.com)\//;
 
 export function selectionOf(place: Place, term: Term): Selection {
@@ -44,7 +47,7 @@ export function selectionOf(place: Place, term: Term): Selection {
   return { wanted, ofType, unmet, doubts };
 }
 
-/** Nodes that are not launched for the pod may all have one of the values that it refuses. */
+/** Nodes that were not launched for the pod may all have a label value that the pod rejects. */
 function chanceDoubt(
   key: string,
   asked: readonly NodeRequirement[],

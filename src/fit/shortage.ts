@@ -11,15 +11,15 @@ export interface InsufficientResource {
   requests: Resources;
   /** The types of the whole catalog that the pod's selectors allow. */
   wanted: TypeSet;
-  /** Each resource that some of the selected types lack, with the types that have enough. */
+  /** Each resource that some of the selected types have too little of, with the types that have enough. */
   short: [resource: string, roomy: TypeSet][];
   /** The types of the whole catalog with enough of everything. */
   roomy: TypeSet;
-  /** The pod is among the DaemonSets' that take room. */
+  /** The pod belongs to a DaemonSet whose requests are already subtracted from each node. */
   isCounted: boolean;
 }
 
-/** Why none of the place's types has room for the pod. */
+/** Explains why none of the node source's instance types has room for the pod. */
 export function roomStop(place: LoadedPlace, shortage: InsufficientResource): Stop {
   const { wanted, roomy, short, requests } = shortage;
   const selected = place.types & wanted;
@@ -49,7 +49,7 @@ function neededText(resource: string, requests: Resources): string {
   return `${amountText(resource, requests[resource] ?? 0, Math.ceil)} ${resource}`;
 }
 
-/** How much of the resource is free on the type that has most, and how much of it other DaemonSets take there. */
+/** Returns how much of the resource is free on the type with the most, and how much other DaemonSets use there. */
 function gapOf(
   { loads, room, types }: LoadedPlace,
   resource: string,
@@ -67,7 +67,7 @@ function gapOf(
   const after = others > 0 ? ` after ${amountText(resource, others, Math.ceil)} for DaemonSets` : "";
 
   let why = `${needs}, and its roomiest type, ${type.name}, has ${amountText(resource, Math.max(0, free))} free${after}`;
-  if (resource === "pods") why = `${counted(others, "DaemonSet pod")} leave no place for another, even on ${type.name}`;
+  if (resource === "pods") why = `${counted(others, "DaemonSet pod")} leave no room for another, even on ${type.name}`;
   else if (!requests[resource]) why = `its DaemonSets alone need more ${resource} than its nodes have`;
   else if (free <= 0 && !after) why = `${needs}, and its nodes have none`;
   return { why, free, others };

@@ -10,17 +10,17 @@ export interface Spread {
   minDomains: number;
   /** Whether the workload's own pods are among those counted. */
   countsItself: boolean;
-  /** Whether nodes count although its selectors, or their taints, keep it off them. */
+  /** Whether the skew counts nodes that the pod's selectors exclude, and nodes whose taints it does not tolerate. */
   countsUnselected: boolean;
   countsTainted: boolean;
 }
 
-/** The hard rules about where a workload's pods are in relation to other pods. */
+/** The required constraints on where a workload's pods run in relation to other pods. */
 export interface SpreadConstraints {
-  /** No two of its pods share a value of these keys. */
+  /** The topology keys of its anti-affinity to itself: no two of its pods may share a value of these keys. */
   alone: readonly string[];
   spreads: readonly Spread[];
-  /** It wants a node without certain other pods, which only a pool is sure to give it. */
+  /** The pod needs a node without certain other pods. Only a NodePool that launches nodes is sure to provide one. */
   shunsOthers: boolean;
   doubts: readonly string[];
 }
@@ -45,7 +45,7 @@ export function spreadConstraintsOf({ labels, namespace, replicas }: Workload, s
       .map(({ key }) => `its anti-affinity over ${key} depends on where other pods run`),
     ...termsOf("podAffinity").flatMap(({ key, isOwn }) => {
       if (!isOwn) return [`its pod affinity over ${key} depends on where other pods run`];
-      // A lone pod meets an affinity to itself on any node that has the label.
+      // A single pod meets an affinity to itself on any node that has the label.
       const isMet = replicas === 1 && (key === LABEL.zone || key === LABEL.hostname);
       return isMet ? [] : [`its pod affinity wants all its pods in one ${key}, which the first of them picks`];
     }),

@@ -19,12 +19,12 @@ function askedText(asked: readonly NodeRequirement[]): string {
   return `${listText(sources, "and")} ${verb} ${listText(asked.map(requirementText), "and")}`;
 }
 
-/** `asked` is all that the pod requires of one label. */
+/** Explains that no node has a label that the pod needs. `asked` holds all the pod's requirements on that label. */
 export function labelStop(place: Place, asked: readonly NodeRequirement[]): Stop {
   const [first] = asked;
   assert(first);
   const offered = (place.labels.get(first.key)?.([]).values ?? []).filter((value) => value !== undefined);
-  const has = offered.length ? `its nodes have ${listText(offered, "or")}` : "its nodes lack that label";
+  const has = offered.length ? `its nodes have ${listText(offered, "or")}` : "its nodes do not have that label";
   return {
     why: `${askedText(asked)}, and ${has}`,
     gist: askedText(asked),
@@ -54,7 +54,7 @@ function allowIn({ isBuiltIn, name }: Place, what: string): string {
   return isBuiltIn ? `add a NodePool that allows ${what}` : `allow ${what} in NodePool "${name}"`;
 }
 
-/** The label that means at this place what `key` means elsewhere, or that `key` misspells. */
+/** Returns this node source's equivalent of the label `key`, or the label that `key` is a misspelling of. */
 function counterpart({ kind, name, labels }: Place, key: string, value = ""): string | undefined {
   if (kind === "NodePool") {
     if (Object.hasOwn(KARPENTER_LABELS, key)) return KARPENTER_LABELS[key];
@@ -130,7 +130,7 @@ export function typeStop(place: Place, { wanted, ofType }: Selection): Stop {
   };
 }
 
-/** The least change to the place that lets it launch one of these types. */
+/** Suggests the smallest change that lets the node source launch one of these instance types. */
 export function wideningFix(place: Place, types: TypeSet): string | undefined {
   let left = types & LISTED || (place.kind === "NodePool" ? 0n : types);
   if (!left) return undefined;

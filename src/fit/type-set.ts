@@ -5,7 +5,7 @@ import { INSTANCE_TYPES, type InstanceType } from "../eks/instance-types";
 import { admits, type Requirement } from "../eks/kubernetes/requirements";
 import { byPrice, type Prices } from "../eks/prices";
 
-/** Some of the catalog's instance types, one bit each, so that `&` and `|` are the set operations and 0n is none. */
+/** A set of the catalog's instance types as a bit mask: `&` is intersection, `|` is union and 0n is the empty set. */
 export type TypeSet = bigint;
 
 function devices({ gpus, accelerators }: InstanceType): number {
@@ -21,7 +21,7 @@ const SMALLEST_FIRST = INSTANCE_TYPES.toSorted(bySize);
 
 export const ALL_TYPES: TypeSet = (1n << BigInt(SMALLEST_FIRST.length)) - 1n;
 
-/** The catalog, split by what `valueOf` says of each type. */
+/** Groups the catalog's instance types by the result of `valueOf`. */
 export function typesBy<V>(valueOf: (type: InstanceType) => V): Map<V, TypeSet> {
   const positions = new Map<V, number[]>();
   for (const [position, type] of SMALLEST_FIRST.entries()) {
@@ -31,7 +31,7 @@ export function typesBy<V>(valueOf: (type: InstanceType) => V): Map<V, TypeSet> 
   return new Map([...positions].map(([value, all]) => [value, setOf(all)]));
 }
 
-/** Made as text, since each operation on a set this wide copies it. */
+/** Builds the mask from a hex string, because every operation on a bigint this wide copies it. */
 function setOf(positions: readonly number[]): TypeSet {
   const bytes = Buffer.alloc(Math.ceil(SMALLEST_FIRST.length / 8));
   for (const position of positions) (bytes[position >> 3] as number) |= 1 << (position & 7);
@@ -42,7 +42,7 @@ export function typesWhere(test: (type: InstanceType) => boolean): TypeSet {
   return typesBy(test).get(true) ?? 0n;
 }
 
-/** Smallest first. */
+/** Lists the instance types in the set, smallest first. */
 export function typesIn(set: TypeSet): InstanceType[] {
   const bits = set.toString(2);
   return SMALLEST_FIRST.filter((_, index) => bits[bits.length - 1 - index] === "1");
@@ -52,7 +52,7 @@ export function smallestIn(set: TypeSet): InstanceType | undefined {
   return set ? SMALLEST_FIRST[(set & -set).toString(2).length - 1] : undefined;
 }
 
-/** The types that have each value of a label in TYPE_LABELS. Those that lack the label are under undefined. */
+/** Groups the instance types by their value of a label in TYPE_LABELS. Types without the label are under undefined. */
 export const typesByLabel = memoize((key: string) => {
   const valueOf = TYPE_LABELS.get(key);
   return typesBy((type) => valueOf?.(type)?.toString());
@@ -79,13 +79,13 @@ export function hasType(set: TypeSet, type: InstanceType): boolean {
   return ((set >> BigInt(POSITIONS.get(type) ?? SMALLEST_FIRST.length)) & 1n) === 1n;
 }
 
-/** Gives the function that picks from a set the type that Auto Mode would launch. */
+/** Returns a function that picks the cheapest instance type of a set, which is the one that Auto Mode would launch. */
 export const cheapestBy = memoize((prices: Prices) => {
   const ranked = INSTANCE_TYPES.toSorted(byPrice(prices)).map((type) => ({
     type,
     bit: 1n << BigInt(POSITIONS.get(type) ?? 0),
   }));
-  // Whole runs are ruled out at once.
+  // One mask for each run of 32 types lets the search skip a whole run at once.
   const runs = chunk(ranked, 32).map((run) => ({ run, all: run.reduce((set, { bit }) => set | bit, 0n) }));
   return (set: TypeSet): InstanceType | undefined =>
     runs.find(({ all }) => set & all)?.run.find(({ bit }) => set & bit)?.type;

@@ -9,27 +9,30 @@ export interface PlaceName {
   name: string;
 }
 
-/** Something that stops the workload or is not known, at one place or at all. `why` is a clause. */
+/** Something that blocks the workload or is unknown, on one node source or on all of them. `why` is a clause. */
 export interface Reason {
   place?: PlaceName;
   why: string;
-  /** Only what is certain to stop it has one. */
+  /** Set only if the reason is certain to block the workload. */
   fix?: string;
-  /** As in `Stop`. */
+  /** See `UnschedulableReason.summary`. */
   gist?: string;
-  /** The place has no node for any pod. */
+  /** The node source has no node for any pod. */
   isBroken?: boolean;
 }
 
 export interface Verdict {
   verdict: "fits" | "pending" | "unknown";
-  /** Where it fits, the likeliest place first. Several for a DaemonSet, or where one does not hold all replicas. */
+  /**
+   * The node sources that the workload fits on, the most likely first. There are several for a DaemonSet, or when one
+   * source cannot hold all replicas.
+   */
   on: PlaceName[];
-  /** The cheapest type for one pod, at the first of those. */
+  /** The cheapest instance type for one pod on the first of those node sources. */
   instanceType?: string;
-  /** In its place on Fargate: `0.25 vCPU and 0.5 GB`. */
+  /** Replaces `instanceType` on Fargate, such as `0.25 vCPU and 0.5 GB`. */
   fargateSize?: string;
-  /** The place that is nearest to fitting comes first. */
+  /** The reasons of the node source that is closest to fitting come first. */
   reasons: Reason[];
 }
 
@@ -37,7 +40,7 @@ export function fits(on: readonly Attempt[]): Verdict {
   return {
     verdict: "fits",
     on: on.map(placeNameOf),
-    // The rules never ask, and so spare each synth the ranking of the catalog.
+    // This is a getter because the rules never read it, which saves each synth from ranking the catalog by price.
     get instanceType() {
       return cheapestBy(PRICE_TABLE)(on[0]?.types ?? 0n)?.name;
     },
@@ -57,9 +60,9 @@ export function placeNameOf({ place: { kind, name } }: Attempt): PlaceName {
   return { kind, name };
 }
 
-/** What stops each of these, the nearest to fitting first. */
+/** Returns the reasons why these attempts failed, starting with the attempt that is closest to fitting. */
 export function stopsOf(failed: readonly Attempt[]): Reason[] {
-  // The place that the pod's selectors match is the one that its author meant.
+  // A node source that the pod's selectors match is the one that the pod's author intended, so it ranks closer.
   const distance = ({ stops, isSelected, isTolerated, place }: Attempt): number =>
     (!isTolerated && isForAddons(place.taints) ? 10 : 0) +
     stops.length +

@@ -9,17 +9,17 @@ import type { Workload } from "./workloads";
 
 export const AUTO_MODE_EBS = "ebs.csi.eks.amazonaws.com";
 export const ADDON_EBS = "ebs.csi.aws.com";
-/** Kubernetes hands this one's volumes to the add-on's driver. */
+/** Kubernetes hands the volumes of this in-tree provisioner to the EBS add-on's driver. */
 const IN_TREE_EBS = "kubernetes.io/aws-ebs";
 
-/** What one volume of a pod asks of its node, as far as can be seen. */
+/** What one volume of a pod requires of the node, as far as the known objects show. */
 export interface Volume {
-  /** `claim "data"`. */
+  /** How messages name the volume, such as `claim "data"`. */
   title: string;
   driver?: string;
-  /** A node must meet one of these, if there are any. */
+  /** A node must meet one of these node selector terms, if there are any. */
   terms?: Requirement[][];
-  /** Its zone is chosen before the pod's node is. */
+  /** The volume's zone is chosen before the pod is scheduled. */
   bindsEarly?: boolean;
   doubt?: string;
   stop?: Stop;
@@ -29,7 +29,10 @@ export interface Storage extends Pick<Capacity, "isLive" | "drivers"> {
   objects: Objects;
 }
 
-/** The volumes of one pod. Of a StatefulSet, that with this ordinal, or else one whose claims are still to be made. */
+/**
+ * Returns the volumes of one pod. For a StatefulSet, that is the replica with this ordinal or, without an ordinal, a
+ * replica whose claims are not yet created.
+ */
 export function volumesOf(workload: Workload, spec: PodSpec, storage: Storage, ordinal?: number): Volume[] {
   const templates = new Map(workload.claimTemplates.map((each) => [textOf(each, "metadata", "name"), each]));
   const own = [...templates].map(([prefix, template]) => {
@@ -50,7 +53,7 @@ export function volumesOf(workload: Workload, spec: PodSpec, storage: Storage, o
   return [...own, ...others].map((volume) => ({ ...volume, doubt: volume.doubt ?? driverDoubt(volume, storage) }));
 }
 
-/** The replicas of a StatefulSet whose claims exist. Those outlive any change to its templates. */
+/** Returns the ordinals of a StatefulSet's replicas whose claims exist. Claims outlive changes to the templates. */
 export function claimedOrdinals(workload: Workload, storage: Storage): number[] {
   const ordinals = workload.claimTemplates.flatMap((template) => {
     const prefix = claimPrefix(workload, template);
@@ -65,12 +68,12 @@ export function claimedOrdinals(workload: Workload, storage: Storage): number[] 
     .sort((a, b) => a - b);
 }
 
-/** A StatefulSet's claim is found under this, followed by its replica's ordinal. */
+/** The key of a StatefulSet's claim in the object index is this prefix followed by the replica's ordinal. */
 function claimPrefix({ namespace, name }: Workload, template: unknown): string {
   return `${namespace}/${textOf(template, "metadata", "name")}-${name}-`;
 }
 
-/** A claim that the pod names, which all its replicas therefore share. */
+/** Describes a claim that the pod spec names, and that all replicas therefore share. */
 function ofNamedClaim(claimName: string, { namespace, replicas, kind }: Workload, storage: Storage): Volume {
   const title = `claim "${claimName}"`;
   const claim = storage.objects.claims.get(`${namespace}/${claimName}`);
@@ -85,7 +88,7 @@ function ofNamedClaim(claimName: string, { namespace, replicas, kind }: Workload
 
 function ofUnseen(title: string, what: string, { isLive }: Storage): Volume {
   if (isLive) return { title, stop: { why: `${what} does not exist`, fix: "create it." } };
-  return { title, doubt: `${what} is not among the files, so its driver is not known: name its file too` };
+  return { title, doubt: `${what} is not in the manifests, so its driver is not known: name its file too` };
 }
 
 function ofClaimSpec(title: string, written: unknown, storage: Storage): Volume {
@@ -104,7 +107,7 @@ function ofClaimSpec(title: string, written: unknown, storage: Storage): Volume 
     const fix = `add one whose provisioner is ${AUTO_MODE_EBS}, or ${ADDON_EBS} for node groups`;
     return storage.isLive
       ? { title, stop: { why, fix: `${fix}.` } }
-      : { title, doubt: `${why} among the files: ${fix}` };
+      : { title, doubt: `${why} in the manifests: ${fix}` };
   }
   const storageClass = storageClasses.get(storageClassName);
   const provisioner = textOf(storageClass, "provisioner");
@@ -114,7 +117,7 @@ function ofClaimSpec(title: string, written: unknown, storage: Storage): Volume 
     );
     if (waiting && !others.length) return ofPersistentVolume(title, waiting);
     if (storageClass || waiting || !storageClassName) {
-      return { title, doubt: `${title} waits for a volume that is made by hand, and it is not known which` };
+      return { title, doubt: `${title} waits for a volume that is created by hand, and it is not known which` };
     }
     return ofUnseen(title, `StorageClass "${storageClassName}" of ${title}`, storage);
   }
@@ -149,7 +152,7 @@ function ofPersistentVolume(title: string, volume: KubeObject): Volume {
   };
 }
 
-/** Each EBS driver has a key of its own for the zone. */
+/** Each EBS driver has its own topology key for the zone. This replaces it with the standard zone label. */
 function withNodeKey(requirement: Requirement): Requirement {
   const isZone = [ADDON_EBS, AUTO_MODE_EBS].some((driver) => requirement.key === `topology.${driver}/zone`);
   return isZone ? { ...requirement, key: LABEL.zone } : requirement;

@@ -1,6 +1,6 @@
 import type { Requirement, Taint } from "../eks/kubernetes/requirements";
 
-/** `kubernetes.io/arch=arm64`, or `eks.amazonaws.com/instance-cpu Gt [8]`. */
+/** Formats a requirement, such as `kubernetes.io/arch=arm64` or `eks.amazonaws.com/instance-cpu Gt [8]`. */
 export function requirementText({ key, operator, values = [] }: Requirement): string {
   if (operator === "In" && values.length === 1) return `${key}=${values[0]}`;
   const shown = values.length > 6 ? [...values.slice(0, 4), `and ${values.length - 4} more`] : values;
@@ -11,7 +11,10 @@ export function taintText({ key, value, effect }: Taint): string {
   return `${key}${value ? `=${value}` : ""}:${effect}`;
 }
 
-/** `1.5`, `512Mi` or `6.74Gi`. Room is rounded down, so that a request of that much fits. */
+/**
+ * Formats an amount, such as `1.5`, `512Mi` or `6.74Gi`. It rounds bytes down by default, so that a request for the
+ * free amount that is shown does fit.
+ */
 export function amountText(resource: string, amount: number, round = Math.floor): string {
   const inBytes = resource === "memory" || resource === "ephemeral-storage" || resource.startsWith("hugepages-");
   if (!inBytes) return String(Math.round(amount * 1000) / 1000);

@@ -2,14 +2,14 @@ import { valueAt } from "../data/values";
 import type { Labels } from "../eks/kubernetes/requirements";
 import { kindOf, type KubeObject, listOf, nameOf, namespaceOf, recordOf, textOf } from "./objects";
 
-/** Some identical pods. */
+/** A set of identical pods, such as those of a Deployment. */
 export interface Workload {
   kind: string;
   name: string;
   namespace: string;
-  /** How many run at once. NaN if the object does not say it with a number. */
+  /** How many pods run at once. NaN if the object's count is not a number. */
   replicas: number;
-  /** The pods' own. */
+  /** The labels and annotations of the pods, not those of their controller. */
   labels: Labels;
   annotations: Readonly<Record<string, unknown>>;
   /** The pod's `spec`, as it was written. */
@@ -22,7 +22,7 @@ export interface Workload {
 
 const TEMPLATE = ["spec", "template"];
 
-/** Where each kind keeps its pod. */
+/** The path of the pod template in each kind. */
 const PODS = new Map<string, string[]>([
   ["Pod", []],
   ["ReplicationController", TEMPLATE],
@@ -34,7 +34,7 @@ const PODS = new Map<string, string[]>([
   ["CronJob.batch", ["spec", "jobTemplate", ...TEMPLATE]],
 ]);
 
-/** Undefined for an object of a kind that runs no pods, or whose pods only its own controller knows. */
+/** Returns undefined for a kind that runs no pods, or whose pods are known only to its own controller. */
 export function workloadOf(object: KubeObject): Workload | undefined {
   const path = PODS.get(kindOf(object));
   if (!path) return undefined;
@@ -50,7 +50,7 @@ export function workloadOf(object: KubeObject): Workload | undefined {
     kind,
     name,
     namespace: namespaceOf(object),
-    // What is scaled to zero will be scaled up again.
+    // Count at least one pod, because a workload that is scaled to zero will be scaled up again.
     replicas: Math.max(1, replicas ?? 1),
     labels: { ...(recordOf(object, ...path, "metadata", "labels") as Labels), ...added },
     annotations: recordOf(object, ...path, "metadata", "annotations"),

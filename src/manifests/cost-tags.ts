@@ -1,11 +1,15 @@
-// What Auto Mode makes takes its tags from Kubernetes objects, each kind in a form of its own.
+// Adds the config's tags to Kubernetes objects. Auto Mode tags the AWS resources that it creates from those objects,
+// and each kind holds the tags in a different form.
 import { merge } from "es-toolkit/object/merge";
 import { isRecord, mapScalars, valueAt } from "../data/values";
 import { isKind } from "../eks/kubernetes/object";
 import { RESERVED_TAG_PREFIX, RESERVED_TAGS } from "./kinds/node-class";
 import { listAt, type Manifest, mapAt, textAt } from "./manifest";
 
-/** Asks for the config's `tags`. On a NodeClass, "true" keeps those that it was made with, and "follow" takes each edit. */
+/**
+ * The annotation that asks for the config's `tags`. On a NodeClass, "true" keeps the tags that the class was created
+ * with, and "follow" applies every later edit.
+ */
 export const COST_TAGS_ANNOTATION = "ekstack/cost-tags";
 
 const SERVICE_TAGS = "service.beta.kubernetes.io/aws-load-balancer-additional-resource-tags";
@@ -17,19 +21,22 @@ export function costTagsModeOf({ written }: Manifest): string | undefined {
   return mode === undefined ? undefined : String(mode);
 }
 
-/** Those that EKS lets a NodeClass set. */
+/** Returns the tags that EKS allows a NodeClass to set. */
 export function nodeTagsOf(tags: Tags): Tags {
   return Object.fromEntries(
     Object.entries(tags).filter(([key]) => !key.startsWith(RESERVED_TAG_PREFIX) && !RESERVED_TAGS.includes(key)),
   );
 }
 
-/** Whether the stack gives the object its tags, from what the cluster has. */
+/** Whether the object keeps the tags that it was created with. The stack reads those from the cluster. */
 export function keepsItsTags(manifest: Manifest): boolean {
   return isKind(manifest, "NodeClass") && costTagsModeOf(manifest) === "true";
 }
 
-/** What to merge into an object so that it gives these tags too. Its own tags win. Nothing for a kind that gives none. */
+/**
+ * Returns the patch that adds these tags to an object. The object's own tags win. Returns undefined for a kind that
+ * cannot tag AWS resources.
+ */
 export function costTagsPatch(manifest: Manifest, tags: Tags): object | undefined {
   const without = (own: unknown[]): [string, string][] =>
     Object.entries(tags)
@@ -63,7 +70,7 @@ export function costTagsPatch(manifest: Manifest, tags: Tags): object | undefine
   return pairs.length ? { metadata: { annotations: { [SERVICE_TAGS]: pairs.join(",") } } } : {};
 }
 
-/** The object as it is applied: with the tags that it asks for, and without the annotation, which is for us. */
+/** Returns the object as it is applied: with the tags that it asks for, and without ekstack's annotation. */
 export function withCostTags(manifest: Manifest, filled: Record<string, unknown>, tags: Tags): Record<string, unknown> {
   const mode = costTagsModeOf(manifest);
   if (mode === undefined) return filled;

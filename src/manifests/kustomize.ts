@@ -13,7 +13,7 @@ export function kustomizationIn(folder: string): string | undefined {
 
 const isAbsent = ({ error }: { error?: NodeJS.ErrnoException }): boolean => error?.code === "ENOENT";
 
-/** The YAML that a kustomization builds. kubectl has kustomize built in, and serves where that is not installed. */
+/** Builds a kustomization and returns its YAML. If kustomize is not installed, it runs `kubectl kustomize`. */
 export function build(file: string): Read<string | undefined> {
   const folder = join(file, "..");
   const run = (program: string, command: string): ReturnType<typeof spawnSync> =>
@@ -30,7 +30,7 @@ export function build(file: string): Read<string | undefined> {
             .replace(/^#.*\n|^error: /gim, "")
             .trim()
         }`,
-        "mend what it names. Within { } or [ ], a placeholder needs quotes.",
+        "correct the error that it reports. Within { } or [ ], a placeholder needs quotes.",
       ];
   return {
     value: undefined,

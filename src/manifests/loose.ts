@@ -6,16 +6,16 @@ import type { Manifest } from "./manifest";
 import { joined, readKustomization, readManifests } from "./read";
 
 /**
- * The objects in files, folders and `-` that were named on a command line. A document that is no object and an
- * unknown placeholder, which may be another tool's, only warn. A syntax error and an unrendered template are errors.
- * An unreadable path throws.
+ * Reads the objects in the files, folders and `-` (standard input) that were named on a command line. A document that
+ * is not a Kubernetes object is only a warning, and so is an unknown placeholder, which may belong to another tool. A
+ * syntax error and an unrendered template are errors. An unreadable path throws.
  */
 export function readLoose(paths: readonly string[], values: Values): Read<Manifest[]> {
   const built = paths.map((path) => {
     const file = path !== STDIN && kustomizationIn(path);
     return file ? readKustomization(file, values, true) : undefined;
   });
-  // One that cannot be built, such as for its remote bases, is read as the files that it has.
+  // A kustomization that cannot be built, for example because of its remote bases, is read as plain files.
   const plain = paths.filter(
     (_, index) => !built[index] || built[index].findings.some(({ rule }) => rule === "kustomization-invalid"),
   );

@@ -4,12 +4,12 @@ import { isKind, type Kind, type ObjectId } from "../eks/kubernetes/object";
 
 /** One Kubernetes object from the user's files. */
 export interface Manifest extends ObjectId {
-  /** The object with its placeholders filled. Values that only a deploy can know are stand-ins. */
+  /** The object with its placeholders filled. Values that are unknown until the deploy are dummy values. */
   object: Record<string, unknown>;
   /** The object as it was written. */
   written: Record<string, unknown>;
   placeOf(path: Path): Place;
-  /** Named on a command line, and not one of the project's: no stack will apply it. */
+  /** The object was named on a command line and is not one of the project's manifests, so no stack applies it. */
   isLoose?: boolean;
 }
 

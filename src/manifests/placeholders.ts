@@ -3,10 +3,10 @@ import { ACCOUNT_STAND_IN } from "../eks/stand-ins";
 import { fill, type Values } from "../yaml/placeholders";
 import { holdsText } from "./text-fields";
 
-/** Set to "false" on an object whose `${…}` are all its own, such as a ConfigMap that holds a shell script. */
+/** Set this to "false" on an object whose `${…}` are not placeholders, such as a ConfigMap with a shell script. */
 export const FILL_ANNOTATION = "ekstack/fill";
 
-/** Offline, these take the place of values that only the deployed cluster has. */
+/** Dummy values for the built-in placeholders. Offline, they replace values that only the deployed cluster has. */
 export const STAND_INS = {
   cluster_name: "cluster-name",
   region: "region",

@@ -15,15 +15,15 @@ import { fillManifest, FILL_ANNOTATION } from "./placeholders";
 import { templateFinding } from "./template";
 import { withTypedText } from "./text-fields";
 
-/** A path with manifests, and the namespace of those that name none. */
+/** A path that holds manifests, and the namespace for the objects that do not name one. */
 export interface Folder {
   path: string;
   namespace?: string;
 }
 
 /**
- * The YAML and JSON files at or under each path, each once. Hidden files and folders are left out. With `kustomizes`, a
- * kustomization stands for all that lies in its folder.
+ * Lists the YAML and JSON files at or under each path, without duplicates. Hidden files and folders are left out. With
+ * `kustomizes`, a kustomization file is listed instead of everything else in its folder.
  */
 export function manifestFiles(paths: readonly string[], kustomizes = false): string[] {
   const under = (path: string): string[] => {
@@ -52,19 +52,22 @@ function isFolder(path: string): boolean {
   try {
     return statSync(path).isDirectory();
   } catch {
-    // Reading it as a file says what is wrong.
+    // Treat it as a file: reading it then reports the error.
     return false;
   }
 }
 
-/** With `isLoose`, the objects are not the project's, and are read for `kubectl` to apply. */
+/** With `isStandalone`, the objects are not the project's, and are read as `kubectl` would apply them. */
 export function readManifests(paths: readonly string[], values: Values, isLoose = false): Read<Manifest[]> {
   return joined(
     manifestFiles(paths).map((file) => parseManifests(readTextFile(file), shownPath(file), values, isLoose)),
   );
 }
 
-/** The project's own, and the files that they came from. A file in two folders belongs to the later. */
+/**
+ * Reads the project's manifests, and lists the files that they came from. A file that is in two of the folders belongs
+ * to the later one.
+ */
 export function readFolders(folders: readonly Folder[], values: Values): Read<Manifest[]> & { files: string[] } {
   const files = new Map(
     folders.flatMap(({ path, namespace }) => manifestFiles([path], true).map((file) => [file, namespace] as const)),
@@ -78,7 +81,7 @@ export function readFolders(folders: readonly Folder[], values: Values): Read<Ma
   return { ...joined(reads), files: [...files.keys()] };
 }
 
-/** What it builds has no lines of its own, so all of it is placed at the kustomization. */
+/** The output of kustomize has no source lines, so every object and finding points at the kustomization file. */
 export function readKustomization(file: string, values: Values, isLoose = false): Read<Manifest[]> {
   const built = build(file);
   const place = { file: shownPath(file), line: 1 };
@@ -93,7 +96,10 @@ export function joined(reads: readonly Read<Manifest[]>[]): Read<Manifest[]> {
   return { value: reads.flatMap(({ value }) => value), findings: reads.flatMap(({ findings }) => findings) };
 }
 
-/** A custom kind may have no namespaces, and the server then drops the one that it is given. */
+/**
+ * Gives the object this namespace if it has none. A custom kind may be cluster-scoped, and the API server then drops
+ * the namespace.
+ */
 function inNamespace(manifest: Manifest, namespace: string): Manifest {
   const { group, kind, object, written } = manifest;
   const isOfCluster = scopeOf(group, kind) === "cluster" || kind.startsWith("Cluster");
@@ -128,7 +134,7 @@ export function parseManifests(text: string, file: string, values: Values, isLoo
   return template ? { value: [], findings: [template] } : { value: manifests, findings };
 }
 
-/** The items of a `List`, or of a bare list of objects. Any other document stands for itself. */
+/** Returns the items of a `List`, or of a bare list of objects. Any other document is returned as it is. */
 function listItems(document: Omit<Sourced, "isBlankAt">): (typeof document)[] {
   const { value, placeOf, typedAt } = document;
   const base = textOf(value, ["kind"]).endsWith("List") ? ["items"] : [];
@@ -150,10 +156,10 @@ function textOf(data: unknown, path: Path): string {
   return typeof value === "string" ? value : "";
 }
 
-/** Which object this is, or the path of what it lacks to be one. */
+/** Returns the object's identity, or the path of the missing field that keeps it from being a Kubernetes object. */
 function identify(object: Record<string, unknown>, isLoose: boolean): ObjectId | string[] {
   const [apiVersion, kind] = [textOf(object, ["apiVersion"]), textOf(object, ["kind"])];
-  // `kubectl create` can name an object itself. Terraform cannot.
+  // `kubectl create` supports generateName. Terraform does not.
   const name = textOf(object, ["metadata", "name"]) || (isLoose && textOf(object, ["metadata", "generateName"]));
   if (!apiVersion || !kind) return [apiVersion ? "kind" : "apiVersion"];
   if (!name) return ["metadata", "name"];
@@ -182,12 +188,13 @@ function notAnObject(
         `This is not a Kubernetes object: it has no ${lacks.join(".")} as text.`,
         "give it apiVersion, kind and metadata.name, and check their spelling and indentation; or move it elsewhere.",
       );
-  // Beside loose manifests lie values files, kustomizations and patches. A pool or class without a name is none of those.
+  // Standalone manifests often share a folder with values files, kustomizations and patches, so those only warn. A
+  // NodePool or NodeClass without a name is none of those, and stays an error.
   const isMeant = lacks.length > 1 && (lostIndent || needsAutoMode({ group: groupOf(textOf(object, ["apiVersion"])) }));
   return isLoose && !isMeant ? { ...finding, severity: "warning" } : finding;
 }
 
-/** `asText` is how to keep the placeholder as it is. */
+/** Reports a placeholder that could not be filled. `asText` tells the user how to keep it as literal text. */
 export function unfilledFinding(
   { name, path, reason }: Unfilled,
   placeOf: Sourced["placeOf"],
@@ -205,7 +212,7 @@ export function unfilledFinding(
   return errorAt(placeOf(path), "placeholder-unknown", `\${${name}} is neither built in nor a variable.`, fix);
 }
 
-/** The name that the finding says is unknown, if it is such a finding. */
+/** Returns the name of the placeholder if this is a `placeholder-unknown` finding. */
 export function unknownPlaceholderIn({ rule, message }: Finding): string | undefined {
   return rule === "placeholder-unknown" ? /^\$\{(\w+)\}/.exec(message)?.[1] : undefined;
 }

@@ -8,7 +8,7 @@ import { isFillOff } from "./placeholders";
 const HELM_ACTION = /\{\{-?\s*(\$?\.(Values|Release|Chart)\b|include ")/;
 const TERRAFORM_DIRECTIVE = /%\{~?\s*(if|for|else|end)|\$\{\w+\(/;
 
-/** One finding for a file that is a template, in place of the syntax errors that follow from that. */
+/** Returns one finding for a file that is an unrendered template, to replace the syntax errors that it causes. */
 export function templateFinding(text: string, manifests: Manifest[], findings: Finding[]): Finding | undefined {
   if (!text.includes("{{") && !TERRAFORM_DIRECTIVE.test(text)) return undefined;
   const lines = text.split("\n");
@@ -21,7 +21,10 @@ export function templateFinding(text: string, manifests: Manifest[], findings: F
   return errorAt(place, "template-unrendered", message, `render this first, for example with ${how}.`);
 }
 
-/** An action beside a syntax error, or one at the margin, where it cannot be part of a script. */
+/**
+ * In a file with a syntax error, finds a template action (`{{ … }}` or a Terraform directive) next to the error, or a
+ * `{{` at the start of a line, where it cannot be part of an embedded script.
+ */
 function brokenByAction(lines: string[], findings: Finding[]): Place | undefined {
   const broken = findings.filter(({ rule }) => rule === "yaml-syntax");
   const isAction = (line: string): boolean => /^[^#]*\{\{/.test(line) || TERRAFORM_DIRECTIVE.test(line);
@@ -32,8 +35,8 @@ function brokenByAction(lines: string[], findings: Finding[]): Place | undefined
 }
 
 /**
- * Where an object that is valid YAML is still a template. Braces alone prove nothing: alert rules, scripts and
- * StorageClass tags hold templates of their own, which must reach the cluster as they are.
+ * Finds a template action in an object that is valid YAML. Braces alone prove nothing: alert rules, scripts and
+ * StorageClass tags hold templates of their own, which must reach the cluster unchanged.
  */
 function quotedAction(manifest: Manifest): Place[] {
   if (manifest.name.includes("{{")) return [manifest.placeOf(["metadata", "name"])];

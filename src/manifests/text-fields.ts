@@ -11,11 +11,11 @@ const TEXT_MAPS_BY_KIND = new Map([
   ["StorageClass", "parameters"],
 ]);
 
-/** Whether this is a label, a tag or the like: a place that only ever holds text, whatever the value looks like. */
+/** Whether the field at `path` always holds a string, whatever its value looks like, as a label or a tag does. */
 export function holdsText({ apiVersion, kind }: Record<string, unknown>, path: Path): boolean {
   if (typeof apiVersion !== "string" || typeof kind !== "string") return false;
   const parent = path.at(-2);
-  // Beyond its own metadata, the kind of someone's CRD may give these names to anything.
+  // Outside its metadata, a custom resource may use these field names for anything.
   if (!scopeOf(groupOf(apiVersion), kind) || kind === "CustomResourceDefinition") {
     return path.length === 3 && path[0] === "metadata" && TEXT_MAPS.includes(parent);
   }
@@ -23,7 +23,7 @@ export function holdsText({ apiVersion, kind }: Record<string, unknown>, path: P
   return parent !== undefined && (TEXT_MAPS.includes(parent) || TEXT_MAPS_BY_KIND.get(kind) === parent);
 }
 
-/** The object with `version: 1.30` and `account: 012345678901` as they were typed, where only text can stand. */
+/** Restores the source text of values such as `version: 1.30` and `account: 012345678901` in string-only fields. */
 export function withTypedText(written: Record<string, unknown>, typedAt: Sourced["typedAt"]): Record<string, unknown> {
   return mapScalars(written, (value, path) =>
     (typeof value === "number" || typeof value === "boolean") && holdsText(written, path)

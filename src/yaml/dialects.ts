@@ -26,7 +26,7 @@ export const DIALECTS = {
       scalar("float", /^(?!0\d|[1-9]\d*\.\d+0$)[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d{1,2})?$/, Number),
     ],
   }),
-  // As kubectl reads YAML 1.1: 0644 is octal, `yes` is true, and a tag of another tool's is passed over.
+  // YAML 1.1 as kubectl reads it: 0644 is octal, `yes` is true, and another tool's `!tag` is ignored.
   kubernetes: FAILSAFE_SCHEMA.extend({
     implicit: [
       NULL,
@@ -45,10 +45,10 @@ export type Dialect = keyof typeof DIALECTS;
 
 const TAGGED = [...["bool", "int", "float"].map((name) => scalar(name, /^/, (text) => text)), ...LOCAL_TAGS];
 
-/** Leaves every scalar as it was typed. */
+/** A schema that leaves every scalar as the text that was written. */
 export const AS_TYPED = FAILSAFE_SCHEMA.extend({ implicit: [NULL, MERGE], explicit: TAGGED });
 
-/** The same for `null` and `~` too, so that only a key with nothing after it is null. */
+/** Like `AS_WRITTEN`, but `null` and `~` stay text too, so that only a key with no value is null. */
 export const NULL_AS_TEXT = FAILSAFE_SCHEMA.extend({
   implicit: [MERGE],
   explicit: [...TAGGED, scalar("null", /^/, () => "")],

@@ -9,8 +9,8 @@ export function readJsonObject(file: string): Record<string, unknown> {
   try {
     json = JSON.parse(text);
   } catch (error) {
-    throw new Failure(`${shownPath(file)} is not JSON: ${(error as Error).message}`, "mend it.");
+    throw new Failure(`${shownPath(file)} is not JSON: ${(error as Error).message}`, "correct the file.");
   }
-  if (!isRecord(json)) throw new Failure(`${shownPath(file)} is not a JSON object.`, "mend it.");
+  if (!isRecord(json)) throw new Failure(`${shownPath(file)} is not a JSON object.`, "correct the file.");
   return json;
 }

@@ -86,7 +86,7 @@ function print(document: Document): string {
   return document.toString({ lineWidth: 0, indentSeq: false });
 }
 
-/** Replaces the file in one step, behind any symbolic link, and leaves it readable by its owner alone. */
+/** Replaces the file atomically, following any symbolic link, and leaves it readable only by its owner. */
 export function editKubeconfig(file: string, edit: (text: string) => string): void {
   try {
     const target = existsSync(file) ? realpathSync(file) : file;
@@ -97,7 +97,7 @@ export function editKubeconfig(file: string, edit: (text: string) => string): vo
   } catch (error) {
     throw new Failure(
       `${file} was left as it is: ${(error as Error).message}.`,
-      "mend that file, or set KUBECONFIG to another.",
+      "correct that file, or set KUBECONFIG to another.",
     );
   }
 }

@@ -4,22 +4,25 @@ const MB = 2 ** 20;
 export const LIMITS = {
   bytes: 16 * MB,
   lines: 500_000,
-  /** Keys and values, as written. */
+  /** The number of keys and values as written, before aliases are expanded. */
   nodes: 1_000_000,
   documents: 50_000,
   /** Keys and values directly in one mapping or list. */
   breadth: 100_000,
   depth: 200,
-  /** What aliases and merge keys may add when they are written out. */
+  /** How many bytes aliases and merge keys may add when they are expanded. */
   aliasBytes: 4 * MB,
 };
 
 export const megabytes = (bytes: number): string => `${bytes / MB} MB`;
 
-/** What a value costs beyond its text: about its punctuation in JSON. */
+/** The bytes that a value costs in addition to its text: roughly its punctuation in JSON. */
 const OVERHEAD = 4;
 
-/** The size and depth of data with every alias written out, found without writing them. A cycle is infinitely deep. */
+/**
+ * Computes the size and depth of the data with all aliases expanded, without expanding them. A cycle has infinite
+ * depth.
+ */
 export function expandedExtent(data: unknown): { bytes: number; depth: number } {
   const seen = new Map<object, { bytes: number; depth: number }>();
   const measure = (value: unknown): { bytes: number; depth: number } => {

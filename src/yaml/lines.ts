@@ -1,7 +1,7 @@
 import { loadAll, type LoadOptions, type State } from "js-yaml";
 import { isRecord, type Path, valueAt } from "../data/values";
 
-/** One node as the parser met it. Lines count from 0. */
+/** One YAML node as the parser reported it. Lines count from 0. */
 interface Node {
   line: number;
   value: unknown;
@@ -14,8 +14,8 @@ type Lines = Map<PropertyKey, number>;
 const COLON = /\s*:/y;
 
 /**
- * Parses a text again, this time noting lines, and returns a way to look them up. Few documents ever need it, and
- * noting lines for all would take longer than the rest of a check.
+ * Parses the text again while recording line numbers, and returns a function that looks them up. Few documents need
+ * line numbers, and recording them for all would take longer than the rest of a check.
  */
 export function lineFinder(text: string, options: LoadOptions): (document: number, path: Path) => number {
   const linesOf = new Map<unknown, Lines>();
@@ -25,8 +25,8 @@ export function lineFinder(text: string, options: LoadOptions): (document: numbe
   const listener = (event: string, { line, position, result, kind }: State): void => {
     if (event === "open") return void open.push({ line, children: [] });
     const { children, line: start } = open.pop() as (typeof open)[number];
-    // A collection closes once more for each alias to it. The first time is where it was written. A list on one line
-    // is found at its key's, which keeps a file of many small ones within memory.
+    // The parser closes a collection again for each alias to it. The first time is where it was written. A list on one
+    // line is not recorded and uses its key's line, which saves memory in a file with many small lists.
     const isWorthNoting = kind === "mapping" || (kind === "sequence" && line > start);
     if (isWorthNoting && children.length > 0 && !linesOf.has(result)) {
       linesOf.set(result, Array.isArray(result) ? itemLines(result, children) : keyLines(children, linesOf));

@@ -30,7 +30,10 @@ export function excess(limit: keyof typeof EXCESSES, line: number): Mistake {
 const INDENT = "line it up with the keys beside it. Indentation is often lost in a paste.";
 export const ALIAS_FIX = "define each &anchor before, and apart from, its *aliases. Quote a value that starts with *.";
 
-/** The no-break space of web pages and the full-width space of Japanese input. To YAML they are letters. */
+/**
+ * Matches indentation with a no-break space (from web pages) or a full-width space (from Japanese input). YAML treats
+ * both as letters.
+ */
 export const FALSE_SPACE = /^ *[\u00a0\u3000]/;
 
 export function falseSpace(line: number): Mistake {
@@ -38,7 +41,10 @@ export function falseSpace(line: number): Mistake {
   return new Mistake(line, message, "indent with ordinary spaces.");
 }
 
-/** The parser's complaint in the user's terms, at the line that caused it, which may lie before where it stopped. */
+/**
+ * Rewords the parser's error for the user, and points at the line that caused it, which may be before the line where
+ * the parser stopped.
+ */
 export function explain({ reason, mark }: YAMLException, text: string): Mistake {
   if (reason.includes("maxDepth")) return excess("depth", mark.line);
   if (reason.includes("maxTotalMergeKeys")) return excess("aliases", mark.line);

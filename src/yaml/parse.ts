@@ -6,18 +6,18 @@ import { expandedExtent, LIMITS } from "./limits";
 import { lineFinder } from "./lines";
 import { ALIAS_FIX, excess, explain, FALSE_SPACE, falseSpace, Mistake } from "./mistakes";
 
-/** Data that knows where each part of it was written. */
+/** Parsed data, with the source location of each of its parts. */
 export interface Sourced {
   value: unknown;
   /** The line of the value at `path`, or of the nearest parent that was written. */
   placeOf(path: Path): Place;
-  /** A scalar as it was typed: "1.30" where the value is 1.3. */
+  /** Returns a scalar's source text, such as "1.30" where the parsed value is 1.3. */
   typedAt(path: Path): string | undefined;
   /** Whether a key has nothing after it, not even `null`. */
   isBlankAt(path: Path): boolean;
 }
 
-/** What is left of a file's limits. */
+/** How much of each file limit remains. */
 interface Allowance {
   nodes: number;
   documents: number;
@@ -72,12 +72,12 @@ export function parseYaml(text: string, file: string, dialect: Dialect): Read<So
   return { value, findings };
 }
 
-/** Data that a program passed in: it has a file, but no lines. */
+/** Wraps data that a program passed in. It has a file name, but no line numbers. */
 export function unsourced(value: unknown, file: string): Sourced {
   return { value, placeOf: () => ({ file, line: 1 }), typedAt: () => undefined, isBlankAt: () => false };
 }
 
-/** The text cut at each `---`, as kubectl cuts it, so that one broken document does not hide the rest. */
+/** Splits the text at each `---`, as kubectl does, so that one broken document does not hide the rest. */
 function* parts(text: string): Generator<{ part: string; firstLine: number }> {
   let [start, firstLine] = [0, 1];
   for (const { index } of text.matchAll(/(?<!^%(?:YAML|TAG) .{0,200}\r?)\n(?=---(?:\s|$))/gm)) {
@@ -120,7 +120,10 @@ function load(text: string, options: LoadOptions, allowance: Allowance): unknown
   return documents;
 }
 
-/** Two mistakes that are valid YAML, and would otherwise be read as something that nobody meant. */
+/**
+ * Refuses two mistakes that are valid YAML but never intended: indentation with a non-ASCII space, and an unquoted `{{
+ * … }}`.
+ */
 function refuseOddKeys({ result }: State, text: string): void {
   for (const key of Object.keys(result as object)) {
     if (FALSE_SPACE.test(key)) throw falseSpace(lineWith(text, FALSE_SPACE));

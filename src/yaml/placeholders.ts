@@ -1,4 +1,4 @@
-// `${name}` in configs, manifests and values.
+// Fills `${name}` placeholders in configs, manifests and chart values.
 import { isRecord, mapScalars, type Path, valueAt } from "../data/values";
 
 export type Values = Readonly<Record<string, unknown>>;
@@ -11,7 +11,7 @@ export interface Unfilled {
 
 const PLACEHOLDER = /(?<!\$)\$\{([A-Za-z]\w*)\}/;
 
-/** Fills `${name}` in the keys and values of an object. Parsed data has no comments, so these are never filled. */
+/** Fills `${name}` in the keys and values of an object. It works on parsed data, so comments are never filled. */
 export function fill(
   written: Record<string, unknown>,
   values: Values,
@@ -25,7 +25,7 @@ export function fill(
       if (index % 2 === 0) return part;
       const value = valueAt(values, [part]);
       if (value !== undefined && !isData(value)) return value;
-      // Upper-case names belong to shells unless the user declared them.
+      // A name with upper-case letters is taken for a shell variable unless the user declared it.
       if (value !== undefined) unfilled.push({ name: part, path, reason: "not-text" });
       else if (part === part.toLowerCase()) unfilled.push({ name: part, path, reason: "unknown" });
       return `\${${part}}`;
@@ -45,13 +45,13 @@ export function fill(
   return { object: mapScalars(written, fillValue, fillText) as Record<string, unknown>, unfilled };
 }
 
-/** A list, a mapping or null: something that cannot stand inside text. */
+/** Whether the value is a list, a mapping or null, none of which can be inserted into a string. */
 function isData(value: unknown): boolean {
   return value === null || Array.isArray(value) || isRecord(value);
 }
 
-// In `{role: ${name}}` YAML would take the placeholder's braces for its own. While the text is parsed, two Unicode
-// noncharacters, which exist for a program's internal use, stand in for them.
+// In `{role: ${name}}`, YAML would read the placeholder's braces as its own syntax. While the text is parsed, they are
+// replaced by two Unicode noncharacters, which are reserved for a program's internal use.
 export function hideBraces(text: string): string {
   return text.replace(/\$\{(\w+)\}/g, "$\uFDD0$1\uFDD1");
 }

@@ -29,7 +29,7 @@ export function readTextFile(path: string): string {
   }
 }
 
-/** Stops one byte past the limit: a pipe has no size to ask for, and may have no end. */
+/** Reads at most one byte past the limit, because a pipe has no known size and may never end. */
 function readBytes(path: string): Buffer {
   let descriptor = 0;
   try {

@@ -1,4 +1,4 @@
-// EFA, placement groups, reserved capacity and local disks.
+// Rules for a node group's EFA, placement group, capacity reservation and local NVMe disks.
 import { instanceType, nameParts } from "../../eks/instance-types";
 import { needsOneZone, networkCardsOf, type NodeGroup } from "../../eks/resolve-group";
 import { groupRule, type Problem, type Rule } from "../rule";
@@ -8,7 +8,11 @@ function* typeProblems({ instanceTypes, efa, localNvme, capacityType, placementG
     const [type, path] = [instanceType(name), ["instanceTypes", index]];
     if (!type) continue;
     if (efa && !type.efaInterfaces)
-      yield { path, message: `${name} has no EFA.`, fix: "take a type that has, such as g6.8xlarge, or remove efa." };
+      yield {
+        path,
+        message: `${name} has no EFA.`,
+        fix: "use a type that has one, such as g6.8xlarge, or remove efa.",
+      };
     else if (placementGroup === true && (nameParts(name).category === "t" || name.includes("-flex.")))
       yield { path, message: `EC2 puts no ${name} in a cluster placement group.`, fix: "take another type." };
     if (localNvme && !type.localNvmeGB)

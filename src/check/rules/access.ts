@@ -14,7 +14,7 @@ const lookUp = (role: string): string =>
 /** Why EKS would refuse this principal, or accept it and never match it. */
 function principalFault(arn: string): [message: string, fix: string] | undefined {
   const session = /^arn:[a-z-]+:sts::\d{12}:assumed-role\/([\w+=,.@-]+)/.exec(arn)?.[1];
-  if (session) return ["is a session, not a role. The role's path cannot be told from it.", lookUp(session)];
+  if (session) return ["is a session, not a role. It does not show the role's path.", lookUp(session)];
   const ssoRole = /:role\/(AWSReservedSSO_[\w+=,.@-]+)$/.exec(arn)?.[1];
   if (ssoRole) return ["is an Identity Center role without its path, so no such role exists.", lookUp(ssoRole)];
   if (arn.includes(":role/aws-service-role/")) return ["is a service-linked role, which EKS refuses.", "remove it."];
@@ -43,7 +43,7 @@ export const accessRules: Rule[] = [
         const fault: ReturnType<typeof principalFault> = isOurs
           ? [
               "is a role of the cluster itself, and a principal can have only one entry.",
-              "remove it: nodes get theirs.",
+              "remove it: nodes get their access entry automatically.",
             ]
           : principalFault(principal);
         if (fault) yield { path: ["access", index, "principal"], message: `"${principal}" ${fault[0]}`, fix: fault[1] };
@@ -53,14 +53,14 @@ export const accessRules: Rule[] = [
   configRule({
     id: "principal-duplicate",
     severity: "error",
-    about: "EKS keeps one access entry a principal, and one scope for each of its policies.",
+    about: "EKS keeps one access entry per principal, and one scope for each of its policies.",
     *check(config, { placeOf }) {
       const first = new Map<string, string>();
       for (const entry of principalsOf(config)) {
         const { principal, path } = entry;
         const [earlier, here] = [first.get(principal), placeText(placeOf(path))];
         if (earlier) {
-          const message = `${principal} is listed at ${earlier} and again at ${here}. EKS keeps one entry a principal.`;
+          const message = `${principal} is listed at ${earlier} and again at ${here}. EKS keeps one entry per principal.`;
           yield { path, message, fix: "keep one entry. It can hold several policies under `policies`." };
         } else first.set(principal, here);
         const policies = grantsOf(entry).map(({ policyName }) => policyName);

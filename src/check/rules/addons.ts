@@ -87,7 +87,7 @@ export const addonRules: Rule[] = [
   configRule({
     id: "pod-identity-duplicate",
     severity: "error",
-    about: "A service account can have one Pod Identity association, and an add-on with a role makes its own.",
+    about: "A service account can have one Pod Identity association, and an add-on with a role creates its own.",
     reads: ["addons", "serviceAccounts"],
     *check(config) {
       for (const { name, role, podIdentityRoles = {} } of addonsOf(config)) {
@@ -95,7 +95,7 @@ export const addonRules: Rule[] = [
           const key = `${namespaceOfAddon(name)}/${account}`;
           if (config.serviceAccounts[key]?.identity !== "podIdentity") continue;
           const message = `The add-on ${name} gives ${key} a role already, and EKS refuses a second.`;
-          yield { path: ["serviceAccounts", key], message, fix: `move its rights to addons.${name}.role.` };
+          yield { path: ["serviceAccounts", key], message, fix: `move its permissions to addons.${name}.role.` };
         }
       }
     },
@@ -116,7 +116,7 @@ export const addonRules: Rule[] = [
   configRule({
     id: "service-account-namespace",
     severity: "warning",
-    about: "A ServiceAccount can only be made in a namespace that exists.",
+    about: "A ServiceAccount can only be created in a namespace that exists.",
     reads: ["manifests"],
     *check({ serviceAccounts, charts, secrets }, { manifests }) {
       const namespaces = [
@@ -129,8 +129,8 @@ export const addonRules: Rule[] = [
         if (!create || namespaces.includes(namespace)) continue;
         yield {
           path: ["serviceAccounts", key],
-          message: `No manifest makes the namespace "${namespace}". The deploy fails unless it exists already.`,
-          fix: "add a Namespace to the manifests, or set `create: false` and let your chart make the ServiceAccount.",
+          message: `No manifest creates the namespace "${namespace}". The deploy fails unless it exists already.`,
+          fix: "add a Namespace to the manifests, or set `create: false` and let your chart create the ServiceAccount.",
         };
       }
     },

@@ -3,7 +3,10 @@ import { REMOVALS } from "../../eks/kubernetes/removed-apis";
 import { minorOf, OLDEST_AUTO_MODE_MINOR } from "../../eks/versions";
 import type { Rule } from "../rule";
 
-/** Without a version, only what no cluster of today serves. */
+/**
+ * Reports an object whose API version this Kubernetes version has removed. Without a version, it reports only the APIs
+ * that no current cluster serves.
+ */
 export function removedApiIn(
   object: ObjectId,
   version = `1.${OLDEST_AUTO_MODE_MINOR}`,

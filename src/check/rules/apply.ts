@@ -7,7 +7,7 @@ import { type Manifest, ofKind } from "../../manifests/manifest";
 import { isSelfManaged } from "../pools";
 import { configRule, type Rule } from "../rule";
 
-/** A rule about what the `kube` stack can apply, which holds only for the project's own manifests. */
+/** Builds a rule about what the `kube` stack can apply. It checks only the project's own manifests. */
 function applyRule(rule: Parameters<typeof configRule>[0]): Rule {
   return configRule({
     ...rule,
@@ -91,7 +91,7 @@ export const applyRules: Rule[] = [
         yield {
           manifest,
           path: ["metadata", "annotations", COST_TAGS_ANNOTATION],
-          message: `${titleOf(manifest)} would get no tags by this.`,
+          message: `${titleOf(manifest)} would get no tags from this annotation.`,
           fix,
         };
       }
@@ -114,7 +114,7 @@ export const applyRules: Rule[] = [
       );
       for (const [index, name] of allowLoss.entries()) {
         if (!held.has(name)) continue;
-        const message = `${name} is still in the files. While it is listed here, a deploy may replace it, and deletes it if it leaves them.`;
+        const message = `${name} is still in the config or manifests. While it is listed here, a deploy may replace it, and deletes it if it is removed from them.`;
         yield { path: ["allowLoss", index], message, fix: "remove it from the list once the change is deployed." };
       }
     },

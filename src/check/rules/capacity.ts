@@ -13,7 +13,7 @@ import { configRule, objectRule, type Rule } from "../rule";
 
 const OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"];
 
-/** The pool's sound requirements, and its labels, which bind a node just as they do. */
+/** Returns the pool's valid requirements, and its template labels, which constrain a node in the same way. */
 const constraintsOf = memoize((pool: Manifest): PlacedRequirement[] => {
   const labels = Object.entries(mapAt(pool, NODE_LABELS)).flatMap(([key, value]) =>
     typeof value === "string" ? { key, operator: "In", values: [value], path: [...NODE_LABELS, key] } : [],
@@ -30,7 +30,7 @@ export const typesOf = memoize((pool: Manifest): { types: PoolTypes; path: Path 
   return { types, path: ("index" in types && constraints[types.index]?.path) || NODE_SPEC };
 });
 
-/** The zones that the config lists, if it makes the network and lists them. */
+/** Returns the zones that the config lists by name, if the config creates the network. */
 function listedZones({ existingCluster, network }: Config): string[] | undefined {
   return !existingCluster && "zones" in network && Array.isArray(network.zones) ? network.zones : undefined;
 }
@@ -108,11 +108,11 @@ export const capacityRules: Rule[] = [
     reads: ["autoMode", "manifests", "nodeGroups", "existingCluster"],
     *check(config, { manifests }) {
       const groups = groupsOf(config);
-      // Whoever has only these has chosen which pods run.
+      // A user of Fargate or hybrid nodes has chosen which pods run, so do not warn.
       if (Object.keys(config.fargateProfiles).length || config.hybridNodes) return;
-      // An autoscaler may fill a group that starts empty.
+      // An autoscaler may scale up a group that starts empty.
       if (groups.some(({ size }) => size.initial === 0)) return;
-      // Whoever gives CoreDNS tolerations has tainted every node on purpose.
+      // A user who gives CoreDNS tolerations has tainted every node on purpose.
       if (groups.length && valueAt(config.addons, ["coredns", "configuration", "tolerations"])) return;
       if (
         hasNodeFor(

@@ -9,7 +9,7 @@ import { autoModePools, CLASS_REF, isSelfManaged } from "../pools";
 import { isKnown, objectRule, type Rule } from "../rule";
 import { nodeClasses } from "./node-classes";
 
-/** What `kubectl get` prints of EKS's own objects, as against an object that is about to be made. */
+/** Whether this is `kubectl get` output for an object that EKS owns, and not an object that is to be created. */
 const isEksOwn = (manifest: Manifest): boolean =>
   Boolean(manifest.isLoose) &&
   Object.entries(MANAGED_BY_EKS).every(([key, value]) => textAt(manifest, ["metadata", "labels", key]) === value);
@@ -18,7 +18,7 @@ export const classReferenceRules: Rule[] = [
   {
     id: "nodeclass-missing",
     severity: "error",
-    about: "A NodePool's class must exist. EKS makes `default` only while a built-in pool is on.",
+    about: "A NodePool's class must exist. EKS creates `default` only while a built-in pool is on.",
     reads: ["autoMode", "manifests", "existingCluster"],
     *check({ manifests, config }) {
       const classes = new Map(nodeClasses(manifests).map((nodeClass) => [nodeClass.name, nodeClass]));
@@ -98,7 +98,7 @@ export const classReferenceRules: Rule[] = [
       yield {
         path,
         message: `${titleOf(nodeClass)} uses the role "${role}", which ${why}.\nThe class would not be Ready (UnauthorizedNodeRole), and its pods would stay Pending.`,
-        fix: "write `role: ${node_role_name}`. If you make the role's EC2 entry yourself, waive this rule.",
+        fix: "write `role: ${node_role_name}`. If you create the role's EC2 entry yourself, waive this rule.",
       };
     },
   }),
@@ -111,7 +111,7 @@ export const classReferenceRules: Rule[] = [
       const path = ["metadata", "name"];
       for (const manifest of ofKind(manifests, "NodeClass")) {
         if (manifest.name !== DEFAULT_NODE_CLASS || isEksOwn(manifest)) continue;
-        const message = `The name of ${titleOf(manifest)} is that of the class that EKS makes and overwrites.`;
+        const message = `The name of ${titleOf(manifest)} is that of the class that EKS creates and overwrites.`;
         yield { manifest, path, message, fix: "rename it, and the nodeClassRef of its pools." };
       }
       const taken = isKnown(config) ? builtInPools(config) : Object.keys(BUILT_IN_POOLS);

@@ -19,7 +19,7 @@ export const clusterRules: Rule[] = [
       yield {
         path: ["version"],
         message: `Kubernetes ${version} left standard support on ${support.standardEnds}.\n${outcome}`,
-        fix: `use ${NEWEST_VERSION} for a new cluster. Raise a running one by one minor version a deploy.`,
+        fix: `use ${NEWEST_VERSION} for a new cluster. Raise a running one by one minor version per deploy.`,
       };
     },
   }),

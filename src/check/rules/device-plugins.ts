@@ -13,7 +13,7 @@ import { workloadOf } from "../../fit/workloads";
 import type { Manifest } from "../../manifests/manifest";
 import { configRule, type Problem, type Rule } from "../rule";
 
-/** One resource for each plugin that the group's nodes need. */
+/** Returns one resource name for each device plugin that the group's nodes need. */
 function devicesOf(group: NodeGroup): string[] {
   const type = instanceType(group.instanceTypes[0] ?? "");
   const { capacity = {} } = type ? nodeResources(type, { efaInterfaces: Number(group.efa) }) : {};
@@ -26,7 +26,7 @@ function askedBy({ object }: Manifest): string[] {
 }
 
 interface Installed extends Pick<Problem, "manifest" | "path"> {
-  /** Absent where they cannot be told without rendering a chart. */
+  /** The plugin's tolerations. They are not a list if they cannot be known without rendering a chart. */
   tolerations?: unknown;
 }
 
@@ -46,7 +46,7 @@ function installsOf(plugin: DevicePlugin, { charts }: Config, manifests: readonl
   return [...releases, ...daemonSets];
 }
 
-/** Where a plugin is installed, but a taint keeps it off the group's nodes. */
+/** Reports a plugin that is installed, but that a taint keeps off the group's nodes. */
 function* keptOff({ key, taints }: NodeGroup, { title }: DevicePlugin, installs: Installed[]): Iterable<Problem> {
   const barred = installs.map(({ tolerations }) =>
     Array.isArray(tolerations) ? untolerated(taints, tolerations.filter(Boolean) as Toleration[])[0] : undefined,

@@ -6,7 +6,7 @@ import { mapAt, ofKind, textAt } from "../../manifests/manifest";
 import { groupRule, objectRule, type Rule } from "../rule";
 import { nodeClasses } from "./node-classes";
 
-/** The snapshot of AL2023's root volume, and of Bottlerocket's data volume. */
+/** The size of the AMI's snapshot: the root volume of AL2023, and the data volume of Bottlerocket. */
 const IMAGE_GIB = 20;
 const STORAGE = ["spec", "ephemeralStorage"];
 
@@ -27,14 +27,15 @@ export const diskRules: Rule[] = [
   objectRule(nodeClasses, {
     id: "ephemeral-storage-invalid",
     severity: "error",
-    about: "A NodeClass's disk is a gp3 volume, with its bounds. The API server checks each number only alone.",
+    about:
+      "A NodeClass's disk is a gp3 volume, with its bounds. The API server checks each number, but not their combination.",
     *check(nodeClass) {
       const storage = mapAt(nodeClass, STORAGE);
       const sizeGiB = Math.ceil((quantityValue(storage.size ?? "80Gi") ?? 0) / 2 ** 30);
       const [iops, throughput] = [storage.iops, storage.throughput].map((each) =>
         typeof each === "number" ? each : undefined,
       );
-      // What is out of its own range has a finding already.
+      // Skip values that are outside their own range, because they already have a finding.
       if ((iops && (iops < 3000 || iops > 16_000)) || (throughput ?? 0) > 1000 || sizeGiB > 60_000) return;
       for (const { key, why, fix } of volumeFaults({ type: "gp3", sizeGiB, iops, throughput }))
         yield { path: [...STORAGE, key], message: `${titleOf(nodeClass)} would launch no node: ${why}.`, fix };
@@ -43,7 +44,7 @@ export const diskRules: Rule[] = [
   objectRule((manifests) => ofKind(manifests, "StorageClass"), {
     id: "volume-invalid",
     severity: "error",
-    about: "An EBS StorageClass must ask for a volume that EBS makes.",
+    about: "An EBS StorageClass must ask for a volume that EBS can create.",
     *check(storageClass) {
       const provisioner = textAt(storageClass, ["provisioner"]);
       if (!isEbsProvisioner(provisioner)) return;
@@ -51,7 +52,7 @@ export const diskRules: Rule[] = [
       const start = `Claims on ${titleOf(storageClass)} would stay Pending`;
       if (type.startsWith("io") && !iops && !iopsPerGB)
         yield { path: ["parameters", "type"], message: `${start}: ${type} needs IOPS.`, fix: "add iops or iopsPerGB." };
-      // The driver brings IOPS within their bounds itself. With iopsPerGB they depend on the claim.
+      // The driver clamps IOPS to their bounds itself. With iopsPerGB, they depend on the size of the claim.
       const faults = iopsPerGB ? [] : [...volumeFaults({ type, iops: iops && Math.max(iops, 3000), throughput })];
       for (const { why, fix } of faults.filter(({ key }) => key === "throughput"))
         yield { path: ["parameters", "throughput"], message: `${start}: ${why}.`, fix };

@@ -20,7 +20,7 @@ export const fargateRules: Rule[] = [
         const open = "vpcId" in network && subnets?.find((id) => network.publicSubnets.includes(id));
         if (open) yield { path, message: `${open} is public, and EKS refuses it.`, fix: "list private subnets." };
         else if (subnets && !("vpcId" in network))
-          yield { path, message: "subnets lists ids, but the VPC is made here.", fix: "remove it." };
+          yield { path, message: "subnets lists ids, but this config creates the VPC.", fix: "remove it." };
         else if (!subnets && "vpcId" in network && !network.privateSubnets.length)
           yield { path, message: "The network has no private subnet for Fargate.", fix: "add network.privateSubnets." };
       }
@@ -29,7 +29,7 @@ export const fargateRules: Rule[] = [
   configRule({
     id: "fargate-pod-identity",
     severity: "error",
-    about: "Pod Identity does not reach pods on Fargate, which would start without their AWS rights.",
+    about: "Pod Identity does not reach pods on Fargate, which would start without their AWS permissions.",
     reads: ["fargateProfiles", "serviceAccounts", "addons"],
     *check(config, { manifests }) {
       const profiles = profilesOf(config);

@@ -15,7 +15,7 @@ import { parameterProblems } from "./storage";
 
 const KINDS = Object.keys(OBJECTS) as (keyof typeof OBJECTS)[];
 
-/** The API server reads a key with nothing after it as absent. */
+/** The API server treats a key with a null value as absent. */
 function withoutEmptyKeys(data: unknown): unknown {
   if (Array.isArray(data)) return data.map(withoutEmptyKeys);
   if (!isRecord(data)) return data;
@@ -29,7 +29,7 @@ const schemaProblems = memoize((manifest: Manifest): SchemaProblem[] => {
   if (isSelfManaged(manifest)) return [];
   const { schema } = OBJECTS[kind];
   if (schema.safeParse(manifest.object).success) return parameterProblems(manifest);
-  // The stack respells the project's objects before it sends them: 0.5 CPUs go as 500m.
+  // The stack converts the project's objects to canonical form before it sends them: 0.5 CPUs is sent as 500m.
   const sent = manifest.isLoose ? manifest.object : canonicalObject(manifest);
   return [...parseWith(schema, withoutEmptyKeys(sent)).problems, ...parameterProblems(manifest)];
 });
@@ -39,7 +39,7 @@ function* problemsOf({ manifests }: Subject, ...kinds: SchemaProblem["kind"][]):
   for (const manifest of manifests) {
     if (count > MOST_FINDINGS) {
       const message = `More than ${MOST_FINDINGS} fields are at fault, so those of the objects from here on were not checked.`;
-      if (kinds.includes("invalid")) yield { manifest, path: [], message, fix: "mend the others, and check again." };
+      if (kinds.includes("invalid")) yield { manifest, path: [], message, fix: "correct the others, and check again." };
       return;
     }
     for (const { kind, path, message, fix } of schemaProblems(manifest)) {
@@ -54,7 +54,7 @@ const EC2_NODE_CLASS_ONLY: readonly unknown[] = [
   ...["metadataOptions", "instanceStorePolicy", "detailedMonitoring"],
 ];
 
-/** Groups in which no other project would define a kind with one of our names. */
+/** API groups in which no other project would define a kind named like one of the kinds checked here. */
 const OUR_GROUPS = [
   "",
   "eks.amazonaws.com",
@@ -86,7 +86,7 @@ export const fieldRules: Rule[] = [
   {
     id: "field-invalid",
     severity: "error",
-    about: "A field has a type that is not allowed or, in an Auto Mode kind, is missing or has a value that is not.",
+    about: "A field has the wrong type or, in an Auto Mode kind, is missing or has an invalid value.",
     check: (subject) => problemsOf(subject, "missing", "unquoted", "invalid"),
   },
   {
@@ -104,7 +104,7 @@ export const fieldRules: Rule[] = [
         const { manifest, path } = problem;
         const isKarpenters = manifest?.kind === "NodeClass" && EC2_NODE_CLASS_ONLY.includes(path[1]);
         yield isKarpenters
-          ? { ...problem, fix: "remove it. It is a field of EC2NodeClass that Auto Mode lacks." }
+          ? { ...problem, fix: "remove it. It is a field of EC2NodeClass that Auto Mode does not have." }
           : problem;
       }
     },

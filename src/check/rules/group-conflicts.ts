@@ -4,7 +4,7 @@ import type { Path } from "../../data/values";
 import type { NodeGroup } from "../../eks/resolve-group";
 import { groupRule, type Problem, type Rule } from "../rule";
 
-/** The keys of a group that differ from their defaults, of those that live in a launch template. */
+/** Returns the group's keys that belong in a launch template and differ from their defaults. */
 function templateKeys({ disk, kubelet, securityGroups, ssh, launchTemplate, ...group }: NodeGroup): Path[] {
   const hasNone = launchTemplate === false;
   const given: Record<string, unknown> = {
@@ -19,9 +19,9 @@ function templateKeys({ disk, kubelet, securityGroups, ssh, launchTemplate, ...g
   return Object.keys(given).flatMap((key) => (given[key] ? [[key]] : []));
 }
 
-// A group takes up to nine tags of ours, of the fifty that AWS allows.
+// AWS allows fifty tags, and ekstack adds up to nine of its own to a group.
 const MAX_TAGS = 41;
-// EKS's quota, until it is raised.
+// The default EKS quota of nodes in a managed node group. It can be raised.
 const MOST_MANAGED_NODES = 450;
 
 export const groupConflictRule: Rule = groupRule({
@@ -70,7 +70,7 @@ export const groupConflictRule: Rule = groupRule({
       yield conflict(["subnets"], "lists a range, which is looked up only in network.vpcId", "list ids.");
     if (group.zones && Array.isArray(group.subnets)) yield conflict(["zones"], "cannot narrow a list of subnet ids");
     if (Array.isArray(group.subnets) && !config.existingCluster && !("vpcId" in config.network)) {
-      yield conflict(["subnets"], "lists ids, but the VPC is made here", "write private or public, and zones.");
+      yield conflict(["subnets"], "lists ids, but this config creates the VPC", "write private or public, and zones.");
     }
     if (group.os === "bottlerocket" && Object.keys(group.kubelet).length) {
       yield conflict(["kubelet"], "is for AL2023", "write Bottlerocket's settings as TOML under userData.");
@@ -97,7 +97,7 @@ export const groupConflictRule: Rule = groupRule({
     const maker = given && groupsOf(config).find(({ roleName }) => roleName === given);
     if (maker) {
       const fix = `write roleName: ${maker.roleName} instead, to share it.`;
-      yield conflict(["roleArn"], `names the role that is made for group "${maker.key}"`, fix);
+      yield conflict(["roleArn"], `names the role that is created for group "${maker.key}"`, fix);
     }
     if (Object.keys({ ...config.tags, ...group.tags }).length > MAX_TAGS) {
       yield conflict(["tags"], `and the cluster's tags are more than ${MAX_TAGS} together`, "remove some.");

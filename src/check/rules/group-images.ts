@@ -1,4 +1,4 @@
-// A group's image, its instance types, its version and the network have to agree.
+// Rules that check that a node group's AMI, instance types, Kubernetes version and network are compatible.
 import { addonsOf } from "../../config/addons";
 import { nearMiss } from "../../diagnostics/suggest";
 import { instanceType, nameParts } from "../../eks/instance-types";
@@ -45,7 +45,7 @@ export const groupImageRules: Rule[] = [
     id: "instance-type-unfit",
     severity: "error",
     about:
-      "An instance type must be able to run the image, be sold as the group buys it, and hold the cluster's addresses.",
+      "An instance type must be able to run the image, be sold with the group's capacity type, and support the cluster's IP family.",
     reads: ["ipFamily"],
     *check({ instanceTypes, os, ami, amiType, capacityType }, { ipFamily }) {
       for (const [index, name] of instanceTypes.entries()) {

@@ -3,7 +3,7 @@ import { HYBRID_CNI } from "../../eks/hybrid-nodes";
 import { contains, overlaps, PRIVATE_RANGES, SHARED_RANGE } from "../../eks/ranges";
 import { configRule, type Rule } from "../rule";
 
-/** The ranges that the cluster has, each with what the user knows it as. */
+/** Returns the CIDR ranges that the cluster uses, each with the name that messages give it. */
 function takenRanges({ network, serviceCidr }: Config): [title: string, range: string | undefined][] {
   if ("vpcId" in network) return [["serviceCidr", serviceCidr]];
   const usual = contains("10.0.0.0/8", network.cidr) ? "172.20.0.0/16" : "10.100.0.0/16";

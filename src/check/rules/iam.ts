@@ -1,4 +1,4 @@
-// What IAM takes, by its API reference and its policy grammar.
+// Rules for the tags and policies that IAM accepts, according to its API reference and its policy grammar.
 import { addonsOf } from "../../config/addons";
 import type { Statement } from "../../config/fields";
 import type { Config } from "../../config/resolve";
@@ -8,7 +8,7 @@ import { unfilledIn } from "../../eks/policies";
 import { configRule, type Problem, type Rule } from "../rule";
 
 const MOST_POLICY_CHARACTERS = 10_240;
-/** AWS raises the quota of ten to this on request. */
+/** The default quota is ten managed policies per role. AWS raises it up to this number on request. */
 const MOST_MANAGED_POLICIES = 25;
 const NOT_IN_TAGS = /[^\p{L}\p{Z}\p{N}_.:/=+\-@]/u;
 const ACTION = /^(\*|[\w*?-]+:[\w*?]+)$/;
@@ -48,7 +48,7 @@ function* statementProblems(statement: Statement, earlier: readonly Statement[])
   }
   for (const [key, text] of textsAt(statement, "Resource", "NotResource")) {
     if (hasToken(text)) continue;
-    // IAM has variables only after the fifth colon.
+    // IAM substitutes policy variables only after the fifth colon of an ARN.
     const early = unfilledIn(text.split(":", 5).join(":"));
     const fix = "write the value, or ${region}, ${account_id}, ${partition} or one of your variables.";
     if (early) yield { path: [key], message: `${early} would reach IAM as it is, and match nothing.`, fix };

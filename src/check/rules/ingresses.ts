@@ -9,7 +9,7 @@ const ANNOTATIONS = ["metadata", "annotations"];
 const CLASS_NAME = ["spec", "ingressClassName"];
 const ALB = "alb.ingress.kubernetes.io/";
 
-/** Each annotation that the field of an IngressClassParams overrides. */
+/** Maps each annotation to the IngressClassParams field that overrides it. */
 const OVERRIDDEN = {
   scheme: "scheme",
   "ip-address-type": "ipAddressType",
@@ -30,13 +30,13 @@ export const ingressRules: Rule[] = [
   {
     id: "ingressclass-missing",
     severity: "warning",
-    about: "EKS makes no IngressClass. An Ingress without one is stored, and gets no load balancer.",
+    about: "EKS creates no IngressClass. An Ingress without one is stored, and gets no load balancer.",
     reads: ["manifests", "existingCluster", "charts"],
     *check({ manifests, config }) {
       if (!isKnown(config)) return;
       const classes = ofKind(manifests, "IngressClass");
       const charts = Object.entries(config.charts).map(([name, { chart }]) => `${name} ${chart}`);
-      // Such a chart brings a class.
+      // An ingress controller's chart installs its own IngressClass.
       if (charts.some((chart) => /ingress|traefik|nginx|kong|contour|load-balancer/.test(chart))) return;
       for (const manifest of ofKind(manifests, "Ingress").filter((each) => !classOf(each, classes))) {
         const name = textAt(manifest, CLASS_NAME);
@@ -44,7 +44,7 @@ export const ingressRules: Rule[] = [
         const names = classes.map((each) => each.name);
         const near = name ? nearMiss(name, names) : names[0];
         const lack = name
-          ? `uses IngressClass "${name}", which no manifest makes`
+          ? `uses IngressClass "${name}", which no manifest creates`
           : "names no class, and none is the default";
         const fix = near
           ? `write \`ingressClassName: ${near}\`.`

@@ -10,15 +10,15 @@ const CLASS_ANNOTATION = "kubernetes.io/ingress.class";
 const ALB = "alb.ingress.kubernetes.io/";
 const NLB = "service.beta.kubernetes.io/aws-load-balancer-";
 
-/** What the EKS guide lists as not supported, each with what to do in its place. */
+/** The annotations that the EKS user guide lists as not supported, each with what to do instead. */
 const IGNORED = new Map([
   [CLASS_ANNOTATION, "use spec.ingressClassName."],
   [`${ALB}group.name`, "set spec.group.name in the class's IngressClassParams."],
   [`${ALB}waf-acl-id`, `use ${ALB}wafv2-acl-arn.`],
   [`${ALB}web-acl-id`, `use ${ALB}wafv2-acl-arn.`],
-  [`${ALB}dry-run-plan`, "remove it: the load balancer is made."],
-  [`${ALB}create-acm-cert`, `make the certificate in ACM, and name it in ${ALB}certificate-arn.`],
-  [`${ALB}acm-pca-arn`, `make the certificate in ACM, and name it in ${ALB}certificate-arn.`],
+  [`${ALB}dry-run-plan`, "remove it: the load balancer is created anyway."],
+  [`${ALB}create-acm-cert`, `create the certificate in ACM, and name it in ${ALB}certificate-arn.`],
+  [`${ALB}acm-pca-arn`, `create the certificate in ACM, and name it in ${ALB}certificate-arn.`],
   ["service.beta.kubernetes.io/load-balancer-source-ranges", "use spec.loadBalancerSourceRanges."],
   [`${NLB}type`, `remove it, and write \`loadBalancerClass: ${AUTO_MODE_NLB}\` under spec.`],
   [`${NLB}internal`, `use ${NLB}scheme.`],

@@ -24,7 +24,7 @@ export const networkRules: Rule[] = [
       if ("vpcId" in network || network.podCidr) return;
       const bits = Number(network.cidr.split("/")[1]);
       if (bits <= 20) return;
-      const message = `A /${bits} leaves ${addressesPerZone(network.cidr)} addresses a zone for nodes and pods, and cannot be changed later.`;
+      const message = `A /${bits} leaves ${addressesPerZone(network.cidr)} addresses per zone for nodes and pods, and cannot be changed later.`;
       yield { path: ["network", "cidr"], message, fix: "use a /20 or a larger range." };
     },
   }),

@@ -6,7 +6,7 @@ import { type Fault, objectRule, type Rule } from "../rule";
 
 export const nodeClasses = (manifests: readonly Manifest[]): Manifest[] => ofKind(manifests, "NodeClass");
 
-/** Each selector, and the ways in which one of its terms can choose. */
+/** Each selector field, and the keys that one of its terms can select by. */
 const SELECTORS = {
   subnetSelectorTerms: ["id", "tags"],
   podSubnetSelectorTerms: ["id", "tags"],

@@ -6,7 +6,7 @@ import { hardwareOf } from "../../eks/resolve-group";
 import { groupRule, type Rule } from "../rule";
 import { groupConflictRule } from "./group-conflicts";
 
-// EC2 takes 16 KB, and the bootstrap data needs about 3.
+// EC2 accepts 16 KB of user data, and the bootstrap data needs about 3 KB of that.
 const MAX_SCRIPT_BYTES = 13_000;
 
 export const nodeGroupRules: Rule[] = [
@@ -21,7 +21,7 @@ export const nodeGroupRules: Rule[] = [
         const sizes = INSTANCE_TYPES.map((type) => type.name).filter((known) => known.startsWith(family));
         const near = nearMiss(name, sizes);
         const { arch, devices } = hardwareOf(name);
-        // AWS adds sizes to a family too, but spells them alike.
+        // AWS also adds new sizes to a family, but their names follow this pattern.
         const isMisspelt = !/\.(nano|micro|small|medium|\d*x?large|metal(-\d+xl)?)$/.test(name);
         yield {
           path: ["instanceTypes", index],
@@ -163,7 +163,7 @@ export const nodeGroupRules: Rule[] = [
       if (policies.length + statements.length === 0 || metadataHopLimit || launchTemplate !== true) return;
       yield {
         path: [policies.length ? "policies" : "statements"],
-        message: "These rights reach the node and pods on its host network, but no other pod.",
+        message: "These permissions reach the node and pods on its host network, but no other pod.",
         fix: "for pods, use serviceAccounts, or set metadataHopLimit: 2, which rolls the nodes. 1 silences this note.",
       };
     },

@@ -75,7 +75,7 @@ function* conflicts(pool: Manifest): Iterable<Fault> {
 const isLabelKey = memoize((key: string) => labelKey.safeParse(key).success);
 const isLabelValue = memoize((value: string) => labelValue.safeParse(value).success);
 
-/** What Karpenter checks only once the pool is stored. */
+/** Reports the errors that Karpenter finds only after the API server has stored the pool. */
 function* runtimeFaults(pool: Manifest): Iterable<Fault> {
   const fault = (path: Path, what: string, fix: string): Fault => ({
     path,
@@ -119,7 +119,7 @@ export const nodePoolRules: Rule[] = [
       for (const index of listAt(pool, budgets).keys()) {
         const path = [...budgets, index, "schedule"];
         const schedule = textAt(pool, path) ?? "";
-        // Fewer fields are refused as a field's shape.
+        // A schedule with fewer than five fields is already refused by the schema.
         const why = /^@|(\S+\s+){4}\S/.test(schedule) && cronFault(schedule);
         const fix = "write five cron fields. Sunday is 0, and a weekend is sat,sun.";
         if (why) yield { path, message: `${titleOf(pool)} has a schedule that Karpenter cannot read: ${why}.`, fix };

@@ -1,4 +1,4 @@
-// Where pods get their addresses, and whether there are enough.
+// Rules about where pods get their IP addresses, and whether there are enough.
 import { sumBy } from "es-toolkit/math/sumBy";
 import { addonsOf, cniValuesOf } from "../../config/addons";
 import { hasPodSubnets, zoneCount } from "../../config/network";
@@ -31,10 +31,13 @@ function associationFault(first: string, second: string): string | undefined {
 }
 
 const podsOn = (type: InstanceType): number => nodeResources(type).capacity.pods ?? 0;
-/** No type holds more. */
+/** No instance type holds more pods per vCPU than this. */
 const MOST_PODS_A_CPU = 55;
 
-/** The pods that a pool holds at its limits, on the type that holds most. Nothing bounds a pool without limits. */
+/**
+ * Returns how many pods a pool holds at its limits, on the instance type that holds the most. A pool without limits has
+ * no bound, and counts as zero.
+ */
 function podsAtLimits(pool: Manifest): number {
   const { types } = typesOf(pool);
   const limits = Object.entries(amountsOf(mapAt(pool, ["spec", "limits"])));
@@ -75,7 +78,8 @@ export const podNetworkRules: Rule[] = [
       if (builtInPools(config).includes("general-purpose"))
         yield {
           path: ["autoMode"],
-          message: "EKS fixes the class of the built-in pools, so pods on general-purpose stay in the nodes' subnets.",
+          message:
+            "The NodeClass of the built-in pools cannot be changed, so pods on general-purpose stay in the nodes' subnets.",
           fix: "add a NodeClass and a NodePool of your own, and write `autoMode: { builtInPools: [system] }`.",
         };
       for (const { key } of groupsOf(config).filter(({ launchTemplate }) => launchTemplate !== true))
@@ -123,7 +127,7 @@ export const podNetworkRules: Rule[] = [
         size.max * (maxPods ?? groupMaxPods(instanceTypes.filter(instanceType), addressing) ?? 0);
       const groups = groupsOf(config).map((group) => ({ title: `node group "${group.key}"`, pods: podsOf(group) }));
       const limited = autoModePools(manifests).filter((pool) => valueAt(pool.object, ["spec", "limits"]));
-      // Ranking the catalog takes time, and most projects are far from the bound.
+      // Try a rough upper bound first: going through the catalog takes time, and most projects are far from the limit.
       const roughly = (pool: Manifest): number =>
         (amountsOf(mapAt(pool, ["spec", "limits"])).cpu ?? Infinity) * MOST_PODS_A_CPU;
       if (sumBy(groups, ({ pods }) => pods) + sumBy(limited, roughly) <= addresses) return;

@@ -7,7 +7,7 @@ import { listAt, type Manifest, mapAt, ofKind, textAt } from "../../manifests/ma
 import { type Fault, objectRule, type Rule } from "../rule";
 import { nodeClasses } from "./node-classes";
 
-/** A resource's tags. A value that ends with * stands for one whose end only the deploy knows. */
+/** A resource's tags. A trailing * in a value stands for a suffix that is unknown until the deploy. */
 type Tags = Record<string, string>;
 
 /** Whether a value in an EC2 filter, which may hold wildcards or be a list, could match the tag. */
@@ -58,7 +58,7 @@ const SELECTABLE: Record<string, Selectable> = {
     candidates: (config) => [
       {
         ...securityGroupTags(config),
-        // EKS gives the cluster's group these itself.
+        // EKS itself puts these tags on the cluster security group.
         Name: `eks-cluster-sg-${config.name}-*`,
         "aws:eks:cluster-name": config.name,
         [`kubernetes.io/cluster/${config.name}`]: "owned",
@@ -73,7 +73,7 @@ function* unmatched(nodeClass: Manifest, config: Config): Iterable<Fault> {
     const resources = candidates(config);
     const misses = listAt(nodeClass, ["spec", field]).map((term, index) => {
       const name = textAt(nodeClass, ["spec", field, index, "name"]);
-      // A group's name is also its Name tag. An id can only be judged in the account.
+      // A security group's name is also its Name tag. An id can only be checked against the AWS account.
       const wanted = Object.entries(name ? { Name: name } : mapAt(nodeClass, ["spec", field, index, "tags"]));
       const lacks = resources.map((tags) => wanted.filter(([key, value]) => !canMatch(value, valueAt(tags, [key]))));
       if (valueAt(term, ["id"]) || lacks.some(({ length }) => length === 0)) return undefined;
@@ -84,8 +84,8 @@ function* unmatched(nodeClass: Manifest, config: Config): Iterable<Fault> {
     if (misses.length === 0 || misses.includes(undefined)) continue;
     yield {
       path: ["spec", field],
-      message: `${titleOf(nodeClass)} selects a ${what} with ${misses.join(", or ")}. The config makes none.\nThe class would never be Ready.`,
-      fix: `${fix}. If you make or tag the ${what} yourself, waive this rule.`,
+      message: `${titleOf(nodeClass)} selects a ${what} with ${misses.join(", or ")}. The config creates none.\nThe class would never be Ready.`,
+      fix: `${fix}. If you create or tag the ${what} yourself, waive this rule.`,
     };
   }
 }
@@ -94,7 +94,8 @@ export const selectorRules: Rule[] = [
   objectRule(nodeClasses, {
     id: "selector-matches-nothing",
     severity: "error",
-    about: "In a VPC that the config makes, a NodeClass must select subnets and a security group that it makes.",
+    about:
+      "In a VPC that the config creates, a NodeClass must select subnets and a security group that the config creates.",
     reads: ["name", "network", "tags", "existingCluster"],
     check: (nodeClass, { config }) =>
       !config || config.existingCluster || "vpcId" in config.network ? [] : unmatched(nodeClass, config),
@@ -113,7 +114,7 @@ export const selectorRules: Rule[] = [
           yield {
             manifest,
             path,
-            message: `${titleOf(manifest)} selects subnets by ${keys.join(" and ")} alone.\nThat tag is not this cluster's own: it also matches subnets made for other clusters.`,
+            message: `${titleOf(manifest)} selects subnets by ${keys.join(" and ")} alone.\nThat tag is not this cluster's own: it also matches subnets created for other clusters.`,
             fix: "write `subnetSelectorTerms: ${private_subnet_terms}`.",
           };
         }

@@ -39,7 +39,7 @@ export const storageRules: Rule[] = [
     *check({ manifests }) {
       for (const manifest of ofKind(manifests, "StorageClass")) {
         const name = textAt(manifest, ["provisioner"]) ?? "";
-        // The EFS and FSx drivers differ from it by as little as a typo does.
+        // The names of the EFS and FSx drivers differ from Auto Mode's provisioner by as little as a typo does.
         if (isAutoMode(manifest) || /^(efs|fsx|s3)\./.test(name)) continue;
         if (!nearMiss(name, [AUTO_MODE_PROVISIONER, "ebs.csi.eks.aws.com"])) continue;
         const message = `No driver is called ${name}, so claims on ${titleOf(manifest)} would stay Pending.`;
@@ -79,7 +79,7 @@ export const storageRules: Rule[] = [
           yield {
             manifest,
             path: ["volumeBindingMode"],
-            message: `${titleOf(manifest)} makes a volume before its pod has a node, perhaps in a zone where the pod cannot run.`,
+            message: `${titleOf(manifest)} creates a volume before its pod has a node, perhaps in a zone where the pod cannot run.`,
             fix: "write `volumeBindingMode: WaitForFirstConsumer`.",
           };
         }

@@ -6,7 +6,7 @@ import { groupRule, type Problem, type Rule } from "../rule";
 
 const LEAST_DISK_GIB = 50;
 const FIRST_2025_MINOR = 35;
-/** From the EKS user guide. m4.16xlarge is the exception. */
+/** The instance families that cannot run Windows, from the EKS user guide. m4.16xlarge is the exception. */
 const UNSUPPORTED_FAMILIES = ["c3", "c4", "d2", "i2", "m4", "r3"];
 
 function* settingProblems(group: NodeGroup): Iterable<Problem> {
@@ -29,7 +29,7 @@ function* settingProblems(group: NodeGroup): Iterable<Problem> {
       yield {
         path: ["instanceTypes", index],
         message: `EKS runs no Windows on ${name}.`,
-        fix: "take such as m6i.large.",
+        fix: "use a type such as m6i.large.",
       };
   }
 }
@@ -48,7 +48,7 @@ export const windowsRules: Rule[] = [
         yield {
           path: ["amiType"],
           message: `Windows Server 2025 starts with 1.${FIRST_2025_MINOR}.`,
-          fix: "take 2022.",
+          fix: "use Windows Server 2022.",
         };
       if (config.ipFamily === "ipv6")
         yield { path: ["os"], message: "EKS has no Windows nodes in an IPv6 cluster.", fix: "use an IPv4 cluster." };

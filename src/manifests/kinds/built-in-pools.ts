@@ -1,10 +1,10 @@
 import { instanceLabel, LABEL } from "../../eks/kubernetes/labels";
 import type { NodePoolSpec } from "./node-pool";
 
-/** The NodeClass that EKS makes while a built-in pool is on. */
+/** The NodeClass that EKS creates while a built-in pool is enabled. */
 export const DEFAULT_NODE_CLASS = "default";
 
-/** The label on the pools and the class that EKS makes. */
+/** The label on the NodePools and the NodeClass that EKS creates. */
 export const MANAGED_BY_EKS = { "app.kubernetes.io/managed-by": "eks" } as const;
 
 function pool(architectures: string[], extra: Partial<NodePoolSpec["template"]["spec"]> = {}): NodePoolSpec {

@@ -12,7 +12,7 @@ const SCALARS: Record<string, { words: string; types: string[] } | undefined> = 
   IntOrString: { words: "a number or text", types: ["number", "string"] },
 };
 
-/** Where an object of one of Kubernetes' own kinds has a field, or a type of value, that its kind has not. */
+/** Finds unknown fields, and values of the wrong type, in an object of one of Kubernetes' built-in kinds. */
 export function builtInProblems(manifest: Manifest): SchemaProblem[] {
   const type = typeOfKind(manifest);
   return type === "any" ? [] : [...problemsIn(canonicalObject(manifest), type, [])];

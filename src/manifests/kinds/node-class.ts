@@ -56,14 +56,14 @@ const networkInterface = z.strictObject({
   secondaryIPv4PrefixCount: z.int().min(0),
 });
 
-// AWS documents what the advanced settings do when absent, but not that the server writes them in: so no defaults.
+// These have no defaults: AWS documents what an absent advanced setting does, but not that the API server fills it in.
 const advancedNetworking = z.strictObject({
   associatePublicIPAddress: z.boolean(),
   httpsProxy: z.string().max(255),
   noProxy: z.array(z.string().max(255)).max(50),
   ipv4PrefixSize: z.enum(["Auto", "32"]),
   enableV4Egress: z.boolean(),
-  // The guide shows DisabledPrimaryENI, and no list of the others.
+  // The EKS user guide shows the value DisabledPrimaryENI, but does not list the other values.
   sourceDestCheck: z.string(),
   networkInterfaces: z.array(networkInterface.partial()),
 });

@@ -28,7 +28,7 @@ const taint = z.strictObject({
   timeAdded: z.string().optional(),
 });
 
-/** What a pool's template and the NodeClaims made from it have in common. */
+/** The fields that a pool's template shares with the NodeClaims created from it. */
 export const nodeTemplateSpec = z.strictObject({
   nodeClassRef: z.strictObject({
     group: z.string().regex(/^[^/]+$/, "eks.amazonaws.com, with no version"),
@@ -91,7 +91,7 @@ export const nodePoolSpec = z.strictObject({
 });
 export type NodePoolSpec = z.output<typeof nodePoolSpec>;
 
-/** What a node gets when its pool names no grace period. It shows on the NodeClaim only. */
+/** The grace period of a node whose pool sets none. It appears only on the NodeClaim. */
 export const DEFAULT_TERMINATION_GRACE_PERIOD = "24h";
 /** The most that `expireAfter` and the grace period may add up to: 21 days. */
 export const LONGEST_NODE_LIFE = "504h";

@@ -4,14 +4,14 @@ import type { Volume } from "../../eks/ebs";
 
 export const AUTO_MODE_PROVISIONER = "ebs.csi.eks.amazonaws.com";
 
-/** Kubernetes hands the second one's volumes to the first, which is the EBS add-on's. */
+/** The EBS add-on's provisioner, and the in-tree provisioner whose volumes Kubernetes hands to it. */
 export const ADDON_PROVISIONERS: readonly unknown[] = ["ebs.csi.aws.com", "kubernetes.io/aws-ebs"];
 
 export function isEbsProvisioner(provisioner: unknown): boolean {
   return provisioner === AUTO_MODE_PROVISIONER || ADDON_PROVISIONERS.includes(provisioner);
 }
 
-/** The volumes that an EBS StorageClass makes. The driver reads its parameters' names without regard to case. */
+/** Describes the volumes that an EBS StorageClass creates. The driver ignores case in parameter names. */
 export function volumeOf({ provisioner, parameters }: Record<string, unknown>): Volume & { iopsPerGB?: number } {
   const given = new Map(
     Object.entries(parameters ?? {}).map(([key, value]) => [
@@ -33,7 +33,7 @@ const expressions = z
   .min(1)
   .refine((all) => areDistinct(all.map(({ key }) => key)), "each key once");
 
-/** A StorageClass has no `spec`: these stand beside its metadata. */
+/** A StorageClass has no `spec`: these fields are at the top level, next to `metadata`. */
 export const storageClassFields = {
   provisioner: annotationKey,
   parameters: z.record(z.string(), z.string()).optional(),
@@ -50,7 +50,10 @@ export const storageClassFields = {
 const flag = z.enum(["true", "false"]);
 const digits = z.string().regex(/^\d+$/, "a whole number in quotes");
 
-/** What Auto Mode's driver takes under `parameters`. The API server stores anything: mistakes show as Pending claims. */
+/**
+ * The `parameters` that Auto Mode's driver accepts. The API server does not validate them, so a mistake shows up as
+ * Pending claims.
+ */
 export const EBS_PARAMETERS: Readonly<Record<string, z.ZodType>> = {
   type: z.enum(["gp3", "gp2", "io1", "io2", "sc1", "st1", "standard", "sbp1", "sbg1"]),
   encrypted: flag,
@@ -61,7 +64,7 @@ export const EBS_PARAMETERS: Readonly<Record<string, z.ZodType>> = {
   throughput: digits,
   blockExpress: flag,
   "csi.storage.k8s.io/fstype": z.enum(["ext4", "xfs", "ext3", "ext2"]),
-  // The older spelling, which the open-source driver still accepts.
+  // The older name of the fstype parameter, which the open-source driver still accepts.
   fsType: z.string(),
   blockSize: z.string(),
   inodeSize: z.string(),
