@@ -16,7 +16,10 @@ const { Resources } = app.synth().getStackByName("demo").template;
 console.log(Object.values(Resources).map(({ Type }) => Type).join(" "));
 `;
 
-/** The synth of a default cluster by aws-cdk-lib, which is installed beside the lab's tools if it is absent. */
+/**
+ * Returns the command that synthesizes a default cluster with aws-cdk-lib. Installs that library in ekstack's cache
+ * folder if it is not there.
+ */
 export async function awsCdkSynth(outdir: string): Promise<Command> {
   const home = join(cacheFolder(), `aws-cdk-lib-${VERSION}`);
   if (!existsSync(join(home, "node_modules/.package-lock.json"))) {

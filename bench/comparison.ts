@@ -1,6 +1,6 @@
 import type { Command, Figures } from "./measure";
 
-/** A figure, and the most that it may be. */
+/** A measured value, and the limit that it must not exceed. */
 export interface Target {
   what: string;
   value: number;
@@ -10,10 +10,10 @@ export interface Target {
 export interface Bench {
   /** An empty folder, removed afterwards. */
   dir: string;
-  /** Runs the commands side by side, prints their figures, and returns them under the same keys. */
+  /** Runs the commands in turn, prints their measurements, and returns those under the same keys. */
   measure<Key extends string>(
     commands: Record<Key, Command>,
-    /** `isOnce` is for commands that cannot be repeated: each runs once, with no round to fill the caches. */
+    /** `runsOnce` is for commands that cannot be repeated: each runs once, with no warm-up round. */
     options?: { isOnce: boolean },
   ): Promise<Record<Key, Figures>>;
 }

@@ -44,7 +44,7 @@ function ownClass(i: number): object {
   });
 }
 
-/** Valid objects of the five Auto Mode kinds. Of every ten, five are pools and two are classes. */
+/** Generates valid objects of the five Auto Mode kinds. Of every ten, five are NodePools and two NodeClasses. */
 export function autoModeObjects(count: number): object[] {
   return times(count / 10, (i) => [
     ...times(2, (n) => ownClass(2 * i + n)),
@@ -66,7 +66,7 @@ export function autoModeObjects(count: number): object[] {
   ]).flat();
 }
 
-/** Deployments, StatefulSets and Jobs, no two with the same requests. One in twenty fits no pool. */
+/** Generates Deployments, StatefulSets and Jobs, no two with the same requests. One in twenty fits no pool. */
 export function workloads(count: number, pools: number): object[] {
   return times(count, (i) => {
     const labels = { app: `app-${i}` };
@@ -96,7 +96,7 @@ export function workloads(count: number, pools: number): object[] {
   });
 }
 
-/** A project with this many pools of its own, and no built-in ones. Returns the path of its config. */
+/** Writes a project with this many NodePools, and no built-in ones. Returns the path of its config. */
 export function writeProject(dir: string, pools: number): string {
   writeObjects(dir, "manifests/pools.yaml", [nodeClass("general"), ...times(pools, (i) => pool(i, "general"))]);
   const config = { name: "bench", region: "ap-northeast-1", version: "1.36", autoMode: { builtInPools: [] } };

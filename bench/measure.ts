@@ -8,13 +8,13 @@ export interface Command {
   argv: string[];
   cwd?: string;
   env?: NodeJS.ProcessEnv;
-  /** Proof that it did its work: a quick failure must not count as a quick run. */
+  /** A pattern that the output must match, so that a quick failure does not count as a quick run. */
   prints: RegExp;
   /** Defaults to 0. */
   exitCode?: number;
 }
 
-/** Medians over the runs, but the most memory of any. */
+/** The times are medians over the runs. The memory is the highest peak of any run. */
 export interface Figures {
   seconds: number;
   cpuSeconds: number;
@@ -29,7 +29,7 @@ export const ekstack = (...args: string[]): string[] => [
 
 async function runOnce({ title, argv, cwd, env, prints, exitCode = 0 }: Command, dir: string): Promise<Figures> {
   const report = join(dir, "usage.json");
-  // Node cannot ask the kernel what a child used. The lab's Python can.
+  // Node cannot read the resource usage of a child process, so the lab's Python runs the command.
   const result = await execa(programOf("moto", "python"), [join(__dirname, "usage.py"), report, ...argv], {
     cwd: cwd ?? dir,
     // Node reads these certificates at every start, which would add the same to both sides of a ratio.
@@ -47,8 +47,8 @@ async function runOnce({ title, argv, cwd, env, prints, exitCode = 0 }: Command,
 const median = (values: number[]): number => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
 
 /**
- * The commands take turns, so that a busy moment costs them all. A first round fills the caches, and counts only if
- * it is the only one.
+ * Measures the commands in turn, so that a burst of load on the machine affects them all. The first round warms the
+ * caches, and counts only if it is the only round.
  */
 export async function measure(commands: Command[], runs: number, dir: string): Promise<Figures[]> {
   const samples = commands.map((): Figures[] => []);

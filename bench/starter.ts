@@ -4,7 +4,7 @@ import type { Command } from "./measure";
 
 const ROOT = join(__dirname, "..");
 
-/** Makes `dir` a checkout with the starter's config and manifests. The code is linked. */
+/** Sets up `dir` as a checkout with a copy of the starter project's config and manifests. The code is symlinked. */
 export function copyStarter(dir: string): void {
   for (const name of ["eks.yaml", "manifests", "main.ts", "cdktf.json", "package.json"]) {
     cpSync(join(ROOT, name), join(dir, name), { recursive: true });
@@ -12,12 +12,15 @@ export function copyStarter(dir: string): void {
   for (const name of ["bin", "src", "stacks", "node_modules"]) symlinkSync(join(ROOT, name), join(dir, name));
 }
 
-/** The `app` command of cdktf.json, run in the checkout `dir` as cdktf runs it. `proof` must be in stack `kube`. */
+/**
+ * Returns the `app` command of cdktf.json, to run in the checkout `dir` as cdktf runs it. The command succeeds only if
+ * the synthesized `kube` stack contains the text `proof`.
+ */
 export function appCommand(title: string, dir: string, config: string, proof: string): Command {
   const { app } = JSON.parse(readFileSync(join(dir, "cdktf.json"), "utf8")) as { app: string };
   const outdir = join(dir, config, "../cdktf.out");
   mkdirSync(outdir, { recursive: true });
-  // The file is removed after each run, so that an old one proves nothing.
+  // The file is removed after each run, so that the output of an earlier run cannot pass the check.
   const output = '"$CDKTF_OUTDIR/stacks/kube/cdk.tf.json"';
   return {
     title,

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { EC2Client, type InstanceTypeInfo, paginateDescribeInstanceTypes } from "@aws-sdk/client-ec2";
 import type { Devices, InstanceType } from "../src/eks/instance-types";
 
-/** EC2's names as label values: `Gaudi HL-205` is `gaudi-hl-205`. */
+/** Converts a name from EC2 to a label value: `Gaudi HL-205` becomes `gaudi-hl-205`. */
 function slug(name: string | undefined): string | undefined {
   return name?.toLowerCase().replaceAll(" ", "-");
 }
@@ -16,7 +16,7 @@ function devices(
   if (!device) return undefined;
   return {
     name: slug(device.Name) ?? "",
-    // Neuron devices name no maker.
+    // EC2 reports no manufacturer for Neuron devices.
     maker: slug(device.Manufacturer) ?? "aws",
     count: device.Count ?? 0,
     memoryMiB: device.MemoryInfo?.SizeInMiB,
@@ -61,7 +61,7 @@ async function main(source: string | undefined): Promise<void> {
   }
   types.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
   const header = `"source":${JSON.stringify(source)},\n"generated":"${new Date().toISOString().slice(0, 10)}"`;
-  // One type a line, so that a refresh reads well as a diff.
+  // Write one type per line, so that a refresh gives a readable diff.
   const rows = types.map((type) => JSON.stringify(type)).join(",\n");
   writeFileSync(join(__dirname, "../src/eks/instance-types.data.json"), `{${header},\n"types":[\n${rows}\n]}\n`);
   console.error(`Wrote ${types.length} instance types`);

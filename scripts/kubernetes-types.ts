@@ -9,7 +9,7 @@ type Model = { attributeTypeMap: { baseName: string; type: string }[] };
 const models = client as unknown as Record<string, Model | undefined>;
 const types: Record<string, Record<string, string>> = {};
 
-/** `Array<V1Container>` is `[]V1Container`, and a mapping of strings `{}string`. */
+/** Converts a TypeScript type to our notation: `Array<V1Container>` is `[]V1Container`, a map of strings `{}string`. */
 function spelt(type: string): string {
   const item = /^Array<(.*)>$/.exec(type)?.[1];
   if (item) return `[]${spelt(item)}`;

@@ -1,4 +1,4 @@
-// Who may import whom, as docs/architecture.md draws it.
+// The import restrictions between folders that ESLint enforces. docs/architecture.md describes them.
 import { readdirSync } from "node:fs";
 
 /** The folders of src/. Each may import only from those before it. */
@@ -30,7 +30,7 @@ export const zones = [
     ],
   ),
   zone("stacks/hcl", ["stacks/constructs"]),
-  // The lab judges by AWS's rules and not by ours, so that it can prove the product wrong.
+  // The lab must follow AWS's rules and not import ours, so that it can prove the product wrong.
   zone("lab", ["src/config", ...above("manifests"), "stacks"]),
   { ...zone("lab", "src/manifests"), except: ["./kinds/built-in-pools.ts"] },
 ];

@@ -1,4 +1,4 @@
-// An ESLint rule. That of eslint-plugin-import-x lets a cycle pass if one of its imports is of types.
+// An ESLint rule against import cycles. The one in eslint-plugin-import-x misses cycles with a type-only import.
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
 import { memoize } from "es-toolkit";

@@ -7,7 +7,7 @@ import { lookUpPrices } from "../src/clients/aws/price-list";
 async function main([source, date = new Date().toISOString().slice(0, 10)]: string[]): Promise<void> {
   const prices = await lookUpPrices({ name: "prices", region: "us-east-1" }, date);
   if (!prices.rates.cluster || !Object.keys(prices.instances).length)
-    throw new Error("The answers lack the cluster or the instances.");
+    throw new Error("The Price List API returned no price for the cluster, or none for instances.");
   const sorted = (all: object): object => Object.fromEntries(Object.entries(all).sort(([a], [b]) => (a < b ? -1 : 1)));
   const { rates, instances, autoModeFees } = prices;
   const table = {

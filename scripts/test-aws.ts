@@ -1,11 +1,11 @@
-// `npm run test:aws [-- --yes]`: the tests in __tests__/aws, on the account that the environment names.
+// `npm run test:aws [-- --yes]` runs the tests in __tests__/aws on the AWS account that the environment selects.
 import execa from "execa";
 import { confirm } from "../src/cli/ask";
 import { Aws } from "../src/clients/aws/aws";
 import { Failure } from "../src/diagnostics/failure";
 import { terraformProgram } from "../src/project/state";
 
-const COST = `It makes a VPC with a NAT gateway, a cluster, one Auto Mode node and up to four more instances, and destroys them.
+const COST = `It creates a VPC with a NAT gateway, a cluster, one Auto Mode node and up to four more instances, and destroys them.
 At us-east-1's list prices that is about 0.50 USD an hour, and it should take about an hour. Its KMS key is left
 pending deletion, which is free.`;
 

@@ -4,7 +4,7 @@ import type { Bench, Target } from "../comparison";
 import { autoModeObjects, writeObjects } from "../inputs";
 import { ekstack } from "../measure";
 
-/** `check` against the quickest other way to have manifests validated: an API server on the same machine. */
+/** Compares `check` with the fastest other way to validate manifests: an API server on the same machine. */
 export default async function compare({ dir, measure }: Bench): Promise<Target[]> {
   const usual = writeObjects(dir, "1000.yaml", autoModeObjects(1000));
   const large = writeObjects(dir, "10000.yaml", autoModeObjects(10_000));

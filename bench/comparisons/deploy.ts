@@ -26,7 +26,10 @@ function team(index: number): object[] {
   ];
 }
 
-/** A deploy that changes nothing and a plan, against cdktf's; and the plan of 50 manifests, against that of 500. */
+/**
+ * Compares ekstack's no-op deploy and its plan with cdktf's. Also compares the plan of 50 manifests with the plan of
+ * 500.
+ */
 export default async function compare({ dir, measure }: Bench): Promise<Target[]> {
   copyStarter(dir);
   const inLab = (...argv: string[]): string[] => ekstack("lab", "exec", "--", ...argv);
@@ -68,7 +71,7 @@ export default async function compare({ dir, measure }: Bench): Promise<Target[]
         prints: /No changes[^]*to change/,
       },
     });
-    // The starter's own objects would flatter the ratios.
+    // Remove the starter project's own objects, which would make the ratios look better than they are.
     await run(["rm", "-r", "manifests"]);
     writeObjects(dir, "eks.yaml", [config({ autoMode: { builtInPools: [] }, allowLoss: ["NodePool/general"] })]);
     const [few, many] = [await planOf(10), await planOf(100)];

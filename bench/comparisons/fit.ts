@@ -5,7 +5,7 @@ import { type Command, ekstack } from "../measure";
 
 const POOLS = 20;
 
-/** `fit` against `check` of as many manifests, and `cost` against `fit`. */
+/** Compares `fit` with a `check` of the same number of manifests, and `cost` with `fit`. */
 export default async function compare({ dir, measure }: Bench): Promise<Target[]> {
   const config = writeProject(dir, POOLS);
   const fitOf = (count: number): Command => ({

@@ -1,7 +1,7 @@
 import type { Bench, Target } from "../comparison";
 import { ekstack } from "../measure";
 
-/** What the command costs before it does anything. */
+/** Measures the start-up time of the CLI. */
 export default async function compare({ measure }: Bench): Promise<Target[]> {
   const { node, help } = await measure({
     node: { title: "`node -e 0`", argv: [process.execPath, "-e", "0"], prints: /^$/ },

@@ -3,7 +3,7 @@ import type { Bench, Target } from "../comparison";
 import { ekstack } from "../measure";
 import { copyStarter } from "../starter";
 
-/** Starting the lab, against the first deploy in it. One round, since it takes minutes. */
+/** Compares starting the lab with the first deploy in it. It runs only once, because it takes minutes. */
 export default async function compare({ dir, measure }: Bench): Promise<Target[]> {
   copyStarter(dir);
   const cdktf = ["cdktf", "deploy", "cluster", "kube", "--auto-approve", "--no-color"];

@@ -4,7 +4,7 @@ import { PAST_LIMITS } from "../../__tests__/support/limits";
 import type { Bench, Target } from "../comparison";
 import { type Command, ekstack } from "../measure";
 
-/** How soon a file that is past a limit is refused, in a small heap. */
+/** Measures how quickly `check` rejects a file that exceeds an input limit, when Node has a small heap. */
 export default async function compare({ dir, measure }: Bench): Promise<Target[]> {
   const commands = PAST_LIMITS.map(([limit, text, exitCode, prints]): [string, Command] => {
     const file = join(dir, `${limit}.yaml`);

@@ -34,7 +34,7 @@ function synthOf(dir: string, groups: number): Command {
   return appCommand(title, dir, `${folder}/eks.yaml`, `pool-${pools - 1}`);
 }
 
-/** Synth of a usual cluster, and of one ten times its size. */
+/** Compares the synth of a typical cluster with the synth of one ten times its size. */
 export default async function compare({ dir, measure }: Bench): Promise<Target[]> {
   copyStarter(dir);
   const { usual, tenfold } = await measure({ usual: synthOf(dir, 5), tenfold: synthOf(dir, 50) });

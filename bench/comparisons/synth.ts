@@ -4,7 +4,7 @@ import type { Bench, Target } from "../comparison";
 import { ekstack } from "../measure";
 import { appCommand, copyStarter } from "../starter";
 
-/** The starter project against the nearest peer. */
+/** Compares the synth of the starter project with that of the closest alternative, aws-cdk-lib. */
 export default async function compare({ dir, measure }: Bench): Promise<Target[]> {
   copyStarter(dir);
   const { peer, app, check } = await measure({

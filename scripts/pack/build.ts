@@ -1,4 +1,4 @@
-// Makes dist/: the library as JavaScript with types, for apps that run under plain Node, ts-node, tsx or jest.
+// Builds dist/: the library as JavaScript with types, for apps that run under plain Node, ts-node, tsx or jest.
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";

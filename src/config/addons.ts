@@ -6,7 +6,7 @@ import { CUSTOM_NETWORKING, WINDOWS_IPAM } from "../eks/vpc-cni";
 import { hasPodSubnets } from "./network";
 import type { Config } from "./resolve";
 
-/** The add-ons of the config, and those that its nodes cannot work without. */
+/** Returns the add-ons that the config lists, and the implied ones that its nodes cannot work without. */
 export function addonsOf(config: Config): ResolvedAddon[] {
   const listed = resolved(config, config.addons);
   const usesPodIdentity =
@@ -25,7 +25,7 @@ export function hasWindowsGroup({ nodeGroups }: Config): boolean {
   return Object.values(nodeGroups).some(({ os, amiType }) => (os ?? osOfAmiType(amiType)) === "windows");
 }
 
-/** What other keys of the config ask of the VPC CNI. */
+/** Returns the VPC CNI configuration values that other config keys require: pod subnets and Windows groups. */
 export function cniValuesOf(config: Config): Record<string, unknown> {
   return { ...(hasPodSubnets(config) && CUSTOM_NETWORKING), ...(hasWindowsGroup(config) && WINDOWS_IPAM) };
 }

@@ -2,28 +2,39 @@ import { z } from "zod";
 import { iamPath, policyArn, roleName } from "./fields";
 
 const role = z.strictObject({
-  path: iamPath.default("/").describe("The role's path."),
-  trust: z.array(z.record(z.string(), z.json())).min(1).describe("The statements of its trust policy."),
+  path: iamPath.default("/").describe("The role's IAM path."),
+  trust: z.array(z.record(z.string(), z.json())).min(1).describe("The statements of the role's trust policy."),
   policies: z
     .array(policyArn)
     .default([])
-    .describe("Its managed policies, in place of ekstack's usual ones. Removing one here detaches it."),
+    .describe(
+      "The role's managed policies, which replace the ones that ekstack would attach. Removing one here detaches it.",
+    ),
 });
 
 const byName = <T extends z.ZodType>(value: T): z.ZodDefault<z.ZodRecord<z.ZodString, T>> =>
   z.record(z.string(), value).default({});
 
-/** What `import cluster` found. The stacks derive their import blocks from it, for what the config still holds. */
+/**
+ * The resources that `import cluster` found. The stacks generate Terraform import blocks for the ones that are still in
+ * the config.
+ */
 export const adopted = z.strictObject({
-  endpoint: z.string().describe("Tells the adopted cluster from a later one of the same name."),
-  roles: z.record(roleName, role).default({}).describe("The roles that were taken over, by name."),
-  accessEntries: byName(z.array(z.string())).describe("The names of each principal's access policies, by its ARN."),
-  nodeGroups: byName(z.string()).describe("Each group's name in EKS."),
-  addons: byName(z.string()).describe("Each add-on's configuration values, as EKS had them."),
-  podIdentities: byName(z.string()).describe("The id of each service account's association."),
-  fargateProfiles: z.array(z.string()).default([]).describe("The Fargate profiles that were taken over."),
-  logGroup: z.boolean().default(false).describe("Whether the log group was there."),
-  oidcProvider: z.string().optional().describe("The ARN of the OIDC provider, if it was there."),
+  endpoint: z
+    .string()
+    .describe(
+      "The cluster's API endpoint. It distinguishes the adopted cluster from a later cluster with the same name.",
+    ),
+  roles: z.record(roleName, role).default({}).describe("The IAM roles that were adopted, by name."),
+  accessEntries: byName(z.array(z.string())).describe(
+    "The names of the access policies that each principal had, by the principal's ARN.",
+  ),
+  nodeGroups: byName(z.string()).describe("The name that each adopted node group has in EKS."),
+  addons: byName(z.string()).describe("The configuration values that each add-on had in EKS."),
+  podIdentities: byName(z.string()).describe("The id of each service account's Pod Identity association."),
+  fargateProfiles: z.array(z.string()).default([]).describe("The names of the Fargate profiles that were adopted."),
+  logGroup: z.boolean().default(false).describe("Whether the cluster's CloudWatch log group already existed."),
+  oidcProvider: z.string().optional().describe("The ARN of the cluster's IAM OIDC provider, if it already existed."),
 });
 
 export type Adopted = z.output<typeof adopted>;
@@ -31,7 +42,7 @@ export type AdoptedRole = z.output<typeof role>;
 
 type Section = "roles" | "accessEntries" | "nodeGroups" | "addons" | "podIdentities";
 
-/** What the import found under this name, if it found anything. */
+/** Returns what `import cluster` recorded under this name in a section of `adopted`, if anything. */
 export function adoptedAs<S extends Section>(
   config: { adopted?: Adopted },
   section: S,

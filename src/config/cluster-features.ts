@@ -6,18 +6,22 @@ import { ipv4Range, pattern, patternOrToken, permissions, roleArnOrToken, tags }
 const remoteRanges = z.array(ipv4Range(8, 32, "10.80.0.0/16")).max(15, "at most 15 ranges");
 
 export const hybridNodes = z.strictObject({
-  remoteNodeNetworks: remoteRanges.min(1, "at least one range").describe("The ranges of your machines."),
+  remoteNodeNetworks: remoteRanges.min(1, "at least one range").describe("The CIDR ranges of your own machines."),
   remotePodNetworks: remoteRanges
     .default([])
-    .describe("The ranges of their pods, if the VPC can route to those. Webhooks on hybrid nodes need that."),
+    .describe(
+      "The CIDR ranges of the pods on those machines, if the VPC can route to them. Webhooks that run on hybrid nodes need this.",
+    ),
   gatewayId: patternOrToken(/^[tv]gw-[0-9a-f]{8,17}$/, "the id of a transit gateway or a virtual private gateway")
     .optional()
     .describe(
-      "For a VPC that is made: the transit gateway or virtual private gateway to attach, and to route through.",
+      "The transit gateway or virtual private gateway to attach to the VPC and to route the remote ranges through. Only for a VPC that ekstack creates.",
     ),
   roleArn: roleArnOrToken
     .optional()
-    .describe("The role that the machines assume. Without it, one is made for Systems Manager's hybrid activations."),
+    .describe(
+      "The IAM role that the machines assume. Without it, ekstack creates one for Systems Manager hybrid activations.",
+    ),
 });
 
 const name = pattern(/^[0-9A-Za-z][\w-]{0,99}$/, "a name of up to 100 letters, digits, - and _");
@@ -25,39 +29,48 @@ const prefix = pattern(/^(?!system:)./, 'a prefix that does not start with "syst
 
 const identityProvider = z.strictObject({
   issuerUrl: patternOrToken(/^https:\/\/[^\s?#]+$/, "an https:// address without a query").describe(
-    "The provider's address, which EKS has to reach over the internet.",
+    "The provider's issuer URL. EKS must be able to reach it over the internet.",
   ),
-  clientId: z.string().min(1).describe("The audience of its tokens."),
-  usernameClaim: z.string().min(1).optional().describe("Defaults to `sub`."),
-  usernamePrefix: prefix.optional().describe("Goes before each username. `-` for none."),
+  clientId: z.string().min(1).describe("The client id, which is the audience of the provider's tokens."),
+  usernameClaim: z.string().min(1).optional().describe("The claim to use as the username. Defaults to `sub`."),
+  usernamePrefix: prefix.optional().describe("A prefix for each username. Write `-` for no prefix."),
   groupsClaim: z.string().min(1).optional().describe("The claim that lists a user's groups."),
-  groupsPrefix: prefix.optional().describe("Goes before each group."),
-  requiredClaims: z.record(z.string(), z.string()).optional().describe("Claims that a token must have."),
+  groupsPrefix: prefix.optional().describe("A prefix for each group name."),
+  requiredClaims: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe("The claims that a token must have, with their values."),
 });
 
 export const identityProviders = z
   .record(name, identityProvider)
-  .refine((all) => Object.keys(all).length <= 1, "one provider, which is all that EKS takes");
+  .refine((all) => Object.keys(all).length <= 1, "one provider, which is all that EKS allows");
 
 const capability = z
   .strictObject({
-    type: z.enum(["ACK", "KRO"]).describe("AWS Controllers for Kubernetes, or the Kube Resource Orchestrator."),
+    type: z
+      .enum(["ACK", "KRO"])
+      .describe("`ACK` is AWS Controllers for Kubernetes, and `KRO` is the Kube Resource Orchestrator."),
     ...permissions,
-    roleArn: roleArnOrToken.optional().describe("Uses this role, and makes none."),
+    roleArn: roleArnOrToken
+      .optional()
+      .describe("An existing IAM role for the capability. Without it, ekstack creates one."),
     accessPolicies: z
       .array(scopedPolicy)
       .default([])
-      .describe("Its rights in the cluster, besides those that EKS gives it."),
+      .describe(
+        "Access policies that give the capability permissions in the cluster, in addition to those that EKS gives it.",
+      ),
     tags: tags.default({}).describe("AWS tags for the capability."),
   })
   .refine(
     (given) => !given.roleArn || given.policies.length + given.statements.length === 0,
-    "roleArn without policies or statements: a role that is not ours is never changed",
+    "roleArn without policies or statements: ekstack never changes a role that it does not manage",
   );
 
 export const capabilities = z
   .record(name, capability)
   .refine(
     (all) => new Set(Object.values(all).map(({ type }) => type)).size === Object.keys(all).length,
-    "one capability of each type, which is all that EKS takes",
+    "one capability of each type, which is all that EKS allows",
   );

@@ -4,13 +4,13 @@ import { pattern, roleArnOrToken, subnetId, tags } from "./fields";
 
 const selector = z.strictObject({
   namespace: pattern(/^[a-z\d*?-]{1,63}$/, "a namespace name, or a pattern such as dev-*").describe(
-    "The pods' namespace. It may hold `*` and `?`, and so may the labels.",
+    "The namespace of the pods to select. The namespace and the labels may contain the wildcards `*` and `?`.",
   ),
   labels: z
     .record(pattern(/^[\w./*?-]{1,127}$/, "a label's key"), pattern(/^[\w.*?-]{1,63}$/, "a label's value"))
-    .refine((all) => Object.keys(all).length <= 5, "at most 5 labels, which is all that EKS takes")
+    .refine((all) => Object.keys(all).length <= 5, "at most 5 labels, which is all that EKS allows")
     .optional()
-    .describe("Labels that a pod must all have."),
+    .describe("Selects only the pods that have all of these labels."),
 });
 
 const profile = z.strictObject({
@@ -18,14 +18,18 @@ const profile = z.strictObject({
     .array(selector)
     .min(1, "at least one selector")
     .max(5, "at most 5 selectors: put the rest in a second profile")
-    .describe("A pod that matches any of them runs on Fargate."),
+    .describe("A pod that matches any of these selectors runs on Fargate."),
   subnets: z
     .array(subnetId)
     .min(1, "at least one subnet")
     .optional()
-    .describe("Private subnets of a VPC that exists. Defaults to all that the network has when the profile is made."),
-  roleArn: roleArnOrToken.optional().describe("The pod execution role. Without it, one is made for all profiles."),
-  tags: tags.default({}).describe("AWS tags for the profile. They do not reach its pods."),
+    .describe(
+      "The ids of private subnets in an existing VPC. Defaults to all the private subnets that the network has when the profile is created.",
+    ),
+  roleArn: roleArnOrToken
+    .optional()
+    .describe("An existing pod execution role. Without it, ekstack creates one that all profiles share."),
+  tags: tags.default({}).describe("AWS tags for the profile. They are not propagated to its pods."),
 });
 
 export const fargateProfiles = z.record(
@@ -44,7 +48,10 @@ interface Compute {
   addons: Record<string, unknown>;
 }
 
-/** The config's profiles, and one for CoreDNS where there is no node group for it. Auto Mode's nodes need none. */
+/**
+ * Returns the config's Fargate profiles, and adds one for CoreDNS if there is no node group to run it. Auto Mode nodes
+ * do not need the CoreDNS add-on.
+ */
 export function profilesOf(config: Compute): FargateProfiles {
   const { fargateProfiles: listed, nodeGroups, adopted, existingCluster, addons } = config;
   const isAlone = Object.keys(listed).length && !Object.keys(nodeGroups).length && !adopted && !existingCluster;

@@ -3,14 +3,14 @@ import { z } from "zod";
 import { hasToken } from "../data/tokens";
 import { DEFAULTS } from "../eks/defaults";
 
-// Each message completes the sentence "write …".
+// Schemas of the fields that several parts of the config share. Each error message completes the sentence "write …".
 
-/** Text of one shape. The message also serves when the key is missing. */
+/** A string that must match a pattern. The message `expected` is also used when the key is missing. */
 export function pattern(shape: RegExp, expected: string): z.ZodString {
   return z.string(expected).regex(shape, expected);
 }
 
-/** The same, where an app may give a CDKTF token: a value that only the deploy knows. */
+/** Like `patternSchema`, but also accepts a CDKTF token from an app: a value that is unknown until the deploy. */
 export function patternOrToken(shape: RegExp, expected: string): z.ZodString {
   const check = {
     error: expected,
@@ -69,14 +69,16 @@ export const tags = z
   )
   .refine((all) => Object.keys(all).length <= 45, "at most 45 tags: AWS allows 50, and ekstack adds up to 5");
 
-// The only periods that CloudWatch Logs takes.
+// The only retention periods that CloudWatch Logs accepts.
 const RETENTION_DAYS = [
   0, 1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653,
 ];
 export const retentionDays = z
   .literal(RETENTION_DAYS)
   .default(DEFAULTS.logRetentionDays)
-  .describe("One of CloudWatch's periods. 0 is for ever.");
+  .describe(
+    "How many days to keep the logs. It must be a retention period that CloudWatch Logs supports. 0 keeps them forever.",
+  );
 
 const textOrList = z.union([z.string(), z.array(z.string()).min(1)]);
 
@@ -95,8 +97,8 @@ const statement = z
 
 export type Statement = z.output<typeof statement>;
 
-/** What a role may do. */
+/** The keys that grant permissions to an IAM role. */
 export const permissions = {
-  policies: z.array(policyArn).default([]).describe("Managed policies, by ARN."),
-  statements: z.array(statement).default([]).describe("An inline policy, as IAM statements."),
+  policies: z.array(policyArn).default([]).describe("The ARNs of managed IAM policies to attach to the role."),
+  statements: z.array(statement).default([]).describe("IAM statements for an inline policy of the role."),
 };

@@ -1,9 +1,9 @@
-// Keys that people bring from eksctl and terraform-aws-eks, or write for a feature that there is not.
+// Explains unknown config keys that come from eksctl or terraform-aws-eks, or that ask for an unsupported feature.
 
 const LACKING: [RegExp, string][] = [
   [/^outpost/, "Outposts"],
   [/^localzones$/, "subnets in Local Zones"],
-  [/^karpenter$/, "Karpenter but Auto Mode's"],
+  [/^karpenter$/, "Karpenter other than Auto Mode's"],
   [/^updatestrategy$/, "update strategy, which the pinned AWS provider lacks"],
   [/^warmpool/, "warm pools, which the pinned AWS provider lacks for managed groups"],
   [/^argocd$/, "Argo CD capability. Its chart can go under charts"],
@@ -29,16 +29,17 @@ const OURS: Record<string, string> = {
   ...{ servicerolearn: "iam.clusterRoleArn", podexecutionrolearn: "roleArn" },
 };
 
-/** Keys of a VPC that is made, with what to do where the VPC exists. */
+/** Keys that apply only to a VPC that ekstack creates, each with what to do for an existing VPC. */
 const OF_MADE_VPC: Record<string, string> = {
   "network.podCidr": "ask the VPC's owner for subnets in a second range, and list them under podSubnets.",
   "network.flowLogs": "ask the VPC's owner to turn them on.",
 };
 
-/** What to say of an unknown key that is no slip of the hand. */
+/** Returns the message and fix for an unknown key that is not a typo, or undefined if the key is not recognized. */
 export function foreignKeyProblem(key: string, name: string): { message: string; fix: string } | undefined {
   const instead = Object.hasOwn(OF_MADE_VPC, name) && OF_MADE_VPC[name];
-  if (instead) return { message: `${name} is not supported beside vpcId: that VPC is never changed.`, fix: instead };
+  if (instead)
+    return { message: `${name} is not supported together with vpcId: an existing VPC is never changed.`, fix: instead };
   const plain = key.toLowerCase().replaceAll("_", "");
   const lacking = LACKING.find(([shape]) => shape.test(plain))?.[1];
   if (lacking) return { message: `${name} is not supported: ekstack has no ${lacking}.`, fix: "remove it." };

@@ -7,7 +7,7 @@ const DNS_NAME = `${DNS_LABEL}(\\.${DNS_LABEL})*`;
 const NAME_WORDS = "letters, digits, -, _ and ., with a letter or digit at each end";
 
 const QUALIFIED_NAME = `^(${DNS_NAME}/)?${NAME}$`;
-const QUALIFIED_WORDS = `${NAME_WORDS}, perhaps after a prefix such as example.com/`;
+const QUALIFIED_WORDS = `${NAME_WORDS}, optionally after a prefix such as example.com/`;
 
 export const objectName = z
   .string()
@@ -24,7 +24,7 @@ export const labelValue = z
   .max(63)
   .regex(new RegExp(`^(${NAME})?$`), NAME_WORDS);
 
-/** Kubernetes's own kinds bound the length of both parts, which a CRD's pattern does not. */
+/** Built-in Kubernetes kinds limit the length of both the prefix and the name. A CRD's pattern does not. */
 const SHORT_NAME: [RegExp, string] = [
   /^(?![^/]{254})(.*\/)?[^/]{0,63}$/,
   "at most 63 characters, after a prefix of at most 253",
@@ -32,7 +32,7 @@ const SHORT_NAME: [RegExp, string] = [
 
 export const labelKey = qualifiedName.regex(...SHORT_NAME);
 
-/** The key of an annotation, or the name of a provisioner: as a label's key, but its prefix may have capitals. */
+/** The key of an annotation, or the name of a provisioner. It is like a label key, but its prefix may have capitals. */
 export const annotationKey = z
   .string()
   .regex(new RegExp(QUALIFIED_NAME, "i"), QUALIFIED_WORDS)
@@ -40,7 +40,10 @@ export const annotationKey = z
 
 const NAMESPACE = "[a-z\\d]([a-z\\d-]{0,61}[a-z\\d])?";
 
-export const namespaceName = pattern(new RegExp(`^${NAMESPACE}$`), "a namespace name of small letters, digits and -");
+export const namespaceName = pattern(
+  new RegExp(`^${NAMESPACE}$`),
+  "a namespace name of lower-case letters, digits and -",
+);
 export const namespacedName = pattern(
   new RegExp(`^${NAMESPACE}/[a-z\\d]([a-z\\d.-]*[a-z\\d])?$`),
   "NAMESPACE/NAME, such as shop/api",

@@ -1,4 +1,4 @@
-// `extends`: a config over its bases.
+// Implements `extends`: reads the base files of a config and merges the config over them.
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { isRecord, type Path, valueAt } from "../data/values";
@@ -20,7 +20,7 @@ export function readLayer(file: string): Read<Layer | undefined> {
   if (findings.length) return { value: undefined, findings };
   if (document && !second) return { value: { ...document, file }, findings };
   const finding = second
-    ? errorAt(second.placeOf([]), "config-invalid", "A second document starts here.", "keep one cluster a file.")
+    ? errorAt(second.placeOf([]), "config-invalid", "A second document starts here.", "keep one cluster in each file.")
     : errorAt(
         { file: shown, line: 1 },
         "config-invalid",
@@ -30,7 +30,7 @@ export function readLayer(file: string): Read<Layer | undefined> {
   return { value: undefined, findings: [finding] };
 }
 
-/** A config and all that it extends, bases first. A base that two of them share comes once. */
+/** Returns a config file and every file that it extends, bases first. A shared base appears only once. */
 export function layersOf(top: Layer): Read<Layer[]> {
   const [layers, findings] = [[] as Layer[], [] as Finding[]];
   const real = (file: string): string => (existsSync(file) ? realpathSync(file) : file);
@@ -45,7 +45,7 @@ export function layersOf(top: Layer): Read<Layer[]> {
         refuse(`${shownPath(file)} does not exist.`, "correct the path, which is relative to this file.");
       else if (chain.includes(real(file))) {
         const circle = [...chain.slice(chain.indexOf(real(file))), file].map(shownPath).join(" → ");
-        refuse(`extends goes in a circle: ${circle}.`, "remove this one: a base cannot extend what extends it.");
+        refuse(`extends forms a cycle: ${circle}.`, "remove this one: a base cannot extend what extends it.");
       } else if (!layers.some((each) => real(each.file) === real(file))) {
         const base = readLayer(file);
         findings.push(...base.findings);
@@ -60,7 +60,7 @@ export function layersOf(top: Layer): Read<Layer[]> {
   return { value: layers, findings };
 }
 
-/** The last layer that writes the value at `path`, or else the most of that path. */
+/** Returns the last layer that sets the value at `path`, or else the longest prefix of that path. */
 export function layerAt(layers: readonly Layer[], path: Path): Layer {
   for (let depth = path.length; depth > 0; depth--) {
     const part = path.slice(0, depth);
@@ -74,7 +74,7 @@ export function layerAt(layers: readonly Layer[], path: Path): Layer {
   return layers.at(-1) as Layer;
 }
 
-/** Mappings merge, lists and scalars replace, and null removes. */
+/** Merges the layers in order. Mappings are merged, lists and scalars are replaced, and null removes a key. */
 export function merged(layers: readonly Layer[]): Sourced {
   const [first, ...rest] = layers;
   const value = rest.reduce((base, layer) => over(base, layer.value, [], layer), first?.value);
@@ -92,9 +92,9 @@ function over(base: unknown, value: unknown, path: Path, layer: Layer): unknown 
   for (const [key, item] of Object.entries(value)) {
     const at = [...path, key];
     if (item !== null) result.set(key, over(result.get(key), item, at, layer));
-    // A key with only comments under it takes nothing away.
+    // A key with only comments under it also parses as null, but it must not remove the base's value.
     else if (layer.isBlankAt(at)) result.set(key, result.get(key) ?? null);
-    // To Helm, null removes one of the chart's own defaults.
+    // Keep a null in a chart's values that removed nothing here: Helm uses it to remove a default of the chart.
     else if (!result.delete(key) && at[0] === "charts" && at[2] === "values" && at.length > 3) result.set(key, null);
   }
   return Object.fromEntries(result);

@@ -15,7 +15,7 @@ export function workspaceName(config: Config, stack: StackName): string {
   return given ?? accountWideName(config, stack, 90);
 }
 
-/** The namespaces that are made if they are absent. */
+/** Returns the namespaces of charts and Secrets, which the stack creates if they do not exist. */
 export function madeNamespaces({ charts, secrets }: Pick<Config, "charts" | "secrets">): string[] {
   return [
     ...new Set([

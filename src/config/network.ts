@@ -4,7 +4,7 @@ import { DEFAULTS } from "../eks/defaults";
 import { clusterSubnets } from "../eks/subnets";
 import { ipv4Range, pattern, patternOrToken, retentionDays, subnetId, subnetIdOrRange, zoneName } from "./fields";
 
-/** A token may stand for a whole list. */
+/** A single CDKTF token is accepted too, because it may resolve to a whole list. */
 const isTwoOrMore = (ids: readonly string[]): boolean => new Set(ids).size >= 2 || hasToken(ids);
 
 const subnets = z.array(subnetIdOrRange).default([]);
@@ -14,11 +14,13 @@ const flowLogs = z.strictObject({
   retentionDays,
   bucketArn: patternOrToken(/^arn:[a-z-]+:s3:::[a-z\d][a-z\d.-]+(\/.*)?$/, "a bucket's ARN: arn:aws:s3:::NAME")
     .optional()
-    .describe("Deliver to this S3 bucket or folder, in place of CloudWatch Logs."),
+    .describe("The ARN of an S3 bucket or folder to deliver the logs to, instead of CloudWatch Logs."),
 });
 
 const madeNetwork = z.strictObject({
-  cidr: ipv4Range(16, 22, "10.0.0.0/16").default(DEFAULTS.cidr).describe("The VPC's range. Fixed once deployed."),
+  cidr: ipv4Range(16, 22, "10.0.0.0/16")
+    .default(DEFAULTS.cidr)
+    .describe("The VPC's CIDR range. It cannot be changed after the first deploy."),
   zones: z
     .union([
       z.int().min(2, "at least 2: EKS needs two zones").max(6),
@@ -28,45 +30,60 @@ const madeNetwork = z.strictObject({
         .min(2, "at least two zones, which EKS needs"),
     ])
     .default(DEFAULTS.zones)
-    .describe("A count, or a list of zone names. Zones can be added later, but those of the first deploy must stay."),
+    .describe(
+      "The number of availability zones, or a list of their names. Zones can be added later, but those of the first deploy must stay.",
+    ),
   nat: z
     .enum(["single", "perZone", "none"])
     .default(DEFAULTS.nat)
-    .describe("NAT gateways for the private subnets. `perZone` survives the loss of a zone."),
+    .describe(
+      "The NAT gateways of the private subnets: one for all zones, one in each zone, or none. `perZone` survives the outage of a zone.",
+    ),
   endpoints: z
     .union([z.boolean(), z.array(pattern(/^[a-z][a-z\d.-]*$/, "a service name such as ssm or ecr.api"))])
     .optional()
-    .describe("VPC endpoints: `true` for those that nodes need, or a list of further services. On with `nat: none`."),
+    .describe(
+      "VPC endpoints. `true` creates the ones that nodes need, and a list of service names creates those as well. On by default with `nat: none`.",
+    ),
   podCidr: ipv4Range(16, 22, "100.64.0.0/16")
     .optional()
-    .describe("A second range, from which pods get their addresses. It can be added later, but never changed."),
-  flowLogs: z.union([z.boolean(), flowLogs]).optional().describe("Log the VPC's traffic, by default to CloudWatch."),
-  ipv6: z.boolean().optional().describe("Give the VPC and its subnets IPv6 ranges, also with `ipFamily: ipv4`."),
+    .describe("A secondary CIDR range from which pods get their IP addresses. It can be added later, but not changed."),
+  flowLogs: z
+    .union([z.boolean(), flowLogs])
+    .optional()
+    .describe("Turns on VPC flow logs, which go to CloudWatch Logs by default."),
+  ipv6: z.boolean().optional().describe("Gives the VPC and its subnets IPv6 ranges, even with `ipFamily: ipv4`."),
   hostnameType: z
     .enum(["ip-name", "resource-name"])
     .optional()
-    .describe("What the host names of new instances are made from: their address, as by default, or their id."),
+    .describe(
+      "Whether the host name of a new instance is based on its IP address (`ip-name`, the default) or its instance id (`resource-name`).",
+    ),
 });
 
 const existingNetwork = z
   .strictObject({
     vpcId: patternOrToken(/^vpc-[0-9a-f]{8,17}$/, "a VPC id such as vpc-0123456789abcdef0").describe(
-      "A VPC that is managed elsewhere. Nothing of it is changed.",
+      "The id of an existing VPC that is managed elsewhere. ekstack does not change it.",
     ),
-    privateSubnets: subnets.describe("Subnets for nodes and the control plane, in two zones or more, by id or range."),
+    privateSubnets: subnets.describe(
+      "The subnets for nodes and the control plane, by id or CIDR range. They must be in at least two zones.",
+    ),
     publicSubnets: subnets.describe(
-      "Subnets for load balancers. They serve for everything if there are no private ones.",
+      "The subnets for load balancers. If there are no private subnets, nodes and the control plane use these too.",
     ),
     controlPlaneSubnets: z
       .array(subnetIdOrRange)
       .refine(isTwoOrMore, "at least two subnets, in different zones")
       .optional()
-      .describe("The subnets of the control plane and the built-in pools, where they are not the private ones."),
+      .describe(
+        "The subnets of the control plane and the built-in node pools, if they differ from the private subnets.",
+      ),
     podSubnets: z
       .array(subnetId)
       .min(1, "at least one subnet")
       .optional()
-      .describe("Subnets from which pods get their addresses: one in each zone that has nodes."),
+      .describe("The subnets from which pods get their IP addresses. List one in each zone that has nodes."),
   })
   .refine(
     (network) => isTwoOrMore(clusterSubnets(network)),
@@ -88,13 +105,16 @@ export function hasPodSubnets({ network }: { network: MadeNetwork | ExistingNetw
   return Boolean("vpcId" in network ? network.podSubnets : network.podCidr);
 }
 
-/** What we add to the cluster's security group. Name is spared: the right to edit the group's rules depends on it. */
+/**
+ * Returns the tags to add to the cluster security group. The Name tag is left out, because the permission to edit the
+ * group's rules depends on its value.
+ */
 export function securityGroupTags(config: {
   name: string;
   tags: Record<string, string>;
   adopted?: object;
 }): Record<string, string> {
-  // A Karpenter that selects groups by tag would see another one, and replace its nodes.
+  // In an adopted cluster, a Karpenter that selects security groups by tag would find a new one and replace its nodes.
   if (config.adopted) return {};
   const { Name, ...tags } = config.tags;
   return { ...tags, "karpenter.sh/discovery": config.name };

@@ -21,11 +21,13 @@ const percentage = z.int().min(1).max(100);
 
 const size = z
   .strictObject({
-    min: count.optional().describe("Defaults to `desired`."),
+    min: count.optional().describe("The minimum number of nodes. Defaults to `desired`."),
     desired: count
       .optional()
-      .describe("The size at first, and after this value is edited. Between edits an autoscaler is left alone."),
-    max: z.int().min(1).optional().describe("Defaults to `desired`."),
+      .describe(
+        "The number of nodes when the group is created, and whenever you edit this value. Other deploys keep the size that an autoscaler has set.",
+      ),
+    max: z.int().min(1).optional().describe("The maximum number of nodes. Defaults to `desired`."),
   })
   .refine(
     ({ min = 0, desired = min, max = desired }) => min <= desired && desired <= max,
@@ -34,35 +36,51 @@ const size = z
 
 const taint = z.strictObject({
   key: labelKey.describe("The taint's key."),
-  value: labelValue.optional().describe("Its value."),
-  effect: z.enum(["NoSchedule", "PreferNoSchedule", "NoExecute"]).describe("Its effect, as Kubernetes spells it."),
+  value: labelValue.optional().describe("The taint's value."),
+  effect: z.enum(["NoSchedule", "PreferNoSchedule", "NoExecute"]).describe("The taint's effect."),
 });
 
 const disk = z.strictObject({
-  sizeGiB: z.int().min(4).max(65536).default(DEFAULTS.disk.sizeGiB).describe("For images, logs and ephemeral storage."),
+  sizeGiB: z
+    .int()
+    .min(4)
+    .max(65536)
+    .default(DEFAULTS.disk.sizeGiB)
+    .describe("The size of the disk in GiB. It holds container images, logs and ephemeral storage."),
   type: z.enum(["gp3", "gp2", "io1", "io2"]).default(DEFAULTS.disk.type).describe("The EBS volume type."),
-  iops: z.int().min(100).optional().describe("For gp3, io1 and io2."),
-  throughput: z.int().min(125).max(2000).optional().describe("In MiB/s, for gp3."),
-  kmsKeyArn: keyArnOrToken.optional().describe("Defaults to the account's EBS key. Disks are always encrypted."),
+  iops: z.int().min(100).optional().describe("The provisioned IOPS, for gp3, io1 and io2 volumes."),
+  throughput: z.int().min(125).max(2000).optional().describe("The throughput in MiB/s, for gp3 volumes."),
+  kmsKeyArn: keyArnOrToken
+    .optional()
+    .describe(
+      "The KMS key that encrypts the disk. Defaults to the account's default EBS key. Disks are always encrypted.",
+    ),
 });
 
 const keyName = z.string().min(1).max(255);
 const ssh = z
   .strictObject({
-    keyName: keyName.optional().describe("An EC2 key pair that exists."),
+    keyName: keyName.optional().describe("The name of an existing EC2 key pair."),
     publicKey: pattern(/^ssh-(rsa|ed25519) \S+/, "the text of an RSA or Ed25519 public key, which starts with ssh-")
       .optional()
-      .describe("A public key, from which a key pair is made."),
-    cidrs: z.array(cidr).optional().describe("Who may connect. Defaults to the VPC, unless `securityGroups` is given."),
-    securityGroups: securityGroups.describe("Groups that may connect."),
+      .describe("An SSH public key, from which ekstack creates an EC2 key pair."),
+    cidrs: z
+      .array(cidr)
+      .optional()
+      .describe(
+        "The CIDR ranges that may connect over SSH. Defaults to the VPC's range, unless `securityGroups` is given.",
+      ),
+    securityGroups: securityGroups.describe("The security groups that may connect over SSH."),
   })
   .refine((given) => !given.keyName !== !given.publicKey, "either keyName or publicKey");
 
 const update = z
   .strictObject({
-    maxUnavailable: z.int().min(1).max(100).optional().describe("Nodes that EKS replaces at once. Defaults to 1."),
-    maxUnavailablePercentage: percentage.optional().describe("The same, as a share of the group."),
-    force: z.boolean().default(false).describe("Let EKS break a disruption budget that blocks a roll."),
+    maxUnavailable: z.int().min(1).max(100).optional().describe("How many nodes EKS replaces at once. Defaults to 1."),
+    maxUnavailablePercentage: percentage
+      .optional()
+      .describe("The percentage of the group's nodes that EKS replaces at once."),
+    force: z.boolean().default(false).describe("Lets EKS continue a rolling update that a PodDisruptionBudget blocks."),
   })
   .refine(
     (given) => !(given.maxUnavailable && given.maxUnavailablePercentage),
@@ -71,37 +89,62 @@ const update = z
 
 const instancesDistribution = z
   .strictObject({
-    onDemandBaseCapacity: count.optional().describe("So many instances are on demand. Defaults to 0."),
+    onDemandBaseCapacity: count.optional().describe("How many instances are always On-Demand. Defaults to 0."),
     onDemandPercentageAboveBaseCapacity: count
       .max(100)
       .optional()
-      .describe("And this share of the rest. Defaults to 100, or to 0 with `capacityType: spot`."),
+      .describe(
+        "The percentage of On-Demand instances above the base capacity. Defaults to 100, or to 0 with `capacityType: spot`.",
+      ),
     spotAllocationStrategy: z
       .enum(["price-capacity-optimized", "capacity-optimized", "capacity-optimized-prioritized", "lowest-price"])
       .optional()
-      .describe("Defaults to `price-capacity-optimized`."),
-    spotInstancePools: z.int().min(1).max(20).optional().describe("For `lowest-price`: how many pools to spread over."),
-    spotMaxPrice: z.number().min(0.001).optional().describe("In USD an hour. Defaults to the on-demand price."),
+      .describe("How Auto Scaling chooses among Spot pools. Defaults to `price-capacity-optimized`."),
+    spotInstancePools: z
+      .int()
+      .min(1)
+      .max(20)
+      .optional()
+      .describe("How many Spot pools to spread the instances over. Only for the `lowest-price` strategy."),
+    spotMaxPrice: z
+      .number()
+      .min(0.001)
+      .optional()
+      .describe("The highest price to pay for a Spot instance, in USD per hour. Defaults to the On-Demand price."),
   })
   .refine(
     (given) => !given.spotInstancePools || given.spotAllocationStrategy === "lowest-price",
-    "spotAllocationStrategy: lowest-price beside spotInstancePools",
+    "spotAllocationStrategy: lowest-price together with spotInstancePools",
   );
 
 const repairOverride = z.strictObject({
-  nodeMonitoringCondition: z.string().min(1).describe("A condition of the node monitoring agent."),
-  nodeUnhealthyReason: z.string().min(1).describe("Its reason."),
-  minRepairWaitTimeMins: z.int().min(1).describe("How long EKS waits."),
-  repairAction: z.enum(["Replace", "Reboot", "NoAction"]).describe("What it then does."),
+  nodeMonitoringCondition: z
+    .string()
+    .min(1)
+    .describe("The node condition, as the node monitoring agent reports it, that this override applies to."),
+  nodeUnhealthyReason: z.string().min(1).describe("The reason of that condition that this override applies to."),
+  minRepairWaitTimeMins: z.int().min(1).describe("How many minutes EKS waits before it repairs the node."),
+  repairAction: z.enum(["Replace", "Reboot", "NoAction"]).describe("The action that EKS takes to repair the node."),
 });
 
 const nodeRepair = z
   .strictObject({
-    maxUnhealthyNodeThresholdCount: z.int().min(1).optional().describe("With more unhealthy nodes, repairs stop."),
-    maxUnhealthyNodeThresholdPercentage: percentage.optional().describe("The same, as a share of the group."),
-    maxParallelNodesRepairedCount: z.int().min(1).optional().describe("Nodes that are repaired at once."),
-    maxParallelNodesRepairedPercentage: percentage.optional().describe("The same, as a share of the unhealthy ones."),
-    nodeRepairConfigOverrides: z.array(repairOverride).optional().describe("Other actions for some conditions."),
+    maxUnhealthyNodeThresholdCount: z
+      .int()
+      .min(1)
+      .optional()
+      .describe("EKS stops repairs when more than this number of nodes is unhealthy."),
+    maxUnhealthyNodeThresholdPercentage: percentage
+      .optional()
+      .describe("EKS stops repairs when more than this percentage of the group's nodes is unhealthy."),
+    maxParallelNodesRepairedCount: z.int().min(1).optional().describe("How many nodes EKS repairs at once."),
+    maxParallelNodesRepairedPercentage: percentage
+      .optional()
+      .describe("The percentage of the unhealthy nodes that EKS repairs at once."),
+    nodeRepairConfigOverrides: z
+      .array(repairOverride)
+      .optional()
+      .describe("Overrides of EKS's repair action for specific node conditions."),
   })
   .refine(
     (given) =>
@@ -112,115 +155,168 @@ const nodeRepair = z
 
 const ownTemplate = z.strictObject({
   id: patternOrToken(/^lt-[0-9a-f]{8,17}$/, "a launch template id such as lt-0123456789abcdef0").describe(
-    "Your template.",
+    "The id of your own launch template.",
   ),
-  version: z.int().min(1).describe("Its version. Raising it rolls the group."),
+  version: z
+    .int()
+    .min(1)
+    .describe("The version of the launch template. Raising it starts a rolling update of the group."),
 });
 
 const groupName = pattern(/^[0-9A-Za-z]([\w-]{0,61}[0-9A-Za-z])?$/, "a name of up to 63 letters, digits, - and _");
 
 const nodeGroup = z
   .strictObject({
-    type: z.enum(["managed", "selfManaged"]).default("managed").describe("Run by EKS, or a plain Auto Scaling group."),
+    type: z
+      .enum(["managed", "selfManaged"])
+      .default("managed")
+      .describe("`managed` is an EKS managed node group. `selfManaged` is a plain Auto Scaling group."),
     instanceTypes: z
       .array(pattern(/^[a-z][a-z\d-]*\.[a-z\d-]+$/, "an instance type such as t3.medium"))
       .min(1, "at least one instance type")
       .max(20)
       .default([...DEFAULTS.instanceTypes])
-      .describe("In order of preference. They decide the image: x86 or arm64, NVIDIA or Neuron."),
+      .describe("EC2 instance types, in order of preference. They determine the AMI: x86 or arm64, NVIDIA or Neuron."),
     capacityType: z
       .enum(["onDemand", "spot", "capacityBlock"])
       .default("onDemand")
-      .describe("How instances are bought."),
+      .describe("The purchase option: On-Demand, Spot or a Capacity Block."),
     instancesDistribution: instancesDistribution
       .optional()
-      .describe("Self-managed groups only: on-demand and spot instances in one group."),
+      .describe("Self-managed groups only: mixes On-Demand and Spot instances in one group."),
     capacityReservation: patternOrToken(
       /^(open|none|cr-[0-9a-f]{8,17}|arn:[a-z-]+:resource-groups:[a-z\d-]+:\d{12}:group\/\S+)$/,
       "an id such as cr-0123456789abcdef0, the ARN of a resource group, open or none",
     )
       .optional()
-      .describe("A reservation's or Capacity Block's id, a resource group's ARN, `open` as by default, or `none`."),
+      .describe(
+        "The capacity reservation to launch into: the id of a reservation or Capacity Block, the ARN of a resource group, `open` (the default) or `none`.",
+      ),
     efa: z
       .boolean()
       .optional()
-      .describe("An Elastic Fabric Adapter on every network card, with all nodes in one zone."),
+      .describe("Attaches an Elastic Fabric Adapter to every network card, and puts all nodes in one zone."),
     placementGroup: z
       .union([z.boolean(), z.string().min(1).max(255)])
       .optional()
       .describe(
-        "`true` makes a cluster placement group; a name uses yours. On with `efa`, unless capacity is reserved.",
+        "`true` creates a cluster placement group, and a name selects an existing one. On by default with `efa`, unless the group uses a capacity reservation.",
       ),
-    localNvme: z.boolean().optional().describe("Keep images, logs and ephemeral storage on the type's own NVMe disks."),
-    size: z.union([count, size]).default(DEFAULTS.groupSize).describe("A fixed number of nodes, or a range."),
+    localNvme: z
+      .boolean()
+      .optional()
+      .describe(
+        "Keeps container images, logs and ephemeral storage on the instance's local NVMe disks (instance store).",
+      ),
+    size: z
+      .union([count, size])
+      .default(DEFAULTS.groupSize)
+      .describe("A fixed number of nodes, or a range with `min`, `desired` and `max`."),
     renamedFrom: groupName
       .optional()
-      .describe("The group's former name. The group starts at that group's live size, within its own `size`."),
+      .describe(
+        "The group's previous name, when you rename it. The new group starts at the current size of the old one, within the limits of its own `size`.",
+      ),
     version: kubernetesVersion
       .optional()
-      .describe("Holds the nodes at this Kubernetes version. Without it they follow the cluster."),
+      .describe("Pins the nodes to this Kubernetes version. Without it, they follow the cluster's version."),
     os: z
       .enum(["al2023", "bottlerocket", "windows"])
       .optional()
-      .describe("The image's family, also of your own `ami`. Defaults to that of `amiType`, or `al2023`."),
+      .describe(
+        "The nodes' operating system. It also says which one a custom `ami` runs. Defaults to that of `amiType`, or else `al2023`.",
+      ),
     ami: patternOrToken(/^ami-[0-9a-f]{8,17}$/, "an image id such as ami-0123456789abcdef0")
       .optional()
-      .describe("Your own image, in place of AWS's."),
+      .describe("The id of a custom AMI to use instead of the EKS-optimized one."),
     amiRefresh: z
       .string()
       .max(256)
       .optional()
-      .describe("Any text, such as today's date. Changing it moves the nodes to AWS's newest image."),
+      .describe("Any text, such as today's date. Changing it updates the nodes to the latest EKS-optimized AMI."),
     amiType: pattern(/^[A-Z][\w]+$/, "an EKS AMI type such as AL2023_x86_64_STANDARD")
       .optional()
-      .describe("Managed and Windows groups only: EKS's name for the image, in place of the one that is derived."),
+      .describe(
+        "Managed and Windows groups only: the EKS AMI type. By default it is derived from `os` and `instanceTypes`.",
+      ),
     subnets: z
       .union([z.enum(["private", "public"]), z.array(subnetIdOrRange).min(1, "at least one subnet")])
       .optional()
       .describe(
-        "`private`, `public`, or ids or ranges. Defaults to the private ones, or to the public ones if there are none.",
+        "The nodes' subnets: `private`, `public`, or a list of subnet ids or CIDR ranges. Defaults to the private subnets, or to the public ones if there are none.",
       ),
-    zones: z.array(zoneName).min(1, "at least one zone").optional().describe("Only the subnets in these zones."),
-    disk: disk.prefault({}).describe("The nodes' disk."),
-    labels: z.record(labelKey, labelValue).default({}).describe("Kubernetes labels."),
-    taints: z.array(taint).max(50).default([]).describe("Kubernetes taints."),
-    tags: tags.default({}).describe("AWS tags for the group and its instances, over the cluster's."),
-    maxPods: z.int().min(1).max(1000).optional().describe("Defaults to what the instance type has addresses for."),
-    kubelet: z.record(z.string(), z.json()).default({}).describe("AL2023 only: fields of KubeletConfiguration."),
+    zones: z
+      .array(zoneName)
+      .min(1, "at least one zone")
+      .optional()
+      .describe("Limits the group to the subnets in these availability zones."),
+    disk: disk.prefault({}).describe("The EBS volume of each node."),
+    labels: z.record(labelKey, labelValue).default({}).describe("Kubernetes labels for the nodes."),
+    taints: z.array(taint).max(50).default([]).describe("Kubernetes taints for the nodes."),
+    tags: tags
+      .default({})
+      .describe("AWS tags for the group and its instances. They override top-level `tags` with the same key."),
+    maxPods: z
+      .int()
+      .min(1)
+      .max(1000)
+      .optional()
+      .describe(
+        "The maximum number of pods on a node. Defaults to the number that the instance type has IP addresses for.",
+      ),
+    kubelet: z
+      .record(z.string(), z.json())
+      .default({})
+      .describe("AL2023 only: kubelet settings, as fields of a KubeletConfiguration."),
     ...permissions,
-    roleName: roleName.optional().describe("Names the role that is made. Groups that give one name share the role."),
-    roleArn: roleArn.optional().describe("Uses this role, and makes none."),
-    securityGroups: securityGroups.describe("Attached beside the cluster's own."),
+    roleName: roleName
+      .optional()
+      .describe("The name of the node IAM role that ekstack creates. Groups with the same `roleName` share the role."),
+    roleArn: roleArn.optional().describe("An existing IAM role for the nodes. Without it, ekstack creates one."),
+    securityGroups: securityGroups.describe(
+      "Security groups to attach to the nodes, in addition to the cluster security group.",
+    ),
     userData: z
       .string()
       .optional()
-      .describe("A shell script that runs at first boot. On Bottlerocket, TOML settings; on Windows, PowerShell."),
+      .describe(
+        "A shell script that runs at first boot. On Bottlerocket, write TOML settings instead, and on Windows, PowerShell.",
+      ),
     bootstrapCommand: z
       .string()
       .min(1)
       .optional()
-      .describe("For an `ami` that has no nodeadm, such as Ubuntu's: the shell commands that join the node."),
+      .describe(
+        "The shell commands that join a node to the cluster, for a custom `ami` without nodeadm, such as Ubuntu's.",
+      ),
     metadataHopLimit: z
       .int()
       .min(1)
       .max(64)
       .optional()
-      .describe("Defaults to 1, which keeps pods from the node's role. 2 lets them use it. IMDSv2 is always required."),
-    ssm: z.boolean().default(false).describe("Allow Session Manager."),
-    ssh: z.union([keyName, ssh]).optional().describe("Allow SSH: the name of an EC2 key pair, or this form."),
-    update: update.optional().describe("Managed groups only: how EKS rolls the nodes."),
+      .describe(
+        "The hop limit of the instance metadata service. The default, 1, keeps pods from using the node's IAM role, and 2 lets them. IMDSv2 is always required.",
+      ),
+    ssm: z.boolean().default(false).describe("Allows access to the nodes through Systems Manager Session Manager."),
+    ssh: z
+      .union([keyName, ssh])
+      .optional()
+      .describe("Allows SSH access to the nodes. Give the name of an EC2 key pair, or a mapping."),
+    update: update.optional().describe("Managed groups only: how EKS replaces nodes in a rolling update."),
     nodeRepair: z
       .union([z.boolean(), nodeRepair])
       .optional()
-      .describe("Managed groups only: let EKS replace unhealthy nodes."),
+      .describe("Managed groups only: lets EKS replace unhealthy nodes."),
     launchTemplate: z
       .union([z.boolean(), ownTemplate])
       .default(true)
-      .describe("Managed groups only: `false` for none, or your own. Meant for groups that are adopted."),
+      .describe(
+        "Managed groups only: `false` uses no launch template, and a mapping selects your own. This is meant for adopted groups.",
+      ),
   })
   .refine(
     (group) => !group.roleArn || !(group.roleName ?? (group.ssm || group.policies.length + group.statements.length)),
-    "roleArn without policies, statements, ssm or roleName: a role that is not ours is never changed",
+    "roleArn without policies, statements, ssm or roleName: ekstack never changes a role that it does not manage",
   );
 
 export const nodeGroups = z.record(
@@ -235,7 +331,9 @@ export const drain = z.union([
     timeoutSeconds: z
       .int()
       .min(1)
-      .describe("How long new nodes, or one old node's pods, are waited for. 900 by default."),
+      .describe(
+        "How long to wait for the new nodes to be ready, and for the pods of each old node to leave. Defaults to 900.",
+      ),
   }),
 ]);
 

@@ -4,20 +4,26 @@ import { type NodeGroup, resolveGroups } from "../eks/resolve-group";
 import type { NodeGroupSettings } from "./node-group-schema";
 import type { Config } from "./resolve";
 
-/** A key of the config that the construct has no option for fails to compile. */
+/** Causes a compile error if the config has a node group key that `NodeGroupOptions` does not have. */
 type Complete = Record<Exclude<keyof NodeGroupSettings, keyof NodeGroupOptions>, never>;
 
 export function groupsOf(config: Config): NodeGroup[] {
   return resolveGroups(config.nodeGroups satisfies Record<string, Complete>, config);
 }
 
-/** How long the drain waits, or nothing when a deploy does not drain. Hosted runners have no Node to drain with. */
+/**
+ * Returns the drain timeout, or undefined if the stack has no drain step. It has none by default on Terraform Cloud,
+ * whose runners do not have Node.js.
+ */
 export function drainSeconds({ drain, state }: Config): number | undefined {
   if (typeof drain === "object") return drain.timeoutSeconds;
   return (drain ?? state.backend !== "cloud") ? DEFAULTS.drainSeconds : undefined;
 }
 
-/** Whether a stack that does not drain keeps undrained nodes. It takes both `drain: false` and `protect: false` to lose them. */
+/**
+ * Whether a stack without a drain step refuses to delete nodes that were not drained. It deletes them only with both
+ * `drain: false` and `protect: false`.
+ */
 export function guardsUndrained(config: Config): boolean {
   return drainSeconds(config) === undefined && (config.protect || config.drain !== false);
 }

@@ -6,15 +6,15 @@ import { ACCOUNT_STAND_IN } from "../eks/stand-ins";
 import type { Sourced } from "../yaml/parse";
 import { fill, type Values } from "../yaml/placeholders";
 
-/** Where `${…}` belongs to another program, or is filled later. */
+/** The config paths where `${…}` is not filled here, because it belongs to another program or is filled later. */
 const LEFT_ALONE =
   /^(name|region|variables|adopted|waivers|nodeGroups\.[^.]+\.(userData|bootstrapCommand|kubelet)|addons\.[^.]+\.configuration|charts\.[^.]+\.values)\b/;
 /** A secret reference is resolved before the cluster is known, as those under `secrets` are. */
 const SECRET_NAME = /^charts\..+\.(secretsManager|ssm)$/;
-/** What Terraform needs before it can ask who the caller is. */
+/** The keys that Terraform needs before it can look up the caller's account id. */
 const BEFORE_SIGN_IN = ["accountId", "assumeRole", "state", "tags"];
 
-/** The config with its placeholders filled. A name that is not known stays text, as IAM's own `${aws:…}` does. */
+/** Fills the config's placeholders. An unknown name is left as text, as are IAM policy variables like `${aws:…}`. */
 export function filledConfig(
   data: Record<string, unknown>,
   { placeOf }: Sourced,
@@ -46,7 +46,7 @@ export function filledConfig(
               `\${${name}} is neither built in nor a variable, and would reach AWS as it is.`,
               near ? `write \${${near}}.` : "define it under variables.",
             ];
-      // In a tag or a statement it may be meant as text.
+      // Only a likely typo is an error: in a tag or an IAM statement, the user may mean `${…}` literally.
       findings.push({ ...place(), rule: "placeholder-unfilled", severity: near ? "error" : "warning", message, fix });
     }
     if (BEFORE_SIGN_IN.includes(String(path[0])) && JSON.stringify(object).includes(ACCOUNT_STAND_IN)) {

@@ -2,7 +2,7 @@ import type { Path } from "../data/values";
 import type { AccessEntry } from "./access";
 import type { Config } from "./resolve";
 
-/** Everyone who gets an access entry by name: `access`, and the run roles of Terraform Cloud. */
+/** Returns the access entries that the config names: those under `access`, and the Terraform Cloud run roles. */
 export function principalsOf(config: Config): (AccessEntry & { path: Path })[] {
   const listed = config.access.map((entry, index) => ({ ...entry, path: ["access", index] }));
   if (config.state.backend !== "cloud") return listed;

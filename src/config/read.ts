@@ -15,15 +15,15 @@ import { configSchema } from "./schema";
 export interface ConfigSource {
   config: Config;
   placeOf: Sourced["placeOf"];
-  /** Top-level keys that were invalid. `config` holds a default or a stand-in for each, so that checks can go on. */
+  /** The top-level keys that were invalid. `config` holds a default or dummy value for each, so checks can continue. */
   invalid: ReadonlySet<string>;
-  /** Over its bases and with its placeholders filled, but without defaults. */
+  /** The config merged over its bases and with its placeholders filled, but without defaults. */
   written: Sourced;
-  /** The absolute paths of its bases, and last its own. */
+  /** The absolute paths of the base files, followed by that of the config file itself. */
   files: string[];
   /** The top-level keys that a base sets. */
   inherited: ReadonlySet<string>;
-  /** The absolute form of a path that was given at this key. It is relative to the file that gave it. */
+  /** Resolves a file path that was given at this key. It is relative to the config file that sets the key. */
   pathAt(key: Path, given: string): string;
 }
 
@@ -54,7 +54,7 @@ export function readConfig(top: Sourced & { file?: string }, variables: Values =
   const findings = [
     ...unfilled,
     ...problems.map(({ path, message, fix }) => {
-      // What was typed there may be the secret itself.
+      // Do not print the invalid value of a secret reference: the user may have typed the secret itself.
       const isReference = path.length === 4 && /^(secrets data|charts credentials)$/.test([path[0], path[2]].join(" "));
       const said = isReference ? message.replace(/ is ["\d].*/s, " is a value.") : message;
       return errorAt(source.placeOf(path), "config-invalid", said, fix);
@@ -78,7 +78,7 @@ export function readConfig(top: Sourced & { file?: string }, variables: Values =
   return { value, findings };
 }
 
-/** What belongs to the owner of an existing cluster. */
+/** The keys that cannot be set with `existingCluster`, because the cluster's owner controls them. */
 const LOOKED_UP = [
   ...["version", "network", "autoMode", "ipFamily", "serviceCidr", "endpoint"],
   ...["secretsEncryption", "logging", "upgradePolicy", "authenticationMode", "adopted"],
@@ -97,7 +97,9 @@ function misplacedKeys(data: Record<string, unknown>): { path: string[]; message
   return "version" in data ? [] : [{ path: ["version"], message: "version is missing.", fix }];
 }
 
-/** Undoes two things that YAML does to what people type: 1.30 read as 1.3, and a key with only comments under it. */
+/**
+ * Undoes two surprises of YAML: an unquoted 1.30 parses as 1.3, and a key with only comments under it parses as null.
+ */
 function asMeant(source: Sourced): unknown {
   if (!isRecord(source.value)) return source.value;
   const data = Object.fromEntries(Object.entries(source.value).filter(([, value]) => value !== null));

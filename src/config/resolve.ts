@@ -7,12 +7,12 @@ import type { configSchema } from "./schema";
 
 type Parsed = z.output<typeof configSchema>;
 
-/** The config with each short form spelt out, so that nothing downstream has to know about them. */
+/** The config with each shorthand expanded, so that later code has to handle only one form. */
 export interface Config extends Omit<Parsed, "extends" | "access" | "autoMode" | "assumeRole" | "creatorAdmin"> {
-  /** The principal of a permission set is a stand-in. */
+  /** For a permission set, `principal` is a placeholder ARN. The real one is looked up at plan time. */
   access: AccessEntry[];
   partition: string;
-  /** What we ask of EKS. It is `false` for an existing cluster, whose Auto Mode is only known at plan. */
+  /** The requested Auto Mode settings. `false` for an existing cluster, whose settings are unknown until the plan. */
   autoMode: false | Exclude<Parsed["autoMode"], boolean>;
   assumeRole?: Exclude<Parsed["assumeRole"], string>;
   creatorAdmin: boolean;

@@ -37,12 +37,19 @@ const autoMode = z.strictObject({
   builtInPools: z
     .array(z.enum(BUILT_IN_POOLS))
     .default([...DEFAULTS.builtInPools])
-    .describe("The pools that EKS makes and owns. `[]` leaves only your own."),
+    .describe(
+      "The built-in node pools, which EKS creates and manages. With `[]`, the cluster has only your own NodePools.",
+    ),
 });
 
 const assumeRole = z.strictObject({
-  arn: roleArn.describe("The role."),
-  sessionName: z.string().min(2).max(64).optional().describe("The session's name in CloudTrail."),
+  arn: roleArn.describe("The ARN of the role to assume."),
+  sessionName: z
+    .string()
+    .min(2)
+    .max(64)
+    .optional()
+    .describe("The name of the role session, which appears in CloudTrail."),
   externalId: z.string().min(2).optional().describe("The external id that the role's trust policy asks for."),
 });
 
@@ -51,13 +58,20 @@ const endpoint = z
     public: z
       .union([z.boolean(), z.array(cidr).min(1, "at least one range, or false").max(40)])
       .default(true)
-      .describe("Who reaches the API from the internet: everyone, no one, or a list of ranges."),
+      .describe(
+        "Who can reach the API from the internet: everyone (`true`), no one (`false`), or a list of CIDR ranges.",
+      ),
     private: z
       .boolean()
       .default(true)
-      .describe("Serve the API inside the VPC too. Without it, nodes use the public one."),
-    privateCidrs: z.array(cidr).default([]).describe("Ranges, besides the nodes, that may reach the private endpoint."),
-    securityGroups: securityGroups.describe("Groups of your own for the control plane's network interfaces."),
+      .describe("Enables the private endpoint inside the VPC. Without it, nodes use the public endpoint."),
+    privateCidrs: z
+      .array(cidr)
+      .default([])
+      .describe("CIDR ranges that may reach the private endpoint, in addition to the nodes."),
+    securityGroups: securityGroups.describe(
+      "Your own security groups to attach to the control plane's network interfaces.",
+    ),
   })
   .refine(
     (given) => given.private || (given.public && given.privateCidrs.length === 0),
@@ -68,141 +82,209 @@ const logging = z.strictObject({
   types: z
     .array(z.enum(LOG_TYPES))
     .default([...DEFAULTS.logTypes])
-    .describe("Control-plane logs to keep."),
+    .describe("The types of control plane logs to send to CloudWatch Logs."),
   retentionDays,
 });
 
 const iam = z
   .strictObject({
-    permissionsBoundary: policyArn.optional().describe("Set on every role that is made."),
-    path: iamPath.default("/").describe("The path of every role. Fixed once deployed."),
-    clusterRoleName: roleName.optional().describe("Defaults to `<name>-<region>-cluster`. Fixed once deployed."),
+    permissionsBoundary: policyArn
+      .optional()
+      .describe("The ARN of a policy to set as the permissions boundary of every role that ekstack creates."),
+    path: iamPath
+      .default("/")
+      .describe("The IAM path of every role that ekstack creates. It cannot be changed after the first deploy."),
+    clusterRoleName: roleName
+      .optional()
+      .describe(
+        "The name of the control plane's role. Defaults to `<name>-<region>-cluster`. It cannot be changed after the first deploy.",
+      ),
     clusterRoleArn: roleArn
       .optional()
-      .describe("Uses this role for the control plane, and makes none. Fixed once deployed."),
+      .describe(
+        "An existing role for the control plane. Without it, ekstack creates one. It cannot be changed after the first deploy.",
+      ),
     builtInNodeRoleName: roleName
       .optional()
-      .describe("The role of the built-in pools. Defaults to `<name>-<region>-builtin-nodes`. Fixed once in use."),
+      .describe(
+        "The name of the node role of the built-in pools. Defaults to `<name>-<region>-builtin-nodes`. It cannot be changed once it is in use.",
+      ),
     nodeRoleName: roleName
       .optional()
-      .describe("The role of your NodeClasses. Defaults to `<name>-<region>-nodes`. Fixed while a class uses it."),
-    oidcProvider: z.boolean().default(false).describe("Make the OIDC provider even if no service account uses IRSA."),
+      .describe(
+        "The name of the node role of your own NodeClasses. Defaults to `<name>-<region>-nodes`. It cannot be changed while a NodeClass uses it.",
+      ),
+    oidcProvider: z
+      .boolean()
+      .default(false)
+      .describe("Creates the IAM OIDC provider even if no service account uses IRSA."),
   })
   .refine((given) => !(given.clusterRoleArn && given.clusterRoleName), "either clusterRoleName or clusterRoleArn");
 
 const folder = z.strictObject({
-  path: z.string().min(1).describe("The folder."),
-  namespace: namespaceName.describe("For its objects that name none."),
+  path: z.string().min(1).describe("The path of the folder."),
+  namespace: namespaceName.describe("The namespace for the objects in the folder that do not set one."),
 });
 
 const waiver = z.strictObject({
-  rule: z.string("the id of a rule").describe("The rule's id."),
+  rule: z.string("the id of a rule").describe("The id of the rule to waive."),
   reason: pattern(/\S/, "why the finding does not apply").describe("Why the finding does not apply."),
   object: pattern(/^[A-Z]\w*\/.+$/, "KIND/NAME, such as NodePool/general")
     .optional()
     .describe("Limits the waiver to one object, as `KIND/NAME`."),
 });
 
-/** `eks.yaml` as it is written. Types, defaults and the reference page all come from here. */
+/** The schema of `eks.yaml`. The config's types, its defaults and its reference page are all derived from it. */
 export const configSchema = z.strictObject({
   extends: z
     .union([z.string().min(1), z.array(z.string().min(1))])
     .optional()
     .describe(
-      "A config, or several, that this one goes over. Mappings merge, lists and scalars replace, `null` removes.",
+      "The path of a base config, or a list of them, that this file overrides. Mappings are merged, lists and scalars are replaced, and `null` removes a key.",
     ),
   name: pattern(/^[0-9A-Za-z][\w-]{0,99}$/, "a name of up to 100 letters, digits, - and _").describe(
-    "The cluster's name. With the region it selects the state: a new name is a new cluster.",
+    "The cluster's name. The name and the region select the Terraform state, so a new name means a new cluster.",
   ),
-  region: region.describe("The AWS region. It also decides the partition."),
+  region: region.describe("The AWS region. It also determines the AWS partition."),
   version: kubernetesVersion.optional().describe("The Kubernetes version. Required, unless `existingCluster` is set."),
   existingCluster: z
     .boolean()
     .default(false)
-    .describe("The control plane and its network are someone else's. They are looked up, and never changed."),
-  tags: tags.default({}).describe("Tags for everything that the stacks make in AWS."),
+    .describe(
+      "Uses a cluster that is managed elsewhere. Its control plane and network are looked up, and never changed.",
+    ),
+  tags: tags.default({}).describe("Tags for all the AWS resources that ekstack creates."),
   protect: z
     .boolean()
     .default(true)
-    .describe("Refuse to delete or replace the cluster, and anything else that is not known to be disposable."),
+    .describe(
+      "Refuses a deploy that would delete or replace the cluster, or anything else that is not known to be disposable.",
+    ),
   allowLoss: z
     .array(pattern(ALLOW_LOSS_PATTERN, `${LISTED_NAMES}; or zone/NAME; or autoMode; or nodeRole`))
     .default([])
-    .describe("What a deploy may delete or replace although `protect` is on, as its refusal names it."),
+    .describe(
+      "What a deploy may delete or replace even though `protect` is on. Use the names that the refused deploy prints.",
+    ),
   retain: z
     .array(pattern(RETAIN_PATTERN, LISTED_NAMES))
     .default([])
-    .describe("Objects, charts and resources that leave the stacks and go on running, named as under `allowLoss`."),
+    .describe(
+      "Kubernetes objects, charts and Terraform resources to stop managing without deleting them. Name them as in `allowLoss`.",
+    ),
   formerClusters: z
     .array(pattern(/^[a-z\d-]+\/[0-9A-Za-z][\w-]*$/, "REGION/NAME, such as eu-west-1/shop"))
     .default([])
-    .describe("Clusters that this file named before, as `REGION/NAME`, and that are meant to keep running."),
+    .describe(
+      "Clusters that this file described before its `name` or `region` changed, and that you want to keep running. Write each as `REGION/NAME`.",
+    ),
   accountId: pattern(/^\d{12}$/, "an account id of 12 digits")
     .optional()
-    .describe("Refuse any other AWS account."),
-  assumeRole: z.union([roleArn, assumeRole]).optional().describe("A role that both stacks and the CLI assume."),
+    .describe("The id of the cluster's AWS account. Credentials for any other account are refused."),
+  assumeRole: z
+    .union([roleArn, assumeRole])
+    .optional()
+    .describe("An IAM role for both stacks and the CLI to assume. Give its ARN, or a mapping."),
   manifests: z
     .union([z.string().min(1), z.array(z.union([z.string().min(1), folder])), z.literal(false)])
     .optional()
-    .describe("A folder, a list of folders, or `false`. Defaults to `manifests`, which may be absent."),
+    .describe(
+      "The folder of Kubernetes manifests to apply, a list of folders, or `false` for none. Defaults to the folder `manifests`, if it exists.",
+    ),
   variables: z
     .record(pattern(/^[A-Za-z]\w*$/, "a name of letters, digits and _ that starts with a letter"), z.json())
     .default({})
-    .describe("Values for `${name}` in manifests, in the values of charts and in this file."),
-  network: network.prefault({}).describe("A VPC to make, or one that exists."),
+    .describe("Values for the `${name}` placeholders in manifests, in chart values and in this file."),
+  network: network.prefault({}).describe("The settings of the VPC to create or, with `vpcId`, an existing VPC to use."),
   ipFamily: z
     .enum(["ipv4", "ipv6"])
     .default(DEFAULTS.ipFamily)
-    .describe("The addresses of pods and Services. Fixed once deployed."),
+    .describe("The IP family of pods and Services. It cannot be changed after the first deploy."),
   serviceCidr: ipv4Range(12, 24, "172.20.0.0/16")
     .optional()
-    .describe("The range of IPv4 Services. Fixed once deployed."),
+    .describe("The IPv4 CIDR range of Services. It cannot be changed after the first deploy."),
   endpoint: endpoint.prefault({}).describe("Who can reach the Kubernetes API."),
   secretsEncryption: z
     .union([z.boolean(), keyArnOrToken])
     .default(true)
-    .describe("`true` makes a KMS key; an ARN uses yours. It can be turned on later, but never changed."),
-  logging: logging.prefault({}).describe("Control-plane logs in CloudWatch."),
+    .describe(
+      "Encrypts Kubernetes Secrets with a KMS key. `true` creates a key, and an ARN selects your own. It can be turned on later, but not changed after that.",
+    ),
+  logging: logging.prefault({}).describe("The control plane's logs in CloudWatch Logs."),
   upgradePolicy: z
     .enum(["extended", "standard"])
     .default(DEFAULTS.upgradePolicy)
-    .describe("When standard support ends: stay and pay more (`extended`), or let EKS upgrade (`standard`)."),
+    .describe(
+      "What happens when standard support for the version ends. With `extended`, the cluster stays on it at a higher price. With `standard`, EKS upgrades it.",
+    ),
   zonalShift: z
     .boolean()
     .optional()
-    .describe("Let Application Recovery Controller shift the cluster's traffic away from a zone. Off by default."),
+    .describe(
+      "Lets Application Recovery Controller shift the cluster's traffic away from an availability zone. Off by default.",
+    ),
   controlPlaneTier: z
     .enum(["standard", "tier-xl", "tier-2xl", "tier-4xl"])
     .optional()
-    .describe("A provisioned control plane, which costs more. Without the key, the tier is left as it is."),
-  iam: iam.prefault({}).describe("What all roles have in common, and their names."),
-  autoMode: z.union([z.boolean(), autoMode]).default(true).describe("EKS Auto Mode. `true` has both built-in pools."),
+    .describe(
+      "The scaling tier of the control plane. The provisioned tiers cost more than `standard`. Without this key, the current tier is kept.",
+    ),
+  iam: iam.prefault({}).describe("The names of the IAM roles that ekstack creates, and the settings that they share."),
+  autoMode: z
+    .union([z.boolean(), autoMode])
+    .default(true)
+    .describe("Turns on EKS Auto Mode. `true` enables both built-in node pools."),
   authenticationMode: z
     .enum(["API", "API_AND_CONFIG_MAP"])
     .default(DEFAULTS.authenticationMode)
-    .describe("`API_AND_CONFIG_MAP` also admits those in the aws-auth ConfigMap. EKS allows no way back from `API`."),
+    .describe(
+      "`API` uses access entries only. `API_AND_CONFIG_MAP` also accepts the principals in the aws-auth ConfigMap. EKS does not allow switching back from `API`.",
+    ),
   creatorAdmin: z
     .boolean()
     .optional()
-    .describe("Whoever first deploys stays an admin. Defaults to `true`, but to `false` on Terraform Cloud."),
-  access: z.array(accessEntry).default([]).describe("Who may call the Kubernetes API."),
-  identityProviders: identityProviders.default({}).describe("An OIDC provider whose users may call the API, by name."),
-  nodeGroups: nodeGroups.default({}).describe("Node groups, by name."),
-  fargateProfiles: fargateProfiles.default({}).describe("Which pods run on Fargate, by the profile's name."),
-  hybridNodes: hybridNodes.optional().describe("Let machines of your own join the cluster."),
+    .describe(
+      "Gives lasting cluster admin access to the IAM principal that runs the first deploy. Defaults to `true`, but to `false` on Terraform Cloud and with `existingCluster`.",
+    ),
+  access: z
+    .array(accessEntry)
+    .default([])
+    .describe("EKS access entries: the IAM principals that may call the Kubernetes API, and their permissions."),
+  identityProviders: identityProviders
+    .default({})
+    .describe("An OIDC identity provider whose users may call the Kubernetes API, by name. EKS allows only one."),
+  nodeGroups: nodeGroups.default({}).describe("Managed and self-managed node groups, by name."),
+  fargateProfiles: fargateProfiles
+    .default({})
+    .describe("Fargate profiles, by name. They select the pods that run on Fargate."),
+  hybridNodes: hybridNodes.optional().describe("EKS Hybrid Nodes, which let your own machines join the cluster."),
   drain: drain
     .optional()
     .describe(
-      "Drain a group's nodes before a deploy deletes it. On by default. On Terraform Cloud, `ekstack deploy` does it.",
+      "Drains the nodes of a node group before a deploy deletes the group. On by default. On Terraform Cloud, `ekstack deploy` drains from your machine.",
     ),
-  serviceAccounts: serviceAccounts.default({}).describe("AWS permissions for pods, by `NAMESPACE/NAME`."),
-  addons: addons.default({}).describe("EKS add-ons, by name. `false` leaves out one that node groups imply."),
+  serviceAccounts: serviceAccounts
+    .default({})
+    .describe("IAM roles for pods, by the `NAMESPACE/NAME` of their service account."),
+  addons: addons
+    .default({})
+    .describe(
+      "EKS add-ons, by name. Set one to `false` to leave out an add-on that would be installed automatically for node groups.",
+    ),
   capabilities: capabilities.default({}).describe("EKS Capabilities, by name."),
   charts: charts.default({}).describe("Helm releases, by name."),
-  secrets: secrets.default({}).describe("Kubernetes Secrets, by `NAMESPACE/NAME`, whose values are kept in AWS."),
+  secrets: secrets
+    .default({})
+    .describe(
+      "Kubernetes Secrets, by `NAMESPACE/NAME`, whose values are read from Secrets Manager or Parameter Store.",
+    ),
   state: state.default({ backend: "local" }).describe("Where Terraform keeps its state."),
-  waivers: z.array(waiver).default([]).describe("Findings to overrule."),
-  adopted: adopted.optional().describe("Written by `ekstack import cluster`: what was there before. Keep it."),
+  waivers: z.array(waiver).default([]).describe("Findings to waive, each with the reason why it does not apply."),
+  adopted: adopted
+    .optional()
+    .describe(
+      "The resources that already existed when `ekstack import cluster` adopted the cluster. That command writes this section. Do not remove it.",
+    ),
 });
 
 /** The data of `eks.yaml`, for passing to `loadProject` from code. */

@@ -13,7 +13,7 @@ export const secretSource = z
       ssm: pattern(/^(arn:[a-z-]+:ssm:[\w:-]+)?[\w./-]{1,1011}$/, "the name or ARN of a parameter")
         .optional()
         .describe("The name or ARN of a parameter in Parameter Store."),
-      jsonKey: z.string().min(1).optional().describe("Takes this key of a value that is a JSON object."),
+      jsonKey: z.string().min(1).optional().describe("If the stored value is a JSON object, the key to read from it."),
     },
     "where the value is kept, such as {secretsManager: prod/db} or {ssm: /prod/token}, and never the value",
   )
@@ -26,9 +26,9 @@ const secret = z.strictObject({
   data: z
     .record(pattern(/^[\w.-]{1,253}$/, "a key of letters, digits, -, _ and ."), secretSource)
     .refine((data) => Object.keys(data).length > 0, "at least one key")
-    .describe("Where the value of each key is kept."),
+    .describe("The Secret's keys, each with a reference to its value in Secrets Manager or Parameter Store."),
   type: z.string().min(1).default("Opaque").describe("The Secret's type, such as `kubernetes.io/tls`."),
-  labels: z.record(labelKey, labelValue).default({}).describe("Kubernetes labels."),
+  labels: z.record(labelKey, labelValue).default({}).describe("Kubernetes labels for the Secret."),
 });
 
 export const secrets = z.record(namespacedName, secret);
@@ -46,7 +46,7 @@ function isReference(value: unknown): value is SecretSource {
   return Object.keys(value).every((key) => /^(secretsManager|ssm|json[-_]?key)$/i.test(key));
 }
 
-/** All that Terraform reads for a config. */
+/** Returns every secret that Terraform reads for a config: those of its Secrets and of its charts' values. */
 export function secretSourcesOf(config: {
   secrets: Record<string, SecretOptions>;
   charts: Record<string, { values: object }>;

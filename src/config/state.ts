@@ -4,33 +4,45 @@ import { keyArn, pattern, region, roleArn } from "./fields";
 const cloudName = pattern(/^[\w-]{1,90}$/, "a name of up to 90 letters, digits, - and _");
 
 const local = z.strictObject({
-  backend: z.literal("local").describe("Files under `.ekstack/state/`, beside the config."),
+  backend: z.literal("local").describe("Keeps the state in files under `.ekstack/state/`, next to the config file."),
 });
 
 const s3 = z.strictObject({
-  backend: z.literal("s3").describe("An S3 bucket, locked by S3 itself."),
-  bucket: pattern(/^[a-z\d][a-z\d.-]{1,61}[a-z\d]$/, "the name of an S3 bucket").describe("A bucket that exists."),
+  backend: z.literal("s3").describe("Keeps the state in an S3 bucket, with S3's native state locking."),
+  bucket: pattern(/^[a-z\d][a-z\d.-]{1,61}[a-z\d]$/, "the name of an S3 bucket").describe(
+    "The name of an existing bucket.",
+  ),
   prefix: pattern(/^[\w.-]+(\/[\w.-]+)*\/?$/, "a key prefix such as eks/prod")
     .optional()
-    .describe("A folder in the bucket."),
+    .describe("The key prefix (folder) of the state files in the bucket."),
   region: region.optional().describe("The bucket's region, when it is not the cluster's."),
-  kmsKeyArn: keyArn.optional().describe("Encrypts the state with this key."),
-  roleArn: roleArn.optional().describe("A role to assume for the bucket. `assumeRole` does not apply to it."),
+  kmsKeyArn: keyArn.optional().describe("The KMS key that encrypts the state."),
+  roleArn: roleArn
+    .optional()
+    .describe(
+      "An IAM role to assume for access to the bucket. The top-level `assumeRole` does not apply to the bucket.",
+    ),
 });
 
 const cloud = z.strictObject({
-  backend: z.literal("cloud").describe("Terraform Cloud or Enterprise, one workspace a stack."),
-  organization: cloudName.describe("The organization."),
+  backend: z
+    .literal("cloud")
+    .describe("Keeps the state in Terraform Cloud or Terraform Enterprise, with one workspace for each stack."),
+  organization: cloudName.describe("The name of the Terraform Cloud organization."),
   hostname: pattern(/^[a-z\d.-]+(:\d+)?$/i, "a host name without https://, such as tfe.example.com")
     .optional()
-    .describe("Defaults to `TF_CLOUD_HOSTNAME`, then to `app.terraform.io`."),
+    .describe(
+      "The host name of Terraform Cloud or Enterprise. Defaults to `TF_CLOUD_HOSTNAME`, or else `app.terraform.io`.",
+    ),
   project: pattern(/^[\w -]{3,40}$/, "a name of 3 to 40 letters, digits, spaces, - and _")
     .optional()
-    .describe("The project that holds both workspaces."),
+    .describe("The Terraform Cloud project that holds both workspaces."),
   workspaces: z
     .strictObject({
-      cluster: cloudName.optional().describe("Defaults to `<name>-<region>-cluster`."),
-      kube: cloudName.optional().describe("Defaults to `<name>-<region>-kube`."),
+      cluster: cloudName
+        .optional()
+        .describe("The workspace of the `cluster` stack. Defaults to `<name>-<region>-cluster`."),
+      kube: cloudName.optional().describe("The workspace of the `kube` stack. Defaults to `<name>-<region>-kube`."),
     })
     .refine(
       ({ cluster, kube }) => !cluster || cluster.toLowerCase() !== kube?.toLowerCase(),
@@ -40,13 +52,22 @@ const cloud = z.strictObject({
   outputs: z
     .enum(["terraform_remote_state", "tfe_outputs"])
     .default("terraform_remote_state")
-    .describe("How `kube` reads `cluster`. `tfe_outputs` needs no shared state, but a `TFE_TOKEN`."),
+    .describe(
+      "The data source with which the `kube` stack reads the outputs of the `cluster` stack. `tfe_outputs` does not need remote state sharing, but needs a `TFE_TOKEN`.",
+    ),
   terraformVersion: pattern(/^1\.[1-9]\d+\.\d+$/, "an exact Terraform version, 1.10.0 or later")
     .default("1.15.5")
-    .describe("The version that `cloud setup` pins."),
-  runTrigger: z.boolean().default(false).describe("Queue a `kube` run after each `cluster` apply."),
-  planRole: roleArn.optional().describe("The role of hosted plans. It gets an access entry that can only read."),
-  applyRole: roleArn.optional().describe("The role of hosted applies. It gets an admin entry."),
+    .describe("The Terraform version that `ekstack cloud setup` sets on the workspaces."),
+  runTrigger: z
+    .boolean()
+    .default(false)
+    .describe("Queues a run of the `kube` workspace after each apply of the `cluster` workspace."),
+  planRole: roleArn
+    .optional()
+    .describe("The IAM role that Terraform Cloud runs use to plan. It gets a read-only access entry."),
+  applyRole: roleArn
+    .optional()
+    .describe("The IAM role that Terraform Cloud runs use to apply. It gets a cluster admin access entry."),
 });
 
 export const state = z.discriminatedUnion("backend", [local, s3, cloud]);

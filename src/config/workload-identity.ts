@@ -7,60 +7,78 @@ import { labelKey, labelValue, namespacedName } from "./kubernetes-names";
 const identity = z
   .enum(["podIdentity", "irsa"])
   .default("podIdentity")
-  .describe("How pods get the role: EKS Pod Identity, or the cluster's OIDC provider.");
+  .describe("How pods get the role: through EKS Pod Identity, or through IRSA and the cluster's OIDC provider.");
 
 const serviceAccount = z
   .strictObject({
     ...permissions,
     identity,
-    roleName: roleName.optional().describe("Names the role that is made."),
-    roleArn: roleArnOrToken.optional().describe("Uses this role, and makes none."),
-    create: z.boolean().default(true).describe("Make the ServiceAccount. Turn this off when a chart makes it."),
+    roleName: roleName.optional().describe("The name of the IAM role that ekstack creates."),
+    roleArn: roleArnOrToken.optional().describe("An existing IAM role for the pods. Without it, ekstack creates one."),
+    create: z
+      .boolean()
+      .default(true)
+      .describe("Creates the ServiceAccount. Set it to `false` when a chart creates it."),
     labels: z.record(labelKey, labelValue).optional().describe("The ServiceAccount's labels."),
-    annotations: z.record(labelKey, z.string()).optional().describe("Its annotations."),
+    annotations: z.record(labelKey, z.string()).optional().describe("The ServiceAccount's annotations."),
     targetRoleArn: roleArnOrToken
       .optional()
-      .describe("With Pod Identity: a role, often in another account, that the pods get through the first."),
-    disableSessionTags: z.boolean().optional().describe("With Pod Identity: put no tags on the pods' sessions."),
+      .describe(
+        "Pod Identity only: a second role, often in another account, that the pods assume through the first (role chaining).",
+      ),
+    disableSessionTags: z
+      .boolean()
+      .optional()
+      .describe("Pod Identity only: turns off the session tags that EKS adds when the pods assume the role."),
   })
   .refine(
     (account) => account.identity === "podIdentity" || !(account.targetRoleArn ?? account.disableSessionTags),
-    "identity: podIdentity beside targetRoleArn and disableSessionTags",
+    "identity: podIdentity together with targetRoleArn and disableSessionTags",
   )
   .refine(
     (account) => account.create || !(account.labels ?? account.annotations),
-    "labels and annotations where the ServiceAccount is made: with create: false they would do nothing",
+    "labels and annotations where the ServiceAccount is created: with create: false they would do nothing",
   )
   .refine(
     (account) => !account.roleArn || !(account.roleName ?? account.policies.length + account.statements.length),
-    "roleArn without policies, statements or roleName: a role that is not ours is never changed",
+    "roleArn without policies, statements or roleName: ekstack never changes a role that it does not manage",
   );
 
 export const serviceAccounts = z.record(namespacedName, serviceAccount);
 
 const addonRole = z.strictObject({
   ...permissions,
-  serviceAccount: z.string().min(1).optional().describe("The add-on's service account. Known for AWS's own add-ons."),
+  serviceAccount: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("The name of the service account that gets the role. ekstack knows it for AWS's own add-ons."),
 });
 
 const addon = z
   .strictObject({
     version: pattern(/^v\d+\.\d+\.\d+[\w.-]*$/, "an add-on version such as v1.19.0-eksbuild.1")
       .optional()
-      .describe("Without it, EKS installs its default for the cluster's version."),
+      .describe(
+        "The add-on's version. Without it, EKS installs the default version for the cluster's Kubernetes version.",
+      ),
     configuration: z.record(z.string(), z.json()).optional().describe("The add-on's configuration values."),
     role: z
       .union([z.boolean(), addonRole])
       .optional()
-      .describe("A role of its own, through Pod Identity. Add-ons known to need one get it unless this is `false`."),
+      .describe(
+        "Creates an IAM role for the add-on, which it assumes through Pod Identity. Add-ons that are known to need a role get one unless this is `false`.",
+      ),
     serviceAccountRoleArn: roleArnOrToken
       .optional()
-      .describe("A role of yours that it assumes through IRSA. None is made."),
+      .describe("An existing IAM role that the add-on assumes through IRSA. ekstack then creates no role."),
     podIdentityRoles: z
       .record(z.string().min(1), roleArnOrToken)
       .optional()
-      .describe("Roles of yours that it gets through Pod Identity, by service account. None is made."),
-    tags: tags.optional().describe("AWS tags for the add-on, over the cluster's."),
+      .describe(
+        "Existing IAM roles that the add-on assumes through Pod Identity, by service account. ekstack then creates no role.",
+      ),
+    tags: tags.optional().describe("AWS tags for the add-on. They override top-level `tags` with the same key."),
   })
   .refine((given) => !(given.role && given.podIdentityRoles), "either role or podIdentityRoles");
 
@@ -73,7 +91,7 @@ export const addons = z.record(
 export type ServiceAccount = z.output<typeof serviceAccount>;
 export type Addon = z.output<typeof addon>;
 
-/** An entry that an app adds, with its defaults. */
+/** Validates the options that an app passes to `addServiceAccount`, and fills in their defaults. */
 export function checkedServiceAccount(key: string, options: object): ServiceAccount {
   const { value, problems } = parseWith(serviceAccounts, { [key]: options });
   const account = value?.[key];

@@ -2,7 +2,10 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { isAbsolute, join } from "node:path";
 
-/** A folder that only this process uses, and that goes with it. Plans and states hold what others should not read. */
+/**
+ * Creates a temporary folder that only this user can read, and that is deleted when the process exits. Terraform plans
+ * and states hold sensitive values.
+ */
 export function privateFolder(): string {
   const folder = mkdtempSync(join(tmpdir(), "ekstack-"));
   process.once("exit", () => rmSync(folder, { recursive: true, force: true }));

@@ -1,7 +1,8 @@
-// CDKTF writes a value that only a deploy can know as a marker in text, and finds that marker in any string.
+// CDKTF encodes a token, a value that is unknown until the deploy, as a marker (`TfToken[`) inside a string. It looks
+// for that marker in every string, including the user's.
 import { mapScalars } from "./values";
 
-/** Takes the place of the marker's bracket. Unicode keeps this character for a program's internal use. */
+/** The marker with its bracket replaced by a character that Unicode reserves for a program's internal use. */
 const HIDDEN = "TfToken\uFDD2";
 
 /** Whether text, or an item of a list, holds a token. */
@@ -9,18 +10,18 @@ export function hasToken(value: unknown): boolean {
   return Array.isArray(value) ? value.some(hasToken) : typeof value === "string" && value.includes("{TfToken[");
 }
 
-/** Data from a file, in which nothing can be taken for a token any more. */
+/** Escapes every token marker in data from a file, so that CDKTF cannot mistake the text for a token. */
 export function hideMarkers<T>(data: T): T {
   const hide = (text: string): string => text.replaceAll("TfToken[", HIDDEN);
   return mapScalars(data, (value) => (typeof value === "string" ? hide(value) : value), hide) as T;
 }
 
-/** The text as its file had it. */
+/** Reverses `escapeTokenMarkers`, and returns the text as it was in the file. */
 export function showMarkers(text: string): string {
   return text.replaceAll(HIDDEN, "TfToken[");
 }
 
-/** For a hash. A token's number changes with any edit of the app. */
+/** Removes the tokens from text that is to be hashed, because a token's number changes with any edit of the app. */
 export function withoutTokens(text: string): string {
   return showMarkers(text.replace(/[$#&]\{TfToken\[[\w:.-]+\]\}/g, ""));
 }

@@ -1,7 +1,7 @@
 /** The keys and list indexes that lead to a value. */
 export type Path = readonly PropertyKey[];
 
-/** A mapping, as YAML or JSON gives one: not a list, and not an instance of a class. */
+/** Whether the value is a plain object, as parsed from YAML or JSON: not a list, and not an instance of a class. */
 export function isRecord(value: unknown): value is Record<string, unknown> {
   if (typeof value !== "object" || value === null) return false;
   const prototype: unknown = Object.getPrototypeOf(value);
@@ -23,7 +23,7 @@ export function isSet(data: unknown, key: string): boolean {
   return (valueAt(data, [key]) ?? null) !== null;
 }
 
-/** `spec.taints[0].key`. */
+/** Formats a path, such as `spec.taints[0].key`. */
 export function pathText(path: Path): string {
   return path.map((key, i) => (typeof key === "number" ? `[${key}]` : `${i ? "." : ""}${String(key)}`)).join("");
 }

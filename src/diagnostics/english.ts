@@ -1,16 +1,16 @@
-/** `a, b or c`, or `a, b, c and 7 more`. */
+/** Joins words as `a, b or c`, or, if there are too many, as `a, b, c and 7 more`. */
 export function listText(words: readonly string[], last: "and" | "or", most = 5): string {
   if (words.length > most + 1) return `${words.slice(0, most).join(", ")} ${last} ${words.length - most} more`;
   return words.length > 1 ? `${words.slice(0, -1).join(", ")} ${last} ${words.at(-1)}` : words.join("");
 }
 
-/** `"a", "b" or "c"`, however many there are. */
+/** Joins quoted words as `"a", "b" or "c"`, without shortening the list. */
 export function oneOf(words: Iterable<unknown>): string {
   const quoted = [...words].map((word) => JSON.stringify(word));
   return listText(quoted, "or", Infinity);
 }
 
-/** `1 node`, `2 nodes`. */
+/** Formats a count with its noun: `1 node`, `2 nodes`. */
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

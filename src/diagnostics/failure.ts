@@ -1,11 +1,11 @@
 import { masked } from "./mask";
 
-/** A reason to stop that is the user's to mend. It is shown without a stack trace, and with passwords masked. */
+/** An error that the user must fix. It is shown without a stack trace, and with passwords masked. */
 export class Failure extends Error {
   constructor(
     message: string,
     readonly fix?: string,
-    /** 2: the command could not run. 1: it ran, and the answer is no. 130: Ctrl-C. */
+    /** 2 if the command could not run, 1 if it ran and found errors or refused, and 130 after Ctrl-C. */
     readonly exitCode: 1 | 2 | 130 = 2,
   ) {
     super(masked(message));

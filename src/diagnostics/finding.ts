@@ -9,7 +9,7 @@ export interface Place {
   line: number;
 }
 
-/** One thing that is wrong or worth knowing, with where it is and what to do. */
+/** An error, warning or note about the user's files, with its source location and its fix. */
 export interface Finding extends Place {
   severity: Severity;
   rule: string;
@@ -17,13 +17,16 @@ export interface Finding extends Place {
   fix: string;
 }
 
-/** A result, and everything found wrong on the way to it. */
+/** A result, with the findings that were collected while producing it. */
 export interface Read<T> {
   value: T;
   findings: Finding[];
 }
 
-/** Past this many, the rest are not looked for, or not shown. A flood has one cause, and would exhaust memory. */
+/**
+ * Findings beyond this number are not collected or not shown. So many usually share one cause, and would exhaust
+ * memory.
+ */
 export const MOST_FINDINGS = 5000;
 
 export function errorAt({ file, line }: Place, rule: string, message: string, fix: string): Finding {
@@ -43,7 +46,7 @@ export function findingText(finding: Finding): string {
   return `${placeText(finding)}  ${finding.severity}  ${finding.rule}\n${body}`;
 }
 
-/** "2 errors, 1 warning", or "no findings". */
+/** Summarizes findings as "2 errors, 1 warning", or "no findings". */
 export function findingCounts(findings: readonly Finding[]): string {
   const counts = (["error", "warning", "note"] as const).flatMap((severity) => {
     const count = findings.filter((finding) => finding.severity === severity).length;

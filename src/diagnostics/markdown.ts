@@ -1,16 +1,22 @@
-/** Text that Markdown shows as it is, on one line or in a table cell. It can form no tag, link or mention. */
+/**
+ * Escapes text so that Markdown shows it literally, on one line or in a table cell. The result cannot form an HTML tag,
+ * a link or a mention.
+ */
 export function markdownText(text: string): string {
   return text.replace(/[\\`*_[\]<>|~&@#$!\r\n]|:(?=\S)|(?<=www)\./gi, (character) => `&#${character.charCodeAt(0)};`);
 }
 
-/** The same as code. A code span reads better as source, and serves for text that can end neither it nor its cell. */
+/**
+ * Like `escapeMarkdown`, but formats the text as code. Backticks are easier to read in the source, so they are used if
+ * the text can end neither the code span nor its table cell.
+ */
 export function markdownCode(text: string): string {
   return /^[!-~]([ -~]*[!-~])?$/.test(text) && !/[`|<\\]/.test(text)
     ? `\`${text}\``
     : `<code>${markdownText(text)}</code>`;
 }
 
-/** Cells are Markdown already. */
+/** Formats a table. The cells are not escaped: they must already be Markdown. */
 export function markdownTable(header: string[], rows: string[][]): string {
   return [header, header.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }

@@ -1,29 +1,29 @@
-// Everything that ekstack prints or logs passes through `masked`.
+// Masks passwords and Secret data. Everything that ekstack prints or logs passes through `maskSecrets`.
 import { mapScalars } from "../data/values";
 import { isPasswordAt, passwordRanges, passwordsIn } from "./passwords";
 
 export const SENSITIVE = "(sensitive)";
 
-/** Shorter texts turn up in others by chance. */
+/** Shorter passwords are not searched for, because they would match other text by chance. */
 const SHORTEST = 6;
-/** A password such as "postgres" is also the name of an image and of a Service, so only its key can give it away. */
+/** A password such as "postgres" is also the name of an image and a Service, so it is masked only next to its key. */
 const PLAIN_WORD = /^[a-z]{1,11}$/;
 
 /** The API server quotes the whole object that it could not patch, with the live data of a Secret. */
 const REJECTED_PATCH = /(?<=patch:[\s│]+Invalid[\s│]+value:[\s│]+)"(?:[^"\\]|\\[^])*"?/g;
-/** The data of a Secret as JSON, however often that was quoted, and as Go prints a map. */
+/** These match the data of a Secret as JSON, at any depth of quoting, and as Go prints a map. */
 const JSON_DATA = /(?<!\\)((\\*)"(?:data|stringData)\2":\s*)\{(?:\2"(?:(?!(?<!\\)\2")[^])*\2"|[^"{}\\])*\}?/g;
 const GO_DATA = /\b((?:data|stringData):)map\[[^\]]*\]?/g;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?(-----END [A-Z ]*PRIVATE KEY-----|$)/g;
 const BASE64 = /[A-Za-z\d+/]{8,}={0,2}/g;
 
-/** The spellings of the passwords that this process has read. An error can quote one without its key. */
+/** Each password that this process has read, in every encoding. An error message can quote one without its key. */
 const known = new Set<string>();
 
-/** From now on, the passwords in this data are masked wherever they turn up. */
+/** Registers the passwords in this data, so that they are masked wherever they appear in later output. */
 export function rememberPasswords(data: unknown): void {
   for (const { text } of passwordsIn(data)) {
-    // Terraform indents the lines of a text, so each is looked for on its own.
+    // Terraform indents the lines of a multi-line string, so each line is also searched for on its own.
     const parts = [text, ...text.split("\n").map((line) => line.trim())];
     for (const part of parts.filter((each) => each.length >= SHORTEST && !PLAIN_WORD.test(each))) {
       const escaped = JSON.stringify(part).slice(1, -1);

@@ -1,14 +1,14 @@
-// Which values look like passwords. The masking of outputs and the rule `password-in-values` share this judgement.
+// Detects values that look like passwords. Both output masking and the rule `password-in-values` use it.
 import { mapScalars, type Path, valueAt } from "../data/values";
 
-/** These match the end of a key, in small letters and without its separators. */
+/** These match the end of a key, in lower case and without its separators. */
 const PASSWORD_KEY = /(password|passwd|passphrase|pwd)$/;
 const CREDENTIAL_KEY =
   /(token|(api|app|secretaccess|private|license|encryption|signing|master|account)key|(client|jwt|cookie|shared|session|signing|hmac)secret)$/;
 /** Charts use these both for a password and for the name of a Secret or of its key, so the value decides. */
 const AMBIGUOUS_KEY = /(secret|secretkey|accesskey|credentials?|pass)$/;
 
-/** What lies at or under such a key names a Secret or its keys. */
+/** A value at or under such a key is the name of a Secret or of one of its keys, and not a password. */
 const NAMING_KEY = /existing|secretkeys$|ref$|keymapping$/;
 
 /** A placeholder, a variable, a template, a file, or an address in a store of secrets. */
@@ -62,7 +62,7 @@ const ASSIGNMENTS = [
   String.raw`^[ \t]*${KEY}(?:: +| += +)(?<bare>[^\s"'{[|>]\S*)$`,
 ].map((source) => new RegExp(source, "dgm"));
 
-/** Where a text has passwords, each from its start to its end: in URLs, and in assignments. */
+/** Returns the start and end offsets of the passwords in a text, which are found in URLs and in assignments. */
 export function passwordRanges(text: string): [number, number][] {
   const ranges = [...text.matchAll(URL_PASSWORD)]
     .filter(([password]) => !isReference(password))

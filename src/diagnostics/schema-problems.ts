@@ -4,7 +4,7 @@ import { oneOf } from "./english";
 import { MOST_FINDINGS } from "./finding";
 import { nearMiss } from "./suggest";
 
-/** One way in which data departs from a zod schema, in the user's terms. */
+/** A violation of a zod schema, in the user's terms. Unlike a `Finding`, it has a data path and no file or line. */
 export interface SchemaProblem {
   /** `unquoted`: a number or boolean where text belongs. `misspelt`: an unknown key close to a known one. */
   kind: "missing" | "unknown" | "misspelt" | "unquoted" | "invalid";
@@ -42,7 +42,7 @@ export function parseWith<T>(
   return { problems: problems.filter(({ kind, path }) => kind !== "missing" || !meant.has(pathText(path))) };
 }
 
-/** What would be right, as the end of "write …". A schema's own message takes the place of this. */
+/** Describes a valid value, to complete the sentence "write …". A schema's own message overrides this. */
 function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
   const bound = (limit: unknown, words: string, origin: string): string =>
     origin === "array"
@@ -64,14 +64,17 @@ function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
     case "invalid_union":
       return Array.isArray(issue.options) ? oneOf(issue.options) : undefined;
     case "unrecognized_keys":
-      // Only here is the object's schema in reach, so its keys travel in the message.
+      // The object's schema is available only here, so its keys are passed to `explainIssue` in the message.
       return Object.keys((issue.inst as z.ZodObject).shape).join(",");
     default:
       return undefined;
   }
 }
 
-/** Of a union's branches, reports the one whose type and keys the user wrote; failing that, lists the types. */
+/**
+ * Returns the issues of the union branch that best matches the type and keys that the user wrote. If no branch has the
+ * right type, returns one issue that lists the allowed types.
+ */
 function closestBranch(issue: Issue, data: unknown): Issue[] {
   if (issue.code !== "invalid_union" || issue.errors.length === 0) return [issue];
   const isOtherType = ({ path, code }: Issue): boolean =>

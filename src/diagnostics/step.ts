@@ -1,23 +1,23 @@
-/** How work that takes a while says how it is going. */
+/** The interface through which a long-running task reports its progress. */
 export interface Progress {
-  /** What is under way, in a few lines. It takes the place of the last status. */
+  /** Shows the current activity in a few lines, which replace the previous status. */
   status(lines: string[]): void;
-  /** A line that stays. */
+  /** Prints a line that later output does not replace. */
   log(line: string): void;
-  /** What stands in place of the title once the work is done. */
+  /** Sets the text that replaces the title when the work is done. */
   outcome(text: string): void;
 }
 
 /** Shows a title while some work runs. */
 export type Step = <T>(title: string, work: (progress: Progress) => Promise<T>) => Promise<T>;
 
-/** The same, for work that reports no progress. */
+/** A `ProgressStep` for work that reports no progress. */
 export type PlainStep = <T>(title: string, work: () => Promise<T>) => Promise<T>;
 
 /** How a command talks to its user. */
 export interface Dialogue {
   step: Step;
-  /** What the user has to read. */
+  /** Prints text that the user must read. */
   show(text: string): void;
   /** Returns only if the user agrees. */
   confirm(question: string): Promise<void>;

@@ -9,7 +9,7 @@ export const ACCESS_POLICIES = {
 
 export const NODE_ENTRY_TYPES = ["EC2_LINUX", "EC2_WINDOWS", "FARGATE_LINUX", "HYBRID_LINUX"] as const;
 
-/** A policy, and where it holds. */
+/** An EKS access policy, and the namespaces that it applies to. */
 export interface ScopedPolicy {
   /** `cluster-admin`, `admin`, `edit`, `view`, `admin-view`, or the ARN of an EKS access policy. */
   readonly policy: string;
@@ -27,7 +27,7 @@ export interface AccessEntryOptions extends Partial<ScopedPolicy> {
   readonly groups?: readonly string[];
   /** The name that Kubernetes sees. @default chosen by EKS */
   readonly username?: string;
-  /** For the role of nodes, which takes no policy, groups or username. @default a person or a pipeline */
+  /** The entry type for a node role, which takes no policy, groups or username. @default a person or a pipeline */
   readonly type?: (typeof NODE_ENTRY_TYPES)[number];
 }
 

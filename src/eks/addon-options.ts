@@ -15,17 +15,20 @@ export interface AddonOptions {
   readonly version?: string;
   /** Its configuration values. @default none */
   readonly configuration?: Record<string, unknown>;
-  /** A role of its own, through Pod Identity. @default one if the add-on is known to need it */
+  /**
+   * Creates an IAM role for the add-on, assumed through Pod Identity.
+   * @default one if the add-on is known to need it
+   */
   readonly role?: boolean | AddonRoleOptions;
-  /** A role of yours that it assumes through IRSA. @default none */
+  /** An existing IAM role that the add-on assumes through IRSA. @default none */
   readonly serviceAccountRoleArn?: string;
-  /** Roles of yours that it gets through Pod Identity, by service account. @default none */
+  /** Existing IAM roles that the add-on assumes through Pod Identity, by service account. @default none */
   readonly podIdentityRoles?: Record<string, string>;
   /** @default none */
   readonly tags?: Record<string, string>;
 }
 
-/** An add-on with what the catalog knows of it filled in. */
+/** An add-on's options, completed with the defaults from `ADDONS`. */
 export interface ResolvedAddon extends Omit<AddonOptions, "role"> {
   name: string;
   /** Node groups need it, and the user did not list it. */
@@ -44,7 +47,7 @@ export function resolveAddon(name: string, options: AddonOptions, partition: str
     ...(name === "vpc-cni" && addon.configuration && { configuration: withTextValues(addon.configuration) }),
     name,
     isImplied,
-    // A Deployment needs nodes, which may only come with the pools of `kube`.
+    // A Deployment needs nodes, and there may be none until the `kube` stack has created its NodePools.
     stack: facts.daemonSetOnly ? "cluster" : "kube",
     role:
       (role ?? (needed.length > 0 && !addon.serviceAccountRoleArn && !addon.podIdentityRoles))
@@ -53,7 +56,9 @@ export function resolveAddon(name: string, options: AddonOptions, partition: str
   };
 }
 
-/** The data in an add-on's configuration values, which EKS takes as JSON or YAML. Nothing if they are neither. */
+/**
+ * Parses an add-on's configuration values, which EKS accepts as JSON or YAML. Returns undefined if they are neither.
+ */
 export function configurationIn(text: string): unknown {
   try {
     return load(text, { schema: CORE_SCHEMA }) ?? {};

@@ -1,4 +1,4 @@
-// The pods that add-ons bring, by their charts' defaults and the configuration values that change those.
+// Describes the pods that add-ons run, from their charts' defaults and the configuration values that override those.
 import { isRecord, valueAt } from "../data/values";
 import type { ResolvedAddon } from "./addon-options";
 import { ADDONS } from "./addons";
@@ -7,13 +7,13 @@ import type { Resources } from "./node-resources";
 const MiB = 2 ** 20;
 
 interface AddonPods {
-  /** The CSI driver that it is. */
+  /** The name of the CSI driver, if the add-on is one. */
   driver?: string;
-  /** What its DaemonSet takes of each node of a group. */
+  /** The resources that the add-on's DaemonSet requests on each node of a node group. */
   daemon?: Resources;
-  /** Its DaemonSet's pods take no address. */
+  /** The DaemonSet's pods use the host network, so they need no IP address of their own. */
   isOnHostNetwork?: true;
-  /** Of its Deployment. @default one pod that asks for nothing */
+  /** The replicas and requests of the add-on's Deployment. @default one pod with no requests */
   deployment?: { replicas: number; requests?: Record<string, string> };
 }
 
@@ -34,28 +34,28 @@ export const ADDON_PODS: Readonly<Record<string, AddonPods>> = {
   "aws-mountpoint-s3-csi-driver": { driver: "s3.csi.aws.com", daemon: { cpu: 0.03, memory: 120 * MiB } },
 };
 
-/** A CSI driver takes this taint off a node once it runs there. */
+/** Returns the key of the taint that a CSI driver removes from a node once it runs there. */
 export const notReadyTaintOf = (driver: string): string => `${driver}/agent-not-ready`;
 
-/** Where an add-on's values say how its Deployment runs. */
+/** Returns the path, within an add-on's configuration values, of the settings of its Deployment. */
 export function deploymentKeyOf(name: string): string[] {
   return ADDON_PODS[name]?.driver ? ["controller"] : [];
 }
 
 export interface AddonDeployment {
   replicas: number;
-  /** The pod's. */
+  /** The pod spec. */
   spec: { tolerations: unknown; nodeSelector?: unknown; affinity?: unknown; containers: object[] };
 }
 
-/** Nothing for an add-on that has only a DaemonSet, or is scaled to zero. */
+/** Returns an add-on's Deployment, or undefined if the add-on has only a DaemonSet or is scaled to zero. */
 export function deploymentOf({ name, configuration }: ResolvedAddon): AddonDeployment | undefined {
   const given = valueAt(configuration, deploymentKeyOf(name));
   const values = isRecord(given) ? given : {};
   const standard = ADDON_PODS[name]?.deployment;
   const replicas = Number(values.replicaCount ?? values.replicas ?? standard?.replicas ?? 1);
   if (ADDONS[name]?.daemonSetOnly || replicas === 0) return undefined;
-  // A list in the values takes the place of the chart's.
+  // A list in the configuration values replaces the chart's default list.
   const { tolerations = [{ key: "CriticalAddonsOnly", operator: "Exists" }], nodeSelector, affinity } = values;
   const requests = { ...standard?.requests, ...(valueAt(values, ["resources", "requests"]) as object | undefined) };
   const containers = [{ name: "main", image: name, resources: { requests } }];

@@ -4,7 +4,7 @@ export interface AddonFacts {
   daemonSetOnly?: true;
   /** Auto Mode nodes have this built in. */
   partOfAutoMode?: true;
-  /** What shows that a cluster runs it, in `kube-system`. */
+  /** The workload in `kube-system` whose presence shows that a cluster runs the add-on. */
   workload?: { kind: "DaemonSet" | "Deployment"; name: string };
   /** @default "kube-system" */
   namespace?: string;
@@ -61,14 +61,17 @@ export const CSI_DRIVERS: Readonly<Partial<Record<string, string>>> = {
   "aws-mountpoint-s3-csi-driver": "s3.csi.aws.com",
 };
 
-/** The keys of the config that bring nodes other than Auto Mode's. */
+/** The config keys that add nodes outside Auto Mode. */
 export interface OtherNodes {
   nodeGroups?: unknown;
   fargateProfiles?: unknown;
   hybridNodes?: unknown;
 }
 
-/** The add-ons that such nodes cannot work without. Fargate has its own CNI and proxy, and hybrid nodes their own CNI. */
+/**
+ * Returns the add-ons that nodes outside Auto Mode cannot work without. Fargate has its own CNI and proxy, and hybrid
+ * nodes have their own CNI.
+ */
 export function impliedAddons(
   { nodeGroups, fargateProfiles, hybridNodes }: OtherNodes,
   usesPodIdentity = false,

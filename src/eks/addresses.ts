@@ -1,6 +1,10 @@
-// Names in the stacks' Terraform that commands have to know. They are in users' state.
+// Names in the stacks' Terraform that the commands also need. They are stored in users' state, so they must not change.
+// A "record" is a `terraform_data` resource in which a stack keeps a value or attaches a check.
 
-/** The records of what is protected. Terraform's own refusal says little but the name, so the name says what to do. */
+/**
+ * The names of the records that protect things with `prevent_destroy`. Terraform's error shows little more than the
+ * resource's name, so the name tells the user what to do.
+ */
 export const LOSS_RECORDS = {
   objects: "protected_until_listed_under_allowLoss",
   pools: "protected_pool_until_listed_under_allowLoss",
@@ -9,17 +13,17 @@ export const LOSS_RECORDS = {
   resources: "protected_resource_until_listed_under_allowLoss",
 } as const;
 
-/** The outputs in which a stack tells its next plan what it protects, and what its charts hold. */
+/** The outputs in which a stack stores, for its next plan, what it protects and what its charts contain. */
 export const PROTECTED_OUTPUT = "ekstack_protected";
 export const CHARTS_OUTPUT = "ekstack_charts";
 
 /** The local that lists the addresses of a stack's protected resources and modules. */
 export const PROTECTED_RESOURCES_LOCAL = "protected_resources";
 
-/** The waits for a NodeClass to become Ready. */
+/** The records that wait for a NodeClass to become Ready. */
 export const CLASS_PAUSES = ["nodeclass_first", "nodeclass_second", "nodeclass_ready"] as const;
 
-/** The waits for a change in IAM, and for new access entries, to hold everywhere. */
+/** The records that wait for an IAM change, and for new access entries, to propagate. */
 export const PROPAGATION_PAUSES = ["role_propagated", "access_propagated"] as const;
 
 /** The stacks' `terraform_data` resources. Replacing or deleting such a record touches nothing that runs. */
@@ -31,13 +35,16 @@ const RECORDS = [
   ...PROPAGATION_PAUSES,
   ...(["object_edited", "object_found", "losses_recorded", "loss_check", "allowed_loss"] as const),
   ...(["preconditions", "check_unrecorded_objects", "fargate_subnets"] as const),
-  // State of format 2 has these, and its next deploy drops them.
+  // These exist only in state of format 2, from an earlier release. The next deploy removes them.
   ...(["check_admins", "check_empty_state", "check_immutable_fields"] as const),
   ...(["check_fargate_profiles", "check_pod_subnets", "objects_recorded"] as const),
   ...Object.values(LOSS_RECORDS),
 ] as const;
 
-/** Records of which each group, add-on or chart has its own, named `KIND_NAME`. The longer of two alike comes first. */
+/**
+ * The kinds of record that exist once for each node group, add-on or chart, named `KIND_NAME`. A kind must be listed
+ * before any kind that is a prefix of it.
+ */
 const RECORD_KINDS = [
   ...(["image", "template_version", "addon_version", "addon_missing_values", "addon_missing"] as const),
   ...(["chart_copy", "chart_revision", "chart_upgraded"] as const),
@@ -50,13 +57,13 @@ export function recordAddress(name: RecordName): string {
   return `terraform_data.${name}`;
 }
 
-/** `image_web` is the record of kind `image` that belongs to `web`. */
+/** Splits a record's name into its kind and owner: `image_web` has the kind `image` and belongs to `web`. */
 export function recordKindOf(name: string): { kind: RecordKind; owner: string } | undefined {
   const kind = RECORD_KINDS.find((each) => name.startsWith(`${each}_`));
   return kind && { kind, owner: name.slice(kind.length + 1) };
 }
 
-/** Whether the resource at this address stands for nothing of its own in AWS or the cluster. */
+/** Whether the resource at this address is only bookkeeping, with no object of its own in AWS or the cluster. */
 export function isOurRecord(address: string): boolean {
   const [type, name = ""] = address.split(/[.[]/);
   if (type === OBJECT_TYPE) return [DELETION_SUFFIX, IF_ABSENT_SUFFIX, KEEP_SUFFIX].some((end) => name.endsWith(end));
@@ -70,38 +77,38 @@ export const ADDRESS = {
   privateSubnets: "aws_subnet.private",
   logGroup: "aws_cloudwatch_log_group.cluster",
   secretsKey: "aws_kms_key.secrets",
-  /** Made last, so a stack that has it was deployed whole. */
+  /** This record is created last, so a stack that has it was deployed completely. */
   guard: recordAddress("guard"),
-  /** Made by the first deploy of `cluster`. Its id tells this state from any other. */
+  /** The first deploy of `cluster` creates this record. Its id distinguishes this state from any other. */
   origin: recordAddress("node_groups"),
   /** Holds the AWS account of the first deploy, as `input.id`. */
   account: recordAddress("account"),
 } as const;
 
-/** All groups of a type are instances of one resource, which has this name. */
+/** All node groups of one type are instances of a single Terraform resource, which has this name. */
 export const GROUP_RESOURCE = "group";
 export const GROUP_TYPES = { managed: "aws_eks_node_group", selfManaged: "aws_autoscaling_group" } as const;
 
-/** Likewise all Fargate profiles. */
+/** All Fargate profiles are instances of a single Terraform resource, which has this type and name. */
 export const [PROFILE_TYPE, PROFILE_RESOURCE] = ["aws_eks_fargate_profile", "profile"];
 
-/** The type of the resource that applies a Kubernetes object, and that which state of format 1 has. */
+/** The Terraform resource type that applies a Kubernetes object, and the type used for that in state of format 1. */
 export const OBJECT_TYPE = "kubectl_manifest";
 export const FORMAT_1_OBJECT_TYPE = "kubernetes_manifest";
 
-/** Starts the name of the local that holds an object as its file has it. */
+/** The name prefix of the Terraform local that holds an object as written in its manifest. */
 export const OBJECT_LOCAL_PREFIX = "manifest_";
 
-/** Ends the name of the resource that deletes a custom object. */
+/** The name suffix of the resource that deletes a custom object. */
 export const DELETION_SUFFIX = "__deletion";
 
-/** Ends the name of the resource that makes the namespace of a chart or a Secret, and never deletes it. */
+/** The name suffix of the resource that creates the namespace of a chart or a Secret, and never deletes it. */
 export const IF_ABSENT_SUFFIX = "__if_absent";
 
-/** Ends the name of the resource that tells Helm to keep the objects which leave a chart. */
+/** The name suffix of the resource that tells Helm to keep the objects that are removed from a chart. */
 export const KEEP_SUFFIX = "__keep";
 
-/** Ends the name of the resource that applies the CRDs in a chart's `crds/`. */
+/** The name suffix of the resource that applies the CRDs in a chart's `crds/`. */
 export const CRDS_SUFFIX = "__crds";
 
 export const [CHART_TYPE, CHART_PREFIX] = ["helm_release", "chart_"];
@@ -109,31 +116,38 @@ export const [SECRET_TYPE, SECRET_PREFIX] = ["kubernetes_secret_v1", "secret_"];
 /** The name of the data source that depends on every secret value, and on nothing of the cluster. */
 export const SECRET_VERSIONS = "secret_versions";
 
-/** A hash of which fields of a template were written. One that is gone from the file looks like a default otherwise. */
+/**
+ * An annotation with a hash of which fields of an immutable template the manifest sets. Without it, a field that was
+ * removed from the manifest would look like a default that the API server added.
+ */
 export const TEMPLATE_ANNOTATION = "ekstack/template-fields";
 
 /**
- * Starts the key of an annotation that ends in a hash of the manifest. The provider records a failed update as done, and
- * then notices only a key that the cluster lacks, not a value that differs.
+ * The prefix of an annotation key that ends in a hash of the manifest. The hash is in the key because the provider
+ * records a failed update as done, and afterwards detects only a key that is missing from the live object, not a value
+ * that differs.
  */
 export const APPLIED_ANNOTATION = "ekstack/applied-";
 
-/** The manager of the fields that manifests set, as Kubernetes records it. */
+/** The server-side apply field manager of the fields that manifests set. */
 export const FIELD_MANAGER = "Terraform";
 
-/** The manager of the fields of the CRDs in a chart's `crds/`. */
+/** The server-side apply field manager of the CRDs in a chart's `crds/`. */
 export const CRDS_FIELD_MANAGER = "ekstack-crds";
 
 /** A variable of stack `cluster`: the user has agreed to a second cluster. */
 export const SECOND_CLUSTER = "second_cluster";
 
-/** A variable of stack `cluster`, where it has no drain step: whoever applies the plan will drain when it stops. */
+/**
+ * A variable of stack `cluster` when it has no drain step. It moves the refusal of undrained nodes from the plan to the
+ * apply, so that the caller can drain them when the apply stops.
+ */
 export const WILL_DRAIN = "will_drain";
 
-/** The same for the check of an upgrade: whoever applies the plan has made it. */
+/** A variable of stack `cluster` when it has no upgrade check step: the caller has already run that check. */
 export const UPGRADE_CHECKED = "upgrade_checked";
 
-/** A variable of stack `cluster`, for a plan that is not applied: the guard of running nodes lets it pass. */
+/** A variable of stack `cluster` that skips the guard of running nodes, for a plan that will not be applied. */
 export const SKIP_NODE_GUARD = "skip_node_guard";
 
 /** The name of the data source that reads the subnets of the zones that a plan removes. */
@@ -144,9 +158,9 @@ export function zoneLossName(zone: string): string {
   return `zone/${zone}`;
 }
 
-/** What each of our stacks says of itself, under `ekstack` in its metadata. */
+/** What each stack writes under `ekstack` in its metadata, to identify itself. */
 export interface StackMetadata {
   stack: "cluster" | "kube";
-  /** The id of the `cluster` stack of its pair. */
+  /** The id of the `cluster` stack that this stack belongs with. */
   clusterStack: string;
 }

@@ -1,3 +1,4 @@
+// Which EC2 instance types Auto Mode launches, and the labels that it gives their nodes.
 import { type InstanceType, nameParts } from "./instance-types";
 import { instanceLabel, type InstanceTrait, LABEL } from "./kubernetes/labels";
 
@@ -30,7 +31,10 @@ const LISTED_FAMILIES = new Set(
   g4ad g4dn g5 g5g g6 g6e g7e gr6 p3dn p4d p4de p5 p5e p5en p6-b200 p6-b300 inf1 inf2 trn1 trn1n trn2`.split(/\s+/),
 );
 
-/** Whether AWS names the type's family. One that is neither named nor refused may have been added since. */
+/**
+ * Whether the user guide lists the type's family. AWS may have since added a family that is neither listed nor ruled
+ * out.
+ */
 export function autoModeLists(type: InstanceType): boolean {
   return LISTED_FAMILIES.has(nameParts(type.name).family);
 }

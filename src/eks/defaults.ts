@@ -1,4 +1,4 @@
-/** What the config and the constructs both take when they are told nothing. */
+/** The default values that the config schema and the constructs share. */
 export const DEFAULTS = {
   cidr: "10.0.0.0/16",
   zones: 3,

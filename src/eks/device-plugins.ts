@@ -2,14 +2,14 @@ import type { Toleration } from "./kubernetes/requirements";
 
 export const EFA_RESOURCE = "vpc.amazonaws.com/efa";
 
-/** What offers a node's devices to pods. */
+/** A Kubernetes device plugin, which makes a node's devices available to pods. */
 export interface DevicePlugin {
   title: string;
   /** What its DaemonSet or its chart is usually called. */
   name: RegExp;
-  /** Its chart, as `charts` takes it. */
+  /** The plugin's chart, in the form of an entry under `charts` in the config. */
   chart: string;
-  /** What that chart's pods tolerate where its values have no `tolerations`. */
+  /** The chart's default tolerations, which apply if its values set no `tolerations`. */
   tolerations?: Toleration[];
 }
 
@@ -19,7 +19,7 @@ const NEURON: DevicePlugin = {
   chart: "chart: oci://public.ecr.aws/neuron/neuron-helm-chart",
 };
 
-/** By the resource that pods ask for. */
+/** The device plugins, by the name of the resource that pods request. */
 export const DEVICE_PLUGINS: Readonly<Record<string, DevicePlugin | undefined>> = {
   "nvidia.com/gpu": {
     title: "the NVIDIA device plugin",
@@ -42,5 +42,5 @@ export const DEVICE_PLUGINS: Readonly<Record<string, DevicePlugin | undefined>> 
   },
 };
 
-/** Auto Mode's image has the plugins of these. AWS's chart of the EFA plugin therefore stays off its nodes. */
+/** Auto Mode's AMI includes the plugins for these resources, so AWS's EFA plugin chart does not run on its nodes. */
 export const AUTO_MODE_DEVICES = ["nvidia.com/gpu", "aws.amazon.com/neuron", "aws.amazon.com/neuroncore", EFA_RESOURCE];

@@ -1,11 +1,11 @@
-// The one list of what a deploy may delete without being told to. Everything that is not here is protected.
+// The single list of what a deploy may delete without permission from `allowLoss`. Everything else is protected.
 import { valueAt } from "../data/values";
 import type { KubernetesObject } from "./kubernetes/object";
 import { isSystemObject } from "./kubernetes/system-objects";
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
 
-/** By API group. A Service is disposable only while it has no load balancer. */
+/** The disposable Kubernetes kinds, by API group. A Service is disposable only while it has no load balancer. */
 const KINDS: Record<string, string> = {
   "": `ConfigMap Endpoints LimitRange Pod PodTemplate ReplicationController ResourceQuota Secret Service
     ServiceAccount`,
@@ -32,12 +32,15 @@ const KINDS: Record<string, string> = {
   "monitoring.coreos.com": "PodMonitor Probe PrometheusRule ScrapeConfig ServiceMonitor",
 };
 
-/** Each as `GROUP/KIND`. */
+/** The disposable kinds, each as `GROUP/KIND`. */
 export const DISPOSABLE_KINDS: readonly string[] = Object.entries(KINDS).flatMap(([group, kinds]) =>
   words(kinds).map((kind) => `${group}/${kind}`),
 );
 
-/** Terraform's resource types. AWS itself refuses to delete a VPC, a subnet or a security group that is in use. */
+/**
+ * The disposable Terraform resource types. AWS itself refuses to delete a VPC, a subnet or a security group that is in
+ * use.
+ */
 const TYPES = new Set([
   ...words(`aws_vpc aws_vpc_ipv4_cidr_block_association aws_subnet aws_route aws_route_table aws_route_table_association
     aws_internet_gateway aws_egress_only_internet_gateway aws_nat_gateway aws_vpc_endpoint aws_flow_log
@@ -62,7 +65,7 @@ export function isDisposableKind({ group, kind }: Pick<KubernetesObject, "group"
   return DISPOSABLE_KINDS.includes(`${group}/${kind}`);
 }
 
-/** The stacks never delete an object that the cluster made itself, so its leaving the files loses nothing. */
+/** A system object counts as disposable: the stacks never delete one, so removing its manifest loses nothing. */
 export function isDisposableObject(object: Omit<KubernetesObject, "apiVersion">): boolean {
   if (isSystemObject(object)) return true;
   const hasLoadBalancer = object.kind === "Service" && valueAt(object.object, ["spec", "type"]) === "LoadBalancer";

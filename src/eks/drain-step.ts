@@ -1,4 +1,4 @@
-/** How a deploy tells `ekstack drain` what to do. Its value is a `DrainStepInput` in JSON. */
+/** The environment variable in which a deploy passes a `DrainStepInput`, as JSON, to `ekstack drain`. */
 export const DRAIN_STEP_ENV = "EKSTACK_DRAIN_STEP";
 
 export interface DrainStepInput {
@@ -8,7 +8,7 @@ export interface DrainStepInput {
     accountId?: string;
     assumeRole?: { arn: string; sessionName?: string; externalId?: string };
   };
-  /** The owner tag of this state's groups. */
+  /** The value of the owner tag on the node groups of this Terraform state. */
   owner: string;
   /** The groups that stay, by their names in AWS. The owner's other groups are about to be deleted. */
   groups: { name: string; shrink: Shrink | null; roll: Roll | null }[];
@@ -17,13 +17,13 @@ export interface DrainStepInput {
 
 export interface Shrink {
   desired: number;
-  /** Absent where the limit stays. */
+  /** The new maximum size. Absent if it does not change. */
   max?: number;
-  /** To set once the group has shrunk. */
+  /** The tags to set after the group has been scaled down. */
   tags?: Record<string, string>;
 }
 
-/** What a managed group that is held at a Kubernetes version is to run. */
+/** The target of a rolling update of a managed node group that is pinned to a Kubernetes version. */
 export interface Roll {
   version: string;
   /** Empty without a launch template. */

@@ -10,7 +10,7 @@ export interface Volume {
 
 export interface VolumeFault {
   key: "sizeGiB" | "iops" | "throughput";
-  /** A clause. */
+  /** The limit that is exceeded, as a clause for use in a longer message. */
   why: string;
   fix: string;
 }

@@ -11,7 +11,7 @@ export interface FargateSelector {
 export interface FargateProfileOptions {
   /** Up to five. A pod that matches any runs on Fargate. */
   readonly selectors: readonly FargateSelector[];
-  /** Private subnets. @default those that the network had when the profile was made */
+  /** The ids of private subnets. @default those that the network had when the profile was created */
   readonly subnets?: readonly string[];
   /** The pod execution role. @default one that all profiles share */
   readonly roleArn?: string;
@@ -21,7 +21,7 @@ export interface FargateProfileOptions {
 
 export type FargateProfiles = Readonly<Record<string, FargateProfileOptions>>;
 
-/** A pod's label. It names the profile that the pod runs under, or asks for one of those that match it. */
+/** A pod label. It names the profile that the pod runs under, or selects one of several profiles that match it. */
 export const PROFILE_LABEL = "eks.amazonaws.com/fargate-profile";
 /** A pod's annotation, which keeps it off Fargate. */
 export const OFF_FARGATE = { key: "eks.amazonaws.com/compute-type", value: "ec2" } as const;
@@ -46,7 +46,9 @@ function selects({ namespace, labels = {} }: FargateSelector, pod: PodMetadata):
   );
 }
 
-/** The profile that takes the pod: of those that match, the one that it names, or else the first by name. */
+/**
+ * Returns the profile that the pod runs under: of those that match, the one that it names, or else the first by name.
+ */
 export function profileFor(pod: PodMetadata, profiles: FargateProfiles = {}): string | undefined {
   if (pod.annotations?.[OFF_FARGATE.key] === OFF_FARGATE.value) return undefined;
   const matching = Object.keys(profiles).filter((name) => profiles[name]?.selectors.some((each) => selects(each, pod)));
@@ -68,14 +70,14 @@ const SIZES: [cpus: number, leastGiB: number, mostGiB: number, step: number][] =
   [8, 16, 60, 4],
   [16, 32, 120, 8],
 ];
-/** For the kubelet, kube-proxy and containerd. */
+/** The memory that Fargate adds to a pod's request for the kubelet, kube-proxy and containerd. */
 const OVERHEAD_GIB = 0.25;
 export const FARGATE_MOST = { cpus: 16, memoryGiB: 120 - OVERHEAD_GIB, storageGiB: 175 };
 
-/** What a pod with these requests is given and billed for. Nothing if it is too large. */
+/** Returns the size that Fargate provisions and bills for these requests, or undefined if they are too large. */
 export function fargateSizeOf({ cpu = 0, memory = 0 }: { cpu?: number; memory?: number }): FargateSize | undefined {
   const needed = memory / 2 ** 30 + OVERHEAD_GIB;
-  // Tenths of a core do not add up exactly.
+  // The tolerance allows for floating-point error in a sum of fractional CPU requests.
   const [cpus, least = 0, , step = 1] =
     SIZES.find(([most, , mostGiB]) => most >= cpu - 1e-6 && mostGiB >= needed) ?? [];
   return cpus ? { cpus, memoryGiB: least + Math.max(0, Math.ceil((needed - least) / step)) * step } : undefined;

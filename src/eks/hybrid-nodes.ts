@@ -1,10 +1,13 @@
 /** Machines of your own that join the cluster. */
 export interface HybridNodesOptions {
-  /** The ranges of the machines. */
+  /** The CIDR ranges of the machines. */
   readonly remoteNodeNetworks: readonly string[];
-  /** The ranges of their pods, if the VPC can route to those. @default none */
+  /** The CIDR ranges of their pods, if the VPC can route to those. @default none */
   readonly remotePodNetworks?: readonly string[];
-  /** The transit gateway or virtual private gateway that leads there, for a VPC that is made. @default no routes */
+  /**
+   * The transit gateway or virtual private gateway that leads to the machines, for a VPC that ekstack creates.
+   * @default no routes
+   */
   readonly gatewayId?: string;
   /** The role that the machines assume. @default one for Systems Manager's hybrid activations */
   readonly roleArn?: string;

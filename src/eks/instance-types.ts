@@ -6,7 +6,7 @@ export interface Devices {
   maker: string;
   /** Zero where the instance has a slice of one device. */
   count: number;
-  /** Of one device. */
+  /** The memory of one device. */
   memoryMiB?: number;
 }
 
@@ -19,13 +19,13 @@ export interface InstanceType {
   cpuMhz?: number;
   /** Absent on bare metal. */
   hypervisor?: string;
-  /** On the default network card, the only one that pods get addresses from. */
+  /** The network interfaces of the default network card, the only card that pods get IP addresses from. */
   interfaces: number;
   addressesPerInterface: number;
   networkMbps?: number;
   ebsMbps?: number;
   localNvmeGB?: number;
-  /** Absent where there is one. */
+  /** Absent if the type has only one network card. */
   networkCards?: number;
   efaInterfaces?: number;
   capacityBlocks?: boolean;

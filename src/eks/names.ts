@@ -4,7 +4,7 @@ import { hash } from "node:crypto";
 export type StackName = "cluster" | "kube";
 export const STACKS: readonly StackName[] = ["cluster", "kube"];
 
-/** What tells one cluster from another in an account. */
+/** The name and region, which together identify a cluster within an AWS account. */
 export interface ClusterId {
   /** The cluster's name. */
   readonly name: string;
@@ -39,7 +39,10 @@ export function serviceAccountRoleName(cluster: ClusterId, key: string): string 
   return accountWideName(cluster, `pod-${key.replace("/", "_")}`);
 }
 
-/** A role has one access entry, whose type is for Linux or for Windows. So a group that changes sides gets another. */
+/**
+ * A role can have only one access entry, whose type is either Linux or Windows. So a group that switches between the
+ * two gets a different role name.
+ */
 export function groupRoleName(cluster: ClusterId, group: string, os?: string): string {
   return accountWideName(cluster, `${os === "windows" ? os : "group"}-${group}`);
 }
@@ -48,5 +51,8 @@ export function addonRoleName(cluster: ClusterId, addon: string): string {
   return accountWideName(cluster, `addon-${addon}`);
 }
 
-/** EKS makes the access entry of this role, and may leave it when the pools are off. */
+/**
+ * The description of the built-in pools' node role, by which commands recognize it. EKS creates this role's access
+ * entry, and may leave it behind when the pools are turned off.
+ */
 export const BUILT_IN_ROLE_DESCRIPTION = "Nodes of the built-in Auto Mode pools";

@@ -4,7 +4,11 @@ import type { Permissions } from "./policies";
 export interface GroupSize {
   /** @default `desired` */
   readonly min?: number;
-  /** The size at first, and after this value is edited. Between edits an autoscaler is left alone. @default `min` */
+  /**
+   * The number of nodes when the group is created, and whenever this value is edited. Other deploys keep the size that
+   * an autoscaler has set.
+   * @default `min`
+   */
   readonly desired?: number;
   /** @default `desired` */
   readonly max?: number;
@@ -27,7 +31,7 @@ export interface GroupSsh {
   /** An EC2 key pair that exists. Give this or `publicKey`. */
   readonly keyName?: string;
   readonly publicKey?: string;
-  /** Who may connect. @default the VPC, unless `securityGroups` is given */
+  /** The CIDR ranges that may connect. @default the VPC, unless `securityGroups` is given */
   readonly cidrs?: readonly string[];
   /** @default none */
   readonly securityGroups?: readonly string[];
@@ -40,14 +44,14 @@ export interface GroupTaint {
 }
 
 export interface GroupUpdate {
-  /** Nodes that EKS replaces at once. @default 1 */
+  /** How many nodes EKS replaces at once. @default 1 */
   readonly maxUnavailable?: number;
   readonly maxUnavailablePercentage?: number;
-  /** Let EKS break a disruption budget that blocks a roll. @default false */
+  /** Lets EKS continue a rolling update that a PodDisruptionBudget blocks. @default false */
   readonly force?: boolean;
 }
 
-/** As Auto Scaling names and defaults them, but that the strategy is price-capacity-optimized. */
+/** The names and defaults are Auto Scaling's, except that the strategy defaults to price-capacity-optimized. */
 export interface InstancesDistribution {
   readonly onDemandBaseCapacity?: number;
   readonly onDemandPercentageAboveBaseCapacity?: number;
@@ -56,7 +60,7 @@ export interface InstancesDistribution {
   readonly spotMaxPrice?: number;
 }
 
-/** As EKS names and defaults them. */
+/** The settings of node auto repair. The names and defaults are those of the EKS API. */
 export interface NodeRepair {
   readonly maxUnhealthyNodeThresholdCount?: number;
   readonly maxUnhealthyNodeThresholdPercentage?: number;
@@ -74,7 +78,7 @@ export interface NodeRepair {
 export interface NodeGroupOptions extends Permissions {
   /** @default "managed" */
   readonly type?: "managed" | "selfManaged";
-  /** In order of preference. They decide the image. @default ["t3.medium"] */
+  /** EC2 instance types, in order of preference. They determine the AMI. @default ["t3.medium"] */
   readonly instanceTypes?: readonly string[];
   /** @default "onDemand" */
   readonly capacityType?: "onDemand" | "spot" | "capacityBlock";
@@ -84,15 +88,18 @@ export interface NodeGroupOptions extends Permissions {
   readonly capacityReservation?: string;
   /** An Elastic Fabric Adapter on every network card. @default false */
   readonly efa?: boolean;
-  /** `true` makes one; a name uses yours. @default on with `efa`, unless capacity is reserved */
+  /**
+   * `true` creates a cluster placement group, and a name selects an existing one.
+   * @default on with `efa`, unless capacity is reserved
+   */
   readonly placementGroup?: boolean | string;
-  /** Keep ephemeral storage on the type's own disks. @default false */
+  /** Keeps ephemeral storage on the instance's local NVMe disks. @default false */
   readonly localNvme?: boolean;
   /** @default 2 */
   readonly size?: number | GroupSize;
-  /** The group's former name. The group starts at that group's live size. @default none */
+  /** The group's previous name. The new group starts at the current size of the old one. @default none */
   readonly renamedFrom?: string;
-  /** Holds the nodes at this Kubernetes version. @default the cluster's */
+  /** Pins the nodes to this Kubernetes version. @default the cluster's */
   readonly version?: string;
   /** @default "al2023" */
   readonly os?: NodeOs;
@@ -117,17 +124,20 @@ export interface NodeGroupOptions extends Permissions {
   readonly maxPods?: number;
   /** Fields of KubeletConfiguration, on AL2023. @default none */
   readonly kubelet?: Record<string, unknown>;
-  /** Groups that give one name share the role. @default `<cluster>-<region>-group-<group>` */
+  /**
+   * The name of the node role to create. Groups with the same `roleName` share it.
+   * @default `<cluster>-<region>-group-<group>`
+   */
   readonly roleName?: string;
-  /** Uses this role, and makes none. @default a new role */
+  /** An existing IAM role for the nodes. @default a new role */
   readonly roleArn?: string;
-  /** Attached beside the cluster's own. @default none */
+  /** Security groups to attach in addition to the cluster security group. @default none */
   readonly securityGroups?: readonly string[];
   /** A shell script, TOML on Bottlerocket, or PowerShell on Windows. @default none */
   readonly userData?: string;
   /** The shell commands that join a node of an `ami` that has no nodeadm. @default none */
   readonly bootstrapCommand?: string;
-  /** @default 1, which keeps pods from the node's role */
+  /** The hop limit of the instance metadata service. @default 1, which keeps pods from using the node's role */
   readonly metadataHopLimit?: number;
   /** Allow Session Manager. @default false */
   readonly ssm?: boolean;
@@ -136,6 +146,6 @@ export interface NodeGroupOptions extends Permissions {
   readonly update?: GroupUpdate;
   /** Let EKS replace unhealthy nodes. @default false */
   readonly nodeRepair?: boolean | NodeRepair;
-  /** `false` for none, or your own. @default true */
+  /** `false` uses no launch template, and an id and version select your own. @default true */
   readonly launchTemplate?: boolean | { readonly id: string; readonly version: number };
 }

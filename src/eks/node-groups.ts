@@ -1,14 +1,18 @@
-// How a live group says that ekstack made it. These are on users' resources: a deploy finds old groups by them.
+// The tags, labels and AMI types of node groups. The tags and labels mark a live group as created by ekstack. They are
+// on users' resources, and a deploy finds old groups by them, so they must not change.
 
 export const GROUP_TAGS = {
   /** The group's name in the config. Its name in AWS changes with each replacement. */
   key: "ekstack:node-group",
   /** Which Terraform state holds the group. Two configs may add groups to one cluster. */
   owner: "ekstack:state",
-  /** The `size.desired` and `amiRefresh` that were last deployed, to tell an edit from an autoscaler's or AWS's doing. */
+  /**
+   * The `size.desired` and `amiRefresh` that were last deployed. They distinguish an edit of the config from a change
+   * by an autoscaler or by AWS.
+   */
   desired: "ekstack:desired-size",
   amiRefresh: "ekstack:ami-refresh",
-  /** The last shrinking that a deploy began, as `FROM to TO at TIME`. A new value runs the drain. */
+  /** The last scale-down that a deploy started, as `FROM to TO at TIME`. A new value triggers the drain. */
   shrunk: "ekstack:shrunk",
 } as const;
 
@@ -16,16 +20,16 @@ export const GROUP_TAGS = {
 export const DRAINED_TAG = "ekstack:drained";
 
 export const GROUP_LABELS = {
-  /** Ours: the group's name in the config, on nodes of both kinds. */
+  /** Set by ekstack on managed and self-managed nodes: the group's name in the config. */
   key: "ekstack/node-group",
-  /** EKS's, on managed nodes only. */
+  /** Set by EKS, on managed nodes only. */
   name: "eks.amazonaws.com/nodegroup",
   capacityType: "eks.amazonaws.com/capacityType",
 } as const;
 
 export type NodeOs = "al2023" | "bottlerocket" | "windows";
 
-/** As EKS's API, and a managed node's label, spell them. */
+/** The capacity types as they appear in the EKS API and in a managed node's label. */
 export const CAPACITY_TYPES = { onDemand: "ON_DEMAND", spot: "SPOT", capacityBlock: "CAPACITY_BLOCK" } as const;
 
 export const DEFAULT_WINDOWS = "WINDOWS_CORE_2022_x86_64";
@@ -37,7 +41,7 @@ export interface ImageKind {
   devices: "standard" | "nvidia" | "neuron";
 }
 
-/** EKS's name for the image. Bottlerocket's plain image holds the Neuron driver. */
+/** Returns the EKS AMI type. Bottlerocket's standard AMI includes the Neuron driver. */
 export function amiTypeOf({ os, arch, devices }: ImageKind): string {
   if (os === "windows") return DEFAULT_WINDOWS;
   const cpu = arch === "arm64" ? "ARM_64" : "x86_64";
@@ -45,7 +49,7 @@ export function amiTypeOf({ os, arch, devices }: ImageKind): string {
   return `BOTTLEROCKET_${cpu}${devices === "nvidia" ? "_NVIDIA" : ""}`;
 }
 
-/** The SSM parameters that name AWS's newest image, as what goes before and after the Kubernetes version. */
+/** Returns the name of the SSM parameter for AWS's latest AMI, as the parts before and after the Kubernetes version. */
 export function imageParameter(
   { os, arch, devices }: ImageKind,
   what: "id" | "release",
@@ -73,7 +77,7 @@ export const TAINT_EFFECTS = {
   NoExecute: "NO_EXECUTE",
 } as const;
 
-/** Those of the EKS API's CreateNodegroup. */
+/** The AMI types that the EKS API's CreateNodegroup accepts. */
 export const AMI_TYPES: readonly string[] = [
   "CUSTOM",
   ...["x86_64", "x86_64_GPU", "ARM_64"].map((end) => `AL2_${end}`),
@@ -86,7 +90,7 @@ export const AMI_TYPES: readonly string[] = [
   ...["CORE", "FULL"].flatMap((kind) => [2019, 2022, 2025].map((year) => `WINDOWS_${kind}_${year}_x86_64`)),
 ];
 
-/** Which form of user data and disks an AMI type takes. */
+/** Returns the operating system of an AMI type, which determines the form of its user data and disks. */
 export function osOfAmiType(amiType: string | undefined): NodeOs {
   if (amiType?.startsWith("WINDOWS")) return "windows";
   return amiType?.startsWith("BOTTLEROCKET") ? "bottlerocket" : "al2023";

@@ -10,22 +10,22 @@ const GiB = 2 ** 30;
 export const AUTO_MODE_MAX_PODS = 110;
 
 export interface NodeShape {
-  /** A ceiling: a type with fewer addresses takes fewer pods. */
+  /** An upper limit: an instance type with fewer IP addresses runs fewer pods. */
   maxPods?: number;
-  /** The kubelet's own setting, which holds whatever the addresses allow. */
+  /** An explicit `maxPods` of the kubelet, which applies however many IP addresses the type has. */
   pods?: number;
-  /** With it, only pods that get an address count, and `hostPods` that need none. */
+  /** If set, allocatable pods are limited to those that can get an IP address, plus `hostPods`, which need none. */
   addressing?: Addressing & { hostPods: number };
   diskBytes?: number;
-  /** Pods are in other subnets, so the node's first interface holds none. */
+  /** Pods use other subnets than the node, so its first network interface has no pod addresses. */
   hasPodSubnets?: boolean;
   /** The EFAs that are attached. @default all that the type takes */
   efaInterfaces?: number;
 }
 
 /**
- * What a node of this type has, and what is left for pods, by the estimates that Karpenter publishes.
- * A real node's memory differs by a percent or two.
+ * Returns the capacity and allocatable resources of a node of this type, by the estimates that Karpenter publishes. A
+ * real node's memory differs by a percent or two.
  */
 export function nodeResources(
   type: InstanceType,

@@ -5,9 +5,9 @@ export function awsPolicy(partition: string, name: string): string {
 
 /** A node joins its cluster and pulls images with these. */
 export const WORKER_POLICIES = ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly"];
-/** What a node's role holds unless the VPC CNI has a role of its own. */
+/** The policies of a node's role, unless the VPC CNI has a role of its own. */
 export const NODE_POLICIES = [...WORKER_POLICIES, "AmazonEKS_CNI_Policy"];
-/** What `ssm: true` adds. */
+/** The policy that `ssm: true` adds to a node's role. */
 export const SSM_POLICY = "AmazonSSMManagedInstanceCore";
 
 type TextOrList = string | readonly string[];
@@ -32,7 +32,10 @@ export interface Permissions {
   readonly statements?: readonly PolicyStatement[];
 }
 
-/** The first text in a policy that a shell, a template or the reader was to replace. IAM's own variables have a colon. */
+/**
+ * Returns the first placeholder in a policy that a shell, a template or the user should have replaced. IAM's own policy
+ * variables contain a colon, and do not match.
+ */
 export function unfilledIn(text: string): string | undefined {
   return /(?<!\$)\$\{[a-z\d_]*[A-Z]\w*\}|\$[A-Z][A-Z\d_]{2,}|<[\w -]{3,}>|\{\{[\w .-]+\}\}|(?<![$\w])\{[A-Z_]{3,}\}/.exec(
     text,

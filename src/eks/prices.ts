@@ -11,9 +11,9 @@ export interface Prices {
   source: string;
   /** By the hour, except for keys and EBS, which are by the month. */
   rates: Partial<Record<Rate, number>>;
-  /** An hour of Linux, by instance type. */
+  /** The hourly price with Linux, by instance type. */
   instances: Partial<Record<string, number>>;
-  /** An hour of Auto Mode's fee, by instance type. */
+  /** Auto Mode's hourly fee, by instance type. */
   autoModeFees: Partial<Record<string, number>>;
 }
 
@@ -28,15 +28,18 @@ export type Rate =
   | `loadBalancer.${"application" | "network"}`
   | `volume.${string}`;
 
-/** Of us-east-1. scripts/prices.ts writes it. */
+/** The bundled prices, which are those of us-east-1. scripts/prices.ts writes the file. */
 export const PRICE_TABLE: Prices = table;
 
-/** For a type whose fee is not listed. It is the share that AWS's pricing page shows in its examples. */
+/**
+ * Auto Mode's fee as a fraction of the instance price, for a type whose fee is not listed. It comes from the examples
+ * on AWS's pricing page.
+ */
 export const AUTO_MODE_FEE_SHARE = 0.12;
-/** An estimate: spot prices move by the hour, and differ by zone and type. */
+/** The Spot price as a fraction of On-Demand. It is an estimate: Spot prices vary by hour, zone and type. */
 export const SPOT_SHARE = 0.4;
 
-/** An estimate: what Windows costs more than Linux on most types. Burstable ones cost less. */
+/** The estimated surcharge for Windows per vCPU-hour on most types. It is lower on burstable types. */
 export const WINDOWS_VCPU_HOUR = 0.046;
 
 /** Orders types as Karpenter chooses among them. One without a price comes last. */

@@ -1,7 +1,7 @@
 import ipaddr from "ipaddr.js";
 
 export const PRIVATE_RANGES = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
-/** For carrier-grade NAT. A VPC of any range can take a part of it as a second one. */
+/** The carrier-grade NAT range. Any VPC can use a part of it as a secondary CIDR range. */
 export const SHARED_RANGE = "100.64.0.0/10";
 
 export function contains(outer: string, inner: string): boolean {
@@ -13,7 +13,7 @@ export function overlaps(a: string, b: string): boolean {
   return contains(a, b) || contains(b, a);
 }
 
-/** The addresses that a zone's subnet has to give: it takes an eighth of the range, and AWS keeps five. */
+/** Returns the usable IP addresses of one zone's subnet, which is an eighth of the range. AWS reserves five. */
 export function addressesPerZone(range: string): number {
   return 2 ** (29 - Number(range.split("/")[1])) - 5;
 }

@@ -1,12 +1,12 @@
 import { RETAIN_PATTERN } from "./kubernetes/loss";
 import type { ClusterId } from "./names";
 
-// Parts of the messages with which the stacks refuse a plan. Commands know a refusal by them.
+// Parts of the messages with which the stacks refuse a plan. Commands match this text to recognize a refusal.
 
 /** In every message with which `kube` refuses to plan ahead of `cluster`. */
 export const DEPLOY_CLUSTER_FIRST = "Deploy the cluster stack first";
 
-/** The end of every message about what the account has and the state lacks. */
+/** The end of every message about a resource that exists in the account but is missing from the state. */
 export const RECOVER = "Run `npx ekstack recover`, which brings it back into the state, and deploy again.";
 
 export const SECOND_CLUSTER_WARNING = "A cluster cannot be renamed or moved: this deploy would build a second one.";
@@ -23,7 +23,7 @@ export const UNDRAINED_GROUP = "A node group would be deleted with nodes that we
 
 const LOSS_HEADLINE = "This deploy would delete what may hold data or carry workloads:";
 
-/** The lists of a refusal, each already joined. The stacks pass Terraform's format verbs for them. */
+/** The lists in a refusal message, each already joined. The stacks pass verbs of Terraform's `format` instead. */
 interface LossLists {
   lines: string;
   allowLoss: string;
@@ -31,7 +31,7 @@ interface LossLists {
   retain?: string;
 }
 
-/** The two ways to permit a loss. */
+/** Describes the two ways to permit a loss: in the config, or with a flag. */
 export function allowLossOffer(list: string, flags = list): string {
   return `add to the config:\n  allowLoss: [${list}]\nor, for this run only:\n  npx ekstack deploy --allow-loss ${flags}`;
 }
@@ -39,12 +39,12 @@ export function allowLossOffer(list: string, flags = list): string {
 export function lossMessage({ lines, allowLoss, flags, retain }: LossLists): string {
   return [
     `${LOSS_HEADLINE}\n  ${lines}`,
-    `If that is a mistake, undo the edit. To let them go, ${allowLossOffer(allowLoss, flags)}`,
+    `If that is a mistake, undo the edit. To delete them anyway, ${allowLossOffer(allowLoss, flags)}`,
     ...(retain ? [`To leave them running outside the stacks, add instead:\n  retain: [${retain}]`] : []),
   ].join("\n");
 }
 
-/** Something that a deploy may not delete. A detail says why it would go, or what needs it. */
+/** Something that a deploy may not delete. `detail` says why it would be deleted, or what needs it. */
 export interface RefusedLoss {
   name: string;
   detail?: string;
@@ -67,7 +67,7 @@ export function lossRefusal(losses: readonly RefusedLoss[]): string {
   return lossMessage(lists);
 }
 
-/** What a stack's refusal names, if it is one of losses. */
+/** Parses the losses out of a stack's refusal message. Returns an empty list for any other kind of refusal. */
 export function lossesNamedIn(message: string): RefusedLoss[] {
   if (!message.startsWith(LOSS_HEADLINE)) return [];
   const listed = (key: string): string[] =>

@@ -25,7 +25,7 @@ const GROUP_DEFAULTS = {
 
 type With<T, Keys extends keyof T> = Omit<T, Keys> & Required<Pick<T, Keys>>;
 
-/** A node group with its defaults and short forms spelt out, and what follows from its instance types. */
+/** A node group with its defaults filled in, its shorthands expanded, and the AMI kind that its instance types need. */
 export interface NodeGroup extends Omit<With<NodeGroupOptions, keyof typeof GROUP_DEFAULTS>, "size" | "ssh"> {
   /** Its name in the config. */
   key: string;
@@ -34,7 +34,7 @@ export interface NodeGroup extends Omit<With<NodeGroupOptions, keyof typeof GROU
     max: number;
     /** Only if the user gave it. */
     desired?: number;
-    /** The size of a group that replaces none. */
+    /** The starting size of a new group that does not replace another. */
     initial: number;
   };
   disk: With<GroupDisk, "sizeGiB" | "type">;
@@ -43,13 +43,13 @@ export interface NodeGroup extends Omit<With<NodeGroupOptions, keyof typeof GROU
   placementGroup: boolean | string;
   /** The user's labels and ours. */
   labels: Record<string, string>;
-  /** The role that is made, unless `roleArn` is given. */
+  /** The name of the role to create, unless `roleArn` is given. */
   roleName?: string;
-  /** Whether the user named the role, by either key. */
+  /** Whether the user set `roleName` or `roleArn`. */
   isRoleNamed: boolean;
 }
 
-/** In name order. */
+/** Resolves the options of each node group, and returns the groups sorted by name. */
 export function resolveGroups(groups: Readonly<Record<string, NodeGroupOptions>>, cluster: ClusterId): NodeGroup[] {
   return Object.entries(groups)
     .sort(([a], [b]) => (a < b ? -1 : 1))
@@ -67,7 +67,7 @@ export function resolveGroups(groups: Readonly<Record<string, NodeGroupOptions>>
         disk: withDefaults(group.disk ?? {}, DEFAULTS.disk),
         ssh: ssh && { ...ssh, securityGroups: ssh.securityGroups ?? [] },
         image: { os: group.os, ...hardwareOf(group.instanceTypes[0] ?? "") },
-        // A reservation has its own place, and EC2 refuses to launch it into another.
+        // A capacity reservation has its own placement, and EC2 refuses to launch it into another placement group.
         placementGroup: group.placementGroup ?? (group.efa && !isReserved(group)),
         labels: { ...group.labels, [GROUP_LABELS.key]: key },
         taints: group.taints.toSorted((a, b) => (`${a.key} ${a.effect}` < `${b.key} ${b.effect}` ? -1 : 1)),
@@ -82,7 +82,10 @@ export function isReserved({ capacityReservation = "open" }: NodeGroupOptions): 
   return !["open", "none"].includes(capacityReservation);
 }
 
-/** The group in a network with pod subnets. A node works its limit out as if its first interface held pods too. */
+/**
+ * Sets `maxPods` for a group in a network with pod subnets. Without it, a node computes its limit as if its first
+ * network interface held pods too.
+ */
 export function withPodLimit(group: NodeGroup, prefixes: boolean): NodeGroup {
   if (group.maxPods || group.kubelet.maxPods || group.os === "windows" || group.launchTemplate !== true) return group;
   return { ...group, maxPods: groupMaxPods(group.instanceTypes, { prefixes, customNetworking: true }) };
@@ -93,7 +96,7 @@ export function needsOneZone({ efa, placementGroup }: NodeGroup): boolean {
   return efa || placementGroup === true;
 }
 
-/** The network cards that all of these types have, and how many of them take an EFA. */
+/** Returns how many network cards every one of these types has, and how many of those support an EFA. */
 export function networkCardsOf(names: readonly string[]): { cards: number; efas: number } {
   const types = names.map(instanceType);
   return {
@@ -102,7 +105,7 @@ export function networkCardsOf(names: readonly string[]): { cards: number; efas:
   };
 }
 
-/** How many of so many instances Auto Scaling buys on demand. */
+/** Returns how many of `count` instances Auto Scaling launches as On-Demand. */
 export function onDemandCount({ capacityType, instancesDistribution }: NodeGroupOptions, count: number): number {
   const {
     onDemandBaseCapacity: base = 0,
@@ -126,7 +129,10 @@ function sizeOf(given: number | GroupSize): NodeGroup["size"] {
   return { min: min ?? initial, max: max ?? Math.max(1, initial), desired: given === 0 ? 0 : desired, initial };
 }
 
-/** What an instance type needs of its image. For one that is newer than the catalog, AWS's naming rules say. */
+/**
+ * Returns the architecture and device drivers that an instance type needs in its AMI. For a type that is newer than the
+ * catalog, they are inferred from its name.
+ */
 export function hardwareOf(name: string): Omit<ImageKind, "os"> {
   const type = instanceType(name);
   const { category, family } = nameParts(name);

@@ -5,7 +5,7 @@ import { shortHash } from "./names";
 export interface SecretSource {
   readonly secretsManager?: string;
   readonly ssm?: string;
-  /** Takes this key of a value that is a JSON object. @default the whole value */
+  /** If the stored value is a JSON object, the key to read from it. @default the whole value */
   readonly jsonKey?: string;
 }
 
@@ -20,12 +20,12 @@ export interface SecretOptions {
 
 /** A value of a chart that is kept in AWS. */
 export interface SecretValue {
-  /** Within the chart's values. */
+  /** The path within the chart's values. */
   readonly path: Path;
   readonly source: SecretSource;
 }
 
-/** What stands for a secret value wherever a chart is only rendered. It needs no quotes in YAML. */
+/** Returns the placeholder for a secret value in a chart that is only rendered. It needs no quotes in YAML. */
 export function secretPlaceholder({ secretsManager, ssm, jsonKey }: SecretSource): string {
   return `secret-reference-${shortHash(JSON.stringify([secretsManager, ssm, jsonKey]))}`;
 }
@@ -40,7 +40,7 @@ export function outermostList(path: Path): Path | undefined {
   return depth < 0 ? undefined : path.slice(0, depth);
 }
 
-/** On each such Secret: its `data` as the config has it, in JSON. */
+/** An annotation on each Secret of the config. It holds the Secret's `data` references, as JSON. */
 export const SOURCES_ANNOTATION = "ekstack/sources";
 
 interface Account {
@@ -55,7 +55,10 @@ export function parameterArn(name: string, { partition, region, account }: Accou
     : `arn:${partition}:ssm:${region}:${account}:parameter/${name.replace(/^\//, "")}`;
 }
 
-/** What it takes to read these values, by action. A secret's ARN ends in six characters that AWS picks. */
+/**
+ * Returns the IAM actions and resource ARNs needed to read these values. A secret's ARN ends in six characters that AWS
+ * picks.
+ */
 export function secretReads(sources: readonly SecretSource[], where: Account): [action: string, arns: string[]][] {
   const secretArn = (id: string): string =>
     id.startsWith("arn:")

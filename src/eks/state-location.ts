@@ -1,6 +1,6 @@
 export const DEFAULT_CLOUD_HOSTNAME = "app.terraform.io";
 
-/** Where a stack's state is, in Terraform's words. */
+/** Where a stack's state is stored: a Terraform backend and its settings. */
 export interface StateLocation {
   backend: "local" | "s3" | "cloud";
   settings: Record<string, unknown>;

@@ -1,6 +1,6 @@
 import type { DrainStepInput } from "./drain-step";
 
-/** How a deploy tells `ekstack check-upgrade` what to check. Its value is an `UpgradeCheckInput` in JSON. */
+/** The environment variable in which a deploy passes an `UpgradeCheckInput`, as JSON, to `ekstack check-upgrade`. */
 export const UPGRADE_CHECK_ENV = "EKSTACK_UPGRADE_CHECK";
 
 export interface UpgradeCheckInput {

@@ -12,12 +12,12 @@ export function withTextValues(configuration: Record<string, unknown>): Record<s
   ) as Record<string, unknown>;
 }
 
-/** Each node takes its pods' subnet from the ENIConfig that is named after its zone. */
+/** The values for custom networking. Each node takes its pods' subnet from the ENIConfig named after its zone. */
 export const CUSTOM_NETWORKING = {
   env: { AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG: "true", ENI_CONFIG_LABEL_DEF: "topology.kubernetes.io/zone" },
 };
 
-/** Has the control plane give addresses to the pods of Windows nodes, on which aws-node does not run. */
+/** Makes the control plane assign IP addresses to the pods of Windows nodes, on which aws-node does not run. */
 export const WINDOWS_IPAM = { enableWindowsIpam: "true" };
 
 /** How pods get their addresses. */
@@ -36,7 +36,7 @@ export function addressingOf(configuration: unknown, ipFamily: string): Addressi
   };
 }
 
-/** Only Nitro and bare metal take prefixes. */
+/** Only Nitro and bare metal instances support prefix delegation. */
 export const takesPrefixes = ({ hypervisor }: InstanceType): boolean => hypervisor !== "xen";
 
 export function podAddresses(type: InstanceType, { prefixes, customNetworking }: Addressing): number {
@@ -44,10 +44,13 @@ export function podAddresses(type: InstanceType, { prefixes, customNetworking }:
   return prefixes && takesPrefixes(type) ? slots * 16 : slots;
 }
 
-/** aws-node and kube-proxy need no address. */
+/** The host network pods on every node, aws-node and kube-proxy, which need no IP address of their own. */
 export const HOST_PODS = 2;
 
-/** EKS's limit for all nodes of a group: the lowest that its types have addresses for, and at most 110, or 250 from 30 vCPUs. */
+/**
+ * Returns the `maxPods` that EKS sets for all nodes of a group: the lowest number that any of its types has IP
+ * addresses for, capped at 110, or at 250 for types with 30 vCPUs or more.
+ */
 export function groupMaxPods(names: readonly string[], addressing: Addressing): number | undefined {
   const types = names.flatMap((name) => instanceType(name) ?? []);
   const limits = types.map((each) => Math.min(podAddresses(each, addressing) + HOST_PODS, each.cpus < 30 ? 110 : 250));

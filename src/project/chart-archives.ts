@@ -22,12 +22,12 @@ function folderName(text: string): string {
   return `${shortHash(text)}-${text.replace(/[^\w.-]/g, "_").slice(-100)}`;
 }
 
-/** The path of the archive from the stack's folder. */
+/** Returns the path of the archive, relative to the stack's folder. */
 export function archiveInStack({ chart, repository, version }: RemoteChart): string {
   return `./charts/downloaded/${shortHash(JSON.stringify([repository, chart, version]))}/${basename(chart)}.tgz`;
 }
 
-/** Copies the archive into the stack. If it has not been downloaded, the stack gets a stub that gives this reason. */
+/** Copies the archive into the stack. If it has not been downloaded, writes a stub chart that fails with `reason`. */
 export function copyArchive(chart: RemoteChart, stackFolder: string, reason: string): void {
   const file = join(stackFolder, archiveInStack(chart));
   if (!existsSync(cachedArchive(chart))) return writeStubChart(file, chart.version, reason);
@@ -51,8 +51,8 @@ export function writeStubChart(file: string, version: string, reason: string): v
 }
 
 /**
- * Helm takes a file that is named like a chart in place of the one in its repository. This is that name within the
- * stack's folder, if it is safe to write there.
+ * Helm prefers a local file with a chart's name to the chart in the repository. Returns that file's path within the
+ * stack's folder, or undefined if it is not safe to write there.
  */
 export function overridingFile({ chart, repository }: Omit<RemoteChart, "version">): string | undefined {
   const name = repository?.startsWith("oci://") ? `${repository}/${chart}` : chart;

@@ -1,4 +1,4 @@
-// The files of a chart that is a folder or a .tgz.
+// Reads and hashes the files of a local chart, which is a folder or a .tgz.
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
@@ -16,11 +16,14 @@ export interface LocalChart {
   path: string;
   /** A hash of what the chart holds. */
   hash: string;
-  /** The hash in state of format 2, which also covers what `.helmignore` lists. Absent if that is nothing. */
+  /**
+   * The hash as state of format 2 has it, which also covers the files that `.helmignore` excludes. Absent if no file is
+   * excluded.
+   */
   format2Hash?: string;
 }
 
-/** The files of a chart's folder that are part of it. */
+/** Lists the files of a chart's folder, without those that `.helmignore` excludes. */
 export function chartFiles(folder: string): string[] {
   const files = allFiles(folder);
   if (!files.includes(IGNORE_FILE)) return files;
@@ -37,7 +40,7 @@ export function chartContents({ path }: LocalChart): Map<string, Buffer> {
   return new Map(entries.map(({ name, data }) => [name.replace(/^[^/]+\//, ""), Buffer.from(data ?? [])]));
 }
 
-/** Undefined if there is no chart at this path. */
+/** Reads the hash and version of a local chart. Returns undefined if there is no chart at this path. */
 export function readLocalChart(path: string): { local: LocalChart; version: string } | undefined {
   const found = existsSync(join(path, "Chart.yaml")) ? readFolder(path) : readArchive(path);
   const version = found?.metadata && parseYaml(found.metadata, path, "config").value[0]?.typedAt(["version"]);

@@ -1,4 +1,4 @@
-// What the `values` of the config can hold beyond those of a file, and what they must not hold.
+// Handles what is special about chart `values` in the config: secret references, and words that Helm reads as booleans.
 import { existsSync } from "node:fs";
 import type { ConfigSource } from "../config/read";
 import { secretSource, secretValuesIn } from "../config/secrets";
@@ -19,7 +19,7 @@ export function withSecretPlaceholders(values: Record<string, unknown>): Record<
   return copy;
 }
 
-/** `values` are all those of the chart, with their placeholders filled. */
+/** Checks a chart's secret references. `values` are all the chart's values, with their placeholders filled. */
 export function secretValueFindings(
   { placeOf }: ConfigSource,
   chart: string,
@@ -36,18 +36,21 @@ export function secretValueFindings(
       );
     }
     if (path.some((key) => String(key).includes("${")))
-      return refuse(`${pathText(at)} is a secret reference under a key with a placeholder.`, "spell the key out.");
+      return refuse(
+        `${pathText(at)} is a secret reference under a key with a placeholder.`,
+        "write the key without a placeholder.",
+      );
     const list = outermostList(path);
     const [unsendable] = list ? unsendablePaths(valueAt(values, list), list) : [];
     if (!unsendable) return [];
     return refuse(
-      `A list with a secret reference is sent as by \`helm --set\`, which cannot express ${pathText(unsendable)}.`,
+      `A list with a secret reference is passed to Helm as with \`helm --set\`, which cannot express ${pathText(unsendable)}.`,
       "remove that value if it is empty, or quote it if it is a fraction.",
     );
   });
 }
 
-/** The paths of fractions, empty lists and empty mappings. */
+/** Returns the paths of the values that `helm --set` cannot express: fractions, empty lists and empty mappings. */
 function unsendablePaths(value: unknown, path: Path): Path[] {
   if (typeof value === "number") return Number.isSafeInteger(value) ? [] : [path];
   const children = Array.isArray(value) ? [...value.entries()] : isRecord(value) ? Object.entries(value) : undefined;
@@ -66,7 +69,7 @@ export function ambiguousBooleanFindings({ config, files, placeOf }: ConfigSourc
     const [document] = file ? parseYaml(hideBraces(readTextFile(file)), file, "kubernetes").value : [];
     const helmValue = valueAt(document?.value, path);
     if (typeof helmValue !== "boolean") return;
-    const message = `${pathText(path)} is ${value} without quotes, which is text here but ${helmValue} in a file of values.`;
+    const message = `${pathText(path)} is ${value} without quotes, which is text here but ${helmValue} in a Helm values file.`;
     findings.push(errorAt(place, "config-invalid", message, `write ${helmValue}, or "${value}" for the text.`));
   });
   return findings;

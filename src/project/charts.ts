@@ -1,4 +1,4 @@
-// The charts of a config, with their files. Nothing here asks a repository, or runs Helm.
+// Reads the charts of a config and their values files. Nothing here contacts a repository or runs Helm.
 import { existsSync } from "node:fs";
 import { type ChartSettings, isLocal } from "../config/charts";
 import type { ConfigSource } from "../config/read";
@@ -22,7 +22,7 @@ export interface Chart extends Omit<ChartSettings, "valuesFiles" | "version"> {
   local?: LocalChart;
   /** The secret references among its values. `values` and `written` hold a placeholder in the place of each. */
   secretValues: SecretValue[];
-  /** Those of the files and of the config together, as they were written. In `values` their placeholders are filled. */
+  /** The merged values of the values files and the config, as written. `values` has them with placeholders filled. */
   written: Record<string, unknown>;
   places: Record<"name" | "chart" | "repository" | "version", Place>;
 }
@@ -87,7 +87,7 @@ export function readCharts(source: ConfigSource, placeholders: Values): Read<Cha
       refuse(
         at("version"),
         `${shownPath(path ?? "")} is version ${found.version}.`,
-        "remove version: a local chart has only the one.",
+        "remove version: a local chart's version comes from its Chart.yaml.",
       );
     const [chart, repository, version] = ["chart", "repository", "version"].map((key) => source.placeOf(at(key))) as [
       Place,
@@ -108,7 +108,7 @@ export function readCharts(source: ConfigSource, placeholders: Values): Read<Cha
   return { value: charts, findings };
 }
 
-/** `$${name}` is how values say `${name}` to the chart. */
+/** Fills the placeholders in chart values. `$${name}` is an escape that passes a literal `${name}` to the chart. */
 export function filledValues(written: Record<string, unknown>, placeholders: Values): Record<string, unknown> {
   const unescaped = (text: string): string => text.replace(/\$(\$\{[A-Za-z]\w*\})/g, "$1");
   const { object } = fill(written, placeholders);
@@ -119,7 +119,7 @@ export function filledValues(written: Record<string, unknown>, placeholders: Val
   ) as typeof object;
 }
 
-/** As Helm merges its `--values`. */
+/** Merges two sets of values as Helm merges its `--values` files. */
 function mergedValues(base: Record<string, unknown>, over: Record<string, unknown>): Record<string, unknown> {
   const entries = Object.entries(over).map(([key, value]) => {
     const old = valueAt(base, [key]);
@@ -128,7 +128,7 @@ function mergedValues(base: Record<string, unknown>, over: Record<string, unknow
   return { ...base, ...(Object.fromEntries(entries) as object) };
 }
 
-/** Names under `after` that are no chart, and circles. */
+/** Reports the names under `after` that are not charts, and dependency cycles. */
 function orderFindings({ config: { charts }, placeOf }: ConfigSource): Finding[] {
   const [findings, done] = [[] as Finding[], new Set<string>()];
   const visit = (name: string, chain: string[]): void => {
@@ -140,11 +140,11 @@ function orderFindings({ config: { charts }, placeOf }: ConfigSource): Finding[]
         const near = nearMiss(other, Object.keys(charts));
         refuse(
           `There is no chart "${other}".`,
-          near ? `write "${near}".` : "name a key of charts. Add-ons and pools are waited for in any case.",
+          near ? `write "${near}".` : "name a key of charts. Charts always wait for add-ons and pools.",
         );
       } else if (chain.includes(other)) {
         refuse(
-          `after goes in a circle: ${[...chain.slice(chain.indexOf(other)), other].join(" → ")}.`,
+          `after forms a cycle: ${[...chain.slice(chain.indexOf(other)), other].join(" → ")}.`,
           "remove one of these.",
         );
       } else visit(other, [...chain, other]);

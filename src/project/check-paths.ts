@@ -11,7 +11,7 @@ import { inFileOrder, offlineValues, type ProjectOptions, readProjectFiles, toda
 
 /**
  * Checks the manifests at these paths, and returns them. With `options.config`, that config and its own manifests are
- * the context: they are not judged themselves, and an object at the paths takes the place of its namesake among them.
+ * the context and are not checked themselves. An object at the paths replaces the same object in that context.
  */
 export function checkPaths(paths: readonly string[], options: ProjectOptions): Read<Manifest[]> {
   if (options.config === undefined) {

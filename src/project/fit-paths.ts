@@ -1,3 +1,4 @@
+// Prepares the input of `ekstack fit`, and works out where each workload would be scheduled.
 import { check } from "../check/check";
 import { Failure } from "../diagnostics/failure";
 import { type Finding, findingText, hasErrors, placeText } from "../diagnostics/finding";
@@ -11,24 +12,27 @@ import { offlineValues, type ProjectFiles, type ProjectOptions, readProjectFiles
 
 export interface Fitted {
   workloads: Judged[];
-  /** What could not be read in the paths. */
+  /** The findings from reading the paths. */
   findings: Finding[];
   /** Objects that hold pods, of kinds whose controllers we do not know. */
   skipped: Manifest[];
-  /** Pools and classes that counted although the project does not deploy them. */
+  /** NodePools and NodeClasses that were taken into account although the project does not deploy them. */
   borrowed: Manifest[];
 }
 
-/** The project, which has to be readable for anything to be judged under it. */
+/** Reads the project's files. Throws if they have errors, because nothing can then be checked against them. */
 export function readableProject(options: ProjectOptions): ProjectFiles {
   const { value: project, findings: unread } = readProjectFiles(options);
   if (!project || hasErrors(unread)) {
-    throw new Failure(`${unread.map(findingText).join("\n\n")}\n\nThe project cannot be read, so nothing was judged.`);
+    throw new Failure(`${unread.map(findingText).join("\n\n")}\n\nThe project cannot be read, so nothing was checked.`);
   }
   return project;
 }
 
-/** The project's objects, those in the paths, and all together, where the latter win. Without paths the first two are one. */
+/**
+ * Returns the project's objects (`deployed`), the objects at the paths (`given`), and both merged (`all`), where those
+ * at the paths win. Without paths, `given` is the same as `deployed`.
+ */
 export function appliedWith(
   paths: readonly string[],
   { source, variables, manifests }: ProjectFiles,
@@ -43,8 +47,8 @@ export function appliedWith(
 }
 
 /**
- * Judges the workloads in these paths, or without any those of the project and its charts. Every other object there counts
- * as applied, over the project's own.
+ * Works out where the workloads at these paths would run. Without paths, it takes the workloads of the project and its
+ * charts. Every other object at the paths is treated as applied, and overrides the project's own.
  */
 export function fitPaths(
   paths: readonly string[],
@@ -70,7 +74,7 @@ export function fitPaths(
   return { workloads, findings, skipped, borrowed: compute.filter((each) => !own.has(each.placeOf([]).file)) };
 }
 
-/** The first error that lies in each object: such an object is never deployed, so no pod may count on it. */
+/** Returns the first error within each object. An object with an error is never deployed, so no pod can rely on it. */
 function faultsOf(manifests: readonly Manifest[], findings: readonly Finding[]): Map<object, string> {
   const starts = manifests
     .map((each) => ({ ...each.placeOf([]), object: each.object }))

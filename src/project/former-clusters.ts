@@ -1,14 +1,15 @@
-// A new name, region or backend selects empty state, so Terraform never hears of the earlier one. A note does.
+// A new name, region or backend selects an empty state, so Terraform cannot know about the earlier cluster. A history
+// file in the state folder therefore keeps the names, regions and backends that each config file has used.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import type { Config } from "../config/resolve";
 import { clusterKey, shortHash } from "../eks/names";
 import { type Placed, stateFolder } from "./state";
 
-/** A cluster that a config file has named, and where it kept the state. Notes of format 1 lack that. */
+/** A cluster that a config file has named, and its state backend. History files of format 1 do not have `state`. */
 type Noted = Pick<Config, "name" | "region"> & Partial<Pick<Config, "state">>;
 
-/** Enough for every rename, and for the typos between them. */
+/** The number of history entries to keep: enough for every rename, and for the typos between them. */
 const MOST_NOTED = 20;
 
 /** An app may hold several configs, which only the ids of their stacks tell apart. */
@@ -21,7 +22,7 @@ function noteOf(project: Noting): string {
   return join(folder, "names", `${basename(file)}-${shortHash(which)}.json`);
 }
 
-/** Oldest first. */
+/** Reads the history of the config file, oldest entry first. */
 function noted(project: Noting): Noted[] {
   const file = noteOf(project);
   return JSON.parse((existsSync(file) && readFileSync(file, "utf8")) || "[]") as Noted[];

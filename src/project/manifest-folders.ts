@@ -14,7 +14,7 @@ export function manifestFolders({ config: { manifests }, placeOf, pathAt, files 
     const { path, namespace = undefined } = typeof given === "string" ? { path: given } : given;
     return { path: pathAt(["manifests"], path), namespace, index };
   });
-  // A mistyped folder must not read as "no objects": the deploy would delete them all.
+  // A mistyped folder must not be treated as empty: the deploy would delete all of its objects.
   const findings = folders
     .filter(({ path }) => !existsSync(path))
     .map(({ path, index }) =>

@@ -8,7 +8,10 @@ import { withoutStandIns } from "../eks/stand-ins";
 
 const PATHS = /^(manifests(\[\d+\](\.path)?)?|charts\..+\.(chart|valuesFiles\[\d+\]))$/;
 
-/** The config as one file, beside the one that was named: over its bases, with its placeholders filled and its passwords masked. */
+/**
+ * Returns the config merged over its bases, with its placeholders filled and its passwords masked. Paths in it are made
+ * relative to the config file that the user named.
+ */
 export function mergedConfig({ written, config, pathAt, files }: ConfigSource): unknown {
   const merged = mapScalars(written.value, (value, path) => {
     if (typeof value !== "string") return value;

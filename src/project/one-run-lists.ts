@@ -1,4 +1,5 @@
-// A command adds to `allowLoss` and `retain` for one run. The app runs in a process of its own, and so reads them here.
+// A command can add to `allowLoss` and `retain` for a single run. The CDKTF app runs in a separate process, so it reads
+// those additions from an environment variable.
 import type { Config } from "../config/resolve";
 
 export const ONE_RUN_ENV = "EKSTACK_ONE_RUN";

@@ -5,7 +5,9 @@ import { isKind } from "../eks/kubernetes/object";
 import { POD_SUBNET_TAG } from "../eks/tags";
 import type { Manifest } from "../manifests/manifest";
 
-/** A NodeClass that chooses no subnets for its pods gets those of the config. The pods keep the nodes' security groups. */
+/**
+ * Adds the config's pod subnets to a NodeClass that selects none. By default the pods use the nodes' security groups.
+ */
 export function withPodSubnets(manifest: Manifest, config: Config): Manifest {
   if (!hasPodSubnets(config) || !isKind(manifest, "NodeClass")) return manifest;
   const { network, name } = config;

@@ -1,4 +1,5 @@
-// A state holds every value of the stacks, and Terraform makes its files readable by everyone.
+// Restricts the permissions of local state. It holds every value of the stacks, and Terraform creates its files
+// world-readable.
 import { chmodSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Config } from "../config/resolve";
@@ -8,11 +9,11 @@ import { localStatePath, type Placed, stateFolder } from "./state";
 const FOLDER_MODE = 0o700;
 const FILE_MODE = 0o600;
 
-/** Leaves local state to its owner alone: that of this cluster, and of those that the config named before. */
+/** Makes local state accessible only to its owner, for this cluster and for those that the config named before. */
 export function restrictLocalState(project: Placed, former: readonly Pick<Config, "name" | "region">[]): void {
   if (project.config.state.backend === "local") createEmptyState(project);
   const root = stateFolder(project);
-  // A folder that the user has chosen may hold other things, and serve other people.
+  // Leave the mode of a folder that the user chose alone: it may hold other files, and other people may use it.
   if (!process.env.EKSTACK_STATE_DIR) restrict(root, FOLDER_MODE);
   const folders = [project.config, ...former].map((cluster) => join(root, clusterKey(cluster)));
   for (const folder of folders.filter((each) => existsSync(each))) {
@@ -22,7 +23,7 @@ export function restrictLocalState(project: Placed, former: readonly Pick<Config
   }
 }
 
-/** Terraform takes an empty file for no state, and keeps the mode of a file that it writes to. */
+/** Creates the state files with a private mode. Terraform treats an empty file as no state, and keeps its mode. */
 function createEmptyState(project: Placed): void {
   for (const stack of ["cluster", "kube"] as const) {
     const path = localStatePath(project, stack);
@@ -36,7 +37,7 @@ function restrict(path: string, mode: number): void {
   try {
     chmodSync(path, mode);
   } catch (error) {
-    // A lock file may have gone, a file may be another user's, and some file systems have no modes.
+    // A lock file may have been deleted, a file may be another user's, and some file systems have no modes.
     if (!["ENOENT", "EPERM", "ENOTSUP", "EROFS"].includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
   }
 }

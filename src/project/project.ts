@@ -25,7 +25,7 @@ import { withPodSubnets } from "./pod-subnets";
 export interface ProjectOptions {
   /** The path of a config file, or the same data as an object. Defaults to `EKSTACK_CONFIG`, then `eks.yaml`. */
   config?: string | ConfigInput;
-  /** Values for placeholders, over the config's variables and the built-in ones. */
+  /** Values for placeholders. They override the config's variables and the built-in ones. */
   variables?: Values;
   /** An ISO date, for rules about support periods. */
   today?: string;
@@ -33,7 +33,7 @@ export interface ProjectOptions {
 
 declare const checked: unique symbol;
 
-/** A config and its manifests that passed every check. Only `loadProject` makes one. */
+/** A config and its manifests that passed every check. Only `loadProject` creates one. */
 export interface Project {
   readonly [checked]: true;
   readonly config: Config;
@@ -45,13 +45,13 @@ export interface Project {
   readonly charts: readonly Chart[];
   /** The user's values for placeholders. */
   readonly variables: Values;
-  /** Those of them that the app gave. Only they can be tokens. */
+  /** The variables that the app supplied in code. Only these can contain CDKTF tokens. */
   readonly variablesFromCode: Values;
-  /** Whether the app gave the config too. */
+  /** Whether the app supplied the config as an object, and not as a file. */
   readonly isFromCode: boolean;
   /** Warnings and notes. */
   readonly findings: readonly Finding[];
-  /** The errors for placeholders that `KubeStack` has yet to be given values for. */
+  /** The errors for unknown placeholders, which are deferred because `KubeStack` may still be given their values. */
   readonly unfilled: readonly Finding[];
 }
 
@@ -98,13 +98,13 @@ export function loadProjectOrExit(options: ProjectOptions = {}): Project {
   }
 }
 
-/** Ends what `loadProjectOrExit` began: a placeholder is unknown only if the stack has no value for it either. */
+/** Finishes the check that `loadProjectOrExit` deferred: exits if the stack has no value for a placeholder either. */
 export function exitIfUnfilled({ unfilled, findings }: Project, variables: Values): void {
   const left = unfilled.filter((finding) => !Object.hasOwn(variables, unknownPlaceholderIn(finding) ?? ""));
   if (left.length) exitWith(new Refusal(inFileOrder([...findings, ...left])));
 }
 
-/** For an app, in which an exception would bury the message under a stack trace. */
+/** Prints a failure and exits. In a CDKTF app, an exception would bury the message under a stack trace. */
 export function exitWith({ text, exitCode }: Failure): never {
   console.error(text);
   process.exit(exitCode);
@@ -129,7 +129,7 @@ export interface ProjectFiles extends Pick<Project, "file" | "source" | "manifes
   manifestFiles: readonly string[];
 }
 
-/** The config and its manifests, unchecked by the rules. */
+/** Reads the config, its manifests and its charts, without running the rules. */
 export function readProjectFiles(options: ProjectOptions): Read<ProjectFiles | undefined> {
   const { value: source, findings, file } = readProjectConfig(options);
   if (!source) return { value: undefined, findings };
@@ -158,7 +158,7 @@ export function configPath(given?: string): string {
   return resolve(given ?? (process.env.EKSTACK_CONFIG || "eks.yaml"));
 }
 
-/** The config alone, unchecked by the rules. */
+/** Reads only the config, without running the rules. */
 export function readProjectConfig({
   config,
   variables,
@@ -174,7 +174,7 @@ export function readProjectConfig({
   return { ...readConfigFile(file, given), file };
 }
 
-/** What placeholders are filled with before a cluster exists. */
+/** Returns the values for placeholders in offline checks, with dummy values for what only a live cluster can supply. */
 export function offlineValues(config: Config | undefined, variables: Values): Values {
   const known = config && {
     cluster_name: config.name,
@@ -196,11 +196,11 @@ export function inFileOrder(findings: readonly Finding[]): Finding[] {
   const message = `There are more than ${MOST_FINDINGS} findings, so the list is cut short here.`;
   return [
     ...shown,
-    { ...last, severity: "note", rule: "too-many-findings", message, fix: "mend these, and check again." },
+    { ...last, severity: "note", rule: "too-many-findings", message, fix: "fix these, and check again." },
   ];
 }
 
-/** How `--var` reaches the CDKTF app, which runs in a process of its own. */
+/** The environment variable that passes `--var` to the CDKTF app, which runs in a separate process. */
 export const VARIABLES_ENV = "EKSTACK_VARIABLES";
 
 function variablesFromCli(): Values {

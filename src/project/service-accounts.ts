@@ -6,7 +6,10 @@ import type { Project } from "./project";
 
 const IRSA_ANNOTATION = "eks.amazonaws.com/role-arn";
 
-/** Kubernetes makes `default` in every namespace, so it needs at most its labels and annotations. */
+/**
+ * Whether the stack must apply this ServiceAccount. Kubernetes creates `default` in every namespace, so that one is
+ * applied only if it needs labels or annotations.
+ */
 export function isToCreate(name: string, { create, identity, labels, annotations }: ServiceAccount): boolean {
   return create && (name !== "default" || identity === "irsa" || Boolean(labels ?? annotations));
 }

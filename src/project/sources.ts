@@ -1,4 +1,5 @@
-// The app runs in a process of its own, and may make its config in code. So it tells the command what it was made from.
+// The CDKTF app runs in a separate process, and may build its config in code. So during synth it writes a file that
+// tells the command which config, manifests and charts the stacks were built from.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Config } from "../config/resolve";
@@ -13,14 +14,16 @@ export const SOURCES_ENV = "EKSTACK_SOURCES";
 
 export interface Sources {
   config: Config;
-  /** The lines of `allowLoss` in the config, without those of this run alone. */
+  /** The entries of `allowLoss` in the config file, without those added for this run only. */
   writtenAllowLoss: readonly string[];
   /** The file and line of each manifest, by its identity. */
   objects: Record<string, string | undefined>;
-  /** The same for the blocks of Terraform that a key of the config makes, by address, with what to do if one fails. */
+  /**
+   * For each Terraform block that a config key produces, by address: the key's file and line, and the fix if it fails.
+   */
   blocks: Record<string, { place: string; fix: string } | undefined>;
   charts: readonly Chart[];
-  /** The objects of the manifests, if there are charts to judge among them. */
+  /** The objects of the manifests, if there are charts to check together with them. */
   manifests: object[];
 }
 

@@ -4,7 +4,7 @@ import { ADDRESS } from "../eks/addresses";
 export interface StateInstance {
   index_key?: string | number;
   status?: "tainted";
-  /** Set on one that a deploy has replaced, and not yet deleted. */
+  /** Set on an instance that a deploy has replaced but not yet deleted. */
   deposed?: string;
   schema_version?: number;
   attributes?: Record<string, unknown>;
@@ -23,11 +23,11 @@ export interface StateResource {
 export interface StateFile {
   outputs: Record<string, { value: unknown } | undefined>;
   resources: StateResource[];
-  /** The resources that the stack has made: no data sources, and none without an instance. */
+  /** The resources that the stack has created. Data sources and resources without an instance are left out. */
   made: StateResource[];
 }
 
-/** An empty text is the state of a stack that was never deployed. */
+/** Parses a Terraform state. An empty string is the state of a stack that was never deployed. */
 export function parseState(text: string): StateFile {
   const { outputs = {}, resources = [] } = JSON.parse(text.trim() || "{}") as Partial<StateFile>;
   const made = resources.filter(({ mode, instances }) => mode === "managed" && instances.length > 0);
@@ -35,8 +35,9 @@ export function parseState(text: string): StateFile {
 }
 
 /**
- * The AWS accounts that a state may belong to: that of its record, or else of its cluster, or else of any ARN in it.
- * A resource of the user's own may be in another account than the cluster.
+ * Returns the AWS accounts that a state may belong to: the one in its `terraform_data` record `account`, or else that
+ * of its cluster, or else those of all ARNs in it. The order matters because a resource that the user added may be in
+ * another account than the cluster.
  */
 export function accountsOf({ made }: StateFile): string[] {
   const attributesAt = (address: string): unknown =>

@@ -5,7 +5,7 @@ import { clusterKey, type StackName } from "../eks/names";
 import type { StateLocation } from "../eks/state-location";
 import type { Project } from "./project";
 
-/** As much of a project as says where its state is. */
+/** The parts of a project that determine where its state is stored. */
 export type Placed = Pick<Project, "file" | "config">;
 
 /** The folder for what ekstack and Terraform keep on this machine. The lab points it into its own folder. */
@@ -13,17 +13,20 @@ export function stateFolder({ file }: Pick<Project, "file">): string {
   return resolve(process.env.EKSTACK_STATE_DIR || join(dirname(file), ".ekstack", "state"));
 }
 
-/** Absolute, because Terraform resolves a relative path from the stack's real folder, which a symlink can move. */
+/**
+ * The path is absolute, because Terraform resolves a relative one from the stack's real folder, which a symlink can
+ * move.
+ */
 export function localStatePath(project: Placed, stack: StackName): string {
   return join(stateFolder(project), clusterKey(project.config), `${stack}.tfstate`);
 }
 
-/** The host of the workspaces, unless it is Terraform's default. The lab's variable outranks the config. */
+/** Returns the Terraform Cloud host, or undefined for Terraform's default. The lab's variable overrides the config. */
 export function cloudHostname(state: CloudState): string | undefined {
   return process.env.EKSTACK_CLOUD_HOSTNAME || state.hostname || process.env.TF_CLOUD_HOSTNAME || undefined;
 }
 
-/** The settings of a stack's backend, in Terraform's words. */
+/** Returns the settings of a stack's backend, under Terraform's argument names. */
 export function backendSettings(project: Placed, stack: StackName): Record<string, unknown> {
   const { config } = project;
   const { state } = config;
@@ -53,7 +56,7 @@ export function stateLocation(project: Placed, stack: StackName): StateLocation 
   return { backend: project.config.state.backend, settings: backendSettings(project, stack) };
 }
 
-/** What runs the stacks. cdktf reads the same variable. */
+/** Returns the Terraform binary to run. cdktf reads the same environment variable. */
 export function terraformProgram(): string {
   return process.env.TERRAFORM_BINARY_NAME || "terraform";
 }

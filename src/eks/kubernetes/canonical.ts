@@ -16,12 +16,13 @@ const BOOKKEEPING = [
   "deprecated.daemonset.template.generation",
   "kubectl.kubernetes.io/last-applied-configuration",
 ];
-/** Written empty, these are blanks that a controller fills. */
+/** When one of these fields is an empty string, a controller fills it in. */
 const BLANKS = ["caBundle", "nodeName", "volumeName"];
 
 /**
- * An object as it is sent: typed as the API server wants it, and without what the server or a controller owns. The
- * plan would show such a field as changed for ever, and each deploy would take it from its owner again.
+ * Returns an object in the form that is applied: with the value types that the API server expects, and without the
+ * fields that the server or a controller owns. Such a field would show as changed in every plan, and each deploy would
+ * take it from its owner again.
  */
 export function canonicalObject(manifest: KubernetesObject): Record<string, unknown> {
   const { status, ...object } = manifest.object;
@@ -50,7 +51,7 @@ function without(data: unknown, keys: readonly string[]): Record<string, unknown
   return Object.fromEntries(Object.entries(isRecord(data) ? data : {}).filter(([key]) => !keys.includes(key)));
 }
 
-/** `port: "80"` becomes a number, and `value: 80` text. A key with nothing after it is absent. */
+/** Converts values to their API types: `port: "80"` becomes a number, and `value: 80` a string. Drops null keys. */
 function typed(value: unknown, type = "any"): unknown {
   if (Array.isArray(value)) {
     const items = type === "[]V1EnvVar" ? lastOfEachName(value) : value;
@@ -66,7 +67,10 @@ function typed(value: unknown, type = "any"): unknown {
   return type === "boolean" && /^(true|false)$/.test(value) ? value === "true" : value;
 }
 
-/** A server-side apply refuses a variable that is set twice. The kubelet uses the last, unless one refers to it. */
+/**
+ * Removes duplicate environment variables, which server-side apply rejects. The kubelet uses the last one, so the
+ * earlier ones are dropped unless a `$(NAME)` refers to the variable.
+ */
 function lastOfEachName(variables: unknown[]): unknown[] {
   const names = variables.map((each) => String(valueAt(each, ["name"])));
   const isUsed = (name: string): boolean => JSON.stringify(variables).includes(`$(${name})`);

@@ -1,4 +1,5 @@
-// The schedules that Karpenter reads, with robfig/cron. Other dialects allow more: 7 for Sunday, ranges that wrap, L and #.
+// Validates cron schedules as Karpenter parses them, with robfig/cron. Other dialects allow more: 7 for Sunday, ranges
+// that wrap, L and #.
 
 const FIELDS: [name: string, least: number, most: number, words?: string][] = [
   ["minute", 0, 59],
@@ -8,11 +9,11 @@ const FIELDS: [name: string, least: number, most: number, words?: string][] = [
   ["day of the week", 0, 6, "sun mon tue wed thu fri sat"],
 ];
 
-/** Why the schedule cannot be read, as a clause. */
+/** Returns why the schedule is invalid, as a clause for use in a longer message, or undefined if it is valid. */
 export function cronFault(schedule: string): string | undefined {
   if (/^@(annually|yearly|monthly|weekly|daily|midnight|hourly)$/.test(schedule)) return undefined;
   const parts = schedule.trim().split(/\s+/);
-  if (parts.length !== FIELDS.length) return `it has ${parts.length} fields, and takes five, in UTC`;
+  if (parts.length !== FIELDS.length) return `it has ${parts.length} fields, but needs five, in UTC`;
   for (const [index, [name, least, most, words]] of FIELDS.entries()) {
     const valueOf = (text: string): number =>
       /^\d+$/.test(text) ? Number(text) : (words?.split(" ").indexOf(text.toLowerCase()) ?? -1) + least;
@@ -20,7 +21,7 @@ export function cronFault(schedule: string): string | undefined {
       const [whole, from, to = from] = /^(?:[*?]|(\w+)(?:-(\w+))?)(?:\/0*[1-9]\d*)?$/.exec(item) ?? [];
       const [first, last] = from && to ? [valueOf(from), valueOf(to)] : [least, most];
       if (!whole || Math.min(first, last) < least || Math.max(first, last) > most)
-        return `"${item}" is no ${name}, which goes from ${least} to ${most}`;
+        return `"${item}" is not a valid ${name}, which goes from ${least} to ${most}`;
       if (first > last) return `"${item}" runs backwards, from ${first} to ${last}`;
     }
   }

@@ -3,7 +3,7 @@ export const DURATION = /^(\d+[hms])+$/;
 
 const SECONDS: Record<string, number> = { h: 3600, m: 60, s: 1 };
 
-/** The length in seconds, or undefined when this is no duration (`Never`, `21d`). */
+/** Returns the length in seconds, or undefined if the value is not a valid duration (`Never`, `21d`). */
 export function durationSeconds(duration: unknown): number | undefined {
   if (typeof duration !== "string" || !DURATION.test(duration)) return undefined;
   return [...duration.matchAll(/(\d+)(.)/g)].reduce(
@@ -12,7 +12,7 @@ export function durationSeconds(duration: unknown): number | undefined {
   );
 }
 
-/** The spelling that a controller written in Go writes back: `24h0m0s` for 24h. */
+/** Returns the duration in the form that a Go controller writes back: `24h0m0s` for 24h. */
 export function canonicalDuration(duration: unknown): string | undefined {
   const total = durationSeconds(duration);
   if (total === undefined) return undefined;

@@ -2,11 +2,13 @@
 
 export interface ImmutableField {
   path: string;
-  /** What an object has if it is made without the field. Unset where the server or a controller chooses. */
+  /**
+   * The value that an object gets if it is created without the field. Unset if the server or a controller chooses it.
+   */
   otherwise?: string | number | null;
   /** The server chooses it once, at creation, and an update that leaves it out would erase it. */
   isFilledIn?: boolean;
-  /** The server makes it for this one object, so it can be neither erased nor sent again. */
+  /** The server generates the value for this one object, so it can be neither erased nor sent again. */
   isGenerated?: boolean;
   /** The server adds defaults at any depth, so the object has more than was written. */
   isTemplate?: boolean;
@@ -16,17 +18,17 @@ export interface ImmutableField {
 
 export interface ImmutableKind {
   fields: readonly ImmutableField[];
-  /** Deleting the object and making it again at once loses nothing. */
+  /** The object can be deleted and immediately recreated without losing anything. */
   isReplaceable?: boolean;
 }
 
-/** Each of these is absent unless it is written. */
+/** Builds the entries for fields that have no default: each is absent unless the manifest sets it. */
 const optional = (...paths: string[]): ImmutableField[] => paths.map((path) => ({ path, otherwise: null }));
 const chosen = (...paths: string[]): ImmutableField[] => paths.map((path) => ({ path }));
 const selector = { fields: chosen("spec.selector") };
 const binding = { isReplaceable: true, fields: chosen("roleRef") };
 
-/** By kind. A Secret's are left out: comparing them would copy its data into the state. */
+/** The immutable fields, by kind. Secrets are left out, because comparing them would copy their data into the state. */
 export const IMMUTABLE_FIELDS: Readonly<Record<string, ImmutableKind | undefined>> = {
   ClusterRoleBinding: binding,
   RoleBinding: binding,

@@ -38,7 +38,7 @@ export const CLUSTER_SCOPED_KINDS = Object.values(GROUPS).flatMap(({ cluster = [
 /** Namespaces that every cluster has. */
 export const BUILT_IN_NAMESPACES: readonly string[] = ["default", "kube-system", "kube-public", "kube-node-lease"];
 
-/** Undefined for a kind that only its CRD could tell us about. */
+/** Returns the scope of a built-in kind, or undefined for a custom kind, whose scope only its CRD defines. */
 export function scopeOf(group: string, kind: string): "namespaced" | "cluster" | undefined {
   return (["namespaced", "cluster"] as const).find((scope) => GROUPS[group]?.[scope]?.includes(kind));
 }

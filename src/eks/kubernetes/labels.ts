@@ -85,7 +85,7 @@ export interface RestrictedDomain {
   openSubdomains: readonly string[];
 }
 
-/** Where a NodePool's labels and requirements may not invent keys. */
+/** The label domains in which a NodePool's labels and requirements may not use custom keys. */
 export const RESTRICTED_DOMAINS: readonly RestrictedDomain[] = [
   {
     domain: "kubernetes.io",

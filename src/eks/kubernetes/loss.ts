@@ -1,4 +1,4 @@
-// The names under which `allowLoss` and `retain` list things.
+// Parses and formats the entries of the config's `allowLoss` and `retain` lists.
 import { BUILT_IN_KINDS } from "./kinds";
 import type { ObjectId } from "./object";
 
@@ -10,16 +10,19 @@ const ADDRESS = String.raw`[a-z][\w-]*\.[\w-]+(\[(\d+|"[^"]*")\])?`;
 export const ALLOW_LOSS_PATTERN = new RegExp(
   String.raw`^(autoMode|nodeRole|(chart|zone)/[^/\s]+|${OBJECT}|${ADDRESS}(\.${ADDRESS})*)$`,
 );
-/** A Fargate profile needs the stack's role and subnets, so it cannot run on outside the stack. */
+/** A Fargate profile cannot be retained, because it needs the stack's role and subnets. */
 export const RETAIN_PATTERN = new RegExp(String.raw`^(?!FargateProfile/)(chart/[^/\s]+|${OBJECT}|${ADDRESS})$`);
 
-/** `Namespace/shop`, or `PersistentVolumeClaim/shop/data`. A custom object in `default` has one name, said or not. */
+/**
+ * Returns an object's name for `allowLoss`, such as `Namespace/shop` or `PersistentVolumeClaim/shop/data`. A custom
+ * object in `default` gets the same name whether or not its manifest sets that namespace.
+ */
 export function lossNameOf({ kind, namespace, name }: Named): string {
   const isImplied = namespace === "default" && !BUILT_IN_KINDS.includes(kind);
   return [kind, !isImplied && namespace, name].filter(Boolean).join("/");
 }
 
-/** The object that a name stands for. Undefined if it names something else. */
+/** Parses an entry as the name of a Kubernetes object. Returns undefined if it names something else. */
 export function objectNamed(text: string): Named | undefined {
   const [kind = "", ...rest] = text.split("/");
   if (!/^[A-Z]\w*$/.test(kind) || kind === "FargateProfile") return undefined;
@@ -30,7 +33,7 @@ export function isResourceAddress(text: string): boolean {
   return /^[a-z][\w-]*\./.test(text);
 }
 
-/** The names of a list, each once and spelt as the refusals spell it. */
+/** Returns the entries sorted, without duplicates, and in the form that the message of a refused deploy uses. */
 export function normalizedNames(names: readonly string[]): string[] {
   const normalized = names.map((text) => {
     const object = objectNamed(text);
@@ -39,7 +42,7 @@ export function normalizedNames(names: readonly string[]): string[] {
   return [...new Set(normalized)].sort();
 }
 
-/** A Terraform address also stands for its instances, and that of a module for all that is in it. */
+/** Whether the list covers a name. A resource's address covers its instances, and a module's covers its contents. */
 export function isListed(name: string, list: readonly string[]): boolean {
   return normalizedNames(list).some(
     (entry) => entry === name || (isResourceAddress(entry) && [".", "["].some((next) => name.startsWith(entry + next))),

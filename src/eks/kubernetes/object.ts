@@ -1,7 +1,7 @@
 import { valueAt } from "../../data/values";
 import { scopeOf } from "./kinds";
 
-/** Which Kubernetes object is meant. */
+/** The fields that identify a Kubernetes object. */
 export interface ObjectId {
   apiVersion: string;
   /** The API group: empty for `v1`. */
@@ -11,19 +11,22 @@ export interface ObjectId {
   namespace?: string;
 }
 
-/** An object, and which one it is. */
+/** A Kubernetes object's content, with the fields that identify it. */
 export interface KubernetesObject extends ObjectId {
   object: Record<string, unknown>;
 }
 
-/** As kubectl does, it gives the default namespace where one is needed, and none where it means nothing. */
+/**
+ * Builds an `ObjectId`. As with kubectl, a namespaced kind defaults to `default`, and a cluster-scoped kind has no
+ * namespace.
+ */
 export function objectIdOf(apiVersion: string, kind: string, name: string, given?: string): ObjectId {
   const group = groupOf(apiVersion);
   const scope = scopeOf(group, kind);
   return { apiVersion, group, kind, name, namespace: scope === "cluster" ? undefined : given || (scope && "default") };
 }
 
-/** Of an object as plain data. */
+/** Reads the `ObjectId` of an object that is given as plain data. */
 export function idOf(object: object): ObjectId {
   const at = (...path: string[]): string => String(valueAt(object, path) ?? "");
   return objectIdOf(at("apiVersion"), at("kind"), at("metadata", "name"), at("metadata", "namespace"));
@@ -59,12 +62,12 @@ export function needsAutoMode({ group }: Pick<ObjectId, "group">): boolean {
   return group === KINDS.NodeClass || group === KINDS.NodePool;
 }
 
-/** `NodePool "general"`, or `Service "shop/web"`. */
+/** Returns an object's name for messages, such as `NodePool "general"` or `Service "shop/web"`. */
 export function titleOf({ kind, namespace, name }: Pick<ObjectId, "kind" | "namespace" | "name">): string {
   return `${kind} "${namespace ? `${namespace}/` : ""}${name}"`;
 }
 
-/** What makes two objects the same. */
+/** Returns a key that is equal for two manifests of the same object, whatever their API versions. */
 export function identityOf({
   group,
   kind,

@@ -16,12 +16,12 @@ function parse(quantity: unknown): { value: Big; format: "binary" | "decimal" | 
   return { value: Big(`1e${power}`).times(digits), format: exponent ? "exponent" : "decimal" };
 }
 
-/** The amount in whole units (cores, bytes), or undefined when this is no quantity. */
+/** Returns the amount in base units (cores, bytes), or undefined if the value is not a valid quantity. */
 export function quantityValue(quantity: unknown): number | undefined {
   return parse(quantity)?.value.toNumber();
 }
 
-/** The spelling that Kubernetes writes back: `1k` for 1000, `1Ti` for 1024Gi, `500m` for 0.5. */
+/** Returns the quantity in the form that Kubernetes writes back: `1k` for 1000, `1Ti` for 1024Gi, `500m` for 0.5. */
 export function canonicalQuantity(quantity: unknown): string | undefined {
   const parsed = parse(quantity);
   if (!parsed) return undefined;

@@ -19,7 +19,10 @@ const removed = (
 
 const FLOW_CONTROL = "FlowSchema PriorityLevelConfiguration";
 
-/** From the lifecycle of each type in k8s.io/api v0.37, and from Kubernetes' deprecation guide for what has left it. */
+/**
+ * The sources are the lifecycle of each type in k8s.io/api v0.37 and, for types that have been deleted from that
+ * module, Kubernetes' deprecation guide.
+ */
 export const REMOVALS: readonly Removal[] = [
   ...removed(16, "extensions/v1beta1", "DaemonSet Deployment ReplicaSet", "apps/v1"),
   ...removed(16, "extensions/v1beta1", "NetworkPolicy", "networking.k8s.io/v1"),
@@ -52,7 +55,10 @@ export const REMOVALS: readonly Removal[] = [
   ...removed(39, "resource.k8s.io/v1beta2", "DeviceClass ResourceClaim ResourceClaimTemplate ResourceSlice"),
 ];
 
-/** Charts ask whether an API that has moved is served, by group or by kind. Offline, Helm knows most groups and no kind. */
+/**
+ * The successors of removed APIs, for Helm's `--api-versions`. Charts test whether they are served, by API group or by
+ * kind. Without a cluster, Helm knows most of the groups but none of the kinds.
+ */
 export const MOVED_APIS = [
   ...new Set(
     REMOVALS.filter(({ minor }) => minor < 30).flatMap(({ successor, kind }) => [successor, `${successor}/${kind}`]),

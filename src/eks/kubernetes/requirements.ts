@@ -24,7 +24,7 @@ function integer(text: string | undefined): number {
   return text !== undefined && /^[+-]?\d+$/.test(text) ? Number(text) : NaN;
 }
 
-/** Whether a label with this value, or no label at all, meets the requirement, as the scheduler judges it. */
+/** Whether a label with this value, or no label at all, meets the requirement, by the scheduler's rules. */
 export function admits({ operator, values = [] }: Requirement, value: string | undefined): boolean {
   switch (operator) {
     case "In":

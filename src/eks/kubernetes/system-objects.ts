@@ -1,7 +1,7 @@
 // The objects that Kubernetes, EKS and its add-ons put in a cluster.
 import { BUILT_IN_NAMESPACES } from "./kinds";
 
-/** By kind. */
+/** Object names, by kind. */
 type Names = Partial<Record<string, string[]>>;
 
 const each = (name: string, ...kinds: string[]): Names => Object.fromEntries(kinds.map((kind) => [kind, [name]]));
@@ -37,7 +37,7 @@ export const ADDON_OBJECTS: Record<string, Names> = {
 
 const RBAC = /^(system:|eks:|cluster-admin$|admin$|edit$|view$|vpc-resource-controller-)/;
 
-/** By kind, as `NAME` or `NAMESPACE/NAME`. */
+/** The objects that Kubernetes and EKS create, by kind. Each pattern matches `NAME` or `NAMESPACE/NAME`. */
 const OF_THE_CLUSTER: Partial<Record<string, RegExp>> = {
   ServiceAccount: /\/default$/,
   Service: /^default\/kubernetes$|^kube-system\/eks-extension-metrics-api$/,
@@ -54,7 +54,7 @@ const OF_THE_CLUSTER: Partial<Record<string, RegExp>> = {
   ValidatingWebhookConfiguration: /^(vpc-resource-validating|eks-aws-auth-configmap-validation)-webhook$/,
 };
 
-/** Whether the cluster makes an object of this name by itself. Manifests may change one, and never delete it. */
+/** Whether the cluster itself creates an object of this name. A manifest may change one, but it is never deleted. */
 export function isSystemObject({ kind, name, namespace }: { kind: string; name: string; namespace?: string }): boolean {
   if (kind === "Namespace") return BUILT_IN_NAMESPACES.includes(name);
   if (OF_THE_CLUSTER[kind]?.test(namespace ? `${namespace}/${name}` : name)) return true;

@@ -11,13 +11,13 @@ export function fieldsOf(type: string): Readonly<Record<string, string>> | undef
   return TYPES[type];
 }
 
-/** `any` for a kind that a CRD defines. */
+/** Returns the name of a kind's type, or `any` for a kind that a CRD defines. */
 export function typeOfKind({ apiVersion, group, kind }: { apiVersion: string; group: string; kind: string }): string {
   const type = apiVersion.replace(/.*\//, "").toUpperCase() + kind;
   return scopeOf(group, kind) && TYPES[type] ? type : "any";
 }
 
-/** The type of a field, a list's item or a mapping's value. Undefined for a field that the type lacks. */
+/** The type of a field, a list's item or a mapping's value. Undefined for a field that the type does not have. */
 export function typeWithin(type: string, key: PropertyKey): string | undefined {
   if (/^(\[\]|\{\})/.test(type)) return type.slice(2);
   const fields = TYPES[type];
