@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { Failure } from "../diagnostics/failure";
 
-/** The answer at the terminal. It is empty after Ctrl-C or Ctrl-D, which close the interface without one. */
+/** Asks a question at the terminal. The answer is empty after Ctrl-C or Ctrl-D, which close the prompt. */
 export async function ask(question: string): Promise<string> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const closed = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));

@@ -16,7 +16,7 @@ Examples:
 export function addCheck(program: Command): void {
   withProjectOptions(program.command("check"))
     .description("check the config and its manifests, or any manifests, offline")
-    .argument("[path...]", "files, folders or - for stdin; judged against a config only with --config")
+    .argument("[path...]", "files, folders or - for stdin; checked against a config only with --config")
     .option("--json", "print one JSON object")
     .addOption(
       new Option("--format <format>", "github prints annotations for a pull request")
@@ -67,7 +67,7 @@ async function report(unmasked: Finding[], format: Format): Promise<string> {
   );
 }
 
-/** GitHub finds a file from the repository's root, wherever the step runs. */
+/** GitHub resolves an annotation's path from the repository's root, whichever folder the workflow step runs in. */
 function fromRepository(file: string): string {
   const root = process.env.GITHUB_WORKSPACE;
   const path = root && relative(root, resolve(file));

@@ -6,7 +6,7 @@ export function addCloud(program: Command): void {
   const cloud = program.command("cloud").description("work with Terraform Cloud").addHelpText("after", example);
 
   withProjectOptions(cloud.command("setup"))
-    .description("make and link the two workspaces, and print the Terraform for the roles of their runs")
+    .description("create and link the two workspaces, and print the Terraform for the roles of their runs")
     .option("--yes", "do not ask")
     .option("--dry-run", "show what would be done, and change nothing")
     .option("--json", "print one JSON object")

@@ -29,7 +29,7 @@ export function addDestroy(program: Command): void {
         console.error(`Terraform's full log is in ${shownPath(logFileOf(found.terraform.cluster))}`);
       }
 
-      // The volumes of someone else's cluster are in use, not left over.
+      // An existing cluster keeps running, so its volumes are still in use and are not leftovers.
       const bill = config.existingCluster ? undefined : await findBill(found.aws, found.vpc?.id);
       const what = `${config.existingCluster ? "what this config added to " : ""}"${config.name}" in ${config.region}`;
       const headline = destroyed ? `Destroyed ${what}.` : `Nothing to destroy: the state of ${what} is empty.`;

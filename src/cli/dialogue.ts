@@ -8,7 +8,7 @@ export function dialogueFor({ yes }: ProjectOptions): Dialogue {
   return { step, show: (text) => console.log(`\n${text}\n`), confirm: (question) => confirm(question, yes) };
 }
 
-/** What chose the project, for a command that is suggested next. */
+/** Returns the `--config` flag that the user gave, so that a suggested next command can repeat it. */
 export function flagsOf({ config }: ProjectOptions): string {
   return config ? ` --config ${quote(config)}` : "";
 }

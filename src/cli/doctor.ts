@@ -14,7 +14,7 @@ export function addDoctor(program: Command): void {
       const { examine } = await import("../commands/doctor/doctor");
       const { step } = await import("./progress");
 
-      // What `check` holds against the manifests must not stop this: they only give findings a place.
+      // Errors in the manifests must not stop `doctor`, which uses them only to give each finding a source location.
       const files = readProject({ config: options.config, variables: options.var });
       const project = files.value;
       if (!project) throw new Refusal(files.findings);

@@ -3,7 +3,7 @@ import { type ProjectOptions, withAppOptions } from "./project";
 
 export function addExplain(program: Command): void {
   withAppOptions(program.command("explain"))
-    .description("show the roles, security groups and network that the config makes, and why")
+    .description("show the roles, security groups and network that the config creates, and why")
     .option("--json", "print one JSON object")
     .addOption(new Option("--mermaid", "print a Mermaid diagram").conflicts("json"))
     .addOption(

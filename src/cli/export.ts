@@ -10,7 +10,7 @@ interface ExportOptions extends ProjectOptions {
 export function addExport(program: Command): void {
   const command = program.command("export").description("write the config in another tool's format");
   withProjectOptions(command.command("eksctl"))
-    .description("print the config as an eksctl ClusterConfig, and report what that cannot say")
+    .description("print the config as an eksctl ClusterConfig, and report what it cannot express")
     .option("--out <file>", "write to this file")
     .option("--offline", "do not read the deployed VPC and subnet ids from the state")
     .option("--yes", "replace a file that is there")

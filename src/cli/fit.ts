@@ -32,10 +32,10 @@ async function fit(paths: string[], options: ProjectOptions): Promise<void> {
   const { workloads, skipped, borrowed, ...fitted } = fitPaths(paths, project, files, charts.value);
   const findings = [...charts.findings, ...fitted.findings];
 
-  // A placeholder that bears on placement shows in its workload's verdict.
+  // An unknown placeholder that affects scheduling is already reported in the verdict of its workload.
   const notes = findings.filter(({ rule }) => rule !== "placeholder-unknown").map(findingText);
   const titles = (all: typeof skipped): string => listText(all.map(titleOf), "and");
-  if (skipped.length) notes.push(`Not judged, as only their controllers know their pods: ${titles(skipped)}.`);
+  if (skipped.length) notes.push(`Not checked, as only their controllers know their pods: ${titles(skipped)}.`);
   if (borrowed.length && workloads.length) notes.push(`Counted, though not in the project: ${titles(borrowed)}.`);
   if (notes.length) console.error(`${notes.join("\n\n")}\n`);
 
@@ -44,7 +44,7 @@ async function fit(paths: string[], options: ProjectOptions): Promise<void> {
 
   if (workloads.some(({ verdict }) => verdict === "pending")) process.exitCode = 1;
   else if (hasErrors(findings)) {
-    throw new Failure("Some files could not be read, and their workloads were not judged.");
+    throw new Failure("Some files could not be read, and their workloads were not checked.");
   } else if (!workloads.length) {
     const fix = "name files with a Pod, Deployment, StatefulSet, DaemonSet, Job or CronJob.";
     throw new Failure(`There is no workload in ${paths.join(", ") || "the project"}.`, fix);

@@ -9,7 +9,7 @@ export function addInit(program: Command): void {
   program
     .command("init")
     .description("start a project on the installed package; replaces no file")
-    .argument("[dir]", "the project's folder, which is made if need be", ".")
+    .argument("[dir]", "the project's folder, which is created if it does not exist", ".")
     .option("--json", "print one JSON object")
     .option("--yes", "accepted for scripts; init asks nothing")
     .addHelpText("after", EXAMPLES)

@@ -31,11 +31,11 @@ export function addLab(program: Command): void {
 
   lab
     .command("up")
-    .description("install what the lab lacks, and start it")
+    .description("install any tools that the lab is missing, and start it")
     .option("--slow", "let clusters, nodes and drains take AWS's own time, on the lab's clock")
-    .option("--throttle", "refuse some calls for their rate")
-    .option("--page", "send every list one item a page")
-    .option("--no-slow", "switch it off in a lab that is up")
+    .option("--throttle", "reject some API calls with a rate limit error")
+    .option("--page", "return every list with one item per page")
+    .option("--no-slow", "turn --slow off in a lab that is up")
     .option("--no-throttle", "likewise")
     .option("--no-page", "likewise")
     .addHelpText("after", example("ekstack lab up --slow --throttle --page"))

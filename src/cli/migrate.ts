@@ -14,14 +14,14 @@ type Options = ProjectOptions &
 export function addMigrate(program: Command): void {
   withProjectOptions(program.command("migrate"))
     .description("move the cluster from node groups and Fargate to Auto Mode, in place; run it again to resume")
-    .option("--dry-run", "judge the cluster, say where it stands, and change nothing")
+    .option("--dry-run", "check the cluster, show the migration's progress, and change nothing")
     .option("--group <name>", "move only this group; may be repeated", (name, earlier: string[] = []) => [
       ...earlier,
       name,
     ])
     .option(
       "--built-in-pools <list>",
-      "those that phase 1 turns on, or `none` (default: general-purpose,system)",
+      "the built-in NodePools that phase 1 turns on, or `none` (default: general-purpose,system)",
       pools,
     )
     .option("--step", "do the next phase only")

@@ -11,10 +11,10 @@ export function addPlan(program: Command): void {
     .option("--json", "print one JSON object")
     .addOption(new Option("--markdown", "print Markdown for a pull request").conflicts("json"))
     .option("--fail-on <risks>", `exit with 1 for these too: ${RISKS.join(", ")}, or all`, addRisks)
-    .addOption(new Option("--drift", "show only what was changed outside the files").conflicts("failOn"))
+    .addOption(new Option("--drift", "show only what was changed outside the config and manifests").conflicts("failOn"))
     .addHelpText(
       "after",
-      "\nExits with 1 if the plan replaces or destroys anything, or a deploy would stop for it. With --drift, if there is any.",
+      "\nExits with 1 if the plan replaces or destroys anything, or a deploy would refuse it. With --drift, exits with 1 if there is drift.",
     )
     .addHelpText(
       "after",

@@ -2,7 +2,7 @@ import ora from "ora";
 import { masked } from "../diagnostics/mask";
 import type { Progress } from "../diagnostics/step";
 
-/** A log gets the first status after this long, and later ones less and less often. */
+/** Without a terminal, the first status line is printed after this long, and later ones at growing intervals. */
 const FIRST_STATUS_MS = 15_000;
 const SLOWEST_STATUS_MS = 120_000;
 

@@ -1,3 +1,4 @@
+// The flags that most commands share, and the functions that load the config that those flags select.
 import { type Command, InvalidArgumentError } from "commander";
 import type { ConfigSource } from "../config/read";
 import type { Config } from "../config/resolve";
@@ -19,7 +20,7 @@ export function withProjectOptions(command: Command): Command {
     .option("--var <name=value>", "set a placeholder; may be repeated", addVariable);
 }
 
-/** For a command that takes all it needs from the app, which may hold several clusters. */
+/** Adds the flags of a command that works from the synthesized CDKTF app, which may define several clusters. */
 export function withAppOptions(command: Command): Command {
   return withProjectOptions(command).option(
     "--cluster <name>",
@@ -28,7 +29,7 @@ export function withAppOptions(command: Command): Command {
 }
 
 export function withAllowLoss(command: Command): Command {
-  return command.option("--allow-loss <name>", "as a line of allowLoss, for this run; may be repeated", addLoss);
+  return command.option("--allow-loss <name>", "add an entry to allowLoss for this run only; may be repeated", addLoss);
 }
 
 function addLoss(name: string, earlier: string[] = []): string[] {
@@ -49,7 +50,7 @@ function addVariable(pair: string, earlier: Record<string, string> = {}): Record
   return { ...earlier, [name]: value };
 }
 
-/** The config alone, for commands that must work on a live cluster while a manifest is broken. */
+/** Loads the config without the manifests, for commands that must work on a live cluster while a manifest is broken. */
 export async function sourceOf({ config, var: variables }: ProjectOptions): Promise<ConfigSource> {
   const { readProjectConfig, Refusal } = await import("../project/project");
   const { value, findings } = readProjectConfig({ config, variables });

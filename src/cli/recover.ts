@@ -3,7 +3,7 @@ import { type ProjectOptions, withAppOptions } from "./project";
 
 export function addRecover(program: Command): void {
   withAppOptions(program.command("recover"))
-    .description("bring what this config made back into its state; changes nothing in AWS or the cluster")
+    .description("bring what this config created back into its state; changes nothing in AWS or the cluster")
     .option("--from <file>", "move the state from the backend that this earlier config names")
     .option("--yes", "do not ask")
     .addHelpText("after", "\nFor state that is lost, a deploy that was killed, and a new `state` in the config.")

@@ -27,7 +27,7 @@ To do it on AWS, which costs money: install Terraform 1.10 or later, sign in to 
   npx ekstack deploy
   npx ekstack kubeconfig`;
 
-/** The main job, from the files to a running pod, in the lab of the working directory. */
+/** Runs `ekstack demo`: checks the config, deploys it to the lab of the working directory, and starts a test pod. */
 export async function rehearse(options: ProjectOptions): Promise<void> {
   const project = loadProject({ config: options.config, variables: options.var });
   console.log(

@@ -3,7 +3,10 @@ import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "no
 import { dirname, join } from "node:path";
 import { cacheFolder } from "../data/folders";
 
-/** The text that `produce` gave for this key before, if that is young enough. Without a writable cache it is run every time. */
+/**
+ * Returns the cached text for `key` if it is less than `maxAgeDays` old, and otherwise calls `produce` and caches the
+ * result. If the cache folder is not writable, `produce` runs every time.
+ */
 export async function cached(
   section: string,
   key: unknown,
@@ -14,7 +17,7 @@ export async function cached(
   try {
     if (Date.now() - statSync(file).mtimeMs < mostDays * 86_400_000) return readFileSync(file, "utf8");
   } catch {
-    // It is not there yet.
+    // The entry is not cached yet.
   }
   const text = await produce();
   try {
@@ -23,7 +26,7 @@ export async function cached(
     writeFileSync(partial, text, { mode: 0o600 });
     renameSync(partial, file);
   } catch {
-    // The answer holds all the same.
+    // The result is still valid if it cannot be cached.
   }
   return text;
 }

@@ -3,9 +3,9 @@ import { Failure } from "../diagnostics/failure";
 /** A call that AWS refused or never answered. */
 export class AwsError extends Failure {
   constructor(
-    /** `refused` is any answer of the service that is none of the others. */
+    /** `refused` covers every error response that fits none of the other kinds. */
     readonly kind: "no-credentials" | "expired" | "denied" | "unreachable" | "refused",
-    /** The service's own name for it, such as `DependencyViolation`. */
+    /** The service's error code, such as `DependencyViolation`. */
     readonly code: string,
     message: string,
     fix?: string,
@@ -31,7 +31,7 @@ export class KubeError extends Failure {
   }
 }
 
-/** A `catch` handler that turns "there is no such thing", from AWS or Kubernetes, into `undefined`. */
+/** A `catch` handler that turns a "not found" error from AWS or Kubernetes into `undefined`, and rethrows others. */
 export function ifMissing(error: unknown): undefined {
   if (error instanceof KubeError && error.status === 404) return undefined;
   if (error instanceof AwsError && /NotFound|NoSuchEntity/.test(error.code)) return undefined;
@@ -43,7 +43,7 @@ const UNKNOWN_KEY = /^(InvalidClientTokenId|UnrecognizedClient|AuthFailure|Signa
 const DENIED = /^(AccessDenied|UnauthorizedOperation|UnauthorizedAccess)/;
 const IN_THE_LAB = "For the lab, put `npx ekstack lab exec --` before the command.";
 
-/** Puts an error of the SDK in the user's terms. `action` is as IAM names it: `eks:DescribeCluster`. */
+/** Converts an SDK error to an `AwsError` with a fix. `action` is the IAM action, such as `eks:DescribeCluster`. */
 export function awsError(error: unknown, action: string, region: string): unknown {
   if (!(error instanceof Error) || error instanceof Failure || error instanceof TypeError) return error;
   const { name } = error;

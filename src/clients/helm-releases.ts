@@ -1,4 +1,4 @@
-// Helm's records of a release, and the commands that change a release where Terraform's provider cannot.
+// Reads Helm's release Secrets, and runs Helm to change a release where Terraform's Helm provider cannot.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
@@ -14,7 +14,7 @@ export interface ReleaseId {
   namespace: string;
 }
 
-/** One revision of a release: the parts of Helm's record that are read, and where that record is. */
+/** One revision of a Helm release, with the fields of its release Secret that ekstack reads. */
 export interface Revision {
   version: number;
   /** Such as `deployed`, `superseded`, `failed` or `pending-upgrade`. */
@@ -22,12 +22,14 @@ export interface Revision {
   /** The path of the Secret in which Helm keeps it. */
   path: string;
   manifest: string;
-  /** The values that it was given. */
+  /** The chart values that were supplied for this revision. */
   config: object;
   chart?: { metadata?: { version?: string } };
 }
 
-/** The revisions of a release, newest first. `statuses` narrows them. */
+/**
+ * Lists the revisions of a release, newest first. If `statuses` are given, it lists only revisions with one of them.
+ */
 export async function revisionsOf(
   kube: Kubernetes,
   { name, namespace }: ReleaseId,
@@ -39,7 +41,7 @@ export async function revisionsOf(
   });
   return secrets
     .map((secret): Revision => {
-      // Helm encodes the archive once, and Kubernetes a second time.
+      // The archive is base64-encoded twice: once by Helm, and again as the data of a Secret.
       const archive = Buffer.from(Buffer.from(secret.data.release, "base64").toString(), "base64");
       const record = JSON.parse(gunzipSync(archive).toString()) as Partial<Revision>;
       const { manifest = "", config = {}, chart, version = 0 } = record;
@@ -49,7 +51,7 @@ export async function revisionsOf(
     .sort((a, b) => b.version - a.version);
 }
 
-/** A release as it runs. */
+/** Returns the release's newest revision with the status `deployed`. */
 export async function deployedRelease(
   kube: Kubernetes,
   name: string,
@@ -63,7 +65,7 @@ export function rollBack(kube: Kubernetes, release: ReleaseId, revision: Revisio
   return runHelm(kube, release, ["rollback", release.name, String(revision.version), "--no-hooks"]);
 }
 
-/** A release that has already gone is no error. */
+/** Uninstalls the release. Does nothing if it is already uninstalled. */
 export async function uninstall(kube: Kubernetes, release: ReleaseId): Promise<void> {
   if ((await revisionsOf(kube, release)).length) await runHelm(kube, release, ["uninstall", release.name, "--wait"]);
 }

@@ -9,7 +9,7 @@ import { cached } from "./cache";
 
 const TIMEOUT_MS = 60_000;
 
-/** `helm` gave no manifests. `key` is the chart's setting that is at fault, if it is the user's fault at all. */
+/** Helm could not download or render a chart. If the user's config is the cause, `key` names the chart's setting. */
 export class HelmError extends Error {
   constructor(
     message: string,
@@ -22,7 +22,7 @@ export class HelmError extends Error {
 
 interface Cluster {
   version?: string;
-  /** What it serves besides Kubernetes' own, as `GROUP/VERSION` or `GROUP/VERSION/KIND`. */
+  /** The APIs that the cluster serves besides the built-in ones, as `GROUP/VERSION` or `GROUP/VERSION/KIND`. */
   apiVersions?: string[];
   isUpgrade?: boolean;
 }
@@ -34,8 +34,8 @@ export async function helm(
   input = "",
   options: Pick<execa.Options, "cwd" | "env"> = {},
 ): Promise<execa.ExecaReturnValue> {
-  // With the user's list of repositories, Helm fails for any whose index is not cached. In a folder of the project it
-  // would take a folder for the chart of that name.
+  // Helm runs in a private folder with its own repository list. With the user's list, it fails if the index of any
+  // repository is not cached. In a project folder, it would mistake a subfolder for the chart of the same name.
   const cwd = options.cwd ?? (folder ??= privateFolder());
   const env = { HELM_REPOSITORY_CONFIG: join(cwd, "repositories.yaml"), HELM_REPOSITORY_CACHE: cwd, ...options.env };
   return execa("helm", args, { cwd, env, input, reject: false, timeout: TIMEOUT_MS });
@@ -54,7 +54,7 @@ function sourceOf(chart: Chart): string[] {
   return address ? [address] : [chart.chart, "--repo", chart.repository ?? ""];
 }
 
-/** What `helm template` gives, with hooks and without tests. A pinned chart does not change, so it is kept. */
+/** Returns the output of `helm template`, with hooks and without tests. It is cached, since a pinned chart is fixed. */
 export function render(chart: Chart, { version, apiVersions = [], isUpgrade }: Cluster): Promise<string> {
   const args = [
     ...["template", chart.name, ...sourceOf(chart), "--version", chart.version, "--namespace", chart.namespace],
@@ -92,12 +92,12 @@ export async function helmErrorOf(
     );
   if (/not a valid chart repository/.test(said))
     return new HelmError(
-      `${chart.repository} is no chart repository: it has no index.yaml.`,
+      `${chart.repository} is not a chart repository: it has no index.yaml.`,
       "correct the URL.",
       "repository",
     );
   if (chart.local || isOfTemplate || !/not found|manifest.unknown|name.unknown/i.test(said))
-    return new HelmError(`Helm cannot render it: ${said}`, "mend its values, or the chart.", "name");
+    return new HelmError(`Helm cannot render it: ${said}`, "correct its values, or the chart.", "name");
 
   if (!canListVersions)
     return new HelmError(

@@ -1,7 +1,10 @@
 import { getProxyForUrl } from "proxy-from-env";
 import { Agent, type Dispatcher, ProxyAgent } from "undici";
 
-/** Through the proxy that the environment names for this address. Undici's own reader warns that it is experimental. */
+/**
+ * Returns an undici dispatcher that uses the proxy that the environment sets for this URL, if any. Undici's
+ * `EnvHttpProxyAgent` does the same, but prints a warning that it is experimental.
+ */
 export function dispatcherFor(
   url: string,
   options: Agent.Options = {},

@@ -3,22 +3,25 @@ import { Failure } from "../diagnostics/failure";
 
 const POLL_MS = 2000;
 
-/** How long a command waits, and where it says what for. */
+/** How long a command waits, and where it logs what it is waiting for. */
 export interface WaitOptions {
   timeoutSeconds: number;
   log(line: string): void;
 }
 
-/** Resolves to whether `isDone` came true within the time. */
+/** Polls `isDone`, and resolves to whether it returned true before the timeout. */
 export async function within(seconds: number, isDone: () => Promise<boolean>): Promise<boolean> {
   const deadline = Date.now() + seconds * 1000;
   let done = false;
-  // The library's own timeout would leave a call running, and its answer unread.
+  // p-wait-for's own timeout would abandon a call that is still running, and discard its result.
   await pWaitFor(async () => (done = await isDone()) || Date.now() > deadline, { interval: POLL_MS });
   return done;
 }
 
-/** Waits until `lacking` names nothing, and logs each thing once. Resolves to what still lacks when the time is up. */
+/**
+ * Polls `listUnmet` until it returns no unmet conditions, and logs each condition once. Resolves to the conditions that
+ * are still unmet at the timeout.
+ */
 export async function stillLacking(options: WaitOptions, lacking: () => Promise<string[]>): Promise<string[]> {
   const said = new Set<string>();
   let last: string[] = [];
@@ -33,7 +36,7 @@ export async function stillLacking(options: WaitOptions, lacking: () => Promise<
   return last;
 }
 
-/** The same wait, which fails with `fix` when the time is up. */
+/** Like `pollConditions`, but throws a `Failure` with `fix` at the timeout. */
 export async function waitFor(options: WaitOptions, lacking: () => Promise<string[]>, fix: string): Promise<void> {
   const left = await stillLacking(options, lacking);
   if (left.length)

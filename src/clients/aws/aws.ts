@@ -5,7 +5,7 @@ import { defaultProvider } from "@aws-sdk/credential-provider-node";
 import { Failure } from "../../diagnostics/failure";
 import { AwsError, awsError, ifMissing } from "../errors";
 
-/** A cluster, and how to reach its account. A `Config` is one. */
+/** Identifies a cluster and how to reach its AWS account. A `Config` satisfies this interface. */
 export interface Target {
   name: string;
   region: string;
@@ -22,13 +22,13 @@ interface Access {
 
 type ClientClass<T> = new (settings: object) => T;
 
-/** The account of a target. Every call made through it fails with an `AwsError`, which is a `Failure`. */
+/** A session in the cluster's AWS account. A call that fails throws an `AwsError`, which is a `Failure`. */
 export class Aws {
   private readonly clients = new Map<unknown, unknown>();
 
   private constructor(
     readonly target: Target,
-    /** Who calls, after `assumeRole`. */
+    /** The caller's identity, after `assumeRole`. */
     readonly caller: { account: string; arn: string },
     private readonly access: Access,
   ) {}
@@ -50,7 +50,10 @@ export class Aws {
     return new Aws(target, { account, arn }, { credentials: sts.config.credentials, requestHandler });
   }
 
-  /** The client of a service: `aws.client(EC2).describeVpcs({})`. A command thus loads only the SDKs that it uses. */
+  /**
+   * Returns a service's client, as in `aws.client(EC2).describeVpcs({})`. The caller passes the class, so that a
+   * command loads only the SDK packages that it uses.
+   */
   client<T>(Service: ClientClass<T>): T {
     if (!this.clients.has(Service)) this.clients.set(Service, clientOf(Service, this.target.region, this.access));
     return this.clients.get(Service) as T;
@@ -64,7 +67,7 @@ export class Aws {
     return (await this.eks.describeCluster({ name: this.target.name }).catch(ifMissing))?.cluster;
   }
 
-  /** The cluster, which has to exist. */
+  /** Describes the cluster, and throws if it does not exist. */
   async cluster(): Promise<Cluster> {
     const cluster = await this.findCluster();
     if (cluster) return cluster;
@@ -75,7 +78,10 @@ export class Aws {
   }
 }
 
-/** A client of a service that is not in the target's region, or account. Nobody is asked who the caller is. */
+/**
+ * Creates a client for a service outside the target's region or account. Unlike `Aws.connect`, it does not call STS to
+ * check the caller's identity.
+ */
 export async function clientIn<T>(Service: ClientClass<T>, region: string, target: Target): Promise<T> {
   const requestHandler = await requestSettings();
   return clientOf(Service, region, { credentials: await credentialsFor(target, requestHandler), requestHandler });
@@ -91,7 +97,10 @@ export async function allPages<Page, Item>(
   return items;
 }
 
-/** A request for what lies in a VPC. A paginator writes its token into the request, so each needs its own. */
+/**
+ * Builds an EC2 request that filters by VPC. A paginator writes its token into the request, so each paginator needs a
+ * new one.
+ */
 export function inVpc(vpcId: string): { Filters: { Name: string; Values: string[] }[] } {
   return { Filters: [{ Name: "vpc-id", Values: [vpcId] }] };
 }
@@ -102,7 +111,10 @@ export function tagsOf(tags: { Key?: string; Value?: string }[] = []): Tags {
   return Object.fromEntries(tags.map(({ Key = "", Value = "" }) => [Key, Value]));
 }
 
-/** Whoever Terraform would be. With both keys and `AWS_PROFILE` set, its SDK takes the keys, and ours the profile. */
+/**
+ * Returns the credentials that Terraform would use. When both access keys and `AWS_PROFILE` are set, Terraform's SDK
+ * takes the keys, whereas the JavaScript SDK would take the profile.
+ */
 async function credentialsFor({ assumeRole, region }: Target, requestHandler: object): Promise<Credentials> {
   const hasKeys = process.env.AWS_ACCESS_KEY_ID && process.env.AWS_SECRET_ACCESS_KEY;
   const own = hasKeys ? fromEnv() : defaultProvider({ clientConfig: { requestHandler } });
@@ -123,7 +135,7 @@ async function credentialsFor({ assumeRole, region }: Target, requestHandler: ob
     });
 }
 
-/** The SDK itself knows no proxy. */
+/** Returns the SDK's HTTP settings. The SDK ignores the proxy environment variables, so the agent is added here. */
 async function requestSettings(): Promise<object> {
   const hasProxy = Object.entries(process.env).some(([name, value]) => /^https?_proxy$/i.test(name) && value);
   const agent = hasProxy && new (await import("proxy-agent")).ProxyAgent();
@@ -131,10 +143,10 @@ async function requestSettings(): Promise<object> {
 }
 
 function clientOf<T>(Service: ClientClass<T>, region: string, access: Access): T {
-  // The notice is about later releases of the SDK, and the lock file holds one that supports Node 20.
+  // The SDK's warning about Node versions concerns its later releases. The locked release supports Node 20.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
   const client = new Service({ region, ...access, maxAttempts: 5 });
-  // All clients have the same middleware stack, and share no type that says so.
+  // All clients have the same middleware stack but no common type, so STS's type is used for all of them.
   const { middlewareStack, config } = client as STS;
   middlewareStack.add(
     (next, { commandName = "" }) =>

@@ -3,13 +3,13 @@ import { type Nodegroup, paginateListNodegroups } from "@aws-sdk/client-eks";
 import { ifMissing } from "../errors";
 import { allPages, type Aws, type Tags, tagsOf } from "./aws";
 
-/** A node group of either kind as AWS describes it, whoever made it. */
+/** A managed or self-managed node group as AWS describes it, whether or not ekstack created it. */
 export interface DescribedGroup {
   /** Its name in EKS, or that of its Auto Scaling group. */
   name: string;
   tags: Tags;
   managed?: Nodegroup;
-  /** A managed group has none while EKS makes or deletes it. */
+  /** The Auto Scaling group. A managed node group has none while EKS creates or deletes it. */
   scaling?: AutoScalingGroup;
 }
 

@@ -3,12 +3,12 @@ import { instanceOf, type Node } from "../kubernetes/objects";
 import type { Aws } from "./aws";
 import { type DescribedGroup, describeGroups } from "./groups";
 
-/** A node group, by what a drain has to know: whose it is, and which nodes are in it. */
+/** A running node group, with what a drain needs to know: who owns it, and which nodes are in it. */
 export interface LiveGroup {
   /** Its name in EKS, or that of its Auto Scaling group. */
   name: string;
   isManaged: boolean;
-  /** Its name in a config, and the state that holds it, if ekstack made it. */
+  /** If ekstack created the group, `key` is its name in the config and `owner` identifies its Terraform state. */
   key?: string;
   owner?: string;
   desired: number;
@@ -16,7 +16,7 @@ export interface LiveGroup {
   holds(node: Node): boolean;
 }
 
-/** The cluster's groups of both kinds, oldest first. */
+/** Lists the cluster's managed and self-managed node groups, oldest first. */
 export async function liveGroups(aws: Aws): Promise<LiveGroup[]> {
   const madeAt = ({ managed, scaling }: DescribedGroup): number => Number(managed?.createdAt ?? scaling?.CreatedTime);
   return (await describeGroups(aws))

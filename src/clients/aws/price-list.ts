@@ -3,7 +3,7 @@ import { paginateGetProducts, PricingClient } from "@aws-sdk/client-pricing";
 import type { Prices, Rate } from "../../eks/prices";
 import { clientIn, type Target } from "./aws";
 
-/** It has endpoints in three regions, and each answers for all. */
+/** The API has endpoints in only three regions, and each of them serves the prices of every region. */
 const ENDPOINT_REGION = "us-east-1";
 
 interface Product {
@@ -19,7 +19,7 @@ interface Product {
 interface Query {
   service: string;
   filters?: Record<string, string>;
-  /** By usage type. */
+  /** Maps AWS's usage types to the keys of `Prices.rates`. */
   rates?: Record<string, Rate>;
 }
 
@@ -82,10 +82,10 @@ const QUERIES: Query[] = [
   },
 ];
 
-/** The region's code or name, as in APN1-, EU- and us-east-1-. TS- is for a trust store. */
+/** Matches the region prefix of a usage type, such as APN1-, EU- or us-east-1-. TS- means trust store, not a region. */
 const REGION_PREFIX = /^((?!TS-|EKS-|KMS-)[A-Z]{2,4}\d?|[a-z]+-[a-z]+-\d)-/;
 
-/** The prices of the target's region. What the API does not list is absent. */
+/** Looks up the prices of the target's region. A price that the API does not list is left out. */
 export async function lookUpPrices(target: Target, today: string): Promise<Prices> {
   const client = await clientIn(PricingClient, ENDPOINT_REGION, target);
   const prices: Prices = {
@@ -96,7 +96,7 @@ export async function lookUpPrices(target: Target, today: string): Promise<Price
     instances: {},
     autoModeFees: {},
   };
-  // One after another: the API allows few calls a second.
+  // The queries run one at a time, because the API allows only a few calls a second.
   for (const { service: ServiceCode, filters, rates = {} } of QUERIES) {
     const Filters = Object.entries({ regionCode: target.region, ...filters }).map(([Field, Value]) => ({
       Type: "TERM_MATCH" as const,
@@ -112,7 +112,7 @@ export async function lookUpPrices(target: Target, today: string): Promise<Price
         ];
         const [, instance, managed] = /^BoxUsage:(.+)$|^EKS-Auto:(.+)-management-hours$/.exec(usageType) ?? [];
         const rate = rates[usageType];
-        // A type that is announced and not yet sold is listed at zero.
+        // An instance type that is announced but not yet on sale is listed with a price of zero.
         if (!price) continue;
         if (rate) prices.rates[rate] = price;
         else if (instance) prices.instances[instance] = price;
@@ -123,7 +123,7 @@ export async function lookUpPrices(target: Target, today: string): Promise<Price
   return prices;
 }
 
-/** Of the first tier. */
+/** Returns the on-demand price of the product's first pricing tier. */
 function priceOf({ terms }: Product): number {
   const tiers = Object.values(terms?.OnDemand ?? {}).flatMap(({ priceDimensions }) => Object.values(priceDimensions));
   return Number(tiers.find(({ beginRange = "0" }) => Number(beginRange) === 0)?.pricePerUnit.USD);

@@ -28,7 +28,7 @@ async function readParameter(id: string, region: string, target: Target): Promis
   return (await client.getParameter({ Name: id, WithDecryption: true })).Parameter?.Value;
 }
 
-/** The parser's own error would quote from the text. */
+/** Returns undefined for invalid JSON, because the parser's error message would quote part of the secret. */
 function parsedJson(text: string): unknown {
   try {
     return JSON.parse(text);

@@ -8,7 +8,7 @@ import type { Aws } from "./aws";
 export async function clusterToken(aws: Aws): Promise<string> {
   const { name, region } = aws.target;
   const { config } = aws.client(STS);
-  // No client makes this call, so none would translate the error of a session that has ended.
+  // This call bypasses the clients' middleware, so the error for an expired session has to be translated here.
   const credentials = await config.credentials().catch((error: unknown) => {
     throw awsError(error, "sts:GetCallerIdentity", region);
   });

@@ -28,7 +28,7 @@ export interface ApplyOptions {
   isDryRun?: boolean;
 }
 
-/** Where a cluster that is past its creation answers. */
+/** Returns the cluster's API endpoint and certificate authority. Throws if EKS has not assigned them yet. */
 export function addressOf(cluster: Cluster): { endpoint: string; certificateAuthority: string } {
   const { name, status, endpoint } = cluster;
   const certificateAuthority = cluster.certificateAuthority?.data;
@@ -37,8 +37,9 @@ export function addressOf(cluster: Cluster): { endpoint: string; certificateAuth
 }
 
 /**
- * A cluster's API as plain JSON by path, such as `/api/v1/nodes`. It needs no kubeconfig and no AWS CLI, so it always
- * reaches the cluster of the config, whatever kubectl points at. Every call fails with a `KubeError` or an `AwsError`.
+ * A client for the Kubernetes API that exchanges plain JSON by path, such as `/api/v1/nodes`. It needs no kubeconfig
+ * and no AWS CLI, so it always reaches the cluster of the config, whatever kubectl points at. A call that fails throws
+ * a `KubeError` or an `AwsError`.
  */
 export class Kubernetes {
   private readonly endpoint: string;
@@ -63,17 +64,17 @@ export class Kubernetes {
     return new Kubernetes(aws, await aws.cluster());
   }
 
-  /** Signs in to AWS first. */
+  /** Signs in to AWS, and then connects to the target's cluster. */
   static async connectTo(target: Target): Promise<Kubernetes> {
     return Kubernetes.connect(await Aws.connect(target));
   }
 
-  /** `undefined` if there is no such object. */
+  /** Resolves to `undefined` if the object does not exist. */
   get<T>(path: string): Promise<T | undefined> {
     return this.send<T>("GET", path).catch(ifMissing);
   }
 
-  /** Every page. A kind that the cluster does not serve has no objects. */
+  /** Lists the objects of every page. The list is empty if the cluster does not serve the kind. */
   async list<T>(path: string, { labelSelector = "", fieldSelector = "" }: ListOptions = {}): Promise<T[]> {
     const items: T[] = [];
     let next = "";
@@ -86,7 +87,7 @@ export class Kubernetes {
     return items;
   }
 
-  /** The objects of several collections, which are given by kind. */
+  /** Lists several collections, given as a map from kind to path, and adds `apiVersion` and `kind` to each object. */
   async listKinds(collections: Record<string, string>): Promise<LiveObject[]> {
     const lists = Object.entries(collections).map(async ([kind, path]) => {
       const apiVersion = path.replace(/^\/apis?\/|\/\w+$/g, "");
@@ -95,7 +96,10 @@ export class Kubernetes {
     return (await Promise.all(lists)).flat();
   }
 
-  /** Posts to a collection, or to a subresource such as `…/pods/NAME/eviction`, where a budget answers 429. */
+  /**
+   * Posts to a collection, or to a subresource such as `…/pods/NAME/eviction`, which answers 429 when a
+   * PodDisruptionBudget blocks the eviction.
+   */
   create<T>(path: string, object: object): Promise<T> {
     return this.send("POST", path, object);
   }
@@ -104,7 +108,7 @@ export class Kubernetes {
     return this.send("PATCH", `${path}?fieldManager=ekstack`, patch, `application/${kind}-patch+json`);
   }
 
-  /** Where an object of any kind lives. Undefined if the cluster does not serve its kind. */
+  /** Finds an object's API path by discovery. Returns undefined if the cluster does not serve its kind. */
   async pathOf(object: Record<string, unknown>): Promise<string | undefined> {
     const api = `${String(object.apiVersion).includes("/") ? "/apis" : "/api"}/${String(object.apiVersion)}`;
     const served = (await this.discover(api))?.resources.find(
@@ -117,7 +121,7 @@ export class Kubernetes {
     );
   }
 
-  /** As `pathOf`, in whichever version the cluster prefers. The object's own may have been retired. */
+  /** Like `pathOf`, but in the API version that the cluster prefers, since the object's own may have been removed. */
   async preferredPathOf(object: Record<string, unknown>): Promise<string | undefined> {
     const group = groupOf(String(object.apiVersion));
     const served = group ? await this.get<{ versions: { groupVersion: string }[] }>(`/apis/${group}`) : undefined;
@@ -128,26 +132,27 @@ export class Kubernetes {
     return this.pathOf(object);
   }
 
-  /** What the object would be after the stack's server-side apply. Nothing is stored. */
+  /** Returns the object as it would be after the stack's server-side apply. This is a dry run. */
   dryApply<T>(path: string, object: object, manager = FIELD_MANAGER): Promise<T> {
     return this.apply(path, object, { manager, method: "apply", isDryRun: true });
   }
 
-  /** Sets the object's fields, whoever owns them now. A merge patch takes each list as a whole. */
+  /** Sets the object's fields, even those that another field manager owns. A merge patch replaces whole lists. */
   apply<T>(path: string, object: object, { manager, method, isDryRun }: ApplyOptions): Promise<T> {
     const query = [`fieldManager=${manager}`, method === "apply" && "force=true", isDryRun && "dryRun=All"];
     const type = method === "apply" ? "application/apply-patch+yaml" : "application/merge-patch+json";
     return this.send("PATCH", `${path}?${query.filter(Boolean).join("&")}`, object, type);
   }
 
-  /** An object that has already gone is no error. */
+  /** Deletes the object. Does nothing if it is already deleted. */
   async delete(path: string, options: object = {}): Promise<void> {
     await this.send("DELETE", path, options).catch(ifMissing);
   }
 
   private async send<T>(method: Dispatcher.HttpMethod, path: string, body?: object, type?: string): Promise<T> {
     const attempt = (): Promise<T> => this.attempt<T>(method, path, body, type);
-    // EKS replaces its API servers without notice, and a token dies with the session that signed it.
+    // Retries are needed because EKS replaces its API servers without notice, and because a token expires with the AWS
+    // session that signed it.
     const onFailedAttempt = (error: Error): void => {
       const status = error instanceof KubeError ? error.status : undefined;
       if (status === 401) this.token = undefined;
@@ -179,7 +184,8 @@ export class Kubernetes {
     const { name } = this.cluster;
     const { arn } = this.aws.caller;
     if (status === 401) {
-      // Kubernetes says the same of expired credentials and of a stranger. STS tells them apart.
+      // Kubernetes answers 401 both to expired credentials and to an unknown principal. This STS call throws in the
+      // first case.
       await this.aws.client(STS).getCallerIdentity({});
       const fix = "add your role to `access` in the config and deploy `cluster`, or use a role that is listed there.";
       return new KubeError(status, `Cluster "${name}" does not know you: ${arn} has no access entry.`, fix, answer);

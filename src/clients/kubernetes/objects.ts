@@ -1,9 +1,10 @@
+// Types, API paths and predicates for the objects that are read from a live cluster.
 import type { V1Node, V1ObjectMeta, V1Pod } from "@kubernetes/client-node";
 import { LABEL } from "../../eks/kubernetes/labels";
 import type { NodeClassSpec } from "../../manifests/kinds/node-class";
 import type { NodePoolSpec } from "../../manifests/kinds/node-pool";
 
-/** A model of the client library as it is on the wire, where dates are strings. */
+/** A model type of the Kubernetes client library as it appears in JSON, where dates are strings. */
 type Wire<T> = T extends Date ? string : T extends object ? { [K in keyof T]: Wire<T[K]> } : T;
 
 export interface Stored {
@@ -28,10 +29,10 @@ export type NodeClass = Custom<NodeClassSpec>;
 export type NodePool = Custom<NodePoolSpec, { resources?: Record<string, string> }>;
 export type NodeClaim = Custom<NodePoolSpec["template"]["spec"], { nodeName?: string }>;
 
-/** An object with the `apiVersion` and `kind` that the items of a list of a built-in kind lack. */
+/** An object with `apiVersion` and `kind` added. The API omits both from the items of a list of a built-in kind. */
 export type LiveObject = Stored & { apiVersion: string; kind: string };
 
-/** What a finding is about, in the words of the user's files. */
+/** Identifies the subject of a finding by the kind and name that it has in the config or manifests. */
 export interface About {
   kind: string;
   name: string;
@@ -50,7 +51,7 @@ export const INGRESSES = "/apis/networking.k8s.io/v1/ingresses";
 export const ENI_CONFIGS = "/apis/crd.k8s.amazonaws.com/v1alpha1/eniconfigs";
 export const BUDGETS = "/apis/policy/v1/poddisruptionbudgets";
 
-/** The collections that `fit` needs besides pools and classes, by kind. */
+/** The API paths, by kind, of the objects that `fit` needs besides NodePools and NodeClasses. */
 export const PLACEMENT_KINDS = {
   DaemonSet: DAEMON_SETS,
   StorageClass: "/apis/storage.k8s.io/v1/storageclasses",
@@ -78,7 +79,7 @@ export function isReady(object: { status?: { conditions?: Condition[] } }): bool
   return conditionOf(object, "Ready")?.status === "True";
 }
 
-/** Deleted, and not yet gone. */
+/** Whether the object's deletion has been requested but has not finished. */
 export function isGoing({ metadata }: Stored): boolean {
   return metadata.deletionTimestamp !== undefined;
 }
@@ -99,7 +100,7 @@ export function isHybridNode({ metadata }: Node): boolean {
   return metadata.labels?.[LABEL.computeType] === "hybrid";
 }
 
-/** A pool with another kind of class is a self-managed Karpenter's. */
+/** Whether a NodePool is Auto Mode's. One that refers to another kind of class belongs to a self-managed Karpenter. */
 export function isAutoPool({ spec }: NodePool): boolean {
   return spec.template.spec.nodeClassRef.kind === "NodeClass";
 }

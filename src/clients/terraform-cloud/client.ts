@@ -48,7 +48,7 @@ export class CloudClient {
     private readonly credential: Credential,
   ) {}
 
-  /** Undefined for a 404, which is also the answer for what the token may not see. */
+  /** Returns undefined for a 404, which the API also sends for a resource that the token may not see. */
   async find<T>(path: string): Promise<Resource<T> | undefined> {
     const answer = await this.answer("GET", path);
     return answer.status === 404 ? undefined : (this.checked("GET", path, answer)?.data as Resource<T>);
@@ -69,7 +69,7 @@ export class CloudClient {
     return this.checked(method, path, await this.answer(method, path, data))?.data as Resource<T>;
   }
 
-  /** What the API serves at `path` that is no resource, or what it redirects to. */
+  /** Returns the raw body at `path`, for responses that are not JSON:API resources. It follows one redirect. */
   async file(path: string): Promise<string> {
     const answer = await this.answer("GET", path);
     if (answer.location) return this.download(new URL(answer.location, `https://${this.hostname}`).href);
@@ -77,7 +77,7 @@ export class CloudClient {
     return answer.text;
   }
 
-  /** From an address that the API has handed out, which is its own credential. */
+  /** Downloads from a URL that the API returned. Such a URL carries its own authorization, so no token is sent. */
   async download(url: string): Promise<string> {
     const { statusCode, body } = await request(url, {
       dispatcher: this.dispatcherOf(new URL(url).origin),
@@ -88,7 +88,7 @@ export class CloudClient {
     throw new Failure(`${new URL(url).host} answered ${statusCode} to a download.`, "run this again.");
   }
 
-  /** Waits out the rate limit. A server's error is tried again only for a read: a write may have gone through. */
+  /** Retries after a rate limit. A server error is retried only for a read, because a write may have succeeded. */
   private answer(method: Method, path: string, data?: object): Promise<Answer> {
     const attempt = async (number: number): Promise<Answer> => {
       const answer = await this.once(method, path, data).catch((error: Error) => {

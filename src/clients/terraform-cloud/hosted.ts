@@ -26,12 +26,15 @@ interface Run {
   actions: { "is-discardable": boolean };
 }
 
-/** How a run's plan ended. */
+/** The result of a Terraform Cloud run's plan. */
 export interface RunPlan {
   hasChanges: boolean;
   /** Lines of JSON, unless the workspace has structured run output turned off. */
   log: string;
-  /** As `terraform show -json` has it, without sensitive values. Empty if it failed, or has no changes. */
+  /**
+   * The plan in the format of `terraform show -json`, without sensitive values. It is empty if the plan failed, or if
+   * it has no changes and the JSON was not asked for.
+   */
   json: object;
   isFailed: boolean;
 }
@@ -47,7 +50,7 @@ export class HostedWorkspace {
     private readonly workspace: Resource<Attributes>,
   ) {}
 
-  /** Undefined if its execution is local. */
+  /** Returns undefined if the workspace does not exist, or its execution mode is local. */
   static async find({ hostname, organization, workspaces }: CloudBlock): Promise<HostedWorkspace | undefined> {
     const host = (hostname ?? (process.env.TF_CLOUD_HOSTNAME || DEFAULT_CLOUD_HOSTNAME)).toLowerCase();
     const client = new CloudClient(host, await findCredential(host));
@@ -59,12 +62,12 @@ export class HostedWorkspace {
     return this.workspace.attributes.name;
   }
 
-  /** Where in an upload its runs look for the configuration. */
+  /** The folder within the uploaded files in which runs look for the Terraform configuration. */
   get workingDirectory(): string {
     return this.workspace.attributes["working-directory"] ?? "";
   }
 
-  /** Terraform itself says these only at the apply. */
+  /** Throws if the workspace is VCS-driven or the token may not apply. Terraform reports both only at the apply. */
   refuseUnlessMayApply(): void {
     const { "vcs-repo": repository, permissions } = this.workspace.attributes;
     if (repository) {
@@ -79,7 +82,10 @@ export class HostedWorkspace {
     throw new Failure(`Your token may not apply in workspace ${this.name}. Nothing was changed.`, fix, 1);
   }
 
-  /** The full JSON is for admins of the workspace. The one that Terraform draws its plan from is for all who may plan. */
+  /**
+   * Reads a run's plan. It uses the redacted JSON, from which Terraform prints its own plan, because anyone who may
+   * plan can read that. The full JSON requires admin access to the workspace.
+   */
   async planOf(runId: string, needsJson = false): Promise<RunPlan> {
     const { attributes, relationships } = await this.run(runId);
     const path = `/plans/${relationships?.plan?.data?.id}`;
@@ -112,12 +118,12 @@ export class HostedWorkspace {
     return id && status && !hasEnded.test(status) ? { id, status } : undefined;
   }
 
-  /** Waits until no Terraform runs in it. */
+  /** Waits until no run is executing in the workspace. */
   async stopped(): Promise<void> {
     await within(STOP_SECONDS, async () => !WORKING.test((await this.lockingRun())?.status ?? ""));
   }
 
-  /** An environment variable of its runs. Undefined if it is sensitive, or comes from a variable set. */
+  /** Reads an environment variable of the workspace. Returns undefined if it is sensitive or in a variable set. */
   async variable(name: string): Promise<string | undefined> {
     const path = `/workspaces/${this.workspace.id}/vars`;
     const all = await this.client.list<{ key: string; category: string; value: string | null }>(path);

@@ -11,7 +11,7 @@ export interface Credential {
   source: string;
 }
 
-/** HCL gives each block as a list, and JSON as it stands. */
+/** Labelled blocks of a CLI config. The HCL parser returns each block as a list, and JSON has it as a plain object. */
 type Blocks<T> = Record<string, T | T[]>;
 
 interface CliConfig {
@@ -32,7 +32,7 @@ function fromEnvironment(hostname: string): Credential | undefined {
   return source && token ? { token, source } : undefined;
 }
 
-/** Terraform's CLI config files, the one that wins first. A file named in the environment hides all the others. */
+/** Lists Terraform's CLI config files, highest precedence first. If the environment names one, only that is read. */
 function configFiles(): string[] {
   const override = configOverride();
   const files = override
@@ -52,7 +52,7 @@ async function readCliConfig(file: string): Promise<CliConfig> {
     const { parse } = await import("@cdktf/hcl2json");
     return await parse(file, text);
   } catch {
-    // A parser's message quotes the file, and so perhaps a token.
+    // The parser's message is not shown: it quotes the file, which may contain a token.
     throw new Failure(`${file} cannot be read as a Terraform CLI config.`, "`terraform version` shows what is wrong.");
   }
 }

@@ -17,7 +17,7 @@ export interface StackJson {
   module?: Record<string, Record<string, unknown>>;
 }
 
-/** The Kubernetes objects of a stack, by the addresses of their resources. Their text is Terraform's. */
+/** Returns a stack's Kubernetes objects by resource address. Their strings are still in Terraform's template syntax. */
 export function objectsIn({ resource, locals }: StackJson): Record<string, object> {
   const found = Object.keys(resource?.[OBJECT_TYPE] ?? {}).map(
     (name) => [name, locals?.[OBJECT_LOCAL_PREFIX + name]] as const,
@@ -26,13 +26,13 @@ export function objectsIn({ resource, locals }: StackJson): Record<string, objec
 }
 
 export interface SynthesizedStack {
-  /** Which of the two it is. */
+  /** Whether this is the `cluster` or the `kube` stack. */
   name: StackName;
-  /** Its name for cdktf. */
+  /** The stack's id in cdktf. */
   id: string;
   folder: string;
   json: StackJson;
-  /** What Terraform is to run on in place of the folder's own JSON. */
+  /** If set, Terraform runs on this JSON instead of the folder's `cdk.tf.json`. */
   variant?: StackJson;
   sources: Sources;
   /** The app's warnings, as cdktf would show them. */
@@ -48,7 +48,7 @@ interface AppManifest {
 
 /** The two stacks of one cluster. */
 export interface Stacks extends Record<StackName, SynthesizedStack> {
-  /** What the app was run with. */
+  /** The options that the app was run with. */
   options: AppOptions;
 }
 
@@ -86,8 +86,8 @@ export async function runApp(options: AppOptions): Promise<Stacks[]> {
     const stack = all.find(({ metadata }) => metadata?.stack === name && metadata.clusterStack === clusterStack);
     if (!stack)
       throw new Failure(
-        `The app made no stack "${name}"${clusterStack === "cluster" ? "" : ` for "${clusterStack}"`}.`,
-        "make both stacks in main.ts.",
+        `The app defines no stack "${name}"${clusterStack === "cluster" ? "" : ` for "${clusterStack}"`}.`,
+        "create both stacks in main.ts.",
       );
     const { id, folder, json, annotations, dependencies } = stack;
     const others = all.filter((other) => dependencies.includes(other.id) && !other.metadata);

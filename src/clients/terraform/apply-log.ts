@@ -3,10 +3,10 @@ import { CLASS_PAUSES, isOurRecord, PROPAGATION_PAUSES, recordAddress } from "..
 const BEGUN = /^(\S.*?)(?: \(deposed object \w+\))?: (Creating|Modifying|Destroying)\.\.\./;
 const ENDED = /^(\S.*?)(?: \(deposed object \w+\))?: (Creation|Modifications|Destruction) complete/;
 const PROVISIONER = new RegExp(`^${recordAddress("drain")}\\w* \\(local-exec\\): (?!local-exec: )(.*)`);
-/** The synthesized JSON where an error arose, and the values there. Its resource and its line say enough. */
+/** Matches the source snippet and expression values in an error. They are dropped: the resource and line are enough. */
 const SNIPPET = /^ +(\d+: |├|│)/;
 
-/** A hosted run's errors are framed even without colour. */
+/** Matches the box-drawing frame that a Terraform Cloud run puts around errors, even with `-no-color`. */
 const FRAME = /^[╷│╵] ?/;
 
 const VERBS: Record<string, "created" | "changed" | "deleted"> = {
@@ -15,19 +15,22 @@ const VERBS: Record<string, "created" | "changed" | "deleted"> = {
   Destruction: "deleted",
 };
 
-/** `42s`, `11m05s`. */
+/** Formats a duration, such as `42s` or `11m05s`. */
 export function durationText(ms: number): string {
   const seconds = Math.round(ms / 1000);
   return seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m${String(seconds % 60).padStart(2, "0")}s`;
 }
 
-/** Follows what `terraform apply` prints. That text, unlike its JSON, is there for a hosted run and for OpenTofu too. */
+/**
+ * Parses the text output of `terraform apply` to track its progress. Unlike the JSON output, the text is also available
+ * from Terraform Cloud runs and from OpenTofu.
+ */
 export class ApplyLog {
   private readonly done = { created: 0, changed: 0, deleted: 0 };
   private readonly underWay = new Map<string, { verb: string; since: number }>();
   private readonly errorLines: string[] = [];
 
-  /** Returns the line's message, if it is one of the drain's. */
+  /** Parses one line. If the drain's provisioner printed it, returns the message. */
   read(printed: string): string | undefined {
     const line = printed.replace(FRAME, "");
     if (this.errorLines.length || line.startsWith("Error: ")) {
@@ -44,20 +47,20 @@ export class ApplyLog {
     return undefined;
   }
 
-  /** `3 created, 1 deleted`. */
+  /** The counts so far, such as `3 created, 1 deleted`. */
   get summary(): string {
     const counts = Object.entries(this.done).flatMap(([verb, count]) => (count ? `${count} ${verb}` : []));
     return counts.join(", ") || "no resource changed";
   }
 
-  /** The three that have taken longest. */
+  /** Describes the three operations in progress that have been running longest. */
   get waitingFor(): string[] {
     const name = (address: string, verb: string): string | undefined => {
       if (address === recordAddress("upgrade_checked")) return "asking EKS about the upgrade";
       if (address.startsWith(recordAddress("drain"))) return "draining and checking nodes";
       if (CLASS_PAUSES.some((name) => address.startsWith(recordAddress(name))))
         return `waiting for NodeClass ${address.replace(/.*\[|\]/g, "")}`;
-      if (PROPAGATION_PAUSES.map(recordAddress).includes(address)) return "waiting for new rights to take effect";
+      if (PROPAGATION_PAUSES.map(recordAddress).includes(address)) return "waiting for new permissions to take effect";
       return isOurRecord(address) ? undefined : `${verb} ${address}`;
     };
     const lines = [...this.underWay].flatMap(([address, { verb, since }]) => {
@@ -67,7 +70,7 @@ export class ApplyLog {
     return lines.slice(0, 3);
   }
 
-  /** Terraform marks these as tainted, and would make them again. */
+  /** Whether a resource is still being created. Terraform marks an interrupted one as tainted, and would replace it. */
   get hasUnfinishedCreation(): boolean {
     return [...this.underWay].some(([address, { verb }]) => verb === "creating" && !isOurRecord(address));
   }

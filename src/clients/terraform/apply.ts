@@ -15,15 +15,15 @@ const ALREADY_THERE =
 
 const logName = `${new Date().toISOString().replace(/:|\..*/g, "")}-${process.pid}.log`;
 
-/** One file for all that this process applies, beside the synthesized stacks. */
+/** Returns the path of the log, beside the synthesized stacks. All applies of one process share that file. */
 export function logFileOf({ stack }: Terraform): string {
   return join(stack.folder, "../../logs", logName);
 }
 
-/** An error that the command knows how to go on from. */
+/** A Terraform error that the calling command can recover from. */
 export interface Expected {
   error: string | RegExp;
-  /** What the step says then. */
+  /** The message that the progress step ends with when this error occurs. */
   outcome: string;
 }
 
@@ -36,7 +36,10 @@ function onlyExpected(errors: string, expected: readonly Expected[]): Expected |
   return matches.includes(undefined) ? undefined : matches[0];
 }
 
-/** Applies a saved plan, or destroys the stack, with a few lines of progress. False if it stopped with expected errors alone. */
+/**
+ * Applies a saved plan, or destroys the stack, and shows a few lines of progress. Resolves to false if Terraform failed
+ * with only `expected` errors, and throws for any other error.
+ */
 export function change(
   terraform: Terraform,
   step: Step,
@@ -47,14 +50,14 @@ export function change(
   const [doing, done] = command === "apply" ? ["Deploying", "Deployed"] : ["Destroying", "Destroyed"];
   return step(`${doing} ${name}`, async (progress) => {
     const [began, log] = [Date.now(), new ApplyLog()];
-    // The user has agreed by now. With this flag, an interrupt also cancels a hosted run without asking.
+    // The user has already confirmed. With `-auto-approve`, an interrupt also cancels a remote run without asking.
     const args = [command, "-auto-approve", "-input=false", "-no-color", "-compact-warnings", ...flags];
     const full = `Terraform's full log is in ${shownPath(logFileOf(terraform))}`;
     const isDone = await follow(terraform, args, log, progress).catch(async (error: unknown) => {
       if (!(error instanceof Interrupted)) throw error;
       await (await terraform.hosted())?.stopped();
       const resume = log.hasUnfinishedCreation
-        ? "run `npx ekstack recover`, which keeps what was being made, and then the same command."
+        ? "run `npx ekstack recover`, which keeps what was being created, and then the same command."
         : error.fix;
       throw new Interrupted(`Terraform has saved its state. To go on, ${resume}`);
     });
@@ -68,15 +71,16 @@ export function change(
 
     const errors = masked(log.errors).split("\n").slice(0, MOST_ERROR_LINES).join("\n");
     const fix = ALREADY_THERE.test(errors)
-      ? "if an earlier deploy of this config made it, `npx ekstack recover` brings it back into the state."
-      : "mend that, and run the same command: it goes on from where things stand.";
+      ? "if an earlier deploy of this config created it, `npx ekstack recover` brings it back into the state."
+      : "fix the error, and run the same command: it continues where it stopped.";
     throw new Failure(`${doing} ${name} failed, with ${log.summary}.\n\n${errors}\n\n${full}`, fix);
   });
 }
 
 /**
- * Terraform gets a process group of its own, so that it hears one interrupt however often Ctrl-C is pressed: on a second
- * it quits without saving its state.
+ * Runs Terraform, streams its output to the log and the progress display, and resolves to whether it succeeded.
+ * Terraform gets its own process group, so that it receives one interrupt however often Ctrl-C is pressed: on a second
+ * one, it quits without saving its state.
  */
 async function follow(terraform: Terraform, args: string[], log: ApplyLog, progress: Progress): Promise<boolean> {
   const file = new LogFile(logFileOf(terraform), `$ terraform ${args.join(" ")}    # in ${terraform.stack.folder}`);

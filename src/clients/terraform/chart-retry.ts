@@ -1,4 +1,4 @@
-// Two refusals of a plan that concern a Helm release, and that a second plan can avoid.
+// Handles two plan errors about Helm releases that a second plan can avoid.
 import { join } from "node:path";
 import { valueAt } from "../../data/values";
 import { CHART_PREFIX, CHART_TYPE, recordAddress } from "../../eks/addresses";
@@ -12,9 +12,12 @@ interface Release {
   version: string;
 }
 
-/** The flags that have the secret values sent with an upgrade that no edit has caused. */
+/**
+ * Returns the `-replace` flags that make the next plan send a chart's secret values again. They are needed when a
+ * release is upgraded for a reason other than an edit.
+ */
 export function resendingFlags(errors: readonly Diagnostic[]): string[] {
-  // The refusal names the flag. Terraform gives a failed postcondition no address.
+  // The flag is read from the error's text, because Terraform reports no address for a failed postcondition.
   const flag = new RegExp(String.raw`-replace=${recordAddress("chart_revision_")}[\w-]+`);
   return errors.flatMap(({ detail }) => flag.exec(detail)?.[0] ?? []);
 }
@@ -30,11 +33,11 @@ export function stubUnavailableCharts(errors: readonly Diagnostic[], json: unkno
     const release = type === CHART_TYPE && name.startsWith(CHART_PREFIX) ? releases[name] : undefined;
     const file = release && summary === "Error locating chart" ? overridingFile(release) : undefined;
     if (!release || !file) return [];
-    // One file cannot stand for two versions.
+    // One stub file cannot serve two versions of the same chart.
     if (Object.values(releases).some((each) => overridingFile(each) === file && each.version !== release.version))
       return [];
     writeStubChart(join(folder, file), release.version, detail);
-    const warning = `Chart ${release.name} could not be downloaded. It runs on as it is, but cannot be upgraded.`;
+    const warning = `Chart ${release.name} could not be downloaded. It keeps running as it is, but cannot be upgraded.`;
     return { severity: "warning", summary: warning, detail };
   });
 }

@@ -2,15 +2,15 @@ import { Failure } from "../../diagnostics/failure";
 
 /** Thrown once a program that was interrupted has ended. */
 export class Interrupted extends Failure {
-  constructor(fix = "run the same command again: it goes on from where things stand.") {
+  constructor(fix = "run the same command again: it continues where it stopped.") {
     super("Interrupted.", fix, 130);
   }
 }
 
 /**
- * Starts a program, and waits for it even after Ctrl-C. Terraform needs that time to save its state and release its
- * lock. Without `onSignal` the program is taken to hear Ctrl-C by itself; with it, a closed terminal and a job that CI
- * cancels count as Ctrl-C too.
+ * Starts a program, and waits for it to exit even after Ctrl-C, because Terraform needs that time to save its state and
+ * release its lock. Without `onSignal`, the program is assumed to receive Ctrl-C from the terminal itself. With it,
+ * SIGHUP (a closed terminal) and SIGTERM (a cancelled CI job) count as Ctrl-C too.
  */
 export async function outlasting<T>(start: () => PromiseLike<T>, onSignal?: (isFirst: boolean) => void): Promise<T> {
   const signals = onSignal ? ["SIGINT", "SIGTERM", "SIGHUP"] : ["SIGINT"];

@@ -7,8 +7,8 @@ import { masked } from "../../diagnostics/mask";
 const FIRST_LINE_OF_ERROR = /^[│ ]*Error: /;
 
 /**
- * Copies what Terraform prints into a log, with passwords masked. Terraform writes to a file and not to a pipe, so that it
- * can finish if this process is killed. That file has no name, so nothing unmasked is left behind.
+ * Copies what Terraform prints into a log, with passwords masked. Terraform writes to a file and not to a pipe, so that
+ * it can finish if this process is killed. That file is unlinked once it is open, so nothing unmasked is left behind.
  */
 export class LogFile {
   /** The descriptor for Terraform's output. */
@@ -17,7 +17,7 @@ export class LogFile {
   private readonly decoder = new StringDecoder();
   private position = 0;
   private partialLine = "";
-  /** Terraform wraps its errors, so they are masked together, once they are complete. */
+  /** Terraform wraps errors across lines, so they are held back and masked as one text when the log is closed. */
   private readonly errorLines: string[] = [];
 
   constructor(path: string, heading: string) {

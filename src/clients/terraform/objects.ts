@@ -1,4 +1,4 @@
-// Kubernetes objects as a plan holds them.
+// Reads the Kubernetes objects in a Terraform plan.
 import { JSON_SCHEMA, load } from "js-yaml";
 import { isRecord, valueAt } from "../../data/values";
 import { CRDS_SUFFIX, DELETION_SUFFIX, FORMAT_1_OBJECT_TYPE, OBJECT_TYPE } from "../../eks/addresses";
@@ -7,11 +7,11 @@ import type { ResourceChange } from "./plan-json";
 
 export type KubeObject = Record<string, unknown>;
 
-/** The object in one side of a change. Undefined if there is none, or the plan does not know it yet. */
+/** Returns the object in a change's before or after value. Undefined if there is none, or it is unknown until apply. */
 export function objectIn(side: unknown): KubeObject | undefined {
   const [body, shown] = [valueAt(side, ["yaml_body"]), valueAt(side, ["yaml_body_parsed"])];
   if (typeof body === "string" && body.startsWith("{")) return JSON.parse(body) as KubeObject;
-  // The body is sensitive, so a hosted plan has only the provider's copy of it.
+  // `yaml_body` is sensitive, so a Terraform Cloud plan has only the provider's copy, `yaml_body_parsed`.
   const object = typeof shown === "string" ? load(shown, { schema: JSON_SCHEMA }) : valueAt(side, ["manifest"]);
   return isRecord(object) ? object : undefined;
 }
@@ -20,16 +20,18 @@ export function isObjectChange({ type, mode }: ResourceChange): boolean {
   return mode === "managed" && (type === OBJECT_TYPE || type === FORMAT_1_OBJECT_TYPE);
 }
 
-/** `Deployment "shop/web"`. */
+/** Returns a title such as `Deployment "shop/web"`. */
 export function objectTitle(object: KubeObject | undefined): string {
   const names = ["namespace", "name"].flatMap((key) => valueAt(object, ["metadata", key]) ?? []);
   return `${String(object?.kind)} "${names.join("/")}"`;
 }
 
 /**
- * Says of each resource that leaves the state what becomes of its subject. One that is forgotten stays as it is. So does
- * a custom object, unless the resource that deletes it goes too. State of format 1 holds an object under another type:
- * forgetting it there and applying it here is one update. The same holds for the earlier body of a chart's CRD.
+ * Rewrites the changes of resources that leave the state, so that they show what happens to the real object. A
+ * forgotten resource leaves its object unchanged. So does the deletion of a custom resource's entry, unless the
+ * companion resource that deletes the object is destroyed too. State of format 1 holds an object under another resource
+ * type, so forgetting the old resource and creating the new one is shown as one update. The same applies to the
+ * resource that held the previous body of a chart's CRD.
  */
 export function withForgottenResolved(changes: readonly ResourceChange[]): ResourceChange[] {
   const titleIn = (side: unknown): string => objectTitle(objectIn(side));
@@ -60,14 +62,17 @@ export function withForgottenResolved(changes: readonly ResourceChange[]): Resou
     });
 }
 
-/** `retain` moves a resource before it has it forgotten. */
+/** `retain` moves a resource to a `retained_` address and then forgets it. This restores the original address. */
 function atFormerAddress(resource: ResourceChange): ResourceChange {
   const { previous_address: address, name, module_address } = resource;
   if (!address || module_address || !name.startsWith("retained_")) return resource;
   return { ...resource, address, name: address.split(/[.[]/)[1] ?? name };
 }
 
-/** Without the namespace, which the resource that deletes a custom object has as it was first written. */
+/**
+ * Returns `KIND/NAME`. The namespace is left out, because the companion resource that deletes a custom object keeps the
+ * namespace that was first written.
+ */
 function nameIn(side: unknown): string {
   const object = objectIn(side);
   return `${String(object?.kind)}/${String(valueAt(object, ["metadata", "name"]))}`;

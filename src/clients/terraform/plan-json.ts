@@ -1,4 +1,4 @@
-// What Terraform says of a plan.
+// Types for Terraform's JSON plan and its diagnostics.
 
 export interface Diagnostic {
   severity: "error" | "warning";
@@ -43,7 +43,7 @@ export interface PlanJson {
     root_module: { resources?: { address: string; schema_version: number }[] };
   };
   resource_changes?: ResourceChange[];
-  /** What differs from the state, as changes from that. */
+  /** Changes made outside Terraform, relative to the prior state. */
   resource_drift?: ResourceChange[];
   prior_state?: {
     values?: { root_module: { resources?: { mode: string; values: unknown; sensitive_values: unknown }[] } };
@@ -54,9 +54,9 @@ export interface PlanJson {
 }
 
 export interface SavedPlan {
-  /** False too if the diagnostics have errors. */
+  /** Also false if the diagnostics contain errors. */
   hasChanges: boolean;
-  /** What applies the changes. A speculative plan may have none. */
+  /** The saved plan file to apply. A speculative plan may have none. */
   file?: string;
   json: PlanJson;
   diagnostics: Diagnostic[];
@@ -64,7 +64,7 @@ export interface SavedPlan {
 
 export const isError = ({ severity }: Diagnostic): boolean => severity === "error";
 
-/** Those in a log of JSON lines. */
+/** Extracts the diagnostics from Terraform's JSON-lines output. */
 export function diagnosticsIn(log: string): Diagnostic[] {
   return log
     .split("\n")

@@ -1,3 +1,4 @@
+// Turns the errors of a failed Terraform plan into a message for the user.
 import { join } from "node:path";
 import { valueAt } from "../../data/values";
 import { Failure } from "../../diagnostics/failure";
@@ -12,7 +13,7 @@ import type { Diagnostic } from "./plan-json";
 const MOST_CODE = 200;
 const RECORD = new RegExp(String.raw`^terraform_data\.(?:${Object.values(LOSS_RECORDS).join("|")})\["(.*)"\]$`);
 
-/** Our own conditions say all there is to say; Terraform's headline adds nothing to them. */
+/** Whether a precondition, postcondition or check failed. Its own message is complete without Terraform's summary. */
 function isCondition({ summary }: Diagnostic): boolean {
   return /^(Resource (pre|post)condition|Check block assertion) failed/.test(summary);
 }
@@ -40,9 +41,9 @@ export function diagnosticText(diagnostic: Diagnostic, { folder, sources }: Orig
     .join("\n");
 }
 
-/** Terraform made no plan of a stack. */
+/** Thrown when Terraform fails to plan a stack. */
 export class PlanRefused extends Failure {
-  /** What the stack would not let the plan delete. */
+  /** The deletions that the stack's guards refused. */
   readonly losses: RefusedLoss[];
 
   constructor(
@@ -67,7 +68,7 @@ export class PlanRefused extends Failure {
     return this.errors.some(({ detail }) => detail.includes(text));
   }
 
-  /** Whether Terraform refused the stack's text, before it looked at any resource. */
+  /** Whether Terraform rejected the configuration itself, before it read any resource. */
   get isInConfiguration(): boolean {
     return this.errors.some(({ summary }) =>
       /^(Invalid (character|expression|reference)|Reference to undeclared|Unsupported argument|Extraneous JSON|Missing required|Call to unknown)/.test(
@@ -76,20 +77,20 @@ export class PlanRefused extends Failure {
     );
   }
 
-  /** Whether a guard of the stack refused, which no deploy of the other stack would change. */
+  /** Whether one of the stack's guards refused the plan. Deploying the other stack would not change that. */
   get isByGuard(): boolean {
     return this.errors.some((error) => isPreventDestroy(error) || error.summary.startsWith("Resource precondition"));
   }
 }
 
-/** What a guard has refused to lose, whether it said so in our words or in Terraform's. */
+/** Returns the deletions that a guard refused, from either a precondition's message or a `prevent_destroy` error. */
 function lossesIn(error: Diagnostic, json: unknown): RefusedLoss[] {
   if (!isPreventDestroy(error)) return lossesNamedIn(error.detail);
   const address = /^Resource (?:instance )?(.*?) has\s/s.exec(error.detail)?.[1] ?? "";
   const recorded = RECORD.exec(address)?.[1];
   if (recorded) return [{ name: recorded, canBeRetained: true }];
   const guarded = (valueAt(json, ["locals", PROTECTED_RESOURCES_LOCAL]) ?? []) as string[];
-  const detail = `it would be replaced, or removed. If a deploy was interrupted while it made this, run \`npx ekstack recover\`.`;
+  const detail = `it would be replaced, or removed. If a deploy was interrupted while creating this, run \`npx ekstack recover\`.`;
   // The stack still declares the resource, so at most one instance of it could be retained.
   return isListed(address, guarded) ? [{ name: address, detail, canBeRetained: address.endsWith("]") }] : [];
 }
@@ -97,7 +98,7 @@ function lossesIn(error: Diagnostic, json: unknown): RefusedLoss[] {
 function fixFor(errors: Diagnostic[]): string | undefined {
   const any = (pattern: RegExp): boolean => errors.some(({ summary }) => pattern.test(summary));
   if (errors.some(isPreventDestroy)) {
-    return `\`protect\` stops this plan from replacing it. Undo the edit. Or, if a deploy was interrupted while it made this: ${RECOVER}`;
+    return `\`protect\` stops this plan from replacing it. Undo the edit. Or, if a deploy was interrupted while creating this: ${RECOVER}`;
   }
   if (any(/state lock/)) return "wait for the run that holds the lock. If it was killed, run `npx ekstack recover`.";
   return any(/credential/i)

@@ -10,7 +10,7 @@ export interface Entry {
   instance: StateInstance;
 }
 
-/** A Terraform state, in its format 4, while it is being mended. */
+/** An editable copy of a Terraform state (format version 4), used to repair the state. */
 export class Draft {
   private readonly state: { serial: number; outputs: object; resources: StateResource[] };
 
@@ -28,7 +28,7 @@ export class Draft {
     });
   }
 
-  /** The instances that the stack has made, outside modules. */
+  /** The instances of the root module's managed resources. */
   get entries(): Entry[] {
     return this.state.resources
       .filter(({ mode, module }) => mode === "managed" && !module)
@@ -73,7 +73,7 @@ export class Draft {
     resource.instances = resource.instances.filter((each) => each !== instance);
   }
 
-  /** Marks it as replaced and not yet deleted, so that the next deploy deletes it last. */
+  /** Marks the instance as deposed (replaced but not yet deleted), so that the next deploy deletes it last. */
   depose({ instance }: Entry): void {
     Object.assign(instance, {
       deposed: randomBytes(4).toString("hex"),
@@ -82,7 +82,7 @@ export class Draft {
     });
   }
 
-  /** Those that the plan knows. */
+  /** Adds the outputs whose values are known in the plan. Outputs that the state already has are kept. */
   takeOutputs({ planned_values }: PlanJson): void {
     const known = Object.entries(planned_values?.outputs ?? {}).filter(
       ([, { type, value }]) => type && value !== undefined,

@@ -13,7 +13,7 @@ export async function readState(terraform: Terraform): Promise<StateFile> {
   return parseState(existsSync(file) ? readFileSync(file, "utf8") : "");
 }
 
-/** Terraform refuses to overwrite a state that is newer, or that of another stack. */
+/** Runs `terraform state push`, which refuses to overwrite a newer state, or the state of another stack. */
 export async function pushState(terraform: Terraform, text: string, ...flags: string[]): Promise<void> {
   const file = join(privateFolder(), "pushed.tfstate");
   writeFileSync(file, text);

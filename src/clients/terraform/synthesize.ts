@@ -1,4 +1,4 @@
-// An app may hold several clusters. These choose among them.
+// Synthesizes the CDKTF app and, if it defines several clusters, chooses among them.
 import { existsSync } from "node:fs";
 import { listText } from "../../diagnostics/english";
 import { Failure } from "../../diagnostics/failure";
@@ -15,7 +15,7 @@ export async function synthesizeAll(options: AppOptions): Promise<Stacks[]> {
   return chosen;
 }
 
-/** The app copies only those archives into the stack that were downloaded before it ran. */
+/** Downloads the charts that need a password. The app copies only the archives that were downloaded before it ran. */
 async function addDownloadedCharts(stack: SynthesizedStack): Promise<void> {
   for (const chart of stack.sources.charts.filter(({ credentials }) => credentials)) {
     const { downloadChart } = await import("../chart-download");
@@ -44,7 +44,7 @@ function choose(all: Stacks[], options: AppOptions): Stacks[] {
   );
 }
 
-/** For a command that works on one cluster: the only one, the one that is named, or that of the config. */
+/** Synthesizes for a command that works on one cluster: the only one, the one that is named, or that of the config. */
 export async function synthesize(options: AppOptions): Promise<Stacks> {
   const all = await synthesizeAll(options);
   const [one, other] = all.length > 1 ? ofConfig(all, options) : all;
@@ -52,7 +52,7 @@ export async function synthesize(options: AppOptions): Promise<Stacks> {
   throw new Failure(`The app has several clusters: ${listOf(all)}.`, "name one with --config or --cluster.");
 }
 
-/** The same cluster's stacks, synthesized again with these names under `retain` too. */
+/** Synthesizes the same cluster's stacks again, with these names added to `retain`. */
 export async function retaining({ cluster, options }: Stacks, names: readonly string[]): Promise<Stacks> {
   const all = await runApp({ ...options, retain: [...(options.retain ?? []), ...names] });
   return all.find((each) => each.cluster.id === cluster.id) as Stacks;

@@ -9,7 +9,7 @@ interface Provider {
   assume_role?: Record<string, string>[];
 }
 
-/** From the synthesized stack, since main.ts may hold the config itself. */
+/** Reads the cluster's name, region and account from the synthesized stack, since main.ts may define the config. */
 export function targetOf({ json }: SynthesizedStack): Target {
   const provider = valueAt(json, ["provider", "aws", 0]) as Provider;
   const [{ role_arn: arn = "", session_name: sessionName, external_id: externalId } = {}] = provider.assume_role ?? [];

@@ -19,19 +19,22 @@ interface PlanSettings {
 }
 
 /**
- * For a command that writes state. Without it Terraform refuses unless its minor version is that of the hosted
- * workspace, although every version that the stacks allow reads the state of the others.
+ * A flag for commands that write state. Without it, Terraform refuses unless its minor version matches that of the
+ * Terraform Cloud workspace, although every version that the stacks allow can read the state of the others.
  */
 export const ANY_VERSION = "-ignore-remote-version";
 
-/** Two `terraform init` on one plugin cache can collide. */
+/** Runs of `terraform init` are queued, because two that share a plugin cache can collide. */
 let lastInit: Promise<unknown> = Promise.resolve();
 
 let plans: { folder: string; count: number } | undefined;
 
 const savedRuns: (() => Promise<void>)[] = [];
 
-/** On Terraform Cloud a saved plan is a run, which anyone could apply later. Those that `work` leaves are discarded. */
+/**
+ * Runs `work`, and then discards the saved plans that it did not apply. On Terraform Cloud a saved plan is a run, which
+ * anyone could apply later.
+ */
 export async function discardingPlans<T>(work: () => Promise<T>): Promise<T> {
   try {
     return await work();
@@ -40,10 +43,10 @@ export async function discardingPlans<T>(work: () => Promise<T>): Promise<T> {
   }
 }
 
-/** Terraform, or whatever `TERRAFORM_BINARY_NAME` names, in the folder of one stack. It runs `init` when that is due. */
+/** Runs Terraform, or the program in `TERRAFORM_BINARY_NAME`, in one stack's folder. It runs `init` when needed. */
 export class Terraform {
   private readonly binary = terraformProgram();
-  /** Of the stack's folder, if Terraform has to run elsewhere. */
+  /** The path of a copy of the stack's folder, if Terraform cannot run in the original. */
   private copy?: string;
   private readonly stubbed = new Set<string | undefined>();
   private workspace?: Promise<HostedWorkspace | undefined>;
@@ -63,8 +66,8 @@ export class Terraform {
   }
 
   /**
-   * Makes a plan, and saves it to be applied unless it is speculative. Its JSON takes seconds to read, so a plan without
-   * changes has none unless `needsJson` is set.
+   * Makes a plan, and saves it to be applied unless it is speculative. Its JSON takes seconds to read, so a plan
+   * without changes has none unless `needsJson` is set.
    */
   async plan(flags: string[] = [], options: PlanSettings = {}): Promise<SavedPlan> {
     const plan = await this.planOnce(flags, options);
@@ -76,7 +79,7 @@ export class Terraform {
     return { ...next, diagnostics: [...warnings, ...next.diagnostics] };
   }
 
-  /** Lets the next run pass the charts that these errors say cannot be downloaded. Returns a warning for each. */
+  /** Writes a stub for each chart that could not be downloaded, for the next plan. Returns a warning for each. */
   private stubCharts(errors: readonly Diagnostic[]): Diagnostic[] {
     const fresh = errors.filter(({ address }) => !this.stubbed.has(address));
     for (const { address } of fresh) this.stubbed.add(address);
@@ -98,7 +101,7 @@ export class Terraform {
     return { hasChanges, file, json: JSON.parse(await this.run("show", "-json", file)) as PlanJson, diagnostics };
   }
 
-  /** A hosted run prints text whatever is asked for, so its plan and its diagnostics are read from the API. */
+  /** A remote run prints text even with `-json`, so its plan and its diagnostics are read from the API. */
   private async planHosted(
     workspace: HostedWorkspace,
     flags: string[],
@@ -121,10 +124,11 @@ export class Terraform {
   private async findWorkspace(): Promise<HostedWorkspace | undefined> {
     const cloud = valueAt(this.stack.json, ["terraform", "cloud"]) as CloudBlock | undefined;
     if (!cloud || process.env.TF_FORCE_LOCAL_BACKEND) return undefined;
-    // The first `init` makes the workspace, if it is absent.
+    // This triggers the first `init`, which creates the workspace if it does not exist.
     await this.attempt(["version"]);
     const workspace = await (await import("../terraform-cloud/hosted")).HostedWorkspace.find(cloud);
-    // Terraform uploads the folder that is above the working directory, and takes this one to be that directory.
+    // Terraform assumes that it runs in the workspace's working directory, and uploads the folder that this path is
+    // relative to. So it has to run in a copy at that path.
     if (workspace?.workingDirectory) this.runInCopy(workspace.workingDirectory);
     return workspace;
   }
@@ -163,7 +167,7 @@ export class Terraform {
     };
     const start = (): execa.ExecaChildProcess => execa(this.binary, args, { ...settings, ...options });
     if (args[0] !== "state") return start();
-    // These commands write backups of a local state under new names.
+    // `terraform state` commands write backups of a local state to new files, which only the user may read.
     const umask = process.umask(0o077);
     try {
       return start();

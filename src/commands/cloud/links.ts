@@ -1,7 +1,8 @@
+// Links the two Terraform Cloud workspaces: remote state sharing, and the run trigger.
 import type { CloudClient } from "../../clients/terraform-cloud/client";
 import type { Change, WorkspaceAttributes, Workspaces } from "./workspaces";
 
-/** Leaves `kube` as the only workspace that can read the state of `cluster`. */
+/** Returns the changes that leave `kube` as the only workspace that can read the state of `cluster`. */
 export async function sharingChanges(client: CloudClient, { cluster, kube }: Workspaces): Promise<Change[]> {
   const path = (): string => `${cluster.path}/relationships/remote-state-consumers`;
   const widely = { "global-remote-state": "organization", "project-remote-state": "project" } as const;
@@ -11,7 +12,7 @@ export async function sharingChanges(client: CloudClient, { cluster, kube }: Wor
     apply: () => client.send("PATCH", cluster.path, { type: "workspaces", attributes: { [setting]: false } }),
   }));
 
-  // While state is shared that widely, the list does not tell who would be left afterwards.
+  // While state is shared with a whole organization or project, the list does not show who keeps access afterwards.
   const consumers = cluster.found && !open.length ? await client.list<WorkspaceAttributes>(path()) : [];
   const others = consumers.filter(({ id }) => id !== kube.found?.id).map(({ attributes }) => attributes.name);
   if (consumers.length !== 1 || others.length) {

@@ -1,3 +1,4 @@
+// Generates the Terraform for the IAM roles that Terraform Cloud runs assume through OIDC.
 import { workspaceName } from "../../config/names";
 import { quoted } from "../../data/terraform-text";
 import { accountWideName, STACKS } from "../../eks/names";

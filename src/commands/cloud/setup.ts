@@ -12,15 +12,15 @@ import { type Change, type CloudConfig, findWorkspaces, workspaceChanges, type W
 interface Setup {
   hostname: string;
   organization: string;
-  /** What differs from the config. None once the setup is done. */
+  /** The changes that make Terraform Cloud match the config. Empty once the setup is done. */
   changes: Change[];
-  /** What is left to the user. Ask after applying the changes: some notes depend on the new workspaces. */
+  /** Returns what the user still has to do. Call it after applying the changes: some notes need the new workspaces. */
   notes: () => string[];
-  /** The OIDC provider and the run roles. */
+  /** The Terraform configuration for the OIDC provider and the run roles. */
   terraform: string;
 }
 
-/** Reads Terraform Cloud, and changes nothing. */
+/** Works out what `cloud setup` has to change. It only reads from Terraform Cloud. */
 export async function planSetup(given: Config): Promise<Setup> {
   const { state } = given;
   if (state.backend !== "cloud") {
@@ -66,7 +66,7 @@ function notesOn({ state, assumeRole }: CloudConfig, { cluster, kube }: Workspac
     local.length > 0 &&
       `Execution is local in ${local.map(({ name }) => name).join(" and ")}: Terraform runs on your machine with your AWS credentials, so whoever deploys needs \`policy: cluster-admin\` under access.`,
     !applyRole &&
-      "For hosted runs to sign in to AWS: apply the printed Terraform, write its outputs as state.planRole and state.applyRole, and run this again.",
+      "For remote runs to sign in to AWS: apply the printed Terraform, write its outputs as state.planRole and state.applyRole, and run this again.",
     applyRole && !planRole && "With no state.planRole, plans run as the apply role.",
     assumeRole &&
       `Plans and applies both go on to assume ${assumeRole.arn}, so a plan can do all that role can. It must trust the run roles and be a cluster admin.`,

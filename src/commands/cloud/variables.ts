@@ -10,14 +10,17 @@ interface Variable {
   sensitive: boolean;
 }
 
-/** Each phase's role is named, as that outranks a `TFC_AWS_RUN_ROLE_ARN` from an earlier setup or a variable set. */
+/**
+ * Returns the variables for dynamic AWS credentials. The role of each phase is set explicitly, because that overrides a
+ * `TFC_AWS_RUN_ROLE_ARN` from an earlier setup or a variable set.
+ */
 function wanted({ applyRole, planRole = applyRole }: CloudState): Record<string, string> {
   // Dynamic credentials need a role for each phase. With a plan role alone, they would fail every apply.
   if (!planRole || !applyRole) return {};
   return {
     TFC_AWS_PLAN_ROLE_ARN: planRole,
     TFC_AWS_APPLY_ROLE_ARN: applyRole,
-    // Last, so that no run starts with dynamic credentials on and no role.
+    // This is set last, so that no run starts with dynamic credentials on and no role.
     TFC_AWS_PROVIDER_AUTH: "true",
   };
 }
@@ -34,7 +37,8 @@ export async function variableChanges(client: CloudClient, state: CloudState, wo
       client.send("POST", path(), { type: "vars", attributes: { key, value, category: "env" } });
     const old = present.find(({ attributes }) => attributes.key === key && attributes.category === "env");
     if (!old) return [{ description, apply: create }];
-    // A sensitive value cannot be read or made readable, so only a new variable lets the next run find it right.
+    // A sensitive value cannot be read or made readable. The variable is recreated, so that the next setup can compare
+    // it.
     if (old.attributes.sensitive) {
       const apply = (): Promise<unknown> => client.send("DELETE", `${path()}/${old.id}`).then(create);
       return [{ description: `${description}, in place of a sensitive value`, apply }];

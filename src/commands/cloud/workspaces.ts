@@ -7,7 +7,7 @@ import { type StackName, STACKS } from "../../eks/names";
 
 export type CloudConfig = Config & { state: CloudState };
 
-/** One thing that `cloud setup` will do. They are applied in order. */
+/** One change that `cloud setup` will make. Changes are applied in order. */
 export interface Change {
   description: string;
   apply: () => Promise<unknown>;
@@ -56,7 +56,7 @@ export async function findWorkspaces(client: CloudClient, config: CloudConfig): 
   return { cluster: await find("cluster"), kube: await find("kube") };
 }
 
-/** Brings both workspaces into being, in their project and on their Terraform version. */
+/** Returns the changes that create both workspaces, put them in their project and set their Terraform version. */
 export async function workspaceChanges(
   client: CloudClient,
   { organization, project: projectName, terraformVersion }: CloudState,

@@ -15,18 +15,18 @@ import { configUsage, type Usage } from "./usage";
 export interface Cost {
   currency: "USD";
   region: string;
-  /** The day of the prices. */
+  /** The date of the prices. */
   pricesOf: string;
   pricesRegion: string;
   origin: string;
-  /** Of the items whose price is known. */
+  /** The monthly total of the items whose price is known. */
   monthly: number;
   items: Item[];
   savings: Item[];
   leftOut: string[];
 }
 
-/** What these objects bring when they are applied under the config. */
+/** Returns the nodes, volumes and load balancers that applying these Kubernetes objects would create. */
 export function objectUsage(
   config: Config,
   objects: readonly KubeObject[],
@@ -59,7 +59,7 @@ export function costOf(
     has("cluster") && config.logging.types.length > 0 && "the control plane's logs",
     "flowLogs" in config.network && Boolean(config.network.flowLogs) && "flow logs",
     Boolean(config.hybridNodes) && "the fee for each vCPU of hybrid nodes",
-    Object.values(config.nodeGroups).some(isReserved) && "what reservations hold and nothing uses",
+    Object.values(config.nodeGroups).some(isReserved) && "unused reserved capacity",
     Object.keys(config.fargateProfiles).length > 0 &&
       !workloads.length &&
       "pods on Fargate: name your workloads' files to add them",

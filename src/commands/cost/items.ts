@@ -1,3 +1,4 @@
+// Prices each kind of usage, to give the line items of the cost estimate.
 import { sum } from "es-toolkit/math/sum";
 import { GP3_BASELINE, type Volume } from "../../eks/ebs";
 import { sizeText } from "../../eks/fargate";
@@ -16,7 +17,7 @@ export interface Item {
   name: string;
   /** In USD. Null if the price is not known. */
   monthly: number | null;
-  /** How it is reckoned. */
+  /** How the amount is calculated. */
   basis: string;
 }
 
@@ -84,7 +85,7 @@ function instanceItems(
   return [...items, hourly(`${name}: Auto Mode's fee`, count, fee, `${count} ${type}${estimate}`)];
 }
 
-/** Past these, io2's IOPS cost 70% and then 49% of the first tier. */
+/** Above these numbers of IOPS, io2 charges 70% and then 49% of the first tier's rate. */
 const IO2_TIERS = [32_000, 64_000] as const;
 
 function volumesItem(

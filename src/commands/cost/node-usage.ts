@@ -1,4 +1,4 @@
-// The nodes that Auto Mode and Fargate would launch for the workloads among some objects.
+// Estimates the nodes that Auto Mode and Fargate would launch for a set of workloads.
 import { groupBy } from "es-toolkit/array/groupBy";
 import { partition } from "es-toolkit/array/partition";
 import { addonsOf } from "../../config/addons";
@@ -20,10 +20,10 @@ import { cheapestBy } from "../../fit/type-set";
 import { type Workload, workloadOf } from "../../fit/workloads";
 import type { Usage } from "./usage";
 
-/** Auto Mode's nodes keep their system on a disk of its own. */
+/** An Auto Mode node has a separate volume of this size for its operating system. */
 const SYSTEM_DISK_GIB = 4;
 
-/** Each as large as it is when it is idle. */
+/** Returns the workloads among the objects at their idle size: the `minReplicas` of an HPA, if one targets them. */
 export function workloadsIn(objects: readonly KubeObject[]): Workload[] {
   const floors = new Map(
     objects

@@ -1,4 +1,4 @@
-// The volumes and load balancers that some objects bring.
+// Estimates the EBS volumes and load balancers that a set of Kubernetes objects would create.
 import { zoneCount } from "../../config/network";
 import type { Config } from "../../config/resolve";
 import { valueAt } from "../../data/values";
@@ -24,7 +24,7 @@ export function volumeUsage(config: Config, objects: readonly KubeObject[], work
       (quantityValue(valueAt(claim, ["spec", "resources", "requests", "storage"])) ?? 0) / 2 ** 30,
     );
     const provisioner = textOf(storageClass, "provisioner");
-    if (!storageClass) return { kind: "unknown", name, count, why: "its StorageClass is not among the files" };
+    if (!storageClass) return { kind: "unknown", name, count, why: "its StorageClass is not among the manifests" };
     if (!isEbsProvisioner(provisioner)) return { kind: "unknown", name, count, why: `${provisioner} is not EBS` };
     const { iopsPerGB, ...volume } = volumeOf(storageClass as Record<string, unknown>);
     return {
@@ -55,7 +55,7 @@ export function loadBalancerUsage(config: Config, objects: readonly KubeObject[]
   for (const ingress of ofKind("Ingress.networking.k8s.io")) {
     const name = textOf(ingress, "spec", "ingressClassName");
     const ingressClass = ingressClassOf(name, classes);
-    // Any other controller serves it behind a Service of its own.
+    // Other Ingress controllers create no load balancer for an Ingress: they use a Service of their own.
     if (!(textOf(ingressClass, "spec", "controller") ?? `/${name}`).endsWith("/alb")) continue;
     const spec = recordOf(
       params.find((each) => nameOf(each) === textOf(ingressClass, "spec", "parameters", "name")),

@@ -9,7 +9,10 @@ import { partitionOf } from "../../eks/regions";
 
 const CACHE_DAYS = 7;
 
-/** Without asking the instance metadata service, which takes seconds to be absent. */
+/**
+ * Whether AWS credentials seem to be configured. The instance metadata service is not asked, because outside EC2 that
+ * takes seconds to time out.
+ */
 function hasCredentials(): boolean {
   const { AWS_SHARED_CREDENTIALS_FILE, AWS_CONFIG_FILE } = process.env;
   const files = [
@@ -29,7 +32,7 @@ export interface Priced {
   origin: string;
 }
 
-/** The region's own if they can be had, and else the table's. */
+/** Returns the region's prices from the Price List API if possible, and otherwise those of the built-in table. */
 export async function pricesFor(
   target: Target,
   today: string,
@@ -37,14 +40,14 @@ export async function pricesFor(
 ): Promise<Priced> {
   const { region } = target;
   const offline = (why: string): Priced => {
-    const other = region === PRICE_TABLE.region ? "" : ` Those of ${region} differ.`;
+    const other = region === PRICE_TABLE.region ? "" : ` Prices in ${region} differ.`;
     return {
       prices: PRICE_TABLE,
       origin: `Prices are from ekstack's table for ${PRICE_TABLE.region} of ${PRICE_TABLE.date}${why}.${other}`,
     };
   };
   if (isOffline) return offline("");
-  if (partitionOf(region) !== "aws") return offline(", since this partition's are not looked up");
+  if (partitionOf(region) !== "aws") return offline(", since prices in this partition are not looked up");
   const endpoint = process.env.AWS_ENDPOINT_URL_PRICING ?? process.env.AWS_ENDPOINT_URL;
   try {
     const lookUp = async (): Promise<string> => {

@@ -20,7 +20,7 @@ export function costText({ items, monthly, savings, leftOut, origin }: Cost): st
   return [
     rows(items),
     `${dollars(monthly).padStart(11)}  a month${unknown ? `, and ${counted(unknown, "item")} of unknown price` : ""}`,
-    savings.length && `Would save, each alone:\n${rows(savings)}`,
+    savings.length && `Would save, each calculated separately:\n${rows(savings)}`,
     `Left out, as it depends on usage: ${leftOut.join("; ")}.\n${origin}`,
   ]
     .filter(Boolean)

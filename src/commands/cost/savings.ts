@@ -7,7 +7,7 @@ import type { Instances, Usage } from "./usage";
 
 type Nodes = Usage & Instances;
 
-/** What the files show could be cheaper, the most first. Each is reckoned alone. */
+/** Returns the possible savings, largest first. Each is calculated as if it were the only change. */
 export function savingsOf(usage: readonly Usage[], prices: Prices): Item[] {
   const saving = (name: string, basis: string, now: readonly Usage[], then: readonly Usage[]): Item => ({
     name,
@@ -43,7 +43,7 @@ export function savingsOf(usage: readonly Usage[], prices: Prices): Item[] {
     ),
     saving(
       "One NAT gateway",
-      "network.nat: single. Its zone's failure then cuts off all",
+      "network.nat: single. If its zone fails, every zone loses internet access",
       nat,
       nat.map((each) => ({ ...each, count: 1 })),
     ),
@@ -52,7 +52,7 @@ export function savingsOf(usage: readonly Usage[], prices: Prices): Item[] {
       const example = moved.find((each, index) => each !== nodes[index])?.type;
       const onSpot = nodes.map((each) => (each.needsCapacityType ? each : { ...each, isSpot: true }));
       return [
-        saving(`${owner} on arm64`, `on such as ${example}, if the images are built for it`, nodes, moved),
+        saving(`${owner} on arm64`, `on a type such as ${example}, if the images are built for it`, nodes, moved),
         saving(`${owner} on spot`, "an estimate, if its pods may be interrupted", nodes, onSpot),
       ];
     }),

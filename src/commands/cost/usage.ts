@@ -1,4 +1,4 @@
-// What AWS would bill for by the hour or the month, before it is priced.
+// The quantities that AWS would bill by the hour or the month, before prices are applied.
 import { zoneCount } from "../../config/network";
 import { groupsOf } from "../../config/node-groups";
 import type { Config } from "../../config/resolve";
@@ -10,13 +10,13 @@ import { endpointServices, isGateway } from "../../eks/vpc-endpoints";
 
 export interface Instances {
   kind: "instances";
-  /** `Node group web`. */
+  /** The node group or NodePool of the instances, such as `Node group web`. */
   owner: string;
   type: string;
   isSpot: boolean;
   isAutoMode?: boolean;
   isWindows?: boolean;
-  /** Their pods select an architecture, or a capacity type. */
+  /** Whether pods on these instances select an architecture, or a capacity type. */
   needsArch?: boolean;
   needsCapacityType?: boolean;
 }
@@ -30,14 +30,14 @@ export type Usage = { name: string; count: number } & (
   | { kind: "unknown"; why: string }
 );
 
-/** How many of each thing the stack `cluster` has. */
+/** The counts of the billable resources in the `cluster` stack. */
 export interface Counts {
-  /** Absent if the control plane is not ours. */
+  /** The Kubernetes version. Absent for an existing cluster, whose control plane the stack does not create. */
   version?: string;
   isExtendable: boolean;
   natGateways: number;
   addresses: number;
-  /** Each interface endpoint, times its zones. */
+  /** The number of interface VPC endpoints, multiplied by the number of zones. */
   endpointInterfaces: number;
   keys: number;
   tier?: string;
@@ -49,7 +49,7 @@ export function clusterUsage(
   { version, isExtendable, natGateways, addresses, endpointInterfaces, keys, ...more }: Counts,
   today: string,
 ): Usage[] {
-  // A version that has left the calendar is older than all that are on it.
+  // A version that is older than every entry of `VERSIONS` is past the end of standard support.
   const ends =
     VERSIONS[version ?? ""]?.standardEnds ??
     (Object.keys(VERSIONS).every((each) => each > (version ?? "")) ? "" : "never");
@@ -76,10 +76,10 @@ export function clusterUsage(
 export interface GroupUsage {
   key: string;
   count: number;
-  /** Absent if it lies in a launch template that is not ours. */
+  /** The instance type. Absent if it is set in the user's own launch template. */
   type?: string;
   disk?: Volume;
-  /** How many of them are spot. */
+  /** How many of the instances are Spot Instances. */
   spot: number;
   isCapacityBlock: boolean;
   isWindows: boolean;

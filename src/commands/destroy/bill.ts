@@ -11,7 +11,7 @@ import { allPages, type Aws, tagsOf } from "../../clients/aws/aws";
 import { AwsError } from "../../clients/errors";
 import { CLUSTER_NAME_TAGS, instances, loadBalancers, MANAGED_TOO, namesCluster } from "./inventory";
 
-/** Something of the cluster's that AWS goes on billing. */
+/** A resource of the cluster that remains after a destroy, and that AWS keeps billing for. */
 interface Leftover {
   kind: string;
   id: string;
@@ -26,7 +26,7 @@ interface Bill {
   warnings: string[];
 }
 
-/** What bears the cluster's name and costs money. It only reads. */
+/** Finds the billable resources that are still tagged or named for the cluster. It only reads. */
 export async function findBill(aws: Aws, vpcId: string | undefined): Promise<Bill> {
   const bill: Bill = { leftovers: [], warnings: [] };
   for (const find of [volumes, snapshots, addresses, logGroups, inNetwork]) {
@@ -94,7 +94,7 @@ async function addresses(aws: Aws): Promise<Leftover[]> {
   }));
 }
 
-/** Container Insights makes groups of its own. */
+/** Finds the log groups of the control plane, and those that Container Insights creates. */
 async function logGroups(aws: Aws): Promise<Leftover[]> {
   const found = ["eks", "containerinsights"].map((service) => {
     const logGroupNamePrefix = `/aws/${service}/${aws.target.name}/`;
@@ -109,7 +109,7 @@ async function logGroups(aws: Aws): Promise<Leftover[]> {
   }));
 }
 
-/** What has the cluster's tag, but was not provably made by it. */
+/** Finds load balancers and instances that have the cluster's tag, but no proof that the cluster created them. */
 async function inNetwork(aws: Aws, vpcId: string | undefined): Promise<Leftover[]> {
   if (!vpcId) return [];
   const commands: Record<string, string> = {

@@ -13,10 +13,10 @@ import { refreshFlags, type Survey } from "./survey";
 import { obstacles, sweep } from "./sweep";
 import { closeLoadBalancers, deleteBudgets, goingClasses, untilClassesGone, withoutBudgets } from "./vacate";
 
-/** Resources that do not outlive their cluster. */
+/** Matches the Terraform resource types that cease to exist when their cluster is deleted. */
 const INSIDE_CLUSTER = /^(kubernetes_|kubectl_|helm_|aws_eks_|terraform_data$)/;
 
-/** How the work is shown. */
+/** Where progress and log lines are shown. */
 interface Display {
   step: Step;
   log(line: string): void;
@@ -26,12 +26,14 @@ async function destroyStack(terraform: Terraform, { step }: Display, ...flags: s
   await change(terraform, step, ["destroy", ...flags]);
 }
 
-/** Destroys what `survey` found. Each step is safe to repeat, so a run that was cut short is finished by the next. */
+/**
+ * Destroys what `inspectDeployment` found. Each step is safe to repeat, so the next run finishes an interrupted one.
+ */
 export async function destroy(survey: Survey, display: Display): Promise<void> {
   if (survey.config.existingCluster) await destroyAdditions(survey, display);
   else await destroyOwnCluster(survey, display);
   await destroyStack(survey.terraform.cluster, display, ...refreshFlags(survey));
-  // EKS makes the group again if it has logs left to deliver.
+  // EKS recreates the log group if it still has logs to deliver.
   const logGroupName = survey.states.cluster.at(ADDRESS.logGroup)?.name;
   if (typeof logGroupName !== "string") return;
   await survey.aws.client(CloudWatchLogs).deleteLogGroup({ logGroupName }).catch(ifMissing);
@@ -42,7 +44,10 @@ async function destroyAdditions(survey: Survey, display: Display): Promise<void>
   await destroyKube(survey, display);
 }
 
-/** The stack does not wait for its NodeClasses to go. Their nodes need the role that `cluster` is about to delete. */
+/**
+ * Destroys the `kube` stack, and then waits for its NodeClasses to be deleted. Terraform does not wait for them, and
+ * their nodes need the IAM role that the `cluster` stack is about to delete.
+ */
 async function destroyKube({ terraform, kube, states }: Survey, { step }: Display): Promise<void> {
   if (!states.kube.isEmpty) {
     const releases = await declaredReleases(terraform.kube);
@@ -50,10 +55,13 @@ async function destroyKube({ terraform, kube, states }: Survey, { step }: Displa
     if (kube) for (const release of releases) await uninstall(kube, release);
   }
   if (!kube || (await goingClasses(kube)).length === 0) return;
-  await step("Waiting for the nodes of the NodeClasses to go", ({ log }) => untilClassesGone(kube, log));
+  await step("Waiting for the nodes of the NodeClasses to terminate", ({ log }) => untilClassesGone(kube, log));
 }
 
-/** The releases of the state that are not retained. Helm's provider skips one that it may not read, and reports no error. */
+/**
+ * Lists the Helm releases in the state that are not retained. The caller makes sure that they are uninstalled, because
+ * the Helm provider silently skips a release that it is not allowed to read.
+ */
 async function declaredReleases(terraform: Terraform): Promise<ReleaseId[]> {
   const { made } = await readState(terraform);
   return made
@@ -71,32 +79,35 @@ async function destroyOwnCluster(survey: Survey, display: Display): Promise<void
     await deleteBudgets(kube);
   }
   if (cluster) {
-    display.log("The node groups and the control plane go first, and the network last.");
+    display.log("The node groups and the control plane are deleted first, and the network last.");
     await destroyStack(terraform.cluster, display, `-target=${ADDRESS.cluster}`);
   }
   if (!kube) await forgetKube(survey, display);
   if (!vpc) return;
 
   const site = { aws, vpcId: vpc.id, inState };
-  await display.step(`Looking in ${vpc.id} for what the cluster left`, ({ log }) => sweep(site, log));
+  await display.step(`Looking in ${vpc.id} for what the cluster left behind`, ({ log }) => sweep(site, log));
   const inTheWay = vpc.isOurs ? await obstacles(site) : [];
   if (inTheWay.length === 0) return;
   throw new Failure(
     [
-      `The cluster has gone, but ${vpc.id} stays, and any NAT gateway in it still costs money. It holds what is not ours to delete:`,
+      `The cluster is deleted, but ${vpc.id} stays, and any NAT gateway in it still costs money. It holds resources that ekstack does not own:`,
       ...inTheWay.map(({ kind, name }) => `  ${kind} ${name}`),
     ].join("\n"),
-    "delete these and destroy again. If a resource of your own in the cluster stack made them, run `cdktf destroy cluster --ignore-missing-stack-dependencies`.",
+    "delete these and destroy again. If a resource of your own in the cluster stack created them, run `cdktf destroy cluster --ignore-missing-stack-dependencies`.",
     1,
   );
 }
 
-/** `kube` cannot be planned without its cluster, and its objects went with it. */
+/**
+ * Removes the in-cluster resources of `kube` from its state, and destroys the rest. The stack cannot be planned without
+ * its cluster, and its Kubernetes objects were deleted with that cluster.
+ */
 async function forgetKube({ terraform, states }: Survey, display: Display): Promise<void> {
   const { resources } = states.kube;
   const gone = resources.filter(({ type }) => INSIDE_CLUSTER.test(type));
   if (gone.length > 0) {
-    display.log("Removing the objects of stack kube from its state: they went with the cluster");
+    display.log("Removing the objects of stack kube from its state: they were deleted with the cluster");
     await terraform.kube.run("state", "rm", ANY_VERSION, ...new Set(gone.map(({ address }) => address)));
   }
   if (gone.length === resources.length) return;

@@ -1,3 +1,4 @@
+// Lists the resources in the cluster's VPC, and determines which of them the cluster created.
 import {
   EC2,
   type Instance,
@@ -11,14 +12,14 @@ import * as elb from "@aws-sdk/client-elastic-load-balancing-v2";
 import { allPages, type Aws, inVpc, type Tags, tagsOf } from "../../clients/aws/aws";
 import { ifMissing } from "../../clients/errors";
 
-/** Something in the cluster's VPC. */
+/** A resource in the cluster's VPC. */
 export interface VpcResource {
   kind: "load balancer" | "classic load balancer" | "target group" | "instance" | "interface" | "security group";
-  /** What Terraform and the delete call know it by. */
+  /** The id, ARN or name by which Terraform and the delete call identify it. */
   id: string;
   name: string;
   tags: Tags;
-  /** EKS or a controller in the cluster made it. */
+  /** Whether EKS or a controller in the cluster created it. */
   isClusters: boolean;
 }
 
@@ -32,14 +33,17 @@ export const CLUSTER_NAME_TAGS = [
   "KubernetesCluster",
 ];
 
-/** Without this EC2 hides the instances, volumes and interfaces of Auto Mode. */
+/** Without this parameter, EC2 hides the instances, volumes and network interfaces of Auto Mode. */
 export const MANAGED_TOO = { IncludeManagedResources: true };
 
 export function namesCluster(tags: Tags, cluster: string): boolean {
   return tags[`kubernetes.io/cluster/${cluster}`] === "owned" || CLUSTER_NAME_TAGS.some((key) => tags[key] === cluster);
 }
 
-/** The cluster's tag alone proves nothing: Auto Mode asks people to put it on target groups of their own. */
+/**
+ * Whether the tags show that a controller created the resource for a Service, Ingress or Gateway. The cluster's tag
+ * alone proves nothing: Auto Mode asks users to put it on target groups of their own.
+ */
 function servesObject(tags: Tags, cluster: string): boolean {
   const objectTag = /^(service|ingress|gateway)\..*\/stack$|^kubernetes\.io\/service-name$/;
   return namesCluster(tags, cluster) && Object.keys(tags).some((key) => objectTag.test(key));
@@ -101,7 +105,7 @@ export async function instances(aws: Aws, vpcId: string): Promise<(VpcResource &
     });
 }
 
-/** Those that are attached go with what they are attached to. */
+/** Lists the detached network interfaces. An attached one is deleted with the resource that it is attached to. */
 export async function looseInterfaces(aws: Aws, vpcId: string): Promise<VpcResource[]> {
   const { name } = aws.target;
   const pages = paginateDescribeNetworkInterfaces({ client: aws.client(EC2) }, { ...inVpc(vpcId), ...MANAGED_TOO });

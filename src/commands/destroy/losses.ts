@@ -10,7 +10,7 @@ import { lossesOf } from "../plan/losses";
 import { withChartObjects } from "../plan/stack-plan";
 import type { StackState } from "./stack-state";
 
-/** What a destroy loses, beside the cluster itself. */
+/** The data and resources that a destroy deletes, besides the cluster itself. */
 export interface DestroyLosses {
   /** The claims whose volumes are deleted. */
   volumes: string[];
@@ -20,7 +20,7 @@ export interface DestroyLosses {
   warnings: string[];
 }
 
-/** Judges the deletion of all that the states hold as any plan is judged. */
+/** Finds what a destroy would lose, by checking the deletion of every resource in the states like any other plan. */
 export async function lossesOfDestroy(
   states: readonly StackState[],
   stack: SynthesizedStack,

@@ -1,3 +1,4 @@
+// The checks that stop a destroy before it deletes anything.
 import { type Cluster, paginateListCapabilities, paginateListFargateProfiles } from "@aws-sdk/client-eks";
 import { ElasticLoadBalancingV2 } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { allPages, type Aws } from "../../clients/aws/aws";
@@ -17,7 +18,10 @@ type States = Record<StackName, StackState>;
 
 const refusal = (message: string, fix: string): Failure => new Failure(`${message} Nothing was deleted.`, fix, 1);
 
-/** Looked for in the wrong place, all would seem to have gone, and Terraform would empty the state of what still runs. */
+/**
+ * Throws if the account, region or cluster name differs from the state's. Terraform would find no resources there, and
+ * would remove from the state resources that are still running.
+ */
 export function refuseElsewhere({ target, caller }: Pick<Aws, "target" | "caller">, states: States): void {
   const homes = states.cluster.accounts.length ? states.cluster.accounts : states.kube.accounts;
   const arn = textOf(states.cluster.at(ADDRESS.cluster), "arn");
@@ -36,7 +40,10 @@ export function refuseElsewhere({ target, caller }: Pick<Aws, "target" | "caller
   }
 }
 
-/** Terraform knows a cluster by its name alone, and would delete a namesake. */
+/**
+ * Throws if the destroy would delete a cluster that this config does not own. Terraform identifies a cluster by its
+ * name alone, and would delete another cluster of the same name.
+ */
 export function refuseStrangers(config: Config, { cluster: state }: States, cluster: Cluster | undefined): void {
   const { name, region } = config;
   const recorded = state.at(ADDRESS.cluster);
@@ -58,12 +65,12 @@ export function refuseStrangers(config: Config, { cluster: state }: States, clus
   if (!isSame) {
     throw refusal(
       `The cluster "${name}" that runs in ${region} is not the one that this config deployed: its endpoint differs.`,
-      "check your account. If yours has gone and another took its name, remove it and its aws_eks_* resources with `terraform state rm`, and run `terraform destroy` in the cluster stack's folder.",
+      "check your account. If yours was deleted and another took its name, remove it and its aws_eks_* resources with `terraform state rm`, and run `terraform destroy` in the cluster stack's folder.",
     );
   }
 }
 
-/** With the cluster gone, a deploy would build a new one just to lift the lock. */
+/** Says how to lift `protect`. If the cluster is already deleted, a deploy would create a new one just to do that. */
 function lift(name: string, cluster: Cluster | undefined): string {
   return cluster ? "run `ekstack deploy`, then destroy again." : `run this with EKSTACK_UNPROTECT=${name}.`;
 }
@@ -73,7 +80,10 @@ export function refuseByConfig({ name, protect }: Config, cluster: Cluster | und
   throw refusal(`Cluster "${name}" is protected.`, `set \`protect: false\` in the config, and ${lift(name, cluster)}`);
 }
 
-/** Terraform meets these locks only after the load balancers have gone, so all three are tried here first. */
+/**
+ * Checks `protect` in the config, `protect` in the state, and EKS deletion protection. Terraform would run into them
+ * only after the load balancers had been deleted.
+ */
 export function refuseProtected(config: Config, states: States, cluster: Cluster | undefined): void {
   const { name, region } = config;
   const isPassed = process.env.EKSTACK_UNPROTECT === name;
@@ -92,7 +102,7 @@ export function refuseProtected(config: Config, states: States, cluster: Cluster
   }
 }
 
-/** A hosted run does not see the variable that was set here. */
+/** A remote run does not see the local EKSTACK_UNPROTECT, so the Terraform Cloud workspace must set it too. */
 export async function refuseGuardedRun({ name }: Config, state: StackState, hosted?: HostedWorkspace): Promise<void> {
   if (!hosted || !state.isProtected || (await hosted.variable("EKSTACK_UNPROTECT")) === name) return;
   throw refusal(
@@ -101,7 +111,7 @@ export async function refuseGuardedRun({ name }: Config, state: StackState, host
   );
 }
 
-/** What would stop the destroy halfway, with the workloads already gone. */
+/** Throws if something would stop the destroy halfway, after the workloads have been deleted. */
 export async function refuseBlocked(aws: Aws, balancers: VpcResource[], inState: ReadonlySet<string>): Promise<void> {
   const { name } = aws.target;
   const [paging, ofCluster] = [{ client: aws.eks }, (): { clusterName: string } => ({ clusterName: name })];
@@ -118,8 +128,8 @@ export async function refuseBlocked(aws: Aws, balancers: VpcResource[], inState:
   const foreign = (await Promise.all(lists)).flat();
   if (foreign.length) {
     throw refusal(
-      `EKS will not delete "${name}" while it has what this config did not make: ${foreign.join(", ")}.`,
-      "delete them with whatever made them, then destroy again.",
+      `EKS will not delete "${name}" while it has what this config did not create: ${foreign.join(", ")}.`,
+      "delete them with whatever created them, then destroy again.",
     );
   }
   for (const { id, name } of balancers.filter(({ kind }) => kind === "load balancer")) {
@@ -128,7 +138,7 @@ export async function refuseBlocked(aws: Aws, balancers: VpcResource[], inState:
     if (!attributes.some(({ Key, Value }) => Key === "deletion_protection.enabled" && Value === "true")) continue;
     throw refusal(
       `The cluster's load balancer ${name} has deletion protection.`,
-      "set deletion_protection.enabled=false on its Service, Ingress or IngressClassParams, or in EC2 if the cluster has gone.",
+      "set deletion_protection.enabled=false on its Service, Ingress or IngressClassParams, or in EC2 if the cluster is already deleted.",
     );
   }
 }

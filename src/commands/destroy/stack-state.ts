@@ -4,14 +4,14 @@ import { ADDRESS } from "../../eks/addresses";
 import { accountsOf, parseState } from "../../project/state-file";
 
 interface Deployed {
-  /** Without the instance's key: `terraform state rm` then takes every instance. */
+  /** The address without the instance key, so that `terraform state rm` removes every instance. */
   address: string;
   type: string;
   name: string;
   attributes: Record<string, unknown>;
 }
 
-/** What Terraform's state says that a stack has made, on any backend. */
+/** The resources in a stack's Terraform state, on any backend. */
 export class StackState {
   private constructor(
     readonly resources: Deployed[],
@@ -37,7 +37,7 @@ export class StackState {
     return this.resources.find((each) => each.address === address)?.attributes;
   }
 
-  /** The `protect` that was last deployed. */
+  /** The value of `protect` that was last deployed. */
   get isProtected(): boolean {
     return valueAt(this.at(ADDRESS.guard), ["input", "value", "protect"]) === true;
   }

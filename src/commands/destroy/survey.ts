@@ -23,10 +23,10 @@ import {
 } from "./refusals";
 import { StackState } from "./stack-state";
 
-/** How long EKS may take over a deletion that an earlier run began. */
+/** How long to wait for EKS to finish a cluster deletion that an earlier run began. */
 const DELETION_SECONDS = 20 * 60;
 
-/** What there is to destroy. */
+/** The deployed cluster, its states and its network, as they are found before a destroy. */
 export interface Survey {
   config: Config;
   aws: Aws;
@@ -34,11 +34,11 @@ export interface Survey {
   states: Record<StackName, StackState>;
   inState: ReadonlySet<string>;
   cluster?: Cluster;
-  /** The API of a cluster of ours, if it can be used. */
+  /** A client for the cluster's API, if this config created the cluster and the API is usable. */
   kube?: Kubernetes;
-  /** Why the API of a cluster of ours cannot be used. */
+  /** Why the API is not usable, if this config created the cluster. */
   unreachable?: string;
-  /** Absent for someone else's cluster, whose network is not looked at. */
+  /** Absent with `existingCluster`, whose network is not inspected. */
   vpc?: { id: string; isOurs: boolean };
   balancers: VpcResource[];
   losses?: DestroyLosses;
@@ -48,17 +48,17 @@ export function isEmpty({ states }: Pick<Survey, "states">): boolean {
   return states.cluster.isEmpty && states.kube.isEmpty;
 }
 
-/** A stack that looks its cluster up cannot be refreshed without it. */
+/** A stack that reads an existing cluster through a data source cannot be refreshed once that cluster is deleted. */
 export function refreshFlags({ config, cluster }: Survey): string[] {
   return config.existingCluster && !cluster ? ["-refresh=false"] : [];
 }
 
-/** Looks at the state and the account, and throws if the destroy must not start. It changes nothing. */
+/** Reads the state and the AWS account, and throws if the destroy must not start. It changes nothing. */
 export async function survey(config: Config, stacks: Stacks): Promise<Survey> {
   const aws = await Aws.connect(config);
   await within(DELETION_SECONDS, async () => (await aws.findCluster())?.status !== "DELETING");
   const cluster = await aws.findCluster();
-  // The commonest refusal need not wait for Terraform.
+  // `protect` is the most common reason to refuse, so it is checked before Terraform is started.
   if (cluster) refuseByConfig(config, cluster);
   const terraform = { cluster: new Terraform(stacks.cluster), kube: new Terraform(stacks.kube) };
   const states = { cluster: await StackState.pull(terraform.cluster), kube: await StackState.pull(terraform.kube) };
@@ -81,7 +81,7 @@ export async function survey(config: Config, stacks: Stacks): Promise<Survey> {
   const plan = ["plan", "-destroy", "-input=false", "-no-color"];
   await terraform.cluster.run(...plan, ...refreshFlags(found));
   const api = found.kube ?? (config.existingCluster && cluster ? new Kubernetes(aws, cluster) : undefined);
-  // This plan leaves a stub for each chart whose repository is down, which the runs after it then find.
+  // This plan writes a stub for each chart whose repository is down, so that the later Terraform runs succeed.
   const downloadsCharts = stacks.kube.sources.charts.some(({ local, credentials }) => !local && !credentials);
   if (api && downloadsCharts && !states.kube.isEmpty) await terraform.kube.plan(["-destroy"], { isSpeculative: true });
   if (found.kube && !states.kube.isEmpty) await terraform.kube.run(...plan);
@@ -120,7 +120,7 @@ async function reach(aws: Aws, cluster: Cluster, state: StackState): Promise<Pic
   );
 }
 
-/** What the user agrees to. */
+/** Describes what the destroy will delete, for the confirmation prompt. */
 export function surveyText({ config, aws, states, cluster, unreachable, vpc, balancers, losses }: Survey): string {
   const where = `"${config.name}" in ${config.region}, account ${aws.caller.account}`;
   const stacks = `${states.cluster.resources.length} resources of stack cluster and ${states.kube.resources.length} of stack kube`;
@@ -142,7 +142,7 @@ export function surveyText({ config, aws, states, cluster, unreachable, vpc, bal
     ...lost,
     ...rest,
     ...(unreachable
-      ? [`${unreachable}\nIts objects will go with it, so their controllers get no chance to clean up.`]
+      ? [`${unreachable}\nIts objects will be deleted with it, so their controllers get no chance to clean up.`]
       : []),
   ].join("\n");
 }

@@ -6,17 +6,20 @@ import { AwsError, ifMissing } from "../../clients/errors";
 import { within } from "../../clients/wait";
 import { instances, loadBalancers, looseInterfaces, securityGroups, targetGroups, type VpcResource } from "./inventory";
 
-/** A deleted load balancer's interfaces, and a terminated instance, take minutes to let go of their security groups. */
+/** A deleted load balancer's interfaces, and a terminated instance, take minutes to release their security groups. */
 const PATIENCE_SECONDS = 10 * 60;
 
 interface Site {
   aws: Aws;
   vpcId: string;
-  /** What is Terraform's to delete. */
+  /** The ids and ARNs in the Terraform state. Terraform deletes those resources itself. */
   inState: ReadonlySet<string>;
 }
 
-/** Deletes what the cluster made in its VPC and left behind. Only once it has gone can no controller make it again. */
+/**
+ * Deletes the resources that the cluster created in its VPC and left behind. It runs after the cluster is deleted, so
+ * that no controller can recreate them.
+ */
 export async function sweep(site: Site, log: (line: string) => void): Promise<void> {
   const { aws, vpcId, inState } = site;
   const orphans = <T extends VpcResource>(things: T[]): T[] =>
@@ -38,7 +41,7 @@ export async function sweep(site: Site, log: (line: string) => void): Promise<vo
   const groups = await securityGroups(aws, vpcId);
   const doomed = orphans(groups);
   for (const { group } of doomed) await dropReferences(aws, group);
-  // A rule in someone else's group is not ours to remove, and waiting would not help.
+  // A rule in a security group that the cluster did not create must be left alone, and waiting would not help.
   const kept = groups.filter((each) => !doomed.includes(each));
   for (const thing of doomed) {
     const holder = kept.find(({ group }) => referencedBy(group).includes(thing.id));
@@ -47,7 +50,10 @@ export async function sweep(site: Site, log: (line: string) => void): Promise<vo
   }
 }
 
-/** What is neither Terraform's nor gone, and would keep it retrying the VPC's deletion for twenty minutes. */
+/**
+ * Lists the remaining resources that Terraform does not manage. They would keep it retrying the VPC's deletion for
+ * twenty minutes.
+ */
 export async function obstacles({ aws, vpcId, inState }: Site): Promise<VpcResource[]> {
   const groups = (await securityGroups(aws, vpcId)).filter(({ group }) => group.GroupName !== "default");
   const machines = (await instances(aws, vpcId)).filter(({ instance }) => instance.State?.Name !== "shutting-down");
@@ -56,7 +62,7 @@ export async function obstacles({ aws, vpcId, inState }: Site): Promise<VpcResou
   );
 }
 
-/** False while something else still holds it. */
+/** Tries to delete the resource. Returns false while another resource still uses it. */
 async function tryRemove(aws: Aws, { kind, id }: VpcResource): Promise<boolean> {
   const [ec2, elb] = [aws.client(EC2), aws.client(ElasticLoadBalancingV2)];
   const calls: Record<VpcResource["kind"], () => Promise<unknown>> = {
@@ -82,7 +88,10 @@ function referencedBy({ IpPermissions = [], IpPermissionsEgress = [] }: Security
   );
 }
 
-/** The cluster's group admits the load balancers' groups, and a group that a rule names cannot be deleted. */
+/**
+ * Revokes the group's rules that refer to other security groups. The cluster's group admits those of the load
+ * balancers, and a group that a rule refers to cannot be deleted.
+ */
 async function dropReferences(aws: Aws, group: SecurityGroup): Promise<void> {
   const { GroupId } = group;
   const references = (rules: IpPermission[] = []): IpPermission[] =>

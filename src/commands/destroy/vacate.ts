@@ -1,3 +1,4 @@
+// Removes the Kubernetes objects that would block or delay the deletion of a cluster.
 import { setTimeout as sleep } from "node:timers/promises";
 import { ifMissing } from "../../clients/errors";
 import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
@@ -34,24 +35,26 @@ export async function closeLoadBalancers(kube: Kubernetes): Promise<void> {
   ];
   for (const path of open) await kube.delete(path);
   await within(CONTROLLER_SECONDS, async () => {
-    // One that is back with no deletion time was made anew, by GitOps perhaps. The sweep takes its load balancer.
+    // An object with no deletion timestamp was recreated, perhaps by GitOps. `deleteOrphanedResources` deletes its load
+    // balancer later.
     const found = await Promise.all(open.map((path) => kube.get<Stored>(path)));
     open = open.filter((_, index) => found[index]?.metadata.deletionTimestamp);
     return open.length === 0;
   });
-  // Their controller is not answering, and Terraform would wait for it too.
+  // The controller of the remaining objects is not responding, and Terraform would wait for their finalizers too.
   for (const path of open) await kube.patch(path, { metadata: { finalizers: null } }).catch(ifMissing);
 }
 
 /**
- * Runs `work`, which deletes NodePools and NodeClasses, and meanwhile clears their way. With no node left to move to, a
- * disruption budget would hold its pods for the pool's whole grace period, a day by default.
+ * Runs `work`, which deletes NodePools and NodeClasses, and meanwhile deletes the pods on their terminating nodes. With
+ * no node left to move to, a PodDisruptionBudget would block its pods' eviction for the pool's whole termination grace
+ * period, a day by default.
  */
 export async function withoutBudgets(kube: Kubernetes, work: () => Promise<void>): Promise<void> {
   const finished = new AbortController();
   const hurrying = (async (): Promise<void> => {
     while (!finished.signal.aborted) {
-      // If the API is in trouble, Terraform says so.
+      // API errors are ignored here, because Terraform reports them.
       await hurry(kube).catch((error: unknown) => {
         if (!(error instanceof Failure)) throw error;
       });
@@ -61,7 +64,7 @@ export async function withoutBudgets(kube: Kubernetes, work: () => Promise<void>
   await Promise.all([work().finally(() => finished.abort()), hurrying]);
 }
 
-/** So that EKS waits for none when it deletes node groups and the nodes of the built-in pools. */
+/** Deletes every PodDisruptionBudget, so that none delays EKS when it deletes node groups and built-in pools' nodes. */
 export async function deleteBudgets(kube: Kubernetes): Promise<void> {
   for (const budget of await kube.list<Stored>(BUDGETS)) await kube.delete(pathOf(BUDGETS, budget));
 }
@@ -73,13 +76,13 @@ export async function goingClasses(kube: Kubernetes): Promise<string[]> {
 export function untilClassesGone(kube: Kubernetes, log: (line: string) => void): Promise<void> {
   const lacking = async (): Promise<string[]> =>
     (await goingClasses(kube)).map((name) => `NodeClass ${name} still has nodes.`);
-  const fix = "`kubectl describe nodeclaims` says what holds them. Destroy again once they have gone.";
+  const fix = "`kubectl describe nodeclaims` shows what blocks their deletion. Destroy again once they are deleted.";
   return waitFor({ timeoutSeconds: CLASS_SECONDS, log }, lacking, fix);
 }
 
 async function hurry(kube: Kubernetes): Promise<void> {
   const classes = await goingClasses(kube);
-  // A pool that was made with kubectl keeps its class alive.
+  // A NodePool that was created with kubectl would block the deletion of its NodeClass.
   for (const pool of await kube.list<NodePool>(NODE_POOLS)) {
     if (classes.includes(pool.spec.template.spec.nodeClassRef.name)) await kube.delete(pathOf(NODE_POOLS, pool));
   }

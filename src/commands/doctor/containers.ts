@@ -5,7 +5,7 @@ import type { Snapshot } from "./snapshot";
 
 const NORMAL = /^(ContainerCreating|PodInitializing)$/;
 
-/** Why a container waits, or a warning event: both have these fields. */
+/** A container's waiting state, or a warning event. Both have these fields. */
 interface Trouble {
   reason?: string;
   message?: string;
@@ -18,7 +18,7 @@ function waitingOf({ status }: Pod): Trouble[] {
 
 const troubleOf = (pod: Pod): Trouble | undefined => waitingOf(pod).find(({ reason = "" }) => !NORMAL.test(reason));
 
-/** Pods that have a working node and are still Pending: an image, a volume or an address is missing. */
+/** Diagnoses pods that are on a Ready node but still Pending, because an image, a volume or an address is missing. */
 export async function containerFaults({ pending, nodes, kube, now }: Snapshot): Promise<Fault[]> {
   const isStuck = (pod: Pod): boolean =>
     waitingOf(pod).some(({ reason }) => reason === "ContainerCreating") && isOverdue(pod.status?.startTime, now);

@@ -15,10 +15,10 @@ import { poolFaults } from "./pools";
 import { takeSnapshot } from "./snapshot";
 import { versionFaults } from "./versions";
 
-/** The user's files, which say which cluster to ask and where each finding belongs. */
+/** The config and manifests, which identify the cluster and give each finding its source location. */
 type Files = Pick<Project, "config" | "placeOf" | "manifests">;
 
-/** Examines the live cluster. Causes come before what follows from them. It only reads. */
+/** Examines the live cluster, and returns the findings with causes before their effects. It only reads. */
 export async function examine(files: Files): Promise<Finding[]> {
   const aws = await Aws.connect(files.config);
   const cluster = await aws.cluster();
@@ -81,7 +81,7 @@ function clusterFaults({ name, status, health }: Cluster, isUp: boolean): Fault[
   if (isUp && !issues) return [];
   const message = `EKS reports cluster "${name}" as ${status}${issues ? `, with issues:${issues}` : "."}`;
   const fix = issues
-    ? "restore what EKS names. It may take three hours to notice."
+    ? "restore the resources that EKS lists. It may take three hours to notice."
     : "run this again when it is ACTIVE.";
   return [{ rule: "cluster-unhealthy", message, fix }];
 }
@@ -91,12 +91,12 @@ async function addonFaults(aws: Aws): Promise<Fault[]> {
     const issues = issuesText(health?.issues);
     if (!issues) return [];
     const message = `EKS reports add-on ${name} as ${status}:${issues}`;
-    const fix = "mend any fault of nodes or pods first, then check its entry under `addons`.";
+    const fix = "fix any problem with nodes or pods first, then check its entry under `addons`.";
     return [{ rule: "addon-unhealthy", severity: "warning", about: { kind: "add-on", name }, message, fix }];
   });
 }
 
-/** Where the user wrote it. What is in none of the files is placed at the cluster's name. */
+/** Returns where the subject is defined in the config or manifests, or else the location of the cluster's `name`. */
 function placeOf({ config, placeOf, manifests }: Files, about: Fault["about"]): Place {
   const { kind, name = "" } = about ?? {};
   if (kind === "node group" && Object.hasOwn(config.nodeGroups, name)) return placeOf(["nodeGroups", name]);

@@ -1,7 +1,7 @@
 import type { About } from "../../clients/kubernetes/objects";
 import type { Severity } from "../../diagnostics/finding";
 
-/** Every rule id of `doctor`. The manual lists them, and a test holds it to that. */
+/** Every rule id of `doctor`. A test checks that the manual lists them all. */
 export const RULES = [
   "cluster-unhealthy",
   "auto-mode-off",
@@ -42,21 +42,23 @@ export const RULES = [
   "pod-not-starting",
 ] as const;
 
-/** A broken link. `why` is a clause, and `fix` a sentence in lower case. */
+/** The cause of a problem, not yet tied to what it affects. `why` is a clause, and `fix` a sentence in lower case. */
 export interface Link {
   rule: (typeof RULES)[number];
   why: string;
   fix: string;
 }
 
-/** A finding that has yet to be placed in the user's files. */
+/** A problem in the live cluster. It becomes a `Finding` once it has a location in the config or manifests. */
 export interface Fault extends Omit<Link, "why"> {
   message: string;
   /** Defaults to an error. */
   severity?: Severity;
   /** What the user would edit: an object by its kind, or a key under `nodeGroups` or `addons`. */
   about?: About;
-  /** The pools and groups, as `placeKey` names them, that give no nodes because of it. */
+  /**
+   * The NodePools, node groups and Fargate profiles that this problem keeps from providing nodes, by `nodeSourceKey`.
+   */
   stops?: string[];
 }
 
@@ -68,7 +70,7 @@ export function faultOf({ why, ...link }: Link, lead: string, more: Partial<Faul
   return { ...link, message: `${lead}: ${why.replace(/\.$/, "")}.`, ...more };
 }
 
-/** How long a node, or a pod's containers, may take to come up before that is a fault. */
+/** How long a node, or a pod's containers, may take to start before that is reported as a problem. */
 const PATIENCE_MS = 5 * 60_000;
 
 export function isOverdue(since: string | Date | undefined, now: number): boolean {

@@ -10,7 +10,7 @@ import { type Fault, faultOf, isOverdue, type Link, placeKey } from "./fault";
 import { joinLink } from "./joining";
 import type { Snapshot } from "./snapshot";
 
-/** The groups that are not being deleted. Those that ekstack made go by their names in the config. */
+/** Lists the node groups that are not being deleted. Those that ekstack created get their names from the config. */
 async function findGroups(aws: Aws): Promise<DescribedGroup[]> {
   // An Auto Scaling group has a status only while it is being deleted.
   return (await describeGroups(aws))
@@ -18,7 +18,7 @@ async function findGroups(aws: Aws): Promise<DescribedGroup[]> {
     .map((group) => ({ ...group, name: group.tags[GROUP_TAGS.key] ?? group.name }));
 }
 
-/** What is wrong with node groups, and the Nodes that it accounts for. */
+/** Diagnoses the node groups. `explained` holds the unready Nodes whose cause is among these diagnoses. */
 export async function groupFaults(
   snapshot: Snapshot,
   config: Config,
@@ -42,7 +42,10 @@ export async function groupFaults(
   return { faults, explained };
 }
 
-/** EKS's issues for a managed group, and Auto Scaling's last failure for a self-managed one that is short of instances. */
+/**
+ * Reports the health issues of a managed node group, or the last failed Auto Scaling activity of a self-managed group
+ * that has too few instances.
+ */
 async function healthFaults(
   { aws, roles }: Snapshot,
   { name, managed, scaling }: DescribedGroup,
@@ -59,8 +62,8 @@ async function healthFaults(
       ({ code, message, resourceIds = [] }) => `- ${code}: ${message} (${resourceIds.join(", ")})`,
     );
     const otherwise = found.length
-      ? "mend the fault of its instances first."
-      : "restore what EKS names. Failing that, rename the group in the config, with renamedFrom, and a deploy replaces it.";
+      ? "fix the problem with its instances first."
+      : "restore the resources that EKS lists. Failing that, rename the group in the config, with renamedFrom, and a deploy replaces it.";
     const message = [
       `EKS reports node group "${name}" as ${managed.status}:`,
       ...lines,
@@ -78,7 +81,7 @@ async function healthFaults(
   return [{ rule, message, fix: "allow more instance types and zones, and check EC2's quotas." }];
 }
 
-/** Instances that never joined, or whose kubelet has gone silent. Those with the same cause share a fault. */
+/** Diagnoses instances that never joined, or whose kubelet stopped reporting. It reports each cause once. */
 async function instanceFaults(
   snapshot: Snapshot,
   { name, managed, scaling }: DescribedGroup,
@@ -120,7 +123,7 @@ function unexplained({ InstanceId }: Instance, region: string, isEarly: boolean)
   const read = `read \`aws ec2 get-console-output --latest --instance-id ${InstanceId} --region ${region}\`.`;
   return {
     rule: "instance-not-joined",
-    why: "nothing was found in its user data, role, access entry, security groups or route",
+    why: "no problem was found in its user data, role, access entry, security groups or route",
     fix: isEarly
       ? `joining takes a minute or two. After that, ${read}`
       : `check network ACLs and the VPC's DNS, and ${read}`,

@@ -6,7 +6,10 @@ import type { Snapshot } from "./snapshot";
 import { userDataLink } from "./user-data";
 import { routeLink, securityGroupLink } from "./vpc";
 
-/** The first broken link from a running instance to the cluster: user data, role, access entry, security groups, route. */
+/**
+ * Finds why a running instance cannot join the cluster. It checks the user data, IAM role, access entry, security
+ * groups and route, in that order, and returns the first problem.
+ */
 export async function joinLink(
   snapshot: Snapshot,
   instance: Instance,

@@ -30,10 +30,14 @@ function termsText(terms: Term[]): string {
   return terms.map(text).join("; ");
 }
 
-/** The first broken link from a class to a node that has joined: subnets, security groups, role, access entry. */
+/**
+ * Finds why a NodeClass cannot provide working nodes. It checks the subnets, security groups, IAM role and access
+ * entry, in that order, and returns the first problem.
+ */
 export async function classLink(snapshot: Snapshot, nodeClass: NodeClass): Promise<Link | undefined> {
   if (nodeClass.metadata.deletionTimestamp) {
-    const fix = "move its pools to another class, or delete them. It goes when its last node has.";
+    const fix =
+      "move its pools to another class, or delete them. Its deletion finishes when its last node is terminated.";
     return { rule: "nodeclass-not-ready", why: "it is being deleted", fix };
   }
   return (
@@ -101,7 +105,10 @@ async function roleLink(
   };
 }
 
-/** What EKS itself holds against an object in which nothing else was found. `Ready` only sums the others up. */
+/**
+ * Returns the first false status condition, as a fallback when no other cause was found. `Ready` is skipped, because it
+ * only summarizes the other conditions.
+ */
 export function reportedLink(
   rule: Link["rule"],
   kind: string,
@@ -115,6 +122,6 @@ export function reportedLink(
   return {
     rule,
     why: `EKS reports ${failed.type}=False (${failed.reason}): ${failed.message}`,
-    fix: `see \`kubectl describe ${kind} ${metadata.name}\`. If you have just mended it, EKS may need a few minutes to notice.`,
+    fix: `see \`kubectl describe ${kind} ${metadata.name}\`. If you have just fixed it, EKS may need a few minutes to notice.`,
   };
 }

@@ -22,7 +22,7 @@ function groupOf({ metadata }: Node): string | undefined {
   return metadata.labels?.[GROUP_LABELS.key] ?? metadata.labels?.[GROUP_LABELS.name];
 }
 
-/** Nodes that joined and are not Ready, apart from those whose instance has been `explained`. */
+/** Diagnoses nodes that joined but are not Ready. Nodes in `explained` already have a diagnosis, and are skipped. */
 export async function nodeFaults(snapshot: Snapshot, explained: ReadonlySet<Node>): Promise<Fault[]> {
   const unready = snapshot.nodes.filter((node) => !isReady(node) && !isGoing(node) && !explained.has(node));
   if (unready.length === 0) return [];
@@ -63,7 +63,7 @@ function linkOf(node: Node, cni: Stored | undefined, agents: Pod[], now: number)
     return { rule, why: "the VPC CNI does not run on hybrid nodes", fix: "install Cilium for them, under `charts`." };
   if (!cni) {
     const fix = "run `ekstack deploy`, which installs vpc-cni for node groups unless `addons` leaves it out.";
-    return { rule, why: "the cluster has no CNI, for there is no aws-node DaemonSet", fix };
+    return { rule, why: "the cluster has no CNI, because there is no aws-node DaemonSet", fix };
   }
   const daemon = nameOf(cni);
   const agent = agents.find(({ spec }) => spec.nodeName === name);
@@ -74,6 +74,6 @@ function linkOf(node: Node, cni: Stored | undefined, agents: Pod[], now: number)
   if (!agent)
     return { rule, why: `DaemonSet ${daemon} has no pod there`, fix: "check its node affinity and tolerations." };
   const fix =
-    "read that pod's log. aws-node needs AmazonEKS_CNI_Policy, on its own role or the node's, and a way to ECR and EC2.";
+    "read that pod's log. aws-node needs AmazonEKS_CNI_Policy, on its own role or the node's, and a route to ECR and EC2.";
   return { rule, why: `the pod of DaemonSet ${daemon} there has not set up the network`, fix };
 }

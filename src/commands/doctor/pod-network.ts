@@ -1,4 +1,4 @@
-// What keeps the pods of whole nodes from getting addresses, or from being reached.
+// Diagnoses network problems that leave all pods of a node without IP addresses, or unreachable.
 import { ENI_CONFIGS, isAutoNode, type Node, type Stored } from "../../clients/kubernetes/objects";
 import { valueAt } from "../../data/values";
 import { listText } from "../../diagnostics/english";

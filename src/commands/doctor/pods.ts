@@ -13,7 +13,7 @@ import { type Fault, isOverdue, placeKey } from "./fault";
 import { classNameOf } from "./pools";
 import type { Snapshot } from "./snapshot";
 
-/** The pods of one controller, which wait for the same reason. */
+/** Groups the pods that have the same controller and wait for the same reason. */
 export function siblings(pods: Pod[], reasonOf: (pod: Pod) => string = () => ""): [Pod, ...Pod[]][] {
   const sets = groupBy(pods, (pod) => {
     const owner = pod.metadata.ownerReferences?.[0];
@@ -27,7 +27,10 @@ export function podsText([first, ...others]: [Pod, ...Pod[]]): string {
   return `Pod ${nameOf(first)}${others.length ? ` (and ${others.length} more like it)` : ""}`;
 }
 
-/** Everything as `fit` takes it. A class that is missing gets a stand-in, to learn which pool a pod is meant for. */
+/**
+ * Describes the live cluster as the input of `fit`. A missing NodeClass gets a placeholder, so that `fit` can still
+ * tell which NodePool a pod is meant for.
+ */
 export async function capacityOf({ kube, pools, classes, vpc, aws }: Snapshot, config: Config): Promise<Capacity> {
   const standIns = pools.map((pool) => ({
     apiVersion: "eks.amazonaws.com/v1",
@@ -44,12 +47,12 @@ export async function capacityOf({ kube, pools, classes, vpc, aws }: Snapshot, c
 }
 
 /**
- * Explains the pods that the scheduler has refused. One that waits for a broken pool or group is named in the fault
- * of that, so `known` comes back with those faults extended.
+ * Diagnoses the pods that could not be scheduled. A pod that waits for a broken NodePool or node group is added to the
+ * message of that diagnosis in `known`. Returns `known`, followed by the diagnoses of the other pods.
  */
 export async function withUnscheduledPods(snapshot: Snapshot, config: Config, known: Fault[]): Promise<Fault[]> {
   const refused = snapshot.pending.filter((pod) =>
-    // Fargate's scheduler says why in an event alone.
+    // Fargate's scheduler reports a failure only in an event, not in the PodScheduled condition.
     pod.spec.schedulerName === FARGATE_SCHEDULER
       ? !pod.spec.nodeName
       : conditionOf(pod, "PodScheduled")?.status === "False",
@@ -119,7 +122,7 @@ function podFault({ now, hasOtherPools }: Snapshot, pods: [Pod, ...Pod[]], { ver
   }
   if (aboutPod(pod).kind === "DaemonSet") {
     const fix = "give the DaemonSet `priorityClassName: system-node-critical`, or lower its requests.";
-    return fault("pod-no-room", ["does not fit on its node, and a DaemonSet brings no new one."], fix);
+    return fault("pod-no-room", ["does not fit on its node, and no new node is launched for a DaemonSet."], fix);
   }
   if (verdict === "pending" && !hasOtherPools) {
     const fix = nearestFix(reasons) ?? "add a pool or a node group that suits it.";
@@ -135,8 +138,8 @@ function podFault({ now, hasOtherPools }: Snapshot, pods: [Pod, ...Pod[]], { ver
     );
   }
   if (on[0]?.kind === "Fargate profile" && pod.spec.schedulerName !== FARGATE_SCHEDULER) {
-    const fix = `have it made anew: kubectl delete pod --namespace ${pod.metadata.namespace} ${pods.map(({ metadata }) => metadata.name).join(" ")}`;
-    return fault("pod-before-profile", [`was made before ${placesText(on)}, which takes only new pods.`], fix);
+    const fix = `delete it so that it is recreated: kubectl delete pod --namespace ${pod.metadata.namespace} ${pods.map(({ metadata }) => metadata.name).join(" ")}`;
+    return fault("pod-before-profile", [`was created before ${placesText(on)}, which takes only new pods.`], fix);
   }
   if (verdict === "fits" && on.every(({ kind }) => kind === "node group")) {
     const fix = "raise the group's size. Nothing adds nodes to a group unless you run an autoscaler.";

@@ -16,7 +16,9 @@ function poolsText(pools: NodePool[]): string {
   return `NodePool${names.length > 1 ? "s" : ""} ${listText(names, "and")}`;
 }
 
-/** Why Auto Mode's pools launch no nodes. A broken class is reported once, and not again for each of its pools. */
+/**
+ * Diagnoses Auto Mode NodePools that launch no nodes. A broken NodeClass is reported once, not for each of its pools.
+ */
 export async function poolFaults(snapshot: Snapshot): Promise<Fault[]> {
   const { cluster, pools, classes } = snapshot;
   if (!cluster.computeConfig?.enabled) {
@@ -63,12 +65,12 @@ function poolLink(snapshot: Snapshot, pool: NodePool): Link | undefined {
   if (types.matches === "none") {
     return { rule: "nodepool-no-instance-type", why: `it matches no instance type: ${types.why}`, fix: types.fix };
   }
-  // The class has been judged by itself, and Karpenter goes on launching while registration is unhealthy.
+  // The NodeClass is checked separately, and Karpenter keeps launching nodes while registration is unhealthy.
   const ignored = ["NodeClassReady", "NodeRegistrationHealthy"];
   return reportedLink("nodepool-not-ready", "nodepool", pool, ignored) ?? claimLink(snapshot, pool);
 }
 
-/** Quotas, capacity and service control policies show only when a launch is tried. */
+/** Checks the pool's NodeClaims. Quotas, capacity and service control policies cause errors only at a launch. */
 function claimLink({ claims, now }: Snapshot, pool: NodePool): Link | undefined {
   for (const claim of claims.filter(({ metadata }) => metadata.labels?.[LABEL.nodePool] === pool.metadata.name)) {
     const { name, creationTimestamp } = claim.metadata;
@@ -93,7 +95,7 @@ async function clusterRoleFaults({ cluster, roles, pools }: Snapshot): Promise<F
   const role = await roles.find(cluster.roleArn ?? "");
   const link = role
     ? await roles.link(role, "eks.amazonaws.com", ["sts:AssumeRole", "sts:TagSession"], ["AmazonEKSComputePolicy"])
-    : { why: `${cluster.roleArn} does not exist`, fix: "make it again under the same name." };
+    : { why: `${cluster.roleArn} does not exist`, fix: "create it again under the same name." };
   const lead = "Auto Mode cannot launch nodes as the cluster's role";
   return link ? [faultOf({ ...link, rule: "cluster-role" }, lead, { stops: pools.map(keyOf) })] : [];
 }

@@ -15,7 +15,7 @@ interface Statement {
   Principal?: unknown;
 }
 
-/** AWS's policies, each with an action that tells whether a role has it or its like. */
+/** AWS managed policies, each with one action that shows whether a role has that policy or an equivalent. */
 const TELLING_ACTIONS = {
   AmazonEKSComputePolicy: "iam:PassRole",
   AmazonEKSVPCResourceController: "ec2:AssignPrivateIpAddresses",
@@ -24,17 +24,20 @@ const TELLING_ACTIONS = {
 } as const;
 type Policy = keyof typeof TELLING_ACTIONS;
 
-/** Auto Mode's nodes, and those of groups. */
+/** The access entry type: `EC2` for Auto Mode's nodes, and the others for those of node groups. */
 type EntryType = "EC2" | "EC2_LINUX" | "EC2_WINDOWS";
 
-const REDEPLOY = "If the stacks made the role, `ekstack deploy` mends this.";
+const REDEPLOY = "If the stacks created the role, `ekstack deploy` fixes this.";
 
 function statementsOf(document = "{}"): Statement[] {
   const text = document.trimStart().startsWith("{") ? document : decodeURIComponent(document);
   return [(JSON.parse(text) as { Statement?: Statement | Statement[] }).Statement ?? []].flat();
 }
 
-/** Resources, conditions and denials are not weighed, so a role that passes may still fall short. */
+/**
+ * Whether a statement allows the action. Resources, conditions and Deny statements are ignored, so a role that passes
+ * may still be denied.
+ */
 function grants(statements: Statement[], action: string): boolean {
   const names = (globs: string | string[] = []): boolean =>
     [globs].flat().some((each) => matchesGlob(each, action, "i"));
@@ -43,7 +46,7 @@ function grants(statements: Statement[], action: string): boolean {
   );
 }
 
-/** The links from a node's role to the cluster. What several nodes share is asked for once. */
+/** Checks the trust policy, permissions and access entry of IAM roles. IAM lookups are cached, as nodes share roles. */
 export class Roles {
   private readonly iam: IAM;
 
@@ -55,7 +58,7 @@ export class Roles {
     this.iam = aws.client(IAM);
   }
 
-  /** By name or by ARN. */
+  /** Finds a role by its name or ARN. */
   readonly find = memoize(async (role: string): Promise<Role | undefined> => {
     return (await this.iam.getRole({ RoleName: role.split("/").at(-1) }).catch(ifMissing))?.Role;
   });
@@ -84,7 +87,7 @@ export class Roles {
     return documents.flat();
   });
 
-  /** The first thing that the role lacks: a service's trust for these actions, or the rights of these policies. */
+  /** Checks that the role trusts `service` for `actions`, and has the permissions of `policies`, in that order. */
   async link(role: Role, service: string, actions: string[], policies: Policy[]): Promise<Link | undefined> {
     const { RoleName: name = "" } = role;
     const trust = statementsOf(role.AssumeRolePolicyDocument).filter(({ Principal = "" }) =>
@@ -105,7 +108,7 @@ export class Roles {
     };
   }
 
-  /** From a node's role, through its access entry. */
+  /** Checks a node role's trust policy and permissions, and then its access entry. */
   async nodeLink(role: Role, type: EntryType): Promise<Link | undefined> {
     const policies: Policy[] = ["AmazonEC2ContainerRegistryPullOnly"];
     if (type !== "EC2") policies.unshift("AmazonEKSWorkerNodePolicy");
@@ -127,7 +130,7 @@ export class Roles {
     const create = [`${command("create-access-entry")} --type ${type}`, ...(type === "EC2" ? [associate] : [])];
     const anew = [command("delete-access-entry"), ...create];
     const run = (commands: string[]): string =>
-      ["if the stacks made the role, run `ekstack deploy`. Otherwise:", ...commands].join("\n");
+      ["if the stacks created the role, run `ekstack deploy`. Otherwise:", ...commands].join("\n");
 
     if (!entry) {
       if (type !== "EC2" && mode !== "API" && (await this.isInAwsAuth(role))) return undefined;
@@ -154,7 +157,7 @@ export class Roles {
     return { rule: "access-policy-missing", why, fix: run([associate]) };
   }
 
-  /** aws-auth knows a role by its ARN without the path. */
+  /** The aws-auth ConfigMap identifies a role by its ARN without the path. */
   private async isInAwsAuth({ Arn = "", RoleName }: Role): Promise<boolean> {
     const map = await this.kube.get<{ data?: { mapRoles?: string } }>(
       "/api/v1/namespaces/kube-system/configmaps/aws-auth",

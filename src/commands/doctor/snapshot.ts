@@ -5,10 +5,10 @@ import * as kinds from "../../clients/kubernetes/objects";
 import { Roles } from "./roles";
 import { readVpc, type Vpc } from "./vpc";
 
-/** The cluster and its surroundings at one moment. Every check starts from it. */
+/** The cluster, its VPC and its Kubernetes objects at one moment. Every check of `doctor` starts from it. */
 export interface Snapshot {
   aws: Aws;
-  /** Reading is all that a check can do with it. */
+  /** Only the read methods, so that a check cannot change the cluster. */
   kube: Pick<Kubernetes, "get" | "list" | "listKinds">;
   cluster: Cluster;
   now: number;
@@ -16,7 +16,7 @@ export interface Snapshot {
   roles: Roles;
   pending: kinds.Pod[];
   nodes: kinds.Node[];
-  /** Auto Mode's alone. */
+  /** Only the NodePools of Auto Mode. */
   pools: kinds.NodePool[];
   /** Whether a self-managed Karpenter has pools too. */
   hasOtherPools: boolean;
@@ -26,7 +26,7 @@ export interface Snapshot {
 
 export async function takeSnapshot(aws: Aws, cluster: Cluster): Promise<Snapshot> {
   const kube = new Kubernetes(aws, cluster);
-  // Alone, so that a caller without access always gets the same message.
+  // This call runs before the others, so that a caller without access always gets the same error.
   const pending = await kube.list<kinds.Pod>(kinds.PODS, { fieldSelector: "status.phase=Pending" });
   const [nodes, allPools, classes, claims, vpc] = await Promise.all([
     kube.list<kinds.Node>(kinds.NODES),

@@ -9,7 +9,7 @@ import type { Link } from "./fault";
 const FIX =
   "correct the launch template's user data, and replace the instances. A deploy does both for a group of the config.";
 
-/** A setting that a node needs, as the user data names it, with what it has and what it should have. */
+/** A setting that a node needs: its key in the user data, its actual value, and its expected value. */
 type Setting = [key: string, given: unknown, right: string | undefined];
 
 async function nodeConfigSettings(text: string, cluster: Cluster): Promise<Setting[] | undefined> {
@@ -19,7 +19,7 @@ async function nodeConfigSettings(text: string, cluster: Cluster): Promise<Setti
     /^\W*apiVersion\W+node\.eks\.aws/m.test(text) && !/^content-type:/im.test(text) && !text.startsWith("#!");
   const documents = isBare ? [text] : parts.map(({ content }) => content as string);
   if (documents.length === 0) return undefined;
-  // nodeadm merges the documents, and the last has its way.
+  // nodeadm merges the documents, and later ones take precedence.
   const settings = documents.map((each) => valueAt(parseYaml(each), ["spec", "cluster"])).reverse();
   const { serviceIpv4Cidr, serviceIpv6Cidr } = cluster.kubernetesNetworkConfig ?? {};
   return Object.entries({
@@ -39,7 +39,10 @@ function bottlerocketSettings(text: string, cluster: Cluster): Setting[] {
   }).map(([key, right]) => [`settings.kubernetes.${key}`, valueAt(settings, [key]), right]);
 }
 
-/** Whether the user data points a node at this cluster. An image that is not AWS's own may hold its settings itself. */
+/**
+ * Checks that the user data points a node at this cluster. Missing settings are accepted for a custom AMI, which may
+ * have them built in.
+ */
 export async function userDataLink(base64: string, imageName: string, cluster: Cluster): Promise<Link | undefined> {
   const link = (why: string): Link => ({ rule: "user-data", why: `the user data ${why}`, fix: FIX });
   const isBottlerocket = imageName.startsWith("bottlerocket-");

@@ -29,7 +29,7 @@ const versionOf = ({ status }: Node): string => /\d+\.\d+/.exec(status?.nodeInfo
 const groupOf = ({ metadata }: Node): string | undefined =>
   metadata.labels?.[GROUP_LABELS.key] ?? metadata.labels?.[GROUP_LABELS.name];
 
-/** Nodes that are behind the control plane, although the config does not hold them there. */
+/** Diagnoses nodes whose version is behind the control plane's, unless the config pins their group to that version. */
 export async function versionFaults(snapshot: Snapshot, config: Config): Promise<Fault[]> {
   const {
     kube,
@@ -71,14 +71,14 @@ export async function versionFaults(snapshot: Snapshot, config: Config): Promise
         return {
           ...fault,
           severity: "note",
-          message: `${lead} Nothing holds them.`,
+          message: `${lead} Nothing blocks their replacement.`,
           fix: "wait: Auto Mode replaces them within the pool's budgets.",
         };
       const group = config.nodeGroups[about.name];
       const fix = isFargateNode(first)
         ? "restart their pods, with `kubectl rollout restart`. Fargate starts each on a new node."
         : !group
-          ? "upgrade them where they were made: they are not of this config."
+          ? "upgrade them where they were created: this config does not manage them."
           : group.ami
             ? `give nodeGroups.${about.name}.ami an image for ${version}, and deploy.`
             : "run `ekstack deploy`, which rolls the group.";

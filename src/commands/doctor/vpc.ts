@@ -25,7 +25,7 @@ export async function readVpc(aws: Aws, cluster: Cluster): Promise<Vpc> {
   return { id, subnets, groups, tables, endpoints };
 }
 
-/** Without the internet, a node needs these to learn its name and to pull images. */
+/** Without internet access, a node needs these VPC endpoints to look up its own name and to pull images. */
 const ENDPOINTS = ["ec2", "ecr.api", "ecr.dkr", "s3"];
 
 export function routeTableOf({ tables }: Vpc, subnetId: string | undefined): ec2.RouteTable | undefined {
@@ -34,7 +34,7 @@ export function routeTableOf({ tables }: Vpc, subnetId: string | undefined): ec2
   return associated(({ SubnetId }) => SubnetId === subnetId) ?? associated(({ Main }) => Main);
 }
 
-/** Whether a node in the subnet can reach AWS's services. */
+/** Checks that a node in the subnet can reach AWS's services, through a default route or VPC endpoints. */
 export function routeLink(vpc: Vpc, subnet: ec2.Subnet, hasPublicAddress: boolean): Link | undefined {
   const table = routeTableOf(vpc, subnet.SubnetId);
   const exit = table?.Routes?.find(({ DestinationCidrBlock }) => DestinationCidrBlock === "0.0.0.0/0");
@@ -51,7 +51,7 @@ export function routeLink(vpc: Vpc, subnet: ec2.Subnet, hasPublicAddress: boolea
   return {
     rule: "subnet-no-route",
     why: `subnet ${subnet.SubnetId} ${cause}, and the VPC has no endpoint for ${lacking.join(", ")}`,
-    fix: "use private subnets that route to a NAT gateway, or add those endpoints. `ekstack deploy` restores a network that ekstack made.",
+    fix: "use private subnets that route to a NAT gateway, or add those endpoints. `ekstack deploy` restores a network that ekstack created.",
   };
 }
 
@@ -61,7 +61,7 @@ interface Side {
   cidrs: readonly (string | undefined)[];
 }
 
-/** A rule that might admit the peer counts, since only what is certain is reported. */
+/** Whether the rule may admit the peer. When in doubt it returns true, so that only certain problems are reported. */
 function opens(rule: ec2.IpPermission, port: number, peer: Side): boolean {
   const { IpProtocol = "", FromPort = 0, ToPort = 0, IpRanges = [], UserIdGroupPairs = [], PrefixListIds = [] } = rule;
   if (IpProtocol !== "-1" && !(/^(tcp|6)$/.test(IpProtocol) && FromPort <= port && port <= ToPort)) return false;
@@ -74,7 +74,7 @@ function opens(rule: ec2.IpPermission, port: number, peer: Side): boolean {
   );
 }
 
-/** Whether the security groups let a node and the control plane reach each other. Network ACLs are not read. */
+/** Checks that the security groups let a node and the control plane reach each other. Network ACLs are not read. */
 export function securityGroupLink(vpc: Vpc, cluster: Cluster, node: Side): Link | undefined {
   if (cluster.kubernetesNetworkConfig?.ipFamily === "ipv6" && hasIpv6Rules(vpc, node)) return undefined;
   const { clusterSecurityGroupId, securityGroupIds = [], subnetIds = [], ...access } = cluster.resourcesVpcConfig ?? {};

@@ -1,4 +1,4 @@
-// What keeps nodes from being drained.
+// Finds the disruption budgets and annotations that keep nodes from being drained.
 import {
   isAutoNode,
   isGoing,
@@ -25,10 +25,12 @@ export function covers(budget: LiveObject, { metadata }: Pod): boolean {
   return satisfies(metadata.labels ?? {}, requirements);
 }
 
-/** How many pods a budget has, if it allows no eviction even with all of them healthy. */
+/**
+ * Returns the budget's pod count if it allows no eviction even when all its pods are healthy, and otherwise undefined.
+ */
 export function podsNeverEvicted(budget: LiveObject, all: readonly Pod[]): number | undefined {
   const alive = all.filter((pod) => mustMove(pod) && !isGoing(pod) && covers(budget, pod));
-  // From the spec: `disruptionsAllowed` is also 0 for a moment whenever a pod is being replaced.
+  // This is computed from the spec, because `disruptionsAllowed` is also 0 briefly whenever a pod is being replaced.
   const pods = Math.max(Number(valueAt(budget, ["status", "expectedPods"]) ?? 0), alive.length);
   const { minAvailable, maxUnavailable } = recordOf(budget, "spec") as Record<string, string | number | undefined>;
   const count = (amount: string | number): number =>
@@ -41,7 +43,7 @@ export function podsNeverEvicted(budget: LiveObject, all: readonly Pod[]): numbe
 interface Cluster {
   pods: readonly Pod[];
   budgets: readonly LiveObject[];
-  /** Other kinds among them are ignored. */
+  /** The NodePools. Objects of other kinds in this list are ignored. */
   pools: readonly LiveObject[];
 }
 
@@ -94,7 +96,7 @@ function autoModeBlockers(nodes: readonly Node[], pods: readonly Pod[], pools: r
         ]
       : []),
     ...closed.map((pool) => ({
-      reason: `A budget of NodePool "${nameOf(pool)}" lets no drifted node go.`,
+      reason: `A budget of NodePool "${nameOf(pool)}" allows no drifted node to be replaced.`,
       fix: "raise its `nodes`, or give it a schedule.",
     })),
   ];

@@ -12,7 +12,7 @@ import { drainAndTag, untagDrained } from "./drained-tag";
 import { shrinkGroups } from "./shrink";
 
 interface DrainRequest extends Pick<Drain, "timeoutSeconds" | "log"> {
-  /** A name in the config or in AWS. Without one: the groups that the next deploy deletes. */
+  /** The node group's name in the config or in AWS. Defaults to the groups that the next deploy deletes. */
   group?: string;
   undo?: boolean;
   /** Drain and terminate only the nodes beyond this many. */
@@ -20,7 +20,7 @@ interface DrainRequest extends Pick<Drain, "timeoutSeconds" | "log"> {
   confirm(question: string): Promise<void>;
 }
 
-/** `ekstack drain`. Resolves to a sentence on what was done. */
+/** Runs `ekstack drain`, and resolves to a sentence that says what was done. */
 export async function drainByHand(config: Config, request: DrainRequest): Promise<string> {
   const aws = await Aws.connect(config);
   const kube = await Kubernetes.connect(aws);
@@ -63,8 +63,9 @@ function named(all: LiveGroup[], name: string): LiveGroup[] {
 }
 
 /**
- * The groups that the next deploy deletes, given the config's groups by name. Other configs may have groups on the
- * cluster too, and only a group that is still listed shows which owner is this config.
+ * Returns the node groups that the next deploy deletes. `listed` holds the names of the groups in the config. Other
+ * configs may have groups on the cluster too, and only a group that is still listed shows which owner tag is this
+ * config's.
  */
 export function leaving(all: readonly LiveGroup[], listed: readonly string[]): LiveGroup[] {
   const isListed = ({ key = "" }: LiveGroup): boolean => listed.includes(key);
@@ -72,7 +73,7 @@ export function leaving(all: readonly LiveGroup[], listed: readonly string[]): L
   if (owners.size > 1) {
     throw new Failure(
       "Several configs have groups on this cluster under the names that this one uses.",
-      `name the group to drain as AWS does: ${all.map(({ name }) => name).join(", ")}.`,
+      `give the AWS name of the group to drain: ${all.map(({ name }) => name).join(", ")}.`,
     );
   }
   const ours = all.filter(({ owner }) => owner && owners.has(owner));

@@ -2,10 +2,14 @@ import { ifMissing } from "../../clients/errors";
 import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import { type Node, NODES, pathOf } from "../../clients/kubernetes/objects";
 
-/** Says that a cordon is ours, and which kind of drain set it. A cordon of anyone else's is never lifted. */
+/**
+ * This annotation marks a cordon as ekstack's, and names the kind of drain that set it. Other cordons are never lifted.
+ */
 const CORDONED_BY = "ekstack/cordoned-by";
 
-/** Load balancers that send to nodes deregister one with this label. Its value tells ours from anyone else's. */
+/**
+ * Load balancers with instance targets deregister a node that has this label. Its value shows whether ekstack set it.
+ */
 const EXCLUDED = "node.kubernetes.io/exclude-from-external-load-balancers";
 const BY_US = "ekstack";
 
@@ -23,7 +27,10 @@ export async function excludeFromLoadBalancers(kube: Kubernetes, nodes: readonly
   return serving;
 }
 
-/** Lifts our cordons, or those of one kind of drain, and gives the nodes back to load balancers. Returns them. */
+/**
+ * Uncordons the nodes that ekstack cordoned, or only those that the drain kind `by` did, and removes ekstack's load
+ * balancer exclusion label. Returns the uncordoned nodes.
+ */
 export async function uncordon(kube: Kubernetes, nodes: readonly Node[], by?: CordonOwner): Promise<Node[]> {
   const ours = nodes.filter(({ metadata }) => {
     const setter = metadata.annotations?.[CORDONED_BY];

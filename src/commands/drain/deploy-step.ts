@@ -11,7 +11,7 @@ import { type Drain, DrainStopped } from "./drain";
 import { rollHeldGroup } from "./managed-updates";
 import { shrinkGroups } from "./shrink";
 
-/** What a deploy does between making groups and deleting groups: waits for the new nodes, then drains the old. */
+/** Runs in a deploy, between creating and deleting node groups. It waits for the new nodes, and then drains the old. */
 export async function drainForDeploy(input: DrainStepInput, log: Drain["log"]): Promise<void> {
   const aws = await Aws.connect(input.target);
   const all = await liveGroups(aws);
@@ -36,10 +36,10 @@ export async function drainForDeploy(input: DrainStepInput, log: Drain["log"]): 
   const kube = await Kubernetes.connect(aws);
   const drain: Drain = { aws, kube, log, by: "deploy", timeoutSeconds: input.timeoutSeconds };
   try {
-    // A drain that was killed has left its cordons.
+    // An earlier drain that was killed may have left nodes cordoned.
     await uncordon(kube, nodesOf(kept, await kube.list<Node>(NODES)), "deploy");
   } catch (error) {
-    // With nothing to drain, a cluster that is out of reach from here is no reason to fail its deploy.
+    // If there is nothing to drain, an unreachable Kubernetes API must not fail the deploy.
     if (old.length > 0 || sizes.size > 0 || !(error instanceof KubeError)) throw error;
     return log(`Warning: the nodes could not be checked. ${error.message}`);
   }

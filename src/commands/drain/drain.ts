@@ -22,14 +22,14 @@ import { Evictions, type Hold, isBare, isPinnedTo, mustMove, pinnedHold } from "
 import { readRemaining, strandedPods } from "./stranded";
 import { Traffic } from "./traffic";
 
-/** Its timeout counts from the last time that anything moved. */
+/** The clients and settings of a drain. The timeout counts from the last time that the drain made progress. */
 export interface Drain extends WaitOptions {
   aws: Aws;
   kube: Kubernetes;
   by: CordonOwner;
 }
 
-/** Thrown when pods cannot be moved. The nodes are still there, and take pods again. */
+/** Thrown when pods cannot be moved. The nodes are kept, and are uncordoned. */
 export class DrainStopped extends Failure {
   constructor(
     headline: string,
@@ -46,7 +46,10 @@ export class DrainStopped extends Failure {
   }
 }
 
-/** Cordons the nodes of these groups, by their names in AWS, and evicts their pods. Resolves once the pods run elsewhere. */
+/**
+ * Cordons the nodes of these groups, by their names in AWS, and evicts their pods. Resolves once the pods run
+ * elsewhere.
+ */
 export function drainGroups(drain: Drain, names: readonly string[], surplus: readonly string[] = []): Promise<void> {
   const pick = async (nodes: Node[]): Promise<Node[]> => {
     const groups = (await liveGroups(drain.aws)).filter(({ name }) => names.includes(name));
@@ -56,11 +59,11 @@ export function drainGroups(drain: Drain, names: readonly string[], surplus: rea
   return drainNodes(drain, { title, pick, groupNames: names });
 }
 
-/** What a drain empties. */
+/** The nodes to drain, and the pods to move off them. */
 interface Selection {
   title: string;
   pick(nodes: Node[]): Promise<Node[]>;
-  /** Defaults to every pod. With it, the nodes stay in service. */
+  /** Selects the pods to move, by default all. If it is set, the nodes stay registered with load balancers. */
   moves?(pod: Pod): boolean;
   /** The names in AWS of the groups that the nodes belong to. */
   groupNames?: readonly string[];
@@ -70,7 +73,7 @@ interface Selection {
 interface Look {
   old: Node[];
   others: Node[];
-  /** Those that the drain is about, wherever they run. */
+  /** The pods that the drain may move, on any node. */
   pods: Pod[];
   allPods: Pod[];
 }
@@ -78,7 +81,7 @@ interface Look {
 export async function drainNodes(drain: Drain, selection: Selection): Promise<void> {
   const { kube, log } = drain;
   const { title, groupNames: names = [] } = selection;
-  // Read anew each round: an autoscaler may add nodes to an old group.
+  // The cluster is read again in each round, because an autoscaler may add nodes to an old group.
   const look = async (): Promise<Look> => {
     const [nodes, allPods] = await Promise.all([kube.list<Node>(NODES), kube.list<Pod>(PODS)]);
     const old = await selection.pick(nodes);
@@ -96,7 +99,7 @@ export async function drainNodes(drain: Drain, selection: Selection): Promise<vo
     log(`Draining ${title}: ${counted(start.old.length, "node")}, ${counted(moving.length, "pod")} to move.`);
     await evictAll(drain, selection, look, new Evictions(start.pods));
   } catch (error) {
-    // Left cordoned, the nodes could not even take back the pods that found no other place.
+    // If the nodes stayed cordoned, evicted pods that fit nowhere else could not return to them.
     await kube
       .list<Node>(NODES)
       .then(async (nodes) => uncordon(kube, await selection.pick(nodes), drain.by))
@@ -105,7 +108,10 @@ export async function drainNodes(drain: Drain, selection: Selection): Promise<vo
   }
 }
 
-/** Throws if a pod would be stranded. The last nodes of a cluster may go with the cluster's own pods on them. */
+/**
+ * Throws if a pod could run nowhere else. Returns false if these are the cluster's last nodes and run only pods of
+ * kube-system, in which case they may be deleted without a drain.
+ */
 async function isWorthDraining(drain: Drain, moving: Pod[], start: Look, names: readonly string[]): Promise<boolean> {
   const remaining = await readRemaining(drain, start.others, start.allPods);
   const isLast =
@@ -154,10 +160,10 @@ async function evictAll(
       said.add(line);
     }
     if (holds.length && Date.now() > deadline) {
-      const headline = `The drain of ${title} has stood still for ${timeoutSeconds} seconds. The old nodes are kept, and uncordoned.`;
+      const headline = `The drain of ${title} has made no progress for ${timeoutSeconds} seconds. The old nodes are kept, and uncordoned.`;
       throw new DrainStopped(headline, holds);
     }
-    // A large cluster takes long to list, and is asked less often.
+    // A large cluster takes longer to list, so it is polled less often.
     await sleep(Math.min(15_000, Math.max(1000, 2 * (Date.now() - began))));
   }
   if (drain.by !== "migrate") await traffic?.untilDeregistered(log);
@@ -165,18 +171,19 @@ async function evictAll(
 }
 
 /**
- * Only its kubelet can confirm a pod's end, so on a node that does not answer the pod stays for ever. It is not deleted
- * by force: it may still be writing to its volume. Terminating the instance ends it safely.
+ * Whether the pod is stuck terminating on an unready node. Only the kubelet can confirm that a pod has stopped, so the
+ * pod would stay for ever. It is not force-deleted, because it may still be writing to its volume. Terminating the
+ * instance stops it safely.
  */
 function isAbandoned(pod: Pod, old: readonly Node[]): boolean {
   const isOverdue = Date.parse(pod.metadata.deletionTimestamp ?? "") < Date.now();
   return isOverdue && old.some((node) => nameOf(node) === pod.spec.nodeName && !isReady(node));
 }
 
-/** Resolves to what stands in the way, if the pod is not evicted. */
+/** Evicts the pod. If the eviction is refused, resolves to the reason. */
 async function evictPod(kube: Kubernetes, pod: Pod): Promise<Hold | undefined> {
   const { name, namespace, uid } = pod.metadata;
-  // The uid spares a StatefulSet's next pod, which has the same name.
+  // The uid precondition protects a StatefulSet's replacement pod, which has the same name.
   const eviction = { metadata: { name, namespace }, deleteOptions: { preconditions: { uid } } };
   try {
     await kube.create(`${pathOf(PODS, pod)}/eviction`, { apiVersion: "policy/v1", kind: "Eviction", ...eviction });

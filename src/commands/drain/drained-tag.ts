@@ -1,4 +1,4 @@
-// How a stack that cannot drain learns that a group was drained.
+// Tags drained instances, so that a stack that cannot run the drain itself can check that a node group was drained.
 import { EC2 } from "@aws-sdk/client-ec2";
 import type { Aws } from "../../clients/aws/aws";
 import { type LiveGroup, liveGroups } from "../../clients/aws/live-groups";
@@ -8,7 +8,7 @@ import { type Drain, drainGroups } from "./drain";
 const instancesOf = (groups: readonly LiveGroup[]): string[] =>
   groups.flatMap(({ described }) => described.scaling?.Instances ?? []).flatMap(({ InstanceId }) => InstanceId ?? []);
 
-/** Drains these groups, and tags their instances with the day. One that is launched later has no tag. */
+/** Drains these groups, and tags their instances with today's date. An instance that is launched later has no tag. */
 export async function drainAndTag(drain: Drain, names: readonly string[]): Promise<void> {
   const Resources = instancesOf((await liveGroups(drain.aws)).filter(({ name }) => names.includes(name)));
   await drainGroups(drain, names);

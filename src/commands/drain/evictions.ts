@@ -3,27 +3,30 @@ import { conditionOf, isFinished, isGoing, isReady, nameOf, type Pod } from "../
 import { admits, type Requirement, selectorRequirements } from "../../eks/kubernetes/requirements";
 import { GROUP_LABELS } from "../../eks/node-groups";
 
-/** Why a pod is still on an old node, or why its successor is not yet in service. */
+/** Why a pod is still on an old node, or why its replacement pod is not Ready yet. */
 export interface Hold {
   reason: string;
   fix: string;
 }
 
 interface Round {
-  /** The pods to evict now. Their disruption budgets have the last word. */
+  /** The pods to evict in this round. Their PodDisruptionBudgets may still refuse. */
   evict: Pod[];
   holds: Hold[];
-  /** Falls with each pod that leaves and each successor that becomes Ready. Zero when the drain is done. */
+  /** A measure of the work left. It falls as pods leave and replacements become Ready, and is zero at the end. */
   remaining: number;
 }
 
-/** A pod that tolerates the cordon may land on an old node again. It gets this many more tries, and is then left running. */
+/**
+ * A pod that tolerates the cordon may land on an old node again. It is evicted this many more times, and is then left
+ * running.
+ */
 const MOST_RETURNS = 3;
 
 const controllerOf = (pod: Pod): { kind: string; uid: string } | undefined =>
   pod.metadata.ownerReferences?.find(({ controller }) => controller);
 
-/** Whether a drain has to move the pod. Those of DaemonSets and static pods go with their node. */
+/** Whether a drain has to move the pod. DaemonSet pods and static pods are deleted with their node. */
 export function mustMove(pod: Pod): boolean {
   return !isFinished(pod) && !["DaemonSet", "Node"].includes(controllerOf(pod)?.kind ?? "");
 }
@@ -32,7 +35,7 @@ export function isBare(pod: Pod): boolean {
   return !controllerOf(pod);
 }
 
-/** Whether the pod can run in none but these managed groups, which it selects by their names in EKS. */
+/** Whether the pod can run only in these managed node groups, because it selects them by their names in EKS. */
 export function isPinnedTo({ spec }: Pod, groupNames: readonly string[]): boolean {
   const terms = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
   const pins = (requirements: Requirement[]): boolean =>
@@ -57,16 +60,16 @@ export function pinnedHold(pod: Pod): Hold {
 }
 
 /**
- * Paces a drain. A workload without a disruption budget could lose all its pods at once, so each gives up a quarter
- * of them at a time, and more only when their successors are Ready.
+ * Paces a drain. A workload without a PodDisruptionBudget could lose all its pods at once, so a quarter of each
+ * workload's pods are evicted at a time, and more only when their replacements are Ready.
  */
 export class Evictions {
-  /** Pods that were not Ready before the drain are not its doing. */
+  /** The uids of the pods that existed before the drain. If one of them is not Ready, the drain is not the cause. */
   private readonly earlier: Set<string | undefined>;
   private readonly moved = new Set<string>();
   /** By controller: how many of its pods were evicted after they had started on an old node during the drain. */
   private readonly returns = new Map<string, number>();
-  /** By controller. For a moment after an eviction there may be neither the pod nor a successor to see. */
+  /** The last round's evictions by controller. Briefly, neither an evicted pod nor its replacement may be listed. */
   private justEvicted = new Map<string, number>();
 
   constructor(pods: readonly Pod[]) {
@@ -79,7 +82,7 @@ export class Evictions {
     for (const [id, family] of Object.entries(groupBy(pods.filter(mustMove), (pod) => familyOf(pod) ?? ""))) {
       const old = family.filter(isOld);
       if (old.length === 0 && !this.moved.has(id)) continue;
-      // A pod without a node may be the successor of one that an earlier run evicted.
+      // A pod without a node may be the replacement for one that an earlier run evicted.
       const isSuccessor = (pod: Pod): boolean =>
         !this.earlier.has(pod.metadata.uid) || (old.length > 0 && !pod.spec.nodeName);
       const successors = id
@@ -113,7 +116,10 @@ export class Evictions {
   }
 }
 
-/** The controller that keeps a number of such pods in service. A Job's pods serve no one. */
+/**
+ * Returns the uid of the controller that keeps the pod's replicas available. A Job does not count: it serves no
+ * traffic.
+ */
 function familyOf(pod: Pod): string | undefined {
   const controller = controllerOf(pod);
   return controller?.kind === "Job" ? undefined : controller?.uid;

@@ -9,7 +9,10 @@ interface Names {
   nodegroupName: string;
 }
 
-/** An update outlives the run that began it, and EKS takes no other meanwhile. It ends every update by itself. */
+/**
+ * Waits until the managed node group is not updating. An update continues after the run that started it has ended, and
+ * EKS accepts no other meanwhile. No timeout is needed, because EKS ends every update by itself.
+ */
 async function untilIdle({ eks }: Aws, names: Names): Promise<void> {
   await within(Infinity, async () => (await eks.describeNodegroup(names)).nodegroup?.status !== "UPDATING");
 }
@@ -31,12 +34,15 @@ export async function updateGroup(
   const errors = update?.errors?.map(({ errorCode, errorMessage }) => `${errorCode}: ${errorMessage}`) ?? [];
   throw new Failure(
     [`EKS could not update group ${nodegroupName}.`, ...errors].join("\n  "),
-    "mend that, and deploy again.",
+    "fix the error, and deploy again.",
     1,
   );
 }
 
-/** Has EKS roll a group at the Kubernetes version that it is held at, unless it already runs what it should. */
+/**
+ * Runs a rolling update of a managed node group that is pinned to a Kubernetes version, unless it already has the right
+ * launch template version and AMI release.
+ */
 export async function rollHeldGroup(
   aws: Aws,
   nodegroupName: string,

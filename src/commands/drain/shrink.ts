@@ -9,8 +9,8 @@ import { mustMove } from "./evictions";
 import { updateGroup } from "./managed-updates";
 
 /**
- * Brings groups down to their sizes by draining the surplus instances and terminating those very ones. The groups in
- * `leaving` are drained in the same go, so that no pod moves twice.
+ * Scales node groups down by draining the surplus instances and terminating exactly those. The groups in `leaving` are
+ * drained at the same time, so that no pod moves twice.
  */
 export async function shrinkGroups(
   drain: Drain,
@@ -24,7 +24,7 @@ export async function shrinkGroups(
       return size ? [[group, size]] : [];
     });
 
-  // An autoscaler may add an instance meanwhile.
+  // This repeats until there is no surplus, because an autoscaler may add an instance meanwhile.
   for (let isFirst = true; ; isFirst = false) {
     const [groups, nodes, pods] = await Promise.all([read(), kube.list<Node>(NODES), kube.list<Pod>(PODS)]);
     const surplus = groups.flatMap(([group, { desired }]) => surplusOf(group, desired, nodes, pods));
@@ -46,7 +46,10 @@ export async function shrinkGroups(
   }
 }
 
-/** From the fullest zone each time, or Auto Scaling would even the zones out by terminating another, undrained. */
+/**
+ * Chooses the instances to terminate, each from the zone that has the most. Otherwise Auto Scaling would rebalance the
+ * zones by terminating another instance, which has not been drained.
+ */
 export function surplusOf(group: LiveGroup, desired: number, nodes: readonly Node[], pods: readonly Pod[]): string[] {
   const staying = (group.described.scaling?.Instances ?? []).filter(
     ({ LifecycleState }) => !LifecycleState?.startsWith("Terminat"),
@@ -63,7 +66,7 @@ export function surplusOf(group: LiveGroup, desired: number, nodes: readonly Nod
   };
   const costs = new Map(staying.map((instance) => [instance, cost(instance)]));
   const zones = Object.values(groupBy(staying, ({ AvailabilityZone = "" }) => AvailabilityZone));
-  // An instance's rank is how many its zone has when its turn comes.
+  // An instance's rank is the number of instances that its zone has left once it is terminated.
   const ranked = zones.flatMap((zone) =>
     zone.toSorted((a, b) => Number(costs.get(b)) - Number(costs.get(a))).map((instance, rank) => ({ instance, rank })),
   );

@@ -1,4 +1,4 @@
-// Whether the pods that a drain would evict have somewhere to go, by `fit`'s judgement of the cluster as it runs.
+// Checks whether the pods that a drain would evict can be scheduled elsewhere, by running `fit` on the live cluster.
 import { groupBy } from "es-toolkit/array/groupBy";
 import type { Aws } from "../../clients/aws/aws";
 import { liveGroups } from "../../clients/aws/live-groups";
@@ -18,18 +18,18 @@ import { type Hold, isBare, mustMove } from "./evictions";
 type Pod = kinds.Pod;
 type Node = kinds.Node;
 
-/** The cluster without the nodes that go. */
+/** The cluster without the nodes that are being drained. */
 export interface Remaining {
   region: string;
   nodes: readonly Node[];
   pods: readonly Pod[];
-  /** Pools, classes, volumes and the like, as `fit` takes them. */
+  /** NodePools, NodeClasses, volumes and the other objects that `fit` takes. */
   objects: readonly kinds.LiveObject[];
-  /** Nodes that are yet to come, each as a group of one. */
+  /** Nodes that will be launched, each as a node group of size one. */
   planned?: readonly Group[];
-  /** Whether Cluster Autoscaler runs, and so may add nodes like those that there are. */
+  /** Whether Cluster Autoscaler runs, and so may add nodes like the existing ones. */
   hasAutoscaler: boolean;
-  /** Whether nodes may come of which nothing is known: from Karpenter, or into a group that has none now. */
+  /** Whether unknown nodes may be added, by a self-managed Karpenter or by scaling up an empty node group. */
   mayGrow: boolean;
 }
 
@@ -60,12 +60,12 @@ export async function readRemaining(
 
 export type StrandedPod = Hold & { pod: Pod; reasons: Reason[] };
 
-/** Before a node is launched, any of the region's zones may be one of the cluster's. */
+/** Returns every possible zone of the region, since a node that is not yet launched may be in any of them. */
 export function zonesIn(region: string): Zones {
   return { names: [..."abcdefg"].map((letter) => region + letter), least: 1 };
 }
 
-/** Why each of these pods would stay Pending. They are placed one by one, so that they compete for the room there is. */
+/** Returns the pods that would stay Pending, and why. Pods are placed one by one, so that they compete for capacity. */
 export function strandedPods(moving: readonly Pod[], remaining: Remaining): StrandedPod[] {
   if (remaining.mayGrow) return [];
   const { region, nodes, objects } = remaining;
@@ -79,7 +79,7 @@ export function strandedPods(moving: readonly Pod[], remaining: Remaining): Stra
   const hasPools = objects.some(({ kind }) => kind === "NodePool");
   const storage = objects.filter(({ kind }) => !["NodePool", "NodeClass", "DaemonSet"].includes(kind));
 
-  // The largest first, which packs best. A pod without a controller has no successor to place.
+  // The largest pods are placed first, which packs best. A pod without a controller gets no replacement to place.
   const queue = moving.filter((pod) => mustMove(pod) && !isBare(pod) && !kinds.isGoing(pod));
   const size = (pod: Pod): number => (requestsOf(pod).cpu ?? 0) + (requestsOf(pod).memory ?? 0) / 2 ** 32;
   return queue
@@ -119,7 +119,10 @@ function requestsOf(pod: Pod): Resources {
   return typeof spec === "string" ? { pods: 1 } : podRequests(spec);
 }
 
-/** Rules across zones cannot be judged one node at a time. The drain's pace covers them: it waits for each successor. */
+/**
+ * Returns the workload of the pod that would replace this one. Constraints across zones are dropped, because they
+ * cannot be evaluated one node at a time. The drain still covers them, since it waits for each replacement pod.
+ */
 export function successorOf(pod: Pod): Workload {
   const { nodeName, topologySpreadConstraints, runtimeClassName, ...spec } = pod.spec;
   const terms = spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
@@ -133,7 +136,7 @@ export function successorOf(pod: Pod): Workload {
   return workloadOf({ ...pod, apiVersion: "v1", kind: "Pod", spec: { ...spec, affinity } }) as Workload;
 }
 
-/** Without the claims and volumes of other pods, of which a cluster may have thousands. */
+/** Filters out the claims and volumes of other pods, of which a cluster may have thousands. */
 function objectsOf({ metadata, spec }: Pod, storage: readonly kinds.LiveObject[]): kinds.LiveObject[] {
   const names = spec.volumes?.map((volume) => volume.persistentVolumeClaim?.claimName) ?? [];
   const isOwn = (name: unknown, namespace: unknown): boolean =>
@@ -145,7 +148,7 @@ function objectsOf({ metadata, spec }: Pod, storage: readonly kinds.LiveObject[]
   });
 }
 
-/** One node as a group of one, with what its kubelet reports in place of the catalog's estimates. */
+/** Describes a node as a group of size one, using the resources that its kubelet reports instead of estimates. */
 export function groupOf(node: Node): Group {
   const { labels = {} } = node.metadata;
   const typeName = labels[LABEL.instanceType] ?? "unknown";

@@ -4,20 +4,20 @@ import { isReady, type Node, type Pod, podsOn, SERVICES } from "../../clients/ku
 import { excludeFromLoadBalancers } from "./cordon";
 import { mustMove } from "./evictions";
 
-/** What EKS allows load balancers to let go of a node, before it terminates one in a roll. */
+/** The time that EKS gives load balancers to deregister a node, before it terminates the node in a rolling update. */
 const DEREGISTRATION_MS = 60_000;
 
 interface Service {
   spec: { type?: string; externalTrafficPolicy?: string };
 }
 
-/** Takes nodes out of the load balancers that send to instances. A cordon alone does not. */
+/** Deregisters nodes from load balancers that have instance targets. A cordon alone does not do that. */
 export class Traffic {
   private lastLeft = 0;
 
   private constructor(
     private readonly kube: Kubernetes,
-    /** Those with a port on every node. */
+    /** The LoadBalancer and NodePort Services, which have a port on every node. */
     private readonly services: Service[],
   ) {}
 
@@ -29,7 +29,10 @@ export class Traffic {
     );
   }
 
-  /** All nodes leave at once if others can pass the traffic on to their pods. Otherwise each leaves when it is empty. */
+  /**
+   * Excludes the old nodes from load balancers: all at once if other nodes can forward traffic to their pods, and
+   * otherwise each one when it is empty.
+   */
   async leave(old: readonly Node[], others: readonly Node[], pods: readonly Pod[]): Promise<void> {
     const isPassedOn =
       others.some(isReady) && this.services.every(({ spec }) => spec.externalTrafficPolicy !== "Local");
@@ -40,7 +43,7 @@ export class Traffic {
   async untilDeregistered(log: (line: string) => void): Promise<void> {
     const left = this.lastLeft + DEREGISTRATION_MS - Date.now();
     if (this.services.length === 0 || left <= 0) return;
-    log(`Waiting ${Math.ceil(left / 1000)} seconds for load balancers to let go of the nodes.`);
+    log(`Waiting ${Math.ceil(left / 1000)} seconds for load balancers to deregister the nodes.`);
     await sleep(left);
   }
 }
