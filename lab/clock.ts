@@ -1,14 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Conditions } from "./conditions";
 
-/** Versions leave support by this calendar and not by today's, so that a rehearsal gives the same result every day. */
+/**
+ * Kubernetes versions leave support by a calendar that starts on this date and not by the real date, so that a
+ * rehearsal gives the same result every day.
+ */
 const CALENDAR_START = Date.parse("2026-12-01T00:00:00Z");
 
-/** While something is waited for in slow mode, a minute passes each second. */
+/** In slow mode, while something waits on the clock, one simulated minute passes each real second. */
 const TICK_MS = 250;
 const MOST_A_TICK_MS = 15_000;
 
-/** The lab's time, which a test can move. */
+/** The lab's simulated clock, which a test can advance. */
 export class Clock {
   private readonly moves: { at: number; ms: number }[] = [];
   private offsetMs = 0;
@@ -21,7 +24,10 @@ export class Clock {
     return this.conditions.slow;
   }
 
-  /** How old something is that a client dated by the machine's time. Only later moves have aged it. */
+  /**
+   * Returns the simulated age, in milliseconds, of a timestamp that a client took from the real clock. Only the clock
+   * advances that came after that timestamp are added to its age.
+   */
   ageOf(machineTime: number): number {
     return this.moves.reduce((age, { at, ms }) => (at >= machineTime ? age + ms : age), Date.now() - machineTime);
   }
@@ -30,18 +36,21 @@ export class Clock {
     return new Date(Date.now() + this.offsetMs);
   }
 
-  /** The ISO date by which Kubernetes versions are judged. */
+  /** Returns the ISO date that decides which Kubernetes versions are supported. */
   calendarDate(): string {
     return new Date(CALENDAR_START + this.offsetMs).toISOString().slice(0, 10);
   }
 
-  /** Resolves in the next whole second: tokens are dated in seconds, and one made after a move must not predate it. */
+  /**
+   * Advances the clock, and resolves in the next whole second. Tokens are dated in whole seconds, and a token created
+   * after the advance must not appear to be older than it.
+   */
   async move(seconds: number): Promise<void> {
     this.add(seconds * 1000);
     await sleep(1010 - (Date.now() % 1000));
   }
 
-  /** In slow mode, runs the clock until this much has passed. Waits that overlap share that time. */
+  /** In slow mode, runs the clock until this many simulated seconds have passed. Overlapping waits share the time. */
   async spend(seconds: number): Promise<void> {
     const wait = { end: Number(this.now()) + seconds * 1000 };
     this.waits.add(wait);

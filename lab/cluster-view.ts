@@ -4,7 +4,10 @@ import type { Taint } from "../src/eks/kubernetes/requirements";
 import type { Account } from "./aws/account";
 import type { Clock } from "./clock";
 
-/** What the simulated controllers of one cluster can see: the seam between the lab's AWS side and its Kubernetes side. */
+/**
+ * What the simulated controllers of one cluster can see. It is the interface between the lab's AWS services and its
+ * Kubernetes simulation.
+ */
 export interface ClusterView {
   /** The cluster's API server, as an administrator that needs no access entry. */
   readonly kubeConfig: KubeConfig;
@@ -12,9 +15,9 @@ export interface ClusterView {
   readonly clock: Clock;
   /** The cluster as DescribeCluster would return it now. */
   describe(): Cluster;
-  /** The access entry that admits this role. An entry bound to an earlier role of the same name does not count. */
+  /** Returns the access entry of this role. An entry bound to an earlier role of the same name does not count. */
   accessOfRole(roleName: string): Promise<{ type: string; policyArns: string[] } | undefined>;
-  /** The role that Pod Identity gives this service account. */
+  /** Returns the ARN of the role that Pod Identity associates with this service account. */
   podRoleOf(namespace: string, serviceAccount: string): string | undefined;
   /** Writes a line to the daemon's log. */
   readonly log: (message: string) => void;
@@ -24,15 +27,15 @@ export interface AddonSettings {
   name: string;
   version: string;
   values: Record<string, unknown>;
-  /** For IRSA. */
+  /** The IAM role of the add-on's service account (IRSA). */
   roleArn?: string;
 }
 
-/** Puts an add-on's objects in the cluster, and takes them out. */
+/** Installs and removes the Kubernetes objects of an add-on. */
 export interface AddonInstaller {
-  /** Resolves to what stopped the install, if anything did. */
+  /** Resolves to the issues that prevented the install, or to an empty list. */
   install(addon: AddonSettings, conflicts: ResolveConflicts): Promise<AddonIssue[]>;
-  /** What keeps an installed add-on from being healthy. */
+  /** Resolves to the issues that keep an installed add-on from being healthy. */
   issues(addon: AddonSettings): Promise<AddonIssue[]>;
   remove(addon: AddonSettings): Promise<void>;
 }
@@ -42,15 +45,15 @@ export interface Marks {
   taints: Taint[];
 }
 
-/** The Nodes of EC2 instances, each by its instance's id. */
+/** Operations on the Nodes of EC2 instances. Each method takes an instance id. */
 export interface GroupNodes {
   hasNode(id: string): boolean;
-  /** Undefined once it can take pods. */
+  /** Returns why the node cannot take pods yet, or undefined once it can. */
   whyNotReady(id: string): string | undefined;
   setCordon(id: string, cordoned: boolean): Promise<void>;
-  /** One round of evictions. Resolves to whether the node is empty. */
+  /** Runs one round of evictions. Resolves to whether the node is empty. */
   drain(id: string): Promise<boolean>;
-  /** Sets these labels and taints, in place of those of `before`. */
+  /** Sets these labels and taints on the Node, and removes the ones in `before` that they replace. */
   mark(id: string, marks: Marks, before?: Marks): Promise<void>;
 }
 
@@ -63,8 +66,11 @@ export interface Simulation extends Controllers {
 }
 
 export interface Controllers {
-  /** Brings CRDs, built-in pools and the default class in line with `describe()`. An EKS update ends after this. */
+  /**
+   * Reconciles the CRDs, the built-in NodePools and the default NodeClass with the cluster's description. An EKS update
+   * completes only after this.
+   */
   sync(): Promise<void>;
-  /** Stops watching, and takes away what the cluster's deletion would take from AWS. */
+  /** Stops the watches, and deletes the AWS resources that EKS deletes along with a cluster. */
   stop(): Promise<void>;
 }

@@ -1,16 +1,16 @@
 import type { Request } from "express";
 
-/** What makes the lab harder than it is by default. Each can be switched while the lab runs. */
+/** Switches that make the lab less forgiving than it is by default. Each can be changed while the lab runs. */
 export interface Conditions {
-  /** Clusters, nodes and drains take AWS's own time, on the lab's clock. */
+  /** Clusters, nodes and drains take as long as they do on AWS, measured on the lab's clock. */
   slow: boolean;
-  /** Some calls are refused for their rate. */
+  /** Some calls are refused with a rate limit error. */
   throttle: boolean;
-  /** Every list comes one item a page. */
+  /** Every list call returns one item per page. */
   page: boolean;
 }
 
-/** Those that the request's server was set to. */
+/** Returns the conditions of the Express app that serves the request. */
 export function conditionsOf({ app }: Request): Partial<Conditions> {
   return (app.get("conditions") ?? {}) as Partial<Conditions>;
 }

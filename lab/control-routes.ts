@@ -6,7 +6,7 @@ import type { EksService } from "./eks/service";
 import { DEFAULT_REGION } from "./host/environment";
 import type { ClusterSummary } from "./host/lifecycle";
 
-/** For `ekstack lab status`, and for tests. */
+/** The lab's own control endpoints, which the `ekstack lab` commands and the tests call. */
 export function controlRoutes(eks: EksService, conditions: Conditions): Router {
   const router = Router();
   router.get("/clusters", (_, response) => {
@@ -32,7 +32,7 @@ export function controlRoutes(eks: EksService, conditions: Conditions): Router {
     response.json(Object.assign(conditions, request.body));
   });
   router.post("/images", async (_, response) => {
-    // A newer release of every EKS-optimized AMI, in every region.
+    // Publishes a newer release of every EKS-optimized AMI, in every region.
     await eks.account(DEFAULT_REGION).control("images");
     response.json({});
   });

@@ -13,7 +13,7 @@ function quit(reason: unknown, exitCode = 1): void {
 
 async function serve(folder: LabFolder): Promise<void> {
   const moto = startMoto(folder);
-  // Loaded while moto starts, as each takes a second or two.
+  // These modules are imported while moto starts, because each of the two takes a second or two.
   const [motoEndpoint, { serveAws }, { startCloud }, { TerraformRunner }] = await Promise.all([
     moto.endpoint,
     import("./server"),
@@ -30,13 +30,13 @@ async function serve(folder: LabFolder): Promise<void> {
   ]);
   grantCloudAccess(folder, cloud);
   folder.writeRecord({ pid: process.pid, awsEndpoint, eksEndpoint, cloudHostname: cloud.hostname, ...keys });
-  // Once the folder has been deleted or moved, no command could find these processes to end them.
-  setInterval(() => isRunning(folder, process.pid) || quit("the lab's folder has gone", 0), 1000);
+  // Exit if the lab's folder is deleted or moved, because no command could then find these processes to stop them.
+  setInterval(() => isRunning(folder, process.pid) || quit("the lab's folder was deleted or moved", 0), 1000);
 }
 
 for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => quit(signal, 0));
 process.on("uncaughtException", (error) => quit(error));
-// A controller's lost request is no reason to throw away every cluster.
+// One failed request of a controller is no reason to exit, which would lose every cluster.
 process.on("unhandledRejection", (error) => console.error(error));
 
 serve(new LabFolder(process.argv[2] ?? ".")).catch(quit);

@@ -1,4 +1,7 @@
-/** In slow mode. AWS promises no times: these are round figures from its guides and from users' logs. */
+/**
+ * How long each operation takes in slow mode, in seconds. AWS guarantees no durations: these are round figures from its
+ * guides and from users' logs.
+ */
 export const AWS_SECONDS = {
   clusterCreation: 10 * 60,
   clusterUpgrade: 10 * 60,
@@ -8,7 +11,7 @@ export const AWS_SECONDS = {
   profileChange: 2 * 60,
   groupCreation: 2 * 60,
   groupDeletion: 5 * 60,
-  /** For each node of a roll, or each batch of `maxUnavailable`. */
+  /** The time for each node of a rolling update, or for each batch of `maxUnavailable` nodes. */
   nodeReplacement: 5 * 60,
   autoModeLaunch: 60,
   /** How long EKS waits for a group's nodes to join, and for one of them to drain. */

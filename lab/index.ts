@@ -1,4 +1,4 @@
-// What commands use. The servers load only in the daemon, so importing this stays quick.
+// The lab's API for the `ekstack` commands. Only the daemon loads the servers, so importing this file stays fast.
 export type { Conditions } from "./conditions";
 export { asShell } from "./host/environment";
 export { labExec } from "./host/exec";

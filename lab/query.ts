@@ -1,6 +1,6 @@
 import type { Request } from "express";
 
-/** A parameter of the URL. Undefined if it is absent or repeated. */
+/** Returns a query string parameter, or undefined if it is absent or repeated. */
 export function queryOf(request: Request, name: string): string | undefined {
   const value = request.query[name];
   return typeof value === "string" ? value : undefined;

@@ -25,13 +25,13 @@ import type { LabFolder } from "./host/folder";
 import { listen } from "./host/ports";
 import { Throttle } from "./throttle";
 
-/** REST-JSON gives times as seconds since the epoch. */
+/** A JSON replacer for dates. AWS's REST-JSON protocol encodes times as seconds since the epoch. */
 function epochSeconds(this: Record<string, unknown>, key: string, value: unknown): unknown {
   const original = this[key];
   return original instanceof Date ? original.getTime() / 1000 : value;
 }
 
-// Nothing is answered with a 5xx: Terraform would retry it for minutes, which looks like a hang.
+// Never respond with a 5xx: Terraform would retry it for minutes, which looks like a hang.
 const answerError: ErrorRequestHandler = (error: unknown, _request, response, _next) => {
   if (!(error instanceof EksError)) console.error(error);
   const { type, status, message, details } =
@@ -62,7 +62,10 @@ function eksApi(eks: EksService, authorizer: Authorizer, conditions: Conditions)
     .use(answerError);
 }
 
-/** Starts the two servers that clients take for AWS. `account` goes straight to moto, past IAM. */
+/**
+ * Starts the two servers that clients use as AWS: the gateway to moto, and the EKS API. The returned `account` calls
+ * moto directly, with no IAM checks.
+ */
 export async function serveAws(
   folder: LabFolder,
   moto: string,

@@ -3,13 +3,13 @@ import type { Conditions } from "./conditions";
 
 const EVERY = 7;
 
-/** Picks the calls to refuse for their rate. */
+/** Picks the calls that are refused with a rate limit error. */
 export class Throttle {
   private calls = 0;
 
   constructor(private readonly conditions: Pick<Conditions, "throttle">) {}
 
-  /** An SDK's retry always passes, so that no run fails by bad luck. */
+  /** Only first attempts are throttled. An SDK's retry always passes, so that no run fails by bad luck. */
   refuses({ headers }: IncomingMessage): boolean {
     const attempt = Number(/attempt=(\d+)/.exec(String(headers["amz-sdk-request"]))?.[1] ?? 1);
     return this.conditions.throttle && attempt === 1 && ++this.calls % EVERY === 0;

@@ -1,4 +1,4 @@
-/** A `catch` handler for an AWS call whose subject may not exist. Every other error passes through. */
+/** A `catch` handler for an AWS call whose resource may not exist. It rethrows every other error. */
 export function undefinedIfAbsent(error: Error): undefined {
   // Auto Scaling has no error of its own for a missing group.
   const isMissingGroup = error.name === "ValidationError" && error.message.includes("not found");

@@ -30,7 +30,9 @@ interface Keys {
   secretAccessKey: string;
 }
 
-/** The lab's AWS account as one region sees it: what the EKS API looks up in moto before it judges a request. */
+/**
+ * The lab's AWS account in one region. The EKS API uses it to look up resources in moto when it validates a request.
+ */
 export class Account {
   readonly autoScaling: AutoScalingClient;
   readonly ec2: EC2Client;
@@ -57,7 +59,7 @@ export class Account {
     return { endpoint: this.endpoint, region: this.region, credentials: { accessKeyId, secretAccessKey: "unchecked" } };
   }
 
-  /** Calls what the lab's launcher adds to moto. */
+  /** Calls one of the `/_lab` endpoints that launch_moto.py adds to moto. */
   async control<T>(
     what: "images" | "attachments" | "efas" | "late-logs",
     query: Record<string, string> = {},
@@ -69,7 +71,7 @@ export class Account {
     return (await response.json()) as T;
   }
 
-  /** The role as another service sees it, which is without the policies that were attached a moment ago. */
+  /** Returns the role as other AWS services see it: without recently attached policies that have not propagated. */
   async propagatedRole(arn: string | undefined, clock: Clock): Promise<RoleFacts | undefined> {
     const role = await this.role(arn);
     if (!role) return undefined;
@@ -78,14 +80,17 @@ export class Account {
     return { ...role, policyArns: role.policyArns.filter(holds) };
   }
 
-  /** With made-up keys moto names a caller that is no IAM principal, and so could not hold an access entry. */
+  /**
+   * Creates an IAM user and returns its access keys. For made-up keys, moto reports a caller that is not an IAM
+   * principal and so could not have an access entry.
+   */
   async createUser(UserName: string): Promise<Keys> {
     await this.iam.send(new CreateUserCommand({ UserName }));
     const { AccessKey } = await this.iam.send(new CreateAccessKeyCommand({ UserName }));
     return { accessKeyId: AccessKey?.AccessKeyId ?? "", secretAccessKey: AccessKey?.SecretAccessKey ?? "" };
   }
 
-  /** Whose key this is. moto goes by the key's id, and checks no signature. */
+  /** Returns the owner of an access key. moto looks only at the key's id, and checks no signature. */
   async caller(accessKeyId: string): Promise<Caller> {
     const sts = new STSClient(this.clientConfig(accessKeyId));
     const { Arn = "", UserId = "" } = await sts.send(new GetCallerIdentityCommand()).finally(() => sts.destroy());
@@ -93,7 +98,7 @@ export class Account {
     return { arn: Arn, id, sessionName };
   }
 
-  /** The variables of a session in the role. */
+  /** Assumes the role, and returns the session's credentials as environment variables. */
   async assume(RoleArn: string, RoleSessionName: string): Promise<Record<string, string>> {
     const sts = new STSClient(this.clientConfig("eks"));
     const assumed = await sts.send(new AssumeRoleCommand({ RoleArn, RoleSessionName })).finally(() => sts.destroy());
@@ -159,7 +164,10 @@ export class Account {
   }
 }
 
-/** IAM sends the document URL-encoded and moto may not. It also stores text that is no JSON, which allows nothing. */
+/**
+ * Parses a policy document. IAM returns it URL-encoded, but moto may not. moto also stores text that is not JSON, which
+ * is treated as a policy that allows nothing.
+ */
 export function parseDocument<T>(document: string): { Statement?: T | T[] } {
   try {
     return JSON.parse(document.startsWith("%") ? decodeURIComponent(document) : document) as { Statement?: T | T[] };

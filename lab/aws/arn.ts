@@ -1,7 +1,7 @@
 /** moto's default account. */
 export const ACCOUNT_ID = "123456789012";
 
-/** The user whose keys the lab hands out. No policy is asked about its calls. */
+/** The IAM user whose keys the lab hands out. Its calls are never checked against a policy. */
 export const ADMIN = "dev";
 
 export interface Principal {
@@ -12,14 +12,14 @@ export interface Principal {
   name: string;
 }
 
-/** The parts of an IAM role's or user's ARN. Undefined for anything else, an STS session included. */
+/** Parses the ARN of an IAM role or user. Returns undefined for anything else, including an STS session. */
 export function parsePrincipal(arn: string | undefined): Principal | undefined {
   const pattern =
     /^arn:(?<partition>aws[a-z-]*):iam::(?<account>\d{12}):(?<kind>role|user)(?<path>\/(?:.*\/)?)(?<name>[\w+=,.@-]+)$/;
   return pattern.exec(arn ?? "")?.groups as Principal | undefined;
 }
 
-/** The role behind a session's ARN, which leaves out the role's path. */
+/** Returns the account and role name in the ARN of an STS session. That ARN does not include the role's path. */
 export function parseSession(arn: string): { account: string; name: string } | undefined {
   const pattern = /^arn:aws[a-z-]*:sts::(?<account>\d{12}):assumed-role\/(?<name>[^/]+)\//;
   return pattern.exec(arn)?.groups as { account: string; name: string } | undefined;
@@ -31,7 +31,7 @@ export interface Signer {
   service: string;
 }
 
-/** Who signed and for what, from the `Credential` of a Signature Version 4 header or URL. */
+/** Parses the access key, region and service from the `Credential` of a Signature Version 4 header or URL. */
 export function parseCredential(credential: string | undefined): Signer | undefined {
   const pattern = /^(?<accessKeyId>[^/\s]+)\/\d{8}\/(?<region>[a-z0-9-]+)\/(?<service>[\w-]*)/;
   return pattern.exec(credential ?? "")?.groups as Signer | undefined;

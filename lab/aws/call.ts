@@ -3,20 +3,20 @@ import { parseCredential, type Signer } from "./arn";
 
 /** A signed request to one of moto's services. */
 export interface Call extends Signer {
-  /** As IAM names it. */
+  /** The name of the operation, as it appears in IAM actions. */
   operation: string;
-  /** Those that are text. Of any other, only the key counts. */
+  /** The request's parameters. Only string values are used: of any other parameter, only the key matters. */
   parameters: Record<string, string | undefined>;
-  /** Decides the form of an error. */
+  /** The wire protocol, which decides the format of an error response. */
   protocol: "ec2" | "query" | "json" | "s3";
 }
 
 const S3_VERBS: Record<string, string> = { GET: "Get", HEAD: "Get", PUT: "Put", POST: "Put", DELETE: "Delete" };
 const OF_BUCKETS: Record<string, string> = { Get: "ListBucket", Put: "CreateBucket", Delete: "DeleteBucket" };
-/** In S3 Control. */
+/** The tagging operations of S3 Control, by HTTP method. */
 const OF_TAGS: Record<string, string> = { GET: "ListTagsForResource", POST: "TagResource", DELETE: "UntagResource" };
 
-/** Undefined for a request that is not signed. */
+/** Parses an HTTP request to an AWS service. Returns undefined if the request is not signed. */
 export function callOf({ headers, method = "", url = "" }: IncomingMessage, body: Buffer): Call | undefined {
   const signer = parseCredential(/Credential=([^,\s]+)/.exec(headers.authorization ?? "")?.[1]);
   if (!signer) return undefined;

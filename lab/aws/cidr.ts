@@ -8,7 +8,7 @@ export function contains(outer: string, inner: string): boolean {
 
 export const overlap = (a: string, b: string): boolean => contains(a, b) || contains(b, a);
 
-/** Whether the text is an address within the range. */
+/** Whether `address` is a valid IP address within the CIDR range. */
 export function holdsAddress(range: string, address: string): boolean {
   return ipaddr.isValid(address) && contains(range, `${address}/${ipaddr.IPv4.isValid(address) ? 32 : 128}`);
 }

@@ -1,12 +1,13 @@
+// The IAM and network data that the lab reads from moto to validate EKS requests and node joins.
 import type { RouteTable, SecurityGroup, Subnet, Vpc, VpcEndpoint } from "@aws-sdk/client-ec2";
 
-/** A role or user. One made again under the same name has the same ARN and another id. */
+/** An IAM role or user. If it is recreated under the same name, it has the same ARN but a different id. */
 export interface Identity {
   arn: string;
   id: string;
 }
 
-/** As GetCallerIdentity names it: for a role, `arn` is the session's and `id` the role's. */
+/** A caller as GetCallerIdentity reports it. For a role, `arn` is the session's ARN and `id` is the role's id. */
 export interface Caller extends Identity {
   sessionName?: string;
 }
@@ -25,14 +26,14 @@ export interface RoleFacts extends Identity {
   policyArns: string[];
 }
 
-/** Everything of these kinds in one region. */
+/** All the VPCs, subnets and security groups of one region. */
 export interface NetworkFacts {
   vpcs: Vpc[];
   subnets: Subnet[];
   securityGroups: SecurityGroup[];
 }
 
-/** What decides where an instance's packets can go. */
+/** The resources that decide where an instance can send traffic. */
 export interface PathFacts extends Omit<NetworkFacts, "vpcs"> {
   routeTables: RouteTable[];
   endpoints: VpcEndpoint[];

@@ -1,4 +1,4 @@
-// What stands before moto, as AWS's front ends stand before a service: it throttles, and asks IAM.
+// A reverse proxy in front of moto. Like AWS's own front ends, it throttles calls and checks them against IAM.
 import { Agent, type IncomingMessage, request as send, type RequestListener, type ServerResponse } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { escape } from "es-toolkit/string/escape";
@@ -33,8 +33,8 @@ function refuse(response: ServerResponse, { protocol }: Call, why: "throttled" |
 }
 
 /**
- * The AWS provider asks S3 Control for a bucket's tags, at a host name that starts with the account's id. No name
- * can start so and lead to 127.0.0.1, so the lab's Terraform has this server as its HTTP proxy.
+ * The AWS provider reads a bucket's tags from S3 Control, at a host name that starts with the account id. No such name
+ * resolves to 127.0.0.1, so the lab's Terraform uses this server as its HTTP proxy.
  */
 const S3_CONTROL = /^http:\/\/\d{12}\.127\.0\.0\.1:\d+/;
 
@@ -67,7 +67,7 @@ export function gateway(
     reply.pipe(response.writeHead(reply.statusCode ?? 502, kept));
   }
 
-  // No 5xx: Terraform would retry it for minutes, which looks like a hang.
+  // Never respond with a 5xx: Terraform would retry it for minutes, which looks like a hang.
   return (request, response) =>
     void answer(request, response).catch((error) => response.writeHead(400).end(`The lab failed: ${String(error)}`));
 }

@@ -3,16 +3,16 @@ import { GetParameterCommand } from "@aws-sdk/client-ssm";
 import { undefinedIfAbsent } from "./absent";
 import type { Account } from "./account";
 
-/** What an AMI holds, as far as a node cares. */
+/** The properties of an AMI that matter to a Kubernetes node. */
 export interface NodeImage {
   id: string;
   family: "al2023" | "bottlerocket" | "windows" | "ubuntu";
   arch: "amd64" | "arm64";
   /** standard, nvidia, neuron or fips. For Windows, such as `2022-English-Core`. */
   variant: string;
-  /** The Kubernetes minor of its kubelet. */
+  /** The Kubernetes minor version of its kubelet. */
   version: string;
-  /** As a managed group's `releaseVersion`. */
+  /** The AMI release, in the form of a managed node group's `releaseVersion`. */
   release: string;
 }
 
@@ -67,7 +67,7 @@ async function parameter({ ssm }: Account, Name: string): Promise<string | undef
   return answer?.Parameter?.Value;
 }
 
-/** Undefined for an AMI that neither is an EKS-optimized one nor was made from one: it has no kubelet. */
+/** Looks up an AMI. Returns undefined if it is neither EKS-optimized nor created from one, and so has no kubelet. */
 export async function imageWithId(account: Account, id: string): Promise<NodeImage | undefined> {
   const Filters = [{ Name: "image-id", Values: [id] }];
   const [image] = (await account.ec2.send(new DescribeImagesCommand({ Filters }))).Images ?? [];
@@ -90,7 +90,7 @@ export async function imageWithId(account: Account, id: string): Promise<NodeIma
   return undefined;
 }
 
-/** The newest image of this kind, or that of `release`. */
+/** Returns the EKS-optimized AMI of this kind and Kubernetes version: the given `release`, or else the newest. */
 export async function publishedImage(
   account: Account,
   kind: ImageKind,

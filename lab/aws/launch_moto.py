@@ -1,8 +1,8 @@
-"""Serves moto on a free loopback port, which it writes to the file named by its first argument.
-The others are the Kubernetes versions that get EKS-optimized AMIs.
+"""Serves moto on a free loopback port, and writes that port to the file named by the first argument. The other
+arguments are the Kubernetes versions that get EKS-optimized AMIs.
 
-First it mends, in memory, the places where moto 5.1.22 would make Terraform hang or see drift, or would
-delete what EC2 refuses to.
+It first patches moto 5.1.22 in memory, wherever moto would make Terraform hang or see drift, or would delete a resource
+that EC2 refuses to delete.
 """
 
 import gc
@@ -12,7 +12,7 @@ import sys
 import threading
 from urllib.parse import parse_qsl
 
-# Loading moto makes a great many objects that last. Searching them for garbage would be a third of its time.
+# Loading moto creates many long-lived objects. Garbage collection passes over them would take a third of its time.
 gc.disable()
 
 from moto.core import DEFAULT_ACCOUNT_ID
@@ -21,7 +21,7 @@ from moto.iam import models as iam
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
 
-# Python runs isolated, which leaves this folder off the path.
+# Python runs in isolated mode (-I), which leaves this folder off the module path.
 sys.path.append(os.path.dirname(__file__))
 from moto_buckets import keep_tags_of_new_buckets
 from moto_gateways import mend_transit_gateways
@@ -35,7 +35,7 @@ from moto_surprises import add_surprises, attachments, late_logs
 
 
 def add_block_storage_policy():
-    """V2 is newer than moto's list. It is no caller's policy, so the first version's document stands in."""
+    """Adds the V2 policy, which is newer than moto's list. No caller uses it, so V1's document is a placeholder."""
     policies = json.loads(iam.aws_managed_policies_data)
     policies.setdefault("AmazonEKSBlockStoragePolicyV2", policies["AmazonEKSBlockStoragePolicy"])
     iam.aws_managed_policies_data = json.dumps(policies)
@@ -43,7 +43,7 @@ def add_block_storage_policy():
 
 def application(images):
     moto = DomainDispatcherApplication(create_backend_app)
-    # moto has no locks, so a poll could otherwise see an instance that is half made.
+    # moto has no locks, so a poll could otherwise see a partly created instance.
     compute = threading.RLock()
     controls = {
         "/_lab/images": images.publish,

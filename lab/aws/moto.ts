@@ -5,7 +5,7 @@ import type { LabFolder } from "../host/folder";
 import { programOf } from "../host/install";
 import { LabProcess } from "../host/processes";
 
-/** Starts moto. Its process is there at once, and `endpoint` when it listens. */
+/** Starts moto. The process is returned at once, and `endpoint` resolves when moto is listening. */
 export function startMoto(folder: LabFolder): { process: LabProcess; endpoint: Promise<string> } {
   const portFile = folder.path("moto.port");
   const moto = new LabProcess(
@@ -17,7 +17,7 @@ export function startMoto(folder: LabFolder): { process: LabProcess; endpoint: P
         HOME: folder.root,
         AWS_EC2_METADATA_DISABLED: "true",
         MOTO_IAM_LOAD_MANAGED_POLICIES: "true",
-        // By default moto lets any page in the user's browser read its answers, Terraform state in S3 among them.
+        // By default moto lets any page in the user's browser read its responses, including Terraform state in S3.
         MOTO_DISABLE_GLOBAL_CORS: "true",
       },
     },

@@ -1,4 +1,4 @@
-"""What moto lacks of S3."""
+"""Patches moto's S3 to keep the tags that are sent with CreateBucket."""
 
 import xmltodict
 from moto.s3.responses import S3Response

@@ -1,4 +1,4 @@
-"""Transit gateway attachments that keep their tags, stay listed once deleted, and hold up their subnets' deletion."""
+"""Patches transit gateway attachments to keep their tags, stay listed once deleted, and block subnet deletion."""
 
 from moto.ec2.exceptions import DependencyViolationError
 from moto.ec2.models import EC2Backend
@@ -9,7 +9,7 @@ from moto_patch import wrap
 def mend_transit_gateways():
     @wrap(TransitGatewayAttachment)
     def create_transit_gateway_vpc_attachment(stock, response):
-        # Stock moto reads the tags of a route table here.
+        # Unpatched moto reads the tag specification of a route table here.
         tags = response._parse_tag_specification().get("transit-gateway-attachment", {})
         response._parse_tag_specification = lambda: {"transit-gateway-route-table": tags}
         return stock(response)

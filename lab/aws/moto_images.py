@@ -1,4 +1,6 @@
-"""The EKS-optimized AMIs and their public SSM parameters, which moto lacks. A region gets them when it first asks."""
+"""Adds the EKS-optimized AMIs and their public SSM parameters, which moto does not have. They are created in a region
+when it is first queried.
+"""
 
 import hashlib
 import time
@@ -21,7 +23,7 @@ def digest(text):
 
 
 def images_of(version, number):
-    """Each image of one release: its name, its architecture, the paths of its parameters, and their other values."""
+    """Yields each image of one release: its name, architecture, SSM parameter paths, and extra parameter values."""
     day = (FIRST_RELEASE + timedelta(weeks=number)).strftime("%Y%m%d")
     short = f"1.{50 + number}.0"
     full = f"{short}-{digest(short)[:8]}"
@@ -50,7 +52,7 @@ class Images:
         self.seeded = {}
 
     def publish(self):
-        """A newer release of every image, in every region. The older ones stay."""
+        """Publishes a newer release of every image, in every region. The older releases stay."""
         self.releases += 1
 
     def seed(self, account, region):
@@ -105,7 +107,7 @@ def add_eks_images(versions):
 
     @wrap(Ami)
     def __init__(stock, image, *args, **kwargs):
-        """A user's own image says which one it was made from, and keeps that one's root device."""
+        """A custom image records the AMI that it was created from, and keeps that AMI's root device."""
         stock(image, *args, **kwargs)
         instance = kwargs.get("instance")
         source = kwargs.get("source_ami") or (instance and image.ec2_backend.amis.get(instance.image_id))

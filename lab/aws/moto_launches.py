@@ -1,4 +1,4 @@
-"""Launch templates, and Auto Scaling groups whose instances are what the template says."""
+"""Patches launch templates and Auto Scaling groups, so that a group's instances match its launch template."""
 
 import math
 
@@ -55,7 +55,7 @@ def profile_of(group, data):
 
 
 def launch_faults(group):
-    """Auto Scaling tries the template in a dry run before it accepts it."""
+    """Yields the errors of the dry run with which Auto Scaling tests a launch template before it accepts it."""
     ec2, data = group.ec2_backend, template_of(group).data
     images = ec2.describe_images(filters={"image-id": [group.image_id]})
     if not images:
@@ -92,7 +92,9 @@ def is_next_spot(group, data):
 
 
 def launch(group, group_tags):
-    """One instance of the group's first type, in the subnet that has the fewest. None, if EC2 has no room there."""
+    """Launches one instance of the group's first type, in the subnet that has the fewest of the group's instances.
+    Launches nothing if EC2 has no capacity there.
+    """
     ec2, version = group.ec2_backend, template_of(group)
     data = version.data
     used = [state.instance.subnet_id for state in group.instance_states]
@@ -141,7 +143,9 @@ def launch(group, group_tags):
 
 
 def mend_instances():
-    """Stock instances have no profile, key or security group, lie in one subnet, and name the wrong version."""
+    """In unpatched moto, a group's instances have no instance profile, key pair or security group, are all in one
+    subnet, and report the wrong launch template version.
+    """
 
     @wrap(FakeAutoScalingGroup)
     def replace_autoscaling_group_instances(stock, group, count, tags):

@@ -1,4 +1,6 @@
-"""Subnets, security groups and network interfaces that Terraform sees no drift in, and that hold up a deletion."""
+"""Patches subnets, security groups and network interfaces, so that Terraform sees no drift in them and so that they
+block deletions as they do on AWS.
+"""
 
 from ipaddress import ip_network
 
@@ -51,7 +53,7 @@ def keep_hostname_types():
 
 
 def restrict_second_ranges():
-    """From the VPC user guide's table of which ranges a VPC can add."""
+    """Enforces the VPC user guide's restrictions on which secondary CIDR blocks a VPC can add."""
     private = [ip_network(each) for each in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")]
     never = [ip_network(each) for each in ("198.19.0.0/16", "172.31.0.0/16")]
 
@@ -84,7 +86,7 @@ def mend_rule_descriptions():
 
 
 def mend_interface_lifetimes():
-    """moto gives a load balancer no network interfaces, and never takes away that of a NAT gateway."""
+    """moto gives a load balancer no network interfaces, and never deletes the interface of a NAT gateway."""
 
     @wrap(ELBv2Backend)
     def create_load_balancer(stock, elb, *args, **kwargs):
@@ -146,7 +148,7 @@ def count_addresses_in_use():
 
 
 def refuse_deleting_what_is_in_use():
-    """EC2's DependencyViolation, which is what makes a destroy hang on a VPC."""
+    """Adds EC2's DependencyViolation errors, which are what makes a destroy hang on a VPC."""
 
     @wrap(EC2Backend)
     def delete_subnet(stock, ec2, subnet_id):
@@ -169,7 +171,7 @@ def refuse_deleting_what_is_in_use():
 
     @wrap(EC2Backend)
     def delete_vpc(stock, ec2, vpc_id):
-        # Stock moto refuses while there is a subnet, and so while there is an interface.
+        # Unpatched moto already refuses while the VPC has a subnet, which also covers network interfaces.
         if any(group.name != "default" for group in list(ec2.groups.get(vpc_id, {}).values())):
             raise DependencyViolationError(f"The vpc '{vpc_id}' has dependencies and cannot be deleted.")
         return stock(ec2, vpc_id)

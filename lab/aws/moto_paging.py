@@ -1,4 +1,6 @@
-"""Cuts moto's lists into pages of one item. botocore's models say which calls are paged, and by which names."""
+"""Splits moto's list responses into pages of one item. botocore's models define which calls are paginated, and the
+names of their pagination fields.
+"""
 
 import io
 import json
@@ -23,7 +25,7 @@ def first(value):
 
 @cache
 def paging_of(service, operation):
-    """The names of the token in a request and in a reply, of the list, and of the flag that says there is more."""
+    """Returns the field names of the request's token, the response's token, the list, and the truncation flag."""
     try:
         paginator = session.get_paginator_model(service).get_paginator(operation)
     except (DataNotFoundError, ValueError):
@@ -63,7 +65,7 @@ def page_xml(data, index, token, key, more):
 
 
 def paged(application):
-    """The application, with its lists paged for requests that have the header X-Lab-Page."""
+    """Wraps the WSGI application, to paginate its lists for requests that have the header X-Lab-Page."""
 
     def answer(environ, start_response):
         service = re.search(r"/([\w-]+)/aws4_request", environ.get("HTTP_AUTHORIZATION", ""))

@@ -1,5 +1,7 @@
 def wrap(owner):
-    """Replaces the method of the same name. The replacement gets the stock method as its first argument."""
+    """A decorator that replaces the method of the same name on `owner`. The replacement gets the original method as its
+    first argument.
+    """
 
     def replace(replacement):
         stock = getattr(owner, replacement.__name__)

@@ -1,4 +1,6 @@
-"""Placement groups, capacity reservations and Capacity Blocks, which moto lacks, and what they ask of a launch."""
+"""Adds placement groups, capacity reservations and Capacity Blocks, which moto does not have, and the constraints that
+they put on a launch.
+"""
 
 import uuid
 from collections import defaultdict
@@ -83,7 +85,7 @@ def add_reservations():
 
     @action
     def describe_capacity_block_offerings(response, param):
-        """One, in the region's first zone. It starts at once."""
+        """Returns one offering, in the region's first zone, which starts immediately."""
         name, zone, count = param("InstanceType"), f"{response.region}a", param("InstanceCount")
         if "capacity-block" not in INSTANCE_TYPES.get(name, {}).get("SupportedUsageClasses", []):
             raise EC2ClientError("InvalidParameterValue", f"'{name}' is not supported for Capacity Blocks")
@@ -117,7 +119,7 @@ def efas_of(data):
 
 
 def placement_faults(ec2, data, name):
-    """What the dry run of a template says, for one instance type."""
+    """Yields the EFA, placement and reservation errors of a launch template's dry run, for one instance type."""
     network, interfaces = INSTANCE_TYPES[name]["NetworkInfo"], data.get("NetworkInterfaces") or []
     if len(efas_of(data)) > network.get("EfaInfo", {}).get("MaximumEfaInterfaces", 0):
         yield f"{name} does not support {len(efas_of(data))} EFA interfaces"
@@ -146,7 +148,7 @@ def placement_faults(ec2, data, name):
 
 
 def has_room(ec2, data, zone):
-    """Whether EC2 could launch one more instance of the template there."""
+    """Whether EC2 could launch one more instance of the template in this zone."""
     group_name, reservation_id = targets_of(data)
     reservation = reservations[ec2.region_name].get(reservation_id)
     if reservation and (reservation["AvailabilityZone"] != zone or left_of(ec2, reservation) < 1):

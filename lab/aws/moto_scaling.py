@@ -1,4 +1,4 @@
-"""Auto Scaling calls that moto lacks or gets wrong, and the requests that AWS refuses."""
+"""Patches the Auto Scaling calls that moto is missing or gets wrong, and refuses the requests that AWS refuses."""
 
 import uuid
 
@@ -37,7 +37,7 @@ def mend_updates():
 
     @wrap(AutoScalingResponse)
     def update_auto_scaling_group(stock, response):
-        """Stock moto takes these two at creation only, so Terraform sees any change to them as drift."""
+        """Unpatched moto reads these two settings only at creation, so Terraform sees any change to them as drift."""
         result = stock(response)
         group = group_named(response.autoscaling_backend, response._get_param("AutoScalingGroupName"))
         group.capacity_rebalance = response._get_bool_param("CapacityRebalance", group.capacity_rebalance)
@@ -68,7 +68,7 @@ def refuse_what_auto_scaling_refuses():
         names_no_source = not any(
             request[key] for key in ("launch_config_name", "launch_template", "mixed_instances_policy")
         )
-        # Stock moto forgets the policy at any update that does not repeat it.
+        # Unpatched moto drops the mixed instances policy at any update that does not repeat it.
         if names_no_source and group.mixed_instances_policy:
             policy = group.mixed_instances_policy
             specification = {"LaunchTemplateId": group.ec2_launch_template.id, "Version": group.launch_template_version}

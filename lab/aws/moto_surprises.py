@@ -1,4 +1,4 @@
-"""What AWS does that a caller would not expect, and that moto leaves out."""
+"""Adds AWS behaviours that a caller would not expect, and that moto leaves out."""
 
 import time
 
@@ -12,12 +12,12 @@ from moto_patch import wrap
 
 # When each policy was attached, by the role's name.
 attachments = {}
-# The log groups of deleted clusters that have logs still on their way.
+# The log groups of deleted clusters to which EKS has yet to deliver the last logs.
 late_logs = set()
 
 
 def add_retired_zone():
-    """Older accounts still see this zone, in which little can be made."""
+    """Adds the zone apne1-az3, which older accounts still see but in which few resources can be created."""
     RegionsAndZonesBackend.zones["ap-northeast-1"].append(Zone("ap-northeast-1b", "ap-northeast-1", "apne1-az3"))
 
     @wrap(EC2Backend)
@@ -28,7 +28,7 @@ def add_retired_zone():
 
 
 def hide_managed_volumes():
-    """Those of Auto Mode are listed only by their ids, or with IncludeManagedResources."""
+    """Auto Mode's volumes are listed only when requested by id, or with IncludeManagedResources."""
 
     @wrap(ElasticBlockStore)
     def describe_volumes(stock, response):
@@ -47,7 +47,7 @@ def time_attachments():
 
 
 def remake_log_groups():
-    """EKS makes the group again, with no retention and no tags, to deliver the last of a cluster's logs."""
+    """EKS recreates a deleted log group, with no retention and no tags, to deliver the last of a cluster's logs."""
 
     @wrap(LogsBackend)
     def delete_log_group(stock, logs, name):

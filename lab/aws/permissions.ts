@@ -15,12 +15,12 @@ export async function nodeRole(account: Account, arn: string | undefined): Promi
   return role && principal && { ...role, statements: (await policiesOf(account.iam, principal)).statements };
 }
 
-/** Whether some statement allows the action. Resources, conditions and denials are not weighed. */
+/** Whether some statement allows the action. Resources, conditions and Deny statements are ignored. */
 export function allows({ statements }: NodeRole, action: string): boolean {
   return statements.some(({ Effect, Action }) => Effect === "Allow" && namesAction(Action, action));
 }
 
-/** What a kubelet calls, by the policy that usually grants it. */
+/** The actions that a kubelet calls, by the managed policy that usually grants them. */
 const KUBELET_NEEDS = {
   AmazonEKSWorkerNodePolicy: ["ec2:DescribeInstances", "eks:DescribeCluster"],
   AmazonEC2ContainerRegistryPullOnly: ["ecr:GetAuthorizationToken", "ecr:BatchGetImage"],

@@ -17,7 +17,7 @@ import { Store } from "./store";
 
 const SERVICES = Object.fromEntries(["tfe.v2", "tfe.v2.1", "tfe.v2.2", "state.v2"].map((id) => [id, "/api/v2/"]));
 
-// Nothing is answered with a 5xx: Terraform would retry it for minutes, which looks like a hang.
+// Never respond with a 5xx: Terraform would retry it for minutes, which looks like a hang.
 const answerError: ErrorRequestHandler = (error: unknown, _request, response, _next) => {
   const { status, title, detail } =
     error instanceof CloudError
@@ -26,7 +26,7 @@ const answerError: ErrorRequestHandler = (error: unknown, _request, response, _n
   response.status(status).json({ errors: [{ status: String(status), title, detail }] });
 };
 
-/** The part of the Terraform Cloud API that Terraform and ekstack use. `token` is an admin's. */
+/** Serves the part of the Terraform Cloud API that Terraform and ekstack use. `token` gets admin access. */
 export function cloudApi(token: string, runner: Runner, conditions = { throttle: false }): Express {
   const store = new Store();
   const queue = new RunQueue(store, runner);
@@ -48,7 +48,8 @@ export function cloudApi(token: string, runner: Runner, conditions = { throttle:
     const caller = dataOf(request, z.object({ access: z.enum(ACCESS_LEVELS) }));
     response.status(201).json({ data: { token: store.addToken(caller) } });
   };
-  // Runs, locks and state have rules of their own. Any other change is one of the settings.
+  // Runs, locks, state and configuration versions check access in their own routes. Any other write changes settings,
+  // which requires admin access.
   const guardSettings: RequestHandler = ({ method, path }, response, next) => {
     const hasOwnRule = /^\/runs|\/actions\/|\/(state|configuration)-versions$/.test(path);
     if (method !== "GET" && !hasOwnRule) demand(response, "admin");

@@ -1,9 +1,9 @@
-// Who holds a token, and what that allows.
+// The callers of the lab's Terraform Cloud, and what their API tokens allow.
 import type { Response } from "express";
 import { CloudError } from "./json-api";
 import type { Workspace } from "./workspace";
 
-/** A team's access to every workspace. Each includes those before it. */
+/** The access that a team has to every workspace. Each level includes the ones before it. */
 export const ACCESS_LEVELS = ["plan", "write", "admin"] as const;
 export type Access = (typeof ACCESS_LEVELS)[number];
 
@@ -18,12 +18,12 @@ export function has(caller: Caller, access: Access, workspace?: Workspace): bool
   return ACCESS_LEVELS.indexOf(caller.access) >= ACCESS_LEVELS.indexOf(access);
 }
 
-/** Terraform Cloud does not say that it refuses: what the caller may not have is not found. */
+/** Throws unless the caller has this access. Like Terraform Cloud, it responds with 404 and not with 403. */
 export function demand(response: Response, access: Access, workspace?: Workspace): void {
   if (!has(callerOf(response), access, workspace)) throw new CloudError(404, "not found");
 }
 
-/** A run reads the state of another workspace only if that shares it. */
+/** A run may read the state of another workspace only if that workspace shares its state with the run's workspace. */
 export function checkSharing({ runOf: reader }: Caller, source: Workspace): void {
   const { name, "global-remote-state": isGlobal, "project-remote-state": isOfProject } = source.attributes;
   if (!reader || reader === source || isGlobal || source.consumers.has(reader)) return;

@@ -27,7 +27,7 @@ export const UPLOAD_SIZE_LIMIT = "100mb";
 
 export const originOf = (request: Request): string => `https://${request.get("host")}`;
 
-/** The `data` of a request's document. */
+/** Validates and returns the `data` member of a request's JSON:API document. */
 export function dataOf<T>(request: Request, schema: z.ZodType<T>): T {
   if (!request.is("application/vnd.api+json")) throw new CloudError(415, "invalid content type");
   const parsed = schema.safeParse((request.body as { data?: unknown } | undefined)?.data);

@@ -9,12 +9,15 @@ import { newToken } from "./store";
 
 export interface HttpsServer {
   server: Server;
-  /** With the port. */
+  /** The host and the port. */
   hostname: string;
   certificate: string;
 }
 
-/** Terraform speaks to its cloud over HTTPS only. The certificate is good for 127.0.0.1 alone, and can sign no other. */
+/**
+ * Serves HTTPS, the only protocol that Terraform uses for Terraform Cloud. The self-signed certificate is valid only
+ * for 127.0.0.1, and cannot sign other certificates.
+ */
 export async function serveHttps(listener: RequestListener): Promise<HttpsServer> {
   const { cert, private: key } = await generate([{ name: "commonName", value: "ekstack lab" }], {
     keyType: "ec",

@@ -8,7 +8,7 @@ export const newToken = (): string => `lab.atlasv1.${randomBytes(24).toString("h
 
 export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 
-/** All that the lab's Terraform Cloud holds. Every organization exists, so that any config can be rehearsed. */
+/** The in-memory data of the lab's Terraform Cloud. Every organization exists, so any config can be rehearsed. */
 export class Store {
   readonly workspaces = new Map<string, Workspace>();
   readonly projects = new Map<string, Project>();
@@ -22,7 +22,7 @@ export class Store {
     return token;
   }
 
-  /** The oldest comes first. */
+  /** Returns the workspace's runs, oldest first. */
   runsOf(workspace: Workspace): Run[] {
     return [...this.runs.values()].filter((run) => run.workspace === workspace);
   }
@@ -39,7 +39,7 @@ export class Store {
     return this.workspacesOf(organization).find(({ attributes }) => sameName(attributes.name, name));
   }
 
-  /** The default project comes first. */
+  /** Returns the organization's projects, with the default project first. */
   projectsOf(organization: string): [Project, ...Project[]] {
     const [first, ...others] = [...this.projects.values()].filter((p) => sameName(p.organization, organization));
     return [first ?? this.addProject(organization, "Default Project"), ...others];

@@ -1,13 +1,13 @@
-// A workspace, and what belongs to it.
+// The types for a Terraform Cloud workspace and the objects that belong to it.
 
 export interface ConfigurationVersion {
   id: string;
   workspace: Workspace;
-  /** It can only be planned. */
+  /** A speculative configuration can be planned but not applied. */
   speculative: boolean;
-  /** It becomes the workspace's configuration only once a run has applied it. */
+  /** A provisional configuration becomes the workspace's current one only once a run has applied it. */
   provisional: boolean;
-  /** Stands in the upload address, which takes no token. */
+  /** The secret part of the upload URL, which requires no API token. */
   uploadKey: string;
   /** A .tar.gz, once it has been uploaded. */
   archive?: Buffer;
@@ -34,7 +34,7 @@ export interface StateVersion {
   serial: number;
   md5: string;
   lineage?: string;
-  /** Stands in the upload address, which takes no token. */
+  /** The secret part of the upload URL, which requires no API token. */
   uploadKey: string;
   /** Absent until it has been uploaded. */
   content?: Buffer;
@@ -58,11 +58,11 @@ export interface Workspace {
   };
   /** The workspaces that may read this one's state. */
   consumers: Set<Workspace>;
-  /** The workspace behind each inbound run trigger, by the trigger's id. */
+  /** The source workspace of each inbound run trigger, by the trigger's id. */
   triggers: Map<string, Workspace>;
   variables: Map<string, Variable>;
   currentState?: StateVersion;
-  /** What a run uses that names none, without a repository. */
+  /** The configuration for a run that specifies none, if the workspace has no VCS repository. */
   configuration?: ConfigurationVersion;
   /** The run that holds the lock. */
   currentRun?: { id: string };

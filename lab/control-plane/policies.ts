@@ -5,8 +5,8 @@ import type { AccessPolicy } from "../eks/rules/access";
 export type PolicyRules = Record<AccessPolicy, V1PolicyRule[]>;
 
 /**
- * EKS models its policies on Kubernetes' own user-facing roles, but they gain nothing from aggregation: a chart that
- * extends `view` does not extend AmazonEKSViewPolicy. So these are the built-in parts alone.
+ * Returns the RBAC rules of each EKS access policy. EKS models them on Kubernetes' user-facing roles, but without
+ * aggregation: a chart that extends `view` does not extend AmazonEKSViewPolicy. So only the built-in rules are used.
  */
 export function policyRules(builtIn: Record<"view" | "edit" | "admin", V1PolicyRule[]>): PolicyRules {
   const everything = { apiGroups: ["*"], resources: ["*"] };
@@ -19,7 +19,8 @@ export function policyRules(builtIn: Record<"view" | "edit" | "admin", V1PolicyR
     AmazonEKSAdminPolicy: [...builtIn.view, ...builtIn.edit, ...builtIn.admin],
     AmazonEKSEditPolicy: [...builtIn.view, ...builtIn.edit],
     AmazonEKSViewPolicy: builtIn.view,
-    // Simulated nodes do not call with tokens. The Auto Mode controller looks for this policy before it launches one.
+    // Simulated nodes do not call the API server with tokens, so this policy needs no rules. The Auto Mode controller
+    // only checks that it is associated before it launches a node.
     AmazonEKSAutoNodePolicy: [],
   };
 }

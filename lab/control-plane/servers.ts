@@ -10,11 +10,11 @@ import { type PolicyRules, policyRules } from "./policies";
 import { type ServiceStandIn, startServiceStandIn } from "./services";
 
 export interface ControlPlaneOptions {
-  /** Names its folder and its logs. */
+  /** The name used for the control plane's folder and log files. */
   label: string;
   /** The URL under which `authenticate` and `authorize` are served. */
   webhooks: string;
-  /** An IPv6 cluster has none. Its Services get IPv4 addresses, since the API server listens on 127.0.0.1. */
+  /** Undefined for an IPv6 cluster. Its Services get IPv4 addresses, since the API server listens on 127.0.0.1. */
   serviceCidr?: string;
 }
 
@@ -22,7 +22,7 @@ export interface ControlPlane {
   endpoint: string;
   /** Base64 of the PEM. */
   certificateAuthority: string;
-  /** An administrator that needs no access entry. */
+  /** The kubeconfig of an administrator that needs no access entry. */
   kubeConfig: KubeConfig;
   policyRules: PolicyRules;
   stop(): Promise<void>;
@@ -145,9 +145,9 @@ async function start(servers: Servers, options: ControlPlaneOptions): Promise<Co
     "service-account-key-file": signingKey,
     "service-account-signing-key-file": signingKey,
     "allow-privileged": true,
-    // No container runs, so a webhook would refuse everything that it is set for.
+    // No container runs in the lab, so an admission webhook would reject every request that it matches.
     "disable-admission-plugins": "MutatingAdmissionWebhook,ValidatingAdmissionWebhook",
-    // It takes the place of the webhook that hands pods to Fargate.
+    // A MutatingAdmissionPolicy replaces the EKS webhook that assigns pods to Fargate.
     "feature-gates": "MutatingAdmissionPolicy=true",
     "runtime-config": ["policies", "policybindings"]
       .map((kind) => `admissionregistration.k8s.io/v1beta1/mutatingadmission${kind}=true`)
@@ -156,7 +156,7 @@ async function start(servers: Servers, options: ControlPlaneOptions): Promise<Co
     ...accessFlags(servers, options.webhooks, token),
   });
 
-  // The API server makes its own certificate, and writes it followed by the authority that signed it.
+  // The API server generates its own certificate, and writes it to this file followed by the CA that signed it.
   const chain = servers.path("certificates/apiserver.crt");
   const authority = await apiServer.until(
     () => existsSync(chain) && readFileSync(chain, "utf8").match(/-----BEGIN[^]+?END CERTIFICATE-----\n/g)?.[1],
@@ -179,10 +179,10 @@ async function start(servers: Servers, options: ControlPlaneOptions): Promise<Co
     ...common,
     "service-account-private-key-file": signingKey,
     "root-ca-file": servers.write("authority.crt", authority),
-    // By default it would make a folder under /usr.
+    // By default the controller manager would create a folder under /usr.
     "flex-volume-plugin-dir": servers.path("volume-plugins"),
   });
-  // No pod can be made before its service account is.
+  // No pod can be created until its service account exists.
   const core = kubeConfig.makeApiClient(CoreV1Api);
   await controllers.until(() =>
     core.readNamespacedServiceAccount({ namespace: "default", name: "default" }).catch(() => undefined),

@@ -1,5 +1,5 @@
-// The API server calls Services for aggregated APIs and for conversion. No container runs here, and no call may leave
-// this machine, so all of them end at this stand-in.
+// The API server calls Services for aggregated APIs and for conversion webhooks. No container runs in the lab, and no
+// call may leave this machine, so this stub server answers all of those calls.
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { createServer as createTlsServer } from "node:https";
@@ -10,12 +10,12 @@ import { privateFolder } from "../../src/data/folders";
 export interface ServiceStandIn {
   /** For the API server's `--egress-selector-config-file`. */
   egressSelector: object;
-  /** It takes any call once it has a certificate. */
+  /** Sets the stub's TLS certificate. It accepts calls only after this. */
   useCertificate(credentials: { cert: string; key: string }): void;
   stop(): void;
 }
 
-/** Answers discovery with an API that has no resources. */
+/** Starts the stub. It answers discovery requests with an API that has no resources. */
 export async function startServiceStandIn(): Promise<ServiceStandIn> {
   const service = createTlsServer(({ url = "" }, response) => {
     const groupVersion = /^\/apis\/([^/?]+\/[^/?]+)(\?|$)/.exec(url)?.[1];
@@ -28,7 +28,7 @@ export async function startServiceStandIn(): Promise<ServiceStandIn> {
     socket.on("error", () => undefined).write("HTTP/1.1 200 OK\r\n\r\n");
     service.emit("connection", socket);
   });
-  // The lab's own folder may have a longer path than a socket can.
+  // The path of the lab's own folder may be too long for a Unix socket.
   const folder = privateFolder();
   const udsName = join(folder, "services.sock");
   await once(proxy.listen(udsName), "listening");

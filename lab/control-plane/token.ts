@@ -10,8 +10,8 @@ export interface Token {
 }
 
 /**
- * Reads an EKS token, which is a presigned GetCallerIdentity URL. The URL is never fetched: the key in it says who
- * calls. Its `X-Amz-Expires` is ignored, as on EKS, where every token lasts 15 minutes from its date.
+ * Parses an EKS token, which is a presigned GetCallerIdentity URL. The URL is never fetched: its access key identifies
+ * the caller. `X-Amz-Expires` is ignored, as on EKS, where every token is valid for 15 minutes after it is signed.
  */
 export function parseToken(token: string): Token | undefined {
   if (!token.startsWith(PREFIX)) return undefined;

@@ -36,7 +36,7 @@ function authorize(cluster: LabCluster, review: V1SubjectAccessReviewSpec): V1Su
   const [arn, id, sessionName] = ["arn", "principalId", "sessionName"].map((key) => review.extra?.[key]?.[0]);
   if (!arn || !id || !cluster.controlPlane) return { allowed: false };
 
-  // The API server remembers a good token for ten seconds, and no flag changes that. So its entry is read again here.
+  // The API server caches a valid token for ten seconds, and no flag changes that. So check the access entry again.
   const deny = (reason: string): V1SubjectAccessReviewStatus => ({ allowed: false, denied: true, reason });
   const caller = { arn, id, sessionName };
   const record = cluster.entries.inForce(caller);
@@ -48,7 +48,7 @@ function authorize(cluster: LabCluster, review: V1SubjectAccessReviewSpec): V1Su
   return { allowed: permits([...record.policies.values()], cluster.controlPlane.policyRules, review) };
 }
 
-/** What each cluster's API server asks about its callers. */
+/** The authentication and authorization webhooks that each cluster's API server calls. */
 export function webhookRoutes(eks: EksService): Router {
   const router = Router();
 

@@ -9,10 +9,10 @@ import { type AccessPolicy, judgeAssociation, judgeEntry, policyArnOf } from "./
 
 export interface EntryRecord {
   entry: AccessEntry;
-  /** The unique id that the principal had when the entry was made. Unknown for one of another account. */
+  /** The principal's unique id at the time the entry was created. It is unknown for a principal of another account. */
   principalId?: string;
   policies: Map<string, AssociatedAccessPolicy>;
-  /** EKS made it, as part of other work that it waits for. */
+  /** Whether EKS created the entry itself, during an operation that waits for it. Such an entry applies at once. */
   isOfEks?: boolean;
 }
 
@@ -35,7 +35,7 @@ export class AccessEntries {
     return record;
   }
 
-  /** The entry that admits a caller. It goes by unique id, so a role made again under its old name has none. */
+  /** Returns the caller's access entry. It matches by unique id, so a role recreated under its old name has none. */
   admitting(caller: Caller): EntryRecord | undefined {
     const session = parseSession(caller.arn);
     return this.all().find(({ entry, principalId }) => {
@@ -47,7 +47,7 @@ export class AccessEntries {
     });
   }
 
-  /** The same as the API server sees it, to which a new entry or policy comes some seconds later. */
+  /** Returns the caller's access entry as the API server sees it: a new entry or policy takes seconds to propagate. */
   inForce(caller: Caller): EntryRecord | undefined {
     const record = this.admitting(caller);
     if (!record || record.isOfEks) return record;
@@ -73,7 +73,7 @@ export class AccessEntries {
     return record;
   }
 
-  /** An entry that EKS makes by itself. One that is already there is left as it is. */
+  /** Adds an entry that EKS creates by itself. An existing entry for the principal is left unchanged. */
   ensure(identity: Identity, type: string, policy?: AccessPolicy): void {
     if (this.records.has(identity.arn)) return;
     this.add(judgeEntry({ principalArn: identity.arn, type }, true), identity.id).isOfEks = true;

@@ -24,7 +24,7 @@ const SHORTEST_CHANGE_MS = 300;
 
 interface AddonRecord {
   addon: Addon;
-  /** As last installed. */
+  /** The settings of the last install. */
   settings: AddonSettings;
   updates: Update[];
 }
@@ -123,11 +123,11 @@ export class Addons {
     return update;
   }
 
-  /** With `preserve`, its objects and its associations stay, and belong to nobody. */
+  /** Starts deleting the add-on. With `preserve`, its objects and Pod Identity associations stay, with no owner. */
   delete(name: string, preserve: boolean): Addon {
     const { addon, settings } = this.get(name);
     if (addon.status === "DELETING") return addon;
-    // What a failed create ran into is somebody else's.
+    // If the create failed, the objects that it conflicted with belong to someone else and must not be deleted.
     const uninstall = !preserve && addon.status !== "CREATE_FAILED";
     addon.status = "DELETING";
     const { podIdentities } = this.cluster;
@@ -164,7 +164,7 @@ export class Addons {
     return { name, version, values, roleArn };
   }
 
-  /** A request that names no list leaves the associations as they are. An empty list removes them. */
+  /** Replaces the add-on's Pod Identity associations. No list leaves them unchanged, and an empty list removes them. */
   private associate(addon: Addon, wanted?: AddonPodIdentityAssociations[]): void {
     if (!wanted) return;
     const { podIdentities } = this.cluster;

@@ -23,7 +23,7 @@ import type { Change } from "./rules/update";
 import { createClusterSecurityGroup } from "./security-group";
 import { newUpdate, paramsOf, SHORTEST_UPDATE_MS } from "./updates";
 
-/** What `bootstrapSelfManagedAddons` installs. EKS lists none of it as an add-on, and never updates it. */
+/** The components that `bootstrapSelfManagedAddons` installs. EKS neither lists them as add-ons nor updates them. */
 const SELF_MANAGED_ADDONS = ["vpc-cni", "kube-proxy", "coredns"];
 
 export interface ClusterDependencies {
@@ -34,7 +34,7 @@ export interface ClusterDependencies {
   endpoint: string;
 }
 
-/** One cluster's life: what DescribeCluster says of it, and the servers behind that. */
+/** One simulated EKS cluster: its lifecycle, its DescribeCluster response, and its control plane processes. */
 export class LabCluster {
   readonly id = randomUUID();
   readonly name: string;
@@ -56,7 +56,7 @@ export class LabCluster {
 
   constructor(
     settings: Cluster,
-    /** The zones of its first subnets. */
+    /** The Availability Zones of the subnets that the cluster was created with. */
     readonly zones: string[],
     private readonly around: ClusterDependencies,
   ) {
@@ -126,7 +126,7 @@ export class LabCluster {
     }
   }
 
-  /** Starts the update that `judge` accepts. It is asked only once the cluster is known to be idle. */
+  /** Starts the update that `validate` returns. `validate` is called only once the cluster is known to be idle. */
   update(judge: (cluster: Cluster) => Change, operation: string): Update {
     this.checkIdle(operation);
     if (this.description.status !== "ACTIVE")
@@ -139,13 +139,13 @@ export class LabCluster {
     return update;
   }
 
-  /** Resolves to the name of the machine's Node. It joins as the role of a HYBRID_LINUX entry. */
+  /** Joins a machine as the role of a HYBRID_LINUX access entry. Resolves to the name of its Node. */
   joinHybridNode(address: string): Promise<string> {
     const { entry } = this.entries.all().find((each) => each.entry.type === "HYBRID_LINUX") ?? {};
     return this.running.joinHybridNode(address, entry?.principalArn);
   }
 
-  /** Starts the deletion, and calls `gone` at its end. */
+  /** Starts the deletion, and calls `onDeleted` when it is complete. */
   delete(gone: () => void): void {
     if (this.description.status === "DELETING") return;
     if (this.description.deletionProtection) {
@@ -183,7 +183,7 @@ export class LabCluster {
     this.description.status = "ACTIVE";
   }
 
-  /** A step that fails leaves its part behind, as when EKS cannot delete a security group, and the rest go on. */
+  /** If a step fails, its resource is left behind, as when EKS cannot delete a security group. The rest still run. */
   private async dismantle(): Promise<void> {
     const GroupId = this.description.resourcesVpcConfig?.clusterSecurityGroupId;
     const isLogging = this.description.logging?.clusterLogging?.some(({ enabled }) => enabled);
@@ -205,7 +205,7 @@ export class LabCluster {
     }
   }
 
-  /** EKS makes this entry only while a built-in pool is on, and never takes it away. */
+  /** EKS creates the node role's access entry only while a built-in pool is enabled, and never deletes it. */
   private async admitBuiltInPools(): Promise<void> {
     const { nodePools = [], nodeRoleArn } = this.description.computeConfig ?? {};
     const role = nodePools.length > 0 && (await this.account.identity(nodeRoleArn));

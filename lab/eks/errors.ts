@@ -1,4 +1,4 @@
-/** A refusal, as the EKS API sends it. Clients retry on some messages, so those that AWS is known to use are kept. */
+/** An error response of the EKS API. Clients retry on some messages, so AWS's own wording is used where it is known. */
 export class EksError extends Error {
   constructor(
     readonly type: string,

@@ -29,14 +29,14 @@ function checkSettings(
   if (open) throw invalidParameter(`Subnet ${open.SubnetId} provided in Fargate Profile is not a private subnet`);
 }
 
-/** The Fargate profiles of one cluster. None can be changed, and EKS makes or deletes one at a time. */
+/** The Fargate profiles of one cluster. Profiles are immutable, and EKS creates or deletes only one at a time. */
 export class FargateProfiles {
   private readonly profiles = new Map<string, FargateProfile>();
 
   constructor(
     private readonly cluster: OwningCluster,
     private readonly clock: Clock,
-    /** Has the cluster's pods go by these profiles, and ends those of any other. */
+    /** Schedules the cluster's pods according to these profiles, and deletes the pods of any other profile. */
     private readonly enforce: (profiles: FargateProfile[]) => Promise<void>,
   ) {}
 

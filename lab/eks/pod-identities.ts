@@ -5,7 +5,7 @@ import { inUse, invalidRequest, notFound } from "./errors";
 import { checkServiceAccount } from "./rules/pod-identity";
 import { checkTags } from "./rules/tags";
 
-/** The Pod Identity associations of one cluster, those of its add-ons among them. */
+/** The Pod Identity associations of one cluster, including the ones that its add-ons own. */
 export class PodIdentities {
   private readonly associations = new Set<PodIdentityAssociation>();
 
@@ -28,14 +28,14 @@ export class PodIdentities {
     return this.all().find((each) => each.namespace === namespace && each.serviceAccount === serviceAccount);
   }
 
-  /** As `get`, but refuses one that an add-on owns: only that add-on may change it. */
+  /** Like `get`, but refuses an association that an add-on owns, because only that add-on may change it. */
   unowned(id: string): PodIdentityAssociation {
     const found = this.get(id);
     if (found.ownerArn) throw invalidRequest(`Association ${id} belongs to ${found.ownerArn}. Update that add-on.`);
     return found;
   }
 
-  /** Refuses a service account that has an association, unless that is `owner`'s own. */
+  /** Refuses a service account that already has an association, unless `owner` owns that association. */
   checkFree(namespace?: string, serviceAccount?: string, owner?: string): void {
     checkServiceAccount(namespace, serviceAccount);
     const taken = this.of(namespace, serviceAccount);

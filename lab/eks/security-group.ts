@@ -2,7 +2,7 @@ import { randomInt } from "node:crypto";
 import { AuthorizeSecurityGroupIngressCommand, CreateSecurityGroupCommand, type EC2Client } from "@aws-sdk/client-ec2";
 import type { Cluster } from "@aws-sdk/client-eks";
 
-/** Makes the group that EKS gives every cluster, open to its own members. Returns its id. */
+/** Creates the cluster security group, which allows all traffic between its members. Returns its id. */
 export async function createClusterSecurityGroup(ec2: EC2Client, cluster: Cluster): Promise<string | undefined> {
   const GroupName = `eks-cluster-sg-${cluster.name}-${randomInt(1e8, 2e9)}`;
   const Tags = [

@@ -11,7 +11,7 @@ import { judgeCreate } from "./rules/create";
 import { zonesOfCluster } from "./rules/network";
 import { judgeEncryption } from "./rules/settings";
 
-/** The clusters of every region. */
+/** The simulated EKS service, which holds the clusters of every region. */
 export class EksService {
   readonly clusters = new Set<LabCluster>();
   private readonly accounts = new Map<string, Account>();
@@ -75,7 +75,7 @@ async function principalBehind(account: Account, accessKeyId: string): Promise<I
 
 export async function checkKey(account: Account, configs: EncryptionConfig[] = []): Promise<void> {
   const keyArn = configs.length ? judgeEncryption(configs)[0]?.provider?.keyArn : undefined;
-  // The lab has the keys of one account only.
+  // The lab has the KMS keys of one account only, so a key of another account is not checked.
   if (!keyArn?.includes(`:${ACCOUNT_ID}:`) || (await account.hasKey(keyArn))) return;
   throw invalidParameter(`The KeyArn in encryptionConfig provider ${keyArn} is not found.`);
 }

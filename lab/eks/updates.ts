@@ -2,15 +2,15 @@ import { randomUUID } from "node:crypto";
 import type { Cluster, Update, UpdateParam } from "@aws-sdk/client-eks";
 import type { Clock } from "../clock";
 
-/** Long enough that a client which does not wait for an update is refused its next one, as on EKS. */
+/** The minimum duration of an update. As on EKS, a client that does not wait for one has its next update refused. */
 export const SHORTEST_UPDATE_MS = 500;
 
-/** What DescribeUpdate says of an update that has just begun. */
+/** Returns the DescribeUpdate response for an update that has just begun. */
 export function newUpdate(type: Update["type"], params: UpdateParam[], clock: Clock): Update {
   return { id: randomUUID(), type, status: "InProgress", params, createdAt: clock.now(), errors: [] };
 }
 
-/** What a cluster's update says that it changes. Only those that recorded replies show are given. */
+/** Returns the `params` of a cluster update. It includes only the ones that appear in recorded EKS responses. */
 export function paramsOf(
   type: string,
   { version, encryptionConfig, resourcesVpcConfig }: Partial<Cluster>,

@@ -17,7 +17,10 @@ function contentOf(file: string | undefined): string {
   }
 }
 
-/** Each variable names one file, so the lab's begin with what the user trusts already: npm and curl keep working. */
+/**
+ * Writes the lab's CA bundles. Each variable can name only one file, so the bundles start with the certificates that
+ * the user already trusts, and npm and curl keep working.
+ */
 export function writeTrustFiles(folder: LabFolder, current: NodeJS.ProcessEnv): void {
   const files = trustFiles(folder);
   const roots = [current.SSL_CERT_FILE, ...SYSTEM_BUNDLES].map(contentOf).find(Boolean);
@@ -42,7 +45,7 @@ export function cloudSettings(folder: LabFolder, hostname: string): Record<strin
   return {
     ...trustFiles(folder),
     TF_CLOUD_HOSTNAME: hostname,
-    // Terraform's own variable gives way to a host in the config. This one does not.
+    // A hostname in the config overrides TF_CLOUD_HOSTNAME. This variable overrides the config.
     EKSTACK_CLOUD_HOSTNAME: hostname,
   };
 }

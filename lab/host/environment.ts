@@ -7,22 +7,25 @@ import { prefixOf, programOf, wantsOpenTofu } from "./install";
 
 export const DEFAULT_REGION = "us-east-1";
 
-/** How to turn an environment into the lab's. */
+/** The variables to set and unset so that an environment points at the lab. */
 export interface Settings {
   env: Record<string, string>;
   unset: string[];
 }
 
-/** Whatever could lead a tool to a real account, cluster or registry. Terraform's logging switches cannot. */
+/** The variables that could point a tool at a real account, cluster or registry. TF_LOG* cannot, so it is kept. */
 const USERS_OWN = /^(AWS_|AMAZON_|TF_(?!LOG)|TFE_|TFC_|TERRAFORM_|KUBE|HELM_KUBE|BOTO_)/;
 
-/** Files each provider under the names that Terraform and OpenTofu ask for. They follow links to files, not to folders. */
+/**
+ * Links each provider into the mirror, under the registry names that Terraform and OpenTofu look for. They follow
+ * symlinks to files, but not to folders.
+ */
 export function linkProviders(mirror: string): void {
   const source = join(prefixOf("tools"), "plugins", "registry.terraform.io");
   for (const path of readdirSync(source, { recursive: true, encoding: "utf8" })) {
     if (!path.includes("/terraform-provider-")) continue;
     for (const registry of ["registry.terraform.io", "registry.opentofu.org"]) {
-      // conda-forge files every provider under hashicorp, whoever publishes it.
+      // conda-forge installs every provider under the hashicorp namespace, whoever publishes it.
       const link = join(mirror, registry, path.replace("hashicorp/kubectl/", "alekc/kubectl/"));
       mkdirSync(dirname(link), { recursive: true });
       symlinkSync(join(source, path), link);
@@ -30,7 +33,7 @@ export function linkProviders(mirror: string): void {
   }
 }
 
-/** For Terraform's own settings: providers come from the lab's mirror, and from nowhere else. */
+/** Returns the block of Terraform's CLI config that installs providers from the lab's mirror only. */
 export function mirrorBlock(folder: LabFolder): string {
   return `provider_installation {\n  filesystem_mirror {\n    path = ${JSON.stringify(folder.path("plugins"))}\n  }\n}\n`;
 }
@@ -50,7 +53,7 @@ export function writeToolFiles(folder: LabFolder): void {
     terraform: programOf("tools", "terraform"),
     tofu: programOf("tofu", "tofu"),
   })) {
-    // Only so do its calls to S3 Control reach the lab: see aws/gateway.ts.
+    // Terraform's calls to S3 Control reach the lab only through this proxy: see aws/gateway.ts.
     const script = `#!/bin/sh\nHTTP_PROXY=$AWS_ENDPOINT_URL exec ${quote(target)} "$@"\n`;
     writeFileSync(folder.path("bin", name), script, { mode: 0o755 });
   }
@@ -86,12 +89,12 @@ export function settingsFor(folder: LabFolder, record: LabRecord, current: NodeJ
     AWS_PAGER: "",
 
     KUBECONFIG: folder.kubeconfig,
-    // kubectl files what it discovers under host and port, and a later lab may get the same port.
+    // kubectl caches API discovery by host and port, and a later lab may get the same port.
     KUBECACHEDIR: folder.path("kube-cache"),
 
     // With this set, Terraform reads none of the user's files, and so none of their tokens.
     TF_CLI_CONFIG_FILE: folder.path("terraformrc"),
-    // cdktf runs `terraform providers lock`, which takes no mirror from the file above.
+    // cdktf runs `terraform providers lock`, which ignores the mirror in the file above.
     TF_CLI_ARGS_providers_lock: quote(`-fs-mirror=${folder.path("plugins")}`),
     ...(wantsOpenTofu(current) && { TERRAFORM_BINARY_NAME: "tofu" }),
     // Providers are linked from the mirror, and two `terraform init` on one cache can collide.
@@ -103,7 +106,7 @@ export function settingsFor(folder: LabFolder, record: LabRecord, current: NodeJ
     // The lab has no Price List API.
     EKSTACK_OFFLINE_PRICES: "1",
 
-    // State and synthesized stacks end with the lab, and never meet those of a real cluster.
+    // State and synthesized stacks are deleted with the lab, and never mix with those of a real cluster.
     CDKTF_OUTPUT: folder.path("cdktf.out"),
     EKSTACK_STATE_DIR: folder.path("state"),
   };

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 
-/** What a started lab tells the commands that use it. */
+/** The process id, endpoints and credentials that a running lab publishes for the commands that use it. */
 export interface LabRecord {
   pid: number;
   awsEndpoint: string;
@@ -24,7 +24,10 @@ export class LabFolder {
     writeFileSync(this.path("origin"), realpathSync(this.root));
   }
 
-  /** A checkout copied while its lab runs holds these files too, but the processes are the original's. */
+  /**
+   * Whether this folder is a copy of another lab's. A checkout that was copied while its lab ran has these files too,
+   * but the processes belong to the original.
+   */
   isCopy(): boolean {
     return existsSync(this.path("origin")) && readFileSync(this.path("origin"), "utf8") !== realpathSync(this.root);
   }

@@ -36,7 +36,10 @@ export function wantsOpenTofu(env: NodeJS.ProcessEnv): boolean {
   return basename(env.TERRAFORM_BINARY_NAME ?? "") === "tofu";
 }
 
-/** Where a toolset lives. The name follows the pins, so checkouts with different pins share one cache. */
+/**
+ * Returns a toolset's conda environment. Its name has a hash of the pinned versions, so checkouts with different pins
+ * can share one cache.
+ */
 export function prefixOf(toolset: Toolset): string {
   return join(cacheFolder(), `${toolset}-${hash("sha256", TOOLSETS[toolset].packages.join(" ")).slice(0, 12)}`);
 }
@@ -45,7 +48,7 @@ export function programOf(toolset: Toolset, name: string): string {
   return join(prefixOf(toolset), "bin", name);
 }
 
-// A conda environment cannot be moved into place once built, so a file written last marks it as whole.
+// A conda environment cannot be moved into place once built, so a file written last marks it as complete.
 const markerOf = (toolset: Toolset): string => join(prefixOf(toolset), ".ekstack-installed");
 
 const absentToolsets = (): Toolset[] =>
@@ -89,7 +92,7 @@ async function installToolset(toolset: Toolset, installer: string): Promise<void
   writeFileSync(markerOf(toolset), `${packages.join("\n")}\n`);
 }
 
-/** Installs whatever is absent. Labs that start at the same time wait for one another's install. */
+/** Installs the missing toolsets. Labs that start at the same time wait for one another's install. */
 export async function install(step: PlainStep): Promise<void> {
   for (const toolset of absentToolsets()) {
     const installer = findInstaller();

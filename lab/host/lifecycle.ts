@@ -64,7 +64,10 @@ async function start(folder: LabFolder): Promise<void> {
   await untilServing(folder, daemon);
 }
 
-/** The daemon is detached, so Ctrl-C does not reach it. A start that is interrupted ends it from here. */
+/**
+ * Waits until the daemon is serving. The daemon is detached, so Ctrl-C does not reach it: if the start is interrupted,
+ * this function stops it.
+ */
 async function untilServing(folder: LabFolder, daemon: LabProcess): Promise<void> {
   let interruption: NodeJS.Signals | undefined;
   const note = (signal: NodeJS.Signals): void => void (interruption = signal);
@@ -82,7 +85,7 @@ async function untilServing(folder: LabFolder, daemon: LabProcess): Promise<void
   }
 }
 
-/** Starts the lab of `dir` unless it is up, first installing what is absent and clearing away a stale lab. */
+/** Starts the lab of `dir` unless it is up. It first installs any missing tools, and removes a stale lab. */
 export async function labUp(dir: string, step: PlainStep): Promise<void> {
   const folder = new LabFolder(dir);
   await install(step);
@@ -119,12 +122,15 @@ export async function labStatus(dir: string): Promise<LabStatus> {
   };
 }
 
-/** Switches those that are given, and returns them all. */
+/** Sets the given conditions, and returns the current value of every condition. */
 export function setConditions(dir: string, conditions: Partial<Conditions>): Promise<Conditions> {
   return askDaemon(recordOf(new LabFolder(dir)), "conditions", { method: "POST", body: JSON.stringify(conditions) });
 }
 
-/** Joins a machine at `address` as a hybrid node, and returns the Node's name. A lab's only cluster needs no name. */
+/**
+ * Joins a machine at `address` as a hybrid node, and returns the Node's name. `cluster` may be omitted if the lab has
+ * only one cluster.
+ */
 export async function joinMachine(dir: string, machine: { address: string; cluster?: string }): Promise<string> {
   const request = { method: "POST", body: JSON.stringify(machine) };
   return (await askDaemon<{ node: string }>(recordOf(new LabFolder(dir)), "hybrid-nodes", request)).node;
@@ -136,7 +142,7 @@ async function askDaemon<T>({ pid, eksEndpoint }: LabRecord, what: string, reque
     throw new Failure(`The lab's daemon (process ${pid}) does not answer.`, "run `ekstack lab down`, then `up`.");
   });
   const answer: unknown = await response.json();
-  if (!response.ok) throw new Failure((answer as Error).message, "mend that, deploy, and try again.");
+  if (!response.ok) throw new Failure((answer as Error).message, "fix that, deploy, and try again.");
   return answer as T;
 }
 
@@ -152,7 +158,10 @@ export function labSettings(dir: string): Settings {
   return settingsFor(folder, recordOf(folder), process.env);
 }
 
-/** The whole environment for a child process. Do not merge it over `process.env`: it leaves things out. */
+/**
+ * Returns the whole environment for a child process. Do not merge it over `process.env`, which would bring back the
+ * variables that it removes.
+ */
 export function labEnv(dir: string): NodeJS.ProcessEnv {
   return applySettings(labSettings(dir), process.env);
 }

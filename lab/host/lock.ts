@@ -1,7 +1,7 @@
 import { lock } from "proper-lockfile";
 import { waitFor } from "./wait";
 
-/** Runs `work` while no other process does so for `path`. A holder that was killed loses the lock after 20 seconds. */
+/** Runs `work` under an inter-process lock on `path`. A holder that was killed loses the lock after 20 seconds. */
 export async function withLock<T>(path: string, work: () => Promise<T>): Promise<T> {
   const attempt = (): Promise<(() => Promise<void>) | undefined> =>
     lock(path, { realpath: false, stale: 20_000, update: 2_000 }).catch((error: NodeJS.ErrnoException) => {

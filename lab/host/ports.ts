@@ -7,7 +7,7 @@ export async function listen(server: Server): Promise<number> {
   return (server.address() as AddressInfo).port;
 }
 
-/** For programs that cannot pick their own. Another process may take the port before they do. */
+/** Finds a free port for a program that cannot pick its own. Another process may take the port before it does. */
 export async function freePort(): Promise<number> {
   const server = createServer();
   const port = await listen(server);

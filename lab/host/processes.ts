@@ -4,7 +4,10 @@ import { Failure } from "../../src/diagnostics/failure";
 import type { LabFolder } from "./folder";
 import { waitFor } from "./wait";
 
-/** Tells a process from any other that has had its id, before or after a reboot. Undefined once it has ended. */
+/**
+ * Returns the start time of a process, which distinguishes it from any other process with the same id, even across
+ * reboots. Returns undefined once the process has ended.
+ */
 function birthOf(pid: number): string | undefined {
   try {
     if (process.platform !== "linux") {
@@ -40,7 +43,7 @@ function signal(pid: number, name: NodeJS.Signals): void {
 
 /** Ends every process of the lab, with or without its daemon. */
 export async function stopProcesses(folder: LabFolder): Promise<void> {
-  // Given the chance, the daemon reaps its children, which a container's first process may never do.
+  // Stop the daemon first so that it reaps its children, which PID 1 in a container may never do.
   const daemon = folder.readRecord()?.pid;
   if (daemon && isRunning(folder, daemon)) {
     signal(daemon, "SIGTERM");
@@ -53,7 +56,9 @@ export async function stopProcesses(folder: LabFolder): Promise<void> {
   });
 }
 
-/** A program of the lab. It is noted in the lab's folder, so that it can be ended after its parent has gone. */
+/**
+ * A child process of the lab. Its id is saved in the lab's folder, so it can be stopped after its parent has exited.
+ */
 export class LabProcess {
   private static readonly live = new Set<LabProcess>();
   /** Settles when the program has ended, or could not be started. */
@@ -100,7 +105,7 @@ export class LabProcess {
     });
   }
 
-  /** Undefined while it runs, and if a signal ended it. */
+  /** The exit code is undefined while the program runs, and if a signal ended it. */
   get exitCode(): number | undefined {
     return this.child.exitCode ?? undefined;
   }
@@ -109,7 +114,7 @@ export class LabProcess {
     this.child.kill("SIGINT");
   }
 
-  /** Nothing that the lab's servers hold is kept, so none is given time to save it. */
+  /** Kills the process. The lab keeps none of its servers' data, so they need no graceful shutdown. */
   async stop(): Promise<void> {
     this.child.ref();
     this.child.kill("SIGKILL");

@@ -1,3 +1,4 @@
+// Decides whether an EC2 instance can join a cluster, from its AMI, user data, role, network and access entry.
 import type { Instance } from "@aws-sdk/client-ec2";
 import type { Cluster } from "@aws-sdk/client-eks";
 import { minorOf } from "../../src/eks/versions";
@@ -9,7 +10,7 @@ import { trusts } from "../eks/rules/roles";
 import { networkFault } from "./network";
 import type { Bootstrap } from "./user-data";
 
-/** What is fixed when an instance boots. */
+/** The AMI and the bootstrap settings of an instance, which are fixed when it boots. */
 export interface Boot {
   image: NodeImage;
   bootstrap: Bootstrap;
@@ -18,16 +19,16 @@ export interface Boot {
 export interface JoinFacts {
   cluster: Cluster;
   instance: Instance;
-  /** That of its instance profile. */
+  /** The role of the instance's profile. */
   role?: NodeRole;
-  /** The type of the access entry that is bound to that very role. */
+  /** The type of the access entry that is bound to this exact role, and not to an earlier role of the same name. */
   entryType?: string;
   paths: PathFacts;
 }
 
 const MOST_SKEW = 3;
 
-/** A kubelet exits when told to give itself any other label of Kubernetes' own. */
+/** Whether the label is in a Kubernetes namespace and a kubelet may not set it. A kubelet given such a label exits. */
 function isForbiddenLabel(key: string): boolean {
   const allowed =
     /^(?:(?:.+\.)?(?:node|kubelet)\.kubernetes\.io\/.+|(?:beta\.)?kubernetes\.io\/(?:arch|os|hostname|instance-type)|(?:topology|failure-domain\.beta)\.kubernetes\.io\/(?:region|zone))$/;
@@ -60,7 +61,7 @@ function bootFault({ image, bootstrap }: Boot, cluster: Cluster): string | undef
   return undefined;
 }
 
-/** Why the cluster would refuse this role's kubelets. It also cuts off one that has joined. */
+/** Returns why the cluster would refuse this role's kubelets. This also disconnects a node that has already joined. */
 export function accessFault(
   roleArn: string | undefined,
   entryType: string | undefined,
@@ -68,7 +69,7 @@ export function accessFault(
 ): string | undefined {
   if (!roleArn) return "it has no instance profile with a role";
   if (!entryType) return `no access entry is bound to role ${roleArn}`;
-  // The entry of Windows nodes has all the groups that Linux ones need, and one more.
+  // An EC2_WINDOWS entry has all the groups that Linux nodes need, and one more.
   const needed = family === "windows" ? "EC2_WINDOWS" : "EC2_LINUX";
   if (entryType === needed || entryType === "EC2_WINDOWS") return undefined;
   return `the access entry of ${roleArn} has type ${entryType}, not ${needed}`;
@@ -77,15 +78,15 @@ export function accessFault(
 function roleFault(role: NodeRole): string | undefined {
   if (!trusts(role, "ec2.amazonaws.com", "sts:AssumeRole")) return `role ${role.arn} does not trust ec2.amazonaws.com`;
   const missing = missingNodePolicies(role);
-  return missing.length > 0 ? `role ${role.arn} lacks the rights of ${missing.join(" and ")}` : undefined;
+  return missing.length > 0 ? `role ${role.arn} does not have the rights of ${missing.join(" and ")}` : undefined;
 }
 
-/** The first thing that keeps the instance out of the cluster. Undefined if it joins. */
+/** Returns the first reason why the instance cannot join the cluster, or undefined if it can. */
 export function joinFault(boot: Boot, { cluster, instance, role, entryType, paths }: JoinFacts): string | undefined {
   const tag = `kubernetes.io/cluster/${cluster.name}`;
   return (
     bootFault(boot, cluster) ??
-    (instance.Tags?.some(({ Key }) => Key === tag) ? undefined : `it lacks the tag ${tag}`) ??
+    (instance.Tags?.some(({ Key }) => Key === tag) ? undefined : `it does not have the tag ${tag}`) ??
     (role && roleFault(role)) ??
     networkFault(instance, cluster, paths) ??
     accessFault(role?.arn, entryType, boot.image.family)

@@ -8,7 +8,10 @@ import { admitsRemote, routeTableOf } from "./network";
 const NEEDS = ["eks:DescribeCluster", "ecr:BatchGetImage"];
 const CREDENTIALS = ["ssm.amazonaws.com", "rolesanywhere.amazonaws.com"];
 
-/** The first thing that keeps a machine at this address out of the cluster. `role` is that of its HYBRID_LINUX entry. */
+/**
+ * Returns the first reason why a machine at this address cannot join the cluster, or undefined if it can. `role` is the
+ * role of the cluster's HYBRID_LINUX access entry.
+ */
 export function hybridFault(
   address: string,
   cluster: Cluster,
@@ -35,5 +38,5 @@ export function hybridFault(
     );
   if (unrouted) return `subnet ${unrouted.SubnetId} of the control plane has no route to ${address}`;
   const isReached = cluster.resourcesVpcConfig?.endpointPublicAccess || admitsRemote(address, cluster, paths);
-  return isReached ? undefined : `security groups keep ${address} from port 443 of the control plane`;
+  return isReached ? undefined : `security groups block ${address} from port 443 of the control plane`;
 }

@@ -9,7 +9,7 @@ interface Party {
   cidrs: string[];
 }
 
-/** What a node without a way to the internet must reach inside its VPC, to name itself and pull aws-node. */
+/** The VPC endpoints that a node without internet access needs, to look up its own name and to pull aws-node. */
 const ENDPOINTS_NEEDED = ["ec2", "ecr.api", "ecr.dkr", "s3"];
 
 function admits(rules: IpPermission[], port: number, peer: Party): boolean {
@@ -52,7 +52,10 @@ export function routeTableOf(subnet: Subnet, routeTables: RouteTable[]): RouteTa
   );
 }
 
-/** Where the subnet's default route leads. `private` is any way out that needs no public address, such as NAT. */
+/**
+ * Returns where the subnet's default route leads: `public` for an internet gateway, or `private` for any target that
+ * needs no public address, such as a NAT gateway.
+ */
 export function exitOf(subnet: Subnet, routeTables: RouteTable[]): "public" | "private" | undefined {
   const table = routeTableOf(subnet, routeTables);
   const route = table?.Routes?.find(({ DestinationCidrBlock }) => DestinationCidrBlock === "0.0.0.0/0");
@@ -78,7 +81,7 @@ function routeFault(instance: Instance, cluster: Cluster, facts: PathFacts): str
   return missing.length > 0 ? `${cause}, and its VPC has no endpoint for ${missing.join(", ")}` : undefined;
 }
 
-/** Why the instance and the control plane cannot talk, if they cannot. */
+/** Returns why the instance and the control plane cannot reach each other, or undefined if they can. */
 export function networkFault(instance: Instance, cluster: Cluster, facts: PathFacts): string | undefined {
   const {
     vpcId,
@@ -95,7 +98,8 @@ export function networkFault(instance: Instance, cluster: Cluster, facts: PathFa
     groupIds: [clusterSecurityGroupId, ...securityGroupIds],
     cidrs: subnetIds.map((id) => facts.subnets.find(({ SubnetId }) => SubnetId === id)?.CidrBlock ?? "0.0.0.0/0"),
   };
-  if (!connects(node, controlPlane, 443, facts)) return "security groups keep it from port 443 of the control plane";
-  if (!connects(controlPlane, node, 10250, facts)) return "security groups keep the control plane from its port 10250";
+  if (!connects(node, controlPlane, 443, facts))
+    return "security groups block its traffic to port 443 of the control plane";
+  if (!connects(controlPlane, node, 10250, facts)) return "security groups block the control plane from its port 10250";
   return routeFault(instance, cluster, facts);
 }

@@ -1,8 +1,9 @@
-// User data that joins a node by a script. No script runs here: the call of AWS's own is read.
+// Parses user data that joins a node with a script (Windows and Ubuntu). The lab runs no script: it reads the arguments
+// that are passed to AWS's bootstrap script.
 import type { Cluster } from "@aws-sdk/client-eks";
 import PostalMime from "postal-mime";
 
-/** What a script tells the kubelet. */
+/** The arguments of a call to the bootstrap script. */
 export interface ScriptCall {
   name?: string;
   endpoint?: string;
@@ -30,7 +31,7 @@ export function readPowerShell(userData: string): ScriptCall {
   return callOf(words[words.findIndex((word) => /^-EKSClusterName$/i.test(word)) + 1], words, keys);
 }
 
-/** Variables that the script sets to plain text are filled in. */
+/** Parses the call to /etc/eks/bootstrap.sh. Variables that the script sets to literal text are substituted. */
 export async function readShell(userData: string, isMultipart: boolean): Promise<ScriptCall> {
   const parts = isMultipart ? (await PostalMime.parse(userData, { attachmentEncoding: "utf8" })).attachments : [];
   const scripts = isMultipart ? parts.map(({ content }) => content as string) : [userData];
@@ -51,7 +52,7 @@ export async function readShell(userData: string, isMultipart: boolean): Promise
   ]);
 }
 
-/** Both scripts ask EKS for what they are not told. */
+/** Fills in the endpoint and CA from the cluster, as both bootstrap scripts do when either argument is missing. */
 export function lookedUp(call: ScriptCall, { name, endpoint, certificateAuthority }: Cluster): ScriptCall {
   if (call.name !== name || (call.endpoint && call.certificateAuthority)) return call;
   return { ...call, endpoint, certificateAuthority: certificateAuthority?.data };

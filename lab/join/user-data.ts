@@ -10,7 +10,7 @@ import { lookedUp, readPowerShell, readShell, type ScriptCall } from "./scripts"
 
 export const NODE_CONFIG_TYPE = "application/node.eks.aws";
 
-/** What user data tells the kubelet. */
+/** The kubelet settings that an instance's user data specifies. */
 export interface Bootstrap {
   name?: string;
   endpoint?: string;
@@ -18,7 +18,7 @@ export interface Bootstrap {
   serviceCidr?: string;
   dnsAddresses: string[];
   maxPods?: number;
-  /** Whether the kubelet's data is put on the instance's own disks. */
+  /** Whether the kubelet's data is stored on instance store volumes. */
   usesLocalDisks?: boolean;
   labels: Record<string, string>;
   taints: Taint[];
@@ -80,7 +80,7 @@ export function boundaryOf(userData: string): string | undefined {
   return quoted ?? bare;
 }
 
-/** `key=value:Effect`, where the value may be left out. */
+/** Parses a taint written as `key=value:Effect`. The value is optional. */
 function taintOf(spelling: string): Taint {
   const [pair = "", effect = ""] = spelling.split(":");
   const [key = "", value] = pair.split("=");
@@ -91,7 +91,7 @@ function applyFlag(bootstrap: Bootstrap, flag: string): void {
   const [, name, value = ""] = /^(--[\w-]+)="?(.*?)"?$/.exec(flag) ?? [];
   const items = value.split(",").filter(Boolean);
   if (name === "--max-pods") bootstrap.maxPods = Number(value);
-  // Repeated, the first of these adds to its earlier values and the second replaces them.
+  // When repeated, --node-labels adds to its earlier values, and --register-with-taints replaces them.
   if (name === "--node-labels")
     Object.assign(bootstrap.labels, Object.fromEntries(items.map((each) => each.split("="))));
   if (name === "--register-with-taints") bootstrap.taints = items.map(taintOf);
@@ -154,7 +154,7 @@ const FORMS = {
   ubuntu: "a script for Ubuntu",
 };
 
-/** What an image of this family makes of the user data, or why it can make nothing of it. */
+/** Parses user data as an AMI of this family would. Returns the settings, or a string that explains why it cannot. */
 export async function readBootstrap(
   family: NodeImage["family"],
   userData: string,

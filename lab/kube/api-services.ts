@@ -5,7 +5,10 @@ import { Loop } from "./control/loop";
 
 const API_SERVICES = "/apis/apiregistration.k8s.io/v1/apiservices";
 
-/** Has the API server accept the certificate of the lab's stand-in for each aggregated API. Resolves to what stops that. */
+/**
+ * Turns off TLS verification on each APIService, so that the API server accepts the certificate of the lab's stub for
+ * aggregated APIs. Resolves to a function that stops this controller.
+ */
 export async function trustStandIn(api: KubeApi, log: (message: string) => void): Promise<() => Promise<void>> {
   const services = await startCache<V1APIService>(api, API_SERVICES, log);
   const loop = new Loop(

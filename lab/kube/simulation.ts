@@ -12,7 +12,7 @@ import { Registrar } from "./instances/registrar";
 import { Fleet } from "./nodes/fleet";
 import { trustStandIn } from "./api-services";
 
-/** EKS makes this in every cluster, for a driver that is not there. */
+/** EKS creates this StorageClass in every cluster, although its driver is not installed. */
 const GP2 = {
   apiVersion: "storage.k8s.io/v1",
   kind: "StorageClass",
@@ -22,7 +22,7 @@ const GP2 = {
   volumeBindingMode: "WaitForFirstConsumer",
 };
 
-/** Starts the simulated kubelets of one cluster. Auto Mode joins them at the first `sync` that finds it on. */
+/** Starts the simulated kubelets of one cluster. Auto Mode's controllers start at the first `sync` that finds it on. */
 export async function startSimulation(view: ClusterView): Promise<Simulation> {
   const api = new KubeApi(view.kubeConfig);
   const { log } = view;

@@ -1,4 +1,4 @@
-/** From `KEY=VALUE`, as parameters and annotations spell a tag. */
+/** Parses `KEY=VALUE`, the form that a tag has in StorageClass parameters and in annotations. */
 export function tagOf(pair: string): { Key: string; Value: string } {
   const [Key = "", ...value] = pair.split("=");
   return { Key, Value: value.join("=") };

@@ -6,26 +6,29 @@ import { hasPropagated } from "../propagation";
 import { type Permission, type Policies, whyDenied } from "./evaluate";
 import { policiesOf } from "./policies";
 
-/** Holds each call to its caller's policies. */
+/** Checks each call against the IAM policies of its caller. */
 export class Authorizer {
   private readonly callers = new Map<string, Promise<string>>();
-  /** By the name of a role or user: its policies as they were read, and when IAM last changed them. */
+  /** For each role or user, `inForce` caches its policies, and `changes` holds the time of their last change. */
   private readonly inForce = new Map<string, { policies: Promise<Policies>; readAt: Date }>();
   private readonly changes = new Map<string, Date>();
 
   constructor(
     private readonly account: Account,
     private readonly clock: Clock,
-    /** Gets a line for each permission that is asked for. */
+    /** The file that gets one line for each permission that is checked. */
     private readonly logFile: string,
   ) {}
 
-  /** Notes a change to the policies of a role or user. Without a name, it is one to a policy that any may hold. */
+  /**
+   * Records a change to the policies of a role or user. Without a name, it records a change to a managed policy, which
+   * may be attached to any principal.
+   */
   changed(name = "*"): void {
     this.changes.set(name, this.clock.now());
   }
 
-  /** AWS's message for the first permission that the caller lacks. */
+  /** Returns AWS's error message for the first permission that the caller does not have, if there is one. */
   async refusal({ accessKeyId, region }: Signer, asked: () => Promise<Permission[]>): Promise<string | undefined> {
     if (!this.callers.has(accessKeyId)) {
       this.callers.set(
@@ -37,7 +40,7 @@ export class Authorizer {
     const session = parseSession(arn);
     const principal = session ? { ...session, kind: "role" as const } : parsePrincipal(arn);
     const isAdmin = principal?.kind === "user" && principal.name === ADMIN;
-    // The lab has the IAM of one account only.
+    // The lab simulates IAM for one account only, so callers from other accounts are not checked.
     if (isAdmin || (principal && principal.account !== ACCOUNT_ID)) return undefined;
 
     const policies = principal ? await this.policiesInForce(principal) : { statements: [] };
@@ -49,7 +52,7 @@ export class Authorizer {
     return undefined;
   }
 
-  /** Until a change has spread, the policies that were last read still hold, and a new principal has none. */
+  /** Until a change has propagated, the policies that were last read still apply, and a new principal has none. */
   private policiesInForce(principal: Parameters<typeof policiesOf>[1]): Promise<Policies> {
     const key = `${principal.kind}/${principal.name}`;
     const [own, shared] = [this.changes.get(principal.name), this.changes.get("*")];

@@ -1,4 +1,4 @@
-// How IAM judges one request by a principal's own policies.
+// IAM's policy evaluation for one request, against a principal's identity-based policies and permissions boundary.
 import { matchesWildcard, namesAction } from "../wildcard";
 
 type Texts = string | string[];
@@ -12,10 +12,10 @@ export interface Statement {
   Condition?: Record<string, Record<string, unknown>>;
 }
 
-/** One of the permissions that a call takes. */
+/** One of the permissions that a call requires. */
 export interface Permission {
   action: string;
-  /** Without it, only a statement for every resource applies. */
+  /** The resource's ARN. Without it, only a statement for every resource applies. */
   resource?: string;
   /** Condition keys, in lower case. */
   context?: Record<string, string>;
@@ -52,7 +52,7 @@ function applies(statement: Statement, { action, resource = "*", context = {} }:
   );
 }
 
-/** The end of AWS's refusal, or undefined if the request is allowed. */
+/** Returns the reason that ends AWS's access-denied message, or undefined if the request is allowed. */
 export function whyDenied({ statements, boundary }: Policies, permission: Permission): string | undefined {
   const has = (effect: string, among: Statement[]): boolean =>
     among.some((statement) => statement.Effect === effect && applies(statement, permission));

@@ -1,4 +1,4 @@
-// The permissions that a call to one of moto's services takes, after AWS's Service Authorization Reference.
+// The IAM permissions that a call to one of moto's services requires, following AWS's Service Authorization Reference.
 import { partitionOf } from "../../../src/eks/regions";
 import { undefinedIfAbsent } from "../absent";
 import type { Account } from "../account";
@@ -10,12 +10,12 @@ export function passRole(role: string | undefined, service: string): Permission[
   return role ? [{ action: "iam:PassRole", resource: role, context: { "iam:passedtoservice": service } }] : [];
 }
 
-/** A service makes its role at its first use in an account. The lab takes every use to be the first. */
+/** A service creates its service-linked role at its first use in an account. The lab treats every use as the first. */
 export function linkedRole(service: string): Permission {
   return { action: "iam:CreateServiceLinkedRole", context: { "iam:awsservicename": service } };
 }
 
-/** What else it takes to make something with tags. */
+/** The extra permission that an action requires when it creates a resource with tags. */
 const TAGGING: [RegExp, string][] = [
   [/^ec2:(?!(Create|Delete)Tags)/, "ec2:CreateTags"],
   [/^iam:CreateRole$/, "iam:TagRole"],
@@ -41,7 +41,7 @@ async function more({ operation, parameters, region }: Call, account: Account): 
   }
   if (operation === "CreateFlowLogs")
     return passRole(parameters.DeliverLogsPermissionArn, "vpc-flow-logs.amazonaws.com");
-  // Auto Scaling tries the launch template out as the caller.
+  // Auto Scaling tests the launch template with the caller's permissions.
   const hasTemplate = Object.keys(parameters).some((key) => key.includes("LaunchTemplate"));
   if (!/^(Create|Update)AutoScalingGroup$/.test(operation) || !hasTemplate) return [];
   return [{ action: "ec2:RunInstances" }, { action: "ec2:CreateTags" }, linkedRole("autoscaling.amazonaws.com")];
@@ -49,7 +49,7 @@ async function more({ operation, parameters, region }: Call, account: Account): 
 
 const iamArn = (region: string, rest: string): string => `arn:${partitionOf(region)}:iam::${ACCOUNT_ID}:${rest}`;
 
-/** IAM judges a call about a role that does not exist as if the role had no path. */
+/** IAM evaluates a call about a role that does not exist as if the role had no path. */
 async function roleArn(account: Account, region: string, { RoleName = "", Path }: Call["parameters"]): Promise<string> {
   return (await account.identityNamed("role", RoleName))?.arn ?? iamArn(region, `role${Path ?? "/"}${RoleName}`);
 }
@@ -64,7 +64,7 @@ async function resourceOf({ service, region, parameters }: Call, account: Accoun
   if (service === "iam" && RoleName) return roleArn(account, region, parameters);
   if (service === "iam" && Url) return iamArn(region, `oidc-provider/${Url.replace("https://", "")}`);
   if (logGroupName) return `arn:${partition}:logs:${region}:${ACCOUNT_ID}:log-group:${logGroupName}:log-stream:`;
-  // No policy can know the six characters that end a secret's ARN.
+  // A secret's ARN ends in six random characters, which no policy can know in advance.
   const { SecretId } = parameters;
   if (SecretId)
     return SecretId.startsWith("arn:")

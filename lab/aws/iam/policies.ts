@@ -4,7 +4,7 @@ import { parseDocument } from "../account";
 import type { Principal } from "../arn";
 import type { Policies, Statement } from "./evaluate";
 
-/** AWS's own policies never change here. moto has their real documents. */
+/** A cache of AWS managed policies, which never change in the lab. moto has their real documents. */
 const awsManaged = new Map<string, string>();
 
 async function documentOf(iam: IAM, PolicyArn = ""): Promise<string> {
@@ -40,7 +40,10 @@ async function ofUser(iam: IAM, UserName: string): Promise<Holdings> {
   };
 }
 
-/** The statements of all its policies, attached and inline. One that does not exist has none. */
+/**
+ * Returns the statements of a principal's attached and inline policies, and of its permissions boundary. A principal
+ * that does not exist has none.
+ */
 export async function policiesOf(iam: IAM, { kind, name }: Pick<Principal, "kind" | "name">): Promise<Policies> {
   const held = await (kind === "role" ? ofRole : ofUser)(iam, name).catch(undefinedIfAbsent);
   const { attached = [], inline = [], boundary } = held ?? {};

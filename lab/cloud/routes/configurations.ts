@@ -40,7 +40,7 @@ export function configurationRoutes(store: Store): Router {
   return router;
 }
 
-/** Where Terraform puts a configuration. The address is the credential. */
+/** The endpoint to which Terraform uploads a configuration. It takes no token: the secret URL is the credential. */
 export function configurationUploads(store: Store): Router {
   const body = express.raw({ type: () => true, limit: UPLOAD_SIZE_LIMIT });
   return Router().put("/configurations/:key", body, (request, response) => {

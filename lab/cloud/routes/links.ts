@@ -24,7 +24,7 @@ function triggerResource(id: string, source: Workspace, target: Workspace): obje
   };
 }
 
-/** What ties one workspace to another: shared state and run triggers. */
+/** The routes that link one workspace to another: remote state consumers and run triggers. */
 export function linkRoutes(store: Store): Router {
   const router = Router();
 

@@ -15,7 +15,7 @@ export function phaseResource(request: Request, run: Run, phase: "plan" | "apply
   return { id, type: TYPES[phase], attributes: { ...attributes, "has-changes": run.planned?.hasChanges ?? false } };
 }
 
-/** Plans and applies. */
+/** The routes for the plan and the apply of a run. */
 export function phaseRoutes(store: Store): Router {
   const router = Router();
   const runWith = (phase: "plan" | "apply", id: string): Run =>
@@ -39,7 +39,7 @@ export function phaseRoutes(store: Store): Router {
   return router;
 }
 
-/** What Terraform Cloud serves from another host. The address is the credential. */
+/** The logs and redacted plans, which Terraform Cloud serves from another host. The secret URL is the credential. */
 export function phaseDownloads(store: Store): Router {
   const router = Router();
 
@@ -47,7 +47,7 @@ export function phaseDownloads(store: Store): Router {
     response.json(found([...store.runs.values()].find(({ plan }) => plan.logKey === params.key)?.planned).redacted);
   });
 
-  // A log begins with STX, and ends with ETX once it is whole.
+  // A log begins with the byte STX, and ends with ETX once it is complete.
   router.get("/logs/:key", (request, response) => {
     const phases = [...store.runs.values()].flatMap((run) => PHASES.map((phase) => run[phase]));
     const { status, logFile } = found(phases.find(({ logKey }) => logKey === request.params.key));

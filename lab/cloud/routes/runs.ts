@@ -74,7 +74,7 @@ export function runRoutes(store: Store, queue: RunQueue): Router {
     response.json(page(request, store.runsOf(store.workspace(request.params.id)).reverse().map(runResource)));
   });
 
-  // No policy changes during a run, and the organization has runners to spare.
+  // Both lists are always empty: no policy changes during a run, and the organization always has a free runner.
   router.get(["/runs/:id/run-events", "/organizations/:organization/runs/queue"], (request, response) => {
     response.json(page(request, []));
   });

@@ -99,7 +99,8 @@ export function stateRoutes(store: Store): Router {
     response.type("json").send(found(readable(response, request.params.id).content));
   });
 
-  // Sharing does not apply to outputs. Terraform reads only the first page of this list, so it holds them all.
+  // Remote state sharing does not apply to outputs. Terraform reads only the first page of this list, so that page
+  // holds every output.
   router.get("/workspaces/:id/current-state-version-outputs", ({ params }, response) => {
     response.json({ data: outputsOf(found(store.workspace(params.id).currentState), false) });
   });
@@ -116,12 +117,12 @@ export function stateRoutes(store: Store): Router {
   return router;
 }
 
-/** Where Terraform puts a state version's content. The address is the credential. */
+/** The endpoint to which Terraform uploads a state. It takes no token: the secret URL is the credential. */
 export function stateUploads(store: Store): Router {
   const body = express.raw({ type: () => true, limit: UPLOAD_SIZE_LIMIT });
   return Router().put("/uploads/:key/:form", body, (request, response) => {
     const version = found([...store.stateVersions.values()].find(({ uploadKey }) => uploadKey === request.params.key));
-    // The JSON form serves only Terraform Cloud's own pages and policies.
+    // The JSON form of the state is discarded, because only Terraform Cloud's own UI and policies use it.
     if (request.params.form === "state" && !version.content) finalize(version, request.body as Buffer);
     response.status(200).end();
   });

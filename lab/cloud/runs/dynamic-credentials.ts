@@ -1,4 +1,5 @@
-// How a run signs in to AWS. The lab issues no OIDC token: it holds the token's claims against the role's trust policy.
+// Simulates Terraform Cloud's dynamic credentials for AWS. The lab issues no OIDC token: it checks the claims that the
+// token would have against the role's trust policy.
 import type { Account } from "../../aws/account";
 import type { TrustStatement } from "../../aws/facts";
 import { matchesWildcard, namesAction } from "../../aws/wildcard";
@@ -26,7 +27,10 @@ function admits(
   );
 }
 
-/** The variables of a session in the phase's role, if the workspace's `variables` ask for one. */
+/**
+ * Assumes the role for this phase of the run, if the workspace's `variables` enable dynamic credentials. Returns the
+ * session's credentials as environment variables.
+ */
 export async function dynamicCredentials(
   account: Account,
   { id, workspace: { project, attributes } }: Run,

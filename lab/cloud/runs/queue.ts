@@ -17,8 +17,9 @@ const DEFAULTS: Omit<RunOptions, "auto-apply" | "plan-only"> = {
 const newPhase = (prefix: string): Phase => ({ id: newId(prefix), status: "pending", logKey: newId("log") });
 
 /**
- * Takes each run through its states. A workspace does one run at a time, and is locked from that run's plan to its end.
- * A speculative plan and a saved plan wait for nothing, and the latter joins the queue once it is confirmed.
+ * Moves each run through its states. A workspace executes one run at a time, and is locked from the start of that run's
+ * plan until the run ends. Speculative plans and saved plans start at once, and a saved plan joins the queue when it is
+ * confirmed.
  */
 export class RunQueue {
   constructor(
@@ -51,13 +52,13 @@ export class RunQueue {
     this.end(run, "discarded");
   }
 
-  /** Terraform is interrupted, and the run ends when it has saved its state. */
+  /** Interrupts Terraform. The run ends once Terraform has saved its state. */
   cancel(run: Run): void {
     run.cancellation.abort();
     if (run.status === "pending") this.end(run, "canceled");
   }
 
-  /** Starts the next run, unless the workspace is locked. A saved plan is of no use once the state has changed. */
+  /** Starts the next run, unless the workspace is locked. A saved plan is discarded if the state has changed. */
   advance(workspace: Workspace): void {
     const runs = this.store.runsOf(workspace);
     for (const run of runs.filter(({ status }) => status === "planned_and_saved" || status === "confirmed")) {
@@ -92,7 +93,7 @@ export class RunQueue {
     this.end(run, "applied");
   }
 
-  /** Runs a phase, with a token that ends with it. */
+  /** Runs the plan or the apply, with an API token that is revoked when that phase ends. */
   private async during<P extends "plan" | "apply">(run: Run, phase: P): Promise<Awaited<ReturnType<Runner[P]>>> {
     const token = this.store.addToken({ runOf: run.workspace });
     run[phase].status = "running";

@@ -1,4 +1,4 @@
-// The plan as Terraform Cloud shows it to those who are not admins of the workspace.
+// Builds the redacted plan that Terraform Cloud shows to users who are not admins of the workspace.
 import { hash } from "node:crypto";
 import { mapValues } from "es-toolkit/object/mapValues";
 import { pickBy } from "es-toolkit/object/pickBy";
@@ -29,7 +29,10 @@ export interface Schemas {
   >;
 }
 
-/** `marks` has the shape of the value, with `true` where it is sensitive. Equal texts stay equal, and others apart. */
+/**
+ * Masks the sensitive parts of a value. `marks` has the shape of the value, with `true` where it is sensitive. Strings
+ * are hashed, so equal strings stay equal and different strings stay different.
+ */
 function hidden(value: unknown, marks: unknown): unknown {
   if (!marks || value === null) return value;
   const within = (child: unknown, key: string | number): unknown =>

@@ -5,7 +5,7 @@ import type { PlanJson } from "./redact";
 export interface Phase {
   id: string;
   status: "pending" | "running" | "finished" | "errored" | "canceled" | "unreachable";
-  /** Stands in the address of its log, which takes no token. */
+  /** The secret part of the log's URL, which requires no API token. */
   logKey: string;
   logFile?: string;
 }
@@ -31,7 +31,7 @@ export interface Planned {
   hasChanges: boolean;
   /** What `terraform show -json` prints. */
   json: PlanJson;
-  /** The same as the CLI draws it: with the providers' schemas, and without sensitive values. */
+  /** The plan that the CLI renders: it has the providers' schemas, and no sensitive values. */
   redacted: object;
 }
 
@@ -44,17 +44,17 @@ export interface Run {
   plan: Phase;
   apply: Phase;
   planned?: Planned;
-  /** The state that it was planned on. */
+  /** The state version that the run was planned against. */
   state?: StateVersion;
   /** Aborted when the run is canceled. */
   cancellation: AbortController;
 }
 
-/** Runs Terraform. Each phase calls the API with `token`, and says what went wrong in its log. */
+/** Runs Terraform. Each phase calls the API with `token`, and writes any error to its log. */
 export interface Runner {
-  /** Undefined if it failed. */
+  /** Resolves to undefined if the plan failed. */
   plan(run: Run, token: string): Promise<Planned | undefined>;
-  /** Whether it succeeded. */
+  /** Resolves to whether the apply succeeded. */
   apply(run: Run, token: string): Promise<boolean>;
 }
 

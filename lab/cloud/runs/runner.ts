@@ -12,9 +12,9 @@ import { dynamicCredentials } from "./dynamic-credentials";
 import { type PlanJson, redact, type Schemas } from "./redact";
 import type { Planned, Run, Runner } from "./run";
 
-/** All that a run may call by name. */
+/** The only programs on a run's PATH, apart from Terraform. */
 const PROGRAMS = ["/bin/sh", "/bin/sleep"];
-/** What keeps a run in the lab. No variable of a workspace overrides these. */
+/** The environment variables that keep a run inside the lab. Workspace variables cannot override them. */
 const OF_THE_LAB = /^(AWS_ENDPOINT_URL|AWS_EC2_METADATA_DISABLED$|CHECKPOINT_DISABLE$|SSL_CERT_FILE$)/;
 
 interface Job {
@@ -24,10 +24,10 @@ interface Job {
   logged(...args: string[]): Promise<number | undefined>;
 }
 
-/** The real Terraform in a folder of the run's own, with neither Node nor the AWS CLI on its PATH. */
+/** Runs the real Terraform in a separate folder for each run, with neither Node nor the AWS CLI on its PATH. */
 export class TerraformRunner implements Runner {
   private readonly terraform = programOf("tools", "terraform");
-  /** By the lock file that they belong to. */
+  /** A cache of provider schemas, keyed by the content of the dependency lock file. */
   private readonly schemas = new Map<string, Promise<Schemas>>();
 
   constructor(
@@ -62,7 +62,7 @@ export class TerraformRunner implements Runner {
       .map(({ key, value, hcl }) => ({ key, value: hcl ? value : quoted(value) }));
     const lines = new Map([...variables, ...options.variables].map(({ key, value }) => [key, `${key} = ${value}\n`]));
     writeFileSync(join(job.cwd, "terraform.tfvars"), [...lines.values()].join(""));
-    // The lab has one Terraform, whichever the workspace names.
+    // The lab has only one Terraform version, whichever version the workspace specifies.
     await this.output(job, "init", "-input=false", "-no-color", "-ignore-remote-version");
     // With a checksum in the lock file, each command would hash the 1.2 GB of the AWS provider again.
     const file = join(job.cwd, ".terraform.lock.hcl");
@@ -80,7 +80,7 @@ export class TerraformRunner implements Runner {
     const { folder } = this;
     const name = `${run.id}-${phase}`;
     const log = (run[phase].logFile = folder.log(name));
-    // The CLI takes the first three lines of an apply for a heading, and leaves them out.
+    // The CLI treats the first three lines of an apply log as a header, and does not print them.
     writeFileSync(log, `Terraform\non the lab's runner\nInitializing plugins and modules...\n`);
     try {
       const env = await this.environment(run, phase, token);
@@ -122,7 +122,7 @@ export class TerraformRunner implements Runner {
       PATH: join(home, "bin"),
       TF_CLI_CONFIG_FILE: join(home, "terraformrc"),
       TF_CLOUD_HOSTNAME: record.cloudHostname,
-      // The `cloud` block then only keeps the state, and starts no further run.
+      // With this set, the `cloud` block only stores the state, and does not start another remote run.
       TF_FORCE_LOCAL_BACKEND: "1",
       TFC_RUN_ID: run.id,
       TFC_AGENT_VERSION: "1.25.0",

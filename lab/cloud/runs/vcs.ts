@@ -2,7 +2,10 @@ import execa from "execa";
 import { invalid, newId } from "../json-api";
 import type { ConfigurationVersion, Workspace } from "../workspace";
 
-/** What a run uses when it names no configuration. A repository's identifier is the path of one on this machine. */
+/**
+ * Returns the configuration for a run that specifies none. In the lab, the identifier of a VCS repository is the path
+ * of a local Git repository.
+ */
 export async function newestConfiguration(workspace: Workspace): Promise<ConfigurationVersion | undefined> {
   const repository = workspace.attributes["vcs-repo"];
   if (!repository) return workspace.configuration;

@@ -6,11 +6,14 @@ import { AWS_SECONDS } from "../../durations";
 import { allMarksOf, type Revision } from "./launch-data";
 import type { GroupResources, Member, Sizes } from "./resources";
 
-/** Slow mode waits as long as EKS. These run on the lab's clock, so a test can cut them short. */
+/** Timeouts on the lab's clock, so that a test can cut them short. Slow mode uses EKS's real timeout instead. */
 const JOIN_MS = 120_000;
 const DRAIN_MS = 60_000;
 const POLL_MS = 500;
-/** What a poll costs in slow mode: little enough that a pod starts within the timeout on a busy machine. */
+/**
+ * The simulated time of one poll in slow mode. It is short enough that a pod starts within the timeout on a busy
+ * machine.
+ */
 const POLL_SECONDS = 4;
 
 /** Why a creation or an update failed, with EKS's code for it. */
@@ -27,11 +30,14 @@ export class GroupFailure extends Error {
 const isOf = ({ revision }: Member, { imageId, template }: Revision): boolean =>
   revision?.imageId === imageId && revision.template?.VersionNumber === template?.VersionNumber;
 
-/** What EKS does to the instances of one group: waits for them, labels them, and rolls them. */
+/** Does what EKS does to the instances of one managed node group: waits for them, labels them, and replaces them. */
 export class GroupController {
   private readonly marked = new Set<string>();
   private stopped = false;
-  /** A failed roll keeps its new nodes, which may hold pods by then. The next roll counts them as its own. */
+  /**
+   * The sizes before and after a failed rolling update. Such an update keeps its new nodes, which may have pods by
+   * then, and the next update counts them as its surge capacity.
+   */
   private swollen?: { from: Sizes; to: number };
 
   constructor(
@@ -41,12 +47,15 @@ export class GroupController {
     private readonly clock: Clock,
   ) {}
 
-  /** Ends every wait, now and later. */
+  /** Makes current and future waits give up at once. */
   stop(): void {
     this.stopped = true;
   }
 
-  /** The Auto Scaling group's sizes, less what a failed roll has left, unless it has been resized since. */
+  /**
+   * Returns the Auto Scaling group's sizes without the surge capacity that a failed rolling update has left, unless the
+   * group has been resized since.
+   */
   ownSizes(live: Sizes): Sizes {
     return this.swollen?.to === live.desiredSize ? this.swollen.from : live;
   }
@@ -56,7 +65,9 @@ export class GroupController {
     this.swollen = undefined;
   }
 
-  /** Labels the nodes that have joined since the last call. A custom AMI's user data knows nothing of the group. */
+  /**
+   * Labels the nodes that have joined since the last call. A custom AMI's user data does not set the group's labels.
+   */
   async markNew(members: Member[]): Promise<void> {
     for (const { id, revision } of members) {
       if (!revision || this.marked.has(id) || !this.nodes.hasNode(id)) continue;
@@ -84,10 +95,14 @@ export class GroupController {
     const ids = late.map(({ id }) => id);
     const what = ids.every((id) => this.nodes.hasNode(id)) ? "Unhealthy nodes in" : "Instances failed to join";
     const why = `${ids[0]}: ${this.nodes.whyNotReady(ids[0] ?? "")}`;
-    throw new GroupFailure("NodeCreationFailure", `${what} the kubernetes cluster. The lab adds, of ${why}.`, ids);
+    throw new GroupFailure(
+      "NodeCreationFailure",
+      `${what} the kubernetes cluster. Detail from the lab for ${why}.`,
+      ids,
+    );
   }
 
-  /** Replaces every instance of another revision. After a failure, new instances are of `from` again. */
+  /** Replaces every instance that is not on revision `to`. After a failure, new instances launch from `from` again. */
   async roll(from: Revision, to: Revision, force: boolean): Promise<void> {
     const { sizes: live, zones, members } = await this.backing.read();
     if (!live) throw new Error(`Auto Scaling group ${this.backing.name} was not found.`);
@@ -151,7 +166,7 @@ export class GroupController {
     }
   }
 
-  /** Whether the condition came true in time. It is asked at least once. */
+  /** Polls the condition at least once, and resolves to whether it became true before the timeout. */
   private async within(ms: number, condition: () => Promise<boolean>): Promise<boolean> {
     const deadline = Number(this.clock.now()) + (ms && this.clock.isSlow ? AWS_SECONDS.groupTimeout * 1000 : ms);
     while (!(await condition())) {

@@ -14,16 +14,16 @@ import { GroupController, GroupFailure } from "./controller";
 import { marksOf, type Revision } from "./launch-data";
 import { GroupResources } from "./resources";
 
-/** How often a group with a custom AMI is searched for nodes that lack its labels. */
+/** How often a node group with a custom AMI is checked for nodes that do not have its labels yet. */
 const MARK_MS = 2000;
 
-/** A revision, with what DescribeNodegroup says of it. */
+/** A launch revision, with the fields that DescribeNodegroup reports for it. */
 export interface Target {
   revision: Revision;
   fields: Pick<Nodegroup, "version" | "releaseVersion" | "launchTemplate">;
 }
 
-/** One managed node group's life. */
+/** The lifecycle of one managed node group. */
 export class ManagedGroup {
   readonly description: Nodegroup;
   readonly updates: Update[] = [];
@@ -70,7 +70,7 @@ export class ManagedGroup {
     this.created = this.provision();
   }
 
-  /** An idle group's sizes and health are read at each call. */
+  /** Returns the DescribeNodegroup response. The sizes and health of an idle group are read again at each call. */
   async describe(): Promise<Nodegroup> {
     const { description, cluster } = this;
     const updatesBefore = this.updates.length;
@@ -115,7 +115,7 @@ export class ManagedGroup {
     });
   }
 
-  /** Starts the deletion, and calls `gone` at its end. Nothing is drained. */
+  /** Starts the deletion, and calls `onDeleted` when it is complete. The nodes are not drained. */
   delete(gone: () => void): void {
     const { description } = this;
     if (description.status === "DELETING") return;

@@ -45,7 +45,7 @@ export class NodeGroups {
     const settings = judgeGroupCreate(request, { cluster, role, template, paths });
     const target = await this.target(settings, template, settings.version ?? "", request.releaseVersion);
     const { nodegroupName: name = "" } = settings;
-    // Nothing is awaited from here on, so neither a second request nor the cluster's deletion can come between.
+    // Nothing is awaited from here on, so neither a second request nor the cluster's deletion can interleave.
     checkClusterActive(cluster);
     if (this.groups.has(name))
       throw inUse(`NodeGroup already exists with name ${name} and cluster name ${cluster.name}`);
@@ -88,7 +88,7 @@ export class NodeGroups {
     return found;
   }
 
-  /** Without `release`, the newest image of the version. */
+  /** Resolves the AMI and launch template to use. Without `release`, it picks the version's newest AMI. */
   private async target(
     { amiType = "CUSTOM" }: Nodegroup,
     template: LaunchTemplateVersion | undefined,

@@ -8,13 +8,13 @@ import type { Marks } from "../../cluster-view";
 import { boundaryOf, decodeUserData, NODE_CONFIG_TYPE } from "../../join/user-data";
 import { TAINT_EFFECTS } from "../rules/node-group-settings";
 
-/** What a group's instances are launched from. A change to it replaces them. */
+/** The AMI and launch template version of a node group's instances. A change to either replaces the instances. */
 export interface Revision {
   imageId: string;
   template?: LaunchTemplateVersion;
 }
 
-/** The group's own labels and taints, as Kubernetes spells them. */
+/** Returns the node group's own labels and taints, in Kubernetes' form. */
 export function marksOf({ labels = {}, taints = [] }: Nodegroup): Marks {
   return {
     labels,
@@ -26,7 +26,7 @@ export function marksOf({ labels = {}, taints = [] }: Nodegroup): Marks {
   };
 }
 
-/** Those, and the labels that EKS adds. */
+/** Returns the node group's labels and taints, plus the labels that EKS adds. */
 export function allMarksOf(group: Nodegroup, { imageId, template }: Revision): Marks {
   const { labels, taints } = marksOf(group);
   const added = {
@@ -42,7 +42,7 @@ export function allMarksOf(group: Nodegroup, { imageId, template }: Revision): M
   return { labels: { ...labels, ...Object.fromEntries(own) }, taints };
 }
 
-/** The least that any of the types can hold, and at most 110, or 250 from 30 vCPUs. */
+/** Returns the lowest max-pods value among the instance types, capped at 110, or at 250 with 30 or more vCPUs. */
 function maxPodsOf(names: string[], hasPrefixes: boolean): number {
   const limits = names
     .flatMap((name) => instanceType(name) ?? [])
@@ -53,7 +53,7 @@ function maxPodsOf(names: string[], hasPrefixes: boolean): number {
   return Math.min(...limits);
 }
 
-/** EKS's part comes first, so that a NodeConfig of the user's overrides it. */
+/** Adds EKS's NodeConfig to AL2023 user data. It comes first, so that a NodeConfig of the user's overrides it. */
 function withNodeConfig(userData: string, cluster: Cluster, { labels, taints }: Marks, maxPods: number): string {
   const { name, endpoint: apiServerEndpoint, certificateAuthority, kubernetesNetworkConfig: network } = cluster;
   const cidr = network?.serviceIpv6Cidr ?? network?.serviceIpv4Cidr;
@@ -90,7 +90,7 @@ function withSettings(userData: string, cluster: Cluster, { labels, taints }: Ma
   return toToml({ ...document, settings: { ...document.settings, kubernetes } });
 }
 
-/** EKS's call comes after the user's script. */
+/** Adds EKS's call of the bootstrap script to Windows user data, after the user's own script. */
 function withBootstrapCall(userData: string, cluster: Cluster, { labels, taints }: Marks): string {
   const flags = {
     "node-labels": Object.entries(labels).map((pair) => pair.join("=")),
@@ -105,7 +105,10 @@ export function instanceTypesOf(group: Nodegroup, { template }: Revision): strin
   return group.instanceTypes ?? [template?.LaunchTemplateData?.InstanceType ?? ""];
 }
 
-/** The template that EKS itself launches from: the user's, with what that leaves out. A custom AMI gets no bootstrap data. */
+/**
+ * Builds the launch template that EKS itself launches from: the user's template, plus defaults for what it leaves out.
+ * A custom AMI gets no bootstrap user data.
+ */
 export function launchData(
   cluster: Cluster,
   group: Nodegroup,
@@ -120,7 +123,7 @@ export function launchData(
   const maxPods = maxPodsOf(instanceTypesOf(group, revision), hasPrefixes);
   const merged = family && merge(decodeUserData(data.UserData), cluster, allMarksOf(group, revision), maxPods);
   const [primary, ...otherInterfaces] = data.NetworkInterfaces ?? [];
-  // Any security group in the template keeps the cluster's off the nodes.
+  // If the template has any security group, EKS does not attach the cluster security group to the nodes.
   const given = [...(data.SecurityGroupIds ?? []), ...(primary?.Groups ?? [])];
   const own = [cluster.resourcesVpcConfig?.clusterSecurityGroupId, group.resources?.remoteAccessSecurityGroup];
   const Groups = given.length > 0 ? given : own.flatMap((id) => id ?? []);

@@ -34,13 +34,16 @@ export interface Member {
   revision?: Revision;
 }
 
-/** What EKS makes in the user's account for one group: an instance profile, a launch template and an Auto Scaling group. */
+/**
+ * The resources that EKS creates in the user's account for one managed node group: an instance profile, a launch
+ * template and an Auto Scaling group.
+ */
 export class GroupResources {
   readonly name: string;
   private readonly ownName: string;
-  /** By version of EKS's own template. */
+  /** The revision behind each version of EKS's own launch template. */
   private readonly revisions = new Map<string | undefined, Revision>();
-  /** Takes away what has been made so far, when run from last to first. */
+  /** The steps that delete the resources created so far. They run from last to first. */
   private readonly undo: (() => Promise<unknown>)[] = [];
 
   constructor(
@@ -60,7 +63,7 @@ export class GroupResources {
     if (group.remoteAccess) await this.openSsh(group.remoteAccess.sourceSecurityGroups ?? []);
     const LaunchTemplateData = this.dataOf(revision);
     const made = await account.ec2.send(new CreateLaunchTemplateCommand({ LaunchTemplateName, LaunchTemplateData }));
-    // By id: to an unknown name, moto answers that a parameter is missing.
+    // Delete it by id: for an unknown name, moto responds that a parameter is missing.
     const { LaunchTemplateId } = made.LaunchTemplate ?? {};
     this.undo.push(() => account.ec2.send(new DeleteLaunchTemplateCommand({ LaunchTemplateId })));
     const tags = {
@@ -86,7 +89,7 @@ export class GroupResources {
     group.resources = { ...group.resources, autoScalingGroups: [{ name: this.name }] };
   }
 
-  /** Later instances are of this revision, with the group's labels and taints as they are now. */
+  /** Makes later instances launch from this revision, with the node group's current labels and taints. */
   async launchFrom(revision: Revision): Promise<void> {
     const request = { LaunchTemplateName: this.ownName, LaunchTemplateData: this.dataOf(revision) };
     const made = await this.account.ec2.send(new CreateLaunchTemplateVersionCommand(request));
@@ -96,7 +99,7 @@ export class GroupResources {
     );
   }
 
-  /** The sizes are the Auto Scaling group's, which an autoscaler may have changed. */
+  /** Reads the Auto Scaling group. Its sizes may differ from the node group's, if an autoscaler has changed them. */
   async read(): Promise<{ sizes?: Sizes; zones: number; members: Member[] }> {
     const asked = new DescribeAutoScalingGroupsCommand({ AutoScalingGroupNames: [this.name] });
     const [live] = (await this.account.autoScaling.send(asked)).AutoScalingGroups ?? [];
@@ -110,7 +113,7 @@ export class GroupResources {
     };
   }
 
-  /** Instances that are too many are terminated, with no drain. */
+  /** Resizes the Auto Scaling group. Surplus instances are terminated without a drain. */
   async resize({ minSize: MinSize, desiredSize, maxSize: MaxSize }: NodegroupScalingConfig): Promise<void> {
     const sizes = { MinSize, DesiredCapacity: desiredSize, MaxSize };
     await this.account.autoScaling.send(
@@ -124,7 +127,7 @@ export class GroupResources {
     );
   }
 
-  /** What the user has already deleted is no obstacle. */
+  /** Deletes the resources, and ignores any that the user has already deleted. */
   async delete(): Promise<void> {
     while (this.undo.length > 0) {
       await this.undo.at(-1)?.().catch(undefinedIfAbsent);

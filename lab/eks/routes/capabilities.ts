@@ -15,7 +15,7 @@ import { bodyOf, clusterOf, page } from "./request";
 const ALL = "/clusters/:name/capabilities";
 const ONE = `${ALL}/:item` as const;
 
-/** Refuses a role that a capability could not run as, and gives any other its access entry. */
+/** Refuses a role that a capability could not assume. Otherwise, creates an access entry for the role. */
 async function admit({ account, entries }: LabCluster, roleArn: string | undefined): Promise<void> {
   const role = await account.role(roleArn);
   const actions = ["sts:AssumeRole", "sts:TagSession"];
@@ -26,7 +26,7 @@ async function admit({ account, entries }: LabCluster, roleArn: string | undefin
   entries.ensure(role, "STANDARD");
 }
 
-/** EKS Capabilities. Their controllers do not run here. */
+/** The routes for EKS Capabilities. Their controllers do not run in the lab. */
 export function capabilityRoutes(eks: EksService): Router {
   const router = Router();
   const found = (request: Request<{ name: string; item: string }>): Capability => {

@@ -12,7 +12,10 @@ import { bodyOf, clusterOf, page } from "./request";
 
 const CONFIGS = "/clusters/:name/identity-provider-configs";
 
-/** A cluster's OIDC provider. Associating one is an update of the cluster. The API server here does not ask it. */
+/**
+ * The routes for a cluster's OIDC identity provider. Associating one is an update of the cluster. The lab's API server
+ * does not use the provider.
+ */
 export function identityProviderRoutes(eks: EksService): Router {
   const router = Router();
   const found = (request: Request<{ name: string }>): OidcIdentityProviderConfig => {

@@ -17,7 +17,7 @@ const Planted = z.strictObject({
   kubernetesVersion: z.string().optional(),
 });
 
-/** The lab finds no insight by itself. One that is planted replaces any of the same name. */
+/** Adds an insight to a cluster, replacing any of the same name. The lab generates no insights by itself. */
 export function plantInsight(eks: EksService, body: unknown): Insight {
   const parsed = Planted.safeParse(body);
   if (!parsed.success) throw invalidParameter(z.prettifyError(parsed.error));

@@ -1,4 +1,5 @@
-// The permissions that each call to EKS takes, after AWS's Service Authorization Reference and the EKS user guide.
+// The IAM permissions that each EKS call requires, following AWS's Service Authorization Reference and the EKS user
+// guide.
 import type {
   CreateAddonRequest,
   CreateClusterRequest,
@@ -15,7 +16,7 @@ import type { Throttle } from "../../throttle";
 import { EksError } from "../errors";
 import { bodyOf, signerOf } from "./request";
 
-/** By path: the type of resource that the calls are about, and the operation of each method. */
+/** For each URL path: the type of resource that its calls act on, and the operation of each HTTP method. */
 const OPERATIONS: Record<string, [resource: string, get?: string, post?: string, remove?: string]> = {
   "/clusters": ["", "ListClusters", "CreateCluster"],
   "/access-policies": ["", "ListAccessPolicies"],
@@ -64,7 +65,7 @@ const OPERATIONS: Record<string, [resource: string, get?: string, post?: string,
 
 type Body = Partial<CreateClusterRequest & CreateNodegroupRequest & CreateAddonRequest & CreateFargateProfileRequest>;
 
-/** What EKS does in the caller's name. */
+/** Returns the permissions for the actions that EKS performs on the caller's behalf. */
 function dependentOn(operation: string, body: Body, cluster: string): Permission[] {
   const { roleArn, nodeRole, serviceAccountRoleArn, podIdentityAssociations = [], computeConfig } = body;
   const on = (resource: string | undefined, ...actions: string[]): Permission[] =>
@@ -104,7 +105,7 @@ function permissionsOf(request: Request, type: string, operation: string): Permi
   return [{ action: `eks:${operation}`, resource }, ...dependentOn(operation, body, cluster)];
 }
 
-/** Throttles, and asks IAM, before any other route sees a call. */
+/** Throttles each call and checks it against IAM, before any other route handles it. */
 export function permissionRoutes(authorizer: Authorizer, throttle: Throttle): Router {
   const router = Router();
   for (const [path, [type, ...operations]] of Object.entries(OPERATIONS)) {

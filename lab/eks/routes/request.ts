@@ -5,7 +5,7 @@ import type { LabCluster } from "../cluster";
 import { EksError, invalidParameter } from "../errors";
 import type { EksService } from "../service";
 
-/** One endpoint serves every region, so the signature's scope says which is meant. */
+/** Returns who signed the request. One endpoint serves every region, so the signature's scope gives the region. */
 export function signerOf(request: Request): Signer {
   const signer = parseCredential(/Credential=([^,\s]+)/.exec(request.get("authorization") ?? "")?.[1]);
   if (!signer) throw new EksError("MissingAuthenticationTokenException", 403, "Missing Authentication Token");

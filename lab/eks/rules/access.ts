@@ -7,7 +7,7 @@ import { checkTags } from "./tags";
 export type EntryRequest = Omit<CreateAccessEntryRequest, "clusterName">;
 type KubernetesIdentity = Pick<AccessEntry, "username" | "kubernetesGroups">;
 
-/** EKS chooses who a node is. */
+/** The Kubernetes username and groups that EKS assigns to each type of node access entry. */
 const NODE_IDENTITIES: Record<string, KubernetesIdentity> = {
   EC2: { username: "system:node:{{SessionName}}", kubernetesGroups: ["system:nodes"] },
   EC2_LINUX: { username: "system:node:{{EC2PrivateDNSName}}", kubernetesGroups: ["system:nodes"] },
@@ -53,7 +53,7 @@ function principalOf(arn: string | undefined): Principal {
   return principal;
 }
 
-/** The username and groups of an entry that is given these. */
+/** Validates the requested username and groups, and returns the ones that the access entry gets. */
 export function judgeKubernetesIdentity(
   { type = "STANDARD", principalArn }: AccessEntry,
   { username, kubernetesGroups = [] }: KubernetesIdentity,
@@ -73,7 +73,10 @@ export function judgeKubernetesIdentity(
   return { username: username || defaultUsername(principalOf(principalArn)), kubernetesGroups };
 }
 
-/** The entry that `request` makes. `exists` says whether this account has the principal; other accounts are not seen. */
+/**
+ * Validates the request, and returns the access entry that it creates. `exists` is whether the principal exists in this
+ * account. Principals of other accounts are not looked up.
+ */
 export function judgeEntry(request: EntryRequest, exists: boolean): AccessEntry {
   const { principalArn, type = "STANDARD", tags = {} } = request;
   checkOneOf("type", type, ["STANDARD", ...Object.keys(NODE_IDENTITIES)]);
@@ -91,7 +94,7 @@ export function judgeEntry(request: EntryRequest, exists: boolean): AccessEntry 
   return { principalArn, type, tags, ...judgeKubernetesIdentity({ type, principalArn }, request) };
 }
 
-/** The scope with which a policy is associated. */
+/** Validates an access policy association, and returns its scope. */
 export function judgeAssociation(
   entry: AccessEntry,
   policyArn: string | undefined,

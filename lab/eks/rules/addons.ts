@@ -2,13 +2,16 @@ import { parse } from "yaml";
 import { minorOf, NEWEST_VERSION } from "../../../src/eks/versions";
 import { invalidParameter } from "../errors";
 
-/** The lab has no copy of EKS's list of builds. It knows each add-on's major version, and a span of minors for the catalog's newest Kubernetes. */
+/**
+ * The lab has no copy of EKS's list of add-on builds. It knows each add-on's major version, and its range of minor
+ * versions on the newest Kubernetes version in ekstack's catalog.
+ */
 type Releases = [major: number, oldestMinor: number, newestMinor: number, patch?: number];
 
 const RELEASES: Readonly<Record<string, Releases | ((kubernetesMinor: number) => Releases)>> = {
   "vpc-cni": [1, 16, 22],
   "kube-proxy": (minor) => [1, minor - 3, minor],
-  // It has stayed on 1.3 across Kubernetes versions, and Auto Mode asks for 1.3.4.
+  // This add-on has stayed on 1.3 across Kubernetes versions, and Auto Mode requires 1.3.4.
   "eks-pod-identity-agent": () => [1, 0, 3, 10],
   "eks-node-monitoring-agent": [1, 0, 6],
   "aws-guardduty-agent": [1, 7, 12],
@@ -33,8 +36,9 @@ function releasesOf(name: string, kubernetes: string): Releases {
 }
 
 /**
- * One build of each minor, newest first, and the default among them. Each Kubernetes minor moves the default and the
- * oldest by one, so an upgrade moves add-ons and can strand a pin.
+ * Returns one build of each minor version, newest first, and the default build (`standard`). Each Kubernetes minor
+ * version shifts the default and the oldest build by one, so a cluster upgrade changes add-on versions and can leave a
+ * pinned version unsupported.
  */
 export function addonVersions(name: string, kubernetes: string): { versions: string[]; standard: string } {
   const [major, oldest, newest, patch = 0] = releasesOf(name, kubernetes);
@@ -47,7 +51,10 @@ export function addonVersions(name: string, kubernetes: string): { versions: str
   };
 }
 
-/** The version to install. Any patch and build of a listed minor passes, so that real pins can be rehearsed. */
+/**
+ * Returns the version to install. Any patch and build of a listed minor version is accepted, so that real pinned
+ * versions can be rehearsed.
+ */
 export function judgeAddonVersion(name: string, kubernetes: string, asked?: string): string {
   const { versions: offered, standard } = addonVersions(name, kubernetes);
   const version = asked ?? standard;
@@ -58,7 +65,10 @@ export function judgeAddonVersion(name: string, kubernetes: string, asked?: stri
   return version;
 }
 
-/** Configuration values are a JSON or YAML object. Of the add-ons' own schemas, only the CNI's strings are known here. */
+/**
+ * Parses configuration values, which must be a JSON or YAML object. Of the add-ons' own schemas, the lab enforces only
+ * that certain VPC CNI settings are strings.
+ */
 export function judgeConfiguration(addon: string, text = ""): Record<string, unknown> {
   const refusal = (why: string): Error =>
     invalidParameter(`ConfigurationValue provided in request is not supported: ${why}`);

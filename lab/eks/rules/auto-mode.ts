@@ -60,7 +60,8 @@ function checkCanRun(cluster: Cluster, request: AutoModeRequest, roles: AutoMode
 }
 
 function withAutoMode(cluster: Cluster, enabled: boolean, request: AutoModeRequest): Partial<Cluster> {
-  // Whether EKS forgets the role when the pools are emptied is not documented. Keeping it is harder on a plan.
+  // AWS does not document whether EKS drops the role when the pools are emptied. Keeping it is the harder case for a
+  // Terraform plan.
   const nodeRoleArn = request.computeConfig?.nodeRoleArn || cluster.computeConfig?.nodeRoleArn;
   return {
     computeConfig: { enabled, nodePools: request.computeConfig?.nodePools ?? [], ...(enabled && { nodeRoleArn }) },
@@ -69,7 +70,7 @@ function withAutoMode(cluster: Cluster, enabled: boolean, request: AutoModeReque
   };
 }
 
-/** The Auto Mode settings of a new cluster. A switch that is left out is off. */
+/** Validates and returns the Auto Mode settings of a new cluster. An omitted `enabled` flag counts as false. */
 export function judgeAutoModeCreate(
   cluster: Cluster,
   request: AutoModeRequest & { bootstrapSelfManagedAddons?: boolean },
@@ -84,7 +85,10 @@ export function judgeAutoModeCreate(
   return withAutoMode(cluster, enabled, request);
 }
 
-/** The settings after an update, which must carry all three switches even to change only the pools. */
+/**
+ * Validates an update, and returns the Auto Mode settings after it. The request must have all three `enabled` flags,
+ * even to change only the pools.
+ */
 export function judgeAutoModeUpdate(
   cluster: Cluster,
   request: AutoModeRequest,

@@ -22,7 +22,7 @@ export interface CreateFacts extends AutoModeRoles {
   date: string;
 }
 
-/** The settings of the cluster that `request` makes, with EKS's defaults filled in. Throws what EKS would answer. */
+/** Validates CreateCluster, and returns the cluster's settings with EKS's defaults. Throws the error that EKS would. */
 export function judgeCreate(request: CreateClusterRequest, facts: CreateFacts): Cluster {
   const { name = "", version = NEWEST_VERSION, roleArn, tags = {}, kubernetesNetworkConfig = {} } = request;
   if (!/^[0-9A-Za-z][\w-]{0,99}$/.test(name)) {
@@ -52,7 +52,7 @@ export function judgeCreate(request: CreateClusterRequest, facts: CreateFacts): 
     tags,
     resourcesVpcConfig,
     kubernetesNetworkConfig: judgeServiceRange(kubernetesNetworkConfig, resourcesVpcConfig.vpcId, facts.network),
-    // Neither bootstrap flag is ever reported back.
+    // DescribeCluster never returns either of the two bootstrap flags.
     accessConfig: { authenticationMode },
     logging: judgeLogging(undefined, request.logging),
     encryptionConfig: request.encryptionConfig?.length ? judgeEncryption(request.encryptionConfig) : undefined,

@@ -24,7 +24,7 @@ function checkUserData(encoded: string, { family }: ImageKind): void {
 
 const IOPS = { gp3: [3000, 80_000, 500], io1: [100, 64_000, 50], io2: [100, 256_000, 1000] } as const;
 
-/** What RunInstances refuses in the dry run that EKS makes. */
+/** Refuses the EBS settings that RunInstances refuses in the dry run that EKS performs. */
 function checkVolume(ebs: LaunchTemplateEbsBlockDevice, snapshotGiB: number): void {
   const { VolumeType: type = "gp3", VolumeSize: size = snapshotGiB, Iops: iops, Throughput: throughput } = ebs;
   if (size < snapshotGiB)
@@ -45,7 +45,10 @@ function checkVolume(ebs: LaunchTemplateEbsBlockDevice, snapshotGiB: number): vo
     throw invalidParameter("Throughput (MiBps) to iops ratio is too high; maximum is 0.250000 MiBps per iops");
 }
 
-/** Refuses what EKS sets itself for a managed group, and user data that it could not merge with its own. */
+/**
+ * Refuses launch template settings that EKS itself controls in a managed node group, and user data that EKS could not
+ * merge with its own.
+ */
 export function checkTemplate(data: ResponseLaunchTemplateData, amiType: string, capacityType?: string): void {
   const forbidden = {
     "an instance profile": data.IamInstanceProfile,

@@ -62,7 +62,7 @@ function checkSecurityGroups(ids: string[], vpcId: string | undefined, network: 
   }
 }
 
-/** Endpoint access once `request` is laid over `current`. */
+/** Validates and returns the endpoint access settings after `request` is merged into `current`. */
 export function judgeEndpointAccess(current: VpcConfigResponse, request: VpcConfigRequest): VpcConfigResponse {
   const access = {
     endpointPublicAccess: request.endpointPublicAccess ?? current.endpointPublicAccess ?? true,
@@ -86,7 +86,10 @@ export function judgeVpcCreate(cluster: Cluster, request: VpcConfigRequest, netw
   return { vpcId, subnetIds, securityGroupIds, ...judgeEndpointAccess({}, request) };
 }
 
-/** `zones` are those of the subnets that the cluster was made with, which may since have been deleted. */
+/**
+ * Validates a change of subnets or security groups. `zones` are the zones of the cluster's original subnets, which may
+ * since have been deleted.
+ */
 export function judgeVpcUpdate(
   cluster: Cluster,
   request: VpcConfigRequest,
@@ -112,7 +115,7 @@ export function zonesOfCluster(cluster: Cluster, network: NetworkFacts): string[
   );
 }
 
-/** The range that Services get their addresses from. */
+/** Validates and returns the CIDR range from which Services get their addresses. */
 export function judgeServiceRange(
   { ipFamily = "ipv4", serviceIpv4Cidr: cidr }: KubernetesNetworkConfigRequest,
   vpcId: string | undefined,

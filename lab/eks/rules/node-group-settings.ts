@@ -83,7 +83,7 @@ export function checkRepair(config: NodeRepairConfig = {}): void {
 
 export type ConfigChanges = Omit<UpdateNodegroupConfigRequest, "clusterName" | "nodegroupName">;
 
-/** The fields that UpdateNodegroupConfig replaces. Throws what EKS would answer. */
+/** Validates UpdateNodegroupConfig, and returns the fields that it replaces. Throws the error that EKS would. */
 export function judgeGroupConfigUpdate(group: Nodegroup, changes: ConfigChanges): Partial<Nodegroup> {
   const fields: Partial<Nodegroup> = {};
   if (changes.labels) {

@@ -84,7 +84,7 @@ export function checkClusterActive({ name, status }: Cluster): void {
   if (status !== "ACTIVE") throw invalidRequest(`Cluster '${name}' is not in ACTIVE status`);
 }
 
-/** The group that `request` makes, with EKS's defaults filled in. Throws what EKS would answer. */
+/** Validates CreateNodegroup, and returns the node group with EKS's defaults. Throws the error that EKS would. */
 export function judgeGroupCreate(request: GroupRequest, facts: GroupFacts): Nodegroup {
   const { cluster, template } = facts;
   const { nodegroupName = "", nodeRole = "", subnets = [], capacityType = "ON_DEMAND" } = request;
@@ -146,8 +146,9 @@ export function judgeGroupCreate(request: GroupRequest, facts: GroupFacts): Node
 }
 
 /**
- * The Kubernetes version that UpdateNodegroupVersion leads to. `template` is the version that the request names, or else
- * the group's own. A request that names neither version nor release takes the group to the cluster's version.
+ * Validates UpdateNodegroupVersion, and returns the resulting Kubernetes version. `template` is the launch template
+ * version in the request, or else the group's current one. A request with neither a version nor a release version moves
+ * the group to the cluster's version.
  */
 export function judgeGroupVersionUpdate(
   group: Nodegroup,
@@ -184,7 +185,10 @@ export function judgeGroupVersionUpdate(
   return version;
 }
 
-/** A cluster moves only when its groups have caught up, and never to below one of them. */
+/**
+ * A cluster can be upgraded only when its node groups are at its current version, and rolled back only when they are at
+ * the target version. Groups with a custom AMI are exempt.
+ */
 export function checkGroupsAllow(cluster: Cluster, target: string, groups: Nodegroup[]): void {
   const wanted = minorOf(target) > minorOf(cluster.version ?? "") ? cluster.version : target;
   const apart = groups.filter(({ amiType, version }) => amiType !== "CUSTOM" && version !== wanted);

@@ -6,7 +6,10 @@ import { invalidParameter } from "../errors";
 
 const ALLOWED = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10"];
 
-/** The networks of hybrid nodes, by the EKS API's reference. A list that the request leaves out stays as it is. */
+/**
+ * Validates the remote networks of hybrid nodes, following the EKS API reference. A list that the request omits stays
+ * unchanged.
+ */
 export function judgeRemoteNetworks(
   cluster: Cluster,
   request: RemoteNetworkConfigRequest,

@@ -2,7 +2,7 @@ import type { RoleFacts, TrustStatement } from "../../aws/facts";
 import { namesAction } from "../../aws/wildcard";
 import { invalidParameter } from "../errors";
 
-/** Each need is met by any one of its policies. */
+/** Each inner list is one requirement, which any one of its policies satisfies. */
 const CLUSTER_POLICIES = [["AmazonEKSClusterPolicy"]];
 const AUTO_MODE_POLICIES = [
   ...CLUSTER_POLICIES,

@@ -1,3 +1,4 @@
+// Validation of the cluster settings that CreateCluster and the update calls share.
 import type {
   AuthenticationMode,
   ControlPlaneScalingConfig,
@@ -10,7 +11,7 @@ import { invalidParameter } from "../errors";
 
 const LOG_TYPES: LogType[] = ["api", "audit", "authenticator", "controllerManager", "scheduler"];
 
-/** In the only order that a cluster can pass through them. */
+/** The authentication modes, in the only order in which a cluster can move through them. */
 export const AUTHENTICATION_MODES: AuthenticationMode[] = ["CONFIG_MAP", "API_AND_CONFIG_MAP", "API"];
 
 export function checkOneOf(field: string, value: string | undefined, allowed: readonly string[]): void {
@@ -19,7 +20,10 @@ export function checkOneOf(field: string, value: string | undefined, allowed: re
   }
 }
 
-/** EKS reports every log type, as one enabled list and one disabled list. Types that `request` omits stay as they are. */
+/**
+ * Returns the logging config after the request. EKS reports every log type, in one enabled list and one disabled list.
+ * Types that `request` omits stay unchanged.
+ */
 export function judgeLogging(current: Logging | undefined, request: Logging | undefined): Logging {
   const setups = [...(current?.clusterLogging ?? []), ...(request?.clusterLogging ?? [])];
   for (const type of setups.flatMap(({ types = [] }) => types)) checkOneOf("A log type", type, LOG_TYPES);

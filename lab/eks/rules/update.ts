@@ -11,7 +11,7 @@ export type ConfigRequest = Omit<UpdateClusterConfigRequest, "name">;
 
 export interface UpdateFacts extends AutoModeRoles {
   network: NetworkFacts;
-  /** The zones that the cluster was made in. */
+  /** The Availability Zones that the cluster was created in. */
   zones: string[];
 }
 
@@ -19,7 +19,7 @@ export interface UpdateFacts extends AutoModeRoles {
 export interface Change {
   type: string;
   fields: Partial<Cluster>;
-  /** What else its end brings about. */
+  /** Called when the update completes, for any other effect that it has. */
   done?: () => unknown;
 }
 
@@ -102,7 +102,7 @@ const KINDS: Record<string, Kind> = {
   ZonalShiftConfigUpdate: storedAsGiven("zonalShiftConfig"),
 };
 
-/** What UpdateClusterConfig changes. Throws what EKS would answer. */
+/** Validates UpdateClusterConfig, and returns what it changes. Throws the error that EKS would. */
 export function judgeConfigUpdate(cluster: Cluster, request: ConfigRequest, facts: UpdateFacts): Change {
   const [asked, another] = Object.entries(KINDS).filter(([, kind]) =>
     kind.parts(request).some((part) => part !== undefined),

@@ -4,7 +4,7 @@ import { invalidParameter } from "../errors";
 
 const ROLLBACK_WINDOW_MS = 7 * 24 * 3600 * 1000;
 
-/** The minor after the catalog's newest is offered too, since EKS may have released it since. */
+/** The minor version after the newest in ekstack's catalog is offered too, since EKS may have released it by now. */
 const NEXT_VERSION = `1.${minorOf(NEWEST_VERSION) + 1}`;
 export const KNOWN_VERSIONS = [NEXT_VERSION, ...Object.keys(VERSIONS)];
 
@@ -18,11 +18,14 @@ export function checkVersionOffered(version: string, date: string): void {
 
 export interface VersionHistory {
   date: string;
-  /** Since the cluster was upgraded to the version it has. Undefined if it was made with it, or rolled back to it. */
+  /**
+   * The time since the upgrade to the current version. It is undefined if the cluster was created with that version, or
+   * rolled back to it.
+   */
   msSinceUpgrade?: number;
 }
 
-/** The kind of update that takes the cluster to `target`. */
+/** Validates a change to version `target`, and returns whether it is an upgrade or a rollback. */
 export function judgeVersionUpdate(
   cluster: Cluster,
   target: string,

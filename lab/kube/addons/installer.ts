@@ -14,7 +14,10 @@ function issue(code: AddonIssue["code"], message: string, { kind, metadata }: Ad
   return { code, message: `${kind} ${metadata.name} ${message}`, resourceIds: [] };
 }
 
-/** Installs by server-side apply, as EKS does, so a conflict is a field that another manager has set otherwise. */
+/**
+ * Installs add-ons by server-side apply, as EKS does. A conflict is a field that another manager has set to a different
+ * value.
+ */
 export function addonInstaller(api: KubeApi): AddonInstaller {
   return {
     async install(addon, conflicts) {
@@ -30,7 +33,7 @@ export function addonInstaller(api: KubeApi): AddonInstaller {
         );
       }
       for (const object of objects.filter((each) => !contested.includes(each))) {
-        // A kind is served a moment after its definition is stored.
+        // The API server serves a custom resource only a moment after its CRD is stored.
         const apply = (): Promise<unknown> => api.apply(pathOf(object), object).catch(ignoring(404));
         await waitFor(`the API server to serve ${object.kind}`, apply, 30);
       }

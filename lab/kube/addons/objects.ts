@@ -21,10 +21,10 @@ export function namespaceOf(addon: string): string {
 }
 
 const RBAC = "rbac.authorization.k8s.io";
-/** These start before the node has a CNI. */
+/** The DaemonSets that use the host network, because they start before the node has a CNI. */
 const ON_HOST_NETWORK = ["aws-node", "kube-proxy", "eks-pod-identity-agent"];
 
-/** For Linux nodes, but those of these compute types. */
+/** Returns a node affinity for Linux nodes, excluding the nodes of these compute types. */
 function onLinuxBut(...computeTypes: string[]): object {
   const matchExpressions = [
     { key: "kubernetes.io/os", operator: "In", values: ["linux"] },
@@ -37,7 +37,7 @@ function onLinuxBut(...computeTypes: string[]): object {
   };
 }
 
-/** Makes the objects of one add-on. Their names are the real ones; their contents are the least that works here. */
+/** Builds the objects of one add-on. They have the real names, but only the minimum content that works in the lab. */
 class Parts {
   private readonly namespace: string;
 
@@ -99,7 +99,7 @@ class Parts {
     return this.local("apps/v1", "DaemonSet", name, { spec: this.workload(name, pod) });
   }
 
-  /** Of the configuration values, those that say how many pods run and where have their effect. */
+  /** Of the add-on's configuration values, the ones for the replica count and for scheduling take effect. */
   deployment(name: string, serviceAccountName: string, replicas: number, app = name): AddonObject {
     const { values } = this.addon;
     const settings = (values.controller ?? values) as Record<string, unknown>;
@@ -202,7 +202,7 @@ const KNOWN: Readonly<Record<string, (parts: Parts) => AddonObject[]>> = {
   ],
 };
 
-/** What the add-on puts in the cluster, in the order in which it can be applied. */
+/** Returns the add-on's Kubernetes objects, in an order in which they can be applied. */
 export function objectsOf(addon: AddonSettings): AddonObject[] {
   const { name } = addon;
   const parts = new Parts(addon);

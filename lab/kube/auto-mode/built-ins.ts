@@ -10,8 +10,8 @@ function isBuiltIn({ metadata }: NodePool | NodeClass): boolean {
 }
 
 /**
- * Makes the built-in pools and the default class exist exactly while the cluster asks for them, and undoes edits to the
- * pools. A user's own object of the same name is left as it is.
+ * Creates or deletes the built-in NodePools and the default NodeClass to match the cluster's compute config, and
+ * reverts edits to the pools. A user's own object of the same name is left unchanged.
  */
 export async function reconcileBuiltIns(context: Context, pools: NodePool[], classes: NodeClass[]): Promise<void> {
   const { api, view } = context;
@@ -42,7 +42,9 @@ export async function reconcileBuiltIns(context: Context, pools: NodePool[], cla
   }
 }
 
-/** Written once: the class keeps these subnets when the cluster's change. */
+/**
+ * Builds the default NodeClass. It is written only once, so it keeps these subnets when the cluster's subnets change.
+ */
 function defaultClass({ view }: Context): object {
   const { computeConfig, resourcesVpcConfig: vpc } = view.describe();
   return {

@@ -3,8 +3,9 @@ import { canonicalQuantity } from "../../../src/eks/kubernetes/quantity";
 import type { NodePoolSpec } from "../crds/types";
 
 /**
- * The merge patch by which a controller written in Go would respell this spec, or undefined when it would not.
- * It names only the fields that change, because whoever writes a field takes it over from Terraform.
+ * Returns the merge patch that rewrites the spec's quantities and durations in canonical form, as a controller written
+ * in Go would, or undefined if nothing would change. The patch has only the fields that change, because the writer of a
+ * field takes over its ownership from Terraform.
  */
 export function respelling({ limits = {}, template, disruption }: NodePoolSpec): object | undefined {
   const patch: Record<string, unknown> = {};

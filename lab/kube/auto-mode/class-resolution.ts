@@ -15,7 +15,7 @@ import type { NodeClassSpec, NodeClassStatus, SelectorTerm } from "../crds/types
 import { conditionsFor, type Fault } from "./conditions";
 import { digest, type NodeClass } from "./objects";
 
-/** What a selector can choose from: only what lies in the cluster's VPC is of use to a node. */
+/** The subnets and security groups that a NodeClass can select. A node can use only the ones in the cluster's VPC. */
 export interface Network {
   subnets: Subnet[];
   groups: SecurityGroup[];
@@ -54,7 +54,7 @@ function groupsOf(terms: SelectorTerm[], { groups }: Network): NonNullable<NodeC
     .sort((a, b) => a.id.localeCompare(b.id));
 }
 
-/** The range in which a node of the class in this subnet gives its pods addresses, if its zone has one. */
+/** Returns the CIDR range for the pods of a node in this subnet, or undefined if its zone has no pod subnet. */
 export function podRangeOf({ spec }: NodeClass, subnetId: string, network: Network): string | undefined {
   const subnetWith = (id?: string): Subnet | undefined => network.subnets.find(({ SubnetId }) => SubnetId === id);
   const own = subnetWith(subnetId);
@@ -104,7 +104,7 @@ async function roleFault(view: ClusterView, spec: NodeClassSpec): Promise<Fault 
   return { reason: "UnauthorizedNodeRole", message: `Role ${role} is unauthorized to join nodes to the cluster` };
 }
 
-/** The status that the class should show, given what is in AWS now. */
+/** Returns the status that the NodeClass should have, given the current resources in AWS. */
 export async function resolveClass(
   view: ClusterView,
   network: Network,

@@ -1,14 +1,14 @@
 import { type Metadata, timestamp } from "../control/objects";
 import type { Condition } from "../crds/types";
 
-/** Why a condition does not hold. */
+/** The reason why a status condition is not True. */
 export interface Fault {
   reason: string;
   message: string;
   status?: "False" | "Unknown";
 }
 
-/** One condition for each key, True where it has no fault, and a Ready that sums them up. */
+/** Returns a condition for each key, which is True if the key has no failure, and a Ready condition for them all. */
 export function conditionsFor(
   object: { metadata: Metadata; status?: { conditions?: Condition[] } },
   faults: Record<string, Fault | undefined>,
@@ -34,7 +34,7 @@ export function conditionsFor(
   return [...parts, condition("Ready", unmet.length > 0 ? summary : undefined)];
 }
 
-/** The Ready condition, unless it was judged on an earlier spec. */
+/** Returns the Ready condition, unless it was computed for an earlier generation of the spec. */
 export function currentReady(object: {
   metadata: Metadata;
   status?: { conditions?: Condition[] };

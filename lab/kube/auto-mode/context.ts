@@ -5,7 +5,7 @@ import type { DaemonSet, Node, Pod } from "../control/objects";
 import type { Fleet } from "../nodes/fleet";
 import type { NodeClaim, NodeClass, NodePool } from "./objects";
 
-/** What the simulation runs whether or not Auto Mode is on. */
+/** The parts of the simulation that run whether or not Auto Mode is on. */
 export interface Base {
   view: ClusterView;
   api: KubeApi;
@@ -14,7 +14,7 @@ export interface Base {
   nodes: Cache<Node>;
 }
 
-/** What Auto Mode's controllers work with. */
+/** The simulation's context, plus the caches that Auto Mode's controllers need. */
 export interface Context extends Base {
   classes: Cache<NodeClass>;
   pools: Cache<NodePool>;

@@ -9,10 +9,16 @@ import { retire, setTaints } from "./node-claims";
 import { DISRUPTED, type NodePool, refusesDisruption } from "./objects";
 import { demandOf, type Member, passingTaints, type Snapshot } from "./snapshot";
 
-/** Karpenter too looks twice before it acts. Without this, `0s` would take a node from pods on their way to it. */
+/**
+ * The minimum time that a node must be empty. Karpenter also checks twice before it acts. Without this delay,
+ * `consolidateAfter: 0s` would delete a node that pods are about to be scheduled on.
+ */
 const LEAST_EMPTY_MS = 10_000;
 
-/** How many more nodes the pool's budgets let go for this reason. A budget with a schedule is taken to be off duty. */
+/**
+ * Returns how many more nodes the pool's budgets allow to be disrupted for this reason. A budget with a schedule is
+ * treated as inactive.
+ */
 function allowance({ spec }: NodePool, members: Member[], reason: "Empty" | "Drifted"): number {
   const limits = spec.disruption.budgets
     .filter(({ schedule, reasons }) => !schedule && (reasons?.includes(reason) ?? true))
@@ -24,13 +30,13 @@ function mayDisrupt({ leaving, claim, node, workloads }: Member): boolean {
   return !leaving && node !== undefined && ![claim, node, ...workloads].some(refusesDisruption);
 }
 
-/** The voluntary ends of a node: it is empty, it is one too many for a static pool, or it has drifted. */
+/** Voluntary disruption: deletes a node that is empty, exceeds a static pool's replicas, or has drifted. */
 export class Disruption {
   private emptySince = new Map<string, number>();
 
   constructor(private readonly context: Context) {}
 
-  /** `plan` is that of this snapshot, and must have nothing left to launch. */
+  /** `plan` must be computed from this snapshot, and must have nothing left to launch. */
   async reconcile(loop: Loop, snapshot: Snapshot, plan: Plan): Promise<void> {
     const awaited = new Set(plan.nominated.values());
     const empty = snapshot.members.filter(({ name, workloads }) => workloads.length === 0 && !awaited.has(name));
@@ -60,7 +66,7 @@ export class Disruption {
       .slice(0, Math.max(0, allowance(pool, members, "Empty")));
   }
 
-  /** Marks one drifted node whose pods would all find a place. The next pass launches that place. */
+  /** Taints one drifted node whose pods would all fit elsewhere. The next pass launches the nodes that they need. */
   private async startReplacing({ pool, nodeClass }: Source, members: Member[], snapshot: Snapshot): Promise<void> {
     if (members.some(({ leaving }) => leaving) || allowance(pool, members, "Drifted") < 1) return;
     const node = members
@@ -75,7 +81,7 @@ export class Disruption {
     if (node) await setTaints(this.context, node, [...(node.spec.taints ?? []), DISRUPTED]);
   }
 
-  /** Drains the marked node once the nodes for its pods can take them, or unmarks it if they no longer have any. */
+  /** Drains the tainted node once its replacements can take its pods, or removes the taint if a pod fits nowhere. */
   private async finishReplacing(member: Member, { members }: Snapshot, plan: Plan): Promise<void> {
     const { node, workloads } = member;
     if (node && workloads.some((pod) => plan.unplaced.includes(pod))) {

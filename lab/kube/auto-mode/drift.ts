@@ -6,7 +6,7 @@ const SUBNET = "lab.ekstack/subnet";
 const SECURITY_GROUPS = "lab.ekstack/security-groups";
 const VERSION = "lab.ekstack/kubernetes-version";
 
-/** Requirements are left out: a change to them drifts only the nodes that no longer meet them. */
+/** The hash omits requirements, because a change to them drifts only the nodes that stop meeting them. */
 export function poolHash({ spec: { template } }: NodePool): Record<string, string> {
   const { requirements, terminationGracePeriod, ...rest } = template.spec;
   return {
@@ -15,13 +15,13 @@ export function poolHash({ spec: { template } }: NodePool): Record<string, strin
   };
 }
 
-/** Selectors are left out: what counts is what they resolve to. */
+/** The hash omits the subnet and security group selectors, because drift depends on what they resolve to. */
 export function classHash({ spec }: NodeClass): Record<string, string> {
   const { subnetSelectorTerms, securityGroupSelectorTerms, ...rest } = spec;
   return { "eks.amazonaws.com/nodeclass-hash": digest(rest), "eks.amazonaws.com/nodeclass-hash-version": "v1" };
 }
 
-/** The annotations in which a claim remembers what it was launched from. */
+/** Returns the annotations in which a NodeClaim records the settings that it was launched with. */
 export function launchRecord(
   pool: NodePool,
   nodeClass: NodeClass,

@@ -16,7 +16,7 @@ import type { Member, Snapshot } from "./snapshot";
 
 const EVICTION_RETRY_MS = 1000;
 
-/** Makes the NodeClaim and its node. If this fails halfway, the next pass finds a claim with no node and deletes it. */
+/** Creates the NodeClaim and its node. If this fails halfway, the next pass deletes the claim that has no node. */
 export async function launch({ api, fleet, view }: Context, { site, offering, pods }: Launch): Promise<void> {
   const { pool, nodeClass, subnetId } = site;
   const { labels, capacity, allocatable } = offering;
@@ -68,7 +68,7 @@ export async function launch({ api, fleet, view }: Context, { site, offering, po
   await api.patch(`${NODE_CLAIMS}/${claim.metadata.name}/status`, { status });
 }
 
-/** Starts the node's drain. The claim goes when the node has. */
+/** Deletes the NodeClaim, which starts the node's drain. Its finalizer keeps the claim until the node is terminated. */
 export async function retire({ api, view }: Context, { claim, name }: Member, why: string): Promise<void> {
   await api.delete(`${NODE_CLAIMS}/${claim.metadata.name}`);
   view.log(`Retiring ${name}: ${why}`);
@@ -85,15 +85,15 @@ function after(start: string, duration: string | undefined): number {
   return Date.parse(start) + 1000 * (durationSeconds(duration) ?? Infinity);
 }
 
-/** Sees each node through what no budget of its pool can delay: start-up, expiry, the loss of its pool, deletion. */
+/** Handles the node events that disruption budgets cannot delay: start-up, expiry, loss of the pool, and deletion. */
 export async function reconcileClaims(context: Context, loop: Loop, { members, pods }: Snapshot): Promise<void> {
   await loop.each(members, async (member) => {
     const { claim, node, pool } = member;
     const { creationTimestamp, deletionTimestamp } = claim.metadata;
     if (deletionTimestamp)
       return finish(context, loop, member, after(deletionTimestamp, claim.spec.terminationGracePeriod));
-    if (!pool) return retire(context, member, "its pool is gone or Auto Mode is off");
-    if (!node || node.metadata.deletionTimestamp) return retire(context, member, "its Node is gone");
+    if (!pool) return retire(context, member, "its pool was deleted or Auto Mode is off");
+    if (!node || node.metadata.deletionTimestamp) return retire(context, member, "its Node was deleted");
     if (loop.reached(after(creationTimestamp, claim.spec.expireAfter))) return retire(context, member, "it expired");
     return liftStartupTaints(context, claim, node, pods);
   });
@@ -106,7 +106,10 @@ async function finish({ api, fleet }: Context, loop: Loop, { claim, name }: Memb
   await api.patch(`${NODE_CLAIMS}/${claim.metadata.name}`, { metadata: { finalizers } });
 }
 
-/** On AWS an agent lifts a startup taint. Nothing runs here, so a Ready DaemonSet pod that tolerates it stands in. */
+/**
+ * On AWS an agent removes a startup taint. No container runs in the lab, so the taint is removed once a DaemonSet pod
+ * that tolerates it is Ready on the node.
+ */
 async function liftStartupTaints(context: Context, claim: NodeClaim, node: Node, pods: Pod[]): Promise<void> {
   const agents = pods.filter(
     (pod) => pod.spec.nodeName === node.metadata.name && ownedBy(pod, "DaemonSet") && isReady(pod),

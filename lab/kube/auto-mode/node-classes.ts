@@ -5,13 +5,16 @@ import type { Context } from "./context";
 import { classHash, hasAnnotations } from "./drift";
 import { CLASS_FINALIZER, NODE_CLAIMS, NODE_CLASSES, type NodeClaim, type NodeClass } from "./objects";
 
-/** AWS has no watch, and a subnet, a role or an access entry can come or go under a class. */
+/** AWS is polled because it has no watch, and a class's subnet, role or access entry can be created or deleted. */
 const RECHECK_MS = 3000;
-/** In slow mode, for a cluster's first class. It is the machine's time, since the stack waits with `sleep`. */
+/**
+ * In slow mode, how long a cluster's first NodeClass has no status. This is real time and not the lab's clock, since
+ * the stack waits with `sleep`.
+ */
 const FIRST_VERDICT_MS = 60_000;
 const RELEASE_POLL_MS = 500;
 
-/** Keeps each NodeClass's status true to AWS, and holds its deletion while a node uses it. */
+/** Keeps each NodeClass's status in sync with AWS, and blocks its deletion while a node uses it. */
 export async function reconcileClasses(context: Context, loop: Loop): Promise<void> {
   const classes = context.classes.list();
   if (classes.length === 0) return;

@@ -21,7 +21,7 @@ function classFault(nodeClass: NodeClass | undefined): Fault | undefined {
 
 const NAME = /^(?=.{1,63}$)[a-z\d]([\w.-]*[a-z\d])?$/i;
 
-/** What Karpenter finds only once a pool is stored. */
+/** Returns the validation error that Karpenter reports only after the API server has stored the pool. */
 export function validationFault({ spec: { template } }: NodePool): Fault | undefined {
   const { taints = [], startupTaints = [], requirements } = template.spec;
   const pairs = [...taints, ...startupTaints].map(({ key, effect }) => `${key}=${effect}`);
@@ -44,12 +44,12 @@ export function classOf(pool: NodePool, classes: NodeClass[]): NodeClass | undef
   return classes.find(({ metadata }) => metadata.name === pool.spec.template.spec.nodeClassRef.name);
 }
 
-/** Whether the pool may launch nodes: it and its class are Ready as they are now written. */
+/** Whether the pool may launch nodes: it and its class are both Ready at their current generation. */
 export function canLaunch(pool: NodePool, nodeClass: NodeClass): boolean {
   return [pool, nodeClass].every((each) => !each.metadata.deletionTimestamp && currentReady(each)?.status === "True");
 }
 
-/** Keeps each NodePool's conditions, totals, hash and spelling as Auto Mode would. */
+/** Updates each NodePool's conditions, resource totals, hash and canonical form, as Auto Mode would. */
 export async function reconcilePools(context: Context, loop: Loop): Promise<void> {
   await loop.each(context.pools.list().filter(isAutoModePool), (pool) => reconcilePool(context, pool));
 }
@@ -62,7 +62,7 @@ async function reconcilePool({ api, classes, claims }: Context, pool: NodePool):
   }
 
   const own = claims.list().filter((claim) => belongsTo(claim, pool));
-  // A merge patch cannot forget a key, so a resource that the pool once had stays, at zero.
+  // A merge patch does not remove a key that it omits, so a resource that the pool once had is set to zero.
   const former = Object.fromEntries(Object.keys(pool.status?.resources ?? {}).map((name) => [name, 0]));
   const status = {
     nodes: own.length,

@@ -25,24 +25,24 @@ export const NODE_CLAIMS = "/apis/karpenter.sh/v1/nodeclaims";
 export const CLASS_FINALIZER = "eks.amazonaws.com/termination";
 export const NODE_FINALIZER = "karpenter.sh/termination";
 
-/** On a node whose replacement is on its way. */
+/** The taint on a node that is being replaced. */
 export const DISRUPTED = { key: "karpenter.sh/disrupted", effect: "NoSchedule" };
 
 export function digest(value: unknown, length = 16): string {
   return hash("sha256", JSON.stringify(value)).slice(0, length);
 }
 
-/** Auto Mode names a node after its instance. Deriving the id lets a half-made launch be cleared up. */
+/** Auto Mode names a node after its instance id. Deriving the id from the claim lets a partial launch be cleaned up. */
 export function nodeNameOf(claim: NodeClaim): string {
   return `i-0${digest(claim.metadata.uid)}`;
 }
 
-/** By uid: a pool made again under the same name does not inherit the old one's nodes. */
+/** Matches by uid, so a pool recreated under the same name does not inherit the old pool's nodes. */
 export function belongsTo(claim: NodeClaim, pool: NodePool): boolean {
   return claim.metadata.ownerReferences?.some((owner) => owner.uid === pool.metadata.uid) ?? false;
 }
 
-/** A pool of another kind of class is a self-managed Karpenter's, and Auto Mode passes it by. */
+/** A pool that refers to another kind of node class belongs to a self-managed Karpenter, and Auto Mode ignores it. */
 export function isAutoModePool({ spec }: NodePool): boolean {
   const { group, kind } = spec.template.spec.nodeClassRef;
   return group === "eks.amazonaws.com" && kind === "NodeClass";

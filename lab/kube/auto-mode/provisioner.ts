@@ -8,7 +8,7 @@ import { demandOf, takeSnapshot } from "./snapshot";
 /** A Deployment's pods arrive one by one. Waiting for the rest gives one node for them all. */
 const BATCH_MS = 750;
 
-/** Launches the nodes that pods need, and takes away those that they do not. */
+/** Launches the nodes that pods need, and deletes the nodes that they do not need. */
 export class Provisioner {
   private readonly disruption: Disruption;
   private neededSince?: number;

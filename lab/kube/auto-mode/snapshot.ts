@@ -15,19 +15,19 @@ import {
   type NodePool,
 } from "./objects";
 
-/** One of Auto Mode's nodes, with all that belongs to it. */
+/** One Auto Mode node, with its NodeClaim, NodePool and pods. */
 export interface Member {
   name: string;
   claim: NodeClaim;
   node?: Node;
   pool?: NodePool;
-  /** The pods that would need another node if this one went. */
+  /** The pods that would need another node if this one were deleted. */
   workloads: Pod[];
-  /** Being replaced or drained. */
+  /** Whether the node is being replaced or drained. */
   leaving: boolean;
 }
 
-/** The cluster at the start of a pass. */
+/** The state of the cluster at the start of a reconcile pass. */
 export interface Snapshot {
   members: Member[];
   nodes: Node[];
@@ -36,7 +36,7 @@ export interface Snapshot {
 }
 
 export async function takeSnapshot({ api, view, ...caches }: Context): Promise<Snapshot> {
-  // Asked for afresh: a cache that missed the last pass's launch would have it repeated.
+  // Read these from the API server: a cache that missed the last pass's launch would cause a duplicate launch.
   const [claims, nodes] = await Promise.all([api.list<NodeClaim>(NODE_CLAIMS), api.list<Node>(NODES)]);
   const pools = isAutoModeOn(view) ? caches.pools.list().filter(isAutoModePool) : [];
   const pods = caches.pods.list().filter((pod) => !hasFinished(pod));
@@ -66,12 +66,18 @@ function isUnschedulable(pod: Pod): boolean {
   return !!refused && !pod.spec.nodeName && !pod.metadata.deletionTimestamp && isWorkload(pod);
 }
 
-/** Taints that a new node sheds by itself. Counting them would launch a second node for the same pods. */
+/**
+ * Returns the keys of the taints that a new node loses by itself. Treating them as permanent would launch a second node
+ * for the same pods.
+ */
 export function passingTaints({ claim }: Member): string[] {
   return [NOT_READY, ...(claim.spec.startupTaints ?? []).map(({ key }) => key)];
 }
 
-/** Who needs a node and what there is: pods that the scheduler refused, and those on nodes that are leaving. */
+/**
+ * Returns the input for launch planning: the nodes that stay, and the pods that need a node, which are the
+ * unschedulable pods and the pods on nodes that are being removed.
+ */
 export function demandOf({ view, daemonSets }: Context, snapshot: Snapshot, alsoLeaving?: Member): Demand {
   const { members, pods, sources } = snapshot;
   const leaving = members.filter((member) => member.leaving || member === alsoLeaving);

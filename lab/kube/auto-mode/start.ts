@@ -12,7 +12,7 @@ import { reconcilePools } from "./node-pools";
 import { NODE_CLAIMS, NODE_CLASSES, NODE_POOLS } from "./objects";
 import { Provisioner } from "./provisioner";
 
-/** Installs Auto Mode's kinds and runs its controllers. They stay when Auto Mode is turned off, to drain its nodes. */
+/** Installs Auto Mode's CRDs and starts its controllers. They stay when Auto Mode is turned off, to drain its nodes. */
 export async function startAutoMode(base: Base): Promise<Controllers> {
   const { api, view, pods, nodes } = base;
   const { log } = view;

@@ -14,7 +14,7 @@ export class KubeError extends Error {
   }
 }
 
-/** A `catch` handler that lets these HTTP statuses pass. */
+/** Returns a `catch` handler that ignores errors with these HTTP statuses. */
 export function ignoring(...statuses: number[]): (error: unknown) => undefined {
   return (error) => {
     if (error instanceof KubeError && statuses.includes(error.status)) return undefined;
@@ -23,8 +23,8 @@ export function ignoring(...statuses: number[]): (error: unknown) => undefined {
 }
 
 /**
- * The Kubernetes API as plain JSON by path. The generated clients shake hands anew for every call, and return dates
- * where a watch returns strings.
+ * A Kubernetes client that sends and receives plain JSON by URL path. The generated clients repeat the TLS handshake
+ * for every call, and return dates where a watch returns strings.
  */
 export class KubeApi {
   private readonly dispatcher: Agent;
@@ -65,13 +65,13 @@ export class KubeApi {
     return this.send("PATCH", `${path}?${query}`, object, "application/apply-patch+yaml");
   }
 
-  /** Whether an apply without force would be refused, because another manager has set a field otherwise. */
+  /** Whether an apply without force would be refused, because another manager has set a field to a different value. */
   async wouldConflict(path: string, object: object): Promise<boolean> {
     const query = `fieldManager=${FIELD_MANAGER}&dryRun=All`;
     return !(await this.send("PATCH", `${path}?${query}`, object, "application/apply-patch+yaml").catch(ignoring(409)));
   }
 
-  /** An object that has already gone is no error. */
+  /** Deletes the object. It is not an error if the object does not exist. */
   async delete(path: string, options: object = {}): Promise<void> {
     await this.send("DELETE", path, options).catch(ignoring(404));
   }

@@ -22,7 +22,7 @@ export async function startCache<T>(api: KubeApi, path: string, log: (message: s
 
   let stopped = false;
   let reconnect: NodeJS.Timeout | undefined;
-  // An informer picks up by itself after a clean end of its watch, but gives up after an error.
+  // An informer restarts by itself when its watch ends cleanly, but gives up after an error.
   const recover = (error: unknown): void => {
     if (stopped) return;
     log(`The watch of ${path} dropped: ${String(error)}`);

@@ -16,7 +16,10 @@ export class Loop {
     private readonly log: (message: string) => void,
   ) {}
 
-  /** Asks for a pass within this time. The earliest request wins, so a pass asks anew for all that it still awaits. */
+  /**
+   * Requests a pass within this time. Only the earliest request is kept, so each pass must request again every later
+   * wake-up that it still needs.
+   */
   wake(withinMs = DEBOUNCE_MS): void {
     // Node fires a timer of more than 24 days at once.
     const due = Date.now() + Math.min(withinMs, 3_600_000);
@@ -25,7 +28,7 @@ export class Loop {
     if (!this.running) this.schedule();
   }
 
-  /** Whether this moment has come. If not, there will be a pass when it does. */
+  /** Whether this time has been reached. If not, it schedules a pass for that time. */
   reached(moment: number): boolean {
     const left = moment - Date.now();
     if (left > 0) this.wake(left);
@@ -65,7 +68,7 @@ export class Loop {
   }
 
   private failed(error: unknown): void {
-    // Acting on a cached object that has since changed or gone is routine.
+    // It is routine to act on a cached object that has since been changed or deleted, so that is not logged.
     const stale = error instanceof KubeError && [404, 409].includes(error.status);
     if (!stale && !this.stopped) this.log(`${this.name}: ${String(error)}`);
     this.wake(RETRY_MS);

@@ -31,7 +31,7 @@ export function hasFinished(pod: Pod): boolean {
   return pod.status?.phase === "Succeeded" || pod.status?.phase === "Failed";
 }
 
-/** Whether the pod would need another node if its own went. */
+/** Whether the pod would need another node if its own node were deleted. */
 export function isWorkload(pod: Pod): boolean {
   return !hasFinished(pod) && !ownedBy(pod, "DaemonSet") && !ownedBy(pod, "Node");
 }
@@ -40,12 +40,12 @@ export function isReady(object: { status?: { conditions?: { type: string; status
   return object.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
 }
 
-/** Key and effect tell one taint from another. The value does not. */
+/** A taint is identified by its key and effect, and not by its value. */
 export function isSameTaint(a: Partial<Taint>, b: Partial<Taint>): boolean {
   return a.key === b.key && a.effect === b.effect;
 }
 
-/** Now, to the second, as Kubernetes stores time. */
+/** Returns the current time in whole seconds, as Kubernetes stores it. */
 export function timestamp(): string {
   return new Date().toISOString().replace(/\.\d+/, "");
 }

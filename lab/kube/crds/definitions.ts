@@ -1,18 +1,18 @@
-// Auto Mode's kinds. They share nothing with the product's schemas, so that a mistake there is refused here.
+// Auto Mode's CRDs. They share no code with ekstack's own schemas, so that the lab catches a mistake in those.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { cloneDeepWith } from "es-toolkit/object/cloneDeepWith";
 import { load } from "js-yaml";
 import { labelKeyRules } from "./label-keys";
 
-/** All are cluster-scoped and at v1. */
+/** One custom resource kind. Every kind is cluster-scoped and has the version v1. */
 export interface Kind {
   group: string;
   kind: string;
   plural: string;
   /** Its OpenAPI schema. A field with `x-label-key` gets the rules of `labelKeyRules`. */
   spec: { required?: string[] };
-  /** The schemas of its fields, apart from `conditions`. */
+  /** The schemas of the status fields, apart from `conditions`. */
   status?: object;
   /** What `kubectl get` shows, as JSONPaths by heading. */
   columns: Record<string, string>;

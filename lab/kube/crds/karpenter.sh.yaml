@@ -128,7 +128,7 @@ kinds:
                     self.nodeClassRef.group != 'eks.amazonaws.com' || self.nodeClassRef.kind != 'NodeClass'
                     || self.expireAfter == 'Never' || duration(self.expireAfter)
                     + duration(has(self.terminationGracePeriod) ? self.terminationGracePeriod : '24h') <= duration('504h')
-                  # Word for word what EKS answers, since users search for it.
+                  # This is EKS's exact error message, since users search for it.
                   message: the sum of expireAfter and terminationGracePeriod (defaulted to 24h) may not exceed 21 days
 
   - kind: NodeClaim

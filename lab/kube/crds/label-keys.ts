@@ -10,7 +10,7 @@ const OF_NUMA = words("numa-nodes min-cpus-per-numa min-memory-per-numa");
 const under = (domain: string, names: string[], traits: string[] = []): string[] =>
   [...names, ...traits.map((trait) => `instance-${trait}`)].map((name) => `${domain}/${name}`);
 
-/** Under each of these domains a key must be listed, or be under one of the open subdomains. */
+/** A label key under one of these domains must be in `listed`, or be under one of the `open` subdomains. */
 const RESTRICTED: Record<string, { listed?: string[]; open?: string[] }> = {
   "kubernetes.io": {
     listed: [
@@ -39,7 +39,7 @@ const RESTRICTED: Record<string, { listed?: string[]; open?: string[] }> = {
   },
 };
 
-/** The CEL rules for a field that is a label key (`self`), or a map whose keys are (`each`). */
+/** Returns the CEL rules for a field that is a label key (`self`), or for a map whose keys are label keys (`each`). */
 export function labelKeyRules(of: "self" | "each"): { rule: string; message: string }[] {
   const key = of === "self" ? "self" : "key";
   const isUnder = (domain: string): string => `${key}.matches('^[^/]*${domain.replaceAll(".", "[.]")}(/|$)')`;

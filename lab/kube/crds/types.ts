@@ -1,4 +1,4 @@
-// What the lab's controllers read and write of Auto Mode's kinds, once the API server has filled in the defaults.
+// The fields of Auto Mode's custom resources that the lab's controllers use, with the API server's defaults applied.
 import type { Requirement, Taint } from "../../../src/eks/kubernetes/requirements";
 
 type Texts = Record<string, string>;

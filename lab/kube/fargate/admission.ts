@@ -1,4 +1,5 @@
-// On EKS a webhook hands each new pod that a profile selects to Fargate's scheduler. Here an admission policy does.
+// On EKS, a webhook assigns each new pod that a Fargate profile selects to Fargate's scheduler. In the lab, a
+// MutatingAdmissionPolicy does that.
 import { hash } from "node:crypto";
 import type { FargateProfile, FargateProfileSelector } from "@aws-sdk/client-eks";
 import { escapeRegExp } from "es-toolkit/string/escapeRegExp";
@@ -29,9 +30,9 @@ function selects({ namespace, labels = {} }: FargateProfileSelector): string {
   return [isLike("request.namespace", namespace), ...ofLabels].join(" && ");
 }
 
-/** Resolves once the API server goes by these profiles. */
+/** Applies the admission policy for these profiles, and resolves once the API server enforces it. */
 export async function admitToFargate(api: KubeApi, profiles: FargateProfile[]): Promise<void> {
-  // A pod of this name is taken only by this very version of the policy.
+  // Only this exact version of the policy matches a pod of this name, so a dry run shows when it is in force.
   const probe = `probe-${hash("sha256", JSON.stringify(profiles)).slice(0, 16)}`;
   const tests = profiles
     .map(({ fargateProfileName: name = "", selectors = [] }) => [name, selectors.map(selects).join(" || ")])
@@ -68,5 +69,5 @@ export async function admitToFargate(api: KubeApi, profiles: FargateProfile[]): 
     const { spec, metadata } = await api.dryRun<Pod>("/api/v1/namespaces/default/pods", pod);
     return spec.schedulerName === SCHEDULER && metadata.labels?.[PROFILE_LABEL] === probe;
   };
-  await waitFor("the API server to go by the Fargate profiles", isInForce, 60);
+  await waitFor("the API server to enforce the Fargate profiles", isInForce, 60);
 }

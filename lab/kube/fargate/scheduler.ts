@@ -15,7 +15,7 @@ import { admitToFargate, PROFILE_LABEL, SCHEDULER } from "./admission";
 const TAINT = { key: LABEL.computeType, value: "fargate", effect: "NoSchedule" };
 const RETRY_MS = 3000;
 
-/** What the EKS user guide says that Fargate does not run. */
+/** Returns the first feature of the pod that Fargate does not support, according to the EKS user guide. */
 function unsupported({ spec }: Pod): string | undefined {
   const containers = [...spec.containers, ...(spec.initContainers ?? [])];
   const requests = podRequests(spec);
@@ -31,7 +31,7 @@ function unsupported({ spec }: Pod): string | undefined {
   return found.find(([, applies]) => applies)?.[0];
 }
 
-/** Gives each pod that a profile has taken a node of its own, for as long as the pod lives. */
+/** Gives each pod that a Fargate profile selects a node of its own, for as long as the pod exists. */
 export class FargateScheduler {
   private profiles: FargateProfile[] = [];
   /** The names of the nodes, by the uid of their pod. */
@@ -44,7 +44,7 @@ export class FargateScheduler {
     base.pods.onChange(() => this.loop.wake());
   }
 
-  /** The pods of a profile that is gone are deleted, whatever their budgets. */
+  /** Applies these profiles. The pods of a deleted profile are deleted, regardless of their disruption budgets. */
   async enforce(profiles: FargateProfile[]): Promise<void> {
     const { api } = this.base;
     await admitToFargate(api, profiles);
@@ -82,7 +82,7 @@ export class FargateScheduler {
     });
   }
 
-  /** Resolves to why it could not. */
+  /** Launches a node for the pod. Resolves to the reason if it cannot. */
   private async launch(pod: Pod, profile: FargateProfile): Promise<string | undefined> {
     const { view, api, fleet } = this.base;
     const why = unsupported(pod) ?? (await this.volumeFault(pod));
@@ -112,7 +112,7 @@ export class FargateScheduler {
     const size = fargateSizeOf(podRequests(pod.spec)) ?? { cpus: 0, memoryGiB: 0 };
     const capacity = { cpu: size.cpus, memory: size.memoryGiB * 2 ** 30, "ephemeral-storage": 20 * 2 ** 30, pods: 1 };
     await view.clock.spend(AWS_SECONDS.autoModeLaunch);
-    // Before the node is there, so that no DaemonSet's pod takes its one place.
+    // Bind the pod before the node exists, so that no DaemonSet pod takes the node's only pod slot.
     await api
       .create(`${podPath(pod)}/binding`, { metadata: { name: podName, uid }, target: { kind: "Node", name } })
       .catch(ignoring(409));
@@ -128,7 +128,7 @@ export class FargateScheduler {
     return undefined;
   }
 
-  /** Only a volume of EFS that exists can be mounted. */
+  /** The only persistent volume that Fargate can mount is an existing EFS volume. */
   private async volumeFault({ metadata, spec }: Pod): Promise<string | undefined> {
     const { api } = this.base;
     for (const { name, persistentVolumeClaim: claim, ephemeral } of spec.volumes ?? []) {
@@ -142,7 +142,7 @@ export class FargateScheduler {
     return undefined;
   }
 
-  /** By an event alone: the pod gets no condition. */
+  /** Reports a scheduling failure with an event only: the pod gets no condition. */
   private async tell({ metadata: { name, namespace, uid } }: Pod, message: string): Promise<void> {
     if (this.told.get(uid) === message) return;
     await this.base.api.create(`/api/v1/namespaces/${namespace}/events`, {

@@ -6,7 +6,7 @@ import type { Fleet } from "../nodes/fleet";
 import { NO_CNI } from "../nodes/readiness";
 import type { Registrar } from "./registrar";
 
-/** The nodes of EC2 instances, as EKS handles those of a managed group. */
+/** Returns the operations that EKS performs on the Nodes of a managed node group. */
 export function groupNodes(api: KubeApi, nodes: Cache<Node>, fleet: Fleet, registrar: Registrar): GroupNodes {
   const nameOf = (id: string): string | undefined => registrar.candidate(id)?.nodeName;
 
@@ -33,7 +33,7 @@ export function groupNodes(api: KubeApi, nodes: Cache<Node>, fleet: Fleet, regis
       const path = `${NODES}/${nameOf(id)}`;
       const dropped = Object.fromEntries(Object.keys(before.labels).map((key) => [key, null]));
       const ours = [...before.taints, ...taints];
-      // Controllers write taints too, so a conflict means read again.
+      // Controllers write taints too, so read the Node again and retry after a conflict.
       while (nameOf(id)) {
         const node = await api.get<Node>(path).catch(ignoring(404));
         if (!node) return;

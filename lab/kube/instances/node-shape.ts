@@ -22,7 +22,7 @@ export interface Hardware {
   efas: number;
 }
 
-/** The Node of an instance: what the kubelet and the cloud controller say of it together. */
+/** Returns the Node of an EC2 instance, as the kubelet and the cloud controller manager together report it. */
 export function nodeShape(instance: Instance, { image, bootstrap }: Boot, hardware: Hardware): NodeShape {
   const { type, region, subnet, diskGiB, efas } = hardware;
   const zone = subnet?.AvailabilityZone ?? "";
@@ -38,9 +38,9 @@ export function nodeShape(instance: Instance, { image, bootstrap }: Boot, hardwa
   for (const [old, key] of Object.entries(LABEL_ALIASES)) labels[old] = labels[key];
   const usable: InstanceType = {
     ...type,
-    // A kubelet believes the number that it is given, whatever the interfaces can hold.
+    // A kubelet uses the maxPods that it is given, however few addresses the network interfaces have.
     addressesPerInterface: bootstrap.maxPods ? Infinity : type.addressesPerInterface,
-    // Without its driver in the image, a device is not offered.
+    // A device is advertised only if the AMI has its driver.
     gpus: image.variant === "nvidia" ? type.gpus : undefined,
     ...(image.variant !== "neuron" && { accelerators: undefined, neuronCores: undefined }),
     efaInterfaces: efas,

@@ -1,4 +1,4 @@
-// Where the pods of an instance get their addresses.
+// Works out where the pods on an EC2 instance get their IP addresses.
 import type { Subnet } from "@aws-sdk/client-ec2";
 import type { V1ConfigMap, V1DaemonSet } from "@kubernetes/client-node";
 import type { InstanceType } from "../../../src/eks/instance-types";
@@ -15,7 +15,7 @@ export interface Host {
   subnet?: Subnet;
 }
 
-/** What aws-node sets up when it first starts on the node, or why it cannot. */
+/** Returns the pod network that aws-node sets up when it first starts on the node, or the reason why it cannot. */
 export async function linuxPodNetwork(
   api: KubeApi,
   survey: Survey,
@@ -38,7 +38,10 @@ export async function linuxPodNetwork(
   return { range: own.CidrBlock, addresses: env.ENABLE_PREFIX_DELEGATION === "true" ? slots * 16 : slots };
 }
 
-/** The control plane gives out the addresses of one interface, if it is told to and has the right. */
+/**
+ * On Windows the control plane assigns pods the addresses of one network interface, if Windows IPAM is enabled and the
+ * cluster role has the permission.
+ */
 export async function windowsPodNetwork(
   view: ClusterView,
   api: KubeApi,

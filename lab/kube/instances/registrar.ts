@@ -14,7 +14,10 @@ import { nodeShape } from "./node-shape";
 import { type Host, linuxPodNetwork, windowsPodNetwork } from "./pod-network";
 import { Survey } from "./survey";
 
-/** moto has no events, so it is polled: for new and lost instances, and less often for what may have been mended. */
+/**
+ * moto has no events, so it is polled: for new and terminated instances, and less often for problems that may have been
+ * fixed.
+ */
 const POLL_MS = 1000;
 const RECHECK_MS = 3000;
 const CNI_ACCOUNT = "/api/v1/namespaces/kube-system/serviceaccounts/aws-node";
@@ -22,20 +25,20 @@ const CNI_ACCOUNT = "/api/v1/namespaces/kube-system/serviceaccounts/aws-node";
 /** An instance that is meant for this cluster. */
 export interface Candidate {
   instance: Instance;
-  /** A string says why it never will join. */
+  /** The instance's boot configuration, or a string that explains why it can never join. */
   boot: Boot | string;
-  /** Set once it has joined. */
+  /** The name of its Node, once it has joined. */
   nodeName?: string;
-  /** What keeps it out, or keeps its node from being Ready. */
+  /** The reason why it cannot join, or why its node is not Ready. */
   fault?: string;
   hasCniRights?: boolean;
   host?: Host;
   hasPodNetwork?: boolean;
 }
 
-/** Boots the region's EC2 instances: each that could join this cluster gets a Node, for as long as it runs. */
+/** Simulates the boot of the region's EC2 instances. Each one that can join this cluster has a Node while it runs. */
 export class Registrar {
-  /** Undefined for an instance that has nothing to do with this cluster. */
+  /** The running instances, by id. The value is undefined for an instance that is unrelated to this cluster. */
   private readonly seen = new Map<string, Candidate | undefined>();
   private readonly loop: Loop;
   private nextRecheck = 0;
@@ -93,7 +96,7 @@ export class Registrar {
     return { instance, boot: typeof bootstrap === "string" ? bootstrap : { image, bootstrap } };
   }
 
-  /** Registers the node, or says why not. */
+  /** Registers the node, or returns the reason why it cannot join. */
   private async join(candidate: Candidate, survey: Survey): Promise<string | undefined> {
     const { boot } = candidate;
     if (typeof boot === "string") return boot;

@@ -15,7 +15,7 @@ import { decodeUserData } from "../../join/user-data";
 
 const DEFAULT_DISK_GIB = 20;
 
-/** One look at the account. What several instances share is asked for once. */
+/** The AWS lookups of one reconcile pass. Anything that several instances share is fetched only once. */
 export class Survey {
   private readonly answers = new Map<string, Promise<unknown>>();
 

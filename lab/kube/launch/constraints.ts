@@ -10,14 +10,14 @@ import {
 } from "../../../src/eks/kubernetes/requirements";
 import type { Pod } from "../control/objects";
 
-/** A node that exists or is planned, as far as a pod's constraints can see it. */
+/** An existing or planned node, with the fields that a pod's scheduling constraints depend on. */
 export interface Host {
   labels: Labels;
   taints: readonly Taint[];
   pods: Pod[];
 }
 
-/** The sets of requirements of which a node must meet one. */
+/** Returns the pod's alternative sets of node requirements. A node must meet one of the sets. */
 export function alternatives({ nodeSelector, affinity }: Pod["spec"]): Requirement[][] {
   const always = selectorRequirements(nodeSelector);
   const terms = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;

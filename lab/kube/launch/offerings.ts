@@ -1,3 +1,4 @@
+// Lists the subnets, capacity types and instance types in which an Auto Mode NodePool could launch a node.
 import { autoModeLabels, autoModeLists, autoModeRefusal } from "../../../src/eks/auto-mode-types";
 import { INSTANCE_TYPES, type InstanceType } from "../../../src/eks/instance-types";
 import { AUTO_MODE_LABELS, KARPENTER_LABELS, LABEL, LABEL_ALIASES } from "../../../src/eks/kubernetes/labels";
@@ -7,21 +8,21 @@ import { nodeResources, type Resources } from "../../../src/eks/node-resources";
 import { byPrice, PRICE_TABLE } from "../../../src/eks/prices";
 import type { NodeClass, NodePool } from "../auto-mode/objects";
 
-/** A pool that may launch, with its class. */
+/** A NodePool that may launch nodes, with its NodeClass. */
 export interface Source {
   pool: NodePool;
   nodeClass: NodeClass;
 }
 
-/** Everything about a new node but its instance type. */
+/** Everything about a new node except its instance type: its pool, class, subnet and labels. */
 export interface Site extends Source {
   subnetId: string;
   labels: Labels;
-  /** For reserved capacity, whose type is among the labels: how many nodes it holds. */
+  /** For reserved capacity, how many nodes the reservation has room for. Its instance type is among the labels. */
   most?: number;
 }
 
-/** One instance type at one site. */
+/** One instance type at one launch site. */
 export interface Offering {
   type: InstanceType;
   labels: Labels;
@@ -35,7 +36,7 @@ const CHEAPEST_FIRST = INSTANCE_TYPES.filter((type) => !autoModeRefusal(type))
   .sort((a, b) => Number(autoModeLists(b)) - Number(autoModeLists(a)))
   .map((type) => ({ type, labels: withAliases(autoModeLabels(type)) }));
 
-/** Keys whose values come from the machine. A pool cannot conjure one by requiring it. */
+/** The label keys whose values come from the machine. A pool cannot create such a label by requiring it. */
 const WELL_KNOWN = new Set([
   ...Object.values(LABEL),
   ...AUTO_MODE_LABELS,
@@ -47,7 +48,7 @@ function withAliases(labels: Record<string, string>): Labels {
   return { ...labels, ...Object.fromEntries(aliases) };
 }
 
-/** A requirement on a key of the user's own makes a label, with a value that the pod accepts too. */
+/** A pool's requirement on a custom key becomes a node label, with a value that the pod accepts too. */
 function chosenLabels(ofPool: Requirement[], ofPod: Requirement[]): Labels {
   const labels: Record<string, string> = {};
   for (const { key } of ofPool.filter((each) => !WELL_KNOWN.has(each.key))) {
@@ -62,7 +63,10 @@ function chosenLabels(ofPool: Requirement[], ofPod: Requirement[]): Labels {
   return labels;
 }
 
-/** Where the pool could put a node for a pod with these requirements: reserved first, then spot, then the emptiest zone first. */
+/**
+ * Returns where the pool could launch a node for a pod with these requirements. The order is reserved, spot, then
+ * on-demand capacity, and within each the zone with the fewest nodes comes first.
+ */
 export function sitesOf(
   source: Source,
   region: string,
@@ -103,7 +107,7 @@ export function sitesOf(
   );
 }
 
-/** The types that meet both the pool's requirements and these at the site, cheapest first. */
+/** Returns the instance types at the site that meet both the pool's requirements and `wanted`, cheapest first. */
 export function offeringsAt(site: Site, wanted: Requirement[]): Offering[] {
   const { metadata, spec } = site.pool.spec.template;
   const requirements = [...spec.requirements, ...wanted];
@@ -111,7 +115,7 @@ export function offeringsAt(site: Site, wanted: Requirement[]): Offering[] {
   const ofSite = requirements.filter(({ key }) => key in site.labels);
   if (!satisfies(site.labels, ofSite)) return [];
 
-  // A template's labels bind like requirements: `kubernetes.io/arch: arm64` there gives arm64 nodes.
+  // A template's labels act as requirements: `kubernetes.io/arch: arm64` there gives arm64 nodes.
   const fixed = Object.entries(metadata?.labels ?? {}).filter(([key]) => WELL_KNOWN.has(key));
   const { ephemeralStorage, advancedCompute, podSubnetSelectorTerms } = site.nodeClass.spec;
   const shape = {

@@ -6,7 +6,7 @@ import { alternatives, type Host, keepsApart, suits } from "./constraints";
 import { type Offering, offeringsAt, type Site, sitesOf, type Source } from "./offerings";
 import { amounts, fitsIn, podRequests, sum, withinLimits } from "./resources";
 
-/** A node that is staying, with the pods that are bound to it. */
+/** A node that is not being removed, with the pods that are bound to it. */
 export interface ExistingNode extends Host {
   name: string;
   capacity: Resources;
@@ -30,14 +30,14 @@ export interface Launch {
 
 export interface Plan {
   launches: Launch[];
-  /** The existing node that has room for a pod, so that none is launched for it. */
+  /** For each pod that fits on an existing node, the name of that node. No node is launched for such a pod. */
   nominated: Map<Pod, string>;
   unplaced: Pod[];
 }
 
 type Choices = [Offering, ...Offering[]];
 
-/** A node that is being filled. Each pod narrows its choice of types, and the cheapest that is left is launched. */
+/** A planned node that is being filled. Each pod narrows its instance types, and the cheapest one left is launched. */
 interface Draft extends Host {
   site: Site;
   choices: Choices;
@@ -101,7 +101,7 @@ class Planner {
     return [...this.nodes, ...this.drafts];
   }
 
-  /** To Karpenter, a zone in which a pool could launch counts in a spread, though it has no node yet. */
+  /** For topology spread, Karpenter counts every zone in which a pool could launch, even if it has no node yet. */
   private domainsFor({ spec }: Pod): Host[] {
     if (!spec.topologySpreadConstraints?.length) return this.hosts;
     this.vacant ??= this.sources
@@ -127,7 +127,7 @@ class Planner {
   }
 
   private openFor(pod: Pod, needs: Resources): boolean {
-    // Karpenter passes over a pod that selects on the names of nodes.
+    // Karpenter launches no node for a pod that selects nodes by name.
     const { nodeSelector, affinity } = pod.spec;
     const required = JSON.stringify([
       nodeSelector,
@@ -148,7 +148,7 @@ class Planner {
     return false;
   }
 
-  /** An empty node at each site of the pool, best first. */
+  /** Yields an empty draft node for each launch site of the pool, in order of preference. */
   private *draftsOf(source: Source, wanted: Requirement[]): Generator<Draft> {
     const nodesIn = (zone: string): number => this.hosts.filter(({ labels }) => labels[LABEL.zone] === zone).length;
     const taints: Taint[] = source.pool.spec.template.spec.taints ?? [];
@@ -179,7 +179,7 @@ class Planner {
     return true;
   }
 
-  /** The offerings that keep the pool within its limits, beside its other nodes. */
+  /** Returns the offerings that keep the pool within its limits, counting its other nodes. */
   private affordable(draft: Draft, offerings: Offering[]): Offering[] {
     const { metadata, spec } = draft.site.pool;
     if (!spec.limits) return offerings;
@@ -192,7 +192,7 @@ class Planner {
     return offerings.filter(({ capacity }) => withinLimits(sum([used, capacity]), limits));
   }
 
-  /** What the DaemonSets that belong on the host, and are not there yet, will take. */
+  /** Returns the total requests of the DaemonSet pods that will run on the host but are not there yet. */
   private daemonsToCome(host: Host): Resources {
     const present = new Set(host.pods.flatMap((pod) => pod.metadata.ownerReferences?.map(({ uid }) => uid) ?? []));
     return sum(

@@ -24,14 +24,14 @@ export function fitsIn(needed: Resources, room: Resources): boolean {
   return Object.entries(needed).every(([name, amount]) => amount <= (room[name] ?? 0) + ROUNDING);
 }
 
-/** Unlike room on a node, a resource that the limits do not name is unlimited. */
+/** Whether `used` is within a pool's limits. Unlike a node's capacity, a resource that is not listed is unlimited. */
 export function withinLimits(used: Resources, limits: Resources): boolean {
   return Object.entries(limits).every(([name, limit]) => (used[name] ?? 0) <= limit + ROUNDING);
 }
 
-/** What the scheduler sets aside for a pod, its own place among the node's pods included. */
+/** Returns the resources that the scheduler reserves for a pod, including one of the node's pod slots. */
 export function podRequests(spec: Pod["spec"]): Resources {
-  // A limit stands in for a missing request. The API server writes that into pods, but not into templates.
+  // A missing request defaults to the limit. The API server writes that default into pods, but not into templates.
   const of = ({ resources }: Pod["spec"]["containers"][number]): Resources =>
     amounts({ ...resources?.limits, ...resources?.requests });
   const sidecars: Resources[] = [];

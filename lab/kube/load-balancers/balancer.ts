@@ -16,7 +16,7 @@ import { undefinedIfAbsent } from "../../aws/absent";
 import type { ClusterView } from "../../cluster-view";
 import { digest } from "../auto-mode/objects";
 
-/** What a Service, an Ingress or a group of Ingresses asks for. */
+/** The load balancer that a Service, an Ingress or an Ingress group asks for. */
 export interface DesiredLoadBalancer {
   kind: "service" | "ingress";
   /** `NAMESPACE/NAME`, or the name of a group. */
@@ -28,7 +28,7 @@ export interface DesiredLoadBalancer {
   subnetIds?: string[];
 }
 
-/** A load balancer in moto, with its target group and security group. A step that failed is taken up again. */
+/** A load balancer in moto, with its target group and security group. A retry resumes at the step that failed. */
 export class Balancer {
   hostname?: string;
   private groupId?: string;
@@ -37,7 +37,9 @@ export class Balancer {
 
   constructor(private readonly view: ClusterView) {}
 
-  /** `desired` is the latest, so an object whose subnets were wrong gets its load balancer once they are mended. */
+  /**
+   * Each call takes the latest `desired`, so an object with wrong subnets gets its load balancer once they are fixed.
+   */
   async create(desired: DesiredLoadBalancer): Promise<void> {
     if (this.hostname) return;
     const { ec2, elb } = this.view.account;
@@ -86,7 +88,7 @@ export class Balancer {
     const DefaultActions = [{ Type: "forward" as const, TargetGroupArn: this.targetsArn }];
     await elb.send(new CreateListenerCommand({ LoadBalancerArn, Protocol, Port: port, DefaultActions }));
     this.hostname = DNSName;
-    this.view.log(`Made load balancer ${Name} for ${kind} ${stack}`);
+    this.view.log(`Created load balancer ${Name} for ${kind} ${stack}`);
   }
 
   async delete(): Promise<void> {
@@ -101,7 +103,7 @@ export class Balancer {
     this.made = this.targetsArn = this.groupId = undefined;
   }
 
-  /** One subnet a zone. An Application Load Balancer needs two zones. */
+  /** Picks one subnet in each zone. An Application Load Balancer needs two zones. */
   private async subnets({ kind, stack, isPublic, subnetIds }: DesiredLoadBalancer, vpcId = ""): Promise<string[]> {
     const role = isPublic ? "kubernetes.io/role/elb" : "kubernetes.io/role/internal-elb";
     const Filters = [{ Name: "vpc-id", Values: [vpcId] }];

@@ -26,7 +26,7 @@ interface User {
 
 const keyOf = ({ kind, stack, isPublic }: DesiredLoadBalancer): string => `${kind} ${stack} ${isPublic}`;
 
-/** Gives Services and Ingresses their load balancers. Those that are there when the cluster is deleted stay behind. */
+/** Creates load balancers for Services and Ingresses. Any that exist when the cluster is deleted are left behind. */
 export class LoadBalancers {
   private readonly balancers = new Map<string, Balancer>();
 
@@ -49,7 +49,7 @@ export class LoadBalancers {
   async reconcile(loop: Loop): Promise<void> {
     const users = this.users();
     const wanted = new Set(users.flatMap(({ desired }) => (desired ? keyOf(desired) : [])));
-    // A failure here ends the pass, so that no object loses its finalizer while its load balancer stands.
+    // A failure here ends the pass, so that no object loses its finalizer while its load balancer still exists.
     for (const [key, balancer] of this.balancers) {
       if (wanted.has(key)) continue;
       await balancer.delete();

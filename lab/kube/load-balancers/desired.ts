@@ -1,3 +1,4 @@
+// Works out which load balancer Auto Mode should create for a Service or an Ingress.
 import type { V1IngressClass, V1IngressSpec, V1ServiceSpec } from "@kubernetes/client-node";
 import type { IngressClassParamsSpec } from "../crds/types";
 import type { Metadata } from "../control/objects";

@@ -23,13 +23,13 @@ const isCutOff = (node: Node): boolean => node.metadata.annotations?.[UNREACHABL
 
 interface Machine {
   address: string;
-  /** Stands in for the instance of an Auto Mode node. */
+  /** The network interface that represents the instance of an Auto Mode or Fargate node. */
   interfaceId?: string;
-  /** Until when the node counts as having a CNI. Auto Mode's is built in. */
+  /** The time until which the node counts as having a CNI. An Auto Mode node's CNI is built in. */
   cniUntil: number;
   fault?: string;
   podNetwork?: PodNetwork;
-  /** Those that it has yet to offer. */
+  /** The devices that the node does not advertise yet. */
   devices?: Resources;
 }
 
@@ -74,7 +74,7 @@ export class Fleet {
     this.loops = [podLoop, heartbeats];
   }
 
-  /** Takes a network interface in the subnet, as an instance would, and registers a Ready node. */
+  /** Creates a network interface in the subnet, as an instance would, and registers a Ready node. */
   async launchNode(launch: NodeLaunch): Promise<void> {
     const { NetworkInterface: made } = await this.view.account.ec2.send(
       new CreateNetworkInterfaceCommand({
@@ -108,7 +108,7 @@ export class Fleet {
     for (const loop of this.loops) loop.wake();
   }
 
-  /** Keeps the node from being Ready, for this reason, until it is called without one. */
+  /** Marks the node as not Ready for this reason, until it is called again without a reason. */
   setFault(name: string, fault: string | undefined): void {
     const machine = this.machines.get(name);
     if (!machine || machine.fault === fault) return;
@@ -117,12 +117,12 @@ export class Fleet {
   }
 
   /**
-   * One round of a drain: cordons the node and asks to evict each workload that `spare` does not keep.
-   * Resolves to whether the node is empty. Disruption budgets hold, so call again until it is.
+   * Runs one round of a drain: cordons the node and tries to evict each workload pod that `skipEviction` does not
+   * match. Resolves to whether the node is empty. Evictions respect disruption budgets, so call it again until it is.
    */
   async drain(name: string, spare: (pod: Pod) => boolean = () => false): Promise<boolean> {
     await this.api.patch(`${NODES}/${name}`, { spec: { unschedulable: true } }).catch(ignoring(404));
-    // A pod that tolerates the cordon would only come back, so it goes down with the node.
+    // A pod that tolerates the cordon would be rescheduled here, so it stays until the node is terminated.
     const workloads = (await this.podsOn(name)).filter(
       (pod) => isWorkload(pod) && untolerated([CORDON], pod.spec.tolerations).length > 0,
     );
@@ -134,7 +134,9 @@ export class Fleet {
     return workloads.length === 0;
   }
 
-  /** Powers the machine off. Whatever is still on it dies, budgets or not. A pod that has finished may be `kept`. */
+  /**
+   * Powers the machine off, and deletes its pods regardless of disruption budgets. `kept` can exempt a finished pod.
+   */
   async terminate(name: string, kept: (pod: Pod) => boolean = () => false): Promise<void> {
     await this.api.patch(`${NODES}/${name}`, { metadata: { finalizers: null } }).catch(ignoring(404));
     await this.api.delete(`${NODES}/${name}`);
@@ -143,11 +145,13 @@ export class Fleet {
     await this.release(name);
   }
 
-  /** Gives back every network interface. It needs no API server. */
+  /** Stops the kubelets and deletes every network interface. It works without the API server. */
   async stop(): Promise<void> {
     await Promise.all(this.loops.map((loop) => loop.stop()));
     for (const name of [...this.machines.keys()]) {
-      await this.release(name).catch((error) => this.view.log(`Node ${name} kept its interface: ${String(error)}`));
+      await this.release(name).catch((error) =>
+        this.view.log(`Could not delete the network interface of node ${name}: ${String(error)}`),
+      );
     }
   }
 

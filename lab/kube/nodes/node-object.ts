@@ -3,7 +3,7 @@ import type { Labels, Taint } from "../../../src/eks/kubernetes/requirements";
 import type { Resources } from "../../../src/eks/node-resources";
 import { timestamp } from "../control/objects";
 
-/** What a Node says of its machine. */
+/** The details that a Node reports about its machine. */
 export interface NodeShape {
   name: string;
   providerId: string;
@@ -12,21 +12,21 @@ export interface NodeShape {
   finalizers?: string[];
   capacity: Resources;
   allocatable: Resources;
-  /** What it offers too, once the device plugin of each runs on it. */
+  /** Extra resources that the node advertises once the device plugin for each runs on it. */
   devices?: Resources;
   kubeletVersion: string;
   osImage: string;
 }
 
-/** A machine that has no EC2 instance behind it. */
+/** A node that has no EC2 instance behind it, such as an Auto Mode or Fargate node. */
 export interface NodeLaunch extends NodeShape {
   subnetId: string;
   securityGroupIds: string[];
-  /** Where its pods get their addresses. Without it they get none. */
+  /** The CIDR range for the addresses of its pods. Without it, they get no address. */
   podRange?: string;
 }
 
-/** Amounts as quantities. Bytes are rounded down to whole Ki, as a kubelet reports them. */
+/** Formats amounts as Kubernetes quantities. Bytes are rounded down to whole Ki, as a kubelet reports them. */
 export function quantities(resources: Resources): Record<string, string> {
   const spell = (name: string, amount: number): string => {
     if (name === "cpu") return Number.isInteger(amount) ? `${amount}` : `${Math.round(amount * 1000)}m`;
@@ -36,7 +36,7 @@ export function quantities(resources: Resources): Record<string, string> {
   return Object.fromEntries(Object.entries(resources).map(([name, amount]) => [name, spell(name, amount)]));
 }
 
-/** With a `fault`, the node is not Ready. */
+/** Returns a Node's conditions. If `fault` is given, the node is not Ready and `fault` is the message. */
 export function nodeConditions(fault?: string): object[] {
   const times = { lastHeartbeatTime: timestamp(), lastTransitionTime: timestamp() };
   return [

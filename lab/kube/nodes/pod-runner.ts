@@ -5,36 +5,42 @@ import type { Loop } from "../control/loop";
 import { hasFinished, isReady, ownedBy, type Pod, podPath, timestamp } from "../control/objects";
 import { finishedStatus, runningStatus } from "./pod-status";
 
-/** Long enough for a test that watches from outside to see an outage. */
+/** How long a pod takes to start. It is long enough for a test that watches from outside to see an outage. */
 const START_MS = 1500;
 const JOB_MS = 1500;
 
 /** Where the pods of one node get their addresses. */
 export interface PodNetwork {
-  /** @default one that a CNI keeps to itself */
+  /**
+   * The CIDR range of the addresses.
+   * @default an overlay range that is private to the CNI
+   */
   range?: string;
-  /** How many it has. @default enough */
+  /**
+   * How many addresses the node has for pods.
+   * @default unlimited
+   */
   addresses?: number;
-  /** Only a pod that selects Windows gets one. */
+  /** On a Windows node, only a pod that selects Windows gets an address. */
   isWindows?: boolean;
 }
 
 const OVERLAY = "10.244.0.0/16";
 
-/** The kubelet's part in a pod's life. No container runs: only the status moves. */
+/** Simulates the kubelet's part in a pod's lifecycle. No container runs: only the pod's status changes. */
 export class PodRunner {
   private firstSeen = new Map<string, number>();
   private readonly addresses = new Map<string, { address: string; nodeName: string }>();
-  /** In slow mode: whether each pod that was told to stop has done so. */
+  /** In slow mode, whether each terminating pod has stopped, by uid. */
   private readonly hasStopped = new Map<string, boolean>();
   private issued = 0;
 
   constructor(
     private readonly api: KubeApi,
     private readonly clock: Clock,
-    /** The node's address, or undefined for a node that is not ours to run pods on. */
+    /** Returns the node's address, or undefined for a node that the lab does not simulate. */
     private readonly addressOf: (nodeName: string) => string | undefined,
-    /** Undefined while pods on the node can get no address of their own. */
+    /** Returns the node's pod network, or undefined while its pods can get no address of their own. */
     private readonly networkOf: (nodeName: string) => PodNetwork | undefined,
   ) {}
 
@@ -54,7 +60,7 @@ export class PodRunner {
     if (deletionTimestamp) {
       if (this.isStopping(loop, pod)) return;
       if (!hasFinished(pod)) await this.report(pod, finishedStatus(pod));
-      // With no grace left, only finalizers hold the pod, and those are someone else's.
+      // With no grace period left, only finalizers keep the pod, and other controllers own those.
       if (deletionGracePeriodSeconds) {
         await this.api.delete(podPath(pod), { gracePeriodSeconds: 0, preconditions: { uid } });
       }
@@ -67,7 +73,7 @@ export class PodRunner {
     }
   }
 
-  /** In slow mode a pod that runs takes all of its grace period. */
+  /** In slow mode, a running pod takes its whole grace period to stop. */
   private isStopping(loop: Loop, { metadata: { uid, deletionGracePeriodSeconds }, status }: Pod): boolean {
     if (!this.clock.isSlow || !deletionGracePeriodSeconds || status?.phase !== "Running") return false;
     if (!this.hasStopped.has(uid)) {
@@ -80,14 +86,18 @@ export class PodRunner {
     return !this.hasStopped.get(uid);
   }
 
-  /** The controller manager marks the pods of a node that is not Ready, and leaves it to the kubelet to undo that. */
+  /**
+   * The controller manager marks the pods of a NotReady node as not Ready, and leaves it to the kubelet to undo that.
+   */
   async revive(pod: Pod): Promise<void> {
     const { phase, containerStatuses = [] } = pod.status ?? {};
     if (phase !== "Running" || isReady(pod) || !containerStatuses.every(({ ready }) => ready)) return;
     await this.report(pod, { conditions: [{ type: "Ready", status: "True", lastTransitionTime: timestamp() }] });
   }
 
-  /** Counted down from the end of the range. Nothing routes to these, and EC2 does not count them as taken. */
+  /**
+   * Assigns addresses downwards from the end of the range. Nothing routes to them, and EC2 does not count them as used.
+   */
   private podAddress({ metadata: { uid }, spec: { nodeName = "", nodeSelector } }: Pod): string | undefined {
     const network = this.networkOf(nodeName);
     if (!network || this.addresses.has(uid)) return network && this.addresses.get(uid)?.address;

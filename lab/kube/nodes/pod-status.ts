@@ -34,7 +34,9 @@ export function runningStatus({ spec }: Pod, hostIP: string, podIP: string): Sta
   };
 }
 
-/** What a kubelet reports once the containers have exited. A Job's pod that is deleted first has not done its work. */
+/**
+ * What a kubelet reports once the containers have exited. A Job's pod that is deleted before it finishes has failed.
+ */
 export function finishedStatus(pod: Pod): Status {
   const interrupted = pod.metadata.deletionTimestamp !== undefined && ownedBy(pod, "Job");
   const sigterm = 143;

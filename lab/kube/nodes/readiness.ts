@@ -7,7 +7,7 @@ export const CNI_GRACE_MS = 20_000;
 
 export const CNI = /^(aws-node|cilium|calico-node)$/;
 
-/** What the DaemonSet that offers each device is called. */
+/** For each device resource, a pattern for the name of its device plugin's DaemonSet. */
 export const DEVICE_PLUGINS: Record<string, RegExp> = {
   "nvidia.com/gpu": /nvidia.*plugin/,
   "aws.amazon.com/neuron": /neuron.*plugin/,
@@ -15,7 +15,7 @@ export const DEVICE_PLUGINS: Record<string, RegExp> = {
   "vpc.amazonaws.com/efa": /efa.*plugin/,
 };
 
-/** The nodes on which a pod of such a DaemonSet is running. */
+/** Returns the nodes that run a pod of a DaemonSet whose name matches the pattern. */
 export function nodesRunning(daemonSet: RegExp, pods: Pod[]): Set<string | undefined> {
   const isOne = ({ metadata, status }: Pod): boolean =>
     status?.phase === "Running" &&

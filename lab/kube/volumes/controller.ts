@@ -15,9 +15,9 @@ const DRIVER = "ebs.csi.eks.amazonaws.com";
 const VOLUMES = "/api/v1/persistentvolumes";
 const PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
 
-/** Makes an EBS volume for each claim on Auto Mode's driver. Volumes outlive the cluster, as on AWS. */
+/** Creates an EBS volume for each claim that uses Auto Mode's driver. Volumes outlive the cluster, as on AWS. */
 export class Volumes {
-  /** EBS ids by the name of the PersistentVolume, so that a lagging cache cannot bring a second volume. */
+  /** EBS volume ids by PersistentVolume name, so that a stale cache cannot cause a second volume to be created. */
   private readonly made = new Map<string, string | undefined>();
 
   private constructor(
@@ -50,7 +50,10 @@ export class Volumes {
     await loop.each(released, (volume) => this.reclaim(volume));
   }
 
-  /** The zone of the node that the scheduler chose. Nothing while it has yet to choose, or chose another kind of node. */
+  /**
+   * Returns the zone of the node that the scheduler chose. Returns undefined while the scheduler has yet to choose, or
+   * if it chose a node that is not an Auto Mode node.
+   */
   private async zoneFor(claim: V1PersistentVolumeClaim, storageClass: V1StorageClass): Promise<string | undefined> {
     const chosen = claim.metadata?.annotations?.["volume.kubernetes.io/selected-node"];
     if (!chosen && storageClass.volumeBindingMode === "WaitForFirstConsumer") return undefined;
