@@ -12,7 +12,7 @@ import { type ChartObject, renderCharts, type RenderOptions } from "./render";
 
 const MOST_REASONS = 4;
 
-/** What is wrong inside the charts. `objects` are those of the manifests. */
+/** Renders the charts and checks their objects. `objects` are the Kubernetes objects of the manifests. */
 export async function chartFindings(
   config: Config,
   charts: readonly Chart[],
@@ -21,7 +21,8 @@ export async function chartFindings(
 ): Promise<Finding[]> {
   const { value: rendered, findings } = await renderCharts(charts, config.version, { target: config, isDeployed });
   const capacity = configuredCapacity(config, [...objects, ...rendered.map(({ object }) => object)]);
-  // A chart is installed in the same deploy as the cluster's classes and claims, so there are no others yet.
+  // A chart is installed by the same deploy that creates the cluster's classes and PersistentVolumeClaims, so a new
+  // cluster has no others yet.
   const fit = fitter({ ...capacity, isLive: !config.existingCluster });
 
   const problemsOf = (manifest: ChartObject): Omit<Finding, "file" | "line">[] => {
@@ -33,7 +34,7 @@ export async function chartFindings(
     }
     const nonText = nonTextFieldOf(manifest);
     if (nonText) {
-      const message = `In chart ${chart}, ${nonText} of ${titleOf(manifest)} is not text, which the API server refuses.`;
+      const message = `In chart ${chart}, ${nonText} of ${titleOf(manifest)} is not a string, which the API server refuses.`;
       const fix = "quote it in the chart's template. Quotes in the values help only if the template keeps them.";
       return [{ severity: "error", rule: "chart-invalid", message, fix }];
     }
@@ -41,7 +42,7 @@ export async function chartFindings(
     const { verdict, reasons = [] } = workload ? fit(workload) : {};
     if (verdict !== "pending") return [];
     const lines = [...new Set(reasons.map(reasonLine))].slice(0, MOST_REASONS);
-    // Helm waits for neither of these.
+    // Helm waits neither for a CronJob nor for a DaemonSet that has no node to run on.
     const isWaitedFor = kind !== "CronJob" && !(kind === "DaemonSet" && reasons[0]?.place === undefined);
     const message = [
       `In chart ${chart}, the pods of ${titleOf(manifest)} would ${isWaitedFor ? "stay Pending, and fail the deploy" : "not run"}:`,
@@ -63,7 +64,10 @@ export async function chartFindings(
   return [...findings.filter(({ rule }) => !isWaived(config.waivers, rule)), ...inside].sort((a, b) => a.line - b.line);
 }
 
-/** The first key of a Secret or a ConfigMap whose value is not a string. Helm's error for it would quote all the data. */
+/**
+ * Returns the first key of a Secret or a ConfigMap whose value is not a string. Helm's own error for such a value would
+ * quote all the data.
+ */
 function nonTextFieldOf(manifest: ChartObject): string | undefined {
   if (manifest.group !== "" || !["Secret", "ConfigMap"].includes(manifest.kind)) return undefined;
   for (const field of ["data", "stringData"]) {

@@ -11,7 +11,7 @@ import { parseYaml } from "../../yaml/parse";
 
 export type ChartObject = Manifest & { chart: string };
 
-/** The objects of a chart's manifests. Each is placed at the chart's line in the config. */
+/** Parses the rendered YAML of a chart. The source location of each object is the chart's line in the config. */
 export function objectsOf(chart: Pick<Chart, "name" | "namespace"> & Partial<Chart>, text: string): ChartObject[] {
   const documents = parseYaml(text, chart.name, "kubernetes").value.map(({ value }) => value);
   return documents
@@ -31,19 +31,29 @@ export function objectsOf(chart: Pick<Chart, "name" | "namespace"> & Partial<Cha
     });
 }
 
-/** The events at which Helm makes the object, such as `pre-upgrade`. Empty unless it is a hook. */
+/**
+ * Returns the events at which Helm creates the object, such as `pre-upgrade`. It is empty unless the object is a hook.
+ */
 export function hookEventsOf({ object }: Manifest): string[] {
   return String(valueAt(object, ["metadata", "annotations", "helm.sh/hook"]) ?? "").match(/[\w-]+/g) ?? [];
 }
 
 export interface RenderOptions {
-  /** Where the passwords of repositories are kept. Without it, no chart that needs one is downloaded. */
+  /**
+   * The AWS account and region that hold the repositories' passwords. Without it, charts that need a password are not
+   * downloaded.
+   */
   target?: Target;
-  /** Whether this version of the chart runs already. Its repository may then have withdrawn it. */
+  /**
+   * Whether this version of the chart is already deployed. If so, it is no error that its repository has withdrawn it.
+   */
   isDeployed?: (chart: Chart) => Promise<boolean>;
 }
 
-/** The objects of all charts. A chart that gives none has a finding: an error if that is the config's fault. */
+/**
+ * Renders the objects of all charts. A chart that cannot be rendered gets a finding: an error if the config is at
+ * fault, and otherwise a warning.
+ */
 export async function renderCharts(
   charts: readonly Chart[],
   version?: string,
@@ -71,7 +81,7 @@ export async function renderCharts(
               ...chart.places.name,
               severity: "warning",
               rule: "chart-not-judged",
-              message: `The pods, volumes and APIs of chart ${chart.name} were not judged. ${message}`,
+              message: `The pods, volumes and APIs of chart ${chart.name} were not checked. ${message}`,
               fix,
             },
       );

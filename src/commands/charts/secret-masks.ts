@@ -1,14 +1,15 @@
-// Helm's record of a release holds its secret values, and so do the objects that it has rendered.
+// Masks secret values in data from a Helm release. Both the stored release and its rendered objects contain them.
 import { escapeRegExp } from "es-toolkit/string/escapeRegExp";
 import { mapScalars, valueAt } from "../../data/values";
 import { isSecretPlaceholder } from "../../eks/secrets";
 
-/** Shorter lines of a value are too common to tell anything. */
+/** Shorter lines of a secret are too common to reveal anything, so they are not masked on their own. */
 const SHORTEST_LINE = 8;
 
 /**
- * Returns a function that puts the placeholders back into data from a release. `releaseValues` are those of Helm's
- * record, and `plannedValues` are values of the stack, which have a placeholder wherever a value is secret.
+ * Returns a function that replaces the secret values in data from a release with their placeholders. `releaseValues`
+ * are the values that Helm has stored, and `plannedValues` are the stack's values, which have a placeholder for each
+ * secret.
  */
 export function secretMaskOf(releaseValues: unknown, plannedValues: readonly unknown[]): <T>(data: T) => T {
   const placeholders = new Map<string, string>();
@@ -27,7 +28,7 @@ export function secretMaskOf(releaseValues: unknown, plannedValues: readonly unk
   const pattern = new RegExp(longestFirst.map(escapeRegExp).join("|"), "g");
   const mask = (value: unknown): unknown => {
     if (typeof value === "string") return value.replace(pattern, (found) => placeholders.get(found) ?? "");
-    // A template that does not quote a value of digits makes it a number.
+    // A value that consists of digits becomes a number if the template does not quote it.
     return typeof value === "number" ? (placeholders.get(String(value)) ?? value) : value;
   };
   return <T>(data: T) => mapScalars(data, mask) as T;

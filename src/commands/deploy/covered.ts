@@ -1,16 +1,17 @@
+// Decides whether a later plan of the same deploy contains anything that the user has not yet seen and approved.
 import { isDeepStrictEqual } from "node:util";
 import { ADDRESS, CHART_TYPE, CRDS_SUFFIX } from "../../eks/addresses";
 import { isUnknown, overlaps, SENSITIVE } from "../plan/fields";
 import { ADOPTED, EFFECTS, type Field, IF_MISSING, type LabelledChange, NEW } from "../plan/label";
 
-/** Whether each change was shown before: as at least as grave, with all its risks, and with the same values. */
+/** Whether every change was shown before, with an effect at least as severe, all of its risks and the same values. */
 export function isCovered(changes: readonly LabelledChange[], shown: readonly LabelledChange[]): boolean {
   const earlier = new Map(shown.map((change) => [`${change.stack} ${change.address}`, change]));
   return changes.every(({ stack, address, effect, why, risks, fields }) => {
     const was = earlier.get(`${stack} ${address}`);
     // The first plan of a new cluster shows a chart without the CRDs that come with it.
     if (!was && why === NEW && earlier.has(`${stack} ${releaseOfCrd(address)}`)) return true;
-    // Each stack has a guard, and one line stands for both.
+    // Each stack has a guard resource, and the plan shows a single line for both.
     if (!was) return address === ADDRESS.guard;
     return (
       EFFECTS.indexOf(effect) <= EFFECTS.indexOf(was.effect) &&
@@ -20,14 +21,14 @@ export function isCovered(changes: readonly LabelledChange[], shown: readonly La
   });
 }
 
-/** The address of the release whose `crds/` holds the object at this address. */
+/** Returns the address of the Helm release whose `crds/` folder contains the object at this address. */
 function releaseOfCrd(address: string): string | undefined {
   const [, name] = address.split(/[.[]/);
   return name?.endsWith(CRDS_SUFFIX) ? `${CHART_TYPE}.${name.slice(0, -CRDS_SUFFIX.length)}` : undefined;
 }
 
 function wasShown({ path, after }: Field, { why, fields, risks }: LabelledChange): boolean {
-  // A takeover is shown whole, and Terraform carries it out in steps that have fields of their own.
+  // A takeover is shown as one change, but Terraform carries it out in steps that change other fields.
   if (risks.includes("takeover")) return true;
   const same = fields.filter((field) => overlaps(field.path, path));
   // A resource that could not be planned yet was shown without the defaults that its provider adds.

@@ -11,8 +11,9 @@ import { isChart } from "../plan/chart-changes";
 import { isDeletion } from "../plan/losses";
 
 /**
- * Deletes what the plan deleted and the state has dropped, if the cluster still has it. The providers take a release that
- * they may not read, and an object whose API version was retired, for one that has gone.
+ * Deletes the releases and objects that the plan deleted and that have left the state, if the cluster still has them.
+ * The providers treat two things as already deleted: a release that they are not allowed to read, and an object whose
+ * API version has been removed.
  */
 export async function finishDeletions(
   kube: Kubernetes,
@@ -28,7 +29,7 @@ export async function finishDeletions(
       await uninstall(kube, release);
     } else if (isObjectChange(resource) && resource.address.startsWith(OBJECT_TYPE)) {
       const object = objectIn(before);
-      // An object that its own version still serves was deleted by the provider, which waits for that.
+      // If the object's API version is still served, the provider has deleted the object and waited for the deletion.
       if (!object || isSystemObject(idOf(object)) || (await kube.pathOf(object))) continue;
       const path = await kube.preferredPathOf(object);
       if (path) await kube.delete(path);

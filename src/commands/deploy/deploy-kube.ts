@@ -20,20 +20,23 @@ interface KubeDeployment {
   stack: SynthesizedStack;
   target: Target;
   plan: StackPlan;
-  /** Plans what is left, and asks about anything new. */
+  /** Plans the remaining changes, and asks the user to confirm any that are new. */
   planRest(): Promise<StackPlan>;
   dialogue: Dialogue;
 }
 
 const REUSED_VALUES: Expected = {
   error: VALUES_REUSED,
-  outcome: "Helm has reused the earlier values of a chart. Going on to remove them.",
+  outcome: "Helm has reused the earlier values of a chart. Continuing, to remove them.",
 };
 
-/** Applies the plan of `kube`, and ends only when the cluster is as the files say. Resolves to the warnings. */
+/**
+ * Applies the plan of the `kube` stack, and returns only when the cluster matches the config and manifests. Resolves to
+ * the warnings.
+ */
 export async function deployKube({ stack, target, plan, planRest, dialogue }: KubeDeployment): Promise<string[]> {
   const connect = async (): Promise<Kubernetes> => Kubernetes.connectTo(target);
-  // Whoever starts a hosted run need not have access to the cluster, which the comparison then says.
+  // The user who starts a Terraform Cloud run may have no access to the cluster. The final comparison warns of that.
   const ifReachable = async (work: (kube: Kubernetes) => Promise<unknown>): Promise<void> => {
     const kube = await connect().catch((error: unknown) => {
       if (!(error instanceof Failure) || stack.sources.config.state.backend !== "cloud") throw error;
@@ -54,26 +57,26 @@ export async function deployKube({ stack, target, plan, planRest, dialogue }: Ku
       await ifReachable(async (kube) => finishDeletions(kube, resources, await readState(terraform)));
   };
 
-  // Terraform does not apply a plan that was made on an earlier state.
+  // Importing Secrets changes the state, and Terraform refuses to apply a plan that was made from an earlier state.
   const firstPlan = (await importExistingSecrets(plan)) ? await planRest() : plan;
   await renewingToken(async (expiredToken, isFirst) => {
     const current = isFirst ? firstPlan : await planRest();
-    // The last attempt expects no error.
+    // On the last attempt no error is expected, so any error fails the deploy.
     const expected = expiredToken.length ? [...expiredToken, REUSED_VALUES] : [];
     if (!current.file) return true;
     const began = new Date();
     const isDone = await change(current.terraform, dialogue.step, ["apply", current.file], expected).catch(
       async (error: unknown) => {
-        // The state has already dropped what the providers took for deleted, so no later deploy would know of it.
+        // The state has already dropped what the providers treated as deleted, so no later deploy would delete it.
         await Promise.allSettled([finish(current)]);
-        // Helm's own rollback may have failed too. A release that someone else is upgrading is left to them.
+        // Helm's own rollback may have failed too. A release that someone else is upgrading is left alone.
         const isBusy = error instanceof Error && /another\s+operation/.test(error.message);
         if (!isBusy && !(error instanceof Interrupted)) await Promise.allSettled([settle(current)]);
         return (await import("./failure-causes")).withCauses(error, stack, target, began);
       },
     );
     await finish(current);
-    // With a token that has expired, Helm could neither finish nor roll back.
+    // With an expired token, Helm could neither finish the upgrade nor roll it back.
     if (!isDone) await settle(current);
     return isDone;
   });

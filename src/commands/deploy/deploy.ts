@@ -21,7 +21,7 @@ import { isCovered } from "./covered";
 
 interface Deployed {
   headline: string;
-  /** It was the first deploy. */
+  /** Whether this was the cluster's first deploy. */
   isNew: boolean;
   isChanged: boolean;
 }
@@ -38,7 +38,7 @@ export async function deploy(options: AppOptions, dialogue: Dialogue): Promise<D
   };
 }
 
-/** Plans both stacks, asks, and applies those very plans. */
+/** Plans both stacks, asks the user to confirm, and applies exactly those saved plans. */
 async function deployCluster(synthesized: Stacks, dialogue: Dialogue): Promise<Deployed> {
   const { step, show, confirm } = dialogue;
   const target = targetOf(synthesized.cluster);
@@ -48,7 +48,8 @@ async function deployCluster(synthesized: Stacks, dialogue: Dialogue): Promise<D
   show(planText(plan, { isBrief: true }));
   refuseIfStopped(plan);
   const isAsFilesSay = !cluster.file && !plans.kube?.file && !plans.kube?.comparison.differences.length;
-  if (isAsFilesSay) return { headline: `Cluster ${which} is as the files say.`, isNew: false, isChanged: false };
+  if (isAsFilesSay)
+    return { headline: `Cluster ${which} matches the config and manifests.`, isNew: false, isChanged: false };
   await refuseUnrecorded(stacks, cluster, dialogue);
   const old = drainerOf(stacks.cluster) === "command" ? deletedGroups(cluster.json.resource_changes ?? []) : [];
   const drain = old.length ? await (await import("./drain-between")).prepareDrain(target, old, step) : undefined;
@@ -57,7 +58,7 @@ async function deployCluster(synthesized: Stacks, dialogue: Dialogue): Promise<D
   const apply = async ({ terraform, file }: StackPlan, expected?: Expected[]): Promise<boolean> =>
     !file || change(terraform, step, ["apply", file], expected);
   const seen = [...plan.changes];
-  /** Plans a stack on what has been deployed since. The user is asked only about what they have not seen. */
+  /** Plans a stack again after part of the deploy. The user is asked only about changes that they have not seen. */
   const planAgain = async (title: string, stack: SynthesizedStack): Promise<StackPlan> => {
     const rest = await step(title, () => planStack(stack, { target }));
     if (isCovered(rest.changes, seen) && refusedLosses(rest.losses, stack.sources.config).length === 0) return rest;
@@ -94,12 +95,12 @@ function refuseIfStopped(plan: Plan): void {
     (each) => `\n  - {rule: workload-stranded, object: ${lossNameOf(each)}, reason: …}`,
   );
   if (waivers.length === 0)
-    throw new Failure("The upgrade is stopped. Nothing was changed.", "mend what stands in its way, or waive it.", 1);
-  const fix = `mend the edit, or move the workloads first. To deploy all the same, add under waivers in the config:${waivers.join("")}`;
+    throw new Failure("The upgrade is stopped. Nothing was changed.", "fix what blocks it, or waive the rule.", 1);
+  const fix = `correct the edit, or move the workloads first. To deploy anyway, add under waivers in the config:${waivers.join("")}`;
   throw new Failure("Running workloads would have nowhere to run. Nothing was changed.", fix, 1);
 }
 
-/** The stack refuses a second cluster unless it is told that the user has agreed. */
+/** The stack refuses to create a second cluster unless a variable tells it that the user has agreed. */
 async function planBoth(stacks: Stacks, { step, show, confirm }: Dialogue): Promise<Plans> {
   try {
     return await step("Planning", () => planStacks(stacks));
@@ -111,7 +112,10 @@ async function planBoth(stacks: Stacks, { step, show, confirm }: Dialogue): Prom
   }
 }
 
-/** A deploy that was killed may have made what the state lacks. AWS would make a second of whatever has no fixed name. */
+/**
+ * Refuses the deploy if the account already has resources that the plan would create. A deploy that was killed may have
+ * created resources without saving them to the state, and AWS would create a duplicate of any that has no fixed name.
+ */
 async function refuseUnrecorded(
   stacks: Stacks,
   { changes, json, terraform }: StackPlan,
@@ -123,7 +127,8 @@ async function refuseUnrecorded(
   const { found, warnings } = await unrecordedAmong(targetOf(stacks.cluster), json.resource_changes ?? [], isHosted);
   for (const warning of warnings) show(`Warning: ${warning}`);
   if (found.length === 0) return;
-  const headline = "The account already has what this plan would make, though the state does not. Nothing was changed.";
+  const headline =
+    "The account already has resources that this plan would create, but they are not in the state. Nothing was changed.";
   throw new Failure(`${[headline, ...found].join("\n  ")}\n${RECOVER}`, undefined, 1);
 }
 

@@ -1,4 +1,5 @@
-// Where the stack cannot drain, a deploy takes three steps: make the new groups, drain the old, delete them.
+// If the stack cannot drain nodes itself, a deploy takes three steps: create the new node groups, drain the old ones,
+// and delete them.
 import { Aws, type Target } from "../../clients/aws/aws";
 import { liveGroups } from "../../clients/aws/live-groups";
 import { Kubernetes } from "../../clients/kubernetes/kubernetes";
@@ -8,7 +9,7 @@ import { waitForNodes } from "../drain/deploy-step";
 import type { Drain } from "../drain/drain";
 import { drainAndTag } from "../drain/drained-tag";
 
-/** Fails now if AWS or the cluster is out of reach from here. Resolves to what drains these groups. */
+/** Fails at once if AWS or the cluster is unreachable. Resolves to a function that drains the named node groups. */
 export async function prepareDrain(target: Target, names: string[], step: Step): Promise<() => Promise<void>> {
   const aws = await Aws.connect(target);
   const kube = await Kubernetes.connect(aws);

@@ -1,4 +1,4 @@
-// Helm says only that a release timed out. The cluster's events say why, and they outlast the rollback.
+// Helm reports only that a release timed out. The cluster's events give the cause, and they outlast the rollback.
 import type { Target } from "../../clients/aws/aws";
 import { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import type { Pod } from "../../clients/kubernetes/objects";
@@ -12,7 +12,10 @@ import { type ClusterEvent, releaseCauses } from "./release-causes";
 
 const MOST_CAUSES = 8;
 
-/** Rethrows the error of a failed apply of `kube`. For each chart that failed, it adds what has gone wrong since `since`. */
+/**
+ * Rethrows the error of a failed apply of the `kube` stack. For each chart that failed, it adds the problems that the
+ * cluster has reported since `since`.
+ */
 export async function withCauses(error: unknown, stack: SynthesizedStack, target: Target, since: Date): Promise<never> {
   if (!(error instanceof Failure) || error instanceof Interrupted) throw error;
   const charts = failedCharts(error.message, stack);
@@ -29,7 +32,7 @@ export async function withCauses(error: unknown, stack: SynthesizedStack, target
   throw new Failure([error.message, ...paragraphs].join("\n\n"), error.fix, error.exitCode);
 }
 
-/** Terraform names the resource of each error. */
+/** Finds the charts that failed from Terraform's output, which names the resource of each error. */
 function failedCharts(message: string, { json, sources }: SynthesizedStack): Chart[] {
   const resources = [...message.matchAll(new RegExp(String.raw`with ${CHART_TYPE}\.([\w-]+)`, "g"))];
   const names = resources.map(([, resource = ""]) => json.resource?.[CHART_TYPE]?.[resource]?.name);

@@ -1,10 +1,13 @@
-// Why the objects of a release did not become ready, from events and from the states of pods.
+// Works out why the objects of a Helm release did not become ready, from events and pod statuses.
 import { groupBy } from "es-toolkit/array/groupBy";
 import { maxBy } from "es-toolkit/array/maxBy";
 import { type About, conditionOf, isReady, type Pod } from "../../clients/kubernetes/objects";
 import { titleOf } from "../../eks/kubernetes/object";
 
-/** The parts of an Event that are read. The scheduler writes `eventTime` and `series`, and older components `lastTimestamp`. */
+/**
+ * The fields of a Kubernetes Event that are used here. The scheduler sets `eventTime` and `series`, and older
+ * components set `lastTimestamp`.
+ */
 export interface ClusterEvent {
   involvedObject: About & { uid?: string };
   type?: string;
@@ -16,7 +19,7 @@ export interface ClusterEvent {
 }
 
 interface Evidence {
-  /** Those of the chart. With none, as when it cannot be rendered, every event and pod counts. */
+  /** The chart's objects. If there are none, as when the chart cannot be rendered, every event and pod counts. */
   objects: readonly About[];
   events: readonly ClusterEvent[];
   pods: readonly Pod[];
@@ -29,13 +32,13 @@ interface Cause {
   message: string;
 }
 
-/** Events are stamped in whole seconds, and by another clock. */
+/** Events have timestamps in whole seconds, and from another machine's clock. */
 const CLOCK_SLACK_MS = 2000;
 const MOST_CHARACTERS = 500;
 const WORKLOAD = /^(Deployment|StatefulSet|DaemonSet|ReplicaSet|Job)$/;
 const STARTING = /^(ContainerCreating|PodInitializing)$/;
 
-/** One line for each object of the chart and each reason, however many pods have it. */
+/** Returns one line for each object of the chart and each reason, however many pods report that reason. */
 export function releaseCauses({ objects, events, pods, since }: Evidence): string[] {
   const causes = [...eventCauses(events, pods, since), ...pods.flatMap(podCauses)].flatMap((cause) => {
     const about = objects.length ? ownerAmong(objects, cause.about) : cause.about;
@@ -50,10 +53,10 @@ export function releaseCauses({ objects, events, pods, since }: Evidence): strin
   });
 }
 
-/** The warnings since the deploy began, without those that a pod has got over. */
+/** Returns the Warning events since the deploy began, except those that a pod has recovered from. */
 function eventCauses(events: readonly ClusterEvent[], pods: readonly Pod[], since: Date): Cause[] {
   const ready = new Set(pods.filter(isReady).map(({ metadata }) => metadata.uid));
-  // A pod waits for a node whenever one has to be launched.
+  // FailedScheduling is normal while a node is being launched, so it is ignored once the pod has been scheduled.
   const scheduled = new Set(
     events.filter(({ reason }) => reason === "Scheduled").map((each) => each.involvedObject.uid),
   );
@@ -75,14 +78,17 @@ function podCauses(pod: Pod): Cause[] {
   return containers.flatMap(({ name, state: { waiting, terminated } = {} }) => {
     if (waiting?.reason && !STARTING.test(waiting.reason))
       return { about, reason: waiting.reason, message: waiting.message ?? "" };
-    // The pods of a Job that fails end with an error, and so does one that the rollback is stopping.
+    // The containers of a failing Job exit with an error. So do those that the rollback is stopping, which are ignored.
     if (!terminated?.exitCode || metadata.deletionTimestamp) return [];
     const message = `container ${name} exited with ${terminated.exitCode}`;
     return { about, reason: terminated.reason ?? "Error", message };
   });
 }
 
-/** A controller names what it makes after its own object. After a rollback, that name is the only link that is left. */
+/**
+ * Finds the chart's object that this object is, or belongs to. A controller names what it creates after the owner, and
+ * after a rollback that name is the only link left.
+ */
 function ownerAmong(objects: readonly About[], { kind, name, namespace }: About): About | undefined {
   const neighbours = objects.filter((each) => each.namespace === namespace);
   const same = neighbours.find((each) => each.kind === kind && each.name === name);

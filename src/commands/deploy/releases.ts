@@ -1,4 +1,4 @@
-// Brings a release back to a revision that was deployed whole.
+// Rolls a Helm release back to a revision that was deployed successfully.
 import { type ReleaseId, type Revision, revisionsOf, rollBack } from "../../clients/helm-releases";
 import { ifMissing } from "../../clients/errors";
 import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
@@ -6,7 +6,10 @@ import { isDisposableObject } from "../../eks/disposable";
 import { identityOf } from "../../eks/kubernetes/object";
 import { objectsOf } from "../charts/render";
 
-/** A rollback deletes the objects that only later revisions have. Those that are not disposable are marked to stay. */
+/**
+ * Rolls a release back to `target`. A rollback deletes the objects that only later revisions have, so any that are not
+ * disposable are first annotated to be kept.
+ */
 export async function restoreRevision(kube: Kubernetes, release: ReleaseId, target: Revision): Promise<void> {
   const [latest] = await revisionsOf(kube, release);
   const restored = new Set(objectsOf(release, target.manifest).map(identityOf));
@@ -23,8 +26,9 @@ export async function restoreRevision(kube: Kubernetes, release: ReleaseId, targ
 }
 
 /**
- * Finishes what an interrupted Helm left, and resolves to the names of those releases. While a revision is pending every
- * later one refuses to begin, and an upgrade would never learn of the fields that this one had applied.
+ * Cleans up the revisions that an interrupted Helm left unfinished, and resolves to the names of those releases. While
+ * a revision is pending, Helm refuses to start another, and an upgrade would never learn of the fields that the
+ * unfinished revision had applied.
  */
 export async function settleReleases(kube: Kubernetes, releases: readonly ReleaseId[]): Promise<string[]> {
   const settled = [];
@@ -34,7 +38,7 @@ export async function settleReleases(kube: Kubernetes, releases: readonly Releas
     if (!latest || latest.status === "deployed") continue;
     const earlier = revisions.find(({ status }) => status === "deployed");
     if (earlier) await restoreRevision(kube, release, earlier);
-    // The next install takes over the objects of a first one that did not finish.
+    // A first install did not finish. Only its revision is deleted, because the next install takes over its objects.
     else if (latest.status.startsWith("pending-")) await kube.delete(latest.path);
     else continue;
     settled.push(release.name);

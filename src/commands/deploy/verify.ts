@@ -1,4 +1,5 @@
-// The end of a deploy. The providers' word is not taken for it: the cluster is compared, and put right where it differs.
+// The last step of a deploy. It does not trust the providers' report of success: it compares the cluster with what was
+// deployed, and repairs any difference.
 import type { Target } from "../../clients/aws/aws";
 import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import type { SynthesizedStack } from "../../clients/terraform/app";
@@ -16,7 +17,7 @@ import { lossesOf, mayLoseClaims, refusedLosses } from "../plan/losses";
 import { planStack } from "../plan/stack-plan";
 import { restoreRevision } from "./releases";
 
-/** An object may need another to be there first, such as its namespace or its CRD. */
+/** Repairs take several rounds, because an object may need another to exist first, such as its namespace or its CRD. */
 const MOST_ROUNDS = 3;
 
 export interface Verification {
@@ -26,21 +27,21 @@ export interface Verification {
   dialogue: Dialogue;
 }
 
-/** Resolves to the last comparison once that finds no difference, and throws if one remains. */
+/** Compares and repairs until no difference is left, and resolves to the last comparison. Throws if one remains. */
 export async function verifyDeployed(verification: Verification): Promise<Comparison> {
   const { stack, target, dialogue } = verification;
   const terraform = new Terraform(stack);
   let errors: string[] = [];
   for (let round = 0; ; round++) {
-    const comparison = await dialogue.step("Comparing the cluster with the files", () =>
+    const comparison = await dialogue.step("Comparing the cluster with the config and manifests", () =>
       compareStack(terraform, stack, target),
     );
     const { differences } = comparison;
     if (differences.length === 0) return comparison;
     if (round === MOST_ROUNDS) {
       throw new Failure(
-        ["The cluster is not as the files say:", ...differences.map(lineOf), ...errors].join("\n  "),
-        "stop whatever edits these, or change the files to match. Then deploy again.",
+        ["The cluster does not match the config and manifests:", ...differences.map(lineOf), ...errors].join("\n  "),
+        "stop whatever edits these, or change the config or manifests to match. Then deploy again.",
       );
     }
     await refuseLosses(differences, verification);
@@ -55,7 +56,10 @@ function lineOf({ change }: Difference): string {
   return change.change.before ? `${name} differs in ${paths.join(", ")}.` : `${name} is missing.`;
 }
 
-/** The cluster may have been edited since the plan, and putting an edit back can scale a StatefulSet down. */
+/**
+ * Refuses repairs that would lose data. The cluster may have been edited since the plan, and reverting an edit can
+ * scale a StatefulSet down.
+ */
 async function refuseLosses(differences: readonly Difference[], { stack, target }: Verification): Promise<void> {
   const changes = differences.map(({ change }) => change);
   const { config } = stack.sources;
@@ -63,19 +67,22 @@ async function refuseLosses(differences: readonly Difference[], { stack, target 
   const names = refusedLosses(lossesOf(changes, { config, claims }), config).map(({ name }) => name);
   if (names.length === 0) return;
   throw new Failure(
-    `The cluster is not as the files say, and putting it back would lose ${names.join(", ")}.`,
+    `The cluster does not match the config and manifests, and repairing it would lose ${names.join(", ")}.`,
     "run `npx ekstack plan`.",
     1,
   );
 }
 
-/** Resolves to what went wrong. A rollback changes objects, so those wait for the next round. */
+/**
+ * Repairs the differences and resolves to the error messages. A Helm rollback changes objects, so if there is one, the
+ * repairs of objects wait for the next round.
+ */
 async function repair(differences: readonly Difference[], verification: Verification): Promise<string[]> {
   const kube = await verification.connect();
   const hasRollback = differences.some(({ repair }) => repair.type === "release" && repair.to);
   const repairs = differences.map(({ repair }) => repair).filter(({ type }) => type !== "object" || !hasRollback);
   const errors = new Set<string>();
-  await verification.dialogue.step("Putting back what differs", async () => {
+  await verification.dialogue.step("Repairing the differences", async () => {
     for (const each of repairs) {
       const error = await repairInCluster(kube, each);
       if (error) errors.add(error);
@@ -91,7 +98,7 @@ async function repairInCluster(kube: Kubernetes, repair: Difference["repair"]): 
   if (repair.type === "deletion") await kube.delete(repair.path);
   if (repair.type === "release") {
     if (!repair.to)
-      return `Helm has no revision of ${repair.name} with the values of the files. Edit any of its settings.`;
+      return `Helm has no revision of ${repair.name} with the values in the config. Edit any of its settings.`;
     await restoreRevision(kube, repair, repair.to);
   }
   if (repair.type !== "object") return undefined;
@@ -104,12 +111,15 @@ async function repairInCluster(kube: Kubernetes, repair: Difference["repair"]): 
     return undefined;
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    // The server's own words could quote a Secret's data.
+    // The API server's message could quote a Secret's data.
     return `${objectTitle(object)}: ${object.kind === "Secret" ? "it was refused." : error.message}`;
   }
 }
 
-/** Only Terraform reads the values of a Secret, and it writes them only into one that is new or has a new version. */
+/**
+ * Only Terraform reads the values of a Secret, and it writes them only when the Secret is new or has a new version. A
+ * Secret that was edited therefore has to be replaced.
+ */
 async function replaceSecrets(addresses: readonly string[], { stack, dialogue }: Verification): Promise<void> {
   const flags = addresses.flatMap((address) => [`-replace=${address}`, `-target=${address}`]);
   const { terraform, file } = await dialogue.step("Planning the Secrets", () => planStack(stack, { flags }));

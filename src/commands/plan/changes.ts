@@ -1,4 +1,4 @@
-// From Terraform's changes to those that a reviewer reads.
+// Turns Terraform's resource changes into the labelled changes that a reviewer reads.
 import { isObjectChange, objectIn } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { rememberPasswords } from "../../diagnostics/mask";
@@ -19,7 +19,7 @@ import { withPasswordsMasked } from "./sensitive";
 export const isDue = ({ change }: ResourceChange): boolean => !change.actions.includes("no-op");
 
 export function labelledChanges(stack: string, around: PlanContext): LabelledChange[] {
-  // A password that the files no longer have is still in the objects that the chart rendered before.
+  // A password that has been removed from the config is still in the objects that the chart rendered before.
   for (const { change } of around.changes.filter(isChart)) {
     rememberPasswords(releaseValuesOf(change.before));
     rememberPasswords(releaseValuesOf(change.after));
@@ -35,7 +35,7 @@ export function labelledChanges(stack: string, around: PlanContext): LabelledCha
   return withChartsTold(all, around.changes);
 }
 
-/** Whether the object is updated for the annotation that earlier releases did not give it. */
+/** Whether the update adds `APPLIED_ANNOTATION` to an object that an earlier release of ekstack applied without it. */
 function getsFirstAnnotation(resource: ResourceChange): boolean {
   const before =
     isObjectChange(resource) && resource.change.actions.join() === "update" && objectIn(resource.change.before);
@@ -53,7 +53,7 @@ export function labelled(
   return { stack, address, ...description, fields, effect, why, risks: RISKS.filter((risk) => all.includes(risk)) };
 }
 
-/** Nothing for a change that is shown with another, or that is nothing to the user. */
+/** Returns undefined for a change that is shown as part of another, or that does not concern the user. */
 export function describe(resource: ResourceChange, around: PlanContext): Description | undefined {
   const { address, type } = resource;
   if (isOurRecord(address)) return describeRecord(resource, around);

@@ -3,7 +3,7 @@ import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { CHART_PREFIX, CHART_TYPE } from "../../eks/addresses";
 import { type LabelledChange, RISKS } from "./label";
 
-/** Reasons for a change, beside those that Terraform gives. */
+/** Values of `action_reason` that ekstack adds to Terraform's own. */
 export const TAKEOVER = "already_exists";
 export const HOOK = "helm_hook";
 
@@ -12,8 +12,9 @@ export function isChart({ type, name, mode }: ResourceChange): boolean {
 }
 
 /**
- * The objects of a chart that is upgraded stay changes of their own. Those of one that is installed or removed are counted
- * by kind, with their risks. A chart whose objects are not known is not harmless.
+ * Folds the objects of a chart that is installed or removed into the chart's change, as a count for each kind with its
+ * risks. The objects of a chart that is upgraded remain separate changes. A chart whose objects are not known gets the
+ * risk `unknown`.
  */
 export function withChartsTold(
   changes: readonly LabelledChange[],

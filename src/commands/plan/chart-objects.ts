@@ -1,4 +1,5 @@
-// Terraform sees a release as one resource. Its objects are found by comparing what runs with what Helm would render.
+// Terraform sees a Helm release as one resource. This file finds the changes to its objects, by comparing the deployed
+// release with what Helm would render.
 import { isDeepStrictEqual } from "node:util";
 import { pick } from "es-toolkit/object/pick";
 import type { Target } from "../../clients/aws/aws";
@@ -22,7 +23,7 @@ import { isUnknown } from "./fields";
 import { releaseValuesOf } from "./resources/charts";
 
 export interface ChartChanges {
-  /** The objects of the releases, each as a change of its own, and the releases that are taken over, as updates. */
+  /** A change for each object of the releases, and an update for each release that is taken over. */
   changes: ResourceChange[];
   warnings: string[];
 }
@@ -45,7 +46,7 @@ export async function objectsOfReleases(
   return { changes: (await Promise.all(all)).flat(), warnings };
 }
 
-/** Whether the cluster runs this version of the chart. It is false if the cluster cannot be asked. */
+/** Whether the cluster runs this version of the chart. Returns false if the cluster cannot be queried. */
 export async function isVersionDeployed({ name, namespace, version }: Chart, target: Target): Promise<boolean> {
   try {
     const release = await deployedRelease(await Kubernetes.connectTo(target), name, namespace);
@@ -84,7 +85,7 @@ async function changesOf(
     return { address: `${release.address} ${identity}`, mode: "managed", type: OBJECT_TYPE, name: identity, change };
   };
 
-  // A short secret value may be part of what identifies the object.
+  // The kind, name and namespace are not masked, because a short secret value may happen to be part of them.
   const masked = (each: ChartObject): ChartObject => {
     const { apiVersion, kind, metadata } = each.object as { apiVersion: string; kind: string; metadata: object };
     const identity = {
@@ -95,7 +96,7 @@ async function changesOf(
     return { ...each, object: { ...mask(each.object), ...identity } };
   };
 
-  // A template may leave out the release's namespace, or say it.
+  // A template may omit the release's namespace or state it, and both mean the same object.
   const keyOf = (object: ChartObject): string => identityOf({ ...object, namespace: object.namespace ?? namespace });
   const earlier = new Map(old.map((object) => [keyOf(object), object]));
   const wanted = rendered.filter((object) => hookEventsOf(object).length === 0);
@@ -111,7 +112,7 @@ async function changesOf(
   const leaving = old
     .filter((object) => !wantedKeys.has(keyOf(object)))
     .map(async (object) => {
-      // An upgrade reads the annotation from the cluster, and an uninstall from what the chart rendered.
+      // An upgrade reads `helm.sh/resource-policy` from the live object, and an uninstall from the rendered one.
       const judged = isUpgrade ? await liveOf(object) : object.object;
       if (!judged) return [];
       const names = [object, { ...object, namespace: object.namespace ?? namespace }].map(lossNameOf);
@@ -149,12 +150,15 @@ async function renderedAs(
   if (!chart) return [];
   const planned = releaseValuesOf(change.after);
   const values = (planned === undefined || isUnknown(planned) ? chart.values : planned) as typeof chart.values;
-  // A chart may render an object only where the cluster has its CRD.
+  // A chart may render an object only if the cluster has its CRD, so Helm is given the APIs of the deployed objects.
   const apiVersions = [...new Set(old.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]))];
   return objectsOf(chart, await render({ ...chart, values }, { version: config.version, apiVersions, isUpgrade }));
 }
 
-/** Terraform plans to create a release that is not in its state, and the provider then upgrades the one that exists. */
+/**
+ * Turns the creation of a release that already exists into an update. Terraform plans to create a release that is not
+ * in its state, and the provider then upgrades the existing one.
+ */
 function asTakeover(release: ResourceChange, { chart, config = {} }: Revision): ResourceChange {
   const { change } = release;
   const before = { ...(change.after as object), version: chart?.metadata?.version, values: [JSON.stringify(config)] };

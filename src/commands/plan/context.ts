@@ -4,13 +4,13 @@ import type { ResourceChange } from "../../clients/terraform/plan-json";
 import type { Sources } from "../../project/sources";
 import type { Loss } from "./losses";
 
-/** What is known of the plan around one change. */
+/** The rest of the plan, which is needed to label and describe one change. */
 export interface PlanContext {
-  /** Those that change nothing too. */
+  /** All changes of the plan, including no-ops. */
   changes: readonly ResourceChange[];
-  /** Who drains a group before it is deleted: the stack itself, or a command that the stack waits for. */
+  /** What drains a node group before it is deleted: the stack itself, or a command that the stack waits for. */
   drainer?: "stack" | "command";
-  /** Objects as the cluster has them, by address. */
+  /** The live objects of the cluster, keyed by Terraform address. */
   live?: ReadonlyMap<string, KubeObject>;
   losses?: readonly Loss[];
   sources?: Sources;

@@ -1,4 +1,5 @@
-// What a plan does to the monthly cost. Both sides are reckoned alike, from Terraform's own before and after.
+// Estimates how a plan changes the monthly cost. The old and the new cost are computed in the same way, from
+// Terraform's before and after values.
 import { isDeepStrictEqual } from "node:util";
 import { sum } from "es-toolkit/math/sum";
 import { isObjectChange, objectIn } from "../../clients/terraform/objects";
@@ -28,7 +29,7 @@ export interface CostChange {
   origin: string;
 }
 
-/** Nothing if no item differs. */
+/** Returns undefined if no cost item changes. */
 export async function costChangeOf(
   all: readonly ResourceChange[],
   config: Config,
@@ -44,7 +45,7 @@ export async function costChangeOf(
   const { prices, origin } = await pricesFor(config, today);
   const { objectUsage } = await import("../cost/cost");
   const itemsAt = (side: Side, usage: Usage[]): Map<string, Item> => {
-    // A cluster that is yet to be made runs no add-on.
+    // A cluster that does not exist yet runs no add-ons.
     const isThere = resources.some(({ change }) => change[side]);
     const ofObjects = isThere
       ? objectUsage(
@@ -113,7 +114,7 @@ function awsUsage(resources: readonly ResourceChange[], side: Side, config: Conf
   return [...clusterUsage(counts, today), ...groups];
 }
 
-/** The last disk is the one that the config describes. */
+/** The last block device is the disk that the config describes. */
 function diskOf(template: unknown): Volume {
   const ebs = valueAt((at(template, "block_device_mappings") as unknown[] | undefined)?.at(-1), ["ebs", 0]);
   const [sizeGiB, iops, throughput] = ["volume_size", "iops", "throughput"].map(

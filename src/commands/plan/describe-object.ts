@@ -13,7 +13,7 @@ import type { Description, Field } from "./label";
 import { type Sides, withRisks } from "./risks/objects";
 import { hidden } from "./sensitive";
 
-/** A Kubernetes object, with its fields as a manifest has them. */
+/** Describes the change of a Kubernetes object, with the field paths of its manifest. */
 export function describeObject({ address, change }: ResourceChange, sides: Sides, around: PlanContext): Description {
   const written = around.json && objectsIn(around.json)[address];
   const id = idOf(sides.after ?? sides.before ?? written ?? {});
@@ -24,9 +24,10 @@ export function describeObject({ address, change }: ResourceChange, sides: Sides
   const [before, after] = [sides.before, sides.after].map((object) => object && asWritten(object as KubeObject));
   const isSecret = ({ path }: Field): boolean =>
     (id.kind === "Secret" && ["data", "stringData"].includes(String(path[0]))) ||
-    // Only the whole object has the name of a variable beside its value.
+    // An environment variable is recognized as a password by its name, which only the whole object has beside the
+    // value.
     [before, after].some((side) => isPasswordAt(side, path)) ||
-    // CDKTF marks these outputs as sensitive, and Terraform forgets that when it reads them.
+    // CDKTF marks cross-stack outputs as sensitive, but Terraform loses that mark when it reads them.
     JSON.stringify(valueAt(written, path) ?? "").includes("cross-stack-output");
   const all = differences(before, after).filter(({ path }) => (before && after) || path[0] !== "apiVersion");
   const { fields, risks } = withRisks(id, { before, after }, all);
@@ -37,7 +38,10 @@ export function describeObject({ address, change }: ResourceChange, sides: Sides
   return { ...named, risks, fields: shown.map((field) => (isSecret(field) ? hidden(field) : field)) };
 }
 
-/** Without what names the object and what the stack adds to it, and with 1000 where Kubernetes writes 1k. */
+/**
+ * Removes the object's kind, name and namespace, and the annotations that the stack adds. It also writes a quantity
+ * such as 1k, which is how Kubernetes stores it, as 1000.
+ */
 function asWritten({ kind, metadata, ...rest }: KubeObject): object {
   const { annotations, ...own } = omit(metadata as Record<string, object | null>, ["name", "namespace"]);
   const isOurs = (key: string): boolean => key === TEMPLATE_ANNOTATION || key.startsWith(APPLIED_ANNOTATION);

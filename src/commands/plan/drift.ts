@@ -1,4 +1,4 @@
-// What was changed outside the files, among what Terraform manages.
+// Finds drift: changes that were made outside the config and manifests to resources that Terraform manages.
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { valueAt } from "../../data/values";
 import { describe, labelled } from "./changes";
@@ -7,8 +7,8 @@ import { overlaps } from "./fields";
 import { type LabelledChange, NEW } from "./label";
 
 /**
- * The outside changes that the plan undoes, each from its deployed value to its present one. `refreshed` is all that
- * Terraform found to differ from its state. Much of that is AWS's own doing, which no plan undoes.
+ * Returns the drift that the plan reverts, each change from its deployed value to its live one. `refreshed` is
+ * everything that Terraform found to differ from its state. AWS itself causes much of that, and no plan reverts it.
  */
 export function undoneDrift(
   planned: readonly LabelledChange[],
@@ -26,17 +26,19 @@ export function undoneDrift(
   );
   return planned.flatMap(({ stack, address, effect, why, fields }) => {
     const [resource, outside] = [resources.get(address), found.get(address)];
-    // What an edit removes is not put back, whatever has happened to it.
+    // A resource that the plan deletes is not restored, whatever has happened to it.
     if (!resource?.change.after) return [];
     if (outside && !outside.change.after) {
       const gone = why === NEW && describe(outside, { ...around, changes: asFound, live: undefined });
-      return gone ? labelled(stack, address, [effect, "deleted outside the files; a deploy makes it again"], gone) : [];
+      return gone
+        ? labelled(stack, address, [effect, "deleted outside the config and manifests; a deploy recreates it"], gone)
+        : [];
     }
     const edit =
       outside && describe(withoutRecomputed(outside, resource), { ...around, changes: asFound, live: undefined });
     const undone = edit?.fields.filter(({ path }) => fields.some((field) => overlaps(field.path, path))) ?? [];
     if (!edit || undone.length === 0) return [];
-    return labelled(stack, address, [effect, "changed outside the files; a deploy puts it back"], {
+    return labelled(stack, address, [effect, "changed outside the config and manifests; a deploy reverts it"], {
       ...edit,
       risks: [],
       fields: undone,
@@ -44,7 +46,10 @@ export function undoneDrift(
   });
 }
 
-/** A replacement leaves some attributes to AWS, such as the policies that other resources attach to a role. */
+/**
+ * Ignores the attributes that AWS computes again when a resource is replaced, such as the policies that other resources
+ * attach to a role.
+ */
 function withoutRecomputed(outside: ResourceChange, { change: planned }: ResourceChange): ResourceChange {
   if (!planned.actions.includes("delete")) return outside;
   const { before, after } = outside.change;

@@ -12,7 +12,7 @@ import { nameOf } from "./losses";
 import { objectLabel } from "./object-effects";
 import { gravest, UPDATES } from "./update-effects";
 
-/** Labels one change of a plan, or returns nothing if it changes nothing. */
+/** Returns the effect of one change and the reason for it, or undefined if it changes nothing. */
 export function labelOf(
   resource: ResourceChange,
   around: PlanContext = { changes: [resource], drainer: "stack" },
@@ -45,7 +45,7 @@ function ownLabelOf(resource: ResourceChange, around: PlanContext): Label | unde
   if (isObjectChange(resource)) return objectLabel(resource, around.live?.get(address));
   if (isGroup(resource) && does("delete")) return retirementOf(resource, around);
   if (["aws_launch_template", "aws_placement_group"].includes(type) && does("delete"))
-    return ["harmless", "goes once no group uses it"];
+    return ["harmless", "it is deleted once no node group uses it"];
 
   const loss = DELETION_EFFECTS[type];
   if (does("delete") && does("create")) {

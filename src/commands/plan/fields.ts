@@ -1,4 +1,4 @@
-// The values of a change, and how they differ.
+// Helpers that read the before and after values of a change, and find the fields in which they differ.
 import { isDeepStrictEqual } from "node:util";
 import type { Change } from "../../clients/terraform/plan-json";
 import { isRecord, type Path } from "../../data/values";
@@ -7,10 +7,10 @@ import type { Field } from "./label";
 export { SENSITIVE } from "../../diagnostics/mask";
 
 export const UNKNOWN = "(known after deploy)";
-/** The old value of a resource that exists, where no plan has read it yet. */
+/** The placeholder for the old value of a resource that exists, but that no plan has read yet. */
 export const UNREAD = "(as it is now)";
 
-/** What the resource will be, with `UNKNOWN` for each value that only the deploy can know. */
+/** Returns the resource's planned attributes, with `UNKNOWN` for each value that is known only after the apply. */
 export function afterOf({ after, after_unknown }: Change): unknown {
   const merged = (value: unknown, marks: unknown): unknown => {
     if (marks === true) return UNKNOWN;
@@ -25,18 +25,18 @@ export function isUnknown(value: unknown): boolean {
   return JSON.stringify(value ?? null).includes(UNKNOWN);
 }
 
-/** Providers spell an absent value in all these ways. */
+/** Whether a value is absent. Providers write that as null, an empty string, an empty list or an empty object. */
 export function isEmpty(value: unknown): boolean {
   if (typeof value === "object" && value !== null) return Object.keys(value).length === 0;
   return (value ?? "") === "";
 }
 
-/** One value as a list of one, and none as an empty list. */
+/** Returns a list as it is, a single value as a list of one, and an absent value as an empty list. */
 export function itemsOf<T = string>(value: unknown): T[] {
   return (isEmpty(value) ? [] : [value].flat()) as T[];
 }
 
-/** Whether `after` has an item that `before` lacks. */
+/** Whether `after` has an item that `before` does not have. */
 export function gains(before: unknown, after: unknown): boolean {
   return itemsOf(after).some((item) => !itemsOf(before).some((old) => isDeepStrictEqual(old, item)));
 }
@@ -49,7 +49,7 @@ export function overlaps(a: Path, b: Path): boolean {
   return startsWith(a, b) || startsWith(b, a);
 }
 
-/** The smallest parts in which two values differ. A list of scalars is one value. */
+/** Returns the smallest parts in which two values differ. A list of scalars is treated as one value. */
 export function differences(before: unknown, after: unknown, path: Path = []): Field[] {
   if (isDeepStrictEqual(before ?? null, after ?? null)) return [];
   const [old, next] = [before ?? {}, after ?? {}];
@@ -67,7 +67,10 @@ function isListOfRecords(value: unknown): value is object[] {
   return Array.isArray(value) && value.every(isRecord);
 }
 
-/** Items that stay are left out, so that one inserted item does not shift all the others. The rest are paired in order. */
+/**
+ * Compares two lists of objects. Unchanged items are left out, so that inserting one item does not shift all the
+ * others. The remaining items are paired in order.
+ */
 function itemDifferences(before: object[], after: object[], path: Path): Field[] {
   const only = (own: object[], others: object[]): [number, object][] =>
     [...own.entries()].filter(([, item]) => !others.some((other) => isDeepStrictEqual(item, other)));

@@ -1,3 +1,4 @@
+// Labels what the deletion, replacement or update of a node group does to its nodes.
 import { isDeepStrictEqual } from "node:util";
 import type { Change, ResourceChange } from "../../clients/terraform/plan-json";
 import { valueAt } from "../../data/values";
@@ -13,7 +14,7 @@ export function isGroup({ type, name }: ResourceChange): boolean {
   return name === GROUP_RESOURCE && (type === MANAGED || type === SELF_MANAGED);
 }
 
-/** The names in AWS of the groups that a plan deletes. */
+/** Returns the AWS names of the node groups that a plan deletes. */
 export function deletedGroups(changes: readonly ResourceChange[]): string[] {
   return changes
     .filter((each) => isGroup(each) && each.change.actions.includes("delete"))
@@ -34,7 +35,10 @@ export function retirementOf(group: ResourceChange, context: PlanContext): Label
       ? `keep "${key}" as it is and add the new group under another name; deploy`
       : "deploy the capacity that takes over";
     const order = `Safe order: ${first}; run \`ekstack drain ${key}\`; remove "${key}"; deploy`;
-    return [hasSuccessor ? "replaces" : "destroys", `its nodes go undrained, because drain is off. ${order}${note}`];
+    return [
+      hasSuccessor ? "replaces" : "destroys",
+      `its nodes are terminated undrained, because drain is off. ${order}${note}`,
+    ];
   }
   const by = drainer === "command" ? ". `ekstack deploy` drains; any other deploy stops for `ekstack drain`" : "";
   if (!hasSuccessor)
@@ -49,18 +53,21 @@ function isCreatedGroup(resource: ResourceChange): boolean {
   return isGroup(resource) && resource.change.actions.includes("create");
 }
 
-/** `renamedFrom` counts only for a group that does not run under its new name yet. */
+/** Returns a group's `renamedFrom`, which counts only while the group does not yet exist under its new name. */
 function formerNameOf({ index }: ResourceChange, { changes, sources }: PlanContext): string | undefined {
   const isRunning = changes.some((other) => isGroup(other) && other.index === index && other.change.before);
   return isRunning ? undefined : sources?.config.nodeGroups[String(index)]?.renamedFrom;
 }
 
-/** NaN if the plan does not know it. */
+/** Returns the group's desired size, or NaN if the plan does not know it. */
 function sizeIn(side: unknown): number {
   return Number(valueAt(side, ["scaling_config", 0, "desired_size"]) ?? valueAt(side, ["desired_capacity"]) ?? NaN);
 }
 
-/** Points out new groups that start smaller than a removed one runs, which may be a rename without `renamedFrom`. */
+/**
+ * Returns a note about new groups that start with fewer nodes than a removed group has. That may be a rename without
+ * `renamedFrom`.
+ */
 function smallerGroupsNote(removed: ResourceChange, context: PlanContext): string {
   const runningKeys = context.changes.filter((each) => isGroup(each) && each.change.before).map(({ index }) => index);
   const size = sizeIn(removed.change.before);
@@ -73,7 +80,7 @@ function smallerGroupsNote(removed: ResourceChange, context: PlanContext): strin
   return `. It runs ${counted(size, "node")}, and ${smaller.join(", and ")}. ${fix}`;
 }
 
-/** The keys of the config behind the attributes that replace a group. */
+/** For each attribute that forces a group's replacement, the config key or the phrase that names it to the user. */
 const SETTINGS: Record<string, string> = {
   instance_types: "instanceTypes",
   ami_type: "the kind of image",
@@ -86,9 +93,9 @@ const SETTINGS: Record<string, string> = {
   name_prefix: "what its instances start with",
 };
 
-/** The tags of a group of either kind. */
+/** Returns the tags of a managed node group or of an Auto Scaling group. */
 export function groupTagsIn(side: unknown): Record<string, string | undefined> {
-  // Either may be the text that stands for an unknown value.
+  // Either attribute may be the `UNKNOWN` placeholder, which is a string.
   const tags = valueAt(side, ["tags"]);
   const given = valueAt(side, ["tag"]);
   const blocks = (Array.isArray(given) ? given : []) as { key: string; value: string }[];
@@ -98,9 +105,9 @@ export function groupTagsIn(side: unknown): Record<string, string | undefined> {
   };
 }
 
-/** The sizes between which the drain step shrinks a group, if it does. */
+/** Returns the old and the new size if the drain step scales the group down. */
 export function shrinkingIn({ before, after }: Change): { from: number; to: number } | undefined {
-  // A new group is given the tag of the one that it replaces.
+  // A new group inherits the tag from the group that it replaces, so the tag does not mean a scale-down.
   if (!before) return undefined;
   const [was, is] = [before, after].map((side) => groupTagsIn(side)[GROUP_TAGS.shrunk]);
   const [, from, to] = (was !== is && /^(\d+) to (\d+)/.exec(is ?? "")) || [];
@@ -116,7 +123,7 @@ function shrinkage(change: Change, ...path: (string | number)[]): Label[] {
   return fewer > 0 ? [["destroys", `it shrinks by ${fewer}, and AWS ignores disruption budgets when it does`]] : [];
 }
 
-/** Updates of a group that reach its nodes. */
+/** Labels the in-place updates of a node group that affect its nodes, keyed by resource type. */
 export const GROUP_UPDATES: Record<string, (change: Change) => Label[]> = {
   [SELF_MANAGED]: (change) => shrinkage(change, "desired_capacity"),
 
@@ -139,7 +146,10 @@ export const GROUP_UPDATES: Record<string, (change: Change) => Label[]> = {
       effect?: string;
     }[][];
     if (next.some((taint) => taint.effect === "NO_EXECUTE" && !old.some((was) => isDeepStrictEqual(was, taint)))) {
-      labels.push(["destroys", "a new NoExecute taint ends every pod that does not tolerate it, whatever its budget"]);
+      labels.push([
+        "destroys",
+        "a new NoExecute taint evicts every pod that does not tolerate it, regardless of disruption budgets",
+      ]);
     }
     return labels;
   },

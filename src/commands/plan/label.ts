@@ -1,12 +1,14 @@
+// The labels that a plan puts on a change: one effect, and any number of risks.
 import type { Path } from "../../data/values";
 
-/** What a change does to a running cluster, from mild to grave. */
+/** What a change does to a running cluster, from the least to the most severe. */
 export const EFFECTS = ["harmless", "rolls-nodes", "replaces", "destroys"] as const;
 export type Effect = (typeof EFFECTS)[number];
 
 /**
- * Wider access, more exposure, less audit, less protection, less capacity, an API that the deployer may no longer
- * reach, a new version of Kubernetes, a release that is taken over, and what ekstack cannot judge.
+ * In order, these mean: wider access, more exposure, less auditing, less protection, less capacity, an API server that
+ * the deployer may no longer reach, a new Kubernetes version, a release that is taken over, and a change that ekstack
+ * cannot evaluate.
  */
 export const RISKS = [
   "access",
@@ -21,7 +23,7 @@ export const RISKS = [
 ] as const;
 export type Risk = (typeof RISKS)[number];
 
-/** One value that changes. Null stands for none. */
+/** One value that changes. Null means that there is no value. */
 export interface Field {
   path: Path;
   before: unknown;
@@ -33,7 +35,7 @@ export interface Field {
 export interface Roll {
   nodes: number;
   pods: number;
-  /** What would keep them from being drained, as sentences. */
+  /** What would block the drain of these nodes, as sentences. */
   blockedBy: string[];
 }
 
@@ -41,15 +43,15 @@ export interface LabelledChange {
   /** The stack's id. */
   stack: string;
   address: string;
-  /** What the user knows it as. */
+  /** The name by which the user knows the resource. */
   name: string;
-  /** The file and line of a manifest. */
+  /** Where the object is defined: the file and line of its manifest, or its chart. */
   place?: string;
   effect: Effect;
   why: string;
   risks: Risk[];
   fields: Field[];
-  /** It undoes a change that was made outside the files. */
+  /** Set if the change reverts drift: an edit that was made outside the config and manifests. */
   drift?: true;
   roll?: Roll;
 }
@@ -61,7 +63,10 @@ export type Label = [Effect, why: string];
 
 export const NEW = "new";
 export const IN_PLACE = "updated in place";
-/** For an add-on of a stack that cannot be planned yet. Each is also the reason of its change. */
+/**
+ * The reasons shown for an add-on of a stack that cannot be planned yet. Each is also the `action_reason` of the
+ * change.
+ */
 export const ADOPTED = "it is running, and is taken over";
 export const IF_MISSING = "it is installed only if the cluster does not run it yet";
 

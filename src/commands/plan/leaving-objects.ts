@@ -10,8 +10,9 @@ import type { Leaving } from "./moved-objects";
 import type { StackPlan } from "./stack-plan";
 
 /**
- * The objects that a plan of `kube`, or its refusal, would delete although they only move within the files. The stack
- * cannot see into a chart before it plans, so the command retains these for it.
+ * Returns the objects that a plan of the `kube` stack would delete, or was refused for deleting, although they only
+ * move within the config and manifests. The stack cannot see a chart's objects before it plans, so the command retains
+ * them on its behalf.
  */
 export async function objectsThatMove(
   outcome: PromiseSettledResult<StackPlan>,
@@ -34,7 +35,7 @@ function deletedObjects({ resources }: StackPlan): Leaving[] {
     .filter((each) => isObjectChange(each) && isDeletion(each) && !each.change.after)
     .flatMap((each) => {
       const release = releases.find(({ address }) => each.address.startsWith(`${address} `));
-      // An uninstall deletes its objects whatever is retained.
+      // An uninstall deletes the chart's objects even if they are retained.
       if (release && isDeletion(release)) return [];
       return { name: nameOf(each), chart: release && String(valueAt(release.change.before, ["name"])) };
     });

@@ -1,4 +1,5 @@
-// What a plan would lose. The labels, the refusal and the prompt of `destroy` all come from `lossesOf`.
+// Finds a plan's losses: deletions of anything that is not known to be disposable. The plan's labels, the refusal of a
+// deploy and the prompt of `destroy` all come from `lossesOf`.
 import type { Stored } from "../../clients/kubernetes/objects";
 import { isObjectChange, objectIn } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
@@ -13,23 +14,23 @@ import { SOURCES_ANNOTATION } from "../../eks/secrets";
 import { isChart, TAKEOVER } from "./chart-changes";
 
 export interface Loss {
-  /** As `allowLoss` lists it. */
+  /** The name under which `allowLoss` lists it. */
   name: string;
   /** The address of the change that causes it. */
   address: string;
-  /** Why it goes, if that change is not its own deletion. */
+  /** Why it is lost, if the change is not its own deletion. */
   detail?: string;
-  /** It goes with something else that is lost, and so needs no permission of its own. */
+  /** Set if it is deleted along with another loss, and so needs no entry of its own in `allowLoss`. */
   isImplied?: boolean;
 }
 
 export interface LossFacts {
   config: Pick<Config, "adopted">;
-  /** The cluster's PersistentVolumeClaims, where they were read. */
+  /** The cluster's PersistentVolumeClaims, if they were read. */
   claims?: readonly Stored[];
 }
 
-/** Everything that the changes delete or replace, and that is not known to be disposable. */
+/** Returns everything that the changes delete or replace, and that is not known to be disposable. */
 export function lossesOf(changes: readonly ResourceChange[], { config, claims = [] }: LossFacts): Loss[] {
   const adoptedRoles = Object.keys(config.adopted?.roles ?? {});
   const uninstalled = changes.filter((each) => isChart(each) && isDeletion(each)).map(({ address }) => `${address} `);
@@ -49,7 +50,7 @@ export function lossesOf(changes: readonly ResourceChange[], { config, claims = 
       const isLost = !isDisposableObject(before);
       const dependents = claims
         .filter((claim) => goesWith(claim, before))
-        .map((claim) => ({ name: claimName(claim), address, detail: `it goes with ${name}`, isImplied: isLost }));
+        .map((claim) => ({ name: claimName(claim), address, detail: `it is deleted with ${name}`, isImplied: isLost }));
       return [...(isLost ? [{ name, address, isImplied }] : []), ...dependents];
     }
     if (!after || change.actions.includes("no-op")) return [];
@@ -59,11 +60,11 @@ export function lossesOf(changes: readonly ResourceChange[], { config, claims = 
       .filter((claim) => goesWithScaleDown(claim, after))
       .map((claim) => ({ name: claimName(claim), address, detail: `${name} scales down, with whenScaled: Delete` }));
   });
-  // What the plan deletes by name needs its own permission, whatever else it also goes with.
+  // An object that the plan deletes directly needs its own permission, even if another deletion also removes it.
   return all.filter((loss) => !loss.detail || !all.some(({ name, detail }) => name === loss.name && !detail));
 }
 
-/** Those of the losses that stop a deploy. */
+/** Returns the losses that stop a deploy, because the config does not permit them. */
 export function refusedLosses(
   losses: readonly Loss[],
   config: Pick<Config, "protect" | "allowLoss" | "autoMode">,
@@ -75,22 +76,22 @@ export function refusedLosses(
   return protect ? losses.filter((loss) => !loss.isImplied && !isPermitted(loss)) : [];
 }
 
-/** Whether `lossesOf` needs the cluster's claims to judge this change. */
+/** Whether `lossesOf` needs the cluster's PersistentVolumeClaims to evaluate this change. */
 export function mayLoseClaims(resource: ResourceChange): boolean {
   if (!isObjectChange(resource) || resource.change.actions.includes("no-op") || !resource.change.before) return false;
   return isDeletion(resource) || objectIn(resource.change.after)?.kind === "StatefulSet";
 }
 
-/** Whether the change deletes what the resource stands for, for good or to make it again. */
+/** Whether the change deletes the real resource or object, either permanently or to recreate it. */
 export function isDeletion({ mode, address, deposed, change }: ResourceChange): boolean {
-  // A custom object is deleted by a resource of its own, so the one that applies it may be replaced freely.
+  // A custom resource is deleted by a separate Terraform resource, so replacing the one that applies it is harmless.
   const isOnlyReapplied = change.after && valueAt(change.before, ["apply_only"]) === true;
   return (
     mode === "managed" && change.actions.includes("delete") && !deposed && !isOnlyReapplied && !isOurRecord(address)
   );
 }
 
-/** What `allowLoss` calls the subject of a change. */
+/** Returns the name under which `allowLoss` lists the resource or object of a change. */
 export function nameOf(resource: ResourceChange): string {
   const { address, type, name, index, change } = resource;
   const side = change.before ?? change.after;
@@ -100,7 +101,7 @@ export function nameOf(resource: ResourceChange): string {
   return type === PROFILE_TYPE && name === PROFILE_RESOURCE ? `FargateProfile/${index}` : address;
 }
 
-/** The keys that a Secret loses when it is taken over. Their values may be nowhere else. */
+/** Returns the keys that a Secret loses when it is taken over. Their values may exist nowhere else. */
 function lostSecretKeys({ address, change }: ResourceChange): Loss[] {
   const metadataOf = (side: unknown): Stored["metadata"] => valueAt(side, ["metadata", 0]) as Stored["metadata"];
   const keysOf = (side: unknown): string[] =>
@@ -108,7 +109,7 @@ function lostSecretKeys({ address, change }: ResourceChange): Loss[] {
   const lost = keysOf(change.before).filter((key) => !keysOf(change.after).includes(key));
   if (lost.length === 0) return [];
   const name = lossNameOf({ ...metadataOf(change.after), kind: "Secret" });
-  return [{ name, address, detail: `it has keys that the config lacks: ${lost.join(", ")}` }];
+  return [{ name, address, detail: `it has keys that are not in the config: ${lost.join(", ")}` }];
 }
 
 function objectOf(side: unknown): KubernetesObject | undefined {

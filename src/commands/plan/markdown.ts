@@ -14,7 +14,10 @@ const MOST_FIELDS = 5;
 const MOST_ROWS = 40;
 const VALUE_WIDTH = 200;
 
-/** For a pull request: what needs a reader's attention in the open, the rest folded away. What does not fit is counted. */
+/**
+ * Formats the plan as a pull request comment. Changes that need attention are visible, harmless ones are collapsed, and
+ * those that do not fit are only counted.
+ */
 export function planMarkdown(plan: Plan, { isDrift = false } = {}): string {
   const paragraphs = [
     ...notices(plan).map(([headline, items]) =>
@@ -69,13 +72,13 @@ function costMarkdown([headline, items, origin]: ReturnType<typeof costLines>): 
   ].join("\n");
 }
 
-/** As many as have room, in order. */
+/** Returns as many of the first texts as fit in `bytes`. */
 function firstOf(texts: string[], bytes: number): string[] {
   let left = bytes;
   return texts.filter((text) => (left -= Buffer.byteLength(text) + 2) >= 0);
 }
 
-/** A row for each value. The first also says what the change is. */
+/** Returns a table row for each changed value. The first row also names the change. */
 function rowsOf(change: LabelledChange, isDrift: boolean): string {
   const { name, place, why, effect } = change;
   const [all, omitted] = fieldsShown(change, MOST_FIELDS);
@@ -88,7 +91,7 @@ function rowsOf(change: LabelledChange, isDrift: boolean): string {
     `${markdownText(name)}${why === NEW ? " (new)" : ""}`,
     ...notes.map((note) => `<sub>${markdownText(note)}</sub>`),
   ].join("<br>");
-  // A risk stands beside the value that has it.
+  // A risk is shown in the row of the value that causes it.
   const ofChange = (isDrift ? change.risks : labelsOf(change)).filter(
     (label) => !fields.some(({ risks }) => risks.some((risk) => risk === label)),
   );

@@ -1,4 +1,5 @@
-// An object that leaves one place of the files and comes to another. Terraform would delete it, and make it again.
+// Recognizes an object that moves from one part of the config and manifests to another. Terraform would delete it and
+// create it again.
 import type { Target } from "../../clients/aws/aws";
 import { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import { objectsIn, type SynthesizedStack } from "../../clients/terraform/app";
@@ -6,13 +7,16 @@ import { lossNameOf, objectNamed } from "../../eks/kubernetes/loss";
 import { idOf } from "../../eks/kubernetes/object";
 import { hookEventsOf, renderCharts } from "../charts/render";
 
-/** An object that a plan would delete, and the chart that holds it now, if that is known. */
+/** An object that a plan would delete, and the chart that it currently belongs to, if that is known. */
 export interface Leaving {
   name: string;
   chart?: string;
 }
 
-/** The names of those that the files still hold: in a chart, or under another namespace where their kind has none. */
+/**
+ * Returns the names of the objects that are still declared: in a chart or, for a cluster-scoped kind, in a manifest
+ * that gives a different namespace.
+ */
 export async function movedAmong(
   leaving: readonly Leaving[],
   stack: SynthesizedStack,

@@ -1,4 +1,5 @@
-// `kube` reads the outputs that `cluster` has now. A plan that is only shown can use those that it will have.
+// The `kube` stack reads the current outputs of the `cluster` stack. A plan that is only shown, and never applied, can
+// use the outputs that `cluster` will have once it is deployed.
 import { objectsIn, type StackJson, type SynthesizedStack } from "../../clients/terraform/app";
 import type { PlanJson, ResourceChange } from "../../clients/terraform/plan-json";
 import { adoptedAs } from "../../config/adopted";
@@ -17,7 +18,7 @@ import { ADOPTED, IF_MISSING } from "./label";
 
 const OUTPUT = /data\.(?:terraform_remote_state\.cluster\.outputs|tfe_outputs\.cluster\.\w+)\.([\w-]+)/g;
 
-/** The outputs that the plan of `cluster` adds or changes, and that `kube` uses. */
+/** Returns the outputs that the plan of `cluster` adds or changes, and that `kube` uses. */
 export function newOutputs({ json }: SynthesizedStack, cluster: PlanJson): Map<string, unknown> {
   const used = new Set([...JSON.stringify(json).matchAll(OUTPUT)].map(([, name]) => name));
   const due = Object.entries(cluster.output_changes ?? {}).filter(
@@ -26,11 +27,11 @@ export function newOutputs({ json }: SynthesizedStack, cluster: PlanJson): Map<s
   return new Map(due.map(([name, change]) => [name, afterOf(change)]));
 }
 
-/** The stack with these values in place of the outputs. It must never be applied. */
+/** Returns the stack with these values in place of the outputs. The result must never be applied. */
 export function withOutputs(stack: SynthesizedStack, outputs: ReadonlyMap<string, unknown>): SynthesizedStack {
   const sourceOf = (name: string, isInObject: boolean): string => {
     const value = outputs.get(name);
-    // With a value that is truly unknown in it, the plan would have nothing of the object.
+    // If a Kubernetes object contained a truly unknown value, the plan would show none of its fields.
     if (!isInObject && isUnknown(value)) return "jsondecode(timestamp())";
     const constant = `jsondecode(${quoted(JSON.stringify(value))})`;
     return name.startsWith("cross-stack-output") && !isUnknown(value) ? `sensitive(${constant})` : constant;
@@ -41,13 +42,13 @@ export function withOutputs(stack: SynthesizedStack, outputs: ReadonlyMap<string
       ? value.replace(OUTPUT, (read, name: string) => (outputs.has(name) ? sourceOf(name, isInObject) : read))
       : value;
   }) as StackJson;
-  // They hold the outputs of today against the objects.
+  // These postconditions check that the current outputs suit the objects, so they are removed.
   for (const type of ["terraform_remote_state", "tfe_outputs"])
     Object.assign(valueAt(json, ["data", type, "cluster", "lifecycle"]) ?? {}, { postcondition: undefined });
   return { ...stack, variant: json };
 }
 
-/** All that the stack will make, for when there is no cluster to plan it against. */
+/** Returns a creation for every resource of the stack, for use when there is no cluster to plan it against. */
 export function creationsOf(
   { json, sources }: SynthesizedStack,
   outputs: ReadonlyMap<string, unknown>,
@@ -72,7 +73,7 @@ export function creationsOf(
     const after =
       type === OBJECT_TYPE ? { yaml_body: JSON.stringify(evaluated(objects[address])) } : evaluated(attributes);
     const change = { actions: ["create"], before: null, after };
-    // Only the provider could say which attributes of the app's own resources are sensitive.
+    // Only the provider knows which attributes of the user's own resources are sensitive, so all of them are hidden.
     const isOurs =
       [OBJECT_TYPE, "aws_eks_addon"].includes(type) ||
       address in sources.blocks ||

@@ -8,19 +8,19 @@ import { DELETION_EFFECTS } from "./deletion-effects";
 import { IN_PLACE, type Label, NEW } from "./label";
 import { changedKeys, gravest, UPDATES } from "./update-effects";
 
-/** Labels the change of a Kubernetes object. `live` is the object as the cluster has it, where that was read. */
+/** Labels the change of a Kubernetes object. `live` is the object in the cluster, if it was read. */
 export function objectLabel(resource: ResourceChange, live?: KubeObject): Label {
   const { change, action_reason } = resource;
   const [before, after] = [objectIn(change.before), objectIn(change.after)];
   const kind = String((before ?? after)?.kind);
   const loss = DELETION_EFFECTS[kind];
-  // A custom object is deleted by a resource of its own, so the one that applies it may be replaced freely.
+  // A custom resource is deleted by a separate Terraform resource, so replacing the one that applies it is harmless.
   const isApplyOnly = valueAt(change.before, ["apply_only"]) === true;
 
   if (!change.after) {
     const stays = isApplyOnly && isSystemObject({ kind, ...(before?.metadata as { name: string }) });
     return stays
-      ? ["harmless", "the cluster's own: left as it is, and no longer managed"]
+      ? ["harmless", "built into the cluster: left as it is, and no longer managed"]
       : ["destroys", loss ?? "it is deleted"];
   }
   if (change.actions.includes("delete") && !isApplyOnly) {
@@ -28,7 +28,7 @@ export function objectLabel(resource: ResourceChange, live?: KubeObject): Label 
       action_reason === "replace_because_tainted"
         ? "an earlier deploy did not finish it"
         : action_reason === HOOK
-          ? "Helm makes the object of a hook anew at each upgrade"
+          ? "Helm recreates the object of a hook at each upgrade"
           : "a field that cannot change in place has changed";
     return ["replaces", loss ? `${cause}; meanwhile ${loss}` : cause];
   }
@@ -50,14 +50,14 @@ export function objectLabel(resource: ResourceChange, live?: KubeObject): Label 
   );
 }
 
-/** The object as it is and as it will be, in the fields that its manifest sets. */
+/** Returns the object before and after the change, limited to the fields that its manifest sets. */
 export function objectSides(resource: ResourceChange, live?: KubeObject): { before?: object; after?: object } {
   const [deployed, after] = [objectIn(resource.change.before), objectIn(resource.change.after)];
   const before = deployed ?? onlyKeysOf(after, live);
   return { before: before as object | undefined, after };
 }
 
-/** What `live` has where `written` has something, without the server's defaults. */
+/** Returns the values of `live` at the keys that `written` has, which leaves out the API server's defaults. */
 function onlyKeysOf(written: unknown, live: unknown): unknown {
   if (typeof written !== "object" || written === null || live === undefined || isDeepStrictEqual(written, live))
     return live;

@@ -1,3 +1,4 @@
+// The combined plan that the commands show, and the decisions that follow from it: refusal, exit code and JSON output.
 import { pathText } from "../../data/values";
 import { listText } from "../../diagnostics/english";
 import { masked } from "../../diagnostics/mask";
@@ -16,7 +17,9 @@ export interface Stranded {
   fix: string;
 }
 
-/** Something that the plan removes although running workloads need it. All are named as under `allowLoss`. */
+/**
+ * Something that the plan removes although running workloads need it. All names have the form that `allowLoss` uses.
+ */
 export interface InUse {
   name: string;
   users: string[];
@@ -24,11 +27,11 @@ export interface InUse {
 
 export interface Upgrade {
   version: string;
-  /** The add-ons and nodes that follow the control plane. */
+  /** The add-ons and nodes that are upgraded after the control plane. */
   moves: { name: string; before: string; after: string }[];
-  /** Sentences. */
+  /** What may block the upgrade, as sentences. */
   obstacles: string[];
-  /** Whether any of them stops the deploy. */
+  /** Whether any of the obstacles stops the deploy. */
   isStopped: boolean;
 }
 
@@ -37,19 +40,19 @@ export interface Plan {
   changes: LabelledChange[];
   warnings: string[];
   stranded: Stranded[];
-  /** What it would lose, and was not told to. */
+  /** The losses that the config does not permit. */
   losses?: Loss[];
-  /** Without what `protect: false` or `allowLoss` permits. */
+  /** The removals that are in use, except those that `protect: false` or `allowLoss` permits. */
   inUse: InUse[];
   /** Present when the plan raises the Kubernetes version. */
   upgrade?: Upgrade;
   /** Present when the plan changes the monthly cost. */
   cost?: CostChange;
-  /** True too where only the stacks' own records change. */
+  /** Also true if only the stacks' own `terraform_data` records change. */
   hasChanges?: boolean;
 }
 
-/** The plans of several clusters as one. */
+/** Merges the plans of several clusters into one. */
 export function joinedPlans(plans: readonly Plan[]): Plan {
   const [upgrade, ...more] = plans.flatMap((plan) => plan.upgrade ?? []);
   const obstacles = more.flatMap(({ version, obstacles }) =>
@@ -74,10 +77,10 @@ export function isStopped(plan: Plan): boolean {
   return plan.stranded.length > 0 || refusedDeletions(plan).length > 0 || Boolean(plan.upgrade?.isStopped);
 }
 
-/** What the plan deletes without permission: because it may hold data, or because running workloads need it. */
+/** Returns what the plan deletes without permission, and that may hold data or that running workloads need. */
 export function refusedDeletions({ losses = [], inUse }: Plan): RefusedLoss[] {
   return [
-    // What goes with something else, or by an edit, cannot be kept by leaving it alone.
+    // `retain` cannot keep something that is deleted along with another object, or by an edit.
     ...losses.map(({ name, detail }) => ({ name, detail, canBeRetained: !detail })),
     ...inUse.map(({ name, users }) => ({
       name,
@@ -95,7 +98,7 @@ export function isFailed(plan: Plan, failOn: readonly Risk[]): boolean {
   );
 }
 
-/** What `--json` prints. */
+/** Returns the data that `--json` prints. */
 export function planData({ upgrade, changes, warnings, stranded, inUse, losses = [], cost }: Plan): object {
   return {
     upgrade,

@@ -21,12 +21,12 @@ import { spentPermissions } from "./spent-permissions";
 import { type PlanOptions, planStack, type StackChanges, type StackPlan, withChartObjects } from "./stack-plan";
 
 export interface Plans {
-  /** As they were planned: with the objects that move within the files retained. */
+  /** The stacks as they were planned, which retain the objects that only move within the config and manifests. */
   stacks: Stacks;
-  /** Of both stacks. */
+  /** The combined plan of both stacks. */
   plan: Plan;
   cluster: StackPlan;
-  /** Absent if it can be applied only from a plan that is made once `cluster` is deployed. */
+  /** Absent if the `kube` stack has to be planned again after `cluster` is deployed, before it can be applied. */
   kube?: StackPlan;
 }
 
@@ -37,7 +37,7 @@ export function isFirstDeploy({ resources }: StackChanges): boolean {
 /** Plans both stacks at once. `kube` is shown as it will be once `cluster` is deployed. */
 export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promise<Plans> {
   const options = { ...given, target: targetOf(stacks.cluster) };
-  // What the stack leaves to the command where it can run no program itself.
+  // If the stack cannot run programs itself, these variables tell it that the command drains and checks the upgrade.
   const undertaken = [WILL_DRAIN, UPGRADE_CHECKED].filter((name) => valueAt(stacks.cluster.json, ["variable", name]));
   const notes = await judgeCharts(stacks.kube);
   const [first, second] = await Promise.allSettled([
@@ -63,14 +63,14 @@ export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promi
     warnings: [...stacks.kube.warnings, ...warnings],
   });
   const unplanned = async (refusal: unknown): Promise<StackChanges> => {
-    // The deploy of `cluster` may be what lets the caller in, or makes a NodeClass Ready.
+    // Deploying `cluster` may be what gives the caller access, or what makes a NodeClass Ready.
     const mayPass =
       refusal instanceof PlanRefused &&
       cluster.hasChanges &&
       (refusal.says(DEPLOY_CLUSTER_FIRST) || !refusal.isByGuard);
     if (!mayPass) throw refusal;
     if (isFirstDeploy(cluster)) {
-      // A secret that is missing would otherwise show only once the cluster is built.
+      // Read the secrets first. A missing one would otherwise be noticed only after the cluster is built.
       if (valueAt(stacks.kube.json, ["data", "aws_default_tags", SECRET_VERSIONS]))
         await planStack(stacks.kube, {
           isSpeculative: true,
@@ -79,7 +79,7 @@ export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promi
       const { resources, warnings } = await withChartObjects(creationsOf(stacks.kube, outputs), stacks.kube);
       return without(resources, ...warnings);
     }
-    // A mistake in the stack would be there afterwards too.
+    // An error in the stack's own configuration would remain after `cluster` is deployed.
     if (
       refusal.isInConfiguration ||
       refusal.errors.some(({ address = "" }) => address.startsWith("ephemeral.") && stacks.kube.sources.blocks[address])
@@ -88,7 +88,8 @@ export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promi
     const why = refusal.says(DEPLOY_CLUSTER_FIRST)
       ? []
       : new Set(refusal.errors.map((each) => diagnosticText(each, stacks.kube)));
-    const headline = "The kube stack was not planned: it can be once the changes of the cluster stack are deployed.";
+    const headline =
+      "The kube stack was not planned: it can be planned once the changes of the cluster stack are deployed.";
     return without([], [headline, ...[...why].slice(0, 3)].join("\n"));
   };
   const kube =
@@ -100,7 +101,10 @@ export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promi
   return { stacks, plan: await outcomeOf(stacks, [cluster, kube]), cluster };
 }
 
-/** The stack cannot name the workloads that it protects, so a plan past its guard does. That plan is always stopped. */
+/**
+ * The stack's guard cannot name the workloads that it protects, so this plans again without the guard to find them. The
+ * resulting plan always stops a deploy.
+ */
 async function withUsersNamed(refusal: unknown, stacks: Stacks, { flags = [] }: PlanOptions): Promise<Plans> {
   const skip = `-var=${SKIP_NODE_GUARD}=true`;
   if (!(refusal instanceof PlanRefused) || !refusal.says(CUTS_OFF_NODES) || flags.includes(skip)) throw refusal;
@@ -110,7 +114,7 @@ async function withUsersNamed(refusal: unknown, stacks: Stacks, { flags = [] }: 
   return plans;
 }
 
-/** Refuses charts that cannot be deployed, and resolves to the warnings. */
+/** Throws if a chart cannot be deployed, and otherwise resolves to the warnings. */
 async function judgeCharts({ sources: { config, charts, manifests } }: Stacks["kube"]): Promise<string[]> {
   if (charts.length === 0) return [];
   const { chartFindings } = await import("../charts/judge");
@@ -121,11 +125,11 @@ async function judgeCharts({ sources: { config, charts, manifests } }: Stacks["k
   return findings.map(findingText);
 }
 
-/** The changes of these stacks as one plan, with what the running cluster says of them. */
+/** Combines the changes of these stacks into one plan, and adds the results of the checks against the live cluster. */
 export async function outcomeOf(stacks: Stacks, parts: readonly StackChanges[]): Promise<Plan> {
   const resources = parts.flatMap((part) => part.resources);
   const all = parts.flatMap(({ changes }) => changes);
-  // Each stack has a guard, and both follow `protect`.
+  // Each stack has a guard resource and both follow `protect`, so the same change is shown only once.
   const isRepeated = ({ address, fields }: LabelledChange, index: number): boolean =>
     address === ADDRESS.guard &&
     all.slice(0, index).some((other) => other.fields.some((field) => isDeepStrictEqual(field, fields[0])));

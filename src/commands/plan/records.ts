@@ -1,4 +1,4 @@
-// The stacks keep records in the state, as `terraform_data`. A few stand for a key of the config, and only those are shown.
+// The stacks keep `terraform_data` records in the state. A few represent a config key, and only those are shown.
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { valueAt } from "../../data/values";
 import { ADDRESS, LOSS_RECORDS } from "../../eks/addresses";

@@ -1,3 +1,4 @@
+// Formats a plan as text for the terminal.
 import { partition } from "es-toolkit/array/partition";
 import { pathText } from "../../data/values";
 import { counted } from "../../diagnostics/english";
@@ -7,15 +8,15 @@ import { isHarmless, type LabelledChange, NEW } from "./label";
 import { type Plan, refusedDeletions } from "./outcome";
 import { consequences, costLines, fieldsShown, inReadingOrder, labelsOf, notices, summary, valuesOf } from "./wording";
 
-/** Beyond this many, harmless new resources are only counted where the plan is to be brief. */
+/** In a brief plan, harmless new resources are only counted if there are more than this many. */
 const MOST_NEW_LISTED = 10;
-/** Of a resource that is made or deleted. */
+/** How many fields are shown for a resource that is created or deleted. */
 const MOST_FIELDS = 8;
 const VALUE_WIDTH = 300;
 
 interface Options {
   isBrief?: boolean;
-  /** The changes were made outside the files. */
+  /** Whether the changes are drift: edits that were made outside the config and manifests. */
   isDrift?: boolean;
 }
 
@@ -46,7 +47,7 @@ export function planText(plan: Plan, { isBrief = false, isDrift = false }: Optio
   const isFolded = isBrief && added.length > MOST_NEW_LISTED;
   const blocks = inReadingOrder(isFolded ? others : plan.changes).map(block);
   if (isFolded) blocks.push(`${"harmless".padEnd(11)}  ${added.length} new resources, which \`ekstack plan\` lists`);
-  // A deploy ends with this refusal, after the brief plan that it shows.
+  // A brief plan leaves the refusal out, because the deploy that shows it ends with that same refusal.
   const refused = isBrief ? [] : refusedDeletions(plan);
   return [
     ...notices(plan).map(([headline, items]) => [headline, ...items].join("\n  ")),

@@ -1,3 +1,4 @@
+// Hides sensitive values and passwords in the fields that a plan shows.
 import { isDeepStrictEqual } from "node:util";
 import type { Change, PlanJson } from "../../clients/terraform/plan-json";
 import { type Path, valueAt } from "../../data/values";
@@ -6,7 +7,7 @@ import { OBJECT_TYPE } from "../../eks/addresses";
 import { SENSITIVE, UNKNOWN } from "./fields";
 import type { Field } from "./label";
 
-/** Shorter texts turn up in others by chance. */
+/** Shorter secrets are not searched for, because they occur in other values by chance. */
 const SHORTEST = 4;
 
 export function hidden(field: Field): Field {
@@ -14,19 +15,23 @@ export function hidden(field: Field): Field {
   return { ...field, before: hide(field.before), after: hide(field.after) };
 }
 
-/** The field without what looks like a password. A value is judged under its own key and that of its parent. */
+/**
+ * Masks anything in the field that looks like a password. A value is checked under its own key and its parent's key.
+ */
 export function withPasswordsMasked(field: Field): Field {
   const keys = field.path.slice(-2).map(String);
   const mask = (value: unknown): unknown =>
     valueAt(maskedData(keys.reduceRight((inner, key) => ({ [key]: inner }), value)), keys);
   const before = mask(field.before);
   const after = mask(field.after);
-  // Two texts that differ only in a password would show no difference.
+  // Two strings that differ only in a password would look the same once masked.
   const isMaskedAlike = isDeepStrictEqual(before, after) && !isDeepStrictEqual(field.before, field.after);
   return isMaskedAlike ? hidden(field) : { ...field, before, after };
 }
 
-/** Whether Terraform marks the attribute, a part of it or what holds it, on either side. */
+/**
+ * Whether Terraform marks the attribute, a part of it or one of its parents as sensitive, before or after the change.
+ */
 export function isMarked({ before_sensitive, after_sensitive }: Change, path: Path): boolean {
   return [before_sensitive, after_sensitive].some(
     (marks) =>
@@ -36,8 +41,8 @@ export function isMarked({ before_sensitive, after_sensitive }: Change, path: Pa
 }
 
 /**
- * Hides each field that holds a text which the plan marks anywhere. Terraform's marks do not reach the fields of a
- * manifest, which it has as one string.
+ * Returns a function that hides a field if it contains a string that the plan marks as sensitive anywhere. Terraform
+ * sees a manifest as one string, so its marks do not reach the manifest's fields.
  */
 export function hiderOf(plan: PlanJson): (field: Field) => Field {
   const ofResources = (plan.resource_changes ?? [])
@@ -61,7 +66,7 @@ export function hiderOf(plan: PlanJson): (field: Field) => Field {
   };
 }
 
-/** `marks` has the shape of the value, with `true` where it is sensitive. */
+/** Returns the sensitive strings in a value. `marks` has the shape of the value, with `true` where it is sensitive. */
 function markedTexts(marks: unknown, value: unknown): string[] {
   const isParent = (each: unknown): each is object => typeof each === "object" && each !== null;
   if (marks === true)

@@ -10,17 +10,20 @@ interface Planned {
   losses: readonly Loss[];
 }
 
-/** A warning for the lines of `allowLoss` that this plan does not need. Left there, they would permit a later mistake. */
+/**
+ * Returns a warning about the entries of `allowLoss` that this plan does not need. If they stayed, they would permit a
+ * later mistake.
+ */
 export function spentPermissions({ writtenAllowLoss }: Sources, { resources, changes, losses }: Planned): string[] {
   const deleted = [...resources.filter(isDeletion).map(nameOf), ...losses.map(({ name }) => name)];
   const isHarmless = changes.every(({ effect }) => effect === "harmless");
   const spent = writtenAllowLoss.filter((entry) => {
-    // These stand for several resources, or for a setting of one.
+    // Other entries cover several resources or one setting, so they count as unused only if every change is harmless.
     const isOfOneChange = (objectNamed(entry) && !entry.startsWith("NodePool/")) || isResourceAddress(entry);
     return !deleted.some((name) => isListed(name, [entry])) && (isOfOneChange || isHarmless);
   });
   if (spent.length === 0) return [];
   return [
-    `allowLoss lists ${spent.join(", ")}, which this plan does not delete. Remove what has done its work from that list.`,
+    `allowLoss lists ${spent.join(", ")}, which this plan does not delete. Remove the entries that are no longer needed.`,
   ];
 }

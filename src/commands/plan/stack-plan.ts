@@ -17,12 +17,12 @@ import type { LabelledChange } from "./label";
 import { type Loss, lossesOf, mayLoseClaims } from "./losses";
 import { hiderOf } from "./sensitive";
 
-/** What is to be done to one stack. */
+/** The planned changes of one stack. */
 export interface StackChanges {
-  /** Terraform's own, those that change nothing too. */
+  /** The changes in Terraform's own format, including no-ops. */
   resources: ResourceChange[];
   changes: LabelledChange[];
-  /** The outside changes that it undoes. */
+  /** The drift that the plan reverts. */
   drift: LabelledChange[];
   losses: Loss[];
   warnings: string[];
@@ -32,7 +32,7 @@ export interface StackChanges {
 export interface StackPlan extends StackChanges {
   terraform: Terraform;
   hasChanges: boolean;
-  /** Absent if there is nothing to apply. */
+  /** The saved plan file. Absent if there is nothing to apply. */
   file?: string;
   json: PlanJson;
   /** How the cluster differs from the state. */
@@ -41,15 +41,15 @@ export interface StackPlan extends StackChanges {
 
 export interface PlanOptions {
   flags?: string[];
-  /** It will not be applied. */
+  /** Set if the plan will not be applied. */
   isSpeculative?: boolean;
-  /** Read its resources even if none changes. */
+  /** Read the plan's JSON even if no resource changes. */
   needsJson?: boolean;
-  /** The cluster whose API server is to judge the objects. It may refuse them. */
+  /** The cluster whose API server validates the objects in a dry run. The plan is refused if they are invalid. */
   target?: Target;
 }
 
-/** Warnings about how the stacks use Terraform, which are nothing to their user. */
+/** Warnings about how the stacks use Terraform, which do not concern the user. */
 const ROUTINE = /^Some objects will no longer be managed/;
 
 export function drainerOf({ json }: SynthesizedStack): PlanContext["drainer"] {
@@ -76,7 +76,7 @@ export async function planStack(
   if (errors.length) throw new PlanRefused(stack, errors);
   const comparison = await comparing;
 
-  // Helm's provider takes a release that it may not read for one that has gone, and would forget it.
+  // The Helm provider treats a release that it is not allowed to read as deleted, and would drop it from the state.
   const misread = (json.resource_drift ?? []).filter(
     ({ address, change }) => !change.after && comparison.releases.includes(address),
   );
@@ -84,13 +84,13 @@ export async function planStack(
   if (misread.length) {
     const addresses = misread.map(({ address }) => address).join(", ");
     throw new Failure(
-      `Terraform could not read ${addresses}, which runs. Nothing was changed.`,
+      `Terraform could not read ${addresses}, although the release is deployed. Nothing was changed.`,
       "check that you may read Secrets in its namespace, and run this again.",
     );
   }
   const own = withForgottenResolved(json.resource_changes ?? []);
   refuseNameClashes(own);
-  // Most plans never get here, and so do not wait for the AWS SDK to load.
+  // The import is lazy, so that the many plans that change no object do not wait for the AWS SDK to load.
   const { warnings = [], live = undefined } =
     target && own.some((each) => isObjectChange(each) && isDue(each))
       ? await (await import("./live/dry-run")).dryRun(target, own)
@@ -124,7 +124,10 @@ export async function planStack(
   };
 }
 
-/** The changes, and those of their charts' objects. Without a target, no release is taken to run yet. */
+/**
+ * Returns the changes, plus the changes to their charts' objects. Without a target, it assumes that no release is
+ * deployed yet.
+ */
 export async function withChartObjects(
   own: readonly ResourceChange[],
   { sources }: SynthesizedStack,
@@ -137,7 +140,7 @@ export async function withChartObjects(
   return { resources: [...own.filter(({ address }) => !revised.has(address)), ...changes], warnings };
 }
 
-/** The changes, with an update in place of each creation of a Secret that the cluster has already. */
+/** Returns the changes, with an update in place of each creation of a Secret that already exists. */
 async function withSecretTakeovers(changes: ResourceChange[], target?: Target): Promise<ResourceChange[]> {
   const creations = changes.filter(
     ({ address, change }) => address.startsWith(`${SECRET_TYPE}.${SECRET_PREFIX}`) && !change.before,
@@ -147,17 +150,20 @@ async function withSecretTakeovers(changes: ResourceChange[], target?: Target): 
   return changes.map((each) => takeovers.find(({ address }) => address === each.address) ?? each);
 }
 
-/** The attribute that AWS lets only one resource of each type have. */
+/** For each resource type, the attribute whose value AWS requires to be unique. */
 const UNIQUE: Record<string, string> = {
   aws_eks_cluster: "name",
   aws_eks_addon: "addon_name",
   aws_eks_access_entry: "principal_arn",
 };
 
-/** Terraform makes a new group before it deletes the old one, and so does the same for all that groups depend on. */
+/**
+ * Refuses a replacement that would collide with the existing resource. Node groups have `create_before_destroy`, which
+ * Terraform extends to everything that they depend on.
+ */
 function refuseNameClashes(changes: readonly ResourceChange[]): void {
   const clashes = changes.filter(({ type, action_reason, change: { actions, replace_paths } }) => {
-    // An object that an interrupt has tainted may have been there, with all that it holds, long before.
+    // An object that an interrupt has tainted may have existed long before, and replacing it would lose its contents.
     if (type === OBJECT_TYPE) return action_reason === "replace_because_tainted";
     const unique = UNIQUE[type];
     return unique && actions.join() === "create,delete" && !replace_paths?.some(([field]) => field === unique);
@@ -165,7 +171,7 @@ function refuseNameClashes(changes: readonly ResourceChange[]): void {
   if (clashes.length === 0) return;
   const addresses = clashes.map(({ address }) => address).join(", ");
   throw new Failure(
-    `${addresses} would be made again although it exists. Nothing was changed.`,
+    `${addresses} would be created again although it exists. Nothing was changed.`,
     `if a deploy was interrupted: ${RECOVER} If it does not work, delete it with the AWS CLI and deploy.`,
     1,
   );

@@ -11,7 +11,7 @@ export function changedKeys({ before, after }: Change, path: Path): string[] {
   return Object.keys({ ...old, ...next }).filter((key) => !isDeepStrictEqual(old?.[key], next?.[key]));
 }
 
-/** Several labels as one. */
+/** Merges several labels into one that has the most severe effect and all the reasons. */
 export function gravest(labels: readonly Label[]): Label | undefined {
   const [first] = labels.toSorted(([a], [b]) => EFFECTS.indexOf(b) - EFFECTS.indexOf(a));
   return first && [first[0], labels.map(([, why]) => why).join("; ")];
@@ -21,7 +21,10 @@ function both({ before, after }: Change, ...path: Path): [unknown, unknown] {
   return [valueAt(before, path), valueAt(after, path)];
 }
 
-/** Updates that Terraform shows as in place, although they reach further. */
+/**
+ * Labels the updates that Terraform shows as in place, although they have wider effects. The keys are resource types
+ * and Kubernetes kinds.
+ */
 export const UPDATES: Record<string, (change: Change) => Label[]> = {
   ...GROUP_UPDATES,
 

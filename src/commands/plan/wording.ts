@@ -1,4 +1,4 @@
-// What the text and the Markdown of a plan have in common.
+// The wording that the text and Markdown formats of a plan share.
 import { diffLines } from "diff";
 import { groupBy } from "es-toolkit/array/groupBy";
 import { counted, listText } from "../../diagnostics/english";
@@ -9,7 +9,9 @@ import { SENSITIVE, UNKNOWN, UNREAD } from "./fields";
 import { EFFECTS, type Field, IN_PLACE, isHarmless, type LabelledChange, NEW, RISKS } from "./label";
 import type { Plan } from "./outcome";
 
-/** The risks, and the effect unless that is harmless in a change that is not. */
+/**
+ * Returns the labels to show: the effect and the risks. `harmless` is left out if the change has a risk or is drift.
+ */
 export function labelsOf(change: LabelledChange): string[] {
   const { effect, risks, drift } = change;
   return isHarmless(change)
@@ -17,7 +19,10 @@ export function labelsOf(change: LabelledChange): string[] {
     : [...(effect === "harmless" ? [] : [effect]), ...risks, ...(drift ? ["drift"] : [])];
 }
 
-/** Risky ones first, then the gravest. Those that differ in nothing but their names, as when a tag is edited, are one. */
+/**
+ * Sorts the changes: risky ones first, then by severity. Harmless updates that differ only in their names, as when a
+ * tag is edited, are merged into one.
+ */
 export function inReadingOrder(changes: readonly LabelledChange[]): LabelledChange[] {
   const alike = groupBy([...changes.entries()], ([index, change]) =>
     isHarmless(change) && change.why === IN_PLACE ? JSON.stringify([change.stack, change.fields]) : `#${index}`,
@@ -34,22 +39,22 @@ export function inReadingOrder(changes: readonly LabelledChange[]): LabelledChan
 
 export function summary({ changes, stranded, hasChanges }: Plan, isDrift: boolean): string {
   if (changes.length === 0) {
-    if (isDrift) return "Nothing was changed outside the files.";
-    return hasChanges ? "No changes, apart from ekstack's own notes in the state." : "No changes.";
+    if (isDrift) return "Nothing was changed outside the config and manifests.";
+    return hasChanges ? "No changes, apart from ekstack's own records in the state." : "No changes.";
   }
   const labels = changes.flatMap(isDrift ? ({ risks }) => risks : labelsOf);
   const counts = [...RISKS, ...EFFECTS.toReversed(), "drift"].flatMap((label) => {
     const count = labels.filter((each) => each === label).length;
     return count ? [`${count} ${label}`] : [];
   });
-  const what = `${counted(changes.length, "change")}${isDrift ? " outside the files" : ""}`;
+  const what = `${counted(changes.length, "change")}${isDrift ? " outside the config and manifests" : ""}`;
   const pending = stranded.length ? ` ${counted(stranded.length, "workload")} would have nowhere to run.` : "";
   return `${what}${counts.length ? `: ${counts.join(", ")}` : ""}.${pending}`;
 }
 
 const MOST_COST_ITEMS = 10;
 
-/** The change in monthly cost, its largest items, and which prices these are. */
+/** Returns the change in monthly cost, its largest items, and the source of the prices. */
 export function costLines({ monthly, items, origin }: CostChange): [headline: string, items: string[], origin: string] {
   const signed = (amount: number | null): string =>
     amount === null ? "unknown" : `${amount < 0 ? "-" : "+"}${dollars(Math.abs(amount))}`;
@@ -58,7 +63,7 @@ export function costLines({ monthly, items, origin }: CostChange): [headline: st
   );
   const lines = largest.slice(0, MOST_COST_ITEMS).map((item) => `${signed(item.monthly)} ${item.name}: ${item.basis}`);
   const more = items.length - lines.length;
-  const unknown = items.some((item) => item.monthly === null) ? ", and some that is not known" : "";
+  const unknown = items.some((item) => item.monthly === null) ? ", plus costs that are not known" : "";
   return [
     `Monthly cost: ${signed(monthly)}${unknown}.`,
     more ? [...lines, `and ${counted(more, "more item")}`] : lines,
@@ -68,7 +73,7 @@ export function costLines({ monthly, items, origin }: CostChange): [headline: st
 
 const MOST_USERS = 10;
 
-/** What a reader has to know before the changes: each a headline, and its items. */
+/** Returns the notices that are shown before the changes, each as a headline and its items. */
 export function notices({ upgrade, stranded, inUse, losses = [] }: Plan): [headline: string, items: string[]][] {
   const all = stranded.map((workload): [string, string[]] => [
     `${titleOf(workload)} would have nowhere to run.`,
@@ -92,20 +97,23 @@ export function notices({ upgrade, stranded, inUse, losses = [] }: Plan): [headl
   ];
 }
 
-/** What the change does, in lines. */
+/** Returns the lines that explain what the change does. */
 export function consequences({ why, roll, drift }: LabelledChange, isDrift: boolean): string[] {
   const moves =
     roll &&
     (roll.nodes ? `${counted(roll.nodes, "node")} and ${counted(roll.pods, "pod")} move` : "it has no node now");
   return [
     ...(why === IN_PLACE || (why === NEW && !drift) ? [] : [why]),
-    ...(drift && !isDrift ? ["this undoes a change that was made outside the files"] : []),
+    ...(drift && !isDrift ? ["this undoes a change that was made outside the config and manifests"] : []),
     ...(moves ? [moves] : []),
     ...(roll?.blockedBy.map((reason) => `blocked: ${reason}`) ?? []),
   ];
 }
 
-/** The old and the new value, each on one line of at most `width`. Of long ones, the part that differs. */
+/**
+ * Formats the old and the new value, each on one line of at most `width` characters. For long values, it shows the part
+ * that differs.
+ */
 export function valuesOf({ before, after }: Field, width: number): [string, string] {
   const isLines = typeof before === "string" && typeof after === "string" && /\n./.test(before + after);
   const only = (side: "added" | "removed"): string =>
@@ -128,13 +136,16 @@ function valueText(value: unknown): string {
     : JSON.stringify(value);
 }
 
-/** A new version of a CRD has thousands. */
+/** How many fields of an edit are shown. A new version of a CRD changes thousands. */
 const MOST_EDITED = 60;
 
-/** The fields to show, and how many are left out. All that are risky are shown. `most` is for what is made or deleted. */
+/**
+ * Returns the fields to show, and how many are left out. Risky fields are always shown. `most` is the limit for a
+ * resource that is created or deleted.
+ */
 export function fieldsShown({ fields }: LabelledChange, most: number): [Field[], more: number] {
   const isEdit = fields.some(({ before }) => before !== null) && fields.some(({ after }) => after !== null);
-  // In a resource of which nothing is known, no field stands out.
+  // If every field has the risk `unknown`, none of them stands out.
   const isUnjudged = fields.every(({ risks }) => risks.includes("unknown"));
   const isTelling = ({ risks }: Field): boolean => risks.length > 0 && !isUnjudged;
   const [risky, others] = [fields.filter(isTelling), fields.filter((field) => !isTelling(field))];

@@ -15,7 +15,7 @@ import { secretMaskOf } from "../charts/secret-masks";
 import type { Found } from "../deploy/unrecorded/finder";
 import { releaseValuesOf } from "../plan/resources/charts";
 
-/** The release, if it runs the chart and the values that the config has. A deploy takes over any other. */
+/** Finds the Helm release, if it runs the chart and the values in the config. A deploy takes over any other release. */
 export async function findRelease(
   kube: Kubernetes,
   { change }: ResourceChange,
@@ -34,7 +34,8 @@ export async function findRelease(
   if (!isDeepStrictEqual(release.config, values)) return [];
   if (!chart.local) return [{ id: chart.name }];
 
-  // A local chart can be edited under one version. Helm's record has all its files, except those of its subcharts.
+  // A local chart can be edited without a new version. The stored release has all of the chart's files, except those of
+  // its subcharts.
   const files = chartContents(chart.local);
   if (!hasSameFiles(release, files)) return [];
   const hasSubcharts = [...files.keys()].some((file) => file.startsWith("charts/"));
@@ -56,14 +57,17 @@ function hasSameFiles({ chart }: Revision, files: ReadonlyMap<string, Buffer>): 
   );
 }
 
-/** Only for a chart without subcharts, because the record's default values include theirs. */
+/** Compares the default values. This works only without subcharts, because the stored defaults include theirs. */
 function hasSameDefaults({ chart }: Revision, files: ReadonlyMap<string, Buffer>): boolean {
   const text = new TextDecoder().decode(files.get("values.yaml"));
   const defaults = parseYaml(text, "values.yaml", "kubernetes").value[0]?.value ?? {};
   return isDeepStrictEqual(valueAt(chart, ["values"]) ?? {}, defaults);
 }
 
-/** The data of Secrets and the checksums of that data are left out, because charts draw passwords at random. */
+/**
+ * Compares the rendered objects. The data of Secrets and its checksums are left out, because charts generate random
+ * passwords.
+ */
 async function rendersSameObjects(release: Revision, chart: Chart, version?: string): Promise<boolean> {
   const hideSecrets = secretMaskOf(release.config, [chart.values]);
   const comparable = (manifest: string): Set<unknown> =>

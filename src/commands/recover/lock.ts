@@ -7,7 +7,7 @@ import { Failure } from "../../diagnostics/failure";
 import type { Dialogue } from "../../diagnostics/step";
 import { terraformProgram } from "../../project/state";
 
-/** A deploy that was left running may be making a cluster. */
+/** How long to wait for a running Terraform. A deploy that was left running may be creating a cluster. */
 const WAIT_SECONDS = 30 * 60;
 
 interface Lock {
@@ -16,7 +16,10 @@ interface Lock {
   created: Date;
 }
 
-/** Terraform shows a lock only to a command that wants it. This one changes nothing. */
+/**
+ * Reads the state lock. Terraform reports a lock only to a command that tries to take it, so this runs a command that
+ * changes nothing.
+ */
 async function lockOf(terraform: Terraform): Promise<Lock | undefined> {
   const { all = "" } = await terraform.attempt([
     "untaint",
@@ -32,7 +35,7 @@ async function lockOf(terraform: Terraform): Promise<Lock | undefined> {
   return { id: workspace ?? field("ID"), who: field("Who"), created };
 }
 
-/** Whether a Terraform on this machine is old enough to have taken the lock. */
+/** Whether a Terraform process on this machine is old enough to have taken the lock. */
 async function mayBeHeldHere({ who, created }: Lock): Promise<boolean> {
   if (who && !who.endsWith(`@${hostname()}`)) return false;
   const { stdout = "" } = await execa("ps", ["-A", "-o", "etime=,state=,comm="], { reject: false });
@@ -48,7 +51,7 @@ async function mayBeHeldHere({ who, created }: Lock): Promise<boolean> {
   });
 }
 
-/** A hosted run goes on after its client has gone, and releases its own lock. */
+/** A Terraform Cloud run continues after its client has exited, and releases its own lock. */
 async function refuseDuringRun(terraform: Terraform): Promise<void> {
   const workspace = await terraform.hosted();
   const run = await workspace?.lockingRun();
@@ -61,27 +64,30 @@ async function refuseDuringRun(terraform: Terraform): Promise<void> {
   );
 }
 
-/** Waits for a run on this machine, and releases the lock of any other once the user agrees. Returns whether it did. */
+/**
+ * Waits for a Terraform process on this machine, and releases the lock of any other once the user agrees. Resolves to
+ * whether it released a lock.
+ */
 export async function releaseLock(terraform: Terraform, isLocal: boolean, dialogue: Dialogue): Promise<boolean> {
   const { name } = terraform.stack;
   await refuseDuringRun(terraform);
   let lock = await lockOf(terraform);
-  // The system releases a local lock with the process that took it.
+  // The operating system releases a local lock when its process exits, so a local lock is never stale.
   const isHeld = async (): Promise<boolean> => lock !== undefined && (isLocal || (await mayBeHeldHere(lock)));
   if (await isHeld()) {
-    const isOver = await dialogue.step(`Waiting for the Terraform that is still running in stack ${name}`, () =>
+    const isOver = await dialogue.step(`Waiting for the Terraform process that is still running in stack ${name}`, () =>
       within(WAIT_SECONDS, async () => ((lock = await lockOf(terraform)), !(await isHeld()))),
     );
     if (!isOver)
       throw new Failure(
-        `A Terraform on this machine still holds the state of ${name}.`,
+        `A Terraform process on this machine still holds the state of ${name}.`,
         "let it end, or interrupt it.",
       );
   }
   if (!lock) return false;
   const since = Number.isNaN(Number(lock.created)) ? "" : ` since ${lock.created.toISOString()}`;
   dialogue.show(
-    `The state of ${name} is locked by ${lock.who || "another run"}${since}. Releasing the lock of a run that is still going can corrupt the state.`,
+    `The state of ${name} is locked by ${lock.who || "another run"}${since}. Releasing the lock of a run that is still in progress can corrupt the state.`,
   );
   await dialogue.confirm("Has that run ended?");
   await terraform.run("force-unlock", "-force", lock.id);

@@ -1,3 +1,4 @@
+// Moves a cluster's Terraform state from an earlier backend to the one in the config.
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Target } from "../../clients/aws/aws";
@@ -27,7 +28,7 @@ function placed(config: string | undefined): Placed {
   return { config: value.config, file };
 }
 
-/** Where this cluster's state may have been before. */
+/** Returns the backends that may have held this cluster's state before. */
 export function earlierPlaces(options: { config?: string; from?: string }, target: Target): Placed[] {
   if (options.from) {
     const earlier = placed(options.from);
@@ -37,7 +38,7 @@ export function earlierPlaces(options: { config?: string; from?: string }, targe
       "name a config that differs only in `state`.",
     );
   }
-  // main.ts may hold the config itself.
+  // There may be no config file, because main.ts can contain the config itself.
   if (!existsSync(configPath(options.config))) return [];
   const { config, file } = placed(options.config);
   if (clusterKey(config) !== clusterKey(target)) return [];
@@ -54,7 +55,10 @@ function placeText(place: Placed, stack: StackName): string {
   return texts[place.config.state.backend]();
 }
 
-/** Moves each state that its backend lacks from the first earlier place that has it. Returns the stacks that moved. */
+/**
+ * For each stack whose backend is empty, moves the state from the first earlier backend that has it. Resolves to the
+ * stacks whose state was moved.
+ */
 export async function moveStates(
   terraform: Record<StackName, Terraform>,
   places: Placed[],
@@ -93,9 +97,9 @@ export async function moveStates(
       const copy = `${localStatePath(place, stack)}.moved`;
       mkdirSync(dirname(copy), { recursive: true });
       writeFileSync(copy, state, { mode: 0o600 });
-      // The backend is known to hold nothing, though its empty state may be of another lineage.
+      // `-force` is safe, because the backend is known to be empty. Its empty state may have a different lineage.
       await pushState(terraform[stack], state, "-force");
-      // Whoever still has the old config must meet an empty state, which refuses a deploy, and not a stale one.
+      // Anyone who still has the old config must find an empty state, which refuses a deploy, and not a stale one.
       const emptied = new Draft(state);
       emptied.clear();
       await pushState(source, emptied.text);

@@ -19,7 +19,7 @@ import { UnguardedStack } from "./unguarded-stack";
 export interface Rebuilt {
   /** The resources that were added to the state. */
   found: Entry[];
-  /** What a deploy would still do. */
+  /** The changes that a deploy would still make. */
   left: ResourceChange[];
 }
 
@@ -27,18 +27,20 @@ const creates = ({ change }: ResourceChange): boolean => change.actions.includes
 const isNew = ({ change }: ResourceChange): boolean => change.actions.join() === "create";
 
 /**
- * Adds to a state what the account has of a stack. Terraform's own plan says what to look for, and its refresh reads
- * what was found. Each round finds what the last has made known: a VPC, then its subnets, then their routes.
+ * Adds the existing resources of a stack to its state. Terraform's own plan tells what to look for, and its refresh
+ * reads what was found. Each round finds the resources that depend on those of the last: a VPC, then its subnets, then
+ * their routes.
  *
- * `terraform import` would leave every argument that AWS does not return as a change, and cannot restore a record.
+ * `terraform import` would leave every argument that AWS does not return as a pending change, and cannot restore a
+ * `terraform_data` record.
  */
 export class Rebuild {
   private readonly scratch: UnguardedStack;
   private readonly found = new Set<Entry>();
-  /** Added in the last round, and not yet read by Terraform. */
+  /** The entries that the last round added, and that Terraform has not refreshed yet. */
   private unread = new Map<Entry, ResourceChange>();
   private readonly absent = new Set<string>();
-  /** A stack that has been deployed whole keeps its guard. */
+  /** Whether the stack was once deployed completely. Its guard resource, which is created last, shows that. */
   private readonly wasDeployed: boolean;
 
   constructor(
@@ -75,7 +77,10 @@ export class Rebuild {
     }
   }
 
-  /** Keeps what Terraform has read, and drops what it found absent. Returns whether the plan no longer holds. */
+  /**
+   * Keeps the entries that Terraform has refreshed, and removes those whose resource does not exist. Returns whether
+   * the plan is out of date.
+   */
   private takeRefreshed(changes: readonly ResourceChange[]): boolean {
     const unread = [...this.unread];
     this.unread = new Map();
@@ -129,7 +134,7 @@ export class Rebuild {
     const versions = new Map(
       plan.planned_values?.root_module.resources?.map((each) => [each.address, each.schema_version]),
     );
-    // A replacement that makes the new one first may have made it.
+    // An interrupted `create_before_destroy` replacement may already have created the new resource.
     for (const wanted of changes.filter((each) => each.change.actions[0] === "create")) {
       const isTaken = ({ id }: Found): boolean =>
         this.absent.has(`${wanted.type} ${id}`) || (wanted.type !== OBJECT_TYPE && this.draft.holds(wanted.type, id));
@@ -149,13 +154,16 @@ export class Rebuild {
       const { target } = this.account.aws;
       return this.kube && isNew(wanted) ? findRelease(this.kube, wanted, this.stack.sources, target) : [];
     }
-    // An id that is only a guess must not take the place of one that is known.
+    // An ID that is only a guess must not replace one that the state already has.
     const isGuess =
       !isNew(wanted) && !["aws_launch_template", "aws_key_pair", ...Object.values(GROUP_TYPES)].includes(wanted.type);
     return canBeFound(wanted.type) && !isGuess ? find(wanted, this.account) : [];
   }
 
-  /** Groups of this state that a deploy had replaced or was removing. The next one drains and deletes them. */
+  /**
+   * Adds, as deposed instances, this state's node groups that a deploy had replaced or was removing. The next deploy
+   * drains and deletes them.
+   */
   private addOldGroups(changes: readonly ResourceChange[]): boolean {
     const owner = this.draft.at(ADDRESS.origin)?.instance.attributes?.id;
     const provider_name = changes.find(({ type }) => type.startsWith("aws_"))?.provider_name;
@@ -177,7 +185,10 @@ export class Rebuild {
     return this.unread.size > 0;
   }
 
-  /** Those that stand for work are left to the next deploy, unless there is no work left. */
+  /**
+   * Adds the remaining records. Those that stand for a step, such as a drain or a wait, are left for the next apply to
+   * run, unless the plan has no other changes.
+   */
   private addOtherRecords(changes: readonly ResourceChange[], left: readonly ResourceChange[]): void {
     if (this.wasDeployed) return;
     for (const record of changes.filter(
@@ -194,7 +205,10 @@ export class Rebuild {
   }
 }
 
-/** A resource that is known by its name shows its tags only once Terraform has read it. A deploy could not make another. */
+/**
+ * Refuses a resource whose tags name another cluster. A resource that is found by name shows its tags only after
+ * Terraform has read it. It cannot be skipped, because a deploy could not create another with that name.
+ */
 function refuseClaimed(wanted: ResourceChange, found: Record<string, unknown>, account: AccountState): void {
   const owner = otherOwner({ ...(found.tags_all as Tags), ...groupTagsIn(found) }, wanted, account);
   if (!owner) return;
@@ -205,14 +219,17 @@ function refuseClaimed(wanted: ResourceChange, found: Record<string, unknown>, a
   );
 }
 
-/** Anyone may have made a role of that name. Ours say what they are for. */
+/**
+ * Refuses a role that this config did not create. Anyone may have created a role of that name, so ours are recognized
+ * by their description.
+ */
 function refuseForeignRole({ type, name, change }: ResourceChange, found: object, { json }: SynthesizedStack): void {
   if (type !== "aws_iam_role" || valueAt(found, ["description"]) === (valueAt(change.after, ["description"]) ?? ""))
     return;
   const ignored = valueAt(json, ["resource", type, name, "lifecycle", "ignore_changes"]);
   if (Array.isArray(ignored) && ignored.includes("description")) return;
   throw new Failure(
-    `Role ${String(valueAt(found, ["name"]))} exists, but this config did not make it: its description differs. Nothing was changed.`,
+    `Role ${String(valueAt(found, ["name"]))} exists, but this config did not create it: its description differs. Nothing was changed.`,
     "give the config's role another name, or delete that role.",
     1,
   );

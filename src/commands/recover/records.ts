@@ -1,4 +1,5 @@
-// The stacks keep some values as they were at an earlier deploy. The account still shows what those were.
+// The stacks keep some values from an earlier deploy in `terraform_data` records. This file works out those values from
+// the resources in the AWS account.
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { EC2, paginateDescribeSubnets, type Subnet } from "@aws-sdk/client-ec2";
@@ -17,7 +18,7 @@ import { ownVpcIds, searchEc2 } from "../deploy/unrecorded/ec2-search";
 import type { AccountState } from "../deploy/unrecorded/finder";
 import { natGateways } from "../deploy/unrecorded/network-finders";
 
-/** For the records that only have to be older than any plan. */
+/** The timestamp for records that only have to be older than any plan. */
 export const LONG_AGO = "2000-01-01T00:00:00Z";
 
 export interface Observed extends AccountState {
@@ -25,10 +26,10 @@ export interface Observed extends AccountState {
   changes: readonly ResourceChange[];
 }
 
-/** Undefined while nothing shows what the record held. */
+/** The recovered value of a record. It is undefined while no resource shows what the record held. */
 type Recorded = { input: unknown; id?: string } | undefined;
 
-/** These decide which resources there are, so they come before all others. */
+/** These records decide which resources the stack has, so they are restored before all others. */
 export const SHAPING: Record<string, (observed: Observed) => Recorded | Promise<Recorded>> = {
   account: ({ aws }) => ({ input: { id: aws.caller.account, since: LONG_AGO } }),
   adoption: () => ({ input: LONG_AGO }),
@@ -51,14 +52,14 @@ export const SHAPING: Record<string, (observed: Observed) => Recorded | Promise<
 
 const given = (input: unknown): Recorded => (input ? { input } : undefined);
 
-/** The value of any other record that shows in a resource, once that resource has been found. */
+/** Recovers the value of a record that is reflected in a resource, once that resource has been found. */
 export async function laterRecord(name: string, { aws, changes }: Observed): Promise<Recorded> {
   const { kind, owner: rest } = recordKindOf(name) ?? {};
   const changeOf = (type: string): ResourceChange["change"] | undefined =>
     changes.find((each) => each.type === type && each.name.replace(/__.{8}$/, "") === rest?.replace(/__.{8}$/, ""))
       ?.change;
   if (kind === "addon_missing_values" || kind === "chart_upgraded") return { input: LONG_AGO };
-  // A release that is found in this round is written with what this plan has for them.
+  // These records take their planned values, because a release that is found in this round is written with them.
   if (kind === "chart_revision" || kind === "chart_copy")
     return given(valueAt(changes.find((each) => each.name === name)?.change.after, ["input"]));
   if (kind === "addon_version") return given(valueAt(changeOf("aws_eks_addon")?.before, ["addon_version"]));
@@ -66,7 +67,8 @@ export async function laterRecord(name: string, { aws, changes }: Observed): Pro
   if (kind === "image") return given(valueAt(template?.before, ["image_id"]));
   if (kind !== "template_version" || template?.actions.join() !== "no-op") return undefined;
 
-  // A group stays on an older version that differs only in its tags. Any other difference is a roll still to come.
+  // A group stays on an older launch template version if that differs only in its tags. Any other difference means that
+  // a rolling update is still pending.
   const { id, latest_version: latest } = template.before as { id: string; latest_version: number };
   const used = changes
     .map(
@@ -93,7 +95,10 @@ async function ownSubnets(account: AccountState): Promise<Subnet[]> {
   return vpcId ? searchEc2(account.aws, paginateDescribeSubnets, (page) => page.Subnets, { "vpc-id": vpcId }) : [];
 }
 
-/** Other configs may have groups on the cluster too. Ours have the names that the config lists. */
+/**
+ * Returns the owner tag of this config's node groups. Other configs may have groups on the cluster too, so ours are
+ * recognized by the names that the config lists.
+ */
 function ownerOfGroups({ groups, changes }: Observed): string | undefined {
   const keys = changes.filter(({ name }) => name === GROUP_RESOURCE).map(({ index }) => index);
   const ours = groups.filter(({ tags }) => keys.includes(tags[GROUP_TAGS.key]));
@@ -105,7 +110,10 @@ function ownerOfGroups({ groups, changes }: Observed): string | undefined {
   );
 }
 
-/** The creator got its entry in the first deploy, and is an admin whether or not the config lists it. */
+/**
+ * Finds the cluster's creator, who got an access entry in the first deploy and is an admin whether or not the config
+ * lists them.
+ */
 async function creatorOf({ aws, cluster, stack }: Observed): Promise<string | undefined> {
   if (!cluster) return undefined;
   const clusterName = cluster.name;
@@ -123,14 +131,17 @@ async function creatorOf({ aws, cluster, stack }: Observed): Promise<string | un
   }
   const isListed = (arn: string): boolean => String(stack.json.locals?.grants).includes(`"${arn} `);
   const first = Math.min(...admins.map(({ since }) => since));
-  // One that is neither listed nor from the first deploy was added by hand, and is not ours to hold.
+  // An admin who is neither listed nor from the first deploy was added by hand, and must not be added to the state.
   const early = admins.filter(({ since }) => since - first < FIRST_DEPLOY_MS).sort((a, b) => a.since - b.since);
   return (early.find(({ principalArn }) => !isListed(principalArn)) ?? early[0])?.principalArn;
 }
 
 const FIRST_DEPLOY_MS = 10 * 60_000;
 
-/** A `terraform_data` as the plan would make it. Undefined while one of its values is not known. */
+/**
+ * Returns the state instance that the plan would create for a `terraform_data`, or undefined while any of its values is
+ * unknown.
+ */
 export function recordOf({ change }: ResourceChange, recorded?: Recorded): StateInstance | undefined {
   const isKnown = (key: string): boolean => !JSON.stringify(change.after_unknown?.[key] ?? "").includes("true");
   if (!isKnown("triggers_replace") || (!recorded && !isKnown("input"))) return undefined;
@@ -142,7 +153,7 @@ export function recordOf({ change }: ResourceChange, recorded?: Recorded): State
   };
 }
 
-/** State gives a value of no fixed type together with its type. */
+/** The state stores a dynamically typed value together with its type. */
 function typed(value: unknown): object | null {
   const typeOf = (item: unknown): unknown => {
     if (Array.isArray(item)) return ["tuple", item.map(typeOf)];

@@ -27,12 +27,12 @@ import { earlierPlaces, moveStates } from "./move";
 import { Rebuild } from "./rebuild";
 import { pushState } from "../../clients/terraform/state";
 
-/** EKS gives up on a cluster or a group by itself within this. */
+/** Within this time, EKS either finishes creating a cluster or a node group, or gives up. */
 const CREATION_SECONDS = 60 * 60;
 
 interface Recovered {
   headline: string;
-  /** Whether the plan is empty now. */
+  /** Whether a plan would have no changes after the recovery. */
   isComplete: boolean;
 }
 
@@ -41,7 +41,10 @@ interface Mended {
   isComplete: boolean;
 }
 
-/** Makes the state of both stacks agree with the account. It changes nothing else, but for rolling back a release that was left unfinished. */
+/**
+ * Makes the state of both stacks agree with the AWS account. It changes nothing else, except that it rolls back a Helm
+ * release that was left unfinished.
+ */
 export async function recover(options: AppOptions & { from?: string }, dialogue: Dialogue): Promise<Recovered> {
   const stacks = await dialogue.step("Synthesizing", () => synthesize(options));
   const target = targetOf(stacks.cluster);
@@ -76,12 +79,15 @@ export async function recover(options: AppOptions & { from?: string }, dialogue:
   return {
     headline: done.length
       ? `Recovered ${which}: ${listText(done, "and", Infinity)}.`
-      : `Nothing to recover: the state has all that the account has of ${which}.`,
+      : `Nothing to recover: the state has every existing resource of ${which}.`,
     isComplete,
   };
 }
 
-/** What a killed deploy asked for goes on being made. */
+/**
+ * Reads the account once EKS has finished creating the cluster and node groups. Creation continues after a deploy is
+ * killed.
+ */
 async function settled(aws: Aws, { step }: Dialogue): Promise<AccountState> {
   let account = await readAccount(aws);
   const unfinished = (): string[] => [
@@ -114,11 +120,11 @@ async function mend(
   const doubled = deposeDuplicates(stack, draft, account);
   const kube = name === "kube" && account.cluster ? new Kubernetes(account.aws, account.cluster) : undefined;
   const rebuilt = await dialogue
-    .step(`Looking for what stack ${name} made`, ({ status }) =>
+    .step(`Looking for the resources of stack ${name}`, ({ status }) =>
       new Rebuild(stack, draft, account, kube).run((count) => status([`${count} found`])),
     )
     .catch((error: unknown) => {
-      // A cluster whose deploy did not finish may not let anyone in yet.
+      // If the deploy of the cluster did not finish, nobody may have access to it yet.
       if (name !== "kube" || isClusterWhole || !(error instanceof PlanRefused)) throw error;
       dialogue.show("Warning: stack kube was not searched, because it cannot be planned until cluster is deployed.");
       return undefined;
@@ -133,9 +139,12 @@ async function mend(
   );
   const sections: [string, string[]][] = [
     ["Found in the account, and not in the state:", byType(found)],
-    ["Interrupted while they were made, and kept:", untainted.map(({ address }) => address)],
-    ["Made a second time after the state was lost. The next deploy deletes them:", byType(doubled)],
-    ["Your own, and not looked for. If they exist, use `terraform import`:", unsought.map(({ address }) => address)],
+    ["Interrupted while being created, and kept:", untainted.map(({ address }) => address)],
+    ["Created a second time after the state was lost. The next deploy deletes them:", byType(doubled)],
+    [
+      "Added by your app, and not searched for. If they exist, use `terraform import`:",
+      unsought.map(({ address }) => address),
+    ],
   ];
   dialogue.show(
     [
@@ -148,7 +157,7 @@ async function mend(
   return { done: [`${counted(found.length + untainted.length, "resource")} of ${name}`], isComplete };
 }
 
-/** A line for each type, with the first few ids. */
+/** Returns a line for each resource type, with the first few IDs. */
 function byType(entries: readonly Entry[]): string[] {
   const idOf = ({ resource, instance }: Entry): string =>
     String(resource.type === OBJECT_TYPE ? resource.name : instance.attributes?.id);
@@ -158,7 +167,7 @@ function byType(entries: readonly Entry[]): string[] {
   });
 }
 
-/** In another account, a namesake's resources would be written into this cluster's state. */
+/** In another AWS account, the resources of a cluster with the same name would be written into this cluster's state. */
 function refuseOtherAccount(state: string, { target, caller }: Aws): void {
   const accounts = accountsOf(parseState(state));
   if (accounts.length === 0 || accounts.includes(caller.account)) return;
@@ -175,7 +184,7 @@ function refuseForeignCluster({ json }: SynthesizedStack, draft: Draft, { cluste
   if (isOurs || !json.resource?.aws_eks_cluster) return;
   const isToAdopt = Boolean(json.resource.terraform_data?.adoption);
   throw new Failure(
-    `Cluster "${cluster.name}" was not made by ekstack: it lacks the tag ${OWNER_TAG}. Nothing was changed.`,
+    `Cluster "${cluster.name}" was not created by ekstack: it does not have the tag ${OWNER_TAG}. Nothing was changed.`,
     isToAdopt
       ? "deploy: the first deploy adopts it."
       : "to take it over, use `ekstack import cluster`. Otherwise choose another name.",
@@ -183,7 +192,10 @@ function refuseForeignCluster({ json }: SynthesizedStack, draft: Draft, { cluste
   );
 }
 
-/** An interrupt ends Terraform's wait, not AWS's work. What did fail, and a drain that did not end, must be done again. */
+/**
+ * Untaints the resources whose creation was interrupted: an interrupt ends Terraform's wait, but AWS finishes the work.
+ * A resource that really failed, and a drain that did not finish, stay tainted so that they are done again.
+ */
 function untaint(draft: Draft, { groups }: AccountState): Entry[] {
   const failed = groups.filter(({ managed }) => managed?.status === "CREATE_FAILED").map(({ name }) => `:${name}`);
   const kept = draft.entries.filter(({ resource: { type }, instance }) => {
@@ -199,8 +211,9 @@ function untaint(draft: Draft, { groups }: AccountState): Entry[] {
 const OF_THE_NETWORK = /^aws_(vpc|subnet|route|nat_|eip|internet_|egress_|(default_)?security_group)/;
 
 /**
- * A deploy that nothing refused, on an empty state, has made a second network and keys before it failed on a role. Its
- * records are of no use either: by them, the running node groups would be another state's.
+ * Deposes duplicate resources, so that the next deploy deletes them. A deploy on an empty state that no guard refused
+ * has created a second network and second keys before it failed on an IAM role. Its `terraform_data` records are
+ * removed too, because according to them the running node groups would belong to another state.
  */
 function deposeDuplicates({ json }: SynthesizedStack, draft: Draft, { cluster, groups }: AccountState): Entry[] {
   if (!cluster || !json.resource?.aws_eks_cluster || draft.holds("aws_eks_cluster", cluster.name ?? "")) return [];

@@ -9,7 +9,7 @@ import { literal } from "../../data/terraform-text";
 import { valueAt } from "../../data/values";
 import type { StackName } from "../../eks/names";
 
-/** A stack without its guards, on a state file of its own. It is only ever planned. */
+/** A copy of a stack without its guards, on a separate state file. It is only ever planned, never applied. */
 export class UnguardedStack {
   private readonly terraform: Terraform;
   private readonly stateFile: string;
@@ -29,7 +29,7 @@ export class UnguardedStack {
     writeFileSync(join(folder, "cdk.tf.json"), JSON.stringify(unguardedJson));
   }
 
-  /** Also one without changes, since that holds what Terraform has read. */
+  /** Plans against this state. It returns the JSON even if nothing changes, because that has the refreshed values. */
   async plan(state: string): Promise<PlanJson> {
     writeFileSync(this.stateFile, state);
     const { json, diagnostics } = await this.terraform.plan(["-lock=false"], { needsJson: true });
@@ -45,12 +45,12 @@ function unguarded(json: object, path: string): object {
   for (const lifecycle of blocks.flatMap((block) => valueAt(block, ["lifecycle"]) ?? [])) {
     Object.assign(lifecycle, { precondition: undefined, postcondition: undefined, prevent_destroy: undefined });
   }
-  // The backend may hold no state yet.
+  // Do not read the deployed state, because the backend may hold none yet.
   Object.assign(valueAt(stack, ["data", "terraform_remote_state", "deployed"]) ?? {}, { count: 0 });
   return { ...stack, terraform: { ...stack.terraform, cloud: undefined, backend: { local: { path: literal(path) } } } };
 }
 
-/** Terraform on a backend, with no stack. */
+/** Returns a Terraform runner for a backend alone, without the stack's resources. */
 export function onBackend(name: StackName, block: object): Terraform {
   const folder = privateFolder();
   writeFileSync(join(folder, "backend.tf.json"), JSON.stringify({ terraform: block }));

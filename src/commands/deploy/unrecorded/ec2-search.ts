@@ -4,7 +4,7 @@ import { valueAt } from "../../../data/values";
 import { OWNER_TAG } from "../../../eks/tags";
 import type { AccountState } from "./finder";
 
-/** The field of a result that each of EC2's filters compares. */
+/** For each EC2 filter, the field of a result that it compares. */
 const FILTERED_FIELDS = {
   "vpc-id": "VpcId",
   "subnet-id": "SubnetId",
@@ -17,7 +17,7 @@ const FILTERED_FIELDS = {
   state: "State",
 };
 
-/** The values that are allowed, by the name of EC2's filter. */
+/** The allowed values, keyed by the name of the EC2 filter. */
 export type Criteria = Partial<Record<keyof typeof FILTERED_FIELDS | `tag:${string}`, string | string[]>>;
 
 type Paginator<Page> = (
@@ -25,7 +25,10 @@ type Paginator<Page> = (
   request: { Filters: Filter[]; Filter: Filter[] },
 ) => AsyncIterable<Page>;
 
-/** The items that meet the criteria. A filter that a server ignores must not make another's resource ours. */
+/**
+ * Returns the items that meet the criteria. If a server ignores a filter, someone else's resource must not be mistaken
+ * for ours.
+ */
 export function matching<Item extends { Tags?: Tag[] }>(items: Item[], criteria: Criteria): Item[] {
   const valueOf = (item: Item, filter: string): unknown =>
     filter.startsWith("tag:")
@@ -51,7 +54,7 @@ export async function searchEc2<Page, Item extends { Tags?: Tag[] }>(
   return matching(await allPages(pages, itemsOf), criteria);
 }
 
-/** The VPC of the cluster or, while there is no cluster, those that are tagged as made for it. */
+/** Returns the ID of the cluster's VPC or, if there is no cluster yet, of the VPCs whose owner tag names it. */
 export async function ownVpcIds({ aws, cluster }: AccountState): Promise<string[]> {
   if (cluster) return [cluster.resourcesVpcConfig?.vpcId ?? []].flat();
   const criteria = { [`tag:${OWNER_TAG}`]: aws.target.name };

@@ -1,45 +1,52 @@
+// Types and helpers for finders, which search the AWS account for a resource that a plan would create.
 import type { Tag } from "@aws-sdk/client-ec2";
 import type { Cluster } from "@aws-sdk/client-eks";
 import { type Aws, type Tags, tagsOf } from "../../../clients/aws/aws";
 import type { DescribedGroup } from "../../../clients/aws/groups";
 
-/** The account, as far as it is read once for all finders. */
+/** The facts about the AWS account that are read once and shared by all finders. */
 export interface AccountState {
   aws: Aws;
   cluster?: Cluster;
-  /** Those that any config of ekstack has made, oldest first. */
+  /** The node groups that any ekstack config has created on the cluster, oldest first. */
   groups: DescribedGroup[];
 }
 
-/** A resource's id, with whatever else its provider needs to read it. */
+/** The ID of an existing resource, with any other attributes that its provider needs to read it. */
 export type Found = { id: string } & Record<string, unknown>;
 
-/** The values of a resource that a plan would create. */
+/** The planned attributes of a resource that a plan would create. */
 export interface Wanted {
-  /** "" if it is not set. It throws `NotYetKnown` if it depends on something that has not been found. */
+  /**
+   * Returns an attribute as a string, or "" if it is not set. Throws `NotYetKnown` if the attribute depends on a
+   * resource that has not been found yet.
+   */
   text(...path: (string | number)[]): string;
   values: Record<string, unknown>;
 }
 
 export class NotYetKnown extends Error {}
 
-/** A resource that may be the wanted one. Its tags are required, because they may say that it is another cluster's. */
+/**
+ * An existing resource that may be the planned one. Its tags are required, because they may show that it belongs to
+ * another cluster.
+ */
 export interface Candidate {
   id: string;
   tags: Tags;
-  /** What else the provider needs to read it. */
+  /** The other attributes that the provider needs to read it. */
   attributes?: Record<string, unknown>;
 }
 
-/** What in the account may be the resource that a plan would create, the likeliest first. */
+/** Returns the resources in the account that may be the one that a plan would create, the most likely first. */
 export type Finder = (wanted: Wanted, account: AccountState) => Promise<Candidate[]>;
 
-/** The results of a Describe call of EC2, whose ids are in this field. */
+/** Turns the results of an EC2 Describe call into candidates. `idField` is the field that holds their IDs. */
 export function candidatesOf<Item extends { Tags?: Tag[] }>(items: Item[], idField: keyof Item): Candidate[] {
   return items.map((item) => ({ id: String(item[idField]), tags: tagsOf(item.Tags) }));
 }
 
-/** Whether the provider made this name from the prefix: it adds a time and a counter. */
+/** Whether the AWS provider generated this name from the prefix, to which it appends a timestamp and a counter. */
 export function isNamedFrom(prefix: string, name = ""): boolean {
   return name.startsWith(prefix) && /^\d{18}[\da-f]{8}$/.test(name.slice(prefix.length));
 }

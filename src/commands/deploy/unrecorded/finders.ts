@@ -36,7 +36,7 @@ const groupFinder =
     return Promise.resolve(same.map((group) => ({ id: idOfGroup(group), tags: group.tags })).slice(-1));
   };
 
-/** For resources whose id AWS chooses. It would make a second without complaint. */
+/** Finders for the resource types whose ID AWS chooses. AWS would create a duplicate of these without an error. */
 const BY_SEARCH: Record<string, Finder> = {
   ...NETWORK_FINDERS,
   aws_eks_node_group: groupFinder(true),
@@ -51,7 +51,7 @@ const BY_SEARCH: Record<string, Finder> = {
     const candidates = [];
     for (const KeyId of all) {
       const found = await client.describeKey({ KeyId }).catch((error: unknown) => {
-        // A key that we may not look at is someone else's.
+        // A key that we are not allowed to describe belongs to someone else.
         return error instanceof AwsError && error.kind === "denied" ? undefined : ifMissing(error);
       });
       const key = found?.KeyMetadata;
@@ -83,14 +83,14 @@ const BY_SEARCH: Record<string, Finder> = {
     if (!cluster) return [];
     const account = { namespace: wanted.text("namespace"), serviceAccount: wanted.text("service_account") };
     const { associations = [] } = await aws.eks.listPodIdentityAssociations({ clusterName: cluster.name, ...account });
-    // An association lies inside its cluster, so no other can own it.
+    // An association is part of its cluster, so no other cluster can own it and its tags do not matter.
     return associations
       .filter((each) => each.namespace === account.namespace && each.serviceAccount === account.serviceAccount)
       .map(({ associationId: id = "" }) => ({ id, tags: {}, attributes: { association_id: id } }));
   },
 };
 
-/** An id that is made of the resource's own values. Terraform's refresh then tells whether there is such a thing. */
+/** Builds an ID from the resource's own attributes. Terraform's refresh then shows whether the resource exists. */
 type IdBuilder = (wanted: Wanted, account: AccountState) => Found | undefined;
 
 const joined =
@@ -123,7 +123,8 @@ const BY_NAME: Record<string, IdBuilder> = {
   aws_iam_role: joined("", "name"),
   aws_iam_role_policy: joined(":", "role", "name"),
   aws_iam_role_policy_attachment: joined("/", "role", "policy_arn"),
-  // With a revision, the provider reads no value into the state. The next deploy writes the Secret again.
+  // With `data_wo_revision` set, the provider reads no secret value into the state. The next deploy writes the Secret
+  // again.
   [SECRET_TYPE]: (wanted) =>
     wanted.values.data_wo_revision
       ? { id: ["namespace", "name"].map((key) => wanted.text("metadata", 0, key)).join("/"), data_wo_revision: 1 }
@@ -140,8 +141,8 @@ export const isFoundBySearch = (type: string): boolean => type in BY_SEARCH;
 export const canBeFound = (type: string): boolean => type in BY_SEARCH || type in BY_NAME;
 
 /**
- * The other cluster that a resource's tags name as its owner. Tags that the config itself gives the resource are no
- * claim: they may have been copied from another cluster.
+ * Returns the other cluster that a resource's tags name as its owner, if any. Tags that the config itself sets on the
+ * resource are ignored, because they may have been copied from another cluster.
  */
 export function otherOwner(tags: Tags, { change }: ResourceChange, { aws }: AccountState): string | undefined {
   const own = { ...(valueAt(change.after, ["tags_all"]) as Tags), ...groupTagsIn(change.after) };
@@ -149,7 +150,10 @@ export function otherOwner(tags: Tags, { change }: ResourceChange, { aws }: Acco
   return otherOwnerOf(Object.fromEntries(others), aws.target.name);
 }
 
-/** Never what another cluster's tags claim, and nothing as long as what identifies the resource is not known. */
+/**
+ * Finds the existing resources that may be this planned one. It leaves out those whose tags name another cluster, and
+ * finds nothing while the attributes that identify the resource are unknown.
+ */
 export async function find(resource: ResourceChange, account: AccountState): Promise<Found[]> {
   const { type, change } = resource;
   const wanted: Wanted = {

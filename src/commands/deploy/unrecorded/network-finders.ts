@@ -21,7 +21,7 @@ import { candidatesOf, type Finder, isNamedFrom, type Wanted } from "./finder";
 const inVpc = (wanted: Wanted): Criteria => ({ "vpc-id": wanted.text("vpc_id") });
 const named = (wanted: Wanted): Criteria => ({ "tag:Name": wanted.text("tags", "Name") });
 
-/** Those that work, or soon will. */
+/** Returns the matching NAT gateways that are available or pending. */
 export function natGateways(aws: Aws, criteria: Criteria): Promise<NatGateway[]> {
   const working = { ...criteria, state: ["pending", "available"] };
   return searchEc2(aws, paginateDescribeNatGateways, (page) => page.NatGateways, working);
@@ -39,7 +39,7 @@ const ruleFinder =
     return candidatesOf(same, "SecurityGroupRuleId");
   };
 
-/** By resource type. */
+/** The finders of network resources, keyed by Terraform resource type. */
 export const NETWORK_FINDERS: Record<string, Finder> = {
   async aws_vpc(wanted, { aws, cluster }) {
     const criteria = { [`tag:${OWNER_TAG}`]: aws.target.name, cidr: wanted.text("cidr_block") };
@@ -99,7 +99,7 @@ export const NETWORK_FINDERS: Record<string, Finder> = {
     const vpcId = wanted.text("vpc_id");
     const all = await searchEc2(aws, paginateDescribeInternetGateways, (page) => page.InternetGateways, named(wanted));
     const attached = all.filter(({ Attachments }) => Attachments?.[0]?.VpcId === vpcId);
-    // It is made first, and attached by a second call.
+    // An internet gateway is created first and attached by a second call, so ours may still be detached.
     const detached = all.filter(({ Attachments }) => !Attachments?.length);
     return candidatesOf([...attached, ...detached], "InternetGatewayId");
   },
@@ -134,7 +134,7 @@ export const NETWORK_FINDERS: Record<string, Finder> = {
     return candidatesOf(associations, "RouteTableAssociationId");
   },
 
-  /** An address lies in no VPC. One that is in use is ours only if a NAT gateway of our VPC has it. */
+  /** An Elastic IP belongs to no VPC. One that is in use is ours only if a NAT gateway of our VPC uses it. */
   async aws_eip(wanted, account) {
     const Filters = [{ Name: "tag:Name", Values: [wanted.text("tags", "Name")] }];
     const { Addresses = [] } = await account.aws.client(EC2).describeAddresses({ Filters });

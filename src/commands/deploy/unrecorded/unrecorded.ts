@@ -1,3 +1,4 @@
+// Looks for unrecorded resources: those that an interrupted deploy created in AWS but did not save to the state.
 import { Aws, type Target } from "../../../clients/aws/aws";
 import { AwsError } from "../../../clients/errors";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
@@ -7,13 +8,15 @@ import { readAccount } from "./account";
 import { find, isFoundBySearch } from "./finders";
 
 export interface Unrecorded {
-  /** What the plan would create a second of, as `ADDRESS  ID`. */
+  /** The existing resources that the plan would duplicate, each as `ADDRESS  ID`. */
   found: string[];
-  /** What could not be looked for, and why. */
+  /** Which searches could not be done, and why. */
   warnings: string[];
 }
 
-/** Searches the account for what the plan would create. A call that fails is an error, unless IAM denied it. */
+/**
+ * Searches the account for the resources that the plan would create. A failed call is an error, unless IAM denied it.
+ */
 export async function unrecordedAmong(
   target: Target,
   changes: readonly ResourceChange[],
@@ -29,14 +32,15 @@ export async function unrecordedAmong(
   const skip = ({ message }: Failure): undefined => {
     warnings.add(`The search for resources that an interrupted deploy left out of the state is incomplete. ${message}`);
   };
-  // A deploy does not need all the rights that this search does.
+  // This search needs permissions that a deploy does not, so a denied call is only a warning.
   const skipIfDenied = (error: unknown): undefined => {
     if (!(error instanceof AwsError)) throw error;
     if (error.kind === "denied") return skip(error);
-    const message = `The account could not be searched for resources that the state lacks. Nothing was changed.\n${error.message}`;
+    const message = `The account could not be searched for resources that are missing from the state. Nothing was changed.\n${error.message}`;
     throw new Failure(message, error.fix ?? "deploy again.");
   };
-  // Whoever starts a hosted run need not have access to AWS. The stack's own guards still refuse a lost state.
+  // The user who starts a Terraform Cloud run may have no access to AWS. The stack's own guards still refuse to deploy
+  // when the state is lost.
   const skipIfHosted = (error: unknown): undefined => {
     const isRefused = error instanceof AwsError && error.kind === "refused";
     return isHosted && error instanceof Failure && !isRefused ? skip(error) : skipIfDenied(error);

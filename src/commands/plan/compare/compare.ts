@@ -1,4 +1,5 @@
-// Compares all that stack `kube` has deployed with the cluster. `plan`, `--drift` and the end of a deploy share this.
+// Compares everything that the `kube` stack has deployed with the live cluster. `plan`, `plan --drift` and the last
+// step of a deploy all use it.
 import { isDeepStrictEqual } from "node:util";
 import type { Target } from "../../../clients/aws/aws";
 import { Kubernetes } from "../../../clients/kubernetes/kubernetes";
@@ -23,10 +24,13 @@ import { compareRelease } from "./release";
 import { findUndeleted } from "./retired-version";
 import { compareSecret } from "./secret";
 
-/** The manager of what is put back in a chart's object. */
+/** The field manager under which a chart's object is repaired. */
 const CHART_MANAGER = "ekstack";
 
-/** The state holds what the files said at the last deploy, also where a hosted plan would hide it. */
+/**
+ * Compares the cluster with the Terraform state. The state holds the config and manifests as of the last deploy,
+ * including values that a Terraform Cloud plan would hide.
+ */
 export async function compareWithCluster(
   state: StateFile,
   stack: SynthesizedStack,
@@ -62,7 +66,7 @@ export async function compareWithCluster(
   const single = resources.filter(({ index }) => index === undefined);
   const work = single.map(async (resource) => {
     const { address, type, name, change } = resource;
-    // What has left the files is not put back.
+    // A resource that has been removed from the config or manifests is not repaired.
     const isDeclared = valueAt(stack.json, ["resource", type, name]) !== undefined;
     if (type === SECRET_TYPE && name.startsWith(SECRET_PREFIX) && isDeclared)
       return add(await compareSecret(kube, resource));
@@ -87,8 +91,8 @@ export async function compareWithCluster(
 }
 
 /**
- * The CRDs that were applied from the `crds/` of the config's charts. One that two charts hold in different forms cannot be
- * as both say, and is left out.
+ * Returns the CRDs that were applied from the `crds/` folders of the config's charts. A CRD that two charts define
+ * differently cannot match both, and is left out.
  */
 function chartCrdsAmong(
   resources: readonly ResourceChange[],
@@ -103,7 +107,7 @@ function chartCrdsAmong(
   );
 }
 
-/** Each as a change that does nothing. */
+/** Returns each resource instance of the state as a no-op change. */
 function resourcesOf({ made }: StateFile): ResourceChange[] {
   return made
     .filter(({ module }) => !module)

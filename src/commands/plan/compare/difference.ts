@@ -3,11 +3,11 @@ import type { ApplyOptions } from "../../../clients/kubernetes/kubernetes";
 import type { KubeObject } from "../../../clients/terraform/objects";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
 
-/** Something that the cluster does not have as the last deploy left it. */
+/** Something in the cluster that differs from what the last deploy applied. */
 export interface Difference {
-  /** From what the cluster has to what was deployed, under the address that a plan gives it. */
+  /** The change from the live value to the deployed one, under the address that it has in a plan. */
   change: ResourceChange;
-  /** The release that holds it, as a change that does nothing. */
+  /** The Helm release that the object belongs to, as a no-op change. */
   release?: ResourceChange;
   repair:
     | { type: "object"; object: KubeObject; options: ApplyOptions }
@@ -18,10 +18,10 @@ export interface Difference {
 
 export interface Comparison {
   differences: Difference[];
-  /** Objects of the manifests in which only a controller has changed a field. They are shown if Terraform updates them. */
+  /** Manifest objects in which only a controller has changed a field. They are shown only if Terraform updates them. */
   controllerEdits: Difference[];
-  /** The addresses of the releases that are in the state and run. */
+  /** The addresses of the Helm releases that are both in the state and deployed in the cluster. */
   releases: string[];
-  /** Why the cluster could not be asked. */
+  /** Why the cluster could not be queried. */
   warnings: string[];
 }

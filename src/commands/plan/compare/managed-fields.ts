@@ -1,21 +1,23 @@
-// Who has set which field of an object, by the API server's own record.
+// Reads `metadata.managedFields`, in which the API server records who has set each field of an object.
 import type { Stored } from "../../../clients/kubernetes/objects";
 import { isRecord, type Path, valueAt } from "../../../data/values";
 
-/** The managers of people's tools and of our own. Kubernetes tells them from a controller by nothing but the name. */
+/**
+ * The field managers of tools that people use, and of ekstack. Only its name distinguishes a tool from a controller.
+ */
 const TOOLS =
   /^(kubectl|k9s|helm|terraform|hashicorp|ekstack|lens|headlamp|dashboard|node-fetch|mozilla|curl|openapi|python|before-first-apply)/i;
 
 export const isTool = (manager: string): boolean => TOOLS.test(manager);
 
-/** The fields that each manager owns. */
+/** Returns the paths of the fields that each field manager owns. */
 export function fieldsByManager(live: Stored): { manager: string; paths: Path[] }[] {
   return (live.metadata.managedFields ?? [])
     .filter(({ subresource }) => subresource !== "status")
     .map(({ manager = "", fieldsV1 }) => ({ manager, paths: pathsIn(fieldsV1, live, []) }));
 }
 
-/** An entry names a field as `f:NAME`, and an item of a list as `k:` and the item's keys. */
+/** An entry of `fieldsV1` names a field as `f:NAME`, and a list item as `k:` followed by the item's keys. */
 function pathsIn(owned: unknown, value: unknown, path: Path): Path[] {
   const children = Object.entries(isRecord(owned) ? owned : {}).filter(([key]) => key !== ".");
   if (children.length === 0) return isRecord(value) ? [] : [path];
@@ -32,7 +34,10 @@ function stepOf(key: string, value: unknown): string | number {
   return value.findIndex((item) => keys.every(([name, each]) => valueAt(item, [name]) === each));
 }
 
-/** A copy of `object` that has at these paths what `source` has, or nothing where that has nothing. */
+/**
+ * Returns a copy of `object` with the values of `source` at these paths. A value that `source` does not have is
+ * removed.
+ */
 export function withValuesAt<T extends object>(object: T, paths: readonly Path[], source: unknown): T {
   const copy = structuredClone(object);
   for (const path of paths) {

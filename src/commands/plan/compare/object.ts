@@ -1,4 +1,4 @@
-// The one comparison of an object with the cluster: the API server says what applying it would change.
+// Compares an object with the cluster, by asking the API server what applying it would change.
 import { isDeepStrictEqual } from "node:util";
 import { mapValues } from "es-toolkit/object/mapValues";
 import { omitBy } from "es-toolkit/object/omitBy";
@@ -13,19 +13,22 @@ import { differences, isEmpty, overlaps } from "../fields";
 import { fieldsByManager, isTool, withValuesAt } from "./managed-fields";
 
 export interface ObjectDifference {
-  /** The wanted object, with the cluster's values where they differ. Absent if the cluster lacks the object. */
+  /** The wanted object, with the live values where they differ. Absent if the cluster does not have the object. */
   current?: KubeObject;
   wanted: KubeObject;
-  /** What puts it right, and how that is sent. */
+  /** The object that repairs the difference, and the method by which it is sent. */
   patch: KubeObject;
   method: ApplyOptions["method"];
-  /** Only controllers have made it differ. */
+  /** Whether only controllers have caused the difference. */
   isControllers?: boolean;
 }
 
 const MOST_ATTEMPTS = 3;
 
-/** Undefined if applying `given` would change nothing, or in a chart's object only what a controller has set. */
+/**
+ * Returns undefined if applying `given` would change nothing or, for a chart's object, only fields that a controller
+ * has set.
+ */
 export async function compareObject(
   kube: Kubernetes,
   given: KubeObject,
@@ -41,18 +44,18 @@ export async function compareObject(
     return expires ? undefined : { wanted, patch: wanted, method: "apply" };
   }
 
-  // A workload that gives no replicas runs one. Helm would never bring it back from none.
+  // A workload that does not set replicas runs one pod. If it was scaled to zero, Helm would never scale it back up.
   const isStopped = valueAt(live, ["spec", "replicas"]) === 0 && valueAt(wanted, ["spec", "replicas"]) === undefined;
   if (isStopped && manager !== FIELD_MANAGER && ["Deployment", "StatefulSet"].includes(String(wanted.kind)))
     wanted = toMerged(wanted, { spec: { replicas: 1 } });
 
   const { applied, method } = await dryRun(kube, path, { wanted, live }, manager);
-  // A controller may write between the two calls, and the dry run starts from the later object.
+  // A controller may write between the read and the dry run, and the dry run then starts from a newer object.
   if (applied.metadata.resourceVersion !== live.metadata.resourceVersion && attempts > 1)
     return compareObject(kube, given, manager, attempts - 1);
   const changed = differences(contentOf(live), contentOf(applied)).map((field) => field.path);
   const isReplicas = (at: Path): boolean => at.join(".") === "spec.replicas";
-  // A scale to zero leaves the field without a manager, whoever scaled.
+  // Scaling to zero leaves `spec.replicas` without a field manager, whoever did it, so look for an autoscaler.
   const isAutoscaled = changed.some(isReplicas) && (await hasAutoscaler(kube, live));
   const owners = fieldsByManager(live);
   const isControllers = (at: Path): boolean => {
@@ -60,13 +63,14 @@ export async function compareObject(
     return (isAutoscaled && isReplicas(at)) || (managers.length > 0 && !managers.some((each) => isTool(each.manager)));
   };
   const isOnlyControllers = changed.every(isControllers);
-  // Terraform applies a manifest over a controller's value too, so its plan has to show that value.
+  // Terraform applies a manifest over a controller's value too, so the plan has to show that value.
   const edited = manager === FIELD_MANAGER ? changed : changed.filter((at) => !isControllers(at));
   if (edited.length === 0) return undefined;
 
   const current = withValuesAt(wanted, edited.map(wholeList), live);
   const patch = withValuesAt(wanted, changed.filter(isControllers), live);
-  // A field that was dropped from the manifest is in neither side, so the server's own sides have to show it.
+  // A field that was removed from the manifest is in neither `current` nor `wanted`, so the server's objects from
+  // before and after the dry run are shown instead.
   const sides = isDeepStrictEqual(current, wanted)
     ? { current: contentOf(live), wanted: contentOf(applied) }
     : { current, wanted };
@@ -82,8 +86,9 @@ async function hasAutoscaler(kube: Kubernetes, { kind, metadata }: Stored & Kube
 }
 
 /**
- * A server-side apply refuses some of what Helm sends, and cannot take back an item whose key was edited, so a merge patch
- * is tried next. A role that may only read gets no dry run, and neither does an object whose webhook is down.
+ * Returns the object as it would be once applied. A server-side apply refuses some objects that Helm sends, and cannot
+ * remove a list item whose key was edited, so a merge patch is tried next. A read-only role gets no dry run, and
+ * neither does an object whose webhook is down. The result is then computed locally.
  */
 async function dryRun(
   kube: Kubernetes,
@@ -102,7 +107,7 @@ async function dryRun(
   return { applied: overlaid(live, wanted) as typeof live, method: "apply" };
 }
 
-/** What an apply would give, short of the server's defaults and webhooks. The server stores no empty value. */
+/** Computes the result of an apply, without the server's defaults and webhooks. The server stores no empty values. */
 function overlaid(live: unknown, wanted: unknown): unknown {
   if (live === undefined && (isEmpty(wanted) || wanted === false || wanted === 0)) return undefined;
   if (Array.isArray(live) && Array.isArray(wanted) && live.length >= wanted.length && wanted.every(isRecord))
@@ -114,17 +119,17 @@ function overlaid(live: unknown, wanted: unknown): unknown {
 
 function contentOf({ status, metadata, ...rest }: Stored & KubeObject): KubeObject {
   const { name, namespace, labels, annotations = {} } = metadata;
-  // The API server counts a DaemonSet's templates in an annotation.
+  // The API server keeps the generation of a DaemonSet's template in an annotation.
   const { "deprecated.daemonset.template.generation": generation, ...own } = annotations;
   return { ...rest, metadata: { name, namespace, labels: labels ?? {}, annotations: own } };
 }
 
-/** An item that comes or goes shifts the others, so the list counts as one value. */
+/** Adding or removing an item shifts the others, so a list is treated as one value. */
 function wholeList(path: Path): Path {
   return typeof path.at(-1) === "number" ? path.slice(0, -1) : path;
 }
 
-/** The server stores a Secret's `stringData` under `data`, and records its manager there. */
+/** The API server stores a Secret's `stringData` under `data`, and records its field manager there. */
 function withEncodedData(object: KubeObject): KubeObject {
   if (object.kind !== "Secret" || !object.stringData) return object;
   const { stringData, ...rest } = object;

@@ -1,4 +1,4 @@
-// What the comparison adds to Terraform's plan of `kube`.
+// Merges the comparison with the live cluster into Terraform's plan of the `kube` stack.
 import type { Target } from "../../../clients/aws/aws";
 import type { SynthesizedStack } from "../../../clients/terraform/app";
 import { isObjectChange } from "../../../clients/terraform/objects";
@@ -11,7 +11,10 @@ import type { Comparison } from "./difference";
 
 export const NO_DIFFERENCE: Comparison = { differences: [], controllerEdits: [], releases: [], warnings: [] };
 
-/** Whoever starts a hosted run may have no access to the cluster, and is warned. Anyone else gets the error. */
+/**
+ * Compares the stack's state with the cluster. The user who starts a Terraform Cloud run may have no access to the
+ * cluster, and gets a warning. With any other backend, that is an error.
+ */
 export async function compareStack(terraform: Terraform, stack: SynthesizedStack, target: Target): Promise<Comparison> {
   const state = await readState(terraform);
   if (state.made.every(({ type, name }) => isOurRecord(`${type}.${name}`))) return NO_DIFFERENCE;
@@ -23,12 +26,15 @@ export async function compareStack(terraform: Terraform, stack: SynthesizedStack
     return {
       ...NO_DIFFERENCE,
 
-      warnings: [`The cluster could not be compared with the files. ${error.message}`],
+      warnings: [`The cluster could not be compared with the config and manifests. ${error.message}`],
     };
   }
 }
 
-/** The plan's changes, each from what the cluster really has, with the differences that Terraform does not see. */
+/**
+ * Returns the plan's changes with the live objects as their before values, plus the differences that Terraform does not
+ * detect.
+ */
 export function withDifferences(
   planned: readonly ResourceChange[],
   { differences, controllerEdits }: Comparison,
@@ -51,7 +57,7 @@ export function withDifferences(
   return [...all.values()];
 }
 
-/** The differences as Terraform reports drift: each from what was deployed to what the cluster has. */
+/** Returns the differences in the form in which Terraform reports drift: from the deployed value to the live one. */
 export function asDrift({ differences, controllerEdits }: Comparison): ResourceChange[] {
   return [...differences, ...controllerEdits]
     .filter(({ repair }) => repair.type !== "deletion")

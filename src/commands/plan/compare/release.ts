@@ -22,17 +22,18 @@ interface ReleaseState {
 }
 
 export interface ComparedRelease {
-  /** Set if the release runs with other values than it was deployed with. */
+  /** Set if the release runs with other values than those in the Terraform state. */
   difference?: Difference;
-  /** The objects of the revision that the state stands for, by the address that a plan gives each. */
+  /** The objects of the revision that matches the state, keyed by the address that each has in a plan. */
   objects: Map<string, KubeObject>;
-  /** Takes the values that come from AWS out of an object, before it is shown. */
+  /** Masks the secret values that come from AWS in an object, before it is shown. */
   hideSecrets<T>(data: T): T;
 }
 
 /**
- * Finds the revision that the state stands for. Its manifest has the values that the chart drew at random, so they are no
- * difference. Undefined if the release does not run, which Terraform sees itself.
+ * Finds the revision of the release that matches the Terraform state. Its manifest contains the values that the chart
+ * generated at random, so these do not show as differences. Returns undefined if the release is not deployed, which
+ * Terraform detects itself.
  */
 export async function compareRelease(kube: Kubernetes, release: ResourceChange): Promise<ComparedRelease | undefined> {
   const state = release.change.after as ReleaseState;
@@ -51,7 +52,7 @@ export async function compareRelease(kube: Kubernetes, release: ResourceChange):
 
   const objects = new Map(
     objectsOf({ name, namespace }, revision?.manifest ?? "").map((each) => {
-      // Helm adds these as it applies, and would not know an object that was made again without them.
+      // Helm adds these when it applies, and would not recognize an object that was recreated without them.
       const metadata = {
         namespace: each.namespace ?? namespace,
         labels: { "app.kubernetes.io/managed-by": "Helm" },
@@ -69,7 +70,7 @@ export async function compareRelease(kube: Kubernetes, release: ResourceChange):
   return { objects, hideSecrets, difference: { change, repair: { type: "release", name, namespace, to: revision } } };
 }
 
-/** Without nulls and empty mappings, which Helm and its provider keep or drop as they please. */
+/** Removes nulls and empty mappings, which Helm and its provider keep or drop unpredictably. */
 function pruned(value: unknown): unknown {
   if (!isRecord(value)) return value ?? undefined;
   const entries = Object.entries(value).map(([key, item]) => [key, pruned(item)]);

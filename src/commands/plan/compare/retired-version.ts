@@ -7,7 +7,10 @@ import { idOf } from "../../../eks/kubernetes/object";
 import { isSystemObject } from "../../../eks/kubernetes/system-objects";
 import type { Difference } from "./difference";
 
-/** An object that has left the files. If its API version was retired, the provider takes it for gone and deletes nothing. */
+/**
+ * Finds an object that was removed from the manifests but still exists. If its API version is no longer served, the
+ * provider treats the object as already deleted and deletes nothing.
+ */
 export async function findUndeleted(
   kube: Kubernetes,
   resource: ResourceChange,

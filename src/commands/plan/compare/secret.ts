@@ -6,17 +6,17 @@ import { SOURCES_ANNOTATION } from "../../../eks/secrets";
 import type { Difference } from "./difference";
 import { fieldsByManager } from "./managed-fields";
 
-/** The manager under which Terraform's provider writes a Secret. */
+/** The field manager under which Terraform's provider writes a Secret. */
 const PROVIDER = /^(HashiCorp|terraform)/i;
 
 /**
- * Finds the keys of a Secret of the config that someone has edited or removed. Its values are in no state, so the API
- * server's record of who last wrote each key has to tell.
+ * Finds the keys that someone has edited or removed in a Secret that the config defines. Its values are not in the
+ * state, so this relies on `managedFields`, which records who last wrote each key.
  */
 export async function compareSecret(kube: Kubernetes, secret: ResourceChange): Promise<Difference | undefined> {
   const [metadata] = valueAt(secret.change.after, ["metadata"]) as [Stored["metadata"]];
   const live = await kube.get<Stored>(`/api/v1/namespaces/${metadata.namespace}/secrets/${metadata.name}`);
-  // Terraform sees by itself that a Secret has gone.
+  // Terraform itself detects that a Secret has been deleted.
   if (!live) return undefined;
   const written = fieldsByManager(live)
     .filter(({ manager }) => PROVIDER.test(manager))

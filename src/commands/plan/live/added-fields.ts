@@ -1,4 +1,5 @@
-// Fields that someone has added to an object with kubectl. Terraform compares only those that the manifest sets.
+// Finds the fields that someone has added to an object with kubectl. Terraform compares only the fields that the
+// manifest sets.
 import type { Kubernetes } from "../../../clients/kubernetes/kubernetes";
 import type { Stored } from "../../../clients/kubernetes/objects";
 import { isObjectChange, objectIn } from "../../../clients/terraform/objects";
@@ -10,7 +11,7 @@ import type { PlanContext } from "../context";
 import { describeObject } from "../describe-object";
 import type { LabelledChange } from "../label";
 
-/** What kubectl notes for itself. */
+/** The annotations that kubectl writes for its own use. */
 const KUBECTL_NOTE = /^(kubectl\.kubernetes\.io\/|kubernetes\.io\/change-cause$)/;
 
 export async function addedFields(kube: Kubernetes, stack: string, around: PlanContext): Promise<LabelledChange[]> {
@@ -29,7 +30,7 @@ export async function addedFields(kube: Kubernetes, stack: string, around: PlanC
       .filter((path) => [before, objectIn(resource.change.after)].every((side) => valueAt(side, path) === undefined));
     const after = withValuesAt(before, added, live);
     const description = describeObject(resource, { before, after }, around);
-    const why = "added outside the files; a deploy leaves it";
+    const why = "added outside the manifests; a deploy leaves it";
     return description.fields.length ? [labelled(stack, resource.address, ["harmless", why], description)] : [];
   });
   return (await Promise.all(found)).flat();

@@ -8,7 +8,7 @@ import { changedKeys } from "../update-effects";
 
 const PLACING_KINDS = ["NodePool", "NodeClass", "StorageClass", "RuntimeClass"];
 
-/** Whether the change can move a pod, or decide where one can run. */
+/** Whether the change can evict a pod, or affect where a pod can be scheduled. */
 export function bearsOnPods(resource: ResourceChange): boolean {
   const { address, change } = resource;
   if (!isDue(resource)) return false;

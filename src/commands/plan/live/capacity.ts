@@ -1,4 +1,4 @@
-// The capacity of a running cluster once a plan is applied, as `fit` takes it.
+// Computes the capacity that a running cluster will have once a plan is applied, as input for the checks in `src/fit`.
 import { omit } from "es-toolkit/object/omit";
 import { isAutoNode, type LiveObject, type Node, PLACEMENT_KINDS } from "../../../clients/kubernetes/objects";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
@@ -25,15 +25,15 @@ export interface Planned {
 
 export interface CapacityAfter {
   objects: LiveObject[];
-  /** The nodes of groups that are new or edited, each as a group of one. */
+  /** The future nodes of the new and edited node groups, each as a group of one node. */
   planned: Group[];
-  /** The nodes that those take the place of, and those of groups that are removed. */
+  /** The current nodes that the planned ones replace, and the nodes of groups that are removed. */
   leaving: Node[];
 }
 
-/** The keys of a group that decide which pods it can run. */
+/** The config keys of a node group that decide which pods it can run. */
 const PLACING = /^(type|instanceTypes|capacityType|size|os|subnets|disk|labels|taints|maxPods|kubelet|efa|localNvme)$/;
-/** The labels that each node has its own value for. */
+/** The labels whose values differ from node to node. */
 const OWN_LABELS: string[] = [
   LABEL.hostname,
   LABEL.instanceType,
@@ -58,7 +58,7 @@ export function capacityAfter(planned: Planned): CapacityAfter {
     const changed = (...path: string[]): typeof fields =>
       fields.filter((field) => startsWith(field.path, ["nodeGroups", group.name, ...path]));
     const [first] = now;
-    // Agents on the nodes add labels and devices, and will again.
+    // Agents on the nodes add labels and devices, and will add them to the new nodes too, so most are carried over.
     const dropped = [...OWN_LABELS, GROUP_LABELS.capacityType, ...changed("labels").map(({ path }) => String(path[3]))];
     const kept = omit(
       first?.metadata.labels ?? {},
@@ -72,7 +72,7 @@ export function capacityAfter(planned: Planned): CapacityAfter {
       ...group,
       size: { now: 1, max: 1 },
       labels: { ...kept, ...group.labels },
-      // A new group has a new name, which no pod can have been written for.
+      // A new group gets a new generated name, which no existing pod can select.
       labelPrefixes: undefined,
       devices: [...(group.devices ?? []), ...devices],
     };

@@ -3,7 +3,10 @@ import { Kubernetes } from "../../../clients/kubernetes/kubernetes";
 import { PLACEMENT_KINDS, type Stored } from "../../../clients/kubernetes/objects";
 import { Failure } from "../../../diagnostics/failure";
 
-/** Every PersistentVolumeClaim of the cluster. Whoever starts a hosted run may have no access, and is warned. */
+/**
+ * Lists every PersistentVolumeClaim of the cluster. The user who starts a Terraform Cloud run may have no access to the
+ * cluster, and gets a warning.
+ */
 export async function claimsOf(target: Target, isHosted: boolean): Promise<{ claims: Stored[]; warnings: string[] }> {
   try {
     const kube = await Kubernetes.connectTo(target);
@@ -12,7 +15,7 @@ export async function claimsOf(target: Target, isHosted: boolean): Promise<{ cla
     if (!(error instanceof Failure) || !isHosted) throw error;
     return {
       claims: [],
-      warnings: [`Whether claims go with the objects of this plan could not be checked. ${error.message}`],
+      warnings: [`Whether this plan also deletes PersistentVolumeClaims could not be checked. ${error.message}`],
     };
   }
 }

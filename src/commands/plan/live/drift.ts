@@ -11,7 +11,9 @@ import { planStack } from "../stack-plan";
 import { addedFields } from "./added-fields";
 import { unmanagedIn } from "./unmanaged";
 
-/** All that was changed outside the files, each from its deployed value to its present one. */
+/**
+ * Returns everything that was changed outside the config and manifests, each from its deployed value to its live one.
+ */
 export async function driftOf(stacks: Stacks): Promise<Plan> {
   const target = targetOf(stacks.cluster);
   const options = { isSpeculative: true, needsJson: true, target };
@@ -40,7 +42,7 @@ export async function driftOf(stacks: Stacks): Promise<Plan> {
       labelled(
         stacks.cluster.id,
         `${kind}/${name}`,
-        ["harmless", `${kind}/${name} is in no file; a deploy leaves it`],
+        ["harmless", `${kind}/${name} is not in the config; a deploy leaves it`],
         { name: title, fields },
       ),
     );

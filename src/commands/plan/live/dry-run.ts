@@ -9,8 +9,8 @@ import { isOurRecord } from "../../../eks/addresses";
 import { isUnknown } from "../fields";
 
 /**
- * Has the API server judge each object that the plan applies, without storing it, and refuses the plan for any that is
- * invalid. The stack knows the immutable fields of Kubernetes' own kinds; the server knows those of every CRD too.
+ * Runs a server-side dry run of each object that the plan applies, and refuses the plan if any is invalid. The stack
+ * knows the immutable fields of built-in kinds only, while the API server also knows those of every CRD.
  */
 export async function dryRun(
   target: Target,
@@ -22,7 +22,7 @@ export async function dryRun(
     .map(({ change }) => objectIn(change.after))
     .filter((object) => object?.kind === "CustomResourceDefinition")
     .map((crd) => valueAt(crd, ["spec", "group"]));
-  // An add-on, or a resource of the user's own, may bring kinds.
+  // An add-on, or a resource that the user has added, may install CRDs during the deploy.
   const mayBringKinds = due.some((each) => each.mode === "managed" && !isObjectChange(each));
   const live = new Map<string, KubeObject>();
 
@@ -55,12 +55,15 @@ export async function dryRun(
   if (refusals.length === 0) return { warnings: [], live };
   throw new Failure(
     ["The API server would refuse these objects. Nothing was changed.", ...refusals].join("\n  "),
-    "mend their manifests. To change a field that is immutable, give the object a new name.",
+    "correct their manifests. To change a field that is immutable, give the object a new name.",
     1,
   );
 }
 
-/** Other refusals may not hold by then: the deploy may make the namespace, or change a policy or a quota. */
+/**
+ * Whether the error means that the object itself is invalid. Other errors may no longer apply at deploy time, because
+ * the deploy may create the namespace, or change a policy or a quota.
+ */
 function isInvalid(error: unknown): error is KubeError {
   if (!(error instanceof KubeError)) return false;
   const said = error.answer?.message ?? "";
@@ -70,7 +73,7 @@ function isInvalid(error: unknown): error is KubeError {
   );
 }
 
-/** Without the value, which for a template fills a screen. */
+/** Returns the API server's reason without the rejected value, which for a pod template fills a screen. */
 function reasonOf({ answer }: KubeError): string {
   const causes = answer?.details?.causes?.map(
     ({ field, message = "" }) => `${field}: ${message.replace(/: [{[].{80,}[}\]]: /s, ": ")}`,

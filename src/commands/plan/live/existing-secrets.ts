@@ -1,4 +1,4 @@
-// Terraform plans to create every Secret that its state lacks, and the provider then fails if the cluster has it.
+// Terraform plans to create every Secret that is not in its state, and the provider fails if the Secret already exists.
 import { mapValues } from "es-toolkit/object/mapValues";
 import type { Target } from "../../../clients/aws/aws";
 import { Kubernetes } from "../../../clients/kubernetes/kubernetes";
@@ -9,14 +9,15 @@ import { Failure } from "../../../diagnostics/failure";
 import { SOURCES_ANNOTATION } from "../../../eks/secrets";
 import { TAKEOVER } from "../chart-changes";
 
-/** For each of these creations whose Secret exists, the update that takes the Secret over. */
+/** For each planned creation of a Secret that already exists, returns the update that takes the Secret over. */
 export async function secretTakeovers(creations: readonly ResourceChange[], target: Target): Promise<ResourceChange[]> {
   try {
     const kube = await Kubernetes.connectTo(target);
     return (await Promise.all(creations.map((creation) => takeoverOf(kube, creation)))).flat();
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    // Nothing is lost without the cluster's answer, because the creation of a Secret that exists fails.
+    // It is safe to continue without the cluster's answer, because creating a Secret that exists fails and loses
+    // nothing.
     return [];
   }
 }
@@ -34,7 +35,7 @@ async function takeoverOf(kube: Kubernetes, creation: ResourceChange): Promise<R
     labels: live.metadata.labels,
     annotations: { [SOURCES_ANNOTATION]: JSON.stringify(keys) },
   };
-  // While the state has a revision, the provider reads none of the Secret's values into it.
+  // While the state has a `data_wo_revision`, the provider reads none of the Secret's values into the state.
   const before = { ...(after as object), metadata: [metadata], type: live.type, data_wo_revision: 1 };
   const change = { ...creation.change, actions: ["update"], before, after_unknown: {} };
   return [{ ...creation, action_reason: TAKEOVER, change }];

@@ -9,7 +9,10 @@ import { readRunning } from "./running";
 import { withUpgrade } from "./upgrade";
 import { workloadsUnder } from "./workloads";
 
-/** Adds what Terraform cannot know: which nodes and pods move, which would have nowhere to go, and what an upgrade meets. */
+/**
+ * Adds what Terraform cannot know to the plan: which nodes and pods are replaced, which workloads would have nowhere to
+ * run, and what blocks an upgrade.
+ */
 export async function withLiveOutcome(plan: Plan, resources: ResourceChange[], stacks: Stacks): Promise<Plan> {
   const aws = Aws.connect(targetOf(stacks.cluster));
   const { config } = stacks.cluster.sources;

@@ -8,13 +8,13 @@ import type { Obstacle } from "./upgrade-checks";
 interface Subject {
   from: string;
   version: string;
-  /** The objects of the manifests, and their places by identity. */
+  /** The objects of the manifests. `places` has their source locations, keyed by object identity. */
   written: object[];
   places: Record<string, string | undefined>;
   kube?: Pick<Kubernetes, "list">;
 }
 
-/** The manifests, and the objects in the cluster, that are written through an API which the new version lacks. */
+/** Finds the manifests and live objects that are written through an API which the new Kubernetes version removes. */
 export async function removedApis({ from, version, written, places, kube }: Subject): Promise<Obstacle[]> {
   const due = REMOVALS.filter(({ minor }) => minor > minorOf(from) && minor <= minorOf(version));
   const clause = ({ apiVersion, successor }: Removal): string =>
@@ -26,7 +26,7 @@ export async function removedApis({ from, version, written, places, kube }: Subj
       const live = (await kube?.list<Stored>(`/apis/${apiVersion}/${plural}`)) ?? [];
       return [
         ...own.map((id) => `${titleOf(id)} (${places[identityOf(id)] ?? "your app"}) is on ${clause(removal)}.`),
-        // The server gives every object in every version. Only its managers' entries say which one they use.
+        // The API server serves every object in every version. Only `managedFields` shows which version a client uses.
         ...live.flatMap(({ metadata: { name, namespace, managedFields = [] } }) => {
           const managers = managedFields
             .filter(

@@ -19,7 +19,7 @@ const REQUIREMENTS = ["spec", "template", "spec", "requirements"];
 export const labelled = (nodes: readonly Node[], key: string, ...values: unknown[]): Node[] =>
   nodes.filter(({ metadata }) => values.includes(metadata.labels?.[key]));
 
-/** The nodes and pods that a change moves. Nothing for one that touches no node. */
+/** Counts the nodes and pods that a change replaces or removes. Returns undefined for a change that affects no node. */
 export function rollOf(
   change: LabelledChange,
   resources: readonly ResourceChange[],
@@ -28,7 +28,7 @@ export function rollOf(
   const resource = resources.find(({ address }) => address === change.address);
   const nodes = resource && change.effect !== "harmless" ? nodesOf(resource, change, running) : undefined;
   if (!resource || !nodes) return undefined;
-  // `cluster` is deployed first, and meets the budgets as they are.
+  // The `cluster` stack is deployed first, so its changes meet the current disruption budgets, not the planned ones.
   const planned = isObjectChange(resource) ? resources : [];
   const holds = blockersOf(nodes, {
     pods: running.pods,

@@ -8,10 +8,10 @@ import { identityOf, idOf } from "../../../eks/kubernetes/object";
 import { readRemaining, type Remaining } from "../../drain/stranded";
 import { isDue } from "../changes";
 
-/** The cluster as it runs. */
+/** A snapshot of the running cluster. */
 export interface Running extends Remaining {
   kube: Kubernetes;
-  /** Cordoned ones too. */
+  /** All nodes that are not terminating, including cordoned ones. */
   allNodes: kinds.Node[];
   budgets: kinds.LiveObject[];
 }
@@ -27,7 +27,7 @@ export async function readRunning(aws: Aws): Promise<Running> {
   return { ...(await readRemaining({ aws, kube }, nodes, pods)), kube, allNodes, budgets };
 }
 
-/** These objects once the plan is applied, with the new ones of these kinds. */
+/** Returns `objects` as they will be once the plan is applied, including new objects of the kinds in `ofKinds`. */
 export function objectsAfter(
   objects: readonly kinds.LiveObject[],
   resources: readonly ResourceChange[],

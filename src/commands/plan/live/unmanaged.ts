@@ -1,4 +1,4 @@
-// What was added in AWS beside what the stacks hold. Terraform does not look for it.
+// Finds resources that were added in AWS next to those that the stacks manage. Terraform does not look for them.
 import { EC2, paginateDescribeSecurityGroupRules } from "@aws-sdk/client-ec2";
 import {
   paginateListAccessEntries,
@@ -20,7 +20,7 @@ import { policyNameIn } from "../resources/access";
 import { securityGroupOwner } from "../resources/network";
 import { statementsIn } from "../risks/iam";
 
-/** Something that is there, and is in no file. A waiver names it as `KIND/NAME`. */
+/** A resource that exists in AWS but is not in the config. A waiver names it as `KIND/NAME`. */
 export interface Unmanaged {
   kind: string;
   name: string;
@@ -28,7 +28,7 @@ export interface Unmanaged {
   fields: Field[];
 }
 
-/** The values that the resources of a type have for an attribute. */
+/** Returns the values of an attribute among the managed resources of a type. */
 type Held = (type: string, attribute: string, where?: Record<string, string>) => string[];
 
 const added = (key: string, after: unknown, risk: Risk): Field => ({ path: [key], before: null, after, risks: [risk] });
@@ -40,10 +40,10 @@ export async function unmanagedIn(aws: Aws, resources: readonly ResourceChange[]
       .map(({ change }) => change.before ?? change.after)
       .filter((side) => Object.entries(where).every(([key, value]) => valueAt(side, [key]) === value))
       .flatMap((side) => itemsOf(valueAt(side, [attribute])));
-  // The owner of an existing cluster has entries, groups and add-ons of its own.
+  // The owner of an existing cluster has access entries, node groups and add-ons of their own.
   const isOurs = resources.some(({ address }) => address === ADDRESS.cluster);
   const ownRoles = resources.filter((each) => each.type === "aws_iam_role" && each.change.before && each.change.after);
-  // A group that the app adds may hold its rules itself, and then Terraform compares them.
+  // A security group that the user's app adds may have inline rules, which Terraform compares itself.
   const ownGroups = resources.filter(
     (each) => each.type === "aws_security_group" && each.change.before && securityGroupOwner(each),
   );
@@ -118,7 +118,10 @@ async function rolePolicies(aws: Aws, held: Held, roles: string[]): Promise<Unma
   return found;
 }
 
-/** Rules for address ranges. Controllers keep rules for their load balancers, and describe those as theirs. */
+/**
+ * Finds unmanaged ingress rules for address ranges. Controllers maintain rules for their load balancers and mark them
+ * in the description, so those are skipped.
+ */
 async function openings(aws: Aws, held: Held, groups: string[], isOurs: boolean): Promise<Unmanaged[]> {
   const ofCluster = isOurs && (await aws.cluster()).resourcesVpcConfig?.clusterSecurityGroupId;
   const Values = [...groups, ...(ofCluster ? [ofCluster] : [])];

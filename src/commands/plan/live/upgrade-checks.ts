@@ -1,4 +1,4 @@
-// What EKS knows against an upgrade. The plan asks, and so does the stack just before it upgrades.
+// Asks EKS what blocks an upgrade. The plan runs these checks, and so does the stack just before it upgrades.
 import {
   type AddonVersionInfo,
   type InsightSummary,
@@ -30,14 +30,14 @@ export async function obstaclesOf(aws: Aws, input: UpgradeCheckInput): Promise<O
   ];
 }
 
-/** The stack's step. */
+/** The check that the stack runs before it upgrades the control plane. Throws if anything blocks the upgrade. */
 export async function checkUpgrade(input: UpgradeCheckInput): Promise<void> {
   const stopping = (await obstaclesOf(await Aws.connect(input.target), input)).filter(({ stops }) => stops);
   if (stopping.length === 0) return;
   const headline = `The control plane was not upgraded to ${input.version}.`;
   throw new Failure(
     [headline, ...stopping.map(({ text }) => text)].join("\n"),
-    "mend that and deploy again, or restore version.",
+    "correct that and deploy again, or restore `version` in the config.",
     1,
   );
 }
@@ -69,7 +69,10 @@ export function defaultAmong(versions: AddonVersionInfo[]): string | undefined {
     ?.addonVersion;
 }
 
-/** The add-ons that would be left at a release which does not support the version, whoever installed them. */
+/**
+ * Finds the add-ons that would be left at a version which does not support the new Kubernetes version, whoever
+ * installed them.
+ */
 async function strandedAddons(
   aws: Aws,
   { addons, version }: UpgradeCheckInput,

@@ -19,11 +19,14 @@ interface Subject {
   aws: Promise<Aws>;
   resources: readonly ResourceChange[];
   stacks: Stacks;
-  /** Absent if the API server could not be asked. */
+  /** Absent if the API server could not be queried. */
   running?: Running;
 }
 
-/** The plan with what moves in its upgrade, and what stands in the way. One that upgrades nothing is returned as it is. */
+/**
+ * Adds to the plan what its Kubernetes upgrade also updates, and what blocks it. A plan without an upgrade is returned
+ * unchanged.
+ */
 export async function withUpgrade(plan: Plan, { aws, resources, stacks, running }: Subject): Promise<Plan> {
   const cluster = resources.find(({ address }) => address === ADDRESS.cluster)?.change;
   const [from, version] = [cluster?.before, cluster?.after].map((side) => valueAt(side, ["version"]));
@@ -36,7 +39,7 @@ export async function withUpgrade(plan: Plan, { aws, resources, stacks, running 
       if (!(error instanceof Failure)) throw error;
       return [{ text: `${what} could not be checked. ${error.message}`, stops }];
     };
-  // Where the stack cannot ask EKS itself, it relies on this answer.
+  // If the stack cannot query EKS itself, it relies on this check, so a failed query has to stop the deploy.
   const isOnlyCheck = valueAt(stacks.cluster.json, ["variable", UPGRADE_CHECKED]) !== undefined;
   const ofEks = await aws
     .then((account) => obstaclesOf(account, upgradeCheckOf(config)))
@@ -78,7 +81,10 @@ export async function withUpgrade(plan: Plan, { aws, resources, stacks, running 
   return { ...plan, changes, upgrade };
 }
 
-/** Terraform learns an add-on's default version only once the control plane is upgraded. One that stays is no change. */
+/**
+ * Fills in an add-on's default version, which Terraform learns only after the control plane is upgraded. If the version
+ * stays the same, it is dropped from the change.
+ */
 async function withDefaultVersion(
   change: LabelledChange,
   aws: Promise<Aws>,

@@ -1,4 +1,5 @@
-// Which workloads would have nowhere to run. Each is judged before and after, so that only the plan's own doing counts.
+// Finds the workloads that would have nowhere to run. Each is evaluated before and after the plan, so that only
+// problems that the plan causes are reported.
 import { groupBy } from "es-toolkit/array/groupBy";
 import {
   type About,
@@ -29,7 +30,7 @@ export function workloadsUnder(planned: Planned): { stranded: Stranded[]; warnin
   const { running, config, resources } = planned;
   if (running.mayGrow) {
     const warning =
-      "Where the workloads would run was not judged: an autoscaler may bring nodes of which nothing is known.";
+      "Where the workloads would run was not checked: an autoscaler may add nodes that ekstack knows nothing about.";
     return { stranded: [], warnings: [warning] };
   }
   const after = capacityAfter(planned);
@@ -58,7 +59,7 @@ export function workloadsUnder(planned: Planned): { stranded: Stranded[]; warnin
   );
   const families = groupBy(kept, (pod) => lossNameOf(aboutPod(pod)));
 
-  // Whether the pods of groups that change still have room together, as the drain will judge it.
+  // Check whether the pods of the changing node groups still fit all together, in the same way as the drain will.
   const moving = podsOn(kept, after.leaving).filter((pod) => !applied.has(lossNameOf(aboutPod(pod))));
   const others = { ...running, pods: running.pods.filter((pod) => !moving.includes(pod)) };
   const heldNow = new Set(strandedPods(moving, { ...others, nodes }).map(({ pod }) => lossNameOf(aboutPod(pod))));
@@ -91,19 +92,21 @@ export function workloadsUnder(planned: Planned): { stranded: Stranded[]; warnin
 
 const isPending = ({ verdict }: Verdict): boolean => verdict === "pending";
 
-/** A pool's nodes are all replaced in time, so none of its limit is taken. */
+/** Drops a NodePool's status. All of its nodes are replaced eventually, so none of its limits count as used. */
 function unused(object: LiveObject): object {
   return object.kind === "NodePool" ? { ...object, status: undefined } : object;
 }
 
-/** Each pod of a StatefulSet has volumes of its own. */
+/**
+ * Returns the workloads to evaluate for these pods. Each pod of a StatefulSet counts alone, as it has its own volumes.
+ */
 function workloadsOf(pods: Pod[]): Workload[] {
   const newest = pods.reduce((a, b) => (a.metadata.creationTimestamp < b.metadata.creationTimestamp ? b : a));
   if (aboutPod(newest).kind === "StatefulSet") return pods.map(successorOf);
   return [{ ...successorOf(newest), replicas: pods.length }];
 }
 
-/** The workloads that the plan applies, and all that it deletes, by `KIND/NAMESPACE/NAME`. */
+/** Returns the workloads that the plan applies, and every object that it deletes, by `KIND/NAMESPACE/NAME`. */
 function workloadsIn({ resources }: Planned): { applied: Map<string, Workload>; deleted: Set<string> } {
   const [applied, deleted] = [new Map<string, Workload>(), new Set<string>()];
   for (const { change } of resources.filter((each) => isObjectChange(each) && isDue(each))) {

@@ -1,3 +1,4 @@
+// Describes changes to EKS access entries and their policy associations.
 import { valueAt } from "../../../data/values";
 import { ACCESS_POLICIES } from "../../../eks/access";
 import { recordAddress } from "../../../eks/addresses";
@@ -6,7 +7,7 @@ import { matchesAll } from "../risks/iam";
 import { roleOwner } from "./roles";
 import { at, ifSet, type ResourceType, type Subject } from "./setting";
 
-/** The policies whose rights each one includes, besides its own. */
+/** For each access policy, the other policies whose permissions it includes. */
 const INCLUDES: Record<string, string[] | undefined> = {
   admin: ["edit", "view"],
   edit: ["view"],
@@ -18,11 +19,11 @@ export function policyNameIn(arn = ""): string {
   return Object.entries(ACCESS_POLICIES).find(([, each]) => each === name)?.[0] ?? name;
 }
 
-/** An association's namespaces. Those of the whole cluster are null. */
+/** Returns the namespaces of a policy association, or null if its scope is the whole cluster. */
 const namespacesOf = (side: unknown): string[] | null =>
   at(side, "access_scope.0.type") === "namespace" ? itemsOf(at(side, "access_scope.0.namespaces")) : null;
 
-/** Whether the association lets its principal do what none of its old ones did. */
+/** Whether the association lets its principal do something that none of the principal's old associations allowed. */
 function grantsMore(_before: unknown, _after: unknown, { resource, changes, owner }: Subject): boolean {
   if (owner && !/^(principal$|capability_)/.test(resource.name)) return false;
   const grant = afterOf(resource.change);
@@ -66,7 +67,7 @@ export const ACCESS: Record<string, ResourceType> = {
     judgesAny: true,
     computed: "cluster_name modified_at",
     settings: [
-      // An entry alone lets its principal in, as one of system:authenticated.
+      // An access entry alone lets its principal authenticate, as a member of system:authenticated.
       {
         key: ".principal",
         from: "principal_arn",
@@ -80,7 +81,7 @@ export const ACCESS: Record<string, ResourceType> = {
         key: ".username",
         from: "user_name",
         read: ifSet,
-        // RoleBindings may name it.
+        // RoleBindings may grant permissions to this username.
         risk: ["access", gains],
       },
       { key: ".type", from: "type", read: (type) => (type === "STANDARD" ? undefined : type) },

@@ -1,4 +1,4 @@
-// What is attached to the control plane, apart from add-ons and access entries.
+// Describes changes to Fargate profiles, identity providers and capabilities, which are attached to the control plane.
 import { PROFILE_RESOURCE, PROFILE_TYPE } from "../../../eks/addresses";
 import type { FargateProfiles, FargateSelector } from "../../../eks/fargate";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
@@ -8,7 +8,7 @@ import { at, isEdited, type ResourceType, type Setting } from "./setting";
 const selectorsIn = (blocks: unknown): FargateSelector[] =>
   itemsOf<FargateSelector>(blocks).map(({ namespace, labels }) => ({ namespace, ...(!isEmpty(labels) && { labels }) }));
 
-/** The Fargate profiles on one side of a plan. */
+/** Returns the Fargate profiles as they are before or after a plan. */
 export function profilesIn(changes: readonly ResourceChange[], side: "before" | "after"): FargateProfiles {
   const profiles = changes.flatMap(({ type, change }) => (type === PROFILE_TYPE && change[side]) || []);
   return Object.fromEntries(
@@ -62,7 +62,7 @@ export const ATTACHMENTS: Record<string, ResourceType> = {
     },
     computed: "cluster_name capability_name version delete_propagation_policy",
     settings: [
-      // It lets whoever may make its objects act as its role.
+      // A capability lets anyone who may create its objects act with its IAM role.
       { key: ".type", from: "type", risk: ["access", () => true] },
       { key: ".roleArn", from: "role_arn", risk: ["access", isEdited] },
     ],

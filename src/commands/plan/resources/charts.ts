@@ -9,7 +9,10 @@ const parsed = (text: unknown): unknown => (typeof text === "string" && text.sta
 
 export const releaseValuesOf = (side: unknown): unknown => parsed(at(side, "values.0"));
 
-/** Whether this attribute changes while the chart and its values stay. Otherwise it only follows from that edit. */
+/**
+ * Whether this attribute changes while the chart and its values stay the same. Otherwise its change is only a side
+ * effect of that edit.
+ */
 function onlyChanges(attribute: string, [before, after]: [unknown, unknown]): boolean {
   const stays = (key: string): boolean => isDeepStrictEqual(at(before, key), at(after, key));
   return Boolean(before && after) && !stays(attribute) && ["chart", "version", "values", "timeout"].every(stays);
@@ -23,7 +26,7 @@ export const CHARTS_AND_SECRETS: Record<string, ResourceType> = {
     },
     computed: "name metadata manifest resources set_wo render_subchart_notes",
     settings: [
-      // The copy of a local chart is named after what it holds.
+      // The name of a local chart's copy is derived from its contents.
       {
         key: ".chart",
         from: "chart",

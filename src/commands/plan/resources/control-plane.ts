@@ -100,7 +100,7 @@ export const CONTROL_PLANE: Record<string, ResourceType> = {
   },
 
   aws_kms_key: {
-    owner: named({ secrets: "The key of Secrets" }),
+    owner: named({ secrets: "The KMS key for Secrets" }),
     loss: () => ["protection"],
     settings: [
       { key: "secretsEncryption", from: "description", read: () => true },
@@ -109,7 +109,7 @@ export const CONTROL_PLANE: Record<string, ResourceType> = {
     ],
   },
 
-  aws_kms_alias: { owner: named({ secrets: "The alias of the key of Secrets" }), settings: [{ from: "name" }] },
+  aws_kms_alias: { owner: named({ secrets: "The alias of the KMS key for Secrets" }), settings: [{ from: "name" }] },
 
   aws_ec2_tag: {
     owner: ({ name }) => (name === "cluster_security_group" ? { name: "The cluster's security group" } : undefined),
@@ -134,7 +134,7 @@ export const CONTROL_PLANE: Record<string, ResourceType> = {
         key: ".configuration",
         from: "configuration_values",
         read: (values?: string): unknown => (values?.startsWith("{") ? JSON.parse(values) : values),
-        // Only the add-on knows what they mean.
+        // Only the add-on knows what its configuration values mean.
         risk: ["unknown", isEdited],
       },
       { key: ".serviceAccountRoleArn", from: "service_account_role_arn", risk: ["access", gains] },

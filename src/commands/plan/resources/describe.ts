@@ -25,12 +25,15 @@ const TYPES: Record<string, ResourceType | undefined> = {
   ...CHARTS_AND_SECRETS,
 };
 
-/** What every resource of the AWS provider has. `timeouts` only says how long Terraform waits. */
+/** The attributes that every resource of the AWS provider has. `timeouts` only sets how long Terraform waits. */
 const COMMON = "id arn region tags tags_all timeouts";
 
 const pathsIn = (attributes = ""): Path[] => attributes.split(/\s+/).filter(Boolean).map(attributePath);
 
-/** A resource of Terraform under the keys of the config. One that the app has added keeps Terraform's names. */
+/**
+ * Describes the change of a Terraform resource in terms of config keys. A resource that the user's app has added keeps
+ * Terraform's attribute names.
+ */
 export function describeResource(resource: ResourceChange, around: PlanContext): Description {
   const type = TYPES[resource.type];
   const owner = resource.module_address ? undefined : type?.owner(resource, around);
@@ -43,7 +46,7 @@ export function describeResource(resource: ResourceChange, around: PlanContext):
     ...type.settings.flatMap(({ from }) => pathsIn(from)),
     ...pathsIn(`${COMMON} ${type.computed ?? ""}`),
   ];
-  // What we write into a resource of our own is all among its settings. The rest are AWS's defaults.
+  // The settings cover every attribute that the stacks set on their own resources. The rest are AWS's defaults.
   const others = owner && actions.join() !== "update" ? [] : otherFields(resource, covered);
   const fields = [
     ...type.settings.flatMap((setting) => fieldsOf(setting, subject)),
@@ -99,7 +102,7 @@ function tagFields({ change }: ResourceChange): Field[] {
   return differences(before, after, ["tags"]).map((field) => (isMarked(change, field.path) ? hidden(field) : field));
 }
 
-/** The attributes that are not under any of `covered`. Nothing is known of what they do. */
+/** Returns the changed attributes that are not under any path in `covered`. Their effect is unknown. */
 function otherFields({ change }: ResourceChange, covered: Path[]): Field[] {
   const isUpdate = change.actions.join() === "update";
   const isBlank = (value: unknown): boolean => isEmpty(value) || value === false || value === 0;

@@ -14,7 +14,7 @@ import {
   type Subject,
 } from "./setting";
 
-/** For a resource that each zone has one of. */
+/** The setting that shows the zone of a resource of which each availability zone has one. */
 const zone: Setting = {
   key: "network.zones",
   from: "availability_zone",
@@ -29,7 +29,7 @@ function natModes({ changes }: Subject): [unknown, unknown] {
   return [isNew ? null : mode("before"), mode("after")];
 }
 
-/** The zone that a gateway or its address is in says more than the mode only while the mode stays. */
+/** The settings of a NAT gateway or its Elastic IP. The zone is shown only if the NAT mode does not change. */
 const nat: Setting[] = [
   { key: "network.nat", from: "allocation_id subnet_id domain", both: natModes },
   {
@@ -47,7 +47,7 @@ export function securityGroupOwner({ name }: ResourceChange): Owner | undefined 
   return /^endpoints(_pods)?$/.test(name) ? { name: "The security group of the VPC endpoints" } : undefined;
 }
 
-/** Whether a rule lets through what none of the old rules of its group did. */
+/** Whether a rule allows traffic that none of the old rules of its security group allowed. */
 function ruleOpensMore(_before: unknown, _after: unknown, { resource, changes, owner }: Subject): boolean {
   if (owner && /^(endpoints|efa)/.test(resource.name)) return false;
   const rule = afterOf(resource.change);
@@ -58,7 +58,7 @@ function ruleOpensMore(_before: unknown, _after: unknown, { resource, changes, o
   return opensMore(old, rule);
 }
 
-/** Removing a rule of the private endpoint shuts its sources out, unless another rule lets them in. */
+/** Removing a rule of the private endpoint locks its sources out, unless another rule lets them in. */
 function lossOfRule({ resource, changes }: Subject): Risk[] {
   if (resource.name !== "api" || resource.module_address) return [];
   const remaining = changes

@@ -1,4 +1,4 @@
-// A group and its launch template are one thing to their user, so the template's values are shown with the group.
+// To the user, a node group and its launch template are one thing, so the template's values are shown with the group.
 import { mapKeys } from "es-toolkit/object/mapKeys";
 import { omitBy } from "es-toolkit/object/omitBy";
 import { camelCase } from "es-toolkit/string/camelCase";
@@ -27,7 +27,7 @@ export function isTemplateOf(template: ResourceChange, group: ResourceChange): b
   );
 }
 
-/** The group's change, with that of its template under `template` on each side. */
+/** Returns the group's change, with its launch template under `template` in both the before and the after value. */
 export function withTemplate(group: ResourceChange, changes: readonly ResourceChange[]): ResourceChange {
   const template = changes.find((each) => isTemplateOf(each, group))?.change;
   const sides = ["before", "after", "after_unknown", "before_sensitive", "after_sensitive"] as const;
@@ -43,7 +43,7 @@ const userData = (side: unknown): UserData => userDataIn(at(side, "template.user
 const known = (side: unknown, attribute: string): unknown => ifSet(at(side, attribute)) || undefined;
 const POLICY = "mixed_instances_policy.0";
 
-/** How a self-managed group buys its instances. */
+/** Returns the mix of On-Demand and Spot Instances of a self-managed group. */
 export function distributionIn(side: unknown): InstancesDistribution | undefined {
   const given = at(side, `${POLICY}.instances_distribution.0`);
   if (!given) return undefined;
@@ -56,10 +56,10 @@ export function distributionIn(side: unknown): InstancesDistribution | undefined
   return Object.fromEntries(entries.map(([key, attribute]) => [key, ifSet(at(given, attribute)) ?? undefined]));
 }
 
-/** What `capacityType` alone gives. */
+/** The distribution values that follow from `capacityType` alone, which are not shown. */
 const USUAL_DISTRIBUTION: unknown[] = [undefined, "", 0, 100, "price-capacity-optimized"];
 
-/** The disk that holds images and logs. */
+/** Reads an attribute of the disk that holds images and logs, which is the last block device. */
 const disk = (side: unknown, attribute: string): unknown =>
   known(itemsOf(at(side, "template.block_device_mappings")).at(-1), `ebs.0.${attribute}`);
 
@@ -67,7 +67,7 @@ const size = (key: "min" | "max" | "desired", ofScalingGroup: string): Setting =
   key: `.size.${key}`,
   from: `scaling_config.0.${key}_size ${ofScalingGroup}`,
   read: (value, side) => value ?? at(side, ofScalingGroup),
-  // The drain step shrinks a group, so Terraform's plan keeps its size.
+  // The drain step scales a group down, so Terraform's plan still shows the old size.
   both({ resource, sources }, [before, after]) {
     const to = shrinkingIn(resource.change)?.to;
     const group = sources && groupsOf(sources.config).find((each) => each.key === resource.index);
@@ -206,7 +206,7 @@ const settings: Setting[] = [
     read: (_, side) => userData(side).kubelet,
     risk: ["unknown", () => true],
   },
-  // It runs as root on every node.
+  // User data runs as root on every node.
   {
     key: ".userData",
     from: "template.user_data",
@@ -235,7 +235,7 @@ const settings: Setting[] = [
       "exposure",
       (before, after, { resource, sources }) => {
         const { efa, securityGroups = [], ssh } = sources?.config.nodeGroups[String(resource.index)] ?? {};
-        // EFA's group admits only its own nodes.
+        // The EFA security group admits only its own nodes.
         if (efa && !securityGroups.length && !ssh) return false;
         return before ? gains(before, after) : itemsOf(after).length > 1;
       },
@@ -281,7 +281,7 @@ const settings: Setting[] = [
       if (!isManaged(side) || at(side, "template")) return true;
       return !isEmpty(used) && { id: at(used, "0.id"), version: Number(at(used, "0.version")) || UNKNOWN };
     },
-    // Nothing is known of a template of the user's own.
+    // The contents of a launch template that the user supplies are unknown.
     risk: ["unknown", (_, after) => typeof after === "object"],
   },
   {

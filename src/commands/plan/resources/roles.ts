@@ -16,7 +16,7 @@ import {
   type Subject,
 } from "./setting";
 
-/** The roles that a cluster has one of, with the key that names each. */
+/** The IAM roles of which a cluster has only one, with the config key that sets each one's name. */
 const FIXED_ROLES: Record<string, { name: string; key?: string } | undefined> = {
   cluster: { name: "The cluster's role", key: "iam.clusterRoleName" },
   nodes: { name: "The role of your NodeClasses", key: "iam.nodeRoleName" },
@@ -26,7 +26,7 @@ const FIXED_ROLES: Record<string, { name: string; key?: string } | undefined> = 
   hybrid_nodes: { name: "The role of hybrid nodes" },
 };
 
-/** What the stacks add to a role's Terraform name for one of its policies. */
+/** The suffixes that the stacks append to a role's Terraform name to name one of its policies. */
 const POLICY_SUFFIX =
   /_(statements|secrets|custom-tags|(more-)?volume-keys|cni-ipv6|by_reference|delivery|nodeadm|target-role)$/;
 /** The policies without which EKS or a node would not work. */
@@ -34,7 +34,7 @@ const NEEDED =
   /:aws:policy\/AmazonEKS(Cluster|Compute|BlockStorage|LoadBalancing|Networking|WorkerNodeMinimal|FargatePodExecutionRole)Policy|AmazonEKSVPCResourceController$/;
 const NEEDED_INLINE = /_(secrets|custom-tags|cni-ipv6|delivery|nodeadm)$/;
 
-/** Of a role, or of a resource that is named after one. */
+/** Returns the part of the config that a role belongs to. It also accepts a resource that is named after a role. */
 export function roleOwner({ name }: ResourceChange, { changes, sources }: PlanContext): Owner | undefined {
   const id = name.replace(POLICY_SUFFIX, "");
   const fixed = FIXED_ROLES[id];
@@ -51,7 +51,7 @@ export function roleOwner({ name }: ResourceChange, { changes, sources }: PlanCo
     return { name: `The node role ${roleName}`, section: user && ["nodeGroups", user[0]] };
   }
   if (kind !== "pod") return undefined;
-  // A Terraform name has no dots, and the description has the key as it is.
+  // A Terraform name cannot contain dots, so the exact config key is read from the role's description.
   const account =
     /service account (\S+)$/.exec(String(at(after ?? before, "description")))?.[1] ?? key.replace("_", "/");
   return { name: `The role of service account ${account}`, section: ["serviceAccounts", account] };
@@ -93,7 +93,7 @@ export const ROLES: Record<string, ResourceType> = {
         key: ({ resource }) => (resource.name.startsWith("pod_") ? ".identity" : "trust"),
         from: "assume_role_policy",
         read: statementsIn,
-        // What our own new roles trust is never the user's choice.
+        // The user never chooses the trust policy of a new role that the stacks create, so it is not shown.
         both: ({ owner }, [before, after]) => (owner && !(before && after) ? [null, null] : [before, after]),
         risk: ["access", allowsMore],
       },
@@ -173,7 +173,7 @@ export const ROLES: Record<string, ResourceType> = {
         key: ".disableSessionTags",
         from: "disable_session_tags",
         read: (isOff) => isOff || undefined,
-        // A policy may deny by those tags.
+        // A policy may have Deny statements that depend on the session tags.
         risk: ["access", isEdited],
       },
       { key: ".roleArn", from: "role_arn", risk: ["access", gains] },

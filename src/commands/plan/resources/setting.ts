@@ -1,11 +1,11 @@
-// How the attributes of a type of resource are shown and judged.
+// Types and helpers that define how the attributes of a resource type are shown in a plan, and which risks they have.
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
 import { type Path, valueAt } from "../../../data/values";
 import type { PlanContext } from "../context";
 import { gains, UNKNOWN } from "../fields";
 import type { Risk } from "../label";
 
-/** What of the config a resource stands for. */
+/** The part of the config that a resource belongs to. */
 export interface Owner {
   name: string;
   /** The section of the config that holds its keys. */
@@ -14,35 +14,40 @@ export interface Owner {
 
 export interface Subject extends PlanContext {
   resource: ResourceChange;
-  /** Absent for a resource that the app has added. */
+  /** Absent for a resource that the user's app has added. */
   owner?: Owner;
 }
 
 export interface Setting {
-  /** Its key in the config. One that starts with a dot lies in the owner's section. Defaults to the attribute's name. */
+  /**
+   * The config key. A key that starts with a dot is relative to the owner's section. Defaults to the attribute's name.
+   */
   key?: string | ((subject: Subject) => string);
-  /** The attributes that it accounts for, as `vpc_config.0.subnet_ids`, with spaces between them. */
+  /** The attributes that this setting covers, such as `vpc_config.0.subnet_ids`, separated by spaces. */
   from: string;
-  /** Its value as the config spells it, from the first attribute or from the whole resource. */
+  /** Returns the value in the form that the config uses, from the first attribute or from the whole resource. */
   read?(value: never, side: unknown): unknown;
-  /** Its old and new value, where they do not follow from one side each. */
+  /** Returns the old and the new value together, if they cannot be read separately from the before and after values. */
   both?(subject: Subject, sides: [unknown, unknown]): [unknown, unknown];
-  /** A risk, and whether this edit has it. A resource that is deleted is judged by `loss` alone. */
+  /** A risk, and a test of whether an edit has it. The risks of a deleted resource come only from `loss`. */
   risk?: [Risk, (before: never, after: never, subject: Subject) => boolean];
   /** The risk of an edit in the other direction. One edit can have both. */
   reverseRisk?: Setting["risk"];
 }
 
-/** An update of an attribute that is neither in `settings` nor `computed` has the risk `unknown`. */
+/**
+ * How the changes of one resource type are described. An update of an attribute that is in neither `settings` nor
+ * `computed` has the risk `unknown`.
+ */
 export interface ResourceType {
-  /** Nothing for a resource that the stacks did not make. */
+  /** Returns undefined for a resource that the stacks did not create. */
   owner(resource: ResourceChange, around: PlanContext): Owner | undefined;
   settings: Setting[];
-  /** Attributes that only follow from others. */
+  /** The attributes that only follow from others, and are not shown. They are separated by spaces. */
   computed?: string;
-  /** The risks of deleting it. */
+  /** Returns the risks of deleting the resource. */
   loss?(subject: Subject): Risk[];
-  /** Its settings cover resources that the app adds, too. */
+  /** Set if the settings also apply to resources that the user's app adds. */
   judgesAny?: true;
 }
 
@@ -54,7 +59,7 @@ export function at(side: unknown, attribute: string): unknown {
   return valueAt(side, attributePath(attribute));
 }
 
-/** The owner of resources that have one of these Terraform names. */
+/** Returns an `owner` function for the resources that have one of these Terraform names. */
 export function named(names: Record<string, string>): ResourceType["owner"] {
   return ({ name, index }) =>
     Object.hasOwn(names, name)
@@ -62,12 +67,12 @@ export function named(names: Record<string, string>): ResourceType["owner"] {
       : undefined;
 }
 
-/** The user's own name, from a Terraform name that was made of it. */
+/** Recovers the config key from the Terraform name that was derived from it. */
 export function keyIn(terraformName: string): string {
   return terraformName.replace(/__[\da-f]{8}$/, "").replace(/^_(?=[\d-])/, "");
 }
 
-/** For an attribute that AWS fills in unless it is set. */
+/** Treats an unknown value as unset. It is for attributes that AWS fills in unless they are set. */
 export const ifSet = (value: unknown): unknown => (value === UNKNOWN ? undefined : value);
 
 export const loses = (before: unknown, after: unknown): boolean => gains(after, before);

@@ -1,4 +1,4 @@
-// The settings of a group that the stack wrote into its user data.
+// Reads back the settings of a node group that the stack wrote into its user data.
 import { isDeepStrictEqual } from "node:util";
 import { omitBy } from "es-toolkit/object/omitBy";
 import { load } from "js-yaml";
@@ -13,7 +13,7 @@ export interface UserData {
   taints?: Taint[];
   maxPods?: unknown;
   kubelet?: object;
-  /** The user's own script, or settings. */
+  /** The user's own script or, for Bottlerocket, the user's own settings. */
   userData?: string;
   bootstrapCommand?: string;
   localNvme?: true;
@@ -85,7 +85,7 @@ function ofBottlerocket(text: string): UserData {
   const { "max-pods": maxPods, "node-labels": labels, "node-taints": taints = {}, ...rest } = kubernetes;
   const isJoining = (key: string): boolean => /^(cluster-(name|certificate|dns-ip)|api-server)$/.test(key);
   const own = Object.fromEntries(Object.entries(rest).filter(([key]) => !isJoining(key)));
-  // `ssh` turns the admin container on.
+  // The `ssh` key of the config turns the admin container on.
   const ours = [{ admin: { enabled: true } }, BOTTLEROCKET_LOCAL_NVME];
   const others = omitBy(settings, (value) => ours.some((each) => isDeepStrictEqual(value, each)));
   const left = { ...others, ...(!isEmpty(own) && { kubernetes: own }) };

@@ -1,4 +1,5 @@
-// Whether an IAM policy, of rights or of trust, allows anything that it did not. In doubt, it does.
+// Decides whether an IAM permissions or trust policy allows anything that it did not allow before. In case of doubt,
+// the answer is yes.
 import { isDeepStrictEqual } from "node:util";
 import { escapeRegExp } from "es-toolkit/string/escapeRegExp";
 import { isRecord, valueAt } from "../../../data/values";
@@ -6,7 +7,7 @@ import { isUnknown, itemsOf } from "../fields";
 
 type Statement = Record<string, unknown>;
 
-/** The statements of a policy's text. A text that is not known yet stands for itself. */
+/** Parses the statements of a policy document. A document that is not known yet is returned unchanged. */
 export function statementsIn(policy: unknown): unknown {
   const isJson = typeof policy === "string" && policy.trimStart().startsWith("{");
   return isJson ? itemsOf(valueAt(JSON.parse(policy), ["Statement"])) : policy;
@@ -25,13 +26,13 @@ export function allowsMore(before: unknown, after: unknown): boolean {
   );
 }
 
-/** One for each action and resource, since several statements together may cover one. */
+/** Splits a statement into one for each action and resource, because several statements together may cover one. */
 function singles(statement: Statement): Statement[] {
   const each = (key: string): unknown[] => (key in statement ? itemsOf(statement[key]) : [undefined]);
   return each("Action").flatMap((Action) => each("Resource").map((Resource) => ({ ...statement, Action, Resource })));
 }
 
-/** Whether a pattern with `*` and `?` matches all that another one does. */
+/** Whether the pattern `wide` matches everything that `narrow` matches. Both may contain `*` and `?`. */
 export function matchesAll(wide: string, narrow: string): boolean {
   return new RegExp(`^${escapeRegExp(wide).replaceAll("\\*", ".*").replaceAll("\\?", "[^*]")}$`, "s").test(narrow);
 }
@@ -57,7 +58,7 @@ function principalsOf(value: unknown): string[] {
   return Object.entries(value).flatMap(([type, names]) => itemsOf(names).map((name) => `${type} ${name}`));
 }
 
-/** Whether `strict` has each test of `other`, with no value that lets more through. */
+/** Whether `strict` has every condition of `other`, with no value that allows more. */
 function isAsStrict(strict: unknown, other: unknown): boolean {
   return Object.entries((other ?? {}) as Record<string, object>).every(([operator, tests]) =>
     Object.entries(tests).every(([key, values]) => {

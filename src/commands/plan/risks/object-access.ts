@@ -26,7 +26,7 @@ function allowsMore(before: PolicyRule[] | null, after: PolicyRule[] | null): bo
   );
 }
 
-/** Kubernetes' own roles, from the narrowest. */
+/** The default ClusterRoles of Kubernetes, from the least to the most privileged. */
 const DEFAULT_ROLES = ["view", "edit", "admin", "cluster-admin"];
 const rankOf = (ref: unknown): number =>
   valueAt(ref, ["kind"]) === "ClusterRole" ? DEFAULT_ROLES.indexOf(String(valueAt(ref, ["name"]))) : -1;

@@ -3,7 +3,7 @@ import { gains, itemsOf } from "../fields";
 import { type Edit, isEdited, isSet, type ObjectRule, podRule, rule } from "./object-rule";
 import { admitsMore, EVERYWHERE } from "./ranges";
 
-/** From the narrowest. */
+/** The Service types, from the least to the most exposed. */
 const SERVICE_TYPES = ["ClusterIP", "NodePort", "LoadBalancer"];
 const reachOf = (type: unknown): number => Math.max(0, SERVICE_TYPES.indexOf(String(type)));
 
@@ -24,7 +24,9 @@ const routesOf = (rules: unknown): unknown[] =>
     (http?.paths ?? []).map((path) => ({ host, ...path })),
   );
 
-/** The annotations of load balancers, by the end of their keys. */
+/**
+ * Whether the edit of a load balancer annotation increases exposure. Annotations are matched by the end of their key.
+ */
 function annotationOpens(before: unknown, after: unknown, edit: Edit): boolean {
   const key = String(edit.path[2]);
   if (!/^(alb\.ingress|service\.beta)\.kubernetes\.io\//.test(key) || !isOutward(edit)) return false;
@@ -52,7 +54,7 @@ export const EXPOSURE_RULES: ObjectRule[] = [
   ...["subnets", "namespaceSelector", "prefixListsIDs"].map((key) =>
     rule("IngressClassParams", `spec ${key}`, isEdited),
   ),
-  // A first policy for some pods only narrows, but one beside others adds to what they allow.
+  // The first NetworkPolicy for a set of pods only restricts traffic, but an additional one adds to what is allowed.
   ...["ingress", "egress"].map((key) => rule("NetworkPolicy", `spec ${key}`, gains)),
   rule("NetworkPolicy", "spec podSelector", isEdited),
   rule("NetworkPolicy", "spec policyTypes", (before, after) => gains(after, before)),

@@ -2,17 +2,19 @@ import { valueAt } from "../../../data/values";
 import { itemsOf } from "../fields";
 import { type Edit, isEdited, type ObjectRule, podRule, rule, wasSet } from "./object-rule";
 
-/** Pod Security's levels, from the laxest. */
+/** The Pod Security levels, from the least to the most strict. */
 const LEVELS = ["privileged", "baseline", "restricted"];
 const levelOf = (level: unknown): number => Math.max(0, LEVELS.indexOf(String(level)));
 
-/** A count and a share cannot be compared, so that edit counts as one for the worse. */
+/**
+ * Whether the value increases. A count and a percentage cannot be compared, so a switch counts as an increase.
+ */
 function rises(before: unknown, after: unknown): boolean {
   const [old, next] = [String(before), String(after)];
   return old.endsWith("%") !== next.endsWith("%") || !(parseInt(next) <= parseInt(old));
 }
 
-/** Whether a pool's budgets let more nodes go at once. Without any, Karpenter allows 10%. */
+/** Whether a NodePool's budgets let more nodes be disrupted at once. Without any budget, Karpenter allows 10%. */
 function allowsMore(before: unknown, after: unknown, edit: Edit): boolean {
   const budgetsOf = (all: unknown): { nodes: string }[] => (all ? itemsOf(all) : [{ nodes: "10%" }]);
   const scopeOf = (budget: object): string =>

@@ -1,3 +1,4 @@
+// Types and helpers for the rules that decide whether an edit of a Kubernetes object has a risk.
 import type { Path } from "../../../data/values";
 import type { ObjectId } from "../../../eks/kubernetes/object";
 import { quantityValue } from "../../../eks/kubernetes/quantity";
@@ -11,9 +12,9 @@ export interface Edit extends ObjectId {
 
 export interface ObjectRule {
   kinds: string[];
-  /** The keys that lead to a value, with spaces between them. */
+  /** The path of the value, as keys separated by spaces. */
   at: string;
-  /** Whether the risk comes with this edit of the value. It is asked only if the value differs. */
+  /** Whether this edit of the value has the risk. It is called only if the value changes. */
   applies(before: never, after: never, edit: Edit): boolean;
 }
 
@@ -23,7 +24,7 @@ export const rule = (kinds: string, at: string, applies: ObjectRule["applies"]):
   applies,
 });
 
-/** The same for a value in the pod's spec, of every kind that has one. */
+/** Returns the rules for a value in the pod spec, for every kind that has a pod spec. */
 export const podRule = (at: string, applies: ObjectRule["applies"]): ObjectRule[] => [
   rule("Pod", `spec ${at}`, applies),
   rule("Deployment StatefulSet DaemonSet ReplicaSet ReplicationController Job", `spec template spec ${at}`, applies),
@@ -34,6 +35,6 @@ export const isSet = (_before: unknown, after: unknown): boolean => Boolean(afte
 export const wasSet = (before: unknown): boolean => Boolean(before);
 export const isEdited = (_before: unknown, _after: unknown, { before }: Edit): boolean => before !== undefined;
 
-/** For a limit. None is the highest. */
+/** Whether a limit is lowered. An absent limit counts as infinite. */
 export const isLowered = (before: unknown, after: unknown, edit: Edit): boolean =>
   edit.before !== undefined && (quantityValue(after) ?? Infinity) < (quantityValue(before) ?? Infinity);

@@ -31,7 +31,7 @@ const LOSSES: Record<string, Risk | undefined> = {
   ValidatingAdmissionPolicyBinding: "protection",
 };
 
-/** Kinds of Kubernetes' own whose effect depends on code or on expressions. */
+/** Built-in kinds whose effect depends on code or on expressions, so their risks cannot be evaluated. */
 const UNJUDGED = /Webhook|AdmissionPolicy|^(Node|NodeClaim|Endpoints|CSIDriver|RuntimeClass|TargetGroupBinding)$/;
 
 export interface Sides {
@@ -39,7 +39,7 @@ export interface Sides {
   after?: object;
 }
 
-/** Gives each field its risks, and returns with them those of the change as a whole. */
+/** Adds its risks to each field, and also returns the risks of the change as a whole. */
 export function withRisks(id: ObjectId, { before, after }: Sides, fields: Field[]): { fields: Field[]; risks: Risk[] } {
   const isUnjudged = !scopeOf(id.group, id.kind) || UNJUDGED.test(id.kind);
   if (!after) return { fields, risks: [LOSSES[id.kind] ?? (isUnjudged ? "unknown" : [])].flat() };
@@ -67,7 +67,7 @@ export function withRisks(id: ObjectId, { before, after }: Sides, fields: Field[
   return { fields: fields.map((field) => ({ ...field, risks: risksAt(field) })), risks: hits.map(({ risk }) => risk) };
 }
 
-/** `*` stands for any key or index that either side has. */
+/** Expands a pattern into paths. `*` matches any key or index that either the before or the after value has. */
 function pathsMatching(pattern: string, ...sides: unknown[]): Path[] {
   const keysAt = (path: Path): PropertyKey[] =>
     sides.flatMap((side): PropertyKey[] => {

@@ -1,9 +1,10 @@
+// Decides whether a change to CIDR ranges or security group rules allows more traffic.
 import ipaddr from "ipaddr.js";
 import { itemsOf } from "../fields";
 
 export const EVERYWHERE = ["0.0.0.0/0", "::/0"];
 
-/** Whether any source is outside those before. A source is a range, or the id of a security group. */
+/** Whether any new source is not covered by the old ones. A source is a CIDR range or the ID of a security group. */
 export function admitsMore(before: unknown, after: unknown): boolean {
   return itemsOf(after).some((source) => !itemsOf(before).some((old) => holds(old, source)));
 }
@@ -14,7 +15,7 @@ function holds(wide: string, narrow: string): boolean {
   return base.kind() === address.kind() && bits <= length && address.match(base, bits);
 }
 
-/** A rule of a security group, in any of the provider's three spellings. */
+/** A security group rule, in any of the three forms that the AWS provider has. */
 type Rule = Record<string, unknown>;
 
 const SOURCES = `cidr_ipv4 cidr_ipv6 cidr_blocks ipv6_cidr_blocks prefix_list_id prefix_list_ids security_groups
@@ -24,7 +25,7 @@ export function sourcesOf(rule: Rule): string[] {
   return [...SOURCES.flatMap((key) => itemsOf(rule[key])), ...(rule.self ? ["self"] : [])];
 }
 
-/** Whether any of these rules lets through what none of the old ones did. */
+/** Whether any rule in `after` allows traffic that no rule in `before` allowed. */
 export function opensMore(before: unknown, after: unknown): boolean {
   const protocolOf = (rule: Rule): string => String(rule.ip_protocol ?? rule.protocol);
   const hasPortsOf = (old: Rule, rule: Rule): boolean =>

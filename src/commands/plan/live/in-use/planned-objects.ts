@@ -7,30 +7,36 @@ import { idOf } from "../../../../eks/kubernetes/object";
 import { isSystemObject } from "../../../../eks/kubernetes/system-objects";
 import { textOf } from "../../../../fit/objects";
 
-/** What a plan does to one Kubernetes object, whichever resources hold it. */
+/** What a plan does to one Kubernetes object, whichever Terraform resources manage it. */
 export interface PlannedObject {
   kind: string;
   isDeleted: boolean;
-  /** The manifests. Either is absent where there is none, or the plan does not know it. */
+  /** The manifests before and after. Either is absent if there is none, or if the plan does not know it. */
   before?: object;
   after?: object;
   isChanged: boolean;
 }
 
-/** The Kubernetes provider's resources for one kind, such as `kubernetes_config_map_v1`. */
+/** Matches the Kubernetes provider's resource types for a single kind, such as `kubernetes_config_map_v1`. */
 const TYPED_RESOURCE = /^kubernetes_(\w+?)(_v\d)?$/;
 
-/** An instance that an earlier deploy replaced has a successor at its address, so deleting it removes nothing. */
+/**
+ * Whether the change deletes a resource without replacing it. A deposed instance already has a successor at its
+ * address, so deleting it removes nothing.
+ */
 export function isRemoval({ mode, deposed, change }: ResourceChange): boolean {
   return mode === "managed" && !deposed && change.actions.join() === "delete";
 }
 
-/** `KIND/NAMESPACE/NAME`, or `KIND/NAME`. */
+/** Returns the object's name as `KIND/NAMESPACE/NAME` or `KIND/NAME`. */
 export function objectNameOf(object: object): string {
   return lossNameOf(idOf(object));
 }
 
-/** By `KIND/NAMESPACE/NAME`. An object that is deleted at one address and applied at another is not deleted. */
+/**
+ * Returns the plan's objects, keyed by `KIND/NAMESPACE/NAME`. An object that is deleted at one address and applied at
+ * another does not count as deleted.
+ */
 export function plannedObjects(resources: readonly ResourceChange[]): Map<string, PlannedObject> {
   const forgotten = resources.filter(({ change }) => change.actions.includes("forget"));
   // The address of a chart's object starts with that of its release.
@@ -71,7 +77,7 @@ function identify(
   return { name: lossNameOf({ kind, name, namespace: textOf(side, "metadata", 0, "namespace") }), kind };
 }
 
-/** The stack applies the cluster's own objects, and never deletes them. */
+/** The stack applies the objects that come with the cluster, but never deletes them. */
 function isLeftInPlace({ change }: ResourceChange): boolean {
   const object = objectIn(change.before);
   return valueAt(change.before, ["apply_only"]) === true && object !== undefined && isSystemObject(idOf(object));

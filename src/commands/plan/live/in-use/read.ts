@@ -25,7 +25,10 @@ const COLLECTIONS = {
   StatefulSet: "/apis/apps/v1/statefulsets",
 };
 
-/** Adds the removals that running workloads need. Whoever starts a hosted run may have no access, and is warned. */
+/**
+ * Adds to the plan the removals that running workloads still depend on. The user who starts a Terraform Cloud run may
+ * have no access to the cluster, and gets a warning.
+ */
 export async function withInUse(
   plan: Plan,
   removals: readonly Removal[],

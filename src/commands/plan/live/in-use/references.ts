@@ -1,4 +1,4 @@
-// What an object cannot work without, each as `KIND/NAMESPACE/NAME` or `KIND/NAME`.
+// Finds the objects that a Kubernetes object cannot work without, each as `KIND/NAMESPACE/NAME` or `KIND/NAME`.
 import { type Path, valueAt } from "../../../../data/values";
 import { lossNameOf } from "../../../../eks/kubernetes/loss";
 import { listOf, namespaceOf, textOf } from "../../../../fit/objects";
@@ -16,14 +16,14 @@ export function referencesOf(object: object): string[] {
     case "NodePool":
       return typedReference(valueAt(spec, ["template", "spec", "nodeClassRef"]));
     case "PersistentVolumeClaim":
-      // A class is read only when the volume is made.
+      // A StorageClass is read only when the volume is provisioned.
       return textOf(spec, "volumeName") ? [] : named("StorageClass", textOf(spec, "storageClassName"));
     default:
       return [];
   }
 }
 
-/** The claims that a pod mounts. */
+/** Returns the PersistentVolumeClaims that a pod mounts. */
 export function claimsOf(pod: object): string[] {
   return listOf(pod, "spec", "volumes").flatMap((volume) =>
     named("PersistentVolumeClaim", textOf(volume, "persistentVolumeClaim", "claimName"), namespaceOf(pod)),

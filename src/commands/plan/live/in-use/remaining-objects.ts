@@ -9,16 +9,16 @@ import { textOf } from "../../../../fit/objects";
 import { isRemoval, objectNameOf, type PlannedObject, plannedObjects } from "./planned-objects";
 import { referencesOf } from "./references";
 
-/** Their templates say what their next pods need, whatever their present ones have. */
+/** For these kinds, the pod template shows what future pods need, whatever the current pods use. */
 const TEMPLATE_KINDS = ["CronJob", "DaemonSet", "Deployment", "StatefulSet"];
 
-/** The live objects that are at work now, and still there once the plan is applied. */
+/** The live objects that are active, and that will still exist once the plan is applied. */
 export class RemainingObjects {
   readonly planned: Map<string, PlannedObject>;
   private readonly live: Map<string, LiveObject>;
   private readonly remaining: LiveObject[];
   private readonly removedAddons: string[];
-  /** The releases that change, and whose objects the plan does not have. */
+  /** The Helm releases that change, but whose objects are not in the plan. */
   private readonly unknownReleases: ResourceChange[];
 
   constructor(resources: readonly ResourceChange[], live: readonly LiveObject[]) {
@@ -39,12 +39,12 @@ export class RemainingObjects {
     return this.remaining.filter((object) => object.kind === kind);
   }
 
-  /** The name of the workload that an object belongs to: that of its topmost owner, or its own. */
+  /** Returns the name of the workload that an object belongs to: its topmost owner, or else the object itself. */
   workloadNameOf(object: LiveObject): string {
     return this.lineageOf(object).at(-1) ?? objectNameOf(object);
   }
 
-  /** The objects that refer to this one now, and still do afterwards. */
+  /** Returns the objects that refer to the named object, and will still do so once the plan is applied. */
   referringTo(name: string): LiveObject[] {
     return this.remaining.filter(
       (object) =>
@@ -54,14 +54,14 @@ export class RemainingObjects {
     );
   }
 
-  /** The names of the object and of its owners, upwards. */
+  /** Returns the names of the object and of its chain of owners, the topmost last. */
   private lineageOf(object: LiveObject): string[] {
     const names = [objectNameOf(object)];
     let current: LiveObject | undefined = object;
     while (current) {
       const owner = current.metadata.ownerReferences?.find(({ controller }) => controller);
       if (!owner) break;
-      // An owner is in the same namespace, or in none.
+      // An owner is either in the same namespace or cluster-scoped.
       const name = this.planned.has(lossNameOf(owner))
         ? lossNameOf(owner)
         : lossNameOf({ ...owner, namespace: object.metadata.namespace });
@@ -72,7 +72,10 @@ export class RemainingObjects {
     return names;
   }
 
-  /** A ReplicaSet or a Job needs something only while it has pods. */
+  /**
+   * Whether another object's references count in place of this one's. A pod is represented by its owner's template. A
+   * ReplicaSet or a Job is represented by its pods, because it needs something only while it has pods.
+   */
   private isStoodForByOwner(object: LiveObject): boolean {
     if (object.kind !== "Pod") return ["Job", "ReplicaSet"].includes(object.kind);
     return this.lineageOf(object).some((name) => TEMPLATE_KINDS.includes(this.live.get(name)?.kind ?? ""));
@@ -100,12 +103,12 @@ export class RemainingObjects {
     if (!planned?.isChanged) return false;
     const { before, after } = planned;
     if (!after) return true;
-    // Only its operator knows what the fields of a custom object mean.
+    // Only its operator knows what the fields of a custom resource mean, so any mention of the name counts.
     const refers = (object: object): boolean =>
       this.live.has(name)
         ? referencesOf(object).includes(target)
         : JSON.stringify(valueAt(object, ["spec"]) ?? {}).includes(JSON.stringify(target.split("/").at(-1)));
-    // A reference that no manifest had, such as a default class, was added in the cluster and stays.
+    // A reference that was never in the manifest, such as a default class, was added in the cluster and remains.
     return !refers(after) && (!before || refers(before));
   }
 }

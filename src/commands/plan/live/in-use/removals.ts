@@ -1,4 +1,5 @@
-// What a plan removes that a workload may need. The plan alone tells this, so most plans ask the cluster nothing.
+// Finds what a plan removes that a workload may depend on. This needs only the plan, so most plans do not have to query
+// the cluster.
 import type { ResourceChange } from "../../../../clients/terraform/plan-json";
 import type { Config } from "../../../../config/resolve";
 import { valueAt } from "../../../../data/values";
@@ -8,7 +9,7 @@ import { idOf } from "../../../../eks/kubernetes/object";
 import { namespaceOf, textOf } from "../../../../fit/objects";
 import { isRemoval, type PlannedObject, plannedObjects } from "./planned-objects";
 
-/** `name` is as under `allowLoss`. */
+/** Something that the plan removes. `name` has the form that `allowLoss` uses. */
 export type Removal = { name: string } & (
   | { type: "object" }
   | { type: "role"; arn: string }
@@ -32,20 +33,20 @@ const NEEDED_KINDS = [
 
 export const ASSOCIATION_TYPE = "aws_eks_pod_identity_association";
 
-/** Without those that the config permits. */
+/** Returns the removals of a plan, except those that the config permits. */
 export function removalsIn(
   resources: readonly ResourceChange[],
   { protect, allowLoss, autoMode }: Pick<Config, "protect" | "allowLoss"> & Partial<Pick<Config, "autoMode">>,
 ): Removal[] {
   if (!protect || !resources.some(({ change }) => change.actions.includes("delete"))) return [];
   const objects = plannedObjects(resources);
-  // Whoever lets Auto Mode go has agreed to lose what its classes serve.
+  // A user who allows the loss of Auto Mode has also agreed to lose what its classes provide.
   const losesAutoMode = !autoMode && allowLoss.includes("autoMode");
   const all = [...removedObjects(objects, losesAutoMode), ...removedResources(resources, objects)];
   return all.filter(({ name }) => !allowLoss.includes(name));
 }
 
-/** The ServiceAccount of a Pod Identity association, as `ServiceAccount/NAMESPACE/NAME`. */
+/** Returns the ServiceAccount of a Pod Identity association, as `ServiceAccount/NAMESPACE/NAME`. */
 export function accountOf(association: unknown): string {
   return `ServiceAccount/${textOf(association, "namespace")}/${textOf(association, "service_account")}`;
 }
@@ -63,7 +64,7 @@ function isAutoModeClass(object: object): boolean {
   return owners.some((owner) => owner?.includes("eks.amazonaws.com"));
 }
 
-/** The Secret that a controller makes of this object. */
+/** Returns the Secret that a controller generates from this object. */
 function generatedSecretOf(object: object): string | undefined {
   const { kind, name } = idOf(object);
   const names: Record<string, string | undefined> = {

@@ -5,18 +5,18 @@ import { objectNameOf } from "./planned-objects";
 import type { RemainingObjects } from "./remaining-objects";
 import { accountOf, ASSOCIATION_TYPE } from "./removals";
 
-/** What gives the pods of a ServiceAccount an IAM role. */
+/** The link that gives the pods of a ServiceAccount an IAM role, through Pod Identity or IRSA. */
 export interface RoleBinding {
   /** `ServiceAccount/NAMESPACE/NAME`. */
   account: string;
-  /** Absent for a role that is yet to be made. */
+  /** Absent if the role has not been created yet. */
   roleArn?: string;
   identity: "podIdentity" | "irsa";
 }
 
 const ROLE_ANNOTATION = ["metadata", "annotations", "eks.amazonaws.com/role-arn"];
 
-/** Before the plan is applied, or after. */
+/** Returns the IAM roles of the ServiceAccounts, either before or after the plan is applied. */
 export function roleBindings(
   resources: readonly ResourceChange[],
   objects: RemainingObjects,

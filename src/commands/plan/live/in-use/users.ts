@@ -1,4 +1,4 @@
-// Which running workloads need what a plan removes.
+// Finds the running workloads that depend on what a plan removes.
 import {
   isAutoNode,
   isFargateNode,
@@ -26,7 +26,7 @@ interface Context {
   objects: RemainingObjects;
 }
 
-/** The removals that have users once the rest of the plan is applied. */
+/** Returns the removals that will still be in use once the rest of the plan is applied. */
 export function inUseAmong(
   removals: readonly Removal[],
   resources: readonly ResourceChange[],
@@ -78,7 +78,10 @@ function addonUsers(addon: string, context: Context): LiveObject[] {
   return podsOn(nodes, objects).filter((pod) => referencesOf(pod).some((name) => accounts.includes(name)));
 }
 
-/** Auto Mode has all of them built in, Fargate all but DNS, and hybrid nodes have a CNI of their own. */
+/**
+ * Whether the node depends on the add-on. Auto Mode has all of these add-ons built in, Fargate has all but CoreDNS, and
+ * hybrid nodes have their own CNI.
+ */
 function needsAddon(node: Node, addon: string): boolean {
   if (isAutoNode(node)) return false;
   if (isFargateNode(node)) return addon === "coredns";
@@ -102,13 +105,13 @@ function podsOn(nodes: readonly LiveObject[], objects: RemainingObjects): LiveOb
   return objects.ofKind("Pod").filter((pod) => names.has(textOf(pod, "spec", "nodeName") ?? ""));
 }
 
-/** The pods on these nodes, apart from those that every node has. Nodes without any are named themselves. */
+/** Returns the pods on these nodes, except DaemonSet pods. If there are none, it returns the nodes themselves. */
 function nodeUsers(nodes: LiveObject[], objects: RemainingObjects): LiveObject[] {
   const pods = podsOn(nodes, objects).filter((pod) => !objects.workloadNameOf(pod).startsWith("DaemonSet/"));
   return pods.length ? pods : nodes;
 }
 
-/** The pods that mount the bound volumes among these, or the claim of one that no pod mounts. */
+/** Returns the pods that mount an affected, bound volume. For a volume that no pod mounts, it returns the claim. */
 function volumeUsers(objects: RemainingObjects, isAffected: (volume: LiveObject) => boolean): LiveObject[] {
   const volumes = objects.ofKind("PersistentVolume").filter(isAffected);
   const names = new Set(volumes.map(({ metadata }) => metadata.name));
@@ -123,13 +126,13 @@ function volumeUsers(objects: RemainingObjects, isAffected: (volume: LiveObject)
     });
 }
 
-/** Kubernetes hands the volumes of its former EBS plugin to the CSI driver. */
+/** Kubernetes passes the volumes of its former in-tree EBS plugin to the CSI driver. */
 function driverOf(volume: LiveObject): string | undefined {
   const isInTree = valueAt(volume, ["spec", "awsElasticBlockStore"]) !== undefined;
   return isInTree ? CSI_DRIVERS["aws-ebs-csi-driver"] : textOf(volume, "spec", "csi", "driver");
 }
 
-/** Each CSI driver has its own label for the zone. */
+/** Whether the volume can be used only in this zone. Each CSI driver has its own label key for the zone. */
 function isPinnedTo(volume: LiveObject, zone: string): boolean {
   const zones = listOf(volume, "spec", "nodeAffinity", "required", "nodeSelectorTerms")
     .flatMap((term) => listOf(term, "matchExpressions"))
