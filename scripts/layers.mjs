@@ -1,4 +1,4 @@
-// Who may import whom, as docs/architecture.md draws it.
+// Who may import whom, as docs/contributing/architecture.md draws it.
 import { readdirSync } from "node:fs";
 
 /** The folders of src/. Each may import only from those before it. */
@@ -7,7 +7,11 @@ const LAYERS = "data diagnostics yaml eks config manifests fit check project cli
 const SHARED_COMMANDS = ["charts", "cost", "drain", "plan", "deploy"];
 
 const above = (layer) => LAYERS.slice(LAYERS.indexOf(layer) + 1).map((name) => `src/${name}`);
-const zone = (target, from) => ({ target, from, message: "Imports point one way: see docs/architecture.md." });
+const zone = (target, from) => ({
+  target,
+  from,
+  message: "Imports point one way: see docs/contributing/architecture.md.",
+});
 const commands = readdirSync(`${import.meta.dirname}/../src/commands`);
 
 function hiddenFrom(command) {

@@ -1,4 +1,4 @@
-# A cluster of one managed group, to try edits on: see docs/changing-node-groups.md.
+# A cluster of one managed group, to try edits on: see docs/node-groups.md.
 name: change-node-group
 region: ap-northeast-1
 version: "1.35"

@@ -1,4 +1,4 @@
-# One self-managed node on a cluster that was made elsewhere: see docs/existing-cluster.md.
+# One self-managed node on a cluster that was made elsewhere: see docs/import.md.
 name: from-the-console
 region: ap-northeast-1
 existingCluster: true

@@ -1,4 +1,4 @@
-# A cluster with no instances. CoreDNS is given a profile of its own: see docs/fargate.md.
+# A cluster with no instances. CoreDNS is given a profile of its own: see docs/compute.md.
 name: fargate
 region: ap-northeast-1
 version: "1.35"

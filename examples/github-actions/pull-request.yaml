@@ -1,5 +1,5 @@
 # Checks and plans every pull request, and looks for drift every night.
-# Copy it to .github/workflows/, and see docs/ci.md for the role.
+# Copy it to .github/workflows/, and see docs/plan.md for the role.
 name: Cluster
 
 on:

@@ -1,4 +1,4 @@
-# A group with EFA for training, and an Auto Mode pool that takes reserved GPUs first: see docs/gpu.md.
+# A group with EFA for training, and an Auto Mode pool that takes reserved GPUs first: see docs/compute.md.
 name: gpu
 region: ap-northeast-1
 version: "1.35"

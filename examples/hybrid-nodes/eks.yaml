@@ -1,4 +1,4 @@
-# Machines of your own join through a transit gateway: see docs/hybrid-nodes.md.
+# Machines of your own join through a transit gateway: see docs/compute.md.
 name: hybrid-nodes
 region: ap-northeast-1
 version: "1.35"

@@ -1,4 +1,4 @@
-# What dev and prod have in common: see docs/platform.md.
+# What dev and prod have in common: see docs/environments.md.
 region: ap-northeast-1
 version: "1.36"
 autoMode: { builtInPools: [] }

@@ -1,4 +1,4 @@
-# A Windows group, and a Linux one for CoreDNS: see docs/windows.md.
+# A Windows group, and a Linux one for CoreDNS: see docs/compute.md.
 name: windows
 region: ap-northeast-1
 version: "1.35"

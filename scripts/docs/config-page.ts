@@ -1,7 +1,7 @@
 import { markdownTable } from "../../src/diagnostics/markdown";
 import { branches, type Schema, writtenSchema } from "./config-schema";
 
-const INTRO = `# The config
+const INTRO = `# Config reference
 
 <!-- Generated from src/config by \`npm run docs\`. -->
 

@@ -9,7 +9,7 @@ const INTRO = `# Rules
 <!-- Generated from src/check/rules by \`npm run docs\`. -->
 
 Synth and \`ekstack check\` run the same rules. An error stops a deploy; a warning or a note does not. An error becomes
-a warning where [check](check.md) cannot see enough to be sure. To overrule a rule, waive it in the config, for every object or for one:
+a warning where [check](check.md) cannot see enough to be sure. To override a rule, waive it in the config, for every object or for one:
 
 \`\`\`yaml
 waivers:
@@ -34,7 +34,7 @@ export function rulesPage(): string {
   ];
   const charts = [
     "## Charts",
-    "These need [the charts rendered](charts.md#seeing-inside), so synth does not run them. A waiver may name `Chart/NAME`.",
+    "These need [the charts rendered](charts.md#preview-a-chart), so synth does not run them. A waiver may name `Chart/NAME`.",
     markdownTable(
       ["Rule", "Severity", "Why"],
       CHART_RULES.map(([id, severity, about]) => [`\`${id}\``, severity, about]),
@@ -42,7 +42,7 @@ export function rulesPage(): string {
   ];
   const running = [
     "## On a running cluster",
-    "These stop [a plan](plan.md) or [an upgrade](upgrades.md).",
+    "These stop [a plan](plan.md) or [an upgrade](deploy.md#upgrade-kubernetes).",
     markdownTable(
       ["Rule", "Object", "Why"],
       PLAN_RULES.map(([id, object, about]) => [`\`${id}\``, object, about]),
