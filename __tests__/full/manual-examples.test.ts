@@ -2,13 +2,13 @@
 import { asReader } from "../support/reader";
 
 asReader("custom pools", async (reader) => {
-  const page = reader.open("docs/custom-pools.md");
+  const page = reader.open("docs/auto-mode.md#use-only-your-own-nodepools");
   const watched = await page.through("--watch", { interruptWhen: (text) => /Running/.test(text), exitCode: "any" });
   expect(watched).toMatch(/^test-pod +1\/1 +Running/m);
 });
 
 asReader("changing a node group", async (reader) => {
-  const page = reader.open("docs/changing-node-groups.md");
+  const page = reader.open("docs/node-groups.md");
   await page.through("kubectl apply");
   reader.edit("examples/change-node-group/eks.yaml", "[t3.medium]", "[m7g.large]");
   expect(await page.inline("npm run plan")).toContain("rolls-nodes");

@@ -12,20 +12,20 @@ asReader("offline", async (reader) => {
     "chart/templates/pod.yaml": pod("{{ .Chart.Name }}"),
   });
   await reader.terminal.run(`PATH="${await labPrograms()}:$PATH"`);
-  const fit = reader.open("docs/fit.md");
+  const fit = reader.open("docs/check.md#find-out-where-a-pod-will-run");
   expect(await fit.through("deploy/")).toContain('fits  Pod "small"');
   expect(await fit.through("helm template")).toContain('fits  Pod "shop"');
-  // It rewrites the catalog, so it is typed in the clone of manual-start.
-  fit.skip("scripts/instance-types.ts");
 
-  const check = reader.open("docs/check.md");
+  const check = reader.open("docs/check.md#check-the-config-and-manifests");
   expect(await check.through("cat manifests")).toContain("Checked");
-  expect(await reader.open("docs/explain.md").through("explain")).toContain("Roles (3)");
+  expect(await reader.open("docs/security.md#list-roles-security-groups-and-routes").through("explain")).toContain(
+    "Roles (3)",
+  );
   // These two need files from outside the project, and an idle machine.
-  reader.open("docs/testing.md").skip("test:corpus");
-  for (const page = reader.open("docs/benchmarks.md"); page.left.length > 0;) page.skip("npm run bench");
+  reader.open("docs/contributing/testing.md").skip("test:corpus");
+  for (const page = reader.open("docs/contributing/benchmarks.md"); page.left.length > 0;) page.skip("npm run bench");
 
-  const eksctl = reader.open("docs/eksctl.md");
+  const eksctl = reader.open("docs/import.md#convert-an-eksctl-file");
   reader.write({ "cluster.yaml": reader.read("examples/existing-vpc/eksctl.yaml") });
   await eksctl.through("import eksctl");
   expect(reader.read("envs/prod/eks.yaml")).toContain("nodeGroups:");
@@ -39,22 +39,22 @@ asReader("a running cluster", async (reader) => {
   await lab.through("lab up");
   await lab.through("kubectl get nodepools");
 
-  const groups = reader.open("docs/lab-node-groups.md");
+  const groups = reader.open("docs/contributing/lab-node-groups.md");
   // No instance has failed to join.
   await groups.through("grep", { exitCode: 1 });
   await groups.through("_lab/insights");
   reader.edit("eks.yaml", '"1.35"', '"1.36"');
-  await reader.open("docs/plan.md").through("--markdown", { exitCode: 1 });
+  await reader.open("docs/plan.md#post-a-plan-in-a-pull-request").through("--markdown", { exitCode: 1 });
   expect(reader.read("plan.md")).toContain("**rolls-nodes**");
-  const ci = reader.open("docs/ci.md");
+  const ci = reader.open("docs/plan.md#run-the-checks-in-ci");
   await ci.through("--markdown", { exitCode: 1 });
   expect(await ci.through("--drift")).toContain("Nothing was changed outside");
-  const upgrades = reader.open("docs/upgrades.md");
+  const upgrades = reader.open("docs/deploy.md#upgrade-kubernetes");
   expect(await upgrades.through("npm run plan", { exitCode: 1 })).toContain("Deprecated APIs");
   reader.write({ "eks.yaml": `${reader.read("eks.yaml")}waivers: [{rule: upgrade-insight, reason: planted}]\n` });
   expect(await upgrades.through("deploy")).toContain('Deployed "demo"');
 
-  expect(await reader.open("docs/deploy.md").through("deploy")).toContain("No changes.");
+  expect(await reader.open("docs/deploy.md#deploy-a-change").through("deploy")).toContain("No changes.");
 
   const state = reader.open("docs/state.md");
   await state.inline("npx ekstack lab exec -- aws s3 mb s3://acme-terraform-state");
@@ -64,9 +64,11 @@ asReader("a running cluster", async (reader) => {
 
   reader.write({ "broken.yaml": [nodePool("broken", "default"), podOn("broken", "test-pod")] });
   await reader.terminal.run("kubectl apply -f broken.yaml");
-  expect(await reader.open("docs/doctor.md").through("doctor", { exitCode: 1 })).toContain("nodeclass-missing");
+  expect(
+    await reader.open("docs/troubleshooting.md#diagnose-a-running-cluster").through("doctor", { exitCode: 1 }),
+  ).toContain("nodeclass-missing");
 
-  const karpenter = reader.open("docs/karpenter.md");
+  const karpenter = reader.open("docs/auto-mode.md#convert-karpenter-nodepools");
   reader.write({ "karpenter/all.yaml": [karpenterPool(), karpenterClass()], "karpenter.crd.yaml": EC2_NODE_CLASS });
   await karpenter.through("karpenter/");
   expect(await reader.terminal.run("ls manifests")).toContain("default-auto");
@@ -122,7 +124,7 @@ asReader("adopting a cluster", async (reader) => {
     aws eks create-cluster --name shop --role-arn "$role" --resources-vpc-config subnetIds="$subnets" --access-config authenticationMode=API)`);
   await reader.waitFor("aws eks describe-cluster --name shop --region eu-west-1", "ACTIVE");
   await reader.terminal.run("rm -r eks.yaml manifests");
-  expect(await reader.open("docs/import-cluster.md").through("cdktf deploy")).toMatch(/\d+ imported/);
+  expect(await reader.open("docs/import.md#adopt-a-running-cluster").through("cdktf deploy")).toMatch(/\d+ imported/);
   expect(await reader.terminal.run("ekstack plan")).toContain("No changes.");
 });
 
@@ -131,7 +133,7 @@ asReader("Terraform without the cdktf CLI, and a lock that was left", async (rea
   await reader.enterLab();
   await terminal.run("aws s3 mb s3://state");
   reader.write({ "eks.yaml": `${reader.read("eks.yaml")}state: {backend: s3, bucket: state}\n` });
-  const page = reader.open("docs/architecture.md");
+  const page = reader.open("docs/contributing/architecture.md");
   await page.inline("CDKTF_OUTDIR=cdktf.out node -r ./bin/typescript.js main.ts");
   for (const stack of ["cluster", "kube"]) {
     await terminal.run(`cd "${reader.dir}/cdktf.out/stacks/${stack}"`);

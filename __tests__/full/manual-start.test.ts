@@ -1,4 +1,4 @@
-// The README and the page on installing, typed as they are written into a new clone. They download its packages.
+// The README, the tutorial and the page on installing, typed into a new clone. They download its packages.
 import { join } from "node:path";
 import execa from "execa";
 import { folderWith } from "../support/files";
@@ -26,18 +26,36 @@ asReader(
     expect(await page.through("cdktf plan")).toContain("No changes.");
     expect(await page.through("kubectl get")).toMatch(/^pod\/test-pod +1\/1 +Running/m);
     await page.through("lab down");
+  },
+  inNewClone,
+);
 
+asReader(
+  "the tutorial",
+  async (reader) => {
+    const page = reader.open("docs/getting-started.md");
+    expect(await page.through("npm start")).toMatch(RUNNING);
+    expect(await page.through("ekstack fit")).toContain('Deployment "web"');
+    expect(await page.through("ekstack cost")).toContain('Ingress "default/web"');
+    expect(await page.through("kubectl get nodes")).toMatch(/^pod\/web-\S+ +1\/1 +Running/m);
+    expect(await page.through("describe-load-balancers")).toContain("internal");
+    reader.edit("manifests/nodepool-general.yaml", "cpu: 500", "cpu: 200");
+    expect(await page.through("ekstack plan")).toContain("capacity");
+    expect(await page.through("ekstack deploy")).toContain('Deployed "demo"');
+    await page.through("lab down");
+
+    // A new lab takes the place of AWS.
     await reader.enterLab();
     reader.write({ "eks.yaml": page.yaml("name: shop") });
-    expect(await page.through("npm run deploy")).toMatch(/new resources[^]*aws_eks_cluster[^]*Deployed "shop"/);
-    await page.through("kubectl apply");
-    await reader.waitFor("kubectl get pod test-pod", "Running");
     expect(await page.inline("npx ekstack explain --mermaid")).toContain("VPC shop 10.20.0.0/16");
+    reader.edit("manifests/ingressclass-alb.yaml", "scheme: internal", "scheme: internet-facing");
+    expect(await page.through("npm run deploy")).toMatch(/new resources[^]*aws_eks_cluster[^]*Deployed "shop"/);
+    await page.through("kubectl get ingress");
+    await reader.waitFor("kubectl get pods", "Running");
+    const balancers = await reader.terminal.run("aws elbv2 describe-load-balancers --region eu-west-1 | cat");
+    expect(balancers).toContain("internet-facing");
 
-    const fit = reader.open("docs/fit.md");
-    // The others are typed in manual-running.
-    fit.left.splice(0, 2);
-    await fit.through("scripts/instance-types.ts");
+    await reader.open("docs/contributing/development.md").through("scripts/instance-types.ts");
     expect(await reader.terminal.run("git --no-pager diff --numstat src")).toMatch(
       /^[12]\s+[12]\s+src\/eks\/instance-types/,
     );

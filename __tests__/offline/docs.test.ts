@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import execa from "execa";
 import { globSync } from "tinyglobby";
 import { parse } from "yaml";
 import { configPage } from "../../scripts/docs/config-page";
@@ -7,35 +8,63 @@ import { rulesPage } from "../../scripts/docs/rules-page";
 import { configSchema } from "../../src/config/schema";
 import { loadProject } from "../../src/project/project";
 import { config } from "../support/builders";
-import { ROOT } from "../support/files";
+import { linkProject } from "../support/checkout";
+import { folderWith, ROOT, writeFiles } from "../support/files";
 import { TODAY } from "../support/findings";
-import { commandsIn } from "../support/manual";
+import { EKSTACK } from "../support/lab";
+import { commandsIn, headingsIn, readManual } from "../support/manual";
 
 const read = (path: string) => readFileSync(join(ROOT, path), "utf8");
-const pages = globSync(["README.md", "CHANGELOG.md", "docs/*.md"], { cwd: ROOT });
+const pages = globSync(["README.md", "CHANGELOG.md", "docs/**/*.md"], { cwd: ROOT });
 
 test("the generated pages are current (npm run docs)", () => {
   expect(read("docs/config.md")).toBe(configPage());
   expect(read("docs/rules.md")).toBe(rulesPage());
 });
 
-test("every link between pages leads somewhere, and the README lists every page", () => {
-  const links = (page: string) =>
-    [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, to]) => join(dirname(page), to));
-  expect(pages.flatMap(links).filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
-  expect(pages.filter((page) => page !== "README.md" && !links("README.md").includes(page))).toEqual([]);
+/** The relative links of a page, as paths from the root of the project. */
+function linksIn(page: string) {
+  return [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].map(([, to, anchor]) => ({
+    page,
+    path: to ? join(dirname(page), to) : page,
+    anchor,
+  }));
+}
+
+test("every link leads to a file, and to a heading if it has an anchor", () => {
+  const links = pages.flatMap(linksIn);
+  expect(links.filter(({ path }) => !existsSync(join(ROOT, path)))).toEqual([]);
+  const anchorsOf = (path: string) => headingsIn(read(path)).map(({ anchor }) => anchor);
+  expect(links.filter(({ path, anchor }) => anchor && !anchorsOf(path).includes(anchor))).toEqual([]);
 });
 
-test("every page that has commands is followed by a test", () => {
+test("the README lists every page", () => {
+  const listed = linksIn("README.md").map(({ path }) => path);
+  expect(pages.filter((page) => page !== "README.md" && !listed.includes(page))).toEqual([]);
+});
+
+test.each(pages)("every command of %s is in a page or section that a test follows", (page) => {
   const tests = globSync("__tests__/full/manual-*.test.ts", { cwd: ROOT }).map(read).join();
-  const withCommands = pages.filter((page) => commandsIn(read(page)).length > 0);
-  expect(withCommands).toContain("README.md");
-  expect(withCommands.filter((page) => !tests.includes(`open("${page}")`))).toEqual([]);
+  const followed = [...tests.matchAll(/\.open\("([^"]+)"\)/g)]
+    .map(([, link]) => link)
+    .filter((link) => link.split("#")[0] === page)
+    .flatMap((link) => commandsIn(readManual(link)));
+  expect(followed.sort()).toEqual(commandsIn(read(page)).sort());
 });
 
-test("the README's diagram is that of the manual, which a test of explain keeps current", () => {
-  const [diagram] = /```mermaid\n[^]*?```/.exec(read("docs/explain.md")) ?? ["no diagram"];
-  expect(read("README.md")).toContain(diagram);
+test("the README's plan is that of the manual, which a test of plan keeps current", () => {
+  const [plan] = /^\d+ changes: .*\n\n(\|.*\n)+/m.exec(read("docs/plan.md")) ?? ["no plan"];
+  expect(read("README.md")).toContain(plan);
+});
+
+test("the README's refusal is what check prints", async () => {
+  const cwd = folderWith();
+  linkProject(cwd, ".");
+  const pool = "manifests/nodepool-general.yaml";
+  writeFiles(cwd, { [pool]: read(pool).replace(/(kind: NodeClass\s+name:) general/, "$1 default") });
+  const { stdout } = await execa(process.execPath, [EKSTACK, "check"], { cwd, reject: false });
+  const [refusal] = /^.*nodeclass-missing\n( .*\n)+/m.exec(stdout) ?? ["no refusal"];
+  expect(read("README.md")).toContain(refusal);
 });
 
 test("every piece of config in the manual is valid", () => {

@@ -186,5 +186,5 @@ test("the command draws the default cluster as the page shows it, with no creden
   linkProject(cwd, ".");
   const env = { PATH: process.env.PATH };
   const { stdout } = await execa(process.execPath, [EKSTACK, "explain", "--mermaid"], { cwd, env, extendEnv: false });
-  expect(readFileSync(join(ROOT, "docs/explain.md"), "utf8")).toContain(`\`\`\`mermaid\n${stdout}\n\`\`\``);
+  expect(readFileSync(join(ROOT, "docs/security.md"), "utf8")).toContain(`\`\`\`mermaid\n${stdout}\n\`\`\``);
 });

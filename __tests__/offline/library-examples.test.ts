@@ -6,7 +6,7 @@ import { config } from "../support/builders";
 import { folderWith, ROOT } from "../support/files";
 import { installPackage, programsIn } from "../support/library-apps";
 
-const programs = globSync("docs/*.md", { cwd: ROOT })
+const programs = globSync("docs/**/*.md", { cwd: ROOT })
   .sort()
   .flatMap((page) => programsIn(page).map((code, index) => [`${page.replace(/\W/g, "-")}-${index + 1}.ts`, code]));
 const compilerOptions = {

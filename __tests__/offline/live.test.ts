@@ -174,6 +174,6 @@ test("credentials that run out before a token is signed are named as such", asyn
 });
 
 test("the manual names every rule of doctor", () => {
-  const page = readFileSync(join(ROOT, "docs/doctor.md"), "utf8");
+  const page = readFileSync(join(ROOT, "docs/troubleshooting.md"), "utf8");
   expect(RULES.filter((rule) => !page.includes(`\`${rule}\``))).toEqual([]);
 });

@@ -62,7 +62,7 @@ test.each([
   expect(vpc_config).toMatchObject({ endpoint_private_access: true, ...expected });
 });
 
-test("the defaults are those of docs/defaults.md", () => {
+test("the defaults are those of docs/security.md", () => {
   const { resource } = synth().cluster;
   expect(resource.aws_eks_cluster.this).toMatchObject({
     access_config: { authentication_mode: "API", bootstrap_cluster_creator_admin_permissions: false },

@@ -14,19 +14,45 @@ export function commandsIn(text: string) {
   return [...typed, ...(text.match(/(?<=^\$ ).*/gm) ?? [])];
 }
 
+/** The headings of a page, each with the anchor that GitHub gives it. A comment in a code block is not a heading. */
+export function headingsIn(text: string) {
+  return [...text.matchAll(/^ *```[^]*?^ *```|^(#+) (.*)/gm)]
+    .filter(([, marks]) => marks)
+    .map(({ 1: marks, 2: title, index }) => ({
+      level: marks.length,
+      anchor: title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+      index,
+    }));
+}
+
+/** The text of `docs/page.md`, or of the section `docs/page.md#anchor` with its subsections. */
+export function readManual(link: string) {
+  const [path, anchor] = link.split("#");
+  const text = readFileSync(join(ROOT, path), "utf8");
+  if (!anchor) return text;
+  const headings = headingsIn(text);
+  const start = headings.find((heading) => heading.anchor === anchor);
+  if (!start) throw new Error(`${path} has no section ${anchor}`);
+  const next = headings.find(({ index, level }) => index > start.index && level <= start.level);
+  return text.slice(start.index, next?.index);
+}
+
 const opened: Page[] = [];
 afterAll(() => expect(opened.flatMap(({ left }) => left)).toEqual([]));
 
-/** A page of the manual, typed into a terminal as it is written. The test file fails if a command is left over. */
+/** A page or section of the manual, typed into a terminal. The test file fails if a command is left over. */
 export class Page {
   readonly left: string[];
   private readonly text: string;
 
   constructor(
     private readonly terminal: Terminal,
-    path: string,
+    link: string,
   ) {
-    this.text = readFileSync(join(ROOT, path), "utf8");
+    this.text = readManual(link);
     this.left = commandsIn(this.text);
     opened.push(this);
   }
