@@ -52,7 +52,7 @@ asReader(
     expect(await page.through("npm run deploy")).toMatch(/new resources[^]*aws_eks_cluster[^]*Deployed "shop"/);
     await page.through("kubectl get ingress");
     await reader.waitFor("kubectl get pods", "Running");
-    const balancers = await reader.terminal.run("aws elbv2 describe-load-balancers --region eu-west-1 | cat");
+    const balancers = await reader.terminal.run("aws elbv2 describe-load-balancers --region eu-west-1");
     expect(balancers).toContain("internet-facing");
 
     await reader.open("docs/contributing/development.md").through("scripts/instance-types.ts");
