@@ -25,7 +25,6 @@ export function readKarpenter(paths: readonly string[]): KarpenterFiles {
 
 /** `Kind/name` of the pools and Auto Mode classes in the config's cluster. */
 export async function liveNames(config: Config): Promise<string[]> {
-  const { Aws } = await import("../../../clients/aws/aws");
   const { Kubernetes } = await import("../../../clients/kubernetes/kubernetes");
   const kubernetes = await Kubernetes.connectTo(config);
   const names = async (kind: string, path: string): Promise<string[]> =>
