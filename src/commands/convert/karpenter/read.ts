@@ -25,7 +25,6 @@ export function readKarpenter(paths: readonly string[]): KarpenterFiles {
 
 /** Returns the `Kind/name` of each NodePool and Auto Mode NodeClass in the config's live cluster. */
 export async function liveNames(config: Config): Promise<string[]> {
-  const { Aws } = await import("../../../clients/aws/aws");
   const { Kubernetes } = await import("../../../clients/kubernetes/kubernetes");
   const kubernetes = await Kubernetes.connectTo(config);
   const names = async (kind: string, path: string): Promise<string[]> =>
