@@ -1,5 +1,6 @@
 import { cpSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import execa from "execa";
 import type { Command } from "./measure";
 
 const ROOT = join(__dirname, "..");
@@ -10,6 +11,19 @@ export function copyStarter(dir: string): void {
     cpSync(join(ROOT, name), join(dir, name), { recursive: true });
   }
   for (const name of ["bin", "src", "stacks", "node_modules"]) symlinkSync(join(ROOT, name), join(dir, name));
+}
+
+/**
+ * Unpacks what `npm pack` builds into a new project in `dir`, and runs `ekstack init` there. `dir` must lie inside a
+ * folder from `copyStarter`, where Node finds the package's dependencies.
+ */
+export async function installStarter(dir: string): Promise<string> {
+  const unpacked = join(dir, "node_modules/ekstack");
+  mkdirSync(unpacked, { recursive: true });
+  const { stdout: tarball } = await execa("npm", ["pack", "--silent", "--pack-destination", dir], { cwd: ROOT });
+  await execa("tar", ["xf", join(dir, tarball), "--strip-components=1", "-C", unpacked]);
+  await execa(process.execPath, [join(unpacked, "bin/ekstack.js"), "init"], { cwd: dir });
+  return dir;
 }
 
 /**

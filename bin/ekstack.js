@@ -7,8 +7,4 @@ process.stdout.on("error", (error) => {
   if (error.code !== "EPIPE") throw error;
 });
 
-require("./typescript.js");
-require("./deferred.js");
-// These are over in less than a second, much of which is spent loading.
-if (["check", "fit", "cost"].includes(process.argv[2]) && !process.sourceMapsEnabled) require("./code-cache.js");
-require("../src/cli/main.ts");
+require("./entry.js")("dist/cli.js", "src/cli/main.ts");

@@ -1,6 +1,6 @@
 // Lets Node run TypeScript with no build step: `node -r ./bin/typescript.js main.ts`.
-// The ready-made loaders start a compiler on every run or recompile ES-module dependencies, which takes longer than
-// a whole check. This one loads esbuild only for a file that changed.
+// This loader starts esbuild only for a file that changed. With tsx in its place, synth would miss its target in the
+// benchmark: see docs/contributing/benchmarks.md.
 const { readFileSync } = require("node:fs");
 const { resolve } = require("node:path");
 const { cached } = require("./cache.js");
@@ -21,9 +21,3 @@ require.extensions[".ts"] = (module, file) => {
 };
 
 if (process.argv.includes("--debug")) process.setSourceMapsEnabled(true);
-
-// cdktf runs the app before every command, so its start-up is worth more care.
-if (process.argv[1] === resolve("main.ts")) {
-  require("./deferred.js");
-  if (!process.sourceMapsEnabled) require("./code-cache.js");
-}

@@ -42,6 +42,13 @@ describe.each([
     expect(JSON.parse(readFileSync(join(dir, schema), "utf8")).title).toBe("eks.yaml");
   });
 
+  test("the CLI runs from the bundle, with neither its sources nor the installed AWS SDK", () => {
+    for (const folder of ["ekstack/src", "ekstack/stacks", "@aws-sdk"]) {
+      rmSync(join(dir, "node_modules", folder), { recursive: true });
+    }
+    return expect(sh(dir, "npx ekstack check")).resolves.toContain("Checked");
+  });
+
   test("npm test passes", async () => {
     expect(await sh(dir, "npm test")).toMatch(/pass 2\n. fail 0/);
   });
@@ -101,11 +108,12 @@ describe("in an app of one's own", () => {
 
   test("a package that cannot be written to keeps its cache in the user's folder, or does without", async () => {
     // Permissions would not stop root. A file in the folder's place stops everyone.
-    rmSync(join(dir, "node_modules/ekstack/node_modules/.cache"), { recursive: true });
+    rmSync(join(dir, "node_modules/ekstack/node_modules/.cache"), { recursive: true, force: true });
     writeFiles(dir, { "node_modules/ekstack/node_modules/.cache": "" });
     const cache = folderWith();
-    expect(await sh(dir, "npx ekstack check", { XDG_CACHE_HOME: cache })).toContain("Checked");
+    const synth = "node -r ekstack/register main.ts && ls cdktf.out/stacks";
+    expect(await sh(dir, synth, { XDG_CACHE_HOME: cache })).toContain("kube");
     expect(readdirSync(join(cache, "ekstack/loader"))).not.toEqual([]);
-    expect(await sh(dir, "npx ekstack check", { XDG_CACHE_HOME: join(dir, "eks.yaml") })).toContain("Checked");
+    expect(await sh(dir, synth, { XDG_CACHE_HOME: join(dir, "eks.yaml") })).toContain("kube");
   });
 });

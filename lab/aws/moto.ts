@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { packagePath } from "../../src/data/package-path";
 import { KNOWN_VERSIONS } from "../eks/rules/version";
 import type { LabFolder } from "../host/folder";
 import { programOf } from "../host/install";
@@ -11,7 +11,7 @@ export function startMoto(folder: LabFolder): { process: LabProcess; endpoint: P
   const moto = new LabProcess(
     folder,
     "moto",
-    [programOf("moto", "python"), "-I", "-B", join(__dirname, "launch_moto.py"), portFile, ...KNOWN_VERSIONS],
+    [programOf("moto", "python"), "-I", "-B", packagePath("lab/aws/launch_moto.py"), portFile, ...KNOWN_VERSIONS],
     {
       env: {
         HOME: folder.root,

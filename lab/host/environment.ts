@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { quote } from "shlex";
+import { packagePath } from "../../src/data/package-path";
 import { cloudSettings, writeTrustFiles } from "./cloud-access";
 import type { LabFolder, LabRecord } from "./folder";
 import { prefixOf, programOf, wantsOpenTofu } from "./install";
@@ -46,7 +47,7 @@ export function writeToolFiles(folder: LabFolder): void {
     helm: programOf("tools", "helm"),
     kustomize: programOf("tools", "kustomize"),
     aws: programOf("cli", "aws"),
-    ekstack: join(__dirname, "../../bin/ekstack.js"),
+    ekstack: packagePath("bin/ekstack.js"),
   };
   for (const [name, target] of Object.entries(programs)) symlinkSync(target, folder.path("bin", name));
   for (const [name, target] of Object.entries({

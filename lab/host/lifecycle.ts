@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { constants, homedir } from "node:os";
 import { dirname, join } from "node:path";
+import { packagePath } from "../../src/data/package-path";
 import { Failure } from "../../src/diagnostics/failure";
 import type { PlainStep } from "../../src/diagnostics/step";
 import type { Conditions } from "../conditions";
@@ -44,11 +45,10 @@ async function start(folder: LabFolder): Promise<void> {
   await clear(folder);
   folder.create();
   writeToolFiles(folder);
-  const loader = join(__dirname, "../../bin/typescript.js");
   const daemon = new LabProcess(
     folder,
     "daemon",
-    [process.execPath, "-r", loader, join(__dirname, "../daemon.ts"), join(folder.root, "../..")],
+    [process.execPath, packagePath("bin/lab-daemon.js"), join(folder.root, "../..")],
     {
       detached: true,
       // Just enough to find the toolsets: none of the user's credentials or proxies.

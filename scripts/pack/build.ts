@@ -1,23 +1,16 @@
-// Builds dist/: the library as JavaScript with types, for apps that run under plain Node, ts-node, tsx or jest.
+// Builds dist/: the CLI, the lab's daemon, and the library as JavaScript with types.
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { buildSync } from "esbuild";
 import ts from "typescript";
+import { writeBundles } from "./bundles";
 import { configType } from "./config-type";
 
 const root = join(__dirname, "../..");
-const [entry, dist] = [join(root, "index.ts"), join(root, "dist")];
+const entry = join(root, "index.ts");
+const dist = join(root, "dist");
 
 rmSync(dist, { recursive: true, force: true });
-buildSync({
-  entryPoints: [entry],
-  outdir: dist,
-  bundle: true,
-  packages: "external",
-  external: ["#cli"],
-  platform: "node",
-  target: "node20",
-});
+void writeBundles(root, dist);
 
 const { options } = ts.parseJsonConfigFileContent(
   ts.readConfigFile(join(root, "tsconfig.json"), ts.sys.readFile).config,

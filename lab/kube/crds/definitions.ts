@@ -1,8 +1,8 @@
 // Auto Mode's CRDs. They share no code with ekstack's own schemas, so that the lab catches a mistake in those.
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { cloneDeepWith } from "es-toolkit/object/cloneDeepWith";
 import { load } from "js-yaml";
+import { packagePath } from "../../../src/data/package-path";
 import { labelKeyRules } from "./label-keys";
 
 /** One custom resource kind. Every kind is cluster-scoped and has the version v1. */
@@ -19,7 +19,7 @@ export interface Kind {
 }
 
 export const KINDS: readonly Kind[] = ["eks.amazonaws.com", "karpenter.sh"].flatMap((group) => {
-  const { kinds } = load(readFileSync(join(__dirname, `${group}.yaml`), "utf8")) as { kinds: Kind[] };
+  const { kinds } = load(readFileSync(packagePath(`lab/kube/crds/${group}.yaml`), "utf8")) as { kinds: Kind[] };
   return kinds.map((kind) => ({ ...kind, group }));
 });
 

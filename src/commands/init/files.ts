@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { packagePath } from "../../data/package-path";
 
 /** The folder of the running copy of ekstack. Its own config and manifests are the templates for a new project. */
-export const PACKAGE = join(__dirname, "../../..");
+export const PACKAGE = packagePath();
 
 /** The path of the ekstack package inside a project. */
 export const INSTALLED = "node_modules/ekstack";

@@ -1,0 +1,1 @@
+require("./entry.js")("dist/lab-daemon.js", "lab/daemon.ts");
