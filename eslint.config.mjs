@@ -12,6 +12,27 @@ export default defineConfig(
   ts.configs.strict,
   { rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true, argsIgnorePattern: "^_" }] } },
   {
+    rules: {
+      "no-sequences": "error",
+      "one-var": ["error", "never"],
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: "VariableDeclarator[id.type=ArrayPattern] > ArrayExpression.init:not(:has(> SpreadElement))",
+          message: "Declare each variable in a statement of its own.",
+        },
+        {
+          selector: "AssignmentExpression[left.type=ArrayPattern][right.type=ArrayExpression]",
+          message: "Assign each variable in a statement of its own.",
+        },
+        {
+          selector: "ObjectExpression > SpreadElement > ObjectExpression, SpreadElement > ArrayExpression",
+          message: "List the members in place of spreading a literal.",
+        },
+      ],
+    },
+  },
+  {
     files: ["**/*.ts"],
     ignores: ["__tests__/**"],
     languageOptions: { parserOptions: { projectService: true } },

@@ -16,7 +16,7 @@ export function writeObjects(dir: string, name: string, objects: object[]): stri
   return file;
 }
 
-export function pool(i: number, className: string): object {
+export function generateNodePool(i: number, className: string): object {
   const requirements = [
     requirement("karpenter.sh/capacity-type", "In", ...pick(i, ["on-demand"], ["spot", "on-demand"])),
     requirement("kubernetes.io/arch", "In", pick(i, "amd64", "amd64", "arm64")),
@@ -34,7 +34,7 @@ export function pool(i: number, className: string): object {
   return nodePool(`pool-${i}`, className, { requirements, taints, expireAfter: `${100 + (i % 300)}h` }, spec);
 }
 
-function ownClass(i: number): object {
+function generateNodeClass(i: number): object {
   return nodeClass(`class-${i}`, {
     role: `nodes-${i}`,
     subnetSelectorTerms: [{ tags: { "karpenter.sh/discovery": `cluster-${i}` } }],
@@ -45,10 +45,10 @@ function ownClass(i: number): object {
 }
 
 /** Generates valid objects of the five Auto Mode kinds. Of every ten, five are NodePools and two NodeClasses. */
-export function autoModeObjects(count: number): object[] {
+export function generateAutoModeObjects(count: number): object[] {
   return times(count / 10, (i) => [
-    ...times(2, (n) => ownClass(2 * i + n)),
-    ...times(5, (n) => pool(5 * i + n, `class-${2 * i + (n % 2)}`)),
+    ...times(2, (n) => generateNodeClass(2 * i + n)),
+    ...times(5, (n) => generateNodePool(5 * i + n, `class-${2 * i + (n % 2)}`)),
     object("storage.k8s.io/v1", "StorageClass", `disk-${i}`, {
       provisioner: "ebs.csi.eks.amazonaws.com",
       volumeBindingMode: "WaitForFirstConsumer",
@@ -67,7 +67,7 @@ export function autoModeObjects(count: number): object[] {
 }
 
 /** Generates Deployments, StatefulSets and Jobs, no two with the same requests. One in twenty fits no pool. */
-export function workloads(count: number, pools: number): object[] {
+export function generateWorkloads(count: number, pools: number): object[] {
   return times(count, (i) => {
     const labels = { app: `app-${i}` };
     const requests = { cpu: i % 20 === 19 ? "900" : `${100 + (i % 3001)}m`, memory: `${128 + i}Mi` };
@@ -98,7 +98,10 @@ export function workloads(count: number, pools: number): object[] {
 
 /** Writes a project with this many NodePools, and no built-in ones. Returns the path of its config. */
 export function writeProject(dir: string, pools: number): string {
-  writeObjects(dir, "manifests/pools.yaml", [nodeClass("general"), ...times(pools, (i) => pool(i, "general"))]);
+  writeObjects(dir, "manifests/pools.yaml", [
+    nodeClass("general"),
+    ...times(pools, (i) => generateNodePool(i, "general")),
+  ]);
   const config = { name: "bench", region: "ap-northeast-1", version: "1.36", autoMode: { builtInPools: [] } };
   return writeObjects(dir, "eks.yaml", [config]);
 }

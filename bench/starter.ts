@@ -1,12 +1,12 @@
 import { cpSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import execa from "execa";
-import type { Command } from "./measure";
+import type { BenchCommand } from "./measure";
 
 const ROOT = join(__dirname, "..");
 
 /** Sets up `dir` as a checkout with a copy of the starter project's config and manifests. The code is symlinked. */
-export function copyStarter(dir: string): void {
+export function copyStarterProject(dir: string): void {
   for (const name of ["eks.yaml", "manifests", "main.ts", "cdktf.json", "package.json"]) {
     cpSync(join(ROOT, name), join(dir, name), { recursive: true });
   }
@@ -15,7 +15,7 @@ export function copyStarter(dir: string): void {
 
 /**
  * Unpacks what `npm pack` builds into a new project in `dir`, and runs `ekstack init` there. `dir` must lie inside a
- * folder from `copyStarter`, where Node finds the package's dependencies.
+ * folder from `copyStarterProject`, where Node finds the package's dependencies.
  */
 export async function installStarter(dir: string): Promise<string> {
   const unpacked = join(dir, "node_modules/ekstack");
@@ -30,7 +30,7 @@ export async function installStarter(dir: string): Promise<string> {
  * Returns the `app` command of cdktf.json, to run in the checkout `dir` as cdktf runs it. The command succeeds only if
  * the synthesized `kube` stack contains the text `proof`.
  */
-export function appCommand(title: string, dir: string, config: string, proof: string): Command {
+export function appCommand(title: string, dir: string, config: string, proof: string): BenchCommand {
   const { app } = JSON.parse(readFileSync(join(dir, "cdktf.json"), "utf8")) as { app: string };
   const outdir = join(dir, config, "../cdktf.out");
   mkdirSync(outdir, { recursive: true });

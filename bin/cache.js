@@ -5,7 +5,9 @@ const { isAbsolute, join } = require("node:path");
 
 const { XDG_CACHE_HOME: configured = "", HOME: home = "" } = process.env;
 const userCache = isAbsolute(configured) ? configured : join(home, ".cache");
-const folders = [join(__dirname, "../node_modules/.cache/ekstack"), join(userCache, "ekstack/loader")].filter(isAbsolute);
+const folders = [join(__dirname, "../node_modules/.cache/ekstack"), join(userCache, "ekstack/loader")].filter(
+  isAbsolute,
+);
 
 function readEntry(folder, name) {
   try {

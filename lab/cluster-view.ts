@@ -40,13 +40,13 @@ export interface AddonInstaller {
   remove(addon: AddonSettings): Promise<void>;
 }
 
-export interface Marks {
+export interface LabelsAndTaints {
   labels: Record<string, string>;
   taints: Taint[];
 }
 
 /** Operations on the Nodes of EC2 instances. Each method takes an instance id. */
-export interface GroupNodes {
+export interface NodeOperations {
   hasNode(id: string): boolean;
   /** Returns why the node cannot take pods yet, or undefined once it can. */
   whyNotReady(id: string): string | undefined;
@@ -54,13 +54,13 @@ export interface GroupNodes {
   /** Runs one round of evictions. Resolves to whether the node is empty. */
   drain(id: string): Promise<boolean>;
   /** Sets these labels and taints on the Node, and removes the ones in `before` that they replace. */
-  mark(id: string, marks: Marks, before?: Marks): Promise<void>;
+  setLabelsAndTaints(id: string, marks: LabelsAndTaints, before?: LabelsAndTaints): Promise<void>;
 }
 
 /** The controllers and kubelets of one cluster. */
 export interface Simulation extends Controllers {
   readonly addons: AddonInstaller;
-  readonly groupNodes: GroupNodes;
+  readonly groupNodes: NodeOperations;
   enforceProfiles(profiles: FargateProfile[]): Promise<void>;
   joinHybridNode(address: string, roleArn?: string): Promise<string>;
 }

@@ -1,7 +1,7 @@
 import type { Request } from "express";
 
 /** Switches that make the lab less forgiving than it is by default. Each can be changed while the lab runs. */
-export interface Conditions {
+export interface LabConditions {
   /** Clusters, nodes and drains take as long as they do on AWS, measured on the lab's clock. */
   slow: boolean;
   /** Some calls are refused with a rate limit error. */
@@ -11,6 +11,6 @@ export interface Conditions {
 }
 
 /** Returns the conditions of the Express app that serves the request. */
-export function conditionsOf({ app }: Request): Partial<Conditions> {
-  return (app.get("conditions") ?? {}) as Partial<Conditions>;
+export function conditionsOf({ app }: Request): Partial<LabConditions> {
+  return (app.get("conditions") ?? {}) as Partial<LabConditions>;
 }

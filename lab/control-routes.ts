@@ -1,13 +1,13 @@
 import { Router } from "express";
-import type { Conditions } from "./conditions";
+import type { LabConditions } from "./conditions";
 import { invalidParameter } from "./eks/errors";
-import { plantInsight } from "./eks/routes/insights";
+import { addInsight } from "./eks/routes/insights";
 import type { EksService } from "./eks/service";
 import { DEFAULT_REGION } from "./host/environment";
 import type { ClusterSummary } from "./host/lifecycle";
 
 /** The lab's own control endpoints, which the `ekstack lab` commands and the tests call. */
-export function controlRoutes(eks: EksService, conditions: Conditions): Router {
+export function controlRoutes(eks: EksService, conditions: LabConditions): Router {
   const router = Router();
   router.get("/clusters", (_, response) => {
     const summaries = [...eks.clusters].map(
@@ -25,7 +25,7 @@ export function controlRoutes(eks: EksService, conditions: Conditions): Router {
     if (typeof seconds !== "number" || Math.abs(seconds) > 1e10) {
       throw invalidParameter("seconds must be a number, of at most 10 digits.");
     }
-    await eks.clock.move(seconds);
+    await eks.clock.advance(seconds);
     response.json({ now: eks.clock.now() });
   });
   router.post("/conditions", (request, response) => {
@@ -33,7 +33,7 @@ export function controlRoutes(eks: EksService, conditions: Conditions): Router {
   });
   router.post("/images", async (_, response) => {
     // Publishes a newer release of every EKS-optimized AMI, in every region.
-    await eks.account(DEFAULT_REGION).control("images");
+    await eks.account(DEFAULT_REGION).callLabEndpoint("images");
     response.json({});
   });
   router.post("/hybrid-nodes", async (request, response) => {
@@ -44,7 +44,7 @@ export function controlRoutes(eks: EksService, conditions: Conditions): Router {
     response.json({ node: await cluster.joinHybridNode(address) });
   });
   router.post("/insights", (request, response) => {
-    response.json({ insight: plantInsight(eks, request.body) });
+    response.json({ insight: addInsight(eks, request.body) });
   });
   return router;
 }

@@ -1,7 +1,7 @@
 // The process behind `ekstack lab up`. Its one argument is the working directory that the lab belongs to.
-import { ADMIN } from "./aws/arn";
+import { ADMIN_USER } from "./aws/arn";
 import { startMoto } from "./aws/moto";
-import type { Conditions } from "./conditions";
+import type { LabConditions } from "./conditions";
 import { grantCloudAccess } from "./host/cloud-access";
 import { LabFolder } from "./host/folder";
 import { isRunning, LabProcess } from "./host/processes";
@@ -22,14 +22,14 @@ async function serve(folder: LabFolder): Promise<void> {
   ]);
   void moto.process.ended.then(() => quit("moto has ended"));
 
-  const conditions: Conditions = { slow: false, throttle: false, page: false };
+  const conditions: LabConditions = { slow: false, throttle: false, page: false };
   const { account, awsEndpoint, eksEndpoint } = await serveAws(folder, motoEndpoint, conditions);
   const [keys, cloud] = await Promise.all([
-    account.createUser(ADMIN),
+    account.createUser(ADMIN_USER),
     startCloud(new TerraformRunner(folder, account), conditions),
   ]);
   grantCloudAccess(folder, cloud);
-  folder.writeRecord({ pid: process.pid, awsEndpoint, eksEndpoint, cloudHostname: cloud.hostname, ...keys });
+  folder.writeConnectionInfo({ pid: process.pid, awsEndpoint, eksEndpoint, cloudHostname: cloud.hostname, ...keys });
   // Exit if the lab's folder is deleted or moved, because no command could then find these processes to stop them.
   setInterval(() => isRunning(folder, process.pid) || quit("the lab's folder was deleted or moved", 0), 1000);
 }

@@ -2,7 +2,7 @@
  * How long each operation takes in slow mode, in seconds. AWS guarantees no durations: these are round figures from its
  * guides and from users' logs.
  */
-export const AWS_SECONDS = {
+export const AWS_DURATION_SECONDS = {
   clusterCreation: 10 * 60,
   clusterUpgrade: 10 * 60,
   clusterUpdate: 5 * 60,

@@ -1,13 +1,13 @@
 // The lab's API for the `ekstack` commands. Only the daemon loads the servers, so importing this file stays fast.
-export type { Conditions } from "./conditions";
-export { asShell } from "./host/environment";
+export type { LabConditions } from "./conditions";
+export { formatAsShellCommands } from "./host/environment";
 export { labExec } from "./host/exec";
-export { labMissing } from "./host/install";
+export { whyLabCannotStart } from "./host/install";
 export {
-  joinMachine,
+  joinHybridMachine,
   labDown,
   labEnv,
-  labSettings,
+  labEnvChanges,
   labStatus,
   type LabStatus,
   labUp,

@@ -1,10 +1,10 @@
 import { createServer } from "node:http";
 import express, { type ErrorRequestHandler, type Express } from "express";
 import type { Account } from "./aws/account";
-import { gateway } from "./aws/gateway";
-import { Authorizer } from "./aws/iam/authorizer";
+import { createAwsGateway } from "./aws/gateway";
+import { IamAuthorizer } from "./aws/iam/authorizer";
 import { Clock } from "./clock";
-import type { Conditions } from "./conditions";
+import type { LabConditions } from "./conditions";
 import { webhookRoutes } from "./control-plane/webhooks";
 import { controlRoutes } from "./control-routes";
 import { EksError } from "./eks/errors";
@@ -22,17 +22,17 @@ import { tagRoutes } from "./eks/routes/tags";
 import { EksService } from "./eks/service";
 import { DEFAULT_REGION } from "./host/environment";
 import type { LabFolder } from "./host/folder";
-import { listen } from "./host/ports";
+import { listenOnLoopback } from "./host/ports";
 import { Throttle } from "./throttle";
 
 /** A JSON replacer for dates. AWS's REST-JSON protocol encodes times as seconds since the epoch. */
-function epochSeconds(this: Record<string, unknown>, key: string, value: unknown): unknown {
+function replaceDatesWithEpochSeconds(this: Record<string, unknown>, key: string, value: unknown): unknown {
   const original = this[key];
   return original instanceof Date ? original.getTime() / 1000 : value;
 }
 
 // Never respond with a 5xx: Terraform would retry it for minutes, which looks like a hang.
-const answerError: ErrorRequestHandler = (error: unknown, _request, response, _next) => {
+const sendErrorResponse: ErrorRequestHandler = (error: unknown, _request, response, _next) => {
   if (!(error instanceof EksError)) console.error(error);
   const { type, status, message, details } =
     error instanceof EksError
@@ -45,9 +45,9 @@ const answerError: ErrorRequestHandler = (error: unknown, _request, response, _n
 };
 
 /** The EKS API, with the lab's own endpoints under `/_lab`. */
-function eksApi(eks: EksService, authorizer: Authorizer, conditions: Conditions): Express {
+function eksApi(eks: EksService, authorizer: IamAuthorizer, conditions: LabConditions): Express {
   return express()
-    .set("json replacer", epochSeconds)
+    .set("json replacer", replaceDatesWithEpochSeconds)
     .set("etag", false)
     .set("conditions", conditions)
     .use(express.json({ type: () => true }))
@@ -59,7 +59,7 @@ function eksApi(eks: EksService, authorizer: Authorizer, conditions: Conditions)
     .use(({ method, path }) => {
       throw new EksError("UnknownOperationException", 400, `The lab's EKS API does not serve ${method} ${path}.`);
     })
-    .use(answerError);
+    .use(sendErrorResponse);
 }
 
 /**
@@ -69,16 +69,17 @@ function eksApi(eks: EksService, authorizer: Authorizer, conditions: Conditions)
 export async function serveAws(
   folder: LabFolder,
   moto: string,
-  conditions: Conditions,
+  conditions: LabConditions,
 ): Promise<{ account: Account; awsEndpoint: string; eksEndpoint: string }> {
   // An idle connection stays open, so that no client sends a request just as it is being closed.
-  const [awsServer, eksServer] = [createServer({ keepAliveTimeout: 0 }), createServer({ keepAliveTimeout: 0 })];
-  const awsEndpoint = `http://127.0.0.1:${await listen(awsServer)}`;
-  const eksEndpoint = `http://127.0.0.1:${await listen(eksServer)}`;
+  const awsServer = createServer({ keepAliveTimeout: 0 });
+  const eksServer = createServer({ keepAliveTimeout: 0 });
+  const awsEndpoint = `http://127.0.0.1:${await listenOnLoopback(awsServer)}`;
+  const eksEndpoint = `http://127.0.0.1:${await listenOnLoopback(eksServer)}`;
   const eks = new EksService(folder, new Clock(conditions), { aws: moto, eks: eksEndpoint });
   const account = eks.account(DEFAULT_REGION);
-  const authorizer = new Authorizer(account, eks.clock, folder.log("iam"));
-  awsServer.on("request", gateway(moto, account, authorizer, conditions));
+  const authorizer = new IamAuthorizer(account, eks.clock, folder.logPath("iam"));
+  awsServer.on("request", createAwsGateway(moto, account, authorizer, conditions));
   eksServer.on("request", eksApi(eks, authorizer, conditions));
   return { account, awsEndpoint, eksEndpoint };
 }

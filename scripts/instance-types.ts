@@ -3,27 +3,27 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { EC2Client, type InstanceTypeInfo, paginateDescribeInstanceTypes } from "@aws-sdk/client-ec2";
-import type { Devices, InstanceType } from "../src/eks/instance-types";
+import type { InstanceDevices, InstanceType } from "../src/eks/instance-types";
 
 /** Converts a name from EC2 to a label value: `Gaudi HL-205` becomes `gaudi-hl-205`. */
-function slug(name: string | undefined): string | undefined {
+function toLabelValue(name: string | undefined): string | undefined {
   return name?.toLowerCase().replaceAll(" ", "-");
 }
 
-function devices(
+function toInstanceDevices(
   device: { Name?: string; Manufacturer?: string; Count?: number; MemoryInfo?: { SizeInMiB?: number } } | undefined,
-): Devices | undefined {
+): InstanceDevices | undefined {
   if (!device) return undefined;
   return {
-    name: slug(device.Name) ?? "",
+    name: toLabelValue(device.Name) ?? "",
     // EC2 reports no manufacturer for Neuron devices.
-    maker: slug(device.Manufacturer) ?? "aws",
+    maker: toLabelValue(device.Manufacturer) ?? "aws",
     count: device.Count ?? 0,
     memoryMiB: device.MemoryInfo?.SizeInMiB,
   };
 }
 
-function condense(info: InstanceTypeInfo): InstanceType {
+function toCatalogEntry(info: InstanceTypeInfo): InstanceType {
   const { NetworkInfo: network, ProcessorInfo: processor, InstanceStorageInfo: storage } = info;
   const architectures = processor?.SupportedArchitectures ?? [];
   const card = network?.NetworkCards?.[network.DefaultNetworkCardIndex ?? 0];
@@ -34,7 +34,7 @@ function condense(info: InstanceTypeInfo): InstanceType {
     arch: architectures.some((each) => each.startsWith("arm64")) ? "arm64" : "amd64",
     cpus: info.VCpuInfo?.DefaultVCpus ?? 0,
     memoryMiB: info.MemoryInfo?.SizeInMiB ?? 0,
-    cpuMaker: slug(processor?.Manufacturer),
+    cpuMaker: toLabelValue(processor?.Manufacturer),
     cpuMhz: Math.round((processor?.SustainedClockSpeedInGhz ?? 0) * 1000) || undefined,
     hypervisor: info.Hypervisor,
     interfaces: card?.MaximumNetworkInterfaces ?? network?.MaximumNetworkInterfaces ?? 0,
@@ -47,8 +47,8 @@ function condense(info: InstanceTypeInfo): InstanceType {
     capacityBlocks: info.SupportedUsageClasses?.includes("capacity-block") || undefined,
     encryptsInTransit: network?.EncryptionInTransitSupported ?? false,
     spot: info.SupportedUsageClasses?.includes("spot") ?? false,
-    gpus: devices(info.GpuInfo?.Gpus?.[0]),
-    accelerators: devices(neuron ?? info.InferenceAcceleratorInfo?.Accelerators?.[0]),
+    gpus: toInstanceDevices(info.GpuInfo?.Gpus?.[0]),
+    accelerators: toInstanceDevices(neuron ?? info.InferenceAcceleratorInfo?.Accelerators?.[0]),
     neuronCores: (neuron?.CoreInfo?.Count ?? 0) * (neuron?.Count ?? 0) || undefined,
   };
 }
@@ -57,7 +57,7 @@ async function main(source: string | undefined): Promise<void> {
   if (!source) throw new Error('Say where the data comes from, such as "EC2 in us-east-1".');
   const types: InstanceType[] = [];
   for await (const page of paginateDescribeInstanceTypes({ client: new EC2Client() }, {})) {
-    types.push(...(page.InstanceTypes ?? []).map(condense));
+    types.push(...(page.InstanceTypes ?? []).map(toCatalogEntry));
   }
   types.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
   const header = `"source":${JSON.stringify(source)},\n"generated":"${new Date().toISOString().slice(0, 10)}"`;

@@ -10,25 +10,26 @@ const models = client as unknown as Record<string, Model | undefined>;
 const types: Record<string, Record<string, string>> = {};
 
 /** Converts a TypeScript type to our notation: `Array<V1Container>` is `[]V1Container`, a map of strings `{}string`. */
-function spelt(type: string): string {
+function toTypeNotation(type: string): string {
   const item = /^Array<(.*)>$/.exec(type)?.[1];
-  if (item) return `[]${spelt(item)}`;
+  if (item) return `[]${toTypeNotation(item)}`;
   const value = /^\{ \[key: string\]: (.*); \}$/.exec(type)?.[1];
-  if (value) return `{}${spelt(value)}`;
+  if (value) return `{}${toTypeNotation(value)}`;
   // A CRD's schema holds unions that the models flatten.
-  if (type === "V1JSONSchemaProps" || !(add(type) || /^(string|number|boolean|IntOrString)$/.test(type))) return "any";
+  if (type === "V1JSONSchemaProps" || !(addModel(type) || /^(string|number|boolean|IntOrString)$/.test(type)))
+    return "any";
   return type;
 }
 
-function add(name: string): boolean {
+function addModel(name: string): boolean {
   const fields = models[name]?.attributeTypeMap;
   if (!fields || types[name]) return Boolean(fields);
   const own: Record<string, string> = (types[name] = {});
-  for (const { baseName, type } of fields) own[baseName] = baseName === "status" ? "any" : spelt(type);
+  for (const { baseName, type } of fields) own[baseName] = baseName === "status" ? "any" : toTypeNotation(type);
   return true;
 }
 
-for (const kind of BUILT_IN_KINDS) for (const version of ["V1", "V2"]) add(version + kind);
+for (const kind of BUILT_IN_KINDS) for (const version of ["V1", "V2"]) addModel(version + kind);
 const lines = Object.keys(types)
   .sort()
   .map((name) => `${JSON.stringify(name)}:${JSON.stringify(types[name])}`);

@@ -7,7 +7,11 @@ const LAYERS = "data diagnostics yaml eks config manifests fit check project cli
 const SHARED_COMMANDS = ["charts", "cost", "drain", "plan", "deploy"];
 
 const above = (layer) => LAYERS.slice(LAYERS.indexOf(layer) + 1).map((name) => `src/${name}`);
-const zone = (target, from) => ({ target, from, message: "Imports point one way: see docs/contributing/architecture.md." });
+const zone = (target, from) => ({
+  target,
+  from,
+  message: "Imports point one way: see docs/contributing/architecture.md.",
+});
 const commands = readdirSync(`${import.meta.dirname}/../src/commands`);
 
 function hiddenFrom(command) {

@@ -17,7 +17,7 @@ export class StateBackend extends TerraformBackend {
     super(stack, id, location.backend);
     addCustomSynthesis(this, {
       onSynthesize: ({ outdir, manifest }) =>
-        this.forgetOtherBackend(join(outdir, manifest.forStack(stack).workingDirectory)),
+        this.clearStaleBackendCache(join(outdir, manifest.forStack(stack).workingDirectory)),
     });
   }
 
@@ -34,7 +34,7 @@ export class StateBackend extends TerraformBackend {
    * Terraform would treat a switch between them as a backend migration, and offer to copy one cluster's state over the
    * other's. `ekstack recover` handles real migrations.
    */
-  private forgetOtherBackend(folder: string): void {
+  private clearStaleBackendCache(folder: string): void {
     const data = join(folder, ".terraform");
     const marker = join(data, "ekstack-owner");
     const owner = JSON.stringify(this.toTerraform());

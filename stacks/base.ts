@@ -4,17 +4,22 @@ import { type TerraformElement, TerraformResource, TerraformStack } from "cdktf"
 import type { Construct, Node } from "constructs";
 import { mapScalars } from "../src/data/values";
 import { Failure } from "../src/diagnostics/failure";
-import { CHART_TYPE, OBJECT_TYPE, PROFILE_TYPE, type StackMetadata } from "../src/eks/addresses";
+import {
+  CHART_RESOURCE_TYPE,
+  OBJECT_RESOURCE_TYPE,
+  FARGATE_PROFILE_RESOURCE_TYPE,
+  type StackMetadata,
+} from "../src/eks/terraform-addresses";
 import type { DrainStepInput } from "../src/eks/drain-step";
-import { ACCOUNT_STAND_IN } from "../src/eks/stand-ins";
+import { ACCOUNT_ID_PLACEHOLDER } from "../src/eks/placeholders";
 import type { StateLocation } from "../src/eks/state-location";
 import { exitWith } from "../src/project/project";
 import { StateBackend } from "./backend";
 import { Component } from "./constructs/component";
-import { Guard } from "./constructs/guards/guard";
+import { Guard } from "./constructs/guards/destroy-guard";
 import { LossGuard, type LossGuardProps } from "./constructs/guards/loss-guard";
-import { type GuardedJson, ResourceGuard } from "./constructs/guards/resource-guard";
-import { refuseSharedAddresses } from "./hcl/addresses";
+import { type GuardedStackJson, ResourceGuard } from "./constructs/guards/resource-guard";
+import { refuseDuplicateAddresses } from "./hcl/addresses";
 import { addressOf, type Expr, tf } from "./hcl/expression";
 import { remoteState } from "./hcl/remote-state";
 import { literals } from "./hcl/text";
@@ -29,7 +34,7 @@ export interface BaseStackProps extends StackMetadata {
 }
 
 /** Our resources of these types are protected under the name of their object, chart or profile, not by address. */
-const NAMED_TYPES = [OBJECT_TYPE, CHART_TYPE, PROFILE_TYPE];
+const TYPES_PROTECTED_BY_NAME = [OBJECT_RESOURCE_TYPE, CHART_RESOURCE_TYPE, FARGATE_PROFILE_RESOURCE_TYPE];
 
 /** The parts that both stacks share: a backend, the AWS provider, stable Terraform addresses and the destroy guard. */
 export abstract class BaseStack extends TerraformStack {
@@ -47,7 +52,7 @@ export abstract class BaseStack extends TerraformStack {
     id: string,
     { stack, clusterStack, target, tags, protect, state, usesAccountId }: BaseStackProps,
   ) {
-    refuseSecondStack(scope, id, state);
+    refuseDuplicateStack(scope, id, state);
     super(scope, id);
     const { name, region, accountId, assumeRole } = target;
     this.state = state;
@@ -66,7 +71,7 @@ export abstract class BaseStack extends TerraformStack {
       defaultTags: Object.keys(tags).length ? [{ tags: literals(tags) }] : undefined,
     });
     this.caller = new DataAwsCallerIdentity(this, "current");
-    if (usesAccountId) this.standIns.set(ACCOUNT_STAND_IN, tf`${this.caller}.account_id`);
+    if (usesAccountId) this.standIns.set(ACCOUNT_ID_PLACEHOLDER, tf`${this.caller}.account_id`);
     this.guard = new Guard(this, "Guard", { cluster: name, protect, deployCommand: this.deployCommand });
   }
 
@@ -84,14 +89,14 @@ export abstract class BaseStack extends TerraformStack {
   }
 
   override toTerraform(): unknown {
-    refuseSharedAddresses(this);
-    const json = super.toTerraform() as GuardedJson;
+    refuseDuplicateAddresses(this);
+    const json = super.toTerraform() as GuardedStackJson;
     const named = this.node
       .findAll()
       .filter(TerraformResource.isTerraformResource)
       .filter(
         ({ node, terraformResourceType }) =>
-          node.scope instanceof Component && NAMED_TYPES.includes(terraformResourceType),
+          node.scope instanceof Component && TYPES_PROTECTED_BY_NAME.includes(terraformResourceType),
       );
     try {
       this.resourceGuard?.applyTo(json, new Set(named.map(addressOf)));
@@ -116,7 +121,7 @@ export abstract class BaseStack extends TerraformStack {
  * Throws if the app already has a stack with this id or this state. CDKTF names a stack's folder by its id alone,
  * wherever the stack is in the construct tree.
  */
-function refuseSecondStack(scope: Construct, id: string, state: StateLocation): void {
+function refuseDuplicateStack(scope: Construct, id: string, state: StateLocation): void {
   for (const other of scope.node.root.node.findAll().filter(TerraformStack.isStack)) {
     if (other.node.id === id) {
       throw new Failure(

@@ -5,25 +5,25 @@ import { Annotations } from "cdktf";
 import { addCustomSynthesis } from "cdktf/lib/synthesize/synthesizer";
 import type { Construct } from "constructs";
 import { addonsOf } from "../src/config/addons";
-import { profilesOf } from "../src/config/fargate";
-import { drainSeconds, guardsUndrained } from "../src/config/node-groups";
-import { principalsOf } from "../src/config/principals";
+import { fargateProfilesOf } from "../src/config/fargate";
+import { drainSeconds, refusesUndrainedDeletion } from "../src/config/node-groups";
+import { accessEntriesOf } from "../src/config/access-entries";
 import type { Config } from "../src/config/resolve";
-import { upgradeCheckOf } from "../src/config/upgrade-check";
+import { upgradeCheckInputOf } from "../src/config/upgrade-check";
 import { isWaived } from "../src/config/waivers";
-import { checkedServiceAccount } from "../src/config/workload-identity";
-import { findingText } from "../src/diagnostics/finding";
-import { permissionSetStandIn } from "../src/eks/stand-ins";
-import { addressingOf } from "../src/eks/vpc-cni";
-import { ofKind } from "../src/manifests/manifest";
-import { formerClusters, noteCluster } from "../src/project/former-clusters";
+import { parseServiceAccountOptions } from "../src/config/workload-identity";
+import { formatFinding } from "../src/diagnostics/finding";
+import { permissionSetPlaceholderArn } from "../src/eks/placeholders";
+import { podAddressingOf } from "../src/eks/vpc-cni";
+import { manifestsOfKind } from "../src/manifests/manifest";
+import { formerClusters, recordClusterInHistory } from "../src/project/former-clusters";
 import { restrictLocalState } from "../src/project/private-state";
 import type { Project } from "../src/project/project";
 import { BaseStack } from "./base";
 import { Access } from "./constructs/access";
 import { Addons } from "./constructs/addons";
-import { AccountGuard } from "./constructs/guards/account";
-import { Admins } from "./constructs/guards/admins";
+import { AccountGuard } from "./constructs/guards/account-guard";
+import { AdminGuard } from "./constructs/guards/admin-guard";
 import { Adoption } from "./constructs/adoption";
 import { AutoMode } from "./constructs/auto-mode";
 import { Capabilities } from "./constructs/capabilities";
@@ -36,20 +36,20 @@ import { FargateProfiles } from "./constructs/fargate-profiles";
 import { HybridNodes } from "./constructs/hybrid-nodes";
 import { IdentityProviders } from "./constructs/identity-providers";
 import { KubernetesProviders } from "./constructs/kubernetes-providers";
-import { LostState } from "./constructs/guards/lost-state";
+import { LostStateGuard } from "./constructs/guards/lost-state-guard";
 import { MadeNetwork } from "./constructs/made-network";
-import { format2Profiles } from "./constructs/migration/fargate-output";
+import { format2ProfileHashes } from "./constructs/migration/fargate-output";
 import type { Network } from "./constructs/network";
 import { NodeGroups } from "./constructs/node-groups/node-groups";
-import { Origin } from "./constructs/origin";
-import { Ownership } from "./constructs/guards/ownership";
+import { FirstDeployRecord } from "./constructs/first-deploy-record";
+import { OwnershipGuard } from "./constructs/guards/ownership-guard";
 import { PermissionSets } from "./constructs/permission-sets";
-import { RemadeLogGroup } from "./constructs/remade-log-group";
+import { LeftoverLogGroupImport } from "./constructs/leftover-log-group";
 import { Role } from "./constructs/role";
-import { RunningNodes } from "./constructs/guards/running-nodes";
+import { RunningNodesGuard } from "./constructs/guards/running-nodes-guard";
 import { UpgradeGuard } from "./constructs/guards/upgrade-guard";
 import {
-  addonRole,
+  createAddonRole,
   type ServiceAccountOptions,
   type ServiceAccountRole,
   WorkloadIdentity,
@@ -92,8 +92,8 @@ export class ClusterStack extends BaseStack {
     const config = (this.config = withSubnetIds(this, configOf(project)));
     const { name, region, existingCluster, adopted } = config;
 
-    new Ownership(this, "Ownership", { existingCluster });
-    const origin = new Origin(this, "Origin");
+    new OwnershipGuard(this, "Ownership", { existingCluster });
+    const origin = new FirstDeployRecord(this, "Origin");
     const cluster = (this.controlPlane = existingCluster
       ? new ExistingCluster(this, "ControlPlane", { name, region, iam: iamSettings(config) })
       : new ControlPlane(this, "ControlPlane", { ...controlPlaneProps(project), network: this.makeNetwork() }));
@@ -101,7 +101,8 @@ export class ClusterStack extends BaseStack {
     const autoMode = new AutoMode(this, "AutoMode", {
       cluster,
       roleName: config.iam.nodeRoleName,
-      mayRenameRole: config.allowLoss.includes("nodeRole") && ofKind(project.manifests, "NodeClass").length === 0,
+      mayRenameRole:
+        config.allowLoss.includes("nodeRole") && manifestsOfKind(project.manifests, "NodeClass").length === 0,
     });
     this.nodeRole = { name: autoMode.nodeRoleName, arn: autoMode.nodeRoleArn };
     declareOutputs(this, cluster, autoMode);
@@ -109,7 +110,7 @@ export class ClusterStack extends BaseStack {
     const deployedOutputs = this.readDeployedOutputs(origin.isFirstDeploy);
     const { protect, allowLoss, retain } = config;
     const losses = this.guardLosses({ protect, allowLoss, retain, deployedOutputs }, Object.keys(adopted?.roles ?? {}));
-    losses.addDeployed(format2Profiles(deployedOutputs));
+    losses.addDeployed(format2ProfileHashes(deployedOutputs));
     const account = new AccountGuard(this, "AccountGuard", {
       name,
       accountId: config.accountId,
@@ -123,21 +124,22 @@ export class ClusterStack extends BaseStack {
     });
     const names = config.access.flatMap(({ permissionSet }) => permissionSet ?? []);
     for (const [set, arn] of new PermissionSets(this, "PermissionSets", { names }).roleArns)
-      this.standIns.set(permissionSetStandIn(config.partition, set), arn);
-    const [{ creatorAdmin }, callerArn] = [config, tf`${this.caller}.arn`];
+      this.standIns.set(permissionSetPlaceholderArn(config.partition, set), arn);
+    const { creatorAdmin } = config;
+    const callerArn = tf`${this.caller}.arn`;
     const access = new Access(this, "Access", {
       cluster,
-      entries: principalsOf(config),
+      entries: accessEntriesOf(config),
       creatorAdmin,
       callerArn: callerArn.text,
     });
-    new Admins(this, "Admins", {
+    new AdminGuard(this, "Admins", {
       access,
       callerArn,
       deployedOutputs,
       wasDeployed: tf`!${origin.isFirstDeploy} && ${cluster.isRunning}`,
-      predatesRecords: account.isUnrecorded,
-      hasCreator: creatorAdmin,
+      predatesRecords: account.isRecordNew,
+      hasCreatorAdmin: creatorAdmin,
       hasOtherAdmins: existingCluster,
     });
 
@@ -149,7 +151,7 @@ export class ClusterStack extends BaseStack {
     });
     this.serviceAccounts = this.identity.serviceAccounts;
     const addons = addonsOf(config);
-    for (const addon of addons.filter(({ stack }) => stack === "kube")) addonRole(this.identity, cluster, addon);
+    for (const addon of addons.filter(({ stack }) => stack === "kube")) createAddonRole(this.identity, cluster, addon);
     this.addons = new Addons(this, "Addons", { cluster, onlyIfMissing: existingCluster });
     this.installDaemonSets();
 
@@ -157,10 +159,14 @@ export class ClusterStack extends BaseStack {
     const { accountId, assumeRole } = config;
     const cni = addons.find((addon) => addon.name === "vpc-cni");
     this.nodeGroups = new NodeGroups(this, "NodeGroups", {
-      ...{ cluster, origin, tags: config.tags, groups: config.nodeGroups, existingNames: adopted?.nodeGroups },
-      protect: guardsUndrained(config),
+      cluster,
+      origin,
+      tags: config.tags,
+      groups: config.nodeGroups,
+      existingNames: adopted?.nodeGroups,
+      protect: refusesUndrainedDeletion(config),
       cniHasRole: Boolean(cni?.role ?? cni?.serviceAccountRoleArn ?? cni?.podIdentityRoles),
-      cniHasPrefixes: addressingOf(cni?.configuration, config.ipFamily).prefixes,
+      cniHasPrefixes: podAddressingOf(cni?.configuration, config.ipFamily).prefixes,
       addons: this.addons.resources,
       access: [access.propagated, ...autoMode.nodeAccess],
       drain: timeoutSeconds !== undefined && {
@@ -174,16 +180,16 @@ export class ClusterStack extends BaseStack {
     const { hybridNodes, identityProviders: providers, capabilities } = config;
     this.fargateProfiles = new FargateProfiles(this, "FargateProfiles", {
       cluster,
-      profiles: profilesOf(config),
+      profiles: fargateProfilesOf(config),
       guard: losses,
     });
     if (protect) {
       const groups = Object.keys(config.nodeGroups).sort();
-      new RunningNodes(this, "RunningNodes", {
+      new RunningNodesGuard(this, "RunningNodes", {
         cluster,
         groups,
         addons: addons.map(({ name }) => name),
-        allowLoss: losses.released,
+        allowLoss: losses.unprotectedNames,
       });
     }
     if (hybridNodes) new HybridNodes(this, "HybridNodes", { ...hybridNodes, cluster });
@@ -193,7 +199,7 @@ export class ClusterStack extends BaseStack {
 
     const isHosted = config.state.backend === "cloud";
     const noted = { ...project, stackId: id };
-    new LostState(this, "LostState", {
+    new LostStateGuard(this, "LostState", {
       name,
       isFirstDeploy: origin.isFirstDeploy,
       isUnfinished: existingCluster ? undefined : tf`${cluster.isRunning} && !can(${deployedOutputs}.cluster_endpoint)`,
@@ -202,16 +208,20 @@ export class ClusterStack extends BaseStack {
     });
     if (cluster instanceof ControlPlane) {
       if (adopted) new Adoption(this, "Adoption", { ...adopted, cluster, liveEndpoint: cluster.live.get("endpoint") });
-      else new RemadeLogGroup(this, "RemadeLogGroup", { controlPlane: cluster, isFirstDeploy: origin.isFirstDeploy });
+      else
+        new LeftoverLogGroupImport(this, "RemadeLogGroup", {
+          controlPlane: cluster,
+          isFirstDeploy: origin.isFirstDeploy,
+        });
       if (!isWaived(config.waivers, "upgrade-unchecked", { kind: "Version", name: config.version ?? "" })) {
         const command = isHosted ? undefined : `node ./${CLI_FILE} check-upgrade`;
-        new UpgradeGuard(this, "UpgradeGuard", { controlPlane: cluster, input: upgradeCheckOf(config), command });
+        new UpgradeGuard(this, "UpgradeGuard", { controlPlane: cluster, input: upgradeCheckInputOf(config), command });
       }
     }
 
     addCustomSynthesis(this, {
       onSynthesize: ({ outdir, manifest }) => {
-        noteCluster(noted);
+        recordClusterInHistory(noted);
         restrictLocalState(project, formerClusters(noted));
         // Terraform may not find `ekstack` or `npx ekstack`, so provisioners run this file, which loads the CLI.
         const program = `require(${JSON.stringify(require.resolve("#cli"))});\n`;
@@ -221,7 +231,7 @@ export class ClusterStack extends BaseStack {
     });
     // Findings are reported as annotations, because cdktf labels everything that an app prints as an error.
     for (const finding of project.findings) {
-      Annotations.of(this)[finding.severity === "note" ? "addInfo" : "addWarning"](findingText(finding));
+      Annotations.of(this)[finding.severity === "note" ? "addInfo" : "addWarning"](formatFinding(finding));
     }
   }
 
@@ -235,7 +245,7 @@ export class ClusterStack extends BaseStack {
    * `key` is `NAMESPACE/NAME`.
    */
   addServiceAccount(key: string, options: AddedServiceAccount = {}): ServiceAccountRole {
-    const account = checkedServiceAccount(key, options);
+    const account = parseServiceAccountOptions(key, options);
     const role = this.identity.addServiceAccount(key, account);
     this.config = { ...this.config, serviceAccounts: { ...this.config.serviceAccounts, [key]: account } };
     this.installDaemonSets();

@@ -20,7 +20,7 @@ export type { ControlPlaneProps } from "./constructs/control-plane-props";
 export { ExistingCluster, type ExistingClusterProps } from "./constructs/existing-cluster";
 export { ExistingNetwork, type ExistingNetworkProps } from "./constructs/existing-network";
 export { FargateProfiles, type FargateProfilesProps } from "./constructs/fargate-profiles";
-export { Guard, type GuardProps } from "./constructs/guards/guard";
+export { Guard, type GuardProps } from "./constructs/guards/destroy-guard";
 export { HybridNodes, type HybridNodesProps } from "./constructs/hybrid-nodes";
 export { IdentityProviders, type IdentityProvidersProps } from "./constructs/identity-providers";
 export { type Connection, KubernetesProviders, type KubernetesProvidersProps } from "./constructs/kubernetes-providers";

@@ -4,18 +4,22 @@ import { addCustomSynthesis } from "cdktf/lib/synthesize/synthesizer";
 import type { Construct } from "constructs";
 import { omitBy } from "es-toolkit/object/omitBy";
 import { addonsOf } from "../src/config/addons";
-import { madeNamespaces } from "../src/config/names";
+import { autoCreatedNamespaces } from "../src/config/names";
 import type { Config } from "../src/config/resolve";
-import { hideMarkers } from "../src/data/tokens";
-import { lossNameOf } from "../src/eks/kubernetes/loss";
+import { escapeTokenMarkers } from "../src/data/tokens";
+import { lossNameOf } from "../src/eks/kubernetes/loss-names";
 import { needsAutoMode } from "../src/eks/kubernetes/object";
 import { serviceAccountRoleName } from "../src/eks/names";
-import { keepsItsTags, nodeTagsOf, withCostTags } from "../src/manifests/cost-tags";
-import { type BuiltIn, fillManifest } from "../src/manifests/placeholders";
-import { exitIfUnfilled, offlineValues, type Project } from "../src/project/project";
-import { accountMetadata, isToCreate, withServiceAccounts } from "../src/project/service-accounts";
-import { writeSources } from "../src/project/sources";
-import type { Values } from "../src/yaml/placeholders";
+import { keepsCreationTags, allowedNodeClassTags, withCostTags } from "../src/manifests/cost-tags";
+import { type BuiltInPlaceholder, fillManifest } from "../src/manifests/placeholders";
+import { exitIfUnfilled, offlinePlaceholderValues, type Project } from "../src/project/project";
+import {
+  serviceAccountMetadata,
+  shouldCreateServiceAccount,
+  withServiceAccounts,
+} from "../src/project/service-accounts";
+import { writeSynthSources } from "../src/project/synth-sources";
+import type { PlaceholderValues } from "../src/yaml/placeholders";
 import { BaseStack } from "./base";
 import type { ClusterStack } from "./cluster";
 import { Addons } from "./constructs/addons";
@@ -24,18 +28,18 @@ import { Charts } from "./constructs/charts";
 import { ClusterOutputs } from "./constructs/cluster-outputs";
 import { volumeKeyStatements } from "./constructs/cluster-role";
 import { ControlPlane } from "./constructs/control-plane";
-import { AccountGuard } from "./constructs/guards/account";
+import { AccountGuard } from "./constructs/guards/account-guard";
 import { type Connection, KubernetesProviders } from "./constructs/kubernetes-providers";
-import { KNOWN_AS } from "./constructs/objects/object";
+import { RESOLVED_IDENTITY } from "./constructs/objects/object-identity";
 import { Objects } from "./constructs/objects/objects";
 import { Format2ChartCopies } from "./constructs/migration/chart-copies";
-import { UnrecordedObjects } from "./constructs/migration/unrecorded-objects";
-import { Origin } from "./constructs/origin";
+import { LegacyObjectGuard } from "./constructs/migration/legacy-object-guard";
+import { FirstDeployRecord } from "./constructs/first-deploy-record";
 import { SecretReader } from "./constructs/secret-reader";
 import { Secrets } from "./constructs/secrets";
 import { type Block, type Expr, tf } from "./hcl/expression";
 import { copyLocalCharts } from "./local-charts";
-import { baseProps, blockPlaces, chartProps, configOf, volumeKeysOf } from "./props";
+import { baseProps, blockSourceLocations, chartProps, configOf, volumeKeysOf } from "./props";
 
 const WEBHOOK_RETRIES = 6;
 
@@ -43,7 +47,7 @@ export interface KubeStackOptions {
   /** The stack's name for `cdktf`. Each cluster of an app needs its own. @default "kube" */
   readonly id?: string;
   /** Values for the manifests' placeholders, which override all other values. They may be tokens. @default none */
-  readonly variables?: Values;
+  readonly variables?: PlaceholderValues;
 }
 
 /** Stack `kube`: the manifests, the charts, the Secrets, and the add-ons that need nodes. */
@@ -101,23 +105,28 @@ export class KubeStack extends BaseStack {
     const losesAutoMode = !config.autoMode && allowLoss.includes("autoMode");
     const placeholders = this.placeholders(project, variables);
     const values = { ...placeholders.builtIns, ...placeholders.variables };
-    const origin = new Origin(this, "Origin", "losses_recorded");
+    const origin = new FirstDeployRecord(this, "Origin", "losses_recorded");
     const deployedOutputs = this.readDeployedOutputs(origin.isFirstDeploy);
     const losses = this.guardLosses({ protect, allowLoss, retain, losesAutoMode, deployedOutputs });
     const applied = new Objects(this, "Objects", {
       guard: losses,
       manifests: this.filledManifests(project, values, variables),
-      namespaces: madeNamespaces(config),
+      namespaces: autoCreatedNamespaces(config),
       hasCharts: project.charts.length > 0,
       nodeTags: {
-        classes: project.manifests.filter(keepsItsTags).map(({ name }) => name),
-        tags: nodeTagsOf(config.tags),
+        classes: project.manifests.filter(keepsCreationTags).map(({ name }) => name),
+        tags: allowedNodeClassTags(config.tags),
       },
     });
     if (protect) {
       const objects = [...applied.objects, ...applied.retained];
       const isUnrecorded = origin.isFirstDeploy;
-      new UnrecordedObjects(this, "UnrecordedObjects", { objects, guard: this.guard, losses, isUnrecorded });
+      new LegacyObjectGuard(this, "UnrecordedObjects", {
+        objects,
+        guard: this.guard,
+        losses,
+        lacksLossRecords: isUnrecorded,
+      });
     }
     this.capacity = applied.capacity;
     if (Object.keys(variables).length) this.grantVolumeKeys(project, variables);
@@ -156,14 +165,14 @@ export class KubeStack extends BaseStack {
 
     cluster.followAddedServiceAccounts((key, account) => {
       const [namespace = "", accountName = ""] = key.split("/");
-      const metadata = accountMetadata(account, () => this.roleArnOf(key, account));
-      applied.addServiceAccount(namespace, accountName, metadata, isToCreate(accountName, account));
+      const metadata = serviceAccountMetadata(account, () => this.roleArnOf(key, account));
+      applied.addServiceAccount(namespace, accountName, metadata, shouldCreateServiceAccount(accountName, account));
       charts.waitFor([...this.capacity, ...this.beforeCharts]);
     });
     addCustomSynthesis(this, {
       onSynthesize: ({ outdir, manifest }) => {
         copyLocalCharts(project.charts, join(outdir, manifest.forStack(this).workingDirectory));
-        writeSources(project, outdir, cluster.node.id, () => blockPlaces(project, charts, secretReader));
+        writeSynthSources(project, outdir, cluster.node.id, () => blockSourceLocations(project, charts, secretReader));
       },
     });
   }
@@ -184,9 +193,12 @@ export class KubeStack extends BaseStack {
       : super.registerIncomingCrossStackReference(from);
   }
 
-  private placeholders(project: Project, variables: Values): Record<"builtIns" | "variables", Values> {
+  private placeholders(
+    project: Project,
+    variables: PlaceholderValues,
+  ): Record<"builtIns" | "variables", PlaceholderValues> {
     const { outputs, config } = this;
-    const builtIns: Record<BuiltIn, Expr | string> = {
+    const builtIns: Record<BuiltInPlaceholder, Expr | string> = {
       cluster_name: outputs.get("cluster_name"),
       region: config.region,
       partition: config.partition,
@@ -196,11 +208,17 @@ export class KubeStack extends BaseStack {
       node_security_group_id: outputs.get("node_security_group_id"),
       private_subnet_terms: tf`[for id in ${outputs.get("private_subnet_ids")} : {id = id}]`,
     };
-    return { builtIns, variables: { ...hideMarkers(project.variables), ...project.variablesFromCode, ...variables } };
+    return {
+      builtIns,
+      variables: { ...escapeTokenMarkers(project.variables), ...project.variablesFromCode, ...variables },
+    };
   }
 
-  private filledManifests(project: Project, values: Values, variables: Values): object[] {
-    const fromFiles = project.manifests.map((manifest) => ({ ...manifest, written: hideMarkers(manifest.written) }));
+  private filledManifests(project: Project, values: PlaceholderValues, variables: PlaceholderValues): object[] {
+    const fromFiles = project.manifests.map((manifest) => ({
+      ...manifest,
+      written: escapeTokenMarkers(manifest.written),
+    }));
     return withServiceAccounts({ ...project, config: this.config, manifests: fromFiles }, (key, account) =>
       this.roleArnOf(key, account),
     ).map((manifest) => {
@@ -211,7 +229,7 @@ export class KubeStack extends BaseStack {
       );
       return {
         ...withCostTags(manifest, fillManifest(written, values).object, this.config.tags),
-        [KNOWN_AS]: isOfCode ? undefined : hideMarkers(known),
+        [RESOLVED_IDENTITY]: isOfCode ? undefined : escapeTokenMarkers(known),
       };
     });
   }
@@ -220,8 +238,8 @@ export class KubeStack extends BaseStack {
    * Grants the cluster role the KMS keys that a NodeClass or StorageClass names through one of this stack's variables.
    * Stack `cluster` could not know those keys.
    */
-  private grantVolumeKeys({ manifests, config, variables: earlier }: Project, variables: Values): void {
-    const values = offlineValues(config, { ...earlier, ...variables });
+  private grantVolumeKeys({ manifests, config, variables: earlier }: Project, variables: PlaceholderValues): void {
+    const values = offlinePlaceholderValues(config, { ...earlier, ...variables });
     const granted = volumeKeysOf(manifests);
     const keys = volumeKeysOf(
       manifests.map((manifest) => ({ ...manifest, object: fillManifest(manifest.written, values).object })),

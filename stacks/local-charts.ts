@@ -1,8 +1,8 @@
 // A local or downloaded chart is copied into the stack's folder, because a Terraform Cloud run receives nothing else.
 import { cpSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { archiveInStack, copyArchive, overridingFile } from "../src/project/chart-archives";
-import { chartFiles } from "../src/project/chart-files";
+import { archivePathInStack, copyArchiveIntoStack, chartOverridePath } from "../src/project/chart-archives";
+import { listChartFiles } from "../src/project/chart-files";
 import type { Chart } from "../src/project/charts";
 
 /**
@@ -12,35 +12,35 @@ import type { Chart } from "../src/project/charts";
 export function chartReference(chart: Chart): string {
   const { name, local, credentials } = chart;
   if (local) return `./charts/${name}-${local.hash}${local.path.endsWith(".tgz") ? ".tgz" : ""}`;
-  return credentials ? archiveInStack(chart) : chart.chart;
+  return credentials ? archivePathInStack(chart) : chart.chart;
 }
 
 /** Returns the `chart` argument in state of format 2 (an earlier release), if it differs from `chartReference`. */
-export function format2Reference({ name, local }: Chart): string | undefined {
+export function format2ChartReference({ name, local }: Chart): string | undefined {
   return local?.format2Hash && `./charts/${name}-${local.format2Hash}`;
 }
 
 export function copyLocalCharts(charts: readonly Chart[], stackFolder: string): void {
   rmSync(join(stackFolder, "charts"), { recursive: true, force: true });
   for (const chart of charts) {
-    if (chart.local) copyFiles(chart, chart.local.path, stackFolder);
+    if (chart.local) copyChartFiles(chart, chart.local.path, stackFolder);
     else if (chart.credentials) {
       const reason = `Chart ${chart.name} needs a password, and has not been downloaded. Run \`ekstack check\` first.`;
-      copyArchive(chart, stackFolder, reason);
-    } else removeStub(chart, stackFolder);
+      copyArchiveIntoStack(chart, stackFolder, reason);
+    } else removeChartStub(chart, stackFolder);
   }
 }
 
-function copyFiles(chart: Chart, path: string, stackFolder: string): void {
-  const files = path.endsWith(".tgz") ? [""] : chartFiles(path);
-  for (const reference of [chartReference(chart), format2Reference(chart) ?? []].flat()) {
+function copyChartFiles(chart: Chart, path: string, stackFolder: string): void {
+  const files = path.endsWith(".tgz") ? [""] : listChartFiles(path);
+  for (const reference of [chartReference(chart), format2ChartReference(chart) ?? []].flat()) {
     for (const file of files) cpSync(join(path, file), join(stackFolder, reference, file), { dereference: true });
   }
 }
 
 /** Removes the stub file that a command leaves in place of a chart while the chart's repository is down. */
-function removeStub(chart: Chart, stackFolder: string): void {
-  const name = overridingFile(chart);
+function removeChartStub(chart: Chart, stackFolder: string): void {
+  const name = chartOverridePath(chart);
   const file = name && join(stackFolder, name);
   if (file && statSync(file, { throwIfNoEntry: false })?.isFile()) rmSync(file);
 }

@@ -4,39 +4,41 @@ import { mapValues } from "es-toolkit/object/mapValues";
 import { hasWindowsGroup } from "../src/config/addons";
 import { securityGroupTags } from "../src/config/network";
 import type { Config } from "../src/config/resolve";
-import { hideMarkers } from "../src/data/tokens";
-import type { Path } from "../src/data/values";
-import { placeText } from "../src/diagnostics/finding";
+import { escapeTokenMarkers } from "../src/data/tokens";
+import type { KeyPath } from "../src/data/values";
+import { formatLocation } from "../src/diagnostics/finding";
 import type { StackName } from "../src/eks/names";
-import { ACCOUNT_STAND_IN } from "../src/eks/stand-ins";
-import { type Manifest, ofKind, textAt } from "../src/manifests/manifest";
-import { filledValues } from "../src/project/charts";
+import { ACCOUNT_ID_PLACEHOLDER } from "../src/eks/placeholders";
+import { type Manifest, manifestsOfKind, textAt } from "../src/manifests/manifest";
+import { fillChartValues } from "../src/project/charts";
 import type { Project } from "../src/project/project";
-import type { Sources } from "../src/project/sources";
+import type { SynthSources } from "../src/project/synth-sources";
 import { stateLocation } from "../src/project/state";
-import type { Values } from "../src/yaml/placeholders";
+import type { PlaceholderValues } from "../src/yaml/placeholders";
 import type { BaseStackProps } from "./base";
 import type { ChartOptions } from "./constructs/chart-options";
-import { holdsToken } from "./constructs/chart-release";
+import { containsToken } from "./constructs/chart-release";
 import type { Charts, ChartsProps } from "./constructs/charts";
 import type { ControlPlaneProps } from "./constructs/control-plane-props";
 import type { MadeNetworkProps } from "./constructs/made-network";
 import type { Format2ChartCopies } from "./constructs/migration/chart-copies";
 import type { IamSettings } from "./constructs/role";
 import type { SecretReader } from "./constructs/secret-reader";
-import { SubnetRanges } from "./constructs/subnet-ranges";
+import { SubnetCidrLookup } from "./constructs/subnet-cidr-lookup";
 import { addressOf } from "./hcl/expression";
-import { chartReference, format2Reference } from "./local-charts";
+import { chartReference, format2ChartReference } from "./local-charts";
 
 /** Returns the config. Only one that an app passed in code can hold tokens, so markers from a file are escaped. */
 export function configOf({ config, isFromCode }: Project): Config {
-  return isFromCode ? config : hideMarkers(config);
+  return isFromCode ? config : escapeTokenMarkers(config);
 }
 
 export function baseProps(project: Project, stack: StackName, clusterStack: string): BaseStackProps {
   const { name, region, accountId, assumeRole, tags, protect } = configOf(project);
-  const usesAccountId = JSON.stringify([project.config, volumeKeysOf(project.manifests)]).includes(ACCOUNT_STAND_IN);
-  const state = hideMarkers(stateLocation(project, stack));
+  const usesAccountId = JSON.stringify([project.config, volumeKeysOf(project.manifests)]).includes(
+    ACCOUNT_ID_PLACEHOLDER,
+  );
+  const state = escapeTokenMarkers(stateLocation(project, stack));
   return { stack, clusterStack, target: { name, region, accountId, assumeRole }, tags, protect, state, usesAccountId };
 }
 
@@ -52,10 +54,10 @@ export function iamSettings({ iam: { path, permissionsBoundary }, adopted }: Con
 export function withSubnetIds(scope: Construct, config: Config): Config {
   const { network } = config;
   if (!("vpcId" in network)) return config;
-  const ranges = new SubnetRanges(scope, "SubnetRanges", network.vpcId);
+  const ranges = new SubnetCidrLookup(scope, "SubnetRanges", network.vpcId);
   const withIds = <T extends object>(section: T): T =>
     mapValues(section, (value, key) =>
-      /subnets$/i.test(String(key)) && Array.isArray(value) ? ranges.ids(value) : value,
+      /subnets$/i.test(String(key)) && Array.isArray(value) ? ranges.toSubnetIds(value) : value,
     ) as T;
   return { ...config, network: withIds(network), nodeGroups: mapValues(config.nodeGroups, withIds) };
 }
@@ -73,8 +75,22 @@ export function controlPlaneProps(project: Project): Omit<ControlPlaneProps, "ne
   const { upgradePolicy, authenticationMode, protect, allowLoss, iam, zonalShift, controlPlaneTier, hybridNodes } =
     config;
   return {
-    ...{ name, region, version, autoMode, ipFamily, serviceCidr, endpoint, secretsEncryption, logging },
-    ...{ upgradePolicy, authenticationMode, protect, allowLoss, zonalShift, controlPlaneTier, hybridNodes },
+    name,
+    region,
+    version,
+    autoMode,
+    ipFamily,
+    serviceCidr,
+    endpoint,
+    secretsEncryption,
+    logging,
+    upgradePolicy,
+    authenticationMode,
+    protect,
+    allowLoss,
+    zonalShift,
+    controlPlaneTier,
+    hybridNodes,
     iam: iamSettings(config),
     roleName: iam.clusterRoleName,
     roleArn: iam.clusterRoleArn,
@@ -90,28 +106,30 @@ export function controlPlaneProps(project: Project): Omit<ControlPlaneProps, "ne
 /** Returns the KMS keys that NodeClasses and StorageClasses name, except those that have an unfilled placeholder. */
 export function volumeKeysOf(manifests: readonly Manifest[]): string[] {
   return [
-    ...ofKind(manifests, "NodeClass").map((manifest) => textAt(manifest, ["spec", "ephemeralStorage", "kmsKeyID"])),
-    ...ofKind(manifests, "StorageClass").map((manifest) => textAt(manifest, ["parameters", "kmsKeyId"])),
+    ...manifestsOfKind(manifests, "NodeClass").map((manifest) =>
+      textAt(manifest, ["spec", "ephemeralStorage", "kmsKeyID"]),
+    ),
+    ...manifestsOfKind(manifests, "StorageClass").map((manifest) => textAt(manifest, ["parameters", "kmsKeyId"])),
   ].flatMap((key) => (key && !/\$\{\w+\}/.test(key) ? key : []));
 }
 
 /** Returns the options of each chart. `builtIns` are known at plan, but `variables` may hold tokens that are not. */
 export function chartProps(
   { charts, isFromCode }: Project,
-  { builtIns, variables }: Record<"builtIns" | "variables", Values>,
+  { builtIns, variables }: Record<"builtIns" | "variables", PlaceholderValues>,
   copies: Format2ChartCopies,
 ): ChartsProps["charts"] {
   const entries = charts.map((chart): [string, ChartOptions] => {
-    const written = isFromCode ? chart.written : hideMarkers(chart.written);
+    const written = isFromCode ? chart.written : escapeTokenMarkers(chart.written);
     const reference = chartReference(chart);
-    const earlierReference = format2Reference(chart);
+    const earlierReference = format2ChartReference(chart);
     const options = {
       ...chart,
       chart: reference,
       releasedChart: earlierReference && copies.pathOf(chart.name, reference, earlierReference).text,
       repository: chart.credentials ? undefined : chart.repository,
-      values: filledValues(written, { ...builtIns, ...variables }),
-      areValuesKnown: !holdsToken(filledValues(written, variables)),
+      values: fillChartValues(written, { ...builtIns, ...variables }),
+      areValuesKnown: !containsToken(fillChartValues(written, variables)),
     };
     return [chart.name, options];
   });
@@ -119,10 +137,14 @@ export function chartProps(
 }
 
 /** Maps the address of each block that reads a chart or a secret to its location in the config, and to a fix. */
-export function blockPlaces({ placeOf }: Project, { releases }: Charts, { reads }: SecretReader): Sources["blocks"] {
-  const block = (address: string, path: Path, fix: string): [string, Sources["blocks"][string]] => [
+export function blockSourceLocations(
+  { placeOf }: Project,
+  { releases }: Charts,
+  { reads }: SecretReader,
+): SynthSources["blocks"] {
+  const block = (address: string, path: KeyPath, fix: string): [string, SynthSources["blocks"][string]] => [
     address,
-    { place: placeText(placeOf(path)), fix },
+    { place: formatLocation(placeOf(path)), fix },
   ];
   return Object.fromEntries([
     ...[...releases].map(([name, release]) =>

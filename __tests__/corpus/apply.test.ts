@@ -1,7 +1,7 @@
 // The public workloads, applied by stack `kube` in the lab.
 import { join } from "node:path";
 import { RULES } from "../../src/check/rules";
-import { identityOf } from "../../src/eks/kubernetes/object";
+import { objectKeyOf } from "../../src/eks/kubernetes/object";
 import { FILL_ANNOTATION } from "../../src/manifests/placeholders";
 import { manifestFiles, readManifests } from "../../src/manifests/read";
 import { config, namespace } from "../support/builders";
@@ -34,7 +34,7 @@ test("each object that the API server accepts applies, and plans empty", async (
       };
     }),
   );
-  const candidates = [...new Map(read.map((manifest) => [identityOf(manifest), manifest])).values()];
+  const candidates = [...new Map(read.map((manifest) => [objectKeyOf(manifest), manifest])).values()];
   await checkout.apply(...files.map((_, index) => namespace(`file-${index}`)));
   const accepted = [];
   for (const { written } of candidates) {

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isMap, isScalar, isSeq, LineCounter, parseAllDocuments } from "yaml";
-import type { Path } from "../../src/data/values";
+import type { KeyPath } from "../../src/data/values";
 import { manifestFiles } from "../../src/manifests/read";
 import { checkPaths } from "../../src/project/check-paths";
 import { readProject } from "../../src/project/project";
@@ -31,7 +31,7 @@ test("every file can be checked alone, against a config, and as a config", () =>
   );
 });
 
-function* offsets(node: unknown, path: Path = []): Generator<[Path, number]> {
+function* offsets(node: unknown, path: KeyPath = []): Generator<[KeyPath, number]> {
   const children = isMap(node)
     ? node.items.flatMap(({ key, value }) => (isScalar(key) ? [[String(key.value), key, value] as const] : []))
     : (isSeq(node) ? node.items : []).map((item, index) => [index, item, item] as const);

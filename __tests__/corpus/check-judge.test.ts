@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { check } from "../../src/check/check";
+import { runRules } from "../../src/check/check";
 import { parseManifests } from "../../src/manifests/read";
 import { TODAY } from "../support/findings";
 import { mutations } from "./judge/mutations";
@@ -30,7 +30,7 @@ const MUTATED = mutations(3000, SEED).map(({ kind, title, object }) => ({ kind, 
 
 async function compare({ kind, title, text }: Case) {
   const read = parseManifests(text, "case.yaml", {}, true);
-  const findings = [...read.findings, ...check(undefined, read.value, TODAY)];
+  const findings = [...read.findings, ...runRules(undefined, read.value, TODAY)];
   // With no object read, the command exits with 2, which is a refusal too.
   const errors = findings.filter(({ severity }) => severity === "error" || read.value.length === 0);
   const objections = await judge.objections(kind, text);

@@ -6,8 +6,8 @@ import { parse, parseAllDocuments } from "yaml";
 import { exportProject } from "../../src/commands/convert/export/export";
 import { importKarpenter } from "../../src/commands/convert/karpenter/import";
 import { readKarpenter } from "../../src/commands/convert/karpenter/read";
-import { subjects } from "../../src/commands/convert/report";
-import { groupsOf } from "../../src/config/node-groups";
+import { notesWithStatus } from "../../src/commands/convert/report";
+import { nodeGroupsOf } from "../../src/config/node-groups";
 import { Failure } from "../../src/diagnostics/failure";
 import { hasErrors } from "../../src/diagnostics/finding";
 import { checkPaths } from "../../src/project/check-paths";
@@ -68,7 +68,7 @@ const eksctl = filesOf("eksctl").map((file) => {
 function keepsGroups({ text, config }: (typeof eksctl)[number]) {
   const file = parse(text, { merge: true });
   return [...(file.managedNodeGroups ?? []), ...(file.nodeGroups ?? [])].every((theirs) => {
-    const ours = config && groupsOf(config).find(({ key }) => key === theirs.name);
+    const ours = config && nodeGroupsOf(config).find(({ key }) => key === theirs.name);
     const types =
       theirs.instanceTypes ??
       theirs.instancesDistribution?.instanceTypes ??
@@ -96,7 +96,7 @@ test("90% of the eksctl files without placeholders keep their groups, and pass c
   expect(control.join()).toContain("nonsense");
   const passed = checked.filter((_, index) => faults[2 * index].length + faults[2 * index + 1].length === 0);
   print(...new Set(faults.flat()));
-  const losses = plain.map(({ result }) => subjects(result?.fields ?? [], "unsupported"));
+  const losses = plain.map(({ result }) => notesWithStatus(result?.fields ?? [], "unsupported"));
   print(
     `eksctl: ${eksctl.length} files, ${eksctl.filter(({ result }) => !result).length} refused, ${plain.length} without placeholders`,
     `pass: ${passed.length}; with nothing unsupported: ${passed.filter(({ result }) => !result?.unsupported.length).length}`,
@@ -159,7 +159,7 @@ test("90% of the Karpenter files that are plain YAML convert to manifests that p
     const result = unlessRefused(() => importKarpenter(readKarpenter([file.path]).manifests));
     const isWritten = Object.keys(result?.files ?? {}).length > 0;
     const passes = isWritten && !hasErrors(checkPaths([folderWith(result?.files)], {}).findings);
-    return { ...file, passes, lost: subjects(result?.fields ?? [], "unsupported") };
+    return { ...file, passes, lost: notesWithStatus(result?.fields ?? [], "unsupported") };
   });
   const plain = all.filter(
     ({ text }) => !text.includes("{{") && parseAllDocuments(text).every(({ errors }) => !errors.length),

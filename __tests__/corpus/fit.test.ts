@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseAllDocuments } from "yaml";
-import { verdictData, verdictText } from "../../src/fit/report";
+import { verdictJson, verdictText } from "../../src/fit/report";
 import { manifestFiles } from "../../src/manifests/read";
 import { fitPaths } from "../../src/project/fit-paths";
 import { config } from "../support/builders";
@@ -30,7 +30,7 @@ test.each([
     if (findings.some(({ rule }) => rule === "template-unrendered")) counts["unrendered files"]++;
     else expect([path, workloads.length]).toEqual([path, workloadsIn(path)]);
     for (const each of workloads) {
-      expect(verdictText(each) + JSON.stringify(verdictData(each))).not.toMatch(/undefined|NaN|Infinity|\[object/);
+      expect(verdictText(each) + JSON.stringify(verdictJson(each))).not.toMatch(/undefined|NaN|Infinity|\[object/);
       expect(each.reasons.length === 0).toBe(each.verdict === "fits");
       counts[each.reasons[0]?.why.startsWith("it is incomplete") ? "incomplete" : each.verdict]++;
     }

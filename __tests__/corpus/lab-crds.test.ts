@@ -1,6 +1,6 @@
 // The lab's CRDs against the published schemas, each served by a real kube-apiserver.
 import { stringify } from "yaml";
-import { definitionOf, KINDS } from "../../lab/kube/crds/definitions";
+import { buildCrd, AUTO_MODE_KINDS } from "../../lab/kube/crds/definitions";
 import { mutations } from "./judge/mutations";
 import { type Judge, startJudge } from "./judge/server";
 import { VALID } from "./judge/valid";
@@ -23,7 +23,7 @@ let published: Judge;
 let lab: Judge;
 beforeAll(async () => {
   published = await startJudge();
-  lab = await startJudge(KINDS.map(definitionOf));
+  lab = await startJudge(AUTO_MODE_KINDS.map(buildCrd));
 });
 afterAll(() => Promise.all([published?.stop(), lab?.stop()]));
 

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse } from "yaml";
-import { programOf } from "../../lab/host/install";
+import { programPathOf } from "../../lab/host/install";
 import { object, widgetCrd } from "../support/builders";
 import { packaged, serveRegistry, serveRepository } from "../support/charts";
 import { Checkout, linkCode, ok, unwrapped } from "../support/checkout";
@@ -51,7 +51,7 @@ async function leaks() {
   ok(await checkout.terraform("kube", ["plan", "-out=saved"]));
   const unzip = "import zipfile; z = zipfile.ZipFile('saved'); print([z.read(n) for n in z.namelist()])";
   const cwd = join(checkout.outdir, "stacks/kube");
-  const plan = ok(await checkout.run(programOf("moto", "python"), ["-c", unzip], { cwd }));
+  const plan = ok(await checkout.run(programPathOf("moto", "python"), ["-c", unzip], { cwd }));
   const folders = [String(checkout.lab.env.EKSTACK_STATE_DIR), checkout.outdir, join(checkout.lab.dir, "cache")];
   const texts = folders.flatMap(filesIn).map((file) => readFileSync(file, "latin1"));
   const all = [...texts, output, plan.stdout].join();

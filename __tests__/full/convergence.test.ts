@@ -139,7 +139,7 @@ test("a Secret that exists is taken over, and its other keys go only if that is 
   const { uid } = (await checkout.get("secret/api")).metadata;
   cluster.use({ secrets: { ...cluster.settings.secrets, "default/api": { data: { token: { ssm: "/prod/token" } } } } });
   const refused = await cluster.ekstack("deploy", "--yes");
-  expect(refused.stderr).toContain("Secret/default/api: it has keys that the config lacks: other");
+  expect(refused.stderr).toContain("Secret/default/api: it has keys that are not in the config: other");
 
   const { all } = await deploy("--allow-loss", "Secret/default/api");
   expect(all).toContain("taken over");

@@ -1,6 +1,6 @@
 // The nodes that `cost` foresees against those that the lab launches.
 import { sum } from "es-toolkit/math/sum";
-import { HOURS_A_MONTH, PRICE_TABLE, SPOT_SHARE } from "../../src/eks/prices";
+import { HOURS_PER_MONTH, PRICE_TABLE, SPOT_PRICE_RATIO } from "../../src/eks/prices";
 import { config, nodeClass } from "../support/builders";
 import { Checkout, ok } from "../support/checkout";
 import { startLab, until } from "../support/lab";
@@ -32,8 +32,8 @@ test.each(WORKLOAD_SETS)("$title", async ({ pool, workloads }) => {
   await checkout.apply(pool);
   await until("the pods to run", async () => (await pods()).every(({ status }) => status.phase === "Running"));
   const launched = (await checkout.get("nodes")).items.map(({ metadata: { labels } }) => {
-    const share = labels["karpenter.sh/capacity-type"] === "spot" ? SPOT_SHARE : 1;
-    return Number(PRICE_TABLE.instances[labels["node.kubernetes.io/instance-type"]]) * share * HOURS_A_MONTH;
+    const share = labels["karpenter.sh/capacity-type"] === "spot" ? SPOT_PRICE_RATIO : 1;
+    return Number(PRICE_TABLE.instances[labels["node.kubernetes.io/instance-type"]]) * share * HOURS_PER_MONTH;
   });
 
   ok(await checkout.kubectl(["delete", "deployments,daemonsets,nodepools", "--all"]));

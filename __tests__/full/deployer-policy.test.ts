@@ -69,8 +69,12 @@ test(
     deployer.edit({ protect: false, network: { zones: 2 } });
     await deployer.takePolicy();
     for (const action of [
-      ...["ec2:DescribeAvailabilityZones", "ec2:CreateSubnet", "iam:PassRole", "iam:CreateServiceLinkedRole"],
-      ...["kms:CreateGrant", "eks:AssociateAccessPolicy"],
+      "ec2:DescribeAvailabilityZones",
+      "ec2:CreateSubnet",
+      "iam:PassRole",
+      "iam:CreateServiceLinkedRole",
+      "kms:CreateGrant",
+      "eks:AssociateAccessPolicy",
     ]) {
       await deployer.failsWithout("deploy", action);
     }

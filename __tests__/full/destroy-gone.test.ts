@@ -86,14 +86,24 @@ test("what the cluster made is swept, and a neighbour's load balancer is named a
   const inVpc = ["--filters", `Name=vpc-id,Values=${vpc}`, "--query", "Subnets[0].SubnetId"];
   const subnet = await checkout.aws("ec2", "describe-subnets", ...inVpc);
   const { LoadBalancers } = await checkout.aws(
-    ...["elbv2", "create-load-balancer", "--name", "neighbour", "--type", "network", "--scheme", "internal"],
-    ...["--subnets", subnet, "--tags", "Key=eks:eks-cluster-name,Value=demo"],
+    "elbv2",
+    "create-load-balancer",
+    "--name",
+    "neighbour",
+    "--type",
+    "network",
+    "--scheme",
+    "internal",
+    "--subnets",
+    subnet,
+    "--tags",
+    "Key=eks:eks-cluster-name,Value=demo",
   );
   neighbour = LoadBalancers[0].LoadBalancerArn;
 
   const { exitCode, stderr } = await destroy(UNPROTECT);
   expect(stderr).toContain("has already gone");
-  expect(stderr).toMatch(/not ours to delete:\n {2}load balancer neighbour\nFix:/);
+  expect(stderr).toMatch(/that ekstack does not own:\n {2}load balancer neighbour\nFix:/);
   expect(exitCode).toBe(1);
   expect(await loadBalancersOf(checkout)).toEqual(["internal network"]);
   expect((await checkout.aws("elbv2", "describe-target-groups")).TargetGroups).toEqual([]);

@@ -72,8 +72,12 @@ describe("instances that never joined", () => {
       );
       await aws(
         `autoscaling create-auto-scaling-group --auto-scaling-group-name ${name} --min-size 1 --max-size 1`,
-        ...["--launch-template", `LaunchTemplateName=${name},Version=1`, "--vpc-zone-identifier", model.SubnetId],
-        ...["--tags", "Key=kubernetes.io/cluster/demo,Value=owned,PropagateAtLaunch=true"],
+        "--launch-template",
+        `LaunchTemplateName=${name},Version=1`,
+        "--vpc-zone-identifier",
+        model.SubnetId,
+        "--tags",
+        "Key=kubernetes.io/cluster/demo,Value=owned,PropagateAtLaunch=true",
       );
     }
     findings = await doctor(checkout);

@@ -36,7 +36,11 @@ beforeAll(async () => {
   const block = { capacityType: "capacityBlock", capacityReservation: await capacityBlock() };
   checkout.write({
     "eks.yaml": config({
-      ...{ manifests: false, autoMode: false, protect: false, zonalShift: true, controlPlaneTier: "tier-xl" },
+      manifests: false,
+      autoMode: false,
+      protect: false,
+      zonalShift: true,
+      controlPlaneTier: "tier-xl",
       access: [{ principal: (await checkout.aws("sts", "get-caller-identity")).Arn, policy: "cluster-admin" }],
       network: { ...NETWORK, flowLogs: true },
       nodeGroups: {
@@ -79,8 +83,12 @@ test("with the state deleted, recover leaves empty plans", async () => {
 test("what can be turned off is, in the same cluster", async () => {
   const { endpoint } = await describeCluster();
   deployer.edit({
-    ...{ zonalShift: undefined, controlPlaneTier: "standard", hybridNodes: undefined, network: NETWORK },
-    ...{ identityProviders: {}, capabilities: {} },
+    zonalShift: undefined,
+    controlPlaneTier: "standard",
+    hybridNodes: undefined,
+    network: NETWORK,
+    identityProviders: {},
+    capabilities: {},
   });
   ok(await deployer.run("deploy"));
   const cluster = await describeCluster();

@@ -91,7 +91,7 @@ test("ekstack deploy goes on with a new token when a deletion outlasts the first
   await until("the pod to run", async () => (await checkout.get("pod/job", "-n", "team")).status.phase === "Running");
 
   checkout.remove("manifests/team.yaml");
-  expect((await ekstack("deploy", "--yes")).stderr).toContain("Going on with a new one.");
+  expect((await ekstack("deploy", "--yes")).stderr).toContain("Continuing with a new one.");
   expect((await checkout.kubectl(["get", "namespace/team"])).all).toContain("NotFound");
 });
 

@@ -79,7 +79,7 @@ test("a claim is not deleted with a disposable object that owns it", async () =>
   cluster.edit({ "manifests/settings.yaml": null });
   const { exitCode, stderr } = await checkout.ekstack(["deploy", "--yes"]);
   expect(exitCode).toBe(1);
-  expect(stderr).toContain("PersistentVolumeClaim/shop/blog: it goes with ConfigMap/shop/settings");
+  expect(stderr).toContain("PersistentVolumeClaim/shop/blog: it is deleted with ConfigMap/shop/settings");
 });
 
 test("--allow-loss permits a loss for one run, and a line of allowLoss that is spent is pointed out", async () => {

@@ -8,7 +8,9 @@ import { HostedCheckout } from "../support/hosted";
 import { startLab } from "../support/lab";
 import type { ShownChange } from "../support/plans";
 
-const [PASSWORD, TOKEN, IGNORED] = ["pass-7731-zq", "token-9917-zq", "ignored-5521-zq"];
+const PASSWORD = "pass-7731-zq";
+const TOKEN = "token-9917-zq";
+const IGNORED = "ignored-5521-zq";
 
 let checkout: HostedCheckout;
 let output = "";

@@ -4,8 +4,8 @@ import { App, LocalBackend, TerraformOutput, TerraformStack } from "cdktf";
 import execa from "execa";
 import fc from "fast-check";
 import { parse } from "yaml";
-import { install, programOf } from "../../lab/host/install";
-import { hideMarkers } from "../../src/data/tokens";
+import { installToolsets, programPathOf } from "../../lab/host/install";
+import { escapeTokenMarkers } from "../../src/data/tokens";
 import { FILL_ANNOTATION } from "../../src/manifests/placeholders";
 import { Expr, tf } from "../../stacks/hcl/expression";
 import { jsonText, literals, text as template } from "../../stacks/hcl/text";
@@ -14,12 +14,12 @@ import { folderWith } from "../support/files";
 import { objectsOf, synth } from "../support/synth";
 import { hostileText } from "../support/valid-projects";
 
-beforeAll(() => install((_title, work) => work()));
+beforeAll(() => installToolsets((_title, work) => work()));
 
 /** The value of output `all`, once Terraform has applied the folder. It has no provider, so it needs no lab. */
 async function outputOf(cwd: string) {
   const options = { cwd, env: { CHECKPOINT_DISABLE: "1" }, extendEnv: false };
-  const terraform = (...args: string[]) => execa(programOf("tools", "terraform"), args, options);
+  const terraform = (...args: string[]) => execa(programPathOf("tools", "terraform"), args, options);
   await terraform("init");
   await terraform("apply", "-auto-approve");
   return JSON.parse((await terraform("output", "-json", "all")).stdout);
@@ -40,7 +40,7 @@ test("any text reaches Terraform unchanged: as a value, a key, a constant, in a 
     template`${text}${reference}${text}`,
   ];
   // As the stacks do with all that comes from a file. In code, a token's marker is a token.
-  new TerraformOutput(stack, "all", { value: "" }).addOverride("value", hideMarkers(texts).map(forms));
+  new TerraformOutput(stack, "all", { value: "" }).addOverride("value", escapeTokenMarkers(texts).map(forms));
   app.synth();
 
   const arrived = (await outputOf(join(outdir, "stacks/text"))).map(([a, b, c, d, e]: string[]) => [
@@ -70,7 +70,8 @@ test("any text in a config or a manifest arrives unchanged: in tags, policies, o
   const texts = [AWKWARD, ...fc.sample(hostileText, { seed: 2, numRuns: 39 })];
   const byIndex = <T>(make: (text: string, index: number) => T) =>
     Object.fromEntries(texts.map((text, index) => [`g${index}`, make(text, index)]));
-  const [tags, script] = [byIndex((text) => text), (text: string) => `#!/bin/sh\n${text}`];
+  const tags = byIndex((text) => text);
+  const script = (text: string) => `#!/bin/sh\n${text}`;
   const nodeGroups = byIndex((text, index) => ({
     type: index % 2 ? "selfManaged" : "managed",
     userData: script(text),

@@ -1,4 +1,4 @@
-import { respelling } from "../../lab/kube/auto-mode/canonical-spec";
+import { canonicalSpecPatch } from "../../lab/kube/auto-mode/canonical-spec";
 import { BUILT_IN_POOLS } from "../../src/manifests/kinds/built-in-pools";
 import { nodeClassSpec } from "../../src/manifests/kinds/node-class";
 import { nodePoolSpec } from "../../src/manifests/kinds/node-pool";
@@ -10,7 +10,7 @@ const template = {
 
 test.each(Object.entries(BUILT_IN_POOLS))("built-in pool %s is valid, fully defaulted and canonical", (_name, spec) => {
   expect(nodePoolSpec.parse(spec)).toEqual(spec);
-  expect(respelling(spec)).toBeUndefined();
+  expect(canonicalSpecPatch(spec)).toBeUndefined();
 });
 
 test("a pool gets the defaults that the API server would write", () => {
@@ -41,7 +41,7 @@ test("the lab's controller respells only the values that are not canonical", () 
     limits: { cpu: 1000, memory: "1024Gi", nodes: 100 },
     disruption: { consolidateAfter: "1m", budgets: [{ nodes: "0", schedule: "@daily", duration: "90m" }] },
   });
-  expect(respelling(spec)).toEqual({
+  expect(canonicalSpecPatch(spec)).toEqual({
     limits: { cpu: "1k", memory: "1Ti" },
     template: { spec: { terminationGracePeriod: "24h0m0s" } },
     disruption: { budgets: [{ nodes: "0", schedule: "@daily", duration: "1h30m0s" }] },

@@ -1,6 +1,6 @@
 import { stringify } from "yaml";
-import { check } from "../../src/check/check";
-import { STAND_INS } from "../../src/manifests/placeholders";
+import { runRules } from "../../src/check/check";
+import { DUMMY_VALUES } from "../../src/manifests/placeholders";
 import { parseManifests } from "../../src/manifests/read";
 import { nodeClass, nodePool, object } from "../support/builders";
 import { findings, TODAY, verdicts } from "../support/findings";
@@ -31,7 +31,7 @@ const onKarpenter = pool({
 /** The findings of these objects on their own, as "severity rule". */
 function alone(...objects: object[]) {
   const text = objects.map((each) => stringify(each)).join("---\n");
-  return check(undefined, parseManifests(text, "m.yaml", STAND_INS, true).value, TODAY).map(
+  return runRules(undefined, parseManifests(text, "m.yaml", DUMMY_VALUES, true).value, TODAY).map(
     ({ severity, rule }) => `${severity} ${rule}`,
   );
 }

@@ -1,9 +1,9 @@
 // What a project makes of a chart's files, values and credentials, with neither Helm nor a cluster.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { secretMaskOf } from "../../src/commands/charts/secret-masks";
-import { isCovered } from "../../src/commands/deploy/covered";
-import { type LabelledChange, NEW } from "../../src/commands/plan/label";
+import { createSecretMasker } from "../../src/commands/charts/secret-masks";
+import { isAlreadyApproved } from "../../src/commands/deploy/approved-changes";
+import { type LabelledChange, REASON_NEW } from "../../src/commands/plan/label";
 import { secretSourcesOf } from "../../src/config/secrets";
 import { readProject } from "../../src/project/project";
 import { config } from "../support/builders";
@@ -71,7 +71,7 @@ describe("a secret reference", () => {
 
   test("is masked in the objects of the release that runs", () => {
     const placeholder = "secret-reference-1a2b3c4d";
-    const mask = secretMaskOf({ a: 'p"@ss', pin: "4077" }, [{ a: placeholder, pin: placeholder }]);
+    const mask = createSecretMasker({ a: 'p"@ss', pin: "4077" }, [{ a: placeholder, pin: placeholder }]);
     const spelt = (text: string, pin: unknown) => [
       text,
       JSON.stringify({ text }),
@@ -94,11 +94,11 @@ describe("a secret reference", () => {
 
 test("a first deploy does not ask again about the CRDs of a chart that it has shown", () => {
   const creation = (address: string): LabelledChange[] => [
-    { stack: "kube", address, name: address, effect: "harmless", why: NEW, risks: [], fields: [] },
+    { stack: "kube", address, name: address, effect: "harmless", why: REASON_NEW, risks: [], fields: [] },
   ];
   const crd = creation('kubectl_manifest.chart_db__crds["CustomResourceDefinition/a.example.com 1a2b3c4d"]');
-  expect(isCovered(crd, creation("helm_release.chart_db"))).toBe(true);
-  expect(isCovered(crd, creation("helm_release.chart_web"))).toBe(false);
+  expect(isAlreadyApproved(crd, creation("helm_release.chart_db"))).toBe(true);
+  expect(isAlreadyApproved(crd, creation("helm_release.chart_web"))).toBe(false);
 });
 
 describe("credentials", () => {

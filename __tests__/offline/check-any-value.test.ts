@@ -1,9 +1,9 @@
-import { check } from "../../src/check/check";
+import { runRules } from "../../src/check/check";
 import { readConfig } from "../../src/config/read";
 import { valueAt } from "../../src/data/values";
 import { parseManifests } from "../../src/manifests/read";
-import { offlineValues } from "../../src/project/project";
-import { unsourced } from "../../src/yaml/parse";
+import { offlinePlaceholderValues } from "../../src/project/project";
+import { documentFromValue } from "../../src/yaml/parse";
 import { pathsIn } from "../corpus/judge/mutations";
 import { VALID } from "../corpus/judge/valid";
 import { config } from "../support/builders";
@@ -21,7 +21,7 @@ const ODD = [
   JSON.parse('{"__proto__": 1}'),
 ];
 const source = readConfig(
-  unsourced(config({ network: { zones: ["ap-northeast-1a", "ap-northeast-1c"] } }), "eks.yaml"),
+  documentFromValue(config({ network: { zones: ["ap-northeast-1a", "ap-northeast-1c"] } }), "eks.yaml"),
 ).value;
 
 test.each(VALID)("no value anywhere in $kind $metadata.name breaks a rule or garbles its words", (valid) => {
@@ -29,8 +29,12 @@ test.each(VALID)("no value anywhere in $kind $metadata.name breaks a rule or gar
     for (const odd of ODD) {
       const object = JSON.parse(JSON.stringify(valid));
       Object.assign(valueAt(object, path.slice(0, -1)) as object, { [path[path.length - 1]]: odd });
-      const { value, findings } = parseManifests(JSON.stringify(object), "m.json", offlineValues(source?.config, {}));
-      const words = [...findings, ...check(source, value, TODAY)].map(({ message, fix }) => message + fix);
+      const { value, findings } = parseManifests(
+        JSON.stringify(object),
+        "m.json",
+        offlinePlaceholderValues(source?.config, {}),
+      );
+      const words = [...findings, ...runRules(source, value, TODAY)].map(({ message, fix }) => message + fix);
       expect(words.filter((each) => /undefined|\[object |NaN|function/.test(each))).toEqual([]);
     }
   }

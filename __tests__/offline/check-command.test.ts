@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import execa from "execa";
 import { stringify } from "yaml";
-import { githubAnnotation } from "../../src/diagnostics/github-annotation";
+import { formatGithubAnnotation } from "../../src/diagnostics/github-annotation";
 import { checkPaths } from "../../src/project/check-paths";
 import { config, nodeClass, nodePool, object } from "../support/builders";
 import { folderWith } from "../support/files";
@@ -88,7 +88,7 @@ test("GitHub annotations name the file from the repository's root", async () => 
 
 test("a user's text cannot start a workflow command of its own", () => {
   const message = "a\r\n::error::100%0A";
-  expect(githubAnnotation({ severity: "note", rule: "r", file: "a:b\n", line: 2, message, fix: "x" })).toBe(
+  expect(formatGithubAnnotation({ severity: "note", rule: "r", file: "a:b\n", line: 2, message, fix: "x" })).toBe(
     "::notice file=a%3Ab%0A,line=2,title=r::a%0D%0A::error::100%250A%0AFix: x",
   );
 });

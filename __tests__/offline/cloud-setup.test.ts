@@ -131,7 +131,9 @@ test("it mends workspaces that exist, and keeps variables that are not its own",
 });
 
 test("it reads every page of a list", async () => {
-  const [cluster, kube, other] = [await create(CLUSTER), await create(KUBE), await create("other")];
+  const cluster = await create(CLUSTER);
+  const kube = await create(KUBE);
+  const other = await create("other");
   await call("POST", `/workspaces/${cluster.id}/relationships/remote-state-consumers`, [kube, other]);
   for (const data of [other, cluster]) {
     await call("POST", `/workspaces/${kube.id}/run-triggers`, { relationships: { sourceable: { data } } });

@@ -15,7 +15,8 @@ const group = (settings: object, more: object = {}) => ({
 const windows = (settings: object, more?: object) => group({ os: "windows", taints: TAINTS, ...settings }, more);
 const hybrid = (settings: object, more: object = {}) => ({
   hybridNodes: { remoteNodeNetworks: ["10.80.0.0/16"], gatewayId: "tgw-0000000a", ...settings },
-  ...{ endpoint: { private: false }, ...more },
+  endpoint: { private: false },
+  ...more,
 });
 const daemonSet = (name: string, spec: object = {}) =>
   object("apps/v1", "DaemonSet", name, { spec: workloadSpec(name, spec) });
@@ -24,7 +25,8 @@ const asking = (device: string) =>
   object("v1", "Pod", "web", {
     spec: { containers: [{ name: "web", image: "web", resources: { limits: { [device]: 1 } } }] },
   });
-const [CILIUM, EFA_PLUGIN] = [daemonSet("cilium"), daemonSet("efa-plugin")];
+const CILIUM = daemonSet("cilium");
+const EFA_PLUGIN = daemonSet("efa-plugin");
 const EFA = { instanceTypes: ["c5n.9xlarge"], efa: true };
 
 test.each<[string, object, object[]?]>([
@@ -81,7 +83,7 @@ test.each<[string, string, object, object[]?]>([
   ],
   [
     "error fargate-subnets-invalid",
-    "made here",
+    "this config creates the VPC",
     { fargateProfiles: { a: { ...SELECTED, subnets: ["subnet-0000000a"] } } },
   ],
   [

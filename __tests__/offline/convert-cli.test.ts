@@ -62,7 +62,7 @@ test("export prints only the file, with the ids of the state unless --offline", 
     subnets: { private: { "eu-west-1a": { id: "subnet-1" }, "private-2": { id: "subnet-2" } } },
   });
   expect(parse(offline.stdout).vpc).toMatchObject({ cidr: "10.0.0.0/16", nat: { gateway: "Single" } });
-  expect(offline.stderr).toContain("eksctl makes no KMS key");
+  expect(offline.stderr).toContain("eksctl creates no KMS key");
 });
 
 test("an export for IPv6 has no NAT setting, which eksctl would refuse", () => {

@@ -33,8 +33,13 @@ const RARE = [
   {
     identityProviders: {
       a: {
-        ...{ issuerUrl: "https://a.example", clientId: "a", requiredClaims: { a: "b" } },
-        ...{ usernameClaim: "a", usernamePrefix: "a:", groupsClaim: "b", groupsPrefix: "b:" },
+        issuerUrl: "https://a.example",
+        clientId: "a",
+        requiredClaims: { a: "b" },
+        usernameClaim: "a",
+        usernamePrefix: "a:",
+        groupsClaim: "b",
+        groupsPrefix: "b:",
       },
     },
     capabilities: {
@@ -50,7 +55,8 @@ const RARE = [
   group({ nodeRepair: { maxUnhealthyNodeThresholdPercentage: 9, maxParallelNodesRepairedPercentage: 9 } }),
   group({
     nodeRepair: {
-      ...{ maxUnhealthyNodeThresholdCount: 1, maxParallelNodesRepairedCount: 1 },
+      maxUnhealthyNodeThresholdCount: 1,
+      maxParallelNodesRepairedCount: 1,
       nodeRepairConfigOverrides: [
         { nodeMonitoringCondition: "a", nodeUnhealthyReason: "b", minRepairWaitTimeMins: 10, repairAction: "Reboot" },
       ],
@@ -59,8 +65,11 @@ const RARE = [
   group({
     type: "selfManaged",
     instancesDistribution: {
-      ...{ onDemandBaseCapacity: 1, onDemandPercentageAboveBaseCapacity: 50 },
-      ...{ spotAllocationStrategy: "lowest-price", spotInstancePools: 3, spotMaxPrice: 0.5 },
+      onDemandBaseCapacity: 1,
+      onDemandPercentageAboveBaseCapacity: 50,
+      spotAllocationStrategy: "lowest-price",
+      spotInstancePools: 3,
+      spotMaxPrice: 0.5,
     },
   }),
 ].map((settings) => config({ secretsEncryption: false, ...settings }));

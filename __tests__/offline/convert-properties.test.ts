@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { importKarpenter } from "../../src/commands/convert/karpenter/import";
-import { isRecord, mapScalars, type Path, pathText, valueAt } from "../../src/data/values";
+import { isRecord, mapScalars, type KeyPath, formatKeyPath, valueAt } from "../../src/data/values";
 import { parseManifests } from "../../src/manifests/read";
 import { clusterConfig, expectRoundTrip, exported, imported, unreported } from "../support/eksctl";
 import { karpenterClass, karpenterPool } from "../support/karpenter";
@@ -13,7 +13,7 @@ test("export followed by import gives the same config, for all that eksctl can s
   fc.assert(fc.property(sayableConfigs, expectRoundTrip), seeded(60));
 });
 
-const pathsOf = (value: unknown, path: Path = []): Path[] => [
+const pathsOf = (value: unknown, path: KeyPath = []): KeyPath[] => [
   path,
   ...(Array.isArray(value) ? [...value.entries()] : isRecord(value) ? Object.entries(value) : []).flatMap(
     ([key, item]) => pathsOf(item, [...path, key]),
@@ -41,7 +41,7 @@ const junk = fc.jsonValue({ maxDepth: 2 }).map((value) =>
 
 /** `data` with values replaced, and keys added, anywhere but in what names the object. */
 const damaged = (data: object) => {
-  const isName = (path: Path) => /^(kind|apiVersion|metadata(\.(name|region|version))?)?$/.test(pathText(path));
+  const isName = (path: KeyPath) => /^(kind|apiVersion|metadata(\.(name|region|version))?)?$/.test(formatKeyPath(path));
   const edit = fc.tuple(fc.constantFrom(...pathsOf(data).filter((path) => !isName(path))), fc.boolean(), junk);
   return fc.array(edit, { maxLength: 6 }).map((edits) => {
     const copy = JSON.parse(JSON.stringify(data));
@@ -75,7 +75,7 @@ test("a key added anywhere is in the result if it is reported as mapped, and not
     fc.constantFrom(...pathsOf(file).filter((path) => isRecord(valueAt(file, path)))).map((path) => {
       const copy = JSON.parse(JSON.stringify(file));
       Object.assign(valueAt(copy, path) as object, { stranger: "needle" });
-      return [copy, pathText([...path, "stranger"])] as const;
+      return [copy, formatKeyPath([...path, "stranger"])] as const;
     }),
   );
   fc.assert(

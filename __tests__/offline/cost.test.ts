@@ -1,10 +1,10 @@
 import { costChangeOf } from "../../src/commands/plan/cost-change";
 import { planMarkdown } from "../../src/commands/plan/markdown";
 import { planText } from "../../src/commands/plan/report";
-import { costOf } from "../../src/commands/cost/cost";
+import { estimateCost } from "../../src/commands/cost/cost";
 import { readConfig } from "../../src/config/read";
 import { PRICE_TABLE } from "../../src/eks/prices";
-import { unsourced } from "../../src/yaml/parse";
+import { documentFromValue } from "../../src/yaml/parse";
 import { claim, config, nodeClass, object } from "../support/builders";
 import { folderWith } from "../support/files";
 import { TODAY } from "../support/findings";
@@ -13,9 +13,9 @@ import { EKSTACK, runnerIn } from "../support/lab";
 import { LINUX, product, servePriceList } from "../support/price-list";
 
 const configOf = (settings: object) =>
-  readConfig(unsourced(JSON.parse(JSON.stringify(config(settings))), "")).value?.config as never;
+  readConfig(documentFromValue(JSON.parse(JSON.stringify(config(settings))), "")).value?.config as never;
 const cost = (settings: object = {}, objects: object[] = []) =>
-  costOf(configOf(settings), objects, { prices: PRICE_TABLE, origin: "" }, TODAY);
+  estimateCost(configOf(settings), objects, { prices: PRICE_TABLE, origin: "" }, TODAY);
 const byName = (items: { name: string; monthly: number | null }[]) =>
   Object.fromEntries(items.map(({ name, monthly }) => [name, monthly]));
 const amounts = (...args: Parameters<typeof cost>) => byName(cost(...args).items);
@@ -219,7 +219,11 @@ describe("the Price List API", () => {
 test("a plan shows the change, in a pull request too", async () => {
   process.env.EKSTACK_OFFLINE_PRICES = "1";
   const resource = (type: string, name: string, before: object | null, after: object | null) => ({
-    ...{ address: `${type}.${name}`, type, name, mode: "managed", index: "web" },
+    address: `${type}.${name}`,
+    type,
+    name,
+    mode: "managed",
+    index: "web",
     change: { actions: ["update"], before, after },
   });
   const group = (desired_size: number) => ({

@@ -63,17 +63,22 @@ test("a role that is given may be passed, and not changed", async () => {
 test("an S3 backend adds its two states and their locks", async () => {
   const { State } = await policyOf({ state: { backend: "s3", bucket: "states" } });
   expect(State.Resource.map((arn: string) => arn.replace(/^arn:aws:s3:::states\/.*\//, ""))).toEqual([
-    ...["cluster.tfstate", "cluster.tfstate.tflock", "kube.tfstate", "kube.tfstate.tflock"],
+    "cluster.tfstate",
+    "cluster.tfstate.tflock",
+    "kube.tfstate",
+    "kube.tfstate.tflock",
   ]);
 });
 
 test("it says which of your own resources it does not cover", async () => {
   const { warnings } = await policyOf({}, (json) => Object.assign(json.resource, { aws_sqs_queue: { jobs: {} } }));
-  expect(warnings).toEqual([expect.stringContaining("add it yourself: aws_sqs_queue.")]);
+  expect(warnings).toEqual([expect.stringContaining("add them yourself: aws_sqs_queue.")]);
 });
 
 test("it knows every type that a config can bring into the stacks", async () => {
   for (const settings of fc.sample(validConfigs, { seed: 1, numRuns: 25 })) {
-    expect((await policyOf(settings)).warnings.filter((each: string) => each.includes("lacks"))).toEqual([]);
+    expect(
+      (await policyOf(settings)).warnings.filter((each: string) => each.includes("does not have the actions")),
+    ).toEqual([]);
   }
 });

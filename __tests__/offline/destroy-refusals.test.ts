@@ -1,8 +1,9 @@
-import { refuseElsewhere } from "../../src/commands/destroy/refusals";
+import { assertTargetMatchesState } from "../../src/commands/destroy/preflight";
 import { StackState } from "../../src/commands/destroy/stack-state";
 import { role } from "../support/builders";
 
-const [OURS, OTHER] = ["123456789012", "111122223333"];
+const OURS = "123456789012";
+const OTHER = "111122223333";
 const CLUSTER = { aws_eks_cluster: `arn:aws:eks:ap-northeast-1:${OURS}:cluster/demo` };
 
 /** A state with one resource of each type, which has this ARN. */
@@ -19,7 +20,7 @@ function stateOf(arns: Record<string, string>) {
 async function destroying(arns: Record<string, string>, account: string, target: object = {}) {
   const caller = { account, arn: `arn:aws:iam::${account}:user/dev` };
   const states = { cluster: await stateOf(arns), kube: await stateOf({}) };
-  refuseElsewhere({ caller, target: { name: "demo", region: "ap-northeast-1", ...target } }, states);
+  assertTargetMatchesState({ caller, target: { name: "demo", region: "ap-northeast-1", ...target } }, states);
 }
 
 test.each([

@@ -1,9 +1,10 @@
-import type { LiveGroup } from "../../src/clients/aws/live-groups";
-import { leaving } from "../../src/commands/drain/command";
+import type { LiveNodeGroup } from "../../src/clients/aws/live-node-groups";
+import { groupsPendingDeletion } from "../../src/commands/drain/command";
 
 /** `web-1` is a group that a config calls `web`. */
-const group = (name: string, owner = "ours") => ({ name, key: name.replace(/-\d$/, ""), owner }) as LiveGroup;
-const drained = (listed: string[], ...groups: LiveGroup[]) => leaving(groups, listed).map(({ name }) => name);
+const group = (name: string, owner = "ours") => ({ name, key: name.replace(/-\d$/, ""), owner }) as LiveNodeGroup;
+const drained = (listed: string[], ...groups: LiveNodeGroup[]) =>
+  groupsPendingDeletion(groups, listed).map(({ name }) => name);
 
 describe("a drain without a name", () => {
   test("takes the groups that were replaced, and those that have left the config", () => {

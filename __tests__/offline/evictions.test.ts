@@ -1,5 +1,5 @@
 import type { Pod } from "../../src/clients/kubernetes/objects";
-import { Evictions, isPinnedTo } from "../../src/commands/drain/evictions";
+import { EvictionPacer, isPinnedToGroups } from "../../src/commands/drain/evictions";
 
 const OLD = new Set(["old"]);
 
@@ -14,7 +14,7 @@ function pod(name: string, nodeName: string | undefined, { kind = "ReplicaSet", 
 }
 
 const replicas = (count: number) => Array.from({ length: count }, (_, index) => pod(`web${index}`, "old"));
-const evicted = (pods: Pod[], evictions = new Evictions(pods)) =>
+const evicted = (pods: Pod[], evictions = new EvictionPacer(pods)) =>
   evictions.next(pods, OLD, ["web-1"]).evict.map(({ metadata }) => metadata.name);
 
 test("a workload gives up a quarter of its pods at a time, and at least one", () => {
@@ -24,7 +24,7 @@ test("a workload gives up a quarter of its pods at a time, and at least one", ()
 
 test("the next pod goes only when the successor of the last is Ready, and the drain ends only then", () => {
   const [first, second] = replicas(2);
-  const evictions = new Evictions([first, second]);
+  const evictions = new EvictionPacer([first, second]);
   evictions.evicted(first);
   expect(evicted([second], evictions)).toEqual([]);
   expect(evicted([second, pod("web2", "new", { ready: false })], evictions)).toEqual([]);
@@ -32,7 +32,7 @@ test("the next pod goes only when the successor of the last is Ready, and the dr
 
   expect(evictions.next([pod("web2", "new"), pod("web3", undefined, { ready: false })], OLD, [])).toMatchObject({
     remaining: 1,
-    holds: [{ reason: expect.stringContaining("shop/web3, of a workload that is being moved, has no node") }],
+    blockers: [{ reason: expect.stringContaining("shop/web3, of a workload that is being moved, has no node") }],
   });
   expect(evictions.next([pod("web2", "new"), pod("web3", "new")], OLD, []).remaining).toBe(0);
 });
@@ -55,21 +55,21 @@ test("pods that serve no one go at once, and those that belong to the node stay"
 });
 
 test("a pod that comes back to an old node is a hold, so that the drain can give up on it", () => {
-  const evictions = new Evictions(replicas(1));
-  expect(evictions.next(replicas(1), OLD, []).holds).toEqual([]);
+  const evictions = new EvictionPacer(replicas(1));
+  expect(evictions.next(replicas(1), OLD, []).blockers).toEqual([]);
   expect(evictions.next([pod("web1", "old")], OLD, [])).toMatchObject({
     evict: [{ metadata: { name: "web1" } }],
-    holds: [{ fix: expect.stringContaining("toleration") }],
+    blockers: [{ fix: expect.stringContaining("toleration") }],
   });
 });
 
 test("one that keeps coming back is not restarted for ever", () => {
-  const evictions = new Evictions(replicas(1));
+  const evictions = new EvictionPacer(replicas(1));
   const counts = [1, 2, 3, 4, 5].map((index) => {
-    const { evict, holds } = evictions.next([pod(`web${index}`, "old")], OLD, []);
+    const { evict, blockers } = evictions.next([pod(`web${index}`, "old")], OLD, []);
     for (const each of evict) evictions.evicted(each);
     evictions.next([], OLD, []);
-    expect(holds).toHaveLength(1);
+    expect(blockers).toHaveLength(1);
     return evict.length;
   });
   expect(counts).toEqual([1, 1, 1, 0, 0]);
@@ -87,14 +87,14 @@ describe("a pod that selects a managed group by its name", () => {
 
   test("is held, with the label to use", () => {
     const pods = [selecting({ nodeSelector: { [key]: "web-1" } })];
-    expect(new Evictions(pods).next(pods, OLD, ["web-1"])).toMatchObject({
+    expect(new EvictionPacer(pods).next(pods, OLD, ["web-1"])).toMatchObject({
       evict: [],
-      holds: [{ fix: expect.stringContaining("ekstack/node-group") }],
+      blockers: [{ fix: expect.stringContaining("ekstack/node-group") }],
     });
   });
 
   test("unless another group will do", () => {
     const pods = [anyOf(["web-1"]), anyOf(["web-1", "other"]), anyOf(["web-1"], ["other"])];
-    expect(pods.map((each) => isPinnedTo(each, ["web-1"]))).toEqual([true, false, false]);
+    expect(pods.map((each) => isPinnedToGroups(each, ["web-1"]))).toEqual([true, false, false]);
   });
 });

@@ -8,11 +8,11 @@ import { TerraformHclModule } from "cdktf";
 import execa from "execa";
 import fc from "fast-check";
 import { explain, type Explanation } from "../../src/commands/explain/explain";
-import { evaluateText } from "../../src/commands/explain/expression";
+import { evaluateTemplate } from "../../src/commands/explain/expression";
 import { explanationDiagram } from "../../src/commands/explain/mermaid";
 import { explanationText } from "../../src/commands/explain/text";
-import { Unknown } from "../../src/commands/explain/value";
-import { literal, quoted } from "../../src/data/terraform-text";
+import { UnknownValue } from "../../src/commands/explain/value";
+import { escapeTerraformTemplate, quoteTerraformString } from "../../src/data/terraform-escaping";
 import { AWKWARD, config, nodeClass, nodePool, role } from "../support/builders";
 import { linkProject } from "../support/checkout";
 import { folderWith, ROOT } from "../support/files";
@@ -107,8 +107,12 @@ describe("a cluster with everything", () => {
   test("each security group has its rules and what it is attached to, EKS's own too", () => {
     const group = (part: string) => named(found.securityGroups, part);
     expect(group("eks-cluster-sg")?.attachedTo.toSorted()).toEqual([
-      ...["NodeClass general", "node group batch", "node group old", "node group web"],
-      ...["the built-in pools", "the control plane"],
+      "NodeClass general",
+      "node group batch",
+      "node group old",
+      "node group web",
+      "the built-in pools",
+      "the control plane",
     ]);
     expect(group("demo-api")).toMatchObject({
       attachedTo: ["the control plane"],
@@ -169,11 +173,16 @@ test("resources of main.ts appear too, and what cannot be explained says so", as
 
 test("text comes back from Terraform's syntax as it went in", async () => {
   const pieces = fc.constantFrom("$", "%", "{", "}", '"', "\\", "\n", "\r", "n", " ", "é", "${", "%{");
-  const scope = (name: string) => new Unknown(name);
+  const scope = (name: string) => new UnknownValue(name);
   await fc.assert(
     fc.asyncProperty(fc.string({ unit: pieces }), async (text) => {
-      expect(await evaluateText(literal(text), scope)).toBe(text);
-      expect(await evaluateText(`\${{a = ${quoted(text)}, ${quoted(`k${text}`)} = 1}}`, scope)).toEqual({
+      expect(await evaluateTemplate(escapeTerraformTemplate(text), scope)).toBe(text);
+      expect(
+        await evaluateTemplate(
+          `\${{a = ${quoteTerraformString(text)}, ${quoteTerraformString(`k${text}`)} = 1}}`,
+          scope,
+        ),
+      ).toEqual({
         a: text,
         [`k${text}`]: 1,
       });

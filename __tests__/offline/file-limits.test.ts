@@ -1,5 +1,5 @@
 import execa from "execa";
-import { LIMITS } from "../../src/yaml/limits";
+import { FILE_LIMITS } from "../../src/yaml/limits";
 import { folderWith } from "../support/files";
 import { EKSTACK } from "../support/lab";
 import { HEAD, nested, PAST_LIMITS, thousands } from "../support/limits";
@@ -21,12 +21,14 @@ test.each(PAST_LIMITS)(
 
 test("a config and stdin have the same limits", async () => {
   expect((await inSmallHeap(["--config", "f.yaml"], nested(100_000))).all).toContain("more than 200 levels");
-  expect((await inSmallHeap(["-"], "", "#".repeat(LIMITS.bytes + 1))).all).toContain("<stdin> is larger than 16 MB");
+  expect((await inSmallHeap(["-"], "", "#".repeat(FILE_LIMITS.bytes + 1))).all).toContain(
+    "<stdin> is larger than 16 MB",
+  );
 });
 
 test("a file just within the limits is read", async () => {
   const many = `${HEAD}base: &base {a: b}\nuses: [${"*base,".repeat(50_000)}]\ntext: ${"x".repeat(15 * 2 ** 20)}\n`;
-  expect(await inSmallHeap(["f.yaml"], `${nested(LIMITS.depth)}---\n${many}`)).toMatchObject({ exitCode: 0 });
+  expect(await inSmallHeap(["f.yaml"], `${nested(FILE_LIMITS.depth)}---\n${many}`)).toMatchObject({ exitCode: 0 });
 });
 
 test.each([

@@ -21,7 +21,7 @@ apps/pods.yaml:10  pending  Pod "gpu"
   Fix, for NodePool "general-purpose": add a NodePool that allows g5.xlarge.
 
 apps/pods.yaml:22  unknown  Pod "pinned"
-  Its nodeName pins it to node "i-1", past the scheduler.
+  Its nodeName pins it to node "i-1", bypassing the scheduler.
 
 3 workloads: 1 fits, 1 pending, 1 unknown.`);
   expect(exitCode).toBe(1);

@@ -27,7 +27,7 @@ test("its nodes have its labels, ours and EKS's, but not Auto Mode's", () => {
   const group = { labels: { role: "web" }, capacityType: "spot" };
   expect(onGroup(spot, group)).toEqual(fits("web"));
   expect(onGroup(spot, { ...group, type: "selfManaged" })).toEqual(pending("capacityType"));
-  expect(onGroup(selecting({ [trait("category")]: "t" }))).toEqual(pending("lack that label"));
+  expect(onGroup(selecting({ [trait("category")]: "t" }))).toEqual(pending("do not have that label"));
   expect(onGroup(selecting({ [ARCH]: "arm64" }))).toEqual(pending("a type such as"));
   expect(onGroup(selecting({ "eks.amazonaws.com/nodegroup": "web" }))).toEqual(pending("ekstack/node-group=web"));
   expect(onGroup(selecting({ "eks.amazonaws.com/nodegroup": "web-1a2b" }))).toEqual(
@@ -66,7 +66,8 @@ test("a zone needs a node in it", () => {
 });
 
 test("a GPU needs the device plugin, which only Bottlerocket brings", () => {
-  const [gpu, group] = [pod("web", needing({ "nvidia.com/gpu": 1 })), { instanceTypes: ["g6.xlarge"] }];
+  const gpu = pod("web", needing({ "nvidia.com/gpu": 1 }));
+  const group = { instanceTypes: ["g6.xlarge"] };
   expect(onGroup(gpu, group)).toEqual(unknown("device plugin"));
   expect(onGroup(gpu, group, workload("DaemonSet", {}, {}, "nvidia-device-plugin"))).toEqual(fits("web"));
   expect(onGroup(gpu, { ...group, os: "bottlerocket" })).toEqual(fits("web"));

@@ -1,4 +1,4 @@
-import { poolTypes } from "../../src/fit/pool-types";
+import { matchPoolTypes } from "../../src/fit/pool-types";
 import { nodeClass, nodePool, object, pod } from "../support/builders";
 import {
   ARCH,
@@ -28,7 +28,7 @@ describe("the types of a pool", () => {
     [is(trait("cpu"), "1"), "more than 1 vCPU", "allow 2, 4"],
     [is(TYPE, "m5.lage"), "no type has", "write m5.large."],
   ])("%j matches none", (requirement, why, fix) => {
-    expect(poolTypes([is(ARCH, "amd64", "arm64"), requirement])).toEqual({
+    expect(matchPoolTypes([is(ARCH, "amd64", "arm64"), requirement])).toEqual({
       matches: "none",
       index: 1,
       why: expect.stringContaining(why),
@@ -38,7 +38,7 @@ describe("the types of a pool", () => {
   });
 
   test("only the requirements that conflict are blamed", () => {
-    expect(poolTypes([is(trait("family"), "m5"), is(trait("category"), "m"), is(ARCH, "arm64")])).toMatchObject({
+    expect(matchPoolTypes([is(trait("family"), "m5"), is(trait("category"), "m"), is(ARCH, "arm64")])).toMatchObject({
       why: `no type has ${trait("family")}=m5 and ${ARCH}=arm64 together`,
     });
   });
@@ -48,7 +48,7 @@ describe("the types of a pool", () => {
     is(trait("family"), "m99g"),
     { key: trait("generation"), operator: "Gt", values: ["50"] },
   ])("%j is newer than the catalog", (requirement) => {
-    expect(poolTypes([requirement]).matches).toBe("unknown");
+    expect(matchPoolTypes([requirement]).matches).toBe("unknown");
     expect(judge(plain, OWN_POOLS, [pool([requirement])])).toEqual(unknown("catalog"));
   });
 
@@ -89,7 +89,7 @@ describe("labels and taints", () => {
     [{ "eks.amazonaws.com/capacityType": "SPOT" }, "karpenter.sh/capacity-type=spot"],
     [{ [ARCH]: "arm64" }, `allow ${ARCH}=arm64 in NodePool "own"`],
     [{ "kubernetes.io/os": "windows" }, "only Linux"],
-    [{ constructor: "x" }, "lack that label"],
+    [{ constructor: "x" }, "do not have that label"],
   ])("the selector %j gets its fix", (selector, fix) => {
     expect(judge(selecting(selector), OWN_POOLS, [nodePool("own")])).toEqual(pending(fix));
   });

@@ -27,7 +27,8 @@ const spread = (topologyKey: string, more = {}) => ({
     { topologyKey, maxSkew: 1, whenUnsatisfiable: "DoNotSchedule", ...about("web"), ...more },
   ],
 });
-const [A, C] = ["ap-northeast-1a", "ap-northeast-1c"];
+const A = "ap-northeast-1a";
+const C = "ap-northeast-1c";
 const TWO_ZONES = { network: { zones: [A, C] } };
 
 test("a pool's limits must hold every replica, alone or with another pool", () => {

@@ -1,7 +1,8 @@
 import { object, pod } from "../support/builders";
 import { deployment, fits, groups, is, judge, pending, unknown, workload, ZONE } from "../support/fit";
 
-const [AUTO, ADDON] = ["ebs.csi.eks.amazonaws.com", "ebs.csi.aws.com"];
+const AUTO = "ebs.csi.eks.amazonaws.com";
+const ADDON = "ebs.csi.aws.com";
 const volumes = [{ name: "data", persistentVolumeClaim: { claimName: "data" } }];
 const user = pod("db", { volumes });
 const claim = (spec: object = { storageClassName: "fast" }, name = "data") =>
@@ -26,7 +27,8 @@ const statefulSet = (replicas: number, more = {}) =>
 const isDefault = { annotations: { "storageclass.kubernetes.io/is-default-class": "true" } };
 
 const addons = { "aws-ebs-csi-driver": {} };
-const [A, C] = ["ap-northeast-1a", "ap-northeast-1c"];
+const A = "ap-northeast-1a";
+const C = "ap-northeast-1c";
 const network = { zones: [A, C] };
 
 test.each([ADDON, "kubernetes.io/aws-ebs"])("a claim on %s is Pending with only Auto Mode nodes", (driver) => {
@@ -47,7 +49,7 @@ test("in a mixed cluster, each driver picks its own nodes", () => {
 
 test("an unseen class, claim or driver is unknown, and on a live cluster the first two are missing", () => {
   expect(judge(user, {}, [claim()])).toEqual(unknown('StorageClass "fast"'));
-  expect(judge(user)).toEqual(unknown('"data" is not among the files'));
+  expect(judge(user)).toEqual(unknown('"data" is not in the manifests'));
   expect(judge(user, groups({ web: {} }), [claim(), storageClass(ADDON)])).toEqual(unknown("add aws-ebs-csi-driver"));
   expect(judge(user, {}, [claim()], { isLive: true })).toEqual(pending("does not exist"));
 });

@@ -1,6 +1,10 @@
 import type { Nodegroup } from "@aws-sdk/client-eks";
 import { parse } from "yaml";
-import type { Found, FoundRole, Survey } from "../../src/commands/convert/cluster/found";
+import type {
+  ClusterResources,
+  DescribedRole,
+  ClusterSurvey,
+} from "../../src/commands/convert/cluster/cluster-resources";
 import { importCluster } from "../../src/commands/convert/cluster/import";
 import { role } from "../support/builders";
 import { keysBeyond, keysIn } from "../support/config-keys";
@@ -11,7 +15,7 @@ const ADMIN = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolic
 const awsPolicy = (name: string) => `arn:aws:iam::aws:policy/${name}`;
 const OURS_ONLY = { StringEquals: { "aws:SourceAccount": "123456789012" } };
 
-const foundRole = (Service: string, policy: string, path = "/"): FoundRole => ({
+const foundRole = (Service: string, policy: string, path = "/"): DescribedRole => ({
   path,
   trust: [{ Effect: "Allow", Principal: { Service }, Action: "sts:AssumeRole", Condition: OURS_ONLY }],
   policies: [awsPolicy(policy)],
@@ -20,17 +24,25 @@ const foundRole = (Service: string, policy: string, path = "/"): FoundRole => ({
 });
 
 const group = (more: Nodegroup = {}): Nodegroup => ({
-  ...{ status: "ACTIVE", version: "1.36", amiType: "AL2023_x86_64_STANDARD", instanceTypes: ["m5.large"] },
-  ...{ diskSize: 20, nodeRole: role("workers"), subnets: SUBNETS.slice(0, 2) },
+  status: "ACTIVE",
+  version: "1.36",
+  amiType: "AL2023_x86_64_STANDARD",
+  instanceTypes: ["m5.large"],
+  diskSize: 20,
+  nodeRole: role("workers"),
+  subnets: SUBNETS.slice(0, 2),
   scalingConfig: { minSize: 1, desiredSize: 2, maxSize: 4 },
   ...more,
 });
 
 /** Imports a plain cluster with one group, with `more` over what is found of it. */
-function imported({ cluster, ...more }: Partial<Found> = {}, around: Partial<Survey> = {}) {
-  const found: Found = {
+function imported({ cluster, ...more }: Partial<ClusterResources> = {}, around: Partial<ClusterSurvey> = {}) {
+  const found: ClusterResources = {
     cluster: {
-      ...{ name: "shop", version: "1.36", endpoint: "https://shop.example", roleArn: role("service-role/control") },
+      name: "shop",
+      version: "1.36",
+      endpoint: "https://shop.example",
+      roleArn: role("service-role/control"),
       accessConfig: { authenticationMode: "API" },
       resourcesVpcConfig: {
         vpcId: "vpc-0000000a",
@@ -56,13 +68,22 @@ function imported({ cluster, ...more }: Partial<Found> = {}, around: Partial<Sur
     addons: {
       coredns: { status: "ACTIVE", addonVersion: "v1.12.1-eksbuild.2", configurationValues: "replicaCount: 3" },
     },
-    ...{ podIdentities: {}, fargateProfiles: {}, identityProviders: [], selfManagedGroups: [] },
+    podIdentities: {},
+    fargateProfiles: {},
+    identityProviders: [],
+    selfManagedGroups: [],
     ...more,
   };
   const result = importCluster({
-    ...{ region: "ap-northeast-1", caller: { account: "123456789012", arn: role("me") }, found },
+    region: "ap-northeast-1",
+    caller: { account: "123456789012", arn: role("me") },
+    found,
     subnets: SUBNETS.map((id, index) => ({ id, isPublic: index === 2 })),
-    ...{ vpcTags: {}, templates: {}, profiles: {}, rolesOfOthers: [], unread: [] },
+    vpcTags: {},
+    templates: {},
+    profiles: {},
+    rolesOfOthers: [],
+    unread: [],
     ...around,
   });
   const lost = result.fields.filter(({ status }) => status === "unsupported");
@@ -107,7 +128,8 @@ test("a role keeps its trust and policies, and Auto Mode adds to them without lo
     const { path, assume_role_policy } = resource.aws_iam_role.cluster;
     return { path, trust: JSON.parse(assume_role_policy).Statement, attached: resource.aws_iam_role_policy_attachment };
   };
-  const [before, after] = [roleWith(false), roleWith(true)];
+  const before = roleWith(false);
+  const after = roleWith(true);
   expect(before).toMatchObject({ path: "/service-role/", trust: [{ Action: "sts:AssumeRole", Condition: OURS_ONLY }] });
   expect(before.attached.role_workers.for_each).not.toContain("CNI");
   expect(after.trust).toMatchObject([{ Action: ["sts:AssumeRole", "sts:TagSession"], Condition: OURS_ONLY }]);
@@ -153,7 +175,10 @@ test("with Auto Mode on, the built-in pools keep their role, and EKS keeps that 
 });
 
 const JOBS = {
-  ...{ status: "ACTIVE" as const, podExecutionRoleArn: role("pods"), subnets: SUBNETS.slice(0, 2), tags: { a: "b" } },
+  status: "ACTIVE" as const,
+  podExecutionRoleArn: role("pods"),
+  subnets: SUBNETS.slice(0, 2),
+  tags: { a: "b" },
   selectors: [{ namespace: "jobs", labels: { a: "b" } }],
 };
 
@@ -241,12 +266,14 @@ test("every key of the config is read from a cluster that has it, or is listed",
   const base = imported().written;
   const scoped = { policyArn: ADMIN, accessScope: { type: "namespace" as const, namespaces: ["a"] } };
   const cluster = {
-    ...{ tags: { a: "b" }, upgradePolicy: { supportType: "STANDARD" as const } },
+    tags: { a: "b" },
+    upgradePolicy: { supportType: "STANDARD" as const },
     accessConfig: { authenticationMode: "API_AND_CONFIG_MAP" as const },
     computeConfig: { enabled: true, nodePools: ["system"], nodeRoleArn: role("workers") },
     kubernetesNetworkConfig: { ipFamily: "ipv6" as const },
     resourcesVpcConfig: { vpcId: "vpc-0000000a", subnetIds: SUBNETS },
-    ...{ zonalShiftConfig: { enabled: true }, controlPlaneScalingConfig: { tier: "tier-xl" as const } },
+    zonalShiftConfig: { enabled: true },
+    controlPlaneScalingConfig: { tier: "tier-xl" as const },
   };
   const furnished = imported({
     cluster,
@@ -275,27 +302,25 @@ test("every key of the config is read from a cluster that has it, or is listed",
   }).written;
   const nodeGroups = {
     a: group({
-      ...{
-        version: "1.35",
-        capacityType: "SPOT",
-        amiType: "BOTTLEROCKET_x86_64_FIPS",
-        labels: { a: "b" },
-        tags: { a: "b" },
-      },
-      ...{
-        taints: [{ key: "a", value: "b", effect: "NO_SCHEDULE" }],
-        updateConfig: { maxUnavailable: 2 },
-        nodeRepairConfig: {
-          ...{ enabled: true, maxParallelNodesRepairedCount: 1, maxUnhealthyNodeThresholdCount: 1 },
-          nodeRepairConfigOverrides: [
-            {
-              nodeMonitoringCondition: "a",
-              nodeUnhealthyReason: "b",
-              minRepairWaitTimeMins: 10,
-              repairAction: "Reboot",
-            },
-          ],
-        },
+      version: "1.35",
+      capacityType: "SPOT",
+      amiType: "BOTTLEROCKET_x86_64_FIPS",
+      labels: { a: "b" },
+      tags: { a: "b" },
+      taints: [{ key: "a", value: "b", effect: "NO_SCHEDULE" }],
+      updateConfig: { maxUnavailable: 2 },
+      nodeRepairConfig: {
+        enabled: true,
+        maxParallelNodesRepairedCount: 1,
+        maxUnhealthyNodeThresholdCount: 1,
+        nodeRepairConfigOverrides: [
+          {
+            nodeMonitoringCondition: "a",
+            nodeUnhealthyReason: "b",
+            minRepairWaitTimeMins: 10,
+            repairAction: "Reboot",
+          },
+        ],
       },
       remoteAccess: { ec2SshKey: "a", sourceSecurityGroups: ["sg-0000000a"] },
     }),

@@ -1,4 +1,4 @@
-import { openQuestions, parseEksctl } from "../../src/commands/convert/eksctl/read";
+import { findMetadataProblems, parseEksctl } from "../../src/commands/convert/eksctl/read";
 import { readConfig } from "../../src/config/read";
 import { clusterConfig, imported } from "../support/eksctl";
 import { folderWith } from "../support/files";
@@ -15,7 +15,10 @@ test("eksctl's defaults are written where ours differ", () => {
   const { written, warnings } = managed({});
   expect(written).toEqual({
     ...clusterConfig().metadata,
-    ...{ manifests: false, autoMode: false, secretsEncryption: false, logging: { types: [] } },
+    manifests: false,
+    autoMode: false,
+    secretsEncryption: false,
+    logging: { types: [] },
     network: { cidr: "192.168.0.0/16" },
     nodeGroups: { web: { instanceTypes: ["m5.large"], size: 2, subnets: "public", metadataHopLimit: 2, ssm: true } },
     addons: { "metrics-server": {} },
@@ -50,7 +53,7 @@ test.each([
   ["", { existingCluster: true }, []],
 ])("with %j and %j, it asks %j", (version, given, problems) => {
   const file = parseEksctl(`${HEAD}metadata: {name: a, region: eu-west-1, ${version}}`, "f");
-  expect(openQuestions(file, given, "2026-12-01").map(({ problem }) => problem)).toEqual(problems);
+  expect(findMetadataProblems(file, given, "2026-12-01").map(({ problem }) => problem)).toEqual(problems);
 });
 
 test("EFA, Fargate and Windows carry over, and a misspelt key is unsupported", () => {

@@ -1,10 +1,10 @@
 // What a plan removes while running workloads need it, judged on written plans and objects.
 import type { LiveObject } from "../../src/clients/kubernetes/objects";
 import type { ResourceChange } from "../../src/clients/terraform/plan-json";
-import { removalsIn } from "../../src/commands/plan/live/in-use/removals";
-import { inUseAmong } from "../../src/commands/plan/live/in-use/users";
+import { findRemovals } from "../../src/commands/plan/live/in-use/removals";
+import { findRemovalsInUse } from "../../src/commands/plan/live/in-use/users";
 import { planMarkdown } from "../../src/commands/plan/markdown";
-import { isFailed, planData } from "../../src/commands/plan/outcome";
+import { shouldPlanFail, planAsJson } from "../../src/commands/plan/combined-plan";
 import { planText } from "../../src/commands/plan/report";
 import { claim, namespace, nodeClass, nodePool, object, pod, role, workloadSpec } from "../support/builders";
 
@@ -12,7 +12,7 @@ const PROTECTED = { protect: true, allowLoss: [] as string[] };
 const WEB = ["Deployment/default/web"];
 
 function inUse(resources: ResourceChange[], live: object[], config = PROTECTED) {
-  const found = inUseAmong(removalsIn(resources, config), resources, live as LiveObject[]);
+  const found = findRemovalsInUse(findRemovals(resources, config), resources, live as LiveObject[]);
   return Object.fromEntries(found.map(({ name, users }) => [name, users]));
 }
 
@@ -145,7 +145,7 @@ test.each<[string, ResourceChange[], typeof PROTECTED?]>([
   ["what allowLoss lists", [deleted(settings)], { protect: true, allowLoss: ["ConfigMap/default/x"] }],
   ["anything without protect", [deleted(settings)], { protect: false, allowLoss: [] }],
 ])("the cluster is not asked about %s", (_, resources, config = PROTECTED) => {
-  expect(removalsIn(resources, config)).toEqual([]);
+  expect(findRemovals(resources, config)).toEqual([]);
 });
 
 describe("classes", () => {
@@ -266,8 +266,8 @@ describe("a bound volume", () => {
 
 test("the plan fails, and names the users in every format", () => {
   const plan = { changes: [], warnings: [], stranded: [], inUse: [{ name: "Secret/default/x", users: WEB }] };
-  expect(isFailed(plan, [])).toBe(true);
+  expect(shouldPlanFail(plan, [])).toBe(true);
   expect(planText(plan)).toContain("Secret/default/x would be removed, and is in use by:\n  Deployment/default/web");
   expect(planMarkdown(plan)).toMatch(/\*\*Secret\/default\/x would be removed.*\n- Deployment\/default\/web/);
-  expect(planData(plan)).toMatchObject({ inUse: plan.inUse });
+  expect(planAsJson(plan)).toMatchObject({ inUse: plan.inUse });
 });

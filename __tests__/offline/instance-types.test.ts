@@ -1,23 +1,28 @@
-import { autoModeLabels, autoModeRefusal } from "../../src/eks/auto-mode-types";
-import { CATALOG, INSTANCE_TYPES, instanceType, nameParts } from "../../src/eks/instance-types";
+import { autoModeLabels, autoModeUnsupportedReason } from "../../src/eks/auto-mode-instance-types";
+import {
+  INSTANCE_CATALOG_INFO,
+  INSTANCE_TYPES,
+  findInstanceType,
+  parseInstanceTypeName,
+} from "../../src/eks/instance-types";
 import { AUTO_MODE_LABELS } from "../../src/eks/kubernetes/labels";
-import { nodeResources } from "../../src/eks/node-resources";
+import { estimateNodeResources } from "../../src/eks/node-resources";
 
 const MiB = 2 ** 20;
 
 function type(name: string) {
-  const found = instanceType(name);
+  const found = findInstanceType(name);
   if (!found) throw new Error(`${name} is not in the catalog`);
   return found;
 }
 
 test("the catalog says where and when it came from", () => {
-  expect(CATALOG.source).toContain("DescribeInstanceTypes");
-  expect(CATALOG.generated).toMatch(/^\d{4}-\d\d-\d\d$/);
+  expect(INSTANCE_CATALOG_INFO.source).toContain("DescribeInstanceTypes");
+  expect(INSTANCE_CATALOG_INFO.generated).toMatch(/^\d{4}-\d\d-\d\d$/);
 });
 
 test("a type that the catalog lacks is undefined", () => {
-  expect(instanceType("m99.large")).toBeUndefined();
+  expect(findInstanceType("m99.large")).toBeUndefined();
 });
 
 test.each([
@@ -26,11 +31,11 @@ test.each([
   ["u-6tb1.112xlarge", "u", 1],
   ["p6-b200.48xlarge", "p", 6],
 ])("%s is category %s, generation %d", (name, category, generation) => {
-  expect(nameParts(name)).toMatchObject({ category, generation });
+  expect(parseInstanceTypeName(name)).toMatchObject({ category, generation });
 });
 
 test.each(["t3.medium", "c4.large", "m8g.large", "g6.xlarge", "trn1.2xlarge"])("Auto Mode launches %s", (name) => {
-  expect(autoModeRefusal(type(name))).toBeUndefined();
+  expect(autoModeUnsupportedReason(type(name))).toBeUndefined();
 });
 
 test.each([
@@ -39,7 +44,7 @@ test.each([
   ["m3.large", "m3 family"],
   ["mac2.metal", "mac2 family"],
 ])("Auto Mode does not launch %s", (name, reason) => {
-  expect(autoModeRefusal(type(name))).toContain(reason);
+  expect(autoModeUnsupportedReason(type(name))).toContain(reason);
 });
 
 test("a GPU type is labelled with its GPU, and others are not", () => {
@@ -61,14 +66,18 @@ test("every label of a type is one that a pool may ask for, with a value that Ku
 });
 
 test("an m5.large leaves pods 1930m, 6903Mi and 29 places", () => {
-  expect(nodeResources(type("m5.large")).allocatable).toMatchObject({ cpu: 1.93, memory: 6903 * MiB, pods: 29 });
+  expect(estimateNodeResources(type("m5.large")).allocatable).toMatchObject({
+    cpu: 1.93,
+    memory: 6903 * MiB,
+    pods: 29,
+  });
 });
 
 test("a large type still takes only 110 pods", () => {
-  expect(nodeResources(type("m5.24xlarge")).allocatable).toMatchObject({ cpu: 95.69, pods: 110 });
+  expect(estimateNodeResources(type("m5.24xlarge")).allocatable).toMatchObject({ cpu: 95.69, pods: 110 });
 });
 
 test("GPUs and Neuron devices are resources", () => {
-  expect(nodeResources(type("g6.12xlarge")).allocatable["nvidia.com/gpu"]).toBe(4);
-  expect(nodeResources(type("trn1.2xlarge")).allocatable["aws.amazon.com/neuron"]).toBe(1);
+  expect(estimateNodeResources(type("g6.12xlarge")).allocatable["nvidia.com/gpu"]).toBe(4);
+  expect(estimateNodeResources(type("trn1.2xlarge")).allocatable["aws.amazon.com/neuron"]).toBe(1);
 });

@@ -80,7 +80,8 @@ test("using another output changes nothing in the cluster stack", () => {
 });
 
 test("renaming, splitting and reordering files changes nothing", () => {
-  const [a, b] = [nodeClass("a"), nodeClass("b")];
+  const a = nodeClass("a");
+  const b = nodeClass("b");
   const together = synth({}, [namespace("shop"), service, a, b, nodePool("p", "a"), nodePool("q", "b")]);
   const apart = synthFiles({
     "eks.yaml": config({ manifests: ["z", "manifests"] }),

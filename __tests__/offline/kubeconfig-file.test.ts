@@ -48,7 +48,8 @@ test.each(["on", "123"])("the name %s is still text in the YAML 1.1 that kubectl
 });
 
 test("writes behind a symbolic link, for the owner alone", () => {
-  const [target, link] = [join(dir, "target"), join(dir, "link")];
+  const target = join(dir, "target");
+  const link = join(dir, "link");
   writeFileSync(target, USERS_OWN, { mode: 0o644 });
   symlinkSync(target, link);
   editKubeconfig(link, (text) => withCluster(text, cluster));

@@ -1,5 +1,5 @@
 import type { ClusterView } from "../../lab/cluster-view";
-import { Balancer, type DesiredLoadBalancer } from "../../lab/kube/load-balancers/balancer";
+import { ManagedLoadBalancer, type DesiredLoadBalancer } from "../../lab/kube/load-balancers/balancer";
 
 const ANSWERS: Record<string, object> = {
   DescribeSubnetsCommand: { Subnets: [{ SubnetId: "subnet-a", AvailabilityZone: "a" }] },
@@ -23,7 +23,7 @@ test.each(Object.keys(ANSWERS))("a load balancer's parts are each made once, alt
     },
   };
   const view = { account: { ec2: client, elb: client }, describe: () => ({}), log: () => undefined };
-  const balancer = new Balancer(view as unknown as ClusterView);
+  const balancer = new ManagedLoadBalancer(view as unknown as ClusterView);
   const desired: DesiredLoadBalancer = {
     kind: "service",
     stack: "default/web",

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { Agent, request } from "undici";
-import { redact } from "../../lab/cloud/runs/redact";
+import { redactPlan } from "../../lab/cloud/runs/redact";
 import { startCloud } from "../../lab/cloud/server";
 import { cloudCaller, StandInRunner } from "../support/cloud";
 import { until } from "../support/lab";
@@ -75,7 +75,8 @@ const act = async (run: { id: string }, action: string, caller = call) =>
 
 test("a run that waits for its confirmation holds up the next, but no speculative plan", async () => {
   const workspace = await create("a");
-  const [first] = [await queue(workspace), await queue(workspace, { "auto-apply": true })];
+  const first = await queue(workspace);
+  await queue(workspace, { "auto-apply": true });
   const speculative = await queue(workspace, {}, { speculative: true });
   await reach(workspace, "planned", "pending", "planned_and_finished");
   expect([await act(speculative, "apply"), await act(first, "discard")]).toEqual([409, 202]);
@@ -85,7 +86,8 @@ test("a run that waits for its confirmation holds up the next, but no speculativ
 test("a saved plan can be applied until the state changes", async () => {
   const workspace = await create("a");
   const save = () => queue(workspace, { "save-plan": true }, { provisional: true });
-  const [first, second] = [await save(), await save()];
+  const first = await save();
+  const second = await save();
   await reach(workspace, "planned_and_saved", "planned_and_saved");
   runner.during = async () => void (await push(workspace.path, 1));
   await act(first, "apply");
@@ -94,7 +96,8 @@ test("a saved plan can be applied until the state changes", async () => {
 });
 
 test("an apply triggers a run of the last configuration, which waits for its confirmation", async () => {
-  const [source, target] = [await create("source"), await create("target")];
+  const source = await create("source");
+  const target = await create("target");
   await queue(target, { "auto-apply": true });
   await call("POST", `${target.path}/run-triggers`, { relationships: { sourceable: { data: source } } });
   await queue(source, { "auto-apply": true });
@@ -121,17 +124,20 @@ test("a token that may only plan reads the redacted plan, and neither applies no
 });
 
 test("a redacted plan has no sensitive value", () => {
-  const [after, after_sensitive] = [
-    { name: "shown", list: ["secret"], map: { key: "secret" } },
-    { list: [true], map: true },
-  ];
+  const after = { name: "shown", list: ["secret"], map: { key: "secret" } };
+  const after_sensitive = { list: [true], map: true };
   const change = { before: null, before_sensitive: false, after, after_sensitive };
   const plan = { format_version: "1.2", resource_changes: [{ type: "a", change }], output_changes: { b: change } };
-  expect(JSON.stringify(redact(plan, { format_version: "1.0" })).match(/shown|secret/g)).toEqual(["shown", "shown"]);
+  expect(JSON.stringify(redactPlan(plan, { format_version: "1.0" })).match(/shown|secret/g)).toEqual([
+    "shown",
+    "shown",
+  ]);
 });
 
 test("a run reads only state that is shared with its workspace", async () => {
-  const [source, friend, stranger] = [await create("source"), await create("friend"), await create("stranger")];
+  const source = await create("source");
+  const friend = await create("friend");
+  const stranger = await create("stranger");
   await call("POST", `${source.path}/actions/lock`);
   await push(source.path, 1);
   const readAs = (workspace: Workspace) =>

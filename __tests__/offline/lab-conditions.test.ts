@@ -5,8 +5,9 @@ import { Clock } from "../../lab/clock";
 import { Throttle } from "../../lab/throttle";
 
 test("in slow mode a wait runs the clock, and ages what was issued before it", async () => {
-  const [clock, issued] = [new Clock({ slow: true }), Date.now()];
-  await Promise.all([clock.spend(30), clock.spend(30)]);
+  const clock = new Clock({ slow: true });
+  const issued = Date.now();
+  await Promise.all([clock.simulateDuration(30), clock.simulateDuration(30)]);
   expect(clock.ageOf(issued)).toBeGreaterThanOrEqual(30_000);
   // The two waits shared their time.
   expect(Number(clock.now()) - Date.now()).toBeLessThanOrEqual(30_000);
@@ -14,14 +15,16 @@ test("in slow mode a wait runs the clock, and ages what was issued before it", a
 
 test("otherwise a wait takes none", async () => {
   const clock = new Clock();
-  await clock.spend(3600);
+  await clock.simulateDuration(3600);
   expect(Number(clock.now())).toBeLessThanOrEqual(Date.now());
 });
 
 test("throttling refuses one first attempt in seven, and no retry", () => {
   const refused = (throttle: boolean, attempt: number) => {
-    const [judge, headers] = [new Throttle({ throttle }), { "amz-sdk-request": `attempt=${attempt}; max=3` }];
-    return Array.from({ length: 21 }).filter(() => judge.refuses({ headers } as unknown as IncomingMessage)).length;
+    const judge = new Throttle({ throttle });
+    const headers = { "amz-sdk-request": `attempt=${attempt}; max=3` };
+    return Array.from({ length: 21 }).filter(() => judge.shouldThrottle({ headers } as unknown as IncomingMessage))
+      .length;
   };
   expect([refused(true, 1), refused(true, 2), refused(false, 1)]).toEqual([3, 0, 0]);
 });

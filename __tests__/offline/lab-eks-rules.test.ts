@@ -1,8 +1,12 @@
 import type { Cluster, CreateClusterRequest } from "@aws-sdk/client-eks";
 import type { NetworkFacts, RoleFacts } from "../../lab/aws/facts";
-import { type CreateFacts, judgeCreate } from "../../lab/eks/rules/create";
-import { type ConfigRequest, judgeConfigUpdate, judgeEncryptionUpdate } from "../../lab/eks/rules/update";
-import { judgeVersionUpdate } from "../../lab/eks/rules/version";
+import { type ClusterCreateFacts, validateClusterCreate } from "../../lab/eks/rules/cluster-create";
+import {
+  type ClusterConfigRequest,
+  validateClusterConfigUpdate,
+  validateEncryptionUpdate,
+} from "../../lab/eks/rules/cluster-update";
+import { validateClusterVersionUpdate } from "../../lab/eks/rules/version";
 
 const role = (name: string, service: string, actions: string[], policies: string[] = []): RoleFacts => ({
   arn: `arn:aws:iam::123456789012:role/${name}`,
@@ -49,14 +53,17 @@ const withPools = autoMode(true, ["system"], nodeRole.arn);
 const subnets = (...subnetIds: string[]) => ({ resourcesVpcConfig: { subnetIds } });
 const services = (serviceIpv4Cidr: string) => ({ kubernetesNetworkConfig: { serviceIpv4Cidr } });
 
-function create(request: Partial<CreateClusterRequest> = {}, other: Partial<CreateFacts> = {}): Cluster {
+function create(request: Partial<CreateClusterRequest> = {}, other: Partial<ClusterCreateFacts> = {}): Cluster {
   const base = { name: "demo", version: "1.35", roleArn: clusterRole.arn, ...subnets("a", "b") };
-  return judgeCreate({ ...base, accessConfig: { authenticationMode: "API" }, ...request }, { ...facts, ...other });
+  return validateClusterCreate(
+    { ...base, accessConfig: { authenticationMode: "API" }, ...request },
+    { ...facts, ...other },
+  );
 }
 
-const update = (cluster: Cluster, request: ConfigRequest): Cluster => ({
+const update = (cluster: Cluster, request: ClusterConfigRequest): Cluster => ({
   ...cluster,
-  ...judgeConfigUpdate(cluster, request, facts).fields,
+  ...validateClusterConfigUpdate(cluster, request, facts).fields,
 });
 
 describe("CreateCluster", () => {
@@ -99,7 +106,7 @@ describe("CreateCluster", () => {
     expect(() => create(request)).toThrow(message);
   });
 
-  test.each<[string, Partial<CreateFacts>]>([
+  test.each<[string, Partial<ClusterCreateFacts>]>([
     ["does not exist", { clusterRole: undefined }],
     ["trusted entity is not correct", { clusterRole: nodeRole }],
     ["sts:TagSession", { clusterRole: role("cluster", "eks.amazonaws.com", ["sts:AssumeRole"], POLICIES) }],
@@ -142,7 +149,7 @@ describe("UpdateClusterConfig", () => {
     expect(logging?.clusterLogging?.[0]).toEqual({ enabled: true, types: ["api", "audit"] });
   });
 
-  test.each<[string, ConfigRequest]>([
+  test.each<[string, ClusterConfigRequest]>([
     ["Only one type of update", { deletionProtection: true, upgradePolicy: { supportType: "STANDARD" } }],
     ["nothing to update", {}],
     ["already at the desired configuration", { resourcesVpcConfig: { endpointPublicAccess: true } }],
@@ -162,24 +169,26 @@ describe("UpdateClusterConfig", () => {
 
 test("a key for secrets can be given only once", () => {
   const config = [{ resources: ["secrets"], provider: { keyArn: "arn:aws:kms:us-east-1:123456789012:key/1" } }];
-  expect(judgeEncryptionUpdate(create(), config).fields).toEqual({ encryptionConfig: config });
-  expect(() => judgeEncryptionUpdate(create({ encryptionConfig: config }), config)).toThrow("already enabled");
+  expect(validateEncryptionUpdate(create(), config).fields).toEqual({ encryptionConfig: config });
+  expect(() => validateEncryptionUpdate(create({ encryptionConfig: config }), config)).toThrow("already enabled");
 });
 
 describe("UpdateClusterVersion", () => {
   const days = (count: number) => ({ date, msSinceUpgrade: count * 86_400_000 });
 
   test("goes up one minor", () => {
-    expect(judgeVersionUpdate({ version: "1.34" }, "1.35", { date })).toBe("VersionUpdate");
+    expect(validateClusterVersionUpdate({ version: "1.34" }, "1.35", { date })).toBe("VersionUpdate");
     for (const target of ["1.33", "1.34", "1.36"]) {
-      expect(() => judgeVersionUpdate({ version: "1.34" }, target, { date })).toThrow(`from 1.34 to ${target}`);
+      expect(() => validateClusterVersionUpdate({ version: "1.34" }, target, { date })).toThrow(
+        `from 1.34 to ${target}`,
+      );
     }
   });
 
   test("goes back one minor for a week after an upgrade", () => {
-    expect(judgeVersionUpdate({ version: "1.36" }, "1.35", days(6))).toBe("VersionRollback");
-    expect(() => judgeVersionUpdate({ version: "1.36" }, "1.35", days(8))).toThrow("from 1.36 to 1.35");
+    expect(validateClusterVersionUpdate({ version: "1.36" }, "1.35", days(6))).toBe("VersionRollback");
+    expect(() => validateClusterVersionUpdate({ version: "1.36" }, "1.35", days(8))).toThrow("from 1.36 to 1.35");
     const standard: Cluster = { version: "1.34", upgradePolicy: { supportType: "STANDARD" } };
-    expect(() => judgeVersionUpdate(standard, "1.33", days(1))).toThrow("must be EXTENDED");
+    expect(() => validateClusterVersionUpdate(standard, "1.33", days(1))).toThrow("must be EXTENDED");
   });
 });

@@ -1,11 +1,11 @@
 import { gzipSync } from "node:zlib";
 import type { Cluster, Nodegroup } from "@aws-sdk/client-eks";
 import type { NodeImage } from "../../lab/aws/images";
-import { launchData } from "../../lab/eks/node-groups/launch-data";
-import { type JoinFacts, joinFault } from "../../lab/join/decision";
-import { type Bootstrap, decodeUserData, readBootstrap } from "../../lab/join/user-data";
-import { nodeShape } from "../../lab/kube/instances/node-shape";
-import { type InstanceType, instanceType } from "../../src/eks/instance-types";
+import { buildLaunchTemplateData } from "../../lab/eks/node-groups/launch-template-data";
+import { type JoinFacts, joinFailureReason } from "../../lab/join/decision";
+import { type BootstrapSettings, decodeUserData, parseBootstrapSettings } from "../../lab/join/user-data";
+import { nodeDetailsOf } from "../../lab/kube/instances/node-details";
+import { type InstanceType, findInstanceType } from "../../src/eks/instance-types";
 
 const cluster: Cluster = {
   name: "demo",
@@ -23,7 +23,7 @@ const image: NodeImage = {
   version: "1.35",
   release: "1.35.0-20261102",
 };
-const bootstrap: Bootstrap = {
+const bootstrap: BootstrapSettings = {
   name: "demo",
   endpoint: cluster.endpoint,
   certificateAuthority: "Q0E=",
@@ -81,7 +81,7 @@ type World = ReturnType<typeof world>;
 const faultAfter = (change: (given: World) => unknown) => {
   const given = world();
   change(given);
-  return joinFault(given, given.facts);
+  return joinFailureReason(given, given.facts);
 };
 const throughGateway = ({ table }: World) =>
   (table.Routes = [{ DestinationCidrBlock: "0.0.0.0/0", GatewayId: "igw-1" }]);
@@ -112,7 +112,7 @@ test.each<[string, (given: World) => unknown]>([
   ["label node-role.kubernetes.io/web", (given) => (given.bootstrap.labels = { "node-role.kubernetes.io/web": "" })],
   ["its kubelet, 1.36", (given) => (given.image.version = "1.36")],
   ["its kubelet, 1.31", (given) => (given.image.version = "1.31")],
-  ["lacks the tag", ({ facts }) => (facts.instance.Tags = [])],
+  ["does not have the tag", ({ facts }) => (facts.instance.Tags = [])],
   ["no instance profile", ({ facts }) => (facts.role = undefined)],
   ["does not trust", ({ role }) => (role.trust.Statement.Principal.Service = "eks.amazonaws.com")],
   ["rights of AmazonEC2ContainerRegistryPullOnly", ({ role }) => role.statements[0]?.Action.pop()],
@@ -145,7 +145,7 @@ describe("user data", () => {
       ["text/x-shellscript", "echo hello"],
       ["application/node.eks.aws", config(second)],
     );
-    expect(await readBootstrap("al2023", decodeUserData(gzipSync(whole).toString("base64")))).toMatchObject({
+    expect(await parseBootstrapSettings("al2023", decodeUserData(gzipSync(whole).toString("base64")))).toMatchObject({
       name: "demo",
       maxPods: 20,
       labels: { a: "1", b: "2" },
@@ -159,7 +159,7 @@ describe("user data", () => {
     ["al2023", "spec.kubelet.config.maxPods", config({ kubelet: { config: { maxPods: "20" } } })],
     ["bottlerocket", "not TOML", mime(["application/node.eks.aws", config({})])],
   ])("for %s is refused: %s", async (family, reason, userData) => {
-    expect(await readBootstrap(family, userData)).toContain(reason);
+    expect(await parseBootstrapSettings(family, userData)).toContain(reason);
   });
 
   test.each<[Nodegroup["amiType"], NodeImage["family"], string]>([
@@ -174,21 +174,21 @@ describe("user data", () => {
       taints: [{ key: "x", value: "y", effect: "NO_SCHEDULE" }],
     };
     const template = { LaunchTemplateData: { UserData: Buffer.from(own).toString("base64") } };
-    const merged = decodeUserData(launchData(cluster, group, { imageId: "ami-1", template }).UserData);
+    const merged = decodeUserData(buildLaunchTemplateData(cluster, group, { imageId: "ami-1", template }).UserData);
     expect(merged).toContain("echo '$&'");
-    const read = (await readBootstrap(family, merged)) as Bootstrap;
+    const read = (await parseBootstrapSettings(family, merged)) as BootstrapSettings;
     expect(read).toMatchObject({
       maxPods: 17,
       labels: { "eks.amazonaws.com/capacityType": "SPOT" },
       taints: [{ key: "x", value: "y", effect: "NoSchedule" }],
     });
-    expect(joinFault({ image: { ...image, family }, bootstrap: read }, world().facts)).toBeUndefined();
+    expect(joinFailureReason({ image: { ...image, family }, bootstrap: read }, world().facts)).toBeUndefined();
   });
 });
 
 test("a security group in a managed group's template keeps the cluster's off its nodes", () => {
   const groupsWith = (SecurityGroupIds?: string[]) =>
-    launchData(
+    buildLaunchTemplateData(
       cluster,
       { amiType: "CUSTOM" },
       { imageId: "ami-1", template: { LaunchTemplateData: { SecurityGroupIds } } },
@@ -198,8 +198,8 @@ test("a security group in a managed group's template keeps the cluster's off its
 });
 
 test("a node has a GPU for its device plugin only on an image with the driver", () => {
-  const hardware = { type: instanceType("g5.xlarge") as InstanceType, region: "eu-west-1", diskGiB: 20 };
+  const hardware = { type: findInstanceType("g5.xlarge") as InstanceType, region: "eu-west-1", diskGiB: 20 };
   const gpusOn = (variant: string) =>
-    nodeShape({}, { image: { ...image, variant }, bootstrap }, hardware).devices?.["nvidia.com/gpu"];
+    nodeDetailsOf({}, { image: { ...image, variant }, bootstrap }, hardware).devices?.["nvidia.com/gpu"];
   expect([gpusOn("nvidia"), gpusOn("standard")]).toEqual([1, undefined]);
 });

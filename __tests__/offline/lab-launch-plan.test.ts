@@ -1,6 +1,6 @@
 import type { DaemonSet, Pod } from "../../lab/kube/control/objects";
-import type { Source } from "../../lab/kube/launch/offerings";
-import { type Demand, type ExistingNode, planLaunches } from "../../lab/kube/launch/plan";
+import type { PoolWithNodeClass } from "../../lab/kube/launch/offerings";
+import { type LaunchPlanInput, type ExistingNode, planLaunches } from "../../lab/kube/launch/plan";
 import { podRequests } from "../../lab/kube/launch/resources";
 import { nodeClassSpec } from "../../src/manifests/kinds/node-class";
 import { nodePoolSpec } from "../../src/manifests/kinds/node-pool";
@@ -15,7 +15,7 @@ const oneOf = (key: string, ...values: string[]) => ({ key, operator: "In", valu
 const family = (...names: string[]) => oneOf("eks.amazonaws.com/instance-family", ...names);
 const container = (cpu: string, more = {}) => ({ name: "app", resources: { requests: { cpu, ...more } } });
 
-function pool(name = "general", node: object = {}, spec: object = {}): Source {
+function pool(name = "general", node: object = {}, spec: object = {}): PoolWithNodeClass {
   const nodeClassRef = { group: "eks.amazonaws.com", kind: "NodeClass", name: "nodes" };
   const template = { spec: { nodeClassRef, requirements: [family("m5")], ...node } };
   const terms = { subnetSelectorTerms: [{ id: "subnet-a" }], securityGroupSelectorTerms: [{ id: "sg-a" }] };
@@ -33,7 +33,7 @@ function pod(cpu = "500m", spec: Partial<Pod["spec"]> = {}): Pod {
   return { metadata: { ...metadata("web"), labels: { app: "web" } }, spec: { containers: [container(cpu)], ...spec } };
 }
 
-function plan(pods: Pod[], more: Partial<Demand> = {}) {
+function plan(pods: Pod[], more: Partial<LaunchPlanInput> = {}) {
   return planLaunches({ region: "r", pods, nodes: [], sources: [pool()], daemonSets: [], ...more });
 }
 
@@ -104,7 +104,8 @@ test("any one term of a node affinity will do", () => {
 
 test("a tainted pool serves only pods that tolerate it", () => {
   const sources = [pool("gpu", { taints: [{ key: "gpu", effect: "NoSchedule" }] })];
-  const [plain, tolerant] = [pod(), pod("1", { tolerations: [{ key: "gpu", operator: "Exists" }] })];
+  const plain = pod();
+  const tolerant = pod("1", { tolerations: [{ key: "gpu", operator: "Exists" }] });
   expect(plan([plain, tolerant], { sources }).unplaced).toEqual([plain]);
 });
 

@@ -1,14 +1,14 @@
 import type { ResponseLaunchTemplateData } from "@aws-sdk/client-ec2";
 import type { Cluster, Nodegroup } from "@aws-sdk/client-eks";
-import { addonVersions, judgeAddonVersion } from "../../lab/eks/rules/addons";
-import { type ConfigChanges, judgeGroupConfigUpdate } from "../../lab/eks/rules/node-group-settings";
+import { addonVersions, validateAddonVersion } from "../../lab/eks/rules/addons";
+import { type NodeGroupConfigRequest, validateNodeGroupConfigUpdate } from "../../lab/eks/rules/node-group-settings";
 import {
-  checkGroupsAllow,
-  type GroupFacts,
-  type GroupRequest,
-  judgeGroupCreate,
-  judgeGroupVersionUpdate,
-  type VersionRequest,
+  checkNodeGroupVersions,
+  type NodeGroupFacts,
+  type NodeGroupCreateRequest,
+  validateNodeGroupCreate,
+  validateNodeGroupVersionUpdate,
+  type NodeGroupVersionRequest,
 } from "../../lab/eks/rules/node-groups";
 
 const cluster: Cluster = { name: "demo", version: "1.35", status: "ACTIVE", resourcesVpcConfig: { vpcId: "vpc-1" } };
@@ -27,8 +27,12 @@ const templateOf = (LaunchTemplateData?: ResponseLaunchTemplateData) =>
   LaunchTemplateData && { LaunchTemplateId: "lt-1", LaunchTemplateData };
 const script = Buffer.from("#!/bin/bash\necho hello").toString("base64");
 
-const create = (request: Partial<GroupRequest>, data?: ResponseLaunchTemplateData, facts: Partial<GroupFacts> = {}) =>
-  judgeGroupCreate(
+const create = (
+  request: Partial<NodeGroupCreateRequest>,
+  data?: ResponseLaunchTemplateData,
+  facts: Partial<NodeGroupFacts> = {},
+) =>
+  validateNodeGroupCreate(
     { nodegroupName: "web", nodeRole: role.arn, subnets: ["subnet-1"], ...request },
     { cluster, role, paths: { subnets }, template: templateOf(data), ...facts },
   );
@@ -85,8 +89,8 @@ test.each<[string, ...Parameters<typeof create>]>([
 const group: Nodegroup = { ...create({ labels: { a: "1" } }, {}), version: "1.34", launchTemplate: { id: "lt-1" } };
 
 describe("UpdateNodegroupVersion", () => {
-  const update = (request: VersionRequest, data: ResponseLaunchTemplateData = {}, changed: Nodegroup = {}) =>
-    judgeGroupVersionUpdate({ ...group, ...changed }, request, { cluster, template: templateOf(data) });
+  const update = (request: NodeGroupVersionRequest, data: ResponseLaunchTemplateData = {}, changed: Nodegroup = {}) =>
+    validateNodeGroupVersionUpdate({ ...group, ...changed }, request, { cluster, template: templateOf(data) });
 
   test("goes to the cluster's version, unless a version or a release says otherwise", () => {
     const requests = [{}, { version: "1.34" }, { releaseVersion: "1.34.0-20261102" }];
@@ -106,28 +110,29 @@ describe("UpdateNodegroupVersion", () => {
   });
 });
 
-test.each<[string, ConfigChanges]>([
+test.each<[string, NodeGroupConfigRequest]>([
   ["Minimum capacity 3 can't be greater than desired size 2", { scalingConfig: { minSize: 3, maxSize: 5 } }],
   ["both added and removed", { labels: { addOrUpdateLabels: { a: "2" }, removeLabels: ["a"] } }],
   ["nothing to update", {}],
 ])("UpdateNodegroupConfig refuses with: %s", (message, changes) => {
-  expect(() => judgeGroupConfigUpdate(group, changes)).toThrow(message);
+  expect(() => validateNodeGroupConfigUpdate(group, changes)).toThrow(message);
 });
 
 test("a cluster is upgraded only when its groups have caught up, and rolled back only to theirs", () => {
   const current = { ...group, version: "1.35" };
-  expect(() => checkGroupsAllow(cluster, "1.36", [group])).toThrow("web must be at version 1.35");
-  expect(() => checkGroupsAllow(cluster, "1.34", [current])).toThrow("web must be at version 1.34");
-  expect(() => checkGroupsAllow(cluster, "1.36", [current])).not.toThrow();
-  expect(() => checkGroupsAllow(cluster, "1.34", [group])).not.toThrow();
+  expect(() => checkNodeGroupVersions(cluster, "1.36", [group])).toThrow("web must be at version 1.35");
+  expect(() => checkNodeGroupVersions(cluster, "1.34", [current])).toThrow("web must be at version 1.34");
+  expect(() => checkNodeGroupVersions(cluster, "1.36", [current])).not.toThrow();
+  expect(() => checkNodeGroupVersions(cluster, "1.34", [group])).not.toThrow();
 });
 
 test.each(["vpc-cni", "kube-proxy", "coredns"])(
   "an upgrade moves the default of %s, and strands its oldest pin",
   (name) => {
-    const [before, after] = [addonVersions(name, "1.35"), addonVersions(name, "1.36")];
+    const before = addonVersions(name, "1.35");
+    const after = addonVersions(name, "1.36");
     expect(after.standard).not.toBe(before.standard);
     expect(after.versions).toEqual(expect.arrayContaining([after.standard, before.standard]));
-    expect(() => judgeAddonVersion(name, "1.36", before.versions.at(-1))).toThrow("not supported");
+    expect(() => validateAddonVersion(name, "1.36", before.versions.at(-1))).toThrow("not supported");
   },
 );

@@ -69,7 +69,7 @@ describe("extends", () => {
   test.each([
     [
       { "eks.yaml": "name: a\nextends: b.yaml", "b.yaml": "\nextends: eks.yaml" },
-      /^b.yaml:2 error extends goes in a circle: eks.yaml → b.yaml → eks.yaml\. remove/,
+      /^b.yaml:2 error extends forms a cycle: eks.yaml → b.yaml → eks.yaml\. remove/,
     ],
     [{ "eks.yaml": "name: a\nextends: [b.yaml]" }, /^eks.yaml:2 error b.yaml does not exist\. correct/],
     [{ "eks.yaml": "extends: b.yaml", "b.yaml": "a: [" }, /^b.yaml:\d error/],
@@ -126,7 +126,7 @@ describe("charts", () => {
   test.each([
     [
       { a: chart({ after: ["b"] }), b: chart({ after: ["a"] }) },
-      /^eks.yaml:16 error after goes in a circle: a → b → a\. remove/,
+      /^eks.yaml:16 error after forms a cycle: a → b → a\. remove/,
     ],
     [{ alpha: chart({ after: ["alphb"] }) }, /no chart "alphb"\. write "alpha"/],
     [{ a: chart({ version: "^1.0.0" }) }, /^eks.yaml:8 .*exact version/],

@@ -10,7 +10,11 @@ const programs = globSync("docs/**/*.md", { cwd: ROOT })
   .sort()
   .flatMap((page) => programsIn(page).map((code, index) => [`${page.replace(/\W/g, "-")}-${index + 1}.ts`, code]));
 const compilerOptions = {
-  ...{ strict: true, target: "es2023", module: "preserve", noEmit: true, skipLibCheck: true },
+  strict: true,
+  target: "es2023",
+  module: "preserve",
+  noEmit: true,
+  skipLibCheck: true,
   paths: { ekstack: [join(ROOT, "index.ts")] },
 };
 const dir = folderWith({

@@ -264,7 +264,8 @@ describe("several clusters", () => {
   test("under constructs of their own need ids, and then are four stacks that know nothing of each other", () => {
     const { app, load, synth } = appIn();
     const [dev, prod] = ["dev", "prod"].map((name) => load(config({ name, manifests: false })));
-    const [first, second] = [new Construct(app, "dev"), new Construct(app, "prod")];
+    const first = new Construct(app, "dev");
+    const second = new Construct(app, "prod");
     new KubeStack(first, dev, new ClusterStack(first, dev));
     expect(() => new ClusterStack(second, prod)).toThrow(
       expect.objectContaining({ text: expect.stringContaining("id:") }),

@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import execa from "execa";
 import { clusterToken } from "../../src/clients/aws/token";
-import { RULES } from "../../src/commands/doctor/fault";
+import { DOCTOR_RULES } from "../../src/commands/doctor/diagnosis";
 import { readProject } from "../../src/project/project";
 import { config, role } from "../support/builders";
 import { folderWith, ROOT } from "../support/files";
@@ -114,7 +114,8 @@ test("with both keys and a profile, the caller is the one that Terraform takes: 
 
 test("calls go through the proxy, unless NO_PROXY names their host", async () => {
   // Nothing listens at the endpoint. The test's server answers as a proxy too.
-  const [keys, endpoint] = [{ AWS_ACCESS_KEY_ID: "MINE", AWS_SECRET_ACCESS_KEY: "s" }, "http://127.0.0.1:1"];
+  const keys = { AWS_ACCESS_KEY_ID: "MINE", AWS_SECRET_ACCESS_KEY: "s" };
+  const endpoint = "http://127.0.0.1:1";
   const env = { ...keys, AWS_ENDPOINT_URL: endpoint, HTTP_PROXY: `http://${address()}` };
   expect((await run("kubeconfig", { assumeRole: role("deploy") }, env)).exitCode).toBe(0);
   expect(signers).toEqual(["ASSUMED"]);
@@ -146,7 +147,8 @@ describe("what a plan asks of the live cluster", () => {
       const hasSdk = Object.keys(require.cache).some((file) => file.includes("@aws-sdk"));
       console.log(JSON.stringify({ ...plan, hasSdk }));
     })`;
-    const [loader, source] = [join(ROOT, "bin/typescript.js"), join(ROOT, "src/commands/plan/plan.ts")];
+    const loader = join(ROOT, "bin/typescript.js");
+    const source = join(ROOT, "src/commands/plan/plan.ts");
     const { stdout, stderr } = await run(["-r", loader, "-e", script, source, JSON.stringify(given)]);
     return JSON.parse(stdout || JSON.stringify({ stderr }));
   }
@@ -175,5 +177,5 @@ test("credentials that run out before a token is signed are named as such", asyn
 
 test("the manual names every rule of doctor", () => {
   const page = readFileSync(join(ROOT, "docs/troubleshooting.md"), "utf8");
-  expect(RULES.filter((rule) => !page.includes(`\`${rule}\``))).toEqual([]);
+  expect(DOCTOR_RULES.filter((rule) => !page.includes(`\`${rule}\``))).toEqual([]);
 });

@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import execa from "execa";
-import { runner } from "../../src/commands/init/package-json";
+import { typeScriptRunCommand } from "../../src/commands/init/package-json";
 import { folderWith, ROOT, writeFiles } from "../support/files";
 
 test.each(["commonjs", "module"])("an edit of the same length is picked up at once, in a %s package", async (type) => {
@@ -10,6 +10,6 @@ test.each(["commonjs", "module"])("an edit of the same length is picked up at on
   symlinkSync(ROOT, join(dir, "node_modules/ekstack"));
   for (const word of ["one", "two", "one"]) {
     writeFiles(dir, { "main.ts": `const word: string = "${word}"; console.log(word);` });
-    expect((await execa(runner({ type }, "main.ts"), { cwd: dir, shell: true })).stdout).toBe(word);
+    expect((await execa(typeScriptRunCommand({ type }, "main.ts"), { cwd: dir, shell: true })).stdout).toBe(word);
   }
 });

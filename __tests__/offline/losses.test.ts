@@ -1,6 +1,6 @@
-import { isCovered } from "../../src/commands/deploy/covered";
+import { isAlreadyApproved } from "../../src/commands/deploy/approved-changes";
 import { lossesOf, refusedLosses } from "../../src/commands/plan/losses";
-import { lossesNamedIn, lossRefusal } from "../../src/eks/refusals";
+import { parseRefusedLosses, describeRefusedLosses } from "../../src/eks/refusal-messages";
 import { claim, object } from "../support/builders";
 import { synth } from "../support/synth";
 
@@ -59,8 +59,13 @@ test("a permission covers what goes with the thing, and the instances of an addr
 
 test("a refusal offers retain only for what can run on outside the stacks", () => {
   const losses = ["FargateProfile/jobs", "chart/db"].map((name) => ({ name, canBeRetained: true }));
-  expect(lossesNamedIn(lossRefusal(losses))).toEqual([{ ...losses[0], canBeRetained: false }, losses[1]]);
-  expect(lossRefusal([{ name: 'aws_eip.nat["a"]', canBeRetained: true }])).toContain(`--allow-loss 'aws_eip.nat["a"]'`);
+  expect(parseRefusedLosses(describeRefusedLosses(losses))).toEqual([
+    { ...losses[0], canBeRetained: false },
+    losses[1],
+  ]);
+  expect(describeRefusedLosses([{ name: 'aws_eip.nat["a"]', canBeRetained: true }])).toContain(
+    `--allow-loss 'aws_eip.nat["a"]'`,
+  );
 });
 
 test("of all that the stacks make in AWS, these are not disposable", () => {
@@ -76,11 +81,16 @@ test("of all that the stacks make in AWS, these are not disposable", () => {
 test("a second plan is asked about again if a value differs from that of the first", () => {
   const scaledTo = (after: unknown) => [
     {
-      ...{ stack: "kube", address: "a", name: "a", effect: "destroys" as const, why: "", risks: [] },
+      stack: "kube",
+      address: "a",
+      name: "a",
+      effect: "destroys" as const,
+      why: "",
+      risks: [],
       fields: [{ path: ["spec", "replicas"], before: 10, after, risks: [] }],
     },
   ];
-  expect(isCovered(scaledTo(9), scaledTo(9))).toBe(true);
-  expect(isCovered(scaledTo(0), scaledTo("(known after deploy)"))).toBe(true);
-  expect(isCovered(scaledTo(0), scaledTo(9))).toBe(false);
+  expect(isAlreadyApproved(scaledTo(9), scaledTo(9))).toBe(true);
+  expect(isAlreadyApproved(scaledTo(0), scaledTo("(known after deploy)"))).toBe(true);
+  expect(isAlreadyApproved(scaledTo(0), scaledTo(9))).toBe(false);
 });

@@ -2,7 +2,7 @@
 import fc from "fast-check";
 import { parsers } from "prettier/plugins/markdown";
 import { planMarkdown } from "../../src/commands/plan/markdown";
-import type { Plan } from "../../src/commands/plan/outcome";
+import type { Plan } from "../../src/commands/plan/combined-plan";
 import { markdownCode } from "../../src/diagnostics/markdown";
 import { hostileText } from "../support/valid-projects";
 

@@ -1,9 +1,9 @@
 import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ConfigEdit } from "../../src/commands/migrate/config-file";
-import { refuseSurprises } from "../../src/commands/migrate/deploy";
+import { refuseUnexpectedChanges } from "../../src/commands/migrate/deploy";
 import { removeAddons, removeGroups, turnOnAutoMode } from "../../src/commands/migrate/edits";
-import { labelOf } from "../../src/commands/plan/effects";
+import { effectLabelOf } from "../../src/commands/plan/effects";
 import { folderWith } from "../support/files";
 
 const HEAD = "name: demo # ours\nregion: ap-northeast-1\nversion: 1.30\n";
@@ -82,7 +82,8 @@ test("an edit that would reach further through an alias is refused", () => {
 test("the file keeps its link and mode, and what someone else saved is never overwritten", () => {
   const before = `${HEAD}autoMode: false\n`;
   const dir = folderWith({ "real.yaml": before });
-  const [real, link] = [join(dir, "real.yaml"), join(dir, "eks.yaml")];
+  const real = join(dir, "real.yaml");
+  const link = join(dir, "eks.yaml");
   chmodSync(real, 0o600);
   symlinkSync(real, link);
   const edit = new ConfigEdit(link, turnOn);
@@ -104,18 +105,18 @@ describe("a phase's plan", () => {
   const planOf = (type: string, ...actions: string[]) => {
     const change = { actions, before: {}, after: {} };
     const resource = { address: `${type}.this`, mode: "managed" as const, type, name: "this", change };
-    const [effect = "harmless", why = ""] = labelOf(resource) ?? [];
+    const [effect = "harmless", why = ""] = effectLabelOf(resource) ?? [];
     return [{ stack: "cluster" as const, address: resource.address, name: type, effect, why, resource }];
   };
 
   test("never replaces the cluster", () => {
     const plan = planOf("aws_eks_cluster", "delete", "create");
-    expect(() => refuseSurprises(plan, { expects: () => true })).toThrow("would replace the cluster");
+    expect(() => refuseUnexpectedChanges(plan, { isExpectedChange: () => true })).toThrow("would replace the cluster");
   });
 
   test("destroys only what the phase is for", () => {
     const plan = planOf("aws_nat_gateway", "delete");
-    expect(() => refuseSurprises(plan, { expects: () => false })).toThrow("destroys  aws_nat_gateway");
-    expect(() => refuseSurprises(plan, { expects: () => true })).not.toThrow();
+    expect(() => refuseUnexpectedChanges(plan, { isExpectedChange: () => false })).toThrow("destroys  aws_nat_gateway");
+    expect(() => refuseUnexpectedChanges(plan, { isExpectedChange: () => true })).not.toThrow();
   });
 });

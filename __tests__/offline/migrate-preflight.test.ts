@@ -1,11 +1,11 @@
-import { findLeftovers, REPLACED_ADDONS } from "../../src/commands/migrate/leftovers";
-import { isMoved } from "../../src/commands/migrate/phases/move";
-import { judge } from "../../src/commands/migrate/preflight/preflight";
-import type { Subject } from "../../src/commands/migrate/preflight/subject";
-import { refuseUnknownGroups, scopeOf } from "../../src/commands/migrate/scope";
-import type { Survey } from "../../src/commands/migrate/survey";
+import { findLeftoverAddonObjects, REPLACED_ADDONS } from "../../src/commands/migrate/replaced-addons";
+import { areWorkloadsMoved } from "../../src/commands/migrate/phases/move-workloads";
+import { evaluatePreflight } from "../../src/commands/migrate/preflight/preflight";
+import type { PreflightInput } from "../../src/commands/migrate/preflight/preflight-input";
+import { refuseUnknownGroups, migrationScopeOf } from "../../src/commands/migrate/scope";
+import type { MigrationSnapshot } from "../../src/commands/migrate/snapshot";
 import { readConfig } from "../../src/config/read";
-import { unsourced } from "../../src/yaml/parse";
+import { documentFromValue } from "../../src/yaml/parse";
 import { config, object } from "../support/builders";
 import { budget, deployment, oldVolume } from "../support/migration";
 
@@ -20,12 +20,16 @@ interface Scene {
 
 const GLOBAL = ["PersistentVolume", "StorageClass", "IngressClass", "CSIDriver"];
 const liveGroup = (key: string) => ({
-  ...{ key, name: `${key}-1`, owner: "ours" },
-  holds: ({ metadata }: { metadata: { name: string } }) => metadata.name === key,
+  key,
+  name: `${key}-1`,
+  owner: "ours",
+  hasNode: ({ metadata }: { metadata: { name: string } }) => metadata.name === key,
 });
 const podOf = (nodeName: string | undefined, ready = "True") => ({
   metadata: {
-    ...{ name: "web-abc-1", namespace: "default", labels: { app: "web", "pod-template-hash": "abc" } },
+    name: "web-abc-1",
+    namespace: "default",
+    labels: { app: "web", "pod-template-hash": "abc" },
     ownerReferences: [{ kind: "ReplicaSet", name: "web-abc", controller: true }],
   },
   spec: { nodeName },
@@ -33,18 +37,23 @@ const podOf = (nodeName: string | undefined, ready = "True") => ({
 });
 
 /** A cluster whose Deployment "web" has two pods on group "old". Each group has one node, of the group's name. */
-function scene(spec: object = {}, container: object = {}, more: Scene = {}): Subject {
+function scene(spec: object = {}, container: object = {}, more: Scene = {}): PreflightInput {
   const written = config({ nodeGroups: { old: more.group ?? {} }, ...more.settings });
-  const { value: source, findings } = readConfig(unsourced(written, "eks.yaml"));
+  const { value: source, findings } = readConfig(documentFromValue(written, "eks.yaml"));
   if (!source || findings.length) throw new Error(JSON.stringify(findings));
   const keys = Object.keys(source.config.nodeGroups);
   const survey = {
-    ...{ ...source, manifests: [], cluster: {}, addons: {}, pools: [], classes: [] },
+    ...source,
+    manifests: [],
+    cluster: {},
+    addons: {},
+    pools: [],
+    classes: [],
     groups: keys.map(liveGroup),
     nodes: keys.map((name) => ({ metadata: { name } })),
     pods: [podOf("old"), podOf("old")],
     ...more.survey,
-  } as unknown as Survey;
+  } as unknown as MigrationSnapshot;
   const objects = ([deployment("web", spec, container, 2), ...(more.objects ?? [])] as ReturnType<typeof object>[]).map(
     (each) => ({
       ...each,
@@ -57,10 +66,11 @@ function scene(spec: object = {}, container: object = {}, more: Scene = {}): Sub
   );
   const zones = ["ap-northeast-1a", "ap-northeast-1c"];
   const inventory = { objects, zones, identities: more.identities ?? [], givenRoles: {} };
-  return { survey, scope: scopeOf(survey, more.wanted), target: source.config, inventory };
+  return { survey, scope: migrationScopeOf(survey, more.wanted), target: source.config, inventory };
 }
 
-const found = (subject: Subject) => judge(subject).findings.map(({ severity, rule }) => `${severity} ${rule.slice(8)}`);
+const found = (subject: PreflightInput) =>
+  evaluatePreflight(subject).findings.map(({ severity, rule }) => `${severity} ${rule.slice(8)}`);
 const having = (...objects: object[]) => scene({}, {}, { objects });
 const mounting = (source: object, more?: Scene, readOnly = false) =>
   scene({ volumes: [{ name: "v", ...source }] }, { volumeMounts: [{ name: "v", mountPath: "/v", readOnly }] }, more);
@@ -80,7 +90,7 @@ const CLAIM = { persistentVolumeClaim: { claimName: "data" } };
 const WITH_VOLUME = { objects: [...oldVolume("data"), object("storage.k8s.io/v1", "CSIDriver", "ebs.csi.aws.com")] };
 const RESOLVER = object("v1", "ConfigMap", "proxy", { data: { conf: "resolver kube-dns.kube-system.svc;" } });
 
-test.each<[string, Subject, ...string[]]>([
+test.each<[string, PreflightInput, ...string[]]>([
   ["a plain workload", scene()],
   ["a selector on the group", scene({ nodeSelector: { "ekstack/node-group": "old" } }), "error no-fit"],
   [
@@ -127,12 +137,12 @@ test.each<[string, Subject, ...string[]]>([
 });
 
 test("the fix names Pod Identity and the service account", () => {
-  const [{ fix }] = judge(scene({ serviceAccountName: "api" }, {}, { group: OPEN })).findings;
+  const [{ fix }] = evaluatePreflight(scene({ serviceAccountName: "api" }, {}, { group: OPEN })).findings;
   expect(fix).toMatch(/Pod Identity.*"default\/api"/);
 });
 
 test("the steps for a volume name it, and retain it before the workload stops", () => {
-  const [{ fix }] = judge(mounting(CLAIM, WITH_VOLUME)).findings;
+  const [{ fix }] = evaluatePreflight(mounting(CLAIM, WITH_VOLUME)).findings;
   expect(fix).toMatch(
     /patch pv pv-data.*Retain.*web --replicas=0.*wait volume-available.*create-snapshot.*delete pvc data.*web --replicas=2/s,
   );
@@ -146,13 +156,15 @@ test.each([
   ["Deployment/shop/web", "blocked"],
 ])("a waiver for %s leaves it %s", (name, verdict) => {
   const waivers = [{ rule: "migrate-local-data", reason: "a cache", ...(name && { object: name }) }];
-  const { workloads, findings } = judge(mounting({ hostPath: { path: "/data" } }, { settings: { waivers } }));
+  const { workloads, findings } = evaluatePreflight(
+    mounting({ hostPath: { path: "/data" } }, { settings: { waivers } }),
+  );
   expect([workloads[0].verdict, findings.length]).toEqual([verdict, verdict === "blocked" ? 1 : 0]);
 });
 
 test("add-ons that Auto Mode does not replace are said to stay", () => {
   const addons = { coredns: "v1.12.0", "aws-efs-csi-driver": "v2.1.0" };
-  expect(judge(scene({}, {}, { survey: { addons } })).keptAddons).toEqual(["aws-efs-csi-driver"]);
+  expect(evaluatePreflight(scene({}, {}, { survey: { addons } })).keptAddons).toEqual(["aws-efs-csi-driver"]);
 });
 
 describe("where it stands", () => {
@@ -160,7 +172,7 @@ describe("where it stands", () => {
   const drained = { metadata: { name: "old", annotations }, spec: { unschedulable: true } };
 
   test("phase 3 is done only when the successors are Ready", () => {
-    const after = (pod: object) => isMoved(scene({}, {}, { survey: { nodes: [drained], pods: [pod] } }));
+    const after = (pod: object) => areWorkloadsMoved(scene({}, {}, { survey: { nodes: [drained], pods: [pod] } }));
     const pods = [podOf("auto"), podOf("auto", "False"), podOf(undefined, "False"), podOf("old")];
     expect(pods.map(after)).toEqual([true, false, false, false]);
   });
@@ -193,6 +205,6 @@ test("leftovers are found by name, except what is still in use", async () => {
     },
     list: () => Promise.resolve(["an ENIConfig"]),
   };
-  const leftovers = await findLeftovers(kube as never, REPLACED_ADDONS, []);
+  const leftovers = await findLeftoverAddonObjects(kube as never, REPLACED_ADDONS, []);
   expect(leftovers.map(({ title }) => title)).toEqual(["DaemonSet aws-node", "Service kube-dns"]);
 });

@@ -49,7 +49,8 @@ test("the order of groups, and of their labels, taints and policies, changes not
     policies: order(["A", "B"]).map((name) => `arn:aws:iam::aws:policy/${name}`),
     securityGroups: order(["sg-11111111", "sg-22222222"]),
   });
-  const [same, reversed] = [<T>(list: T[]) => list, <T>(list: T[]) => list.toReversed()];
+  const same = <T>(list: T[]) => list;
+  const reversed = <T>(list: T[]) => list.toReversed();
   const { cluster } = synth({ nodeGroups: { z: group(reversed), a: {} } });
   expect(cluster).toEqual(synth({ nodeGroups: { a: {}, z: group(same) } }).cluster);
 });

@@ -1,12 +1,12 @@
 import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { change } from "../../src/clients/terraform/apply";
+import { applyOrDestroy } from "../../src/clients/terraform/apply";
 import { Terraform } from "../../src/clients/terraform/terraform";
-import { labelledChanges } from "../../src/commands/plan/changes";
+import { labelChanges } from "../../src/commands/plan/changes";
 import { planMarkdown } from "../../src/commands/plan/markdown";
-import { planData } from "../../src/commands/plan/outcome";
+import { planAsJson } from "../../src/commands/plan/combined-plan";
 import { planText } from "../../src/commands/plan/report";
-import { masked, rememberPasswords } from "../../src/diagnostics/mask";
+import { maskSecrets, rememberPasswords } from "../../src/diagnostics/mask";
 import { passwordsIn } from "../../src/diagnostics/passwords";
 import { config, object, workloadSpec } from "../support/builders";
 import { folderWith } from "../support/files";
@@ -49,20 +49,20 @@ describe("in a text", () => {
     [String.raw`"{\"token\" = \"a b\"}"`, /^"\{\\"token\\" = \\"\(sensitive\)\\"\}"$/],
     ["GET https://me:p@ss@example.com/a failed", /^GET https:\/\/me:\(sensitive\)@example.com\/a failed$/],
   ])("%s is masked", (text, expected) => {
-    expect(masked(text)).toMatch(expected);
-    expect(masked(masked(text))).toBe(masked(text));
+    expect(maskSecrets(text)).toMatch(expected);
+    expect(maskSecrets(maskSecrets(text))).toBe(maskSecrets(text));
   });
 
   test.each([
     "getting token: AccessDenied for arn:aws:secretsmanager:eu-west-1:123456789012:secret:prod/db-AbC123",
     'Secret "shop/db": secret: not found',
     "write password: {secretsManager: NAME, jsonKey: KEY}",
-  ])("%s stays", (text) => expect(masked(text)).toBe(text));
+  ])("%s stays", (text) => expect(maskSecrets(text)).toBe(text));
 
   test("a password of the values is masked without its key, and encoded, unless it is a plain word", () => {
     rememberPasswords({ password: "s3cr<t&x", admin: { password: "postgres" } });
     const spellings = ["s3cr<t&x", "s3cr\\u003ct\\u0026x", "s3cr%3Ct%26x", btoa("me:s3cr<t&x")];
-    expect(masked(`${spellings.join(" ")} postgres:16`)).toBe(`${"(sensitive) ".repeat(4)}postgres:16`);
+    expect(maskSecrets(`${spellings.join(" ")} postgres:16`)).toBe(`${"(sensitive) ".repeat(4)}postgres:16`);
   });
 });
 
@@ -90,14 +90,14 @@ test("a plan shows no password: of the values, of the objects that they are rend
     const spec = workloadSpec("db", { containers: [{ name: "main", env }] });
     return { yaml_body: JSON.stringify(object("apps/v1", "Deployment", "db", { spec })) };
   };
-  const changes = labelledChanges("kube", {
+  const changes = labelChanges("kube", {
     changes: [
       update("helm_release.chart_db", release(1), release(2)),
       update("helm_release.chart_db apps/Deployment/default/db", deployment(1), deployment(2)),
     ],
   });
   const plan = { changes, warnings: ["Helm cannot render hunter-2."], stranded: [], inUse: [] };
-  for (const output of [planText(plan), planMarkdown(plan), JSON.stringify(planData(plan))]) {
+  for (const output of [planText(plan), planMarkdown(plan), JSON.stringify(planAsJson(plan))]) {
     expect(output).not.toContain("hunt");
     expect(output).toMatch(/auth.password.*sensitive[^]*db1.*db2[^]*cache1.*cache2/);
   }
@@ -114,7 +114,7 @@ test("the error of an apply is masked, on the terminal and in the log", async ()
   const terraform = new Terraform({ name: "kube", id: "kube", folder: join(dir, "stacks/kube") });
   delete process.env.TERRAFORM_BINARY_NAME;
   const progress = { status() {}, log() {}, outcome() {} };
-  const said = await change(terraform, (_title, work) => work(progress), ["apply"]).catch(({ text }) => text);
+  const said = await applyOrDestroy(terraform, (_title, work) => work(progress), ["apply"]).catch(({ text }) => text);
   const log = readFileSync(/full log is in (.*)/.exec(said)?.[1] ?? "", "utf8");
   expect(log).toContain("Modifying...");
   for (const text of [said, log]) {

@@ -1,17 +1,17 @@
 import type { SynthesizedStack } from "../../src/clients/terraform/app";
 import type { ResourceChange } from "../../src/clients/terraform/plan-json";
-import { labelledChanges } from "../../src/commands/plan/changes";
-import { undoneDrift } from "../../src/commands/plan/drift";
-import { creationsOf } from "../../src/commands/plan/new-outputs";
+import { labelChanges } from "../../src/commands/plan/changes";
+import { findRevertedDrift } from "../../src/commands/plan/drift";
+import { predictCreations } from "../../src/commands/plan/new-outputs";
 import { planText } from "../../src/commands/plan/report";
-import { labelsOf } from "../../src/commands/plan/wording";
+import { displayLabelsOf } from "../../src/commands/plan/wording";
 
 function resource(address: string, before: object, after: object | null, more: object = {}): ResourceChange {
   const [type, name] = address.split(".");
   const change = { actions: [after ? "update" : "delete"], before, after, ...more };
   return { address, mode: "managed", type, name, change };
 }
-const changesOf = (...changes: ResourceChange[]) => labelledChanges("cluster", { changes });
+const changesOf = (...changes: ResourceChange[]) => labelChanges("cluster", { changes });
 const textOf = (...changes: ResourceChange[]) =>
   planText({ changes: changesOf(...changes), warnings: [], stranded: [], inUse: [] });
 
@@ -20,7 +20,7 @@ describe("a role whose policies were attached after it was made", () => {
   const found = { name: "api", managed_policy_arns: ["arn:aws:iam::aws:policy/ReadOnlyAccess"] };
   function driftOf(after: object | null, more?: object) {
     const planned = resource("aws_iam_role.pod_default_api", found, after, more);
-    return undoneDrift(changesOf(planned), [resource(planned.address, deployed, found)], { changes: [planned] });
+    return findRevertedDrift(changesOf(planned), [resource(planned.address, deployed, found)], { changes: [planned] });
   }
 
   test("is no drift when an edit removes it", () => expect(driftOf(null)).toEqual([]));
@@ -36,7 +36,7 @@ describe("a role whose policies were attached after it was made", () => {
 describe("the control plane", () => {
   const labels = (before: object, after: object) =>
     changesOf(resource("aws_eks_cluster.this", before, after))
-      .flatMap(labelsOf)
+      .flatMap(displayLabelsOf)
       .join();
   const open = (...ranges: string[]) => ({
     vpc_config: [{ endpoint_public_access: ranges.length > 0, public_access_cidrs: ranges }],
@@ -66,7 +66,7 @@ describe("an adoption", () => {
   function addonText(config: object, endpoint: string, more: object = {}) {
     const json = { resource: { aws_eks_addon: { coredns: { addon_name: "coredns", ...more } } } };
     const stack = { json, sources: { config, blocks: {} } } as unknown as SynthesizedStack;
-    return textOf(...creationsOf(stack, new Map([["cluster_endpoint", endpoint]])));
+    return textOf(...predictCreations(stack, new Map([["cluster_endpoint", endpoint]])));
   }
   const adopted = { endpoint: "https://adopted", addons: { coredns: "" } };
 

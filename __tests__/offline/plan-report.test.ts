@@ -1,10 +1,15 @@
 import type { LabelledChange } from "../../src/commands/plan/label";
 import { planMarkdown } from "../../src/commands/plan/markdown";
-import { isFailed } from "../../src/commands/plan/outcome";
+import { shouldPlanFail } from "../../src/commands/plan/combined-plan";
 import { planText } from "../../src/commands/plan/report";
 
 const change = (name: string, more: Partial<LabelledChange> = {}): LabelledChange => ({
-  ...{ stack: "kube", address: name, name, effect: "harmless", why: "updated in place", risks: [] },
+  stack: "kube",
+  address: name,
+  name,
+  effect: "harmless",
+  why: "updated in place",
+  risks: [],
   fields: [{ path: ["data", name], before: "a", after: "b", risks: more.risks ?? [] }],
   ...more,
 });
@@ -21,7 +26,7 @@ test("risky changes come first, and are never called harmless", () => {
 
 test("only the risks that CI names fail it", () => {
   const risky = plan(change("open", { risks: ["exposure"] }));
-  expect([isFailed(risky, []), isFailed(risky, ["access"]), isFailed(risky, ["exposure"])]).toEqual([
+  expect([shouldPlanFail(risky, []), shouldPlanFail(risky, ["access"]), shouldPlanFail(risky, ["exposure"])]).toEqual([
     false,
     false,
     true,

@@ -1,14 +1,17 @@
-import { labelledChanges } from "../../src/commands/plan/changes";
-import { removedApis } from "../../src/commands/plan/live/removed-apis";
-import { hiderOf } from "../../src/commands/plan/sensitive";
+import { labelChanges } from "../../src/commands/plan/changes";
+import { findRemovedApiUses } from "../../src/commands/plan/live/removed-apis";
+import { createSensitiveFieldHider } from "../../src/commands/plan/sensitive";
 import { nodeClass, nodePool, object, workloadSpec } from "../support/builders";
 
 type Side = object | null;
 const resource = (type: string, name: string, before: Side, after: Side, more = {}) => ({
-  ...{ address: `${type}.${name}`, mode: "managed" as const, type, name },
+  address: `${type}.${name}`,
+  mode: "managed" as const,
+  type,
+  name,
   change: { actions: [before ? (after ? "update" : "delete") : "create"], before, after, ...more },
 });
-const changesOf = (...changes: ReturnType<typeof resource>[]) => labelledChanges("kube", { changes });
+const changesOf = (...changes: ReturnType<typeof resource>[]) => labelChanges("kube", { changes });
 const risksOf = (...changes: ReturnType<typeof resource>[]) =>
   changesOf(...changes)
     .flatMap(({ risks }) => risks)
@@ -157,7 +160,7 @@ describe("an object", () => {
     const secret = (password: string) => object("v1", "Secret", "a", { stringData: { password } });
     expect(JSON.stringify(changesOf(manifest(secret("hunter1"), secret("hunter2"))))).not.toContain("hunter");
     const made = resource("random_password", "a", null, { result: "hunter3" }, { after_sensitive: { result: true } });
-    const hide = hiderOf({ resource_changes: [made] });
+    const hide = createSensitiveFieldHider({ resource_changes: [made] });
     const field = (after: string) => ({ path: ["url"], before: null, after, risks: [] });
     expect(["db://me:hunter3@host", "db://host"].map((url) => hide(field(url)).after)).toEqual([
       "(sensitive)",
@@ -178,11 +181,11 @@ test("an upgrade finds manifests and live objects on an API that it removes", as
     places: { "flowcontrol.apiserver.k8s.io/FlowSchema//ours": "manifests/a.yaml:1" },
     kube: { list } as never,
   };
-  expect((await removedApis({ ...subject, from: "1.31", version: "1.32" })).map(({ text }) => text)).toEqual([
+  expect((await findRemovedApiUses({ ...subject, from: "1.31", version: "1.32" })).map(({ text }) => text)).toEqual([
     expect.stringMatching(
       /^FlowSchema "ours" \(manifests\/a.yaml:1\) is on .*v1beta3, which 1.32 removes. Write .*\/v1\.$/,
     ),
     expect.stringMatching(/^FlowSchema "theirs" was written by helm/),
   ]);
-  expect(await removedApis({ ...subject, from: "1.30", version: "1.31" })).toEqual([]);
+  expect(await findRemovedApiUses({ ...subject, from: "1.30", version: "1.31" })).toEqual([]);
 });

@@ -1,9 +1,15 @@
-import { labelOf } from "../../src/commands/plan/effects";
-import type { Sources } from "../../src/project/sources";
+import { effectLabelOf } from "../../src/commands/plan/effects";
+import type { SynthSources } from "../../src/project/synth-sources";
 import { nodeClass, nodePool } from "../support/builders";
 
 const label = (type: string, actions: string[], before: object | null, after: object | null, more = {}) =>
-  labelOf({ address: `${type}.x`, mode: "managed", type, name: "x", change: { actions, before, after, ...more } });
+  effectLabelOf({
+    address: `${type}.x`,
+    mode: "managed",
+    type,
+    name: "x",
+    change: { actions, before, after, ...more },
+  });
 const edit = (before: object, after: object) =>
   label("kubectl_manifest", ["update"], { yaml_body: JSON.stringify(before) }, { yaml_body: JSON.stringify(after) });
 const cluster = (before: object, after: object) => label("aws_eks_cluster", ["update"], before, after);
@@ -56,10 +62,13 @@ describe("a node group", () => {
   const group = (type: string, actions: string[], before: object | null, after: object | null, more = {}) => ({
     address: `${type}.group["web"]`,
     mode: "managed" as const,
-    ...{ type, name: "group", index: "web" },
+    type,
+    name: "group",
+    index: "web",
     change: { actions, before, after, ...more },
   });
-  const managed = (before: object, after: object) => labelOf(group("aws_eks_node_group", ["update"], before, after));
+  const managed = (before: object, after: object) =>
+    effectLabelOf(group("aws_eks_node_group", ["update"], before, after));
   const sized = (desired_size: number) => ({ scaling_config: [{ desired_size }] });
   const replaced = group("aws_eks_node_group", ["create", "delete"], {}, {}, { replace_paths: [["capacity_type"]] });
   const removed = group("aws_eks_node_group", ["delete"], {}, null);
@@ -75,12 +84,12 @@ describe("a node group", () => {
       /launch template changed/,
       managed({ launch_template: [{ version: "1" }] }, { launch_template: [{}] }),
     ],
-    ["rolls-nodes", /capacityType changed.*drained/, labelOf(replaced)],
-    ["rolls-nodes", /type changed/, labelOf(removed, { changes: [removed, successor], drainer: "stack" })],
-    ["destroys", /drained within/, labelOf(removed)],
-    ["rolls-nodes", /`ekstack deploy` drains/, labelOf(replaced, { changes: [replaced], drainer: "command" })],
-    ["replaces", /undrained.*another name.*ekstack drain web/, labelOf(replaced, { changes: [replaced] })],
-    ["destroys", /undrained.*ekstack drain web/, labelOf(removed, { changes: [removed] })],
+    ["rolls-nodes", /capacityType changed.*drained/, effectLabelOf(replaced)],
+    ["rolls-nodes", /type changed/, effectLabelOf(removed, { changes: [removed, successor], drainer: "stack" })],
+    ["destroys", /drained within/, effectLabelOf(removed)],
+    ["rolls-nodes", /`ekstack deploy` drains/, effectLabelOf(replaced, { changes: [replaced], drainer: "command" })],
+    ["replaces", /undrained.*another name.*ekstack drain web/, effectLabelOf(replaced, { changes: [replaced] })],
+    ["destroys", /undrained.*ekstack drain web/, effectLabelOf(removed, { changes: [removed] })],
   ])("%s: %s", (effect, why, found) => {
     expect(found).toEqual([effect, expect.stringMatching(why)]);
   });
@@ -89,8 +98,8 @@ describe("a node group", () => {
     function labelBeside(size: number, renamedFrom?: string) {
       const old = group("aws_eks_node_group", ["delete"], sized(20), null);
       const added = { ...group("aws_eks_node_group", ["create"], null, sized(size)), index: "gpu" };
-      const sources = { config: { nodeGroups: { gpu: { renamedFrom } } } } as unknown as Sources;
-      return labelOf(old, { changes: [old, added], drainer: "stack", sources });
+      const sources = { config: { nodeGroups: { gpu: { renamedFrom } } } } as unknown as SynthSources;
+      return effectLabelOf(old, { changes: [old, added], drainer: "stack", sources });
     }
 
     test.each([undefined, "wbe"])("is pointed out if that is smaller, and renamedFrom is %s", (renamedFrom) => {

@@ -1,5 +1,5 @@
 import type { Pod } from "../../src/clients/kubernetes/objects";
-import { type ClusterEvent, releaseCauses } from "../../src/commands/deploy/release-causes";
+import { type ClusterEvent, releaseFailureCauses } from "../../src/commands/deploy/release-causes";
 
 const since = new Date("2026-12-01T10:00:00Z");
 const objects = [
@@ -15,7 +15,7 @@ const event = (kind: string, name: string, reason: string, message: string, more
   ...more,
 });
 const pod = (name: string, status: object) => ({ metadata: { name, namespace: "shop", uid: name }, status }) as Pod;
-const causes = (events: ClusterEvent[], pods: Pod[] = []) => releaseCauses({ objects, events, pods, since });
+const causes = (events: ClusterEvent[], pods: Pod[] = []) => releaseFailureCauses({ objects, events, pods, since });
 
 test("each warning is shown once, under the object of the chart that it belongs to", () => {
   const byScheduler = { lastTimestamp: null, eventTime: "2026-12-01T10:00:01.000001Z" };

@@ -1,4 +1,10 @@
-import { admits, satisfies, selectorRequirements, tolerates, untolerated } from "../../src/eks/kubernetes/requirements";
+import {
+  requirementAllows,
+  satisfiesRequirements,
+  selectorRequirements,
+  tolerates,
+  untoleratedTaints,
+} from "../../src/eks/kubernetes/requirements";
 
 test.each([
   ["In", ["a", "b"], "b", true],
@@ -19,17 +25,17 @@ test.each([
   ["Lt", ["4", "5"], "3", false],
   ["Near", ["a"], "a", false],
 ])("%s %j, for the value %j, is %s", (operator, values, value, expected) => {
-  expect(admits({ key: "k", operator, values }, value)).toBe(expected);
+  expect(requirementAllows({ key: "k", operator, values }, value)).toBe(expected);
 });
 
 test("labels must meet every requirement", () => {
   const wanted = selectorRequirements({ team: "shop", tier: "web" });
-  expect(satisfies({ team: "shop", tier: "web", more: "x" }, wanted)).toBe(true);
-  expect(satisfies({ team: "shop" }, wanted)).toBe(false);
+  expect(satisfiesRequirements({ team: "shop", tier: "web", more: "x" }, wanted)).toBe(true);
+  expect(satisfiesRequirements({ team: "shop" }, wanted)).toBe(false);
 });
 
 test("a key named like a property of every object is not a label", () => {
-  expect(satisfies({}, [{ key: "constructor", operator: "Exists" }])).toBe(false);
+  expect(satisfiesRequirements({}, [{ key: "constructor", operator: "Exists" }])).toBe(false);
 });
 
 test.each([
@@ -46,5 +52,5 @@ test.each([
 
 test("only hard taints keep a pod off", () => {
   const hard = { key: "a", effect: "NoExecute" };
-  expect(untolerated([hard, { key: "b", effect: "PreferNoSchedule" }])).toEqual([hard]);
+  expect(untoleratedTaints([hard, { key: "b", effect: "PreferNoSchedule" }])).toEqual([hard]);
 });

@@ -281,10 +281,8 @@ describe("fit", () => {
   });
 
   test("EKS's own gp2 serves a group with the driver, and never Auto Mode", () => {
-    const [writer, claims] = [
-      pod("web", { volumes: [{ name: "a", persistentVolumeClaim: { claimName: "data" } }] }),
-      [claim("data", { storageClassName: "gp2" })],
-    ];
+    const writer = pod("web", { volumes: [{ name: "a", persistentVolumeClaim: { claimName: "data" } }] });
+    const claims = [claim("data", { storageClassName: "gp2" })];
     expect(judge(writer, {}, claims)).toEqual(pending("never attach to Auto Mode nodes"));
     expect(judge(writer, web({}, { addons: { "aws-ebs-csi-driver": {} } }), claims)).toEqual(fits("web"));
   });

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { findingText } from "../../src/diagnostics/finding";
+import { formatFinding } from "../../src/diagnostics/finding";
 import { config, namespace, nodeClass, nodePool, object, role, widgetCrd, workloadSpec } from "../support/builders";
 import { ROOT } from "../support/files";
 import { findings, findingsOf, verdicts } from "../support/findings";
@@ -19,7 +19,7 @@ describe("a pool's class", () => {
         "        name: default",
       ),
     });
-    expect(found.map(findingText)).toEqual([
+    expect(found.map(formatFinding)).toEqual([
       `manifests/nodepool-general.yaml:15  error  nodeclass-missing
   NodePool "general" uses NodeClass "default", which EKS creates only when a built-in pool is on.
   Its pods would stay Pending.

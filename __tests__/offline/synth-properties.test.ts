@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { isRecord } from "../../src/data/values";
-import { isOurRecord } from "../../src/eks/addresses";
+import { isBookkeepingResource } from "../../src/eks/terraform-addresses";
 import { role } from "../support/builders";
 import { addresses, synth, synthFiles } from "../support/synth";
 import { manifestsFor, validConfigs } from "../support/valid-projects";
@@ -17,7 +17,7 @@ test("any valid config synthesizes, and every reference leads to something", () 
         expect(json).not.toMatch(/TfToken|\[object Object\]|\bundefined\b/);
         // A plan would call any other record destructive when it is renewed.
         expect(
-          Object.keys(stack.resource.terraform_data).filter((name) => !isOurRecord(`terraform_data.${name}`)),
+          Object.keys(stack.resource.terraform_data).filter((name) => !isBookkeepingResource(`terraform_data.${name}`)),
         ).toEqual([]);
         const declared = [
           ...addresses(stack),
@@ -67,5 +67,5 @@ test("the order of keys, list items, documents and files never matters", () => {
 
 test("a role that one group makes and another gives by its ARN is refused", () => {
   const nodeGroups = { a: { roleName: "nodes" }, b: { roleArn: role("nodes") } };
-  expect(() => synth({ nodeGroups })).toThrow('names the role that is made for group "a"');
+  expect(() => synth({ nodeGroups })).toThrow('names the role that is created for group "a"');
 });

@@ -29,7 +29,7 @@ const remote = (more = {}) => ({ chart: "web", repository: repository.url, versi
 test.each([
   ["a chart that is not there", () => remote({ chart: "wbe" }), 6, /has no chart "wbe"/],
   ["a version that is not there", () => remote({ version: "1.0.1" }), 8, /no version 1.0.1.*newest is 1.0.0/],
-  ["a URL that is no repository", () => remote({ repository: `${repository.url}/other` }), 7, /no chart repository/],
+  ["a URL that is no repository", () => remote({ repository: `${repository.url}/other` }), 7, /not a chart repository/],
 ])("%s is an error on its line", async (_name, chart, line, says) => {
   const { findings, exitCode } = await withChart(chart())(["check"]);
   expect([exitCode, findings]).toMatchObject([1, [{ rule: "chart-invalid", file: "eks.yaml", line }]]);

@@ -1,7 +1,7 @@
 // Charts, their CRDs' objects and Secrets, from an empty lab to a destroyed one.
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { programOf } from "../../lab/host/install";
+import { programPathOf } from "../../lab/host/install";
 import { claim, config, object, pod, widgetCrd, workloadSpec } from "../support/builders";
 import { chartFiles, packaged, serveRegistry, serveRepository } from "../support/charts";
 import { Checkout, ok, unwrapped } from "../support/checkout";
@@ -21,12 +21,10 @@ const OPERATOR = {
   "webhook.yaml": object("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "widgets", {
     webhooks: [
       {
-        ...{
-          name: "widgets.example.com",
-          clientConfig: { service },
-          sideEffects: "None",
-          admissionReviewVersions: ["v1"],
-        },
+        name: "widgets.example.com",
+        clientConfig: { service },
+        sideEffects: "None",
+        admissionReviewVersions: ["v1"],
         rules: [{ apiGroups: ["example.com"], apiVersions: ["*"], resources: ["*"], operations: ["*"] }],
       },
     ],
@@ -79,7 +77,8 @@ beforeAll(async () => {
     chartFiles("", "operator", "1.1.0", { ...OPERATOR, "role.yaml": role }),
     chartFiles("", "agent", "2.0.0"),
   );
-  [repository, registry] = [await serveRepository(archives), await serveRegistry(archives, "agent", "2.0.0")];
+  repository = await serveRepository(archives);
+  registry = await serveRegistry(archives, "agent", "2.0.0");
   checkout.env = { SSL_CERT_DIR: dirname(registry.certificate), XDG_CACHE_HOME: join(checkout.lab.dir, "cache") };
   settings = config({
     autoMode: { builtInPools: [] },
@@ -269,7 +268,7 @@ test("no value is in a state, a plan, a log or a synthesized file", async () => 
   ok(await checkout.terraform("kube", ["plan", "-out=saved"]));
   const plan = ok(
     await checkout.run(
-      programOf("moto", "python"),
+      programPathOf("moto", "python"),
       ["-c", "import zipfile; z = zipfile.ZipFile('saved'); print([z.read(n) for n in z.namelist()])"],
       { cwd: join(checkout.outdir, "stacks/kube") },
     ),

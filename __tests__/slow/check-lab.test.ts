@@ -1,20 +1,20 @@
 // Whatever the lab refuses, `check` refused first. And what only `check` refuses has a source. CASES and SEED choose the run.
 import fc from "fast-check";
-import { judgeConfiguration } from "../../lab/eks/rules/addons";
-import { judgeGroupCreate } from "../../lab/eks/rules/node-groups";
+import { parseAddonConfiguration } from "../../lab/eks/rules/addons";
+import { validateNodeGroupCreate } from "../../lab/eks/rules/node-groups";
 import { checkTags } from "../../lab/eks/rules/tags";
-import { validationFault } from "../../lab/kube/auto-mode/node-pools";
-import { definitionOf, KINDS } from "../../lab/kube/crds/definitions";
+import { nodePoolValidationFailure } from "../../lab/kube/auto-mode/node-pools";
+import { buildCrd, AUTO_MODE_KINDS } from "../../lab/kube/crds/definitions";
 import { planLaunches } from "../../lab/kube/launch/plan";
 import { addonsOf } from "../../src/config/addons";
-import { groupsOf } from "../../src/config/node-groups";
+import { nodeGroupsOf } from "../../src/config/node-groups";
 import { amiTypeOf, TAINT_EFFECTS } from "../../src/eks/node-groups";
 import { readProject } from "../../src/project/project";
 import { type ApiServer, startApiServer } from "../support/api-server";
 import { config, nodeClass, nodePool } from "../support/builders";
 import { TODAY } from "../support/findings";
 import { ARCH, is, trait, TYPE, ZONE } from "../support/fit";
-import { check } from "../../src/check/check";
+import { runRules } from "../../src/check/check";
 import { parseManifests } from "../../src/manifests/read";
 
 const RUN = { numRuns: Number(process.env.CASES ?? 300), seed: Number(process.env.SEED ?? 1) };
@@ -83,7 +83,9 @@ const group = some({
     [{ maxUnavailable: 1 }, { maxUnavailablePercentage: 50 }],
     [{ maxUnavailable: 4 }, { maxUnavailable: 101 }, { maxUnavailable: 1, maxUnavailablePercentage: 1 }],
   ),
-  ...{ tags, labels, taints: few(taint) },
+  tags,
+  labels,
+  taints: few(taint),
 });
 const cniValues = some({
   env: constantFrom({ WARM_IP_TARGET: 1 }, { ENABLE_PREFIX_DELEGATION: true }),
@@ -100,12 +102,10 @@ const configs = fc
   );
 
 const ROLE = {
-  ...{
-    arn: "arn:aws:iam::123456789012:role/nodes",
-    id: "AROA1",
-    policyArns: [],
-    statements: [{ Effect: "Allow", Action: "*" }],
-  },
+  arn: "arn:aws:iam::123456789012:role/nodes",
+  id: "AROA1",
+  policyArns: [],
+  statements: [{ Effect: "Allow", Action: "*" }],
   trust: { Statement: { Effect: "Allow", Action: "sts:AssumeRole", Principal: { Service: "ec2.amazonaws.com" } } },
 };
 
@@ -113,16 +113,23 @@ const ROLE = {
 function callLab(written): void {
   const settings = { ...written, partition: "aws", network: {}, serviceAccounts: {}, fargateProfiles: {} };
   checkTags(settings.tags);
-  for (const { name, configuration } of addonsOf(settings)) judgeConfiguration(name, JSON.stringify(configuration));
-  const [{ size, disk, image, os, amiType = amiTypeOf(image), ...web }] = groupsOf(settings);
+  for (const { name, configuration } of addonsOf(settings))
+    parseAddonConfiguration(name, JSON.stringify(configuration));
+  const [{ size, disk, image, os, amiType = amiTypeOf(image), ...web }] = nodeGroupsOf(settings);
   const Ebs = { VolumeSize: disk.sizeGiB, VolumeType: disk.type, Iops: disk.iops, Throughput: disk.throughput };
   const request = {
-    ...{ nodegroupName: "web", nodeRole: ROLE.arn, subnets: ["subnet-1"], amiType, instanceTypes: web.instanceTypes },
-    ...{ labels: web.labels, tags: web.tags, updateConfig: web.update },
+    nodegroupName: "web",
+    nodeRole: ROLE.arn,
+    subnets: ["subnet-1"],
+    amiType,
+    instanceTypes: web.instanceTypes,
+    labels: web.labels,
+    tags: web.tags,
+    updateConfig: web.update,
     taints: web.taints.map((each) => ({ ...each, effect: TAINT_EFFECTS[each.effect] })),
     scalingConfig: { minSize: size.min, desiredSize: size.initial, maxSize: size.max },
   };
-  judgeGroupCreate(request as never, {
+  validateNodeGroupCreate(request as never, {
     cluster: { name: "demo", version: settings.version, status: "ACTIVE", resourcesVpcConfig: { vpcId: "vpc-1" } },
     role: ROLE,
     paths: { subnets: [{ SubnetId: "subnet-1", VpcId: "vpc-1" }] },
@@ -244,14 +251,14 @@ const objects = fc
 
 describe("manifests", () => {
   let server: ApiServer;
-  beforeAll(async () => void (server = await startApiServer(KINDS.map(definitionOf))));
+  beforeAll(async () => void (server = await startApiServer(AUTO_MODE_KINDS.map(buildCrd))));
   afterAll(() => server?.stop());
 
   /** Why the lab would launch no node for a pod that tolerates everything. */
   async function refusalOf(input: { apiVersion: string; kind: string }[]) {
     const stored = [];
     for (const each of input) {
-      const plural = KINDS.find(({ kind }) => kind === each.kind)?.plural;
+      const plural = AUTO_MODE_KINDS.find(({ kind }) => kind === each.kind)?.plural;
       const { status, text } = await server.call(
         `/apis/${each.apiVersion}/${plural}?dryRun=All&fieldValidation=Strict`,
         JSON.stringify(each),
@@ -265,14 +272,14 @@ describe("manifests", () => {
       { metadata: { name: "a" }, spec: { containers: [{ name: "a" }], tolerations: [{ operator: "Exists" }] } },
     ];
     const { launches } = planLaunches({ region: "r", pods, nodes: [], sources, daemonSets: [] } as never);
-    return validationFault(pool)?.message ?? (launches.length ? undefined : "no launch");
+    return nodePoolValidationFailure(pool)?.message ?? (launches.length ? undefined : "no launch");
   }
 
   test("a pool and its class", async () => {
     const outcomes: Outcome[] = [];
     for (const input of fc.sample(objects, RUN)) {
       const { value } = parseManifests(input.map((each) => JSON.stringify(each)).join("\n---\n"), "a.yaml", {}, true);
-      const errors = check(undefined, value, TODAY)
+      const errors = runRules(undefined, value, TODAY)
         .filter(({ severity }) => severity === "error")
         .map(({ message }) => message);
       outcomes.push({ input, errors, lab: await refusalOf(input) });

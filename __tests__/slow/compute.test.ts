@@ -15,7 +15,9 @@ const daemonSet = (name: string, nodeSelector: object) =>
   });
 
 let settings = config({
-  ...{ autoMode: false, secretsEncryption: false, network: { zones: 2 } },
+  autoMode: false,
+  secretsEncryption: false,
+  network: { zones: 2 },
   nodeGroups: {
     web: { size: 2, labels: { role: "web" } },
     hpc: { size: 2, instanceTypes: ["c5n.9xlarge"], efa: true, labels: { role: "hpc" } },
@@ -88,7 +90,8 @@ test("Fargate and hybrid nodes are added to the same cluster, and each runs a po
   edit({
     fargateProfiles: { jobs: { selectors: [{ namespace: "default", labels: { on: "fargate" } }] } },
     hybridNodes: {
-      ...{ remoteNodeNetworks: ["10.80.0.0/16"], remotePodNetworks: ["10.85.0.0/16"] },
+      remoteNodeNetworks: ["10.80.0.0/16"],
+      remotePodNetworks: ["10.85.0.0/16"],
       gatewayId: await transitGateway(checkout),
     },
     waivers: [{ rule: "hybrid-endpoint-ambiguous", reason: "The machines reach the public one." }],

@@ -59,8 +59,15 @@ test("so is a scale-down that deletes a claim", async () => {
 test("what is retained, or moves from a chart to the manifests, stays, and ordinary objects go unasked", async () => {
   const { checkout } = cluster;
   const staying = [
-    ...["crd/gadgets.store.example.com", "gadgets.store.example.com/archive", "pvc/archive", "configmap/front"],
-    ...["pvc/store", "widgets.example.com/ledger", "pvc/ledger", "regions.example.com/east", "ingress/front"],
+    "crd/gadgets.store.example.com",
+    "gadgets.store.example.com/archive",
+    "pvc/archive",
+    "configmap/front",
+    "pvc/store",
+    "widgets.example.com/ledger",
+    "pvc/ledger",
+    "regions.example.com/east",
+    "ingress/front",
   ];
   const before = await cluster.uids(...staying);
   const config = cluster.config();

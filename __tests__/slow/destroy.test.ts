@@ -30,7 +30,8 @@ test("a Fargate profile and a capability stop it before anything goes", async ()
   const profile = { clusterName: "demo", fargateProfileName: "batch" };
   const capability = { clusterName: "demo", capabilityName: "argo" };
   await eks.createFargateProfile({
-    ...{ ...profile, selectors: [{ namespace: "batch" }] },
+    ...profile,
+    selectors: [{ namespace: "batch" }],
     podExecutionRoleArn: await roleFor(checkout, "pods", "eks-fargate-pods.amazonaws.com"),
     subnets: (await eks.describeCluster({ name: "demo" })).cluster?.resourcesVpcConfig?.subnetIds,
   });

@@ -22,7 +22,9 @@ beforeAll(async () => {
   });
   await checkout.deploy("cluster", "kube");
   const at = (endpoint?: string) => clientSettings(checkout.lab, "ap-northeast-1", endpoint);
-  [ec2, iam, eks] = [new EC2(at()), new IAM(at()), new EKS(at(checkout.lab.env.AWS_ENDPOINT_URL_EKS))];
+  ec2 = new EC2(at());
+  iam = new IAM(at());
+  eks = new EKS(at(checkout.lab.env.AWS_ENDPOINT_URL_EKS));
 });
 afterAll(() => checkout?.lab.stop());
 
@@ -51,7 +53,8 @@ describe("with faults planted", () => {
   beforeAll(async () => {
     const { vpcId: VpcId } = (await eks.describeCluster({ name: clusterName })).cluster?.resourcesVpcConfig ?? {};
     const subnet = async (CidrBlock: string) => (await ec2.createSubnet({ VpcId, CidrBlock })).Subnet?.SubnetId;
-    const [isolated, full] = [await subnet("10.0.255.0/28"), await subnet("10.0.255.16/28")];
+    const isolated = await subnet("10.0.255.0/28");
+    const full = await subnet("10.0.255.16/28");
     for (let taken = 0; taken < 11; taken++) await ec2.createNetworkInterface({ SubnetId: full });
     const closed = await ec2.createSecurityGroup({ VpcId, GroupName: "closed", Description: "No rules" });
 

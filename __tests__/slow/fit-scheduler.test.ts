@@ -2,10 +2,10 @@
 // them, and Auto Mode stays off: whether a pod is bound is the scheduler's decision alone.
 import { Agent, request } from "undici";
 import type { DaemonSet, Pod } from "../../lab/kube/control/objects";
-import { alternatives } from "../../lab/kube/launch/constraints";
-import { type Offering, offeringsAt, sitesOf } from "../../lab/kube/launch/offerings";
-import { amounts, withinLimits } from "../../lab/kube/launch/resources";
-import { nodeObject } from "../../lab/kube/nodes/node-object";
+import { nodeRequirementSets } from "../../lab/kube/launch/constraints";
+import { type Offering, offeringsAt, launchSitesOf } from "../../lab/kube/launch/offerings";
+import { parseQuantities, isWithinLimits } from "../../lab/kube/launch/resources";
+import { buildNodeObject } from "../../lab/kube/nodes/node-object";
 import type { Taint } from "../../src/eks/kubernetes/requirements";
 import type { Verdict } from "../../src/fit/fit";
 import { createCluster } from "../support/auto-mode-cluster";
@@ -66,10 +66,10 @@ interface Claim extends Pick<Verdict, "verdict" | "instanceType"> {
 function offered({ pair, verdict, instanceType }: Claim): Offering[] {
   const all = new Map<string, Offering>();
   // Where the pod caps the size, the pool's largest would prove nothing: the largest under the cap is offered too.
-  for (const wanted of [[], ...alternatives(pair.pod.spec)]) {
-    for (const site of sitesOf(pair, REGION, wanted, () => 0)) {
+  for (const wanted of [[], ...nodeRequirementSets(pair.pod.spec)]) {
+    for (const site of launchSitesOf(pair, REGION, wanted, () => 0)) {
       const possible = offeringsAt(site, wanted)
-        .filter(({ capacity }) => withinLimits(capacity, amounts(pair.pool.spec.limits)))
+        .filter(({ capacity }) => isWithinLimits(capacity, parseQuantities(pair.pool.spec.limits)))
         .filter(({ type }) => verdict !== "fits" || type.name === instanceType);
       const largest = new Map(possible.map((each) => [each.type.name.split(".")[0], each]));
       for (const each of largest.values()) all.set(JSON.stringify(each.labels), each);
@@ -80,7 +80,7 @@ function offered({ pair, verdict, instanceType }: Claim): Offering[] {
 
 function addNode(name: string, offering: Omit<Offering, "type">, taints: readonly Taint[] = []) {
   const machine = { providerId: name, subnetId: "", securityGroupIds: [], kubeletVersion: "v1.36.0", osImage: "none" };
-  return api("POST", NODES, nodeObject({ ...machine, ...offering, name, taints }, "10.0.0.1"));
+  return api("POST", NODES, buildNodeObject({ ...machine, ...offering, name, taints }, "10.0.0.1"));
 }
 
 function addDaemonSet({ metadata, spec }: DaemonSet) {

@@ -3,7 +3,7 @@ import { cpSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type AccessScope, type CreateClusterRequest, EKS, type Update } from "@aws-sdk/client-eks";
 import execa from "execa";
-import { minorOf, NEWEST_VERSION } from "../../src/eks/versions";
+import { minorVersionOf, NEWEST_VERSION } from "../../src/eks/versions";
 import { type AutoModeCluster, createCluster } from "../support/auto-mode-cluster";
 import { clientSettings, EKSTACK, type Lab, startLab, until } from "../support/lab";
 
@@ -138,7 +138,7 @@ describe("a cluster", () => {
   });
 
   test("takes one update at a time", async () => {
-    const version = `1.${minorOf(NEWEST_VERSION) + 1}`;
+    const version = `1.${minorVersionOf(NEWEST_VERSION) + 1}`;
     const both = [eks.updateClusterVersion({ name, version }), eks.updateClusterVersion({ name, version })];
     await expect(Promise.all(both)).rejects.toThrow(/currently has update .* in progress/);
     await finish(Promise.any(both));

@@ -100,7 +100,8 @@ test("with a blocker of each kind, even --yes changes nothing", async () => {
 });
 
 test("one command ends on Auto Mode alone, within the budget, and keeps the file's comments", async () => {
-  const [before, example] = [await describeCluster(), configText(checkout)];
+  const before = await describeCluster();
+  const example = configText(checkout);
   const { exitCode, statuses } = await migrate(checkout, "--yes");
   expect([exitCode, statuses]).toEqual([0, Array(5).fill("done")]);
   expect(await watch.fewest()).toBe(1);

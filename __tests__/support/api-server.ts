@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import execa from "execa";
 import { Agent, request } from "undici";
-import { install, programOf } from "../../lab/host/install";
+import { installToolsets, programPathOf } from "../../lab/host/install";
 import { freePort } from "../../lab/host/ports";
 import { until } from "./lab";
 
@@ -15,7 +15,7 @@ export type ApiServer = Awaited<ReturnType<typeof startApiServer>>;
  * It serves the given CRDs.
  */
 export async function startApiServer(definitions: object[]) {
-  await install((_title, work) => work());
+  await installToolsets((_title, work) => work());
   const dir = mkdtempSync(join(tmpdir(), "ekstack-api-"));
   const write = (name: string, content: string | Buffer) => {
     writeFileSync(join(dir, name), content, { mode: 0o600 });
@@ -23,7 +23,7 @@ export async function startApiServer(definitions: object[]) {
   };
   const run = (program: string, flags: object) => {
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-    return execa(programOf("tools", program), args, { reject: false, stdio: "ignore" });
+    return execa(programPathOf("tools", program), args, { reject: false, stdio: "ignore" });
   };
 
   const [clients, peers, port] = await Promise.all([freePort(), freePort(), freePort()]);
@@ -103,6 +103,10 @@ export async function startApiServer(definitions: object[]) {
       "current-context": "bare",
     }),
   );
-  const kubectl = [programOf("tools", "kubectl"), `--kubeconfig=${kubeconfig}`, `--cache-dir=${join(dir, "cache")}`];
+  const kubectl = [
+    programPathOf("tools", "kubectl"),
+    `--kubeconfig=${kubeconfig}`,
+    `--cache-dir=${join(dir, "cache")}`,
+  ];
   return { call, kubectl, stop };
 }

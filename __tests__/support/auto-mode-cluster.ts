@@ -12,7 +12,9 @@ export type AutoModeCluster = Awaited<ReturnType<typeof createCluster>>;
 /** A cluster made with the SDK alone, with Auto Mode still off, and a role `custom-nodes` that has no access entry. */
 export async function createCluster(lab: Lab) {
   const settings = (endpoint?: string) => clientSettings(lab, REGION, endpoint);
-  const [ec2, iam, eks] = [new EC2(settings()), new IAM(settings()), new EKS(settings(lab.env.AWS_ENDPOINT_URL_EKS))];
+  const ec2 = new EC2(settings());
+  const iam = new IAM(settings());
+  const eks = new EKS(settings(lab.env.AWS_ENDPOINT_URL_EKS));
 
   async function role(RoleName: string, Service: string) {
     const Statement = [{ Effect: "Allow", Principal: { Service }, Action: ["sts:AssumeRole", "sts:TagSession"] }];

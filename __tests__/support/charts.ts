@@ -8,14 +8,14 @@ import { join } from "node:path";
 import execa from "execa";
 import express from "express";
 import { generate } from "selfsigned";
-import { install, prefixOf, programOf } from "../../lab/host/install";
+import { installToolsets, condaPrefixOf, programPathOf } from "../../lab/host/install";
 import { object, workloadSpec } from "./builders";
 import { type Files, folderWith } from "./files";
 
 /** The folder with the lab's helm and kustomize. */
 export async function labPrograms() {
-  await install((_title, work) => work());
-  return join(prefixOf("tools"), "bin");
+  await installToolsets((_title, work) => work());
+  return join(condaPrefixOf("tools"), "bin");
 }
 
 /** A chart with one Deployment, whose pods take `nodeSelector` and `image` from the values, and with these further templates. */
@@ -42,7 +42,7 @@ export async function packaged(...charts: Files[]) {
   await labPrograms();
   const folder = folderWith();
   for (const files of charts)
-    await execa(programOf("tools", "helm"), ["package", folderWith(files), "--destination", folder]);
+    await execa(programPathOf("tools", "helm"), ["package", folderWith(files), "--destination", folder]);
   return folder;
 }
 
@@ -58,7 +58,7 @@ function requireLogin(login?: string): express.RequestHandler {
 export async function serveRepository(archives: string, { login, port = 0 }: { login?: string; port?: number } = {}) {
   const index = folderWith();
   await execa("cp", ["-r", `${archives}/.`, index]);
-  await execa(programOf("tools", "helm"), ["repo", "index", index]);
+  await execa(programPathOf("tools", "helm"), ["repo", "index", index]);
   const server = express().use(requireLogin(login), express.static(index)).listen(port, "127.0.0.1");
   await once(server, "listening");
   return {

@@ -13,13 +13,19 @@ export const COMPUTE_ROUNDS: Round[] = [
     title: "a pod range, flow logs and hybrid nodes",
     edit: () => ({
       network: {
-        ...{ zones: 2, podCidr: "100.64.0.0/16", ipv6: true, hostnameType: "resource-name" },
+        zones: 2,
+        podCidr: "100.64.0.0/16",
+        ipv6: true,
+        hostnameType: "resource-name",
         flowLogs: { trafficType: "REJECT", retentionDays: 7 },
       },
-      ...{ zonalShift: true, controlPlaneTier: "tier-xl" },
+      zonalShift: true,
+      controlPlaneTier: "tier-xl",
       hybridNodes: {
-        ...{ remoteNodeNetworks: ["10.80.0.0/16"], remotePodNetworks: ["10.85.0.0/16"] },
-        ...{ gatewayId: "tgw-0123456789abcdef0", roleArn: role("machines") },
+        remoteNodeNetworks: ["10.80.0.0/16"],
+        remotePodNetworks: ["10.85.0.0/16"],
+        gatewayId: "tgw-0123456789abcdef0",
+        roleArn: role("machines"),
       },
     }),
     shows: {
@@ -49,26 +55,32 @@ export const COMPUTE_ROUNDS: Round[] = [
       },
       identityProviders: {
         sso: {
-          ...{ issuerUrl: "https://sso.example.com", clientId: "eks", requiredClaims: { a: "b" } },
-          ...{ usernameClaim: "email", usernamePrefix: "sso:", groupsClaim: "groups", groupsPrefix: "sso:" },
+          issuerUrl: "https://sso.example.com",
+          clientId: "eks",
+          requiredClaims: { a: "b" },
+          usernameClaim: "email",
+          usernamePrefix: "sso:",
+          groupsClaim: "groups",
+          groupsPrefix: "sso:",
         },
       },
       capabilities: {
         ack: {
-          ...{
-            type: "ACK",
-            policies: [policy("ReadOnlyAccess")],
-            statements: allow("s3:*"),
-            tags: { capability: "b" },
-          },
+          type: "ACK",
+          policies: [policy("ReadOnlyAccess")],
+          statements: allow("s3:*"),
+          tags: { capability: "b" },
           accessPolicies: [{ policy: "edit", namespaces: ["a"] }],
         },
         kro: { type: "KRO", roleArn: role("kro") },
       },
       serviceAccounts: {
         "default/api": {
-          ...{ statements: allow("s3:GetObject"), targetRoleArn: role("target"), disableSessionTags: true },
-          ...{ labels: { a: "b" }, annotations: { c: "d" } },
+          statements: allow("s3:GetObject"),
+          targetRoleArn: role("target"),
+          disableSessionTags: true,
+          labels: { a: "b" },
+          annotations: { c: "d" },
         },
       },
       addons: { "metrics-server": { tags: { addon: "b" } }, "aws-efs-csi-driver": {} },
@@ -109,18 +121,30 @@ export const COMPUTE_ROUNDS: Round[] = [
     edit: ({ image }) => ({
       nodeGroups: {
         web: {
-          ...{ size: { min: 1, desired: 1, max: 2 }, instanceTypes: ["c6id.32xlarge"], zones: ["ap-northeast-1a"] },
-          ...{ efa: true, localNvme: true, placementGroup: true, capacityReservation: "cr-0123456789abcdef0" },
+          size: { min: 1, desired: 1, max: 2 },
+          instanceTypes: ["c6id.32xlarge"],
+          zones: ["ap-northeast-1a"],
+          efa: true,
+          localNvme: true,
+          placementGroup: true,
+          capacityReservation: "cr-0123456789abcdef0",
           nodeRepair: {
-            ...{ maxUnhealthyNodeThresholdCount: 2, maxParallelNodesRepairedCount: 1 },
+            maxUnhealthyNodeThresholdCount: 2,
+            maxParallelNodesRepairedCount: 1,
             nodeRepairConfigOverrides: [{ ...OVERRIDE, minRepairWaitTimeMins: 10, repairAction: "Reboot" }],
           },
         },
         own: {
-          ...{ type: "selfManaged", size: 0, ami: image, bootstrapCommand: "/etc/eks/bootstrap.sh demo" },
+          type: "selfManaged",
+          size: 0,
+          ami: image,
+          bootstrapCommand: "/etc/eks/bootstrap.sh demo",
           instancesDistribution: {
-            ...{ onDemandBaseCapacity: 1, onDemandPercentageAboveBaseCapacity: 50 },
-            ...{ spotAllocationStrategy: "lowest-price", spotInstancePools: 3, spotMaxPrice: 0.5 },
+            onDemandBaseCapacity: 1,
+            onDemandPercentageAboveBaseCapacity: 50,
+            spotAllocationStrategy: "lowest-price",
+            spotInstancePools: 3,
+            spotMaxPrice: 0.5,
           },
         },
       },

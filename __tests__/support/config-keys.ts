@@ -1,12 +1,12 @@
-import { branches, type Schema, writtenSchema } from "../../scripts/docs/config-schema";
+import { unionBranchesOf, type JsonSchema, configInputJsonSchema } from "../../scripts/docs/config-schema";
 import { isRecord } from "../../src/data/values";
 
 /** The keys below a schema, each with those of its forms that hold further keys. A name that the user chooses is `*`. */
-function below(schema: Schema): [string, Schema][] {
-  return branches(schema).flatMap(({ properties, items, additionalProperties }): [string, Schema][] => {
+function below(schema: JsonSchema): [string, JsonSchema][] {
+  return unionBranchesOf(schema).flatMap(({ properties, items, additionalProperties }): [string, JsonSchema][] => {
     if (typeof items === "object" && !Array.isArray(items)) return below(items);
     if (properties)
-      return Object.entries(properties as Record<string, Schema>).filter(
+      return Object.entries(properties as Record<string, JsonSchema>).filter(
         ([, each]) => each.description ?? each.properties,
       );
     return typeof additionalProperties === "object" && below(additionalProperties).length
@@ -15,7 +15,7 @@ function below(schema: Schema): [string, Schema][] {
   });
 }
 
-function keysBelow(schema: Schema, data: unknown, isAll: boolean): string[] {
+function keysBelow(schema: JsonSchema, data: unknown, isAll: boolean): string[] {
   return below(schema).flatMap(([key, inner]) => {
     const holders = [data].flat().filter(isRecord);
     const values = isAll
@@ -26,7 +26,7 @@ function keysBelow(schema: Schema, data: unknown, isAll: boolean): string[] {
 }
 
 const named = (keys: string[]) => [...new Set(keys)].filter((key) => !key.endsWith("*")).sort();
-const SCHEMA = writtenSchema();
+const SCHEMA = configInputJsonSchema();
 
 /** Every key of the config, as `nodeGroups.*.disk.iops`. */
 export const CONFIG_KEYS = named(keysBelow(SCHEMA, undefined, true));

@@ -27,7 +27,7 @@ export class Deployer {
 
   async takePolicy() {
     const { stdout, stderr } = ok(await this.checkout.ekstack(["explain", "--deployer-policy", "--config", this.file]));
-    expect(stderr).not.toContain("The policy lacks");
+    expect(stderr).not.toContain("The policy does not have the actions");
     await this.hold((this.policy = JSON.parse(stdout)));
   }
 

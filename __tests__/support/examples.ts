@@ -31,9 +31,18 @@ export async function transitGateway(checkout: Checkout): Promise<string> {
 
 export async function reservation(checkout: Checkout, type: string, count: number, purpose = "tests") {
   const { CapacityReservation: made } = await checkout.aws(
-    ...["ec2", "create-capacity-reservation", "--instance-type", type, "--instance-count", String(count)],
-    ...["--instance-platform", "Linux/UNIX", "--availability-zone", "ap-northeast-1a"],
-    ...["--tag-specifications", `ResourceType=capacity-reservation,Tags=[{Key=purpose,Value=${purpose}}]`],
+    "ec2",
+    "create-capacity-reservation",
+    "--instance-type",
+    type,
+    "--instance-count",
+    String(count),
+    "--instance-platform",
+    "Linux/UNIX",
+    "--availability-zone",
+    "ap-northeast-1a",
+    "--tag-specifications",
+    `ResourceType=capacity-reservation,Tags=[{Key=purpose,Value=${purpose}}]`,
   );
   return made.CapacityReservationId as string;
 }

@@ -1,15 +1,17 @@
 // Seeded pairs of a pod and a pool, for holding `fit` against other judges.
 import fc from "fast-check";
 import type { DaemonSet, Pod } from "../../lab/kube/control/objects";
-import type { Source } from "../../lab/kube/launch/offerings";
-import { instanceType, type InstanceType } from "../../src/eks/instance-types";
-import { nodeResources } from "../../src/eks/node-resources";
-import { fitter, type Workload, workloadOf } from "../../src/fit/fit";
+import type { PoolWithNodeClass } from "../../lab/kube/launch/offerings";
+import { findInstanceType, type InstanceType } from "../../src/eks/instance-types";
+import { estimateNodeResources } from "../../src/eks/node-resources";
+import { createFitChecker, type Workload, workloadOf } from "../../src/fit/fit";
 import { object } from "./builders";
 
 export const REGION = "ap-northeast-1";
 const ZONES = ["ap-northeast-1a", "ap-northeast-1c"] as const;
-const [ZONE, ARCH, CAPACITY] = ["topology.kubernetes.io/zone", "kubernetes.io/arch", "karpenter.sh/capacity-type"];
+const ZONE = "topology.kubernetes.io/zone";
+const ARCH = "kubernetes.io/arch";
+const CAPACITY = "karpenter.sh/capacity-type";
 const trait = (name: string) => `eks.amazonaws.com/instance-${name}`;
 const rule = (key: string, operator: string, ...values: string[]) => ({ key, operator, values });
 
@@ -91,14 +93,15 @@ type Choices = typeof choices extends fc.Arbitrary<infer T> ? T : never;
 const DAEMON_TAKES = 300;
 
 function containersOf({ families, sizes, resource, margin, layout, device, daemon, diskGi }: Choices) {
-  const types = families.flatMap((family) => sizes.flatMap((size) => instanceType(`${family}.${size}`) ?? []));
-  const room = nodeResources(types.at(-1) ?? (instanceType("m5.large") as InstanceType), {
+  const types = families.flatMap((family) => sizes.flatMap((size) => findInstanceType(`${family}.${size}`) ?? []));
+  const room = estimateNodeResources(types.at(-1) ?? (findInstanceType("m5.large") as InstanceType), {
     diskBytes: diskGi * 2 ** 30,
   }).allocatable;
   const isCpu = resource === "cpu";
   const all = Math.round((room[resource] ?? 0) * (isCpu ? 1000 : 2 ** -20)) - (daemon ? DAEMON_TAKES : 0);
   const total = { exact: all, over: all + 1, half: all >> 1 }[margin];
-  const [part, rest] = [total >> 2, total - (total >> 2)];
+  const part = total >> 2;
+  const rest = total - (total >> 2);
   const takes = (name: string, amount: number, as = "requests", more = {}) => ({
     name,
     image: "app",
@@ -142,11 +145,11 @@ function pairOf(chosen: Choices, name: string) {
         },
         limits: cpuLimit && { cpu: cpuLimit },
       },
-    }) as unknown as Source["pool"],
+    }) as unknown as PoolWithNodeClass["pool"],
     nodeClass: object("eks.amazonaws.com/v1", "NodeClass", name, {
       spec: { ephemeralStorage: { size: `${diskGi}Gi` } },
       status: { subnets: ZONES.map((zone) => ({ id: `subnet-${zone}`, zone, zoneID: zone })) },
-    }) as unknown as Source["nodeClass"],
+    }) as unknown as PoolWithNodeClass["nodeClass"],
     daemonSets: chosen.daemon ? [daemonSet(name, daemonSpec)] : [],
     pod: object("v1", "Pod", name, {
       spec: {
@@ -176,6 +179,6 @@ export function seededPairs(count: number, seed: number, prefix = "pair"): Pair[
 }
 
 export function fitPair({ pod, pool, nodeClass, daemonSets }: Pair) {
-  const fit = fitter({ region: REGION, zones: { names: ZONES }, objects: [pool, nodeClass, ...daemonSets] });
+  const fit = createFitChecker({ region: REGION, zones: { names: ZONES }, objects: [pool, nodeClass, ...daemonSets] });
   return fit(workloadOf(pod) as Workload);
 }

@@ -1,15 +1,13 @@
 import { readConfig } from "../../src/config/read";
-import { configuredCapacity } from "../../src/fit/configured";
-import { type Capacity, fitter, type Workload, workloadOf } from "../../src/fit/fit";
+import { configuredCapacity } from "../../src/fit/configured-capacity";
+import { type Capacity, createFitChecker, type Workload, workloadOf } from "../../src/fit/fit";
 import { reasonText } from "../../src/fit/report";
-import { unsourced } from "../../src/yaml/parse";
+import { documentFromValue } from "../../src/yaml/parse";
 import { config, nodeClass, nodePool, object, pod } from "./builders";
 
-export const [ZONE, ARCH, TYPE] = [
-  "topology.kubernetes.io/zone",
-  "kubernetes.io/arch",
-  "node.kubernetes.io/instance-type",
-];
+export const ZONE = "topology.kubernetes.io/zone";
+export const ARCH = "kubernetes.io/arch";
+export const TYPE = "node.kubernetes.io/instance-type";
 export const HOSTNAME = "kubernetes.io/hostname";
 export const trait = (name: string) => `eks.amazonaws.com/instance-${name}`;
 export const is = (key: string, ...values: string[]) => ({ key, operator: "In", values });
@@ -39,10 +37,10 @@ export const groups = (nodeGroups: object, more: object = {}) => ({ autoMode: fa
 
 /** The verdict on `subject` under this config, with these objects, and its reasons as one text. */
 export function judge(subject: object, settings: object = {}, objects: object[] = [], more: Partial<Capacity> = {}) {
-  const { value, findings } = readConfig(unsourced(JSON.parse(JSON.stringify(config(settings))), "eks.yaml"));
+  const { value, findings } = readConfig(documentFromValue(JSON.parse(JSON.stringify(config(settings))), "eks.yaml"));
   if (!value || findings.length) throw new Error(JSON.stringify(findings));
   const capacity = { ...configuredCapacity(value.config, [nodeClass(), ...objects, subject]), ...more };
-  const { verdict, on, instanceType, reasons } = fitter(capacity)(workloadOf(subject) as Workload);
+  const { verdict, on, instanceType, reasons } = createFitChecker(capacity)(workloadOf(subject) as Workload);
   return { verdict, on: on.map(({ name }) => name).join(), instanceType, why: reasons.map(reasonText).join("\n") };
 }
 
@@ -58,4 +56,5 @@ const not = (verdict: string) => (why: string | RegExp) => ({
   instanceType: undefined,
   why: typeof why === "string" ? expect.stringContaining(why) : expect.stringMatching(why),
 });
-export const [pending, unknown] = [not("pending"), not("unknown")];
+export const pending = not("pending");
+export const unknown = not("unknown");

@@ -23,7 +23,9 @@ export async function furnish(lab: Pick<Lab, "env" | "run">, clusterName: string
   const { AWS_ACCESS_KEY_ID: accessKeyId = "", AWS_SECRET_ACCESS_KEY: secretAccessKey = "" } = lab.env;
   const region = "ap-northeast-1";
   const settings = { region, endpoint: lab.env.AWS_ENDPOINT_URL, credentials: { accessKeyId, secretAccessKey } };
-  const [iam, ec2, logs] = [new IAM(settings), new EC2(settings), new CloudWatchLogs(settings)];
+  const iam = new IAM(settings);
+  const ec2 = new EC2(settings);
+  const logs = new CloudWatchLogs(settings);
   const eks = new EKS({ ...settings, endpoint: lab.env.AWS_ENDPOINT_URL_EKS });
   const cli = async (command: string) =>
     ok(await lab.run("aws", ["eks", ...command.split(" "), "--cluster-name", clusterName, "--region", region]));
@@ -57,7 +59,11 @@ export async function furnish(lab: Pick<Lab, "env" | "run">, clusterName: string
   );
   const template = { LaunchTemplateName: "batch", LaunchTemplateData: { InstanceType: "m5.large" as const } };
   await eks.createNodegroup({
-    ...{ clusterName, nodegroupName: "batch", nodeRole, subnets: subnets.slice(0, 1), capacityType: "SPOT" },
+    clusterName,
+    nodegroupName: "batch",
+    nodeRole,
+    subnets: subnets.slice(0, 1),
+    capacityType: "SPOT",
     launchTemplate: { id: (await ec2.createLaunchTemplate(template)).LaunchTemplate?.LaunchTemplateId },
     scalingConfig: { minSize: 0, desiredSize: 0, maxSize: 2 },
     taints: [{ key: "batch", effect: "NO_SCHEDULE" }],
@@ -68,7 +74,9 @@ export async function furnish(lab: Pick<Lab, "env" | "run">, clusterName: string
   await eks.createPodIdentityAssociation({ clusterName, namespace: "shop", serviceAccount: "api", roleArn });
   await cli("create-addon --addon-name coredns --resolve-conflicts OVERWRITE");
   await eks.createAddon({
-    ...{ clusterName, addonName: "vpc-cni", resolveConflicts: "OVERWRITE" },
+    clusterName,
+    addonName: "vpc-cni",
+    resolveConflicts: "OVERWRITE",
     configurationValues: 'env:\n  WARM_IP_TARGET: "3"\n',
     podIdentityAssociations: [{ serviceAccount: "aws-node", roleArn }],
   });

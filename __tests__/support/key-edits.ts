@@ -274,15 +274,20 @@ export const ROUNDS: Round[] = [
       manifests: [{ path: "manifests", namespace: "shop" }],
       charts: {
         web: {
-          ...{ chart: "web", repository, version: "1.0.0", namespace: "shop" },
-          ...{ valuesFiles: ["values.yaml"], values: { image: "web:2" } },
+          chart: "web",
+          repository,
+          version: "1.0.0",
+          namespace: "shop",
+          valuesFiles: ["values.yaml"],
+          values: { image: "web:2" },
         },
         slow: { chart: "web", repository, version: "1.0.0", timeoutSeconds: 60 },
       },
       secrets: {
         "shop/db": {
           data: { a: { secretsManager: "db", jsonKey: "a" }, b: { ssm: "/b" } },
-          ...{ type: "example.com/db", labels: { a: "b" } },
+          type: "example.com/db",
+          labels: { a: "b" },
         },
       },
     }),

@@ -1,4 +1,4 @@
-import { LIMITS } from "../../src/yaml/limits";
+import { FILE_LIMITS } from "../../src/yaml/limits";
 
 export const HEAD = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: a}\n";
 
@@ -14,7 +14,7 @@ const ninefold = (alias: string) => `[${Array(9).fill(alias).join()}]`;
 
 /** A file past each limit, and how `check` refuses it. */
 export const PAST_LIMITS: [limit: string, text: () => string, exitCode: number, words: RegExp][] = [
-  ["size", () => "#".repeat(LIMITS.bytes + 1), 2, /is larger than 16 MB/],
+  ["size", () => "#".repeat(FILE_LIMITS.bytes + 1), 2, /is larger than 16 MB/],
   ["keys and values", () => thousands(5000, "{}"), 1, /:1 .*\n.*more than 1 million keys and values/],
   ["one list", () => `[${"{},".repeat(5_000_000)}]`, 1, /:1 .*\n.*One mapping or list holds more than 100000/],
   ["lines", () => `a: [${"\n".repeat(15_000_000)}`, 1, /more than 500000 lines/],

@@ -13,7 +13,9 @@ export type NodeGroupCluster = Awaited<ReturnType<typeof createCluster>>;
 /** A 1.35 cluster made with the SDK's defaults in two public subnets, and a third that gives out no public address. */
 export async function createCluster(lab: Lab, name: string) {
   const settings = (endpoint?: string) => clientSettings(lab, REGION, endpoint);
-  const [ec2, iam, eks] = [new EC2(settings()), new IAM(settings()), new EKS(settings(lab.env.AWS_ENDPOINT_URL_EKS))];
+  const ec2 = new EC2(settings());
+  const iam = new IAM(settings());
+  const eks = new EKS(settings(lab.env.AWS_ENDPOINT_URL_EKS));
 
   async function role(suffix: string, Service = "ec2.amazonaws.com", policies = NODE_POLICIES) {
     const RoleName = `${name}-${suffix}`;
@@ -63,7 +65,16 @@ export async function createCluster(lab: Lab, name: string) {
   }
 
   return {
-    ...{ ec2, iam, eks, autoScaling: new AutoScaling(settings()), ssm: new SSM(settings()) },
-    ...{ description, subnets, subnetWithoutAddresses: await subnet(2, "d", false), role, active, kubectl },
+    ec2,
+    iam,
+    eks,
+    autoScaling: new AutoScaling(settings()),
+    ssm: new SSM(settings()),
+    description,
+    subnets,
+    subnetWithoutAddresses: await subnet(2, "d", false),
+    role,
+    active,
+    kubectl,
   };
 }

@@ -52,7 +52,8 @@ export async function servePriceList(products: ReturnType<typeof product>[], pag
         serviceCode === body.ServiceCode &&
         body.Filters.every(({ Field, Value }) => ({ productFamily, ...attributes })[Field] === Value),
     );
-    const [start, end] = [Number(body.NextToken ?? 0), Number(body.NextToken ?? 0) + pageSize];
+    const start = Number(body.NextToken ?? 0);
+    const end = Number(body.NextToken ?? 0) + pageSize;
     const PriceList = found.slice(start, end).map((each) => JSON.stringify(each));
     response.send(
       JSON.stringify({ FormatVersion: "aws_v1", PriceList, NextToken: end < found.length ? String(end) : undefined }),

@@ -12,10 +12,8 @@ const pick = <T>(...items: T[]) => subarray(items, { minLength: 1 });
 const ACCOUNT = "111122223333";
 const KEY = `arn:aws:kms:ap-northeast-1:${ACCOUNT}:key/1234abcd`;
 const ZONES = ["ap-northeast-1a", "ap-northeast-1c", "ap-northeast-1d"];
-const [PRIVATE, PUBLIC] = [
-  ["subnet-0000000a", "subnet-0000000b"],
-  ["subnet-0000000c", "subnet-0000000d"],
-];
+const PRIVATE = ["subnet-0000000a", "subnet-0000000b"];
+const PUBLIC = ["subnet-0000000c", "subnet-0000000d"];
 const role = (name: string) => `arn:aws:iam::${ACCOUNT}:role/${name}`;
 
 const word = oneof(fc.stringMatching(/^[a-z][a-z0-9]{0,8}$/), constantFrom("yes", "no", "on", "null", "007", "1e3"));
@@ -76,7 +74,11 @@ const group = (hasIds: boolean) =>
     placement(hasIds),
     oneof(rights, merged(ownRole, some({ ssm: boolean() }))),
     some({
-      ...{ size, disk, tags, labels: mapOf(word, word), maxPods: integer({ min: 1, max: 250 }) },
+      size,
+      disk,
+      tags,
+      labels: mapOf(word, word),
+      maxPods: integer({ min: 1, max: 250 }),
       instanceTypes: pick("m5.large", "c6i.xlarge", "t3.medium"),
       capacityType: constantFrom("spot", "onDemand"),
       ami: constant("ami-0123456789abcdef0"),

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { App } from "cdktf";
-import { objectsIn } from "../../src/clients/terraform/app";
+import { kubeObjectsInStack } from "../../src/clients/terraform/app";
 import { loadProject } from "../../src/project/project";
 import { ClusterStack, KubeStack } from "../../stacks";
 import { config } from "./builders";
@@ -35,7 +35,7 @@ export const synth = (settings: object = {}, manifests: object[] = []) =>
 /** The Kubernetes objects of a stack, by the names of their resources. */
 export const objectsOf = (stack: object) =>
   Object.fromEntries(
-    Object.entries(objectsIn(stack)).map(([address, object]) => [
+    Object.entries(kubeObjectsInStack(stack)).map(([address, object]) => [
       address.split(".")[1],
       JSON.parse(JSON.stringify(object)),
     ]),

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import execa from "execa";
-import { install, programOf } from "../../lab/host/install";
+import { installToolsets, programPathOf } from "../../lab/host/install";
 import { folderWith, writeFiles } from "./files";
 import { until } from "./lab";
 
@@ -37,13 +37,13 @@ export class Terminal {
 
   static async open(cwd: string, more: NodeJS.ProcessEnv = {}) {
     // Node cannot open a pseudo-terminal. The lab's Python can.
-    await install((_title, work) => work());
+    await installToolsets((_title, work) => work());
     const args = ["-c", "import pty, sys; pty.spawn(sys.argv[1:])", "bash", "--norc", "--noediting", "-i"];
     const unset = { CI: undefined, FORCE_COLOR: undefined, NO_COLOR: undefined, NODE_ENV: undefined };
     const quiet = { PS1: "", HISTFILE: "/dev/null", npm_config_update_notifier: "false", npm_config_progress: "false" };
     const env = { ...OUTSIDE_NPM, ...unset, ...quiet, TERM: "xterm", ...more };
     const terminal = new Terminal(
-      execa(programOf("moto", "python"), args, { cwd, env, extendEnv: false, buffer: false }),
+      execa(programPathOf("moto", "python"), args, { cwd, env, extendEnv: false, buffer: false }),
     );
     terminal.type(`stty cols 200 rows 50 -echo; set -o pipefail; PROMPT_COMMAND='echo "<<exit $?>>"'\r`);
     await until("a prompt", () => terminal.raw.includes("<<exit 0>>"));
@@ -64,7 +64,8 @@ export class Terminal {
     writeFiles("/", { [this.script]: `echo "<<start>>"\n${command}\n` });
     this.raw = "";
     this.type(`. ${this.script}\r`);
-    let [answered, isInterrupted] = [0, false];
+    let answered = 0;
+    let isInterrupted = false;
     const ended = async () => {
       const { text } = this;
       const answer = ANSWERS.find(([question]) => question.test(text.slice(answered)));

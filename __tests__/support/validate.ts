@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import execa from "execa";
 import { linkProviders } from "../../lab/host/environment";
-import { install, programOf } from "../../lab/host/install";
+import { installToolsets, programPathOf } from "../../lab/host/install";
 import { folderWith, writeFiles } from "./files";
 
 interface Diagnostic {
@@ -16,11 +16,12 @@ interface Diagnostic {
  * are validated together, as the modules of one root, without their own backend and provider blocks.
  */
 export async function validateAll(stacks: Record<string, object>[]): Promise<string[][]> {
-  await install((_, work) => work());
+  await installToolsets((_, work) => work());
   const cwd = folderWith();
   linkProviders(join(cwd, "plugins"));
   const env = { CHECKPOINT_DISABLE: "1", TF_CLI_CONFIG_FILE: "/dev/null" };
-  const terraform = (...args: string[]) => execa(programOf("tools", "terraform"), args, { cwd, env, reject: false });
+  const terraform = (...args: string[]) =>
+    execa(programPathOf("tools", "terraform"), args, { cwd, env, reject: false });
   for (const [index, { provider, import: imports, variable, terraform: settings, ...stack }] of stacks.entries()) {
     const defaults = Object.keys(variable ?? {}).map((name) => [name, { default: null }]);
     const module = {

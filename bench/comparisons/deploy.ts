@@ -3,14 +3,15 @@ import { join } from "node:path";
 import execa from "execa";
 import { config, namespace, object, workloadSpec } from "../../__tests__/support/builders";
 import { labDown, labEnv } from "../../lab";
-import type { Bench, Target } from "../comparison";
+import type { BenchContext, PerformanceTarget } from "../comparison";
 import { writeObjects } from "../inputs";
-import { type Command, ekstack } from "../measure";
-import { copyStarter } from "../starter";
+import { type BenchCommand, ekstackArgv } from "../measure";
+import { copyStarterProject } from "../starter";
 
 /** A namespace with four objects in it. */
-function team(index: number): object[] {
-  const [name, within] = [`team-${index}`, { namespace: `team-${index}` }];
+function teamObjects(index: number): object[] {
+  const name = `team-${index}`;
+  const within = { namespace: `team-${index}` };
   return [
     namespace(name),
     object("v1", "ConfigMap", "settings", { data: { team: name } }, within),
@@ -30,17 +31,17 @@ function team(index: number): object[] {
  * Compares ekstack's no-op deploy and its plan with cdktf's. Also compares the plan of 50 manifests with the plan of
  * 500.
  */
-export default async function compare({ dir, measure }: Bench): Promise<Target[]> {
-  copyStarter(dir);
-  const inLab = (...argv: string[]): string[] => ekstack("lab", "exec", "--", ...argv);
+export default async function compare({ dir, measure }: BenchContext): Promise<PerformanceTarget[]> {
+  copyStarterProject(dir);
+  const inLab = (...argv: string[]): string[] => ekstackArgv("lab", "exec", "--", ...argv);
   const run = ([program = "", ...args]: string[]): Promise<unknown> => execa(program, args, { cwd: dir });
   const deploy = inLab("ekstack", "deploy", "--yes");
 
   async function planOf(teams: number): Promise<{ seconds: number; bytes: number }> {
-    writeObjects(join(dir, "manifests"), "teams.yaml", [...Array(teams).keys()].flatMap(team));
+    writeObjects(join(dir, "manifests"), "teams.yaml", [...Array(teams).keys()].flatMap(teamObjects));
     await run(deploy);
     const stack = join(String(labEnv(dir).CDKTF_OUTPUT), "stacks/kube");
-    const plan: Command = {
+    const plan: BenchCommand = {
       title: `\`terraform plan\` of \`kube\`, ${5 * teams} manifests`,
       argv: inLab("terraform", `-chdir=${stack}`, "plan", "-no-color"),
       prints: /No changes/,
@@ -49,7 +50,7 @@ export default async function compare({ dir, measure }: Bench): Promise<Target[]
   }
 
   try {
-    await run(ekstack("lab", "up"));
+    await run(ekstackArgv("lab", "up"));
     await run(deploy);
     const { ours, cdktf } = await measure({
       ours: { title: "`ekstack deploy`, with nothing to change", argv: deploy, prints: /No changes/ },
@@ -74,7 +75,8 @@ export default async function compare({ dir, measure }: Bench): Promise<Target[]
     // Remove the starter project's own objects, which would make the ratios look better than they are.
     await run(["rm", "-r", "manifests"]);
     writeObjects(dir, "eks.yaml", [config({ autoMode: { builtInPools: [] }, allowLoss: ["NodePool/general"] })]);
-    const [few, many] = [await planOf(10), await planOf(100)];
+    const few = await planOf(10);
+    const many = await planOf(100);
     return [
       { what: "Time of `ekstack deploy` ÷ cdktf", value: ours.seconds / cdktf.seconds, atMost: 0.5 },
       { what: "Time of `ekstack plan` ÷ cdktf", value: plans.ours.seconds / plans.cdktf.seconds, atMost: 0.6 },

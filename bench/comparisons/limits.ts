@@ -1,18 +1,18 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PAST_LIMITS } from "../../__tests__/support/limits";
-import type { Bench, Target } from "../comparison";
-import { type Command, ekstack } from "../measure";
+import type { BenchContext, PerformanceTarget } from "../comparison";
+import { type BenchCommand, ekstackArgv } from "../measure";
 
 /** Measures how quickly `check` rejects a file that exceeds an input limit, when Node has a small heap. */
-export default async function compare({ dir, measure }: Bench): Promise<Target[]> {
-  const commands = PAST_LIMITS.map(([limit, text, exitCode, prints]): [string, Command] => {
+export default async function compare({ dir, measure }: BenchContext): Promise<PerformanceTarget[]> {
+  const commands = PAST_LIMITS.map(([limit, text, exitCode, prints]): [string, BenchCommand] => {
     const file = join(dir, `${limit}.yaml`);
     writeFileSync(file, text());
     const env = { NODE_OPTIONS: "--max-old-space-size=256" };
     return [
       limit,
-      { title: `\`check\`, past the limit on ${limit}`, argv: ekstack("check", file), env, prints, exitCode },
+      { title: `\`check\`, past the limit on ${limit}`, argv: ekstackArgv("check", file), env, prints, exitCode },
     ];
   });
   const figures = Object.values(await measure(Object.fromEntries(commands)));

@@ -74,5 +74,5 @@ jobs:
         with:
           role-to-assume: ${{ vars.AWS_PLAN_ROLE }}
           aws-region: ${{ vars.AWS_REGION }}
-      # Fails when something was changed outside the files.
+      # Fails when something was changed outside the config and manifests.
       - run: npx ekstack plan --drift --markdown >> "$GITHUB_STEP_SUMMARY"

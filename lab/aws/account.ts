@@ -20,12 +20,12 @@ import { KMS } from "@aws-sdk/client-kms";
 import { SSMClient } from "@aws-sdk/client-ssm";
 import { AssumeRoleCommand, GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
 import type { Clock } from "../clock";
-import { undefinedIfAbsent } from "./absent";
-import { ACCOUNT_ID, parsePrincipal } from "./arn";
-import type { Caller, Identity, NetworkFacts, PathFacts, RoleFacts, TrustStatement } from "./facts";
+import { undefinedIfAbsent } from "./not-found";
+import { ACCOUNT_ID, parsePrincipalArn } from "./arn";
+import type { CallerIdentity, IamIdentity, NetworkFacts, NetworkPathFacts, RoleFacts, TrustStatement } from "./facts";
 import { PROPAGATION_SECONDS } from "./propagation";
 
-interface Keys {
+interface AccessKeys {
   accessKeyId: string;
   secretAccessKey: string;
 }
@@ -55,12 +55,12 @@ export class Account {
     return region === this.region ? this : new Account(this.endpoint, region);
   }
 
-  private clientConfig(accessKeyId: string): { endpoint: string; region: string; credentials: Keys } {
+  private clientConfig(accessKeyId: string): { endpoint: string; region: string; credentials: AccessKeys } {
     return { endpoint: this.endpoint, region: this.region, credentials: { accessKeyId, secretAccessKey: "unchecked" } };
   }
 
   /** Calls one of the `/_lab` endpoints that launch_moto.py adds to moto. */
-  async control<T>(
+  async callLabEndpoint<T>(
     what: "images" | "attachments" | "efas" | "late-logs",
     query: Record<string, string> = {},
   ): Promise<T> {
@@ -75,7 +75,9 @@ export class Account {
   async propagatedRole(arn: string | undefined, clock: Clock): Promise<RoleFacts | undefined> {
     const role = await this.role(arn);
     if (!role) return undefined;
-    const times = await this.control<Record<string, number>>("attachments", { role: parsePrincipal(arn)?.name ?? "" });
+    const times = await this.callLabEndpoint<Record<string, number>>("attachments", {
+      role: parsePrincipalArn(arn)?.name ?? "",
+    });
     const holds = (policy: string): boolean => clock.ageOf(times[policy] ?? 0) >= PROPAGATION_SECONDS * 1000;
     return { ...role, policyArns: role.policyArns.filter(holds) };
   }
@@ -84,14 +86,14 @@ export class Account {
    * Creates an IAM user and returns its access keys. For made-up keys, moto reports a caller that is not an IAM
    * principal and so could not have an access entry.
    */
-  async createUser(UserName: string): Promise<Keys> {
+  async createUser(UserName: string): Promise<AccessKeys> {
     await this.iam.send(new CreateUserCommand({ UserName }));
     const { AccessKey } = await this.iam.send(new CreateAccessKeyCommand({ UserName }));
     return { accessKeyId: AccessKey?.AccessKeyId ?? "", secretAccessKey: AccessKey?.SecretAccessKey ?? "" };
   }
 
   /** Returns the owner of an access key. moto looks only at the key's id, and checks no signature. */
-  async caller(accessKeyId: string): Promise<Caller> {
+  async callerIdentity(accessKeyId: string): Promise<CallerIdentity> {
     const sts = new STSClient(this.clientConfig(accessKeyId));
     const { Arn = "", UserId = "" } = await sts.send(new GetCallerIdentityCommand()).finally(() => sts.destroy());
     const [id = "", sessionName] = UserId.split(":");
@@ -99,14 +101,14 @@ export class Account {
   }
 
   /** Assumes the role, and returns the session's credentials as environment variables. */
-  async assume(RoleArn: string, RoleSessionName: string): Promise<Record<string, string>> {
+  async assumeRole(RoleArn: string, RoleSessionName: string): Promise<Record<string, string>> {
     const sts = new STSClient(this.clientConfig("eks"));
     const assumed = await sts.send(new AssumeRoleCommand({ RoleArn, RoleSessionName })).finally(() => sts.destroy());
     const { AccessKeyId = "", SecretAccessKey = "", SessionToken = "" } = assumed.Credentials ?? {};
     return { AWS_ACCESS_KEY_ID: AccessKeyId, AWS_SECRET_ACCESS_KEY: SecretAccessKey, AWS_SESSION_TOKEN: SessionToken };
   }
 
-  async identityNamed(kind: "role" | "user", name: string): Promise<Identity | undefined> {
+  async identityNamed(kind: "role" | "user", name: string): Promise<IamIdentity | undefined> {
     if (kind === "role") {
       const role = (await this.iam.send(new GetRoleCommand({ RoleName: name })).catch(undefinedIfAbsent))?.Role;
       return role && { arn: role.Arn ?? "", id: role.RoleId ?? "" };
@@ -116,15 +118,15 @@ export class Account {
   }
 
   /** The role or user of this account with exactly this ARN, path included. */
-  async identity(arn: string | undefined): Promise<Identity | undefined> {
-    const principal = parsePrincipal(arn);
+  async identity(arn: string | undefined): Promise<IamIdentity | undefined> {
+    const principal = parsePrincipalArn(arn);
     if (principal?.account !== ACCOUNT_ID) return undefined;
     const found = await this.identityNamed(principal.kind, principal.name);
     return found?.arn === arn ? found : undefined;
   }
 
   async role(arn: string | undefined): Promise<RoleFacts | undefined> {
-    const RoleName = parsePrincipal(arn)?.name;
+    const RoleName = parsePrincipalArn(arn)?.name;
     if (!RoleName) return undefined;
     const role = (await this.iam.send(new GetRoleCommand({ RoleName })).catch(undefinedIfAbsent))?.Role;
     if (!role?.Arn || role.Arn !== arn) return undefined;
@@ -132,12 +134,12 @@ export class Account {
     return {
       arn: role.Arn,
       id: role.RoleId ?? "",
-      trust: parseDocument<TrustStatement>(role.AssumeRolePolicyDocument ?? "{}"),
+      trust: parsePolicyDocument<TrustStatement>(role.AssumeRolePolicyDocument ?? "{}"),
       policyArns: AttachedPolicies.map((policy) => policy.PolicyArn ?? ""),
     };
   }
 
-  async hasKey(KeyId: string | undefined): Promise<boolean> {
+  async hasKmsKey(KeyId: string | undefined): Promise<boolean> {
     const kms = new KMS(this.clientConfig("eks"));
     return !!(await kms
       .describeKey({ KeyId })
@@ -154,7 +156,7 @@ export class Account {
     return { vpcs: Vpcs, subnets: Subnets, securityGroups: SecurityGroups };
   }
 
-  async paths(): Promise<PathFacts> {
+  async networkPaths(): Promise<NetworkPathFacts> {
     const [{ subnets, securityGroups }, { RouteTables = [] }, { VpcEndpoints = [] }] = await Promise.all([
       this.network(),
       this.ec2.send(new DescribeRouteTablesCommand()),
@@ -168,7 +170,7 @@ export class Account {
  * Parses a policy document. IAM returns it URL-encoded, but moto may not. moto also stores text that is not JSON, which
  * is treated as a policy that allows nothing.
  */
-export function parseDocument<T>(document: string): { Statement?: T | T[] } {
+export function parsePolicyDocument<T>(document: string): { Statement?: T | T[] } {
   try {
     return JSON.parse(document.startsWith("%") ? decodeURIComponent(document) : document) as { Statement?: T | T[] };
   } catch {

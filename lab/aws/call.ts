@@ -1,8 +1,8 @@
 import type { IncomingMessage } from "node:http";
-import { parseCredential, type Signer } from "./arn";
+import { parseCredential, type CredentialScope } from "./arn";
 
 /** A signed request to one of moto's services. */
-export interface Call extends Signer {
+export interface AwsCall extends CredentialScope {
   /** The name of the operation, as it appears in IAM actions. */
   operation: string;
   /** The request's parameters. Only string values are used: of any other parameter, only the key matters. */
@@ -12,33 +12,38 @@ export interface Call extends Signer {
 }
 
 const S3_VERBS: Record<string, string> = { GET: "Get", HEAD: "Get", PUT: "Put", POST: "Put", DELETE: "Delete" };
-const OF_BUCKETS: Record<string, string> = { Get: "ListBucket", Put: "CreateBucket", Delete: "DeleteBucket" };
+const S3_BUCKET_OPERATIONS: Record<string, string> = { Get: "ListBucket", Put: "CreateBucket", Delete: "DeleteBucket" };
 /** The tagging operations of S3 Control, by HTTP method. */
-const OF_TAGS: Record<string, string> = { GET: "ListTagsForResource", POST: "TagResource", DELETE: "UntagResource" };
+const S3_TAGGING_OPERATIONS: Record<string, string> = {
+  GET: "ListTagsForResource",
+  POST: "TagResource",
+  DELETE: "UntagResource",
+};
 
 /** Parses an HTTP request to an AWS service. Returns undefined if the request is not signed. */
-export function callOf({ headers, method = "", url = "" }: IncomingMessage, body: Buffer): Call | undefined {
+export function parseAwsCall({ headers, method = "", url = "" }: IncomingMessage, body: Buffer): AwsCall | undefined {
   const signer = parseCredential(/Credential=([^,\s]+)/.exec(headers.authorization ?? "")?.[1]);
   if (!signer) return undefined;
   const { pathname, searchParams } = new URL(url, "http://127.0.0.1");
   const [, tagged] = /^\/v20180820\/tags\/(.*)/.exec(pathname) ?? [];
   if (tagged) {
     const parameters = { resourceArn: decodeURIComponent(tagged) };
-    return { ...signer, operation: OF_TAGS[method] ?? "", parameters, protocol: "query" };
+    return { ...signer, operation: S3_TAGGING_OPERATIONS[method] ?? "", parameters, protocol: "query" };
   }
   if (signer.service === "s3") {
     const [, Bucket, ...path] = pathname.split("/").map(decodeURIComponent);
-    const [Key, verb = ""] = [path.join("/"), S3_VERBS[method]];
+    const Key = path.join("/");
+    const verb = S3_VERBS[method] ?? "";
     const [setting = ""] = [...searchParams].find(([name, value]) => value === "" && name !== "prefix") ?? [];
     const ofBucket = setting
       ? `${verb}Bucket${setting.replace(/./, (first) => first.toUpperCase())}`
-      : OF_BUCKETS[verb];
+      : S3_BUCKET_OPERATIONS[verb];
     const operation = Key ? `${verb}Object` : Bucket ? (ofBucket ?? "") : "ListAllMyBuckets";
     return { ...signer, operation, parameters: { Bucket, Key }, protocol: "s3" };
   }
   const target = headers["x-amz-target"];
   if (typeof target === "string") {
-    const parameters = JSON.parse(body.toString() || "{}") as Call["parameters"];
+    const parameters = JSON.parse(body.toString() || "{}") as AwsCall["parameters"];
     return { ...signer, operation: target.replace(/.*\./, ""), parameters, protocol: "json" };
   }
   const parameters = Object.fromEntries([...searchParams, ...new URLSearchParams(body.toString())]);

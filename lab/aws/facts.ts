@@ -2,13 +2,13 @@
 import type { RouteTable, SecurityGroup, Subnet, Vpc, VpcEndpoint } from "@aws-sdk/client-ec2";
 
 /** An IAM role or user. If it is recreated under the same name, it has the same ARN but a different id. */
-export interface Identity {
+export interface IamIdentity {
   arn: string;
   id: string;
 }
 
 /** A caller as GetCallerIdentity reports it. For a role, `arn` is the session's ARN and `id` is the role's id. */
-export interface Caller extends Identity {
+export interface CallerIdentity extends IamIdentity {
   sessionName?: string;
 }
 
@@ -21,7 +21,7 @@ export interface TrustStatement {
   Condition?: Record<string, Record<string, OneOrMany<string>>>;
 }
 
-export interface RoleFacts extends Identity {
+export interface RoleFacts extends IamIdentity {
   trust: { Statement?: OneOrMany<TrustStatement> };
   policyArns: string[];
 }
@@ -34,7 +34,7 @@ export interface NetworkFacts {
 }
 
 /** The resources that decide where an instance can send traffic. */
-export interface PathFacts extends Omit<NetworkFacts, "vpcs"> {
+export interface NetworkPathFacts extends Omit<NetworkFacts, "vpcs"> {
   routeTables: RouteTable[];
   endpoints: VpcEndpoint[];
 }

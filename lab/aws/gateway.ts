@@ -2,25 +2,30 @@
 import { Agent, type IncomingMessage, request as send, type RequestListener, type ServerResponse } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { escape } from "es-toolkit/string/escape";
-import type { Conditions } from "../conditions";
+import type { LabConditions } from "../conditions";
 import { Throttle } from "../throttle";
 import type { Account } from "./account";
-import { type Call, callOf } from "./call";
-import type { Authorizer } from "./iam/authorizer";
-import { permissionsOf } from "./iam/permissions-of";
+import { type AwsCall, parseAwsCall } from "./call";
+import type { IamAuthorizer } from "./iam/authorizer";
+import { requiredPermissions } from "./iam/required-permissions";
 
 /** The status and code of each refusal, by protocol. */
-const REFUSALS = {
+const ERRORS_BY_PROTOCOL = {
   ec2: { throttled: [503, "RequestLimitExceeded"], denied: [403, "UnauthorizedOperation"] },
   query: { throttled: [400, "Throttling"], denied: [403, "AccessDenied"] },
   json: { throttled: [400, "ThrottlingException"], denied: [400, "AccessDeniedException"] },
   s3: { throttled: [503, "SlowDown"], denied: [403, "AccessDenied"] },
 } as const;
 
-const CHANGES_POLICIES = /^(Attach|Detach|Put|Delete|Create|SetDefault)\w*(Policy|PolicyVersion|Boundary)$/;
+const POLICY_CHANGE_OPERATION = /^(Attach|Detach|Put|Delete|Create|SetDefault)\w*(Policy|PolicyVersion|Boundary)$/;
 
-function refuse(response: ServerResponse, { protocol }: Call, why: "throttled" | "denied", message: string): void {
-  const [status, code] = REFUSALS[protocol][why];
+function sendAwsError(
+  response: ServerResponse,
+  { protocol }: AwsCall,
+  why: "throttled" | "denied",
+  message: string,
+): void {
+  const [status, code] = ERRORS_BY_PROTOCOL[protocol][why];
   const error = `<Error><Code>${code}</Code><Message>${escape(message)}</Message></Error>`;
   const bodies = {
     ec2: `<Response><Errors>${error}</Errors></Response>`,
@@ -36,32 +41,33 @@ function refuse(response: ServerResponse, { protocol }: Call, why: "throttled" |
  * The AWS provider reads a bucket's tags from S3 Control, at a host name that starts with the account id. No such name
  * resolves to 127.0.0.1, so the lab's Terraform uses this server as its HTTP proxy.
  */
-const S3_CONTROL = /^http:\/\/\d{12}\.127\.0\.0\.1:\d+/;
+const S3_CONTROL_ORIGIN = /^http:\/\/\d{12}\.127\.0\.0\.1:\d+/;
 
-export function gateway(
+export function createAwsGateway(
   moto: string,
   account: Account,
-  authorizer: Authorizer,
-  conditions: Conditions,
+  authorizer: IamAuthorizer,
+  conditions: LabConditions,
 ): RequestListener {
-  const [throttle, agent] = [new Throttle(conditions), new Agent()];
+  const throttle = new Throttle(conditions);
+  const agent = new Agent();
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const body = await buffer(request);
-    request.url = request.url?.replace(S3_CONTROL, "");
+    request.url = request.url?.replace(S3_CONTROL_ORIGIN, "");
     if (!request.url?.startsWith("/")) return void response.writeHead(403).end("The lab is a proxy for no other host.");
-    const call = callOf(request, body);
-    if (call && throttle.refuses(request)) return refuse(response, call, "throttled", "Rate exceeded");
-    const refusal = call && (await authorizer.refusal(call, () => permissionsOf(call, account)));
-    if (refusal) return refuse(response, call, "denied", refusal);
+    const call = parseAwsCall(request, body);
+    if (call && throttle.shouldThrottle(request)) return sendAwsError(response, call, "throttled", "Rate exceeded");
+    const refusal = call && (await authorizer.accessDeniedMessage(call, () => requiredPermissions(call, account)));
+    if (refusal) return sendAwsError(response, call, "denied", refusal);
 
     const { expect, "transfer-encoding": _, ...given } = request.headers;
     const headers = { ...given, "content-length": body.length, ...(conditions.page && { "x-lab-page": "1" }) };
     const reply = await new Promise<IncomingMessage>((resolve, reject) => {
       send(moto, { method: request.method, path: request.url, headers, agent }, resolve).on("error", reject).end(body);
     });
-    if (call?.service === "iam" && CHANGES_POLICIES.test(call.operation)) {
-      authorizer.changed(call.parameters.RoleName ?? call.parameters.UserName);
+    if (call?.service === "iam" && POLICY_CHANGE_OPERATION.test(call.operation)) {
+      authorizer.recordPolicyChange(call.parameters.RoleName ?? call.parameters.UserName);
     }
     const { connection, ...kept } = reply.headers;
     reply.pipe(response.writeHead(reply.statusCode ?? 502, kept));

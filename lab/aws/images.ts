@@ -1,6 +1,6 @@
 import { DescribeImagesCommand } from "@aws-sdk/client-ec2";
 import { GetParameterCommand } from "@aws-sdk/client-ssm";
-import { undefinedIfAbsent } from "./absent";
+import { undefinedIfAbsent } from "./not-found";
 import type { Account } from "./account";
 
 /** The properties of an AMI that matter to a Kubernetes node. */
@@ -48,50 +48,51 @@ export const DATA_DEVICE = {
   ubuntu: "/dev/sda1",
 } as const;
 
-const NAMES = {
+const AMI_NAME_PATTERNS = {
   al2023: /^amazon-eks-node-al2023-(?<arch>\w+)-(?<variant>\w+)-(?<version>1\.\d+)-v\d{8}$/,
   bottlerocket: /^bottlerocket-aws-k8s-(?<version>1\.\d+)(?:-(?<variant>nvidia|fips))?-(?<arch>\w+)-v(?<release>.+)$/,
   windows: /^Windows_Server-(?<variant>.+)-EKS_Optimized-(?<release>(?<version>1\.\d+)-[\d.]+)$/,
   ubuntu: /^ubuntu-eks\/k8s_(?<version>1\.\d+)\/.*-amd64-server-(?<release>\d+)$/,
 };
 
-function pathOf({ family, arch, variant }: ImageKind, version: string): string {
+function ssmPathOf({ family, arch, variant }: ImageKind, version: string): string {
   const machine = arch === "amd64" ? "x86_64" : "arm64";
   return family === "al2023"
     ? `/aws/service/eks/optimized-ami/${version}/amazon-linux-2023/${machine}/${variant}`
     : `/aws/service/bottlerocket/aws-k8s-${version}${variant === "standard" ? "" : `-${variant}`}/${machine}`;
 }
 
-async function parameter({ ssm }: Account, Name: string): Promise<string | undefined> {
+async function readSsmParameter({ ssm }: Account, Name: string): Promise<string | undefined> {
   const answer = await ssm.send(new GetParameterCommand({ Name })).catch(undefinedIfAbsent);
   return answer?.Parameter?.Value;
 }
 
 /** Looks up an AMI. Returns undefined if it is neither EKS-optimized nor created from one, and so has no kubelet. */
-export async function imageWithId(account: Account, id: string): Promise<NodeImage | undefined> {
+export async function findImageById(account: Account, id: string): Promise<NodeImage | undefined> {
   const Filters = [{ Name: "image-id", Values: [id] }];
   const [image] = (await account.ec2.send(new DescribeImagesCommand({ Filters }))).Images ?? [];
   if (image?.SourceImageId) {
-    const source = await imageWithId(account.inRegion(image.SourceImageRegion), image.SourceImageId);
+    const source = await findImageById(account.inRegion(image.SourceImageRegion), image.SourceImageId);
     return source && { ...source, id };
   }
-  for (const family of Object.keys(NAMES) as NodeImage["family"][]) {
+  for (const family of Object.keys(AMI_NAME_PATTERNS) as NodeImage["family"][]) {
     const {
       arch = "x86_64",
       variant = "standard",
       version,
       release,
-    } = NAMES[family].exec(image?.Name ?? "")?.groups ?? {};
+    } = AMI_NAME_PATTERNS[family].exec(image?.Name ?? "")?.groups ?? {};
     if (!version) continue;
     const kind: ImageKind = { family, arch: arch === "x86_64" ? "amd64" : "arm64", variant };
-    const found = release ?? (await parameter(account, `${pathOf(kind, version)}/${image?.Name}/release_version`));
+    const found =
+      release ?? (await readSsmParameter(account, `${ssmPathOf(kind, version)}/${image?.Name}/release_version`));
     return { ...kind, id, version, release: found ?? "" };
   }
   return undefined;
 }
 
 /** Returns the EKS-optimized AMI of this kind and Kubernetes version: the given `release`, or else the newest. */
-export async function publishedImage(
+export async function findEksOptimizedImage(
   account: Account,
   kind: ImageKind,
   version: string,
@@ -101,10 +102,10 @@ export async function publishedImage(
   const al2023 = release && `amazon-eks-node-al2023-${machine}-${kind.variant}-${version}-v${release.split("-")[1]}`;
   const step = kind.family === "al2023" ? (al2023 ?? "recommended") : (release ?? "latest");
   const windows = `/aws/service/ami-windows-latest/Windows_Server-${kind.variant}-EKS_Optimized-${version}`;
-  const id = await parameter(
+  const id = await readSsmParameter(
     account,
-    `${kind.family === "windows" ? windows : `${pathOf(kind, version)}/${step}`}/image_id`,
+    `${kind.family === "windows" ? windows : `${ssmPathOf(kind, version)}/${step}`}/image_id`,
   );
-  const image = id ? await imageWithId(account, id) : undefined;
+  const image = id ? await findImageById(account, id) : undefined;
   return !release || image?.release === release ? image : undefined;
 }

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { packagePath } from "../../src/data/package-path";
 import { KNOWN_VERSIONS } from "../eks/rules/version";
 import type { LabFolder } from "../host/folder";
-import { programOf } from "../host/install";
+import { programPathOf } from "../host/install";
 import { LabProcess } from "../host/processes";
 
 /** Starts moto. The process is returned at once, and `endpoint` resolves when moto is listening. */
@@ -11,7 +11,7 @@ export function startMoto(folder: LabFolder): { process: LabProcess; endpoint: P
   const moto = new LabProcess(
     folder,
     "moto",
-    [programOf("moto", "python"), "-I", "-B", packagePath("lab/aws/launch_moto.py"), portFile, ...KNOWN_VERSIONS],
+    [programPathOf("moto", "python"), "-I", "-B", packagePath("lab/aws/launch_moto.py"), portFile, ...KNOWN_VERSIONS],
     {
       env: {
         HOME: folder.root,
@@ -22,6 +22,6 @@ export function startMoto(folder: LabFolder): { process: LabProcess; endpoint: P
       },
     },
   );
-  const port = moto.until(() => existsSync(portFile) && readFileSync(portFile, "utf8"));
+  const port = moto.waitUntil(() => existsSync(portFile) && readFileSync(portFile, "utf8"));
   return { process: moto, endpoint: port.then((value) => `http://127.0.0.1:${value}`) };
 }

@@ -5,6 +5,6 @@ export function matchesWildcard(pattern: string, text: string): boolean {
 }
 
 /** Whether a statement's `Action` names this action. IAM ignores case in actions. */
-export function namesAction(patterns: string | string[] | undefined, action: string): boolean {
+export function matchesAction(patterns: string | string[] | undefined, action: string): boolean {
   return [patterns ?? []].flat().some((pattern) => matchesWildcard(pattern.toLowerCase(), action.toLowerCase()));
 }

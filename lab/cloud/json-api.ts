@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { Request } from "express";
 import type { z } from "zod";
 import { conditionsOf } from "../conditions";
-import { queryOf } from "../query";
+import { queryParameter } from "../query";
 
 export class CloudError extends Error {
   constructor(
@@ -14,9 +14,9 @@ export class CloudError extends Error {
   }
 }
 
-export const invalid = (detail: string): CloudError => new CloudError(422, "invalid attribute", detail);
+export const invalidAttribute = (detail: string): CloudError => new CloudError(422, "invalid attribute", detail);
 
-export function found<T>(thing: T | undefined): T {
+export function orNotFound<T>(thing: T | undefined): T {
   if (thing === undefined) throw new CloudError(404, "not found");
   return thing;
 }
@@ -28,19 +28,19 @@ export const UPLOAD_SIZE_LIMIT = "100mb";
 export const originOf = (request: Request): string => `https://${request.get("host")}`;
 
 /** Validates and returns the `data` member of a request's JSON:API document. */
-export function dataOf<T>(request: Request, schema: z.ZodType<T>): T {
+export function parseRequestData<T>(request: Request, schema: z.ZodType<T>): T {
   if (!request.is("application/vnd.api+json")) throw new CloudError(415, "invalid content type");
   const parsed = schema.safeParse((request.body as { data?: unknown } | undefined)?.data);
   if (parsed.success) return parsed.data;
-  throw invalid(
+  throw invalidAttribute(
     parsed.error.issues.map(({ path, message }) => `${["data", ...path].join(".")}: ${message}`).join("; "),
   );
 }
 
 /** One page of a list: 20 items, unless the request asks for up to 100. */
-export function page(request: Request, items: object[]): object {
+export function paginate(request: Request, items: object[]): object {
   const positive = (name: string, otherwise: number): number =>
-    Math.max(1, Number.parseInt(queryOf(request, name) ?? "") || otherwise);
+    Math.max(1, Number.parseInt(queryParameter(request, name) ?? "") || otherwise);
   const size = Math.min(conditionsOf(request).page ? 1 : 100, positive("page[size]", 20));
   const number = positive("page[number]", 1);
   const pages = Math.max(1, Math.ceil(items.length / size));

@@ -1,8 +1,8 @@
 import type { RequestListener } from "node:http";
 import { createServer, type Server } from "node:https";
 import { generate } from "selfsigned";
-import type { Conditions } from "../conditions";
-import { listen } from "../host/ports";
+import type { LabConditions } from "../conditions";
+import { listenOnLoopback } from "../host/ports";
 import { cloudApi } from "./api";
 import type { Runner } from "./runs/run";
 import { newToken } from "./store";
@@ -29,11 +29,11 @@ export async function serveHttps(listener: RequestListener): Promise<HttpsServer
     ],
   });
   const server = createServer({ cert, key, keepAliveTimeout: 0 }, listener);
-  return { server, hostname: `127.0.0.1:${await listen(server)}`, certificate: cert };
+  return { server, hostname: `127.0.0.1:${await listenOnLoopback(server)}`, certificate: cert };
 }
 
 /** Starts an empty Terraform Cloud with a token of its own. */
-export async function startCloud(runner: Runner, conditions?: Conditions): Promise<HttpsServer & { token: string }> {
+export async function startCloud(runner: Runner, conditions?: LabConditions): Promise<HttpsServer & { token: string }> {
   const token = newToken();
   return { ...(await serveHttps(cloudApi(token, runner, conditions))), token };
 }

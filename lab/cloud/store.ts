@@ -1,23 +1,23 @@
 import { randomBytes } from "node:crypto";
-import type { Caller } from "./callers";
-import { found, newId } from "./json-api";
+import type { CloudCaller } from "./callers";
+import { orNotFound, newId } from "./json-api";
 import type { Run } from "./runs/run";
-import type { ConfigurationVersion, Project, StateVersion, Workspace } from "./workspace";
+import type { ConfigurationVersion, CloudProject, StateVersion, Workspace } from "./workspace";
 
 export const newToken = (): string => `lab.atlasv1.${randomBytes(24).toString("hex")}`;
 
-export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
+export const isSameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 
 /** The in-memory data of the lab's Terraform Cloud. Every organization exists, so any config can be rehearsed. */
-export class Store {
+export class CloudStore {
   readonly workspaces = new Map<string, Workspace>();
-  readonly projects = new Map<string, Project>();
+  readonly projects = new Map<string, CloudProject>();
   readonly stateVersions = new Map<string, StateVersion>();
   readonly configurations = new Map<string, ConfigurationVersion>();
   readonly runs = new Map<string, Run>();
-  readonly tokens = new Map<string, Caller>();
+  readonly tokens = new Map<string, CloudCaller>();
 
-  addToken(caller: Caller, token = newToken()): string {
+  addToken(caller: CloudCaller, token = newToken()): string {
     this.tokens.set(token, caller);
     return token;
   }
@@ -28,24 +28,24 @@ export class Store {
   }
 
   workspace(id: string): Workspace {
-    return found(this.workspaces.get(id));
+    return orNotFound(this.workspaces.get(id));
   }
 
   workspacesOf(organization: string): Workspace[] {
-    return [...this.workspaces.values()].filter(({ project }) => sameName(project.organization, organization));
+    return [...this.workspaces.values()].filter(({ project }) => isSameName(project.organization, organization));
   }
 
   workspaceNamed(organization: string, name: string): Workspace | undefined {
-    return this.workspacesOf(organization).find(({ attributes }) => sameName(attributes.name, name));
+    return this.workspacesOf(organization).find(({ attributes }) => isSameName(attributes.name, name));
   }
 
   /** Returns the organization's projects, with the default project first. */
-  projectsOf(organization: string): [Project, ...Project[]] {
-    const [first, ...others] = [...this.projects.values()].filter((p) => sameName(p.organization, organization));
+  projectsOf(organization: string): [CloudProject, ...CloudProject[]] {
+    const [first, ...others] = [...this.projects.values()].filter((p) => isSameName(p.organization, organization));
     return [first ?? this.addProject(organization, "Default Project"), ...others];
   }
 
-  addProject(organization: string, name: string): Project {
+  addProject(organization: string, name: string): CloudProject {
     const project = { id: newId("prj"), organization, name };
     this.projects.set(project.id, project);
     return project;

@@ -13,13 +13,13 @@ export interface ConfigurationVersion {
   archive?: Buffer;
 }
 
-export interface Project {
+export interface CloudProject {
   id: string;
   organization: string;
   name: string;
 }
 
-export interface Variable {
+export interface WorkspaceVariable {
   key: string;
   value: string;
   category: "env" | "terraform";
@@ -42,7 +42,7 @@ export interface StateVersion {
 
 export interface Workspace {
   id: string;
-  project: Project;
+  project: CloudProject;
   attributes: {
     name: string;
     "terraform-version": string;
@@ -60,7 +60,7 @@ export interface Workspace {
   consumers: Set<Workspace>;
   /** The source workspace of each inbound run trigger, by the trigger's id. */
   triggers: Map<string, Workspace>;
-  variables: Map<string, Variable>;
+  variables: Map<string, WorkspaceVariable>;
   currentState?: StateVersion;
   /** The configuration for a run that specifies none, if the workspace has no VCS repository. */
   configuration?: ConfigurationVersion;

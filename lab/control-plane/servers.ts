@@ -3,11 +3,11 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { get } from "node:https";
 import { CoreV1Api, KubeConfig, RbacAuthorizationV1Api, type V1PolicyRule } from "@kubernetes/client-node";
 import type { LabFolder } from "../host/folder";
-import { programOf } from "../host/install";
+import { programPathOf } from "../host/install";
 import { freePort } from "../host/ports";
 import { LabProcess } from "../host/processes";
-import { type PolicyRules, policyRules } from "./policies";
-import { type ServiceStandIn, startServiceStandIn } from "./services";
+import { type AccessPolicyRules, accessPolicyRules } from "./access-policies";
+import { type ServiceStub, startServiceStub } from "./service-stub";
 
 export interface ControlPlaneOptions {
   /** The name used for the control plane's folder and log files. */
@@ -24,7 +24,7 @@ export interface ControlPlane {
   certificateAuthority: string;
   /** The kubeconfig of an administrator that needs no access entry. */
   kubeConfig: KubeConfig;
-  policyRules: PolicyRules;
+  policyRules: AccessPolicyRules;
   stop(): Promise<void>;
 }
 
@@ -42,9 +42,9 @@ function kubeconfigFor(cluster: object, user: object = {}): string {
 }
 
 /** The files and processes of one attempt to start a control plane. */
-class Servers {
+class ControlPlaneProcesses {
   private readonly processes: LabProcess[] = [];
-  standIn?: ServiceStandIn;
+  serviceStub?: ServiceStub;
 
   constructor(
     private readonly folder: LabFolder,
@@ -64,21 +64,22 @@ class Servers {
 
   run(program: string, flags: Flags): LabProcess {
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-    const started = new LabProcess(this.folder, `${this.label}-${program}`, [programOf("tools", program), ...args]);
+    const started = new LabProcess(this.folder, `${this.label}-${program}`, [programPathOf("tools", program), ...args]);
     this.processes.push(started);
     return started;
   }
 
   async stop(): Promise<void> {
     await Promise.all(this.processes.map((running) => running.stop()));
-    this.standIn?.stop();
+    this.serviceStub?.stop();
     rmSync(this.path(""), { recursive: true, force: true });
   }
 }
 
-async function startEtcd(servers: Servers): Promise<string> {
+async function startEtcd(servers: ControlPlaneProcesses): Promise<string> {
   const [clientPort, peerPort] = await Promise.all([freePort(), freePort()]);
-  const [clients, peers] = [`http://127.0.0.1:${clientPort}`, `http://127.0.0.1:${peerPort}`];
+  const clients = `http://127.0.0.1:${clientPort}`;
+  const peers = `http://127.0.0.1:${peerPort}`;
   const etcd = servers.run("etcd", {
     "data-dir": servers.path("etcd"),
     "listen-client-urls": clients,
@@ -88,11 +89,11 @@ async function startEtcd(servers: Servers): Promise<string> {
     "initial-cluster": `default=${peers}`,
     "unsafe-no-fsync": true,
   });
-  await etcd.until(async () => (await fetch(`${clients}/health`).catch(() => undefined))?.ok);
+  await etcd.waitUntil(async () => (await fetch(`${clients}/health`).catch(() => undefined))?.ok);
   return clients;
 }
 
-function accessFlags(servers: Servers, webhooks: string, adminToken: string): Flags {
+function authFlags(servers: ControlPlaneProcesses, webhooks: string, adminToken: string): Flags {
   const webhook = (name: string): string =>
     servers.write(`${name}.json`, kubeconfigFor({ server: `${webhooks}/${name}` }));
   return {
@@ -108,14 +109,14 @@ function accessFlags(servers: Servers, webhooks: string, adminToken: string): Fl
   };
 }
 
-async function readPolicyRules(kubeConfig: KubeConfig): Promise<PolicyRules> {
+async function readPolicyRules(kubeConfig: KubeConfig): Promise<AccessPolicyRules> {
   const rbac = kubeConfig.makeApiClient(RbacAuthorizationV1Api);
   const partOf = async (role: string): Promise<V1PolicyRule[]> =>
     (await rbac.readClusterRole({ name: `system:aggregate-to-${role}` })).rules ?? [];
-  return policyRules({ view: await partOf("view"), edit: await partOf("edit"), admin: await partOf("admin") });
+  return accessPolicyRules({ view: await partOf("view"), edit: await partOf("edit"), admin: await partOf("admin") });
 }
 
-function isReady(endpoint: string, ca: string, token: string): Promise<boolean> {
+function isApiServerReady(endpoint: string, ca: string, token: string): Promise<boolean> {
   return new Promise((resolve) => {
     const options = { ca, headers: { authorization: `Bearer ${token}` } };
     get(`${endpoint}/readyz`, options, (answer) => resolve(answer.resume().statusCode === 200)).on("error", () =>
@@ -124,14 +125,14 @@ function isReady(endpoint: string, ca: string, token: string): Promise<boolean> 
   });
 }
 
-async function start(servers: Servers, options: ControlPlaneOptions): Promise<ControlPlane> {
+async function startComponents(servers: ControlPlaneProcesses, options: ControlPlaneOptions): Promise<ControlPlane> {
   const etcd = await startEtcd(servers);
   const token = randomBytes(24).toString("hex");
   const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   const signingKey = servers.write("service-account.key", privateKey.export({ type: "sec1", format: "pem" }));
   const port = await freePort();
   const endpoint = `https://127.0.0.1:${port}`;
-  const standIn = (servers.standIn = await startServiceStandIn());
+  const standIn = (servers.serviceStub = await startServiceStub());
   const apiServer = servers.run("kube-apiserver", {
     "etcd-servers": etcd,
     "bind-address": "127.0.0.1",
@@ -153,12 +154,12 @@ async function start(servers: Servers, options: ControlPlaneOptions): Promise<Co
       .map((kind) => `admissionregistration.k8s.io/v1beta1/mutatingadmission${kind}=true`)
       .join(","),
     "egress-selector-config-file": servers.write("egress.json", JSON.stringify(standIn.egressSelector)),
-    ...accessFlags(servers, options.webhooks, token),
+    ...authFlags(servers, options.webhooks, token),
   });
 
   // The API server generates its own certificate, and writes it to this file followed by the CA that signed it.
   const chain = servers.path("certificates/apiserver.crt");
-  const authority = await apiServer.until(
+  const authority = await apiServer.waitUntil(
     () => existsSync(chain) && readFileSync(chain, "utf8").match(/-----BEGIN[^]+?END CERTIFICATE-----\n/g)?.[1],
   );
   const certificateAuthority = Buffer.from(authority).toString("base64");
@@ -166,12 +167,12 @@ async function start(servers: Servers, options: ControlPlaneOptions): Promise<Co
   const kubeConfig = new KubeConfig();
   kubeConfig.loadFromString(admin);
   // The controller manager gives up on an API server that is not healthy within ten seconds, as on a busy machine.
-  await apiServer.until(() => isReady(endpoint, authority, token));
+  await apiServer.waitUntil(() => isApiServerReady(endpoint, authority, token));
   standIn.useCertificate({
     cert: readFileSync(chain, "utf8"),
     key: readFileSync(servers.path("certificates/apiserver.key"), "utf8"),
   });
-  const rules = await apiServer.until(() => readPolicyRules(kubeConfig).catch(() => undefined));
+  const rules = await apiServer.waitUntil(() => readPolicyRules(kubeConfig).catch(() => undefined));
 
   const common = { kubeconfig: servers.write("admin.json", admin), "secure-port": 0, "leader-elect": false };
   servers.run("kube-scheduler", common);
@@ -184,7 +185,7 @@ async function start(servers: Servers, options: ControlPlaneOptions): Promise<Co
   });
   // No pod can be created until its service account exists.
   const core = kubeConfig.makeApiClient(CoreV1Api);
-  await controllers.until(() =>
+  await controllers.waitUntil(() =>
     core.readNamespacedServiceAccount({ namespace: "default", name: "default" }).catch(() => undefined),
   );
   return { endpoint, certificateAuthority, kubeConfig, policyRules: rules, stop: () => servers.stop() };
@@ -193,9 +194,9 @@ async function start(servers: Servers, options: ControlPlaneOptions): Promise<Co
 /** Starts etcd, kube-apiserver, the scheduler and the controller manager, and waits until they can take a pod. */
 export async function startControlPlane(folder: LabFolder, options: ControlPlaneOptions): Promise<ControlPlane> {
   for (let attempt = 1; ; attempt++) {
-    const servers = new Servers(folder, options.label);
+    const servers = new ControlPlaneProcesses(folder, options.label);
     try {
-      return await start(servers, options);
+      return await startComponents(servers, options);
     } catch (error) {
       await servers.stop();
       if (attempt === 3 || !String(error).includes("address already in use")) throw error;

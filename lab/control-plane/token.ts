@@ -1,9 +1,9 @@
 import { parseCredential } from "../aws/arn";
 
-const PREFIX = "k8s-aws-v1.";
+const TOKEN_PREFIX = "k8s-aws-v1.";
 export const TOKEN_LIFETIME_MS = 15 * 60_000;
 
-export interface Token {
+export interface EksToken {
   accessKeyId: string;
   region: string;
   signedAt: number;
@@ -13,9 +13,9 @@ export interface Token {
  * Parses an EKS token, which is a presigned GetCallerIdentity URL. The URL is never fetched: its access key identifies
  * the caller. `X-Amz-Expires` is ignored, as on EKS, where every token is valid for 15 minutes after it is signed.
  */
-export function parseToken(token: string): Token | undefined {
-  if (!token.startsWith(PREFIX)) return undefined;
-  const url = Buffer.from(token.slice(PREFIX.length), "base64url").toString();
+export function parseEksToken(token: string): EksToken | undefined {
+  if (!token.startsWith(TOKEN_PREFIX)) return undefined;
+  const url = Buffer.from(token.slice(TOKEN_PREFIX.length), "base64url").toString();
   if (!URL.canParse(url)) return undefined;
   const query = new URL(url).searchParams;
   const signer = parseCredential(query.get("X-Amz-Credential") ?? undefined);

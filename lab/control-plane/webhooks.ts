@@ -6,15 +6,18 @@ import type {
   V1TokenReviewStatus,
 } from "@kubernetes/client-node";
 import { Router } from "express";
-import type { Caller } from "../aws/facts";
-import type { EntryRecord } from "../eks/access-entries";
+import type { CallerIdentity } from "../aws/facts";
+import type { AccessEntryRecord } from "../eks/access-entries";
 import type { LabCluster } from "../eks/cluster";
 import { notFound } from "../eks/errors";
 import type { EksService } from "../eks/service";
-import { permits } from "./policies";
-import { parseToken, TOKEN_LIFETIME_MS } from "./token";
+import { accessPoliciesPermit } from "./access-policies";
+import { parseEksToken, TOKEN_LIFETIME_MS } from "./token";
 
-function userOf({ entry }: EntryRecord, { sessionName = "" }: Caller): { username: string; groups: string[] } {
+function kubernetesUserOf(
+  { entry }: AccessEntryRecord,
+  { sessionName = "" }: CallerIdentity,
+): { username: string; groups: string[] } {
   const username = (entry.username ?? "")
     .replaceAll("{{SessionNameRaw}}", sessionName)
     .replaceAll("{{SessionName}}", sessionName.replaceAll("@", "-"));
@@ -22,13 +25,13 @@ function userOf({ entry }: EntryRecord, { sessionName = "" }: Caller): { usernam
 }
 
 async function authenticate(eks: EksService, cluster: LabCluster, text: string): Promise<V1TokenReviewStatus> {
-  const token = parseToken(text);
+  const token = parseEksToken(text);
   if (!token || eks.clock.ageOf(token.signedAt) > TOKEN_LIFETIME_MS) return { authenticated: false };
-  const caller = await cluster.account.caller(token.accessKeyId);
-  const record = cluster.entries.inForce(caller);
+  const caller = await cluster.account.callerIdentity(token.accessKeyId);
+  const record = cluster.entries.findPropagated(caller);
   if (!record) return { authenticated: false };
   const extra = { arn: [caller.arn], principalId: [caller.id], sessionName: [caller.sessionName ?? ""] };
-  return { authenticated: true, user: { ...userOf(record, caller), uid: caller.id, extra } };
+  return { authenticated: true, user: { ...kubernetesUserOf(record, caller), uid: caller.id, extra } };
 }
 
 /** Allows what the caller's access policies allow, and leaves the rest to RBAC. */
@@ -39,13 +42,13 @@ function authorize(cluster: LabCluster, review: V1SubjectAccessReviewSpec): V1Su
   // The API server caches a valid token for ten seconds, and no flag changes that. So check the access entry again.
   const deny = (reason: string): V1SubjectAccessReviewStatus => ({ allowed: false, denied: true, reason });
   const caller = { arn, id, sessionName };
-  const record = cluster.entries.inForce(caller);
+  const record = cluster.entries.findPropagated(caller);
   if (!record) return deny("the access entry has been deleted");
-  const { username, groups } = userOf(record, caller);
+  const { username, groups } = kubernetesUserOf(record, caller);
   const outdated = (group: string): boolean => group !== "system:authenticated" && !groups.includes(group);
   if (review.user !== username || review.groups?.some(outdated)) return deny("the access entry has changed");
 
-  return { allowed: permits([...record.policies.values()], cluster.controlPlane.policyRules, review) };
+  return { allowed: accessPoliciesPermit([...record.policies.values()], cluster.controlPlane.policyRules, review) };
 }
 
 /** The authentication and authorization webhooks that each cluster's API server calls. */

@@ -10,17 +10,17 @@ import type {
 } from "@aws-sdk/client-eks";
 import type { Clock } from "../clock";
 import type { AddonInstaller, AddonSettings } from "../cluster-view";
-import { AWS_SECONDS } from "../durations";
-import { namespaceOf } from "../kube/addons/objects";
+import { AWS_DURATION_SECONDS } from "../durations";
+import { addonNamespaceOf } from "../kube/addons/objects";
 import { inUse, invalidParameter, invalidRequest, notFound } from "./errors";
-import type { OwningCluster } from "./owner";
-import { checkResolveConflicts, judgeAddonVersion, judgeConfiguration } from "./rules/addons";
-import { checkPodRole } from "./rules/pod-identity";
+import type { OwningCluster } from "./owning-cluster";
+import { checkResolveConflicts, validateAddonVersion, parseAddonConfiguration } from "./rules/addons";
+import { checkPodIdentityRole } from "./rules/pod-identity";
 import { checkTags } from "./rules/tags";
 import { newUpdate } from "./updates";
 
 /** An add-on stays CREATING, UPDATING or DELETING at least this long, so that a client must wait as on EKS. */
-const SHORTEST_CHANGE_MS = 300;
+const MIN_TRANSITION_MS = 300;
 
 interface AddonRecord {
   addon: Addon;
@@ -29,7 +29,7 @@ interface AddonRecord {
   updates: Update[];
 }
 
-type Changes = Omit<UpdateAddonRequest, "clusterName" | "addonName">;
+type AddonChanges = Omit<UpdateAddonRequest, "clusterName" | "addonName">;
 
 const isSettled = ({ status }: Addon): boolean => status === "ACTIVE" || status === "DEGRADED";
 
@@ -64,7 +64,7 @@ export class Addons {
     const { addonName: name = "", tags = {}, resolveConflicts } = request;
     checkResolveConflicts(resolveConflicts, "create");
     checkTags(tags);
-    const settings = await this.judge(name, request);
+    const settings = await this.validateSettings(name, request);
     if (this.records.has(name)) throw inUse("Addon already exists.");
     const addon: Addon = {
       addonName: name,
@@ -73,14 +73,14 @@ export class Addons {
       addonVersion: settings.version,
       configurationValues: request.configurationValues,
       serviceAccountRoleArn: settings.roleArn,
-      namespaceConfig: { namespace: namespaceOf(name) },
+      namespaceConfig: { namespace: addonNamespaceOf(name) },
       status: "CREATING",
       health: { issues: [] },
       createdAt: this.clock.now(),
       modifiedAt: this.clock.now(),
       tags,
     };
-    this.associate(addon, request.podIdentityAssociations);
+    this.replacePodIdentities(addon, request.podIdentityAssociations);
     this.records.set(name, { addon, settings, updates: [] });
     void this.install(settings, resolveConflicts).then((issues) => {
       if (addon.status !== "CREATING") return;
@@ -89,7 +89,7 @@ export class Addons {
     return addon;
   }
 
-  async update(name: string, changes: Changes): Promise<Update> {
+  async update(name: string, changes: AddonChanges): Promise<Update> {
     const record = this.get(name);
     const { addon } = record;
     checkResolveConflicts(changes.resolveConflicts, "update");
@@ -98,11 +98,16 @@ export class Addons {
       configurationValues = addon.configurationValues,
       serviceAccountRoleArn = addon.serviceAccountRoleArn,
     } = changes;
-    const settings = await this.judge(name, { ...changes, addonVersion, configurationValues, serviceAccountRoleArn });
+    const settings = await this.validateSettings(name, {
+      ...changes,
+      addonVersion,
+      configurationValues,
+      serviceAccountRoleArn,
+    });
     if (!isSettled(addon) && addon.status !== "UPDATE_FAILED") {
       throw inUse(`Addon ${name} cannot be updated as it is currently in ${addon.status} state`);
     }
-    this.associate(addon, changes.podIdentityAssociations);
+    this.replacePodIdentities(addon, changes.podIdentityAssociations);
     const update = newUpdate("AddonUpdate", [{ type: "AddonVersion", value: settings.version }], this.clock);
     record.updates.push(update);
     addon.status = "UPDATING";
@@ -132,7 +137,7 @@ export class Addons {
     addon.status = "DELETING";
     const { podIdentities } = this.cluster;
     const remove = async (): Promise<void> => {
-      await sleep(SHORTEST_CHANGE_MS);
+      await sleep(MIN_TRANSITION_MS);
       if (uninstall) await this.installer().remove(settings);
       for (const association of podIdentities.ownedBy(addon.addonArn)) {
         if (preserve) association.ownerArn = undefined;
@@ -140,7 +145,9 @@ export class Addons {
       }
       this.records.delete(name);
     };
-    remove().catch((error) => Object.assign(addon, { status: "DELETE_FAILED", health: { issues: failure(error) } }));
+    remove().catch((error) =>
+      Object.assign(addon, { status: "DELETE_FAILED", health: { issues: internalFailureIssues(error) } }),
+    );
     return addon;
   }
 
@@ -150,27 +157,27 @@ export class Addons {
     return record;
   }
 
-  private async judge(name: string, request: Changes): Promise<AddonSettings> {
+  private async validateSettings(name: string, request: AddonChanges): Promise<AddonSettings> {
     const { account, description } = this.cluster;
     if (description.status !== "ACTIVE" && description.status !== "UPDATING") {
       throw invalidRequest(`Cluster ${description.name} is ${description.status}.`);
     }
-    const version = judgeAddonVersion(name, description.version ?? "", request.addonVersion);
-    const values = judgeConfiguration(name, request.configurationValues);
+    const version = validateAddonVersion(name, description.version ?? "", request.addonVersion);
+    const values = parseAddonConfiguration(name, request.configurationValues);
     const roleArn = request.serviceAccountRoleArn || undefined;
     if (roleArn && !(await account.role(roleArn))) throw invalidParameter(`Role with arn: ${roleArn} does not exist.`);
     for (const each of request.podIdentityAssociations ?? [])
-      checkPodRole(each.roleArn, await account.role(each.roleArn));
+      checkPodIdentityRole(each.roleArn, await account.role(each.roleArn));
     return { name, version, values, roleArn };
   }
 
   /** Replaces the add-on's Pod Identity associations. No list leaves them unchanged, and an empty list removes them. */
-  private associate(addon: Addon, wanted?: AddonPodIdentityAssociations[]): void {
+  private replacePodIdentities(addon: Addon, wanted?: AddonPodIdentityAssociations[]): void {
     if (!wanted) return;
     const { podIdentities } = this.cluster;
     const { addonArn: ownerArn } = addon;
-    const namespace = namespaceOf(addon.addonName ?? "");
-    for (const { serviceAccount } of wanted) podIdentities.checkFree(namespace, serviceAccount, ownerArn);
+    const namespace = addonNamespaceOf(addon.addonName ?? "");
+    for (const { serviceAccount } of wanted) podIdentities.checkNotAssociated(namespace, serviceAccount, ownerArn);
     if (new Set(wanted.map(({ serviceAccount }) => serviceAccount)).size < wanted.length) {
       throw invalidParameter("A service account can have only one association.");
     }
@@ -181,14 +188,17 @@ export class Addons {
     );
   }
 
-  private install(settings: AddonSettings, conflicts: Changes["resolveConflicts"] = "NONE"): Promise<AddonIssue[]> {
-    return sleep(SHORTEST_CHANGE_MS)
-      .then(() => this.clock.spend(AWS_SECONDS.addonChange))
+  private install(
+    settings: AddonSettings,
+    conflicts: AddonChanges["resolveConflicts"] = "NONE",
+  ): Promise<AddonIssue[]> {
+    return sleep(MIN_TRANSITION_MS)
+      .then(() => this.clock.simulateDuration(AWS_DURATION_SECONDS.addonChange))
       .then(() => this.installer().install(settings, conflicts))
-      .catch(failure);
+      .catch(internalFailureIssues);
   }
 }
 
-function failure(error: unknown): AddonIssue[] {
+function internalFailureIssues(error: unknown): AddonIssue[] {
   return [{ code: "InternalFailure", message: String(error) }];
 }

@@ -9,7 +9,7 @@ import { ACCOUNT_ID } from "../aws/arn";
 import type { Clock } from "../clock";
 import type { ClusterView, Simulation } from "../cluster-view";
 import { type ControlPlane, startControlPlane } from "../control-plane/servers";
-import { AWS_SECONDS } from "../durations";
+import { AWS_DURATION_SECONDS } from "../durations";
 import type { LabFolder } from "../host/folder";
 import { startSimulation } from "../kube/simulation";
 import { AccessEntries } from "./access-entries";
@@ -18,10 +18,10 @@ import { inUse, invalidRequest } from "./errors";
 import { FargateProfiles } from "./fargate-profiles";
 import { NodeGroups } from "./node-groups/groups";
 import { PodIdentities } from "./pod-identities";
-import { judgeAddonVersion } from "./rules/addons";
-import type { Change } from "./rules/update";
+import { validateAddonVersion } from "./rules/addons";
+import type { ClusterChange } from "./rules/cluster-update";
 import { createClusterSecurityGroup } from "./security-group";
-import { newUpdate, paramsOf, SHORTEST_UPDATE_MS } from "./updates";
+import { newUpdate, updateParamsOf, MIN_UPDATE_MS } from "./updates";
 
 /** The components that `bootstrapSelfManagedAddons` installs. EKS neither lists them as add-ons nor updates them. */
 const SELF_MANAGED_ADDONS = ["vpc-cni", "kube-proxy", "coredns"];
@@ -58,20 +58,22 @@ export class LabCluster {
     settings: Cluster,
     /** The Availability Zones of the subnets that the cluster was created with. */
     readonly zones: string[],
-    private readonly around: ClusterDependencies,
+    private readonly dependencies: ClusterDependencies,
   ) {
     this.name = settings.name ?? "";
     this.arn = `arn:${partitionOf(this.region)}:eks:${this.region}:${ACCOUNT_ID}:cluster/${this.name}`;
-    this.entries = new AccessEntries(this, around.clock);
-    this.podIdentities = new PodIdentities(this, around.clock);
-    this.addons = new Addons(this, around.clock, () => this.running.addons);
-    this.nodeGroups = new NodeGroups(this, around.clock, () => this.running.groupNodes);
-    this.fargateProfiles = new FargateProfiles(this, around.clock, (all) => this.running.enforceProfiles(all));
+    this.entries = new AccessEntries(this, dependencies.clock);
+    this.podIdentities = new PodIdentities(this, dependencies.clock);
+    this.addons = new Addons(this, dependencies.clock, () => this.runningSimulation.addons);
+    this.nodeGroups = new NodeGroups(this, dependencies.clock, () => this.runningSimulation.groupNodes);
+    this.fargateProfiles = new FargateProfiles(this, dependencies.clock, (all) =>
+      this.runningSimulation.enforceProfiles(all),
+    );
     this.description = {
       ...settings,
       arn: this.arn,
       status: "CREATING",
-      createdAt: around.clock.now(),
+      createdAt: dependencies.clock.now(),
       platformVersion: "eks.1",
       certificateAuthority: {},
       health: { issues: [] },
@@ -79,14 +81,14 @@ export class LabCluster {
   }
 
   get account(): Account {
-    return this.around.account;
+    return this.dependencies.account;
   }
 
   get region(): string {
     return this.account.region;
   }
 
-  private get running(): Simulation {
+  private get runningSimulation(): Simulation {
     if (!this.simulation) throw invalidRequest(`Cluster ${this.name} is ${this.description.status}.`);
     return this.simulation;
   }
@@ -94,12 +96,12 @@ export class LabCluster {
   /** Takes the cluster from CREATING to ACTIVE, or to FAILED. */
   async provision(bootstrapAddons: boolean): Promise<void> {
     const { description, name, region, arn, id } = this;
-    const { folder, endpoint: lab } = this.around;
+    const { folder, endpoint: lab } = this.dependencies;
     try {
-      await this.around.clock.spend(AWS_SECONDS.clusterCreation);
+      await this.dependencies.clock.simulateDuration(AWS_DURATION_SECONDS.clusterCreation);
       const clusterSecurityGroupId = await createClusterSecurityGroup(this.account.ec2, description);
       description.resourcesVpcConfig = { ...description.resourcesVpcConfig, clusterSecurityGroupId };
-      await this.admitBuiltInPools();
+      await this.ensureNodeRoleAccessEntry();
       this.controlPlane = await startControlPlane(folder, {
         label: `${name}-${id.slice(0, 8)}`,
         webhooks: `${lab}/_lab/clusters/${id}`,
@@ -110,10 +112,10 @@ export class LabCluster {
       description.certificateAuthority = { data: certificateAuthority };
       const issuer = `https://oidc.eks.${region}.amazonaws.com/id/${id.replaceAll("-", "").toUpperCase()}`;
       description.identity = { oidc: { issuer } };
-      this.simulation = await startSimulation(this.view(this.controlPlane));
+      this.simulation = await startSimulation(this.createView(this.controlPlane));
       await this.simulation.sync();
       for (const addon of bootstrapAddons ? SELF_MANAGED_ADDONS : []) {
-        const version = judgeAddonVersion(addon, description.version ?? "");
+        const version = validateAddonVersion(addon, description.version ?? "");
         await this.simulation.addons.install({ name: addon, version, values: {} }, "OVERWRITE");
       }
       editKubeconfig(folder.kubeconfig, (text) =>
@@ -121,32 +123,32 @@ export class LabCluster {
       );
       description.status = "ACTIVE";
     } catch (error) {
-      description.health = { issues: [{ code: "InternalFailure", message: this.report("creating", error) }] };
+      description.health = { issues: [{ code: "InternalFailure", message: this.logError("creating", error) }] };
       description.status = "FAILED";
     }
   }
 
   /** Starts the update that `validate` returns. `validate` is called only once the cluster is known to be idle. */
-  update(judge: (cluster: Cluster) => Change, operation: string): Update {
+  update(validate: (cluster: Cluster) => ClusterChange, operation: string): Update {
     this.checkIdle(operation);
     if (this.description.status !== "ACTIVE")
       throw invalidRequest(`Cluster ${this.name} is ${this.description.status}.`);
-    const { type, fields, done } = judge(this.description);
-    const update = newUpdate(type as UpdateType, paramsOf(type, fields), this.around.clock);
+    const { type, fields, done } = validate(this.description);
+    const update = newUpdate(type as UpdateType, updateParamsOf(type, fields), this.dependencies.clock);
     this.updates.push(update);
     this.description.status = "UPDATING";
-    void this.carryOut(update, fields, done);
+    void this.applyUpdate(update, fields, done);
     return update;
   }
 
   /** Joins a machine as the role of a HYBRID_LINUX access entry. Resolves to the name of its Node. */
   joinHybridNode(address: string): Promise<string> {
     const { entry } = this.entries.all().find((each) => each.entry.type === "HYBRID_LINUX") ?? {};
-    return this.running.joinHybridNode(address, entry?.principalArn);
+    return this.runningSimulation.joinHybridNode(address, entry?.principalArn);
   }
 
   /** Starts the deletion, and calls `onDeleted` when it is complete. */
-  delete(gone: () => void): void {
+  delete(onDeleted: () => void): void {
     if (this.description.status === "DELETING") return;
     if (this.description.deletionProtection) {
       throw invalidRequest(
@@ -158,7 +160,7 @@ export class LabCluster {
     if (this.capabilities.size > 0) throw inUse("Cluster has capabilities attached");
     this.checkIdle("delete");
     this.description.status = "DELETING";
-    void this.dismantle().then(gone);
+    void this.deleteResources().then(onDeleted);
   }
 
   private checkIdle(operation: string): void {
@@ -167,63 +169,67 @@ export class LabCluster {
     if (work) throw inUse(`Cannot ${operation} because cluster ${this.name} currently has ${work} in progress`);
   }
 
-  private async carryOut(update: Update, fields: Partial<Cluster>, done: Change["done"]): Promise<void> {
+  private async applyUpdate(update: Update, fields: Partial<Cluster>, done: ClusterChange["done"]): Promise<void> {
     try {
-      await sleep(SHORTEST_UPDATE_MS);
-      await this.around.clock.spend(fields.version ? AWS_SECONDS.clusterUpgrade : AWS_SECONDS.clusterUpdate);
+      await sleep(MIN_UPDATE_MS);
+      await this.dependencies.clock.simulateDuration(
+        fields.version ? AWS_DURATION_SECONDS.clusterUpgrade : AWS_DURATION_SECONDS.clusterUpdate,
+      );
       Object.assign(this.description, fields);
-      if (fields.computeConfig) await this.admitBuiltInPools();
+      if (fields.computeConfig) await this.ensureNodeRoleAccessEntry();
       await this.simulation?.sync();
       done?.();
       update.status = "Successful";
     } catch (error) {
-      update.errors = [{ errorCode: "Unknown", errorMessage: this.report("updating", error) }];
+      update.errors = [{ errorCode: "Unknown", errorMessage: this.logError("updating", error) }];
       update.status = "Failed";
     }
     this.description.status = "ACTIVE";
   }
 
   /** If a step fails, its resource is left behind, as when EKS cannot delete a security group. The rest still run. */
-  private async dismantle(): Promise<void> {
+  private async deleteResources(): Promise<void> {
     const GroupId = this.description.resourcesVpcConfig?.clusterSecurityGroupId;
     const isLogging = this.description.logging?.clusterLogging?.some(({ enabled }) => enabled);
     const steps = [
-      () => this.around.clock.spend(AWS_SECONDS.clusterDeletion),
+      () => this.dependencies.clock.simulateDuration(AWS_DURATION_SECONDS.clusterDeletion),
       () =>
-        isLogging && this.account.control("late-logs", { region: this.region, name: `/aws/eks/${this.name}/cluster` }),
+        isLogging &&
+        this.account.callLabEndpoint("late-logs", { region: this.region, name: `/aws/eks/${this.name}/cluster` }),
       () => this.simulation?.stop(),
       () => this.controlPlane?.stop(),
       () => GroupId && this.account.ec2.send(new DeleteSecurityGroupCommand({ GroupId })),
-      () => editKubeconfig(this.around.folder.kubeconfig, (text) => withoutCluster(text, this.arn)),
+      () => editKubeconfig(this.dependencies.folder.kubeconfig, (text) => withoutCluster(text, this.arn)),
     ];
     for (const step of steps) {
       try {
         await step();
       } catch (error) {
-        this.report("deleting", error);
+        this.logError("deleting", error);
       }
     }
   }
 
   /** EKS creates the node role's access entry only while a built-in pool is enabled, and never deletes it. */
-  private async admitBuiltInPools(): Promise<void> {
+  private async ensureNodeRoleAccessEntry(): Promise<void> {
     const { nodePools = [], nodeRoleArn } = this.description.computeConfig ?? {};
     const role = nodePools.length > 0 && (await this.account.identity(nodeRoleArn));
     if (role) this.entries.ensure(role, "EC2", "AmazonEKSAutoNodePolicy");
   }
 
-  private view({ kubeConfig }: ControlPlane): ClusterView {
+  private createView({ kubeConfig }: ControlPlane): ClusterView {
     return {
       kubeConfig,
       account: this.account,
-      clock: this.around.clock,
+      clock: this.dependencies.clock,
       describe: () => structuredClone(this.description),
       accessOfRole: async (roleName) => {
         const role = await this.account.identityNamed("role", roleName);
-        const record = role && this.entries.admitting(role);
+        const record = role && this.entries.findForCaller(role);
         return record && { type: record.entry.type ?? "STANDARD", policyArns: [...record.policies.keys()] };
       },
-      podRoleOf: (namespace, serviceAccount) => this.podIdentities.of(namespace, serviceAccount)?.roleArn,
+      podRoleOf: (namespace, serviceAccount) =>
+        this.podIdentities.findForServiceAccount(namespace, serviceAccount)?.roleArn,
       log: (message) => this.log(message),
     };
   }
@@ -232,7 +238,7 @@ export class LabCluster {
     console.log(`${new Date().toISOString()} ${this.name}: ${message}`);
   }
 
-  private report(activity: string, error: unknown): string {
+  private logError(activity: string, error: unknown): string {
     this.log(`while ${activity}: ${error instanceof Error ? error.stack : String(error)}`);
     return String(error);
   }

@@ -1,22 +1,22 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { CreateFargateProfileRequest, FargateProfile } from "@aws-sdk/client-eks";
-import type { PathFacts } from "../aws/facts";
+import type { NetworkPathFacts } from "../aws/facts";
 import type { Clock } from "../clock";
-import { AWS_SECONDS } from "../durations";
-import { exitOf } from "../join/network";
+import { AWS_DURATION_SECONDS } from "../durations";
+import { defaultRouteKindOf } from "../join/network";
 import { inUse, invalidParameter, notFound } from "./errors";
-import type { OwningCluster } from "./owner";
+import type { OwningCluster } from "./owning-cluster";
 import { checkClusterActive, checkSubnets } from "./rules/node-groups";
-import { trusts } from "./rules/roles";
+import { trustsService } from "./rules/roles";
 import { checkTags } from "./rules/tags";
-import { SHORTEST_UPDATE_MS } from "./updates";
+import { MIN_UPDATE_MS } from "./updates";
 
-export type ProfileRequest = Omit<CreateFargateProfileRequest, "clusterName">;
+export type FargateProfileRequest = Omit<CreateFargateProfileRequest, "clusterName">;
 
-function checkSettings(
-  { fargateProfileName = "", selectors = [], subnets = [] }: ProfileRequest,
-  paths: PathFacts,
+function checkProfileSettings(
+  { fargateProfileName = "", selectors = [], subnets = [] }: FargateProfileRequest,
+  paths: NetworkPathFacts,
 ): void {
   if (!/^(?!eks-)[0-9A-Za-z][\w-]{0,62}$/i.test(fargateProfileName))
     throw invalidParameter("The Fargate profile name must have 1 to 63 characters, and not the reserved prefix eks-.");
@@ -24,7 +24,7 @@ function checkSettings(
   if (selectors.some(({ namespace, labels = {} }) => !namespace || Object.keys(labels).length > 5))
     throw invalidParameter("A selector needs a namespace, and has at most 5 labels.");
   const open = paths.subnets.find(
-    (subnet) => subnets.includes(subnet.SubnetId ?? "") && exitOf(subnet, paths.routeTables) === "public",
+    (subnet) => subnets.includes(subnet.SubnetId ?? "") && defaultRouteKindOf(subnet, paths.routeTables) === "public",
   );
   if (open) throw invalidParameter(`Subnet ${open.SubnetId} provided in Fargate Profile is not a private subnet`);
 }
@@ -50,16 +50,16 @@ export class FargateProfiles {
     return profile;
   }
 
-  async create(request: ProfileRequest): Promise<FargateProfile> {
+  async create(request: FargateProfileRequest): Promise<FargateProfile> {
     const { account, description: cluster, entries, arn } = this.cluster;
     const { fargateProfileName: name = "", podExecutionRoleArn, selectors, tags = {} } = request;
     const { subnets = cluster.resourcesVpcConfig?.subnetIds ?? [] } = request;
-    const [role, paths] = await Promise.all([account.role(podExecutionRoleArn), account.paths()]);
+    const [role, paths] = await Promise.all([account.role(podExecutionRoleArn), account.networkPaths()]);
     checkClusterActive(cluster);
     checkTags(tags);
     checkSubnets(subnets, { cluster, paths });
-    checkSettings({ ...request, subnets }, paths);
-    if (!role || !trusts(role, "eks-fargate-pods.amazonaws.com", "sts:AssumeRole"))
+    checkProfileSettings({ ...request, subnets }, paths);
+    if (!role || !trustsService(role, "eks-fargate-pods.amazonaws.com", "sts:AssumeRole"))
       throw invalidParameter(
         "Misconfigured PodExecutionRole Trust Policy; Please add the eks-fargate-pods.amazonaws.com Service Principal",
       );
@@ -68,12 +68,19 @@ export class FargateProfiles {
 
     entries.ensure(role, "FARGATE_LINUX");
     const profile: FargateProfile = {
-      ...{ fargateProfileName: name, clusterName: cluster.name, podExecutionRoleArn, subnets, selectors, tags },
+      fargateProfileName: name,
+      clusterName: cluster.name,
+      podExecutionRoleArn,
+      subnets,
+      selectors,
+      tags,
       fargateProfileArn: `${arn.replace(":cluster/", ":fargateprofile/")}/${name}/${randomUUID()}`,
-      ...{ createdAt: this.clock.now(), status: "CREATING", health: { issues: [] } },
+      createdAt: this.clock.now(),
+      status: "CREATING",
+      health: { issues: [] },
     };
     this.profiles.set(name, profile);
-    this.settle(profile, "CREATE_FAILED", () => (profile.status = "ACTIVE"));
+    this.finishTransition(profile, "CREATE_FAILED", () => (profile.status = "ACTIVE"));
     return profile;
   }
 
@@ -82,7 +89,7 @@ export class FargateProfiles {
     if (profile.status === "DELETING") return profile;
     this.checkIdle("delete", name);
     profile.status = "DELETING";
-    this.settle(profile, "DELETE_FAILED", () => this.profiles.delete(name));
+    this.finishTransition(profile, "DELETE_FAILED", () => this.profiles.delete(name));
     return profile;
   }
 
@@ -94,9 +101,9 @@ export class FargateProfiles {
     );
   }
 
-  private settle(profile: FargateProfile, failed: FargateProfile["status"], done: () => unknown): void {
-    sleep(SHORTEST_UPDATE_MS)
-      .then(() => this.clock.spend(AWS_SECONDS.profileChange))
+  private finishTransition(profile: FargateProfile, failed: FargateProfile["status"], done: () => unknown): void {
+    sleep(MIN_UPDATE_MS)
+      .then(() => this.clock.simulateDuration(AWS_DURATION_SECONDS.profileChange))
       .then(() => this.enforce(this.all().filter(({ status }) => status === "CREATING" || status === "ACTIVE")))
       .then(done, (error) => {
         this.cluster.log(`Fargate profile ${profile.fargateProfileName}: ${String(error)}`);

@@ -24,21 +24,21 @@ export class PodIdentities {
     return found;
   }
 
-  of(namespace?: string, serviceAccount?: string): PodIdentityAssociation | undefined {
+  findForServiceAccount(namespace?: string, serviceAccount?: string): PodIdentityAssociation | undefined {
     return this.all().find((each) => each.namespace === namespace && each.serviceAccount === serviceAccount);
   }
 
   /** Like `get`, but refuses an association that an add-on owns, because only that add-on may change it. */
-  unowned(id: string): PodIdentityAssociation {
+  getUnowned(id: string): PodIdentityAssociation {
     const found = this.get(id);
     if (found.ownerArn) throw invalidRequest(`Association ${id} belongs to ${found.ownerArn}. Update that add-on.`);
     return found;
   }
 
   /** Refuses a service account that already has an association, unless `owner` owns that association. */
-  checkFree(namespace?: string, serviceAccount?: string, owner?: string): void {
+  checkNotAssociated(namespace?: string, serviceAccount?: string, owner?: string): void {
     checkServiceAccount(namespace, serviceAccount);
-    const taken = this.of(namespace, serviceAccount);
+    const taken = this.findForServiceAccount(namespace, serviceAccount);
     if (taken && !(owner && taken.ownerArn === owner)) {
       throw inUse(`Association already exists: ${taken.associationId}`);
     }
@@ -54,7 +54,7 @@ export class PodIdentities {
       disableSessionTags = false,
       tags = {},
     } = fields;
-    this.checkFree(namespace, serviceAccount);
+    this.checkNotAssociated(namespace, serviceAccount);
     checkTags(tags);
     const { name: clusterName, arn } = this.cluster;
     const [region, account] = arn.split(":").slice(3);

@@ -1,15 +1,15 @@
 import type { CreateClusterRequest, EncryptionConfig } from "@aws-sdk/client-eks";
 import { partitionOf } from "../../src/eks/regions";
 import { Account } from "../aws/account";
-import { ACCOUNT_ID, parseSession } from "../aws/arn";
-import type { Identity } from "../aws/facts";
+import { ACCOUNT_ID, parseSessionArn } from "../aws/arn";
+import type { IamIdentity } from "../aws/facts";
 import type { Clock } from "../clock";
 import type { LabFolder } from "../host/folder";
 import { LabCluster } from "./cluster";
 import { inUse, invalidParameter, notFound } from "./errors";
-import { judgeCreate } from "./rules/create";
+import { validateClusterCreate } from "./rules/cluster-create";
 import { zonesOfCluster } from "./rules/network";
-import { judgeEncryption } from "./rules/settings";
+import { validateEncryptionConfig } from "./rules/cluster-settings";
 
 /** The simulated EKS service, which holds the clusters of every region. */
 export class EksService {
@@ -41,18 +41,18 @@ export class EksService {
   async create(region: string, accessKeyId: string, request: CreateClusterRequest): Promise<LabCluster> {
     const { folder, clock } = this;
     const account = this.account(region);
-    await checkKey(account, request.encryptionConfig);
+    await checkKmsKeyExists(account, request.encryptionConfig);
     const [clusterRole, nodeRole, network, creator] = await Promise.all([
       account.role(request.roleArn),
       account.role(request.computeConfig?.nodeRoleArn),
       account.network(),
-      principalBehind(account, accessKeyId),
+      principalOfAccessKey(account, accessKeyId),
     ]);
     // Nothing is awaited from here on, so two requests for one name cannot both pass.
     if (this.clustersIn(region).some(({ name }) => name === request.name)) {
       throw inUse(`Cluster already exists with name: ${request.name}`);
     }
-    const settings = judgeCreate(request, { clusterRole, nodeRole, network, date: clock.calendarDate() });
+    const settings = validateClusterCreate(request, { clusterRole, nodeRole, network, date: clock.calendarDate() });
     const around = { folder, clock, account, endpoint: this.endpoints.eks };
     const cluster = new LabCluster(settings, zonesOfCluster(settings, network), around);
 
@@ -67,15 +67,15 @@ export class EksService {
   }
 }
 
-async function principalBehind(account: Account, accessKeyId: string): Promise<Identity | undefined> {
-  const caller = await account.caller(accessKeyId);
-  const session = parseSession(caller.arn);
+async function principalOfAccessKey(account: Account, accessKeyId: string): Promise<IamIdentity | undefined> {
+  const caller = await account.callerIdentity(accessKeyId);
+  const session = parseSessionArn(caller.arn);
   return session ? account.identityNamed("role", session.name) : account.identity(caller.arn);
 }
 
-export async function checkKey(account: Account, configs: EncryptionConfig[] = []): Promise<void> {
-  const keyArn = configs.length ? judgeEncryption(configs)[0]?.provider?.keyArn : undefined;
+export async function checkKmsKeyExists(account: Account, configs: EncryptionConfig[] = []): Promise<void> {
+  const keyArn = configs.length ? validateEncryptionConfig(configs)[0]?.provider?.keyArn : undefined;
   // The lab has the KMS keys of one account only, so a key of another account is not checked.
-  if (!keyArn?.includes(`:${ACCOUNT_ID}:`) || (await account.hasKey(keyArn))) return;
+  if (!keyArn?.includes(`:${ACCOUNT_ID}:`) || (await account.hasKmsKey(keyArn))) return;
   throw invalidParameter(`The KeyArn in encryptionConfig provider ${keyArn} is not found.`);
 }

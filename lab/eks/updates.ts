@@ -3,7 +3,7 @@ import type { Cluster, Update, UpdateParam } from "@aws-sdk/client-eks";
 import type { Clock } from "../clock";
 
 /** The minimum duration of an update. As on EKS, a client that does not wait for one has its next update refused. */
-export const SHORTEST_UPDATE_MS = 500;
+export const MIN_UPDATE_MS = 500;
 
 /** Returns the DescribeUpdate response for an update that has just begun. */
 export function newUpdate(type: Update["type"], params: UpdateParam[], clock: Clock): Update {
@@ -11,7 +11,7 @@ export function newUpdate(type: Update["type"], params: UpdateParam[], clock: Cl
 }
 
 /** Returns the `params` of a cluster update. It includes only the ones that appear in recorded EKS responses. */
-export function paramsOf(
+export function updateParamsOf(
   type: string,
   { version, encryptionConfig, resourcesVpcConfig }: Partial<Cluster>,
 ): UpdateParam[] {

@@ -2,14 +2,18 @@ import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { rootCertificates } from "node:tls";
 import type { LabFolder } from "./folder";
 
-const SYSTEM_BUNDLES = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
+const SYSTEM_CA_BUNDLES = [
+  "/etc/ssl/certs/ca-certificates.crt",
+  "/etc/pki/tls/certs/ca-bundle.crt",
+  "/etc/ssl/cert.pem",
+];
 
-const trustFiles = (folder: LabFolder): Record<"SSL_CERT_FILE" | "NODE_EXTRA_CA_CERTS", string> => ({
+const caBundlePaths = (folder: LabFolder): Record<"SSL_CERT_FILE" | "NODE_EXTRA_CA_CERTS", string> => ({
   SSL_CERT_FILE: folder.path("trusted.pem"),
   NODE_EXTRA_CA_CERTS: folder.path("trusted-by-node.pem"),
 });
 
-function contentOf(file: string | undefined): string {
+function readFileOrEmpty(file: string | undefined): string {
   try {
     return file ? readFileSync(file, "utf8") : "";
   } catch {
@@ -21,11 +25,11 @@ function contentOf(file: string | undefined): string {
  * Writes the lab's CA bundles. Each variable can name only one file, so the bundles start with the certificates that
  * the user already trusts, and npm and curl keep working.
  */
-export function writeTrustFiles(folder: LabFolder, current: NodeJS.ProcessEnv): void {
-  const files = trustFiles(folder);
-  const roots = [current.SSL_CERT_FILE, ...SYSTEM_BUNDLES].map(contentOf).find(Boolean);
+export function writeCaBundles(folder: LabFolder, current: NodeJS.ProcessEnv): void {
+  const files = caBundlePaths(folder);
+  const roots = [current.SSL_CERT_FILE, ...SYSTEM_CA_BUNDLES].map(readFileOrEmpty).find(Boolean);
   writeFileSync(files.SSL_CERT_FILE, roots ?? rootCertificates.join("\n"));
-  writeFileSync(files.NODE_EXTRA_CA_CERTS, contentOf(current.NODE_EXTRA_CA_CERTS));
+  writeFileSync(files.NODE_EXTRA_CA_CERTS, readFileOrEmpty(current.NODE_EXTRA_CA_CERTS));
 }
 
 /** Makes the lab's tools trust its Terraform Cloud, and signs them in. This token is written nowhere else. */
@@ -33,7 +37,7 @@ export function grantCloudAccess(
   folder: LabFolder,
   { hostname, certificate, token }: Record<"hostname" | "certificate" | "token", string>,
 ): void {
-  for (const file of Object.values(trustFiles(folder))) appendFileSync(file, `\n${certificate}\n`);
+  for (const file of Object.values(caBundlePaths(folder))) appendFileSync(file, `\n${certificate}\n`);
   appendFileSync(folder.path("terraformrc"), credentialsBlock(hostname, token));
 }
 
@@ -41,9 +45,9 @@ export function credentialsBlock(hostname: string, token: string): string {
   return `\ncredentials "${hostname}" {\n  token = "${token}"\n}\n`;
 }
 
-export function cloudSettings(folder: LabFolder, hostname: string): Record<string, string> {
+export function cloudEnvVars(folder: LabFolder, hostname: string): Record<string, string> {
   return {
-    ...trustFiles(folder),
+    ...caBundlePaths(folder),
     TF_CLOUD_HOSTNAME: hostname,
     // A hostname in the config overrides TF_CLOUD_HOSTNAME. This variable overrides the config.
     EKSTACK_CLOUD_HOSTNAME: hostname,

@@ -2,27 +2,27 @@ import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { quote } from "shlex";
 import { packagePath } from "../../src/data/package-path";
-import { cloudSettings, writeTrustFiles } from "./cloud-access";
-import type { LabFolder, LabRecord } from "./folder";
-import { prefixOf, programOf, wantsOpenTofu } from "./install";
+import { cloudEnvVars, writeCaBundles } from "./cloud-access";
+import type { LabFolder, LabConnectionInfo } from "./folder";
+import { condaPrefixOf, programPathOf, wantsOpenTofu } from "./install";
 
 export const DEFAULT_REGION = "us-east-1";
 
 /** The variables to set and unset so that an environment points at the lab. */
-export interface Settings {
+export interface EnvChanges {
   env: Record<string, string>;
   unset: string[];
 }
 
 /** The variables that could point a tool at a real account, cluster or registry. TF_LOG* cannot, so it is kept. */
-const USERS_OWN = /^(AWS_|AMAZON_|TF_(?!LOG)|TFE_|TFC_|TERRAFORM_|KUBE|HELM_KUBE|BOTO_)/;
+const REAL_ACCOUNT_ENV_VARS = /^(AWS_|AMAZON_|TF_(?!LOG)|TFE_|TFC_|TERRAFORM_|KUBE|HELM_KUBE|BOTO_)/;
 
 /**
  * Links each provider into the mirror, under the registry names that Terraform and OpenTofu look for. They follow
  * symlinks to files, but not to folders.
  */
 export function linkProviders(mirror: string): void {
-  const source = join(prefixOf("tools"), "plugins", "registry.terraform.io");
+  const source = join(condaPrefixOf("tools"), "plugins", "registry.terraform.io");
   for (const path of readdirSync(source, { recursive: true, encoding: "utf8" })) {
     if (!path.includes("/terraform-provider-")) continue;
     for (const registry of ["registry.terraform.io", "registry.opentofu.org"]) {
@@ -35,46 +35,46 @@ export function linkProviders(mirror: string): void {
 }
 
 /** Returns the block of Terraform's CLI config that installs providers from the lab's mirror only. */
-export function mirrorBlock(folder: LabFolder): string {
+export function providerMirrorBlock(folder: LabFolder): string {
   return `provider_installation {\n  filesystem_mirror {\n    path = ${JSON.stringify(folder.path("plugins"))}\n  }\n}\n`;
 }
 
-/** Writes the files that `settingsFor` points to. */
+/** Writes the files that `envChangesFor` points to. */
 export function writeToolFiles(folder: LabFolder): void {
   mkdirSync(folder.path("bin"));
   const programs = {
-    kubectl: programOf("tools", "kubectl"),
-    helm: programOf("tools", "helm"),
-    kustomize: programOf("tools", "kustomize"),
-    aws: programOf("cli", "aws"),
+    kubectl: programPathOf("tools", "kubectl"),
+    helm: programPathOf("tools", "helm"),
+    kustomize: programPathOf("tools", "kustomize"),
+    aws: programPathOf("cli", "aws"),
     ekstack: packagePath("bin/ekstack.js"),
   };
   for (const [name, target] of Object.entries(programs)) symlinkSync(target, folder.path("bin", name));
   for (const [name, target] of Object.entries({
-    terraform: programOf("tools", "terraform"),
-    tofu: programOf("tofu", "tofu"),
+    terraform: programPathOf("tools", "terraform"),
+    tofu: programPathOf("tofu", "tofu"),
   })) {
     // Terraform's calls to S3 Control reach the lab only through this proxy: see aws/gateway.ts.
     const script = `#!/bin/sh\nHTTP_PROXY=$AWS_ENDPOINT_URL exec ${quote(target)} "$@"\n`;
     writeFileSync(folder.path("bin", name), script, { mode: 0o755 });
   }
   linkProviders(folder.path("plugins"));
-  writeFileSync(folder.path("terraformrc"), mirrorBlock(folder), { mode: 0o600 });
-  writeTrustFiles(folder, process.env);
+  writeFileSync(folder.path("terraformrc"), providerMirrorBlock(folder), { mode: 0o600 });
+  writeCaBundles(folder, process.env);
   for (const name of ["aws-config", "aws-credentials", "kubeconfig"]) {
     writeFileSync(folder.path(name), "", { mode: 0o600 });
   }
 }
 
-function prepend(items: string[], list: string | undefined, separator: string): string {
+function prependToList(items: string[], list: string | undefined, separator: string): string {
   return [...new Set([...items, ...(list ?? "").split(separator)])].filter(Boolean).join(separator);
 }
 
-export function settingsFor(folder: LabFolder, record: LabRecord, current: NodeJS.ProcessEnv): Settings {
+export function envChangesFor(folder: LabFolder, record: LabConnectionInfo, current: NodeJS.ProcessEnv): EnvChanges {
   const packagePrograms = join(require.resolve("cdktf/package.json"), "../../.bin");
-  const noProxy = prepend(["127.0.0.1", "localhost"], current.NO_PROXY ?? current.no_proxy, ",");
+  const noProxy = prependToList(["127.0.0.1", "localhost"], current.NO_PROXY ?? current.no_proxy, ",");
   const env = {
-    PATH: prepend([folder.path("bin"), packagePrograms], current.PATH, delimiter),
+    PATH: prependToList([folder.path("bin"), packagePrograms], current.PATH, delimiter),
     NO_PROXY: noProxy,
     no_proxy: noProxy,
 
@@ -102,7 +102,7 @@ export function settingsFor(folder: LabFolder, record: LabRecord, current: NodeJ
     CDKTF_DISABLE_PLUGIN_CACHE_ENV: "1",
     CHECKPOINT_DISABLE: "1",
     DISABLE_VERSION_CHECK: "true",
-    ...cloudSettings(folder, record.cloudHostname),
+    ...cloudEnvVars(folder, record.cloudHostname),
 
     // The lab has no Price List API.
     EKSTACK_OFFLINE_PRICES: "1",
@@ -111,15 +111,15 @@ export function settingsFor(folder: LabFolder, record: LabRecord, current: NodeJ
     CDKTF_OUTPUT: folder.path("cdktf.out"),
     EKSTACK_STATE_DIR: folder.path("state"),
   };
-  return { env, unset: Object.keys(current).filter((name) => USERS_OWN.test(name) && !(name in env)) };
+  return { env, unset: Object.keys(current).filter((name) => REAL_ACCOUNT_ENV_VARS.test(name) && !(name in env)) };
 }
 
-export function applySettings({ env, unset }: Settings, current: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+export function applyEnvChanges({ env, unset }: EnvChanges, current: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return { ...Object.fromEntries(Object.entries(current).filter(([name]) => !unset.includes(name))), ...env };
 }
 
 /** The settings as commands for a POSIX shell. */
-export function asShell({ env, unset }: Settings): string {
+export function formatAsShellCommands({ env, unset }: EnvChanges): string {
   return [
     ...unset.filter((name) => /^\w+$/.test(name)).map((name) => `unset ${name}`),
     ...Object.entries(env).map(([name, value]) => `export ${name}=${quote(value)}`),

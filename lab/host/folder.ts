@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, writeFil
 import { join, resolve } from "node:path";
 
 /** The process id, endpoints and credentials that a running lab publishes for the commands that use it. */
-export interface LabRecord {
+export interface LabConnectionInfo {
   pid: number;
   awsEndpoint: string;
   eksEndpoint: string;
@@ -40,23 +40,23 @@ export class LabFolder {
     return this.path("kubeconfig");
   }
 
-  log(name: string): string {
+  logPath(name: string): string {
     return this.path("logs", `${name}.log`);
   }
 
-  endOfLog(name: string): string {
-    return readFileSync(this.log(name), "utf8").trim().split("\n").slice(-15).join("\n");
+  readLogTail(name: string): string {
+    return readFileSync(this.logPath(name), "utf8").trim().split("\n").slice(-15).join("\n");
   }
 
-  readRecord(): LabRecord | undefined {
+  readConnectionInfo(): LabConnectionInfo | undefined {
     const file = this.path("lab.json");
     if (!existsSync(file)) return undefined;
     const text = readFileSync(file, "utf8");
     // A power cut can leave the file empty.
-    return text ? (JSON.parse(text) as LabRecord) : undefined;
+    return text ? (JSON.parse(text) as LabConnectionInfo) : undefined;
   }
 
-  writeRecord(record: LabRecord): void {
+  writeConnectionInfo(record: LabConnectionInfo): void {
     writeFileSync(this.path("lab.json.new"), JSON.stringify(record, null, 2));
     renameSync(this.path("lab.json.new"), this.path("lab.json"));
   }

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, delimiter, join } from "node:path";
 import execa from "execa";
 import { Failure } from "../../src/diagnostics/failure";
-import type { PlainStep } from "../../src/diagnostics/step";
+import type { PlainStep } from "../../src/diagnostics/progress";
 import { withLock } from "./lock";
 import { cacheFolder } from "../../src/data/folders";
 
@@ -40,21 +40,21 @@ export function wantsOpenTofu(env: NodeJS.ProcessEnv): boolean {
  * Returns a toolset's conda environment. Its name has a hash of the pinned versions, so checkouts with different pins
  * can share one cache.
  */
-export function prefixOf(toolset: Toolset): string {
+export function condaPrefixOf(toolset: Toolset): string {
   return join(cacheFolder(), `${toolset}-${hash("sha256", TOOLSETS[toolset].packages.join(" ")).slice(0, 12)}`);
 }
 
-export function programOf(toolset: Toolset, name: string): string {
-  return join(prefixOf(toolset), "bin", name);
+export function programPathOf(toolset: Toolset, name: string): string {
+  return join(condaPrefixOf(toolset), "bin", name);
 }
 
 // A conda environment cannot be moved into place once built, so a file written last marks it as complete.
-const markerOf = (toolset: Toolset): string => join(prefixOf(toolset), ".ekstack-installed");
+const installedMarkerPath = (toolset: Toolset): string => join(condaPrefixOf(toolset), ".ekstack-installed");
 
-const absentToolsets = (): Toolset[] =>
+const missingToolsets = (): Toolset[] =>
   (Object.keys(TOOLSETS) as Toolset[])
     .filter((toolset) => toolset !== "tofu" || wantsOpenTofu(process.env))
-    .filter((toolset) => !existsSync(markerOf(toolset)));
+    .filter((toolset) => !existsSync(installedMarkerPath(toolset)));
 
 export function findInstaller(): string | undefined {
   const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
@@ -63,7 +63,7 @@ export function findInstaller(): string | undefined {
     .find((file) => existsSync(file));
 }
 
-const noInstaller = (): Failure =>
+const noInstallerFailure = (): Failure =>
   new Failure(
     "The lab needs micromamba, mamba or conda on PATH. It uses one of them, once, to install Terraform, Kubernetes, " +
       "moto and the AWS CLI from conda-forge (about 3 GB).",
@@ -72,14 +72,14 @@ const noInstaller = (): Failure =>
   );
 
 /** Why the lab cannot start on this machine, if it cannot. */
-export function labMissing(): Failure | undefined {
-  return absentToolsets().length > 0 && !findInstaller() ? noInstaller() : undefined;
+export function whyLabCannotStart(): Failure | undefined {
+  return missingToolsets().length > 0 && !findInstaller() ? noInstallerFailure() : undefined;
 }
 
 async function installToolset(toolset: Toolset, installer: string): Promise<void> {
-  if (existsSync(markerOf(toolset))) return;
+  if (existsSync(installedMarkerPath(toolset))) return;
   const { title, packages } = TOOLSETS[toolset];
-  const prefix = prefixOf(toolset);
+  const prefix = condaPrefixOf(toolset);
   rmSync(prefix, { recursive: true, force: true });
   const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "-c", "conda-forge"];
   const result = await execa(installer, [...args, ...packages], { reject: false, all: true, stdin: "ignore" });
@@ -89,15 +89,15 @@ async function installToolset(toolset: Toolset, installer: string): Promise<void
       "check the network and the free disk space, then run this again. The pinned builds are for Linux on x86-64.",
     );
   }
-  writeFileSync(markerOf(toolset), `${packages.join("\n")}\n`);
+  writeFileSync(installedMarkerPath(toolset), `${packages.join("\n")}\n`);
 }
 
 /** Installs the missing toolsets. Labs that start at the same time wait for one another's install. */
-export async function install(step: PlainStep): Promise<void> {
-  for (const toolset of absentToolsets()) {
+export async function installToolsets(step: PlainStep): Promise<void> {
+  for (const toolset of missingToolsets()) {
     const installer = findInstaller();
-    if (!installer) throw noInstaller();
-    const prefix = prefixOf(toolset);
+    if (!installer) throw noInstallerFailure();
+    const prefix = condaPrefixOf(toolset);
     mkdirSync(join(prefix, ".."), { recursive: true });
     await step(`Installing ${TOOLSETS[toolset].title} in ${prefix}`, () =>
       withLock(prefix, () => installToolset(toolset, installer)),

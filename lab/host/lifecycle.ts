@@ -3,11 +3,11 @@ import { constants, homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { packagePath } from "../../src/data/package-path";
 import { Failure } from "../../src/diagnostics/failure";
-import type { PlainStep } from "../../src/diagnostics/step";
-import type { Conditions } from "../conditions";
-import { applySettings, type Settings, settingsFor, writeToolFiles } from "./environment";
-import { LabFolder, type LabRecord } from "./folder";
-import { install } from "./install";
+import type { PlainStep } from "../../src/diagnostics/progress";
+import type { LabConditions } from "../conditions";
+import { applyEnvChanges, type EnvChanges, envChangesFor, writeToolFiles } from "./environment";
+import { LabFolder, type LabConnectionInfo } from "./folder";
+import { installToolsets } from "./install";
 import { withLock } from "./lock";
 import { isRunning, LabProcess, runningProcesses, stopProcesses } from "./processes";
 
@@ -27,22 +27,22 @@ export interface LabStatus {
   eksEndpoint?: string;
   cloudHostname?: string;
   processes: number[];
-  conditions?: Conditions;
+  conditions?: LabConditions;
   clusters: ClusterSummary[];
 }
 
-function liveRecord(folder: LabFolder): LabRecord | undefined {
-  const record = folder.readRecord();
+function liveConnectionInfo(folder: LabFolder): LabConnectionInfo | undefined {
+  const record = folder.readConnectionInfo();
   return record && isRunning(folder, record.pid) ? record : undefined;
 }
 
-async function clear(folder: LabFolder): Promise<void> {
+async function removeLab(folder: LabFolder): Promise<void> {
   await stopProcesses(folder);
   rmSync(folder.root, { recursive: true, force: true, maxRetries: 3 });
 }
 
-async function start(folder: LabFolder): Promise<void> {
-  await clear(folder);
+async function startDaemon(folder: LabFolder): Promise<void> {
+  await removeLab(folder);
   folder.create();
   writeToolFiles(folder);
   const daemon = new LabProcess(
@@ -61,21 +61,21 @@ async function start(folder: LabFolder): Promise<void> {
       },
     },
   );
-  await untilServing(folder, daemon);
+  await waitUntilServing(folder, daemon);
 }
 
 /**
  * Waits until the daemon is serving. The daemon is detached, so Ctrl-C does not reach it: if the start is interrupted,
  * this function stops it.
  */
-async function untilServing(folder: LabFolder, daemon: LabProcess): Promise<void> {
+async function waitUntilServing(folder: LabFolder, daemon: LabProcess): Promise<void> {
   let interruption: NodeJS.Signals | undefined;
   const note = (signal: NodeJS.Signals): void => void (interruption = signal);
   process.on("SIGINT", note).on("SIGTERM", note);
   try {
-    await daemon.until(() => interruption ?? folder.readRecord());
+    await daemon.waitUntil(() => interruption ?? folder.readConnectionInfo());
     if (!interruption) return;
-    await clear(folder);
+    await removeLab(folder);
     process.exit(128 + constants.signals[interruption]);
   } catch (error) {
     await stopProcesses(folder);
@@ -88,12 +88,12 @@ async function untilServing(folder: LabFolder, daemon: LabProcess): Promise<void
 /** Starts the lab of `dir` unless it is up. It first installs any missing tools, and removes a stale lab. */
 export async function labUp(dir: string, step: PlainStep): Promise<void> {
   const folder = new LabFolder(dir);
-  await install(step);
-  if (liveRecord(folder)) return;
+  await installToolsets(step);
+  if (liveConnectionInfo(folder)) return;
   mkdirSync(dirname(folder.root), { recursive: true });
   await step("Starting the lab", () =>
     withLock(folder.root, async () => {
-      if (!liveRecord(folder)) await start(folder);
+      if (!liveConnectionInfo(folder)) await startDaemon(folder);
     }),
   );
 }
@@ -101,13 +101,13 @@ export async function labUp(dir: string, step: PlainStep): Promise<void> {
 /** Ends the lab of `dir` and removes everything in it, its Terraform state included. */
 export async function labDown(dir: string): Promise<void> {
   const folder = new LabFolder(dir);
-  if (existsSync(folder.root)) await withLock(folder.root, () => clear(folder));
+  if (existsSync(folder.root)) await withLock(folder.root, () => removeLab(folder));
 }
 
 export async function labStatus(dir: string): Promise<LabStatus> {
   const folder = new LabFolder(dir);
   const known = { folder: folder.root, processes: runningProcesses(folder), clusters: [] };
-  const record = liveRecord(folder);
+  const record = liveConnectionInfo(folder);
   if (!record) return { state: existsSync(folder.root) ? "stale" : "down", ...known };
   const { pid, awsEndpoint, eksEndpoint, cloudHostname } = record;
   return {
@@ -118,25 +118,32 @@ export async function labStatus(dir: string): Promise<LabStatus> {
     eksEndpoint,
     cloudHostname,
     conditions: await setConditions(dir, {}),
-    clusters: await askDaemon<ClusterSummary[]>(record, "clusters"),
+    clusters: await callDaemon<ClusterSummary[]>(record, "clusters"),
   };
 }
 
 /** Sets the given conditions, and returns the current value of every condition. */
-export function setConditions(dir: string, conditions: Partial<Conditions>): Promise<Conditions> {
-  return askDaemon(recordOf(new LabFolder(dir)), "conditions", { method: "POST", body: JSON.stringify(conditions) });
+export function setConditions(dir: string, conditions: Partial<LabConditions>): Promise<LabConditions> {
+  return callDaemon(requireConnectionInfo(new LabFolder(dir)), "conditions", {
+    method: "POST",
+    body: JSON.stringify(conditions),
+  });
 }
 
 /**
  * Joins a machine at `address` as a hybrid node, and returns the Node's name. `cluster` may be omitted if the lab has
  * only one cluster.
  */
-export async function joinMachine(dir: string, machine: { address: string; cluster?: string }): Promise<string> {
+export async function joinHybridMachine(dir: string, machine: { address: string; cluster?: string }): Promise<string> {
   const request = { method: "POST", body: JSON.stringify(machine) };
-  return (await askDaemon<{ node: string }>(recordOf(new LabFolder(dir)), "hybrid-nodes", request)).node;
+  return (await callDaemon<{ node: string }>(requireConnectionInfo(new LabFolder(dir)), "hybrid-nodes", request)).node;
 }
 
-async function askDaemon<T>({ pid, eksEndpoint }: LabRecord, what: string, request: RequestInit = {}): Promise<T> {
+async function callDaemon<T>(
+  { pid, eksEndpoint }: LabConnectionInfo,
+  what: string,
+  request: RequestInit = {},
+): Promise<T> {
   const signal = AbortSignal.timeout(30_000);
   const response = await fetch(`${eksEndpoint}/_lab/${what}`, { ...request, signal }).catch(() => {
     throw new Failure(`The lab's daemon (process ${pid}) does not answer.`, "run `ekstack lab down`, then `up`.");
@@ -146,16 +153,16 @@ async function askDaemon<T>({ pid, eksEndpoint }: LabRecord, what: string, reque
   return answer as T;
 }
 
-function recordOf(folder: LabFolder): LabRecord {
-  const record = liveRecord(folder);
+function requireConnectionInfo(folder: LabFolder): LabConnectionInfo {
+  const record = liveConnectionInfo(folder);
   if (!record) throw new Failure(`No lab is running in ${folder.workingDirectory}.`, "run `ekstack lab up` there.");
   return record;
 }
 
 /** What to set and unset in this process's environment to reach the lab of `dir`. */
-export function labSettings(dir: string): Settings {
+export function labEnvChanges(dir: string): EnvChanges {
   const folder = new LabFolder(dir);
-  return settingsFor(folder, recordOf(folder), process.env);
+  return envChangesFor(folder, requireConnectionInfo(folder), process.env);
 }
 
 /**
@@ -163,5 +170,5 @@ export function labSettings(dir: string): Settings {
  * variables that it removes.
  */
 export function labEnv(dir: string): NodeJS.ProcessEnv {
-  return applySettings(labSettings(dir), process.env);
+  return applyEnvChanges(labEnvChanges(dir), process.env);
 }

@@ -8,14 +8,15 @@ import { waitFor } from "./wait";
  * Returns the start time of a process, which distinguishes it from any other process with the same id, even across
  * reboots. Returns undefined once the process has ended.
  */
-function birthOf(pid: number): string | undefined {
+function startTimeOf(pid: number): string | undefined {
   try {
     if (process.platform !== "linux") {
       return execFileSync("ps", ["-o", "lstart=", "-p", String(pid)], { encoding: "utf8", env: { TZ: "UTC" } });
     }
     const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    const [state, startTime] = [fields[0], fields[19]];
+    const state = fields[0];
+    const startTime = fields[19];
     return state === "Z" ? undefined : `${readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()} ${startTime}`;
   } catch {
     return undefined;
@@ -25,7 +26,7 @@ function birthOf(pid: number): string | undefined {
 /** Whether `pid` is still the process that this lab started under that id. */
 export function isRunning(folder: LabFolder, pid: number): boolean {
   const file = folder.path("processes", String(pid));
-  return existsSync(file) && !folder.isCopy() && readFileSync(file, "utf8") === birthOf(pid);
+  return existsSync(file) && !folder.isCopy() && readFileSync(file, "utf8") === startTimeOf(pid);
 }
 
 export function runningProcesses(folder: LabFolder): number[] {
@@ -33,7 +34,7 @@ export function runningProcesses(folder: LabFolder): number[] {
   return files.map(Number).filter((pid) => isRunning(folder, pid));
 }
 
-function signal(pid: number, name: NodeJS.Signals): void {
+function sendSignal(pid: number, name: NodeJS.Signals): void {
   try {
     process.kill(pid, name);
   } catch (error) {
@@ -44,14 +45,14 @@ function signal(pid: number, name: NodeJS.Signals): void {
 /** Ends every process of the lab, with or without its daemon. */
 export async function stopProcesses(folder: LabFolder): Promise<void> {
   // Stop the daemon first so that it reaps its children, which PID 1 in a container may never do.
-  const daemon = folder.readRecord()?.pid;
+  const daemon = folder.readConnectionInfo()?.pid;
   if (daemon && isRunning(folder, daemon)) {
-    signal(daemon, "SIGTERM");
-    await waitFor("the daemon to end", () => !isRunning(folder, daemon), 5).catch(() => signal(daemon, "SIGKILL"));
+    sendSignal(daemon, "SIGTERM");
+    await waitFor("the daemon to end", () => !isRunning(folder, daemon), 5).catch(() => sendSignal(daemon, "SIGKILL"));
   }
   await waitFor("the lab's processes to end", () => {
     const left = runningProcesses(folder);
-    for (const pid of left) signal(pid, "SIGKILL");
+    for (const pid of left) sendSignal(pid, "SIGKILL");
     return left.length === 0;
   });
 }
@@ -77,11 +78,11 @@ export class LabProcess {
     }: { env?: NodeJS.ProcessEnv; detached?: boolean; cwd?: string } = {},
   ) {
     for (const part of ["logs", "processes"]) mkdirSync(folder.path(part), { recursive: true });
-    const log = openSync(folder.log(name), "a");
+    const log = openSync(folder.logPath(name), "a");
     this.child = spawn(program, args, { cwd, env, detached, stdio: ["ignore", log, log] });
     closeSync(log);
     const { pid } = this.child;
-    if (pid) writeFileSync(folder.path("processes", String(pid)), birthOf(pid) ?? "");
+    if (pid) writeFileSync(folder.path("processes", String(pid)), startTimeOf(pid) ?? "");
     if (detached) this.child.unref();
     LabProcess.live.add(this);
     this.ended = new Promise<string>((resolve) => {
@@ -98,10 +99,10 @@ export class LabProcess {
   }
 
   /** Waits for `probe`, and fails with the end of the log as soon as the program ends. */
-  until<T>(probe: () => T | false | undefined | Promise<T | false | undefined>): Promise<T> {
-    return waitFor<T>(`${this.name} to start (its log is ${this.folder.log(this.name)})`, () => {
+  waitUntil<T>(probe: () => T | false | undefined | Promise<T | false | undefined>): Promise<T> {
+    return waitFor<T>(`${this.name} to start (its log is ${this.folder.logPath(this.name)})`, () => {
       if (!this.outcome) return probe();
-      throw new Failure(`The lab's ${this.name} ended (${this.outcome}):\n${this.folder.endOfLog(this.name)}`);
+      throw new Failure(`The lab's ${this.name} ended (${this.outcome}):\n${this.folder.readLogTail(this.name)}`);
     });
   }
 

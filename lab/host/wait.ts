@@ -1,12 +1,16 @@
 import pWaitFor from "p-wait-for";
 import { Failure } from "../../src/diagnostics/failure";
 
-type Answer<T> = T | false | undefined;
+type ProbeResult<T> = T | false | undefined;
 
 /** Polls until `probe` gives something truthy, and returns that. An error from `probe` ends the wait. */
-export async function waitFor<T>(what: string, probe: () => Answer<T> | Promise<Answer<T>>, seconds = 180): Promise<T> {
+export async function waitFor<T>(
+  what: string,
+  probe: () => ProbeResult<T> | Promise<ProbeResult<T>>,
+  seconds = 180,
+): Promise<T> {
   const deadline = performance.now() + seconds * 1000;
-  let result: Answer<T>;
+  let result: ProbeResult<T>;
   await pWaitFor(async () => Boolean((result = await probe())) || performance.now() > deadline, { interval: 100 });
   if (!result) throw new Failure(`Waited ${seconds} seconds for ${what}, and gave up.`);
   return result;

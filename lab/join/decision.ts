@@ -1,19 +1,19 @@
 // Decides whether an EC2 instance can join a cluster, from its AMI, user data, role, network and access entry.
 import type { Instance } from "@aws-sdk/client-ec2";
 import type { Cluster } from "@aws-sdk/client-eks";
-import { minorOf } from "../../src/eks/versions";
-import { holdsAddress } from "../aws/cidr";
-import type { PathFacts } from "../aws/facts";
+import { minorVersionOf } from "../../src/eks/versions";
+import { cidrContainsAddress } from "../aws/cidr";
+import type { NetworkPathFacts } from "../aws/facts";
 import type { NodeImage } from "../aws/images";
-import { missingNodePolicies, type NodeRole } from "../aws/permissions";
-import { trusts } from "../eks/rules/roles";
-import { networkFault } from "./network";
-import type { Bootstrap } from "./user-data";
+import { missingNodePolicies, type NodeRole } from "../aws/node-role";
+import { trustsService } from "../eks/rules/roles";
+import { networkFailureReason } from "./network";
+import type { BootstrapSettings } from "./user-data";
 
 /** The AMI and the bootstrap settings of an instance, which are fixed when it boots. */
-export interface Boot {
+export interface BootConfig {
   image: NodeImage;
-  bootstrap: Bootstrap;
+  bootstrap: BootstrapSettings;
 }
 
 export interface JoinFacts {
@@ -23,10 +23,10 @@ export interface JoinFacts {
   role?: NodeRole;
   /** The type of the access entry that is bound to this exact role, and not to an earlier role of the same name. */
   entryType?: string;
-  paths: PathFacts;
+  paths: NetworkPathFacts;
 }
 
-const MOST_SKEW = 3;
+const MAX_KUBELET_SKEW = 3;
 
 /** Whether the label is in a Kubernetes namespace and a kubelet may not set it. A kubelet given such a label exits. */
 function isForbiddenLabel(key: string): boolean {
@@ -35,7 +35,7 @@ function isForbiddenLabel(key: string): boolean {
   return /^(?:.+\.)?(?:kubernetes|k8s)\.io\//.test(key) && !allowed.test(key);
 }
 
-function bootFault({ image, bootstrap }: Boot, cluster: Cluster): string | undefined {
+function bootFailureReason({ image, bootstrap }: BootConfig, cluster: Cluster): string | undefined {
   const { serviceIpv4Cidr, serviceIpv6Cidr } = cluster.kubernetesNetworkConfig ?? {};
   const serviceCidr = serviceIpv6Cidr ?? serviceIpv4Cidr ?? "";
   const wrong = (what: string, given: string | undefined, right: string | undefined): string | undefined =>
@@ -50,19 +50,19 @@ function bootFault({ image, bootstrap }: Boot, cluster: Cluster): string | undef
   }
   // The link-local range is where a node's own DNS cache listens.
   const stray = bootstrap.dnsAddresses.find(
-    (each) => !holdsAddress(serviceCidr, each) && !holdsAddress("169.254.0.0/16", each),
+    (each) => !cidrContainsAddress(serviceCidr, each) && !cidrContainsAddress("169.254.0.0/16", each),
   );
   if (stray) return `its user data gives ${stray} as the DNS address, which is outside ${serviceCidr}`;
   const label = Object.keys(bootstrap.labels).find(isForbiddenLabel);
   if (label) return `a kubelet may not give its own node the label ${label}`;
-  const skew = minorOf(cluster.version ?? "") - minorOf(image.version);
-  if (skew < 0 || skew > MOST_SKEW)
+  const skew = minorVersionOf(cluster.version ?? "") - minorVersionOf(image.version);
+  if (skew < 0 || skew > MAX_KUBELET_SKEW)
     return `its kubelet, ${image.version}, cannot serve a cluster of ${cluster.version}`;
   return undefined;
 }
 
 /** Returns why the cluster would refuse this role's kubelets. This also disconnects a node that has already joined. */
-export function accessFault(
+export function accessFailureReason(
   roleArn: string | undefined,
   entryType: string | undefined,
   family?: NodeImage["family"],
@@ -75,20 +75,24 @@ export function accessFault(
   return `the access entry of ${roleArn} has type ${entryType}, not ${needed}`;
 }
 
-function roleFault(role: NodeRole): string | undefined {
-  if (!trusts(role, "ec2.amazonaws.com", "sts:AssumeRole")) return `role ${role.arn} does not trust ec2.amazonaws.com`;
+function roleFailureReason(role: NodeRole): string | undefined {
+  if (!trustsService(role, "ec2.amazonaws.com", "sts:AssumeRole"))
+    return `role ${role.arn} does not trust ec2.amazonaws.com`;
   const missing = missingNodePolicies(role);
   return missing.length > 0 ? `role ${role.arn} does not have the rights of ${missing.join(" and ")}` : undefined;
 }
 
 /** Returns the first reason why the instance cannot join the cluster, or undefined if it can. */
-export function joinFault(boot: Boot, { cluster, instance, role, entryType, paths }: JoinFacts): string | undefined {
+export function joinFailureReason(
+  boot: BootConfig,
+  { cluster, instance, role, entryType, paths }: JoinFacts,
+): string | undefined {
   const tag = `kubernetes.io/cluster/${cluster.name}`;
   return (
-    bootFault(boot, cluster) ??
+    bootFailureReason(boot, cluster) ??
     (instance.Tags?.some(({ Key }) => Key === tag) ? undefined : `it does not have the tag ${tag}`) ??
-    (role && roleFault(role)) ??
-    networkFault(instance, cluster, paths) ??
-    accessFault(role?.arn, entryType, boot.image.family)
+    (role && roleFailureReason(role)) ??
+    networkFailureReason(instance, cluster, paths) ??
+    accessFailureReason(role?.arn, entryType, boot.image.family)
   );
 }

@@ -1,18 +1,18 @@
 import type { Instance, IpPermission, RouteTable, Subnet } from "@aws-sdk/client-ec2";
 import type { Cluster } from "@aws-sdk/client-eks";
-import { contains } from "../aws/cidr";
-import type { PathFacts } from "../aws/facts";
+import { cidrContains } from "../aws/cidr";
+import type { NetworkPathFacts } from "../aws/facts";
 
 /** One end of a connection: its security groups, and the ranges that its address may lie in. */
-interface Party {
+interface ConnectionEnd {
   groupIds: string[];
   cidrs: string[];
 }
 
 /** The VPC endpoints that a node without internet access needs, to look up its own name and to pull aws-node. */
-const ENDPOINTS_NEEDED = ["ec2", "ecr.api", "ecr.dkr", "s3"];
+const REQUIRED_VPC_ENDPOINTS = ["ec2", "ecr.api", "ecr.dkr", "s3"];
 
-function admits(rules: IpPermission[], port: number, peer: Party): boolean {
+function rulesAllow(rules: IpPermission[], port: number, peer: ConnectionEnd): boolean {
   const open = rules.filter(
     ({ IpProtocol = "", FromPort = 0, ToPort = 0 }) =>
       IpProtocol === "-1" || (["tcp", "6"].includes(IpProtocol) && FromPort <= port && port <= ToPort),
@@ -21,27 +21,34 @@ function admits(rules: IpPermission[], port: number, peer: Party): boolean {
   return (
     open.some(({ UserIdGroupPairs = [] }) =>
       UserIdGroupPairs.some(({ GroupId = "" }) => peer.groupIds.includes(GroupId)),
-    ) || peer.cidrs.every((cidr) => ranges.some((range) => contains(range, cidr)))
+    ) || peer.cidrs.every((cidr) => ranges.some((range) => cidrContains(range, cidr)))
   );
 }
 
-function connects(from: Party, to: Party, port: number, { securityGroups }: PathFacts): boolean {
-  const rulesOf = ({ groupIds }: Party, way: "IpPermissions" | "IpPermissionsEgress"): IpPermission[] =>
+function canConnect(
+  from: ConnectionEnd,
+  to: ConnectionEnd,
+  port: number,
+  { securityGroups }: NetworkPathFacts,
+): boolean {
+  const rulesOf = ({ groupIds }: ConnectionEnd, way: "IpPermissions" | "IpPermissionsEgress"): IpPermission[] =>
     securityGroups.filter(({ GroupId = "" }) => groupIds.includes(GroupId)).flatMap((group) => group[way] ?? []);
-  return admits(rulesOf(from, "IpPermissionsEgress"), port, to) && admits(rulesOf(to, "IpPermissions"), port, from);
+  return (
+    rulesAllow(rulesOf(from, "IpPermissionsEgress"), port, to) && rulesAllow(rulesOf(to, "IpPermissions"), port, from)
+  );
 }
 
 /** Whether the cluster's security groups admit an address outside the VPC to the private endpoint. */
-export function admitsRemote(
+export function allowsRemoteAddress(
   address: string,
   { resourcesVpcConfig: vpc }: Cluster,
-  { securityGroups }: PathFacts,
+  { securityGroups }: NetworkPathFacts,
 ): boolean {
   const ids = [vpc?.clusterSecurityGroupId, ...(vpc?.securityGroupIds ?? [])];
   const rules = securityGroups
     .filter(({ GroupId }) => ids.includes(GroupId))
     .flatMap((group) => group.IpPermissions ?? []);
-  return admits(rules, 443, { groupIds: [], cidrs: [`${address}/32`] });
+  return rulesAllow(rules, 443, { groupIds: [], cidrs: [`${address}/32`] });
 }
 
 export function routeTableOf(subnet: Subnet, routeTables: RouteTable[]): RouteTable | undefined {
@@ -56,7 +63,7 @@ export function routeTableOf(subnet: Subnet, routeTables: RouteTable[]): RouteTa
  * Returns where the subnet's default route leads: `public` for an internet gateway, or `private` for any target that
  * needs no public address, such as a NAT gateway.
  */
-export function exitOf(subnet: Subnet, routeTables: RouteTable[]): "public" | "private" | undefined {
+export function defaultRouteKindOf(subnet: Subnet, routeTables: RouteTable[]): "public" | "private" | undefined {
   const table = routeTableOf(subnet, routeTables);
   const route = table?.Routes?.find(({ DestinationCidrBlock }) => DestinationCidrBlock === "0.0.0.0/0");
   // A default VPC has an internet gateway on AWS, but not in moto.
@@ -64,9 +71,9 @@ export function exitOf(subnet: Subnet, routeTables: RouteTable[]): "public" | "p
   return route.GatewayId?.startsWith("igw-") ? "public" : "private";
 }
 
-function routeFault(instance: Instance, cluster: Cluster, facts: PathFacts): string | undefined {
+function routeFailureReason(instance: Instance, cluster: Cluster, facts: NetworkPathFacts): string | undefined {
   const subnet = facts.subnets.find(({ SubnetId }) => SubnetId === instance.SubnetId);
-  const exit = subnet && exitOf(subnet, facts.routeTables);
+  const exit = subnet && defaultRouteKindOf(subnet, facts.routeTables);
   if (exit === "private" || (exit === "public" && instance.PublicIpAddress)) return undefined;
   const cause = exit
     ? `it has no public address in public subnet ${instance.SubnetId}`
@@ -75,14 +82,18 @@ function routeFault(instance: Instance, cluster: Cluster, facts: PathFacts): str
   const present = facts.endpoints.filter(
     ({ VpcId, State }) => VpcId === instance.VpcId && !/^delet/i.test(State ?? ""),
   );
-  const missing = ENDPOINTS_NEEDED.filter(
+  const missing = REQUIRED_VPC_ENDPOINTS.filter(
     (name) => !present.some(({ ServiceName }) => ServiceName?.endsWith(`.${name}`)),
   );
   return missing.length > 0 ? `${cause}, and its VPC has no endpoint for ${missing.join(", ")}` : undefined;
 }
 
 /** Returns why the instance and the control plane cannot reach each other, or undefined if they can. */
-export function networkFault(instance: Instance, cluster: Cluster, facts: PathFacts): string | undefined {
+export function networkFailureReason(
+  instance: Instance,
+  cluster: Cluster,
+  facts: NetworkPathFacts,
+): string | undefined {
   const {
     vpcId,
     subnetIds = [],
@@ -90,16 +101,17 @@ export function networkFault(instance: Instance, cluster: Cluster, facts: PathFa
     clusterSecurityGroupId = "",
   } = cluster.resourcesVpcConfig ?? {};
   if (instance.VpcId !== vpcId) return `it is not in the cluster's VPC, ${vpcId}`;
-  const node: Party = {
+  const node: ConnectionEnd = {
     groupIds: (instance.SecurityGroups ?? []).map(({ GroupId = "" }) => GroupId),
     cidrs: [`${instance.PrivateIpAddress}/32`],
   };
-  const controlPlane: Party = {
+  const controlPlane: ConnectionEnd = {
     groupIds: [clusterSecurityGroupId, ...securityGroupIds],
     cidrs: subnetIds.map((id) => facts.subnets.find(({ SubnetId }) => SubnetId === id)?.CidrBlock ?? "0.0.0.0/0"),
   };
-  if (!connects(node, controlPlane, 443, facts))
+  if (!canConnect(node, controlPlane, 443, facts))
     return "security groups block its traffic to port 443 of the control plane";
-  if (!connects(controlPlane, node, 10250, facts)) return "security groups block the control plane from its port 10250";
-  return routeFault(instance, cluster, facts);
+  if (!canConnect(controlPlane, node, 10250, facts))
+    return "security groups block the control plane from its port 10250";
+  return routeFailureReason(instance, cluster, facts);
 }

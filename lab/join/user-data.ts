@@ -3,15 +3,20 @@ import type { Cluster } from "@aws-sdk/client-eks";
 import PostalMime from "postal-mime";
 import { parse as parseToml } from "smol-toml";
 import { parse as parseYaml } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import type { Taint } from "../../src/eks/kubernetes/requirements";
 import type { NodeImage } from "../aws/images";
-import { lookedUp, readPowerShell, readShell, type ScriptCall } from "./scripts";
+import {
+  withClusterDefaults,
+  parsePowerShellBootstrap,
+  parseShellBootstrap,
+  type BootstrapScriptCall,
+} from "./bootstrap-scripts";
 
-export const NODE_CONFIG_TYPE = "application/node.eks.aws";
+export const NODE_CONFIG_MIME_TYPE = "application/node.eks.aws";
 
 /** The kubelet settings that an instance's user data specifies. */
-export interface Bootstrap {
+export interface BootstrapSettings {
   name?: string;
   endpoint?: string;
   certificateAuthority?: string;
@@ -24,12 +29,19 @@ export interface Bootstrap {
   taints: Taint[];
 }
 
-const text = z.string().optional();
+const optionalString = z.string().optional();
 const NodeConfig = z.object({
   apiVersion: z.literal("node.eks.aws/v1alpha1"),
   kind: z.literal("NodeConfig"),
   spec: z.object({
-    cluster: z.object({ name: text, apiServerEndpoint: text, certificateAuthority: text, cidr: text }).prefault({}),
+    cluster: z
+      .object({
+        name: optionalString,
+        apiServerEndpoint: optionalString,
+        certificateAuthority: optionalString,
+        cidr: optionalString,
+      })
+      .prefault({}),
     instance: z
       .object({ localStorage: z.object({ strategy: z.enum(["RAID0", "RAID10", "Mount"]) }).optional() })
       .optional(),
@@ -40,7 +52,9 @@ const NodeConfig = z.object({
           .object({
             maxPods: z.int().optional(),
             clusterDNS: z.array(z.string()).optional(),
-            registerWithTaints: z.array(z.object({ key: z.string(), value: text, effect: z.string() })).optional(),
+            registerWithTaints: z
+              .array(z.object({ key: z.string(), value: optionalString, effect: z.string() }))
+              .optional(),
           })
           .prefault({}),
       })
@@ -54,9 +68,9 @@ const BottlerocketSettings = z.object({
     .object({
       kubernetes: z
         .object({
-          "cluster-name": text,
-          "api-server": text,
-          "cluster-certificate": text,
+          "cluster-name": optionalString,
+          "api-server": optionalString,
+          "cluster-certificate": optionalString,
           "cluster-dns-ip": oneOrMany.default([]),
           "max-pods": z.int().optional(),
           "node-labels": z.record(z.string(), z.string()).default({}),
@@ -73,7 +87,7 @@ export function decodeUserData(base64 = ""): string {
 }
 
 /** The boundary of a MIME multipart document. Undefined for any other text. */
-export function boundaryOf(userData: string): string | undefined {
+export function mimeBoundaryOf(userData: string): string | undefined {
   const [headers = ""] = userData.split(/\r?\n\r?\n/);
   if (!/^[\w-]+:/.test(headers)) return undefined;
   const [, quoted, bare] = /^content-type:\s*multipart\/[^]*?boundary=(?:"([^"]+)"|([^\s;]+))/im.exec(headers) ?? [];
@@ -81,34 +95,34 @@ export function boundaryOf(userData: string): string | undefined {
 }
 
 /** Parses a taint written as `key=value:Effect`. The value is optional. */
-function taintOf(spelling: string): Taint {
+function parseTaint(spelling: string): Taint {
   const [pair = "", effect = ""] = spelling.split(":");
   const [key = "", value] = pair.split("=");
   return { key, value: value || undefined, effect };
 }
 
-function applyFlag(bootstrap: Bootstrap, flag: string): void {
+function applyKubeletFlag(bootstrap: BootstrapSettings, flag: string): void {
   const [, name, value = ""] = /^(--[\w-]+)="?(.*?)"?$/.exec(flag) ?? [];
   const items = value.split(",").filter(Boolean);
   if (name === "--max-pods") bootstrap.maxPods = Number(value);
   // When repeated, --node-labels adds to its earlier values, and --register-with-taints replaces them.
   if (name === "--node-labels")
     Object.assign(bootstrap.labels, Object.fromEntries(items.map((each) => each.split("="))));
-  if (name === "--register-with-taints") bootstrap.taints = items.map(taintOf);
+  if (name === "--register-with-taints") bootstrap.taints = items.map(parseTaint);
 }
 
 /** nodeadm takes a bare NodeConfig, or merges those of a multipart document in their order. */
-async function readNodeConfigs(userData: string): Promise<Bootstrap> {
-  const documents = boundaryOf(userData)
+async function parseNodeConfigs(userData: string): Promise<BootstrapSettings> {
+  const documents = mimeBoundaryOf(userData)
     ? (await PostalMime.parse(userData, { attachmentEncoding: "utf8" })).attachments
-        .filter(({ mimeType }) => mimeType === NODE_CONFIG_TYPE)
+        .filter(({ mimeType }) => mimeType === NODE_CONFIG_MIME_TYPE)
         .map(({ content }) => content as string)
     : [userData].filter((whole) => /^\W*apiVersion\W+node\.eks\.aws/m.test(whole));
-  if (documents.length === 0) throw new Error(`it has no part of type ${NODE_CONFIG_TYPE}`);
+  if (documents.length === 0) throw new Error(`it has no part of type ${NODE_CONFIG_MIME_TYPE}`);
   const specs = documents.map((document) => NodeConfig.parse(parseYaml(document)).spec);
   const cluster = specs.reduce<(typeof specs)[number]["cluster"]>((all, spec) => ({ ...all, ...spec.cluster }), {});
   const config = specs.map(({ kubelet }) => kubelet.config).reduce((all, each) => ({ ...all, ...each }));
-  const bootstrap: Bootstrap = {
+  const bootstrap: BootstrapSettings = {
     name: cluster.name,
     endpoint: cluster.apiServerEndpoint,
     certificateAuthority: cluster.certificateAuthority,
@@ -120,12 +134,12 @@ async function readNodeConfigs(userData: string): Promise<Bootstrap> {
     taints: config.registerWithTaints ?? [],
   };
   for (const flag of specs.flatMap(({ kubelet }) => kubelet.flags.flatMap((each) => each.split(/\s+/)))) {
-    applyFlag(bootstrap, flag);
+    applyKubeletFlag(bootstrap, flag);
   }
   return bootstrap;
 }
 
-function readToml(userData: string): Bootstrap {
+function parseBottlerocketSettings(userData: string): BootstrapSettings {
   const { kubernetes } = BottlerocketSettings.parse(parseToml(userData)).settings;
   return {
     name: kubernetes["cluster-name"],
@@ -136,18 +150,23 @@ function readToml(userData: string): Bootstrap {
     usesLocalDisks: /"ephemeral-storage",\s*"bind"[^\]]*\/var\/lib\/kubelet/.test(userData),
     labels: kubernetes["node-labels"],
     taints: Object.entries(kubernetes["node-taints"]).flatMap(([key, all]) =>
-      all.map((rest) => taintOf(`${key}=${rest}`)),
+      all.map((rest) => parseTaint(`${key}=${rest}`)),
     ),
   };
 }
 
-function ofScript({ dnsAddress, flags, ...cluster }: ScriptCall): Bootstrap {
-  const bootstrap: Bootstrap = { ...cluster, dnsAddresses: dnsAddress ? [dnsAddress] : [], labels: {}, taints: [] };
-  for (const flag of flags) applyFlag(bootstrap, flag);
+function settingsOfScriptCall({ dnsAddress, flags, ...cluster }: BootstrapScriptCall): BootstrapSettings {
+  const bootstrap: BootstrapSettings = {
+    ...cluster,
+    dnsAddresses: dnsAddress ? [dnsAddress] : [],
+    labels: {},
+    taints: [],
+  };
+  for (const flag of flags) applyKubeletFlag(bootstrap, flag);
   return bootstrap;
 }
 
-const FORMS = {
+const USER_DATA_FORMATS = {
   al2023: "a NodeConfig for AL2023",
   bottlerocket: "TOML for Bottlerocket",
   windows: "PowerShell for Windows",
@@ -155,19 +174,22 @@ const FORMS = {
 };
 
 /** Parses user data as an AMI of this family would. Returns the settings, or a string that explains why it cannot. */
-export async function readBootstrap(
+export async function parseBootstrapSettings(
   family: NodeImage["family"],
   userData: string,
   cluster: Cluster = {},
-): Promise<Bootstrap | string> {
+): Promise<BootstrapSettings | string> {
   try {
-    if (family === "al2023") return await readNodeConfigs(userData);
-    if (family === "bottlerocket") return readToml(userData);
-    const call = family === "windows" ? readPowerShell(userData) : await readShell(userData, !!boundaryOf(userData));
-    return ofScript(lookedUp(call, cluster));
+    if (family === "al2023") return await parseNodeConfigs(userData);
+    if (family === "bottlerocket") return parseBottlerocketSettings(userData);
+    const call =
+      family === "windows"
+        ? parsePowerShellBootstrap(userData)
+        : await parseShellBootstrap(userData, !!mimeBoundaryOf(userData));
+    return settingsOfScriptCall(withClusterDefaults(call, cluster));
   } catch (error) {
     const [issue] = error instanceof z.ZodError ? error.issues : [];
     const why = issue ? `${issue.path.join(".")}: ${issue.message}` : (error as Error).message.split("\n")[0];
-    return `its user data is not ${FORMS[family]}: ${why}`;
+    return `its user data is not ${USER_DATA_FORMATS[family]}: ${why}`;
   }
 }

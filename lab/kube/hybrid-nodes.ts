@@ -1,25 +1,37 @@
 import { hash } from "node:crypto";
-import { LABEL } from "../../src/eks/kubernetes/labels";
-import { nodeRole } from "../aws/permissions";
+import { NODE_LABEL } from "../../src/eks/kubernetes/labels";
+import { readNodeRole } from "../aws/node-role";
 import { invalidRequest } from "../eks/errors";
-import { hybridFault } from "../join/hybrid";
-import type { Base } from "./auto-mode/context";
+import { hybridJoinFailureReason } from "../join/hybrid";
+import type { SimulationContext } from "./auto-mode/context";
 
-const MACHINE = { cpu: 8, memory: 32 * 2 ** 30, "ephemeral-storage": 100 * 2 ** 30, pods: 110 };
+const MACHINE_CAPACITY = { cpu: 8, memory: 32 * 2 ** 30, "ephemeral-storage": 100 * 2 ** 30, pods: 110 };
 
 /** Joins a machine of the user's own, as `nodeadm init` would. Resolves to the name of its Node. */
-export async function joinHybridNode({ view, fleet, nodes }: Base, address: string, roleArn?: string): Promise<string> {
+export async function joinHybridNode(
+  { view, fleet, nodes }: SimulationContext,
+  address: string,
+  roleArn?: string,
+): Promise<string> {
   const cluster = view.describe();
-  const fault = hybridFault(address, cluster, await nodeRole(view.account, roleArn), await view.account.paths());
+  const fault = hybridJoinFailureReason(
+    address,
+    cluster,
+    await readNodeRole(view.account, roleArn),
+    await view.account.networkPaths(),
+  );
   if (fault) throw invalidRequest(`The machine cannot join cluster ${cluster.name}: ${fault}.`);
   const name = `mi-0${hash("sha256", address).slice(0, 16)}`;
   if (nodes.list().some(({ metadata }) => metadata.name === name)) return name;
   const shape = {
     name,
     providerId: `eks-hybrid:///${view.account.region}/${cluster.name}/${name}`,
-    labels: { [LABEL.os]: "linux", [LABEL.arch]: "amd64", [LABEL.computeType]: "hybrid" },
-    ...{ taints: [], capacity: MACHINE, allocatable: MACHINE },
-    ...{ kubeletVersion: `v${cluster.version}.0-eks-lab`, osImage: "Linux (hybrid, simulated)" },
+    labels: { [NODE_LABEL.os]: "linux", [NODE_LABEL.arch]: "amd64", [NODE_LABEL.computeType]: "hybrid" },
+    taints: [],
+    capacity: MACHINE_CAPACITY,
+    allocatable: MACHINE_CAPACITY,
+    kubeletVersion: `v${cluster.version}.0-eks-lab`,
+    osImage: "Linux (hybrid, simulated)",
   };
   await fleet.register(shape, address, { range: cluster.remoteNetworkConfig?.remotePodNetworks?.[0]?.cidrs?.[0] });
   return name;

@@ -3,17 +3,17 @@ import { addonInstaller } from "./addons/installer";
 import { isAutoModeOn } from "./auto-mode/context";
 import { startAutoMode } from "./auto-mode/start";
 import { KubeApi } from "./control/api";
-import { startCache } from "./control/cache";
-import { type Node, NODES, type Pod, PODS } from "./control/objects";
+import { startWatchCache } from "./control/cache";
+import { type Node, NODES_PATH, type Pod, PODS_PATH } from "./control/objects";
 import { FargateScheduler } from "./fargate/scheduler";
 import { joinHybridNode } from "./hybrid-nodes";
-import { groupNodes } from "./instances/group-nodes";
-import { Registrar } from "./instances/registrar";
-import { Fleet } from "./nodes/fleet";
-import { trustStandIn } from "./api-services";
+import { createNodeOperations } from "./instances/node-operations";
+import { NodeRegistrar } from "./instances/registrar";
+import { NodeFleet } from "./nodes/fleet";
+import { startApiServiceController } from "./api-services";
 
 /** EKS creates this StorageClass in every cluster, although its driver is not installed. */
-const GP2 = {
+const GP2_STORAGE_CLASS = {
   apiVersion: "storage.k8s.io/v1",
   kind: "StorageClass",
   metadata: { name: "gp2" },
@@ -26,12 +26,12 @@ const GP2 = {
 export async function startSimulation(view: ClusterView): Promise<Simulation> {
   const api = new KubeApi(view.kubeConfig);
   const { log } = view;
-  await api.create("/apis/storage.k8s.io/v1/storageclasses", GP2);
-  const pods = await startCache<Pod>(api, PODS, log);
-  const nodes = await startCache<Node>(api, NODES, log);
-  const fleet = new Fleet(view, api, pods, nodes);
-  const stopTrusting = await trustStandIn(api, log);
-  const registrar = new Registrar(view, api, fleet);
+  await api.create("/apis/storage.k8s.io/v1/storageclasses", GP2_STORAGE_CLASS);
+  const pods = await startWatchCache<Pod>(api, PODS_PATH, log);
+  const nodes = await startWatchCache<Node>(api, NODES_PATH, log);
+  const fleet = new NodeFleet(view, api, pods, nodes);
+  const stopTrusting = await startApiServiceController(api, log);
+  const registrar = new NodeRegistrar(view, api, fleet);
   const base = { view, api, fleet, pods, nodes };
   const fargate = new FargateScheduler(base);
 
@@ -46,7 +46,7 @@ export async function startSimulation(view: ClusterView): Promise<Simulation> {
 
   return {
     addons: addonInstaller(api),
-    groupNodes: groupNodes(api, nodes, fleet, registrar),
+    groupNodes: createNodeOperations(api, nodes, fleet, registrar),
     enforceProfiles: (profiles) => inTurn(() => fargate.enforce(profiles)),
     joinHybridNode: (address, roleArn) => joinHybridNode(base, address, roleArn),
     sync: () =>

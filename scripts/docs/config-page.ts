@@ -1,5 +1,5 @@
 import { markdownTable } from "../../src/diagnostics/markdown";
-import { branches, type Schema, writtenSchema } from "./config-schema";
+import { unionBranchesOf, type JsonSchema, configInputJsonSchema } from "./config-schema";
 
 const INTRO = `# Config reference
 
@@ -9,8 +9,8 @@ const INTRO = `# Config reference
 Paths are relative to the file. An unknown key is an error. Where text is expected, an unquoted value means what was
 typed: \`version: 1.30\` is 1.30.`;
 
-function typeOf(schema: Schema): string {
-  const words = branches(schema).flatMap(
+function describeType(schema: JsonSchema): string {
+  const words = unionBranchesOf(schema).flatMap(
     ({ type, const: only, enum: values = only === undefined ? undefined : [only] }) =>
       values && values.length < 6
         ? values.map((value) => `\`${String(value)}\``)
@@ -19,21 +19,22 @@ function typeOf(schema: Schema): string {
   return [...new Set(words)].join(", ");
 }
 
-function rows(schema: Schema, path: string): string[][] {
-  return branches(schema).flatMap(({ properties, required, items, additionalProperties }) => {
-    if (typeof items === "object" && !Array.isArray(items)) return rows(items, `${path}[]`);
-    if (!properties) return typeof additionalProperties === "object" ? rows(additionalProperties, `${path}.*`) : [];
-    return Object.entries(properties as Record<string, Schema>).flatMap(([key, property]) => {
+function tableRowsOf(schema: JsonSchema, path: string): string[][] {
+  return unionBranchesOf(schema).flatMap(({ properties, required, items, additionalProperties }) => {
+    if (typeof items === "object" && !Array.isArray(items)) return tableRowsOf(items, `${path}[]`);
+    if (!properties)
+      return typeof additionalProperties === "object" ? tableRowsOf(additionalProperties, `${path}.*`) : [];
+    return Object.entries(properties as Record<string, JsonSchema>).flatMap(([key, property]) => {
       const name = path ? `${path}.${key}` : key;
       const given = JSON.stringify(property.default ?? {});
       const fallback = required?.includes(key) ? "required" : ["{}", "[]"].includes(given) ? "" : `\`${given}\``;
-      const own = property.description ? [[`\`${name}\``, typeOf(property), fallback, property.description]] : [];
-      return [...own, ...rows(property, name)];
+      const own = property.description ? [[`\`${name}\``, describeType(property), fallback, property.description]] : [];
+      return [...own, ...tableRowsOf(property, name)];
     });
   });
 }
 
 export function configPage(): string {
-  const table = markdownTable(["Key", "Type", "Default", "Meaning"], rows(writtenSchema(), ""));
+  const table = markdownTable(["Key", "Type", "Default", "Meaning"], tableRowsOf(configInputJsonSchema(), ""));
   return `${INTRO}\n\n${table}\n`;
 }

@@ -1,16 +1,17 @@
 import { z } from "zod";
 import { configSchema } from "../../src/config/schema";
 
-export type Schema = z.core.JSONSchema.JSONSchema;
+export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
 /** The forms that a value may take. */
-export const branches = (schema: Schema): Schema[] => (schema.anyOf ?? schema.oneOf)?.flatMap(branches) ?? [schema];
+export const unionBranchesOf = (schema: JsonSchema): JsonSchema[] =>
+  (schema.anyOf ?? schema.oneOf)?.flatMap(unionBranchesOf) ?? [schema];
 
 /** `eks.yaml` as it is written, before defaults are filled in. */
-export const writtenSchema = (): Schema => z.toJSONSchema(configSchema, { io: "input" });
+export const configInputJsonSchema = (): JsonSchema => z.toJSONSchema(configSchema, { io: "input" });
 
 /** Where text is expected, the reader takes `1.30` or `true` as typed, so an editor must not mark them. */
-function allowUnquoted(schema: Schema): void {
+function allowUnquotedScalars(schema: JsonSchema): void {
   if (schema.type !== "string" || schema.enum || schema.const) return;
   const takes = (text: string): boolean => new RegExp(schema.pattern ?? "").test(text);
   const others = [...(["1.30", "111122223333"].some(takes) ? ["number"] : []), ...(takes("true") ? ["boolean"] : [])];
@@ -22,10 +23,10 @@ export function editorSchema(): string {
   const schema = z.toJSONSchema(configSchema, {
     io: "input",
     target: "draft-7",
-    override: ({ jsonSchema }) => allowUnquoted(jsonSchema),
+    override: ({ jsonSchema }) => allowUnquotedScalars(jsonSchema),
   });
   // A key with only comments under it is null, and counts as absent.
-  for (const [key, value] of Object.entries(schema.properties as Record<string, Schema>)) {
+  for (const [key, value] of Object.entries(schema.properties as Record<string, JsonSchema>)) {
     if (schema.required?.includes(key) || key === "version") continue;
     const { description, default: fallback, ...forms } = value;
     Object.assign(schema.properties ?? {}, {

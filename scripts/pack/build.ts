@@ -3,7 +3,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import ts from "typescript";
 import { writeBundles } from "./bundles";
-import { configType } from "./config-type";
+import { configInputDeclaration } from "./config-type";
 
 const root = join(__dirname, "../..");
 const entry = join(root, "index.ts");
@@ -24,4 +24,4 @@ const { diagnostics } = ts
 if (diagnostics.length) throw new Error(ts.formatDiagnostics(diagnostics, ts.createCompilerHost(options)));
 
 // The type that zod infers has no doc comments, so this one takes its place.
-writeFileSync(join(dist, "index.d.ts"), `export * from "./types/index";\n\n${configType()}`);
+writeFileSync(join(dist, "index.d.ts"), `export * from "./types/index";\n\n${configInputDeclaration()}`);

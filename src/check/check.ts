@@ -2,33 +2,33 @@ import type { ConfigSource } from "../config/read";
 import { isWaived } from "../config/waivers";
 import { hasToken } from "../data/tokens";
 import { valueAt } from "../data/values";
-import { errorAt, type Finding, MOST_FINDINGS } from "../diagnostics/finding";
-import { nearMiss } from "../diagnostics/suggest";
+import { errorAt, type Finding, MAX_FINDINGS } from "../diagnostics/finding";
+import { suggestSpelling } from "../diagnostics/suggest";
 import type { Manifest } from "../manifests/manifest";
-import { isFillOff } from "../manifests/placeholders";
+import { hasPlaceholdersDisabled } from "../manifests/placeholders";
 import { CHART_RULES } from "./chart-rules";
 import { MIGRATION_RULES } from "./migration-rules";
 import { PLAN_RULES } from "./plan-rules";
-import type { ChartValues, Problem, Rule, Subject } from "./rule";
+import type { ChartValues, Violation, Rule, RuleInput } from "./rule";
 import { RULES } from "./rules";
 
 /** The ids of removed rules, which a config of format 1 may still waive. */
-const RETIRED = ["crd-beside-objects", "drain-undecided"];
+const REMOVED_RULE_IDS = ["crd-beside-objects", "drain-undecided"];
 
 /** Runs every rule, and drops what the config waives. */
-export function check(
+export function runRules(
   source: ConfigSource | undefined,
   manifests: readonly Manifest[],
   today: string,
   chartValues: readonly ChartValues[] = [],
 ): Finding[] {
   const placeOf = source?.placeOf ?? (() => ({ file: "", line: 0 }));
-  const subject: Subject = { manifests, config: source?.config, chartValues, placeOf, today };
+  const subject: RuleInput = { manifests, config: source?.config, chartValues, placeOf, today };
   const waivers = source?.config.waivers ?? [];
 
   const findings = RULES.filter((rule) => !rule.reads?.some((key) => source?.invalid.has(key))).flatMap((rule) =>
-    problemsOf(rule, subject)
-      .flatMap((problem) => allowingForPlaceholders(problem, rule))
+    unwaivedViolations(rule, subject)
+      .flatMap((problem) => relaxForPlaceholders(problem, rule))
       .map(({ manifest, path, place, message, fix, severity = rule.severity }): Finding => {
         return { severity, rule: rule.id, ...(place ?? (manifest ?? subject).placeOf(path)), message, fix };
       }),
@@ -36,8 +36,8 @@ export function check(
 
   const ids = [...RULES.map(({ id }) => id), ...[...MIGRATION_RULES, ...PLAN_RULES, ...CHART_RULES].map(([id]) => id)];
   for (const [index, { rule }] of waivers.entries()) {
-    if (ids.includes(rule) || RETIRED.includes(rule)) continue;
-    const near = nearMiss(rule, ids);
+    if (ids.includes(rule) || REMOVED_RULE_IDS.includes(rule)) continue;
+    const near = suggestSpelling(rule, ids);
     const fix = near ? `write "${near}".` : "copy the id from the finding. Errors in reading a file cannot be waived.";
     findings.push(
       errorAt(placeOf(["waivers", index, "rule"]), "config-invalid", `No rule "${rule}" can be waived.`, fix),
@@ -47,20 +47,21 @@ export function check(
 }
 
 /** Returns the rule's violations that are not waived. It stops at one more than can be shown. */
-function problemsOf(rule: Rule, subject: Subject): Problem[] {
-  const problems: Problem[] = [];
+function unwaivedViolations(rule: Rule, subject: RuleInput): Violation[] {
+  const problems: Violation[] = [];
   for (const problem of rule.check(subject)) {
-    if (!isWaived(subject.config?.waivers ?? [], rule.id, problem.manifest) && problems.push(problem) > MOST_FINDINGS)
+    if (!isWaived(subject.config?.waivers ?? [], rule.id, problem.manifest) && problems.push(problem) > MAX_FINDINGS)
       break;
   }
   return problems;
 }
 
 /** Drops a violation, or lowers it to a warning, if it concerns a value that is still a placeholder or a token. */
-function allowingForPlaceholders(problem: Problem, rule: Rule): Problem[] {
+function relaxForPlaceholders(problem: Violation, rule: Rule): Violation[] {
   const { manifest, path, severity = rule.severity } = problem;
   if (manifest && hasToken(valueAt(manifest.object, path)) && !hasToken(valueAt(manifest.written, path))) return [];
-  if (!manifest || severity !== "error" || path.length < 2 || isFillOff(manifest.written)) return [problem];
+  if (!manifest || severity !== "error" || path.length < 2 || hasPlaceholdersDisabled(manifest.written))
+    return [problem];
   const text = JSON.stringify([path.at(-1), valueAt(manifest.object, path)]);
   // An unknown lower-case placeholder was already reported when the manifest was read.
   if (/(?<!\$)\$\{[a-z][a-z\d_]*\}/.test(text)) return [];

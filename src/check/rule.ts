@@ -1,42 +1,42 @@
-import { groupsOf } from "../config/node-groups";
+import { nodeGroupsOf } from "../config/node-groups";
 import type { Config } from "../config/resolve";
-import type { Path } from "../data/values";
-import type { Place, Severity } from "../diagnostics/finding";
-import type { NodeGroup } from "../eks/resolve-group";
+import type { KeyPath } from "../data/values";
+import type { SourceLocation, Severity } from "../diagnostics/finding";
+import type { NodeGroup } from "../eks/resolve-node-group";
 import type { Manifest } from "../manifests/manifest";
 
 /** One values file of a chart, or its `values` in the config, before placeholders are filled. */
 export interface ChartValues {
   chart: string;
   value: unknown;
-  placeOf(path: Path): Place;
+  placeOf(path: KeyPath): SourceLocation;
 }
 
 /** The config, manifests and chart values that the rules check. */
-export interface Subject {
+export interface RuleInput {
   manifests: readonly Manifest[];
   /** Absent when standalone manifests are checked without a project. */
   config?: Config;
   chartValues?: readonly ChartValues[];
   /** Where a key of the config was written. */
-  placeOf(path: Path): Place;
+  placeOf(path: KeyPath): SourceLocation;
   /** An ISO date. A rule that reads it may only warn: the calendar must never block a deploy. */
   today: string;
 }
 
 /** Whether the config describes everything in the cluster. If not, an object that it omits may still exist. */
-export const isKnown = (config: Config | undefined): config is Config =>
+export const describesWholeCluster = (config: Config | undefined): config is Config =>
   config !== undefined && !config.existingCluster;
 
 /**
  * What a rule reports. `runRules` turns it into a Finding by adding the rule id, the severity, the file and the line.
  */
-export interface Problem {
+export interface Violation {
   /** The object that breaks the rule. If it is absent, `path` is a key of the config. */
   manifest?: Manifest;
-  path: Path;
+  path: KeyPath;
   /** The source location, if it is in neither a manifest nor the config. */
-  place?: Place;
+  place?: SourceLocation;
   message: string;
   fix: string;
   /** Overrides the rule's severity with a lower one when the evidence is incomplete. */
@@ -51,24 +51,24 @@ export interface Rule {
   about: string;
   /** The top-level config keys that the rule reads. The rule is skipped while one of them is invalid. */
   reads?: readonly (keyof Config)[];
-  check(subject: Subject): Iterable<Problem>;
+  check(subject: RuleInput): Iterable<Violation>;
 }
 
 /** Builds a rule that runs only when there is a config. */
 export function configRule(
-  rule: Omit<Rule, "check"> & { check(config: Config, subject: Subject): Iterable<Problem> },
+  rule: Omit<Rule, "check"> & { check(config: Config, subject: RuleInput): Iterable<Violation> },
 ): Rule {
   return { ...rule, check: (subject) => (subject.config ? rule.check(subject.config, subject) : []) };
 }
 
 /** Builds a rule that checks one node group at a time. The paths that it reports are relative to the group. */
 export function groupRule(
-  rule: Omit<Rule, "check"> & { check(group: NodeGroup, config: Config): Iterable<Problem> },
+  rule: Omit<Rule, "check"> & { check(group: NodeGroup, config: Config): Iterable<Violation> },
 ): Rule {
   return configRule({
     ...rule,
     *check(config) {
-      for (const group of groupsOf(config)) {
+      for (const group of nodeGroupsOf(config)) {
         for (const problem of rule.check(group, config)) {
           yield { ...problem, path: ["nodeGroups", group.key, ...problem.path] };
         }
@@ -78,12 +78,12 @@ export function groupRule(
 }
 
 /** A violation in one object. `objectRule` adds the manifest. */
-export type Fault = Omit<Problem, "manifest">;
+export type ObjectViolation = Omit<Violation, "manifest">;
 
 /** Builds a rule that checks, one at a time, the objects that `select` returns. */
 export function objectRule(
   select: (manifests: readonly Manifest[]) => Manifest[],
-  rule: Omit<Rule, "check"> & { check(manifest: Manifest, subject: Subject): Iterable<Fault> },
+  rule: Omit<Rule, "check"> & { check(manifest: Manifest, subject: RuleInput): Iterable<ObjectViolation> },
 ): Rule {
   return {
     ...rule,

@@ -2,7 +2,7 @@ import { relative, resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { Failure } from "../diagnostics/failure";
 import type { Finding } from "../diagnostics/finding";
-import { masked } from "../diagnostics/mask";
+import { maskSecrets } from "../diagnostics/mask";
 import { type ProjectOptions, withProjectOptions } from "./project";
 
 type Format = "text" | "json" | "github";
@@ -32,7 +32,7 @@ export function addCheck(program: Command): void {
       const project = { config: options.config, variables: options.var };
       const { value, findings } = paths.length ? checkPaths(paths, project) : readProject(project);
       if (value && "charts" in value && value.charts.length && !hasErrors(findings)) {
-        const { chartFindings } = await import("../commands/charts/judge");
+        const { chartFindings } = await import("../commands/charts/chart-findings");
         findings.push(
           ...(await chartFindings(
             value.config,
@@ -43,7 +43,8 @@ export function addCheck(program: Command): void {
       }
 
       const isEmpty = Array.isArray(value) && value.length === 0 && !hasErrors(findings);
-      if (!isEmpty || findings.length) console.log(await report(findings, options.json ? "json" : options.format));
+      if (!isEmpty || findings.length)
+        console.log(await formatFindings(findings, options.json ? "json" : options.format));
       if (isEmpty) {
         const message = `There is nothing to check: ${paths.join(", ")} holds no Kubernetes object.`;
         throw new Failure(
@@ -55,20 +56,21 @@ export function addCheck(program: Command): void {
     });
 }
 
-async function report(unmasked: Finding[], format: Format): Promise<string> {
-  const findings = unmasked.map((each) => ({ ...each, message: masked(each.message) }));
+async function formatFindings(unmasked: Finding[], format: Format): Promise<string> {
+  const findings = unmasked.map((each) => ({ ...each, message: maskSecrets(each.message) }));
   if (format === "json") return JSON.stringify({ findings }, null, 2);
-  const { findingCounts, findingText } = await import("../diagnostics/finding");
-  const summary = `Checked: ${findingCounts(findings)}.`;
-  if (format === "text") return [...findings.map(findingText), summary].join("\n\n");
-  const { githubAnnotation } = await import("../diagnostics/github-annotation");
-  return [...findings.map((each) => githubAnnotation({ ...each, file: fromRepository(each.file) })), summary].join(
-    "\n",
-  );
+  const { formatFindingCounts, formatFinding } = await import("../diagnostics/finding");
+  const summary = `Checked: ${formatFindingCounts(findings)}.`;
+  if (format === "text") return [...findings.map(formatFinding), summary].join("\n\n");
+  const { formatGithubAnnotation } = await import("../diagnostics/github-annotation");
+  return [
+    ...findings.map((each) => formatGithubAnnotation({ ...each, file: repositoryRelativePath(each.file) })),
+    summary,
+  ].join("\n");
 }
 
 /** GitHub resolves an annotation's path from the repository's root, whichever folder the workflow step runs in. */
-function fromRepository(file: string): string {
+function repositoryRelativePath(file: string): string {
   const root = process.env.GITHUB_WORKSPACE;
   const path = root && relative(root, resolve(file));
   return path && !path.startsWith("..") && !file.startsWith("<") ? path : file;

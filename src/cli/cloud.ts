@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { configOf, type ProjectOptions, withProjectOptions } from "./project";
+import { loadConfigFromFlags, type ProjectOptions, withProjectOptions } from "./project";
 
 export function addCloud(program: Command): void {
   const example = "\nExample:\n  ekstack cloud setup > run-roles.tf";
@@ -16,7 +16,7 @@ export function addCloud(program: Command): void {
       const { applySetup, planSetup } = await import("../commands/cloud/setup");
       const { confirm } = await import("./ask");
 
-      const setup = await planSetup(await configOf(options));
+      const setup = await planSetup(await loadConfigFromFlags(options));
       const { hostname, organization, terraform } = setup;
       const changes = setup.changes.map(({ description }) => description);
       const place = `organization ${organization} on ${hostname}`;

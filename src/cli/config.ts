@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { type ProjectOptions, sourceOf, withProjectOptions } from "./project";
+import { type ProjectOptions, loadConfigSource, withProjectOptions } from "./project";
 
 export function addConfig(program: Command): void {
   withProjectOptions(program.command("config"))
@@ -7,8 +7,8 @@ export function addConfig(program: Command): void {
     .option("--json", "print one JSON object")
     .addHelpText("after", "\nExample:\n  ekstack config --config envs/prod.yaml")
     .action(async (options: ProjectOptions) => {
-      const { mergedConfig, mergedConfigText } = await import("../project/merged-config");
-      const source = await sourceOf(options);
-      console.log(options.json ? JSON.stringify(mergedConfig(source), null, 2) : mergedConfigText(source).trimEnd());
+      const { mergedConfig, formatMergedConfig } = await import("../project/merged-config");
+      const source = await loadConfigSource(options);
+      console.log(options.json ? JSON.stringify(mergedConfig(source), null, 2) : formatMergedConfig(source).trimEnd());
     });
 }

@@ -14,28 +14,28 @@ export function addCost(program: Command): void {
     .option("--offline", "use ekstack's table of prices, even with credentials")
     .option("--json", "print one JSON object")
     .addHelpText("after", EXAMPLES)
-    .action(cost);
+    .action(runCost);
 }
 
-async function cost(paths: string[], options: ProjectOptions & { offline?: true }): Promise<void> {
-  const { appliedWith, readableProject } = await import("../project/fit-paths");
+async function runCost(paths: string[], options: ProjectOptions & { offline?: true }): Promise<void> {
+  const { mergeManifestsAtPaths, readProjectFilesOrThrow } = await import("../project/fit-paths");
   const { todayOf } = await import("../project/project");
-  const { findingText, hasErrors } = await import("../diagnostics/finding");
-  const { costOf } = await import("../commands/cost/cost");
-  const { pricesFor } = await import("../commands/cost/prices");
-  const files = readableProject({ config: options.config, variables: options.var });
+  const { formatFinding, hasErrors } = await import("../diagnostics/finding");
+  const { estimateCost } = await import("../commands/cost/cost");
+  const { loadPrices } = await import("../commands/cost/prices");
+  const files = readProjectFilesOrThrow({ config: options.config, variables: options.var });
   const { config } = files.source;
   const charts = files.charts.length
     ? await (await import("../commands/charts/render")).renderCharts(files.charts, config.version)
     : { value: [], findings: [] };
-  const { all, ...read } = appliedWith(paths, files, charts.value);
+  const { all, ...read } = mergeManifestsAtPaths(paths, files, charts.value);
   const findings = [...charts.findings, ...read.findings].filter(({ rule }) => rule !== "placeholder-unknown");
-  if (findings.length) console.error(`${findings.map(findingText).join("\n\n")}\n`);
+  if (findings.length) console.error(`${findings.map(formatFinding).join("\n\n")}\n`);
   if (hasErrors(findings)) throw new Failure("Some files could not be read, so any total would be too low.");
 
   const today = todayOf({});
   const objects = all.map(({ object }) => object);
-  const result = costOf(config, objects, await pricesFor(config, today, options.offline), today);
+  const result = estimateCost(config, objects, await loadPrices(config, today, options.offline), today);
   console.log(
     options.json ? JSON.stringify(result, null, 2) : (await import("../commands/cost/report")).costText(result),
   );

@@ -6,7 +6,7 @@ export function addDemo(program: Command): void {
     .description("deploy both stacks in the lab and run a pod; leaves the lab up")
     .addHelpText("after", "\nExample:\n  ekstack demo")
     .action(async (options: ProjectOptions) => {
-      const { rehearse } = await import("./rehearsal");
-      await rehearse(options);
+      const { runDemo } = await import("./run-demo");
+      await runDemo(options);
     });
 }

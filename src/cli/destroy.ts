@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { configOf, type ProjectOptions, withProjectOptions } from "./project";
+import { loadConfigFromFlags, type ProjectOptions, withProjectOptions } from "./project";
 
 export function addDestroy(program: Command): void {
   withProjectOptions(program.command("destroy"))
@@ -9,34 +9,35 @@ export function addDestroy(program: Command): void {
     .addHelpText("after", "\nIt needs `protect: false` to be deployed. With existingCluster, the cluster itself stays.")
     .addHelpText("after", "\nExample:\n  ekstack destroy --config envs/dev.yaml")
     .action(async (options: ProjectOptions) => {
-      const config = await configOf(options);
+      const config = await loadConfigFromFlags(options);
       const { synthesize } = await import("../clients/terraform/synthesize");
       const { destroy } = await import("../commands/destroy/destroy");
-      const { billText, findBill } = await import("../commands/destroy/bill");
-      const { isEmpty, survey, surveyText } = await import("../commands/destroy/survey");
-      const { shownPath } = await import("../yaml/text-file");
+      const { formatLeftovers, findBillableLeftovers } = await import("../commands/destroy/billable-leftovers");
+      const { isNothingDeployed, inspectDeployment, describeDestroy } =
+        await import("../commands/destroy/inspect-deployment");
+      const { displayPath } = await import("../yaml/text-file");
       const { logFileOf } = await import("../clients/terraform/apply");
       const { confirm } = await import("./ask");
       const { step } = await import("./progress");
 
       const stacks = await step("Synthesizing", () => synthesize(options));
-      const found = await step("Looking at what is deployed", () => survey(config, stacks));
-      const destroyed = !isEmpty(found);
+      const found = await step("Looking at what is deployed", () => inspectDeployment(config, stacks));
+      const destroyed = !isNothingDeployed(found);
       if (destroyed) {
-        console.error(`\n${surveyText(found)}\n`);
+        console.error(`\n${describeDestroy(found)}\n`);
         await confirm("Destroy?", options.yes);
         await destroy(found, { step, log: (line) => console.error(line) });
-        console.error(`Terraform's full log is in ${shownPath(logFileOf(found.terraform.cluster))}`);
+        console.error(`Terraform's full log is in ${displayPath(logFileOf(found.terraform.cluster))}`);
       }
 
       // An existing cluster keeps running, so its volumes are still in use and are not leftovers.
-      const bill = config.existingCluster ? undefined : await findBill(found.aws, found.vpc?.id);
+      const bill = config.existingCluster ? undefined : await findBillableLeftovers(found.aws, found.vpc?.id);
       const what = `${config.existingCluster ? "what this config added to " : ""}"${config.name}" in ${config.region}`;
       const headline = destroyed ? `Destroyed ${what}.` : `Nothing to destroy: the state of ${what} is empty.`;
       console.log(
         options.json
           ? JSON.stringify({ destroyed, leftovers: [], warnings: [], ...bill }, null, 2)
-          : [headline, ...(bill ? [billText(bill)] : [])].join("\n"),
+          : [headline, ...(bill ? [formatLeftovers(bill)] : [])].join("\n"),
       );
     });
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { configOf, type ProjectOptions, withProjectOptions } from "./project";
+import { loadConfigFromFlags, type ProjectOptions, withProjectOptions } from "./project";
 
 export function addDoctor(program: Command): void {
   withProjectOptions(program.command("doctor"))
@@ -8,18 +8,20 @@ export function addDoctor(program: Command): void {
     .addHelpText("after", "\nExits with 1 if it finds an error, and with 2 if it cannot reach the cluster.")
     .addHelpText("after", "\nExample:\n  ekstack doctor --config envs/prod.yaml")
     .action(async (options: ProjectOptions) => {
-      const { name } = await configOf(options);
+      const { name } = await loadConfigFromFlags(options);
       const { readProject, Refusal } = await import("../project/project");
-      const { findingCounts, findingText, hasErrors } = await import("../diagnostics/finding");
-      const { examine } = await import("../commands/doctor/doctor");
+      const { formatFindingCounts, formatFinding, hasErrors } = await import("../diagnostics/finding");
+      const { diagnoseCluster } = await import("../commands/doctor/doctor");
       const { step } = await import("./progress");
 
       // Errors in the manifests must not stop `doctor`, which uses them only to give each finding a source location.
       const files = readProject({ config: options.config, variables: options.var });
       const project = files.value;
       if (!project) throw new Refusal(files.findings);
-      const findings = await step(`Examining cluster "${name}"`, () => examine(project));
-      const text = [...findings.map(findingText), `Examined "${name}": ${findingCounts(findings)}.`].join("\n\n");
+      const findings = await step(`Examining cluster "${name}"`, () => diagnoseCluster(project));
+      const text = [...findings.map(formatFinding), `Examined "${name}": ${formatFindingCounts(findings)}.`].join(
+        "\n\n",
+      );
       console.log(options.json ? JSON.stringify({ findings }, null, 2) : text);
       if (hasErrors(findings)) process.exitCode = 1;
     });

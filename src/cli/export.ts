@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { writeResult } from "./import-output";
+import { writeConvertedFiles } from "./import-output";
 import { type ProjectOptions, withProjectOptions } from "./project";
 
 interface ExportOptions extends ProjectOptions {
@@ -20,21 +20,21 @@ export function addExport(program: Command): void {
 }
 
 async function exportToEksctl(options: ExportOptions): Promise<void> {
-  const { readDeployed } = await import("../commands/convert/export/deployed");
+  const { readDeployedIds } = await import("../commands/convert/export/deployed-ids");
   const { exportProject } = await import("../commands/convert/export/export");
-  const { exitCodeOf, reportJson, reportText } = await import("../commands/convert/report");
+  const { reportExitCode, reportJson, reportText } = await import("../commands/convert/report");
   const { loadProject } = await import("../project/project");
 
   const project = loadProject({ config: options.config, variables: options.var });
-  const exported = exportProject(project, options.offline ? undefined : await readDeployed(project, options));
+  const exported = exportProject(project, options.offline ? undefined : await readDeployedIds(project, options));
   const report = { ...exported, findings: [] };
   const { out } = options;
-  const files = out ? await writeResult({ [out]: exported.text }, [project.file], { ...options, out: "" }) : [];
+  const files = out ? await writeConvertedFiles({ [out]: exported.text }, [project.file], { ...options, out: "" }) : [];
   if (options.json) console.log(reportJson(report, { files, clusterConfig: exported.clusterConfig }));
   else if (out) console.log(`${reportText(report)} Wrote ${out}.`);
   else {
     process.stdout.write(exported.text);
     console.error(reportText(report));
   }
-  process.exitCode = exitCodeOf(report);
+  process.exitCode = reportExitCode(report);
 }

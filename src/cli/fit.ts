@@ -15,17 +15,17 @@ export function addFit(program: Command): void {
     .argument("[path...]", "files, folders or - for stdin (default: the project's own manifests and charts)")
     .option("--json", "print one JSON object")
     .addHelpText("after", EXAMPLES)
-    .action(fit);
+    .action(runFit);
 }
 
-async function fit(paths: string[], options: ProjectOptions): Promise<void> {
-  const { fitPaths, readableProject } = await import("../project/fit-paths");
-  const { verdictCounts, verdictData, verdictText } = await import("../fit/report");
-  const { listText } = await import("../diagnostics/english");
-  const { titleOf } = await import("../eks/kubernetes/object");
-  const { findingText, hasErrors } = await import("../diagnostics/finding");
+async function runFit(paths: string[], options: ProjectOptions): Promise<void> {
+  const { fitPaths, readProjectFilesOrThrow } = await import("../project/fit-paths");
+  const { verdictSummary, verdictJson, verdictText } = await import("../fit/report");
+  const { formatList } = await import("../diagnostics/wording");
+  const { objectTitleOf } = await import("../eks/kubernetes/object");
+  const { formatFinding, hasErrors } = await import("../diagnostics/finding");
   const project = { config: options.config, variables: options.var };
-  const files = readableProject(project);
+  const files = readProjectFilesOrThrow(project);
   const charts = files.charts.length
     ? await (await import("../commands/charts/render")).renderCharts(files.charts, files.source.config.version)
     : { value: [], findings: [] };
@@ -33,14 +33,14 @@ async function fit(paths: string[], options: ProjectOptions): Promise<void> {
   const findings = [...charts.findings, ...fitted.findings];
 
   // An unknown placeholder that affects scheduling is already reported in the verdict of its workload.
-  const notes = findings.filter(({ rule }) => rule !== "placeholder-unknown").map(findingText);
-  const titles = (all: typeof skipped): string => listText(all.map(titleOf), "and");
+  const notes = findings.filter(({ rule }) => rule !== "placeholder-unknown").map(formatFinding);
+  const titles = (all: typeof skipped): string => formatList(all.map(objectTitleOf), "and");
   if (skipped.length) notes.push(`Not checked, as only their controllers know their pods: ${titles(skipped)}.`);
   if (borrowed.length && workloads.length) notes.push(`Counted, though not in the project: ${titles(borrowed)}.`);
   if (notes.length) console.error(`${notes.join("\n\n")}\n`);
 
-  if (options.json) console.log(JSON.stringify({ workloads: workloads.map(verdictData) }, null, 2));
-  else if (workloads.length) console.log([...workloads.map(verdictText), verdictCounts(workloads)].join("\n\n"));
+  if (options.json) console.log(JSON.stringify({ workloads: workloads.map(verdictJson) }, null, 2));
+  else if (workloads.length) console.log([...workloads.map(verdictText), verdictSummary(workloads)].join("\n\n"));
 
   if (workloads.some(({ verdict }) => verdict === "pending")) process.exitCode = 1;
   else if (hasErrors(findings)) {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Command } from "commander";
 import { Failure } from "../diagnostics/failure";
-import { type ImportOptions, printReport, withImportOptions, writeResult } from "./import-output";
+import { type ImportOptions, printReport, withImportOptions, writeConvertedFiles } from "./import-output";
 
 export function addImportCluster(parent: Command): void {
   withImportOptions(parent.command("cluster"), ".")
@@ -23,14 +23,14 @@ async function importRunningCluster(name: string, options: ImportOptions & { reg
   const { readProject } = await import("../project/project");
   const { step } = await import("./progress");
 
-  const target = { name, region: options.region ?? (await usualRegion()) };
+  const target = { name, region: options.region ?? (await defaultRegion()) };
   for (const key of ["name", "region"] as const) {
     const [issue] = configSchema.shape[key].safeParse(target[key]).error?.issues ?? [];
     if (issue) throw new Failure(`"${target[key]}" is not a cluster's ${key}.`, `write ${issue.message}.`);
   }
   const survey = await step(`Reading ${name}`, async () => surveyCluster(await Aws.connect(target)));
   const imported = importCluster(survey);
-  const files = await writeResult(imported.files, [], options);
+  const files = await writeConvertedFiles(imported.files, [], options);
   const config = join(options.out, "eks.yaml");
   await printReport({ ...imported, findings: readProject({ config }).findings }, files, options);
   const chosen = config === "eks.yaml" ? "" : `, with EKSTACK_CONFIG=${config}`;
@@ -40,7 +40,7 @@ async function importRunningCluster(name: string, options: ImportOptions & { reg
 }
 
 /** The region that the AWS CLI would use. */
-async function usualRegion(): Promise<string> {
+async function defaultRegion(): Promise<string> {
   const { AWS_REGION, AWS_DEFAULT_REGION } = process.env;
   const { STS } = await import("@aws-sdk/client-sts");
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";

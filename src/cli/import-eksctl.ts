@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
-import { type ImportOptions, printReport, withImportOptions, writeResult } from "./import-output";
+import { type ImportOptions, printReport, withImportOptions, writeConvertedFiles } from "./import-output";
 
 export function addImportEksctl(parent: Command): void {
   withImportOptions(parent.command("eksctl"), ".")
@@ -10,7 +10,7 @@ export function addImportEksctl(parent: Command): void {
     .option("--region <region>", "the region, in place of the file's")
     .option("--kubernetes-version <version>", "the version, in place of the file's")
     .option("--existing-cluster", "the file only adds node groups to a running cluster")
-    .option("--document <number>", "which document to convert, if the file has several", documentNumber)
+    .option("--document <number>", "which document to convert, if the file has several", parseDocumentNumber)
     .addHelpText("after", "\nExample:\n  ekstack import eksctl cluster.yaml --kubernetes-version 1.36 --out envs/prod")
     .action(importEksctlFile);
 }
@@ -25,28 +25,28 @@ interface EksctlOptions extends ImportOptions {
 
 async function importEksctlFile(path: string, options: EksctlOptions): Promise<void> {
   const { importEksctl } = await import("../commands/convert/eksctl/import");
-  const { openQuestions, parseEksctl, unanswered } = await import("../commands/convert/eksctl/read");
+  const { findMetadataProblems, parseEksctl, metadataFailure } = await import("../commands/convert/eksctl/read");
   const { readProject, todayOf } = await import("../project/project");
-  const { readTextFile, shownPath } = await import("../yaml/text-file");
+  const { readTextFile, displayPath } = await import("../yaml/text-file");
   const { ask } = await import("./ask");
 
-  const file = parseEksctl(readTextFile(path), shownPath(path), options.document);
+  const file = parseEksctl(readTextFile(path), displayPath(path), options.document);
   const { name, region, kubernetesVersion: version, existingCluster } = options;
   const given = { name, region, version, existingCluster };
   const today = todayOf({});
-  for (const { key, problem, expected } of process.stdin.isTTY ? openQuestions(file, given, today) : []) {
+  for (const { key, problem, expected } of process.stdin.isTTY ? findMetadataProblems(file, given, today) : []) {
     given[key] = (await ask(`${problem}\nType ${expected}: `)) || given[key];
   }
-  const questions = openQuestions(file, given, today);
-  if (questions.length) throw unanswered(questions);
+  const questions = findMetadataProblems(file, given, today);
+  if (questions.length) throw metadataFailure(questions);
 
-  const imported = importEksctl(file, { ...given, source: basename(shownPath(path)), folder: dirname(path) });
-  const files = await writeResult(imported.files, [path], options);
+  const imported = importEksctl(file, { ...given, source: basename(displayPath(path)), folder: dirname(path) });
+  const files = await writeConvertedFiles(imported.files, [path], options);
   const { findings } = readProject({ config: join(options.out, "eks.yaml") });
   await printReport({ ...imported, findings }, files, options);
 }
 
-function documentNumber(text: string): number {
+function parseDocumentNumber(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Write a number. The first document is 1.");
   return Number(text);
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Command } from "commander";
-import type { Files } from "../commands/convert/output";
-import type { Report } from "../commands/convert/report";
+import type { OutputFiles } from "../commands/convert/output";
+import type { ConversionReport } from "../commands/convert/report";
 import { Failure } from "../diagnostics/failure";
 
 /** The flags of every `import` subcommand. */
@@ -19,13 +19,17 @@ export function withImportOptions(command: Command, out: string): Command {
 }
 
 /** Writes `files` under `--out`, asking before it replaces one. Returns their paths. */
-export async function writeResult(files: Files, inputs: string[], options: ImportOptions): Promise<string[]> {
+export async function writeConvertedFiles(
+  files: OutputFiles,
+  inputs: string[],
+  options: ImportOptions,
+): Promise<string[]> {
   const { writeFiles } = await import("../commands/convert/output");
   const { confirm } = await import("./ask");
   const placed = Object.fromEntries(Object.entries(files).map(([path, text]) => [join(options.out, path), text]));
   await writeFiles(placed, {
     inputs,
-    async consent(paths) {
+    async confirmOverwrite(paths) {
       const present = `${paths.join(", ")} ${paths.length > 1 ? "exist" : "exists"} already.`;
       if (options.yes || process.stdin.isTTY) return confirm(`${present} Replace?`, options.yes);
       throw new Failure(`${present} Nothing was written.`, "choose another place with --out, or replace with --yes.");
@@ -35,9 +39,9 @@ export async function writeResult(files: Files, inputs: string[], options: Impor
 }
 
 /** Prints the report, and sets the exit code. */
-export async function printReport(report: Report, files: string[], options: ImportOptions): Promise<void> {
-  const { exitCodeOf, reportJson, reportText } = await import("../commands/convert/report");
+export async function printReport(report: ConversionReport, files: string[], options: ImportOptions): Promise<void> {
+  const { reportExitCode, reportJson, reportText } = await import("../commands/convert/report");
   const written = files.length ? `Wrote ${files.join(", ")}.` : "Nothing was written.";
   console.log(options.json ? reportJson(report, { files }) : `${reportText(report)} ${written}`);
-  process.exitCode = exitCodeOf(report);
+  process.exitCode = reportExitCode(report);
 }

@@ -14,9 +14,9 @@ export function addInit(program: Command): void {
     .option("--yes", "accepted for scripts; init asks nothing")
     .addHelpText("after", EXAMPLES)
     .action(async (dir: string, options: { json?: boolean }) => {
-      const { init } = await import("../commands/init/init");
+      const { initProject } = await import("../commands/init/init");
       const { quote } = await import("shlex");
-      const { files, notes, start } = init(dir);
+      const { files, notes, start } = initProject(dir);
       if (options.json) return console.log(JSON.stringify({ files, notes }, null, 2));
       const next = [
         ...(dir === "." ? [] : [`cd ${quote(dir)}`]),

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import type { Conditions, LabStatus } from "../../lab";
+import type { LabConditions, LabStatus } from "../../lab";
 
-const example = (...lines: string[]): string => `\nExample:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+const exampleHelp = (...lines: string[]): string => `\nExample:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 
-function describe(status: LabStatus): string {
+function formatLabStatus(status: LabStatus): string {
   if (status.state === "down") return "The lab is down. `ekstack lab up` starts it.";
   if (status.state === "stale") {
     return `The lab's daemon has stopped; its logs are in ${status.folder}/logs. \`ekstack lab up\` starts an empty lab, and \`ekstack lab down\` clears this one away.`;
@@ -26,7 +26,7 @@ export function addLab(program: Command): void {
     .description("a local AWS and Kubernetes to rehearse in, one for each working directory")
     .addHelpText(
       "after",
-      example("ekstack lab up", "ekstack lab exec -- cdktf deploy cluster kube", "ekstack lab down"),
+      exampleHelp("ekstack lab up", "ekstack lab exec -- cdktf deploy cluster kube", "ekstack lab down"),
     );
 
   lab
@@ -38,19 +38,19 @@ export function addLab(program: Command): void {
     .option("--no-slow", "turn --slow off in a lab that is up")
     .option("--no-throttle", "likewise")
     .option("--no-page", "likewise")
-    .addHelpText("after", example("ekstack lab up --slow --throttle --page"))
-    .action(async (conditions: Partial<Conditions>) => {
+    .addHelpText("after", exampleHelp("ekstack lab up --slow --throttle --page"))
+    .action(async (conditions: Partial<LabConditions>) => {
       const { labStatus, labUp, setConditions } = await import("../../lab");
       const { step } = await import("./progress");
       await labUp(process.cwd(), step);
       await setConditions(process.cwd(), conditions);
-      console.log(describe(await labStatus(process.cwd())));
+      console.log(formatLabStatus(await labStatus(process.cwd())));
     });
 
   lab
     .command("down")
     .description("stop the lab, and remove its clusters and their Terraform state")
-    .addHelpText("after", example("ekstack lab down"))
+    .addHelpText("after", exampleHelp("ekstack lab down"))
     .action(async () => {
       const { labDown } = await import("../../lab");
       await labDown(process.cwd());
@@ -61,11 +61,11 @@ export function addLab(program: Command): void {
     .command("status")
     .description("show the lab's endpoints and clusters; exits with 1 unless it is up")
     .option("--json", "print one JSON object")
-    .addHelpText("after", example("ekstack lab status --json"))
+    .addHelpText("after", exampleHelp("ekstack lab status --json"))
     .action(async ({ json }: { json?: boolean }) => {
       const { labStatus } = await import("../../lab");
       const status = await labStatus(process.cwd());
-      console.log(json ? JSON.stringify(status, null, 2) : describe(status));
+      console.log(json ? JSON.stringify(status, null, 2) : formatLabStatus(status));
       if (status.state !== "up") process.exitCode = 1;
     });
 
@@ -74,21 +74,21 @@ export function addLab(program: Command): void {
     .description("join a simulated machine of your own network as a hybrid node")
     .argument("<address>", "its IPv4 address, in one of hybridNodes.remoteNodeNetworks")
     .option("--cluster <name>", "which cluster, if the lab has several")
-    .addHelpText("after", example("ekstack lab join 10.80.0.11"))
+    .addHelpText("after", exampleHelp("ekstack lab join 10.80.0.11"))
     .action(async (address: string, { cluster }: { cluster?: string }) => {
-      const { joinMachine } = await import("../../lab");
-      console.log(`Node ${await joinMachine(process.cwd(), { address, cluster })} has joined.`);
+      const { joinHybridMachine } = await import("../../lab");
+      console.log(`Node ${await joinHybridMachine(process.cwd(), { address, cluster })} has joined.`);
     });
 
   lab
     .command("env")
     .description("print the shell commands that point this shell at the lab")
     .option("--json", "print one JSON object")
-    .addHelpText("after", example('eval "$(ekstack lab env)"'))
+    .addHelpText("after", exampleHelp('eval "$(ekstack lab env)"'))
     .action(async ({ json }: { json?: boolean }) => {
-      const { asShell, labSettings } = await import("../../lab");
-      const settings = labSettings(process.cwd());
-      console.log(json ? JSON.stringify(settings, null, 2) : asShell(settings));
+      const { formatAsShellCommands, labEnvChanges } = await import("../../lab");
+      const settings = labEnvChanges(process.cwd());
+      console.log(json ? JSON.stringify(settings, null, 2) : formatAsShellCommands(settings));
     });
 
   lab
@@ -97,7 +97,7 @@ export function addLab(program: Command): void {
     .usage("-- <command> [args...]")
     .argument("<command>")
     .argument("[args...]")
-    .addHelpText("after", example("ekstack lab exec -- kubectl get pods --all-namespaces"))
+    .addHelpText("after", exampleHelp("ekstack lab exec -- kubectl get pods --all-namespaces"))
     .action(async (command: string, args: string[]) => {
       const { labExec } = await import("../../lab");
       process.exitCode = await labExec(process.cwd(), command, args);

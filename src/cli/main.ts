@@ -2,7 +2,7 @@ import { inspect } from "node:util";
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
 import { Failure } from "../diagnostics/failure";
-import { masked } from "../diagnostics/mask";
+import { maskSecrets } from "../diagnostics/mask";
 import { addCheck } from "./check";
 import { addCloud } from "./cloud";
 import { addConfig } from "./config";
@@ -61,9 +61,9 @@ function report(error: unknown): number {
   if (error instanceof Failure) console.error(error.text);
   else
     console.error(
-      `This is a bug in ekstack: ${masked(String(error))}${debug ? "" : "\nAdd --debug for the stack trace."}`,
+      `This is a bug in ekstack: ${maskSecrets(String(error))}${debug ? "" : "\nAdd --debug for the stack trace."}`,
     );
-  if (debug) console.error(masked(inspect(error)));
+  if (debug) console.error(maskSecrets(inspect(error)));
   return error instanceof Failure ? error.exitCode : 70;
 }
 

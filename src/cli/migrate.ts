@@ -1,11 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Request } from "../commands/migrate/run";
+import type { MigrationRequest } from "../commands/migrate/run";
 import type { BuiltInPool } from "../manifests/kinds/built-in-pools";
-import { seconds } from "./drain";
+import { parseSeconds } from "./drain";
 import { type ProjectOptions, withProjectOptions } from "./project";
 
-type Options = ProjectOptions &
-  Pick<Request, "group" | "builtInPools" | "deploy" | "timeout"> & {
+type MigrateOptions = ProjectOptions &
+  Pick<MigrationRequest, "group" | "builtInPools" | "deploy" | "timeout"> & {
     dryRun?: boolean;
     step?: boolean;
     rollback?: boolean;
@@ -22,23 +22,27 @@ export function addMigrate(program: Command): void {
     .option(
       "--built-in-pools <list>",
       "the built-in NodePools that phase 1 turns on, or `none` (default: general-purpose,system)",
-      pools,
+      parseBuiltInPools,
     )
     .option("--step", "do the next phase only")
     .option("--no-deploy", "like --step, but leave the deploy of the phase's edit to you")
     .addOption(new Option("--rollback", "return the workloads to their groups").conflicts(["step", "builtInPools"]))
-    .option("--timeout <seconds>", "give up when nothing has moved for this long (default: as in the config)", seconds)
+    .option(
+      "--timeout <seconds>",
+      "give up when nothing has moved for this long (default: as in the config)",
+      parseSeconds,
+    )
     .option("--yes", "do not ask before each phase")
     .option("--json", "print one JSON object")
     .addHelpText("after", "\nExits with 1 if the preflight finds a blocker, or a phase stops.")
     .addHelpText("after", "\nExample:\n  ekstack migrate --dry-run\n  ekstack migrate --group web")
-    .action(async (options: Options) => {
-      const { connect, migrate } = await import("../commands/migrate/migrate");
+    .action(async (options: MigrateOptions) => {
+      const { createMigrationRun, migrate } = await import("../commands/migrate/migrate");
       const { hasErrors } = await import("../diagnostics/finding");
       const { confirm } = await import("./ask");
       const { step } = await import("./progress");
 
-      const run = await connect({
+      const run = await createMigrationRun({
         ...options,
         confirm: (question) => confirm(question, options.yes),
         show: (text) => (options.json ? console.error : console.log)(`${text}\n`),
@@ -56,7 +60,7 @@ export function addMigrate(program: Command): void {
     });
 }
 
-function pools(list: string): BuiltInPool[] {
+function parseBuiltInPools(list: string): BuiltInPool[] {
   const names = list === "none" ? [] : list.split(",");
   if (names.every((name) => name === "general-purpose" || name === "system")) return names;
   throw new InvalidArgumentError("Write general-purpose, system, both with a comma, or none.");

@@ -1,16 +1,16 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type Risk, RISKS } from "../commands/plan/label";
 import { UPGRADE_CHECK_ENV, type UpgradeCheckInput } from "../eks/upgrade-check";
-import { type ProjectOptions, withAllowLoss, withAppOptions } from "./project";
+import { type ProjectOptions, withAllowLossOption, withAppOptions } from "./project";
 
-type Options = ProjectOptions & { markdown?: boolean; drift?: boolean; failOn?: Risk[] };
+type PlanOptions = ProjectOptions & { markdown?: boolean; drift?: boolean; failOn?: Risk[] };
 
 export function addPlan(program: Command): void {
-  withAllowLoss(withAppOptions(program.command("plan")))
+  withAllowLossOption(withAppOptions(program.command("plan")))
     .description("plan both stacks, and say what each change does to a running cluster")
     .option("--json", "print one JSON object")
     .addOption(new Option("--markdown", "print Markdown for a pull request").conflicts("json"))
-    .option("--fail-on <risks>", `exit with 1 for these too: ${RISKS.join(", ")}, or all`, addRisks)
+    .option("--fail-on <risks>", `exit with 1 for these too: ${RISKS.join(", ")}, or all`, collectRisks)
     .addOption(new Option("--drift", "show only what was changed outside the config and manifests").conflicts("failOn"))
     .addHelpText(
       "after",
@@ -20,10 +20,10 @@ export function addPlan(program: Command): void {
       "after",
       "\nExample:\n  ekstack plan --config envs/prod.yaml --markdown --fail-on access,exposure > plan.md",
     )
-    .action(async (options: Options) => {
+    .action(async (options: PlanOptions) => {
       const { synthesizeAll } = await import("../clients/terraform/synthesize");
       const { planStacks } = await import("../commands/plan/plan");
-      const { isFailed, joinedPlans, planData } = await import("../commands/plan/outcome");
+      const { shouldPlanFail, mergePlans, planAsJson } = await import("../commands/plan/combined-plan");
       const { step } = await import("./progress");
 
       const isDrift = Boolean(options.drift);
@@ -34,17 +34,17 @@ export function addPlan(program: Command): void {
         plans.push(
           await step(title, async () =>
             isDrift
-              ? (await import("../commands/plan/live/drift")).driftOf(stacks)
+              ? (await import("../commands/plan/live/drift")).planDrift(stacks)
               : (await planStacks(stacks, { isSpeculative: true })).plan,
           ),
         );
       }
-      const plan = joinedPlans(plans);
-      if (options.json) console.log(JSON.stringify(planData(plan), null, 2));
+      const plan = mergePlans(plans);
+      if (options.json) console.log(JSON.stringify(planAsJson(plan), null, 2));
       else if (options.markdown)
         console.log((await import("../commands/plan/markdown")).planMarkdown(plan, { isDrift }));
       else console.log((await import("../commands/plan/report")).planText(plan, { isDrift }));
-      if (isDrift ? plan.changes.length > 0 : plans.some((each) => isFailed(each, options.failOn ?? [])))
+      if (isDrift ? plan.changes.length > 0 : plans.some((each) => shouldPlanFail(each, options.failOn ?? [])))
         process.exitCode = 1;
     });
 
@@ -57,7 +57,7 @@ export function addPlan(program: Command): void {
   });
 }
 
-function addRisks(list: string, earlier: Risk[] = []): Risk[] {
+function collectRisks(list: string, earlier: Risk[] = []): Risk[] {
   const names = list.split(",").flatMap((name): readonly string[] => (name.trim() === "all" ? RISKS : [name.trim()]));
   if (names.some((name) => !RISKS.includes(name as Risk)))
     throw new InvalidArgumentError(`Write all, or any of ${RISKS.join(", ")}, with commas between them.`);

@@ -2,7 +2,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { ConfigSource } from "../config/read";
 import type { Config } from "../config/resolve";
-import { ALLOW_LOSS_PATTERN } from "../eks/kubernetes/loss";
+import { ALLOW_LOSS_PATTERN } from "../eks/kubernetes/loss-names";
 
 /** The flags that choose a project, as commander returns them. */
 export interface ProjectOptions {
@@ -16,8 +16,8 @@ export interface ProjectOptions {
 
 export function withProjectOptions(command: Command): Command {
   return command
-    .option("--config <file>", "the config (default: $EKSTACK_CONFIG, then eks.yaml)", onlyOnce)
-    .option("--var <name=value>", "set a placeholder; may be repeated", addVariable);
+    .option("--config <file>", "the config (default: $EKSTACK_CONFIG, then eks.yaml)", rejectRepeatedConfig)
+    .option("--var <name=value>", "set a placeholder; may be repeated", collectVariable);
 }
 
 /** Adds the flags of a command that works from the synthesized CDKTF app, which may define several clusters. */
@@ -28,36 +28,40 @@ export function withAppOptions(command: Command): Command {
   );
 }
 
-export function withAllowLoss(command: Command): Command {
-  return command.option("--allow-loss <name>", "add an entry to allowLoss for this run only; may be repeated", addLoss);
+export function withAllowLossOption(command: Command): Command {
+  return command.option(
+    "--allow-loss <name>",
+    "add an entry to allowLoss for this run only; may be repeated",
+    collectAllowedLoss,
+  );
 }
 
-function addLoss(name: string, earlier: string[] = []): string[] {
+function collectAllowedLoss(name: string, earlier: string[] = []): string[] {
   if (ALLOW_LOSS_PATTERN.test(name)) return [...earlier, name];
   throw new InvalidArgumentError("Write one name as the refusal gives it, such as PersistentVolumeClaim/shop/data.");
 }
 
-export function onlyOnce(file: string, earlier?: string): string {
+export function rejectRepeatedConfig(file: string, earlier?: string): string {
   if (earlier === undefined) return file;
   throw new InvalidArgumentError(
     `--config was given already, as ${earlier}. To put one file over another, write \`extends\` in it.`,
   );
 }
 
-function addVariable(pair: string, earlier: Record<string, string> = {}): Record<string, string> {
+function collectVariable(pair: string, earlier: Record<string, string> = {}): Record<string, string> {
   const [, name, value] = /^([A-Za-z]\w*)=(.*)$/s.exec(pair) ?? [];
   if (name === undefined || value === undefined) throw new InvalidArgumentError("Write NAME=VALUE.");
   return { ...earlier, [name]: value };
 }
 
 /** Loads the config without the manifests, for commands that must work on a live cluster while a manifest is broken. */
-export async function sourceOf({ config, var: variables }: ProjectOptions): Promise<ConfigSource> {
+export async function loadConfigSource({ config, var: variables }: ProjectOptions): Promise<ConfigSource> {
   const { readProjectConfig, Refusal } = await import("../project/project");
   const { value, findings } = readProjectConfig({ config, variables });
   if (!value || findings.some(({ severity }) => severity === "error")) throw new Refusal(findings);
   return value;
 }
 
-export async function configOf(options: ProjectOptions): Promise<Config> {
-  return (await sourceOf(options)).config;
+export async function loadConfigFromFlags(options: ProjectOptions): Promise<Config> {
+  return (await loadConfigSource(options)).config;
 }

@@ -10,9 +10,9 @@ export function addRecover(program: Command): void {
     .addHelpText("after", "\nExample:\n  ekstack recover && ekstack deploy")
     .action(async (options: ProjectOptions & { from?: string }) => {
       const { recover } = await import("../commands/recover/recover");
-      const { dialogueFor, flagsOf } = await import("./dialogue");
-      const { headline, isComplete } = await recover(options, dialogueFor(options));
-      const deploy = `\`npx ekstack deploy${flagsOf(options)}\``;
+      const { terminalDialogue, configFlagOf } = await import("./dialogue");
+      const { headline, isComplete } = await recover(options, terminalDialogue(options));
+      const deploy = `\`npx ekstack deploy${configFlagOf(options)}\``;
       console.log(
         `${headline}\nNext: ${isComplete ? `nothing is left for ${deploy} to do.` : `${deploy} does the rest.`}`,
       );

@@ -11,11 +11,11 @@ export async function cached(
   section: string,
   key: unknown,
   produce: () => Promise<string>,
-  mostDays = Infinity,
+  maxAgeDays = Infinity,
 ): Promise<string> {
   const file = join(cacheFolder(), section, hash("sha256", JSON.stringify(key)));
   try {
-    if (Date.now() - statSync(file).mtimeMs < mostDays * 86_400_000) return readFileSync(file, "utf8");
+    if (Date.now() - statSync(file).mtimeMs < maxAgeDays * 86_400_000) return readFileSync(file, "utf8");
   } catch {
     // The entry is not cached yet.
   }

@@ -2,28 +2,28 @@
 import { randomUUID } from "node:crypto";
 import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { privateFolder } from "../data/folders";
+import { createPrivateTempFolder } from "../data/folders";
 import { Failure } from "../diagnostics/failure";
-import { cachedArchive } from "../project/chart-archives";
+import { cachedArchivePath } from "../project/chart-archives";
 import type { Chart } from "../project/charts";
-import type { Target } from "./aws/aws";
-import { helm, HelmError, helmErrorOf, registryAddressOf } from "./helm";
+import type { ClusterTarget } from "./aws/aws";
+import { runHelm, HelmError, helmErrorOf, registryAddressOf } from "./helm";
 
 const REPOSITORY_NAME = "private";
-const REFUSED = /\b40[13]\b|unauthorized|denied/i;
+const AUTH_ERROR = /\b40[13]\b|unauthorized|denied/i;
 
 /** Puts the chart's archive into the cache, unless it is there or the chart has no `credentials`. */
-export async function downloadChart(chart: Chart, target: Target): Promise<void> {
-  const archive = cachedArchive(chart);
+export async function downloadChart(chart: Chart, target: ClusterTarget): Promise<void> {
+  const archive = cachedArchivePath(chart);
   if (!chart.credentials || existsSync(archive)) return;
   const { username, password } = await readCredentials(chart.credentials, target);
   // Helm writes the password into this folder when it logs in.
-  const folder = privateFolder();
+  const folder = createPrivateTempFolder();
   const env = { HELM_REGISTRY_CONFIG: join(folder, "registry.json") };
   const run = async (args: string[], input?: string): Promise<void> => {
-    const result = await helm(args, input, { cwd: folder, env });
+    const result = await runHelm(args, input, { cwd: folder, env });
     if (!result.failed) return;
-    if (!REFUSED.test(result.stderr)) throw await helmErrorOf(chart, result, { canListVersions: false });
+    if (!AUTH_ERROR.test(result.stderr)) throw await helmErrorOf(chart, result, { canListVersions: false });
     const fix = "check its credentials, and the values that they refer to.";
     throw new HelmError(`${chart.repository ?? chart.chart} refused the username and password.`, fix, "repository");
   };
@@ -46,7 +46,7 @@ export async function downloadChart(chart: Chart, target: Target): Promise<void>
 
 async function readCredentials(
   { username, password }: NonNullable<Chart["credentials"]>,
-  target: Target,
+  target: ClusterTarget,
 ): Promise<Record<"username" | "password", string>> {
   const { readSecretValue } = await import("./aws/secret-value");
   try {

@@ -32,35 +32,36 @@ export class KubeError extends Failure {
 }
 
 /** A `catch` handler that turns a "not found" error from AWS or Kubernetes into `undefined`, and rethrows others. */
-export function ifMissing(error: unknown): undefined {
+export function ignoreNotFound(error: unknown): undefined {
   if (error instanceof KubeError && error.status === 404) return undefined;
   if (error instanceof AwsError && /NotFound|NoSuchEntity/.test(error.code)) return undefined;
   throw error;
 }
 
-const EXPIRED = /^(ExpiredToken|RequestExpired|TokenRefreshRequired)/;
-const UNKNOWN_KEY = /^(InvalidClientTokenId|UnrecognizedClient|AuthFailure|SignatureDoesNotMatch|InvalidSignature)/;
-const DENIED = /^(AccessDenied|UnauthorizedOperation|UnauthorizedAccess)/;
-const IN_THE_LAB = "For the lab, put `npx ekstack lab exec --` before the command.";
+const EXPIRED_CODES = /^(ExpiredToken|RequestExpired|TokenRefreshRequired)/;
+const INVALID_KEY_CODES =
+  /^(InvalidClientTokenId|UnrecognizedClient|AuthFailure|SignatureDoesNotMatch|InvalidSignature)/;
+const ACCESS_DENIED_CODES = /^(AccessDenied|UnauthorizedOperation|UnauthorizedAccess)/;
+const LAB_HINT = "For the lab, put `npx ekstack lab exec --` before the command.";
 
 /** Converts an SDK error to an `AwsError` with a fix. `action` is the IAM action, such as `eks:DescribeCluster`. */
-export function awsError(error: unknown, action: string, region: string): unknown {
+export function toAwsError(error: unknown, action: string, region: string): unknown {
   if (!(error instanceof Error) || error instanceof Failure || error instanceof TypeError) return error;
   const { name } = error;
   const said = error.message || (error as NodeJS.ErrnoException).code || name;
   const status = (error as { $metadata?: { httpStatusCode?: number } }).$metadata?.httpStatusCode;
   const isFromProvider = name.endsWith("ProviderError");
 
-  if (EXPIRED.test(name) || ((isFromProvider || status === 403) && /\bexpired\b/i.test(said))) {
+  if (EXPIRED_CODES.test(name) || ((isFromProvider || status === 403) && /\bexpired\b/i.test(said))) {
     const fix = "sign in again, for example with `aws sso login`, and repeat the command.";
     return new AwsError("expired", name, `Your AWS credentials have expired. ${said}`, fix);
   }
-  if (isFromProvider || UNKNOWN_KEY.test(name)) {
+  if (isFromProvider || INVALID_KEY_CODES.test(name)) {
     const message = isFromProvider ? "No AWS credentials were found." : "AWS does not accept your credentials.";
-    const fix = `set AWS_PROFILE or sign in, and try \`aws sts get-caller-identity\`. ${IN_THE_LAB}`;
+    const fix = `set AWS_PROFILE or sign in, and try \`aws sts get-caller-identity\`. ${LAB_HINT}`;
     return new AwsError("no-credentials", name, `${message} ${said}`, fix);
   }
-  if (DENIED.test(name)) {
+  if (ACCESS_DENIED_CODES.test(name)) {
     const fix = `allow ${action} in your IAM policy, or use a role that has it.`;
     return new AwsError("denied", name, `IAM does not allow you ${action}. ${said}`, fix);
   }

@@ -3,11 +3,11 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import execa from "execa";
-import { privateFolder } from "../data/folders";
+import { createPrivateTempFolder } from "../data/folders";
 import { Failure } from "../diagnostics/failure";
 import { clusterToken } from "./aws/token";
-import { addressOf, type Kubernetes } from "./kubernetes/kubernetes";
-import { pathOf, type Stored } from "./kubernetes/objects";
+import { apiEndpointOf, type Kubernetes } from "./kubernetes/kubernetes";
+import { objectPathIn, type ApiObject } from "./kubernetes/objects";
 
 export interface ReleaseId {
   name: string;
@@ -15,7 +15,7 @@ export interface ReleaseId {
 }
 
 /** One revision of a Helm release, with the fields of its release Secret that ekstack reads. */
-export interface Revision {
+export interface ReleaseRevision {
   version: number;
   /** Such as `deployed`, `superseded`, `failed` or `pending-upgrade`. */
   status: string;
@@ -30,49 +30,53 @@ export interface Revision {
 /**
  * Lists the revisions of a release, newest first. If `statuses` are given, it lists only revisions with one of them.
  */
-export async function revisionsOf(
+export async function listReleaseRevisions(
   kube: Kubernetes,
   { name, namespace }: ReleaseId,
   ...statuses: string[]
-): Promise<Revision[]> {
+): Promise<ReleaseRevision[]> {
   const selector = ["owner=helm", `name=${name}`, ...(statuses.length ? [`status in (${statuses.join()})`] : [])];
-  const secrets = await kube.list<Stored & { data: { release: string } }>(`/api/v1/namespaces/${namespace}/secrets`, {
-    labelSelector: selector.join(),
-  });
+  const secrets = await kube.list<ApiObject & { data: { release: string } }>(
+    `/api/v1/namespaces/${namespace}/secrets`,
+    {
+      labelSelector: selector.join(),
+    },
+  );
   return secrets
-    .map((secret): Revision => {
+    .map((secret): ReleaseRevision => {
       // The archive is base64-encoded twice: once by Helm, and again as the data of a Secret.
       const archive = Buffer.from(Buffer.from(secret.data.release, "base64").toString(), "base64");
-      const record = JSON.parse(gunzipSync(archive).toString()) as Partial<Revision>;
+      const record = JSON.parse(gunzipSync(archive).toString()) as Partial<ReleaseRevision>;
       const { manifest = "", config = {}, chart, version = 0 } = record;
       const status = secret.metadata.labels?.status ?? "";
-      return { version, status, path: pathOf("/api/v1/secrets", secret), manifest, config, chart };
+      return { version, status, path: objectPathIn("/api/v1/secrets", secret), manifest, config, chart };
     })
     .sort((a, b) => b.version - a.version);
 }
 
 /** Returns the release's newest revision with the status `deployed`. */
-export async function deployedRelease(
+export async function findDeployedRevision(
   kube: Kubernetes,
   name: string,
   namespace: string,
-): Promise<Revision | undefined> {
-  return (await revisionsOf(kube, { name, namespace }, "deployed"))[0];
+): Promise<ReleaseRevision | undefined> {
+  return (await listReleaseRevisions(kube, { name, namespace }, "deployed"))[0];
 }
 
 /** Makes an earlier revision the deployed one. It renders nothing, so generated passwords stay as they were. */
-export function rollBack(kube: Kubernetes, release: ReleaseId, revision: Revision): Promise<void> {
-  return runHelm(kube, release, ["rollback", release.name, String(revision.version), "--no-hooks"]);
+export function rollBackRelease(kube: Kubernetes, release: ReleaseId, revision: ReleaseRevision): Promise<void> {
+  return runHelmOnCluster(kube, release, ["rollback", release.name, String(revision.version), "--no-hooks"]);
 }
 
 /** Uninstalls the release. Does nothing if it is already uninstalled. */
-export async function uninstall(kube: Kubernetes, release: ReleaseId): Promise<void> {
-  if ((await revisionsOf(kube, release)).length) await runHelm(kube, release, ["uninstall", release.name, "--wait"]);
+export async function uninstallRelease(kube: Kubernetes, release: ReleaseId): Promise<void> {
+  if ((await listReleaseRevisions(kube, release)).length)
+    await runHelmOnCluster(kube, release, ["uninstall", release.name, "--wait"]);
 }
 
-async function runHelm(kube: Kubernetes, { name, namespace }: ReleaseId, args: string[]): Promise<void> {
-  const { endpoint, certificateAuthority } = addressOf(kube.cluster);
-  const folder = privateFolder();
+async function runHelmOnCluster(kube: Kubernetes, { name, namespace }: ReleaseId, args: string[]): Promise<void> {
+  const { endpoint, certificateAuthority } = apiEndpointOf(kube.cluster);
+  const folder = createPrivateTempFolder();
   const authority = join(folder, "ca.pem");
   writeFileSync(authority, Buffer.from(certificateAuthority, "base64"));
   const env = {

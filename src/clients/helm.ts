@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import execa from "execa";
-import { privateFolder } from "../data/folders";
-import { MOVED_APIS } from "../eks/kubernetes/removed-apis";
-import { cachedArchive } from "../project/chart-archives";
+import { createPrivateTempFolder } from "../data/folders";
+import { SUCCESSOR_APIS } from "../eks/kubernetes/removed-apis";
+import { cachedArchivePath } from "../project/chart-archives";
 import type { Chart } from "../project/charts";
 import { cached } from "./cache";
 
@@ -20,23 +20,23 @@ export class HelmError extends Error {
   }
 }
 
-interface Cluster {
+interface TemplateOptions {
   version?: string;
   /** The APIs that the cluster serves besides the built-in ones, as `GROUP/VERSION` or `GROUP/VERSION/KIND`. */
   apiVersions?: string[];
   isUpgrade?: boolean;
 }
 
-let folder: string | undefined;
+let helmFolder: string | undefined;
 
-export async function helm(
+export async function runHelm(
   args: string[],
   input = "",
   options: Pick<execa.Options, "cwd" | "env"> = {},
 ): Promise<execa.ExecaReturnValue> {
   // Helm runs in a private folder with its own repository list. With the user's list, it fails if the index of any
   // repository is not cached. In a project folder, it would mistake a subfolder for the chart of the same name.
-  const cwd = options.cwd ?? (folder ??= privateFolder());
+  const cwd = options.cwd ?? (helmFolder ??= createPrivateTempFolder());
   const env = { HELM_REPOSITORY_CONFIG: join(cwd, "repositories.yaml"), HELM_REPOSITORY_CACHE: cwd, ...options.env };
   return execa("helm", args, { cwd, env, input, reject: false, timeout: TIMEOUT_MS });
 }
@@ -47,31 +47,41 @@ export function registryAddressOf({ chart, repository }: Chart): string | undefi
   return address.startsWith("oci://") ? address : undefined;
 }
 
-function sourceOf(chart: Chart): string[] {
+function chartSourceArgs(chart: Chart): string[] {
   if (chart.local) return [chart.local.path];
-  if (chart.credentials) return [cachedArchive(chart)];
+  if (chart.credentials) return [cachedArchivePath(chart)];
   const address = registryAddressOf(chart);
   return address ? [address] : [chart.chart, "--repo", chart.repository ?? ""];
 }
 
 /** Returns the output of `helm template`, with hooks and without tests. It is cached, since a pinned chart is fixed. */
-export function render(chart: Chart, { version, apiVersions = [], isUpgrade }: Cluster): Promise<string> {
+export function helmTemplate(chart: Chart, { version, apiVersions = [], isUpgrade }: TemplateOptions): Promise<string> {
   const args = [
-    ...["template", chart.name, ...sourceOf(chart), "--version", chart.version, "--namespace", chart.namespace],
-    ...["--values", "-", "--skip-tests", "--api-versions", [...MOVED_APIS, ...apiVersions].join()],
+    "template",
+    chart.name,
+    ...chartSourceArgs(chart),
+    "--version",
+    chart.version,
+    "--namespace",
+    chart.namespace,
+    "--values",
+    "-",
+    "--skip-tests",
+    "--api-versions",
+    [...SUCCESSOR_APIS, ...apiVersions].join(),
     ...(version ? ["--kube-version", `v${version}.0`] : []),
     ...(isUpgrade ? ["--is-upgrade"] : []),
   ];
   return cached("charts", [args, chart.values, chart.local], async () => {
-    if (chart.credentials && !existsSync(cachedArchive(chart)))
+    if (chart.credentials && !existsSync(cachedArchivePath(chart)))
       throw new HelmError("It needs a password, and has not been downloaded.", "run `ekstack check`.");
-    const result = await helm(args, JSON.stringify(chart.values));
+    const result = await runHelm(args, JSON.stringify(chart.values));
     if (result.failed) throw await helmErrorOf(chart, result);
     return result.stdout;
   });
 }
 
-const OUT_OF_REACH =
+const UNREACHABLE_ERROR =
   /dial tcp|no such host|timeout|proxyconnect|x509|tls:|EOF$|\b(40[137]|429|50\d)\b|Forbidden|unauthorized|denied/i;
 
 export async function helmErrorOf(
@@ -85,7 +95,7 @@ export async function helmErrorOf(
   const isOfTemplate = /^(template|execution error|YAML parse error|parse error|values don't meet|chart requires)/.test(
     said,
   );
-  if (result.timedOut || (!chart.local && !isOfTemplate && OUT_OF_REACH.test(said)))
+  if (result.timedOut || (!chart.local && !isOfTemplate && UNREACHABLE_ERROR.test(said)))
     return new HelmError(
       said || "helm did not answer within a minute.",
       "check the network, the address and `helm registry login`.",
@@ -105,7 +115,9 @@ export async function helmErrorOf(
       "correct one of them.",
       "version",
     );
-  const newest = /^version: "?([^"\s]+)/m.exec((await helm(["show", "chart", ...sourceOf(chart)])).stdout)?.[1];
+  const newest = /^version: "?([^"\s]+)/m.exec(
+    (await runHelm(["show", "chart", ...chartSourceArgs(chart)])).stdout,
+  )?.[1];
   const where = chart.repository ?? "The registry";
   return newest
     ? new HelmError(

@@ -10,7 +10,7 @@ export interface WaitOptions {
 }
 
 /** Polls `isDone`, and resolves to whether it returned true before the timeout. */
-export async function within(seconds: number, isDone: () => Promise<boolean>): Promise<boolean> {
+export async function pollUntil(seconds: number, isDone: () => Promise<boolean>): Promise<boolean> {
   const deadline = Date.now() + seconds * 1000;
   let done = false;
   // p-wait-for's own timeout would abandon a call that is still running, and discard its result.
@@ -22,11 +22,11 @@ export async function within(seconds: number, isDone: () => Promise<boolean>): P
  * Polls `listUnmet` until it returns no unmet conditions, and logs each condition once. Resolves to the conditions that
  * are still unmet at the timeout.
  */
-export async function stillLacking(options: WaitOptions, lacking: () => Promise<string[]>): Promise<string[]> {
+export async function pollConditions(options: WaitOptions, listUnmet: () => Promise<string[]>): Promise<string[]> {
   const said = new Set<string>();
   let last: string[] = [];
-  await within(options.timeoutSeconds, async () => {
-    last = await lacking();
+  await pollUntil(options.timeoutSeconds, async () => {
+    last = await listUnmet();
     for (const line of last) {
       if (!said.has(line)) options.log(`Waiting: ${line}`);
       said.add(line);
@@ -37,8 +37,12 @@ export async function stillLacking(options: WaitOptions, lacking: () => Promise<
 }
 
 /** Like `pollConditions`, but throws a `Failure` with `fix` at the timeout. */
-export async function waitFor(options: WaitOptions, lacking: () => Promise<string[]>, fix: string): Promise<void> {
-  const left = await stillLacking(options, lacking);
+export async function waitForConditions(
+  options: WaitOptions,
+  listUnmet: () => Promise<string[]>,
+  fix: string,
+): Promise<void> {
+  const left = await pollConditions(options, listUnmet);
   if (left.length)
     throw new Failure([`Stopped after ${options.timeoutSeconds} seconds.`, ...left].join("\n  "), fix, 1);
 }

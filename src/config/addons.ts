@@ -2,23 +2,24 @@ import { toMerged } from "es-toolkit/object/toMerged";
 import { resolveAddon, type ResolvedAddon } from "../eks/addon-options";
 import { impliedAddons } from "../eks/addons";
 import { osOfAmiType } from "../eks/node-groups";
-import { CUSTOM_NETWORKING, WINDOWS_IPAM } from "../eks/vpc-cni";
+import { CUSTOM_NETWORKING_VALUES, WINDOWS_IPAM_VALUES } from "../eks/vpc-cni";
 import { hasPodSubnets } from "./network";
 import type { Config } from "./resolve";
 
 /** Returns the add-ons that the config lists, and the implied ones that its nodes cannot work without. */
 export function addonsOf(config: Config): ResolvedAddon[] {
-  const listed = resolved(config, config.addons);
+  const listed = resolveAddons(config, config.addons);
   const usesPodIdentity =
     listed.some(({ role, podIdentityRoles }) => role ?? podIdentityRoles) ||
     Object.values(config.serviceAccounts).some(({ identity }) => identity === "podIdentity");
   const implied = impliedAddons(config, usesPodIdentity);
   if (implied.length === 0) return listed;
   const all: Config["addons"] = { ...Object.fromEntries(implied.map((name) => [name, {}])), ...config.addons };
-  const [cni, needed] = [all["vpc-cni"], cniValuesOf(config)];
+  const cni = all["vpc-cni"];
+  const needed = requiredCniValuesOf(config);
   if (cni && Object.keys(needed).length)
     all["vpc-cni"] = { ...cni, configuration: toMerged(needed, cni.configuration ?? {}) };
-  return resolved(config, all);
+  return resolveAddons(config, all);
 }
 
 export function hasWindowsGroup({ nodeGroups }: Config): boolean {
@@ -26,11 +27,14 @@ export function hasWindowsGroup({ nodeGroups }: Config): boolean {
 }
 
 /** Returns the VPC CNI configuration values that other config keys require: pod subnets and Windows groups. */
-export function cniValuesOf(config: Config): Record<string, unknown> {
-  return { ...(hasPodSubnets(config) && CUSTOM_NETWORKING), ...(hasWindowsGroup(config) && WINDOWS_IPAM) };
+export function requiredCniValuesOf(config: Config): Record<string, unknown> {
+  return {
+    ...(hasPodSubnets(config) && CUSTOM_NETWORKING_VALUES),
+    ...(hasWindowsGroup(config) && WINDOWS_IPAM_VALUES),
+  };
 }
 
-function resolved(config: Config, addons: Config["addons"]): ResolvedAddon[] {
+function resolveAddons(config: Config, addons: Config["addons"]): ResolvedAddon[] {
   return Object.keys(addons)
     .sort()
     .flatMap((name) => {

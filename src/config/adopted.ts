@@ -1,7 +1,7 @@
-import { z } from "zod";
+import * as z from "zod";
 import { iamPath, policyArn, roleName } from "./fields";
 
-const role = z.strictObject({
+const adoptedRole = z.strictObject({
   path: iamPath.default("/").describe("The role's IAM path."),
   trust: z.array(z.record(z.string(), z.json())).min(1).describe("The statements of the role's trust policy."),
   policies: z
@@ -12,7 +12,7 @@ const role = z.strictObject({
     ),
 });
 
-const byName = <T extends z.ZodType>(value: T): z.ZodDefault<z.ZodRecord<z.ZodString, T>> =>
+const recordByName = <T extends z.ZodType>(value: T): z.ZodDefault<z.ZodRecord<z.ZodString, T>> =>
   z.record(z.string(), value).default({});
 
 /**
@@ -25,25 +25,25 @@ export const adopted = z.strictObject({
     .describe(
       "The cluster's API endpoint. It distinguishes the adopted cluster from a later cluster with the same name.",
     ),
-  roles: z.record(roleName, role).default({}).describe("The IAM roles that were adopted, by name."),
-  accessEntries: byName(z.array(z.string())).describe(
+  roles: z.record(roleName, adoptedRole).default({}).describe("The IAM roles that were adopted, by name."),
+  accessEntries: recordByName(z.array(z.string())).describe(
     "The names of the access policies that each principal had, by the principal's ARN.",
   ),
-  nodeGroups: byName(z.string()).describe("The name that each adopted node group has in EKS."),
-  addons: byName(z.string()).describe("The configuration values that each add-on had in EKS."),
-  podIdentities: byName(z.string()).describe("The id of each service account's Pod Identity association."),
+  nodeGroups: recordByName(z.string()).describe("The name that each adopted node group has in EKS."),
+  addons: recordByName(z.string()).describe("The configuration values that each add-on had in EKS."),
+  podIdentities: recordByName(z.string()).describe("The id of each service account's Pod Identity association."),
   fargateProfiles: z.array(z.string()).default([]).describe("The names of the Fargate profiles that were adopted."),
   logGroup: z.boolean().default(false).describe("Whether the cluster's CloudWatch log group already existed."),
   oidcProvider: z.string().optional().describe("The ARN of the cluster's IAM OIDC provider, if it already existed."),
 });
 
 export type Adopted = z.output<typeof adopted>;
-export type AdoptedRole = z.output<typeof role>;
+export type AdoptedRole = z.output<typeof adoptedRole>;
 
-type Section = "roles" | "accessEntries" | "nodeGroups" | "addons" | "podIdentities";
+type AdoptedSection = "roles" | "accessEntries" | "nodeGroups" | "addons" | "podIdentities";
 
 /** Returns what `import cluster` recorded under this name in a section of `adopted`, if anything. */
-export function adoptedAs<S extends Section>(
+export function adoptedEntryOf<S extends AdoptedSection>(
   config: { adopted?: Adopted },
   section: S,
   name: string,

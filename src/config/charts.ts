@@ -1,10 +1,10 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { SecretSource } from "../eks/secrets";
-import { pattern } from "./fields";
+import { patternSchema } from "./fields";
 import { namespaceName } from "./kubernetes-names";
 import { secretSource } from "./secrets";
 
-const releaseName = pattern(
+const releaseName = patternSchema(
   /^[a-z\d]([a-z\d.-]{0,51}[a-z\d])?$/,
   "a release name of up to 53 lower-case letters, digits, - and .",
 );
@@ -18,16 +18,16 @@ const credentials = z.strictObject({
 
 const chart = z
   .strictObject({
-    chart: pattern(/\S/, "a name in `repository`, an oci:// address, or the path of a folder or .tgz").describe(
+    chart: patternSchema(/\S/, "a name in `repository`, an oci:// address, or the path of a folder or .tgz").describe(
       "The chart to install: its name in `repository`, an `oci://` address, or the path of a folder or `.tgz`, relative to this file.",
     ),
-    repository: pattern(/^(https?|oci):\/\/[^\s@]+$/, "the URL of a chart repository, with no password in it")
+    repository: patternSchema(/^(https?|oci):\/\/[^\s@]+$/, "the URL of a chart repository, with no password in it")
       .optional()
       .describe("The URL of the chart's repository."),
     credentials: credentials
       .optional()
       .describe("The credentials of a repository or registry that requires a password."),
-    version: pattern(
+    version: patternSchema(
       /^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/,
       "one exact version, such as 1.19.1. With a range, the version could change between deploys",
     )
@@ -58,10 +58,10 @@ const chart = z
       .describe("How long to wait for the release's pods and hooks before it is rolled back."),
   })
   .refine(
-    (given) => given.version ?? isLocal(given),
+    (given) => given.version ?? isLocalChart(given),
     "a version too: a chart from a repository or a registry must be pinned",
   )
-  .refine((given) => !given.credentials || !isLocal(given), "no credentials: a local chart is not downloaded");
+  .refine((given) => !given.credentials || !isLocalChart(given), "no credentials: a local chart is not downloaded");
 
 export const charts = z.record(releaseName, chart);
 
@@ -74,6 +74,6 @@ export function credentialSourcesOf(all: Record<string, ChartSettings>): SecretS
     .filter((given) => typeof given !== "string");
 }
 
-export function isLocal({ chart, repository }: { chart: string; repository?: string }): boolean {
+export function isLocalChart({ chart, repository }: { chart: string; repository?: string }): boolean {
   return !repository && !chart.startsWith("oci://");
 }

@@ -1,9 +1,16 @@
 // What can be attached to a control plane: hybrid nodes, an identity provider and EKS Capabilities.
-import { z } from "zod";
+import * as z from "zod";
 import { scopedPolicy } from "./access";
-import { ipv4Range, pattern, patternOrToken, permissions, roleArnOrToken, tags } from "./fields";
+import {
+  ipv4CidrSchema,
+  patternSchema,
+  patternOrTokenSchema,
+  iamPermissionFields,
+  roleArnOrToken,
+  tags,
+} from "./fields";
 
-const remoteRanges = z.array(ipv4Range(8, 32, "10.80.0.0/16")).max(15, "at most 15 ranges");
+const remoteRanges = z.array(ipv4CidrSchema(8, 32, "10.80.0.0/16")).max(15, "at most 15 ranges");
 
 export const hybridNodes = z.strictObject({
   remoteNodeNetworks: remoteRanges.min(1, "at least one range").describe("The CIDR ranges of your own machines."),
@@ -12,7 +19,7 @@ export const hybridNodes = z.strictObject({
     .describe(
       "The CIDR ranges of the pods on those machines, if the VPC can route to them. Webhooks that run on hybrid nodes need this.",
     ),
-  gatewayId: patternOrToken(/^[tv]gw-[0-9a-f]{8,17}$/, "the id of a transit gateway or a virtual private gateway")
+  gatewayId: patternOrTokenSchema(/^[tv]gw-[0-9a-f]{8,17}$/, "the id of a transit gateway or a virtual private gateway")
     .optional()
     .describe(
       "The transit gateway or virtual private gateway to attach to the VPC and to route the remote ranges through. Only for a VPC that ekstack creates.",
@@ -24,18 +31,18 @@ export const hybridNodes = z.strictObject({
     ),
 });
 
-const name = pattern(/^[0-9A-Za-z][\w-]{0,99}$/, "a name of up to 100 letters, digits, - and _");
-const prefix = pattern(/^(?!system:)./, 'a prefix that does not start with "system:"');
+const featureName = patternSchema(/^[0-9A-Za-z][\w-]{0,99}$/, "a name of up to 100 letters, digits, - and _");
+const claimPrefix = patternSchema(/^(?!system:)./, 'a prefix that does not start with "system:"');
 
 const identityProvider = z.strictObject({
-  issuerUrl: patternOrToken(/^https:\/\/[^\s?#]+$/, "an https:// address without a query").describe(
+  issuerUrl: patternOrTokenSchema(/^https:\/\/[^\s?#]+$/, "an https:// address without a query").describe(
     "The provider's issuer URL. EKS must be able to reach it over the internet.",
   ),
   clientId: z.string().min(1).describe("The client id, which is the audience of the provider's tokens."),
   usernameClaim: z.string().min(1).optional().describe("The claim to use as the username. Defaults to `sub`."),
-  usernamePrefix: prefix.optional().describe("A prefix for each username. Write `-` for no prefix."),
+  usernamePrefix: claimPrefix.optional().describe("A prefix for each username. Write `-` for no prefix."),
   groupsClaim: z.string().min(1).optional().describe("The claim that lists a user's groups."),
-  groupsPrefix: prefix.optional().describe("A prefix for each group name."),
+  groupsPrefix: claimPrefix.optional().describe("A prefix for each group name."),
   requiredClaims: z
     .record(z.string(), z.string())
     .optional()
@@ -43,7 +50,7 @@ const identityProvider = z.strictObject({
 });
 
 export const identityProviders = z
-  .record(name, identityProvider)
+  .record(featureName, identityProvider)
   .refine((all) => Object.keys(all).length <= 1, "one provider, which is all that EKS allows");
 
 const capability = z
@@ -51,7 +58,7 @@ const capability = z
     type: z
       .enum(["ACK", "KRO"])
       .describe("`ACK` is AWS Controllers for Kubernetes, and `KRO` is the Kube Resource Orchestrator."),
-    ...permissions,
+    ...iamPermissionFields,
     roleArn: roleArnOrToken
       .optional()
       .describe("An existing IAM role for the capability. Without it, ekstack creates one."),
@@ -69,7 +76,7 @@ const capability = z
   );
 
 export const capabilities = z
-  .record(name, capability)
+  .record(featureName, capability)
   .refine(
     (all) => new Set(Object.values(all).map(({ type }) => type)).size === Object.keys(all).length,
     "one capability of each type, which is all that EKS allows",

@@ -1,13 +1,13 @@
-import { z } from "zod";
-import { COREDNS_PODS, type FargateProfiles, profileFor } from "../eks/fargate";
-import { pattern, roleArnOrToken, subnetId, tags } from "./fields";
+import * as z from "zod";
+import { COREDNS_SELECTOR, type FargateProfiles, fargateProfileFor } from "../eks/fargate";
+import { patternSchema, roleArnOrToken, subnetId, tags } from "./fields";
 
 const selector = z.strictObject({
-  namespace: pattern(/^[a-z\d*?-]{1,63}$/, "a namespace name, or a pattern such as dev-*").describe(
+  namespace: patternSchema(/^[a-z\d*?-]{1,63}$/, "a namespace name, or a pattern such as dev-*").describe(
     "The namespace of the pods to select. The namespace and the labels may contain the wildcards `*` and `?`.",
   ),
   labels: z
-    .record(pattern(/^[\w./*?-]{1,127}$/, "a label's key"), pattern(/^[\w.*?-]{1,63}$/, "a label's value"))
+    .record(patternSchema(/^[\w./*?-]{1,127}$/, "a label's key"), patternSchema(/^[\w.*?-]{1,63}$/, "a label's value"))
     .refine((all) => Object.keys(all).length <= 5, "at most 5 labels, which is all that EKS allows")
     .optional()
     .describe("Selects only the pods that have all of these labels."),
@@ -33,14 +33,14 @@ const profile = z.strictObject({
 });
 
 export const fargateProfiles = z.record(
-  pattern(
+  patternSchema(
     /^(?!eks-)[0-9A-Za-z][\w-]{0,62}$/,
     "a name of up to 63 letters, digits, - and _ that does not start with eks-",
   ),
   profile,
 );
 
-interface Compute {
+interface FargateConfig {
   fargateProfiles: FargateProfiles;
   nodeGroups: object;
   adopted?: unknown;
@@ -52,9 +52,9 @@ interface Compute {
  * Returns the config's Fargate profiles, and adds one for CoreDNS if there is no node group to run it. Auto Mode nodes
  * do not need the CoreDNS add-on.
  */
-export function profilesOf(config: Compute): FargateProfiles {
+export function fargateProfilesOf(config: FargateConfig): FargateProfiles {
   const { fargateProfiles: listed, nodeGroups, adopted, existingCluster, addons } = config;
   const isAlone = Object.keys(listed).length && !Object.keys(nodeGroups).length && !adopted && !existingCluster;
-  if (!isAlone || addons.coredns === false || profileFor(COREDNS_PODS, listed)) return listed;
-  return { coredns: { selectors: [COREDNS_PODS], tags: {} }, ...listed };
+  if (!isAlone || addons.coredns === false || fargateProfileFor(COREDNS_SELECTOR, listed)) return listed;
+  return { coredns: { selectors: [COREDNS_SELECTOR], tags: {} }, ...listed };
 }

@@ -1,17 +1,17 @@
 import ipaddr from "ipaddr.js";
-import { z } from "zod";
+import * as z from "zod";
 import { hasToken } from "../data/tokens";
 import { DEFAULTS } from "../eks/defaults";
 
 // Schemas of the fields that several parts of the config share. Each error message completes the sentence "write …".
 
 /** A string that must match a pattern. The message `expected` is also used when the key is missing. */
-export function pattern(shape: RegExp, expected: string): z.ZodString {
+export function patternSchema(shape: RegExp, expected: string): z.ZodString {
   return z.string(expected).regex(shape, expected);
 }
 
 /** Like `patternSchema`, but also accepts a CDKTF token from an app: a value that is unknown until the deploy. */
-export function patternOrToken(shape: RegExp, expected: string): z.ZodString {
+export function patternOrTokenSchema(shape: RegExp, expected: string): z.ZodString {
   const check = {
     error: expected,
     when: ({ value }: { value: unknown }) => typeof value === "string" && !hasToken(value),
@@ -25,7 +25,7 @@ export function isCidr(text: string): boolean {
 }
 
 /** An IPv4 range that starts at its network address, with a prefix length within the bounds. */
-export function ipv4Range(shortest: number, longest: number, example: string): z.ZodString {
+export function ipv4CidrSchema(shortest: number, longest: number, example: string): z.ZodString {
   const fits = (text: string, length = Number(text.split("/")[1])): boolean =>
     isCidr(text) && !text.includes(":") && length >= shortest && length <= longest;
   const expected = `an IPv4 range from /${shortest} to /${longest} that starts at its first address, such as ${example}`;
@@ -35,36 +35,36 @@ export function ipv4Range(shortest: number, longest: number, example: string): z
 export const cidr = z
   .string()
   .refine(isCidr, "an address range such as 203.0.113.0/24, or 203.0.113.7/32 for one address");
-export const region = pattern(/^[a-z]{2,4}(-[a-z]+)+-\d$/, "an AWS region such as ap-northeast-1");
-export const subnetId = patternOrToken(/^subnet-[0-9a-f]{8,17}$/, "a subnet id such as subnet-0123456789abcdef0");
-export const subnetIdOrRange = patternOrToken(
+export const region = patternSchema(/^[a-z]{2,4}(-[a-z]+)+-\d$/, "an AWS region such as ap-northeast-1");
+export const subnetId = patternOrTokenSchema(/^subnet-[0-9a-f]{8,17}$/, "a subnet id such as subnet-0123456789abcdef0");
+export const subnetIdOrCidr = patternOrTokenSchema(
   /^(subnet-[0-9a-f]{8,17}|(\d{1,3}\.){3}\d{1,3}\/\d\d)$/,
   "a subnet id such as subnet-0123456789abcdef0, or the subnet's range",
 );
-export const zoneName = pattern(/^[a-z-]+-\d[a-g]$/, "a zone name such as ap-northeast-1a");
+export const zoneName = patternSchema(/^[a-z-]+-\d[a-g]$/, "a zone name such as ap-northeast-1a");
 const ROLE_ARN = [/^arn:[a-z-]+:iam::\d{12}:role\/[!-~]+$/, "a role ARN: arn:aws:iam::ACCOUNT:role/NAME"] as const;
-export const roleArn = pattern(...ROLE_ARN);
-export const roleArnOrToken = patternOrToken(...ROLE_ARN);
-export const roleName = pattern(/^[\w+=,.@-]{1,64}$/, "a role name of up to 64 letters, digits and _+=,.@-");
-export const iamPath = pattern(/^\/([\w+=,.@-]+\/)*$/, "an IAM path that starts and ends with /");
+export const roleArn = patternSchema(...ROLE_ARN);
+export const roleArnOrToken = patternOrTokenSchema(...ROLE_ARN);
+export const roleName = patternSchema(/^[\w+=,.@-]{1,64}$/, "a role name of up to 64 letters, digits and _+=,.@-");
+export const iamPath = patternSchema(/^\/([\w+=,.@-]+\/)*$/, "an IAM path that starts and ends with /");
 export const securityGroups = z
-  .array(patternOrToken(/^sg-[0-9a-f]{8,17}$/, "a security group id such as sg-0123456789abcdef0"))
+  .array(patternOrTokenSchema(/^sg-[0-9a-f]{8,17}$/, "a security group id such as sg-0123456789abcdef0"))
   .default([]);
-export const kubernetesVersion = pattern(/^1\.\d{2}$/, 'a Kubernetes minor version such as "1.36"');
+export const kubernetesVersion = patternSchema(/^1\.\d{2}$/, 'a Kubernetes minor version such as "1.36"');
 const KEY_ARN = [
   /^arn:[a-z-]+:kms:[a-z\d-]+:\d{12}:key\/[\w-]+$/,
   "a key ARN: arn:aws:kms:REGION:ACCOUNT:key/ID",
 ] as const;
-export const keyArn = pattern(...KEY_ARN);
-export const keyArnOrToken = patternOrToken(...KEY_ARN);
-export const policyArn = patternOrToken(
+export const keyArn = patternSchema(...KEY_ARN);
+export const keyArnOrToken = patternOrTokenSchema(...KEY_ARN);
+export const policyArn = patternOrTokenSchema(
   /^arn:[a-z-]+:iam::(aws|\d{12}):policy\/[!-~]+$/,
   "a policy ARN such as arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess",
 );
 
 export const tags = z
   .record(
-    pattern(/^(?!aws:).{1,128}$/iu, 'a tag key of 1 to 128 characters that does not start with "aws:"'),
+    patternSchema(/^(?!aws:).{1,128}$/iu, 'a tag key of 1 to 128 characters that does not start with "aws:"'),
     z.string().max(256),
   )
   .refine((all) => Object.keys(all).length <= 45, "at most 45 tags: AWS allows 50, and ekstack adds up to 5");
@@ -95,10 +95,10 @@ const statement = z
   .refine((s) => !s.Action !== !s.NotAction, "a statement with either Action or NotAction")
   .refine((s) => !s.Resource !== !s.NotResource, "a statement with either Resource or NotResource");
 
-export type Statement = z.output<typeof statement>;
+export type IamStatement = z.output<typeof statement>;
 
 /** The keys that grant permissions to an IAM role. */
-export const permissions = {
+export const iamPermissionFields = {
   policies: z.array(policyArn).default([]).describe("The ARNs of managed IAM policies to attach to the role."),
   statements: z.array(statement).default([]).describe("IAM statements for an inline policy of the role."),
 };

@@ -1,21 +1,21 @@
 // Implements `extends`: reads the base files of a config and merges the config over them.
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { isRecord, type Path, valueAt } from "../data/values";
-import { errorAt, type Finding, type Read } from "../diagnostics/finding";
-import { parseYaml, type Sourced } from "../yaml/parse";
-import { hideBraces } from "../yaml/placeholders";
-import { readTextFile, shownPath } from "../yaml/text-file";
+import { isRecord, type KeyPath, valueAt } from "../data/values";
+import { errorAt, type Finding, type WithFindings } from "../diagnostics/finding";
+import { parseYaml, type ParsedDocument } from "../yaml/parse";
+import { hidePlaceholderBraces } from "../yaml/placeholders";
+import { readTextFile, displayPath } from "../yaml/text-file";
 
 /** One file of a config. */
-export interface Layer extends Sourced {
+export interface ConfigLayer extends ParsedDocument {
   /** Absolute. */
   file: string;
 }
 
-export function readLayer(file: string): Read<Layer | undefined> {
-  const shown = shownPath(file);
-  const { value: documents, findings } = parseYaml(hideBraces(readTextFile(file)), shown, "config");
+export function readConfigLayer(file: string): WithFindings<ConfigLayer | undefined> {
+  const shown = displayPath(file);
+  const { value: documents, findings } = parseYaml(hidePlaceholderBraces(readTextFile(file)), shown, "config");
   const [document, second] = documents;
   if (findings.length) return { value: undefined, findings };
   if (document && !second) return { value: { ...document, file }, findings };
@@ -31,10 +31,11 @@ export function readLayer(file: string): Read<Layer | undefined> {
 }
 
 /** Returns a config file and every file that it extends, bases first. A shared base appears only once. */
-export function layersOf(top: Layer): Read<Layer[]> {
-  const [layers, findings] = [[] as Layer[], [] as Finding[]];
+export function resolveConfigLayers(top: ConfigLayer): WithFindings<ConfigLayer[]> {
+  const layers = [] as ConfigLayer[];
+  const findings = [] as Finding[];
   const real = (file: string): string => (existsSync(file) ? realpathSync(file) : file);
-  const visit = (layer: Layer, chain: string[]): void => {
+  const visit = (layer: ConfigLayer, chain: string[]): void => {
     const given = valueAt(layer.value, ["extends"]) ?? [];
     for (const [index, path] of [given].flat().entries()) {
       const refuse = (message: string, fix: string): void =>
@@ -42,15 +43,15 @@ export function layersOf(top: Layer): Read<Layer[]> {
       const file = typeof path === "string" && path ? resolve(dirname(layer.file), path) : undefined;
       if (!file) refuse("extends is not a path.", "write the path of a config file, or a list of them.");
       else if (!existsSync(file))
-        refuse(`${shownPath(file)} does not exist.`, "correct the path, which is relative to this file.");
+        refuse(`${displayPath(file)} does not exist.`, "correct the path, which is relative to this file.");
       else if (chain.includes(real(file))) {
-        const circle = [...chain.slice(chain.indexOf(real(file))), file].map(shownPath).join(" → ");
+        const circle = [...chain.slice(chain.indexOf(real(file))), file].map(displayPath).join(" → ");
         refuse(`extends forms a cycle: ${circle}.`, "remove this one: a base cannot extend what extends it.");
       } else if (!layers.some((each) => real(each.file) === real(file))) {
-        const base = readLayer(file);
+        const base = readConfigLayer(file);
         findings.push(...base.findings);
         if (base.value && !isRecord(base.value.value))
-          refuse(`${shownPath(file)} is not a config.`, "name a file with keys of the config.");
+          refuse(`${displayPath(file)} is not a config.`, "name a file with keys of the config.");
         else if (base.value) visit(base.value, [...chain, real(file)]);
       }
     }
@@ -61,7 +62,7 @@ export function layersOf(top: Layer): Read<Layer[]> {
 }
 
 /** Returns the last layer that sets the value at `path`, or else the longest prefix of that path. */
-export function layerAt(layers: readonly Layer[], path: Path): Layer {
+export function layerThatSets(layers: readonly ConfigLayer[], path: KeyPath): ConfigLayer {
   for (let depth = path.length; depth > 0; depth--) {
     const part = path.slice(0, depth);
     // A list is one value, so all of it is from the last layer that has it.
@@ -71,27 +72,27 @@ export function layerAt(layers: readonly Layer[], path: Path): Layer {
     );
     if (found) return found;
   }
-  return layers.at(-1) as Layer;
+  return layers.at(-1) as ConfigLayer;
 }
 
 /** Merges the layers in order. Mappings are merged, lists and scalars are replaced, and null removes a key. */
-export function merged(layers: readonly Layer[]): Sourced {
+export function mergeLayers(layers: readonly ConfigLayer[]): ParsedDocument {
   const [first, ...rest] = layers;
-  const value = rest.reduce((base, layer) => over(base, layer.value, [], layer), first?.value);
+  const value = rest.reduce((base, layer) => mergeOverBase(base, layer.value, [], layer), first?.value);
   return {
     value: isRecord(value) ? Object.fromEntries(Object.entries(value).filter(([key]) => key !== "extends")) : value,
-    placeOf: (path) => layerAt(layers, path).placeOf(path),
-    typedAt: (path) => layerAt(layers, path).typedAt(path),
-    isBlankAt: (path) => layerAt(layers, path).isBlankAt(path),
+    placeOf: (path) => layerThatSets(layers, path).placeOf(path),
+    sourceTextAt: (path) => layerThatSets(layers, path).sourceTextAt(path),
+    isBlankAt: (path) => layerThatSets(layers, path).isBlankAt(path),
   };
 }
 
-function over(base: unknown, value: unknown, path: Path, layer: Layer): unknown {
+function mergeOverBase(base: unknown, value: unknown, path: KeyPath, layer: ConfigLayer): unknown {
   if (!isRecord(value)) return value;
   const result = new Map(Object.entries(isRecord(base) ? base : {}));
   for (const [key, item] of Object.entries(value)) {
     const at = [...path, key];
-    if (item !== null) result.set(key, over(result.get(key), item, at, layer));
+    if (item !== null) result.set(key, mergeOverBase(result.get(key), item, at, layer));
     // A key with only comments under it also parses as null, but it must not remove the base's value.
     else if (layer.isBlankAt(at)) result.set(key, result.get(key) ?? null);
     // Keep a null in a chart's values that removed nothing here: Helm uses it to remove a default of the chart.

@@ -1,8 +1,9 @@
 import { accountWideName, defaultRoleNames, type StackName } from "../eks/names";
 import type { Config } from "./resolve";
 
-export function roleNames(config: Config): ReturnType<typeof defaultRoleNames> {
-  const [{ iam }, usual] = [config, defaultRoleNames(config)];
+export function roleNamesOf(config: Config): ReturnType<typeof defaultRoleNames> {
+  const { iam } = config;
+  const usual = defaultRoleNames(config);
   return {
     cluster: iam.clusterRoleName ?? iam.clusterRoleArn?.replace(/.*\//, "") ?? usual.cluster,
     builtInNodes: iam.builtInNodeRoleName ?? usual.builtInNodes,
@@ -16,7 +17,7 @@ export function workspaceName(config: Config, stack: StackName): string {
 }
 
 /** Returns the namespaces of charts and Secrets, which the stack creates if they do not exist. */
-export function madeNamespaces({ charts, secrets }: Pick<Config, "charts" | "secrets">): string[] {
+export function autoCreatedNamespaces({ charts, secrets }: Pick<Config, "charts" | "secrets">): string[] {
   return [
     ...new Set([
       ...Object.values(charts).map(({ namespace }) => namespace),

@@ -1,24 +1,32 @@
-import { z } from "zod";
+import * as z from "zod";
 import { hasToken } from "../data/tokens";
 import { DEFAULTS } from "../eks/defaults";
 import { clusterSubnets } from "../eks/subnets";
-import { ipv4Range, pattern, patternOrToken, retentionDays, subnetId, subnetIdOrRange, zoneName } from "./fields";
+import {
+  ipv4CidrSchema,
+  patternSchema,
+  patternOrTokenSchema,
+  retentionDays,
+  subnetId,
+  subnetIdOrCidr,
+  zoneName,
+} from "./fields";
 
 /** A single CDKTF token is accepted too, because it may resolve to a whole list. */
-const isTwoOrMore = (ids: readonly string[]): boolean => new Set(ids).size >= 2 || hasToken(ids);
+const hasTwoOrMoreSubnets = (ids: readonly string[]): boolean => new Set(ids).size >= 2 || hasToken(ids);
 
-const subnets = z.array(subnetIdOrRange).default([]);
+const subnets = z.array(subnetIdOrCidr).default([]);
 
 const flowLogs = z.strictObject({
   trafficType: z.enum(["ALL", "ACCEPT", "REJECT"]).default("ALL").describe("Which traffic is logged."),
   retentionDays,
-  bucketArn: patternOrToken(/^arn:[a-z-]+:s3:::[a-z\d][a-z\d.-]+(\/.*)?$/, "a bucket's ARN: arn:aws:s3:::NAME")
+  bucketArn: patternOrTokenSchema(/^arn:[a-z-]+:s3:::[a-z\d][a-z\d.-]+(\/.*)?$/, "a bucket's ARN: arn:aws:s3:::NAME")
     .optional()
     .describe("The ARN of an S3 bucket or folder to deliver the logs to, instead of CloudWatch Logs."),
 });
 
-const madeNetwork = z.strictObject({
-  cidr: ipv4Range(16, 22, "10.0.0.0/16")
+const managedNetwork = z.strictObject({
+  cidr: ipv4CidrSchema(16, 22, "10.0.0.0/16")
     .default(DEFAULTS.cidr)
     .describe("The VPC's CIDR range. It cannot be changed after the first deploy."),
   zones: z
@@ -40,12 +48,12 @@ const madeNetwork = z.strictObject({
       "The NAT gateways of the private subnets: one for all zones, one in each zone, or none. `perZone` survives the outage of a zone.",
     ),
   endpoints: z
-    .union([z.boolean(), z.array(pattern(/^[a-z][a-z\d.-]*$/, "a service name such as ssm or ecr.api"))])
+    .union([z.boolean(), z.array(patternSchema(/^[a-z][a-z\d.-]*$/, "a service name such as ssm or ecr.api"))])
     .optional()
     .describe(
       "VPC endpoints. `true` creates the ones that nodes need, and a list of service names creates those as well. On by default with `nat: none`.",
     ),
-  podCidr: ipv4Range(16, 22, "100.64.0.0/16")
+  podCidr: ipv4CidrSchema(16, 22, "100.64.0.0/16")
     .optional()
     .describe("A secondary CIDR range from which pods get their IP addresses. It can be added later, but not changed."),
   flowLogs: z
@@ -63,7 +71,7 @@ const madeNetwork = z.strictObject({
 
 const existingNetwork = z
   .strictObject({
-    vpcId: patternOrToken(/^vpc-[0-9a-f]{8,17}$/, "a VPC id such as vpc-0123456789abcdef0").describe(
+    vpcId: patternOrTokenSchema(/^vpc-[0-9a-f]{8,17}$/, "a VPC id such as vpc-0123456789abcdef0").describe(
       "The id of an existing VPC that is managed elsewhere. ekstack does not change it.",
     ),
     privateSubnets: subnets.describe(
@@ -73,8 +81,8 @@ const existingNetwork = z
       "The subnets for load balancers. If there are no private subnets, nodes and the control plane use these too.",
     ),
     controlPlaneSubnets: z
-      .array(subnetIdOrRange)
-      .refine(isTwoOrMore, "at least two subnets, in different zones")
+      .array(subnetIdOrCidr)
+      .refine(hasTwoOrMoreSubnets, "at least two subnets, in different zones")
       .optional()
       .describe(
         "The subnets of the control plane and the built-in node pools, if they differ from the private subnets.",
@@ -86,22 +94,22 @@ const existingNetwork = z
       .describe("The subnets from which pods get their IP addresses. List one in each zone that has nodes."),
   })
   .refine(
-    (network) => isTwoOrMore(clusterSubnets(network)),
+    (network) => hasTwoOrMoreSubnets(clusterSubnets(network)),
     "at least two subnets, in different zones, under privateSubnets",
   );
 
-export const network = z.union([madeNetwork, existingNetwork]);
+export const network = z.union([managedNetwork, existingNetwork]);
 
-export type MadeNetwork = z.output<typeof madeNetwork>;
-export type ExistingNetwork = z.output<typeof existingNetwork>;
+export type ManagedNetworkSettings = z.output<typeof managedNetwork>;
+export type ExistingNetworkSettings = z.output<typeof existingNetwork>;
 
-export function zoneCount({ network }: { network: MadeNetwork | ExistingNetwork }): number {
+export function zoneCount({ network }: { network: ManagedNetworkSettings | ExistingNetworkSettings }): number {
   if ("vpcId" in network) return network.publicSubnets.length || network.privateSubnets.length;
   return typeof network.zones === "number" ? network.zones : network.zones.length;
 }
 
 /** Whether pods get their addresses from other subnets than their nodes. */
-export function hasPodSubnets({ network }: { network: MadeNetwork | ExistingNetwork }): boolean {
+export function hasPodSubnets({ network }: { network: ManagedNetworkSettings | ExistingNetworkSettings }): boolean {
   return Boolean("vpcId" in network ? network.podSubnets : network.podCidr);
 }
 

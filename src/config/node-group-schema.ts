@@ -1,16 +1,16 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DEFAULTS } from "../eks/defaults";
 import {
   cidr,
   keyArnOrToken,
   kubernetesVersion,
-  pattern,
-  patternOrToken,
-  permissions,
+  patternSchema,
+  patternOrTokenSchema,
+  iamPermissionFields,
   roleArn,
   roleName,
   securityGroups,
-  subnetIdOrRange,
+  subnetIdOrCidr,
   tags,
   zoneName,
 } from "./fields";
@@ -61,7 +61,10 @@ const keyName = z.string().min(1).max(255);
 const ssh = z
   .strictObject({
     keyName: keyName.optional().describe("The name of an existing EC2 key pair."),
-    publicKey: pattern(/^ssh-(rsa|ed25519) \S+/, "the text of an RSA or Ed25519 public key, which starts with ssh-")
+    publicKey: patternSchema(
+      /^ssh-(rsa|ed25519) \S+/,
+      "the text of an RSA or Ed25519 public key, which starts with ssh-",
+    )
       .optional()
       .describe("An SSH public key, from which ekstack creates an EC2 key pair."),
     cidrs: z
@@ -153,8 +156,8 @@ const nodeRepair = z
     "each limit as either a count or a percentage",
   );
 
-const ownTemplate = z.strictObject({
-  id: patternOrToken(/^lt-[0-9a-f]{8,17}$/, "a launch template id such as lt-0123456789abcdef0").describe(
+const customLaunchTemplate = z.strictObject({
+  id: patternOrTokenSchema(/^lt-[0-9a-f]{8,17}$/, "a launch template id such as lt-0123456789abcdef0").describe(
     "The id of your own launch template.",
   ),
   version: z
@@ -163,7 +166,10 @@ const ownTemplate = z.strictObject({
     .describe("The version of the launch template. Raising it starts a rolling update of the group."),
 });
 
-const groupName = pattern(/^[0-9A-Za-z]([\w-]{0,61}[0-9A-Za-z])?$/, "a name of up to 63 letters, digits, - and _");
+const groupName = patternSchema(
+  /^[0-9A-Za-z]([\w-]{0,61}[0-9A-Za-z])?$/,
+  "a name of up to 63 letters, digits, - and _",
+);
 
 const nodeGroup = z
   .strictObject({
@@ -172,7 +178,7 @@ const nodeGroup = z
       .default("managed")
       .describe("`managed` is an EKS managed node group. `selfManaged` is a plain Auto Scaling group."),
     instanceTypes: z
-      .array(pattern(/^[a-z][a-z\d-]*\.[a-z\d-]+$/, "an instance type such as t3.medium"))
+      .array(patternSchema(/^[a-z][a-z\d-]*\.[a-z\d-]+$/, "an instance type such as t3.medium"))
       .min(1, "at least one instance type")
       .max(20)
       .default([...DEFAULTS.instanceTypes])
@@ -184,7 +190,7 @@ const nodeGroup = z
     instancesDistribution: instancesDistribution
       .optional()
       .describe("Self-managed groups only: mixes On-Demand and Spot instances in one group."),
-    capacityReservation: patternOrToken(
+    capacityReservation: patternOrTokenSchema(
       /^(open|none|cr-[0-9a-f]{8,17}|arn:[a-z-]+:resource-groups:[a-z\d-]+:\d{12}:group\/\S+)$/,
       "an id such as cr-0123456789abcdef0, the ARN of a resource group, open or none",
     )
@@ -226,7 +232,7 @@ const nodeGroup = z
       .describe(
         "The nodes' operating system. It also says which one a custom `ami` runs. Defaults to that of `amiType`, or else `al2023`.",
       ),
-    ami: patternOrToken(/^ami-[0-9a-f]{8,17}$/, "an image id such as ami-0123456789abcdef0")
+    ami: patternOrTokenSchema(/^ami-[0-9a-f]{8,17}$/, "an image id such as ami-0123456789abcdef0")
       .optional()
       .describe("The id of a custom AMI to use instead of the EKS-optimized one."),
     amiRefresh: z
@@ -234,13 +240,13 @@ const nodeGroup = z
       .max(256)
       .optional()
       .describe("Any text, such as today's date. Changing it updates the nodes to the latest EKS-optimized AMI."),
-    amiType: pattern(/^[A-Z][\w]+$/, "an EKS AMI type such as AL2023_x86_64_STANDARD")
+    amiType: patternSchema(/^[A-Z][\w]+$/, "an EKS AMI type such as AL2023_x86_64_STANDARD")
       .optional()
       .describe(
         "Managed and Windows groups only: the EKS AMI type. By default it is derived from `os` and `instanceTypes`.",
       ),
     subnets: z
-      .union([z.enum(["private", "public"]), z.array(subnetIdOrRange).min(1, "at least one subnet")])
+      .union([z.enum(["private", "public"]), z.array(subnetIdOrCidr).min(1, "at least one subnet")])
       .optional()
       .describe(
         "The nodes' subnets: `private`, `public`, or a list of subnet ids or CIDR ranges. Defaults to the private subnets, or to the public ones if there are none.",
@@ -268,7 +274,7 @@ const nodeGroup = z
       .record(z.string(), z.json())
       .default({})
       .describe("AL2023 only: kubelet settings, as fields of a KubeletConfiguration."),
-    ...permissions,
+    ...iamPermissionFields,
     roleName: roleName
       .optional()
       .describe("The name of the node IAM role that ekstack creates. Groups with the same `roleName` share the role."),
@@ -308,7 +314,7 @@ const nodeGroup = z
       .optional()
       .describe("Managed groups only: lets EKS replace unhealthy nodes."),
     launchTemplate: z
-      .union([z.boolean(), ownTemplate])
+      .union([z.boolean(), customLaunchTemplate])
       .default(true)
       .describe(
         "Managed groups only: `false` uses no launch template, and a mapping selects your own. This is meant for adopted groups.",

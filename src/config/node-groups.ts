@@ -1,14 +1,14 @@
 import { DEFAULTS } from "../eks/defaults";
 import type { NodeGroupOptions } from "../eks/node-group-options";
-import { type NodeGroup, resolveGroups } from "../eks/resolve-group";
+import { type NodeGroup, resolveNodeGroups } from "../eks/resolve-node-group";
 import type { NodeGroupSettings } from "./node-group-schema";
 import type { Config } from "./resolve";
 
 /** Causes a compile error if the config has a node group key that `NodeGroupOptions` does not have. */
-type Complete = Record<Exclude<keyof NodeGroupSettings, keyof NodeGroupOptions>, never>;
+type NoUnmappedKeys = Record<Exclude<keyof NodeGroupSettings, keyof NodeGroupOptions>, never>;
 
-export function groupsOf(config: Config): NodeGroup[] {
-  return resolveGroups(config.nodeGroups satisfies Record<string, Complete>, config);
+export function nodeGroupsOf(config: Config): NodeGroup[] {
+  return resolveNodeGroups(config.nodeGroups satisfies Record<string, NoUnmappedKeys>, config);
 }
 
 /**
@@ -24,6 +24,6 @@ export function drainSeconds({ drain, state }: Config): number | undefined {
  * Whether a stack without a drain step refuses to delete nodes that were not drained. It deletes them only with both
  * `drain: false` and `protect: false`.
  */
-export function guardsUndrained(config: Config): boolean {
+export function refusesUndrainedDeletion(config: Config): boolean {
   return drainSeconds(config) === undefined && (config.protect || config.drain !== false);
 }

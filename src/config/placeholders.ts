@@ -1,41 +1,43 @@
-import { isRecord, mapScalars, type Path, pathText, valueAt } from "../data/values";
-import { errorAt, type Finding, type Read } from "../diagnostics/finding";
-import { nearMiss } from "../diagnostics/suggest";
+import { isRecord, mapScalars, type KeyPath, formatKeyPath, valueAt } from "../data/values";
+import { errorAt, type Finding, type WithFindings } from "../diagnostics/finding";
+import { suggestSpelling } from "../diagnostics/suggest";
 import { partitionOf } from "../eks/regions";
-import { ACCOUNT_STAND_IN } from "../eks/stand-ins";
-import type { Sourced } from "../yaml/parse";
-import { fill, type Values } from "../yaml/placeholders";
+import { ACCOUNT_ID_PLACEHOLDER } from "../eks/placeholders";
+import type { ParsedDocument } from "../yaml/parse";
+import { fillPlaceholders, type PlaceholderValues } from "../yaml/placeholders";
 
 /** The config paths where `${…}` is not filled here, because it belongs to another program or is filled later. */
-const LEFT_ALONE =
+const UNFILLED_PATHS =
   /^(name|region|variables|adopted|waivers|nodeGroups\.[^.]+\.(userData|bootstrapCommand|kubelet)|addons\.[^.]+\.configuration|charts\.[^.]+\.values)\b/;
 /** A secret reference is resolved before the cluster is known, as those under `secrets` are. */
-const SECRET_NAME = /^charts\..+\.(secretsManager|ssm)$/;
+const SECRET_REFERENCE_PATH = /^charts\..+\.(secretsManager|ssm)$/;
 /** The keys that Terraform needs before it can look up the caller's account id. */
-const BEFORE_SIGN_IN = ["accountId", "assumeRole", "state", "tags"];
+const KEYS_NEEDED_BEFORE_ACCOUNT_ID = ["accountId", "assumeRole", "state", "tags"];
 
 /** Fills the config's placeholders. An unknown name is left as text, as are IAM policy variables like `${aws:…}`. */
-export function filledConfig(
+export function fillConfigPlaceholders(
   data: Record<string, unknown>,
-  { placeOf }: Sourced,
-  overrides: Values,
-): Read<Record<string, unknown>> {
+  { placeOf }: ParsedDocument,
+  overrides: PlaceholderValues,
+): WithFindings<Record<string, unknown>> {
   if (!JSON.stringify(data).includes("${")) return { value: data, findings: [] };
   const { name, region, accountId, variables } = data;
-  const values: Values = {
-    account_id: typeof accountId === "string" && !accountId.includes("${") ? accountId : ACCOUNT_STAND_IN,
-    ...{ partition: partitionOf(String(region)), region, cluster_name: name },
+  const values: PlaceholderValues = {
+    account_id: typeof accountId === "string" && !accountId.includes("${") ? accountId : ACCOUNT_ID_PLACEHOLDER,
+    partition: partitionOf(String(region)),
+    region,
+    cluster_name: name,
     ...(isRecord(variables) && variables),
     ...overrides,
   };
   const findings: Finding[] = [];
-  const fillOne = (value: unknown, path: Path, isKey = false): unknown => {
+  const fillOne = (value: unknown, path: KeyPath, isKey = false): unknown => {
     if (typeof value !== "string") return value;
-    if (LEFT_ALONE.test(pathText(path)) && !SECRET_NAME.test(pathText(path))) return value;
-    const { object, unfilled } = fill({ value }, values);
+    if (UNFILLED_PATHS.test(formatKeyPath(path)) && !SECRET_REFERENCE_PATH.test(formatKeyPath(path))) return value;
+    const { object, unfilled } = fillPlaceholders({ value }, values);
     const place = (): Finding => errorAt(placeOf(path), "config-invalid", "", "");
     for (const { name, reason } of unfilled) {
-      const near = reason === "unknown" && nearMiss(name, Object.keys(values));
+      const near = reason === "unknown" && suggestSpelling(name, Object.keys(values));
       const [message, fix] =
         reason === "not-text"
           ? [
@@ -49,7 +51,10 @@ export function filledConfig(
       // Only a likely typo is an error: in a tag or an IAM statement, the user may mean `${…}` literally.
       findings.push({ ...place(), rule: "placeholder-unfilled", severity: near ? "error" : "warning", message, fix });
     }
-    if (BEFORE_SIGN_IN.includes(String(path[0])) && JSON.stringify(object).includes(ACCOUNT_STAND_IN)) {
+    if (
+      KEYS_NEEDED_BEFORE_ACCOUNT_ID.includes(String(path[0])) &&
+      JSON.stringify(object).includes(ACCOUNT_ID_PLACEHOLDER)
+    ) {
       const message = `\${account_id} in ${String(path[0])} is needed before Terraform has signed in.`;
       findings.push({ ...place(), message, fix: "set accountId, or write the id." });
     }

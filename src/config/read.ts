@@ -1,56 +1,67 @@
 import { dirname, resolve } from "node:path";
-import { isRecord, mapScalars, type Path, pathText } from "../data/values";
-import { errorAt, type Read } from "../diagnostics/finding";
-import { parseWith } from "../diagnostics/schema-problems";
+import { isRecord, mapScalars, type KeyPath, formatKeyPath } from "../data/values";
+import { errorAt, type WithFindings } from "../diagnostics/finding";
+import { parseWithSchema } from "../diagnostics/schema-problems";
 import { NEWEST_VERSION } from "../eks/versions";
-import type { Sourced } from "../yaml/parse";
-import { restoreBraces, type Values } from "../yaml/placeholders";
-import { foreignKeyProblem } from "./foreign-keys";
-import { type Layer, layerAt, layersOf, merged, readLayer } from "./layers";
-import { filledConfig } from "./placeholders";
+import type { ParsedDocument } from "../yaml/parse";
+import { restorePlaceholderBraces, type PlaceholderValues } from "../yaml/placeholders";
+import { explainUnsupportedKey } from "./unsupported-keys";
+import { type ConfigLayer, layerThatSets, resolveConfigLayers, mergeLayers, readConfigLayer } from "./layers";
+import { fillConfigPlaceholders } from "./placeholders";
 import { type Config, resolveConfig } from "./resolve";
 import { configSchema } from "./schema";
 
 /** A config, and where each part of it was written. */
 export interface ConfigSource {
   config: Config;
-  placeOf: Sourced["placeOf"];
+  placeOf: ParsedDocument["placeOf"];
   /** The top-level keys that were invalid. `config` holds a default or dummy value for each, so checks can continue. */
   invalid: ReadonlySet<string>;
   /** The config merged over its bases and with its placeholders filled, but without defaults. */
-  written: Sourced;
+  written: ParsedDocument;
   /** The absolute paths of the base files, followed by that of the config file itself. */
   files: string[];
   /** The top-level keys that a base sets. */
   inherited: ReadonlySet<string>;
   /** Resolves a file path that was given at this key. It is relative to the config file that sets the key. */
-  pathAt(key: Path, given: string): string;
+  pathAt(key: KeyPath, given: string): string;
 }
 
-const STAND_INS: Record<string, unknown> = { name: "invalid", region: "us-east-1", version: "1.99", manifests: false };
+const INVALID_KEY_FALLBACKS: Record<string, unknown> = {
+  name: "invalid",
+  region: "us-east-1",
+  version: "1.99",
+  manifests: false,
+};
 
-export function readConfigFile(path: string, variables: Values = {}): Read<ConfigSource | undefined> {
-  const { value: layer, findings } = readLayer(path);
+export function readConfigFile(
+  path: string,
+  variables: PlaceholderValues = {},
+): WithFindings<ConfigSource | undefined> {
+  const { value: layer, findings } = readConfigLayer(path);
   return layer ? readConfig(layer, variables) : { value: undefined, findings };
 }
 
-export function readConfig(top: Sourced & { file?: string }, variables: Values = {}): Read<ConfigSource | undefined> {
-  const { value: layers, findings: unread } = layersOf({
+export function readConfig(
+  top: ParsedDocument & { file?: string },
+  variables: PlaceholderValues = {},
+): WithFindings<ConfigSource | undefined> {
+  const { value: layers, findings: unread } = resolveConfigLayers({
     ...top,
     file: top.file ?? resolve("main.ts"),
-  } satisfies Layer);
+  } satisfies ConfigLayer);
   if (unread.length) return { value: undefined, findings: unread };
-  const source = merged(layers);
-  const meant = asMeant(source);
+  const source = mergeLayers(layers);
+  const meant = undoYamlCoercions(source);
   const { value: data, findings: unfilled } = isRecord(meant)
-    ? filledConfig(restoreBraces(meant), source, variables)
+    ? fillConfigPlaceholders(restorePlaceholderBraces(meant), source, variables)
     : { value: meant, findings: [] };
-  const { value: parsed, problems: invalidValues } = parseWith(configSchema, data);
+  const { value: parsed, problems: invalidValues } = parseWithSchema(configSchema, data);
   const explained = invalidValues.map((problem) => {
     const { kind, path } = problem;
-    return { ...problem, ...(kind === "unknown" && foreignKeyProblem(String(path.at(-1)), pathText(path))) };
+    return { ...problem, ...(kind === "unknown" && explainUnsupportedKey(String(path.at(-1)), formatKeyPath(path))) };
   });
-  const problems = [...explained, ...(isRecord(data) ? misplacedKeys(data) : [])];
+  const problems = [...explained, ...(isRecord(data) ? existingClusterProblems(data) : [])];
   const findings = [
     ...unfilled,
     ...problems.map(({ path, message, fix }) => {
@@ -65,29 +76,43 @@ export function readConfig(top: Sourced & { file?: string }, variables: Values =
   const invalid = new Set(problems.map(({ path }) => String(path[0])));
   for (const required of ["name", "region"]) if (!(required in data)) invalid.add(required);
   const valid = Object.entries(data).filter(([key]) => !invalid.has(key));
-  const standIns = Object.entries(STAND_INS).filter(([key]) => invalid.has(key));
+  const standIns = Object.entries(INVALID_KEY_FALLBACKS).filter(([key]) => invalid.has(key));
   const config = resolveConfig(
     (problems.length === 0 && parsed) || configSchema.parse(Object.fromEntries([...valid, ...standIns])),
   );
   const value: ConfigSource = {
-    ...{ config, invalid, placeOf: source.placeOf, written: { ...source, value: data } },
+    config,
+    invalid,
+    placeOf: source.placeOf,
+    written: { ...source, value: data },
     files: layers.map(({ file }) => file),
     inherited: new Set(layers.slice(0, -1).flatMap((base) => Object.keys(base.value as object))),
-    pathAt: (key, given) => resolve(dirname(layerAt(layers, key).file), given),
+    pathAt: (key, given) => resolve(dirname(layerThatSets(layers, key).file), given),
   };
   return { value, findings };
 }
 
 /** The keys that cannot be set with `existingCluster`, because the cluster's owner controls them. */
-const LOOKED_UP = [
-  ...["version", "network", "autoMode", "ipFamily", "serviceCidr", "endpoint"],
-  ...["secretsEncryption", "logging", "upgradePolicy", "authenticationMode", "adopted"],
-  ...["zonalShift", "controlPlaneTier", "hybridNodes"],
+const CLUSTER_OWNER_KEYS = [
+  "version",
+  "network",
+  "autoMode",
+  "ipFamily",
+  "serviceCidr",
+  "endpoint",
+  "secretsEncryption",
+  "logging",
+  "upgradePolicy",
+  "authenticationMode",
+  "adopted",
+  "zonalShift",
+  "controlPlaneTier",
+  "hybridNodes",
 ];
 
-function misplacedKeys(data: Record<string, unknown>): { path: string[]; message: string; fix: string }[] {
+function existingClusterProblems(data: Record<string, unknown>): { path: string[]; message: string; fix: string }[] {
   if (data.existingCluster === true) {
-    return LOOKED_UP.filter((key) => key in data).map((key) => ({
+    return CLUSTER_OWNER_KEYS.filter((key) => key in data).map((key) => ({
       path: [key],
       message: `${key} is looked up on an existing cluster, and cannot be set.`,
       fix: "remove it. To manage the control plane too, adopt it with `ekstack import cluster`.",
@@ -100,10 +125,12 @@ function misplacedKeys(data: Record<string, unknown>): { path: string[]; message
 /**
  * Undoes two surprises of YAML: an unquoted 1.30 parses as 1.3, and a key with only comments under it parses as null.
  */
-function asMeant(source: Sourced): unknown {
+function undoYamlCoercions(source: ParsedDocument): unknown {
   if (!isRecord(source.value)) return source.value;
   const data = Object.fromEntries(Object.entries(source.value).filter(([, value]) => value !== null));
-  const { problems } = parseWith(configSchema, data);
-  const unquoted = new Set(problems.filter(({ kind }) => kind === "unquoted").map(({ path }) => pathText(path)));
-  return mapScalars(data, (value, path) => (unquoted.has(pathText(path)) ? (source.typedAt(path) ?? value) : value));
+  const { problems } = parseWithSchema(configSchema, data);
+  const unquoted = new Set(problems.filter(({ kind }) => kind === "unquoted").map(({ path }) => formatKeyPath(path)));
+  return mapScalars(data, (value, path) =>
+    unquoted.has(formatKeyPath(path)) ? (source.sourceTextAt(path) ?? value) : value,
+  );
 }

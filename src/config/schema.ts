@@ -1,6 +1,6 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DEFAULTS } from "../eks/defaults";
-import { ALLOW_LOSS_PATTERN, RETAIN_PATTERN } from "../eks/kubernetes/loss";
+import { ALLOW_LOSS_PATTERN, RETAIN_PATTERN } from "../eks/kubernetes/loss-names";
 import { accessEntry } from "./access";
 import { adopted } from "./adopted";
 import { charts } from "./charts";
@@ -9,10 +9,10 @@ import { fargateProfiles } from "./fargate";
 import {
   cidr,
   iamPath,
-  ipv4Range,
+  ipv4CidrSchema,
   keyArnOrToken,
   kubernetesVersion,
-  pattern,
+  patternSchema,
   policyArn,
   region,
   retentionDays,
@@ -28,7 +28,8 @@ import { secrets } from "./secrets";
 import { state } from "./state";
 import { addons, serviceAccounts } from "./workload-identity";
 
-const LISTED_NAMES = "KIND/NAME or KIND/NAMESPACE/NAME, such as Namespace/shop; or chart/NAME; or a Terraform address";
+const LOSS_NAME_FORMATS =
+  "KIND/NAME or KIND/NAMESPACE/NAME, such as Namespace/shop; or chart/NAME; or a Terraform address";
 
 const BUILT_IN_POOLS = ["general-purpose", "system"] as const;
 const LOG_TYPES = ["api", "audit", "authenticator", "controllerManager", "scheduler"] as const;
@@ -121,15 +122,15 @@ const iam = z
   })
   .refine((given) => !(given.clusterRoleArn && given.clusterRoleName), "either clusterRoleName or clusterRoleArn");
 
-const folder = z.strictObject({
+const manifestFolder = z.strictObject({
   path: z.string().min(1).describe("The path of the folder."),
   namespace: namespaceName.describe("The namespace for the objects in the folder that do not set one."),
 });
 
 const waiver = z.strictObject({
   rule: z.string("the id of a rule").describe("The id of the rule to waive."),
-  reason: pattern(/\S/, "why the finding does not apply").describe("Why the finding does not apply."),
-  object: pattern(/^[A-Z]\w*\/.+$/, "KIND/NAME, such as NodePool/general")
+  reason: patternSchema(/\S/, "why the finding does not apply").describe("Why the finding does not apply."),
+  object: patternSchema(/^[A-Z]\w*\/.+$/, "KIND/NAME, such as NodePool/general")
     .optional()
     .describe("Limits the waiver to one object, as `KIND/NAME`."),
 });
@@ -142,7 +143,7 @@ export const configSchema = z.strictObject({
     .describe(
       "The path of a base config, or a list of them, that this file overrides. Mappings are merged, lists and scalars are replaced, and `null` removes a key.",
     ),
-  name: pattern(/^[0-9A-Za-z][\w-]{0,99}$/, "a name of up to 100 letters, digits, - and _").describe(
+  name: patternSchema(/^[0-9A-Za-z][\w-]{0,99}$/, "a name of up to 100 letters, digits, - and _").describe(
     "The cluster's name. The name and the region select the Terraform state, so a new name means a new cluster.",
   ),
   region: region.describe("The AWS region. It also determines the AWS partition."),
@@ -161,24 +162,24 @@ export const configSchema = z.strictObject({
       "Refuses a deploy that would delete or replace the cluster, or anything else that is not known to be disposable.",
     ),
   allowLoss: z
-    .array(pattern(ALLOW_LOSS_PATTERN, `${LISTED_NAMES}; or zone/NAME; or autoMode; or nodeRole`))
+    .array(patternSchema(ALLOW_LOSS_PATTERN, `${LOSS_NAME_FORMATS}; or zone/NAME; or autoMode; or nodeRole`))
     .default([])
     .describe(
       "What a deploy may delete or replace even though `protect` is on. Use the names that the refused deploy prints.",
     ),
   retain: z
-    .array(pattern(RETAIN_PATTERN, LISTED_NAMES))
+    .array(patternSchema(RETAIN_PATTERN, LOSS_NAME_FORMATS))
     .default([])
     .describe(
       "Kubernetes objects, charts and Terraform resources to stop managing without deleting them. Name them as in `allowLoss`.",
     ),
   formerClusters: z
-    .array(pattern(/^[a-z\d-]+\/[0-9A-Za-z][\w-]*$/, "REGION/NAME, such as eu-west-1/shop"))
+    .array(patternSchema(/^[a-z\d-]+\/[0-9A-Za-z][\w-]*$/, "REGION/NAME, such as eu-west-1/shop"))
     .default([])
     .describe(
       "Clusters that this file described before its `name` or `region` changed, and that you want to keep running. Write each as `REGION/NAME`.",
     ),
-  accountId: pattern(/^\d{12}$/, "an account id of 12 digits")
+  accountId: patternSchema(/^\d{12}$/, "an account id of 12 digits")
     .optional()
     .describe("The id of the cluster's AWS account. Credentials for any other account are refused."),
   assumeRole: z
@@ -186,13 +187,13 @@ export const configSchema = z.strictObject({
     .optional()
     .describe("An IAM role for both stacks and the CLI to assume. Give its ARN, or a mapping."),
   manifests: z
-    .union([z.string().min(1), z.array(z.union([z.string().min(1), folder])), z.literal(false)])
+    .union([z.string().min(1), z.array(z.union([z.string().min(1), manifestFolder])), z.literal(false)])
     .optional()
     .describe(
       "The folder of Kubernetes manifests to apply, a list of folders, or `false` for none. Defaults to the folder `manifests`, if it exists.",
     ),
   variables: z
-    .record(pattern(/^[A-Za-z]\w*$/, "a name of letters, digits and _ that starts with a letter"), z.json())
+    .record(patternSchema(/^[A-Za-z]\w*$/, "a name of letters, digits and _ that starts with a letter"), z.json())
     .default({})
     .describe("Values for the `${name}` placeholders in manifests, in chart values and in this file."),
   network: network.prefault({}).describe("The settings of the VPC to create or, with `vpcId`, an existing VPC to use."),
@@ -200,7 +201,7 @@ export const configSchema = z.strictObject({
     .enum(["ipv4", "ipv6"])
     .default(DEFAULTS.ipFamily)
     .describe("The IP family of pods and Services. It cannot be changed after the first deploy."),
-  serviceCidr: ipv4Range(12, 24, "172.20.0.0/16")
+  serviceCidr: ipv4CidrSchema(12, 24, "172.20.0.0/16")
     .optional()
     .describe("The IPv4 CIDR range of Services. It cannot be changed after the first deploy."),
   endpoint: endpoint.prefault({}).describe("Who can reach the Kubernetes API."),

@@ -1,18 +1,18 @@
-import { z } from "zod";
-import { keyArn, pattern, region, roleArn } from "./fields";
+import * as z from "zod";
+import { keyArn, patternSchema, region, roleArn } from "./fields";
 
-const cloudName = pattern(/^[\w-]{1,90}$/, "a name of up to 90 letters, digits, - and _");
+const cloudName = patternSchema(/^[\w-]{1,90}$/, "a name of up to 90 letters, digits, - and _");
 
-const local = z.strictObject({
+const localBackend = z.strictObject({
   backend: z.literal("local").describe("Keeps the state in files under `.ekstack/state/`, next to the config file."),
 });
 
-const s3 = z.strictObject({
+const s3Backend = z.strictObject({
   backend: z.literal("s3").describe("Keeps the state in an S3 bucket, with S3's native state locking."),
-  bucket: pattern(/^[a-z\d][a-z\d.-]{1,61}[a-z\d]$/, "the name of an S3 bucket").describe(
+  bucket: patternSchema(/^[a-z\d][a-z\d.-]{1,61}[a-z\d]$/, "the name of an S3 bucket").describe(
     "The name of an existing bucket.",
   ),
-  prefix: pattern(/^[\w.-]+(\/[\w.-]+)*\/?$/, "a key prefix such as eks/prod")
+  prefix: patternSchema(/^[\w.-]+(\/[\w.-]+)*\/?$/, "a key prefix such as eks/prod")
     .optional()
     .describe("The key prefix (folder) of the state files in the bucket."),
   region: region.optional().describe("The bucket's region, when it is not the cluster's."),
@@ -24,17 +24,17 @@ const s3 = z.strictObject({
     ),
 });
 
-const cloud = z.strictObject({
+const cloudBackend = z.strictObject({
   backend: z
     .literal("cloud")
     .describe("Keeps the state in Terraform Cloud or Terraform Enterprise, with one workspace for each stack."),
   organization: cloudName.describe("The name of the Terraform Cloud organization."),
-  hostname: pattern(/^[a-z\d.-]+(:\d+)?$/i, "a host name without https://, such as tfe.example.com")
+  hostname: patternSchema(/^[a-z\d.-]+(:\d+)?$/i, "a host name without https://, such as tfe.example.com")
     .optional()
     .describe(
       "The host name of Terraform Cloud or Enterprise. Defaults to `TF_CLOUD_HOSTNAME`, or else `app.terraform.io`.",
     ),
-  project: pattern(/^[\w -]{3,40}$/, "a name of 3 to 40 letters, digits, spaces, - and _")
+  project: patternSchema(/^[\w -]{3,40}$/, "a name of 3 to 40 letters, digits, spaces, - and _")
     .optional()
     .describe("The Terraform Cloud project that holds both workspaces."),
   workspaces: z
@@ -55,7 +55,7 @@ const cloud = z.strictObject({
     .describe(
       "The data source with which the `kube` stack reads the outputs of the `cluster` stack. `tfe_outputs` does not need remote state sharing, but needs a `TFE_TOKEN`.",
     ),
-  terraformVersion: pattern(/^1\.[1-9]\d+\.\d+$/, "an exact Terraform version, 1.10.0 or later")
+  terraformVersion: patternSchema(/^1\.[1-9]\d+\.\d+$/, "an exact Terraform version, 1.10.0 or later")
     .default("1.15.5")
     .describe("The Terraform version that `ekstack cloud setup` sets on the workspaces."),
   runTrigger: z
@@ -70,6 +70,6 @@ const cloud = z.strictObject({
     .describe("The IAM role that Terraform Cloud runs use to apply. It gets a cluster admin access entry."),
 });
 
-export const state = z.discriminatedUnion("backend", [local, s3, cloud]);
+export const state = z.discriminatedUnion("backend", [localBackend, s3Backend, cloudBackend]);
 
-export type CloudState = z.output<typeof cloud>;
+export type CloudBackendSettings = z.output<typeof cloudBackend>;

@@ -2,7 +2,7 @@ import type { UpgradeCheckInput } from "../eks/upgrade-check";
 import { addonsOf } from "./addons";
 import type { Config } from "./resolve";
 
-export function upgradeCheckOf(config: Config): UpgradeCheckInput {
+export function upgradeCheckInputOf(config: Config): UpgradeCheckInput {
   const { name, region, accountId, assumeRole, version = "", waivers } = config;
   return {
     target: { name, region, accountId, assumeRole },

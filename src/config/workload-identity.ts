@@ -1,7 +1,7 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Failure } from "../diagnostics/failure";
-import { parseWith } from "../diagnostics/schema-problems";
-import { pattern, permissions, roleArnOrToken, roleName, tags } from "./fields";
+import { parseWithSchema } from "../diagnostics/schema-problems";
+import { patternSchema, iamPermissionFields, roleArnOrToken, roleName, tags } from "./fields";
 import { labelKey, labelValue, namespacedName } from "./kubernetes-names";
 
 const identity = z
@@ -11,7 +11,7 @@ const identity = z
 
 const serviceAccount = z
   .strictObject({
-    ...permissions,
+    ...iamPermissionFields,
     identity,
     roleName: roleName.optional().describe("The name of the IAM role that ekstack creates."),
     roleArn: roleArnOrToken.optional().describe("An existing IAM role for the pods. Without it, ekstack creates one."),
@@ -47,7 +47,7 @@ const serviceAccount = z
 export const serviceAccounts = z.record(namespacedName, serviceAccount);
 
 const addonRole = z.strictObject({
-  ...permissions,
+  ...iamPermissionFields,
   serviceAccount: z
     .string()
     .min(1)
@@ -57,7 +57,7 @@ const addonRole = z.strictObject({
 
 const addon = z
   .strictObject({
-    version: pattern(/^v\d+\.\d+\.\d+[\w.-]*$/, "an add-on version such as v1.19.0-eksbuild.1")
+    version: patternSchema(/^v\d+\.\d+\.\d+[\w.-]*$/, "an add-on version such as v1.19.0-eksbuild.1")
       .optional()
       .describe(
         "The add-on's version. Without it, EKS installs the default version for the cluster's Kubernetes version.",
@@ -83,17 +83,17 @@ const addon = z
   .refine((given) => !(given.role && given.podIdentityRoles), "either role or podIdentityRoles");
 
 export const addons = z.record(
-  pattern(/^[a-z\d][\w-]{0,99}$/i, "an add-on name such as metrics-server"),
+  patternSchema(/^[a-z\d][\w-]{0,99}$/i, "an add-on name such as metrics-server"),
   // `metrics-server:` with nothing after it is how people write "with the defaults".
   z.preprocess((value) => (value === true ? {} : (value ?? {})), z.union([z.literal(false), addon])),
 );
 
-export type ServiceAccount = z.output<typeof serviceAccount>;
-export type Addon = z.output<typeof addon>;
+export type ServiceAccountSettings = z.output<typeof serviceAccount>;
+export type AddonSettings = z.output<typeof addon>;
 
 /** Validates the options that an app passes to `addServiceAccount`, and fills in their defaults. */
-export function checkedServiceAccount(key: string, options: object): ServiceAccount {
-  const { value, problems } = parseWith(serviceAccounts, { [key]: options });
+export function parseServiceAccountOptions(key: string, options: object): ServiceAccountSettings {
+  const { value, problems } = parseWithSchema(serviceAccounts, { [key]: options });
   const account = value?.[key];
   if (account) return account;
   const [{ message, fix } = { message: "", fix: "" }] = problems;

@@ -6,7 +6,7 @@ import { isAbsolute, join } from "node:path";
  * Creates a temporary folder that only this user can read, and that is deleted when the process exits. Terraform plans
  * and states hold sensitive values.
  */
-export function privateFolder(): string {
+export function createPrivateTempFolder(): string {
   const folder = mkdtempSync(join(tmpdir(), "ekstack-"));
   process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
   return folder;

@@ -3,7 +3,7 @@
 import { mapScalars } from "./values";
 
 /** The marker with its bracket replaced by a character that Unicode reserves for a program's internal use. */
-const HIDDEN = "TfToken\uFDD2";
+const ESCAPED_MARKER = "TfToken\uFDD2";
 
 /** Whether text, or an item of a list, holds a token. */
 export function hasToken(value: unknown): boolean {
@@ -11,17 +11,17 @@ export function hasToken(value: unknown): boolean {
 }
 
 /** Escapes every token marker in data from a file, so that CDKTF cannot mistake the text for a token. */
-export function hideMarkers<T>(data: T): T {
-  const hide = (text: string): string => text.replaceAll("TfToken[", HIDDEN);
+export function escapeTokenMarkers<T>(data: T): T {
+  const hide = (text: string): string => text.replaceAll("TfToken[", ESCAPED_MARKER);
   return mapScalars(data, (value) => (typeof value === "string" ? hide(value) : value), hide) as T;
 }
 
 /** Reverses `escapeTokenMarkers`, and returns the text as it was in the file. */
-export function showMarkers(text: string): string {
-  return text.replaceAll(HIDDEN, "TfToken[");
+export function unescapeTokenMarkers(text: string): string {
+  return text.replaceAll(ESCAPED_MARKER, "TfToken[");
 }
 
 /** Removes the tokens from text that is to be hashed, because a token's number changes with any edit of the app. */
 export function withoutTokens(text: string): string {
-  return showMarkers(text.replace(/[$#&]\{TfToken\[[\w:.-]+\]\}/g, ""));
+  return unescapeTokenMarkers(text.replace(/[$#&]\{TfToken\[[\w:.-]+\]\}/g, ""));
 }

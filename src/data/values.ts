@@ -1,5 +1,5 @@
 /** The keys and list indexes that lead to a value. */
-export type Path = readonly PropertyKey[];
+export type KeyPath = readonly PropertyKey[];
 
 /** Whether the value is a plain object, as parsed from YAML or JSON: not a list, and not an instance of a class. */
 export function isRecord(value: unknown): value is Record<string, unknown> {
@@ -9,7 +9,7 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 }
 
 /** The value at `path`, or undefined where the data has another shape. */
-export function valueAt(data: unknown, path: Path): unknown {
+export function valueAt(data: unknown, path: KeyPath): unknown {
   let value = data;
   for (const key of path) {
     if (typeof value !== "object" || value === null || !Object.hasOwn(value, key)) return undefined;
@@ -24,17 +24,17 @@ export function isSet(data: unknown, key: string): boolean {
 }
 
 /** Formats a path, such as `spec.taints[0].key`. */
-export function pathText(path: Path): string {
+export function formatKeyPath(path: KeyPath): string {
   return path.map((key, i) => (typeof key === "number" ? `[${key}]` : `${i ? "." : ""}${String(key)}`)).join("");
 }
 
 /** A copy of `data` with each scalar, and optionally each key, replaced. */
 export function mapScalars(
   data: unknown,
-  scalar: (value: unknown, path: Path) => unknown,
-  key: (name: string, path: Path) => string = (name) => name,
+  scalar: (value: unknown, path: KeyPath) => unknown,
+  key: (name: string, path: KeyPath) => string = (name) => name,
 ): unknown {
-  const visit = (value: unknown, path: Path): unknown => {
+  const visit = (value: unknown, path: KeyPath): unknown => {
     if (Array.isArray(value)) return value.map((item, index) => visit(item, [...path, index]));
     if (!isRecord(value)) return scalar(value, path);
     return Object.fromEntries(

@@ -1,4 +1,4 @@
-import { masked } from "./mask";
+import { maskSecrets } from "./mask";
 
 /** An error that the user must fix. It is shown without a stack trace, and with passwords masked. */
 export class Failure extends Error {
@@ -8,7 +8,7 @@ export class Failure extends Error {
     /** 2 if the command could not run, 1 if it ran and found errors or refused, and 130 after Ctrl-C. */
     readonly exitCode: 1 | 2 | 130 = 2,
   ) {
-    super(masked(message));
+    super(maskSecrets(message));
   }
 
   /** The message and the fix, as the user sees them. */

@@ -1,12 +1,12 @@
 import type { Finding } from "./finding";
 
-const COMMANDS = { error: "error", warning: "warning", note: "notice" };
+const WORKFLOW_COMMANDS = { error: "error", warning: "warning", note: "notice" };
 
-const escape = (text: string, special: RegExp): string => text.replace(special, encodeURIComponent);
-const property = (text: string): string => escape(text, /[%\r\n:,]/g);
+const percentEncode = (text: string, special: RegExp): string => text.replace(special, encodeURIComponent);
+const escapeProperty = (text: string): string => percentEncode(text, /[%\r\n:,]/g);
 
 /** Formats a finding as a GitHub Actions workflow command, which shows it on its line in a pull request. */
-export function githubAnnotation({ severity, rule, file, line, message, fix }: Finding): string {
-  const body = escape(`${message}\nFix: ${fix}`, /[%\r\n]/g);
-  return `::${COMMANDS[severity]} file=${property(file)},line=${line},title=${property(rule)}::${body}`;
+export function formatGithubAnnotation({ severity, rule, file, line, message, fix }: Finding): string {
+  const body = percentEncode(`${message}\nFix: ${fix}`, /[%\r\n]/g);
+  return `::${WORKFLOW_COMMANDS[severity]} file=${escapeProperty(file)},line=${line},title=${escapeProperty(rule)}::${body}`;
 }

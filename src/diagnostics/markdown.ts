@@ -2,7 +2,7 @@
  * Escapes text so that Markdown shows it literally, on one line or in a table cell. The result cannot form an HTML tag,
  * a link or a mention.
  */
-export function markdownText(text: string): string {
+export function escapeMarkdown(text: string): string {
   return text.replace(/[\\`*_[\]<>|~&@#$!\r\n]|:(?=\S)|(?<=www)\./gi, (character) => `&#${character.charCodeAt(0)};`);
 }
 
@@ -13,7 +13,7 @@ export function markdownText(text: string): string {
 export function markdownCode(text: string): string {
   return /^[!-~]([ -~]*[!-~])?$/.test(text) && !/[`|<\\]/.test(text)
     ? `\`${text}\``
-    : `<code>${markdownText(text)}</code>`;
+    : `<code>${escapeMarkdown(text)}</code>`;
 }
 
 /** Formats a table. The cells are not escaped: they must already be Markdown. */

@@ -5,7 +5,7 @@ import { isPasswordAt, passwordRanges, passwordsIn } from "./passwords";
 export const SENSITIVE = "(sensitive)";
 
 /** Shorter passwords are not searched for, because they would match other text by chance. */
-const SHORTEST = 6;
+const MIN_PASSWORD_LENGTH = 6;
 /** A password such as "postgres" is also the name of an image and a Service, so it is masked only next to its key. */
 const PLAIN_WORD = /^[a-z]{1,11}$/;
 
@@ -18,37 +18,37 @@ const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?(-----END [A-Z ]*PRI
 const BASE64 = /[A-Za-z\d+/]{8,}={0,2}/g;
 
 /** Each password that this process has read, in every encoding. An error message can quote one without its key. */
-const known = new Set<string>();
+const knownPasswords = new Set<string>();
 
 /** Registers the passwords in this data, so that they are masked wherever they appear in later output. */
 export function rememberPasswords(data: unknown): void {
   for (const { text } of passwordsIn(data)) {
     // Terraform indents the lines of a multi-line string, so each line is also searched for on its own.
     const parts = [text, ...text.split("\n").map((line) => line.trim())];
-    for (const part of parts.filter((each) => each.length >= SHORTEST && !PLAIN_WORD.test(each))) {
+    for (const part of parts.filter((each) => each.length >= MIN_PASSWORD_LENGTH && !PLAIN_WORD.test(each))) {
       const escaped = JSON.stringify(part).slice(1, -1);
       const escapedByGo = escaped.replace(/[<>&]/g, (sign) => `\\u00${sign.charCodeAt(0).toString(16)}`);
       const inUrl = encodeURIComponent(Buffer.from(part).toString());
-      for (const spelling of [part, escaped, escapedByGo, inUrl]) known.add(spelling);
+      for (const spelling of [part, escaped, escapedByGo, inUrl]) knownPasswords.add(spelling);
     }
   }
 }
 
 /** The text, with `SENSITIVE` in place of whatever looks like a password. */
-export function masked(text: string): string {
-  const withoutKeys = withoutSecretData(text).replace(PRIVATE_KEY, SENSITIVE);
-  return withoutRanges(withoutKeys, [...passwordRanges(withoutKeys), ...knownRanges(withoutKeys)]);
+export function maskSecrets(text: string): string {
+  const withoutKeys = maskSecretObjectData(text).replace(PRIVATE_KEY, SENSITIVE);
+  return maskRanges(withoutKeys, [...passwordRanges(withoutKeys), ...knownPasswordRanges(withoutKeys)]);
 }
 
 /** A copy of the data, in which each password is masked. */
-export function maskedData(data: unknown): unknown {
+export function maskSecretsInData(data: unknown): unknown {
   return mapScalars(data, (value, path) => {
     if (isPasswordAt(data, path)) return SENSITIVE;
-    return typeof value === "string" ? masked(value) : value;
+    return typeof value === "string" ? maskSecrets(value) : value;
   });
 }
 
-function withoutSecretData(text: string): string {
+function maskSecretObjectData(text: string): string {
   if (!/\bSecret\b/.test(text)) return text;
   return text
     .replace(REJECTED_PATCH, SENSITIVE)
@@ -56,9 +56,9 @@ function withoutSecretData(text: string): string {
     .replace(GO_DATA, `$1${SENSITIVE}`);
 }
 
-function knownRanges(text: string): [number, number][] {
-  if (known.size === 0) return [];
-  const passwords = [...known];
+function knownPasswordRanges(text: string): [number, number][] {
+  if (knownPasswords.size === 0) return [];
+  const passwords = [...knownPasswords];
   const ranges: [number, number][] = [];
   for (const password of passwords) {
     for (let start = text.indexOf(password); start >= 0; start = text.indexOf(password, start + 1))
@@ -71,7 +71,7 @@ function knownRanges(text: string): [number, number][] {
   return ranges;
 }
 
-function withoutRanges(text: string, ranges: [number, number][]): string {
+function maskRanges(text: string, ranges: [number, number][]): string {
   let result = "";
   let position = 0;
   for (const [start, end] of ranges.sort(([a], [b]) => a - b)) {

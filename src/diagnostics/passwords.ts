@@ -1,5 +1,5 @@
 // Detects values that look like passwords. Both output masking and the rule `password-in-values` use it.
-import { mapScalars, type Path, valueAt } from "../data/values";
+import { mapScalars, type KeyPath, valueAt } from "../data/values";
 
 /** These match the end of a key, in lower case and without its separators. */
 const PASSWORD_KEY = /(password|passwd|passphrase|pwd)$/;
@@ -9,18 +9,18 @@ const CREDENTIAL_KEY =
 const AMBIGUOUS_KEY = /(secret|secretkey|accesskey|credentials?|pass)$/;
 
 /** A value at or under such a key is the name of a Secret or of one of its keys, and not a password. */
-const NAMING_KEY = /existing|secretkeys$|ref$|keymapping$/;
+const SECRET_NAME_KEY = /existing|secretkeys$|ref$|keymapping$/;
 
 /** A placeholder, a variable, a template, a file, or an address in a store of secrets. */
 const REFERENCE =
   /^(\$[{(]|\$__|\$[A-Z_][A-Z\d_]*$|\$[a-z][\w-]*[.:][\w.:-]+$|<.*>$|\(.*\)$|\.{0,2}\/[\w.-]+\/[\w./-]+$|arn:|vault:|ref\+|https?:\/\/)|\{\{/;
-const SWITCH = /^(true|false|yes|no|on|off|null|none|enabled|disabled|required|optional|auto)$/i;
+const TOGGLE_VALUE = /^(true|false|yes|no|on|off|null|none|enabled|disabled|required|optional|auto)$/i;
 const KUBERNETES_NAME = /^([a-z\d]{1,19}([./_-][a-z\d]{1,19})*|[A-Z_]+|[a-z]+([A-Z][a-z]+)+)$/;
 
 /** The password of `scheme://user:password@host`. */
 const URL_PASSWORD = /(?<=:\/\/[^\s:/@"]{0,200}:)[^\s/"]+(?=@)/g;
 
-const normalized = (key: PropertyKey | undefined): string =>
+const normalizeKey = (key: PropertyKey | undefined): string =>
   typeof key === "string" ? key.toLowerCase().replace(/[^a-z\d]/g, "") : "";
 
 function isReference(text: string): boolean {
@@ -29,16 +29,16 @@ function isReference(text: string): boolean {
 
 /** Whether a value is a password, by the key that it is under. */
 function isPassword(key: PropertyKey | undefined, value: unknown): boolean {
-  const name = normalized(key);
-  if (NAMING_KEY.test(name)) return false;
+  const name = normalizeKey(key);
+  if (SECRET_NAME_KEY.test(name)) return false;
   if (typeof value === "number") return PASSWORD_KEY.test(name) && value > 999;
-  if (typeof value !== "string" || value.trim() === "" || SWITCH.test(value) || isReference(value)) return false;
+  if (typeof value !== "string" || value.trim() === "" || TOGGLE_VALUE.test(value) || isReference(value)) return false;
   if (PASSWORD_KEY.test(name) || CREDENTIAL_KEY.test(name)) return true;
   return AMBIGUOUS_KEY.test(name) && !KUBERNETES_NAME.test(value);
 }
 
 /** Whether the scalar at `path` is a password: by its key, by the `name` beside a `value`, or by the flag before it. */
-export function isPasswordAt(data: unknown, path: Path): boolean {
+export function isPasswordAt(data: unknown, path: KeyPath): boolean {
   const parent = path.slice(0, -1);
   const key = path.at(-1);
   const value = valueAt(data, path);
@@ -49,7 +49,7 @@ export function isPasswordAt(data: unknown, path: Path): boolean {
   }
   const name = key === "value" ? valueAt(data, [...parent, "name"]) : undefined;
   if (typeof name === "string") return isPassword(name, value);
-  return !NAMING_KEY.test(normalized(parent.at(-1))) && isPassword(key, value);
+  return !SECRET_NAME_KEY.test(normalizeKey(parent.at(-1))) && isPassword(key, value);
 }
 
 /** `key=value`, `"key": "value"` and `key = "value" -> "value"`, also where the quotes are escaped. */
@@ -81,7 +81,7 @@ export function passwordRanges(text: string): [number, number][] {
 }
 
 export interface FoundPassword {
-  path: Path;
+  path: KeyPath;
   text: string;
 }
 

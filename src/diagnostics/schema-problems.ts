@@ -1,21 +1,21 @@
 import type { z } from "zod";
-import { type Path, pathText, valueAt } from "../data/values";
-import { oneOf } from "./english";
-import { MOST_FINDINGS } from "./finding";
-import { nearMiss } from "./suggest";
+import { type KeyPath, formatKeyPath, valueAt } from "../data/values";
+import { formatChoices } from "./wording";
+import { MAX_FINDINGS } from "./finding";
+import { suggestSpelling } from "./suggest";
 
 /** A violation of a zod schema, in the user's terms. Unlike a `Finding`, it has a data path and no file or line. */
 export interface SchemaProblem {
   /** `unquoted`: a number or boolean where text belongs. `misspelt`: an unknown key close to a known one. */
   kind: "missing" | "unknown" | "misspelt" | "unquoted" | "invalid";
-  path: Path;
+  path: KeyPath;
   message: string;
   fix: string;
 }
 
 type Issue = z.core.$ZodIssue;
 
-const TYPE_WORDS: Record<string, string> = {
+const TYPE_DESCRIPTIONS: Record<string, string> = {
   string: "text",
   number: "a number",
   int: "a whole number",
@@ -26,20 +26,20 @@ const TYPE_WORDS: Record<string, string> = {
 };
 
 /** Parses `data`, which lies at `base` in its document, and explains whatever the schema refuses. */
-export function parseWith<T>(
+export function parseWithSchema<T>(
   schema: z.ZodType<T>,
   data: unknown,
-  base: Path = [],
+  base: KeyPath = [],
 ): { value?: T; problems: SchemaProblem[] } {
   const result = schema.safeParse(data, { error: describeIssue });
   if (result.success) return { value: result.data, problems: [] };
   const problems = result.error.issues
-    .slice(0, MOST_FINDINGS + 1)
-    .flatMap((issue) => closestBranch(issue, data))
-    .flatMap((issue) => explain(issue, valueAt(data, issue.path), [...base, ...issue.path]));
+    .slice(0, MAX_FINDINGS + 1)
+    .flatMap((issue) => closestBranchIssues(issue, data))
+    .flatMap((issue) => explainIssue(issue, valueAt(data, issue.path), [...base, ...issue.path]));
   // A misspelt required key would be reported a second time, as missing.
   const meant = new Set(problems.flatMap(({ meant }) => meant ?? []));
-  return { problems: problems.filter(({ kind, path }) => kind !== "missing" || !meant.has(pathText(path))) };
+  return { problems: problems.filter(({ kind, path }) => kind !== "missing" || !meant.has(formatKeyPath(path))) };
 }
 
 /** Describes a valid value, to complete the sentence "write …". A schema's own message overrides this. */
@@ -52,9 +52,9 @@ function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
         : `a number of ${words} ${limit}`;
   switch (issue.code) {
     case "invalid_type":
-      return TYPE_WORDS[issue.expected];
+      return TYPE_DESCRIPTIONS[issue.expected];
     case "invalid_value":
-      return oneOf(issue.values);
+      return formatChoices(issue.values);
     case "too_small":
       return bound(issue.minimum, "at least", issue.origin);
     case "too_big":
@@ -62,7 +62,7 @@ function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
     case "invalid_format":
       return `text that matches ${issue.pattern ?? issue.format}`;
     case "invalid_union":
-      return Array.isArray(issue.options) ? oneOf(issue.options) : undefined;
+      return Array.isArray(issue.options) ? formatChoices(issue.options) : undefined;
     case "unrecognized_keys":
       // The object's schema is available only here, so its keys are passed to `explainIssue` in the message.
       return Object.keys((issue.inst as z.ZodObject).shape).join(",");
@@ -75,7 +75,7 @@ function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
  * Returns the issues of the union branch that best matches the type and keys that the user wrote. If no branch has the
  * right type, returns one issue that lists the allowed types.
  */
-function closestBranch(issue: Issue, data: unknown): Issue[] {
+function closestBranchIssues(issue: Issue, data: unknown): Issue[] {
   if (issue.code !== "invalid_union" || issue.errors.length === 0) return [issue];
   const isOtherType = ({ path, code }: Issue): boolean =>
     path.length === 0 && (code === "invalid_type" || code === "invalid_value");
@@ -88,24 +88,24 @@ function closestBranch(issue: Issue, data: unknown): Issue[] {
     .filter((issues) => !issues.some(isOtherType))
     .sort((a, b) => lacksVpcId(a) - lacksVpcId(b) || strangers(a) - strangers(b) || a.length - b.length);
   if (!branch) return [{ ...issue, message: [...new Set(issue.errors.flat().map((i) => i.message))].join(", or ") }];
-  return branch.flatMap((inner) => closestBranch({ ...inner, path: [...issue.path, ...inner.path] }, data));
+  return branch.flatMap((inner) => closestBranchIssues({ ...inner, path: [...issue.path, ...inner.path] }, data));
 }
 
-function explain(issue: Issue, found: unknown, path: Path): (SchemaProblem & { meant?: string })[] {
-  const name = pathText(path) || "The document";
+function explainIssue(issue: Issue, found: unknown, path: KeyPath): (SchemaProblem & { meant?: string })[] {
+  const name = formatKeyPath(path) || "The document";
   if (issue.code === "unrecognized_keys") {
     const known = issue.message.split(",");
     return issue.keys.map((key) => {
       // A key that is already there cannot be the one that was meant.
-      const near = nearMiss(
+      const near = suggestSpelling(
         key,
         known.filter((name) => valueAt(found, [name]) === undefined),
       );
       return {
         kind: near ? "misspelt" : "unknown",
         path: [...path, key],
-        meant: near && pathText([...path, near]),
-        message: `${pathText([...path, key])} is not a known key.`,
+        meant: near && formatKeyPath([...path, near]),
+        message: `${formatKeyPath([...path, key])} is not a known key.`,
         fix: near ? `write "${near}".` : `remove it, or check its indentation. Keys here: ${known.join(", ")}.`,
       };
     });
@@ -117,14 +117,14 @@ function explain(issue: Issue, found: unknown, path: Path): (SchemaProblem & { m
   }
   if (found === undefined)
     return [{ kind: "missing", path, message: `${name} is missing.`, fix: `add it: ${issue.message}.` }];
-  const message = `${name} is ${shown(found)}.`;
+  const message = `${name} is ${describeValue(found)}.`;
   if (issue.code === "invalid_type" && issue.expected === "string" && ["number", "boolean"].includes(typeof found)) {
     return [{ kind: "unquoted", path, message: `${message} It must be text.`, fix: "put it in quotes." }];
   }
   return [{ kind: "invalid", path, message, fix: `write ${issue.message}.` }];
 }
 
-function shown(value: unknown): string {
+function describeValue(value: unknown): string {
   if (value === null) return "empty";
   if (Array.isArray(value)) return `a list of ${value.length}`;
   if (typeof value === "object") return "a mapping";

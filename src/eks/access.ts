@@ -32,20 +32,26 @@ export interface AccessEntryOptions extends Partial<ScopedPolicy> {
 }
 
 /** One policy of one principal. Without namespaces it covers the cluster. */
-export interface Grant {
+export interface AccessPolicyGrant {
   policyName: string;
   namespaces?: string[];
 }
 
-export function grantsOf({ policy, namespaces, policies = [] }: Omit<AccessEntryOptions, "principal">): Grant[] {
+export function policyGrantsOf({
+  policy,
+  namespaces,
+  policies = [],
+}: Omit<AccessEntryOptions, "principal">): AccessPolicyGrant[] {
   return [...(policy ? [{ policy, namespaces }] : []), ...policies].map((grant) => ({
     policyName: ACCESS_POLICIES[grant.policy as keyof typeof ACCESS_POLICIES] ?? grant.policy.replace(/.*\//, ""),
     namespaces: grant.namespaces && [...new Set(grant.namespaces)].sort(),
   }));
 }
 
-export function isAdmin(entry: AccessEntryOptions): boolean {
-  return grantsOf(entry).some((grant) => grant.policyName === ACCESS_POLICIES["cluster-admin"] && !grant.namespaces);
+export function isClusterAdmin(entry: AccessEntryOptions): boolean {
+  return policyGrantsOf(entry).some(
+    (grant) => grant.policyName === ACCESS_POLICIES["cluster-admin"] && !grant.namespaces,
+  );
 }
 
 export function accessPolicyArn(partition: string, name: string): string {

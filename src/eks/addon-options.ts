@@ -1,10 +1,10 @@
 import { CORE_SCHEMA, load } from "js-yaml";
-import { ADDONS } from "./addons";
+import { KNOWN_ADDONS } from "./addons";
 import type { StackName } from "./names";
-import { awsPolicy, type Permissions } from "./policies";
-import { withTextValues } from "./vpc-cni";
+import { awsManagedPolicyArn, type IamPermissions } from "./policies";
+import { stringifyCniValues } from "./vpc-cni";
 
-export interface AddonRoleOptions extends Permissions {
+export interface AddonRoleOptions extends IamPermissions {
   /** @default known for AWS's own add-ons */
   readonly serviceAccount?: string;
 }
@@ -28,23 +28,23 @@ export interface AddonOptions {
   readonly tags?: Record<string, string>;
 }
 
-/** An add-on's options, completed with the defaults from `ADDONS`. */
+/** An add-on's options, completed with the defaults from `KNOWN_ADDONS`. */
 export interface ResolvedAddon extends Omit<AddonOptions, "role"> {
   name: string;
   /** Node groups need it, and the user did not list it. */
   isImplied: boolean;
   stack: StackName;
-  role?: AddonRoleOptions & Required<Permissions>;
+  role?: AddonRoleOptions & Required<IamPermissions>;
 }
 
 export function resolveAddon(name: string, options: AddonOptions, partition: string, isImplied = false): ResolvedAddon {
   const { role, ...addon } = options;
-  const facts = ADDONS[name] ?? {};
-  const needed = (facts.policies ?? []).map((policy) => awsPolicy(partition, policy));
+  const facts = KNOWN_ADDONS[name] ?? {};
+  const needed = (facts.policies ?? []).map((policy) => awsManagedPolicyArn(partition, policy));
   const given = typeof role === "object" ? role : { policies: needed };
   return {
     ...addon,
-    ...(name === "vpc-cni" && addon.configuration && { configuration: withTextValues(addon.configuration) }),
+    ...(name === "vpc-cni" && addon.configuration && { configuration: stringifyCniValues(addon.configuration) }),
     name,
     isImplied,
     // A Deployment needs nodes, and there may be none until the `kube` stack has created its NodePools.
@@ -59,7 +59,7 @@ export function resolveAddon(name: string, options: AddonOptions, partition: str
 /**
  * Parses an add-on's configuration values, which EKS accepts as JSON or YAML. Returns undefined if they are neither.
  */
-export function configurationIn(text: string): unknown {
+export function parseAddonConfiguration(text: string): unknown {
   try {
     return load(text, { schema: CORE_SCHEMA }) ?? {};
   } catch {

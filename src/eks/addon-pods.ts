@@ -1,8 +1,8 @@
 // Describes the pods that add-ons run, from their charts' defaults and the configuration values that override those.
 import { isRecord, valueAt } from "../data/values";
 import type { ResolvedAddon } from "./addon-options";
-import { ADDONS } from "./addons";
-import type { Resources } from "./node-resources";
+import { KNOWN_ADDONS } from "./addons";
+import type { ResourceAmounts } from "./node-resources";
 
 const MiB = 2 ** 20;
 
@@ -10,7 +10,7 @@ interface AddonPods {
   /** The name of the CSI driver, if the add-on is one. */
   driver?: string;
   /** The resources that the add-on's DaemonSet requests on each node of a node group. */
-  daemon?: Resources;
+  daemon?: ResourceAmounts;
   /** The DaemonSet's pods use the host network, so they need no IP address of their own. */
   isOnHostNetwork?: true;
   /** The replicas and requests of the add-on's Deployment. @default one pod with no requests */
@@ -38,7 +38,7 @@ export const ADDON_PODS: Readonly<Record<string, AddonPods>> = {
 export const notReadyTaintOf = (driver: string): string => `${driver}/agent-not-ready`;
 
 /** Returns the path, within an add-on's configuration values, of the settings of its Deployment. */
-export function deploymentKeyOf(name: string): string[] {
+export function deploymentValuesPathOf(name: string): string[] {
   return ADDON_PODS[name]?.driver ? ["controller"] : [];
 }
 
@@ -49,12 +49,12 @@ export interface AddonDeployment {
 }
 
 /** Returns an add-on's Deployment, or undefined if the add-on has only a DaemonSet or is scaled to zero. */
-export function deploymentOf({ name, configuration }: ResolvedAddon): AddonDeployment | undefined {
-  const given = valueAt(configuration, deploymentKeyOf(name));
+export function addonDeploymentOf({ name, configuration }: ResolvedAddon): AddonDeployment | undefined {
+  const given = valueAt(configuration, deploymentValuesPathOf(name));
   const values = isRecord(given) ? given : {};
   const standard = ADDON_PODS[name]?.deployment;
   const replicas = Number(values.replicaCount ?? values.replicas ?? standard?.replicas ?? 1);
-  if (ADDONS[name]?.daemonSetOnly || replicas === 0) return undefined;
+  if (KNOWN_ADDONS[name]?.daemonSetOnly || replicas === 0) return undefined;
   // A list in the configuration values replaces the chart's default list.
   const { tolerations = [{ key: "CriticalAddonsOnly", operator: "Exists" }], nodeSelector, affinity } = values;
   const requests = { ...standard?.requests, ...(valueAt(values, ["resources", "requests"]) as object | undefined) };

@@ -1,5 +1,5 @@
 /** What is known of an EKS add-on. One that is not listed is taken to run as a Deployment and to need no role. */
-export interface AddonFacts {
+export interface KnownAddon {
   /** It has no Deployment, so it becomes ACTIVE on a cluster without nodes. */
   daemonSetOnly?: true;
   /** Auto Mode nodes have this built in. */
@@ -13,10 +13,10 @@ export interface AddonFacts {
   policies?: string[];
 }
 
-const daemonSet = (name: string): AddonFacts => ({ daemonSetOnly: true, workload: { kind: "DaemonSet", name } });
-const deployment = (name: string): AddonFacts => ({ workload: { kind: "Deployment", name } });
+const daemonSet = (name: string): KnownAddon => ({ daemonSetOnly: true, workload: { kind: "DaemonSet", name } });
+const deployment = (name: string): KnownAddon => ({ workload: { kind: "Deployment", name } });
 
-export const ADDONS: Readonly<Record<string, AddonFacts>> = {
+export const KNOWN_ADDONS: Readonly<Record<string, KnownAddon>> = {
   "vpc-cni": { ...daemonSet("aws-node"), partOfAutoMode: true, serviceAccount: "aws-node" },
   "kube-proxy": { ...daemonSet("kube-proxy"), partOfAutoMode: true },
   "eks-pod-identity-agent": { ...daemonSet("eks-pod-identity-agent"), partOfAutoMode: true },
@@ -62,7 +62,7 @@ export const CSI_DRIVERS: Readonly<Partial<Record<string, string>>> = {
 };
 
 /** The config keys that add nodes outside Auto Mode. */
-export interface OtherNodes {
+export interface NonAutoModeCompute {
   nodeGroups?: unknown;
   fargateProfiles?: unknown;
   hybridNodes?: unknown;
@@ -73,7 +73,7 @@ export interface OtherNodes {
  * nodes have their own CNI.
  */
 export function impliedAddons(
-  { nodeGroups, fargateProfiles, hybridNodes }: OtherNodes,
+  { nodeGroups, fargateProfiles, hybridNodes }: NonAutoModeCompute,
   usesPodIdentity = false,
 ): string[] {
   const has = (section: unknown): boolean => Object.keys(section ?? {}).length > 0;
@@ -83,5 +83,5 @@ export function impliedAddons(
 }
 
 export function namespaceOfAddon(name: string): string {
-  return ADDONS[name]?.namespace ?? "kube-system";
+  return KNOWN_ADDONS[name]?.namespace ?? "kube-system";
 }

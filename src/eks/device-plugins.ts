@@ -13,7 +13,7 @@ export interface DevicePlugin {
   tolerations?: Toleration[];
 }
 
-const NEURON: DevicePlugin = {
+const NEURON_PLUGIN: DevicePlugin = {
   title: "the Neuron device plugin",
   name: /neuron.*(plugin|chart)/,
   chart: "chart: oci://public.ecr.aws/neuron/neuron-helm-chart",
@@ -32,8 +32,8 @@ export const DEVICE_PLUGINS: Readonly<Record<string, DevicePlugin | undefined>> 
     name: /amd.*(plugin|gpu)/,
     chart: "chart: amd-gpu, repository: https://rocm.github.io/k8s-device-plugin",
   },
-  "aws.amazon.com/neuron": NEURON,
-  "aws.amazon.com/neuroncore": NEURON,
+  "aws.amazon.com/neuron": NEURON_PLUGIN,
+  "aws.amazon.com/neuroncore": NEURON_PLUGIN,
   [EFA_RESOURCE]: {
     title: "the EFA device plugin",
     name: /efa.*plugin/,
@@ -43,4 +43,9 @@ export const DEVICE_PLUGINS: Readonly<Record<string, DevicePlugin | undefined>> 
 };
 
 /** Auto Mode's AMI includes the plugins for these resources, so AWS's EFA plugin chart does not run on its nodes. */
-export const AUTO_MODE_DEVICES = ["nvidia.com/gpu", "aws.amazon.com/neuron", "aws.amazon.com/neuroncore", EFA_RESOURCE];
+export const AUTO_MODE_DEVICE_RESOURCES = [
+  "nvidia.com/gpu",
+  "aws.amazon.com/neuron",
+  "aws.amazon.com/neuroncore",
+  EFA_RESOURCE,
+];

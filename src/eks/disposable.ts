@@ -6,7 +6,7 @@ import { isSystemObject } from "./kubernetes/system-objects";
 const words = (text: string): string[] => text.trim().split(/\s+/);
 
 /** The disposable Kubernetes kinds, by API group. A Service is disposable only while it has no load balancer. */
-const KINDS: Record<string, string> = {
+const DISPOSABLE_KINDS_BY_GROUP: Record<string, string> = {
   "": `ConfigMap Endpoints LimitRange Pod PodTemplate ReplicationController ResourceQuota Secret Service
     ServiceAccount`,
   apps: "DaemonSet Deployment ReplicaSet",
@@ -33,7 +33,7 @@ const KINDS: Record<string, string> = {
 };
 
 /** The disposable kinds, each as `GROUP/KIND`. */
-export const DISPOSABLE_KINDS: readonly string[] = Object.entries(KINDS).flatMap(([group, kinds]) =>
+export const DISPOSABLE_KINDS: readonly string[] = Object.entries(DISPOSABLE_KINDS_BY_GROUP).flatMap(([group, kinds]) =>
   words(kinds).map((kind) => `${group}/${kind}`),
 );
 
@@ -41,7 +41,7 @@ export const DISPOSABLE_KINDS: readonly string[] = Object.entries(KINDS).flatMap
  * The disposable Terraform resource types. AWS itself refuses to delete a VPC, a subnet or a security group that is in
  * use.
  */
-const TYPES = new Set([
+const DISPOSABLE_RESOURCE_TYPES = new Set([
   ...words(`aws_vpc aws_vpc_ipv4_cidr_block_association aws_subnet aws_route aws_route_table aws_route_table_association
     aws_internet_gateway aws_egress_only_internet_gateway aws_nat_gateway aws_vpc_endpoint aws_flow_log
     aws_ec2_transit_gateway_vpc_attachment aws_vpn_gateway_attachment aws_network_acl_rule aws_ec2_tag
@@ -75,5 +75,5 @@ export function isDisposableObject(object: Omit<KubernetesObject, "apiVersion">)
 /** A role that was adopted is not disposable: something outside the stacks may use it. */
 export function isDisposableResource(type: string, attributes: unknown, adoptedRoles: readonly string[]): boolean {
   const isAdoptedRole = type === "aws_iam_role" && adoptedRoles.includes(String(valueAt(attributes, ["name"])));
-  return TYPES.has(type) && !isAdoptedRole;
+  return DISPOSABLE_RESOURCE_TYPES.has(type) && !isAdoptedRole;
 }

@@ -11,11 +11,11 @@ export interface DrainStepInput {
   /** The value of the owner tag on the node groups of this Terraform state. */
   owner: string;
   /** The groups that stay, by their names in AWS. The owner's other groups are about to be deleted. */
-  groups: { name: string; shrink: Shrink | null; roll: Roll | null }[];
+  groups: { name: string; shrink: ScaleDown | null; roll: RollingUpdateTarget | null }[];
   timeoutSeconds: number;
 }
 
-export interface Shrink {
+export interface ScaleDown {
   desired: number;
   /** The new maximum size. Absent if it does not change. */
   max?: number;
@@ -24,7 +24,7 @@ export interface Shrink {
 }
 
 /** The target of a rolling update of a managed node group that is pinned to a Kubernetes version. */
-export interface Roll {
+export interface RollingUpdateTarget {
   version: string;
   /** Empty without a launch template. */
   templateVersion: string;

@@ -1,6 +1,6 @@
 // The bounds of EBS volumes, from the EC2 API reference for CreateVolume and the EBS user guide.
 
-export interface Volume {
+export interface EbsVolume {
   type: string;
   sizeGiB?: number;
   iops?: number;
@@ -8,7 +8,7 @@ export interface Volume {
   throughput?: number;
 }
 
-export interface VolumeFault {
+export interface EbsLimitViolation {
   key: "sizeGiB" | "iops" | "throughput";
   /** The limit that is exceeded, as a clause for use in a longer message. */
   why: string;
@@ -18,15 +18,15 @@ export interface VolumeFault {
 export const GP3_BASELINE = { iops: 3000, throughput: 125 };
 const IOPS_PER_MIBPS = 4;
 
-const BOUNDS: Record<string, { mostGiB: number; iops?: [least: number, most: number, perGiB: number] }> = {
+const EBS_LIMITS: Record<string, { mostGiB: number; iops?: [least: number, most: number, perGiB: number] }> = {
   gp2: { mostGiB: 16_384 },
   gp3: { mostGiB: 65_536, iops: [GP3_BASELINE.iops, 80_000, 500] },
   io1: { mostGiB: 16_384, iops: [100, 64_000, 50] },
   io2: { mostGiB: 65_536, iops: [100, 256_000, 1000] },
 };
 
-export function* volumeFaults({ type, sizeGiB, iops, throughput }: Volume): Iterable<VolumeFault> {
-  const bounds = BOUNDS[type];
+export function* ebsLimitViolations({ type, sizeGiB, iops, throughput }: EbsVolume): Iterable<EbsLimitViolation> {
+  const bounds = EBS_LIMITS[type];
   if (bounds && sizeGiB && sizeGiB > bounds.mostGiB)
     yield { key: "sizeGiB", why: `${type} volumes hold at most ${bounds.mostGiB} GiB`, fix: "use gp3, or less." };
   if (bounds?.iops && iops) {

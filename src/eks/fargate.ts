@@ -22,11 +22,11 @@ export interface FargateProfileOptions {
 export type FargateProfiles = Readonly<Record<string, FargateProfileOptions>>;
 
 /** A pod label. It names the profile that the pod runs under, or selects one of several profiles that match it. */
-export const PROFILE_LABEL = "eks.amazonaws.com/fargate-profile";
+export const FARGATE_PROFILE_LABEL = "eks.amazonaws.com/fargate-profile";
 /** A pod's annotation, which keeps it off Fargate. */
-export const OFF_FARGATE = { key: "eks.amazonaws.com/compute-type", value: "ec2" } as const;
+export const FARGATE_OPT_OUT_ANNOTATION = { key: "eks.amazonaws.com/compute-type", value: "ec2" } as const;
 export const FARGATE_SCHEDULER = "fargate-scheduler";
-export const COREDNS_PODS = { namespace: "kube-system", labels: { "k8s-app": "kube-dns" } } as const;
+export const COREDNS_SELECTOR = { namespace: "kube-system", labels: { "k8s-app": "kube-dns" } } as const;
 
 export interface PodMetadata {
   namespace: string;
@@ -34,25 +34,29 @@ export interface PodMetadata {
   annotations?: Readonly<Record<string, unknown>>;
 }
 
-function isLike(pattern: string, text: string): boolean {
+function matchesWildcard(pattern: string, text: string): boolean {
   return new RegExp(`^${escapeRegExp(pattern).replaceAll("\\*", ".*").replaceAll("\\?", ".")}$`).test(text);
 }
 
-function selects({ namespace, labels = {} }: FargateSelector, pod: PodMetadata): boolean {
+function selectsPod({ namespace, labels = {} }: FargateSelector, pod: PodMetadata): boolean {
   const own = Object.entries(pod.labels ?? {});
   return (
-    isLike(namespace, pod.namespace) &&
-    Object.entries(labels).every(([key, value]) => own.some((each) => isLike(key, each[0]) && isLike(value, each[1])))
+    matchesWildcard(namespace, pod.namespace) &&
+    Object.entries(labels).every(([key, value]) =>
+      own.some((each) => matchesWildcard(key, each[0]) && matchesWildcard(value, each[1])),
+    )
   );
 }
 
 /**
  * Returns the profile that the pod runs under: of those that match, the one that it names, or else the first by name.
  */
-export function profileFor(pod: PodMetadata, profiles: FargateProfiles = {}): string | undefined {
-  if (pod.annotations?.[OFF_FARGATE.key] === OFF_FARGATE.value) return undefined;
-  const matching = Object.keys(profiles).filter((name) => profiles[name]?.selectors.some((each) => selects(each, pod)));
-  return matching.find((name) => name === pod.labels?.[PROFILE_LABEL]) ?? matching.sort()[0];
+export function fargateProfileFor(pod: PodMetadata, profiles: FargateProfiles = {}): string | undefined {
+  if (pod.annotations?.[FARGATE_OPT_OUT_ANNOTATION.key] === FARGATE_OPT_OUT_ANNOTATION.value) return undefined;
+  const matching = Object.keys(profiles).filter((name) =>
+    profiles[name]?.selectors.some((each) => selectsPod(each, pod)),
+  );
+  return matching.find((name) => name === pod.labels?.[FARGATE_PROFILE_LABEL]) ?? matching.sort()[0];
 }
 
 export interface FargateSize {
@@ -60,7 +64,7 @@ export interface FargateSize {
   memoryGiB: number;
 }
 
-const SIZES: [cpus: number, leastGiB: number, mostGiB: number, step: number][] = [
+const FARGATE_SIZES: [cpus: number, leastGiB: number, mostGiB: number, step: number][] = [
   [0.25, 0.5, 0.5, 1],
   [0.25, 1, 2, 1],
   [0.5, 1, 4, 1],
@@ -72,15 +76,15 @@ const SIZES: [cpus: number, leastGiB: number, mostGiB: number, step: number][] =
 ];
 /** The memory that Fargate adds to a pod's request for the kubelet, kube-proxy and containerd. */
 const OVERHEAD_GIB = 0.25;
-export const FARGATE_MOST = { cpus: 16, memoryGiB: 120 - OVERHEAD_GIB, storageGiB: 175 };
+export const FARGATE_LIMITS = { cpus: 16, memoryGiB: 120 - OVERHEAD_GIB, storageGiB: 175 };
 
 /** Returns the size that Fargate provisions and bills for these requests, or undefined if they are too large. */
 export function fargateSizeOf({ cpu = 0, memory = 0 }: { cpu?: number; memory?: number }): FargateSize | undefined {
   const needed = memory / 2 ** 30 + OVERHEAD_GIB;
   // The tolerance allows for floating-point error in a sum of fractional CPU requests.
   const [cpus, least = 0, , step = 1] =
-    SIZES.find(([most, , mostGiB]) => most >= cpu - 1e-6 && mostGiB >= needed) ?? [];
+    FARGATE_SIZES.find(([most, , mostGiB]) => most >= cpu - 1e-6 && mostGiB >= needed) ?? [];
   return cpus ? { cpus, memoryGiB: least + Math.max(0, Math.ceil((needed - least) / step)) * step } : undefined;
 }
 
-export const sizeText = ({ cpus, memoryGiB }: FargateSize): string => `${cpus} vCPU and ${memoryGiB} GB`;
+export const formatFargateSize = ({ cpus, memoryGiB }: FargateSize): string => `${cpus} vCPU and ${memoryGiB} GB`;

@@ -1,7 +1,7 @@
 import data from "./instance-types.data.json";
 
 /** The GPUs or accelerators of one instance. Names are in the form that labels use. */
-export interface Devices {
+export interface InstanceDevices {
   name: string;
   maker: string;
   /** Zero where the instance has a slice of one device. */
@@ -31,25 +31,30 @@ export interface InstanceType {
   capacityBlocks?: boolean;
   encryptsInTransit: boolean;
   spot: boolean;
-  gpus?: Devices;
-  accelerators?: Devices;
+  gpus?: InstanceDevices;
+  accelerators?: InstanceDevices;
   neuronCores?: number;
 }
 
 /** Where the catalog came from, and the day that scripts/instance-types.ts wrote it. */
-export const CATALOG = { source: data.source, generated: data.generated };
+export const INSTANCE_CATALOG_INFO = { source: data.source, generated: data.generated };
 
 export const INSTANCE_TYPES = data.types as readonly InstanceType[];
 
 const BY_NAME = new Map(INSTANCE_TYPES.map((type) => [type.name, type]));
 
 /** Undefined for a misspelt type, and for one newer than the catalog. */
-export function instanceType(name: string): InstanceType | undefined {
+export function findInstanceType(name: string): InstanceType | undefined {
   return BY_NAME.get(name);
 }
 
 /** `m7i-flex.large` is category m, generation 7, family m7i-flex, size large. */
-export function nameParts(name: string): { category: string; generation: number; family: string; size: string } {
+export function parseInstanceTypeName(name: string): {
+  category: string;
+  generation: number;
+  family: string;
+  size: string;
+} {
   const [family = "", size = ""] = name.split(".");
   const [, category = "", generation = "0"] = /^([a-z]+)(?:-\d+tb)?(\d+)/.exec(family) ?? [];
   return { category, generation: Number(generation), family, size };

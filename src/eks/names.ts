@@ -2,7 +2,7 @@
 import { hash } from "node:crypto";
 
 export type StackName = "cluster" | "kube";
-export const STACKS: readonly StackName[] = ["cluster", "kube"];
+export const STACK_NAMES: readonly StackName[] = ["cluster", "kube"];
 
 /** The name and region, which together identify a cluster within an AWS account. */
 export interface ClusterId {
@@ -43,7 +43,7 @@ export function serviceAccountRoleName(cluster: ClusterId, key: string): string 
  * A role can have only one access entry, whose type is either Linux or Windows. So a group that switches between the
  * two gets a different role name.
  */
-export function groupRoleName(cluster: ClusterId, group: string, os?: string): string {
+export function nodeGroupRoleName(cluster: ClusterId, group: string, os?: string): string {
   return accountWideName(cluster, `${os === "windows" ? os : "group"}-${group}`);
 }
 

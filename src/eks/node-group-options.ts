@@ -1,7 +1,7 @@
 import type { NodeOs } from "./node-groups";
-import type { Permissions } from "./policies";
+import type { IamPermissions } from "./policies";
 
-export interface GroupSize {
+export interface NodeGroupSize {
   /** @default `desired` */
   readonly min?: number;
   /**
@@ -14,7 +14,7 @@ export interface GroupSize {
   readonly max?: number;
 }
 
-export interface GroupDisk {
+export interface NodeGroupDisk {
   /** @default 80 */
   readonly sizeGiB?: number;
   /** @default "gp3" */
@@ -27,7 +27,7 @@ export interface GroupDisk {
   readonly kmsKeyArn?: string;
 }
 
-export interface GroupSsh {
+export interface NodeGroupSsh {
   /** An EC2 key pair that exists. Give this or `publicKey`. */
   readonly keyName?: string;
   readonly publicKey?: string;
@@ -37,13 +37,13 @@ export interface GroupSsh {
   readonly securityGroups?: readonly string[];
 }
 
-export interface GroupTaint {
+export interface NodeGroupTaint {
   readonly key: string;
   readonly value?: string;
   readonly effect: "NoSchedule" | "PreferNoSchedule" | "NoExecute";
 }
 
-export interface GroupUpdate {
+export interface NodeGroupUpdate {
   /** How many nodes EKS replaces at once. @default 1 */
   readonly maxUnavailable?: number;
   readonly maxUnavailablePercentage?: number;
@@ -75,7 +75,7 @@ export interface NodeRepair {
 }
 
 /** One node group. Each key means what it does under `nodeGroups` in the config. */
-export interface NodeGroupOptions extends Permissions {
+export interface NodeGroupOptions extends IamPermissions {
   /** @default "managed" */
   readonly type?: "managed" | "selfManaged";
   /** EC2 instance types, in order of preference. They determine the AMI. @default ["t3.medium"] */
@@ -96,7 +96,7 @@ export interface NodeGroupOptions extends Permissions {
   /** Keeps ephemeral storage on the instance's local NVMe disks. @default false */
   readonly localNvme?: boolean;
   /** @default 2 */
-  readonly size?: number | GroupSize;
+  readonly size?: number | NodeGroupSize;
   /** The group's previous name. The new group starts at the current size of the old one. @default none */
   readonly renamedFrom?: string;
   /** Pins the nodes to this Kubernetes version. @default the cluster's */
@@ -113,11 +113,11 @@ export interface NodeGroupOptions extends Permissions {
   readonly subnets?: "private" | "public" | string[];
   /** @default all zones of the network */
   readonly zones?: readonly string[];
-  readonly disk?: GroupDisk;
+  readonly disk?: NodeGroupDisk;
   /** @default none */
   readonly labels?: Record<string, string>;
   /** @default none */
-  readonly taints?: readonly GroupTaint[];
+  readonly taints?: readonly NodeGroupTaint[];
   /** @default none */
   readonly tags?: Record<string, string>;
   /** @default what the instance type has addresses for */
@@ -142,8 +142,8 @@ export interface NodeGroupOptions extends Permissions {
   /** Allow Session Manager. @default false */
   readonly ssm?: boolean;
   /** The name of a key pair, or the long form. @default no SSH */
-  readonly ssh?: string | GroupSsh;
-  readonly update?: GroupUpdate;
+  readonly ssh?: string | NodeGroupSsh;
+  readonly update?: NodeGroupUpdate;
   /** Let EKS replace unhealthy nodes. @default false */
   readonly nodeRepair?: boolean | NodeRepair;
   /** `false` uses no launch template, and an id and version select your own. @default true */

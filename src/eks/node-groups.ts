@@ -1,7 +1,7 @@
 // The tags, labels and AMI types of node groups. The tags and labels mark a live group as created by ekstack. They are
 // on users' resources, and a deploy finds old groups by them, so they must not change.
 
-export const GROUP_TAGS = {
+export const NODE_GROUP_TAGS = {
   /** The group's name in the config. Its name in AWS changes with each replacement. */
   key: "ekstack:node-group",
   /** Which Terraform state holds the group. Two configs may add groups to one cluster. */
@@ -19,7 +19,7 @@ export const GROUP_TAGS = {
 /** On an instance: the day, as YYYY-MM-DD in UTC, on which `ekstack drain` emptied its node. */
 export const DRAINED_TAG = "ekstack:drained";
 
-export const GROUP_LABELS = {
+export const NODE_GROUP_LABELS = {
   /** Set by ekstack on managed and self-managed nodes: the group's name in the config. */
   key: "ekstack/node-group",
   /** Set by EKS, on managed nodes only. */
@@ -32,31 +32,32 @@ export type NodeOs = "al2023" | "bottlerocket" | "windows";
 /** The capacity types as they appear in the EKS API and in a managed node's label. */
 export const CAPACITY_TYPES = { onDemand: "ON_DEMAND", spot: "SPOT", capacityBlock: "CAPACITY_BLOCK" } as const;
 
-export const DEFAULT_WINDOWS = "WINDOWS_CORE_2022_x86_64";
+export const DEFAULT_WINDOWS_AMI_TYPE = "WINDOWS_CORE_2022_x86_64";
 
 /** Which of AWS's images a set of instance types needs. */
-export interface ImageKind {
+export interface AmiKind {
   os: NodeOs;
   arch: "amd64" | "arm64";
   devices: "standard" | "nvidia" | "neuron";
 }
 
 /** Returns the EKS AMI type. Bottlerocket's standard AMI includes the Neuron driver. */
-export function amiTypeOf({ os, arch, devices }: ImageKind): string {
-  if (os === "windows") return DEFAULT_WINDOWS;
+export function amiTypeOf({ os, arch, devices }: AmiKind): string {
+  if (os === "windows") return DEFAULT_WINDOWS_AMI_TYPE;
   const cpu = arch === "arm64" ? "ARM_64" : "x86_64";
   if (os === "al2023") return `AL2023_${cpu}_${devices.toUpperCase()}`;
   return `BOTTLEROCKET_${cpu}${devices === "nvidia" ? "_NVIDIA" : ""}`;
 }
 
 /** Returns the name of the SSM parameter for AWS's latest AMI, as the parts before and after the Kubernetes version. */
-export function imageParameter(
-  { os, arch, devices }: ImageKind,
+export function amiSsmParameter(
+  { os, arch, devices }: AmiKind,
   what: "id" | "release",
-  amiType = DEFAULT_WINDOWS,
+  amiType = DEFAULT_WINDOWS_AMI_TYPE,
 ): [string, string] {
   if (os === "windows") {
-    const [edition, year] = [amiType.includes("FULL") ? "Full" : "Core", /\d{4}/.exec(amiType)?.[0]];
+    const edition = amiType.includes("FULL") ? "Full" : "Core";
+    const year = /\d{4}/.exec(amiType)?.[0];
     return [`/aws/service/ami-windows-latest/Windows_Server-${year}-English-${edition}-EKS_Optimized-`, "/image_id"];
   }
   const cpu = arch === "arm64" ? "arm64" : "x86_64";

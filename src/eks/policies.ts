@@ -1,5 +1,5 @@
 /** The ARN of a policy that AWS manages. */
-export function awsPolicy(partition: string, name: string): string {
+export function awsManagedPolicyArn(partition: string, name: string): string {
   return `arn:${partition}:iam::aws:policy/${name}`;
 }
 
@@ -25,7 +25,7 @@ export interface PolicyStatement {
 }
 
 /** What a role may do. */
-export interface Permissions {
+export interface IamPermissions {
   /** Managed policies, by ARN. @default none */
   readonly policies?: readonly string[];
   /** An inline policy. @default none */
@@ -36,7 +36,7 @@ export interface Permissions {
  * Returns the first placeholder in a policy that a shell, a template or the user should have replaced. IAM's own policy
  * variables contain a colon, and do not match.
  */
-export function unfilledIn(text: string): string | undefined {
+export function findUnfilledPlaceholder(text: string): string | undefined {
   return /(?<!\$)\$\{[a-z\d_]*[A-Z]\w*\}|\$[A-Z][A-Z\d_]{2,}|<[\w -]{3,}>|\{\{[\w .-]+\}\}|(?<![$\w])\{[A-Z_]{3,}\}/.exec(
     text,
   )?.[0];

@@ -1,4 +1,4 @@
-import type { Path } from "../data/values";
+import type { KeyPath } from "../data/values";
 import { shortHash } from "./names";
 
 /** Where one value of a Secret is kept. Either `secretsManager` or `ssm` is given, as a name or an ARN. */
@@ -21,7 +21,7 @@ export interface SecretOptions {
 /** A value of a chart that is kept in AWS. */
 export interface SecretValue {
   /** The path within the chart's values. */
-  readonly path: Path;
+  readonly path: KeyPath;
   readonly source: SecretSource;
 }
 
@@ -35,21 +35,21 @@ export function isSecretPlaceholder(value: unknown): value is string {
 }
 
 /** The path of the outermost list that holds the value at `path`, if any does. */
-export function outermostList(path: Path): Path | undefined {
+export function outermostListPath(path: KeyPath): KeyPath | undefined {
   const depth = path.findIndex((key) => typeof key === "number");
   return depth < 0 ? undefined : path.slice(0, depth);
 }
 
 /** An annotation on each Secret of the config. It holds the Secret's `data` references, as JSON. */
-export const SOURCES_ANNOTATION = "ekstack/sources";
+export const SECRET_SOURCES_ANNOTATION = "ekstack/sources";
 
-interface Account {
+interface ArnScope {
   partition: string;
   region: string;
   account: string;
 }
 
-export function parameterArn(name: string, { partition, region, account }: Account): string {
+export function parameterArn(name: string, { partition, region, account }: ArnScope): string {
   return name.startsWith("arn:")
     ? name
     : `arn:${partition}:ssm:${region}:${account}:parameter/${name.replace(/^\//, "")}`;
@@ -59,7 +59,10 @@ export function parameterArn(name: string, { partition, region, account }: Accou
  * Returns the IAM actions and resource ARNs needed to read these values. A secret's ARN ends in six characters that AWS
  * picks.
  */
-export function secretReads(sources: readonly SecretSource[], where: Account): [action: string, arns: string[]][] {
+export function secretReadPermissions(
+  sources: readonly SecretSource[],
+  where: ArnScope,
+): [action: string, arns: string[]][] {
   const secretArn = (id: string): string =>
     id.startsWith("arn:")
       ? id

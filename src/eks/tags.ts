@@ -2,7 +2,7 @@
 export const LOAD_BALANCER_TAGS = { private: "kubernetes.io/role/internal-elb", public: "kubernetes.io/role/elb" };
 
 /** Marks a VPC or a cluster as created by ekstack. Its value is the cluster's name. */
-export const OWNER_TAG = "ekstack:cluster";
+export const CLUSTER_OWNER_TAG = "ekstack:cluster";
 
 /** Marks the subnets that ekstack creates for pods. Its value is the cluster's name. */
 export const POD_SUBNET_TAG = "ekstack:pods";
@@ -18,7 +18,7 @@ export function subnetTags(cluster: string, tier: "private" | "public"): Record<
 
 /** The tags whose value is the name of the cluster that owns a resource: ours, EKS's, its controllers' and eksctl's. */
 const CLUSTER_NAME_TAGS = [
-  OWNER_TAG,
+  CLUSTER_OWNER_TAG,
   POD_SUBNET_TAG,
   "aws:eks:cluster-name",
   "eks:cluster-name",
@@ -28,7 +28,7 @@ const CLUSTER_NAME_TAGS = [
 ];
 
 /** The name of another cluster that these tags give as the owner. A resource that is only shared has no owner. */
-export function otherOwnerOf(tags: Record<string, string | undefined>, cluster: string): string | undefined {
+export function otherOwningClusterOf(tags: Record<string, string | undefined>, cluster: string): string | undefined {
   const owners = Object.entries(tags).map(([key, value]) => {
     if (CLUSTER_NAME_TAGS.includes(key)) return value;
     return value === "owned" ? /^kubernetes\.io\/cluster\/(.+)/.exec(key)?.[1] : undefined;

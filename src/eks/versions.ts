@@ -1,11 +1,11 @@
 /** When a Kubernetes version leaves each tier of EKS support, as ISO dates. */
-export interface Support {
+export interface SupportDates {
   standardEnds: string;
   extendedEnds: string;
 }
 
 /** From the EKS user guide's release calendar, autumn 2026. Newest first. */
-export const VERSIONS: Readonly<Record<string, Support>> = {
+export const EKS_VERSIONS: Readonly<Record<string, SupportDates>> = {
   "1.36": { standardEnds: "2027-08-02", extendedEnds: "2028-08-02" },
   "1.35": { standardEnds: "2027-03-27", extendedEnds: "2028-03-27" },
   "1.34": { standardEnds: "2026-12-02", extendedEnds: "2027-12-02" },
@@ -17,8 +17,8 @@ export const VERSIONS: Readonly<Record<string, Support>> = {
 export const OLDEST_AUTO_MODE_MINOR = 29;
 
 /** 36 for "1.36". */
-export function minorOf(version: string): number {
+export function minorVersionOf(version: string): number {
   return Number(version.split(".")[1]);
 }
 
-export const NEWEST_VERSION = `1.${Math.max(...Object.keys(VERSIONS).map(minorOf))}`;
+export const NEWEST_VERSION = `1.${Math.max(...Object.keys(EKS_VERSIONS).map(minorVersionOf))}`;

@@ -9,6 +9,6 @@ export function endpointServices(extra: readonly string[]): string[] {
 }
 
 /** Whether the service has a gateway endpoint, which is a free route. Others need a network interface in each zone. */
-export function isGateway(service: string): boolean {
+export function hasGatewayEndpoint(service: string): boolean {
   return ["s3", "dynamodb"].includes(service);
 }

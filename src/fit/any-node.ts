@@ -1,10 +1,10 @@
 import type { Config } from "../config/resolve";
-import { configuredCapacity } from "./configured";
-import { fitter, type Verdict, type Workload, workloadOf } from "./fit";
-import { indexObjects, type KubeObject, textOf } from "./objects";
+import { configuredCapacity } from "./configured-capacity";
+import { createFitChecker, type Verdict, type Workload, workloadOf } from "./fit";
+import { indexObjects, type KubeObject, stringField } from "./objects";
 
 /** Returns a workload of one pod that has these spec fields and requests no resources. */
-export function podWith(spec: object): Workload {
+export function podWorkloadWith(spec: object): Workload {
   return workloadOf({
     apiVersion: "v1",
     kind: "Pod",
@@ -29,13 +29,13 @@ export function hasNodeFor(pod: Workload, config: Config, objects: readonly Kube
       size: { ...group.size, max: group.size.now },
       addonPods: group.addonPods?.filter(({ addon }) => pod.kind !== "Pod" && addon !== pod.name),
     }));
-  if (isPossible(fitter({ ...capacity, groups: running })(pod))) return true;
+  if (isPossible(createFitChecker({ ...capacity, groups: running })(pod))) return true;
   const { pools } = indexObjects(objects);
   return [...pools.values()].some((pool) => {
-    const name = textOf(pool, "spec", "template", "spec", "nodeClassRef", "name");
+    const name = stringField(pool, "spec", "template", "spec", "nodeClassRef", "name");
     // Assume that the NodeClass exists: another rule reports a pool that is broken or whose NodeClass is missing.
     const nodeClass = { apiVersion: "eks.amazonaws.com/v1", kind: "NodeClass", metadata: { name } };
-    const verdict = fitter({ ...capacity, objects: [pool, nodeClass] })(pod);
+    const verdict = createFitChecker({ ...capacity, objects: [pool, nodeClass] })(pod);
     return isPossible(verdict) || (!capacity.isAutoModeOff && verdict.reasons.some(({ isBroken }) => isBroken));
   });
 }

@@ -1,6 +1,6 @@
 import type { FargateProfiles } from "../eks/fargate";
 import type { Labels, Taint } from "../eks/kubernetes/requirements";
-import type { NodeShape, Resources } from "../eks/node-resources";
+import type { NodeResourceOptions, ResourceAmounts } from "../eks/node-resources";
 import type { KubeObject } from "./objects";
 
 /** The zones that nodes can be in. Before a deploy, their names may be known only in part. */
@@ -15,13 +15,13 @@ export interface Zones {
 /** One pod of an add-on's Deployment. */
 export interface AddonPod {
   addon: string;
-  requests: Resources;
+  requests: ResourceAmounts;
   /** The pod can run only on this node group, so it is certain to take room there. */
   isCertain: boolean;
 }
 
 /** A managed or self-managed node group. */
-export interface Group {
+export interface NodeGroupCapacity {
   name: string;
   /** Each node may have any one of these instance types. */
   instanceTypes: readonly string[];
@@ -39,18 +39,18 @@ export interface Group {
   zones?: Zones;
   /** Defaults to the number of pods that each instance type has IP addresses for. */
   maxPods?: number;
-  addressing?: NodeShape["addressing"];
+  addressing?: NodeResourceOptions["addressing"];
   diskBytes?: number;
   /** @default the nodes have every EFA interface that their instance types support */
   hasEfa?: boolean;
   /** The add-on pods that may run on the group's nodes and are not in `Capacity.objects`. */
   addonPods?: readonly AddonPod[];
   /** The resources that each node spends on DaemonSets that are not in `Capacity.objects`. */
-  overhead?: Resources;
+  overhead?: ResourceAmounts;
   /** Devices that the image advertises with no plugin, such as `nvidia.com/gpu` on Bottlerocket. */
   devices?: readonly string[];
   /** Why no verdict about this group can be certain, as a clause. */
-  doubt?: string;
+  unknownReason?: string;
 }
 
 /** Everything that decides where a pod can run, as plain data. */
@@ -63,7 +63,7 @@ export interface Capacity {
    * and RuntimeClasses. Other kinds are ignored. A pool's `status.resources` counts against its limits.
    */
   objects: readonly KubeObject[];
-  groups?: readonly Group[];
+  groups?: readonly NodeGroupCapacity[];
   fargateProfiles?: FargateProfiles;
   /** The user's own machines may have joined as hybrid nodes. Nothing is known about them. */
   hasHybridNodes?: boolean;

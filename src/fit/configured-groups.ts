@@ -1,26 +1,26 @@
 // Describes the config's node groups as capacity, including the resources that the config's add-ons use on them.
 import { addonsOf } from "../config/addons";
-import { profilesOf } from "../config/fargate";
+import { fargateProfilesOf } from "../config/fargate";
 import { hasPodSubnets } from "../config/network";
-import { groupsOf } from "../config/node-groups";
+import { nodeGroupsOf } from "../config/node-groups";
 import type { Config } from "../config/resolve";
 import { valueAt } from "../data/values";
 import type { ResolvedAddon } from "../eks/addon-options";
-import { ADDON_PODS, deploymentOf, notReadyTaintOf } from "../eks/addon-pods";
+import { ADDON_PODS, addonDeploymentOf, notReadyTaintOf } from "../eks/addon-pods";
 import { namespaceOfAddon } from "../eks/addons";
-import { COREDNS_PODS, OFF_FARGATE, profileFor } from "../eks/fargate";
-import { instanceType } from "../eks/instance-types";
-import { LABEL } from "../eks/kubernetes/labels";
-import { untolerated } from "../eks/kubernetes/requirements";
-import { CAPACITY_TYPES, GROUP_LABELS } from "../eks/node-groups";
-import { needsOneZone, type NodeGroup, withPodLimit } from "../eks/resolve-group";
-import { type Addressing, addressingOf, groupMaxPods } from "../eks/vpc-cni";
-import type { AddonPod, Group, Zones } from "./capacity";
-import { parsedOrWhy, podSpec } from "./pod-spec";
+import { COREDNS_SELECTOR, FARGATE_OPT_OUT_ANNOTATION, fargateProfileFor } from "../eks/fargate";
+import { findInstanceType } from "../eks/instance-types";
+import { NODE_LABEL } from "../eks/kubernetes/labels";
+import { untoleratedTaints } from "../eks/kubernetes/requirements";
+import { CAPACITY_TYPES, NODE_GROUP_LABELS } from "../eks/node-groups";
+import { needsOneZone, type NodeGroup, withPodSubnetMaxPods } from "../eks/resolve-node-group";
+import { type PodAddressing, podAddressingOf, nodeGroupMaxPods } from "../eks/vpc-cni";
+import type { AddonPod, NodeGroupCapacity, Zones } from "./capacity";
+import { parseOrExplain, podSpec } from "./pod-spec";
 import { combineResources, podRequests } from "./requests";
 import { type Workload, workloadOf } from "./workloads";
 
-export function configuredGroups(config: Config, zones: Zones): Group[] {
+export function configuredGroupCapacities(config: Config, zones: Zones): NodeGroupCapacity[] {
   const addons = addonsOf(config);
   // Every node of a group needs vpc-cni and kube-proxy, so count them whether or not ekstack installs them.
   const parts = [...new Set(["vpc-cni", "kube-proxy", ...addons.map(({ name }) => name)])].flatMap(
@@ -29,19 +29,19 @@ export function configuredGroups(config: Config, zones: Zones): Group[] {
   const daemons = parts.filter(({ daemon }) => daemon);
   const lifted = parts.flatMap(({ driver }) => (driver ? notReadyTaintOf(driver) : []));
   const cni = config.existingCluster ? undefined : addons.find(({ name }) => name === "vpc-cni");
-  const addressing = addressingOf(cni?.configuration, config.ipFamily);
-  const groups = groupsOf(config).map((written): Group => {
-    const group = hasPodSubnets(config) ? withPodLimit(written, addressing.prefixes) : written;
-    if (group.os === "windows") return windowsGroup(groupOf(group, zones, addressing), group);
+  const addressing = podAddressingOf(cni?.configuration, config.ipFamily);
+  const groups = nodeGroupsOf(config).map((written): NodeGroupCapacity => {
+    const group = hasPodSubnets(config) ? withPodSubnetMaxPods(written, addressing.prefixes) : written;
+    if (group.os === "windows") return windowsGroupCapacity(groupCapacityOf(group, zones, addressing), group);
     return {
-      ...groupOf(group, zones, addressing),
+      ...groupCapacityOf(group, zones, addressing),
       taints: group.taints.filter(({ key }) => !lifted.includes(key)),
       overhead: combineResources(daemons.map(({ daemon }) => ({ ...daemon, pods: 1 }))),
       // Only the VPC CNI limits pods by IP addresses. Another CNI may have addresses for any number of pods.
       addressing: cni && { ...addressing, hostPods: daemons.filter(({ isOnHostNetwork }) => isOnHostNetwork).length },
     };
   });
-  const placed = config.existingCluster ? [] : addons.flatMap((addon) => podsOf(addon, groups, config));
+  const placed = config.existingCluster ? [] : addons.flatMap((addon) => addonPodsOf(addon, groups, config));
   return groups.map((group) => ({
     ...group,
     addonPods: placed.filter(({ on }) => on.includes(group)).map(({ pod }) => pod),
@@ -49,11 +49,11 @@ export function configuredGroups(config: Config, zones: Zones): Group[] {
 }
 
 export function addonWorkload(addon: ResolvedAddon): Workload | undefined {
-  const { replicas, spec } = deploymentOf(addon) ?? {};
+  const { replicas, spec } = addonDeploymentOf(addon) ?? {};
   const metadata = { name: addon.name, namespace: namespaceOfAddon(addon.name) };
-  const labels = addon.name === "coredns" ? COREDNS_PODS.labels : { "app.kubernetes.io/name": addon.name };
+  const labels = addon.name === "coredns" ? COREDNS_SELECTOR.labels : { "app.kubernetes.io/name": addon.name };
   const annotations = valueAt(addon.configuration, ["computeType"]) === "ec2" && {
-    [OFF_FARGATE.key]: OFF_FARGATE.value,
+    [FARGATE_OPT_OUT_ANNOTATION.key]: FARGATE_OPT_OUT_ANNOTATION.value,
   };
   return (
     spec &&
@@ -67,16 +67,20 @@ export function addonWorkload(addon: ResolvedAddon): Workload | undefined {
 }
 
 /** Returns the pods of the add-on's Deployment, each with the node groups that it may be scheduled on. */
-function podsOf(addon: ResolvedAddon, groups: readonly Group[], config: Config): { pod: AddonPod; on: Group[] }[] {
+function addonPodsOf(
+  addon: ResolvedAddon,
+  groups: readonly NodeGroupCapacity[],
+  config: Config,
+): { pod: AddonPod; on: NodeGroupCapacity[] }[] {
   const workload = addonWorkload(addon);
-  const spec = workload && parsedOrWhy(podSpec, workload.spec);
-  if (!workload || typeof spec !== "object" || profileFor(workload, profilesOf(config))) return [];
+  const spec = workload && parseOrExplain(podSpec, workload.spec);
+  if (!workload || typeof spec !== "object" || fargateProfileFor(workload, fargateProfilesOf(config))) return [];
   const selector = Object.entries(spec.nodeSelector ?? {});
   const on = groups.filter(
     ({ size, taints, labels }) =>
       size.now > 0 &&
-      !labels[LABEL.os] &&
-      !untolerated(taints, spec.tolerations).length &&
+      !labels[NODE_LABEL.os] &&
+      !untoleratedTaints(taints, spec.tolerations).length &&
       selector.every(([key, value]) => (labels[key] ?? (key.includes("kubernetes.io/") && value)) === value),
   );
   const pod = {
@@ -87,10 +91,10 @@ function podsOf(addon: ResolvedAddon, groups: readonly Group[], config: Config):
   return Array.from({ length: Math.min(workload.replicas, 100) }, () => ({ pod, on }));
 }
 
-function groupOf(group: NodeGroup, zones: Zones, addressing: Addressing): Group {
+function groupCapacityOf(group: NodeGroup, zones: Zones, addressing: PodAddressing): NodeGroupCapacity {
   const { key, size, kubelet, subnets } = group;
   const isManaged = group.type === "managed";
-  const bought = { [GROUP_LABELS.capacityType]: CAPACITY_TYPES[group.capacityType] };
+  const bought = { [NODE_GROUP_LABELS.capacityType]: CAPACITY_TYPES[group.capacityType] };
   const reserving = ["kubeReserved", "systemReserved", "evictionHard", "reservedSystemCPUs"].find(
     (each) => each in kubelet,
   );
@@ -99,7 +103,7 @@ function groupOf(group: NodeGroup, zones: Zones, addressing: Addressing): Group 
     name: key,
     instanceTypes: group.instanceTypes,
     labels: { ...(isManaged && bought), ...group.labels },
-    labelPrefixes: isManaged ? { [GROUP_LABELS.name]: `${key.slice(0, 36)}-` } : undefined,
+    labelPrefixes: isManaged ? { [NODE_GROUP_LABELS.name]: `${key.slice(0, 36)}-` } : undefined,
     taints: group.taints,
     size: { now: size.initial, max: size.max },
     zones: group.zones
@@ -110,7 +114,7 @@ function groupOf(group: NodeGroup, zones: Zones, addressing: Addressing): Group 
     diskBytes: diskBytesOf(group),
     hasEfa: typeof group.launchTemplate === "object" ? undefined : group.efa,
     devices: builtInDevices(group),
-    doubt: reserving && `its kubelet.${reserving} changes how much room its nodes have`,
+    unknownReason: reserving && `its kubelet.${reserving} changes how much room its nodes have`,
   };
 }
 
@@ -120,7 +124,7 @@ export function builtInDevices({ image, ami }: NodeGroup): string[] {
 }
 
 function diskBytesOf({ launchTemplate, localNvme, instanceTypes, disk }: NodeGroup): number {
-  if (localNvme) return Math.min(...instanceTypes.map((name) => instanceType(name)?.localNvmeGB ?? 0)) * 1e9;
+  if (localNvme) return Math.min(...instanceTypes.map((name) => findInstanceType(name)?.localNvmeGB ?? 0)) * 1e9;
   // The disk size in the user's own launch template is not known here, so assume the EKS default.
   return (typeof launchTemplate === "object" ? 20 : disk.sizeGiB) * 2 ** 30;
 }
@@ -129,12 +133,19 @@ function diskBytesOf({ launchTemplate, localNvme, instanceTypes, disk }: NodeGro
  * Returns the pod limit that EKS sets for a managed group on an AWS AMI. Other nodes compute their own limit, and do
  * not take prefix delegation into account.
  */
-function managedMaxPods({ type, ami, instanceTypes }: NodeGroup, addressing: Addressing): number | undefined {
-  return type === "managed" && !ami ? groupMaxPods(instanceTypes, addressing) : undefined;
+function managedMaxPods({ type, ami, instanceTypes }: NodeGroup, addressing: PodAddressing): number | undefined {
+  return type === "managed" && !ami ? nodeGroupMaxPods(instanceTypes, addressing) : undefined;
 }
 
 /** A Windows group runs none of the add-ons' DaemonSets, and its pods share the addresses of one network interface. */
-function windowsGroup(group: Group, { instanceTypes, maxPods = 110 }: NodeGroup): Group {
-  const addresses = instanceTypes.map((name) => (instanceType(name)?.addressesPerInterface ?? Infinity) - 1);
-  return { ...group, labels: { ...group.labels, [LABEL.os]: "windows" }, maxPods: Math.min(maxPods, ...addresses) };
+function windowsGroupCapacity(
+  group: NodeGroupCapacity,
+  { instanceTypes, maxPods = 110 }: NodeGroup,
+): NodeGroupCapacity {
+  const addresses = instanceTypes.map((name) => (findInstanceType(name)?.addressesPerInterface ?? Infinity) - 1);
+  return {
+    ...group,
+    labels: { ...group.labels, [NODE_LABEL.os]: "windows" },
+    maxPods: Math.min(maxPods, ...addresses),
+  };
 }

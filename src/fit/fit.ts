@@ -1,42 +1,50 @@
-import { profileFor } from "../eks/fargate";
-import { LABEL } from "../eks/kubernetes/labels";
-import { admits } from "../eks/kubernetes/requirements";
-import { attemptsAt, bestOf, isCertain, isOpen } from "./attempt";
+import { fargateProfileFor } from "../eks/fargate";
+import { NODE_LABEL } from "../eks/kubernetes/labels";
+import { requirementAllows } from "../eks/kubernetes/requirements";
+import { schedulingAttemptsOn, bestAttempt, certainlyFits, mayFit } from "./scheduling-attempt";
 import type { Capacity } from "./capacity";
-import { type Daemon, type LoadedPlace, withDaemons } from "./daemons";
+import { type DaemonSetNeeds, type NodeSourceWithDaemonSets, withDaemonSets } from "./daemon-sets";
 import { fitFargate } from "./fargate";
-import { groupPlace } from "./group-place";
-import { type Needs, needsOf, type Term } from "./needs";
+import { groupNodeSource } from "./group-node-source";
+import { type PodNeeds, podNeedsOf, type NodeSelectorTerm } from "./pod-needs";
 import { indexObjects } from "./objects";
-import type { Stop } from "./place";
+import type { UnschedulableReason } from "./node-source";
 import { fitPods } from "./pods";
-import { poolPlace } from "./pool-place";
-import { doubtsOf, fits, pending, stopsOf, unknown, type Verdict } from "./verdict";
-import { claimedOrdinals, type Storage } from "./volumes";
+import { poolNodeSource } from "./pool-node-source";
+import {
+  unknownsOf,
+  fitsVerdict,
+  pendingVerdict,
+  unschedulableReasonsOf,
+  unknownVerdict,
+  type Verdict,
+} from "./verdict";
+import { claimedOrdinals, type StorageContext } from "./volumes";
 import { type Workload, workloadOf } from "./workloads";
 
 export type { Capacity } from "./capacity";
-export type { Reason, Verdict } from "./verdict";
+export type { VerdictReason, Verdict } from "./verdict";
 export { type Workload, workloadOf };
 
-const NO_CAPACITY: Stop = {
+const NO_CAPACITY_REASON: UnschedulableReason = {
   why: "the cluster has no NodePool and no node group",
   fix: "turn on a built-in pool, or add a NodePool or a node group.",
 };
 
-function onlyFargate({ isDaemon }: Needs): Stop {
+function onlyFargateReason({ isDaemon }: PodNeeds): UnschedulableReason {
   return isDaemon
     ? { why: "the cluster has only Fargate, which runs no DaemonSets", fix: "make it a sidecar, or add a node group." }
     : { why: "the cluster has only Fargate, and no profile takes it", fix: "add a selector under fargateProfiles." };
 }
 
 /** Hybrid nodes may have any label except those that AWS gives its own nodes, and they cannot attach EBS volumes. */
-function suitsHybridNodes({ terms, volumes }: Needs): boolean {
+function mayRunOnHybridNodes({ terms, volumes }: PodNeeds): boolean {
   const isOfAws = (key: string): boolean => /^(karpenter\.sh|eks\.amazonaws\.com|ekstack)\//.test(key);
-  const isMet = (term: Term): boolean =>
+  const isMet = (term: NodeSelectorTerm): boolean =>
     [...term].every(
       ([key, asked]) =>
-        !isOfAws(key) || asked.every((each) => admits(each, key === LABEL.computeType ? "hybrid" : undefined)),
+        !isOfAws(key) ||
+        asked.every((each) => requirementAllows(each, key === NODE_LABEL.computeType ? "hybrid" : undefined)),
     );
   return terms.some(isMet) && !volumes.some(({ driver }) => driver?.startsWith("ebs."));
 }
@@ -45,66 +53,68 @@ function suitsHybridNodes({ terms, volumes }: Needs): boolean {
  * Returns the node groups and NodePools in the order in which pods try them, the DaemonSets, and the context for
  * checking volumes.
  */
-export function placesOf(capacity: Capacity): {
-  places: LoadedPlace[];
-  daemons: Map<string, Daemon>;
-  storage: Storage;
+export function nodeSourcesOf(capacity: Capacity): {
+  nodeSources: NodeSourceWithDaemonSets[];
+  daemons: Map<string, DaemonSetNeeds>;
+  storage: StorageContext;
 } {
   const objects = indexObjects(capacity.objects);
   const storage = { objects, isLive: capacity.isLive, drivers: capacity.drivers };
-  const daemons = new Map<string, Daemon>();
+  const daemons = new Map<string, DaemonSetNeeds>();
   for (const [id, object] of objects.daemonSets) {
     const workload = workloadOf(object);
-    const needs = workload && needsOf(workload, storage);
+    const needs = workload && podNeedsOf(workload, storage);
     if (workload && typeof needs === "object") daemons.set(id, { name: workload.name, needs });
   }
-  const places = [
-    ...(capacity.groups ?? []).map((group) => groupPlace(group, capacity)),
-    ...[...objects.pools.values()].map((pool) => poolPlace(pool, objects, capacity)),
+  const nodeSources = [
+    ...(capacity.groups ?? []).map((group) => groupNodeSource(group, capacity)),
+    ...[...objects.pools.values()].map((pool) => poolNodeSource(pool, objects, capacity)),
   ]
     // Existing nodes come first, because a node is launched only for a pod that no existing node has room for.
     .sort((a, b) => Number(!a.size) - Number(!b.size) || b.weight - a.weight || (a.name < b.name ? -1 : 1))
-    .map((place) => withDaemons(place, [...daemons.values()]));
-  return { places, daemons, storage };
+    .map((nodeSource) => withDaemonSets(nodeSource, [...daemons.values()]));
+  return { nodeSources, daemons, storage };
 }
 
 /**
  * Returns a function that reports where a workload would run. Each workload is checked as if it had all the capacity to
  * itself.
  */
-export function fitter(capacity: Capacity): (workload: Workload) => Verdict {
-  const { places, daemons, storage } = placesOf(capacity);
+export function createFitChecker(capacity: Capacity): (workload: Workload) => Verdict {
+  const { nodeSources, daemons, storage } = nodeSourcesOf(capacity);
 
-  const fitNodes = (workload: Workload, needs: Needs): Verdict => {
-    if (!places.length && !capacity.hasOtherNodes)
-      return pending([Object.keys(capacity.fargateProfiles ?? {}).length ? onlyFargate(needs) : NO_CAPACITY]);
-    if (!needs.isDaemon) return fitPods(needs, places);
-    return fitDaemon(needs, places, daemons.get(`${workload.namespace}/${workload.name}`));
+  const fitNodes = (workload: Workload, needs: PodNeeds): Verdict => {
+    if (!nodeSources.length && !capacity.hasOtherNodes)
+      return pendingVerdict([
+        Object.keys(capacity.fargateProfiles ?? {}).length ? onlyFargateReason(needs) : NO_CAPACITY_REASON,
+      ]);
+    if (!needs.isDaemon) return fitPods(needs, nodeSources);
+    return fitDaemonSet(needs, nodeSources, daemons.get(`${workload.namespace}/${workload.name}`));
   };
 
-  const judge = (workload: Workload, needs: Needs | string): Verdict => {
-    if (typeof needs === "string") return unknown([{ why: needs }]);
-    if (needs.stops.length) return pending([...needs.stops]);
-    const profile = needs.isDaemon ? undefined : profileFor(workload, capacity.fargateProfiles);
+  const judge = (workload: Workload, needs: PodNeeds | string): Verdict => {
+    if (typeof needs === "string") return unknownVerdict([{ why: needs }]);
+    if (needs.unschedulableReasons.length) return pendingVerdict([...needs.unschedulableReasons]);
+    const profile = needs.isDaemon ? undefined : fargateProfileFor(workload, capacity.fargateProfiles);
     const result = profile ? fitFargate(profile, needs, capacity) : fitNodes(workload, needs);
     if (result.verdict === "pending") {
-      if (!profile && capacity.hasHybridNodes && suitsHybridNodes(needs))
-        return unknown([{ why: "it can run only on hybrid nodes, of which nothing is known" }]);
+      if (!profile && capacity.hasHybridNodes && mayRunOnHybridNodes(needs))
+        return unknownVerdict([{ why: "it can run only on hybrid nodes, of which nothing is known" }]);
       if (profile || !capacity.hasOtherNodes) return result;
       const why = "it fits nothing that this config creates, and the cluster's other nodes are not known";
-      return unknown([{ why }, ...result.reasons]);
+      return unknownVerdict([{ why }, ...result.reasons]);
     }
-    if (!needs.doubts.length) return result;
-    return unknown([...needs.doubts.map((why) => ({ why })), ...result.reasons]);
+    if (!needs.unknowns.length) return result;
+    return unknownVerdict([...needs.unknowns.map((why) => ({ why })), ...result.reasons]);
   };
 
   return (workload) => {
     // Each replica whose claims exist must be able to run where its volumes are, and all replicas must fit together.
     const ofReplicas = claimedOrdinals(workload, storage).map((ordinal) =>
-      judge(workload, needsOf({ ...workload, replicas: 1 }, storage, ordinal)),
+      judge(workload, podNeedsOf({ ...workload, replicas: 1 }, storage, ordinal)),
     );
     const rest = ofReplicas.length < workload.replicas ? workload : { ...workload, claimTemplates: [] };
-    const ofWhole = judge(workload, needsOf(rest, storage));
+    const ofWhole = judge(workload, podNeedsOf(rest, storage));
     const all = [...ofReplicas, ofWhole];
     return (
       all.find(({ verdict }) => verdict === "pending") ??
@@ -116,11 +126,17 @@ export function fitter(capacity: Capacity): (workload: Workload) => Verdict {
 }
 
 /** A DaemonSet must fit on every node source that it selects. Elsewhere it has no pods, so none can be Pending. */
-function fitDaemon(needs: Needs, places: readonly LoadedPlace[], itself: Daemon | undefined): Verdict {
-  const best = places.map((place) => bestOf(attemptsAt(place, needs, !!itself && place.daemons.has(itself))));
-  const stuck = best.filter((each) => each.isSelected && each.isTolerated && !isOpen(each));
-  if (stuck.length) return pending(stopsOf(stuck));
-  const open = best.filter(isOpen);
-  if (!open.length) return pending([{ why: "it would run on no node" }, ...stopsOf(best)]);
-  return open.every(isCertain) ? fits(open) : unknown(doubtsOf(open));
+function fitDaemonSet(
+  needs: PodNeeds,
+  nodeSources: readonly NodeSourceWithDaemonSets[],
+  itself: DaemonSetNeeds | undefined,
+): Verdict {
+  const best = nodeSources.map((nodeSource) =>
+    bestAttempt(schedulingAttemptsOn(nodeSource, needs, !!itself && nodeSource.daemons.has(itself))),
+  );
+  const stuck = best.filter((each) => each.isSelected && each.isTolerated && !mayFit(each));
+  if (stuck.length) return pendingVerdict(unschedulableReasonsOf(stuck));
+  const open = best.filter(mayFit);
+  if (!open.length) return pendingVerdict([{ why: "it would run on no node" }, ...unschedulableReasonsOf(best)]);
+  return open.every(certainlyFits) ? fitsVerdict(open) : unknownVerdict(unknownsOf(open));
 }

@@ -1,92 +1,92 @@
-import { listText } from "../diagnostics/english";
-import { LABEL } from "../eks/kubernetes/labels";
-import { admits, type Requirement } from "../eks/kubernetes/requirements";
+import { formatList } from "../diagnostics/wording";
+import { NODE_LABEL } from "../eks/kubernetes/labels";
+import { requirementAllows, type Requirement } from "../eks/kubernetes/requirements";
 import type { Zones } from "./capacity";
-import { requirementText } from "./wording";
+import { requirementText } from "./format";
 
 /**
  * The values of one label that a node can have and that meet the requirements. Undefined means that the label is
  * absent.
  */
-export interface Choice {
+export interface LabelValues {
   values: readonly (string | undefined)[];
   /** How many different values the nodes are certain to have, and may have. Both default to `values.length`. */
   least?: number;
   most?: number;
   /** Why not even one of the values is certain. */
-  doubt?: string;
+  unknownReason?: string;
 }
 
 /**
  * Models one node label of a NodePool or node group: it returns the label's values that meet the given requirements.
  * Labels that follow from the instance type are not modelled this way.
  */
-export type NodeLabel = (asked: readonly Requirement[]) => Choice;
+export type NodeLabel = (asked: readonly Requirement[]) => LabelValues;
 
-function meeting<V extends string | undefined>(values: readonly V[], asked: readonly Requirement[]): V[] {
-  return values.filter((value) => asked.every((each) => admits(each, value)));
+function valuesMeeting<V extends string | undefined>(values: readonly V[], asked: readonly Requirement[]): V[] {
+  return values.filter((value) => asked.every((each) => requirementAllows(each, value)));
 }
 
 export function oneOfLabel(...values: (string | undefined)[]): NodeLabel {
-  return (asked) => ({ values: meeting(values, asked) });
+  return (asked) => ({ values: valuesMeeting(values, asked) });
 }
 
-export const NO_LABEL = oneOfLabel(undefined);
+export const ABSENT_LABEL = oneOfLabel(undefined);
 
 /** Restricts a label to the values that the pool's own requirements allow. */
-export function narrowed(label: NodeLabel, own: readonly Requirement[]): NodeLabel {
+export function restrictLabel(label: NodeLabel, own: readonly Requirement[]): NodeLabel {
   return own.length ? (asked) => label([...own, ...asked]) : label;
 }
 
-const ANY = "any value";
+const ANY_VALUE = "any value";
 
 /** A user-defined key in a pool's requirements. Karpenter gives it any value that suits both the pool and the pod. */
-export const inventedLabel: NodeLabel = (asked) => {
+export const userDefinedLabel: NodeLabel = (asked) => {
   const named = asked.flatMap(({ operator, values = [] }) => {
     const step = { Gt: 1, Lt: -1 }[operator];
     return step ? [String(Number(values[0]) + step)] : values;
   });
-  const values = meeting([...new Set(named), ANY, undefined], asked);
-  return { values, ...(values.includes(ANY) && { least: 1, most: Infinity }) };
+  const values = valuesMeeting([...new Set(named), ANY_VALUE, undefined], asked);
+  return { values, ...(values.includes(ANY_VALUE) && { least: 1, most: Infinity }) };
 };
 
 /** A label that every node has, and whose value is unknown except for its prefix. */
-export function hiddenLabel(why: string, prefix = ""): NodeLabel {
+export function unknownValueLabel(why: string, prefix = ""): NodeLabel {
   return (asked) => {
     const possible = (value: string): boolean => value.startsWith(prefix) && value !== prefix;
     const isHopeless = ({ operator, values = [] }: Requirement): boolean =>
       operator === "DoesNotExist" || (operator === "In" && !values.some(possible));
     if (asked.some(isHopeless)) return { values: [] };
     const open = asked.find(({ operator, values = [] }) => operator !== "Exists" && values.some(possible));
-    const doubt = open && `${requirementText(open)} cannot be checked: ${why}`;
-    return { values: [`${prefix}…`], least: 1, most: Infinity, doubt };
+    const unknownReason = open && `${requirementText(open)} cannot be checked: ${why}`;
+    return { values: [`${prefix}…`], least: 1, most: Infinity, unknownReason };
   };
 }
 
-const namedNode = hiddenLabel("the names of nodes are not known");
+const nodeNameLabel = unknownValueLabel("the names of nodes are not known");
 
 /** A new node gets a new name, so it always meets a NotIn requirement on the hostname. */
-const hostnameLabel: NodeLabel = (asked) => namedNode(asked.filter(({ operator }) => operator !== "NotIn"));
+const hostnameLabel: NodeLabel = (asked) => nodeNameLabel(asked.filter(({ operator }) => operator !== "NotIn"));
 
 function zoneLabel({ names, least = names.length, most = least }: Zones, region: string): NodeLabel {
   return (asked) => {
-    const known = meeting(names, asked);
+    const known = valuesMeeting(names, asked);
     const others = most === Infinity ? asked.flatMap(({ values = [] }) => values) : [];
     const local = others.filter((name) => name.startsWith(region));
-    const values = [...new Set([...known, ...meeting(local, asked)])];
+    const values = [...new Set([...known, ...valuesMeeting(local, asked)])];
     const sure = Math.max(0, known.length - (names.length - least));
     const how = most === Infinity ? "the subnets' zones are not known offline" : "list the zones under network.zones";
-    const doubt = sure ? undefined : `it may have no subnet in ${listText(values, "or")}: ${how}`;
-    return { values, least: sure, most: Math.min(most, values.length), doubt };
+    const unknownReason = sure ? undefined : `it may have no subnet in ${formatList(values, "or")}: ${how}`;
+    return { values, least: sure, most: Math.min(most, values.length), unknownReason };
   };
 }
 
 /** Returns the labels for a node's location, which are the same for NodePools and node groups. */
 export function locationLabels(zones: Zones, region: string): [string, NodeLabel][] {
   return [
-    [LABEL.region, oneOfLabel(region)],
-    [LABEL.zone, zoneLabel(zones, region)],
-    [LABEL.zoneId, hiddenLabel("zone ids differ between accounts")],
-    [LABEL.hostname, hostnameLabel],
+    [NODE_LABEL.region, oneOfLabel(region)],
+    [NODE_LABEL.zone, zoneLabel(zones, region)],
+    [NODE_LABEL.zoneId, unknownValueLabel("zone ids differ between accounts")],
+    [NODE_LABEL.hostname, hostnameLabel],
   ];
 }

@@ -1,38 +1,38 @@
-import { isRecord, type Path, valueAt } from "../data/values";
+import { isRecord, type KeyPath, valueAt } from "../data/values";
 
 /** A Kubernetes object as plain data, from a file or from the API. It must carry its `apiVersion` and `kind`. */
 export type KubeObject = object;
 
-export function textOf(object: unknown, ...path: Path): string | undefined {
+export function stringField(object: unknown, ...path: KeyPath): string | undefined {
   const value = valueAt(object, path);
   return typeof value === "string" ? value : undefined;
 }
 
-export function listOf(object: unknown, ...path: Path): unknown[] {
+export function arrayField(object: unknown, ...path: KeyPath): unknown[] {
   const value = valueAt(object, path);
   return Array.isArray(value) ? value : [];
 }
 
-export function recordOf(object: unknown, ...path: Path): Record<string, unknown> {
+export function recordField(object: unknown, ...path: KeyPath): Record<string, unknown> {
   const value = valueAt(object, path);
   return isRecord(value) ? value : {};
 }
 
 export function nameOf(object: KubeObject): string {
-  return textOf(object, "metadata", "name") ?? "";
+  return stringField(object, "metadata", "name") ?? "";
 }
 
 export function namespaceOf(object: KubeObject): string {
-  return textOf(object, "metadata", "namespace") || "default";
+  return stringField(object, "metadata", "namespace") || "default";
 }
 
 /** Returns the kind with its API group: `Deployment.apps`, or just `Pod` in the core group. */
-export function kindOf(object: KubeObject): string {
-  const [group, version] = (textOf(object, "apiVersion") ?? "").split("/");
-  return `${textOf(object, "kind")}${version ? `.${group}` : ""}`;
+export function groupKindOf(object: KubeObject): string {
+  const [group, version] = (stringField(object, "apiVersion") ?? "").split("/");
+  return `${stringField(object, "kind")}${version ? `.${group}` : ""}`;
 }
 
-const KINDS = {
+const INDEXED_KINDS = {
   pools: "NodePool.karpenter.sh",
   nodeClasses: "NodeClass.eks.amazonaws.com",
   storageClasses: "StorageClass.storage.k8s.io",
@@ -44,15 +44,19 @@ const KINDS = {
 } as const;
 
 /** The objects that affect scheduling, by name. Claims and DaemonSets are keyed by `NAMESPACE/NAME`. */
-export type Objects = Record<keyof typeof KINDS, Map<string, KubeObject>>;
+export type ObjectIndex = Record<keyof typeof INDEXED_KINDS, Map<string, KubeObject>>;
 
 /** If two objects of a kind have the same name, the later one wins. */
-export function indexObjects(objects: readonly KubeObject[]): Objects {
-  const byKind = new Map<string, Map<string, KubeObject>>(Object.values(KINDS).map((kind) => [kind, new Map()]));
+export function indexObjects(objects: readonly KubeObject[]): ObjectIndex {
+  const byKind = new Map<string, Map<string, KubeObject>>(
+    Object.values(INDEXED_KINDS).map((kind) => [kind, new Map()]),
+  );
   for (const object of objects) {
-    const kind = kindOf(object);
-    const prefix = kind === KINDS.claims || kind === KINDS.daemonSets ? `${namespaceOf(object)}/` : "";
+    const kind = groupKindOf(object);
+    const prefix = kind === INDEXED_KINDS.claims || kind === INDEXED_KINDS.daemonSets ? `${namespaceOf(object)}/` : "";
     byKind.get(kind)?.set(prefix + nameOf(object), object);
   }
-  return Object.fromEntries(Object.entries(KINDS).map(([name, kind]) => [name, byKind.get(kind)])) as Objects;
+  return Object.fromEntries(
+    Object.entries(INDEXED_KINDS).map(([name, kind]) => [name, byKind.get(kind)]),
+  ) as ObjectIndex;
 }

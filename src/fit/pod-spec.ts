@@ -1,11 +1,11 @@
-import { z } from "zod";
-import { isRecord, pathText, valueAt } from "../data/values";
-import { QUANTITY } from "../eks/kubernetes/quantity";
+import * as z from "zod";
+import { isRecord, formatKeyPath, valueAt } from "../data/values";
+import { QUANTITY_PATTERN } from "../eks/kubernetes/quantity";
 
-const quantity = z.union([z.number().min(0), z.string().regex(QUANTITY, "not a quantity")], "not a quantity");
-const amounts = z.record(z.string(), quantity).optional();
-const resources = z.object({ requests: amounts, limits: amounts }).optional();
-const text = z.string().optional();
+const quantity = z.union([z.number().min(0), z.string().regex(QUANTITY_PATTERN, "not a quantity")], "not a quantity");
+const quantities = z.record(z.string(), quantity).optional();
+const resources = z.object({ requests: quantities, limits: quantities }).optional();
+const optionalString = z.string().optional();
 const labelValue = z.string("a label's value must be in quotes").regex(/^[\w.-]*$/, "not a label's value");
 const labels = z.record(z.string(), labelValue).optional();
 
@@ -25,7 +25,7 @@ export const nodeSelector = z.object({
 
 const labelSelector = z.object({ matchLabels: labels, matchExpressions: requirements }).optional();
 
-const podTerms = z
+const podAffinityTerms = z
   .object({
     requiredDuringSchedulingIgnoredDuringExecution: z
       .array(
@@ -43,17 +43,17 @@ const podTerms = z
 const container = z.object({
   name: z.string(),
   image: z.string(),
-  restartPolicy: text,
+  restartPolicy: optionalString,
   resources,
   securityContext: z.object({ privileged: z.unknown().optional() }).optional(),
   ports: z
-    .array(z.object({ containerPort: z.unknown().optional(), hostPort: z.int().optional(), protocol: text }))
+    .array(z.object({ containerPort: z.unknown().optional(), hostPort: z.int().optional(), protocol: optionalString }))
     .optional(),
 });
 
 export const claimSpec = z.object({
-  storageClassName: text,
-  volumeName: text,
+  storageClassName: optionalString,
+  volumeName: optionalString,
   accessModes: z.array(z.string()).optional(),
 });
 
@@ -61,9 +61,9 @@ const tolerations = z
   .array(
     z
       .object({
-        key: text,
+        key: optionalString,
         operator: z.enum(["", "Equal", "Exists"]).optional(),
-        value: text,
+        value: optionalString,
         effect: z.enum(["", "NoSchedule", "PreferNoSchedule", "NoExecute"]).optional(),
       })
       .refine(({ operator, value }) => operator !== "Exists" || !value, "a toleration with Exists takes no value")
@@ -73,7 +73,7 @@ const tolerations = z
 
 /** What a RuntimeClass adds to its pods. */
 export const runtimeClass = z.object({
-  overhead: z.object({ podFixed: amounts }).optional(),
+  overhead: z.object({ podFixed: quantities }).optional(),
   scheduling: z.object({ nodeSelector: labels, tolerations }).optional(),
 });
 
@@ -82,15 +82,15 @@ export const podSpec = z.object({
   containers: z.array(container).min(1),
   initContainers: z.array(container).optional(),
   resources,
-  overhead: amounts,
-  nodeName: text,
+  overhead: quantities,
+  nodeName: optionalString,
   nodeSelector: labels,
   os: z.object({ name: z.string() }).optional(),
   affinity: z
     .object({
       nodeAffinity: z.object({ requiredDuringSchedulingIgnoredDuringExecution: nodeSelector.optional() }).optional(),
-      podAffinity: podTerms,
-      podAntiAffinity: podTerms,
+      podAffinity: podAffinityTerms,
+      podAntiAffinity: podAffinityTerms,
     })
     .optional(),
   topologySpreadConstraints: z
@@ -100,16 +100,16 @@ export const podSpec = z.object({
         maxSkew: z.int().min(1),
         minDomains: z.int().optional(),
         whenUnsatisfiable: z.enum(["DoNotSchedule", "ScheduleAnyway"]),
-        nodeTaintsPolicy: text,
-        nodeAffinityPolicy: text,
+        nodeTaintsPolicy: optionalString,
+        nodeAffinityPolicy: optionalString,
         labelSelector,
       }),
     )
     .optional(),
   tolerations,
   hostNetwork: z.boolean().optional(),
-  schedulerName: text,
-  runtimeClassName: text,
+  schedulerName: optionalString,
+  runtimeClassName: optionalString,
   schedulingGates: z.array(z.object({ name: z.string() })).optional(),
   resourceClaims: z.array(z.object({ name: z.string() })).optional(),
   volumes: z
@@ -131,7 +131,7 @@ export type Container = z.output<typeof container>;
 export type LabelSelector = z.output<typeof labelSelector>;
 
 /** Returns the parsed data, or a message about the first field that is missing or invalid. */
-export function parsedOrWhy<T>(schema: z.ZodType<T>, data: unknown): T | string {
+export function parseOrExplain<T>(schema: z.ZodType<T>, data: unknown): T | string {
   const first = schema.safeParse(data);
   if (first.success) return first.data;
   // Kubernetes treats a key with a null value as absent, and Helm charts render many such keys.
@@ -139,7 +139,8 @@ export function parsedOrWhy<T>(schema: z.ZodType<T>, data: unknown): T | string 
   const { data: value, error } = schema.safeParse(plain);
   const [issue] = error?.issues ?? [];
   if (!issue) return value as T;
-  const [where, found] = [pathText(issue.path) || "the spec", valueAt(plain, issue.path)];
+  const where = formatKeyPath(issue.path) || "the spec";
+  const found = valueAt(plain, issue.path);
   if (found === undefined) return `${where} is missing`;
   if (typeof found === "string" && found.includes("$")) return `${where} is a placeholder`;
   const shown = typeof found === "object" ? "" : ` ${JSON.stringify(found)}`;

@@ -1,12 +1,20 @@
 import assert from "node:assert";
-import { listText } from "../diagnostics/english";
-import { nearMiss } from "../diagnostics/suggest";
-import { autoModeLists, autoModeRefusal, TYPE_LABELS } from "../eks/auto-mode-types";
-import { CATALOG } from "../eks/instance-types";
-import { instanceLabel, LABEL, LABEL_ALIASES } from "../eks/kubernetes/labels";
-import { admits, type Requirement } from "../eks/kubernetes/requirements";
-import { ALL_TYPES, labelValues, typesByLabel, type TypeSet, typesIn, typesMeeting, typesWhere } from "./type-set";
-import { requirementText } from "./wording";
+import { formatList } from "../diagnostics/wording";
+import { suggestSpelling } from "../diagnostics/suggest";
+import { isListedForAutoMode, autoModeUnsupportedReason, INSTANCE_TYPE_LABELS } from "../eks/auto-mode-instance-types";
+import { INSTANCE_CATALOG_INFO } from "../eks/instance-types";
+import { instanceLabel, NODE_LABEL, LABEL_ALIASES } from "../eks/kubernetes/labels";
+import { requirementAllows, type Requirement } from "../eks/kubernetes/requirements";
+import {
+  ALL_TYPES,
+  labelValues,
+  typesByLabel,
+  type InstanceTypeSet,
+  typesIn,
+  typesMeeting,
+  typesWhere,
+} from "./instance-type-set";
+import { requirementText } from "./format";
 
 export interface PoolRequirement extends Requirement {
   minValues?: number;
@@ -16,19 +24,19 @@ export interface PoolRequirement extends Requirement {
  * The instance types that a pool matches. `why` is a clause and `fix` is a sentence, both in lower case. `index` is the
  * position of the requirement that is responsible.
  */
-export type PoolTypes =
-  | { matches: "some"; types: TypeSet }
+export type PoolTypeMatch =
+  | { matches: "some"; types: InstanceTypeSet }
   | { matches: "none"; index: number; why: string; fix: string }
   | { matches: "unknown"; index: number; why: string };
 
 /** The instance types that Auto Mode does not refuse, and the subset whose family AWS lists as supported. */
-export const LAUNCHABLE = typesWhere((type) => !autoModeRefusal(type));
-export const LISTED = LAUNCHABLE & typesWhere(autoModeLists);
-export const SPOT = typesWhere((type) => type.spot);
+export const LAUNCHABLE_TYPES = typesWhere((type) => !autoModeUnsupportedReason(type));
+export const SUPPORTED_TYPES = LAUNCHABLE_TYPES & typesWhere(isListedForAutoMode);
+export const SPOT_TYPES = typesWhere((type) => type.spot);
 const CAPACITY_TYPES = ["on-demand", "spot", "reserved"];
 
 /** Returns the requirement with a deprecated label key replaced by the current one. */
-export function withCurrentKey<R extends Requirement>(requirement: R): R {
+export function withCurrentLabelKey<R extends Requirement>(requirement: R): R {
   const { key } = requirement;
   return Object.hasOwn(LABEL_ALIASES, key) ? { ...requirement, key: LABEL_ALIASES[key] } : requirement;
 }
@@ -37,127 +45,129 @@ export function withCurrentKey<R extends Requirement>(requirement: R): R {
  * The instance types that an Auto Mode pool with these requirements can launch; `typesIn` lists them.
  * Requirements that are not about the type, such as zones and the user's own keys, rule nothing out.
  */
-export function poolTypes(written: readonly PoolRequirement[]): PoolTypes {
-  const requirements = written.map(withCurrentKey);
-  const all = requirements.map((requirement, index) => ({ index, requirement, types: typesFor(requirement) }));
-  const types = meetingAll(all);
+export function matchPoolTypes(written: readonly PoolRequirement[]): PoolTypeMatch {
+  const requirements = written.map(withCurrentLabelKey);
+  const all = requirements.map((requirement, index) => ({ index, requirement, types: typesAllowedBy(requirement) }));
+  const types = typesMeetingAll(all);
   const [newer] = all.flatMap(({ index, requirement }) => {
-    const why = beyondCatalog(requirement);
+    const why = whyBeyondCatalog(requirement);
     return why ? [{ index, why }] : [];
   });
 
   if (types) {
-    const narrow = all.find(({ requirement }) => lacksVariety(requirement, types));
+    const narrow = all.find(({ requirement }) => violatesMinValues(requirement, types));
     if (!narrow) return { matches: "some", types };
-    if (!newer) return { matches: "none", index: narrow.index, ...whyTooNarrow(narrow.requirement, types) };
+    if (!newer) return { matches: "none", index: narrow.index, ...explainMinValues(narrow.requirement, types) };
   }
   // A type that is not in the catalog might meet all the other requirements, unless those contradict each other.
-  const known = all.filter(({ requirement }) => !beyondCatalog(requirement));
-  return newer && meetingAll(known) ? { matches: "unknown", ...newer } : { matches: "none", ...blame(known) };
+  const known = all.filter(({ requirement }) => !whyBeyondCatalog(requirement));
+  return newer && typesMeetingAll(known)
+    ? { matches: "unknown", ...newer }
+    : { matches: "none", ...explainNoMatch(known) };
 }
 
 /** One requirement of a pool, and the types that meet it. */
-interface Sieve {
+interface RequirementMatch {
   index: number;
   requirement: PoolRequirement;
-  types: TypeSet;
+  types: InstanceTypeSet;
 }
 
-function meetingAll(sieves: readonly Sieve[], among = LAUNCHABLE): TypeSet {
+function typesMeetingAll(sieves: readonly RequirementMatch[], among = LAUNCHABLE_TYPES): InstanceTypeSet {
   return sieves.reduce((set, { types }) => set & types, among);
 }
 
-function typesFor(requirement: Requirement): TypeSet {
-  if (TYPE_LABELS.has(requirement.key)) return typesMeeting(requirement);
-  if (requirement.key !== LABEL.capacityType) return ALL_TYPES;
-  const allowed = CAPACITY_TYPES.filter((each) => admits(requirement, each));
-  return allowed.reduce((set, each) => set | (each === "spot" ? SPOT : ALL_TYPES), 0n);
+function typesAllowedBy(requirement: Requirement): InstanceTypeSet {
+  if (INSTANCE_TYPE_LABELS.has(requirement.key)) return typesMeeting(requirement);
+  if (requirement.key !== NODE_LABEL.capacityType) return ALL_TYPES;
+  const allowed = CAPACITY_TYPES.filter((each) => requirementAllows(requirement, each));
+  return allowed.reduce((set, each) => set | (each === "spot" ? SPOT_TYPES : ALL_TYPES), 0n);
 }
 
 /** Whether fewer values are left than the requirement's `minValues`, so that Karpenter launches nothing. */
-export function lacksVariety({ key, minValues }: PoolRequirement, types: TypeSet): boolean {
-  return minValues !== undefined && TYPE_LABELS.has(key) && labelValues(key, types).length < minValues;
+export function violatesMinValues({ key, minValues }: PoolRequirement, types: InstanceTypeSet): boolean {
+  return minValues !== undefined && INSTANCE_TYPE_LABELS.has(key) && labelValues(key, types).length < minValues;
 }
 
-function whyTooNarrow({ key, minValues }: PoolRequirement, types: TypeSet): { why: string; fix: string } {
+function explainMinValues({ key, minValues }: PoolRequirement, types: InstanceTypeSet): { why: string; fix: string } {
   const values = labelValues(key, types);
   return {
-    why: `minValues asks for ${minValues} values of ${key}, and the requirements leave only ${listText(values, "and")}`,
+    why: `minValues asks for ${minValues} values of ${key}, and the requirements leave only ${formatList(values, "and")}`,
     fix: `lower minValues to ${values.length}, or allow more.`,
   };
 }
 
-const FAMILY = "[a-z]+\\d[a-z\\d-]*";
-const SIZE = "(medium|large|\\d*xlarge|metal(-\\d+xl)?)";
+const FAMILY_PATTERN = "[a-z]+\\d[a-z\\d-]*";
+const SIZE_PATTERN = "(medium|large|\\d*xlarge|metal(-\\d+xl)?)";
 
 /** Patterns for names that AWS may add later. Any other name that is not in the catalog is a mistake. */
-const FUTURE_NAMES = new Map([
-  [LABEL.instanceType, new RegExp(`^${FAMILY}\\.${SIZE}$`)],
-  [instanceLabel("family"), new RegExp(`^${FAMILY}$`)],
-  [instanceLabel("size"), new RegExp(`^${SIZE}$`)],
+const FUTURE_NAME_PATTERNS = new Map([
+  [NODE_LABEL.instanceType, new RegExp(`^${FAMILY_PATTERN}\\.${SIZE_PATTERN}$`)],
+  [instanceLabel("family"), new RegExp(`^${FAMILY_PATTERN}$`)],
+  [instanceLabel("size"), new RegExp(`^${SIZE_PATTERN}$`)],
   [instanceLabel("gpu-name"), /^[a-z]+-?[a-z\d-]*\d[a-z]*$/],
   [instanceLabel("accelerator-name"), /^[a-z]+\d$/],
 ]);
 
 /** Explains why the requirement may refer to instance types newer than the catalog, or returns undefined. */
-export function beyondCatalog(requirement: Requirement): string | undefined {
+export function whyBeyondCatalog(requirement: Requirement): string | undefined {
   const { key, operator, values = [] } = requirement;
-  const lacks = (what: string): string => `the instance catalog of ${CATALOG.generated} has no ${what}`;
+  const lacks = (what: string): string => `the instance catalog of ${INSTANCE_CATALOG_INFO.generated} has no ${what}`;
   if (key === instanceLabel("generation")) {
-    const newest = Math.max(...labelValues(key, LAUNCHABLE).map(Number));
+    const newest = Math.max(...labelValues(key, LAUNCHABLE_TYPES).map(Number));
     const later = operator === "Gt" ? Number(values[0]) >= newest : values.some((each) => Number(each) > newest);
     return later && ["Gt", "In"].includes(operator) ? lacks(`generation after ${newest}`) : undefined;
   }
-  const future = FUTURE_NAMES.get(key);
+  const future = FUTURE_NAME_PATTERNS.get(key);
   if (!future || operator !== "In") return undefined;
   const unseen = values.filter((value) => !typesByLabel(key).has(value) && future.test(value));
-  return unseen.length ? lacks(listText(unseen, "or")) : undefined;
+  return unseen.length ? lacks(formatList(unseen, "or")) : undefined;
 }
 
 /** Explains why no instance type meets all of these requirements, and picks the requirement to report. */
-function blame(all: readonly Sieve[]): { index: number; why: string; fix: string } {
-  const alone = all.find((each) => !meetingAll([each]));
-  if (alone) return { index: alone.index, ...whyUnmet(alone.requirement, alone.types) };
+function explainNoMatch(all: readonly RequirementMatch[]): { index: number; why: string; fix: string } {
+  const alone = all.find((each) => !typesMeetingAll([each]));
+  if (alone) return { index: alone.index, ...explainUnmetRequirement(alone.requirement, alone.types) };
 
   // Drop each requirement that the conflict does not depend on, so that only the conflicting ones are named.
   let guilty = all;
   for (const each of all) {
     const without = guilty.filter((other) => other !== each);
-    if (!meetingAll(without)) guilty = without;
+    if (!typesMeetingAll(without)) guilty = without;
   }
   const last = guilty.at(-1);
   assert(last);
   const { index, requirement } = last;
   const { key } = requirement;
   const texts = guilty.map((each) => requirementText(each.requirement));
-  const refused = refusedText(meetingAll(guilty, ALL_TYPES));
-  const left = labelValues(key, meetingAll(guilty.slice(0, -1)));
+  const refused = refusedTypesText(typesMeetingAll(guilty, ALL_TYPES));
+  const left = labelValues(key, typesMeetingAll(guilty.slice(0, -1)));
   return {
     index,
-    why: refused ? `${listText(texts, "and")} leave ${refused}` : `no type has ${listText(texts, "and")} together`,
-    fix: left.length ? `allow ${listText(left, "or")} for ${key}, or drop one of them.` : "drop one of them.",
+    why: refused ? `${formatList(texts, "and")} leave ${refused}` : `no type has ${formatList(texts, "and")} together`,
+    fix: left.length ? `allow ${formatList(left, "or")} for ${key}, or drop one of them.` : "drop one of them.",
   };
 }
 
-function whyUnmet(requirement: Requirement, set: TypeSet): { why: string; fix: string } {
+function explainUnmetRequirement(requirement: Requirement, set: InstanceTypeSet): { why: string; fix: string } {
   const { key, values = [] } = requirement;
   const text = requirementText(requirement);
-  const offered = key === LABEL.capacityType ? CAPACITY_TYPES : labelValues(key, LISTED);
+  const offered = key === NODE_LABEL.capacityType ? CAPACITY_TYPES : labelValues(key, SUPPORTED_TYPES);
   if (set) {
     const family = `${values[0]?.split(".")[0]}.`;
-    const larger = offered.find((name) => name.startsWith(family)) ?? listText(offered, "or", 3);
-    return { why: `${text} leaves ${refusedText(set)}`, fix: `allow ${larger}.` };
+    const larger = offered.find((name) => name.startsWith(family)) ?? formatList(offered, "or", 3);
+    return { why: `${text} leaves ${refusedTypesText(set)}`, fix: `allow ${larger}.` };
   }
-  const near = values.map((value) => (/^\d+$/.test(value) ? undefined : nearMiss(value, offered))).find(Boolean);
-  return { why: `no type has ${text}`, fix: near ? `write ${near}.` : `use ${listText(offered, "or")}.` };
+  const near = values.map((value) => (/^\d+$/.test(value) ? undefined : suggestSpelling(value, offered))).find(Boolean);
+  return { why: `no type has ${text}`, fix: near ? `write ${near}.` : `use ${formatList(offered, "or")}.` };
 }
 
 /** Describes types that Auto Mode refuses, such as `only t3.small, and Auto Mode launches no small sizes`. */
-export function refusedText(set: TypeSet): string | undefined {
+export function refusedTypesText(set: InstanceTypeSet): string | undefined {
   const types = typesIn(set);
   if (!types.length) return undefined;
   const names = types.map(({ name }) => name);
-  const reasons = [...new Set(types.map(autoModeRefusal))];
+  const reasons = [...new Set(types.map(autoModeUnsupportedReason))];
   const shared = types.every(({ cpus }) => cpus < 2) && types.length > 1 && "Auto Mode needs more than 1 vCPU";
-  return `only ${listText(names, "and", 3)}, and ${shared || reasons.slice(0, 2).join("; ")}`;
+  return `only ${formatList(names, "and", 3)}, and ${shared || reasons.slice(0, 2).join("; ")}`;
 }

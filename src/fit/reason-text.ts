@@ -1,13 +1,13 @@
-import type { Reason } from "./fit";
-import { placesText } from "./report";
+import type { VerdictReason } from "./fit";
+import { nodeSourcesText } from "./report";
 
 /** Formats one reason of a verdict as a list item for a finding. */
-export function reasonLine({ place, why }: Reason): string {
-  return `- ${place ? `${placesText([place])}: ` : ""}${why}`;
+export function reasonLine({ nodeSource, why }: VerdictReason): string {
+  return `- ${nodeSource ? `${nodeSourcesText([nodeSource])}: ` : ""}${why}`;
 }
 
 /** Returns the fix for the NodePool or node group that comes closest to running the pod. */
-export function nearestFix(reasons: readonly Reason[]): string | undefined {
+export function closestNodeSourceFix(reasons: readonly VerdictReason[]): string | undefined {
   const nearest = reasons.find(({ fix }) => fix);
-  return nearest?.place ? `for ${placesText([nearest.place])}, ${nearest.fix}` : nearest?.fix;
+  return nearest?.nodeSource ? `for ${nodeSourcesText([nearest.nodeSource])}, ${nearest.fix}` : nearest?.fix;
 }

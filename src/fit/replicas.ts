@@ -1,59 +1,64 @@
 import { sum } from "es-toolkit/math/sum";
-import { counted, listText } from "../diagnostics/english";
+import { formatCount, formatList } from "../diagnostics/wording";
 import type { InstanceType } from "../eks/instance-types";
-import { LABEL } from "../eks/kubernetes/labels";
-import type { Resources } from "../eks/node-resources";
-import type { Attempt } from "./attempt";
+import { NODE_LABEL } from "../eks/kubernetes/labels";
+import type { ResourceAmounts } from "../eks/node-resources";
+import type { SchedulingAttempt } from "./scheduling-attempt";
 import type { AddonPod } from "./capacity";
-import type { Needs } from "./needs";
-import { isMeasured, type Place, type Stop } from "./place";
+import type { PodNeeds } from "./pod-needs";
+import { isResourceAmountKnown, type NodeSource, type UnschedulableReason } from "./node-source";
 import { combineResources } from "./requests";
-import { ROUNDING } from "./room";
-import { hasType, smallestIn, typesIn } from "./type-set";
+import { ROUNDING_TOLERANCE } from "./allocatable";
+import { hasType, smallestTypeIn, typesIn } from "./instance-type-set";
 
 /** How many of a workload's pods a node source is certain to hold (`least`), and how many it may hold (`most`). */
 export interface PodCount {
   least: number;
   most: number;
   /** Explains what limits the count. */
-  bound(): Stop;
+  bound(): UnschedulableReason;
 }
 
 /** How many of a workload's pods one node is certain to hold, and how many it may hold. */
-interface PerNode {
-  least(type: InstanceType, beside?: Resources): number;
+interface PodsPerNode {
+  least(type: InstanceType, beside?: ResourceAmounts): number;
   /** The total for `nodes` nodes that also hold the requests in `beside`. */
-  most(type: InstanceType, beside?: Resources, nodes?: number): number;
+  most(type: InstanceType, beside?: ResourceAmounts, nodes?: number): number;
   /** What limits the count, if it is not the node's size. It is worded as the end of a clause. */
   why: string;
 }
 
 /** No AWS region has more zones than this. */
-const MOST_DOMAINS = 6;
+const MAX_ZONES = 6;
 
 /**
  * Counts the pods that fit on the attempt's node source. `countsOtherNodes` means that the pod's topology spread also
  * counts nodes that it cannot run on, so the lowest count per node stays zero.
  */
-export function podCountAt(attempt: Attempt, needs: Needs, countsOtherNodes = false): PodCount {
-  const { size } = attempt.place;
-  const perNode = perNodeAt(attempt, needs, countsOtherNodes);
-  return size ? onFixedNodes(attempt, size, needs, perNode) : withinLimits(attempt, needs, perNode);
+export function countPodsThatFit(attempt: SchedulingAttempt, needs: PodNeeds, countsOtherNodes = false): PodCount {
+  const { size } = attempt.nodeSource;
+  const perNode = podsPerNodeOf(attempt, needs, countsOtherNodes);
+  return size ? countPodsOnFixedNodes(attempt, size, needs, perNode) : countPodsWithinLimits(attempt, needs, perNode);
 }
 
-function perNodeAt({ place }: Attempt, { requests, apart }: Needs, countsOtherNodes: boolean): PerNode {
-  const { size, room, loads, labels, typeKeys } = place;
-  const isAlone = apart.alone.some((key) => labels.has(key) || typeKeys.has(key));
-  const skews = apart.spreads
-    .filter(({ key, countsItself }) => key === LABEL.hostname && countsItself)
+function podsPerNodeOf(
+  { nodeSource }: SchedulingAttempt,
+  { requests, spreadConstraints }: PodNeeds,
+  countsOtherNodes: boolean,
+): PodsPerNode {
+  const { size, room, loads, labels, typeKeys } = nodeSource;
+  const isAlone = spreadConstraints.selfAntiAffinityKeys.some((key) => labels.has(key) || typeKeys.has(key));
+  const skews = spreadConstraints.spreads
+    .filter(({ key, countsItself }) => key === NODE_LABEL.hostname && countsItself)
     .filter(({ minDomains }) => !size || countsOtherNodes || minDomains > size.now)
     .map(({ maxSkew }) => maxSkew);
-  const judged = Object.entries(requests).filter(([resource]) => isMeasured(resource, place));
-  const most: PerNode["most"] = (type, beside = {}, nodes = 1) => {
+  const judged = Object.entries(requests).filter(([resource]) => isResourceAmountKnown(resource, nodeSource));
+  const most: PodsPerNode["most"] = (type, beside = {}, nodes = 1) => {
     const taken = loads.find((load) => hasType(load.types, type))?.taken ?? {};
     const counts = judged.map(
       ([name, amount]) =>
-        (nodes * (room.allocatable(type, name) - (taken[name] ?? 0)) - (beside[name] ?? 0) + ROUNDING) / amount,
+        (nodes * (room.allocatable(type, name) - (taken[name] ?? 0)) - (beside[name] ?? 0) + ROUNDING_TOLERANCE) /
+        amount,
     );
     return Math.max(0, Math.floor(Math.min(isAlone ? nodes : Infinity, ...counts)));
   };
@@ -64,21 +69,22 @@ function perNodeAt({ place }: Attempt, { requests, apart }: Needs, countsOtherNo
   };
 }
 
-const requestsOf = (pods: readonly AddonPod[]): Resources => combineResources(pods.map(({ requests }) => requests));
+const requestsOf = (pods: readonly AddonPod[]): ResourceAmounts =>
+  combineResources(pods.map(({ requests }) => requests));
 
 /** Counts the pods that fit on a node group or a static NodePool, whose nodes do not depend on what the pod needs. */
-function onFixedNodes(
-  attempt: Attempt,
-  { now, max }: NonNullable<Place["size"]>,
-  needs: Needs,
-  perNode: PerNode,
+function countPodsOnFixedNodes(
+  attempt: SchedulingAttempt,
+  { now, max }: NonNullable<NodeSource["size"]>,
+  needs: PodNeeds,
+  perNode: PodsPerNode,
 ): PodCount {
-  const { name, kind, beyondCatalog, addonPods = [] } = attempt.place;
+  const { name, kind, beyondCatalog, addonPods = [] } = attempt.nodeSource;
   const types = typesIn(attempt.types);
   const most =
     types.length && (!beyondCatalog || perNode.why) ? Math.max(...types.map((type) => perNode.most(type))) : Infinity;
-  const usable = nodesInReach(attempt, now);
-  const nodes = now === max ? counted(now, "node") : `${now} to ${max} nodes`;
+  const usable = nodesInAcceptedZones(attempt, now);
+  const nodes = now === max ? formatCount(now, "node") : `${now} to ${max} nodes`;
   const where = usable < now ? `, of which ${usable} surely in the pod's zones` : "";
   const setting = kind === "NodePool" ? "replicas" : "size";
   const leastBeside = (pods: readonly AddonPod[]): number =>
@@ -93,7 +99,7 @@ function onFixedNodes(
   const addons = [...new Set(addonPods.map(({ addon }) => addon))];
   const less =
     addons.length && !perNode.why
-      ? `, less what ${listText(addons, "and")} ${addons.length > 1 ? "take" : "takes"}`
+      ? `, less what ${formatList(addons, "and")} ${addons.length > 1 ? "take" : "takes"}`
       : "";
   return {
     least: types.length ? sum(shared) + (usable - shared.length) * leastBeside([]) : 0,
@@ -109,32 +115,38 @@ function onFixedNodes(
  * Returns how many of the nodes are certain to be in a zone that the pod accepts, given that they are spread evenly
  * over the node source's zones.
  */
-function nodesInReach({ place, term }: Attempt, nodes: number): number {
-  const [zones, asked] = [place.labels.get(LABEL.zone), term.get(LABEL.zone)];
+function nodesInAcceptedZones({ nodeSource, term }: SchedulingAttempt, nodes: number): number {
+  const zones = nodeSource.labels.get(NODE_LABEL.zone);
+  const asked = term.get(NODE_LABEL.zone);
   if (!zones || !asked) return nodes;
-  const [all, met] = [zones([]), zones(asked)];
+  const all = zones([]);
+  const met = zones(asked);
   if (met.values.length === all.values.length) return nodes;
-  const share = Math.floor(nodes / Math.min(all.most ?? Infinity, MOST_DOMAINS));
+  const share = Math.floor(nodes / Math.min(all.most ?? Infinity, MAX_ZONES));
   return Math.min(nodes, Math.max(1, share * (met.least ?? 0)));
 }
 
 /** Counts the pods that fit on a NodePool that launches nodes on demand, up to its limits. */
-function withinLimits({ place, types: set }: Attempt, { replicas, apart }: Needs, perNode: PerNode): PodCount {
-  const { limits, room, name, labels, beyondCatalog } = place;
+function countPodsWithinLimits(
+  { nodeSource, types: set }: SchedulingAttempt,
+  { replicas, spreadConstraints }: PodNeeds,
+  perNode: PodsPerNode,
+): PodCount {
+  const { limits, room, name, labels, beyondCatalog } = nodeSource;
   const resources = Object.keys(limits);
   const nodesOf = (type: InstanceType, resource: string, limit = limits[resource] ?? 0): number =>
-    room.capacity(type, resource) ? (limit + ROUNDING) / room.capacity(type, resource) : Infinity;
+    room.capacity(type, resource) ? (limit + ROUNDING_TOLERANCE) / room.capacity(type, resource) : Infinity;
   // A topology spread can leave one partly empty node in every domain but one.
-  const partEmpty = apart.spreads
-    .filter(({ key, countsItself }) => key !== LABEL.hostname && countsItself)
+  const partEmpty = spreadConstraints.spreads
+    .filter(({ key, countsItself }) => key !== NODE_LABEL.hostname && countsItself)
     .map(({ key }) => labels.get(key)?.([]))
-    .reduce((sum, choice) => sum + Math.min(choice?.most ?? choice?.values.length ?? Infinity, MOST_DOMAINS) - 1, 0);
+    .reduce((sum, choice) => sum + Math.min(choice?.most ?? choice?.values.length ?? Infinity, MAX_ZONES) - 1, 0);
   const filled = (type: InstanceType): number => {
     const nodes = Math.floor(Math.min(...resources.map((resource) => nodesOf(type, resource))));
     return Math.max(nodes, (nodes - partEmpty) * perNode.least(type));
   };
 
-  const smallest = smallestIn(set);
+  const smallest = smallestTypeIn(set);
   if (!smallest || !resources.length || filled(smallest) >= replicas) {
     return { least: smallest ? replicas : 0, most: Infinity, bound: () => ({ why: "it has room", fix: "none." }) };
   }
@@ -144,7 +156,7 @@ function withinLimits({ place, types: set }: Attempt, { replicas, apart }: Needs
   const counts = types.map((type) => [type, perNode.most(type)] as const);
   const { resource, most } = resources
     .map((resource) => {
-      const step = types.reduce((common, type) => greatestDivisor(common, room.capacity(type, resource)), 0) || 1;
+      const step = types.reduce((common, type) => greatestCommonDivisor(common, room.capacity(type, resource)), 0) || 1;
       const usable = Math.floor((limits[resource] ?? 0) / step) * step;
       const most = Math.floor(Math.max(...counts.map(([type, pods]) => nodesOf(type, resource, usable) * pods)));
       return { resource, most };
@@ -160,6 +172,6 @@ function withinLimits({ place, types: set }: Attempt, { replicas, apart }: Needs
   };
 }
 
-function greatestDivisor(a: number, b: number): number {
-  return b ? greatestDivisor(b, a % b) : a;
+function greatestCommonDivisor(a: number, b: number): number {
+  return b ? greatestCommonDivisor(b, a % b) : a;
 }

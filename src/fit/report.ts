@@ -1,35 +1,39 @@
-import { counted, listText } from "../diagnostics/english";
-import { type Place, placeText } from "../diagnostics/finding";
-import type { PlaceName, Reason, Verdict } from "./verdict";
+import { formatCount, formatList } from "../diagnostics/wording";
+import { type SourceLocation, formatLocation } from "../diagnostics/finding";
+import type { NodeSourceName, VerdictReason, Verdict } from "./verdict";
 import type { Workload } from "./workloads";
 
-export interface Judged extends Verdict {
+export interface WorkloadVerdict extends Verdict {
   workload: Workload;
-  source: Place;
+  source: SourceLocation;
 }
 
 /** Formats node sources, such as `NodePools "a" and "b"`. */
-export function placesText(places: readonly PlaceName[], most = Infinity): string {
-  const kinds = [...new Set(places.map(({ kind }) => kind))].map((kind) => {
-    const names = places.filter((place) => place.kind === kind).map(({ name }) => `"${name}"`);
-    return `${kind}${names.length > 1 ? "s" : ""} ${listText(names, "and", most)}`;
+export function nodeSourcesText(nodeSources: readonly NodeSourceName[], most = Infinity): string {
+  const kinds = [...new Set(nodeSources.map(({ kind }) => kind))].map((kind) => {
+    const names = nodeSources.filter((nodeSource) => nodeSource.kind === kind).map(({ name }) => `"${name}"`);
+    return `${kind}${names.length > 1 ? "s" : ""} ${formatList(names, "and", most)}`;
   });
   return kinds.join(", ");
 }
 
-function sentence({ place, why }: Reason): string {
-  return place ? `${placesText([place])}: ${why}.` : `${why.charAt(0).toUpperCase()}${why.slice(1)}.`;
+function reasonSentence({ nodeSource, why }: VerdictReason): string {
+  return nodeSource ? `${nodeSourcesText([nodeSource])}: ${why}.` : `${why.charAt(0).toUpperCase()}${why.slice(1)}.`;
 }
 
 /** Formats a reason in full, with its node source and its fix. */
-export function reasonText(reason: Reason): string {
-  return reason.fix ? `${sentence(reason)} Fix: ${reason.fix}` : sentence(reason);
+export function reasonText(reason: VerdictReason): string {
+  return reason.fix ? `${reasonSentence(reason)} Fix: ${reason.fix}` : reasonSentence(reason);
 }
 
 /** One item of `workloads` in the output of `--json`. */
-export function verdictData({ workload: { kind, name, namespace }, source, ...result }: Judged): object {
+export function verdictJson({ workload: { kind, name, namespace }, source, ...result }: WorkloadVerdict): object {
   return {
-    ...{ kind, name, namespace, file: source.file, line: source.line },
+    kind,
+    name,
+    namespace,
+    file: source.file,
+    line: source.line,
     verdict: result.verdict,
     on: result.on[0]?.name ?? null,
     instanceType: result.instanceType ?? null,
@@ -37,43 +41,54 @@ export function verdictData({ workload: { kind, name, namespace }, source, ...re
   };
 }
 
-export function verdictText({ workload, source, verdict, on, instanceType, fargateSize, reasons }: Judged): string {
+export function verdictText({
+  workload,
+  source,
+  verdict,
+  on,
+  instanceType,
+  fargateSize,
+  reasons,
+}: WorkloadVerdict): string {
   const { kind, namespace, name } = workload;
   const title = `${kind} "${namespace === "default" ? "" : `${namespace}/`}${name}"`;
   const lines =
     verdict === "fits"
-      ? [`On ${placesText(on, 5)}; ${fargateSize ?? `cheapest type ${instanceType}`}.`]
+      ? [`On ${nodeSourcesText(on, 5)}; ${fargateSize ?? `cheapest type ${instanceType}`}.`]
       : reasonLines(reasons);
-  return [`${placeText(source)}  ${verdict}  ${title}`, ...lines].join("\n  ");
+  return [`${formatLocation(source)}  ${verdict}  ${title}`, ...lines].join("\n  ");
 }
 
 /** With more reasons than this, only those of the closest node source are shown in full. `--json` has them all. */
-const IN_FULL = 6;
+const MAX_FULL_REASONS = 6;
 
-function reasonLines(reasons: readonly Reason[]): string[] {
+function reasonLines(reasons: readonly VerdictReason[]): string[] {
   // The node source that is closest to fitting comes first, and every reason there must be fixed.
-  const nearest = reasons.find(({ fix }) => fix)?.place;
-  const isThere = ({ place }: Reason): boolean => place?.name === nearest?.name && place?.kind === nearest?.kind;
+  const nearest = reasons.find(({ fix }) => fix)?.nodeSource;
+  const isThere = ({ nodeSource }: VerdictReason): boolean =>
+    nodeSource?.name === nearest?.name && nodeSource?.kind === nearest?.kind;
 
-  const placesOf = new Map<string, PlaceName[]>();
+  const placesOf = new Map<string, NodeSourceName[]>();
   for (const reason of reasons) {
-    const why = (reasons.length > IN_FULL && !isThere(reason) && reason.gist) || reason.why;
-    placesOf.set(why, [...(placesOf.get(why) ?? []), ...(reason.place ? [reason.place] : [])]);
+    const why = (reasons.length > MAX_FULL_REASONS && !isThere(reason) && reason.summary) || reason.why;
+    placesOf.set(why, [...(placesOf.get(why) ?? []), ...(reason.nodeSource ? [reason.nodeSource] : [])]);
   }
-  const lines = [...placesOf].map(([why, places]) =>
-    places.length ? `${placesText(places, 5)}: ${why}.` : sentence({ why }),
+  const lines = [...placesOf].map(([why, nodeSources]) =>
+    nodeSources.length ? `${nodeSourcesText(nodeSources, 5)}: ${why}.` : reasonSentence({ why }),
   );
   const fixes = reasons.filter(isThere).flatMap(({ fix }) => fix ?? []);
   const label =
-    nearest && reasons.some((each) => each.place && !isThere(each)) ? `Fix, for ${placesText([nearest])}` : "Fix";
+    nearest && reasons.some((each) => each.nodeSource && !isThere(each))
+      ? `Fix, for ${nodeSourcesText([nearest])}`
+      : "Fix";
   return [...lines, ...fixes.map((fix, index) => `${index ? "And" : label}: ${fix}`)];
 }
 
 /** Summarizes the verdicts, such as `3 workloads: 2 fit, 1 pending.` */
-export function verdictCounts(all: readonly Verdict[]): string {
+export function verdictSummary(all: readonly Verdict[]): string {
   const counts = (["fits", "pending", "unknown"] as const).flatMap((verdict) => {
     const count = all.filter((each) => each.verdict === verdict).length;
     return count ? [`${count} ${verdict === "fits" && count > 1 ? "fit" : verdict}`] : [];
   });
-  return `${counted(all.length, "workload")}: ${counts.join(", ")}.`;
+  return `${formatCount(all.length, "workload")}: ${counts.join(", ")}.`;
 }

@@ -1,22 +1,25 @@
 import { memoize } from "es-toolkit/function/memoize";
 import { quantityValue } from "../eks/kubernetes/quantity";
-import type { Resources } from "../eks/node-resources";
+import type { ResourceAmounts } from "../eks/node-resources";
 import type { Container, PodSpec } from "./pod-spec";
 
 /** A host port is modelled as a resource with this prefix, of which each node has one. */
-export const HOST_PORT = "host port ";
+export const HOST_PORT_PREFIX = "host port ";
 
-const valueOf = memoize(quantityValue);
+const cachedQuantityValue = memoize(quantityValue);
 
-export function amountsOf(quantities: Record<string, unknown> = {}): Resources {
-  const amounts: Resources = {};
-  for (const [name, quantity] of Object.entries(quantities)) amounts[name] = valueOf(quantity) ?? 0;
+export function parseQuantities(quantities: Record<string, unknown> = {}): ResourceAmounts {
+  const amounts: ResourceAmounts = {};
+  for (const [name, quantity] of Object.entries(quantities)) amounts[name] = cachedQuantityValue(quantity) ?? 0;
   return amounts;
 }
 
 /** The sum of each resource, unless `join` combines the amounts otherwise. */
-export function combineResources(all: readonly Resources[], join = (a: number, b: number): number => a + b): Resources {
-  const total: Resources = {};
+export function combineResources(
+  all: readonly ResourceAmounts[],
+  join = (a: number, b: number): number => a + b,
+): ResourceAmounts {
+  const total: ResourceAmounts = {};
   for (const each of all) {
     for (const [name, amount] of Object.entries(each)) if (amount) total[name] = join(total[name] ?? 0, amount);
   }
@@ -24,15 +27,15 @@ export function combineResources(all: readonly Resources[], join = (a: number, b
 }
 
 /** Kubernetes uses the limit as the request when the request is missing. */
-function requestsOf({ resources }: Pick<Container, "resources">): Resources {
-  return amountsOf({ ...resources?.limits, ...resources?.requests });
+function requestsOf({ resources }: Pick<Container, "resources">): ResourceAmounts {
+  return parseQuantities({ ...resources?.limits, ...resources?.requests });
 }
 
 /** Returns the resources that the scheduler reserves for the pod, including one of the node's pod slots. */
-export function podRequests(spec: PodSpec): Resources {
+export function podRequests(spec: PodSpec): ResourceAmounts {
   const running = [...spec.containers];
-  const peaks: Resources[] = [];
-  let sidecars: Resources = {};
+  const peaks: ResourceAmounts[] = [];
+  let sidecars: ResourceAmounts = {};
   for (const container of spec.initContainers ?? []) {
     // Init containers run in turn, each beside the sidecars that started before it.
     const now = combineResources([sidecars, requestsOf(container)]);
@@ -44,20 +47,22 @@ export function podRequests(spec: PodSpec): Resources {
   const containers = combineResources([...peaks, combineResources(running.map(requestsOf))], Math.max);
   const { limits, requests } = spec.resources ?? {};
   // A pod-level request overrides the containers' requests, and those override a pod-level limit.
-  const whole = { ...amountsOf(limits), ...containers, ...amountsOf(requests) };
+  const whole = { ...parseQuantities(limits), ...containers, ...parseQuantities(requests) };
   for (const { hostPort, containerPort, protocol = "TCP" } of running.flatMap(({ ports = [] }) => ports)) {
     const port = hostPort || (spec.hostNetwork && containerPort);
-    if (typeof port === "number") whole[`${HOST_PORT}${port}/${protocol}`] = 1;
+    if (typeof port === "number") whole[`${HOST_PORT_PREFIX}${port}/${protocol}`] = 1;
   }
-  return combineResources([whole, amountsOf(spec.overhead), { pods: 1 }]);
+  return combineResources([whole, parseQuantities(spec.overhead), { pods: 1 }]);
 }
 
 /** Why the API server would refuse the containers' resources, if it would. */
-export function resourcesProblem({ containers, initContainers = [] }: PodSpec): string | undefined {
+export function whyResourcesInvalid({ containers, initContainers = [] }: PodSpec): string | undefined {
   for (const { name, resources } of [...containers, ...initContainers]) {
-    const [requests, limits] = [amountsOf(resources?.requests), amountsOf(resources?.limits)];
+    const requests = parseQuantities(resources?.requests);
+    const limits = parseQuantities(resources?.limits);
     for (const [resource, amount] of Object.entries({ ...limits, ...requests })) {
-      const [limit, isDevice] = [limits[resource], resource.includes("/")];
+      const limit = limits[resource];
+      const isDevice = resource.includes("/");
       const which = `container "${name}"`;
       if (amount < 0) return `${which} asks for a negative amount of ${resource}`;
       if (limit !== undefined && amount > limit) return `${which} requests more ${resource} than its limit`;

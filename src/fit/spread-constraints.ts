@@ -1,10 +1,10 @@
-import { LABEL } from "../eks/kubernetes/labels";
-import { satisfies, selectorRequirements } from "../eks/kubernetes/requirements";
+import { NODE_LABEL } from "../eks/kubernetes/labels";
+import { satisfiesRequirements, selectorRequirements } from "../eks/kubernetes/requirements";
 import type { LabelSelector, PodSpec } from "./pod-spec";
-import { withCurrentKey } from "./pool-types";
+import { withCurrentLabelKey } from "./pool-types";
 import type { Workload } from "./workloads";
 
-export interface Spread {
+export interface TopologySpread {
   key: string;
   maxSkew: number;
   minDomains: number;
@@ -18,11 +18,11 @@ export interface Spread {
 /** The required constraints on where a workload's pods run in relation to other pods. */
 export interface SpreadConstraints {
   /** The topology keys of its anti-affinity to itself: no two of its pods may share a value of these keys. */
-  alone: readonly string[];
-  spreads: readonly Spread[];
+  selfAntiAffinityKeys: readonly string[];
+  spreads: readonly TopologySpread[];
   /** The pod needs a node without certain other pods. Only a NodePool that launches nodes is sure to provide one. */
-  shunsOthers: boolean;
-  doubts: readonly string[];
+  avoidsOtherPods: boolean;
+  unknowns: readonly string[];
 }
 
 const REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
@@ -30,30 +30,33 @@ const REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
 export function spreadConstraintsOf({ labels, namespace, replicas }: Workload, spec: PodSpec): SpreadConstraints {
   const selectsItself = (selector: LabelSelector): boolean =>
     !!selector &&
-    satisfies(labels, [...selectorRequirements(selector.matchLabels), ...(selector.matchExpressions ?? [])]);
+    satisfiesRequirements(labels, [
+      ...selectorRequirements(selector.matchLabels),
+      ...(selector.matchExpressions ?? []),
+    ]);
   const termsOf = (kind: "podAffinity" | "podAntiAffinity"): { key: string; isOwn: boolean }[] =>
     (spec.affinity?.[kind]?.[REQUIRED] ?? []).map(({ topologyKey, labelSelector, namespaces, namespaceSelector }) => ({
-      key: currentKey(topologyKey),
+      key: currentLabelKey(topologyKey),
       isOwn:
         selectsItself(labelSelector) && (!!namespaceSelector || !namespaces?.length || namespaces.includes(namespace)),
     }));
 
   const repelling = termsOf("podAntiAffinity");
-  const doubts = [
+  const unknowns = [
     ...repelling
-      .filter(({ key, isOwn }) => !isOwn && key !== LABEL.hostname)
+      .filter(({ key, isOwn }) => !isOwn && key !== NODE_LABEL.hostname)
       .map(({ key }) => `its anti-affinity over ${key} depends on where other pods run`),
     ...termsOf("podAffinity").flatMap(({ key, isOwn }) => {
       if (!isOwn) return [`its pod affinity over ${key} depends on where other pods run`];
       // A single pod meets an affinity to itself on any node that has the label.
-      const isMet = replicas === 1 && (key === LABEL.zone || key === LABEL.hostname);
+      const isMet = replicas === 1 && (key === NODE_LABEL.zone || key === NODE_LABEL.hostname);
       return isMet ? [] : [`its pod affinity wants all its pods in one ${key}, which the first of them picks`];
     }),
   ];
   const spreads = (spec.topologySpreadConstraints ?? [])
     .filter(({ whenUnsatisfiable }) => whenUnsatisfiable === "DoNotSchedule")
     .map(({ topologyKey, maxSkew, minDomains = 1, labelSelector, nodeAffinityPolicy, nodeTaintsPolicy }) => ({
-      key: currentKey(topologyKey),
+      key: currentLabelKey(topologyKey),
       maxSkew,
       minDomains,
       countsItself: selectsItself(labelSelector),
@@ -61,13 +64,13 @@ export function spreadConstraintsOf({ labels, namespace, replicas }: Workload, s
       countsTainted: nodeTaintsPolicy !== "Honor",
     }));
   return {
-    alone: repelling.filter(({ isOwn }) => isOwn).map(({ key }) => key),
+    selfAntiAffinityKeys: repelling.filter(({ isOwn }) => isOwn).map(({ key }) => key),
     spreads,
-    shunsOthers: repelling.some(({ key, isOwn }) => !isOwn && key === LABEL.hostname),
-    doubts,
+    avoidsOtherPods: repelling.some(({ key, isOwn }) => !isOwn && key === NODE_LABEL.hostname),
+    unknowns,
   };
 }
 
-function currentKey(key: string): string {
-  return withCurrentKey({ key, operator: "Exists" }).key;
+function currentLabelKey(key: string): string {
+  return withCurrentLabelKey({ key, operator: "Exists" }).key;
 }

@@ -1,6 +1,6 @@
 import { valueAt } from "../data/values";
 import type { Labels } from "../eks/kubernetes/requirements";
-import { kindOf, type KubeObject, listOf, nameOf, namespaceOf, recordOf, textOf } from "./objects";
+import { groupKindOf, type KubeObject, arrayField, nameOf, namespaceOf, recordField, stringField } from "./objects";
 
 /** A set of identical pods, such as those of a Deployment. */
 export interface Workload {
@@ -20,25 +20,26 @@ export interface Workload {
   firstOrdinal: number;
 }
 
-const TEMPLATE = ["spec", "template"];
+const TEMPLATE_PATH = ["spec", "template"];
 
 /** The path of the pod template in each kind. */
-const PODS = new Map<string, string[]>([
+const POD_TEMPLATE_PATHS = new Map<string, string[]>([
   ["Pod", []],
-  ["ReplicationController", TEMPLATE],
-  ["Deployment.apps", TEMPLATE],
-  ["ReplicaSet.apps", TEMPLATE],
-  ["StatefulSet.apps", TEMPLATE],
-  ["DaemonSet.apps", TEMPLATE],
-  ["Job.batch", TEMPLATE],
-  ["CronJob.batch", ["spec", "jobTemplate", ...TEMPLATE]],
+  ["ReplicationController", TEMPLATE_PATH],
+  ["Deployment.apps", TEMPLATE_PATH],
+  ["ReplicaSet.apps", TEMPLATE_PATH],
+  ["StatefulSet.apps", TEMPLATE_PATH],
+  ["DaemonSet.apps", TEMPLATE_PATH],
+  ["Job.batch", TEMPLATE_PATH],
+  ["CronJob.batch", ["spec", "jobTemplate", ...TEMPLATE_PATH]],
 ]);
 
 /** Returns undefined for a kind that runs no pods, or whose pods are known only to its own controller. */
 export function workloadOf(object: KubeObject): Workload | undefined {
-  const path = PODS.get(kindOf(object));
+  const path = POD_TEMPLATE_PATHS.get(groupKindOf(object));
   if (!path) return undefined;
-  const [kind, name] = [textOf(object, "kind") ?? "", nameOf(object)];
+  const kind = stringField(object, "kind") ?? "";
+  const name = nameOf(object);
   const count = (key: string): number | undefined => {
     const value = valueAt(object, [...path.slice(0, -1), key]);
     return value === undefined || value === null ? undefined : Number(value);
@@ -52,10 +53,10 @@ export function workloadOf(object: KubeObject): Workload | undefined {
     namespace: namespaceOf(object),
     // Count at least one pod, because a workload that is scaled to zero will be scaled up again.
     replicas: Math.max(1, replicas ?? 1),
-    labels: { ...(recordOf(object, ...path, "metadata", "labels") as Labels), ...added },
-    annotations: recordOf(object, ...path, "metadata", "annotations"),
+    labels: { ...(recordField(object, ...path, "metadata", "labels") as Labels), ...added },
+    annotations: recordField(object, ...path, "metadata", "annotations"),
     spec: valueAt(object, [...path, "spec"]),
-    claimTemplates: listOf(object, "spec", "volumeClaimTemplates"),
+    claimTemplates: arrayField(object, "spec", "volumeClaimTemplates"),
     firstOrdinal: Number(valueAt(object, ["spec", "ordinals", "start"]) ?? 0),
   };
 }

@@ -12,7 +12,7 @@ import { listAt, type Manifest, mapAt, textAt } from "./manifest";
  */
 export const COST_TAGS_ANNOTATION = "ekstack/cost-tags";
 
-const SERVICE_TAGS = "service.beta.kubernetes.io/aws-load-balancer-additional-resource-tags";
+const SERVICE_TAGS_ANNOTATION = "service.beta.kubernetes.io/aws-load-balancer-additional-resource-tags";
 
 type Tags = Record<string, string>;
 
@@ -22,14 +22,14 @@ export function costTagsModeOf({ written }: Manifest): string | undefined {
 }
 
 /** Returns the tags that EKS allows a NodeClass to set. */
-export function nodeTagsOf(tags: Tags): Tags {
+export function allowedNodeClassTags(tags: Tags): Tags {
   return Object.fromEntries(
     Object.entries(tags).filter(([key]) => !key.startsWith(RESERVED_TAG_PREFIX) && !RESERVED_TAGS.includes(key)),
   );
 }
 
 /** Whether the object keeps the tags that it was created with. The stack reads those from the cluster. */
-export function keepsItsTags(manifest: Manifest): boolean {
+export function keepsCreationTags(manifest: Manifest): boolean {
   return isKind(manifest, "NodeClass") && costTagsModeOf(manifest) === "true";
 }
 
@@ -45,9 +45,9 @@ export function costTagsPatch(manifest: Manifest, tags: Tags): object | undefine
   const keyOf = (pair: unknown): string => String(pair).replace(/=.*/s, "").trim();
   if (isKind(manifest, "NodeClass")) {
     const added = Object.entries(
-      nodeTagsOf(Object.fromEntries(without(Object.keys(mapAt(manifest, ["spec", "tags"]))))),
+      allowedNodeClassTags(Object.fromEntries(without(Object.keys(mapAt(manifest, ["spec", "tags"]))))),
     );
-    return added.length && !keepsItsTags(manifest) ? { spec: { tags: Object.fromEntries(added) } } : {};
+    return added.length && !keepsCreationTags(manifest) ? { spec: { tags: Object.fromEntries(added) } } : {};
   }
   if (isKind(manifest, "StorageClass")) {
     const own = Object.entries(mapAt(manifest, ["parameters"])).filter(([key]) => key.startsWith("tagSpecification_"));
@@ -65,9 +65,11 @@ export function costTagsPatch(manifest: Manifest, tags: Tags): object | undefine
   }
   if (!isKind(manifest, "Service")) return undefined;
   const own =
-    textAt({ ...manifest, object: manifest.written }, ["metadata", "annotations", SERVICE_TAGS])?.split(",") ?? [];
+    textAt({ ...manifest, object: manifest.written }, ["metadata", "annotations", SERVICE_TAGS_ANNOTATION])?.split(
+      ",",
+    ) ?? [];
   const pairs = [...own, ...without(own.map(keyOf)).map((pair) => pair.join("="))];
-  return pairs.length ? { metadata: { annotations: { [SERVICE_TAGS]: pairs.join(",") } } } : {};
+  return pairs.length ? { metadata: { annotations: { [SERVICE_TAGS_ANNOTATION]: pairs.join(",") } } } : {};
 }
 
 /** Returns the object as it is applied: with the tags that it asks for, and without ekstack's annotation. */

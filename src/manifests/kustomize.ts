@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { errorAt, type Read } from "../diagnostics/finding";
-import { LIMITS } from "../yaml/limits";
-import { shownPath } from "../yaml/text-file";
+import { errorAt, type WithFindings } from "../diagnostics/finding";
+import { FILE_LIMITS } from "../yaml/limits";
+import { displayPath } from "../yaml/text-file";
 
 export const KUSTOMIZATION_NAMES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -11,17 +11,17 @@ export function kustomizationIn(folder: string): string | undefined {
   return KUSTOMIZATION_NAMES.map((name) => join(folder, name)).find((file) => existsSync(file));
 }
 
-const isAbsent = ({ error }: { error?: NodeJS.ErrnoException }): boolean => error?.code === "ENOENT";
+const isProgramMissing = ({ error }: { error?: NodeJS.ErrnoException }): boolean => error?.code === "ENOENT";
 
 /** Builds a kustomization and returns its YAML. If kustomize is not installed, it runs `kubectl kustomize`. */
-export function build(file: string): Read<string | undefined> {
+export function buildKustomization(file: string): WithFindings<string | undefined> {
   const folder = join(file, "..");
   const run = (program: string, command: string): ReturnType<typeof spawnSync> =>
-    spawnSync(program, [command, folder], { encoding: "utf8", maxBuffer: LIMITS.bytes });
+    spawnSync(program, [command, folder], { encoding: "utf8", maxBuffer: FILE_LIMITS.bytes });
   const first = run("kustomize", "build");
-  const { error, status, stdout, stderr } = isAbsent(first) ? run("kubectl", "kustomize") : first;
+  const { error, status, stdout, stderr } = isProgramMissing(first) ? run("kubectl", "kustomize") : first;
   if (status === 0) return { value: String(stdout), findings: [] };
-  const [message, fix] = isAbsent({ error })
+  const [message, fix] = isProgramMissing({ error })
     ? ["This folder needs kustomize, and neither it nor kubectl is on PATH.", "install either. The lab has both."]
     : [
         `kustomize cannot build this folder: ${
@@ -34,6 +34,6 @@ export function build(file: string): Read<string | undefined> {
       ];
   return {
     value: undefined,
-    findings: [errorAt({ file: shownPath(file), line: 1 }, "kustomization-invalid", message, fix)],
+    findings: [errorAt({ file: displayPath(file), line: 1 }, "kustomization-invalid", message, fix)],
   };
 }

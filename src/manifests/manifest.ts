@@ -1,6 +1,6 @@
-import { isRecord, type Path, valueAt } from "../data/values";
-import type { Place } from "../diagnostics/finding";
-import { isKind, type Kind, type ObjectId } from "../eks/kubernetes/object";
+import { isRecord, type KeyPath, valueAt } from "../data/values";
+import type { SourceLocation } from "../diagnostics/finding";
+import { isKind, type KnownKind, type ObjectId } from "../eks/kubernetes/object";
 
 /** One Kubernetes object from the user's files. */
 export interface Manifest extends ObjectId {
@@ -8,29 +8,29 @@ export interface Manifest extends ObjectId {
   object: Record<string, unknown>;
   /** The object as it was written. */
   written: Record<string, unknown>;
-  placeOf(path: Path): Place;
+  placeOf(path: KeyPath): SourceLocation;
   /** The object was named on a command line and is not one of the project's manifests, so no stack applies it. */
   isLoose?: boolean;
 }
 
-export function ofKind(manifests: readonly Manifest[], kind: Kind): Manifest[] {
+export function manifestsOfKind(manifests: readonly Manifest[], kind: KnownKind): Manifest[] {
   return manifests.filter((manifest) => isKind(manifest, kind));
 }
 
 /** The text at `path`, if there is text. */
-export function textAt({ object }: Manifest, path: Path): string | undefined {
+export function textAt({ object }: Manifest, path: KeyPath): string | undefined {
   const value = valueAt(object, path);
   return typeof value === "string" ? value : undefined;
 }
 
 /** The mapping at `path`, or an empty one. */
-export function mapAt({ object }: Manifest, path: Path): Record<string, unknown> {
+export function mapAt({ object }: Manifest, path: KeyPath): Record<string, unknown> {
   const value = valueAt(object, path);
   return isRecord(value) ? value : {};
 }
 
 /** The list at `path`, or an empty one. */
-export function listAt({ object }: Manifest, path: Path): unknown[] {
+export function listAt({ object }: Manifest, path: KeyPath): unknown[] {
   const value = valueAt(object, path);
   return Array.isArray(value) ? value : [];
 }

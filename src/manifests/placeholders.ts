@@ -1,16 +1,16 @@
 import { valueAt } from "../data/values";
-import { ACCOUNT_STAND_IN } from "../eks/stand-ins";
-import { fill, type Values } from "../yaml/placeholders";
-import { holdsText } from "./text-fields";
+import { ACCOUNT_ID_PLACEHOLDER } from "../eks/placeholders";
+import { fillPlaceholders, type PlaceholderValues } from "../yaml/placeholders";
+import { isStringField } from "./string-fields";
 
 /** Set this to "false" on an object whose `${…}` are not placeholders, such as a ConfigMap with a shell script. */
 export const FILL_ANNOTATION = "ekstack/fill";
 
 /** Dummy values for the built-in placeholders. Offline, they replace values that only the deployed cluster has. */
-export const STAND_INS = {
+export const DUMMY_VALUES = {
   cluster_name: "cluster-name",
   region: "region",
-  account_id: ACCOUNT_STAND_IN,
+  account_id: ACCOUNT_ID_PLACEHOLDER,
   partition: "aws",
   vpc_id: "vpc-00000000000000000",
   node_role_name: "node-role-name",
@@ -18,15 +18,18 @@ export const STAND_INS = {
   private_subnet_terms: [{ id: "subnet-00000000000000000" }],
 };
 
-export type BuiltIn = keyof typeof STAND_INS;
+export type BuiltInPlaceholder = keyof typeof DUMMY_VALUES;
 
-export function isFillOff(written: unknown): boolean {
+export function hasPlaceholdersDisabled(written: unknown): boolean {
   const value = valueAt(written, ["metadata", "annotations", FILL_ANNOTATION]);
   return value === false || value === "false";
 }
 
-export function fillManifest(written: Record<string, unknown>, values: Values): ReturnType<typeof fill> {
-  return isFillOff(written)
+export function fillManifest(
+  written: Record<string, unknown>,
+  values: PlaceholderValues,
+): ReturnType<typeof fillPlaceholders> {
+  return hasPlaceholdersDisabled(written)
     ? { object: written, unfilled: [] }
-    : fill(written, values, (path) => holdsText(written, path));
+    : fillPlaceholders(written, values, (path) => isStringField(written, path));
 }

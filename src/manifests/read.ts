@@ -1,22 +1,27 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { globSync } from "tinyglobby";
-import { isRecord, type Path, valueAt } from "../data/values";
-import { errorAt, type Finding, type Read, MOST_FINDINGS } from "../diagnostics/finding";
-import { nearMiss } from "../diagnostics/suggest";
-import { scopeOf } from "../eks/kubernetes/kinds";
-import { groupOf, needsAutoMode, type ObjectId, objectIdOf } from "../eks/kubernetes/object";
-import { parseYaml, type Sourced } from "../yaml/parse";
-import { hideBraces, restoreBraces, type Unfilled, type Values } from "../yaml/placeholders";
-import { readTextFile, shownPath, STDIN } from "../yaml/text-file";
-import { build, KUSTOMIZATION_NAMES } from "./kustomize";
+import { isRecord, type KeyPath, valueAt } from "../data/values";
+import { errorAt, type Finding, type WithFindings, MAX_FINDINGS } from "../diagnostics/finding";
+import { suggestSpelling } from "../diagnostics/suggest";
+import { scopeOfKind } from "../eks/kubernetes/kinds";
+import { apiGroupOf, needsAutoMode, type ObjectId, buildObjectId } from "../eks/kubernetes/object";
+import { parseYaml, type ParsedDocument } from "../yaml/parse";
+import {
+  hidePlaceholderBraces,
+  restorePlaceholderBraces,
+  type UnfilledPlaceholder,
+  type PlaceholderValues,
+} from "../yaml/placeholders";
+import { readTextFile, displayPath, STDIN } from "../yaml/text-file";
+import { buildKustomization, KUSTOMIZATION_NAMES } from "./kustomize";
 import type { Manifest } from "./manifest";
 import { fillManifest, FILL_ANNOTATION } from "./placeholders";
-import { templateFinding } from "./template";
-import { withTypedText } from "./text-fields";
+import { unrenderedTemplateFinding } from "./unrendered-template";
+import { restoreStringFields } from "./string-fields";
 
 /** A path that holds manifests, and the namespace for the objects that do not name one. */
-export interface Folder {
+export interface ManifestFolder {
   path: string;
   namespace?: string;
 }
@@ -57,10 +62,14 @@ function isFolder(path: string): boolean {
   }
 }
 
-/** With `isStandalone`, the objects are not the project's, and are read as `kubectl` would apply them. */
-export function readManifests(paths: readonly string[], values: Values, isLoose = false): Read<Manifest[]> {
-  return joined(
-    manifestFiles(paths).map((file) => parseManifests(readTextFile(file), shownPath(file), values, isLoose)),
+/** With `isLoose`, the objects are not the project's, and are read as `kubectl` would apply them. */
+export function readManifests(
+  paths: readonly string[],
+  values: PlaceholderValues,
+  isLoose = false,
+): WithFindings<Manifest[]> {
+  return mergeReadResults(
+    manifestFiles(paths).map((file) => parseManifests(readTextFile(file), displayPath(file), values, isLoose)),
   );
 }
 
@@ -68,23 +77,26 @@ export function readManifests(paths: readonly string[], values: Values, isLoose 
  * Reads the project's manifests, and lists the files that they came from. A file that is in two of the folders belongs
  * to the later one.
  */
-export function readFolders(folders: readonly Folder[], values: Values): Read<Manifest[]> & { files: string[] } {
+export function readManifestFolders(
+  folders: readonly ManifestFolder[],
+  values: PlaceholderValues,
+): WithFindings<Manifest[]> & { files: string[] } {
   const files = new Map(
     folders.flatMap(({ path, namespace }) => manifestFiles([path], true).map((file) => [file, namespace] as const)),
   );
   const reads = [...files].map(([file, namespace]) => {
     const { value, findings } = isKustomization(file)
       ? readKustomization(file, values)
-      : parseManifests(readTextFile(file), shownPath(file), values);
-    return { value: namespace ? value.map((each) => inNamespace(each, namespace)) : value, findings };
+      : parseManifests(readTextFile(file), displayPath(file), values);
+    return { value: namespace ? value.map((each) => withDefaultNamespace(each, namespace)) : value, findings };
   });
-  return { ...joined(reads), files: [...files.keys()] };
+  return { ...mergeReadResults(reads), files: [...files.keys()] };
 }
 
 /** The output of kustomize has no source lines, so every object and finding points at the kustomization file. */
-export function readKustomization(file: string, values: Values, isLoose = false): Read<Manifest[]> {
-  const built = build(file);
-  const place = { file: shownPath(file), line: 1 };
+export function readKustomization(file: string, values: PlaceholderValues, isLoose = false): WithFindings<Manifest[]> {
+  const built = buildKustomization(file);
+  const place = { file: displayPath(file), line: 1 };
   const { value, findings } = parseManifests(built.value ?? "", place.file, values, isLoose);
   return {
     value: value.map((each) => ({ ...each, placeOf: () => place })),
@@ -92,7 +104,7 @@ export function readKustomization(file: string, values: Values, isLoose = false)
   };
 }
 
-export function joined(reads: readonly Read<Manifest[]>[]): Read<Manifest[]> {
+export function mergeReadResults(reads: readonly WithFindings<Manifest[]>[]): WithFindings<Manifest[]> {
   return { value: reads.flatMap(({ value }) => value), findings: reads.flatMap(({ findings }) => findings) };
 }
 
@@ -100,9 +112,9 @@ export function joined(reads: readonly Read<Manifest[]>[]): Read<Manifest[]> {
  * Gives the object this namespace if it has none. A custom kind may be cluster-scoped, and the API server then drops
  * the namespace.
  */
-function inNamespace(manifest: Manifest, namespace: string): Manifest {
+function withDefaultNamespace(manifest: Manifest, namespace: string): Manifest {
   const { group, kind, object, written } = manifest;
-  const isOfCluster = scopeOf(group, kind) === "cluster" || kind.startsWith("Cluster");
+  const isOfCluster = scopeOfKind(group, kind) === "cluster" || kind.startsWith("Cluster");
   if (isOfCluster || valueAt(object, ["metadata", "namespace"])) return manifest;
   const placed = (each: typeof object): typeof object => ({
     ...each,
@@ -111,67 +123,74 @@ function inNamespace(manifest: Manifest, namespace: string): Manifest {
   return { ...manifest, namespace, object: placed(object), written: placed(written) };
 }
 
-export function parseManifests(text: string, file: string, values: Values, isLoose = false): Read<Manifest[]> {
-  const hidden = hideBraces(text);
+export function parseManifests(
+  text: string,
+  file: string,
+  values: PlaceholderValues,
+  isLoose = false,
+): WithFindings<Manifest[]> {
+  const hidden = hidePlaceholderBraces(text);
   const { value: documents, findings } = parseYaml(hidden, file, "kubernetes");
   const hasPlaceholders = hidden !== text;
   const manifests: Manifest[] = [];
 
-  for (const { value, placeOf, typedAt } of documents.flatMap(listItems)) {
+  for (const { value, placeOf, sourceTextAt } of documents.flatMap(flattenListItems)) {
     const data = isRecord(value) ? value : {};
-    const typed = isLoose ? data : withTypedText(data, typedAt);
-    const written = hasPlaceholders ? restoreBraces(typed) : typed;
+    const typed = isLoose ? data : restoreStringFields(data, sourceTextAt);
+    const written = hasPlaceholders ? restorePlaceholderBraces(typed) : typed;
     const { object, unfilled } = hasPlaceholders ? fillManifest(written, values) : { object: written, unfilled: [] };
-    const identity = identify(object, isLoose);
-    if (Array.isArray(identity)) findings.push(notAnObject(object, identity, placeOf, isLoose));
+    const identity = identifyObject(object, isLoose);
+    if (Array.isArray(identity)) findings.push(invalidManifestFinding(object, identity, placeOf, isLoose));
     else {
-      for (const problem of unfilled.slice(0, Math.max(0, MOST_FINDINGS + 1 - findings.length)))
-        findings.push(unfilledFinding(problem, placeOf, values));
+      for (const problem of unfilled.slice(0, Math.max(0, MAX_FINDINGS + 1 - findings.length)))
+        findings.push(unfilledPlaceholderFinding(problem, placeOf, values));
       manifests.push({ ...identity, object, written, placeOf, isLoose });
     }
   }
-  const template = templateFinding(text, manifests, findings);
+  const template = unrenderedTemplateFinding(text, manifests, findings);
   return template ? { value: [], findings: [template] } : { value: manifests, findings };
 }
 
 /** Returns the items of a `List`, or of a bare list of objects. Any other document is returned as it is. */
-function listItems(document: Omit<Sourced, "isBlankAt">): (typeof document)[] {
-  const { value, placeOf, typedAt } = document;
-  const base = textOf(value, ["kind"]).endsWith("List") ? ["items"] : [];
+function flattenListItems(document: Omit<ParsedDocument, "isBlankAt">): (typeof document)[] {
+  const { value, placeOf, sourceTextAt } = document;
+  const base = stringOrEmptyAt(value, ["kind"]).endsWith("List") ? ["items"] : [];
   const items = valueAt(value, base);
   if (base.length && items === null) return [];
   if (!Array.isArray(items) || (!base.length && !items.some((item) => valueAt(item, ["apiVersion"]))))
     return [document];
   return items.flatMap((item: unknown, index) =>
-    listItems({
+    flattenListItems({
       value: item,
       placeOf: (path) => placeOf([...base, index, ...path]),
-      typedAt: (path) => typedAt([...base, index, ...path]),
+      sourceTextAt: (path) => sourceTextAt([...base, index, ...path]),
     }),
   );
 }
 
-function textOf(data: unknown, path: Path): string {
+function stringOrEmptyAt(data: unknown, path: KeyPath): string {
   const value = valueAt(data, path);
   return typeof value === "string" ? value : "";
 }
 
 /** Returns the object's identity, or the path of the missing field that keeps it from being a Kubernetes object. */
-function identify(object: Record<string, unknown>, isLoose: boolean): ObjectId | string[] {
-  const [apiVersion, kind] = [textOf(object, ["apiVersion"]), textOf(object, ["kind"])];
+function identifyObject(object: Record<string, unknown>, isLoose: boolean): ObjectId | string[] {
+  const apiVersion = stringOrEmptyAt(object, ["apiVersion"]);
+  const kind = stringOrEmptyAt(object, ["kind"]);
   // `kubectl create` supports generateName. Terraform does not.
-  const name = textOf(object, ["metadata", "name"]) || (isLoose && textOf(object, ["metadata", "generateName"]));
+  const name =
+    stringOrEmptyAt(object, ["metadata", "name"]) || (isLoose && stringOrEmptyAt(object, ["metadata", "generateName"]));
   if (!apiVersion || !kind) return [apiVersion ? "kind" : "apiVersion"];
   if (!name) return ["metadata", "name"];
 
   const given = valueAt(object, ["metadata", "namespace"]);
-  return objectIdOf(apiVersion, kind, name, given && typeof given !== "object" ? String(given) : undefined);
+  return buildObjectId(apiVersion, kind, name, given && typeof given !== "object" ? String(given) : undefined);
 }
 
-function notAnObject(
+function invalidManifestFinding(
   object: Record<string, unknown>,
-  lacks: Path,
-  placeOf: Sourced["placeOf"],
+  lacks: KeyPath,
+  placeOf: ParsedDocument["placeOf"],
   isLoose: boolean,
 ): Finding {
   const lostIndent = lacks.length > 1 && object.metadata === null && "name" in object;
@@ -190,22 +209,23 @@ function notAnObject(
       );
   // Standalone manifests often share a folder with values files, kustomizations and patches, so those only warn. A
   // NodePool or NodeClass without a name is none of those, and stays an error.
-  const isMeant = lacks.length > 1 && (lostIndent || needsAutoMode({ group: groupOf(textOf(object, ["apiVersion"])) }));
+  const isMeant =
+    lacks.length > 1 && (lostIndent || needsAutoMode({ group: apiGroupOf(stringOrEmptyAt(object, ["apiVersion"])) }));
   return isLoose && !isMeant ? { ...finding, severity: "warning" } : finding;
 }
 
 /** Reports a placeholder that could not be filled. `asText` tells the user how to keep it as literal text. */
-export function unfilledFinding(
-  { name, path, reason }: Unfilled,
-  placeOf: Sourced["placeOf"],
-  values: Values,
+export function unfilledPlaceholderFinding(
+  { name, path, reason }: UnfilledPlaceholder,
+  placeOf: ParsedDocument["placeOf"],
+  values: PlaceholderValues,
   asText = `annotate the object with ${FILL_ANNOTATION}: "false"`,
 ): Finding {
   if (reason === "not-text") {
     const message = `\${${name}} is a list or a mapping, so it cannot be part of a longer text.`;
     return errorAt(placeOf(path), "placeholder-not-text", message, "make it the whole value of its key.");
   }
-  const near = nearMiss(name, Object.keys(values));
+  const near = suggestSpelling(name, Object.keys(values));
   const fix = near
     ? `write \${${near}}.`
     : `define it under variables, or pass --var ${name}=VALUE. If it is the object's own text, ${asText}.`;

@@ -14,25 +14,25 @@ interface RemoteChart {
 }
 
 /** Where the archive is kept once it has been downloaded. */
-export function cachedArchive({ chart, repository = "", version }: RemoteChart): string {
-  return join(cacheFolder(), "chart-archives", ...[repository, chart, `${version}.tgz`].map(folderName));
+export function cachedArchivePath({ chart, repository = "", version }: RemoteChart): string {
+  return join(cacheFolder(), "chart-archives", ...[repository, chart, `${version}.tgz`].map(safePathSegment));
 }
 
-function folderName(text: string): string {
+function safePathSegment(text: string): string {
   return `${shortHash(text)}-${text.replace(/[^\w.-]/g, "_").slice(-100)}`;
 }
 
 /** Returns the path of the archive, relative to the stack's folder. */
-export function archiveInStack({ chart, repository, version }: RemoteChart): string {
+export function archivePathInStack({ chart, repository, version }: RemoteChart): string {
   return `./charts/downloaded/${shortHash(JSON.stringify([repository, chart, version]))}/${basename(chart)}.tgz`;
 }
 
 /** Copies the archive into the stack. If it has not been downloaded, writes a stub chart that fails with `reason`. */
-export function copyArchive(chart: RemoteChart, stackFolder: string, reason: string): void {
-  const file = join(stackFolder, archiveInStack(chart));
-  if (!existsSync(cachedArchive(chart))) return writeStubChart(file, chart.version, reason);
+export function copyArchiveIntoStack(chart: RemoteChart, stackFolder: string, reason: string): void {
+  const file = join(stackFolder, archivePathInStack(chart));
+  if (!existsSync(cachedArchivePath(chart))) return writeStubChart(file, chart.version, reason);
   mkdirSync(dirname(file), { recursive: true });
-  copyFileSync(cachedArchive(chart), file);
+  copyFileSync(cachedArchivePath(chart), file);
 }
 
 /**
@@ -54,7 +54,7 @@ export function writeStubChart(file: string, version: string, reason: string): v
  * Helm prefers a local file with a chart's name to the chart in the repository. Returns that file's path within the
  * stack's folder, or undefined if it is not safe to write there.
  */
-export function overridingFile({ chart, repository }: Omit<RemoteChart, "version">): string | undefined {
+export function chartOverridePath({ chart, repository }: Omit<RemoteChart, "version">): string | undefined {
   const name = repository?.startsWith("oci://") ? `${repository}/${chart}` : chart;
   const isRegistry = name.startsWith("oci://") && !name.includes("..") && process.platform !== "win32";
   const isPlainName = /^[\w-]+$/.test(name) && !["charts", "assets"].includes(name);

@@ -24,8 +24,8 @@ export interface LocalChart {
 }
 
 /** Lists the files of a chart's folder, without those that `.helmignore` excludes. */
-export function chartFiles(folder: string): string[] {
-  const files = allFiles(folder);
+export function listChartFiles(folder: string): string[] {
+  const files = listAllFiles(folder);
   if (!files.includes(IGNORE_FILE)) return files;
   // Unlike Git, Helm trims each line.
   const lines = readTextFile(join(folder, IGNORE_FILE)).split("\n");
@@ -34,16 +34,17 @@ export function chartFiles(folder: string): string[] {
 }
 
 /** The content of each file of a folder or an archive, by its path within the chart. */
-export function chartContents({ path }: LocalChart): Map<string, Buffer> {
-  if (!path.endsWith(".tgz")) return new Map(chartFiles(path).map((file) => [file, readFileSync(join(path, file))]));
+export function readChartContents({ path }: LocalChart): Map<string, Buffer> {
+  if (!path.endsWith(".tgz"))
+    return new Map(listChartFiles(path).map((file) => [file, readFileSync(join(path, file))]));
   const entries = parseTar(gunzipSync(readFileSync(path))).filter(({ type }) => type === "file");
   return new Map(entries.map(({ name, data }) => [name.replace(/^[^/]+\//, ""), Buffer.from(data ?? [])]));
 }
 
 /** Reads the hash and version of a local chart. Returns undefined if there is no chart at this path. */
 export function readLocalChart(path: string): { local: LocalChart; version: string } | undefined {
-  const found = existsSync(join(path, "Chart.yaml")) ? readFolder(path) : readArchive(path);
-  const version = found?.metadata && parseYaml(found.metadata, path, "config").value[0]?.typedAt(["version"]);
+  const found = existsSync(join(path, "Chart.yaml")) ? readChartFolder(path) : readChartArchive(path);
+  const version = found?.metadata && parseYaml(found.metadata, path, "config").value[0]?.sourceTextAt(["version"]);
   return version ? { local: found.local, version } : undefined;
 }
 
@@ -53,15 +54,15 @@ interface FoundChart {
   metadata?: string;
 }
 
-function readFolder(path: string): FoundChart {
-  const files = chartFiles(path);
-  const all = allFiles(path);
+function readChartFolder(path: string): FoundChart {
+  const files = listChartFiles(path);
+  const all = listAllFiles(path);
   const format2Hash = files.length < all.length ? hashOfFiles(path, all) : undefined;
   const local = { path, hash: hashOfFiles(path, files), format2Hash };
   return { local, metadata: readTextFile(join(path, "Chart.yaml")) };
 }
 
-function readArchive(path: string): FoundChart | undefined {
+function readChartArchive(path: string): FoundChart | undefined {
   if (!path.endsWith(".tgz") || !statSync(path, { throwIfNoEntry: false })?.isFile()) return undefined;
   const bytes = readFileSync(path);
   const hash = createHash("sha256").update(bytes).digest("hex").slice(0, 8);
@@ -73,7 +74,7 @@ function readArchive(path: string): FoundChart | undefined {
   }
 }
 
-function allFiles(folder: string): string[] {
+function listAllFiles(folder: string): string[] {
   return globSync("**", {
     cwd: folder,
     dot: true,

@@ -2,12 +2,12 @@
 import { existsSync } from "node:fs";
 import type { ConfigSource } from "../config/read";
 import { secretSource, secretValuesIn } from "../config/secrets";
-import { isRecord, mapScalars, type Path, pathText, valueAt } from "../data/values";
+import { isRecord, mapScalars, type KeyPath, formatKeyPath, valueAt } from "../data/values";
 import { errorAt, type Finding } from "../diagnostics/finding";
-import { outermostList, secretPlaceholder, type SecretValue } from "../eks/secrets";
+import { outermostListPath, secretPlaceholder, type SecretValue } from "../eks/secrets";
 import { parseYaml } from "../yaml/parse";
-import { hideBraces } from "../yaml/placeholders";
-import { readTextFile, shownPath } from "../yaml/text-file";
+import { hidePlaceholderBraces } from "../yaml/placeholders";
+import { readTextFile, displayPath } from "../yaml/text-file";
 
 /** A copy of the values with a placeholder in the place of each secret reference. */
 export function withSecretPlaceholders(values: Record<string, unknown>): Record<string, unknown> {
@@ -31,31 +31,31 @@ export function secretValueFindings(
     const refuse = (message: string, fix: string): Finding[] => [errorAt(placeOf(at), "config-invalid", message, fix)];
     if (!secretSource.safeParse(source).success) {
       return refuse(
-        `${pathText(at)} is not a valid secret reference.`,
+        `${formatKeyPath(at)} is not a valid secret reference.`,
         "give a name or an ARN as either secretsManager or ssm, and optionally a jsonKey.",
       );
     }
     if (path.some((key) => String(key).includes("${")))
       return refuse(
-        `${pathText(at)} is a secret reference under a key with a placeholder.`,
+        `${formatKeyPath(at)} is a secret reference under a key with a placeholder.`,
         "write the key without a placeholder.",
       );
-    const list = outermostList(path);
-    const [unsendable] = list ? unsendablePaths(valueAt(values, list), list) : [];
+    const list = outermostListPath(path);
+    const [unsendable] = list ? pathsHelmSetCannotExpress(valueAt(values, list), list) : [];
     if (!unsendable) return [];
     return refuse(
-      `A list with a secret reference is passed to Helm as with \`helm --set\`, which cannot express ${pathText(unsendable)}.`,
+      `A list with a secret reference is passed to Helm as with \`helm --set\`, which cannot express ${formatKeyPath(unsendable)}.`,
       "remove that value if it is empty, or quote it if it is a fraction.",
     );
   });
 }
 
 /** Returns the paths of the values that `helm --set` cannot express: fractions, empty lists and empty mappings. */
-function unsendablePaths(value: unknown, path: Path): Path[] {
+function pathsHelmSetCannotExpress(value: unknown, path: KeyPath): KeyPath[] {
   if (typeof value === "number") return Number.isSafeInteger(value) ? [] : [path];
   const children = Array.isArray(value) ? [...value.entries()] : isRecord(value) ? Object.entries(value) : undefined;
   if (children?.length === 0) return [path];
-  return (children ?? []).flatMap(([key, child]) => unsendablePaths(child, [...path, key]));
+  return (children ?? []).flatMap(([key, child]) => pathsHelmSetCannotExpress(child, [...path, key]));
 }
 
 /** The config is YAML 1.2, where an unquoted `no` is text. Helm reads YAML 1.1, where it is false. */
@@ -65,11 +65,11 @@ export function ambiguousBooleanFindings({ config, files, placeOf }: ConfigSourc
     if (typeof value !== "string" || !/^(y|n|yes|no|on|off)$/i.test(value)) return;
     const path = ["charts", chart, "values", ...within];
     const place = placeOf(path);
-    const file = files.find((each) => shownPath(each) === place.file && existsSync(each));
-    const [document] = file ? parseYaml(hideBraces(readTextFile(file)), file, "kubernetes").value : [];
+    const file = files.find((each) => displayPath(each) === place.file && existsSync(each));
+    const [document] = file ? parseYaml(hidePlaceholderBraces(readTextFile(file)), file, "kubernetes").value : [];
     const helmValue = valueAt(document?.value, path);
     if (typeof helmValue !== "boolean") return;
-    const message = `${pathText(path)} is ${value} without quotes, which is text here but ${helmValue} in a Helm values file.`;
+    const message = `${formatKeyPath(path)} is ${value} without quotes, which is text here but ${helmValue} in a Helm values file.`;
     findings.push(errorAt(place, "config-invalid", message, `write ${helmValue}, or "${value}" for the text.`));
   });
   return findings;

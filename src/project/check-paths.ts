@@ -1,22 +1,31 @@
 import { resolve } from "node:path";
-import { check } from "../check/check";
-import type { Finding, Read } from "../diagnostics/finding";
-import { identityOf } from "../eks/kubernetes/object";
+import { runRules } from "../check/check";
+import type { Finding, WithFindings } from "../diagnostics/finding";
+import { objectKeyOf } from "../eks/kubernetes/object";
 import { kustomizationIn } from "../manifests/kustomize";
-import { readLoose } from "../manifests/loose";
+import { readStandaloneManifests } from "../manifests/standalone";
 import type { Manifest } from "../manifests/manifest";
-import { joined, manifestFiles, readKustomization, readManifests } from "../manifests/read";
-import { shownPath, STDIN } from "../yaml/text-file";
-import { inFileOrder, offlineValues, type ProjectOptions, readProjectFiles, todayOf } from "./project";
+import { mergeReadResults, manifestFiles, readKustomization, readManifests } from "../manifests/read";
+import { displayPath, STDIN } from "../yaml/text-file";
+import {
+  sortAndLimitFindings,
+  offlinePlaceholderValues,
+  type ProjectOptions,
+  readProjectFiles,
+  todayOf,
+} from "./project";
 
 /**
  * Checks the manifests at these paths, and returns them. With `options.config`, that config and its own manifests are
  * the context and are not checked themselves. An object at the paths replaces the same object in that context.
  */
-export function checkPaths(paths: readonly string[], options: ProjectOptions): Read<Manifest[]> {
+export function checkPaths(paths: readonly string[], options: ProjectOptions): WithFindings<Manifest[]> {
   if (options.config === undefined) {
-    const { value, findings } = readLoose(paths, offlineValues(undefined, options.variables ?? {}));
-    return { value, findings: inFileOrder([...findings, ...check(undefined, value, todayOf(options))]) };
+    const { value, findings } = readStandaloneManifests(
+      paths,
+      offlinePlaceholderValues(undefined, options.variables ?? {}),
+    );
+    return { value, findings: sortAndLimitFindings([...findings, ...runRules(undefined, value, todayOf(options))]) };
   }
 
   const { value: project, findings } = readProjectFiles(options);
@@ -26,8 +35,8 @@ export function checkPaths(paths: readonly string[], options: ProjectOptions): R
     (file) => !project.source.files.includes(file),
   );
   const others = files.filter((file) => !project.manifestFiles.includes(file));
-  const values = offlineValues(project.source.config, project.variables);
-  const loose = joined([
+  const values = offlinePlaceholderValues(project.source.config, project.variables);
+  const loose = mergeReadResults([
     ...roots.filter((file) => others.includes(file)).map((file) => readKustomization(file, values, true)),
     readManifests(
       others.filter((file) => !roots.includes(file)),
@@ -36,14 +45,14 @@ export function checkPaths(paths: readonly string[], options: ProjectOptions): R
     ),
   ]);
 
-  const named = new Set(files.map(shownPath));
+  const named = new Set(files.map(displayPath));
   const isNamed = (manifest: Manifest): boolean => named.has(manifest.placeOf([]).file);
-  const replaced = new Set(loose.value.map(identityOf));
-  const context = project.manifests.filter((manifest) => !replaced.has(identityOf(manifest)) || isNamed(manifest));
-  const judged = check(project.source, [...context, ...loose.value], todayOf(options));
+  const replaced = new Set(loose.value.map(objectKeyOf));
+  const context = project.manifests.filter((manifest) => !replaced.has(objectKeyOf(manifest)) || isNamed(manifest));
+  const judged = runRules(project.source, [...context, ...loose.value], todayOf(options));
   const matters = ({ file, rule }: Finding): boolean => named.has(file) || rule === "config-invalid";
   return {
     value: [...context.filter(isNamed), ...loose.value],
-    findings: inFileOrder([...findings, ...loose.findings, ...judged].filter(matters)),
+    findings: sortAndLimitFindings([...findings, ...loose.findings, ...judged].filter(matters)),
   };
 }

@@ -1,17 +1,17 @@
 // Prepares the input of `ekstack fit`, and works out where each workload would be scheduled.
-import { check } from "../check/check";
+import { runRules } from "../check/check";
 import { Failure } from "../diagnostics/failure";
-import { type Finding, findingText, hasErrors, placeText } from "../diagnostics/finding";
-import { identityOf, isKind } from "../eks/kubernetes/object";
-import { configuredCapacity } from "../fit/configured";
-import { fitter, workloadOf } from "../fit/fit";
-import type { Judged } from "../fit/report";
-import { readLoose } from "../manifests/loose";
+import { type Finding, formatFinding, hasErrors, formatLocation } from "../diagnostics/finding";
+import { objectKeyOf, isKind } from "../eks/kubernetes/object";
+import { configuredCapacity } from "../fit/configured-capacity";
+import { createFitChecker, workloadOf } from "../fit/fit";
+import type { WorkloadVerdict } from "../fit/report";
+import { readStandaloneManifests } from "../manifests/standalone";
 import type { Manifest } from "../manifests/manifest";
-import { offlineValues, type ProjectFiles, type ProjectOptions, readProjectFiles, todayOf } from "./project";
+import { offlinePlaceholderValues, type ProjectFiles, type ProjectOptions, readProjectFiles, todayOf } from "./project";
 
-export interface Fitted {
-  workloads: Judged[];
+export interface FitPathsResult {
+  workloads: WorkloadVerdict[];
   /** The findings from reading the paths. */
   findings: Finding[];
   /** Objects that hold pods, of kinds whose controllers we do not know. */
@@ -21,10 +21,12 @@ export interface Fitted {
 }
 
 /** Reads the project's files. Throws if they have errors, because nothing can then be checked against them. */
-export function readableProject(options: ProjectOptions): ProjectFiles {
+export function readProjectFilesOrThrow(options: ProjectOptions): ProjectFiles {
   const { value: project, findings: unread } = readProjectFiles(options);
   if (!project || hasErrors(unread)) {
-    throw new Failure(`${unread.map(findingText).join("\n\n")}\n\nThe project cannot be read, so nothing was checked.`);
+    throw new Failure(
+      `${unread.map(formatFinding).join("\n\n")}\n\nThe project cannot be read, so nothing was checked.`,
+    );
   }
   return project;
 }
@@ -33,16 +35,16 @@ export function readableProject(options: ProjectOptions): ProjectFiles {
  * Returns the project's objects (`deployed`), the objects at the paths (`given`), and both merged (`all`), where those
  * at the paths win. Without paths, `given` is the same as `deployed`.
  */
-export function appliedWith(
+export function mergeManifestsAtPaths(
   paths: readonly string[],
   { source, variables, manifests }: ProjectFiles,
   ofCharts: readonly Manifest[],
 ): Record<"deployed" | "given" | "all", Manifest[]> & { findings: Finding[] } {
   const deployed = [...manifests, ...ofCharts];
   const { value: given, findings } = paths.length
-    ? readLoose(paths, offlineValues(source.config, variables))
+    ? readStandaloneManifests(paths, offlinePlaceholderValues(source.config, variables))
     : { value: deployed, findings: [] };
-  const all = [...new Map([...deployed, ...given].map((each) => [identityOf(each), each])).values()];
+  const all = [...new Map([...deployed, ...given].map((each) => [objectKeyOf(each), each])).values()];
   return { deployed, given, all, findings };
 }
 
@@ -53,18 +55,19 @@ export function appliedWith(
 export function fitPaths(
   paths: readonly string[],
   options: ProjectOptions,
-  project = readableProject(options),
+  project = readProjectFilesOrThrow(options),
   ofCharts: readonly Manifest[] = [],
-): Fitted {
+): FitPathsResult {
   const { source } = project;
-  const { deployed, given, all, findings } = appliedWith(paths, project, ofCharts);
+  const { deployed, given, all, findings } = mergeManifestsAtPaths(paths, project, ofCharts);
 
   const compute = all.filter((each) => isKind(each, "NodePool") || isKind(each, "NodeClass"));
-  const faults = faultsOf(compute, check(source, compute, todayOf(options)));
+  const faults = firstErrorByObject(compute, runRules(source, compute, todayOf(options)));
   const objects = all.map(({ object }) => object);
-  const fit = fitter({ ...configuredCapacity(source.config, objects), faults });
+  const fit = createFitChecker({ ...configuredCapacity(source.config, objects), faults });
 
-  const [workloads, skipped] = [[] as Judged[], [] as Manifest[]];
+  const workloads = [] as WorkloadVerdict[];
+  const skipped = [] as Manifest[];
   for (const manifest of given) {
     const workload = workloadOf(manifest.object);
     if (workload) workloads.push({ workload, source: manifest.placeOf([]), ...fit(workload) });
@@ -75,14 +78,14 @@ export function fitPaths(
 }
 
 /** Returns the first error within each object. An object with an error is never deployed, so no pod can rely on it. */
-function faultsOf(manifests: readonly Manifest[], findings: readonly Finding[]): Map<object, string> {
+function firstErrorByObject(manifests: readonly Manifest[], findings: readonly Finding[]): Map<object, string> {
   const starts = manifests
     .map((each) => ({ ...each.placeOf([]), object: each.object }))
     .sort((a, b) => b.line - a.line);
   const faults = new Map<object, string>();
   for (const finding of findings.filter(({ severity }) => severity === "error").reverse()) {
     const { object } = starts.find(({ file, line }) => file === finding.file && line <= finding.line) ?? {};
-    if (object) faults.set(object, `has the error ${finding.rule} at ${placeText(finding)}`);
+    if (object) faults.set(object, `has the error ${finding.rule} at ${formatLocation(finding)}`);
   }
   return faults;
 }

@@ -4,18 +4,18 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import type { Config } from "../config/resolve";
 import { clusterKey, shortHash } from "../eks/names";
-import { type Placed, stateFolder } from "./state";
+import { type ProjectLocation, stateFolder } from "./state";
 
 /** A cluster that a config file has named, and its state backend. History files of format 1 do not have `state`. */
-type Noted = Pick<Config, "name" | "region"> & Partial<Pick<Config, "state">>;
+type HistoryEntry = Pick<Config, "name" | "region"> & Partial<Pick<Config, "state">>;
 
 /** The number of history entries to keep: enough for every rename, and for the typos between them. */
-const MOST_NOTED = 20;
+const MAX_HISTORY_ENTRIES = 20;
 
 /** An app may hold several configs, which only the ids of their stacks tell apart. */
-type Noting = Placed & { isFromCode?: boolean; stackId?: string };
+type HistoryOwner = ProjectLocation & { isFromCode?: boolean; stackId?: string };
 
-function noteOf(project: Noting): string {
+function historyFilePath(project: HistoryOwner): string {
   const { file, isFromCode, stackId = "cluster" } = project;
   const folder = stateFolder(project);
   const which = relative(folder, file) + (isFromCode && stackId !== "cluster" ? ` ${stackId}` : "");
@@ -23,34 +23,34 @@ function noteOf(project: Noting): string {
 }
 
 /** Reads the history of the config file, oldest entry first. */
-function noted(project: Noting): Noted[] {
-  const file = noteOf(project);
-  return JSON.parse((existsSync(file) && readFileSync(file, "utf8")) || "[]") as Noted[];
+function readHistory(project: HistoryOwner): HistoryEntry[] {
+  const file = historyFilePath(project);
+  return JSON.parse((existsSync(file) && readFileSync(file, "utf8")) || "[]") as HistoryEntry[];
 }
 
-export function noteCluster(project: Noting): void {
+export function recordClusterInHistory(project: HistoryOwner): void {
   const { name, region, state } = project.config;
   const current = JSON.stringify({ name, region, state });
-  const earlier = noted(project).map((each) => JSON.stringify(each));
+  const earlier = readHistory(project).map((each) => JSON.stringify(each));
   if (earlier.at(-1) === current) return;
-  const all = [...earlier.filter((each) => each !== current), current].slice(-MOST_NOTED);
-  mkdirSync(dirname(noteOf(project)), { recursive: true });
-  writeFileSync(noteOf(project), `[${all.join(",\n")}]`);
+  const all = [...earlier.filter((each) => each !== current), current].slice(-MAX_HISTORY_ENTRIES);
+  mkdirSync(dirname(historyFilePath(project)), { recursive: true });
+  writeFileSync(historyFilePath(project), `[${all.join(",\n")}]`);
 }
 
 /** The other clusters that the file has named, apart from those that it lists under `formerClusters`. */
-export function formerClusters(project: Noting): Noted[] {
+export function formerClusters(project: HistoryOwner): HistoryEntry[] {
   const { config } = project;
-  const others = noted(project).filter(
+  const others = readHistory(project).filter(
     (each) => clusterKey(each) !== clusterKey(config) && !config.formerClusters.includes(`${each.region}/${each.name}`),
   );
   return [...new Map(others.map((each) => [clusterKey(each), each])).values()];
 }
 
 /** The other backends in which the file has kept this cluster's state, latest first. */
-export function formerBackends(project: Noting): Config["state"][] {
+export function formerBackends(project: HistoryOwner): Config["state"][] {
   const { config } = project;
-  const states = noted(project).flatMap((each) => (clusterKey(each) === clusterKey(config) && each.state) || []);
+  const states = readHistory(project).flatMap((each) => (clusterKey(each) === clusterKey(config) && each.state) || []);
   const all = [...states.reverse(), { backend: "local" }].map((state) => JSON.stringify(state));
   return [...new Set(all)]
     .filter((state) => state !== JSON.stringify(config.state))

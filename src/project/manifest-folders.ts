@@ -1,11 +1,16 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { ConfigSource } from "../config/read";
-import { errorAt, type Read } from "../diagnostics/finding";
-import type { Folder } from "../manifests/read";
-import { shownPath } from "../yaml/text-file";
+import { errorAt, type WithFindings } from "../diagnostics/finding";
+import type { ManifestFolder } from "../manifests/read";
+import { displayPath } from "../yaml/text-file";
 
-export function manifestFolders({ config: { manifests }, placeOf, pathAt, files }: ConfigSource): Read<Folder[]> {
+export function manifestFolders({
+  config: { manifests },
+  placeOf,
+  pathAt,
+  files,
+}: ConfigSource): WithFindings<ManifestFolder[]> {
   if (manifests === undefined) {
     const nearest = files.map((file) => join(dirname(file), "manifests")).findLast((path) => existsSync(path));
     return { value: nearest ? [{ path: nearest }] : [], findings: [] };
@@ -21,7 +26,7 @@ export function manifestFolders({ config: { manifests }, placeOf, pathAt, files 
       errorAt(
         placeOf(["manifests", index]),
         "config-invalid",
-        `The manifests folder ${shownPath(path)} does not exist.`,
+        `The manifests folder ${displayPath(path)} does not exist.`,
         "correct the path, which is relative to this file, or write `manifests: false`.",
       ),
     );

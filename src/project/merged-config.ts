@@ -1,12 +1,12 @@
 import { dirname, relative } from "node:path";
 import { dump } from "js-yaml";
-import { isLocal } from "../config/charts";
+import { isLocalChart } from "../config/charts";
 import type { ConfigSource } from "../config/read";
-import { mapScalars, pathText } from "../data/values";
-import { maskedData } from "../diagnostics/mask";
-import { withoutStandIns } from "../eks/stand-ins";
+import { mapScalars, formatKeyPath } from "../data/values";
+import { maskSecretsInData } from "../diagnostics/mask";
+import { restoreAccountIdVariable } from "../eks/placeholders";
 
-const PATHS = /^(manifests(\[\d+\](\.path)?)?|charts\..+\.(chart|valuesFiles\[\d+\]))$/;
+const FILE_PATH_KEYS = /^(manifests(\[\d+\](\.path)?)?|charts\..+\.(chart|valuesFiles\[\d+\]))$/;
 
 /**
  * Returns the config merged over its bases, with its placeholders filled and its passwords masked. Paths in it are made
@@ -16,12 +16,13 @@ export function mergedConfig({ written, config, pathAt, files }: ConfigSource): 
   const merged = mapScalars(written.value, (value, path) => {
     if (typeof value !== "string") return value;
     const chart = path.length === 3 && path[2] === "chart" ? config.charts[String(path[1])] : undefined;
-    const isPath = PATHS.test(pathText(path)) && !path.includes("values") && (!chart || isLocal(chart));
-    return isPath ? relative(dirname(files.at(-1) ?? ""), pathAt(path, value)) || "." : withoutStandIns(value);
+    const isPath =
+      FILE_PATH_KEYS.test(formatKeyPath(path)) && !path.includes("values") && (!chart || isLocalChart(chart));
+    return isPath ? relative(dirname(files.at(-1) ?? ""), pathAt(path, value)) || "." : restoreAccountIdVariable(value);
   });
-  return maskedData(merged);
+  return maskSecretsInData(merged);
 }
 
-export function mergedConfigText(source: ConfigSource): string {
+export function formatMergedConfig(source: ConfigSource): string {
   return dump(mergedConfig(source), { lineWidth: -1, noRefs: true, quotingType: '"' });
 }

@@ -1,21 +1,28 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { partition } from "es-toolkit/array/partition";
-import { check } from "../check/check";
-import { roleNames } from "../config/names";
+import { runRules } from "../check/check";
+import { roleNamesOf } from "../config/names";
 import { type ConfigSource, readConfig, readConfigFile } from "../config/read";
 import type { Config } from "../config/resolve";
 import type { ConfigInput } from "../config/schema";
-import { hideMarkers } from "../data/tokens";
+import { escapeTokenMarkers } from "../data/tokens";
 import { Failure } from "../diagnostics/failure";
-import { type Finding, findingCounts, findingText, hasErrors, type Read, MOST_FINDINGS } from "../diagnostics/finding";
+import {
+  type Finding,
+  formatFindingCounts,
+  formatFinding,
+  hasErrors,
+  type WithFindings,
+  MAX_FINDINGS,
+} from "../diagnostics/finding";
 import { rememberPasswords } from "../diagnostics/mask";
 import type { Manifest } from "../manifests/manifest";
-import { STAND_INS } from "../manifests/placeholders";
-import { readFolders, unknownPlaceholderIn } from "../manifests/read";
-import { unsourced } from "../yaml/parse";
-import type { Values } from "../yaml/placeholders";
-import { shownPath } from "../yaml/text-file";
+import { DUMMY_VALUES } from "../manifests/placeholders";
+import { readManifestFolders, unknownPlaceholderIn } from "../manifests/read";
+import { documentFromValue } from "../yaml/parse";
+import type { PlaceholderValues } from "../yaml/placeholders";
+import { displayPath } from "../yaml/text-file";
 import { writtenChartValues } from "./written-chart-values";
 import { type Chart, readCharts } from "./charts";
 import { manifestFolders } from "./manifest-folders";
@@ -26,7 +33,7 @@ export interface ProjectOptions {
   /** The path of a config file, or the same data as an object. Defaults to `EKSTACK_CONFIG`, then `eks.yaml`. */
   config?: string | ConfigInput;
   /** Values for placeholders. They override the config's variables and the built-in ones. */
-  variables?: Values;
+  variables?: PlaceholderValues;
   /** An ISO date, for rules about support periods. */
   today?: string;
 }
@@ -44,9 +51,9 @@ export interface Project {
   readonly manifests: readonly Manifest[];
   readonly charts: readonly Chart[];
   /** The user's values for placeholders. */
-  readonly variables: Values;
+  readonly variables: PlaceholderValues;
   /** The variables that the app supplied in code. Only these can contain CDKTF tokens. */
-  readonly variablesFromCode: Values;
+  readonly variablesFromCode: PlaceholderValues;
   /** Whether the app supplied the config as an object, and not as a file. */
   readonly isFromCode: boolean;
   /** Warnings and notes. */
@@ -58,23 +65,23 @@ export interface Project {
 /** Thrown when the config or a manifest has errors. It holds every finding. */
 export class Refusal extends Failure {
   constructor(readonly findings: readonly Finding[]) {
-    super(`${findings.map(findingText).join("\n\n")}\n\nRefused: ${findingCounts(findings)}.`, undefined, 1);
+    super(`${findings.map(formatFinding).join("\n\n")}\n\nRefused: ${formatFindingCounts(findings)}.`, undefined, 1);
   }
 }
 
 /** Reads and checks the config and its manifests. Throws a `Refusal` if they have errors. */
 export function loadProject(options: ProjectOptions = {}): Project {
-  return load(options, () => false);
+  return loadAndCheck(options, () => false);
 }
 
-function load(options: ProjectOptions, mayWait: (finding: Finding) => boolean): Project {
+function loadAndCheck(options: ProjectOptions, mayWait: (finding: Finding) => boolean): Project {
   const { value, findings: all } = readProject(options);
   const findings = all.filter((finding) => !mayWait(finding));
   if (!value || hasErrors(findings)) throw new Refusal(all);
   const isFromCode = typeof options.config === "object";
   const variablesFromCode = {
     ...(isFromCode && value.config.variables),
-    ...hideMarkers(variablesFromCli()),
+    ...escapeTokenMarkers(variablesFromCli()),
     ...options.variables,
   };
   const project: Omit<Project, typeof checked> = {
@@ -91,7 +98,7 @@ function load(options: ProjectOptions, mayWait: (finding: Finding) => boolean): 
 /** `loadProject` for a CDKTF app: prints the findings and exits, where cdktf would show an exception twice. */
 export function loadProjectOrExit(options: ProjectOptions = {}): Project {
   try {
-    return load(options, (finding) => unknownPlaceholderIn(finding) !== undefined);
+    return loadAndCheck(options, (finding) => unknownPlaceholderIn(finding) !== undefined);
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     exitWith(error);
@@ -99,9 +106,9 @@ export function loadProjectOrExit(options: ProjectOptions = {}): Project {
 }
 
 /** Finishes the check that `loadProjectOrExit` deferred: exits if the stack has no value for a placeholder either. */
-export function exitIfUnfilled({ unfilled, findings }: Project, variables: Values): void {
+export function exitIfUnfilled({ unfilled, findings }: Project, variables: PlaceholderValues): void {
   const left = unfilled.filter((finding) => !Object.hasOwn(variables, unknownPlaceholderIn(finding) ?? ""));
-  if (left.length) exitWith(new Refusal(inFileOrder([...findings, ...left])));
+  if (left.length) exitWith(new Refusal(sortAndLimitFindings([...findings, ...left])));
 }
 
 /** Prints a failure and exits. In a CDKTF app, an exception would bury the message under a stack trace. */
@@ -113,14 +120,16 @@ export function exitWith({ text, exitCode }: Failure): never {
 /** Reads and checks as far as the files allow, and returns every finding. */
 export function readProject(
   options: ProjectOptions,
-): Read<Pick<Project, "config" | "file" | "placeOf" | "source" | "manifests" | "charts" | "variables"> | undefined> {
+): WithFindings<
+  Pick<Project, "config" | "file" | "placeOf" | "source" | "manifests" | "charts" | "variables"> | undefined
+> {
   const { value, findings } = readProjectFiles(options);
   if (!value) return { value, findings };
   const { source, file, manifests, charts, variables } = value;
-  const all = [...findings, ...check(source, manifests, todayOf(options), writtenChartValues(source))];
+  const all = [...findings, ...runRules(source, manifests, todayOf(options), writtenChartValues(source))];
   return {
     value: { config: source.config, file, placeOf: source.placeOf, source, manifests, charts, variables },
-    findings: inFileOrder(all),
+    findings: sortAndLimitFindings(all),
   };
 }
 
@@ -130,12 +139,14 @@ export interface ProjectFiles extends Pick<Project, "file" | "source" | "manifes
 }
 
 /** Reads the config, its manifests and its charts, without running the rules. */
-export function readProjectFiles(options: ProjectOptions): Read<ProjectFiles | undefined> {
+export function readProjectFiles(options: ProjectOptions): WithFindings<ProjectFiles | undefined> {
   const { value: source, findings, file } = readProjectConfig(options);
   if (!source) return { value: undefined, findings };
   const variables = { ...source.config.variables, ...variablesFromCli(), ...options.variables };
-  const [folders, values] = [manifestFolders(source), offlineValues(source.config, variables)];
-  const [manifests, charts] = [readFolders(folders.value, values), readCharts(source, values)];
+  const folders = manifestFolders(source);
+  const values = offlinePlaceholderValues(source.config, variables);
+  const manifests = readManifestFolders(folders.value, values);
+  const charts = readCharts(source, values);
   for (const chart of charts.value) rememberPasswords(chart.values);
   return {
     value: {
@@ -162,38 +173,38 @@ export function configPath(given?: string): string {
 export function readProjectConfig({
   config,
   variables,
-}: ProjectOptions): Read<ConfigSource | undefined> & { file: string } {
+}: ProjectOptions): WithFindings<ConfigSource | undefined> & { file: string } {
   const given = { ...variablesFromCli(), ...variables };
   if (typeof config === "object")
-    return { ...readConfig(unsourced(config, "main.ts"), given), file: resolve("main.ts") };
+    return { ...readConfig(documentFromValue(config, "main.ts"), given), file: resolve("main.ts") };
   const file = configPath(config);
   if (!existsSync(file)) {
     const fix = "run this in the project's folder, or name the config with --config or EKSTACK_CONFIG.";
-    throw new Failure(`${shownPath(file)} does not exist.`, fix);
+    throw new Failure(`${displayPath(file)} does not exist.`, fix);
   }
   return { ...readConfigFile(file, given), file };
 }
 
 /** Returns the values for placeholders in offline checks, with dummy values for what only a live cluster can supply. */
-export function offlineValues(config: Config | undefined, variables: Values): Values {
+export function offlinePlaceholderValues(config: Config | undefined, variables: PlaceholderValues): PlaceholderValues {
   const known = config && {
     cluster_name: config.name,
     region: config.region,
     partition: config.partition,
-    account_id: config.accountId ?? STAND_INS.account_id,
-    node_role_name: roleNames(config).nodes,
+    account_id: config.accountId ?? DUMMY_VALUES.account_id,
+    node_role_name: roleNamesOf(config).nodes,
   };
-  return { ...STAND_INS, ...known, ...variables };
+  return { ...DUMMY_VALUES, ...known, ...variables };
 }
 
-export function inFileOrder(findings: readonly Finding[]): Finding[] {
+export function sortAndLimitFindings(findings: readonly Finding[]): Finding[] {
   const files = new Map([...new Set(findings.map(({ file }) => file))].map((file, index) => [file, index]));
   const [errors, others] = partition(findings, ({ severity }) => severity === "error");
-  const kept = findings.length > MOST_FINDINGS ? [...errors, ...others].slice(0, MOST_FINDINGS) : findings;
+  const kept = findings.length > MAX_FINDINGS ? [...errors, ...others].slice(0, MAX_FINDINGS) : findings;
   const shown = kept.toSorted((a, b) => (files.get(a.file) ?? 0) - (files.get(b.file) ?? 0) || a.line - b.line);
   const last = shown.at(-1);
   if (!last || kept === findings) return shown;
-  const message = `There are more than ${MOST_FINDINGS} findings, so the list is cut short here.`;
+  const message = `There are more than ${MAX_FINDINGS} findings, so the list is cut short here.`;
   return [
     ...shown,
     { ...last, severity: "note", rule: "too-many-findings", message, fix: "fix these, and check again." },
@@ -203,6 +214,6 @@ export function inFileOrder(findings: readonly Finding[]): Finding[] {
 /** The environment variable that passes `--var` to the CDKTF app, which runs in a separate process. */
 export const VARIABLES_ENV = "EKSTACK_VARIABLES";
 
-function variablesFromCli(): Values {
-  return JSON.parse(process.env[VARIABLES_ENV] || "{}") as Values;
+function variablesFromCli(): PlaceholderValues {
+  return JSON.parse(process.env[VARIABLES_ENV] || "{}") as PlaceholderValues;
 }

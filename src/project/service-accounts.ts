@@ -1,5 +1,5 @@
 import { toMerged } from "es-toolkit/object/toMerged";
-import type { ServiceAccount } from "../config/workload-identity";
+import type { ServiceAccountSettings } from "../config/workload-identity";
 import { isKind } from "../eks/kubernetes/object";
 import type { Manifest } from "../manifests/manifest";
 import type { Project } from "./project";
@@ -10,12 +10,18 @@ const IRSA_ANNOTATION = "eks.amazonaws.com/role-arn";
  * Whether the stack must apply this ServiceAccount. Kubernetes creates `default` in every namespace, so that one is
  * applied only if it needs labels or annotations.
  */
-export function isToCreate(name: string, { create, identity, labels, annotations }: ServiceAccount): boolean {
+export function shouldCreateServiceAccount(
+  name: string,
+  { create, identity, labels, annotations }: ServiceAccountSettings,
+): boolean {
   return create && (name !== "default" || identity === "irsa" || Boolean(labels ?? annotations));
 }
 
 /** The labels and annotations that the config gives a ServiceAccount. */
-export function accountMetadata({ identity, labels, annotations }: ServiceAccount, roleArn: () => unknown): object {
+export function serviceAccountMetadata(
+  { identity, labels, annotations }: ServiceAccountSettings,
+  roleArn: () => unknown,
+): object {
   const all = { ...annotations, ...(identity === "irsa" && { [IRSA_ANNOTATION]: roleArn() }) };
   return { ...(labels && { labels }), ...(Object.keys(all).length && { annotations: all }) };
 }
@@ -26,7 +32,7 @@ export function accountMetadata({ identity, labels, annotations }: ServiceAccoun
  */
 export function withServiceAccounts(
   project: Project,
-  roleArnOf: (key: string, account: ServiceAccount) => unknown,
+  roleArnOf: (key: string, account: ServiceAccountSettings) => unknown,
 ): Manifest[] {
   const manifests = [...project.manifests];
   for (const [key, account] of Object.entries(project.config.serviceAccounts)) {
@@ -34,7 +40,7 @@ export function withServiceAccounts(
     const index = manifests.findIndex(
       (m) => isKind(m, "ServiceAccount") && m.namespace === namespace && m.name === name,
     );
-    if (index < 0 && !isToCreate(name, account)) continue;
+    if (index < 0 && !shouldCreateServiceAccount(name, account)) continue;
 
     const object = { apiVersion: "v1", kind: "ServiceAccount", metadata: { name, namespace } };
     const placeOf = (): ReturnType<Project["placeOf"]> => project.placeOf(["serviceAccounts", key]);
@@ -47,7 +53,7 @@ export function withServiceAccounts(
       written: object,
       placeOf,
     };
-    const metadata = accountMetadata(account, () => roleArnOf(key, account));
+    const metadata = serviceAccountMetadata(account, () => roleArnOf(key, account));
     manifests[index < 0 ? manifests.length : index] = {
       ...manifest,
       written: toMerged(manifest.written, { metadata }),

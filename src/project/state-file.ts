@@ -1,5 +1,5 @@
 import { valueAt } from "../data/values";
-import { ADDRESS } from "../eks/addresses";
+import { TERRAFORM_ADDRESS } from "../eks/terraform-addresses";
 
 export interface StateInstance {
   index_key?: string | number;
@@ -24,14 +24,14 @@ export interface StateFile {
   outputs: Record<string, { value: unknown } | undefined>;
   resources: StateResource[];
   /** The resources that the stack has created. Data sources and resources without an instance are left out. */
-  made: StateResource[];
+  managedResources: StateResource[];
 }
 
 /** Parses a Terraform state. An empty string is the state of a stack that was never deployed. */
 export function parseState(text: string): StateFile {
   const { outputs = {}, resources = [] } = JSON.parse(text.trim() || "{}") as Partial<StateFile>;
   const made = resources.filter(({ mode, instances }) => mode === "managed" && instances.length > 0);
-  return { outputs, resources, made };
+  return { outputs, resources, managedResources: made };
 }
 
 /**
@@ -39,14 +39,17 @@ export function parseState(text: string): StateFile {
  * of its cluster, or else those of all ARNs in it. The order matters because a resource that the user added may be in
  * another account than the cluster.
  */
-export function accountsOf({ made }: StateFile): string[] {
+export function accountIdsInState({ managedResources }: StateFile): string[] {
   const attributesAt = (address: string): unknown =>
-    made.find(({ module, type, name }) => !module && `${type}.${name}` === address)?.instances[0]?.attributes;
-  const recorded = valueAt(attributesAt(ADDRESS.account), ["input", "value", "id"]);
+    managedResources.find(({ module, type, name }) => !module && `${type}.${name}` === address)?.instances[0]
+      ?.attributes;
+  const recorded = valueAt(attributesAt(TERRAFORM_ADDRESS.account), ["input", "value", "id"]);
   if (typeof recorded === "string") return [recorded];
-  const clusterArn = valueAt(attributesAt(ADDRESS.cluster), ["arn"]);
+  const clusterArn = valueAt(attributesAt(TERRAFORM_ADDRESS.cluster), ["arn"]);
   const arns = clusterArn
     ? [clusterArn]
-    : made.flatMap(({ instances }) => instances).flatMap(({ attributes }) => [attributes?.id, attributes?.arn]);
+    : managedResources
+        .flatMap(({ instances }) => instances)
+        .flatMap(({ attributes }) => [attributes?.id, attributes?.arn]);
   return [...new Set(arns.flatMap((arn) => /^arn:[^:]*:[^:]*:[^:]*:(\d{12}):/.exec(String(arn))?.[1] ?? []))];
 }

@@ -1,12 +1,12 @@
 import { dirname, join, posix, resolve } from "node:path";
 import { workspaceName } from "../config/names";
-import type { CloudState } from "../config/state";
+import type { CloudBackendSettings } from "../config/state";
 import { clusterKey, type StackName } from "../eks/names";
 import type { StateLocation } from "../eks/state-location";
 import type { Project } from "./project";
 
 /** The parts of a project that determine where its state is stored. */
-export type Placed = Pick<Project, "file" | "config">;
+export type ProjectLocation = Pick<Project, "file" | "config">;
 
 /** The folder for what ekstack and Terraform keep on this machine. The lab points it into its own folder. */
 export function stateFolder({ file }: Pick<Project, "file">): string {
@@ -17,17 +17,17 @@ export function stateFolder({ file }: Pick<Project, "file">): string {
  * The path is absolute, because Terraform resolves a relative one from the stack's real folder, which a symlink can
  * move.
  */
-export function localStatePath(project: Placed, stack: StackName): string {
+export function localStatePath(project: ProjectLocation, stack: StackName): string {
   return join(stateFolder(project), clusterKey(project.config), `${stack}.tfstate`);
 }
 
 /** Returns the Terraform Cloud host, or undefined for Terraform's default. The lab's variable overrides the config. */
-export function cloudHostname(state: CloudState): string | undefined {
+export function cloudHostname(state: CloudBackendSettings): string | undefined {
   return process.env.EKSTACK_CLOUD_HOSTNAME || state.hostname || process.env.TF_CLOUD_HOSTNAME || undefined;
 }
 
 /** Returns the settings of a stack's backend, under Terraform's argument names. */
-export function backendSettings(project: Placed, stack: StackName): Record<string, unknown> {
+export function backendSettings(project: ProjectLocation, stack: StackName): Record<string, unknown> {
   const { config } = project;
   const { state } = config;
   switch (state.backend) {
@@ -52,11 +52,11 @@ export function backendSettings(project: Placed, stack: StackName): Record<strin
   }
 }
 
-export function stateLocation(project: Placed, stack: StackName): StateLocation {
+export function stateLocation(project: ProjectLocation, stack: StackName): StateLocation {
   return { backend: project.config.state.backend, settings: backendSettings(project, stack) };
 }
 
 /** Returns the Terraform binary to run. cdktf reads the same environment variable. */
-export function terraformProgram(): string {
+export function terraformBinary(): string {
   return process.env.TERRAFORM_BINARY_NAME || "terraform";
 }

@@ -3,8 +3,8 @@ import type { ChartValues } from "../check/rule";
 import type { ConfigSource } from "../config/read";
 import { valueAt } from "../data/values";
 import { parseYaml } from "../yaml/parse";
-import { hideBraces, restoreBraces } from "../yaml/placeholders";
-import { readTextFile, shownPath } from "../yaml/text-file";
+import { hidePlaceholderBraces, restorePlaceholderBraces } from "../yaml/placeholders";
+import { readTextFile, displayPath } from "../yaml/text-file";
 
 /** The values of each chart as they were written, in its values files and in the config, with their lines. */
 export function writtenChartValues(source: ConfigSource): ChartValues[] {
@@ -12,7 +12,7 @@ export function writtenChartValues(source: ConfigSource): ChartValues[] {
     const documents = valuesFiles
       .map((given, index) => source.pathAt(["charts", chart, "valuesFiles", index], given))
       .filter((file) => existsSync(file))
-      .flatMap((file) => parseYaml(hideBraces(readTextFile(file)), shownPath(file), "kubernetes").value);
+      .flatMap((file) => parseYaml(hidePlaceholderBraces(readTextFile(file)), displayPath(file), "kubernetes").value);
     const path = ["charts", chart, "values"];
     const inConfig: Omit<ChartValues, "chart"> = {
       value: valueAt(source.written.value, path),
@@ -20,7 +20,7 @@ export function writtenChartValues(source: ConfigSource): ChartValues[] {
     };
     return [...documents, inConfig].map(({ value, placeOf }) => ({
       chart,
-      value: restoreBraces((value ?? {}) as Record<string, unknown>),
+      value: restorePlaceholderBraces((value ?? {}) as Record<string, unknown>),
       placeOf,
     }));
   });

@@ -1,6 +1,6 @@
 import { isRecord } from "../data/values";
 import { Failure } from "../diagnostics/failure";
-import { readTextFile, shownPath } from "./text-file";
+import { readTextFile, displayPath } from "./text-file";
 
 /** The object in a JSON file that the user may have edited. */
 export function readJsonObject(file: string): Record<string, unknown> {
@@ -9,8 +9,8 @@ export function readJsonObject(file: string): Record<string, unknown> {
   try {
     json = JSON.parse(text);
   } catch (error) {
-    throw new Failure(`${shownPath(file)} is not JSON: ${(error as Error).message}`, "correct the file.");
+    throw new Failure(`${displayPath(file)} is not JSON: ${(error as Error).message}`, "correct the file.");
   }
-  if (!isRecord(json)) throw new Failure(`${shownPath(file)} is not a JSON object.`, "correct the file.");
+  if (!isRecord(json)) throw new Failure(`${displayPath(file)} is not a JSON object.`, "correct the file.");
   return json;
 }

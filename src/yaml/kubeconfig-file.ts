@@ -16,10 +16,10 @@ export interface ClusterAddress {
   roleArn?: string;
 }
 
-const LISTS = ["clusters", "contexts", "users"] as const;
-type List = (typeof LISTS)[number];
+const SECTIONS = ["clusters", "contexts", "users"] as const;
+type Section = (typeof SECTIONS)[number];
 
-function parse(text: string): Document {
+function parseKubeconfig(text: string): Document {
   const document: Document = parseDocument(text);
   const [error] = document.errors;
   if (error) throw new Error(`it is not valid YAML: ${error.message.split("\n")[0]?.replace(/:$/, "")}`);
@@ -28,7 +28,7 @@ function parse(text: string): Document {
   return document;
 }
 
-function listOf(document: Document, key: List): YAMLSeq {
+function entriesOf(document: Document, key: Section): YAMLSeq {
   // kubectl writes `clusters: null` once the last one has been removed.
   if (document.get(key) === undefined || document.get(key) === null) document.set(key, document.createNode([]));
   const list = document.get(key);
@@ -40,8 +40,8 @@ function listOf(document: Document, key: List): YAMLSeq {
 const isNamed = (item: unknown, name: string): item is YAMLMap => isMap(item) && item.get("name") === name;
 
 /** Sets the given fields and no others, so that a namespace or proxy the user added stays. */
-function upsert(document: Document, key: List, name: string, fields: Record<string, unknown>): void {
-  const list = listOf(document, key);
+function upsertEntry(document: Document, key: Section, name: string, fields: Record<string, unknown>): void {
+  const list = entriesOf(document, key);
   const bodyKey = key.slice(0, -1);
   const existing = list.items.find((item) => isNamed(item, name));
   const body = existing?.get(bodyKey);
@@ -54,10 +54,10 @@ function upsert(document: Document, key: List, name: string, fields: Record<stri
 export function withCluster(text: string, cluster: ClusterAddress): string {
   const { name, region, arn, endpoint, certificateAuthority, profile, roleArn } = cluster;
   const role = roleArn ? ["--role-arn", roleArn] : [];
-  const document = parse(text);
-  upsert(document, "clusters", arn, { server: endpoint, "certificate-authority-data": certificateAuthority });
-  upsert(document, "contexts", arn, { cluster: arn, user: arn });
-  upsert(document, "users", arn, {
+  const document = parseKubeconfig(text);
+  upsertEntry(document, "clusters", arn, { server: endpoint, "certificate-authority-data": certificateAuthority });
+  upsertEntry(document, "contexts", arn, { cluster: arn, user: arn });
+  upsertEntry(document, "users", arn, {
     exec: {
       apiVersion: "client.authentication.k8s.io/v1beta1",
       command: "aws",
@@ -66,22 +66,22 @@ export function withCluster(text: string, cluster: ClusterAddress): string {
     },
   });
   document.set("current-context", arn);
-  return print(document);
+  return stringifyKubeconfig(document);
 }
 
 /** The kubeconfig without what `withCluster` added. */
 export function withoutCluster(text: string, arn: string): string {
-  const document = parse(text);
-  for (const key of LISTS) {
-    const list = listOf(document, key);
+  const document = parseKubeconfig(text);
+  for (const key of SECTIONS) {
+    const list = entriesOf(document, key);
     list.items = list.items.filter((item) => !isNamed(item, arn));
   }
   if (document.get("current-context") === arn) document.delete("current-context");
-  return print(document);
+  return stringifyKubeconfig(document);
 }
 
 // kubectl reads YAML 1.1, in which a cluster named `on` or `no` has to be quoted.
-function print(document: Document): string {
+function stringifyKubeconfig(document: Document): string {
   document.setSchema("1.2", { compat: "yaml-1.1" });
   return document.toString({ lineWidth: 0, indentSeq: false });
 }

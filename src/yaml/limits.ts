@@ -1,7 +1,7 @@
 const MB = 2 ** 20;
 
 /** Bounds on one file, far above real ones. Past them, a file is refused before it can exhaust memory. */
-export const LIMITS = {
+export const FILE_LIMITS = {
   bytes: 16 * MB,
   lines: 500_000,
   /** The number of keys and values as written, before aliases are expanded. */
@@ -14,23 +14,24 @@ export const LIMITS = {
   aliasBytes: 4 * MB,
 };
 
-export const megabytes = (bytes: number): string => `${bytes / MB} MB`;
+export const formatMegabytes = (bytes: number): string => `${bytes / MB} MB`;
 
 /** The bytes that a value costs in addition to its text: roughly its punctuation in JSON. */
-const OVERHEAD = 4;
+const VALUE_OVERHEAD_BYTES = 4;
 
 /**
  * Computes the size and depth of the data with all aliases expanded, without expanding them. A cycle has infinite
  * depth.
  */
-export function expandedExtent(data: unknown): { bytes: number; depth: number } {
+export function measureWithAliasesExpanded(data: unknown): { bytes: number; depth: number } {
   const seen = new Map<object, { bytes: number; depth: number }>();
   const measure = (value: unknown): { bytes: number; depth: number } => {
-    if (typeof value !== "object" || value === null) return { bytes: OVERHEAD + String(value).length, depth: 0 };
+    if (typeof value !== "object" || value === null)
+      return { bytes: VALUE_OVERHEAD_BYTES + String(value).length, depth: 0 };
     const known = seen.get(value);
     if (known) return known;
     seen.set(value, { bytes: 0, depth: Infinity });
-    const extent = { bytes: OVERHEAD, depth: 1 };
+    const extent = { bytes: VALUE_OVERHEAD_BYTES, depth: 1 };
     if (!Array.isArray(value)) for (const key in value) extent.bytes += key.length;
     for (const item of Object.values(value)) {
       const { bytes, depth } = measure(item);

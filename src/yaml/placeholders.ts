@@ -1,30 +1,30 @@
 // Fills `${name}` placeholders in configs, manifests and chart values.
-import { isRecord, mapScalars, type Path, valueAt } from "../data/values";
+import { isRecord, mapScalars, type KeyPath, valueAt } from "../data/values";
 
-export type Values = Readonly<Record<string, unknown>>;
+export type PlaceholderValues = Readonly<Record<string, unknown>>;
 
-export interface Unfilled {
+export interface UnfilledPlaceholder {
   name: string;
-  path: Path;
+  path: KeyPath;
   reason: "unknown" | "not-text";
 }
 
 const PLACEHOLDER = /(?<!\$)\$\{([A-Za-z]\w*)\}/;
 
 /** Fills `${name}` in the keys and values of an object. It works on parsed data, so comments are never filled. */
-export function fill(
+export function fillPlaceholders(
   written: Record<string, unknown>,
-  values: Values,
-  holdsText: (path: Path) => boolean = () => false,
-): { object: Record<string, unknown>; unfilled: Unfilled[] } {
-  const unfilled: Unfilled[] = [];
+  values: PlaceholderValues,
+  holdsText: (path: KeyPath) => boolean = () => false,
+): { object: Record<string, unknown>; unfilled: UnfilledPlaceholder[] } {
+  const unfilled: UnfilledPlaceholder[] = [];
 
-  const fillText = (text: string, path: Path): string => {
+  const fillText = (text: string, path: KeyPath): string => {
     if (!text.includes("${")) return text;
     const parts = text.split(PLACEHOLDER).map((part, index) => {
       if (index % 2 === 0) return part;
       const value = valueAt(values, [part]);
-      if (value !== undefined && !isData(value)) return value;
+      if (value !== undefined && !isCollectionOrNull(value)) return value;
       // A name with upper-case letters is taken for a shell variable unless the user declared it.
       if (value !== undefined) unfilled.push({ name: part, path, reason: "not-text" });
       else if (part === part.toLowerCase()) unfilled.push({ name: part, path, reason: "unknown" });
@@ -33,11 +33,11 @@ export function fill(
     return parts.join("");
   };
 
-  const fillValue = (value: unknown, path: Path): unknown => {
+  const fillValue = (value: unknown, path: KeyPath): unknown => {
     if (typeof value !== "string") return value;
     const whole = valueAt(values, [/^\$\{(\w+)\}$/.exec(value)?.[1] ?? ""]);
     if (whole === undefined) return fillText(value, path);
-    const keepsType = (item: unknown, at: Path): boolean =>
+    const keepsType = (item: unknown, at: KeyPath): boolean =>
       item === null || ((typeof item === "number" || typeof item === "boolean") && !holdsText(at));
     return mapScalars(whole, (item, within) => (keepsType(item, [...path, ...within]) ? item : [item].join("")));
   };
@@ -46,17 +46,17 @@ export function fill(
 }
 
 /** Whether the value is a list, a mapping or null, none of which can be inserted into a string. */
-function isData(value: unknown): boolean {
+function isCollectionOrNull(value: unknown): boolean {
   return value === null || Array.isArray(value) || isRecord(value);
 }
 
 // In `{role: ${name}}`, YAML would read the placeholder's braces as its own syntax. While the text is parsed, they are
 // replaced by two Unicode noncharacters, which are reserved for a program's internal use.
-export function hideBraces(text: string): string {
+export function hidePlaceholderBraces(text: string): string {
   return text.replace(/\$\{(\w+)\}/g, "$\uFDD0$1\uFDD1");
 }
 
-export function restoreBraces(data: Record<string, unknown>): Record<string, unknown> {
+export function restorePlaceholderBraces(data: Record<string, unknown>): Record<string, unknown> {
   const restore = (text: string): string => text.replace(/\$\uFDD0(\w+)\uFDD1/g, "$${$1}");
   const restored = mapScalars(data, (value) => (typeof value === "string" ? restore(value) : value), restore);
   return restored as Record<string, unknown>;

@@ -1,13 +1,13 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { isAbsolute, relative } from "node:path";
 import { Failure } from "../diagnostics/failure";
-import { LIMITS, megabytes } from "./limits";
+import { FILE_LIMITS, formatMegabytes } from "./limits";
 
 /** The name of standard input on a command line. */
 export const STDIN = "-";
 
 /** A path as findings show it: relative to the working directory when it lies below it. */
-export function shownPath(path: string): string {
+export function displayPath(path: string): string {
   if (path === STDIN) return "<stdin>";
   const near = relative(process.cwd(), path);
   return near.startsWith("..") && isAbsolute(path) ? path : near || ".";
@@ -18,14 +18,14 @@ const UTF8 = new TextDecoder("utf-8", { fatal: true });
 /** The text of a file or of standard input, without its byte-order mark. */
 export function readTextFile(path: string): string {
   const bytes = readBytes(path);
-  if (bytes.length > LIMITS.bytes) {
-    throw new Failure(`${shownPath(path)} is larger than ${megabytes(LIMITS.bytes)}.`, "split it.");
+  if (bytes.length > FILE_LIMITS.bytes) {
+    throw new Failure(`${displayPath(path)} is larger than ${formatMegabytes(FILE_LIMITS.bytes)}.`, "split it.");
   }
   try {
     return UTF8.decode(bytes);
   } catch {
     const line = bytes.toString().split("\uFFFD", 1).join("").split("\n").length;
-    throw new Failure(`${shownPath(path)} is not UTF-8 text, from line ${line}.`, "save the file as UTF-8.");
+    throw new Failure(`${displayPath(path)} is not UTF-8 text, from line ${line}.`, "save the file as UTF-8.");
   }
 }
 
@@ -35,15 +35,16 @@ function readBytes(path: string): Buffer {
   try {
     if (path !== STDIN) descriptor = openSync(path, "r");
     const stats = fstatSync(descriptor);
-    const buffer = Buffer.allocUnsafe(Math.min(stats.isFile() ? stats.size : Infinity, LIMITS.bytes) + 1);
-    let [length, read] = [0, 0];
+    const buffer = Buffer.allocUnsafe(Math.min(stats.isFile() ? stats.size : Infinity, FILE_LIMITS.bytes) + 1);
+    let length = 0;
+    let read = 0;
     do length += read = readSync(descriptor, buffer, length, buffer.length - length, null);
     while (read > 0 && length < buffer.length);
     return buffer.subarray(0, length);
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
-    if (code === "ENOENT") throw new Failure(`${shownPath(path)} does not exist.`, "check the path.");
-    throw new Failure(`${shownPath(path)} cannot be read: ${message}`, "name a file that you may read.");
+    if (code === "ENOENT") throw new Failure(`${displayPath(path)} does not exist.`, "check the path.");
+    throw new Failure(`${displayPath(path)} cannot be read: ${message}`, "name a file that you may read.");
   } finally {
     if (descriptor !== 0) closeSync(descriptor);
   }

@@ -4,11 +4,11 @@ import { EksAccessEntry } from "@cdktf/provider-aws/lib/eks-access-entry";
 import { EksAccessPolicyAssociation } from "@cdktf/provider-aws/lib/eks-access-policy-association";
 import type { Construct } from "constructs";
 import { hasToken } from "../../src/data/tokens";
-import { ACCESS_POLICIES, type AccessEntryOptions, accessPolicyArn, grantsOf } from "../../src/eks/access";
+import { ACCESS_POLICIES, type AccessEntryOptions, accessPolicyArn, policyGrantsOf } from "../../src/eks/access";
 import { partitionOf } from "../../src/eks/regions";
-import { forEach, pause, recordOnce } from "../hcl/blocks";
+import { forEach, sleepResource, recordOnce } from "../hcl/blocks";
 import { type Block, EACH_KEY, type Expr, tf } from "../hcl/expression";
-import { keyOf } from "../hcl/sets";
+import { forEachKeyOf } from "../hcl/sets";
 import { text } from "../hcl/text";
 import type { Cluster } from "./cluster";
 import { Component } from "./component";
@@ -47,7 +47,7 @@ export class Access extends Component {
   ) {
     super(scope, id);
     const { cluster, region } = props.cluster;
-    const principals = (props.entries ?? []).map((entry) => ({ ...entry, key: keyOf(entry.principal) }));
+    const principals = (props.entries ?? []).map((entry) => ({ ...entry, key: forEachKeyOf(entry.principal) }));
     const isDeferred = principals.some(({ principal }) => hasToken(principal));
     let entries = tf`${Object.fromEntries(
       principals.map(({ key, principal, groups = [], username = null, type }) => [
@@ -57,7 +57,7 @@ export class Access extends Component {
     )}`;
     let grants = tf`${Object.fromEntries(
       principals.flatMap((entry) =>
-        grantsOf(entry).map(({ policyName, namespaces = null }) => [
+        policyGrantsOf(entry).map(({ policyName, namespaces = null }) => [
           `${entry.key} ${policyName}`,
           { principal: entry.key, policy: policyName, namespaces },
         ]),
@@ -105,6 +105,6 @@ export class Access extends Component {
     const admins = [ACCESS_POLICIES["cluster-admin"], ACCESS_POLICIES["admin-view"]];
     const since = tf`join(" ", [for key, grant in ${this.wanted} : ${this.grants}[key].associated_at
       if contains(${admins}, grant.policy)])`;
-    this.propagated = pause(this, "access_propagated", tf`${since} == "" ? 0 : ${PROPAGATION_SECONDS}`, since);
+    this.propagated = sleepResource(this, "access_propagated", tf`${since} == "" ? 0 : ${PROPAGATION_SECONDS}`, since);
   }
 }

@@ -11,7 +11,7 @@ import { literals } from "../hcl/text";
 import type { Cluster } from "./cluster";
 import { Component } from "./component";
 import { RunningAddons } from "./running-addons";
-import { addonRole } from "./workload-identity";
+import { createAddonRole } from "./workload-identity";
 
 /** A cluster of another stack, which also holds the roles of the add-ons. */
 export interface RemoteCluster extends ClusterId {
@@ -57,7 +57,7 @@ export class Addons extends Component {
     const attributes = isRemote
       ? cluster.attributes
       : { name: tf`${cluster.cluster}.name`, version: tf`${cluster.cluster}.version` };
-    const roles = addons.map((addon) => (isRemote ? undefined : addonRole(this, cluster, addon)));
+    const roles = addons.map((addon) => (isRemote ? undefined : createAddonRole(this, cluster, addon)));
     for (const [index, addon] of addons.entries()) {
       const { name, version, configuration = {}, role, serviceAccountRoleArn, podIdentityRoles } = addon;
       const isMissing = this.running?.isMissing(addon);

@@ -3,11 +3,11 @@ import { IamOpenidConnectProvider } from "@cdktf/provider-aws/lib/iam-openid-con
 import { Aspects, type IAspect, type TerraformResource, TerraformStack } from "cdktf";
 import type { Construct, IConstruct } from "constructs";
 import { valueAt } from "../../src/data/values";
-import { accessPolicyArn, grantsOf } from "../../src/eks/access";
-import { configurationIn } from "../../src/eks/addon-options";
+import { accessPolicyArn, policyGrantsOf } from "../../src/eks/access";
+import { parseAddonConfiguration } from "../../src/eks/addon-options";
 import type { ClusterId } from "../../src/eks/names";
 import { partitionOf } from "../../src/eks/regions";
-import { addBlocks, because, ignoreChanges, recordOnce, terraformName } from "../hcl/blocks";
+import { addBlocks, withReason, ignoreChanges, recordOnce, terraformName } from "../hcl/blocks";
 import { type Expr, tf } from "../hcl/expression";
 import { literals } from "../hcl/text";
 import { Access } from "./access";
@@ -42,7 +42,7 @@ export interface AdoptionProps {
   readonly oidcProvider?: string;
 }
 
-const ADOPTED = "It was adopted: inline policies and a boundary that it came with are not shown.";
+const ADOPTED_ROLE_NOTE = "It was adopted: inline policies and a boundary that it came with are not shown.";
 
 /**
  * An aspect that makes a stack's first deploy import the existing resources, and that ignores changes to attributes
@@ -53,7 +53,7 @@ const ADOPTED = "It was adopted: inline policies and a boundary that it came wit
 export class Adoption extends Component implements IAspect {
   /** When the first deploy of the stack was planned. */
   private readonly adoptedAt: Expr;
-  private readonly once: Expr;
+  private readonly importForEach: Expr;
   private readonly visited = new Set<IConstruct>();
 
   constructor(
@@ -64,7 +64,7 @@ export class Adoption extends Component implements IAspect {
     super(scope, id);
     this.adoptedAt = tf`${recordOnce(this, "adoption", tf`plantimestamp()`)}.input`;
     const isDue = tf`${this.adoptedAt} == plantimestamp() && ${props.liveEndpoint} == ${props.endpoint}`;
-    this.once = this.local("adopting", tf`toset(${isDue} ? ["once"] : [])`);
+    this.importForEach = this.local("adopting", tf`toset(${isDue} ? ["once"] : [])`);
     Aspects.of(TerraformStack.of(this)).add(this);
   }
 
@@ -80,7 +80,7 @@ export class Adoption extends Component implements IAspect {
       this.adopt(node.entry, `${cluster.name}:${node.existing.entryArn}`, ["tags"]);
     } else if (node instanceof NodeGroups) {
       for (const { key } of node.groups.filter(({ type }) => type === "managed")) {
-        const name = this.found("nodeGroups", key);
+        const name = this.adoptedEntry("nodeGroups", key);
         if (name) this.adopt(node.managed, `${cluster.name}:${name}`, [], key);
       }
     } else if (node instanceof FargateProfiles && node.resource) {
@@ -89,7 +89,7 @@ export class Adoption extends Component implements IAspect {
       }
     } else if (node instanceof WorkloadIdentity) {
       for (const [key, { association }] of node.serviceAccounts) {
-        const id = this.found("podIdentities", key);
+        const id = this.adoptedEntry("podIdentities", key);
         if (id && association) this.adopt(association, `${cluster.name},${id}`, ["tags"]);
       }
     } else if (
@@ -130,7 +130,7 @@ export class Adoption extends Component implements IAspect {
     props: { name, reason, when, permissionsBoundary },
   }: Role): void {
     if (!existing) return;
-    if (reason) because(`${reason} ${ADOPTED}`, resource);
+    if (reason) withReason(`${reason} ${ADOPTED_ROLE_NOTE}`, resource);
     ignoreChanges(
       resource,
       "description",
@@ -148,9 +148,9 @@ export class Adoption extends Component implements IAspect {
     ignoreChanges(entries, "tags");
     for (const entry of props.entries ?? []) {
       const { principal } = entry;
-      const policies = this.found("accessEntries", principal);
+      const policies = this.adoptedEntry("accessEntries", principal);
       if (policies) this.adopt(entries, `${name}:${principal}`, [], principal);
-      for (const { policyName } of grantsOf(entry).filter((grant) => policies?.includes(grant.policyName))) {
+      for (const { policyName } of policyGrantsOf(entry).filter((grant) => policies?.includes(grant.policyName))) {
         const id = [name, principal, accessPolicyArn(partitionOf(region), policyName)].join("#");
         this.adopt(grants, id, [], `${principal} ${policyName}`);
       }
@@ -160,10 +160,10 @@ export class Adoption extends Component implements IAspect {
   private adoptAddons({ installed }: Addons): void {
     for (const { addon, resource } of installed) {
       const { name, configuration = {} } = addon;
-      const values = this.found("addons", name);
+      const values = this.adoptedEntry("addons", name);
       if (values === undefined) continue;
       this.adopt(resource, `${this.props.cluster.name}:${name}`, addon.tags ? [] : ["tags"]);
-      if (!isDeepStrictEqual(configurationIn(values), configuration)) continue;
+      if (!isDeepStrictEqual(parseAddonConfiguration(values), configuration)) continue;
       // Any update of an add-on overwrites edits made in the cluster. So when the values are equal, keep their original
       // encoding, which plans no update.
       if (values) resource.configurationValues = tf`${values}`.text;
@@ -174,7 +174,7 @@ export class Adoption extends Component implements IAspect {
     }
   }
 
-  private found<S extends "accessEntries" | "nodeGroups" | "addons" | "podIdentities">(
+  private adoptedEntry<S extends "accessEntries" | "nodeGroups" | "addons" | "podIdentities">(
     section: S,
     name: string,
   ): AdoptionProps[S][string] | undefined {
@@ -184,7 +184,7 @@ export class Adoption extends Component implements IAspect {
   /** Imports the object with this id into the resource, or into its instance `key`. */
   private adopt(resource: TerraformResource, id: string, ignored: string[], key?: string): void {
     const to = key === undefined ? tf`${resource}` : tf`${resource}[${key}]`;
-    addBlocks(this, "import", [{ for_each: this.once, to: to.source, id: literals(id) }]);
+    addBlocks(this, "import", [{ for_each: this.importForEach, to: to.source, id: literals(id) }]);
     if (ignored.length) ignoreChanges(resource, ...ignored);
   }
 }

@@ -7,37 +7,40 @@ import { accessPolicyArn } from "../../src/eks/access";
 import { BUILT_IN_ROLE_DESCRIPTION, defaultRoleNames } from "../../src/eks/names";
 import { partitionOf } from "../../src/eks/regions";
 import { onlyIf } from "../hcl/blocks";
-import { shared } from "../hcl/cross-stack";
+import { crossStackValue } from "../hcl/cross-stack";
 import { addressOf, type Block, Expr, tf } from "../hcl/expression";
 import type { Cluster } from "./cluster";
 import { Component } from "./component";
 import type { ControlPlaneSettings } from "./control-plane-props";
-import { awsPolicies, Role, trustService } from "./role";
+import { awsManagedPolicyArns, Role, trustService } from "./role";
 
-const BUILT_IN_REASON =
+const BUILT_IN_ROLE_REASON =
   "For the nodes of the built-in pools. It is there even while they are off, so that turning one on is a change in place.";
 
-const ROLE_IN_USE = [
+const ROLE_IN_USE_MESSAGE = [
   "The nodes of your NodeClasses would be cut off, and EKS lets no class change its role. Restore iam.nodeRoleName and iam.path.",
   "To rename it, first deploy without any NodeClass. Then add to the config:",
   "  allowLoss: [nodeRole]",
 ].join("\n");
 
-const NODES = { trust: trustService("ec2.amazonaws.com"), outlivesUsers: true };
+const NODE_ROLE_PROPS = { trust: trustService("ec2.amazonaws.com"), outlivesUsers: true };
 const NODE_POLICIES = ["AmazonEKSWorkerNodeMinimalPolicy", "AmazonEC2ContainerRegistryPullOnly"];
 
 /** Declares the node role of the built-in pools. Returns it, for `compute_config`, only while Auto Mode is on. */
-export function builtInNodeRole(scope: Construct, settings: ControlPlaneSettings): Role | undefined {
+export function createBuiltInNodeRole(scope: Construct, settings: ControlPlaneSettings): Role | undefined {
   const name = settings.builtInNodeRoleName;
   const props = {
     ...settings.iam,
-    ...NODES,
+    ...NODE_ROLE_PROPS,
     name,
     description: BUILT_IN_ROLE_DESCRIPTION,
-    reason: BUILT_IN_REASON,
+    reason: BUILT_IN_ROLE_REASON,
   };
   if (settings.autoMode)
-    return new Role(scope, "builtin_nodes", { ...props, usualPolicies: awsPolicies(settings, ...NODE_POLICIES) });
+    return new Role(scope, "builtin_nodes", {
+      ...props,
+      usualPolicies: awsManagedPolicyArns(settings, ...NODE_POLICIES),
+    });
   // EKS's access entry may remain after Auto Mode is turned off, and would not admit a new role of the same name. So
   // once this role exists it is kept, without policies, in case Auto Mode is turned on again.
   const earlier = new DataAwsIamRoles(scope, "earlier.builtin_nodes", {
@@ -75,19 +78,19 @@ export class AutoMode extends Component {
     const role = (this.nodeRole = cluster.hasAutoMode
       ? new Role(this, "nodes", {
           ...cluster.iam,
-          ...NODES,
+          ...NODE_ROLE_PROPS,
           name: roleName ?? defaultRoleNames(cluster).nodes,
           description: "Nodes of custom Auto Mode NodeClasses",
           reason: `For the nodes of your own NodeClasses, as node_role_name.${when ? " It is created only if the cluster runs Auto Mode." : ""}`,
-          usualPolicies: awsPolicies(cluster, ...NODE_POLICIES),
+          usualPolicies: awsManagedPolicyArns(cluster, ...NODE_POLICIES),
           when,
-          fixedBecause: mayRenameRole ? undefined : ROLE_IN_USE,
+          fixedBecause: mayRenameRole ? undefined : ROLE_IN_USE_MESSAGE,
         })
       : undefined);
     const read = (name: Expr): Expr =>
       !role ? tf`""` : when ? tf`join("", ${role.resource}[*].${name})` : tf`${role.resource}.${name}`;
-    this.nodeRoleName = shared(this, "node_role_name", read(tf`name`));
-    this.nodeRoleArn = shared(this, "node_role_arn", read(tf`arn`));
+    this.nodeRoleName = crossStackValue(this, "node_role_name", read(tf`name`));
+    this.nodeRoleArn = crossStackValue(this, "node_role_arn", read(tf`arn`));
     this.nodeAccess = role ? [this.admit(role, cluster, when)] : [];
   }
 

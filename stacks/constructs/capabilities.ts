@@ -1,16 +1,16 @@
 import type { Construct } from "constructs";
-import { accessPolicyArn, grantsOf, type ScopedPolicy } from "../../src/eks/access";
+import { accessPolicyArn, policyGrantsOf, type ScopedPolicy } from "../../src/eks/access";
 import { accountWideName } from "../../src/eks/names";
-import type { Permissions } from "../../src/eks/policies";
+import type { IamPermissions } from "../../src/eks/policies";
 import { partitionOf } from "../../src/eks/regions";
-import { plainResource, terraformName } from "../hcl/blocks";
+import { rawResource, terraformName } from "../hcl/blocks";
 import { type Block, tf } from "../hcl/expression";
 import { literals } from "../hcl/text";
 import type { Cluster } from "./cluster";
 import { Component } from "./component";
 import { Role, trustService } from "./role";
 
-export interface CapabilityOptions extends Permissions {
+export interface CapabilityOptions extends IamPermissions {
   readonly type: "ACK" | "KRO";
   /** The ARN of an existing role to use, in which case none is created. @default a new role */
   readonly roleArn?: string;
@@ -47,23 +47,29 @@ export class Capabilities extends Component {
           policies: options.policies,
           inline: { statements: options.statements ?? [] },
         });
-    const [cluster_name, arn] = [tf`${cluster.cluster}.name`, role ? tf`${role.resource}.arn` : tf`${options.roleArn}`];
+    const cluster_name = tf`${cluster.cluster}.name`;
+    const arn = role ? tf`${role.resource}.arn` : tf`${options.roleArn}`;
     const attributes = {
-      ...{ cluster_name, capability_name: name, type: options.type, role_arn: arn },
+      cluster_name,
+      capability_name: name,
+      type: options.type,
+      role_arn: arn,
       // EKS supports only this policy: the resources that the capability created are kept when it is deleted.
       delete_propagation_policy: "RETAIN",
       tags: Object.keys(options.tags ?? {}).length ? literals(options.tags) : undefined,
     };
-    const capability = plainResource(this, "aws_eks_capability", id, attributes, { dependsOn: role?.resources });
+    const capability = rawResource(this, "aws_eks_capability", id, attributes, { dependsOn: role?.resources });
     this.resources.push(capability);
 
-    for (const { policyName, namespaces } of grantsOf({ policies: options.accessPolicies })) {
+    for (const { policyName, namespaces } of policyGrantsOf({ policies: options.accessPolicies })) {
       const grant = {
-        ...{ cluster_name, principal_arn: arn, policy_arn: accessPolicyArn(partitionOf(cluster.region), policyName) },
+        cluster_name,
+        principal_arn: arn,
+        policy_arn: accessPolicyArn(partitionOf(cluster.region), policyName),
         access_scope: { type: namespaces ? "namespace" : "cluster", namespaces },
       };
       // EKS creates the role's access entry together with the capability.
-      plainResource(this, "aws_eks_access_policy_association", `${id}_${policyName}`, grant, {
+      rawResource(this, "aws_eks_access_policy_association", `${id}_${policyName}`, grant, {
         dependsOn: [capability],
       });
     }

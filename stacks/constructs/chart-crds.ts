@@ -1,11 +1,11 @@
 import type { TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
-import { CRDS_FIELD_MANAGER, CRDS_SUFFIX, OBJECT_TYPE } from "../../src/eks/addresses";
-import { forEach, plainResource, terraformName } from "../hcl/blocks";
+import { CRDS_FIELD_MANAGER, CRDS_SUFFIX, OBJECT_RESOURCE_TYPE } from "../../src/eks/terraform-addresses";
+import { forEach, rawResource, terraformName } from "../hcl/blocks";
 import { type Block, type Expr, tf } from "../hcl/expression";
 import { Component } from "./component";
 import type { ChartGuard } from "./guards/chart-guard";
-import { documentsIn } from "./guards/chart-objects";
+import { yamlDocumentsOf } from "./guards/chart-objects";
 
 export interface ChartCrdsProps {
   /** The name of the release. */
@@ -16,7 +16,7 @@ export interface ChartCrdsProps {
   /** What the last deploy of this chart wrote as its summary, or an empty object. */
   deployed: Expr;
   /** A list of the objects that are in the manifests or under `retain`, named as `allowLoss` names them. */
-  staying: Expr;
+  objectsToKeep: Expr;
 }
 
 /** Applies the CRDs in a chart's `crds/`, which Helm installs once and never upgrades. It never deletes one. */
@@ -26,9 +26,9 @@ export class ChartCrds extends Component {
   /** The JSON of each CRD, for the chart's summary. The chart is rendered only after an edit. */
   readonly bodies: Expr;
 
-  constructor(scope: Construct, id: string, { name, chartGuard, template, deployed, staying }: ChartCrdsProps) {
+  constructor(scope: Construct, id: string, { name, chartGuard, template, deployed, objectsToKeep }: ChartCrdsProps) {
     super(scope, id);
-    const documents = documentsIn(tf`join(${"\n---\n"}, flatten(${template}[*].crds))`);
+    const documents = yamlDocumentsOf(tf`join(${"\n---\n"}, flatten(${template}[*].crds))`);
     // A subchart may repeat a CRD, and Helm then installs the first.
     const byId = tf`{for document in ${documents} : format("CustomResourceDefinition/%s", document.metadata.name) =>
       jsonencode(document)... if try(document.kind, "") == "CustomResourceDefinition"}`;
@@ -41,7 +41,7 @@ export class ChartCrds extends Component {
     // The provider records a failed update as done. With a hash in the key, each new body is planned as a creation,
     // which is retried if it fails.
     const instances = tf`{for id, body in ${this.bodies} : format("%s %s", id, substr(sha256(body), 0, 8)) => body
-      if !contains(${staying}, id)}`;
+      if !contains(${objectsToKeep}, id)}`;
     const attributes = {
       yaml_body: tf`each.value`,
       server_side_apply: true,
@@ -54,7 +54,7 @@ export class ChartCrds extends Component {
     };
     this.resource = forEach(
       instances,
-      plainResource(this, OBJECT_TYPE, terraformName("chart", name) + CRDS_SUFFIX, attributes),
+      rawResource(this, OBJECT_RESOURCE_TYPE, terraformName("chart", name) + CRDS_SUFFIX, attributes),
     );
   }
 }

@@ -1,9 +1,9 @@
 import { TerraformOutput, type TerraformResource, TerraformStack, Token } from "cdktf";
 import type { Construct } from "constructs";
 import { isRecord, mapScalars } from "../../src/data/values";
-import { CHART_PREFIX, CHART_TYPE } from "../../src/eks/addresses";
-import { VALUES_REUSED } from "../../src/eks/refusals";
-import { plainResource, terraformName } from "../hcl/blocks";
+import { CHART_PREFIX, CHART_RESOURCE_TYPE } from "../../src/eks/terraform-addresses";
+import { VALUES_REUSED_HINT } from "../../src/eks/refusal-messages";
+import { rawResource, terraformName } from "../hcl/blocks";
 import { addressOf, type Expr, tf } from "../hcl/expression";
 import { literals } from "../hcl/text";
 import { ChartCrds } from "./chart-crds";
@@ -17,16 +17,16 @@ export interface ReleaseProps extends Omit<ChartGuardProps, "secretVersionsHash"
   secretReader?: SecretReader;
 }
 
-const MOST_REVISIONS = 10;
+const MAX_RELEASE_HISTORY = 10;
 
 /**
  * Adds one `helm_release`, with its guard, its CRDs and its secret values. The next plan reads the returned `summary`.
  * Any change of an attribute upgrades the release, so an attribute may change only when the chart's settings do.
  */
 export function addRelease(scope: Construct, props: ReleaseProps): { resource: TerraformResource; summary: Expr } {
-  const { guard, name, chart: options, deployed, staying, dependsOn, secretReader: reader } = props;
+  const { guard, name, chart: options, deployed, objectsToKeep, dependsOn, secretReader: reader } = props;
   const { chart, releasedChart = chart, repository, version, namespace, values = {}, secretValues = [] } = options;
-  const { timeoutSeconds = 300, areValuesKnown = !holdsToken(values) } = options;
+  const { timeoutSeconds = 300, areValuesKnown = !containsToken(values) } = options;
   const secrets =
     reader && secretValues.length > 0
       ? new ChartSecretValues(scope, `SecretValues.${name}`, {
@@ -41,7 +41,7 @@ export function addRelease(scope: Construct, props: ReleaseProps): { resource: T
   const chartGuard = new ChartGuard(scope, `Guard.${name}`, { ...props, secretVersionsHash: secrets?.versionsHash });
   // Terraform must know at plan which CRDs there are. They are not templates, so a placeholder does not change them.
   const template = areValuesKnown ? chartGuard.template : chartGuard.render(withPlaceholders(values), "crds");
-  const crds = new ChartCrds(scope, `Crds.${name}`, { name, chartGuard, template, deployed, staying });
+  const crds = new ChartCrds(scope, `Crds.${name}`, { name, chartGuard, template, deployed, objectsToKeep });
 
   // Helm reuses the previous values if it is given none. `reset_values` is set only once there are previous values to
   // drop, and then stays set.
@@ -56,10 +56,10 @@ export function addRelease(scope: Construct, props: ReleaseProps): { resource: T
     values: [tf`jsonencode(${values})`],
     reset_values: resetsValues,
     timeout: timeoutSeconds,
-    atomic: tf`!${chartGuard.adopts}`,
+    atomic: tf`!${chartGuard.adoptsObjects}`,
     take_ownership: chartGuard.takesOwnership,
     cleanup_on_fail: true,
-    max_history: MOST_REVISIONS,
+    max_history: MAX_RELEASE_HISTORY,
     // This takes over a release that already exists, for example after the state was lost.
     upgrade_install: true,
   };
@@ -69,10 +69,10 @@ export function addRelease(scope: Construct, props: ReleaseProps): { resource: T
     preventDestroy: (guard.protect && !guard.allowLoss.includes(`chart/${name}`)) || undefined,
     precondition: preconditions.length ? preconditions : undefined,
   };
-  const resource = plainResource(scope, CHART_TYPE, CHART_PREFIX + terraformName(name), literals(inputs), {
+  const resource = rawResource(scope, CHART_RESOURCE_TYPE, CHART_PREFIX + terraformName(name), literals(inputs), {
     lifecycle,
   });
-  resource.dependsOn = [...dependsOn, addressOf(chartGuard.keep), addressOf(crds.resource)];
+  resource.dependsOn = [...dependsOn, addressOf(chartGuard.keepAnnotations), addressOf(crds.resource)];
   crds.resource.dependsOn = [...dependsOn];
 
   // Taking over a release ignores `reset_values`, so the values that remain are read from the release.
@@ -96,7 +96,7 @@ export function addRelease(scope: Construct, props: ReleaseProps): { resource: T
  * nor printed.
  */
 function failIfValuesReused(scope: Construct, name: string, areReused: Expr): void {
-  const errorMessage = `Chart ${name} has no values in the config, but Helm reused those of the release. ${VALUES_REUSED}`;
+  const errorMessage = `Chart ${name} has no values in the config, but Helm reused those of the release. ${VALUES_REUSED_HINT}`;
   // `timestamp()` is unknown at plan, so the condition waits for the apply.
   const precondition = { condition: tf`!(${areReused}) || timestamp() == ""`.text, errorMessage };
   new TerraformOutput(TerraformStack.of(scope), terraformName("chart", name, "values"), {
@@ -115,7 +115,7 @@ function withPlaceholders(values: object): object {
   return (mapScalars(values, replaced, (key) => String(replaced(key))) as object | null) ?? {};
 }
 
-export function holdsToken(values: object): boolean {
+export function containsToken(values: object): boolean {
   let isFound = false;
   mapScalars(
     values,

@@ -1,11 +1,11 @@
 import type { TerraformCondition, TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
-import { mapScalars, type Path, pathText, valueAt } from "../../src/data/values";
-import { outermostList, secretPlaceholder, type SecretValue } from "../../src/eks/secrets";
+import { mapScalars, type KeyPath, formatKeyPath, valueAt } from "../../src/data/values";
+import { outermostListPath, secretPlaceholder, type SecretValue } from "../../src/eks/secrets";
 import { recordOnce, terraformName } from "../hcl/blocks";
 import { addressOf, type Expr, tf } from "../hcl/expression";
 import { Component } from "./component";
-import { listObjects } from "./guards/live-objects";
+import { listLiveObjects } from "./guards/live-objects";
 import type { SecretReader } from "./secret-reader";
 
 export interface ChartSecretValuesProps {
@@ -20,17 +20,17 @@ export interface ChartSecretValuesProps {
   deployed: Expr;
 }
 
-const PRINTED_IN_NOTES = [
+const SECRET_IN_NOTES_MESSAGE = [
   "Chart %s prints the secret value %s in its NOTES.txt, which Terraform would keep in the state.",
   "Declare a Secret under `secrets`, and give the chart its name.",
 ].join("\n");
 
-const UPGRADE_UNFINISHED = [
+const PENDING_UPGRADE_MESSAGE = [
   "An upgrade of chart %s did not finish, and Terraform would now read its secret values into the state.",
   "Run `npx ekstack recover`, which rolls it back, and deploy again.",
 ].join("\n");
 
-const CHANGED_OUTSIDE = [
+const RELEASE_DRIFT_MESSAGE = [
   "Release %s was changed outside Terraform, and the upgrade that undoes this would not send its secret values.",
   "Deploy with `ekstack deploy`, or with -replace=%s.",
 ].join("\n");
@@ -54,20 +54,25 @@ export class ChartSecretValues extends Component {
     const { name, values, secretValues, reader } = props;
     const settings = new Map<string, object>();
     // The provider replaces a list as a whole, so the other items of such a list are sent too.
-    for (const list of secretValues.flatMap(({ path }) => [outermostList(path) ?? []]).filter(({ length }) => length)) {
+    for (const list of secretValues
+      .flatMap(({ path }) => [outermostListPath(path) ?? []])
+      .filter(({ length }) => length)) {
       mapScalars(valueAt(values, list), (value, within) => {
-        const key = setKey([...list, ...within]);
-        settings.set(key, typeof value === "string" ? textSetting(key, value) : { name: key, value: String(value) });
+        const key = helmSetKey([...list, ...within]);
+        settings.set(
+          key,
+          typeof value === "string" ? helmStringSetting(key, value) : { name: key, value: String(value) },
+        );
       });
     }
     const versions = secretValues.map(({ path, source }) => {
-      const key = setKey(path);
+      const key = helmSetKey(path);
       const read = reader.read(
         terraformName("chart", name, "values", key),
         ["charts", name, "values", ...path],
         source,
       );
-      settings.set(key, textSetting(key, read.value));
+      settings.set(key, helmStringSetting(key, read.value));
       return read.version;
     });
     this.settings = [...settings.values()].map((setting) => ({ type: "auto", ...setting }));
@@ -94,10 +99,10 @@ export class ChartSecretValues extends Component {
     const queries = tf`{for key, query in ${{ pending: query }} : key => query
       if try(${deployed}.secret_revision, null) == null}`;
     const id = terraformName("chart", name, "pending");
-    const reads = listObjects(this, id, queries);
+    const reads = listLiveObjects(this, id, queries);
     return this.conditionFor(
       id,
-      tf`[for read in ${reads} : format(${UPGRADE_UNFINISHED}, ${name}) if length(read.objects) > 0]`,
+      tf`[for read in ${reads} : format(${PENDING_UPGRADE_MESSAGE}, ${name}) if length(read.objects) > 0]`,
     );
   }
 
@@ -106,7 +111,7 @@ export class ChartSecretValues extends Component {
     const reasons = secretValues.map(({ path, source }) => {
       const placeholder = secretPlaceholder(source);
       const isPrinted = tf`strcontains(${notes}, ${placeholder}) || strcontains(${notes}, base64encode(${placeholder}))`;
-      return tf`${isPrinted} ? format(${PRINTED_IN_NOTES}, ${name}, ${pathText(path)}) : ""`;
+      return tf`${isPrinted} ? format(${SECRET_IN_NOTES_MESSAGE}, ${name}, ${formatKeyPath(path)}) : ""`;
     });
     return this.conditionFor(terraformName("chart", name, "notes"), tf`${reasons}`);
   }
@@ -129,7 +134,7 @@ export class ChartSecretValues extends Component {
     const upgraded = recordOnce(this, `chart_upgraded_${terraformName(name)}`, tf`plantimestamp()`);
     const isSent = {
       condition: tf`self.input != plantimestamp() || ${revision} != ${lastRevision}`.text,
-      errorMessage: tf`format(${CHANGED_OUTSIDE}, ${name}, ${addressOf(record)})`.text,
+      errorMessage: tf`format(${RELEASE_DRIFT_MESSAGE}, ${name}, ${addressOf(record)})`.text,
     };
     upgraded.lifecycle = { ...upgraded.lifecycle, replaceTriggeredBy: [addressOf(release)], postcondition: [isSent] };
     return revision;
@@ -137,14 +142,14 @@ export class ChartSecretValues extends Component {
 }
 
 /** Returns the path in the syntax of `helm --set`. */
-function setKey(path: Path): string {
-  return pathText(path.map((key) => (typeof key === "string" ? key.replace(/[\\.,=[]/g, "\\$&") : key)));
+function helmSetKey(path: KeyPath): string {
+  return formatKeyPath(path.map((key) => (typeof key === "string" ? key.replace(/[\\.,=[]/g, "\\$&") : key)));
 }
 
 /**
  * Returns a `set_wo` entry for a string, escaped because Helm splits a value at commas and reads a brace as a list.
  * Without the final comma, Helm drops an empty value.
  */
-function textSetting(key: string, value: string | Expr): object {
+function helmStringSetting(key: string, value: string | Expr): object {
   return { name: key, type: "string", value: tf`format("%s,", replace(${value}, ${"/[\\\\,{]/"}, ${"\\$0"}))` };
 }

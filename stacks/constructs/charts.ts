@@ -1,15 +1,15 @@
 import { TerraformOutput, TerraformProvider, type TerraformResource, TerraformStack } from "cdktf";
 import type { Construct } from "constructs";
-import { CHART_PREFIX, CHART_TYPE, CHARTS_OUTPUT } from "../../src/eks/addresses";
-import { objectNamed } from "../../src/eks/kubernetes/loss";
-import { forget, LazyBlocks, NamedBlock, terraformName } from "../hcl/blocks";
+import { CHART_PREFIX, CHART_RESOURCE_TYPE, CHARTS_OUTPUT } from "../../src/eks/terraform-addresses";
+import { parseObjectLossName } from "../../src/eks/kubernetes/loss-names";
+import { removeFromState, LazyBlocks, NamedBlock, terraformName } from "../hcl/blocks";
 import { addressOf, type Block, type Expr, tf } from "../hcl/expression";
 import type { ChartOptions } from "./chart-options";
 import { addRelease } from "./chart-release";
 import { Component, referenceTo } from "./component";
-import { LossGuard, type LossPolicy, withoutHashes } from "./guards/loss-guard";
+import { LossGuard, type LossPolicy, withEmptyHashes } from "./guards/loss-guard";
 import type { Connection } from "./kubernetes-providers";
-import { idsOf } from "./objects/objects";
+import { dependencyIdsOf } from "./objects/objects";
 import type { SecretReader } from "./secret-reader";
 
 export interface ChartsProps extends LossPolicy {
@@ -30,7 +30,7 @@ export interface ChartsProps extends LossPolicy {
   readonly secretReader?: SecretReader;
 }
 
-const STAYING_IN_UNINSTALLED = [
+const UNINSTALL_LOSS_MESSAGE = [
   "Uninstalling chart %s would delete %s, which the manifests declare or retain lists.",
   "Deploy the chart without those objects first, or list the whole chart under retain.",
 ].join("\n");
@@ -50,16 +50,16 @@ export class Charts extends Component {
       .filter(([name]) => !retained.includes(name))
       .sort(([a], [b]) => (a < b ? -1 : 1));
     const names = charts.map(([name]) => name);
-    const hasProvider = names.length + chartsAmong(guard.released).length > 0;
+    const hasProvider = names.length + chartsAmong(guard.unprotectedNames).length > 0;
     // Without its provider's settings, a removed release would be dropped from the state and left running. So the last
     // chart must be listed under `allowLoss` or `retain`, even when `protect` is off.
-    const hashes = withoutHashes(names.map((name) => `chart/${name}`));
+    const hashes = withEmptyHashes(names.map((name) => `chart/${name}`));
     const record = guard.record(this, "charts", hashes, guard.protect || !hasProvider);
     if (!hasProvider) return;
     this.addProvider(props.connection);
-    forget(
+    removeFromState(
       this,
-      retained.map((name) => `${CHART_TYPE}.${CHART_PREFIX}${terraformName(name)}`),
+      retained.map((name) => `${CHART_RESOURCE_TYPE}.${CHART_PREFIX}${terraformName(name)}`),
     );
 
     const { deployedOutputs } = guard.props;
@@ -69,7 +69,7 @@ export class Charts extends Component {
     );
     const staying = this.local(
       "staying_objects",
-      tf`${[...(props.manifestNames ?? []), ...guard.retain.filter(objectNamed)].sort()}`,
+      tf`${[...(props.manifestNames ?? []), ...guard.retain.filter(parseObjectLossName)].sort()}`,
     );
     this.refuseUninstalling(deployed, [...names, ...retained], staying);
 
@@ -81,7 +81,7 @@ export class Charts extends Component {
         name,
         chart,
         deployed: tf`try(${deployed}[${name}], {})`,
-        staying,
+        objectsToKeep: staying,
         dependsOn: [referenceTo(before).source, addressOf(record)],
         kubernetesVersion: props.kubernetesVersion,
         secretReader: props.secretReader,
@@ -104,7 +104,7 @@ export class Charts extends Component {
 
   /** Makes every release wait for these blocks, in place of those of an earlier call. */
   waitFor(blocks: readonly Block[]): void {
-    if (this.before) this.before.body = idsOf(blocks);
+    if (this.before) this.before.body = dependencyIdsOf(blocks);
   }
 
   /**
@@ -116,7 +116,7 @@ export class Charts extends Component {
       if !object.isKept && (contains(${staying}, object.id) || contains(${staying}, object.lossName))]`;
     this.refuseFor(
       "uninstall",
-      tf`[for name, chart in ${deployed} : format(${STAYING_IN_UNINSTALLED}, name, join(", ", ${lost}))
+      tf`[for name, chart in ${deployed} : format(${UNINSTALL_LOSS_MESSAGE}, name, join(", ", ${lost}))
         if !contains(${installed}, name) && length(${lost}) > 0]`,
     );
   }

@@ -3,10 +3,10 @@ import { TerraformOutput, TerraformStack } from "cdktf";
 import type { Construct } from "constructs";
 import { valueAt } from "../../src/data/values";
 import type { ClusterId } from "../../src/eks/names";
-import { DEPLOY_CLUSTER_FIRST } from "../../src/eks/refusals";
+import { DEPLOY_CLUSTER_FIRST } from "../../src/eks/refusal-messages";
 import type { StateLocation } from "../../src/eks/state-location";
-import { OWNER_TAG } from "../../src/eks/tags";
-import { onlyIf, plainData } from "../hcl/blocks";
+import { CLUSTER_OWNER_TAG } from "../../src/eks/tags";
+import { onlyIf, rawDataSource } from "../hcl/blocks";
 import { Expr, tf } from "../hcl/expression";
 import { remoteState } from "../hcl/remote-state";
 import { text } from "../hcl/text";
@@ -88,12 +88,13 @@ export class ClusterOutputs extends Component {
       const stack = TerraformStack.of(this);
       stack.addOverride("terraform.required_providers.tfe", { source: "hashicorp/tfe", version: "~> 0.70" });
       stack.addOverride("provider.tfe", [{ hostname }]);
-      read = plainData(this, "tfe_outputs", "cluster", {
+      read = rawDataSource(this, "tfe_outputs", "cluster", {
         organization,
         workspace: valueAt(state.settings, ["workspaces", "name"]),
       });
       attribute = new Expr("nonsensitive_values");
-      [this.values, this.sensitiveValues] = [tf`${read}.${attribute}`, tf`${read}.values`];
+      this.values = tf`${read}.${attribute}`;
+      this.sensitiveValues = tf`${read}.values`;
     } else {
       read = remoteState(this, "cluster", state);
       attribute = new Expr("outputs");
@@ -132,9 +133,9 @@ export class ClusterOutputs extends Component {
    * exists before its state does, so its existence proves nothing.
    */
   private takenOver(name: string, exists: Expr): object {
-    const live = onlyIf(exists, plainData(this, "aws_eks_cluster", "adopted", { name }));
+    const live = onlyIf(exists, rawDataSource(this, "aws_eks_cluster", "adopted", { name }));
     return {
-      condition: tf`alltrue([for cluster in ${live} : can(cluster.tags[${OWNER_TAG}])])`,
+      condition: tf`alltrue([for cluster in ${live} : can(cluster.tags[${CLUSTER_OWNER_TAG}])])`,
       error_message: `Cluster ${name} is not adopted yet. ${this.advice}`,
     };
   }

@@ -4,7 +4,7 @@ import { valueAt } from "../../src/data/values";
 import type { ClusterId } from "../../src/eks/names";
 import { partitionOf } from "../../src/eks/regions";
 import { type Expr, tf } from "../hcl/expression";
-import { awsPolicies, type IamSettings, Role, trustService } from "./role";
+import { awsManagedPolicyArns, type IamSettings, Role, trustService } from "./role";
 
 const AUTO_MODE_POLICIES = [
   "AmazonEKSComputePolicy",
@@ -24,7 +24,7 @@ export interface ClusterRoleProps extends ClusterId {
 }
 
 /** Creates the IAM role that the EKS control plane assumes. */
-export function clusterRole(scope: Construct, props: ClusterRoleProps): Role {
+export function createClusterRole(scope: Construct, props: ClusterRoleProps): Role {
   const { hasAutoMode, secretsKey } = props;
   const secrets = { Effect: "Allow", Action: ["kms:Encrypt", "kms:Decrypt", "kms:ListGrants", "kms:DescribeKey"] };
   return new Role(scope, "cluster", {
@@ -34,10 +34,10 @@ export function clusterRole(scope: Construct, props: ClusterRoleProps): Role {
     reason: `EKS acts as this role to run the control plane${hasAutoMode ? ", and to create Auto Mode's nodes, volumes and load balancers" : ""}.`,
     trust: trustService("eks.amazonaws.com", "sts:TagSession"),
     amendTrust: hasAutoMode ? withTagSession : undefined,
-    usualPolicies: awsPolicies(props, "AmazonEKSClusterPolicy"),
+    usualPolicies: awsManagedPolicyArns(props, "AmazonEKSClusterPolicy"),
     policies: [
-      ...(hasAutoMode ? awsPolicies(props, ...AUTO_MODE_POLICIES) : []),
-      ...(props.hasWindowsNodes ? awsPolicies(props, "AmazonEKSVPCResourceController") : []),
+      ...(hasAutoMode ? awsManagedPolicyArns(props, ...AUTO_MODE_POLICIES) : []),
+      ...(props.hasWindowsNodes ? awsManagedPolicyArns(props, "AmazonEKSVPCResourceController") : []),
     ],
     inline: {
       secrets: secretsKey ? [{ ...secrets, Resource: secretsKey }] : [],

@@ -63,13 +63,14 @@ export interface ControlPlaneProps extends ClusterId {
   readonly securityGroupTags?: Record<string, string>;
 }
 
-type Optional = "serviceCidr" | "roleArn" | "hasWindowsNodes" | "zonalShift" | "controlPlaneTier" | "hybridNodes";
+type PropsWithoutDefault =
+  "serviceCidr" | "roleArn" | "hasWindowsNodes" | "zonalShift" | "controlPlaneTier" | "hybridNodes";
 
 /** The props with every default filled in. */
 export interface ControlPlaneSettings
   extends
-    Required<Omit<ControlPlaneProps, Optional | "autoMode" | "endpoint" | "logging">>,
-    Pick<ControlPlaneProps, Optional> {
+    Required<Omit<ControlPlaneProps, PropsWithoutDefault | "autoMode" | "endpoint" | "logging">>,
+    Pick<ControlPlaneProps, PropsWithoutDefault> {
   autoMode: Exclude<ControlPlaneProps["autoMode"], true | undefined>;
   endpoint: Required<EndpointOptions>;
   logging: Required<NonNullable<ControlPlaneProps["logging"]>>;

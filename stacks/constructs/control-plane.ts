@@ -6,21 +6,21 @@ import { KmsKey } from "@cdktf/provider-aws/lib/kms-key";
 import type { Construct } from "constructs";
 import { Failure } from "../../src/diagnostics/failure";
 import { clusterKey } from "../../src/eks/names";
-import { OWNER_TAG } from "../../src/eks/tags";
-import { forEach, pause } from "../hcl/blocks";
-import { shared } from "../hcl/cross-stack";
+import { CLUSTER_OWNER_TAG } from "../../src/eks/tags";
+import { forEach, sleepResource } from "../hcl/blocks";
+import { crossStackValue } from "../hcl/cross-stack";
 import { type Block, EACH_KEY, type Expr, tf } from "../hcl/expression";
-import { sorted } from "../hcl/sets";
-import { listOf, literals, text } from "../hcl/text";
-import { builtInNodeRole } from "./auto-mode";
+import { sortedUnique } from "../hcl/sets";
+import { listProperty, literals, text } from "../hcl/text";
+import { createBuiltInNodeRole } from "./auto-mode";
 import type { Cluster } from "./cluster";
-import { clusterRole } from "./cluster-role";
+import { createClusterRole } from "./cluster-role";
 import { Component } from "./component";
 import { type ControlPlaneProps, type ControlPlaneSettings, controlPlaneSettings } from "./control-plane-props";
 import { ENCRYPTION_TAG, GIVEN_ROLE_TAG, LiveCluster } from "./live-cluster";
-import { refuseSecond } from "./guards/lost-state";
+import { refuseIfExistsOutsideState } from "./guards/lost-state-guard";
 import type { Network } from "./network";
-import { privateAccess } from "./private-access";
+import { openPrivateEndpoint } from "./private-endpoint";
 import type { IamSettings, Role } from "./role";
 
 const IAM_PROPAGATION_SECONDS = 30;
@@ -46,14 +46,20 @@ export class ControlPlane extends Component implements Cluster {
     super(scope, id);
     const settings = (this.settings = controlPlaneSettings(props));
     const { name, region, network, iam, ipFamily, endpoint, logging, autoMode, hybridNodes } = settings;
-    [this.name, this.region, this.network, this.iam, this.ipFamily] = [name, region, network, iam, ipFamily];
+    this.name = name;
+    this.region = region;
+    this.network = network;
+    this.iam = iam;
+    this.ipFamily = ipFamily;
     const live = (this.live = new LiveCluster(this, "Live", settings));
     this.isRunning = live.exists;
     const isAuto = (this.hasAutoMode = autoMode !== false);
     const key = this.secretsKey();
     const secretsKey = settings.grantSecretsKey ? key : undefined;
-    this.madeRole = settings.roleArn ? undefined : clusterRole(this, { ...settings, hasAutoMode: isAuto, secretsKey });
-    const builtInRole = builtInNodeRole(this, settings);
+    this.madeRole = settings.roleArn
+      ? undefined
+      : createClusterRole(this, { ...settings, hasAutoMode: isAuto, secretsKey });
+    const builtInRole = createBuiltInNodeRole(this, settings);
 
     // The log group is created before the cluster, or EKS would create it with no retention. It is kept, with its logs,
     // when logging is turned off.
@@ -85,11 +91,18 @@ export class ControlPlane extends Component implements Cluster {
       },
       vpcConfig: {
         subnetIds: subnetIds.list,
-        securityGroupIds: listOf([...privateAccess(this, settings), ...sorted(endpoint.securityGroups)]),
+        securityGroupIds: listProperty([
+          ...openPrivateEndpoint(this, settings),
+          ...sortedUnique(endpoint.securityGroups),
+        ]),
         endpointPrivateAccess: endpoint.private,
         endpointPublicAccess: endpoint.public !== false,
         publicAccessCidrs:
-          endpoint.public === true ? everywhere(ipFamily) : endpoint.public ? sorted(endpoint.public) : undefined,
+          endpoint.public === true
+            ? allAddressCidrs(ipFamily)
+            : endpoint.public
+              ? sortedUnique(endpoint.public)
+              : undefined,
       },
       encryptionConfig: key && { resources: ["secrets"], provider: { keyArn: key.text } },
       enabledClusterLogTypes: logging.types.toSorted(),
@@ -102,7 +115,7 @@ export class ControlPlane extends Component implements Cluster {
           : undefined,
       },
       tags: {
-        [OWNER_TAG]: name,
+        [CLUSTER_OWNER_TAG]: name,
         ...(key && { [ENCRYPTION_TAG]: String(settings.secretsEncryption) }),
         ...(settings.roleArn && { [GIVEN_ROLE_TAG]: "true" }),
       },
@@ -122,9 +135,9 @@ export class ControlPlane extends Component implements Cluster {
             condition: tf`length(${zones}) >= 2`.text,
             errorMessage: text`The cluster's subnets are all in ${tf`join(", ", ${zones})`}, and EKS needs two zones. Add a subnet of another zone under network.`,
           },
-          ...live.versionSteps(),
-          ...live.fixedSettings(),
-          ...live.keptCapacity(),
+          ...live.versionPreconditions(),
+          ...live.immutableSettingPreconditions(),
+          ...live.capacityPreconditions(),
         ],
       },
     });
@@ -134,8 +147,8 @@ export class ControlPlane extends Component implements Cluster {
       for_each: isWritten,
       content: { enabled: settings.zonalShift ?? false },
     });
-    refuseSecond(this.cluster, live.exists, `Cluster ${name}`);
-    this.securityGroupId = shared(
+    refuseIfExistsOutsideState(this.cluster, live.exists, `Cluster ${name}`);
+    this.securityGroupId = crossStackValue(
       this,
       "node_security_group_id",
       tf`${this.cluster}.vpc_config[0].cluster_security_group_id`,
@@ -159,7 +172,7 @@ export class ControlPlane extends Component implements Cluster {
    */
   private waitForRoles(roles: Block[]): Block {
     const isTurnedOn = tf`${this.live.exists} && !${this.live.get("compute_config[0].enabled", false)}`;
-    return pause(this, "role_propagated", tf`${isTurnedOn} ? ${IAM_PROPAGATION_SECONDS} : 0`, undefined, roles);
+    return sleepResource(this, "role_propagated", tf`${isTurnedOn} ? ${IAM_PROPAGATION_SECONDS} : 0`, undefined, roles);
   }
 
   private computeConfig(builtInRole?: Role): EksClusterComputeConfig {
@@ -207,6 +220,6 @@ export class ControlPlane extends Component implements Cluster {
   }
 }
 
-function everywhere(ipFamily: string): string[] {
+function allAddressCidrs(ipFamily: string): string[] {
   return ipFamily === "ipv6" ? ["0.0.0.0/0", "::/0"] : ["0.0.0.0/0"];
 }

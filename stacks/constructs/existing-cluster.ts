@@ -5,12 +5,12 @@ import { DataAwsVpc } from "@cdktf/provider-aws/lib/data-aws-vpc";
 import type { Construct } from "constructs";
 import type { ClusterId } from "../../src/eks/names";
 import { forEach } from "../hcl/blocks";
-import { shared } from "../hcl/cross-stack";
+import { crossStackValue } from "../hcl/cross-stack";
 import { EACH_KEY, type Expr, tf } from "../hcl/expression";
 import { text } from "../hcl/text";
 import type { Cluster } from "./cluster";
-import { FoundNetwork } from "./found-network";
-import { attribute, type Network } from "./network";
+import { ReadOnlyNetwork } from "./read-only-network";
+import { networkAttribute, type Network } from "./network";
 import type { IamSettings } from "./role";
 
 export interface ExistingClusterProps extends ClusterId {
@@ -19,7 +19,7 @@ export interface ExistingClusterProps extends ClusterId {
 }
 
 /** A control plane that is managed elsewhere, and its VPC. Both are only read. */
-export class ExistingCluster extends FoundNetwork implements Cluster {
+export class ExistingCluster extends ReadOnlyNetwork implements Cluster {
   readonly name: string;
   readonly region: string;
   readonly iam: IamSettings;
@@ -39,7 +39,9 @@ export class ExistingCluster extends FoundNetwork implements Cluster {
 
   constructor(scope: Construct, id: string, { name, region, iam = {} }: ExistingClusterProps) {
     super(scope, id);
-    [this.name, this.region, this.iam] = [name, region, iam];
+    this.name = name;
+    this.region = region;
+    this.iam = iam;
     const names = tf`${new DataAwsEksClusters(this, "all")}.names`;
     const precondition = {
       condition: tf`contains(${names}, ${name})`.text,
@@ -57,11 +59,11 @@ export class ExistingCluster extends FoundNetwork implements Cluster {
     this.cluster = new DataAwsEksCluster(this, "cluster.existing", { name, lifecycle });
 
     const settings = tf`${this.cluster}.vpc_config[0]`;
-    this.securityGroupId = shared(this, "node_security_group_id", tf`${settings}.cluster_security_group_id`);
+    this.securityGroupId = crossStackValue(this, "node_security_group_id", tf`${settings}.cluster_security_group_id`);
     this.hasAutoMode = tf`try(${this.cluster}.compute_config[0].enabled, false)`;
-    this.vpcId = attribute(this, "vpcId", tf`${settings}.vpc_id`);
+    this.vpcId = networkAttribute(this, "vpcId", tf`${settings}.vpc_id`);
     this.source = { vpcId: this.vpcId.text };
-    this.cidr = attribute(
+    this.cidr = networkAttribute(
       this,
       "cidr",
       tf`${new DataAwsVpc(this, "vpc.existing", { id: this.vpcId.text })}.cidr_block`,
@@ -77,12 +79,12 @@ export class ExistingCluster extends FoundNetwork implements Cluster {
         gives_public_ips = subnet.map_public_ip_on_launch,
         is_public = subnet.map_public_ip_on_launch || ${this.reachesGateway(tf`id`)}}]`,
     );
-    this.privateSubnetIds = attribute(
+    this.privateSubnetIds = networkAttribute(
       this,
       "privateSubnetIds",
       tf`[for subnet in ${this.subnets} : subnet.id if !subnet.is_public]`,
     );
-    this.publicSubnetIds = attribute(
+    this.publicSubnetIds = networkAttribute(
       this,
       "publicSubnetIds",
       tf`[for subnet in ${this.subnets} : subnet.id if subnet.is_public]`,

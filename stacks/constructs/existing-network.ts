@@ -6,13 +6,13 @@ import { hasToken } from "../../src/data/tokens";
 import type { ClusterId } from "../../src/eks/names";
 import { UNSUPPORTED_ZONE_IDS } from "../../src/eks/regions";
 import { clusterSubnets } from "../../src/eks/subnets";
-import { LOAD_BALANCER_TAGS, OWNER_TAG } from "../../src/eks/tags";
+import { LOAD_BALANCER_TAGS, CLUSTER_OWNER_TAG } from "../../src/eks/tags";
 import { forEach } from "../hcl/blocks";
 import { EACH_KEY, type Expr, tf } from "../hcl/expression";
-import { keyed, sorted } from "../hcl/sets";
+import { forEachMapOf, sortedUnique } from "../hcl/sets";
 import { text } from "../hcl/text";
-import { FoundNetwork } from "./found-network";
-import { attribute, type PodNetwork } from "./network";
+import { ReadOnlyNetwork } from "./read-only-network";
+import { networkAttribute, type PodNetwork } from "./network";
 
 export interface ExistingNetworkProps {
   /** The cluster that will use the VPC. */
@@ -31,7 +31,7 @@ export interface ExistingNetworkProps {
 }
 
 /** A VPC that is managed elsewhere and only read. The plan fails if EKS would refuse it. Any id may be a token. */
-export class ExistingNetwork extends FoundNetwork {
+export class ExistingNetwork extends ReadOnlyNetwork {
   readonly source: { vpcId: string };
   readonly vpcId: Expr;
   readonly cidr: Expr;
@@ -44,8 +44,8 @@ export class ExistingNetwork extends FoundNetwork {
   constructor(scope: Construct, id: string, props: ExistingNetworkProps) {
     super(scope, id);
     const { vpcId, privateSubnets = [], publicSubnets = [], controlPlaneSubnets, podSubnets = [] } = props;
-    const listed = sorted([...privateSubnets, ...publicSubnets]);
-    const used = sorted(clusterSubnets({ privateSubnets, publicSubnets, controlPlaneSubnets }));
+    const listed = sortedUnique([...privateSubnets, ...publicSubnets]);
+    const used = sortedUnique(clusterSubnets({ privateSubnets, publicSubnets, controlPlaneSubnets }));
     this.source = { vpcId };
 
     const vpc = new DataAwsVpc(this, "vpc.existing", {
@@ -53,7 +53,7 @@ export class ExistingNetwork extends FoundNetwork {
       lifecycle: {
         postcondition: [
           {
-            condition: tf`lookup(self.tags, ${OWNER_TAG}, "") != ${props.cluster.name}`.text,
+            condition: tf`lookup(self.tags, ${CLUSTER_OWNER_TAG}, "") != ${props.cluster.name}`.text,
             errorMessage: `network.vpcId names the VPC that this stack created, and the deploy would delete it. Restore the earlier network settings.`,
           },
         ],
@@ -64,18 +64,18 @@ export class ExistingNetwork extends FoundNetwork {
       subnetConditions(props, used),
     );
 
-    this.vpcId = attribute(this, "vpcId", tf`${vpc}.id`);
-    this.cidr = attribute(this, "cidr", tf`${vpc}.cidr_block`);
+    this.vpcId = networkAttribute(this, "vpcId", tf`${vpc}.id`);
+    this.cidr = networkAttribute(this, "cidr", tf`${vpc}.cidr_block`);
     this.subnets = this.local(
       "subnets",
       tf`[for id, subnet in ${subnets} : {id = id, zone = subnet.availability_zone,
-        is_public = !contains(${sorted(privateSubnets)}, id), gives_public_ips = subnet.map_public_ip_on_launch}
+        is_public = !contains(${sortedUnique(privateSubnets)}, id), gives_public_ips = subnet.map_public_ip_on_launch}
         if contains(${listed}, id)]`,
     );
-    this.privateSubnetIds = attribute(this, "privateSubnetIds", tf`${sorted(privateSubnets)}`);
-    this.publicSubnetIds = attribute(this, "publicSubnetIds", tf`${sorted(publicSubnets)}`);
+    this.privateSubnetIds = networkAttribute(this, "privateSubnetIds", tf`${sortedUnique(privateSubnets)}`);
+    this.publicSubnetIds = networkAttribute(this, "publicSubnetIds", tf`${sortedUnique(publicSubnets)}`);
     this.clusterSubnets = tf`[for id in ${used} : {id = id, zone = ${subnets}[id].availability_zone}]`;
-    if (podSubnets.length) this.pods = this.podNetwork(sorted(podSubnets), subnets, privateSubnets.length > 0);
+    if (podSubnets.length) this.pods = this.podNetwork(sortedUnique(podSubnets), subnets, privateSubnets.length > 0);
 
     for (const [tier, ids] of [
       ["private", this.privateSubnetIds],
@@ -112,7 +112,7 @@ export class ExistingNetwork extends FoundNetwork {
   private read(ids: readonly string[], postcondition: TerraformCondition[]): Expr {
     const isDeferred = hasToken(ids);
     const subnets = forEach(
-      isDeferred ? keyed(ids) : tf`toset(${sorted(ids)})`,
+      isDeferred ? forEachMapOf(ids) : tf`toset(${sortedUnique(ids)})`,
       new DataAwsSubnet(this, "subnet.existing", {
         id: (isDeferred ? tf`each.value` : EACH_KEY).text,
         lifecycle: { postcondition },

@@ -1,16 +1,16 @@
 import type { TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
-import { PROFILE_RESOURCE, PROFILE_TYPE } from "../../src/eks/addresses";
+import { FARGATE_PROFILE_RESOURCE_NAME, FARGATE_PROFILE_RESOURCE_TYPE } from "../../src/eks/terraform-addresses";
 import type { FargateProfileOptions, FargateProfiles as Profiles } from "../../src/eks/fargate";
 import { accountWideName } from "../../src/eks/names";
-import { forEach, plainResource, terraformData } from "../hcl/blocks";
+import { forEach, rawResource, terraformData } from "../hcl/blocks";
 import { type Block, EACH_KEY, type Expr, tf } from "../hcl/expression";
-import { sorted } from "../hcl/sets";
+import { sortedUnique } from "../hcl/sets";
 import type { Cluster } from "./cluster";
 import { Component } from "./component";
 import type { LossGuard } from "./guards/loss-guard";
-import { nodeEntry } from "./node-entry";
-import { awsPolicies, Role, trustService } from "./role";
+import { createNodeAccessEntry } from "./node-access-entry";
+import { awsManagedPolicyArns, Role, trustService } from "./role";
 
 export interface FargateProfilesProps {
   readonly cluster: Cluster;
@@ -32,20 +32,20 @@ export class FargateProfiles extends Component {
     super(scope, id);
     const entries = Object.entries(profiles);
     this.names = Object.keys(profiles);
-    const hashes = entries.map(([name, profile]) => [`FargateProfile/${name}`, hashOf(profile)]);
+    const hashes = entries.map(([name, profile]) => [`FargateProfile/${name}`, immutableSettingsHash(profile)]);
     guard?.record(this, "profiles", tf`${Object.fromEntries(hashes)}`);
     if (entries.length === 0) return;
 
     const dependsOn: Block[] = [...cluster.network.egress];
     if (entries.some(([, { roleArn }]) => !roleArn)) {
       const role = (this.role = this.makeRole(cluster));
-      dependsOn.push(...role.resources, nodeEntry(this, "fargate", cluster, role, "FARGATE_LINUX"));
+      dependsOn.push(...role.resources, createNodeAccessEntry(this, "fargate", cluster, role, "FARGATE_LINUX"));
     }
     const instances = entries.map(([name, { selectors, subnets, roleArn, tags = {} }]) => [
       name,
       {
         selectors: selectors.map(({ namespace, labels = null }) => ({ namespace, labels })),
-        subnet_ids: subnets ? sorted(subnets) : cluster.network.privateSubnetIds,
+        subnet_ids: subnets ? sortedUnique(subnets) : cluster.network.privateSubnetIds,
         role_arn: roleArn ?? tf`${this.role?.resource}.arn`,
         tags,
       },
@@ -59,10 +59,12 @@ export class FargateProfiles extends Component {
       tags: tf`each.value.tags`,
       dynamic: { selector: { for_each: tf`each.value.selectors`, content } },
     };
-    const precondition = [{ condition: tf`length(each.value.subnet_ids) > 0`.text, errorMessage: NO_SUBNET }];
+    const precondition = [
+      { condition: tf`length(each.value.subnet_ids) > 0`.text, errorMessage: NO_PRIVATE_SUBNET_MESSAGE },
+    ];
     this.resource = forEach(
       tf`${Object.fromEntries(instances)}`,
-      plainResource(this, PROFILE_TYPE, PROFILE_RESOURCE, attributes, {
+      rawResource(this, FARGATE_PROFILE_RESOURCE_TYPE, FARGATE_PROFILE_RESOURCE_NAME, attributes, {
         dependsOn,
         // Adding a zone to the network must not replace the profile, which would stop its pods.
         lifecycle: { ignoreChanges: ["subnet_ids"], replaceTriggeredBy: [this.listedSubnets(profiles)], precondition },
@@ -81,13 +83,13 @@ export class FargateProfiles extends Component {
         ...trustService("eks-fargate-pods.amazonaws.com"),
         Condition: { ArnLike: { "aws:SourceArn": profiles } },
       },
-      usualPolicies: awsPolicies(cluster, "AmazonEKSFargatePodExecutionRolePolicy"),
+      usualPolicies: awsManagedPolicyArns(cluster, "AmazonEKSFargatePodExecutionRolePolicy"),
     });
   }
 
   /** Returns a reference to a `terraform_data` record that is replaced when the user edits a profile's subnets. */
   private listedSubnets(profiles: Profiles): string {
-    const lists = Object.entries(profiles).map(([name, { subnets = [] }]) => [name, sorted(subnets)]);
+    const lists = Object.entries(profiles).map(([name, { subnets = [] }]) => [name, sortedUnique(subnets)]);
     const record = forEach(
       tf`${Object.fromEntries(lists)}`,
       terraformData(this, "fargate_subnets", { triggers_replace: tf`each.value` }),
@@ -96,11 +98,11 @@ export class FargateProfiles extends Component {
   }
 }
 
-const NO_SUBNET =
+const NO_PRIVATE_SUBNET_MESSAGE =
   "Fargate runs pods only in private subnets, and the network has none. List some under the profile's subnets.";
 
 /** Hashes the settings of a profile that EKS cannot change in place. The order of the selectors does not count. */
-function hashOf({ selectors, subnets = [], roleArn = "" }: FargateProfileOptions): Expr {
+function immutableSettingsHash({ selectors, subnets = [], roleArn = "" }: FargateProfileOptions): Expr {
   const each = selectors.map(({ namespace, labels = {} }) => tf`jsonencode(${{ namespace, labels }})`);
-  return tf`sha256(jsonencode([sort(distinct(${each})), ${sorted(subnets)}, ${roleArn}]))`;
+  return tf`sha256(jsonencode([sort(distinct(${each})), ${sortedUnique(subnets)}, ${roleArn}]))`;
 }

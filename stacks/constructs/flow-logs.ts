@@ -1,7 +1,7 @@
 import type { Construct } from "constructs";
 import { DEFAULTS } from "../../src/eks/defaults";
 import { accountWideName, type ClusterId } from "../../src/eks/names";
-import { plainResource } from "../hcl/blocks";
+import { rawResource } from "../hcl/blocks";
 import { type Expr, tf } from "../hcl/expression";
 import { literals } from "../hcl/text";
 import { Component } from "./component";
@@ -30,10 +30,10 @@ export class FlowLogs extends Component {
     const common = { vpc_id: vpcId, traffic_type: trafficType, tags: { Name: cluster.name } };
     if (bucketArn) {
       const destination = { log_destination_type: "s3", log_destination: literals(bucketArn) };
-      plainResource(this, "aws_flow_log", "this", { ...common, ...destination });
+      rawResource(this, "aws_flow_log", "this", { ...common, ...destination });
       return;
     }
-    const logs = plainResource(this, "aws_cloudwatch_log_group", "flow_logs", {
+    const logs = rawResource(this, "aws_cloudwatch_log_group", "flow_logs", {
       name: `/aws/vpc/${cluster.name}/flow-logs`,
       retention_in_days: props.retentionDays ?? DEFAULTS.logRetentionDays,
     });
@@ -53,6 +53,6 @@ export class FlowLogs extends Component {
       },
     });
     const destination = { log_destination: tf`${logs}.arn`, iam_role_arn: tf`${role.resource}.arn` };
-    plainResource(this, "aws_flow_log", "this", { ...common, ...destination }, { dependsOn: role.resources });
+    rawResource(this, "aws_flow_log", "this", { ...common, ...destination }, { dependsOn: role.resources });
   }
 }

@@ -4,14 +4,14 @@ import { type HybridNodesOptions, remoteNetworksOf } from "../../src/eks/hybrid-
 import { accountWideName } from "../../src/eks/names";
 import { SSM_POLICY } from "../../src/eks/policies";
 import { partitionOf } from "../../src/eks/regions";
-import { forEach, plainResource } from "../hcl/blocks";
+import { forEach, rawResource } from "../hcl/blocks";
 import { EACH_KEY, tf } from "../hcl/expression";
 import { literals } from "../hcl/text";
 import type { Cluster } from "./cluster";
 import { Component } from "./component";
 import { MadeNetwork } from "./made-network";
-import { nodeEntry } from "./node-entry";
-import { awsPolicies, Role, trustService } from "./role";
+import { createNodeAccessEntry } from "./node-access-entry";
+import { awsManagedPolicyArns, Role, trustService } from "./role";
 
 export interface HybridNodesProps extends HybridNodesOptions {
   /** Its control plane must have been given the same networks. */
@@ -29,14 +29,14 @@ export class HybridNodes extends Component {
     super(scope, id);
     const { cluster, roleArn, remotePodNetworks = [], gatewayId } = props;
     this.role = roleArn ? undefined : this.makeRole(cluster);
-    const entry = nodeEntry(this, "hybrid_nodes", cluster, this.role ?? tf`${roleArn}`, "HYBRID_LINUX");
+    const entry = createNodeAccessEntry(this, "hybrid_nodes", cluster, this.role ?? tf`${roleArn}`, "HYBRID_LINUX");
     new TerraformOutput(TerraformStack.of(this), "hybrid_node_role_arn", {
       description: "The role that hybrid nodes join as",
       value: entry.principalArn,
     });
     forEach(
       tf`toset(${remotePodNetworks.toSorted()})`,
-      plainResource(this, "aws_vpc_security_group_ingress_rule", "remote_pods", {
+      rawResource(this, "aws_vpc_security_group_ingress_rule", "remote_pods", {
         security_group_id: cluster.securityGroupId,
         description: "From the pods of hybrid nodes",
         cidr_ipv4: EACH_KEY,
@@ -56,7 +56,7 @@ export class HybridNodes extends Component {
       description: "Hybrid nodes, through Systems Manager",
       reason: "Name it in a hybrid activation of Systems Manager. Your machines then join the cluster as this role.",
       trust: trustService("ssm.amazonaws.com", "sts:TagSession"),
-      usualPolicies: awsPolicies(cluster, SSM_POLICY, "AmazonEC2ContainerRegistryPullOnly"),
+      usualPolicies: awsManagedPolicyArns(cluster, SSM_POLICY, "AmazonEC2ContainerRegistryPullOnly"),
       inline: {
         nodeadm: [
           { Action: ["eks:DescribeCluster", "eks:ListAccessEntries"], Resource: tf`${cluster.cluster}.arn` },
@@ -72,19 +72,19 @@ export class HybridNodes extends Component {
     const isTransit = !gatewayId.startsWith("vgw-");
     const target = { [isTransit ? "transit_gateway_id" : "gateway_id"]: literals(gatewayId) };
     const attachment = isTransit
-      ? plainResource(this, "aws_ec2_transit_gateway_vpc_attachment", "remote", {
+      ? rawResource(this, "aws_ec2_transit_gateway_vpc_attachment", "remote", {
           ...target,
           vpc_id: network.vpcId,
           subnet_ids: network.privateSubnetIds,
           tags: { Name: name },
         })
-      : plainResource(this, "aws_vpn_gateway_attachment", "remote", {
+      : rawResource(this, "aws_vpn_gateway_attachment", "remote", {
           vpn_gateway_id: gatewayId,
           vpc_id: network.vpcId,
         });
     const routes = tf`merge([for name, id in ${network.routeTableIdsByName} :
       {for range in ${ranges} : format("%s %s", name, range) => {table = id, range = range}}]...)`;
     const route = { ...target, route_table_id: tf`each.value.table`, destination_cidr_block: tf`each.value.range` };
-    forEach(routes, plainResource(this, "aws_route", "remote", route, { dependsOn: [attachment] }));
+    forEach(routes, rawResource(this, "aws_route", "remote", route, { dependsOn: [attachment] }));
   }
 }

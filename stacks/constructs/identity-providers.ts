@@ -1,5 +1,5 @@
 import type { Construct } from "constructs";
-import { plainResource, terraformName } from "../hcl/blocks";
+import { rawResource, terraformName } from "../hcl/blocks";
 import { type Block, tf } from "../hcl/expression";
 import { literals } from "../hcl/text";
 import type { Cluster } from "./cluster";
@@ -34,7 +34,7 @@ export class IdentityProviders extends Component {
     super(scope, id);
     // The address does not depend on the name, so that Terraform removes the old provider before it adds the new one.
     for (const [index, [name, given]] of Object.entries(providers).entries()) {
-      plainResource(
+      rawResource(
         this,
         "aws_eks_identity_provider_config",
         terraformName("oidc", String(index)),
@@ -42,9 +42,13 @@ export class IdentityProviders extends Component {
           cluster_name: tf`${cluster.cluster}.name`,
           oidc: literals({
             identity_provider_config_name: name,
-            ...{ issuer_url: given.issuerUrl, client_id: given.clientId, required_claims: given.requiredClaims },
-            ...{ username_claim: given.usernameClaim, username_prefix: given.usernamePrefix },
-            ...{ groups_claim: given.groupsClaim, groups_prefix: given.groupsPrefix },
+            issuer_url: given.issuerUrl,
+            client_id: given.clientId,
+            required_claims: given.requiredClaims,
+            username_claim: given.usernameClaim,
+            username_prefix: given.usernamePrefix,
+            groups_claim: given.groupsClaim,
+            groups_prefix: given.groupsPrefix,
           }),
         },
         { dependsOn: [...dependsOn] },

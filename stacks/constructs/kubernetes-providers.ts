@@ -38,7 +38,8 @@ export class KubernetesProviders extends Component {
     const stack = TerraformStack.of(this);
     // CDKTF has no construct for ephemeral resources.
     stack.addOverride("ephemeral.aws_eks_cluster_auth.this", { name: props.clusterName });
-    const [host, token] = [props.endpoint, tf`ephemeral.aws_eks_cluster_auth.this.token`.text];
+    const host = props.endpoint;
+    const token = tf`ephemeral.aws_eks_cluster_auth.this.token`.text;
     const certificate = tf`base64decode(${props.certificateAuthority})`.text;
     this.connection = { host, certificate, clusterCaCertificate: certificate, token };
     new KubernetesProvider(this, "kubernetes", this.connection);

@@ -4,9 +4,9 @@ import { DataAwsSubnet } from "@cdktf/provider-aws/lib/data-aws-subnet";
 import { DataAwsVpc } from "@cdktf/provider-aws/lib/data-aws-vpc";
 import type { TerraformCondition } from "cdktf";
 import type { Construct } from "constructs";
-import { allowLossOffer } from "../../src/eks/refusals";
-import { OWNER_TAG } from "../../src/eks/tags";
-import { minorOf } from "../../src/eks/versions";
+import { allowLossHint } from "../../src/eks/refusal-messages";
+import { CLUSTER_OWNER_TAG } from "../../src/eks/tags";
+import { minorVersionOf } from "../../src/eks/versions";
 import { forEach, onlyIf } from "../hcl/blocks";
 import { EACH_KEY, Expr, tf } from "../hcl/expression";
 import { text } from "../hcl/text";
@@ -71,17 +71,17 @@ export class LiveCluster extends Component {
    * Returns the preconditions on a version change. EKS upgrades one minor version at a time. A rollback needs the nodes
    * to change version before the control plane, and the stack changes them after it.
    */
-  versionSteps(): TerraformCondition[] {
+  versionPreconditions(): TerraformCondition[] {
     const { version } = this.settings;
     const running = this.local("live_version", this.get("version", version));
     const minor = tf`tonumber(split(".", ${running})[1])`;
     return [
       {
-        condition: this.local("skips_no_version", tf`${minorOf(version)} - ${minor} <= 1`).text,
+        condition: this.local("skips_no_version", tf`${minorVersionOf(version)} - ${minor} <= 1`).text,
         errorMessage: text`version cannot go from ${running} to ${version}: EKS upgrades one minor version at a time. Deploy 1.${tf`${minor} + 1`} first.`,
       },
       {
-        condition: this.local("lowers_no_version", tf`${minorOf(version)} >= ${minor}`).text,
+        condition: this.local("lowers_no_version", tf`${minorVersionOf(version)} >= ${minor}`).text,
         errorMessage: text`version cannot go back from ${running} to ${version}. If EKS upgraded the cluster by itself, write ${running}.`,
       },
     ];
@@ -91,14 +91,14 @@ export class LiveCluster extends Component {
    * Returns the preconditions that protect Auto Mode's capacity. EKS terminates the nodes of a built-in pool that is
    * removed. When Auto Mode is turned off, it deletes all of Auto Mode's nodes and load balancers.
    */
-  keptCapacity(): TerraformCondition[] {
+  capacityPreconditions(): TerraformCondition[] {
     const { protect, allowLoss, autoMode } = this.settings;
     if (!protect || (!autoMode && allowLoss.includes("autoMode"))) return [];
     if (!autoMode) {
       return [
         {
           condition: this.local("keeps_auto_mode", tf`!${this.get("compute_config[0].enabled", false)}`).text,
-          errorMessage: `Turning Auto Mode off terminates its nodes and deletes its load balancers, and protect is on. Restore autoMode. To let them go, ${allowLossOffer("autoMode")}`,
+          errorMessage: `Turning Auto Mode off terminates its nodes and deletes its load balancers, and protect is on. Restore autoMode. To delete them anyway, ${allowLossHint("autoMode")}`,
         },
       ];
     }
@@ -108,13 +108,13 @@ export class LiveCluster extends Component {
     return [
       {
         condition: tf`${lost} == ""`.text,
-        errorMessage: text`This deploy would delete the built-in ${lost} with its nodes, and protect is on. Restore autoMode.builtInPools. To let it go, ${tf`format(${allowLossOffer("%[1]s", "%[2]s")}, ${lost}, replace(${lost}, ", ", " --allow-loss "))`}`,
+        errorMessage: text`This deploy would delete the built-in ${lost} with its nodes, and protect is on. Restore autoMode.builtInPools. To let it go, ${tf`format(${allowLossHint("%[1]s", "%[2]s")}, ${lost}, replace(${lost}, ", ", " --allow-loss "))`}`,
       },
     ];
   }
 
   /** Returns a precondition for each setting that cannot change without creating a new cluster. */
-  fixedSettings(): TerraformCondition[] {
+  immutableSettingPreconditions(): TerraformCondition[] {
     const { settings } = this;
     const { network, iam } = settings;
     const { source } = network;
@@ -129,14 +129,14 @@ export class LiveCluster extends Component {
     const role = (attribute: string): Expr => tf`try(regex(":role(/.*)", ${this.get(attribute)})[0], "")`;
     const withPath = (name: string): string => rolePath(iam, name) + name;
     const vpcId = this.get("vpc_config[0].vpc_id");
-    const isOurs = tf`try(${this.vpc}[0].tags[${OWNER_TAG}], "") == ${settings.name}`;
+    const isOurs = tf`try(${this.vpc}[0].tags[${CLUSTER_OWNER_TAG}], "") == ${settings.name}`;
     const zones = tf`[for subnet in ${network.clusterSubnets} : subnet.zone]`;
 
     return [
       settings.roleArn
         ? fixed("iam.clusterRoleArn", this.get("role_arn"), settings.roleArn)
         : fixed("iam.clusterRoleName (or iam.path)", role("role_arn"), withPath(settings.roleName)),
-      this.keptRoleOwner(),
+      this.roleOwnerPrecondition(),
       fixed(
         "iam.builtInNodeRoleName (or iam.path)",
         role("compute_config[0].node_role_arn"),
@@ -161,13 +161,13 @@ export class LiveCluster extends Component {
     ];
   }
 
-  private keptRoleOwner(): TerraformCondition {
+  private roleOwnerPrecondition(): TerraformCondition {
     const isGiven = Boolean(this.settings.roleArn);
     const tags = this.get("tags", {});
     return {
       condition: this.local(
         "keeps_role_owner",
-        tf`!can(${tags}[${OWNER_TAG}]) || can(${tags}[${GIVEN_ROLE_TAG}]) == ${isGiven}`,
+        tf`!can(${tags}[${CLUSTER_OWNER_TAG}]) || can(${tags}[${GIVEN_ROLE_TAG}]) == ${isGiven}`,
       ).text,
       errorMessage: isGiven
         ? "This stack created the cluster's role, and iam.clusterRoleArn would have it deleted. Remove that key."

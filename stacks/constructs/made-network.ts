@@ -13,16 +13,16 @@ import type { Construct } from "constructs";
 import { DEFAULTS } from "../../src/eks/defaults";
 import type { ClusterId } from "../../src/eks/names";
 import { AVOIDED_ZONE_IDS, UNSUPPORTED_ZONE_IDS } from "../../src/eks/regions";
-import { OWNER_TAG, subnetTags } from "../../src/eks/tags";
-import { because, forEach, plainData, recordOnce } from "../hcl/blocks";
+import { CLUSTER_OWNER_TAG, subnetTags } from "../../src/eks/tags";
+import { withReason, forEach, rawDataSource, recordOnce } from "../hcl/blocks";
 import { type Block, EACH_KEY, type Expr, tf } from "../hcl/expression";
 import { text } from "../hcl/text";
 import { Component } from "./component";
 import { type FlowLogOptions, FlowLogs } from "./flow-logs";
 import { POD_CIDR_TAG } from "./live-cluster";
-import { refuseSecond } from "./guards/lost-state";
-import { attribute, type Network } from "./network";
-import { PodSubnets, ZONE_SLOT } from "./pod-subnets";
+import { refuseIfExistsOutsideState } from "./guards/lost-state-guard";
+import { networkAttribute, type Network } from "./network";
+import { PodSubnets, ZONE_INDEX } from "./pod-subnets";
 import type { IamSettings } from "./role";
 import { VpcEndpoints } from "./vpc-endpoints";
 
@@ -90,24 +90,25 @@ export class MadeNetwork extends Component implements Network {
       cidrBlock: settings.cidr,
       assignGeneratedIpv6CidrBlock: this.isIpv6 || undefined,
       enableDnsHostnames: true,
-      tags: { Name: name, [OWNER_TAG]: name, ...(podCidr && { [POD_CIDR_TAG]: podCidr }) },
+      tags: { Name: name, [CLUSTER_OWNER_TAG]: name, ...(podCidr && { [POD_CIDR_TAG]: podCidr }) },
     });
     const filter = [
-      { name: `tag:${OWNER_TAG}`, values: [name] },
+      { name: `tag:${CLUSTER_OWNER_TAG}`, values: [name] },
       { name: "cidr", values: [settings.cidr] },
     ];
-    const namesakes = plainData(this, "aws_vpcs", "ours", { filter });
-    refuseSecond(this.vpc, tf`length(${namesakes}.ids) > 0`, `The VPC of cluster ${name}`);
-    this.vpcId = attribute(this, "vpcId", tf`${this.vpc}.id`);
+    const namesakes = rawDataSource(this, "aws_vpcs", "ours", { filter });
+    refuseIfExistsOutsideState(this.vpc, tf`length(${namesakes}.ids) > 0`, `The VPC of cluster ${name}`);
+    this.vpcId = networkAttribute(this, "vpcId", tf`${this.vpc}.id`);
     // Managing the default group without rules empties it.
-    because(
+    withReason(
       "AWS gives every VPC a default group. It is emptied, so that whatever is launched without a group is closed.",
       new DefaultSecurityGroup(this, "unused", { vpcId: this.vpcId.text, tags: { Name: `${name}-unused` } }),
     );
 
-    const [privateSubnets, publicSubnets] = [this.makeSubnets("private"), this.makeSubnets("public")];
-    because("For nodes, pods, the control plane's interfaces and internal load balancers.", privateSubnets);
-    because("For internet-facing load balancers and NAT gateways.", publicSubnets);
+    const privateSubnets = this.makeSubnets("private");
+    const publicSubnets = this.makeSubnets("public");
+    withReason("For nodes, pods, the control plane's interfaces and internal load balancers.", privateSubnets);
+    withReason("For internet-facing load balancers and NAT gateways.", publicSubnets);
     const described = (subnets: Subnet, isPublic: boolean): Expr =>
       tf`[for zone, subnet in ${subnets} :
         {id = subnet.id, zone = zone, is_public = ${isPublic}, gives_public_ips = ${isPublic}}]`;
@@ -116,14 +117,18 @@ export class MadeNetwork extends Component implements Network {
       "subnets",
       tf`concat(${described(privateSubnets, false)}, ${described(publicSubnets, true)})`,
     );
-    this.privateSubnetIds = attribute(this, "privateSubnetIds", tf`[for subnet in ${privateSubnets} : subnet.id]`);
-    this.publicSubnetIds = attribute(this, "publicSubnetIds", tf`[for subnet in ${publicSubnets} : subnet.id]`);
+    this.privateSubnetIds = networkAttribute(
+      this,
+      "privateSubnetIds",
+      tf`[for subnet in ${privateSubnets} : subnet.id]`,
+    );
+    this.publicSubnetIds = networkAttribute(this, "publicSubnetIds", tf`[for subnet in ${publicSubnets} : subnet.id]`);
     this.clusterSubnets = tf`[for zone, subnet in ${privateSubnets} : {id = subnet.id, zone = zone}]`;
 
     const { gateway, table } = this.routePublic(publicSubnets);
     const tables = this.routePrivate(privateSubnets);
-    this.publicRouteTableIds = attribute(this, "publicRouteTableIds", tf`[${table}.id]`);
-    this.privateRouteTableIds = attribute(this, "privateRouteTableIds", tf`[for table in ${tables} : table.id]`);
+    this.publicRouteTableIds = networkAttribute(this, "publicRouteTableIds", tf`[${table}.id]`);
+    this.privateRouteTableIds = networkAttribute(this, "privateRouteTableIds", tf`[for table in ${tables} : table.id]`);
     if (settings.nat !== "none") this.addNat(publicSubnets, tables, gateway);
     this.routeTableIdsByName = tf`merge({for zone, table in ${tables} : zone => table.id}, {public = ${table}.id})`;
 
@@ -181,14 +186,14 @@ export class MadeNetwork extends Component implements Network {
         vpcId: this.vpcId.text,
         availabilityZone: EACH_KEY.text,
         cidrBlock: (isPrivate
-          ? tf`cidrsubnet(${cidr}, 3, ${ZONE_SLOT})`
-          : tf`cidrsubnet(${cidr}, 6, 56 + ${ZONE_SLOT})`
+          ? tf`cidrsubnet(${cidr}, 3, ${ZONE_INDEX})`
+          : tf`cidrsubnet(${cidr}, 6, 56 + ${ZONE_INDEX})`
         ).text,
         // Load balancers and NAT gateways bring their own addresses.
         mapPublicIpOnLaunch: !isPrivate && this.settings.mapPublicIpOnLaunch,
         privateDnsHostnameTypeOnLaunch: this.settings.hostnameType,
         ...(this.isIpv6 && {
-          ipv6CidrBlock: tf`cidrsubnet(${this.vpc}.ipv6_cidr_block, 8, ${isPrivate ? 0 : 8} + ${ZONE_SLOT})`.text,
+          ipv6CidrBlock: tf`cidrsubnet(${this.vpc}.ipv6_cidr_block, 8, ${isPrivate ? 0 : 8} + ${ZONE_INDEX})`.text,
           assignIpv6AddressOnCreation: true,
         }),
         tags: { Name: text`${this.name}-${tier}-${EACH_KEY}`, ...subnetTags(this.name, tier) },
@@ -197,7 +202,8 @@ export class MadeNetwork extends Component implements Network {
   }
 
   private routePublic(subnets: Subnet): { gateway: InternetGateway; table: RouteTable } {
-    const [vpcId, name] = [this.vpcId.text, this.name];
+    const vpcId = this.vpcId.text;
+    const name = this.name;
     const gateway = new InternetGateway(this, "gateway.this", { vpcId, tags: { Name: name } });
     const table = new RouteTable(this, "table.public", { vpcId, tags: { Name: `${name}-public` } });
     const route = { routeTableId: table.id, gatewayId: gateway.id };
@@ -209,7 +215,8 @@ export class MadeNetwork extends Component implements Network {
 
   /** Creates one route table per zone in every NAT mode, so that changing the mode only changes routes. */
   private routePrivate(subnets: Subnet): RouteTable {
-    const [vpcId, name] = [this.vpcId.text, this.name];
+    const vpcId = this.vpcId.text;
+    const name = this.name;
     const tables = this.perZone(
       new RouteTable(this, "table.private", { vpcId, tags: { Name: text`${name}-private-${EACH_KEY}` } }),
     );

@@ -1,5 +1,5 @@
 import type { Construct } from "constructs";
-import { shared } from "../hcl/cross-stack";
+import { crossStackValue } from "../hcl/cross-stack";
 import type { Block, Expr } from "../hcl/expression";
 
 /** The attributes of a VPC. Pass each as `.text` or `.list`, in any stack. */
@@ -44,6 +44,6 @@ const OUTPUT_NAMES: Record<keyof NetworkAttributes, string> = {
   publicRouteTableIds: "public_route_table_ids",
 };
 
-export function attribute(network: Construct, name: keyof NetworkAttributes, value: Expr): Expr {
-  return shared(network, OUTPUT_NAMES[name], value);
+export function networkAttribute(network: Construct, name: keyof NetworkAttributes, value: Expr): Expr {
+  return crossStackValue(network, OUTPUT_NAMES[name], value);
 }

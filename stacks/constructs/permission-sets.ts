@@ -1,6 +1,6 @@
 import type { Construct } from "constructs";
-import { SSO_PATH } from "../../src/eks/stand-ins";
-import { plainData, terraformName } from "../hcl/blocks";
+import { SSO_ROLE_PATH } from "../../src/eks/placeholders";
+import { rawDataSource, terraformName } from "../hcl/blocks";
 import { type Expr, tf } from "../hcl/expression";
 import { literals } from "../hcl/text";
 import { Component } from "./component";
@@ -13,9 +13,9 @@ export class PermissionSets extends Component {
     super(scope, id);
     const roleOf = (name: string): Expr => {
       const message = `This account has no role of the permission set ${name}. Check its name, and that it is assigned to this account in IAM Identity Center.`;
-      const roles = plainData(this, "aws_iam_roles", terraformName("sso", name), {
+      const roles = rawDataSource(this, "aws_iam_roles", terraformName("sso", name), {
         name_regex: `^AWSReservedSSO_${name.replace(/[.+]/g, "[$&]")}_[0-9a-f]{16}$`,
-        path_prefix: SSO_PATH,
+        path_prefix: SSO_ROLE_PATH,
         lifecycle: { postcondition: [{ condition: tf`length(self.arns) == 1`, error_message: literals(message) }] },
       });
       return tf`one(${roles}.arns)`;

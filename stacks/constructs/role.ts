@@ -6,11 +6,11 @@ import type { Construct } from "constructs";
 import { hasToken } from "../../src/data/tokens";
 import { Failure } from "../../src/diagnostics/failure";
 import type { ClusterId } from "../../src/eks/names";
-import { awsPolicy } from "../../src/eks/policies";
+import { awsManagedPolicyArn } from "../../src/eks/policies";
 import { partitionOf } from "../../src/eks/regions";
-import { because, forEach, ignoreChanges, onlyIf, terraformName } from "../hcl/blocks";
+import { withReason, forEach, ignoreChanges, onlyIf, terraformName } from "../hcl/blocks";
 import { EACH_KEY, type Expr, tf } from "../hcl/expression";
-import { keyed, sorted } from "../hcl/sets";
+import { forEachMapOf, sortedUnique } from "../hcl/sets";
 import { jsonText, literals, text } from "../hcl/text";
 import { Component } from "./component";
 
@@ -62,8 +62,8 @@ export function trustService(service: string, ...moreActions: string[]): object 
   return { Effect: "Allow", Principal: { Service: service }, Action: ["sts:AssumeRole", ...moreActions] };
 }
 
-export function awsPolicies({ region }: ClusterId, ...names: string[]): string[] {
-  return names.map((name) => awsPolicy(partitionOf(region), name));
+export function awsManagedPolicyArns({ region }: ClusterId, ...names: string[]): string[] {
+  return names.map((name) => awsManagedPolicyArn(partitionOf(region), name));
 }
 
 export function rolePath({ existingRoles, path = "/" }: IamSettings, name: string): string {
@@ -100,20 +100,23 @@ export class Role extends Component {
       path: rolePath(props, name),
       description: literals(props.description),
       permissionsBoundary: literals(props.permissionsBoundary),
-      assumeRolePolicy: policyText(existing ? (props.amendTrust?.(existing.trust) ?? existing.trust) : [props.trust]),
+      assumeRolePolicy: policyDocumentJson(
+        existing ? (props.amendTrust?.(existing.trust) ?? existing.trust) : [props.trust],
+      ),
       lifecycle,
     });
     this.resources = [this.resource];
-    if (reason) because(reason, this.resource);
+    if (reason) withReason(reason, this.resource);
     if (props.fixedBecause) this.keepName(rolePath(props, name), name, props.fixedBecause);
     if (when) onlyIf(when, this.resource);
     this.common = { role: when ? tf`one(${this.resource}[*].name)`.text : this.resource.name, lifecycle };
 
     const all = [...(existing?.policies ?? props.usualPolicies ?? []), ...(props.policies ?? [])];
-    const [known, deferred] = [sorted(all.filter((arn) => !hasToken(arn))), all.filter(hasToken)];
+    const known = sortedUnique(all.filter((arn) => !hasToken(arn)));
+    const deferred = all.filter(hasToken);
     if (known.length)
       this.attachments = this.attach(id, tf`toset(${when ? tf`${when} ? ${known} : []` : known})`, EACH_KEY);
-    if (deferred.length) this.attach(`${id}_by_reference`, keyed(deferred), tf`each.value`);
+    if (deferred.length) this.attach(`${id}_by_reference`, forEachMapOf(deferred), tf`each.value`);
     for (const [policy, statements] of Object.entries(props.inline ?? {})) this.addInlinePolicy(policy, statements);
   }
 
@@ -121,7 +124,7 @@ export class Role extends Component {
   addInlinePolicy(name: string, statements: readonly object[]): void {
     if (statements.length === 0) return;
     // IAM would silently overwrite a policy of the same name that an existing role came with.
-    const policy = { name: this.existing ? `ekstack-${name}` : name, policy: policyText(statements) };
+    const policy = { name: this.existing ? `ekstack-${name}` : name, policy: policyDocumentJson(statements) };
     this.resources.push(
       new IamRolePolicy(this, `${this.node.id}_${terraformName(name)}`, { ...policy, ...this.common }),
     );
@@ -144,7 +147,7 @@ export class Role extends Component {
   }
 }
 
-function policyText(statements: readonly object[]): string {
+function policyDocumentJson(statements: readonly object[]): string {
   const Statement = statements.map((each) => ("Effect" in each ? each : { Effect: "Allow", ...each }));
   return jsonText({ Version: "2012-10-17", Statement });
 }

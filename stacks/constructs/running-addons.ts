@@ -1,7 +1,7 @@
 import { DataKubernetesResources } from "@cdktf/provider-kubernetes/lib/data-kubernetes-resources";
 import type { ResolvedAddon } from "../../src/eks/addon-options";
-import { ADDONS } from "../../src/eks/addons";
-import { LABEL } from "../../src/eks/kubernetes/labels";
+import { KNOWN_ADDONS } from "../../src/eks/addons";
+import { NODE_LABEL } from "../../src/eks/kubernetes/labels";
 import { recordOnce, terraformName } from "../hcl/blocks";
 import { type Expr, tf } from "../hcl/expression";
 import { Component } from "./component";
@@ -18,7 +18,7 @@ export class RunningAddons extends Component {
    * first result is kept in the state.
    */
   isMissing({ name, isImplied }: ResolvedAddon): Expr | undefined {
-    const workload = ADDONS[name]?.workload;
+    const workload = KNOWN_ADDONS[name]?.workload;
     if (!workload) return undefined;
     const found = new DataKubernetesResources(this, terraformName(name), {
       apiVersion: "apps/v1",
@@ -32,7 +32,7 @@ export class RunningAddons extends Component {
       this.otherNodes ??= new DataKubernetesResources(this, "other_nodes", {
         apiVersion: "v1",
         kind: "Node",
-        labelSelector: `${LABEL.computeType} notin (auto,fargate)`,
+        labelSelector: `${NODE_LABEL.computeType} notin (auto,fargate)`,
         limit: 1,
       });
       isMissing = tf`${isMissing} && length(${this.otherNodes}.objects) == 0`;

@@ -1,12 +1,12 @@
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { TerraformStack } from "cdktf";
 import type { Construct } from "constructs";
-import { type Path, pathText } from "../../src/data/values";
-import { SECRET_VERSIONS } from "../../src/eks/addresses";
+import { type KeyPath, formatKeyPath } from "../../src/data/values";
+import { SECRET_VERSIONS_DATA_SOURCE } from "../../src/eks/terraform-addresses";
 import { partitionOf } from "../../src/eks/regions";
 import { parameterArn, type SecretSource } from "../../src/eks/secrets";
 import { type Block, Expr, tf } from "../hcl/expression";
-import { LazyBlocks, plainData } from "../hcl/blocks";
+import { LazyBlocks, rawDataSource } from "../hcl/blocks";
 import { literals } from "../hcl/text";
 import { Component } from "./component";
 
@@ -21,7 +21,7 @@ export type SecretRead = Record<"value" | "version", Expr>;
 /** Reads values from Secrets Manager and Parameter Store without storing them. A stack has at most one reader. */
 export class SecretReader extends Component {
   /** The address of the ephemeral resource that reads each value, with its path in the config and its name in AWS. */
-  readonly reads: { address: string; path: Path; id: string }[] = [];
+  readonly reads: { address: string; path: KeyPath; id: string }[] = [];
 
   private readonly versions: Record<string, Expr> = {};
   private versionSource?: { provider: AwsProvider; data: Block };
@@ -35,7 +35,7 @@ export class SecretReader extends Component {
   }
 
   /** Reads one value. `name` names the ephemeral resource, and `path` is where the config refers to the value. */
-  read(name: string, path: Path, { secretsManager, ssm = "", jsonKey }: SecretSource): SecretRead {
+  read(name: string, path: KeyPath, { secretsManager, ssm = "", jsonKey }: SecretSource): SecretRead {
     // Write-only arguments need Terraform 1.11.
     TerraformStack.of(this).addOverride("terraform.required_version", ">= 1.11.0");
     const { region, accountId: account } = this.props;
@@ -55,7 +55,7 @@ export class SecretReader extends Component {
     const postcondition = [
       {
         condition: tf`try(${valueOf("self")} != null, false) && ${new Expr(`self.${value}`)} != ""`,
-        error_message: literals(`${pathText(path)}: ${secretsManager ?? ssm} ${lack}.`),
+        error_message: literals(`${formatKeyPath(path)}: ${secretsManager ?? ssm} ${lack}.`),
       },
     ];
     const body = {
@@ -76,13 +76,15 @@ export class SecretReader extends Component {
   hashOfVersions(key: string, versions: object): Expr {
     this.versions[key] = tf`sha256(jsonencode(${versions}))`;
     this.versionSource ??= {
-      provider: new AwsProvider(TerraformStack.of(this), SECRET_VERSIONS, {
-        alias: SECRET_VERSIONS,
+      provider: new AwsProvider(TerraformStack.of(this), SECRET_VERSIONS_DATA_SOURCE, {
+        alias: SECRET_VERSIONS_DATA_SOURCE,
         region: this.props.region,
         skipCredentialsValidation: true,
         skipRequestingAccountId: true,
       }),
-      data: plainData(this, "aws_default_tags", SECRET_VERSIONS, { provider: `aws.${SECRET_VERSIONS}` }),
+      data: rawDataSource(this, "aws_default_tags", SECRET_VERSIONS_DATA_SOURCE, {
+        provider: `aws.${SECRET_VERSIONS_DATA_SOURCE}`,
+      }),
     };
     this.versionSource.provider.addOverride("default_tags", [{ tags: tf`${this.versions}` }]);
     return tf`${this.versionSource.data}.tags[${key}]`;

@@ -1,9 +1,9 @@
 import type { TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
 import { mapValues } from "es-toolkit/object/mapValues";
-import { SECRET_PREFIX, SECRET_TYPE } from "../../src/eks/addresses";
-import { type SecretOptions, SOURCES_ANNOTATION } from "../../src/eks/secrets";
-import { plainResource, terraformName } from "../hcl/blocks";
+import { SECRET_PREFIX, SECRET_RESOURCE_TYPE } from "../../src/eks/terraform-addresses";
+import { type SecretOptions, SECRET_SOURCES_ANNOTATION } from "../../src/eks/secrets";
+import { rawResource, terraformName } from "../hcl/blocks";
 import { type Block, tf } from "../hcl/expression";
 import { literals } from "../hcl/text";
 import { Component } from "./component";
@@ -35,14 +35,14 @@ export class Secrets extends Component {
         metadata: {
           ...literals({ name, namespace }),
           labels: tf`${labels}`,
-          annotations: tf`${{ [SOURCES_ANNOTATION]: sources }}`,
+          annotations: tf`${{ [SECRET_SOURCES_ANNOTATION]: sources }}`,
         },
         type: literals(type),
         data_wo: tf`${mapValues(reads, ({ value }) => value)}`,
         // Terraform cannot compare a value that it does not store, so it writes the data whenever this number changes.
         data_wo_revision: tf`1 + parseint(substr(sha256(join("", [${versionsHash}, ${sources}])), 0, 7), 16)`,
       };
-      return plainResource(this, SECRET_TYPE, SECRET_PREFIX + terraformName(namespace, name), attributes, {
+      return rawResource(this, SECRET_RESOURCE_TYPE, SECRET_PREFIX + terraformName(namespace, name), attributes, {
         dependsOn: dependsOn?.(namespace),
       });
     });

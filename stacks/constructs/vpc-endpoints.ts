@@ -6,7 +6,7 @@ import { VpcSecurityGroupIngressRule } from "@cdktf/provider-aws/lib/vpc-securit
 import type { Construct } from "constructs";
 import type { ClusterId } from "../../src/eks/names";
 import { partitionOf } from "../../src/eks/regions";
-import { endpointServices, isGateway } from "../../src/eks/vpc-endpoints";
+import { endpointServices, hasGatewayEndpoint } from "../../src/eks/vpc-endpoints";
 import { terraformName } from "../hcl/blocks";
 import { type Expr, tf } from "../hcl/expression";
 import { Component } from "./component";
@@ -40,7 +40,7 @@ export class VpcEndpoints extends Component {
     if (props.podCidr) admit("endpoints_pods", "HTTPS from pods", props.podCidr);
 
     this.resources = endpointServices(props.extraServices).map((service) => {
-      const type = isGateway(service) ? "Gateway" : "Interface";
+      const type = hasGatewayEndpoint(service) ? "Gateway" : "Interface";
       return new VpcEndpoint(this, terraformName(...service.split(".")), {
         vpcId: vpc.id,
         serviceName: this.serviceName(cluster, service, type),

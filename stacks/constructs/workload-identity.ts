@@ -4,9 +4,9 @@ import type { Construct } from "constructs";
 import { Failure } from "../../src/diagnostics/failure";
 import type { ResolvedAddon } from "../../src/eks/addon-options";
 import { addonRoleName, serviceAccountRoleName } from "../../src/eks/names";
-import type { Permissions } from "../../src/eks/policies";
+import type { IamPermissions } from "../../src/eks/policies";
 import { terraformName } from "../hcl/blocks";
-import { shared } from "../hcl/cross-stack";
+import { crossStackValue } from "../hcl/cross-stack";
 import { tf } from "../hcl/expression";
 import { literals } from "../hcl/text";
 import type { Cluster } from "./cluster";
@@ -16,7 +16,7 @@ import { Role, trustService } from "./role";
 const POD_IDENTITY_TRUST = trustService("pods.eks.amazonaws.com", "sts:TagSession");
 
 /** AWS permissions for the pods of one service account. */
-export interface ServiceAccountOptions extends Permissions {
+export interface ServiceAccountOptions extends IamPermissions {
   /** How pods get the role: EKS Pod Identity, or the cluster's OIDC provider. @default "podIdentity" */
   readonly identity?: "podIdentity" | "irsa";
   /** @default `<cluster>-<region>-pod-<namespace>_<name>` */
@@ -93,7 +93,9 @@ export class WorkloadIdentity extends Component {
               : [],
           },
         });
-    const roleArn = role ? shared(this, `${id}_role_arn`, tf`${role.resource}.arn`).text : String(options.roleArn);
+    const roleArn = role
+      ? crossStackValue(this, `${id}_role_arn`, tf`${role.resource}.arn`).text
+      : String(options.roleArn);
     const binding = {
       clusterName: cluster.cluster.name,
       namespace,
@@ -109,7 +111,7 @@ export class WorkloadIdentity extends Component {
 }
 
 /** Creates an add-on's IAM role. Returns undefined for an add-on that has no role of its own. */
-export function addonRole(scope: Construct, cluster: Cluster, { name, role }: ResolvedAddon): Role | undefined {
+export function createAddonRole(scope: Construct, cluster: Cluster, { name, role }: ResolvedAddon): Role | undefined {
   if (!role) return undefined;
   return new Role(scope, terraformName("addon", name), {
     ...cluster.iam,

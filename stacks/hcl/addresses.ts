@@ -5,7 +5,7 @@ import { NamedBlock } from "./blocks";
 import { addressOf } from "./expression";
 
 /** Throws if two blocks have the same Terraform address, because CDKTF would silently merge them. */
-export function refuseSharedAddresses(stack: TerraformStack): void {
+export function refuseDuplicateAddresses(stack: TerraformStack): void {
   const owners = new Map<string, IConstruct>();
   for (const element of stack.node.findAll()) {
     const address = addressIfAny(element);

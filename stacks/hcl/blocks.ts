@@ -1,8 +1,8 @@
 // Helpers for the Terraform blocks for which CDKTF has no class, or no suitable one.
 import { TerraformDataSource, TerraformElement, TerraformResource, type TerraformResourceConfig } from "cdktf";
 import type { Construct } from "constructs";
-import { showMarkers } from "../../src/data/tokens";
-import type { RecordName } from "../../src/eks/addresses";
+import { unescapeTokenMarkers } from "../../src/data/tokens";
+import type { RecordName } from "../../src/eks/terraform-addresses";
 import { shortHash } from "../../src/eks/names";
 import { type Block, type Expr, tf } from "./expression";
 
@@ -11,25 +11,25 @@ import { type Block, type Expr, tf } from "./expression";
  * characters that Terraform forbids.
  */
 export function terraformName(...given: string[]): string {
-  const names = given.map(showMarkers);
+  const names = given.map(unescapeTokenMarkers);
   const isPlain = names.every((name) => /^[a-zA-Z\d-]+$/.test(name));
   const joined = names.join("_").replace(/[^\w-]/g, "-");
   return (isPlain ? joined : `${joined}__${shortHash(JSON.stringify(names))}`).replace(/^(?=[\d-])/, "_");
 }
 
 type Attributes = Record<string, unknown>;
-type Meta = Omit<TerraformResourceConfig, "terraformResourceType">;
+type MetaArguments = Omit<TerraformResourceConfig, "terraformResourceType">;
 
 /**
  * Declares a resource from its attributes, under their Terraform names. CDKTF's generated classes cannot hold dynamic
  * blocks, and the larger ones are slow to load.
  */
-export function plainResource(
+export function rawResource(
   scope: Construct,
   type: string,
   name: string,
   attributes: Attributes,
-  meta: Meta = {},
+  meta: MetaArguments = {},
 ): TerraformResource {
   return withAttributes(
     new TerraformResource(scope, `${type}.${name}`, { terraformResourceType: type, ...meta }),
@@ -38,7 +38,12 @@ export function plainResource(
 }
 
 /** Declares a data source from its attributes, under their Terraform names. */
-export function plainData(scope: Construct, type: string, name: string, attributes: Attributes): TerraformDataSource {
+export function rawDataSource(
+  scope: Construct,
+  type: string,
+  name: string,
+  attributes: Attributes,
+): TerraformDataSource {
   return withAttributes(
     new TerraformDataSource(scope, `data.${type}.${name}`, { terraformResourceType: type }),
     attributes,
@@ -51,7 +56,7 @@ function withAttributes<T extends Block>(block: T, attributes: Attributes): T {
 }
 
 /** Sets the reason that `ekstack explain` shows. It is stored as a JSON comment, so rewording it plans no change. */
-export function because<T extends TerraformResource>(reason: string, resource: T): T {
+export function withReason<T extends TerraformResource>(reason: string, resource: T): T {
   resource.addOverride("//.reason", reason);
   return resource;
 }
@@ -61,13 +66,13 @@ export function terraformData(
   scope: Construct,
   id: RecordName,
   attributes: Attributes,
-  meta?: Meta,
+  meta?: MetaArguments,
 ): TerraformResource {
-  return plainResource(scope, "terraform_data", id, attributes, meta);
+  return rawResource(scope, "terraform_data", id, attributes, meta);
 }
 
 /** Declares a record that takes `seconds` to create. It needs only `sleep`, which Terraform Cloud runners have. */
-export function pause(
+export function sleepResource(
   scope: Construct,
   id: RecordName,
   seconds: Expr,
@@ -141,7 +146,7 @@ export function addBlocks(scope: Construct, kind: "import" | "moved" | "removed"
 }
 
 /** Makes Terraform remove the resources at these addresses from the state without deleting them. */
-export function forget(scope: Construct, addresses: readonly string[]): void {
+export function removeFromState(scope: Construct, addresses: readonly string[]): void {
   const blocks = [...new Set(addresses)].map((from) => ({ from, lifecycle: { destroy: false } }));
   addBlocks(scope, "removed", blocks);
 }

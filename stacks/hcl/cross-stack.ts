@@ -6,12 +6,12 @@ import { Expr, tf } from "./expression";
  * Returns a value that can be used in any stack. Another stack reads it from the output `name`, which is declared on
  * first use.
  */
-export function shared(scope: Construct, name: string, value: Expr): Expr {
+export function crossStackValue(scope: Construct, name: string, value: Expr): Expr {
   // The source is the token's marker, so an expression that is built from this one still knows which stack owns it.
-  return new Expr(Token.asString(new Exported(scope, name, value)));
+  return new Expr(Token.asString(new CrossStackExpr(scope, name, value)));
 }
 
-class Exported extends Expr {
+class CrossStackExpr extends Expr {
   private output?: TerraformOutput;
 
   constructor(

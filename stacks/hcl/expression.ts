@@ -6,14 +6,14 @@ import {
   Token,
   Tokenization,
 } from "cdktf";
-import { quoted } from "../../src/data/terraform-text";
-import { hasToken, showMarkers } from "../../src/data/tokens";
+import { quoteTerraformString } from "../../src/data/terraform-escaping";
+import { hasToken, unescapeTokenMarkers } from "../../src/data/tokens";
 import { isRecord } from "../../src/data/values";
 
 export type Block = TerraformResource | TerraformDataSource;
 
 /** Matches the marker of a string token. Splitting on it puts plain text at even indexes and markers at odd ones. */
-export const STRING_MARKER = /(\$\{TfToken\[[\w:.-]+\]\})/;
+export const STRING_TOKEN_MARKER = /(\$\{TfToken\[[\w:.-]+\]\})/;
 
 /** A Terraform expression, as a CDKTF token. */
 export class Expr implements IResolvable {
@@ -40,7 +40,7 @@ export class Expr implements IResolvable {
 
   /** Returns the expression's source in the form that the stack being synthesized must use. */
   sourceIn(context: IResolveContext): string {
-    return withTokensSpelt(this.source, context);
+    return expandTokenMarkers(this.source, context);
   }
 
   toString(): string {
@@ -83,30 +83,32 @@ function sourceOf(value: unknown): string {
 }
 
 function stringSource(text: string): string {
-  const pieces = text.split(STRING_MARKER).map((piece, at) => (at % 2 ? piece : quoted(showMarkers(piece))));
+  const pieces = text
+    .split(STRING_TOKEN_MARKER)
+    .map((piece, at) => (at % 2 ? piece : quoteTerraformString(unescapeTokenMarkers(piece))));
   const given = pieces.length === 1 ? pieces : pieces.filter((piece) => piece !== '""');
   return given.length === 1 ? String(given[0]) : `join("", [${given.join(", ")}])`;
 }
 
 /** Returns the source of a list. A list token that was spread among other items still expands to all of its items. */
 function listSource(items: readonly unknown[]): string {
-  if (!items.some(isListMarker)) return `[${items.map(sourceOf).join(", ")}]`;
+  if (!items.some(isListTokenMarker)) return `[${items.map(sourceOf).join(", ")}]`;
   return `concat(${items.map((item) => sourceOf([item])).join(", ")})`;
 }
 
-export function isListMarker(item: unknown): boolean {
+export function isListTokenMarker(item: unknown): boolean {
   return typeof item === "string" && item.startsWith("#{TfToken[");
 }
 
 /** Returns the Terraform source with each marker replaced by its token's expression. */
-export function withTokensSpelt(source: string, context: IResolveContext): string {
+export function expandTokenMarkers(source: string, context: IResolveContext): string {
   if (!hasToken(source)) return source;
   const spell = (marker: string): string => {
     const token = Tokenization.reverseString(marker).firstToken;
-    return token instanceof Expr ? asOperand(token.sourceIn(context)) : expressionOf(marker, context);
+    return token instanceof Expr ? asOperand(token.sourceIn(context)) : cdktfTokenSource(marker, context);
   };
   return source
-    .split(STRING_MARKER)
+    .split(STRING_TOKEN_MARKER)
     .map((piece, at) => (at % 2 ? spell(piece) : piece))
     .join("");
 }
@@ -115,7 +117,7 @@ export function withTokensSpelt(source: string, context: IResolveContext): strin
  * Returns the expression for one of CDKTF's own tokens. A reference or a function call resolves differently inside an
  * expression than outside, and a lazy constant does not, so resolving both ways tells them apart.
  */
-function expressionOf(marker: string, context: IResolveContext): string {
+function cdktfTokenSource(marker: string, context: IResolveContext): string {
   const { suppressBraces } = context;
   const [outside, inside] = [false, true].map((isInside): unknown =>
     Object.assign(context, { suppressBraces: isInside }).resolve(marker),

@@ -1,9 +1,9 @@
 // Escapes strings for the properties of resources, where Terraform would read `${` and `%{` as the start of a template.
 import { Lazy, Token } from "cdktf";
-import { literal } from "../../src/data/terraform-text";
-import { hasToken, showMarkers } from "../../src/data/tokens";
+import { escapeTerraformTemplate } from "../../src/data/terraform-escaping";
+import { hasToken, unescapeTokenMarkers } from "../../src/data/tokens";
 import { mapScalars } from "../../src/data/values";
-import { Expr, isListMarker, STRING_MARKER, tf, withTokensSpelt } from "./expression";
+import { Expr, isListTokenMarker, STRING_TOKEN_MARKER, tf, expandTokenMarkers } from "./expression";
 
 /** Builds a string property from text and expressions. The text is escaped, and the expressions are interpolated. */
 export function text(strings: TemplateStringsArray, ...values: (string | number | Expr)[]): string {
@@ -15,28 +15,31 @@ function joinText(parts: readonly unknown[]): string {
     part instanceof Expr
       ? [part]
       : String(part)
-          .split(STRING_MARKER)
-          .map((piece, at) => (at % 2 ? new Expr(piece) : showMarkers(piece))),
+          .split(STRING_TOKEN_MARKER)
+          .map((piece, at) => (at % 2 ? new Expr(piece) : unescapeTokenMarkers(piece))),
   );
-  let [result, pending] = ["", ""];
+  let result = "";
+  let pending = "";
   for (const piece of pieces) {
     if (!(piece instanceof Expr)) pending += piece;
     else {
       // A `$` or `%` directly before an interpolation would escape it, so it is written as an interpolated string.
-      result += `${literal(pending).replace(/[$%]+$/, (signs) => `\${"${signs}"}`)}\${${piece.source}}`;
+      result += `${escapeTerraformTemplate(pending).replace(/[$%]+$/, (signs) => `\${"${signs}"}`)}\${${piece.source}}`;
       pending = "";
     }
   }
-  const template = result + literal(pending);
+  const template = result + escapeTerraformTemplate(pending);
   // CDKTF would mistake an escaped `${` for a real one, and resolve the tokens after it wrongly.
-  return hasToken(result) ? Lazy.stringValue({ produce: (context) => withTokensSpelt(template, context) }) : template;
+  return hasToken(result)
+    ? Lazy.stringValue({ produce: (context) => expandTokenMarkers(template, context) })
+    : template;
 }
 
 /** Escapes data for use as a property, so that Terraform reads its strings and keys literally. Tokens stay tokens. */
 export function literals<T>(data: T): T {
   const escaped = (given: string): string =>
     !given.includes("TfToken")
-      ? literal(given)
+      ? escapeTerraformTemplate(given)
       : /^[#&]\{TfToken\[[\w:.-]+\]\}$/.test(given)
         ? given
         : joinText([given]);
@@ -44,8 +47,8 @@ export function literals<T>(data: T): T {
 }
 
 /** Builds a list property. CDKTF itself refuses a list token that is mixed with other items. */
-export function listOf(items: readonly (string | Expr)[]): string[] {
-  if (items.some(isListMarker)) return tf`${items}`.list;
+export function listProperty(items: readonly (string | Expr)[]): string[] {
+  if (items.some(isListTokenMarker)) return tf`${items}`.list;
   return items.map((item) => (item instanceof Expr ? item.text : literals(item)));
 }
 
@@ -57,5 +60,7 @@ export function jsonText(data: unknown): string {
     (value) => (isDeferred ||= hasToken(value) || Token.isUnresolved(value)),
     (key) => ((isDeferred ||= hasToken(key)), key),
   );
-  return isDeferred ? tf`jsonencode(${data})`.text : literal(showMarkers(JSON.stringify(data)));
+  return isDeferred
+    ? tf`jsonencode(${data})`.text
+    : escapeTerraformTemplate(unescapeTokenMarkers(JSON.stringify(data)));
 }

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { isRecord, type Path, pathText, valueAt } from "../../../src/data/values";
+import { isRecord, type KeyPath, formatKeyPath, valueAt } from "../../../src/data/values";
 import { VALID } from "./valid";
 
 const words = (text: string) => text.split(/\s+/);
@@ -63,7 +63,7 @@ const ADDED: [string, unknown][] = [
   ["targetType", "ip"],
 ];
 
-export function pathsIn(value: unknown, path: Path = []): Path[] {
+export function pathsIn(value: unknown, path: KeyPath = []): KeyPath[] {
   const entries = Array.isArray(value) ? [...value.entries()] : isRecord(value) ? Object.entries(value) : [];
   return entries.flatMap(([key, item]) => [[...path, key], ...pathsIn(item, [...path, key])]);
 }
@@ -117,7 +117,11 @@ export function mutations(count: number, seed: number): Mutation[] {
       .map(([title, apply]): Mutation => {
         const object = JSON.parse(JSON.stringify(valid));
         apply(valueAt(object, path.slice(0, -1)) as Parent);
-        return { kind: valid.kind, title: `${valid.kind}/${valid.metadata.name} ${pathText(path)} ${title}`, object };
+        return {
+          kind: valid.kind,
+          title: `${valid.kind}/${valid.metadata.name} ${formatKeyPath(path)} ${title}`,
+          object,
+        };
       }),
   );
   const unchanged = new Set(VALID.map((valid) => JSON.stringify(valid)));

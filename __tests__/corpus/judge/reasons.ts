@@ -32,7 +32,10 @@ const NEVER_WORKS = [
   "name-reserved",
   "provisioner-misspelt",
   "ingressclass-invalid",
-  ...["nodepool-not-ready", "budget-schedule-invalid", "ephemeral-storage-invalid", "volume-invalid"],
+  "nodepool-not-ready",
+  "budget-schedule-invalid",
+  "ephemeral-storage-invalid",
+  "volume-invalid",
 ];
 
 /** For one of check's errors in an object that the server stores. */

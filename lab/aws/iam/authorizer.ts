@@ -1,16 +1,16 @@
 import { appendFileSync } from "node:fs";
 import type { Clock } from "../../clock";
 import type { Account } from "../account";
-import { ACCOUNT_ID, ADMIN, parsePrincipal, parseSession, type Signer } from "../arn";
+import { ACCOUNT_ID, ADMIN_USER, parsePrincipalArn, parseSessionArn, type CredentialScope } from "../arn";
 import { hasPropagated } from "../propagation";
-import { type Permission, type Policies, whyDenied } from "./evaluate";
-import { policiesOf } from "./policies";
+import { type Permission, type PrincipalPolicies, whyDenied } from "./evaluate";
+import { readPrincipalPolicies } from "./policies";
 
 /** Checks each call against the IAM policies of its caller. */
-export class Authorizer {
-  private readonly callers = new Map<string, Promise<string>>();
+export class IamAuthorizer {
+  private readonly callerArns = new Map<string, Promise<string>>();
   /** For each role or user, `inForce` caches its policies, and `changes` holds the time of their last change. */
-  private readonly inForce = new Map<string, { policies: Promise<Policies>; readAt: Date }>();
+  private readonly inForce = new Map<string, { policies: Promise<PrincipalPolicies>; readAt: Date }>();
   private readonly changes = new Map<string, Date>();
 
   constructor(
@@ -24,22 +24,25 @@ export class Authorizer {
    * Records a change to the policies of a role or user. Without a name, it records a change to a managed policy, which
    * may be attached to any principal.
    */
-  changed(name = "*"): void {
+  recordPolicyChange(name = "*"): void {
     this.changes.set(name, this.clock.now());
   }
 
   /** Returns AWS's error message for the first permission that the caller does not have, if there is one. */
-  async refusal({ accessKeyId, region }: Signer, asked: () => Promise<Permission[]>): Promise<string | undefined> {
-    if (!this.callers.has(accessKeyId)) {
-      this.callers.set(
+  async accessDeniedMessage(
+    { accessKeyId, region }: CredentialScope,
+    asked: () => Promise<Permission[]>,
+  ): Promise<string | undefined> {
+    if (!this.callerArns.has(accessKeyId)) {
+      this.callerArns.set(
         accessKeyId,
-        this.account.caller(accessKeyId).then(({ arn }) => arn),
+        this.account.callerIdentity(accessKeyId).then(({ arn }) => arn),
       );
     }
-    const arn = (await this.callers.get(accessKeyId)) ?? "";
-    const session = parseSession(arn);
-    const principal = session ? { ...session, kind: "role" as const } : parsePrincipal(arn);
-    const isAdmin = principal?.kind === "user" && principal.name === ADMIN;
+    const arn = (await this.callerArns.get(accessKeyId)) ?? "";
+    const session = parseSessionArn(arn);
+    const principal = session ? { ...session, kind: "role" as const } : parsePrincipalArn(arn);
+    const isAdmin = principal?.kind === "user" && principal.name === ADMIN_USER;
     // The lab simulates IAM for one account only, so callers from other accounts are not checked.
     if (isAdmin || (principal && principal.account !== ACCOUNT_ID)) return undefined;
 
@@ -53,16 +56,17 @@ export class Authorizer {
   }
 
   /** Until a change has propagated, the policies that were last read still apply, and a new principal has none. */
-  private policiesInForce(principal: Parameters<typeof policiesOf>[1]): Promise<Policies> {
+  private policiesInForce(principal: Parameters<typeof readPrincipalPolicies>[1]): Promise<PrincipalPolicies> {
     const key = `${principal.kind}/${principal.name}`;
-    const [own, shared] = [this.changes.get(principal.name), this.changes.get("*")];
+    const own = this.changes.get(principal.name);
+    const shared = this.changes.get("*");
     const known = this.inForce.get(key);
     const isDue = (change?: Date): boolean => !!change && hasPropagated(this.clock, change);
     if (own && !isDue(own)) return known?.policies ?? Promise.resolve({ statements: [] });
     if (known && ![own, shared].some((change) => isDue(change) && Number(change) >= Number(known.readAt))) {
       return known.policies;
     }
-    const policies = policiesOf(this.account.iam, principal);
+    const policies = readPrincipalPolicies(this.account.iam, principal);
     this.inForce.set(key, { policies, readAt: this.clock.now() });
     return policies;
   }

@@ -1,14 +1,14 @@
 // IAM's policy evaluation for one request, against a principal's identity-based policies and permissions boundary.
-import { matchesWildcard, namesAction } from "../wildcard";
+import { matchesWildcard, matchesAction } from "../wildcard";
 
-type Texts = string | string[];
+type StringOrList = string | string[];
 
-export interface Statement {
+export interface PolicyStatement {
   Effect?: string;
-  Action?: Texts;
-  NotAction?: Texts;
-  Resource?: Texts;
-  NotResource?: Texts;
+  Action?: StringOrList;
+  NotAction?: StringOrList;
+  Resource?: StringOrList;
+  NotResource?: StringOrList;
   Condition?: Record<string, Record<string, unknown>>;
 }
 
@@ -21,12 +21,12 @@ export interface Permission {
   context?: Record<string, string>;
 }
 
-export interface Policies {
-  statements: Statement[];
-  boundary?: Statement[];
+export interface PrincipalPolicies {
+  statements: PolicyStatement[];
+  boundary?: PolicyStatement[];
 }
 
-function conditionHolds(operator: string, wanted: unknown, actual: string | undefined): boolean {
+function isConditionMet(operator: string, wanted: unknown, actual: string | undefined): boolean {
   const values = [wanted].flat().map(String);
   if (operator === "Null") return values.includes(String(actual === undefined));
   const isNegated = operator.includes("Not");
@@ -40,22 +40,23 @@ function conditionHolds(operator: string, wanted: unknown, actual: string | unde
   return values.some(matches) !== isNegated;
 }
 
-function applies(statement: Statement, { action, resource = "*", context = {} }: Permission): boolean {
+function statementApplies(statement: PolicyStatement, { action, resource = "*", context = {} }: Permission): boolean {
   const { Action, NotAction, Resource, NotResource, Condition = {} } = statement;
-  const names = (patterns: Texts = []): boolean => [patterns].flat().some((each) => matchesWildcard(each, resource));
+  const names = (patterns: StringOrList = []): boolean =>
+    [patterns].flat().some((each) => matchesWildcard(each, resource));
   return (
-    (NotAction ? !namesAction(NotAction, action) : namesAction(Action, action)) &&
+    (NotAction ? !matchesAction(NotAction, action) : matchesAction(Action, action)) &&
     (NotResource ? !names(NotResource) : names(Resource)) &&
     Object.entries(Condition).every(([operator, tests]) =>
-      Object.entries(tests).every(([key, wanted]) => conditionHolds(operator, wanted, context[key.toLowerCase()])),
+      Object.entries(tests).every(([key, wanted]) => isConditionMet(operator, wanted, context[key.toLowerCase()])),
     )
   );
 }
 
 /** Returns the reason that ends AWS's access-denied message, or undefined if the request is allowed. */
-export function whyDenied({ statements, boundary }: Policies, permission: Permission): string | undefined {
-  const has = (effect: string, among: Statement[]): boolean =>
-    among.some((statement) => statement.Effect === effect && applies(statement, permission));
+export function whyDenied({ statements, boundary }: PrincipalPolicies, permission: Permission): string | undefined {
+  const has = (effect: string, among: PolicyStatement[]): boolean =>
+    among.some((statement) => statement.Effect === effect && statementApplies(statement, permission));
   if (has("Deny", statements)) return "with an explicit deny in an identity-based policy";
   if (has("Deny", boundary ?? [])) return "with an explicit deny in a permissions boundary";
   const lacking = !has("Allow", statements)

@@ -1,29 +1,29 @@
 import type { IAM } from "@aws-sdk/client-iam";
-import { undefinedIfAbsent } from "../absent";
-import { parseDocument } from "../account";
+import { undefinedIfAbsent } from "../not-found";
+import { parsePolicyDocument } from "../account";
 import type { Principal } from "../arn";
-import type { Policies, Statement } from "./evaluate";
+import type { PrincipalPolicies, PolicyStatement } from "./evaluate";
 
 /** A cache of AWS managed policies, which never change in the lab. moto has their real documents. */
-const awsManaged = new Map<string, string>();
+const awsManagedPolicyCache = new Map<string, string>();
 
-async function documentOf(iam: IAM, PolicyArn = ""): Promise<string> {
-  const known = awsManaged.get(PolicyArn);
+async function readPolicyDocument(iam: IAM, PolicyArn = ""): Promise<string> {
+  const known = awsManagedPolicyCache.get(PolicyArn);
   if (known) return known;
   const VersionId = (await iam.getPolicy({ PolicyArn }).catch(undefinedIfAbsent))?.Policy?.DefaultVersionId;
   const version = VersionId ? await iam.getPolicyVersion({ PolicyArn, VersionId }) : undefined;
   const document = version?.PolicyVersion?.Document ?? "{}";
-  if (PolicyArn.includes("::aws:policy/")) awsManaged.set(PolicyArn, document);
+  if (PolicyArn.includes("::aws:policy/")) awsManagedPolicyCache.set(PolicyArn, document);
   return document;
 }
 
-interface Holdings {
+interface PolicySources {
   attached: { PolicyArn?: string }[];
   inline: { PolicyDocument?: string }[];
   boundary?: string;
 }
 
-async function ofRole(iam: IAM, RoleName: string): Promise<Holdings> {
+async function readRolePolicies(iam: IAM, RoleName: string): Promise<PolicySources> {
   const { PolicyNames = [] } = await iam.listRolePolicies({ RoleName });
   return {
     attached: (await iam.listAttachedRolePolicies({ RoleName })).AttachedPolicies ?? [],
@@ -32,7 +32,7 @@ async function ofRole(iam: IAM, RoleName: string): Promise<Holdings> {
   };
 }
 
-async function ofUser(iam: IAM, UserName: string): Promise<Holdings> {
+async function readUserPolicies(iam: IAM, UserName: string): Promise<PolicySources> {
   const { PolicyNames = [] } = await iam.listUserPolicies({ UserName });
   return {
     attached: (await iam.listAttachedUserPolicies({ UserName })).AttachedPolicies ?? [],
@@ -44,15 +44,19 @@ async function ofUser(iam: IAM, UserName: string): Promise<Holdings> {
  * Returns the statements of a principal's attached and inline policies, and of its permissions boundary. A principal
  * that does not exist has none.
  */
-export async function policiesOf(iam: IAM, { kind, name }: Pick<Principal, "kind" | "name">): Promise<Policies> {
-  const held = await (kind === "role" ? ofRole : ofUser)(iam, name).catch(undefinedIfAbsent);
+export async function readPrincipalPolicies(
+  iam: IAM,
+  { kind, name }: Pick<Principal, "kind" | "name">,
+): Promise<PrincipalPolicies> {
+  const held = await (kind === "role" ? readRolePolicies : readUserPolicies)(iam, name).catch(undefinedIfAbsent);
   const { attached = [], inline = [], boundary } = held ?? {};
-  const statementsIn = (text = "{}"): Statement[] => [parseDocument<Statement>(text).Statement ?? []].flat();
-  const documents = await Promise.all(attached.map(({ PolicyArn }) => documentOf(iam, PolicyArn)));
+  const statementsIn = (text = "{}"): PolicyStatement[] =>
+    [parsePolicyDocument<PolicyStatement>(text).Statement ?? []].flat();
+  const documents = await Promise.all(attached.map(({ PolicyArn }) => readPolicyDocument(iam, PolicyArn)));
   return {
     statements: [...documents, ...inline.map(({ PolicyDocument }) => PolicyDocument)].flatMap((text) =>
       statementsIn(text),
     ),
-    boundary: boundary ? statementsIn(await documentOf(iam, boundary)) : undefined,
+    boundary: boundary ? statementsIn(await readPolicyDocument(iam, boundary)) : undefined,
   };
 }

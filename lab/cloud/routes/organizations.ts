@@ -1,19 +1,19 @@
 import { Router } from "express";
-import { z } from "zod";
-import { queryOf } from "../../query";
-import { dataOf, found, invalid, page } from "../json-api";
-import { sameName, type Store } from "../store";
-import type { Project } from "../workspace";
+import * as z from "zod";
+import { queryParameter } from "../../query";
+import { parseRequestData, orNotFound, invalidAttribute, paginate } from "../json-api";
+import { isSameName, type CloudStore } from "../store";
+import type { CloudProject } from "../workspace";
 
-const newProject = z.object({
+const createProjectSchema = z.object({
   type: z.literal("projects"),
   attributes: z.object({ name: z.string().regex(/^(?! )[\w -]{3,40}(?<! )$/) }),
 });
 
-const projectResource = ({ id, name }: Project): object => ({ id, type: "projects", attributes: { name } });
+const projectResource = ({ id, name }: CloudProject): object => ({ id, type: "projects", attributes: { name } });
 
 /** Organizations and their projects. */
-export function organizationRoutes(store: Store): Router {
+export function organizationRoutes(store: CloudStore): Router {
   const router = Router();
 
   router.get("/organizations/:organization", ({ params: { organization } }, response) => {
@@ -27,24 +27,24 @@ export function organizationRoutes(store: Store): Router {
   });
 
   router.get("/organizations/:organization/projects", (request, response) => {
-    const names = queryOf(request, "filter[names]")?.split(",");
+    const names = queryParameter(request, "filter[names]")?.split(",");
     const projects = store
       .projectsOf(request.params.organization)
-      .filter((project) => names?.some((name) => sameName(name, project.name)) ?? true);
-    response.json(page(request, projects.map(projectResource)));
+      .filter((project) => names?.some((name) => isSameName(name, project.name)) ?? true);
+    response.json(paginate(request, projects.map(projectResource)));
   });
 
   router.post("/organizations/:organization/projects", (request, response) => {
     const { organization } = request.params;
-    const { name } = dataOf(request, newProject).attributes;
-    if (store.projectsOf(organization).some((project) => sameName(project.name, name))) {
-      throw invalid("Name has already been taken");
+    const { name } = parseRequestData(request, createProjectSchema).attributes;
+    if (store.projectsOf(organization).some((project) => isSameName(project.name, name))) {
+      throw invalidAttribute("Name has already been taken");
     }
     response.status(201).json({ data: projectResource(store.addProject(organization, name)) });
   });
 
   router.get("/projects/:id", ({ params }, response) => {
-    response.json({ data: projectResource(found(store.projects.get(params.id))) });
+    response.json({ data: projectResource(orNotFound(store.projects.get(params.id))) });
   });
 
   return router;

@@ -1,35 +1,39 @@
 import { readFileSync } from "node:fs";
 import { type Request, Router } from "express";
-import { queryOf } from "../../query";
-import { demand } from "../callers";
-import { found, originOf } from "../json-api";
+import { queryParameter } from "../../query";
+import { requireAccess } from "../callers";
+import { orNotFound, originOf } from "../json-api";
 import type { Run } from "../runs/run";
-import type { Store } from "../store";
+import type { CloudStore } from "../store";
 
-const TYPES = { plan: "plans", apply: "applies" } as const;
+const PHASE_RESOURCE_TYPES = { plan: "plans", apply: "applies" } as const;
 const PHASES = ["plan", "apply"] as const;
 
 export function phaseResource(request: Request, run: Run, phase: "plan" | "apply"): object {
   const { id, status, logKey } = run[phase];
   const attributes = { status, "log-read-url": `${originOf(request)}/logs/${logKey}` };
-  return { id, type: TYPES[phase], attributes: { ...attributes, "has-changes": run.planned?.hasChanges ?? false } };
+  return {
+    id,
+    type: PHASE_RESOURCE_TYPES[phase],
+    attributes: { ...attributes, "has-changes": run.planned?.hasChanges ?? false },
+  };
 }
 
 /** The routes for the plan and the apply of a run. */
-export function phaseRoutes(store: Store): Router {
+export function phaseRoutes(store: CloudStore): Router {
   const router = Router();
   const runWith = (phase: "plan" | "apply", id: string): Run =>
-    found([...store.runs.values()].find((run) => run[phase].id === id));
+    orNotFound([...store.runs.values()].find((run) => run[phase].id === id));
 
   for (const phase of PHASES) {
-    router.get(`/${TYPES[phase]}/:id`, (request, response) => {
+    router.get(`/${PHASE_RESOURCE_TYPES[phase]}/:id`, (request, response) => {
       response.json({ data: phaseResource(request, runWith(phase, request.params.id), phase) });
     });
   }
 
   router.get("/plans/:id/json-output", ({ params }, response) => {
-    demand(response, "admin");
-    response.json(found(runWith("plan", params.id).planned).json);
+    requireAccess(response, "admin");
+    response.json(orNotFound(runWith("plan", params.id).planned).json);
   });
 
   router.get("/plans/:id/json-output-redacted", (request, response) => {
@@ -40,21 +44,23 @@ export function phaseRoutes(store: Store): Router {
 }
 
 /** The logs and redacted plans, which Terraform Cloud serves from another host. The secret URL is the credential. */
-export function phaseDownloads(store: Store): Router {
+export function phaseDownloadRoutes(store: CloudStore): Router {
   const router = Router();
 
   router.get("/redacted-plans/:key", ({ params }, response) => {
-    response.json(found([...store.runs.values()].find(({ plan }) => plan.logKey === params.key)?.planned).redacted);
+    response.json(
+      orNotFound([...store.runs.values()].find(({ plan }) => plan.logKey === params.key)?.planned).redacted,
+    );
   });
 
   // A log begins with the byte STX, and ends with ETX once it is complete.
   router.get("/logs/:key", (request, response) => {
     const phases = [...store.runs.values()].flatMap((run) => PHASES.map((phase) => run[phase]));
-    const { status, logFile } = found(phases.find(({ logKey }) => logKey === request.params.key));
+    const { status, logFile } = orNotFound(phases.find(({ logKey }) => logKey === request.params.key));
     const end = status === "pending" || status === "running" ? [] : [3];
     const log = Buffer.concat([Buffer.of(2), logFile ? readFileSync(logFile) : Buffer.of(), Buffer.from(end)]);
-    const offset = Number(queryOf(request, "offset") ?? 0);
-    response.type("text").send(log.subarray(offset, offset + Number(queryOf(request, "limit") ?? log.length)));
+    const offset = Number(queryParameter(request, "offset") ?? 0);
+    response.type("text").send(log.subarray(offset, offset + Number(queryParameter(request, "limit") ?? log.length)));
   });
 
   return router;

@@ -1,16 +1,16 @@
 import { type Response, Router } from "express";
-import { z } from "zod";
-import { callerOf, demand } from "../callers";
-import { CloudError, dataOf, found, invalid, page } from "../json-api";
+import * as z from "zod";
+import { callerOf, requireAccess } from "../callers";
+import { CloudError, parseRequestData, orNotFound, invalidAttribute, paginate } from "../json-api";
 import type { RunQueue } from "../runs/queue";
 import { isCancelable, isConfirmable, type Run } from "../runs/run";
 import { newestConfiguration } from "../runs/vcs";
-import type { Store } from "../store";
+import type { CloudStore } from "../store";
 import { phaseResource } from "./phases";
 import { workspaceResource } from "./workspaces";
 
-const related = z.object({ data: z.object({ id: z.string() }).nullable() });
-const newRun = z.object({
+const relationshipSchema = z.object({ data: z.object({ id: z.string() }).nullable() });
+const createRunSchema = z.object({
   attributes: z
     .object({
       "auto-apply": z.boolean(),
@@ -25,7 +25,7 @@ const newRun = z.object({
     })
     .partial()
     .default({}),
-  relationships: z.object({ workspace: related, "configuration-version": related.optional() }),
+  relationships: z.object({ workspace: relationshipSchema, "configuration-version": relationshipSchema.optional() }),
 });
 
 const isDiscardable = (run: Run): boolean => isConfirmable(run) || run.status === "pending";
@@ -49,7 +49,7 @@ function runResource(run: Run): object {
   };
 }
 
-export function runRoutes(store: Store, queue: RunQueue): Router {
+export function runRoutes(store: CloudStore, queue: RunQueue): Router {
   const router = Router();
 
   function answer(response: Response, run: Run): void {
@@ -58,25 +58,26 @@ export function runRoutes(store: Store, queue: RunQueue): Router {
   }
 
   router.post("/runs", async (request, response) => {
-    const { attributes, relationships } = dataOf(request, newRun);
+    const { attributes, relationships } = parseRequestData(request, createRunSchema);
     const workspace = store.workspace(relationships.workspace.data?.id ?? "");
-    demand(response, attributes["auto-apply"] ? "write" : "plan", workspace);
-    if (workspace.attributes["execution-mode"] === "local") throw invalid("The workspace's execution mode is local");
+    requireAccess(response, attributes["auto-apply"] ? "write" : "plan", workspace);
+    if (workspace.attributes["execution-mode"] === "local")
+      throw invalidAttribute("The workspace's execution mode is local");
     const named = relationships["configuration-version"]?.data?.id;
-    const configuration = named ? found(store.configurations.get(named)) : await newestConfiguration(workspace);
-    if (!configuration?.archive) throw invalid("Configuration version is missing");
+    const configuration = named ? orNotFound(store.configurations.get(named)) : await newestConfiguration(workspace);
+    if (!configuration?.archive) throw invalidAttribute("Configuration version is missing");
     answer(response.status(201), queue.add(configuration, attributes));
   });
 
-  router.get("/runs/:id", ({ params }, response) => answer(response, found(store.runs.get(params.id))));
+  router.get("/runs/:id", ({ params }, response) => answer(response, orNotFound(store.runs.get(params.id))));
 
   router.get("/workspaces/:id/runs", (request, response) => {
-    response.json(page(request, store.runsOf(store.workspace(request.params.id)).reverse().map(runResource)));
+    response.json(paginate(request, store.runsOf(store.workspace(request.params.id)).reverse().map(runResource)));
   });
 
   // Both lists are always empty: no policy changes during a run, and the organization always has a free runner.
   router.get(["/runs/:id/run-events", "/organizations/:organization/runs/queue"], (request, response) => {
-    response.json(page(request, []));
+    response.json(paginate(request, []));
   });
 
   const actions = {
@@ -86,8 +87,8 @@ export function runRoutes(store: Store, queue: RunQueue): Router {
   } as const;
   for (const [action, [isPossible, act]] of Object.entries(actions)) {
     router.post(`/runs/:id/actions/${action}`, ({ params }, response) => {
-      const run = found(store.runs.get(params.id));
-      demand(response, "write", run.workspace);
+      const run = orNotFound(store.runs.get(params.id));
+      requireAccess(response, "write", run.workspace);
       if (!isPossible(run)) throw new CloudError(409, "transition not allowed", `The run is ${run.status}.`);
       act(run);
       response.status(202).end();

@@ -1,12 +1,21 @@
 import { hash } from "node:crypto";
 import express, { type Request, type Response, Router } from "express";
-import { z } from "zod";
-import { callerOf, checkSharing, demand } from "../callers";
-import { CloudError, dataOf, found, invalid, newId, originOf, page, UPLOAD_SIZE_LIMIT } from "../json-api";
-import type { Store } from "../store";
+import * as z from "zod";
+import { callerOf, checkRemoteStateSharing, requireAccess } from "../callers";
+import {
+  CloudError,
+  parseRequestData,
+  orNotFound,
+  invalidAttribute,
+  newId,
+  originOf,
+  paginate,
+  UPLOAD_SIZE_LIMIT,
+} from "../json-api";
+import type { CloudStore } from "../store";
 import type { StateVersion } from "../workspace";
 
-const newVersion = z.object({
+const createVersionSchema = z.object({
   type: z.literal("state-versions"),
   attributes: z.object({
     serial: z.number().int(),
@@ -29,20 +38,23 @@ function versionResource(request: Request, { id, serial, content, uploadKey }: S
   return { id, type: "state-versions", attributes };
 }
 
-function finalize(version: StateVersion, content: Buffer): void {
-  if (hash("md5", content) !== version.md5) throw invalid("The state does not match its MD5");
+function finalizeStateVersion(version: StateVersion, content: Buffer): void {
+  if (hash("md5", content) !== version.md5) throw invalidAttribute("The state does not match its MD5");
   version.content = content;
   version.workspace.currentState = version;
 }
 
-interface Output {
+interface StateOutput {
   value: unknown;
   type: string | [string, ...unknown[]];
   sensitive?: boolean;
 }
 
-function outputsOf({ id, content }: StateVersion, reveal: boolean): { id: string; type: string; attributes: object }[] {
-  const { outputs = {} } = JSON.parse(content?.toString() ?? "{}") as { outputs?: Record<string, Output> };
+function outputResourcesOf(
+  { id, content }: StateVersion,
+  reveal: boolean,
+): { id: string; type: string; attributes: object }[] {
+  const { outputs = {} } = JSON.parse(content?.toString() ?? "{}") as { outputs?: Record<string, StateOutput> };
   return Object.entries(outputs).map(([name, { value, type, sensitive = false }], index) => ({
     id: `wsout-${index}-${id}`,
     type: "state-version-outputs",
@@ -57,19 +69,19 @@ function outputsOf({ id, content }: StateVersion, reveal: boolean): { id: string
 }
 
 /** State versions and their outputs. */
-export function stateRoutes(store: Store): Router {
+export function stateRoutes(store: CloudStore): Router {
   const router = Router();
 
   function readable(response: Response, id: string): StateVersion {
-    const version = found(store.stateVersions.get(id));
-    checkSharing(callerOf(response), version.workspace);
+    const version = orNotFound(store.stateVersions.get(id));
+    checkRemoteStateSharing(callerOf(response), version.workspace);
     return version;
   }
 
   router.post("/workspaces/:id/state-versions", (request, response) => {
     const workspace = store.workspace(request.params.id);
-    demand(response, "write", workspace);
-    const { state, force, ...stated } = dataOf(request, newVersion).attributes;
+    requireAccess(response, "write", workspace);
+    const { state, force, ...stated } = parseRequestData(request, createVersionSchema).attributes;
     const conflict = (detail: string): CloudError => new CloudError(409, "conflict", detail);
     if (!workspace.attributes.locked) throw conflict("The workspace must be locked to take a state version.");
     const current = workspace.currentState;
@@ -80,15 +92,15 @@ export function stateRoutes(store: Store): Router {
       }
     }
     const version = { id: newId("sv"), workspace, uploadKey: newId("upload"), ...stated };
-    if (state) finalize(version, Buffer.from(state, "base64"));
+    if (state) finalizeStateVersion(version, Buffer.from(state, "base64"));
     store.stateVersions.set(version.id, version);
     response.status(201).json({ data: versionResource(request, version) });
   });
 
   router.get("/workspaces/:id/current-state-version", (request, response) => {
     const workspace = store.workspace(request.params.id);
-    checkSharing(callerOf(response), workspace);
-    response.json({ data: versionResource(request, found(workspace.currentState)) });
+    checkRemoteStateSharing(callerOf(response), workspace);
+    response.json({ data: versionResource(request, orNotFound(workspace.currentState)) });
   });
 
   router.get("/state-versions/:id", (request, response) => {
@@ -96,34 +108,36 @@ export function stateRoutes(store: Store): Router {
   });
 
   router.get("/state-versions/:id/download", (request, response) => {
-    response.type("json").send(found(readable(response, request.params.id).content));
+    response.type("json").send(orNotFound(readable(response, request.params.id).content));
   });
 
   // Remote state sharing does not apply to outputs. Terraform reads only the first page of this list, so that page
   // holds every output.
   router.get("/workspaces/:id/current-state-version-outputs", ({ params }, response) => {
-    response.json({ data: outputsOf(found(store.workspace(params.id).currentState), false) });
+    response.json({ data: outputResourcesOf(orNotFound(store.workspace(params.id).currentState), false) });
   });
 
   router.get("/state-versions/:id/outputs", (request, response) => {
-    response.json(page(request, outputsOf(found(store.stateVersions.get(request.params.id)), false)));
+    response.json(paginate(request, outputResourcesOf(orNotFound(store.stateVersions.get(request.params.id)), false)));
   });
 
   router.get("/state-version-outputs/:id", ({ params }, response) => {
-    const version = found(store.stateVersions.get(params.id.replace(/^wsout-\d+-/, "")));
-    response.json({ data: found(outputsOf(version, true).find(({ id }) => id === params.id)) });
+    const version = orNotFound(store.stateVersions.get(params.id.replace(/^wsout-\d+-/, "")));
+    response.json({ data: orNotFound(outputResourcesOf(version, true).find(({ id }) => id === params.id)) });
   });
 
   return router;
 }
 
 /** The endpoint to which Terraform uploads a state. It takes no token: the secret URL is the credential. */
-export function stateUploads(store: Store): Router {
+export function stateUploadRoutes(store: CloudStore): Router {
   const body = express.raw({ type: () => true, limit: UPLOAD_SIZE_LIMIT });
   return Router().put("/uploads/:key/:form", body, (request, response) => {
-    const version = found([...store.stateVersions.values()].find(({ uploadKey }) => uploadKey === request.params.key));
+    const version = orNotFound(
+      [...store.stateVersions.values()].find(({ uploadKey }) => uploadKey === request.params.key),
+    );
     // The JSON form of the state is discarded, because only Terraform Cloud's own UI and policies use it.
-    if (request.params.form === "state" && !version.content) finalize(version, request.body as Buffer);
+    if (request.params.form === "state" && !version.content) finalizeStateVersion(version, request.body as Buffer);
     response.status(200).end();
   });
 }

@@ -1,10 +1,10 @@
 import { Router } from "express";
-import { z } from "zod";
-import { dataOf, found, invalid, newId } from "../json-api";
-import type { Store } from "../store";
-import type { Variable, Workspace } from "../workspace";
+import * as z from "zod";
+import { parseRequestData, orNotFound, invalidAttribute, newId } from "../json-api";
+import type { CloudStore } from "../store";
+import type { WorkspaceVariable, Workspace } from "../workspace";
 
-const fields = z
+const variableFieldsSchema = z
   .object({
     key: z.string().min(1),
     value: z.string(),
@@ -14,24 +14,27 @@ const fields = z
     sensitive: z.boolean(),
   })
   .partial();
-const edited = z.object({ type: z.literal("vars"), attributes: fields });
-const created = edited.extend({ attributes: fields.required({ key: true, category: true }) });
+const updateVariableSchema = z.object({ type: z.literal("vars"), attributes: variableFieldsSchema });
+const createVariableSchema = updateVariableSchema.extend({
+  attributes: variableFieldsSchema.required({ key: true, category: true }),
+});
 
-function variableResource(id: string, variable: Variable): object {
+function variableResource(id: string, variable: WorkspaceVariable): object {
   return { id, type: "vars", attributes: { ...variable, value: variable.sensitive ? null : variable.value } };
 }
 
-function save({ variables }: Workspace, id: string, variable: Variable): object {
-  const clashes = ([other, { key, category }]: [string, Variable]): boolean =>
+function saveVariable({ variables }: Workspace, id: string, variable: WorkspaceVariable): object {
+  const clashes = ([other, { key, category }]: [string, WorkspaceVariable]): boolean =>
     other !== id && key === variable.key && category === variable.category;
-  if ([...variables].some(clashes)) throw invalid("Key has already been taken");
-  if (variables.get(id)?.sensitive && !variable.sensitive) throw invalid("Sensitive cannot be changed to false");
+  if ([...variables].some(clashes)) throw invalidAttribute("Key has already been taken");
+  if (variables.get(id)?.sensitive && !variable.sensitive)
+    throw invalidAttribute("Sensitive cannot be changed to false");
   variables.set(id, variable);
   return { data: variableResource(id, variable) };
 }
 
 /** Workspace variables. */
-export function variableRoutes(store: Store): Router {
+export function variableRoutes(store: CloudStore): Router {
   const router = Router();
 
   router
@@ -40,8 +43,13 @@ export function variableRoutes(store: Store): Router {
       response.json({ data: [...store.workspace(params.id).variables].map((entry) => variableResource(...entry)) });
     })
     .post((request, response) => {
-      const variable = { value: "", hcl: false, sensitive: false, ...dataOf(request, created).attributes };
-      response.status(201).json(save(store.workspace(request.params.id), newId("var"), variable));
+      const variable = {
+        value: "",
+        hcl: false,
+        sensitive: false,
+        ...parseRequestData(request, createVariableSchema).attributes,
+      };
+      response.status(201).json(saveVariable(store.workspace(request.params.id), newId("var"), variable));
     });
 
   router
@@ -49,12 +57,15 @@ export function variableRoutes(store: Store): Router {
     .patch((request, response) => {
       const workspace = store.workspace(request.params.id);
       const id = request.params.variable;
-      const variable = { ...found(workspace.variables.get(id)), ...dataOf(request, edited).attributes };
-      response.json(save(workspace, id, variable));
+      const variable = {
+        ...orNotFound(workspace.variables.get(id)),
+        ...parseRequestData(request, updateVariableSchema).attributes,
+      };
+      response.json(saveVariable(workspace, id, variable));
     })
     .delete(({ params }, response) => {
       const { variables } = store.workspace(params.id);
-      found(variables.get(params.variable));
+      orNotFound(variables.get(params.variable));
       variables.delete(params.variable);
       response.status(204).end();
     });

@@ -1,13 +1,13 @@
 import { type Request, type Response, Router } from "express";
-import { z } from "zod";
-import { queryOf } from "../../query";
-import { type Caller, callerOf, demand, has } from "../callers";
-import { CloudError, dataOf, found, invalid, newId, page } from "../json-api";
+import * as z from "zod";
+import { queryParameter } from "../../query";
+import { type CloudCaller, callerOf, requireAccess, hasAccess } from "../callers";
+import { CloudError, parseRequestData, orNotFound, invalidAttribute, newId, paginate } from "../json-api";
 import type { RunQueue } from "../runs/queue";
-import type { Store } from "../store";
+import type { CloudStore } from "../store";
 import type { Workspace } from "../workspace";
 
-const settings = z.object({
+const workspaceSettingsSchema = z.object({
   type: z.literal("workspaces"),
   attributes: z
     .looseObject({
@@ -27,13 +27,13 @@ const settings = z.object({
   relationships: z.object({ project: z.object({ data: z.object({ id: z.string() }) }).optional() }).default({}),
 });
 
-export function workspaceResource(workspace: Workspace, caller: Caller): object {
+export function workspaceResource(workspace: Workspace, caller: CloudCaller): object {
   const { id, attributes, project, currentRun } = workspace;
   const permissions = {
-    "can-queue-run": has(caller, "plan", workspace),
-    "can-queue-apply": has(caller, "write", workspace),
-    "can-queue-destroy": has(caller, "write", workspace),
-    "can-update": has(caller, "admin", workspace),
+    "can-queue-run": hasAccess(caller, "plan", workspace),
+    "can-queue-apply": hasAccess(caller, "write", workspace),
+    "can-queue-destroy": hasAccess(caller, "write", workspace),
+    "can-update": hasAccess(caller, "admin", workspace),
   };
   return {
     id,
@@ -48,7 +48,7 @@ export function workspaceResource(workspace: Workspace, caller: Caller): object 
 }
 
 /** Workspaces and their locks. */
-export function workspaceRoutes(store: Store, queue: RunQueue): Router {
+export function workspaceRoutes(store: CloudStore, queue: RunQueue): Router {
   const router = Router();
 
   function answer(response: Response, workspace: Workspace): void {
@@ -56,26 +56,26 @@ export function workspaceRoutes(store: Store, queue: RunQueue): Router {
   }
 
   function update(workspace: Workspace, request: Request): Workspace {
-    const { attributes, relationships } = dataOf(request, settings);
+    const { attributes, relationships } = parseRequestData(request, workspaceSettingsSchema);
     const { organization } = workspace.project;
     const name = attributes.name ?? workspace.attributes.name;
-    if (!name) throw invalid("Name can't be blank");
+    if (!name) throw invalidAttribute("Name can't be blank");
     if ((store.workspaceNamed(organization, name) ?? workspace) !== workspace) {
-      throw invalid("Name has already been taken");
+      throw invalidAttribute("Name has already been taken");
     }
     const projectId = relationships.project?.data.id ?? workspace.project.id;
-    workspace.project = found(store.projectsOf(organization).find(({ id }) => id === projectId));
+    workspace.project = orNotFound(store.projectsOf(organization).find(({ id }) => id === projectId));
     Object.assign(workspace.attributes, attributes, { locked: workspace.attributes.locked });
     return workspace;
   }
 
   router.get("/organizations/:organization/workspaces", (request, response) => {
-    const search = queryOf(request, "search[name]")?.toLowerCase() ?? "";
+    const search = queryParameter(request, "search[name]")?.toLowerCase() ?? "";
     const matching = store
       .workspacesOf(request.params.organization)
       .filter(({ attributes }) => attributes.name.toLowerCase().includes(search));
     response.json(
-      page(
+      paginate(
         request,
         matching.map((workspace) => workspaceResource(workspace, callerOf(response))),
       ),
@@ -110,7 +110,7 @@ export function workspaceRoutes(store: Store, queue: RunQueue): Router {
   const addressed = ({ params }: Request): Workspace =>
     params.id
       ? store.workspace(String(params.id))
-      : found(store.workspaceNamed(String(params.organization), String(params.name)));
+      : orNotFound(store.workspaceNamed(String(params.organization), String(params.name)));
 
   router
     .route(["/workspaces/:id", "/organizations/:organization/workspaces/:name"])
@@ -120,7 +120,7 @@ export function workspaceRoutes(store: Store, queue: RunQueue): Router {
   for (const [action, locked] of Object.entries({ lock: true, unlock: false, "force-unlock": false })) {
     router.post(`/workspaces/:id/actions/${action}`, (request, response) => {
       const workspace = addressed(request);
-      demand(response, action === "force-unlock" ? "admin" : "write", workspace);
+      requireAccess(response, action === "force-unlock" ? "admin" : "write", workspace);
       if (workspace.currentRun && action === "unlock") {
         throw new CloudError(409, "conflict", `The workspace is locked by Run ${workspace.currentRun.id}.`);
       }
@@ -129,7 +129,7 @@ export function workspaceRoutes(store: Store, queue: RunQueue): Router {
       }
       workspace.attributes.locked = locked;
       answer(response, workspace);
-      queue.advance(workspace);
+      queue.startNextRun(workspace);
     });
   }
 

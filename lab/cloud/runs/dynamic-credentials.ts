@@ -2,12 +2,12 @@
 // token would have against the role's trust policy.
 import type { Account } from "../../aws/account";
 import type { TrustStatement } from "../../aws/facts";
-import { matchesWildcard, namesAction } from "../../aws/wildcard";
+import { matchesWildcard, matchesAction } from "../../aws/wildcard";
 import type { Run } from "./run";
 
-const ISSUER = "127.0.0.1";
+const OIDC_ISSUER = "127.0.0.1";
 
-function admits(
+function allowsWebIdentity(
   { Effect, Action, Principal, Condition = {} }: TrustStatement,
   claims: Record<string, string>,
 ): boolean {
@@ -17,8 +17,8 @@ function admits(
     (operator === "StringLike" ? matchesWildcard(wanted, claim) : operator === "StringEquals" && wanted === claim);
   return (
     Effect === "Allow" &&
-    namesAction(Action, "sts:AssumeRoleWithWebIdentity") &&
-    providers.some((arn) => arn.endsWith(`:oidc-provider/${ISSUER}`)) &&
+    matchesAction(Action, "sts:AssumeRoleWithWebIdentity") &&
+    providers.some((arn) => arn.endsWith(`:oidc-provider/${OIDC_ISSUER}`)) &&
     Object.entries(Condition).every(([operator, tests]) =>
       Object.entries(tests).every(([key, values]) =>
         [values].flat().some((each) => holds(operator, each, claims[key])),
@@ -43,12 +43,12 @@ export async function dynamicCredentials(
   if (!arn) throw new Error(`TFC_AWS_PROVIDER_AUTH is set, but neither ${name} nor TFC_AWS_RUN_ROLE_ARN is.`);
   const subject = `organization:${project.organization}:project:${project.name}:workspace:${attributes.name}:run_phase:${phase}`;
   const claims = {
-    [`${ISSUER}:aud`]: variables.TFC_AWS_WORKLOAD_IDENTITY_AUDIENCE ?? "aws.workload.identity",
-    [`${ISSUER}:sub`]: subject,
+    [`${OIDC_ISSUER}:aud`]: variables.TFC_AWS_WORKLOAD_IDENTITY_AUDIENCE ?? "aws.workload.identity",
+    [`${OIDC_ISSUER}:sub`]: subject,
   };
   const statements = [(await account.role(arn))?.trust.Statement ?? []].flat();
-  if (!statements.some((statement) => admits(statement, claims))) {
+  if (!statements.some((statement) => allowsWebIdentity(statement, claims))) {
     throw new Error(`Not authorized to perform sts:AssumeRoleWithWebIdentity: ${arn} does not trust ${subject}.`);
   }
-  return account.assume(arn, `terraform-${id}`);
+  return account.assumeRole(arn, `terraform-${id}`);
 }

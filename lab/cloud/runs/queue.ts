@@ -1,10 +1,10 @@
 import { newId } from "../json-api";
-import type { Store } from "../store";
+import type { CloudStore } from "../store";
 import type { ConfigurationVersion, Workspace } from "../workspace";
-import type { Phase, Run, Runner, RunOptions, RunStatus } from "./run";
+import type { RunPhase, Run, Runner, RunOptions, RunStatus } from "./run";
 import { newestConfiguration } from "./vcs";
 
-const DEFAULTS: Omit<RunOptions, "auto-apply" | "plan-only"> = {
+const DEFAULT_RUN_OPTIONS: Omit<RunOptions, "auto-apply" | "plan-only"> = {
   "save-plan": false,
   "is-destroy": false,
   refresh: true,
@@ -14,7 +14,7 @@ const DEFAULTS: Omit<RunOptions, "auto-apply" | "plan-only"> = {
   variables: [],
 };
 
-const newPhase = (prefix: string): Phase => ({ id: newId(prefix), status: "pending", logKey: newId("log") });
+const newPhase = (prefix: string): RunPhase => ({ id: newId(prefix), status: "pending", logKey: newId("log") });
 
 /**
  * Moves each run through its states. A workspace executes one run at a time, and is locked from the start of that run's
@@ -23,29 +23,34 @@ const newPhase = (prefix: string): Phase => ({ id: newId(prefix), status: "pendi
  */
 export class RunQueue {
   constructor(
-    private readonly store: Store,
+    private readonly store: CloudStore,
     private readonly runner: Runner,
   ) {}
 
   add(configuration: ConfigurationVersion, given: Partial<RunOptions>): Run {
     const { workspace, speculative, provisional } = configuration;
-    const options = { ...DEFAULTS, "auto-apply": workspace.attributes["auto-apply"], ...given };
+    const options = { ...DEFAULT_RUN_OPTIONS, "auto-apply": workspace.attributes["auto-apply"], ...given };
     const run: Run = {
-      ...{ id: newId("run"), workspace, configuration, status: "pending", cancellation: new AbortController() },
-      ...{ plan: newPhase("plan"), apply: newPhase("apply") },
+      id: newId("run"),
+      workspace,
+      configuration,
+      status: "pending",
+      cancellation: new AbortController(),
+      plan: newPhase("plan"),
+      apply: newPhase("apply"),
       options: { ...options, "plan-only": speculative || Boolean(given["plan-only"]) },
     };
     this.store.runs.set(run.id, run);
     if (!speculative && !provisional) workspace.configuration = configuration;
     if (run.options["plan-only"] || options["save-plan"]) void this.plan(run);
-    else this.advance(workspace);
+    else this.startNextRun(workspace);
     return run;
   }
 
   confirm(run: Run): void {
     run.status = "confirmed";
     if (run.workspace.currentRun === run) void this.apply(run);
-    else this.advance(run.workspace);
+    else this.startNextRun(run.workspace);
   }
 
   discard(run: Run): void {
@@ -59,20 +64,22 @@ export class RunQueue {
   }
 
   /** Starts the next run, unless the workspace is locked. A saved plan is discarded if the state has changed. */
-  advance(workspace: Workspace): void {
+  startNextRun(workspace: Workspace): void {
     const runs = this.store.runsOf(workspace);
     for (const run of runs.filter(({ status }) => status === "planned_and_saved" || status === "confirmed")) {
       if (run.state !== workspace.currentState) run.status = "discarded";
     }
     const next = runs.find(({ status }) => status === "pending" || status === "confirmed");
     if (!next || workspace.attributes.locked) return;
-    [workspace.currentRun, workspace.attributes.locked] = [next, true];
+    workspace.currentRun = next;
+    workspace.attributes.locked = true;
     void (next.status === "pending" ? this.plan(next) : this.apply(next));
   }
 
   private async plan(run: Run): Promise<void> {
-    [run.status, run.state] = ["planning", run.workspace.currentState];
-    run.planned = await this.during(run, "plan");
+    run.status = "planning";
+    run.state = run.workspace.currentState;
+    run.planned = await this.runPhase(run, "plan");
     const { planned, options } = run;
     if (!planned) this.fail(run);
     else if (options["plan-only"] || !planned.hasChanges) this.end(run, "planned_and_finished");
@@ -83,8 +90,9 @@ export class RunQueue {
 
   private async apply(run: Run): Promise<void> {
     const { workspace } = run;
-    [run.status, workspace.configuration] = ["applying", run.configuration];
-    if (!(await this.during(run, "apply"))) return this.fail(run);
+    run.status = "applying";
+    workspace.configuration = run.configuration;
+    if (!(await this.runPhase(run, "apply"))) return this.fail(run);
     for (const target of this.store.workspaces.values()) {
       const isTriggered = [...target.triggers.values()].includes(workspace);
       const configuration = isTriggered && (await newestConfiguration(target).catch(() => undefined));
@@ -94,7 +102,7 @@ export class RunQueue {
   }
 
   /** Runs the plan or the apply, with an API token that is revoked when that phase ends. */
-  private async during<P extends "plan" | "apply">(run: Run, phase: P): Promise<Awaited<ReturnType<Runner[P]>>> {
+  private async runPhase<P extends "plan" | "apply">(run: Run, phase: P): Promise<Awaited<ReturnType<Runner[P]>>> {
     const token = this.store.addToken({ runOf: run.workspace });
     run[phase].status = "running";
     const result = await this.runner[phase](run, token);
@@ -111,7 +119,10 @@ export class RunQueue {
     const { workspace } = run;
     run.status = status;
     for (const phase of [run.plan, run.apply]) if (phase.status === "pending") phase.status = "unreachable";
-    if (workspace.currentRun === run) [workspace.currentRun, workspace.attributes.locked] = [undefined, false];
-    this.advance(workspace);
+    if (workspace.currentRun === run) {
+      workspace.currentRun = undefined;
+      workspace.attributes.locked = false;
+    }
+    this.startNextRun(workspace);
   }
 }

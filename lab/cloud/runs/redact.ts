@@ -3,25 +3,25 @@ import { hash } from "node:crypto";
 import { mapValues } from "es-toolkit/object/mapValues";
 import { pickBy } from "es-toolkit/object/pickBy";
 
-interface Change {
+interface PlanChange {
   before: unknown;
   after: unknown;
   before_sensitive: unknown;
   after_sensitive: unknown;
 }
 
-type ResourceChanges = { type: string; change: Change }[];
+type ResourceChanges = { type: string; change: PlanChange }[];
 
 export interface PlanJson {
   format_version: string;
   resource_changes?: ResourceChanges;
   resource_drift?: ResourceChanges;
-  output_changes?: Record<string, Change>;
+  output_changes?: Record<string, PlanChange>;
   relevant_attributes?: unknown;
 }
 
 /** What `terraform providers schema -json` prints. */
-export interface Schemas {
+export interface ProviderSchemas {
   format_version: string;
   provider_schemas?: Record<
     string,
@@ -33,21 +33,21 @@ export interface Schemas {
  * Masks the sensitive parts of a value. `marks` has the shape of the value, with `true` where it is sensitive. Strings
  * are hashed, so equal strings stay equal and different strings stay different.
  */
-function hidden(value: unknown, marks: unknown): unknown {
+function maskSensitive(value: unknown, marks: unknown): unknown {
   if (!marks || value === null) return value;
   const within = (child: unknown, key: string | number): unknown =>
-    hidden(child, marks === true || (marks as Record<string | number, unknown>)[key]);
+    maskSensitive(child, marks === true || (marks as Record<string | number, unknown>)[key]);
   if (Array.isArray(value)) return value.map(within);
   if (typeof value === "object") return mapValues(value as Record<string, unknown>, within);
   return typeof value === "string" ? hash("sha256", value) : null;
 }
 
-function redactChange(change: Change): Change {
+function redactChange(change: PlanChange): PlanChange {
   const { before, before_sensitive, after, after_sensitive } = change;
-  return { ...change, before: hidden(before, before_sensitive), after: hidden(after, after_sensitive) };
+  return { ...change, before: maskSensitive(before, before_sensitive), after: maskSensitive(after, after_sensitive) };
 }
 
-export function redact(plan: PlanJson, schemas: Schemas): object {
+export function redactPlan(plan: PlanJson, schemas: ProviderSchemas): object {
   const { resource_changes = [], resource_drift = [], output_changes = {} } = plan;
   const types = new Set([...resource_changes, ...resource_drift].map(({ type }) => type));
   const redactAll = (changes: ResourceChanges): object[] =>

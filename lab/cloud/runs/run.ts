@@ -2,7 +2,7 @@ import type { ConfigurationVersion, StateVersion, Workspace } from "../workspace
 import type { PlanJson } from "./redact";
 
 /** The plan of a run, or its apply. */
-export interface Phase {
+export interface RunPhase {
   id: string;
   status: "pending" | "running" | "finished" | "errored" | "canceled" | "unreachable";
   /** The secret part of the log's URL, which requires no API token. */
@@ -27,7 +27,7 @@ export type RunStatus =
   | ("pending" | "planning" | "planned" | "planned_and_saved" | "confirmed" | "applying")
   | ("planned_and_finished" | "applied" | "errored" | "canceled" | "discarded");
 
-export interface Planned {
+export interface PlanResult {
   hasChanges: boolean;
   /** What `terraform show -json` prints. */
   json: PlanJson;
@@ -41,9 +41,9 @@ export interface Run {
   configuration: ConfigurationVersion;
   options: RunOptions;
   status: RunStatus;
-  plan: Phase;
-  apply: Phase;
-  planned?: Planned;
+  plan: RunPhase;
+  apply: RunPhase;
+  planned?: PlanResult;
   /** The state version that the run was planned against. */
   state?: StateVersion;
   /** Aborted when the run is canceled. */
@@ -53,7 +53,7 @@ export interface Run {
 /** Runs Terraform. Each phase calls the API with `token`, and writes any error to its log. */
 export interface Runner {
   /** Resolves to undefined if the plan failed. */
-  plan(run: Run, token: string): Promise<Planned | undefined>;
+  plan(run: Run, token: string): Promise<PlanResult | undefined>;
   /** Resolves to whether the apply succeeded. */
   apply(run: Run, token: string): Promise<boolean>;
 }

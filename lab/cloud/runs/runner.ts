@@ -1,23 +1,23 @@
 import { appendFileSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import execa from "execa";
-import { quoted } from "../../../src/data/terraform-text";
+import { quoteTerraformString } from "../../../src/data/terraform-escaping";
 import type { Account } from "../../aws/account";
 import { credentialsBlock } from "../../host/cloud-access";
-import { mirrorBlock, settingsFor } from "../../host/environment";
-import type { LabFolder, LabRecord } from "../../host/folder";
-import { programOf } from "../../host/install";
+import { providerMirrorBlock, envChangesFor } from "../../host/environment";
+import type { LabFolder, LabConnectionInfo } from "../../host/folder";
+import { programPathOf } from "../../host/install";
 import { LabProcess } from "../../host/processes";
 import { dynamicCredentials } from "./dynamic-credentials";
-import { type PlanJson, redact, type Schemas } from "./redact";
-import type { Planned, Run, Runner } from "./run";
+import { type PlanJson, redactPlan, type ProviderSchemas } from "./redact";
+import type { PlanResult, Run, Runner } from "./run";
 
 /** The only programs on a run's PATH, apart from Terraform. */
-const PROGRAMS = ["/bin/sh", "/bin/sleep"];
+const PROGRAMS_ON_PATH = ["/bin/sh", "/bin/sleep"];
 /** The environment variables that keep a run inside the lab. Workspace variables cannot override them. */
-const OF_THE_LAB = /^(AWS_ENDPOINT_URL|AWS_EC2_METADATA_DISABLED$|CHECKPOINT_DISABLE$|SSL_CERT_FILE$)/;
+const PROTECTED_ENV_VARS = /^(AWS_ENDPOINT_URL|AWS_EC2_METADATA_DISABLED$|CHECKPOINT_DISABLE$|SSL_CERT_FILE$)/;
 
-interface Job {
+interface PhaseContext {
   cwd: string;
   env: Record<string, string>;
   /** Runs Terraform with its output in the phase's log, and resolves to its exit code. */
@@ -26,44 +26,45 @@ interface Job {
 
 /** Runs the real Terraform in a separate folder for each run, with neither Node nor the AWS CLI on its PATH. */
 export class TerraformRunner implements Runner {
-  private readonly terraform = programOf("tools", "terraform");
+  private readonly terraform = programPathOf("tools", "terraform");
   /** A cache of provider schemas, keyed by the content of the dependency lock file. */
-  private readonly schemas = new Map<string, Promise<Schemas>>();
+  private readonly schemas = new Map<string, Promise<ProviderSchemas>>();
 
   constructor(
     private readonly folder: LabFolder,
     private readonly account: Account,
   ) {}
 
-  plan(run: Run, token: string): Promise<Planned | undefined> {
-    return this.phase(run, "plan", token, async (job) => {
-      const providers = await this.prepare(run, job);
+  plan(run: Run, token: string): Promise<PlanResult | undefined> {
+    return this.runPhase(run, "plan", token, async (job) => {
+      const providers = await this.initConfiguration(run, job);
       const flags = ["-json", "-input=false", "-lock=false", "-detailed-exitcode", "-out=terraform.tfplan"];
       const exitCode = await job.logged("plan", ...flags, ...planFlags(run));
       if (exitCode !== 0 && exitCode !== 2) return undefined;
-      const json = JSON.parse(await this.output(job, "show", "-json", "terraform.tfplan")) as PlanJson;
-      const schemas = this.schemas.get(providers) ?? this.output(job, "providers", "schema", "-json").then(JSON.parse);
-      this.schemas.set(providers, schemas as Promise<Schemas>);
-      return { hasChanges: exitCode === 2, json, redacted: redact(json, (await schemas) as Schemas) };
+      const json = JSON.parse(await this.captureOutput(job, "show", "-json", "terraform.tfplan")) as PlanJson;
+      const schemas =
+        this.schemas.get(providers) ?? this.captureOutput(job, "providers", "schema", "-json").then(JSON.parse);
+      this.schemas.set(providers, schemas as Promise<ProviderSchemas>);
+      return { hasChanges: exitCode === 2, json, redacted: redactPlan(json, (await schemas) as ProviderSchemas) };
     });
   }
 
   async apply(run: Run, token: string): Promise<boolean> {
     const args = ["apply", "-json", "-input=false", "-lock=false", "terraform.tfplan"];
-    return (await this.phase(run, "apply", token, (job) => job.logged(...args))) === 0;
+    return (await this.runPhase(run, "apply", token, (job) => job.logged(...args))) === 0;
   }
 
   /** Unpacks and initializes the configuration. Returns its lock file. */
-  private async prepare({ id, configuration, workspace, options }: Run, job: Job): Promise<string> {
+  private async initConfiguration({ id, configuration, workspace, options }: Run, job: PhaseContext): Promise<string> {
     const root = this.folder.path("runs", id, "config");
     await execa("tar", ["-xzf", "-", "-C", root], { input: configuration.archive });
     const variables = [...workspace.variables.values()]
       .filter(({ category }) => category === "terraform")
-      .map(({ key, value, hcl }) => ({ key, value: hcl ? value : quoted(value) }));
+      .map(({ key, value, hcl }) => ({ key, value: hcl ? value : quoteTerraformString(value) }));
     const lines = new Map([...variables, ...options.variables].map(({ key, value }) => [key, `${key} = ${value}\n`]));
     writeFileSync(join(job.cwd, "terraform.tfvars"), [...lines.values()].join(""));
     // The lab has only one Terraform version, whichever version the workspace specifies.
-    await this.output(job, "init", "-input=false", "-no-color", "-ignore-remote-version");
+    await this.captureOutput(job, "init", "-input=false", "-no-color", "-ignore-remote-version");
     // With a checksum in the lock file, each command would hash the 1.2 GB of the AWS provider again.
     const file = join(job.cwd, ".terraform.lock.hcl");
     const lock = readFileSync(file, { encoding: "utf8", flag: "a+" }).replace(/hashes = \[[^\]]*\]/g, "");
@@ -71,21 +72,21 @@ export class TerraformRunner implements Runner {
     return lock;
   }
 
-  private async phase<T>(
+  private async runPhase<T>(
     run: Run,
     phase: "plan" | "apply",
     token: string,
-    work: (job: Job) => Promise<T>,
+    work: (job: PhaseContext) => Promise<T>,
   ): Promise<T | undefined> {
     const { folder } = this;
     const name = `${run.id}-${phase}`;
-    const log = (run[phase].logFile = folder.log(name));
+    const log = (run[phase].logFile = folder.logPath(name));
     // The CLI treats the first three lines of an apply log as a header, and does not print them.
     writeFileSync(log, `Terraform\non the lab's runner\nInitializing plugins and modules...\n`);
     try {
       const env = await this.environment(run, phase, token);
       const cwd = join(folder.path("runs", run.id, "config"), run.workspace.attributes["working-directory"]);
-      const logged: Job["logged"] = async (...args) => {
+      const logged: PhaseContext["logged"] = async (...args) => {
         const { signal } = run.cancellation;
         signal.throwIfAborted();
         const terraform = new LabProcess(folder, name, [this.terraform, ...args], { env, cwd });
@@ -102,16 +103,22 @@ export class TerraformRunner implements Runner {
 
   private async environment(run: Run, phase: "plan" | "apply", token: string): Promise<Record<string, string>> {
     const { folder } = this;
-    const record = folder.readRecord() as LabRecord;
+    const record = folder.readConnectionInfo() as LabConnectionInfo;
     const home = folder.path("runs", run.id);
     if (phase === "plan") {
       for (const part of ["bin", "config"]) mkdirSync(join(home, part), { recursive: true });
-      for (const program of [this.terraform, ...PROGRAMS]) symlinkSync(program, join(home, "bin", basename(program)));
+      for (const program of [this.terraform, ...PROGRAMS_ON_PATH])
+        symlinkSync(program, join(home, "bin", basename(program)));
     }
-    writeFileSync(join(home, "terraformrc"), mirrorBlock(folder) + credentialsBlock(record.cloudHostname, token));
+    writeFileSync(
+      join(home, "terraformrc"),
+      providerMirrorBlock(folder) + credentialsBlock(record.cloudHostname, token),
+    );
     const given = [...run.workspace.variables.values()].filter(({ category }) => category === "env");
     const variables = Object.fromEntries(given.map(({ key, value }) => [key, value]));
-    const ofTheLab = Object.entries(settingsFor(folder, record, {}).env).filter(([name]) => OF_THE_LAB.test(name));
+    const ofTheLab = Object.entries(envChangesFor(folder, record, {}).env).filter(([name]) =>
+      PROTECTED_ENV_VARS.test(name),
+    );
     return {
       GOGC: "400",
       ...variables,
@@ -130,7 +137,7 @@ export class TerraformRunner implements Runner {
     };
   }
 
-  private async output({ cwd, env }: Job, ...args: string[]): Promise<string> {
+  private async captureOutput({ cwd, env }: PhaseContext, ...args: string[]): Promise<string> {
     return (await execa(this.terraform, args, { cwd, env, extendEnv: false })).stdout;
   }
 }

@@ -1,5 +1,5 @@
 import execa from "execa";
-import { invalid, newId } from "../json-api";
+import { invalidAttribute, newId } from "../json-api";
 import type { ConfigurationVersion, Workspace } from "../workspace";
 
 /**
@@ -16,7 +16,7 @@ export async function newestConfiguration(workspace: Workspace): Promise<Configu
     stripFinalNewline: false,
     reject: false,
   });
-  if (failed) throw invalid(`Repository ${identifier} cannot be read: ${String(stderr)}`);
+  if (failed) throw invalidAttribute(`Repository ${identifier} cannot be read: ${String(stderr)}`);
   const id = newId("cv");
   return { id, workspace, speculative: false, provisional: false, uploadKey: id, archive: stdout };
 }

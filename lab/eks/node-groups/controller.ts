@@ -1,23 +1,23 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Nodegroup, NodegroupScalingConfig } from "@aws-sdk/client-eks";
 import type { Clock } from "../../clock";
-import type { GroupNodes } from "../../cluster-view";
-import { AWS_SECONDS } from "../../durations";
-import { allMarksOf, type Revision } from "./launch-data";
-import type { GroupResources, Member, Sizes } from "./resources";
+import type { NodeOperations } from "../../cluster-view";
+import { AWS_DURATION_SECONDS } from "../../durations";
+import { allLabelsAndTaintsOf, type LaunchRevision } from "./launch-template-data";
+import type { NodeGroupResources, NodeGroupInstance, ScalingSizes } from "./resources";
 
 /** Timeouts on the lab's clock, so that a test can cut them short. Slow mode uses EKS's real timeout instead. */
-const JOIN_MS = 120_000;
-const DRAIN_MS = 60_000;
+const JOIN_TIMEOUT_MS = 120_000;
+const DRAIN_TIMEOUT_MS = 60_000;
 const POLL_MS = 500;
 /**
  * The simulated time of one poll in slow mode. It is short enough that a pod starts within the timeout on a busy
  * machine.
  */
-const POLL_SECONDS = 4;
+const SIMULATED_POLL_SECONDS = 4;
 
 /** Why a creation or an update failed, with EKS's code for it. */
-export class GroupFailure extends Error {
+export class NodeGroupFailure extends Error {
   constructor(
     readonly code: "NodeCreationFailure" | "PodEvictionFailure" | "Ec2SubnetInvalidConfiguration",
     message: string,
@@ -27,23 +27,23 @@ export class GroupFailure extends Error {
   }
 }
 
-const isOf = ({ revision }: Member, { imageId, template }: Revision): boolean =>
+const isOnRevision = ({ revision }: NodeGroupInstance, { imageId, template }: LaunchRevision): boolean =>
   revision?.imageId === imageId && revision.template?.VersionNumber === template?.VersionNumber;
 
 /** Does what EKS does to the instances of one managed node group: waits for them, labels them, and replaces them. */
-export class GroupController {
-  private readonly marked = new Set<string>();
+export class NodeGroupController {
+  private readonly labeledIds = new Set<string>();
   private stopped = false;
   /**
    * The sizes before and after a failed rolling update. Such an update keeps its new nodes, which may have pods by
    * then, and the next update counts them as its surge capacity.
    */
-  private swollen?: { from: Sizes; to: number };
+  private leftoverSurge?: { from: ScalingSizes; to: number };
 
   constructor(
     private readonly group: Nodegroup,
-    private readonly backing: GroupResources,
-    private readonly nodes: GroupNodes,
+    private readonly resources: NodeGroupResources,
+    private readonly nodes: NodeOperations,
     private readonly clock: Clock,
   ) {}
 
@@ -56,46 +56,46 @@ export class GroupController {
    * Returns the Auto Scaling group's sizes without the surge capacity that a failed rolling update has left, unless the
    * group has been resized since.
    */
-  ownSizes(live: Sizes): Sizes {
-    return this.swollen?.to === live.desiredSize ? this.swollen.from : live;
+  sizesWithoutSurge(live: ScalingSizes): ScalingSizes {
+    return this.leftoverSurge?.to === live.desiredSize ? this.leftoverSurge.from : live;
   }
 
   async resize(sizes: NodegroupScalingConfig): Promise<void> {
-    await this.backing.resize(sizes);
-    this.swollen = undefined;
+    await this.resources.resize(sizes);
+    this.leftoverSurge = undefined;
   }
 
   /**
    * Labels the nodes that have joined since the last call. A custom AMI's user data does not set the group's labels.
    */
-  async markNew(members: Member[]): Promise<void> {
+  async labelNewNodes(members: NodeGroupInstance[]): Promise<void> {
     for (const { id, revision } of members) {
-      if (!revision || this.marked.has(id) || !this.nodes.hasNode(id)) continue;
-      await this.nodes.mark(id, allMarksOf(this.group, revision));
-      this.marked.add(id);
+      if (!revision || this.labeledIds.has(id) || !this.nodes.hasNode(id)) continue;
+      await this.nodes.setLabelsAndTaints(id, allLabelsAndTaintsOf(this.group, revision));
+      this.labeledIds.add(id);
     }
   }
 
-  async awaitReady(revision: Revision): Promise<void> {
-    let late: Member[] = [];
+  async awaitReady(revision: LaunchRevision): Promise<void> {
+    let late: NodeGroupInstance[] = [];
     let lacking = 0;
-    const allReady = await this.within(JOIN_MS, async () => {
-      const { sizes, members: all } = await this.backing.read();
-      const members = all.filter((member) => isOf(member, revision));
+    const allReady = await this.pollUntil(JOIN_TIMEOUT_MS, async () => {
+      const { sizes, members: all } = await this.resources.read();
+      const members = all.filter((member) => isOnRevision(member, revision));
       lacking = (sizes?.desiredSize ?? 0) - all.length;
-      await this.markNew(members);
-      late = members.filter(({ id }) => this.nodes.whyNotReady(id) ?? !this.marked.has(id));
+      await this.labelNewNodes(members);
+      late = members.filter(({ id }) => this.nodes.whyNotReady(id) ?? !this.labeledIds.has(id));
       return late.length === 0 && lacking <= 0;
     });
     if (allReady) return;
     if (lacking > 0) {
       const message = `Could not launch ${lacking} of its instances: its reservation or placement group has no room in that zone.`;
-      throw new GroupFailure("NodeCreationFailure", message, [this.backing.name]);
+      throw new NodeGroupFailure("NodeCreationFailure", message, [this.resources.name]);
     }
     const ids = late.map(({ id }) => id);
     const what = ids.every((id) => this.nodes.hasNode(id)) ? "Unhealthy nodes in" : "Instances failed to join";
     const why = `${ids[0]}: ${this.nodes.whyNotReady(ids[0] ?? "")}`;
-    throw new GroupFailure(
+    throw new NodeGroupFailure(
       "NodeCreationFailure",
       `${what} the kubernetes cluster. Detail from the lab for ${why}.`,
       ids,
@@ -103,75 +103,76 @@ export class GroupController {
   }
 
   /** Replaces every instance that is not on revision `to`. After a failure, new instances launch from `from` again. */
-  async roll(from: Revision, to: Revision, force: boolean): Promise<void> {
-    const { sizes: live, zones, members } = await this.backing.read();
-    if (!live) throw new Error(`Auto Scaling group ${this.backing.name} was not found.`);
-    const sizes = this.ownSizes(live);
-    const old = members.filter((member) => !isOf(member, to));
+  async rollingUpdate(from: LaunchRevision, to: LaunchRevision, force: boolean): Promise<void> {
+    const { sizes: live, zones, members } = await this.resources.read();
+    if (!live) throw new Error(`Auto Scaling group ${this.resources.name} was not found.`);
+    const sizes = this.sizesWithoutSurge(live);
+    const old = members.filter((member) => !isOnRevision(member, to));
     const { maxUnavailable, maxUnavailablePercentage = 0, updateStrategy } = this.group.updateConfig ?? {};
     const atOnce = maxUnavailable ?? Math.max(1, Math.floor((members.length * maxUnavailablePercentage) / 100));
     const wanted = updateStrategy === "MINIMAL" ? 0 : Math.min(old.length, Math.max(2 * zones, atOnce));
     const surge = Math.max(wanted, live.desiredSize - sizes.desiredSize);
 
-    await this.backing.launchFrom(to);
-    await this.backing.resize({ desiredSize: sizes.desiredSize + surge, maxSize: sizes.maxSize + surge });
+    await this.resources.launchFrom(to);
+    await this.resources.resize({ desiredSize: sizes.desiredSize + surge, maxSize: sizes.maxSize + surge });
     try {
       await this.awaitReady(to);
       for (const { id } of old) await this.nodes.setCordon(id, true);
       while (old.length > 0) {
         await this.drain(old.slice(0, atOnce), force);
         for (const member of old.slice(0, atOnce)) {
-          await this.backing.terminate(member, { replace: old.length > surge });
+          await this.resources.terminate(member, { replace: old.length > surge });
           old.shift();
         }
-        await this.clock.spend(AWS_SECONDS.nodeReplacement);
+        await this.clock.simulateDuration(AWS_DURATION_SECONDS.nodeReplacement);
         await this.awaitReady(to);
       }
     } catch (error) {
-      await this.backing.launchFrom(from);
+      await this.resources.launchFrom(from);
       for (const { id } of old) await this.nodes.setCordon(id, false);
-      await this.dropUnready(to, sizes.desiredSize);
+      await this.terminateUnready(to, sizes.desiredSize);
       throw error;
     } finally {
-      const left = (await this.backing.read()).members.length;
-      await this.backing.resize({
+      const left = (await this.resources.read()).members.length;
+      await this.resources.resize({
         desiredSize: Math.max(sizes.desiredSize, left),
         maxSize: Math.max(sizes.maxSize, left),
       });
-      this.swollen = left > sizes.desiredSize ? { from: sizes, to: left } : undefined;
+      this.leftoverSurge = left > sizes.desiredSize ? { from: sizes, to: left } : undefined;
     }
-    await this.awaitGone(members.filter((member) => !isOf(member, to)));
+    await this.awaitNodesDeleted(members.filter((member) => !isOnRevision(member, to)));
   }
 
-  async awaitGone(members: Member[]): Promise<void> {
+  async awaitNodesDeleted(members: NodeGroupInstance[]): Promise<void> {
     while (members.some(({ id }) => this.nodes.hasNode(id))) await sleep(POLL_MS);
   }
 
-  private async drain(members: Member[], force: boolean): Promise<void> {
+  private async drain(members: NodeGroupInstance[], force: boolean): Promise<void> {
     const isEmpty = async (): Promise<boolean> =>
       (await Promise.all(members.map(({ id }) => this.nodes.drain(id)))).every(Boolean);
-    if ((await this.within(force ? 0 : DRAIN_MS, isEmpty)) || force) return;
-    throw new GroupFailure(
+    if ((await this.pollUntil(force ? 0 : DRAIN_TIMEOUT_MS, isEmpty)) || force) return;
+    throw new NodeGroupFailure(
       "PodEvictionFailure",
       `Reached max retries while trying to evict pods from nodes in node group ${this.group.nodegroupName}`,
       members.map(({ id }) => id),
     );
   }
 
-  private async dropUnready(revision: Revision, desiredSize: number): Promise<void> {
-    const { members } = await this.backing.read();
-    const unready = members.filter((member) => isOf(member, revision) && this.nodes.whyNotReady(member.id));
+  private async terminateUnready(revision: LaunchRevision, desiredSize: number): Promise<void> {
+    const { members } = await this.resources.read();
+    const unready = members.filter((member) => isOnRevision(member, revision) && this.nodes.whyNotReady(member.id));
     for (const [gone, member] of unready.entries()) {
-      await this.backing.terminate(member, { replace: members.length - gone <= desiredSize });
+      await this.resources.terminate(member, { replace: members.length - gone <= desiredSize });
     }
   }
 
   /** Polls the condition at least once, and resolves to whether it became true before the timeout. */
-  private async within(ms: number, condition: () => Promise<boolean>): Promise<boolean> {
-    const deadline = Number(this.clock.now()) + (ms && this.clock.isSlow ? AWS_SECONDS.groupTimeout * 1000 : ms);
+  private async pollUntil(ms: number, condition: () => Promise<boolean>): Promise<boolean> {
+    const deadline =
+      Number(this.clock.now()) + (ms && this.clock.isSlow ? AWS_DURATION_SECONDS.groupTimeout * 1000 : ms);
     while (!(await condition())) {
       if (this.stopped || Number(this.clock.now()) >= deadline) return false;
-      await Promise.all([sleep(POLL_MS), this.clock.spend(POLL_SECONDS)]);
+      await Promise.all([sleep(POLL_MS), this.clock.simulateDuration(SIMULATED_POLL_SECONDS)]);
     }
     return true;
   }

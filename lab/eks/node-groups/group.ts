@@ -2,42 +2,42 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Issue, Nodegroup, Update, UpdateParam } from "@aws-sdk/client-eks";
 import type { Clock } from "../../clock";
-import type { GroupNodes } from "../../cluster-view";
-import { AWS_SECONDS } from "../../durations";
-import { exitOf } from "../../join/network";
-import { Loop } from "../../kube/control/loop";
+import type { NodeOperations } from "../../cluster-view";
+import { AWS_DURATION_SECONDS } from "../../durations";
+import { defaultRouteKindOf } from "../../join/network";
+import { ReconcileLoop } from "../../kube/control/loop";
 import { inUse, invalidRequest } from "../errors";
-import type { OwningCluster } from "../owner";
-import { type ConfigChanges, judgeGroupConfigUpdate } from "../rules/node-group-settings";
-import { newUpdate, SHORTEST_UPDATE_MS } from "../updates";
-import { GroupController, GroupFailure } from "./controller";
-import { marksOf, type Revision } from "./launch-data";
-import { GroupResources } from "./resources";
+import type { OwningCluster } from "../owning-cluster";
+import { type NodeGroupConfigRequest, validateNodeGroupConfigUpdate } from "../rules/node-group-settings";
+import { newUpdate, MIN_UPDATE_MS } from "../updates";
+import { NodeGroupController, NodeGroupFailure } from "./controller";
+import { labelsAndTaintsOf, type LaunchRevision } from "./launch-template-data";
+import { NodeGroupResources } from "./resources";
 
 /** How often a node group with a custom AMI is checked for nodes that do not have its labels yet. */
-const MARK_MS = 2000;
+const LABEL_POLL_MS = 2000;
 
 /** A launch revision, with the fields that DescribeNodegroup reports for it. */
-export interface Target {
-  revision: Revision;
+export interface TargetRevision {
+  revision: LaunchRevision;
   fields: Pick<Nodegroup, "version" | "releaseVersion" | "launchTemplate">;
 }
 
 /** The lifecycle of one managed node group. */
-export class ManagedGroup {
+export class ManagedNodeGroup {
   readonly description: Nodegroup;
   readonly updates: Update[] = [];
-  revision: Revision;
-  private readonly backing: GroupResources;
-  private readonly controller: GroupController;
-  private readonly marker: Loop;
+  revision: LaunchRevision;
+  private readonly resources: NodeGroupResources;
+  private readonly controller: NodeGroupController;
+  private readonly labelLoop: ReconcileLoop;
   private readonly created: Promise<void>;
 
   constructor(
     settings: Nodegroup,
-    target: Target,
+    target: TargetRevision,
     private readonly cluster: OwningCluster,
-    private readonly nodes: GroupNodes,
+    private readonly nodes: NodeOperations,
     private readonly clock: Clock,
   ) {
     const id = randomUUID();
@@ -52,21 +52,21 @@ export class ManagedGroup {
       createdAt: clock.now(),
       modifiedAt: clock.now(),
     };
-    this.backing = new GroupResources(
+    this.resources = new NodeGroupResources(
       cluster.account,
       cluster.description,
       this.description,
       id,
       () => cluster.addons.all().find(({ addonName }) => addonName === "vpc-cni")?.configurationValues,
     );
-    this.controller = new GroupController(this.description, this.backing, nodes, clock);
-    const markNew = async (loop: Loop): Promise<void> => {
-      loop.wake(MARK_MS);
-      await this.controller.markNew((await this.backing.read()).members);
+    this.controller = new NodeGroupController(this.description, this.resources, nodes, clock);
+    const markNew = async (loop: ReconcileLoop): Promise<void> => {
+      loop.wake(LABEL_POLL_MS);
+      await this.controller.labelNewNodes((await this.resources.read()).members);
     };
-    this.marker = new Loop(`group ${settings.nodegroupName}`, markNew, (message) => cluster.log(message));
+    this.labelLoop = new ReconcileLoop(`group ${settings.nodegroupName}`, markNew, (message) => cluster.log(message));
     // Only a custom AMI's nodes join without their labels.
-    if (settings.amiType === "CUSTOM") this.marker.wake(MARK_MS);
+    if (settings.amiType === "CUSTOM") this.labelLoop.wake(LABEL_POLL_MS);
     this.created = this.provision();
   }
 
@@ -75,61 +75,64 @@ export class ManagedGroup {
     const { description, cluster } = this;
     const updatesBefore = this.updates.length;
     if (!this.isIdle) return description;
-    const [{ sizes }, role] = await Promise.all([this.backing.read(), cluster.account.identity(description.nodeRole)]);
+    const [{ sizes }, role] = await Promise.all([
+      this.resources.read(),
+      cluster.account.identity(description.nodeRole),
+    ]);
     if (!this.isIdle || this.updates.length > updatesBefore) return description;
     const issues: Issue[] = [];
     const report = (code: Issue["code"], message: string, id = description.nodeRole ?? ""): number =>
       issues.push({ code, message, resourceIds: [id] });
-    if (!sizes) report("AutoScalingGroupNotFound", "The Auto Scaling group was not found.", this.backing.name);
+    if (!sizes) report("AutoScalingGroupNotFound", "The Auto Scaling group was not found.", this.resources.name);
     if (!role) report("IamNodeRoleNotFound", "The node role was not found.");
-    else if (!cluster.entries.admitting(role))
+    else if (!cluster.entries.findForCaller(role))
       report("AccessDenied", "Your worker nodes do not have access to the cluster.");
-    description.scalingConfig = sizes ? this.controller.ownSizes(sizes) : description.scalingConfig;
+    description.scalingConfig = sizes ? this.controller.sizesWithoutSurge(sizes) : description.scalingConfig;
     return Object.assign(description, { status: issues.length > 0 ? "DEGRADED" : "ACTIVE", health: { issues } });
   }
 
-  async updateConfig(changes: ConfigChanges): Promise<Update> {
+  async updateConfig(changes: NodeGroupConfigRequest): Promise<Update> {
     const group = await this.describe();
-    const fields = judgeGroupConfigUpdate(group, changes);
-    return this.start("ConfigUpdate", [], async () => {
-      const before = marksOf(group);
-      const { members } = await this.backing.read();
+    const fields = validateNodeGroupConfigUpdate(group, changes);
+    return this.startUpdate("ConfigUpdate", [], async () => {
+      const before = labelsAndTaintsOf(group);
+      const { members } = await this.resources.read();
       Object.assign(group, fields);
       if (fields.labels || fields.taints) {
-        await this.backing.launchFrom(this.revision);
-        for (const { id } of members) await this.nodes.mark(id, marksOf(group), before);
+        await this.resources.launchFrom(this.revision);
+        for (const { id } of members) await this.nodes.setLabelsAndTaints(id, labelsAndTaintsOf(group), before);
       }
       if (fields.scalingConfig) await this.controller.resize(fields.scalingConfig);
     });
   }
 
-  updateVersion({ revision, fields }: Target, force: boolean): Update {
+  updateVersion({ revision, fields }: TargetRevision, force: boolean): Update {
     const params: UpdateParam[] = [
       { type: "Version", value: fields.version },
       { type: "ReleaseVersion", value: fields.releaseVersion },
     ];
-    return this.start("VersionUpdate", params, async () => {
-      await this.controller.roll(this.revision, revision, force);
+    return this.startUpdate("VersionUpdate", params, async () => {
+      await this.controller.rollingUpdate(this.revision, revision, force);
       this.revision = revision;
       Object.assign(this.description, fields);
     });
   }
 
   /** Starts the deletion, and calls `onDeleted` when it is complete. The nodes are not drained. */
-  delete(gone: () => void): void {
+  delete(onDeleted: () => void): void {
     const { description } = this;
     if (description.status === "DELETING") return;
     this.checkNoUpdate();
     description.status = "DELETING";
     this.controller.stop();
     const dismantle = async (): Promise<void> => {
-      await Promise.all([this.created, this.marker.stop()]);
-      const { members } = await this.backing.read();
-      await this.backing.delete();
-      await this.controller.awaitGone(members);
-      await this.clock.spend(AWS_SECONDS.groupDeletion);
+      await Promise.all([this.created, this.labelLoop.stop()]);
+      const { members } = await this.resources.read();
+      await this.resources.delete();
+      await this.controller.awaitNodesDeleted(members);
+      await this.clock.simulateDuration(AWS_DURATION_SECONDS.groupDeletion);
     };
-    dismantle().then(gone, (error) => this.fail("DELETE_FAILED", "InternalFailure", error));
+    dismantle().then(onDeleted, (error) => this.fail("DELETE_FAILED", "InternalFailure", error));
   }
 
   private get isIdle(): boolean {
@@ -147,8 +150,8 @@ export class ManagedGroup {
   private async provision(): Promise<void> {
     try {
       await this.checkPublicAddresses();
-      await this.clock.spend(AWS_SECONDS.groupCreation);
-      await this.backing.create(this.revision);
+      await this.clock.simulateDuration(AWS_DURATION_SECONDS.groupCreation);
+      await this.resources.create(this.revision);
       await this.controller.awaitReady(this.revision);
       if (this.description.status === "CREATING") this.description.status = "ACTIVE";
     } catch (error) {
@@ -158,12 +161,12 @@ export class ManagedGroup {
 
   private async checkPublicAddresses(): Promise<void> {
     if (this.revision.template?.LaunchTemplateData?.NetworkInterfaces?.[0]?.AssociatePublicIpAddress) return;
-    const { subnets, routeTables } = await this.cluster.account.paths();
+    const { subnets, routeTables } = await this.cluster.account.networkPaths();
     const ids = subnets
-      .filter((subnet) => !subnet.MapPublicIpOnLaunch && exitOf(subnet, routeTables) === "public")
+      .filter((subnet) => !subnet.MapPublicIpOnLaunch && defaultRouteKindOf(subnet, routeTables) === "public")
       .flatMap(({ SubnetId = "" }) => (this.description.subnets?.includes(SubnetId) ? [SubnetId] : []));
     if (ids.length === 0) return;
-    throw new GroupFailure(
+    throw new NodeGroupFailure(
       "Ec2SubnetInvalidConfiguration",
       `One or more Amazon EC2 Subnets of [${ids.join(", ")}] for node group ${this.description.nodegroupName} ` +
         "does not automatically assign public IP addresses to instances launched into it.",
@@ -172,16 +175,16 @@ export class ManagedGroup {
   }
 
   private fail(status: Nodegroup["status"], otherwise: Issue["code"], error: unknown): void {
-    const { code = otherwise, message, resourceIds = [] } = this.reported(error);
+    const { code = otherwise, message, resourceIds = [] } = this.logFailure(error);
     Object.assign(this.description, { status, health: { issues: [{ code, message, resourceIds }] } });
   }
 
-  private reported(error: unknown): Partial<GroupFailure> {
+  private logFailure(error: unknown): Partial<NodeGroupFailure> {
     this.cluster.log(`Node group ${this.description.nodegroupName}: ${String(error)}`);
-    return error instanceof GroupFailure ? error : { message: String(error) };
+    return error instanceof NodeGroupFailure ? error : { message: String(error) };
   }
 
-  private start(type: Update["type"], params: UpdateParam[], work: () => Promise<void>): Update {
+  private startUpdate(type: Update["type"], params: UpdateParam[], work: () => Promise<void>): Update {
     const { description, clock } = this;
     this.checkNoUpdate();
     if (!this.isIdle) throw invalidRequest(`Nodegroup cannot be updated as it is currently ${description.status}.`);
@@ -192,12 +195,12 @@ export class ManagedGroup {
       Object.assign(update, outcome);
       Object.assign(description, { status: "ACTIVE", modifiedAt: clock.now() });
     };
-    sleep(SHORTEST_UPDATE_MS)
+    sleep(MIN_UPDATE_MS)
       .then(work)
       .then(
         () => finish({ status: "Successful" }),
         (error) => {
-          const { code, message: errorMessage, resourceIds } = this.reported(error);
+          const { code, message: errorMessage, resourceIds } = this.logFailure(error);
           const errorCode = code === "NodeCreationFailure" || code === "PodEvictionFailure" ? code : "Unknown";
           finish({ status: "Failed", errors: [{ errorCode, errorMessage, resourceIds }] });
         },

@@ -1,68 +1,70 @@
 import { DescribeLaunchTemplateVersionsCommand, type LaunchTemplateVersion } from "@aws-sdk/client-ec2";
 import type { LaunchTemplateSpecification, Nodegroup, Update } from "@aws-sdk/client-eks";
-import { AMI_TYPES, publishedImage } from "../../aws/images";
-import { nodeRole } from "../../aws/permissions";
+import { AMI_TYPES, findEksOptimizedImage } from "../../aws/images";
+import { readNodeRole } from "../../aws/node-role";
 import type { Clock } from "../../clock";
-import type { GroupNodes } from "../../cluster-view";
+import type { NodeOperations } from "../../cluster-view";
 import { inUse, invalidParameter, notFound } from "../errors";
-import type { OwningCluster } from "../owner";
+import type { OwningCluster } from "../owning-cluster";
 import {
   checkClusterActive,
-  type GroupRequest,
-  judgeGroupCreate,
-  judgeGroupVersionUpdate,
-  type VersionRequest,
+  type NodeGroupCreateRequest,
+  validateNodeGroupCreate,
+  validateNodeGroupVersionUpdate,
+  type NodeGroupVersionRequest,
 } from "../rules/node-groups";
-import { ManagedGroup, type Target } from "./group";
+import { ManagedNodeGroup, type TargetRevision } from "./group";
 
 /** The managed node groups of one cluster. */
 export class NodeGroups {
-  private readonly groups = new Map<string, ManagedGroup>();
+  private readonly groups = new Map<string, ManagedNodeGroup>();
 
   constructor(
     private readonly cluster: OwningCluster,
     private readonly clock: Clock,
-    private readonly nodes: () => GroupNodes,
+    private readonly nodes: () => NodeOperations,
   ) {}
 
   all(): Nodegroup[] {
     return [...this.groups.values()].map(({ description }) => description);
   }
 
-  get(name: string): ManagedGroup {
+  get(name: string): ManagedNodeGroup {
     const group = this.groups.get(name);
     if (!group) throw notFound(`No node group found for name: ${name}.`);
     return group;
   }
 
-  async create(request: GroupRequest): Promise<Nodegroup> {
+  async create(request: NodeGroupCreateRequest): Promise<Nodegroup> {
     const { account, description: cluster, entries } = this.cluster;
     const [role, template, paths] = await Promise.all([
-      nodeRole(account, request.nodeRole),
-      request.launchTemplate && this.template(request.launchTemplate),
+      readNodeRole(account, request.nodeRole),
+      request.launchTemplate && this.readLaunchTemplate(request.launchTemplate),
       account.network(),
     ]);
-    const settings = judgeGroupCreate(request, { cluster, role, template, paths });
-    const target = await this.target(settings, template, settings.version ?? "", request.releaseVersion);
+    const settings = validateNodeGroupCreate(request, { cluster, role, template, paths });
+    const target = await this.resolveTargetRevision(settings, template, settings.version ?? "", request.releaseVersion);
     const { nodegroupName: name = "" } = settings;
     // Nothing is awaited from here on, so neither a second request nor the cluster's deletion can interleave.
     checkClusterActive(cluster);
     if (this.groups.has(name))
       throw inUse(`NodeGroup already exists with name ${name} and cluster name ${cluster.name}`);
     if (role) entries.ensure(role, settings.amiType?.startsWith("WINDOWS") ? "EC2_WINDOWS" : "EC2_LINUX");
-    const group = new ManagedGroup(settings, target, this.cluster, this.nodes(), this.clock);
+    const group = new ManagedNodeGroup(settings, target, this.cluster, this.nodes(), this.clock);
     this.groups.set(name, group);
     return group.description;
   }
 
-  async updateVersion(name: string, request: VersionRequest): Promise<Update> {
+  async updateVersion(name: string, request: NodeGroupVersionRequest): Promise<Update> {
     const group = this.get(name);
-    const template = request.launchTemplate ? await this.template(request.launchTemplate) : group.revision.template;
-    const version = judgeGroupVersionUpdate(group.description, request, {
+    const template = request.launchTemplate
+      ? await this.readLaunchTemplate(request.launchTemplate)
+      : group.revision.template;
+    const version = validateNodeGroupVersionUpdate(group.description, request, {
       cluster: this.cluster.description,
       template,
     });
-    const target = await this.target(group.description, template, version, request.releaseVersion);
+    const target = await this.resolveTargetRevision(group.description, template, version, request.releaseVersion);
     return group.updateVersion(target, request.force ?? false);
   }
 
@@ -72,7 +74,7 @@ export class NodeGroups {
     return group.description;
   }
 
-  private async template({ id, name, version }: LaunchTemplateSpecification): Promise<LaunchTemplateVersion> {
+  private async readLaunchTemplate({ id, name, version }: LaunchTemplateSpecification): Promise<LaunchTemplateVersion> {
     if (!id === !name)
       throw invalidParameter("Either provide launch template ID or launch template name in the request.");
     const request = { LaunchTemplateId: id, LaunchTemplateName: name, Versions: [version ?? "$Default"] };
@@ -89,14 +91,14 @@ export class NodeGroups {
   }
 
   /** Resolves the AMI and launch template to use. Without `release`, it picks the version's newest AMI. */
-  private async target(
+  private async resolveTargetRevision(
     { amiType = "CUSTOM" }: Nodegroup,
     template: LaunchTemplateVersion | undefined,
     version: string,
     release?: string,
-  ): Promise<Target> {
+  ): Promise<TargetRevision> {
     const kind = AMI_TYPES[amiType];
-    const image = kind && (await publishedImage(this.cluster.account, kind, version, release));
+    const image = kind && (await findEksOptimizedImage(this.cluster.account, kind, version, release));
     const imageId = image?.id ?? template?.LaunchTemplateData?.ImageId;
     if (!imageId) {
       throw invalidParameter(`Requested release version ${release} is not valid for kubernetes version ${version}.`);

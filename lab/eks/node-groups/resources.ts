@@ -22,29 +22,29 @@ import {
   DeleteInstanceProfileCommand,
   RemoveRoleFromInstanceProfileCommand,
 } from "@aws-sdk/client-iam";
-import { undefinedIfAbsent } from "../../aws/absent";
+import { undefinedIfAbsent } from "../../aws/not-found";
 import type { Account } from "../../aws/account";
-import { parsePrincipal } from "../../aws/arn";
-import { instanceTypesOf, launchData, type Revision } from "./launch-data";
+import { parsePrincipalArn } from "../../aws/arn";
+import { instanceTypesOf, buildLaunchTemplateData, type LaunchRevision } from "./launch-template-data";
 
-export type Sizes = Record<keyof NodegroupScalingConfig, number>;
+export type ScalingSizes = Record<keyof NodegroupScalingConfig, number>;
 
-export interface Member {
+export interface NodeGroupInstance {
   id: string;
-  revision?: Revision;
+  revision?: LaunchRevision;
 }
 
 /**
  * The resources that EKS creates in the user's account for one managed node group: an instance profile, a launch
  * template and an Auto Scaling group.
  */
-export class GroupResources {
+export class NodeGroupResources {
   readonly name: string;
-  private readonly ownName: string;
+  private readonly templateAndProfileName: string;
   /** The revision behind each version of EKS's own launch template. */
-  private readonly revisions = new Map<string | undefined, Revision>();
+  private readonly revisions = new Map<string | undefined, LaunchRevision>();
   /** The steps that delete the resources created so far. They run from last to first. */
-  private readonly undo: (() => Promise<unknown>)[] = [];
+  private readonly cleanupSteps: (() => Promise<unknown>)[] = [];
 
   constructor(
     private readonly account: Account,
@@ -54,18 +54,18 @@ export class GroupResources {
     private readonly cniValues: () => string | undefined,
   ) {
     this.name = `eks-${group.nodegroupName}-${id}`;
-    this.ownName = `eks-${id}`;
+    this.templateAndProfileName = `eks-${id}`;
   }
 
-  async create(revision: Revision): Promise<void> {
-    const { account, group, name: AutoScalingGroupName, ownName: LaunchTemplateName } = this;
-    await this.createProfile();
-    if (group.remoteAccess) await this.openSsh(group.remoteAccess.sourceSecurityGroups ?? []);
-    const LaunchTemplateData = this.dataOf(revision);
+  async create(revision: LaunchRevision): Promise<void> {
+    const { account, group, name: AutoScalingGroupName, templateAndProfileName: LaunchTemplateName } = this;
+    await this.createInstanceProfile();
+    if (group.remoteAccess) await this.createSshSecurityGroup(group.remoteAccess.sourceSecurityGroups ?? []);
+    const LaunchTemplateData = this.launchTemplateDataOf(revision);
     const made = await account.ec2.send(new CreateLaunchTemplateCommand({ LaunchTemplateName, LaunchTemplateData }));
     // Delete it by id: for an unknown name, moto responds that a parameter is missing.
     const { LaunchTemplateId } = made.LaunchTemplate ?? {};
-    this.undo.push(() => account.ec2.send(new DeleteLaunchTemplateCommand({ LaunchTemplateId })));
+    this.cleanupSteps.push(() => account.ec2.send(new DeleteLaunchTemplateCommand({ LaunchTemplateId })));
     const tags = {
       "eks:cluster-name": this.cluster.name,
       "eks:nodegroup-name": group.nodegroupName,
@@ -80,27 +80,33 @@ export class GroupResources {
         DesiredCapacity: group.scalingConfig?.desiredSize,
         MaxSize: group.scalingConfig?.maxSize,
         VPCZoneIdentifier: group.subnets?.join(","),
-        MixedInstancesPolicy: this.policyOf("1", revision),
+        MixedInstancesPolicy: this.mixedInstancesPolicyOf("1", revision),
         Tags: Object.entries(tags).map(([Key, Value]) => ({ Key, Value, PropagateAtLaunch: true })),
       }),
     );
     const deletion = new DeleteAutoScalingGroupCommand({ AutoScalingGroupName, ForceDelete: true });
-    this.undo.push(() => account.autoScaling.send(deletion));
+    this.cleanupSteps.push(() => account.autoScaling.send(deletion));
     group.resources = { ...group.resources, autoScalingGroups: [{ name: this.name }] };
   }
 
   /** Makes later instances launch from this revision, with the node group's current labels and taints. */
-  async launchFrom(revision: Revision): Promise<void> {
-    const request = { LaunchTemplateName: this.ownName, LaunchTemplateData: this.dataOf(revision) };
+  async launchFrom(revision: LaunchRevision): Promise<void> {
+    const request = {
+      LaunchTemplateName: this.templateAndProfileName,
+      LaunchTemplateData: this.launchTemplateDataOf(revision),
+    };
     const made = await this.account.ec2.send(new CreateLaunchTemplateVersionCommand(request));
-    const MixedInstancesPolicy = this.policyOf(String(made.LaunchTemplateVersion?.VersionNumber), revision);
+    const MixedInstancesPolicy = this.mixedInstancesPolicyOf(
+      String(made.LaunchTemplateVersion?.VersionNumber),
+      revision,
+    );
     await this.account.autoScaling.send(
       new UpdateAutoScalingGroupCommand({ AutoScalingGroupName: this.name, MixedInstancesPolicy }),
     );
   }
 
   /** Reads the Auto Scaling group. Its sizes may differ from the node group's, if an autoscaler has changed them. */
-  async read(): Promise<{ sizes?: Sizes; zones: number; members: Member[] }> {
+  async read(): Promise<{ sizes?: ScalingSizes; zones: number; members: NodeGroupInstance[] }> {
     const asked = new DescribeAutoScalingGroupsCommand({ AutoScalingGroupNames: [this.name] });
     const [live] = (await this.account.autoScaling.send(asked)).AutoScalingGroups ?? [];
     return {
@@ -121,7 +127,7 @@ export class GroupResources {
     );
   }
 
-  async terminate({ id: InstanceId }: Member, { replace }: { replace: boolean }): Promise<void> {
+  async terminate({ id: InstanceId }: NodeGroupInstance, { replace }: { replace: boolean }): Promise<void> {
     await this.account.autoScaling.send(
       new TerminateInstanceInAutoScalingGroupCommand({ InstanceId, ShouldDecrementDesiredCapacity: !replace }),
     );
@@ -129,51 +135,51 @@ export class GroupResources {
 
   /** Deletes the resources, and ignores any that the user has already deleted. */
   async delete(): Promise<void> {
-    while (this.undo.length > 0) {
-      await this.undo.at(-1)?.().catch(undefinedIfAbsent);
-      this.undo.pop();
+    while (this.cleanupSteps.length > 0) {
+      await this.cleanupSteps.at(-1)?.().catch(undefinedIfAbsent);
+      this.cleanupSteps.pop();
     }
   }
 
-  private dataOf(revision: Revision): RequestLaunchTemplateData {
+  private launchTemplateDataOf(revision: LaunchRevision): RequestLaunchTemplateData {
     return {
-      ...launchData(this.cluster, this.group, revision, this.cniValues()),
-      IamInstanceProfile: { Name: this.ownName },
+      ...buildLaunchTemplateData(this.cluster, this.group, revision, this.cniValues()),
+      IamInstanceProfile: { Name: this.templateAndProfileName },
     };
   }
 
-  private policyOf(Version: string, revision: Revision): MixedInstancesPolicy {
+  private mixedInstancesPolicyOf(Version: string, revision: LaunchRevision): MixedInstancesPolicy {
     this.revisions.set(Version, revision);
     return {
       LaunchTemplate: {
-        LaunchTemplateSpecification: { LaunchTemplateName: this.ownName, Version },
+        LaunchTemplateSpecification: { LaunchTemplateName: this.templateAndProfileName, Version },
         Overrides: instanceTypesOf(this.group, revision).map((InstanceType) => ({ InstanceType })),
       },
       InstancesDistribution: { OnDemandPercentageAboveBaseCapacity: this.group.capacityType === "SPOT" ? 0 : 100 },
     };
   }
 
-  private async createProfile(): Promise<void> {
+  private async createInstanceProfile(): Promise<void> {
     const { iam } = this.account;
-    const profile = { InstanceProfileName: this.ownName };
-    const membership = { ...profile, RoleName: parsePrincipal(this.group.nodeRole)?.name };
+    const profile = { InstanceProfileName: this.templateAndProfileName };
+    const membership = { ...profile, RoleName: parsePrincipalArn(this.group.nodeRole)?.name };
     await iam.send(new CreateInstanceProfileCommand(profile));
-    this.undo.push(() => iam.send(new DeleteInstanceProfileCommand(profile)));
+    this.cleanupSteps.push(() => iam.send(new DeleteInstanceProfileCommand(profile)));
     await iam.send(new AddRoleToInstanceProfileCommand(membership));
-    this.undo.push(() => iam.send(new RemoveRoleFromInstanceProfileCommand(membership)));
+    this.cleanupSteps.push(() => iam.send(new RemoveRoleFromInstanceProfileCommand(membership)));
   }
 
   /** With no source groups, EKS opens port 22 to the internet. */
-  private async openSsh(sources: string[]): Promise<void> {
+  private async createSshSecurityGroup(sources: string[]): Promise<void> {
     const { ec2 } = this.account;
     const { GroupId } = await ec2.send(
       new CreateSecurityGroupCommand({
-        GroupName: this.ownName.replace("eks-", "eks-remoteAccess-"),
+        GroupName: this.templateAndProfileName.replace("eks-", "eks-remoteAccess-"),
         Description: "Made by EKS for SSH to a node group",
         VpcId: this.cluster.resourcesVpcConfig?.vpcId,
       }),
     );
-    this.undo.push(() => ec2.send(new DeleteSecurityGroupCommand({ GroupId })));
+    this.cleanupSteps.push(() => ec2.send(new DeleteSecurityGroupCommand({ GroupId })));
     const from = sources.length
       ? { UserIdGroupPairs: sources.map((id) => ({ GroupId: id })) }
       : { IpRanges: [{ CidrIp: "0.0.0.0/0" }] };

@@ -1,88 +1,88 @@
 import type { AssociateAccessPolicyRequest, UpdateAccessEntryRequest } from "@aws-sdk/client-eks";
 import { type Request, Router } from "express";
 import { partitionOf } from "../../../src/eks/regions";
-import { queryOf } from "../../query";
+import { queryParameter } from "../../query";
 import type { AccessEntries } from "../access-entries";
 import {
   ACCESS_POLICIES,
-  checkEntriesEnabled,
-  type EntryRequest,
-  judgeEntry,
-  judgeKubernetesIdentity,
-  policyArnOf,
+  checkAccessEntriesEnabled,
+  type AccessEntryRequest,
+  validateAccessEntry,
+  validateKubernetesIdentity,
+  accessPolicyArnOf,
 } from "../rules/access";
 import type { EksService } from "../service";
-import { bodyOf, clusterOf, page, signerOf } from "./request";
+import { bodyOf, clusterOf, paginate, credentialScopeOf } from "./request";
 
-const ENTRIES = "/clusters/:name/access-entries";
-const ENTRY = `${ENTRIES}/:principalArn` as const;
-const POLICIES = `${ENTRY}/access-policies` as const;
+const ENTRIES_PATH = "/clusters/:name/access-entries";
+const ENTRY_PATH = `${ENTRIES_PATH}/:principalArn` as const;
+const POLICIES_PATH = `${ENTRY_PATH}/access-policies` as const;
 
 export function accessRoutes(eks: EksService): Router {
   const router = Router();
 
   function entriesOf(request: Request<{ name: string }>): AccessEntries {
     const cluster = clusterOf(eks, request);
-    checkEntriesEnabled(cluster.description);
+    checkAccessEntriesEnabled(cluster.description);
     return cluster.entries;
   }
 
   router.get("/access-policies", (request, response) => {
-    const partition = partitionOf(signerOf(request).region);
-    const policies = ACCESS_POLICIES.map((name) => ({ name, arn: policyArnOf(partition, name) }));
-    response.json(page(request, "accessPolicies", policies));
+    const partition = partitionOf(credentialScopeOf(request).region);
+    const policies = ACCESS_POLICIES.map((name) => ({ name, arn: accessPolicyArnOf(partition, name) }));
+    response.json(paginate(request, "accessPolicies", policies));
   });
 
-  router.post(ENTRIES, async (request, response) => {
+  router.post(ENTRIES_PATH, async (request, response) => {
     const entries = entriesOf(request);
-    const body = bodyOf<EntryRequest>(request);
+    const body = bodyOf<AccessEntryRequest>(request);
     const identity = await clusterOf(eks, request).account.identity(body.principalArn);
-    response.json({ accessEntry: entries.add(judgeEntry(body, identity !== undefined), identity?.id).entry });
+    response.json({ accessEntry: entries.add(validateAccessEntry(body, identity !== undefined), identity?.id).entry });
   });
 
-  router.get(ENTRIES, (request, response) => {
-    const policyArn = queryOf(request, "associatedPolicyArn");
+  router.get(ENTRIES_PATH, (request, response) => {
+    const policyArn = queryParameter(request, "associatedPolicyArn");
     const arns = entriesOf(request)
       .all()
       .filter(({ policies }) => policyArn === undefined || policies.has(policyArn))
       .map(({ entry }) => entry.principalArn);
-    response.json(page(request, "accessEntries", arns));
+    response.json(paginate(request, "accessEntries", arns));
   });
 
-  router.get(ENTRY, (request, response) => {
+  router.get(ENTRY_PATH, (request, response) => {
     response.json({ accessEntry: entriesOf(request).get(request.params.principalArn).entry });
   });
 
-  router.post(ENTRY, (request, response) => {
+  router.post(ENTRY_PATH, (request, response) => {
     const { entry } = entriesOf(request).get(request.params.principalArn);
     const { username, kubernetesGroups } = bodyOf<UpdateAccessEntryRequest>(request);
     const kept = entry.type === "STANDARD" ? entry : {};
-    const identity = judgeKubernetesIdentity(entry, {
+    const identity = validateKubernetesIdentity(entry, {
       username: username ?? kept.username,
       kubernetesGroups: kubernetesGroups ?? kept.kubernetesGroups,
     });
     response.json({ accessEntry: Object.assign(entry, identity, { modifiedAt: eks.clock.now() }) });
   });
 
-  router.delete(ENTRY, (request, response) => {
+  router.delete(ENTRY_PATH, (request, response) => {
     entriesOf(request).remove(request.params.principalArn);
     response.json({});
   });
 
-  router.post(POLICIES, (request, response) => {
+  router.post(POLICIES_PATH, (request, response) => {
     const { name: clusterName, principalArn } = request.params;
     const { policyArn, accessScope } = bodyOf<AssociateAccessPolicyRequest>(request);
     const associatedAccessPolicy = entriesOf(request).associate(principalArn, policyArn, accessScope);
     response.json({ clusterName, principalArn, associatedAccessPolicy });
   });
 
-  router.get(POLICIES, (request, response) => {
+  router.get(POLICIES_PATH, (request, response) => {
     const { name: clusterName, principalArn } = request.params;
     const policies = [...entriesOf(request).get(principalArn).policies.values()];
-    response.json({ clusterName, principalArn, ...page(request, "associatedAccessPolicies", policies) });
+    response.json({ clusterName, principalArn, ...paginate(request, "associatedAccessPolicies", policies) });
   });
 
-  router.delete(`${POLICIES}/:policyArn`, (request, response) => {
+  router.delete(`${POLICIES_PATH}/:policyArn`, (request, response) => {
     entriesOf(request).disassociate(request.params.principalArn, request.params.policyArn);
     response.json({});
   });

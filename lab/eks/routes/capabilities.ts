@@ -3,23 +3,23 @@ import type { Capability, CreateCapabilityRequest, UpdateCapabilityRequest } fro
 import { type Request, Router } from "express";
 import type { LabCluster } from "../cluster";
 import { inUse, invalidParameter, notFound } from "../errors";
-import { checkEntriesEnabled } from "../rules/access";
+import { checkAccessEntriesEnabled } from "../rules/access";
 import { checkClusterActive } from "../rules/node-groups";
-import { trusts } from "../rules/roles";
-import { checkOneOf } from "../rules/settings";
+import { trustsService } from "../rules/roles";
+import { checkOneOf } from "../rules/cluster-settings";
 import { checkTags } from "../rules/tags";
 import type { EksService } from "../service";
 import { newUpdate } from "../updates";
-import { bodyOf, clusterOf, page } from "./request";
+import { bodyOf, clusterOf, paginate } from "./request";
 
-const ALL = "/clusters/:name/capabilities";
-const ONE = `${ALL}/:item` as const;
+const CAPABILITIES_PATH = "/clusters/:name/capabilities";
+const CAPABILITY_PATH = `${CAPABILITIES_PATH}/:item` as const;
 
 /** Refuses a role that a capability could not assume. Otherwise, creates an access entry for the role. */
-async function admit({ account, entries }: LabCluster, roleArn: string | undefined): Promise<void> {
+async function grantCapabilityAccess({ account, entries }: LabCluster, roleArn: string | undefined): Promise<void> {
   const role = await account.role(roleArn);
   const actions = ["sts:AssumeRole", "sts:TagSession"];
-  if (!role || !actions.every((action) => trusts(role, "capabilities.eks.amazonaws.com", action)))
+  if (!role || !actions.every((action) => trustsService(role, "capabilities.eks.amazonaws.com", action)))
     throw invalidParameter(
       `The trust policy of ${roleArn} must allow ${actions.join(" and ")} to capabilities.eks.amazonaws.com.`,
     );
@@ -35,7 +35,7 @@ export function capabilityRoutes(eks: EksService): Router {
     return capability;
   };
 
-  router.post(ALL, async (request, response) => {
+  router.post(CAPABILITIES_PATH, async (request, response) => {
     const cluster = clusterOf(eks, request);
     const { capabilities, description } = cluster;
     const {
@@ -46,39 +46,48 @@ export function capabilityRoutes(eks: EksService): Router {
       tags = {},
     } = bodyOf<CreateCapabilityRequest>(request);
     checkClusterActive(description);
-    checkEntriesEnabled(description);
+    checkAccessEntriesEnabled(description);
     checkOneOf("type", type, ["ACK", "KRO", "ARGOCD"]);
     checkOneOf("deletePropagationPolicy", deletePropagationPolicy, ["RETAIN"]);
     checkTags(tags);
-    await admit(cluster, roleArn);
+    await grantCapabilityAccess(cluster, roleArn);
     if (capabilities.has(name) || [...capabilities.values()].some((other) => other.type === type))
       throw inUse(`The cluster has a capability named ${name}, or of type ${type}.`);
     const capability: Capability = {
-      ...{ capabilityName: name, clusterName: cluster.name, type, roleArn, deletePropagationPolicy, tags },
+      capabilityName: name,
+      clusterName: cluster.name,
+      type,
+      roleArn,
+      deletePropagationPolicy,
+      tags,
       arn: `${cluster.arn.replace(":cluster/", ":capability/")}/${type?.toLowerCase()}/${name}/${randomUUID()}`,
-      ...{ status: "ACTIVE", version: "1.0.0", createdAt: eks.clock.now(), health: { issues: [] } },
+      status: "ACTIVE",
+      version: "1.0.0",
+      createdAt: eks.clock.now(),
+      health: { issues: [] },
     };
     capabilities.set(name, capability);
     response.json({ capability });
   });
 
-  router.get(ALL, (request, response) => {
-    response.json(page(request, "capabilities", [...clusterOf(eks, request).capabilities.values()]));
+  router.get(CAPABILITIES_PATH, (request, response) => {
+    response.json(paginate(request, "capabilities", [...clusterOf(eks, request).capabilities.values()]));
   });
 
-  router.get(ONE, (request, response) => void response.json({ capability: found(request) }));
+  router.get(CAPABILITY_PATH, (request, response) => void response.json({ capability: found(request) }));
 
-  router.post(ONE, async (request, response) => {
-    const [cluster, capability] = [clusterOf(eks, request), found(request)];
+  router.post(CAPABILITY_PATH, async (request, response) => {
+    const cluster = clusterOf(eks, request);
+    const capability = found(request);
     const { roleArn = capability.roleArn } = bodyOf<UpdateCapabilityRequest>(request);
-    await admit(cluster, roleArn);
+    await grantCapabilityAccess(cluster, roleArn);
     capability.roleArn = roleArn;
     const update = { ...newUpdate(undefined, [], eks.clock), status: "Successful" as const };
     cluster.updates.push(update);
     response.json({ update });
   });
 
-  router.delete(ONE, (request, response) => {
+  router.delete(CAPABILITY_PATH, (request, response) => {
     const capability = found(request);
     clusterOf(eks, request).capabilities.delete(request.params.item);
     response.json({ capability: { ...capability, status: "DELETING" } });

@@ -5,34 +5,38 @@ import type {
   UpdateClusterVersionRequest,
 } from "@aws-sdk/client-eks";
 import { type Request, Router } from "express";
-import { queryOf } from "../../query";
+import { queryParameter } from "../../query";
 import { notFound } from "../errors";
-import { checkGroupsAllow } from "../rules/node-groups";
-import { type ConfigRequest, judgeConfigUpdate, judgeEncryptionUpdate } from "../rules/update";
-import { judgeVersionUpdate } from "../rules/version";
-import { checkKey, type EksService } from "../service";
-import { bodyOf, clusterOf, page, signerOf } from "./request";
+import { checkNodeGroupVersions } from "../rules/node-groups";
+import {
+  type ClusterConfigRequest,
+  validateClusterConfigUpdate,
+  validateEncryptionUpdate,
+} from "../rules/cluster-update";
+import { validateClusterVersionUpdate } from "../rules/version";
+import { checkKmsKeyExists, type EksService } from "../service";
+import { bodyOf, clusterOf, paginate, credentialScopeOf } from "./request";
 
 export function clusterRoutes(eks: EksService): Router {
   const router = Router();
 
   function updatesOf(request: Request<{ name: string }>): Update[] {
     const cluster = clusterOf(eks, request);
-    const addon = queryOf(request, "addonName");
-    const group = queryOf(request, "nodegroupName");
+    const addon = queryParameter(request, "addonName");
+    const group = queryParameter(request, "nodegroupName");
     if (group) return cluster.nodeGroups.get(group).updates;
     return addon ? cluster.addons.updatesOf(addon) : cluster.updates;
   }
 
   router.post("/clusters", async (request, response) => {
-    const { region, accessKeyId } = signerOf(request);
+    const { region, accessKeyId } = credentialScopeOf(request);
     const cluster = await eks.create(region, accessKeyId, bodyOf<CreateClusterRequest>(request));
     response.json({ cluster: cluster.description });
   });
 
   router.get("/clusters", (request, response) => {
-    const names = eks.clustersIn(signerOf(request).region).map(({ name }) => name);
-    response.json(page(request, "clusters", names));
+    const names = eks.clustersIn(credentialScopeOf(request).region).map(({ name }) => name);
+    response.json(paginate(request, "clusters", names));
   });
 
   router.get("/clusters/:name", (request, response) => {
@@ -47,14 +51,16 @@ export function clusterRoutes(eks: EksService): Router {
 
   router.post("/clusters/:name/update-config", async (request, response) => {
     const cluster = clusterOf(eks, request);
-    const body = bodyOf<ConfigRequest>(request);
+    const body = bodyOf<ClusterConfigRequest>(request);
     const [clusterRole, nodeRole, network] = await Promise.all([
       cluster.account.propagatedRole(cluster.description.roleArn, eks.clock),
       cluster.account.role(body.computeConfig?.nodeRoleArn),
       cluster.account.network(),
     ]);
     const facts = { clusterRole, nodeRole, network, zones: cluster.zones };
-    response.json({ update: cluster.update((current) => judgeConfigUpdate(current, body, facts), "ConfigUpdate") });
+    response.json({
+      update: cluster.update((current) => validateClusterConfigUpdate(current, body, facts), "ConfigUpdate"),
+    });
   });
 
   router.post("/clusters/:name/updates", (request, response) => {
@@ -66,8 +72,8 @@ export function clusterRoutes(eks: EksService): Router {
       msSinceUpgrade: last?.type === "VersionUpdate" ? Number(eks.clock.now()) - Number(last.createdAt) : undefined,
     };
     const update = cluster.update((current) => {
-      const type = judgeVersionUpdate(current, version, history);
-      checkGroupsAllow(current, version, cluster.nodeGroups.all());
+      const type = validateClusterVersionUpdate(current, version, history);
+      checkNodeGroupVersions(current, version, cluster.nodeGroups.all());
       return { type, fields: { version } };
     }, "VersionUpdate");
     response.json({ update });
@@ -76,9 +82,9 @@ export function clusterRoutes(eks: EksService): Router {
   router.post("/clusters/:name/encryption-config/associate", async (request, response) => {
     const { encryptionConfig = [] } = bodyOf<AssociateEncryptionConfigRequest>(request);
     const cluster = clusterOf(eks, request);
-    await checkKey(cluster.account, encryptionConfig);
+    await checkKmsKeyExists(cluster.account, encryptionConfig);
     const update = cluster.update(
-      (current) => judgeEncryptionUpdate(current, encryptionConfig),
+      (current) => validateEncryptionUpdate(current, encryptionConfig),
       "AssociateEncryptionConfig",
     );
     response.json({ update });
@@ -86,7 +92,7 @@ export function clusterRoutes(eks: EksService): Router {
 
   router.get("/clusters/:name/updates", (request, response) => {
     const ids = updatesOf(request).map(({ id }) => id);
-    response.json(page(request, "updateIds", ids));
+    response.json(paginate(request, "updateIds", ids));
   });
 
   router.get("/clusters/:name/updates/:id", (request, response) => {

@@ -1,29 +1,31 @@
 import { Router } from "express";
-import type { ProfileRequest } from "../fargate-profiles";
+import type { FargateProfileRequest } from "../fargate-profiles";
 import type { EksService } from "../service";
-import { bodyOf, clusterOf, page } from "./request";
+import { bodyOf, clusterOf, paginate } from "./request";
 
-const PROFILES = "/clusters/:name/fargate-profiles";
-const PROFILE = `${PROFILES}/:profile` as const;
+const PROFILES_PATH = "/clusters/:name/fargate-profiles";
+const PROFILE_PATH = `${PROFILES_PATH}/:profile` as const;
 
 export function fargateProfileRoutes(eks: EksService): Router {
   const router = Router();
 
-  router.post(PROFILES, async (request, response) => {
+  router.post(PROFILES_PATH, async (request, response) => {
     const { fargateProfiles } = clusterOf(eks, request);
-    response.json({ fargateProfile: await fargateProfiles.create(bodyOf<ProfileRequest>(request)) });
+    response.json({ fargateProfile: await fargateProfiles.create(bodyOf<FargateProfileRequest>(request)) });
   });
 
-  router.get(PROFILES, (request, response) => {
+  router.get(PROFILES_PATH, (request, response) => {
     const all = clusterOf(eks, request).fargateProfiles.all();
-    response.json(page(request, "fargateProfileNames", all.map(({ fargateProfileName }) => fargateProfileName).sort()));
+    response.json(
+      paginate(request, "fargateProfileNames", all.map(({ fargateProfileName }) => fargateProfileName).sort()),
+    );
   });
 
-  router.get(PROFILE, (request, response) => {
+  router.get(PROFILE_PATH, (request, response) => {
     response.json({ fargateProfile: clusterOf(eks, request).fargateProfiles.get(request.params.profile) });
   });
 
-  router.delete(PROFILE, (request, response) => {
+  router.delete(PROFILE_PATH, (request, response) => {
     response.json({ fargateProfile: clusterOf(eks, request).fargateProfiles.delete(request.params.profile) });
   });
 

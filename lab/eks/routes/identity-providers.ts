@@ -8,9 +8,9 @@ import { type Request, Router } from "express";
 import { invalidParameter, invalidRequest, notFound } from "../errors";
 import { checkTags } from "../rules/tags";
 import type { EksService } from "../service";
-import { bodyOf, clusterOf, page } from "./request";
+import { bodyOf, clusterOf, paginate } from "./request";
 
-const CONFIGS = "/clusters/:name/identity-provider-configs";
+const PROVIDER_CONFIGS_PATH = "/clusters/:name/identity-provider-configs";
 
 /**
  * The routes for a cluster's OIDC identity provider. Associating one is an update of the cluster. The lab's API server
@@ -25,7 +25,7 @@ export function identityProviderRoutes(eks: EksService): Router {
     throw notFound(`No identity provider config found for name: ${name}.`);
   };
 
-  router.post(`${CONFIGS}/associate`, (request, response) => {
+  router.post(`${PROVIDER_CONFIGS_PATH}/associate`, (request, response) => {
     const cluster = clusterOf(eks, request);
     const { oidc, tags = {} } = bodyOf<AssociateIdentityProviderConfigRequest>(request);
     checkTags(tags);
@@ -36,7 +36,10 @@ export function identityProviderRoutes(eks: EksService): Router {
     if (cluster.identityProvider)
       throw invalidRequest("Only one OIDC identity provider can be associated with a cluster.");
     const config: OidcIdentityProviderConfig = {
-      ...{ ...oidc, tags, clusterName: cluster.name, status: "CREATING" },
+      ...oidc,
+      tags,
+      clusterName: cluster.name,
+      status: "CREATING",
       identityProviderConfigArn: `${cluster.arn.replace(":cluster/", ":identityproviderconfig/")}/oidc/${oidc.identityProviderConfigName}/${randomUUID()}`,
     };
     const type = "AssociateIdentityProviderConfig";
@@ -45,12 +48,13 @@ export function identityProviderRoutes(eks: EksService): Router {
     response.json({ update, tags });
   });
 
-  router.post(`${CONFIGS}/describe`, (request, response) => {
+  router.post(`${PROVIDER_CONFIGS_PATH}/describe`, (request, response) => {
     response.json({ identityProviderConfig: { oidc: found(request) } });
   });
 
-  router.post(`${CONFIGS}/disassociate`, (request, response) => {
-    const [cluster, config] = [clusterOf(eks, request), found(request)];
+  router.post(`${PROVIDER_CONFIGS_PATH}/disassociate`, (request, response) => {
+    const cluster = clusterOf(eks, request);
+    const config = found(request);
     const type = "DisassociateIdentityProviderConfig";
     const update = cluster.update(
       () => ({ type, fields: {}, done: () => (cluster.identityProvider = undefined) }),
@@ -60,9 +64,9 @@ export function identityProviderRoutes(eks: EksService): Router {
     response.json({ update });
   });
 
-  router.get(CONFIGS, (request, response) => {
+  router.get(PROVIDER_CONFIGS_PATH, (request, response) => {
     const name = clusterOf(eks, request).identityProvider?.identityProviderConfigName;
-    response.json(page(request, "identityProviderConfigs", name ? [{ type: "oidc", name }] : []));
+    response.json(paginate(request, "identityProviderConfigs", name ? [{ type: "oidc", name }] : []));
   });
 
   return router;

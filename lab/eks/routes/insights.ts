@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
 import type { Insight, ListInsightsRequest } from "@aws-sdk/client-eks";
 import { Router } from "express";
-import { z } from "zod";
-import { minorOf } from "../../../src/eks/versions";
+import * as z from "zod";
+import { minorVersionOf } from "../../../src/eks/versions";
 import { invalidParameter, notFound } from "../errors";
 import type { EksService } from "../service";
 import { bodyOf, clusterOf } from "./request";
 
-const Planted = z.strictObject({
+const insightRequestSchema = z.strictObject({
   cluster: z.string(),
   region: z.string().optional(),
   name: z.string(),
@@ -18,8 +18,8 @@ const Planted = z.strictObject({
 });
 
 /** Adds an insight to a cluster, replacing any of the same name. The lab generates no insights by itself. */
-export function plantInsight(eks: EksService, body: unknown): Insight {
-  const parsed = Planted.safeParse(body);
+export function addInsight(eks: EksService, body: unknown): Insight {
+  const parsed = insightRequestSchema.safeParse(body);
   if (!parsed.success) throw invalidParameter(z.prettifyError(parsed.error));
   const { cluster: clusterName, region, name, status, reason, recommendation, kubernetesVersion } = parsed.data;
   const cluster = [...eks.clusters].find(
@@ -31,7 +31,7 @@ export function plantInsight(eks: EksService, body: unknown): Insight {
     name,
     description: name,
     category: "UPGRADE_READINESS",
-    kubernetesVersion: kubernetesVersion ?? `1.${minorOf(cluster.description.version ?? "") + 1}`,
+    kubernetesVersion: kubernetesVersion ?? `1.${minorVersionOf(cluster.description.version ?? "") + 1}`,
     insightStatus: { status, reason },
     recommendation,
     resources: [],

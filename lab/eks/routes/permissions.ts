@@ -9,15 +9,15 @@ import type {
 import { type Request, Router } from "express";
 import { partitionOf } from "../../../src/eks/regions";
 import { ACCOUNT_ID } from "../../aws/arn";
-import type { Authorizer } from "../../aws/iam/authorizer";
+import type { IamAuthorizer } from "../../aws/iam/authorizer";
 import type { Permission } from "../../aws/iam/evaluate";
-import { linkedRole, passRole } from "../../aws/iam/permissions-of";
+import { serviceLinkedRolePermission, passRolePermissions } from "../../aws/iam/required-permissions";
 import type { Throttle } from "../../throttle";
 import { EksError } from "../errors";
-import { bodyOf, signerOf } from "./request";
+import { bodyOf, credentialScopeOf } from "./request";
 
 /** For each URL path: the type of resource that its calls act on, and the operation of each HTTP method. */
-const OPERATIONS: Record<string, [resource: string, get?: string, post?: string, remove?: string]> = {
+const OPERATIONS_BY_PATH: Record<string, [resource: string, get?: string, post?: string, remove?: string]> = {
   "/clusters": ["", "ListClusters", "CreateCluster"],
   "/access-policies": ["", "ListAccessPolicies"],
   "/addons/supported-versions": ["", "DescribeAddonVersions"],
@@ -63,10 +63,12 @@ const OPERATIONS: Record<string, [resource: string, get?: string, post?: string,
   ),
 };
 
-type Body = Partial<CreateClusterRequest & CreateNodegroupRequest & CreateAddonRequest & CreateFargateProfileRequest>;
+type CreateRequestBody = Partial<
+  CreateClusterRequest & CreateNodegroupRequest & CreateAddonRequest & CreateFargateProfileRequest
+>;
 
 /** Returns the permissions for the actions that EKS performs on the caller's behalf. */
-function dependentOn(operation: string, body: Body, cluster: string): Permission[] {
+function dependentPermissions(operation: string, body: CreateRequestBody, cluster: string): Permission[] {
   const { roleArn, nodeRole, serviceAccountRoleArn, podIdentityAssociations = [], computeConfig } = body;
   const on = (resource: string | undefined, ...actions: string[]): Permission[] =>
     resource ? actions.map((action) => ({ action, resource })) : [];
@@ -77,44 +79,48 @@ function dependentOn(operation: string, body: Body, cluster: string): Permission
   ];
   return [
     ...(operation === "CreateCluster"
-      ? [...passRole(roleArn, "eks.amazonaws.com"), linkedRole("eks.amazonaws.com")]
+      ? [...passRolePermissions(roleArn, "eks.amazonaws.com"), serviceLinkedRolePermission("eks.amazonaws.com")]
       : []),
     ...[computeConfig?.nodeRoleArn, nodeRole, serviceAccountRoleArn].flatMap((arn) =>
-      passRole(arn, "eks.amazonaws.com"),
+      passRolePermissions(arn, "eks.amazonaws.com"),
     ),
-    ...podRoles.flatMap((arn) => [...passRole(arn, "pods.eks.amazonaws.com"), ...on(arn, "iam:GetRole")]),
-    ...passRole(body.podExecutionRoleArn, "eks.amazonaws.com"),
-    ...(body.podExecutionRoleArn ? [linkedRole("eks-fargate.amazonaws.com")] : []),
+    ...podRoles.flatMap((arn) => [...passRolePermissions(arn, "pods.eks.amazonaws.com"), ...on(arn, "iam:GetRole")]),
+    ...passRolePermissions(body.podExecutionRoleArn, "eks.amazonaws.com"),
+    ...(body.podExecutionRoleArn ? [serviceLinkedRolePermission("eks-fargate.amazonaws.com")] : []),
     ...on(computeConfig?.nodeRoleArn && cluster, "eks:CreateAccessEntry"),
     ...on(computeConfig?.nodeRoleArn && `${entries}/role`, "eks:AssociateAccessPolicy"),
     ...on(body.encryptionConfig?.[0]?.provider?.keyArn, "kms:DescribeKey", "kms:CreateGrant"),
     ...on(nodeRole, "iam:GetRole", "iam:ListAttachedRolePolicies"),
-    ...(nodeRole ? [{ action: "ec2:DescribeSubnets" }, linkedRole("eks-nodegroup.amazonaws.com")] : []),
+    ...(nodeRole
+      ? [{ action: "ec2:DescribeSubnets" }, serviceLinkedRolePermission("eks-nodegroup.amazonaws.com")]
+      : []),
     ...on(body.launchTemplate && "*", "ec2:DescribeLaunchTemplateVersions", "ec2:RunInstances", "ec2:CreateTags"),
     ...on(operation.startsWith("Create") && Object.keys(body.tags ?? {}).length ? cluster : "", "eks:TagResource"),
   ];
 }
 
-function permissionsOf(request: Request, type: string, operation: string): Permission[] {
-  const { region } = signerOf(request);
-  const body = bodyOf<Body>(request);
+function requiredPermissions(request: Request, type: string, operation: string): Permission[] {
+  const { region } = credentialScopeOf(request);
+  const body = bodyOf<CreateRequestBody>(request);
   const { name = body.name, item, arn } = request.params as Record<string, string | undefined>;
   const arnOf = (rest: string): string => `arn:${partitionOf(region)}:eks:${region}:${ACCOUNT_ID}:${rest}`;
   const cluster = arnOf(`cluster/${name}`);
   const resource = type === "cluster" ? cluster : type ? arnOf(`${type}/${name}/${item}/`) : arn;
-  return [{ action: `eks:${operation}`, resource }, ...dependentOn(operation, body, cluster)];
+  return [{ action: `eks:${operation}`, resource }, ...dependentPermissions(operation, body, cluster)];
 }
 
 /** Throttles each call and checks it against IAM, before any other route handles it. */
-export function permissionRoutes(authorizer: Authorizer, throttle: Throttle): Router {
+export function permissionRoutes(authorizer: IamAuthorizer, throttle: Throttle): Router {
   const router = Router();
-  for (const [path, [type, ...operations]] of Object.entries(OPERATIONS)) {
+  for (const [path, [type, ...operations]] of Object.entries(OPERATIONS_BY_PATH)) {
     router.all(path, async (request, _response, next) => {
-      if (throttle.refuses(request)) throw new EksError("TooManyRequestsException", 429, "Too Many Requests");
+      if (throttle.shouldThrottle(request)) throw new EksError("TooManyRequestsException", 429, "Too Many Requests");
       const operation = operations[["GET", "POST", "DELETE"].indexOf(request.method)];
       const refusal =
         operation &&
-        (await authorizer.refusal(signerOf(request), () => Promise.resolve(permissionsOf(request, type, operation))));
+        (await authorizer.accessDeniedMessage(credentialScopeOf(request), () =>
+          Promise.resolve(requiredPermissions(request, type, operation)),
+        ));
       if (refusal) throw new EksError("AccessDeniedException", 403, refusal);
       next();
     });

@@ -1,19 +1,19 @@
 import type { Request } from "express";
-import { parseCredential, type Signer } from "../../aws/arn";
+import { parseCredential, type CredentialScope } from "../../aws/arn";
 import { conditionsOf } from "../../conditions";
 import type { LabCluster } from "../cluster";
 import { EksError, invalidParameter } from "../errors";
 import type { EksService } from "../service";
 
 /** Returns who signed the request. One endpoint serves every region, so the signature's scope gives the region. */
-export function signerOf(request: Request): Signer {
+export function credentialScopeOf(request: Request): CredentialScope {
   const signer = parseCredential(/Credential=([^,\s]+)/.exec(request.get("authorization") ?? "")?.[1]);
   if (!signer) throw new EksError("MissingAuthenticationTokenException", 403, "Missing Authentication Token");
   return signer;
 }
 
 export function clusterOf(eks: EksService, request: Request<{ name: string }>): LabCluster {
-  return eks.cluster(signerOf(request).region, request.params.name);
+  return eks.cluster(credentialScopeOf(request).region, request.params.name);
 }
 
 export function bodyOf<T>(request: Request): T {
@@ -21,7 +21,7 @@ export function bodyOf<T>(request: Request): T {
 }
 
 /** The page of `items` that the query asks for, under `key`. */
-export function page<T>(request: Request, key: string, items: T[]): Record<string, T[] | string | undefined> {
+export function paginate<T>(request: Request, key: string, items: T[]): Record<string, T[] | string | undefined> {
   const size = Number(request.query.maxResults ?? 100);
   const start = Number(request.query.nextToken ?? 0);
   if (!Number.isInteger(size) || size < 1 || size > 100) throw invalidParameter("maxResults must be from 1 to 100.");

@@ -3,14 +3,14 @@ import { type Request, Router } from "express";
 import { EksError } from "../errors";
 import { checkTags } from "../rules/tags";
 import type { EksService } from "../service";
-import { bodyOf, signerOf } from "./request";
+import { bodyOf, credentialScopeOf } from "./request";
 
 export function tagRoutes(eks: EksService): Router {
   const router = Router();
 
   function resourceOf(request: Request<{ arn: string }>): { tags?: Record<string, string> } {
     const { arn } = request.params;
-    for (const cluster of eks.clustersIn(signerOf(request).region)) {
+    for (const cluster of eks.clustersIn(credentialScopeOf(request).region)) {
       if (cluster.arn === arn) return cluster.description;
       const record = cluster.entries.all().find(({ entry }) => entry.accessEntryArn === arn);
       const found =

@@ -1,10 +1,10 @@
 import type { AccessEntry, AccessScope, Cluster, CreateAccessEntryRequest } from "@aws-sdk/client-eks";
-import { ACCOUNT_ID, parsePrincipal, type Principal } from "../../aws/arn";
+import { ACCOUNT_ID, parsePrincipalArn, type Principal } from "../../aws/arn";
 import { invalidParameter, invalidRequest, notFound } from "../errors";
-import { checkOneOf } from "./settings";
+import { checkOneOf } from "./cluster-settings";
 import { checkTags } from "./tags";
 
-export type EntryRequest = Omit<CreateAccessEntryRequest, "clusterName">;
+export type AccessEntryRequest = Omit<CreateAccessEntryRequest, "clusterName">;
 type KubernetesIdentity = Pick<AccessEntry, "username" | "kubernetesGroups">;
 
 /** The Kubernetes username and groups that EKS assigns to each type of node access entry. */
@@ -30,11 +30,11 @@ export const ACCESS_POLICIES = [
 
 export type AccessPolicy = (typeof ACCESS_POLICIES)[number];
 
-export function policyArnOf(partition: string, name: AccessPolicy): string {
+export function accessPolicyArnOf(partition: string, name: AccessPolicy): string {
   return `arn:${partition}:eks::aws:cluster-access-policy/${name}`;
 }
 
-export function checkEntriesEnabled(cluster: Cluster): void {
+export function checkAccessEntriesEnabled(cluster: Cluster): void {
   if (cluster.accessConfig?.authenticationMode === "CONFIG_MAP") {
     throw invalidRequest(
       "The cluster's authentication mode must be set to one of [API, API_AND_CONFIG_MAP] to perform this operation.",
@@ -48,13 +48,13 @@ function defaultUsername({ partition, account, kind, path, name }: Principal): s
 }
 
 function principalOf(arn: string | undefined): Principal {
-  const principal = parsePrincipal(arn);
+  const principal = parsePrincipalArn(arn);
   if (!principal) throw invalidParameter(`The principalArn ${arn} is not the ARN of an IAM role or user.`);
   return principal;
 }
 
 /** Validates the requested username and groups, and returns the ones that the access entry gets. */
-export function judgeKubernetesIdentity(
+export function validateKubernetesIdentity(
   { type = "STANDARD", principalArn }: AccessEntry,
   { username, kubernetesGroups = [] }: KubernetesIdentity,
 ): KubernetesIdentity {
@@ -77,7 +77,7 @@ export function judgeKubernetesIdentity(
  * Validates the request, and returns the access entry that it creates. `exists` is whether the principal exists in this
  * account. Principals of other accounts are not looked up.
  */
-export function judgeEntry(request: EntryRequest, exists: boolean): AccessEntry {
+export function validateAccessEntry(request: AccessEntryRequest, exists: boolean): AccessEntry {
   const { principalArn, type = "STANDARD", tags = {} } = request;
   checkOneOf("type", type, ["STANDARD", ...Object.keys(NODE_IDENTITIES)]);
   checkTags(tags);
@@ -91,17 +91,17 @@ export function judgeEntry(request: EntryRequest, exists: boolean): AccessEntry 
   if (account === ACCOUNT_ID && !exists) {
     throw invalidParameter("The specified principalArn is invalid: invalid principal.");
   }
-  return { principalArn, type, tags, ...judgeKubernetesIdentity({ type, principalArn }, request) };
+  return { principalArn, type, tags, ...validateKubernetesIdentity({ type, principalArn }, request) };
 }
 
 /** Validates an access policy association, and returns its scope. */
-export function judgeAssociation(
+export function validatePolicyAssociation(
   entry: AccessEntry,
   policyArn: string | undefined,
   { type, namespaces = [] }: AccessScope = {},
 ): AccessScope {
   const { partition } = principalOf(entry.principalArn);
-  const policy = ACCESS_POLICIES.find((name) => policyArnOf(partition, name) === policyArn);
+  const policy = ACCESS_POLICIES.find((name) => accessPolicyArnOf(partition, name) === policyArn);
   if (!policy) throw notFound("The specified policyArn could not be found.");
   if (entry.type !== "STANDARD" && !(entry.type === "EC2" && policy === "AmazonEKSAutoNodePolicy")) {
     throw invalidParameter('This operation can only be performed on Access Entries with a type of "STANDARD"');

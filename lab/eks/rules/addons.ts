@@ -1,14 +1,14 @@
 import { parse } from "yaml";
-import { minorOf, NEWEST_VERSION } from "../../../src/eks/versions";
+import { minorVersionOf, NEWEST_VERSION } from "../../../src/eks/versions";
 import { invalidParameter } from "../errors";
 
 /**
  * The lab has no copy of EKS's list of add-on builds. It knows each add-on's major version, and its range of minor
  * versions on the newest Kubernetes version in ekstack's catalog.
  */
-type Releases = [major: number, oldestMinor: number, newestMinor: number, patch?: number];
+type VersionRange = [major: number, oldestMinor: number, newestMinor: number, patch?: number];
 
-const RELEASES: Readonly<Record<string, Releases | ((kubernetesMinor: number) => Releases)>> = {
+const ADDON_VERSION_RANGES: Readonly<Record<string, VersionRange | ((kubernetesMinor: number) => VersionRange)>> = {
   "vpc-cni": [1, 16, 22],
   "kube-proxy": (minor) => [1, minor - 3, minor],
   // This add-on has stayed on 1.3 across Kubernetes versions, and Auto Mode requires 1.3.4.
@@ -27,12 +27,12 @@ const RELEASES: Readonly<Record<string, Releases | ((kubernetesMinor: number) =>
   "cert-manager": [1, 17, 20],
 };
 
-export const ADDON_NAMES = Object.keys(RELEASES);
+export const ADDON_NAMES = Object.keys(ADDON_VERSION_RANGES);
 
-function releasesOf(name: string, kubernetes: string): Releases {
-  const releases = Object.hasOwn(RELEASES, name) ? RELEASES[name] : undefined;
+function versionRangeOf(name: string, kubernetes: string): VersionRange {
+  const releases = Object.hasOwn(ADDON_VERSION_RANGES, name) ? ADDON_VERSION_RANGES[name] : undefined;
   if (!releases) throw invalidParameter(`Addon ${name} specified is not supported in ${kubernetes} kubernetes version`);
-  return typeof releases === "function" ? releases(minorOf(kubernetes)) : releases;
+  return typeof releases === "function" ? releases(minorVersionOf(kubernetes)) : releases;
 }
 
 /**
@@ -41,9 +41,11 @@ function releasesOf(name: string, kubernetes: string): Releases {
  * pinned version unsupported.
  */
 export function addonVersions(name: string, kubernetes: string): { versions: string[]; standard: string } {
-  const [major, oldest, newest, patch = 0] = releasesOf(name, kubernetes);
-  const shift = typeof RELEASES[name] === "function" ? 0 : minorOf(kubernetes) - minorOf(NEWEST_VERSION);
-  const [first, last] = [Math.max(0, oldest + shift), newest + Math.max(0, shift)];
+  const [major, oldest, newest, patch = 0] = versionRangeOf(name, kubernetes);
+  const shift =
+    typeof ADDON_VERSION_RANGES[name] === "function" ? 0 : minorVersionOf(kubernetes) - minorVersionOf(NEWEST_VERSION);
+  const first = Math.max(0, oldest + shift);
+  const last = newest + Math.max(0, shift);
   const build = (minor: number): string => `v${major}.${minor}.${patch}-eksbuild.1`;
   return {
     versions: Array.from({ length: last - first + 1 }, (_, back) => build(last - back)),
@@ -55,7 +57,7 @@ export function addonVersions(name: string, kubernetes: string): { versions: str
  * Returns the version to install. Any patch and build of a listed minor version is accepted, so that real pinned
  * versions can be rehearsed.
  */
-export function judgeAddonVersion(name: string, kubernetes: string, asked?: string): string {
+export function validateAddonVersion(name: string, kubernetes: string, asked?: string): string {
   const { versions: offered, standard } = addonVersions(name, kubernetes);
   const version = asked ?? standard;
   const minor = /^(v\d+\.\d+\.)\d+-eksbuild\.\d+$/.exec(version)?.[1];
@@ -69,7 +71,7 @@ export function judgeAddonVersion(name: string, kubernetes: string, asked?: stri
  * Parses configuration values, which must be a JSON or YAML object. Of the add-ons' own schemas, the lab enforces only
  * that certain VPC CNI settings are strings.
  */
-export function judgeConfiguration(addon: string, text = ""): Record<string, unknown> {
+export function parseAddonConfiguration(addon: string, text = ""): Record<string, unknown> {
   const refusal = (why: string): Error =>
     invalidParameter(`ConfigurationValue provided in request is not supported: ${why}`);
   let values: unknown;

@@ -1,5 +1,5 @@
 import type { Cluster, ComputeConfigResponse, UpdateClusterConfigRequest } from "@aws-sdk/client-eks";
-import { minorOf, OLDEST_AUTO_MODE_MINOR } from "../../../src/eks/versions";
+import { minorVersionOf, OLDEST_AUTO_MODE_MINOR } from "../../../src/eks/versions";
 import { BUILT_IN_POOLS } from "../../../src/manifests/kinds/built-in-pools";
 import type { RoleFacts } from "../../aws/facts";
 import { invalidParameter, invalidRequest } from "../errors";
@@ -16,15 +16,15 @@ export interface AutoModeRoles {
   nodeRole?: RoleFacts;
 }
 
-const POOL_NAMES = Object.keys(BUILT_IN_POOLS);
+const BUILT_IN_POOL_NAMES = Object.keys(BUILT_IN_POOLS);
 
-const switchesOf = (request: AutoModeRequest): (boolean | undefined)[] => [
+const enabledFlagsOf = (request: AutoModeRequest): (boolean | undefined)[] => [
   request.computeConfig?.enabled,
   request.kubernetesNetworkConfig?.elasticLoadBalancing?.enabled,
   request.storageConfig?.blockStorage?.enabled,
 ];
 
-function agreedSwitch(switches: (boolean | undefined)[]): boolean {
+function validateEnabledFlags(switches: (boolean | undefined)[]): boolean {
   const [first] = switches;
   if (first !== undefined && switches.every((value) => value === first)) return first;
   throw invalidParameter(
@@ -32,7 +32,7 @@ function agreedSwitch(switches: (boolean | undefined)[]): boolean {
   );
 }
 
-function checkPools({ enabled, nodePools = [], nodeRoleArn }: ComputeConfigResponse = {}): void {
+function checkBuiltInPools({ enabled, nodePools = [], nodeRoleArn }: ComputeConfigResponse = {}): void {
   if (nodeRoleArn && nodePools.length === 0) {
     throw invalidParameter("When Compute Config nodeRoleArn is not null or empty, nodePool value(s) must be provided.");
   }
@@ -41,14 +41,14 @@ function checkPools({ enabled, nodePools = [], nodeRoleArn }: ComputeConfigRespo
   }
   if (!enabled && nodePools.length > 0)
     throw invalidParameter("nodePools must be empty when Compute Config is disabled.");
-  const unknown = nodePools.find((pool) => !POOL_NAMES.includes(pool));
+  const unknown = nodePools.find((pool) => !BUILT_IN_POOL_NAMES.includes(pool));
   if (unknown !== undefined) {
-    throw invalidParameter(`Invalid nodePool ${unknown}. Valid values are: ${POOL_NAMES.join(", ")}.`);
+    throw invalidParameter(`Invalid nodePool ${unknown}. Valid values are: ${BUILT_IN_POOL_NAMES.join(", ")}.`);
   }
 }
 
-function checkCanRun(cluster: Cluster, request: AutoModeRequest, roles: AutoModeRoles): void {
-  if (minorOf(cluster.version ?? "") < OLDEST_AUTO_MODE_MINOR) {
+function checkAutoModePrerequisites(cluster: Cluster, request: AutoModeRequest, roles: AutoModeRoles): void {
+  if (minorVersionOf(cluster.version ?? "") < OLDEST_AUTO_MODE_MINOR) {
     throw invalidParameter(`EKS Auto Mode is only supported for cluster version 1.${OLDEST_AUTO_MODE_MINOR} or above.`);
   }
   if (cluster.accessConfig?.authenticationMode === "CONFIG_MAP") {
@@ -71,17 +71,17 @@ function withAutoMode(cluster: Cluster, enabled: boolean, request: AutoModeReque
 }
 
 /** Validates and returns the Auto Mode settings of a new cluster. An omitted `enabled` flag counts as false. */
-export function judgeAutoModeCreate(
+export function validateAutoModeCreate(
   cluster: Cluster,
   request: AutoModeRequest & { bootstrapSelfManagedAddons?: boolean },
   roles: AutoModeRoles,
 ): Partial<Cluster> {
-  const enabled = agreedSwitch(switchesOf(request).map(Boolean));
-  checkPools(request.computeConfig);
+  const enabled = validateEnabledFlags(enabledFlagsOf(request).map(Boolean));
+  checkBuiltInPools(request.computeConfig);
   if (enabled && request.bootstrapSelfManagedAddons) {
     throw invalidParameter("When EKS Auto Mode is enabled, bootstrapSelfManagedAddons must be set to false.");
   }
-  if (enabled) checkCanRun(cluster, request, roles);
+  if (enabled) checkAutoModePrerequisites(cluster, request, roles);
   return withAutoMode(cluster, enabled, request);
 }
 
@@ -89,13 +89,13 @@ export function judgeAutoModeCreate(
  * Validates an update, and returns the Auto Mode settings after it. The request must have all three `enabled` flags,
  * even to change only the pools.
  */
-export function judgeAutoModeUpdate(
+export function validateAutoModeUpdate(
   cluster: Cluster,
   request: AutoModeRequest,
   roles: AutoModeRoles,
 ): Partial<Cluster> {
-  const enabled = agreedSwitch(switchesOf(request));
-  checkPools(request.computeConfig);
+  const enabled = validateEnabledFlags(enabledFlagsOf(request));
+  checkBuiltInPools(request.computeConfig);
   const current = cluster.computeConfig ?? {};
   const { nodePools = [], nodeRoleArn } = request.computeConfig ?? {};
   if (!enabled && !current.enabled) {
@@ -113,6 +113,6 @@ export function judgeAutoModeUpdate(
       throw invalidParameter(`${field} cannot be changed after the cluster is created.`);
     }
   }
-  if (enabled) checkCanRun(cluster, request, roles);
+  if (enabled) checkAutoModePrerequisites(cluster, request, roles);
   return withAutoMode(cluster, enabled, request);
 }

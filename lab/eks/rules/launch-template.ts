@@ -1,13 +1,13 @@
 import type { LaunchTemplateEbsBlockDevice, ResponseLaunchTemplateData } from "@aws-sdk/client-ec2";
 import { parse as parseToml } from "smol-toml";
 import { AMI_TYPES, DATA_DEVICE, type ImageKind } from "../../aws/images";
-import { boundaryOf, decodeUserData } from "../../join/user-data";
+import { mimeBoundaryOf, decodeUserData } from "../../join/user-data";
 import { invalidParameter } from "../errors";
 
 function checkUserData(encoded: string, { family }: ImageKind): void {
   const userData = decodeUserData(encoded);
   if (family === "al2023") {
-    if (!boundaryOf(userData)) throw invalidParameter("User data was not in the MIME multipart format.");
+    if (!mimeBoundaryOf(userData)) throw invalidParameter("User data was not in the MIME multipart format.");
     return;
   }
   if (family === "windows") {
@@ -22,7 +22,7 @@ function checkUserData(encoded: string, { family }: ImageKind): void {
   }
 }
 
-const IOPS = { gp3: [3000, 80_000, 500], io1: [100, 64_000, 50], io2: [100, 256_000, 1000] } as const;
+const IOPS_LIMITS = { gp3: [3000, 80_000, 500], io1: [100, 64_000, 50], io2: [100, 256_000, 1000] } as const;
 
 /** Refuses the EBS settings that RunInstances refuses in the dry run that EKS performs. */
 function checkVolume(ebs: LaunchTemplateEbsBlockDevice, snapshotGiB: number): void {
@@ -31,12 +31,12 @@ function checkVolume(ebs: LaunchTemplateEbsBlockDevice, snapshotGiB: number): vo
     throw invalidParameter(`Volume of size ${size}GB is smaller than snapshot, expect size >= ${snapshotGiB}GB`);
   if (size > (["gp3", "io2"].includes(type) ? 65_536 : 16_384))
     throw invalidParameter(`Volume of ${size}GiB is too large`);
-  if (type in IOPS ? !iops && type !== "gp3" : iops)
+  if (type in IOPS_LIMITS ? !iops && type !== "gp3" : iops)
     throw invalidParameter(`The parameter iops is ${iops ? "not supported" : "required"} for ${type} volumes`);
   if (throughput && type !== "gp3")
     throw invalidParameter(`The parameter throughput is not supported for ${type} volumes`);
   if (iops) {
-    const [least, most, ratio] = IOPS[type as keyof typeof IOPS];
+    const [least, most, ratio] = IOPS_LIMITS[type as keyof typeof IOPS_LIMITS];
     if (iops < least || iops > most) throw invalidParameter(`Volume iops of ${iops} is out of range for ${type}`);
     if (iops > Math.max(size * ratio, type === "gp3" ? least : 0))
       throw invalidParameter(`Iops to volume size ratio is too high; maximum is ${ratio}`);
@@ -49,7 +49,7 @@ function checkVolume(ebs: LaunchTemplateEbsBlockDevice, snapshotGiB: number): vo
  * Refuses launch template settings that EKS itself controls in a managed node group, and user data that EKS could not
  * merge with its own.
  */
-export function checkTemplate(data: ResponseLaunchTemplateData, amiType: string, capacityType?: string): void {
+export function checkLaunchTemplate(data: ResponseLaunchTemplateData, amiType: string, capacityType?: string): void {
   const forbidden = {
     "an instance profile": data.IamInstanceProfile,
     "a subnet": data.NetworkInterfaces?.some(({ SubnetId }) => SubnetId),

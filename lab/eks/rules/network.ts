@@ -7,7 +7,7 @@ import type {
   VpcConfigResponse,
 } from "@aws-sdk/client-eks";
 import ipaddr from "ipaddr.js";
-import { contains, overlap } from "../../aws/cidr";
+import { cidrContains, cidrsOverlap } from "../../aws/cidr";
 import type { NetworkFacts } from "../../aws/facts";
 import { EksError, invalidParameter } from "../errors";
 
@@ -20,9 +20,9 @@ const prefixLength = (cidr: string): number => ipaddr.IPv4.parseCIDR(cidr)[1];
 const zonesOf = (subnets: Subnet[]): string[] =>
   [...new Set(subnets.map((subnet) => subnet.AvailabilityZone ?? ""))].sort();
 
-const isSupported = (subnet: Subnet): boolean => !UNSUPPORTED_ZONE_IDS.includes(subnet.AvailabilityZoneId ?? "");
+const isInSupportedZone = (subnet: Subnet): boolean => !UNSUPPORTED_ZONE_IDS.includes(subnet.AvailabilityZoneId ?? "");
 
-function usableSubnets(cluster: Cluster, ids: string[], network: NetworkFacts): Subnet[] {
+function validateClusterSubnets(cluster: Cluster, ids: string[], network: NetworkFacts): Subnet[] {
   const subnets = ids.map((id) => {
     const subnet = network.subnets.find(({ SubnetId }) => SubnetId === id);
     if (!subnet) throw invalidParameter(`The subnet ID '${id}' does not exist`);
@@ -38,10 +38,10 @@ function usableSubnets(cluster: Cluster, ids: string[], network: NetworkFacts): 
     throw invalidParameter("Subnets specified must belong to the same VPC");
   }
   if (zonesOf(subnets).length < 2) throw invalidParameter("Subnets specified must be in at least two different AZs");
-  const refused = subnets.find((subnet) => !isSupported(subnet));
+  const refused = subnets.find((subnet) => !isInSupportedZone(subnet));
   if (refused) {
     // The default VPC has a subnet in every zone of the region.
-    const validZones = zonesOf(network.subnets.filter(isSupported));
+    const validZones = zonesOf(network.subnets.filter(isInSupportedZone));
     throw new EksError(
       "UnsupportedAvailabilityZoneException",
       400,
@@ -63,7 +63,7 @@ function checkSecurityGroups(ids: string[], vpcId: string | undefined, network: 
 }
 
 /** Validates and returns the endpoint access settings after `request` is merged into `current`. */
-export function judgeEndpointAccess(current: VpcConfigResponse, request: VpcConfigRequest): VpcConfigResponse {
+export function validateEndpointAccess(current: VpcConfigResponse, request: VpcConfigRequest): VpcConfigResponse {
   const access = {
     endpointPublicAccess: request.endpointPublicAccess ?? current.endpointPublicAccess ?? true,
     endpointPrivateAccess: request.endpointPrivateAccess ?? current.endpointPrivateAccess ?? false,
@@ -79,18 +79,22 @@ export function judgeEndpointAccess(current: VpcConfigResponse, request: VpcConf
   return access;
 }
 
-export function judgeVpcCreate(cluster: Cluster, request: VpcConfigRequest, network: NetworkFacts): VpcConfigResponse {
+export function validateVpcConfigCreate(
+  cluster: Cluster,
+  request: VpcConfigRequest,
+  network: NetworkFacts,
+): VpcConfigResponse {
   const { subnetIds = [], securityGroupIds = [] } = request;
-  const vpcId = usableSubnets(cluster, subnetIds, network)[0]?.VpcId;
+  const vpcId = validateClusterSubnets(cluster, subnetIds, network)[0]?.VpcId;
   checkSecurityGroups(securityGroupIds, vpcId, network);
-  return { vpcId, subnetIds, securityGroupIds, ...judgeEndpointAccess({}, request) };
+  return { vpcId, subnetIds, securityGroupIds, ...validateEndpointAccess({}, request) };
 }
 
 /**
  * Validates a change of subnets or security groups. `zones` are the zones of the cluster's original subnets, which may
  * since have been deleted.
  */
-export function judgeVpcUpdate(
+export function validateVpcConfigUpdate(
   cluster: Cluster,
   request: VpcConfigRequest,
   network: NetworkFacts,
@@ -98,7 +102,7 @@ export function judgeVpcUpdate(
 ): VpcConfigResponse {
   const current = cluster.resourcesVpcConfig ?? {};
   if (request.subnetIds) {
-    const subnets = usableSubnets(cluster, request.subnetIds, network);
+    const subnets = validateClusterSubnets(cluster, request.subnetIds, network);
     if (subnets[0]?.VpcId !== current.vpcId) throw invalidParameter(`Subnets must belong to VPC ${current.vpcId}`);
     if (zonesOf(subnets).join() !== zones.join()) {
       throw invalidParameter(`Subnets must be in exactly the AZs that the cluster was created in: ${zones.join(", ")}`);
@@ -116,7 +120,7 @@ export function zonesOfCluster(cluster: Cluster, network: NetworkFacts): string[
 }
 
 /** Validates and returns the CIDR range from which Services get their addresses. */
-export function judgeServiceRange(
+export function validateServiceCidr(
   { ipFamily = "ipv4", serviceIpv4Cidr: cidr }: KubernetesNetworkConfigRequest,
   vpcId: string | undefined,
   network: NetworkFacts,
@@ -129,16 +133,16 @@ export function judgeServiceRange(
   const vpc = network.vpcs.find(({ VpcId }) => VpcId === vpcId);
   const vpcCidrs = (vpc?.CidrBlockAssociationSet ?? []).flatMap(({ CidrBlock }) => CidrBlock ?? []);
   if (!cidr) {
-    const usesTen = vpcCidrs.some((block) => overlap("10.0.0.0/8", block));
+    const usesTen = vpcCidrs.some((block) => cidrsOverlap("10.0.0.0/8", block));
     return { ipFamily, serviceIpv4Cidr: usesTen ? "172.20.0.0/16" : "10.100.0.0/16" };
   }
-  if (!ipaddr.IPv4.isValidCIDRFourPartDecimal(cidr) || !PRIVATE_RANGES.some((range) => contains(range, cidr))) {
+  if (!ipaddr.IPv4.isValidCIDRFourPartDecimal(cidr) || !PRIVATE_RANGES.some((range) => cidrContains(range, cidr))) {
     throw invalidParameter(`serviceIpv4Cidr ${cidr} must lie within ${PRIVATE_RANGES.join(", ")}.`);
   }
   if (prefixLength(cidr) < 12 || prefixLength(cidr) > 24) {
     throw invalidParameter(`serviceIpv4Cidr ${cidr} must be between /24 and /12.`);
   }
-  const clash = vpcCidrs.find((block) => overlap(block, cidr));
+  const clash = vpcCidrs.find((block) => cidrsOverlap(block, cidr));
   if (clash) throw invalidParameter(`serviceIpv4Cidr ${cidr} overlaps with the VPC's ${clash}.`);
   return { ipFamily, serviceIpv4Cidr: cidr };
 }

@@ -8,7 +8,7 @@ import type {
 } from "@aws-sdk/client-eks";
 import { isSameTaint } from "../../kube/control/objects";
 import { invalidParameter } from "../errors";
-import { checkOneOf } from "./settings";
+import { checkOneOf } from "./cluster-settings";
 
 export const TAINT_EFFECTS = {
   NO_SCHEDULE: "NoSchedule",
@@ -16,16 +16,16 @@ export const TAINT_EFFECTS = {
   PREFER_NO_SCHEDULE: "PreferNoSchedule",
 };
 const RESERVED_PREFIXES = ["kubernetes.io/", "k8s.io/", "eks.amazonaws.com/"];
-const MOST_NODES = 450;
-const VALUE = /^[A-Za-z0-9](?:[\w.-]{0,61}[A-Za-z0-9])?$/;
-const KEY = /^(?=.{1,63}$)(?:[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?\/)?[A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?$/;
+const MAX_NODES = 450;
+const LABEL_VALUE_PATTERN = /^[A-Za-z0-9](?:[\w.-]{0,61}[A-Za-z0-9])?$/;
+const LABEL_KEY_PATTERN = /^(?=.{1,63}$)(?:[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?\/)?[A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?$/;
 
 export function checkLabels(labels: Record<string, string>): void {
   for (const [key, value] of Object.entries(labels)) {
     if (RESERVED_PREFIXES.some((prefix) => key.startsWith(prefix))) {
       throw invalidParameter(`Label cannot start with reserved prefixes [${RESERVED_PREFIXES.join(", ")}]`);
     }
-    if (!KEY.test(key) || !VALUE.test(value)) {
+    if (!LABEL_KEY_PATTERN.test(key) || !LABEL_VALUE_PATTERN.test(value)) {
       throw invalidParameter(`Label ${key}=${value} is not valid: key and value each take 1 to 63 label characters.`);
     }
   }
@@ -36,16 +36,17 @@ export function checkTaints(taints: Taint[]): void {
   for (const taint of taints) {
     const { key = "", value, effect } = taint;
     checkOneOf("The effect of a taint", effect, Object.keys(TAINT_EFFECTS));
-    if (!KEY.test(key) || (value && !VALUE.test(value))) throw invalidParameter(`Taint ${key}=${value} is not valid.`);
+    if (!LABEL_KEY_PATTERN.test(key) || (value && !LABEL_VALUE_PATTERN.test(value)))
+      throw invalidParameter(`Taint ${key}=${value} is not valid.`);
     if (taints.filter((other) => isSameTaint(taint, other)).length > 1) {
       throw invalidParameter(`Taint ${key} is given twice with the effect ${effect}.`);
     }
   }
 }
 
-export function checkSizes({ minSize = 0, desiredSize = 0, maxSize = 0 }: NodegroupScalingConfig): void {
-  if (minSize < 0 || maxSize < 1 || maxSize > MOST_NODES) {
-    throw invalidParameter(`minSize must be at least 0, and maxSize from 1 to ${MOST_NODES}.`);
+export function checkScalingConfig({ minSize = 0, desiredSize = 0, maxSize = 0 }: NodegroupScalingConfig): void {
+  if (minSize < 0 || maxSize < 1 || maxSize > MAX_NODES) {
+    throw invalidParameter(`minSize must be at least 0, and maxSize from 1 to ${MAX_NODES}.`);
   }
   if (minSize > desiredSize) {
     throw invalidParameter(`Minimum capacity ${minSize} can't be greater than desired size ${desiredSize}`);
@@ -55,7 +56,7 @@ export function checkSizes({ minSize = 0, desiredSize = 0, maxSize = 0 }: Nodegr
   }
 }
 
-export function judgeUpdateConfig(
+export function validateUpdateConfig(
   { maxSize = 0 }: NodegroupScalingConfig,
   config: NodegroupUpdateConfig = {},
 ): NodegroupUpdateConfig {
@@ -71,7 +72,7 @@ export function judgeUpdateConfig(
   return maxUnavailablePercentage ? config : { ...config, maxUnavailable: amount };
 }
 
-export function checkRepair(config: NodeRepairConfig = {}): void {
+export function checkNodeRepairConfig(config: NodeRepairConfig = {}): void {
   if (
     (config.maxUnhealthyNodeThresholdCount && config.maxUnhealthyNodeThresholdPercentage) ||
     (config.maxParallelNodesRepairedCount && config.maxParallelNodesRepairedPercentage)
@@ -81,10 +82,10 @@ export function checkRepair(config: NodeRepairConfig = {}): void {
     checkOneOf("repairAction", repairAction, ["Replace", "Reboot", "NoAction"]);
 }
 
-export type ConfigChanges = Omit<UpdateNodegroupConfigRequest, "clusterName" | "nodegroupName">;
+export type NodeGroupConfigRequest = Omit<UpdateNodegroupConfigRequest, "clusterName" | "nodegroupName">;
 
 /** Validates UpdateNodegroupConfig, and returns the fields that it replaces. Throws the error that EKS would. */
-export function judgeGroupConfigUpdate(group: Nodegroup, changes: ConfigChanges): Partial<Nodegroup> {
+export function validateNodeGroupConfigUpdate(group: Nodegroup, changes: NodeGroupConfigRequest): Partial<Nodegroup> {
   const fields: Partial<Nodegroup> = {};
   if (changes.labels) {
     const { addOrUpdateLabels = {}, removeLabels = [] } = changes.labels;
@@ -103,11 +104,11 @@ export function judgeGroupConfigUpdate(group: Nodegroup, changes: ConfigChanges)
   }
   if (changes.scalingConfig) {
     fields.scalingConfig = { ...group.scalingConfig, ...changes.scalingConfig };
-    checkSizes(fields.scalingConfig);
+    checkScalingConfig(fields.scalingConfig);
   }
   if (changes.updateConfig)
-    fields.updateConfig = judgeUpdateConfig(fields.scalingConfig ?? group.scalingConfig ?? {}, changes.updateConfig);
-  checkRepair(changes.nodeRepairConfig);
+    fields.updateConfig = validateUpdateConfig(fields.scalingConfig ?? group.scalingConfig ?? {}, changes.updateConfig);
+  checkNodeRepairConfig(changes.nodeRepairConfig);
   if (changes.nodeRepairConfig) fields.nodeRepairConfig = changes.nodeRepairConfig;
   if (Object.keys(fields).length === 0) throw invalidParameter("The request names nothing to update.");
   return fields;

@@ -1,32 +1,38 @@
 import type { LaunchTemplateVersion, ResponseLaunchTemplateData } from "@aws-sdk/client-ec2";
 import type { Cluster, CreateNodegroupRequest, Nodegroup, UpdateNodegroupVersionRequest } from "@aws-sdk/client-eks";
-import { instanceType } from "../../../src/eks/instance-types";
-import { minorOf } from "../../../src/eks/versions";
-import type { PathFacts } from "../../aws/facts";
+import { findInstanceType } from "../../../src/eks/instance-types";
+import { minorVersionOf } from "../../../src/eks/versions";
+import type { NetworkPathFacts } from "../../aws/facts";
 import { AMI_TYPES } from "../../aws/images";
-import { missingNodePolicies, type NodeRole } from "../../aws/permissions";
+import { missingNodePolicies, type NodeRole } from "../../aws/node-role";
 import { invalidParameter, invalidRequest } from "../errors";
-import { checkTemplate } from "./launch-template";
-import { checkLabels, checkRepair, checkSizes, checkTaints, judgeUpdateConfig } from "./node-group-settings";
+import { checkLaunchTemplate } from "./launch-template";
+import {
+  checkLabels,
+  checkNodeRepairConfig,
+  checkScalingConfig,
+  checkTaints,
+  validateUpdateConfig,
+} from "./node-group-settings";
 import { checkNodeRole } from "./roles";
-import { checkOneOf } from "./settings";
+import { checkOneOf } from "./cluster-settings";
 import { checkTags } from "./tags";
 
-export type GroupRequest = Omit<CreateNodegroupRequest, "clusterName">;
-export type VersionRequest = Omit<UpdateNodegroupVersionRequest, "clusterName" | "nodegroupName">;
+export type NodeGroupCreateRequest = Omit<CreateNodegroupRequest, "clusterName">;
+export type NodeGroupVersionRequest = Omit<UpdateNodegroupVersionRequest, "clusterName" | "nodegroupName">;
 
-export interface GroupFacts {
+export interface NodeGroupFacts {
   cluster: Cluster;
   role?: NodeRole;
   template?: LaunchTemplateVersion;
-  paths: Pick<PathFacts, "subnets">;
+  paths: Pick<NetworkPathFacts, "subnets">;
 }
 
 function checkInstanceTypes(names: string[], amiType: string): void {
   if (names.length > 20) throw invalidParameter("A node group can have at most 20 instance types.");
   const kind = AMI_TYPES[amiType];
   for (const name of names) {
-    const type = instanceType(name);
+    const type = findInstanceType(name);
     if (!type) throw invalidParameter(`The following supplied instance types do not exist: [${name}]`);
     if (kind && (type.arch !== kind.arch || (kind.family === "al2023" && name.startsWith("a1.")))) {
       throw invalidParameter(`[${name}] is not a valid instance type for requested amiType ${amiType}`);
@@ -34,13 +40,13 @@ function checkInstanceTypes(names: string[], amiType: string): void {
   }
 }
 
-function checkNoVersions({ version, releaseVersion }: VersionRequest): void {
+function checkNoVersions({ version, releaseVersion }: NodeGroupVersionRequest): void {
   if (version || releaseVersion) {
     throw invalidParameter("You cannot specify version or releaseVersion when the launch template has an image id.");
   }
 }
 
-function judgeAmiType(request: GroupRequest, data: ResponseLaunchTemplateData, version = ""): string {
+function validateAmiType(request: NodeGroupCreateRequest, data: ResponseLaunchTemplateData, version = ""): string {
   const { amiType = data.ImageId ? "CUSTOM" : "AL2023_x86_64_STANDARD" } = request;
   if (data.ImageId) {
     if (amiType !== "CUSTOM") {
@@ -52,14 +58,14 @@ function judgeAmiType(request: GroupRequest, data: ResponseLaunchTemplateData, v
     return amiType;
   }
   if (amiType === "CUSTOM") throw invalidParameter("AMI Type CUSTOM needs a launch template with an image id.");
-  if (amiType.startsWith("AL2_") && minorOf(version) > 32) {
+  if (amiType.startsWith("AL2_") && minorVersionOf(version) > 32) {
     throw invalidParameter(`AMI Type ${amiType} is only supported for kubernetes versions 1.32 or earlier`);
   }
   checkOneOf("In the lab, amiType", amiType, Object.keys(AMI_TYPES));
   return amiType;
 }
 
-export function checkSubnets(ids: string[], { cluster, paths }: GroupFacts): void {
+export function checkSubnets(ids: string[], { cluster, paths }: NodeGroupFacts): void {
   if (ids.length === 0) throw invalidParameter("At least one subnet is required.");
   for (const id of ids) {
     const subnet = paths.subnets.find(({ SubnetId }) => SubnetId === id);
@@ -70,7 +76,7 @@ export function checkSubnets(ids: string[], { cluster, paths }: GroupFacts): voi
   }
 }
 
-function checkRole(arn: string, role: NodeRole | undefined): void {
+function checkNodeGroupRole(arn: string, role: NodeRole | undefined): void {
   checkNodeRole(arn, role);
   const missing = role ? missingNodePolicies(role) : [];
   if (missing.length > 0) {
@@ -85,7 +91,7 @@ export function checkClusterActive({ name, status }: Cluster): void {
 }
 
 /** Validates CreateNodegroup, and returns the node group with EKS's defaults. Throws the error that EKS would. */
-export function judgeGroupCreate(request: GroupRequest, facts: GroupFacts): Nodegroup {
+export function validateNodeGroupCreate(request: NodeGroupCreateRequest, facts: NodeGroupFacts): Nodegroup {
   const { cluster, template } = facts;
   const { nodegroupName = "", nodeRole = "", subnets = [], capacityType = "ON_DEMAND" } = request;
   const { labels = {}, taints, tags = {}, version = cluster.version, remoteAccess, nodeRepairConfig } = request;
@@ -98,16 +104,16 @@ export function judgeGroupCreate(request: GroupRequest, facts: GroupFacts): Node
   checkLabels(labels);
   checkTaints(taints ?? []);
   checkOneOf("capacityType", capacityType, ["ON_DEMAND", "SPOT", "CAPACITY_BLOCK"]);
-  checkRepair(nodeRepairConfig);
+  checkNodeRepairConfig(nodeRepairConfig);
   const scalingConfig = request.scalingConfig ?? { minSize: 1, desiredSize: 2, maxSize: 2 };
   if ([scalingConfig.minSize, scalingConfig.desiredSize, scalingConfig.maxSize].includes(undefined)) {
     throw invalidParameter("A scalingConfig needs all of minSize, desiredSize and maxSize.");
   }
-  checkSizes(scalingConfig);
-  checkRole(nodeRole, facts.role);
+  checkScalingConfig(scalingConfig);
+  checkNodeGroupRole(nodeRole, facts.role);
   checkSubnets(subnets, facts);
 
-  const amiType = judgeAmiType(request, data, version);
+  const amiType = validateAmiType(request, data, version);
   if (version !== cluster.version) {
     throw invalidParameter(
       `Nodegroup Kubernetes version should be equal to Cluster kubernetes version ${cluster.version}`,
@@ -116,7 +122,7 @@ export function judgeGroupCreate(request: GroupRequest, facts: GroupFacts): Node
   if (template && (request.diskSize !== undefined || remoteAccess)) {
     throw invalidParameter("With a launch template, disk size and remote access must be specified within it.");
   }
-  checkTemplate(data, amiType, capacityType);
+  checkLaunchTemplate(data, amiType, capacityType);
   const isWindows = amiType.startsWith("WINDOWS");
   if (isWindows && cluster.kubernetesNetworkConfig?.ipFamily === "ipv6")
     throw invalidParameter("Windows node groups are not supported in an IPv6 cluster.");
@@ -141,7 +147,7 @@ export function judgeGroupCreate(request: GroupRequest, facts: GroupFacts): Node
     nodeRepairConfig,
     amiType: amiType as Nodegroup["amiType"],
     diskSize: template ? undefined : (request.diskSize ?? (isWindows ? 50 : 20)),
-    updateConfig: judgeUpdateConfig(scalingConfig, request.updateConfig),
+    updateConfig: validateUpdateConfig(scalingConfig, request.updateConfig),
   };
 }
 
@@ -150,10 +156,10 @@ export function judgeGroupCreate(request: GroupRequest, facts: GroupFacts): Node
  * version in the request, or else the group's current one. A request with neither a version nor a release version moves
  * the group to the cluster's version.
  */
-export function judgeGroupVersionUpdate(
+export function validateNodeGroupVersionUpdate(
   group: Nodegroup,
-  request: VersionRequest,
-  { cluster, template }: Pick<GroupFacts, "cluster" | "template">,
+  request: NodeGroupVersionRequest,
+  { cluster, template }: Pick<NodeGroupFacts, "cluster" | "template">,
 ): string {
   const { amiType = "", instanceTypes } = group;
   const data = template?.LaunchTemplateData ?? {};
@@ -172,7 +178,7 @@ export function judgeGroupVersionUpdate(
     );
   }
   if (data.ImageId) checkNoVersions(request);
-  checkTemplate(data, amiType, group.capacityType);
+  checkLaunchTemplate(data, amiType, group.capacityType);
   checkInstanceTypes(instanceTypes ?? [data.InstanceType ?? ""], amiType);
 
   const ofRelease = /^(AL|WINDOWS)/.test(amiType) ? /^\d+\.\d+/.exec(request.releaseVersion ?? "")?.[0] : group.version;
@@ -189,8 +195,8 @@ export function judgeGroupVersionUpdate(
  * A cluster can be upgraded only when its node groups are at its current version, and rolled back only when they are at
  * the target version. Groups with a custom AMI are exempt.
  */
-export function checkGroupsAllow(cluster: Cluster, target: string, groups: Nodegroup[]): void {
-  const wanted = minorOf(target) > minorOf(cluster.version ?? "") ? cluster.version : target;
+export function checkNodeGroupVersions(cluster: Cluster, target: string, groups: Nodegroup[]): void {
+  const wanted = minorVersionOf(target) > minorVersionOf(cluster.version ?? "") ? cluster.version : target;
   const apart = groups.filter(({ amiType, version }) => amiType !== "CUSTOM" && version !== wanted);
   if (apart.length > 0) {
     const names = apart.map(({ nodegroupName }) => nodegroupName).join(", ");

@@ -1,16 +1,16 @@
 import type { Cluster, RemoteNetworkConfigRequest } from "@aws-sdk/client-eks";
 import ipaddr from "ipaddr.js";
-import { contains, overlap } from "../../aws/cidr";
+import { cidrContains, cidrsOverlap } from "../../aws/cidr";
 import type { NetworkFacts } from "../../aws/facts";
 import { invalidParameter } from "../errors";
 
-const ALLOWED = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10"];
+const ALLOWED_REMOTE_CIDRS = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10"];
 
 /**
  * Validates the remote networks of hybrid nodes, following the EKS API reference. A list that the request omits stays
  * unchanged.
  */
-export function judgeRemoteNetworks(
+export function validateRemoteNetworks(
   cluster: Cluster,
   request: RemoteNetworkConfigRequest,
   { vpcs }: NetworkFacts,
@@ -32,9 +32,12 @@ export function judgeRemoteNetworks(
     cluster.kubernetesNetworkConfig?.serviceIpv4Cidr ?? "",
   ];
   for (const cidr of [...nodes, ...pods]) {
-    if (!ipaddr.IPv4.isValidCIDRFourPartDecimal(cidr) || !ALLOWED.some((range) => contains(range, cidr)))
-      throw invalidParameter(`Remote network ${cidr} must lie within ${ALLOWED.join(", ")}.`);
-    const clash = taken.find((other) => overlap(other, cidr));
+    if (
+      !ipaddr.IPv4.isValidCIDRFourPartDecimal(cidr) ||
+      !ALLOWED_REMOTE_CIDRS.some((range) => cidrContains(range, cidr))
+    )
+      throw invalidParameter(`Remote network ${cidr} must lie within ${ALLOWED_REMOTE_CIDRS.join(", ")}.`);
+    const clash = taken.find((other) => cidrsOverlap(other, cidr));
     if (clash) throw invalidParameter(`Remote network ${cidr} overlaps with ${clash}.`);
     taken.push(cidr);
   }

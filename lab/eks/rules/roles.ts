@@ -1,5 +1,5 @@
 import type { RoleFacts, TrustStatement } from "../../aws/facts";
-import { namesAction } from "../../aws/wildcard";
+import { matchesAction } from "../../aws/wildcard";
 import { invalidParameter } from "../errors";
 
 /** Each inner list is one requirement, which any one of its policies satisfies. */
@@ -12,21 +12,23 @@ const AUTO_MODE_POLICIES = [
   ["AmazonEKSBlockStoragePolicyV2", "AmazonEKSBlockStoragePolicy"],
 ];
 
-function covers({ Principal, Action }: TrustStatement, service: string, action: string): boolean {
+function matchesServiceAction({ Principal, Action }: TrustStatement, service: string, action: string): boolean {
   // In the China regions some service principals end in `.cn`.
   const named = Principal === "*" || [Principal?.Service].flat().some((name) => name?.replace(/\.cn$/, "") === service);
-  return named && namesAction(Action, action);
+  return named && matchesAction(Action, action);
 }
 
-export function trusts(role: RoleFacts, service: string, action: string): boolean {
-  const statements = [role.trust.Statement ?? []].flat().filter((statement) => covers(statement, service, action));
+export function trustsService(role: RoleFacts, service: string, action: string): boolean {
+  const statements = [role.trust.Statement ?? []]
+    .flat()
+    .filter((statement) => matchesServiceAction(statement, service, action));
   return statements.length > 0 && statements.every((statement) => statement.Effect === "Allow");
 }
 
 export function checkClusterRole(arn: string | undefined, role: RoleFacts | undefined, autoMode: boolean): void {
   if (!role) throw invalidParameter(`Role with arn: ${arn} does not exist.`);
   for (const action of autoMode ? ["sts:AssumeRole", "sts:TagSession"] : ["sts:AssumeRole"]) {
-    if (!trusts(role, "eks.amazonaws.com", action)) {
+    if (!trustsService(role, "eks.amazonaws.com", action)) {
       throw invalidParameter(
         `Role could not be assumed because the trusted entity is not correct: ${arn} must allow ${action} to eks.amazonaws.com.`,
       );
@@ -44,7 +46,7 @@ export function checkClusterRole(arn: string | undefined, role: RoleFacts | unde
 
 export function checkNodeRole(arn: string, role: RoleFacts | undefined): void {
   if (!role) throw invalidParameter(`Node role with arn: ${arn} does not exist.`);
-  if (!trusts(role, "ec2.amazonaws.com", "sts:AssumeRole")) {
+  if (!trustsService(role, "ec2.amazonaws.com", "sts:AssumeRole")) {
     throw invalidParameter(`Node role ${arn} must allow sts:AssumeRole to ec2.amazonaws.com.`);
   }
 }

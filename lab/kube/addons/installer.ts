@@ -2,15 +2,15 @@ import type { AddonIssue } from "@aws-sdk/client-eks";
 import type { V1Deployment } from "@kubernetes/client-node";
 import type { AddonInstaller } from "../../cluster-view";
 import { waitFor } from "../../host/wait";
-import { ignoring, type KubeApi } from "../control/api";
-import { type AddonObject, namespaceOf, objectsOf } from "./objects";
+import { ignoreStatuses, type KubeApi } from "../control/api";
+import { type AddonObject, addonNamespaceOf, addonObjectsOf } from "./objects";
 
-function pathOf({ apiVersion, kind, metadata: { name, namespace } }: AddonObject): string {
+function apiPathOf({ apiVersion, kind, metadata: { name, namespace } }: AddonObject): string {
   const group = apiVersion === "v1" ? "/api/v1" : `/apis/${apiVersion}`;
   return `${group}${namespace ? `/namespaces/${namespace}` : ""}/${kind.toLowerCase()}s/${name}`;
 }
 
-function issue(code: AddonIssue["code"], message: string, { kind, metadata }: AddonObject): AddonIssue {
+function addonIssue(code: AddonIssue["code"], message: string, { kind, metadata }: AddonObject): AddonIssue {
   return { code, message: `${kind} ${metadata.name} ${message}`, resourceIds: [] };
 }
 
@@ -21,20 +21,22 @@ function issue(code: AddonIssue["code"], message: string, { kind, metadata }: Ad
 export function addonInstaller(api: KubeApi): AddonInstaller {
   return {
     async install(addon, conflicts) {
-      await api.create("/api/v1/namespaces", { metadata: { name: namespaceOf(addon.name) } }).catch(ignoring(409));
-      const objects = objectsOf(addon);
+      await api
+        .create("/api/v1/namespaces", { metadata: { name: addonNamespaceOf(addon.name) } })
+        .catch(ignoreStatuses(409));
+      const objects = addonObjectsOf(addon);
       const contested: AddonObject[] = [];
       for (const object of conflicts === "OVERWRITE" ? [] : objects) {
-        if (await api.wouldConflict(pathOf(object), object).catch(ignoring(404))) contested.push(object);
+        if (await api.wouldConflict(apiPathOf(object), object).catch(ignoreStatuses(404))) contested.push(object);
       }
       if (conflicts === "NONE" && contested.length > 0) {
         return contested.map((object) =>
-          issue("ConfigurationConflict", "has fields that another manager set.", object),
+          addonIssue("ConfigurationConflict", "has fields that another manager set.", object),
         );
       }
       for (const object of objects.filter((each) => !contested.includes(each))) {
         // The API server serves a custom resource only a moment after its CRD is stored.
-        const apply = (): Promise<unknown> => api.apply(pathOf(object), object).catch(ignoring(404));
+        const apply = (): Promise<unknown> => api.apply(apiPathOf(object), object).catch(ignoreStatuses(404));
         await waitFor(`the API server to serve ${object.kind}`, apply, 30);
       }
       return [];
@@ -42,18 +44,20 @@ export function addonInstaller(api: KubeApi): AddonInstaller {
 
     async issues(addon) {
       const issues: AddonIssue[] = [];
-      for (const object of objectsOf(addon).filter(({ kind }) => kind === "Deployment")) {
-        const live = await api.get<V1Deployment>(pathOf(object)).catch(ignoring(404));
-        if (!live) issues.push(issue("K8sResourceNotFound", "is missing.", object));
+      for (const object of addonObjectsOf(addon).filter(({ kind }) => kind === "Deployment")) {
+        const live = await api.get<V1Deployment>(apiPathOf(object)).catch(ignoreStatuses(404));
+        if (!live) issues.push(addonIssue("K8sResourceNotFound", "is missing.", object));
         else if ((live.status?.readyReplicas ?? 0) < (live.spec?.replicas ?? 1)) {
-          issues.push(issue("InsufficientNumberOfReplicas", "does not have the desired number of replicas.", object));
+          issues.push(
+            addonIssue("InsufficientNumberOfReplicas", "does not have the desired number of replicas.", object),
+          );
         }
       }
       return issues;
     },
 
     async remove(addon) {
-      for (const object of objectsOf(addon).reverse()) await api.delete(pathOf(object));
+      for (const object of addonObjectsOf(addon).reverse()) await api.delete(apiPathOf(object));
     },
   };
 }

@@ -1,4 +1,4 @@
-import { ADDONS } from "../../../src/eks/addons";
+import { KNOWN_ADDONS } from "../../../src/eks/addons";
 import type { AddonSettings } from "../../cluster-view";
 
 export interface AddonObject {
@@ -8,7 +8,7 @@ export interface AddonObject {
   [field: string]: unknown;
 }
 
-const NAMESPACES: Readonly<Record<string, string>> = {
+const ADDON_NAMESPACES: Readonly<Record<string, string>> = {
   "amazon-cloudwatch-observability": "amazon-cloudwatch",
   "aws-guardduty-agent": "amazon-guardduty",
   "cert-manager": "cert-manager",
@@ -16,16 +16,16 @@ const NAMESPACES: Readonly<Record<string, string>> = {
   "kube-state-metrics": "kube-state-metrics",
 };
 
-export function namespaceOf(addon: string): string {
-  return NAMESPACES[addon] ?? "kube-system";
+export function addonNamespaceOf(addon: string): string {
+  return ADDON_NAMESPACES[addon] ?? "kube-system";
 }
 
-const RBAC = "rbac.authorization.k8s.io";
+const RBAC_GROUP = "rbac.authorization.k8s.io";
 /** The DaemonSets that use the host network, because they start before the node has a CNI. */
-const ON_HOST_NETWORK = ["aws-node", "kube-proxy", "eks-pod-identity-agent"];
+const HOST_NETWORK_DAEMON_SETS = ["aws-node", "kube-proxy", "eks-pod-identity-agent"];
 
 /** Returns a node affinity for Linux nodes, excluding the nodes of these compute types. */
-function onLinuxBut(...computeTypes: string[]): object {
+function linuxAffinityExcluding(...computeTypes: string[]): object {
   const matchExpressions = [
     { key: "kubernetes.io/os", operator: "In", values: ["linux"] },
     ...(computeTypes.length
@@ -38,14 +38,14 @@ function onLinuxBut(...computeTypes: string[]): object {
 }
 
 /** Builds the objects of one add-on. They have the real names, but only the minimum content that works in the lab. */
-class Parts {
+class AddonObjectBuilder {
   private readonly namespace: string;
 
   constructor(readonly addon: AddonSettings) {
-    this.namespace = namespaceOf(addon.name);
+    this.namespace = addonNamespaceOf(addon.name);
   }
 
-  global(apiVersion: string, kind: string, name: string, body: object = {}): AddonObject {
+  clusterScoped(apiVersion: string, kind: string, name: string, body: object = {}): AddonObject {
     return {
       apiVersion,
       kind,
@@ -54,49 +54,49 @@ class Parts {
     };
   }
 
-  local(apiVersion: string, kind: string, name: string, body: object = {}): AddonObject {
-    const object = this.global(apiVersion, kind, name, body);
+  namespaced(apiVersion: string, kind: string, name: string, body: object = {}): AddonObject {
+    const object = this.clusterScoped(apiVersion, kind, name, body);
     return { ...object, metadata: { ...object.metadata, namespace: this.namespace } };
   }
 
-  account(name: string): AddonObject {
-    const object = this.local("v1", "ServiceAccount", name);
+  serviceAccount(name: string): AddonObject {
+    const object = this.namespaced("v1", "ServiceAccount", name);
     if (this.addon.roleArn) object.metadata.annotations = { "eks.amazonaws.com/role-arn": this.addon.roleArn };
     return object;
   }
 
   configMap(name: string, data?: object): AddonObject {
-    return this.local("v1", "ConfigMap", name, { data });
+    return this.namespaced("v1", "ConfigMap", name, { data });
   }
 
-  rights(name: string, account: string): AddonObject[] {
+  clusterRoleAndBinding(name: string, account: string): AddonObject[] {
     return [
-      this.global(`${RBAC}/v1`, "ClusterRole", name, {
+      this.clusterScoped(`${RBAC_GROUP}/v1`, "ClusterRole", name, {
         rules: [{ apiGroups: [""], resources: ["namespaces", "pods"], verbs: ["list", "watch"] }],
       }),
-      this.global(`${RBAC}/v1`, "ClusterRoleBinding", name, {
-        roleRef: { apiGroup: RBAC, kind: "ClusterRole", name },
+      this.clusterScoped(`${RBAC_GROUP}/v1`, "ClusterRoleBinding", name, {
+        roleRef: { apiGroup: RBAC_GROUP, kind: "ClusterRole", name },
         subjects: [{ kind: "ServiceAccount", name: account, namespace: this.namespace }],
       }),
     ];
   }
 
-  budget(name: string, app = name): AddonObject {
+  podDisruptionBudget(name: string, app = name): AddonObject {
     const spec = { maxUnavailable: 1, selector: { matchLabels: { "k8s-app": app } } };
-    return this.local("policy/v1", "PodDisruptionBudget", name, { spec });
+    return this.namespaced("policy/v1", "PodDisruptionBudget", name, { spec });
   }
 
   daemonSet(name: string, serviceAccountName?: string): AddonObject {
-    const auto = ADDONS[this.addon.name]?.partOfAutoMode ? ["auto"] : [];
-    const affinity = onLinuxBut("fargate", ...auto, ...(name === "kube-proxy" ? [] : ["hybrid"]));
+    const auto = KNOWN_ADDONS[this.addon.name]?.partOfAutoMode ? ["auto"] : [];
+    const affinity = linuxAffinityExcluding("fargate", ...auto, ...(name === "kube-proxy" ? [] : ["hybrid"]));
     const pod = {
       serviceAccountName,
       affinity,
-      hostNetwork: ON_HOST_NETWORK.includes(name),
+      hostNetwork: HOST_NETWORK_DAEMON_SETS.includes(name),
       priorityClassName: "system-node-critical",
       tolerations: [{ operator: "Exists" }],
     };
-    return this.local("apps/v1", "DaemonSet", name, { spec: this.workload(name, pod) });
+    return this.namespaced("apps/v1", "DaemonSet", name, { spec: this.workload(name, pod) });
   }
 
   /** Of the add-on's configuration values, the ones for the replica count and for scheduling take effect. */
@@ -105,14 +105,14 @@ class Parts {
     const settings = (values.controller ?? values) as Record<string, unknown>;
     const {
       nodeSelector,
-      affinity = onLinuxBut(),
+      affinity = linuxAffinityExcluding(),
       tolerations = [{ key: "CriticalAddonsOnly", operator: "Exists" }],
     } = settings;
     const spec = {
       replicas: settings.replicaCount ?? settings.replicas ?? replicas,
       ...this.workload(app, { serviceAccountName, nodeSelector, affinity, tolerations }),
     };
-    return this.local("apps/v1", "Deployment", name, { spec });
+    return this.namespaced("apps/v1", "Deployment", name, { spec });
   }
 
   private workload(app: string, pod: object): object {
@@ -131,7 +131,7 @@ class Parts {
   }
 }
 
-const ENI_CONFIGS = {
+const ENI_CONFIG_CRD_SPEC = {
   group: "crd.k8s.amazonaws.com",
   scope: "Cluster",
   names: { kind: "ENIConfig", plural: "eniconfigs" },
@@ -145,21 +145,23 @@ const ENI_CONFIGS = {
   ],
 };
 
-function eniConfigs(parts: Parts): AddonObject[] {
+function eniConfigs(parts: AddonObjectBuilder): AddonObject[] {
   type Values = { create?: boolean; subnets?: Record<string, { id: string; securityGroups?: string[] }> };
   const { create, subnets = {} } = (parts.addon.values.eniConfig ?? {}) as Values;
   return Object.entries(create ? subnets : {}).map(([zone, { id, securityGroups }]) =>
-    parts.global(`${ENI_CONFIGS.group}/v1alpha1`, "ENIConfig", zone, { spec: { subnet: id, securityGroups } }),
+    parts.clusterScoped(`${ENI_CONFIG_CRD_SPEC.group}/v1alpha1`, "ENIConfig", zone, {
+      spec: { subnet: id, securityGroups },
+    }),
   );
 }
 
-const KNOWN: Readonly<Record<string, (parts: Parts) => AddonObject[]>> = {
+const OBJECTS_BY_ADDON: Readonly<Record<string, (parts: AddonObjectBuilder) => AddonObject[]>> = {
   "vpc-cni": (parts) => [
-    parts.global("apiextensions.k8s.io/v1", "CustomResourceDefinition", "eniconfigs.crd.k8s.amazonaws.com", {
-      spec: ENI_CONFIGS,
+    parts.clusterScoped("apiextensions.k8s.io/v1", "CustomResourceDefinition", "eniconfigs.crd.k8s.amazonaws.com", {
+      spec: ENI_CONFIG_CRD_SPEC,
     }),
-    parts.account("aws-node"),
-    ...parts.rights("aws-node", "aws-node"),
+    parts.serviceAccount("aws-node"),
+    ...parts.clusterRoleAndBinding("aws-node", "aws-node"),
     parts.configMap(
       "amazon-vpc-cni",
       parts.addon.values.enableWindowsIpam
@@ -170,45 +172,45 @@ const KNOWN: Readonly<Record<string, (parts: Parts) => AddonObject[]>> = {
     parts.daemonSet("aws-node", "aws-node"),
   ],
   "kube-proxy": (parts) => [
-    parts.account("kube-proxy"),
+    parts.serviceAccount("kube-proxy"),
     parts.configMap("kube-proxy"),
     parts.configMap("kube-proxy-config"),
     parts.daemonSet("kube-proxy", "kube-proxy"),
   ],
   coredns: (parts) => [
-    parts.account("coredns"),
-    ...parts.rights("system:coredns", "coredns"),
+    parts.serviceAccount("coredns"),
+    ...parts.clusterRoleAndBinding("system:coredns", "coredns"),
     parts.configMap("coredns"),
-    parts.local("v1", "Service", "kube-dns", {
+    parts.namespaced("v1", "Service", "kube-dns", {
       spec: { selector: { "k8s-app": "kube-dns" }, ports: [{ name: "dns", port: 53, protocol: "UDP" }] },
     }),
     parts.deployment("coredns", "coredns", 2, "kube-dns"),
-    parts.budget("coredns", "kube-dns"),
+    parts.podDisruptionBudget("coredns", "kube-dns"),
   ],
   "aws-ebs-csi-driver": (parts) => [
-    parts.global("storage.k8s.io/v1", "CSIDriver", "ebs.csi.aws.com", { spec: { attachRequired: true } }),
-    parts.account("ebs-csi-controller-sa"),
-    parts.account("ebs-csi-node-sa"),
+    parts.clusterScoped("storage.k8s.io/v1", "CSIDriver", "ebs.csi.aws.com", { spec: { attachRequired: true } }),
+    parts.serviceAccount("ebs-csi-controller-sa"),
+    parts.serviceAccount("ebs-csi-node-sa"),
     parts.deployment("ebs-csi-controller", "ebs-csi-controller-sa", 2),
-    parts.budget("ebs-csi-controller"),
+    parts.podDisruptionBudget("ebs-csi-controller"),
     parts.daemonSet("ebs-csi-node", "ebs-csi-node-sa"),
   ],
   "aws-efs-csi-driver": (parts) => [
-    parts.global("storage.k8s.io/v1", "CSIDriver", "efs.csi.aws.com", { spec: { attachRequired: false } }),
-    parts.account("efs-csi-controller-sa"),
-    parts.account("efs-csi-node-sa"),
+    parts.clusterScoped("storage.k8s.io/v1", "CSIDriver", "efs.csi.aws.com", { spec: { attachRequired: false } }),
+    parts.serviceAccount("efs-csi-controller-sa"),
+    parts.serviceAccount("efs-csi-node-sa"),
     parts.deployment("efs-csi-controller", "efs-csi-controller-sa", 2),
     parts.daemonSet("efs-csi-node", "efs-csi-node-sa"),
   ],
 };
 
 /** Returns the add-on's Kubernetes objects, in an order in which they can be applied. */
-export function objectsOf(addon: AddonSettings): AddonObject[] {
+export function addonObjectsOf(addon: AddonSettings): AddonObject[] {
   const { name } = addon;
-  const parts = new Parts(addon);
-  const { daemonSetOnly, serviceAccount = name } = ADDONS[name] ?? {};
-  if (KNOWN[name]) return KNOWN[name](parts);
+  const parts = new AddonObjectBuilder(addon);
+  const { daemonSetOnly, serviceAccount = name } = KNOWN_ADDONS[name] ?? {};
+  if (OBJECTS_BY_ADDON[name]) return OBJECTS_BY_ADDON[name](parts);
   return daemonSetOnly
     ? [parts.daemonSet(name)]
-    : [parts.account(serviceAccount), parts.deployment(name, serviceAccount, 1)];
+    : [parts.serviceAccount(serviceAccount), parts.deployment(name, serviceAccount, 1)];
 }

@@ -1,26 +1,31 @@
 import { isDeepStrictEqual } from "node:util";
-import { satisfies, selectorRequirements } from "../../../src/eks/kubernetes/requirements";
+import { satisfiesRequirements, selectorRequirements } from "../../../src/eks/kubernetes/requirements";
 import { BUILT_IN_POOLS, DEFAULT_NODE_CLASS, MANAGED_BY_EKS } from "../../../src/manifests/kinds/built-in-pools";
-import { ignoring } from "../control/api";
-import { type Context, isAutoModeOn } from "./context";
-import { NODE_CLASSES, NODE_POOLS, type NodeClass, type NodePool } from "./objects";
+import { ignoreStatuses } from "../control/api";
+import { type AutoModeContext, isAutoModeOn } from "./context";
+import { NODE_CLASSES_PATH, NODE_POOLS_PATH, type NodeClass, type NodePool } from "./objects";
 
 function isBuiltIn({ metadata }: NodePool | NodeClass): boolean {
-  return satisfies(metadata.labels ?? {}, selectorRequirements(MANAGED_BY_EKS));
+  return satisfiesRequirements(metadata.labels ?? {}, selectorRequirements(MANAGED_BY_EKS));
 }
 
 /**
  * Creates or deletes the built-in NodePools and the default NodeClass to match the cluster's compute config, and
  * reverts edits to the pools. A user's own object of the same name is left unchanged.
  */
-export async function reconcileBuiltIns(context: Context, pools: NodePool[], classes: NodeClass[]): Promise<void> {
+export async function reconcileBuiltIns(
+  context: AutoModeContext,
+  pools: NodePool[],
+  classes: NodeClass[],
+): Promise<void> {
   const { api, view } = context;
   const wanted = isAutoModeOn(view) ? (view.describe().computeConfig?.nodePools ?? []) : [];
 
   const nodeClass = classes.find(({ metadata }) => metadata.name === DEFAULT_NODE_CLASS);
-  if (wanted.length > 0 && !nodeClass) await api.create(NODE_CLASSES, defaultClass(context)).catch(ignoring(409));
+  if (wanted.length > 0 && !nodeClass)
+    await api.create(NODE_CLASSES_PATH, buildDefaultNodeClass(context)).catch(ignoreStatuses(409));
   if (wanted.length === 0 && nodeClass && isBuiltIn(nodeClass) && !nodeClass.metadata.deletionTimestamp) {
-    await api.delete(`${NODE_CLASSES}/${DEFAULT_NODE_CLASS}`);
+    await api.delete(`${NODE_CLASSES_PATH}/${DEFAULT_NODE_CLASS}`);
   }
 
   for (const [name, spec] of Object.entries(BUILT_IN_POOLS)) {
@@ -33,11 +38,11 @@ export async function reconcileBuiltIns(context: Context, pools: NodePool[], cla
       spec,
     };
     if (!wanted.includes(name)) {
-      if (pool) await api.delete(`${NODE_POOLS}/${name}`);
+      if (pool) await api.delete(`${NODE_POOLS_PATH}/${name}`);
     } else if (!pool) {
-      await api.create(NODE_POOLS, object).catch(ignoring(409));
+      await api.create(NODE_POOLS_PATH, object).catch(ignoreStatuses(409));
     } else if (!isDeepStrictEqual(pool.spec, spec)) {
-      await api.replace(`${NODE_POOLS}/${name}`, { ...object, metadata: pool.metadata });
+      await api.replace(`${NODE_POOLS_PATH}/${name}`, { ...object, metadata: pool.metadata });
     }
   }
 }
@@ -45,7 +50,7 @@ export async function reconcileBuiltIns(context: Context, pools: NodePool[], cla
 /**
  * Builds the default NodeClass. It is written only once, so it keeps these subnets when the cluster's subnets change.
  */
-function defaultClass({ view }: Context): object {
+function buildDefaultNodeClass({ view }: AutoModeContext): object {
   const { computeConfig, resourcesVpcConfig: vpc } = view.describe();
   return {
     apiVersion: "eks.amazonaws.com/v1",

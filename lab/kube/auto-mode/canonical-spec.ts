@@ -7,7 +7,7 @@ import type { NodePoolSpec } from "../crds/types";
  * in Go would, or undefined if nothing would change. The patch has only the fields that change, because the writer of a
  * field takes over its ownership from Terraform.
  */
-export function respelling({ limits = {}, template, disruption }: NodePoolSpec): object | undefined {
+export function canonicalSpecPatch({ limits = {}, template, disruption }: NodePoolSpec): object | undefined {
   const patch: Record<string, unknown> = {};
 
   const changed = Object.entries(limits).flatMap(([name, amount]) => {

@@ -1,25 +1,25 @@
 import type { ClusterView } from "../../cluster-view";
 import type { KubeApi } from "../control/api";
-import type { Cache } from "../control/cache";
+import type { WatchCache } from "../control/cache";
 import type { DaemonSet, Node, Pod } from "../control/objects";
-import type { Fleet } from "../nodes/fleet";
+import type { NodeFleet } from "../nodes/fleet";
 import type { NodeClaim, NodeClass, NodePool } from "./objects";
 
 /** The parts of the simulation that run whether or not Auto Mode is on. */
-export interface Base {
+export interface SimulationContext {
   view: ClusterView;
   api: KubeApi;
-  fleet: Fleet;
-  pods: Cache<Pod>;
-  nodes: Cache<Node>;
+  fleet: NodeFleet;
+  pods: WatchCache<Pod>;
+  nodes: WatchCache<Node>;
 }
 
 /** The simulation's context, plus the caches that Auto Mode's controllers need. */
-export interface Context extends Base {
-  classes: Cache<NodeClass>;
-  pools: Cache<NodePool>;
-  claims: Cache<NodeClaim>;
-  daemonSets: Cache<DaemonSet>;
+export interface AutoModeContext extends SimulationContext {
+  classes: WatchCache<NodeClass>;
+  pools: WatchCache<NodePool>;
+  claims: WatchCache<NodeClaim>;
+  daemonSets: WatchCache<DaemonSet>;
 }
 
 export function isAutoModeOn(view: ClusterView): boolean {

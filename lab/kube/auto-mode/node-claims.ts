@@ -1,52 +1,58 @@
 import { durationSeconds } from "../../../src/eks/kubernetes/duration";
-import { LABEL } from "../../../src/eks/kubernetes/labels";
-import { type Taint, untolerated } from "../../../src/eks/kubernetes/requirements";
-import { AWS_SECONDS } from "../../durations";
-import type { Loop } from "../control/loop";
-import { isReady, isSameTaint, type Node, NODES, ownedBy, type Pod } from "../control/objects";
-import type { Launch } from "../launch/plan";
-import { podRequests, sum } from "../launch/resources";
-import { quantities } from "../nodes/node-object";
-import { describeNetwork, podRangeOf } from "./class-resolution";
-import { conditionsFor } from "./conditions";
-import type { Context } from "./context";
-import { launchRecord } from "./drift";
-import { NODE_CLAIMS, NODE_FINALIZER, type NodeClaim, nodeNameOf, refusesDisruption } from "./objects";
-import type { Member, Snapshot } from "./snapshot";
+import { NODE_LABEL } from "../../../src/eks/kubernetes/labels";
+import { type Taint, untoleratedTaints } from "../../../src/eks/kubernetes/requirements";
+import { AWS_DURATION_SECONDS } from "../../durations";
+import type { ReconcileLoop } from "../control/loop";
+import { isReady, isSameTaint, type Node, NODES_PATH, isOwnedByKind, type Pod } from "../control/objects";
+import type { PlannedLaunch } from "../launch/plan";
+import { podRequests, sumResources } from "../launch/resources";
+import { formatQuantities } from "../nodes/node-object";
+import { describeNetwork, podCidrOf } from "./node-class-status";
+import { buildStatusConditions } from "./conditions";
+import type { AutoModeContext } from "./context";
+import { launchAnnotations } from "./drift";
+import { NODE_CLAIMS_PATH, NODE_FINALIZER, type NodeClaim, nodeNameOf, hasDoNotDisrupt } from "./objects";
+import type { AutoModeNode, ReconcileSnapshot } from "./snapshot";
 
 const EVICTION_RETRY_MS = 1000;
 
 /** Creates the NodeClaim and its node. If this fails halfway, the next pass deletes the claim that has no node. */
-export async function launch({ api, fleet, view }: Context, { site, offering, pods }: Launch): Promise<void> {
+export async function launchNodeClaim(
+  { api, fleet, view }: AutoModeContext,
+  { site, offering, pods }: PlannedLaunch,
+): Promise<void> {
   const { pool, nodeClass, subnetId } = site;
   const { labels, capacity, allocatable } = offering;
   const { metadata, spec } = pool.spec.template;
   const owner = { apiVersion: "karpenter.sh/v1", kind: "NodePool", name: pool.metadata.name, uid: pool.metadata.uid };
-  const claim = await api.create<NodeClaim>(NODE_CLAIMS, {
+  const claim = await api.create<NodeClaim>(NODE_CLAIMS_PATH, {
     apiVersion: "karpenter.sh/v1",
     kind: "NodeClaim",
     metadata: {
       generateName: `${owner.name}-`,
       labels,
-      annotations: { ...metadata?.annotations, ...launchRecord(pool, nodeClass, subnetId, view.describe().version) },
+      annotations: {
+        ...metadata?.annotations,
+        ...launchAnnotations(pool, nodeClass, subnetId, view.describe().version),
+      },
       finalizers: [NODE_FINALIZER],
       ownerReferences: [{ ...owner, blockOwnerDeletion: true }],
     },
     spec: {
       terminationGracePeriod: "24h0m0s",
       ...spec,
-      resources: { requests: quantities(sum(pods.map((pod) => podRequests(pod.spec)))) },
+      resources: { requests: formatQuantities(sumResources(pods.map((pod) => podRequests(pod.spec)))) },
     },
   });
 
-  await view.clock.spend(AWS_SECONDS.autoModeLaunch);
+  await view.clock.simulateDuration(AWS_DURATION_SECONDS.autoModeLaunch);
   const name = nodeNameOf(claim);
-  const providerId = `aws:///${labels[LABEL.zone]}/${name}`;
+  const providerId = `aws:///${labels[NODE_LABEL.zone]}/${name}`;
   await fleet.launchNode({
     name,
     providerId,
     subnetId,
-    podRange: podRangeOf(nodeClass, subnetId, await describeNetwork(view)),
+    podRange: podCidrOf(nodeClass, subnetId, await describeNetwork(view)),
     securityGroupIds: nodeClass.status?.securityGroups?.map(({ id }) => id) ?? [],
     labels: { ...labels, "karpenter.sh/registered": "true", "karpenter.sh/initialized": "true" },
     taints: [...(spec.taints ?? []), ...(spec.startupTaints ?? [])],
@@ -61,61 +67,80 @@ export async function launch({ api, fleet, view }: Context, { site, offering, po
   const status = {
     nodeName: name,
     providerID: providerId,
-    capacity: quantities(capacity),
-    allocatable: quantities(allocatable),
-    conditions: conditionsFor(claim, { Launched: undefined, Registered: undefined, Initialized: undefined }),
+    capacity: formatQuantities(capacity),
+    allocatable: formatQuantities(allocatable),
+    conditions: buildStatusConditions(claim, { Launched: undefined, Registered: undefined, Initialized: undefined }),
   };
-  await api.patch(`${NODE_CLAIMS}/${claim.metadata.name}/status`, { status });
+  await api.patch(`${NODE_CLAIMS_PATH}/${claim.metadata.name}/status`, { status });
 }
 
 /** Deletes the NodeClaim, which starts the node's drain. Its finalizer keeps the claim until the node is terminated. */
-export async function retire({ api, view }: Context, { claim, name }: Member, why: string): Promise<void> {
-  await api.delete(`${NODE_CLAIMS}/${claim.metadata.name}`);
+export async function deleteNodeClaim(
+  { api, view }: AutoModeContext,
+  { claim, name }: AutoModeNode,
+  why: string,
+): Promise<void> {
+  await api.delete(`${NODE_CLAIMS_PATH}/${claim.metadata.name}`);
   view.log(`Retiring ${name}: ${why}`);
 }
 
-export async function setTaints({ api }: Context, { metadata }: Node, taints: Taint[]): Promise<void> {
-  await api.patch(`${NODES}/${metadata.name}`, {
+export async function setTaints({ api }: AutoModeContext, { metadata }: Node, taints: Taint[]): Promise<void> {
+  await api.patch(`${NODES_PATH}/${metadata.name}`, {
     metadata: { resourceVersion: metadata.resourceVersion },
     spec: { taints },
   });
 }
 
-function after(start: string, duration: string | undefined): number {
+function deadlineAfter(start: string, duration: string | undefined): number {
   return Date.parse(start) + 1000 * (durationSeconds(duration) ?? Infinity);
 }
 
 /** Handles the node events that disruption budgets cannot delay: start-up, expiry, loss of the pool, and deletion. */
-export async function reconcileClaims(context: Context, loop: Loop, { members, pods }: Snapshot): Promise<void> {
-  await loop.each(members, async (member) => {
+export async function reconcileNodeClaims(
+  context: AutoModeContext,
+  loop: ReconcileLoop,
+  { members, pods }: ReconcileSnapshot,
+): Promise<void> {
+  await loop.processEach(members, async (member) => {
     const { claim, node, pool } = member;
     const { creationTimestamp, deletionTimestamp } = claim.metadata;
     if (deletionTimestamp)
-      return finish(context, loop, member, after(deletionTimestamp, claim.spec.terminationGracePeriod));
-    if (!pool) return retire(context, member, "its pool was deleted or Auto Mode is off");
-    if (!node || node.metadata.deletionTimestamp) return retire(context, member, "its Node was deleted");
-    if (loop.reached(after(creationTimestamp, claim.spec.expireAfter))) return retire(context, member, "it expired");
-    return liftStartupTaints(context, claim, node, pods);
+      return finalizeNodeClaim(
+        context,
+        loop,
+        member,
+        deadlineAfter(deletionTimestamp, claim.spec.terminationGracePeriod),
+      );
+    if (!pool) return deleteNodeClaim(context, member, "its pool was deleted or Auto Mode is off");
+    if (!node || node.metadata.deletionTimestamp) return deleteNodeClaim(context, member, "its Node was deleted");
+    if (loop.hasReachedOrWakeAt(deadlineAfter(creationTimestamp, claim.spec.expireAfter)))
+      return deleteNodeClaim(context, member, "it expired");
+    return removeStartupTaints(context, claim, node, pods);
   });
 }
 
-async function finish({ api, fleet }: Context, loop: Loop, { claim, name }: Member, deadline: number): Promise<void> {
-  if (Date.now() < deadline && !(await fleet.drain(name, refusesDisruption))) return loop.wake(EVICTION_RETRY_MS);
+async function finalizeNodeClaim(
+  { api, fleet }: AutoModeContext,
+  loop: ReconcileLoop,
+  { claim, name }: AutoModeNode,
+  deadline: number,
+): Promise<void> {
+  if (Date.now() < deadline && !(await fleet.drain(name, hasDoNotDisrupt))) return loop.wake(EVICTION_RETRY_MS);
   await fleet.terminate(name);
   const finalizers = claim.metadata.finalizers?.filter((each) => each !== NODE_FINALIZER);
-  await api.patch(`${NODE_CLAIMS}/${claim.metadata.name}`, { metadata: { finalizers } });
+  await api.patch(`${NODE_CLAIMS_PATH}/${claim.metadata.name}`, { metadata: { finalizers } });
 }
 
 /**
  * On AWS an agent removes a startup taint. No container runs in the lab, so the taint is removed once a DaemonSet pod
  * that tolerates it is Ready on the node.
  */
-async function liftStartupTaints(context: Context, claim: NodeClaim, node: Node, pods: Pod[]): Promise<void> {
+async function removeStartupTaints(context: AutoModeContext, claim: NodeClaim, node: Node, pods: Pod[]): Promise<void> {
   const agents = pods.filter(
-    (pod) => pod.spec.nodeName === node.metadata.name && ownedBy(pod, "DaemonSet") && isReady(pod),
+    (pod) => pod.spec.nodeName === node.metadata.name && isOwnedByKind(pod, "DaemonSet") && isReady(pod),
   );
   const lifted = (claim.spec.startupTaints ?? []).filter((taint) =>
-    agents.some((agent) => untolerated([taint], agent.spec.tolerations).length === 0),
+    agents.some((agent) => untoleratedTaints([taint], agent.spec.tolerations).length === 0),
   );
   const { taints = [] } = node.spec;
   const left = taints.filter((taint) => !lifted.some((each) => isSameTaint(each, taint)));

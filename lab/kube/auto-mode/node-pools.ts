@@ -1,16 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Loop } from "../control/loop";
-import { amounts, sum } from "../launch/resources";
-import { quantities } from "../nodes/node-object";
-import { respelling } from "./canonical-spec";
-import { conditionsFor, currentReady, type Fault } from "./conditions";
-import type { Context } from "./context";
-import { hasAnnotations, poolHash } from "./drift";
-import { belongsTo, isAutoModePool, NODE_POOLS, type NodeClass, type NodePool } from "./objects";
+import type { ReconcileLoop } from "../control/loop";
+import { parseQuantities, sumResources } from "../launch/resources";
+import { formatQuantities } from "../nodes/node-object";
+import { canonicalSpecPatch } from "./canonical-spec";
+import { buildStatusConditions, currentReadyCondition, type ConditionFailure } from "./conditions";
+import type { AutoModeContext } from "./context";
+import { hasAnnotations, nodePoolHashAnnotations } from "./drift";
+import { belongsToPool, isAutoModePool, NODE_POOLS_PATH, type NodeClass, type NodePool } from "./objects";
 
-const NOTHING = { cpu: 0, memory: 0, "ephemeral-storage": 0, pods: 0, nodes: 0 };
+const ZERO_RESOURCES = { cpu: 0, memory: 0, "ephemeral-storage": 0, pods: 0, nodes: 0 };
 
-function classFault(nodeClass: NodeClass | undefined): Fault | undefined {
+function nodeClassFailure(nodeClass: NodeClass | undefined): ConditionFailure | undefined {
   if (!nodeClass) return { reason: "NodeClassNotFound", message: "NodeClass not found on cluster" };
   if (nodeClass.metadata.deletionTimestamp)
     return { reason: "NodeClassTerminating", message: "NodeClass is terminating" };
@@ -19,10 +19,10 @@ function classFault(nodeClass: NodeClass | undefined): Fault | undefined {
   return ready.status === "True" ? undefined : { reason: ready.reason, message: ready.message };
 }
 
-const NAME = /^(?=.{1,63}$)[a-z\d]([\w.-]*[a-z\d])?$/i;
+const LABEL_NAME_PATTERN = /^(?=.{1,63}$)[a-z\d]([\w.-]*[a-z\d])?$/i;
 
 /** Returns the validation error that Karpenter reports only after the API server has stored the pool. */
-export function validationFault({ spec: { template } }: NodePool): Fault | undefined {
+export function nodePoolValidationFailure({ spec: { template } }: NodePool): ConditionFailure | undefined {
   const { taints = [], startupTaints = [], requirements } = template.spec;
   const pairs = [...taints, ...startupTaints].map(({ key, effect }) => `${key}=${effect}`);
   const names = [
@@ -32,46 +32,51 @@ export function validationFault({ spec: { template } }: NodePool): Fault | undef
       ...[...taints, ...startupTaints].map(({ value }) => value ?? ""),
     ].filter(Boolean),
   ];
-  const [twice, bad] = [
-    pairs.find((pair, index) => pairs.indexOf(pair) < index),
-    names.find((name) => !NAME.test(name)),
-  ];
+  const twice = pairs.find((pair, index) => pairs.indexOf(pair) < index);
+  const bad = names.find((name) => !LABEL_NAME_PATTERN.test(name));
   const message = twice ? `duplicate taint Key/Effect pair ${twice}` : bad !== undefined && `invalid value: ${bad}`;
   return message ? { reason: "NodePoolValidationFailed", message } : undefined;
 }
 
-export function classOf(pool: NodePool, classes: NodeClass[]): NodeClass | undefined {
+export function nodeClassOf(pool: NodePool, classes: NodeClass[]): NodeClass | undefined {
   return classes.find(({ metadata }) => metadata.name === pool.spec.template.spec.nodeClassRef.name);
 }
 
 /** Whether the pool may launch nodes: it and its class are both Ready at their current generation. */
 export function canLaunch(pool: NodePool, nodeClass: NodeClass): boolean {
-  return [pool, nodeClass].every((each) => !each.metadata.deletionTimestamp && currentReady(each)?.status === "True");
+  return [pool, nodeClass].every(
+    (each) => !each.metadata.deletionTimestamp && currentReadyCondition(each)?.status === "True",
+  );
 }
 
 /** Updates each NodePool's conditions, resource totals, hash and canonical form, as Auto Mode would. */
-export async function reconcilePools(context: Context, loop: Loop): Promise<void> {
-  await loop.each(context.pools.list().filter(isAutoModePool), (pool) => reconcilePool(context, pool));
+export async function reconcileNodePools(context: AutoModeContext, loop: ReconcileLoop): Promise<void> {
+  await loop.processEach(context.pools.list().filter(isAutoModePool), (pool) => reconcileNodePool(context, pool));
 }
 
-async function reconcilePool({ api, classes, claims }: Context, pool: NodePool): Promise<void> {
-  const path = `${NODE_POOLS}/${pool.metadata.name}`;
-  const [spec, annotations] = [respelling(pool.spec), poolHash(pool)];
+async function reconcileNodePool({ api, classes, claims }: AutoModeContext, pool: NodePool): Promise<void> {
+  const path = `${NODE_POOLS_PATH}/${pool.metadata.name}`;
+  const spec = canonicalSpecPatch(pool.spec);
+  const annotations = nodePoolHashAnnotations(pool);
   if (spec || !hasAnnotations(pool, annotations)) {
     pool = await api.patch(path, { metadata: { resourceVersion: pool.metadata.resourceVersion, annotations }, spec });
   }
 
-  const own = claims.list().filter((claim) => belongsTo(claim, pool));
+  const own = claims.list().filter((claim) => belongsToPool(claim, pool));
   // A merge patch does not remove a key that it omits, so a resource that the pool once had is set to zero.
   const former = Object.fromEntries(Object.keys(pool.status?.resources ?? {}).map((name) => [name, 0]));
   const status = {
     nodes: own.length,
-    resources: quantities(
-      sum([NOTHING, former, ...own.map((claim) => ({ ...amounts(claim.status?.capacity), nodes: 1 }))]),
+    resources: formatQuantities(
+      sumResources([
+        ZERO_RESOURCES,
+        former,
+        ...own.map((claim) => ({ ...parseQuantities(claim.status?.capacity), nodes: 1 })),
+      ]),
     ),
-    conditions: conditionsFor(pool, {
-      ValidationSucceeded: validationFault(pool),
-      NodeClassReady: classFault(classOf(pool, classes.list())),
+    conditions: buildStatusConditions(pool, {
+      ValidationSucceeded: nodePoolValidationFailure(pool),
+      NodeClassReady: nodeClassFailure(nodeClassOf(pool, classes.list())),
     }),
   };
   if (!isDeepStrictEqual(status, pool.status)) await api.patch(`${path}/status`, { status });

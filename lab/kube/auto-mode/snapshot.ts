@@ -1,14 +1,22 @@
-import { hasFinished, isReady, isWorkload, type Node, NODES, NOT_READY, type Pod } from "../control/objects";
-import type { Source } from "../launch/offerings";
-import type { Demand, ExistingNode } from "../launch/plan";
-import { amounts } from "../launch/resources";
-import { type Context, isAutoModeOn } from "./context";
-import { canLaunch, classOf } from "./node-pools";
 import {
-  belongsTo,
-  DISRUPTED,
+  hasFinished,
+  isReady,
+  isWorkload,
+  type Node,
+  NODES_PATH,
+  NOT_READY_TAINT_KEY,
+  type Pod,
+} from "../control/objects";
+import type { PoolWithNodeClass } from "../launch/offerings";
+import type { LaunchPlanInput, ExistingNode } from "../launch/plan";
+import { parseQuantities } from "../launch/resources";
+import { type AutoModeContext, isAutoModeOn } from "./context";
+import { canLaunch, nodeClassOf } from "./node-pools";
+import {
+  belongsToPool,
+  DISRUPTED_TAINT,
   isAutoModePool,
-  NODE_CLAIMS,
+  NODE_CLAIMS_PATH,
   NODE_FINALIZER,
   type NodeClaim,
   nodeNameOf,
@@ -16,7 +24,7 @@ import {
 } from "./objects";
 
 /** One Auto Mode node, with its NodeClaim, NodePool and pods. */
-export interface Member {
+export interface AutoModeNode {
   name: string;
   claim: NodeClaim;
   node?: Node;
@@ -28,16 +36,16 @@ export interface Member {
 }
 
 /** The state of the cluster at the start of a reconcile pass. */
-export interface Snapshot {
-  members: Member[];
+export interface ReconcileSnapshot {
+  members: AutoModeNode[];
   nodes: Node[];
   pods: Pod[];
-  sources: Source[];
+  sources: PoolWithNodeClass[];
 }
 
-export async function takeSnapshot({ api, view, ...caches }: Context): Promise<Snapshot> {
+export async function takeSnapshot({ api, view, ...caches }: AutoModeContext): Promise<ReconcileSnapshot> {
   // Read these from the API server: a cache that missed the last pass's launch would cause a duplicate launch.
-  const [claims, nodes] = await Promise.all([api.list<NodeClaim>(NODE_CLAIMS), api.list<Node>(NODES)]);
+  const [claims, nodes] = await Promise.all([api.list<NodeClaim>(NODE_CLAIMS_PATH), api.list<Node>(NODES_PATH)]);
   const pools = isAutoModeOn(view) ? caches.pools.list().filter(isAutoModePool) : [];
   const pods = caches.pods.list().filter((pod) => !hasFinished(pod));
   const members = claims
@@ -45,15 +53,15 @@ export async function takeSnapshot({ api, view, ...caches }: Context): Promise<S
     .map((claim) => {
       const name = nodeNameOf(claim);
       const node = nodes.find(({ metadata }) => metadata.name === name);
-      const pool = pools.find((each) => belongsTo(claim, each) && !each.metadata.deletionTimestamp);
+      const pool = pools.find((each) => belongsToPool(claim, each) && !each.metadata.deletionTimestamp);
       const workloads = pods.filter(
         (pod) => pod.spec.nodeName === name && isWorkload(pod) && !pod.metadata.deletionTimestamp,
       );
-      const marked = node?.spec.taints?.some(({ key }) => key === DISRUPTED.key) ?? false;
+      const marked = node?.spec.taints?.some(({ key }) => key === DISRUPTED_TAINT.key) ?? false;
       return { name, claim, node, pool, workloads, leaving: marked || !pool || !!claim.metadata.deletionTimestamp };
     });
   const sources = pools.flatMap((pool) => {
-    const nodeClass = classOf(pool, caches.classes.list());
+    const nodeClass = nodeClassOf(pool, caches.classes.list());
     return nodeClass && canLaunch(pool, nodeClass) ? [{ pool, nodeClass }] : [];
   });
   return { members, nodes, pods, sources };
@@ -70,30 +78,34 @@ function isUnschedulable(pod: Pod): boolean {
  * Returns the keys of the taints that a new node loses by itself. Treating them as permanent would launch a second node
  * for the same pods.
  */
-export function passingTaints({ claim }: Member): string[] {
-  return [NOT_READY, ...(claim.spec.startupTaints ?? []).map(({ key }) => key)];
+export function temporaryTaintKeys({ claim }: AutoModeNode): string[] {
+  return [NOT_READY_TAINT_KEY, ...(claim.spec.startupTaints ?? []).map(({ key }) => key)];
 }
 
 /**
  * Returns the input for launch planning: the nodes that stay, and the pods that need a node, which are the
  * unschedulable pods and the pods on nodes that are being removed.
  */
-export function demandOf({ view, daemonSets }: Context, snapshot: Snapshot, alsoLeaving?: Member): Demand {
+export function launchPlanInputOf(
+  { view, daemonSets }: AutoModeContext,
+  snapshot: ReconcileSnapshot,
+  alsoLeaving?: AutoModeNode,
+): LaunchPlanInput {
   const { members, pods, sources } = snapshot;
   const leaving = members.filter((member) => member.leaving || member === alsoLeaving);
   const nodes = snapshot.nodes.flatMap((node): ExistingNode[] => {
     const { name, labels = {} } = node.metadata;
     const member = members.find((each) => each.name === name);
     if (member ? leaving.includes(member) : !isReady(node)) return [];
-    const passing = member ? passingTaints(member) : [];
+    const passing = member ? temporaryTaintKeys(member) : [];
     return [
       {
         name,
         labels,
         taints: (node.spec.taints ?? []).filter(({ key }) => !passing.includes(key)),
         pods: pods.filter((pod) => pod.spec.nodeName === name),
-        capacity: amounts(node.status?.capacity),
-        allocatable: node.spec.unschedulable ? {} : amounts(node.status?.allocatable),
+        capacity: parseQuantities(node.status?.capacity),
+        allocatable: node.spec.unschedulable ? {} : parseQuantities(node.status?.allocatable),
       },
     ];
   });

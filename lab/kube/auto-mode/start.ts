@@ -1,43 +1,47 @@
 import type { Controllers } from "../../cluster-view";
-import { type Cache, startCache } from "../control/cache";
-import { Loop } from "../control/loop";
-import { DAEMON_SETS } from "../control/objects";
-import { installDefinitions } from "../crds/install";
-import { LoadBalancers } from "../load-balancers/controller";
-import { Volumes } from "../volumes/controller";
+import { type WatchCache, startWatchCache } from "../control/cache";
+import { ReconcileLoop } from "../control/loop";
+import { DAEMON_SETS_PATH } from "../control/objects";
+import { installAutoModeCrds } from "../crds/install";
+import { LoadBalancerController } from "../load-balancers/controller";
+import { VolumeController } from "../volumes/controller";
 import { reconcileBuiltIns } from "./built-ins";
-import type { Base, Context } from "./context";
-import { reconcileClasses } from "./node-classes";
-import { reconcilePools } from "./node-pools";
-import { NODE_CLAIMS, NODE_CLASSES, NODE_POOLS } from "./objects";
+import type { SimulationContext, AutoModeContext } from "./context";
+import { reconcileNodeClasses } from "./node-classes";
+import { reconcileNodePools } from "./node-pools";
+import { NODE_CLAIMS_PATH, NODE_CLASSES_PATH, NODE_POOLS_PATH } from "./objects";
 import { Provisioner } from "./provisioner";
 
 /** Installs Auto Mode's CRDs and starts its controllers. They stay when Auto Mode is turned off, to drain its nodes. */
-export async function startAutoMode(base: Base): Promise<Controllers> {
+export async function startAutoMode(base: SimulationContext): Promise<Controllers> {
   const { api, view, pods, nodes } = base;
   const { log } = view;
-  await installDefinitions(api);
-  const context: Context = {
+  await installAutoModeCrds(api);
+  const context: AutoModeContext = {
     ...base,
-    classes: await startCache(api, NODE_CLASSES, log),
-    pools: await startCache(api, NODE_POOLS, log),
-    claims: await startCache(api, NODE_CLAIMS, log),
-    daemonSets: await startCache(api, DAEMON_SETS, log),
+    classes: await startWatchCache(api, NODE_CLASSES_PATH, log),
+    pools: await startWatchCache(api, NODE_POOLS_PATH, log),
+    claims: await startWatchCache(api, NODE_CLAIMS_PATH, log),
+    daemonSets: await startWatchCache(api, DAEMON_SETS_PATH, log),
   };
   const { classes, pools, claims, daemonSets } = context;
 
-  const control = (name: string, inputs: Cache<unknown>[], reconcile: (loop: Loop) => Promise<void>): Loop => {
-    const loop = new Loop(name, reconcile, log);
+  const control = (
+    name: string,
+    inputs: WatchCache<unknown>[],
+    reconcile: (loop: ReconcileLoop) => Promise<void>,
+  ): ReconcileLoop => {
+    const loop = new ReconcileLoop(name, reconcile, log);
     for (const input of inputs) input.onChange(() => loop.wake());
     return loop;
   };
   const provisioner = new Provisioner(context);
-  const balancers = await LoadBalancers.start(view, api);
-  const volumes = await Volumes.start(view, api);
+  const balancers = await LoadBalancerController.start(view, api);
+  const volumes = await VolumeController.start(view, api);
   const loops = [
     control("built-in pools", [pools, classes], () => reconcileBuiltIns(context, pools.list(), classes.list())),
-    control("node classes", [classes], (loop) => reconcileClasses(context, loop)),
-    control("node pools", [pools, classes, claims], (loop) => reconcilePools(context, loop)),
+    control("node classes", [classes], (loop) => reconcileNodeClasses(context, loop)),
+    control("node pools", [pools, classes, claims], (loop) => reconcileNodePools(context, loop)),
     control("provisioner", [pods, nodes, pools, classes, claims, daemonSets], (loop) => provisioner.reconcile(loop)),
     control("load balancers", balancers.caches, (loop) => balancers.reconcile(loop)),
     control("volumes", [...volumes.caches, nodes], (loop) => volumes.reconcile(loop)),
@@ -45,7 +49,7 @@ export async function startAutoMode(base: Base): Promise<Controllers> {
 
   return {
     async sync() {
-      await reconcileBuiltIns(context, await api.list(NODE_POOLS), await api.list(NODE_CLASSES));
+      await reconcileBuiltIns(context, await api.list(NODE_POOLS_PATH), await api.list(NODE_CLASSES_PATH));
       for (const loop of loops) loop.wake();
     },
     async stop() {

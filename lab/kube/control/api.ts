@@ -15,7 +15,7 @@ export class KubeError extends Error {
 }
 
 /** Returns a `catch` handler that ignores errors with these HTTP statuses. */
-export function ignoring(...statuses: number[]): (error: unknown) => undefined {
+export function ignoreStatuses(...statuses: number[]): (error: unknown) => undefined {
   return (error) => {
     if (error instanceof KubeError && statuses.includes(error.status)) return undefined;
     throw error;
@@ -68,12 +68,14 @@ export class KubeApi {
   /** Whether an apply without force would be refused, because another manager has set a field to a different value. */
   async wouldConflict(path: string, object: object): Promise<boolean> {
     const query = `fieldManager=${FIELD_MANAGER}&dryRun=All`;
-    return !(await this.send("PATCH", `${path}?${query}`, object, "application/apply-patch+yaml").catch(ignoring(409)));
+    return !(await this.send("PATCH", `${path}?${query}`, object, "application/apply-patch+yaml").catch(
+      ignoreStatuses(409),
+    ));
   }
 
   /** Deletes the object. It is not an error if the object does not exist. */
   async delete(path: string, options: object = {}): Promise<void> {
-    await this.send("DELETE", path, options).catch(ignoring(404));
+    await this.send("DELETE", path, options).catch(ignoreStatuses(404));
   }
 
   close(): void {
@@ -91,7 +93,8 @@ export class KubeApi {
     const headers = { authorization, accept: "application/json", "content-type": type };
     const url = `${kubeConfig.getCurrentCluster()?.server}${path}`;
     const response = await request(url, { method, headers, body: body && JSON.stringify(body), dispatcher });
-    const [status, answer] = [response.statusCode, await response.body.text()];
+    const status = response.statusCode;
+    const answer = await response.body.text();
     if (status >= 300) throw new KubeError(status, `${method} ${path}: ${status} ${answer}`);
     return JSON.parse(answer) as T;
   }

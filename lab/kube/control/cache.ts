@@ -4,14 +4,18 @@ import type { KubeApi } from "./api";
 const RECONNECT_MS = 1000;
 
 /** Every object of one kind, kept current by a watch. It may lag a moment behind the server. */
-export interface Cache<T> {
+export interface WatchCache<T> {
   list(): T[];
   onChange(listener: () => void): void;
   stop(): Promise<void>;
 }
 
 /** Resolves once the cache is filled, so that an empty list always means that there are none. */
-export async function startCache<T>(api: KubeApi, path: string, log: (message: string) => void): Promise<Cache<T>> {
+export async function startWatchCache<T>(
+  api: KubeApi,
+  path: string,
+  log: (message: string) => void,
+): Promise<WatchCache<T>> {
   type List = KubernetesListObject<KubernetesObject>;
   let first: List | undefined = await api.get<List>(path);
   const informer = makeInformer(api.kubeConfig, path, async () => {

@@ -4,15 +4,15 @@ const DEBOUNCE_MS = 100;
 const RETRY_MS = 1000;
 
 /** Runs one reconcile function, never twice at once: soon after each `wake`, and again after a failure. */
-export class Loop {
+export class ReconcileLoop {
   private timer?: NodeJS.Timeout;
-  private due = Infinity;
+  private nextPassAt = Infinity;
   private running?: Promise<void>;
   private stopped = false;
 
   constructor(
     private readonly name: string,
-    private readonly reconcile: (loop: Loop) => Promise<void>,
+    private readonly reconcile: (loop: ReconcileLoop) => Promise<void>,
     private readonly log: (message: string) => void,
   ) {}
 
@@ -23,23 +23,23 @@ export class Loop {
   wake(withinMs = DEBOUNCE_MS): void {
     // Node fires a timer of more than 24 days at once.
     const due = Date.now() + Math.min(withinMs, 3_600_000);
-    if (this.stopped || due >= this.due) return;
-    this.due = due;
+    if (this.stopped || due >= this.nextPassAt) return;
+    this.nextPassAt = due;
     if (!this.running) this.schedule();
   }
 
   /** Whether this time has been reached. If not, it schedules a pass for that time. */
-  reached(moment: number): boolean {
+  hasReachedOrWakeAt(moment: number): boolean {
     const left = moment - Date.now();
     if (left > 0) this.wake(left);
     return left <= 0;
   }
 
   /** Works through the items in order. One that fails is retried later, and does not hold up the rest. */
-  async each<T>(items: Iterable<T>, work: (item: T) => Promise<unknown>): Promise<void> {
+  async processEach<T>(items: Iterable<T>, work: (item: T) => Promise<unknown>): Promise<void> {
     for (const item of items) {
       if (this.stopped) return;
-      await work(item).catch((error) => this.failed(error));
+      await work(item).catch((error) => this.retryAfterError(error));
     }
   }
 
@@ -51,23 +51,23 @@ export class Loop {
 
   private schedule(): void {
     clearTimeout(this.timer);
-    if (this.stopped || this.due === Infinity) return;
+    if (this.stopped || this.nextPassAt === Infinity) return;
     this.timer = setTimeout(
       () => {
-        this.due = Infinity;
+        this.nextPassAt = Infinity;
         this.running = Promise.resolve(this)
           .then(this.reconcile)
-          .catch((error) => this.failed(error))
+          .catch((error) => this.retryAfterError(error))
           .finally(() => {
             this.running = undefined;
             this.schedule();
           });
       },
-      Math.max(0, this.due - Date.now()),
+      Math.max(0, this.nextPassAt - Date.now()),
     );
   }
 
-  private failed(error: unknown): void {
+  private retryAfterError(error: unknown): void {
     // It is routine to act on a cached object that has since been changed or deleted, so that is not logged.
     const stale = error instanceof KubeError && [404, 409].includes(error.status);
     if (!stale && !this.stopped) this.log(`${this.name}: ${String(error)}`);

@@ -2,28 +2,31 @@ import type { V1DaemonSet, V1Node, V1ObjectMeta, V1Pod } from "@kubernetes/clien
 import type { Taint } from "../../../src/eks/kubernetes/requirements";
 
 /** A model of the client library as it is on the wire, where dates are strings. */
-type Wire<T> = T extends Date ? string : T extends object ? { [K in keyof T]: Wire<T[K]> } : T;
+type WireFormat<T> = T extends Date ? string : T extends object ? { [K in keyof T]: WireFormat<T[K]> } : T;
 
 /** The metadata of an object that the API server has stored. */
-export type Metadata = Wire<V1ObjectMeta> & { name: string; uid: string; creationTimestamp: string };
-type Stored<T extends { spec?: unknown }> = Wire<T> & { metadata: Metadata; spec: Wire<NonNullable<T["spec"]>> };
+export type Metadata = WireFormat<V1ObjectMeta> & { name: string; uid: string; creationTimestamp: string };
+type StoredObject<T extends { spec?: unknown }> = WireFormat<T> & {
+  metadata: Metadata;
+  spec: WireFormat<NonNullable<T["spec"]>>;
+};
 
-export type Pod = Stored<V1Pod>;
-export type Node = Stored<V1Node>;
-export type DaemonSet = Stored<V1DaemonSet>;
+export type Pod = StoredObject<V1Pod>;
+export type Node = StoredObject<V1Node>;
+export type DaemonSet = StoredObject<V1DaemonSet>;
 
-export const PODS = "/api/v1/pods";
-export const NODES = "/api/v1/nodes";
-export const DAEMON_SETS = "/apis/apps/v1/daemonsets";
+export const PODS_PATH = "/api/v1/pods";
+export const NODES_PATH = "/api/v1/nodes";
+export const DAEMON_SETS_PATH = "/apis/apps/v1/daemonsets";
 
 /** The API server puts this taint on every new node, and the controller manager lifts it once the node is Ready. */
-export const NOT_READY = "node.kubernetes.io/not-ready";
+export const NOT_READY_TAINT_KEY = "node.kubernetes.io/not-ready";
 
 export function podPath({ metadata }: Pod): string {
   return `/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}`;
 }
 
-export function ownedBy(pod: Pod, kind: string): boolean {
+export function isOwnedByKind(pod: Pod, kind: string): boolean {
   return pod.metadata.ownerReferences?.some((owner) => owner.kind === kind) ?? false;
 }
 
@@ -33,7 +36,7 @@ export function hasFinished(pod: Pod): boolean {
 
 /** Whether the pod would need another node if its own node were deleted. */
 export function isWorkload(pod: Pod): boolean {
-  return !hasFinished(pod) && !ownedBy(pod, "DaemonSet") && !ownedBy(pod, "Node");
+  return !hasFinished(pod) && !isOwnedByKind(pod, "DaemonSet") && !isOwnedByKind(pod, "Node");
 }
 
 export function isReady(object: { status?: { conditions?: { type: string; status: string }[] } }): boolean {
@@ -46,6 +49,6 @@ export function isSameTaint(a: Partial<Taint>, b: Partial<Taint>): boolean {
 }
 
 /** Returns the current time in whole seconds, as Kubernetes stores it. */
-export function timestamp(): string {
+export function currentTimestamp(): string {
   return new Date().toISOString().replace(/\.\d+/, "");
 }

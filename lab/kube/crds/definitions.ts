@@ -6,7 +6,7 @@ import { packagePath } from "../../../src/data/package-path";
 import { labelKeyRules } from "./label-keys";
 
 /** One custom resource kind. Every kind is cluster-scoped and has the version v1. */
-export interface Kind {
+export interface CustomResourceKind {
   group: string;
   kind: string;
   plural: string;
@@ -18,18 +18,23 @@ export interface Kind {
   columns: Record<string, string>;
 }
 
-export const KINDS: readonly Kind[] = ["eks.amazonaws.com", "karpenter.sh"].flatMap((group) => {
-  const { kinds } = load(readFileSync(packagePath(`lab/kube/crds/${group}.yaml`), "utf8")) as { kinds: Kind[] };
+export const AUTO_MODE_KINDS: readonly CustomResourceKind[] = ["eks.amazonaws.com", "karpenter.sh"].flatMap((group) => {
+  const { kinds } = load(readFileSync(packagePath(`lab/kube/crds/${group}.yaml`), "utf8")) as {
+    kinds: CustomResourceKind[];
+  };
   return kinds.map((kind) => ({ ...kind, group }));
 });
 
-const TEXT = { type: "string" };
-const CONDITION = {
+const STRING_SCHEMA = { type: "string" };
+const CONDITION_SCHEMA = {
   type: "object",
   required: ["type", "status", "reason", "message", "lastTransitionTime"],
   properties: {
-    ...{ type: TEXT, reason: TEXT, message: TEXT, lastTransitionTime: TEXT },
-    status: { ...TEXT, enum: ["True", "False", "Unknown"] },
+    type: STRING_SCHEMA,
+    reason: STRING_SCHEMA,
+    message: STRING_SCHEMA,
+    lastTransitionTime: STRING_SCHEMA,
+    status: { ...STRING_SCHEMA, enum: ["True", "False", "Unknown"] },
     observedGeneration: { type: "integer" },
   },
 };
@@ -41,16 +46,19 @@ function withLabelKeyRules(field: { "x-label-key"?: "self" | "each" } | null): o
 }
 
 /** The CustomResourceDefinition that serves the kind. */
-export function definitionOf({ group, kind, plural, spec, status, columns }: Kind): object {
+export function buildCrd({ group, kind, plural, spec, status, columns }: CustomResourceKind): object {
   const openAPIV3Schema = {
     type: "object",
     required: spec.required && ["spec"],
     properties: {
-      apiVersion: TEXT,
-      kind: TEXT,
+      apiVersion: STRING_SCHEMA,
+      kind: STRING_SCHEMA,
       metadata: { type: "object" },
       spec: { type: "object", ...cloneDeepWith(spec, withLabelKeyRules) },
-      status: status && { type: "object", properties: { ...status, conditions: { type: "array", items: CONDITION } } },
+      status: status && {
+        type: "object",
+        properties: { ...status, conditions: { type: "array", items: CONDITION_SCHEMA } },
+      },
     },
   };
   const additionalPrinterColumns = [

@@ -1,40 +1,40 @@
 // The label keys that a pool may set or require, from the published schema and the user guide's table of labels.
 
-const words = (text: string): string[] => text.split(/\s+/);
+const splitWords = (text: string): string[] => text.split(/\s+/);
 
-const OF_INSTANCES = words(`category family generation size hypervisor cpu cpu-manufacturer memory ebs-bandwidth
+const INSTANCE_TRAITS = splitWords(`category family generation size hypervisor cpu cpu-manufacturer memory ebs-bandwidth
   cpu-sustained-clock-speed-mhz capability-flex network-bandwidth local-nvme encryption-in-transit-supported gpu-name
   gpu-manufacturer gpu-count gpu-memory accelerator-name accelerator-manufacturer accelerator-count`);
-const OF_NUMA = words("numa-nodes min-cpus-per-numa min-memory-per-numa");
+const NUMA_TRAITS = splitWords("numa-nodes min-cpus-per-numa min-memory-per-numa");
 
-const under = (domain: string, names: string[], traits: string[] = []): string[] =>
+const labelKeysUnder = (domain: string, names: string[], traits: string[] = []): string[] =>
   [...names, ...traits.map((trait) => `instance-${trait}`)].map((name) => `${domain}/${name}`);
 
 /** A label key under one of these domains must be in `listed`, or be under one of the `open` subdomains. */
-const RESTRICTED: Record<string, { listed?: string[]; open?: string[] }> = {
+const RESTRICTED_DOMAINS: Record<string, { listed?: string[]; open?: string[] }> = {
   "kubernetes.io": {
     listed: [
-      ...under("kubernetes.io", ["arch", "os"]),
-      ...under("beta.kubernetes.io", ["arch", "os", "instance-type"]),
-      ...under("topology.kubernetes.io", ["region", "zone"]),
-      ...under("failure-domain.beta.kubernetes.io", ["region", "zone"]),
+      ...labelKeysUnder("kubernetes.io", ["arch", "os"]),
+      ...labelKeysUnder("beta.kubernetes.io", ["arch", "os", "instance-type"]),
+      ...labelKeysUnder("topology.kubernetes.io", ["region", "zone"]),
+      ...labelKeysUnder("failure-domain.beta.kubernetes.io", ["region", "zone"]),
     ],
     open: ["node.kubernetes.io", "node-restriction.kubernetes.io"],
   },
   "k8s.io": { open: ["kops.k8s.io"] },
   "karpenter.sh": { listed: ["karpenter.sh/capacity-type"] },
   "karpenter.k8s.aws": {
-    listed: under(
+    listed: labelKeysUnder(
       "karpenter.k8s.aws",
       ["ec2nodeclass", "capacity-reservation-interruptible"],
-      [...OF_INSTANCES, "tenancy"],
+      [...INSTANCE_TRAITS, "tenancy"],
     ),
   },
   "eks.amazonaws.com": {
-    listed: under(
+    listed: labelKeysUnder(
       "eks.amazonaws.com",
       ["nodeclass", "compute-type", "capacity-reservation-interruptible"],
-      [...OF_INSTANCES, ...OF_NUMA],
+      [...INSTANCE_TRAITS, ...NUMA_TRAITS],
     ),
   },
 };
@@ -43,7 +43,7 @@ const RESTRICTED: Record<string, { listed?: string[]; open?: string[] }> = {
 export function labelKeyRules(of: "self" | "each"): { rule: string; message: string }[] {
   const key = of === "self" ? "self" : "key";
   const isUnder = (domain: string): string => `${key}.matches('^[^/]*${domain.replaceAll(".", "[.]")}(/|$)')`;
-  return Object.entries(RESTRICTED).map(([domain, { listed, open = [] }]) => {
+  return Object.entries(RESTRICTED_DOMAINS).map(([domain, { listed, open = [] }]) => {
     const ways = [
       `!${isUnder(domain)}`,
       ...open.map(isUnder),

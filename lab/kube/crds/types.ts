@@ -1,10 +1,10 @@
 // The fields of Auto Mode's custom resources that the lab's controllers use, with the API server's defaults applied.
 import type { Requirement, Taint } from "../../../src/eks/kubernetes/requirements";
 
-type Texts = Record<string, string>;
-type Amounts = Record<string, string | number>;
+type StringMap = Record<string, string>;
+type Quantities = Record<string, string | number>;
 
-export interface Condition {
+export interface StatusCondition {
   type: string;
   status: "True" | "False" | "Unknown";
   reason: string;
@@ -16,7 +16,7 @@ export interface Condition {
 export interface SelectorTerm {
   id?: string;
   name?: string;
-  tags?: Texts;
+  tags?: StringMap;
 }
 
 export interface NodeClassSpec {
@@ -38,7 +38,7 @@ export interface NodeClassStatus {
     availabilityZone: string;
     availableInstanceCount: number;
   }[];
-  conditions?: Condition[];
+  conditions?: StatusCondition[];
   instanceProfile?: string;
   subnets?: { id: string; zone: string; zoneID?: string }[];
   securityGroups?: { id: string; name?: string }[];
@@ -54,28 +54,28 @@ export interface NodeClaimSpec {
 }
 
 export interface NodeClaimStatus {
-  conditions?: Condition[];
+  conditions?: StatusCondition[];
   nodeName?: string;
   providerID?: string;
-  capacity?: Amounts;
-  allocatable?: Amounts;
+  capacity?: Quantities;
+  allocatable?: Quantities;
 }
 
 export interface NodePoolSpec {
-  template: { metadata?: { labels?: Texts; annotations?: Texts }; spec: NodeClaimSpec };
+  template: { metadata?: { labels?: StringMap; annotations?: StringMap }; spec: NodeClaimSpec };
   disruption: {
     consolidateAfter: string;
     budgets: { nodes: string; reasons?: string[]; schedule?: string; duration?: string }[];
   };
-  limits?: Amounts;
+  limits?: Quantities;
   weight?: number;
   replicas?: number;
 }
 
 export interface NodePoolStatus {
-  conditions?: Condition[];
+  conditions?: StatusCondition[];
   nodes?: number;
-  resources?: Amounts;
+  resources?: Quantities;
 }
 
 export interface IngressClassParamsSpec {

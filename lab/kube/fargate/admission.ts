@@ -7,46 +7,47 @@ import { waitFor } from "../../host/wait";
 import type { KubeApi } from "../control/api";
 import type { Pod } from "../control/objects";
 
-export const SCHEDULER = "fargate-scheduler";
+export const FARGATE_SCHEDULER = "fargate-scheduler";
 export const PROFILE_LABEL = "eks.amazonaws.com/fargate-profile";
 
-const NAME = "fargate-profiles.eks.amazonaws.com";
+const POLICY_NAME = "fargate-profiles.eks.amazonaws.com";
 const API_VERSION = "admissionregistration.k8s.io/v1beta1";
-const LABELS = "object.metadata.?labels.orValue({})";
-const MAY_GO = [
+const POD_LABELS_CEL = "object.metadata.?labels.orValue({})";
+const ELIGIBLE_POD_CONDITIONS = [
   "!object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'DaemonSet')",
   "object.metadata.?annotations[?'eks.amazonaws.com/compute-type'].orValue('') != 'ec2'",
 ];
 
-function isLike(subject: string, pattern = ""): string {
+function wildcardMatchCel(subject: string, pattern = ""): string {
   const source = escapeRegExp(pattern).replaceAll("\\*", ".*").replaceAll("\\?", ".");
   return `${subject}.matches(${JSON.stringify(`^${source}$`)})`;
 }
 
-function selects({ namespace, labels = {} }: FargateProfileSelector): string {
+function selectorCel({ namespace, labels = {} }: FargateProfileSelector): string {
   const ofLabels = Object.entries(labels).map(
-    ([key, value]) => `${LABELS}.exists(key, ${isLike("key", key)} && ${isLike("object.metadata.labels[key]", value)})`,
+    ([key, value]) =>
+      `${POD_LABELS_CEL}.exists(key, ${wildcardMatchCel("key", key)} && ${wildcardMatchCel("object.metadata.labels[key]", value)})`,
   );
-  return [isLike("request.namespace", namespace), ...ofLabels].join(" && ");
+  return [wildcardMatchCel("request.namespace", namespace), ...ofLabels].join(" && ");
 }
 
 /** Applies the admission policy for these profiles, and resolves once the API server enforces it. */
-export async function admitToFargate(api: KubeApi, profiles: FargateProfile[]): Promise<void> {
+export async function applyFargateAdmissionPolicy(api: KubeApi, profiles: FargateProfile[]): Promise<void> {
   // Only this exact version of the policy matches a pod of this name, so a dry run shows when it is in force.
   const probe = `probe-${hash("sha256", JSON.stringify(profiles)).slice(0, 16)}`;
   const tests = profiles
-    .map(({ fargateProfileName: name = "", selectors = [] }) => [name, selectors.map(selects).join(" || ")])
+    .map(({ fargateProfileName: name = "", selectors = [] }) => [name, selectors.map(selectorCel).join(" || ")])
     .sort(([a = ""], [b = ""]) => (a < b ? -1 : 1))
     .concat([[probe, `request.?name.orValue('') == '${probe}'`]]);
   const matching = `[${tests.map(([name, test]) => `(${test}) ? '${name}' : ''`).join(", ")}].filter(name, name != '')`;
-  const asked = `${LABELS}[?'${PROFILE_LABEL}'].orValue('')`;
+  const asked = `${POD_LABELS_CEL}[?'${PROFILE_LABEL}'].orValue('')`;
   const chosen = `${asked} in variables.matching ? string(${asked}) : string(variables.matching[0])`;
-  const expression = `Object{metadata: Object.metadata{labels: {'${PROFILE_LABEL}': ${chosen}}}, spec: Object.spec{schedulerName: '${SCHEDULER}'}}`;
+  const expression = `Object{metadata: Object.metadata{labels: {'${PROFILE_LABEL}': ${chosen}}}, spec: Object.spec{schedulerName: '${FARGATE_SCHEDULER}'}}`;
   const apply = (kind: string, plural: string, spec: object): Promise<unknown> =>
-    api.apply(`/apis/${API_VERSION}/${plural}/${NAME}`, {
+    api.apply(`/apis/${API_VERSION}/${plural}/${POLICY_NAME}`, {
       apiVersion: API_VERSION,
       kind,
-      metadata: { name: NAME },
+      metadata: { name: POLICY_NAME },
       spec,
     });
 
@@ -54,12 +55,15 @@ export async function admitToFargate(api: KubeApi, profiles: FargateProfile[]): 
     matchConstraints: {
       resourceRules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["pods"] }],
     },
-    matchConditions: [...MAY_GO, `size(${matching}) > 0`].map((each, at) => ({ name: `test-${at}`, expression: each })),
+    matchConditions: [...ELIGIBLE_POD_CONDITIONS, `size(${matching}) > 0`].map((each, at) => ({
+      name: `test-${at}`,
+      expression: each,
+    })),
     variables: [{ name: "matching", expression: matching }],
     reinvocationPolicy: "Never",
     mutations: [{ patchType: "ApplyConfiguration", applyConfiguration: { expression } }],
   });
-  await apply("MutatingAdmissionPolicyBinding", "mutatingadmissionpolicybindings", { policyName: NAME });
+  await apply("MutatingAdmissionPolicyBinding", "mutatingadmissionpolicybindings", { policyName: POLICY_NAME });
 
   const pod = {
     metadata: { name: probe, labels: { [PROFILE_LABEL]: probe } },
@@ -67,7 +71,7 @@ export async function admitToFargate(api: KubeApi, profiles: FargateProfile[]): 
   };
   const isInForce = async (): Promise<boolean> => {
     const { spec, metadata } = await api.dryRun<Pod>("/api/v1/namespaces/default/pods", pod);
-    return spec.schedulerName === SCHEDULER && metadata.labels?.[PROFILE_LABEL] === probe;
+    return spec.schedulerName === FARGATE_SCHEDULER && metadata.labels?.[PROFILE_LABEL] === probe;
   };
   await waitFor("the API server to enforce the Fargate profiles", isInForce, 60);
 }

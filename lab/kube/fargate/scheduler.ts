@@ -1,22 +1,22 @@
 import type { FargateProfile } from "@aws-sdk/client-eks";
 import type { V1PersistentVolume, V1PersistentVolumeClaim } from "@kubernetes/client-node";
-import { fargateSizeOf, sizeText } from "../../../src/eks/fargate";
-import { LABEL } from "../../../src/eks/kubernetes/labels";
-import { parsePrincipal } from "../../aws/arn";
-import { AWS_SECONDS } from "../../durations";
-import type { Base } from "../auto-mode/context";
-import { ignoring } from "../control/api";
-import { Loop } from "../control/loop";
-import { hasFinished, type Pod, podPath, PODS } from "../control/objects";
-import { suits } from "../launch/constraints";
+import { fargateSizeOf, formatFargateSize } from "../../../src/eks/fargate";
+import { NODE_LABEL } from "../../../src/eks/kubernetes/labels";
+import { parsePrincipalArn } from "../../aws/arn";
+import { AWS_DURATION_SECONDS } from "../../durations";
+import type { SimulationContext } from "../auto-mode/context";
+import { ignoreStatuses } from "../control/api";
+import { ReconcileLoop } from "../control/loop";
+import { hasFinished, type Pod, podPath, PODS_PATH } from "../control/objects";
+import { matchesLabelsAndTaints } from "../launch/constraints";
 import { podRequests } from "../launch/resources";
-import { admitToFargate, PROFILE_LABEL, SCHEDULER } from "./admission";
+import { applyFargateAdmissionPolicy, PROFILE_LABEL, FARGATE_SCHEDULER } from "./admission";
 
-const TAINT = { key: LABEL.computeType, value: "fargate", effect: "NoSchedule" };
+const FARGATE_TAINT = { key: NODE_LABEL.computeType, value: "fargate", effect: "NoSchedule" };
 const RETRY_MS = 3000;
 
 /** Returns the first feature of the pod that Fargate does not support, according to the EKS user guide. */
-function unsupported({ spec }: Pod): string | undefined {
+function unsupportedFeatureOf({ spec }: Pod): string | undefined {
   const containers = [...spec.containers, ...(spec.initContainers ?? [])];
   const requests = podRequests(spec);
   const found = Object.entries({
@@ -36,21 +36,21 @@ export class FargateScheduler {
   private profiles: FargateProfile[] = [];
   /** The names of the nodes, by the uid of their pod. */
   private readonly nodes = new Map<string, string>();
-  private readonly told = new Map<string, string>();
-  private readonly loop: Loop;
+  private readonly reportedFailures = new Map<string, string>();
+  private readonly loop: ReconcileLoop;
 
-  constructor(private readonly base: Base) {
-    this.loop = new Loop("fargate", (loop) => this.reconcile(loop), base.view.log);
-    base.pods.onChange(() => this.loop.wake());
+  constructor(private readonly context: SimulationContext) {
+    this.loop = new ReconcileLoop("fargate", (loop) => this.reconcile(loop), context.view.log);
+    context.pods.onChange(() => this.loop.wake());
   }
 
   /** Applies these profiles. The pods of a deleted profile are deleted, regardless of their disruption budgets. */
   async enforce(profiles: FargateProfile[]): Promise<void> {
-    const { api } = this.base;
-    await admitToFargate(api, profiles);
+    const { api } = this.context;
+    await applyFargateAdmissionPolicy(api, profiles);
     this.profiles = profiles;
-    for (const pod of await api.list<Pod>(PODS))
-      if (pod.spec.schedulerName === SCHEDULER && !this.profileOf(pod)) await api.delete(podPath(pod));
+    for (const pod of await api.list<Pod>(PODS_PATH))
+      if (pod.spec.schedulerName === FARGATE_SCHEDULER && !this.profileOf(pod)) await api.delete(podPath(pod));
     this.loop.wake();
   }
 
@@ -62,32 +62,34 @@ export class FargateScheduler {
     return this.profiles.find(({ fargateProfileName }) => fargateProfileName === metadata.labels?.[PROFILE_LABEL]);
   }
 
-  private async reconcile(loop: Loop): Promise<void> {
-    const { pods, fleet } = this.base;
+  private async reconcile(loop: ReconcileLoop): Promise<void> {
+    const { pods, fleet } = this.context;
     const ours = pods
       .list()
-      .filter((pod) => pod.spec.schedulerName === SCHEDULER && (!hasFinished(pod) || pod.metadata.deletionTimestamp));
+      .filter(
+        (pod) => pod.spec.schedulerName === FARGATE_SCHEDULER && (!hasFinished(pod) || pod.metadata.deletionTimestamp),
+      );
     const left = [...this.nodes].filter(([uid]) => !ours.some(({ metadata }) => metadata.uid === uid));
-    await loop.each(left, async ([uid, name]) => {
+    await loop.processEach(left, async ([uid, name]) => {
       await fleet.terminate(name, (pod) => pod.metadata.uid === uid);
       this.nodes.delete(uid);
     });
     const waiting = ours.filter(({ metadata }) => !this.nodes.has(metadata.uid) && !metadata.deletionTimestamp);
-    await loop.each(waiting, async (pod) => {
+    await loop.processEach(waiting, async (pod) => {
       const profile = this.profileOf(pod);
       const fault = profile && (await this.launch(pod, profile));
       if (!fault) return;
       loop.wake(RETRY_MS);
-      await this.tell(pod, fault);
+      await this.reportSchedulingFailure(pod, fault);
     });
   }
 
   /** Launches a node for the pod. Resolves to the reason if it cannot. */
   private async launch(pod: Pod, profile: FargateProfile): Promise<string | undefined> {
-    const { view, api, fleet } = this.base;
-    const why = unsupported(pod) ?? (await this.volumeFault(pod));
+    const { view, api, fleet } = this.context;
+    const why = unsupportedFeatureOf(pod) ?? (await this.unsupportedVolumeReason(pod));
     if (why) return `Pod not supported on Fargate: ${why}`;
-    const access = await view.accessOfRole(parsePrincipal(profile.podExecutionRoleArn)?.name ?? "");
+    const access = await view.accessOfRole(parsePrincipalArn(profile.podExecutionRoleArn)?.name ?? "");
     if (access?.type !== "FARGATE_LINUX")
       return "Misconfigured Fargate Profile: its pod execution role cannot join the cluster";
 
@@ -99,11 +101,14 @@ export class FargateScheduler {
       .map((subnet) => ({
         subnet,
         labels: {
-          ...{ [LABEL.os]: "linux", [LABEL.arch]: "amd64", [LABEL.computeType]: "fargate" },
-          ...{ [LABEL.region]: view.account.region, [LABEL.zone]: subnet.AvailabilityZone ?? "" },
+          [NODE_LABEL.os]: "linux",
+          [NODE_LABEL.arch]: "amd64",
+          [NODE_LABEL.computeType]: "fargate",
+          [NODE_LABEL.region]: view.account.region,
+          [NODE_LABEL.zone]: subnet.AvailabilityZone ?? "",
         },
       }))
-      .filter(({ labels }) => suits(pod.spec, { labels, taints: [] }));
+      .filter(({ labels }) => matchesLabelsAndTaints(pod.spec, { labels, taints: [] }));
     if (!site)
       return `MatchNodeSelector failed: Fargate profile ${profile.fargateProfileName} cannot satisfy pod's node selector/affinity`;
 
@@ -111,30 +116,36 @@ export class FargateScheduler {
     const name = `fargate-${uid}`;
     const size = fargateSizeOf(podRequests(pod.spec)) ?? { cpus: 0, memoryGiB: 0 };
     const capacity = { cpu: size.cpus, memory: size.memoryGiB * 2 ** 30, "ephemeral-storage": 20 * 2 ** 30, pods: 1 };
-    await view.clock.spend(AWS_SECONDS.autoModeLaunch);
+    await view.clock.simulateDuration(AWS_DURATION_SECONDS.autoModeLaunch);
     // Bind the pod before the node exists, so that no DaemonSet pod takes the node's only pod slot.
     await api
       .create(`${podPath(pod)}/binding`, { metadata: { name: podName, uid }, target: { kind: "Node", name } })
-      .catch(ignoring(409));
+      .catch(ignoreStatuses(409));
     await fleet.launchNode({
-      ...{ name, labels: site.labels, taints: [TAINT], capacity, allocatable: capacity },
+      name,
+      labels: site.labels,
+      taints: [FARGATE_TAINT],
+      capacity,
+      allocatable: capacity,
       providerId: `aws:///${site.subnet.AvailabilityZone}/${uid}/${name}`,
-      ...{ subnetId: site.subnet.SubnetId ?? "", podRange: site.subnet.CidrBlock },
+      subnetId: site.subnet.SubnetId ?? "",
+      podRange: site.subnet.CidrBlock,
       securityGroupIds: [view.describe().resourcesVpcConfig?.clusterSecurityGroupId ?? ""],
-      ...{ kubeletVersion: `v${view.describe().version}.0-eks-lab`, osImage: "Amazon Linux (Fargate, simulated)" },
+      kubeletVersion: `v${view.describe().version}.0-eks-lab`,
+      osImage: "Amazon Linux (Fargate, simulated)",
     });
     this.nodes.set(uid, name);
-    await api.patch(podPath(pod), { metadata: { annotations: { CapacityProvisioned: sizeText(size) } } });
+    await api.patch(podPath(pod), { metadata: { annotations: { CapacityProvisioned: formatFargateSize(size) } } });
     return undefined;
   }
 
   /** The only persistent volume that Fargate can mount is an existing EFS volume. */
-  private async volumeFault({ metadata, spec }: Pod): Promise<string | undefined> {
-    const { api } = this.base;
+  private async unsupportedVolumeReason({ metadata, spec }: Pod): Promise<string | undefined> {
+    const { api } = this.context;
     for (const { name, persistentVolumeClaim: claim, ephemeral } of spec.volumes ?? []) {
       if (!claim && !ephemeral) continue;
       const path = `/api/v1/namespaces/${metadata.namespace}/persistentvolumeclaims/${claim?.claimName}`;
-      const bound = (await api.get<V1PersistentVolumeClaim>(path).catch(ignoring(404)))?.spec?.volumeName;
+      const bound = (await api.get<V1PersistentVolumeClaim>(path).catch(ignoreStatuses(404)))?.spec?.volumeName;
       const volume = bound ? await api.get<V1PersistentVolume>(`/api/v1/persistentvolumes/${bound}`) : undefined;
       if (volume?.spec?.csi?.driver !== "efs.csi.aws.com")
         return `volumes not supported: ${name} is not a bound volume of EFS`;
@@ -143,13 +154,16 @@ export class FargateScheduler {
   }
 
   /** Reports a scheduling failure with an event only: the pod gets no condition. */
-  private async tell({ metadata: { name, namespace, uid } }: Pod, message: string): Promise<void> {
-    if (this.told.get(uid) === message) return;
-    await this.base.api.create(`/api/v1/namespaces/${namespace}/events`, {
+  private async reportSchedulingFailure({ metadata: { name, namespace, uid } }: Pod, message: string): Promise<void> {
+    if (this.reportedFailures.get(uid) === message) return;
+    await this.context.api.create(`/api/v1/namespaces/${namespace}/events`, {
       metadata: { generateName: `${name}.` },
       involvedObject: { kind: "Pod", name, namespace, uid },
-      ...{ type: "Warning", reason: "FailedScheduling", message, source: { component: SCHEDULER } },
+      type: "Warning",
+      reason: "FailedScheduling",
+      message,
+      source: { component: FARGATE_SCHEDULER },
     });
-    this.told.set(uid, message);
+    this.reportedFailures.set(uid, message);
   }
 }

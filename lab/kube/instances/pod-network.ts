@@ -2,15 +2,15 @@
 import type { Subnet } from "@aws-sdk/client-ec2";
 import type { V1ConfigMap, V1DaemonSet } from "@kubernetes/client-node";
 import type { InstanceType } from "../../../src/eks/instance-types";
-import { allows } from "../../aws/permissions";
+import { roleAllows } from "../../aws/node-role";
 import type { ClusterView } from "../../cluster-view";
-import { ignoring, type KubeApi } from "../control/api";
+import { ignoreStatuses, type KubeApi } from "../control/api";
 import type { PodNetwork } from "../nodes/pod-runner";
-import type { Survey } from "./survey";
+import type { AwsLookups } from "./aws-lookups";
 
-const SYSTEM = "namespaces/kube-system";
+const KUBE_SYSTEM_PATH = "namespaces/kube-system";
 
-export interface Host {
+export interface InstancePlacement {
   type: InstanceType;
   subnet?: Subnet;
 }
@@ -18,10 +18,12 @@ export interface Host {
 /** Returns the pod network that aws-node sets up when it first starts on the node, or the reason why it cannot. */
 export async function linuxPodNetwork(
   api: KubeApi,
-  survey: Survey,
-  { type, subnet }: Host,
+  survey: AwsLookups,
+  { type, subnet }: InstancePlacement,
 ): Promise<PodNetwork | string> {
-  const daemon = await api.get<V1DaemonSet>(`/apis/apps/v1/${SYSTEM}/daemonsets/aws-node`).catch(ignoring(404));
+  const daemon = await api
+    .get<V1DaemonSet>(`/apis/apps/v1/${KUBE_SYSTEM_PATH}/daemonsets/aws-node`)
+    .catch(ignoreStatuses(404));
   const env = Object.fromEntries(
     (daemon?.spec?.template.spec?.containers[0]?.env ?? []).map(({ name, value }) => [name, value]),
   );
@@ -29,8 +31,8 @@ export async function linuxPodNetwork(
 
   const name = env.ENI_CONFIG_LABEL_DEF === "topology.kubernetes.io/zone" ? subnet?.AvailabilityZone : "default";
   const path = `/apis/crd.k8s.amazonaws.com/v1alpha1/eniconfigs/${name}`;
-  const config = await api.get<{ spec: { subnet?: string } }>(path).catch(ignoring(404));
-  const own = (await survey.paths()).subnets.find(({ SubnetId }) => SubnetId === config?.spec.subnet);
+  const config = await api.get<{ spec: { subnet?: string } }>(path).catch(ignoreStatuses(404));
+  const own = (await survey.networkPaths()).subnets.find(({ SubnetId }) => SubnetId === config?.spec.subnet);
   if (!own || own.AvailabilityZone !== subnet?.AvailabilityZone)
     return `cni plugin not initialized: there is no ENIConfig ${name} with a subnet in its zone`;
   // The first interface is in the node's own subnet, and holds no pod.
@@ -45,12 +47,14 @@ export async function linuxPodNetwork(
 export async function windowsPodNetwork(
   view: ClusterView,
   api: KubeApi,
-  survey: Survey,
-  { type, subnet }: Host,
+  survey: AwsLookups,
+  { type, subnet }: InstancePlacement,
 ): Promise<PodNetwork> {
-  const settings = await api.get<V1ConfigMap>(`/api/v1/${SYSTEM}/configmaps/amazon-vpc-cni`).catch(ignoring(404));
+  const settings = await api
+    .get<V1ConfigMap>(`/api/v1/${KUBE_SYSTEM_PATH}/configmaps/amazon-vpc-cni`)
+    .catch(ignoreStatuses(404));
   const role = await survey.role(view.describe().roleArn);
   const isOn =
-    settings?.data?.["enable-windows-ipam"] === "true" && role && allows(role, "ec2:AssignPrivateIpAddresses");
+    settings?.data?.["enable-windows-ipam"] === "true" && role && roleAllows(role, "ec2:AssignPrivateIpAddresses");
   return { range: subnet?.CidrBlock, addresses: isOn ? type.addressesPerInterface - 1 : 0, isWindows: true };
 }

@@ -1,18 +1,18 @@
 import type { Instance } from "@aws-sdk/client-ec2";
 import type { V1ServiceAccount } from "@kubernetes/client-node";
-import { instanceType } from "../../../src/eks/instance-types";
-import { parsePrincipal } from "../../aws/arn";
+import { findInstanceType } from "../../../src/eks/instance-types";
+import { parsePrincipalArn } from "../../aws/arn";
 import { DATA_DEVICE } from "../../aws/images";
-import { allows } from "../../aws/permissions";
+import { roleAllows } from "../../aws/node-role";
 import type { ClusterView } from "../../cluster-view";
-import { accessFault, type Boot, joinFault } from "../../join/decision";
-import { readBootstrap } from "../../join/user-data";
-import { ignoring, type KubeApi, KubeError } from "../control/api";
-import { Loop } from "../control/loop";
-import type { Fleet } from "../nodes/fleet";
-import { nodeShape } from "./node-shape";
-import { type Host, linuxPodNetwork, windowsPodNetwork } from "./pod-network";
-import { Survey } from "./survey";
+import { accessFailureReason, type BootConfig, joinFailureReason } from "../../join/decision";
+import { parseBootstrapSettings } from "../../join/user-data";
+import { ignoreStatuses, type KubeApi, KubeError } from "../control/api";
+import { ReconcileLoop } from "../control/loop";
+import type { NodeFleet } from "../nodes/fleet";
+import { nodeDetailsOf } from "./node-details";
+import { type InstancePlacement, linuxPodNetwork, windowsPodNetwork } from "./pod-network";
+import { AwsLookups } from "./aws-lookups";
 
 /**
  * moto has no events, so it is polled: for new and terminated instances, and less often for problems that may have been
@@ -20,75 +20,75 @@ import { Survey } from "./survey";
  */
 const POLL_MS = 1000;
 const RECHECK_MS = 3000;
-const CNI_ACCOUNT = "/api/v1/namespaces/kube-system/serviceaccounts/aws-node";
+const CNI_SERVICE_ACCOUNT_PATH = "/api/v1/namespaces/kube-system/serviceaccounts/aws-node";
 
 /** An instance that is meant for this cluster. */
-export interface Candidate {
+export interface CandidateInstance {
   instance: Instance;
   /** The instance's boot configuration, or a string that explains why it can never join. */
-  boot: Boot | string;
+  boot: BootConfig | string;
   /** The name of its Node, once it has joined. */
   nodeName?: string;
   /** The reason why it cannot join, or why its node is not Ready. */
-  fault?: string;
-  hasCniRights?: boolean;
-  host?: Host;
+  failureReason?: string;
+  hasCniPermissions?: boolean;
+  host?: InstancePlacement;
   hasPodNetwork?: boolean;
 }
 
 /** Simulates the boot of the region's EC2 instances. Each one that can join this cluster has a Node while it runs. */
-export class Registrar {
+export class NodeRegistrar {
   /** The running instances, by id. The value is undefined for an instance that is unrelated to this cluster. */
-  private readonly seen = new Map<string, Candidate | undefined>();
-  private readonly loop: Loop;
+  private readonly runningInstances = new Map<string, CandidateInstance | undefined>();
+  private readonly loop: ReconcileLoop;
   private nextRecheck = 0;
 
   constructor(
     private readonly view: ClusterView,
     private readonly api: KubeApi,
-    private readonly fleet: Fleet,
+    private readonly fleet: NodeFleet,
   ) {
-    this.loop = new Loop("instances", (loop) => this.reconcile(loop), view.log);
+    this.loop = new ReconcileLoop("instances", (loop) => this.reconcile(loop), view.log);
     this.loop.wake();
   }
 
-  candidate(instanceId: string): Candidate | undefined {
-    return this.seen.get(instanceId);
+  candidate(instanceId: string): CandidateInstance | undefined {
+    return this.runningInstances.get(instanceId);
   }
 
   stop(): Promise<void> {
     return this.loop.stop();
   }
 
-  private async reconcile(loop: Loop): Promise<void> {
-    const survey = new Survey(this.view.account);
-    const running = await survey.runningIds();
-    const lost = [...this.seen].filter(([id]) => !running.includes(id));
-    await loop.each(lost, async ([id, candidate]) => {
+  private async reconcile(loop: ReconcileLoop): Promise<void> {
+    const survey = new AwsLookups(this.view.account);
+    const running = await survey.runningInstanceIds();
+    const lost = [...this.runningInstances].filter(([id]) => !running.includes(id));
+    await loop.processEach(lost, async ([id, candidate]) => {
       if (candidate?.nodeName) await this.fleet.terminate(candidate.nodeName);
-      this.seen.delete(id);
+      this.runningInstances.delete(id);
     });
     const recheck = Date.now() >= this.nextRecheck;
-    await loop.each(running, async (id) => {
-      const isNew = !this.seen.has(id);
-      if (isNew) this.seen.set(id, await this.boot(id, survey));
-      const candidate = this.seen.get(id);
+    await loop.processEach(running, async (id) => {
+      const isNew = !this.runningInstances.has(id);
+      if (isNew) this.runningInstances.set(id, await this.readCandidate(id, survey));
+      const candidate = this.runningInstances.get(id);
       if (!candidate || !(isNew || recheck)) return;
       const refusal = candidate.nodeName ? undefined : await this.join(candidate, survey);
-      const fault = refusal ?? (await this.nodeFault(candidate, survey));
-      if (fault && fault !== candidate.fault)
+      const fault = refusal ?? (await this.notReadyReason(candidate, survey));
+      if (fault && fault !== candidate.failureReason)
         this.view.log(`${id} ${refusal ? "cannot join" : "is not Ready"}: ${fault}`);
-      candidate.fault = fault;
-      if (candidate.nodeName) this.fleet.setFault(candidate.nodeName, fault);
+      candidate.failureReason = fault;
+      if (candidate.nodeName) this.fleet.setNotReadyReason(candidate.nodeName, fault);
     });
     if (recheck) this.nextRecheck = Date.now() + RECHECK_MS;
     loop.wake(POLL_MS);
   }
 
-  private async boot(id: string, survey: Survey): Promise<Candidate | undefined> {
+  private async readCandidate(id: string, survey: AwsLookups): Promise<CandidateInstance | undefined> {
     const [instance, userData] = await Promise.all([survey.instance(id), survey.userData(id)]);
     const image = await survey.image(instance);
-    const bootstrap = image && (await readBootstrap(image.family, userData, this.view.describe()));
+    const bootstrap = image && (await parseBootstrapSettings(image.family, userData, this.view.describe()));
     const { name, endpoint } = this.view.describe();
     const isNamed = typeof bootstrap === "object" && (bootstrap.name === name || bootstrap.endpoint === endpoint);
     if (!isNamed && !instance.Tags?.some(({ Key }) => Key === `kubernetes.io/cluster/${name}`)) return undefined;
@@ -97,7 +97,7 @@ export class Registrar {
   }
 
   /** Registers the node, or returns the reason why it cannot join. */
-  private async join(candidate: Candidate, survey: Survey): Promise<string | undefined> {
+  private async join(candidate: CandidateInstance, survey: AwsLookups): Promise<string | undefined> {
     const { boot } = candidate;
     if (typeof boot === "string") return boot;
     const instance = (candidate.instance = await survey.instance(candidate.instance.InstanceId ?? ""));
@@ -105,10 +105,10 @@ export class Registrar {
     const [role, entryType, paths] = await Promise.all([
       survey.role(roleArn),
       this.entryType(roleArn, survey),
-      survey.paths(),
+      survey.networkPaths(),
     ]);
-    const fault = joinFault(boot, { cluster: this.view.describe(), instance, role, entryType, paths });
-    const type = instanceType(instance.InstanceType ?? "");
+    const fault = joinFailureReason(boot, { cluster: this.view.describe(), instance, role, entryType, paths });
+    const type = findInstanceType(instance.InstanceType ?? "");
     if (fault || !type) return fault ?? `the lab does not know the type ${instance.InstanceType}`;
 
     const subnet = paths.subnets.find(({ SubnetId }) => SubnetId === instance.SubnetId);
@@ -116,9 +116,9 @@ export class Registrar {
     const { account } = this.view;
     const { region } = account;
     const efas = type.efaInterfaces
-      ? await account.control<number>("efas", { region, instance: instance.InstanceId ?? "" })
+      ? await account.callLabEndpoint<number>("efas", { region, instance: instance.InstanceId ?? "" })
       : 0;
-    const shape = nodeShape(instance, boot, { type, region, subnet, diskGiB, efas });
+    const shape = nodeDetailsOf(instance, boot, { type, region, subnet, diskGiB, efas });
     candidate.host = { type, subnet };
     try {
       await this.fleet.register(shape, instance.PrivateIpAddress ?? "");
@@ -131,11 +131,11 @@ export class Registrar {
     return undefined;
   }
 
-  private async nodeFault(candidate: Candidate, survey: Survey): Promise<string | undefined> {
+  private async notReadyReason(candidate: CandidateInstance, survey: AwsLookups): Promise<string | undefined> {
     const roleArn = await survey.roleArn(candidate.instance);
     const { boot, host, nodeName = "" } = candidate;
     const family = typeof boot === "object" ? boot.image.family : undefined;
-    const cutOff = accessFault(roleArn, await this.entryType(roleArn, survey), family);
+    const cutOff = accessFailureReason(roleArn, await this.entryType(roleArn, survey), family);
     if (cutOff || !host) return cutOff;
     if (family === "windows")
       return void this.fleet.setPodNetwork(nodeName, await windowsPodNetwork(this.view, this.api, survey, host));
@@ -145,9 +145,9 @@ export class Registrar {
       this.fleet.setPodNetwork(nodeName, network);
       candidate.hasPodNetwork = this.fleet.hasCni(nodeName);
     }
-    if (candidate.hasCniRights) return undefined;
+    if (candidate.hasCniPermissions) return undefined;
 
-    const account = await this.api.get<V1ServiceAccount>(CNI_ACCOUNT).catch(ignoring(404));
+    const account = await this.api.get<V1ServiceAccount>(CNI_SERVICE_ACCOUNT_PATH).catch(ignoreStatuses(404));
     const cniRole =
       account?.metadata?.annotations?.["eks.amazonaws.com/role-arn"] ??
       this.view.podRoleOf("kube-system", "aws-node") ??
@@ -155,12 +155,12 @@ export class Registrar {
     const isIpv6 = this.view.describe().kubernetesNetworkConfig?.ipFamily === "ipv6";
     const action = isIpv6 ? "ec2:AssignIpv6Addresses" : "ec2:AssignPrivateIpAddresses";
     const role = await survey.role(cniRole);
-    candidate.hasCniRights = role && allows(role, action);
-    return candidate.hasCniRights ? undefined : `aws-node runs as ${cniRole}, which may not call ${action}`;
+    candidate.hasCniPermissions = role && roleAllows(role, action);
+    return candidate.hasCniPermissions ? undefined : `aws-node runs as ${cniRole}, which may not call ${action}`;
   }
 
-  private entryType(roleArn: string | undefined, survey: Survey): Promise<string | undefined> {
-    const name = parsePrincipal(roleArn)?.name;
-    return survey.once(`entry ${name}`, async () => (name ? (await this.view.accessOfRole(name))?.type : undefined));
+  private entryType(roleArn: string | undefined, survey: AwsLookups): Promise<string | undefined> {
+    const name = parsePrincipalArn(roleArn)?.name;
+    return survey.cached(`entry ${name}`, async () => (name ? (await this.view.accessOfRole(name))?.type : undefined));
   }
 }

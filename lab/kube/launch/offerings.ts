@@ -1,63 +1,77 @@
 // Lists the subnets, capacity types and instance types in which an Auto Mode NodePool could launch a node.
-import { autoModeLabels, autoModeLists, autoModeRefusal } from "../../../src/eks/auto-mode-types";
+import {
+  autoModeLabels,
+  isListedForAutoMode,
+  autoModeUnsupportedReason,
+} from "../../../src/eks/auto-mode-instance-types";
 import { INSTANCE_TYPES, type InstanceType } from "../../../src/eks/instance-types";
-import { AUTO_MODE_LABELS, KARPENTER_LABELS, LABEL, LABEL_ALIASES } from "../../../src/eks/kubernetes/labels";
+import {
+  AUTO_MODE_LABELS,
+  KARPENTER_TO_AUTO_MODE_LABELS,
+  NODE_LABEL,
+  LABEL_ALIASES,
+} from "../../../src/eks/kubernetes/labels";
 import { quantityValue } from "../../../src/eks/kubernetes/quantity";
-import { admits, type Labels, type Requirement, satisfies } from "../../../src/eks/kubernetes/requirements";
-import { nodeResources, type Resources } from "../../../src/eks/node-resources";
-import { byPrice, PRICE_TABLE } from "../../../src/eks/prices";
+import {
+  requirementAllows,
+  type Labels,
+  type Requirement,
+  satisfiesRequirements,
+} from "../../../src/eks/kubernetes/requirements";
+import { estimateNodeResources, type ResourceAmounts } from "../../../src/eks/node-resources";
+import { compareByPrice, PRICE_TABLE } from "../../../src/eks/prices";
 import type { NodeClass, NodePool } from "../auto-mode/objects";
 
 /** A NodePool that may launch nodes, with its NodeClass. */
-export interface Source {
+export interface PoolWithNodeClass {
   pool: NodePool;
   nodeClass: NodeClass;
 }
 
 /** Everything about a new node except its instance type: its pool, class, subnet and labels. */
-export interface Site extends Source {
+export interface LaunchSite extends PoolWithNodeClass {
   subnetId: string;
   labels: Labels;
   /** For reserved capacity, how many nodes the reservation has room for. Its instance type is among the labels. */
-  most?: number;
+  maxNodes?: number;
 }
 
 /** One instance type at one launch site. */
 export interface Offering {
   type: InstanceType;
   labels: Labels;
-  capacity: Resources;
-  allocatable: Resources;
+  capacity: ResourceAmounts;
+  allocatable: ResourceAmounts;
 }
 
 /** Karpenter takes the cheapest type. One that AWS does not list for Auto Mode is the last resort. */
-const CHEAPEST_FIRST = INSTANCE_TYPES.filter((type) => !autoModeRefusal(type))
-  .sort(byPrice(PRICE_TABLE))
-  .sort((a, b) => Number(autoModeLists(b)) - Number(autoModeLists(a)))
-  .map((type) => ({ type, labels: withAliases(autoModeLabels(type)) }));
+const TYPES_CHEAPEST_FIRST = INSTANCE_TYPES.filter((type) => !autoModeUnsupportedReason(type))
+  .sort(compareByPrice(PRICE_TABLE))
+  .sort((a, b) => Number(isListedForAutoMode(b)) - Number(isListedForAutoMode(a)))
+  .map((type) => ({ type, labels: withLabelAliases(autoModeLabels(type)) }));
 
 /** The label keys whose values come from the machine. A pool cannot create such a label by requiring it. */
-const WELL_KNOWN = new Set([
-  ...Object.values(LABEL),
+const WELL_KNOWN_LABELS = new Set([
+  ...Object.values(NODE_LABEL),
   ...AUTO_MODE_LABELS,
-  ...Object.keys({ ...LABEL_ALIASES, ...KARPENTER_LABELS }),
+  ...Object.keys({ ...LABEL_ALIASES, ...KARPENTER_TO_AUTO_MODE_LABELS }),
 ]);
 
-function withAliases(labels: Record<string, string>): Labels {
+function withLabelAliases(labels: Record<string, string>): Labels {
   const aliases = Object.entries(LABEL_ALIASES).flatMap(([old, key]) => (key in labels ? [[old, labels[key]]] : []));
   return { ...labels, ...Object.fromEntries(aliases) };
 }
 
 /** A pool's requirement on a custom key becomes a node label, with a value that the pod accepts too. */
-function chosenLabels(ofPool: Requirement[], ofPod: Requirement[]): Labels {
+function chooseCustomLabels(ofPool: Requirement[], ofPod: Requirement[]): Labels {
   const labels: Record<string, string> = {};
-  for (const { key } of ofPool.filter((each) => !WELL_KNOWN.has(each.key))) {
+  for (const { key } of ofPool.filter((each) => !WELL_KNOWN_LABELS.has(each.key))) {
     const all = [...ofPool, ...ofPod].filter((each) => each.key === key);
     const candidates = all.flatMap(({ operator, values = [] }) => {
       if (operator === "Gt" || operator === "Lt") return [String(Number(values[0]) + (operator === "Gt" ? 1 : -1))];
       return operator === "Exists" ? ["any"] : values;
     });
-    const value = candidates.find((candidate) => all.every((each) => admits(each, candidate)));
+    const value = candidates.find((candidate) => all.every((each) => requirementAllows(each, candidate)));
     if (value !== undefined) labels[key] = value;
   }
   return labels;
@@ -67,65 +81,71 @@ function chosenLabels(ofPool: Requirement[], ofPod: Requirement[]): Labels {
  * Returns where the pool could launch a node for a pod with these requirements. The order is reserved, spot, then
  * on-demand capacity, and within each the zone with the fewest nodes comes first.
  */
-export function sitesOf(
-  source: Source,
+export function launchSitesOf(
+  source: PoolWithNodeClass,
   region: string,
   wanted: Requirement[],
   nodesIn: (zone: string) => number,
-): Site[] {
+): LaunchSite[] {
   const { pool, nodeClass } = source;
   const { metadata, spec } = pool.spec.template;
   const subnets = (nodeClass.status?.subnets ?? []).toSorted((a, b) => nodesIn(a.zone) - nodesIn(b.zone));
   const reserved = (nodeClass.status?.capacityReservations ?? []).map((each) => ({
-    ...{ capacityType: "reserved", type: each.instanceType, most: each.availableInstanceCount },
+    capacityType: "reserved",
+    type: each.instanceType,
+    maxNodes: each.availableInstanceCount,
     within: subnets.filter(({ zone }) => zone === each.availabilityZone),
   }));
   const bought = ["spot", "on-demand"].map((capacityType) => ({
     capacityType,
     type: "",
-    most: undefined,
+    maxNodes: undefined,
     within: subnets,
   }));
-  return [...reserved, ...bought].flatMap(({ capacityType, type, most, within }) =>
+  return [...reserved, ...bought].flatMap(({ capacityType, type, maxNodes, within }) =>
     within.map(({ id, zone, zoneID = "" }) => ({
       ...source,
-      most,
+      maxNodes,
       subnetId: id,
-      labels: withAliases({
-        ...chosenLabels(spec.requirements, wanted),
+      labels: withLabelAliases({
+        ...chooseCustomLabels(spec.requirements, wanted),
         ...metadata?.labels,
-        [LABEL.nodePool]: pool.metadata.name,
-        [LABEL.nodeClass]: nodeClass.metadata.name,
-        [LABEL.capacityType]: capacityType,
-        ...(type && { [LABEL.instanceType]: type }),
-        [LABEL.tenancy]: "default",
-        [LABEL.region]: region,
-        [LABEL.zone]: zone,
-        [LABEL.zoneId]: zoneID,
+        [NODE_LABEL.nodePool]: pool.metadata.name,
+        [NODE_LABEL.nodeClass]: nodeClass.metadata.name,
+        [NODE_LABEL.capacityType]: capacityType,
+        ...(type && { [NODE_LABEL.instanceType]: type }),
+        [NODE_LABEL.tenancy]: "default",
+        [NODE_LABEL.region]: region,
+        [NODE_LABEL.zone]: zone,
+        [NODE_LABEL.zoneId]: zoneID,
       }),
     })),
   );
 }
 
 /** Returns the instance types at the site that meet both the pool's requirements and `wanted`, cheapest first. */
-export function offeringsAt(site: Site, wanted: Requirement[]): Offering[] {
+export function offeringsAt(site: LaunchSite, wanted: Requirement[]): Offering[] {
   const { metadata, spec } = site.pool.spec.template;
   const requirements = [...spec.requirements, ...wanted];
   const ofType = requirements.filter(({ key }) => !(key in site.labels));
   const ofSite = requirements.filter(({ key }) => key in site.labels);
-  if (!satisfies(site.labels, ofSite)) return [];
+  if (!satisfiesRequirements(site.labels, ofSite)) return [];
 
   // A template's labels act as requirements: `kubernetes.io/arch: arm64` there gives arm64 nodes.
-  const fixed = Object.entries(metadata?.labels ?? {}).filter(([key]) => WELL_KNOWN.has(key));
+  const fixed = Object.entries(metadata?.labels ?? {}).filter(([key]) => WELL_KNOWN_LABELS.has(key));
   const { ephemeralStorage, advancedCompute, podSubnetSelectorTerms } = site.nodeClass.spec;
   const shape = {
     diskBytes: quantityValue(ephemeralStorage.size),
     maxPods: advancedCompute?.kubelet?.maxPods,
     hasPodSubnets: Boolean(podSubnetSelectorTerms),
   };
-  return CHEAPEST_FIRST.filter(({ type }) => type.spot || site.labels[LABEL.capacityType] !== "spot")
-    .filter(({ type }) => site.most === undefined || type.name === site.labels[LABEL.instanceType])
-    .filter(({ labels }) => satisfies(labels, ofType))
+  return TYPES_CHEAPEST_FIRST.filter(({ type }) => type.spot || site.labels[NODE_LABEL.capacityType] !== "spot")
+    .filter(({ type }) => site.maxNodes === undefined || type.name === site.labels[NODE_LABEL.instanceType])
+    .filter(({ labels }) => satisfiesRequirements(labels, ofType))
     .filter(({ labels }) => fixed.every(([key, value]) => (labels[key] ?? site.labels[key]) === value))
-    .map(({ type, labels }) => ({ type, labels: { ...labels, ...site.labels }, ...nodeResources(type, shape) }));
+    .map(({ type, labels }) => ({
+      type,
+      labels: { ...labels, ...site.labels },
+      ...estimateNodeResources(type, shape),
+    }));
 }

@@ -1,45 +1,49 @@
 import { quantityValue } from "../../../src/eks/kubernetes/quantity";
-import type { Resources } from "../../../src/eks/node-resources";
+import type { ResourceAmounts } from "../../../src/eks/node-resources";
 import type { Pod } from "../control/objects";
 
 /** Tenths of a core do not add up exactly in floating point. */
-const ROUNDING = 1e-6;
+const ROUNDING_TOLERANCE = 1e-6;
 
-export function amounts(quantities: Record<string, string | number> = {}): Resources {
+export function parseQuantities(quantities: Record<string, string | number> = {}): ResourceAmounts {
   return Object.fromEntries(Object.entries(quantities).map(([name, amount]) => [name, quantityValue(amount) ?? 0]));
 }
 
-function combine(all: Resources[], join: (a: number, b: number) => number): Resources {
-  const total: Resources = {};
+function combineResources(all: ResourceAmounts[], join: (a: number, b: number) => number): ResourceAmounts {
+  const total: ResourceAmounts = {};
   for (const each of all)
     for (const [name, amount] of Object.entries(each)) total[name] = join(total[name] ?? 0, amount);
   return total;
 }
 
-export function sum(all: Resources[]): Resources {
-  return combine(all, (a, b) => a + b);
+export function sumResources(all: ResourceAmounts[]): ResourceAmounts {
+  return combineResources(all, (a, b) => a + b);
 }
 
-export function fitsIn(needed: Resources, room: Resources): boolean {
-  return Object.entries(needed).every(([name, amount]) => amount <= (room[name] ?? 0) + ROUNDING);
+export function fitsIn(needed: ResourceAmounts, room: ResourceAmounts): boolean {
+  return Object.entries(needed).every(([name, amount]) => amount <= (room[name] ?? 0) + ROUNDING_TOLERANCE);
 }
 
 /** Whether `used` is within a pool's limits. Unlike a node's capacity, a resource that is not listed is unlimited. */
-export function withinLimits(used: Resources, limits: Resources): boolean {
-  return Object.entries(limits).every(([name, limit]) => (used[name] ?? 0) <= limit + ROUNDING);
+export function isWithinLimits(used: ResourceAmounts, limits: ResourceAmounts): boolean {
+  return Object.entries(limits).every(([name, limit]) => (used[name] ?? 0) <= limit + ROUNDING_TOLERANCE);
 }
 
 /** Returns the resources that the scheduler reserves for a pod, including one of the node's pod slots. */
-export function podRequests(spec: Pod["spec"]): Resources {
+export function podRequests(spec: Pod["spec"]): ResourceAmounts {
   // A missing request defaults to the limit. The API server writes that default into pods, but not into templates.
-  const of = ({ resources }: Pod["spec"]["containers"][number]): Resources =>
-    amounts({ ...resources?.limits, ...resources?.requests });
-  const sidecars: Resources[] = [];
-  const peaks: Resources[] = [];
+  const of = ({ resources }: Pod["spec"]["containers"][number]): ResourceAmounts =>
+    parseQuantities({ ...resources?.limits, ...resources?.requests });
+  const sidecars: ResourceAmounts[] = [];
+  const peaks: ResourceAmounts[] = [];
   for (const container of spec.initContainers ?? []) {
     if (container.restartPolicy === "Always") sidecars.push(of(container));
-    else peaks.push(sum([of(container), ...sidecars]));
+    else peaks.push(sumResources([of(container), ...sidecars]));
   }
-  const most = combine([...peaks, sum([...spec.containers.map(of), ...sidecars])], Math.max);
-  return sum([{ ...most, ...amounts(spec.resources?.requests) }, amounts(spec.overhead), { pods: 1 }]);
+  const most = combineResources([...peaks, sumResources([...spec.containers.map(of), ...sidecars])], Math.max);
+  return sumResources([
+    { ...most, ...parseQuantities(spec.resources?.requests) },
+    parseQuantities(spec.overhead),
+    { pods: 1 },
+  ]);
 }

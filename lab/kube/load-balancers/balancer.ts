@@ -12,9 +12,9 @@ import {
   DeleteTargetGroupCommand,
   type LoadBalancer,
 } from "@aws-sdk/client-elastic-load-balancing-v2";
-import { undefinedIfAbsent } from "../../aws/absent";
+import { undefinedIfAbsent } from "../../aws/not-found";
 import type { ClusterView } from "../../cluster-view";
-import { digest } from "../auto-mode/objects";
+import { shortHash } from "../auto-mode/objects";
 
 /** The load balancer that a Service, an Ingress or an Ingress group asks for. */
 export interface DesiredLoadBalancer {
@@ -29,11 +29,11 @@ export interface DesiredLoadBalancer {
 }
 
 /** A load balancer in moto, with its target group and security group. A retry resumes at the step that failed. */
-export class Balancer {
+export class ManagedLoadBalancer {
   hostname?: string;
-  private groupId?: string;
-  private targetsArn?: string;
-  private made?: LoadBalancer;
+  private securityGroupId?: string;
+  private targetGroupArn?: string;
+  private loadBalancer?: LoadBalancer;
 
   constructor(private readonly view: ClusterView) {}
 
@@ -46,8 +46,8 @@ export class Balancer {
     const { kind, stack, isPublic, port } = desired;
     const cluster = this.view.describe();
     const VpcId = cluster.resourcesVpcConfig?.vpcId;
-    const Subnets = await this.subnets(desired, VpcId);
-    const Name = `k8s-${stack.replace(/[^a-z\d]/g, "").slice(0, 16)}-${digest([cluster.arn, VpcId, kind, stack], 10)}`;
+    const Subnets = await this.selectSubnets(desired, VpcId);
+    const Name = `k8s-${stack.replace(/[^a-z\d]/g, "").slice(0, 16)}-${shortHash([cluster.arn, VpcId, kind, stack], 10)}`;
     const Protocol = kind === "service" ? "TCP" : "HTTP";
     const tags = (resource: string): { Key: string; Value?: string }[] => [
       { Key: "eks:eks-cluster-name", Value: cluster.name },
@@ -62,7 +62,7 @@ export class Balancer {
       VpcId,
       TagSpecifications: [{ ResourceType: "security-group", Tags: tags("ManagedLBSecurityGroup") }],
     });
-    this.groupId ??= (await ec2.send(group)).GroupId;
+    this.securityGroupId ??= (await ec2.send(group)).GroupId;
 
     const targets = new CreateTargetGroupCommand({
       Name,
@@ -72,20 +72,20 @@ export class Balancer {
       TargetType: "ip",
       Tags: tags(`${stack}:${port}`),
     });
-    this.targetsArn ??= (await elb.send(targets)).TargetGroups?.[0]?.TargetGroupArn;
+    this.targetGroupArn ??= (await elb.send(targets)).TargetGroups?.[0]?.TargetGroupArn;
 
     const balancer = new CreateLoadBalancerCommand({
       Name,
       Type: kind === "service" ? "network" : "application",
       Scheme: isPublic ? "internet-facing" : "internal",
       Subnets,
-      SecurityGroups: [this.groupId ?? ""],
+      SecurityGroups: [this.securityGroupId ?? ""],
       Tags: tags("LoadBalancer"),
     });
-    this.made ??= (await elb.send(balancer)).LoadBalancers?.[0];
+    this.loadBalancer ??= (await elb.send(balancer)).LoadBalancers?.[0];
 
-    const { LoadBalancerArn, DNSName } = this.made ?? {};
-    const DefaultActions = [{ Type: "forward" as const, TargetGroupArn: this.targetsArn }];
+    const { LoadBalancerArn, DNSName } = this.loadBalancer ?? {};
+    const DefaultActions = [{ Type: "forward" as const, TargetGroupArn: this.targetGroupArn }];
     await elb.send(new CreateListenerCommand({ LoadBalancerArn, Protocol, Port: port, DefaultActions }));
     this.hostname = DNSName;
     this.view.log(`Created load balancer ${Name} for ${kind} ${stack}`);
@@ -94,17 +94,20 @@ export class Balancer {
   async delete(): Promise<void> {
     const { ec2, elb } = this.view.account;
     this.hostname = undefined;
-    const { LoadBalancerArn } = this.made ?? {};
+    const { LoadBalancerArn } = this.loadBalancer ?? {};
     if (LoadBalancerArn) await elb.send(new DeleteLoadBalancerCommand({ LoadBalancerArn })).catch(undefinedIfAbsent);
-    if (this.targetsArn)
-      await elb.send(new DeleteTargetGroupCommand({ TargetGroupArn: this.targetsArn })).catch(undefinedIfAbsent);
-    if (this.groupId)
-      await ec2.send(new DeleteSecurityGroupCommand({ GroupId: this.groupId })).catch(undefinedIfAbsent);
-    this.made = this.targetsArn = this.groupId = undefined;
+    if (this.targetGroupArn)
+      await elb.send(new DeleteTargetGroupCommand({ TargetGroupArn: this.targetGroupArn })).catch(undefinedIfAbsent);
+    if (this.securityGroupId)
+      await ec2.send(new DeleteSecurityGroupCommand({ GroupId: this.securityGroupId })).catch(undefinedIfAbsent);
+    this.loadBalancer = this.targetGroupArn = this.securityGroupId = undefined;
   }
 
   /** Picks one subnet in each zone. An Application Load Balancer needs two zones. */
-  private async subnets({ kind, stack, isPublic, subnetIds }: DesiredLoadBalancer, vpcId = ""): Promise<string[]> {
+  private async selectSubnets(
+    { kind, stack, isPublic, subnetIds }: DesiredLoadBalancer,
+    vpcId = "",
+  ): Promise<string[]> {
     const role = isPublic ? "kubernetes.io/role/elb" : "kubernetes.io/role/internal-elb";
     const Filters = [{ Name: "vpc-id", Values: [vpcId] }];
     const { Subnets = [] } = await this.view.account.ec2.send(new DescribeSubnetsCommand({ Filters }));

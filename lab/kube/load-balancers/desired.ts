@@ -3,7 +3,7 @@ import type { V1IngressClass, V1IngressSpec, V1ServiceSpec } from "@kubernetes/c
 import type { IngressClassParamsSpec } from "../crds/types";
 import type { Metadata } from "../control/objects";
 import type { DesiredLoadBalancer } from "./balancer";
-import { tagOf } from "../tags";
+import { parseTag } from "../tags";
 
 export interface ExposedObject<Spec = unknown> {
   metadata: Metadata;
@@ -12,15 +12,15 @@ export interface ExposedObject<Spec = unknown> {
 }
 export type Service = ExposedObject<V1ServiceSpec>;
 export type Ingress = ExposedObject<V1IngressSpec>;
-export interface Params {
+export interface IngressClassParams {
   metadata: Metadata;
   spec?: IngressClassParamsSpec;
 }
 
 const NLB_CLASS = "eks.amazonaws.com/nlb";
-const DEFAULT_CLASS = "ingressclass.kubernetes.io/is-default-class";
+const DEFAULT_CLASS_ANNOTATION = "ingressclass.kubernetes.io/is-default-class";
 
-const listed = (text?: string): string[] | undefined => text?.split(",").map((each) => each.trim());
+const splitCommaList = (text?: string): string[] | undefined => text?.split(",").map((each) => each.trim());
 
 export function desiredForService({ metadata, spec }: Service): DesiredLoadBalancer | undefined {
   if (spec.type !== "LoadBalancer" || (spec.loadBalancerClass ?? NLB_CLASS) !== NLB_CLASS) return undefined;
@@ -31,21 +31,21 @@ export function desiredForService({ metadata, spec }: Service): DesiredLoadBalan
     stack: `${metadata.namespace}/${metadata.name}`,
     isPublic: setting("scheme") === "internet-facing",
     port: spec.ports?.[0]?.port ?? 80,
-    tags: listed(setting("additional-resource-tags"))?.map(tagOf) ?? [],
-    subnetIds: listed(setting("subnets")),
+    tags: splitCommaList(setting("additional-resource-tags"))?.map(parseTag) ?? [],
+    subnetIds: splitCommaList(setting("subnets")),
   };
 }
 
 export function desiredForIngress(
   ingress: Ingress,
   classes: V1IngressClass[],
-  params: Params[],
+  params: IngressClassParams[],
 ): DesiredLoadBalancer | undefined {
   const { metadata, spec } = ingress;
   const chosen = classes.find((each) =>
     spec.ingressClassName
       ? each.metadata?.name === spec.ingressClassName
-      : each.metadata?.annotations?.[DEFAULT_CLASS] === "true",
+      : each.metadata?.annotations?.[DEFAULT_CLASS_ANNOTATION] === "true",
   );
   if (chosen?.spec?.controller !== "eks.amazonaws.com/alb") return undefined;
   const settings = params.find((each) => each.metadata.name === chosen.spec?.parameters?.name);
@@ -57,6 +57,6 @@ export function desiredForIngress(
     isPublic: (scheme ?? metadata.annotations?.["alb.ingress.kubernetes.io/scheme"]) === "internet-facing",
     port: 80,
     tags: tags.map(({ key, value }) => ({ Key: key, Value: value })),
-    subnetIds: subnets?.ids ?? listed(metadata.annotations?.["alb.ingress.kubernetes.io/subnets"]),
+    subnetIds: subnets?.ids ?? splitCommaList(metadata.annotations?.["alb.ingress.kubernetes.io/subnets"]),
   };
 }

@@ -1,25 +1,25 @@
-import { LABEL } from "../../../src/eks/kubernetes/labels";
+import { NODE_LABEL } from "../../../src/eks/kubernetes/labels";
 import type { Labels, Taint } from "../../../src/eks/kubernetes/requirements";
-import type { Resources } from "../../../src/eks/node-resources";
-import { timestamp } from "../control/objects";
+import type { ResourceAmounts } from "../../../src/eks/node-resources";
+import { currentTimestamp } from "../control/objects";
 
 /** The details that a Node reports about its machine. */
-export interface NodeShape {
+export interface NodeDetails {
   name: string;
   providerId: string;
   labels: Labels;
   taints: readonly Taint[];
   finalizers?: string[];
-  capacity: Resources;
-  allocatable: Resources;
+  capacity: ResourceAmounts;
+  allocatable: ResourceAmounts;
   /** Extra resources that the node advertises once the device plugin for each runs on it. */
-  devices?: Resources;
+  devices?: ResourceAmounts;
   kubeletVersion: string;
   osImage: string;
 }
 
 /** A node that has no EC2 instance behind it, such as an Auto Mode or Fargate node. */
-export interface NodeLaunch extends NodeShape {
+export interface NodeLaunch extends NodeDetails {
   subnetId: string;
   securityGroupIds: string[];
   /** The CIDR range for the addresses of its pods. Without it, they get no address. */
@@ -27,7 +27,7 @@ export interface NodeLaunch extends NodeShape {
 }
 
 /** Formats amounts as Kubernetes quantities. Bytes are rounded down to whole Ki, as a kubelet reports them. */
-export function quantities(resources: Resources): Record<string, string> {
+export function formatQuantities(resources: ResourceAmounts): Record<string, string> {
   const spell = (name: string, amount: number): string => {
     if (name === "cpu") return Number.isInteger(amount) ? `${amount}` : `${Math.round(amount * 1000)}m`;
     const inBytes = name === "memory" || name === "ephemeral-storage";
@@ -38,7 +38,7 @@ export function quantities(resources: Resources): Record<string, string> {
 
 /** Returns a Node's conditions. If `fault` is given, the node is not Ready and `fault` is the message. */
 export function nodeConditions(fault?: string): object[] {
-  const times = { lastHeartbeatTime: timestamp(), lastTransitionTime: timestamp() };
+  const times = { lastHeartbeatTime: currentTimestamp(), lastTransitionTime: currentTimestamp() };
   return [
     { type: "MemoryPressure", status: "False", reason: "KubeletHasSufficientMemory" },
     { type: "DiskPressure", status: "False", reason: "KubeletHasNoDiskPressure" },
@@ -50,22 +50,27 @@ export function nodeConditions(fault?: string): object[] {
 }
 
 /** The Node that the machine's kubelet registers. */
-export function nodeObject(launch: NodeShape, address: string, fault?: string): object {
+export function buildNodeObject(launch: NodeDetails, address: string, fault?: string): object {
   const { name, labels, finalizers, taints, kubeletVersion, osImage } = launch;
   return {
     apiVersion: "v1",
     kind: "Node",
-    metadata: { name, labels: { ...labels, [LABEL.hostname]: name }, finalizers },
+    metadata: { name, labels: { ...labels, [NODE_LABEL.hostname]: name }, finalizers },
     spec: { providerID: launch.providerId, taints },
     status: {
-      capacity: quantities(launch.capacity),
-      allocatable: quantities(launch.allocatable),
+      capacity: formatQuantities(launch.capacity),
+      allocatable: formatQuantities(launch.allocatable),
       conditions: nodeConditions(fault),
       addresses: [
         { type: "InternalIP", address },
         { type: "Hostname", address: name },
       ],
-      nodeInfo: { kubeletVersion, osImage, operatingSystem: labels[LABEL.os], architecture: labels[LABEL.arch] },
+      nodeInfo: {
+        kubeletVersion,
+        osImage,
+        operatingSystem: labels[NODE_LABEL.os],
+        architecture: labels[NODE_LABEL.arch],
+      },
     },
   };
 }

@@ -1,13 +1,13 @@
 import ipaddr from "ipaddr.js";
 import type { Clock } from "../../clock";
 import type { KubeApi } from "../control/api";
-import type { Loop } from "../control/loop";
-import { hasFinished, isReady, ownedBy, type Pod, podPath, timestamp } from "../control/objects";
+import type { ReconcileLoop } from "../control/loop";
+import { hasFinished, isReady, isOwnedByKind, type Pod, podPath, currentTimestamp } from "../control/objects";
 import { finishedStatus, runningStatus } from "./pod-status";
 
 /** How long a pod takes to start. It is long enough for a test that watches from outside to see an outage. */
-const START_MS = 1500;
-const JOB_MS = 1500;
+const POD_START_MS = 1500;
+const JOB_RUN_MS = 1500;
 
 /** Where the pods of one node get their addresses. */
 export interface PodNetwork {
@@ -25,7 +25,7 @@ export interface PodNetwork {
   isWindows?: boolean;
 }
 
-const OVERLAY = "10.244.0.0/16";
+const OVERLAY_CIDR = "10.244.0.0/16";
 
 /** Simulates the kubelet's part in a pod's lifecycle. No container runs: only the pod's status changes. */
 export class PodRunner {
@@ -33,7 +33,7 @@ export class PodRunner {
   private readonly addresses = new Map<string, { address: string; nodeName: string }>();
   /** In slow mode, whether each terminating pod has stopped, by uid. */
   private readonly hasStopped = new Map<string, boolean>();
-  private issued = 0;
+  private issuedAddressCount = 0;
 
   constructor(
     private readonly api: KubeApi,
@@ -44,41 +44,44 @@ export class PodRunner {
     private readonly networkOf: (nodeName: string) => PodNetwork | undefined,
   ) {}
 
-  async reconcile(loop: Loop, pods: Pod[]): Promise<void> {
+  async reconcile(loop: ReconcileLoop, pods: Pod[]): Promise<void> {
     const ours = pods.filter((pod) => this.addressOf(pod.spec.nodeName ?? ""));
     this.firstSeen = new Map(ours.map(({ metadata: { uid } }) => [uid, this.firstSeen.get(uid) ?? Date.now()]));
     for (const byPod of [this.addresses, this.hasStopped]) {
       for (const uid of byPod.keys()) if (!this.firstSeen.has(uid)) byPod.delete(uid);
     }
     for (const pod of ours.filter(hasFinished)) this.addresses.delete(pod.metadata.uid);
-    await loop.each(ours, (pod) => this.advance(loop, pod));
+    await loop.processEach(ours, (pod) => this.advance(loop, pod));
   }
 
-  private async advance(loop: Loop, pod: Pod): Promise<void> {
+  private async advance(loop: ReconcileLoop, pod: Pod): Promise<void> {
     const { uid, deletionTimestamp, deletionGracePeriodSeconds } = pod.metadata;
-    const started = (this.firstSeen.get(uid) ?? 0) + START_MS;
+    const started = (this.firstSeen.get(uid) ?? 0) + POD_START_MS;
     if (deletionTimestamp) {
       if (this.isStopping(loop, pod)) return;
-      if (!hasFinished(pod)) await this.report(pod, finishedStatus(pod));
+      if (!hasFinished(pod)) await this.patchStatus(pod, finishedStatus(pod));
       // With no grace period left, only finalizers keep the pod, and other controllers own those.
       if (deletionGracePeriodSeconds) {
         await this.api.delete(podPath(pod), { gracePeriodSeconds: 0, preconditions: { uid } });
       }
-    } else if (pod.status?.phase === "Running" && (ownedBy(pod, "Job") || pod.metadata.annotations?.["helm.sh/hook"])) {
-      if (loop.reached(started + JOB_MS)) await this.report(pod, finishedStatus(pod));
-    } else if (pod.status?.phase === "Pending" && loop.reached(started)) {
+    } else if (
+      pod.status?.phase === "Running" &&
+      (isOwnedByKind(pod, "Job") || pod.metadata.annotations?.["helm.sh/hook"])
+    ) {
+      if (loop.hasReachedOrWakeAt(started + JOB_RUN_MS)) await this.patchStatus(pod, finishedStatus(pod));
+    } else if (pod.status?.phase === "Pending" && loop.hasReachedOrWakeAt(started)) {
       const host = this.addressOf(pod.spec.nodeName ?? "");
-      const address = pod.spec.hostNetwork ? host : this.podAddress(pod);
-      if (host && address) await this.report(pod, runningStatus(pod, host, address));
+      const address = pod.spec.hostNetwork ? host : this.assignPodAddress(pod);
+      if (host && address) await this.patchStatus(pod, runningStatus(pod, host, address));
     }
   }
 
   /** In slow mode, a running pod takes its whole grace period to stop. */
-  private isStopping(loop: Loop, { metadata: { uid, deletionGracePeriodSeconds }, status }: Pod): boolean {
+  private isStopping(loop: ReconcileLoop, { metadata: { uid, deletionGracePeriodSeconds }, status }: Pod): boolean {
     if (!this.clock.isSlow || !deletionGracePeriodSeconds || status?.phase !== "Running") return false;
     if (!this.hasStopped.has(uid)) {
       this.hasStopped.set(uid, false);
-      void this.clock.spend(deletionGracePeriodSeconds).then(() => {
+      void this.clock.simulateDuration(deletionGracePeriodSeconds).then(() => {
         this.hasStopped.set(uid, true);
         loop.wake();
       });
@@ -89,29 +92,33 @@ export class PodRunner {
   /**
    * The controller manager marks the pods of a NotReady node as not Ready, and leaves it to the kubelet to undo that.
    */
-  async revive(pod: Pod): Promise<void> {
+  async restoreReadiness(pod: Pod): Promise<void> {
     const { phase, containerStatuses = [] } = pod.status ?? {};
     if (phase !== "Running" || isReady(pod) || !containerStatuses.every(({ ready }) => ready)) return;
-    await this.report(pod, { conditions: [{ type: "Ready", status: "True", lastTransitionTime: timestamp() }] });
+    await this.patchStatus(pod, {
+      conditions: [{ type: "Ready", status: "True", lastTransitionTime: currentTimestamp() }],
+    });
   }
 
   /**
    * Assigns addresses downwards from the end of the range. Nothing routes to them, and EC2 does not count them as used.
    */
-  private podAddress({ metadata: { uid }, spec: { nodeName = "", nodeSelector } }: Pod): string | undefined {
+  private assignPodAddress({ metadata: { uid }, spec: { nodeName = "", nodeSelector } }: Pod): string | undefined {
     const network = this.networkOf(nodeName);
     if (!network || this.addresses.has(uid)) return network && this.addresses.get(uid)?.address;
     const taken = [...this.addresses.values()].filter((each) => each.nodeName === nodeName).length;
     if (taken >= (network.addresses ?? Infinity)) return undefined;
     if (network.isWindows && nodeSelector?.["kubernetes.io/os"] !== "windows") return undefined;
-    const { range = OVERLAY } = network;
+    const { range = OVERLAY_CIDR } = network;
     const last = Buffer.from(ipaddr.IPv4.broadcastAddressFromCIDR(range).octets);
-    last.writeUInt32BE(last.readUInt32BE() - 1 - (this.issued++ % (2 ** (32 - ipaddr.IPv4.parseCIDR(range)[1]) - 2)));
+    last.writeUInt32BE(
+      last.readUInt32BE() - 1 - (this.issuedAddressCount++ % (2 ** (32 - ipaddr.IPv4.parseCIDR(range)[1]) - 2)),
+    );
     this.addresses.set(uid, { address: last.join("."), nodeName });
     return last.join(".");
   }
 
-  private async report(pod: Pod, status: Pod["status"]): Promise<void> {
+  private async patchStatus(pod: Pod, status: Pod["status"]): Promise<void> {
     const metadata = { resourceVersion: pod.metadata.resourceVersion };
     await this.api.patch(`${podPath(pod)}/status`, { metadata, status }, "strategic-merge");
   }

@@ -1,31 +1,31 @@
-import { ownedBy, type Pod, timestamp } from "../control/objects";
+import { isOwnedByKind, type Pod, currentTimestamp } from "../control/objects";
 
-type Status = NonNullable<Pod["status"]>;
+type PodStatus = NonNullable<Pod["status"]>;
 type Container = Pod["spec"]["containers"][number];
-type ContainerStatus = NonNullable<Status["containerStatuses"]>[number];
+type ContainerStatus = NonNullable<PodStatus["containerStatuses"]>[number];
 
 function containerStatus({ name, image = "" }: Container, exitCode?: number): ContainerStatus {
-  const now = timestamp();
+  const now = currentTimestamp();
   const running = exitCode === undefined;
   const reason = exitCode ? "Error" : "Completed";
   const state = running ? { running: { startedAt: now } } : { terminated: { exitCode, reason, finishedAt: now } };
   return { name, image, imageID: image, restartCount: 0, ready: running, started: running, state };
 }
 
-function conditions(types: string[], status: "True" | "False", reason?: string): Status["conditions"] {
-  return types.map((type) => ({ type, status, reason, lastTransitionTime: timestamp() }));
+function podConditions(types: string[], status: "True" | "False", reason?: string): PodStatus["conditions"] {
+  return types.map((type) => ({ type, status, reason, lastTransitionTime: currentTimestamp() }));
 }
 
 /** What a kubelet reports once every container has started and passed its probes. */
-export function runningStatus({ spec }: Pod, hostIP: string, podIP: string): Status {
+export function runningStatus({ spec }: Pod, hostIP: string, podIP: string): PodStatus {
   return {
     phase: "Running",
-    startTime: timestamp(),
+    startTime: currentTimestamp(),
     hostIP,
     hostIPs: [{ ip: hostIP }],
     podIP,
     podIPs: [{ ip: podIP }],
-    conditions: conditions(["PodReadyToStartContainers", "Initialized", "ContainersReady", "Ready"], "True"),
+    conditions: podConditions(["PodReadyToStartContainers", "Initialized", "ContainersReady", "Ready"], "True"),
     initContainerStatuses: spec.initContainers?.map((each) => ({
       ...containerStatus(each, each.restartPolicy === "Always" ? undefined : 0),
       ready: true,
@@ -37,12 +37,12 @@ export function runningStatus({ spec }: Pod, hostIP: string, podIP: string): Sta
 /**
  * What a kubelet reports once the containers have exited. A Job's pod that is deleted before it finishes has failed.
  */
-export function finishedStatus(pod: Pod): Status {
-  const interrupted = pod.metadata.deletionTimestamp !== undefined && ownedBy(pod, "Job");
+export function finishedStatus(pod: Pod): PodStatus {
+  const interrupted = pod.metadata.deletionTimestamp !== undefined && isOwnedByKind(pod, "Job");
   const sigterm = 143;
   return {
     phase: interrupted ? "Failed" : "Succeeded",
-    conditions: conditions(["ContainersReady", "Ready"], "False", interrupted ? "PodFailed" : "PodCompleted"),
+    conditions: podConditions(["ContainersReady", "Ready"], "False", interrupted ? "PodFailed" : "PodCompleted"),
     initContainerStatuses: pod.spec.initContainers?.map((each) => containerStatus(each, 0)),
     containerStatuses: pod.spec.containers.map((each) => containerStatus(each, interrupted ? sigterm : 0)),
   };

@@ -1,11 +1,11 @@
 import type { Pod } from "../control/objects";
 
-export const NO_CNI = "cni plugin not initialized: no aws-node pod runs on it";
+export const NO_CNI_MESSAGE = "cni plugin not initialized: no aws-node pod runs on it";
 
 /** A CNI's files outlast its pod, so a node stays Ready while an update replaces that pod. */
 export const CNI_GRACE_MS = 20_000;
 
-export const CNI = /^(aws-node|cilium|calico-node)$/;
+export const CNI_DAEMON_SETS = /^(aws-node|cilium|calico-node)$/;
 
 /** For each device resource, a pattern for the name of its device plugin's DaemonSet. */
 export const DEVICE_PLUGINS: Record<string, RegExp> = {
@@ -16,7 +16,7 @@ export const DEVICE_PLUGINS: Record<string, RegExp> = {
 };
 
 /** Returns the nodes that run a pod of a DaemonSet whose name matches the pattern. */
-export function nodesRunning(daemonSet: RegExp, pods: Pod[]): Set<string | undefined> {
+export function nodesRunningDaemonSet(daemonSet: RegExp, pods: Pod[]): Set<string | undefined> {
   const isOne = ({ metadata, status }: Pod): boolean =>
     status?.phase === "Running" &&
     !!metadata.ownerReferences?.some(({ kind, name }) => kind === "DaemonSet" && daemonSet.test(name));

@@ -1,53 +1,53 @@
 import { CreateVolumeCommand, DeleteVolumeCommand, type VolumeType } from "@aws-sdk/client-ec2";
 import type { V1PersistentVolume, V1PersistentVolumeClaim, V1StorageClass } from "@kubernetes/client-node";
-import { LABEL } from "../../../src/eks/kubernetes/labels";
-import { undefinedIfAbsent } from "../../aws/absent";
+import { NODE_LABEL } from "../../../src/eks/kubernetes/labels";
+import { undefinedIfAbsent } from "../../aws/not-found";
 import type { ClusterView } from "../../cluster-view";
 import { isAutoModeOn } from "../auto-mode/context";
-import { ignoring, type KubeApi } from "../control/api";
-import { type Cache, startCache } from "../control/cache";
-import type { Loop } from "../control/loop";
-import { type Node, NODES } from "../control/objects";
-import { amounts } from "../launch/resources";
-import { tagOf } from "../tags";
+import { ignoreStatuses, type KubeApi } from "../control/api";
+import { type WatchCache, startWatchCache } from "../control/cache";
+import type { ReconcileLoop } from "../control/loop";
+import { type Node, NODES_PATH } from "../control/objects";
+import { parseQuantities } from "../launch/resources";
+import { parseTag } from "../tags";
 
-const DRIVER = "ebs.csi.eks.amazonaws.com";
-const VOLUMES = "/api/v1/persistentvolumes";
+const AUTO_MODE_EBS_DRIVER = "ebs.csi.eks.amazonaws.com";
+const VOLUMES_PATH = "/api/v1/persistentvolumes";
 const PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
 
 /** Creates an EBS volume for each claim that uses Auto Mode's driver. Volumes outlive the cluster, as on AWS. */
-export class Volumes {
+export class VolumeController {
   /** EBS volume ids by PersistentVolume name, so that a stale cache cannot cause a second volume to be created. */
-  private readonly made = new Map<string, string | undefined>();
+  private readonly volumeIds = new Map<string, string | undefined>();
 
   private constructor(
     private readonly view: ClusterView,
     private readonly api: KubeApi,
-    readonly caches: [Cache<V1PersistentVolumeClaim>, Cache<V1PersistentVolume>, Cache<V1StorageClass>],
+    readonly caches: [WatchCache<V1PersistentVolumeClaim>, WatchCache<V1PersistentVolume>, WatchCache<V1StorageClass>],
   ) {}
 
-  static async start(view: ClusterView, api: KubeApi): Promise<Volumes> {
-    const watch = <T>(path: string): Promise<Cache<T>> => startCache(api, path, view.log);
-    return new Volumes(view, api, [
+  static async start(view: ClusterView, api: KubeApi): Promise<VolumeController> {
+    const watch = <T>(path: string): Promise<WatchCache<T>> => startWatchCache(api, path, view.log);
+    return new VolumeController(view, api, [
       await watch("/api/v1/persistentvolumeclaims"),
-      await watch(VOLUMES),
+      await watch(VOLUMES_PATH),
       await watch("/apis/storage.k8s.io/v1/storageclasses"),
     ]);
   }
 
-  async reconcile(loop: Loop): Promise<void> {
+  async reconcile(loop: ReconcileLoop): Promise<void> {
     if (!isAutoModeOn(this.view)) return;
     const [claims, volumes, classes] = this.caches;
     const unbound = claims.list().filter(({ metadata, spec }) => !spec?.volumeName && !metadata?.deletionTimestamp);
-    await loop.each(unbound, async (claim) => {
+    await loop.processEach(unbound, async (claim) => {
       const storageClass = classes.list().find(({ metadata }) => metadata?.name === claim.spec?.storageClassName);
-      if (storageClass?.provisioner === DRIVER) await this.provision(claim, storageClass);
+      if (storageClass?.provisioner === AUTO_MODE_EBS_DRIVER) await this.provision(claim, storageClass);
     });
     const released = volumes
       .list()
-      .filter(({ metadata }) => metadata?.annotations?.[PROVISIONED_BY] === DRIVER)
+      .filter(({ metadata }) => metadata?.annotations?.[PROVISIONED_BY] === AUTO_MODE_EBS_DRIVER)
       .filter(({ spec, status }) => status?.phase === "Released" && spec?.persistentVolumeReclaimPolicy === "Delete");
-    await loop.each(released, (volume) => this.reclaim(volume));
+    await loop.processEach(released, (volume) => this.reclaim(volume));
   }
 
   /**
@@ -57,9 +57,11 @@ export class Volumes {
   private async zoneFor(claim: V1PersistentVolumeClaim, storageClass: V1StorageClass): Promise<string | undefined> {
     const chosen = claim.metadata?.annotations?.["volume.kubernetes.io/selected-node"];
     if (!chosen && storageClass.volumeBindingMode === "WaitForFirstConsumer") return undefined;
-    const nodes = (await this.api.list<Node>(NODES)).map(({ metadata }) => metadata);
-    const node = nodes.find(({ name, labels }) => name === (chosen ?? name) && labels?.[LABEL.computeType] === "auto");
-    return node?.labels?.[LABEL.zone];
+    const nodes = (await this.api.list<Node>(NODES_PATH)).map(({ metadata }) => metadata);
+    const node = nodes.find(
+      ({ name, labels }) => name === (chosen ?? name) && labels?.[NODE_LABEL.computeType] === "auto",
+    );
+    return node?.labels?.[NODE_LABEL.zone];
   }
 
   private async provision(claim: V1PersistentVolumeClaim, storageClass: V1StorageClass): Promise<void> {
@@ -68,14 +70,14 @@ export class Volumes {
     const { namespace, name: claimName, uid } = claim.metadata ?? {};
     const { type = "gp3", encrypted } = storageClass.parameters ?? {};
     const name = `pvc-${uid}`;
-    const Size = Math.ceil((amounts(claim.spec?.resources?.requests).storage ?? 1) / 2 ** 30);
+    const Size = Math.ceil((parseQuantities(claim.spec?.resources?.requests).storage ?? 1) / 2 ** 30);
     const Tags = [
       { Key: "eks:eks-cluster-name", Value: this.view.describe().name },
       { Key: "kubernetes.io/created-for/pv/name", Value: name },
       { Key: "kubernetes.io/created-for/pvc/name", Value: claimName },
       { Key: "kubernetes.io/created-for/pvc/namespace", Value: namespace },
       ...Object.entries(storageClass.parameters ?? {}).flatMap(([key, pair]) =>
-        key.startsWith("tagSpecification_") ? tagOf(pair) : [],
+        key.startsWith("tagSpecification_") ? parseTag(pair) : [],
       ),
     ];
     const create = new CreateVolumeCommand({
@@ -85,9 +87,9 @@ export class Volumes {
       Encrypted: encrypted === "true",
       TagSpecifications: [{ ResourceType: "volume", Tags }],
     });
-    if (!this.made.has(name)) this.made.set(name, (await this.view.account.ec2.send(create)).VolumeId);
+    if (!this.volumeIds.has(name)) this.volumeIds.set(name, (await this.view.account.ec2.send(create)).VolumeId);
 
-    const inZone = { matchExpressions: [{ key: LABEL.zone, operator: "In", values: [zone] }] };
+    const inZone = { matchExpressions: [{ key: NODE_LABEL.zone, operator: "In", values: [zone] }] };
     const spec = {
       capacity: { storage: `${Size}Gi` },
       accessModes: claim.spec?.accessModes,
@@ -95,17 +97,19 @@ export class Volumes {
       storageClassName: storageClass.metadata?.name,
       persistentVolumeReclaimPolicy: storageClass.reclaimPolicy,
       claimRef: { apiVersion: "v1", kind: "PersistentVolumeClaim", namespace, name: claimName, uid },
-      csi: { driver: DRIVER, volumeHandle: this.made.get(name) },
+      csi: { driver: AUTO_MODE_EBS_DRIVER, volumeHandle: this.volumeIds.get(name) },
       nodeAffinity: { required: { nodeSelectorTerms: [inZone] } },
     };
-    const metadata = { name, annotations: { [PROVISIONED_BY]: DRIVER } };
-    await this.api.create(VOLUMES, { apiVersion: "v1", kind: "PersistentVolume", metadata, spec }).catch(ignoring(409));
+    const metadata = { name, annotations: { [PROVISIONED_BY]: AUTO_MODE_EBS_DRIVER } };
+    await this.api
+      .create(VOLUMES_PATH, { apiVersion: "v1", kind: "PersistentVolume", metadata, spec })
+      .catch(ignoreStatuses(409));
   }
 
   private async reclaim({ metadata, spec }: V1PersistentVolume): Promise<void> {
     await this.view.account.ec2
       .send(new DeleteVolumeCommand({ VolumeId: spec?.csi?.volumeHandle }))
       .catch(undefinedIfAbsent);
-    await this.api.delete(`${VOLUMES}/${metadata?.name}`);
+    await this.api.delete(`${VOLUMES_PATH}/${metadata?.name}`);
   }
 }

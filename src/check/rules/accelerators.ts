@@ -1,11 +1,18 @@
 // Rules for a node group's EFA, placement group, capacity reservation and local NVMe disks.
-import { instanceType, nameParts } from "../../eks/instance-types";
-import { needsOneZone, networkCardsOf, type NodeGroup } from "../../eks/resolve-group";
-import { groupRule, type Problem, type Rule } from "../rule";
+import { findInstanceType, parseInstanceTypeName } from "../../eks/instance-types";
+import { needsOneZone, networkCardsOf, type NodeGroup } from "../../eks/resolve-node-group";
+import { groupRule, type Violation, type Rule } from "../rule";
 
-function* typeProblems({ instanceTypes, efa, localNvme, capacityType, placementGroup }: NodeGroup): Iterable<Problem> {
+function* instanceTypeViolations({
+  instanceTypes,
+  efa,
+  localNvme,
+  capacityType,
+  placementGroup,
+}: NodeGroup): Iterable<Violation> {
   for (const [index, name] of instanceTypes.entries()) {
-    const [type, path] = [instanceType(name), ["instanceTypes", index]];
+    const type = findInstanceType(name);
+    const path = ["instanceTypes", index];
     if (!type) continue;
     if (efa && !type.efaInterfaces)
       yield {
@@ -13,7 +20,7 @@ function* typeProblems({ instanceTypes, efa, localNvme, capacityType, placementG
         message: `${name} has no EFA.`,
         fix: "use a type that has one, such as g6.8xlarge, or remove efa.",
       };
-    else if (placementGroup === true && (nameParts(name).category === "t" || name.includes("-flex.")))
+    else if (placementGroup === true && (parseInstanceTypeName(name).category === "t" || name.includes("-flex.")))
       yield { path, message: `EC2 puts no ${name} in a cluster placement group.`, fix: "take another type." };
     if (localNvme && !type.localNvmeGB)
       yield { path, message: `${name} has no NVMe disk.`, fix: "take a type such as m6id.large, or remove localNvme." };
@@ -22,7 +29,7 @@ function* typeProblems({ instanceTypes, efa, localNvme, capacityType, placementG
   }
 }
 
-function* placeProblems(group: NodeGroup): Iterable<Problem> {
+function* placementViolations(group: NodeGroup): Iterable<Violation> {
   const { capacityReservation = "", zones, subnets, efa, instanceTypes } = group;
   const listed = Array.isArray(subnets) ? subnets : zones;
   const path = [Array.isArray(subnets) ? "subnets" : "zones"];
@@ -43,13 +50,13 @@ function* placeProblems(group: NodeGroup): Iterable<Problem> {
     };
 }
 
-function* purchaseProblems({
+function* capacityTypeViolations({
   capacityType,
   capacityReservation: given,
   type,
   instanceTypes,
   launchTemplate,
-}: NodeGroup): Iterable<Problem> {
+}: NodeGroup): Iterable<Violation> {
   if (capacityType === "spot" && given && given !== "none")
     yield {
       path: ["capacityReservation"],
@@ -82,6 +89,10 @@ export const acceleratorRules: Rule[] = [
     id: "group-hardware-unfit",
     severity: "error",
     about: "EFA, a placement group, a reservation and local NVMe each need types and zones that suit them.",
-    check: (group) => [...typeProblems(group), ...placeProblems(group), ...purchaseProblems(group)],
+    check: (group) => [
+      ...instanceTypeViolations(group),
+      ...placementViolations(group),
+      ...capacityTypeViolations(group),
+    ],
   }),
 ];

@@ -1,22 +1,23 @@
-import { roleNames } from "../../config/names";
-import { groupsOf } from "../../config/node-groups";
-import { principalsOf } from "../../config/principals";
+import { roleNamesOf } from "../../config/names";
+import { nodeGroupsOf } from "../../config/node-groups";
+import { accessEntriesOf } from "../../config/access-entries";
 import { hasToken } from "../../data/tokens";
-import { placeText } from "../../diagnostics/finding";
-import { grantsOf, isAdmin } from "../../eks/access";
+import { formatLocation } from "../../diagnostics/finding";
+import { policyGrantsOf, isClusterAdmin } from "../../eks/access";
 import { configRule, type Rule } from "../rule";
 
 const IAM_PRINCIPAL = /^arn:[a-z-]+:iam::\d{12}:(root|(role|user)\/([\w+=,.@-]+\/)*[\w+=,.@-]+)$/;
 
-const lookUp = (role: string): string =>
+const lookUpRoleArnFix = (role: string): string =>
   `use the ARN that \`aws iam get-role --role-name ${role} --query Role.Arn\` prints.`;
 
 /** Why EKS would refuse this principal, or accept it and never match it. */
-function principalFault(arn: string): [message: string, fix: string] | undefined {
+function principalError(arn: string): [message: string, fix: string] | undefined {
   const session = /^arn:[a-z-]+:sts::\d{12}:assumed-role\/([\w+=,.@-]+)/.exec(arn)?.[1];
-  if (session) return ["is a session, not a role. It does not show the role's path.", lookUp(session)];
+  if (session) return ["is a session, not a role. It does not show the role's path.", lookUpRoleArnFix(session)];
   const ssoRole = /:role\/(AWSReservedSSO_[\w+=,.@-]+)$/.exec(arn)?.[1];
-  if (ssoRole) return ["is an Identity Center role without its path, so no such role exists.", lookUp(ssoRole)];
+  if (ssoRole)
+    return ["is an Identity Center role without its path, so no such role exists.", lookUpRoleArnFix(ssoRole)];
   if (arn.includes(":role/aws-service-role/")) return ["is a service-linked role, which EKS refuses.", "remove it."];
   if (IAM_PRINCIPAL.test(arn) || hasToken(arn)) return undefined;
   return [
@@ -32,20 +33,20 @@ export const accessRules: Rule[] = [
     about: "A principal must be an IAM role or user, with its path: not a session, a group or one of the node roles.",
     *check(config) {
       const ours = [
-        ...Object.values(roleNames(config)),
-        ...groupsOf(config).flatMap(({ roleName }) => roleName ?? []),
+        ...Object.values(roleNamesOf(config)),
+        ...nodeGroupsOf(config).flatMap(({ roleName }) => roleName ?? []),
         ...[config.hybridNodes, ...Object.values(config.capabilities)].flatMap(
           (each) => each?.roleArn?.replace(/.*\//, "") ?? [],
         ),
       ];
       for (const [index, { principal }] of config.access.entries()) {
         const isOurs = ours.some((name) => principal.includes(":role/") && principal.endsWith(`/${name}`));
-        const fault: ReturnType<typeof principalFault> = isOurs
+        const fault: ReturnType<typeof principalError> = isOurs
           ? [
               "is a role of the cluster itself, and a principal can have only one entry.",
               "remove it: nodes get their access entry automatically.",
             ]
-          : principalFault(principal);
+          : principalError(principal);
         if (fault) yield { path: ["access", index, "principal"], message: `"${principal}" ${fault[0]}`, fix: fault[1] };
       }
     },
@@ -56,14 +57,15 @@ export const accessRules: Rule[] = [
     about: "EKS keeps one access entry per principal, and one scope for each of its policies.",
     *check(config, { placeOf }) {
       const first = new Map<string, string>();
-      for (const entry of principalsOf(config)) {
+      for (const entry of accessEntriesOf(config)) {
         const { principal, path } = entry;
-        const [earlier, here] = [first.get(principal), placeText(placeOf(path))];
+        const earlier = first.get(principal);
+        const here = formatLocation(placeOf(path));
         if (earlier) {
           const message = `${principal} is listed at ${earlier} and again at ${here}. EKS keeps one entry per principal.`;
           yield { path, message, fix: "keep one entry. It can hold several policies under `policies`." };
         } else first.set(principal, here);
-        const policies = grantsOf(entry).map(({ policyName }) => policyName);
+        const policies = policyGrantsOf(entry).map(({ policyName }) => policyName);
         const twice = policies.find((name, index) => policies.indexOf(name) < index);
         if (twice)
           yield { path, message: `${principal} has ${twice} twice.`, fix: "list it once, with all its namespaces." };
@@ -101,7 +103,7 @@ export const accessRules: Rule[] = [
     about: "Someone must be cluster admin, or the `kube` stack cannot be deployed.",
     reads: ["access", "creatorAdmin", "state"],
     *check(config) {
-      if (config.existingCluster || config.creatorAdmin || principalsOf(config).some(isAdmin)) return;
+      if (config.existingCluster || config.creatorAdmin || accessEntriesOf(config).some(isClusterAdmin)) return;
       const isCloud = config.state.backend === "cloud";
       yield {
         path: [isCloud ? "state" : "creatorAdmin"],
@@ -117,7 +119,7 @@ export const accessRules: Rule[] = [
     reads: ["access", "creatorAdmin", "state"],
     *check(config) {
       const arn = !config.existingCluster && config.assumeRole?.arn;
-      if (!arn || config.creatorAdmin || principalsOf(config).some(({ principal }) => principal === arn)) return;
+      if (!arn || config.creatorAdmin || accessEntriesOf(config).some(({ principal }) => principal === arn)) return;
       const message = `The kube stack calls the cluster as ${arn}, which has no access entry.`;
       yield { path: ["assumeRole"], message, fix: "list that role under access, with `policy: cluster-admin`." };
     },

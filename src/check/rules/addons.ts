@@ -1,14 +1,14 @@
 import { addonsOf } from "../../config/addons";
-import { madeNamespaces } from "../../config/names";
-import { groupsOf } from "../../config/node-groups";
-import { nearMiss } from "../../diagnostics/suggest";
-import { deploymentKeyOf } from "../../eks/addon-pods";
-import { ADDONS, namespaceOfAddon } from "../../eks/addons";
+import { autoCreatedNamespaces } from "../../config/names";
+import { nodeGroupsOf } from "../../config/node-groups";
+import { suggestSpelling } from "../../diagnostics/suggest";
+import { deploymentValuesPathOf } from "../../eks/addon-pods";
+import { KNOWN_ADDONS, namespaceOfAddon } from "../../eks/addons";
 import { BUILT_IN_NAMESPACES } from "../../eks/kubernetes/kinds";
-import { titleOf } from "../../eks/kubernetes/object";
+import { objectTitleOf } from "../../eks/kubernetes/object";
 import { hasNodeFor } from "../../fit/any-node";
 import { addonWorkload } from "../../fit/configured-groups";
-import { ofKind } from "../../manifests/manifest";
+import { manifestsOfKind } from "../../manifests/manifest";
 import { configRule, type Rule } from "../rule";
 
 export const addonRules: Rule[] = [
@@ -18,7 +18,7 @@ export const addonRules: Rule[] = [
     about: "An add-on's name is a near miss of a known one.",
     *check({ addons }) {
       for (const name of Object.keys(addons)) {
-        const near = !Object.hasOwn(ADDONS, name) && nearMiss(name, Object.keys(ADDONS));
+        const near = !Object.hasOwn(KNOWN_ADDONS, name) && suggestSpelling(name, Object.keys(KNOWN_ADDONS));
         if (near) yield { path: ["addons", name], message: `EKS has no add-on "${name}".`, fix: `write "${near}".` };
       }
     },
@@ -54,7 +54,7 @@ export const addonRules: Rule[] = [
         const why = Object.keys(config.nodeGroups).length
           ? ": each node group is empty, full, tainted or not selected"
           : "";
-        const key = ["addons", name, "configuration", ...deploymentKeyOf(name), "tolerations"].join(".");
+        const key = ["addons", name, "configuration", ...deploymentValuesPathOf(name), "tolerations"].join(".");
         yield {
           path: isImplied ? [config.hybridNodes && !why ? "hybridNodes" : "nodeGroups"] : ["addons", name],
           message: `${name} has nowhere to run${why}. The deploy would wait 20 minutes for it, and fail.`,
@@ -70,12 +70,12 @@ export const addonRules: Rule[] = [
       "Pods on node groups, Fargate and hybrid nodes resolve no name without CoreDNS. Only Auto Mode's nodes have it built in.",
     reads: ["autoMode", "manifests", "nodeGroups", "existingCluster", "adopted", "charts"],
     *check(config, { manifests }) {
-      const groups = groupsOf(config);
+      const groups = nodeGroupsOf(config);
       const others = Object.keys(config.fargateProfiles).length ? "Fargate" : config.hybridNodes && "a hybrid node";
       const where = groups.length ? "a node group" : others;
       if (config.addons.coredns !== false || !where || config.existingCluster || config.adopted) return;
       const isOwn = Object.values(config.charts).some(({ chart }) => chart.includes("coredns"));
-      if (isOwn || ofKind(manifests, "Service").some(({ name }) => name === "kube-dns")) return;
+      if (isOwn || manifestsOfKind(manifests, "Service").some(({ name }) => name === "kube-dns")) return;
       yield {
         path: ["addons", "coredns"],
         severity: config.autoMode || groups.every(({ size }) => size.initial === 0) ? "warning" : "error",
@@ -109,7 +109,7 @@ export const addonRules: Rule[] = [
       if (!autoMode || Object.keys(nodeGroups).length) return;
       for (const manifest of manifests.filter(({ kind }) => ["SecurityGroupPolicy", "ENIConfig"].includes(kind))) {
         const fix = "set podSubnetSelectorTerms and podSecurityGroupSelectorTerms in a NodeClass.";
-        yield { manifest, path: ["kind"], message: `Auto Mode ignores ${titleOf(manifest)}.`, fix };
+        yield { manifest, path: ["kind"], message: `Auto Mode ignores ${objectTitleOf(manifest)}.`, fix };
       }
     },
   }),
@@ -120,9 +120,9 @@ export const addonRules: Rule[] = [
     reads: ["manifests"],
     *check({ serviceAccounts, charts, secrets }, { manifests }) {
       const namespaces = [
-        ...madeNamespaces({ charts, secrets }),
+        ...autoCreatedNamespaces({ charts, secrets }),
         ...BUILT_IN_NAMESPACES,
-        ...ofKind(manifests, "Namespace").map(({ name }) => name),
+        ...manifestsOfKind(manifests, "Namespace").map(({ name }) => name),
       ];
       for (const [key, { create }] of Object.entries(serviceAccounts)) {
         const namespace = key.replace(/\/.*/, "");

@@ -1,10 +1,10 @@
 import { isRecord } from "../../data/values";
-import { placeText } from "../../diagnostics/finding";
-import { lossNameOf } from "../../eks/kubernetes/loss";
-import { identityOf, needsAutoMode, titleOf } from "../../eks/kubernetes/object";
+import { formatLocation } from "../../diagnostics/finding";
+import { lossNameOf } from "../../eks/kubernetes/loss-names";
+import { objectKeyOf, needsAutoMode, objectTitleOf } from "../../eks/kubernetes/object";
 import { COST_TAGS_ANNOTATION, costTagsModeOf, costTagsPatch } from "../../manifests/cost-tags";
-import { type Manifest, ofKind } from "../../manifests/manifest";
-import { isSelfManaged } from "../pools";
+import { type Manifest, manifestsOfKind } from "../../manifests/manifest";
+import { isSelfManagedKarpenterPool } from "../pools";
 import { configRule, type Rule } from "../rule";
 
 /** Builds a rule about what the `kube` stack can apply. It checks only the project's own manifests. */
@@ -22,22 +22,22 @@ export const applyRules: Rule[] = [
     severity: "error",
     about: "Two manifests describe the same object.",
     *check({ secrets }, { manifests }) {
-      for (const manifest of ofKind(manifests, "Secret").filter(({ namespace, name }) =>
+      for (const manifest of manifestsOfKind(manifests, "Secret").filter(({ namespace, name }) =>
         Object.hasOwn(secrets, `${namespace}/${name}`),
       ))
         yield {
           manifest,
           path: ["metadata", "name"],
-          message: `${titleOf(manifest)} is also under secrets in the config.`,
+          message: `${objectTitleOf(manifest)} is also under secrets in the config.`,
           fix: "remove one of them.",
         };
       const first = new Map<string, Manifest>();
       for (const manifest of manifests) {
-        const earlier = first.get(identityOf(manifest));
-        if (!earlier) first.set(identityOf(manifest), manifest);
+        const earlier = first.get(objectKeyOf(manifest));
+        if (!earlier) first.set(objectKeyOf(manifest), manifest);
         else {
           const path = ["metadata", "name"];
-          const message = `${titleOf(manifest)} is also at ${placeText(earlier.placeOf(path))}.`;
+          const message = `${objectTitleOf(manifest)} is also at ${formatLocation(earlier.placeOf(path))}.`;
           yield { manifest, path, message, fix: "remove or rename one of them." };
         }
       }
@@ -50,11 +50,11 @@ export const applyRules: Rule[] = [
     reads: ["autoMode", "existingCluster"],
     *check({ autoMode, existingCluster }, { manifests }) {
       if (autoMode || existingCluster) return;
-      for (const manifest of manifests.filter((each) => needsAutoMode(each) && !isSelfManaged(each))) {
+      for (const manifest of manifests.filter((each) => needsAutoMode(each) && !isSelfManagedKarpenterPool(each))) {
         yield {
           manifest,
           path: ["kind"],
-          message: `${titleOf(manifest)} needs Auto Mode, which the config turns off.`,
+          message: `${objectTitleOf(manifest)} needs Auto Mode, which the config turns off.`,
           fix: "turn autoMode on. To turn it off, first remove these objects and deploy, then set `autoMode: false`.",
         };
       }
@@ -65,7 +65,7 @@ export const applyRules: Rule[] = [
     severity: "error",
     about: "A Secret's data would be copied into the synthesized JSON, the plan and the state.",
     *check(_config, { manifests }) {
-      for (const manifest of ofKind(manifests, "Secret")) {
+      for (const manifest of manifestsOfKind(manifests, "Secret")) {
         const holds = (key: string, data = manifest.object[key]): boolean =>
           isRecord(data) && Object.keys(data).length > 0;
         const key = ["data", "stringData"].find((name) => holds(name));
@@ -73,7 +73,7 @@ export const applyRules: Rule[] = [
         yield {
           manifest,
           path: [key],
-          message: `${titleOf(manifest)} holds data, which Terraform would keep in plain text.`,
+          message: `${objectTitleOf(manifest)} holds data, which Terraform would keep in plain text.`,
           fix: "keep its values in Secrets Manager or Parameter Store, and name them under `secrets` in the config.",
         };
       }
@@ -91,7 +91,7 @@ export const applyRules: Rule[] = [
         yield {
           manifest,
           path: ["metadata", "annotations", COST_TAGS_ANNOTATION],
-          message: `${titleOf(manifest)} would get no tags from this annotation.`,
+          message: `${objectTitleOf(manifest)} would get no tags from this annotation.`,
           fix,
         };
       }

@@ -1,33 +1,40 @@
 import { memoize } from "es-toolkit/function/memoize";
-import { groupsOf } from "../../config/node-groups";
+import { nodeGroupsOf } from "../../config/node-groups";
 import { builtInPools, type Config } from "../../config/resolve";
-import { type Path, valueAt } from "../../data/values";
-import { LABEL } from "../../eks/kubernetes/labels";
-import { titleOf } from "../../eks/kubernetes/object";
-import { admits } from "../../eks/kubernetes/requirements";
-import { hasNodeFor, podWith } from "../../fit/any-node";
-import { type PoolTypes, poolTypes, withCurrentKey } from "../../fit/pool-types";
-import { listAt, type Manifest, mapAt, ofKind, textAt } from "../../manifests/manifest";
-import { autoModePools, NODE_LABELS, NODE_SPEC, type PlacedRequirement, requirementsOf, valuesFault } from "../pools";
+import { type KeyPath, valueAt } from "../../data/values";
+import { NODE_LABEL } from "../../eks/kubernetes/labels";
+import { objectTitleOf } from "../../eks/kubernetes/object";
+import { requirementAllows } from "../../eks/kubernetes/requirements";
+import { hasNodeFor, podWorkloadWith } from "../../fit/any-node";
+import { type PoolTypeMatch, matchPoolTypes, withCurrentLabelKey } from "../../fit/pool-types";
+import { listAt, type Manifest, mapAt, manifestsOfKind, textAt } from "../../manifests/manifest";
+import {
+  autoModePools,
+  NODE_LABELS_PATH,
+  NODE_SPEC_PATH,
+  type RequirementWithPath,
+  requirementsOf,
+  requirementValuesError,
+} from "../pools";
 import { configRule, objectRule, type Rule } from "../rule";
 
 const OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"];
 
 /** Returns the pool's valid requirements, and its template labels, which constrain a node in the same way. */
-const constraintsOf = memoize((pool: Manifest): PlacedRequirement[] => {
-  const labels = Object.entries(mapAt(pool, NODE_LABELS)).flatMap(([key, value]) =>
-    typeof value === "string" ? { key, operator: "In", values: [value], path: [...NODE_LABELS, key] } : [],
+const constraintsOf = memoize((pool: Manifest): RequirementWithPath[] => {
+  const labels = Object.entries(mapAt(pool, NODE_LABELS_PATH)).flatMap(([key, value]) =>
+    typeof value === "string" ? { key, operator: "In", values: [value], path: [...NODE_LABELS_PATH, key] } : [],
   );
   return [...requirementsOf(pool), ...labels]
-    .filter((each) => OPERATORS.includes(each.operator) && !valuesFault(each))
+    .filter((each) => OPERATORS.includes(each.operator) && !requirementValuesError(each))
     .filter(({ values }) => !values.some((value) => value.includes("$")))
-    .map(withCurrentKey);
+    .map(withCurrentLabelKey);
 });
 
-export const typesOf = memoize((pool: Manifest): { types: PoolTypes; path: Path } => {
+export const instanceTypesOfPool = memoize((pool: Manifest): { types: PoolTypeMatch; path: KeyPath } => {
   const constraints = constraintsOf(pool);
-  const types = poolTypes(constraints);
-  return { types, path: ("index" in types && constraints[types.index]?.path) || NODE_SPEC };
+  const types = matchPoolTypes(constraints);
+  return { types, path: ("index" in types && constraints[types.index]?.path) || NODE_SPEC_PATH };
 });
 
 /** Returns the zones that the config lists by name, if the config creates the network. */
@@ -41,9 +48,9 @@ export const capacityRules: Rule[] = [
     severity: "error",
     about: "A pool's requirements must leave an instance type that Auto Mode launches.",
     *check(pool) {
-      const { types, path } = typesOf(pool);
+      const { types, path } = instanceTypesOfPool(pool);
       if (types.matches !== "none") return;
-      const message = `${titleOf(pool)} matches no instance type: ${types.why}.\nIt would never launch a node.`;
+      const message = `${objectTitleOf(pool)} matches no instance type: ${types.why}.\nIt would never launch a node.`;
       yield { path, message, fix: types.fix };
     },
   }),
@@ -52,9 +59,9 @@ export const capacityRules: Rule[] = [
     severity: "warning",
     about: "A pool matches nothing in the instance catalog, but may match a type that is newer.",
     *check(pool) {
-      const { types, path } = typesOf(pool);
+      const { types, path } = instanceTypesOfPool(pool);
       if (types.matches !== "unknown") return;
-      const message = `Whether ${titleOf(pool)} matches an instance type is unknown: ${types.why}.`;
+      const message = `Whether ${objectTitleOf(pool)} matches an instance type is unknown: ${types.why}.`;
       yield { path, message, fix: "check the spelling, and that Auto Mode offers it in your region." };
     },
   }),
@@ -63,16 +70,16 @@ export const capacityRules: Rule[] = [
     severity: "warning",
     about: "A pool that allows only `reserved` capacity needs a class that selects capacity reservations.",
     *check(pool, { manifests }) {
-      const asked = constraintsOf(pool).filter(({ key }) => key === LABEL.capacityType);
-      const allows = (type: string): boolean => asked.every((each) => admits(each, type));
+      const asked = constraintsOf(pool).filter(({ key }) => key === NODE_LABEL.capacityType);
+      const allows = (type: string): boolean => asked.every((each) => requirementAllows(each, type));
       if (!asked[0] || !allows("reserved") || allows("on-demand") || allows("spot")) return;
-      const name = textAt(pool, [...NODE_SPEC, "nodeClassRef", "name"]);
-      const nodeClass = ofKind(manifests, "NodeClass").find((each) => each.name === name);
+      const name = textAt(pool, [...NODE_SPEC_PATH, "nodeClassRef", "name"]);
+      const nodeClass = manifestsOfKind(manifests, "NodeClass").find((each) => each.name === name);
       if (nodeClass ? listAt(nodeClass, ["spec", "capacityReservationSelectorTerms"]).length : name !== "default")
         return;
       yield {
         path: asked[0].path,
-        message: `${titleOf(pool)} allows only reserved capacity, and NodeClass "${name}" selects no reservation.\nIt would never launch a node.`,
+        message: `${objectTitleOf(pool)} allows only reserved capacity, and NodeClass "${name}" selects no reservation.\nIt would never launch a node.`,
         fix: "add capacityReservationSelectorTerms to the class, or allow on-demand.",
       };
     },
@@ -85,17 +92,19 @@ export const capacityRules: Rule[] = [
     *check(pool, { config }) {
       if (!config) return;
       const zones = listedZones(config);
-      for (const requirement of constraintsOf(pool).filter(({ key }) => key === LABEL.zone)) {
+      for (const requirement of constraintsOf(pool).filter(({ key }) => key === NODE_LABEL.zone)) {
         const { operator, values, path } = requirement;
         const inRegion = operator === "In" ? values.filter((zone) => zone.startsWith(config.region)) : [];
-        const isMet = zones ? zones.some((zone) => admits(requirement, zone)) : operator !== "In" || inRegion.length;
+        const isMet = zones
+          ? zones.some((zone) => requirementAllows(requirement, zone))
+          : operator !== "In" || inRegion.length;
         if (isMet) continue;
         // A Local Zone, such as us-east-1-bos-1a, can only have a subnet that the user adds.
         const isLocal = inRegion.some((zone) => zone.startsWith(`${config.region}-`));
         yield {
           path,
           severity: config.existingCluster || isLocal ? "warning" : "error",
-          message: `${titleOf(pool)} allows none of the cluster's zones, which ${zones ? `are ${zones.join(", ")}` : `lie in ${config.region}`}.\nIt would never launch a node.`,
+          message: `${objectTitleOf(pool)} allows none of the cluster's zones, which ${zones ? `are ${zones.join(", ")}` : `lie in ${config.region}`}.\nIt would never launch a node.`,
           fix: "name one of them, or drop the requirement.",
         };
       }
@@ -107,7 +116,7 @@ export const capacityRules: Rule[] = [
     about: "The cluster needs a pool or a node group for ordinary pods.",
     reads: ["autoMode", "manifests", "nodeGroups", "existingCluster"],
     *check(config, { manifests }) {
-      const groups = groupsOf(config);
+      const groups = nodeGroupsOf(config);
       // A user of Fargate or hybrid nodes has chosen which pods run, so do not warn.
       if (Object.keys(config.fargateProfiles).length || config.hybridNodes) return;
       // An autoscaler may scale up a group that starts empty.
@@ -116,13 +125,14 @@ export const capacityRules: Rule[] = [
       if (groups.length && valueAt(config.addons, ["coredns", "configuration", "tolerations"])) return;
       if (
         hasNodeFor(
-          podWith({}),
+          podWorkloadWith({}),
           config,
           manifests.map(({ object }) => object),
         )
       )
         return;
-      const hasPools = builtInPools(config).length > 0 || (config.autoMode && ofKind(manifests, "NodePool").length > 0);
+      const hasPools =
+        builtInPools(config).length > 0 || (config.autoMode && manifestsOfKind(manifests, "NodePool").length > 0);
       yield {
         path: ["autoMode"],
         message:

@@ -1,30 +1,30 @@
 import { uniqBy } from "es-toolkit/array/uniqBy";
 import { isWaived } from "../../config/waivers";
-import { pathText, valueAt } from "../../data/values";
+import { formatKeyPath, valueAt } from "../../data/values";
 import { passwordsIn } from "../../diagnostics/passwords";
 import { configRule, type Rule } from "../rule";
 
-const ID = "password-in-values";
-const REFERENCES = "{secretsManager: NAME, jsonKey: KEY} or {ssm: NAME}";
+const RULE_ID = "password-in-values";
+const SECRET_REFERENCE_SYNTAX = "{secretsManager: NAME, jsonKey: KEY} or {ssm: NAME}";
 
 export const chartValueRules: Rule[] = [
   configRule({
-    id: ID,
+    id: RULE_ID,
     severity: "warning",
     about:
       "A password in a chart's values is in the repository and in Terraform's state. A waiver may name `Chart/NAME`.",
     reads: ["charts"],
     *check({ waivers }, { chartValues = [] }) {
       for (const { chart, value, placeOf } of chartValues) {
-        if (isWaived(waivers, ID, { kind: "Chart", name: chart })) continue;
-        for (const { path, text } of uniqBy(passwordsIn(value), (each) => pathText(each.path))) {
+        if (isWaived(waivers, RULE_ID, { kind: "Chart", name: chart })) continue;
+        for (const { path, text } of uniqBy(passwordsIn(value), (each) => formatKeyPath(each.path))) {
           const isWhole = String(valueAt(value, path)) === text;
-          const what = `${pathText(path)} of chart ${chart} ${isWhole ? "looks like" : "seems to hold"} a password`;
+          const what = `${formatKeyPath(path)} of chart ${chart} ${isWhole ? "looks like" : "seems to hold"} a password`;
           yield {
             path: ["charts", chart],
             place: placeOf(path),
             message: `${what}. Whoever can read this file or Terraform's state can read it.`,
-            fix: `keep ${isWhole ? "it" : "the whole value"} in Secrets Manager or Parameter Store, and write ${REFERENCES} in its place.`,
+            fix: `keep ${isWhole ? "it" : "the whole value"} in Secrets Manager or Parameter Store, and write ${SECRET_REFERENCE_SYNTAX} in its place.`,
           };
         }
       }

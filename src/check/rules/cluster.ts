@@ -1,7 +1,7 @@
-import { roleNames, workspaceName } from "../../config/names";
-import { mapScalars, type Path } from "../../data/values";
-import { minorOf, NEWEST_VERSION, VERSIONS } from "../../eks/versions";
-import { configRule, type Problem, type Rule } from "../rule";
+import { roleNamesOf, workspaceName } from "../../config/names";
+import { mapScalars, type KeyPath } from "../../data/values";
+import { minorVersionOf, NEWEST_VERSION, EKS_VERSIONS } from "../../eks/versions";
+import { configRule, type Violation, type Rule } from "../rule";
 
 export const clusterRules: Rule[] = [
   configRule({
@@ -10,7 +10,7 @@ export const clusterRules: Rule[] = [
     about: "A version past standard support costs six times as much.",
     reads: ["version"],
     *check({ version, upgradePolicy }, { today }) {
-      const support = VERSIONS[version ?? ""];
+      const support = EKS_VERSIONS[version ?? ""];
       if (!support || today < support.standardEnds || today >= support.extendedEnds) return;
       const outcome =
         upgradePolicy === "standard"
@@ -30,9 +30,9 @@ export const clusterRules: Rule[] = [
     reads: ["version"],
     *check({ version }, { today }) {
       if (!version) return;
-      const ends = VERSIONS[version]?.extendedEnds;
+      const ends = EKS_VERSIONS[version]?.extendedEnds;
       const fix = `use ${NEWEST_VERSION}, or see what \`aws eks describe-cluster-versions\` lists.`;
-      if (minorOf(version) > minorOf(NEWEST_VERSION)) {
+      if (minorVersionOf(version) > minorVersionOf(NEWEST_VERSION)) {
         yield { path: ["version"], message: `Kubernetes ${version} is newer than any that ekstack knows.`, fix };
       } else if (!ends || today >= ends) {
         const message = `EKS support for Kubernetes ${version} has ended${ends ? ` (${ends})` : ""}. It cannot be created.`;
@@ -46,8 +46,8 @@ export const clusterRules: Rule[] = [
     about: "Every ARN must be in the partition of the region: `aws`, `aws-cn`, `aws-eusc` or `aws-us-gov`.",
     reads: ["region"],
     check({ partition, region, variables, tags, waivers, ...settings }) {
-      const problems: Problem[] = [];
-      mapScalars(settings, (value: unknown, path: Path) => {
+      const problems: Violation[] = [];
+      mapScalars(settings, (value: unknown, path: KeyPath) => {
         const given = typeof value === "string" && /^arn:(aws[a-z-]*):/.exec(value)?.[1];
         if (!given || given === partition) return;
         const message = `${String(value)} is in the partition ${given}, but ${region} is in ${partition}.`;
@@ -72,7 +72,7 @@ export const clusterRules: Rule[] = [
     severity: "error",
     about: "The three roles of the cluster, and the two workspaces, each need a name of their own.",
     *check(config) {
-      const roles = Object.values(roleNames(config)).map((name) => name.toLowerCase());
+      const roles = Object.values(roleNamesOf(config)).map((name) => name.toLowerCase());
       if (new Set(roles).size < roles.length) {
         yield { path: ["iam"], message: "Two of the cluster's roles have the same name.", fix: "give each its own." };
       }

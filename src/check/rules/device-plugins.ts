@@ -1,36 +1,36 @@
-import { groupsOf } from "../../config/node-groups";
+import { nodeGroupsOf } from "../../config/node-groups";
 import type { Config } from "../../config/resolve";
-import type { Path } from "../../data/values";
-import { AUTO_MODE_DEVICES, DEVICE_PLUGINS, type DevicePlugin, EFA_RESOURCE } from "../../eks/device-plugins";
-import { instanceType } from "../../eks/instance-types";
-import { titleOf } from "../../eks/kubernetes/object";
-import { type Toleration, untolerated } from "../../eks/kubernetes/requirements";
-import { nodeResources } from "../../eks/node-resources";
-import type { NodeGroup } from "../../eks/resolve-group";
+import type { KeyPath } from "../../data/values";
+import { AUTO_MODE_DEVICE_RESOURCES, DEVICE_PLUGINS, type DevicePlugin, EFA_RESOURCE } from "../../eks/device-plugins";
+import { findInstanceType } from "../../eks/instance-types";
+import { objectTitleOf } from "../../eks/kubernetes/object";
+import { type Toleration, untoleratedTaints } from "../../eks/kubernetes/requirements";
+import { estimateNodeResources } from "../../eks/node-resources";
+import type { NodeGroup } from "../../eks/resolve-node-group";
 import { builtInDevices } from "../../fit/configured-groups";
-import { listOf, recordOf } from "../../fit/objects";
+import { arrayField, recordField } from "../../fit/objects";
 import { workloadOf } from "../../fit/workloads";
 import type { Manifest } from "../../manifests/manifest";
-import { configRule, type Problem, type Rule } from "../rule";
+import { configRule, type Violation, type Rule } from "../rule";
 
 /** Returns one resource name for each device plugin that the group's nodes need. */
-function devicesOf(group: NodeGroup): string[] {
-  const type = instanceType(group.instanceTypes[0] ?? "");
-  const { capacity = {} } = type ? nodeResources(type, { efaInterfaces: Number(group.efa) }) : {};
+function deviceResourcesOf(group: NodeGroup): string[] {
+  const type = findInstanceType(group.instanceTypes[0] ?? "");
+  const { capacity = {} } = type ? estimateNodeResources(type, { efaInterfaces: Number(group.efa) }) : {};
   return Object.keys(capacity).filter((each) => !each.endsWith("neuroncore") && !builtInDevices(group).includes(each));
 }
 
-function askedBy({ object }: Manifest): string[] {
-  const containers = listOf(workloadOf(object)?.spec, "containers");
-  return containers.flatMap((each) => Object.keys(recordOf(each, "resources", "limits")));
+function resourceLimitNamesOf({ object }: Manifest): string[] {
+  const containers = arrayField(workloadOf(object)?.spec, "containers");
+  return containers.flatMap((each) => Object.keys(recordField(each, "resources", "limits")));
 }
 
-interface Installed extends Pick<Problem, "manifest" | "path"> {
+interface PluginInstall extends Pick<Violation, "manifest" | "path"> {
   /** The plugin's tolerations. They are not a list if they cannot be known without rendering a chart. */
   tolerations?: unknown;
 }
 
-function installsOf(plugin: DevicePlugin, { charts }: Config, manifests: readonly Manifest[]): Installed[] {
+function pluginInstallsOf(plugin: DevicePlugin, { charts }: Config, manifests: readonly Manifest[]): PluginInstall[] {
   const releases = Object.entries(charts)
     .filter(([name, { chart }]) => plugin.name.test(name) || plugin.name.test(chart))
     .map(([name, { chart, values, valuesFiles }]) => {
@@ -40,21 +40,28 @@ function installsOf(plugin: DevicePlugin, { charts }: Config, manifests: readonl
   const daemonSets = manifests
     .filter(({ kind, name }) => kind === "DaemonSet" && plugin.name.test(name))
     .map((manifest) => ({
-      ...{ manifest, path: ["spec", "template", "spec"] },
-      tolerations: listOf(workloadOf(manifest.object)?.spec, "tolerations"),
+      manifest,
+      path: ["spec", "template", "spec"],
+      tolerations: arrayField(workloadOf(manifest.object)?.spec, "tolerations"),
     }));
   return [...releases, ...daemonSets];
 }
 
 /** Reports a plugin that is installed, but that a taint keeps off the group's nodes. */
-function* keptOff({ key, taints }: NodeGroup, { title }: DevicePlugin, installs: Installed[]): Iterable<Problem> {
+function* taintViolations(
+  { key, taints }: NodeGroup,
+  { title }: DevicePlugin,
+  installs: PluginInstall[],
+): Iterable<Violation> {
   const barred = installs.map(({ tolerations }) =>
-    Array.isArray(tolerations) ? untolerated(taints, tolerations.filter(Boolean) as Toleration[])[0] : undefined,
+    Array.isArray(tolerations) ? untoleratedTaints(taints, tolerations.filter(Boolean) as Toleration[])[0] : undefined,
   );
-  const [[first], [taint]] = [installs, barred];
+  const [first] = installs;
+  const [taint] = barred;
   if (!first || !taint || !barred.every(Boolean)) return;
   yield {
-    ...{ manifest: first.manifest, path: first.path },
+    manifest: first.manifest,
+    path: first.path,
     message: `Taint ${taint.key} keeps ${title} off the nodes of group "${key}".\nA pod that asks for the device would stay Pending.`,
     fix: `add \`{ key: ${taint.key}, operator: Exists }\` under tolerations.`,
   };
@@ -69,24 +76,26 @@ export const devicePluginRules: Rule[] = [
     *check(config, { manifests }) {
       if (config.existingCluster || config.adopted) return;
       const told = new Set<string>();
-      const missing = (resource: string, who: string, path: Path, manifest?: Manifest): Problem[] => {
+      const missing = (resource: string, who: string, path: KeyPath, manifest?: Manifest): Violation[] => {
         const plugin = DEVICE_PLUGINS[resource];
-        if (!plugin || told.has(resource) || installsOf(plugin, config, manifests).length) return [];
+        if (!plugin || told.has(resource) || pluginInstallsOf(plugin, config, manifests).length) return [];
         told.add(resource);
         const message = `${who} ${resource}, and nothing installs ${plugin.title}.\nA pod that asks for it would stay Pending.`;
         return [{ manifest, path, message, fix: `add it under charts, with ${plugin.chart}.` }];
       };
-      for (const group of groupsOf(config)) {
-        for (const resource of devicesOf(group)) {
+      for (const group of nodeGroupsOf(config)) {
+        for (const resource of deviceResourcesOf(group)) {
           const path = ["nodeGroups", group.key, resource === EFA_RESOURCE ? "efa" : "instanceTypes"];
           yield* missing(resource, `The nodes of group "${group.key}" have`, path);
           const plugin = DEVICE_PLUGINS[resource];
-          if (plugin) yield* keptOff(group, plugin, installsOf(plugin, config, manifests));
+          if (plugin) yield* taintViolations(group, plugin, pluginInstallsOf(plugin, config, manifests));
         }
       }
       for (const manifest of manifests) {
-        for (const resource of askedBy(manifest).filter((each) => !AUTO_MODE_DEVICES.includes(each)))
-          yield* missing(resource, `${titleOf(manifest)} asks for`, ["spec"], manifest);
+        for (const resource of resourceLimitNamesOf(manifest).filter(
+          (each) => !AUTO_MODE_DEVICE_RESOURCES.includes(each),
+        ))
+          yield* missing(resource, `${objectTitleOf(manifest)} asks for`, ["spec"], manifest);
       }
     },
   }),

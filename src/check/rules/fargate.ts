@@ -1,9 +1,9 @@
 import { addonsOf } from "../../config/addons";
-import { profilesOf } from "../../config/fargate";
-import { profileFor } from "../../eks/fargate";
-import { titleOf } from "../../eks/kubernetes/object";
+import { fargateProfilesOf } from "../../config/fargate";
+import { fargateProfileFor } from "../../eks/fargate";
+import { objectTitleOf } from "../../eks/kubernetes/object";
 import { addonWorkload } from "../../fit/configured-groups";
-import { textOf } from "../../fit/objects";
+import { stringField } from "../../fit/objects";
 import { workloadOf } from "../../fit/workloads";
 import { configRule, type Rule } from "../rule";
 
@@ -32,25 +32,27 @@ export const fargateRules: Rule[] = [
     about: "Pod Identity does not reach pods on Fargate, which would start without their AWS permissions.",
     reads: ["fargateProfiles", "serviceAccounts", "addons"],
     *check(config, { manifests }) {
-      const profiles = profilesOf(config);
+      const profiles = fargateProfilesOf(config);
       if (Object.keys(profiles).length === 0) return;
       for (const [key, { identity }] of Object.entries(config.serviceAccounts)) {
         const [namespace = "", name] = key.split("/");
         const users = manifests
           .flatMap(({ object }) => workloadOf(object) ?? [])
           .filter((each) => each.namespace === namespace && each.kind !== "DaemonSet")
-          .filter(({ spec }) => (textOf(spec, "serviceAccountName") ?? "default") === name);
-        const profile = (users.length ? users : [{ namespace }]).map((pod) => profileFor(pod, profiles)).find(Boolean);
+          .filter(({ spec }) => (stringField(spec, "serviceAccountName") ?? "default") === name);
+        const profile = (users.length ? users : [{ namespace }])
+          .map((pod) => fargateProfileFor(pod, profiles))
+          .find(Boolean);
         if (identity !== "podIdentity" || !profile) continue;
         yield {
           path: ["serviceAccounts", key],
-          message: `Fargate profile "${profile}" takes ${users[0] ? titleOf(users[0]) : `the pods of ${namespace}`}, and Pod Identity does not work there.`,
+          message: `Fargate profile "${profile}" takes ${users[0] ? objectTitleOf(users[0]) : `the pods of ${namespace}`}, and Pod Identity does not work there.`,
           fix: "set `identity: irsa`.",
         };
       }
       for (const addon of addonsOf(config).filter(({ role, podIdentityRoles }) => role ?? podIdentityRoles)) {
         const workload = addonWorkload(addon);
-        const profile = workload && profileFor(workload, profiles);
+        const profile = workload && fargateProfileFor(workload, profiles);
         if (!profile) continue;
         yield {
           path: ["addons", addon.name],

@@ -1,17 +1,23 @@
-import { roleNames } from "../../config/names";
-import { groupsOf } from "../../config/node-groups";
-import type { Path } from "../../data/values";
-import type { NodeGroup } from "../../eks/resolve-group";
-import { groupRule, type Problem, type Rule } from "../rule";
+import { roleNamesOf } from "../../config/names";
+import { nodeGroupsOf } from "../../config/node-groups";
+import type { KeyPath } from "../../data/values";
+import type { NodeGroup } from "../../eks/resolve-node-group";
+import { groupRule, type Violation, type Rule } from "../rule";
 
 /** Returns the group's keys that belong in a launch template and differ from their defaults. */
-function templateKeys({ disk, kubelet, securityGroups, ssh, launchTemplate, ...group }: NodeGroup): Path[] {
+function launchTemplateKeys({ disk, kubelet, securityGroups, ssh, launchTemplate, ...group }: NodeGroup): KeyPath[] {
   const hasNone = launchTemplate === false;
   const given: Record<string, unknown> = {
-    ...{ ami: hasNone && group.ami, userData: group.userData, maxPods: group.maxPods },
-    ...{ kubelet: Object.keys(kubelet).length, securityGroups: securityGroups.length },
-    ...{ metadataHopLimit: group.metadataHopLimit, bootstrapCommand: group.bootstrapCommand },
-    ...{ efa: group.efa, placementGroup: !group.efa && group.placementGroup, localNvme: group.localNvme },
+    ami: hasNone && group.ami,
+    userData: group.userData,
+    maxPods: group.maxPods,
+    kubelet: Object.keys(kubelet).length,
+    securityGroups: securityGroups.length,
+    metadataHopLimit: group.metadataHopLimit,
+    bootstrapCommand: group.bootstrapCommand,
+    efa: group.efa,
+    placementGroup: !group.efa && group.placementGroup,
+    localNvme: group.localNvme,
     capacityReservation: group.capacityReservation,
     disk: disk.iops ?? disk.throughput ?? disk.kmsKeyArn ?? (disk.type !== "gp3" || (!hasNone && disk.sizeGiB !== 80)),
     ssh: ssh && (!hasNone || ssh.publicKey || ssh.cidrs),
@@ -22,14 +28,14 @@ function templateKeys({ disk, kubelet, securityGroups, ssh, launchTemplate, ...g
 // AWS allows fifty tags, and ekstack adds up to nine of its own to a group.
 const MAX_TAGS = 41;
 // The default EKS quota of nodes in a managed node group. It can be raised.
-const MOST_MANAGED_NODES = 450;
+const MAX_MANAGED_NODES = 450;
 
 export const groupConflictRule: Rule = groupRule({
   id: "group-setting-conflict",
   severity: "error",
   about: "A setting of a group would be ignored, or refused by AWS, because of another.",
   *check(group, config) {
-    const conflict = (path: Path, why: string, fix = "remove it."): Problem => ({
+    const conflict = (path: KeyPath, why: string, fix = "remove it."): Violation => ({
       path,
       message: `${path.join(".")} ${why}.`,
       fix,
@@ -43,7 +49,7 @@ export const groupConflictRule: Rule = groupRule({
         yield conflict([key], "is for managed groups only");
       }
     } else if (launchTemplate !== true) {
-      for (const path of templateKeys(group)) {
+      for (const path of launchTemplateKeys(group)) {
         yield conflict(path, "needs ekstack's launch template", "remove it, or remove launchTemplate.");
       }
     }
@@ -82,19 +88,19 @@ export const groupConflictRule: Rule = groupRule({
         "lower it.",
       );
     }
-    if (type === "managed" && group.size.max > MOST_MANAGED_NODES) {
+    if (type === "managed" && group.size.max > MAX_MANAGED_NODES) {
       const fix = "split the group, or waive this once the quota is raised.";
-      yield conflict(["size"], `is more than the ${MOST_MANAGED_NODES} nodes that EKS allows a managed group`, fix);
+      yield conflict(["size"], `is more than the ${MAX_MANAGED_NODES} nodes that EKS allows a managed group`, fix);
     }
     if (disk.throughput && disk.type !== "gp3") yield conflict(["disk", "throughput"], "is for gp3 only");
     if (disk.iops && disk.type === "gp2") yield conflict(["disk", "iops"], "cannot be set for gp2");
     if (!disk.iops && disk.type.startsWith("io")) yield conflict(["disk", "type"], "needs iops", "add disk.iops.");
     const given = group.roleArn?.split("/").at(-1);
-    if (Object.values(roleNames(config)).some((name) => name === (group.roleName ?? given))) {
+    if (Object.values(roleNamesOf(config)).some((name) => name === (group.roleName ?? given))) {
       const why = "is a role of the control plane or of Auto Mode, and a role can have only one access entry";
       yield conflict([group.roleArn ? "roleArn" : "roleName"], why, "give the group its own.");
     }
-    const maker = given && groupsOf(config).find(({ roleName }) => roleName === given);
+    const maker = given && nodeGroupsOf(config).find(({ roleName }) => roleName === given);
     if (maker) {
       const fix = `write roleName: ${maker.roleName} instead, to share it.`;
       yield conflict(["roleArn"], `names the role that is created for group "${maker.key}"`, fix);

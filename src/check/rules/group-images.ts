@@ -1,11 +1,11 @@
 // Rules that check that a node group's AMI, instance types, Kubernetes version and network are compatible.
 import { addonsOf } from "../../config/addons";
-import { nearMiss } from "../../diagnostics/suggest";
-import { instanceType, nameParts } from "../../eks/instance-types";
+import { suggestSpelling } from "../../diagnostics/suggest";
+import { findInstanceType, parseInstanceTypeName } from "../../eks/instance-types";
 import { AMI_TYPES, osOfAmiType } from "../../eks/node-groups";
-import { hardwareOf } from "../../eks/resolve-group";
-import { minorOf } from "../../eks/versions";
-import { addressingOf, HOST_PODS, podAddresses, takesPrefixes } from "../../eks/vpc-cni";
+import { amiHardwareOf } from "../../eks/resolve-node-group";
+import { minorVersionOf } from "../../eks/versions";
+import { podAddressingOf, HOST_NETWORK_PODS, podAddressCount, supportsPrefixDelegation } from "../../eks/vpc-cni";
 import { groupRule, type Rule } from "../rule";
 
 const LAST_AL2_MINOR = 32;
@@ -20,7 +20,7 @@ export const groupImageRules: Rule[] = [
       if (!amiType) return;
       const path = ["amiType"];
       if (!AMI_TYPES.includes(amiType)) {
-        const near = nearMiss(amiType, AMI_TYPES);
+        const near = suggestSpelling(amiType, AMI_TYPES);
         const fix = near ? `write ${near}.` : "remove it: the image follows from os and instanceTypes.";
         return yield { path, message: `EKS has no AMI type ${amiType}.`, fix };
       }
@@ -29,10 +29,10 @@ export const groupImageRules: Rule[] = [
         if (typeof launchTemplate !== "object") yield { path, message, fix: "remove it, and set ami." };
         return;
       }
-      if (amiType.startsWith("AL2_") && minorOf(version ?? config.version ?? "1.0") > LAST_AL2_MINOR)
+      if (amiType.startsWith("AL2_") && minorVersionOf(version ?? config.version ?? "1.0") > LAST_AL2_MINOR)
         yield { path, message: `Amazon Linux 2 ends with 1.${LAST_AL2_MINOR}.`, fix: "remove it, for AL2023." };
       const arch = amiType.includes("ARM_64") ? "arm64" : "amd64";
-      const other = instanceTypes.find((name) => hardwareOf(name).arch !== arch);
+      const other = instanceTypes.find((name) => amiHardwareOf(name).arch !== arch);
       if (other) {
         const message = `${amiType} is an ${arch} image, and ${other} is not ${arch}.`;
         yield { path, message, fix: "remove amiType: the image follows from the instance types." };
@@ -49,8 +49,9 @@ export const groupImageRules: Rule[] = [
     reads: ["ipFamily"],
     *check({ instanceTypes, os, ami, amiType, capacityType }, { ipFamily }) {
       for (const [index, name] of instanceTypes.entries()) {
-        const [type, path] = [instanceType(name), ["instanceTypes", index]];
-        const { family, category } = nameParts(name);
+        const type = findInstanceType(name);
+        const path = ["instanceTypes", index];
+        const { family, category } = parseInstanceTypeName(name);
         if (family === "a1" && os === "al2023" && !ami && (amiType ?? "AL2023").startsWith("AL2023"))
           yield {
             path,
@@ -60,7 +61,7 @@ export const groupImageRules: Rule[] = [
         if (category === "mac") yield { path, message: `${name} runs only macOS.`, fix: "use a type that runs Linux." };
         if (type && !type.spot && capacityType === "spot")
           yield { path, message: `${name} is not sold as spot.`, fix: "take another type, or onDemand." };
-        if (type && !takesPrefixes(type) && ipFamily === "ipv6")
+        if (type && !supportsPrefixDelegation(type) && ipFamily === "ipv6")
           yield {
             path,
             message: `Pods get IPv6 addresses only on Nitro, and ${name} is Xen.`,
@@ -77,17 +78,18 @@ export const groupImageRules: Rule[] = [
     *check({ instanceTypes, maxPods, kubelet, os }, config) {
       const cni = addonsOf(config).find(({ name }) => name === "vpc-cni");
       if (!cni || config.existingCluster || os === "windows") return;
-      const [most, addressing] = [maxPods ?? Number(kubelet.maxPods), addressingOf(cni.configuration, config.ipFamily)];
+      const most = maxPods ?? Number(kubelet.maxPods);
+      const addressing = podAddressingOf(cni.configuration, config.ipFamily);
       const type = instanceTypes
-        .flatMap((name) => instanceType(name) ?? [])
-        .find((each) => podAddresses(each, addressing) + HOST_PODS < most);
+        .flatMap((name) => findInstanceType(name) ?? [])
+        .find((each) => podAddressCount(each, addressing) + HOST_NETWORK_PODS < most);
       if (!type) return;
-      const addresses = podAddresses(type, addressing);
-      const mayDelegate = !addressing.prefixes && takesPrefixes(type);
+      const addresses = podAddressCount(type, addressing);
+      const mayDelegate = !addressing.prefixes && supportsPrefixDelegation(type);
       yield {
         path: maxPods ? ["maxPods"] : ["kubelet", "maxPods"],
         message: `${type.name} has ${addresses} addresses for pods, and the kubelet would take ${most}. The rest would never start.`,
-        fix: `write ${addresses + HOST_PODS}${mayDelegate ? ', or set addons.vpc-cni.configuration.env.ENABLE_PREFIX_DELEGATION: "true"' : ""}.`,
+        fix: `write ${addresses + HOST_NETWORK_PODS}${mayDelegate ? ', or set addons.vpc-cni.configuration.env.ENABLE_PREFIX_DELEGATION: "true"' : ""}.`,
       };
     },
   }),

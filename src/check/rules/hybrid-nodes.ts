@@ -1,12 +1,12 @@
 import type { Config } from "../../config/resolve";
 import { HYBRID_CNI } from "../../eks/hybrid-nodes";
-import { contains, overlaps, PRIVATE_RANGES, SHARED_RANGE } from "../../eks/ranges";
+import { cidrContains, cidrsOverlap, PRIVATE_CIDRS, CARRIER_GRADE_NAT_CIDR } from "../../eks/cidr";
 import { configRule, type Rule } from "../rule";
 
 /** Returns the CIDR ranges that the cluster uses, each with the name that messages give it. */
-function takenRanges({ network, serviceCidr }: Config): [title: string, range: string | undefined][] {
+function cidrRangesInUse({ network, serviceCidr }: Config): [title: string, range: string | undefined][] {
   if ("vpcId" in network) return [["serviceCidr", serviceCidr]];
-  const usual = contains("10.0.0.0/8", network.cidr) ? "172.20.0.0/16" : "10.100.0.0/16";
+  const usual = cidrContains("10.0.0.0/8", network.cidr) ? "172.20.0.0/16" : "10.100.0.0/16";
   return [
     ["the VPC", network.cidr],
     ["network.podCidr", network.podCidr],
@@ -25,12 +25,13 @@ export const hybridNodeRules: Rule[] = [
       if (!hybridNodes) return;
       if (ipFamily === "ipv6")
         yield { path: ["hybridNodes"], message: "EKS has no hybrid nodes in an IPv6 cluster.", fix: "use IPv4." };
-      const [taken, allowed] = [takenRanges(config), [...PRIVATE_RANGES, SHARED_RANGE]];
+      const taken = cidrRangesInUse(config);
+      const allowed = [...PRIVATE_CIDRS, CARRIER_GRADE_NAT_CIDR];
       for (const key of ["remoteNodeNetworks", "remotePodNetworks"] as const) {
         for (const [index, range] of hybridNodes[key].entries()) {
           const path = ["hybridNodes", key, index];
-          const [title, other] = taken.find(([, each]) => each && overlaps(each, range)) ?? [];
-          if (!allowed.some((each) => contains(each, range)))
+          const [title, other] = taken.find(([, each]) => each && cidrsOverlap(each, range)) ?? [];
+          if (!allowed.some((each) => cidrContains(each, range)))
             yield { path, message: `${range} is not a private range.`, fix: `list ranges in ${allowed.join(", ")}.` };
           else if (other) yield { path, message: `${range} overlaps ${title}, ${other}.`, fix: "move one of them." };
           taken.push([key, range]);

@@ -1,61 +1,64 @@
 // Rules for the tags and policies that IAM accepts, according to its API reference and its policy grammar.
 import { addonsOf } from "../../config/addons";
-import type { Statement } from "../../config/fields";
+import type { IamStatement } from "../../config/fields";
 import type { Config } from "../../config/resolve";
 import { hasToken } from "../../data/tokens";
-import type { Path } from "../../data/values";
-import { unfilledIn } from "../../eks/policies";
-import { configRule, type Problem, type Rule } from "../rule";
+import type { KeyPath } from "../../data/values";
+import { findUnfilledPlaceholder } from "../../eks/policies";
+import { configRule, type Violation, type Rule } from "../rule";
 
-const MOST_POLICY_CHARACTERS = 10_240;
+const MAX_POLICY_CHARACTERS = 10_240;
 /** The default quota is ten managed policies per role. AWS raises it up to this number on request. */
-const MOST_MANAGED_POLICIES = 25;
-const NOT_IN_TAGS = /[^\p{L}\p{Z}\p{N}_.:/=+\-@]/u;
-const ACTION = /^(\*|[\w*?-]+:[\w*?]+)$/;
-const RESOURCE = /^(\*$|arn:)/;
-const OPERATOR =
+const MAX_MANAGED_POLICIES = 25;
+const INVALID_TAG_CHARACTER = /[^\p{L}\p{Z}\p{N}_.:/=+\-@]/u;
+const ACTION_PATTERN = /^(\*|[\w*?-]+:[\w*?]+)$/;
+const RESOURCE_PATTERN = /^(\*$|arn:)/;
+const CONDITION_OPERATOR_PATTERN =
   /^(For(AllValues|AnyValue):)?((String(Not)?(Equals(IgnoreCase)?|Like)|(Numeric|Date)((Not)?Equals|(Less|Greater)Than(Equals)?)|Bool|BinaryEquals|(Not)?IpAddress|Arn(Not)?(Equals|Like))(IfExists)?|Null)$/;
 
-interface Role {
-  path: Path;
+interface ConfiguredRole {
+  path: KeyPath;
   policies: readonly string[];
-  statements: readonly Statement[];
+  statements: readonly IamStatement[];
 }
 
-function rolesOf(config: Config): Role[] {
+function configuredRoles(config: Config): ConfiguredRole[] {
   return [
     ...(["nodeGroups", "serviceAccounts"] as const).flatMap((section) =>
-      Object.entries<Omit<Role, "path">>(config[section]).map(([key, role]) => ({ ...role, path: [section, key] })),
+      Object.entries<Omit<ConfiguredRole, "path">>(config[section]).map(([key, role]) => ({
+        ...role,
+        path: [section, key],
+      })),
     ),
     ...addonsOf(config).flatMap(({ name, role }) =>
-      role ? ({ ...role, path: ["addons", name, "role"] } as Role) : [],
+      role ? ({ ...role, path: ["addons", name, "role"] } as ConfiguredRole) : [],
     ),
   ];
 }
 
-const textsAt = (statement: Statement, ...keys: (keyof Statement)[]): [string, string][] =>
+const statementStrings = (statement: IamStatement, ...keys: (keyof IamStatement)[]): [string, string][] =>
   keys.flatMap((key) => [statement[key] ?? []].flat().map((text): [string, string] => [key, String(text)]));
 
-function* statementProblems(statement: Statement, earlier: readonly Statement[]): Iterable<Problem> {
+function* statementViolations(statement: IamStatement, earlier: readonly IamStatement[]): Iterable<Violation> {
   const { Sid, Condition = {} } = statement;
   if (Sid && /[^\da-z]/i.test(Sid))
     yield { path: ["Sid"], message: `IAM refuses the Sid "${Sid}".`, fix: "use letters and digits only." };
   if (Sid && earlier.some((other) => other.Sid === Sid))
     yield { path: ["Sid"], message: `Two statements have the Sid "${Sid}".`, fix: "rename one." };
-  for (const [key, text] of textsAt(statement, "Action", "NotAction")) {
-    if (ACTION.test(text) || hasToken(text)) continue;
+  for (const [key, text] of statementStrings(statement, "Action", "NotAction")) {
+    if (ACTION_PATTERN.test(text) || hasToken(text)) continue;
     yield { path: [key], message: `"${text}" is not an action.`, fix: "write SERVICE:ACTION, such as s3:GetObject." };
   }
-  for (const [key, text] of textsAt(statement, "Resource", "NotResource")) {
+  for (const [key, text] of statementStrings(statement, "Resource", "NotResource")) {
     if (hasToken(text)) continue;
     // IAM substitutes policy variables only after the fifth colon of an ARN.
-    const early = unfilledIn(text.split(":", 5).join(":"));
+    const early = findUnfilledPlaceholder(text.split(":", 5).join(":"));
     const fix = "write the value, or ${region}, ${account_id}, ${partition} or one of your variables.";
     if (early) yield { path: [key], message: `${early} would reach IAM as it is, and match nothing.`, fix };
-    else if (!RESOURCE.test(text))
+    else if (!RESOURCE_PATTERN.test(text))
       yield { path: [key], message: `"${text}" is not an ARN.`, fix: 'write an ARN, or "*".' };
   }
-  for (const operator of Object.keys(Condition).filter((each) => !OPERATOR.test(each))) {
+  for (const operator of Object.keys(Condition).filter((each) => !CONDITION_OPERATOR_PATTERN.test(each))) {
     const fix = "write one such as StringEquals or ArnLike.";
     yield { path: ["Condition", operator], message: `IAM has no condition operator ${operator}.`, fix };
   }
@@ -75,7 +78,7 @@ export const iamRules: Rule[] = [
       ];
       for (const [path, each] of all) {
         for (const [key, value] of Object.entries(each)) {
-          const [character] = hasToken(key + value) ? [] : (NOT_IN_TAGS.exec(key + value) ?? []);
+          const [character] = hasToken(key + value) ? [] : (INVALID_TAG_CHARACTER.exec(key + value) ?? []);
           const fix = "use only letters, digits, spaces and _ . : / = + - @.";
           if (character)
             yield { path: [...path, key], message: `AWS refuses ${JSON.stringify(character)} in a tag.`, fix };
@@ -99,19 +102,19 @@ export const iamRules: Rule[] = [
     severity: "error",
     about: "Statements must keep to IAM's grammar, and a role's policies to its limits.",
     *check(config) {
-      for (const { path, statements, policies } of rolesOf(config)) {
+      for (const { path, statements, policies } of configuredRoles(config)) {
         const at = [...path, "statements"];
         for (const [index, statement] of statements.entries()) {
-          for (const problem of statementProblems(statement, statements.slice(0, index)))
+          for (const problem of statementViolations(statement, statements.slice(0, index)))
             yield { ...problem, path: [...at, index, ...problem.path] };
         }
         const size = JSON.stringify({ Version: "2012-10-17", Statement: statements }).replace(/\s/g, "").length;
-        if (size > MOST_POLICY_CHARACTERS) {
-          const message = `The statements take ${size} characters, and a role holds ${MOST_POLICY_CHARACTERS}.`;
+        if (size > MAX_POLICY_CHARACTERS) {
+          const message = `The statements take ${size} characters, and a role holds ${MAX_POLICY_CHARACTERS}.`;
           yield { path: at, message, fix: "move some into a managed policy, and list that under policies." };
         }
-        if (new Set(policies).size > MOST_MANAGED_POLICIES) {
-          const message = `A role takes ten managed policies, and at most ${MOST_MANAGED_POLICIES} with a raised quota.`;
+        if (new Set(policies).size > MAX_MANAGED_POLICIES) {
+          const message = `A role takes ten managed policies, and at most ${MAX_MANAGED_POLICIES} with a raised quota.`;
           yield { path: [...path, "policies"], message, fix: "merge some." };
         }
       }
@@ -122,11 +125,11 @@ export const iamRules: Rule[] = [
     severity: "warning",
     about: "Text such as `${BUCKET}` in a statement was meant to be filled in, and IAM would take it as it is.",
     *check(config) {
-      for (const { path, statements } of rolesOf(config)) {
+      for (const { path, statements } of configuredRoles(config)) {
         for (const [index, statement] of statements.entries()) {
           const { Resource, NotResource, Condition } = statement;
           const tails = [Resource ?? NotResource ?? []].flat().map((arn) => arn.split(":").slice(5).join(":"));
-          const text = unfilledIn(JSON.stringify([tails, Condition]));
+          const text = findUnfilledPlaceholder(JSON.stringify([tails, Condition]));
           const fix = "write the value, or define it under variables and write ${NAME}.";
           if (text) yield { path: [...path, "statements", index], message: `${text} would reach IAM as it is.`, fix };
         }

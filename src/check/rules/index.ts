@@ -2,7 +2,7 @@ import type { Rule } from "../rule";
 import { acceleratorRules } from "./accelerators";
 import { accessRules } from "./access";
 import { addonRules } from "./addons";
-import { apiRules } from "./apis";
+import { removedApiRules } from "./removed-apis";
 import { applyRules } from "./apply";
 import { capacityRules } from "./capacity";
 import { chartValueRules } from "./chart-values";
@@ -36,7 +36,7 @@ export const RULE_GROUPS: Record<string, Rule[]> = {
   "Fargate and hybrid nodes": [...fargateRules, ...hybridNodeRules],
   "Add-ons and service accounts": addonRules,
   "Applying manifests": applyRules,
-  Fields: [...apiRules, ...fieldRules],
+  Fields: [...removedApiRules, ...fieldRules],
   NodeClass: nodeClassRules,
   NodePool: nodePoolRules,
   Capacity: [...classReferenceRules, ...selectorRules, ...capacityRules],

@@ -1,4 +1,4 @@
-import { addressesPerZone, contains, overlaps, PRIVATE_RANGES } from "../../eks/ranges";
+import { addressesPerZone, cidrContains, cidrsOverlap, PRIVATE_CIDRS } from "../../eks/cidr";
 import { configRule, type Rule } from "../rule";
 
 export const networkRules: Rule[] = [
@@ -51,13 +51,13 @@ export const networkRules: Rule[] = [
       const path = ["serviceCidr"];
       if (ipFamily === "ipv6") {
         yield { path, message: "EKS chooses the service range of an IPv6 cluster.", fix: "remove serviceCidr." };
-      } else if (!PRIVATE_RANGES.some((range) => contains(range, serviceCidr))) {
+      } else if (!PRIVATE_CIDRS.some((range) => cidrContains(range, serviceCidr))) {
         yield {
           path,
           message: `${serviceCidr} is not a private range.`,
-          fix: `choose one in ${PRIVATE_RANGES.join(", ")}.`,
+          fix: `choose one in ${PRIVATE_CIDRS.join(", ")}.`,
         };
-      } else if ("cidr" in network && overlaps(network.cidr, serviceCidr)) {
+      } else if ("cidr" in network && cidrsOverlap(network.cidr, serviceCidr)) {
         yield { path, message: `${serviceCidr} overlaps the VPC, ${network.cidr}.`, fix: "choose a range outside it." };
       }
     },
@@ -68,7 +68,7 @@ export const networkRules: Rule[] = [
     about: "The public endpoint never sees a private address, and EKS refuses to list one.",
     *check({ endpoint }) {
       for (const [index, cidr] of Array.isArray(endpoint.public) ? endpoint.public.entries() : []) {
-        if (!PRIVATE_RANGES.some((range) => contains(range, cidr))) continue;
+        if (!PRIVATE_CIDRS.some((range) => cidrContains(range, cidr))) continue;
         const fix = "move it to endpoint.privateCidrs, or list the public address that it leaves from.";
         yield { path: ["endpoint", "public", index], message: `${cidr} is a private range.`, fix };
       }

@@ -1,13 +1,13 @@
-import { isSet, type Path, pathText, valueAt } from "../../data/values";
-import { titleOf } from "../../eks/kubernetes/object";
+import { isSet, type KeyPath, formatKeyPath, valueAt } from "../../data/values";
+import { objectTitleOf } from "../../eks/kubernetes/object";
 import { RESERVED_TAG_PREFIX, RESERVED_TAGS } from "../../manifests/kinds/node-class";
-import { listAt, type Manifest, mapAt, ofKind, textAt } from "../../manifests/manifest";
-import { type Fault, objectRule, type Rule } from "../rule";
+import { listAt, type Manifest, mapAt, manifestsOfKind, textAt } from "../../manifests/manifest";
+import { type ObjectViolation, objectRule, type Rule } from "../rule";
 
-export const nodeClasses = (manifests: readonly Manifest[]): Manifest[] => ofKind(manifests, "NodeClass");
+export const nodeClasses = (manifests: readonly Manifest[]): Manifest[] => manifestsOfKind(manifests, "NodeClass");
 
 /** Each selector field, and the keys that one of its terms can select by. */
-const SELECTORS = {
+const SELECTOR_KEYS = {
   subnetSelectorTerms: ["id", "tags"],
   podSubnetSelectorTerms: ["id", "tags"],
   securityGroupSelectorTerms: ["id", "name", "tags"],
@@ -15,15 +15,15 @@ const SELECTORS = {
   capacityReservationSelectorTerms: ["id", "tags"],
 };
 
-function* selectorFaults(nodeClass: Manifest): Iterable<Fault> {
-  for (const [field, ways] of Object.entries(SELECTORS)) {
+function* selectorViolations(nodeClass: Manifest): Iterable<ObjectViolation> {
+  for (const [field, ways] of Object.entries(SELECTOR_KEYS)) {
     const terms = listAt(nodeClass, ["spec", field]);
     const used = terms.map((term) => ways.filter((way) => isSet(term, way)));
     // The API server refuses a mixed term only when every term is mixed in the same way.
     const isRefused = ["id", "name"].some((way) => used.every((each) => each.length > 1 && each.includes(way)));
     for (const [index, given] of used.entries()) {
       const path = ["spec", field, index];
-      const start = `${titleOf(nodeClass)}: ${pathText(path)} has`;
+      const start = `${objectTitleOf(nodeClass)}: ${formatKeyPath(path)} has`;
       if (given.length === 0)
         yield { path, message: `${start} nothing to select by.`, fix: `give ${ways.join(" or ")}.` };
       if (given.length > 1) {
@@ -40,7 +40,7 @@ function* selectorFaults(nodeClass: Manifest): Iterable<Fault> {
   }
 }
 
-type Conflict = [isBroken: unknown, path: Path, rule: string];
+type Conflict = [isBroken: unknown, path: KeyPath, rule: string];
 
 function interfaceConflicts(nodeClass: Manifest): Conflict[] {
   const base = ["advancedNetworking", "networkInterfaces"];
@@ -66,12 +66,10 @@ function interfaceConflicts(nodeClass: Manifest): Conflict[] {
   return [...each, [isPublic && cards.length > 1, base, "a node with several interfaces cannot have a public address"]];
 }
 
-function conflicts(nodeClass: Manifest): Conflict[] {
+function nodeClassConflicts(nodeClass: Manifest): Conflict[] {
   const spec = mapAt(nodeClass, ["spec"]);
-  const [pids, pages] = [
-    ["advancedCompute", "kubelet", "podPidsLimit"],
-    ["advancedCompute", "hugepages", "pages"],
-  ];
+  const pids = ["advancedCompute", "kubelet", "podPidsLimit"];
+  const pages = ["advancedCompute", "hugepages", "pages"];
   const limit = valueAt(spec, pids);
   const sizes = listAt(nodeClass, ["spec", ...pages]).map((page) => valueAt(page, ["size"]));
   const group = spec.placementGroupSelector;
@@ -101,7 +99,7 @@ export const nodeClassRules: Rule[] = [
     *check(nodeClass) {
       const { spec } = nodeClass.object;
       if (!spec || isSet(spec, "role") || isSet(spec, "instanceProfile")) return;
-      const message = `${titleOf(nodeClass)} has neither role nor instanceProfile. The EKS guide requires one.`;
+      const message = `${objectTitleOf(nodeClass)} has neither role nor instanceProfile. The EKS guide requires one.`;
       yield { path: ["spec"], message, fix: "add `role: ${node_role_name}`." };
     },
   }),
@@ -111,7 +109,7 @@ export const nodeClassRules: Rule[] = [
     about: "`role` is a role's name, not its ARN.",
     *check(nodeClass) {
       const [, name] = /^arn:.*\/(.+)$/.exec(textAt(nodeClass, ["spec", "role"]) ?? "") ?? [];
-      const message = `${titleOf(nodeClass)} gives an ARN as its role. EKS would look for a role of that name.`;
+      const message = `${objectTitleOf(nodeClass)} gives an ARN as its role. EKS would look for a role of that name.`;
       if (name) yield { path: ["spec", "role"], message, fix: `write ${name}.` };
     },
   }),
@@ -119,16 +117,16 @@ export const nodeClassRules: Rule[] = [
     id: "selector-invalid",
     severity: "error",
     about: "A selector term chooses in one way: by id, by name, or by up to 20 tags with keys and values.",
-    check: selectorFaults,
+    check: selectorViolations,
   }),
   objectRule(nodeClasses, {
     id: "nodeclass-conflict",
     severity: "error",
     about: "Some settings of a NodeClass need or exclude each other.",
     *check(nodeClass) {
-      for (const [, path, rule] of conflicts(nodeClass).filter(([isBroken]) => isBroken)) {
-        const message = `${titleOf(nodeClass)} breaks a rule of Auto Mode: ${rule}.`;
-        yield { path: ["spec", ...path], message, fix: `change or remove ${pathText(path)}.` };
+      for (const [, path, rule] of nodeClassConflicts(nodeClass).filter(([isBroken]) => isBroken)) {
+        const message = `${objectTitleOf(nodeClass)} breaks a rule of Auto Mode: ${rule}.`;
+        yield { path: ["spec", ...path], message, fix: `change or remove ${formatKeyPath(path)}.` };
       }
     },
   }),
@@ -139,7 +137,7 @@ export const nodeClassRules: Rule[] = [
     *check(nodeClass) {
       for (const key of Object.keys(mapAt(nodeClass, ["spec", "tags"]))) {
         if (key && !key.startsWith(RESERVED_TAG_PREFIX) && !RESERVED_TAGS.includes(key)) continue;
-        const message = `${titleOf(nodeClass)} sets the tag "${key}", which EKS does not allow.`;
+        const message = `${objectTitleOf(nodeClass)} sets the tag "${key}", which EKS does not allow.`;
         yield { path: ["spec", "tags", key], message, fix: "remove it. EKS tags its instances itself." };
       }
     },

@@ -1,8 +1,8 @@
 import { parse as parseToml, TomlError } from "smol-toml";
-import { nearMiss } from "../../diagnostics/suggest";
-import { INSTANCE_TYPES, instanceType } from "../../eks/instance-types";
-import { GROUP_LABELS } from "../../eks/node-groups";
-import { hardwareOf } from "../../eks/resolve-group";
+import { suggestSpelling } from "../../diagnostics/suggest";
+import { INSTANCE_TYPES, findInstanceType } from "../../eks/instance-types";
+import { NODE_GROUP_LABELS } from "../../eks/node-groups";
+import { amiHardwareOf } from "../../eks/resolve-node-group";
 import { groupRule, type Rule } from "../rule";
 import { groupConflictRule } from "./group-conflicts";
 
@@ -16,11 +16,11 @@ export const nodeGroupRules: Rule[] = [
     about: "An instance type is misspelt, or newer than the catalog.",
     *check({ instanceTypes }) {
       for (const [index, name] of instanceTypes.entries()) {
-        if (instanceType(name)) continue;
+        if (findInstanceType(name)) continue;
         const family = name.replace(/\..*/, ".");
         const sizes = INSTANCE_TYPES.map((type) => type.name).filter((known) => known.startsWith(family));
-        const near = nearMiss(name, sizes);
-        const { arch, devices } = hardwareOf(name);
+        const near = suggestSpelling(name, sizes);
+        const { arch, devices } = amiHardwareOf(name);
         // AWS also adds new sizes to a family, but their names follow this pattern.
         const isMisspelt = !/\.(nano|micro|small|medium|\d*x?large|metal(-\d+xl)?)$/.test(name);
         yield {
@@ -40,7 +40,7 @@ export const nodeGroupRules: Rule[] = [
     about: "A group has one image, so its instance types must share an architecture and a kind of accelerator.",
     *check({ instanceTypes, image, ami, amiType }) {
       for (const [index, name] of instanceTypes.entries()) {
-        const { arch, devices } = hardwareOf(name);
+        const { arch, devices } = amiHardwareOf(name);
         if (arch === image.arch && (devices === image.devices || ami || amiType)) continue;
         yield {
           path: ["instanceTypes", index],
@@ -100,7 +100,7 @@ export const nodeGroupRules: Rule[] = [
         const isReserved =
           /^([^/]*\.)?(kubernetes\.io|k8s\.io|eks\.amazonaws\.com)\//.test(key) &&
           !/^([^/]*\.)?(node|kubelet)\.kubernetes\.io\//.test(key);
-        if (isReserved || key === GROUP_LABELS.key) {
+        if (isReserved || key === NODE_GROUP_LABELS.key) {
           const fix = `use a key of your own, such as "${key.replace(/.*\//, "")}".`;
           yield { path, message: `A node cannot be given the label ${key}: its prefix is reserved.`, fix };
         } else if (type === "managed" && (key.length > 63 || !value)) {
@@ -125,7 +125,8 @@ export const nodeGroupRules: Rule[] = [
     severity: "error",
     about: "User data must fit EC2's limit, and be a script on AL2023, TOML on Bottlerocket and PowerShell on Windows.",
     *check({ userData = "", bootstrapCommand = "", os }) {
-      const [path, text] = [[userData ? "userData" : "bootstrapCommand"], userData + bootstrapCommand];
+      const path = [userData ? "userData" : "bootstrapCommand"];
+      const text = userData + bootstrapCommand;
       const bytes = Math.ceil(Buffer.byteLength(text) * (/[^\t\n -~]/.test(text) ? 1.36 : 1));
       if (bytes > MAX_SCRIPT_BYTES) {
         const message = `The user data takes ${bytes} bytes, and EC2 leaves it about ${MAX_SCRIPT_BYTES}.`;

@@ -1,28 +1,33 @@
 import { memoize } from "es-toolkit/function/memoize";
 import { labelKey, labelValue } from "../../config/kubernetes-names";
-import { isSet, type Path } from "../../data/values";
-import { nearMiss } from "../../diagnostics/suggest";
-import { cronFault } from "../../eks/kubernetes/cron";
+import { isSet, type KeyPath } from "../../data/values";
+import { suggestSpelling } from "../../diagnostics/suggest";
+import { invalidCronReason } from "../../eks/kubernetes/cron";
 import { durationSeconds } from "../../eks/kubernetes/duration";
-import { AUTO_MODE_LABELS, KARPENTER_LABELS, LABEL, RESTRICTED_DOMAINS } from "../../eks/kubernetes/labels";
-import { titleOf } from "../../eks/kubernetes/object";
+import {
+  AUTO_MODE_LABELS,
+  KARPENTER_TO_AUTO_MODE_LABELS,
+  NODE_LABEL,
+  RESTRICTED_DOMAINS,
+} from "../../eks/kubernetes/labels";
+import { objectTitleOf } from "../../eks/kubernetes/object";
 import {
   DEFAULT_EXPIRE_AFTER,
   DEFAULT_TERMINATION_GRACE_PERIOD,
-  LONGEST_NODE_LIFE,
+  MAX_NODE_LIFETIME,
   nodePoolSpec,
 } from "../../manifests/kinds/node-pool";
 import { listAt, type Manifest, mapAt, textAt } from "../../manifests/manifest";
-import { autoModePools, NODE_LABELS, NODE_SPEC, requirementsOf, valuesFault } from "../pools";
-import { type Fault, objectRule, type Rule } from "../rule";
+import { autoModePools, NODE_LABELS_PATH, NODE_SPEC_PATH, requirementsOf, requirementValuesError } from "../pools";
+import { type ObjectViolation, objectRule, type Rule } from "../rule";
 
-const labelKeys = memoize((pool: Manifest): { key: string; path: Path }[] => {
-  const labels = Object.keys(mapAt(pool, NODE_LABELS)).map((key) => ({ key, path: [...NODE_LABELS, key] }));
+const labelKeys = memoize((pool: Manifest): { key: string; path: KeyPath }[] => {
+  const labels = Object.keys(mapAt(pool, NODE_LABELS_PATH)).map((key) => ({ key, path: [...NODE_LABELS_PATH, key] }));
   return [...labels, ...requirementsOf(pool).map(({ key, path }) => ({ key, path: [...path, "key"] }))];
 });
 
-const WELL_KNOWN = [...AUTO_MODE_LABELS, ...Object.values(LABEL)].filter(
-  (key) => key !== LABEL.hostname && key !== LABEL.nodePool,
+const WELL_KNOWN_LABELS = [...AUTO_MODE_LABELS, ...Object.values(NODE_LABEL)].filter(
+  (key) => key !== NODE_LABEL.hostname && key !== NODE_LABEL.nodePool,
 );
 
 const restrictedDomainOf = memoize((key: string): string | undefined => {
@@ -33,19 +38,17 @@ const restrictedDomainOf = memoize((key: string): string | undefined => {
   )?.domain;
 });
 
-function* lifetimeFaults(pool: Manifest): Iterable<Fault> {
-  const { expireAfter, terminationGracePeriod } = mapAt(pool, NODE_SPEC);
-  const [expiry, grace] = [
-    expireAfter ?? DEFAULT_EXPIRE_AFTER,
-    terminationGracePeriod ?? DEFAULT_TERMINATION_GRACE_PERIOD,
-  ];
+function* lifetimeViolations(pool: Manifest): Iterable<ObjectViolation> {
+  const { expireAfter, terminationGracePeriod } = mapAt(pool, NODE_SPEC_PATH);
+  const expiry = expireAfter ?? DEFAULT_EXPIRE_AFTER;
+  const grace = terminationGracePeriod ?? DEFAULT_TERMINATION_GRACE_PERIOD;
   if (typeof expiry !== "string" || typeof grace !== "string") return;
-  const room = Number(durationSeconds(LONGEST_NODE_LIFE)) - (durationSeconds(grace) ?? 0);
+  const room = Number(durationSeconds(MAX_NODE_LIFETIME)) - (durationSeconds(grace) ?? 0);
   if (expiry !== "Never" && (durationSeconds(expiry) ?? 0) <= room) return;
   const sum = `expireAfter ${expiry} and terminationGracePeriod ${grace}${terminationGracePeriod ? "" : " (the default)"}`;
   yield {
-    path: [...NODE_SPEC, expireAfter ? "expireAfter" : "terminationGracePeriod"],
-    message: `${titleOf(pool)} has ${sum}.\nAuto Mode refuses a sum of more than 21 days (${LONGEST_NODE_LIFE}).`,
+    path: [...NODE_SPEC_PATH, expireAfter ? "expireAfter" : "terminationGracePeriod"],
+    message: `${objectTitleOf(pool)} has ${sum}.\nAuto Mode refuses a sum of more than 21 days (${MAX_NODE_LIFETIME}).`,
     fix:
       room >= 3600
         ? `set expireAfter to ${Math.floor(room / 3600)}h or less${expiry === "Never" ? "" : ", or shorten the grace period"}.`
@@ -53,21 +56,21 @@ function* lifetimeFaults(pool: Manifest): Iterable<Fault> {
   };
 }
 
-function* conflicts(pool: Manifest): Iterable<Fault> {
+function* poolConflicts(pool: Manifest): Iterable<ObjectViolation> {
   const budgets = ["spec", "disruption", "budgets"];
   for (const [index, budget] of listAt(pool, budgets).entries()) {
     if (isSet(budget, "schedule") === isSet(budget, "duration")) continue;
-    const message = `A budget of ${titleOf(pool)} has only one of schedule and duration.`;
+    const message = `A budget of ${objectTitleOf(pool)} has only one of schedule and duration.`;
     yield { path: [...budgets, index], message, fix: "give both, or neither." };
   }
-  if (Object.keys(mapAt(pool, NODE_LABELS)).length > 100) {
-    yield { path: NODE_LABELS, message: `${titleOf(pool)} has more than 100 labels.`, fix: "remove some." };
+  if (Object.keys(mapAt(pool, NODE_LABELS_PATH)).length > 100) {
+    yield { path: NODE_LABELS_PATH, message: `${objectTitleOf(pool)} has more than 100 labels.`, fix: "remove some." };
   }
   if (!isSet(pool.object.spec, "replicas")) return;
   const limits = Object.keys(mapAt(pool, ["spec", "limits"])).filter((key) => key !== "nodes");
   const paths = [...(isSet(pool.object.spec, "weight") ? [["weight"]] : []), ...limits.map((key) => ["limits", key])];
   for (const path of paths) {
-    const message = `${titleOf(pool)} has replicas, and a static pool takes no ${path.join(".")}.`;
+    const message = `${objectTitleOf(pool)} has replicas, and a static pool takes no ${path.join(".")}.`;
     yield { path: ["spec", ...path], message, fix: "remove it. The only limit of a static pool is `nodes`." };
   }
 }
@@ -76,16 +79,16 @@ const isLabelKey = memoize((key: string) => labelKey.safeParse(key).success);
 const isLabelValue = memoize((value: string) => labelValue.safeParse(value).success);
 
 /** Reports the errors that Karpenter finds only after the API server has stored the pool. */
-function* runtimeFaults(pool: Manifest): Iterable<Fault> {
-  const fault = (path: Path, what: string, fix: string): Fault => ({
+function* notReadyViolations(pool: Manifest): Iterable<ObjectViolation> {
+  const fault = (path: KeyPath, what: string, fix: string): ObjectViolation => ({
     path,
-    message: `${titleOf(pool)} would never be Ready: ${what}.`,
+    message: `${objectTitleOf(pool)} would never be Ready: ${what}.`,
     fix,
   });
   const seen = new Set<string>();
   for (const list of ["taints", "startupTaints"]) {
-    for (const index of listAt(pool, [...NODE_SPEC, list]).keys()) {
-      const path = [...NODE_SPEC, list, index];
+    for (const index of listAt(pool, [...NODE_SPEC_PATH, list]).keys()) {
+      const path = [...NODE_SPEC_PATH, list, index];
       const [key, effect, value] = ["key", "effect", "value"].map((field) => textAt(pool, [...path, field]));
       if (!key || !effect) continue;
       if (seen.has(`${key}:${effect}`)) yield fault(path, `it has the taint ${key}:${effect} twice`, "keep one.");
@@ -94,8 +97,8 @@ function* runtimeFaults(pool: Manifest): Iterable<Fault> {
     }
   }
   const rule = "use up to 63 letters, digits, -, _ and ., with a letter or digit at each end.";
-  for (const key of Object.keys(mapAt(pool, NODE_LABELS)).filter((each) => !isLabelKey(each)))
-    yield fault([...NODE_LABELS, key], `"${key}" is no label key`, rule);
+  for (const key of Object.keys(mapAt(pool, NODE_LABELS_PATH)).filter((each) => !isLabelKey(each)))
+    yield fault([...NODE_LABELS_PATH, key], `"${key}" is no label key`, rule);
   for (const { values, path, operator } of requirementsOf(pool)) {
     const bad = values.find((value) => !isLabelValue(value));
     if (bad && !["Gt", "Lt"].includes(operator)) yield fault(path, `"${bad}" is no label value`, rule);
@@ -108,7 +111,7 @@ export const nodePoolRules: Rule[] = [
     severity: "error",
     about:
       "The API server stores a repeated taint, or a malformed label or value, and the pool then never becomes Ready.",
-    check: runtimeFaults,
+    check: notReadyViolations,
   }),
   objectRule(autoModePools, {
     id: "budget-schedule-invalid",
@@ -120,9 +123,10 @@ export const nodePoolRules: Rule[] = [
         const path = [...budgets, index, "schedule"];
         const schedule = textAt(pool, path) ?? "";
         // A schedule with fewer than five fields is already refused by the schema.
-        const why = /^@|(\S+\s+){4}\S/.test(schedule) && cronFault(schedule);
+        const why = /^@|(\S+\s+){4}\S/.test(schedule) && invalidCronReason(schedule);
         const fix = "write five cron fields. Sunday is 0, and a weekend is sat,sun.";
-        if (why) yield { path, message: `${titleOf(pool)} has a schedule that Karpenter cannot read: ${why}.`, fix };
+        if (why)
+          yield { path, message: `${objectTitleOf(pool)} has a schedule that Karpenter cannot read: ${why}.`, fix };
       }
     },
   }),
@@ -130,7 +134,7 @@ export const nodePoolRules: Rule[] = [
     id: "node-lifetime",
     severity: "error",
     about: "`expireAfter` and `terminationGracePeriod` may add up to 21 days at most.",
-    check: lifetimeFaults,
+    check: lifetimeViolations,
   }),
   objectRule(autoModePools, {
     id: "requirement-invalid",
@@ -138,9 +142,9 @@ export const nodePoolRules: Rule[] = [
     about: "`In` needs values, at least `minValues` of them. `Gt` and `Lt` need one whole number.",
     *check(pool) {
       for (const requirement of requirementsOf(pool)) {
-        const [fault, fix] = valuesFault(requirement) ?? [];
+        const [fault, fix] = requirementValuesError(requirement) ?? [];
         const { key, operator, path } = requirement;
-        if (fix) yield { path, message: `${titleOf(pool)}: "${key} ${operator}" ${fault}.`, fix };
+        if (fix) yield { path, message: `${objectTitleOf(pool)}: "${key} ${operator}" ${fault}.`, fix };
       }
     },
   }),
@@ -152,8 +156,8 @@ export const nodePoolRules: Rule[] = [
       for (const { key, path } of labelKeys(pool)) {
         const domain = restrictedDomainOf(key);
         if (!domain) continue;
-        const near = nearMiss(key.replace("karpenter.k8s.aws/", "eks.amazonaws.com/"), WELL_KNOWN);
-        const message = `${titleOf(pool)} uses the key ${key}. Auto Mode restricts ${domain}, and does not allow this one.`;
+        const near = suggestSpelling(key.replace("karpenter.k8s.aws/", "eks.amazonaws.com/"), WELL_KNOWN_LABELS);
+        const message = `${objectTitleOf(pool)} uses the key ${key}. Auto Mode restricts ${domain}, and does not allow this one.`;
         yield { path, message, fix: near ? `write ${near}.` : "use a key in a domain of your own." };
       }
     },
@@ -163,9 +167,11 @@ export const nodePoolRules: Rule[] = [
     severity: "warning",
     about: "Auto Mode accepts the `karpenter.k8s.aws/` keys, but describes its nodes with `eks.amazonaws.com/` keys.",
     *check(pool) {
-      for (const { key, path } of labelKeys(pool).filter(({ key }) => Object.hasOwn(KARPENTER_LABELS, key))) {
-        const message = `${titleOf(pool)} uses ${key}, a key of self-managed Karpenter.\nIt does not choose Auto Mode's instance types, and can leave the pool NotReady.`;
-        yield { path, message, fix: `write ${KARPENTER_LABELS[key]}.` };
+      for (const { key, path } of labelKeys(pool).filter(({ key }) =>
+        Object.hasOwn(KARPENTER_TO_AUTO_MODE_LABELS, key),
+      )) {
+        const message = `${objectTitleOf(pool)} uses ${key}, a key of self-managed Karpenter.\nIt does not choose Auto Mode's instance types, and can leave the pool NotReady.`;
+        yield { path, message, fix: `write ${KARPENTER_TO_AUTO_MODE_LABELS[key]}.` };
       }
     },
   }),
@@ -173,7 +179,7 @@ export const nodePoolRules: Rule[] = [
     id: "nodepool-conflict",
     severity: "error",
     about: "A budget needs `schedule` and `duration` together. A static pool has no weight, and limits only `nodes`.",
-    check: conflicts,
+    check: poolConflicts,
   }),
   objectRule(autoModePools, {
     id: "limit-misplaced",
@@ -183,7 +189,7 @@ export const nodePoolRules: Rule[] = [
       for (const key of Object.keys(mapAt(pool, ["spec", "limits"]))) {
         if (!Object.hasOwn(nodePoolSpec.shape, key)) continue;
         const outcome = isSet(pool.object.spec, key) ? "It has no effect" : `The pool has no ${key}`;
-        const message = `${titleOf(pool)} has ${key} under limits, where it is the name of a resource. ${outcome}.`;
+        const message = `${objectTitleOf(pool)} has ${key} under limits, where it is the name of a resource. ${outcome}.`;
         yield { path: ["spec", "limits", key], message, fix: `line ${key} up with limits.` };
       }
     },

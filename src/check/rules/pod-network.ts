@@ -1,51 +1,51 @@
 // Rules about where pods get their IP addresses, and whether there are enough.
 import { sumBy } from "es-toolkit/math/sumBy";
-import { addonsOf, cniValuesOf } from "../../config/addons";
+import { addonsOf, requiredCniValuesOf } from "../../config/addons";
 import { hasPodSubnets, zoneCount } from "../../config/network";
-import { groupsOf } from "../../config/node-groups";
+import { nodeGroupsOf } from "../../config/node-groups";
 import { builtInPools } from "../../config/resolve";
-import { mapScalars, pathText, valueAt } from "../../data/values";
-import { listText } from "../../diagnostics/english";
-import { type InstanceType, instanceType } from "../../eks/instance-types";
-import { nodeResources } from "../../eks/node-resources";
-import { addressesPerZone, contains, overlaps, PRIVATE_RANGES, SHARED_RANGE } from "../../eks/ranges";
-import type { NodeGroup } from "../../eks/resolve-group";
-import { addressingOf, groupMaxPods } from "../../eks/vpc-cni";
-import { amountsOf } from "../../fit/requests";
-import { typesIn } from "../../fit/type-set";
+import { mapScalars, formatKeyPath, valueAt } from "../../data/values";
+import { formatList } from "../../diagnostics/wording";
+import { type InstanceType, findInstanceType } from "../../eks/instance-types";
+import { estimateNodeResources } from "../../eks/node-resources";
+import { addressesPerZone, cidrContains, cidrsOverlap, PRIVATE_CIDRS, CARRIER_GRADE_NAT_CIDR } from "../../eks/cidr";
+import type { NodeGroup } from "../../eks/resolve-node-group";
+import { podAddressingOf, nodeGroupMaxPods } from "../../eks/vpc-cni";
+import { parseQuantities } from "../../fit/requests";
+import { typesIn } from "../../fit/instance-type-set";
 import { type Manifest, mapAt } from "../../manifests/manifest";
 import { autoModePools } from "../pools";
-import { configRule, type Problem, type Rule } from "../rule";
-import { typesOf } from "./capacity";
+import { configRule, type Violation, type Rule } from "../rule";
+import { instanceTypesOfPool } from "./capacity";
 
 /** Why EC2 would refuse `second` as a range of this VPC. From the VPC user guide's table of restrictions. */
-function associationFault(first: string, second: string): string | undefined {
-  if (overlaps(first, second)) return `overlaps the VPC's range, ${first}`;
-  const family = PRIVATE_RANGES.find((range) => overlaps(range, second));
+function cidrAssociationError(first: string, second: string): string | undefined {
+  if (cidrsOverlap(first, second)) return `overlaps the VPC's range, ${first}`;
+  const family = PRIVATE_CIDRS.find((range) => cidrsOverlap(range, second));
   const isRestricted =
-    (family && !contains(family, first)) ||
-    overlaps("198.19.0.0/16", second) ||
-    overlaps("172.31.0.0/16", second) ||
-    (contains("10.0.0.0/15", first) && overlaps("10.0.0.0/16", second));
+    (family && !cidrContains(family, first)) ||
+    cidrsOverlap("198.19.0.0/16", second) ||
+    cidrsOverlap("172.31.0.0/16", second) ||
+    (cidrContains("10.0.0.0/15", first) && cidrsOverlap("10.0.0.0/16", second));
   return isRestricted ? `is a range that AWS does not add to a VPC of ${first}` : undefined;
 }
 
-const podsOn = (type: InstanceType): number => nodeResources(type).capacity.pods ?? 0;
+const maxPodsOf = (type: InstanceType): number => estimateNodeResources(type).capacity.pods ?? 0;
 /** No instance type holds more pods per vCPU than this. */
-const MOST_PODS_A_CPU = 55;
+const MAX_PODS_PER_CPU = 55;
 
 /**
  * Returns how many pods a pool holds at its limits, on the instance type that holds the most. A pool without limits has
  * no bound, and counts as zero.
  */
 function podsAtLimits(pool: Manifest): number {
-  const { types } = typesOf(pool);
-  const limits = Object.entries(amountsOf(mapAt(pool, ["spec", "limits"])));
+  const { types } = instanceTypesOfPool(pool);
+  const limits = Object.entries(parseQuantities(mapAt(pool, ["spec", "limits"])));
   if (types.matches !== "some") return 0;
   const counts = typesIn(types.types).map((type) => {
     const has: Record<string, number> = { cpu: type.cpus, memory: type.memoryMiB * 2 ** 20, nodes: 1 };
     const nodes = Math.min(...limits.map(([resource, most]) => (has[resource] ? most / has[resource] : Infinity)));
-    return nodes < Infinity ? Math.floor(nodes) * podsOn(type) : 0;
+    return nodes < Infinity ? Math.floor(nodes) * maxPodsOf(type) : 0;
   });
   return Math.max(...counts);
 }
@@ -64,8 +64,11 @@ export const podNetworkRules: Rule[] = [
       if ("vpcId" in network || !network.podCidr) return;
       const { cidr, podCidr } = network;
       const fault =
-        serviceCidr && overlaps(serviceCidr, podCidr) ? "overlaps serviceCidr" : associationFault(cidr, podCidr);
-      if (fault) yield { path, message: `${podCidr} ${fault}.`, fix: `choose a free /16 in ${SHARED_RANGE}.` };
+        serviceCidr && cidrsOverlap(serviceCidr, podCidr)
+          ? "overlaps serviceCidr"
+          : cidrAssociationError(cidr, podCidr);
+      if (fault)
+        yield { path, message: `${podCidr} ${fault}.`, fix: `choose a free /16 in ${CARRIER_GRADE_NAT_CIDR}.` };
     },
   }),
   configRule({
@@ -82,7 +85,7 @@ export const podNetworkRules: Rule[] = [
             "The NodeClass of the built-in pools cannot be changed, so pods on general-purpose stay in the nodes' subnets.",
           fix: "add a NodeClass and a NodePool of your own, and write `autoMode: { builtInPools: [system] }`.",
         };
-      for (const { key } of groupsOf(config).filter(({ launchTemplate }) => launchTemplate !== true))
+      for (const { key } of nodeGroupsOf(config).filter(({ launchTemplate }) => launchTemplate !== true))
         yield {
           path: ["nodeGroups", key, "launchTemplate"],
           message: `The nodes of group "${key}" keep their pods' addresses until they are replaced, and then take more pods than they have addresses for.`,
@@ -96,14 +99,15 @@ export const podNetworkRules: Rule[] = [
     about: "The VPC CNI's values must not undo what pod subnets and Windows groups need of it.",
     reads: ["network", "nodeGroups", "addons"],
     check(config) {
-      const [problems, given] = [[] as Problem[], valueAt(config.addons, ["vpc-cni", "configuration"])];
-      const conflict = (key: Problem["path"], why: string): unknown =>
+      const problems = [] as Violation[];
+      const given = valueAt(config.addons, ["vpc-cni", "configuration"]);
+      const conflict = (key: Violation["path"], why: string): unknown =>
         problems.push({
           path: ["addons", "vpc-cni", "configuration", ...key],
-          message: `${pathText(key)} ${why}.`,
+          message: `${formatKeyPath(key)} ${why}.`,
           fix: "remove it.",
         });
-      mapScalars(cniValuesOf(config), (needed, key) => {
+      mapScalars(requiredCniValuesOf(config), (needed, key) => {
         const value = valueAt(given, key) as string | boolean | undefined;
         if (value !== undefined && String(value) !== needed)
           conflict(key, `has to be "${String(needed)}" for ${key[0] === "env" ? "pod subnets" : "Windows groups"}`);
@@ -122,14 +126,17 @@ export const podNetworkRules: Rule[] = [
       const { network, ipFamily, existingCluster } = config;
       if (existingCluster || ipFamily === "ipv6" || "vpcId" in network) return;
       const addresses = zoneCount(config) * addressesPerZone(network.podCidr ?? network.cidr);
-      const addressing = addressingOf(addonsOf(config).find(({ name }) => name === "vpc-cni")?.configuration, ipFamily);
+      const addressing = podAddressingOf(
+        addonsOf(config).find(({ name }) => name === "vpc-cni")?.configuration,
+        ipFamily,
+      );
       const podsOf = ({ size, maxPods, instanceTypes }: NodeGroup): number =>
-        size.max * (maxPods ?? groupMaxPods(instanceTypes.filter(instanceType), addressing) ?? 0);
-      const groups = groupsOf(config).map((group) => ({ title: `node group "${group.key}"`, pods: podsOf(group) }));
+        size.max * (maxPods ?? nodeGroupMaxPods(instanceTypes.filter(findInstanceType), addressing) ?? 0);
+      const groups = nodeGroupsOf(config).map((group) => ({ title: `node group "${group.key}"`, pods: podsOf(group) }));
       const limited = autoModePools(manifests).filter((pool) => valueAt(pool.object, ["spec", "limits"]));
       // Try a rough upper bound first: going through the catalog takes time, and most projects are far from the limit.
       const roughly = (pool: Manifest): number =>
-        (amountsOf(mapAt(pool, ["spec", "limits"])).cpu ?? Infinity) * MOST_PODS_A_CPU;
+        (parseQuantities(mapAt(pool, ["spec", "limits"])).cpu ?? Infinity) * MAX_PODS_PER_CPU;
       if (sumBy(groups, ({ pods }) => pods) + sumBy(limited, roughly) <= addresses) return;
 
       const pools = limited.map((pool) => ({ title: `NodePool "${pool.name}"`, pods: podsAtLimits(pool) }));
@@ -139,7 +146,7 @@ export const podNetworkRules: Rule[] = [
       const shares = all.map(({ title, pods }) => `${pods} on ${title}`);
       yield {
         path: ["network", network.podCidr ? "podCidr" : "cidr"],
-        message: `The subnets have ${addresses} addresses for pods, and the nodes could hold ${most}: ${listText(shares, "and", 3)}.\nPods beyond that would never start.`,
+        message: `The subnets have ${addresses} addresses for pods, and the nodes could hold ${most}: ${formatList(shares, "and", 3)}.\nPods beyond that would never start.`,
         fix: `lower those limits or sizes, or ${network.podCidr ? "add a zone" : "add `podCidr: 100.64.0.0/16` under network"}.`,
       };
     },

@@ -1,17 +1,17 @@
 import { hasPodSubnets, securityGroupTags } from "../../config/network";
 import type { Config } from "../../config/resolve";
 import { valueAt } from "../../data/values";
-import { titleOf } from "../../eks/kubernetes/object";
+import { objectTitleOf } from "../../eks/kubernetes/object";
 import { LOAD_BALANCER_TAGS, POD_SUBNET_TAG, subnetTags } from "../../eks/tags";
-import { listAt, type Manifest, mapAt, ofKind, textAt } from "../../manifests/manifest";
-import { type Fault, objectRule, type Rule } from "../rule";
+import { listAt, type Manifest, mapAt, manifestsOfKind, textAt } from "../../manifests/manifest";
+import { type ObjectViolation, objectRule, type Rule } from "../rule";
 import { nodeClasses } from "./node-classes";
 
 /** A resource's tags. A trailing * in a value stands for a suffix that is unknown until the deploy. */
 type Tags = Record<string, string>;
 
 /** Whether a value in an EC2 filter, which may hold wildcards or be a list, could match the tag. */
-function canMatch(wanted: unknown, actual: unknown): boolean {
+function filterMayMatchTag(wanted: unknown, actual: unknown): boolean {
   if (typeof actual !== "string") return false;
   if (typeof wanted !== "string") return true;
   return [wanted, ...wanted.split(",")].some((each) => {
@@ -22,13 +22,13 @@ function canMatch(wanted: unknown, actual: unknown): boolean {
   });
 }
 
-interface Selectable {
+interface SelectorTarget {
   what: string;
   fix: string;
   candidates(config: Config): Tags[];
 }
 
-function nodeSubnets({ name, tags }: Config): Tags[] {
+function nodeSubnetTags({ name, tags }: Config): Tags[] {
   return (["private", "public"] as const).map((tier) => ({
     ...tags,
     Name: `${name}-${tier}-*`,
@@ -36,17 +36,17 @@ function nodeSubnets({ name, tags }: Config): Tags[] {
   }));
 }
 
-const SELECTABLE: Record<string, Selectable> = {
+const SELECTOR_TARGETS: Record<string, SelectorTarget> = {
   subnetSelectorTerms: {
     what: "subnet",
     fix: "write `subnetSelectorTerms: ${private_subnet_terms}`",
-    candidates: nodeSubnets,
+    candidates: nodeSubnetTags,
   },
   podSubnetSelectorTerms: {
     what: "subnet",
     fix: "set network.podCidr and remove these terms, which then follow from it",
     candidates: (config) => [
-      ...nodeSubnets(config),
+      ...nodeSubnetTags(config),
       ...(hasPodSubnets(config)
         ? [{ ...config.tags, Name: `${config.name}-pods-*`, [POD_SUBNET_TAG]: config.name }]
         : []),
@@ -68,14 +68,16 @@ const SELECTABLE: Record<string, Selectable> = {
   },
 };
 
-function* unmatched(nodeClass: Manifest, config: Config): Iterable<Fault> {
-  for (const [field, { what, fix, candidates }] of Object.entries(SELECTABLE)) {
+function* unmatchedSelectorViolations(nodeClass: Manifest, config: Config): Iterable<ObjectViolation> {
+  for (const [field, { what, fix, candidates }] of Object.entries(SELECTOR_TARGETS)) {
     const resources = candidates(config);
     const misses = listAt(nodeClass, ["spec", field]).map((term, index) => {
       const name = textAt(nodeClass, ["spec", field, index, "name"]);
       // A security group's name is also its Name tag. An id can only be checked against the AWS account.
       const wanted = Object.entries(name ? { Name: name } : mapAt(nodeClass, ["spec", field, index, "tags"]));
-      const lacks = resources.map((tags) => wanted.filter(([key, value]) => !canMatch(value, valueAt(tags, [key]))));
+      const lacks = resources.map((tags) =>
+        wanted.filter(([key, value]) => !filterMayMatchTag(value, valueAt(tags, [key]))),
+      );
       if (valueAt(term, ["id"]) || lacks.some(({ length }) => length === 0)) return undefined;
       return wanted
         .map(([key, value]) => (name ? `the name ${name}` : `${key}=${JSON.stringify(value)}`))
@@ -84,7 +86,7 @@ function* unmatched(nodeClass: Manifest, config: Config): Iterable<Fault> {
     if (misses.length === 0 || misses.includes(undefined)) continue;
     yield {
       path: ["spec", field],
-      message: `${titleOf(nodeClass)} selects a ${what} with ${misses.join(", or ")}. The config creates none.\nThe class would never be Ready.`,
+      message: `${objectTitleOf(nodeClass)} selects a ${what} with ${misses.join(", or ")}. The config creates none.\nThe class would never be Ready.`,
       fix: `${fix}. If you create or tag the ${what} yourself, waive this rule.`,
     };
   }
@@ -98,7 +100,9 @@ export const selectorRules: Rule[] = [
       "In a VPC that the config creates, a NodeClass must select subnets and a security group that the config creates.",
     reads: ["name", "network", "tags", "existingCluster"],
     check: (nodeClass, { config }) =>
-      !config || config.existingCluster || "vpcId" in config.network ? [] : unmatched(nodeClass, config),
+      !config || config.existingCluster || "vpcId" in config.network
+        ? []
+        : unmatchedSelectorViolations(nodeClass, config),
   }),
   {
     id: "subnet-selector-shared",
@@ -106,7 +110,7 @@ export const selectorRules: Rule[] = [
     about: "A load-balancer tag is on the subnets of every cluster, so it does not select this cluster's own.",
     *check({ manifests }) {
       const shared: string[] = Object.values(LOAD_BALANCER_TAGS);
-      for (const manifest of ofKind(manifests, "NodeClass")) {
+      for (const manifest of manifestsOfKind(manifests, "NodeClass")) {
         for (const index of listAt(manifest, ["spec", "subnetSelectorTerms"]).keys()) {
           const path = ["spec", "subnetSelectorTerms", index];
           const keys = Object.keys(mapAt(manifest, [...path, "tags"]));
@@ -114,7 +118,7 @@ export const selectorRules: Rule[] = [
           yield {
             manifest,
             path,
-            message: `${titleOf(manifest)} selects subnets by ${keys.join(" and ")} alone.\nThat tag is not this cluster's own: it also matches subnets created for other clusters.`,
+            message: `${objectTitleOf(manifest)} selects subnets by ${keys.join(" and ")} alone.\nThat tag is not this cluster's own: it also matches subnets created for other clusters.`,
             fix: "write `subnetSelectorTerms: ${private_subnet_terms}`.",
           };
         }

@@ -1,29 +1,30 @@
 import { addonsOf } from "../../config/addons";
-import { parseWith, type SchemaProblem } from "../../diagnostics/schema-problems";
-import { nearMiss } from "../../diagnostics/suggest";
-import { LABEL } from "../../eks/kubernetes/labels";
-import { titleOf } from "../../eks/kubernetes/object";
+import { parseWithSchema, type SchemaProblem } from "../../diagnostics/schema-problems";
+import { suggestSpelling } from "../../diagnostics/suggest";
+import { NODE_LABEL } from "../../eks/kubernetes/labels";
+import { objectTitleOf } from "../../eks/kubernetes/object";
 import { ADDON_PROVISIONERS, AUTO_MODE_PROVISIONER, EBS_PARAMETERS } from "../../manifests/kinds/storage-class";
-import { listAt, type Manifest, mapAt, ofKind, textAt } from "../../manifests/manifest";
+import { listAt, type Manifest, mapAt, manifestsOfKind, textAt } from "../../manifests/manifest";
 import { configRule, type Rule } from "../rule";
 
-const ADDON = "aws-ebs-csi-driver";
+const EBS_ADDON = "aws-ebs-csi-driver";
 const PARAMETER_NAMES = Object.keys(EBS_PARAMETERS);
 
-const isAutoMode = (manifest: Manifest): boolean => textAt(manifest, ["provisioner"]) === AUTO_MODE_PROVISIONER;
+const usesAutoModeProvisioner = (manifest: Manifest): boolean =>
+  textAt(manifest, ["provisioner"]) === AUTO_MODE_PROVISIONER;
 
 /** The driver reads the names of its parameters without regard to case. */
-const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
+const equalsIgnoringCase = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 
 /** What is wrong with the parameters of a StorageClass on Auto Mode's driver. */
 export function parameterProblems(manifest: Manifest): SchemaProblem[] {
-  if (!isAutoMode(manifest)) return [];
+  if (!usesAutoModeProvisioner(manifest)) return [];
   return Object.entries(mapAt(manifest, ["parameters"])).flatMap(([key, value]): SchemaProblem[] => {
     const path = ["parameters", key];
-    const schema = Object.entries(EBS_PARAMETERS).find(([name]) => sameName(name, key))?.[1];
-    if (schema) return typeof value === "string" && value ? parseWith(schema, value, path).problems : [];
+    const schema = Object.entries(EBS_PARAMETERS).find(([name]) => equalsIgnoringCase(name, key))?.[1];
+    if (schema) return typeof value === "string" && value ? parseWithSchema(schema, value, path).problems : [];
     if (/^tagSpecification/.test(key)) return [];
-    const near = nearMiss(key, PARAMETER_NAMES);
+    const near = suggestSpelling(key, PARAMETER_NAMES);
     if (!near && key.startsWith("csi.storage.k8s.io/")) return [];
     const message = `parameters.${key} is not a known parameter.`;
     const fix = near ? `write "${near}".` : `remove it, or use one of ${PARAMETER_NAMES.join(", ")}.`;
@@ -37,12 +38,12 @@ export const storageRules: Rule[] = [
     severity: "error",
     about: "A StorageClass's provisioner is a near miss of Auto Mode's.",
     *check({ manifests }) {
-      for (const manifest of ofKind(manifests, "StorageClass")) {
+      for (const manifest of manifestsOfKind(manifests, "StorageClass")) {
         const name = textAt(manifest, ["provisioner"]) ?? "";
         // The names of the EFS and FSx drivers differ from Auto Mode's provisioner by as little as a typo does.
-        if (isAutoMode(manifest) || /^(efs|fsx|s3)\./.test(name)) continue;
-        if (!nearMiss(name, [AUTO_MODE_PROVISIONER, "ebs.csi.eks.aws.com"])) continue;
-        const message = `No driver is called ${name}, so claims on ${titleOf(manifest)} would stay Pending.`;
+        if (usesAutoModeProvisioner(manifest) || /^(efs|fsx|s3)\./.test(name)) continue;
+        if (!suggestSpelling(name, [AUTO_MODE_PROVISIONER, "ebs.csi.eks.aws.com"])) continue;
+        const message = `No driver is called ${name}, so claims on ${objectTitleOf(manifest)} would stay Pending.`;
         yield { manifest, path: ["provisioner"], message, fix: `write ${AUTO_MODE_PROVISIONER}.` };
       }
     },
@@ -53,16 +54,19 @@ export const storageRules: Rule[] = [
     about: "Auto Mode and the EBS add-on are two drivers. A StorageClass must name one that the cluster has.",
     reads: ["autoMode", "addons", "existingCluster"],
     *check(config, { manifests }) {
-      const hasAddon = addonsOf(config).some(({ name }) => name === ADDON);
-      for (const manifest of config.existingCluster ? [] : ofKind(manifests, "StorageClass")) {
+      const hasAddon = addonsOf(config).some(({ name }) => name === EBS_ADDON);
+      for (const manifest of config.existingCluster ? [] : manifestsOfKind(manifests, "StorageClass")) {
         const name = textAt(manifest, ["provisioner"]);
-        if (isAutoMode(manifest) ? config.autoMode : hasAddon || !ADDON_PROVISIONERS.includes(name)) continue;
-        const needs = isAutoMode(manifest) ? "Auto Mode" : `the add-on ${ADDON}`;
+        if (usesAutoModeProvisioner(manifest) ? config.autoMode : hasAddon || !ADDON_PROVISIONERS.includes(name))
+          continue;
+        const needs = usesAutoModeProvisioner(manifest) ? "Auto Mode" : `the add-on ${EBS_ADDON}`;
         yield {
           manifest,
           path: ["provisioner"],
-          message: `${titleOf(manifest)} uses ${name}, which comes with ${needs}. The config does not turn that on.\nIts claims would stay Pending.`,
-          fix: config.autoMode ? `write ${AUTO_MODE_PROVISIONER}.` : `use ebs.csi.aws.com, and add ${ADDON} to addons.`,
+          message: `${objectTitleOf(manifest)} uses ${name}, which comes with ${needs}. The config does not turn that on.\nIts claims would stay Pending.`,
+          fix: config.autoMode
+            ? `write ${AUTO_MODE_PROVISIONER}.`
+            : `use ebs.csi.aws.com, and add ${EBS_ADDON} to addons.`,
         };
       }
     },
@@ -74,21 +78,21 @@ export const storageRules: Rule[] = [
     reads: ["nodeGroups"],
     *check({ manifests, config }) {
       const isMixed = Object.keys(config?.nodeGroups ?? {}).length > 0;
-      for (const manifest of ofKind(manifests, "StorageClass").filter(isAutoMode)) {
+      for (const manifest of manifestsOfKind(manifests, "StorageClass").filter(usesAutoModeProvisioner)) {
         if ((manifest.object.volumeBindingMode ?? "Immediate") === "Immediate") {
           yield {
             manifest,
             path: ["volumeBindingMode"],
-            message: `${titleOf(manifest)} creates a volume before its pod has a node, perhaps in a zone where the pod cannot run.`,
+            message: `${objectTitleOf(manifest)} creates a volume before its pod has a node, perhaps in a zone where the pod cannot run.`,
             fix: "write `volumeBindingMode: WaitForFirstConsumer`.",
           };
         }
-        if (isMixed && !JSON.stringify(listAt(manifest, ["allowedTopologies"])).includes(LABEL.computeType)) {
+        if (isMixed && !JSON.stringify(listAt(manifest, ["allowedTopologies"])).includes(NODE_LABEL.computeType)) {
           yield {
             manifest,
             path: ["allowedTopologies"],
-            message: `${titleOf(manifest)} lets a pod land on a node group, where its volume cannot attach.`,
-            fix: `add \`allowedTopologies: [{matchLabelExpressions: [{key: ${LABEL.computeType}, values: [auto]}]}]\`.`,
+            message: `${objectTitleOf(manifest)} lets a pod land on a node group, where its volume cannot attach.`,
+            fix: `add \`allowedTopologies: [{matchLabelExpressions: [{key: ${NODE_LABEL.computeType}, values: [auto]}]}]\`.`,
           };
         }
       }

@@ -1,15 +1,15 @@
-import { groupsOf } from "../../config/node-groups";
-import { instanceType, nameParts } from "../../eks/instance-types";
-import type { NodeGroup } from "../../eks/resolve-group";
-import { minorOf } from "../../eks/versions";
-import { groupRule, type Problem, type Rule } from "../rule";
+import { nodeGroupsOf } from "../../config/node-groups";
+import { findInstanceType, parseInstanceTypeName } from "../../eks/instance-types";
+import type { NodeGroup } from "../../eks/resolve-node-group";
+import { minorVersionOf } from "../../eks/versions";
+import { groupRule, type Violation, type Rule } from "../rule";
 
-const LEAST_DISK_GIB = 50;
+const MIN_DISK_GIB = 50;
 const FIRST_2025_MINOR = 35;
 /** The instance families that cannot run Windows, from the EKS user guide. m4.16xlarge is the exception. */
 const UNSUPPORTED_FAMILIES = ["c3", "c4", "d2", "i2", "m4", "r3"];
 
-function* settingProblems(group: NodeGroup): Iterable<Problem> {
+function* settingViolations(group: NodeGroup): Iterable<Violation> {
   const { type, ami, kubelet, maxPods, efa, localNvme, amiRefresh, disk } = group;
   const isByEks = type === "managed" && !ami;
   const lacking = {
@@ -21,11 +21,11 @@ function* settingProblems(group: NodeGroup): Iterable<Problem> {
   };
   for (const [key, why] of Object.entries(lacking))
     if (why) yield { path: [key], message: `${key} is not supported on Windows: ${why}.`, fix: "remove it." };
-  if (disk.sizeGiB < LEAST_DISK_GIB)
-    yield { path: ["disk"], message: `Windows' image takes ${LEAST_DISK_GIB} GiB.`, fix: "raise disk.sizeGiB." };
+  if (disk.sizeGiB < MIN_DISK_GIB)
+    yield { path: ["disk"], message: `Windows' image takes ${MIN_DISK_GIB} GiB.`, fix: "raise disk.sizeGiB." };
   for (const [index, name] of group.instanceTypes.entries()) {
-    const isOld = UNSUPPORTED_FAMILIES.includes(nameParts(name).family) && name !== "m4.16xlarge";
-    if (isOld || instanceType(name)?.arch === "arm64")
+    const isOld = UNSUPPORTED_FAMILIES.includes(parseInstanceTypeName(name).family) && name !== "m4.16xlarge";
+    if (isOld || findInstanceType(name)?.arch === "arm64")
       yield {
         path: ["instanceTypes", index],
         message: `EKS runs no Windows on ${name}.`,
@@ -42,9 +42,9 @@ export const windowsRules: Rule[] = [
     reads: ["ipFamily", "version"],
     *check(group, config) {
       if (group.os !== "windows") return;
-      yield* settingProblems(group);
+      yield* settingViolations(group);
       const version = group.version ?? config.version;
-      if (group.amiType?.includes("2025") && version && minorOf(version) < FIRST_2025_MINOR)
+      if (group.amiType?.includes("2025") && version && minorVersionOf(version) < FIRST_2025_MINOR)
         yield {
           path: ["amiType"],
           message: `Windows Server 2025 starts with 1.${FIRST_2025_MINOR}.`,
@@ -53,7 +53,7 @@ export const windowsRules: Rule[] = [
       if (config.ipFamily === "ipv6")
         yield { path: ["os"], message: "EKS has no Windows nodes in an IPv6 cluster.", fix: "use an IPv4 cluster." };
       const roleOf = ({ roleName, roleArn }: NodeGroup): unknown => roleName ?? roleArn?.replace(/.*\//, "");
-      const other = groupsOf(config).find((each) => each.os !== "windows" && roleOf(each) === roleOf(group));
+      const other = nodeGroupsOf(config).find((each) => each.os !== "windows" && roleOf(each) === roleOf(group));
       if (other)
         yield {
           path: [group.roleArn ? "roleArn" : "roleName"],

@@ -1,5 +1,5 @@
 import { type Addon, paginateListAddons } from "@aws-sdk/client-eks";
-import { ifMissing } from "../errors";
+import { ignoreNotFound } from "../errors";
 import { allPages, type Aws } from "./aws";
 
 /** The cluster's EKS add-ons, whoever installed them. */
@@ -7,7 +7,7 @@ export async function describeAddons({ eks, target }: Aws): Promise<Addon[]> {
   const clusterName = target.name;
   const addons: Addon[] = [];
   for (const addonName of await allPages(paginateListAddons({ client: eks }, { clusterName }), (page) => page.addons)) {
-    const found = await eks.describeAddon({ clusterName, addonName }).catch(ifMissing);
+    const found = await eks.describeAddon({ clusterName, addonName }).catch(ignoreNotFound);
     if (found?.addon) addons.push(found.addon);
   }
   return addons;

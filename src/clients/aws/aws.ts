@@ -3,10 +3,10 @@ import { STS } from "@aws-sdk/client-sts";
 import { fromEnv } from "@aws-sdk/credential-provider-env";
 import { defaultProvider } from "@aws-sdk/credential-provider-node";
 import { Failure } from "../../diagnostics/failure";
-import { AwsError, awsError, ifMissing } from "../errors";
+import { AwsError, toAwsError, ignoreNotFound } from "../errors";
 
 /** Identifies a cluster and how to reach its AWS account. A `Config` satisfies this interface. */
-export interface Target {
+export interface ClusterTarget {
   name: string;
   region: string;
   accountId?: string;
@@ -15,7 +15,7 @@ export interface Target {
 
 type Credentials = STS["config"]["credentials"];
 
-interface Access {
+interface ClientSettings {
   credentials: Credentials;
   requestHandler: object;
 }
@@ -27,16 +27,16 @@ export class Aws {
   private readonly clients = new Map<unknown, unknown>();
 
   private constructor(
-    readonly target: Target,
+    readonly target: ClusterTarget,
     /** The caller's identity, after `assumeRole`. */
     readonly caller: { account: string; arn: string },
-    private readonly access: Access,
+    private readonly access: ClientSettings,
   ) {}
 
   /** Signs in, assumes the target's role, and refuses an account other than the target's. */
-  static async connect(target: Target): Promise<Aws> {
-    const requestHandler = await requestSettings();
-    const sts = clientOf(STS, target.region, {
+  static async connect(target: ClusterTarget): Promise<Aws> {
+    const requestHandler = await httpSettings();
+    const sts = createClient(STS, target.region, {
       credentials: await credentialsFor(target, requestHandler),
       requestHandler,
     });
@@ -55,7 +55,7 @@ export class Aws {
    * command loads only the SDK packages that it uses.
    */
   client<T>(Service: ClientClass<T>): T {
-    if (!this.clients.has(Service)) this.clients.set(Service, clientOf(Service, this.target.region, this.access));
+    if (!this.clients.has(Service)) this.clients.set(Service, createClient(Service, this.target.region, this.access));
     return this.clients.get(Service) as T;
   }
 
@@ -64,7 +64,7 @@ export class Aws {
   }
 
   async findCluster(): Promise<Cluster | undefined> {
-    return (await this.eks.describeCluster({ name: this.target.name }).catch(ifMissing))?.cluster;
+    return (await this.eks.describeCluster({ name: this.target.name }).catch(ignoreNotFound))?.cluster;
   }
 
   /** Describes the cluster, and throws if it does not exist. */
@@ -82,9 +82,13 @@ export class Aws {
  * Creates a client for a service outside the target's region or account. Unlike `Aws.connect`, it does not call STS to
  * check the caller's identity.
  */
-export async function clientIn<T>(Service: ClientClass<T>, region: string, target: Target): Promise<T> {
-  const requestHandler = await requestSettings();
-  return clientOf(Service, region, { credentials: await credentialsFor(target, requestHandler), requestHandler });
+export async function createRegionalClient<T>(
+  Service: ClientClass<T>,
+  region: string,
+  target: ClusterTarget,
+): Promise<T> {
+  const requestHandler = await httpSettings();
+  return createClient(Service, region, { credentials: await credentialsFor(target, requestHandler), requestHandler });
 }
 
 /** The items of every page of an SDK paginator. */
@@ -101,7 +105,7 @@ export async function allPages<Page, Item>(
  * Builds an EC2 request that filters by VPC. A paginator writes its token into the request, so each paginator needs a
  * new one.
  */
-export function inVpc(vpcId: string): { Filters: { Name: string; Values: string[] }[] } {
+export function vpcFilter(vpcId: string): { Filters: { Name: string; Values: string[] }[] } {
   return { Filters: [{ Name: "vpc-id", Values: [vpcId] }] };
 }
 
@@ -115,7 +119,7 @@ export function tagsOf(tags: { Key?: string; Value?: string }[] = []): Tags {
  * Returns the credentials that Terraform would use. When both access keys and `AWS_PROFILE` are set, Terraform's SDK
  * takes the keys, whereas the JavaScript SDK would take the profile.
  */
-async function credentialsFor({ assumeRole, region }: Target, requestHandler: object): Promise<Credentials> {
+async function credentialsFor({ assumeRole, region }: ClusterTarget, requestHandler: object): Promise<Credentials> {
   const hasKeys = process.env.AWS_ACCESS_KEY_ID && process.env.AWS_SECRET_ACCESS_KEY;
   const own = hasKeys ? fromEnv() : defaultProvider({ clientConfig: { requestHandler } });
   if (!assumeRole) return own;
@@ -128,7 +132,7 @@ async function credentialsFor({ assumeRole, region }: Target, requestHandler: ob
   });
   return () =>
     assume().catch((cause: unknown) => {
-      const error = awsError(cause, "sts:AssumeRole", region);
+      const error = toAwsError(cause, "sts:AssumeRole", region);
       if (!(error instanceof AwsError) || error.kind !== "denied") throw error;
       const fix = "check the role's trust policy, your own right to sts:AssumeRole, and assumeRole.externalId.";
       throw new AwsError("denied", error.code, `You may not assume ${arn}. ${(cause as Error).message}`, fix);
@@ -136,13 +140,13 @@ async function credentialsFor({ assumeRole, region }: Target, requestHandler: ob
 }
 
 /** Returns the SDK's HTTP settings. The SDK ignores the proxy environment variables, so the agent is added here. */
-async function requestSettings(): Promise<object> {
+async function httpSettings(): Promise<object> {
   const hasProxy = Object.entries(process.env).some(([name, value]) => /^https?_proxy$/i.test(name) && value);
   const agent = hasProxy && new (await import("proxy-agent")).ProxyAgent();
   return { connectionTimeout: 10_000, ...(agent && { httpAgent: agent, httpsAgent: agent }) };
 }
 
-function clientOf<T>(Service: ClientClass<T>, region: string, access: Access): T {
+function createClient<T>(Service: ClientClass<T>, region: string, access: ClientSettings): T {
   // The SDK's warning about Node versions concerns its later releases. The locked release supports Node 20.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
   const client = new Service({ region, ...access, maxAttempts: 5 });
@@ -153,7 +157,7 @@ function clientOf<T>(Service: ClientClass<T>, region: string, access: Access): T
       (args) =>
         next(args).catch((error: unknown) => {
           const service = config.serviceId.toLowerCase().replace(/^cloudwatch | v2$| /g, "");
-          throw awsError(error, `${service}:${commandName.replace(/Command$/, "")}`, region);
+          throw toAwsError(error, `${service}:${commandName.replace(/Command$/, "")}`, region);
         }),
     { step: "initialize", priority: "high" },
   );

@@ -1,7 +1,7 @@
 // AWS's Price List Query API.
 import { paginateGetProducts, PricingClient } from "@aws-sdk/client-pricing";
-import type { Prices, Rate } from "../../eks/prices";
-import { clientIn, type Target } from "./aws";
+import type { Prices, RateName } from "../../eks/prices";
+import { createRegionalClient, type ClusterTarget } from "./aws";
 
 /** The API has endpoints in only three regions, and each of them serves the prices of every region. */
 const ENDPOINT_REGION = "us-east-1";
@@ -16,14 +16,14 @@ interface Product {
   };
 }
 
-interface Query {
+interface PriceQuery {
   service: string;
   filters?: Record<string, string>;
   /** Maps AWS's usage types to the keys of `Prices.rates`. */
-  rates?: Record<string, Rate>;
+  rates?: Record<string, RateName>;
 }
 
-const QUERIES: Query[] = [
+const PRICE_QUERIES: PriceQuery[] = [
   {
     service: "AmazonEKS",
     rates: {
@@ -86,8 +86,8 @@ const QUERIES: Query[] = [
 const REGION_PREFIX = /^((?!TS-|EKS-|KMS-)[A-Z]{2,4}\d?|[a-z]+-[a-z]+-\d)-/;
 
 /** Looks up the prices of the target's region. A price that the API does not list is left out. */
-export async function lookUpPrices(target: Target, today: string): Promise<Prices> {
-  const client = await clientIn(PricingClient, ENDPOINT_REGION, target);
+export async function lookUpPrices(target: ClusterTarget, today: string): Promise<Prices> {
+  const client = await createRegionalClient(PricingClient, ENDPOINT_REGION, target);
   const prices: Prices = {
     region: target.region,
     date: today,
@@ -97,7 +97,7 @@ export async function lookUpPrices(target: Target, today: string): Promise<Price
     autoModeFees: {},
   };
   // The queries run one at a time, because the API allows only a few calls a second.
-  for (const { service: ServiceCode, filters, rates = {} } of QUERIES) {
+  for (const { service: ServiceCode, filters, rates = {} } of PRICE_QUERIES) {
     const Filters = Object.entries({ regionCode: target.region, ...filters }).map(([Field, Value]) => ({
       Type: "TERM_MATCH" as const,
       Field,
@@ -106,10 +106,8 @@ export async function lookUpPrices(target: Target, today: string): Promise<Price
     for await (const { PriceList = [] } of paginateGetProducts({ client }, { ServiceCode, Filters })) {
       for (const item of PriceList) {
         const product = JSON.parse(String(item)) as Product;
-        const [usageType, price] = [
-          product.product.attributes.usagetype?.replace(REGION_PREFIX, "") ?? "",
-          priceOf(product),
-        ];
+        const usageType = product.product.attributes.usagetype?.replace(REGION_PREFIX, "") ?? "";
+        const price = onDemandPriceOf(product);
         const [, instance, managed] = /^BoxUsage:(.+)$|^EKS-Auto:(.+)-management-hours$/.exec(usageType) ?? [];
         const rate = rates[usageType];
         // An instance type that is announced but not yet on sale is listed with a price of zero.
@@ -124,7 +122,7 @@ export async function lookUpPrices(target: Target, today: string): Promise<Price
 }
 
 /** Returns the on-demand price of the product's first pricing tier. */
-function priceOf({ terms }: Product): number {
+function onDemandPriceOf({ terms }: Product): number {
   const tiers = Object.values(terms?.OnDemand ?? {}).flatMap(({ priceDimensions }) => Object.values(priceDimensions));
   return Number(tiers.find(({ beginRange = "0" }) => Number(beginRange) === 0)?.pricePerUnit.USD);
 }

@@ -2,7 +2,7 @@ import { IAM, paginateListAttachedRolePolicies, paginateListRolePolicies } from 
 import { allPages, type Aws } from "./aws";
 
 /** The ARNs of a role's attached policies, and the names of its inline ones. */
-export async function policiesOf(aws: Aws, RoleName: string): Promise<{ attached: string[]; inline: string[] }> {
+export async function listRolePolicies(aws: Aws, RoleName: string): Promise<{ attached: string[]; inline: string[] }> {
   const from = { client: aws.client(IAM) };
   return {
     attached: await allPages(paginateListAttachedRolePolicies(from, { RoleName }), (page) =>

@@ -1,7 +1,7 @@
 import { Sha256 } from "@aws-crypto/sha256-js";
 import { STS } from "@aws-sdk/client-sts";
 import { SignatureV4 } from "@smithy/signature-v4";
-import { awsError } from "../errors";
+import { toAwsError } from "../errors";
 import type { Aws } from "./aws";
 
 /** What `aws eks get-token` prints: a presigned GetCallerIdentity URL, which EKS calls to learn who we are. */
@@ -10,7 +10,7 @@ export async function clusterToken(aws: Aws): Promise<string> {
   const { config } = aws.client(STS);
   // This call bypasses the clients' middleware, so the error for an expired session has to be translated here.
   const credentials = await config.credentials().catch((error: unknown) => {
-    throw awsError(error, "sts:GetCallerIdentity", region);
+    throw toAwsError(error, "sts:GetCallerIdentity", region);
   });
   const { hostname } = config.endpointProvider({ Region: region }).url;
   const { query = {} } = await new SignatureV4({ service: "sts", region, credentials, sha256: Sha256 }).presign(

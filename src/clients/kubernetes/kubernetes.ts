@@ -4,13 +4,13 @@ import { memoize } from "es-toolkit/function/memoize";
 import pRetry from "p-retry";
 import { type Dispatcher, request } from "undici";
 import { Failure } from "../../diagnostics/failure";
-import { FIELD_MANAGER } from "../../eks/addresses";
-import { groupOf } from "../../eks/kubernetes/object";
-import { Aws, type Target } from "../aws/aws";
+import { FIELD_MANAGER } from "../../eks/terraform-addresses";
+import { apiGroupOf } from "../../eks/kubernetes/object";
+import { Aws, type ClusterTarget } from "../aws/aws";
 import { clusterToken } from "../aws/token";
-import { ifMissing, KubeError } from "../errors";
+import { ignoreNotFound, KubeError } from "../errors";
 import { dispatcherFor } from "../proxy";
-import type { LiveObject, Stored } from "./objects";
+import type { LiveObject, ApiObject } from "./objects";
 
 // A token lasts 15 minutes.
 const RENEW_AFTER_MS = 10 * 60_000;
@@ -29,7 +29,7 @@ export interface ApplyOptions {
 }
 
 /** Returns the cluster's API endpoint and certificate authority. Throws if EKS has not assigned them yet. */
-export function addressOf(cluster: Cluster): { endpoint: string; certificateAuthority: string } {
+export function apiEndpointOf(cluster: Cluster): { endpoint: string; certificateAuthority: string } {
   const { name, status, endpoint } = cluster;
   const certificateAuthority = cluster.certificateAuthority?.data;
   if (endpoint && certificateAuthority) return { endpoint, certificateAuthority };
@@ -53,7 +53,7 @@ export class Kubernetes {
     readonly aws: Aws,
     readonly cluster: Cluster,
   ) {
-    const { endpoint, certificateAuthority } = addressOf(cluster);
+    const { endpoint, certificateAuthority } = apiEndpointOf(cluster);
     const tls = { ca: Buffer.from(certificateAuthority, "base64"), timeout: 10_000 };
     const options = { connections: 16, headersTimeout: TIMEOUT_MS, bodyTimeout: TIMEOUT_MS };
     this.endpoint = endpoint;
@@ -65,13 +65,13 @@ export class Kubernetes {
   }
 
   /** Signs in to AWS, and then connects to the target's cluster. */
-  static async connectTo(target: Target): Promise<Kubernetes> {
+  static async connectTo(target: ClusterTarget): Promise<Kubernetes> {
     return Kubernetes.connect(await Aws.connect(target));
   }
 
   /** Resolves to `undefined` if the object does not exist. */
   get<T>(path: string): Promise<T | undefined> {
-    return this.send<T>("GET", path).catch(ifMissing);
+    return this.send<T>("GET", path).catch(ignoreNotFound);
   }
 
   /** Lists the objects of every page. The list is empty if the cluster does not serve the kind. */
@@ -91,7 +91,7 @@ export class Kubernetes {
   async listKinds(collections: Record<string, string>): Promise<LiveObject[]> {
     const lists = Object.entries(collections).map(async ([kind, path]) => {
       const apiVersion = path.replace(/^\/apis?\/|\/\w+$/g, "");
-      return (await this.list<Stored>(path)).map((each) => ({ ...each, apiVersion, kind }));
+      return (await this.list<ApiObject>(path)).map((each) => ({ ...each, apiVersion, kind }));
     });
     return (await Promise.all(lists)).flat();
   }
@@ -123,7 +123,7 @@ export class Kubernetes {
 
   /** Like `pathOf`, but in the API version that the cluster prefers, since the object's own may have been removed. */
   async preferredPathOf(object: Record<string, unknown>): Promise<string | undefined> {
-    const group = groupOf(String(object.apiVersion));
+    const group = apiGroupOf(String(object.apiVersion));
     const served = group ? await this.get<{ versions: { groupVersion: string }[] }>(`/apis/${group}`) : undefined;
     for (const { groupVersion } of served?.versions ?? []) {
       const path = await this.pathOf({ ...object, apiVersion: groupVersion });
@@ -133,7 +133,7 @@ export class Kubernetes {
   }
 
   /** Returns the object as it would be after the stack's server-side apply. This is a dry run. */
-  dryApply<T>(path: string, object: object, manager = FIELD_MANAGER): Promise<T> {
+  dryRunApply<T>(path: string, object: object, manager = FIELD_MANAGER): Promise<T> {
     return this.apply(path, object, { manager, method: "apply", isDryRun: true });
   }
 
@@ -146,11 +146,11 @@ export class Kubernetes {
 
   /** Deletes the object. Does nothing if it is already deleted. */
   async delete(path: string, options: object = {}): Promise<void> {
-    await this.send("DELETE", path, options).catch(ifMissing);
+    await this.send("DELETE", path, options).catch(ignoreNotFound);
   }
 
   private async send<T>(method: Dispatcher.HttpMethod, path: string, body?: object, type?: string): Promise<T> {
-    const attempt = (): Promise<T> => this.attempt<T>(method, path, body, type);
+    const attempt = (): Promise<T> => this.sendOnce<T>(method, path, body, type);
     // Retries are needed because EKS replaces its API servers without notice, and because a token expires with the AWS
     // session that signed it.
     const onFailedAttempt = (error: Error): void => {
@@ -161,7 +161,7 @@ export class Kubernetes {
     return pRetry(attempt, { retries: 2, minTimeout: 300, onFailedAttempt });
   }
 
-  private async attempt<T>(method: Dispatcher.HttpMethod, path: string, body?: object, type?: string): Promise<T> {
+  private async sendOnce<T>(method: Dispatcher.HttpMethod, path: string, body?: object, type?: string): Promise<T> {
     if (!this.token || this.token.renewAt < Date.now()) {
       this.token = { value: clusterToken(this.aws), renewAt: Date.now() + RENEW_AFTER_MS };
     }
@@ -173,12 +173,12 @@ export class Kubernetes {
     const options = { method, headers, body: body && JSON.stringify(body), dispatcher: this.dispatcher };
     const [status, text] = await request(this.endpoint + path, options)
       .then(async (response) => [response.statusCode, await response.body.text()] as const)
-      .catch((error: Error) => Promise.reject(unreachable(this.cluster, error)));
+      .catch((error: Error) => Promise.reject(unreachableError(this.cluster, error)));
     if (status < 300) return JSON.parse(text) as T;
-    throw await this.refusal(status, text, `${method} ${path.replace(/\?.*/, "")}`);
+    throw await this.toKubeError(status, text, `${method} ${path.replace(/\?.*/, "")}`);
   }
 
-  private async refusal(status: number, text: string, call: string): Promise<KubeError> {
+  private async toKubeError(status: number, text: string, call: string): Promise<KubeError> {
     const answer = text.startsWith("{") ? (JSON.parse(text) as KubeError["answer"]) : undefined;
     const said = answer?.message ?? text.trim();
     const { name } = this.cluster;
@@ -198,7 +198,7 @@ export class Kubernetes {
   }
 }
 
-function unreachable({ name, endpoint, resourcesVpcConfig: network }: Cluster, cause: Error): KubeError {
+function unreachableError({ name, endpoint, resourcesVpcConfig: network }: Cluster, cause: Error): KubeError {
   const said = `${endpoint} did not answer (${cause.message || cause.name}).`;
   if (network?.endpointPublicAccess === false) {
     return new KubeError(

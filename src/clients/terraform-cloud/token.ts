@@ -5,7 +5,7 @@ import execa from "execa";
 import { globSync } from "tinyglobby";
 import { Failure } from "../../diagnostics/failure";
 
-export interface Credential {
+export interface CloudCredential {
   token: string;
   /** Where it was found, for messages. */
   source: string;
@@ -19,15 +19,15 @@ interface CliConfig {
   credentials_helper?: Blocks<{ args?: string[] }>;
 }
 
-const comparable = (hostname: string): string => hostname.toLowerCase().replace(/:443$/, "");
+const normalizeHostname = (hostname: string): string => hostname.toLowerCase().replace(/:443$/, "");
 const configFolder = (): string => join(homedir(), ".terraform.d");
 const configOverride = (): string | undefined => process.env.TF_CLI_CONFIG_FILE || process.env.TERRAFORM_CONFIG;
 
-function fromEnvironment(hostname: string): Credential | undefined {
+function credentialFromEnvironment(hostname: string): CloudCredential | undefined {
   const hostOf = (name: string): string => name.slice("TF_TOKEN_".length).replaceAll("__", "-").replaceAll("_", ".");
   const [source, token] =
     Object.entries(process.env).find(
-      ([name, value]) => value && name.startsWith("TF_TOKEN_") && comparable(hostOf(name)) === hostname,
+      ([name, value]) => value && name.startsWith("TF_TOKEN_") && normalizeHostname(hostOf(name)) === hostname,
     ) ?? [];
   return source && token ? { token, source } : undefined;
 }
@@ -57,7 +57,11 @@ async function readCliConfig(file: string): Promise<CliConfig> {
   }
 }
 
-async function fromHelper(name: string, args: string[], hostname: string): Promise<Credential | undefined> {
+async function credentialFromHelper(
+  name: string,
+  args: string[],
+  hostname: string,
+): Promise<CloudCredential | undefined> {
   const program = `terraform-credentials-${name}`;
   const plugins = join(configFolder(), "plugins");
   const path = globSync([`{,*/}${program}`, `{,*/}${program}_v*`], { cwd: plugins, absolute: true })
@@ -74,20 +78,20 @@ async function fromHelper(name: string, args: string[], hostname: string): Promi
 }
 
 /** The token that Terraform would use for this host: from `TF_TOKEN_*`, its config files, or a credentials helper. */
-export async function findCredential(host: string): Promise<Credential> {
-  const hostname = comparable(host);
-  const variable = fromEnvironment(hostname);
+export async function findCloudCredential(host: string): Promise<CloudCredential> {
+  const hostname = normalizeHostname(host);
+  const variable = credentialFromEnvironment(hostname);
   if (variable) return variable;
 
   let helper;
   for (const file of configFiles()) {
     const config = await readCliConfig(file);
-    const block = Object.entries(config.credentials ?? {}).find(([name]) => comparable(name) === hostname)?.[1];
+    const block = Object.entries(config.credentials ?? {}).find(([name]) => normalizeHostname(name) === hostname)?.[1];
     const token = [block].flat()[0]?.token;
     if (typeof token === "string" && token) return { token, source: file };
     helper ??= Object.entries(config.credentials_helper ?? {})[0];
   }
-  const helped = helper && (await fromHelper(helper[0], [helper[1]].flat()[0]?.args ?? [], hostname));
+  const helped = helper && (await credentialFromHelper(helper[0], [helper[1]].flat()[0]?.args ?? [], hostname));
   if (helped) return helped;
 
   const name = `TF_TOKEN_${hostname.replaceAll("-", "__").replaceAll(".", "_")}`;

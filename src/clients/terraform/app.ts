@@ -3,11 +3,11 @@ import { join, resolve } from "node:path";
 import execa from "execa";
 import { valueAt } from "../../data/values";
 import { Failure } from "../../diagnostics/failure";
-import { OBJECT_LOCAL_PREFIX, OBJECT_TYPE, type StackMetadata } from "../../eks/addresses";
+import { OBJECT_LOCAL_PREFIX, OBJECT_RESOURCE_TYPE, type StackMetadata } from "../../eks/terraform-addresses";
 import type { StackName } from "../../eks/names";
 import { ONE_RUN_ENV, type OneRunLists } from "../../project/one-run-lists";
 import { VARIABLES_ENV } from "../../project/project";
-import { readSources, type Sources, SOURCES_ENV } from "../../project/sources";
+import { readSynthSources, type SynthSources, SYNTH_SOURCES_ENV } from "../../project/synth-sources";
 import { readJsonObject } from "../../yaml/json-file";
 
 /** The parts of a synthesized `cdk.tf.json` that commands read. */
@@ -18,11 +18,13 @@ export interface StackJson {
 }
 
 /** Returns a stack's Kubernetes objects by resource address. Their strings are still in Terraform's template syntax. */
-export function objectsIn({ resource, locals }: StackJson): Record<string, object> {
-  const found = Object.keys(resource?.[OBJECT_TYPE] ?? {}).map(
+export function kubeObjectsInStack({ resource, locals }: StackJson): Record<string, object> {
+  const found = Object.keys(resource?.[OBJECT_RESOURCE_TYPE] ?? {}).map(
     (name) => [name, locals?.[OBJECT_LOCAL_PREFIX + name]] as const,
   );
-  return Object.fromEntries(found.flatMap(([name, object]) => (object ? [[`${OBJECT_TYPE}.${name}`, object]] : [])));
+  return Object.fromEntries(
+    found.flatMap(([name, object]) => (object ? [[`${OBJECT_RESOURCE_TYPE}.${name}`, object]] : [])),
+  );
 }
 
 export interface SynthesizedStack {
@@ -34,7 +36,7 @@ export interface SynthesizedStack {
   json: StackJson;
   /** If set, Terraform runs on this JSON instead of the folder's `cdk.tf.json`. */
   variant?: StackJson;
-  sources: Sources;
+  sources: SynthSources;
   /** The app's warnings, as cdktf would show them. */
   warnings: string[];
 }
@@ -68,7 +70,7 @@ export async function runApp(options: AppOptions): Promise<Stacks[]> {
   const env = {
     ...appEnv(options),
     [ONE_RUN_ENV]: JSON.stringify({ allowLoss: options.allowLoss, retain: options.retain } satisfies OneRunLists),
-    [SOURCES_ENV]: "1",
+    [SYNTH_SOURCES_ENV]: "1",
     CDKTF_OUTDIR: outdir,
     CDKTF_CONTEXT_JSON: JSON.stringify(settings.context ?? {}),
   };
@@ -102,8 +104,9 @@ export async function runApp(options: AppOptions): Promise<Stacks[]> {
   };
   const ids = all.filter(({ metadata }) => metadata?.stack === "cluster").map(({ id }) => id);
   return (ids.length ? ids : ["cluster"]).map((id) => {
-    const [cluster, kube] = [read("cluster", id), read("kube", id)];
-    const sources = readSources(outdir, id);
+    const cluster = read("cluster", id);
+    const kube = read("kube", id);
+    const sources = readSynthSources(outdir, id);
     return { cluster: { ...cluster, sources }, kube: { ...kube, sources }, options };
   });
 }

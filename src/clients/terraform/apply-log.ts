@@ -1,13 +1,18 @@
-import { CLASS_PAUSES, isOurRecord, PROPAGATION_PAUSES, recordAddress } from "../../eks/addresses";
+import {
+  NODE_CLASS_WAIT_RECORDS,
+  isBookkeepingResource,
+  PROPAGATION_WAIT_RECORDS,
+  recordAddress,
+} from "../../eks/terraform-addresses";
 
-const BEGUN = /^(\S.*?)(?: \(deposed object \w+\))?: (Creating|Modifying|Destroying)\.\.\./;
-const ENDED = /^(\S.*?)(?: \(deposed object \w+\))?: (Creation|Modifications|Destruction) complete/;
-const PROVISIONER = new RegExp(`^${recordAddress("drain")}\\w* \\(local-exec\\): (?!local-exec: )(.*)`);
+const OPERATION_STARTED = /^(\S.*?)(?: \(deposed object \w+\))?: (Creating|Modifying|Destroying)\.\.\./;
+const OPERATION_COMPLETED = /^(\S.*?)(?: \(deposed object \w+\))?: (Creation|Modifications|Destruction) complete/;
+const DRAIN_PROVISIONER_LINE = new RegExp(`^${recordAddress("drain")}\\w* \\(local-exec\\): (?!local-exec: )(.*)`);
 /** Matches the source snippet and expression values in an error. They are dropped: the resource and line are enough. */
-const SNIPPET = /^ +(\d+: |├|│)/;
+const ERROR_SNIPPET = /^ +(\d+: |├|│)/;
 
 /** Matches the box-drawing frame that a Terraform Cloud run puts around errors, even with `-no-color`. */
-const FRAME = /^[╷│╵] ?/;
+const ERROR_FRAME = /^[╷│╵] ?/;
 
 const VERBS: Record<string, "created" | "changed" | "deleted"> = {
   Creation: "created",
@@ -27,23 +32,23 @@ export function durationText(ms: number): string {
  */
 export class ApplyLog {
   private readonly done = { created: 0, changed: 0, deleted: 0 };
-  private readonly underWay = new Map<string, { verb: string; since: number }>();
+  private readonly inProgress = new Map<string, { verb: string; since: number }>();
   private readonly errorLines: string[] = [];
 
   /** Parses one line. If the drain's provisioner printed it, returns the message. */
   read(printed: string): string | undefined {
-    const line = printed.replace(FRAME, "");
+    const line = printed.replace(ERROR_FRAME, "");
     if (this.errorLines.length || line.startsWith("Error: ")) {
-      if (!SNIPPET.test(line)) this.errorLines.push(line);
+      if (!ERROR_SNIPPET.test(line)) this.errorLines.push(line);
       return undefined;
     }
-    const said = PROVISIONER.exec(line)?.[1];
+    const said = DRAIN_PROVISIONER_LINE.exec(line)?.[1];
     if (said !== undefined) return said;
-    const [, begun, verb = ""] = BEGUN.exec(line) ?? [];
-    if (begun) this.underWay.set(begun, { verb: verb.toLowerCase(), since: Date.now() });
-    const [, ended, noun = ""] = ENDED.exec(line) ?? [];
+    const [, begun, verb = ""] = OPERATION_STARTED.exec(line) ?? [];
+    if (begun) this.inProgress.set(begun, { verb: verb.toLowerCase(), since: Date.now() });
+    const [, ended, noun = ""] = OPERATION_COMPLETED.exec(line) ?? [];
     const counter = VERBS[noun];
-    if (ended && counter && this.underWay.delete(ended) && !isOurRecord(ended)) this.done[counter]++;
+    if (ended && counter && this.inProgress.delete(ended) && !isBookkeepingResource(ended)) this.done[counter]++;
     return undefined;
   }
 
@@ -58,12 +63,13 @@ export class ApplyLog {
     const name = (address: string, verb: string): string | undefined => {
       if (address === recordAddress("upgrade_checked")) return "asking EKS about the upgrade";
       if (address.startsWith(recordAddress("drain"))) return "draining and checking nodes";
-      if (CLASS_PAUSES.some((name) => address.startsWith(recordAddress(name))))
+      if (NODE_CLASS_WAIT_RECORDS.some((name) => address.startsWith(recordAddress(name))))
         return `waiting for NodeClass ${address.replace(/.*\[|\]/g, "")}`;
-      if (PROPAGATION_PAUSES.map(recordAddress).includes(address)) return "waiting for new permissions to take effect";
-      return isOurRecord(address) ? undefined : `${verb} ${address}`;
+      if (PROPAGATION_WAIT_RECORDS.map(recordAddress).includes(address))
+        return "waiting for new permissions to take effect";
+      return isBookkeepingResource(address) ? undefined : `${verb} ${address}`;
     };
-    const lines = [...this.underWay].flatMap(([address, { verb, since }]) => {
+    const lines = [...this.inProgress].flatMap(([address, { verb, since }]) => {
       const what = name(address, verb);
       return what ? `${what} (${durationText(Date.now() - since)})` : [];
     });
@@ -72,7 +78,7 @@ export class ApplyLog {
 
   /** Whether a resource is still being created. Terraform marks an interrupted one as tainted, and would replace it. */
   get hasUnfinishedCreation(): boolean {
-    return [...this.underWay].some(([address, { verb }]) => verb === "creating" && !isOurRecord(address));
+    return [...this.inProgress].some(([address, { verb }]) => verb === "creating" && !isBookkeepingResource(address));
   }
 
   get errors(): string {

@@ -1,16 +1,16 @@
 import { join } from "node:path";
 import { Failure } from "../../diagnostics/failure";
-import { masked } from "../../diagnostics/mask";
-import type { Progress, Step } from "../../diagnostics/step";
-import { shownPath } from "../../yaml/text-file";
+import { maskSecrets } from "../../diagnostics/mask";
+import type { Progress, ProgressStep } from "../../diagnostics/progress";
+import { displayPath } from "../../yaml/text-file";
 import { ApplyLog, durationText } from "./apply-log";
-import { Interrupted, outlasting } from "./interrupt";
+import { Interrupted, runDeferringInterrupts } from "./interrupt";
 import { LogFile } from "./log-file";
 import type { Terraform } from "./terraform";
 
 const POLL_MS = 200;
-const MOST_ERROR_LINES = 40;
-const ALREADY_THERE =
+const MAX_ERROR_LINES = 40;
+const ALREADY_EXISTS_ERROR =
   /AlreadyExists|ResourceInUse.*already|already exists|Conflict|Duplicate|another operation .* is in progress/;
 
 const logName = `${new Date().toISOString().replace(/:|\..*/g, "")}-${process.pid}.log`;
@@ -21,14 +21,14 @@ export function logFileOf({ stack }: Terraform): string {
 }
 
 /** A Terraform error that the calling command can recover from. */
-export interface Expected {
+export interface ExpectedError {
   error: string | RegExp;
   /** The message that the progress step ends with when this error occurs. */
   outcome: string;
 }
 
 /** The first of the expected errors that occurred. Undefined if any other error occurred too. */
-function onlyExpected(errors: string, expected: readonly Expected[]): Expected | undefined {
+function matchExpectedError(errors: string, expected: readonly ExpectedError[]): ExpectedError | undefined {
   const matches = errors
     .split(/^(?=Error: )/m)
     .map((text) => text.replace(/\s+/g, " "))
@@ -40,22 +40,23 @@ function onlyExpected(errors: string, expected: readonly Expected[]): Expected |
  * Applies a saved plan, or destroys the stack, and shows a few lines of progress. Resolves to false if Terraform failed
  * with only `expected` errors, and throws for any other error.
  */
-export function change(
+export function applyOrDestroy(
   terraform: Terraform,
-  step: Step,
+  step: ProgressStep,
   [command, ...flags]: ["apply" | "destroy", ...string[]],
-  expected: readonly Expected[] = [],
+  expected: readonly ExpectedError[] = [],
 ): Promise<boolean> {
   const { id: name } = terraform.stack;
   const [doing, done] = command === "apply" ? ["Deploying", "Deployed"] : ["Destroying", "Destroyed"];
   return step(`${doing} ${name}`, async (progress) => {
-    const [began, log] = [Date.now(), new ApplyLog()];
+    const began = Date.now();
+    const log = new ApplyLog();
     // The user has already confirmed. With `-auto-approve`, an interrupt also cancels a remote run without asking.
     const args = [command, "-auto-approve", "-input=false", "-no-color", "-compact-warnings", ...flags];
-    const full = `Terraform's full log is in ${shownPath(logFileOf(terraform))}`;
-    const isDone = await follow(terraform, args, log, progress).catch(async (error: unknown) => {
+    const full = `Terraform's full log is in ${displayPath(logFileOf(terraform))}`;
+    const isDone = await runWithProgress(terraform, args, log, progress).catch(async (error: unknown) => {
       if (!(error instanceof Interrupted)) throw error;
-      await (await terraform.hosted())?.stopped();
+      await (await terraform.remoteWorkspace())?.waitUntilIdle();
       const resume = log.hasUnfinishedCreation
         ? "run `npx ekstack recover`, which keeps what was being created, and then the same command."
         : error.fix;
@@ -63,14 +64,14 @@ export function change(
     });
     const outcome = isDone
       ? `${done} ${name} in ${durationText(Date.now() - began)}: ${log.summary}.`
-      : onlyExpected(log.errors, expected)?.outcome;
+      : matchExpectedError(log.errors, expected)?.outcome;
     if (outcome) {
       progress.outcome(outcome);
       return isDone;
     }
 
-    const errors = masked(log.errors).split("\n").slice(0, MOST_ERROR_LINES).join("\n");
-    const fix = ALREADY_THERE.test(errors)
+    const errors = maskSecrets(log.errors).split("\n").slice(0, MAX_ERROR_LINES).join("\n");
+    const fix = ALREADY_EXISTS_ERROR.test(errors)
       ? "if an earlier deploy of this config created it, `npx ekstack recover` brings it back into the state."
       : "fix the error, and run the same command: it continues where it stopped.";
     throw new Failure(`${doing} ${name} failed, with ${log.summary}.\n\n${errors}\n\n${full}`, fix);
@@ -82,7 +83,12 @@ export function change(
  * Terraform gets its own process group, so that it receives one interrupt however often Ctrl-C is pressed: on a second
  * one, it quits without saving its state.
  */
-async function follow(terraform: Terraform, args: string[], log: ApplyLog, progress: Progress): Promise<boolean> {
+async function runWithProgress(
+  terraform: Terraform,
+  args: string[],
+  log: ApplyLog,
+  progress: Progress,
+): Promise<boolean> {
   const file = new LogFile(logFileOf(terraform), `$ terraform ${args.join(" ")}    # in ${terraform.stack.folder}`);
   const catchUp = (): void => {
     for (const said of file.readLines().map((line) => log.read(line))) if (said) progress.log(said);
@@ -94,7 +100,7 @@ async function follow(terraform: Terraform, args: string[], log: ApplyLog, progr
   try {
     const start = (): typeof child =>
       (child = terraform.spawn(args, { stdio: ["ignore", file.output, file.output], detached: true }));
-    const { failed } = await outlasting(start, (isFirst) => {
+    const { failed } = await runDeferringInterrupts(start, (isFirst) => {
       if (isFirst) child.kill("SIGINT");
       progress.log(isFirst ? "Stopping, once Terraform has saved its state." : "Terraform is still saving its state.");
     });

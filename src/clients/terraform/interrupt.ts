@@ -12,7 +12,10 @@ export class Interrupted extends Failure {
  * release its lock. Without `onSignal`, the program is assumed to receive Ctrl-C from the terminal itself. With it,
  * SIGHUP (a closed terminal) and SIGTERM (a cancelled CI job) count as Ctrl-C too.
  */
-export async function outlasting<T>(start: () => PromiseLike<T>, onSignal?: (isFirst: boolean) => void): Promise<T> {
+export async function runDeferringInterrupts<T>(
+  start: () => PromiseLike<T>,
+  onSignal?: (isFirst: boolean) => void,
+): Promise<T> {
   const signals = onSignal ? ["SIGINT", "SIGTERM", "SIGHUP"] : ["SIGINT"];
   let isInterrupted = false;
   const note = (): void => {

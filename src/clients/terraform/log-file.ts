@@ -1,8 +1,8 @@
 import { closeSync, fstatSync, mkdirSync, openSync, readSync, rmSync, writeSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { StringDecoder } from "node:string_decoder";
-import { privateFolder } from "../../data/folders";
-import { masked } from "../../diagnostics/mask";
+import { createPrivateTempFolder } from "../../data/folders";
+import { maskSecrets } from "../../diagnostics/mask";
 
 const FIRST_LINE_OF_ERROR = /^[│ ]*Error: /;
 
@@ -24,7 +24,7 @@ export class LogFile {
     mkdirSync(dirname(path), { recursive: true });
     this.log = openSync(path, "a", 0o600);
     writeSync(this.log, `\n${heading}\n`);
-    const unmasked = join(privateFolder(), "output");
+    const unmasked = join(createPrivateTempFolder(), "output");
     this.output = openSync(unmasked, "a+", 0o600);
     rmSync(unmasked);
   }
@@ -40,12 +40,12 @@ export class LogFile {
       const isOfError = this.errorLines.length > 0 || FIRST_LINE_OF_ERROR.test(line);
       (isOfError ? this.errorLines : progress).push(line);
     }
-    if (progress.length) writeSync(this.log, `${masked(progress.join("\n"))}\n`);
+    if (progress.length) writeSync(this.log, `${maskSecrets(progress.join("\n"))}\n`);
     return lines;
   }
 
   close(): void {
-    writeSync(this.log, masked([...this.errorLines, this.partialLine].join("\n")));
+    writeSync(this.log, maskSecrets([...this.errorLines, this.partialLine].join("\n")));
     closeSync(this.log);
     closeSync(this.output);
   }

@@ -1,15 +1,21 @@
 // Reads the Kubernetes objects in a Terraform plan.
 import { JSON_SCHEMA, load } from "js-yaml";
 import { isRecord, valueAt } from "../../data/values";
-import { CRDS_SUFFIX, DELETION_SUFFIX, FORMAT_1_OBJECT_TYPE, OBJECT_TYPE } from "../../eks/addresses";
+import {
+  CRDS_SUFFIX,
+  DELETION_SUFFIX,
+  FORMAT_1_OBJECT_RESOURCE_TYPE,
+  OBJECT_RESOURCE_TYPE,
+} from "../../eks/terraform-addresses";
 import { BUILT_IN_KINDS } from "../../eks/kubernetes/kinds";
 import type { ResourceChange } from "./plan-json";
 
 export type KubeObject = Record<string, unknown>;
 
 /** Returns the object in a change's before or after value. Undefined if there is none, or it is unknown until apply. */
-export function objectIn(side: unknown): KubeObject | undefined {
-  const [body, shown] = [valueAt(side, ["yaml_body"]), valueAt(side, ["yaml_body_parsed"])];
+export function kubeObjectIn(side: unknown): KubeObject | undefined {
+  const body = valueAt(side, ["yaml_body"]);
+  const shown = valueAt(side, ["yaml_body_parsed"]);
   if (typeof body === "string" && body.startsWith("{")) return JSON.parse(body) as KubeObject;
   // `yaml_body` is sensitive, so a Terraform Cloud plan has only the provider's copy, `yaml_body_parsed`.
   const object = typeof shown === "string" ? load(shown, { schema: JSON_SCHEMA }) : valueAt(side, ["manifest"]);
@@ -17,7 +23,7 @@ export function objectIn(side: unknown): KubeObject | undefined {
 }
 
 export function isObjectChange({ type, mode }: ResourceChange): boolean {
-  return mode === "managed" && (type === OBJECT_TYPE || type === FORMAT_1_OBJECT_TYPE);
+  return mode === "managed" && (type === OBJECT_RESOURCE_TYPE || type === FORMAT_1_OBJECT_RESOURCE_TYPE);
 }
 
 /** Returns a title such as `Deployment "shop/web"`. */
@@ -33,12 +39,13 @@ export function objectTitle(object: KubeObject | undefined): string {
  * type, so forgetting the old resource and creating the new one is shown as one update. The same applies to the
  * resource that held the previous body of a chart's CRD.
  */
-export function withForgottenResolved(changes: readonly ResourceChange[]): ResourceChange[] {
-  const titleIn = (side: unknown): string => objectTitle(objectIn(side));
+export function resolveForgottenResources(changes: readonly ResourceChange[]): ResourceChange[] {
+  const titleIn = (side: unknown): string => objectTitle(kubeObjectIn(side));
   const does = ({ change }: ResourceChange, action: string): boolean => change.actions.join() === action;
   const deleted = changes.filter((each) => each.name.endsWith(DELETION_SUFFIX) && does(each, "delete"));
-  const deletedNames = new Set(deleted.map(({ change }) => nameIn(change.before)));
-  const isOfFormat1 = (each: ResourceChange): boolean => each.type === FORMAT_1_OBJECT_TYPE && does(each, "forget");
+  const deletedNames = new Set(deleted.map(({ change }) => kindAndNameIn(change.before)));
+  const isOfFormat1 = (each: ResourceChange): boolean =>
+    each.type === FORMAT_1_OBJECT_RESOURCE_TYPE && does(each, "forget");
   const isSuperseded = (each: ResourceChange): boolean =>
     isOfFormat1(each) || (isObjectChange(each) && each.name.endsWith(CRDS_SUFFIX) && does(each, "delete"));
   const superseded = new Map(changes.filter(isSuperseded).map(({ change }) => [titleIn(change.before), change.before]));
@@ -50,11 +57,11 @@ export function withForgottenResolved(changes: readonly ResourceChange[]): Resou
       const isCustomKept =
         does(each, "delete") &&
         valueAt(change.before, ["apply_only"]) === true &&
-        !BUILT_IN_KINDS.includes(String(objectIn(change.before)?.kind)) &&
-        !deletedNames.has(nameIn(change.before));
+        !BUILT_IN_KINDS.includes(String(kubeObjectIn(change.before)?.kind)) &&
+        !deletedNames.has(kindAndNameIn(change.before));
       if (does(each, "forget") || isCustomKept)
         return {
-          ...atFormerAddress(each),
+          ...withOriginalAddress(each),
           change: { ...change, actions: ["forget"], after: change.before, after_unknown: {} },
         };
       const before = isObjectChange(each) && !change.before && superseded.get(titleIn(change.after));
@@ -63,7 +70,7 @@ export function withForgottenResolved(changes: readonly ResourceChange[]): Resou
 }
 
 /** `retain` moves a resource to a `retained_` address and then forgets it. This restores the original address. */
-function atFormerAddress(resource: ResourceChange): ResourceChange {
+function withOriginalAddress(resource: ResourceChange): ResourceChange {
   const { previous_address: address, name, module_address } = resource;
   if (!address || module_address || !name.startsWith("retained_")) return resource;
   return { ...resource, address, name: address.split(/[.[]/)[1] ?? name };
@@ -73,7 +80,7 @@ function atFormerAddress(resource: ResourceChange): ResourceChange {
  * Returns `KIND/NAME`. The namespace is left out, because the companion resource that deletes a custom object keeps the
  * namespace that was first written.
  */
-function nameIn(side: unknown): string {
-  const object = objectIn(side);
+function kindAndNameIn(side: unknown): string {
+  const object = kubeObjectIn(side);
   return `${String(object?.kind)}/${String(valueAt(object, ["metadata", "name"]))}`;
 }

@@ -9,7 +9,7 @@ export interface Diagnostic {
   snippet?: { context: string | null; code: string };
 }
 
-export interface Change {
+export interface PlannedChange {
   actions: string[];
   before: unknown;
   after: unknown;
@@ -31,7 +31,7 @@ export interface ResourceChange {
   provider_name?: string;
   /** Set on an object that an earlier deploy replaced, and has not yet deleted. */
   deposed?: string;
-  change: Change;
+  change: PlannedChange;
   action_reason?: string;
 }
 
@@ -50,7 +50,7 @@ export interface PlanJson {
   };
   variables?: Record<string, { value: unknown }>;
   configuration?: { root_module: { variables?: Record<string, { sensitive?: boolean }> } };
-  output_changes?: Record<string, Change>;
+  output_changes?: Record<string, PlannedChange>;
 }
 
 export interface SavedPlan {
@@ -62,10 +62,10 @@ export interface SavedPlan {
   diagnostics: Diagnostic[];
 }
 
-export const isError = ({ severity }: Diagnostic): boolean => severity === "error";
+export const isErrorDiagnostic = ({ severity }: Diagnostic): boolean => severity === "error";
 
 /** Extracts the diagnostics from Terraform's JSON-lines output. */
-export function diagnosticsIn(log: string): Diagnostic[] {
+export function parseDiagnostics(log: string): Diagnostic[] {
   return log
     .split("\n")
     .filter((line) => /^\{"@level".*\}$/.test(line))

@@ -2,23 +2,23 @@ import { randomBytes, randomUUID } from "node:crypto";
 import type { PlanJson, ResourceChange } from "./plan-json";
 import type { StateInstance, StateResource } from "../../project/state-file";
 
-type Place = Pick<ResourceChange, "type" | "name" | "index" | "provider_name">;
+type ResourceIdentity = Pick<ResourceChange, "type" | "name" | "index" | "provider_name">;
 
-export interface Entry {
+export interface StateEntry {
   address: string;
   resource: StateResource;
   instance: StateInstance;
 }
 
 /** An editable copy of a Terraform state (format version 4), used to repair the state. */
-export class Draft {
+export class StateDraft {
   private readonly state: { serial: number; outputs: object; resources: StateResource[] };
 
   /** An empty text is the state of a stack that was never deployed. */
   constructor(text: string) {
     const given = JSON.parse(text.trim() || "{}") as { lineage?: string; serial?: number };
     const empty = { version: 4, terraform_version: "1.10.0", outputs: {}, resources: [] };
-    this.state = { ...empty, ...given, ...{ lineage: given.lineage || randomUUID() }, serial: (given.serial ?? 0) + 1 };
+    this.state = { ...empty, ...given, lineage: given.lineage || randomUUID(), serial: (given.serial ?? 0) + 1 };
   }
 
   get text(): string {
@@ -29,7 +29,7 @@ export class Draft {
   }
 
   /** The instances of the root module's managed resources. */
-  get entries(): Entry[] {
+  get entries(): StateEntry[] {
     return this.state.resources
       .filter(({ mode, module }) => mode === "managed" && !module)
       .flatMap((resource) =>
@@ -40,22 +40,22 @@ export class Draft {
       );
   }
 
-  current({ type, name, index }: Place): Entry | undefined {
+  findInstance({ type, name, index }: ResourceIdentity): StateEntry | undefined {
     return this.entries.find(
       ({ resource, instance }) =>
         resource.type === type && resource.name === name && instance.index_key === index && !instance.deposed,
     );
   }
 
-  at(address: string): Entry | undefined {
+  findByAddress(address: string): StateEntry | undefined {
     return this.entries.find((entry) => entry.address === address && !entry.instance.deposed);
   }
 
-  holds(type: string, id: string): boolean {
+  hasResourceId(type: string, id: string): boolean {
     return this.entries.some(({ resource, instance }) => resource.type === type && instance.attributes?.id === id);
   }
 
-  add({ type, name, index, provider_name }: Place, instance: StateInstance): Entry {
+  add({ type, name, index, provider_name }: ResourceIdentity, instance: StateInstance): StateEntry {
     const { resources } = this.state;
     let resource = resources.find(
       (each) => each.mode === "managed" && !each.module && each.type === type && each.name === name,
@@ -66,15 +66,15 @@ export class Draft {
       );
     const added = { index_key: index, ...instance };
     resource.instances.push(added);
-    return this.entries.find((entry) => entry.instance === added) as Entry;
+    return this.entries.find((entry) => entry.instance === added) as StateEntry;
   }
 
-  remove({ resource, instance }: Entry): void {
+  remove({ resource, instance }: StateEntry): void {
     resource.instances = resource.instances.filter((each) => each !== instance);
   }
 
   /** Marks the instance as deposed (replaced but not yet deleted), so that the next deploy deletes it last. */
-  depose({ instance }: Entry): void {
+  depose({ instance }: StateEntry): void {
     Object.assign(instance, {
       deposed: randomBytes(4).toString("hex"),
       create_before_destroy: true,
@@ -83,7 +83,7 @@ export class Draft {
   }
 
   /** Adds the outputs whose values are known in the plan. Outputs that the state already has are kept. */
-  takeOutputs({ planned_values }: PlanJson): void {
+  addPlannedOutputs({ planned_values }: PlanJson): void {
     const known = Object.entries(planned_values?.outputs ?? {}).filter(
       ([, { type, value }]) => type && value !== undefined,
     );

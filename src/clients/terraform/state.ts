@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { privateFolder } from "../../data/folders";
+import { createPrivateTempFolder } from "../../data/folders";
 import { valueAt } from "../../data/values";
 import { parseState, type StateFile } from "../../project/state-file";
-import { ANY_VERSION, type Terraform } from "./terraform";
+import { IGNORE_REMOTE_VERSION, type Terraform } from "./terraform";
 
 /** A stack's state. A local one is read from its file, which saves Terraform's start-up. */
 export async function readState(terraform: Terraform): Promise<StateFile> {
@@ -15,7 +15,7 @@ export async function readState(terraform: Terraform): Promise<StateFile> {
 
 /** Runs `terraform state push`, which refuses to overwrite a newer state, or the state of another stack. */
 export async function pushState(terraform: Terraform, text: string, ...flags: string[]): Promise<void> {
-  const file = join(privateFolder(), "pushed.tfstate");
+  const file = join(createPrivateTempFolder(), "pushed.tfstate");
   writeFileSync(file, text);
-  await terraform.run("state", "push", ANY_VERSION, ...flags, file);
+  await terraform.run("state", "push", IGNORE_REMOTE_VERSION, ...flags, file);
 }

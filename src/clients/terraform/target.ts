@@ -1,20 +1,20 @@
 import { valueAt } from "../../data/values";
-import { ADDRESS } from "../../eks/addresses";
-import type { Target } from "../aws/aws";
+import { TERRAFORM_ADDRESS } from "../../eks/terraform-addresses";
+import type { ClusterTarget } from "../aws/aws";
 import type { SynthesizedStack } from "./app";
 
-interface Provider {
+interface AwsProviderBlock {
   region: string;
   allowed_account_ids?: string[];
   assume_role?: Record<string, string>[];
 }
 
 /** Reads the cluster's name, region and account from the synthesized stack, since main.ts may define the config. */
-export function targetOf({ json }: SynthesizedStack): Target {
-  const provider = valueAt(json, ["provider", "aws", 0]) as Provider;
+export function clusterTargetOf({ json }: SynthesizedStack): ClusterTarget {
+  const provider = valueAt(json, ["provider", "aws", 0]) as AwsProviderBlock;
   const [{ role_arn: arn = "", session_name: sessionName, external_id: externalId } = {}] = provider.assume_role ?? [];
   return {
-    name: String(valueAt(json, ["resource", ...ADDRESS.guard.split("."), "input", "cluster"])),
+    name: String(valueAt(json, ["resource", ...TERRAFORM_ADDRESS.guard.split("."), "input", "cluster"])),
     region: provider.region,
     accountId: provider.allowed_account_ids?.[0],
     assumeRole: arn ? { arn, sessionName, externalId } : undefined,

@@ -1,17 +1,17 @@
 import { cpSync, existsSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import execa from "execa";
-import { privateFolder } from "../../data/folders";
+import { createPrivateTempFolder } from "../../data/folders";
 import { valueAt } from "../../data/values";
 import { Failure } from "../../diagnostics/failure";
-import { terraformProgram } from "../../project/state";
-import type { CloudBlock, HostedWorkspace } from "../terraform-cloud/hosted";
+import { terraformBinary } from "../../project/state";
+import type { CloudBlock, RemoteWorkspace } from "../terraform-cloud/remote-workspace";
 import type { SynthesizedStack } from "./app";
-import { resendingFlags, stubUnavailableCharts } from "./chart-retry";
-import { Interrupted, outlasting } from "./interrupt";
-import { type Diagnostic, diagnosticsIn, isError, type PlanJson, type SavedPlan } from "./plan-json";
+import { resendSecretValuesFlags, stubUnavailableCharts } from "./chart-retry";
+import { Interrupted, runDeferringInterrupts } from "./interrupt";
+import { type Diagnostic, parseDiagnostics, isErrorDiagnostic, type PlanJson, type SavedPlan } from "./plan-json";
 
-type Result = execa.ExecaReturnValue & { all?: string };
+type CommandResult = execa.ExecaReturnValue & { all?: string };
 
 interface PlanSettings {
   isSpeculative?: boolean;
@@ -22,34 +22,34 @@ interface PlanSettings {
  * A flag for commands that write state. Without it, Terraform refuses unless its minor version matches that of the
  * Terraform Cloud workspace, although every version that the stacks allow can read the state of the others.
  */
-export const ANY_VERSION = "-ignore-remote-version";
+export const IGNORE_REMOTE_VERSION = "-ignore-remote-version";
 
 /** Runs of `terraform init` are queued, because two that share a plugin cache can collide. */
 let lastInit: Promise<unknown> = Promise.resolve();
 
-let plans: { folder: string; count: number } | undefined;
+let planFiles: { folder: string; count: number } | undefined;
 
-const savedRuns: (() => Promise<void>)[] = [];
+const pendingDiscards: (() => Promise<void>)[] = [];
 
 /**
  * Runs `work`, and then discards the saved plans that it did not apply. On Terraform Cloud a saved plan is a run, which
  * anyone could apply later.
  */
-export async function discardingPlans<T>(work: () => Promise<T>): Promise<T> {
+export async function withSavedPlanCleanup<T>(work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } finally {
-    await Promise.allSettled(savedRuns.splice(0).map((discard) => discard()));
+    await Promise.allSettled(pendingDiscards.splice(0).map((discard) => discard()));
   }
 }
 
 /** Runs Terraform, or the program in `TERRAFORM_BINARY_NAME`, in one stack's folder. It runs `init` when needed. */
 export class Terraform {
-  private readonly binary = terraformProgram();
+  private readonly binary = terraformBinary();
   /** The path of a copy of the stack's folder, if Terraform cannot run in the original. */
   private copy?: string;
   private readonly stubbed = new Set<string | undefined>();
-  private workspace?: Promise<HostedWorkspace | undefined>;
+  private workspace?: Promise<RemoteWorkspace | undefined>;
 
   constructor(readonly stack: Omit<SynthesizedStack, "json" | "warnings" | "sources"> & { json?: object }) {
     if (stack.variant) this.runInCopy("");
@@ -57,11 +57,11 @@ export class Terraform {
 
   /** Returns what the command printed, and throws if it failed. */
   async run(...args: string[]): Promise<string> {
-    return this.checked(await this.attempt(args), args).stdout;
+    return this.throwIfFailed(await this.tryRun(args), args).stdout;
   }
 
   /** The stack's workspace, if Terraform Cloud runs its plans and applies. */
-  hosted(): Promise<HostedWorkspace | undefined> {
+  remoteWorkspace(): Promise<RemoteWorkspace | undefined> {
     return (this.workspace ??= this.findWorkspace());
   }
 
@@ -71,8 +71,8 @@ export class Terraform {
    */
   async plan(flags: string[] = [], options: PlanSettings = {}): Promise<SavedPlan> {
     const plan = await this.planOnce(flags, options);
-    const errors = plan.diagnostics.filter(isError);
-    const moreFlags = resendingFlags(errors).filter((flag) => !flags.includes(flag));
+    const errors = plan.diagnostics.filter(isErrorDiagnostic);
+    const moreFlags = resendSecretValuesFlags(errors).filter((flag) => !flags.includes(flag));
     const warnings = this.stubCharts(errors);
     if (moreFlags.length + warnings.length === 0) return plan;
     const next = await this.plan([...flags, ...moreFlags], options);
@@ -87,46 +87,46 @@ export class Terraform {
   }
 
   private async planOnce(flags: string[], { isSpeculative, needsJson = false }: PlanSettings): Promise<SavedPlan> {
-    plans ??= { folder: privateFolder(), count: 0 };
-    const file = join(plans.folder, `${this.stack.name}-${++plans.count}.tfplan`);
-    const workspace = await this.hosted();
-    if (workspace) return this.planHosted(workspace, flags, needsJson, isSpeculative ? undefined : file);
+    planFiles ??= { folder: createPrivateTempFolder(), count: 0 };
+    const file = join(planFiles.folder, `${this.stack.name}-${++planFiles.count}.tfplan`);
+    const workspace = await this.remoteWorkspace();
+    if (workspace) return this.planRemotely(workspace, flags, needsJson, isSpeculative ? undefined : file);
     const args = ["plan", "-json", "-input=false", "-detailed-exitcode", `-out=${file}`, ...flags];
-    const result = await this.attempt(args);
-    const diagnostics = diagnosticsIn(result.stdout);
+    const result = await this.tryRun(args);
+    const diagnostics = parseDiagnostics(result.stdout);
     const hasChanges = result.exitCode === 2;
-    if ((!result.failed && !needsJson) || diagnostics.some(isError))
+    if ((!result.failed && !needsJson) || diagnostics.some(isErrorDiagnostic))
       return { hasChanges: false, json: {}, diagnostics };
-    if (!hasChanges) this.checked(result, args);
+    if (!hasChanges) this.throwIfFailed(result, args);
     return { hasChanges, file, json: JSON.parse(await this.run("show", "-json", file)) as PlanJson, diagnostics };
   }
 
   /** A remote run prints text even with `-json`, so its plan and its diagnostics are read from the API. */
-  private async planHosted(
-    workspace: HostedWorkspace,
+  private async planRemotely(
+    workspace: RemoteWorkspace,
     flags: string[],
     needsJson: boolean,
     file?: string,
   ): Promise<SavedPlan> {
-    if (file) workspace.refuseUnlessMayApply();
+    if (file) workspace.assertCanApply();
     const args = ["plan", "-input=false", "-no-color", ...(file ? [`-out=${file}`] : []), ...flags];
-    const result = await this.attempt(args);
+    const result = await this.tryRun(args);
     const runId = /\/runs\/(run-\w+)/.exec(result.stdout)?.[1];
-    if (!runId) throw this.failure(result, args);
-    if (file) savedRuns.push(() => workspace.discard(runId));
-    const { hasChanges, json, log, isFailed } = await workspace.planOf(runId, needsJson);
-    const diagnostics = diagnosticsIn(log);
+    if (!runId) throw this.toFailure(result, args);
+    if (file) pendingDiscards.push(() => workspace.discard(runId));
+    const { hasChanges, json, log, isFailed } = await workspace.readPlan(runId, needsJson);
+    const diagnostics = parseDiagnostics(log);
     // A policy, or a runner that could not sign in, fails a run with no diagnostic.
-    if ((isFailed || result.failed) && !diagnostics.some(isError)) throw this.failure(result, args);
+    if ((isFailed || result.failed) && !diagnostics.some(isErrorDiagnostic)) throw this.toFailure(result, args);
     return { hasChanges, file: hasChanges ? file : undefined, json, diagnostics };
   }
 
-  private async findWorkspace(): Promise<HostedWorkspace | undefined> {
+  private async findWorkspace(): Promise<RemoteWorkspace | undefined> {
     const cloud = valueAt(this.stack.json, ["terraform", "cloud"]) as CloudBlock | undefined;
     if (!cloud || process.env.TF_FORCE_LOCAL_BACKEND) return undefined;
     // This triggers the first `init`, which creates the workspace if it does not exist.
-    await this.attempt(["version"]);
-    const workspace = await (await import("../terraform-cloud/hosted")).HostedWorkspace.find(cloud);
+    await this.tryRun(["version"]);
+    const workspace = await (await import("../terraform-cloud/remote-workspace")).RemoteWorkspace.find(cloud);
     // Terraform assumes that it runs in the workspace's working directory, and uploads the folder that this path is
     // relative to. So it has to run in a copy at that path.
     if (workspace?.workingDirectory) this.runInCopy(workspace.workingDirectory);
@@ -135,24 +135,24 @@ export class Terraform {
 
   private runInCopy(within: string): void {
     const { folder, variant } = this.stack;
-    this.copy = join(privateFolder(), join("/", within));
+    this.copy = join(createPrivateTempFolder(), join("/", within));
     cpSync(folder, this.copy, { recursive: true, filter: (path) => basename(path) !== ".terraform" });
     if (variant) writeFileSync(join(this.copy, "cdk.tf.json"), JSON.stringify(variant, null, 2));
   }
 
   /** Runs a command whatever its exit code. `init` takes seconds, so it runs only if Terraform asks for it. */
-  async attempt(args: string[]): Promise<Result> {
+  async tryRun(args: string[]): Promise<CommandResult> {
     const isFresh = !existsSync(join(this.stack.folder, ".terraform", "terraform.tfstate"));
-    const first = isFresh ? undefined : await this.once(args);
+    const first = isFresh ? undefined : await this.runOnce(args);
     if (first && !(first.exitCode === 1 && /(terraform|tofu) init/.test(first.all ?? ""))) return first;
     const init = ["init", "-input=false", "-no-color"];
-    const initialized = lastInit.then(async () => this.checked(await this.once(init), init));
+    const initialized = lastInit.then(async () => this.throwIfFailed(await this.runOnce(init), init));
     lastInit = initialized.catch((error: unknown) =>
       error instanceof Interrupted ? Promise.reject(error) : undefined,
     );
     lastInit.catch(() => undefined);
     await initialized;
-    return this.once(args);
+    return this.runOnce(args);
   }
 
   spawn(args: string[], options: execa.Options = {}): execa.ExecaChildProcess {
@@ -176,8 +176,8 @@ export class Terraform {
     }
   }
 
-  private async once(args: string[]): Promise<Result> {
-    const result = await outlasting(() => this.spawn(args, { all: true }));
+  private async runOnce(args: string[]): Promise<CommandResult> {
+    const result = await runDeferringInterrupts(() => this.spawn(args, { all: true }));
     if ("code" in result && result.code === "ENOENT") {
       const fix = "install Terraform 1.10 or later. For the lab, put `npx ekstack lab exec --` before the command.";
       throw new Failure(`${this.binary} is not on PATH.`, fix);
@@ -185,12 +185,12 @@ export class Terraform {
     return result;
   }
 
-  private checked(result: Result, args: string[]): Result {
-    if (result.failed) throw this.failure(result, args);
+  private throwIfFailed(result: CommandResult, args: string[]): CommandResult {
+    if (result.failed) throw this.toFailure(result, args);
     return result;
   }
 
-  private failure({ all = "" }: Result, [command]: string[]): Failure {
+  private toFailure({ all = "" }: CommandResult, [command]: string[]): Failure {
     return new Failure(`${this.binary} ${command} failed in stack ${this.stack.id}.\n${all}`.trimEnd());
   }
 }

@@ -1,10 +1,10 @@
-import type { Target } from "../../clients/aws/aws";
+import type { ClusterTarget } from "../../clients/aws/aws";
 import { downloadChart } from "../../clients/chart-download";
-import { HelmError, render } from "../../clients/helm";
+import { HelmError, helmTemplate } from "../../clients/helm";
 import { isRecord, valueAt } from "../../data/values";
-import type { Finding, Read } from "../../diagnostics/finding";
-import { scopeOf } from "../../eks/kubernetes/kinds";
-import { idOf } from "../../eks/kubernetes/object";
+import type { Finding, WithFindings } from "../../diagnostics/finding";
+import { scopeOfKind } from "../../eks/kubernetes/kinds";
+import { readObjectId } from "../../eks/kubernetes/object";
 import type { Manifest } from "../../manifests/manifest";
 import type { Chart } from "../../project/charts";
 import { parseYaml } from "../../yaml/parse";
@@ -12,7 +12,10 @@ import { parseYaml } from "../../yaml/parse";
 export type ChartObject = Manifest & { chart: string };
 
 /** Parses the rendered YAML of a chart. The source location of each object is the chart's line in the config. */
-export function objectsOf(chart: Pick<Chart, "name" | "namespace"> & Partial<Chart>, text: string): ChartObject[] {
+export function parseChartObjects(
+  chart: Pick<Chart, "name" | "namespace"> & Partial<Chart>,
+  text: string,
+): ChartObject[] {
   const documents = parseYaml(text, chart.name, "kubernetes").value.map(({ value }) => value);
   return documents
     .flatMap((each): unknown[] =>
@@ -21,13 +24,13 @@ export function objectsOf(chart: Pick<Chart, "name" | "namespace"> & Partial<Cha
     .filter(isRecord)
     .filter(({ kind }) => kind)
     .map((given) => {
-      const { group, kind } = idOf(given);
-      const isPlaced = valueAt(given, ["metadata", "namespace"]) || scopeOf(group, kind) !== "namespaced";
+      const { group, kind } = readObjectId(given);
+      const isPlaced = valueAt(given, ["metadata", "namespace"]) || scopeOfKind(group, kind) !== "namespaced";
       const object = isPlaced
         ? given
         : { ...given, metadata: { ...(given.metadata as object), namespace: chart.namespace } };
       const placeOf = (): Chart["places"]["name"] => chart.places?.name ?? { file: "", line: 0 };
-      return { ...idOf(object), object, written: object, placeOf, isLoose: true, chart: chart.name };
+      return { ...readObjectId(object), object, written: object, placeOf, isLoose: true, chart: chart.name };
     });
 }
 
@@ -43,7 +46,7 @@ export interface RenderOptions {
    * The AWS account and region that hold the repositories' passwords. Without it, charts that need a password are not
    * downloaded.
    */
-  target?: Target;
+  target?: ClusterTarget;
   /**
    * Whether this version of the chart is already deployed. If so, it is no error that its repository has withdrawn it.
    */
@@ -58,12 +61,12 @@ export async function renderCharts(
   charts: readonly Chart[],
   version?: string,
   { target, isDeployed }: RenderOptions = {},
-): Promise<Read<ChartObject[]>> {
+): Promise<WithFindings<ChartObject[]>> {
   const findings: Finding[] = [];
   const objects = charts.map(async (chart) => {
     try {
       if (target) await downloadChart(chart, target);
-      return objectsOf(chart, await render(chart, { version }));
+      return parseChartObjects(chart, await helmTemplate(chart, { version }));
     } catch (error) {
       if (!(error instanceof HelmError)) throw error;
       const { message, fix, key } = error;

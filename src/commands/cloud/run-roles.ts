@@ -1,10 +1,10 @@
 // Generates the Terraform for the IAM roles that Terraform Cloud runs assume through OIDC.
 import { workspaceName } from "../../config/names";
-import { quoted } from "../../data/terraform-text";
-import { accountWideName, STACKS } from "../../eks/names";
+import { quoteTerraformString } from "../../data/terraform-escaping";
+import { accountWideName, STACK_NAMES } from "../../eks/names";
 import { secretSourcesOf } from "../../config/secrets";
-import { secretReads } from "../../eks/secrets";
-import { ACCOUNT_STAND_IN } from "../../eks/stand-ins";
+import { secretReadPermissions } from "../../eks/secrets";
+import { ACCOUNT_ID_PLACEHOLDER } from "../../eks/placeholders";
 import { READ_ACTIONS, WRITE_ACTIONS } from "./run-policies";
 import type { CloudConfig } from "./workspaces";
 
@@ -18,7 +18,7 @@ interface RunRole {
   arn?: string;
 }
 
-function rolesOf({ state: { planRole, applyRole } }: CloudConfig): RunRole[] {
+function runRolesOf({ state: { planRole, applyRole } }: CloudConfig): RunRole[] {
   if (applyRole && (planRole ?? applyRole) === applyRole) return [{ label: "apply", phase: "*", arn: applyRole }];
   return [
     { label: "plan", phase: "plan", arn: planRole },
@@ -26,44 +26,48 @@ function rolesOf({ state: { planRole, applyRole } }: CloudConfig): RunRole[] {
   ];
 }
 
-const list = (items: string[], indent: number): string =>
-  `[\n${items.map((item) => `${" ".repeat(indent + 2)}${quoted(item)},\n`).join("")}${" ".repeat(indent)}]`;
+const hclList = (items: string[], indent: number): string =>
+  `[\n${items.map((item) => `${" ".repeat(indent + 2)}${quoteTerraformString(item)},\n`).join("")}${" ".repeat(indent)}]`;
 
 /** Lines of `name = value`, aligned as `terraform fmt` would. Those with no value are left out. */
-function aligned(attributes: Record<string, string | undefined>, indent: number): string {
+function alignedAttributes(attributes: Record<string, string | undefined>, indent: number): string {
   const given = Object.entries(attributes).filter(([, value]) => value !== undefined);
   const width = Math.max(...given.map(([name]) => name.length));
   return given.map(([name, value]) => `${" ".repeat(indent)}${name.padEnd(width)} = ${value}`).join("\n");
 }
 
-const statement = (actions: string[], resource: string): string => `  statement {
-    resources = [${quoted(resource)}]
-    actions = ${list(actions, 4)}
+const policyStatementBlock = (actions: string[], resource: string): string => `  statement {
+    resources = [${quoteTerraformString(resource)}]
+    actions = ${hclList(actions, 4)}
   }`;
 
 function roleBlocks(config: CloudConfig, issuer: string, { label, phase, arn }: RunRole): string {
   const { organization, project = "*" } = config.state;
   const [, path = config.iam.path, name = accountWideName(config, `tfc-${label}`)] =
     /:role(\/(?:.*\/)?)([^/]+)$/.exec(arn ?? "") ?? [];
-  const subjects = STACKS.map(
+  const subjects = STACK_NAMES.map(
     (stack) =>
       `organization:${organization}:project:${project}:workspace:${workspaceName(config, stack)}:run_phase:${phase}`,
   );
   const statements = config.assumeRole
-    ? [statement(["sts:AssumeRole"], config.assumeRole.arn)]
+    ? [policyStatementBlock(["sts:AssumeRole"], config.assumeRole.arn)]
     : [
-        statement(label === "plan" ? READ_ACTIONS : [...READ_ACTIONS, ...WRITE_ACTIONS].sort(), "*"),
-        statement(["ssm:GetParameter", "ssm:GetParameters"], `arn:${config.partition}:ssm:*::parameter/aws/service/*`),
-        ...secretReads(secretSourcesOf(config), { ...config, account: config.accountId ?? "*" }).flatMap(
-          ([action, arns]) => arns.map((each) => statement([action], each.replaceAll(ACCOUNT_STAND_IN, "*"))),
+        policyStatementBlock(label === "plan" ? READ_ACTIONS : [...READ_ACTIONS, ...WRITE_ACTIONS].sort(), "*"),
+        policyStatementBlock(
+          ["ssm:GetParameter", "ssm:GetParameters"],
+          `arn:${config.partition}:ssm:*::parameter/aws/service/*`,
+        ),
+        ...secretReadPermissions(secretSourcesOf(config), { ...config, account: config.accountId ?? "*" }).flatMap(
+          ([action, arns]) =>
+            arns.map((each) => policyStatementBlock([action], each.replaceAll(ACCOUNT_ID_PLACEHOLDER, "*"))),
         ),
       ];
   const boundary = config.iam.permissionsBoundary;
   const attributes = {
-    name: quoted(name),
-    path: quoted(path),
+    name: quoteTerraformString(name),
+    path: quoteTerraformString(path),
     assume_role_policy: `data.aws_iam_policy_document.${label}_trust.json`,
-    permissions_boundary: boundary && quoted(boundary),
+    permissions_boundary: boundary && quoteTerraformString(boundary),
   };
 
   return `data "aws_iam_policy_document" "${label}_trust" {
@@ -75,13 +79,13 @@ function roleBlocks(config: CloudConfig, issuer: string, { label, phase, arn }: 
     }
     condition {
       test     = "StringEquals"
-      variable = ${quoted(`${issuer}:aud`)}
+      variable = ${quoteTerraformString(`${issuer}:aud`)}
       values   = ["${AUDIENCE}"]
     }
     condition {
       test     = "StringLike"
-      variable = ${quoted(`${issuer}:sub`)}
-      values = ${list(subjects, 6)}
+      variable = ${quoteTerraformString(`${issuer}:sub`)}
+      values = ${hclList(subjects, 6)}
     }
   }
 }
@@ -91,7 +95,7 @@ ${statements.join("\n")}
 }
 
 resource "aws_iam_role" "${label}" {
-${aligned(attributes, 2)}
+${alignedAttributes(attributes, 2)}
 }
 
 resource "aws_iam_role_policy" "${label}" {
@@ -109,9 +113,14 @@ output "${label}Role" {
 function providerBlock({ region, accountId, assumeRole, state, tags }: CloudConfig): string {
   // With `assumeRole`, `accountId` is that role's account, and the run roles may live in another.
   const account = (state.applyRole ?? state.planRole)?.split(":")[4] ?? (assumeRole ? undefined : accountId);
-  const pairs = Object.fromEntries(Object.entries(tags).map(([key, value]) => [quoted(key), quoted(value)]));
-  const defaultTags = `\n  default_tags {\n    tags = {\n${aligned(pairs, 6)}\n    }\n  }`;
-  const attributes = aligned({ region: quoted(region), allowed_account_ids: account && `[${quoted(account)}]` }, 2);
+  const pairs = Object.fromEntries(
+    Object.entries(tags).map(([key, value]) => [quoteTerraformString(key), quoteTerraformString(value)]),
+  );
+  const defaultTags = `\n  default_tags {\n    tags = {\n${alignedAttributes(pairs, 6)}\n    }\n  }`;
+  const attributes = alignedAttributes(
+    { region: quoteTerraformString(region), allowed_account_ids: account && `[${quoteTerraformString(account)}]` },
+    2,
+  );
   return `provider "aws" {\n${attributes}${Object.keys(tags).length ? defaultTags : ""}\n}`;
 }
 
@@ -119,7 +128,7 @@ function providerBlock({ region, accountId, assumeRole, state, tags }: CloudConf
 export function runRolesTerraform(config: CloudConfig, hostname: string): string {
   // IAM takes no port in a provider's URL.
   const issuer = hostname.replace(/:\d+$/, "");
-  const roles = rolesOf(config).map((role) => roleBlocks(config, issuer, role));
+  const roles = runRolesOf(config).map((role) => roleBlocks(config, issuer, role));
   return `# Lets Terraform Cloud's runs for cluster ${config.name} sign in to AWS.
 # Apply it once, from a folder of its own, before the first deploy.
 
@@ -142,13 +151,13 @@ variable "create_oidc_provider" {
 
 resource "aws_iam_openid_connect_provider" "this" {
   count          = var.create_oidc_provider ? 1 : 0
-  url            = ${quoted(`https://${issuer}`)}
+  url            = ${quoteTerraformString(`https://${issuer}`)}
   client_id_list = ["${AUDIENCE}"]
 }
 
 data "aws_iam_openid_connect_provider" "existing" {
   count = var.create_oidc_provider ? 0 : 1
-  url   = ${quoted(`https://${issuer}`)}
+  url   = ${quoteTerraformString(`https://${issuer}`)}
 }
 
 locals {

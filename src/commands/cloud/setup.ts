@@ -1,19 +1,19 @@
 import { CloudClient } from "../../clients/terraform-cloud/client";
-import { findCredential } from "../../clients/terraform-cloud/token";
+import { findCloudCredential } from "../../clients/terraform-cloud/token";
 import type { Config } from "../../config/resolve";
 import { Failure } from "../../diagnostics/failure";
 import { DEFAULT_CLOUD_HOSTNAME } from "../../eks/state-location";
 import { cloudHostname } from "../../project/state";
-import { sharingChanges, triggerChanges } from "./links";
+import { stateSharingChanges, runTriggerChanges } from "./workspace-links";
 import { runRolesTerraform } from "./run-roles";
 import { variableChanges } from "./variables";
-import { type Change, type CloudConfig, findWorkspaces, workspaceChanges, type Workspaces } from "./workspaces";
+import { type SetupChange, type CloudConfig, findWorkspaces, workspaceChanges, type Workspaces } from "./workspaces";
 
 interface Setup {
   hostname: string;
   organization: string;
   /** The changes that make Terraform Cloud match the config. Empty once the setup is done. */
-  changes: Change[];
+  changes: SetupChange[];
   /** Returns what the user still has to do. Call it after applying the changes: some notes need the new workspaces. */
   notes: () => string[];
   /** The Terraform configuration for the OIDC provider and the run roles. */
@@ -31,12 +31,12 @@ export async function planSetup(given: Config): Promise<Setup> {
   }
   const config = { ...given, state };
   const hostname = cloudHostname(state)?.toLowerCase() ?? DEFAULT_CLOUD_HOSTNAME;
-  const client = new CloudClient(hostname, await findCredential(hostname));
+  const client = new CloudClient(hostname, await findCloudCredential(hostname));
   const workspaces = await findWorkspaces(client, config);
   const changes = [
     ...(await workspaceChanges(client, state, workspaces)),
-    ...(state.outputs === "terraform_remote_state" ? await sharingChanges(client, workspaces) : []),
-    ...(state.runTrigger ? await triggerChanges(client, workspaces) : []),
+    ...(state.outputs === "terraform_remote_state" ? await stateSharingChanges(client, workspaces) : []),
+    ...(state.runTrigger ? await runTriggerChanges(client, workspaces) : []),
     ...(await variableChanges(client, state, workspaces.cluster)),
     ...(await variableChanges(client, state, workspaces.kube)),
   ];
@@ -44,7 +44,7 @@ export async function planSetup(given: Config): Promise<Setup> {
     hostname,
     organization: state.organization,
     changes,
-    notes: () => notesOn(config, workspaces),
+    notes: () => setupNotes(config, workspaces),
     terraform: runRolesTerraform(config, hostname),
   };
 }
@@ -59,7 +59,7 @@ export async function applySetup({ changes }: Setup): Promise<void> {
   }
 }
 
-function notesOn({ state, assumeRole }: CloudConfig, { cluster, kube }: Workspaces): string[] {
+function setupNotes({ state, assumeRole }: CloudConfig, { cluster, kube }: Workspaces): string[] {
   const local = [cluster, kube].filter(({ found }) => found?.attributes["execution-mode"] === "local");
   const { planRole, applyRole } = state;
   return [

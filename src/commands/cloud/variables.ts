@@ -1,6 +1,6 @@
 import type { CloudClient } from "../../clients/terraform-cloud/client";
-import type { CloudState } from "../../config/state";
-import type { Change, Workspace } from "./workspaces";
+import type { CloudBackendSettings } from "../../config/state";
+import type { SetupChange, Workspace } from "./workspaces";
 
 interface Variable {
   key: string;
@@ -14,7 +14,7 @@ interface Variable {
  * Returns the variables for dynamic AWS credentials. The role of each phase is set explicitly, because that overrides a
  * `TFC_AWS_RUN_ROLE_ARN` from an earlier setup or a variable set.
  */
-function wanted({ applyRole, planRole = applyRole }: CloudState): Record<string, string> {
+function dynamicCredentialVariables({ applyRole, planRole = applyRole }: CloudBackendSettings): Record<string, string> {
   // Dynamic credentials need a role for each phase. With a plan role alone, they would fail every apply.
   if (!planRole || !applyRole) return {};
   return {
@@ -26,12 +26,16 @@ function wanted({ applyRole, planRole = applyRole }: CloudState): Record<string,
 }
 
 /** Sets the variables for dynamic AWS credentials, and leaves all others alone. */
-export async function variableChanges(client: CloudClient, state: CloudState, workspace: Workspace): Promise<Change[]> {
-  const variables = Object.entries(wanted(state));
+export async function variableChanges(
+  client: CloudClient,
+  state: CloudBackendSettings,
+  workspace: Workspace,
+): Promise<SetupChange[]> {
+  const variables = Object.entries(dynamicCredentialVariables(state));
   const path = (): string => `${workspace.path}/vars`;
   const present = workspace.found && variables.length ? await client.list<Variable>(path()) : [];
 
-  return variables.flatMap(([key, value]): Change[] => {
+  return variables.flatMap(([key, value]): SetupChange[] => {
     const description = `set ${key}=${value} in ${workspace.name}`;
     const create = (): Promise<unknown> =>
       client.send("POST", path(), { type: "vars", attributes: { key, value, category: "env" } });

@@ -1,14 +1,14 @@
-import type { CloudClient, Resource } from "../../clients/terraform-cloud/client";
+import type { CloudClient, CloudResource } from "../../clients/terraform-cloud/client";
 import { workspaceName } from "../../config/names";
 import type { Config } from "../../config/resolve";
-import type { CloudState } from "../../config/state";
+import type { CloudBackendSettings } from "../../config/state";
 import { Failure } from "../../diagnostics/failure";
-import { type StackName, STACKS } from "../../eks/names";
+import { type StackName, STACK_NAMES } from "../../eks/names";
 
-export type CloudConfig = Config & { state: CloudState };
+export type CloudConfig = Config & { state: CloudBackendSettings };
 
 /** One change that `cloud setup` will make. Changes are applied in order. */
-export interface Change {
+export interface SetupChange {
   description: string;
   apply: () => Promise<unknown>;
 }
@@ -26,7 +26,7 @@ export class Workspace {
   constructor(
     readonly name: string,
     /** Absent until the change that creates it has been applied. */
-    public found: Resource<WorkspaceAttributes> | undefined,
+    public found: CloudResource<WorkspaceAttributes> | undefined,
   ) {}
 
   get reference(): { type: "workspaces"; id: string } {
@@ -59,12 +59,12 @@ export async function findWorkspaces(client: CloudClient, config: CloudConfig): 
 /** Returns the changes that create both workspaces, put them in their project and set their Terraform version. */
 export async function workspaceChanges(
   client: CloudClient,
-  { organization, project: projectName, terraformVersion }: CloudState,
+  { organization, project: projectName, terraformVersion }: CloudBackendSettings,
   workspaces: Workspaces,
-): Promise<Change[]> {
-  const changes: Change[] = [];
+): Promise<SetupChange[]> {
+  const changes: SetupChange[] = [];
   const projects = `/organizations/${organization}/projects`;
-  let project: Resource<{ name: string }> | undefined;
+  let project: CloudResource<{ name: string }> | undefined;
   if (projectName) {
     const listed = await client.list<{ name: string }>(projects, { "filter[names]": projectName });
     project = listed.find(({ attributes }) => attributes.name.toLowerCase() === projectName.toLowerCase());
@@ -84,7 +84,7 @@ export async function workspaceChanges(
   const inProject = (): object | undefined => project && { project: { data: { type: "projects", id: project.id } } };
   const pinned = { "terraform-version": terraformVersion };
 
-  for (const workspace of STACKS.map((stack) => workspaces[stack])) {
+  for (const workspace of STACK_NAMES.map((stack) => workspaces[stack])) {
     const { name, found } = workspace;
     if (!found) {
       changes.push({

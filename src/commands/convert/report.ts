@@ -1,20 +1,20 @@
-import { type Finding, findingText, hasErrors } from "../../diagnostics/finding";
-import type { Files } from "./output";
+import { type Finding, formatFinding, hasErrors } from "../../diagnostics/finding";
+import type { OutputFiles } from "./output";
 
 /** `changed`: the intent is met in another way, which the note names. `unsupported`: it is not in the result. */
-export type Status = "mapped" | "changed" | "unsupported";
+export type FieldStatus = "mapped" | "changed" | "unsupported";
 
 /** What became of one value of the input. */
-export interface Field {
+export interface FieldReport {
   path: string;
-  status: Status;
+  status: FieldStatus;
   note: string;
   /** A path at or above `path`, if the note is about a whole section. The text report lists that section once. */
   subject?: string;
 }
 
-export interface Report {
-  fields: Field[];
+export interface ConversionReport {
+  fields: FieldReport[];
   /** Warnings that concern no single field, such as a default that differs. */
   warnings: string[];
   /** The findings of `check` on the result. */
@@ -24,12 +24,12 @@ export interface Report {
 /**
  * The result of an import, before it is written and checked. The paths in `files` are relative to the output folder.
  */
-export interface Imported extends Omit<Report, "findings"> {
-  files: Files;
+export interface ImportResult extends Omit<ConversionReport, "findings"> {
+  files: OutputFiles;
 }
 
 /** Returns one report line for each distinct subject and note among the fields that have this status. */
-export function subjects(fields: readonly Field[], status: Status): { path: string; note: string }[] {
+export function notesWithStatus(fields: readonly FieldReport[], status: FieldStatus): { path: string; note: string }[] {
   const lines = fields
     .filter((field) => field.status === status)
     .map(({ path, subject = path, note }) => [`${subject}\n${note}`, { path: subject, note }] as const);
@@ -37,10 +37,10 @@ export function subjects(fields: readonly Field[], status: Status): { path: stri
 }
 
 /** Formats the report. The parts that need attention come last, where they stay visible in a terminal. */
-export function reportText({ fields, warnings, findings }: Report): string {
+export function reportText({ fields, warnings, findings }: ConversionReport): string {
   const statuses = ["mapped", "changed", "unsupported"] as const;
   const [mapped, changed, unsupported] = statuses.map((status) =>
-    subjects(fields, status)
+    notesWithStatus(fields, status)
       .map(
         ({ path, note }) =>
           `${status.padEnd(12)} ${path}${note && (status === "mapped" ? `: ${note}` : `\n    ${note}`)}`,
@@ -49,16 +49,16 @@ export function reportText({ fields, warnings, findings }: Report): string {
   );
   const counts = statuses.map((status) => `${fields.filter((field) => field.status === status).length} ${status}`);
   const warned = warnings.map((warning) => `warning: ${warning}`).join("\n");
-  return [mapped, changed, unsupported, warned, ...findings.map(findingText), `Fields: ${counts.join(", ")}.`]
+  return [mapped, changed, unsupported, warned, ...findings.map(formatFinding), `Fields: ${counts.join(", ")}.`]
     .filter(Boolean)
     .join("\n\n");
 }
 
-export function reportJson({ fields, warnings, findings }: Report, more: object): string {
+export function reportJson({ fields, warnings, findings }: ConversionReport, more: object): string {
   const plain = fields.map(({ path, status, note }) => ({ path, status, note }));
   return JSON.stringify({ fields: plain, warnings, findings, ...more }, null, 2);
 }
 
-export function exitCodeOf({ fields, findings }: Report): 0 | 1 {
+export function reportExitCode({ fields, findings }: ConversionReport): 0 | 1 {
   return hasErrors(findings) || fields.some(({ status }) => status === "unsupported") ? 1 : 0;
 }

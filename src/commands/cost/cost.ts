@@ -1,18 +1,18 @@
 import type { Config } from "../../config/resolve";
-import { listText } from "../../diagnostics/english";
-import { titleOf } from "../../eks/kubernetes/object";
+import { formatList } from "../../diagnostics/wording";
+import { objectTitleOf } from "../../eks/kubernetes/object";
 import type { Prices } from "../../eks/prices";
-import { isReserved } from "../../eks/resolve-group";
+import { usesCapacityReservation } from "../../eks/resolve-node-group";
 import type { KubeObject } from "../../fit/objects";
-import { type Item, itemsOf, totalOf } from "./items";
-import { nodeUsage, runsAtTimes, workloadsIn } from "./node-usage";
+import { type CostItem, costItemsOf, monthlyTotal } from "./items";
+import { nodeUsage, isJobWorkload, idleWorkloadsIn } from "./node-usage";
 import { loadBalancerUsage, volumeUsage } from "./object-usage";
-import type { Priced } from "./prices";
-import { savingsOf } from "./savings";
+import type { PricesWithOrigin } from "./prices";
+import { possibleSavings } from "./savings";
 import { configUsage, type Usage } from "./usage";
 
 /** What `--json` prints. */
-export interface Cost {
+export interface CostEstimate {
   currency: "USD";
   region: string;
   /** The date of the prices. */
@@ -21,8 +21,8 @@ export interface Cost {
   origin: string;
   /** The monthly total of the items whose price is known. */
   monthly: number;
-  items: Item[];
-  savings: Item[];
+  items: CostItem[];
+  savings: CostItem[];
   leftOut: string[];
 }
 
@@ -31,7 +31,7 @@ export function objectUsage(
   config: Config,
   objects: readonly KubeObject[],
   prices: Prices,
-  workloads = workloadsIn(objects),
+  workloads = idleWorkloadsIn(objects),
 ): Usage[] {
   return [
     ...nodeUsage(config, objects, workloads, prices),
@@ -40,17 +40,17 @@ export function objectUsage(
   ];
 }
 
-export function costOf(
+export function estimateCost(
   config: Config,
   objects: readonly KubeObject[],
-  { prices, origin }: Priced,
+  { prices, origin }: PricesWithOrigin,
   today: string,
-): Cost {
-  const workloads = workloadsIn(objects);
+): CostEstimate {
+  const workloads = idleWorkloadsIn(objects);
   const usage = [...configUsage(config, today), ...objectUsage(config, objects, prices, workloads)];
-  const items = itemsOf(usage, prices);
+  const items = costItemsOf(usage, prices);
   const has = (kind: Usage["kind"]): boolean => usage.some((each) => each.kind === kind);
-  const jobs = workloads.filter(runsAtTimes);
+  const jobs = workloads.filter(isJobWorkload);
   const leftOut = [
     "data transfer",
     has("natGateway") && "data through NAT",
@@ -59,19 +59,26 @@ export function costOf(
     has("cluster") && config.logging.types.length > 0 && "the control plane's logs",
     "flowLogs" in config.network && Boolean(config.network.flowLogs) && "flow logs",
     Boolean(config.hybridNodes) && "the fee for each vCPU of hybrid nodes",
-    Object.values(config.nodeGroups).some(isReserved) && "unused reserved capacity",
+    Object.values(config.nodeGroups).some(usesCapacityReservation) && "unused reserved capacity",
     Object.keys(config.fargateProfiles).length > 0 &&
       !workloads.length &&
       "pods on Fargate: name your workloads' files to add them",
     has("kmsKey") && "calls to KMS",
     usage.some((each) => each.kind === "instances" && /^t\d/.test(each.type)) && "CPU credits",
-    jobs.length > 0 && `nodes for ${listText(jobs.map(titleOf), "and", 3)}`,
+    jobs.length > 0 && `nodes for ${formatList(jobs.map(objectTitleOf), "and", 3)}`,
     workloads.length
       ? "what autoscalers add"
       : Boolean(config.autoMode) && "Auto Mode's nodes: name your workloads' files to add them",
   ].filter((each) => each !== false);
   return {
-    ...{ currency: "USD", region: config.region, pricesOf: prices.date, pricesRegion: prices.region, origin },
-    ...{ monthly: totalOf(items), items, savings: savingsOf(usage, prices), leftOut },
+    currency: "USD",
+    region: config.region,
+    pricesOf: prices.date,
+    pricesRegion: prices.region,
+    origin,
+    monthly: monthlyTotal(items),
+    items,
+    savings: possibleSavings(usage, prices),
+    leftOut,
   };
 }

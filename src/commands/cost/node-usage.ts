@@ -4,19 +4,19 @@ import { partition } from "es-toolkit/array/partition";
 import { addonsOf } from "../../config/addons";
 import type { Config } from "../../config/resolve";
 import { valueAt } from "../../data/values";
-import { listText } from "../../diagnostics/english";
-import { fargateSizeOf, profileFor } from "../../eks/fargate";
-import { LABEL } from "../../eks/kubernetes/labels";
-import { titleOf } from "../../eks/kubernetes/object";
+import { formatList } from "../../diagnostics/wording";
+import { fargateSizeOf, fargateProfileFor } from "../../eks/fargate";
+import { NODE_LABEL } from "../../eks/kubernetes/labels";
+import { objectTitleOf } from "../../eks/kubernetes/object";
 import { quantityValue } from "../../eks/kubernetes/quantity";
 import type { Prices } from "../../eks/prices";
-import { configuredCapacity } from "../../fit/configured";
+import { configuredCapacity } from "../../fit/configured-capacity";
 import { addonWorkload } from "../../fit/configured-groups";
-import { indexObjects, kindOf, type KubeObject, namespaceOf, recordOf, textOf } from "../../fit/objects";
-import { type Launch, pack } from "../../fit/pack";
-import { parsedOrWhy, podSpec } from "../../fit/pod-spec";
+import { indexObjects, groupKindOf, type KubeObject, namespaceOf, recordField, stringField } from "../../fit/objects";
+import { type LaunchedNode, packWorkloads } from "../../fit/bin-packing";
+import { parseOrExplain, podSpec } from "../../fit/pod-spec";
 import { podRequests } from "../../fit/requests";
-import { cheapestBy } from "../../fit/type-set";
+import { cheapestTypePicker } from "../../fit/instance-type-set";
 import { type Workload, workloadOf } from "../../fit/workloads";
 import type { Usage } from "./usage";
 
@@ -24,12 +24,12 @@ import type { Usage } from "./usage";
 const SYSTEM_DISK_GIB = 4;
 
 /** Returns the workloads among the objects at their idle size: the `minReplicas` of an HPA, if one targets them. */
-export function workloadsIn(objects: readonly KubeObject[]): Workload[] {
+export function idleWorkloadsIn(objects: readonly KubeObject[]): Workload[] {
   const floors = new Map(
     objects
-      .filter((each) => kindOf(each) === "HorizontalPodAutoscaler.autoscaling")
+      .filter((each) => groupKindOf(each) === "HorizontalPodAutoscaler.autoscaling")
       .map((each) => {
-        const { kind, name } = recordOf(each, "spec", "scaleTargetRef");
+        const { kind, name } = recordField(each, "spec", "scaleTargetRef");
         return [
           `${String(kind)}/${namespaceOf(each)}/${String(name)}`,
           Number(valueAt(each, ["spec", "minReplicas"]) ?? 1),
@@ -46,7 +46,7 @@ export function workloadsIn(objects: readonly KubeObject[]): Workload[] {
   });
 }
 
-export const runsAtTimes = ({ kind }: Workload): boolean => kind.endsWith("Job");
+export const isJobWorkload = ({ kind }: Workload): boolean => kind.endsWith("Job");
 
 export function nodeUsage(
   config: Config,
@@ -54,22 +54,22 @@ export function nodeUsage(
   workloads: readonly Workload[],
   prices: Prices,
 ): Usage[] {
-  const lasting = workloads.filter((each) => each.kind !== "DaemonSet" && !runsAtTimes(each));
+  const lasting = workloads.filter((each) => each.kind !== "DaemonSet" && !isJobWorkload(each));
   const addons = config.existingCluster ? [] : addonsOf(config).flatMap((addon) => addonWorkload(addon) ?? []);
   const capacity = configuredCapacity(config, objects);
   const [onFargate, onNodes] = partition(
     [...addons, ...lasting],
-    (each) => !!profileFor(each, capacity.fargateProfiles),
+    (each) => !!fargateProfileFor(each, capacity.fargateProfiles),
   );
-  const { launches, unplaced } = pack(onNodes, capacity, cheapestBy(prices));
+  const { launches, unplaced } = packWorkloads(onNodes, capacity, cheapestTypePicker(prices));
   const { pools, nodeClasses } = indexObjects(capacity.objects);
 
   const usage = Object.entries(groupBy(launches, ({ pool }) => pool)).flatMap(([pool, nodes]): Usage[] => {
     const owner = `NodePool ${pool}`;
     const nodeClass = nodeClasses.get(
-      textOf(pools.get(pool), "spec", "template", "spec", "nodeClassRef", "name") ?? "",
+      stringField(pools.get(pool), "spec", "template", "spec", "nodeClassRef", "name") ?? "",
     );
-    const { size, iops, throughput } = recordOf(nodeClass, "spec", "ephemeralStorage");
+    const { size, iops, throughput } = recordField(nodeClass, "spec", "ephemeralStorage");
     const sizeGiB = Math.ceil((quantityValue(size ?? "80Gi") ?? 0) / 2 ** 30) + SYSTEM_DISK_GIB;
     const volume = {
       type: "gp3",
@@ -79,26 +79,32 @@ export function nodeUsage(
     };
     const instances = Object.values(groupBy(nodes, ({ type, isSpot }) => `${type.name} ${isSpot}`)).map(
       (same): Usage => {
-        const [{ type, isSpot }] = same as [Launch];
+        const [{ type, isSpot }] = same as [LaunchedNode];
         const selects = (...keys: string[]): boolean =>
           same.some(({ selected }) => keys.some((key) => selected.has(key)));
         return {
-          ...{ kind: "instances", name: `${owner}: ${type.name}${isSpot ? " spot" : ""}`, owner, count: same.length },
-          ...{ type: type.name, isSpot, isAutoMode: true },
-          needsArch: selects(LABEL.arch, LABEL.instanceType),
-          needsCapacityType: selects(LABEL.capacityType),
+          kind: "instances",
+          name: `${owner}: ${type.name}${isSpot ? " spot" : ""}`,
+          owner,
+          count: same.length,
+          type: type.name,
+          isSpot,
+          isAutoMode: true,
+          needsArch: selects(NODE_LABEL.arch, NODE_LABEL.instanceType),
+          needsCapacityType: selects(NODE_LABEL.capacityType),
         };
       },
     );
     return [...instances, { kind: "volumes", name: `${owner}: disks`, count: nodes.length, volume }];
   });
   for (const workload of onFargate) {
-    const spec = parsedOrWhy(podSpec, workload.spec);
+    const spec = parseOrExplain(podSpec, workload.spec);
     const size = typeof spec === "object" && fargateSizeOf(podRequests(spec));
-    if (size) usage.push({ kind: "fargate", name: `Fargate: ${titleOf(workload)}`, count: workload.replicas, ...size });
+    if (size)
+      usage.push({ kind: "fargate", name: `Fargate: ${objectTitleOf(workload)}`, count: workload.replicas, ...size });
     else unplaced.push(workload);
   }
   if (!unplaced.length) return usage;
-  const name = `Nodes for ${listText(unplaced.map(titleOf), "and", 3)}`;
+  const name = `Nodes for ${formatList(unplaced.map(objectTitleOf), "and", 3)}`;
   return [...usage, { kind: "unknown", name, count: 1, why: "some pods found no node: `ekstack fit` says why" }];
 }

@@ -3,30 +3,30 @@ import { zoneCount } from "../../config/network";
 import type { Config } from "../../config/resolve";
 import { valueAt } from "../../data/values";
 import { ingressClassOf } from "../../eks/kubernetes/ingress-class";
-import { idOf, titleOf } from "../../eks/kubernetes/object";
+import { readObjectId, objectTitleOf } from "../../eks/kubernetes/object";
 import { quantityValue } from "../../eks/kubernetes/quantity";
-import { configuredCapacity } from "../../fit/configured";
-import { indexObjects, kindOf, type KubeObject, nameOf, recordOf, textOf } from "../../fit/objects";
-import { defaultClass } from "../../fit/volumes";
+import { configuredCapacity } from "../../fit/configured-capacity";
+import { indexObjects, groupKindOf, type KubeObject, nameOf, recordField, stringField } from "../../fit/objects";
+import { defaultStorageClassName } from "../../fit/volumes";
 import type { Workload } from "../../fit/workloads";
-import { isEbsProvisioner, volumeOf } from "../../manifests/kinds/storage-class";
+import { isEbsProvisioner, ebsVolumeOf } from "../../manifests/kinds/storage-class";
 import type { Usage } from "./usage";
 
 const ANNOTATIONS = ["metadata", "annotations"];
-const titled = (object: KubeObject): string => titleOf(idOf(object as Record<string, unknown>));
+const titleOfObject = (object: KubeObject): string => objectTitleOf(readObjectId(object as Record<string, unknown>));
 
 export function volumeUsage(config: Config, objects: readonly KubeObject[], workloads: readonly Workload[]): Usage[] {
   const { claims, storageClasses } = indexObjects(configuredCapacity(config, objects).objects);
   const usageOf = (name: string, claim: unknown, count: number): Usage => {
-    const className = textOf(claim, "spec", "storageClassName") ?? defaultClass(storageClasses);
+    const className = stringField(claim, "spec", "storageClassName") ?? defaultStorageClassName(storageClasses);
     const storageClass = storageClasses.get(className ?? "");
     const sizeGiB = Math.ceil(
       (quantityValue(valueAt(claim, ["spec", "resources", "requests", "storage"])) ?? 0) / 2 ** 30,
     );
-    const provisioner = textOf(storageClass, "provisioner");
+    const provisioner = stringField(storageClass, "provisioner");
     if (!storageClass) return { kind: "unknown", name, count, why: "its StorageClass is not among the manifests" };
     if (!isEbsProvisioner(provisioner)) return { kind: "unknown", name, count, why: `${provisioner} is not EBS` };
-    const { iopsPerGB, ...volume } = volumeOf(storageClass as Record<string, unknown>);
+    const { iopsPerGB, ...volume } = ebsVolumeOf(storageClass as Record<string, unknown>);
     return {
       kind: "volumes",
       name,
@@ -35,35 +35,36 @@ export function volumeUsage(config: Config, objects: readonly KubeObject[], work
     };
   };
   return [
-    ...[...claims.values()].map((claim) => usageOf(titled(claim), claim, 1)),
+    ...[...claims.values()].map((claim) => usageOf(titleOfObject(claim), claim, 1)),
     ...workloads.flatMap((workload) =>
       workload.claimTemplates.map((claim) =>
-        usageOf(`${titleOf(workload)}: ${textOf(claim, "metadata", "name")}`, claim, workload.replicas),
+        usageOf(`${objectTitleOf(workload)}: ${stringField(claim, "metadata", "name")}`, claim, workload.replicas),
       ),
     ),
   ];
 }
 
 export function loadBalancerUsage(config: Config, objects: readonly KubeObject[]): Usage[] {
-  const ofKind = (kind: string): KubeObject[] => objects.filter((each) => kindOf(each) === kind);
-  const [classes, params] = [ofKind("IngressClass.networking.k8s.io"), ofKind("IngressClassParams.eks.amazonaws.com")];
+  const ofKind = (kind: string): KubeObject[] => objects.filter((each) => groupKindOf(each) === kind);
+  const classes = ofKind("IngressClass.networking.k8s.io");
+  const params = ofKind("IngressClassParams.eks.amazonaws.com");
   const balancers = new Map<string, { type: "application" | "network"; scheme: unknown }>();
-  for (const service of ofKind("Service").filter((each) => textOf(each, "spec", "type") === "LoadBalancer")) {
-    const scheme = textOf(service, ...ANNOTATIONS, "service.beta.kubernetes.io/aws-load-balancer-scheme");
-    balancers.set(titled(service), { type: "network", scheme });
+  for (const service of ofKind("Service").filter((each) => stringField(each, "spec", "type") === "LoadBalancer")) {
+    const scheme = stringField(service, ...ANNOTATIONS, "service.beta.kubernetes.io/aws-load-balancer-scheme");
+    balancers.set(titleOfObject(service), { type: "network", scheme });
   }
   for (const ingress of ofKind("Ingress.networking.k8s.io")) {
-    const name = textOf(ingress, "spec", "ingressClassName");
+    const name = stringField(ingress, "spec", "ingressClassName");
     const ingressClass = ingressClassOf(name, classes);
     // Other Ingress controllers create no load balancer for an Ingress: they use a Service of their own.
-    if (!(textOf(ingressClass, "spec", "controller") ?? `/${name}`).endsWith("/alb")) continue;
-    const spec = recordOf(
-      params.find((each) => nameOf(each) === textOf(ingressClass, "spec", "parameters", "name")),
+    if (!(stringField(ingressClass, "spec", "controller") ?? `/${name}`).endsWith("/alb")) continue;
+    const spec = recordField(
+      params.find((each) => nameOf(each) === stringField(ingressClass, "spec", "parameters", "name")),
       "spec",
     );
-    const group = textOf(spec, "group", "name");
-    const scheme = spec.scheme ?? textOf(ingress, ...ANNOTATIONS, "alb.ingress.kubernetes.io/scheme");
-    balancers.set(group ? `Ingress group ${group}` : titled(ingress), { type: "application", scheme });
+    const group = stringField(spec, "group", "name");
+    const scheme = spec.scheme ?? stringField(ingress, ...ANNOTATIONS, "alb.ingress.kubernetes.io/scheme");
+    balancers.set(group ? `Ingress group ${group}` : titleOfObject(ingress), { type: "application", scheme });
   }
   return [...balancers].flatMap(([name, { type, scheme }]): Usage[] => [
     { kind: "loadBalancer", name, count: 1, type },

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { Target } from "../../clients/aws/aws";
+import type { ClusterTarget } from "../../clients/aws/aws";
 import { cached } from "../../clients/cache";
 import { Failure } from "../../diagnostics/failure";
 import { PRICE_TABLE, type Prices } from "../../eks/prices";
@@ -26,20 +26,20 @@ function hasCredentials(): boolean {
   );
 }
 
-export interface Priced {
+export interface PricesWithOrigin {
   prices: Prices;
   /** A sentence that says which prices these are, and why. */
   origin: string;
 }
 
 /** Returns the region's prices from the Price List API if possible, and otherwise those of the built-in table. */
-export async function pricesFor(
-  target: Target,
+export async function loadPrices(
+  target: ClusterTarget,
   today: string,
   isOffline = Boolean(process.env.EKSTACK_OFFLINE_PRICES),
-): Promise<Priced> {
+): Promise<PricesWithOrigin> {
   const { region } = target;
-  const offline = (why: string): Priced => {
+  const offline = (why: string): PricesWithOrigin => {
     const other = region === PRICE_TABLE.region ? "" : ` Prices in ${region} differ.`;
     return {
       prices: PRICE_TABLE,

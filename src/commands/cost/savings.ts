@@ -1,37 +1,37 @@
 import { groupBy } from "es-toolkit/array/groupBy";
-import { INSTANCE_TYPES, instanceType, nameParts } from "../../eks/instance-types";
-import { byPrice, type Prices } from "../../eks/prices";
+import { INSTANCE_TYPES, findInstanceType, parseInstanceTypeName } from "../../eks/instance-types";
+import { compareByPrice, type Prices } from "../../eks/prices";
 import { NEWEST_VERSION } from "../../eks/versions";
-import { cents, type Item, itemsOf, totalOf } from "./items";
-import type { Instances, Usage } from "./usage";
+import { roundToCents, type CostItem, costItemsOf, monthlyTotal } from "./items";
+import type { InstanceUsage, Usage } from "./usage";
 
-type Nodes = Usage & Instances;
+type NodeUsage = Usage & InstanceUsage;
 
 /** Returns the possible savings, largest first. Each is calculated as if it were the only change. */
-export function savingsOf(usage: readonly Usage[], prices: Prices): Item[] {
-  const saving = (name: string, basis: string, now: readonly Usage[], then: readonly Usage[]): Item => ({
+export function possibleSavings(usage: readonly Usage[], prices: Prices): CostItem[] {
+  const saving = (name: string, basis: string, now: readonly Usage[], then: readonly Usage[]): CostItem => ({
     name,
-    monthly: cents(totalOf(itemsOf(now, prices)) - totalOf(itemsOf(then, prices))),
+    monthly: roundToCents(monthlyTotal(costItemsOf(now, prices)) - monthlyTotal(costItemsOf(then, prices))),
     basis,
   });
   const nat = usage.filter(
     ({ kind, name }) => kind === "natGateway" || (kind === "publicIpv4" && name.endsWith("NAT")),
   );
   const graviton = INSTANCE_TYPES.filter(
-    ({ arch, name }) => arch === "arm64" && prices.instances[name] && nameParts(name).family !== "a1",
-  ).sort(byPrice(prices));
-  const onArm = (nodes: Nodes): Nodes => {
-    const type = instanceType(nodes.type);
+    ({ arch, name }) => arch === "arm64" && prices.instances[name] && parseInstanceTypeName(name).family !== "a1",
+  ).sort(compareByPrice(prices));
+  const onArm = (nodes: NodeUsage): NodeUsage => {
+    const type = findInstanceType(nodes.type);
     if (type?.arch !== "amd64" || (type.gpus ?? type.accelerators) || nodes.needsArch || nodes.isWindows) return nodes;
-    const { category } = nameParts(type.name);
+    const { category } = parseInstanceTypeName(type.name);
     const other = graviton.find(
       ({ name, cpus, memoryMiB }) =>
-        nameParts(name).category === category && cpus >= type.cpus && memoryMiB >= type.memoryMiB,
+        parseInstanceTypeName(name).category === category && cpus >= type.cpus && memoryMiB >= type.memoryMiB,
     );
     return other ? { ...nodes, type: other.name } : nodes;
   };
   const owners = groupBy(
-    usage.filter((each): each is Nodes => each.kind === "instances"),
+    usage.filter((each): each is NodeUsage => each.kind === "instances"),
     ({ owner }) => owner,
   );
   return [

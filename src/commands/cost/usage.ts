@@ -1,14 +1,14 @@
 // The quantities that AWS would bill by the hour or the month, before prices are applied.
 import { zoneCount } from "../../config/network";
-import { groupsOf } from "../../config/node-groups";
+import { nodeGroupsOf } from "../../config/node-groups";
 import type { Config } from "../../config/resolve";
-import type { Volume } from "../../eks/ebs";
+import type { EbsVolume } from "../../eks/ebs";
 import type { FargateSize } from "../../eks/fargate";
-import { type NodeGroup, onDemandCount } from "../../eks/resolve-group";
-import { VERSIONS } from "../../eks/versions";
-import { endpointServices, isGateway } from "../../eks/vpc-endpoints";
+import { type NodeGroup, onDemandCount } from "../../eks/resolve-node-group";
+import { EKS_VERSIONS } from "../../eks/versions";
+import { endpointServices, hasGatewayEndpoint } from "../../eks/vpc-endpoints";
 
-export interface Instances {
+export interface InstanceUsage {
   kind: "instances";
   /** The node group or NodePool of the instances, such as `Node group web`. */
   owner: string;
@@ -24,17 +24,17 @@ export interface Instances {
 export type Usage = { name: string; count: number } & (
   | { kind: "cluster" | "extendedSupport" | "natGateway" | "publicIpv4" | "vpcEndpoint" | "kmsKey" }
   | { kind: "loadBalancer"; type: "application" | "network" }
-  | { kind: "volumes"; volume: Volume }
-  | Instances
+  | { kind: "volumes"; volume: EbsVolume }
+  | InstanceUsage
   | ({ kind: "fargate" } & FargateSize)
   | { kind: "unknown"; why: string }
 );
 
 /** The counts of the billable resources in the `cluster` stack. */
-export interface Counts {
+export interface BillableCounts {
   /** The Kubernetes version. Absent for an existing cluster, whose control plane the stack does not create. */
   version?: string;
-  isExtendable: boolean;
+  allowsExtendedSupport: boolean;
   natGateways: number;
   addresses: number;
   /** The number of interface VPC endpoints, multiplied by the number of zones. */
@@ -46,17 +46,21 @@ export interface Counts {
 }
 
 export function clusterUsage(
-  { version, isExtendable, natGateways, addresses, endpointInterfaces, keys, ...more }: Counts,
+  { version, allowsExtendedSupport, natGateways, addresses, endpointInterfaces, keys, ...more }: BillableCounts,
   today: string,
 ): Usage[] {
   // A version that is older than every entry of `VERSIONS` is past the end of standard support.
   const ends =
-    VERSIONS[version ?? ""]?.standardEnds ??
-    (Object.keys(VERSIONS).every((each) => each > (version ?? "")) ? "" : "never");
+    EKS_VERSIONS[version ?? ""]?.standardEnds ??
+    (Object.keys(EKS_VERSIONS).every((each) => each > (version ?? "")) ? "" : "never");
   const why = "billed by the hour, at a rate that is not looked up";
   const all: Usage[] = [
     { kind: "cluster", name: "Control plane", count: version ? 1 : 0 },
-    { kind: "extendedSupport", name: "Extended support", count: version && isExtendable && today >= ends ? 1 : 0 },
+    {
+      kind: "extendedSupport",
+      name: "Extended support",
+      count: version && allowsExtendedSupport && today >= ends ? 1 : 0,
+    },
     { kind: "natGateway", name: "NAT gateways", count: natGateways },
     { kind: "publicIpv4", name: "Public IPv4 addresses for NAT", count: addresses },
     { kind: "vpcEndpoint", name: "VPC endpoints", count: endpointInterfaces },
@@ -73,12 +77,12 @@ export function clusterUsage(
   return all.filter(({ count }) => count);
 }
 
-export interface GroupUsage {
+export interface NodeGroupUsage {
   key: string;
   count: number;
   /** The instance type. Absent if it is set in the user's own launch template. */
   type?: string;
-  disk?: Volume;
+  disk?: EbsVolume;
   /** How many of the instances are Spot Instances. */
   spot: number;
   isCapacityBlock: boolean;
@@ -86,7 +90,7 @@ export interface GroupUsage {
   isPublic: boolean;
 }
 
-export function groupUsage({
+export function nodeGroupUsage({
   key,
   count,
   type,
@@ -95,7 +99,7 @@ export function groupUsage({
   isCapacityBlock,
   isWindows,
   isPublic,
-}: GroupUsage): Usage[] {
+}: NodeGroupUsage): Usage[] {
   if (!count) return [];
   const owner = `Node group ${key}`;
   const why = "set in your own launch template";
@@ -123,7 +127,7 @@ export function groupUsage({
   ];
 }
 
-export function isPublic({ subnets }: NodeGroup, { network }: Config): boolean {
+export function isInPublicSubnets({ subnets }: NodeGroup, { network }: Config): boolean {
   return subnets === "public" || (!subnets && "vpcId" in network && !network.privateSubnets.length);
 }
 
@@ -133,30 +137,29 @@ export function configUsage(config: Config, today: string): Usage[] {
   const natGateways = { none: 0, single: 1, perZone: zoneCount(config) }[made?.nat ?? "none"];
   const endpoints = made?.endpoints ?? made?.nat === "none";
   const interfaces = endpoints
-    ? endpointServices(endpoints === true ? [] : endpoints).filter((each) => !isGateway(each))
+    ? endpointServices(endpoints === true ? [] : endpoints).filter((each) => !hasGatewayEndpoint(each))
     : [];
-  const counts: Counts = {
+  const counts: BillableCounts = {
     version: existingCluster ? undefined : config.version,
-    isExtendable: config.upgradePolicy === "extended",
-    ...{ natGateways, addresses: natGateways },
+    allowsExtendedSupport: config.upgradePolicy === "extended",
+    natGateways,
+    addresses: natGateways,
     endpointInterfaces: interfaces.length * zoneCount(config),
     keys: Number(!existingCluster && config.secretsEncryption === true),
     tier: config.controlPlaneTier,
     capabilities: Object.keys(config.capabilities).length,
     transitAttachments: Number(Boolean(made && config.hybridNodes?.gatewayId?.startsWith("tgw-"))),
   };
-  const groups = groupsOf(config).flatMap((group) => {
+  const groups = nodeGroupsOf(config).flatMap((group) => {
     const { key, size, instanceTypes, disk, launchTemplate, capacityType } = group;
-    return groupUsage({
-      ...{
-        key,
-        count: size.initial,
-        type: instanceTypes[0],
-        spot: size.initial - onDemandCount(group, size.initial),
-        isCapacityBlock: capacityType === "capacityBlock",
-        isWindows: group.os === "windows",
-        isPublic: isPublic(group, config),
-      },
+    return nodeGroupUsage({
+      key,
+      count: size.initial,
+      type: instanceTypes[0],
+      spot: size.initial - onDemandCount(group, size.initial),
+      isCapacityBlock: capacityType === "capacityBlock",
+      isWindows: group.os === "windows",
+      isPublic: isInPublicSubnets(group, config),
       disk: typeof launchTemplate === "object" ? undefined : launchTemplate ? disk : { ...disk, type: "gp2" },
     });
   });

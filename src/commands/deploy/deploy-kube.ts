@@ -1,32 +1,32 @@
-import type { Target } from "../../clients/aws/aws";
+import type { ClusterTarget } from "../../clients/aws/aws";
 import { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import type { SynthesizedStack } from "../../clients/terraform/app";
-import { change, type Expected } from "../../clients/terraform/apply";
+import { applyOrDestroy, type ExpectedError } from "../../clients/terraform/apply";
 import { Interrupted } from "../../clients/terraform/interrupt";
-import { renewingToken } from "../../clients/terraform/resume";
+import { retryOnTokenExpiry } from "../../clients/terraform/token-expiry";
 import { readState } from "../../clients/terraform/state";
 import { Failure } from "../../diagnostics/failure";
-import type { Dialogue } from "../../diagnostics/step";
-import { VALUES_REUSED } from "../../eks/refusals";
-import { isChart } from "../plan/chart-changes";
+import type { UserInteraction } from "../../diagnostics/progress";
+import { VALUES_REUSED_HINT } from "../../eks/refusal-messages";
+import { isChartRelease } from "../plan/chart-changes";
 import { isDeletion } from "../plan/losses";
 import type { StackPlan } from "../plan/stack-plan";
 import { finishDeletions } from "./deletions";
-import { settleReleases } from "./releases";
-import { importExistingSecrets } from "./secrets";
+import { cleanUpUnfinishedReleases } from "./release-rollback";
+import { importExistingSecrets } from "./import-secrets";
 import { verifyDeployed } from "./verify";
 
-interface KubeDeployment {
+interface DeployKubeOptions {
   stack: SynthesizedStack;
-  target: Target;
+  target: ClusterTarget;
   plan: StackPlan;
   /** Plans the remaining changes, and asks the user to confirm any that are new. */
   planRest(): Promise<StackPlan>;
-  dialogue: Dialogue;
+  dialogue: UserInteraction;
 }
 
-const REUSED_VALUES: Expected = {
-  error: VALUES_REUSED,
+const REUSED_VALUES_ERROR: ExpectedError = {
+  error: VALUES_REUSED_HINT,
   outcome: "Helm has reused the earlier values of a chart. Continuing, to remove them.",
 };
 
@@ -34,7 +34,7 @@ const REUSED_VALUES: Expected = {
  * Applies the plan of the `kube` stack, and returns only when the cluster matches the config and manifests. Resolves to
  * the warnings.
  */
-export async function deployKube({ stack, target, plan, planRest, dialogue }: KubeDeployment): Promise<string[]> {
+export async function deployKube({ stack, target, plan, planRest, dialogue }: DeployKubeOptions): Promise<string[]> {
   const connect = async (): Promise<Kubernetes> => Kubernetes.connectTo(target);
   // The user who starts a Terraform Cloud run may have no access to the cluster. The final comparison warns of that.
   const ifReachable = async (work: (kube: Kubernetes) => Promise<unknown>): Promise<void> => {
@@ -45,12 +45,12 @@ export async function deployKube({ stack, target, plan, planRest, dialogue }: Ku
   };
   const settle = ({ resources }: StackPlan): Promise<void> => {
     const applied = resources.filter(
-      (each) => isChart(each) && each.change.after && !each.change.actions.includes("no-op"),
+      (each) => isChartRelease(each) && each.change.after && !each.change.actions.includes("no-op"),
     );
     const charts = stack.sources.charts.filter(({ name }) =>
       applied.some(({ change }) => (change.after as { name: string }).name === name),
     );
-    return charts.length ? ifReachable((kube) => settleReleases(kube, charts)) : Promise.resolve();
+    return charts.length ? ifReachable((kube) => cleanUpUnfinishedReleases(kube, charts)) : Promise.resolve();
   };
   const finish = async ({ resources, terraform }: StackPlan): Promise<void> => {
     if (resources.some(isDeletion))
@@ -59,20 +59,20 @@ export async function deployKube({ stack, target, plan, planRest, dialogue }: Ku
 
   // Importing Secrets changes the state, and Terraform refuses to apply a plan that was made from an earlier state.
   const firstPlan = (await importExistingSecrets(plan)) ? await planRest() : plan;
-  await renewingToken(async (expiredToken, isFirst) => {
+  await retryOnTokenExpiry(async (expiredToken, isFirst) => {
     const current = isFirst ? firstPlan : await planRest();
     // On the last attempt no error is expected, so any error fails the deploy.
-    const expected = expiredToken.length ? [...expiredToken, REUSED_VALUES] : [];
+    const expected = expiredToken.length ? [...expiredToken, REUSED_VALUES_ERROR] : [];
     if (!current.file) return true;
     const began = new Date();
-    const isDone = await change(current.terraform, dialogue.step, ["apply", current.file], expected).catch(
+    const isDone = await applyOrDestroy(current.terraform, dialogue.step, ["apply", current.file], expected).catch(
       async (error: unknown) => {
         // The state has already dropped what the providers treated as deleted, so no later deploy would delete it.
         await Promise.allSettled([finish(current)]);
         // Helm's own rollback may have failed too. A release that someone else is upgrading is left alone.
         const isBusy = error instanceof Error && /another\s+operation/.test(error.message);
         if (!isBusy && !(error instanceof Interrupted)) await Promise.allSettled([settle(current)]);
-        return (await import("./failure-causes")).withCauses(error, stack, target, began);
+        return (await import("./failure-causes")).rethrowWithChartCauses(error, stack, target, began);
       },
     );
     await finish(current);

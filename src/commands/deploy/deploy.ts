@@ -1,25 +1,30 @@
 import type { AppOptions, Stacks, SynthesizedStack } from "../../clients/terraform/app";
-import { change, type Expected, logFileOf } from "../../clients/terraform/apply";
-import { diagnosticText, PlanRefused } from "../../clients/terraform/refusal";
+import { applyOrDestroy, type ExpectedError, logFileOf } from "../../clients/terraform/apply";
+import { diagnosticText, PlanRefused } from "../../clients/terraform/plan-errors";
 import { synthesizeAll } from "../../clients/terraform/synthesize";
-import { targetOf } from "../../clients/terraform/target";
-import { discardingPlans } from "../../clients/terraform/terraform";
+import { clusterTargetOf } from "../../clients/terraform/target";
+import { withSavedPlanCleanup } from "../../clients/terraform/terraform";
 import { Failure } from "../../diagnostics/failure";
-import type { Dialogue } from "../../diagnostics/step";
-import { SECOND_CLUSTER } from "../../eks/addresses";
-import { lossNameOf } from "../../eks/kubernetes/loss";
-import { lossRefusal, RECOVER, SECOND_CLUSTER_WARNING, UNDRAINED_GROUP } from "../../eks/refusals";
-import { shownPath } from "../../yaml/text-file";
-import { deletedGroups } from "../plan/group-effects";
-import { NEW } from "../plan/label";
+import type { UserInteraction } from "../../diagnostics/progress";
+import { SECOND_CLUSTER_VARIABLE } from "../../eks/terraform-addresses";
+import { lossNameOf } from "../../eks/kubernetes/loss-names";
+import {
+  describeRefusedLosses,
+  RUN_RECOVER_HINT,
+  SECOND_CLUSTER_WARNING,
+  UNDRAINED_GROUP_MESSAGE,
+} from "../../eks/refusal-messages";
+import { displayPath } from "../../yaml/text-file";
+import { deletedNodeGroupNames } from "../plan/node-group-effects";
+import { REASON_NEW } from "../plan/label";
 import { refusedLosses } from "../plan/losses";
-import { isStopped, type Plan, refusedDeletions } from "../plan/outcome";
-import { isFirstDeploy, outcomeOf, type Plans, planStacks } from "../plan/plan";
+import { isDeployBlocked, type Plan, refusedDeletions } from "../plan/combined-plan";
+import { isFirstDeploy, buildCombinedPlan, type PlannedStacks, planStacks } from "../plan/plan";
 import { planText } from "../plan/report";
 import { drainerOf, planStack, type StackPlan } from "../plan/stack-plan";
-import { isCovered } from "./covered";
+import { isAlreadyApproved } from "./approved-changes";
 
-interface Deployed {
+interface DeployResult {
   headline: string;
   /** Whether this was the cluster's first deploy. */
   isNew: boolean;
@@ -27,10 +32,10 @@ interface Deployed {
 }
 
 /** Deploys each cluster of the app in turn. */
-export async function deploy(options: AppOptions, dialogue: Dialogue): Promise<Deployed> {
-  const results: Deployed[] = [];
+export async function deploy(options: AppOptions, dialogue: UserInteraction): Promise<DeployResult> {
+  const results: DeployResult[] = [];
   for (const stacks of await dialogue.step("Synthesizing", () => synthesizeAll(options)))
-    results.push(await discardingPlans(() => deployCluster(stacks, dialogue)));
+    results.push(await withSavedPlanCleanup(() => deployCluster(stacks, dialogue)));
   return {
     headline: results.map(({ headline }) => headline).join("\n"),
     isNew: results.some(({ isNew }) => isNew),
@@ -39,58 +44,60 @@ export async function deploy(options: AppOptions, dialogue: Dialogue): Promise<D
 }
 
 /** Plans both stacks, asks the user to confirm, and applies exactly those saved plans. */
-async function deployCluster(synthesized: Stacks, dialogue: Dialogue): Promise<Deployed> {
+async function deployCluster(synthesized: Stacks, dialogue: UserInteraction): Promise<DeployResult> {
   const { step, show, confirm } = dialogue;
-  const target = targetOf(synthesized.cluster);
+  const target = clusterTargetOf(synthesized.cluster);
   const which = `"${target.name}" in ${target.region}`;
-  const plans = await planBoth(synthesized, dialogue);
+  const plans = await planBothStacks(synthesized, dialogue);
   const { stacks, plan, cluster } = plans;
   show(planText(plan, { isBrief: true }));
-  refuseIfStopped(plan);
+  refuseIfBlocked(plan);
   const isAsFilesSay = !cluster.file && !plans.kube?.file && !plans.kube?.comparison.differences.length;
   if (isAsFilesSay)
     return { headline: `Cluster ${which} matches the config and manifests.`, isNew: false, isChanged: false };
-  await refuseUnrecorded(stacks, cluster, dialogue);
-  const old = drainerOf(stacks.cluster) === "command" ? deletedGroups(cluster.json.resource_changes ?? []) : [];
-  const drain = old.length ? await (await import("./drain-between")).prepareDrain(target, old, step) : undefined;
+  await refuseResourcesNotInState(stacks, cluster, dialogue);
+  const old = drainerOf(stacks.cluster) === "command" ? deletedNodeGroupNames(cluster.json.resource_changes ?? []) : [];
+  const drain = old.length ? await (await import("./drain-old-groups")).prepareDrain(target, old, step) : undefined;
   await confirm(`Deploy ${which}?`);
 
-  const apply = async ({ terraform, file }: StackPlan, expected?: Expected[]): Promise<boolean> =>
-    !file || change(terraform, step, ["apply", file], expected);
+  const apply = async ({ terraform, file }: StackPlan, expected?: ExpectedError[]): Promise<boolean> =>
+    !file || applyOrDestroy(terraform, step, ["apply", file], expected);
   const seen = [...plan.changes];
   /** Plans a stack again after part of the deploy. The user is asked only about changes that they have not seen. */
   const planAgain = async (title: string, stack: SynthesizedStack): Promise<StackPlan> => {
     const rest = await step(title, () => planStack(stack, { target }));
-    if (isCovered(rest.changes, seen) && refusedLosses(rest.losses, stack.sources.config).length === 0) return rest;
-    const outcome = await outcomeOf(stacks, [rest]);
+    if (isAlreadyApproved(rest.changes, seen) && refusedLosses(rest.losses, stack.sources.config).length === 0)
+      return rest;
+    const outcome = await buildCombinedPlan(stacks, [rest]);
     show(planText(outcome, { isBrief: true }));
-    refuseIfStopped(outcome);
+    refuseIfBlocked(outcome);
     await confirm(`These were not in the first plan. Deploy ${stack.id}?`);
     seen.push(...rest.changes);
     return rest;
   };
 
-  const undrained = { error: UNDRAINED_GROUP, outcome: "Deployed cluster, but for its old groups." };
+  const undrained = { error: UNDRAINED_GROUP_MESSAGE, outcome: "Deployed cluster, but for its old groups." };
   if (!(await apply(cluster, drain && [undrained]))) {
     await drain?.();
     await apply(await planAgain(`Planning the rest of ${stacks.cluster.id}`, stacks.cluster));
   }
-  const kube = plans.kube ?? (await planAgain("Planning kube on the new outputs", stacks.kube).catch(afterCluster));
+  const kube =
+    plans.kube ?? (await planAgain("Planning kube on the new outputs", stacks.kube).catch(rethrowAfterClusterDeploy));
   const planRest = (): Promise<StackPlan> => planAgain(`Planning the rest of ${stacks.kube.id}`, stacks.kube);
   const { deployKube } = await import("./deploy-kube");
   const warnings = await deployKube({ stack: stacks.kube, target, plan: kube, planRest, dialogue });
   for (const warning of warnings.filter((each) => !plan.warnings.includes(each))) show(`Warning: ${warning}`);
   return {
-    headline: `Deployed ${which}. Terraform's full log is in ${shownPath(logFileOf(cluster.terraform))}`,
+    headline: `Deployed ${which}. Terraform's full log is in ${displayPath(logFileOf(cluster.terraform))}`,
     isNew: isFirstDeploy(cluster),
     isChanged: true,
   };
 }
 
-function refuseIfStopped(plan: Plan): void {
-  if (!isStopped(plan)) return;
+function refuseIfBlocked(plan: Plan): void {
+  if (!isDeployBlocked(plan)) return;
   const refused = refusedDeletions(plan);
-  if (refused.length) throw new Failure(`Nothing was changed.\n\n${lossRefusal(refused)}`, undefined, 1);
+  if (refused.length) throw new Failure(`Nothing was changed.\n\n${describeRefusedLosses(refused)}`, undefined, 1);
   const waivers = plan.stranded.map(
     (each) => `\n  - {rule: workload-stranded, object: ${lossNameOf(each)}, reason: …}`,
   );
@@ -101,14 +108,14 @@ function refuseIfStopped(plan: Plan): void {
 }
 
 /** The stack refuses to create a second cluster unless a variable tells it that the user has agreed. */
-async function planBoth(stacks: Stacks, { step, show, confirm }: Dialogue): Promise<Plans> {
+async function planBothStacks(stacks: Stacks, { step, show, confirm }: UserInteraction): Promise<PlannedStacks> {
   try {
     return await step("Planning", () => planStacks(stacks));
   } catch (error) {
-    if (!(error instanceof PlanRefused) || !error.says(SECOND_CLUSTER_WARNING)) throw error;
+    if (!(error instanceof PlanRefused) || !error.hasErrorContaining(SECOND_CLUSTER_WARNING)) throw error;
     show(error.errors.map((each) => diagnosticText(each, stacks.cluster)).join("\n\n"));
     await confirm("Build a second cluster?");
-    return step("Planning", () => planStacks(stacks, { flags: [`-var=${SECOND_CLUSTER}=true`] }));
+    return step("Planning", () => planStacks(stacks, { flags: [`-var=${SECOND_CLUSTER_VARIABLE}=true`] }));
   }
 }
 
@@ -116,23 +123,27 @@ async function planBoth(stacks: Stacks, { step, show, confirm }: Dialogue): Prom
  * Refuses the deploy if the account already has resources that the plan would create. A deploy that was killed may have
  * created resources without saving them to the state, and AWS would create a duplicate of any that has no fixed name.
  */
-async function refuseUnrecorded(
+async function refuseResourcesNotInState(
   stacks: Stacks,
   { changes, json, terraform }: StackPlan,
-  { show }: Dialogue,
+  { show }: UserInteraction,
 ): Promise<void> {
-  if (!changes.some(({ why }) => why === NEW)) return;
-  const { unrecordedAmong } = await import("./unrecorded/unrecorded");
-  const isHosted = Boolean(await terraform.hosted());
-  const { found, warnings } = await unrecordedAmong(targetOf(stacks.cluster), json.resource_changes ?? [], isHosted);
+  if (!changes.some(({ why }) => why === REASON_NEW)) return;
+  const { findResourcesNotInState } = await import("./not-in-state/not-in-state");
+  const isHosted = Boolean(await terraform.remoteWorkspace());
+  const { found, warnings } = await findResourcesNotInState(
+    clusterTargetOf(stacks.cluster),
+    json.resource_changes ?? [],
+    isHosted,
+  );
   for (const warning of warnings) show(`Warning: ${warning}`);
   if (found.length === 0) return;
   const headline =
     "The account already has resources that this plan would create, but they are not in the state. Nothing was changed.";
-  throw new Failure(`${[headline, ...found].join("\n  ")}\n${RECOVER}`, undefined, 1);
+  throw new Failure(`${[headline, ...found].join("\n  ")}\n${RUN_RECOVER_HINT}`, undefined, 1);
 }
 
-function afterCluster(error: unknown): never {
+function rethrowAfterClusterDeploy(error: unknown): never {
   if (!(error instanceof Failure)) throw error;
   const message = error.message.replace(
     "Nothing was changed",

@@ -1,22 +1,27 @@
 // Helm reports only that a release timed out. The cluster's events give the cause, and they outlast the rollback.
-import type { Target } from "../../clients/aws/aws";
+import type { ClusterTarget } from "../../clients/aws/aws";
 import { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import type { Pod } from "../../clients/kubernetes/objects";
 import type { SynthesizedStack } from "../../clients/terraform/app";
 import { Interrupted } from "../../clients/terraform/interrupt";
 import { Failure } from "../../diagnostics/failure";
-import { CHART_TYPE } from "../../eks/addresses";
+import { CHART_RESOURCE_TYPE } from "../../eks/terraform-addresses";
 import type { Chart } from "../../project/charts";
 import { renderCharts } from "../charts/render";
-import { type ClusterEvent, releaseCauses } from "./release-causes";
+import { type ClusterEvent, releaseFailureCauses } from "./release-causes";
 
-const MOST_CAUSES = 8;
+const MAX_CAUSES = 8;
 
 /**
  * Rethrows the error of a failed apply of the `kube` stack. For each chart that failed, it adds the problems that the
  * cluster has reported since `since`.
  */
-export async function withCauses(error: unknown, stack: SynthesizedStack, target: Target, since: Date): Promise<never> {
+export async function rethrowWithChartCauses(
+  error: unknown,
+  stack: SynthesizedStack,
+  target: ClusterTarget,
+  since: Date,
+): Promise<never> {
   if (!(error instanceof Failure) || error instanceof Interrupted) throw error;
   const charts = failedCharts(error.message, stack);
   if (charts.length === 0) throw error;
@@ -24,7 +29,7 @@ export async function withCauses(error: unknown, stack: SynthesizedStack, target
   try {
     const kube = await Kubernetes.connectTo(target);
     const { version } = stack.sources.config;
-    paragraphs = (await Promise.all(charts.map((chart) => causesText(kube, chart, version, since)))).flat();
+    paragraphs = (await Promise.all(charts.map((chart) => describeChartFailure(kube, chart, version, since)))).flat();
   } catch (unread) {
     if (!(unread instanceof Failure)) throw error;
     paragraphs = [`The cluster's events could not be read. ${unread.message}`];
@@ -34,12 +39,17 @@ export async function withCauses(error: unknown, stack: SynthesizedStack, target
 
 /** Finds the charts that failed from Terraform's output, which names the resource of each error. */
 function failedCharts(message: string, { json, sources }: SynthesizedStack): Chart[] {
-  const resources = [...message.matchAll(new RegExp(String.raw`with ${CHART_TYPE}\.([\w-]+)`, "g"))];
-  const names = resources.map(([, resource = ""]) => json.resource?.[CHART_TYPE]?.[resource]?.name);
+  const resources = [...message.matchAll(new RegExp(String.raw`with ${CHART_RESOURCE_TYPE}\.([\w-]+)`, "g"))];
+  const names = resources.map(([, resource = ""]) => json.resource?.[CHART_RESOURCE_TYPE]?.[resource]?.name);
   return sources.charts.filter(({ name }) => names.includes(name));
 }
 
-async function causesText(kube: Kubernetes, chart: Chart, version: string | undefined, since: Date): Promise<string[]> {
+async function describeChartFailure(
+  kube: Kubernetes,
+  chart: Chart,
+  version: string | undefined,
+  since: Date,
+): Promise<string[]> {
   const { value: objects } = await renderCharts([chart], version);
   const namespaces = [...new Set([chart.namespace, ...objects.flatMap(({ namespace }) => namespace ?? [])])];
   const listAll = async <T>(collection: string): Promise<T[]> => {
@@ -47,11 +57,11 @@ async function causesText(kube: Kubernetes, chart: Chart, version: string | unde
     return (await Promise.all(lists)).flat();
   };
   const [events, pods] = await Promise.all([listAll<ClusterEvent>("events"), listAll<Pod>("pods")]);
-  const causes = releaseCauses({ objects, events, pods, since });
+  const causes = releaseFailureCauses({ objects, events, pods, since });
   if (causes.length === 0) return [];
   const headline = objects.length
     ? `Chart ${chart.name} failed, and the cluster reported:`
     : `Chart ${chart.name} failed, and the cluster reported in namespace ${chart.namespace}:`;
-  const more = causes.length > MOST_CAUSES ? [`and ${causes.length - MOST_CAUSES} more`] : [];
-  return [[headline, ...causes.slice(0, MOST_CAUSES), ...more].join("\n  ")];
+  const more = causes.length > MAX_CAUSES ? [`and ${causes.length - MAX_CAUSES} more`] : [];
+  return [[headline, ...causes.slice(0, MAX_CAUSES), ...more].join("\n  ")];
 }

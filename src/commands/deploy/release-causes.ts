@@ -1,15 +1,15 @@
 // Works out why the objects of a Helm release did not become ready, from events and pod statuses.
 import { groupBy } from "es-toolkit/array/groupBy";
 import { maxBy } from "es-toolkit/array/maxBy";
-import { type About, conditionOf, isReady, type Pod } from "../../clients/kubernetes/objects";
-import { titleOf } from "../../eks/kubernetes/object";
+import { type SubjectRef, conditionOf, isReady, type Pod } from "../../clients/kubernetes/objects";
+import { objectTitleOf } from "../../eks/kubernetes/object";
 
 /**
  * The fields of a Kubernetes Event that are used here. The scheduler sets `eventTime` and `series`, and older
  * components set `lastTimestamp`.
  */
 export interface ClusterEvent {
-  involvedObject: About & { uid?: string };
+  involvedObject: SubjectRef & { uid?: string };
   type?: string;
   reason?: string;
   message?: string;
@@ -18,43 +18,43 @@ export interface ClusterEvent {
   series?: { lastObservedTime?: string };
 }
 
-interface Evidence {
+interface ReleaseEvidence {
   /** The chart's objects. If there are none, as when the chart cannot be rendered, every event and pod counts. */
-  objects: readonly About[];
+  objects: readonly SubjectRef[];
   events: readonly ClusterEvent[];
   pods: readonly Pod[];
   since: Date;
 }
 
-interface Cause {
-  about: About;
+interface FailureCause {
+  about: SubjectRef;
   reason: string;
   message: string;
 }
 
 /** Events have timestamps in whole seconds, and from another machine's clock. */
 const CLOCK_SLACK_MS = 2000;
-const MOST_CHARACTERS = 500;
-const WORKLOAD = /^(Deployment|StatefulSet|DaemonSet|ReplicaSet|Job)$/;
-const STARTING = /^(ContainerCreating|PodInitializing)$/;
+const MAX_MESSAGE_LENGTH = 500;
+const WORKLOAD_KIND = /^(Deployment|StatefulSet|DaemonSet|ReplicaSet|Job)$/;
+const STARTING_REASON = /^(ContainerCreating|PodInitializing)$/;
 
 /** Returns one line for each object of the chart and each reason, however many pods report that reason. */
-export function releaseCauses({ objects, events, pods, since }: Evidence): string[] {
+export function releaseFailureCauses({ objects, events, pods, since }: ReleaseEvidence): string[] {
   const causes = [...eventCauses(events, pods, since), ...pods.flatMap(podCauses)].flatMap((cause) => {
-    const about = objects.length ? ownerAmong(objects, cause.about) : cause.about;
+    const about = objects.length ? findOwningObject(objects, cause.about) : cause.about;
     return about ? { ...cause, about } : [];
   });
-  const alike = groupBy(causes, ({ about, reason }) => `${titleOf(about)}: ${reason}`);
+  const alike = groupBy(causes, ({ about, reason }) => `${objectTitleOf(about)}: ${reason}`);
   return Object.entries(alike).map(([title, all]) => {
     // The kubelet follows "Failed to pull image …" with a bare "Error: ErrImagePull", under the same reason.
     const message = maxBy(all, (each) => each.message.length)?.message ?? "";
-    const line = message.replace(/\s+/g, " ").trim().slice(0, MOST_CHARACTERS);
+    const line = message.replace(/\s+/g, " ").trim().slice(0, MAX_MESSAGE_LENGTH);
     return line ? `${title}: ${line}` : title;
   });
 }
 
 /** Returns the Warning events since the deploy began, except those that a pod has recovered from. */
-function eventCauses(events: readonly ClusterEvent[], pods: readonly Pod[], since: Date): Cause[] {
+function eventCauses(events: readonly ClusterEvent[], pods: readonly Pod[], since: Date): FailureCause[] {
   const ready = new Set(pods.filter(isReady).map(({ metadata }) => metadata.uid));
   // FailedScheduling is normal while a node is being launched, so it is ignored once the pod has been scheduled.
   const scheduled = new Set(
@@ -69,14 +69,14 @@ function eventCauses(events: readonly ClusterEvent[], pods: readonly Pod[], sinc
     .map(({ involvedObject, reason = "Warning", message = "" }) => ({ about: involvedObject, reason, message }));
 }
 
-function podCauses(pod: Pod): Cause[] {
+function podCauses(pod: Pod): FailureCause[] {
   const { metadata, status } = pod;
   const about = { kind: "Pod", name: metadata.name, namespace: metadata.namespace };
   const scheduling = conditionOf(pod, "PodScheduled");
   if (scheduling?.status === "False") return [{ about, reason: "FailedScheduling", message: scheduling.message ?? "" }];
   const containers = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
   return containers.flatMap(({ name, state: { waiting, terminated } = {} }) => {
-    if (waiting?.reason && !STARTING.test(waiting.reason))
+    if (waiting?.reason && !STARTING_REASON.test(waiting.reason))
       return { about, reason: waiting.reason, message: waiting.message ?? "" };
     // The containers of a failing Job exit with an error. So do those that the rollback is stopping, which are ignored.
     if (!terminated?.exitCode || metadata.deletionTimestamp) return [];
@@ -89,13 +89,16 @@ function podCauses(pod: Pod): Cause[] {
  * Finds the chart's object that this object is, or belongs to. A controller names what it creates after the owner, and
  * after a rollback that name is the only link left.
  */
-function ownerAmong(objects: readonly About[], { kind, name, namespace }: About): About | undefined {
+function findOwningObject(
+  objects: readonly SubjectRef[],
+  { kind, name, namespace }: SubjectRef,
+): SubjectRef | undefined {
   const neighbours = objects.filter((each) => each.namespace === namespace);
   const same = neighbours.find((each) => each.kind === kind && each.name === name);
-  const isNamedAfter = (workload: About): boolean =>
+  const isNamedAfter = (workload: SubjectRef): boolean =>
     kind === "PersistentVolumeClaim"
       ? workload.kind === "StatefulSet" && name.replace(/-\d+$/, "").endsWith(`-${workload.name}`)
       : /^(Pod|ReplicaSet)$/.test(kind) && name.startsWith(`${workload.name}-`);
-  const owners = neighbours.filter((each) => WORKLOAD.test(each.kind) && isNamedAfter(each));
+  const owners = neighbours.filter((each) => WORKLOAD_KIND.test(each.kind) && isNamedAfter(each));
   return same ?? maxBy(owners, (each) => each.name.length);
 }

@@ -1,34 +1,34 @@
 // The last step of a deploy. It does not trust the providers' report of success: it compares the cluster with what was
 // deployed, and repairs any difference.
-import type { Target } from "../../clients/aws/aws";
+import type { ClusterTarget } from "../../clients/aws/aws";
 import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import type { SynthesizedStack } from "../../clients/terraform/app";
-import { change } from "../../clients/terraform/apply";
+import { applyOrDestroy } from "../../clients/terraform/apply";
 import { objectTitle } from "../../clients/terraform/objects";
 import { Terraform } from "../../clients/terraform/terraform";
-import { pathText } from "../../data/values";
+import { formatKeyPath } from "../../data/values";
 import { Failure } from "../../diagnostics/failure";
-import type { Dialogue } from "../../diagnostics/step";
-import { describe } from "../plan/changes";
-import type { Comparison, Difference } from "../plan/compare/difference";
-import { compareStack } from "../plan/compare/planned";
-import { claimsOf } from "../plan/live/claims";
+import type { UserInteraction } from "../../diagnostics/progress";
+import { describeChange } from "../plan/changes";
+import type { ClusterComparison, ClusterDifference } from "../plan/compare/difference";
+import { compareStack } from "../plan/compare/merge-into-plan";
+import { listVolumeClaims } from "../plan/live/claims";
 import { lossesOf, mayLoseClaims, refusedLosses } from "../plan/losses";
 import { planStack } from "../plan/stack-plan";
-import { restoreRevision } from "./releases";
+import { restoreRevision } from "./release-rollback";
 
 /** Repairs take several rounds, because an object may need another to exist first, such as its namespace or its CRD. */
-const MOST_ROUNDS = 3;
+const MAX_REPAIR_ROUNDS = 3;
 
-export interface Verification {
+export interface VerifyOptions {
   stack: SynthesizedStack;
-  target: Target;
+  target: ClusterTarget;
   connect(): Promise<Kubernetes>;
-  dialogue: Dialogue;
+  dialogue: UserInteraction;
 }
 
 /** Compares and repairs until no difference is left, and resolves to the last comparison. Throws if one remains. */
-export async function verifyDeployed(verification: Verification): Promise<Comparison> {
+export async function verifyDeployed(verification: VerifyOptions): Promise<ClusterComparison> {
   const { stack, target, dialogue } = verification;
   const terraform = new Terraform(stack);
   let errors: string[] = [];
@@ -38,20 +38,24 @@ export async function verifyDeployed(verification: Verification): Promise<Compar
     );
     const { differences } = comparison;
     if (differences.length === 0) return comparison;
-    if (round === MOST_ROUNDS) {
+    if (round === MAX_REPAIR_ROUNDS) {
       throw new Failure(
-        ["The cluster does not match the config and manifests:", ...differences.map(lineOf), ...errors].join("\n  "),
+        [
+          "The cluster does not match the config and manifests:",
+          ...differences.map(describeDifference),
+          ...errors,
+        ].join("\n  "),
         "stop whatever edits these, or change the config or manifests to match. Then deploy again.",
       );
     }
-    await refuseLosses(differences, verification);
-    errors = await repair(differences, verification);
+    await refuseLossyRepairs(differences, verification);
+    errors = await repairDifferences(differences, verification);
   }
 }
 
-function lineOf({ change }: Difference): string {
-  const { name = change.address, fields = [] } = describe(change, { changes: [change] }) ?? {};
-  const paths = fields.slice(0, 5).map(({ path }) => pathText(path));
+function describeDifference({ change }: ClusterDifference): string {
+  const { name = change.address, fields = [] } = describeChange(change, { changes: [change] }) ?? {};
+  const paths = fields.slice(0, 5).map(({ path }) => formatKeyPath(path));
   if (!change.change.after) return `${name} has not been deleted.`;
   return change.change.before ? `${name} differs in ${paths.join(", ")}.` : `${name} is missing.`;
 }
@@ -60,10 +64,13 @@ function lineOf({ change }: Difference): string {
  * Refuses repairs that would lose data. The cluster may have been edited since the plan, and reverting an edit can
  * scale a StatefulSet down.
  */
-async function refuseLosses(differences: readonly Difference[], { stack, target }: Verification): Promise<void> {
+async function refuseLossyRepairs(
+  differences: readonly ClusterDifference[],
+  { stack, target }: VerifyOptions,
+): Promise<void> {
   const changes = differences.map(({ change }) => change);
   const { config } = stack.sources;
-  const { claims = [] } = changes.some(mayLoseClaims) ? await claimsOf(target, false) : {};
+  const { claims = [] } = changes.some(mayLoseClaims) ? await listVolumeClaims(target, false) : {};
   const names = refusedLosses(lossesOf(changes, { config, claims }), config).map(({ name }) => name);
   if (names.length === 0) return;
   throw new Failure(
@@ -77,7 +84,10 @@ async function refuseLosses(differences: readonly Difference[], { stack, target 
  * Repairs the differences and resolves to the error messages. A Helm rollback changes objects, so if there is one, the
  * repairs of objects wait for the next round.
  */
-async function repair(differences: readonly Difference[], verification: Verification): Promise<string[]> {
+async function repairDifferences(
+  differences: readonly ClusterDifference[],
+  verification: VerifyOptions,
+): Promise<string[]> {
   const kube = await verification.connect();
   const hasRollback = differences.some(({ repair }) => repair.type === "release" && repair.to);
   const repairs = differences.map(({ repair }) => repair).filter(({ type }) => type !== "object" || !hasRollback);
@@ -94,7 +104,7 @@ async function repair(differences: readonly Difference[], verification: Verifica
 }
 
 /** Resolves to an error message if the repair did not work. */
-async function repairInCluster(kube: Kubernetes, repair: Difference["repair"]): Promise<string | undefined> {
+async function repairInCluster(kube: Kubernetes, repair: ClusterDifference["repair"]): Promise<string | undefined> {
   if (repair.type === "deletion") await kube.delete(repair.path);
   if (repair.type === "release") {
     if (!repair.to)
@@ -120,8 +130,8 @@ async function repairInCluster(kube: Kubernetes, repair: Difference["repair"]): 
  * Only Terraform reads the values of a Secret, and it writes them only when the Secret is new or has a new version. A
  * Secret that was edited therefore has to be replaced.
  */
-async function replaceSecrets(addresses: readonly string[], { stack, dialogue }: Verification): Promise<void> {
+async function replaceSecrets(addresses: readonly string[], { stack, dialogue }: VerifyOptions): Promise<void> {
   const flags = addresses.flatMap((address) => [`-replace=${address}`, `-target=${address}`]);
   const { terraform, file } = await dialogue.step("Planning the Secrets", () => planStack(stack, { flags }));
-  if (file) await change(terraform, dialogue.step, ["apply", file]);
+  if (file) await applyOrDestroy(terraform, dialogue.step, ["apply", file]);
 }

@@ -1,93 +1,101 @@
 import { CloudWatchLogs } from "@aws-sdk/client-cloudwatch-logs";
-import { ifMissing } from "../../clients/errors";
-import { type ReleaseId, uninstall } from "../../clients/helm-releases";
-import { change } from "../../clients/terraform/apply";
-import { renewingToken } from "../../clients/terraform/resume";
+import { ignoreNotFound } from "../../clients/errors";
+import { type ReleaseId, uninstallRelease } from "../../clients/helm-releases";
+import { applyOrDestroy } from "../../clients/terraform/apply";
+import { retryOnTokenExpiry } from "../../clients/terraform/token-expiry";
 import { readState } from "../../clients/terraform/state";
-import { ANY_VERSION, type Terraform } from "../../clients/terraform/terraform";
+import { IGNORE_REMOTE_VERSION, type Terraform } from "../../clients/terraform/terraform";
 import { valueAt } from "../../data/values";
 import { Failure } from "../../diagnostics/failure";
-import type { Step } from "../../diagnostics/step";
-import { ADDRESS, CHART_PREFIX, CHART_TYPE } from "../../eks/addresses";
-import { refreshFlags, type Survey } from "./survey";
-import { obstacles, sweep } from "./sweep";
-import { closeLoadBalancers, deleteBudgets, goingClasses, untilClassesGone, withoutBudgets } from "./vacate";
+import type { ProgressStep } from "../../diagnostics/progress";
+import { TERRAFORM_ADDRESS, CHART_PREFIX, CHART_RESOURCE_TYPE } from "../../eks/terraform-addresses";
+import { refreshFlags, type DestroyContext } from "./inspect-deployment";
+import { findVpcDeletionBlockers, deleteOrphanedResources } from "./orphaned-resources";
+import {
+  deleteLoadBalancerObjects,
+  deleteDisruptionBudgets,
+  terminatingNodeClasses,
+  waitForNodeClassDeletion,
+  bypassDisruptionBudgets,
+} from "./kubernetes-cleanup";
 
 /** Matches the Terraform resource types that cease to exist when their cluster is deleted. */
-const INSIDE_CLUSTER = /^(kubernetes_|kubectl_|helm_|aws_eks_|terraform_data$)/;
+const IN_CLUSTER_RESOURCE_TYPES = /^(kubernetes_|kubectl_|helm_|aws_eks_|terraform_data$)/;
 
 /** Where progress and log lines are shown. */
 interface Display {
-  step: Step;
+  step: ProgressStep;
   log(line: string): void;
 }
 
 async function destroyStack(terraform: Terraform, { step }: Display, ...flags: string[]): Promise<void> {
-  await change(terraform, step, ["destroy", ...flags]);
+  await applyOrDestroy(terraform, step, ["destroy", ...flags]);
 }
 
 /**
  * Destroys what `inspectDeployment` found. Each step is safe to repeat, so the next run finishes an interrupted one.
  */
-export async function destroy(survey: Survey, display: Display): Promise<void> {
-  if (survey.config.existingCluster) await destroyAdditions(survey, display);
-  else await destroyOwnCluster(survey, display);
+export async function destroy(survey: DestroyContext, display: Display): Promise<void> {
+  if (survey.config.existingCluster) await destroyOnExistingCluster(survey, display);
+  else await destroyManagedCluster(survey, display);
   await destroyStack(survey.terraform.cluster, display, ...refreshFlags(survey));
   // EKS recreates the log group if it still has logs to deliver.
-  const logGroupName = survey.states.cluster.at(ADDRESS.logGroup)?.name;
+  const logGroupName = survey.states.cluster.attributesAt(TERRAFORM_ADDRESS.logGroup)?.name;
   if (typeof logGroupName !== "string") return;
-  await survey.aws.client(CloudWatchLogs).deleteLogGroup({ logGroupName }).catch(ifMissing);
+  await survey.aws.client(CloudWatchLogs).deleteLogGroup({ logGroupName }).catch(ignoreNotFound);
 }
 
-async function destroyAdditions(survey: Survey, display: Display): Promise<void> {
-  if (!survey.cluster) return forgetKube(survey, display);
-  await destroyKube(survey, display);
+async function destroyOnExistingCluster(survey: DestroyContext, display: Display): Promise<void> {
+  if (!survey.cluster) return removeKubeStackFromState(survey, display);
+  await destroyKubeStack(survey, display);
 }
 
 /**
  * Destroys the `kube` stack, and then waits for its NodeClasses to be deleted. Terraform does not wait for them, and
  * their nodes need the IAM role that the `cluster` stack is about to delete.
  */
-async function destroyKube({ terraform, kube, states }: Survey, { step }: Display): Promise<void> {
+async function destroyKubeStack({ terraform, kube, states }: DestroyContext, { step }: Display): Promise<void> {
   if (!states.kube.isEmpty) {
-    const releases = await declaredReleases(terraform.kube);
-    await renewingToken((expected) => change(terraform.kube, step, ["destroy"], expected));
-    if (kube) for (const release of releases) await uninstall(kube, release);
+    const releases = await releasesToUninstall(terraform.kube);
+    await retryOnTokenExpiry((expected) => applyOrDestroy(terraform.kube, step, ["destroy"], expected));
+    if (kube) for (const release of releases) await uninstallRelease(kube, release);
   }
-  if (!kube || (await goingClasses(kube)).length === 0) return;
-  await step("Waiting for the nodes of the NodeClasses to terminate", ({ log }) => untilClassesGone(kube, log));
+  if (!kube || (await terminatingNodeClasses(kube)).length === 0) return;
+  await step("Waiting for the nodes of the NodeClasses to terminate", ({ log }) => waitForNodeClassDeletion(kube, log));
 }
 
 /**
  * Lists the Helm releases in the state that are not retained. The caller makes sure that they are uninstalled, because
  * the Helm provider silently skips a release that it is not allowed to read.
  */
-async function declaredReleases(terraform: Terraform): Promise<ReleaseId[]> {
-  const { made } = await readState(terraform);
-  return made
-    .filter(({ type, name }) => type === CHART_TYPE && name.startsWith(CHART_PREFIX))
+async function releasesToUninstall(terraform: Terraform): Promise<ReleaseId[]> {
+  const { managedResources } = await readState(terraform);
+  return managedResources
+    .filter(({ type, name }) => type === CHART_RESOURCE_TYPE && name.startsWith(CHART_PREFIX))
     .filter(({ type, name }) => valueAt(terraform.stack.json, ["resource", type, name]))
     .flatMap(({ instances }) => instances)
     .map(({ attributes }) => ({ name: String(attributes?.name), namespace: String(attributes?.namespace) }));
 }
 
-async function destroyOwnCluster(survey: Survey, display: Display): Promise<void> {
+async function destroyManagedCluster(survey: DestroyContext, display: Display): Promise<void> {
   const { aws, cluster, kube, terraform, vpc, inState } = survey;
   if (kube) {
-    await display.step("Deleting Ingresses and LoadBalancer Services", () => closeLoadBalancers(kube));
-    await withoutBudgets(kube, () => destroyKube(survey, display));
-    await deleteBudgets(kube);
+    await display.step("Deleting Ingresses and LoadBalancer Services", () => deleteLoadBalancerObjects(kube));
+    await bypassDisruptionBudgets(kube, () => destroyKubeStack(survey, display));
+    await deleteDisruptionBudgets(kube);
   }
   if (cluster) {
     display.log("The node groups and the control plane are deleted first, and the network last.");
-    await destroyStack(terraform.cluster, display, `-target=${ADDRESS.cluster}`);
+    await destroyStack(terraform.cluster, display, `-target=${TERRAFORM_ADDRESS.cluster}`);
   }
-  if (!kube) await forgetKube(survey, display);
+  if (!kube) await removeKubeStackFromState(survey, display);
   if (!vpc) return;
 
   const site = { aws, vpcId: vpc.id, inState };
-  await display.step(`Looking in ${vpc.id} for what the cluster left behind`, ({ log }) => sweep(site, log));
-  const inTheWay = vpc.isOurs ? await obstacles(site) : [];
+  await display.step(`Looking in ${vpc.id} for what the cluster left behind`, ({ log }) =>
+    deleteOrphanedResources(site, log),
+  );
+  const inTheWay = vpc.isOurs ? await findVpcDeletionBlockers(site) : [];
   if (inTheWay.length === 0) return;
   throw new Failure(
     [
@@ -103,12 +111,12 @@ async function destroyOwnCluster(survey: Survey, display: Display): Promise<void
  * Removes the in-cluster resources of `kube` from its state, and destroys the rest. The stack cannot be planned without
  * its cluster, and its Kubernetes objects were deleted with that cluster.
  */
-async function forgetKube({ terraform, states }: Survey, display: Display): Promise<void> {
+async function removeKubeStackFromState({ terraform, states }: DestroyContext, display: Display): Promise<void> {
   const { resources } = states.kube;
-  const gone = resources.filter(({ type }) => INSIDE_CLUSTER.test(type));
+  const gone = resources.filter(({ type }) => IN_CLUSTER_RESOURCE_TYPES.test(type));
   if (gone.length > 0) {
     display.log("Removing the objects of stack kube from its state: they were deleted with the cluster");
-    await terraform.kube.run("state", "rm", ANY_VERSION, ...new Set(gone.map(({ address }) => address)));
+    await terraform.kube.run("state", "rm", IGNORE_REMOTE_VERSION, ...new Set(gone.map(({ address }) => address)));
   }
   if (gone.length === resources.length) return;
   await destroyStack(terraform.kube, display, "-refresh=false");

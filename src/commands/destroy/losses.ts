@@ -1,11 +1,11 @@
-import type { Target } from "../../clients/aws/aws";
+import type { ClusterTarget } from "../../clients/aws/aws";
 import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
-import { PLACEMENT_KINDS, type Stored, VOLUMES } from "../../clients/kubernetes/objects";
+import { FIT_OBJECT_PATHS, type ApiObject, PERSISTENT_VOLUMES } from "../../clients/kubernetes/objects";
 import type { SynthesizedStack } from "../../clients/terraform/app";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { valueAt } from "../../data/values";
-import { ADDRESS } from "../../eks/addresses";
-import { isResourceAddress, lossNameOf } from "../../eks/kubernetes/loss";
+import { TERRAFORM_ADDRESS } from "../../eks/terraform-addresses";
+import { isResourceAddress, lossNameOf } from "../../eks/kubernetes/loss-names";
 import { lossesOf } from "../plan/losses";
 import { withChartObjects } from "../plan/stack-plan";
 import type { StackState } from "./stack-state";
@@ -24,7 +24,7 @@ export interface DestroyLosses {
 export async function lossesOfDestroy(
   states: readonly StackState[],
   stack: SynthesizedStack,
-  target: Target,
+  target: ClusterTarget,
   kube?: Kubernetes,
 ): Promise<DestroyLosses> {
   const deletions = states
@@ -36,8 +36,8 @@ export async function lossesOfDestroy(
   const { resources, warnings } = kube
     ? await withChartObjects(deletions, stack, target)
     : { resources: deletions, warnings: [] };
-  const claims = (await kube?.list<Stored>(PLACEMENT_KINDS.PersistentVolumeClaim)) ?? [];
-  const persistentVolumes = (await kube?.list<Stored>(VOLUMES)) ?? [];
+  const claims = (await kube?.list<ApiObject>(FIT_OBJECT_PATHS.PersistentVolumeClaim)) ?? [];
+  const persistentVolumes = (await kube?.list<ApiObject>(PERSISTENT_VOLUMES)) ?? [];
   const lost = new Set(lossesOf(resources, { config: stack.sources.config, claims }).map(({ name }) => name));
 
   const volumes = persistentVolumes
@@ -45,6 +45,6 @@ export async function lossesOfDestroy(
     .map((volume) => valueAt(volume, ["spec", "claimRef"]) as { namespace: string; name: string } | undefined)
     .flatMap((claim) => (claim ? lossNameOf({ ...claim, kind: "PersistentVolumeClaim" }) : []))
     .filter((name) => lost.has(name));
-  const addresses = [...lost].filter((name) => isResourceAddress(name) && name !== ADDRESS.cluster);
+  const addresses = [...lost].filter((name) => isResourceAddress(name) && name !== TERRAFORM_ADDRESS.cluster);
   return { volumes: volumes.sort(), resources: addresses.sort(), warnings };
 }

@@ -1,9 +1,9 @@
 import type { Terraform } from "../../clients/terraform/terraform";
 import { valueAt } from "../../data/values";
-import { ADDRESS } from "../../eks/addresses";
-import { accountsOf, parseState } from "../../project/state-file";
+import { TERRAFORM_ADDRESS } from "../../eks/terraform-addresses";
+import { accountIdsInState, parseState } from "../../project/state-file";
 
-interface Deployed {
+interface DeployedResource {
   /** The address without the instance key, so that `terraform state rm` removes every instance. */
   address: string;
   type: string;
@@ -14,7 +14,7 @@ interface Deployed {
 /** The resources in a stack's Terraform state, on any backend. */
 export class StackState {
   private constructor(
-    readonly resources: Deployed[],
+    readonly resources: DeployedResource[],
     readonly hasOutputs: boolean,
     /** The accounts that it may have been deployed to. */
     readonly accounts: string[],
@@ -22,24 +22,24 @@ export class StackState {
 
   static async pull(terraform: Pick<Terraform, "run">): Promise<StackState> {
     const state = parseState(await terraform.run("state", "pull"));
-    const deployed = state.made.flatMap(({ module, type, name, instances }) => {
+    const deployed = state.managedResources.flatMap(({ module, type, name, instances }) => {
       const address = [module, type, name].filter(Boolean).join(".");
       return instances.map(({ attributes = {} }) => ({ address, type, name, attributes }));
     });
-    return new StackState(deployed, "cluster_endpoint" in state.outputs, accountsOf(state));
+    return new StackState(deployed, "cluster_endpoint" in state.outputs, accountIdsInState(state));
   }
 
   get isEmpty(): boolean {
     return this.resources.length === 0;
   }
 
-  at(address: string): Record<string, unknown> | undefined {
+  attributesAt(address: string): Record<string, unknown> | undefined {
     return this.resources.find((each) => each.address === address)?.attributes;
   }
 
   /** The value of `protect` that was last deployed. */
   get isProtected(): boolean {
-    return valueAt(this.at(ADDRESS.guard), ["input", "value", "protect"]) === true;
+    return valueAt(this.attributesAt(TERRAFORM_ADDRESS.guard), ["input", "value", "protect"]) === true;
   }
 
   /** The id and ARN of everything that Terraform will delete by itself. */

@@ -1,60 +1,63 @@
 import { type Cluster, paginateListFargateProfiles } from "@aws-sdk/client-eks";
 import { describeAddons } from "../../clients/aws/addons";
 import { allPages, Aws } from "../../clients/aws/aws";
-import { manifestOf } from "../../clients/kubernetes/objects";
-import { profilesOf } from "../../config/fargate";
-import type { Finding, Place } from "../../diagnostics/finding";
+import { findManifest } from "../../clients/kubernetes/objects";
+import { fargateProfilesOf } from "../../config/fargate";
+import type { Finding, SourceLocation } from "../../diagnostics/finding";
 import type { Project } from "../../project/project";
-import { containerFaults } from "./containers";
-import { type Fault, placeKey } from "./fault";
-import { groupFaults } from "./groups";
-import { nodeFaults } from "./nodes";
-import { podNetworkFaults } from "./pod-network";
-import { withUnscheduledPods } from "./pods";
-import { poolFaults } from "./pools";
+import { diagnoseContainers } from "./containers";
+import { type Diagnosis, nodeSourceKey } from "./diagnosis";
+import { diagnoseNodeGroups } from "./node-groups";
+import { diagnoseUnreadyNodes } from "./nodes";
+import { diagnosePodNetwork } from "./pod-network";
+import { addUnscheduledPodDiagnoses } from "./pods";
+import { diagnoseNodePools } from "./node-pools";
 import { takeSnapshot } from "./snapshot";
-import { versionFaults } from "./versions";
+import { diagnoseVersionSkew } from "./versions";
 
 /** The config and manifests, which identify the cluster and give each finding its source location. */
-type Files = Pick<Project, "config" | "placeOf" | "manifests">;
+type DesiredConfig = Pick<Project, "config" | "placeOf" | "manifests">;
 
 /** Examines the live cluster, and returns the findings with causes before their effects. It only reads. */
-export async function examine(files: Files): Promise<Finding[]> {
+export async function diagnoseCluster(files: DesiredConfig): Promise<Finding[]> {
   const aws = await Aws.connect(files.config);
   const cluster = await aws.cluster();
   const isUp = cluster.status === "ACTIVE" || cluster.status === "UPDATING";
-  const faults = [...clusterFaults(cluster, isUp), ...(isUp ? await faultsWithin(aws, cluster, files) : [])];
+  const faults = [
+    ...diagnoseControlPlane(cluster, isUp),
+    ...(isUp ? await diagnoseRunningCluster(aws, cluster, files) : []),
+  ];
   return faults.map(({ severity = "error", rule, about, message, fix }) => {
-    const { file, line } = placeOf(files, about);
+    const { file, line } = sourceLocationOf(files, about);
     return { severity, rule, file, line, message, fix };
   });
 }
 
-async function faultsWithin(aws: Aws, cluster: Cluster, { config }: Files): Promise<Fault[]> {
+async function diagnoseRunningCluster(aws: Aws, cluster: Cluster, { config }: DesiredConfig): Promise<Diagnosis[]> {
   const snapshot = await takeSnapshot(aws, cluster);
   const [pools, groups, addons] = await Promise.all([
-    poolFaults(snapshot),
-    groupFaults(snapshot, config),
-    addonFaults(aws),
+    diagnoseNodePools(snapshot),
+    diagnoseNodeGroups(snapshot, config),
+    diagnoseAddons(aws),
   ]);
-  const [profiles, network] = await Promise.all([profileFaults(aws, config), podNetworkFaults(snapshot)]);
+  const [profiles, network] = await Promise.all([diagnoseFargateProfiles(aws, config), diagnosePodNetwork(snapshot)]);
   const capacity = [
     ...pools,
     ...groups.faults,
     ...profiles,
     ...network,
-    ...(await nodeFaults(snapshot, groups.explained)),
+    ...(await diagnoseUnreadyNodes(snapshot, groups.explained)),
   ];
   return [
-    ...(await withUnscheduledPods(snapshot, config, capacity)),
-    ...(await containerFaults(snapshot)),
-    ...(await versionFaults(snapshot, config)),
+    ...(await addUnscheduledPodDiagnoses(snapshot, config, capacity)),
+    ...(await diagnoseContainers(snapshot)),
+    ...(await diagnoseVersionSkew(snapshot, config)),
     ...addons,
   ];
 }
 
-async function profileFaults({ eks, target }: Aws, config: Files["config"]): Promise<Fault[]> {
-  const names = Object.keys(profilesOf(config));
+async function diagnoseFargateProfiles({ eks, target }: Aws, config: DesiredConfig["config"]): Promise<Diagnosis[]> {
+  const names = Object.keys(fargateProfilesOf(config));
   const pages = paginateListFargateProfiles({ client: eks }, { clusterName: target.name });
   const live = names.length ? await allPages(pages, (page) => page.fargateProfileNames) : [];
   return names
@@ -65,7 +68,7 @@ async function profileFaults({ eks, target }: Aws, config: Files["config"]): Pro
       return {
         rule: "fargate-profile-missing",
         about,
-        stops: [placeKey(about)],
+        blockedNodeSources: [nodeSourceKey(about)],
         message,
         fix: "run `ekstack deploy`.",
       };
@@ -76,7 +79,7 @@ function issuesText(issues: { code?: string; message?: string }[] = []): string 
   return issues.map(({ code, message }) => `\n- ${code}: ${message}`).join("");
 }
 
-function clusterFaults({ name, status, health }: Cluster, isUp: boolean): Fault[] {
+function diagnoseControlPlane({ name, status, health }: Cluster, isUp: boolean): Diagnosis[] {
   const issues = issuesText(health?.issues);
   if (isUp && !issues) return [];
   const message = `EKS reports cluster "${name}" as ${status}${issues ? `, with issues:${issues}` : "."}`;
@@ -86,8 +89,8 @@ function clusterFaults({ name, status, health }: Cluster, isUp: boolean): Fault[
   return [{ rule: "cluster-unhealthy", message, fix }];
 }
 
-async function addonFaults(aws: Aws): Promise<Fault[]> {
-  return (await describeAddons(aws)).flatMap(({ addonName: name = "", status, health }): Fault[] => {
+async function diagnoseAddons(aws: Aws): Promise<Diagnosis[]> {
+  return (await describeAddons(aws)).flatMap(({ addonName: name = "", status, health }): Diagnosis[] => {
     const issues = issuesText(health?.issues);
     if (!issues) return [];
     const message = `EKS reports add-on ${name} as ${status}:${issues}`;
@@ -97,11 +100,11 @@ async function addonFaults(aws: Aws): Promise<Fault[]> {
 }
 
 /** Returns where the subject is defined in the config or manifests, or else the location of the cluster's `name`. */
-function placeOf({ config, placeOf, manifests }: Files, about: Fault["about"]): Place {
+function sourceLocationOf({ config, placeOf, manifests }: DesiredConfig, about: Diagnosis["about"]): SourceLocation {
   const { kind, name = "" } = about ?? {};
   if (kind === "node group" && Object.hasOwn(config.nodeGroups, name)) return placeOf(["nodeGroups", name]);
   if (kind === "Fargate profile") return placeOf(["fargateProfiles", name]);
   if (kind === "add-on" && Object.hasOwn(config.addons, name)) return placeOf(["addons", name]);
-  const written = about && manifestOf(manifests, about);
+  const written = about && findManifest(manifests, about);
   return written?.placeOf(["metadata", "name"]) ?? placeOf(["name"]);
 }

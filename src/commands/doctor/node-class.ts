@@ -2,16 +2,16 @@ import type { Tag } from "@aws-sdk/client-ec2";
 import { tagsOf } from "../../clients/aws/aws";
 import type { Condition, NodeClass } from "../../clients/kubernetes/objects";
 import type { NodeClassSpec } from "../../manifests/kinds/node-class";
-import type { Link } from "./fault";
-import type { Snapshot } from "./snapshot";
-import { matchesGlob, routeLink, securityGroupLink } from "./vpc";
+import type { RootCause } from "./diagnosis";
+import type { DoctorSnapshot } from "./snapshot";
+import { matchesGlob, checkSubnetRoute, checkSecurityGroups } from "./vpc";
 
-type Term = NodeClassSpec["securityGroupSelectorTerms"][number];
+type SelectorTerm = NodeClassSpec["securityGroupSelectorTerms"][number];
 
 /** A node takes one address, and its first pod another. */
-const FEWEST_ADDRESSES = 2;
+const MIN_FREE_ADDRESSES = 2;
 
-function isSelected(terms: Term[], id?: string, tags?: Tag[], name?: string): boolean {
+function isSelected(terms: SelectorTerm[], id?: string, tags?: Tag[], name?: string): boolean {
   const values = tagsOf(tags);
   return terms.some((term) => {
     if (term.id) return term.id === id;
@@ -20,8 +20,8 @@ function isSelected(terms: Term[], id?: string, tags?: Tag[], name?: string): bo
   });
 }
 
-function termsText(terms: Term[]): string {
-  const text = ({ id, name, tags = {} }: Term): string =>
+function termsText(terms: SelectorTerm[]): string {
+  const text = ({ id, name, tags = {} }: SelectorTerm): string =>
     id ??
     name ??
     Object.entries(tags)
@@ -34,23 +34,23 @@ function termsText(terms: Term[]): string {
  * Finds why a NodeClass cannot provide working nodes. It checks the subnets, security groups, IAM role and access
  * entry, in that order, and returns the first problem.
  */
-export async function classLink(snapshot: Snapshot, nodeClass: NodeClass): Promise<Link | undefined> {
+export async function checkNodeClass(snapshot: DoctorSnapshot, nodeClass: NodeClass): Promise<RootCause | undefined> {
   if (nodeClass.metadata.deletionTimestamp) {
     const fix =
       "move its pools to another class, or delete them. Its deletion finishes when its last node is terminated.";
     return { rule: "nodeclass-not-ready", why: "it is being deleted", fix };
   }
   return (
-    networkLink(snapshot, nodeClass.spec) ??
-    (await roleLink(snapshot, nodeClass.spec)) ??
-    reportedLink("nodeclass-not-ready", "nodeclass", nodeClass)
+    checkNodeClassNetwork(snapshot, nodeClass.spec) ??
+    (await checkNodeClassRole(snapshot, nodeClass.spec)) ??
+    checkStatusConditions("nodeclass-not-ready", "nodeclass", nodeClass)
   );
 }
 
-function networkLink({ vpc, cluster }: Snapshot, spec: NodeClassSpec): Link | undefined {
-  const subnetsOf = (terms: Term[]): typeof vpc.subnets =>
+function checkNodeClassNetwork({ vpc, cluster }: DoctorSnapshot, spec: NodeClassSpec): RootCause | undefined {
+  const subnetsOf = (terms: SelectorTerm[]): typeof vpc.subnets =>
     vpc.subnets.filter((each) => isSelected(terms, each.SubnetId, each.Tags));
-  const groupsOf = (terms: Term[]): typeof vpc.groups =>
+  const groupsOf = (terms: SelectorTerm[]): typeof vpc.groups =>
     vpc.groups.filter((each) => isSelected(terms, each.GroupId, each.Tags, each.GroupName));
 
   for (const field of ["subnetSelectorTerms", "podSubnetSelectorTerms"] as const) {
@@ -65,7 +65,7 @@ function networkLink({ vpc, cluster }: Snapshot, spec: NodeClassSpec): Link | un
         fix: `write \`${field}: \${private_subnet_terms}\`, or tag the subnets.`,
       };
     }
-    if (found.every(({ AvailableIpAddressCount = Infinity }) => AvailableIpAddressCount < FEWEST_ADDRESSES)) {
+    if (found.every(({ AvailableIpAddressCount = Infinity }) => AvailableIpAddressCount < MIN_FREE_ADDRESSES)) {
       const why = `no free addresses are left in ${found.map(({ SubnetId }) => SubnetId).join(", ")}`;
       return { rule: "subnets-full", why, fix: `add a larger subnet to its ${field}.` };
     }
@@ -73,7 +73,7 @@ function networkLink({ vpc, cluster }: Snapshot, spec: NodeClassSpec): Link | un
   const subnets = subnetsOf(spec.subnetSelectorTerms);
   const { associatePublicIPAddress, httpsProxy } = spec.advancedNetworking ?? {};
   const routes = subnets.map((each) =>
-    routeLink(vpc, each, associatePublicIPAddress ?? each.MapPublicIpOnLaunch ?? false),
+    checkSubnetRoute(vpc, each, associatePublicIPAddress ?? each.MapPublicIpOnLaunch ?? false),
   );
   const route = httpsProxy ? undefined : routes.find(Boolean);
   if (route) return route;
@@ -84,18 +84,18 @@ function networkLink({ vpc, cluster }: Snapshot, spec: NodeClassSpec): Link | un
     const why = `its ${field} (${termsText(terms)}) match no security group of ${vpc.id}`;
     return { rule: "security-groups-not-found", why, fix: "write `id: ${node_security_group_id}`." };
   }
-  return securityGroupLink(vpc, cluster, {
+  return checkSecurityGroups(vpc, cluster, {
     groupIds: groupsOf(spec.securityGroupSelectorTerms).map(({ GroupId }) => GroupId),
     cidrs: subnets.map(({ CidrBlock }) => CidrBlock),
   });
 }
 
-async function roleLink(
-  { roles }: Snapshot,
+async function checkNodeClassRole(
+  { roles }: DoctorSnapshot,
   { role: name, instanceProfile = "" }: NodeClassSpec,
-): Promise<Link | undefined> {
-  const role = await (name ? roles.find(name) : roles.ofProfile(instanceProfile));
-  if (role) return roles.nodeLink(role, "EC2");
+): Promise<RootCause | undefined> {
+  const role = await (name ? roles.find(name) : roles.findByInstanceProfile(instanceProfile));
+  if (role) return roles.checkNodeRole(role, "EC2");
   return {
     rule: "role-missing",
     why: name
@@ -109,12 +109,12 @@ async function roleLink(
  * Returns the first false status condition, as a fallback when no other cause was found. `Ready` is skipped, because it
  * only summarizes the other conditions.
  */
-export function reportedLink(
-  rule: Link["rule"],
+export function checkStatusConditions(
+  rule: RootCause["rule"],
   kind: string,
   { metadata, status }: { metadata: { name: string }; status?: { conditions?: Condition[] } },
   ignored: string[] = [],
-): Link | undefined {
+): RootCause | undefined {
   const failed = status?.conditions?.find(
     (each) => each.status === "False" && !["Ready", ...ignored].includes(each.type),
   );

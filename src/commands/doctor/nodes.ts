@@ -1,59 +1,62 @@
 import {
   conditionOf,
   DAEMON_SETS,
-  isAutoNode,
-  isGoing,
+  isAutoModeNode,
+  isTerminating,
   isHybridNode,
   isReady,
-  nameOf,
+  namespacedName,
   type Node,
   type Pod,
-  type Stored,
+  type ApiObject,
 } from "../../clients/kubernetes/objects";
-import { listText } from "../../diagnostics/english";
+import { formatList } from "../../diagnostics/wording";
 import { HYBRID_CNI } from "../../eks/hybrid-nodes";
-import { GROUP_LABELS } from "../../eks/node-groups";
-import { type Fault, faultOf, isOverdue, type Link, placeKey } from "./fault";
-import type { Snapshot } from "./snapshot";
+import { NODE_GROUP_LABELS } from "../../eks/node-groups";
+import { type Diagnosis, toDiagnosis, isOverdue, type RootCause, nodeSourceKey } from "./diagnosis";
+import type { DoctorSnapshot } from "./snapshot";
 
 const CNI_NAMES = /aws-node|calico-node|cilium|flannel|antrea-agent/;
 
-function groupOf({ metadata }: Node): string | undefined {
-  return metadata.labels?.[GROUP_LABELS.key] ?? metadata.labels?.[GROUP_LABELS.name];
+function nodeGroupNameOf({ metadata }: Node): string | undefined {
+  return metadata.labels?.[NODE_GROUP_LABELS.key] ?? metadata.labels?.[NODE_GROUP_LABELS.name];
 }
 
 /** Diagnoses nodes that joined but are not Ready. Nodes in `explained` already have a diagnosis, and are skipped. */
-export async function nodeFaults(snapshot: Snapshot, explained: ReadonlySet<Node>): Promise<Fault[]> {
-  const unready = snapshot.nodes.filter((node) => !isReady(node) && !isGoing(node) && !explained.has(node));
+export async function diagnoseUnreadyNodes(
+  snapshot: DoctorSnapshot,
+  explained: ReadonlySet<Node>,
+): Promise<Diagnosis[]> {
+  const unready = snapshot.nodes.filter((node) => !isReady(node) && !isTerminating(node) && !explained.has(node));
   if (unready.length === 0) return [];
-  const daemons = await snapshot.kube.list<Stored>(DAEMON_SETS);
+  const daemons = await snapshot.kube.list<ApiObject>(DAEMON_SETS);
   const names = unready.every(isHybridNode) ? HYBRID_CNI : CNI_NAMES;
   const cni = daemons.find(({ metadata }) => names.test(metadata.name));
   const pods = cni ? await snapshot.kube.list<Pod>(`/api/v1/namespaces/${cni.metadata.namespace}/pods`) : [];
   const agents = pods.filter(({ metadata }) => metadata.ownerReferences?.some(({ uid }) => uid === cni?.metadata.uid));
 
-  const byCause = new Map<string, { link: Link; nodes: Node[] }>();
+  const byCause = new Map<string, { link: RootCause; nodes: Node[] }>();
   for (const node of unready) {
-    const link = linkOf(node, cni, agents, snapshot.now);
+    const link = findNotReadyCause(node, cni, agents, snapshot.now);
     if (link) byCause.set(link.why, { link, nodes: [...(byCause.get(link.why)?.nodes ?? []), node] });
   }
   return [...byCause.values()].map(({ link, nodes }) => {
-    const names = listText(nodes.map(nameOf), "and", 3);
-    const groups = [...new Set(nodes.flatMap((node) => groupOf(node) ?? []))].map((name) => ({
+    const names = formatList(nodes.map(namespacedName), "and", 3);
+    const groups = [...new Set(nodes.flatMap((node) => nodeGroupNameOf(node) ?? []))].map((name) => ({
       kind: "node group",
       name,
     }));
     const lead = nodes.length > 1 ? `Nodes ${names} are not Ready` : `Node ${names} is not Ready`;
-    return faultOf(link, lead, { about: groups[0], stops: groups.map(placeKey) });
+    return toDiagnosis(link, lead, { about: groups[0], blockedNodeSources: groups.map(nodeSourceKey) });
   });
 }
 
-function linkOf(node: Node, cni: Stored | undefined, agents: Pod[], now: number): Link | undefined {
+function findNotReadyCause(node: Node, cni: ApiObject | undefined, agents: Pod[], now: number): RootCause | undefined {
   const { name, creationTimestamp } = node.metadata;
   const { status, reason, message = "" } = conditionOf(node, "Ready") ?? {};
   const isStarting = status !== "Unknown" && !isOverdue(creationTimestamp, now);
   // Auto Mode's nodes bring a CNI of their own.
-  if (!/cni plugin|NetworkPluginNotReady/i.test(message) || isAutoNode(node)) {
+  if (!/cni plugin|NetworkPluginNotReady/i.test(message) || isAutoModeNode(node)) {
     const fix = "see `kubectl describe node`, and the instance's status checks. A terminated instance is replaced.";
     return isStarting ? undefined : { rule: "node-not-ready", why: `${reason}: ${message}`, fix };
   }
@@ -65,7 +68,7 @@ function linkOf(node: Node, cni: Stored | undefined, agents: Pod[], now: number)
     const fix = "run `ekstack deploy`, which installs vpc-cni for node groups unless `addons` leaves it out.";
     return { rule, why: "the cluster has no CNI, because there is no aws-node DaemonSet", fix };
   }
-  const daemon = nameOf(cni);
+  const daemon = namespacedName(cni);
   const agent = agents.find(({ spec }) => spec.nodeName === name);
   const hasFailed = agent?.status?.containerStatuses?.some(
     ({ restartCount, state }) => restartCount > 0 || /BackOff|Err/.test(state?.waiting?.reason ?? ""),

@@ -1,20 +1,26 @@
 import { groupBy } from "es-toolkit/array/groupBy";
 import { omitBy } from "es-toolkit/object/omitBy";
 import { pick } from "es-toolkit/object/pick";
-import { aboutPod, conditionOf, nameOf, PLACEMENT_KINDS, type Pod } from "../../clients/kubernetes/objects";
+import {
+  workloadRefOf,
+  conditionOf,
+  namespacedName,
+  FIT_OBJECT_PATHS,
+  type Pod,
+} from "../../clients/kubernetes/objects";
 import type { Config } from "../../config/resolve";
-import { listText } from "../../diagnostics/english";
+import { formatList } from "../../diagnostics/wording";
 import { FARGATE_SCHEDULER, type FargateProfiles } from "../../eks/fargate";
-import { configuredCapacity } from "../../fit/configured";
-import { type Capacity, fitter, type Verdict, workloadOf } from "../../fit/fit";
-import { nearestFix, reasonLine } from "../../fit/reason-text";
-import { placesText } from "../../fit/report";
-import { type Fault, isOverdue, placeKey } from "./fault";
-import { classNameOf } from "./pools";
-import type { Snapshot } from "./snapshot";
+import { configuredCapacity } from "../../fit/configured-capacity";
+import { type Capacity, createFitChecker, type Verdict, workloadOf } from "../../fit/fit";
+import { closestNodeSourceFix, reasonLine } from "../../fit/reason-text";
+import { nodeSourcesText } from "../../fit/report";
+import { type Diagnosis, isOverdue, nodeSourceKey } from "./diagnosis";
+import { nodeClassNameOf } from "./node-pools";
+import type { DoctorSnapshot } from "./snapshot";
 
 /** Groups the pods that have the same controller and wait for the same reason. */
-export function siblings(pods: Pod[], reasonOf: (pod: Pod) => string = () => ""): [Pod, ...Pod[]][] {
+export function groupSiblingPods(pods: Pod[], reasonOf: (pod: Pod) => string = () => ""): [Pod, ...Pod[]][] {
   const sets = groupBy(pods, (pod) => {
     const owner = pod.metadata.ownerReferences?.[0];
     // Each pod of a StatefulSet has volumes of its own.
@@ -24,23 +30,26 @@ export function siblings(pods: Pod[], reasonOf: (pod: Pod) => string = () => "")
 }
 
 export function podsText([first, ...others]: [Pod, ...Pod[]]): string {
-  return `Pod ${nameOf(first)}${others.length ? ` (and ${others.length} more like it)` : ""}`;
+  return `Pod ${namespacedName(first)}${others.length ? ` (and ${others.length} more like it)` : ""}`;
 }
 
 /**
  * Describes the live cluster as the input of `fit`. A missing NodeClass gets a placeholder, so that `fit` can still
  * tell which NodePool a pod is meant for.
  */
-export async function capacityOf({ kube, pools, classes, vpc, aws }: Snapshot, config: Config): Promise<Capacity> {
+export async function liveCapacityOf(
+  { kube, pools, classes, vpc, aws }: DoctorSnapshot,
+  config: Config,
+): Promise<Capacity> {
   const standIns = pools.map((pool) => ({
     apiVersion: "eks.amazonaws.com/v1",
     kind: "NodeClass",
-    metadata: { name: classNameOf(pool) },
+    metadata: { name: nodeClassNameOf(pool) },
   }));
   return {
     region: aws.target.region,
     zones: { names: [...new Set(vpc.subnets.flatMap(({ AvailabilityZone }) => AvailabilityZone ?? []))].sort() },
-    objects: [...standIns, ...classes, ...pools, ...(await kube.listKinds(PLACEMENT_KINDS))],
+    objects: [...standIns, ...classes, ...pools, ...(await kube.listKinds(FIT_OBJECT_PATHS))],
     ...pick(configuredCapacity(config, []), ["groups", "fargateProfiles", "hasHybridNodes"]),
     isLive: true,
   };
@@ -50,7 +59,11 @@ export async function capacityOf({ kube, pools, classes, vpc, aws }: Snapshot, c
  * Diagnoses the pods that could not be scheduled. A pod that waits for a broken NodePool or node group is added to the
  * message of that diagnosis in `known`. Returns `known`, followed by the diagnoses of the other pods.
  */
-export async function withUnscheduledPods(snapshot: Snapshot, config: Config, known: Fault[]): Promise<Fault[]> {
+export async function addUnscheduledPodDiagnoses(
+  snapshot: DoctorSnapshot,
+  config: Config,
+  known: Diagnosis[],
+): Promise<Diagnosis[]> {
   const refused = snapshot.pending.filter((pod) =>
     // Fargate's scheduler reports a failure only in an event, not in the PodScheduled condition.
     pod.spec.schedulerName === FARGATE_SCHEDULER
@@ -58,52 +71,63 @@ export async function withUnscheduledPods(snapshot: Snapshot, config: Config, kn
       : conditionOf(pod, "PodScheduled")?.status === "False",
   );
   if (refused.length === 0) return known;
-  const capacity = await capacityOf(snapshot, config);
-  const broken = new Set(known.flatMap(({ stops = [] }) => stops));
+  const capacity = await liveCapacityOf(snapshot, config);
+  const broken = new Set(known.flatMap(({ blockedNodeSources = [] }) => blockedNodeSources));
   const brokenPools = snapshot.pools.filter(({ metadata: { name } }) =>
-    broken.has(placeKey({ kind: "NodePool", name })),
+    broken.has(nodeSourceKey({ kind: "NodePool", name })),
   );
-  const ifMended = fitter(capacity);
-  const asItIs = fitter({
+  const ifMended = createFitChecker(capacity);
+  const asItIs = createFitChecker({
     ...capacity,
     objects: capacity.objects.filter((each) => !brokenPools.some((pool) => pool === each)),
-    groups: capacity.groups?.filter(({ name }) => !broken.has(placeKey({ kind: "node group", name }))),
+    groups: capacity.groups?.filter(({ name }) => !broken.has(nodeSourceKey({ kind: "node group", name }))),
     fargateProfiles: omitBy(capacity.fargateProfiles ?? {}, (_, name) =>
-      broken.has(placeKey({ kind: "Fargate profile", name })),
+      broken.has(nodeSourceKey({ kind: "Fargate profile", name })),
     ) as FargateProfiles,
   });
 
-  const waiting = new Map<Fault, string[]>();
-  const own = siblings(refused).flatMap((pods): Fault[] => {
+  const waiting = new Map<Diagnosis, string[]>();
+  const own = groupSiblingPods(refused).flatMap((pods): Diagnosis[] => {
     const workload = workloadOf({ ...pods[0], apiVersion: "v1", kind: "Pod" });
     if (!workload) return [];
     const verdict = asItIs(workload);
-    if (verdict.verdict !== "pending") return [podFault(snapshot, pods, verdict)];
+    if (verdict.verdict !== "pending") return [diagnoseUnscheduledPods(snapshot, pods, verdict)];
     const mended = ifMended(workload);
-    const places = mended.verdict === "pending" ? [] : placesOf(mended).map(placeKey);
-    const causes = known.filter(({ stops = [] }) => stops.some((place) => places.includes(place)));
-    for (const cause of causes) waiting.set(cause, [...(waiting.get(cause) ?? []), ...pods.map(nameOf)]);
-    return causes.length ? [] : [podFault(snapshot, pods, mended)];
+    const places = mended.verdict === "pending" ? [] : candidateNodeSources(mended).map(nodeSourceKey);
+    const causes = known.filter(({ blockedNodeSources = [] }) =>
+      blockedNodeSources.some((place) => places.includes(place)),
+    );
+    for (const cause of causes) waiting.set(cause, [...(waiting.get(cause) ?? []), ...pods.map(namespacedName)]);
+    return causes.length ? [] : [diagnoseUnscheduledPods(snapshot, pods, mended)];
   });
   const extended = known.map((fault) => {
     const pods = waiting.get(fault);
-    return pods ? { ...fault, message: `${fault.message}\nPending because of it: ${listText(pods, "and")}.` } : fault;
+    return pods ? { ...fault, message: `${fault.message}\nPending because of it: ${formatList(pods, "and")}.` } : fault;
   });
   return [...extended, ...own];
 }
 
-function placesOf({ on, reasons }: Verdict): Verdict["on"] {
-  return on.length ? on : reasons.flatMap(({ place, fix }) => (place && !fix ? [place] : []));
+function candidateNodeSources({ on, reasons }: Verdict): Verdict["on"] {
+  return on.length ? on : reasons.flatMap(({ nodeSource, fix }) => (nodeSource && !fix ? [nodeSource] : []));
 }
 
-function podFault({ now, hasOtherPools }: Snapshot, pods: [Pod, ...Pod[]], { verdict, on, reasons }: Verdict): Fault {
+function diagnoseUnscheduledPods(
+  { now, hasOtherPools }: DoctorSnapshot,
+  pods: [Pod, ...Pod[]],
+  { verdict, on, reasons }: Verdict,
+): Diagnosis {
   const [pod] = pods;
   const { reason, message: said } = conditionOf(pod, "PodScheduled") ?? {};
-  const fault = (rule: Fault["rule"], lines: string[], fix: string, severity?: Fault["severity"]): Fault => ({
+  const fault = (
+    rule: Diagnosis["rule"],
+    lines: string[],
+    fix: string,
+    severity?: Diagnosis["severity"],
+  ): Diagnosis => ({
     rule,
     fix,
     severity,
-    about: aboutPod(pod),
+    about: workloadRefOf(pod),
     message: [
       `${podsText(pods)} ${lines.join("\n")}`,
       ...(said ? [`The scheduler says: ${said.replace(/,? preemption:.*/s, "")}`] : []),
@@ -120,12 +144,12 @@ function podFault({ now, hasOtherPools }: Snapshot, pods: [Pod, ...Pod[]], { ver
       "note",
     );
   }
-  if (aboutPod(pod).kind === "DaemonSet") {
+  if (workloadRefOf(pod).kind === "DaemonSet") {
     const fix = "give the DaemonSet `priorityClassName: system-node-critical`, or lower its requests.";
     return fault("pod-no-room", ["does not fit on its node, and no new node is launched for a DaemonSet."], fix);
   }
   if (verdict === "pending" && !hasOtherPools) {
-    const fix = nearestFix(reasons) ?? "add a pool or a node group that suits it.";
+    const fix = closestNodeSourceFix(reasons) ?? "add a pool or a node group that suits it.";
     return fault(
       "pod-fits-nowhere",
       [
@@ -139,15 +163,15 @@ function podFault({ now, hasOtherPools }: Snapshot, pods: [Pod, ...Pod[]], { ver
   }
   if (on[0]?.kind === "Fargate profile" && pod.spec.schedulerName !== FARGATE_SCHEDULER) {
     const fix = `delete it so that it is recreated: kubectl delete pod --namespace ${pod.metadata.namespace} ${pods.map(({ metadata }) => metadata.name).join(" ")}`;
-    return fault("pod-before-profile", [`was created before ${placesText(on)}, which takes only new pods.`], fix);
+    return fault("pod-before-profile", [`was created before ${nodeSourcesText(on)}, which takes only new pods.`], fix);
   }
   if (verdict === "fits" && on.every(({ kind }) => kind === "node group")) {
     const fix = "raise the group's size. Nothing adds nodes to a group unless you run an autoscaler.";
-    return fault("pod-no-room", [`suits ${placesText(on)}, but no node there has room for it.`], fix);
+    return fault("pod-no-room", [`suits ${nodeSourcesText(on)}, but no node there has room for it.`], fix);
   }
   const lines =
     verdict === "fits"
-      ? [`fits ${placesText(on)}, in which nothing is broken, but has no node yet.`]
+      ? [`fits ${nodeSourcesText(on)}, in which nothing is broken, but has no node yet.`]
       : ["has no node, and it is not known whether it will get one:", ...reasons.map(reasonLine)];
   const look = `see \`kubectl describe pod --namespace ${pod.metadata.namespace} ${pod.metadata.name}\`.`;
   return fault(

@@ -2,10 +2,10 @@ import type { Cluster } from "@aws-sdk/client-eks";
 import { IAM, type Role } from "@aws-sdk/client-iam";
 import { memoize } from "es-toolkit/function/memoize";
 import type { Aws } from "../../clients/aws/aws";
-import { policiesOf } from "../../clients/aws/role-policies";
-import { ifMissing } from "../../clients/errors";
+import { listRolePolicies } from "../../clients/aws/role-policies";
+import { ignoreNotFound } from "../../clients/errors";
 import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
-import type { Link } from "./fault";
+import type { RootCause } from "./diagnosis";
 import { matchesGlob } from "./vpc";
 
 interface Statement {
@@ -16,18 +16,18 @@ interface Statement {
 }
 
 /** AWS managed policies, each with one action that shows whether a role has that policy or an equivalent. */
-const TELLING_ACTIONS = {
+const REPRESENTATIVE_ACTIONS = {
   AmazonEKSComputePolicy: "iam:PassRole",
   AmazonEKSVPCResourceController: "ec2:AssignPrivateIpAddresses",
   AmazonEKSWorkerNodePolicy: "ec2:DescribeInstances",
   AmazonEC2ContainerRegistryPullOnly: "ecr:BatchGetImage",
 } as const;
-type Policy = keyof typeof TELLING_ACTIONS;
+type ManagedPolicyName = keyof typeof REPRESENTATIVE_ACTIONS;
 
 /** The access entry type: `EC2` for Auto Mode's nodes, and the others for those of node groups. */
-type EntryType = "EC2" | "EC2_LINUX" | "EC2_WINDOWS";
+type AccessEntryType = "EC2" | "EC2_LINUX" | "EC2_WINDOWS";
 
-const REDEPLOY = "If the stacks created the role, `ekstack deploy` fixes this.";
+const REDEPLOY_HINT = "If the stacks created the role, `ekstack deploy` fixes this.";
 
 function statementsOf(document = "{}"): Statement[] {
   const text = document.trimStart().startsWith("{") ? document : decodeURIComponent(document);
@@ -38,7 +38,7 @@ function statementsOf(document = "{}"): Statement[] {
  * Whether a statement allows the action. Resources, conditions and Deny statements are ignored, so a role that passes
  * may still be denied.
  */
-function grants(statements: Statement[], action: string): boolean {
+function allowsAction(statements: Statement[], action: string): boolean {
   const names = (globs: string | string[] = []): boolean =>
     [globs].flat().some((each) => matchesGlob(each, action, "i"));
   return statements.some(
@@ -47,7 +47,7 @@ function grants(statements: Statement[], action: string): boolean {
 }
 
 /** Checks the trust policy, permissions and access entry of IAM roles. IAM lookups are cached, as nodes share roles. */
-export class Roles {
+export class RoleChecker {
   private readonly iam: IAM;
 
   constructor(
@@ -60,26 +60,26 @@ export class Roles {
 
   /** Finds a role by its name or ARN. */
   readonly find = memoize(async (role: string): Promise<Role | undefined> => {
-    return (await this.iam.getRole({ RoleName: role.split("/").at(-1) }).catch(ifMissing))?.Role;
+    return (await this.iam.getRole({ RoleName: role.split("/").at(-1) }).catch(ignoreNotFound))?.Role;
   });
 
-  readonly ofProfile = memoize(async (profile: string): Promise<Role | undefined> => {
+  readonly findByInstanceProfile = memoize(async (profile: string): Promise<Role | undefined> => {
     const found = await this.iam
       .getInstanceProfile({ InstanceProfileName: profile.split("/").at(-1) })
-      .catch(ifMissing);
+      .catch(ignoreNotFound);
     const name = found?.InstanceProfile?.Roles?.[0]?.RoleName;
     return name ? this.find(name) : undefined;
   });
 
-  private readonly managed = memoize(async (PolicyArn: string): Promise<Statement[]> => {
+  private readonly managedPolicyStatements = memoize(async (PolicyArn: string): Promise<Statement[]> => {
     const VersionId = (await this.iam.getPolicy({ PolicyArn })).Policy?.DefaultVersionId;
     return statementsOf((await this.iam.getPolicyVersion({ PolicyArn, VersionId })).PolicyVersion?.Document);
   });
 
-  private readonly rights = memoize(async (RoleName: string): Promise<Statement[]> => {
-    const { attached, inline } = await policiesOf(this.aws, RoleName);
+  private readonly roleStatements = memoize(async (RoleName: string): Promise<Statement[]> => {
+    const { attached, inline } = await listRolePolicies(this.aws, RoleName);
     const documents = await Promise.all([
-      ...attached.map((arn) => this.managed(arn)),
+      ...attached.map((arn) => this.managedPolicyStatements(arn)),
       ...inline.map(async (PolicyName) =>
         statementsOf((await this.iam.getRolePolicy({ RoleName, PolicyName })).PolicyDocument),
       ),
@@ -88,39 +88,48 @@ export class Roles {
   });
 
   /** Checks that the role trusts `service` for `actions`, and has the permissions of `policies`, in that order. */
-  async link(role: Role, service: string, actions: string[], policies: Policy[]): Promise<Link | undefined> {
+  async checkRole(
+    role: Role,
+    service: string,
+    actions: string[],
+    policies: ManagedPolicyName[],
+  ): Promise<RootCause | undefined> {
     const { RoleName: name = "" } = role;
     const trust = statementsOf(role.AssumeRolePolicyDocument).filter(({ Principal = "" }) =>
       JSON.stringify(Principal).includes(service),
     );
-    const untrusted = actions.find((action) => !grants(trust, action));
+    const untrusted = actions.find((action) => !allowsAction(trust, action));
     if (untrusted) {
       const why = `role "${name}" does not allow ${service} the action ${untrusted}`;
-      return { rule: "role-trust", why, fix: `add that to its trust policy. ${REDEPLOY}` };
+      return { rule: "role-trust", why, fix: `add that to its trust policy. ${REDEPLOY_HINT}` };
     }
-    const rights = await this.rights(name);
-    const lacking = policies.filter((policy) => !grants(rights, TELLING_ACTIONS[policy])).join(" and ");
+    const rights = await this.roleStatements(name);
+    const lacking = policies.filter((policy) => !allowsAction(rights, REPRESENTATIVE_ACTIONS[policy])).join(" and ");
     if (!lacking) return undefined;
     return {
       rule: "role-rights",
       why: `role "${name}" lacks the rights of ${lacking}`,
-      fix: `attach ${lacking}. ${REDEPLOY}`,
+      fix: `attach ${lacking}. ${REDEPLOY_HINT}`,
     };
   }
 
   /** Checks a node role's trust policy and permissions, and then its access entry. */
-  async nodeLink(role: Role, type: EntryType): Promise<Link | undefined> {
-    const policies: Policy[] = ["AmazonEC2ContainerRegistryPullOnly"];
+  async checkNodeRole(role: Role, type: AccessEntryType): Promise<RootCause | undefined> {
+    const policies: ManagedPolicyName[] = ["AmazonEC2ContainerRegistryPullOnly"];
     if (type !== "EC2") policies.unshift("AmazonEKSWorkerNodePolicy");
-    return (await this.link(role, "ec2.amazonaws.com", ["sts:AssumeRole"], policies)) ?? this.entryLink(role, type);
+    return (
+      (await this.checkRole(role, "ec2.amazonaws.com", ["sts:AssumeRole"], policies)) ??
+      this.checkAccessEntry(role, type)
+    );
   }
 
-  private async entryLink(role: Role, type: EntryType): Promise<Link | undefined> {
+  private async checkAccessEntry(role: Role, type: AccessEntryType): Promise<RootCause | undefined> {
     const { name: clusterName, region } = this.aws.target;
     const { RoleName: name, Arn: principalArn = "", CreateDate } = role;
     const mode = this.cluster.accessConfig?.authenticationMode ?? "CONFIG_MAP";
     const asked = { clusterName, principalArn };
-    const found = mode === "CONFIG_MAP" ? undefined : await this.aws.eks.describeAccessEntry(asked).catch(ifMissing);
+    const found =
+      mode === "CONFIG_MAP" ? undefined : await this.aws.eks.describeAccessEntry(asked).catch(ignoreNotFound);
     const entry = found?.accessEntry;
 
     const command = (verb: string): string =>

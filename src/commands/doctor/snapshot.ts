@@ -2,18 +2,18 @@ import type { Cluster } from "@aws-sdk/client-eks";
 import type { Aws } from "../../clients/aws/aws";
 import { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import * as kinds from "../../clients/kubernetes/objects";
-import { Roles } from "./roles";
+import { RoleChecker } from "./roles";
 import { readVpc, type Vpc } from "./vpc";
 
 /** The cluster, its VPC and its Kubernetes objects at one moment. Every check of `doctor` starts from it. */
-export interface Snapshot {
+export interface DoctorSnapshot {
   aws: Aws;
   /** Only the read methods, so that a check cannot change the cluster. */
   kube: Pick<Kubernetes, "get" | "list" | "listKinds">;
   cluster: Cluster;
   now: number;
   vpc: Vpc;
-  roles: Roles;
+  roles: RoleChecker;
   pending: kinds.Pod[];
   nodes: kinds.Node[];
   /** Only the NodePools of Auto Mode. */
@@ -24,7 +24,7 @@ export interface Snapshot {
   claims: kinds.NodeClaim[];
 }
 
-export async function takeSnapshot(aws: Aws, cluster: Cluster): Promise<Snapshot> {
+export async function takeSnapshot(aws: Aws, cluster: Cluster): Promise<DoctorSnapshot> {
   const kube = new Kubernetes(aws, cluster);
   // This call runs before the others, so that a caller without access always gets the same error.
   const pending = await kube.list<kinds.Pod>(kinds.PODS, { fieldSelector: "status.phase=Pending" });
@@ -35,15 +35,15 @@ export async function takeSnapshot(aws: Aws, cluster: Cluster): Promise<Snapshot
     kube.list<kinds.NodeClaim>(kinds.NODE_CLAIMS),
     readVpc(aws, cluster),
   ]);
-  const pools = allPools.filter(kinds.isAutoPool);
-  const isStaying = (object: kinds.Stored): boolean => !kinds.isGoing(object);
+  const pools = allPools.filter(kinds.isAutoModePool);
+  const isStaying = (object: kinds.ApiObject): boolean => !kinds.isTerminating(object);
   return {
     aws,
     kube,
     cluster,
     now: Date.now(),
     vpc,
-    roles: new Roles(aws, cluster, kube),
+    roles: new RoleChecker(aws, cluster, kube),
     nodes,
     classes,
     pending: pending.filter(isStaying),

@@ -4,9 +4,9 @@ import PostalMime from "postal-mime";
 import { parse as parseToml } from "smol-toml";
 import { parse as parseYaml } from "yaml";
 import { valueAt } from "../../data/values";
-import type { Link } from "./fault";
+import type { RootCause } from "./diagnosis";
 
-const FIX =
+const USER_DATA_FIX =
   "correct the launch template's user data, and replace the instances. A deploy does both for a group of the config.";
 
 /** A setting that a node needs: its key in the user data, its actual value, and its expected value. */
@@ -43,8 +43,12 @@ function bottlerocketSettings(text: string, cluster: Cluster): Setting[] {
  * Checks that the user data points a node at this cluster. Missing settings are accepted for a custom AMI, which may
  * have them built in.
  */
-export async function userDataLink(base64: string, imageName: string, cluster: Cluster): Promise<Link | undefined> {
-  const link = (why: string): Link => ({ rule: "user-data", why: `the user data ${why}`, fix: FIX });
+export async function checkUserData(
+  base64: string,
+  imageName: string,
+  cluster: Cluster,
+): Promise<RootCause | undefined> {
+  const link = (why: string): RootCause => ({ rule: "user-data", why: `the user data ${why}`, fix: USER_DATA_FIX });
   const isBottlerocket = imageName.startsWith("bottlerocket-");
   let text, settings;
   try {

@@ -1,73 +1,77 @@
 import { groupBy } from "es-toolkit/array/groupBy";
 import {
-  BUDGETS,
-  isAutoNode,
+  POD_DISRUPTION_BUDGETS,
+  isAutoModeNode,
   isFargateNode,
-  isFinished,
-  isGoing,
-  nameOf,
+  isPodFinished,
+  isTerminating,
+  namespacedName,
   type Node,
   type Pod,
   PODS,
-  podsOn,
+  podsOnNodes,
 } from "../../clients/kubernetes/objects";
 import type { Config } from "../../config/resolve";
-import { listText } from "../../diagnostics/english";
-import { LABEL } from "../../eks/kubernetes/labels";
-import { GROUP_LABELS } from "../../eks/node-groups";
-import { minorOf } from "../../eks/versions";
-import { fitter } from "../../fit/fit";
-import { nearestFix } from "../../fit/reason-text";
-import { blockersOf } from "../drain/budgets";
-import { type Hold, mustMove } from "../drain/evictions";
-import { successorOf } from "../drain/stranded";
-import type { Fault } from "./fault";
-import { capacityOf } from "./pods";
-import type { Snapshot } from "./snapshot";
+import { formatList } from "../../diagnostics/wording";
+import { NODE_LABEL } from "../../eks/kubernetes/labels";
+import { NODE_GROUP_LABELS } from "../../eks/node-groups";
+import { minorVersionOf } from "../../eks/versions";
+import { createFitChecker } from "../../fit/fit";
+import { closestNodeSourceFix } from "../../fit/reason-text";
+import { findEvictionBlockers } from "../drain/eviction-blockers";
+import { type EvictionBlocker, needsEviction } from "../drain/evictions";
+import { replacementWorkloadOf } from "../drain/stranded-pods";
+import type { Diagnosis } from "./diagnosis";
+import { liveCapacityOf } from "./pods";
+import type { DoctorSnapshot } from "./snapshot";
 
-const versionOf = ({ status }: Node): string => /\d+\.\d+/.exec(status?.nodeInfo?.kubeletVersion ?? "")?.[0] ?? "";
-const groupOf = ({ metadata }: Node): string | undefined =>
-  metadata.labels?.[GROUP_LABELS.key] ?? metadata.labels?.[GROUP_LABELS.name];
+const kubeletVersionOf = ({ status }: Node): string =>
+  /\d+\.\d+/.exec(status?.nodeInfo?.kubeletVersion ?? "")?.[0] ?? "";
+const nodeGroupNameOf = ({ metadata }: Node): string | undefined =>
+  metadata.labels?.[NODE_GROUP_LABELS.key] ?? metadata.labels?.[NODE_GROUP_LABELS.name];
 
 /** Diagnoses nodes whose version is behind the control plane's, unless the config pins their group to that version. */
-export async function versionFaults(snapshot: Snapshot, config: Config): Promise<Fault[]> {
+export async function diagnoseVersionSkew(snapshot: DoctorSnapshot, config: Config): Promise<Diagnosis[]> {
   const {
     kube,
     cluster: { version = "" },
   } = snapshot;
   const old = snapshot.nodes.filter(
     (node) =>
-      minorOf(versionOf(node)) < minorOf(version) &&
-      config.nodeGroups[groupOf(node) ?? ""]?.version !== versionOf(node),
+      minorVersionOf(kubeletVersionOf(node)) < minorVersionOf(version) &&
+      config.nodeGroups[nodeGroupNameOf(node) ?? ""]?.version !== kubeletVersionOf(node),
   );
   if (old.length === 0) return [];
-  const [all, budgets] = await Promise.all([kube.list<Pod>(PODS), kube.listKinds({ PodDisruptionBudget: BUDGETS })]);
-  const pods = all.filter((pod) => !isFinished(pod) && !isGoing(pod));
+  const [all, budgets] = await Promise.all([
+    kube.list<Pod>(PODS),
+    kube.listKinds({ PodDisruptionBudget: POD_DISRUPTION_BUDGETS }),
+  ]);
+  const pods = all.filter((pod) => !isPodFinished(pod) && !isTerminating(pod));
   const pools = snapshot.pools.map((pool) => ({ ...pool, apiVersion: "karpenter.sh/v1", kind: "NodePool" }));
-  const fit = fitter(await capacityOf(snapshot, config));
+  const fit = createFitChecker(await liveCapacityOf(snapshot, config));
 
   const aboutOf = (node: Node): { kind: string; name: string } =>
-    isAutoNode(node)
-      ? { kind: "NodePool", name: node.metadata.labels?.[LABEL.nodePool] ?? "" }
-      : { kind: "node group", name: groupOf(node) ?? "" };
+    isAutoModeNode(node)
+      ? { kind: "NodePool", name: node.metadata.labels?.[NODE_LABEL.nodePool] ?? "" }
+      : { kind: "node group", name: nodeGroupNameOf(node) ?? "" };
   return Object.values(groupBy(old, (node) => JSON.stringify([aboutOf(node), isFargateNode(node)]))).map(
-    (nodes): Fault => {
+    (nodes): Diagnosis => {
       const first = nodes[0] as Node;
       const about = aboutOf(first);
-      const unplaced = podsOn(pods, nodes.filter(isAutoNode))
-        .filter(mustMove)
-        .flatMap((pod): Hold[] => {
-          const { verdict, reasons } = fit(successorOf(pod));
-          const fix = nearestFix(reasons) ?? "add a pool that suits it.";
-          return verdict === "pending" ? [{ reason: `Pod ${nameOf(pod)} would fit on no new node.`, fix }] : [];
+      const unplaced = podsOnNodes(pods, nodes.filter(isAutoModeNode))
+        .filter(needsEviction)
+        .flatMap((pod): EvictionBlocker[] => {
+          const { verdict, reasons } = fit(replacementWorkloadOf(pod));
+          const fix = closestNodeSourceFix(reasons) ?? "add a pool that suits it.";
+          return verdict === "pending" ? [{ reason: `Pod ${namespacedName(pod)} would fit on no new node.`, fix }] : [];
         });
-      const holds = [...blockersOf(nodes, { pods, budgets, pools }), ...unplaced.slice(0, 3)];
-      const names = `${nodes.length > 1 ? "Nodes" : "Node"} ${listText(nodes.map(nameOf), "and", 3)}`;
-      const lead = `${names}${about.name && ` of ${about.kind} "${about.name}"`} still ${nodes.length > 1 ? "run" : "runs"} ${versionOf(first)}, and the control plane ${version}.`;
+      const holds = [...findEvictionBlockers(nodes, { pods, budgets, pools }), ...unplaced.slice(0, 3)];
+      const names = `${nodes.length > 1 ? "Nodes" : "Node"} ${formatList(nodes.map(namespacedName), "and", 3)}`;
+      const lead = `${names}${about.name && ` of ${about.kind} "${about.name}"`} still ${nodes.length > 1 ? "run" : "runs"} ${kubeletVersionOf(first)}, and the control plane ${version}.`;
       const fault = { rule: "node-version-behind", about } as const;
       if (holds[0])
         return { ...fault, message: [lead, ...holds.map(({ reason }) => reason)].join("\n"), fix: holds[0].fix };
-      if (isAutoNode(first))
+      if (isAutoModeNode(first))
         return {
           ...fault,
           severity: "note",

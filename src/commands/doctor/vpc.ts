@@ -1,9 +1,9 @@
 import * as ec2 from "@aws-sdk/client-ec2";
 import type { Cluster } from "@aws-sdk/client-eks";
 import ipaddr from "ipaddr.js";
-import { allPages, type Aws, inVpc } from "../../clients/aws/aws";
-import { overlaps } from "../../eks/ranges";
-import type { Link } from "./fault";
+import { allPages, type Aws, vpcFilter } from "../../clients/aws/aws";
+import { cidrsOverlap } from "../../eks/cidr";
+import type { RootCause } from "./diagnosis";
 
 export interface Vpc {
   id: string;
@@ -17,16 +17,16 @@ export async function readVpc(aws: Aws, cluster: Cluster): Promise<Vpc> {
   const id = cluster.resourcesVpcConfig?.vpcId ?? "";
   const from = { client: aws.client(ec2.EC2) };
   const [subnets, groups, tables, endpoints] = await Promise.all([
-    allPages(ec2.paginateDescribeSubnets(from, inVpc(id)), (page) => page.Subnets),
-    allPages(ec2.paginateDescribeSecurityGroups(from, inVpc(id)), (page) => page.SecurityGroups),
-    allPages(ec2.paginateDescribeRouteTables(from, inVpc(id)), (page) => page.RouteTables),
-    allPages(ec2.paginateDescribeVpcEndpoints(from, inVpc(id)), (page) => page.VpcEndpoints),
+    allPages(ec2.paginateDescribeSubnets(from, vpcFilter(id)), (page) => page.Subnets),
+    allPages(ec2.paginateDescribeSecurityGroups(from, vpcFilter(id)), (page) => page.SecurityGroups),
+    allPages(ec2.paginateDescribeRouteTables(from, vpcFilter(id)), (page) => page.RouteTables),
+    allPages(ec2.paginateDescribeVpcEndpoints(from, vpcFilter(id)), (page) => page.VpcEndpoints),
   ]);
   return { id, subnets, groups, tables, endpoints };
 }
 
 /** Without internet access, a node needs these VPC endpoints to look up its own name and to pull images. */
-const ENDPOINTS = ["ec2", "ecr.api", "ecr.dkr", "s3"];
+const REQUIRED_VPC_ENDPOINTS = ["ec2", "ecr.api", "ecr.dkr", "s3"];
 
 export function routeTableOf({ tables }: Vpc, subnetId: string | undefined): ec2.RouteTable | undefined {
   const associated = (test: (each: ec2.RouteTableAssociation) => unknown): ec2.RouteTable | undefined =>
@@ -35,14 +35,14 @@ export function routeTableOf({ tables }: Vpc, subnetId: string | undefined): ec2
 }
 
 /** Checks that a node in the subnet can reach AWS's services, through a default route or VPC endpoints. */
-export function routeLink(vpc: Vpc, subnet: ec2.Subnet, hasPublicAddress: boolean): Link | undefined {
+export function checkSubnetRoute(vpc: Vpc, subnet: ec2.Subnet, hasPublicAddress: boolean): RootCause | undefined {
   const table = routeTableOf(vpc, subnet.SubnetId);
   const exit = table?.Routes?.find(({ DestinationCidrBlock }) => DestinationCidrBlock === "0.0.0.0/0");
   const isGateway = exit?.GatewayId?.startsWith("igw-");
   if (exit && exit.State !== "blackhole" && (hasPublicAddress || !isGateway)) return undefined;
 
   const services = vpc.endpoints.filter(({ State = "" }) => /^available$/i.test(State)).map((each) => each.ServiceName);
-  const lacking = ENDPOINTS.filter((name) => !services.some((service) => service?.endsWith(`.${name}`)));
+  const lacking = REQUIRED_VPC_ENDPOINTS.filter((name) => !services.some((service) => service?.endsWith(`.${name}`)));
   if (lacking.length === 0) return undefined;
   const cause =
     exit && exit.State !== "blackhole"
@@ -56,35 +56,42 @@ export function routeLink(vpc: Vpc, subnet: ec2.Subnet, hasPublicAddress: boolea
 }
 
 /** One end of a connection. */
-interface Side {
+interface NetworkPeer {
   groupIds: readonly (string | undefined)[];
   cidrs: readonly (string | undefined)[];
 }
 
 /** Whether the rule may admit the peer. When in doubt it returns true, so that only certain problems are reported. */
-function opens(rule: ec2.IpPermission, port: number, peer: Side): boolean {
+function ruleAllowsPeer(rule: ec2.IpPermission, port: number, peer: NetworkPeer): boolean {
   const { IpProtocol = "", FromPort = 0, ToPort = 0, IpRanges = [], UserIdGroupPairs = [], PrefixListIds = [] } = rule;
   if (IpProtocol !== "-1" && !(/^(tcp|6)$/.test(IpProtocol) && FromPort <= port && port <= ToPort)) return false;
   return (
     PrefixListIds.length > 0 ||
     UserIdGroupPairs.some(({ GroupId }) => peer.groupIds.includes(GroupId)) ||
     IpRanges.some(({ CidrIp }) =>
-      peer.cidrs.some((cidr) => CidrIp && ipaddr.isValidCIDR(cidr ?? "") && overlaps(CidrIp, cidr ?? "")),
+      peer.cidrs.some((cidr) => CidrIp && ipaddr.isValidCIDR(cidr ?? "") && cidrsOverlap(CidrIp, cidr ?? "")),
     )
   );
 }
 
 /** Checks that the security groups let a node and the control plane reach each other. Network ACLs are not read. */
-export function securityGroupLink(vpc: Vpc, cluster: Cluster, node: Side): Link | undefined {
+export function checkSecurityGroups(vpc: Vpc, cluster: Cluster, node: NetworkPeer): RootCause | undefined {
   if (cluster.kubernetesNetworkConfig?.ipFamily === "ipv6" && hasIpv6Rules(vpc, node)) return undefined;
   const { clusterSecurityGroupId, securityGroupIds = [], subnetIds = [], ...access } = cluster.resourcesVpcConfig ?? {};
-  const plane: Side = {
+  const plane: NetworkPeer = {
     groupIds: [clusterSecurityGroupId, ...securityGroupIds],
     cidrs: vpc.subnets.filter(({ SubnetId = "" }) => subnetIds.includes(SubnetId)).map(({ CidrBlock }) => CidrBlock),
   };
-  const allows = (side: Side, way: "IpPermissions" | "IpPermissionsEgress", port: number, peer: Side): boolean =>
-    vpc.groups.some((group) => side.groupIds.includes(group.GroupId) && group[way]?.some((r) => opens(r, port, peer)));
-  const connects = (from: Side, to: Side, port: number): boolean =>
+  const allows = (
+    side: NetworkPeer,
+    way: "IpPermissions" | "IpPermissionsEgress",
+    port: number,
+    peer: NetworkPeer,
+  ): boolean =>
+    vpc.groups.some(
+      (group) => side.groupIds.includes(group.GroupId) && group[way]?.some((r) => ruleAllowsPeer(r, port, peer)),
+    );
+  const connects = (from: NetworkPeer, to: NetworkPeer, port: number): boolean =>
     allows(from, "IpPermissionsEgress", port, to) && allows(to, "IpPermissions", port, from);
 
   // Without a private endpoint, nodes call the API from outside, where no security group of the cluster applies.
@@ -104,7 +111,7 @@ export function securityGroupLink(vpc: Vpc, cluster: Cluster, node: Side): Link 
   };
 }
 
-function hasIpv6Rules({ groups }: Vpc, node: Side): boolean {
+function hasIpv6Rules({ groups }: Vpc, node: NetworkPeer): boolean {
   return groups.some(
     ({ GroupId, IpPermissions = [] }) =>
       node.groupIds.includes(GroupId) && IpPermissions.some(({ Ipv6Ranges = [] }) => Ipv6Ranges.length > 0),

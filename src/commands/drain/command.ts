@@ -1,17 +1,17 @@
 import { Aws } from "../../clients/aws/aws";
-import { type LiveGroup, liveGroups, nodesOf } from "../../clients/aws/live-groups";
+import { type LiveNodeGroup, listLiveNodeGroups, nodesInGroups } from "../../clients/aws/live-node-groups";
 import { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import { type Node, NODES } from "../../clients/kubernetes/objects";
-import { guardsUndrained } from "../../config/node-groups";
+import { refusesUndrainedDeletion } from "../../config/node-groups";
 import type { Config } from "../../config/resolve";
-import { counted } from "../../diagnostics/english";
+import { formatCount } from "../../diagnostics/wording";
 import { Failure } from "../../diagnostics/failure";
 import { uncordon } from "./cordon";
-import { type Drain, drainGroups } from "./drain";
+import { type DrainContext, drainGroups } from "./drain";
 import { drainAndTag, untagDrained } from "./drained-tag";
 import { shrinkGroups } from "./shrink";
 
-interface DrainRequest extends Pick<Drain, "timeoutSeconds" | "log"> {
+interface DrainRequest extends Pick<DrainContext, "timeoutSeconds" | "log"> {
   /** The node group's name in the config or in AWS. Defaults to the groups that the next deploy deletes. */
   group?: string;
   undo?: boolean;
@@ -21,37 +21,39 @@ interface DrainRequest extends Pick<Drain, "timeoutSeconds" | "log"> {
 }
 
 /** Runs `ekstack drain`, and resolves to a sentence that says what was done. */
-export async function drainByHand(config: Config, request: DrainRequest): Promise<string> {
+export async function runDrainCommand(config: Config, request: DrainRequest): Promise<string> {
   const aws = await Aws.connect(config);
   const kube = await Kubernetes.connect(aws);
-  const all = await liveGroups(aws);
+  const all = await listLiveNodeGroups(aws);
 
   if (request.undo) {
-    const groups = request.group ? named(all, request.group) : all;
-    if (guardsUndrained(config)) await untagDrained(aws, groups);
-    const nodes = nodesOf(groups, await kube.list<Node>(NODES));
-    return `Uncordoned ${counted((await uncordon(kube, nodes)).length, "node")}. Pods that have moved stay where they are.`;
+    const groups = request.group ? findGroupsByName(all, request.group) : all;
+    if (refusesUndrainedDeletion(config)) await untagDrained(aws, groups);
+    const nodes = nodesInGroups(groups, await kube.list<Node>(NODES));
+    return `Uncordoned ${formatCount((await uncordon(kube, nodes)).length, "node")}. Pods that have moved stay where they are.`;
   }
 
   if (request.size !== undefined) {
     if (!request.group) throw new Failure("--size needs the name of a group.");
-    const { name, desired } = named(all, request.group).at(-1) as LiveGroup;
-    if (desired <= request.size) return `${name} has ${counted(desired, "node")}. Nothing was changed.`;
+    const { name, desired } = findGroupsByName(all, request.group).at(-1) as LiveNodeGroup;
+    if (desired <= request.size) return `${name} has ${formatCount(desired, "node")}. Nothing was changed.`;
     await request.confirm(`Drain and terminate ${desired - request.size} of the ${desired} nodes of ${name}?`);
     await shrinkGroups({ ...request, aws, kube, by: "command" }, new Map([[name, { desired: request.size }]]));
-    return `${name} has ${counted(request.size, "node")}. Deploy its new size, or the next deploy may bring them back.`;
+    return `${name} has ${formatCount(request.size, "node")}. Deploy its new size, or the next deploy may bring them back.`;
   }
 
-  const found = request.group ? named(all, request.group) : leaving(all, Object.keys(config.nodeGroups));
+  const found = request.group
+    ? findGroupsByName(all, request.group)
+    : groupsPendingDeletion(all, Object.keys(config.nodeGroups));
   // Of several groups with one name, the newest is the replacement.
   const names = (request.group && found.length > 1 ? found.slice(0, -1) : found).map(({ name }) => name);
   if (names.length === 0) return "No group is known to be waiting for its deletion. To drain one, name it.";
   await request.confirm(`Cordon the nodes of ${names.join(", ")} and evict their pods?`);
-  await (guardsUndrained(config) ? drainAndTag : drainGroups)({ ...request, aws, kube, by: "command" }, names);
+  await (refusesUndrainedDeletion(config) ? drainAndTag : drainGroups)({ ...request, aws, kube, by: "command" }, names);
   return `Drained ${names.join(", ")}. The nodes stay, cordoned, until a deploy deletes them or you add --undo.`;
 }
 
-function named(all: LiveGroup[], name: string): LiveGroup[] {
+function findGroupsByName(all: LiveNodeGroup[], name: string): LiveNodeGroup[] {
   const found = all.filter((group) => group.key === name || group.name === name);
   if (new Set(found.map(({ owner }) => owner)).size > 1) {
     const fix = `use one of their names in AWS: ${found.map((group) => group.name).join(", ")}.`;
@@ -67,8 +69,8 @@ function named(all: LiveGroup[], name: string): LiveGroup[] {
  * configs may have groups on the cluster too, and only a group that is still listed shows which owner tag is this
  * config's.
  */
-export function leaving(all: readonly LiveGroup[], listed: readonly string[]): LiveGroup[] {
-  const isListed = ({ key = "" }: LiveGroup): boolean => listed.includes(key);
+export function groupsPendingDeletion(all: readonly LiveNodeGroup[], listed: readonly string[]): LiveNodeGroup[] {
+  const isListed = ({ key = "" }: LiveNodeGroup): boolean => listed.includes(key);
   const owners = new Set(all.filter(isListed).map(({ owner }) => owner));
   if (owners.size > 1) {
     throw new Failure(

@@ -1,20 +1,20 @@
 import { Aws } from "../../clients/aws/aws";
-import { type LiveGroup, liveGroups, nodesOf } from "../../clients/aws/live-groups";
+import { type LiveNodeGroup, listLiveNodeGroups, nodesInGroups } from "../../clients/aws/live-node-groups";
 import { KubeError } from "../../clients/errors";
 import { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import { isReady, type Node, NODES } from "../../clients/kubernetes/objects";
-import { stillLacking } from "../../clients/wait";
+import { pollConditions } from "../../clients/wait";
 import { Failure } from "../../diagnostics/failure";
 import type { DrainStepInput } from "../../eks/drain-step";
 import { uncordon } from "./cordon";
-import { type Drain, DrainStopped } from "./drain";
-import { rollHeldGroup } from "./managed-updates";
+import { type DrainContext, DrainStopped } from "./drain";
+import { rollVersionPinnedGroup } from "./managed-updates";
 import { shrinkGroups } from "./shrink";
 
 /** Runs in a deploy, between creating and deleting node groups. It waits for the new nodes, and then drains the old. */
-export async function drainForDeploy(input: DrainStepInput, log: Drain["log"]): Promise<void> {
+export async function drainForDeploy(input: DrainStepInput, log: DrainContext["log"]): Promise<void> {
   const aws = await Aws.connect(input.target);
-  const all = await liveGroups(aws);
+  const all = await listLiveNodeGroups(aws);
   const unseen = input.groups.filter(({ name }) => !all.some((group) => group.name === name));
   if (unseen.length) {
     throw new Failure(
@@ -26,7 +26,7 @@ export async function drainForDeploy(input: DrainStepInput, log: Drain["log"]): 
   if (ours.length === 0) return;
   const kept = ours.filter(({ name }) => input.groups.some((group) => group.name === name));
   const sizes = new Map(input.groups.flatMap(({ name, shrink }) => (shrink ? [[name, shrink] as const] : [])));
-  for (const { name, roll } of input.groups) if (roll) await rollHeldGroup(aws, name, roll, log);
+  for (const { name, roll } of input.groups) if (roll) await rollVersionPinnedGroup(aws, name, roll, log);
   const old = ours.filter((group) => !kept.includes(group)).map(({ name }) => name);
   // Terraform has waited for a new managed group's nodes, but not for a self-managed group's.
   const awaited = kept
@@ -34,10 +34,10 @@ export async function drainForDeploy(input: DrainStepInput, log: Drain["log"]): 
     .map(({ name }) => name);
 
   const kube = await Kubernetes.connect(aws);
-  const drain: Drain = { aws, kube, log, by: "deploy", timeoutSeconds: input.timeoutSeconds };
+  const drain: DrainContext = { aws, kube, log, by: "deploy", timeoutSeconds: input.timeoutSeconds };
   try {
     // An earlier drain that was killed may have left nodes cordoned.
-    await uncordon(kube, nodesOf(kept, await kube.list<Node>(NODES)), "deploy");
+    await uncordon(kube, nodesInGroups(kept, await kube.list<Node>(NODES)), "deploy");
   } catch (error) {
     // If there is nothing to drain, an unreachable Kubernetes API must not fail the deploy.
     if (old.length > 0 || sizes.size > 0 || !(error instanceof KubeError)) throw error;
@@ -47,10 +47,10 @@ export async function drainForDeploy(input: DrainStepInput, log: Drain["log"]): 
   if (old.length || sizes.size) await shrinkGroups(drain, sizes, old);
 }
 
-export async function waitForNodes(drain: Drain, names: string[]): Promise<void> {
-  const lacking = await stillLacking(drain, async () => {
-    const [groups, nodes] = await Promise.all([liveGroups(drain.aws), drain.kube.list<Node>(NODES)]);
-    const ready = (group: LiveGroup): number => nodesOf([group], nodes).filter(isReady).length;
+export async function waitForNodes(drain: DrainContext, names: string[]): Promise<void> {
+  const lacking = await pollConditions(drain, async () => {
+    const [groups, nodes] = await Promise.all([listLiveNodeGroups(drain.aws), drain.kube.list<Node>(NODES)]);
+    const ready = (group: LiveNodeGroup): number => nodesInGroups([group], nodes).filter(isReady).length;
     return groups
       .filter((group) => names.includes(group.name) && ready(group) < group.desired)
       .map((group) => `Group ${group.key} has ${ready(group)} of ${group.desired} nodes Ready.`);

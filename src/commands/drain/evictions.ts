@@ -1,18 +1,25 @@
 import { groupBy } from "es-toolkit/array/groupBy";
-import { conditionOf, isFinished, isGoing, isReady, nameOf, type Pod } from "../../clients/kubernetes/objects";
-import { admits, type Requirement, selectorRequirements } from "../../eks/kubernetes/requirements";
-import { GROUP_LABELS } from "../../eks/node-groups";
+import {
+  conditionOf,
+  isPodFinished,
+  isTerminating,
+  isReady,
+  namespacedName,
+  type Pod,
+} from "../../clients/kubernetes/objects";
+import { requirementAllows, type Requirement, selectorRequirements } from "../../eks/kubernetes/requirements";
+import { NODE_GROUP_LABELS } from "../../eks/node-groups";
 
 /** Why a pod is still on an old node, or why its replacement pod is not Ready yet. */
-export interface Hold {
+export interface EvictionBlocker {
   reason: string;
   fix: string;
 }
 
-interface Round {
+interface EvictionRound {
   /** The pods to evict in this round. Their PodDisruptionBudgets may still refuse. */
   evict: Pod[];
-  holds: Hold[];
+  blockers: EvictionBlocker[];
   /** A measure of the work left. It falls as pods leave and replacements become Ready, and is zero at the end. */
   remaining: number;
 }
@@ -21,29 +28,29 @@ interface Round {
  * A pod that tolerates the cordon may land on an old node again. It is evicted this many more times, and is then left
  * running.
  */
-const MOST_RETURNS = 3;
+const MAX_REPEAT_EVICTIONS = 3;
 
 const controllerOf = (pod: Pod): { kind: string; uid: string } | undefined =>
   pod.metadata.ownerReferences?.find(({ controller }) => controller);
 
 /** Whether a drain has to move the pod. DaemonSet pods and static pods are deleted with their node. */
-export function mustMove(pod: Pod): boolean {
-  return !isFinished(pod) && !["DaemonSet", "Node"].includes(controllerOf(pod)?.kind ?? "");
+export function needsEviction(pod: Pod): boolean {
+  return !isPodFinished(pod) && !["DaemonSet", "Node"].includes(controllerOf(pod)?.kind ?? "");
 }
 
-export function isBare(pod: Pod): boolean {
+export function isBarePod(pod: Pod): boolean {
   return !controllerOf(pod);
 }
 
 /** Whether the pod can run only in these managed node groups, because it selects them by their names in EKS. */
-export function isPinnedTo({ spec }: Pod, groupNames: readonly string[]): boolean {
+export function isPinnedToGroups({ spec }: Pod, groupNames: readonly string[]): boolean {
   const terms = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
   const pins = (requirements: Requirement[]): boolean =>
     requirements.some(
       (each) =>
-        each.key === GROUP_LABELS.name &&
+        each.key === NODE_GROUP_LABELS.name &&
         each.operator === "In" &&
-        groupNames.some((name) => admits(each, name)) &&
+        groupNames.some((name) => requirementAllows(each, name)) &&
         (each.values ?? []).every((value) => groupNames.includes(value)),
     );
   return (
@@ -52,10 +59,10 @@ export function isPinnedTo({ spec }: Pod, groupNames: readonly string[]): boolea
   );
 }
 
-export function pinnedHold(pod: Pod): Hold {
+export function pinnedPodBlocker(pod: Pod): EvictionBlocker {
   return {
-    reason: `Pod ${nameOf(pod)} selects its group by ${GROUP_LABELS.name}. That name changes, so it could run nowhere else.`,
-    fix: `select ${GROUP_LABELS.key}, or a label of your own, which stays the same.`,
+    reason: `Pod ${namespacedName(pod)} selects its group by ${NODE_GROUP_LABELS.name}. That name changes, so it could run nowhere else.`,
+    fix: `select ${NODE_GROUP_LABELS.key}, or a label of your own, which stays the same.`,
   };
 }
 
@@ -63,43 +70,45 @@ export function pinnedHold(pod: Pod): Hold {
  * Paces a drain. A workload without a PodDisruptionBudget could lose all its pods at once, so a quarter of each
  * workload's pods are evicted at a time, and more only when their replacements are Ready.
  */
-export class Evictions {
+export class EvictionPacer {
   /** The uids of the pods that existed before the drain. If one of them is not Ready, the drain is not the cause. */
-  private readonly earlier: Set<string | undefined>;
-  private readonly moved = new Set<string>();
+  private readonly initialPodUids: Set<string | undefined>;
+  private readonly movedControllers = new Set<string>();
   /** By controller: how many of its pods were evicted after they had started on an old node during the drain. */
-  private readonly returns = new Map<string, number>();
+  private readonly repeatEvictions = new Map<string, number>();
   /** The last round's evictions by controller. Briefly, neither an evicted pod nor its replacement may be listed. */
   private justEvicted = new Map<string, number>();
 
   constructor(pods: readonly Pod[]) {
-    this.earlier = new Set(pods.map(({ metadata }) => metadata.uid));
+    this.initialPodUids = new Set(pods.map(({ metadata }) => metadata.uid));
   }
 
-  next(pods: readonly Pod[], oldNodes: ReadonlySet<string>, oldGroups: readonly string[]): Round {
+  next(pods: readonly Pod[], oldNodes: ReadonlySet<string>, oldGroups: readonly string[]): EvictionRound {
     const isOld = (pod: Pod): boolean => oldNodes.has(pod.spec.nodeName ?? "");
-    const round: Round = { evict: [], holds: [], remaining: 0 };
-    for (const [id, family] of Object.entries(groupBy(pods.filter(mustMove), (pod) => familyOf(pod) ?? ""))) {
+    const round: EvictionRound = { evict: [], blockers: [], remaining: 0 };
+    for (const [id, family] of Object.entries(
+      groupBy(pods.filter(needsEviction), (pod) => replicaControllerUid(pod) ?? ""),
+    )) {
       const old = family.filter(isOld);
-      if (old.length === 0 && !this.moved.has(id)) continue;
+      if (old.length === 0 && !this.movedControllers.has(id)) continue;
       // A pod without a node may be the replacement for one that an earlier run evicted.
       const isSuccessor = (pod: Pod): boolean =>
-        !this.earlier.has(pod.metadata.uid) || (old.length > 0 && !pod.spec.nodeName);
+        !this.initialPodUids.has(pod.metadata.uid) || (old.length > 0 && !pod.spec.nodeName);
       const successors = id
-        ? family.filter((pod) => !isOld(pod) && !isGoing(pod) && !isReady(pod) && isSuccessor(pod))
+        ? family.filter((pod) => !isOld(pod) && !isTerminating(pod) && !isReady(pod) && isSuccessor(pod))
         : [];
       const unseen = this.justEvicted.get(id) ?? 0;
-      const going = old.filter(isGoing);
+      const going = old.filter(isTerminating);
       round.remaining += 2 * old.length + Math.max(successors.length, unseen);
-      round.holds.push(...successors.map(successorHold), ...going.map(goingHold));
+      round.blockers.push(...successors.map(unreadyReplacementBlocker), ...going.map(terminatingPodBlocker));
 
       const share = Math.max(1, Math.floor(family.length / 4));
       let room = id ? share - Math.max(going.length, successors.length, unseen) : Infinity;
-      for (const pod of old.filter((each) => !isGoing(each))) {
-        const hasReturned = !this.earlier.has(pod.metadata.uid);
-        if (hasReturned) round.holds.push(returnedHold(pod));
-        if (hasReturned && (this.returns.get(id) ?? 0) >= MOST_RETURNS * family.length) continue;
-        if (isPinnedTo(pod, oldGroups)) round.holds.push(pinnedHold(pod));
+      for (const pod of old.filter((each) => !isTerminating(each))) {
+        const hasReturned = !this.initialPodUids.has(pod.metadata.uid);
+        if (hasReturned) round.blockers.push(returnedPodBlocker(pod));
+        if (hasReturned && (this.repeatEvictions.get(id) ?? 0) >= MAX_REPEAT_EVICTIONS * family.length) continue;
+        if (isPinnedToGroups(pod, oldGroups)) round.blockers.push(pinnedPodBlocker(pod));
         else if (!isReady(pod) || room-- > 0) round.evict.push(pod);
       }
     }
@@ -108,10 +117,11 @@ export class Evictions {
   }
 
   evicted(pod: Pod): void {
-    const id = familyOf(pod);
+    const id = replicaControllerUid(pod);
     if (!id) return;
-    this.moved.add(id);
-    if (!this.earlier.has(pod.metadata.uid)) this.returns.set(id, (this.returns.get(id) ?? 0) + 1);
+    this.movedControllers.add(id);
+    if (!this.initialPodUids.has(pod.metadata.uid))
+      this.repeatEvictions.set(id, (this.repeatEvictions.get(id) ?? 0) + 1);
     this.justEvicted.set(id, (this.justEvicted.get(id) ?? 0) + 1);
   }
 }
@@ -120,31 +130,31 @@ export class Evictions {
  * Returns the uid of the controller that keeps the pod's replicas available. A Job does not count: it serves no
  * traffic.
  */
-function familyOf(pod: Pod): string | undefined {
+function replicaControllerUid(pod: Pod): string | undefined {
   const controller = controllerOf(pod);
   return controller?.kind === "Job" ? undefined : controller?.uid;
 }
 
-export function successorHold(pod: Pod): Hold {
+export function unreadyReplacementBlocker(pod: Pod): EvictionBlocker {
   const why = pod.spec.nodeName
     ? `is not Ready on ${pod.spec.nodeName}`
     : `has no node: ${conditionOf(pod, "PodScheduled")?.message ?? "it is not scheduled yet"}`;
   return {
-    reason: `Pod ${nameOf(pod)}, of a workload that is being moved, ${why}`,
+    reason: `Pod ${namespacedName(pod)}, of a workload that is being moved, ${why}`,
     fix: "make the pod run; `ekstack doctor` says what keeps it Pending.",
   };
 }
 
-function returnedHold(pod: Pod): Hold {
+function returnedPodBlocker(pod: Pod): EvictionBlocker {
   return {
-    reason: `Pod ${nameOf(pod)} was started on ${pod.spec.nodeName} while that was being drained.`,
+    reason: `Pod ${namespacedName(pod)} was started on ${pod.spec.nodeName} while that was being drained.`,
     fix: "take out its nodeName, or the toleration that lets it onto a cordoned node (node.kubernetes.io/unschedulable).",
   };
 }
 
-function goingHold(pod: Pod): Hold {
+function terminatingPodBlocker(pod: Pod): EvictionBlocker {
   return {
-    reason: `Pod ${nameOf(pod)} has been evicted, and has not ended.`,
+    reason: `Pod ${namespacedName(pod)} has been evicted, and has not ended.`,
     fix: "look at its finalizers and its grace period, or raise drain.timeoutSeconds.",
   };
 }

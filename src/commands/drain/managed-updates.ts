@@ -1,10 +1,10 @@
 import type { Update } from "@aws-sdk/client-eks";
 import type { Aws } from "../../clients/aws/aws";
-import { within } from "../../clients/wait";
+import { pollUntil } from "../../clients/wait";
 import { Failure } from "../../diagnostics/failure";
-import type { Roll } from "../../eks/drain-step";
+import type { RollingUpdateTarget } from "../../eks/drain-step";
 
-interface Names {
+interface NodeGroupId {
   clusterName: string;
   nodegroupName: string;
 }
@@ -13,20 +13,20 @@ interface Names {
  * Waits until the managed node group is not updating. An update continues after the run that started it has ended, and
  * EKS accepts no other meanwhile. No timeout is needed, because EKS ends every update by itself.
  */
-async function untilIdle({ eks }: Aws, names: Names): Promise<void> {
-  await within(Infinity, async () => (await eks.describeNodegroup(names)).nodegroup?.status !== "UPDATING");
+async function waitUntilNotUpdating({ eks }: Aws, names: NodeGroupId): Promise<void> {
+  await pollUntil(Infinity, async () => (await eks.describeNodegroup(names)).nodegroup?.status !== "UPDATING");
 }
 
 /** Starts an update of a managed group, and waits for its end. */
-export async function updateGroup(
+export async function updateManagedNodeGroup(
   aws: Aws,
   nodegroupName: string,
-  start: (names: Names) => Promise<{ update?: Update }>,
+  start: (names: NodeGroupId) => Promise<{ update?: Update }>,
 ): Promise<void> {
   const { name } = aws.target;
-  await untilIdle(aws, { clusterName: name, nodegroupName });
+  await waitUntilNotUpdating(aws, { clusterName: name, nodegroupName });
   let { update } = await start({ clusterName: name, nodegroupName });
-  await within(Infinity, async () => {
+  await pollUntil(Infinity, async () => {
     ({ update } = await aws.eks.describeUpdate({ name, nodegroupName, updateId: update?.id }));
     return update?.status !== "InProgress";
   });
@@ -43,19 +43,19 @@ export async function updateGroup(
  * Runs a rolling update of a managed node group that is pinned to a Kubernetes version, unless it already has the right
  * launch template version and AMI release.
  */
-export async function rollHeldGroup(
+export async function rollVersionPinnedGroup(
   aws: Aws,
   nodegroupName: string,
-  roll: Roll,
+  roll: RollingUpdateTarget,
   log: (line: string) => void,
 ): Promise<void> {
   const { version, templateVersion, release, force } = roll;
   const names = { clusterName: aws.target.name, nodegroupName };
-  await untilIdle(aws, names);
+  await waitUntilNotUpdating(aws, names);
   const { launchTemplate: template, releaseVersion } = (await aws.eks.describeNodegroup(names)).nodegroup ?? {};
   if ((template?.version ?? "") === templateVersion && (release ?? releaseVersion) === releaseVersion) return;
   log(`EKS is rolling ${nodegroupName}, at version ${version}.`);
   const launchTemplate = template && { id: template.id, version: templateVersion };
   const request = { ...names, version, launchTemplate, force, releaseVersion: release ?? undefined };
-  await updateGroup(aws, nodegroupName, () => aws.eks.updateNodegroupVersion(request));
+  await updateManagedNodeGroup(aws, nodegroupName, () => aws.eks.updateNodegroupVersion(request));
 }

@@ -1,25 +1,25 @@
 import { AutoScaling, type Instance } from "@aws-sdk/client-auto-scaling";
 import { groupBy } from "es-toolkit/array/groupBy";
 import type { Aws } from "../../clients/aws/aws";
-import { type LiveGroup, liveGroups } from "../../clients/aws/live-groups";
-import { instanceOf, type Node, NODES, type Pod, PODS, podsOn } from "../../clients/kubernetes/objects";
-import type { Shrink } from "../../eks/drain-step";
-import { type Drain, drainGroups } from "./drain";
-import { mustMove } from "./evictions";
-import { updateGroup } from "./managed-updates";
+import { type LiveNodeGroup, listLiveNodeGroups } from "../../clients/aws/live-node-groups";
+import { instanceIdOf, type Node, NODES, type Pod, PODS, podsOnNodes } from "../../clients/kubernetes/objects";
+import type { ScaleDown } from "../../eks/drain-step";
+import { type DrainContext, drainGroups } from "./drain";
+import { needsEviction } from "./evictions";
+import { updateManagedNodeGroup } from "./managed-updates";
 
 /**
  * Scales node groups down by draining the surplus instances and terminating exactly those. The groups in `leaving` are
  * drained at the same time, so that no pod moves twice.
  */
 export async function shrinkGroups(
-  drain: Drain,
-  sizes: ReadonlyMap<string, Shrink>,
+  drain: DrainContext,
+  sizes: ReadonlyMap<string, ScaleDown>,
   leaving: string[] = [],
 ): Promise<void> {
   const { aws, kube, log } = drain;
-  const read = async (): Promise<[LiveGroup, Shrink][]> =>
-    (await liveGroups(aws)).flatMap((group) => {
+  const read = async (): Promise<[LiveNodeGroup, ScaleDown][]> =>
+    (await listLiveNodeGroups(aws)).flatMap((group) => {
       const size = sizes.get(group.name);
       return size ? [[group, size]] : [];
     });
@@ -27,11 +27,11 @@ export async function shrinkGroups(
   // This repeats until there is no surplus, because an autoscaler may add an instance meanwhile.
   for (let isFirst = true; ; isFirst = false) {
     const [groups, nodes, pods] = await Promise.all([read(), kube.list<Node>(NODES), kube.list<Pod>(PODS)]);
-    const surplus = groups.flatMap(([group, { desired }]) => surplusOf(group, desired, nodes, pods));
+    const surplus = groups.flatMap(([group, { desired }]) => selectSurplusInstances(group, desired, nodes, pods));
     if (surplus.length || (isFirst && leaving.length)) await drainGroups(drain, leaving, surplus);
     if (surplus.length === 0) break;
     for (const [group, { desired }] of groups) {
-      if ((group.described.scaling?.MinSize ?? 0) > desired) await resize(aws, group, { min: desired });
+      if ((group.described.autoScalingGroup?.MinSize ?? 0) > desired) await resizeGroup(aws, group, { min: desired });
     }
     for (const InstanceId of surplus) {
       await aws
@@ -41,8 +41,11 @@ export async function shrinkGroups(
     }
   }
   for (const [group, size] of await read()) {
-    await resize(aws, group, { ...size, min: Math.min(size.desired, group.described.scaling?.MinSize ?? 0) });
-    await tag(aws, group, size.tags ?? {});
+    await resizeGroup(aws, group, {
+      ...size,
+      min: Math.min(size.desired, group.described.autoScalingGroup?.MinSize ?? 0),
+    });
+    await tagGroup(aws, group, size.tags ?? {});
   }
 }
 
@@ -50,14 +53,19 @@ export async function shrinkGroups(
  * Chooses the instances to terminate, each from the zone that has the most. Otherwise Auto Scaling would rebalance the
  * zones by terminating another instance, which has not been drained.
  */
-export function surplusOf(group: LiveGroup, desired: number, nodes: readonly Node[], pods: readonly Pod[]): string[] {
-  const staying = (group.described.scaling?.Instances ?? []).filter(
+export function selectSurplusInstances(
+  group: LiveNodeGroup,
+  desired: number,
+  nodes: readonly Node[],
+  pods: readonly Pod[],
+): string[] {
+  const staying = (group.described.autoScalingGroup?.Instances ?? []).filter(
     ({ LifecycleState }) => !LifecycleState?.startsWith("Terminat"),
   );
   const cost = ({ InstanceId }: Instance): number => {
-    const node = nodes.find((each) => instanceOf(each) === InstanceId);
+    const node = nodes.find((each) => instanceIdOf(each) === InstanceId);
     if (!node || node.spec?.unschedulable) return -1;
-    const moving = podsOn(pods, [node]).filter(mustMove);
+    const moving = podsOnNodes(pods, [node]).filter(needsEviction);
     // A volume ties its pod to a zone.
     return (
       moving.length +
@@ -76,13 +84,17 @@ export function surplusOf(group: LiveGroup, desired: number, nodes: readonly Nod
     .map(({ instance }) => instance.InstanceId ?? "");
 }
 
-async function resize(
+async function resizeGroup(
   aws: Aws,
-  group: LiveGroup,
+  group: LiveNodeGroup,
   size: { min: number; desired?: number; max?: number },
 ): Promise<void> {
   const { name, described } = group;
-  const { min, desired = described.scaling?.DesiredCapacity, max = described.scaling?.MaxSize } = size;
+  const {
+    min,
+    desired = described.autoScalingGroup?.DesiredCapacity,
+    max = described.autoScalingGroup?.MaxSize,
+  } = size;
   if (!described.managed) {
     const sizes = { MinSize: min, DesiredCapacity: desired, MaxSize: max };
     return void (await aws.client(AutoScaling).updateAutoScalingGroup({ AutoScalingGroupName: name, ...sizes }));
@@ -90,10 +102,10 @@ async function resize(
   const { minSize, desiredSize, maxSize } = described.managed.scalingConfig ?? {};
   if (minSize === min && desiredSize === desired && maxSize === max) return;
   const scalingConfig = { minSize: min, desiredSize: desired, maxSize: max };
-  await updateGroup(aws, name, (names) => aws.eks.updateNodegroupConfig({ ...names, scalingConfig }));
+  await updateManagedNodeGroup(aws, name, (names) => aws.eks.updateNodegroupConfig({ ...names, scalingConfig }));
 }
 
-async function tag(aws: Aws, { name, described }: LiveGroup, tags: Record<string, string>): Promise<void> {
+async function tagGroup(aws: Aws, { name, described }: LiveNodeGroup, tags: Record<string, string>): Promise<void> {
   if (Object.keys(tags).length === 0) return;
   if (described.managed) return void (await aws.eks.tagResource({ resourceArn: described.managed.nodegroupArn, tags }));
   const group = { ResourceId: name, ResourceType: "auto-scaling-group", PropagateAtLaunch: false };

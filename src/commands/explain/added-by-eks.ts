@@ -1,18 +1,18 @@
-import { type Inventory, settingOf } from "./inventory";
-import { textsOf } from "./value";
+import { type ResourceInventory, attributeAt } from "./inventory";
+import { valueToStrings } from "./value";
 
 /** A resource that AWS will create in the account, and that no Terraform plan shows. */
-export interface Addition {
+export interface EksCreatedResource {
   what: string;
   reason: string;
 }
 
 /** Lists what EKS creates by itself for these resources. Its security groups are listed in security-groups.ts. */
-export function addedByEks(inventory: Inventory): Addition[] {
+export function listEksCreatedResources(inventory: ResourceInventory): EksCreatedResource[] {
   const { cluster } = inventory;
   const isOurs = cluster?.type === "aws_eks_cluster";
-  const isAuto = settingOf(cluster, "compute_config", "enabled") === true;
-  const pools = textsOf(settingOf(cluster, "compute_config", "node_pools"));
+  const isAuto = attributeAt(cluster, "compute_config", "enabled") === true;
+  const pools = valueToStrings(attributeAt(cluster, "compute_config", "node_pools"));
   const groups = inventory.ofType("aws_eks_node_group");
   const hasSelfManaged = inventory.ofType("aws_autoscaling_group").length > 0;
   const additions: [applies: boolean, what: string, reason: string][] = [

@@ -1,37 +1,43 @@
 // The IAM actions that each type of Terraform resource or data source needs: the calls of the AWS provider, and the
 // calls that AWS makes on the caller's behalf.
 
-export interface Actions {
+export interface RequiredActions {
   read?: string[];
   write?: string[];
   /** The services whose service-linked role AWS creates when they are first used in an account. */
   linkedRoles?: string[];
 }
 
-const of =
+const actionsOfService =
   (service: string) =>
   (names: string): string[] =>
     names.split(/\s+/).map((name) => `${service}:${name}`);
-const [ec2, eks, iam, kms, logs] = [of("ec2"), of("eks"), of("iam"), of("kms"), of("logs")];
-const [scaling, elb] = [of("autoscaling"), of("elasticloadbalancing")];
+const ec2 = actionsOfService("ec2");
+const eks = actionsOfService("eks");
+const iam = actionsOfService("iam");
+const kms = actionsOfService("kms");
+const logs = actionsOfService("logs");
+const autoscaling = actionsOfService("autoscaling");
+const elb = actionsOfService("elasticloadbalancing");
 
-const inEc2 = (read: string, write: string): Actions => ({
+const taggedEc2Actions = (read: string, write: string): RequiredActions => ({
   read: ec2(read),
   write: ec2(`${write} CreateTags DeleteTags`),
 });
-const inEks = (read: string, write: string): Actions => ({
+const taggedEksActions = (read: string, write: string): RequiredActions => ({
   read: eks(read),
   write: eks(`${write} TagResource UntagResource`),
 });
 /** EKS and Auto Scaling validate a launch template with the caller's permissions. */
-const LAUNCH = ec2("RunInstances CreateTags");
+const LAUNCH_ACTIONS = ec2("RunInstances CreateTags");
 
-const VPC = "DescribeVpcs DescribeVpcAttribute DescribeRouteTables";
-const GROUP_RULES = "AuthorizeSecurityGroupIngress RevokeSecurityGroupIngress RevokeSecurityGroupEgress";
+const VPC_READ_ACTIONS = "DescribeVpcs DescribeVpcAttribute DescribeRouteTables";
+const SECURITY_GROUP_RULE_ACTIONS =
+  "AuthorizeSecurityGroupIngress RevokeSecurityGroupIngress RevokeSecurityGroupEgress";
 
-export const RESOURCE_ACTIONS: Record<string, Actions | undefined> = {
-  aws_vpc: inEc2(
-    `${VPC} DescribeNetworkAcls DescribeSecurityGroups`,
+export const RESOURCE_ACTIONS: Record<string, RequiredActions | undefined> = {
+  aws_vpc: taggedEc2Actions(
+    `${VPC_READ_ACTIONS} DescribeNetworkAcls DescribeSecurityGroups`,
     "CreateVpc ModifyVpcAttribute DeleteVpc AssociateVpcCidrBlock",
   ),
   aws_vpc_ipv4_cidr_block_association: {
@@ -46,7 +52,7 @@ export const RESOURCE_ACTIONS: Record<string, Actions | undefined> = {
     ],
   },
   aws_ec2_transit_gateway_vpc_attachment: {
-    ...inEc2(
+    ...taggedEc2Actions(
       `DescribeTransitGateways DescribeTransitGatewayVpcAttachments GetTransitGatewayRouteTableAssociations
         GetTransitGatewayRouteTablePropagations`,
       `CreateTransitGatewayVpcAttachment ModifyTransitGatewayVpcAttachment DeleteTransitGatewayVpcAttachment
@@ -55,90 +61,99 @@ export const RESOURCE_ACTIONS: Record<string, Actions | undefined> = {
     linkedRoles: ["transitgateway"],
   },
   aws_vpn_gateway_attachment: { read: ec2("DescribeVpnGateways"), write: ec2("AttachVpnGateway DetachVpnGateway") },
-  aws_placement_group: inEc2("DescribePlacementGroups", "CreatePlacementGroup DeletePlacementGroup"),
-  aws_subnet: inEc2(
+  aws_placement_group: taggedEc2Actions("DescribePlacementGroups", "CreatePlacementGroup DeletePlacementGroup"),
+  aws_subnet: taggedEc2Actions(
     "DescribeSubnets DescribeNetworkInterfaces",
     "CreateSubnet ModifySubnetAttribute DeleteSubnet AssociateSubnetCidrBlock",
   ),
-  aws_internet_gateway: inEc2(
+  aws_internet_gateway: taggedEc2Actions(
     "DescribeInternetGateways",
     "CreateInternetGateway AttachInternetGateway DetachInternetGateway DeleteInternetGateway",
   ),
-  aws_egress_only_internet_gateway: inEc2(
+  aws_egress_only_internet_gateway: taggedEc2Actions(
     "DescribeEgressOnlyInternetGateways",
     "CreateEgressOnlyInternetGateway DeleteEgressOnlyInternetGateway",
   ),
-  aws_eip: inEc2("DescribeAddresses DescribeAddressesAttribute", "AllocateAddress DisassociateAddress ReleaseAddress"),
-  aws_nat_gateway: inEc2("DescribeNatGateways", "CreateNatGateway DeleteNatGateway"),
-  aws_route_table: inEc2("DescribeRouteTables", "CreateRouteTable DeleteRouteTable"),
+  aws_eip: taggedEc2Actions(
+    "DescribeAddresses DescribeAddressesAttribute",
+    "AllocateAddress DisassociateAddress ReleaseAddress",
+  ),
+  aws_nat_gateway: taggedEc2Actions("DescribeNatGateways", "CreateNatGateway DeleteNatGateway"),
+  aws_route_table: taggedEc2Actions("DescribeRouteTables", "CreateRouteTable DeleteRouteTable"),
   aws_route: { read: ec2("DescribeRouteTables"), write: ec2("CreateRoute ReplaceRoute DeleteRoute") },
   aws_route_table_association: {
     read: ec2("DescribeRouteTables"),
     write: ec2("AssociateRouteTable ReplaceRouteTableAssociation DisassociateRouteTable"),
   },
-  aws_vpc_endpoint: inEc2(
+  aws_vpc_endpoint: taggedEc2Actions(
     "DescribeVpcEndpoints DescribePrefixLists",
     "CreateVpcEndpoint ModifyVpcEndpoint DeleteVpcEndpoints",
   ),
-  aws_default_security_group: inEc2(
+  aws_default_security_group: taggedEc2Actions(
     "DescribeSecurityGroups DescribeSecurityGroupRules",
     "RevokeSecurityGroupIngress RevokeSecurityGroupEgress",
   ),
-  aws_security_group: inEc2(
+  aws_security_group: taggedEc2Actions(
     "DescribeSecurityGroups DescribeSecurityGroupRules DescribeNetworkInterfaces",
-    `CreateSecurityGroup DeleteSecurityGroup ${GROUP_RULES}`,
+    `CreateSecurityGroup DeleteSecurityGroup ${SECURITY_GROUP_RULE_ACTIONS}`,
   ),
-  aws_vpc_security_group_ingress_rule: inEc2(
+  aws_vpc_security_group_ingress_rule: taggedEc2Actions(
     "DescribeSecurityGroupRules",
     "AuthorizeSecurityGroupIngress ModifySecurityGroupRules RevokeSecurityGroupIngress",
   ),
-  aws_vpc_security_group_egress_rule: inEc2(
+  aws_vpc_security_group_egress_rule: taggedEc2Actions(
     "DescribeSecurityGroupRules",
     "AuthorizeSecurityGroupEgress ModifySecurityGroupRules RevokeSecurityGroupEgress",
   ),
   aws_ec2_tag: { read: ec2("DescribeTags"), write: ec2("CreateTags DeleteTags") },
-  aws_key_pair: inEc2("DescribeKeyPairs", "ImportKeyPair DeleteKeyPair"),
-  aws_launch_template: inEc2(
+  aws_key_pair: taggedEc2Actions("DescribeKeyPairs", "ImportKeyPair DeleteKeyPair"),
+  aws_launch_template: taggedEc2Actions(
     "DescribeLaunchTemplates DescribeLaunchTemplateVersions",
     "CreateLaunchTemplate CreateLaunchTemplateVersion ModifyLaunchTemplate DeleteLaunchTemplate",
   ),
   aws_autoscaling_group: {
-    read: scaling("DescribeAutoScalingGroups DescribeScalingActivities"),
+    read: autoscaling("DescribeAutoScalingGroups DescribeScalingActivities"),
     write: [
-      ...scaling(`CreateAutoScalingGroup UpdateAutoScalingGroup DeleteAutoScalingGroup SuspendProcesses
+      ...autoscaling(`CreateAutoScalingGroup UpdateAutoScalingGroup DeleteAutoScalingGroup SuspendProcesses
         CreateOrUpdateTags DeleteTags TerminateInstanceInAutoScalingGroup`),
-      ...LAUNCH,
+      ...LAUNCH_ACTIONS,
     ],
     linkedRoles: ["autoscaling"],
   },
 
   aws_eks_cluster: {
-    ...inEks(
+    ...taggedEksActions(
       "DescribeCluster DescribeUpdate ListInsights DescribeInsight",
       `CreateCluster UpdateClusterConfig UpdateClusterVersion AssociateEncryptionConfig DeleteCluster
         CreateAccessEntry AssociateAccessPolicy`,
     ),
     linkedRoles: ["eks"],
   },
-  aws_eks_access_entry: inEks("DescribeAccessEntry", "CreateAccessEntry UpdateAccessEntry DeleteAccessEntry"),
+  aws_eks_access_entry: taggedEksActions(
+    "DescribeAccessEntry",
+    "CreateAccessEntry UpdateAccessEntry DeleteAccessEntry",
+  ),
   aws_eks_access_policy_association: {
     read: eks("ListAssociatedAccessPolicies"),
     write: eks("AssociateAccessPolicy DisassociateAccessPolicy"),
   },
-  aws_eks_addon: inEks("DescribeAddon DescribeUpdate", "CreateAddon UpdateAddon DeleteAddon"),
-  aws_eks_pod_identity_association: inEks(
+  aws_eks_addon: taggedEksActions("DescribeAddon DescribeUpdate", "CreateAddon UpdateAddon DeleteAddon"),
+  aws_eks_pod_identity_association: taggedEksActions(
     "DescribePodIdentityAssociation ListPodIdentityAssociations",
     "CreatePodIdentityAssociation UpdatePodIdentityAssociation DeletePodIdentityAssociation",
   ),
   aws_eks_fargate_profile: {
-    ...inEks("DescribeFargateProfile", "CreateFargateProfile DeleteFargateProfile"),
+    ...taggedEksActions("DescribeFargateProfile", "CreateFargateProfile DeleteFargateProfile"),
     linkedRoles: ["eks-fargate"],
   },
-  aws_eks_identity_provider_config: inEks(
+  aws_eks_identity_provider_config: taggedEksActions(
     "DescribeIdentityProviderConfig",
     "AssociateIdentityProviderConfig DisassociateIdentityProviderConfig",
   ),
-  aws_eks_capability: inEks("DescribeCapability DescribeUpdate", "CreateCapability UpdateCapability DeleteCapability"),
+  aws_eks_capability: taggedEksActions(
+    "DescribeCapability DescribeUpdate",
+    "CreateCapability UpdateCapability DeleteCapability",
+  ),
   aws_eks_node_group: {
     read: [
       ...eks("DescribeNodegroup DescribeUpdate"),
@@ -147,8 +162,8 @@ export const RESOURCE_ACTIONS: Record<string, Actions | undefined> = {
     ],
     write: [
       ...eks("CreateNodegroup UpdateNodegroupConfig UpdateNodegroupVersion DeleteNodegroup TagResource UntagResource"),
-      ...scaling("TerminateInstanceInAutoScalingGroup"),
-      ...LAUNCH,
+      ...autoscaling("TerminateInstanceInAutoScalingGroup"),
+      ...LAUNCH_ACTIONS,
     ],
     linkedRoles: ["eks-nodegroup"],
   },
@@ -185,7 +200,7 @@ export const RESOURCE_ACTIONS: Record<string, Actions | undefined> = {
   },
 };
 
-export const DATA_ACTIONS: Record<string, string[] | undefined> = {
+export const DATA_SOURCE_ACTIONS: Record<string, string[] | undefined> = {
   aws_caller_identity: [],
   aws_default_tags: [],
   aws_iam_policy_document: [],
@@ -195,7 +210,7 @@ export const DATA_ACTIONS: Record<string, string[] | undefined> = {
   aws_ami: ec2("DescribeImages"),
   aws_instances: ec2("DescribeInstances"),
   aws_launch_template: ec2("DescribeLaunchTemplates DescribeLaunchTemplateVersions"),
-  aws_vpc: ec2(VPC),
+  aws_vpc: ec2(VPC_READ_ACTIONS),
   aws_vpcs: ec2("DescribeVpcs"),
   aws_subnet: ec2("DescribeSubnets"),
   aws_subnets: ec2("DescribeSubnets"),
@@ -203,8 +218,8 @@ export const DATA_ACTIONS: Record<string, string[] | undefined> = {
   aws_route_table: ec2("DescribeRouteTables"),
   aws_route_tables: ec2("DescribeRouteTables"),
   aws_vpc_endpoint_service: ec2("DescribeVpcEndpointServices"),
-  aws_autoscaling_group: scaling("DescribeAutoScalingGroups"),
-  aws_autoscaling_groups: scaling("DescribeAutoScalingGroups"),
+  aws_autoscaling_group: autoscaling("DescribeAutoScalingGroups"),
+  aws_autoscaling_groups: autoscaling("DescribeAutoScalingGroups"),
   aws_cloudwatch_log_group: logs("DescribeLogGroups ListTagsForResource"),
   aws_cloudwatch_log_groups: logs("DescribeLogGroups"),
   aws_eks_cluster: eks("DescribeCluster"),
@@ -216,16 +231,16 @@ export const DATA_ACTIONS: Record<string, string[] | undefined> = {
 };
 
 /** The read actions that `ekstack plan`, `deploy`, `drain` and `destroy` call directly, outside Terraform. */
-export const COMMAND_READS = [
+export const CLI_READ_ACTIONS = [
   ...eks("DescribeCluster ListNodegroups DescribeNodegroup ListAddons DescribeAddon DescribeAddonVersions"),
   ...eks("ListAccessEntries ListPodIdentityAssociations"),
   ...ec2("DescribeSecurityGroupRules"),
-  ...scaling("DescribeAutoScalingGroups"),
+  ...autoscaling("DescribeAutoScalingGroups"),
   "pricing:GetProducts",
 ];
 
 /** The actions with which `ekstack destroy` finds and deletes the resources that a cluster leaves behind. */
-export const CLEANUP = {
+export const CLEANUP_ACTIONS = {
   read: [
     ...eks("ListFargateProfiles ListCapabilities"),
     ...ec2(`DescribeVpcs DescribeInstances DescribeNetworkInterfaces DescribeSecurityGroups DescribeVolumes

@@ -1,17 +1,17 @@
 import { groupBy } from "es-toolkit/array/groupBy";
 import type { Stacks } from "../../clients/terraform/app";
-import { targetOf } from "../../clients/terraform/target";
+import { clusterTargetOf } from "../../clients/terraform/target";
 import { valueAt } from "../../data/values";
 import { partitionOf } from "../../eks/regions";
 import { credentialSourcesOf } from "../../config/charts";
 import { secretSourcesOf } from "../../config/secrets";
-import { secretReads } from "../../eks/secrets";
-import { ACCOUNT_STAND_IN } from "../../eks/stand-ins";
-import { CLEANUP, COMMAND_READS, DATA_ACTIONS, RESOURCE_ACTIONS } from "./deployer-actions";
-import { Inventory, settingOf } from "./inventory";
-import { resourcesOf } from "./resources";
-import { rolesOf } from "./roles";
-import { textOf } from "./value";
+import { secretReadPermissions } from "../../eks/secrets";
+import { ACCOUNT_ID_PLACEHOLDER } from "../../eks/placeholders";
+import { CLEANUP_ACTIONS, CLI_READ_ACTIONS, DATA_SOURCE_ACTIONS, RESOURCE_ACTIONS } from "./deployer-actions";
+import { ResourceInventory, attributeAt } from "./inventory";
+import { evaluateResources } from "./resources";
+import { explainRoles } from "./roles";
+import { valueToString } from "./value";
 
 interface Statement {
   Sid: string;
@@ -22,13 +22,13 @@ interface Statement {
 }
 
 /** IAM's size limit for a managed policy, not counting white space. */
-const MOST_CHARACTERS = 6144;
+const MAX_POLICY_CHARACTERS = 6144;
 
 /**
  * Assigns each write action to the first statement whose pattern it matches. `InRegion` takes the rest, whose resource
  * ids are unknown before a deploy.
  */
-const SCOPES = {
+const ACTION_PATTERNS_BY_SID = {
   Cluster: /^eks:(?!CreateCluster$)/,
   InstanceProfiles: /^iam:.*InstanceProfile$/,
   OidcProvider: /^iam:.*OpenIDConnectProvider$/,
@@ -38,53 +38,62 @@ const SCOPES = {
 };
 const EKS_RESOURCES = ["access-entry", "addon", "nodegroup", "podidentityassociation"];
 /** The EKS resource types that the policy names only if the stacks have such a resource, by Terraform type. */
-const RARE_EKS_RESOURCES: Record<string, string | undefined> = {
+const OPTIONAL_EKS_RESOURCES: Record<string, string | undefined> = {
   aws_eks_fargate_profile: "fargateprofile",
   aws_eks_identity_provider_config: "identityproviderconfig",
   aws_eks_capability: "capability",
 };
 
-const sorted = (items: readonly string[]): string[] => [...new Set(items)].sort();
+const sortedUnique = (items: readonly string[]): string[] => [...new Set(items)].sort();
 
 /** Returns the IAM policy that a caller needs to deploy, change and destroy these stacks. It makes no AWS calls. */
 export async function deployerPolicy(stacks: Stacks): Promise<{ policy: object; warnings: string[] }> {
-  const { name, region, accountId = "*" } = targetOf(stacks.cluster);
+  const { name, region, accountId = "*" } = clusterTargetOf(stacks.cluster);
   const both = [stacks.cluster.json, stacks.kube.json];
-  const inventory = new Inventory(await resourcesOf({ cluster: stacks.cluster.json, kube: stacks.kube.json }));
+  const inventory = new ResourceInventory(
+    await evaluateResources({ cluster: stacks.cluster.json, kube: stacks.kube.json }),
+  );
   const arn = (service: string, resource: string): string =>
     `arn:${partitionOf(region)}:${service}:${service === "iam" ? "" : region}:${accountId}:${resource}`;
-  const made = sorted(inventory.all.map(({ type }) => type).filter((type) => type.startsWith("aws_")));
-  const read = sorted(both.flatMap((json) => Object.keys(valueAt(json, ["data"]) ?? {}))).filter((type) =>
+  const made = sortedUnique(inventory.all.map(({ type }) => type).filter((type) => type.startsWith("aws_")));
+  const read = sortedUnique(both.flatMap((json) => Object.keys(valueAt(json, ["data"]) ?? {}))).filter((type) =>
     type.startsWith("aws_"),
   );
   const needs = made.flatMap((type) => RESOURCE_ACTIONS[type] ?? []);
-  const cleanup = made.includes("aws_eks_cluster") ? CLEANUP : { read: [], write: [] };
+  const cleanup = made.includes("aws_eks_cluster") ? CLEANUP_ACTIONS : { read: [], write: [] };
   const writes = groupBy(
     needs.flatMap(({ write = [] }) => write),
-    (action) => Object.entries(SCOPES).find(([, pattern]) => pattern.test(action))?.[0] ?? "",
+    (action) => Object.entries(ACTION_PATTERNS_BY_SID).find(([, pattern]) => pattern.test(action))?.[0] ?? "",
   );
 
   // IAM evaluates a call about a role that does not exist as if the role had no path, so both ARNs are allowed.
   const named = (kind: string, type: string): string[] =>
     inventory.ofType(type).flatMap(({ values }) => {
-      const own = known(textOf(values.name) ?? `${textOf(values.name_prefix) ?? ""}*`);
-      return ["/", textOf(values.path) ?? "/"].map((path) => arn("iam", `${kind}${path}${own}`));
+      const own = wildcardIfUnknown(valueToString(values.name) ?? `${valueToString(values.name_prefix) ?? ""}*`);
+      return ["/", valueToString(values.path) ?? "/"].map((path) => arn("iam", `${kind}${path}${own}`));
     });
-  const given = rolesOf(inventory)
+  const given = explainRoles(inventory)
     .filter(({ address }) => !address)
-    .flatMap((role) => ["", "*/"].map((path) => arn("iam", `role/${path}${known(role.name)}`)));
-  const key = textOf(settingOf(inventory.cluster, "encryption_config", "provider", "key_arn"));
+    .flatMap((role) => ["", "*/"].map((path) => arn("iam", `role/${path}${wildcardIfUnknown(role.name)}`)));
+  const key = valueToString(attributeAt(inventory.cluster, "encryption_config", "provider", "key_arn"));
   const inRegion = { StringEquals: { "aws:RequestedRegion": region } };
-  const linked = sorted(needs.flatMap(({ linkedRoles = [] }) => linkedRoles)).map((each) => `${each}.amazonaws.com`);
-  const reads = [...needs.flatMap((each) => each.read ?? []), ...read.flatMap((type) => DATA_ACTIONS[type] ?? [])];
-  const logGroups = inventory.ofType("aws_cloudwatch_log_group").map(({ values }) => known(textOf(values.name)));
+  const linked = sortedUnique(needs.flatMap(({ linkedRoles = [] }) => linkedRoles)).map(
+    (each) => `${each}.amazonaws.com`,
+  );
+  const reads = [
+    ...needs.flatMap((each) => each.read ?? []),
+    ...read.flatMap((type) => DATA_SOURCE_ACTIONS[type] ?? []),
+  ];
+  const logGroups = inventory
+    .ofType("aws_cloudwatch_log_group")
+    .map(({ values }) => wildcardIfUnknown(valueToString(values.name)));
 
   const Statement = [
-    allow("Read", [...reads, ...COMMAND_READS, ...cleanup.read], ["*"]),
+    allow("Read", [...reads, ...CLI_READ_ACTIONS, ...cleanup.read], ["*"]),
     allow("InRegion", writes.InRegion, ["*"], inRegion),
     allow("Cluster", writes.Cluster, [
       arn("eks", `cluster/${name}`),
-      ...[...EKS_RESOURCES, ...made.flatMap((type) => RARE_EKS_RESOURCES[type] ?? [])].map((type) =>
+      ...[...EKS_RESOURCES, ...made.flatMap((type) => OPTIONAL_EKS_RESOURCES[type] ?? [])].map((type) =>
         arn("eks", `${type}/${name}/*`),
       ),
     ]),
@@ -106,7 +115,7 @@ export async function deployerPolicy(stacks: Stacks): Promise<{ policy: object; 
       key ? [key.startsWith("arn:") ? key : arn("kms", "key/*")] : [],
     ),
     allow("CleanUpAfterCluster", cleanup.write, ["*"], inRegion),
-    ...secretReads(
+    ...secretReadPermissions(
       [...secretSourcesOf(stacks.kube.sources.config), ...credentialSourcesOf(stacks.kube.sources.config.charts)],
       {
         partition: partitionOf(region),
@@ -117,16 +126,16 @@ export async function deployerPolicy(stacks: Stacks): Promise<{ policy: object; 
       allow(
         action.startsWith("ssm") ? "Parameters" : "Secrets",
         [action],
-        arns.map((each) => each.replaceAll(ACCOUNT_STAND_IN, accountId)),
+        arns.map((each) => each.replaceAll(ACCOUNT_ID_PLACEHOLDER, accountId)),
       ),
     ),
-    ...stateStatements(both, partitionOf(region)),
+    ...s3BackendStatements(both, partitionOf(region)),
   ].flat();
 
   const policy = { Version: "2012-10-17", Statement };
   const unknown = [
     ...made.filter((type) => !RESOURCE_ACTIONS[type]),
-    ...read.filter((type) => !DATA_ACTIONS[type]).map((type) => `data.${type}`),
+    ...read.filter((type) => !DATA_SOURCE_ACTIONS[type]).map((type) => `data.${type}`),
     ...both.flatMap((json) => Object.keys(valueAt(json, ["module"]) ?? {}).map((module) => `module.${module}`)),
   ];
   const size = JSON.stringify(policy).length;
@@ -134,25 +143,27 @@ export async function deployerPolicy(stacks: Stacks): Promise<{ policy: object; 
     ...(unknown.length
       ? [`The policy does not have the actions that these need, so add them yourself: ${unknown.join(", ")}.`]
       : []),
-    ...(size > MOST_CHARACTERS
-      ? [`It has ${size} characters, and a managed policy holds ${MOST_CHARACTERS}. Split its statements between two.`]
+    ...(size > MAX_POLICY_CHARACTERS
+      ? [
+          `It has ${size} characters, and a managed policy holds ${MAX_POLICY_CHARACTERS}. Split its statements between two.`,
+        ]
       : []),
   ];
   return { policy, warnings };
 }
 
 /** Returns `*` for a name that has a part which is unknown until a deploy. Such a part is in parentheses. */
-function known(name = "*"): string {
+function wildcardIfUnknown(name = "*"): string {
   return name.includes("(") ? "*" : name;
 }
 
 function allow(Sid: string, actions: string[] = [], resources: string[], Condition?: object): Statement[] {
   if (actions.length === 0 || resources.length === 0) return [];
-  return [{ Sid, Effect: "Allow", Action: sorted(actions), Resource: sorted(resources), Condition }];
+  return [{ Sid, Effect: "Allow", Action: sortedUnique(actions), Resource: sortedUnique(resources), Condition }];
 }
 
 /** Returns the statements for an S3 backend. Each state file has a lock file beside it. */
-function stateStatements(stacks: object[], partition: string): Statement[] {
+function s3BackendStatements(stacks: object[], partition: string): Statement[] {
   const states = stacks.flatMap((json) => valueAt(json, ["terraform", "backend", "s3"]) ?? []) as Record<
     string,
     string

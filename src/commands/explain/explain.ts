@@ -1,32 +1,32 @@
 import { valueAt } from "../../data/values";
 import type { StackName } from "../../eks/names";
-import { addedByEks, type Addition } from "./added-by-eks";
-import { Inventory, nameOf } from "./inventory";
-import { type Network, networkOf } from "./network";
-import { resourcesOf } from "./resources";
-import { type Role, rolesOf } from "./roles";
-import { type SecurityGroup, securityGroupsOf } from "./security-groups";
+import { listEksCreatedResources, type EksCreatedResource } from "./added-by-eks";
+import { ResourceInventory, resourceNameOf } from "./inventory";
+import { type ExplainedNetwork, explainNetwork } from "./network";
+import { evaluateResources } from "./resources";
+import { type ExplainedRole, explainRoles } from "./roles";
+import { type ExplainedSecurityGroup, explainSecurityGroups } from "./security-groups";
 
 /** The result of `ekstack explain`. It is also the output of `--json`. */
 export interface Explanation {
   cluster: string;
-  roles: Role[];
-  securityGroups: SecurityGroup[];
-  network: Network;
-  addedByEks: Addition[];
+  roles: ExplainedRole[];
+  securityGroups: ExplainedSecurityGroup[];
+  network: ExplainedNetwork;
+  addedByEks: EksCreatedResource[];
   /** Terraform modules, whose resources are not in the JSON. */
   unreadModules: string[];
 }
 
 /** Explains the Terraform JSON of both stacks. It makes no AWS calls. */
 export async function explain(stacks: Record<StackName, object>): Promise<Explanation> {
-  const inventory = new Inventory(await resourcesOf(stacks));
+  const inventory = new ResourceInventory(await evaluateResources(stacks));
   return {
-    cluster: inventory.cluster ? nameOf(inventory.cluster) : "",
-    roles: rolesOf(inventory),
-    securityGroups: securityGroupsOf(inventory),
-    network: networkOf(inventory),
-    addedByEks: addedByEks(inventory),
+    cluster: inventory.cluster ? resourceNameOf(inventory.cluster) : "",
+    roles: explainRoles(inventory),
+    securityGroups: explainSecurityGroups(inventory),
+    network: explainNetwork(inventory),
+    addedByEks: listEksCreatedResources(inventory),
     unreadModules: Object.values(stacks).flatMap((json) => Object.keys(valueAt(json, ["module"]) ?? {})),
   };
 }

@@ -1,12 +1,12 @@
 import ipaddr from "ipaddr.js";
 import { isRecord } from "../../data/values";
-import { NoValue, textOf, Unknown } from "./value";
+import { EvaluationError, valueToString, UnknownValue } from "./value";
 
 type List = unknown[];
 type Mapping = Record<string, unknown>;
 
-const fail = (): never => {
-  throw new NoValue();
+const throwEvaluationError = (): never => {
+  throw new EvaluationError();
 };
 
 const distinct = (list: List): List => [...new Map(list.map((item) => [JSON.stringify(item), item])).values()];
@@ -24,13 +24,13 @@ function cidrsubnet(range: string, bits: number, number: number): string {
 const FUNCTIONS: Record<string, (...args: never[]) => unknown> = {
   alltrue: (list: List) => list.find((item) => item !== true) ?? true,
   cidrsubnet,
-  coalesce: (...all: List) => all.find((item) => item !== null && item !== "") ?? fail(),
+  coalesce: (...all: List) => all.find((item) => item !== null && item !== "") ?? throwEvaluationError(),
   concat: (...lists: List[]) => lists.flat(),
   contains: (list: List, item: unknown) => list.includes(item),
   distinct,
   element: (list: List, index: number) => list[index % list.length],
   flatten: (list: List) => list.flat(Infinity),
-  index: (list: List, item: unknown) => (list.includes(item) ? list.indexOf(item) : fail()),
+  index: (list: List, item: unknown) => (list.includes(item) ? list.indexOf(item) : throwEvaluationError()),
   join: (separator: string, list: List) => list.map(String).join(separator),
   jsonencode: (data: unknown) => JSON.stringify(data),
   keys: (data: Mapping) => Object.keys(data).sort(),
@@ -60,13 +60,13 @@ const FUNCTIONS: Record<string, (...args: never[]) => unknown> = {
  * Calls a Terraform function. Only those that roles, security groups and networks use are implemented. Any other
  * returns an unknown value.
  */
-export function call(name: string, args: unknown[], source: string): unknown {
+export function callTerraformFunction(name: string, args: unknown[], source: string): unknown {
   if (name === "format" && typeof args[0] === "string") {
     const values = args.slice(1);
-    return args[0].replace(/%(%|[sdv])/g, (_, verb) => (verb === "%" ? "%" : (textOf(values.shift()) ?? "")));
+    return args[0].replace(/%(%|[sdv])/g, (_, verb) => (verb === "%" ? "%" : (valueToString(values.shift()) ?? "")));
   }
-  const isKnown = Object.hasOwn(FUNCTIONS, name) && !args.some((arg) => arg instanceof Unknown);
-  return isKnown ? FUNCTIONS[name]?.(...(args as never[])) : new Unknown(source);
+  const isKnown = Object.hasOwn(FUNCTIONS, name) && !args.some((arg) => arg instanceof UnknownValue);
+  return isKnown ? FUNCTIONS[name]?.(...(args as never[])) : new UnknownValue(source);
 }
 
 type Operator = (left: never, right: never) => unknown;

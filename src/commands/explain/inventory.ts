@@ -1,93 +1,97 @@
 import { mapScalars, valueAt } from "../../data/values";
-import { ADDRESS } from "../../eks/addresses";
-import type { Resource } from "./resources";
-import { listOf, textOf, Unknown } from "./value";
+import { TERRAFORM_ADDRESS } from "../../eks/terraform-addresses";
+import type { EvaluatedResource } from "./resources";
+import { toList, valueToString, UnknownValue } from "./value";
 
 /** One string or unknown value in a resource. `where` is the path of keys that leads to it, joined by dots. */
-export interface Reference {
-  by: Resource;
+export interface ResourceReference {
+  by: EvaluatedResource;
   where: string;
   value: string;
 }
 
 /** The resources of both stacks, and the references between them. */
-export class Inventory {
-  readonly mentions: Reference[] = [];
+export class ResourceInventory {
+  readonly references: ResourceReference[] = [];
   /** The EKS cluster: the resource that the stacks create, or the data source for an existing cluster. */
-  readonly cluster?: Resource;
+  readonly cluster?: EvaluatedResource;
 
-  constructor(readonly all: Resource[]) {
-    this.cluster = all.find(({ address }) => address === ADDRESS.cluster || address === ADDRESS.existingCluster);
+  constructor(readonly all: EvaluatedResource[]) {
+    this.cluster = all.find(
+      ({ address }) => address === TERRAFORM_ADDRESS.cluster || address === TERRAFORM_ADDRESS.existingCluster,
+    );
     for (const by of all) {
       mapScalars(by.values, (item, path) => {
-        const value = typeof item === "string" || item instanceof Unknown ? textOf(item) : undefined;
-        if (value) this.mentions.push({ by, where: path.filter((key) => typeof key === "string").join("."), value });
+        const value = typeof item === "string" || item instanceof UnknownValue ? valueToString(item) : undefined;
+        if (value) this.references.push({ by, where: path.filter((key) => typeof key === "string").join("."), value });
       });
     }
   }
 
-  ofType(...types: string[]): Resource[] {
+  ofType(...types: string[]): EvaluatedResource[] {
     return this.all.filter(({ type }) => types.includes(type));
   }
 
   /** Returns the resources of `type` whose `attribute` is the id of `target`. */
-  pointingAt(target: Resource, type: string, attribute: string): Resource[] {
-    return this.ofType(type).filter(({ values }) => textOf(values[attribute]) === idOf(target));
+  resourcesReferencing(target: EvaluatedResource, type: string, attribute: string): EvaluatedResource[] {
+    return this.ofType(type).filter(({ values }) => valueToString(values[attribute]) === resourceIdOf(target));
   }
 
   /** Returns the resource that has this id or ARN. */
-  withId(id: unknown): Resource | undefined {
-    return this.all.find((resource) => [idOf(resource), `(${resource.address}.arn)`].includes(textOf(id) ?? ""));
+  findByIdOrArn(id: unknown): EvaluatedResource | undefined {
+    return this.all.find((resource) =>
+      [resourceIdOf(resource), `(${resource.address}.arn)`].includes(valueToString(id) ?? ""),
+    );
   }
 
   /**
    * Returns the display names of the resources that contain these references. A launch template or an instance profile
    * is replaced by the resources that use it.
    */
-  usersOf(mentions: Reference[]): string[] {
+  usersOf(mentions: ResourceReference[]): string[] {
     const names = mentions.flatMap(({ by, where }): string[] => {
-      if (!["aws_launch_template", "aws_iam_instance_profile"].includes(by.type)) return [labelOf(by, where)];
-      const users = this.mentions.filter((other) => other.by !== by && other.value.startsWith(`(${by.address}.`));
+      if (!["aws_launch_template", "aws_iam_instance_profile"].includes(by.type)) return [displayNameOf(by, where)];
+      const users = this.references.filter((other) => other.by !== by && other.value.startsWith(`(${by.address}.`));
       return users.length ? this.usersOf(users) : [by.address];
     });
     return [...new Set(names)];
   }
 }
 
-export function idOf({ address, values }: Resource): string {
-  return textOf(values.id) ?? `(${address}.id)`;
+export function resourceIdOf({ address, values }: EvaluatedResource): string {
+  return valueToString(values.id) ?? `(${address}.id)`;
 }
 
 /** Returns a nested value of a resource. Each block on the path may be written as an object or as a list. */
-export function settingOf(resource: Resource | undefined, ...path: string[]): unknown {
-  return path.reduce<unknown>((value, key) => valueAt(listOf(value)[0], [key]), resource?.values);
+export function attributeAt(resource: EvaluatedResource | undefined, ...path: string[]): unknown {
+  return path.reduce<unknown>((value, key) => valueAt(toList(value)[0], [key]), resource?.values);
 }
 
-export function nameOf(resource: Resource): string {
+export function resourceNameOf(resource: EvaluatedResource): string {
   return (
-    textOf(resource.values.name) ??
-    textOf(settingOf(resource, "tags", "Name")) ??
-    textOf(resource.values.id) ??
+    valueToString(resource.values.name) ??
+    valueToString(attributeAt(resource, "tags", "Name")) ??
+    valueToString(resource.values.id) ??
     resource.address
   );
 }
 
-export const CONTROL_PLANE = "the control plane";
+export const CONTROL_PLANE_LABEL = "the control plane";
 
-export function groupLabel({ key, address }: Resource): string {
+export function nodeGroupDisplayName({ key, address }: EvaluatedResource): string {
   return `node group ${key ?? address}`;
 }
 
 /** Returns the display name of a resource. `where` distinguishes a cluster's built-in pools from its control plane. */
-function labelOf(resource: Resource, where: string): string {
-  const text = (...path: string[]): string => textOf(settingOf(resource, ...path)) ?? "";
+function displayNameOf(resource: EvaluatedResource, where: string): string {
+  const text = (...path: string[]): string => valueToString(attributeAt(resource, ...path)) ?? "";
   const metadata = (key: string): string => text("manifest", "metadata", key);
   switch (resource.type) {
     case "aws_eks_cluster":
-      return where.startsWith("compute_config") ? "the built-in pools" : CONTROL_PLANE;
+      return where.startsWith("compute_config") ? "the built-in pools" : CONTROL_PLANE_LABEL;
     case "aws_eks_node_group":
     case "aws_autoscaling_group":
-      return groupLabel(resource);
+      return nodeGroupDisplayName(resource);
     case "aws_eks_fargate_profile":
       return `Fargate profile ${text("fargate_profile_name")}`;
     case "aws_eks_capability":
@@ -101,7 +105,7 @@ function labelOf(resource: Resource, where: string): string {
     case "aws_eks_pod_identity_association":
       return `service account ${text("namespace")}/${text("service_account")}`;
     case "aws_vpc_endpoint":
-      return `endpoint ${nameOf(resource)}`;
+      return `endpoint ${resourceNameOf(resource)}`;
     case "kubectl_manifest":
     case "kubernetes_manifest":
       return text("manifest", "kind") === "NodeClass"

@@ -1,11 +1,11 @@
 import type { Explanation } from "./explain";
-import type { Subnet } from "./network";
+import type { ExplainedSubnet } from "./network";
 
 /**
  * Builds a Mermaid label. Names come from the user, so special characters are written as entities, which cannot end the
  * label or start a tag.
  */
-function label(...lines: (string | undefined)[]): string {
+function mermaidLabel(...lines: (string | undefined)[]): string {
   const plain = (line: string): string =>
     line.replace(/[^\w .,:/*()-]/gu, (character) => `#${character.codePointAt(0)};`);
   return `"${lines.flatMap((line) => (line ? plain(line) : [])).join("<br>")}"`;
@@ -23,7 +23,7 @@ export function explanationDiagram({ roles, securityGroups, network }: Explanati
 
   // To keep the diagram readable, the subnets of one Terraform block share a box, and VPC endpoints are not drawn as
   // gateways. The text output lists them.
-  const tiers = new Map<string, Subnet[]>();
+  const tiers = new Map<string, ExplainedSubnet[]>();
   for (const subnet of network.subnets) {
     const tier = subnet.address?.replace(/^aws_subnet\.|\[.*/g, "") ?? "existing";
     tiers.set(tier, [...(tiers.get(tier) ?? []), subnet]);
@@ -33,26 +33,26 @@ export function explanationDiagram({ roles, securityGroups, network }: Explanati
   const users = [
     ...roles.flatMap(({ usedBy }) => usedBy),
     ...securityGroups.flatMap(({ attachedTo }) => attachedTo),
-  ].map(userName);
+  ].map(boxNameOf);
   const subnetUsers = network.subnets.flatMap(({ usedBy }) => usedBy);
   const [vpc] = network.vpcs;
 
   const lines = [
-    ...[...users, ...subnetUsers].map((name) => `${id("user", name)}[${label(name)}]`),
-    ...roles.map(({ name }) => `${id("role", name)}([${label("role", name)}])`),
-    `subgraph vpc[${label(["VPC", vpc?.name, vpc?.cidr].filter(Boolean).join(" "))}]`,
-    ...securityGroups.map(({ name }) => `  ${id("group", name)}{{${label("security group", name)}}}`),
+    ...[...users, ...subnetUsers].map((name) => `${id("user", name)}[${mermaidLabel(name)}]`),
+    ...roles.map(({ name }) => `${id("role", name)}([${mermaidLabel("role", name)}])`),
+    `subgraph vpc[${mermaidLabel(["VPC", vpc?.name, vpc?.cidr].filter(Boolean).join(" "))}]`,
+    ...securityGroups.map(({ name }) => `  ${id("group", name)}{{${mermaidLabel("security group", name)}}}`),
     ...[...tiers].map(
       ([tier, subnets]) =>
-        `  ${id("subnets", tier)}[${label(`${tier} subnets`, ...subnets.map(({ cidr, name }) => cidr ?? name))}]`,
+        `  ${id("subnets", tier)}[${mermaidLabel(`${tier} subnets`, ...subnets.map(({ cidr, name }) => cidr ?? name))}]`,
     ),
-    ...gateways.map(({ name }) => `  ${id("gateway", name)}(${label(name)})`),
+    ...gateways.map(({ name }) => `  ${id("gateway", name)}(${mermaidLabel(name)})`),
     "end",
     ...roles.flatMap(({ name, usedBy }) =>
       usedBy.map((user) => `${id("role", name)} -. "assumed by" .-> ${id("user", user)}`),
     ),
     ...securityGroups.flatMap(({ name, attachedTo }) =>
-      attachedTo.map((user) => `${id("user", userName(user))} --- ${id("group", name)}`),
+      attachedTo.map((user) => `${id("user", boxNameOf(user))} --- ${id("group", name)}`),
     ),
     ...[...tiers].flatMap(([tier, subnets]) =>
       subnets.flatMap(({ name, usedBy, routes }) => [
@@ -60,7 +60,8 @@ export function explanationDiagram({ roles, securityGroups, network }: Explanati
         ...routes
           .filter(({ target }) => gateways.some((gateway) => gateway.name === target))
           .map(
-            ({ destination, target }) => `${id("subnets", tier)} -- ${label(destination)} --> ${id("gateway", target)}`,
+            ({ destination, target }) =>
+              `${id("subnets", tier)} -- ${mermaidLabel(destination)} --> ${id("gateway", target)}`,
           ),
         ...gateways
           .filter((gateway) => gateway.subnets.includes(name))
@@ -74,6 +75,6 @@ export function explanationDiagram({ roles, securityGroups, network }: Explanati
 /**
  * Returns the name of a box. VPC endpoints share one box, and a remark after a name appears only in the text output.
  */
-function userName(user: string): string {
+function boxNameOf(user: string): string {
   return user.startsWith("endpoint ") ? "VPC endpoints" : user.replace(/ \(unless .*/, "");
 }

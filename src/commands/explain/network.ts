@@ -1,27 +1,27 @@
 import { valueAt } from "../../data/values";
-import { idOf, type Inventory, nameOf, settingOf } from "./inventory";
-import type { Resource } from "./resources";
-import { STAND_IN_ZONES } from "./stand-ins";
-import { listOf, textOf } from "./value";
+import { resourceIdOf, type ResourceInventory, resourceNameOf, attributeAt } from "./inventory";
+import type { EvaluatedResource } from "./resources";
+import { PLACEHOLDER_ZONES } from "./placeholders";
+import { toList, valueToString } from "./value";
 
-export interface Route {
+export interface ExplainedRoute {
   destination: string;
   /** The name of a gateway. */
   target: string;
   reason: string;
 }
 
-export interface Subnet {
+export interface ExplainedSubnet {
   name: string;
   address?: string;
   zone?: string;
   cidr?: string;
   reason: string;
   usedBy: string[];
-  routes: Route[];
+  routes: ExplainedRoute[];
 }
 
-export interface Gateway {
+export interface ExplainedGateway {
   name: string;
   address: string;
   reason: string;
@@ -29,44 +29,46 @@ export interface Gateway {
   subnets: string[];
 }
 
-export interface Network {
+export interface ExplainedNetwork {
   vpcs: { name: string; address?: string; cidr?: string; reason: string }[];
-  subnets: Subnet[];
-  gateways: Gateway[];
+  subnets: ExplainedSubnet[];
+  gateways: ExplainedGateway[];
   /** Notes on values that are unknown before a deploy. */
   notes: string[];
 }
 
-const GATEWAYS: Record<string, [kind: string, reason: string] | undefined> = {
+const GATEWAY_TYPES: Record<string, [kind: string, reason: string] | undefined> = {
   aws_internet_gateway: ["internet gateway", "Joins the public subnets to the internet, both ways."],
   aws_nat_gateway: ["NAT gateway", "Lets nodes pull images and call AWS, while nothing can connect to them."],
   aws_egress_only_internet_gateway: ["egress-only gateway", "The way out for IPv6, with no way in."],
   aws_vpc_endpoint: ["endpoint", "Reaches this AWS service without the internet."],
 };
 
-const THEIRS = "Managed elsewhere: it is only read, so its ranges and routes are not known here.";
+const EXISTING_NETWORK_REASON = "Managed elsewhere: it is only read, so its ranges and routes are not known here.";
 
-export function networkOf(inventory: Inventory): Network {
-  const isLookedUp = ({ type }: Resource): boolean => type.startsWith("data.");
-  const nameOr = (resource: Resource, otherwise: string): string =>
-    nameOf(resource).startsWith("(") ? otherwise : nameOf(resource);
-  const origin = (resource: Resource, usual = ""): { address?: string; reason: string } =>
-    isLookedUp(resource) ? { reason: THEIRS } : { address: resource.address, reason: resource.reason ?? usual };
+export function explainNetwork(inventory: ResourceInventory): ExplainedNetwork {
+  const isLookedUp = ({ type }: EvaluatedResource): boolean => type.startsWith("data.");
+  const nameOr = (resource: EvaluatedResource, otherwise: string): string =>
+    resourceNameOf(resource).startsWith("(") ? otherwise : resourceNameOf(resource);
+  const origin = (resource: EvaluatedResource, usual = ""): { address?: string; reason: string } =>
+    isLookedUp(resource)
+      ? { reason: EXISTING_NETWORK_REASON }
+      : { address: resource.address, reason: resource.reason ?? usual };
 
-  const subnets = inventory.ofType("aws_subnet", "data.aws_subnet").map((subnet): Subnet => {
-    const uses = inventory.mentions.filter(
+  const subnets = inventory.ofType("aws_subnet", "data.aws_subnet").map((subnet): ExplainedSubnet => {
+    const uses = inventory.references.filter(
       ({ by, where, value }) =>
-        value === idOf(subnet) &&
+        value === resourceIdOf(subnet) &&
         /subnet_ids|subnets|vpc_zone_identifier|ubnetSelectorTerms/.test(where) &&
-        !GATEWAYS[by.type],
+        !GATEWAY_TYPES[by.type],
     );
     return {
       name: nameOr(subnet, "the cluster's subnets"),
       ...origin(subnet),
-      zone: textOf(subnet.values.availability_zone),
-      cidr: textOf(subnet.values.cidr_block),
+      zone: valueToString(subnet.values.availability_zone),
+      cidr: valueToString(subnet.values.cidr_block),
       usedBy: inventory.usersOf(uses),
-      routes: routesOf(inventory, subnet),
+      routes: explainRoutes(inventory, subnet),
     };
   });
   return {
@@ -76,19 +78,19 @@ export function networkOf(inventory: Inventory): Network {
         vpc,
         vpc.address === "aws_vpc.this" ? "Created for this cluster. Every subnet in it reaches every other." : "",
       ),
-      cidr: textOf(vpc.values.cidr_block),
+      cidr: valueToString(vpc.values.cidr_block),
     })),
     subnets,
-    gateways: inventory.ofType(...Object.keys(GATEWAYS)).map((gateway) => ({
+    gateways: inventory.ofType(...Object.keys(GATEWAY_TYPES)).map((gateway) => ({
       name: gatewayName(gateway),
       address: gateway.address,
       reason: gatewayReason(gateway),
-      subnets: listOf(gateway.values.subnet_id ?? gateway.values.subnet_ids).map((id) => {
-        const subnet = inventory.withId(id);
-        return subnet ? nameOf(subnet) : String(id);
+      subnets: toList(gateway.values.subnet_id ?? gateway.values.subnet_ids).map((id) => {
+        const subnet = inventory.findByIdOrArn(id);
+        return subnet ? resourceNameOf(subnet) : String(id);
       }),
     })),
-    notes: subnets.some(({ zone = "" }) => STAND_IN_ZONES.includes(zone))
+    notes: subnets.some(({ zone = "" }) => PLACEHOLDER_ZONES.includes(zone))
       ? [
           "zone-a, zone-b… stand for the first zones that the account can use. A subnet's range follows its zone's letter.",
         ]
@@ -96,43 +98,44 @@ export function networkOf(inventory: Inventory): Network {
   };
 }
 
-function gatewayName(gateway: Resource): string {
-  return `${GATEWAYS[gateway.type]?.[0] ?? gateway.type} ${nameOf(gateway)}`;
+function gatewayName(gateway: EvaluatedResource): string {
+  return `${GATEWAY_TYPES[gateway.type]?.[0] ?? gateway.type} ${resourceNameOf(gateway)}`;
 }
 
-function gatewayReason(gateway: Resource): string {
-  return gateway.reason ?? GATEWAYS[gateway.type]?.[1] ?? "";
+function gatewayReason(gateway: EvaluatedResource): string {
+  return gateway.reason ?? GATEWAY_TYPES[gateway.type]?.[1] ?? "";
 }
 
-function routesOf(inventory: Inventory, subnet: Resource): Route[] {
-  const [association] = inventory.pointingAt(subnet, "aws_route_table_association", "subnet_id");
-  const tableId = textOf(association?.values.route_table_id);
-  const table = inventory.withId(tableId);
+function explainRoutes(inventory: ResourceInventory, subnet: EvaluatedResource): ExplainedRoute[] {
+  const [association] = inventory.resourcesReferencing(subnet, "aws_route_table_association", "subnet_id");
+  const tableId = valueToString(association?.values.route_table_id);
+  const table = inventory.findByIdOrArn(tableId);
   if (!table) return [];
   const routes = [
-    ...listOf(table.values.route),
-    ...inventory.pointingAt(table, "aws_route", "route_table_id").map(({ values }) => values),
+    ...toList(table.values.route),
+    ...inventory.resourcesReferencing(table, "aws_route", "route_table_id").map(({ values }) => values),
   ];
-  const via = (gateway: Resource): Omit<Route, "destination"> => ({
+  const via = (gateway: EvaluatedResource): Omit<ExplainedRoute, "destination"> => ({
     target: gatewayName(gateway),
     reason: gatewayReason(gateway),
   });
   const endpoints = inventory
     .ofType("aws_vpc_endpoint")
-    .filter(({ values }) => listOf(values.route_table_ids).map(textOf).includes(tableId));
+    .filter(({ values }) => toList(values.route_table_ids).map(valueToString).includes(tableId));
   return [
-    ...routes.map((route): Route => {
+    ...routes.map((route): ExplainedRoute => {
       const setting = (shape: RegExp): string =>
-        Object.keys(route ?? {}).flatMap((key) => (shape.test(key) && textOf(valueAt(route, [key]))) || [])[0] ?? "";
+        Object.keys(route ?? {}).flatMap((key) => (shape.test(key) && valueToString(valueAt(route, [key]))) || [])[0] ??
+        "";
       const target = setting(/^(?!route_table|destination).*_(id|arn)$/);
-      const gateway = inventory.withId(target);
+      const gateway = inventory.findByIdOrArn(target);
       return {
         destination: setting(/cidr_block|prefix_list/),
         ...(gateway ? via(gateway) : { target, reason: /^[tv]gw-/.test(target) ? "Leads to your own networks." : "" }),
       };
     }),
     ...endpoints.map((endpoint) => ({
-      destination: textOf(settingOf(endpoint, "service_name")) ?? "",
+      destination: valueToString(attributeAt(endpoint, "service_name")) ?? "",
       ...via(endpoint),
     })),
   ];

@@ -1,30 +1,30 @@
-import { objectsIn, type StackJson } from "../../clients/terraform/app";
+import { kubeObjectsInStack, type StackJson } from "../../clients/terraform/app";
 import { isRecord, valueAt } from "../../data/values";
-import { REMOVED_SUBNETS } from "../../eks/addresses";
+import { REMOVED_SUBNETS_DATA_SOURCE } from "../../eks/terraform-addresses";
 import type { StackName } from "../../eks/names";
-import { evaluateText, inOrder, type Scope, withNames } from "./expression";
-import { STAND_INS } from "./stand-ins";
-import { Lazy, textOf, Unknown } from "./value";
+import { evaluateTemplate, mapSequentially, type EvaluationScope, extendScope } from "./expression";
+import { ATTRIBUTE_PLACEHOLDERS } from "./placeholders";
+import { LazyObject, valueToString, UnknownValue } from "./value";
 
-type Body = Record<string, unknown>;
+type BlockBody = Record<string, unknown>;
 
 /** One instance of a resource or data source, with the values that its block gives it. */
-export interface Resource {
+export interface EvaluatedResource {
   stack: StackName;
   /** Starts with `data.` for a data source. */
   type: string;
   address: string;
   /** The instance key, if the block has `for_each`. */
   key?: string;
-  values: Body;
+  values: BlockBody;
   /** Why the resource exists. The stacks write it into the block's `//` comment with `because`. */
   reason?: string;
 }
 
 /** Evaluates every resource of both stacks from their Terraform JSON. */
-export async function resourcesOf(stacks: Record<StackName, object>): Promise<Resource[]> {
-  const cluster = new Module("cluster", stacks.cluster);
-  const kube = new Module("kube", withObjectsInline(stacks.kube), cluster);
+export async function evaluateResources(stacks: Record<StackName, object>): Promise<EvaluatedResource[]> {
+  const cluster = new StackEvaluator("cluster", stacks.cluster);
+  const kube = new StackEvaluator("kube", inlineKubectlManifests(stacks.kube), cluster);
   return [...(await cluster.resources()), ...(await kube.resources())];
 }
 
@@ -32,8 +32,8 @@ export async function resourcesOf(stacks: Record<StackName, object>): Promise<Re
  * Replaces each `kubectl_manifest` body with its parsed object. The provider takes the object as a JSON string, which
  * would hide which of its fields refers to which resource.
  */
-function withObjectsInline(json: StackJson): object {
-  const objects = Object.entries(objectsIn(json)).map(([address, manifest]) => [
+function inlineKubectlManifests(json: StackJson): object {
+  const objects = Object.entries(kubeObjectsInStack(json)).map(([address, manifest]) => [
     address.replace(/.*\./, ""),
     { manifest },
   ]);
@@ -53,12 +53,12 @@ const SKIPPED_KEYS = [
   "user_data",
 ];
 /** The data sources that represent an existing part of the cluster, and so are explained like resources. */
-const LOOKED_UP = ["aws_vpc", "aws_subnet", "aws_eks_cluster"];
+const EXPLAINED_DATA_SOURCES = ["aws_vpc", "aws_subnet", "aws_eks_cluster"];
 
-class Instance extends Lazy {
+class ResourceInstance extends LazyObject {
   constructor(
-    readonly resource: Omit<Resource, "values">,
-    readonly values: () => Promise<Body>,
+    readonly resource: Omit<EvaluatedResource, "values">,
+    readonly values: () => Promise<BlockBody>,
     get: (name: string) => Promise<unknown>,
   ) {
     super(resource.address, get);
@@ -66,19 +66,19 @@ class Instance extends Lazy {
 }
 
 /** Evaluates the Terraform JSON of one stack lazily: each value is computed when it is first requested. */
-class Module {
-  private readonly known = new Map<string, unknown>();
+class StackEvaluator {
+  private readonly cache = new Map<string, unknown>();
 
   constructor(
     private readonly stack: StackName,
     private readonly json: object,
     /** The stack whose outputs this one reads. */
-    private readonly upstream?: Module,
+    private readonly upstream?: StackEvaluator,
   ) {}
 
-  async resources(): Promise<Resource[]> {
+  async resources(): Promise<EvaluatedResource[]> {
     const blocks = (section: string, isWanted: (type: string, body: unknown) => boolean): string[][] =>
-      Object.entries((valueAt(this.json, [section]) ?? {}) as Record<string, Body>).flatMap(([type, named]) =>
+      Object.entries((valueAt(this.json, [section]) ?? {}) as Record<string, BlockBody>).flatMap(([type, named]) =>
         Object.keys(named).flatMap((name) => (isWanted(type, named[name]) ? [[section, type, name]] : [])),
       );
     const wanted = [
@@ -87,54 +87,64 @@ class Module {
         (type, body) =>
           type.startsWith("aws_") || /^(NodeClass|ServiceAccount)$/.test(String(valueAt(body, ["manifest", "kind"]))),
       ),
-      ...blocks("data", (type) => LOOKED_UP.includes(type)).filter(([, , name]) => name !== REMOVED_SUBNETS),
+      ...blocks("data", (type) => EXPLAINED_DATA_SOURCES.includes(type)).filter(
+        ([, , name]) => name !== REMOVED_SUBNETS_DATA_SOURCE,
+      ),
     ];
-    const found = await inOrder(wanted, (path) => this.block(path));
-    const instances = found.flatMap((each) => (isRecord(each) ? Object.values(each) : [each].flat())) as Instance[];
-    return inOrder(instances, async ({ resource, values }) => ({ ...resource, values: await values() }));
+    const found = await mapSequentially(wanted, (path) => this.evaluateBlock(path));
+    const instances = found.flatMap((each) =>
+      isRecord(each) ? Object.values(each) : [each].flat(),
+    ) as ResourceInstance[];
+    return mapSequentially(instances, async ({ resource, values }) => ({ ...resource, values: await values() }));
   }
 
-  private readonly scope: Scope = (root) => {
-    const under = (name: string, get: (key: string) => unknown): Lazy =>
-      new Lazy(name, (key) => Promise.resolve(get(key)));
-    if (root === "local") return under(root, (name) => this.named(`local.${name}`, ["locals", name]));
-    if (root === "data") return under(root, (type) => under(type, (name) => this.block(["data", type, name])));
+  private readonly scope: EvaluationScope = (root) => {
+    const under = (name: string, get: (key: string) => unknown): LazyObject =>
+      new LazyObject(name, (key) => Promise.resolve(get(key)));
+    if (root === "local") return under(root, (name) => this.evaluateNamedValue(`local.${name}`, ["locals", name]));
+    if (root === "data") return under(root, (type) => under(type, (name) => this.evaluateBlock(["data", type, name])));
     return valueAt(this.json, ["resource", root])
-      ? under(root, (name) => this.block(["resource", root, name]))
-      : new Unknown(root);
+      ? under(root, (name) => this.evaluateBlock(["resource", root, name]))
+      : new UnknownValue(root);
   };
 
-  private named(name: string, path: string[]): Promise<unknown> {
-    return this.once(name, () => this.value(valueAt(this.json, path), this.scope));
+  private evaluateNamedValue(name: string, path: string[]): Promise<unknown> {
+    return this.memoize(name, () => this.evaluateJson(valueAt(this.json, path), this.scope));
   }
 
   /** Caches a value by name. While the value is being computed it is unknown, which breaks a reference cycle. */
-  private async once(name: string, work: () => Promise<unknown>): Promise<unknown> {
-    if (!this.known.has(name)) {
-      this.known.set(name, new Unknown(name));
-      this.known.set(name, await work());
+  private async memoize(name: string, work: () => Promise<unknown>): Promise<unknown> {
+    if (!this.cache.has(name)) {
+      this.cache.set(name, new UnknownValue(name));
+      this.cache.set(name, await work());
     }
-    return this.known.get(name);
+    return this.cache.get(name);
   }
 
   /** Evaluates a reference to a block: one instance, a list of instances for `count`, or a map for `for_each`. */
-  private block(path: string[]): Promise<unknown> {
+  private evaluateBlock(path: string[]): Promise<unknown> {
     const [section, kind = "", name] = path;
     const type = section === "data" ? `data.${kind}` : kind;
     const address = `${type}.${name}`;
-    return this.once(address, async () => {
+    return this.memoize(address, async () => {
       const body = valueAt(this.json, path);
-      if (!isRecord(body)) return new Unknown(address);
+      if (!isRecord(body)) return new UnknownValue(address);
       const { upstream } = this;
       if (upstream && name === "cluster" && /^(terraform_remote_state|tfe_outputs)$/.test(kind)) {
-        const outputs = new Lazy(address, (output) => upstream.named(output, ["output", output, "value"]));
+        const outputs = new LazyObject(address, (output) =>
+          upstream.evaluateNamedValue(output, ["output", output, "value"]),
+        );
         return { outputs, nonsensitive_values: outputs };
       }
-      const instance = (index: string, names: Body, key?: string): Instance =>
-        this.instance({ stack: this.stack, type, address: address + index, key }, body, withNames(this.scope, names));
+      const instance = (index: string, names: BlockBody, key?: string): ResourceInstance =>
+        this.createInstance(
+          { stack: this.stack, type, address: address + index, key },
+          body,
+          extendScope(this.scope, names),
+        );
       if (!("count" in body || "for_each" in body)) return instance("", {});
-      const many = await this.value(body.count ?? body.for_each, this.scope);
-      if (many instanceof Unknown) {
+      const many = await this.evaluateJson(body.count ?? body.for_each, this.scope);
+      if (many instanceof UnknownValue) {
         // The number of instances is unknown, so one instance represents them all, under any key.
         const one = instance("[*]", {});
         return "count" in body ? [one] : Object.assign(one, { get: () => Promise.resolve(one) });
@@ -142,63 +152,73 @@ class Module {
       if ("count" in body)
         return Array.from({ length: Number(many) }, (_, index) => instance(`[${index}]`, { count: { index } }));
       return Object.fromEntries(
-        pairsOf(many).map(([key, value]) => [key, instance(`[${JSON.stringify(key)}]`, { each: { key, value } }, key)]),
+        forEachEntriesOf(many).map(([key, value]) => [
+          key,
+          instance(`[${JSON.stringify(key)}]`, { each: { key, value } }, key),
+        ]),
       );
     });
   }
 
-  private instance(resource: Omit<Resource, "values">, body: Body, scope: Scope): Instance {
+  private createInstance(
+    resource: Omit<EvaluatedResource, "values">,
+    body: BlockBody,
+    scope: EvaluationScope,
+  ): ResourceInstance {
     const { type, address } = resource;
     const given = (name: string): Promise<unknown> =>
-      this.once(`${address}.${name}`, async () => {
+      this.memoize(`${address}.${name}`, async () => {
         const part = { [name]: body[name], dynamic: { [name]: valueAt(body, ["dynamic", name]) } };
-        const value = valueAt(await this.value(part, scope), [name]);
+        const value = valueAt(await this.evaluateJson(part, scope), [name]);
         // A role whose name Terraform generates is named by its address, so that roles can be told apart.
         return value ?? (name === "name" && type === "aws_iam_role" ? `(${address})` : undefined);
       });
     const get = async (name: string): Promise<unknown> => {
       const value =
-        (await STAND_INS[type]?.[name]?.(given)) ?? (await given(name)) ?? new Unknown(`${address}.${name}`);
+        (await ATTRIBUTE_PLACEHOLDERS[type]?.[name]?.(given)) ??
+        (await given(name)) ??
+        new UnknownValue(`${address}.${name}`);
       // AWS adds attributes to a block, such as the cluster security group's id to vpc_config, so a missing one is
       // unknown.
       if (!isRecord(value) || type === "terraform_data" || name === "tags") return value;
       return [
-        new Lazy(`${address}.${name}`, (key) =>
-          Promise.resolve(value[key] ?? new Unknown(`${address}.${name}.0.${key}`)),
+        new LazyObject(`${address}.${name}`, (key) =>
+          Promise.resolve(value[key] ?? new UnknownValue(`${address}.${name}.0.${key}`)),
         ),
       ];
     };
     const names = [...new Set(["name", ...Object.keys(body), ...Object.keys(body.dynamic ?? {})])].filter(
       (name) => !SKIPPED_KEYS.includes(name),
     );
-    const values = async (): Promise<Body> =>
-      Object.fromEntries(await inOrder(names, async (name) => [name, await given(name)] as const));
-    return new Instance({ ...resource, reason: textOf(valueAt(body, ["//", "reason"])) }, values, get);
+    const values = async (): Promise<BlockBody> =>
+      Object.fromEntries(await mapSequentially(names, async (name) => [name, await given(name)] as const));
+    return new ResourceInstance({ ...resource, reason: valueToString(valueAt(body, ["//", "reason"])) }, values, get);
   }
 
-  private async value(json: unknown, scope: Scope): Promise<unknown> {
-    if (Array.isArray(json)) return inOrder(json, (item) => this.value(item, scope));
+  private async evaluateJson(json: unknown, scope: EvaluationScope): Promise<unknown> {
+    if (Array.isArray(json)) return mapSequentially(json, (item) => this.evaluateJson(item, scope));
     if (typeof json === "string") {
       // A function that gets an invalid argument fails in Terraform too, and the plan reports the reason.
-      return evaluateText(json, scope).catch(() => new Unknown(json.replace(/^\$\{(.*)\}$/s, "$1")));
+      return evaluateTemplate(json, scope).catch(() => new UnknownValue(json.replace(/^\$\{(.*)\}$/s, "$1")));
     }
     if (!isRecord(json)) return json;
     const { dynamic, ...attributes } = json;
-    const entries = await inOrder(
+    const entries = await mapSequentially(
       Object.entries(attributes),
-      async ([key, item]) => [String(await this.value(key, scope)), await this.value(item, scope)] as const,
+      async ([key, item]) =>
+        [String(await this.evaluateJson(key, scope)), await this.evaluateJson(item, scope)] as const,
     );
     const blocks = Object.entries(isRecord(dynamic) ? dynamic : {}).filter(([, block]) => isRecord(block)) as [
       string,
-      Body,
+      BlockBody,
     ][];
-    const repeated = await inOrder(blocks, async ([name, { for_each, content, iterator = name }]) => {
-      const many = await this.value(for_each, scope);
-      const items: [unknown, unknown][] = many instanceof Unknown ? [[many, many]] : pairsOf(many);
+    const repeated = await mapSequentially(blocks, async ([name, { for_each, content, iterator = name }]) => {
+      const many = await this.evaluateJson(for_each, scope);
+      const items: [unknown, unknown][] = many instanceof UnknownValue ? [[many, many]] : forEachEntriesOf(many);
       return [
         name,
-        await inOrder(items, ([key, value]) =>
-          this.value(content, withNames(scope, { [String(iterator)]: { key, value } })),
+        await mapSequentially(items, ([key, value]) =>
+          this.evaluateJson(content, extendScope(scope, { [String(iterator)]: { key, value } })),
         ),
       ] as const;
     });
@@ -206,8 +226,8 @@ class Module {
   }
 }
 
-function pairsOf(collection: unknown): [string, unknown][] {
+function forEachEntriesOf(collection: unknown): [string, unknown][] {
   return Array.isArray(collection)
-    ? collection.map((item) => [textOf(item) ?? "", item])
+    ? collection.map((item) => [valueToString(item) ?? "", item])
     : Object.entries(collection ?? {});
 }

@@ -1,10 +1,10 @@
 import { isRecord, valueAt } from "../../data/values";
-import { type Inventory, nameOf } from "./inventory";
-import { policyReason } from "./reasons";
-import type { Resource } from "./resources";
-import { listOf, textOf, textsOf } from "./value";
+import { type ResourceInventory, resourceNameOf } from "./inventory";
+import { policyReason } from "./policy-reasons";
+import type { EvaluatedResource } from "./resources";
+import { toList, valueToString, valueToStrings } from "./value";
 
-export interface Policy {
+export interface ExplainedPolicy {
   name: string;
   /** Absent for an inline policy. */
   arn?: string;
@@ -13,7 +13,7 @@ export interface Policy {
   statements?: unknown[];
 }
 
-export interface Role {
+export interface ExplainedRole {
   name: string;
   /** The Terraform address. It is absent for a role that the stacks only reference. */
   address?: string;
@@ -22,54 +22,58 @@ export interface Role {
   assumedBy: string[];
   usedBy: string[];
   permissionsBoundary?: string;
-  policies: Policy[];
+  policies: ExplainedPolicy[];
   /** The role's EKS access entries and their access policies. */
   clusterAccess: string[];
 }
 
-const ABOUT_ROLES = /^aws_(iam_role|iam_role_policy|iam_role_policy_attachment|iam_policy.*|eks_access_.*)$/;
+const ROLE_DEFINITION_TYPES = /^aws_(iam_role|iam_role_policy|iam_role_policy_attachment|iam_policy.*|eks_access_.*)$/;
 
-export function rolesOf(inventory: Inventory): Role[] {
-  const uses = inventory.mentions.filter(
-    ({ by, where }) => !ABOUT_ROLES.test(by.type) && /role(s|_name|[_-]arn)?$/.test(where),
+export function explainRoles(inventory: ResourceInventory): ExplainedRole[] {
+  const uses = inventory.references.filter(
+    ({ by, where }) => !ROLE_DEFINITION_TYPES.test(by.type) && /role(s|_name|[_-]arn)?$/.test(where),
   );
-  const named = (name: string, value: unknown): boolean => textOf(value)?.replace(/^arn:.*\//, "") === name;
-  const common = (name: string): Pick<Role, "usedBy" | "clusterAccess"> => ({
+  const named = (name: string, value: unknown): boolean => valueToString(value)?.replace(/^arn:.*\//, "") === name;
+  const common = (name: string): Pick<ExplainedRole, "usedBy" | "clusterAccess"> => ({
     usedBy: inventory.usersOf(uses.filter(({ value }) => named(name, value))),
     clusterAccess: inventory
       .ofType("aws_eks_access_entry", "aws_eks_access_policy_association")
       .filter(({ values }) => named(name, values.principal_arn))
       .map(
         ({ values }) =>
-          textOf(values.policy_arn)?.replace(/.*\//, "") ?? `an entry of type ${textOf(values.type) ?? "STANDARD"}`,
+          valueToString(values.policy_arn)?.replace(/.*\//, "") ??
+          `an entry of type ${valueToString(values.type) ?? "STANDARD"}`,
       ),
   });
-  const attachedTo = (name: string): Policy[] => {
-    const own = (type: string): Resource[] =>
+  const attachedTo = (name: string): ExplainedPolicy[] => {
+    const own = (type: string): EvaluatedResource[] =>
       inventory
         .ofType(type)
-        .filter(({ values }) => listOf(values.role ?? values.roles).some((role) => named(name, role)));
+        .filter(({ values }) => toList(values.role ?? values.roles).some((role) => named(name, role)));
     return [
       ...[...own("aws_iam_role_policy_attachment"), ...own("aws_iam_policy_attachment")].map((each) =>
-        managed(inventory, each.values.policy_arn, each.reason),
+        explainManagedPolicy(inventory, each.values.policy_arn, each.reason),
       ),
-      ...own("aws_iam_role_policy").map((each) => inline(nameOf(each), each.values.policy, each.reason)),
+      ...own("aws_iam_role_policy").map((each) =>
+        explainInlinePolicy(resourceNameOf(each), each.values.policy, each.reason),
+      ),
     ];
   };
 
-  const made = inventory.ofType("aws_iam_role").map((role): Role => {
-    const [name, { values }] = [nameOf(role), role];
+  const made = inventory.ofType("aws_iam_role").map((role): ExplainedRole => {
+    const name = resourceNameOf(role);
+    const { values } = role;
     return {
       name,
       address: role.address,
-      reason: role.reason ?? textOf(values.description) ?? "",
+      reason: role.reason ?? valueToString(values.description) ?? "",
       assumedBy: statementsOf(values.assume_role_policy).flatMap(principalsOf),
       ...common(name),
-      permissionsBoundary: textOf(values.permissions_boundary),
+      permissionsBoundary: valueToString(values.permissions_boundary),
       policies: [
-        ...listOf(values.managed_policy_arns).map((arn) => managed(inventory, arn)),
-        ...listOf(values.inline_policy).map((each) =>
-          inline(textOf(valueAt(each, ["name"])) ?? "", valueAt(each, ["policy"])),
+        ...toList(values.managed_policy_arns).map((arn) => explainManagedPolicy(inventory, arn)),
+        ...toList(values.inline_policy).map((each) =>
+          explainInlinePolicy(valueToString(valueAt(each, ["name"])) ?? "", valueAt(each, ["policy"])),
         ),
         ...attachedTo(name),
       ],
@@ -77,16 +81,23 @@ export function rolesOf(inventory: Inventory): Role[] {
   });
   const given = [...new Set(uses.map(({ value }) => value.replace(/^arn:.*\//, "")))]
     .filter((name) => !made.some((role) => role.name === name))
-    .map((name): Role => ({ name, reason: GIVEN, assumedBy: [], ...common(name), policies: attachedTo(name) }));
+    .map((name): ExplainedRole => ({
+      name,
+      reason: EXISTING_ROLE_REASON,
+      assumedBy: [],
+      ...common(name),
+      policies: attachedTo(name),
+    }));
   return [...made, ...given];
 }
 
-const GIVEN = "Yours: it is only referred to, so its trust and its own policies are not known here.";
+const EXISTING_ROLE_REASON = "Yours: it is only referred to, so its trust and its own policies are not known here.";
 
-function managed(inventory: Inventory, given: unknown, reason?: string): Policy {
-  const [arn = "", policy] = [textOf(given), inventory.withId(given)];
-  const name = policy ? nameOf(policy) : arn.replace(/^arn:.*\//, "");
-  const described = reason ?? policy?.reason ?? textOf(policy?.values.description);
+function explainManagedPolicy(inventory: ResourceInventory, given: unknown, reason?: string): ExplainedPolicy {
+  const arn = valueToString(given) ?? "";
+  const policy = inventory.findByIdOrArn(given);
+  const name = policy ? resourceNameOf(policy) : arn.replace(/^arn:.*\//, "");
+  const described = reason ?? policy?.reason ?? valueToString(policy?.values.description);
   return {
     name,
     arn,
@@ -95,23 +106,23 @@ function managed(inventory: Inventory, given: unknown, reason?: string): Policy 
   };
 }
 
-function inline(name: string, document: unknown, reason?: string): Policy {
+function explainInlinePolicy(name: string, document: unknown, reason?: string): ExplainedPolicy {
   return { name, reason: reason ?? policyReason(name.replace(/^ekstack-/, "")), statements: statementsOf(document) };
 }
 
 /** Returns the statements of a policy document. A document that cannot be parsed yet is returned as one statement. */
 function statementsOf(document: unknown): unknown[] {
   try {
-    return listOf(valueAt(JSON.parse(String(document)), ["Statement"]));
+    return toList(valueAt(JSON.parse(String(document)), ["Statement"]));
   } catch {
-    return textsOf(document);
+    return valueToStrings(document);
   }
 }
 
 function principalsOf(statement: unknown): string[] {
-  if (!isRecord(statement)) return textsOf(statement);
+  if (!isRecord(statement)) return valueToStrings(statement);
   const { Principal, Effect } = statement;
-  const principals = isRecord(Principal) ? Object.values(Principal).flatMap(textsOf) : textsOf(Principal);
+  const principals = isRecord(Principal) ? Object.values(Principal).flatMap(valueToStrings) : valueToStrings(Principal);
   return principals.map(
     (name) => `${Effect === "Deny" ? "never " : ""}${name === "*" ? "anyone" : name}${conditionText(statement)}`,
   );
@@ -120,7 +131,9 @@ function principalsOf(statement: unknown): string[] {
 /** Formats a statement's conditions as `, if KEY StringEquals VALUE`. Returns "" if there are none. */
 export function conditionText({ Condition }: Record<string, unknown>): string {
   const tests = Object.entries(isRecord(Condition) ? Condition : {}).flatMap(([test, keys]) =>
-    Object.entries(isRecord(keys) ? keys : {}).map(([key, value]) => `${key} ${test} ${textsOf(value).join(" or ")}`),
+    Object.entries(isRecord(keys) ? keys : {}).map(
+      ([key, value]) => `${key} ${test} ${valueToStrings(value).join(" or ")}`,
+    ),
   );
   return tests.length ? `, if ${tests.join(" and ")}` : "";
 }

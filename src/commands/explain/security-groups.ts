@@ -1,9 +1,16 @@
 import { valueAt } from "../../data/values";
-import { CONTROL_PLANE, groupLabel, idOf, type Inventory, nameOf, settingOf } from "./inventory";
-import type { Resource } from "./resources";
-import { listOf, textOf, textsOf } from "./value";
+import {
+  CONTROL_PLANE_LABEL,
+  nodeGroupDisplayName,
+  resourceIdOf,
+  type ResourceInventory,
+  resourceNameOf,
+  attributeAt,
+} from "./inventory";
+import type { EvaluatedResource } from "./resources";
+import { toList, valueToString, valueToStrings } from "./value";
 
-export interface Rule {
+export interface ExplainedRule {
   direction: "in" | "out";
   /** `tcp 443`, or `all`. */
   traffic: string;
@@ -11,57 +18,64 @@ export interface Rule {
   reason: string;
 }
 
-export interface SecurityGroup {
+export interface ExplainedSecurityGroup {
   name: string;
   /** The Terraform address. It is absent unless the stacks manage the group. */
   address?: string;
   madeBy: "stacks" | "eks" | "you";
   reason: string;
   attachedTo: string[];
-  rules: Rule[];
+  rules: ExplainedRule[];
 }
 
-const ABOUT_GROUPS = /^aws_(default_security_group|(vpc_)?security_group.*|ec2_tag)$/;
-const ATTACHES = /(^|\.|vpc_)(security_groups|security_group_ids?|securityGroupSelectorTerms\.id)$/;
+const SECURITY_GROUP_DEFINITION_TYPES = /^aws_(default_security_group|(vpc_)?security_group.*|ec2_tag)$/;
+const SECURITY_GROUP_ATTRIBUTES = /(^|\.|vpc_)(security_groups|security_group_ids?|securityGroupSelectorTerms\.id)$/;
 
-export function securityGroupsOf(inventory: Inventory): SecurityGroup[] {
+export function explainSecurityGroups(inventory: ResourceInventory): ExplainedSecurityGroup[] {
   const { cluster } = inventory;
-  const uses = inventory.mentions.filter(({ by, where }) => !ABOUT_GROUPS.test(by.type) && ATTACHES.test(where));
+  const uses = inventory.references.filter(
+    ({ by, where }) => !SECURITY_GROUP_DEFINITION_TYPES.test(by.type) && SECURITY_GROUP_ATTRIBUTES.test(where),
+  );
   const attachedTo = (id: string): string[] => inventory.usersOf(uses.filter(({ value }) => value === id));
   const made = inventory.ofType("aws_security_group", "aws_default_security_group");
   const eksId = `(${cluster?.address}.vpc_config.0.cluster_security_group_id)`;
-  const eksName = `eks-cluster-sg-${cluster && nameOf(cluster)}-*`;
+  const eksName = `eks-cluster-sg-${cluster && resourceNameOf(cluster)}-*`;
   const peerName = (peer: string): string => {
-    const group = made.find((each) => idOf(each) === peer);
-    if (group) return nameOf(group);
+    const group = made.find((each) => resourceIdOf(each) === peer);
+    if (group) return resourceNameOf(group);
     if (peer === eksId) return eksName;
     return /^\(data\.aws_vpc\..*cidr_block\)$/.test(peer) ? "the VPC's range" : peer;
   };
-  const rulesOf = (id: string, group?: Resource): Rule[] => {
-    const ruleResources = (type: string): Resource[] =>
-      inventory.ofType(type).filter(({ values }) => textOf(values.security_group_id) === id);
+  const rulesOf = (id: string, group?: EvaluatedResource): ExplainedRule[] => {
+    const ruleResources = (type: string): EvaluatedResource[] =>
+      inventory.ofType(type).filter(({ values }) => valueToString(values.security_group_id) === id);
     return (["ingress", "egress"] as const).flatMap((way) =>
       [
-        ...listOf(group?.values[way]),
+        ...toList(group?.values[way]),
         ...ruleResources(`aws_vpc_security_group_${way}_rule`).map(({ values }) => values),
         ...ruleResources("aws_security_group_rule").flatMap(({ values }) => (values.type === way ? [values] : [])),
-      ].flatMap((rule) => rulesIn(rule, way === "ingress" ? "in" : "out", peerName)),
+      ].flatMap((rule) => explainRule(rule, way === "ingress" ? "in" : "out", peerName)),
     );
   };
 
   // EKS attaches the cluster security group to a managed node group, unless a launch template names other groups.
   const managed = inventory.ofType("aws_eks_node_group");
   const attachedByEks = managed.flatMap((group) => {
-    const template = settingOf(group, "launch_template", "id");
-    if (inventory.withId(template)) return [];
-    return `${groupLabel(group)}${template ? " (unless its template names groups)" : ""}`;
+    const template = attributeAt(group, "launch_template", "id");
+    if (inventory.findByIdOrArn(template)) return [];
+    return `${nodeGroupDisplayName(group)}${template ? " (unless its template names groups)" : ""}`;
   });
-  const hasPools = listOf(settingOf(cluster, "compute_config", "node_pools")).length > 0;
-  const clusterGroup: SecurityGroup = {
+  const hasPools = toList(attributeAt(cluster, "compute_config", "node_pools")).length > 0;
+  const clusterGroup: ExplainedSecurityGroup = {
     name: eksName,
     madeBy: "eks",
     reason: "EKS creates it with the cluster. It lets the control plane and nodes of every kind reach each other.",
-    attachedTo: [CONTROL_PLANE, ...(hasPools ? ["the built-in pools"] : []), ...attachedByEks, ...attachedTo(eksId)],
+    attachedTo: [
+      CONTROL_PLANE_LABEL,
+      ...(hasPools ? ["the built-in pools"] : []),
+      ...attachedByEks,
+      ...attachedTo(eksId),
+    ],
     rules: [
       { direction: "in", traffic: "all", peer: "itself", reason: "EKS's default" },
       { direction: "out", traffic: "all", peer: "0.0.0.0/0", reason: "EKS's default" },
@@ -69,31 +83,35 @@ export function securityGroupsOf(inventory: Inventory): SecurityGroup[] {
     ],
   };
 
-  const ours = made.map((group): SecurityGroup => ({
-    name: nameOf(group),
+  const ours = made.map((group): ExplainedSecurityGroup => ({
+    name: resourceNameOf(group),
     address: group.address,
     madeBy: "stacks",
-    reason: group.reason ?? textOf(group.values.description) ?? "",
-    attachedTo: attachedTo(idOf(group)),
-    rules: rulesOf(idOf(group), group),
+    reason: group.reason ?? valueToString(group.values.description) ?? "",
+    attachedTo: attachedTo(resourceIdOf(group)),
+    rules: rulesOf(resourceIdOf(group), group),
   }));
-  const ruled = inventory.mentions.filter(
+  const ruled = inventory.references.filter(
     ({ by, where }) => by.type.endsWith("_rule") && where === "security_group_id",
   );
   const given = [...new Set([...uses, ...ruled].map(({ value }) => value))]
     .filter((id) => peerName(id) === id)
-    .map((id): SecurityGroup => ({
+    .map((id): ExplainedSecurityGroup => ({
       name: id,
       madeBy: "you",
       reason: "Yours: it is only referred to, so its own rules are not known here.",
       attachedTo: attachedTo(id),
       rules: rulesOf(id),
     }));
-  return [...(cluster ? [clusterGroup] : []), ...ours, ...managed.flatMap(remoteAccessGroup), ...given];
+  return [...(cluster ? [clusterGroup] : []), ...ours, ...managed.flatMap(explainRemoteAccessGroup), ...given];
 }
 
-function rulesIn(rule: unknown, direction: Rule["direction"], peerName: (peer: string) => string): Rule[] {
-  const texts = (...keys: string[]): string[] => keys.flatMap((key) => textsOf(valueAt(rule, [key])));
+function explainRule(
+  rule: unknown,
+  direction: ExplainedRule["direction"],
+  peerName: (peer: string) => string,
+): ExplainedRule[] {
+  const texts = (...keys: string[]): string[] => keys.flatMap((key) => valueToStrings(valueAt(rule, [key])));
   const [protocol = "-1"] = texts("ip_protocol", "protocol");
   const ports = [...new Set(texts("from_port", "to_port"))].join("-");
   const peers = [
@@ -106,16 +124,16 @@ function rulesIn(rule: unknown, direction: Rule["direction"], peerName: (peer: s
   return [...new Set(peers)].map((peer) => ({ direction, traffic, peer: peerName(peer), reason }));
 }
 
-function remoteAccessGroup(group: Resource): SecurityGroup[] {
-  if (!settingOf(group, "remote_access", "ec2_ssh_key")) return [];
-  const sources = textsOf(settingOf(group, "remote_access", "source_security_group_ids"));
+function explainRemoteAccessGroup(group: EvaluatedResource): ExplainedSecurityGroup[] {
+  if (!attributeAt(group, "remote_access", "ec2_ssh_key")) return [];
+  const sources = valueToStrings(attributeAt(group, "remote_access", "source_security_group_ids"));
   const reason = sources.length ? "ssh.securityGroups" : "EKS's default, while ssh.securityGroups is empty";
   return [
     {
       name: `eks-remoteAccess-* (${group.key})`,
       madeBy: "eks",
       reason: "EKS creates it for a managed group that has an SSH key and no launch template.",
-      attachedTo: [groupLabel(group)],
+      attachedTo: [nodeGroupDisplayName(group)],
       rules: (sources.length ? sources : ["0.0.0.0/0"]).map((peer) => ({
         direction: "in",
         traffic: "tcp 22",

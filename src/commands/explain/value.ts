@@ -1,7 +1,7 @@
 import { isRecord } from "../../data/values";
 
 /** A value that is unknown until a deploy. `text` is its Terraform reference, such as `aws_vpc.this.id`. */
-export class Unknown {
+export class UnknownValue {
   constructor(readonly text: string) {}
 
   toString(): string {
@@ -14,10 +14,10 @@ export class Unknown {
 }
 
 /** An evaluation error that would stop Terraform, and that the `try` function catches. */
-export class NoValue extends Error {}
+export class EvaluationError extends Error {}
 
 /** An object whose attributes are evaluated when they are requested. */
-export class Lazy extends Unknown {
+export class LazyObject extends UnknownValue {
   constructor(
     text: string,
     readonly get: (name: string) => Promise<unknown>,
@@ -26,30 +26,31 @@ export class Lazy extends Unknown {
   }
 }
 
-export async function member(holder: unknown, key: unknown): Promise<unknown> {
+export async function readMember(holder: unknown, key: unknown): Promise<unknown> {
   const name = String(key);
-  if (key instanceof Unknown) return new Unknown(`${holder instanceof Unknown ? holder.text : "one of several"}[?]`);
-  if (holder instanceof Lazy) return holder.get(name);
-  if (holder instanceof Unknown) return new Unknown(`${holder.text}.${name}`);
+  if (key instanceof UnknownValue)
+    return new UnknownValue(`${holder instanceof UnknownValue ? holder.text : "one of several"}[?]`);
+  if (holder instanceof LazyObject) return holder.get(name);
+  if (holder instanceof UnknownValue) return new UnknownValue(`${holder.text}.${name}`);
   if ((Array.isArray(holder) || isRecord(holder)) && Object.hasOwn(holder, name)) {
     return (holder as Record<string, unknown>)[name];
   }
   // JSON syntax writes a single block as an object, and expressions read it as a list.
   if (isRecord(holder) && key === 0) return holder;
-  throw new NoValue(name);
+  throw new EvaluationError(name);
 }
 
 /** Returns, as a list, an attribute or block that may be written as one value or as a list. */
-export function listOf(value: unknown): unknown[] {
+export function toList(value: unknown): unknown[] {
   return value === undefined || value === null ? [] : [value].flat();
 }
 
 /** Returns a value as a string, or undefined if it is unset or empty. */
-export function textOf(value: unknown): string | undefined {
+export function valueToString(value: unknown): string | undefined {
   if (value === undefined || value === null || value === "") return undefined;
-  return typeof value === "string" ? value : value instanceof Unknown ? value.toString() : JSON.stringify(value);
+  return typeof value === "string" ? value : value instanceof UnknownValue ? value.toString() : JSON.stringify(value);
 }
 
-export function textsOf(value: unknown): string[] {
-  return listOf(value).flatMap((item) => textOf(item) ?? []);
+export function valueToStrings(value: unknown): string[] {
+  return toList(value).flatMap((item) => valueToString(item) ?? []);
 }

@@ -1,11 +1,17 @@
 import { lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { Failure } from "../../diagnostics/failure";
-import { shownPath } from "../../yaml/text-file";
-import { appFiles, clusterFiles, IGNORED, INSTALLED, PACKAGE } from "./files";
-import { readPackageJson, runner, withEkstack } from "./package-json";
+import { displayPath } from "../../yaml/text-file";
+import {
+  starterAppFiles,
+  starterConfigFiles,
+  GITIGNORE_ENTRIES,
+  INSTALLED_PACKAGE_PATH,
+  PACKAGE_DIR,
+} from "./starter-files";
+import { readPackageJson, typeScriptRunCommand, addScriptsAndDependencies } from "./package-json";
 
-export interface Outcome {
+export interface InitResult {
   files: { path: string; action: "created" | "updated" | "kept" }[];
   notes: string[];
   /** The command that runs `ekstack demo` in the new project. */
@@ -13,37 +19,41 @@ export interface Outcome {
 }
 
 /** Creates a project in `folder`. It adds to package.json and .gitignore, and changes no other existing file. */
-export function init(folder: string): Outcome {
+export function initProject(folder: string): InitResult {
   const dir = resolve(folder);
-  if (dir === PACKAGE) throw new Failure("This is ekstack's own folder.", "name a new one: ekstack init ../my-cluster");
+  if (dir === PACKAGE_DIR)
+    throw new Failure("This is ekstack's own folder.", "name a new one: ekstack init ../my-cluster");
   try {
-    return write(dir);
+    return writeProjectFiles(dir);
   } catch (error) {
     const { syscall, message } = error as NodeJS.ErrnoException;
     if (!syscall) throw error;
     throw new Failure(
-      `No project can be created in ${shownPath(dir)}: ${message}`,
+      `No project can be created in ${displayPath(dir)}: ${message}`,
       "name a folder that you may write to.",
     );
   }
 }
 
-function write(dir: string): Outcome {
+function writeProjectFiles(dir: string): InitResult {
   const has = (path: string): boolean => Boolean(lstatSync(join(dir, path), { throwIfNoEntry: false }));
   const before = readPackageJson(dir);
-  const { json, notes } = withEkstack(before.json, dir);
+  const { json, notes } = addScriptsAndDependencies(before.json, dir);
 
   // The starter manifests belong to the starter config. Beside an existing config, they would be deployed unasked.
-  const cluster = has("eks.yaml") ? { "eks.yaml": "" } : clusterFiles();
-  const fresh = { ...appFiles(runner(json, "main.ts")), ...cluster };
+  const cluster = has("eks.yaml") ? { "eks.yaml": "" } : starterConfigFiles();
+  const fresh = { ...starterAppFiles(typeScriptRunCommand(json, "main.ts")), ...cluster };
   const ignored = has(".gitignore") ? readFileSync(join(dir, ".gitignore"), "utf8") : "";
-  const added = { "package.json": before.format(json), ".gitignore": withIgnored(ignored) };
+  const added = { "package.json": before.format(json), ".gitignore": addGitignoreEntries(ignored) };
   if (has("main.ts") && !readFileSync(join(dir, "main.ts"), "utf8").includes("ClusterStack")) {
-    notes.push(`Your main.ts creates no ClusterStack. To add the stacks to it, see ${INSTALLED}/docs/install.md.`);
+    notes.push(
+      `Your main.ts creates no ClusterStack. To add the stacks to it, see ${INSTALLED_PACKAGE_PATH}/docs/install.md.`,
+    );
   }
 
-  const files = Object.entries({ ...fresh, ...added }).map(([path, text]): Outcome["files"][number] => {
-    const [file, isThere] = [join(dir, path), has(path)];
+  const files = Object.entries({ ...fresh, ...added }).map(([path, text]): InitResult["files"][number] => {
+    const file = join(dir, path);
+    const isThere = has(path);
     if (isThere && (path in fresh || readFileSync(file, "utf8") === text)) return { path, action: "kept" };
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, text);
@@ -52,9 +62,9 @@ function write(dir: string): Outcome {
   return { files, notes, start: json.scripts?.start === "ekstack demo" ? "npm start" : "npx ekstack demo" };
 }
 
-function withIgnored(text: string): string {
+function addGitignoreEntries(text: string): string {
   const bare = (line: string): string => line.trim().replace(/^\/|\/$/g, "");
   const present = text.split("\n").map(bare);
-  const absent = IGNORED.filter((line) => !present.includes(bare(line))).map((line) => `${line}\n`);
+  const absent = GITIGNORE_ENTRIES.filter((line) => !present.includes(bare(line))).map((line) => `${line}\n`);
   return absent.length ? `${text}${/[^\n]$/.test(text) ? "\n" : ""}${absent.join("")}` : text;
 }

@@ -3,29 +3,29 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { isRecord } from "../../data/values";
 import { Failure } from "../../diagnostics/failure";
 import { readJsonObject } from "../../yaml/json-file";
-import { readTextFile, shownPath } from "../../yaml/text-file";
-import { PACKAGE, TEST_FILE } from "./files";
+import { readTextFile, displayPath } from "../../yaml/text-file";
+import { PACKAGE_DIR, TEST_FILE } from "./starter-files";
 
-type Table = Record<string, string>;
+type StringMap = Record<string, string>;
 
 export interface PackageJson {
   type?: string;
-  scripts?: Table;
-  dependencies?: Table;
-  devDependencies?: Table;
-  optionalDependencies?: Table;
+  scripts?: StringMap;
+  dependencies?: StringMap;
+  devDependencies?: StringMap;
+  optionalDependencies?: StringMap;
 }
 
 /** The packages that the project's own files import or run. */
-const NEEDED = ["@cdktf/provider-aws", "@cdktf/provider-kubernetes", "@types/node", "cdktf", "constructs"];
+const REQUIRED_PACKAGES = ["@cdktf/provider-aws", "@cdktf/provider-kubernetes", "@types/node", "cdktf", "constructs"];
 
-const packagesOf = (json: PackageJson): Table => ({
+const dependenciesOf = (json: PackageJson): StringMap => ({
   ...json.optionalDependencies,
   ...json.devDependencies,
   ...json.dependencies,
 });
-const readPackages = (dir: string): Table =>
-  existsSync(join(dir, "package.json")) ? packagesOf(readJsonObject(join(dir, "package.json"))) : {};
+const readDependencies = (dir: string): StringMap =>
+  existsSync(join(dir, "package.json")) ? dependenciesOf(readJsonObject(join(dir, "package.json"))) : {};
 
 /** Returns the package.json of `dir`, or a new one, and a function that formats it with the same layout. */
 export function readPackageJson(dir: string): { json: PackageJson; format(json: PackageJson): string } {
@@ -33,7 +33,7 @@ export function readPackageJson(dir: string): { json: PackageJson; format(json: 
   const name = basename(dir).toLowerCase().match(/[a-z0-9]+/g)?.join("-") ?? "cluster"; // prettier-ignore
   const json: Record<string, unknown> = existsSync(file) ? readJsonObject(file) : { name, private: true };
   const odd = ["scripts", "dependencies", "devDependencies"].find((key) => key in json && !isRecord(json[key]));
-  if (odd) throw new Failure(`${shownPath(file)} has "${odd}" that is not an object.`, "fix it.");
+  if (odd) throw new Failure(`${displayPath(file)} has "${odd}" that is not an object.`, "fix it.");
 
   const text = existsSync(file) ? readTextFile(file) : "";
   const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
@@ -45,7 +45,7 @@ export function readPackageJson(dir: string): { json: PackageJson; format(json: 
  * Returns the command that runs a TypeScript file. In an ES module package, Node would load the entry file without the
  * TypeScript loader, so the command loads it with `require`.
  */
-export function runner({ type }: PackageJson, file: string): string {
+export function typeScriptRunCommand({ type }: PackageJson, file: string): string {
   return `node -r ekstack/register ${type === "module" ? `-e "require('./${file}')"` : file}`;
 }
 
@@ -53,20 +53,20 @@ export function runner({ type }: PackageJson, file: string): string {
  * Returns the dependency specifier for the running copy of ekstack. A bare version would resolve against the npm
  * registry, where this project does not own the name.
  */
-function ownSource(dir: string): string {
-  const installer = basename(dirname(PACKAGE)) === "node_modules" ? resolve(PACKAGE, "../..") : undefined;
-  const source = installer && readPackages(installer).ekstack;
-  if (!installer || !source) return `file:${relative(dir, PACKAGE)}`;
+function ekstackDependencySpecifier(dir: string): string {
+  const installer = basename(dirname(PACKAGE_DIR)) === "node_modules" ? resolve(PACKAGE_DIR, "../..") : undefined;
+  const source = installer && readDependencies(installer).ekstack;
+  if (!installer || !source) return `file:${relative(dir, PACKAGE_DIR)}`;
   return source.startsWith("file:") ? `file:${relative(dir, resolve(installer, source.slice(5)))}` : source;
 }
 
 /** Adds the missing scripts and dependencies. `notes` lists the scripts that the user has defined differently. */
-export function withEkstack(json: PackageJson, dir: string): { json: PackageJson; notes: string[] } {
-  const wanted: Table = {
+export function addScriptsAndDependencies(json: PackageJson, dir: string): { json: PackageJson; notes: string[] } {
+  const wanted: StringMap = {
     start: "ekstack demo",
     plan: "ekstack plan",
     deploy: "ekstack deploy",
-    test: runner(json, TEST_FILE),
+    test: typeScriptRunCommand(json, TEST_FILE),
   };
   // `npm init` writes a test script that only fails.
   const theirs = Object.entries(json.scripts ?? {}).filter(([, command]) => !command.includes("no test specified"));
@@ -75,8 +75,12 @@ export function withEkstack(json: PackageJson, dir: string): { json: PackageJson
     .filter(([name, command]) => scripts[name] !== command)
     .map(([name, command]) => `Your "${name}" script is kept. Ours would run: ${command}`);
 
-  const [ours, present] = [readPackages(PACKAGE), packagesOf(json)];
-  const needed = [["ekstack", ownSource(dir)], ...NEEDED.map((name) => [name, ours[name]])] as [string, string][];
+  const ours = readDependencies(PACKAGE_DIR);
+  const present = dependenciesOf(json);
+  const needed = [
+    ["ekstack", ekstackDependencySpecifier(dir)],
+    ...REQUIRED_PACKAGES.map((name) => [name, ours[name]]),
+  ] as [string, string][];
   const all = [...Object.entries(json.dependencies ?? {}), ...needed.filter(([name]) => !(name in present))];
   const dependencies = Object.fromEntries(all.toSorted(([a], [b]) => a.localeCompare(b, "en")));
   return { json: { ...json, scripts, dependencies }, notes };

@@ -1,12 +1,12 @@
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
-import { Aws, type Target } from "../../clients/aws/aws";
-import { addressOf } from "../../clients/kubernetes/kubernetes";
+import { Aws, type ClusterTarget } from "../../clients/aws/aws";
+import { apiEndpointOf } from "../../clients/kubernetes/kubernetes";
 import { Failure } from "../../diagnostics/failure";
 import { editKubeconfig, withCluster } from "../../yaml/kubeconfig-file";
 
 /** Merges the cluster into the file that kubectl reads first, and selects its context. */
-export async function updateKubeconfig(target: Target): Promise<{ file: string; context: string }> {
+export async function updateKubeconfig(target: ClusterTarget): Promise<{ file: string; context: string }> {
   const { name, region, assumeRole } = target;
   const profile = process.env.AWS_PROFILE;
   const aws = await Aws.connect(target);
@@ -21,7 +21,7 @@ export async function updateKubeconfig(target: Target): Promise<{ file: string; 
   }
   const { arn = "" } = cluster;
   const file = process.env.KUBECONFIG?.split(delimiter).find(Boolean) ?? join(homedir(), ".kube", "config");
-  const entry = { name, region, arn, ...addressOf(cluster), profile, roleArn: assumeRole?.arn };
+  const entry = { name, region, arn, ...apiEndpointOf(cluster), profile, roleArn: assumeRole?.arn };
   editKubeconfig(file, (text) => withCluster(text, entry));
   return { file, context: arn };
 }

@@ -1,8 +1,8 @@
 import { readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { createTwoFilesPatch } from "diff";
 import { Failure } from "../../diagnostics/failure";
-import { shownPath } from "../../yaml/text-file";
-import type { Edit } from "./edits";
+import { displayPath } from "../../yaml/text-file";
+import type { ConfigTextEdit } from "./edits";
 
 /** A computed edit of the config file, which can be written and undone. */
 export class ConfigEdit {
@@ -11,7 +11,7 @@ export class ConfigEdit {
 
   constructor(
     private readonly file: string,
-    edit: Edit,
+    edit: ConfigTextEdit,
   ) {
     this.before = readFileSync(file, "utf8");
     this.after = edit(this.before);
@@ -22,14 +22,14 @@ export class ConfigEdit {
   }
 
   get diff(): string {
-    const name = shownPath(this.file);
+    const name = displayPath(this.file);
     const patch = createTwoFilesPatch(name, name, this.before, this.after, undefined, undefined, { context: 2 });
     return patch.slice(patch.indexOf("--- ")).replaceAll("\r", "").trimEnd();
   }
 
   write(): void {
     if (this.replace(this.before, this.after)) return;
-    throw new Failure(`${shownPath(this.file)} was changed while this ran, and is left as it is.`, "run this again.");
+    throw new Failure(`${displayPath(this.file)} was changed while this ran, and is left as it is.`, "run this again.");
   }
 
   /** Restores the file, unless someone has changed it since it was written. */
@@ -47,7 +47,7 @@ export class ConfigEdit {
       renameSync(`${file}.ekstack`, file);
     } catch (error) {
       const fix = "make the file and its folder writable, or make the edit that is shown above yourself.";
-      throw new Failure(`${shownPath(this.file)} cannot be written: ${(error as Error).message}`, fix);
+      throw new Failure(`${displayPath(this.file)} cannot be written: ${(error as Error).message}`, fix);
     }
     return true;
   }

@@ -1,28 +1,28 @@
-import { change } from "../../clients/terraform/apply";
+import { applyOrDestroy } from "../../clients/terraform/apply";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
-import { PlanRefused } from "../../clients/terraform/refusal";
-import { retaining, synthesize } from "../../clients/terraform/synthesize";
-import { discardingPlans } from "../../clients/terraform/terraform";
+import { PlanRefused } from "../../clients/terraform/plan-errors";
+import { synthesizeWithRetained, synthesize } from "../../clients/terraform/synthesize";
+import { withSavedPlanCleanup } from "../../clients/terraform/terraform";
 import { Failure } from "../../diagnostics/failure";
 import type { StackName } from "../../eks/names";
 import { loadProject } from "../../project/project";
-import { shownPath } from "../../yaml/text-file";
+import { displayPath } from "../../yaml/text-file";
 import type { LabelledChange } from "../plan/label";
 import { planText } from "../plan/report";
 import { planStack, type StackPlan } from "../plan/stack-plan";
 import { ConfigEdit } from "./config-file";
-import type { Edit } from "./edits";
-import type { Run } from "./run";
+import type { ConfigTextEdit } from "./edits";
+import type { MigrationRun } from "./run";
 
-interface Deployment {
-  edit: Edit;
+interface PhaseDeployment {
+  edit: ConfigTextEdit;
   /** The stacks of one batch are planned together, and confirmed once. */
   batches: StackName[][];
   /** Whether the phase intends this change. It is called only for changes that are not labelled harmless. */
-  expects(change: ResourceChange): boolean;
+  isExpectedChange(change: ResourceChange): boolean;
 }
 
-type Planned = LabelledChange & { resource: ResourceChange };
+type PlannedResourceChange = LabelledChange & { resource: ResourceChange };
 
 // The Terraform process of an interrupted run may still be saving its state.
 const WAIT_FOR_LOCK = "-lock-timeout=2m";
@@ -31,14 +31,14 @@ const WAIT_FOR_LOCK = "-lock-timeout=2m";
  * Edits the config, and applies exactly the plans that it shows. On failure, the edit is undone unless an apply has
  * begun.
  */
-export function editAndDeploy(run: Run, deployment: Deployment): Promise<"done" | "edited"> {
-  return discardingPlans(() => deployEdit(run, deployment));
+export function editAndDeploy(run: MigrationRun, deployment: PhaseDeployment): Promise<"done" | "edited"> {
+  return withSavedPlanCleanup(() => deployEdit(run, deployment));
 }
 
-async function deployEdit(run: Run, deployment: Deployment): Promise<"done" | "edited"> {
+async function deployEdit(run: MigrationRun, deployment: PhaseDeployment): Promise<"done" | "edited"> {
   const edit = new ConfigEdit(run.file, deployment.edit);
   if (!edit.isEmpty) run.show(edit.diff);
-  if (!edit.isEmpty && !run.deploy) await run.confirm(`Write this to ${shownPath(run.file)}?`);
+  if (!edit.isEmpty && !run.deploy) await run.confirm(`Write this to ${displayPath(run.file)}?`);
   edit.write();
 
   let hasBegun = false;
@@ -55,18 +55,19 @@ async function deployEdit(run: Run, deployment: Deployment): Promise<"done" | "e
           const [outcome] = await Promise.allSettled([first]);
           const roles = adoptedRolesLostBy(outcome);
           if (roles.length === 0) return first;
-          stacks = await retaining(stacks, roles);
+          stacks = await synthesizeWithRetained(stacks, roles);
           return planned();
         });
         if (plan.file) due.push(plan);
       }
       if (due.length === 0) continue;
-      const changes = due.flatMap(withResources);
+      const changes = due.flatMap(plannedResourceChangesOf);
       run.show(planText({ changes, warnings: [], stranded: [], inUse: [], hasChanges: true }, { isBrief: true }));
-      refuseSurprises(changes, deployment);
+      refuseUnexpectedChanges(changes, deployment);
       await run.confirm(`Deploy ${due.map(({ terraform }) => terraform.stack.name).join(" and ")}?`);
       hasBegun = true;
-      for (const { terraform, file = "" } of due) await change(terraform, run.progress, ["apply", WAIT_FOR_LOCK, file]);
+      for (const { terraform, file = "" } of due)
+        await applyOrDestroy(terraform, run.progress, ["apply", WAIT_FOR_LOCK, file]);
     }
     return "done";
   } catch (error) {
@@ -85,12 +86,12 @@ function adoptedRolesLostBy(outcome: PromiseSettledResult<StackPlan>): string[] 
   return losses.map(({ name }) => name).filter((name) => /^aws_iam_role\.[\w-]+$/.test(name));
 }
 
-function withResources({ changes, json }: StackPlan): Planned[] {
+function plannedResourceChangesOf({ changes, json }: StackPlan): PlannedResourceChange[] {
   const resources = new Map(json.resource_changes?.map((resource) => [resource.address, resource]));
   return changes.map((each) => ({ ...each, resource: resources.get(each.address) as ResourceChange }));
 }
 
-function clusterAtRisk(): Failure {
+function clusterReplacementFailure(): Failure {
   const fix = "`ekstack plan` names the setting that cannot change in place. Restore it.";
   return new Failure("The plan would replace the cluster, so it was not deployed.", fix, 1);
 }
@@ -99,12 +100,15 @@ function clusterAtRisk(): Failure {
  * Refuses risky changes that the phase does not intend. `--yes` approves the migration, not other edits of the config
  * and manifests that have not been deployed.
  */
-export function refuseSurprises(changes: Planned[], deployment: Pick<Deployment, "expects">): void {
+export function refuseUnexpectedChanges(
+  changes: PlannedResourceChange[],
+  deployment: Pick<PhaseDeployment, "isExpectedChange">,
+): void {
   const risky = changes.filter(({ effect }) => effect !== "harmless");
   if (risky.some(({ resource: { type, change } }) => type === "aws_eks_cluster" && change.actions.includes("delete"))) {
-    throw clusterAtRisk();
+    throw clusterReplacementFailure();
   }
-  const surprises = risky.filter(({ resource }) => !deployment.expects(resource));
+  const surprises = risky.filter(({ resource }) => !deployment.isExpectedChange(resource));
   if (surprises.length === 0) return;
   throw new Failure(
     [

@@ -8,21 +8,24 @@ import { parseYaml } from "../../yaml/parse";
 import { withEmptyEntry, withItems, withoutKey, withValue } from "./yaml-splice";
 
 /** Maps the text of a config to the edited text. It changes nothing if the edit has already been made. */
-export type Edit = (text: string) => string;
+export type ConfigTextEdit = (text: string) => string;
 
-function configIn(text: string): Config | undefined {
+function parseValidConfig(text: string): Config | undefined {
   const [document] = parseYaml(text.replace(/^\uFEFF/, ""), "", "config").value;
   const read = document && readConfig(document);
   return read?.findings.length === 0 ? read.value?.config : undefined;
 }
 
 /** Builds an edit that fails unless the edited text parses to exactly the expected config. */
-function checked(what: string, change: (text: string, config: Config) => [string, Partial<Config>]): Edit {
+function verifiedEdit(
+  what: string,
+  change: (text: string, config: Config) => [string, Partial<Config>],
+): ConfigTextEdit {
   return (text) => {
-    const config = configIn(text);
+    const config = parseValidConfig(text);
     if (config) {
       const [next, expected] = change(text, config);
-      if (isDeepStrictEqual(configIn(next), { ...config, ...expected })) return next;
+      if (isDeepStrictEqual(parseValidConfig(next), { ...config, ...expected })) return next;
     }
     throw new Failure(
       `The config cannot be edited to ${what} without changing something else in it.`,
@@ -31,16 +34,16 @@ function checked(what: string, change: (text: string, config: Config) => [string
   };
 }
 
-function without<T>(record: Record<string, T>, keys: readonly string[]): Record<string, T> {
+function omitKeys<T>(record: Record<string, T>, keys: readonly string[]): Record<string, T> {
   return Object.fromEntries(Object.entries(record).filter(([key]) => !keys.includes(key)));
 }
 
 export const ALL_BUILT_IN_POOLS = Object.keys(BUILT_IN_POOLS) as BuiltInPool[];
 
 /** Returns the edit that turns Auto Mode on. A config that already has it on keeps its built-in pools. */
-export function turnOnAutoMode(pools: readonly BuiltInPool[]): Edit {
+export function turnOnAutoMode(pools: readonly BuiltInPool[]): ConfigTextEdit {
   const builtInPools = [...new Set(pools)].sort();
-  return checked("turn Auto Mode on", (text, { autoMode }) => {
+  return verifiedEdit("turn Auto Mode on", (text, { autoMode }) => {
     if (autoMode) return [text, {}];
     const isJson = text.includes('"autoMode"');
     const some = isJson ? JSON.stringify({ builtInPools }) : `{ builtInPools: [${builtInPools.join(", ")}] }`;
@@ -54,11 +57,11 @@ export function turnOnAutoMode(pools: readonly BuiltInPool[]): Edit {
  * the last group, before anything has checked that no node needs them. So the edit lists them explicitly, which changes
  * nothing in Terraform, and phase 5 removes them.
  */
-export function removeGroups(keys: readonly string[], profiles: readonly string[] = []): Edit {
-  return checked(`remove ${[...keys, ...profiles].join(", ")}`, (text, config) => {
+export function removeGroups(keys: readonly string[], profiles: readonly string[] = []): ConfigTextEdit {
+  return verifiedEdit(`remove ${[...keys, ...profiles].join(", ")}`, (text, config) => {
     const left = {
-      nodeGroups: without(config.nodeGroups, keys),
-      fargateProfiles: without(config.fargateProfiles, profiles),
+      nodeGroups: omitKeys(config.nodeGroups, keys),
+      fargateProfiles: omitKeys(config.fargateProfiles, profiles),
     };
     const kept = addonsOf({ ...config, ...left }).map(({ name }) => name);
     const implied = addonsOf(config).filter(({ name }) => !kept.includes(name));
@@ -74,9 +77,9 @@ export function removeGroups(keys: readonly string[], profiles: readonly string[
   });
 }
 
-export function removeAddons(names: readonly string[]): Edit {
-  return checked("remove the old add-ons", (text, { addons }) => [
+export function removeAddons(names: readonly string[]): ConfigTextEdit {
+  return verifiedEdit("remove the old add-ons", (text, { addons }) => [
     names.reduce((next, name) => withoutKey(next, ["addons", name]), text),
-    { addons: without(addons, names) },
+    { addons: omitKeys(addons, names) },
   ]);
 }

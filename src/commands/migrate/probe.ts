@@ -1,26 +1,26 @@
 import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
-import { nameOf, type NodePool, pathOf, type Pod, PODS } from "../../clients/kubernetes/objects";
-import { LABEL } from "../../eks/kubernetes/labels";
+import { namespacedName, type NodePool, objectPathIn, type Pod, PODS } from "../../clients/kubernetes/objects";
+import { NODE_LABEL } from "../../eks/kubernetes/labels";
 import { shortHash } from "../../eks/names";
 
-const PROBE = "ekstack/migrate-probe";
+const PROBE_LABEL = "ekstack/migrate-probe";
 
-export function isProbe({ metadata }: Pod): boolean {
-  return metadata.labels?.[PROBE] !== undefined;
+export function isProbePod({ metadata }: Pod): boolean {
+  return metadata.labels?.[PROBE_LABEL] !== undefined;
 }
 
 /** Starts a pause pod that only this pool can run, which makes the pool launch a node. */
-export async function startProbe(kube: Kubernetes, pool: NodePool): Promise<void> {
-  const name = nameOf(pool);
+export async function startProbePod(kube: Kubernetes, pool: NodePool): Promise<void> {
+  const name = namespacedName(pool);
   await kube.create("/api/v1/namespaces/kube-system/pods", {
     metadata: {
       generateName: `ekstack-probe-${shortHash(name)}-`,
-      labels: { [PROBE]: "true" },
+      labels: { [PROBE_LABEL]: "true" },
       // This keeps the node until phase 3. A later run sees from that node that phase 2 is done.
       annotations: { "karpenter.sh/do-not-disrupt": "true" },
     },
     spec: {
-      nodeSelector: { [LABEL.nodePool]: name },
+      nodeSelector: { [NODE_LABEL.nodePool]: name },
       tolerations: pool.spec.template.spec.taints?.map(({ key, effect }) => ({ key, effect, operator: "Exists" })),
       automountServiceAccountToken: false,
       terminationGracePeriodSeconds: 0,
@@ -37,6 +37,7 @@ export async function startProbe(kube: Kubernetes, pool: NodePool): Promise<void
   });
 }
 
-export async function removeProbes(kube: Kubernetes): Promise<void> {
-  for (const pod of await kube.list<Pod>(PODS, { labelSelector: PROBE })) await kube.delete(pathOf(PODS, pod));
+export async function deleteProbePods(kube: Kubernetes): Promise<void> {
+  for (const pod of await kube.list<Pod>(PODS, { labelSelector: PROBE_LABEL }))
+    await kube.delete(objectPathIn(PODS, pod));
 }

@@ -1,13 +1,13 @@
 import type { Aws } from "../../clients/aws/aws";
 import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import type { AppOptions } from "../../clients/terraform/app";
-import type { Step } from "../../diagnostics/step";
+import type { ProgressStep } from "../../diagnostics/progress";
 import type { BuiltInPool } from "../../manifests/kinds/built-in-pools";
-import type { Scope } from "./scope";
-import type { Survey } from "./survey";
+import type { MigrationScope } from "./scope";
+import type { MigrationSnapshot } from "./snapshot";
 
 /** The options of `ekstack migrate`, and the callbacks that talk to the user. */
-export interface Request extends AppOptions {
+export interface MigrationRequest extends AppOptions {
   group?: string[];
   builtInPools?: BuiltInPool[];
   /** If false, Terraform is never run. */
@@ -19,34 +19,34 @@ export interface Request extends AppOptions {
   /** Shows text that the user has to read: verdicts, diffs and plans. */
   show(text: string): void;
   log(line: string): void;
-  progress: Step;
+  progress: ProgressStep;
 }
 
-export interface State {
-  survey: Survey;
-  scope: Scope;
+export interface MigrationState {
+  survey: MigrationSnapshot;
+  scope: MigrationScope;
 }
 
 /** One run of the command. */
-export interface Run extends Request {
+export interface MigrationRun extends MigrationRequest {
   aws: Aws;
   kube: Kubernetes;
   /** The absolute path of the config. */
   file: string;
   timeoutSeconds: number;
   /** Reads the config, the manifests and the cluster again. */
-  look(): Promise<State>;
+  readState(): Promise<MigrationState>;
 }
 
 /** A run that has passed its preflight. */
-export interface Migration extends Run {
+export interface CheckedMigrationRun extends MigrationRun {
   /** The pools that the workloads will need. */
   pools: string[];
 }
 
-export interface Phase {
+export interface MigrationPhase {
   title: string;
-  isDone(state: State, migration: Migration): boolean | Promise<boolean>;
+  isDone(state: MigrationState, migration: CheckedMigrationRun): boolean | Promise<boolean>;
   /** Runs the phase, or what is left of it, and verifies it. `edited` means that it waits for the user to deploy. */
-  run(state: State, migration: Migration): Promise<"done" | "edited">;
+  run(state: MigrationState, migration: CheckedMigrationRun): Promise<"done" | "edited">;
 }

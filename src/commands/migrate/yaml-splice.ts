@@ -4,7 +4,7 @@ import { isMap, isNode, isScalar, type Pair, parseDocument, type Range, type YAM
 // endings are kept. None checks its result, although an alias or a merge key can make an edit affect other values.
 // edits.ts does that check.
 
-interface Entry {
+interface MapEntry {
   map: YAMLMap;
   index: number;
   /** The offsets at which the key starts and the value ends. */
@@ -24,14 +24,14 @@ function mapAt(text: string, path: readonly string[]): YAMLMap | undefined {
 const keyOf = ({ key }: Pair): string | undefined => (isScalar(key) ? key.source : undefined);
 const rangeOf = (node: unknown): Range | undefined => (isNode(node) && node.range) || undefined;
 
-function entryOf(text: string, map: YAMLMap, index: number): Entry {
+function entryOf(text: string, map: YAMLMap, index: number): MapEntry {
   const pair = map.items[index];
   const [start = 0, keyEnd = 0] = rangeOf(pair?.key) ?? [];
   const value = rangeOf(pair?.value);
   return { map, index, start, value, end: text.slice(0, value?.[1] ?? keyEnd).trimEnd().length };
 }
 
-function find(text: string, path: readonly string[]): Entry | undefined {
+function findEntry(text: string, path: readonly string[]): MapEntry | undefined {
   const map = mapAt(text, path.slice(0, -1));
   const index = map?.items.findIndex((pair) => keyOf(pair) === path.at(-1)) ?? -1;
   return map && index >= 0 ? entryOf(text, map, index) : undefined;
@@ -45,13 +45,13 @@ const nextLine = (text: string, at: number): number => text.indexOf("\n", at) + 
 
 /** Replaces the value of a key. If the key is not in the text, nothing changes. */
 export function withValue(text: string, path: readonly string[], value: string): string {
-  const entry = find(text, path);
+  const entry = findEntry(text, path);
   return entry?.value ? splice(text, entry.value[0], entry.end, value) : text;
 }
 
 /** Removes a key with the lines of its value. If that empties the parent mapping, the mapping is removed too. */
 export function withoutKey(text: string, path: readonly string[]): string {
-  const entry = find(text, path);
+  const entry = findEntry(text, path);
   if (!entry) return text;
   const { map, index, start, end } = entry;
   const isLast = map.items.length === 1 && path.length > 1;
@@ -59,7 +59,8 @@ export function withoutKey(text: string, path: readonly string[]): string {
     if (isLast) return withoutKey(text, path.slice(0, -1));
     const comma = /^\s*,[ \t]*/.exec(text.slice(end))?.[0];
     if (comma === undefined) return splice(text, index ? entryOf(text, map, index - 1).end : start, end);
-    const [from, to] = [lineStart(text, start), nextLine(text, end)];
+    const from = lineStart(text, start);
+    const to = nextLine(text, end);
     const isAlone = /^\s*(#.*\s*)?$/.test(text.slice(from, start) + text.slice(end + comma.length, to));
     return isAlone ? splice(text, from, to) : splice(text, start, end + comma.length);
   }
@@ -74,9 +75,10 @@ export function withoutKey(text: string, path: readonly string[]): string {
 
 /** Removes a key whose entries have all been removed. A key with comments stays, and then means "none". */
 function withoutBareKey(text: string, path: readonly string[]): string {
-  const entry = find(text, path);
+  const entry = findEntry(text, path);
   if (!entry) return text;
-  const [from, to] = [lineStart(text, entry.start), nextLine(text, entry.start)];
+  const from = lineStart(text, entry.start);
+  const to = nextLine(text, entry.start);
   const hasComment = text.slice(from, to).includes("#") || /^\s*[ \t]#/.test(text.slice(to));
   return hasComment ? text : withoutLines(text, from, to);
 }
@@ -96,7 +98,9 @@ export function withEmptyEntry(text: string, section: string, name: string): str
     const at = map.items.length ? entryOf(text, map, map.items.length - 1).end : (map.range?.[0] ?? 0) + 1;
     return splice(text, at, at, map.items.length ? `, ${item}` : item);
   };
-  const [root, map, written] = [mapAt(text, []), mapAt(text, [section]), find(text, [section])];
+  const root = mapAt(text, []);
+  const map = mapAt(text, [section]);
+  const written = findEntry(text, [section]);
   if (!root) return text;
   // A config whose top level is in braces may have to remain valid JSON, so its keys are quoted.
   const quoted = (key: string): string => (root.flow ? `"${key}"` : key);
@@ -121,7 +125,7 @@ export function withItems(text: string, key: string, items: readonly string[]): 
   if (!root || items.length === 0) return text;
   const newline = text.includes("\r\n") ? "\r\n" : "\n";
   const inline = items.map((item) => (root.flow ? `"${item}"` : item)).join(", ");
-  const [at = 0, end = 0] = find(text, [key])?.value ?? [];
+  const [at = 0, end = 0] = findEntry(text, [key])?.value ?? [];
   if (text[at] === "[") return splice(text, at + 1, at + 1, /^\[\s*\]/.test(text.slice(at)) ? inline : `${inline}, `);
   if (at < end && text[at] === "-") {
     const indent = text.slice(lineStart(text, at), at);

@@ -1,52 +1,52 @@
 // Turns Terraform's resource changes into the labelled changes that a reviewer reads.
-import { isObjectChange, objectIn } from "../../clients/terraform/objects";
+import { isObjectChange, kubeObjectIn } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { rememberPasswords } from "../../diagnostics/mask";
-import { APPLIED_ANNOTATION, isOurRecord } from "../../eks/addresses";
-import { isChart, TAKEOVER, withChartsTold } from "./chart-changes";
+import { APPLIED_HASH_ANNOTATION_PREFIX, isBookkeepingResource } from "../../eks/terraform-addresses";
+import { isChartRelease, TAKEOVER_REASON, collapseChartObjects } from "./chart-changes";
 import type { PlanContext } from "./context";
 import { describeObject } from "./describe-object";
-import { labelOf } from "./effects";
-import { isGroup } from "./group-effects";
-import { type Description, type Label, type LabelledChange, RISKS } from "./label";
-import { objectSides } from "./object-effects";
+import { effectLabelOf } from "./effects";
+import { isNodeGroupChange } from "./node-group-effects";
+import { type ChangeDescription, type EffectLabel, type LabelledChange, RISKS } from "./label";
+import { objectBeforeAndAfter } from "./object-effects";
 import { describeRecord } from "./records";
 import { releaseValuesOf } from "./resources/charts";
 import { describeResource } from "./resources/describe";
-import { isTemplateOf, withTemplate } from "./resources/node-groups";
+import { isLaunchTemplateOf, withLaunchTemplate } from "./resources/node-groups";
 import { withPasswordsMasked } from "./sensitive";
 
-export const isDue = ({ change }: ResourceChange): boolean => !change.actions.includes("no-op");
+export const isChanging = ({ change }: ResourceChange): boolean => !change.actions.includes("no-op");
 
-export function labelledChanges(stack: string, around: PlanContext): LabelledChange[] {
+export function labelChanges(stack: string, around: PlanContext): LabelledChange[] {
   // A password that has been removed from the config is still in the objects that the chart rendered before.
-  for (const { change } of around.changes.filter(isChart)) {
+  for (const { change } of around.changes.filter(isChartRelease)) {
     rememberPasswords(releaseValuesOf(change.before));
     rememberPasswords(releaseValuesOf(change.after));
   }
   const all = around.changes.flatMap((resource) => {
-    const label = labelOf(resource, around);
-    const description = label && describe(resource, around);
-    const isNothing = description?.fields.length === 0 && label?.[0] === "harmless" && getsFirstAnnotation(resource);
+    const label = effectLabelOf(resource, around);
+    const description = label && describeChange(resource, around);
+    const isNothing = description?.fields.length === 0 && label?.[0] === "harmless" && addsAppliedAnnotation(resource);
     if (!description || isNothing) return [];
-    if (resource.action_reason === TAKEOVER) description.risks = [...(description.risks ?? []), "takeover"];
-    return labelled(stack, resource.address, label, description);
+    if (resource.action_reason === TAKEOVER_REASON) description.risks = [...(description.risks ?? []), "takeover"];
+    return toLabelledChange(stack, resource.address, label, description);
   });
-  return withChartsTold(all, around.changes);
+  return collapseChartObjects(all, around.changes);
 }
 
-/** Whether the update adds `APPLIED_ANNOTATION` to an object that an earlier release of ekstack applied without it. */
-function getsFirstAnnotation(resource: ResourceChange): boolean {
+/** Whether the update adds `APPLIED_HASH_ANNOTATION_PREFIX` to an object that an earlier release of ekstack applied without it. */
+function addsAppliedAnnotation(resource: ResourceChange): boolean {
   const before =
-    isObjectChange(resource) && resource.change.actions.join() === "update" && objectIn(resource.change.before);
-  return Boolean(before) && !JSON.stringify(before).includes(APPLIED_ANNOTATION);
+    isObjectChange(resource) && resource.change.actions.join() === "update" && kubeObjectIn(resource.change.before);
+  return Boolean(before) && !JSON.stringify(before).includes(APPLIED_HASH_ANNOTATION_PREFIX);
 }
 
-export function labelled(
+export function toLabelledChange(
   stack: string,
   address: string,
-  [effect, why]: Label,
-  description: Description,
+  [effect, why]: EffectLabel,
+  description: ChangeDescription,
 ): LabelledChange {
   const all = [...(description.risks ?? []), ...description.fields.flatMap(({ risks }) => risks)];
   const fields = description.fields.map(withPasswordsMasked);
@@ -54,18 +54,18 @@ export function labelled(
 }
 
 /** Returns undefined for a change that is shown as part of another, or that does not concern the user. */
-export function describe(resource: ResourceChange, around: PlanContext): Description | undefined {
+export function describeChange(resource: ResourceChange, around: PlanContext): ChangeDescription | undefined {
   const { address, type } = resource;
-  if (isOurRecord(address)) return describeRecord(resource, around);
+  if (isBookkeepingResource(address)) return describeRecord(resource, around);
   if (isObjectChange(resource))
-    return describeObject(resource, objectSides(resource, around.live?.get(address)), around);
-  if (isGroup(resource)) return describeResource(withTemplate(resource, around.changes), around);
+    return describeObject(resource, objectBeforeAndAfter(resource, around.live?.get(address)), around);
+  if (isNodeGroupChange(resource)) return describeResource(withLaunchTemplate(resource, around.changes), around);
   const users =
     type === "aws_launch_template"
-      ? around.changes.filter((each) => isTemplateOf({ ...resource, deposed: undefined }, each))
+      ? around.changes.filter((each) => isLaunchTemplateOf({ ...resource, deposed: undefined }, each))
       : [];
   const [user] = users;
   if (!user) return describeResource(resource, around);
   const asGroup = { ...user, change: { ...user.change, actions: ["update"] } };
-  return users.some(isDue) ? undefined : describeResource(withTemplate(asGroup, around.changes), around);
+  return users.some(isChanging) ? undefined : describeResource(withLaunchTemplate(asGroup, around.changes), around);
 }

@@ -1,14 +1,14 @@
 import { groupBy } from "es-toolkit/array/groupBy";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
-import { CHART_PREFIX, CHART_TYPE } from "../../eks/addresses";
+import { CHART_PREFIX, CHART_RESOURCE_TYPE } from "../../eks/terraform-addresses";
 import { type LabelledChange, RISKS } from "./label";
 
 /** Values of `action_reason` that ekstack adds to Terraform's own. */
-export const TAKEOVER = "already_exists";
-export const HOOK = "helm_hook";
+export const TAKEOVER_REASON = "already_exists";
+export const HELM_HOOK_REASON = "helm_hook";
 
-export function isChart({ type, name, mode }: ResourceChange): boolean {
-  return mode === "managed" && type === CHART_TYPE && name.startsWith(CHART_PREFIX);
+export function isChartRelease({ type, name, mode }: ResourceChange): boolean {
+  return mode === "managed" && type === CHART_RESOURCE_TYPE && name.startsWith(CHART_PREFIX);
 }
 
 /**
@@ -16,11 +16,11 @@ export function isChart({ type, name, mode }: ResourceChange): boolean {
  * risks. The objects of a chart that is upgraded remain separate changes. A chart whose objects are not known gets the
  * risk `unknown`.
  */
-export function withChartsTold(
+export function collapseChartObjects(
   changes: readonly LabelledChange[],
   resources: readonly ResourceChange[],
 ): LabelledChange[] {
-  const releases = resources.filter(isChart);
+  const releases = resources.filter(isChartRelease);
   const releaseOf = (address: string): ResourceChange | undefined =>
     releases.find((each) => address.startsWith(`${each.address} `));
   const isUpgrade = ({ change }: ResourceChange): boolean => ["update", "no-op"].includes(change.actions.join());
@@ -30,7 +30,7 @@ export function withChartsTold(
       return isUpgrade(owner) ? { ...change, place: `chart ${(owner.change.after as { name: string }).name}` } : [];
     const release = releases.find(({ address }) => address === change.address);
     if (!release || release.change.actions.includes("forget")) return change;
-    if (release.action_reason === TAKEOVER) return change;
+    if (release.action_reason === TAKEOVER_REASON) return change;
     if (!resources.some(({ address }) => releaseOf(address) === release)) return { ...change, risks: ["unknown"] };
     if (isUpgrade(release)) return change;
 

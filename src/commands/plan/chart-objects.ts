@@ -2,24 +2,24 @@
 // release with what Helm would render.
 import { isDeepStrictEqual } from "node:util";
 import { pick } from "es-toolkit/object/pick";
-import type { Target } from "../../clients/aws/aws";
-import { HelmError, render } from "../../clients/helm";
-import { deployedRelease, type Revision } from "../../clients/helm-releases";
+import type { ClusterTarget } from "../../clients/aws/aws";
+import { HelmError, helmTemplate } from "../../clients/helm";
+import { findDeployedRevision, type ReleaseRevision } from "../../clients/helm-releases";
 import { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import type { KubeObject } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { valueAt } from "../../data/values";
 import { Failure } from "../../diagnostics/failure";
-import { OBJECT_TYPE } from "../../eks/addresses";
+import { OBJECT_RESOURCE_TYPE } from "../../eks/terraform-addresses";
 import { isDisposableObject } from "../../eks/disposable";
-import { isListed, lossNameOf } from "../../eks/kubernetes/loss";
-import { identityOf, idOf } from "../../eks/kubernetes/object";
+import { isCoveredByList, lossNameOf } from "../../eks/kubernetes/loss-names";
+import { objectKeyOf, readObjectId } from "../../eks/kubernetes/object";
 import type { Chart } from "../../project/charts";
-import type { Sources } from "../../project/sources";
-import { type ChartObject, hookEventsOf, objectsOf } from "../charts/render";
-import { secretMaskOf } from "../charts/secret-masks";
-import { HOOK, TAKEOVER } from "./chart-changes";
-import { isUnknown } from "./fields";
+import type { SynthSources } from "../../project/synth-sources";
+import { type ChartObject, hookEventsOf, parseChartObjects } from "../charts/render";
+import { createSecretMasker } from "../charts/secret-masks";
+import { HELM_HOOK_REASON, TAKEOVER_REASON } from "./chart-changes";
+import { containsUnknown } from "./fields";
 import { releaseValuesOf } from "./resources/charts";
 
 export interface ChartChanges {
@@ -28,15 +28,15 @@ export interface ChartChanges {
   warnings: string[];
 }
 
-export async function objectsOfReleases(
+export async function planChartObjects(
   releases: readonly ResourceChange[],
-  sources: Sources,
-  target?: Target,
+  sources: SynthSources,
+  target?: ClusterTarget,
 ): Promise<ChartChanges> {
   const kube = target && Kubernetes.connectTo(target);
   const warnings: string[] = [];
   const all = releases.map((release) =>
-    changesOf(release, sources, kube).catch((error: unknown) => {
+    planReleaseObjects(release, sources, kube).catch((error: unknown) => {
       if (!(error instanceof HelmError || error instanceof Failure)) throw error;
       const name = String(valueAt(release.change.after ?? release.change.before, ["name"]));
       warnings.push(`The objects of chart ${name} are not shown. ${error.message}`);
@@ -47,9 +47,9 @@ export async function objectsOfReleases(
 }
 
 /** Whether the cluster runs this version of the chart. Returns false if the cluster cannot be queried. */
-export async function isVersionDeployed({ name, namespace, version }: Chart, target: Target): Promise<boolean> {
+export async function isVersionDeployed({ name, namespace, version }: Chart, target: ClusterTarget): Promise<boolean> {
   try {
-    const release = await deployedRelease(await Kubernetes.connectTo(target), name, namespace);
+    const release = await findDeployedRevision(await Kubernetes.connectTo(target), name, namespace);
     return release?.chart?.metadata?.version?.replace(/^v/, "") === version.replace(/^v/, "");
   } catch (error) {
     if (error instanceof Failure) return false;
@@ -57,19 +57,19 @@ export async function isVersionDeployed({ name, namespace, version }: Chart, tar
   }
 }
 
-async function changesOf(
+async function planReleaseObjects(
   release: ResourceChange,
-  sources: Sources,
+  sources: SynthSources,
   connection?: Promise<Kubernetes>,
 ): Promise<ResourceChange[]> {
   const kube = await connection;
   const { before, after, actions } = release.change;
   const { name, namespace } = (before ?? after) as { name: string; namespace: string };
-  const deployed = kube && (await deployedRelease(kube, name, namespace));
-  const mask = secretMaskOf(deployed?.config, [before, after].map(releaseValuesOf));
-  const old = objectsOf({ name, namespace }, deployed?.manifest ?? "");
+  const deployed = kube && (await findDeployedRevision(kube, name, namespace));
+  const mask = createSecretMasker(deployed?.config, [before, after].map(releaseValuesOf));
+  const old = parseChartObjects({ name, namespace }, deployed?.manifest ?? "");
   const isUpgrade = deployed !== undefined && !actions.includes("delete");
-  const rendered = after ? await renderedAs(release, sources, old, isUpgrade) : [];
+  const rendered = after ? await renderPlannedRelease(release, sources, old, isUpgrade) : [];
 
   const liveOf = async (object: ChartObject): Promise<KubeObject | undefined> => {
     const path = await kube?.pathOf({
@@ -79,10 +79,16 @@ async function changesOf(
     return path ? kube?.get<KubeObject>(path) : undefined;
   };
   const change = (object: ChartObject, action: string[], from?: ChartObject, to?: ChartObject): ResourceChange => {
-    const identity = identityOf(object);
+    const identity = objectKeyOf(object);
     const bodyOf = (side?: ChartObject): object | null => (side ? { yaml_body: JSON.stringify(side.object) } : null);
     const change = { actions: action, before: bodyOf(from), after: bodyOf(to) };
-    return { address: `${release.address} ${identity}`, mode: "managed", type: OBJECT_TYPE, name: identity, change };
+    return {
+      address: `${release.address} ${identity}`,
+      mode: "managed",
+      type: OBJECT_RESOURCE_TYPE,
+      name: identity,
+      change,
+    };
   };
 
   // The kind, name and namespace are not masked, because a short secret value may happen to be part of them.
@@ -97,7 +103,7 @@ async function changesOf(
   };
 
   // A template may omit the release's namespace or state it, and both mean the same object.
-  const keyOf = (object: ChartObject): string => identityOf({ ...object, namespace: object.namespace ?? namespace });
+  const keyOf = (object: ChartObject): string => objectKeyOf({ ...object, namespace: object.namespace ?? namespace });
   const earlier = new Map(old.map((object) => [keyOf(object), object]));
   const wanted = rendered.filter((object) => hookEventsOf(object).length === 0);
   const applied = wanted.map((object) => {
@@ -108,7 +114,7 @@ async function changesOf(
   });
 
   const wantedKeys = new Set(wanted.map(keyOf));
-  const staying = [...sources.manifests.map((each) => lossNameOf(idOf(each))), ...sources.config.retain];
+  const staying = [...sources.manifests.map((each) => lossNameOf(readObjectId(each))), ...sources.config.retain];
   const leaving = old
     .filter((object) => !wantedKeys.has(keyOf(object)))
     .map(async (object) => {
@@ -118,7 +124,7 @@ async function changesOf(
       const names = [object, { ...object, namespace: object.namespace ?? namespace }].map(lossNameOf);
       const isKept =
         valueAt(judged, ["metadata", "annotations", "helm.sh/resource-policy"]) === "keep" ||
-        (isUpgrade && names.some((each) => isListed(each, staying)));
+        (isUpgrade && names.some((each) => isCoveredByList(each, staying)));
       const shown = masked(object);
       return [isKept ? change(object, ["forget"], shown, shown) : change(object, ["delete"], shown)];
     });
@@ -130,37 +136,44 @@ async function changesOf(
       const made = isRemade
         ? change(object, ["delete", "create"], object, object)
         : change(object, ["create"], undefined, object);
-      return { ...made, action_reason: HOOK };
+      return { ...made, action_reason: HELM_HOOK_REASON };
     });
   return [
-    ...(deployed && !before ? [asTakeover(release, { ...deployed, config: mask(deployed.config) })] : []),
+    ...(deployed && !before ? [asReleaseTakeover(release, { ...deployed, config: mask(deployed.config) })] : []),
     ...applied,
     ...(await Promise.all(leaving)).flat(),
     ...(await Promise.all(hooks)),
   ];
 }
 
-async function renderedAs(
+async function renderPlannedRelease(
   { change }: ResourceChange,
-  { charts, config }: Sources,
+  { charts, config }: SynthSources,
   old: readonly ChartObject[],
   isUpgrade: boolean,
 ): Promise<ChartObject[]> {
   const chart = charts.find(({ name }) => name === valueAt(change.after, ["name"]));
   if (!chart) return [];
   const planned = releaseValuesOf(change.after);
-  const values = (planned === undefined || isUnknown(planned) ? chart.values : planned) as typeof chart.values;
+  const values = (planned === undefined || containsUnknown(planned) ? chart.values : planned) as typeof chart.values;
   // A chart may render an object only if the cluster has its CRD, so Helm is given the APIs of the deployed objects.
   const apiVersions = [...new Set(old.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]))];
-  return objectsOf(chart, await render({ ...chart, values }, { version: config.version, apiVersions, isUpgrade }));
+  return parseChartObjects(
+    chart,
+    await helmTemplate({ ...chart, values }, { version: config.version, apiVersions, isUpgrade }),
+  );
 }
 
 /**
  * Turns the creation of a release that already exists into an update. Terraform plans to create a release that is not
  * in its state, and the provider then upgrades the existing one.
  */
-function asTakeover(release: ResourceChange, { chart, config = {} }: Revision): ResourceChange {
+function asReleaseTakeover(release: ResourceChange, { chart, config = {} }: ReleaseRevision): ResourceChange {
   const { change } = release;
   const before = { ...(change.after as object), version: chart?.metadata?.version, values: [JSON.stringify(config)] };
-  return { ...release, action_reason: TAKEOVER, change: { ...change, actions: ["update"], before, after_unknown: {} } };
+  return {
+    ...release,
+    action_reason: TAKEOVER_REASON,
+    change: { ...change, actions: ["update"], before, after_unknown: {} },
+  };
 }

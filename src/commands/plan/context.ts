@@ -1,7 +1,7 @@
 import type { StackJson } from "../../clients/terraform/app";
 import type { KubeObject } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
-import type { Sources } from "../../project/sources";
+import type { SynthSources } from "../../project/synth-sources";
 import type { Loss } from "./losses";
 
 /** The rest of the plan, which is needed to label and describe one change. */
@@ -13,6 +13,6 @@ export interface PlanContext {
   /** The live objects of the cluster, keyed by Terraform address. */
   live?: ReadonlyMap<string, KubeObject>;
   losses?: readonly Loss[];
-  sources?: Sources;
+  sources?: SynthSources;
   json?: StackJson;
 }

@@ -1,16 +1,16 @@
 // Finds drift: changes that were made outside the config and manifests to resources that Terraform manages.
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { valueAt } from "../../data/values";
-import { describe, labelled } from "./changes";
+import { describeChange, toLabelledChange } from "./changes";
 import type { PlanContext } from "./context";
-import { overlaps } from "./fields";
-import { type LabelledChange, NEW } from "./label";
+import { pathsOverlap } from "./fields";
+import { type LabelledChange, REASON_NEW } from "./label";
 
 /**
  * Returns the drift that the plan reverts, each change from its deployed value to its live one. `refreshed` is
  * everything that Terraform found to differ from its state. AWS itself causes much of that, and no plan reverts it.
  */
-export function undoneDrift(
+export function findRevertedDrift(
   planned: readonly LabelledChange[],
   refreshed: readonly ResourceChange[],
   around: PlanContext,
@@ -25,20 +25,26 @@ export function undoneDrift(
       },
   );
   return planned.flatMap(({ stack, address, effect, why, fields }) => {
-    const [resource, outside] = [resources.get(address), found.get(address)];
+    const resource = resources.get(address);
+    const outside = found.get(address);
     // A resource that the plan deletes is not restored, whatever has happened to it.
     if (!resource?.change.after) return [];
     if (outside && !outside.change.after) {
-      const gone = why === NEW && describe(outside, { ...around, changes: asFound, live: undefined });
+      const gone = why === REASON_NEW && describeChange(outside, { ...around, changes: asFound, live: undefined });
       return gone
-        ? labelled(stack, address, [effect, "deleted outside the config and manifests; a deploy recreates it"], gone)
+        ? toLabelledChange(
+            stack,
+            address,
+            [effect, "deleted outside the config and manifests; a deploy recreates it"],
+            gone,
+          )
         : [];
     }
     const edit =
-      outside && describe(withoutRecomputed(outside, resource), { ...around, changes: asFound, live: undefined });
-    const undone = edit?.fields.filter(({ path }) => fields.some((field) => overlaps(field.path, path))) ?? [];
+      outside && describeChange(withoutRecomputed(outside, resource), { ...around, changes: asFound, live: undefined });
+    const undone = edit?.fields.filter(({ path }) => fields.some((field) => pathsOverlap(field.path, path))) ?? [];
     if (!edit || undone.length === 0) return [];
-    return labelled(stack, address, [effect, "changed outside the config and manifests; a deploy reverts it"], {
+    return toLabelledChange(stack, address, [effect, "changed outside the config and manifests; a deploy reverts it"], {
       ...edit,
       risks: [],
       fields: undone,

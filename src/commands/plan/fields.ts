@@ -1,19 +1,19 @@
 // Helpers that read the before and after values of a change, and find the fields in which they differ.
 import { isDeepStrictEqual } from "node:util";
-import type { Change } from "../../clients/terraform/plan-json";
-import { isRecord, type Path } from "../../data/values";
-import type { Field } from "./label";
+import type { PlannedChange } from "../../clients/terraform/plan-json";
+import { isRecord, type KeyPath } from "../../data/values";
+import type { FieldChange } from "./label";
 
 export { SENSITIVE } from "../../diagnostics/mask";
 
-export const UNKNOWN = "(known after deploy)";
+export const UNKNOWN_VALUE = "(known after deploy)";
 /** The placeholder for the old value of a resource that exists, but that no plan has read yet. */
-export const UNREAD = "(as it is now)";
+export const UNREAD_VALUE = "(as it is now)";
 
 /** Returns the resource's planned attributes, with `UNKNOWN` for each value that is known only after the apply. */
-export function afterOf({ after, after_unknown }: Change): unknown {
+export function plannedValuesOf({ after, after_unknown }: PlannedChange): unknown {
   const merged = (value: unknown, marks: unknown): unknown => {
-    if (marks === true) return UNKNOWN;
+    if (marks === true) return UNKNOWN_VALUE;
     if (Array.isArray(marks) && Array.isArray(value)) return value.map((item, index) => merged(item, marks[index]));
     if (!isRecord(marks) || !isRecord(value)) return value;
     return Object.fromEntries(Object.keys({ ...value, ...marks }).map((key) => [key, merged(value[key], marks[key])]));
@@ -21,43 +21,44 @@ export function afterOf({ after, after_unknown }: Change): unknown {
   return merged(after, after_unknown);
 }
 
-export function isUnknown(value: unknown): boolean {
-  return JSON.stringify(value ?? null).includes(UNKNOWN);
+export function containsUnknown(value: unknown): boolean {
+  return JSON.stringify(value ?? null).includes(UNKNOWN_VALUE);
 }
 
 /** Whether a value is absent. Providers write that as null, an empty string, an empty list or an empty object. */
-export function isEmpty(value: unknown): boolean {
+export function isEmptyValue(value: unknown): boolean {
   if (typeof value === "object" && value !== null) return Object.keys(value).length === 0;
   return (value ?? "") === "";
 }
 
 /** Returns a list as it is, a single value as a list of one, and an absent value as an empty list. */
-export function itemsOf<T = string>(value: unknown): T[] {
-  return (isEmpty(value) ? [] : [value].flat()) as T[];
+export function asList<T = string>(value: unknown): T[] {
+  return (isEmptyValue(value) ? [] : [value].flat()) as T[];
 }
 
 /** Whether `after` has an item that `before` does not have. */
-export function gains(before: unknown, after: unknown): boolean {
-  return itemsOf(after).some((item) => !itemsOf(before).some((old) => isDeepStrictEqual(old, item)));
+export function gainsItems(before: unknown, after: unknown): boolean {
+  return asList(after).some((item) => !asList(before).some((old) => isDeepStrictEqual(old, item)));
 }
 
-export function startsWith(path: Path, prefix: Path): boolean {
+export function pathStartsWith(path: KeyPath, prefix: KeyPath): boolean {
   return prefix.every((key, index) => path[index] === key);
 }
 
-export function overlaps(a: Path, b: Path): boolean {
-  return startsWith(a, b) || startsWith(b, a);
+export function pathsOverlap(a: KeyPath, b: KeyPath): boolean {
+  return pathStartsWith(a, b) || pathStartsWith(b, a);
 }
 
 /** Returns the smallest parts in which two values differ. A list of scalars is treated as one value. */
-export function differences(before: unknown, after: unknown, path: Path = []): Field[] {
+export function diffFields(before: unknown, after: unknown, path: KeyPath = []): FieldChange[] {
   if (isDeepStrictEqual(before ?? null, after ?? null)) return [];
-  const [old, next] = [before ?? {}, after ?? {}];
+  const old = before ?? {};
+  const next = after ?? {};
   const parts =
     isRecord(old) && isRecord(next)
-      ? Object.keys({ ...old, ...next }).flatMap((key) => differences(old[key], next[key], [...path, key]))
+      ? Object.keys({ ...old, ...next }).flatMap((key) => diffFields(old[key], next[key], [...path, key]))
       : isListOfRecords(before) && isListOfRecords(after)
-        ? itemDifferences(before, after, path)
+        ? diffListItems(before, after, path)
         : [];
   const isWhole = parts.length === 0 && (path.length > 0 || !isRecord(old));
   return isWhole ? [{ path, before: before ?? null, after: after ?? null, risks: [] }] : parts;
@@ -71,15 +72,17 @@ function isListOfRecords(value: unknown): value is object[] {
  * Compares two lists of objects. Unchanged items are left out, so that inserting one item does not shift all the
  * others. The remaining items are paired in order.
  */
-function itemDifferences(before: object[], after: object[], path: Path): Field[] {
+function diffListItems(before: object[], after: object[], path: KeyPath): FieldChange[] {
   const only = (own: object[], others: object[]): [number, object][] =>
     [...own.entries()].filter(([, item]) => !others.some((other) => isDeepStrictEqual(item, other)));
-  const [gone, come] = [only(before, after), only(after, before)];
-  return [...Array(Math.max(gone.length, come.length)).keys()].flatMap((turn): Field[] => {
-    const [[oldIndex, old] = [], [index, next] = []] = [gone[turn], come[turn]];
+  const gone = only(before, after);
+  const come = only(after, before);
+  return [...Array(Math.max(gone.length, come.length)).keys()].flatMap((turn): FieldChange[] => {
+    const [oldIndex, old] = gone[turn] ?? [];
+    const [index, next] = come[turn] ?? [];
     const at = [...path, index ?? oldIndex ?? 0];
     return old && next
-      ? differences(old, next, at)
+      ? diffFields(old, next, at)
       : [{ path: at, before: old ?? null, after: next ?? null, risks: [] }];
   });
 }

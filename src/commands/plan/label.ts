@@ -1,5 +1,5 @@
 // The labels that a plan puts on a change: one effect, and any number of risks.
-import type { Path } from "../../data/values";
+import type { KeyPath } from "../../data/values";
 
 /** What a change does to a running cluster, from the least to the most severe. */
 export const EFFECTS = ["harmless", "rolls-nodes", "replaces", "destroys"] as const;
@@ -24,15 +24,15 @@ export const RISKS = [
 export type Risk = (typeof RISKS)[number];
 
 /** One value that changes. Null means that there is no value. */
-export interface Field {
-  path: Path;
+export interface FieldChange {
+  path: KeyPath;
   before: unknown;
   after: unknown;
   risks: Risk[];
 }
 
 /** The nodes that a change replaces or removes. */
-export interface Roll {
+export interface NodeRoll {
   nodes: number;
   pods: number;
   /** What would block the drain of these nodes, as sentences. */
@@ -50,25 +50,25 @@ export interface LabelledChange {
   effect: Effect;
   why: string;
   risks: Risk[];
-  fields: Field[];
+  fields: FieldChange[];
   /** Set if the change reverts drift: an edit that was made outside the config and manifests. */
   drift?: true;
-  roll?: Roll;
+  roll?: NodeRoll;
 }
 
 /** What changes, apart from its effect. */
-export type Description = Pick<LabelledChange, "name" | "place" | "fields"> & { risks?: Risk[] };
+export type ChangeDescription = Pick<LabelledChange, "name" | "place" | "fields"> & { risks?: Risk[] };
 
-export type Label = [Effect, why: string];
+export type EffectLabel = [Effect, why: string];
 
-export const NEW = "new";
-export const IN_PLACE = "updated in place";
+export const REASON_NEW = "new";
+export const REASON_IN_PLACE = "updated in place";
 /**
  * The reasons shown for an add-on of a stack that cannot be planned yet. Each is also the `action_reason` of the
  * change.
  */
-export const ADOPTED = "it is running, and is taken over";
-export const IF_MISSING = "it is installed only if the cluster does not run it yet";
+export const REASON_ADOPTED = "it is running, and is taken over";
+export const REASON_IF_MISSING = "it is installed only if the cluster does not run it yet";
 
 export function isDestructive({ effect }: LabelledChange): boolean {
   return effect === "replaces" || effect === "destroys";

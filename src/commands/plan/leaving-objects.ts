@@ -1,12 +1,12 @@
-import type { Target } from "../../clients/aws/aws";
+import type { ClusterTarget } from "../../clients/aws/aws";
 import type { Stacks } from "../../clients/terraform/app";
 import { isObjectChange } from "../../clients/terraform/objects";
-import { PlanRefused } from "../../clients/terraform/refusal";
+import { PlanRefused } from "../../clients/terraform/plan-errors";
 import { valueAt } from "../../data/values";
-import { objectNamed } from "../../eks/kubernetes/loss";
-import { isChart } from "./chart-changes";
-import { isDeletion, nameOf } from "./losses";
-import type { Leaving } from "./moved-objects";
+import { parseObjectLossName } from "../../eks/kubernetes/loss-names";
+import { isChartRelease } from "./chart-changes";
+import { isDeletion, lossNameOfChange } from "./losses";
+import type { ObjectToDelete } from "./moved-objects";
 import type { StackPlan } from "./stack-plan";
 
 /**
@@ -14,29 +14,29 @@ import type { StackPlan } from "./stack-plan";
  * move within the config and manifests. The stack cannot see a chart's objects before it plans, so the command retains
  * them on its behalf.
  */
-export async function objectsThatMove(
+export async function findMovedObjects(
   outcome: PromiseSettledResult<StackPlan>,
   { kube }: Stacks,
-  target: Target,
+  target: ClusterTarget,
 ): Promise<string[]> {
   const leaving = outcome.status === "fulfilled" ? deletedObjects(outcome.value) : refusedObjects(outcome.reason);
   const unlisted = leaving.filter(({ name }) => !kube.sources.config.retain.includes(name));
-  return unlisted.length ? (await import("./moved-objects")).movedAmong(unlisted, kube, target) : [];
+  return unlisted.length ? (await import("./moved-objects")).findStillDeclaredObjects(unlisted, kube, target) : [];
 }
 
-function refusedObjects(refusal: unknown): Leaving[] {
+function refusedObjects(refusal: unknown): ObjectToDelete[] {
   const losses = refusal instanceof PlanRefused ? refusal.losses : [];
-  return losses.filter(({ name, canBeRetained }) => canBeRetained && objectNamed(name));
+  return losses.filter(({ name, canBeRetained }) => canBeRetained && parseObjectLossName(name));
 }
 
-function deletedObjects({ resources }: StackPlan): Leaving[] {
-  const releases = resources.filter(isChart);
+function deletedObjects({ resources }: StackPlan): ObjectToDelete[] {
+  const releases = resources.filter(isChartRelease);
   return resources
     .filter((each) => isObjectChange(each) && isDeletion(each) && !each.change.after)
     .flatMap((each) => {
       const release = releases.find(({ address }) => each.address.startsWith(`${address} `));
       // An uninstall deletes the chart's objects even if they are retained.
       if (release && isDeletion(release)) return [];
-      return { name: nameOf(each), chart: release && String(valueAt(release.change.before, ["name"])) };
+      return { name: lossNameOfChange(each), chart: release && String(valueAt(release.change.before, ["name"])) };
     });
 }

@@ -1,17 +1,22 @@
 // Finds a plan's losses: deletions of anything that is not known to be disposable. The plan's labels, the refusal of a
 // deploy and the prompt of `destroy` all come from `lossesOf`.
-import type { Stored } from "../../clients/kubernetes/objects";
-import { isObjectChange, objectIn } from "../../clients/terraform/objects";
+import type { ApiObject } from "../../clients/kubernetes/objects";
+import { isObjectChange, kubeObjectIn } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import type { Config } from "../../config/resolve";
 import { valueAt } from "../../data/values";
-import { isOurRecord, PROFILE_RESOURCE, PROFILE_TYPE, SECRET_TYPE } from "../../eks/addresses";
+import {
+  isBookkeepingResource,
+  FARGATE_PROFILE_RESOURCE_NAME,
+  FARGATE_PROFILE_RESOURCE_TYPE,
+  SECRET_RESOURCE_TYPE,
+} from "../../eks/terraform-addresses";
 import { isDisposableObject, isDisposableResource } from "../../eks/disposable";
-import { isListed, lossNameOf } from "../../eks/kubernetes/loss";
-import { idOf, type KubernetesObject } from "../../eks/kubernetes/object";
+import { isCoveredByList, lossNameOf } from "../../eks/kubernetes/loss-names";
+import { readObjectId, type KubernetesObject } from "../../eks/kubernetes/object";
 import { isSystemObject } from "../../eks/kubernetes/system-objects";
-import { SOURCES_ANNOTATION } from "../../eks/secrets";
-import { isChart, TAKEOVER } from "./chart-changes";
+import { SECRET_SOURCES_ANNOTATION } from "../../eks/secrets";
+import { isChartRelease, TAKEOVER_REASON } from "./chart-changes";
 
 export interface Loss {
   /** The name under which `allowLoss` lists it. */
@@ -24,32 +29,34 @@ export interface Loss {
   isImplied?: boolean;
 }
 
-export interface LossFacts {
+export interface LossContext {
   config: Pick<Config, "adopted">;
   /** The cluster's PersistentVolumeClaims, if they were read. */
-  claims?: readonly Stored[];
+  claims?: readonly ApiObject[];
 }
 
 /** Returns everything that the changes delete or replace, and that is not known to be disposable. */
-export function lossesOf(changes: readonly ResourceChange[], { config, claims = [] }: LossFacts): Loss[] {
+export function lossesOf(changes: readonly ResourceChange[], { config, claims = [] }: LossContext): Loss[] {
   const adoptedRoles = Object.keys(config.adopted?.roles ?? {});
-  const uninstalled = changes.filter((each) => isChart(each) && isDeletion(each)).map(({ address }) => `${address} `);
+  const uninstalled = changes
+    .filter((each) => isChartRelease(each) && isDeletion(each))
+    .map(({ address }) => `${address} `);
   const all = changes.flatMap((resource): Loss[] => {
     const { address, type, change } = resource;
-    const name = nameOf(resource);
-    if (type === SECRET_TYPE && resource.action_reason === TAKEOVER) return lostSecretKeys(resource);
+    const name = lossNameOfChange(resource);
+    if (type === SECRET_RESOURCE_TYPE && resource.action_reason === TAKEOVER_REASON) return lostSecretKeys(resource);
     if (!isObjectChange(resource)) {
       const isLost = isDeletion(resource) && !isDisposableResource(type, change.before, adoptedRoles);
       return isLost ? [{ name, address }] : [];
     }
-    const before = objectOf(change.before);
-    const after = objectOf(change.after);
-    if (!before || isOurRecord(address)) return [];
+    const before = identifiedObjectOf(change.before);
+    const after = identifiedObjectOf(change.after);
+    if (!before || isBookkeepingResource(address)) return [];
     const isImplied = uninstalled.some((prefix) => address.startsWith(prefix));
     if (isDeletion(resource) && !isSystemObject(before)) {
       const isLost = !isDisposableObject(before);
       const dependents = claims
-        .filter((claim) => goesWith(claim, before))
+        .filter((claim) => isClaimDeletedWith(claim, before))
         .map((claim) => ({ name: claimName(claim), address, detail: `it is deleted with ${name}`, isImplied: isLost }));
       return [...(isLost ? [{ name, address, isImplied }] : []), ...dependents];
     }
@@ -57,7 +64,7 @@ export function lossesOf(changes: readonly ResourceChange[], { config, claims = 
     if (!isDisposableObject(before) && isDisposableObject(after))
       return [{ name, address, detail: "its load balancer is deleted" }];
     return claims
-      .filter((claim) => goesWithScaleDown(claim, after))
+      .filter((claim) => isClaimDeletedOnScaleDown(claim, after))
       .map((claim) => ({ name: claimName(claim), address, detail: `${name} scales down, with whenScaled: Delete` }));
   });
   // An object that the plan deletes directly needs its own permission, even if another deletion also removes it.
@@ -72,14 +79,14 @@ export function refusedLosses(
   const { protect, allowLoss, autoMode } = config;
   const losesAutoMode = !autoMode && allowLoss.includes("autoMode");
   const isPermitted = ({ name }: Loss): boolean =>
-    isListed(name, allowLoss) || (losesAutoMode && name.startsWith("NodePool/"));
+    isCoveredByList(name, allowLoss) || (losesAutoMode && name.startsWith("NodePool/"));
   return protect ? losses.filter((loss) => !loss.isImplied && !isPermitted(loss)) : [];
 }
 
 /** Whether `lossesOf` needs the cluster's PersistentVolumeClaims to evaluate this change. */
 export function mayLoseClaims(resource: ResourceChange): boolean {
   if (!isObjectChange(resource) || resource.change.actions.includes("no-op") || !resource.change.before) return false;
-  return isDeletion(resource) || objectIn(resource.change.after)?.kind === "StatefulSet";
+  return isDeletion(resource) || kubeObjectIn(resource.change.after)?.kind === "StatefulSet";
 }
 
 /** Whether the change deletes the real resource or object, either permanently or to recreate it. */
@@ -87,42 +94,48 @@ export function isDeletion({ mode, address, deposed, change }: ResourceChange): 
   // A custom resource is deleted by a separate Terraform resource, so replacing the one that applies it is harmless.
   const isOnlyReapplied = change.after && valueAt(change.before, ["apply_only"]) === true;
   return (
-    mode === "managed" && change.actions.includes("delete") && !deposed && !isOnlyReapplied && !isOurRecord(address)
+    mode === "managed" &&
+    change.actions.includes("delete") &&
+    !deposed &&
+    !isOnlyReapplied &&
+    !isBookkeepingResource(address)
   );
 }
 
 /** Returns the name under which `allowLoss` lists the resource or object of a change. */
-export function nameOf(resource: ResourceChange): string {
+export function lossNameOfChange(resource: ResourceChange): string {
   const { address, type, name, index, change } = resource;
   const side = change.before ?? change.after;
-  const object = isObjectChange(resource) && objectOf(side);
+  const object = isObjectChange(resource) && identifiedObjectOf(side);
   if (object) return lossNameOf(object);
-  if (isChart(resource)) return `chart/${String(valueAt(side, ["name"]))}`;
-  return type === PROFILE_TYPE && name === PROFILE_RESOURCE ? `FargateProfile/${index}` : address;
+  if (isChartRelease(resource)) return `chart/${String(valueAt(side, ["name"]))}`;
+  return type === FARGATE_PROFILE_RESOURCE_TYPE && name === FARGATE_PROFILE_RESOURCE_NAME
+    ? `FargateProfile/${index}`
+    : address;
 }
 
 /** Returns the keys that a Secret loses when it is taken over. Their values may exist nowhere else. */
 function lostSecretKeys({ address, change }: ResourceChange): Loss[] {
-  const metadataOf = (side: unknown): Stored["metadata"] => valueAt(side, ["metadata", 0]) as Stored["metadata"];
+  const metadataOf = (side: unknown): ApiObject["metadata"] => valueAt(side, ["metadata", 0]) as ApiObject["metadata"];
   const keysOf = (side: unknown): string[] =>
-    Object.keys(JSON.parse(metadataOf(side).annotations?.[SOURCES_ANNOTATION] ?? "{}") as object);
+    Object.keys(JSON.parse(metadataOf(side).annotations?.[SECRET_SOURCES_ANNOTATION] ?? "{}") as object);
   const lost = keysOf(change.before).filter((key) => !keysOf(change.after).includes(key));
   if (lost.length === 0) return [];
   const name = lossNameOf({ ...metadataOf(change.after), kind: "Secret" });
   return [{ name, address, detail: `it has keys that are not in the config: ${lost.join(", ")}` }];
 }
 
-function objectOf(side: unknown): KubernetesObject | undefined {
-  const object = objectIn(side);
-  return object && { ...idOf(object), object };
+function identifiedObjectOf(side: unknown): KubernetesObject | undefined {
+  const object = kubeObjectIn(side);
+  return object && { ...readObjectId(object), object };
 }
 
-function claimName({ metadata: { namespace, name } }: Stored): string {
+function claimName({ metadata: { namespace, name } }: ApiObject): string {
   return lossNameOf({ kind: "PersistentVolumeClaim", namespace, name });
 }
 
 /** Whether Kubernetes deletes the claim when it deletes this object. */
-function goesWith({ metadata }: Stored, deleted: KubernetesObject): boolean {
+function isClaimDeletedWith({ metadata }: ApiObject, deleted: KubernetesObject): boolean {
   const { kind, name, namespace, object } = deleted;
   const owners = metadata.ownerReferences ?? [];
   if (kind === "Namespace") return metadata.namespace === name;
@@ -133,7 +146,10 @@ function goesWith({ metadata }: Stored, deleted: KubernetesObject): boolean {
   return owners.some((owner) => owner.kind === kind && owner.name === name);
 }
 
-function goesWithScaleDown({ metadata }: Stored, { kind, name, namespace, object }: KubernetesObject): boolean {
+function isClaimDeletedOnScaleDown(
+  { metadata }: ApiObject,
+  { kind, name, namespace, object }: KubernetesObject,
+): boolean {
   const spec = (...path: string[]): unknown => valueAt(object, ["spec", ...path]);
   const isDeleting = kind === "StatefulSet" && spec("persistentVolumeClaimRetentionPolicy", "whenScaled") === "Delete";
   if (!isDeleting || namespace !== metadata.namespace || spec("replicas") === undefined) return false;

@@ -1,14 +1,14 @@
 // Recognizes an object that moves from one part of the config and manifests to another. Terraform would delete it and
 // create it again.
-import type { Target } from "../../clients/aws/aws";
+import type { ClusterTarget } from "../../clients/aws/aws";
 import { Kubernetes } from "../../clients/kubernetes/kubernetes";
-import { objectsIn, type SynthesizedStack } from "../../clients/terraform/app";
-import { lossNameOf, objectNamed } from "../../eks/kubernetes/loss";
-import { idOf } from "../../eks/kubernetes/object";
+import { kubeObjectsInStack, type SynthesizedStack } from "../../clients/terraform/app";
+import { lossNameOf, parseObjectLossName } from "../../eks/kubernetes/loss-names";
+import { readObjectId } from "../../eks/kubernetes/object";
 import { hookEventsOf, renderCharts } from "../charts/render";
 
 /** An object that a plan would delete, and the chart that it currently belongs to, if that is known. */
-export interface Leaving {
+export interface ObjectToDelete {
   name: string;
   chart?: string;
 }
@@ -17,22 +17,22 @@ export interface Leaving {
  * Returns the names of the objects that are still declared: in a chart or, for a cluster-scoped kind, in a manifest
  * that gives a different namespace.
  */
-export async function movedAmong(
-  leaving: readonly Leaving[],
+export async function findStillDeclaredObjects(
+  leaving: readonly ObjectToDelete[],
   stack: SynthesizedStack,
-  target: Target,
+  target: ClusterTarget,
 ): Promise<string[]> {
   const { charts, config } = stack.sources;
   const { value: rendered } = await renderCharts(charts, config.version);
-  const manifests = Object.values(objectsIn(stack.json)).map(idOf);
-  const isInChart = ({ name, chart }: Leaving): boolean =>
+  const manifests = Object.values(kubeObjectsInStack(stack.json)).map(readObjectId);
+  const isInChart = ({ name, chart }: ObjectToDelete): boolean =>
     rendered.some((object) => {
       const namespace = object.namespace ?? charts.find((each) => each.name === object.chart)?.namespace;
       const isNamed = [object, { ...object, namespace }].map(lossNameOf).includes(name);
       return isNamed && object.chart !== chart && hookEventsOf(object).length === 0;
     });
-  const isRespelt = async ({ name }: Leaving): Promise<boolean> => {
-    const old = objectNamed(name);
+  const isRespelt = async ({ name }: ObjectToDelete): Promise<boolean> => {
+    const old = parseObjectLossName(name);
     const twin = manifests.find(
       (each) => each.kind === old?.kind && each.name === old.name && lossNameOf(each) !== name,
     );

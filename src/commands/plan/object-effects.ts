@@ -1,17 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
-import { type KubeObject, objectIn } from "../../clients/terraform/objects";
+import { type KubeObject, kubeObjectIn } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { valueAt } from "../../data/values";
 import { isSystemObject } from "../../eks/kubernetes/system-objects";
-import { HOOK } from "./chart-changes";
+import { HELM_HOOK_REASON } from "./chart-changes";
 import { DELETION_EFFECTS } from "./deletion-effects";
-import { IN_PLACE, type Label, NEW } from "./label";
-import { changedKeys, gravest, UPDATES } from "./update-effects";
+import { REASON_IN_PLACE, type EffectLabel, REASON_NEW } from "./label";
+import { changedKeys, mergeLabels, UPDATE_LABELS } from "./update-effects";
 
 /** Labels the change of a Kubernetes object. `live` is the object in the cluster, if it was read. */
-export function objectLabel(resource: ResourceChange, live?: KubeObject): Label {
+export function labelObjectChange(resource: ResourceChange, live?: KubeObject): EffectLabel {
   const { change, action_reason } = resource;
-  const [before, after] = [objectIn(change.before), objectIn(change.after)];
+  const before = kubeObjectIn(change.before);
+  const after = kubeObjectIn(change.after);
   const kind = String((before ?? after)?.kind);
   const loss = DELETION_EFFECTS[kind];
   // A custom resource is deleted by a separate Terraform resource, so replacing the one that applies it is harmless.
@@ -27,43 +28,47 @@ export function objectLabel(resource: ResourceChange, live?: KubeObject): Label 
     const cause =
       action_reason === "replace_because_tainted"
         ? "an earlier deploy did not finish it"
-        : action_reason === HOOK
+        : action_reason === HELM_HOOK_REASON
           ? "Helm recreates the object of a hook at each upgrade"
           : "a field that cannot change in place has changed";
     return ["replaces", loss ? `${cause}; meanwhile ${loss}` : cause];
   }
-  if (action_reason === HOOK) return ["harmless", "a hook, which Helm runs with this deploy"];
-  if (!before && !live) return ["harmless", NEW];
+  if (action_reason === HELM_HOOK_REASON) return ["harmless", "a hook, which Helm runs with this deploy"];
+  if (!before && !live) return ["harmless", REASON_NEW];
 
   const update = {
     actions: ["update"],
-    before: { manifest: objectSides(resource, live).before },
+    before: { manifest: objectBeforeAndAfter(resource, live).before },
     after: { manifest: after },
   };
-  const labels = UPDATES[kind]?.(update) ?? [];
+  const labels = UPDATE_LABELS[kind]?.(update) ?? [];
   const [from, to] = [live, after].map((object) => Number(valueAt(object, ["spec", "replicas"])));
   if (kind !== "NodePool" && Number(to) < Number(from)) labels.push(["destroys", `it goes from ${from} pods to ${to}`]);
 
   if (!before) labels.unshift(["harmless", "it exists, and is taken over"]);
   return (
-    gravest(labels) ?? ["harmless", changedKeys(update, ["manifest"]).length ? IN_PLACE : "applied again as it is"]
+    mergeLabels(labels) ?? [
+      "harmless",
+      changedKeys(update, ["manifest"]).length ? REASON_IN_PLACE : "applied again as it is",
+    ]
   );
 }
 
 /** Returns the object before and after the change, limited to the fields that its manifest sets. */
-export function objectSides(resource: ResourceChange, live?: KubeObject): { before?: object; after?: object } {
-  const [deployed, after] = [objectIn(resource.change.before), objectIn(resource.change.after)];
-  const before = deployed ?? onlyKeysOf(after, live);
+export function objectBeforeAndAfter(resource: ResourceChange, live?: KubeObject): { before?: object; after?: object } {
+  const deployed = kubeObjectIn(resource.change.before);
+  const after = kubeObjectIn(resource.change.after);
+  const before = deployed ?? pickManifestKeys(after, live);
   return { before: before as object | undefined, after };
 }
 
 /** Returns the values of `live` at the keys that `written` has, which leaves out the API server's defaults. */
-function onlyKeysOf(written: unknown, live: unknown): unknown {
+function pickManifestKeys(written: unknown, live: unknown): unknown {
   if (typeof written !== "object" || written === null || live === undefined || isDeepStrictEqual(written, live))
     return live;
   if (Array.isArray(written))
-    return Array.isArray(live) ? live.map((item, index) => onlyKeysOf(written[index], item)) : live;
+    return Array.isArray(live) ? live.map((item, index) => pickManifestKeys(written[index], item)) : live;
   return Object.fromEntries(
-    Object.entries(written).map(([key, item]) => [key, onlyKeysOf(item, valueAt(live, [key]))]),
+    Object.entries(written).map(([key, item]) => [key, pickManifestKeys(item, valueAt(live, [key]))]),
   );
 }

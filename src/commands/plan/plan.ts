@@ -1,26 +1,32 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Stacks } from "../../clients/terraform/app";
-import { diagnosticText, PlanRefused } from "../../clients/terraform/refusal";
-import { retaining } from "../../clients/terraform/synthesize";
-import { targetOf } from "../../clients/terraform/target";
+import { diagnosticText, PlanRefused } from "../../clients/terraform/plan-errors";
+import { synthesizeWithRetained } from "../../clients/terraform/synthesize";
+import { clusterTargetOf } from "../../clients/terraform/target";
 import { valueAt } from "../../data/values";
-import { findingText, hasErrors } from "../../diagnostics/finding";
-import { ADDRESS, SECRET_VERSIONS, SKIP_NODE_GUARD, UPGRADE_CHECKED, WILL_DRAIN } from "../../eks/addresses";
-import { CUTS_OFF_NODES, DEPLOY_CLUSTER_FIRST } from "../../eks/refusals";
+import { formatFinding, hasErrors } from "../../diagnostics/finding";
+import {
+  TERRAFORM_ADDRESS,
+  SECRET_VERSIONS_DATA_SOURCE,
+  SKIP_NODE_GUARD_VARIABLE,
+  UPGRADE_CHECKED_VARIABLE,
+  WILL_DRAIN_VARIABLE,
+} from "../../eks/terraform-addresses";
+import { CUTS_OFF_NODES_MESSAGE, DEPLOY_CLUSTER_FIRST } from "../../eks/refusal-messages";
 import { Refusal, todayOf } from "../../project/project";
-import { labelledChanges } from "./changes";
+import { labelChanges } from "./changes";
 import { costChangeOf } from "./cost-change";
 import type { LabelledChange } from "./label";
-import { objectsThatMove } from "./leaving-objects";
-import { bearsOnPods } from "./live/bearing";
-import { removalsIn } from "./live/in-use/removals";
+import { findMovedObjects } from "./leaving-objects";
+import { affectsPodScheduling } from "./live/affects-scheduling";
+import { findRemovals } from "./live/in-use/removals";
 import { refusedLosses } from "./losses";
-import { creationsOf, newOutputs, withOutputs } from "./new-outputs";
-import type { Plan } from "./outcome";
-import { spentPermissions } from "./spent-permissions";
+import { predictCreations, changedClusterOutputs, withPlannedOutputs } from "./new-outputs";
+import type { Plan } from "./combined-plan";
+import { unusedAllowLossWarnings } from "./unused-allow-loss";
 import { type PlanOptions, planStack, type StackChanges, type StackPlan, withChartObjects } from "./stack-plan";
 
-export interface Plans {
+export interface PlannedStacks {
   /** The stacks as they were planned, which retain the objects that only move within the config and manifests. */
   stacks: Stacks;
   /** The combined plan of both stacks. */
@@ -31,15 +37,17 @@ export interface Plans {
 }
 
 export function isFirstDeploy({ resources }: StackChanges): boolean {
-  return resources.some(({ address, change }) => address === ADDRESS.origin && !change.before);
+  return resources.some(({ address, change }) => address === TERRAFORM_ADDRESS.origin && !change.before);
 }
 
 /** Plans both stacks at once. `kube` is shown as it will be once `cluster` is deployed. */
-export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promise<Plans> {
-  const options = { ...given, target: targetOf(stacks.cluster) };
+export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promise<PlannedStacks> {
+  const options = { ...given, target: clusterTargetOf(stacks.cluster) };
   // If the stack cannot run programs itself, these variables tell it that the command drains and checks the upgrade.
-  const undertaken = [WILL_DRAIN, UPGRADE_CHECKED].filter((name) => valueAt(stacks.cluster.json, ["variable", name]));
-  const notes = await judgeCharts(stacks.kube);
+  const undertaken = [WILL_DRAIN_VARIABLE, UPGRADE_CHECKED_VARIABLE].filter((name) =>
+    valueAt(stacks.cluster.json, ["variable", name]),
+  );
+  const notes = await checkCharts(stacks.kube);
   const [first, second] = await Promise.allSettled([
     planStack(stacks.cluster, {
       ...options,
@@ -47,17 +55,17 @@ export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promi
     }),
     planStack(stacks.kube, { ...options, flags: [] }),
   ]);
-  if (first.status === "rejected") return withUsersNamed(first.reason, stacks, given);
-  const moving = await objectsThatMove(second, stacks, options.target);
-  if (moving.length) return planStacks(await retaining(stacks, moving), given);
+  if (first.status === "rejected") return replanWithoutNodeGuard(first.reason, stacks, given);
+  const moving = await findMovedObjects(second, stacks, options.target);
+  if (moving.length) return planStacks(await synthesizeWithRetained(stacks, moving), given);
   const cluster = { ...first.value, warnings: [...first.value.warnings, ...notes] };
-  const outputs = newOutputs(stacks.kube, cluster.json);
+  const outputs = changedClusterOutputs(stacks.kube, cluster.json);
   if (second.status === "fulfilled" && outputs.size === 0)
-    return { stacks, plan: await outcomeOf(stacks, [cluster, second.value]), cluster, kube: second.value };
+    return { stacks, plan: await buildCombinedPlan(stacks, [cluster, second.value]), cluster, kube: second.value };
 
   const without = (resources: StackChanges["resources"], ...warnings: string[]): StackChanges => ({
     resources,
-    changes: labelledChanges(stacks.kube.id, { ...stacks.kube, changes: resources }),
+    changes: labelChanges(stacks.kube.id, { ...stacks.kube, changes: resources }),
     drift: [],
     losses: [],
     warnings: [...stacks.kube.warnings, ...warnings],
@@ -67,25 +75,25 @@ export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promi
     const mayPass =
       refusal instanceof PlanRefused &&
       cluster.hasChanges &&
-      (refusal.says(DEPLOY_CLUSTER_FIRST) || !refusal.isByGuard);
+      (refusal.hasErrorContaining(DEPLOY_CLUSTER_FIRST) || !refusal.isRefusedByGuard);
     if (!mayPass) throw refusal;
     if (isFirstDeploy(cluster)) {
       // Read the secrets first. A missing one would otherwise be noticed only after the cluster is built.
-      if (valueAt(stacks.kube.json, ["data", "aws_default_tags", SECRET_VERSIONS]))
+      if (valueAt(stacks.kube.json, ["data", "aws_default_tags", SECRET_VERSIONS_DATA_SOURCE]))
         await planStack(stacks.kube, {
           isSpeculative: true,
-          flags: [`-target=data.aws_default_tags.${SECRET_VERSIONS}`],
+          flags: [`-target=data.aws_default_tags.${SECRET_VERSIONS_DATA_SOURCE}`],
         });
-      const { resources, warnings } = await withChartObjects(creationsOf(stacks.kube, outputs), stacks.kube);
+      const { resources, warnings } = await withChartObjects(predictCreations(stacks.kube, outputs), stacks.kube);
       return without(resources, ...warnings);
     }
     // An error in the stack's own configuration would remain after `cluster` is deployed.
     if (
-      refusal.isInConfiguration ||
+      refusal.isConfigurationError ||
       refusal.errors.some(({ address = "" }) => address.startsWith("ephemeral.") && stacks.kube.sources.blocks[address])
     )
       throw refusal;
-    const why = refusal.says(DEPLOY_CLUSTER_FIRST)
+    const why = refusal.hasErrorContaining(DEPLOY_CLUSTER_FIRST)
       ? []
       : new Set(refusal.errors.map((each) => diagnosticText(each, stacks.kube)));
     const headline =
@@ -95,48 +103,53 @@ export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promi
   const kube =
     second.status === "rejected" && (outputs.size === 0 || isFirstDeploy(cluster))
       ? await unplanned(second.reason)
-      : await planStack(withOutputs(stacks.kube, outputs), { ...options, flags: [], isSpeculative: true }).catch(
+      : await planStack(withPlannedOutputs(stacks.kube, outputs), { ...options, flags: [], isSpeculative: true }).catch(
           unplanned,
         );
-  return { stacks, plan: await outcomeOf(stacks, [cluster, kube]), cluster };
+  return { stacks, plan: await buildCombinedPlan(stacks, [cluster, kube]), cluster };
 }
 
 /**
  * The stack's guard cannot name the workloads that it protects, so this plans again without the guard to find them. The
  * resulting plan always stops a deploy.
  */
-async function withUsersNamed(refusal: unknown, stacks: Stacks, { flags = [] }: PlanOptions): Promise<Plans> {
-  const skip = `-var=${SKIP_NODE_GUARD}=true`;
-  if (!(refusal instanceof PlanRefused) || !refusal.says(CUTS_OFF_NODES) || flags.includes(skip)) throw refusal;
+async function replanWithoutNodeGuard(
+  refusal: unknown,
+  stacks: Stacks,
+  { flags = [] }: PlanOptions,
+): Promise<PlannedStacks> {
+  const skip = `-var=${SKIP_NODE_GUARD_VARIABLE}=true`;
+  if (!(refusal instanceof PlanRefused) || !refusal.hasErrorContaining(CUTS_OFF_NODES_MESSAGE) || flags.includes(skip))
+    throw refusal;
   const plans = await planStacks(stacks, { flags: [...flags, skip], isSpeculative: true }).catch(() => undefined);
   const names = plans?.plan.inUse.map(({ name }) => name) ?? [];
-  if (!plans || !names.some((name) => refusal.says(name))) throw refusal;
+  if (!plans || !names.some((name) => refusal.hasErrorContaining(name))) throw refusal;
   return plans;
 }
 
 /** Throws if a chart cannot be deployed, and otherwise resolves to the warnings. */
-async function judgeCharts({ sources: { config, charts, manifests } }: Stacks["kube"]): Promise<string[]> {
+async function checkCharts({ sources: { config, charts, manifests } }: Stacks["kube"]): Promise<string[]> {
   if (charts.length === 0) return [];
-  const { chartFindings } = await import("../charts/judge");
+  const { chartFindings } = await import("../charts/chart-findings");
   const findings = await chartFindings(config, charts, manifests, async (chart) =>
     (await import("./chart-objects")).isVersionDeployed(chart, config),
   );
   if (hasErrors(findings)) throw new Refusal(findings);
-  return findings.map(findingText);
+  return findings.map(formatFinding);
 }
 
 /** Combines the changes of these stacks into one plan, and adds the results of the checks against the live cluster. */
-export async function outcomeOf(stacks: Stacks, parts: readonly StackChanges[]): Promise<Plan> {
+export async function buildCombinedPlan(stacks: Stacks, parts: readonly StackChanges[]): Promise<Plan> {
   const resources = parts.flatMap((part) => part.resources);
   const all = parts.flatMap(({ changes }) => changes);
   // Each stack has a guard resource and both follow `protect`, so the same change is shown only once.
   const isRepeated = ({ address, fields }: LabelledChange, index: number): boolean =>
-    address === ADDRESS.guard &&
+    address === TERRAFORM_ADDRESS.guard &&
     all.slice(0, index).some((other) => other.fields.some((field) => isDeepStrictEqual(field, fields[0])));
   const { sources } = stacks.cluster;
   const losses = parts.flatMap((part) => part.losses);
   const isOfBothStacks = parts.length > 1;
-  const spent = isOfBothStacks ? spentPermissions(sources, { resources, changes: all, losses }) : [];
+  const spent = isOfBothStacks ? unusedAllowLossWarnings(sources, { resources, changes: all, losses }) : [];
   let plan: Plan = {
     changes: all.filter((change, index) => !isRepeated(change, index)),
     warnings: [...parts.flatMap(({ warnings }) => warnings), ...spent],
@@ -146,9 +159,10 @@ export async function outcomeOf(stacks: Stacks, parts: readonly StackChanges[]):
     hasChanges: resources.some(({ mode, change }) => mode === "managed" && !change.actions.includes("no-op")),
   };
   if (plan.hasChanges) plan.cost = await costChangeOf(resources, stacks.cluster.sources.config, todayOf({}));
-  const isNew = resources.some(({ address, change }) => address === ADDRESS.cluster && !change.before);
-  const removals = isNew ? [] : removalsIn(resources, stacks.cluster.sources.config);
-  if (removals.length) plan = await (await import("./live/in-use/read")).withInUse(plan, removals, resources, stacks);
-  if (isNew || !resources.some(bearsOnPods)) return plan;
-  return (await import("./live/outcome")).withLiveOutcome(plan, resources, stacks);
+  const isNew = resources.some(({ address, change }) => address === TERRAFORM_ADDRESS.cluster && !change.before);
+  const removals = isNew ? [] : findRemovals(resources, stacks.cluster.sources.config);
+  if (removals.length)
+    plan = await (await import("./live/in-use/check-in-use")).addRemovalsInUse(plan, removals, resources, stacks);
+  if (isNew || !resources.some(affectsPodScheduling)) return plan;
+  return (await import("./live/live-checks")).addLiveChecks(plan, resources, stacks);
 }

@@ -1,22 +1,31 @@
 // The stacks keep `terraform_data` records in the state. A few represent a config key, and only those are shown.
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { valueAt } from "../../data/values";
-import { ADDRESS, LOSS_RECORDS } from "../../eks/addresses";
+import { TERRAFORM_ADDRESS, PROTECTION_RECORDS } from "../../eks/terraform-addresses";
 import type { PlanContext } from "./context";
-import { isGroup } from "./group-effects";
-import type { Description } from "./label";
-import { isDeletion, nameOf } from "./losses";
+import { isNodeGroupChange } from "./node-group-effects";
+import type { ChangeDescription } from "./label";
+import { isDeletion, lossNameOfChange } from "./losses";
 
-export function describeRecord(resource: ResourceChange, { changes, sources }: PlanContext): Description | undefined {
+export function describeRecord(
+  resource: ResourceChange,
+  { changes, sources }: PlanContext,
+): ChangeDescription | undefined {
   const { name, index, change } = resource;
-  const setting = (title: string, key: string, before: unknown, after: unknown, isRisky: boolean): Description => ({
+  const setting = (
+    title: string,
+    key: string,
+    before: unknown,
+    after: unknown,
+    isRisky: boolean,
+  ): ChangeDescription => ({
     name: title,
     fields: [{ path: [key], before, after, risks: isRisky ? ["protection"] : [] }],
   });
 
   if (name === "guard") {
     const [was, is] = [change.before, change.after].map((side) => valueAt(side, ["input", "protect"]));
-    const cluster = changes.find(({ address }) => address === ADDRESS.cluster)?.change;
+    const cluster = changes.find(({ address }) => address === TERRAFORM_ADDRESS.cluster)?.change;
     const isShown = cluster && valueAt(cluster.before, ["deletion_protection"]) === was;
     return was === undefined || was === is || isShown
       ? undefined
@@ -25,14 +34,14 @@ export function describeRecord(resource: ResourceChange, { changes, sources }: P
   if (
     name === "drain" &&
     !(change.before && change.after) &&
-    changes.some((each) => isGroup(each) && each.change.before)
+    changes.some((each) => isNodeGroupChange(each) && each.change.before)
   ) {
     return setting("The drain of node groups", "drain", Boolean(change.before), Boolean(change.after), !change.after);
   }
-  if (["allowed_loss", ...Object.values(LOSS_RECORDS)].includes(name) && !change.after) {
+  if (["allowed_loss", ...Object.values(PROTECTION_RECORDS)].includes(name) && !change.after) {
     const stays =
       Object.keys(sources?.config.charts ?? {}).some((chart) => `chart/${chart}` === index) ||
-      changes.some((each) => each.change.after && !isDeletion(each) && nameOf(each) === index);
+      changes.some((each) => each.change.after && !isDeletion(each) && lossNameOfChange(each) === index);
     if (stays && sources?.config.allowLoss.includes(String(index)))
       return setting(`The guard of ${index}`, "allowLoss", null, index, true);
   }

@@ -1,42 +1,42 @@
 // Hides sensitive values and passwords in the fields that a plan shows.
 import { isDeepStrictEqual } from "node:util";
-import type { Change, PlanJson } from "../../clients/terraform/plan-json";
-import { type Path, valueAt } from "../../data/values";
-import { maskedData } from "../../diagnostics/mask";
-import { OBJECT_TYPE } from "../../eks/addresses";
-import { SENSITIVE, UNKNOWN } from "./fields";
-import type { Field } from "./label";
+import type { PlannedChange, PlanJson } from "../../clients/terraform/plan-json";
+import { type KeyPath, valueAt } from "../../data/values";
+import { maskSecretsInData } from "../../diagnostics/mask";
+import { OBJECT_RESOURCE_TYPE } from "../../eks/terraform-addresses";
+import { SENSITIVE, UNKNOWN_VALUE } from "./fields";
+import type { FieldChange } from "./label";
 
 /** Shorter secrets are not searched for, because they occur in other values by chance. */
-const SHORTEST = 4;
+const MIN_SECRET_LENGTH = 4;
 
-export function hidden(field: Field): Field {
-  const hide = (value: unknown): unknown => (value === null || value === UNKNOWN ? value : SENSITIVE);
+export function hideFieldValues(field: FieldChange): FieldChange {
+  const hide = (value: unknown): unknown => (value === null || value === UNKNOWN_VALUE ? value : SENSITIVE);
   return { ...field, before: hide(field.before), after: hide(field.after) };
 }
 
 /**
  * Masks anything in the field that looks like a password. A value is checked under its own key and its parent's key.
  */
-export function withPasswordsMasked(field: Field): Field {
+export function withPasswordsMasked(field: FieldChange): FieldChange {
   const keys = field.path.slice(-2).map(String);
   const mask = (value: unknown): unknown =>
-    valueAt(maskedData(keys.reduceRight((inner, key) => ({ [key]: inner }), value)), keys);
+    valueAt(maskSecretsInData(keys.reduceRight((inner, key) => ({ [key]: inner }), value)), keys);
   const before = mask(field.before);
   const after = mask(field.after);
   // Two strings that differ only in a password would look the same once masked.
   const isMaskedAlike = isDeepStrictEqual(before, after) && !isDeepStrictEqual(field.before, field.after);
-  return isMaskedAlike ? hidden(field) : { ...field, before, after };
+  return isMaskedAlike ? hideFieldValues(field) : { ...field, before, after };
 }
 
 /**
  * Whether Terraform marks the attribute, a part of it or one of its parents as sensitive, before or after the change.
  */
-export function isMarked({ before_sensitive, after_sensitive }: Change, path: Path): boolean {
+export function isMarkedSensitive({ before_sensitive, after_sensitive }: PlannedChange, path: KeyPath): boolean {
   return [before_sensitive, after_sensitive].some(
     (marks) =>
       path.some((_, depth) => valueAt(marks, path.slice(0, depth)) === true) ||
-      markedTexts(valueAt(marks, path), "").length > 0,
+      sensitiveStringsOf(valueAt(marks, path), "").length > 0,
   );
 }
 
@@ -44,34 +44,36 @@ export function isMarked({ before_sensitive, after_sensitive }: Change, path: Pa
  * Returns a function that hides a field if it contains a string that the plan marks as sensitive anywhere. Terraform
  * sees a manifest as one string, so its marks do not reach the manifest's fields.
  */
-export function hiderOf(plan: PlanJson): (field: Field) => Field {
+export function createSensitiveFieldHider(plan: PlanJson): (field: FieldChange) => FieldChange {
   const ofResources = (plan.resource_changes ?? [])
-    .filter(({ type }) => type !== OBJECT_TYPE)
+    .filter(({ type }) => type !== OBJECT_RESOURCE_TYPE)
     .flatMap(({ change }) => [
-      ...markedTexts(change.before_sensitive, change.before),
-      ...markedTexts(change.after_sensitive, change.after),
+      ...sensitiveStringsOf(change.before_sensitive, change.before),
+      ...sensitiveStringsOf(change.after_sensitive, change.after),
     ]);
   const ofData = (plan.prior_state?.values?.root_module.resources ?? [])
     .filter(({ mode }) => mode === "data")
-    .flatMap(({ sensitive_values, values }) => markedTexts(sensitive_values, values));
+    .flatMap(({ sensitive_values, values }) => sensitiveStringsOf(sensitive_values, values));
   const ofVariables = Object.entries(plan.configuration?.root_module.variables ?? {}).flatMap(([name, { sensitive }]) =>
-    markedTexts(sensitive, plan.variables?.[name]?.value),
+    sensitiveStringsOf(sensitive, plan.variables?.[name]?.value),
   );
   const secrets = [...new Set([...ofResources, ...ofData, ...ofVariables])]
-    .filter(({ length }) => length >= SHORTEST)
+    .filter(({ length }) => length >= MIN_SECRET_LENGTH)
     .flatMap((text) => [JSON.stringify(text).slice(1, -1), Buffer.from(text).toString("base64")]);
   return (field) => {
     const shown = JSON.stringify([field.before, field.after]);
-    return secrets.some((secret) => shown.includes(secret)) ? hidden(field) : field;
+    return secrets.some((secret) => shown.includes(secret)) ? hideFieldValues(field) : field;
   };
 }
 
 /** Returns the sensitive strings in a value. `marks` has the shape of the value, with `true` where it is sensitive. */
-function markedTexts(marks: unknown, value: unknown): string[] {
+function sensitiveStringsOf(marks: unknown, value: unknown): string[] {
   const isParent = (each: unknown): each is object => typeof each === "object" && each !== null;
   if (marks === true)
-    return isParent(value) ? Object.values(value).flatMap((item) => markedTexts(true, item)) : [String(value ?? "")];
+    return isParent(value)
+      ? Object.values(value).flatMap((item) => sensitiveStringsOf(true, item))
+      : [String(value ?? "")];
   return isParent(marks)
-    ? Object.entries(marks).flatMap(([key, mark]) => markedTexts(mark, valueAt(value, [key])))
+    ? Object.entries(marks).flatMap(([key, mark]) => sensitiveStringsOf(mark, valueAt(value, [key])))
     : [];
 }

@@ -1,21 +1,21 @@
-import type { Target } from "../../clients/aws/aws";
+import type { ClusterTarget } from "../../clients/aws/aws";
 import type { SynthesizedStack } from "../../clients/terraform/app";
-import { isObjectChange, withForgottenResolved } from "../../clients/terraform/objects";
-import { isError, type PlanJson, type ResourceChange } from "../../clients/terraform/plan-json";
-import { diagnosticText, PlanRefused } from "../../clients/terraform/refusal";
+import { isObjectChange, resolveForgottenResources } from "../../clients/terraform/objects";
+import { isErrorDiagnostic, type PlanJson, type ResourceChange } from "../../clients/terraform/plan-json";
+import { diagnosticText, PlanRefused } from "../../clients/terraform/plan-errors";
 import { Terraform } from "../../clients/terraform/terraform";
 import { Failure } from "../../diagnostics/failure";
-import { OBJECT_TYPE, SECRET_PREFIX, SECRET_TYPE } from "../../eks/addresses";
-import { RECOVER } from "../../eks/refusals";
-import { isDue, labelledChanges } from "./changes";
-import { isChart } from "./chart-changes";
-import type { Comparison } from "./compare/difference";
-import { asDrift, compareStack, NO_DIFFERENCE, withDifferences } from "./compare/planned";
+import { OBJECT_RESOURCE_TYPE, SECRET_PREFIX, SECRET_RESOURCE_TYPE } from "../../eks/terraform-addresses";
+import { RUN_RECOVER_HINT } from "../../eks/refusal-messages";
+import { isChanging, labelChanges } from "./changes";
+import { isChartRelease } from "./chart-changes";
+import type { ClusterComparison } from "./compare/difference";
+import { differencesAsDrift, compareStack, EMPTY_COMPARISON, mergeClusterDifferences } from "./compare/merge-into-plan";
 import type { PlanContext } from "./context";
-import { undoneDrift } from "./drift";
+import { findRevertedDrift } from "./drift";
 import type { LabelledChange } from "./label";
 import { type Loss, lossesOf, mayLoseClaims } from "./losses";
-import { hiderOf } from "./sensitive";
+import { createSensitiveFieldHider } from "./sensitive";
 
 /** The planned changes of one stack. */
 export interface StackChanges {
@@ -36,7 +36,7 @@ export interface StackPlan extends StackChanges {
   file?: string;
   json: PlanJson;
   /** How the cluster differs from the state. */
-  comparison: Comparison;
+  comparison: ClusterComparison;
 }
 
 export interface PlanOptions {
@@ -46,11 +46,11 @@ export interface PlanOptions {
   /** Read the plan's JSON even if no resource changes. */
   needsJson?: boolean;
   /** The cluster whose API server validates the objects in a dry run. The plan is refused if they are invalid. */
-  target?: Target;
+  target?: ClusterTarget;
 }
 
 /** Warnings about how the stacks use Terraform, which do not concern the user. */
-const ROUTINE = /^Some objects will no longer be managed/;
+const IGNORED_WARNINGS = /^Some objects will no longer be managed/;
 
 export function drainerOf({ json }: SynthesizedStack): PlanContext["drainer"] {
   const { drain, drained } = json.resource?.terraform_data ?? {};
@@ -68,11 +68,11 @@ export async function planStack(
   // A remote state can be read only once the plan has initialized the stack.
   const isLocal = stack.sources.config.state.backend === "local";
   const comparing = (isLocal ? Promise.resolve() : planning).then(() =>
-    target && stack.name === "kube" ? compareStack(terraform, stack, target) : NO_DIFFERENCE,
+    target && stack.name === "kube" ? compareStack(terraform, stack, target) : EMPTY_COMPARISON,
   );
   await Promise.allSettled([planning, comparing]);
   const { hasChanges, file, json, diagnostics } = await planning;
-  const errors = diagnostics.filter(isError);
+  const errors = diagnostics.filter(isErrorDiagnostic);
   if (errors.length) throw new PlanRefused(stack, errors);
   const comparison = await comparing;
 
@@ -88,36 +88,46 @@ export async function planStack(
       "check that you may read Secrets in its namespace, and run this again.",
     );
   }
-  const own = withForgottenResolved(json.resource_changes ?? []);
+  const own = resolveForgottenResources(json.resource_changes ?? []);
   refuseNameClashes(own);
   // The import is lazy, so that the many plans that change no object do not wait for the AWS SDK to load.
   const { warnings = [], live = undefined } =
-    target && own.some((each) => isObjectChange(each) && isDue(each))
-      ? await (await import("./live/dry-run")).dryRun(target, own)
+    target && own.some((each) => isObjectChange(each) && isChanging(each))
+      ? await (await import("./live/dry-run")).dryRunPlannedObjects(target, own)
       : {};
 
   const { resources: ofTerraform, warnings: ofCharts } = await withChartObjects(own, stack, target);
-  const resources = withDifferences(await withSecretTakeovers(ofTerraform, target), comparison);
+  const resources = mergeClusterDifferences(await withSecretTakeovers(ofTerraform, target), comparison);
   const isHosted = stack.sources.config.state.backend === "cloud";
   const { claims = [], warnings: ofClaims = [] } =
-    target && resources.some(mayLoseClaims) ? await (await import("./live/claims")).claimsOf(target, isHosted) : {};
+    target && resources.some(mayLoseClaims)
+      ? await (await import("./live/claims")).listVolumeClaims(target, isHosted)
+      : {};
   const losses = lossesOf(resources, { config: stack.sources.config, claims });
 
   const { sources } = stack;
   const around = { changes: resources, drainer: drainerOf(stack), live, losses, sources, json: stack.json };
-  const planned = labelledChanges(stack.id, around);
+  const planned = labelChanges(stack.id, around);
   const refreshed = (json.resource_drift ?? []).filter((each) => !isObjectChange(each) || !each.change.after);
-  const drift = undoneDrift(planned, [...refreshed, ...asDrift(comparison)], around);
+  const drift = findRevertedDrift(planned, [...refreshed, ...differencesAsDrift(comparison)], around);
   const drifted = new Set(drift.map(({ address }) => address));
-  const hide = hiderOf(json);
+  const hide = createSensitiveFieldHider(json);
   const shown = (change: LabelledChange): LabelledChange => ({
     ...change,
     fields: change.fields.map(hide),
     ...(drifted.has(change.address) && { drift: true }),
   });
-  const said = diagnostics.filter(({ summary }) => !ROUTINE.test(summary)).map((each) => diagnosticText(each, stack));
+  const said = diagnostics
+    .filter(({ summary }) => !IGNORED_WARNINGS.test(summary))
+    .map((each) => diagnosticText(each, stack));
   return {
-    ...{ terraform, hasChanges, file, json, resources, losses, comparison },
+    terraform,
+    hasChanges,
+    file,
+    json,
+    resources,
+    losses,
+    comparison,
     changes: planned.map(shown),
     drift: drift.map(shown),
     warnings: [...stack.warnings, ...said, ...warnings, ...ofCharts, ...ofClaims, ...comparison.warnings],
@@ -131,27 +141,29 @@ export async function planStack(
 export async function withChartObjects(
   own: readonly ResourceChange[],
   { sources }: SynthesizedStack,
-  target?: Target,
+  target?: ClusterTarget,
 ): Promise<{ resources: ResourceChange[]; warnings: string[] }> {
-  const releases = own.filter((each) => isChart(each) && isDue(each) && !each.change.actions.includes("forget"));
+  const releases = own.filter(
+    (each) => isChartRelease(each) && isChanging(each) && !each.change.actions.includes("forget"),
+  );
   if (releases.length === 0) return { resources: [...own], warnings: [] };
-  const { changes, warnings } = await (await import("./chart-objects")).objectsOfReleases(releases, sources, target);
+  const { changes, warnings } = await (await import("./chart-objects")).planChartObjects(releases, sources, target);
   const revised = new Set(changes.map(({ address }) => address));
   return { resources: [...own.filter(({ address }) => !revised.has(address)), ...changes], warnings };
 }
 
 /** Returns the changes, with an update in place of each creation of a Secret that already exists. */
-async function withSecretTakeovers(changes: ResourceChange[], target?: Target): Promise<ResourceChange[]> {
+async function withSecretTakeovers(changes: ResourceChange[], target?: ClusterTarget): Promise<ResourceChange[]> {
   const creations = changes.filter(
-    ({ address, change }) => address.startsWith(`${SECRET_TYPE}.${SECRET_PREFIX}`) && !change.before,
+    ({ address, change }) => address.startsWith(`${SECRET_RESOURCE_TYPE}.${SECRET_PREFIX}`) && !change.before,
   );
   if (!target || creations.length === 0) return changes;
-  const takeovers = await (await import("./live/existing-secrets")).secretTakeovers(creations, target);
+  const takeovers = await (await import("./live/existing-secrets")).planSecretTakeovers(creations, target);
   return changes.map((each) => takeovers.find(({ address }) => address === each.address) ?? each);
 }
 
 /** For each resource type, the attribute whose value AWS requires to be unique. */
-const UNIQUE: Record<string, string> = {
+const UNIQUE_ATTRIBUTES: Record<string, string> = {
   aws_eks_cluster: "name",
   aws_eks_addon: "addon_name",
   aws_eks_access_entry: "principal_arn",
@@ -164,15 +176,15 @@ const UNIQUE: Record<string, string> = {
 function refuseNameClashes(changes: readonly ResourceChange[]): void {
   const clashes = changes.filter(({ type, action_reason, change: { actions, replace_paths } }) => {
     // An object that an interrupt has tainted may have existed long before, and replacing it would lose its contents.
-    if (type === OBJECT_TYPE) return action_reason === "replace_because_tainted";
-    const unique = UNIQUE[type];
+    if (type === OBJECT_RESOURCE_TYPE) return action_reason === "replace_because_tainted";
+    const unique = UNIQUE_ATTRIBUTES[type];
     return unique && actions.join() === "create,delete" && !replace_paths?.some(([field]) => field === unique);
   });
   if (clashes.length === 0) return;
   const addresses = clashes.map(({ address }) => address).join(", ");
   throw new Failure(
     `${addresses} would be created again although it exists. Nothing was changed.`,
-    `if a deploy was interrupted: ${RECOVER} If it does not work, delete it with the AWS CLI and deploy.`,
+    `if a deploy was interrupted: ${RUN_RECOVER_HINT} If it does not work, delete it with the AWS CLI and deploy.`,
     1,
   );
 }

@@ -1,23 +1,23 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Change } from "../../clients/terraform/plan-json";
-import { isRecord, type Path, valueAt } from "../../data/values";
+import type { PlannedChange } from "../../clients/terraform/plan-json";
+import { isRecord, type KeyPath, valueAt } from "../../data/values";
 import type { Requirement } from "../../eks/kubernetes/requirements";
-import { contains } from "../../eks/ranges";
-import { GROUP_UPDATES } from "./group-effects";
-import { EFFECTS, type Label } from "./label";
+import { cidrContains } from "../../eks/cidr";
+import { NODE_GROUP_UPDATE_LABELS } from "./node-group-effects";
+import { EFFECTS, type EffectLabel } from "./label";
 
-export function changedKeys({ before, after }: Change, path: Path): string[] {
+export function changedKeys({ before, after }: PlannedChange, path: KeyPath): string[] {
   const [old, next] = [valueAt(before, path), valueAt(after, path)].map((value) => (isRecord(value) ? value : {}));
   return Object.keys({ ...old, ...next }).filter((key) => !isDeepStrictEqual(old?.[key], next?.[key]));
 }
 
 /** Merges several labels into one that has the most severe effect and all the reasons. */
-export function gravest(labels: readonly Label[]): Label | undefined {
+export function mergeLabels(labels: readonly EffectLabel[]): EffectLabel | undefined {
   const [first] = labels.toSorted(([a], [b]) => EFFECTS.indexOf(b) - EFFECTS.indexOf(a));
   return first && [first[0], labels.map(([, why]) => why).join("; ")];
 }
 
-function both({ before, after }: Change, ...path: Path): [unknown, unknown] {
+function beforeAndAfterAt({ before, after }: PlannedChange, ...path: KeyPath): [unknown, unknown] {
   return [valueAt(before, path), valueAt(after, path)];
 }
 
@@ -25,13 +25,15 @@ function both({ before, after }: Change, ...path: Path): [unknown, unknown] {
  * Labels the updates that Terraform shows as in place, although they have wider effects. The keys are resource types
  * and Kubernetes kinds.
  */
-export const UPDATES: Record<string, (change: Change) => Label[]> = {
-  ...GROUP_UPDATES,
+export const UPDATE_LABELS: Record<string, (change: PlannedChange) => EffectLabel[]> = {
+  ...NODE_GROUP_UPDATE_LABELS,
 
   aws_eks_cluster(change) {
-    const labels: Label[] = [];
-    const [wasAuto, isAuto] = both(change, "compute_config", 0, "enabled");
-    const [oldPools, pools] = both(change, "compute_config", 0, "node_pools") as (string[] | null | undefined)[];
+    const labels: EffectLabel[] = [];
+    const [wasAuto, isAuto] = beforeAndAfterAt(change, "compute_config", 0, "enabled");
+    const [oldPools, pools] = beforeAndAfterAt(change, "compute_config", 0, "node_pools") as (
+      string[] | null | undefined
+    )[];
     const dropped = (oldPools ?? []).filter((pool) => !pools?.includes(pool));
     if (wasAuto && !isAuto) {
       labels.push([
@@ -41,18 +43,18 @@ export const UPDATES: Record<string, (change: Change) => Label[]> = {
     } else if (dropped.length) {
       labels.push(["destroys", `the nodes of built-in pool ${dropped.join(" and ")} are drained and terminated`]);
     }
-    const [from, to] = both(change, "version");
+    const [from, to] = beforeAndAfterAt(change, "version");
     if (from !== to) {
       const upgrade = `Kubernetes goes from ${String(from)} to ${String(to)}`;
       labels.push(
         isAuto ? ["rolls-nodes", `${upgrade}, and then every Auto Mode node is replaced`] : ["harmless", upgrade],
       );
     }
-    const [wasMode, mode] = both(change, "access_config", 0, "authentication_mode");
+    const [wasMode, mode] = beforeAndAfterAt(change, "access_config", 0, "authentication_mode");
     if (wasMode !== mode && mode === "API") {
       labels.push(["destroys", "everyone who is only in the aws-auth ConfigMap loses access, and EKS has no way back"]);
     }
-    const [remote = [], stillRemote = []] = both(
+    const [remote = [], stillRemote = []] = beforeAndAfterAt(
       change,
       "remote_network_config",
       0,
@@ -60,7 +62,7 @@ export const UPDATES: Record<string, (change: Change) => Label[]> = {
       0,
       "cidrs",
     ) as (string[] | undefined)[];
-    const cut = remote.filter((range) => !stillRemote.some((each) => contains(each, range)));
+    const cut = remote.filter((range) => !stillRemote.some((each) => cidrContains(each, range)));
     if (cut.length) labels.push(["destroys", `hybrid nodes in ${cut.join(" and ")} are cut off`]);
     const vpc = changedKeys(change, ["vpc_config", 0]);
     if (vpc.includes("endpoint_public_access") || vpc.includes("public_access_cidrs")) {
@@ -70,13 +72,16 @@ export const UPDATES: Record<string, (change: Change) => Label[]> = {
   },
 
   aws_cloudwatch_log_group(change) {
-    const [from, to] = both(change, "retention_in_days").map((days) => Number(days) || Infinity) as [number, number];
+    const [from, to] = beforeAndAfterAt(change, "retention_in_days").map((days) => Number(days) || Infinity) as [
+      number,
+      number,
+    ];
     return to < from ? [["destroys", `logs older than ${to} days are deleted`]] : [];
   },
 
   NodeClass(change) {
     const fields = changedKeys(change, ["manifest", "spec"]);
-    return fields.length ? [["rolls-nodes", `${fields.join(", ")} changed: ${CLASS_DRIFT}`]] : [];
+    return fields.length ? [["rolls-nodes", `${fields.join(", ")} changed: ${NODE_CLASS_DRIFT_TEXT}`]] : [];
   },
 
   NodePool(change) {
@@ -84,22 +89,26 @@ export const UPDATES: Record<string, (change: Change) => Label[]> = {
     const fields = [
       ...changedKeys(change, [...template, "metadata"]),
       ...changedKeys(change, [...template, "spec"]),
-    ].filter((field) => field !== "requirements" || !onlyWidens(...both(change, ...template, "spec", "requirements")));
-    const labels: Label[] = [];
+    ].filter(
+      (field) =>
+        field !== "requirements" ||
+        !onlyWidensRequirements(...beforeAndAfterAt(change, ...template, "spec", "requirements")),
+    );
+    const labels: EffectLabel[] = [];
     if (fields.length) {
       const which = isDeepStrictEqual(fields, ["requirements"]) ? "nodes that no longer match" : "the pool's nodes";
       labels.push(["rolls-nodes", `${fields.join(", ")} changed: ${which} drift and are replaced, within its budgets`]);
     }
-    const [from, to] = both(change, "manifest", "spec", "replicas");
+    const [from, to] = beforeAndAfterAt(change, "manifest", "spec", "replicas");
     if (Number(to) < Number(from)) labels.push(["rolls-nodes", "fewer replicas: the surplus nodes are drained"]);
     return labels;
   },
 };
 
-const CLASS_DRIFT = "every node of the class drifts and is replaced, within its pool's budgets";
+const NODE_CLASS_DRIFT_TEXT = "every node of the class drifts and is replaced, within its pool's budgets";
 
 /** Whether every node that met the old requirements is sure to meet the new ones. */
-export function onlyWidens(before: unknown, after: unknown): boolean {
+export function onlyWidensRequirements(before: unknown, after: unknown): boolean {
   const [old = [], next = []] = [before, after] as (Requirement[] | undefined)[];
   const within = (inner: readonly string[] = [], outer: readonly string[] = []): boolean =>
     inner.every((value) => outer.includes(value));

@@ -1,18 +1,26 @@
 // The wording that the text and Markdown formats of a plan share.
 import { diffLines } from "diff";
 import { groupBy } from "es-toolkit/array/groupBy";
-import { counted, listText } from "../../diagnostics/english";
-import { titleOf } from "../../eks/kubernetes/object";
-import { dollars } from "../cost/report";
+import { formatCount, formatList } from "../../diagnostics/wording";
+import { objectTitleOf } from "../../eks/kubernetes/object";
+import { formatDollars } from "../cost/report";
 import type { CostChange } from "./cost-change";
-import { SENSITIVE, UNKNOWN, UNREAD } from "./fields";
-import { EFFECTS, type Field, IN_PLACE, isHarmless, type LabelledChange, NEW, RISKS } from "./label";
-import type { Plan } from "./outcome";
+import { SENSITIVE, UNKNOWN_VALUE, UNREAD_VALUE } from "./fields";
+import {
+  EFFECTS,
+  type FieldChange,
+  REASON_IN_PLACE,
+  isHarmless,
+  type LabelledChange,
+  REASON_NEW,
+  RISKS,
+} from "./label";
+import type { Plan } from "./combined-plan";
 
 /**
  * Returns the labels to show: the effect and the risks. `harmless` is left out if the change has a risk or is drift.
  */
-export function labelsOf(change: LabelledChange): string[] {
+export function displayLabelsOf(change: LabelledChange): string[] {
   const { effect, risks, drift } = change;
   return isHarmless(change)
     ? [effect]
@@ -23,65 +31,65 @@ export function labelsOf(change: LabelledChange): string[] {
  * Sorts the changes: risky ones first, then by severity. Harmless updates that differ only in their names, as when a
  * tag is edited, are merged into one.
  */
-export function inReadingOrder(changes: readonly LabelledChange[]): LabelledChange[] {
+export function sortForDisplay(changes: readonly LabelledChange[]): LabelledChange[] {
   const alike = groupBy([...changes.entries()], ([index, change]) =>
-    isHarmless(change) && change.why === IN_PLACE ? JSON.stringify([change.stack, change.fields]) : `#${index}`,
+    isHarmless(change) && change.why === REASON_IN_PLACE ? JSON.stringify([change.stack, change.fields]) : `#${index}`,
   );
   const rank = ({ risks, effect, drift, why }: LabelledChange): number =>
-    100 * Math.sign(risks.length) + 10 * EFFECTS.indexOf(effect) + (drift ? 2 : 0) + (why === NEW ? 0 : 1);
+    100 * Math.sign(risks.length) + 10 * EFFECTS.indexOf(effect) + (drift ? 2 : 0) + (why === REASON_NEW ? 0 : 1);
   return Object.values(alike)
     .map((all) => ({
       ...(all[0]?.[1] as LabelledChange),
-      name: listText([...new Set(all.map(([, { name }]) => name))], "and", 2),
+      name: formatList([...new Set(all.map(([, { name }]) => name))], "and", 2),
     }))
     .sort((a, b) => rank(b) - rank(a));
 }
 
-export function summary({ changes, stranded, hasChanges }: Plan, isDrift: boolean): string {
+export function formatPlanSummary({ changes, stranded, hasChanges }: Plan, isDrift: boolean): string {
   if (changes.length === 0) {
     if (isDrift) return "Nothing was changed outside the config and manifests.";
     return hasChanges ? "No changes, apart from ekstack's own records in the state." : "No changes.";
   }
-  const labels = changes.flatMap(isDrift ? ({ risks }) => risks : labelsOf);
+  const labels = changes.flatMap(isDrift ? ({ risks }) => risks : displayLabelsOf);
   const counts = [...RISKS, ...EFFECTS.toReversed(), "drift"].flatMap((label) => {
     const count = labels.filter((each) => each === label).length;
     return count ? [`${count} ${label}`] : [];
   });
-  const what = `${counted(changes.length, "change")}${isDrift ? " outside the config and manifests" : ""}`;
-  const pending = stranded.length ? ` ${counted(stranded.length, "workload")} would have nowhere to run.` : "";
+  const what = `${formatCount(changes.length, "change")}${isDrift ? " outside the config and manifests" : ""}`;
+  const pending = stranded.length ? ` ${formatCount(stranded.length, "workload")} would have nowhere to run.` : "";
   return `${what}${counts.length ? `: ${counts.join(", ")}` : ""}.${pending}`;
 }
 
-const MOST_COST_ITEMS = 10;
+const MAX_COST_ITEMS = 10;
 
 /** Returns the change in monthly cost, its largest items, and the source of the prices. */
 export function costLines({ monthly, items, origin }: CostChange): [headline: string, items: string[], origin: string] {
   const signed = (amount: number | null): string =>
-    amount === null ? "unknown" : `${amount < 0 ? "-" : "+"}${dollars(Math.abs(amount))}`;
+    amount === null ? "unknown" : `${amount < 0 ? "-" : "+"}${formatDollars(Math.abs(amount))}`;
   const largest = items.toSorted(
     (a, b) => Math.abs(b.monthly ?? Number.MAX_VALUE) - Math.abs(a.monthly ?? Number.MAX_VALUE),
   );
-  const lines = largest.slice(0, MOST_COST_ITEMS).map((item) => `${signed(item.monthly)} ${item.name}: ${item.basis}`);
+  const lines = largest.slice(0, MAX_COST_ITEMS).map((item) => `${signed(item.monthly)} ${item.name}: ${item.basis}`);
   const more = items.length - lines.length;
   const unknown = items.some((item) => item.monthly === null) ? ", plus costs that are not known" : "";
   return [
     `Monthly cost: ${signed(monthly)}${unknown}.`,
-    more ? [...lines, `and ${counted(more, "more item")}`] : lines,
+    more ? [...lines, `and ${formatCount(more, "more item")}`] : lines,
     origin,
   ];
 }
 
-const MOST_USERS = 10;
+const MAX_USERS_LISTED = 10;
 
 /** Returns the notices that are shown before the changes, each as a headline and its items. */
-export function notices({ upgrade, stranded, inUse, losses = [] }: Plan): [headline: string, items: string[]][] {
+export function planNotices({ upgrade, stranded, inUse, losses = [] }: Plan): [headline: string, items: string[]][] {
   const all = stranded.map((workload): [string, string[]] => [
-    `${titleOf(workload)} would have nowhere to run.`,
+    `${objectTitleOf(workload)} would have nowhere to run.`,
     [...workload.reasons, `Fix: ${workload.fix}`],
   ]);
   for (const { name, users } of inUse) {
-    const more = users.length - MOST_USERS;
-    const lines = more > 1 ? [...users.slice(0, MOST_USERS), `and ${more} more`] : users;
+    const more = users.length - MAX_USERS_LISTED;
+    const lines = more > 1 ? [...users.slice(0, MAX_USERS_LISTED), `and ${more} more`] : users;
     all.push([`${name} would be removed, and is in use by:`, lines]);
   }
   if (losses.length) all.push(["A deploy is refused, because it would lose:", losses.map(({ name }) => name)]);
@@ -98,12 +106,14 @@ export function notices({ upgrade, stranded, inUse, losses = [] }: Plan): [headl
 }
 
 /** Returns the lines that explain what the change does. */
-export function consequences({ why, roll, drift }: LabelledChange, isDrift: boolean): string[] {
+export function describeConsequences({ why, roll, drift }: LabelledChange, isDrift: boolean): string[] {
   const moves =
     roll &&
-    (roll.nodes ? `${counted(roll.nodes, "node")} and ${counted(roll.pods, "pod")} move` : "it has no node now");
+    (roll.nodes
+      ? `${formatCount(roll.nodes, "node")} and ${formatCount(roll.pods, "pod")} move`
+      : "it has no node now");
   return [
-    ...(why === IN_PLACE || (why === NEW && !drift) ? [] : [why]),
+    ...(why === REASON_IN_PLACE || (why === REASON_NEW && !drift) ? [] : [why]),
     ...(drift && !isDrift ? ["this undoes a change that was made outside the config and manifests"] : []),
     ...(moves ? [moves] : []),
     ...(roll?.blockedBy.map((reason) => `blocked: ${reason}`) ?? []),
@@ -114,13 +124,13 @@ export function consequences({ why, roll, drift }: LabelledChange, isDrift: bool
  * Formats the old and the new value, each on one line of at most `width` characters. For long values, it shows the part
  * that differs.
  */
-export function valuesOf({ before, after }: Field, width: number): [string, string] {
+export function formatBeforeAndAfter({ before, after }: FieldChange, width: number): [string, string] {
   const isLines = typeof before === "string" && typeof after === "string" && /\n./.test(before + after);
   const only = (side: "added" | "removed"): string =>
     diffLines(String(before), String(after))
       .flatMap((part) => (part[side] ? part.value : []))
       .join("…\n");
-  const [old = "", next = ""] = (isLines ? [only("removed"), only("added")] : [before, after]).map(valueText);
+  const [old = "", next = ""] = (isLines ? [only("removed"), only("added")] : [before, after]).map(formatValue);
   const common = [...Array(old.length).keys()].find((index) => old[index] !== next[index]) ?? old.length;
   const start = Math.max(old.length, next.length) > width && common > width / 2 ? common - Math.floor(width / 4) : 0;
   const cut = (text: string): string =>
@@ -128,27 +138,28 @@ export function valuesOf({ before, after }: Field, width: number): [string, stri
   return [cut(old), cut(next)];
 }
 
-function valueText(value: unknown): string {
+function formatValue(value: unknown): string {
   if (value === null) return "(none)";
   const isPlain = typeof value === "string" && /^[\w./:@*+=,-]+$/.test(value);
-  return isPlain || value === UNKNOWN || value === UNREAD || value === SENSITIVE
+  return isPlain || value === UNKNOWN_VALUE || value === UNREAD_VALUE || value === SENSITIVE
     ? String(value)
     : JSON.stringify(value);
 }
 
 /** How many fields of an edit are shown. A new version of a CRD changes thousands. */
-const MOST_EDITED = 60;
+const MAX_EDITED_FIELDS = 60;
 
 /**
  * Returns the fields to show, and how many are left out. Risky fields are always shown. `most` is the limit for a
  * resource that is created or deleted.
  */
-export function fieldsShown({ fields }: LabelledChange, most: number): [Field[], more: number] {
+export function selectFieldsToShow({ fields }: LabelledChange, most: number): [FieldChange[], more: number] {
   const isEdit = fields.some(({ before }) => before !== null) && fields.some(({ after }) => after !== null);
   // If every field has the risk `unknown`, none of them stands out.
   const isUnjudged = fields.every(({ risks }) => risks.includes("unknown"));
-  const isTelling = ({ risks }: Field): boolean => risks.length > 0 && !isUnjudged;
-  const [risky, others] = [fields.filter(isTelling), fields.filter((field) => !isTelling(field))];
-  const shown = [...risky, ...others.slice(0, isEdit ? MOST_EDITED : Math.max(0, most - risky.length))];
+  const isTelling = ({ risks }: FieldChange): boolean => risks.length > 0 && !isUnjudged;
+  const risky = fields.filter(isTelling);
+  const others = fields.filter((field) => !isTelling(field));
+  const shown = [...risky, ...others.slice(0, isEdit ? MAX_EDITED_FIELDS : Math.max(0, most - risky.length))];
   return [shown, fields.length - shown.length];
 }

@@ -1,29 +1,29 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Target } from "../../clients/aws/aws";
+import type { ClusterTarget } from "../../clients/aws/aws";
 import { readSecretValue } from "../../clients/aws/secret-value";
-import { HelmError, render } from "../../clients/helm";
-import { deployedRelease, type Revision } from "../../clients/helm-releases";
+import { HelmError, helmTemplate } from "../../clients/helm";
+import { findDeployedRevision, type ReleaseRevision } from "../../clients/helm-releases";
 import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { isRecord, mapScalars, valueAt } from "../../data/values";
-import { chartContents } from "../../project/chart-files";
+import { readChartContents } from "../../project/chart-files";
 import type { Chart } from "../../project/charts";
-import type { Sources } from "../../project/sources";
+import type { SynthSources } from "../../project/synth-sources";
 import { parseYaml } from "../../yaml/parse";
-import { hookEventsOf, objectsOf } from "../charts/render";
-import { secretMaskOf } from "../charts/secret-masks";
-import type { Found } from "../deploy/unrecorded/finder";
+import { hookEventsOf, parseChartObjects } from "../charts/render";
+import { createSecretMasker } from "../charts/secret-masks";
+import type { FoundResource } from "../deploy/not-in-state/finder";
 import { releaseValuesOf } from "../plan/resources/charts";
 
 /** Finds the Helm release, if it runs the chart and the values in the config. A deploy takes over any other release. */
 export async function findRelease(
   kube: Kubernetes,
   { change }: ResourceChange,
-  { charts, config: { version } }: Sources,
-  target: Target,
-): Promise<Found[]> {
+  { charts, config: { version } }: SynthSources,
+  target: ClusterTarget,
+): Promise<FoundResource[]> {
   const chart = charts.find(({ name }) => name === valueAt(change.after, ["name"]));
-  const release = chart && (await deployedRelease(kube, chart.name, chart.namespace));
+  const release = chart && (await findDeployedRevision(kube, chart.name, chart.namespace));
   const values = releaseValuesOf(change.after);
   if (!chart || !release || !isRecord(values)) return [];
   for (const { path, source } of chart.secretValues) {
@@ -36,7 +36,7 @@ export async function findRelease(
 
   // A local chart can be edited without a new version. The stored release has all of the chart's files, except those of
   // its subcharts.
-  const files = chartContents(chart.local);
+  const files = readChartContents(chart.local);
   if (!hasSameFiles(release, files)) return [];
   const hasSubcharts = [...files.keys()].some((file) => file.startsWith("charts/"));
   const planned = { ...chart, values: releaseValuesOf(change.after) as Chart["values"] };
@@ -44,7 +44,7 @@ export async function findRelease(
   return isSame ? [{ id: chart.name }] : [];
 }
 
-function hasSameFiles({ chart }: Revision, files: ReadonlyMap<string, Buffer>): boolean {
+function hasSameFiles({ chart }: ReleaseRevision, files: ReadonlyMap<string, Buffer>): boolean {
   const recorded = ["templates", "files"].flatMap(
     (key) => (valueAt(chart, [key]) ?? []) as { name: string; data: string | null }[],
   );
@@ -58,7 +58,7 @@ function hasSameFiles({ chart }: Revision, files: ReadonlyMap<string, Buffer>): 
 }
 
 /** Compares the default values. This works only without subcharts, because the stored defaults include theirs. */
-function hasSameDefaults({ chart }: Revision, files: ReadonlyMap<string, Buffer>): boolean {
+function hasSameDefaults({ chart }: ReleaseRevision, files: ReadonlyMap<string, Buffer>): boolean {
   const text = new TextDecoder().decode(files.get("values.yaml"));
   const defaults = parseYaml(text, "values.yaml", "kubernetes").value[0]?.value ?? {};
   return isDeepStrictEqual(valueAt(chart, ["values"]) ?? {}, defaults);
@@ -68,17 +68,17 @@ function hasSameDefaults({ chart }: Revision, files: ReadonlyMap<string, Buffer>
  * Compares the rendered objects. The data of Secrets and its checksums are left out, because charts generate random
  * passwords.
  */
-async function rendersSameObjects(release: Revision, chart: Chart, version?: string): Promise<boolean> {
-  const hideSecrets = secretMaskOf(release.config, [chart.values]);
+async function rendersSameObjects(release: ReleaseRevision, chart: Chart, version?: string): Promise<boolean> {
+  const hideSecrets = createSecretMasker(release.config, [chart.values]);
   const comparable = (manifest: string): Set<unknown> =>
     new Set(
-      objectsOf(chart, manifest)
+      parseChartObjects(chart, manifest)
         .filter((each) => hookEventsOf(each).length === 0)
         .map(({ kind, object }) => (kind === "Secret" ? object.metadata : hideSecrets(object)))
         .map((object) => mapScalars(object, (value, path) => (/^checksum\//.test(String(path.at(-1))) ? "" : value))),
     );
   try {
-    return isDeepStrictEqual(comparable(await render(chart, { version })), comparable(release.manifest));
+    return isDeepStrictEqual(comparable(await helmTemplate(chart, { version })), comparable(release.manifest));
   } catch (error) {
     if (error instanceof HelmError) return false;
     throw error;

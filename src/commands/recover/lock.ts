@@ -1,16 +1,16 @@
 import { hostname } from "node:os";
 import { basename } from "node:path";
 import execa from "execa";
-import { ANY_VERSION, type Terraform } from "../../clients/terraform/terraform";
-import { within } from "../../clients/wait";
+import { IGNORE_REMOTE_VERSION, type Terraform } from "../../clients/terraform/terraform";
+import { pollUntil } from "../../clients/wait";
 import { Failure } from "../../diagnostics/failure";
-import type { Dialogue } from "../../diagnostics/step";
-import { terraformProgram } from "../../project/state";
+import type { UserInteraction } from "../../diagnostics/progress";
+import { terraformBinary } from "../../project/state";
 
 /** How long to wait for a running Terraform. A deploy that was left running may be creating a cluster. */
 const WAIT_SECONDS = 30 * 60;
 
-interface Lock {
+interface StateLock {
   id: string;
   who: string;
   created: Date;
@@ -20,12 +20,12 @@ interface Lock {
  * Reads the state lock. Terraform reports a lock only to a command that tries to take it, so this runs a command that
  * changes nothing.
  */
-async function lockOf(terraform: Terraform): Promise<Lock | undefined> {
-  const { all = "" } = await terraform.attempt([
+async function readStateLock(terraform: Terraform): Promise<StateLock | undefined> {
+  const { all = "" } = await terraform.tryRun([
     "untaint",
     "-no-color",
     "-allow-missing",
-    ANY_VERSION,
+    IGNORE_REMOTE_VERSION,
     "terraform_data.nonesuch",
   ]);
   if (!all.includes("state lock")) return undefined;
@@ -36,7 +36,7 @@ async function lockOf(terraform: Terraform): Promise<Lock | undefined> {
 }
 
 /** Whether a Terraform process on this machine is old enough to have taken the lock. */
-async function mayBeHeldHere({ who, created }: Lock): Promise<boolean> {
+async function mayBeHeldOnThisMachine({ who, created }: StateLock): Promise<boolean> {
   if (who && !who.endsWith(`@${hostname()}`)) return false;
   const { stdout = "" } = await execa("ps", ["-A", "-o", "etime=,state=,comm="], { reject: false });
   return stdout.split("\n").some((line) => {
@@ -44,16 +44,14 @@ async function mayBeHeldHere({ who, created }: Lock): Promise<boolean> {
     const [seconds = 0, minutes = 0, hours = 0, days = 0] = age.split(/[-:]/).reverse().map(Number);
     const started = Date.now() - (((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000;
     return (
-      basename(command) === basename(terraformProgram()) &&
-      !state.startsWith("Z") &&
-      !(started > Number(created) + 2000)
+      basename(command) === basename(terraformBinary()) && !state.startsWith("Z") && !(started > Number(created) + 2000)
     );
   });
 }
 
 /** A Terraform Cloud run continues after its client has exited, and releases its own lock. */
-async function refuseDuringRun(terraform: Terraform): Promise<void> {
-  const workspace = await terraform.hosted();
+async function refuseDuringCloudRun(terraform: Terraform): Promise<void> {
+  const workspace = await terraform.remoteWorkspace();
   const run = await workspace?.lockingRun();
   if (!run) return;
   const fix = "let it end, or discard it on Terraform Cloud. Then run this again.";
@@ -68,15 +66,19 @@ async function refuseDuringRun(terraform: Terraform): Promise<void> {
  * Waits for a Terraform process on this machine, and releases the lock of any other once the user agrees. Resolves to
  * whether it released a lock.
  */
-export async function releaseLock(terraform: Terraform, isLocal: boolean, dialogue: Dialogue): Promise<boolean> {
+export async function releaseStateLock(
+  terraform: Terraform,
+  isLocal: boolean,
+  dialogue: UserInteraction,
+): Promise<boolean> {
   const { name } = terraform.stack;
-  await refuseDuringRun(terraform);
-  let lock = await lockOf(terraform);
+  await refuseDuringCloudRun(terraform);
+  let lock = await readStateLock(terraform);
   // The operating system releases a local lock when its process exits, so a local lock is never stale.
-  const isHeld = async (): Promise<boolean> => lock !== undefined && (isLocal || (await mayBeHeldHere(lock)));
+  const isHeld = async (): Promise<boolean> => lock !== undefined && (isLocal || (await mayBeHeldOnThisMachine(lock)));
   if (await isHeld()) {
     const isOver = await dialogue.step(`Waiting for the Terraform process that is still running in stack ${name}`, () =>
-      within(WAIT_SECONDS, async () => ((lock = await lockOf(terraform)), !(await isHeld()))),
+      pollUntil(WAIT_SECONDS, async () => ((lock = await readStateLock(terraform)), !(await isHeld()))),
     );
     if (!isOver)
       throw new Failure(

@@ -5,36 +5,39 @@ import { isDeepStrictEqual } from "node:util";
 import { EC2, paginateDescribeSubnets, type Subnet } from "@aws-sdk/client-ec2";
 import { paginateListAccessEntries } from "@aws-sdk/client-eks";
 import { allPages } from "../../clients/aws/aws";
-import { ifMissing } from "../../clients/errors";
+import { ignoreNotFound } from "../../clients/errors";
 import type { SynthesizedStack } from "../../clients/terraform/app";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { isRecord, valueAt } from "../../data/values";
 import { Failure } from "../../diagnostics/failure";
 import { ACCESS_POLICIES } from "../../eks/access";
-import { GROUP_RESOURCE, recordKindOf } from "../../eks/addresses";
-import { GROUP_TAGS } from "../../eks/node-groups";
+import { NODE_GROUP_RESOURCE_NAME, recordKindOf } from "../../eks/terraform-addresses";
+import { NODE_GROUP_TAGS } from "../../eks/node-groups";
 import type { StateInstance } from "../../project/state-file";
-import { ownVpcIds, searchEc2 } from "../deploy/unrecorded/ec2-search";
-import type { AccountState } from "../deploy/unrecorded/finder";
-import { natGateways } from "../deploy/unrecorded/network-finders";
+import { ownVpcIds, searchEc2 } from "../deploy/not-in-state/ec2-search";
+import type { AccountSnapshot } from "../deploy/not-in-state/finder";
+import { findNatGateways } from "../deploy/not-in-state/network-finders";
 
 /** The timestamp for records that only have to be older than any plan. */
-export const LONG_AGO = "2000-01-01T00:00:00Z";
+export const PAST_TIMESTAMP = "2000-01-01T00:00:00Z";
 
-export interface Observed extends AccountState {
+export interface RecoveryContext extends AccountSnapshot {
   stack: SynthesizedStack;
   changes: readonly ResourceChange[];
 }
 
 /** The recovered value of a record. It is undefined while no resource shows what the record held. */
-type Recorded = { input: unknown; id?: string } | undefined;
+type RecoveredValue = { input: unknown; id?: string } | undefined;
 
 /** These records decide which resources the stack has, so they are restored before all others. */
-export const SHAPING: Record<string, (observed: Observed) => Recorded | Promise<Recorded>> = {
-  account: ({ aws }) => ({ input: { id: aws.caller.account, since: LONG_AGO } }),
-  adoption: () => ({ input: LONG_AGO }),
-  node_groups: (observed) => ({ input: LONG_AGO, id: ownerOfGroups(observed) }),
-  creator: async (observed) => given(await creatorOf(observed)),
+export const STRUCTURAL_RECORDS: Record<
+  string,
+  (observed: RecoveryContext) => RecoveredValue | Promise<RecoveredValue>
+> = {
+  account: ({ aws }) => ({ input: { id: aws.caller.account, since: PAST_TIMESTAMP } }),
+  adoption: () => ({ input: PAST_TIMESTAMP }),
+  node_groups: (observed) => ({ input: PAST_TIMESTAMP, id: nodeGroupOwnerTagOf(observed) }),
+  creator: async (observed) => asRecoveredValue(await findClusterCreator(observed)),
 
   async zones(account) {
     const zones = (await ownSubnets(account)).map(({ AvailabilityZone }) => AvailabilityZone);
@@ -44,27 +47,27 @@ export const SHAPING: Record<string, (observed: Observed) => Recorded | Promise<
   async nat_zone(account) {
     const subnets = await ownSubnets(account);
     if (subnets.length === 0) return undefined;
-    const gateways = await natGateways(account.aws, { "vpc-id": subnets[0]?.VpcId });
+    const gateways = await findNatGateways(account.aws, { "vpc-id": subnets[0]?.VpcId });
     const used = subnets.filter(({ SubnetId }) => gateways.some((gateway) => gateway.SubnetId === SubnetId));
-    return given(used.map(({ AvailabilityZone }) => AvailabilityZone).sort()[0]);
+    return asRecoveredValue(used.map(({ AvailabilityZone }) => AvailabilityZone).sort()[0]);
   },
 };
 
-const given = (input: unknown): Recorded => (input ? { input } : undefined);
+const asRecoveredValue = (input: unknown): RecoveredValue => (input ? { input } : undefined);
 
 /** Recovers the value of a record that is reflected in a resource, once that resource has been found. */
-export async function laterRecord(name: string, { aws, changes }: Observed): Promise<Recorded> {
+export async function recoverDerivedRecord(name: string, { aws, changes }: RecoveryContext): Promise<RecoveredValue> {
   const { kind, owner: rest } = recordKindOf(name) ?? {};
   const changeOf = (type: string): ResourceChange["change"] | undefined =>
     changes.find((each) => each.type === type && each.name.replace(/__.{8}$/, "") === rest?.replace(/__.{8}$/, ""))
       ?.change;
-  if (kind === "addon_missing_values" || kind === "chart_upgraded") return { input: LONG_AGO };
+  if (kind === "addon_missing_values" || kind === "chart_upgraded") return { input: PAST_TIMESTAMP };
   // These records take their planned values, because a release that is found in this round is written with them.
   if (kind === "chart_revision" || kind === "chart_copy")
-    return given(valueAt(changes.find((each) => each.name === name)?.change.after, ["input"]));
-  if (kind === "addon_version") return given(valueAt(changeOf("aws_eks_addon")?.before, ["addon_version"]));
+    return asRecoveredValue(valueAt(changes.find((each) => each.name === name)?.change.after, ["input"]));
+  if (kind === "addon_version") return asRecoveredValue(valueAt(changeOf("aws_eks_addon")?.before, ["addon_version"]));
   const template = changeOf("aws_launch_template");
-  if (kind === "image") return given(valueAt(template?.before, ["image_id"]));
+  if (kind === "image") return asRecoveredValue(valueAt(template?.before, ["image_id"]));
   if (kind !== "template_version" || template?.actions.join() !== "no-op") return undefined;
 
   // A group stays on an older launch template version if that differs only in its tags. Any other difference means that
@@ -87,10 +90,10 @@ export async function laterRecord(name: string, { aws, changes }: Observed): Pro
   return { input: isDeepStrictEqual(first, second) ? Number(used) : latest };
 }
 
-export const isLaterRecord = (name: string): boolean =>
+export const isDerivedRecord = (name: string): boolean =>
   ![undefined, "addon_missing"].includes(recordKindOf(name)?.kind);
 
-async function ownSubnets(account: AccountState): Promise<Subnet[]> {
+async function ownSubnets(account: AccountSnapshot): Promise<Subnet[]> {
   const [vpcId] = await ownVpcIds(account);
   return vpcId ? searchEc2(account.aws, paginateDescribeSubnets, (page) => page.Subnets, { "vpc-id": vpcId }) : [];
 }
@@ -99,14 +102,14 @@ async function ownSubnets(account: AccountState): Promise<Subnet[]> {
  * Returns the owner tag of this config's node groups. Other configs may have groups on the cluster too, so ours are
  * recognized by the names that the config lists.
  */
-function ownerOfGroups({ groups, changes }: Observed): string | undefined {
-  const keys = changes.filter(({ name }) => name === GROUP_RESOURCE).map(({ index }) => index);
-  const ours = groups.filter(({ tags }) => keys.includes(tags[GROUP_TAGS.key]));
-  const owners = new Set(ours.map(({ tags }) => tags[GROUP_TAGS.owner]));
+function nodeGroupOwnerTagOf({ groups, changes }: RecoveryContext): string | undefined {
+  const keys = changes.filter(({ name }) => name === NODE_GROUP_RESOURCE_NAME).map(({ index }) => index);
+  const ours = groups.filter(({ tags }) => keys.includes(tags[NODE_GROUP_TAGS.key]));
+  const owners = new Set(ours.map(({ tags }) => tags[NODE_GROUP_TAGS.owner]));
   if (owners.size <= 1) return [...owners][0];
   throw new Failure(
     `Several configs have groups on this cluster under the names that this one uses: ${ours.map(({ name }) => name).join(", ")}.`,
-    `remove the tag ${GROUP_TAGS.key} from those that are not this config's, run this again, and put it back.`,
+    `remove the tag ${NODE_GROUP_TAGS.key} from those that are not this config's, run this again, and put it back.`,
   );
 }
 
@@ -114,7 +117,7 @@ function ownerOfGroups({ groups, changes }: Observed): string | undefined {
  * Finds the cluster's creator, who got an access entry in the first deploy and is an admin whether or not the config
  * lists them.
  */
-async function creatorOf({ aws, cluster, stack }: Observed): Promise<string | undefined> {
+async function findClusterCreator({ aws, cluster, stack }: RecoveryContext): Promise<string | undefined> {
   if (!cluster) return undefined;
   const clusterName = cluster.name;
   const admins = [];
@@ -122,7 +125,7 @@ async function creatorOf({ aws, cluster, stack }: Observed): Promise<string | un
     paginateListAccessEntries({ client: aws.eks }, { clusterName }),
     (page) => page.accessEntries,
   )) {
-    const policies = await aws.eks.listAssociatedAccessPolicies({ clusterName, principalArn }).catch(ifMissing);
+    const policies = await aws.eks.listAssociatedAccessPolicies({ clusterName, principalArn }).catch(ignoreNotFound);
     const grant = policies?.associatedAccessPolicies?.find(
       ({ policyArn, accessScope }) =>
         policyArn?.endsWith(`/${ACCESS_POLICIES["cluster-admin"]}`) && accessScope?.type === "cluster",
@@ -142,11 +145,11 @@ const FIRST_DEPLOY_MS = 10 * 60_000;
  * Returns the state instance that the plan would create for a `terraform_data`, or undefined while any of its values is
  * unknown.
  */
-export function recordOf({ change }: ResourceChange, recorded?: Recorded): StateInstance | undefined {
+export function recordInstanceOf({ change }: ResourceChange, recorded?: RecoveredValue): StateInstance | undefined {
   const isKnown = (key: string): boolean => !JSON.stringify(change.after_unknown?.[key] ?? "").includes("true");
   if (!isKnown("triggers_replace") || (!recorded && !isKnown("input"))) return undefined;
-  const input = typed(recorded ? recorded.input : valueAt(change.after, ["input"]));
-  const triggers_replace = typed(valueAt(change.after, ["triggers_replace"]));
+  const input = withTerraformType(recorded ? recorded.input : valueAt(change.after, ["input"]));
+  const triggers_replace = withTerraformType(valueAt(change.after, ["triggers_replace"]));
   return {
     schema_version: 0,
     attributes: { id: recorded?.id ?? randomUUID(), input, output: input, triggers_replace },
@@ -154,7 +157,7 @@ export function recordOf({ change }: ResourceChange, recorded?: Recorded): State
 }
 
 /** The state stores a dynamically typed value together with its type. */
-function typed(value: unknown): object | null {
+function withTerraformType(value: unknown): object | null {
   const typeOf = (item: unknown): unknown => {
     if (Array.isArray(item)) return ["tuple", item.map(typeOf)];
     if (isRecord(item))

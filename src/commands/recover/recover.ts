@@ -2,41 +2,46 @@ import { groupBy } from "es-toolkit/array/groupBy";
 import { Aws } from "../../clients/aws/aws";
 import { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import type { AppOptions, SynthesizedStack } from "../../clients/terraform/app";
-import { PlanRefused } from "../../clients/terraform/refusal";
+import { PlanRefused } from "../../clients/terraform/plan-errors";
 import { synthesize } from "../../clients/terraform/synthesize";
-import { targetOf } from "../../clients/terraform/target";
+import { clusterTargetOf } from "../../clients/terraform/target";
 import { Terraform } from "../../clients/terraform/terraform";
-import { waitFor } from "../../clients/wait";
+import { waitForConditions } from "../../clients/wait";
 import { valueAt } from "../../data/values";
-import { counted, listText } from "../../diagnostics/english";
+import { formatCount, formatList } from "../../diagnostics/wording";
 import { Failure } from "../../diagnostics/failure";
-import type { Dialogue } from "../../diagnostics/step";
-import { ADDRESS, CHART_TYPE, isOurRecord, OBJECT_TYPE } from "../../eks/addresses";
-import { STACKS } from "../../eks/names";
-import { OTHER_ACCOUNT_FIX } from "../../eks/refusals";
-import { OWNER_TAG } from "../../eks/tags";
-import { accountsOf, parseState } from "../../project/state-file";
-import { settleReleases } from "../deploy/releases";
-import { readAccount } from "../deploy/unrecorded/account";
-import type { AccountState } from "../deploy/unrecorded/finder";
-import { canBeFound } from "../deploy/unrecorded/finders";
-import { isChart } from "../plan/chart-changes";
-import { Draft, type Entry } from "../../clients/terraform/state-draft";
-import { releaseLock } from "./lock";
-import { earlierPlaces, moveStates } from "./move";
-import { Rebuild } from "./rebuild";
+import type { UserInteraction } from "../../diagnostics/progress";
+import {
+  TERRAFORM_ADDRESS,
+  CHART_RESOURCE_TYPE,
+  isBookkeepingResource,
+  OBJECT_RESOURCE_TYPE,
+} from "../../eks/terraform-addresses";
+import { STACK_NAMES } from "../../eks/names";
+import { OTHER_ACCOUNT_FIX } from "../../eks/refusal-messages";
+import { CLUSTER_OWNER_TAG } from "../../eks/tags";
+import { accountIdsInState, parseState } from "../../project/state-file";
+import { cleanUpUnfinishedReleases } from "../deploy/release-rollback";
+import { readAccount } from "../deploy/not-in-state/account";
+import type { AccountSnapshot } from "../deploy/not-in-state/finder";
+import { canBeFound } from "../deploy/not-in-state/finders";
+import { isChartRelease } from "../plan/chart-changes";
+import { StateDraft, type StateEntry } from "../../clients/terraform/state-draft";
+import { releaseStateLock } from "./lock";
+import { findEarlierBackends, moveStates } from "./move-state";
+import { StateRebuilder } from "./rebuild-state";
 import { pushState } from "../../clients/terraform/state";
 
 /** Within this time, EKS either finishes creating a cluster or a node group, or gives up. */
-const CREATION_SECONDS = 60 * 60;
+const CREATION_TIMEOUT_SECONDS = 60 * 60;
 
-interface Recovered {
+interface RecoverResult {
   headline: string;
   /** Whether a plan would have no changes after the recovery. */
   isComplete: boolean;
 }
 
-interface Mended {
+interface RepairResult {
   done: string[];
   isComplete: boolean;
 }
@@ -45,40 +50,43 @@ interface Mended {
  * Makes the state of both stacks agree with the AWS account. It changes nothing else, except that it rolls back a Helm
  * release that was left unfinished.
  */
-export async function recover(options: AppOptions & { from?: string }, dialogue: Dialogue): Promise<Recovered> {
+export async function recover(
+  options: AppOptions & { from?: string },
+  dialogue: UserInteraction,
+): Promise<RecoverResult> {
   const stacks = await dialogue.step("Synthesizing", () => synthesize(options));
-  const target = targetOf(stacks.cluster);
+  const target = clusterTargetOf(stacks.cluster);
   const aws = await Aws.connect(target);
   const terraform = { cluster: new Terraform(stacks.cluster), kube: new Terraform(stacks.kube) };
   const done: string[] = [];
 
   const isLocal = Boolean(valueAt(stacks.cluster.json, ["terraform", "backend", "local"]));
-  for (const stack of STACKS) {
-    if (await releaseLock(terraform[stack], isLocal, dialogue)) done.push(`released the lock of ${stack}`);
+  for (const stack of STACK_NAMES) {
+    if (await releaseStateLock(terraform[stack], isLocal, dialogue)) done.push(`released the lock of ${stack}`);
   }
-  const moved = await moveStates(terraform, earlierPlaces(options, target), dialogue);
+  const moved = await moveStates(terraform, findEarlierBackends(options, target), dialogue);
   done.push(...moved.map((stack) => `moved the state of ${stack}`));
 
-  const account = await settled(aws, dialogue);
+  const account = await readAccountAfterCreation(aws, dialogue);
   let isComplete = true;
-  for (const stack of STACKS) {
+  for (const stack of STACK_NAMES) {
     const isPlannable =
       stack === "cluster" || account.cluster?.status === "ACTIVE" || account.cluster?.status === "UPDATING";
-    const mended: Mended | undefined = isPlannable
-      ? await mend(stacks[stack], terraform[stack], account, dialogue, isComplete)
+    const mended: RepairResult | undefined = isPlannable
+      ? await repairState(stacks[stack], terraform[stack], account, dialogue, isComplete)
       : undefined;
     done.push(...(mended?.done ?? []));
     isComplete &&= mended?.isComplete ?? false;
   }
   const { charts } = stacks.kube.sources;
   if (charts.length && account.cluster?.status === "ACTIVE") {
-    const undone = await settleReleases(new Kubernetes(aws, account.cluster), charts);
+    const undone = await cleanUpUnfinishedReleases(new Kubernetes(aws, account.cluster), charts);
     done.push(...undone.map((name) => `undid the unfinished revision of chart ${name}`));
   }
   const which = `"${target.name}" in ${target.region}`;
   return {
     headline: done.length
-      ? `Recovered ${which}: ${listText(done, "and", Infinity)}.`
+      ? `Recovered ${which}: ${formatList(done, "and", Infinity)}.`
       : `Nothing to recover: the state has every existing resource of ${which}.`,
     isComplete,
   };
@@ -88,7 +96,7 @@ export async function recover(options: AppOptions & { from?: string }, dialogue:
  * Reads the account once EKS has finished creating the cluster and node groups. Creation continues after a deploy is
  * killed.
  */
-async function settled(aws: Aws, { step }: Dialogue): Promise<AccountState> {
+async function readAccountAfterCreation(aws: Aws, { step }: UserInteraction): Promise<AccountSnapshot> {
   let account = await readAccount(aws);
   const unfinished = (): string[] => [
     ...(account.cluster?.status === "CREATING" ? ["EKS is still creating the cluster."] : []),
@@ -99,29 +107,29 @@ async function settled(aws: Aws, { step }: Dialogue): Promise<AccountState> {
   if (unfinished().length === 0) return account;
   const lacking = async (): Promise<string[]> => ((account = await readAccount(aws)), unfinished());
   await step("Waiting for EKS", ({ log }) =>
-    waitFor({ timeoutSeconds: CREATION_SECONDS, log }, lacking, "run this again later."),
+    waitForConditions({ timeoutSeconds: CREATION_TIMEOUT_SECONDS, log }, lacking, "run this again later."),
   );
   return account;
 }
 
-async function mend(
+async function repairState(
   stack: SynthesizedStack,
   terraform: Terraform,
-  account: AccountState,
-  dialogue: Dialogue,
+  account: AccountSnapshot,
+  dialogue: UserInteraction,
   isClusterWhole: boolean,
-): Promise<Mended> {
+): Promise<RepairResult> {
   const { name } = stack;
   const state = await terraform.run("state", "pull");
   refuseOtherAccount(state, account.aws);
-  const draft = new Draft(state);
+  const draft = new StateDraft(state);
   refuseForeignCluster(stack, draft, account);
-  const untainted = untaint(draft, account);
+  const untainted = untaintInterrupted(draft, account);
   const doubled = deposeDuplicates(stack, draft, account);
   const kube = name === "kube" && account.cluster ? new Kubernetes(account.aws, account.cluster) : undefined;
   const rebuilt = await dialogue
     .step(`Looking for the resources of stack ${name}`, ({ status }) =>
-      new Rebuild(stack, draft, account, kube).run((count) => status([`${count} found`])),
+      new StateRebuilder(stack, draft, account, kube).run((count) => status([`${count} found`])),
     )
     .catch((error: unknown) => {
       // If the deploy of the cluster did not finish, nobody may have access to it yet.
@@ -135,12 +143,15 @@ async function mend(
   if (found.length + untainted.length === 0) return { done: [], isComplete };
   const unsought = left.filter(
     (each) =>
-      each.change.actions.join() === "create" && !canBeFound(each.type) && each.type !== OBJECT_TYPE && !isChart(each),
+      each.change.actions.join() === "create" &&
+      !canBeFound(each.type) &&
+      each.type !== OBJECT_RESOURCE_TYPE &&
+      !isChartRelease(each),
   );
   const sections: [string, string[]][] = [
-    ["Found in the account, and not in the state:", byType(found)],
+    ["Found in the account, and not in the state:", summarizeByType(found)],
     ["Interrupted while being created, and kept:", untainted.map(({ address }) => address)],
-    ["Created a second time after the state was lost. The next deploy deletes them:", byType(doubled)],
+    ["Created a second time after the state was lost. The next deploy deletes them:", summarizeByType(doubled)],
     [
       "Added by your app, and not searched for. If they exist, use `terraform import`:",
       unsought.map(({ address }) => address),
@@ -154,22 +165,22 @@ async function mend(
   );
   await dialogue.confirm(`Write this to the state of ${name}?`);
   await pushState(terraform, draft.text);
-  return { done: [`${counted(found.length + untainted.length, "resource")} of ${name}`], isComplete };
+  return { done: [`${formatCount(found.length + untainted.length, "resource")} of ${name}`], isComplete };
 }
 
 /** Returns a line for each resource type, with the first few IDs. */
-function byType(entries: readonly Entry[]): string[] {
-  const idOf = ({ resource, instance }: Entry): string =>
-    String(resource.type === OBJECT_TYPE ? resource.name : instance.attributes?.id);
+function summarizeByType(entries: readonly StateEntry[]): string[] {
+  const idOf = ({ resource, instance }: StateEntry): string =>
+    String(resource.type === OBJECT_RESOURCE_TYPE ? resource.name : instance.attributes?.id);
   return Object.entries(groupBy(entries, ({ resource }) => resource.type)).map(([type, same]) => {
-    const ids = listText(same.map(idOf), "and", 3);
+    const ids = formatList(same.map(idOf), "and", 3);
     return `${same.length} ${type}${ids.length < 100 ? `: ${ids}` : ""}`;
   });
 }
 
 /** In another AWS account, the resources of a cluster with the same name would be written into this cluster's state. */
 function refuseOtherAccount(state: string, { target, caller }: Aws): void {
-  const accounts = accountsOf(parseState(state));
+  const accounts = accountIdsInState(parseState(state));
   if (accounts.length === 0 || accounts.includes(caller.account)) return;
   throw new Failure(
     `Cluster ${target.name} was deployed to AWS account ${accounts.join(", ")}, but these credentials are of account ${caller.account}. Nothing was changed.`,
@@ -178,13 +189,15 @@ function refuseOtherAccount(state: string, { target, caller }: Aws): void {
   );
 }
 
-function refuseForeignCluster({ json }: SynthesizedStack, draft: Draft, { cluster }: AccountState): void {
+function refuseForeignCluster({ json }: SynthesizedStack, draft: StateDraft, { cluster }: AccountSnapshot): void {
   const isOurs =
-    !cluster || cluster.tags?.[OWNER_TAG] === cluster.name || draft.holds("aws_eks_cluster", cluster.name ?? "");
+    !cluster ||
+    cluster.tags?.[CLUSTER_OWNER_TAG] === cluster.name ||
+    draft.hasResourceId("aws_eks_cluster", cluster.name ?? "");
   if (isOurs || !json.resource?.aws_eks_cluster) return;
   const isToAdopt = Boolean(json.resource.terraform_data?.adoption);
   throw new Failure(
-    `Cluster "${cluster.name}" was not created by ekstack: it does not have the tag ${OWNER_TAG}. Nothing was changed.`,
+    `Cluster "${cluster.name}" was not created by ekstack: it does not have the tag ${CLUSTER_OWNER_TAG}. Nothing was changed.`,
     isToAdopt
       ? "deploy: the first deploy adopts it."
       : "to take it over, use `ekstack import cluster`. Otherwise choose another name.",
@@ -196,37 +209,44 @@ function refuseForeignCluster({ json }: SynthesizedStack, draft: Draft, { cluste
  * Untaints the resources whose creation was interrupted: an interrupt ends Terraform's wait, but AWS finishes the work.
  * A resource that really failed, and a drain that did not finish, stay tainted so that they are done again.
  */
-function untaint(draft: Draft, { groups }: AccountState): Entry[] {
+function untaintInterrupted(draft: StateDraft, { groups }: AccountSnapshot): StateEntry[] {
   const failed = groups.filter(({ managed }) => managed?.status === "CREATE_FAILED").map(({ name }) => `:${name}`);
   const kept = draft.entries.filter(({ resource: { type }, instance }) => {
     const hasFailed = failed.some((name) => String(instance.attributes?.id).endsWith(name));
     return (
-      instance.status === "tainted" && (canBeFound(type) || [OBJECT_TYPE, CHART_TYPE].includes(type)) && !hasFailed
+      instance.status === "tainted" &&
+      (canBeFound(type) || [OBJECT_RESOURCE_TYPE, CHART_RESOURCE_TYPE].includes(type)) &&
+      !hasFailed
     );
   });
   for (const { instance } of kept) delete instance.status;
   return kept;
 }
 
-const OF_THE_NETWORK = /^aws_(vpc|subnet|route|nat_|eip|internet_|egress_|(default_)?security_group)/;
+const NETWORK_RESOURCE_TYPE = /^aws_(vpc|subnet|route|nat_|eip|internet_|egress_|(default_)?security_group)/;
 
 /**
  * Deposes duplicate resources, so that the next deploy deletes them. A deploy on an empty state that no guard refused
  * has created a second network and second keys before it failed on an IAM role. Its `terraform_data` records are
  * removed too, because according to them the running node groups would belong to another state.
  */
-function deposeDuplicates({ json }: SynthesizedStack, draft: Draft, { cluster, groups }: AccountState): Entry[] {
-  if (!cluster || !json.resource?.aws_eks_cluster || draft.holds("aws_eks_cluster", cluster.name ?? "")) return [];
-  for (const record of draft.entries.filter(({ address }) => isOurRecord(address))) draft.remove(record);
-  const vpcId = draft.at(ADDRESS.vpc)?.instance.attributes?.id;
+function deposeDuplicates(
+  { json }: SynthesizedStack,
+  draft: StateDraft,
+  { cluster, groups }: AccountSnapshot,
+): StateEntry[] {
+  if (!cluster || !json.resource?.aws_eks_cluster || draft.hasResourceId("aws_eks_cluster", cluster.name ?? ""))
+    return [];
+  for (const record of draft.entries.filter(({ address }) => isBookkeepingResource(address))) draft.remove(record);
+  const vpcId = draft.findByAddress(TERRAFORM_ADDRESS.vpc)?.instance.attributes?.id;
   const isSecondVpc = vpcId && vpcId !== cluster.resourcesVpcConfig?.vpcId;
   const keyArn = cluster.encryptionConfig?.[0]?.provider?.keyArn;
   const doubled = draft.entries.filter(({ address, resource: { type }, instance }) =>
     type === "aws_kms_key"
-      ? address === ADDRESS.secretsKey && keyArn && instance.attributes?.arn !== keyArn
+      ? address === TERRAFORM_ADDRESS.secretsKey && keyArn && instance.attributes?.arn !== keyArn
       : type === "aws_key_pair"
         ? groups.length > 0
-        : isSecondVpc && OF_THE_NETWORK.test(type),
+        : isSecondVpc && NETWORK_RESOURCE_TYPE.test(type),
   );
   for (const entry of doubled) draft.depose(entry);
   return doubled;

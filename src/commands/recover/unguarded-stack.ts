@@ -1,11 +1,11 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { SynthesizedStack } from "../../clients/terraform/app";
-import { isError, type PlanJson } from "../../clients/terraform/plan-json";
-import { PlanRefused } from "../../clients/terraform/refusal";
+import { isErrorDiagnostic, type PlanJson } from "../../clients/terraform/plan-json";
+import { PlanRefused } from "../../clients/terraform/plan-errors";
 import { Terraform } from "../../clients/terraform/terraform";
-import { privateFolder } from "../../data/folders";
-import { literal } from "../../data/terraform-text";
+import { createPrivateTempFolder } from "../../data/folders";
+import { escapeTerraformTemplate } from "../../data/terraform-escaping";
 import { valueAt } from "../../data/values";
 import type { StackName } from "../../eks/names";
 
@@ -16,9 +16,9 @@ export class UnguardedStack {
 
   /** The stack's own folder must have been initialized. */
   constructor({ name, folder: source, json }: SynthesizedStack) {
-    const folder = privateFolder();
+    const folder = createPrivateTempFolder();
     this.stateFile = join(folder, "draft.tfstate");
-    const unguardedJson = unguarded(json, this.stateFile);
+    const unguardedJson = withoutGuards(json, this.stateFile);
     this.terraform = new Terraform({ name, id: name, folder, json: unguardedJson });
     mkdirSync(join(folder, ".terraform"));
     const shared = readdirSync(source).filter((entry) => !/^(cdk\.tf\.json|\.terraform.*)$/.test(entry));
@@ -33,13 +33,13 @@ export class UnguardedStack {
   async plan(state: string): Promise<PlanJson> {
     writeFileSync(this.stateFile, state);
     const { json, diagnostics } = await this.terraform.plan(["-lock=false"], { needsJson: true });
-    const errors = diagnostics.filter(isError);
+    const errors = diagnostics.filter(isErrorDiagnostic);
     if (errors.length) throw new PlanRefused(this.terraform.stack, errors);
     return json;
   }
 }
 
-function unguarded(json: object, path: string): object {
+function withoutGuards(json: object, path: string): object {
   const { check, import: imports, ...stack } = structuredClone(json) as Record<string, Record<string, object>>;
   const blocks = [stack.resource, stack.data].flatMap((types) => Object.values(types ?? {}).flatMap(Object.values));
   for (const lifecycle of blocks.flatMap((block) => valueAt(block, ["lifecycle"]) ?? [])) {
@@ -47,12 +47,15 @@ function unguarded(json: object, path: string): object {
   }
   // Do not read the deployed state, because the backend may hold none yet.
   Object.assign(valueAt(stack, ["data", "terraform_remote_state", "deployed"]) ?? {}, { count: 0 });
-  return { ...stack, terraform: { ...stack.terraform, cloud: undefined, backend: { local: { path: literal(path) } } } };
+  return {
+    ...stack,
+    terraform: { ...stack.terraform, cloud: undefined, backend: { local: { path: escapeTerraformTemplate(path) } } },
+  };
 }
 
 /** Returns a Terraform runner for a backend alone, without the stack's resources. */
-export function onBackend(name: StackName, block: object): Terraform {
-  const folder = privateFolder();
+export function terraformForBackend(name: StackName, block: object): Terraform {
+  const folder = createPrivateTempFolder();
   writeFileSync(join(folder, "backend.tf.json"), JSON.stringify({ terraform: block }));
   return new Terraform({ name, id: name, folder });
 }

@@ -1,7 +1,7 @@
 // Validates cron schedules as Karpenter parses them, with robfig/cron. Other dialects allow more: 7 for Sunday, ranges
 // that wrap, L and #.
 
-const FIELDS: [name: string, least: number, most: number, words?: string][] = [
+const CRON_FIELDS: [name: string, least: number, most: number, words?: string][] = [
   ["minute", 0, 59],
   ["hour", 0, 23],
   ["day of the month", 1, 31],
@@ -10,11 +10,11 @@ const FIELDS: [name: string, least: number, most: number, words?: string][] = [
 ];
 
 /** Returns why the schedule is invalid, as a clause for use in a longer message, or undefined if it is valid. */
-export function cronFault(schedule: string): string | undefined {
+export function invalidCronReason(schedule: string): string | undefined {
   if (/^@(annually|yearly|monthly|weekly|daily|midnight|hourly)$/.test(schedule)) return undefined;
   const parts = schedule.trim().split(/\s+/);
-  if (parts.length !== FIELDS.length) return `it has ${parts.length} fields, but needs five, in UTC`;
-  for (const [index, [name, least, most, words]] of FIELDS.entries()) {
+  if (parts.length !== CRON_FIELDS.length) return `it has ${parts.length} fields, but needs five, in UTC`;
+  for (const [index, [name, least, most, words]] of CRON_FIELDS.entries()) {
     const valueOf = (text: string): number =>
       /^\d+$/.test(text) ? Number(text) : (words?.split(" ").indexOf(text.toLowerCase()) ?? -1) + least;
     for (const item of parts[index]?.split(",").filter(Boolean) ?? []) {

@@ -23,26 +23,26 @@ export interface ImmutableKind {
 }
 
 /** Builds the entries for fields that have no default: each is absent unless the manifest sets it. */
-const optional = (...paths: string[]): ImmutableField[] => paths.map((path) => ({ path, otherwise: null }));
-const chosen = (...paths: string[]): ImmutableField[] => paths.map((path) => ({ path }));
-const selector = { fields: chosen("spec.selector") };
-const binding = { isReplaceable: true, fields: chosen("roleRef") };
+const fieldsWithoutDefault = (...paths: string[]): ImmutableField[] => paths.map((path) => ({ path, otherwise: null }));
+const serverChosenFields = (...paths: string[]): ImmutableField[] => paths.map((path) => ({ path }));
+const immutableSelector = { fields: serverChosenFields("spec.selector") };
+const immutableRoleRef = { isReplaceable: true, fields: serverChosenFields("roleRef") };
 
 /** The immutable fields, by kind. Secrets are left out, because comparing them would copy their data into the state. */
 export const IMMUTABLE_FIELDS: Readonly<Record<string, ImmutableKind | undefined>> = {
-  ClusterRoleBinding: binding,
-  RoleBinding: binding,
+  ClusterRoleBinding: immutableRoleRef,
+  RoleBinding: immutableRoleRef,
   StorageClass: {
     isReplaceable: true,
     fields: [
-      ...optional("provisioner", "parameters"),
+      ...fieldsWithoutDefault("provisioner", "parameters"),
       { path: "reclaimPolicy", otherwise: "Delete" },
       { path: "volumeBindingMode", otherwise: "Immediate" },
     ],
   },
   CSIDriver: {
     isReplaceable: true,
-    fields: [{ path: "spec.attachRequired", otherwise: "true" }, ...chosen("spec.volumeLifecycleModes")],
+    fields: [{ path: "spec.attachRequired", otherwise: "true" }, ...serverChosenFields("spec.volumeLifecycleModes")],
   },
   PriorityClass: {
     isReplaceable: true,
@@ -51,29 +51,36 @@ export const IMMUTABLE_FIELDS: Readonly<Record<string, ImmutableKind | undefined
       { path: "preemptionPolicy", otherwise: "PreemptLowerPriority" },
     ],
   },
-  RuntimeClass: { isReplaceable: true, fields: chosen("handler") },
-  ResourceQuota: { isReplaceable: true, fields: optional("spec.scopes") },
+  RuntimeClass: { isReplaceable: true, fields: serverChosenFields("handler") },
+  ResourceQuota: { isReplaceable: true, fields: fieldsWithoutDefault("spec.scopes") },
   // Only with `immutable: true`.
-  ConfigMap: { isReplaceable: true, fields: optional("data", "binaryData") },
+  ConfigMap: { isReplaceable: true, fields: fieldsWithoutDefault("data", "binaryData") },
 
-  CustomResourceDefinition: { fields: chosen("spec.scope", "spec.names.kind") },
-  IngressClass: { fields: chosen("spec.controller") },
-  VolumeAttributesClass: { fields: optional("driverName", "parameters") },
-  NodeClass: { fields: optional("spec.role", "spec.instanceProfile") },
-  NodePool: { fields: chosen("spec.template.spec.nodeClassRef.group", "spec.template.spec.nodeClassRef.kind") },
-  Deployment: selector,
-  DaemonSet: selector,
-  ReplicaSet: selector,
+  CustomResourceDefinition: { fields: serverChosenFields("spec.scope", "spec.names.kind") },
+  IngressClass: { fields: serverChosenFields("spec.controller") },
+  VolumeAttributesClass: { fields: fieldsWithoutDefault("driverName", "parameters") },
+  NodeClass: { fields: fieldsWithoutDefault("spec.role", "spec.instanceProfile") },
+  NodePool: {
+    fields: serverChosenFields("spec.template.spec.nodeClassRef.group", "spec.template.spec.nodeClassRef.kind"),
+  },
+  Deployment: immutableSelector,
+  DaemonSet: immutableSelector,
+  ReplicaSet: immutableSelector,
   StatefulSet: {
     fields: [
-      ...optional("spec.selector", "spec.serviceName"),
+      ...fieldsWithoutDefault("spec.selector", "spec.serviceName"),
       { path: "spec.podManagementPolicy", otherwise: "OrderedReady" },
       { path: "spec.volumeClaimTemplates", otherwise: null, isTemplate: true },
     ],
   },
   Job: {
     fields: [
-      ...optional("spec.podFailurePolicy", "spec.successPolicy", "spec.backoffLimitPerIndex", "spec.managedBy"),
+      ...fieldsWithoutDefault(
+        "spec.podFailurePolicy",
+        "spec.successPolicy",
+        "spec.backoffLimitPerIndex",
+        "spec.managedBy",
+      ),
       { path: "spec.selector", isGenerated: true },
       { path: "spec.completions" },
       { path: "spec.completionMode", otherwise: "NonIndexed" },
@@ -90,8 +97,8 @@ export const IMMUTABLE_FIELDS: Readonly<Record<string, ImmutableKind | undefined
   Ingress: { fields: [{ path: "spec.ingressClassName", isFilledIn: true, except: /./ }] },
   PersistentVolumeClaim: {
     fields: [
-      ...optional("spec.accessModes", "spec.selector"),
-      ...chosen("spec.volumeName", "spec.dataSource", "spec.dataSourceRef"),
+      ...fieldsWithoutDefault("spec.accessModes", "spec.selector"),
+      ...serverChosenFields("spec.volumeName", "spec.dataSource", "spec.dataSourceRef"),
       { path: "spec.storageClassName", isFilledIn: true },
       { path: "spec.volumeMode", otherwise: "Filesystem" },
     ],

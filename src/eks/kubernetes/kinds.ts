@@ -1,7 +1,7 @@
 const kinds = (names: string): readonly string[] => names.split(/\s+/);
 
 /** The kinds that an EKS cluster serves without a CRD of the user's, by API group. */
-const GROUPS: Readonly<Record<string, { namespaced?: readonly string[]; cluster?: readonly string[] }>> = {
+const KINDS_BY_API_GROUP: Readonly<Record<string, { namespaced?: readonly string[]; cluster?: readonly string[] }>> = {
   "": {
     namespaced: kinds(`ConfigMap Endpoints LimitRange PersistentVolumeClaim Pod PodTemplate ReplicationController
       ResourceQuota Secret Service ServiceAccount`),
@@ -28,17 +28,17 @@ const GROUPS: Readonly<Record<string, { namespaced?: readonly string[]; cluster?
   "karpenter.sh": { cluster: kinds("NodeClaim NodePool") },
 };
 
-export const BUILT_IN_KINDS = Object.values(GROUPS).flatMap(({ namespaced = [], cluster = [] }) => [
+export const BUILT_IN_KINDS = Object.values(KINDS_BY_API_GROUP).flatMap(({ namespaced = [], cluster = [] }) => [
   ...namespaced,
   ...cluster,
 ]);
 
-export const CLUSTER_SCOPED_KINDS = Object.values(GROUPS).flatMap(({ cluster = [] }) => cluster);
+export const CLUSTER_SCOPED_KINDS = Object.values(KINDS_BY_API_GROUP).flatMap(({ cluster = [] }) => cluster);
 
 /** Namespaces that every cluster has. */
 export const BUILT_IN_NAMESPACES: readonly string[] = ["default", "kube-system", "kube-public", "kube-node-lease"];
 
 /** Returns the scope of a built-in kind, or undefined for a custom kind, whose scope only its CRD defines. */
-export function scopeOf(group: string, kind: string): "namespaced" | "cluster" | undefined {
-  return (["namespaced", "cluster"] as const).find((scope) => GROUPS[group]?.[scope]?.includes(kind));
+export function scopeOfKind(group: string, kind: string): "namespaced" | "cluster" | undefined {
+  return (["namespaced", "cluster"] as const).find((scope) => KINDS_BY_API_GROUP[group]?.[scope]?.includes(kind));
 }

@@ -1,5 +1,5 @@
 /** Node labels that Auto Mode sets, other than those that describe the instance type. */
-export const LABEL = {
+export const NODE_LABEL = {
   arch: "kubernetes.io/arch",
   os: "kubernetes.io/os",
   hostname: "kubernetes.io/hostname",
@@ -17,11 +17,11 @@ export const LABEL = {
 
 /** Deprecated keys that nodes still carry, each with the key that replaced it. */
 export const LABEL_ALIASES: Readonly<Record<string, string>> = {
-  "beta.kubernetes.io/arch": LABEL.arch,
-  "beta.kubernetes.io/os": LABEL.os,
-  "beta.kubernetes.io/instance-type": LABEL.instanceType,
-  "failure-domain.beta.kubernetes.io/region": LABEL.region,
-  "failure-domain.beta.kubernetes.io/zone": LABEL.zone,
+  "beta.kubernetes.io/arch": NODE_LABEL.arch,
+  "beta.kubernetes.io/os": NODE_LABEL.os,
+  "beta.kubernetes.io/instance-type": NODE_LABEL.instanceType,
+  "failure-domain.beta.kubernetes.io/region": NODE_LABEL.region,
+  "failure-domain.beta.kubernetes.io/zone": NODE_LABEL.zone,
 };
 
 /** What follows `instance-` in the keys that Auto Mode shares with Karpenter. */
@@ -65,15 +65,15 @@ export const UNCATALOGUED_LABELS: readonly string[] = [
 
 /** Every `eks.amazonaws.com/` key that a NodePool may use. */
 export const AUTO_MODE_LABELS: readonly string[] = [
-  LABEL.nodeClass,
-  LABEL.computeType,
+  NODE_LABEL.nodeClass,
+  NODE_LABEL.computeType,
   ...INSTANCE_TRAITS.map(instanceLabel),
   ...UNCATALOGUED_LABELS,
 ];
 
 /** Self-managed Karpenter's keys and their Auto Mode names. The old ones pass admission, but no node has them. */
-export const KARPENTER_LABELS: Readonly<Record<string, string>> = {
-  "karpenter.k8s.aws/ec2nodeclass": LABEL.nodeClass,
+export const KARPENTER_TO_AUTO_MODE_LABELS: Readonly<Record<string, string>> = {
+  "karpenter.k8s.aws/ec2nodeclass": NODE_LABEL.nodeClass,
   "karpenter.k8s.aws/capacity-reservation-interruptible": "eks.amazonaws.com/capacity-reservation-interruptible",
   ...Object.fromEntries(INSTANCE_TRAITS.map((trait) => [`karpenter.k8s.aws/instance-${trait}`, instanceLabel(trait)])),
 };
@@ -89,11 +89,15 @@ export interface RestrictedDomain {
 export const RESTRICTED_DOMAINS: readonly RestrictedDomain[] = [
   {
     domain: "kubernetes.io",
-    allowedKeys: [LABEL.arch, LABEL.os, LABEL.region, LABEL.zone, ...Object.keys(LABEL_ALIASES)],
+    allowedKeys: [NODE_LABEL.arch, NODE_LABEL.os, NODE_LABEL.region, NODE_LABEL.zone, ...Object.keys(LABEL_ALIASES)],
     openSubdomains: ["node.kubernetes.io", "node-restriction.kubernetes.io"],
   },
   { domain: "k8s.io", allowedKeys: [], openSubdomains: ["kops.k8s.io"] },
-  { domain: "karpenter.sh", allowedKeys: [LABEL.capacityType], openSubdomains: [] },
-  { domain: "karpenter.k8s.aws", allowedKeys: [LABEL.tenancy, ...Object.keys(KARPENTER_LABELS)], openSubdomains: [] },
+  { domain: "karpenter.sh", allowedKeys: [NODE_LABEL.capacityType], openSubdomains: [] },
+  {
+    domain: "karpenter.k8s.aws",
+    allowedKeys: [NODE_LABEL.tenancy, ...Object.keys(KARPENTER_TO_AUTO_MODE_LABELS)],
+    openSubdomains: [],
+  },
   { domain: "eks.amazonaws.com", allowedKeys: AUTO_MODE_LABELS, openSubdomains: [] },
 ];

@@ -1,5 +1,5 @@
 import { valueAt } from "../../data/values";
-import { scopeOf } from "./kinds";
+import { scopeOfKind } from "./kinds";
 
 /** The fields that identify a Kubernetes object. */
 export interface ObjectId {
@@ -20,23 +20,23 @@ export interface KubernetesObject extends ObjectId {
  * Builds an `ObjectId`. As with kubectl, a namespaced kind defaults to `default`, and a cluster-scoped kind has no
  * namespace.
  */
-export function objectIdOf(apiVersion: string, kind: string, name: string, given?: string): ObjectId {
-  const group = groupOf(apiVersion);
-  const scope = scopeOf(group, kind);
+export function buildObjectId(apiVersion: string, kind: string, name: string, given?: string): ObjectId {
+  const group = apiGroupOf(apiVersion);
+  const scope = scopeOfKind(group, kind);
   return { apiVersion, group, kind, name, namespace: scope === "cluster" ? undefined : given || (scope && "default") };
 }
 
 /** Reads the `ObjectId` of an object that is given as plain data. */
-export function idOf(object: object): ObjectId {
+export function readObjectId(object: object): ObjectId {
   const at = (...path: string[]): string => String(valueAt(object, path) ?? "");
-  return objectIdOf(at("apiVersion"), at("kind"), at("metadata", "name"), at("metadata", "namespace"));
+  return buildObjectId(at("apiVersion"), at("kind"), at("metadata", "name"), at("metadata", "namespace"));
 }
 
-export function groupOf(apiVersion: string): string {
+export function apiGroupOf(apiVersion: string): string {
   return apiVersion.includes("/") ? apiVersion.replace(/\/.*/s, "") : "";
 }
 
-const KINDS = {
+const API_GROUP_BY_KIND = {
   Namespace: "",
   ServiceAccount: "",
   Secret: "",
@@ -51,24 +51,24 @@ const KINDS = {
   CustomResourceDefinition: "apiextensions.k8s.io",
 } as const;
 
-export type Kind = keyof typeof KINDS;
+export type KnownKind = keyof typeof API_GROUP_BY_KIND;
 
-export function isKind(manifest: Pick<ObjectId, "kind" | "group">, kind: Kind): boolean {
-  return manifest.kind === kind && manifest.group === KINDS[kind];
+export function isKind(manifest: Pick<ObjectId, "kind" | "group">, kind: KnownKind): boolean {
+  return manifest.kind === kind && manifest.group === API_GROUP_BY_KIND[kind];
 }
 
 /** Whether the object's CRD comes with Auto Mode. */
 export function needsAutoMode({ group }: Pick<ObjectId, "group">): boolean {
-  return group === KINDS.NodeClass || group === KINDS.NodePool;
+  return group === API_GROUP_BY_KIND.NodeClass || group === API_GROUP_BY_KIND.NodePool;
 }
 
 /** Returns an object's name for messages, such as `NodePool "general"` or `Service "shop/web"`. */
-export function titleOf({ kind, namespace, name }: Pick<ObjectId, "kind" | "namespace" | "name">): string {
+export function objectTitleOf({ kind, namespace, name }: Pick<ObjectId, "kind" | "namespace" | "name">): string {
   return `${kind} "${namespace ? `${namespace}/` : ""}${name}"`;
 }
 
 /** Returns a key that is equal for two manifests of the same object, whatever their API versions. */
-export function identityOf({
+export function objectKeyOf({
   group,
   kind,
   namespace = "",

@@ -20,12 +20,12 @@ export interface Toleration {
   effect?: string;
 }
 
-function integer(text: string | undefined): number {
+function parseInteger(text: string | undefined): number {
   return text !== undefined && /^[+-]?\d+$/.test(text) ? Number(text) : NaN;
 }
 
 /** Whether a label with this value, or no label at all, meets the requirement, by the scheduler's rules. */
-export function admits({ operator, values = [] }: Requirement, value: string | undefined): boolean {
+export function requirementAllows({ operator, values = [] }: Requirement, value: string | undefined): boolean {
   switch (operator) {
     case "In":
       return value !== undefined && values.includes(value);
@@ -36,16 +36,18 @@ export function admits({ operator, values = [] }: Requirement, value: string | u
     case "DoesNotExist":
       return value === undefined;
     case "Gt":
-      return values.length === 1 && integer(value) > integer(values[0]);
+      return values.length === 1 && parseInteger(value) > parseInteger(values[0]);
     case "Lt":
-      return values.length === 1 && integer(value) < integer(values[0]);
+      return values.length === 1 && parseInteger(value) < parseInteger(values[0]);
     default:
       return false;
   }
 }
 
-export function satisfies(labels: Labels, requirements: readonly Requirement[]): boolean {
-  return requirements.every((each) => admits(each, Object.hasOwn(labels, each.key) ? labels[each.key] : undefined));
+export function satisfiesRequirements(labels: Labels, requirements: readonly Requirement[]): boolean {
+  return requirements.every((each) =>
+    requirementAllows(each, Object.hasOwn(labels, each.key) ? labels[each.key] : undefined),
+  );
 }
 
 /** A `nodeSelector` or `matchLabels`, as requirements. */
@@ -60,7 +62,7 @@ export function tolerates({ key, operator, value = "", effect }: Toleration, tai
 }
 
 /** The taints that keep a pod with these tolerations off a node. PreferNoSchedule never does. */
-export function untolerated<T extends Taint>(taints: readonly T[], tolerations: readonly Toleration[] = []): T[] {
+export function untoleratedTaints<T extends Taint>(taints: readonly T[], tolerations: readonly Toleration[] = []): T[] {
   return taints.filter(
     (taint) => taint.effect !== "PreferNoSchedule" && !tolerations.some((each) => tolerates(each, taint)),
   );

@@ -2,31 +2,32 @@
 import { BUILT_IN_NAMESPACES } from "./kinds";
 
 /** Object names, by kind. */
-type Names = Partial<Record<string, string[]>>;
+type NamesByKind = Partial<Record<string, string[]>>;
 
-const each = (name: string, ...kinds: string[]): Names => Object.fromEntries(kinds.map((kind) => [kind, [name]]));
+const sameNameForKinds = (name: string, ...kinds: string[]): NamesByKind =>
+  Object.fromEntries(kinds.map((kind) => [kind, [name]]));
 const EBS_SIDECARS = ["attacher", "provisioner", "resizer", "snapshotter"];
 
 /** What each add-on puts in the cluster, by the names in its upstream manifests. */
-export const ADDON_OBJECTS: Record<string, Names> = {
+export const ADDON_OBJECTS: Record<string, NamesByKind> = {
   "vpc-cni": {
-    ...each("aws-node", "DaemonSet", "ServiceAccount", "ClusterRole", "ClusterRoleBinding"),
+    ...sameNameForKinds("aws-node", "DaemonSet", "ServiceAccount", "ClusterRole", "ClusterRoleBinding"),
     ConfigMap: ["amazon-vpc-cni"],
     CustomResourceDefinition: ["eniconfigs.crd.k8s.amazonaws.com"],
   },
   "kube-proxy": {
-    ...each("kube-proxy", "DaemonSet", "ServiceAccount"),
+    ...sameNameForKinds("kube-proxy", "DaemonSet", "ServiceAccount"),
     ConfigMap: ["kube-proxy", "kube-proxy-config"],
   },
   coredns: {
-    ...each("coredns", "Deployment", "PodDisruptionBudget", "ServiceAccount", "ConfigMap"),
-    ...each("system:coredns", "ClusterRole", "ClusterRoleBinding"),
+    ...sameNameForKinds("coredns", "Deployment", "PodDisruptionBudget", "ServiceAccount", "ConfigMap"),
+    ...sameNameForKinds("system:coredns", "ClusterRole", "ClusterRoleBinding"),
     Service: ["kube-dns"],
   },
-  "eks-pod-identity-agent": each("eks-pod-identity-agent", "DaemonSet"),
-  "eks-node-monitoring-agent": each("eks-node-monitoring-agent", "DaemonSet"),
+  "eks-pod-identity-agent": sameNameForKinds("eks-pod-identity-agent", "DaemonSet"),
+  "eks-node-monitoring-agent": sameNameForKinds("eks-node-monitoring-agent", "DaemonSet"),
   "aws-ebs-csi-driver": {
-    ...each("ebs-csi-controller", "Deployment", "PodDisruptionBudget"),
+    ...sameNameForKinds("ebs-csi-controller", "Deployment", "PodDisruptionBudget"),
     DaemonSet: ["ebs-csi-node", "ebs-csi-node-windows"],
     ServiceAccount: ["ebs-csi-controller-sa", "ebs-csi-node-sa"],
     ClusterRole: ["ebs-csi-node-role", ...EBS_SIDECARS.map((name) => `ebs-external-${name}-role`)],
@@ -35,15 +36,15 @@ export const ADDON_OBJECTS: Record<string, Names> = {
   },
 };
 
-const RBAC = /^(system:|eks:|cluster-admin$|admin$|edit$|view$|vpc-resource-controller-)/;
+const SYSTEM_RBAC_NAMES = /^(system:|eks:|cluster-admin$|admin$|edit$|view$|vpc-resource-controller-)/;
 
 /** The objects that Kubernetes and EKS create, by kind. Each pattern matches `NAME` or `NAMESPACE/NAME`. */
-const OF_THE_CLUSTER: Partial<Record<string, RegExp>> = {
+const SYSTEM_OBJECT_PATTERNS: Partial<Record<string, RegExp>> = {
   ServiceAccount: /\/default$/,
   Service: /^default\/kubernetes$|^kube-system\/eks-extension-metrics-api$/,
   ConfigMap: /\/kube-root-ca\.crt$|^kube-system\/(aws-auth|extension-apiserver-authentication)$/,
-  ClusterRole: RBAC,
-  ClusterRoleBinding: RBAC,
+  ClusterRole: SYSTEM_RBAC_NAMES,
+  ClusterRoleBinding: SYSTEM_RBAC_NAMES,
   Role: /^kube-(system|public)\/(system:|eks[:-]|extension-apiserver-)/,
   RoleBinding: /^kube-(system|public)\/(system:|eks[:-])/,
   StorageClass: /^gp2$/,
@@ -57,7 +58,7 @@ const OF_THE_CLUSTER: Partial<Record<string, RegExp>> = {
 /** Whether the cluster itself creates an object of this name. A manifest may change one, but it is never deleted. */
 export function isSystemObject({ kind, name, namespace }: { kind: string; name: string; namespace?: string }): boolean {
   if (kind === "Namespace") return BUILT_IN_NAMESPACES.includes(name);
-  if (OF_THE_CLUSTER[kind]?.test(namespace ? `${namespace}/${name}` : name)) return true;
+  if (SYSTEM_OBJECT_PATTERNS[kind]?.test(namespace ? `${namespace}/${name}` : name)) return true;
   const isAddons = Object.values(ADDON_OBJECTS).some((names) => names[kind]?.includes(name));
   return isAddons && (namespace ?? "kube-system") === "kube-system";
 }

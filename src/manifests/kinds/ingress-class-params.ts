@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 const strings = z.array(z.string());
 const attributes = z.array(z.strictObject({ key: z.string().min(1).max(256), value: z.string().max(1024) }));

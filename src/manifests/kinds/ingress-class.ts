@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 export const AUTO_MODE_ALB = "eks.amazonaws.com/alb";
 export const AUTO_MODE_NLB = "eks.amazonaws.com/nlb";

@@ -1,8 +1,8 @@
-import { z } from "zod";
+import * as z from "zod";
 
-const strings = z.record(z.string(), z.string());
+const stringMap = z.record(z.string(), z.string());
 // zod has no bound on a record's size, so this one holds only in the JSON Schema.
-const selectorTags = strings.meta({ maxProperties: 20 });
+const selectorTags = stringMap.meta({ maxProperties: 20 });
 
 const subnetTerms = z
   .array(
@@ -84,10 +84,10 @@ const kubelet = z.strictObject({
   idsPerPod: z.int().multipleOf(65536),
   singleProcessOOMKill: z.boolean(),
   eviction: z
-    .strictObject({ hard: strings, soft: strings, softGracePeriod: strings, maxPodGracePeriod: z.int() })
+    .strictObject({ hard: stringMap, soft: stringMap, softGracePeriod: stringMap, maxPodGracePeriod: z.int() })
     .partial(),
   logging: z.strictObject({ containerLogMaxSize: z.string(), containerLogMaxFiles: z.int().min(2) }).partial(),
-  cpuManager: z.strictObject({ policy: z.enum(["none", "static"]), policyOptions: strings }).partial(),
+  cpuManager: z.strictObject({ policy: z.enum(["none", "static"]), policyOptions: stringMap }).partial(),
   topologyManager: z
     .strictObject({
       policy: z.enum(["none", "best-effort", "restricted", "single-numa-node"]),
@@ -123,7 +123,7 @@ export const nodeClassSpec = z.strictObject({
   advancedSecurity: z.strictObject({ fips: z.boolean(), kernelLockdown: z.string() }).partial().optional(),
   advancedCompute: advancedCompute.partial().optional(),
   certificateBundles: z.array(z.strictObject({ name: z.string(), data: z.string() })).optional(),
-  tags: strings.optional(),
+  tags: stringMap.optional(),
 });
 export type NodeClassSpec = z.output<typeof nodeClassSpec>;
 

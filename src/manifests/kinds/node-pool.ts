@@ -1,17 +1,17 @@
-import { z } from "zod";
+import * as z from "zod";
 import { labelValue, qualifiedName } from "../../config/kubernetes-names";
-import { DURATION } from "../../eks/kubernetes/duration";
-import { QUANTITY } from "../../eks/kubernetes/quantity";
+import { DURATION_PATTERN } from "../../eks/kubernetes/duration";
+import { QUANTITY_PATTERN } from "../../eks/kubernetes/quantity";
 
 export const DEFAULT_EXPIRE_AFTER = "336h";
 
-const DURATION_WORDS = "a duration in whole hours, minutes and seconds, such as 48h or 1h30m";
-const durationOrNever = z.string().regex(/^((\d+[hms])+|Never)$/, DURATION_WORDS);
+const DURATION_DESCRIPTION = "a duration in whole hours, minutes and seconds, such as 48h or 1h30m";
+const durationOrNever = z.string().regex(/^((\d+[hms])+|Never)$/, DURATION_DESCRIPTION);
 
 /** Amounts by resource name. Kubernetes takes a whole number or a string here, never a fraction. */
 export const resourceList = z.record(
   z.string(),
-  z.union([z.int(), z.string().regex(QUANTITY, "a quantity such as 500m, 64 or 256Gi")]),
+  z.union([z.int(), z.string().regex(QUANTITY_PATTERN, "a quantity such as 500m, 64 or 256Gi")]),
 );
 
 const requirement = z.strictObject({
@@ -39,7 +39,7 @@ export const nodeTemplateSpec = z.strictObject({
   taints: z.array(taint).optional(),
   startupTaints: z.array(taint).optional(),
   expireAfter: durationOrNever.default(DEFAULT_EXPIRE_AFTER),
-  terminationGracePeriod: z.string().regex(DURATION, DURATION_WORDS).optional(),
+  terminationGracePeriod: z.string().regex(DURATION_PATTERN, DURATION_DESCRIPTION).optional(),
 });
 
 const budget = z.strictObject({
@@ -94,4 +94,4 @@ export type NodePoolSpec = z.output<typeof nodePoolSpec>;
 /** The grace period of a node whose pool sets none. It appears only on the NodeClaim. */
 export const DEFAULT_TERMINATION_GRACE_PERIOD = "24h";
 /** The most that `expireAfter` and the grace period may add up to: 21 days. */
-export const LONGEST_NODE_LIFE = "504h";
+export const MAX_NODE_LIFETIME = "504h";

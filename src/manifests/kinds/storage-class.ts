@@ -1,6 +1,6 @@
-import { z } from "zod";
+import * as z from "zod";
 import { annotationKey, labelKey } from "../../config/kubernetes-names";
-import type { Volume } from "../../eks/ebs";
+import type { EbsVolume } from "../../eks/ebs";
 
 export const AUTO_MODE_PROVISIONER = "ebs.csi.eks.amazonaws.com";
 
@@ -12,7 +12,7 @@ export function isEbsProvisioner(provisioner: unknown): boolean {
 }
 
 /** Describes the volumes that an EBS StorageClass creates. The driver ignores case in parameter names. */
-export function volumeOf({ provisioner, parameters }: Record<string, unknown>): Volume & { iopsPerGB?: number } {
+export function ebsVolumeOf({ provisioner, parameters }: Record<string, unknown>): EbsVolume & { iopsPerGB?: number } {
   const given = new Map(
     Object.entries(parameters ?? {}).map(([key, value]) => [
       key.toLowerCase(),
@@ -22,13 +22,15 @@ export function volumeOf({ provisioner, parameters }: Record<string, unknown>): 
   const numberAt = (key: string): number | undefined => Number(given.get(key)) || undefined;
   return {
     type: given.get("type") || (provisioner === "kubernetes.io/aws-ebs" ? "gp2" : "gp3"),
-    ...{ iops: numberAt("iops"), iopsPerGB: numberAt("iopspergb"), throughput: numberAt("throughput") },
+    iops: numberAt("iops"),
+    iopsPerGB: numberAt("iopspergb"),
+    throughput: numberAt("throughput"),
   };
 }
 
 const areDistinct = (items: string[]): boolean => new Set(items).size === items.length;
 
-const expressions = z
+const labelExpressions = z
   .array(z.strictObject({ key: labelKey, values: z.array(z.string()).min(1).refine(areDistinct, "each value once") }))
   .min(1)
   .refine((all) => areDistinct(all.map(({ key }) => key)), "each key once");
@@ -42,13 +44,13 @@ export const storageClassFields = {
   allowVolumeExpansion: z.boolean().optional(),
   mountOptions: z.array(z.string()).optional(),
   allowedTopologies: z
-    .array(z.strictObject({ matchLabelExpressions: expressions }))
+    .array(z.strictObject({ matchLabelExpressions: labelExpressions }))
     .refine((terms) => areDistinct(terms.map((term) => JSON.stringify(term))), "each term once")
     .optional(),
 };
 
-const flag = z.enum(["true", "false"]);
-const digits = z.string().regex(/^\d+$/, "a whole number in quotes");
+const booleanString = z.enum(["true", "false"]);
+const integerString = z.string().regex(/^\d+$/, "a whole number in quotes");
 
 /**
  * The `parameters` that Auto Mode's driver accepts. The API server does not validate them, so a mistake shows up as
@@ -56,13 +58,13 @@ const digits = z.string().regex(/^\d+$/, "a whole number in quotes");
  */
 export const EBS_PARAMETERS: Readonly<Record<string, z.ZodType>> = {
   type: z.enum(["gp3", "gp2", "io1", "io2", "sc1", "st1", "standard", "sbp1", "sbg1"]),
-  encrypted: flag,
+  encrypted: booleanString,
   kmsKeyId: z.string(),
-  iops: digits,
-  iopsPerGB: digits,
-  allowAutoIOPSPerGBIncrease: flag,
-  throughput: digits,
-  blockExpress: flag,
+  iops: integerString,
+  iopsPerGB: integerString,
+  allowAutoIOPSPerGBIncrease: booleanString,
+  throughput: integerString,
+  blockExpress: booleanString,
   "csi.storage.k8s.io/fstype": z.enum(["ext4", "xfs", "ext3", "ext2"]),
   // The older name of the fstype parameter, which the open-source driver still accepts.
   fsType: z.string(),
@@ -70,6 +72,6 @@ export const EBS_PARAMETERS: Readonly<Record<string, z.ZodType>> = {
   inodeSize: z.string(),
   bytesPerInode: z.string(),
   numberOfInodes: z.string(),
-  ext4BigAlloc: flag,
+  ext4BigAlloc: booleanString,
   ext4ClusterSize: z.string(),
 };

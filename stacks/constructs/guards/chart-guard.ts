@@ -2,17 +2,17 @@ import type { TerraformCondition, TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
 import { mapValues } from "es-toolkit/object/mapValues";
 import { withoutTokens } from "../../../src/data/tokens";
-import { KEEP_SUFFIX, OBJECT_TYPE } from "../../../src/eks/addresses";
-import { MOVED_APIS } from "../../../src/eks/kubernetes/removed-apis";
+import { KEEP_SUFFIX, OBJECT_RESOURCE_TYPE } from "../../../src/eks/terraform-addresses";
+import { SUCCESSOR_APIS } from "../../../src/eks/kubernetes/removed-apis";
 import { shortHash } from "../../../src/eks/names";
-import { forEach, onlyIf, plainData, plainResource, terraformName } from "../../hcl/blocks";
+import { forEach, onlyIf, rawDataSource, rawResource, terraformName } from "../../hcl/blocks";
 import { type Block, type Expr, tf } from "../../hcl/expression";
 import { literals } from "../../hcl/text";
 import type { ChartOptions } from "../chart-options";
 import { Component } from "../component";
-import { QUERY } from "../objects/object";
-import { describedObject, documentsIn } from "./chart-objects";
-import { listableKinds, listObjects } from "./live-objects";
+import { OBJECT_QUERY_ATTRIBUTES } from "../objects/object-identity";
+import { describeChartObject, yamlDocumentsOf } from "./chart-objects";
+import { listableKinds, listLiveObjects } from "./live-objects";
 import type { LossGuard } from "./loss-guard";
 import { claimsLostByScaleDown } from "./scale-down";
 
@@ -24,7 +24,7 @@ export interface ChartGuardProps {
   /** What the last deploy of this chart wrote as its `summary`, or an empty object. */
   deployed: Expr;
   /** A list of the objects, named as `allowLoss` names them, that must keep running if the chart drops them. */
-  staying: Expr;
+  objectsToKeep: Expr;
   kubernetesVersion?: Expr;
   /** Changes when a secret value of the chart is rotated, which counts as an edit. */
   secretVersionsHash?: Expr;
@@ -39,11 +39,11 @@ export interface ChartGuardProps {
 export class ChartGuard extends Component {
   readonly preconditions: TerraformCondition[] = [];
   /** Annotates the objects that must stay in the cluster when the chart drops them. The release must depend on it. */
-  readonly keep: TerraformResource;
+  readonly keepAnnotations: TerraformResource;
   /** Whether the release takes ownership of an object that was retained. */
   readonly takesOwnership: Expr;
   /** Whether the release adopts any object that already exists. A rollback would delete that object. */
-  readonly adopts: Expr;
+  readonly adoptsObjects: Expr;
   readonly summary: Record<string, unknown>;
   readonly isEdited: Expr;
   /**
@@ -59,29 +59,31 @@ export class ChartGuard extends Component {
     private readonly props: ChartGuardProps,
   ) {
     super(scope, id);
-    const { guard, name, chart, deployed, staying, secretVersionsHash } = props;
+    const { guard, name, chart, deployed, objectsToKeep, secretVersionsHash } = props;
     const { chart: source, repository, version, namespace, values, timeoutSeconds } = chart;
     const settingsHash = shortHash(
       withoutTokens(JSON.stringify([source, repository, version, namespace, values, timeoutSeconds])),
     );
     const hash = secretVersionsHash ? tf`format("%s-%s", ${settingsHash}, ${secretVersionsHash})` : settingsHash;
-    this.isEdited = this.named("edited", tf`try(${deployed}.hash, "") != ${hash}`);
+    this.isEdited = this.chartLocal("edited", tf`try(${deployed}.hash, "") != ${hash}`);
     this.template = this.render(values ?? {});
-    const rendered = this.rendered();
-    const live = (this.liveObjects = this.live());
-    const recorded = this.named("recorded", tf`try(${deployed}.objects, {})`);
+    const rendered = this.renderedObjects();
+    const live = (this.liveObjects = this.readLiveObjects());
+    const recorded = this.chartLocal("recorded", tf`try(${deployed}.objects, {})`);
     const isOwn = (object: Expr): Expr => tf`${object}.release == ${`${namespace}/${name}`}`;
-    const held = this.named(
+    const held = this.chartLocal(
       "held",
       tf`merge(${recorded}, {for id, object in ${live} : id => object if ${isOwn(tf`object`)} && object.hook == ""})`,
     );
-    const stays = tf`(contains(${staying}, object.id) || contains(${staying}, object.lossName))`;
-    this.keep = this.markToKeep(tf`{for id, object in ${held} : id => object if ${this.isEdited} && ${stays}}`);
+    const stays = tf`(contains(${objectsToKeep}, object.id) || contains(${objectsToKeep}, object.lossName))`;
+    this.keepAnnotations = this.addKeepAnnotations(
+      tf`{for id, object in ${held} : id => object if ${this.isEdited} && ${stays}}`,
+    );
 
     // A release that moves to another namespace is uninstalled first, so the loss is that of the whole chart.
     const isReinstalled = tf`try(${deployed}.namespace, ${namespace}) != ${namespace}`;
     const reinstalled = tf`[for name in ${[`chart/${name}`]} : name if ${isReinstalled}]`;
-    const protectedNow = this.named(
+    const protectedNow = this.chartLocal(
       "protected",
       tf`{for id, object in ${held} : id => object if ${this.isEdited} && object.isProtected && !(${isReinstalled})}`,
     );
@@ -97,14 +99,14 @@ export class ChartGuard extends Component {
     if (guard.protect) {
       const inPlace = tf`concat(${reinstalled}, ${lostBalancers}, ${remade}, ${scaledDown})`;
       this.preconditions.push(
-        guard.conditionAgainst(terraformName("chart", name, "dropped"), dropped),
-        guard.conditionAgainst(terraformName("chart", name, "changed"), inPlace, { canBeRetained: false }),
+        guard.lossPrecondition(terraformName("chart", name, "dropped"), dropped),
+        guard.lossPrecondition(terraformName("chart", name, "changed"), inPlace, { canBeRetained: false }),
       );
     }
 
-    // `takesOwnership` and `adopts` keep their values until the next edit, because a change would upgrade the release.
+    // `takesOwnership` and `adoptsObjects` keep their values until the next edit, because a change would upgrade the release.
     const untilEdited = (key: string, isTrueOf: Expr): Expr =>
-      this.named(
+      this.chartLocal(
         key,
         tf`${this.isEdited} ? anytrue([for id, object in ${rendered} : ${isTrueOf} if object.hook == "" && !can(${recorded}[id])])
           : try(${deployed}[${key}], false)`,
@@ -112,7 +114,7 @@ export class ChartGuard extends Component {
     const isRetained = tf`(contains(${guard.retain}, id) || contains(${guard.retain}, object.lossName))`;
     const exists = tf`try(can(${deployed}.hash) || !(${isOwn(tf`${live}[id]`)}), false) && can(${live}[id])`;
     this.takesOwnership = untilEdited("takes_ownership", isRetained);
-    this.adopts = untilEdited("adopts", tf`${isRetained} || ${exists}`);
+    this.adoptsObjects = untilEdited("adopts", tf`${isRetained} || ${exists}`);
     const objects = tf`{for id, object in ${rendered} : id => {for key, value in object : key => value if key != "spec"}
       if object.hook == ""}`;
     this.summary = {
@@ -120,11 +122,11 @@ export class ChartGuard extends Component {
       namespace,
       objects: tf`[${recorded}, ${objects}][${this.isEdited} ? 1 : 0]`,
       takes_ownership: this.takesOwnership,
-      adopts: this.adopts,
+      adopts: this.adoptsObjects,
     };
   }
 
-  private named(what: string, value: Expr): Expr {
+  private chartLocal(what: string, value: Expr): Expr {
     return this.local(terraformName("chart", this.props.name, what.replaceAll("_", "-")), value);
   }
 
@@ -132,29 +134,29 @@ export class ChartGuard extends Component {
   render(values: object, ...suffix: string[]): Block {
     const { name, chart: options, kubernetesVersion } = this.props;
     const { chart, repository, version, namespace } = options;
-    const template = plainData(this, "helm_template", terraformName("chart", name, ...suffix), {
+    const template = rawDataSource(this, "helm_template", terraformName("chart", name, ...suffix), {
       ...literals({ name, chart, repository, version, namespace }),
       values: [tf`jsonencode(${values})`],
       skip_tests: true,
-      api_versions: MOVED_APIS,
+      api_versions: SUCCESSOR_APIS,
       kube_version: kubernetesVersion,
     });
     return onlyIf(this.isEdited, template);
   }
 
   /** Returns the objects and hooks that the chart renders, by id. */
-  private rendered(): Expr {
+  private renderedObjects(): Expr {
     const { namespace } = this.props.chart;
-    const documents = documentsIn(tf`join("", ${this.template}[*].manifest)`);
-    const described = describedObject(tf`document`, tf`document.apiVersion`, tf`document.kind`, namespace);
+    const documents = yamlDocumentsOf(tf`join("", ${this.template}[*].manifest)`);
+    const described = describeChartObject(tf`document`, tf`document.apiVersion`, tf`document.kind`, namespace);
     const spec = tf`try(document.kind == "StatefulSet" ? document.spec : null, null)`;
     const objects = tf`[for document in ${documents} : merge(${described}, {spec = ${spec}})
       if can([document.apiVersion, document.kind, document.metadata.name])]`;
-    return this.named("rendered", tf`merge([for object in ${objects} : {(object.id) = object}]...)`);
+    return this.chartLocal("rendered", tf`merge([for object in ${objects} : {(object.id) = object}]...)`);
   }
 
   /** Returns the live objects that a release in this namespace could own, whoever created them, by id. */
-  private live(): Expr {
+  private readLiveObjects(): Expr {
     const { name, chart } = this.props;
     const { namespace } = chart;
     const labels = "app.kubernetes.io/managed-by=Helm";
@@ -164,22 +166,22 @@ export class ChartGuard extends Component {
       ...mapValues(listableKinds("namespaced"), (apiVersion, kind) => ({ kind, apiVersion, namespace })),
     };
     const due = tf`{for kind, query in ${queries} : kind => query if ${this.isEdited}}`;
-    const reads = listObjects(this, terraformName("chart", name), due);
-    const described = describedObject(tf`found`, tf`read.api_version`, tf`read.kind`, namespace);
+    const reads = listLiveObjects(this, terraformName("chart", name), due);
+    const described = describeChartObject(tf`found`, tf`read.api_version`, tf`read.kind`, namespace);
     const objects = tf`flatten([for read in ${reads} : [for found in read.objects : merge(${described}, {whole = found})]])`;
-    return this.named("live", tf`{for object in ${objects} : object.id => object}`);
+    return this.chartLocal("live", tf`{for object in ${objects} : object.id => object}`);
   }
 
   /**
    * Adds `helm.sh/resource-policy: keep` to the objects, so that an upgrade leaves them in the cluster. Objects that
    * are found not to exist are skipped, because the apply would create them.
    */
-  private markToKeep(objects: Expr): TerraformResource {
+  private addKeepAnnotations(objects: Expr): TerraformResource {
     const name = terraformName("chart", this.props.name) + KEEP_SUFFIX;
-    const wanted = this.named("staying", objects);
+    const wanted = this.chartLocal("staying", objects);
     // A Secret is not read, because its data would be kept in the state.
     const queries = tf`{for id, object in ${wanted} : id => object if object.kind != "Secret"}`;
-    const found = forEach(queries, plainData(this, "kubernetes_resources", name, QUERY));
+    const found = forEach(queries, rawDataSource(this, "kubernetes_resources", name, OBJECT_QUERY_ATTRIBUTES));
     const metadata = tf`{for key, value in ${{
       name: tf`each.value.name`,
       namespace: tf`each.value.namespace`,
@@ -188,7 +190,7 @@ export class ChartGuard extends Component {
     const body = { apiVersion: tf`each.value.apiVersion`, kind: tf`each.value.kind`, metadata };
     return forEach(
       tf`{for id, object in ${wanted} : id => object if try(length(${found}[id].objects) > 0, true)}`,
-      plainResource(this, OBJECT_TYPE, name, {
+      rawResource(this, OBJECT_RESOURCE_TYPE, name, {
         yaml_body: tf`jsonencode(${body})`,
         server_side_apply: true,
         wait_for_rollout: false,

@@ -4,7 +4,7 @@ import { BUILT_IN_KINDS, BUILT_IN_NAMESPACES, CLUSTER_SCOPED_KINDS } from "../..
 import { type Expr, tf } from "../../hcl/expression";
 
 /** Returns the YAML documents of a rendered chart, with each List replaced by its items. */
-export function documentsIn(manifest: Expr): Expr {
+export function yamlDocumentsOf(manifest: Expr): Expr {
   return tf`flatten([for text in split(${"\n---"}, ${manifest}) :
     [for document in [try(yamldecode(text), {})] : try(endswith(document.kind, "List") ? document.items : [][0], document)]])`;
 }
@@ -13,7 +13,7 @@ export function documentsIn(manifest: Expr): Expr {
  * Describes `object`, which belongs to a release in `namespace`. `id` identifies it uniquely, and `lossName` is its
  * name under `allowLoss`. The two differ for a custom object without a namespace, whose scope only its CRD defines.
  */
-export function describedObject(object: Expr, apiVersion: Expr, kind: Expr, namespace: string): Expr {
+export function describeChartObject(object: Expr, apiVersion: Expr, kind: Expr, namespace: string): Expr {
   const name = tf`tostring(${object}.metadata.name)`;
   const given = tf`try(coalesce(${object}.metadata.namespace), "")`;
   const actual = tf`(contains(${CLUSTER_SCOPED_KINDS}, ${kind}) ? "" : coalesce(${given}, ${namespace}))`;

@@ -1,16 +1,16 @@
 import type { Construct } from "constructs";
-import { WILL_DRAIN } from "../../../src/eks/addresses";
+import { WILL_DRAIN_VARIABLE } from "../../../src/eks/terraform-addresses";
 import { DRAINED_TAG } from "../../../src/eks/node-groups";
-import { UNDRAINED_GROUP } from "../../../src/eks/refusals";
-import { NamedBlock, plainData, terraformData } from "../../hcl/blocks";
+import { UNDRAINED_GROUP_MESSAGE } from "../../../src/eks/refusal-messages";
+import { NamedBlock, rawDataSource, terraformData } from "../../hcl/blocks";
 import { type Block, type Expr, tf } from "../../hcl/expression";
 import { Component, referenceTo } from "../component";
-import type { LiveGroups } from "../node-groups/live-groups";
+import type { LiveNodeGroups } from "../node-groups/live-groups";
 
 export interface DrainGuardProps {
-  live: LiveGroups;
+  live: LiveNodeGroups;
   /** The AWS names of the node groups that are kept. */
-  keep: Expr;
+  keptGroupNames: Expr;
   /** The capacity that must exist before any node is drained. */
   dependsOn: Block[];
 }
@@ -22,18 +22,18 @@ export interface DrainGuardProps {
  * with both groups running.
  */
 export class DrainGuard extends Component {
-  constructor(scope: Construct, id: string, { live, keep, dependsOn }: DrainGuardProps) {
+  constructor(scope: Construct, id: string, { live, keptGroupNames, dependsOn }: DrainGuardProps) {
     super(scope, id);
     const leaving = this.local(
       "leaving_groups",
-      tf`[for group in ${live.all} : group if !contains(${keep}, group.name)]`,
+      tf`[for group in ${live.all} : group if !contains(${keptGroupNames}, group.name)]`,
     );
     // An EC2 filter needs at least one value, and "-" matches nothing.
     const scalingGroups = tf`concat(["-"], flatten([for group in ${leaving} :
       try(group.managed.resources[0].autoscaling_groups[*].name, [group.name])]))`;
     const instances = (name: string, ...more: object[]): Expr => {
       const filter = [{ name: "tag:aws:autoscaling:groupName", values: scalingGroups }, ...more];
-      return tf`${plainData(this, "aws_instances", name, { filter, instance_state_names: ["pending", "running"] })}.ids`;
+      return tf`${rawDataSource(this, "aws_instances", name, { filter, instance_state_names: ["pending", "running"] })}.ids`;
     };
     // Only a drain of today or yesterday counts, because nodes may have been uncordoned since an older one.
     const days = tf`[for ago in ["0h", "-24h"] : formatdate("YYYY-MM-DD", timeadd(plantimestamp(), ago))]`;
@@ -41,12 +41,16 @@ export class DrainGuard extends Component {
     const undrained = this.local("undrained_nodes", tf`length(setsubtract(${instances("leaving")}, ${drained}))`);
 
     const description = "Refuse the deletion of an undrained group at apply, not at plan";
-    const willDrain = new NamedBlock(this, "variable", WILL_DRAIN, { type: "bool", default: false, description });
+    const willDrain = new NamedBlock(this, "variable", WILL_DRAIN_VARIABLE, {
+      type: "bool",
+      default: false,
+      description,
+    });
     // `timestamp()` is unknown at plan, so it defers the check to the apply.
     const condition = tf`${undrained} == 0 || (${referenceTo(willDrain)} ? timestamp() == "" : false)`;
     const commands = tf`join("", [for group in ${leaving} : format(${"\n  npx ekstack drain %s"}, group.name)])`;
-    const errorMessage = tf`format(${`${UNDRAINED_GROUP} Run \`npx ekstack deploy\`, which drains first. Or run this, and deploy again:%s`}, ${commands})`;
+    const errorMessage = tf`format(${`${UNDRAINED_GROUP_MESSAGE} Run \`npx ekstack deploy\`, which drains first. Or run this, and deploy again:%s`}, ${commands})`;
     const lifecycle = { precondition: [{ condition: condition.text, errorMessage: errorMessage.text }] };
-    terraformData(this, "drained", { input: tf`${{ groups: keep, undrained }}` }, { dependsOn, lifecycle });
+    terraformData(this, "drained", { input: tf`${{ groups: keptGroupNames, undrained }}` }, { dependsOn, lifecycle });
   }
 }

@@ -1,8 +1,8 @@
 import { Lazy, type TerraformCondition, TerraformOutput, type TerraformResource, TerraformStack } from "cdktf";
 import type { Construct } from "constructs";
-import { LOSS_RECORDS, PROTECTED_OUTPUT, recordAddress } from "../../../src/eks/addresses";
-import { isResourceAddress, normalizedNames, objectNamed } from "../../../src/eks/kubernetes/loss";
-import { lossMessage } from "../../../src/eks/refusals";
+import { PROTECTION_RECORDS, PROTECTED_OUTPUT, recordAddress } from "../../../src/eks/terraform-addresses";
+import { isResourceAddress, normalizeLossNames, parseObjectLossName } from "../../../src/eks/kubernetes/loss-names";
+import { formatLossMessage } from "../../../src/eks/refusal-messages";
 import { addBlocks, forEach, NamedBlock, terraformData } from "../../hcl/blocks";
 import { type Expr, tf } from "../../hcl/expression";
 import { Component, referenceTo } from "../component";
@@ -23,9 +23,9 @@ export interface LossGuardProps extends LossPolicy {
   readonly losesAutoMode?: boolean;
 }
 
-type RecordKind = keyof typeof LOSS_RECORDS;
+type RecordKind = keyof typeof PROTECTION_RECORDS;
 
-const LISTS = { lines: "%[1]s", allowLoss: "%[2]s", flags: "%[3]s", retain: "%[4]s" };
+const LOSS_MESSAGE_FORMAT_ARGS = { lines: "%[1]s", allowLoss: "%[2]s", flags: "%[3]s", retain: "%[4]s" };
 
 /**
  * Refuses a plan that would delete something protected. `prevent_destroy` has no effect once its resource is removed
@@ -40,7 +40,7 @@ export class LossGuard extends Component {
   readonly allowLoss: readonly string[];
   readonly retain: readonly string[];
   /** The names that are listed under `allowLoss` or `retain`. */
-  readonly released: readonly string[];
+  readonly unprotectedNames: readonly string[];
 
   /** Each item maps a protected name to a hash of the settings that cannot change without a replacement. */
   private readonly current: Expr[] = [];
@@ -55,9 +55,9 @@ export class LossGuard extends Component {
   ) {
     super(scope, id);
     this.protect = props.protect ?? true;
-    this.allowLoss = normalizedNames(props.allowLoss ?? []);
-    this.retain = normalizedNames(props.retain ?? []);
-    this.released = normalizedNames([...this.allowLoss, ...this.retain]);
+    this.allowLoss = normalizeLossNames(props.allowLoss ?? []);
+    this.retain = normalizeLossNames(props.retain ?? []);
+    this.unprotectedNames = normalizeLossNames([...this.allowLoss, ...this.retain]);
     if (props.deployedOutputs) this.check = this.compareWith(props.deployedOutputs);
   }
 
@@ -66,10 +66,10 @@ export class LossGuard extends Component {
    * that a failed deploy cannot leave them unguarded. A changed hash counts as a replacement.
    */
   record(scope: Construct, kind: RecordKind, hashes: Expr, preventDestroy = this.protect): TerraformResource {
-    const released = this.released.filter((name) => recordKindOf(name) === kind);
+    const released = this.unprotectedNames.filter((name) => recordKindOf(name) === kind);
     const attributes = kind === "profiles" ? { triggers_replace: tf`each.value` } : {};
     const meta = { lifecycle: { preventDestroy }, dependsOn: this.check && [this.check] };
-    const record = terraformData(scope, LOSS_RECORDS[kind], attributes, meta);
+    const record = terraformData(scope, PROTECTION_RECORDS[kind], attributes, meta);
     const moved = released.map((name) => ({
       from: tf`${record}[${name}]`.source,
       to: recordAddress("allowed_loss") + tf`[${name}]`.source,
@@ -91,12 +91,12 @@ export class LossGuard extends Component {
   }
 
   /** Returns a precondition that fails if `names` has a name that `allowLoss` does not list. */
-  conditionAgainst(id: string, names: Expr, { canBeRetained = true } = {}): TerraformCondition {
+  lossPrecondition(id: string, names: Expr, { canBeRetained = true } = {}): TerraformCondition {
     const lost = this.local(`${id}_losses`, tf`sort(setsubtract(${names}, ${this.allowLoss}))`);
     const retainable = tf`[for name in ${lost} : name if ${canBeRetained} && !startswith(name, "FargateProfile/")]`;
     const joined = ["\n  ", ", ", " --allow-loss "].map((separator) => tf`join(${separator}, ${lost})`);
-    const withRetain = tf`format(${lossMessage(LISTS)}, concat(${joined}, [join(", ", ${retainable})])...)`;
-    const withoutRetain = tf`format(${lossMessage({ ...LISTS, retain: undefined })}, ${joined}...)`;
+    const withRetain = tf`format(${formatLossMessage(LOSS_MESSAGE_FORMAT_ARGS)}, concat(${joined}, [join(", ", ${retainable})])...)`;
+    const withoutRetain = tf`format(${formatLossMessage({ ...LOSS_MESSAGE_FORMAT_ARGS, retain: undefined })}, ${joined}...)`;
     return {
       condition: tf`length(${lost}) == 0`.text,
       errorMessage: tf`length(${retainable}) > 0 ? ${withRetain} : ${withoutRetain}`.text,
@@ -120,13 +120,13 @@ export class LossGuard extends Component {
         if try(${current}[name], null) != hash && !contains(flatten(${[this.retain, ...this.exempt]}), name)
         && !(${this.props.losesAutoMode ?? false} && startswith(name, "NodePool/"))]`,
     );
-    const precondition = this.protect ? [this.conditionAgainst("recorded", removed)] : undefined;
+    const precondition = this.protect ? [this.lossPrecondition("recorded", removed)] : undefined;
     return terraformData(this, "loss_check", {}, { lifecycle: { precondition } });
   }
 }
 
 /** Returns the names with empty hashes, for a `LossGuard.record` in which only a removal counts as a loss. */
-export function withoutHashes(names: readonly string[] | Expr): Expr {
+export function withEmptyHashes(names: readonly string[] | Expr): Expr {
   return tf`{for name in distinct(${names}) : name => ""}`;
 }
 
@@ -135,5 +135,5 @@ function recordKindOf(name: string): RecordKind | undefined {
   if (name.startsWith("FargateProfile/")) return "profiles";
   if (name.startsWith("NodePool/")) return "pools";
   if (isResourceAddress(name)) return "resources";
-  return objectNamed(name) && "objects";
+  return parseObjectLossName(name) && "objects";
 }

@@ -3,13 +3,13 @@ import type { Construct } from "constructs";
 import { partition } from "es-toolkit/array/partition";
 import { valueAt } from "../../../src/data/values";
 import { isDisposableObject } from "../../../src/eks/disposable";
-import { lossNameOf } from "../../../src/eks/kubernetes/loss";
+import { lossNameOf } from "../../../src/eks/kubernetes/loss-names";
 import type { KubernetesObject } from "../../../src/eks/kubernetes/object";
-import { forEach, plainData } from "../../hcl/blocks";
+import { forEach, rawDataSource } from "../../hcl/blocks";
 import { type Expr, tf } from "../../hcl/expression";
 import { Component } from "../component";
-import { OUR_FIELDS, QUERY, queryOf, resourceNameOf } from "../objects/object";
-import { type LossGuard, withoutHashes } from "./loss-guard";
+import { OUR_MANAGED_FIELDS, OBJECT_QUERY_ATTRIBUTES, objectQueryOf, resourceNameOf } from "../objects/object-identity";
+import { type LossGuard, withEmptyHashes } from "./loss-guard";
 import { claimsLostByScaleDown } from "./scale-down";
 
 export interface ObjectGuardProps {
@@ -29,15 +29,15 @@ export class ObjectGuard extends Component {
     const [pools, others] = partition(protectedObjects, ({ kind }) => kind === "NodePool");
     const keepsPools = guard.protect && !guard.props.losesAutoMode;
     this.records = {
-      objects: guard.record(this, "objects", withoutHashes(others.map(lossNameOf))),
-      pools: guard.record(this, "pools", withoutHashes(pools.map(lossNameOf)), keepsPools),
+      objects: guard.record(this, "objects", withEmptyHashes(others.map(lossNameOf))),
+      pools: guard.record(this, "pools", withEmptyHashes(pools.map(lossNameOf)), keepsPools),
     };
   }
 
   /**
    * Returns the `terraform_data` records that the object must depend on, so that no failed deploy leaves it unguarded.
    */
-  recordOf(object: KubernetesObject): TerraformResource[] {
+  guardRecordsOf(object: KubernetesObject): TerraformResource[] {
     return this.protects(object) ? [this.records[object.kind === "NodePool" ? "pools" : "objects"]] : [];
   }
 
@@ -45,21 +45,24 @@ export class ObjectGuard extends Component {
    * Whether the object needs `prevent_destroy`. An interrupt can taint a resource, and Terraform would then delete the
    * object to recreate it.
    */
-  preventsReplacing(object: KubernetesObject): boolean {
+  needsPreventDestroy(object: KubernetesObject): boolean {
     return this.guard.protect && (this.protects(object) || object.kind === "NodeClass");
   }
 
   /** Returns the preconditions for applying `body`, which is the object as it is sent to the API server. */
-  conditionsOf(object: KubernetesObject, body: Expr): TerraformCondition[] | undefined {
+  preconditionsOf(object: KubernetesObject, body: Expr): TerraformCondition[] | undefined {
     const policy = valueAt(object.object, ["spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"]);
     if (object.kind !== "StatefulSet" || policy !== "Delete" || !this.guard.protect) return undefined;
     const name = resourceNameOf(object);
-    const read = forEach(tf`{live = ${queryOf(object)}}`, plainData(this, "kubernetes_resources", name, QUERY));
+    const read = forEach(
+      tf`{live = ${objectQueryOf(object)}}`,
+      rawDataSource(this, "kubernetes_resources", name, OBJECT_QUERY_ATTRIBUTES),
+    );
     // If a field's only manager stops sending it, the field is reset to its default, which is one replica.
-    const wasOurs = tf`anytrue([for ours in ${OUR_FIELDS} : can(ours.fieldsV1["f:spec"]["f:replicas"])])`;
+    const wasOurs = tf`anytrue([for ours in ${OUR_MANAGED_FIELDS} : can(ours.fieldsV1["f:spec"]["f:replicas"])])`;
     const replicas = tf`try(${body}.spec.replicas, ${wasOurs} ? 1 : live.spec.replicas)`;
     const lost = tf`flatten([for live in ${read}["live"].objects : ${claimsLostByScaleDown(tf`${body}.spec`, replicas)}])`;
-    return [this.guard.conditionAgainst(name, lost, { canBeRetained: false })];
+    return [this.guard.lossPrecondition(name, lost, { canBeRetained: false })];
   }
 
   private protects(object: KubernetesObject): boolean {

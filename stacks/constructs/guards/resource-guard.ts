@@ -1,20 +1,25 @@
 import type { Construct } from "constructs";
 import { valueAt } from "../../../src/data/values";
 import { Failure } from "../../../src/diagnostics/failure";
-import { ADDRESS, LOSS_RECORDS, PROTECTED_RESOURCES_LOCAL, recordAddress } from "../../../src/eks/addresses";
+import {
+  TERRAFORM_ADDRESS,
+  PROTECTION_RECORDS,
+  PROTECTED_RESOURCES_LOCAL,
+  recordAddress,
+} from "../../../src/eks/terraform-addresses";
 import { isDisposableResource } from "../../../src/eks/disposable";
-import { isResourceAddress } from "../../../src/eks/kubernetes/loss";
+import { isResourceAddress } from "../../../src/eks/kubernetes/loss-names";
 import { shortHash } from "../../../src/eks/names";
 import { Expr, tf } from "../../hcl/expression";
 import { Component } from "../component";
-import { type LossGuard, withoutHashes } from "./loss-guard";
+import { type LossGuard, withEmptyHashes } from "./loss-guard";
 
-type Body = { lifecycle?: object; depends_on?: string[]; count?: unknown };
+type ResourceBody = { lifecycle?: object; depends_on?: string[]; count?: unknown };
 
 /** The parts of a stack's JSON that this guard reads and writes. */
-export interface GuardedJson {
-  resource: Record<string, Record<string, Body>>;
-  module?: Record<string, Body>;
+export interface GuardedStackJson {
+  resource: Record<string, Record<string, ResourceBody>>;
+  module?: Record<string, ResourceBody>;
   locals: Record<string, unknown>;
   moved?: { from: string; to: string }[];
   removed?: { from: string; lifecycle?: { destroy?: boolean } }[];
@@ -39,19 +44,19 @@ export class ResourceGuard extends Component {
     private readonly props: ResourceGuardProps,
   ) {
     super(scope, id);
-    props.guard.record(this, "resources", withoutHashes(new Expr(`local.${PROTECTED_RESOURCES_LOCAL}`)));
+    props.guard.record(this, "resources", withEmptyHashes(new Expr(`local.${PROTECTED_RESOURCES_LOCAL}`)));
     props.guard.addExempt(new Expr(`local.${EXEMPT_LOCAL}`));
   }
 
   /** `guardedElsewhere` has the addresses of the resources that are protected under another name. */
-  applyTo(json: GuardedJson, guardedElsewhere: ReadonlySet<string>): void {
+  applyTo(json: GuardedStackJson, guardedElsewhere: ReadonlySet<string>): void {
     const { guard, adoptedRoles } = this.props;
     const renamedOrForgotten = [
       ...(json.moved ?? []).map(({ from }) => from),
       ...(json.removed ?? []).filter(({ lifecycle }) => lifecycle?.destroy === false).map(({ from }) => from),
     ];
-    for (const address of new Set(guard.retain.filter(isResourceAddress).flatMap(withAttachments)))
-      retain(json, address);
+    for (const address of new Set(guard.retain.filter(isResourceAddress).flatMap(withPolicyAttachments)))
+      retainResource(json, address);
 
     const addresses = Object.keys(json.module ?? {}).map((name) => `module.${name}`);
     for (const [type, resources] of Object.entries(json.resource)) {
@@ -59,7 +64,7 @@ export class ResourceGuard extends Component {
         const address = `${type}.${name}`;
         // A role with a count is created by the stack, even if it has the name of an adopted role.
         const isDisposable = isDisposableResource(type, body, body.count === undefined ? adoptedRoles : []);
-        if (isDisposable || address === ADDRESS.cluster || guardedElsewhere.has(address)) continue;
+        if (isDisposable || address === TERRAFORM_ADDRESS.cluster || guardedElsewhere.has(address)) continue;
         addresses.push(address);
         const isReleased = guard.allowLoss.some((entry) => entry.replace(/\[.*/, "") === address);
         if (guard.protect && !isReleased) body.lifecycle = { ...body.lifecycle, prevent_destroy: true };
@@ -70,10 +75,12 @@ export class ResourceGuard extends Component {
     const exempt = [...new Set(renamedOrForgotten)].filter(
       (address) => !/^(terraform_data|kubernetes_manifest|kubectl_manifest)\./.test(address),
     );
-    const unlisted = exempt.filter((address) => !addresses.includes(address) && !guard.released.includes(address));
+    const unlisted = exempt.filter(
+      (address) => !addresses.includes(address) && !guard.unprotectedNames.includes(address),
+    );
     for (const address of unlisted) {
       const key = tf`[${address}]`.source;
-      const move = { from: recordAddress(LOSS_RECORDS.resources) + key, to: recordAddress("allowed_loss") + key };
+      const move = { from: recordAddress(PROTECTION_RECORDS.resources) + key, to: recordAddress("allowed_loss") + key };
       (json.moved ??= []).push(move);
     }
     json.locals[PROTECTED_RESOURCES_LOCAL] = addresses.sort();
@@ -82,13 +89,13 @@ export class ResourceGuard extends Component {
 }
 
 /** Adds a role's policy attachments to its address. A retained role would be useless without its policies. */
-function withAttachments(address: string): string[] {
+function withPolicyAttachments(address: string): string[] {
   const name = /^aws_iam_role\.([\w-]+)$/.exec(address)?.[1];
   return name ? [address, `aws_iam_role_policy_attachment.${name}`] : [address];
 }
 
 /** Removes the resource from the state without deleting it, and from the JSON if the app still declares it. */
-function retain(json: GuardedJson, address: string): void {
+function retainResource(json: GuardedStackJson, address: string): void {
   const [type = "", name = "", key] = address.split(/[.[]/);
   if (json.removed?.some((block) => block.from === address)) return;
   // The resource is first moved to a separate address. A `removed` block cannot name one instance, and Terraform

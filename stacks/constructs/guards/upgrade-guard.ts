@@ -1,5 +1,5 @@
 import type { Construct } from "constructs";
-import { UPGRADE_CHECKED } from "../../../src/eks/addresses";
+import { UPGRADE_CHECKED_VARIABLE } from "../../../src/eks/terraform-addresses";
 import { UPGRADE_CHECK_ENV, type UpgradeCheckInput } from "../../../src/eks/upgrade-check";
 import { NamedBlock, terraformData } from "../../hcl/blocks";
 import { addressOf, tf } from "../../hcl/expression";
@@ -33,7 +33,11 @@ export class UpgradeGuard extends Component {
       return;
     }
     const description = "Whoever runs the plan has asked EKS what stands in the way of the upgrade";
-    const isChecked = new NamedBlock(this, "variable", UPGRADE_CHECKED, { type: "bool", default: false, description });
+    const isChecked = new NamedBlock(this, "variable", UPGRADE_CHECKED_VARIABLE, {
+      type: "bool",
+      default: false,
+      description,
+    });
     cluster.lifecycle?.precondition?.push({
       condition: tf`${staysAtVersion} || ${referenceTo(isChecked)}`.text,
       errorMessage: `A run on Terraform Cloud cannot read EKS's upgrade insights. Upgrade with \`npx ekstack deploy\`, which does. Or read them in \`npx ekstack plan\`, and add to the config:\n  waivers: [{rule: upgrade-unchecked, object: Version/${version}, reason: the plan was read}]`,

@@ -1,10 +1,14 @@
 // The addresses that objects had in the state of earlier releases.
 import type { Construct } from "constructs";
-import { DELETION_SUFFIX, FORMAT_1_OBJECT_TYPE, OBJECT_TYPE } from "../../../src/eks/addresses";
-import { addBlocks, forget } from "../../hcl/blocks";
-import { type IdentifiedObject, isBuiltIn, resourceNameOf, spelledName } from "../objects/object";
+import {
+  DELETION_SUFFIX,
+  FORMAT_1_OBJECT_RESOURCE_TYPE,
+  OBJECT_RESOURCE_TYPE,
+} from "../../../src/eks/terraform-addresses";
+import { addBlocks, removeFromState } from "../../hcl/blocks";
+import { type IdentifiedObject, isBuiltInKind, resourceNameOf, fullResourceNameOf } from "../objects/object-identity";
 
-function asWritten(object: IdentifiedObject): IdentifiedObject {
+function withWrittenNamespace(object: IdentifiedObject): IdentifiedObject {
   return { ...object, namespace: object.writtenNamespace };
 }
 
@@ -13,13 +17,15 @@ function asWritten(object: IdentifiedObject): IdentifiedObject {
  * current resources take them over.
  */
 export function forgetFormat1Objects(scope: Construct, objects: readonly IdentifiedObject[]): void {
-  const addresses = objects.map((object) => `${FORMAT_1_OBJECT_TYPE}.${spelledName(asWritten(object))}`);
-  forget(scope, addresses);
+  const addresses = objects.map(
+    (object) => `${FORMAT_1_OBJECT_RESOURCE_TYPE}.${fullResourceNameOf(withWrittenNamespace(object))}`,
+  );
+  removeFromState(scope, addresses);
 }
 
 /** Returns the name that state of format 2 has for the resource that deletes a custom object. */
 export function format2DeletionName(object: IdentifiedObject): string {
-  return resourceNameOf(asWritten(object)) + DELETION_SUFFIX;
+  return resourceNameOf(withWrittenNamespace(object)) + DELETION_SUFFIX;
 }
 
 /**
@@ -27,13 +33,13 @@ export function format2DeletionName(object: IdentifiedObject): string {
  * namespace that the manifest gave.
  */
 export function moveFormat2Object(scope: Construct, object: IdentifiedObject, deletionName: string): void {
-  if (isBuiltIn(object)) return;
+  if (isBuiltInKind(object)) return;
   const moves = [
-    [resourceNameOf(asWritten(object)), resourceNameOf(object)],
+    [resourceNameOf(withWrittenNamespace(object)), resourceNameOf(object)],
     [format2DeletionName(object), deletionName],
   ];
   const blocks = moves
     .filter(([from, to]) => from !== to)
-    .map(([from, to]) => ({ from: `${OBJECT_TYPE}.${from}`, to: `${OBJECT_TYPE}.${to}` }));
+    .map(([from, to]) => ({ from: `${OBJECT_RESOURCE_TYPE}.${from}`, to: `${OBJECT_RESOURCE_TYPE}.${to}` }));
   addBlocks(scope, "moved", blocks);
 }

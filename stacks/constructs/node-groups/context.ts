@@ -1,7 +1,7 @@
 import type { Cluster } from "../cluster";
 
 /** The settings that all node groups share. */
-export interface GroupContext {
+export interface NodeGroupContext {
   readonly cluster: Cluster;
   /** Tags for instances, volumes and Auto Scaling groups, which the provider's default tags miss. @default none */
   readonly tags?: Record<string, string>;

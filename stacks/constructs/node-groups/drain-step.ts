@@ -1,13 +1,13 @@
 import type { TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
-import type { RecordName } from "../../../src/eks/addresses";
+import type { RecordName } from "../../../src/eks/terraform-addresses";
 import { DEFAULTS } from "../../../src/eks/defaults";
 import { DRAIN_STEP_ENV, type DrainStepInput } from "../../../src/eks/drain-step";
 import type { ClusterId } from "../../../src/eks/names";
 import { terraformData } from "../../hcl/blocks";
 import { type Block, Expr, tf } from "../../hcl/expression";
 import { Component } from "../component";
-import type { Groups } from "./group-resource";
+import type { NodeGroupResource } from "./group-resource";
 
 export interface DrainOptions {
   /** How long to wait for new nodes, or for the pods of one old node. @default 900 */
@@ -21,13 +21,13 @@ export interface DrainOptions {
 
 export interface DrainStepProps extends DrainOptions {
   cluster: ClusterId;
-  managed: Groups;
-  selfManaged: Groups;
+  managed: NodeGroupResource;
+  selfManaged: NodeGroupResource;
   /** The AWS names of the node groups that are kept. */
-  keep: Expr;
+  keptGroupNames: Expr;
   owner: Expr;
   /** True in the first deploy of a stack without groups, which thus needs neither Node nor the cluster's API. */
-  isNeedless: Expr;
+  isSkipped: Expr;
   /** What the drain needs besides the groups: the deployer's access, and other capacity. */
   dependsOn: Block[];
 }
@@ -41,8 +41,8 @@ export class DrainStep extends Component {
   constructor(scope: Construct, id: string, props: DrainStepProps) {
     super(scope, id);
     const target = { name: props.cluster.name, region: props.cluster.region };
-    const workOf = ({ resource, instances }: Groups, attribute: string): object[] =>
-      instances.map(({ key, work }) => ({ ...work, name: tf`${resource}[${key}].${new Expr(attribute)}` }));
+    const workOf = ({ resource, instances }: NodeGroupResource, attribute: string): object[] =>
+      instances.map(({ key, drainWork }) => ({ ...drainWork, name: tf`${resource}[${key}].${new Expr(attribute)}` }));
     const groups = this.local(
       "group_work",
       tf`${[...workOf(props.managed, "node_group_name"), ...workOf(props.selfManaged, "name")]}`,
@@ -52,7 +52,7 @@ export class DrainStep extends Component {
     );
     const triggers_replace = this.local(
       "drain_triggers",
-      tf`concat(${props.keep}, [for trigger in ${triggers} : trigger if trigger != ""])`,
+      tf`concat(${props.keptGroupNames}, [for trigger in ${triggers} : trigger if trigger != ""])`,
     );
     const {
       owner,
@@ -63,7 +63,7 @@ export class DrainStep extends Component {
     } = props;
     const step = (name: RecordName, dependsOn: Block[]): TerraformResource => {
       const run = {
-        command: tf`${props.isNeedless} ? "exit 0" : ${command}`,
+        command: tf`${props.isSkipped} ? "exit 0" : ${command}`,
         environment: {
           [DRAIN_STEP_ENV]: tf`jsonencode(${{ target: { ...target, accountId, assumeRole }, owner, groups, timeoutSeconds }})`,
         },

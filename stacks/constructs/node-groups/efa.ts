@@ -1,6 +1,6 @@
 import type { Construct } from "constructs";
-import { networkCardsOf, type NodeGroup } from "../../../src/eks/resolve-group";
-import { because, plainResource } from "../../hcl/blocks";
+import { networkCardsOf, type NodeGroup } from "../../../src/eks/resolve-node-group";
+import { withReason, rawResource } from "../../hcl/blocks";
 import { type Block, type Expr, tf } from "../../hcl/expression";
 import type { Cluster } from "../cluster";
 import { Component } from "../component";
@@ -12,9 +12,9 @@ export class EfaSecurityGroup extends Component {
 
   constructor(scope: Construct, id: string, { name, network }: Cluster) {
     super(scope, id);
-    const group = because(
+    const group = withReason(
       "EFA's traffic is not IP, and passes only where a group allows everything from and to itself.",
-      plainResource(this, "aws_security_group", "efa", {
+      rawResource(this, "aws_security_group", "efa", {
         name: `${name}-efa`,
         description: "EFA between nodes",
         vpc_id: network.vpcId,
@@ -24,7 +24,7 @@ export class EfaSecurityGroup extends Component {
     this.id = tf`${group}.id`;
     const rule = { security_group_id: this.id, referenced_security_group_id: this.id, ip_protocol: "-1" };
     this.rules = ["ingress", "egress"].map((way) =>
-      plainResource(this, `aws_vpc_security_group_${way}_rule`, "efa", { ...rule, description: "EFA between nodes" }),
+      rawResource(this, `aws_vpc_security_group_${way}_rule`, "efa", { ...rule, description: "EFA between nodes" }),
     );
   }
 }
@@ -40,8 +40,11 @@ export function efaInterfaces({ instanceTypes }: NodeGroup, primary: object, sec
     interface_type: efas < cards ? "interface" : "efa",
   };
   const others = Array.from({ length: Math.min(cards - 1, efas) }, (_, index) => ({
-    ...{ device_index: 1, network_card_index: index + 1, interface_type: "efa-only" },
-    ...{ security_groups: [securityGroup], delete_on_termination: "true" },
+    device_index: 1,
+    network_card_index: index + 1,
+    interface_type: "efa-only",
+    security_groups: [securityGroup],
+    delete_on_termination: "true",
   }));
   return [first, ...others];
 }

@@ -4,12 +4,12 @@ import { isRecord, valueAt } from "../../../src/data/values";
 import { Failure } from "../../../src/diagnostics/failure";
 import { tf } from "../../hcl/expression";
 import type { Role } from "../role";
-import type { Groups, PlannedGroup } from "./group-resource";
+import type { NodeGroupResource, PlannedNodeGroup } from "./group-resource";
 
 export interface NodeGroupInstanceProps {
-  planned: PlannedGroup;
+  planned: PlannedNodeGroup;
   /** All groups of its type. */
-  groups: Groups;
+  groups: NodeGroupResource;
 }
 
 /** One node group. In Terraform it is an instance of a resource that all groups of its type share. */
@@ -21,12 +21,15 @@ export class NodeGroupInstance extends Construct {
   readonly role?: Role;
   /** Absent if the group has no launch template, or uses one of your own. */
   readonly launchTemplate?: TerraformResource;
-  private readonly groups: Groups;
+  private readonly groups: NodeGroupResource;
 
   constructor(scope: Construct, id: string, { planned, groups }: NodeGroupInstanceProps) {
     super(scope, id);
-    [this.key, this.type, this.groups] = [planned.group.key, planned.group.type, groups];
-    [this.role, this.launchTemplate] = [planned.role.role, planned.template?.resource];
+    this.key = planned.group.key;
+    this.type = planned.group.type;
+    this.groups = groups;
+    this.role = planned.role.role;
+    this.launchTemplate = planned.template?.resource;
   }
 
   /**

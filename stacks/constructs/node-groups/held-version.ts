@@ -1,7 +1,7 @@
 import { type Expr, tf } from "../../hcl/expression";
-import type { PlannedGroup } from "./group-resource";
+import type { PlannedNodeGroup } from "./group-resource";
 
-interface Wanted {
+interface DesiredVersions {
   clusterVersion: Expr;
   hasImage: Expr;
   isReplaced: Expr;
@@ -10,13 +10,13 @@ interface Wanted {
 }
 
 /** What Terraform is given for a managed group, and what it leaves to the drain step. */
-interface Hold {
+interface HeldVersionPlan {
   release: Expr;
   templateVersion: unknown;
   /** `{version, templateVersion, release, force}`, or null. */
   roll: Expr;
   trigger: Expr;
-  fault: Expr;
+  errorMessage: Expr;
 }
 
 /**
@@ -24,13 +24,16 @@ interface Hold {
  * version, and upgrades it to that version in any rolling update that names none. The provider names a version only
  * when it changes, so the drain step rolls such a group instead.
  */
-export function holdOf({ group, live, shrinking }: PlannedGroup, wanted: Wanted): Hold {
+export function planHeldVersion(
+  { group, live, shrinking }: PlannedNodeGroup,
+  wanted: DesiredVersions,
+): HeldVersionPlan {
   const { key, version } = group;
   const { clusterVersion, isReplaced, release, templateVersion } = wanted;
-  if (!version) return { release, templateVersion, roll: tf`null`, trigger: tf`""`, fault: tf`""` };
+  if (!version) return { release, templateVersion, roll: tf`null`, trigger: tf`""`, errorMessage: tf`""` };
 
-  const isHeld = live.named("holds", key, tf`!(${wanted.hasImage}) && ${clusterVersion} != ${version}`);
-  const running = tf`${live.of(key)}.managed`;
+  const isHeld = live.groupLocal("holds", key, tf`!(${wanted.hasImage}) && ${clusterVersion} != ${version}`);
+  const running = tf`${live.groupFor(key)}.managed`;
   const nodesVersion = tf`try(${running}.version, ${version})`;
   const deployed = tf`try(${running}.launch_template[0].version, "")`;
   const next = tf`tostring(${templateVersion ?? ""})`;
@@ -42,14 +45,14 @@ export function holdOf({ group, live, shrinking }: PlannedGroup, wanted: Wanted)
     templateVersion: tf`${isHeld} ? ${deployed} : ${next}`,
     roll: tf`${isHeld} ? ${{ version, templateVersion: next, release, force: group.update?.force ?? false }} : null`,
     trigger: tf`${isHeld} ? join(" ", ${[version, next, group.amiRefresh ?? ""]}) : ""`,
-    fault: tf`!${isHeld} ? "" : ${isReplaced} ? ${refusal(NEW_GROUP, clusterVersion)}
-      : ${nodesVersion} != ${version} ? ${refusal(OTHER_VERSION, nodesVersion, nodesVersion, clusterVersion)}
-      : ${needsStep} ? ${refusal(NO_STEP, clusterVersion)} : ""`,
+    errorMessage: tf`!${isHeld} ? "" : ${isReplaced} ? ${refusal(NEEDS_NEW_GROUP_MESSAGE, clusterVersion)}
+      : ${nodesVersion} != ${version} ? ${refusal(OTHER_VERSION_MESSAGE, nodesVersion, nodesVersion, clusterVersion)}
+      : ${needsStep} ? ${refusal(DRAIN_OFF_MESSAGE, clusterVersion)} : ""`,
   };
 }
 
-const NEW_GROUP =
+const NEEDS_NEW_GROUP_MESSAGE =
   "this deploy needs a new group, which EKS creates only at the cluster's version, %s. Undo the edit, or remove the group's version.";
-const OTHER_VERSION = "its nodes run %s. Write %s or %s, the only versions that EKS takes for it.";
-const NO_STEP =
+const OTHER_VERSION_MESSAGE = "its nodes run %s. Write %s or %s, the only versions that EKS takes for it.";
+const DRAIN_OFF_MESSAGE =
   "this edit rolls its nodes, and with drain off the roll would take them to %s. Undo the edit, or remove the group's version.";

@@ -1,8 +1,8 @@
 import { DataAwsAmi } from "@cdktf/provider-aws/lib/data-aws-ami";
 import { DataAwsSsmParameter } from "@cdktf/provider-aws/lib/data-aws-ssm-parameter";
 import type { Construct } from "constructs";
-import { imageParameter } from "../../../src/eks/node-groups";
-import type { NodeGroup } from "../../../src/eks/resolve-group";
+import { amiSsmParameter } from "../../../src/eks/node-groups";
+import type { NodeGroup } from "../../../src/eks/resolve-node-group";
 import { recordOnce, terraformName } from "../../hcl/blocks";
 import { type Expr, tf } from "../../hcl/expression";
 import { text } from "../../hcl/text";
@@ -10,7 +10,7 @@ import type { ClusterBlock } from "../cluster";
 import { Component } from "../component";
 
 /** The AMI of one node group. */
-export class Image extends Component {
+export class NodeImage extends Component {
   /** Absent where EKS chooses the image. */
   readonly id?: Expr;
   /** AWS's newest release, for a managed group that has `amiRefresh`. */
@@ -22,7 +22,7 @@ export class Image extends Component {
     this.rootDevice = tf`${group.os === "windows" ? "/dev/sda1" : "/dev/xvda"}`;
     const name = terraformName("image", group.key) as `image_${string}`;
     const newest = (what: "id" | "release"): { parameter: Expr; value: Expr } => {
-      const [before, after] = imageParameter(group.image, what, group.amiType);
+      const [before, after] = amiSsmParameter(group.image, what, group.amiType);
       const parameter = tf`join("", ${[before, group.version ?? tf`${cluster}.version`, after]})`;
       const read = new DataAwsSsmParameter(this, `parameter.${name}`, { name: parameter.text });
       return { parameter, value: tf`${read}.insecure_value` };

@@ -1,36 +1,36 @@
 import type { Construct } from "constructs";
 import { valueAt } from "../../../src/data/values";
-import { GROUP_TAGS } from "../../../src/eks/node-groups";
-import type { NodeGroup } from "../../../src/eks/resolve-group";
-import { OWNER_TAG } from "../../../src/eks/tags";
-import { forEach, onlyIf, plainData, terraformName } from "../../hcl/blocks";
+import { NODE_GROUP_TAGS } from "../../../src/eks/node-groups";
+import type { NodeGroup } from "../../../src/eks/resolve-node-group";
+import { CLUSTER_OWNER_TAG } from "../../../src/eks/tags";
+import { forEach, onlyIf, rawDataSource, terraformName } from "../../hcl/blocks";
 import { EACH_KEY, type Expr, tf } from "../../hcl/expression";
 import { Component } from "../component";
-import type { GroupContext } from "./context";
+import type { NodeGroupContext } from "./context";
 
 /**
  * Reads this state's node groups as they run at plan time. An autoscaler owns a group's size, so a replacement group
  * starts at the live size.
  */
-export class LiveGroups extends Component {
+export class LiveNodeGroups extends Component {
   /** A list of `{name, size, tags, managed}`, oldest first. `managed` is EKS's description, or null. */
   readonly all: Expr;
   /** The newest live group for each name in the config. */
   private readonly byKey: Expr;
 
-  constructor(scope: Construct, id: string, props: GroupContext & { owner: Expr; groups: readonly NodeGroup[] }) {
+  constructor(scope: Construct, id: string, props: NodeGroupContext & { owner: Expr; groups: readonly NodeGroup[] }) {
     super(scope, id);
     const { cluster, owner, groups } = props;
     const cluster_name = cluster.name;
-    const names = onlyIf(cluster.isRunning, plainData(this, "aws_eks_node_groups", "live", { cluster_name }));
+    const names = onlyIf(cluster.isRunning, rawDataSource(this, "aws_eks_node_groups", "live", { cluster_name }));
     const managed = forEach(
       tf`toset(try(${names}[0].names, []))`,
-      plainData(this, "aws_eks_node_group", "live", { cluster_name, node_group_name: EACH_KEY }),
+      rawDataSource(this, "aws_eks_node_group", "live", { cluster_name, node_group_name: EACH_KEY }),
     );
-    const filter = { name: `tag:${OWNER_TAG}`, values: [cluster.name] };
+    const filter = { name: `tag:${CLUSTER_OWNER_TAG}`, values: [cluster.name] };
     const selfManaged = forEach(
-      tf`toset(${plainData(this, "aws_autoscaling_groups", "live", { filter })}.names)`,
-      plainData(this, "aws_autoscaling_group", "live", { name: EACH_KEY }),
+      tf`toset(${rawDataSource(this, "aws_autoscaling_groups", "live", { filter })}.names)`,
+      rawDataSource(this, "aws_autoscaling_group", "live", { name: EACH_KEY }),
     );
     const all = tf`concat(
       [for name, group in ${managed} : {name = name, size = group.scaling_config[0].desired_size, tags = group.tags,
@@ -40,7 +40,7 @@ export class LiveGroups extends Component {
           managed = null}])`;
 
     // The owner tag is unknown until the first apply, but a group without that tag is known not to be ours.
-    const isOurs = tf`(can(group.tags[${GROUP_TAGS.owner}]) ? group.tags[${GROUP_TAGS.owner}] == ${owner} : false)`;
+    const isOurs = tf`(can(group.tags[${NODE_GROUP_TAGS.owner}]) ? group.tags[${NODE_GROUP_TAGS.owner}] == ${owner} : false)`;
     // Until a drain has finished, two groups have the same key. The provider ends each name with its creation time, by
     // which they are sorted.
     this.all = this.local(
@@ -50,7 +50,7 @@ export class LiveGroups extends Component {
     );
     const newest = this.local(
       "newest_groups",
-      tf`{for key, groups in {for group in ${this.all} : group.tags[${GROUP_TAGS.key}] => group...} :
+      tf`{for key, groups in {for group in ${this.all} : group.tags[${NODE_GROUP_TAGS.key}] => group...} :
         key => groups[length(groups) - 1]}`,
     );
     const renamed = groups.flatMap(({ key, renamedFrom }) =>
@@ -59,7 +59,7 @@ export class LiveGroups extends Component {
     // An adopted group has none of our tags until its first deploy, which must keep whatever size it has by then.
     const unmarked = groups.flatMap(({ key, size }) => {
       const name = valueAt(props.existingNames, [key]);
-      const tags = { [GROUP_TAGS.desired]: String(size.desired) };
+      const tags = { [NODE_GROUP_TAGS.desired]: String(size.desired) };
       return name
         ? [tf`{for group in ${all} : ${key} => merge(group, {tags = ${tags}}) if group.name == ${name}}`]
         : [];
@@ -69,32 +69,32 @@ export class LiveGroups extends Component {
   }
 
   /** Returns the live group that the group `key` updates or replaces. It fails if there is none, so use it in `try`. */
-  of(key: string): Expr {
+  groupFor(key: string): Expr {
     return tf`${this.byKey}[${key}]`;
   }
 
   /** Whether the group `key` is replacing a live group that has another name in the config (`renamedFrom`). */
   isRenamed(key: string): Expr {
-    return tf`try(${this.of(key)}.tags[${GROUP_TAGS.key}] != ${key}, false)`;
+    return tf`try(${this.groupFor(key)}.tags[${NODE_GROUP_TAGS.key}] != ${key}, false)`;
   }
 
   /** Declares a local for an expression about one group, which several of its settings use. */
-  named(what: string, key: string, value: Expr): Expr {
+  groupLocal(what: string, key: string, value: Expr): Expr {
     return this.local(terraformName(what, key), value);
   }
 
   /** Returns the live size, or `size.desired` if that was edited, clamped to the group's minimum and maximum. */
   desiredSize({ key, size: { min, max, desired, initial } }: NodeGroup): Expr {
-    const live = this.of(key);
+    const live = this.groupFor(key);
     const wanted =
       desired === undefined
         ? tf`${live}.size`
-        : tf`${live}.tags[${GROUP_TAGS.desired}] == ${String(desired)} ? ${live}.size : ${desired}`;
-    return this.named("size", key, tf`min(${max}, max(${min}, try(${wanted}, ${initial})))`);
+        : tf`${live}.tags[${NODE_GROUP_TAGS.desired}] == ${String(desired)} ? ${live}.size : ${desired}`;
+    return this.groupLocal("size", key, tf`min(${max}, max(${min}, try(${wanted}, ${initial})))`);
   }
 
   /** Whether the group runs, and was last deployed with another `amiRefresh`. */
-  isRefreshAsked({ key, amiRefresh }: NodeGroup): Expr {
-    return tf`try(lookup(${this.byKey}[${key}].tags, ${GROUP_TAGS.amiRefresh}, "") != ${amiRefresh}, false)`;
+  isAmiRefreshRequested({ key, amiRefresh }: NodeGroup): Expr {
+    return tf`try(lookup(${this.byKey}[${key}].tags, ${NODE_GROUP_TAGS.amiRefresh}, "") != ${amiRefresh}, false)`;
   }
 }

@@ -2,26 +2,26 @@ import type { TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
 import { Failure } from "../../../src/diagnostics/failure";
 import type { NodeGroupOptions } from "../../../src/eks/node-group-options";
-import { GROUP_TAGS } from "../../../src/eks/node-groups";
-import { type NodeGroup, resolveGroups, withPodLimit } from "../../../src/eks/resolve-group";
+import { NODE_GROUP_TAGS } from "../../../src/eks/node-groups";
+import { type NodeGroup, resolveNodeGroups, withPodSubnetMaxPods } from "../../../src/eks/resolve-node-group";
 import { type Block, type Expr, tf } from "../../hcl/expression";
 import { Component } from "../component";
-import { Origin } from "../origin";
-import type { GroupContext } from "./context";
+import { FirstDeployRecord } from "../first-deploy-record";
+import type { NodeGroupContext } from "./context";
 import { DrainGuard } from "../guards/drain-guard";
 import { type DrainOptions, DrainStep } from "./drain-step";
 import { EfaSecurityGroup } from "./efa";
 import { NodeGroupInstance } from "./group-instance";
-import type { PlannedGroup } from "./group-resource";
-import { Image } from "./image";
-import { LiveGroups } from "./live-groups";
-import { managedGroups } from "./managed";
-import { nodeRoles } from "./node-role";
-import { placementOf } from "./placement";
-import { selfManagedGroups } from "./self-managed";
-import { Template } from "./template";
+import type { PlannedNodeGroup } from "./group-resource";
+import { NodeImage } from "./image";
+import { LiveNodeGroups } from "./live-groups";
+import { declareManagedGroups } from "./managed";
+import { createNodeRoles } from "./node-role";
+import { subnetPlacementOf } from "./placement";
+import { declareSelfManagedGroups } from "./self-managed";
+import { NodeLaunchTemplate } from "./launch-template";
 
-export interface NodeGroupsProps extends GroupContext {
+export interface NodeGroupsProps extends NodeGroupContext {
   /** The node groups, by name. @default none */
   readonly groups?: Readonly<Record<string, NodeGroupOptions>>;
   /** What nodes need to become Ready: the resources of the vpc-cni and kube-proxy add-ons. @default nothing */
@@ -33,7 +33,7 @@ export interface NodeGroupsProps extends GroupContext {
   /** Without the drain, refuse to shrink a group, or to delete one that was not drained. @default true */
   readonly protect?: boolean;
   /** The `terraform_data` record of the stack's first deploy. @default a record of its own */
-  readonly origin?: Origin;
+  readonly origin?: FirstDeployRecord;
 }
 
 /** The managed and self-managed node groups, and the step that drains the groups that a deploy removes. */
@@ -52,19 +52,19 @@ export class NodeGroups extends Component {
       access = [],
       drain = {},
       protect = true,
-      origin = new Origin(this, "Origin"),
+      origin = new FirstDeployRecord(this, "Origin"),
     } = props;
     const { egress } = cluster.network;
-    const groups = resolveGroups(props.groups ?? {}, cluster).map((group) =>
-      cluster.network.pods ? withPodLimit(group, props.cniHasPrefixes ?? false) : group,
+    const groups = resolveNodeGroups(props.groups ?? {}, cluster).map((group) =>
+      cluster.network.pods ? withPodSubnetMaxPods(group, props.cniHasPrefixes ?? false) : group,
     );
     const efa = groups.some((group) => group.efa) ? new EfaSecurityGroup(this, "Efa", cluster) : undefined;
     const owner = origin.stateId;
 
     const isGuarded = !drain && protect;
-    const live = groups.length || isGuarded ? new LiveGroups(this, "Live", { ...props, owner, groups }) : undefined;
+    const live = groups.length || isGuarded ? new LiveNodeGroups(this, "Live", { ...props, owner, groups }) : undefined;
     const planned = live && groups.length ? this.plan(props, groups, owner, live, efa) : [];
-    const ofType = (type: NodeGroup["type"]): [PlannedGroup[], Block[]] => {
+    const ofType = (type: NodeGroup["type"]): [PlannedNodeGroup[], Block[]] => {
       const own = planned.filter(({ group }) => group.type === type);
       return [
         own,
@@ -72,10 +72,11 @@ export class NodeGroups extends Component {
       ];
     };
     const all = {
-      managed: managedGroups(this, props, ...ofType("managed")),
-      selfManaged: selfManagedGroups(this, props, ...ofType("selfManaged")),
+      managed: declareManagedGroups(this, props, ...ofType("managed")),
+      selfManaged: declareSelfManagedGroups(this, props, ...ofType("selfManaged")),
     };
-    [this.managed, this.selfManaged] = [all.managed.resource, all.selfManaged.resource];
+    this.managed = all.managed.resource;
+    this.selfManaged = all.selfManaged.resource;
     this.groups = planned.map(
       (each) =>
         new NodeGroupInstance(this, `instance.${each.group.key}`, { planned: each, groups: all[each.group.type] }),
@@ -89,8 +90,17 @@ export class NodeGroups extends Component {
     );
     const isNeedless = groups.length ? tf`false` : origin.isFirstDeploy;
     const dependsOn = [cluster.cluster, ...egress, ...access];
-    if (drain) new DrainStep(this, "Drain", { ...drain, ...all, cluster, keep, owner, isNeedless, dependsOn });
-    else if (live) new DrainGuard(this, "DrainGuard", { live, keep, dependsOn });
+    if (drain)
+      new DrainStep(this, "Drain", {
+        ...drain,
+        ...all,
+        cluster,
+        keptGroupNames: keep,
+        owner,
+        isSkipped: isNeedless,
+        dependsOn,
+      });
+    else if (live) new DrainGuard(this, "DrainGuard", { live, keptGroupNames: keep, dependsOn });
   }
 
   get(key: string): NodeGroupInstance {
@@ -104,26 +114,32 @@ export class NodeGroups extends Component {
     props: NodeGroupsProps,
     groups: NodeGroup[],
     owner: Expr,
-    live: LiveGroups,
+    live: LiveNodeGroups,
     efa?: EfaSecurityGroup,
-  ): PlannedGroup[] {
+  ): PlannedNodeGroup[] {
     const { cluster, drain, protect = true } = props;
     const shrinking = drain !== false ? "drained" : protect ? "refused" : "undrained";
-    return [...nodeRoles(this, props, groups)].map(([group, role]) => {
-      const placement = placementOf(group, cluster.network);
+    return [...createNodeRoles(this, props, groups)].map(([group, role]) => {
+      const placement = subnetPlacementOf(group, cluster.network);
       const id = `launch.${group.key}`;
       const template =
         group.launchTemplate === true
-          ? new Template(this, id, { ...props, group, placement, profileArn: role.profileArn, efaGroupId: efa?.id })
+          ? new NodeLaunchTemplate(this, id, {
+              ...props,
+              group,
+              placement,
+              profileArn: role.profileArn,
+              efaGroupId: efa?.id,
+            })
           : undefined;
-      const { newestRelease } = template ?? new Image(this, id, { group, cluster: cluster.cluster });
-      const marks = {
-        [GROUP_TAGS.key]: group.key,
-        [GROUP_TAGS.owner]: owner,
-        ...(group.size.desired !== undefined && { [GROUP_TAGS.desired]: String(group.size.desired) }),
-        ...(group.amiRefresh && { [GROUP_TAGS.amiRefresh]: group.amiRefresh }),
+      const { newestRelease } = template ?? new NodeImage(this, id, { group, cluster: cluster.cluster });
+      const identityTags = {
+        [NODE_GROUP_TAGS.key]: group.key,
+        [NODE_GROUP_TAGS.owner]: owner,
+        ...(group.size.desired !== undefined && { [NODE_GROUP_TAGS.desired]: String(group.size.desired) }),
+        ...(group.amiRefresh && { [NODE_GROUP_TAGS.amiRefresh]: group.amiRefresh }),
       };
-      return { group, role, placement, template, newestRelease, live, marks, shrinking };
+      return { group, role, placement, template, newestRelease, live, identityTags, shrinking };
     });
   }
 }

@@ -6,15 +6,15 @@ import { hasToken } from "../../../src/data/tokens";
 import { Failure } from "../../../src/diagnostics/failure";
 import { accountWideName } from "../../../src/eks/names";
 import { NODE_POLICIES, SSM_POLICY, WORKER_POLICIES } from "../../../src/eks/policies";
-import type { NodeGroup } from "../../../src/eks/resolve-group";
+import type { NodeGroup } from "../../../src/eks/resolve-node-group";
 import { ignoreChanges, terraformName } from "../../hcl/blocks";
 import { type Block, type Expr, tf } from "../../hcl/expression";
 import { Component } from "../component";
-import { nodeEntry } from "../node-entry";
-import { awsPolicies, type ExistingRole, Role, trustService } from "../role";
-import type { GroupContext } from "./context";
+import { createNodeAccessEntry } from "../node-access-entry";
+import { awsManagedPolicyArns, type ExistingRole, Role, trustService } from "../role";
+import type { NodeGroupContext } from "./context";
 
-export interface NodeRoleProps extends GroupContext {
+export interface NodeRoleProps extends NodeGroupContext {
   groups: [NodeGroup, ...NodeGroup[]];
 }
 
@@ -38,7 +38,7 @@ export class NodeRole extends Component {
     const [{ roleName, roleArn }] = groups;
     const name = roleNameOf(groups[0]);
     this.existing = cluster.iam.existingRoles?.get(name);
-    const role = (this.role = roleName ? this.makeRole(roleName, props) : undefined);
+    const role = (this.role = roleName ? this.createRole(roleName, props) : undefined);
     this.arn = role ? tf`${role.resource}.arn` : tf`${roleArn}`;
     this.resources.push(...(role?.resources ?? []));
 
@@ -46,8 +46,8 @@ export class NodeRole extends Component {
     // An existing role that has no entry is in aws-auth, and EKS may add its entry at any time.
     if (this.existing ? this.existing.entryArn : role || isSelfManaged) {
       const type = groups[0].os === "windows" ? "EC2_WINDOWS" : "EC2_LINUX";
-      this.resources.push((this.entry = nodeEntry(this, id, cluster, role ?? this.arn, type)));
-      if (groups[0].isRoleNamed && !this.existing) keepType(this.entry, type, name);
+      this.resources.push((this.entry = createNodeAccessEntry(this, id, cluster, role ?? this.arn, type)));
+      if (groups[0].isRoleNamed && !this.existing) refuseEntryTypeChange(this.entry, type, name);
     }
     if (isSelfManaged) {
       const profile = new IamInstanceProfile(this, `profile.${id}`, {
@@ -59,9 +59,9 @@ export class NodeRole extends Component {
     }
   }
 
-  private makeRole(name: string, { cluster, groups, cniHasRole }: NodeRoleProps): Role {
+  private createRole(name: string, { cluster, groups, cniHasRole }: NodeRoleProps): Role {
     const policies = [
-      ...(groups.some(({ ssm }) => ssm) ? awsPolicies(cluster, SSM_POLICY) : []),
+      ...(groups.some(({ ssm }) => ssm) ? awsManagedPolicyArns(cluster, SSM_POLICY) : []),
       ...groups.flatMap((group) => group.policies),
     ];
     // The CNI's managed policy covers IPv4 alone.
@@ -73,7 +73,7 @@ export class NodeRole extends Component {
       description: "Nodes of an EKS node group",
       reason: `For the nodes of ${groups.map(({ key }) => key).join(", ")}: they join the cluster and pull images as this role.`,
       trust: trustService("ec2.amazonaws.com"),
-      usualPolicies: awsPolicies(cluster, ...(cniHasRole ? WORKER_POLICIES : NODE_POLICIES)),
+      usualPolicies: awsManagedPolicyArns(cluster, ...(cniHasRole ? WORKER_POLICIES : NODE_POLICIES)),
       policies,
       inline: {
         statements: [...statements.values()],
@@ -84,7 +84,7 @@ export class NodeRole extends Component {
 }
 
 /** Refuses a change of the entry's type. Changes to `type` are ignored, so `self.type` is the deployed type. */
-function keepType(entry: EksAccessEntry, type: string, role: string): void {
+function refuseEntryTypeChange(entry: EksAccessEntry, type: string, role: string): void {
   ignoreChanges(entry, "type");
   const errorMessage = `Role ${role} cannot switch between Linux and Windows nodes: the old ones would be cut off before they are drained. Give the group another role.`;
   entry.lifecycle = { ...entry.lifecycle, postcondition: [{ condition: tf`self.type == ${type}`.text, errorMessage }] };
@@ -97,7 +97,11 @@ function roleNameOf({ key, roleName, roleArn = "" }: NodeGroup): string {
 }
 
 /** Creates the node roles, and returns the role of each group. */
-export function nodeRoles(scope: Construct, context: GroupContext, groups: NodeGroup[]): Map<NodeGroup, NodeRole> {
+export function createNodeRoles(
+  scope: Construct,
+  context: NodeGroupContext,
+  groups: NodeGroup[],
+): Map<NodeGroup, NodeRole> {
   const sharing = groupBy(groups, (group) => `role ${group.roleName ?? group.roleArn}`);
   return new Map(
     (Object.values(sharing) as NodeRoleProps["groups"][]).flatMap((users) => {

@@ -1,20 +1,21 @@
-import { needsOneZone, type NodeGroup } from "../../../src/eks/resolve-group";
+import { needsOneZone, type NodeGroup } from "../../../src/eks/resolve-node-group";
 import { type Expr, tf } from "../../hcl/expression";
-import { sorted } from "../../hcl/sets";
+import { sortedUnique } from "../../hcl/sets";
 import type { Network } from "../network";
 
 /** The subnets in which a node group's instances are launched. */
-export interface Placement {
+export interface SubnetPlacement {
   subnetIds: Expr;
   isPublic: Expr;
   /** An error message if the placement is invalid, or "". */
-  fault: Expr;
+  errorMessage: Expr;
 }
 
-export function placementOf(group: NodeGroup, network: Network): Placement {
+export function subnetPlacementOf(group: NodeGroup, network: Network): SubnetPlacement {
   const { key, type, subnets, zones } = group;
   // Listed subnets need not be the cluster's, so their own settings decide on public addresses.
-  if (Array.isArray(subnets)) return { subnetIds: tf`${sorted(subnets)}`, isPublic: tf`false`, fault: tf`""` };
+  if (Array.isArray(subnets))
+    return { subnetIds: tf`${sortedUnique(subnets)}`, isPublic: tf`false`, errorMessage: tf`""` };
 
   const isPublic = subnets ? tf`${subnets === "public"}` : tf`alltrue(${network.subnets}[*].is_public)`;
   const inZones = zones ? tf`contains(${zones.toSorted()}, subnet.zone)` : tf`true`;
@@ -31,11 +32,11 @@ export function placementOf(group: NodeGroup, network: Network): Placement {
     : length(${found}) == 0 ?
       format("nodeGroups.%s.subnets: there is no %s subnet. Use the other kind, or list ids.", ${key}, ${tier})
     : length(${closed}) > 0 ?
-      format(${NO_PUBLIC_IPS}, ${key}, join(", ", ${closed}))
+      format(${NO_PUBLIC_IPS_MESSAGE}, ${key}, join(", ", ${closed}))
     : ""`;
   const inFirstZone = needsOneZone(group) ? tf`subnet.zone == sort(${found})[0]` : undefined;
-  return { subnetIds: chosen(tf`subnet.id`, inFirstZone), isPublic, fault };
+  return { subnetIds: chosen(tf`subnet.id`, inFirstZone), isPublic, errorMessage: fault };
 }
 
-const NO_PUBLIC_IPS =
+const NO_PUBLIC_IPS_MESSAGE =
   "nodeGroups.%s: EKS refuses a managed group in a public subnet that assigns no public addresses (%s). Ask the VPC's owner to turn that on, or use private subnets.";

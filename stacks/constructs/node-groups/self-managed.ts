@@ -1,39 +1,49 @@
 import type { Construct } from "constructs";
-import { GROUP_TYPES } from "../../../src/eks/addresses";
-import { OWNER_TAG } from "../../../src/eks/tags";
+import { NODE_GROUP_RESOURCE_TYPES } from "../../../src/eks/terraform-addresses";
+import { CLUSTER_OWNER_TAG } from "../../../src/eks/tags";
 import { type Block, type Expr, tf } from "../../hcl/expression";
-import type { GroupContext } from "./context";
-import { type GroupInstance, groupResource, type Groups, type PlannedGroup, value, valueBlock } from "./group-resource";
-import { sizingOf } from "./sizing";
+import type { NodeGroupContext } from "./context";
+import {
+  type GroupResourceInstance,
+  declareNodeGroupResource,
+  type NodeGroupResource,
+  type PlannedNodeGroup,
+  eachValueAttributes,
+  eachValueDynamicBlock,
+} from "./group-resource";
+import { nodeGroupSizingOf } from "./sizing";
 
 /** Declares the self-managed node groups. */
-export function selfManagedGroups(
+export function declareSelfManagedGroups(
   scope: Construct,
-  context: GroupContext,
-  groups: PlannedGroup[],
+  context: NodeGroupContext,
+  groups: PlannedNodeGroup[],
   dependsOn: Block[],
-): Groups {
-  const instances = groups.map((planned) => instanceOf(context, planned));
+): NodeGroupResource {
+  const instances = groups.map((planned) => selfManagedGroupInstance(context, planned));
   const attributes = {
-    ...value("name_prefix", "vpc_zone_identifier", "min_size", "max_size", "desired_capacity"),
+    ...eachValueAttributes("name_prefix", "vpc_zone_identifier", "min_size", "max_size", "desired_capacity"),
     // Rebalancing would terminate nodes without draining them.
     suspended_processes: ["AZRebalance"],
     mixed_instances_policy: {
       instances_distribution: {
-        ...value("on_demand_base_capacity", "on_demand_percentage_above_base_capacity"),
-        ...value("spot_allocation_strategy", "spot_instance_pools", "spot_max_price"),
+        ...eachValueAttributes("on_demand_base_capacity", "on_demand_percentage_above_base_capacity"),
+        ...eachValueAttributes("spot_allocation_strategy", "spot_instance_pools", "spot_max_price"),
       },
       launch_template: {
-        launch_template_specification: value("launch_template_id", "version"),
-        dynamic: valueBlock("override", "instance_type"),
+        launch_template_specification: eachValueAttributes("launch_template_id", "version"),
+        dynamic: eachValueDynamicBlock("override", "instance_type"),
       },
     },
-    dynamic: valueBlock("tag", "key", "value", "propagate_at_launch"),
+    dynamic: eachValueDynamicBlock("tag", "key", "value", "propagate_at_launch"),
   };
-  return groupResource(scope, GROUP_TYPES.selfManaged, instances, attributes, { dependsOn });
+  return declareNodeGroupResource(scope, NODE_GROUP_RESOURCE_TYPES.selfManaged, instances, attributes, { dependsOn });
 }
 
-function instanceOf({ cluster, tags }: GroupContext, planned: PlannedGroup): GroupInstance {
+function selfManagedGroupInstance(
+  { cluster, tags }: NodeGroupContext,
+  planned: PlannedNodeGroup,
+): GroupResourceInstance {
   const { group, template, placement, live } = planned;
   const { key, size, instanceTypes, capacityType, instancesDistribution: shares } = group;
   // An Auto Scaling group accepts any change in place and leaves its instances as they are. So the settings that must
@@ -47,14 +57,14 @@ function instanceOf({ cluster, tags }: GroupContext, planned: PlannedGroup): Gro
     [`kubernetes.io/cluster/${cluster.name}`]: "owned",
   };
   const groupTags = {
-    [OWNER_TAG]: cluster.name,
+    [CLUSTER_OWNER_TAG]: cluster.name,
     "k8s.io/cluster-autoscaler/enabled": "true",
     [`k8s.io/cluster-autoscaler/${cluster.name}`]: "owned",
   };
   const prefix = tf`format("%s-%.8s-", ${`${cluster.name}-${key}`}, sha256(jsonencode(${launch})))`;
-  const sizing = sizingOf(
+  const sizing = nodeGroupSizingOf(
     planned,
-    live.named("replaces", key, tf`!startswith(try(${live.of(key)}.name, ""), ${prefix})`),
+    live.groupLocal("replaces", key, tf`!startswith(try(${live.groupFor(key)}.name, ""), ${prefix})`),
   );
   const tagged = (given: unknown, propagate: boolean): Expr =>
     tf`{for key, value in ${given} : key => {key = key, value = value, propagate_at_launch = ${propagate}}}`;
@@ -73,8 +83,14 @@ function instanceOf({ cluster, tags }: GroupContext, planned: PlannedGroup): Gro
     launch_template_id: template?.id,
     version: template?.version,
     override: instanceTypes.map((instance_type) => ({ instance_type })),
-    tag: tf`values(merge(${tagged(instanceTags, true)}, ${tagged(sizing.marks, false)}, ${tagged(groupTags, false)}))`,
+    tag: tf`values(merge(${tagged(instanceTags, true)}, ${tagged(sizing.identityTags, false)}, ${tagged(groupTags, false)}))`,
   };
   const work = { shrink: sizing.shrink, roll: tf`null` };
-  return { key, settings, faults: [placement.fault, sizing.fault], work, triggers: [sizing.trigger] };
+  return {
+    key,
+    settings,
+    errorMessages: [placement.errorMessage, sizing.errorMessage],
+    drainWork: work,
+    triggers: [sizing.trigger],
+  };
 }

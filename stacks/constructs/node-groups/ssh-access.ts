@@ -2,15 +2,15 @@ import { KeyPair } from "@cdktf/provider-aws/lib/key-pair";
 import { SecurityGroup } from "@cdktf/provider-aws/lib/security-group";
 import { VpcSecurityGroupIngressRule } from "@cdktf/provider-aws/lib/vpc-security-group-ingress-rule";
 import type { Construct } from "constructs";
-import type { NodeGroup } from "../../../src/eks/resolve-group";
+import type { NodeGroup } from "../../../src/eks/resolve-node-group";
 import { forEach, terraformName } from "../../hcl/blocks";
 import { type Expr, tf } from "../../hcl/expression";
-import { keyed } from "../../hcl/sets";
+import { forEachMapOf } from "../../hcl/sets";
 import { literals } from "../../hcl/text";
 import { Component } from "../component";
-import type { GroupContext } from "./context";
+import type { NodeGroupContext } from "./context";
 
-interface SshAccessProps extends Pick<GroupContext, "cluster"> {
+interface SshAccessProps extends Pick<NodeGroupContext, "cluster"> {
   key: string;
   ssh: NonNullable<NodeGroup["ssh"]>;
 }
@@ -41,7 +41,7 @@ export class SshAccess extends Component {
     const sources = [...(ssh.cidrs ?? []), ...ssh.securityGroups];
     const isOpenToVpc = !ssh.cidrs && sources.length === 0;
     forEach(
-      isOpenToVpc ? tf`${{ vpc: network.cidr }}` : keyed(sources),
+      isOpenToVpc ? tf`${{ vpc: network.cidr }}` : forEachMapOf(sources),
       new VpcSecurityGroupIngressRule(this, `rule.${id}`, {
         securityGroupId: group.id,
         description: isOpenToVpc ? "SSH from the VPC" : `SSH from nodeGroups.${key}.ssh`,

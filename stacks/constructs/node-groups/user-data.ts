@@ -1,20 +1,26 @@
 import { dump as toYaml } from "js-yaml";
 import { parse as parseToml, stringify as toToml } from "smol-toml";
-import { hasToken, showMarkers, withoutTokens } from "../../../src/data/tokens";
+import { hasToken, unescapeTokenMarkers, withoutTokens } from "../../../src/data/tokens";
 import { isRecord } from "../../../src/data/values";
 import { Failure } from "../../../src/diagnostics/failure";
 import { shortHash } from "../../../src/eks/names";
 import { BOTTLEROCKET_LOCAL_NVME } from "../../../src/eks/node-groups";
-import type { NodeGroup } from "../../../src/eks/resolve-group";
+import type { NodeGroup } from "../../../src/eks/resolve-node-group";
 import { type Expr, tf } from "../../hcl/expression";
 import type { ClusterBlock } from "../cluster";
-import { bootstrapScript, type Joining, kubeletFlags, powershell, registration } from "./scripts";
+import {
+  bootstrapScript,
+  type ClusterJoinDetails,
+  kubeletFlags,
+  windowsUserData,
+  kubeletLabelsAndTaints,
+} from "./bootstrap-scripts";
 
 /** The group's user data as plain text, or nothing if it needs none. */
 export function userDataOf(group: NodeGroup, cluster: ClusterBlock): Expr | undefined {
   const network = tf`${cluster}.kubernetes_network_config[0]`;
   const serviceCidr = tf`coalesce(${network}.service_ipv6_cidr, ${network}.service_ipv4_cidr)`;
-  const values: Record<keyof Joining, Expr> = {
+  const values: Record<keyof ClusterJoinDetails, Expr> = {
     name: tf`${cluster}.name`,
     endpoint: tf`${cluster}.endpoint`,
     certificate: tf`${cluster}.certificate_authority[0].data`,
@@ -24,17 +30,29 @@ export function userDataOf(group: NodeGroup, cluster: ClusterBlock): Expr | unde
   // The document is written with a placeholder for each value. The placeholders contain a hash of the user's text, so
   // they cannot occur in that text.
   const mark = `ekstack-${shortHash(withoutTokens((group.userData ?? "") + (group.bootstrapCommand ?? "")))}`;
-  const marks = Object.fromEntries(Object.keys(values).map((key) => [key, `@${mark}@${key}@${mark}@`])) as Joining;
+  const marks = Object.fromEntries(
+    Object.keys(values).map((key) => [key, `@${mark}@${key}@${mark}@`]),
+  ) as ClusterJoinDetails;
   // EKS adds its own bootstrap data only to a managed group on AWS's image.
   const joining = group.type === "selfManaged" || group.ami ? marks : undefined;
 
-  const document = { al2023, bottlerocket, windows: powershell }[group.os](group, joining, mark);
+  const document = { al2023: al2023UserData, bottlerocket: bottlerocketUserData, windows: windowsUserData }[group.os](
+    group,
+    joining,
+    mark,
+  );
   if (!document) return undefined;
-  const pieces = document.split(`@${mark}@`).map((piece, at) => (at % 2 ? values[piece as keyof Joining] : piece));
+  const pieces = document
+    .split(`@${mark}@`)
+    .map((piece, at) => (at % 2 ? values[piece as keyof ClusterJoinDetails] : piece));
   return tf`join("", ${pieces})`;
 }
 
-function al2023(group: NodeGroup, joining: Joining | undefined, boundary: string): string | undefined {
+function al2023UserData(
+  group: NodeGroup,
+  joining: ClusterJoinDetails | undefined,
+  boundary: string,
+): string | undefined {
   const flags = kubeletFlags(group);
   const config = { ...group.kubelet, ...(group.maxPods && { maxPods: group.maxPods }) };
   const kubelet = { ...(Object.keys(config).length && { config }), ...(flags.length && { flags }) };
@@ -62,7 +80,7 @@ function al2023(group: NodeGroup, joining: Joining | undefined, boundary: string
   else if (group.userData?.trim()) {
     // cloud-init executes the file, which fails without an interpreter line.
     const script = group.userData.startsWith("#!") ? group.userData : `#!/bin/bash\n${group.userData}`;
-    parts.push(mimePart("text/x-shellscript", script, /[^\t\n -~]/.test(showMarkers(script))));
+    parts.push(mimePart("text/x-shellscript", script, /[^\t\n -~]/.test(unescapeTokenMarkers(script))));
   }
   if (joining && group.bootstrapCommand) parts.push(mimePart("text/x-shellscript", bootstrapScript(group, joining)));
   if (parts.length === 0) return undefined;
@@ -78,12 +96,12 @@ function mimePart(type: string, body: string, mustEncode = false): string {
   if (!mustEncode) return `Content-Type: ${type}\n\n${body}`;
   if (hasToken(body))
     throw new Failure("User data with a token in it must be ASCII.", "remove the non-ASCII characters.");
-  const encoded = Buffer.from(showMarkers(body)).toString("base64").replace(/.{76}/g, "$&\n");
+  const encoded = Buffer.from(unescapeTokenMarkers(body)).toString("base64").replace(/.{76}/g, "$&\n");
   return `Content-Type: ${type}; charset="utf-8"\nContent-Transfer-Encoding: base64\n\n${encoded}`;
 }
 
-function bottlerocket(group: NodeGroup, joining: Joining | undefined): string | undefined {
-  const { labels, taints } = registration(group);
+function bottlerocketUserData(group: NodeGroup, joining: ClusterJoinDetails | undefined): string | undefined {
+  const { labels, taints } = kubeletLabelsAndTaints(group);
   const taintsByKey: Record<string, string[]> = {};
   for (const { key, value = "", effect } of taints) (taintsByKey[key] ??= []).push(`${value}:${effect}`);
   const kubernetes = {
@@ -105,10 +123,10 @@ function bottlerocket(group: NodeGroup, joining: Joining | undefined): string | 
   };
   if (Object.keys(settings).length === 0) return group.userData;
   // TOML lets no table be opened twice, so the two sets of settings are merged as data.
-  return `${toToml(merged(parseToml(group.userData ?? ""), { settings }))}\n`;
+  return `${toToml(deepMerge(parseToml(group.userData ?? ""), { settings }))}\n`;
 }
 
-function merged(theirs: unknown, ours: unknown): unknown {
+function deepMerge(theirs: unknown, ours: unknown): unknown {
   if (!isRecord(theirs) || !isRecord(ours)) return ours;
-  return { ...theirs, ...Object.fromEntries(Object.keys(ours).map((key) => [key, merged(theirs[key], ours[key])])) };
+  return { ...theirs, ...Object.fromEntries(Object.keys(ours).map((key) => [key, deepMerge(theirs[key], ours[key])])) };
 }

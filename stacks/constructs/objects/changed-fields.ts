@@ -1,26 +1,26 @@
 // Expressions that compare an object's immutable fields with those of `live`, the object in the cluster.
 import { withoutTokens } from "../../../src/data/tokens";
-import { isRecord, type Path, pathText, valueAt } from "../../../src/data/values";
-import { TEMPLATE_ANNOTATION } from "../../../src/eks/addresses";
+import { isRecord, type KeyPath, formatKeyPath, valueAt } from "../../../src/data/values";
+import { TEMPLATE_FIELDS_ANNOTATION } from "../../../src/eks/terraform-addresses";
 import { IMMUTABLE_FIELDS, type ImmutableField } from "../../../src/eks/kubernetes/immutable-fields";
 import type { KubernetesObject } from "../../../src/eks/kubernetes/object";
 import { quantityValue } from "../../../src/eks/kubernetes/quantity";
 import { shortHash } from "../../../src/eks/names";
 import { Expr, tf } from "../../hcl/expression";
-import { type DeclaredObject, isBuiltIn, OUR_FIELDS } from "./object";
+import { type DeclaredObject, isBuiltInKind, OUR_MANAGED_FIELDS } from "./object-identity";
 
 /** The maps to which the API server adds no keys. */
-const WHOLE_MAPS: readonly unknown[] = ["matchLabels", "parameters", "data", "binaryData"];
-const UNITS = Object.fromEntries(
+const EXACTLY_COMPARED_MAPS: readonly unknown[] = ["matchLabels", "parameters", "data", "binaryData"];
+const QUANTITY_UNITS = Object.fromEntries(
   ["k", "M", "G", "T", "P", "Ki", "Mi", "Gi", "Ti", "Pi"].map((unit) => [unit, quantityValue(`1${unit}`)]),
 );
-const STORAGE = ["spec", "resources", "requests", "storage"];
+const STORAGE_REQUEST_PATH = ["spec", "resources", "requests", "storage"];
 
-const pathOf = ({ path }: ImmutableField): Path => path.split(".");
+const fieldPathOf = ({ path }: ImmutableField): KeyPath => path.split(".");
 
 export function immutableFieldsOf(object: KubernetesObject): readonly ImmutableField[] {
   const at = (...path: string[]): unknown => valueAt(object.object, path);
-  if (!isBuiltIn(object) || (object.kind === "ConfigMap" && at("immutable") !== true)) return [];
+  if (!isBuiltInKind(object) || (object.kind === "ConfigMap" && at("immutable") !== true)) return [];
   const fields = IMMUTABLE_FIELDS[object.kind]?.fields ?? [];
   if (object.kind !== "Service") return fields;
   // Only a LoadBalancer has a class.
@@ -30,64 +30,71 @@ export function immutableFieldsOf(object: KubernetesObject): readonly ImmutableF
 }
 
 /** Returns the keys of `spec` that the API server fills in and that the manifest omits. */
-export function filledInKeysOf(object: KubernetesObject): string[] {
+export function serverDefaultedKeysOf(object: KubernetesObject): string[] {
   const absent = immutableFieldsOf(object).filter(
-    (field) => field.isFilledIn && valueAt(object.object, pathOf(field)) === undefined,
+    (field) => field.isFilledIn && valueAt(object.object, fieldPathOf(field)) === undefined,
   );
   return absent.map(({ path }) => path.replace("spec.", ""));
 }
 
 export function templateHashOf(object: KubernetesObject): string | undefined {
   const templates = immutableFieldsOf(object).filter(({ isTemplate }) => isTemplate);
-  const paths = templates.flatMap((field) => partsOf(object, field)).filter(([, value]) => isScalar(value) && value);
-  return paths.length ? shortHash(String(paths.map(([path]) => withoutTokens(pathText(path))).sort())) : undefined;
+  const paths = templates
+    .flatMap((field) => nestedValuesOf(object, field))
+    .filter(([, value]) => isScalar(value) && value);
+  return paths.length ? shortHash(String(paths.map(([path]) => withoutTokens(formatKeyPath(path))).sort())) : undefined;
 }
 
-/** Returns all the values of the manifest that `changedFields` reads. */
+/** Returns all the values of the manifest that `changedImmutableFields` reads. */
 export function immutableValuesOf(object: DeclaredObject): Expr {
-  const paths = [...immutableFieldsOf(object).map(pathOf), ...(isClaim(object) ? [STORAGE] : [])];
+  const paths = [
+    ...immutableFieldsOf(object).map(fieldPathOf),
+    ...(isVolumeClaim(object) ? [STORAGE_REQUEST_PATH] : []),
+  ];
   return tf`${paths.map((path) => (valueAt(object.object, path) === undefined ? null : at(object.written, path)))}`;
 }
 
 /** Returns a list of the names of the immutable fields that differ. */
-export function changedFields(object: DeclaredObject): Expr {
+export function changedImmutableFields(object: DeclaredObject): Expr {
   const hash = templateHashOf(object);
   const tests = immutableFieldsOf(object).map((field): [string, Expr[]] => {
-    const stamp = tf`try(live.metadata.annotations[${TEMPLATE_ANNOTATION}] != ${hash}, false)`;
-    return [field.path, [...differences(object, field), ...(field.isTemplate && hash ? [stamp] : [])]];
+    const stamp = tf`try(live.metadata.annotations[${TEMPLATE_FIELDS_ANNOTATION}] != ${hash}, false)`;
+    return [field.path, [...fieldDiffConditions(object, field), ...(field.isTemplate && hash ? [stamp] : [])]];
   });
-  const size = quantityValue(valueAt(object.object, STORAGE));
-  if (isClaim(object) && size !== undefined) tests.push([pathText(STORAGE), [cannotResizeTo(size)]]);
+  const size = quantityValue(valueAt(object.object, STORAGE_REQUEST_PATH));
+  if (isVolumeClaim(object) && size !== undefined)
+    tests.push([formatKeyPath(STORAGE_REQUEST_PATH), [cannotResizeTo(size)]]);
   return tf`compact(${tests.filter(([, any]) => any.length).map(([name, any]) => tf`anytrue(${any}) ? ${name} : ""`)})`;
 }
 
-function differences(object: DeclaredObject, field: ImmutableField): Expr[] {
-  const live = (path: Path): Expr => at(new Expr("live"), path);
+function fieldDiffConditions(object: DeclaredObject, field: ImmutableField): Expr[] {
+  const live = (path: KeyPath): Expr => at(new Expr("live"), path);
   const textAt = (value: Expr): Expr => tf`try(tostring(${value}), null)`;
   const { otherwise } = field;
-  if (valueAt(object.object, pathOf(field)) === undefined) {
-    const found = live(pathOf(field));
+  if (valueAt(object.object, fieldPathOf(field)) === undefined) {
+    const found = live(fieldPathOf(field));
     // In state of format 1 (an earlier release), any update made Terraform a manager of all the object's fields, so
     // omitting one erases it.
     const managed = at(
       new Expr("ours.fieldsV1"),
-      pathOf(field).map((key) => `f:${String(key)}`),
+      fieldPathOf(field).map((key) => `f:${String(key)}`),
     );
-    if (field.isGenerated) return [tf`anytrue([for ours in ${OUR_FIELDS} : can(${managed})])`];
+    if (field.isGenerated) return [tf`anytrue([for ours in ${OUR_MANAGED_FIELDS} : can(${managed})])`];
     if (otherwise === undefined) return [];
     if (otherwise !== null) return [tf`${textAt(found)} != ${String(otherwise)}`];
     // The provider gives an absent object all its attributes, each null.
     return [tf`try(replace(jsonencode(${found}), ${'/"\\w+":|null|""|[][{},]/'}, ""), "") != ""`];
   }
-  return partsOf(object, field).flatMap(([path, value]): Expr[] => {
+  return nestedValuesOf(object, field).flatMap(([path, value]): Expr[] => {
     if (!isScalar(value)) {
       // Admission controllers add items to a pod's lists, so their lengths are not compared.
-      const isWhole = Array.isArray(value) ? object.kind !== "Pod" : WHOLE_MAPS.includes(path.at(-1));
+      const isWhole = Array.isArray(value) ? object.kind !== "Pod" : EXACTLY_COMPARED_MAPS.includes(path.at(-1));
       return isWhole ? [tf`try(length(${live(path)}), 0) != ${Object.keys(value as object).length}`] : [];
     }
     if (value) return [tf`${textAt(live(path))} != ${textAt(at(object.written, path))}`];
     // The API server omits or defaults an empty value. In a template, the hash reveals a value that was emptied.
-    if (field.isTemplate || (value === "" && !WHOLE_MAPS.includes(path.at(-2)) && !field.isFilledIn)) return [];
+    if (field.isTemplate || (value === "" && !EXACTLY_COMPARED_MAPS.includes(path.at(-2)) && !field.isFilledIn))
+      return [];
     return [tf`try(${live(path)} != null && tostring(${live(path)}) != ${String(value)}, false)`];
   });
 }
@@ -95,15 +102,15 @@ function differences(object: DeclaredObject, field: ImmutableField): Expr[] {
 /** Only a bound claim can be resized, and never to less than its volume has. */
 function cannotResizeTo(size: number): Expr {
   const bytes = (quantity: Expr): Expr =>
-    tf`tonumber(regex("^[0-9.]+", ${quantity})) * lookup(${UNITS}, regex("[A-Za-z]*$", ${quantity}), 1)`;
+    tf`tonumber(regex("^[0-9.]+", ${quantity})) * lookup(${QUANTITY_UNITS}, regex("[A-Za-z]*$", ${quantity}), 1)`;
   return tf`try(${bytes(tf`live.spec.resources.requests.storage`)} != ${size}, false)
     && try(${bytes(tf`live.status.capacity.storage`)} > ${size}, true)`;
 }
 
 /** Returns every value that the manifest sets within the field, at any depth, with its path. */
-function partsOf({ object }: KubernetesObject, field: ImmutableField): [Path, unknown][] {
-  const walk = (path: Path, value: unknown): [Path, unknown][] => {
-    if (value === undefined || field.except?.test(pathText(path)) || path.at(-1) === "status") return [];
+function nestedValuesOf({ object }: KubernetesObject, field: ImmutableField): [KeyPath, unknown][] {
+  const walk = (path: KeyPath, value: unknown): [KeyPath, unknown][] => {
+    if (value === undefined || field.except?.test(formatKeyPath(path)) || path.at(-1) === "status") return [];
     const children = Array.isArray(value)
       ? [...value.entries()]
       : isRecord(value)
@@ -111,14 +118,14 @@ function partsOf({ object }: KubernetesObject, field: ImmutableField): [Path, un
         : [];
     return [[path, value], ...children.flatMap(([key, child]) => walk([...path, key], child))];
   };
-  return walk(pathOf(field), valueAt(object, pathOf(field)));
+  return walk(fieldPathOf(field), valueAt(object, fieldPathOf(field)));
 }
 
-function at(root: Expr, path: Path): Expr {
+function at(root: Expr, path: KeyPath): Expr {
   const step = (key: PropertyKey): string =>
     typeof key === "string" && /^[a-z]\w*$/i.test(key) ? `.${key}` : tf`[${key}]`.source;
   return new Expr(root.source + path.map(step).join(""));
 }
 
 const isScalar = (value: unknown): boolean => typeof value !== "object" || value === null;
-const isClaim = ({ kind }: KubernetesObject): boolean => kind === "PersistentVolumeClaim";
+const isVolumeClaim = ({ kind }: KubernetesObject): boolean => kind === "PersistentVolumeClaim";

@@ -5,54 +5,54 @@ import { partition } from "es-toolkit/array/partition";
 import { memoize } from "es-toolkit/function/memoize";
 import { toMerged } from "es-toolkit/object/toMerged";
 import {
-  APPLIED_ANNOTATION,
+  APPLIED_HASH_ANNOTATION_PREFIX,
   DELETION_SUFFIX,
   FIELD_MANAGER,
   IF_ABSENT_SUFFIX,
   OBJECT_LOCAL_PREFIX,
-  OBJECT_TYPE,
-  TEMPLATE_ANNOTATION,
-} from "../../../src/eks/addresses";
+  OBJECT_RESOURCE_TYPE,
+  TEMPLATE_FIELDS_ANNOTATION,
+} from "../../../src/eks/terraform-addresses";
 import { BUILT_IN_NAMESPACES } from "../../../src/eks/kubernetes/kinds";
-import { lossNameOf } from "../../../src/eks/kubernetes/loss";
-import { identityOf, isKind, type KubernetesObject } from "../../../src/eks/kubernetes/object";
+import { lossNameOf } from "../../../src/eks/kubernetes/loss-names";
+import { objectKeyOf, isKind, type KubernetesObject } from "../../../src/eks/kubernetes/object";
 import { isSystemObject } from "../../../src/eks/kubernetes/system-objects";
-import { NamedBlock, plainResource, terraformName } from "../../hcl/blocks";
+import { NamedBlock, rawResource, terraformName } from "../../hcl/blocks";
 import { addressOf, type Block, type Expr, tf } from "../../hcl/expression";
 import { literals } from "../../hcl/text";
 import { Component, referenceTo } from "../component";
-import { Autoscalers, setsReplicas } from "./autoscalers";
+import { AutoscaledWorkloads, setsReplicas } from "./autoscaled-workloads";
 import { templateHashOf } from "./changed-fields";
-import { ClassReadiness } from "./class-readiness";
-import { ImmutableFields } from "../guards/immutable-fields";
+import { NodeClassReadiness } from "./node-class-readiness";
+import { ImmutableFieldGuard } from "../guards/immutable-field-guard";
 import { LossGuard, type LossPolicy } from "../guards/loss-guard";
 import { ObjectGuard } from "../guards/object-guard";
 import { forgetFormat1Objects, moveFormat2Object } from "../migration/object-addresses";
-import { NodeTags } from "./node-tags";
+import { NodeClassTags } from "./node-class-tags";
 import {
   type DeclaredObject,
-  deletionNameOf,
-  identified,
-  identifiedAll,
+  deletionResourceNameOf,
+  identifyManifest,
+  identifyManifests,
   type IdentifiedObject,
-  isBuiltIn,
+  isBuiltInKind,
   resourceNameOf,
-} from "./object";
+} from "./object-identity";
 import { retainObjects } from "./retained";
 
 /** The kinds that pods and NodePools refer to, and that must therefore exist first, also before the pods of charts. */
-const REFERRED_TO =
+const PREREQUISITE_KINDS =
   /Class(Params)?$|Role(Binding)?$|^(ServiceAccount|ConfigMap|Secret|LimitRange|ResourceQuota|PersistentVolume(Claim)?)$/;
 
 /**
  * Returns the stage in which an object is created. Terraform deletes in reverse order, so a NodePool drains before its
  * NodeClass is deleted.
  */
-function stageOf(object: KubernetesObject): "namespaces" | "classes" | "pools" | "workloads" {
+function applyStageOf(object: KubernetesObject): "namespaces" | "classes" | "pools" | "workloads" {
   if (isKind(object, "Namespace")) return "namespaces";
   if (isKind(object, "NodePool")) return "pools";
   const isReferredTo =
-    isKind(object, "CustomResourceDefinition") || (REFERRED_TO.test(object.kind) && isBuiltIn(object));
+    isKind(object, "CustomResourceDefinition") || (PREREQUISITE_KINDS.test(object.kind) && isBuiltInKind(object));
   return isReferredTo ? "classes" : "workloads";
 }
 
@@ -92,34 +92,34 @@ export class Objects extends Component {
   private readonly guard: ObjectGuard;
   private readonly retain: readonly string[];
   private readonly deletionNames = new Set<string>();
-  private readonly immutable?: ImmutableFields;
-  private readonly autoscalers?: Autoscalers;
-  private readonly nodeTags?: NodeTags;
+  private readonly immutable?: ImmutableFieldGuard;
+  private readonly autoscalers?: AutoscaledWorkloads;
+  private readonly nodeTags?: NodeClassTags;
   private readonly namespaces = new Map<string, TerraformResource>();
   private readonly beforeWorkloads = new NamedBlock(this, "locals", "before_workloads", undefined);
   private readonly bodies = new Map<string, NamedBlock>();
-  private readonly applied: Applied[] = [];
+  private readonly applied: AppliedObject[] = [];
 
   constructor(scope: Construct, id: string, props: ObjectsProps) {
     super(scope, id);
     const guard = props.guard ?? new LossGuard(this, "Policy", props);
     const { allowLoss, retain } = guard;
     this.retain = retain;
-    const [retained, managed] = partition(identifiedAll(props.manifests), (object) => this.isRetained(object));
+    const [retained, managed] = partition(identifyManifests(props.manifests), (object) => this.isRetained(object));
     this.retained = retained;
     retainObjects(this, retain, retained);
     const objects = (this.objects = managed
-      .sort((a, b) => (identityOf(a) < identityOf(b) ? -1 : 1))
+      .sort((a, b) => (objectKeyOf(a) < objectKeyOf(b) ? -1 : 1))
       .map((object) => this.declare(object)));
     // In a stack of the user's own, this construct id is part of the addresses of the guard's `terraform_data` records.
     this.guard = new ObjectGuard(this, "LossGuard", { guard, objects });
-    if (objects.length) this.immutable = new ImmutableFields(this, "ImmutableFields", { objects, allowLoss });
-    if (objects.some(setsReplicas)) this.autoscalers = new Autoscalers(this, "Autoscalers", { objects });
+    if (objects.length) this.immutable = new ImmutableFieldGuard(this, "ImmutableFields", { objects, allowLoss });
+    if (objects.some(setsReplicas)) this.autoscalers = new AutoscaledWorkloads(this, "Autoscalers", { objects });
     const tagged = objects.filter(
       (object) => isKind(object, "NodeClass") && props.nodeTags?.classes.includes(object.name),
     );
     if (tagged.length)
-      this.nodeTags = new NodeTags(this, "NodeTags", { classes: tagged, tags: props.nodeTags?.tags ?? {} });
+      this.nodeTags = new NodeClassTags(this, "NodeTags", { classes: tagged, tags: props.nodeTags?.tags ?? {} });
     const known = [
       ...BUILT_IN_NAMESPACES,
       ...(props.namespaces ?? []),
@@ -127,9 +127,11 @@ export class Objects extends Component {
     ];
     const awaitsChart = ({ namespace }: KubernetesObject): boolean =>
       Boolean(props.hasCharts && namespace && !known.includes(namespace));
-    const stages = groupBy(objects, (object) => (awaitsChart(object) ? "workloads" : stageOf(object)));
-    const applyAll = (stage: ReturnType<typeof stageOf>, after: (object: KubernetesObject) => string[]): Applied[] =>
-      (stages[stage] ?? []).map((object) => this.apply(object, after(object)));
+    const stages = groupBy(objects, (object) => (awaitsChart(object) ? "workloads" : applyStageOf(object)));
+    const applyAll = (
+      stage: ReturnType<typeof applyStageOf>,
+      after: (object: KubernetesObject) => string[],
+    ): AppliedObject[] => (stages[stage] ?? []).map((object) => this.apply(object, after(object)));
 
     const { namespaces } = this;
     for (const { name, resource } of applyAll("namespaces", () => [])) namespaces.set(name, resource);
@@ -137,7 +139,9 @@ export class Objects extends Component {
       if (!namespaces.has(name) && !BUILT_IN_NAMESPACES.includes(name)) namespaces.set(name, this.makeIfAbsent(name));
     const classes = applyAll("classes", ({ namespace }) => this.namespaceOf(namespace).map(addressOf));
     const nodeClasses = classes.filter((object) => isKind(object, "NodeClass"));
-    const ready = nodeClasses.length ? [new ClassReadiness(this, "Readiness", { classes: nodeClasses }).verdict] : [];
+    const ready = nodeClasses.length
+      ? [new NodeClassReadiness(this, "Readiness", { classes: nodeClasses }).finalRead]
+      : [];
     const pools = applyAll("pools", () => ready.map(addressOf)).map(({ resource }) => resource);
 
     const byNamespace = groupBy(classes, ({ namespace = "" }) => `/${namespace}`);
@@ -148,7 +152,7 @@ export class Objects extends Component {
     // An object depends on one local for all that it waits for, so the JSON grows only linearly with the objects.
     const barrierOf = memoize((namespace: string): string[] => {
       const own = namespace ? [...this.namespaceOf(namespace), ...within(namespace)] : [];
-      return own.length ? [this.local(terraformName("namespace", namespace), idsOf(own)).source] : [];
+      return own.length ? [this.local(terraformName("namespace", namespace), dependencyIdsOf(own)).source] : [];
     });
     applyAll("workloads", ({ namespace = "" }) => [referenceTo(this.beforeWorkloads).source, ...barrierOf(namespace)]);
 
@@ -162,7 +166,7 @@ export class Objects extends Component {
 
   /** Makes the workloads wait for these resources too. */
   holdWorkloadsFor(addons: readonly Block[]): void {
-    this.beforeWorkloads.body = idsOf([...this.beforeAddons, ...addons]);
+    this.beforeWorkloads.body = dependencyIdsOf([...this.beforeAddons, ...addons]);
   }
 
   /**
@@ -171,7 +175,7 @@ export class Objects extends Component {
    */
   addServiceAccount(namespace: string, name: string, metadata: object, create: boolean): void {
     const added = { metadata };
-    const account = identified(
+    const account = identifyManifest(
       toMerged({ apiVersion: "v1", kind: "ServiceAccount", metadata: { name, namespace } }, added),
     );
     const held = this.bodies.get(resourceNameOf(account));
@@ -180,7 +184,7 @@ export class Objects extends Component {
     const { resource } = this.apply(this.declare(account), this.namespaceOf(namespace).map(addressOf));
     this.capacity.push(resource);
     for (const each of this.applied) {
-      if (each.namespace === namespace && stageOf(each) === "workloads")
+      if (each.namespace === namespace && applyStageOf(each) === "workloads")
         each.resource.dependsOn?.push(addressOf(resource));
     }
   }
@@ -191,14 +195,19 @@ export class Objects extends Component {
 
   private makeIfAbsent(name: string): TerraformResource {
     const body = { apiVersion: "v1", kind: "Namespace", metadata: { name } };
-    const attributes = { ...APPLY, apply_only: true, yaml_body: tf`jsonencode(${body})`, field_manager: "ekstack" };
-    return plainResource(this, OBJECT_TYPE, terraformName("namespace", name) + IF_ABSENT_SUFFIX, attributes);
+    const attributes = {
+      ...APPLY_ATTRIBUTES,
+      apply_only: true,
+      yaml_body: tf`jsonencode(${body})`,
+      field_manager: "ekstack",
+    };
+    return rawResource(this, OBJECT_RESOURCE_TYPE, terraformName("namespace", name) + IF_ABSENT_SUFFIX, attributes);
   }
 
   private declare(object: IdentifiedObject): DeclaredObject {
     const hash = templateHashOf(object);
     const stamped = hash
-      ? toMerged(object.object, { metadata: { annotations: { [TEMPLATE_ANNOTATION]: hash } } })
+      ? toMerged(object.object, { metadata: { annotations: { [TEMPLATE_FIELDS_ANNOTATION]: hash } } })
       : object.object;
     const name = resourceNameOf(object);
     const body = new NamedBlock(this, "locals", OBJECT_LOCAL_PREFIX + name, literals(stamped));
@@ -206,40 +215,40 @@ export class Objects extends Component {
     return { ...object, written: referenceTo(body) };
   }
 
-  private apply(object: DeclaredObject, after: string[]): Applied {
+  private apply(object: DeclaredObject, after: string[]): AppliedObject {
     const name = resourceNameOf(object);
     const isDeleted = !isSystemObject(object);
     const body = this.bodyOf(object);
-    const resource = plainResource(this, OBJECT_TYPE, name, {
-      ...APPLY,
+    const resource = rawResource(this, OBJECT_RESOURCE_TYPE, name, {
+      ...APPLY_ATTRIBUTES,
       yaml_body: tf`jsonencode(${withAppliedAnnotation(body, object.written)})`,
       // The manifests take precedence, even for a field that a controller or kubectl has changed since.
       field_manager: FIELD_MANAGER,
       force_conflicts: true,
-      ...(isDeleted && isBuiltIn(object) ? DELETE : { apply_only: true }),
+      ...(isDeleted && isBuiltInKind(object) ? DELETE_ATTRIBUTES : { apply_only: true }),
       // A NodeClass is deleted only after its last node, which can take hours. The provider would wait 20 minutes, and
       // its token lasts 15.
       ...(isKind(object, "NodeClass") && { wait: false }),
     });
-    const dependsOn = [...after, ...this.guard.recordOf(object).map(addressOf)];
+    const dependsOn = [...after, ...this.guard.guardRecordsOf(object).map(addressOf)];
     if (dependsOn.length) resource.dependsOn = dependsOn;
     resource.lifecycle = {
-      preventDestroy: (isBuiltIn(object) && this.guard.preventsReplacing(object)) || undefined,
-      precondition: this.guard.conditionsOf(object, body),
+      preventDestroy: (isBuiltInKind(object) && this.guard.needsPreventDestroy(object)) || undefined,
+      precondition: this.guard.preconditionsOf(object, body),
       // A NodeClass cannot be deleted while nodes use it, so on a rename its pools must move to the new one first.
       createBeforeDestroy: isKind(object, "NodeClass") || undefined,
     };
     this.immutable?.replaceIfNeeded(object, resource);
-    if (isDeleted && !isBuiltIn(object)) this.deleteApart(object, resource);
+    if (isDeleted && !isBuiltInKind(object)) this.deleteApart(object, resource);
     const applied = { ...object, resource };
     this.applied.push(applied);
     return applied;
   }
 
   private bodyOf(object: DeclaredObject): Expr {
-    const written = this.nodeTags?.into(object, object.written) ?? object.written;
-    const isScaled = setsReplicas(object) && this.autoscalers?.ownsReplicasOf(object);
-    const added = this.immutable?.filledIn(object) ?? [];
+    const written = this.nodeTags?.withTags(object, object.written) ?? object.written;
+    const isScaled = setsReplicas(object) && this.autoscalers?.autoscalerOwnsReplicas(object);
+    const added = this.immutable?.serverDefaultsOf(object) ?? [];
     if (!isScaled && added.length === 0) return written;
     const own = isScaled
       ? tf`{for key, value in ${written}.spec : key => value if key != "replicas" || !${isScaled}}`
@@ -256,30 +265,35 @@ export class Objects extends Component {
     const { written } = object;
     const metadata = tf`{for key, value in ${written}.metadata : key => value if contains(["name", "namespace"], key)}`;
     const body = { apiVersion: tf`${written}.apiVersion`, kind: tf`${written}.kind`, metadata };
-    const attributes = { ...APPLY, ...DELETE, yaml_body: tf`jsonencode(${body})`, field_manager: "ekstack" };
-    const preventDestroy = this.guard.preventsReplacing(object) || undefined;
+    const attributes = {
+      ...APPLY_ATTRIBUTES,
+      ...DELETE_ATTRIBUTES,
+      yaml_body: tf`jsonencode(${body})`,
+      field_manager: "ekstack",
+    };
+    const preventDestroy = this.guard.needsPreventDestroy(object) || undefined;
     const meta = { dependsOn: [applied], lifecycle: { ignoreChanges: ["yaml_body"], preventDestroy } };
     // Two API groups may have the same kind, with objects of the same name.
-    const isTaken = this.deletionNames.has(deletionNameOf(object));
-    const name = isTaken ? resourceNameOf(object) + DELETION_SUFFIX : deletionNameOf(object);
+    const isTaken = this.deletionNames.has(deletionResourceNameOf(object));
+    const name = isTaken ? resourceNameOf(object) + DELETION_SUFFIX : deletionResourceNameOf(object);
     this.deletionNames.add(name);
-    plainResource(this, OBJECT_TYPE, name, attributes, meta);
+    rawResource(this, OBJECT_RESOURCE_TYPE, name, attributes, meta);
     moveFormat2Object(this, object, name);
   }
 }
 
 function withAppliedAnnotation(body: Expr, written: Expr): Expr {
-  const key = tf`format("%s%.10s", ${APPLIED_ANNOTATION}, sha256(jsonencode(${written})))`;
+  const key = tf`format("%s%.10s", ${APPLIED_HASH_ANNOTATION_PREFIX}, sha256(jsonencode(${written})))`;
   const annotations = tf`merge(try(body.metadata.annotations, {}), {(${key}) = "true"})`;
   return tf`[for body in [${body}] : merge(body, {metadata = merge(body.metadata, {annotations = ${annotations}})})][0]`;
 }
 
-type Applied = KubernetesObject & { resource: TerraformResource };
+type AppliedObject = KubernetesObject & { resource: TerraformResource };
 
-const APPLY = { server_side_apply: true, wait_for_rollout: false };
+const APPLY_ATTRIBUTES = { server_side_apply: true, wait_for_rollout: false };
 /** A deletion is waited for, finalizers included. */
-const DELETE = { wait: true, delete_cascade: "Background" };
+const DELETE_ATTRIBUTES = { wait: true, delete_cascade: "Background" };
 
-export function idsOf(blocks: readonly Block[]): Expr {
+export function dependencyIdsOf(blocks: readonly Block[]): Expr {
   return tf`${blocks.map((block) => (block.terraformResourceType === "kubernetes_resource" ? tf`keys(${block})` : tf`${block}[*].id`))}`;
 }

@@ -1,20 +1,20 @@
 import { accessEntry } from "../../../config/access";
-import { isAdmin } from "../../../eks/access";
-import { shortPolicy } from "../access-policy";
-import { compact, nonEmpty } from "../omit-empty";
-import { type Context, LEFT_OUT, setByAws, stays } from "./context";
-import { type Found, nameInArn } from "./found";
+import { isClusterAdmin } from "../../../eks/access";
+import { shortAccessPolicyName } from "../access-policy";
+import { omitUndefined, undefinedIfEmpty } from "../omit-empty";
+import { type ClusterImportContext, NOT_ADOPTED_NOTE, markSetByAws, reportUnmanagedSettings } from "./context";
+import { type ClusterResources, nameInArn } from "./cluster-resources";
 import { isRoleAdopted } from "./roles";
 
-type Entry = Found["accessEntries"][string];
+type DescribedAccessEntry = ClusterResources["accessEntries"][string];
 
 /**
  * Imports the access entries. Everyone keeps the access that they have, and no one gains any, not even the deployer.
  */
-export function importAccess(context: Context): void {
+export function importAccess(context: ClusterImportContext): void {
   const { survey, root, config } = context;
   config.set("creatorAdmin", false, "Adopting makes no one an admin.");
-  importMode(context);
+  importAuthenticationMode(context);
 
   for (const [arn, entry] of Object.entries(survey.found.accessEntries)) {
     const input = root.at("accessEntries", arn);
@@ -25,26 +25,26 @@ export function importAccess(context: Context): void {
     );
     if (isGroupRole && isOfGroup) {
       config.set(["adopted", "accessEntries", arn], []);
-      stays(input.mapped("the entry of a group's role"), "tags");
+      reportUnmanagedSettings(input.mapped("the entry of a group's role"), "tags");
     } else if (arn.includes(":role/aws-service-role/") || isOfGroup || isOfProfile || isRoleAdopted(context, arn)) {
       input.mapped("EKS created it, and manages it");
     } else if (entry.type === "EC2") {
-      input.unsupported(`It admits the nodes of a NodeClass that is not in this config. ${LEFT_OUT}`);
-    } else if (config.add("access", settingsOf(arn, entry), input)) {
+      input.unsupported(`It admits the nodes of a NodeClass that is not in this config. ${NOT_ADOPTED_NOTE}`);
+    } else if (config.appendIfValid("access", accessEntrySettingsOf(arn, entry), input)) {
       config.set(["adopted", "accessEntries", arn], entry.policies.map(({ policyArn }) => nameInArn(policyArn)).sort());
-      setByAws(input, "accessEntryArn");
-      stays(input, "tags");
+      markSetByAws(input, "accessEntryArn");
+      reportUnmanagedSettings(input, "tags");
     }
   }
 
-  if (!config.list("access").some((entry) => isAdmin({ ...accessEntry.parse(entry), principal: "" }))) {
+  if (!config.list("access").some((entry) => isClusterAdmin({ ...accessEntry.parse(entry), principal: "" }))) {
     config.set("waivers", [
       { rule: "admin-missing", reason: "The admins come from aws-auth or RoleBindings, as before the import." },
     ]);
   }
 }
 
-function importMode({ survey, root, config, warnings }: Context): void {
+function importAuthenticationMode({ survey, root, config, warnings }: ClusterImportContext): void {
   const { name, accessConfig } = survey.found.cluster;
   const mode = accessConfig?.authenticationMode ?? "CONFIG_MAP";
   const input = root.at("cluster", "accessConfig").mapped();
@@ -62,13 +62,13 @@ function importMode({ survey, root, config, warnings }: Context): void {
   );
 }
 
-function settingsOf(
+function accessEntrySettingsOf(
   principal: string,
-  { policies, kubernetesGroups = [], username, type = "STANDARD" }: Entry,
+  { policies, kubernetesGroups = [], username, type = "STANDARD" }: DescribedAccessEntry,
 ): object {
   if (type !== "STANDARD") return { principal, type };
   const grants = policies.map(({ policyArn, accessScope }) => ({
-    policy: policyArn && shortPolicy(policyArn),
+    policy: policyArn && shortAccessPolicyName(policyArn),
     ...(accessScope?.type === "namespace" && { namespaces: accessScope.namespaces }),
   }));
   const session = principal.replace(/:iam::(\d+):role\/(.*\/)?(.*)/, ":sts::$1:assumed-role/$3/{{SessionName}}");
@@ -76,7 +76,7 @@ function settingsOf(
   const isNamed = username !== session || grants.length + kubernetesGroups.length === 0;
   return {
     principal,
-    ...(grants.length === 1 ? grants[0] : compact({ policies: nonEmpty(grants) })),
-    ...compact({ groups: nonEmpty(kubernetesGroups), username: isNamed ? username : undefined }),
+    ...(grants.length === 1 ? grants[0] : omitUndefined({ policies: undefinedIfEmpty(grants) })),
+    ...omitUndefined({ groups: undefinedIfEmpty(kubernetesGroups), username: isNamed ? username : undefined }),
   };
 }

@@ -1,34 +1,36 @@
 import { isRecord } from "../../../data/values";
-import { configurationIn } from "../../../eks/addon-options";
-import { ADDONS, impliedAddons } from "../../../eks/addons";
-import { compact } from "../omit-empty";
-import { type Context, LEFT_OUT, setByAws, stays } from "./context";
+import { parseAddonConfiguration } from "../../../eks/addon-options";
+import { KNOWN_ADDONS, impliedAddons } from "../../../eks/addons";
+import { omitUndefined } from "../omit-empty";
+import { type ClusterImportContext, NOT_ADOPTED_NOTE, markSetByAws, reportUnmanagedSettings } from "./context";
 
 /** Imports the add-ons with their versions, configuration values and roles. The roles are referenced, not adopted. */
-export function importAddons({ survey, root, config, warnings }: Context): void {
+export function importAddons({ survey, root, config, warnings }: ClusterImportContext): void {
   const { addons, podIdentities } = survey.found;
   for (const [name, addon] of Object.entries(addons)) {
     const input = root.at("addons", name);
     const { addonVersion: version, configurationValues = "", serviceAccountRoleArn } = addon;
-    const configuration = configurationIn(configurationValues);
+    const configuration = parseAddonConfiguration(configurationValues);
     const isSettled = ["ACTIVE", "DEGRADED", "UPDATE_FAILED"].includes(addon.status ?? "");
     if (!isSettled || !isRecord(configuration)) {
-      input.unsupported(`${isSettled ? "Its configuration is not a mapping." : `It is ${addon.status}.`} ${LEFT_OUT}`);
+      input.unsupported(
+        `${isSettled ? "Its configuration is not a mapping." : `It is ${addon.status}.`} ${NOT_ADOPTED_NOTE}`,
+      );
       continue;
     }
-    setByAws(input, "addonArn", "publisher", "owner", "marketplaceInformation");
-    stays(input, "tags");
+    markSetByAws(input, "addonArn", "publisher", "owner", "marketplaceInformation");
+    reportUnmanagedSettings(input, "tags");
     input.mappedAt(["addonName", "addonVersion", "configurationValues", "namespaceConfig"]);
     input.mappedAt(["serviceAccountRoleArn", "podIdentityAssociations"]);
 
     const owned = Object.entries(podIdentities).filter(([, { ownerArn }]) => ownerArn && ownerArn === addon.addonArn);
     for (const [id] of owned) root.at("podIdentities", id).mapped(`addons.${name}.podIdentityRoles`);
-    const podIdentityRoles = compact(
+    const podIdentityRoles = omitUndefined(
       Object.fromEntries(owned.map(([, { serviceAccount = "", roleArn }]) => [serviceAccount, roleArn])),
     );
-    const usesNodeRole = ADDONS[name]?.policies && !serviceAccountRoleArn && !podIdentityRoles;
-    const settings = { version, configuration: compact(configuration), serviceAccountRoleArn, podIdentityRoles };
-    config.set(["addons", name], compact({ ...settings, role: usesNodeRole ? false : undefined }));
+    const usesNodeRole = KNOWN_ADDONS[name]?.policies && !serviceAccountRoleArn && !podIdentityRoles;
+    const settings = { version, configuration: omitUndefined(configuration), serviceAccountRoleArn, podIdentityRoles };
+    config.set(["addons", name], omitUndefined({ ...settings, role: usesNodeRole ? false : undefined }));
     config.set(["adopted", "addons", name], configurationValues);
   }
   if (config.data.addons) {
@@ -46,22 +48,23 @@ export function importAddons({ survey, root, config, warnings }: Context): void 
 }
 
 /** Imports the Pod Identity associations that no add-on owns. Their roles and ServiceAccounts are not adopted. */
-export function importPodIdentities({ survey, root, config }: Context): void {
+export function importPodIdentities({ survey, root, config }: ClusterImportContext): void {
   for (const [id, association] of Object.entries(survey.found.podIdentities)) {
     const { namespace, serviceAccount, roleArn, ownerArn, targetRoleArn, disableSessionTags } = association;
-    const [input, key] = [root.at("podIdentities", id), `${namespace}/${serviceAccount}`];
-    if (ownerArn) input.carried("belongs to an add-on");
+    const input = root.at("podIdentities", id);
+    const key = `${namespace}/${serviceAccount}`;
+    if (ownerArn) input.mappedByDefault("belongs to an add-on");
     else if (input.at("policy").value) {
-      input.unsupported(`ekstack has no session policy for ${key}. ${LEFT_OUT}`);
+      input.unsupported(`ekstack has no session policy for ${key}. ${NOT_ADOPTED_NOTE}`);
     } else if (
-      config.put(
+      config.setIfValid(
         ["serviceAccounts", key],
-        compact({ roleArn, create: false, targetRoleArn, disableSessionTags: disableSessionTags || undefined }),
+        omitUndefined({ roleArn, create: false, targetRoleArn, disableSessionTags: disableSessionTags || undefined }),
         input,
       )
     ) {
       config.set(["adopted", "podIdentities", key], id);
-      stays(input, "tags");
+      reportUnmanagedSettings(input, "tags");
     }
   }
 }

@@ -1,38 +1,38 @@
-import type { Draft } from "../draft";
-import type { Input } from "../input";
-import type { Survey } from "./found";
+import type { OutputDraft } from "../output-draft";
+import type { InputValue } from "../input-value";
+import type { ClusterSurvey } from "./cluster-resources";
 
 /** The state that each step of `ekstack import cluster` reads and writes. */
-export interface Context {
-  survey: Survey;
+export interface ClusterImportContext {
+  survey: ClusterSurvey;
   /** Wraps `survey.found`, to record whether each field was mapped, changed or unsupported. */
-  root: Input;
-  config: Draft;
+  root: InputValue;
+  config: OutputDraft;
   warnings: string[];
 }
 
-export const STAYS = "It stays as it is. The config has no key for it, and deploys leave it alone.";
-export const LEFT_OUT = "It is not adopted, and keeps working as it is.";
+export const UNMANAGED_SETTING_NOTE = "It stays as it is. The config has no key for it, and deploys leave it alone.";
+export const NOT_ADOPTED_NOTE = "It is not adopted, and keeps working as it is.";
 
 /** Marks the fields that AWS sets by itself as mapped, because the config does not need them. */
-export function setByAws(input: Input, ...keys: string[]): void {
+export function markSetByAws(input: InputValue, ...keys: string[]): void {
   const always = ["createdAt", "modifiedAt", "status", "health", "clusterName", "clientRequestToken"];
   input.mappedAt([...always, ...keys], "set by AWS");
 }
 
 /** Reports these settings, if they have a value, as ones that the config cannot express and deploys ignore. */
-export function stays(input: Input, ...keys: string[]): void {
+export function reportUnmanagedSettings(input: InputValue, ...keys: string[]): void {
   for (const key of keys) {
     const setting = input.at(key);
-    if (setting.isSet && Object.keys(setting.value as object).length > 0) setting.changed(STAYS);
+    if (setting.isSet && Object.keys(setting.value as object).length > 0) setting.changed(UNMANAGED_SETTING_NOTE);
   }
 }
 
 /** Copies the user's tags. Skips `aws:` tags, which cannot be set, and `ekstack:` tags, which ekstack derives. */
-export function copyTags(draft: Draft, tags: Input): void {
+export function copyTags(draft: OutputDraft, tags: InputValue): void {
   for (const tag of tags.entries()) {
     if (/^(aws|ekstack):/i.test(tag.key)) tag.mapped("set by AWS or by ekstack");
-    else if (!draft.put(["tags", tag.key], tag.value, tag))
+    else if (!draft.setIfValid(["tags", tag.key], tag.value, tag))
       tag.unsupported("The config refuses this tag, so the first deploy removes it.");
   }
 }

@@ -1,19 +1,25 @@
 import { clusterSubnets } from "../../../eks/subnets";
-import { compact, nonEmpty } from "../omit-empty";
-import { type Context, copyTags, setByAws, STAYS, stays } from "./context";
-import { nameInArn } from "./found";
-import { adoptClusterRole, sharersOf } from "./roles";
+import { omitUndefined, undefinedIfEmpty } from "../omit-empty";
+import {
+  type ClusterImportContext,
+  copyTags,
+  markSetByAws,
+  UNMANAGED_SETTING_NOTE,
+  reportUnmanagedSettings,
+} from "./context";
+import { nameInArn } from "./cluster-resources";
+import { adoptClusterRole, describeClustersSharingRole } from "./roles";
 
 /** Writes each control plane setting that differs from ekstack's default, so that the first deploy changes none. */
-export function importControlPlane(context: Context): void {
+export function importControlPlane(context: ClusterImportContext): void {
   const { survey, root, config } = context;
   const { cluster, logGroup, oidcProvider } = survey.found;
   const input = root.at("cluster");
-  setByAws(input, "arn", "endpoint", "certificateAuthority", "platformVersion", "identity", "id");
-  stays(input, "remoteNetworkConfig");
+  markSetByAws(input, "arn", "endpoint", "certificateAuthority", "platformVersion", "identity", "id");
+  reportUnmanagedSettings(input, "remoteNetworkConfig");
   input.mappedAt(["zonalShiftConfig", "controlPlaneScalingConfig"]);
   const { tier = "standard" } = cluster.controlPlaneScalingConfig ?? {};
-  if (tier !== "standard") config.put("controlPlaneTier", tier, input.at("controlPlaneScalingConfig"));
+  if (tier !== "standard") config.setIfValid("controlPlaneTier", tier, input.at("controlPlaneScalingConfig"));
   config.set("zonalShift", cluster.zonalShiftConfig?.enabled || undefined);
 
   config.set("name", cluster.name).set("region", survey.region).set("version", cluster.version);
@@ -21,7 +27,7 @@ export function importControlPlane(context: Context): void {
   config.set("adopted.endpoint", cluster.endpoint);
   copyTags(config, input.at("tags"));
   // An adopted role is deleted with the cluster, so a role that other clusters need is only referenced.
-  const sharers = sharersOf(context, cluster.roleArn);
+  const sharers = describeClustersSharingRole(context, cluster.roleArn);
   if (sharers) {
     config.set("iam.clusterRoleArn", cluster.roleArn, `Not adopted: it may also serve ${sharers}.`);
     const note = `It may also serve ${sharers}, so it is referred to by its ARN and never changed or deleted.`;
@@ -47,7 +53,7 @@ export function importControlPlane(context: Context): void {
   input.at("logging").mapped();
   if (logGroup) {
     config.set("logging.retentionDays", logGroup.retentionInDays).set("adopted.logGroup", true);
-    root.at("logGroup").mapped().at("kmsKeyId").changed(STAYS);
+    root.at("logGroup").mapped().at("kmsKeyId").changed(UNMANAGED_SETTING_NOTE);
   }
   if (oidcProvider) config.set("iam.oidcProvider", true).set("adopted.oidcProvider", oidcProvider);
   root.at("oidcProvider").mapped();
@@ -56,36 +62,38 @@ export function importControlPlane(context: Context): void {
   importAutoMode(context);
 }
 
-function importNetwork({ survey, root, config }: Context): void {
+function importNetwork({ survey, root, config }: ClusterImportContext): void {
   const { resourcesVpcConfig: vpc = {}, kubernetesNetworkConfig } = survey.found.cluster;
   const input = root.at("cluster", "resourcesVpcConfig");
-  setByAws(input, "clusterSecurityGroupId");
+  markSetByAws(input, "clusterSecurityGroupId");
   input.mappedAt(["vpcId", "subnetIds", "securityGroupIds"]);
   input.mappedAt(["endpointPublicAccess", "endpointPrivateAccess", "publicAccessCidrs"]);
 
   const ids = (isPublic: boolean): string[] =>
     survey.subnets.filter((subnet) => subnet.isPublic === isPublic).map(({ id }) => id);
-  const [privateSubnets, publicSubnets, used] = [ids(false), ids(true), (vpc.subnetIds ?? []).toSorted()];
+  const privateSubnets = ids(false);
+  const publicSubnets = ids(true);
+  const used = (vpc.subnetIds ?? []).toSorted();
   const isUsual = clusterSubnets({ privateSubnets, publicSubnets }).join() === used.join();
   const network = {
     vpcId: vpc.vpcId,
-    privateSubnets: nonEmpty(privateSubnets),
-    publicSubnets: nonEmpty(publicSubnets),
+    privateSubnets: undefinedIfEmpty(privateSubnets),
+    publicSubnets: undefinedIfEmpty(publicSubnets),
     controlPlaneSubnets: isUsual ? undefined : used,
   };
-  config.set("network", compact(network), "Only referred to: nothing of this VPC is changed.");
+  config.set("network", omitUndefined(network), "Only referred to: nothing of this VPC is changed.");
 
   const ranges = (vpc.publicAccessCidrs ?? []).toSorted();
   const isOpen = ranges.join() === (kubernetesNetworkConfig?.ipFamily === "ipv6" ? "0.0.0.0/0,::/0" : "0.0.0.0/0");
   const endpoint = {
-    public: vpc.endpointPublicAccess ? (isOpen ? undefined : nonEmpty(ranges)) : false,
+    public: vpc.endpointPublicAccess ? (isOpen ? undefined : undefinedIfEmpty(ranges)) : false,
     private: vpc.endpointPrivateAccess ? undefined : false,
-    securityGroups: nonEmpty(vpc.securityGroupIds ?? []),
+    securityGroups: undefinedIfEmpty(vpc.securityGroupIds ?? []),
   };
-  config.set("endpoint", compact(endpoint));
+  config.set("endpoint", omitUndefined(endpoint));
 }
 
-function importAutoMode(context: Context): void {
+function importAutoMode(context: ClusterImportContext): void {
   const { survey, root, config } = context;
   const { enabled, nodePools = [], nodeRoleArn } = survey.found.cluster.computeConfig ?? {};
   const input = root.at("cluster", "computeConfig").mapped();

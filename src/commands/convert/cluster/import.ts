@@ -1,27 +1,27 @@
 import { configSchema } from "../../../config/schema";
-import { unsourced } from "../../../yaml/parse";
-import { Draft } from "../draft";
-import { Input } from "../input";
-import type { Imported } from "../report";
-import { configYaml, lossLines, tidyYaml } from "../tidy-yaml";
+import { documentFromValue } from "../../../yaml/parse";
+import { OutputDraft } from "../output-draft";
+import { InputValue } from "../input-value";
+import type { ImportResult } from "../report";
+import { formatConfigYaml, unsupportedFieldLines, formatYaml } from "../format-yaml";
 import { importAccess } from "./access";
 import { importAddons, importPodIdentities } from "./addons";
-import { type Context, LEFT_OUT } from "./context";
+import { type ClusterImportContext, NOT_ADOPTED_NOTE } from "./context";
 import { importControlPlane } from "./control-plane";
 import { importFargateProfiles } from "./fargate";
-import type { Survey } from "./found";
-import { importGroups } from "./node-groups";
+import type { ClusterSurvey } from "./cluster-resources";
+import { importNodeGroups } from "./node-groups";
 import { ownerWarnings } from "./owners";
 
 /** Converts a running cluster to a config with which a deploy adopts the cluster as it is. */
-export function importCluster(survey: Survey): Imported {
+export function importCluster(survey: ClusterSurvey): ImportResult {
   // The round trip through JSON turns dates into strings and drops undefined values.
-  const root = Input.of(unsourced(JSON.parse(JSON.stringify(survey.found)), "AWS"));
-  const config = new Draft(configSchema);
-  const context: Context = { survey, root, config, warnings: [...survey.unread] };
+  const root = InputValue.of(documentFromValue(JSON.parse(JSON.stringify(survey.found)), "AWS"));
+  const config = new OutputDraft(configSchema);
+  const context: ClusterImportContext = { survey, root, config, warnings: [...survey.unread] };
 
   importControlPlane(context);
-  importGroups(context);
+  importNodeGroups(context);
   importFargateProfiles(context);
   importAccess(context);
   importAddons(context);
@@ -32,17 +32,19 @@ export function importCluster(survey: Survey): Imported {
     capabilities: "A capability is not taken over.",
     selfManagedGroups: "A self-managed group cannot be taken over without replacing its nodes.",
   })) {
-    for (const item of root.at(key).items()) item.unsupported(`${item.text()}: ${why} ${LEFT_OUT}`);
+    for (const item of root.at(key).items()) item.unsupported(`${item.text()}: ${why} ${NOT_ADOPTED_NOTE}`);
   }
 
-  const fields = root.fields("ekstack has no such setting. See in `ekstack plan` whether a deploy would touch it.");
-  const header = ["Adopted from the running cluster by `ekstack import cluster`.", ...lossLines(fields)];
+  const fields = root.reportFields(
+    "ekstack has no such setting. See in `ekstack plan` whether a deploy would touch it.",
+  );
+  const header = ["Adopted from the running cluster by `ekstack import cluster`.", ...unsupportedFieldLines(fields)];
   const { adopted, ...settings } = config.data;
-  const record = tidyYaml({ adopted }, [
+  const record = formatYaml({ adopted }, [
     "The resources that were adopted. The stacks derive their import blocks from this: keep it.",
   ]);
   return {
-    files: { "eks.yaml": `${configYaml(settings, header, config.comments)}\n${record}` },
+    files: { "eks.yaml": `${formatConfigYaml(settings, header, config.comments)}\n${record}` },
     fields,
     warnings: [...context.warnings, ...ownerWarnings(survey)],
   };

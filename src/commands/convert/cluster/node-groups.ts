@@ -1,42 +1,61 @@
 import type { Nodegroup } from "@aws-sdk/client-eks";
 import { nodeGroups } from "../../../config/node-group-schema";
-import { parseWith } from "../../../diagnostics/schema-problems";
-import { amiTypeOf, GROUP_LABELS, osOfAmiType, TAINT_EFFECTS } from "../../../eks/node-groups";
-import { hardwareOf } from "../../../eks/resolve-group";
-import { type Data, Draft } from "../draft";
-import { compact, nonEmpty } from "../omit-empty";
-import { type Context, copyTags, LEFT_OUT, setByAws, stays } from "./context";
-import { nameInArn, type Survey, type TemplateFacts } from "./found";
-import { adoptRole, otherProfilesOf, sharersOf } from "./roles";
+import { parseWithSchema } from "../../../diagnostics/schema-problems";
+import { amiTypeOf, NODE_GROUP_LABELS, osOfAmiType, TAINT_EFFECTS } from "../../../eks/node-groups";
+import { amiHardwareOf } from "../../../eks/resolve-node-group";
+import { type YamlMapping, OutputDraft } from "../output-draft";
+import { omitUndefined, undefinedIfEmpty } from "../omit-empty";
+import {
+  type ClusterImportContext,
+  copyTags,
+  NOT_ADOPTED_NOTE,
+  markSetByAws,
+  reportUnmanagedSettings,
+} from "./context";
+import { nameInArn, type ClusterSurvey, type LaunchTemplateFacts } from "./cluster-resources";
+import { adoptRole, describeOtherInstanceProfiles, describeClustersSharingRole } from "./roles";
 
-const CARRIED = [
-  ...["nodegroupName", "version", "capacityType", "scalingConfig", "instanceTypes", "subnets", "remoteAccess"],
-  ...["amiType", "nodeRole", "labels", "taints", "diskSize", "launchTemplate"],
-  ...["updateConfig.maxUnavailable", "updateConfig.maxUnavailablePercentage", "nodeRepairConfig"],
+const MAPPED_FIELDS = [
+  "nodegroupName",
+  "version",
+  "capacityType",
+  "scalingConfig",
+  "instanceTypes",
+  "subnets",
+  "remoteAccess",
+  "amiType",
+  "nodeRole",
+  "labels",
+  "taints",
+  "diskSize",
+  "launchTemplate",
+  "updateConfig.maxUnavailable",
+  "updateConfig.maxUnavailablePercentage",
+  "nodeRepairConfig",
 ];
 
 /**
  * Imports the managed node groups. A group is adopted exactly as it is, or not at all, because nearly any difference
  * would replace or roll its nodes.
  */
-export function importGroups(context: Context): void {
+export function importNodeGroups(context: ClusterImportContext): void {
   const { survey, root, config, warnings } = context;
   const judged = Object.entries(survey.found.nodeGroups).map(([name, group]) => {
-    const settings = settingsOf(group, survey, survey.templates[name]);
-    return { name, group, settings, obstacle: obstacleTo(name, group, settings, survey) };
+    const settings = nodeGroupSettingsOf(group, survey, survey.templates[name]);
+    return { name, group, settings, obstacle: adoptionBlockerOf(name, group, settings, survey) };
   });
 
   for (const { name, group, settings, obstacle } of judged) {
     const input = root.at("nodeGroups", name);
     if (obstacle) {
-      input.unsupported(`${obstacle} ${LEFT_OUT}`);
-      root.at("roles", nameInArn(group.nodeRole)).carried();
+      input.unsupported(`${obstacle} ${NOT_ADOPTED_NOTE}`);
+      root.at("roles", nameInArn(group.nodeRole)).mappedByDefault();
       continue;
     }
-    setByAws(input, "nodegroupArn", "resources", "releaseVersion");
-    input.mappedAt(CARRIED);
-    stays(input.at("updateConfig"), "updateStrategy");
-    const draft = new Draft(nodeGroups.valueType, settings);
+    markSetByAws(input, "nodegroupArn", "resources", "releaseVersion");
+    input.mappedAt(MAPPED_FIELDS);
+    reportUnmanagedSettings(input.at("updateConfig"), "updateStrategy");
+    const draft = new OutputDraft(nodeGroups.valueType, settings);
     if (group.amiType !== "CUSTOM" && group.version !== survey.found.cluster.version) {
       draft.set("version", group.version, "Behind the cluster. Removing this rolls the nodes.");
     }
@@ -45,8 +64,8 @@ export function importGroups(context: Context): void {
     // An adopted role is deleted with its last node group, so a role that anything else needs is only referenced.
     const others = judged.filter((other) => other.obstacle && other.group.nodeRole === group.nodeRole);
     const sharers =
-      sharersOf(context, group.nodeRole) ||
-      otherProfilesOf(context, group.nodeRole) ||
+      describeClustersSharingRole(context, group.nodeRole) ||
+      describeOtherInstanceProfiles(context, group.nodeRole) ||
       others.map((other) => other.name).join(", ");
     if (sharers) {
       draft.set("roleArn", group.nodeRole, `Not adopted: it may also serve ${sharers}.`);
@@ -58,17 +77,19 @@ export function importGroups(context: Context): void {
     config.set(["adopted", "nodeGroups", name], name);
   }
   if (config.data.nodeGroups) {
-    warnings.push(`The first deploy adds ekstack's tags and the label ${GROUP_LABELS.key} to each group, in place.`);
+    warnings.push(
+      `The first deploy adds ekstack's tags and the label ${NODE_GROUP_LABELS.key} to each group, in place.`,
+    );
   }
 }
 
-function settingsOf(group: Nodegroup, survey: Survey, template?: TemplateFacts): Data {
+function nodeGroupSettingsOf(group: Nodegroup, survey: ClusterSurvey, template?: LaunchTemplateFacts): YamlMapping {
   const { scalingConfig: size, remoteAccess: ssh, updateConfig: update, launchTemplate, amiType = "" } = group;
   const inTemplate = template?.running.instanceType;
-  const instanceTypes = inTemplate ? [inTemplate] : (nonEmpty(group.instanceTypes ?? []) ?? ["t3.medium"]);
+  const instanceTypes = inTemplate ? [inTemplate] : (undefinedIfEmpty(group.instanceTypes ?? []) ?? ["t3.medium"]);
   const os = osOfAmiType(amiType);
-  const isDerived = amiType === "CUSTOM" || amiType === amiTypeOf({ os, ...hardwareOf(instanceTypes[0] ?? "") });
-  const labels = Object.entries(group.labels ?? {}).filter(([key]) => key !== GROUP_LABELS.key);
+  const isDerived = amiType === "CUSTOM" || amiType === amiTypeOf({ os, ...amiHardwareOf(instanceTypes[0] ?? "") });
+  const labels = Object.entries(group.labels ?? {}).filter(([key]) => key !== NODE_GROUP_LABELS.key);
   const taints = (group.taints ?? []).map(({ key, value, effect }) => ({
     key,
     ...(value && { value }),
@@ -87,17 +108,26 @@ function settingsOf(group: Nodegroup, survey: Survey, template?: TemplateFacts):
     subnets: survey.subnets.map(({ id }) => id).filter((id) => group.subnets?.includes(id)),
     launchTemplate: launchTemplate ? { id: launchTemplate.id, version: Number(launchTemplate.version) } : false,
     disk: launchTemplate ? undefined : { sizeGiB: group.diskSize },
-    labels: compact(Object.fromEntries(labels)),
-    taints: nonEmpty(taints),
+    labels: omitUndefined(Object.fromEntries(labels)),
+    taints: undefinedIfEmpty(taints),
     ssh:
-      ssh?.ec2SshKey && compact({ keyName: ssh.ec2SshKey, securityGroups: nonEmpty(ssh.sourceSecurityGroups ?? []) }),
-    update: compact({ maxUnavailable: maxUnavailable === 1 ? undefined : maxUnavailable, maxUnavailablePercentage }),
-    nodeRepair: isRepaired ? (compact(repair) ?? true) : undefined,
+      ssh?.ec2SshKey &&
+      omitUndefined({ keyName: ssh.ec2SshKey, securityGroups: undefinedIfEmpty(ssh.sourceSecurityGroups ?? []) }),
+    update: omitUndefined({
+      maxUnavailable: maxUnavailable === 1 ? undefined : maxUnavailable,
+      maxUnavailablePercentage,
+    }),
+    nodeRepair: isRepaired ? (omitUndefined(repair) ?? true) : undefined,
   };
-  return compact(settings) ?? {};
+  return omitUndefined(settings) ?? {};
 }
 
-function obstacleTo(name: string, group: Nodegroup, settings: Data, { found, templates }: Survey): string | undefined {
+function adoptionBlockerOf(
+  name: string,
+  group: Nodegroup,
+  settings: YamlMapping,
+  { found, templates }: ClusterSurvey,
+): string | undefined {
   const template = templates[name];
   if (group.status !== "ACTIVE" && group.status !== "DEGRADED")
     return `It is ${group.status}: import again once it is ACTIVE.`;
@@ -112,6 +142,6 @@ function obstacleTo(name: string, group: Nodegroup, settings: Data, { found, tem
       return "The newest version of its launch template adds or drops the instance type or the image, which would replace the group. Create a new version like the one that it runs, and import again.";
     }
   }
-  const [problem] = parseWith(nodeGroups, { [name]: settings }).problems;
+  const [problem] = parseWithSchema(nodeGroups, { [name]: settings }).problems;
   return problem && `The config cannot express it: ${problem.message}`;
 }

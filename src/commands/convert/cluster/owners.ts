@@ -1,16 +1,16 @@
-import { GROUP_TAGS } from "../../../eks/node-groups";
-import { OWNER_TAG } from "../../../eks/tags";
-import type { Survey, Tags } from "./found";
+import { NODE_GROUP_TAGS } from "../../../eks/node-groups";
+import { CLUSTER_OWNER_TAG } from "../../../eks/tags";
+import type { ClusterSurvey, Tags } from "./cluster-resources";
 
-const STACK_TAG = "aws:cloudformation:stack-name";
-const NO_OWNER =
+const CLOUDFORMATION_STACK_TAG = "aws:cloudformation:stack-name";
+const NO_OWNER_WARNING =
   "No tag names another owner, but Terraform adds no such tag by default. If another state holds these resources, `terraform state rm` them there before you deploy.";
 
 /**
  * Returns warnings about other tools that seem to own these resources, with the steps to release the resources from
  * each. Tags are the only evidence of ownership.
  */
-export function ownerWarnings({ found, vpcTags, region }: Survey): string[] {
+export function ownerWarnings({ found, vpcTags, region }: ClusterSurvey): string[] {
   const tagged = (kind: string, all: Record<string, { tags?: Tags }>): [string, Tags][] =>
     Object.entries(all).map(([name, { tags = {} }]) => [`${kind} ${name}`, tags]);
   const things: [string, Tags][] = [
@@ -24,30 +24,28 @@ export function ownerWarnings({ found, vpcTags, region }: Survey): string[] {
   const namesWhere = (has: (tags: Tags) => unknown): string =>
     things.flatMap(([name, tags]) => (has(tags) ? name : [])).join(", ");
 
-  const stacks = [...new Set(things.flatMap(([, tags]) => tags[STACK_TAG] ?? []))].map(
+  const stacks = [...new Set(things.flatMap(([, tags]) => tags[CLOUDFORMATION_STACK_TAG] ?? []))].map(
     (stack) =>
-      `${stack} (${namesWhere((tags) => tags[STACK_TAG] === stack)}${vpcTags[STACK_TAG] === stack ? ", and the VPC" : ""})`,
+      `${stack} (${namesWhere((tags) => tags[CLOUDFORMATION_STACK_TAG] === stack)}${vpcTags[CLOUDFORMATION_STACK_TAG] === stack ? ", and the VPC" : ""})`,
   );
-  const [byTerraform, byEkstack] = [
-    namesWhere(namesTerraform),
-    namesWhere((tags) => tags[OWNER_TAG] ?? tags[GROUP_TAGS.owner]),
-  ];
+  const byTerraform = namesWhere(hasTerraformTag);
+  const byEkstack = namesWhere((tags) => tags[CLUSTER_OWNER_TAG] ?? tags[NODE_GROUP_TAGS.owner]);
   const warnings: string[] = [];
-  if (stacks.length) warnings.push(cloudFormationSteps(stacks, region));
-  if (byTerraform) warnings.push(terraformSteps(byTerraform));
+  if (stacks.length) warnings.push(cloudFormationReleaseSteps(stacks, region));
+  if (byTerraform) warnings.push(terraformReleaseSteps(byTerraform));
   if (byEkstack) {
     warnings.push(
       `ekstack's own tags are on ${byEkstack}. If that config and its state still exist, use them: two states would undo each other's changes.`,
     );
   }
-  return warnings.length ? warnings : [NO_OWNER];
+  return warnings.length ? warnings : [NO_OWNER_WARNING];
 }
 
-function namesTerraform(tags: Tags): boolean {
+function hasTerraformTag(tags: Tags): boolean {
   return Object.entries(tags).some(([key, value]) => /terraform|terragrunt|opentofu/i.test(`${key} ${value}`));
 }
 
-function cloudFormationSteps(stacks: string[], region: string): string {
+function cloudFormationReleaseSteps(stacks: string[], region: string): string {
   const flags = `--region ${region} --stack-name STACK`;
   return [
     `CloudFormation owns part of this cluster: ${stacks.join("; ")}. Deleting a stack as it is, or \`eksctl delete\`, would delete what you adopt. Before you deploy, release each stack, those of groups first:`,
@@ -60,7 +58,7 @@ function cloudFormationSteps(stacks: string[], region: string): string {
   ].join("\n");
 }
 
-function terraformSteps(things: string): string {
+function terraformReleaseSteps(things: string): string {
   return [
     `By their tags, another Terraform state owns ${things}. Two states would undo each other's changes. Before you deploy, in that project:`,
     "  1. terraform state pull > backup.tfstate",

@@ -1,11 +1,11 @@
 import { valueAt } from "../../../data/values";
 import { Failure } from "../../../diagnostics/failure";
-import { nonEmpty } from "../omit-empty";
-import { type Context, stays } from "./context";
-import { nameInArn } from "./found";
+import { undefinedIfEmpty } from "../omit-empty";
+import { type ClusterImportContext, reportUnmanagedSettings } from "./context";
+import { nameInArn } from "./cluster-resources";
 
 /** Adopts a role with its path, trust policy and managed policies as they are. Returns the role's name. */
-export function adoptRole({ survey, root, config }: Context, arn: string | undefined): string {
+export function adoptRole({ survey, root, config }: ClusterImportContext, arn: string | undefined): string {
   const name = nameInArn(arn);
   const role = survey.found.roles[name];
   if (!role)
@@ -14,19 +14,19 @@ export function adoptRole({ survey, root, config }: Context, arn: string | undef
   config.set(["adopted", "roles", name], {
     ...(path !== "/" && { path }),
     trust,
-    ...(nonEmpty(policies) && { policies: policies.toSorted() }),
+    ...(undefinedIfEmpty(policies) && { policies: policies.toSorted() }),
   });
   const input = root.at("roles", name).mapped();
-  stays(input, "inlinePolicies", "permissionsBoundary", "tags");
+  reportUnmanagedSettings(input, "inlinePolicies", "permissionsBoundary", "tags");
   return name;
 }
 
-export function isRoleAdopted({ config }: Context, arn: string): boolean {
+export function isRoleAdopted({ config }: ClusterImportContext, arn: string): boolean {
   return valueAt(config.data, ["adopted", "roles", nameInArn(arn)]) !== undefined;
 }
 
 /** Describes, for a message, the other clusters that use the role or may use it. Returns "" if there are none. */
-export function sharersOf({ survey }: Context, arn: string | undefined): string {
+export function describeClustersSharingRole({ survey }: ClusterImportContext, arn: string | undefined): string {
   if (!survey.rolesOfOthers) return "clusters that could not be listed";
   const uses = survey.rolesOfOthers.filter(({ role }) => role === nameInArn(arn));
   return [...new Set(uses.map(({ cluster }) => cluster))].join(", ");
@@ -36,7 +36,7 @@ export function sharersOf({ survey }: Context, arn: string | undefined): string 
  * Describes, for a message, the instance profiles through which instances outside managed node groups, such as
  * Karpenter's, may use the role. Returns "" if there are none.
  */
-export function otherProfilesOf({ survey }: Context, arn: string | undefined): string {
+export function describeOtherInstanceProfiles({ survey }: ClusterImportContext, arn: string | undefined): string {
   const name = nameInArn(arn);
   // EKS creates the profiles that start with `eks-`. The AWS console creates one with the role's own name, whether or
   // not it is needed.
@@ -48,8 +48,9 @@ export function otherProfilesOf({ survey }: Context, arn: string | undefined): s
 }
 
 /** Adopts a role that the cluster has to own, and warns if other clusters may also use it. */
-export function adoptClusterRole(context: Context, arn: string | undefined): string {
-  const [name, sharers] = [adoptRole(context, arn), sharersOf(context, arn)];
+export function adoptClusterRole(context: ClusterImportContext, arn: string | undefined): string {
+  const name = adoptRole(context, arn);
+  const sharers = describeClustersSharingRole(context, arn);
   if (sharers) {
     context.warnings.push(
       `Role ${name} may also serve ${sharers}. This config now owns it: a policy added here reaches them too, and destroying this cluster deletes the role. Before a destroy, take it and its attachments out of the state with \`terraform state rm\`.`,

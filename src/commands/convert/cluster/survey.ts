@@ -8,15 +8,22 @@ import {
   paginateListRolePolicies,
 } from "@aws-sdk/client-iam";
 import { allPages, type Aws, tagsOf } from "../../../clients/aws/aws";
-import { liveGroups } from "../../../clients/aws/live-groups";
-import { AwsError, ifMissing } from "../../../clients/errors";
+import { listLiveNodeGroups } from "../../../clients/aws/live-node-groups";
+import { AwsError, ignoreNotFound } from "../../../clients/errors";
 import { Failure } from "../../../diagnostics/failure";
-import { type Found, type FoundRole, nameInArn, type RoleUse, type Survey, type TemplateFacts } from "./found";
+import {
+  type ClusterResources,
+  type DescribedRole,
+  nameInArn,
+  type RoleUse,
+  type ClusterSurvey,
+  type LaunchTemplateFacts,
+} from "./cluster-resources";
 
 /** Reads from AWS everything that is needed to adopt the cluster. It changes nothing. */
-export async function surveyCluster(aws: Aws): Promise<Survey> {
+export async function surveyCluster(aws: Aws): Promise<ClusterSurvey> {
   const { eks, target } = aws;
-  const cluster = await adoptableCluster(aws);
+  const cluster = await readAdoptableCluster(aws);
   const paging = { client: eks };
   // A paginator writes its token into the request object, so each call needs a new object.
   const ofCluster = (): { clusterName: string } => ({ clusterName: target.name });
@@ -29,8 +36,8 @@ export async function surveyCluster(aws: Aws): Promise<Survey> {
       return undefined;
     });
 
-  const nodeGroups = await managedGroups(eks, target.name);
-  const addons = await byName(
+  const nodeGroups = await readManagedNodeGroups(eks, target.name);
+  const addons = await readEachByName(
     await allPages(sdk.paginateListAddons(paging, ofCluster()), (page) => page.addons),
     async (addonName) => (await eks.describeAddon({ ...ofCluster(), addonName })).addon,
   );
@@ -38,7 +45,7 @@ export async function surveyCluster(aws: Aws): Promise<Survey> {
     (cluster.accessConfig?.authenticationMode ?? "CONFIG_MAP") === "CONFIG_MAP"
       ? []
       : await allPages(sdk.paginateListAccessEntries(paging, ofCluster()), (page) => page.accessEntries);
-  const accessEntries = await byName(principals, async (principalArn) => {
+  const accessEntries = await readEachByName(principals, async (principalArn) => {
     const pages = sdk.paginateListAssociatedAccessPolicies(paging, { ...ofCluster(), principalArn });
     const policies = await allPages(pages, (page) => page.associatedAccessPolicies);
     return { ...(await eks.describeAccessEntry({ ...ofCluster(), principalArn })).accessEntry, policies };
@@ -47,7 +54,7 @@ export async function surveyCluster(aws: Aws): Promise<Survey> {
     sdk.paginateListPodIdentityAssociations(paging, ofCluster()),
     (page) => page.associations,
   );
-  const podIdentities = await byName(
+  const podIdentities = await readEachByName(
     associations.flatMap(({ associationId }) => associationId ?? []),
     async (associationId) => (await eks.describePodIdentityAssociation({ ...ofCluster(), associationId })).association,
   );
@@ -64,38 +71,50 @@ export async function surveyCluster(aws: Aws): Promise<Survey> {
   const profileNames = await orNote("Fargate profiles", profiles);
   const fargateProfiles =
     profileNames &&
-    (await byName(
+    (await readEachByName(
       profileNames,
       async (fargateProfileName) =>
         (await eks.describeFargateProfile({ ...ofCluster(), fargateProfileName })).fargateProfile,
     ));
-  const selfManaged = await orNote("Self-managed groups", liveGroups(aws));
+  const selfManaged = await orNote("Self-managed groups", listLiveNodeGroups(aws));
 
-  const found: Found = {
-    ...{ cluster, nodeGroups, addons, accessEntries, podIdentities, identityProviders, capabilities, fargateProfiles },
+  const found: ClusterResources = {
+    cluster,
+    nodeGroups,
+    addons,
+    accessEntries,
+    podIdentities,
+    identityProviders,
+    capabilities,
+    fargateProfiles,
     selfManagedGroups: selfManaged?.filter(({ isManaged }) => !isManaged).map(({ name }) => name),
-    roles: await byName(roleNamesOf(cluster, groups), (name) => roleNamed(aws, name)),
-    logGroup: await logGroup(aws),
-    oidcProvider: await oidcProvider(aws, cluster),
+    roles: await readEachByName(roleNamesOf(cluster, groups), (name) => readRole(aws, name)),
+    logGroup: await readLogGroup(aws),
+    oidcProvider: await findOidcProviderArn(aws, cluster),
   };
   return {
-    ...{ region: target.region, caller: aws.caller, found, unread },
-    ...(await vpcFacts(aws, cluster, groups)),
-    templates: await byName(Object.keys(nodeGroups), (name) => templateFacts(aws, nodeGroups[name]?.launchTemplate)),
-    profiles: await byName(Object.keys(found.roles), (RoleName) =>
+    region: target.region,
+    caller: aws.caller,
+    found,
+    unread,
+    ...(await readSubnetsAndVpcTags(aws, cluster, groups)),
+    templates: await readEachByName(Object.keys(nodeGroups), (name) =>
+      readLaunchTemplateFacts(aws, nodeGroups[name]?.launchTemplate),
+    ),
+    profiles: await readEachByName(Object.keys(found.roles), (RoleName) =>
       allPages(paginateListInstanceProfilesForRole({ client: aws.client(IAM) }, { RoleName }), (page) =>
         page.InstanceProfiles?.map(({ InstanceProfileName = "" }) => InstanceProfileName),
       ),
     ),
-    rolesOfOthers: await orNote("The roles of other clusters", rolesOfOthers(aws)),
+    rolesOfOthers: await orNote("The roles of other clusters", listRolesOfOtherClusters(aws)),
   };
 }
 
-async function adoptableCluster(aws: Aws): Promise<sdk.Cluster> {
+async function readAdoptableCluster(aws: Aws): Promise<sdk.Cluster> {
   const { name, region } = aws.target;
   const cluster = await aws.findCluster();
   if (!cluster) {
-    const has = (await clusterNames(aws)).join(", ") || "none";
+    const has = (await listClusterNames(aws)).join(", ") || "none";
     const message = `Account ${aws.caller.account} has no cluster "${name}" in ${region} (it has: ${has}).`;
     throw new Failure(message, "check the name, --region and your credentials.");
   }
@@ -111,7 +130,10 @@ async function adoptableCluster(aws: Aws): Promise<sdk.Cluster> {
 }
 
 /** Reads each named resource. The calls are sequential, which keeps a large cluster under EKS's rate limits. */
-async function byName<T>(names: string[], read: (name: string) => Promise<T | undefined>): Promise<Record<string, T>> {
+async function readEachByName<T>(
+  names: string[],
+  read: (name: string) => Promise<T | undefined>,
+): Promise<Record<string, T>> {
   const entries: [string, T][] = [];
   for (const name of [...new Set(names)].sort()) {
     const value = await read(name);
@@ -120,12 +142,12 @@ async function byName<T>(names: string[], read: (name: string) => Promise<T | un
   return Object.fromEntries(entries);
 }
 
-function clusterNames({ eks }: Aws): Promise<string[]> {
+function listClusterNames({ eks }: Aws): Promise<string[]> {
   return allPages(sdk.paginateListClusters({ client: eks }, {}), (page) => page.clusters);
 }
 
-async function managedGroups(eks: sdk.EKS, clusterName: string): Promise<Record<string, sdk.Nodegroup>> {
-  return byName(
+async function readManagedNodeGroups(eks: sdk.EKS, clusterName: string): Promise<Record<string, sdk.Nodegroup>> {
+  return readEachByName(
     await allPages(sdk.paginateListNodegroups({ client: eks }, { clusterName }), (page) => page.nodegroups),
     async (nodegroupName) => (await eks.describeNodegroup({ clusterName, nodegroupName })).nodegroup,
   );
@@ -136,9 +158,9 @@ function roleNamesOf(cluster: sdk.Cluster | undefined, groups: sdk.Nodegroup[]):
   return arns.flatMap((arn) => (arn ? nameInArn(arn) : []));
 }
 
-async function roleNamed(aws: Aws, RoleName: string): Promise<FoundRole | undefined> {
+async function readRole(aws: Aws, RoleName: string): Promise<DescribedRole | undefined> {
   const client = aws.client(IAM);
-  const role = (await client.getRole({ RoleName }).catch(ifMissing))?.Role;
+  const role = (await client.getRole({ RoleName }).catch(ignoreNotFound))?.Role;
   if (!role) return undefined;
   const document = JSON.parse(decodeURIComponent(role.AssumeRolePolicyDocument ?? "{}")) as { Statement?: object };
   const attached = paginateListAttachedRolePolicies({ client }, { RoleName });
@@ -152,24 +174,24 @@ async function roleNamed(aws: Aws, RoleName: string): Promise<FoundRole | undefi
   };
 }
 
-async function logGroup(aws: Aws): Promise<Found["logGroup"]> {
+async function readLogGroup(aws: Aws): Promise<ClusterResources["logGroup"]> {
   const name = `/aws/eks/${aws.target.name}/cluster`;
   const { logGroups } = await aws.client(CloudWatchLogs).describeLogGroups({ logGroupNamePrefix: name });
   const group = logGroups?.find(({ logGroupName }) => logGroupName === name);
   return group && { retentionInDays: group.retentionInDays ?? 0, kmsKeyId: group.kmsKeyId };
 }
 
-async function oidcProvider(aws: Aws, { identity }: sdk.Cluster): Promise<string | undefined> {
+async function findOidcProviderArn(aws: Aws, { identity }: sdk.Cluster): Promise<string | undefined> {
   const ending = `:oidc-provider/${identity?.oidc?.issuer?.replace("https://", "")}`;
   const { OpenIDConnectProviderList: providers } = await aws.client(IAM).listOpenIDConnectProviders({});
   return providers?.find(({ Arn }) => Arn?.endsWith(ending))?.Arn;
 }
 
-async function vpcFacts(
+async function readSubnetsAndVpcTags(
   aws: Aws,
   { resourcesVpcConfig: { vpcId = "", subnetIds = [] } = {} }: sdk.Cluster,
   groups: sdk.Nodegroup[],
-): Promise<Pick<Survey, "subnets" | "vpcTags">> {
+): Promise<Pick<ClusterSurvey, "subnets" | "vpcTags">> {
   const client = aws.client(EC2);
   const pages = paginateDescribeRouteTables({ client }, { Filters: [{ Name: "vpc-id", Values: [vpcId] }] });
   const tables = await allPages(pages, (page) => page.RouteTables);
@@ -182,15 +204,19 @@ async function vpcFacts(
   return { subnets, vpcTags: tagsOf((await client.describeVpcs({ VpcIds: [vpcId] })).Vpcs?.[0]?.Tags) };
 }
 
-async function templateFacts(aws: Aws, used?: sdk.LaunchTemplateSpecification): Promise<TemplateFacts | undefined> {
+async function readLaunchTemplateFacts(
+  aws: Aws,
+  used?: sdk.LaunchTemplateSpecification,
+): Promise<LaunchTemplateFacts | undefined> {
   if (!used) return undefined;
-  const read = async (version = "$Default"): Promise<TemplateFacts["latest"] | undefined> => {
+  const read = async (version = "$Default"): Promise<LaunchTemplateFacts["latest"] | undefined> => {
     const request = { LaunchTemplateId: used.id, Versions: [version] };
-    const answer = await aws.client(EC2).describeLaunchTemplateVersions(request).catch(ifMissing);
+    const answer = await aws.client(EC2).describeLaunchTemplateVersions(request).catch(ignoreNotFound);
     const data = answer?.LaunchTemplateVersions?.[0]?.LaunchTemplateData;
     return data && { instanceType: data.InstanceType, hasImage: Boolean(data.ImageId) };
   };
-  const [running, latest] = [await read(used.version), await read("$Latest")];
+  const running = await read(used.version);
+  const latest = await read("$Latest");
   return running && latest && { running, latest };
 }
 
@@ -198,11 +224,11 @@ async function templateFacts(aws: Aws, used?: sdk.LaunchTemplateSpecification): 
  * Lists the roles that other clusters use, since roles created in the console are often shared. Only this region is
  * searched, because searching all regions would take too many calls.
  */
-async function rolesOfOthers(aws: Aws): Promise<RoleUse[]> {
+async function listRolesOfOtherClusters(aws: Aws): Promise<RoleUse[]> {
   const uses: RoleUse[] = [];
-  for (const name of (await clusterNames(aws)).filter((other) => other !== aws.target.name)) {
+  for (const name of (await listClusterNames(aws)).filter((other) => other !== aws.target.name)) {
     const { cluster } = await aws.eks.describeCluster({ name });
-    const groups = Object.values(await managedGroups(aws.eks, name));
+    const groups = Object.values(await readManagedNodeGroups(aws.eks, name));
     uses.push(...roleNamesOf(cluster, groups).map((role) => ({ role, cluster: name })));
   }
   return uses;

@@ -1,22 +1,22 @@
-import { shortPolicy } from "../access-policy";
-import type { Data } from "../draft";
-import type { Input } from "../input";
-import { compact, nonEmpty } from "../omit-empty";
-import type { Context } from "./context";
+import { shortAccessPolicyName } from "../access-policy";
+import type { YamlMapping } from "../output-draft";
+import type { InputValue } from "../input-value";
+import { omitUndefined, undefinedIfEmpty } from "../omit-empty";
+import type { EksctlImportContext } from "./context";
 
-export function importAccess(context: Context): void {
+export function importAccess(context: EksctlImportContext): void {
   const { root, config, existingCluster } = context;
   const access = root.at("accessConfig");
   if (!existingCluster) {
-    importMode(access.at("authenticationMode"), context);
+    importAuthenticationMode(access.at("authenticationMode"), context);
     if (access.at("bootstrapClusterCreatorAdminPermissions").flag() === false) config.set("creatorAdmin", false);
   }
-  for (const entry of access.at("accessEntries").items()) importEntry(entry, context);
-  for (const mapping of root.at("iamIdentityMappings").items()) importMapping(mapping, context);
+  for (const entry of access.at("accessEntries").items()) importAccessEntry(entry, context);
+  for (const mapping of root.at("iamIdentityMappings").items()) importIdentityMapping(mapping, context);
 }
 
 /** EKS cannot change the authentication mode back from `API`, so a file that asks for aws-auth must keep aws-auth. */
-function importMode(mode: Input, { config, warnings }: Context): void {
+function importAuthenticationMode(mode: InputValue, { config, warnings }: EksctlImportContext): void {
   if (!mode.isSet) {
     warnings.add(
       "The cluster uses access entries only: aws-auth has no effect. For both, as with eksctl, set `authenticationMode: API_AND_CONFIG_MAP` before the first deploy.",
@@ -29,7 +29,7 @@ function importMode(mode: Input, { config, warnings }: Context): void {
 }
 
 /** Converts the `accessPolicies` of an access entry or of a capability. */
-export function grantsIn(input: Input): (Data | undefined)[] {
+export function convertAccessPolicies(input: InputValue): (YamlMapping | undefined)[] {
   return input
     .at("accessPolicies")
     .items()
@@ -39,24 +39,27 @@ export function grantsIn(input: Input): (Data | undefined)[] {
       // Keep an empty list of namespaces, which validation refuses later. Omitting it would grant the whole cluster.
       const isNarrow = scope.at("type").mapped().text() !== "cluster";
       const namespaces = isNarrow ? scope.at("namespaces").mapped().texts() : undefined;
-      return compact({ policy: arn && shortPolicy(arn), namespaces });
+      return omitUndefined({ policy: arn && shortAccessPolicyName(arn), namespaces });
     });
 }
 
-function importEntry(input: Input, context: Context): void {
-  const [type, grants] = [input.at("type").mapped().text(), grantsIn(input)];
+function importAccessEntry(input: InputValue, context: EksctlImportContext): void {
+  const type = input.at("type").mapped().text();
+  const grants = convertAccessPolicies(input);
   const entry = {
     principal: input.at("principalARN").mapped().text(),
     type: type === "STANDARD" ? undefined : type,
-    ...(grants.length === 1 ? grants[0] : { policies: nonEmpty(grants) }),
-    groups: nonEmpty(input.at("kubernetesGroups").mapped().texts()),
+    ...(grants.length === 1 ? grants[0] : { policies: undefinedIfEmpty(grants) }),
+    groups: undefinedIfEmpty(input.at("kubernetesGroups").mapped().texts()),
     username: input.at("kubernetesUsername").mapped().text(),
   };
-  add(entry, input.at("principalARN"), input, context);
+  addAccessEntry(entry, input.at("principalARN"), input, context);
 }
 
-function importMapping(input: Input, context: Context): void {
-  const [arn, listed, username] = [input.at("arn"), input.at("groups"), input.at("username")];
+function importIdentityMapping(input: InputValue, context: EksctlImportContext): void {
+  const arn = input.at("arn");
+  const listed = input.at("groups");
+  const username = input.at("username");
   const groups = listed.texts();
   if (!arn.text())
     return void input.unsupported("An access entry is for one role or user, not an account or a service.");
@@ -68,23 +71,28 @@ function importMapping(input: Input, context: Context): void {
   for (const group of listed.items()) {
     if (group.value === "system:masters") group.changed("`policy: cluster-admin` grants the same.");
     else if (group.text()?.startsWith("system:")) group.unsupported('EKS refuses a group that starts with "system:".');
-    else group.carried();
+    else group.mappedByDefault();
   }
   const isReserved = /^(system|eks|aws|amazon|iam):/.test(username.mapped().text() ?? "");
   if (isReserved) username.unsupported("EKS refuses a username with this prefix.");
   const entry = {
     principal: arn.text(),
     policy: groups.includes("system:masters") ? "cluster-admin" : undefined,
-    groups: nonEmpty(groups.filter((group) => !group.startsWith("system:"))),
+    groups: undefinedIfEmpty(groups.filter((group) => !group.startsWith("system:"))),
     username: isReserved ? undefined : username.text(),
   };
-  add(entry, arn, input, context);
+  addAccessEntry(entry, arn, input, context);
 }
 
-function add(entry: Data, principal: Input, whole: Input, { config }: Context): void {
-  if (config.list<Data>("access").some((other) => other.principal === entry.principal)) {
+function addAccessEntry(
+  entry: YamlMapping,
+  principal: InputValue,
+  whole: InputValue,
+  { config }: EksctlImportContext,
+): void {
+  if (config.list<YamlMapping>("access").some((other) => other.principal === entry.principal)) {
     whole.unsupported("This principal has an entry already, and EKS keeps only one. Add these rights to it.");
-  } else if (!config.add("access", compact(entry) ?? {}, principal)) {
+  } else if (!config.appendIfValid("access", omitUndefined(entry) ?? {}, principal)) {
     whole.unsupported(principal.note);
   }
 }

@@ -1,13 +1,13 @@
-import type { Draft } from "../draft";
-import type { Input } from "../input";
+import type { OutputDraft } from "../output-draft";
+import type { InputValue } from "../input-value";
 
 /** The YAML comment for a value that the file left to eksctl's default, where ekstack's default differs. */
-export const EKSCTL_DEFAULT = "eksctl's default";
+export const EKSCTL_DEFAULT_COMMENT = "eksctl's default";
 
 /** The state that the steps of one `ekstack import eksctl` share. */
-export interface Context {
-  root: Input;
-  config: Draft;
+export interface EksctlImportContext {
+  root: InputValue;
+  config: OutputDraft;
   name: string;
   region: string;
   partition: string;
@@ -15,23 +15,23 @@ export interface Context {
   version?: string;
   existingCluster: boolean;
   /** The subnets of `vpc.subnets`. */
-  subnets: Subnet[];
+  subnets: EksctlSubnet[];
   /** The folder against which relative paths in the file are resolved. */
   folder: string;
   warnings: Set<string>;
 }
 
-export interface Subnet {
+export interface EksctlSubnet {
   tier: "private" | "public";
   /** The subnet's key in the file: a zone, or a name by which node groups refer to it. */
   alias: string;
   /** The subnet's id, or its CIDR range, which also identifies a subnet in an existing VPC. */
   id?: string;
   zone?: string;
-  input: Input;
+  input: InputValue;
 }
 
 /** Sets a value, and adds a YAML comment that it is eksctl's default unless the file set `given` itself. */
-export function eksctlDefault(draft: Draft, key: string, value: unknown, given?: Input): void {
-  draft.set(key, value, given?.isSet ? undefined : EKSCTL_DEFAULT);
+export function setEksctlDefault(draft: OutputDraft, key: string, value: unknown, given?: InputValue): void {
+  draft.set(key, value, given?.isSet ? undefined : EKSCTL_DEFAULT_COMMENT);
 }

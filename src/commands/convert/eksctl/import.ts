@@ -1,24 +1,24 @@
 import { configSchema } from "../../../config/schema";
-import type { ServiceAccount } from "../../../config/workload-identity";
+import type { ServiceAccountSettings } from "../../../config/workload-identity";
 import { BUILT_IN_NAMESPACES } from "../../../eks/kubernetes/kinds";
 import { partitionOf } from "../../../eks/regions";
-import { type Data, Draft } from "../draft";
-import { Input } from "../input";
-import type { Files } from "../output";
-import type { Imported } from "../report";
-import { configYaml, lossLines, tidyYaml } from "../tidy-yaml";
+import { type YamlMapping, OutputDraft } from "../output-draft";
+import { InputValue } from "../input-value";
+import type { OutputFiles } from "../output";
+import type { ImportResult } from "../report";
+import { formatConfigYaml, unsupportedFieldLines, formatYaml } from "../format-yaml";
 import { importAccess } from "./access";
 import { importAddons } from "./addons";
-import { importAttachments } from "./attachments";
-import type { Context } from "./context";
+import { importOptionalFeatures } from "./optional-features";
+import type { EksctlImportContext } from "./context";
 import { importControlPlane } from "./control-plane";
-import { importNetwork, listedSubnets, settleZones } from "./network";
-import { importGroups } from "./node-groups";
-import { importBoundary } from "./permissions";
-import { type EksctlFile, type Identity, IDENTITY_FLAGS } from "./read";
+import { importNetwork, readEksctlSubnets, addNodeGroupZones } from "./network";
+import { importNodeGroups } from "./node-groups";
+import { importPermissionsBoundary } from "./permissions";
+import { type EksctlFile, type ClusterMetadata, METADATA_FLAGS } from "./read";
 import { importServiceAccounts } from "./service-accounts";
 
-export interface ImportOptions extends Identity {
+export interface EksctlImportOptions extends ClusterMetadata {
   existingCluster?: boolean;
   /** The file's name, for the header of the result. */
   source: string;
@@ -26,60 +26,66 @@ export interface ImportOptions extends Identity {
   folder: string;
 }
 
-const NOT_ADOPTED =
+const NEW_CLUSTER_WARNING =
   "Converting a file does not adopt a running cluster: a deploy creates a new one. To take over one that runs, use `ekstack import cluster NAME`.";
-const ONLY_GROUPS =
+const NEW_NODE_GROUPS_WARNING =
   "Converting a file does not adopt a running cluster, or its groups: a deploy adds new groups beside them.";
 
-/** Converts an eksctl file to an ekstack config. `openQuestions` must have returned nothing for the file. */
-export function importEksctl({ chosen, others }: EksctlFile, options: ImportOptions): Imported {
-  const root = Input.of(chosen);
-  const config = new Draft(configSchema);
+/** Converts an eksctl file to an ekstack config. `findMetadataProblems` must have returned nothing for the file. */
+export function importEksctl({ chosen, others }: EksctlFile, options: EksctlImportOptions): ImportResult {
+  const root = InputValue.of(chosen);
+  const config = new OutputDraft(configSchema);
   const { existingCluster = false, folder } = options;
-  const identity = (key: keyof Identity): string => {
+  const identity = (key: keyof ClusterMetadata): string => {
     const written = root.at("metadata", key);
     const inFile = written.text();
     const value = options[key] ?? inFile ?? "";
     if (value === inFile) written.mapped();
-    else written.changed(`${IDENTITY_FLAGS[key]} makes it ${value}.`);
+    else written.changed(`${METADATA_FLAGS[key]} makes it ${value}.`);
     config.set(key, value);
     return value;
   };
-  const [name, region] = [identity("name"), identity("region")];
-  const context: Context = {
-    ...{ root, config, name, region, existingCluster, folder },
+  const name = identity("name");
+  const region = identity("region");
+  const context: EksctlImportContext = {
+    root,
+    config,
+    name,
+    region,
+    existingCluster,
+    folder,
     partition: partitionOf(region),
     version: existingCluster ? undefined : identity("version"),
-    subnets: listedSubnets(root),
-    warnings: new Set([existingCluster ? ONLY_GROUPS : NOT_ADOPTED]),
+    subnets: readEksctlSubnets(root),
+    warnings: new Set([existingCluster ? NEW_NODE_GROUPS_WARNING : NEW_CLUSTER_WARNING]),
   };
 
   root.mappedAt(["apiVersion", "kind"]);
-  config.copyTexts("tags", root.at("metadata", "tags").entries());
+  config.copyStringEntries("tags", root.at("metadata", "tags").entries());
   importControlPlane(context);
   importNetwork(context);
-  importGroups(context);
-  settleZones(context);
-  importAttachments(context);
+  importNodeGroups(context);
+  addNodeGroupZones(context);
+  importOptionalFeatures(context);
   importAccess(context);
   importServiceAccounts(context);
-  importBoundary(context);
+  importPermissionsBoundary(context);
   importAddons(context);
-  const manifests = namespaceFiles(context);
-  warnOfOldName(context);
+  const manifests = createNamespaceManifests(context);
+  warnOfOldNameInTags(context);
 
-  const fields = root.fields("ekstack has no such setting.");
+  const fields = root.reportFields("ekstack has no such setting.");
   for (const [number, other] of others) {
-    const input = Input.of(other);
+    const input = InputValue.of(other);
     if (input.at("kind").value === "ClusterConfig") {
       context.warnings.add(`Document ${number} is another cluster's. Convert it with --document ${number}.`);
     } else {
       const note = "This is not a ClusterConfig. If it is a Kubernetes object, put it among the manifests.";
-      fields.push(...input.unsupported(note).fields("", `document ${number}`));
+      fields.push(...input.unsupported(note).reportFields("", `document ${number}`));
     }
   }
-  const header = [`Converted from ${options.source} by \`ekstack import eksctl\`.`, ...lossLines(fields)];
-  const files = { "eks.yaml": configYaml(config.data, header, config.comments), ...manifests };
+  const header = [`Converted from ${options.source} by \`ekstack import eksctl\`.`, ...unsupportedFieldLines(fields)];
+  const files = { "eks.yaml": formatConfigYaml(config.data, header, config.comments), ...manifests };
   return { files, fields, warnings: [...context.warnings] };
 }
 
@@ -87,9 +93,9 @@ export function importEksctl({ chosen, others }: EksctlFile, options: ImportOpti
  * Warns about tags that still contain the cluster's old name. Cluster Autoscaler and Karpenter discover their resources
  * by such tags.
  */
-function warnOfOldName({ root, config, name, warnings }: Context): void {
+function warnOfOldNameInTags({ root, config, name, warnings }: EksctlImportContext): void {
   const old = root.at("metadata", "name").text();
-  const tagged = [config.data, ...Object.values((config.data.nodeGroups ?? {}) as Record<string, Data>)];
+  const tagged = [config.data, ...Object.values((config.data.nodeGroups ?? {}) as Record<string, YamlMapping>)];
   const texts = tagged.flatMap(({ tags = {} }) => Object.entries(tags as Record<string, string>).flat());
   if (old !== name && texts.some((text) => text.split("/").at(-1) === old)) {
     warnings.add(`Some tags still name the cluster ${old}. They are copied as they are.`);
@@ -97,8 +103,10 @@ function warnOfOldName({ root, config, name, warnings }: Context): void {
 }
 
 /** eksctl creates the namespace of each ServiceAccount that it creates. ekstack needs a manifest for that. */
-function namespaceFiles({ config, existingCluster }: Context): Files {
-  const accounts = Object.entries((config.data.serviceAccounts ?? {}) as Record<string, Partial<ServiceAccount>>);
+function createNamespaceManifests({ config, existingCluster }: EksctlImportContext): OutputFiles {
+  const accounts = Object.entries(
+    (config.data.serviceAccounts ?? {}) as Record<string, Partial<ServiceAccountSettings>>,
+  );
   const names = accounts
     .filter(([, { create }]) => create !== false && !existingCluster)
     .map(([key]) => key.replace(/\/.*/, ""))
@@ -111,7 +119,7 @@ function namespaceFiles({ config, existingCluster }: Context): Files {
   const folder = "eksctl-manifests";
   config.set("manifests", folder);
   const documents = [...new Set(names)].map((name) =>
-    tidyYaml({ apiVersion: "v1", kind: "Namespace", metadata: { name } }, []),
+    formatYaml({ apiVersion: "v1", kind: "Namespace", metadata: { name } }, []),
   );
   return { [`${folder}/namespaces.yaml`]: documents.join("---\n") };
 }

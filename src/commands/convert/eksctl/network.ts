@@ -1,13 +1,13 @@
 import { zoneName } from "../../../config/fields";
 import { valueAt } from "../../../data/values";
-import { oneOf } from "../../../diagnostics/english";
-import type { Input } from "../input";
-import { compact, nonEmpty } from "../omit-empty";
-import { type Context, eksctlDefault, type Subnet } from "./context";
+import { formatChoices } from "../../../diagnostics/wording";
+import type { InputValue } from "../input-value";
+import { omitUndefined, undefinedIfEmpty } from "../omit-empty";
+import { type EksctlImportContext, setEksctlDefault, type EksctlSubnet } from "./context";
 
-export const NAT_GATEWAYS = { single: "Single", perZone: "HighlyAvailable", none: "Disable" } as const;
+export const EKSCTL_NAT_MODES = { single: "Single", perZone: "HighlyAvailable", none: "Disable" } as const;
 
-export function listedSubnets(root: Input): Subnet[] {
+export function readEksctlSubnets(root: InputValue): EksctlSubnet[] {
   const hasVpc = Boolean(root.at("vpc", "id").text());
   return (["private", "public"] as const).flatMap((tier) =>
     root
@@ -26,36 +26,38 @@ export function listedSubnets(root: Input): Subnet[] {
   );
 }
 
-export function importNetwork(context: Context): void {
+export function importNetwork(context: EksctlImportContext): void {
   const { root, subnets } = context;
   if (context.existingCluster) return;
   if (root.at("vpc", "id").text() || subnets.some(({ id }) => id)) importExistingVpc(context);
-  else importMadeVpc(context);
+  else importManagedVpc(context);
   importEndpoint(context);
 
   const services = root.at("privateCluster", "additionalEndpointServices");
   if (!Array.isArray(valueAt(context.config.data, ["network", "endpoints"])))
-    services.lacking("No such VPC endpoints are created.");
+    services.unsupportedIfUsed("No such VPC endpoints are created.");
   const vpc = root.at("vpc");
   const shared = "The control plane and the nodes share the security group that EKS creates.";
   for (const key of ["securityGroup", "controlPlaneSecurityGroupIDs"]) {
-    vpc.at(key).lacking(`${shared} List further groups under endpoint.securityGroups.`);
+    vpc.at(key).unsupportedIfUsed(`${shared} List further groups under endpoint.securityGroups.`);
   }
-  vpc.at("sharedNodeSecurityGroup").lacking(`${shared} List further groups under each node group's securityGroups.`);
+  vpc
+    .at("sharedNodeSecurityGroup")
+    .unsupportedIfUsed(`${shared} List further groups under each node group's securityGroups.`);
   vpc.at("manageSharedNodeSecurityGroupRules").changed(shared);
   vpc
     .at("controlPlaneSubnetIDs")
-    .lacking("The control plane uses the private subnets. List others under network.controlPlaneSubnets.");
+    .unsupportedIfUsed("The control plane uses the private subnets. List others under network.controlPlaneSubnets.");
   const onPrivate = vpc.at("controlPlaneOnPrivateSubnets");
   if (onPrivate.flag() === false) onPrivate.changed("The control plane uses the private subnets, if there are any.");
 }
 
-function importExistingVpc({ root, config, subnets, region, warnings }: Context): void {
+function importExistingVpc({ root, config, subnets, region, warnings }: EksctlImportContext): void {
   const ids = (tier: string): string[] | undefined =>
-    nonEmpty(subnets.flatMap((subnet) => (subnet.tier === tier && subnet.id) || []));
+    undefinedIfEmpty(subnets.flatMap((subnet) => (subnet.tier === tier && subnet.id) || []));
   // Not validated here: if a wrong id were left out, a deploy would create a new VPC.
   const vpcId = root.at("vpc", "id").mapped().text() ?? "";
-  config.set("network", compact({ vpcId, privateSubnets: ids("private"), publicSubnets: ids("public") }));
+  config.set("network", omitUndefined({ vpcId, privateSubnets: ids("private"), publicSubnets: ids("public") }));
   const lookedUp = "The VPC exists, so this is looked up.";
   for (const { id, input } of subnets) {
     if (!id) input.unsupported("ekstack finds a subnet by its id or its range. Add one under network.");
@@ -74,45 +76,46 @@ function importExistingVpc({ root, config, subnets, region, warnings }: Context)
     warnings.add(`The VPC's ids were written for ${inFile}. Check that they exist in ${region}.`);
 }
 
-function importMadeVpc(context: Context): void {
+function importManagedVpc(context: EksctlImportContext): void {
   const { root, config, subnets, region } = context;
   const cidr = root.at("vpc", "cidr");
-  if (!config.put("network.cidr", cidr.text(), cidr)) eksctlDefault(config, "network.cidr", "192.168.0.0/16");
+  if (!config.setIfValid("network.cidr", cidr.text(), cidr)) setEksctlDefault(config, "network.cidr", "192.168.0.0/16");
 
   if (root.at("vpc", "autoAllocateIPv6").flag()) config.set("network.ipv6", true);
-  config.put("network.hostnameType", root.at("vpc", "hostnameType").text(), root.at("vpc", "hostnameType"));
+  config.setIfValid("network.hostnameType", root.at("vpc", "hostnameType").text(), root.at("vpc", "hostnameType"));
 
   const listed = root.at("availabilityZones");
-  const zones = zonesOf(listed, context);
+  const zones = readZonesInRegion(listed, context);
   const count = listed.texts().length;
-  if (zones) config.put("network.zones", zones, listed);
+  if (zones) config.setIfValid("network.zones", zones, listed);
   else if (count >= 2 && count <= 6) config.set("network.zones", count);
-  else if (region === "us-east-1") eksctlDefault(config, "network.zones", 2);
+  else if (region === "us-east-1") setEksctlDefault(config, "network.zones", 2);
   if (subnets.length) root.at("vpc", "subnets").unsupported("ekstack divides the VPC's range by itself.");
 
   const gateway = root.at("vpc", "nat", "gateway");
-  const nat = Object.entries(NAT_GATEWAYS).find(([, name]) => name === gateway.value)?.[0];
-  if (nat) config.put("network.nat", nat, gateway);
-  else gateway.lacking(`This should be ${oneOf(Object.values(NAT_GATEWAYS))}.`);
-  if (nat === "none") eksctlDefault(config, "network.endpoints", false);
+  const nat = Object.entries(EKSCTL_NAT_MODES).find(([, name]) => name === gateway.value)?.[0];
+  if (nat) config.setIfValid("network.nat", nat, gateway);
+  else gateway.unsupportedIfUsed(`This should be ${formatChoices(Object.values(EKSCTL_NAT_MODES))}.`);
+  if (nat === "none") setEksctlDefault(config, "network.endpoints", false);
 
   const isolated = root.at("privateCluster");
-  const [skip, services] = [isolated.at("skipEndpointCreation").flag(), isolated.at("additionalEndpointServices")];
+  const skip = isolated.at("skipEndpointCreation").flag();
+  const services = isolated.at("additionalEndpointServices");
   if (!isolated.at("enabled").flag()) return;
   config.set("network", { ...(config.data.network as object), nat: "none", endpoints: !skip });
-  if (!skip) config.put("network.endpoints", nonEmpty(services.texts()), services);
+  if (!skip) config.setIfValid("network.endpoints", undefinedIfEmpty(services.texts()), services);
 }
 
-function importEndpoint({ root, config, warnings }: Context): void {
+function importEndpoint({ root, config, warnings }: EksctlImportContext): void {
   const access = root.at("vpc", "clusterEndpoints");
   const isPublic = (access.at("publicAccess").flag() ?? true) && root.at("privateCluster", "enabled").value !== true;
   const ranges = root.at("vpc", "publicAccessCIDRs");
   if (!isPublic) {
     config.set("endpoint.public", false);
-    ranges.lacking("The public endpoint is off.");
+    ranges.unsupportedIfUsed("The public endpoint is off.");
   } else if (ranges.isSet) {
     // Not validated here: if a wrong range were left out, the API endpoint would be open to everyone.
-    config.set("endpoint.public", Array.isArray(ranges.value) ? nonEmpty(ranges.value) : ranges.value);
+    config.set("endpoint.public", Array.isArray(ranges.value) ? undefinedIfEmpty(ranges.value) : ranges.value);
     ranges.mapped();
   }
   const always =
@@ -122,9 +125,9 @@ function importEndpoint({ root, config, warnings }: Context): void {
 }
 
 /** Returns the listed zones, or undefined if any is in another region. Zones do not translate between regions. */
-export function zonesOf(listed: Input, { region }: Context): string[] | undefined {
+export function readZonesInRegion(listed: InputValue, { region }: EksctlImportContext): string[] | undefined {
   const zones = [...new Set(listed.texts())];
-  if (zones.every((zone) => zone.slice(0, -1) === region)) return nonEmpty(zones);
+  if (zones.every((zone) => zone.slice(0, -1) === region)) return undefinedIfEmpty(zones);
   listed.changed(`These are not zones of ${region}, so ekstack chooses the zones.`);
   return undefined;
 }
@@ -133,7 +136,7 @@ export function zonesOf(listed: Input, { region }: Context): string[] | undefine
  * Adds the zones that node groups name to `network.zones`. Those groups need subnets there, which a count of zones does
  * not guarantee.
  */
-export function settleZones({ config, region, existingCluster }: Context): void {
+export function addNodeGroupZones({ config, region, existingCluster }: EksctlImportContext): void {
   if (existingCluster || valueAt(config.data, ["network", "vpcId"]) !== undefined) return;
   const groups = Object.values(config.data.nodeGroups ?? {}) as { zones?: string[] }[];
   const listed = config.list<string>("network.zones");

@@ -1,15 +1,17 @@
 import { stringify } from "smol-toml";
-import { z } from "zod";
+import * as z from "zod";
 import { isRecord, valueAt } from "../../../data/values";
-import { DEFAULT_WINDOWS } from "../../../eks/node-groups";
+import { DEFAULT_WINDOWS_AMI_TYPE } from "../../../eks/node-groups";
 import { parseYaml } from "../../../yaml/parse";
-import { Draft } from "../draft";
-import type { Input } from "../input";
-import type { Context } from "./context";
+import { OutputDraft } from "../output-draft";
+import type { InputValue } from "../input-value";
+import type { EksctlImportContext } from "./context";
 
 /** Imports a node group's AMI and its bootstrap configuration. */
-export function importImage(input: Input, group: Draft, { name }: Context): void {
-  const [family, ami, override] = [input.at("amiFamily"), input.at("ami"), input.at("overrideBootstrapCommand")];
+export function importNodeImage(input: InputValue, group: OutputDraft, { name }: EksctlImportContext): void {
+  const family = input.at("amiFamily");
+  const ami = input.at("ami");
+  const override = input.at("overrideBootstrapCommand");
   const os = family.text()?.toLowerCase() ?? "amazonlinux2023";
   const [, year, edition] = /^windowsserver(\d{4})(core|full)container$/.exec(os) ?? [];
   const isKnown = os === "amazonlinux2023" || os === "bottlerocket" || Boolean(year);
@@ -18,7 +20,7 @@ export function importImage(input: Input, group: Draft, { name }: Context): void
   const isScripted = isOwn && !year && os !== "bottlerocket" && /^(?!.*NodeConfig)./s.test(override.text() ?? "");
   if (os.startsWith("bottlerocket")) group.set("os", "bottlerocket");
   if (year) group.set("os", "windows").set("amiType", isOwn ? undefined : windowsAmiType(year, edition));
-  if (isKnown || isScripted) family.carried();
+  if (isKnown || isScripted) family.mappedByDefault();
   else if (os === "amazonlinux2")
     family.changed("Amazon Linux 2 has ended, so the group runs AL2023. Check your scripts.");
   else
@@ -27,48 +29,52 @@ export function importImage(input: Input, group: Draft, { name }: Context): void
     );
 
   if (!isOwn) ami.mapped("AWS's image");
-  else if (isKnown || isScripted) group.put("ami", ami.text(), ami);
-  else ami.lacking("This image would not join without a bootstrapCommand. AWS's image is used.");
-  input.at("releaseVersion").lacking("A group starts on AWS's newest image, and keeps it until amiRefresh changes.");
+  else if (isKnown || isScripted) group.setIfValid("ami", ami.text(), ami);
+  else ami.unsupportedIfUsed("This image would not join without a bootstrapCommand. AWS's image is used.");
+  input
+    .at("releaseVersion")
+    .unsupportedIfUsed("A group starts on AWS's newest image, and keeps it until amiRefresh changes.");
 
   const runtime = input.at("containerRuntime");
   if (runtime.value === "containerd") runtime.mapped();
-  else runtime.lacking("Nodes run containerd.");
+  else runtime.unsupportedIfUsed("Nodes run containerd.");
   const maxPods = input.at("maxPodsPerNode");
   if (maxPods.value === 0) maxPods.mapped();
-  else group.put("maxPods", maxPods.number(), maxPods);
+  else group.setIfValid("maxPods", maxPods.number(), maxPods);
 
   if (group.data.os === "bottlerocket") return importBottlerocket(input, group);
-  if (year || (isScripted && group.data.ami)) return importScripts(input, group);
+  if (year || (isScripted && group.data.ami)) return importBootstrapScripts(input, group);
   for (const setting of input.at("kubeletExtraConfig").entries()) group.copy(["kubelet", setting.key], setting);
   const dns = input.at("clusterDNS");
-  if (dns.text()) group.put("kubelet.clusterDNS", [dns.text()], dns);
-  importCommands(input.at("preBootstrapCommands"), group);
-  importOverride(override, group, name);
+  if (dns.text()) group.setIfValid("kubelet.clusterDNS", [dns.text()], dns);
+  importPreBootstrapCommands(input.at("preBootstrapCommands"), group);
+  importBootstrapOverride(override, group, name);
 }
 
 /** Returns undefined for the AMI type that `os: windows` selects by default. */
 function windowsAmiType(year: string, edition = ""): string | undefined {
   const amiType = `WINDOWS_${edition.toUpperCase()}_${year}_x86_64`;
-  return amiType === DEFAULT_WINDOWS ? undefined : amiType;
+  return amiType === DEFAULT_WINDOWS_AMI_TYPE ? undefined : amiType;
 }
 
 /** Imports the bootstrap scripts of a Windows group, or of a Linux group without nodeadm. */
-function importScripts(input: Input, group: Draft): void {
-  const [commands, override] = [input.at("preBootstrapCommands"), input.at("overrideBootstrapCommand")];
-  for (const key of ["kubeletExtraConfig", "clusterDNS"]) input.at(key).lacking("Only nodeadm takes kubelet settings.");
+function importBootstrapScripts(input: InputValue, group: OutputDraft): void {
+  const commands = input.at("preBootstrapCommands");
+  const override = input.at("overrideBootstrapCommand");
+  for (const key of ["kubeletExtraConfig", "clusterDNS"])
+    input.at(key).unsupportedIfUsed("Only nodeadm takes kubelet settings.");
   if (group.data.os === "windows") {
-    override.lacking("ekstack writes the bootstrap script of a Windows node.");
-    group.put("userData", commands.texts().join("\n") || undefined, commands);
+    override.unsupportedIfUsed("ekstack writes the bootstrap script of a Windows node.");
+    group.setIfValid("userData", commands.texts().join("\n") || undefined, commands);
     return;
   }
-  importCommands(commands, group);
+  importPreBootstrapCommands(commands, group);
   // ekstack sets the same variables as eksctl's helper script, so the line that sources the helper is removed.
   const script = override.text()?.replace(/^\s*(source|\.) \S*\/bootstrap\.helper\.sh\s*\n/m, "");
-  group.put("bootstrapCommand", script, override);
+  group.setIfValid("bootstrapCommand", script, override);
 }
 
-function importCommands(listed: Input, group: Draft): void {
+function importPreBootstrapCommands(listed: InputValue, group: OutputDraft): void {
   const commands = listed.texts();
   if (commands.length === 0) return;
   // eksctl runs each command as its own script, so one that exits or changes shell state is wrapped in a subshell.
@@ -83,7 +89,7 @@ function importCommands(listed: Input, group: Draft): void {
  * Imports `overrideBootstrapCommand`. On AL2023 it is a NodeConfig. On older AMIs it is a script that must call
  * bootstrap.sh.
  */
-function importOverride(override: Input, group: Draft, cluster: string): void {
+function importBootstrapOverride(override: InputValue, group: OutputDraft, cluster: string): void {
   const text = override.text();
   if (!text) return;
   const [document, ...further] = text.includes("NodeConfig") ? parseYaml(text, "", "kubernetes").value : [];
@@ -92,9 +98,9 @@ function importOverride(override: Input, group: Draft, cluster: string): void {
   const lines = text.split("\n").filter((line) => !/^\s*(#|$)/.test(line));
   const isRaid = valueAt(document?.value, ["spec", "instance", "localStorage", "strategy"]) === "RAID0";
   if (isRecord(settings) || isRaid) {
-    if (isRaid) group.put("localNvme", true, override);
+    if (isRaid) group.setIfValid("localNvme", true, override);
     if (isRecord(settings))
-      group.put("kubelet", { ...(group.data.kubelet as object), ...settings }, override.mapped("kubelet"));
+      group.setIfValid("kubelet", { ...(group.data.kubelet as object), ...settings }, override.mapped("kubelet"));
     const carried = Number(isRaid) + Number(isRecord(settings));
     if (further.length || keysAt("spec") > carried || keysAt("spec", "kubelet") > 1)
       override.unsupported(
@@ -109,14 +115,14 @@ function importOverride(override: Input, group: Draft, cluster: string): void {
   }
 }
 
-function importBottlerocket(input: Input, group: Draft): void {
+function importBottlerocket(input: InputValue, group: OutputDraft): void {
   for (const key of ["preBootstrapCommands", "overrideBootstrapCommand", "kubeletExtraConfig"]) {
-    input.at(key).lacking("Bottlerocket takes only TOML settings.");
+    input.at(key).unsupportedIfUsed("Bottlerocket takes only TOML settings.");
   }
   const given = input.at("bottlerocket", "settings");
-  const settings = new Draft(z.record(z.string(), z.json()));
+  const settings = new OutputDraft(z.record(z.string(), z.json()));
   for (const setting of given.entries())
-    settings.put([setting.key], structuredClone(setting.value ?? undefined), setting);
+    settings.setIfValid([setting.key], structuredClone(setting.value ?? undefined), setting);
   const admin = input.at("bottlerocket", "enableAdminContainer").flag();
   const dns = input.at("clusterDNS").mapped().text();
   try {

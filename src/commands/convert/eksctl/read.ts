@@ -1,31 +1,33 @@
 import { configSchema } from "../../../config/schema";
 import { isRecord, valueAt } from "../../../data/values";
 import { Failure } from "../../../diagnostics/failure";
-import { findingText } from "../../../diagnostics/finding";
-import { minorOf, NEWEST_VERSION, VERSIONS } from "../../../eks/versions";
-import { parseYaml, type Sourced } from "../../../yaml/parse";
-import { hideBraces, restoreBraces } from "../../../yaml/placeholders";
-import { Input } from "../input";
+import { formatFinding } from "../../../diagnostics/finding";
+import { minorVersionOf, NEWEST_VERSION, EKS_VERSIONS } from "../../../eks/versions";
+import { parseYaml, type ParsedDocument } from "../../../yaml/parse";
+import { hidePlaceholderBraces, restorePlaceholderBraces } from "../../../yaml/placeholders";
+import { InputValue } from "../input-value";
 
 export interface EksctlFile {
-  chosen: Sourced;
+  chosen: ParsedDocument;
   /** The other YAML documents of the file, by their 1-based position. */
-  others: Map<number, Sourced>;
+  others: Map<number, ParsedDocument>;
 }
 
 /** Parses an eksctl file and picks its ClusterConfig. If there are several, `document` must select one. */
 export function parseEksctl(text: string, file: string, document?: number): EksctlFile {
   // eksctl reads YAML as kubectl does. A placeholder such as `${ZONE}` in a flow sequence is hidden from the parser, so
   // that it is reported as a value and not as a syntax error.
-  const { value, findings } = parseYaml(hideBraces(text), file, "kubernetes");
+  const { value, findings } = parseYaml(hidePlaceholderBraces(text), file, "kubernetes");
   if (findings.length && /^[^#\n]*\{\{/m.test(text)) {
     throw new Failure(`${file} is a template: {{ … }} has not been filled in.`, "render it, and import the result.");
   }
-  if (findings.length) throw new Failure(findings.map(findingText).join("\n\n"));
-  const restored = value.map((each) => (isRecord(each.value) ? { ...each, value: restoreBraces(each.value) } : each));
+  if (findings.length) throw new Failure(findings.map(formatFinding).join("\n\n"));
+  const restored = value.map((each) =>
+    isRecord(each.value) ? { ...each, value: restorePlaceholderBraces(each.value) } : each,
+  );
   const all = new Map(restored.map((each, index) => [index + 1, each]));
   const configs = [...all].filter(([, each]) => valueAt(each.value, ["kind"]) === "ClusterConfig");
-  const listed = configs.map(([n, each]) => `${n} (${Input.of(each).at("metadata", "name").text() ?? "no name"})`);
+  const listed = configs.map(([n, each]) => `${n} (${InputValue.of(each).at("metadata", "name").text() ?? "no name"})`);
   const [first] = configs.filter(([number]) => number === (document ?? number));
   if (configs.length === 0) {
     throw new Failure(`${file} holds no eksctl config.`, "name a file that has `kind: ClusterConfig`.");
@@ -40,17 +42,17 @@ export function parseEksctl(text: string, file: string, document?: number): Eksc
   return { chosen: first[1], others: all };
 }
 
-export interface Identity {
+export interface ClusterMetadata {
   name?: string;
   region?: string;
   version?: string;
 }
 
-export const IDENTITY_FLAGS = { name: "--name", region: "--region", version: "--kubernetes-version" } as const;
+export const METADATA_FLAGS = { name: "--name", region: "--region", version: "--kubernetes-version" } as const;
 
 /** A missing or invalid name, region or version that the user has to supply. */
-export interface Question {
-  key: keyof Identity;
+export interface MetadataProblem {
+  key: keyof ClusterMetadata;
   problem: string;
   expected: string;
 }
@@ -59,28 +61,28 @@ export interface Question {
  * Returns the values that neither the file nor `given` supplies in a valid form. A version in `given` is accepted even
  * if its support has ended.
  */
-export function openQuestions(
+export function findMetadataProblems(
   { chosen }: EksctlFile,
-  given: Identity & { existingCluster?: boolean },
+  given: ClusterMetadata & { existingCluster?: boolean },
   today: string,
-): Question[] {
+): MetadataProblem[] {
   const keys = (["name", "region", "version"] as const).filter((key) => key !== "version" || !given.existingCluster);
   return keys.flatMap((key) => {
-    const value = given[key] ?? Input.of(chosen).at("metadata", key).text();
-    const where = given[key] === undefined ? `metadata.${key}` : IDENTITY_FLAGS[key];
+    const value = given[key] ?? InputValue.of(chosen).at("metadata", key).text();
+    const where = given[key] === undefined ? `metadata.${key}` : METADATA_FLAGS[key];
     const expected = configSchema.shape[key].safeParse(null).error?.issues[0]?.message ?? "";
     if (value === undefined) return { key, expected, problem: `The file has no ${where}.` };
     if (!configSchema.shape[key].safeParse(value).success) {
       return { key, expected, problem: `${where} is ${JSON.stringify(value)}.` };
     }
-    if (key !== "version" || given.version || minorOf(value) > minorOf(NEWEST_VERSION)) return [];
-    const isOffered = today < (VERSIONS[value]?.extendedEnds ?? "");
+    if (key !== "version" || given.version || minorVersionOf(value) > minorVersionOf(NEWEST_VERSION)) return [];
+    const isOffered = today < (EKS_VERSIONS[value]?.extendedEnds ?? "");
     return isOffered ? [] : { key, expected, problem: `${where} is ${value}, which EKS no longer offers.` };
   });
 }
 
-export function unanswered(questions: Question[]): Failure {
-  const flags = questions.map(({ key, expected }) => `${IDENTITY_FLAGS[key]} with ${expected}`).join("; ");
+export function metadataFailure(questions: MetadataProblem[]): Failure {
+  const flags = questions.map(({ key, expected }) => `${METADATA_FLAGS[key]} with ${expected}`).join("; ");
   const isVersion = questions.some(({ key }) => key === "version");
   const existing = isVersion ? " If the file only adds groups to a running cluster, pass --existing-cluster." : "";
   return new Failure(questions.map(({ problem }) => problem).join("\n"), `pass ${flags}.${existing}`);

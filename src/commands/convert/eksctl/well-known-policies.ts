@@ -1,25 +1,29 @@
 // The IAM permissions that eksctl grants by name. They follow pkg/cfn/builder/statement.go of eksctl (Apache-2.0),
 // August 2026.
-import type { Statement } from "../../../config/fields";
+import type { IamStatement } from "../../../config/fields";
 
-type Grant = Omit<Statement, "Effect">;
+type AllowStatement = Omit<IamStatement, "Effect">;
 
-export interface NamedPolicy {
+export interface WellKnownPolicy {
   /** The end of an AWS managed policy's ARN. */
   managed?: string;
   /** The prefix of each statement's Sid, so that a reader of the config can tell where the statement came from. */
   title?: string;
-  statements?(partition: string): Grant[];
+  statements?(partition: string): AllowStatement[];
 }
 
 const actions = (service: string, names: string): string[] => names.split(/\s+/).map((name) => `${service}:${name}`);
-const allow = (Action: string[], Resource: string | string[] = "*", Condition?: Grant["Condition"]): Grant => ({
+const allow = (
+  Action: string[],
+  Resource: string | string[] = "*",
+  Condition?: AllowStatement["Condition"],
+): AllowStatement => ({
   Action,
   Resource,
   ...(Condition && { Condition }),
 });
 
-const autoScaler: NamedPolicy = {
+const autoScaler: WellKnownPolicy = {
   title: "AutoScaler",
   statements: () => [
     allow([
@@ -37,31 +41,32 @@ const autoScaler: NamedPolicy = {
   ],
 };
 
-const changeRecords = (partition: string): Grant =>
+const allowRoute53Changes = (partition: string): AllowStatement =>
   allow(["route53:ChangeResourceRecordSets"], `arn:${partition}:route53:::hostedzone/*`);
 
-const externalDNS: NamedPolicy = {
+const externalDNS: WellKnownPolicy = {
   title: "ExternalDns",
   statements: (partition) => [
-    changeRecords(partition),
+    allowRoute53Changes(partition),
     allow(actions("route53", "ListHostedZones ListResourceRecordSets ListTagsForResource")),
   ],
 };
 
-const certManager: NamedPolicy = {
+const certManager: WellKnownPolicy = {
   title: "CertManager",
   statements: (partition) => [
-    changeRecords(partition),
+    allowRoute53Changes(partition),
     allow(["route53:GetChange"], `arn:${partition}:route53:::change/*`),
     allow(actions("route53", "ListHostedZonesByName ListResourceRecordSets")),
   ],
 };
 
-function loadBalancerStatements(partition: string): Grant[] {
+function loadBalancerStatements(partition: string): AllowStatement[] {
   const elb = (names: string): string[] => actions("elasticloadbalancing", names);
   const arns = (...kinds: string[]): string[] =>
     kinds.map((kind) => `arn:${partition}:elasticloadbalancing:*:*:${kind}`);
-  const [requested, present] = ["aws:RequestTag/elbv2.k8s.aws/cluster", "aws:ResourceTag/elbv2.k8s.aws/cluster"];
+  const requested = "aws:RequestTag/elbv2.k8s.aws/cluster";
+  const present = "aws:ResourceTag/elbv2.k8s.aws/cluster";
   const asksTag = { Null: { [requested]: "false" } };
   const hasTag = { Null: { [present]: "false" } };
   const keepsTag = { Null: { [requested]: "true", [present]: "false" } };
@@ -123,7 +128,7 @@ function loadBalancerStatements(partition: string): Grant[] {
   ];
 }
 
-const mesh = (title: string, service: string): NamedPolicy => ({
+const appMeshPolicy = (title: string, service: string): WellKnownPolicy => ({
   title,
   statements: () => [
     allow([
@@ -141,34 +146,34 @@ const mesh = (title: string, service: string): NamedPolicy => ({
   ],
 });
 
-const awsLoadBalancerController: NamedPolicy = { title: "LoadBalancers", statements: loadBalancerStatements };
+const awsLoadBalancerController: WellKnownPolicy = { title: "LoadBalancers", statements: loadBalancerStatements };
 const imageBuilder = { managed: "AmazonEC2ContainerRegistryPowerUser" };
 const ebs = { managed: "service-role/AmazonEBSCSIDriverPolicy" };
-const SHARED = { autoScaler, awsLoadBalancerController, certManager, externalDNS, imageBuilder };
-const efsTag = (kind: string): Grant["Condition"] => ({
+const COMMON_POLICIES = { autoScaler, awsLoadBalancerController, certManager, externalDNS, imageBuilder };
+const efsTagCondition = (kind: string): AllowStatement["Condition"] => ({
   StringLike: { [`aws:${kind}/efs.csi.aws.com/cluster`]: "true" },
 });
 
 /** `wellKnownPolicies` of a service account or an add-on. */
-export const WELL_KNOWN_POLICIES: Record<string, NamedPolicy> = {
-  ...SHARED,
+export const WELL_KNOWN_POLICIES: Record<string, WellKnownPolicy> = {
+  ...COMMON_POLICIES,
   ebsCSIController: ebs,
   efsCSIController: {
     title: "EfsDriver",
     statements: () => [
       allow(actions("elasticfilesystem", "DescribeAccessPoints DescribeFileSystems")),
-      allow(actions("elasticfilesystem", "CreateAccessPoint TagResource"), "*", efsTag("RequestTag")),
-      allow(["elasticfilesystem:DeleteAccessPoint"], "*", efsTag("ResourceTag")),
+      allow(actions("elasticfilesystem", "CreateAccessPoint TagResource"), "*", efsTagCondition("RequestTag")),
+      allow(["elasticfilesystem:DeleteAccessPoint"], "*", efsTagCondition("ResourceTag")),
     ],
   },
 };
 
 /** `withAddonPolicies` of a node group. */
-export const ADDON_POLICIES: Record<string, NamedPolicy> = {
-  ...SHARED,
+export const ADDON_POLICIES: Record<string, WellKnownPolicy> = {
+  ...COMMON_POLICIES,
   albIngress: awsLoadBalancerController,
-  appMesh: mesh("AppMesh", "appmesh"),
-  appMeshPreview: mesh("AppMeshPreview", "appmesh-preview"),
+  appMesh: appMeshPolicy("AppMesh", "appmesh"),
+  appMeshPreview: appMeshPolicy("AppMeshPreview", "appmesh-preview"),
   cloudWatch: { managed: "CloudWatchAgentServerPolicy" },
   ebs,
   efs: {

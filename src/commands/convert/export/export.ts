@@ -1,27 +1,27 @@
 import type { Config } from "../../../config/resolve";
-import { withoutStandIns } from "../../../eks/stand-ins";
+import { restoreAccountIdVariable } from "../../../eks/placeholders";
 import type { Project } from "../../../project/project";
-import type { Sourced } from "../../../yaml/parse";
-import type { Data } from "../draft";
-import { Input } from "../input";
-import { compact } from "../omit-empty";
-import type { Field } from "../report";
-import { lossLines, tidyYaml } from "../tidy-yaml";
-import { exportAttachments } from "./attachments";
-import { type Context, lost } from "./context";
-import type { Deployed } from "./deployed";
+import type { ParsedDocument } from "../../../yaml/parse";
+import type { YamlMapping } from "../output-draft";
+import { InputValue } from "../input-value";
+import { omitUndefined } from "../omit-empty";
+import type { FieldReport } from "../report";
+import { unsupportedFieldLines, formatYaml } from "../format-yaml";
+import { exportOptionalFeatures } from "./optional-features";
+import { type EksctlExportContext, reportUnsupported } from "./context";
+import type { DeployedIds } from "./deployed-ids";
 import { exportAccess, exportAddons, exportIam } from "./identity";
 import { exportNetwork } from "./network";
-import { exportGroups } from "./node-groups";
+import { exportNodeGroups } from "./node-groups";
 
-export interface Exported {
-  clusterConfig: Data;
+export interface ExportResult {
+  clusterConfig: YamlMapping;
   text: string;
-  fields: Field[];
+  fields: FieldReport[];
   warnings: string[];
 }
 
-const LACKING = {
+const UNSUPPORTED_KEY_NOTES = {
   protect: "eksctl's file cannot protect a cluster from deletion.",
   accountId: "eksctl works in whichever account its credentials belong to.",
   assumeRole: "eksctl takes its role from the AWS profile.",
@@ -34,12 +34,12 @@ const LACKING = {
   "iam.nodeRoleName": "eksctl creates no role for your own NodeClasses.",
 };
 
-export function exportProject({ config, source, manifests }: Project, deployed?: Deployed): Exported {
+export function exportProject({ config, source, manifests }: Project, deployed?: DeployedIds): ExportResult {
   const used = Object.entries(config.serviceAccounts).flatMap(([key, { create }]) => (create ? key.split("/", 1) : []));
   // eksctl creates the namespace of each ServiceAccount that it creates, so those manifests are not lost.
   const others = manifests.filter(({ kind, name }) => kind !== "Namespace" || !used.includes(name));
   const exported = exportEksctl(config, source.written, deployed, manifests.length > 0 && others.length === 0);
-  exported.text = withoutStandIns(exported.text);
+  exported.text = restoreAccountIdVariable(exported.text);
   if (exported.text.includes("${account_id}"))
     exported.warnings.push("eksctl does not fill ${account_id}. Set accountId, and export again.");
   if (others.length)
@@ -52,15 +52,15 @@ export function exportProject({ config, source, manifests }: Project, deployed?:
 /** Converts a config to an eksctl ClusterConfig. `source` is the file that `config` was read from. */
 export function exportEksctl(
   config: Config,
-  source: Sourced,
-  deployed?: Deployed,
+  source: ParsedDocument,
+  deployed?: DeployedIds,
   hasOnlyNamespaces = false,
-): Exported {
-  const root = Input.of(source);
-  const context: Context = { config, root, deployed, warnings: new Set() };
+): ExportResult {
+  const root = InputValue.of(source);
+  const context: EksctlExportContext = { config, root, deployed, warnings: new Set() };
   const { name, region, version, tags, existingCluster } = config;
   root.mappedAt(["name", "region", "version", "tags", "existingCluster"]);
-  for (const [key, note] of Object.entries(LACKING)) root.atDotted(key).lacking(note);
+  for (const [key, note] of Object.entries(UNSUPPORTED_KEY_NOTES)) root.atDotted(key).unsupportedIfUsed(note);
   if (hasOnlyNamespaces) root.at("manifests").mapped("eksctl creates these namespaces itself");
   if (config.iam.path === "/") root.mappedAt(["iam.path"]);
   else root.at("iam", "path").unsupported("eksctl creates its roles at the path /.");
@@ -72,23 +72,23 @@ export function exportEksctl(
   const parts = {
     apiVersion: "eksctl.io/v1alpha5",
     kind: "ClusterConfig",
-    metadata: { name, region, version, tags: compact(tags) },
+    metadata: { name, region, version, tags: omitUndefined(tags) },
     ...exportNetwork(context),
     ...(!existingCluster && exportControlPlane(context)),
     accessConfig: exportAccess(context),
     iam: exportIam(context),
     ...exportAddons(context),
-    ...exportGroups(context),
-    ...exportAttachments(context),
+    ...exportNodeGroups(context),
+    ...exportOptionalFeatures(context),
   };
   // The round trip through JSON drops undefined values at every depth.
-  const clusterConfig = JSON.parse(JSON.stringify(parts)) as Data;
-  const fields = root.fields("eksctl has no such setting.");
-  const text = tidyYaml(clusterConfig, ["Written by `ekstack export eksctl`.", ...lossLines(fields)]);
+  const clusterConfig = JSON.parse(JSON.stringify(parts)) as YamlMapping;
+  const fields = root.reportFields("eksctl has no such setting.");
+  const text = formatYaml(clusterConfig, ["Written by `ekstack export eksctl`.", ...unsupportedFieldLines(fields)]);
   return { clusterConfig, text, fields, warnings: [...context.warnings] };
 }
 
-function exportControlPlane(context: Context): Data {
+function exportControlPlane(context: EksctlExportContext): YamlMapping {
   const { config, root, deployed, warnings } = context;
   const { autoMode, logging, secretsEncryption, ipFamily, serviceCidr } = config;
   root.mappedAt([
@@ -103,7 +103,7 @@ function exportControlPlane(context: Context): Data {
   ]);
   const keyARN = secretsEncryption === true ? deployed?.secretsKeyArn : secretsEncryption;
   if (secretsEncryption === true && !keyARN) {
-    lost(
+    reportUnsupported(
       root.at("secretsEncryption"),
       "eksctl creates no KMS key for Secrets. Give one as secretsEncryption.keyARN.",
       context,
@@ -120,7 +120,7 @@ function exportControlPlane(context: Context): Data {
   const pools = autoMode ? autoMode.builtInPools : [];
   const clusterLogging = { enableTypes: logging.types, logRetentionInDays: logging.retentionDays || undefined };
   return {
-    kubernetesNetworkConfig: compact({
+    kubernetesNetworkConfig: omitUndefined({
       ipFamily: ipFamily === "ipv6" ? "IPv6" : undefined,
       serviceIPv4CIDR: serviceCidr,
     }),
@@ -132,7 +132,7 @@ function exportControlPlane(context: Context): Data {
     cloudWatch: logging.types.length ? { clusterLogging } : undefined,
     secretsEncryption: keyARN ? { keyARN } : undefined,
     upgradePolicy: { supportType: config.upgradePolicy.toUpperCase() },
-    zonalShiftConfig: compact({ enabled: config.zonalShift }),
-    controlPlaneScalingConfig: compact({ tier: config.controlPlaneTier }),
+    zonalShiftConfig: omitUndefined({ enabled: config.zonalShift }),
+    controlPlaneScalingConfig: omitUndefined({ tier: config.controlPlaneTier }),
   };
 }

@@ -1,22 +1,25 @@
 import { addonsOf } from "../../../config/addons";
 import type { Config } from "../../../config/resolve";
-import { accessPolicyArn, grantsOf } from "../../../eks/access";
+import { accessPolicyArn, policyGrantsOf } from "../../../eks/access";
 import type { ResolvedAddon } from "../../../eks/addon-options";
 import { namespaceOfAddon } from "../../../eks/addons";
-import type { Data } from "../draft";
-import { compact, nonEmpty } from "../omit-empty";
-import { type Context, policyDocument } from "./context";
+import type { YamlMapping } from "../output-draft";
+import { omitUndefined, undefinedIfEmpty } from "../omit-empty";
+import { type EksctlExportContext, policyDocument } from "./context";
 
-export function accessPoliciesOf(entry: Parameters<typeof grantsOf>[0], { partition }: Config): Data[] | undefined {
-  return nonEmpty(
-    grantsOf(entry).map(({ policyName, namespaces }) => ({
+export function exportAccessPolicies(
+  entry: Parameters<typeof policyGrantsOf>[0],
+  { partition }: Config,
+): YamlMapping[] | undefined {
+  return undefinedIfEmpty(
+    policyGrantsOf(entry).map(({ policyName, namespaces }) => ({
       policyARN: accessPolicyArn(partition, policyName),
       accessScope: { type: namespaces ? "namespace" : "cluster", namespaces },
     })),
   );
 }
 
-export function exportAccess({ config, root }: Context): Data | undefined {
+export function exportAccess({ config, root }: EksctlExportContext): YamlMapping | undefined {
   root.mappedAt(["creatorAdmin", "authenticationMode"]);
   if (config.access.length === 0) root.mappedAt(["access"]);
   config.access.forEach(({ permissionSet }, index) => {
@@ -28,60 +31,68 @@ export function exportAccess({ config, root }: Context): Data | undefined {
     .filter(({ permissionSet }) => !permissionSet)
     .map((entry) => ({
       principalARN: entry.principal,
-      kubernetesGroups: nonEmpty(entry.groups),
+      kubernetesGroups: undefinedIfEmpty(entry.groups),
       kubernetesUsername: entry.username,
       type: entry.type,
-      accessPolicies: accessPoliciesOf(entry, config),
+      accessPolicies: exportAccessPolicies(entry, config),
     }));
   const atCreation = {
     authenticationMode: config.authenticationMode,
     bootstrapClusterCreatorAdminPermissions: config.creatorAdmin,
   };
-  return compact({ ...(!config.existingCluster && atCreation), accessEntries: nonEmpty(accessEntries) });
+  return omitUndefined({ ...(!config.existingCluster && atCreation), accessEntries: undefinedIfEmpty(accessEntries) });
 }
 
-export function exportIam({ config, root }: Context): Data | undefined {
+export function exportIam({ config, root }: EksctlExportContext): YamlMapping | undefined {
   root.mappedAt(["serviceAccounts", "iam.oidcProvider", "iam.permissionsBoundary", "iam.clusterRoleArn"]);
   const { permissionsBoundary, oidcProvider } = config.iam;
-  const [irsa, podIdentity]: [Data[], Data[]] = [[], []];
+  const irsa: YamlMapping[] = [];
+  const podIdentity: YamlMapping[] = [];
   for (const [key, account] of Object.entries(config.serviceAccounts)) {
     const { identity, create, roleArn, roleName, policies, statements, labels, annotations } = account;
     const [namespace, name] = key.split("/");
     const boundary = roleArn ? undefined : permissionsBoundary;
     if (identity === "irsa") {
       irsa.push({
-        ...{
-          metadata: { name, namespace, labels, annotations },
-          roleOnly: !create || undefined,
-          roleName,
-          attachRoleARN: roleArn,
-        },
-        ...{ attachPolicyARNs: nonEmpty(policies), attachPolicy: policyDocument(statements) },
+        metadata: { name, namespace, labels, annotations },
+        roleOnly: !create || undefined,
+        roleName,
+        attachRoleARN: roleArn,
+        attachPolicyARNs: undefinedIfEmpty(policies),
+        attachPolicy: policyDocument(statements),
         permissionsBoundary: boundary,
       });
     } else {
       for (const field of ["labels", "annotations"])
-        root.at("serviceAccounts", key, field).lacking("eksctl sets these only on a ServiceAccount that uses IRSA.");
+        root
+          .at("serviceAccounts", key, field)
+          .unsupportedIfUsed("eksctl sets these only on a ServiceAccount that uses IRSA.");
       podIdentity.push({
-        ...{ targetRoleARN: account.targetRoleArn, disableSessionTags: account.disableSessionTags },
-        ...{ namespace, serviceAccountName: name, createServiceAccount: create, roleName, roleARN: roleArn },
-        ...{ permissionPolicyARNs: nonEmpty(policies), permissionPolicy: policyDocument(statements) },
+        targetRoleARN: account.targetRoleArn,
+        disableSessionTags: account.disableSessionTags,
+        namespace,
+        serviceAccountName: name,
+        createServiceAccount: create,
+        roleName,
+        roleARN: roleArn,
+        permissionPolicyARNs: undefinedIfEmpty(policies),
+        permissionPolicy: policyDocument(statements),
         permissionsBoundaryARN: boundary,
       });
     }
   }
-  return compact({
+  return omitUndefined({
     withOIDC: oidcProvider || irsa.length > 0 || undefined,
     serviceRoleARN: config.iam.clusterRoleArn,
     serviceRolePermissionsBoundary: config.existingCluster ? undefined : permissionsBoundary,
-    fargatePodExecutionRolePermissionsBoundary: compact(config.fargateProfiles) && permissionsBoundary,
-    serviceAccounts: nonEmpty(irsa),
-    podIdentityAssociations: nonEmpty(podIdentity),
+    fargatePodExecutionRolePermissionsBoundary: omitUndefined(config.fargateProfiles) && permissionsBoundary,
+    serviceAccounts: undefinedIfEmpty(irsa),
+    podIdentityAssociations: undefinedIfEmpty(podIdentity),
   });
 }
 
 /** Lists every add-on explicitly and disables eksctl's default add-ons, which would include metrics-server. */
-export function exportAddons(context: Context): Data {
+export function exportAddons(context: EksctlExportContext): YamlMapping {
   const { config, root } = context;
   root.mappedAt(["addons"]);
   // eksctl creates no pod subnets, and without them custom networking would leave every pod without an address.
@@ -89,11 +100,11 @@ export function exportAddons(context: Context): Data {
   const addons = addonsOf({ ...config, network }).filter(({ isImplied }) => !isImplied || !config.existingCluster);
   return {
     addonsConfig: config.existingCluster ? undefined : { disableDefaultAddons: true },
-    addons: nonEmpty(addons.map((addon) => exportAddon(addon, context))),
+    addons: undefinedIfEmpty(addons.map((addon) => exportAddon(addon, context))),
   };
 }
 
-function exportAddon(addon: ResolvedAddon, { config, root }: Context): Data {
+function exportAddon(addon: ResolvedAddon, { config, root }: EksctlExportContext): YamlMapping {
   const { name, version, configuration, role, serviceAccountRoleArn, podIdentityRoles = {} } = addon;
   const namespace = namespaceOfAddon(name);
   const hasOidc =
@@ -104,7 +115,7 @@ function exportAddon(addon: ResolvedAddon, { config, root }: Context): Data {
   const association = role && {
     namespace,
     serviceAccountName: role.serviceAccount,
-    permissionPolicyARNs: nonEmpty(role.policies),
+    permissionPolicyARNs: undefinedIfEmpty(role.policies),
     permissionPolicy: policyDocument(role.statements),
     permissionsBoundaryARN: config.iam.permissionsBoundary,
   };
@@ -119,6 +130,6 @@ function exportAddon(addon: ResolvedAddon, { config, root }: Context): Data {
     tags: addon.tags,
     configurationValues: configuration && JSON.stringify(configuration),
     serviceAccountRoleARN: serviceAccountRoleArn,
-    podIdentityAssociations: association ? [association] : nonEmpty(theirs),
+    podIdentityAssociations: association ? [association] : undefinedIfEmpty(theirs),
   };
 }

@@ -1,67 +1,103 @@
 import { parse as parseToml } from "smol-toml";
 import { stringify } from "yaml";
-import { groupsOf } from "../../../config/node-groups";
-import { DEFAULT_WINDOWS } from "../../../eks/node-groups";
-import { awsPolicy, NODE_POLICIES, SSM_POLICY } from "../../../eks/policies";
-import { isReserved, type NodeGroup } from "../../../eks/resolve-group";
-import { ACCOUNT_STAND_IN } from "../../../eks/stand-ins";
-import type { Data } from "../draft";
-import type { Input } from "../input";
-import { compact, nonEmpty } from "../omit-empty";
-import { type Context, lost, policyDocument } from "./context";
+import { nodeGroupsOf } from "../../../config/node-groups";
+import { DEFAULT_WINDOWS_AMI_TYPE } from "../../../eks/node-groups";
+import { awsManagedPolicyArn, NODE_POLICIES, SSM_POLICY } from "../../../eks/policies";
+import { usesCapacityReservation, type NodeGroup } from "../../../eks/resolve-node-group";
+import { ACCOUNT_ID_PLACEHOLDER } from "../../../eks/placeholders";
+import type { YamlMapping } from "../output-draft";
+import type { InputValue } from "../input-value";
+import { omitUndefined, undefinedIfEmpty } from "../omit-empty";
+import { type EksctlExportContext, reportUnsupported, policyDocument } from "./context";
 import { subnetAlias } from "./network";
 
-const CARRIED = [
-  ...["type", "instanceTypes", "capacityType", "size", "os", "ami", "subnets", "zones", "disk", "labels", "taints"],
-  ...["tags", "maxPods", "kubelet", "policies", "statements", "roleName", "roleArn", "securityGroups", "userData"],
-  ...["metadataHopLimit", "ssm", "ssh", "update", "nodeRepair", "launchTemplate"],
-  ...["instancesDistribution", "capacityReservation", "efa", "placementGroup", "localNvme", "bootstrapCommand"],
+const MAPPED_KEYS = [
+  "type",
+  "instanceTypes",
+  "capacityType",
+  "size",
+  "os",
+  "ami",
+  "subnets",
+  "zones",
+  "disk",
+  "labels",
+  "taints",
+  "tags",
+  "maxPods",
+  "kubelet",
+  "policies",
+  "statements",
+  "roleName",
+  "roleArn",
+  "securityGroups",
+  "userData",
+  "metadataHopLimit",
+  "ssm",
+  "ssh",
+  "update",
+  "nodeRepair",
+  "launchTemplate",
+  "instancesDistribution",
+  "capacityReservation",
+  "efa",
+  "placementGroup",
+  "localNvme",
+  "bootstrapCommand",
 ];
 
-export function exportGroups(context: Context): Data {
-  const ofType = (wanted: NodeGroup["type"]): Data[] | undefined =>
-    nonEmpty(
-      groupsOf(context.config)
+export function exportNodeGroups(context: EksctlExportContext): YamlMapping {
+  const ofType = (wanted: NodeGroup["type"]): YamlMapping[] | undefined =>
+    undefinedIfEmpty(
+      nodeGroupsOf(context.config)
         .filter(({ type }) => type === wanted)
-        .map((group) => exportGroup(group, context.root.at("nodeGroups", group.key), context)),
+        .map((group) => exportNodeGroup(group, context.root.at("nodeGroups", group.key), context)),
     );
   return { managedNodeGroups: ofType("managed"), nodeGroups: ofType("selfManaged") };
 }
 
-function exportGroup(group: NodeGroup, input: Input, context: Context): Data {
+function exportNodeGroup(group: NodeGroup, input: InputValue, context: EksctlExportContext): YamlMapping {
   const { size, launchTemplate, update, metadataHopLimit = 1 } = group;
-  input.mappedAt(CARRIED);
-  input.at("version").lacking("eksctl creates a group at the cluster's version.");
-  input.at("renamedFrom").lacking("eksctl starts a group at its desiredCapacity, whatever it replaces.");
+  input.mappedAt(MAPPED_KEYS);
+  input.at("version").unsupportedIfUsed("eksctl creates a group at the cluster's version.");
+  input.at("renamedFrom").unsupportedIfUsed("eksctl starts a group at its desiredCapacity, whatever it replaces.");
   input.at("amiRefresh").changed("eksctl starts a group on AWS's newest image.");
   if (group.os === "windows") input.mappedAt(["amiType"]);
-  else input.at("amiType").lacking("eksctl derives the image from amiFamily and the instance types.");
-  if (typeof group.placementGroup === "boolean" && group.placementGroup !== (group.efa && !isReserved(group)))
+  else input.at("amiType").unsupportedIfUsed("eksctl derives the image from amiFamily and the instance types.");
+  if (
+    typeof group.placementGroup === "boolean" &&
+    group.placementGroup !== (group.efa && !usesCapacityReservation(group))
+  )
     input
       .at("placementGroup")
       .unsupported("eksctl creates a placement group if, and only if, the group has EFA and no reservation.");
-  if (group.os !== "al2023") input.at("localNvme").lacking("eksctl sets up local disks only on AL2023.");
-  input.at("update", "force").lacking("This is a flag of `eksctl upgrade nodegroup`.");
+  if (group.os !== "al2023") input.at("localNvme").unsupportedIfUsed("eksctl sets up local disks only on AL2023.");
+  input.at("update", "force").unsupportedIfUsed("This is a flag of `eksctl upgrade nodegroup`.");
   if (launchTemplate === false) input.at("launchTemplate").unsupported("eksctl always creates a launch template.");
   if (metadataHopLimit > 2) input.at("metadataHopLimit").unsupported("eksctl's hop limit is 1 or 2. The file has 2.");
 
-  const placement = placementOf(group, context);
+  const placement = exportSubnets(group, context);
   const common = {
     name: group.key,
-    ...instancesOf(group),
-    ...{ minSize: size.min, desiredCapacity: size.desired, maxSize: size.max },
+    ...exportInstances(group),
+    minSize: size.min,
+    desiredCapacity: size.desired,
+    maxSize: size.max,
     ...placement,
-    labels: compact(context.config.nodeGroups[group.key]?.labels ?? {}),
-    taints: nonEmpty(group.taints),
-    tags: compact(group.tags),
-    iam: iamOf(group, context),
+    labels: omitUndefined(context.config.nodeGroups[group.key]?.labels ?? {}),
+    taints: undefinedIfEmpty(group.taints),
+    tags: omitUndefined(group.tags),
+    iam: exportNodeRole(group, context),
     updateConfig:
       update &&
-      compact({ maxUnavailable: update.maxUnavailable, maxUnavailablePercentage: update.maxUnavailablePercentage }),
+      omitUndefined({
+        maxUnavailable: update.maxUnavailable,
+        maxUnavailablePercentage: update.maxUnavailablePercentage,
+      }),
     nodeRepairConfig:
       typeof group.nodeRepair === "object"
         ? { enabled: true, ...group.nodeRepair }
-        : compact({ enabled: group.nodeRepair }),
+        : omitUndefined({ enabled: group.nodeRepair }),
   };
   if (typeof launchTemplate === "object") {
     return { ...common, launchTemplate: { id: launchTemplate.id, version: String(launchTemplate.version) } };
@@ -69,22 +105,26 @@ function exportGroup(group: NodeGroup, input: Input, context: Context): Data {
   const { sizeGiB, type, iops, throughput, kmsKeyArn } = group.disk;
   return {
     ...common,
-    amiFamily: familyOf(group),
-    ...reservationOf(group),
+    amiFamily: amiFamilyOf(group),
+    ...exportCapacityReservation(group),
     ami: group.ami,
-    ...{ volumeSize: sizeGiB, volumeType: type, volumeIOPS: iops, volumeThroughput: throughput },
-    ...{ volumeEncrypted: true, volumeKmsKeyID: kmsKeyArn?.replace(new RegExp(`^.*:${ACCOUNT_STAND_IN}:key/`), "") },
+    volumeSize: sizeGiB,
+    volumeType: type,
+    volumeIOPS: iops,
+    volumeThroughput: throughput,
+    volumeEncrypted: true,
+    volumeKmsKeyID: kmsKeyArn?.replace(new RegExp(`^.*:${ACCOUNT_ID_PLACEHOLDER}:key/`), ""),
     maxPodsPerNode: group.maxPods,
     disablePodIMDS: metadataHopLimit === 1,
-    securityGroups: compact({ attachIDs: nonEmpty(group.securityGroups) }),
-    ssh: sshOf(group, placement.privateNetworking, input.at("ssh"), context),
+    securityGroups: omitUndefined({ attachIDs: undefinedIfEmpty(group.securityGroups) }),
+    ssh: exportSsh(group, placement.privateNetworking, input.at("ssh"), context),
     ...(group.os === "bottlerocket"
-      ? settingsOf(group, input.at("userData"))
-      : bootstrapOf(group, input.at("userData"))),
+      ? exportBottlerocket(group, input.at("userData"))
+      : exportBootstrap(group, input.at("userData"))),
   };
 }
 
-function familyOf({ os, amiType = DEFAULT_WINDOWS, bootstrapCommand }: NodeGroup): string {
+function amiFamilyOf({ os, amiType = DEFAULT_WINDOWS_AMI_TYPE, bootstrapCommand }: NodeGroup): string {
   if (os === "windows")
     return `WindowsServer${/\d{4}/.exec(amiType)?.[0]}${amiType.includes("FULL") ? "Full" : "Core"}Container`;
   // For this AMI family, eksctl accepts a script as the command that joins the node to the cluster.
@@ -92,20 +132,26 @@ function familyOf({ os, amiType = DEFAULT_WINDOWS, bootstrapCommand }: NodeGroup
   return os === "bottlerocket" ? "Bottlerocket" : "AmazonLinux2023";
 }
 
-function reservationOf(group: NodeGroup): Data {
+function exportCapacityReservation(group: NodeGroup): YamlMapping {
   const { efa, placementGroup, capacityType, capacityReservation: given } = group;
   const key = given?.startsWith("arn:") ? "capacityReservationResourceGroupARN" : "capacityReservationID";
   return {
     efaEnabled: efa || undefined,
     placement: typeof placementGroup === "string" ? { groupName: placementGroup } : undefined,
-    capacityReservation: isReserved(group)
+    capacityReservation: usesCapacityReservation(group)
       ? { capacityReservationTarget: { [key]: given } }
-      : compact({ capacityReservationPreference: given }),
+      : omitUndefined({ capacityReservationPreference: given }),
     instanceMarketOptions: capacityType === "capacityBlock" ? { marketType: "capacity-block" } : undefined,
   };
 }
 
-function instancesOf({ type, instanceTypes, capacityType, launchTemplate, instancesDistribution }: NodeGroup): Data {
+function exportInstances({
+  type,
+  instanceTypes,
+  capacityType,
+  launchTemplate,
+  instancesDistribution,
+}: NodeGroup): YamlMapping {
   const isSpot = capacityType === "spot";
   const single = instanceTypes.length === 1 && launchTemplate === true ? { instanceType: instanceTypes[0] } : undefined;
   if (type === "managed") return { ...(single ?? { instanceTypes }), spot: isSpot || undefined };
@@ -115,10 +161,10 @@ function instancesOf({ type, instanceTypes, capacityType, launchTemplate, instan
   return { instancesDistribution: { instanceTypes, ...usual, ...given, maxPrice } };
 }
 
-function placementOf(
+function exportSubnets(
   { subnets, zones }: NodeGroup,
-  { config, deployed }: Context,
-): Data & { privateNetworking: boolean } {
+  { config, deployed }: EksctlExportContext,
+): YamlMapping & { privateNetworking: boolean } {
   const { network } = config;
   const ids = (tier: "private" | "public"): string[] | undefined =>
     "vpcId" in network ? network[`${tier}Subnets`] : deployed?.subnets[tier].map(({ id }) => id);
@@ -131,9 +177,14 @@ function placementOf(
 }
 
 /** Always lists the policies. The list replaces eksctl's defaults, which would add the Session Manager policy. */
-function iamOf({ key, roleArn, policies, statements, ssm }: NodeGroup, { config }: Context): Data {
+function exportNodeRole(
+  { key, roleArn, policies, statements, ssm }: NodeGroup,
+  { config }: EksctlExportContext,
+): YamlMapping {
   if (roleArn) return { instanceRoleARN: roleArn };
-  const builtIn = [...NODE_POLICIES, ...(ssm ? [SSM_POLICY] : [])].map((name) => awsPolicy(config.partition, name));
+  const builtIn = [...NODE_POLICIES, ...(ssm ? [SSM_POLICY] : [])].map((name) =>
+    awsManagedPolicyArn(config.partition, name),
+  );
   return {
     instanceRoleName: config.nodeGroups[key]?.roleName,
     instanceRolePermissionsBoundary: config.iam.permissionsBoundary,
@@ -142,22 +193,30 @@ function iamOf({ key, roleArn, policies, statements, ssm }: NodeGroup, { config 
   };
 }
 
-function sshOf({ ssh, key }: NodeGroup, isPrivate: boolean, input: Input, context: Context): Data | undefined {
+function exportSsh(
+  { ssh, key }: NodeGroup,
+  isPrivate: boolean,
+  input: InputValue,
+  context: EksctlExportContext,
+): YamlMapping | undefined {
   if (!ssh) return undefined;
   const { keyName, publicKey, cidrs, securityGroups } = ssh;
   const isOpen = securityGroups.length === 0 && !isPrivate;
   if ((cidrs ?? []).join() !== (isOpen ? "0.0.0.0/0" : "")) {
     const reach = securityGroups.length ? "the security groups" : isPrivate ? "the VPC" : "the internet";
-    lost(
+    reportUnsupported(
       cidrs ? input.at("cidrs") : input,
       `eksctl takes no ranges for SSH. It opens group ${key} to ${reach}.`,
       context,
     );
   }
-  return { allow: true, publicKeyName: keyName, publicKey, sourceSecurityGroupIds: nonEmpty(securityGroups) };
+  return { allow: true, publicKeyName: keyName, publicKey, sourceSecurityGroupIds: undefinedIfEmpty(securityGroups) };
 }
 
-function bootstrapOf({ type, os, userData, kubelet, bootstrapCommand, localNvme }: NodeGroup, input: Input): Data {
+function exportBootstrap(
+  { type, os, userData, kubelet, bootstrapCommand, localNvme }: NodeGroup,
+  input: InputValue,
+): YamlMapping {
   const isShell = !/^#!(?!.*\b(ba)?sh\b)/.test(userData ?? "");
   if (!isShell) input.unsupported("eksctl runs bootstrap commands with bash only.");
   const preBootstrapCommands = userData && isShell ? [userData] : undefined;
@@ -167,10 +226,10 @@ function bootstrapOf({ type, os, userData, kubelet, bootstrapCommand, localNvme 
       preBootstrapCommands,
       overrideBootstrapCommand: `source /var/lib/cloud/scripts/eksctl/bootstrap.helper.sh\n${bootstrapCommand}`,
     };
-  if (type === "selfManaged" && !localNvme) return { preBootstrapCommands, kubeletExtraConfig: compact(kubelet) };
+  if (type === "selfManaged" && !localNvme) return { preBootstrapCommands, kubeletExtraConfig: omitUndefined(kubelet) };
   // A managed node group has no kubeletExtraConfig, but on AL2023 its overrideBootstrapCommand is a NodeConfig.
-  const spec = compact({
-    kubelet: compact(kubelet) && { config: kubelet },
+  const spec = omitUndefined({
+    kubelet: omitUndefined(kubelet) && { config: kubelet },
     instance: localNvme ? { localStorage: { strategy: "RAID0" } } : undefined,
   });
   const nodeConfig = { apiVersion: "node.eks.aws/v1alpha1", kind: "NodeConfig", spec };
@@ -180,8 +239,8 @@ function bootstrapOf({ type, os, userData, kubelet, bootstrapCommand, localNvme 
   };
 }
 
-function settingsOf({ userData }: NodeGroup, input: Input): Data {
+function exportBottlerocket({ userData }: NodeGroup, input: InputValue): YamlMapping {
   const { settings, ...others } = parseToml(userData ?? "");
-  if (compact(others)) input.unsupported("eksctl takes only the tables under [settings].");
+  if (omitUndefined(others)) input.unsupported("eksctl takes only the tables under [settings].");
   return { bottlerocket: settings && { settings } };
 }

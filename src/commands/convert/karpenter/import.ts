@@ -1,26 +1,26 @@
-import { isRecord, mapScalars, pathText } from "../../../data/values";
-import { isKind, titleOf } from "../../../eks/kubernetes/object";
+import { isRecord, mapScalars, formatKeyPath } from "../../../data/values";
+import { isKind, objectTitleOf } from "../../../eks/kubernetes/object";
 import { BUILT_IN_POOLS, DEFAULT_NODE_CLASS } from "../../../manifests/kinds/built-in-pools";
 import { type Manifest, textAt } from "../../../manifests/manifest";
-import { unsourced } from "../../../yaml/parse";
-import type { Data } from "../draft";
-import { Input } from "../input";
-import type { Field, Imported } from "../report";
-import { lossLines, tidyYaml } from "../tidy-yaml";
-import { convertClass, isWindowsClass, plainClass } from "./node-class";
-import { convertPool, isWindowsPool } from "./node-pool";
+import { documentFromValue } from "../../../yaml/parse";
+import type { YamlMapping } from "../output-draft";
+import { InputValue } from "../input-value";
+import type { FieldReport, ImportResult } from "../report";
+import { unsupportedFieldLines, formatYaml } from "../format-yaml";
+import { convertNodeClass, isWindowsNodeClass, defaultNodeClassSpec } from "./node-class";
+import { convertNodePool, isWindowsNodePool } from "./node-pool";
 
-const CLASS_REF = ["spec", "template", "spec", "nodeClassRef"];
-const NO_WINDOWS = "Auto Mode has no Windows nodes. The whole object is left out.";
+const NODE_CLASS_REF_PATH = ["spec", "template", "spec", "nodeClassRef"];
+const NO_WINDOWS_NOTE = "Auto Mode has no Windows nodes. The whole object is left out.";
 /** Matches the placeholders for the cluster's name that Karpenter's guides and their readers use. */
-const CLUSTER_NAME = /\$\{(EKS_)?CLUSTER_NAME\}|\$(EKS_)?CLUSTER_NAME\b|<<CLUSTER_NAME>>/g;
+const CLUSTER_NAME_PLACEHOLDER = /\$\{(EKS_)?CLUSTER_NAME\}|\$(EKS_)?CLUSTER_NAME\b|<<CLUSTER_NAME>>/g;
 
 /**
  * Converts Karpenter's NodePools and EC2NodeClasses to Auto Mode objects. `taken` lists the `Kind/name` of further
  * objects whose names are in use.
  */
-export function importKarpenter(manifests: readonly Manifest[], taken: readonly string[] = []): Imported {
-  const result: Imported = { files: {}, fields: [], warnings: [] };
+export function importKarpenter(manifests: readonly Manifest[], taken: readonly string[] = []): ImportResult {
+  const result: ImportResult = { files: {}, fields: [], warnings: [] };
   const names = new Set([
     ...taken,
     ...manifests.map(({ kind, name }) => `${kind}/${name}`),
@@ -29,10 +29,10 @@ export function importKarpenter(manifests: readonly Manifest[], taken: readonly 
   ]);
   const titles = new Set<string>();
 
-  const report = (manifest: Manifest, input: Input): Field[] => {
+  const report = (manifest: Manifest, input: InputValue): FieldReport[] => {
     const title = `${manifest.kind}/${manifest.name}`;
     const { file, line } = manifest.placeOf([]);
-    const fields = input.fields(
+    const fields = input.reportFields(
       "Auto Mode has no such field.",
       titles.has(title) ? `${title} (${file}:${line})` : title,
     );
@@ -40,51 +40,53 @@ export function importKarpenter(manifests: readonly Manifest[], taken: readonly 
     result.fields.push(...fields);
     return fields;
   };
-  const write = (kind: string, metadata: Data, spec: Data, header: string[]): void => {
+  const write = (kind: string, metadata: YamlMapping, spec: YamlMapping, header: string[]): void => {
     const apiVersion = kind === "NodePool" ? "karpenter.sh/v1" : "eks.amazonaws.com/v1";
-    const object = mapScalars({ apiVersion, kind, metadata, spec }, withClusterName, (key) =>
-      String(withClusterName(key)),
+    const object = mapScalars({ apiVersion, kind, metadata, spec }, replaceClusterNamePlaceholder, (key) =>
+      String(replaceClusterNamePlaceholder(key)),
     );
-    result.files[`${kind.toLowerCase()}-${String(metadata.name)}.yaml`] = tidyYaml(object as Data, header);
+    result.files[`${kind.toLowerCase()}-${String(metadata.name)}.yaml`] = formatYaml(object as YamlMapping, header);
   };
-  const convert = (manifest: Manifest, kind: string, specOf: (input: Input) => Data): string => {
-    const input = inputOf(manifest);
-    const name = freeName(kind, manifest.name, names);
-    const [metadata, spec] = [metadataOf(input, kind, name), specOf(input)];
-    noteClusterName(input);
-    const origin = `Converted from ${titleOf(manifest)} by \`ekstack import karpenter\`.`;
-    write(kind, metadata, spec, [origin, ...lossLines(report(manifest, input))]);
+  const convert = (manifest: Manifest, kind: string, specOf: (input: InputValue) => YamlMapping): string => {
+    const input = inputValueOf(manifest);
+    const name = reserveUniqueName(kind, manifest.name, names);
+    const metadata = convertMetadata(input, kind, name);
+    const spec = specOf(input);
+    reportClusterNamePlaceholders(input);
+    const origin = `Converted from ${objectTitleOf(manifest)} by \`ekstack import karpenter\`.`;
+    write(kind, metadata, spec, [origin, ...unsupportedFieldLines(report(manifest, input))]);
     return name;
   };
 
   const classes = manifests.filter((manifest) => isKind(manifest, "EC2NodeClass"));
   const classNames = new Map<Manifest | string, string>();
   for (const manifest of classes) {
-    if (isWindowsClass(inputOf(manifest))) report(manifest, inputOf(manifest).unsupported(NO_WINDOWS));
+    if (isWindowsNodeClass(inputValueOf(manifest)))
+      report(manifest, inputValueOf(manifest).unsupported(NO_WINDOWS_NOTE));
     else
       classNames.set(
         manifest,
-        convert(manifest, "NodeClass", (input) => convertClass(input.at("spec"))),
+        convert(manifest, "NodeClass", (input) => convertNodeClass(input.at("spec"))),
       );
   }
 
   for (const manifest of manifests.filter((each) => !classes.includes(each))) {
-    const wanted = textAt(manifest, [...CLASS_REF, "name"]) ?? DEFAULT_NODE_CLASS;
+    const wanted = textAt(manifest, [...NODE_CLASS_REF_PATH, "name"]) ?? DEFAULT_NODE_CLASS;
     const named = classes.filter(({ name }) => name === wanted);
     const source = named.find((each) => each.placeOf([]).file === manifest.placeOf([]).file) ?? named[0];
-    const refusal = refusalOf(manifest, source);
+    const refusal = unsupportedReasonOf(manifest, source);
     if (refusal) {
-      report(manifest, inputOf(manifest).unsupported(refusal));
+      report(manifest, inputValueOf(manifest).unsupported(refusal));
       continue;
     }
     if (!source && !classNames.has(wanted)) {
-      classNames.set(wanted, freeName("NodeClass", wanted, names));
+      classNames.set(wanted, reserveUniqueName("NodeClass", wanted, names));
       const note = `EC2NodeClass "${wanted}" was not among the files, so its NodeClass has Auto Mode's defaults.`;
-      write("NodeClass", { name: classNames.get(wanted) }, plainClass(), [note]);
+      write("NodeClass", { name: classNames.get(wanted) }, defaultNodeClassSpec(), [note]);
       result.warnings.push(`${note} To keep its settings, convert it with its pools.`);
     }
     const name = convert(manifest, "NodePool", (input) =>
-      convertPool(input.at("spec"), classNames.get(source ?? wanted) ?? ""),
+      convertNodePool(input.at("spec"), classNames.get(source ?? wanted) ?? ""),
     );
     result.warnings.push(`Pods that select karpenter.sh/nodepool=${manifest.name} must select ${name} to move.`);
   }
@@ -94,24 +96,26 @@ export function importKarpenter(manifests: readonly Manifest[], taken: readonly 
   return result;
 }
 
-function inputOf({ written, placeOf }: Manifest): Input {
-  return Input.of({ ...unsourced(written, ""), placeOf });
+function inputValueOf({ written, placeOf }: Manifest): InputValue {
+  return InputValue.of({ ...documentFromValue(written, ""), placeOf });
 }
 
-function refusalOf(manifest: Manifest, nodeClass: Manifest | undefined): string | undefined {
+function unsupportedReasonOf(manifest: Manifest, nodeClass: Manifest | undefined): string | undefined {
   if (["Provisioner", "AWSNodeTemplate"].includes(manifest.kind))
     return "This kind is from before Karpenter 0.32. Upgrade it to v1 first.";
   if (!isKind(manifest, "NodePool")) return "This is neither a NodePool nor an EC2NodeClass. It is left where it is.";
-  const kind = textAt(manifest, [...CLASS_REF, "kind"]) ?? "EC2NodeClass";
+  const kind = textAt(manifest, [...NODE_CLASS_REF_PATH, "kind"]) ?? "EC2NodeClass";
   if (kind !== "EC2NodeClass") return `This pool's class is a ${kind}, not an EC2NodeClass. It is left where it is.`;
-  return isWindowsPool(inputOf(manifest)) || (nodeClass && isWindowsClass(inputOf(nodeClass))) ? NO_WINDOWS : undefined;
+  return isWindowsNodePool(inputValueOf(manifest)) || (nodeClass && isWindowsNodeClass(inputValueOf(nodeClass)))
+    ? NO_WINDOWS_NOTE
+    : undefined;
 }
 
 /**
  * Picks a name that is not in use. Karpenter and Auto Mode share the NodePool kind, so a pool that kept its old name
  * would overwrite the live Karpenter pool.
  */
-function freeName(kind: string, wanted: string, taken: Set<string>): string {
+function reserveUniqueName(kind: string, wanted: string, taken: Set<string>): string {
   // The name must also be valid as a label value and as part of a file name.
   const base =
     wanted
@@ -126,7 +130,7 @@ function freeName(kind: string, wanted: string, taken: Set<string>): string {
   return name;
 }
 
-function metadataOf(input: Input, kind: string, name: string): Data {
+function convertMetadata(input: InputValue, kind: string, name: string): YamlMapping {
   const metadata = input.at("metadata");
   if (input.at("apiVersion").value === "karpenter.sh/v1") input.at("apiVersion").mapped();
   else input.at("apiVersion").changed(`The object is Auto Mode's ${kind}, v1.`);
@@ -137,11 +141,11 @@ function metadataOf(input: Input, kind: string, name: string): Data {
 
   const live = "This belongs to the live object, and is not copied.";
   input.at("status").changed(live);
-  const result: Data = { name };
+  const result: YamlMapping = { name };
   for (const part of metadata.entries()) {
     if (part.key === "namespace") part.changed(`A ${kind} has no namespace.`);
     else if (part.key === "labels" || part.key === "annotations") {
-      const isLive = ({ key }: Input): boolean =>
+      const isLive = ({ key }: InputValue): boolean =>
         /^(karpenter\.(sh|k8s\.aws)|kubectl\.kubernetes\.io|compatibility\.karpenter\.[a-z8.]+)\//.test(key);
       for (const entry of part.entries().filter(isLive)) entry.changed(live);
       const kept = part.entries().filter((entry) => !isLive(entry));
@@ -152,17 +156,17 @@ function metadataOf(input: Input, kind: string, name: string): Data {
   return result;
 }
 
-function withClusterName(value: unknown): unknown {
-  return typeof value === "string" ? value.replace(CLUSTER_NAME, () => "${cluster_name}") : value;
+function replaceClusterNamePlaceholder(value: unknown): unknown {
+  return typeof value === "string" ? value.replace(CLUSTER_NAME_PLACEHOLDER, () => "${cluster_name}") : value;
 }
 
 /** Reports as changed each mapped value whose placeholder for the cluster's name becomes `${cluster_name}`. */
-function noteClusterName(input: Input): void {
-  const mapped = new Set(input.fields("").flatMap(({ path, status }) => (status === "mapped" ? path : [])));
-  const visit = (each: Input): void => {
+function reportClusterNamePlaceholders(input: InputValue): void {
+  const mapped = new Set(input.reportFields("").flatMap(({ path, status }) => (status === "mapped" ? path : [])));
+  const visit = (each: InputValue): void => {
     if (isRecord(each.value)) each.entries().forEach(visit);
     else if (Array.isArray(each.value)) each.items().forEach(visit);
-    else if (withClusterName(each.value) !== each.value && mapped.has(pathText(each.path))) {
+    else if (replaceClusterNamePlaceholder(each.value) !== each.value && mapped.has(formatKeyPath(each.path))) {
       each.changed("The placeholder is now ${cluster_name}, which a deploy fills in.");
     }
   };

@@ -1,17 +1,17 @@
 import { quantityValue } from "../../../eks/kubernetes/quantity";
 import { nodeClassSpec, RESERVED_TAG_PREFIX, RESERVED_TAGS } from "../../../manifests/kinds/node-class";
-import { type Data, Draft } from "../draft";
-import type { Input } from "../input";
+import { type YamlMapping, OutputDraft } from "../output-draft";
+import type { InputValue } from "../input-value";
 
 const GIB = 2 ** 30;
-const OWN_IMAGE = "Auto Mode runs its own Bottlerocket image, and keeps it up to date.";
-const FIXED_METADATA = {
+const MANAGED_IMAGE_NOTE = "Auto Mode runs its own Bottlerocket image, and keeps it up to date.";
+const FIXED_METADATA_OPTIONS = {
   httpEndpoint: "enabled",
   httpProtocolIPv6: "disabled",
   httpPutResponseHopLimit: 1,
   httpTokens: "required",
 };
-const KUBELET = {
+const KUBELET_KEYS = {
   maxPods: "maxPods",
   evictionHard: "eviction.hard",
   evictionSoft: "eviction.soft",
@@ -20,7 +20,7 @@ const KUBELET = {
 };
 
 /** Returns the `spec` of a NodeClass that uses the cluster's node role, private subnets and security group. */
-export function plainClass(): Data {
+export function defaultNodeClassSpec(): YamlMapping {
   return {
     role: "${node_role_name}",
     subnetSelectorTerms: "${private_subnet_terms}",
@@ -28,7 +28,7 @@ export function plainClass(): Data {
   };
 }
 
-function familyOf(spec: Input): string {
+function amiFamilyText(spec: InputValue): string {
   const aliases = spec
     .at("amiSelectorTerms")
     .items()
@@ -36,13 +36,13 @@ function familyOf(spec: Input): string {
   return [spec.at("amiFamily").text(), ...aliases].join(" ").toLowerCase();
 }
 
-export function isWindowsClass(nodeClass: Input): boolean {
-  return familyOf(nodeClass.at("spec")).includes("windows");
+export function isWindowsNodeClass(nodeClass: InputValue): boolean {
+  return amiFamilyText(nodeClass.at("spec")).includes("windows");
 }
 
-export function convertClass(spec: Input): Data {
-  const defaults = plainClass();
-  const result = new Draft(nodeClassSpec, { role: defaults.role });
+export function convertNodeClass(spec: InputValue): YamlMapping {
+  const defaults = defaultNodeClassSpec();
+  const result = new OutputDraft(nodeClassSpec, { role: defaults.role });
   for (const key of ["role", "instanceProfile"]) {
     // A principal has only one access entry, and Auto Mode refuses the type of entry that Karpenter's nodes have.
     spec
@@ -52,12 +52,12 @@ export function convertClass(spec: Input): Data {
       );
   }
   for (const key of ["subnetSelectorTerms", "securityGroupSelectorTerms"]) {
-    for (const term of spec.at(key).items()) result.add(key, withTextTags(term), term);
+    for (const term of spec.at(key).items()) result.appendIfValid(key, convertSelectorTerm(term), term);
     result.data[key] ??= defaults[key];
   }
   for (const term of spec.at("capacityReservationSelectorTerms").items()) {
-    const { ownerID, ...rest } = withTextTags(term);
-    result.add(
+    const { ownerID, ...rest } = convertSelectorTerm(term);
+    result.appendIfValid(
       "capacityReservationSelectorTerms",
       ownerID ? { ...rest, owner: term.at("ownerID").text() } : rest,
       term,
@@ -66,7 +66,7 @@ export function convertClass(spec: Input): Data {
   result.copy("placementGroupSelector", spec.at("placementGroupSelector"));
   result.copy("advancedNetworking.associatePublicIPAddress", spec.at("associatePublicIPAddress"));
   result.copy("advancedNetworking.networkInterfaces", spec.at("networkInterfaces"));
-  for (const [theirs, ours] of Object.entries(KUBELET))
+  for (const [theirs, ours] of Object.entries(KUBELET_KEYS))
     result.copy(`advancedCompute.kubelet.${ours}`, spec.at("kubelet", theirs));
   convertVolumes(spec, result);
 
@@ -74,12 +74,12 @@ export function convertClass(spec: Input): Data {
   const reserved = tags.filter(({ key }) => key.startsWith(RESERVED_TAG_PREFIX) || RESERVED_TAGS.includes(key));
   for (const tag of reserved) tag.unsupported("EKS keeps this tag for itself.");
   const allowed = tags.filter((tag) => !reserved.includes(tag));
-  result.copyTexts("tags", allowed);
-  reportFixed(spec);
+  result.copyStringEntries("tags", allowed);
+  reportFixedSettings(spec);
   return result.data;
 }
 
-function withTextTags(term: Input): Data {
+function convertSelectorTerm(term: InputValue): YamlMapping {
   const tags = term
     .at("tags")
     .entries()
@@ -89,18 +89,20 @@ function withTextTags(term: Input): Data {
 }
 
 /** Reports the settings that Auto Mode does not let the user choose. */
-function reportFixed(spec: Input): void {
-  spec.at("amiFamily").changed(OWN_IMAGE);
+function reportFixedSettings(spec: InputValue): void {
+  spec.at("amiFamily").changed(MANAGED_IMAGE_NOTE);
   for (const term of spec.at("amiSelectorTerms").items()) {
-    if (term.at("alias").text()?.endsWith("@latest")) term.changed(OWN_IMAGE);
-    else term.unsupported(`${OWN_IMAGE} It cannot be pinned or replaced.`);
+    if (term.at("alias").text()?.endsWith("@latest")) term.changed(MANAGED_IMAGE_NOTE);
+    else term.unsupported(`${MANAGED_IMAGE_NOTE} It cannot be pinned or replaced.`);
   }
-  spec.at("userData").lacking("Auto Mode runs no user data. Use a DaemonSet, or the NodeClass's advancedCompute.");
-  spec.at("detailedMonitoring").lacking("Auto Mode has no detailed monitoring.");
+  spec
+    .at("userData")
+    .unsupportedIfUsed("Auto Mode runs no user data. Use a DaemonSet, or the NodeClass's advancedCompute.");
+  spec.at("detailedMonitoring").unsupportedIfUsed("Auto Mode has no detailed monitoring.");
   spec
     .at("instanceStorePolicy")
     .changed("Auto Mode uses local NVMe disks by itself, where they are larger than ephemeralStorage.size.");
-  for (const [key, fixed] of Object.entries(FIXED_METADATA)) {
+  for (const [key, fixed] of Object.entries(FIXED_METADATA_OPTIONS)) {
     const option = spec.at("metadataOptions", key);
     const advice = key === "httpPutResponseHopLimit" ? " Pods cannot use the node's role: use Pod Identity." : "";
     if (option.value === fixed) option.mapped("as Auto Mode always has it");
@@ -109,10 +111,10 @@ function reportFixed(spec: Input): void {
 }
 
 /** Converts the volume for images and pod files to `ephemeralStorage`. On Bottlerocket that is the second volume. */
-function convertVolumes(spec: Input, result: Draft): void {
+function convertVolumes(spec: InputValue, result: OutputDraft): void {
   const volumes = spec.at("blockDeviceMappings").items();
-  const isBottlerocket = familyOf(spec).includes("bottlerocket");
-  const on = (device: string): Input | undefined => volumes.find((each) => each.at("deviceName").value === device);
+  const isBottlerocket = amiFamilyText(spec).includes("bottlerocket");
+  const on = (device: string): InputValue | undefined => volumes.find((each) => each.at("deviceName").value === device);
   const data =
     volumes.find((each) => each.at("rootVolume").value === true) ??
     (isBottlerocket ? on("/dev/xvdb") : (on("/dev/xvda") ?? volumes[0]));
@@ -128,14 +130,14 @@ function convertVolumes(spec: Input, result: Draft): void {
   const gibibytes = (quantityValue(size.value) ?? NaN) / GIB;
   const isKept = /^\d+[GT]i?$/.test(size.text() ?? "") || Number.isNaN(gibibytes);
   if (!isKept) size.changed(`Changed to ${Math.ceil(gibibytes)}Gi: Auto Mode takes whole numbers of Gi.`);
-  result.put("ephemeralStorage.size", isKept ? size.text() : `${Math.ceil(gibibytes)}Gi`, size);
+  result.setIfValid("ephemeralStorage.size", isKept ? size.text() : `${Math.ceil(gibibytes)}Gi`, size);
   for (const key of ["iops", "throughput"] as const) {
     const { minValue, maxValue } = nodeClassSpec.shape.ephemeralStorage.unwrap().shape[key].unwrap();
     const wanted = ebs.at(key).number();
     if (wanted === undefined) continue;
     const value = Math.min(Math.max(wanted, minValue ?? 0), maxValue ?? wanted);
     if (value !== wanted) ebs.at(key).changed(`Changed to ${value}: Auto Mode takes ${minValue} to ${maxValue}.`);
-    result.put(["ephemeralStorage", key], value, ebs.at(key));
+    result.setIfValid(["ephemeralStorage", key], value, ebs.at(key));
   }
   result.copy("ephemeralStorage.kmsKeyID", ebs.at("kmsKeyID"));
   for (const [key, fixed] of Object.entries({ volumeType: "gp3", encrypted: true, deleteOnTermination: true })) {

@@ -1,35 +1,36 @@
 import { valueAt } from "../../../data/values";
 import { durationSeconds } from "../../../eks/kubernetes/duration";
-import { KARPENTER_LABELS, LABEL, LABEL_ALIASES } from "../../../eks/kubernetes/labels";
-import { DEFAULT_TERMINATION_GRACE_PERIOD, LONGEST_NODE_LIFE, nodePoolSpec } from "../../../manifests/kinds/node-pool";
-import { type Data, Draft } from "../draft";
-import type { Input } from "../input";
-import { compact, nonEmpty } from "../omit-empty";
+import { KARPENTER_TO_AUTO_MODE_LABELS, NODE_LABEL, LABEL_ALIASES } from "../../../eks/kubernetes/labels";
+import { DEFAULT_TERMINATION_GRACE_PERIOD, MAX_NODE_LIFETIME, nodePoolSpec } from "../../../manifests/kinds/node-pool";
+import { type YamlMapping, OutputDraft } from "../output-draft";
+import type { InputValue } from "../input-value";
+import { omitUndefined, undefinedIfEmpty } from "../omit-empty";
 
-const HOUR = 3600;
-const KARPENTER_EXPIRY = "720h";
+const SECONDS_PER_HOUR = 3600;
+const KARPENTER_DEFAULT_EXPIRY = "720h";
 /** A longer termination grace period would leave little of a node's lifetime in which it can accept pods. */
-const LONGEST_GRACE = "168h";
+const MAX_TERMINATION_GRACE_PERIOD = "168h";
 /** The agents that remove these startup taints do not run on Auto Mode nodes. */
-const NEVER_LIFTED = ["ebs.csi.aws.com/agent-not-ready", "node.cilium.io/agent-not-ready"];
+const UNSUPPORTED_STARTUP_TAINTS = ["ebs.csi.aws.com/agent-not-ready", "node.cilium.io/agent-not-ready"];
 
-export function isWindowsPool(pool: Input): boolean {
+export function isWindowsNodePool(pool: InputValue): boolean {
   const requirements = pool.at("spec", "template", "spec", "requirements").items();
   return requirements.some((requirement) => {
-    const { key, operator, values } = (requirement.value ?? {}) as Data;
-    const isOs = key === LABEL.os || valueAt(LABEL_ALIASES, [String(key)]) === LABEL.os;
+    const { key, operator, values } = (requirement.value ?? {}) as YamlMapping;
+    const isOs = key === NODE_LABEL.os || valueAt(LABEL_ALIASES, [String(key)]) === NODE_LABEL.os;
     return isOs && operator === "In" && Array.isArray(values) && !values.includes("linux");
   });
 }
 
-export function convertPool(spec: Input, className: string): Data {
-  const pool = new Draft(nodePoolSpec);
-  const [metadata, template] = [spec.at("template", "metadata"), spec.at("template", "spec")];
+export function convertNodePool(spec: InputValue, className: string): YamlMapping {
+  const pool = new OutputDraft(nodePoolSpec);
+  const metadata = spec.at("template", "metadata");
+  const template = spec.at("template", "spec");
   for (const label of metadata.at("labels").entries()) {
-    const key = translated(label.key, label);
-    if (key) pool.put(["template", "metadata", "labels", key], label.text() ?? "", label);
+    const key = translateLabelKey(label.key, label);
+    if (key) pool.setIfValid(["template", "metadata", "labels", key], label.text() ?? "", label);
   }
-  pool.copyTexts("template.metadata.annotations", metadata.at("annotations").entries());
+  pool.copyStringEntries("template.metadata.annotations", metadata.at("annotations").entries());
 
   pool.set("template.spec.nodeClassRef", { group: "eks.amazonaws.com", kind: "NodeClass", name: className });
   template.at("nodeClassRef").changed(`It refers to NodeClass "${className}".`);
@@ -37,74 +38,79 @@ export function convertPool(spec: Input, className: string): Data {
   for (const requirement of template.at("requirements").items()) convertRequirement(requirement, pool, className);
   for (const kind of ["taints", "startupTaints"]) {
     for (const taint of template.at(kind).items()) {
-      if (kind === "startupTaints" && NEVER_LIFTED.includes(taint.at("key").text() ?? "")) {
+      if (kind === "startupTaints" && UNSUPPORTED_STARTUP_TAINTS.includes(taint.at("key").text() ?? "")) {
         taint.changed(
           "Left out: the agent that removes it does not run on Auto Mode nodes, so they would stay tainted.",
         );
-      } else pool.add(`template.spec.${kind}`, taint.textMapping(), taint);
+      } else pool.appendIfValid(`template.spec.${kind}`, taint.textMapping(), taint);
     }
   }
-  template.at("kubelet").lacking("Kubelet settings belong in the NodeClass, under advancedCompute.kubelet.");
+  template.at("kubelet").unsupportedIfUsed("Kubelet settings belong in the NodeClass, under advancedCompute.kubelet.");
   convertLifetime(spec, pool);
   convertDisruption(spec.at("disruption"), pool);
 
   for (const limit of spec.at("limits").entries()) {
-    pool.put(["limits", limit.key], Number.isInteger(limit.value) ? limit.value : limit.text(), limit);
+    pool.setIfValid(["limits", limit.key], Number.isInteger(limit.value) ? limit.value : limit.text(), limit);
   }
   for (const key of ["weight", "replicas"]) pool.copy(key, spec.at(key));
   return pool.data;
 }
 
 /** Returns Auto Mode's equivalent of a label key. If there is none, `whole` is reported as unsupported. */
-function translated(key: string, from: Input, whole = from): string | undefined {
-  if (!key.startsWith("karpenter.k8s.aws/") || key === LABEL.tenancy) return key;
-  const ours = KARPENTER_LABELS[key];
+function translateLabelKey(key: string, from: InputValue, whole = from): string | undefined {
+  if (!key.startsWith("karpenter.k8s.aws/") || key === NODE_LABEL.tenancy) return key;
+  const ours = KARPENTER_TO_AUTO_MODE_LABELS[key];
   if (ours) from.changed(`Auto Mode calls this label ${ours}.`);
   else whole.unsupported(`Auto Mode nodes have no label like ${key}.`);
   return ours;
 }
 
-function convertRequirement(requirement: Input, pool: Draft, className: string): void {
-  const key = translated(requirement.at("key").text() ?? "", requirement.at("key"), requirement);
+function convertRequirement(requirement: InputValue, pool: OutputDraft, className: string): void {
+  const key = translateLabelKey(requirement.at("key").text() ?? "", requirement.at("key"), requirement);
   if (key === undefined) return;
   const listed = requirement.at("values");
-  const isClass = key === LABEL.nodeClass && requirement.at("operator").value === "In";
+  const isClass = key === NODE_LABEL.nodeClass && requirement.at("operator").value === "In";
   if (isClass) listed.changed(`The class is "${className}".`);
-  const values = isClass ? [className] : nonEmpty(listed.items().map((value) => value.text() ?? ""));
-  pool.add("template.spec.requirements", compact({ ...(requirement.value as Data), key, values }), requirement);
+  const values = isClass ? [className] : undefinedIfEmpty(listed.items().map((value) => value.text() ?? ""));
+  pool.appendIfValid(
+    "template.spec.requirements",
+    omitUndefined({ ...(requirement.value as YamlMapping), key, values }),
+    requirement,
+  );
 }
 
-function convertLifetime(spec: Input, pool: Draft): void {
+function convertLifetime(spec: InputValue, pool: OutputDraft): void {
   const template = spec.at("template", "spec");
   const seconds = (duration: string): number => durationSeconds(duration) ?? Infinity;
-  const limit = `Auto Mode terminates a node after ${LONGEST_NODE_LIFE}, grace period included.`;
+  const limit = `Auto Mode terminates a node after ${MAX_NODE_LIFETIME}, grace period included.`;
 
   const period = template.at("terminationGracePeriod");
   let grace = DEFAULT_TERMINATION_GRACE_PERIOD;
-  if (pool.put("template.spec.terminationGracePeriod", period.text(), period)) grace = period.text() ?? grace;
+  if (pool.setIfValid("template.spec.terminationGracePeriod", period.text(), period)) grace = period.text() ?? grace;
   // Karpenter's v1beta1 API has `expireAfter` under `disruption`.
   const expiry = [spec.at("disruption", "expireAfter"), template.at("expireAfter")].findLast(({ isSet }) => isSet);
-  const wanted = expiry?.text() ?? KARPENTER_EXPIRY;
+  const wanted = expiry?.text() ?? KARPENTER_DEFAULT_EXPIRY;
   const isDuration = wanted === "Never" || durationSeconds(wanted) !== undefined;
-  if (expiry && (!isDuration || seconds(wanted) + seconds(grace) <= seconds(LONGEST_NODE_LIFE))) {
-    pool.put("template.spec.expireAfter", wanted, expiry);
+  if (expiry && (!isDuration || seconds(wanted) + seconds(grace) <= seconds(MAX_NODE_LIFETIME))) {
+    pool.setIfValid("template.spec.expireAfter", wanted, expiry);
     return;
   }
-  if (durationSeconds(grace) !== undefined && seconds(grace) > seconds(LONGEST_GRACE)) {
-    pool.set("template.spec.terminationGracePeriod", (grace = LONGEST_GRACE));
+  if (durationSeconds(grace) !== undefined && seconds(grace) > seconds(MAX_TERMINATION_GRACE_PERIOD)) {
+    pool.set("template.spec.terminationGracePeriod", (grace = MAX_TERMINATION_GRACE_PERIOD));
     period.changed(`Changed to ${grace}. ${limit}`);
   }
-  const room = seconds(LONGEST_NODE_LIFE) - (durationSeconds(grace) ?? seconds(LONGEST_GRACE));
-  const life = seconds(wanted) <= room ? wanted : `${Math.floor(room / HOUR)}h`;
+  const room = seconds(MAX_NODE_LIFETIME) - (durationSeconds(grace) ?? seconds(MAX_TERMINATION_GRACE_PERIOD));
+  const life = seconds(wanted) <= room ? wanted : `${Math.floor(room / SECONDS_PER_HOUR)}h`;
   pool.set("template.spec.expireAfter", life);
   if (life === wanted) expiry?.mapped();
   else expiry?.changed(`Changed to ${life}. ${limit}`);
 }
 
-function convertDisruption(disruption: Input, pool: Draft): void {
-  const [policy, after] = [disruption.at("consolidationPolicy"), disruption.at("consolidateAfter")];
+function convertDisruption(disruption: InputValue, pool: OutputDraft): void {
+  const policy = disruption.at("consolidationPolicy");
+  const after = disruption.at("consolidateAfter");
   if (policy.value === "WhenUnderutilized") {
-    pool.put(
+    pool.setIfValid(
       "disruption.consolidationPolicy",
       "WhenEmptyOrUnderutilized",
       policy.changed("Its name in v1 is WhenEmptyOrUnderutilized."),
@@ -113,7 +119,11 @@ function convertDisruption(disruption: Input, pool: Draft): void {
   const isSet = pool.copy("disruption.consolidateAfter", after);
   for (const budget of disruption.at("budgets").items()) {
     if (budget.entries().length === 0) continue;
-    pool.add("disruption.budgets", compact({ ...(budget.value as Data), nodes: budget.at("nodes").text() }), budget);
+    pool.appendIfValid(
+      "disruption.budgets",
+      omitUndefined({ ...(budget.value as YamlMapping), nodes: budget.at("nodes").text() }),
+      budget,
+    );
   }
   // `consolidateAfter` is required if `disruption` is present. "0s" is Karpenter's default.
   if (pool.data.disruption && !isSet) pool.set("disruption.consolidateAfter", "0s");

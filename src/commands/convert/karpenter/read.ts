@@ -1,6 +1,6 @@
 import type { Config } from "../../../config/resolve";
 import { Failure } from "../../../diagnostics/failure";
-import { type Finding, findingText } from "../../../diagnostics/finding";
+import { type Finding, formatFinding } from "../../../diagnostics/finding";
 import type { Manifest } from "../../../manifests/manifest";
 import { manifestFiles, readManifests } from "../../../manifests/read";
 
@@ -20,11 +20,11 @@ export function readKarpenter(paths: readonly string[]): KarpenterFiles {
   }
   const message = `There is nothing to convert: ${paths.join(", ")} holds no NodePool or EC2NodeClass that can be read.`;
   const fix = "name Karpenter's manifests, or pipe in `kubectl get nodepools,ec2nodeclasses -o yaml` and name -.";
-  throw new Failure([...findings.map(findingText), message].join("\n\n"), fix);
+  throw new Failure([...findings.map(formatFinding), message].join("\n\n"), fix);
 }
 
 /** Returns the `Kind/name` of each NodePool and Auto Mode NodeClass in the config's live cluster. */
-export async function liveNames(config: Config): Promise<string[]> {
+export async function listLivePoolAndClassNames(config: Config): Promise<string[]> {
   const { Kubernetes } = await import("../../../clients/kubernetes/kubernetes");
   const kubernetes = await Kubernetes.connectTo(config);
   const names = async (kind: string, path: string): Promise<string[]> =>

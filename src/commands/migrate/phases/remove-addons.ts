@@ -1,72 +1,72 @@
-import { isAutoNode, nameOf } from "../../../clients/kubernetes/objects";
-import { waitFor } from "../../../clients/wait";
+import { isAutoModeNode, namespacedName } from "../../../clients/kubernetes/objects";
+import { waitForConditions } from "../../../clients/wait";
 import { valueAt } from "../../../data/values";
-import { listText } from "../../../diagnostics/english";
+import { formatList } from "../../../diagnostics/wording";
 import { Failure } from "../../../diagnostics/failure";
-import { GROUP_LABELS } from "../../../eks/node-groups";
+import { NODE_GROUP_LABELS } from "../../../eks/node-groups";
 import { editAndDeploy } from "../deploy";
 import { removeAddons } from "../edits";
 import {
   enforcesNetworkPolicy,
-  findLeftovers,
-  NETWORK_POLICY_SWITCH,
-  removableAddons,
+  findLeftoverAddonObjects,
+  NETWORK_POLICY_CONFIG_MAP,
+  listRemovableAddons,
   REPLACED_ADDONS,
   SYSTEM_CONFIG_MAPS,
-} from "../leftovers";
-import type { Phase, Run } from "../run";
-import { isGroupPart } from "./remove-groups";
+} from "../replaced-addons";
+import type { MigrationPhase, MigrationRun } from "../run";
+import { isNodeGroupSupportChange } from "./remove-node-groups";
 
-export const tidy: Phase = {
+export const removeAddonsPhase: MigrationPhase = {
   title: "Remove the add-ons that Auto Mode replaces",
 
   async isDone({ survey: { config, addons, manifests } }, { kube }) {
-    const names = await removableAddons(kube);
+    const names = await listRemovableAddons(kube);
     if (Object.keys(config.nodeGroups).length || names.some((name) => name in config.addons || name in addons)) {
       return false;
     }
-    return (await findLeftovers(kube, names, manifests)).length === 0;
+    return (await findLeftoverAddonObjects(kube, names, manifests)).length === 0;
   },
 
   async run({ survey }, run) {
     const { kube } = run;
     await refuseOtherNodes(run);
-    const names = await removableAddons(kube);
+    const names = await listRemovableAddons(kube);
     for (const name of REPLACED_ADDONS.filter((each) => !names.includes(each))) {
       run.show(`${name} stays while it has volumes. Run this again when they have been moved or deleted.`);
     }
     const isListed = names.some((name) => name in survey.config.addons);
     const installed = async (): Promise<string[]> => {
-      const { addons } = (await run.look()).survey;
+      const { addons } = (await run.readState()).survey;
       return names.filter((name) => name in addons);
     };
 
-    await keepingNetworkPolicy(run, () =>
+    await preserveNetworkPolicyConfig(run, () =>
       editAndDeploy(run, {
         edit: removeAddons(names),
         batches: [["cluster", "kube"]],
-        expects(change) {
+        isExpectedChange(change) {
           if (change.type === "aws_eks_addon")
             return names.includes(String(valueAt(change.change.before, ["addon_name"])));
           const isRole = names.some((name) => change.name.startsWith(`addon_${name}`));
-          return (change.type.startsWith("aws_iam_role") && isRole) || isGroupPart(change);
+          return (change.type.startsWith("aws_iam_role") && isRole) || isNodeGroupSupportChange(change);
         },
       }),
     );
     const remaining = await installed();
     if (!run.deploy && (isListed || remaining.length)) return "edited";
-    if (remaining.length) throw notOurs(run, remaining);
+    if (remaining.length) throw unmanagedAddonsFailure(run, remaining);
 
     // Terraform does not delete objects that an add-on left because of `preserve`, or that the cluster's bootstrap
     // installed.
-    const leftovers = await findLeftovers(kube, names, survey.manifests);
+    const leftovers = await findLeftoverAddonObjects(kube, names, survey.manifests);
     if (leftovers.length === 0) return "done";
     run.show(["The add-ons have left these behind:", ...leftovers.map(({ title }) => title)].join("\n  "));
     await run.confirm("Delete them?");
     for (const { path } of leftovers) await kube.delete(path);
     const lacking = async (): Promise<string[]> =>
-      (await findLeftovers(kube, names, survey.manifests)).map(({ title }) => `${title} is still there.`);
-    await waitFor(
+      (await findLeftoverAddonObjects(kube, names, survey.manifests)).map(({ title }) => `${title} is still there.`);
+    await waitForConditions(
       run,
       lacking,
       "look at its finalizers, or remove it from the chart or the GitOps tool that restores it.",
@@ -75,20 +75,24 @@ export const tidy: Phase = {
   },
 };
 
-async function refuseOtherNodes(run: Run): Promise<void> {
+async function refuseOtherNodes(run: MigrationRun): Promise<void> {
   // A Node object remains for a moment after its instance is terminated.
   const lingering = async (): Promise<string[]> => {
-    const { nodes, groups } = (await run.look()).survey;
+    const { nodes, groups } = (await run.readState()).survey;
     return nodes
-      .filter((node) => node.metadata.labels?.[GROUP_LABELS.key] && !isAutoNode(node))
-      .filter((node) => !groups.some((group) => group.holds(node)))
-      .map((node) => `Node ${nameOf(node)} is still there.`);
+      .filter((node) => node.metadata.labels?.[NODE_GROUP_LABELS.key] && !isAutoModeNode(node))
+      .filter((node) => !groups.some((group) => group.hasNode(node)))
+      .map((node) => `Node ${namespacedName(node)} is still there.`);
   };
-  await waitFor(run, lingering, "its group is deleted. If its instance is too, delete the Node with kubectl.");
-  const { foreign } = (await run.look()).scope;
+  await waitForConditions(
+    run,
+    lingering,
+    "its group is deleted. If its instance is too, delete the Node with kubectl.",
+  );
+  const { foreign } = (await run.readState()).scope;
   if (foreign.length === 0) return;
   throw new Failure(
-    `The add-ons stay, because the cluster still has ${listText(foreign, "and")}. Only Auto Mode nodes work without CoreDNS, vpc-cni and kube-proxy.`,
+    `The add-ons stay, because the cluster still has ${formatList(foreign, "and")}. Only Auto Mode nodes work without CoreDNS, vpc-cni and kube-proxy.`,
     "drain and remove those, then run this again. The cluster works as it is meanwhile.",
     1,
   );
@@ -98,8 +102,8 @@ async function refuseOtherNodes(run: Run): Promise<void> {
  * Runs `work`, then recreates the ConfigMap that turns network policy on if it was deleted. Removing vpc-cni deletes
  * that ConfigMap, but Auto Mode reads it too.
  */
-async function keepingNetworkPolicy({ kube }: Run, work: () => Promise<unknown>): Promise<void> {
-  const { name, key } = NETWORK_POLICY_SWITCH;
+async function preserveNetworkPolicyConfig({ kube }: MigrationRun, work: () => Promise<unknown>): Promise<void> {
+  const { name, key } = NETWORK_POLICY_CONFIG_MAP;
   const read = (): Promise<unknown> => kube.get(`${SYSTEM_CONFIG_MAPS}/${name}`);
   const wasOn = enforcesNetworkPolicy(await read());
   try {
@@ -110,11 +114,11 @@ async function keepingNetworkPolicy({ kube }: Run, work: () => Promise<unknown>)
   }
 }
 
-function notOurs({ aws: { target } }: Run, names: string[]): Failure {
+function unmanagedAddonsFailure({ aws: { target } }: MigrationRun, names: string[]): Failure {
   const command = (name: string): string =>
     `aws eks delete-addon --region ${target.region} --cluster-name ${target.name} --addon-name ${name}`;
   return new Failure(
-    `EKS still has ${listText(names, "and")}, which the stacks did not install.`,
+    `EKS still has ${formatList(names, "and")}, which the stacks did not install.`,
     ["delete each, and run this again:", ...names.map(command)].join("\n  "),
     1,
   );

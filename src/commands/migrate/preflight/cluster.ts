@@ -1,27 +1,35 @@
 import { valueAt } from "../../../data/values";
-import { listText } from "../../../diagnostics/english";
-import { listOf, textOf } from "../../../fit/objects";
-import { aboutObject, type Fault, objectsOf, type Subject, titleOf } from "./subject";
+import { formatList } from "../../../diagnostics/wording";
+import { arrayField, stringField } from "../../../fit/objects";
+import {
+  objectRefOf,
+  type PreflightIssue,
+  inventoryObjectsOf,
+  type PreflightInput,
+  formatObjectRef,
+} from "./preflight-input";
 
 /** The minimum add-on versions, from the EKS user guide, "Enable EKS Auto Mode on an existing cluster". */
-const OLDEST_ADDONS: Record<string, string> = {
+const MIN_ADDON_VERSIONS: Record<string, string> = {
   "vpc-cni": "v1.19.0",
   "aws-ebs-csi-driver": "v1.37.0",
   "snapshot-controller": "v8.1.0",
   "eks-pod-identity-agent": "v1.3.4",
 };
 
-function isOlder(version: string, than: string): boolean {
+function isOlderVersion(version: string, than: string): boolean {
   const [release] = /^v\d+\.\d+\.\d+/.exec(version) ?? [];
   return release !== undefined && release.localeCompare(than, "en", { numeric: true }) < 0;
 }
 
 function imagesOf(workload: object | undefined): string[] {
-  return listOf(workload, "spec", "template", "spec", "containers").flatMap((each) => textOf(each, "image") ?? []);
+  return arrayField(workload, "spec", "template", "spec", "containers").flatMap(
+    (each) => stringField(each, "image") ?? [],
+  );
 }
 
 /** Reports what prevents Auto Mode from being turned on. */
-export function* enablingFaults(subject: Subject): Iterable<Fault> {
+export function* checkAutoModePrerequisites(subject: PreflightInput): Iterable<PreflightIssue> {
   const { config, cluster, addons } = subject.survey;
   if (cluster.computeConfig?.enabled) return;
   if (cluster.accessConfig?.authenticationMode === "CONFIG_MAP") {
@@ -33,10 +41,10 @@ export function* enablingFaults(subject: Subject): Iterable<Fault> {
     };
   }
   // The EKS API does not list a CNI that the cluster's bootstrap installed, so read its version from the image tag.
-  const awsNode = objectsOf(subject, "DaemonSet").find(({ metadata }) => metadata.name === "aws-node");
+  const awsNode = inventoryObjectsOf(subject, "DaemonSet").find(({ metadata }) => metadata.name === "aws-node");
   const versions: Record<string, string> = { "vpc-cni": imagesOf(awsNode)[0]?.replace(/.*:/, "") ?? "", ...addons };
-  for (const [name, oldest] of Object.entries(OLDEST_ADDONS)) {
-    if (!isOlder(versions[name] ?? "", oldest)) continue;
+  for (const [name, oldest] of Object.entries(MIN_ADDON_VERSIONS)) {
+    if (!isOlderVersion(versions[name] ?? "", oldest)) continue;
     yield {
       rule: "migrate-addon-version",
       about: { kind: "Addon", name },
@@ -46,11 +54,11 @@ export function* enablingFaults(subject: Subject): Iterable<Fault> {
   }
 }
 
-export function* autoscalerFaults(subject: Subject): Iterable<Fault> {
-  for (const deployment of objectsOf(subject, "Deployment").filter(
+export function* checkAutoscalers(subject: PreflightInput): Iterable<PreflightIssue> {
+  for (const deployment of inventoryObjectsOf(subject, "Deployment").filter(
     (each) => valueAt(each, ["spec", "replicas"]) !== 0,
   )) {
-    const about = aboutObject(deployment);
+    const about = objectRefOf(deployment);
     const stop = `kubectl scale --namespace ${about.namespace} deployment/${about.name} --replicas=0`;
     const runs = (image: RegExp): boolean => imagesOf(deployment).some((each) => image.test(each));
     if (runs(/(^|\/)cluster-autoscaler([:@]|$)/)) {
@@ -58,26 +66,26 @@ export function* autoscalerFaults(subject: Subject): Iterable<Fault> {
         rule: "migrate-cluster-autoscaler",
         severity: subject.scope.staying.length ? "warning" : undefined,
         about,
-        message: `${titleOf(about)} is Cluster Autoscaler. It would add old nodes for the evicted pods, and delete those that a rollback needs.`,
+        message: `${formatObjectRef(about)} is Cluster Autoscaler. It would add old nodes for the evicted pods, and delete those that a rollback needs.`,
         fix: `stop it: ${stop}`,
       };
     } else if (runs(/(^|\/)karpenter\/controller([:@]|$)/)) {
       yield {
         rule: "migrate-karpenter",
         about,
-        message: `${titleOf(about)} is a Karpenter of your own. It would launch nodes for the evicted pods, and its nodes are not moved.`,
+        message: `${formatObjectRef(about)} is a Karpenter of your own. It would launch nodes for the evicted pods, and its nodes are not moved.`,
         fix: "upgrade it to 1.1 or later, convert its pools with `ekstack import karpenter`, deploy them, delete its own pools and uninstall it. Keep its NodePool and NodeClaim CRDs: Auto Mode shares them.",
       };
     }
   }
 }
 
-export function* otherNodeFaults({ survey, scope }: Subject): Iterable<Fault> {
+export function* checkUnmanagedNodes({ survey, scope }: PreflightInput): Iterable<PreflightIssue> {
   if (scope.foreign.length === 0) return;
   yield {
     rule: "migrate-other-nodes",
     about: { kind: "Cluster", name: survey.config.name },
-    message: `The config does not manage ${listText(scope.foreign, "and")}. Pods there are not moved, and phase 5 refuses to remove CoreDNS and the other add-ons meanwhile.`,
+    message: `The config does not manage ${formatList(scope.foreign, "and")}. Pods there are not moved, and phase 5 refuses to remove CoreDNS and the other add-ons meanwhile.`,
     fix: "drain and remove them. If you took a group out of the config, put it back or deploy.",
   };
 }

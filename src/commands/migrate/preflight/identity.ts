@@ -1,19 +1,21 @@
 // Preflight checks for workloads that rely on instance metadata (IMDS) or on the IAM role of their node.
-import { nameOf } from "../../../clients/kubernetes/objects";
-import { listText } from "../../../diagnostics/english";
-import { ADDONS } from "../../../eks/addons";
-import { listOf, recordOf } from "../../../fit/objects";
+import { namespacedName } from "../../../clients/kubernetes/objects";
+import { formatList } from "../../../diagnostics/wording";
+import { KNOWN_ADDONS } from "../../../eks/addons";
+import { arrayField, recordField } from "../../../fit/objects";
 import type { MovingWorkload } from "./moving-workloads";
-import { type Fault, objectNamed, type Subject, titleOf } from "./subject";
+import { type PreflightIssue, findInventoryObject, type PreflightInput, formatObjectRef } from "./preflight-input";
 
-const METADATA = /169\.254\.169\.254|fd00:ec2::254/;
+const IMDS_ADDRESS = /169\.254\.169\.254|fd00:ec2::254/;
 /** The policies that a node needs for itself. No workload relies on them. */
-const NODE_POLICIES =
+const BASE_NODE_POLICY_PATTERN =
   /:aws:policy\/(AmazonEKSWorkerNode|AmazonEKS_CNI_|AmazonEC2ContainerRegistry|AmazonSSMManagedInstance)/;
 
-function extraRights({ survey, inventory }: Subject, key: string): string[] {
+function extraNodeRolePolicies({ survey, inventory }: PreflightInput, key: string): string[] {
   const { policies = [], statements = [] } = survey.config.nodeGroups[key] ?? {};
-  const extra = [...policies, ...(inventory.givenRoles[key] ?? [])].filter((policy) => !NODE_POLICIES.test(policy));
+  const extra = [...policies, ...(inventory.givenRoles[key] ?? [])].filter(
+    (policy) => !BASE_NODE_POLICY_PATTERN.test(policy),
+  );
   return [...extra.map((policy) => policy.replace(/.*\//, "")), ...(statements.length ? ["its statements"] : [])];
 }
 
@@ -21,14 +23,14 @@ function extraRights({ survey, inventory }: Subject, key: string): string[] {
  * Whether pods without hostNetwork can reach instance metadata. Unless ekstack creates the group's launch template,
  * assume that they can.
  */
-function isOpenToPods({ survey }: Subject, key: string): boolean {
+function canPodsReachImds({ survey }: PreflightInput, key: string): boolean {
   const { metadataHopLimit, launchTemplate } = survey.config.nodeGroups[key] ?? {};
   return (metadataHopLimit ?? (launchTemplate === true ? 1 : 2)) > 1;
 }
 
-function hasOwnIdentity(subject: Subject, { namespace, spec }: MovingWorkload): boolean {
+function hasOwnIdentity(subject: PreflightInput, { namespace, spec }: MovingWorkload): boolean {
   const name = spec.serviceAccountName ?? "default";
-  const account = objectNamed(subject, "ServiceAccount", name, namespace);
+  const account = findInventoryObject(subject, "ServiceAccount", name, namespace);
   return (
     subject.inventory.identities.includes(`${namespace}/${name}`) ||
     Boolean(account?.metadata.annotations?.["eks.amazonaws.com/role-arn"]) ||
@@ -40,20 +42,22 @@ function hasOwnIdentity(subject: Subject, { namespace, spec }: MovingWorkload): 
 function needsNoRole({ name, namespace }: MovingWorkload): boolean {
   return (
     namespace === "kube-system" &&
-    Object.values(ADDONS).some((facts) => facts.workload?.name === name && (facts.partOfAutoMode ?? !facts.policies))
+    Object.values(KNOWN_ADDONS).some(
+      (facts) => facts.workload?.name === name && (facts.partOfAutoMode ?? !facts.policies),
+    )
   );
 }
 
 /** Returns a workload's environment, arguments, commands and nameservers as searchable text, without its ConfigMaps. */
-function settingsText({ spec }: MovingWorkload): string {
+function podSettingsText({ spec }: MovingWorkload): string {
   const containers = [...spec.containers, ...(spec.initContainers ?? [])];
   return JSON.stringify([
     containers.map(({ env, args, command }) => [env, args, command]),
-    listOf(spec, "dnsConfig", "nameservers"),
+    arrayField(spec, "dnsConfig", "nameservers"),
   ]);
 }
 
-function configMapsText(subject: Subject, { namespace, spec }: MovingWorkload): string {
+function configMapsText(subject: PreflightInput, { namespace, spec }: MovingWorkload): string {
   const names = [
     ...(spec.volumes ?? []).map(({ configMap }) => configMap?.name),
     ...spec.containers.flatMap(({ envFrom = [], env = [] }) => [
@@ -62,36 +66,36 @@ function configMapsText(subject: Subject, { namespace, spec }: MovingWorkload): 
     ]),
   ];
   return JSON.stringify(
-    names.map((name) => name && recordOf(objectNamed(subject, "ConfigMap", name, namespace), "data")),
+    names.map((name) => name && recordField(findInventoryObject(subject, "ConfigMap", name, namespace), "data")),
   );
 }
 
-export function* identityFaults(subject: Subject, mover: MovingWorkload): Iterable<Fault> {
+export function* checkWorkloadIdentity(subject: PreflightInput, mover: MovingWorkload): Iterable<PreflightIssue> {
   const { namespace, spec, pods } = mover;
   const account = `${namespace}/${spec.serviceAccountName ?? "default"}`;
   const podIdentity = `give it a role through Pod Identity: add "${account}" under serviceAccounts in the config, and deploy.`;
-  if (!spec.hostNetwork && METADATA.test(settingsText(mover) + configMapsText(subject, mover))) {
+  if (!spec.hostNetwork && IMDS_ADDRESS.test(podSettingsText(mover) + configMapsText(subject, mover))) {
     yield {
       rule: "migrate-metadata",
       about: mover,
-      message: `${titleOf(mover)} names the address of instance metadata, which pods on Auto Mode nodes cannot reach.`,
+      message: `${formatObjectRef(mover)} names the address of instance metadata, which pods on Auto Mode nodes cannot reach.`,
       fix: `set AWS_REGION, and take the node's name from the downward API. For credentials, ${podIdentity}`,
     };
   }
   if (hasOwnIdentity(subject, mover) || needsNoRole(mover)) return;
 
   const { groups, nodes } = subject.scope;
-  const own = nodes.filter((node) => pods.some((pod) => pod.spec.nodeName === nameOf(node)));
+  const own = nodes.filter((node) => pods.some((pod) => pod.spec.nodeName === namespacedName(node)));
   const keys = groups
-    .filter((group) => pods.length === 0 || own.some((node) => group.holds(node)))
+    .filter((group) => pods.length === 0 || own.some((node) => group.hasNode(node)))
     .map(({ key }) => key)
-    .filter((key) => spec.hostNetwork || isOpenToPods(subject, key));
-  const rights = [...new Set(keys.flatMap((key) => extraRights(subject, key)))];
+    .filter((key) => spec.hostNetwork || canPodsReachImds(subject, key));
+  const rights = [...new Set(keys.flatMap((key) => extraNodeRolePolicies(subject, key)))];
   if (rights.length === 0) return;
   yield {
     rule: "migrate-node-role",
     about: mover,
-    message: `${titleOf(mover)} has no role of its own, and can use that of its node, with ${listText(rights, "and")}. On Auto Mode it would lose those rights.`,
+    message: `${formatObjectRef(mover)} has no role of its own, and can use that of its node, with ${formatList(rights, "and")}. On Auto Mode it would lose those rights.`,
     fix: `${podIdentity} If it never calls AWS, waive this.`,
   };
 }
@@ -100,9 +104,9 @@ export function* identityFaults(subject: Subject, mover: MovingWorkload): Iterab
  * Warns about each node group whose pods may reach instance metadata. An AWS SDK asks it for the region by default,
  * which no pod spec shows.
  */
-export function* openGroupFaults(subject: Subject): Iterable<Fault> {
+export function* checkNodeGroupImdsAccess(subject: PreflightInput): Iterable<PreflightIssue> {
   for (const name of subject.scope.keys.filter(
-    (key) => key in subject.survey.config.nodeGroups && isOpenToPods(subject, key),
+    (key) => key in subject.survey.config.nodeGroups && canPodsReachImds(subject, key),
   )) {
     yield {
       rule: "migrate-metadata",

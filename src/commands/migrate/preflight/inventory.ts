@@ -1,21 +1,21 @@
 import { EC2 } from "@aws-sdk/client-ec2";
 import { paginateListPodIdentityAssociations } from "@aws-sdk/client-eks";
 import { allPages } from "../../../clients/aws/aws";
-import { policiesOf } from "../../../clients/aws/role-policies";
-import { ifMissing } from "../../../clients/errors";
+import { listRolePolicies } from "../../../clients/aws/role-policies";
+import { ignoreNotFound } from "../../../clients/errors";
 import {
-  BUDGETS,
+  POD_DISRUPTION_BUDGETS,
   ENI_CONFIGS,
   INGRESSES,
   type LiveObject,
-  PLACEMENT_KINDS,
+  FIT_OBJECT_PATHS,
   SERVICES,
 } from "../../../clients/kubernetes/objects";
-import { TEMPLATED_KINDS } from "../fargate";
-import type { Run, State } from "../run";
+import { POD_TEMPLATE_KINDS } from "../fargate";
+import type { MigrationRun, MigrationState } from "../run";
 
 /** The data that the preflight reads in addition to the `MigrationSnapshot`. It never includes Secrets. */
-export interface Inventory {
+export interface PreflightInventory {
   objects: LiveObject[];
   /** The zones of the cluster's subnets. */
   zones: string[];
@@ -25,10 +25,10 @@ export interface Inventory {
   givenRoles: Record<string, string[]>;
 }
 
-const KINDS = {
-  ...PLACEMENT_KINDS,
-  ...TEMPLATED_KINDS,
-  PodDisruptionBudget: BUDGETS,
+const INVENTORY_KINDS = {
+  ...FIT_OBJECT_PATHS,
+  ...POD_TEMPLATE_KINDS,
+  PodDisruptionBudget: POD_DISRUPTION_BUDGETS,
   Ingress: INGRESSES,
   IngressClass: "/apis/networking.k8s.io/v1/ingressclasses",
   NetworkPolicy: "/apis/networking.k8s.io/v1/networkpolicies",
@@ -37,17 +37,20 @@ const KINDS = {
   ConfigMap: "/api/v1/configmaps",
   ENIConfig: ENI_CONFIGS,
 };
-export type InventoryKind = keyof typeof KINDS;
+export type InventoryKind = keyof typeof INVENTORY_KINDS;
 
-export async function takeInventory({ aws, kube }: Run, { survey, scope }: State): Promise<Inventory> {
+export async function readPreflightInventory(
+  { aws, kube }: MigrationRun,
+  { survey, scope }: MigrationState,
+): Promise<PreflightInventory> {
   const roles = scope.keys.map(async (key): Promise<[string, string[]]> => {
     const { roleArn, roleName = roleArn?.replace(/.*\//, "") } = survey.config.nodeGroups[key] ?? {};
-    const policies = roleName ? await policiesOf(aws, roleName).catch(ifMissing) : undefined;
+    const policies = roleName ? await listRolePolicies(aws, roleName).catch(ignoreNotFound) : undefined;
     return [key, policies ? [...policies.attached, ...policies.inline] : []];
   });
   const pages = paginateListPodIdentityAssociations({ client: aws.eks }, { clusterName: aws.target.name });
   const [objects, { Subnets = [] }, associations, givenRoles] = await Promise.all([
-    kube.listKinds(KINDS),
+    kube.listKinds(INVENTORY_KINDS),
     aws.client(EC2).describeSubnets({ SubnetIds: survey.cluster.resourcesVpcConfig?.subnetIds }),
     allPages(pages, (page) => page.associations),
     Promise.all(roles),

@@ -1,39 +1,47 @@
 import type { LiveObject } from "../../../clients/kubernetes/objects";
 import { ingressClassOf } from "../../../eks/kubernetes/ingress-class";
-import { textOf } from "../../../fit/objects";
-import { aboutObject, type Fault, FIRST_STEPS, objectsOf, steps, type Subject, titleOf } from "./subject";
+import { stringField } from "../../../fit/objects";
+import {
+  objectRefOf,
+  type PreflightIssue,
+  PREREQUISITE_STEPS,
+  inventoryObjectsOf,
+  formatNumberedSteps,
+  type PreflightInput,
+  formatObjectRef,
+} from "./preflight-input";
 
-const OLD_ALB = "ingress.k8s.aws/alb";
-const OLD_NLB = "service.k8s.aws/nlb";
+const LEGACY_ALB_CONTROLLER = "ingress.k8s.aws/alb";
+const LEGACY_NLB_CLASS = "service.k8s.aws/nlb";
 
 /**
  * A LoadBalancer Service without a class belongs to the AWS Load Balancer Controller or to the cloud provider, unless
  * Auto Mode has claimed it.
  */
-function isOldService(service: LiveObject): boolean {
-  if (textOf(service, "spec", "type") !== "LoadBalancer") return false;
+function isLegacyLoadBalancerService(service: LiveObject): boolean {
+  if (stringField(service, "spec", "type") !== "LoadBalancer") return false;
   if (service.metadata.finalizers?.includes("service.eks.amazonaws.com/resources")) return false;
-  return (textOf(service, "spec", "loadBalancerClass") ?? OLD_NLB) === OLD_NLB;
+  return (stringField(service, "spec", "loadBalancerClass") ?? LEGACY_NLB_CLASS) === LEGACY_NLB_CLASS;
 }
 
-function isOldIngress(ingress: LiveObject, classes: readonly LiveObject[]): boolean {
+function isLegacyAlbIngress(ingress: LiveObject, classes: readonly LiveObject[]): boolean {
   const legacy = ingress.metadata.annotations?.["kubernetes.io/ingress.class"];
   if (legacy) return legacy === "alb";
-  const chosen = ingressClassOf(textOf(ingress, "spec", "ingressClassName"), classes);
-  return textOf(chosen, "spec", "controller") === OLD_ALB;
+  const chosen = ingressClassOf(stringField(ingress, "spec", "ingressClassName"), classes);
+  return stringField(chosen, "spec", "controller") === LEGACY_ALB_CONTROLLER;
 }
 
-export function* loadBalancerFaults(subject: Subject): Iterable<Fault> {
-  const classes = objectsOf(subject, "IngressClass");
+export function* checkLoadBalancers(subject: PreflightInput): Iterable<PreflightIssue> {
+  const classes = inventoryObjectsOf(subject, "IngressClass");
   const old = [
-    ...objectsOf(subject, "Service").filter(isOldService),
-    ...objectsOf(subject, "Ingress").filter((ingress) => isOldIngress(ingress, classes)),
+    ...inventoryObjectsOf(subject, "Service").filter(isLegacyLoadBalancerService),
+    ...inventoryObjectsOf(subject, "Ingress").filter((ingress) => isLegacyAlbIngress(ingress, classes)),
   ];
   for (const object of old) {
-    const about = aboutObject(object);
+    const about = objectRefOf(object);
     const { kind, name, namespace } = about;
     const kubectl = `kubectl --namespace ${namespace}`;
-    const host = textOf(object, "status", "loadBalancer", "ingress", 0, "hostname") ?? "the old load balancer";
+    const host = stringField(object, "status", "loadBalancer", "ingress", 0, "hostname") ?? "the old load balancer";
     const change =
       kind === "Service"
         ? "with `loadBalancerClass: eks.amazonaws.com/nlb` and no clusterIP or nodePort. It is internal unless its aws-load-balancer-scheme annotation says internet-facing."
@@ -43,9 +51,9 @@ export function* loadBalancerFaults(subject: Subject): Iterable<Fault> {
       // The load balancer keeps its targets on the node groups that stay, so it is only a warning if any do.
       severity: subject.scope.staying.length ? "warning" : undefined,
       about,
-      message: `The load balancer of ${titleOf(about)} is not Auto Mode's, and cannot be handed over.`,
-      fix: `build a new one beside it, and shift the traffic.${steps(
-        ...FIRST_STEPS,
+      message: `The load balancer of ${formatObjectRef(about)} is not Auto Mode's, and cannot be handed over.`,
+      fix: `build a new one beside it, and shift the traffic.${formatNumberedSteps(
+        ...PREREQUISITE_STEPS,
         `Copy the ${kind} as "${name}-auto", ${change}`,
         `Try the new address: ${kubectl} get ${kind.toLowerCase()} ${name}-auto`,
         `Move your DNS records from ${host} to it, and wait out their TTL.`,

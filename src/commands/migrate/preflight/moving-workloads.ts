@@ -1,18 +1,24 @@
 import { groupBy } from "es-toolkit/array/groupBy";
 import { autoModePools } from "../../../check/pools";
-import { type About, isFinished, isGoing, type Pod, podsOn } from "../../../clients/kubernetes/objects";
+import {
+  type SubjectRef,
+  isPodFinished,
+  isTerminating,
+  type Pod,
+  podsOnNodes,
+} from "../../../clients/kubernetes/objects";
 import { builtInPools } from "../../../config/resolve";
 import { isKind } from "../../../eks/kubernetes/object";
-import { builtInObjects, configuredCapacity } from "../../../fit/configured";
-import { type Capacity, fitter, type Verdict, type Workload, workloadOf } from "../../../fit/fit";
-import { recordOf } from "../../../fit/objects";
+import { builtInPoolObjects, configuredCapacity } from "../../../fit/configured-capacity";
+import { type Capacity, createFitChecker, type Verdict, type Workload, workloadOf } from "../../../fit/fit";
+import { recordField } from "../../../fit/objects";
 import type { BuiltInPool } from "../../../manifests/kinds/built-in-pools";
-import { podsUnder } from "../fargate";
-import { isOldAddon } from "../leftovers";
-import { workloadId } from "../marks";
-import { isEnabled } from "../phases/enable";
-import { isProbe } from "../probe";
-import type { Subject } from "./subject";
+import { podsOnFargateProfiles } from "../fargate";
+import { isReplacedAddonObject } from "../replaced-addons";
+import { workloadId } from "../moved-workloads";
+import { isAutoModeDeployed } from "../phases/enable-auto-mode";
+import { isProbePod } from "../probe";
+import type { PreflightInput } from "./preflight-input";
 
 /** A workload whose nodes the migration removes. */
 export interface MovingWorkload extends Omit<Workload, "spec"> {
@@ -27,17 +33,20 @@ export interface MovingWorkload extends Omit<Workload, "spec"> {
 }
 
 /** Returns the capacity that the cluster will have after phase 4. */
-export function capacityOf({ survey, scope, target, inventory }: Subject): Capacity {
+export function capacityAfterMigration({ survey, scope, target, inventory }: PreflightInput): Capacity {
   const declared = [
     ...survey.manifests.filter((each) => isKind(each, "NodeClass")),
     ...autoModePools(survey.manifests),
   ];
-  const coming = [...declared.map(({ object }) => object), ...builtInObjects(builtInPools(target) as BuiltInPool[])];
-  const objects = inventory.objects.filter(({ kind, metadata }) => !isOldDaemon({ kind, ...metadata }));
+  const coming = [
+    ...declared.map(({ object }) => object),
+    ...builtInPoolObjects(builtInPools(target) as BuiltInPool[]),
+  ];
+  const objects = inventory.objects.filter(({ kind, metadata }) => !isReplacedAddonDaemonSet({ kind, ...metadata }));
   return {
     region: target.region,
     zones: { names: inventory.zones },
-    objects: [...objects, ...survey.classes, ...survey.pools, ...(isEnabled(survey) ? [] : coming)],
+    objects: [...objects, ...survey.classes, ...survey.pools, ...(isAutoModeDeployed(survey) ? [] : coming)],
     groups: configuredCapacity(target, []).groups?.filter(({ name }) => scope.staying.includes(name)),
     fargateProfiles: scope.profiles.length ? {} : target.fargateProfiles,
     hasHybridNodes: Boolean(target.hybridNodes),
@@ -46,16 +55,20 @@ export function capacityOf({ survey, scope, target, inventory }: Subject): Capac
 }
 
 /** The DaemonSets of the replaced add-ons do not run on Auto Mode nodes, and phase 5 deletes them. */
-function isOldDaemon(about: About): boolean {
-  return about.kind === "DaemonSet" && isOldAddon(about);
+function isReplacedAddonDaemonSet(about: SubjectRef): boolean {
+  return about.kind === "DaemonSet" && isReplacedAddonObject(about);
 }
 
-export function moversOf(subject: Subject): MovingWorkload[] {
+export function movingWorkloadsOf(subject: PreflightInput): MovingWorkload[] {
   const { survey, scope, inventory } = subject;
   if (scope.groups.length + scope.profiles.length === 0) return [];
-  const running = survey.pods.filter((pod) => pod.spec.nodeName && !isGoing(pod) && !isFinished(pod) && !isProbe(pod));
+  const running = survey.pods.filter(
+    (pod) => pod.spec.nodeName && !isTerminating(pod) && !isPodFinished(pod) && !isProbePod(pod),
+  );
   const leaving = new Map(
-    Object.entries(groupBy([...podsOn(running, scope.nodes), ...podsUnder(scope.profiles, running)], workloadId)),
+    Object.entries(
+      groupBy([...podsOnNodes(running, scope.nodes), ...podsOnFargateProfiles(scope.profiles, running)], workloadId),
+    ),
   );
   const placed = new Set(running.map(workloadId));
 
@@ -70,14 +83,14 @@ export function moversOf(subject: Subject): MovingWorkload[] {
     const [kind = "", , name = ""] = id.split("/");
     if (!pod || workloads.has(id) || kind === "Node") continue;
     // The workload belongs to an operator and only its pods are visible, so use a pod's spec.
-    const spec = { ...recordOf(pod, "spec"), nodeName: undefined };
+    const spec = { ...recordField(pod, "spec"), nodeName: undefined };
     const workload = workloadOf({ ...pod, apiVersion: "v1", kind: "Pod", spec });
     if (workload) workloads.set(id, { ...workload, kind, name });
   }
 
-  const fit = fitter(capacityOf(subject));
+  const fit = createFitChecker(capacityAfterMigration(subject));
   return [...workloads]
-    .filter(([, workload]) => !isOldDaemon(workload))
+    .filter(([, workload]) => !isReplacedAddonDaemonSet(workload))
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([id, whole]) => {
       const pods = leaving.get(id) ?? [];

@@ -1,31 +1,38 @@
 import { hasPodSubnets } from "../../../config/network";
 import { builtInPools } from "../../../config/resolve";
-import { recordOf, textOf } from "../../../fit/objects";
-import { enforcesNetworkPolicy, isOldAddon, NETWORK_POLICY_SWITCH } from "../leftovers";
-import { aboutObject, type Fault, objectNamed, objectsOf, type Subject, titleOf } from "./subject";
+import { recordField, stringField } from "../../../fit/objects";
+import { enforcesNetworkPolicy, isReplacedAddonObject, NETWORK_POLICY_CONFIG_MAP } from "../replaced-addons";
+import {
+  objectRefOf,
+  type PreflightIssue,
+  findInventoryObject,
+  inventoryObjectsOf,
+  type PreflightInput,
+  formatObjectRef,
+} from "./preflight-input";
 
-const KUBE_DNS = /\bkube-dns\.kube-system\b/;
+const KUBE_DNS_HOSTNAME = /\bkube-dns\.kube-system\b/;
 /** Matches the lines of EKS's default Corefile: its plugins, and those of their options that have their own line. */
-const STOCK_COREFILE =
+const DEFAULT_COREFILE_LINE =
   /^(\.:53 \{|\}|errors|log|health|lameduck|ready|kubernetes cluster\.local|pods|fallthrough|ttl|prometheus|forward \. \/etc\/resolv\.conf|max_concurrent|cache|loop|reload|loadbalance|#|$)/;
 
-export function* kubeDnsFaults(subject: Subject): Iterable<Fault> {
-  if (!objectNamed(subject, "Service", "kube-dns", "kube-system")) return;
-  for (const object of subject.inventory.objects.filter((each) => !isOldAddon(aboutObject(each)))) {
-    const about = aboutObject(object);
+export function* checkKubeDnsReferences(subject: PreflightInput): Iterable<PreflightIssue> {
+  if (!findInventoryObject(subject, "Service", "kube-dns", "kube-system")) return;
+  for (const object of subject.inventory.objects.filter((each) => !isReplacedAddonObject(objectRefOf(each)))) {
+    const about = objectRefOf(object);
     if (
       object.kind === "NetworkPolicy" &&
-      JSON.stringify(recordOf(object, "spec").egress ?? []).includes('"kube-dns"')
+      JSON.stringify(recordField(object, "spec").egress ?? []).includes('"kube-dns"')
     ) {
-      const message = `${titleOf(about)} allows DNS to the pods of kube-dns. On Auto Mode nodes, the node itself answers.`;
+      const message = `${formatObjectRef(about)} allows DNS to the pods of kube-dns. On Auto Mode nodes, the node itself answers.`;
       yield {
         rule: "migrate-kube-dns",
         about,
         message,
         fix: "before phase 3, also allow port 53 to the nameserver in the pods' /etc/resolv.conf, with an ipBlock.",
       };
-    } else if (KUBE_DNS.test(JSON.stringify([recordOf(object, "spec"), recordOf(object, "data")]))) {
-      const message = `${titleOf(about)} names kube-dns.kube-system. That Service is deleted with CoreDNS in phase 5, and the name will not resolve.`;
+    } else if (KUBE_DNS_HOSTNAME.test(JSON.stringify([recordField(object, "spec"), recordField(object, "data")]))) {
+      const message = `${formatObjectRef(about)} names kube-dns.kube-system. That Service is deleted with CoreDNS in phase 5, and the name will not resolve.`;
       yield {
         rule: "migrate-kube-dns",
         about,
@@ -36,33 +43,33 @@ export function* kubeDnsFaults(subject: Subject): Iterable<Fault> {
   }
 }
 
-export function* settingsFaults(subject: Subject): Iterable<Fault> {
-  const coredns = objectNamed(subject, "ConfigMap", "coredns", "kube-system");
-  const lines = (textOf(coredns, "data", "Corefile") ?? "").split("\n").map((line) => line.trim());
-  const own = lines.find((line) => !STOCK_COREFILE.test(line));
+export function* checkDnsAndCniSettings(subject: PreflightInput): Iterable<PreflightIssue> {
+  const coredns = findInventoryObject(subject, "ConfigMap", "coredns", "kube-system");
+  const lines = (stringField(coredns, "data", "Corefile") ?? "").split("\n").map((line) => line.trim());
+  const own = lines.find((line) => !DEFAULT_COREFILE_LINE.test(line));
   if (coredns && own) {
     yield {
       rule: "migrate-dns-settings",
-      about: aboutObject(coredns),
+      about: objectRefOf(coredns),
       message: `CoreDNS has settings of yours, such as "${own}". Pods on Auto Mode nodes use the node's DNS, which has none.`,
       fix: "move forwarding to Route 53 Resolver rules, and names to a private hosted zone. Then waive this.",
     };
   }
 
-  const [eniConfig] = objectsOf(subject, "ENIConfig");
+  const [eniConfig] = inventoryObjectsOf(subject, "ENIConfig");
   if (eniConfig && (!hasPodSubnets(subject.target) || builtInPools(subject.target).includes("general-purpose"))) {
     const message =
       "The cluster has ENIConfigs, which Auto Mode ignores: pods would get addresses from their node's subnet.";
     const fix =
       "use a NodeClass with podSubnetSelectorTerms and podSecurityGroupSelectorTerms, which network.podCidr gives each of yours, in place of the built-in general-purpose pool.";
-    yield { rule: "migrate-cni-settings", about: aboutObject(eniConfig), message, fix };
+    yield { rule: "migrate-cni-settings", about: objectRefOf(eniConfig), message, fix };
   }
-  const { name, key } = NETWORK_POLICY_SWITCH;
-  const policySwitch = objectNamed(subject, "ConfigMap", name, "kube-system");
+  const { name, key } = NETWORK_POLICY_CONFIG_MAP;
+  const policySwitch = findInventoryObject(subject, "ConfigMap", name, "kube-system");
   if (policySwitch && enforcesNetworkPolicy(policySwitch) && "vpc-cni" in subject.survey.addons) {
     yield {
       rule: "migrate-cni-settings",
-      about: aboutObject(policySwitch),
+      about: objectRefOf(policySwitch),
       message: `Network policy is turned on by ConfigMap ${name}, which is deleted with the vpc-cni add-on. Phase 5 creates it again right after its deploy.`,
       fix: `if you deploy that phase yourself, or it is killed, run: kubectl create configmap --namespace kube-system ${name} --from-literal=${key}=true`,
     };

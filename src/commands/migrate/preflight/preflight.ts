@@ -1,19 +1,19 @@
 import { MIGRATION_RULES } from "../../../check/migration-rules";
-import { type About, manifestOf } from "../../../clients/kubernetes/objects";
+import { type SubjectRef, findManifest } from "../../../clients/kubernetes/objects";
 import { isWaived } from "../../../config/waivers";
-import type { Finding, Place } from "../../../diagnostics/finding";
-import { indexObjects, listOf, nameOf } from "../../../fit/objects";
-import { REPLACED_ADDONS } from "../leftovers";
-import { autoscalerFaults, enablingFaults, otherNodeFaults } from "./cluster";
-import { identityFaults, openGroupFaults } from "./identity";
-import { loadBalancerFaults } from "./load-balancers";
-import { capacityOf, moversOf, type MovingWorkload } from "./moving-workloads";
-import { kubeDnsFaults, settingsFaults } from "./networking";
-import type { Fault, Subject } from "./subject";
-import { storageClassFaults, volumeFaults } from "./volumes";
-import { budgetFaults, evictionFaults, fitFaults } from "./workloads";
+import type { Finding, SourceLocation } from "../../../diagnostics/finding";
+import { indexObjects, arrayField, nameOf } from "../../../fit/objects";
+import { REPLACED_ADDONS } from "../replaced-addons";
+import { checkAutoscalers, checkAutoModePrerequisites, checkUnmanagedNodes } from "./cluster";
+import { checkWorkloadIdentity, checkNodeGroupImdsAccess } from "./identity";
+import { checkLoadBalancers } from "./load-balancers";
+import { capacityAfterMigration, movingWorkloadsOf, type MovingWorkload } from "./moving-workloads";
+import { checkKubeDnsReferences, checkDnsAndCniSettings } from "./networking";
+import type { PreflightIssue, PreflightInput } from "./preflight-input";
+import { checkStorageClasses, checkVolumes } from "./volumes";
+import { checkDisruptionBudgets, checkEvictionSafety, checkWorkloadFit } from "./workloads";
 
-interface WorkloadVerdict extends About {
+interface WorkloadVerdict extends SubjectRef {
   verdict: "moves" | "blocked" | "waived" | "unknown";
   /** The pool or node group that the workload would run on. */
   on: string | null;
@@ -21,7 +21,7 @@ interface WorkloadVerdict extends About {
   rules: string[];
 }
 
-export interface Preflight {
+export interface PreflightResult {
   /** The findings, with errors first. Every error blocks the migration. */
   findings: Finding[];
   workloads: WorkloadVerdict[];
@@ -32,22 +32,23 @@ export interface Preflight {
 }
 
 const SEVERITIES = new Map<string, Finding["severity"]>(MIGRATION_RULES.map(([id, severity]) => [id, severity]));
-const severityOf = ({ rule, severity }: Fault): Finding["severity"] => severity ?? SEVERITIES.get(rule) ?? "error";
+const severityOf = ({ rule, severity }: PreflightIssue): Finding["severity"] =>
+  severity ?? SEVERITIES.get(rule) ?? "error";
 
-export function judge(subject: Subject): Preflight {
-  const movers = moversOf(subject);
+export function evaluatePreflight(subject: PreflightInput): PreflightResult {
+  const movers = movingWorkloadsOf(subject);
   const faults = [
-    ...enablingFaults(subject),
-    ...(subject.scope.groups.length + subject.scope.profiles.length ? movingFaults(subject, movers) : []),
-    ...kubeDnsFaults(subject),
-    ...otherNodeFaults(subject),
+    ...checkAutoModePrerequisites(subject),
+    ...(subject.scope.groups.length + subject.scope.profiles.length ? checkWorkloadMoves(subject, movers) : []),
+    ...checkKubeDnsReferences(subject),
+    ...checkUnmanagedNodes(subject),
   ];
   const standing = faults.filter((fault) => !isWaived(subject.target.waivers, fault.rule, fault.about));
   const findings = standing
     .map((fault) => ({
       severity: severityOf(fault),
       rule: fault.rule,
-      ...placeOf(subject, fault.about),
+      ...findingLocationOf(subject, fault.about),
       message: fault.message,
       fix: fault.fix,
     }))
@@ -55,7 +56,7 @@ export function judge(subject: Subject): Preflight {
   const workloads = movers.map((mover): WorkloadVerdict => {
     const { kind, name, namespace, fit } = mover;
     const errors = faults.filter(
-      (fault) => (fault.about === mover || fault.holds?.includes(mover)) && severityOf(fault) === "error",
+      (fault) => (fault.about === mover || fault.blockedWorkloads?.includes(mover)) && severityOf(fault) === "error",
     );
     const ifSound = errors.length ? "waived" : fit.verdict === "fits" ? "moves" : "unknown";
     const verdict = errors.some((fault) => standing.includes(fault)) ? "blocked" : ifSound;
@@ -69,48 +70,51 @@ export function judge(subject: Subject): Preflight {
     };
   });
   const keptAddons = Object.keys(subject.survey.addons).filter((name) => !REPLACED_ADDONS.includes(name));
-  return { findings, workloads, pools: poolsToProve(subject, movers), keptAddons };
+  return { findings, workloads, pools: poolsToProbe(subject, movers), keptAddons };
 }
 
-function movingFaults(subject: Subject, movers: readonly MovingWorkload[]): Fault[] {
+function checkWorkloadMoves(subject: PreflightInput, movers: readonly MovingWorkload[]): PreflightIssue[] {
   const own = movers.flatMap((mover) => {
-    const volumes = [...volumeFaults(subject, mover)];
+    const volumes = [...checkVolumes(subject, mover)];
     // Such a volume is also why the workload does not fit, and the volume's finding has the better fix.
     const isHeld = volumes.some(({ rule }) => rule === "migrate-volume");
     return [
       ...volumes,
-      ...(isHeld ? [] : fitFaults(mover)),
-      ...evictionFaults(mover),
-      ...identityFaults(subject, mover),
+      ...(isHeld ? [] : checkWorkloadFit(mover)),
+      ...checkEvictionSafety(mover),
+      ...checkWorkloadIdentity(subject, mover),
     ];
   });
   return [
-    ...autoscalerFaults(subject),
+    ...checkAutoscalers(subject),
     ...own,
-    ...budgetFaults(subject, movers),
-    ...loadBalancerFaults(subject),
-    ...settingsFaults(subject),
-    ...storageClassFaults(subject),
-    ...openGroupFaults(subject),
+    ...checkDisruptionBudgets(subject, movers),
+    ...checkLoadBalancers(subject),
+    ...checkDnsAndCniSettings(subject),
+    ...checkStorageClasses(subject),
+    ...checkNodeGroupImdsAccess(subject),
   ];
 }
 
 /** Returns the source location for a finding. An object that is in no manifest is reported at `nodeGroups`. */
-function placeOf({ survey: { manifests, placeOf: inConfig } }: Subject, about: About): Place {
+function findingLocationOf(
+  { survey: { manifests, placeOf: inConfig } }: PreflightInput,
+  about: SubjectRef,
+): SourceLocation {
   const { kind, name } = about;
   if (kind === "Cluster") return inConfig(["name"]);
   if (kind === "Addon") return inConfig(["addons", name]);
   if (kind === "NodeGroup") return inConfig(["nodeGroups", name]);
-  return manifestOf(manifests, about)?.placeOf(["metadata", "name"]) ?? inConfig(["nodeGroups"]);
+  return findManifest(manifests, about)?.placeOf(["metadata", "name"]) ?? inConfig(["nodeGroups"]);
 }
 
 /** Returns the pools that running pods will need. If there are none, it returns the pool with the fewest taints. */
-function poolsToProve(subject: Subject, movers: readonly MovingWorkload[]): string[] {
+function poolsToProbe(subject: PreflightInput, movers: readonly MovingWorkload[]): string[] {
   const places = movers.filter(({ kind, pods }) => kind !== "DaemonSet" && pods.length).flatMap(({ fit }) => fit.on);
   const needed = new Set(places.filter(({ kind }) => kind === "NodePool").map(({ name }) => name));
   if (needed.size) return [...needed].sort();
-  const taints = (pool: object): number => listOf(pool, "spec", "template", "spec", "taints").length;
-  const all = [...indexObjects(capacityOf(subject).objects).pools.values()];
+  const taints = (pool: object): number => arrayField(pool, "spec", "template", "spec", "taints").length;
+  const all = [...indexObjects(capacityAfterMigration(subject).objects).pools.values()];
   return all
     .sort((a, b) => taints(a) - taints(b))
     .map(nameOf)

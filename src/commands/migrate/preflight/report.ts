@@ -1,19 +1,19 @@
-import { counted, listText } from "../../../diagnostics/english";
-import { findingCounts, findingText } from "../../../diagnostics/finding";
-import type { Preflight } from "./preflight";
-import { titleOf } from "./subject";
+import { formatCount, formatList } from "../../../diagnostics/wording";
+import { formatFindingCounts, formatFinding } from "../../../diagnostics/finding";
+import type { PreflightResult } from "./preflight";
+import { formatObjectRef } from "./preflight-input";
 
-export function preflightText({ findings, workloads, keptAddons }: Preflight): string {
-  const width = Math.max(0, ...workloads.map((each) => titleOf(each).length));
+export function preflightText({ findings, workloads, keptAddons }: PreflightResult): string {
+  const width = Math.max(0, ...workloads.map((each) => formatObjectRef(each).length));
   const verdicts = workloads.map((each) => {
     const detail = each.rules.length ? each.rules.join(", ") : each.on ? `to ${each.on}` : "see its warning";
-    return `${each.verdict.padEnd(7)}  ${titleOf(each).padEnd(width)}  ${detail}`;
+    return `${each.verdict.padEnd(7)}  ${formatObjectRef(each).padEnd(width)}  ${detail}`;
   });
   return [
-    ...findings.map(findingText),
+    ...findings.map(formatFinding),
     verdicts.join("\n"),
-    keptAddons.length ? `Auto Mode does not replace ${listText(keptAddons, "or", Infinity)}, which will stay.` : "",
-    `Preflight: ${counted(workloads.length, "workload")}, ${findingCounts(findings)}.`,
+    keptAddons.length ? `Auto Mode does not replace ${formatList(keptAddons, "or", Infinity)}, which will stay.` : "",
+    `Preflight: ${formatCount(workloads.length, "workload")}, ${formatFindingCounts(findings)}.`,
   ]
     .filter(Boolean)
     .join("\n\n");

@@ -1,21 +1,27 @@
-import { isReady, nameOf } from "../../../clients/kubernetes/objects";
-import { counted, listText } from "../../../diagnostics/english";
-import { nearestFix, reasonLine } from "../../../fit/reason-text";
-import { covers, podsNeverEvicted } from "../../drain/budgets";
-import { mustMove } from "../../drain/evictions";
+import { isReady, namespacedName } from "../../../clients/kubernetes/objects";
+import { formatCount, formatList } from "../../../diagnostics/wording";
+import { closestNodeSourceFix, reasonLine } from "../../../fit/reason-text";
+import { budgetCoversPod, podCountIfBudgetBlocks } from "../../drain/eviction-blockers";
+import { needsEviction } from "../../drain/evictions";
 import type { MovingWorkload } from "./moving-workloads";
-import { aboutObject, type Fault, objectsOf, type Subject, titleOf } from "./subject";
+import {
+  objectRefOf,
+  type PreflightIssue,
+  inventoryObjectsOf,
+  type PreflightInput,
+  formatObjectRef,
+} from "./preflight-input";
 
-const MOST_REASONS = 6;
+const MAX_REASONS_SHOWN = 6;
 
-export function* fitFaults(mover: MovingWorkload): Iterable<Fault> {
+export function* checkWorkloadFit(mover: MovingWorkload): Iterable<PreflightIssue> {
   const { verdict, reasons } = mover.fit;
   if (verdict === "fits") return;
-  const lines = reasons.slice(0, MOST_REASONS).map(reasonLine);
-  const fault = (rule: Fault["rule"], said: string, fix: string): Fault => ({
+  const lines = reasons.slice(0, MAX_REASONS_SHOWN).map(reasonLine);
+  const fault = (rule: PreflightIssue["rule"], said: string, fix: string): PreflightIssue => ({
     rule,
     about: mover,
-    message: [`${titleOf(mover)} ${said}:`, ...lines].join("\n"),
+    message: [`${formatObjectRef(mover)} ${said}:`, ...lines].join("\n"),
     fix,
   });
   if (verdict === "unknown") {
@@ -23,15 +29,15 @@ export function* fitFaults(mover: MovingWorkload): Iterable<Fault> {
     yield fault("migrate-fit-unknown", "may or may not run without its group", fix);
     return;
   }
-  const fix = nearestFix(reasons) ?? "add a NodePool that suits it.";
+  const fix = closestNodeSourceFix(reasons) ?? "add a NodePool that suits it.";
   yield mover.kind === "DaemonSet"
     ? fault("migrate-daemon-set", "would not run on the new nodes", fix)
     : fault("migrate-no-fit", "would stay Pending without its group", fix);
 }
 
-export function* evictionFaults(mover: MovingWorkload): Iterable<Fault> {
+export function* checkEvictionSafety(mover: MovingWorkload): Iterable<PreflightIssue> {
   const { kind, name, namespace, pods, spec } = mover;
-  const title = titleOf(mover);
+  const title = formatObjectRef(mover);
   if (kind === "DaemonSet" || pods.length === 0) return;
   if (kind === "Pod") {
     const fix = `run it from a Deployment, or delete it: kubectl delete pod --namespace ${namespace} ${name}`;
@@ -54,7 +60,7 @@ export function* evictionFaults(mover: MovingWorkload): Iterable<Fault> {
     .filter(({ emptyDir }) => emptyDir && emptyDir.medium !== "Memory")
     .map((volume) => volume.name);
   if (paths.length) {
-    const message = `${title} writes to ${listText(paths, "and")} on its node, and the data would be deleted with the node.`;
+    const message = `${title} writes to ${formatList(paths, "and")} on its node, and the data would be deleted with the node.`;
     yield {
       rule: "migrate-local-data",
       about: mover,
@@ -62,7 +68,7 @@ export function* evictionFaults(mover: MovingWorkload): Iterable<Fault> {
       fix: "keep the data in a claim. If it may be lost, waive this.",
     };
   } else if (scratch.length) {
-    const message = `${title} loses what is in emptyDir ${listText(scratch, "and")}, as at any restart of its pods.`;
+    const message = `${title} loses what is in emptyDir ${formatList(scratch, "and")}, as at any restart of its pods.`;
     yield {
       rule: "migrate-local-data",
       severity: "warning",
@@ -73,28 +79,31 @@ export function* evictionFaults(mover: MovingWorkload): Iterable<Fault> {
   }
 }
 
-export function* budgetFaults(subject: Subject, movers: readonly MovingWorkload[]): Iterable<Fault> {
-  const budgets = objectsOf(subject, "PodDisruptionBudget");
-  const moving = movers.flatMap(({ pods }) => pods.filter(mustMove));
-  for (const budget of budgets.filter((each) => moving.some((pod) => covers(each, pod)))) {
-    const pods = podsNeverEvicted(budget, subject.survey.pods);
+export function* checkDisruptionBudgets(
+  subject: PreflightInput,
+  movers: readonly MovingWorkload[],
+): Iterable<PreflightIssue> {
+  const budgets = inventoryObjectsOf(subject, "PodDisruptionBudget");
+  const moving = movers.flatMap(({ pods }) => pods.filter(needsEviction));
+  for (const budget of budgets.filter((each) => moving.some((pod) => budgetCoversPod(each, pod)))) {
+    const pods = podCountIfBudgetBlocks(budget, subject.survey.pods);
     if (pods === undefined) continue;
-    const about = aboutObject(budget);
-    const message = `${titleOf(about)} allows no eviction, even with its ${counted(pods, "pod")} healthy.`;
-    const holds = movers.filter((mover) => mover.pods.some((pod) => covers(budget, pod)));
+    const about = objectRefOf(budget);
+    const message = `${formatObjectRef(about)} allows no eviction, even with its ${formatCount(pods, "pod")} healthy.`;
+    const holds = movers.filter((mover) => mover.pods.some((pod) => budgetCoversPod(budget, pod)));
     yield {
       rule: "migrate-budget",
       about,
-      holds,
+      blockedWorkloads: holds,
       message,
       fix: "give the workload another replica, or write `maxUnavailable: 1`.",
     };
   }
   for (const mover of movers) {
-    const [pod] = mover.pods.filter(mustMove);
-    const names = pod ? budgets.filter((budget) => covers(budget, pod)).map(nameOf) : [];
+    const [pod] = mover.pods.filter(needsEviction);
+    const names = pod ? budgets.filter((budget) => budgetCoversPod(budget, pod)).map(namespacedName) : [];
     if (names.length < 2) continue;
-    const message = `The pods of ${titleOf(mover)} are under budgets ${listText(names, "and")}. Kubernetes evicts no pod that has two.`;
+    const message = `The pods of ${formatObjectRef(mover)} are under budgets ${formatList(names, "and")}. Kubernetes evicts no pod that has two.`;
     yield { rule: "migrate-budget", about: mover, message, fix: "narrow their selectors, or delete all but one." };
   }
 }

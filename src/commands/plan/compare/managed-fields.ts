@@ -1,33 +1,33 @@
 // Reads `metadata.managedFields`, in which the API server records who has set each field of an object.
-import type { Stored } from "../../../clients/kubernetes/objects";
-import { isRecord, type Path, valueAt } from "../../../data/values";
+import type { ApiObject } from "../../../clients/kubernetes/objects";
+import { isRecord, type KeyPath, valueAt } from "../../../data/values";
 
 /**
  * The field managers of tools that people use, and of ekstack. Only its name distinguishes a tool from a controller.
  */
-const TOOLS =
+const TOOL_MANAGERS =
   /^(kubectl|k9s|helm|terraform|hashicorp|ekstack|lens|headlamp|dashboard|node-fetch|mozilla|curl|openapi|python|before-first-apply)/i;
 
-export const isTool = (manager: string): boolean => TOOLS.test(manager);
+export const isToolManager = (manager: string): boolean => TOOL_MANAGERS.test(manager);
 
 /** Returns the paths of the fields that each field manager owns. */
-export function fieldsByManager(live: Stored): { manager: string; paths: Path[] }[] {
+export function fieldsByManager(live: ApiObject): { manager: string; paths: KeyPath[] }[] {
   return (live.metadata.managedFields ?? [])
     .filter(({ subresource }) => subresource !== "status")
-    .map(({ manager = "", fieldsV1 }) => ({ manager, paths: pathsIn(fieldsV1, live, []) }));
+    .map(({ manager = "", fieldsV1 }) => ({ manager, paths: ownedFieldPaths(fieldsV1, live, []) }));
 }
 
 /** An entry of `fieldsV1` names a field as `f:NAME`, and a list item as `k:` followed by the item's keys. */
-function pathsIn(owned: unknown, value: unknown, path: Path): Path[] {
+function ownedFieldPaths(owned: unknown, value: unknown, path: KeyPath): KeyPath[] {
   const children = Object.entries(isRecord(owned) ? owned : {}).filter(([key]) => key !== ".");
   if (children.length === 0) return isRecord(value) ? [] : [path];
   return children.flatMap(([key, inner]) => {
-    const step = stepOf(key, value);
-    return step === -1 ? [] : pathsIn(inner, valueAt(value, [step]), [...path, step]);
+    const step = pathSegmentOf(key, value);
+    return step === -1 ? [] : ownedFieldPaths(inner, valueAt(value, [step]), [...path, step]);
   });
 }
 
-function stepOf(key: string, value: unknown): string | number {
+function pathSegmentOf(key: string, value: unknown): string | number {
   if (key.startsWith("f:")) return key.slice(2);
   if (!key.startsWith("k:") || !Array.isArray(value)) return -1;
   const keys = Object.entries(JSON.parse(key.slice(2)) as object);
@@ -38,7 +38,7 @@ function stepOf(key: string, value: unknown): string | number {
  * Returns a copy of `object` with the values of `source` at these paths. A value that `source` does not have is
  * removed.
  */
-export function withValuesAt<T extends object>(object: T, paths: readonly Path[], source: unknown): T {
+export function withValuesAt<T extends object>(object: T, paths: readonly KeyPath[], source: unknown): T {
   const copy = structuredClone(object);
   for (const path of paths) {
     path.forEach((key, depth) => {

@@ -5,12 +5,12 @@ import { omitBy } from "es-toolkit/object/omitBy";
 import { toMerged } from "es-toolkit/object/toMerged";
 import { KubeError } from "../../../clients/errors";
 import type { ApplyOptions, Kubernetes } from "../../../clients/kubernetes/kubernetes";
-import type { Stored } from "../../../clients/kubernetes/objects";
+import type { ApiObject } from "../../../clients/kubernetes/objects";
 import type { KubeObject } from "../../../clients/terraform/objects";
-import { isRecord, type Path, valueAt } from "../../../data/values";
-import { FIELD_MANAGER } from "../../../eks/addresses";
-import { differences, isEmpty, overlaps } from "../fields";
-import { fieldsByManager, isTool, withValuesAt } from "./managed-fields";
+import { isRecord, type KeyPath, valueAt } from "../../../data/values";
+import { FIELD_MANAGER } from "../../../eks/terraform-addresses";
+import { diffFields, isEmptyValue, pathsOverlap } from "../fields";
+import { fieldsByManager, isToolManager, withValuesAt } from "./managed-fields";
 
 export interface ObjectDifference {
   /** The wanted object, with the live values where they differ. Absent if the cluster does not have the object. */
@@ -20,10 +20,10 @@ export interface ObjectDifference {
   patch: KubeObject;
   method: ApplyOptions["method"];
   /** Whether only controllers have caused the difference. */
-  isControllers?: boolean;
+  isByControllersOnly?: boolean;
 }
 
-const MOST_ATTEMPTS = 3;
+const MAX_ATTEMPTS = 3;
 
 /**
  * Returns undefined if applying `given` would change nothing or, for a chart's object, only fields that a controller
@@ -33,11 +33,11 @@ export async function compareObject(
   kube: Kubernetes,
   given: KubeObject,
   manager: string,
-  attempts = MOST_ATTEMPTS,
+  attempts = MAX_ATTEMPTS,
 ): Promise<ObjectDifference | undefined> {
   let wanted = withEncodedData(given);
   const path = await kube.pathOf(wanted);
-  const live = path ? await kube.get<Stored & KubeObject>(path) : undefined;
+  const live = path ? await kube.get<ApiObject & KubeObject>(path) : undefined;
   if (!path || !live) {
     // Kubernetes deletes such a Job by itself once it has finished.
     const expires = valueAt(wanted, ["spec", "ttlSecondsAfterFinished"]) !== undefined;
@@ -49,35 +49,37 @@ export async function compareObject(
   if (isStopped && manager !== FIELD_MANAGER && ["Deployment", "StatefulSet"].includes(String(wanted.kind)))
     wanted = toMerged(wanted, { spec: { replicas: 1 } });
 
-  const { applied, method } = await dryRun(kube, path, { wanted, live }, manager);
+  const { applied, method } = await dryRunApply(kube, path, { wanted, live }, manager);
   // A controller may write between the read and the dry run, and the dry run then starts from a newer object.
   if (applied.metadata.resourceVersion !== live.metadata.resourceVersion && attempts > 1)
     return compareObject(kube, given, manager, attempts - 1);
-  const changed = differences(contentOf(live), contentOf(applied)).map((field) => field.path);
-  const isReplicas = (at: Path): boolean => at.join(".") === "spec.replicas";
+  const changed = diffFields(comparableContentOf(live), comparableContentOf(applied)).map((field) => field.path);
+  const isReplicas = (at: KeyPath): boolean => at.join(".") === "spec.replicas";
   // Scaling to zero leaves `spec.replicas` without a field manager, whoever did it, so look for an autoscaler.
   const isAutoscaled = changed.some(isReplicas) && (await hasAutoscaler(kube, live));
   const owners = fieldsByManager(live);
-  const isControllers = (at: Path): boolean => {
-    const managers = owners.filter(({ paths }) => paths.some((owned) => overlaps(owned, at)));
-    return (isAutoscaled && isReplicas(at)) || (managers.length > 0 && !managers.some((each) => isTool(each.manager)));
+  const isControllers = (at: KeyPath): boolean => {
+    const managers = owners.filter(({ paths }) => paths.some((owned) => pathsOverlap(owned, at)));
+    return (
+      (isAutoscaled && isReplicas(at)) || (managers.length > 0 && !managers.some((each) => isToolManager(each.manager)))
+    );
   };
   const isOnlyControllers = changed.every(isControllers);
   // Terraform applies a manifest over a controller's value too, so the plan has to show that value.
   const edited = manager === FIELD_MANAGER ? changed : changed.filter((at) => !isControllers(at));
   if (edited.length === 0) return undefined;
 
-  const current = withValuesAt(wanted, edited.map(wholeList), live);
+  const current = withValuesAt(wanted, edited.map(enclosingListPath), live);
   const patch = withValuesAt(wanted, changed.filter(isControllers), live);
   // A field that was removed from the manifest is in neither `current` nor `wanted`, so the server's objects from
   // before and after the dry run are shown instead.
   const sides = isDeepStrictEqual(current, wanted)
-    ? { current: contentOf(live), wanted: contentOf(applied) }
+    ? { current: comparableContentOf(live), wanted: comparableContentOf(applied) }
     : { current, wanted };
-  return { ...sides, patch, method, isControllers: isOnlyControllers };
+  return { ...sides, patch, method, isByControllersOnly: isOnlyControllers };
 }
 
-async function hasAutoscaler(kube: Kubernetes, { kind, metadata }: Stored & KubeObject): Promise<boolean> {
+async function hasAutoscaler(kube: Kubernetes, { kind, metadata }: ApiObject & KubeObject): Promise<boolean> {
   const path = `/apis/autoscaling/v1/namespaces/${metadata.namespace}/horizontalpodautoscalers`;
   const autoscalers = await kube.list<{ spec: { scaleTargetRef: { kind: string; name: string } } }>(path);
   return autoscalers.some(
@@ -90,12 +92,12 @@ async function hasAutoscaler(kube: Kubernetes, { kind, metadata }: Stored & Kube
  * remove a list item whose key was edited, so a merge patch is tried next. A read-only role gets no dry run, and
  * neither does an object whose webhook is down. The result is then computed locally.
  */
-async function dryRun(
+async function dryRunApply(
   kube: Kubernetes,
   path: string,
-  { wanted, live }: { wanted: KubeObject; live: Stored & KubeObject },
+  { wanted, live }: { wanted: KubeObject; live: ApiObject & KubeObject },
   manager: string,
-): Promise<{ applied: Stored & KubeObject; method: ApplyOptions["method"] }> {
+): Promise<{ applied: ApiObject & KubeObject; method: ApplyOptions["method"] }> {
   for (const method of ["apply", "merge"] as const) {
     try {
       return { applied: await kube.apply(path, wanted, { manager, method, isDryRun: true }), method };
@@ -104,20 +106,20 @@ async function dryRun(
       if (error.status !== 422 && !error.message.includes("typed patch object")) break;
     }
   }
-  return { applied: overlaid(live, wanted) as typeof live, method: "apply" };
+  return { applied: applyLocally(live, wanted) as typeof live, method: "apply" };
 }
 
 /** Computes the result of an apply, without the server's defaults and webhooks. The server stores no empty values. */
-function overlaid(live: unknown, wanted: unknown): unknown {
-  if (live === undefined && (isEmpty(wanted) || wanted === false || wanted === 0)) return undefined;
+function applyLocally(live: unknown, wanted: unknown): unknown {
+  if (live === undefined && (isEmptyValue(wanted) || wanted === false || wanted === 0)) return undefined;
   if (Array.isArray(live) && Array.isArray(wanted) && live.length >= wanted.length && wanted.every(isRecord))
-    return live.map((item, index) => (index < wanted.length ? overlaid(item, wanted[index]) : item));
+    return live.map((item, index) => (index < wanted.length ? applyLocally(item, wanted[index]) : item));
   if (!isRecord(live) || !isRecord(wanted)) return wanted;
-  const given = mapValues(wanted, (value, key) => overlaid(live[key], value));
+  const given = mapValues(wanted, (value, key) => applyLocally(live[key], value));
   return { ...live, ...omitBy(given, (value) => value === undefined) };
 }
 
-function contentOf({ status, metadata, ...rest }: Stored & KubeObject): KubeObject {
+function comparableContentOf({ status, metadata, ...rest }: ApiObject & KubeObject): KubeObject {
   const { name, namespace, labels, annotations = {} } = metadata;
   // The API server keeps the generation of a DaemonSet's template in an annotation.
   const { "deprecated.daemonset.template.generation": generation, ...own } = annotations;
@@ -125,7 +127,7 @@ function contentOf({ status, metadata, ...rest }: Stored & KubeObject): KubeObje
 }
 
 /** Adding or removing an item shifts the others, so a list is treated as one value. */
-function wholeList(path: Path): Path {
+function enclosingListPath(path: KeyPath): KeyPath {
   return typeof path.at(-1) === "number" ? path.slice(0, -1) : path;
 }
 

@@ -1,17 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
 import { toMerged } from "es-toolkit/object/toMerged";
-import { deployedRelease, type Revision, revisionsOf } from "../../../clients/helm-releases";
+import { findDeployedRevision, type ReleaseRevision, listReleaseRevisions } from "../../../clients/helm-releases";
 import type { Kubernetes } from "../../../clients/kubernetes/kubernetes";
 import type { KubeObject } from "../../../clients/terraform/objects";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
-import { isRecord, mapScalars, type Path, valueAt } from "../../../data/values";
+import { isRecord, mapScalars, type KeyPath, valueAt } from "../../../data/values";
 import { rememberPasswords } from "../../../diagnostics/mask";
 import { canonicalObject } from "../../../eks/kubernetes/canonical";
-import { identityOf } from "../../../eks/kubernetes/object";
+import { objectKeyOf } from "../../../eks/kubernetes/object";
 import { isSecretPlaceholder } from "../../../eks/secrets";
-import { objectsOf } from "../../charts/render";
-import { secretMaskOf } from "../../charts/secret-masks";
-import type { Difference } from "./difference";
+import { parseChartObjects } from "../../charts/render";
+import { createSecretMasker } from "../../charts/secret-masks";
+import type { ClusterDifference } from "./difference";
 import { withValuesAt } from "./managed-fields";
 
 interface ReleaseState {
@@ -23,7 +23,7 @@ interface ReleaseState {
 
 export interface ComparedRelease {
   /** Set if the release runs with other values than those in the Terraform state. */
-  difference?: Difference;
+  difference?: ClusterDifference;
   /** The objects of the revision that matches the state, keyed by the address that each has in a plan. */
   objects: Map<string, KubeObject>;
   /** Masks the secret values that come from AWS in an object, before it is shown. */
@@ -38,30 +38,30 @@ export interface ComparedRelease {
 export async function compareRelease(kube: Kubernetes, release: ResourceChange): Promise<ComparedRelease | undefined> {
   const state = release.change.after as ReleaseState;
   const { name, namespace, version } = state;
-  const deployed = await deployedRelease(kube, name, namespace);
+  const deployed = await findDeployedRevision(kube, name, namespace);
   if (!deployed) return undefined;
 
   const wanted = state.values.map((text) => JSON.parse(text) as object).reduce((all, each) => toMerged(all, each), {});
-  const secretPaths: Path[] = [];
+  const secretPaths: KeyPath[] = [];
   mapScalars(wanted, (value, path) => isSecretPlaceholder(value) && secretPaths.push(path));
-  const publicValues = (values: object): unknown => pruned(withValuesAt(values, secretPaths, {}));
-  const matches = (revision: Revision): boolean =>
+  const publicValues = (values: object): unknown => withoutEmptyValues(withValuesAt(values, secretPaths, {}));
+  const matches = (revision: ReleaseRevision): boolean =>
     revision.chart?.metadata?.version?.replace(/^v/, "") === version.replace(/^v/, "") &&
     isDeepStrictEqual(publicValues(revision.config), publicValues(wanted));
-  const revision = matches(deployed) ? deployed : (await revisionsOf(kube, state, "superseded")).find(matches);
+  const revision = matches(deployed) ? deployed : (await listReleaseRevisions(kube, state, "superseded")).find(matches);
 
   const objects = new Map(
-    objectsOf({ name, namespace }, revision?.manifest ?? "").map((each) => {
+    parseChartObjects({ name, namespace }, revision?.manifest ?? "").map((each) => {
       // Helm adds these when it applies, and would not recognize an object that was recreated without them.
       const metadata = {
         namespace: each.namespace ?? namespace,
         labels: { "app.kubernetes.io/managed-by": "Helm" },
         annotations: { "meta.helm.sh/release-name": name, "meta.helm.sh/release-namespace": namespace },
       };
-      return [`${release.address} ${identityOf(each)}`, toMerged(canonicalObject(each), { metadata })];
+      return [`${release.address} ${objectKeyOf(each)}`, toMerged(canonicalObject(each), { metadata })];
     }),
   );
-  const hideSecrets = secretMaskOf((revision ?? deployed).config, [wanted]);
+  const hideSecrets = createSecretMasker((revision ?? deployed).config, [wanted]);
   for (const path of secretPaths) rememberPasswords({ password: valueAt(deployed.config, path) });
   if (revision === deployed) return { objects, hideSecrets };
   const running = withValuesAt(deployed.config, secretPaths, wanted);
@@ -71,9 +71,9 @@ export async function compareRelease(kube: Kubernetes, release: ResourceChange):
 }
 
 /** Removes nulls and empty mappings, which Helm and its provider keep or drop unpredictably. */
-function pruned(value: unknown): unknown {
+function withoutEmptyValues(value: unknown): unknown {
   if (!isRecord(value)) return value ?? undefined;
-  const entries = Object.entries(value).map(([key, item]) => [key, pruned(item)]);
+  const entries = Object.entries(value).map(([key, item]) => [key, withoutEmptyValues(item)]);
   const kept = entries.filter(([, item]) => item !== undefined);
   return kept.length ? Object.fromEntries(kept) : undefined;
 }

@@ -1,32 +1,32 @@
 import type { Kubernetes } from "../../../clients/kubernetes/kubernetes";
-import type { Stored } from "../../../clients/kubernetes/objects";
+import type { ApiObject } from "../../../clients/kubernetes/objects";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
 import { valueAt } from "../../../data/values";
-import { SOURCES_ANNOTATION } from "../../../eks/secrets";
-import type { Difference } from "./difference";
+import { SECRET_SOURCES_ANNOTATION } from "../../../eks/secrets";
+import type { ClusterDifference } from "./difference";
 import { fieldsByManager } from "./managed-fields";
 
 /** The field manager under which Terraform's provider writes a Secret. */
-const PROVIDER = /^(HashiCorp|terraform)/i;
+const PROVIDER_FIELD_MANAGER = /^(HashiCorp|terraform)/i;
 
 /**
  * Finds the keys that someone has edited or removed in a Secret that the config defines. Its values are not in the
  * state, so this relies on `managedFields`, which records who last wrote each key.
  */
-export async function compareSecret(kube: Kubernetes, secret: ResourceChange): Promise<Difference | undefined> {
-  const [metadata] = valueAt(secret.change.after, ["metadata"]) as [Stored["metadata"]];
-  const live = await kube.get<Stored>(`/api/v1/namespaces/${metadata.namespace}/secrets/${metadata.name}`);
+export async function compareSecret(kube: Kubernetes, secret: ResourceChange): Promise<ClusterDifference | undefined> {
+  const [metadata] = valueAt(secret.change.after, ["metadata"]) as [ApiObject["metadata"]];
+  const live = await kube.get<ApiObject>(`/api/v1/namespaces/${metadata.namespace}/secrets/${metadata.name}`);
   // Terraform itself detects that a Secret has been deleted.
   if (!live) return undefined;
   const written = fieldsByManager(live)
-    .filter(({ manager }) => PROVIDER.test(manager))
+    .filter(({ manager }) => PROVIDER_FIELD_MANAGER.test(manager))
     .flatMap(({ paths }) => paths.filter(([field]) => field === "data").map(([, key]) => key));
-  const sources = JSON.parse(metadata.annotations?.[SOURCES_ANNOTATION] ?? "{}") as Record<string, unknown>;
+  const sources = JSON.parse(metadata.annotations?.[SECRET_SOURCES_ANNOTATION] ?? "{}") as Record<string, unknown>;
   const edited = Object.keys(sources).filter((key) => !written.includes(key));
   if (edited.length === 0) return undefined;
 
   const now = { ...sources, ...Object.fromEntries(edited.map((key) => [key, "(edited)"])) };
-  const annotations = { ...metadata.annotations, [SOURCES_ANNOTATION]: JSON.stringify(now) };
+  const annotations = { ...metadata.annotations, [SECRET_SOURCES_ANNOTATION]: JSON.stringify(now) };
   const before = { ...(secret.change.after as object), metadata: [{ ...metadata, annotations }] };
   return {
     change: { ...secret, change: { ...secret.change, actions: ["update"], before } },

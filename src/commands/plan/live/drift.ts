@@ -1,21 +1,21 @@
 import { Aws } from "../../../clients/aws/aws";
 import { Kubernetes } from "../../../clients/kubernetes/kubernetes";
 import type { Stacks } from "../../../clients/terraform/app";
-import { targetOf } from "../../../clients/terraform/target";
+import { clusterTargetOf } from "../../../clients/terraform/target";
 import { isWaived } from "../../../config/waivers";
 import { Failure } from "../../../diagnostics/failure";
-import { labelled } from "../changes";
-import type { Plan } from "../outcome";
+import { toLabelledChange } from "../changes";
+import type { Plan } from "../combined-plan";
 import { isFirstDeploy } from "../plan";
 import { planStack } from "../stack-plan";
-import { addedFields } from "./added-fields";
-import { unmanagedIn } from "./unmanaged";
+import { findFieldsAddedByKubectl } from "./added-fields";
+import { findUnmanagedResources } from "./unmanaged";
 
 /**
  * Returns everything that was changed outside the config and manifests, each from its deployed value to its live one.
  */
-export async function driftOf(stacks: Stacks): Promise<Plan> {
-  const target = targetOf(stacks.cluster);
+export async function planDrift(stacks: Stacks): Promise<Plan> {
+  const target = clusterTargetOf(stacks.cluster);
   const options = { isSpeculative: true, needsJson: true, target };
   const [first, second] = await Promise.allSettled([
     planStack(stacks.cluster, options),
@@ -28,18 +28,22 @@ export async function driftOf(stacks: Stacks): Promise<Plan> {
       "deploy first, or check `state` in the config.",
     );
   if (second.status === "rejected") throw second.reason;
-  const [cluster, kube] = [first.value, second.value];
+  const cluster = first.value;
+  const kube = second.value;
 
   const aws = await Aws.connect(target);
   const { waivers } = stacks.cluster.sources.config;
   const [unmanaged, added] = await Promise.all([
-    unmanagedIn(aws, [...cluster.resources, ...kube.resources]),
-    addedFields(await Kubernetes.connect(aws), stacks.kube.id, { ...stacks.kube, changes: kube.resources }),
+    findUnmanagedResources(aws, [...cluster.resources, ...kube.resources]),
+    findFieldsAddedByKubectl(await Kubernetes.connect(aws), stacks.kube.id, {
+      ...stacks.kube,
+      changes: kube.resources,
+    }),
   ]);
   const others = unmanaged
     .filter((each) => !isWaived(waivers, "drift-unmanaged", each))
     .map(({ kind, name, title, fields }) =>
-      labelled(
+      toLabelledChange(
         stacks.cluster.id,
         `${kind}/${name}`,
         ["harmless", `${kind}/${name} is not in the config; a deploy leaves it`],

@@ -1,25 +1,25 @@
-import type { Target } from "../../../clients/aws/aws";
+import type { ClusterTarget } from "../../../clients/aws/aws";
 import { KubeError } from "../../../clients/errors";
 import { Kubernetes } from "../../../clients/kubernetes/kubernetes";
-import { isObjectChange, type KubeObject, objectIn, objectTitle } from "../../../clients/terraform/objects";
+import { isObjectChange, type KubeObject, kubeObjectIn, objectTitle } from "../../../clients/terraform/objects";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
 import { valueAt } from "../../../data/values";
 import { Failure } from "../../../diagnostics/failure";
-import { isOurRecord } from "../../../eks/addresses";
-import { isUnknown } from "../fields";
+import { isBookkeepingResource } from "../../../eks/terraform-addresses";
+import { containsUnknown } from "../fields";
 
 /**
  * Runs a server-side dry run of each object that the plan applies, and refuses the plan if any is invalid. The stack
  * knows the immutable fields of built-in kinds only, while the API server also knows those of every CRD.
  */
-export async function dryRun(
-  target: Target,
+export async function dryRunPlannedObjects(
+  target: ClusterTarget,
   changes: readonly ResourceChange[],
 ): Promise<{ warnings: string[]; live?: ReadonlyMap<string, KubeObject> }> {
-  const due = changes.filter((each) => !each.change.actions.includes("no-op") && !isOurRecord(each.address));
-  const applied = due.filter((each) => isObjectChange(each) && objectIn(each.change.after));
+  const due = changes.filter((each) => !each.change.actions.includes("no-op") && !isBookkeepingResource(each.address));
+  const applied = due.filter((each) => isObjectChange(each) && kubeObjectIn(each.change.after));
   const crdGroups = applied
-    .map(({ change }) => objectIn(change.after))
+    .map(({ change }) => kubeObjectIn(change.after))
     .filter((object) => object?.kind === "CustomResourceDefinition")
     .map((crd) => valueAt(crd, ["spec", "group"]));
   // An add-on, or a resource that the user has added, may install CRDs during the deploy.
@@ -27,7 +27,7 @@ export async function dryRun(
   const live = new Map<string, KubeObject>();
 
   const judge = async (kube: Kubernetes, { address, change }: ResourceChange): Promise<string[]> => {
-    const object = objectIn(change.after) ?? {};
+    const object = kubeObjectIn(change.after) ?? {};
     const isRedefined = crdGroups.includes(String(object.apiVersion).replace(/\/.*/, ""));
     const path = await kube.pathOf(object);
     if (!path) {
@@ -37,10 +37,10 @@ export async function dryRun(
     const found = object.kind === "Secret" ? undefined : await kube.get<KubeObject>(path);
     if (found) live.set(address, found);
     const isDeletedFirst = change.actions.includes("delete") && !valueAt(change.before, ["apply_only"]);
-    if (isRedefined || isDeletedFirst || isUnknown(object)) return [];
-    return kube.dryApply(path, object).then(
+    if (isRedefined || isDeletedFirst || containsUnknown(object)) return [];
+    return kube.dryRunApply(path, object).then(
       () => [],
-      (error: unknown) => (isInvalid(error) ? [`${objectTitle(object)}: ${reasonOf(error)}`] : []),
+      (error: unknown) => (isInvalidObjectError(error) ? [`${objectTitle(object)}: ${rejectionReasonOf(error)}`] : []),
     );
   };
 
@@ -64,7 +64,7 @@ export async function dryRun(
  * Whether the error means that the object itself is invalid. Other errors may no longer apply at deploy time, because
  * the deploy may create the namespace, or change a policy or a quota.
  */
-function isInvalid(error: unknown): error is KubeError {
+function isInvalidObjectError(error: unknown): error is KubeError {
   if (!(error instanceof KubeError)) return false;
   const said = error.answer?.message ?? "";
   return (
@@ -74,7 +74,7 @@ function isInvalid(error: unknown): error is KubeError {
 }
 
 /** Returns the API server's reason without the rejected value, which for a pod template fills a screen. */
-function reasonOf({ answer }: KubeError): string {
+function rejectionReasonOf({ answer }: KubeError): string {
   const causes = answer?.details?.causes?.map(
     ({ field, message = "" }) => `${field}: ${message.replace(/: [{[].{80,}[}\]]: /s, ": ")}`,
   );

@@ -8,71 +8,80 @@ import {
 import { IAM } from "@aws-sdk/client-iam";
 import { describeAddons } from "../../../clients/aws/addons";
 import { allPages, type Aws } from "../../../clients/aws/aws";
-import { describeGroups } from "../../../clients/aws/groups";
-import { policiesOf } from "../../../clients/aws/role-policies";
+import { describeNodeGroups } from "../../../clients/aws/node-groups";
+import { listRolePolicies } from "../../../clients/aws/role-policies";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
 import { valueAt } from "../../../data/values";
-import { ADDRESS, GROUP_TYPES } from "../../../eks/addresses";
+import { TERRAFORM_ADDRESS, NODE_GROUP_RESOURCE_TYPES } from "../../../eks/terraform-addresses";
 import { BUILT_IN_ROLE_DESCRIPTION } from "../../../eks/names";
-import { itemsOf } from "../fields";
-import type { Field, Risk } from "../label";
-import { policyNameIn } from "../resources/access";
+import { asList } from "../fields";
+import type { FieldChange, Risk } from "../label";
+import { accessPolicyNameOf } from "../resources/access";
 import { securityGroupOwner } from "../resources/network";
-import { statementsIn } from "../risks/iam";
+import { parsePolicyStatements } from "../risks/iam";
 
 /** A resource that exists in AWS but is not in the config. A waiver names it as `KIND/NAME`. */
-export interface Unmanaged {
+export interface UnmanagedResource {
   kind: string;
   name: string;
   title: string;
-  fields: Field[];
+  fields: FieldChange[];
 }
 
 /** Returns the values of an attribute among the managed resources of a type. */
-type Held = (type: string, attribute: string, where?: Record<string, string>) => string[];
+type ManagedValuesLookup = (type: string, attribute: string, where?: Record<string, string>) => string[];
 
-const added = (key: string, after: unknown, risk: Risk): Field => ({ path: [key], before: null, after, risks: [risk] });
+const addedField = (key: string, after: unknown, risk: Risk): FieldChange => ({
+  path: [key],
+  before: null,
+  after,
+  risks: [risk],
+});
 
-export async function unmanagedIn(aws: Aws, resources: readonly ResourceChange[]): Promise<Unmanaged[]> {
-  const held: Held = (type, attribute, where = {}) =>
+export async function findUnmanagedResources(
+  aws: Aws,
+  resources: readonly ResourceChange[],
+): Promise<UnmanagedResource[]> {
+  const held: ManagedValuesLookup = (type, attribute, where = {}) =>
     resources
       .filter((each) => each.type === type && each.mode === "managed")
       .map(({ change }) => change.before ?? change.after)
       .filter((side) => Object.entries(where).every(([key, value]) => valueAt(side, [key]) === value))
-      .flatMap((side) => itemsOf(valueAt(side, [attribute])));
+      .flatMap((side) => asList(valueAt(side, [attribute])));
   // The owner of an existing cluster has access entries, node groups and add-ons of their own.
-  const isOurs = resources.some(({ address }) => address === ADDRESS.cluster);
+  const isOurs = resources.some(({ address }) => address === TERRAFORM_ADDRESS.cluster);
   const ownRoles = resources.filter((each) => each.type === "aws_iam_role" && each.change.before && each.change.after);
   // A security group that the user's app adds may have inline rules, which Terraform compares itself.
   const ownGroups = resources.filter(
     (each) => each.type === "aws_security_group" && each.change.before && securityGroupOwner(each),
   );
   return [
-    ...(await access(aws, held, isOurs)),
-    ...(await rolePolicies(
+    ...(await unmanagedAccess(aws, held, isOurs)),
+    ...(await unmanagedRolePolicies(
       aws,
       held,
       ownRoles.map(({ change }) => String(valueAt(change.before, ["name"]))),
     )),
-    ...(await openings(
+    ...(await unmanagedIngressRules(
       aws,
       held,
       ownGroups.map(({ change }) => String(valueAt(change.before, ["id"]))),
       isOurs,
     )),
-    ...(isOurs ? await attachments(aws, held) : []),
+    ...(isOurs ? await unmanagedClusterResources(aws, held) : []),
   ];
 }
 
-async function access(aws: Aws, held: Held, isOurs: boolean): Promise<Unmanaged[]> {
-  const [client, clusterName] = [aws.eks, aws.target.name];
+async function unmanagedAccess(aws: Aws, held: ManagedValuesLookup, isOurs: boolean): Promise<UnmanagedResource[]> {
+  const client = aws.eks;
+  const clusterName = aws.target.name;
   const { computeConfig } = await aws.cluster();
   const byEks = [
     computeConfig?.nodeRoleArn,
     ...held("aws_iam_role", "arn", { description: BUILT_IN_ROLE_DESCRIPTION }),
-    ...held(GROUP_TYPES.managed, "node_role_arn"),
+    ...held(NODE_GROUP_RESOURCE_TYPES.managed, "node_role_arn"),
   ];
-  const found: Unmanaged[] = [];
+  const found: UnmanagedResource[] = [];
   for (const principalArn of await allPages(
     paginateListAccessEntries({ client }, { clusterName }),
     (page) => page.accessEntries,
@@ -88,31 +97,35 @@ async function access(aws: Aws, held: Held, isOurs: boolean): Promise<Unmanaged[
           !ours.includes(policyArn) && !(isNodes && policyArn.endsWith("/AmazonEKSAutoNodePolicy")),
       )
       .map(({ policyArn, accessScope }) =>
-        added("policy", [policyNameIn(policyArn), ...(accessScope?.namespaces ?? [])].join(" "), "access"),
+        addedField("policy", [accessPolicyNameOf(policyArn), ...(accessScope?.namespaces ?? [])].join(" "), "access"),
       );
     const entry =
       isHeld || isNodes ? undefined : (await client.describeAccessEntry({ clusterName, principalArn })).accessEntry;
-    const groups = entry?.kubernetesGroups?.length ? [added("groups", entry.kubernetesGroups, "access")] : [];
-    const fields = [...(entry ? [added("principal", principalArn, "access")] : []), ...policies, ...groups];
+    const groups = entry?.kubernetesGroups?.length ? [addedField("groups", entry.kubernetesGroups, "access")] : [];
+    const fields = [...(entry ? [addedField("principal", principalArn, "access")] : []), ...policies, ...groups];
     if (fields.length)
       found.push({ kind: "AccessEntry", name: principalArn, title: `Access of ${principalArn}`, fields });
   }
   return found;
 }
 
-async function rolePolicies(aws: Aws, held: Held, roles: string[]): Promise<Unmanaged[]> {
-  const found: Unmanaged[] = [];
+async function unmanagedRolePolicies(
+  aws: Aws,
+  held: ManagedValuesLookup,
+  roles: string[],
+): Promise<UnmanagedResource[]> {
+  const found: UnmanagedResource[] = [];
   for (const role of roles) {
-    const { attached, inline } = await policiesOf(aws, role);
-    const note = (name: string, field: Field): number =>
+    const { attached, inline } = await listRolePolicies(aws, role);
+    const note = (name: string, field: FieldChange): number =>
       found.push({ kind: "Policy", name: `${role}/${name}`, title: `Role ${role}`, fields: [field] });
     for (const arn of attached.filter(
       (each) => !held("aws_iam_role_policy_attachment", "policy_arn", { role }).includes(each),
     ))
-      note(arn.replace(/.*\//, ""), added("policies", arn, "access"));
+      note(arn.replace(/.*\//, ""), addedField("policies", arn, "access"));
     for (const name of inline.filter((each) => !held("aws_iam_role_policy", "name", { role }).includes(each))) {
       const { PolicyDocument = "" } = await aws.client(IAM).getRolePolicy({ RoleName: role, PolicyName: name });
-      note(name, added("statements", statementsIn(decodeURIComponent(PolicyDocument)), "access"));
+      note(name, addedField("statements", parsePolicyStatements(decodeURIComponent(PolicyDocument)), "access"));
     }
   }
   return found;
@@ -122,7 +135,12 @@ async function rolePolicies(aws: Aws, held: Held, roles: string[]): Promise<Unma
  * Finds unmanaged ingress rules for address ranges. Controllers maintain rules for their load balancers and mark them
  * in the description, so those are skipped.
  */
-async function openings(aws: Aws, held: Held, groups: string[], isOurs: boolean): Promise<Unmanaged[]> {
+async function unmanagedIngressRules(
+  aws: Aws,
+  held: ManagedValuesLookup,
+  groups: string[],
+  isOurs: boolean,
+): Promise<UnmanagedResource[]> {
   const ofCluster = isOurs && (await aws.cluster()).resourcesVpcConfig?.clusterSecurityGroupId;
   const Values = [...groups, ...(ofCluster ? [ofCluster] : [])];
   if (Values.length === 0) return [];
@@ -144,19 +162,22 @@ async function openings(aws: Aws, held: Held, groups: string[], isOurs: boolean)
     .map(({ SecurityGroupRuleId = "", GroupId, IpProtocol, FromPort, ToPort, CidrIpv4, CidrIpv6, PrefixListId }) => {
       const ports =
         IpProtocol === "-1" ? "everything" : `${IpProtocol} ${FromPort}${FromPort === ToPort ? "" : `-${ToPort}`}`;
-      const fields = [added("ingress", `${ports} from ${CidrIpv4 ?? CidrIpv6 ?? PrefixListId}`, "exposure")];
+      const fields = [addedField("ingress", `${ports} from ${CidrIpv4 ?? CidrIpv6 ?? PrefixListId}`, "exposure")];
       return { kind: "SecurityGroupRule", name: SecurityGroupRuleId, title: `Security group ${GroupId}`, fields };
     });
 }
 
-async function attachments(aws: Aws, held: Held): Promise<Unmanaged[]> {
+async function unmanagedClusterResources(aws: Aws, held: ManagedValuesLookup): Promise<UnmanagedResource[]> {
   const pages = paginateListPodIdentityAssociations({ client: aws.eks }, { clusterName: aws.target.name });
   const [addons, groups, identities] = await Promise.all([
     describeAddons(aws),
-    describeGroups(aws),
+    describeNodeGroups(aws),
     allPages(pages, (page) => page.associations),
   ]);
-  const groupNames = [...held(GROUP_TYPES.managed, "node_group_name"), ...held(GROUP_TYPES.selfManaged, "name")];
+  const groupNames = [
+    ...held(NODE_GROUP_RESOURCE_TYPES.managed, "node_group_name"),
+    ...held(NODE_GROUP_RESOURCE_TYPES.selfManaged, "name"),
+  ];
   return [
     ...addons
       .filter(({ addonName = "" }) => !held("aws_eks_addon", "addon_name").includes(addonName))
@@ -164,15 +185,15 @@ async function attachments(aws: Aws, held: Held): Promise<Unmanaged[]> {
         kind: "Addon",
         name,
         title: `Add-on ${name}`,
-        fields: [added("version", addonVersion, "unknown")],
+        fields: [addedField("version", addonVersion, "unknown")],
       })),
     ...groups
       .filter(({ name }) => !groupNames.includes(name))
-      .map(({ name, scaling }) => ({
+      .map(({ name, autoScalingGroup }) => ({
         kind: "NodeGroup",
         name,
         title: `Node group ${name}`,
-        fields: [added("size", scaling?.DesiredCapacity ?? 0, "unknown")],
+        fields: [addedField("size", autoScalingGroup?.DesiredCapacity ?? 0, "unknown")],
       })),
     ...identities
       .filter(
@@ -185,7 +206,7 @@ async function attachments(aws: Aws, held: Held): Promise<Unmanaged[]> {
           kind: "PodIdentity",
           name,
           title: `Pod Identity of ${name}`,
-          fields: [added("serviceAccounts", name, "access")],
+          fields: [addedField("serviceAccounts", name, "access")],
         };
       }),
   ];

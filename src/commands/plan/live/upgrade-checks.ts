@@ -11,17 +11,20 @@ import { isWaived } from "../../../config/waivers";
 import { Failure } from "../../../diagnostics/failure";
 import type { UpgradeCheckInput } from "../../../eks/upgrade-check";
 
-export interface Obstacle {
+export interface UpgradeObstacle {
   text: string;
-  stops?: boolean;
+  blocksDeploy?: boolean;
 }
 
-export async function obstaclesOf(aws: Aws, input: UpgradeCheckInput): Promise<Obstacle[]> {
-  const stopping = (text: string, rule: string, kind: string, name: string): Obstacle =>
+export async function findUpgradeObstacles(aws: Aws, input: UpgradeCheckInput): Promise<UpgradeObstacle[]> {
+  const stopping = (text: string, rule: string, kind: string, name: string): UpgradeObstacle =>
     isWaived(input.waivers, rule, { kind, name })
       ? { text: `${text} This is waived.` }
-      : { text: `${text} It stops the deploy, unless rule ${rule} is waived for ${kind}/${name}.`, stops: true };
-  const [found, addons] = await Promise.all([insights(aws, input.version), strandedAddons(aws, input)]);
+      : { text: `${text} It stops the deploy, unless rule ${rule} is waived for ${kind}/${name}.`, blocksDeploy: true };
+  const [found, addons] = await Promise.all([
+    readUpgradeInsights(aws, input.version),
+    findIncompatibleAddons(aws, input),
+  ]);
   return [
     ...found.map(({ name, text, isError }) =>
       isError ? stopping(text, "upgrade-insight", "Insight", name) : { text },
@@ -32,7 +35,9 @@ export async function obstaclesOf(aws: Aws, input: UpgradeCheckInput): Promise<O
 
 /** The check that the stack runs before it upgrades the control plane. Throws if anything blocks the upgrade. */
 export async function checkUpgrade(input: UpgradeCheckInput): Promise<void> {
-  const stopping = (await obstaclesOf(await Aws.connect(input.target), input)).filter(({ stops }) => stops);
+  const stopping = (await findUpgradeObstacles(await Aws.connect(input.target), input)).filter(
+    ({ blocksDeploy }) => blocksDeploy,
+  );
   if (stopping.length === 0) return;
   const headline = `The control plane was not upgraded to ${input.version}.`;
   throw new Failure(
@@ -42,7 +47,7 @@ export async function checkUpgrade(input: UpgradeCheckInput): Promise<void> {
   );
 }
 
-async function insights(
+async function readUpgradeInsights(
   { eks, target }: Aws,
   version: string,
 ): Promise<{ name: string; text: string; isError: boolean }[]> {
@@ -59,12 +64,16 @@ async function insights(
   return found;
 }
 
-export function versionsOf({ eks }: Aws, addonName: string, kubernetesVersion: string): Promise<AddonVersionInfo[]> {
+export function listAddonVersions(
+  { eks }: Aws,
+  addonName: string,
+  kubernetesVersion: string,
+): Promise<AddonVersionInfo[]> {
   const pages = paginateDescribeAddonVersions({ client: eks }, { addonName, kubernetesVersion });
   return allPages(pages, (page) => page.addons?.flatMap(({ addonVersions = [] }) => addonVersions));
 }
 
-export function defaultAmong(versions: AddonVersionInfo[]): string | undefined {
+export function defaultAddonVersionOf(versions: AddonVersionInfo[]): string | undefined {
   return versions.find(({ compatibilities }) => compatibilities?.some(({ defaultVersion }) => defaultVersion))
     ?.addonVersion;
 }
@@ -73,7 +82,7 @@ export function defaultAmong(versions: AddonVersionInfo[]): string | undefined {
  * Finds the add-ons that would be left at a version which does not support the new Kubernetes version, whoever
  * installed them.
  */
-async function strandedAddons(
+async function findIncompatibleAddons(
   aws: Aws,
   { addons, version }: UpgradeCheckInput,
 ): Promise<{ name: string; text: string }[]> {
@@ -82,8 +91,8 @@ async function strandedAddons(
   );
   const found = [];
   for (const [name, release] of Object.entries({ ...Object.fromEntries(others), ...addons })) {
-    const versions = await versionsOf(aws, name, version);
-    const usual = defaultAmong(versions);
+    const versions = await listAddonVersions(aws, name, version);
+    const usual = defaultAddonVersionOf(versions);
     if (release ? versions.some(({ addonVersion }) => addonVersion === release) : usual) continue;
     const text = !usual
       ? `No version of add-on ${name} supports ${version}. Remove it first, or wait for one.`

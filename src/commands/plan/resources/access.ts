@@ -1,48 +1,50 @@
 // Describes changes to EKS access entries and their policy associations.
 import { valueAt } from "../../../data/values";
 import { ACCESS_POLICIES } from "../../../eks/access";
-import { recordAddress } from "../../../eks/addresses";
-import { afterOf, gains, itemsOf } from "../fields";
-import { matchesAll } from "../risks/iam";
+import { recordAddress } from "../../../eks/terraform-addresses";
+import { plannedValuesOf, gainsItems, asList } from "../fields";
+import { patternCovers } from "../risks/iam";
 import { roleOwner } from "./roles";
-import { at, ifSet, type ResourceType, type Subject } from "./setting";
+import { attributeAt, ignoreUnknown, type ResourceDescriptor, type ResourceContext } from "./descriptor";
 
 /** For each access policy, the other policies whose permissions it includes. */
-const INCLUDES: Record<string, string[] | undefined> = {
+const INCLUDED_POLICIES: Record<string, string[] | undefined> = {
   admin: ["edit", "view"],
   edit: ["view"],
   "admin-view": ["view"],
 };
 
-export function policyNameIn(arn = ""): string {
+export function accessPolicyNameOf(arn = ""): string {
   const name = arn.replace(/.*\//, "");
   return Object.entries(ACCESS_POLICIES).find(([, each]) => each === name)?.[0] ?? name;
 }
 
 /** Returns the namespaces of a policy association, or null if its scope is the whole cluster. */
 const namespacesOf = (side: unknown): string[] | null =>
-  at(side, "access_scope.0.type") === "namespace" ? itemsOf(at(side, "access_scope.0.namespaces")) : null;
+  attributeAt(side, "access_scope.0.type") === "namespace"
+    ? asList(attributeAt(side, "access_scope.0.namespaces"))
+    : null;
 
 /** Whether the association lets its principal do something that none of the principal's old associations allowed. */
-function grantsMore(_before: unknown, _after: unknown, { resource, changes, owner }: Subject): boolean {
+function grantsMoreAccess(_before: unknown, _after: unknown, { resource, changes, owner }: ResourceContext): boolean {
   if (owner && !/^(principal$|capability_)/.test(resource.name)) return false;
-  const grant = afterOf(resource.change);
-  const policy = policyNameIn(String(at(grant, "policy_arn")));
+  const grant = plannedValuesOf(resource.change);
+  const policy = accessPolicyNameOf(String(attributeAt(grant, "policy_arn")));
   const earlier = changes
     .filter(({ type }) => type === resource.type)
     .map(({ change }) => change.before)
-    .filter((old) => old && at(old, "principal_arn") === at(grant, "principal_arn"))
+    .filter((old) => old && attributeAt(old, "principal_arn") === attributeAt(grant, "principal_arn"))
     .filter((old) => {
-      const had = policyNameIn(String(at(old, "policy_arn")));
-      return had === policy || had === "cluster-admin" || INCLUDES[had]?.includes(policy);
+      const had = accessPolicyNameOf(String(attributeAt(old, "policy_arn")));
+      return had === policy || had === "cluster-admin" || INCLUDED_POLICIES[had]?.includes(policy);
     })
     .map(namespacesOf);
   if (earlier.includes(null)) return false;
-  const isHeld = (name: string): boolean => earlier.flat().some((pattern) => matchesAll(String(pattern), name));
+  const isHeld = (name: string): boolean => earlier.flat().some((pattern) => patternCovers(String(pattern), name));
   return !namespacesOf(grant)?.every(isHeld);
 }
 
-const owner: ResourceType["owner"] = (resource, around) => {
+const accessEntryOwner: ResourceDescriptor["owner"] = (resource, around) => {
   const { name, change } = resource;
   const capability = /^capability_(.+)_[^_]+$/.exec(name)?.[1];
   if (capability)
@@ -52,7 +54,7 @@ const owner: ResourceType["owner"] = (resource, around) => {
     const role = roleOwner(resource, around);
     return role && { name: `The access entry of ${role.name.replace("The", "the")}` };
   }
-  const principal = String(at(change.before ?? afterOf(change), "principal_arn"));
+  const principal = String(attributeAt(change.before ?? plannedValuesOf(change), "principal_arn"));
   const record = around.changes.find(
     ({ address }) => address === recordAddress("creator") || address.startsWith(recordAddress("former_creator")),
   )?.change;
@@ -61,10 +63,10 @@ const owner: ResourceType["owner"] = (resource, around) => {
   return { name: `Access of ${principal}`, section: [isCreator ? "creatorAdmin" : "access"] };
 };
 
-export const ACCESS: Record<string, ResourceType> = {
+export const ACCESS_DESCRIPTORS: Record<string, ResourceDescriptor> = {
   aws_eks_access_entry: {
-    owner,
-    judgesAny: true,
+    owner: accessEntryOwner,
+    appliesToUserResources: true,
     computed: "cluster_name modified_at",
     settings: [
       // An access entry alone lets its principal authenticate, as a member of system:authenticated.
@@ -76,25 +78,30 @@ export const ACCESS: Record<string, ResourceType> = {
           (_before, _after, { resource, owner }) => !owner || ["principal", "hybrid_nodes"].includes(resource.name),
         ],
       },
-      { key: ".groups", from: "kubernetes_groups", read: ifSet, risk: ["access", gains] },
+      { key: ".groups", from: "kubernetes_groups", read: ignoreUnknown, risk: ["access", gainsItems] },
       {
         key: ".username",
         from: "user_name",
-        read: ifSet,
+        read: ignoreUnknown,
         // RoleBindings may grant permissions to this username.
-        risk: ["access", gains],
+        risk: ["access", gainsItems],
       },
       { key: ".type", from: "type", read: (type) => (type === "STANDARD" ? undefined : type) },
     ],
   },
 
   aws_eks_access_policy_association: {
-    owner,
-    judgesAny: true,
+    owner: accessEntryOwner,
+    appliesToUserResources: true,
     computed: "cluster_name principal_arn modified_at associated_at",
     settings: [
-      { key: ".policy", from: "policy_arn", read: policyNameIn, risk: ["access", grantsMore] },
-      { key: ".namespaces", from: "access_scope", read: (_, side) => namespacesOf(side), risk: ["access", grantsMore] },
+      { key: ".policy", from: "policy_arn", read: accessPolicyNameOf, risk: ["access", grantsMoreAccess] },
+      {
+        key: ".namespaces",
+        from: "access_scope",
+        read: (_, side) => namespacesOf(side),
+        risk: ["access", grantsMoreAccess],
+      },
     ],
   },
 };

@@ -1,54 +1,63 @@
 // Describes changes to Fargate profiles, identity providers and capabilities, which are attached to the control plane.
-import { PROFILE_RESOURCE, PROFILE_TYPE } from "../../../eks/addresses";
+import { FARGATE_PROFILE_RESOURCE_NAME, FARGATE_PROFILE_RESOURCE_TYPE } from "../../../eks/terraform-addresses";
 import type { FargateProfiles, FargateSelector } from "../../../eks/fargate";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
-import { isEmpty, itemsOf } from "../fields";
-import { at, isEdited, type ResourceType, type Setting } from "./setting";
+import { isEmptyValue, asList } from "../fields";
+import { attributeAt, isExistingResource, type ResourceDescriptor, type SettingDescriptor } from "./descriptor";
 
-const selectorsIn = (blocks: unknown): FargateSelector[] =>
-  itemsOf<FargateSelector>(blocks).map(({ namespace, labels }) => ({ namespace, ...(!isEmpty(labels) && { labels }) }));
+const fargateSelectorsOf = (blocks: unknown): FargateSelector[] =>
+  asList<FargateSelector>(blocks).map(({ namespace, labels }) => ({
+    namespace,
+    ...(!isEmptyValue(labels) && { labels }),
+  }));
 
 /** Returns the Fargate profiles as they are before or after a plan. */
-export function profilesIn(changes: readonly ResourceChange[], side: "before" | "after"): FargateProfiles {
-  const profiles = changes.flatMap(({ type, change }) => (type === PROFILE_TYPE && change[side]) || []);
+export function fargateProfilesOf(changes: readonly ResourceChange[], side: "before" | "after"): FargateProfiles {
+  const profiles = changes.flatMap(
+    ({ type, change }) => (type === FARGATE_PROFILE_RESOURCE_TYPE && change[side]) || [],
+  );
   return Object.fromEntries(
     profiles.map((each) => [
-      String(at(each, "fargate_profile_name")),
-      { selectors: selectorsIn(at(each, "selector")) },
+      String(attributeAt(each, "fargate_profile_name")),
+      { selectors: fargateSelectorsOf(attributeAt(each, "selector")) },
     ]),
   );
 }
 
 const OIDC_KEYS = {
-  ...{ issuerUrl: "issuer_url", clientId: "client_id", requiredClaims: "required_claims" },
-  ...{ usernameClaim: "username_claim", usernamePrefix: "username_prefix" },
-  ...{ groupsClaim: "groups_claim", groupsPrefix: "groups_prefix" },
+  issuerUrl: "issuer_url",
+  clientId: "client_id",
+  requiredClaims: "required_claims",
+  usernameClaim: "username_claim",
+  usernamePrefix: "username_prefix",
+  groupsClaim: "groups_claim",
+  groupsPrefix: "groups_prefix",
 };
 
-export const ATTACHMENTS: Record<string, ResourceType> = {
-  [PROFILE_TYPE]: {
+export const ATTACHMENT_DESCRIPTORS: Record<string, ResourceDescriptor> = {
+  [FARGATE_PROFILE_RESOURCE_TYPE]: {
     owner: ({ name, index }) =>
-      name === PROFILE_RESOURCE
+      name === FARGATE_PROFILE_RESOURCE_NAME
         ? { name: `Fargate profile ${index}`, section: ["fargateProfiles", String(index)] }
         : undefined,
     computed: "cluster_name fargate_profile_name status",
-    loss: () => ["capacity"],
+    deletionRisks: () => ["capacity"],
     settings: [
-      { key: ".selectors", from: "selector", read: selectorsIn, risk: ["capacity", isEdited] },
+      { key: ".selectors", from: "selector", read: fargateSelectorsOf, risk: ["capacity", isExistingResource] },
       { key: ".subnets", from: "subnet_ids" },
-      { key: ".roleArn", from: "pod_execution_role_arn", risk: ["access", isEdited] },
+      { key: ".roleArn", from: "pod_execution_role_arn", risk: ["access", isExistingResource] },
     ],
   },
 
   aws_eks_identity_provider_config: {
     owner({ name, change: { before, after } }) {
-      const key = String(at(after ?? before, "oidc.0.identity_provider_config_name"));
+      const key = String(attributeAt(after ?? before, "oidc.0.identity_provider_config_name"));
       return /^oidc_\d$/.test(name)
         ? { name: `Identity provider ${key}`, section: ["identityProviders", key] }
         : undefined;
     },
     computed: "cluster_name status oidc.0.identity_provider_config_name",
-    settings: Object.entries(OIDC_KEYS).map(([key, attribute]): Setting => ({
+    settings: Object.entries(OIDC_KEYS).map(([key, attribute]): SettingDescriptor => ({
       key: `.${key}`,
       from: `oidc.0.${attribute}`,
       risk: ["access", () => true],
@@ -57,14 +66,14 @@ export const ATTACHMENTS: Record<string, ResourceType> = {
 
   aws_eks_capability: {
     owner({ name, change: { before, after } }) {
-      const key = String(at(after ?? before, "capability_name"));
+      const key = String(attributeAt(after ?? before, "capability_name"));
       return name.startsWith("capability_") ? { name: `Capability ${key}`, section: ["capabilities", key] } : undefined;
     },
     computed: "cluster_name capability_name version delete_propagation_policy",
     settings: [
       // A capability lets anyone who may create its objects act with its IAM role.
       { key: ".type", from: "type", risk: ["access", () => true] },
-      { key: ".roleArn", from: "role_arn", risk: ["access", isEdited] },
+      { key: ".roleArn", from: "role_arn", risk: ["access", isExistingResource] },
     ],
   },
 };

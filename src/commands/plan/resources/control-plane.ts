@@ -1,34 +1,45 @@
 import { valueAt } from "../../../data/values";
-import { gains, itemsOf } from "../fields";
-import { admitsMore, EVERYWHERE } from "../risks/ranges";
-import { at, falls, isEdited, loses, named, type ResourceType, type Setting, type Subject } from "./setting";
+import { gainsItems, asList } from "../fields";
+import { allowsMoreSources, ANYWHERE_CIDRS } from "../risks/ranges";
+import {
+  attributeAt,
+  decreases,
+  isExistingResource,
+  losesItems,
+  ownerByName,
+  type ResourceDescriptor,
+  type SettingDescriptor,
+  type ResourceContext,
+} from "./descriptor";
 
-const TIERS: unknown[] = ["standard", "tier-xl", "tier-2xl", "tier-4xl"];
-const rangesOf = (endpoint: unknown): string[] => (endpoint === true ? EVERYWHERE : itemsOf(endpoint || undefined));
-const roleNameIn = (arn?: string): unknown => arn?.replace(/.*\//, "");
-const poolsOf = (autoMode: unknown): unknown => (autoMode ? ["", ...itemsOf(valueAt(autoMode, ["builtInPools"]))] : []);
+const CONTROL_PLANE_TIERS: unknown[] = ["standard", "tier-xl", "tier-2xl", "tier-4xl"];
+const publicCidrsOf = (endpoint: unknown): string[] =>
+  endpoint === true ? ANYWHERE_CIDRS : asList(endpoint || undefined);
+const roleNameOfArn = (arn?: string): unknown => arn?.replace(/.*\//, "");
+const autoModePoolsOf = (autoMode: unknown): unknown =>
+  autoMode ? ["", ...asList(valueAt(autoMode, ["builtInPools"]))] : [];
 const whenEdited =
   (test: (before: unknown, after: unknown) => boolean) =>
-  (before: unknown, after: unknown, subject: Subject): boolean =>
-    isEdited(before, after, subject) && test(before, after);
+  (before: unknown, after: unknown, subject: ResourceContext): boolean =>
+    isExistingResource(before, after, subject) && test(before, after);
 
-export const CONTROL_PLANE: Record<string, ResourceType> = {
+export const CONTROL_PLANE_DESCRIPTORS: Record<string, ResourceDescriptor> = {
   aws_eks_cluster: {
-    owner: named({ this: "The control plane" }),
+    owner: ownerByName({ this: "The control plane" }),
     computed: "status platform_version",
     settings: [
       { key: "name", from: "name" },
-      { key: "version", from: "version", risk: ["upgrade", isEdited] },
-      { key: "protect", from: "deletion_protection", risk: ["protection", falls] },
+      { key: "version", from: "version", risk: ["upgrade", isExistingResource] },
+      { key: "protect", from: "deletion_protection", risk: ["protection", decreases] },
       {
         key: "endpoint.public",
         from: "vpc_config.0.endpoint_public_access vpc_config.0.public_access_cidrs",
         read(isPublic: boolean, side) {
-          const ranges = itemsOf(at(side, "vpc_config.0.public_access_cidrs"));
+          const ranges = asList(attributeAt(side, "vpc_config.0.public_access_cidrs"));
           return isPublic && (ranges.includes("0.0.0.0/0") || ranges);
         },
-        risk: ["exposure", (before, after) => admitsMore(rangesOf(before), rangesOf(after))],
-        reverseRisk: ["lockout", (before, after) => admitsMore(rangesOf(after), rangesOf(before))],
+        risk: ["exposure", (before, after) => allowsMoreSources(publicCidrsOf(before), publicCidrsOf(after))],
+        reverseRisk: ["lockout", (before, after) => allowsMoreSources(publicCidrsOf(after), publicCidrsOf(before))],
       },
       {
         key: "endpoint.private",
@@ -39,17 +50,17 @@ export const CONTROL_PLANE: Record<string, ResourceType> = {
       {
         key: "endpoint.securityGroups",
         from: "vpc_config.0.security_group_ids",
-        risk: ["exposure", whenEdited(gains)],
-        reverseRisk: ["lockout", loses],
+        risk: ["exposure", whenEdited(gainsItems)],
+        reverseRisk: ["lockout", losesItems],
       },
       { key: "network.controlPlaneSubnets", from: "vpc_config.0.subnet_ids" },
-      { key: "logging.types", from: "enabled_cluster_log_types", risk: ["audit", loses] },
+      { key: "logging.types", from: "enabled_cluster_log_types", risk: ["audit", losesItems] },
       {
         key: "autoMode",
         from: "compute_config.0 storage_config kubernetes_network_config.0.elastic_load_balancing",
         read: (config?: { enabled: boolean; node_pools: unknown }) =>
-          Boolean(config?.enabled) && { builtInPools: itemsOf(config?.node_pools) },
-        risk: ["capacity", (before, after) => loses(poolsOf(before), poolsOf(after))],
+          Boolean(config?.enabled) && { builtInPools: asList(config?.node_pools) },
+        risk: ["capacity", (before, after) => losesItems(autoModePoolsOf(before), autoModePoolsOf(after))],
       },
       {
         key: "authenticationMode",
@@ -60,7 +71,7 @@ export const CONTROL_PLANE: Record<string, ResourceType> = {
       {
         key: "secretsEncryption",
         from: "encryption_config",
-        read: (config) => at(config, "0.provider.0.key_arn") ?? false,
+        read: (config) => attributeAt(config, "0.provider.0.key_arn") ?? false,
         risk: ["protection", (before) => Boolean(before)],
       },
       { key: "ipFamily", from: "kubernetes_network_config.0.ip_family" },
@@ -68,60 +79,68 @@ export const CONTROL_PLANE: Record<string, ResourceType> = {
       {
         key: "zonalShift",
         from: "zonal_shift_config",
-        read: (config) => at(config, "0.enabled") || undefined,
+        read: (config) => attributeAt(config, "0.enabled") || undefined,
         risk: ["protection", (before) => Boolean(before)],
       },
       {
         key: "controlPlaneTier",
         from: "control_plane_scaling_config",
-        read: (config) => at(config, "0.tier"),
-        risk: ["capacity", (before, after) => falls(TIERS.indexOf(before), TIERS.indexOf(after))],
+        read: (config) => attributeAt(config, "0.tier"),
+        risk: [
+          "capacity",
+          (before, after) => decreases(CONTROL_PLANE_TIERS.indexOf(before), CONTROL_PLANE_TIERS.indexOf(after)),
+        ],
       },
-      ...Object.entries({ remoteNodeNetworks: "node", remotePodNetworks: "pod" }).map(([key, kind]): Setting => ({
-        key: `hybridNodes.${key}`,
-        from: `remote_network_config.0.remote_${kind}_networks`,
-        read: (networks) => at(networks, "0.cidrs"),
-        risk: ["exposure", gains],
-      })),
-      { key: "iam.clusterRoleName", from: "role_arn", read: roleNameIn },
+      ...Object.entries({ remoteNodeNetworks: "node", remotePodNetworks: "pod" }).map(
+        ([key, kind]): SettingDescriptor => ({
+          key: `hybridNodes.${key}`,
+          from: `remote_network_config.0.remote_${kind}_networks`,
+          read: (networks) => attributeAt(networks, "0.cidrs"),
+          risk: ["exposure", gainsItems],
+        }),
+      ),
+      { key: "iam.clusterRoleName", from: "role_arn", read: roleNameOfArn },
     ],
   },
 
   aws_cloudwatch_log_group: {
-    owner: named({ cluster: "The control plane's log group", flow_logs: "The log group of the flow log" }),
-    loss: () => ["audit"],
+    owner: ownerByName({ cluster: "The control plane's log group", flow_logs: "The log group of the flow log" }),
+    deletionRisks: () => ["audit"],
     settings: [
       {
         key: ({ resource }) => `${resource.name === "cluster" ? "logging" : "network.flowLogs"}.retentionDays`,
         from: "retention_in_days",
-        risk: ["audit", whenEdited((before, after) => falls(before || Infinity, after || Infinity))],
+        risk: ["audit", whenEdited((before, after) => decreases(before || Infinity, after || Infinity))],
       },
     ],
   },
 
   aws_kms_key: {
-    owner: named({ secrets: "The KMS key for Secrets" }),
-    loss: () => ["protection"],
+    owner: ownerByName({ secrets: "The KMS key for Secrets" }),
+    deletionRisks: () => ["protection"],
     settings: [
       { key: "secretsEncryption", from: "description", read: () => true },
-      { from: "enable_key_rotation rotation_period_in_days", risk: ["protection", falls] },
-      { from: "is_enabled", risk: ["protection", falls] },
+      { from: "enable_key_rotation rotation_period_in_days", risk: ["protection", decreases] },
+      { from: "is_enabled", risk: ["protection", decreases] },
     ],
   },
 
-  aws_kms_alias: { owner: named({ secrets: "The alias of the KMS key for Secrets" }), settings: [{ from: "name" }] },
+  aws_kms_alias: {
+    owner: ownerByName({ secrets: "The alias of the KMS key for Secrets" }),
+    settings: [{ from: "name" }],
+  },
 
   aws_ec2_tag: {
     owner: ({ name }) => (name === "cluster_security_group" ? { name: "The cluster's security group" } : undefined),
     settings: [
-      { key: "tags", from: "key value", read: (key: string, side) => ({ [key]: at(side, "value") }) },
+      { key: "tags", from: "key value", read: (key: string, side) => ({ [key]: attributeAt(side, "value") }) },
       { from: "resource_id" },
     ],
   },
 
   aws_eks_addon: {
     owner({ name, change: { before, after } }) {
-      const addon = String(at(before ?? after, "addon_name"));
+      const addon = String(attributeAt(before ?? after, "addon_name"));
       return name.startsWith(addon.replace(/^(?=\d)/, "_"))
         ? { name: `Add-on ${addon}`, section: ["addons", addon] }
         : undefined;
@@ -135,15 +154,18 @@ export const CONTROL_PLANE: Record<string, ResourceType> = {
         from: "configuration_values",
         read: (values?: string): unknown => (values?.startsWith("{") ? JSON.parse(values) : values),
         // Only the add-on knows what its configuration values mean.
-        risk: ["unknown", isEdited],
+        risk: ["unknown", isExistingResource],
       },
-      { key: ".serviceAccountRoleArn", from: "service_account_role_arn", risk: ["access", gains] },
+      { key: ".serviceAccountRoleArn", from: "service_account_role_arn", risk: ["access", gainsItems] },
       {
         key: ".podIdentityRoles",
         from: "pod_identity_association",
         read: (all) =>
-          Object.fromEntries(itemsOf<Record<string, string>>(all).map((each) => [each.service_account, each.role_arn])),
-        risk: ["access", (before: object, after: object) => gains(Object.entries(before ?? {}), Object.entries(after))],
+          Object.fromEntries(asList<Record<string, string>>(all).map((each) => [each.service_account, each.role_arn])),
+        risk: [
+          "access",
+          (before: object, after: object) => gainsItems(Object.entries(before ?? {}), Object.entries(after)),
+        ],
       },
     ],
   },

@@ -1,115 +1,132 @@
 import { pickBy } from "es-toolkit/object/pickBy";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
-import { isRecord, type Path, valueAt } from "../../../data/values";
+import { isRecord, type KeyPath, valueAt } from "../../../data/values";
 import { isPasswordAt } from "../../../diagnostics/passwords";
 import type { PlanContext } from "../context";
-import { afterOf, differences, isEmpty, isUnknown, startsWith, UNKNOWN, UNREAD } from "../fields";
-import { ADOPTED, type Description, type Field } from "../label";
-import { hidden, isMarked } from "../sensitive";
-import { ACCESS } from "./access";
-import { ATTACHMENTS } from "./attachments";
-import { CHARTS_AND_SECRETS } from "./charts";
-import { CONTROL_PLANE } from "./control-plane";
-import { NETWORK } from "./network";
-import { NODE_GROUPS } from "./node-groups";
-import { ROLES } from "./roles";
-import { attributePath, type ResourceType, type Setting, type Subject } from "./setting";
+import {
+  plannedValuesOf,
+  diffFields,
+  isEmptyValue,
+  containsUnknown,
+  pathStartsWith,
+  UNKNOWN_VALUE,
+  UNREAD_VALUE,
+} from "../fields";
+import { REASON_ADOPTED, type ChangeDescription, type FieldChange } from "../label";
+import { hideFieldValues, isMarkedSensitive } from "../sensitive";
+import { ACCESS_DESCRIPTORS } from "./access";
+import { ATTACHMENT_DESCRIPTORS } from "./attachments";
+import { CHART_AND_SECRET_DESCRIPTORS } from "./charts";
+import { CONTROL_PLANE_DESCRIPTORS } from "./control-plane";
+import { NETWORK_DESCRIPTORS } from "./network";
+import { NODE_GROUP_DESCRIPTORS } from "./node-groups";
+import { IAM_DESCRIPTORS } from "./roles";
+import { attributePath, type ResourceDescriptor, type SettingDescriptor, type ResourceContext } from "./descriptor";
 
-const TYPES: Record<string, ResourceType | undefined> = {
-  ...CONTROL_PLANE,
-  ...ACCESS,
-  ...ATTACHMENTS,
-  ...ROLES,
-  ...NETWORK,
-  ...NODE_GROUPS,
-  ...CHARTS_AND_SECRETS,
+const DESCRIPTORS_BY_TYPE: Record<string, ResourceDescriptor | undefined> = {
+  ...CONTROL_PLANE_DESCRIPTORS,
+  ...ACCESS_DESCRIPTORS,
+  ...ATTACHMENT_DESCRIPTORS,
+  ...IAM_DESCRIPTORS,
+  ...NETWORK_DESCRIPTORS,
+  ...NODE_GROUP_DESCRIPTORS,
+  ...CHART_AND_SECRET_DESCRIPTORS,
 };
 
 /** The attributes that every resource of the AWS provider has. `timeouts` only sets how long Terraform waits. */
-const COMMON = "id arn region tags tags_all timeouts";
+const COMMON_ATTRIBUTES = "id arn region tags tags_all timeouts";
 
-const pathsIn = (attributes = ""): Path[] => attributes.split(/\s+/).filter(Boolean).map(attributePath);
+const parseAttributePaths = (attributes = ""): KeyPath[] => attributes.split(/\s+/).filter(Boolean).map(attributePath);
 
 /**
  * Describes the change of a Terraform resource in terms of config keys. A resource that the user's app has added keeps
  * Terraform's attribute names.
  */
-export function describeResource(resource: ResourceChange, around: PlanContext): Description {
-  const type = TYPES[resource.type];
+export function describeResource(resource: ResourceChange, around: PlanContext): ChangeDescription {
+  const type = DESCRIPTORS_BY_TYPE[resource.type];
   const owner = resource.module_address ? undefined : type?.owner(resource, around);
-  const name = owner?.name ?? titleOf(resource);
-  if (!type || !(owner ?? type.judgesAny)) return { name, fields: otherFields(resource, []), risks: ["unknown"] };
+  const name = owner?.name ?? defaultResourceTitle(resource);
+  if (!type || !(owner ?? type.appliesToUserResources))
+    return { name, fields: uncoveredFields(resource, []), risks: ["unknown"] };
 
   const subject = { ...around, resource, owner };
   const { before, after, actions } = resource.change;
   const covered = [
-    ...type.settings.flatMap(({ from }) => pathsIn(from)),
-    ...pathsIn(`${COMMON} ${type.computed ?? ""}`),
+    ...type.settings.flatMap(({ from }) => parseAttributePaths(from)),
+    ...parseAttributePaths(`${COMMON_ATTRIBUTES} ${type.computed ?? ""}`),
   ];
   // The settings cover every attribute that the stacks set on their own resources. The rest are AWS's defaults.
-  const others = owner && actions.join() !== "update" ? [] : otherFields(resource, covered);
+  const others = owner && actions.join() !== "update" ? [] : uncoveredFields(resource, covered);
   const fields = [
-    ...type.settings.flatMap((setting) => fieldsOf(setting, subject)),
+    ...type.settings.flatMap((setting) => settingFields(setting, subject)),
     ...(before && after && !type.computed?.includes("tags_all") ? tagFields(resource) : []),
     ...(before && after ? others : others.map((field) => ({ ...field, risks: [] }))),
   ];
-  const telling = fields.filter((field) => before || field.risks.length || !isUnknown(field.after));
-  if (resource.action_reason === ADOPTED)
-    return { name, fields: telling.map((field) => ({ ...field, before: UNREAD })) };
-  return { name, fields: telling.length ? telling : fields, risks: after ? [] : type.loss?.(subject) };
+  const telling = fields.filter((field) => before || field.risks.length || !containsUnknown(field.after));
+  if (resource.action_reason === REASON_ADOPTED)
+    return { name, fields: telling.map((field) => ({ ...field, before: UNREAD_VALUE })) };
+  return { name, fields: telling.length ? telling : fields, risks: after ? [] : type.deletionRisks?.(subject) };
 }
 
-function titleOf({ type, name, index, module_address }: ResourceChange): string {
+function defaultResourceTitle({ type, name, index, module_address }: ResourceChange): string {
   const instance = index === undefined ? "" : `[${JSON.stringify(index)}]`;
   return `${type} "${name}"${instance} of ${module_address ?? "your app"}`;
 }
 
-function fieldsOf(setting: Setting, subject: Subject): Field[] {
+function settingFields(setting: SettingDescriptor, subject: ResourceContext): FieldChange[] {
   const { change } = subject.resource;
-  const attributes = pathsIn(setting.from);
+  const attributes = parseAttributePaths(setting.from);
   const [first = []] = attributes;
   const valueOf = (side: unknown): unknown => {
     const given = valueAt(side, first) ?? undefined;
     const value = side && setting.read ? setting.read(given as never, side) : given;
-    return isEmpty(value) ? undefined : value;
+    return isEmptyValue(value) ? undefined : value;
   };
-  const sides: [unknown, unknown] = [valueOf(change.before), valueOf(afterOf(change))];
-  const [before, after] = setting.both?.(subject, sides) ?? sides;
-  const key = keyOf(setting, subject) ?? first.filter((each) => typeof each === "string");
-  const found = differences(before, after, key);
+  const sides: [unknown, unknown] = [valueOf(change.before), valueOf(plannedValuesOf(change))];
+  const [before, after] = setting.readBoth?.(subject, sides) ?? sides;
+  const key = configPathOf(setting, subject) ?? first.filter((each) => typeof each === "string");
+  const found = diffFields(before, after, key);
   const risks = [setting.risk, setting.reverseRisk].flatMap((each) => {
     const [risk, applies] = each ?? [];
     return found.length && change.after && risk && applies?.(before as never, after as never, subject) ? [risk] : [];
   });
-  const isSecret = attributes.some((path) => isMarked(change, path));
-  const isPassword = ({ path }: Field): boolean =>
+  const isSecret = attributes.some((path) => isMarkedSensitive(change, path));
+  const isPassword = ({ path }: FieldChange): boolean =>
     [before, after].some((side) => isPasswordAt(side, path.slice(key.length)));
-  return found.map((field) => (isSecret || isPassword(field) ? hidden({ ...field, risks }) : { ...field, risks }));
+  return found.map((field) =>
+    isSecret || isPassword(field) ? hideFieldValues({ ...field, risks }) : { ...field, risks },
+  );
 }
 
-function keyOf({ key }: Setting, subject: Subject): Path | undefined {
+function configPathOf({ key }: SettingDescriptor, subject: ResourceContext): KeyPath | undefined {
   const { owner } = subject;
   if (!owner || !key) return undefined;
   const [first, ...rest] = (typeof key === "string" ? key : key(subject)).split(".");
   return first ? [first, ...rest] : [...(owner.section ?? []), ...rest];
 }
 
-function tagFields({ change }: ResourceChange): Field[] {
-  const [before, after] = [change.before, afterOf(change)].map((side) => {
+function tagFields({ change }: ResourceChange): FieldChange[] {
+  const [before, after] = [change.before, plannedValuesOf(change)].map((side) => {
     const tags = [valueAt(side, ["tags_all"]), valueAt(side, ["tags"])].find(isRecord) ?? {};
     return pickBy(tags, (_, key) => !key.startsWith("ekstack:"));
   });
-  return differences(before, after, ["tags"]).map((field) => (isMarked(change, field.path) ? hidden(field) : field));
+  return diffFields(before, after, ["tags"]).map((field) =>
+    isMarkedSensitive(change, field.path) ? hideFieldValues(field) : field,
+  );
 }
 
 /** Returns the changed attributes that are not under any path in `covered`. Their effect is unknown. */
-function otherFields({ change }: ResourceChange, covered: Path[]): Field[] {
+function uncoveredFields({ change }: ResourceChange, covered: KeyPath[]): FieldChange[] {
   const isUpdate = change.actions.join() === "update";
-  const isBlank = (value: unknown): boolean => isEmpty(value) || value === false || value === 0;
-  return differences(change.before, afterOf(change))
+  const isBlank = (value: unknown): boolean => isEmptyValue(value) || value === false || value === 0;
+  return diffFields(change.before, plannedValuesOf(change))
     .filter(
-      ({ path }) => path[0] !== "tags_all" && !covered.some((each) => startsWith(path, each) || startsWith(each, path)),
+      ({ path }) =>
+        path[0] !== "tags_all" && !covered.some((each) => pathStartsWith(path, each) || pathStartsWith(each, path)),
     )
-    .filter(({ before, after }) => !(isBlank(before) && isBlank(after)) && (isUpdate || after !== UNKNOWN))
-    .map((field): Field => ({ ...(isMarked(change, field.path) ? hidden(field) : field), risks: ["unknown"] }));
+    .filter(({ before, after }) => !(isBlank(before) && isBlank(after)) && (isUpdate || after !== UNKNOWN_VALUE))
+    .map((field): FieldChange => ({
+      ...(isMarkedSensitive(change, field.path) ? hideFieldValues(field) : field),
+      risks: ["unknown"],
+    }));
 }

@@ -1,23 +1,23 @@
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
 import { NODE_POLICIES, SSM_POLICY } from "../../../eks/policies";
 import type { PlanContext } from "../context";
-import { gains, isEmpty } from "../fields";
+import { gainsItems, isEmptyValue } from "../fields";
 import type { Risk } from "../label";
-import { allowsMore, statementsIn } from "../risks/iam";
+import { policyAllowsMore, parsePolicyStatements } from "../risks/iam";
 import {
-  at,
-  ifSet,
-  isEdited,
-  keyIn,
-  named,
-  type Owner,
-  type ResourceType,
-  type Setting,
-  type Subject,
-} from "./setting";
+  attributeAt,
+  ignoreUnknown,
+  isExistingResource,
+  configKeyOf,
+  ownerByName,
+  type ConfigOwner,
+  type ResourceDescriptor,
+  type SettingDescriptor,
+  type ResourceContext,
+} from "./descriptor";
 
 /** The IAM roles of which a cluster has only one, with the config key that sets each one's name. */
-const FIXED_ROLES: Record<string, { name: string; key?: string } | undefined> = {
+const SINGLETON_ROLES: Record<string, { name: string; key?: string } | undefined> = {
   cluster: { name: "The cluster's role", key: "iam.clusterRoleName" },
   nodes: { name: "The role of your NodeClasses", key: "iam.nodeRoleName" },
   builtin_nodes: { name: "The role of the built-in pools", key: "iam.builtInNodeRoleName" },
@@ -30,109 +30,113 @@ const FIXED_ROLES: Record<string, { name: string; key?: string } | undefined> = 
 const POLICY_SUFFIX =
   /_(statements|secrets|custom-tags|(more-)?volume-keys|cni-ipv6|by_reference|delivery|nodeadm|target-role)$/;
 /** The policies without which EKS or a node would not work. */
-const NEEDED =
+const REQUIRED_MANAGED_POLICY =
   /:aws:policy\/AmazonEKS(Cluster|Compute|BlockStorage|LoadBalancing|Networking|WorkerNodeMinimal|FargatePodExecutionRole)Policy|AmazonEKSVPCResourceController$/;
-const NEEDED_INLINE = /_(secrets|custom-tags|cni-ipv6|delivery|nodeadm)$/;
+const REQUIRED_INLINE_POLICY = /_(secrets|custom-tags|cni-ipv6|delivery|nodeadm)$/;
 
 /** Returns the part of the config that a role belongs to. It also accepts a resource that is named after a role. */
-export function roleOwner({ name }: ResourceChange, { changes, sources }: PlanContext): Owner | undefined {
+export function roleOwner({ name }: ResourceChange, { changes, sources }: PlanContext): ConfigOwner | undefined {
   const id = name.replace(POLICY_SUFFIX, "");
-  const fixed = FIXED_ROLES[id];
+  const fixed = SINGLETON_ROLES[id];
   if (fixed) return { name: fixed.name };
-  const [, kind, key = ""] = /^(pod|addon|group|windows|role|capability)_(.+)$/.exec(keyIn(id)) ?? [];
+  const [, kind, key = ""] = /^(pod|addon|group|windows|role|capability)_(.+)$/.exec(configKeyOf(id)) ?? [];
   if (kind === "addon") return { name: `The role of add-on ${key}`, section: ["addons", key, "role"] };
   if (kind === "capability") return { name: `The role of capability ${key}`, section: ["capabilities", key] };
   if (kind === "group" || kind === "windows")
     return { name: `The role of node group ${key}`, section: ["nodeGroups", key] };
   const { before, after } = changes.find((each) => each.type === "aws_iam_role" && each.name === id)?.change ?? {};
   if (kind === "role") {
-    const roleName = String(at(after ?? before, "name") ?? key);
+    const roleName = String(attributeAt(after ?? before, "name") ?? key);
     const user = Object.entries(sources?.config.nodeGroups ?? {}).find(([, group]) => group.roleName === roleName);
     return { name: `The node role ${roleName}`, section: user && ["nodeGroups", user[0]] };
   }
   if (kind !== "pod") return undefined;
   // A Terraform name cannot contain dots, so the exact config key is read from the role's description.
   const account =
-    /service account (\S+)$/.exec(String(at(after ?? before, "description")))?.[1] ?? key.replace("_", "/");
+    /service account (\S+)$/.exec(String(attributeAt(after ?? before, "description")))?.[1] ?? key.replace("_", "/");
   return { name: `The role of service account ${account}`, section: ["serviceAccounts", account] };
 }
 
-const arnOf = ({ resource: { change } }: Subject): string => String(at(change.before ?? change.after, "policy_arn"));
-const isNeeded = (subject: Subject): boolean =>
+const policyArnOf = ({ resource: { change } }: ResourceContext): string =>
+  String(attributeAt(change.before ?? change.after, "policy_arn"));
+const isRequiredPolicy = (subject: ResourceContext): boolean =>
   subject.owner !== undefined &&
   !/^(pod|addon|capability)_/.test(subject.resource.name) &&
-  (NEEDED.test(arnOf(subject)) || NODE_POLICIES.some((name) => arnOf(subject).endsWith(`:aws:policy/${name}`)));
+  (REQUIRED_MANAGED_POLICY.test(policyArnOf(subject)) ||
+    NODE_POLICIES.some((name) => policyArnOf(subject).endsWith(`:aws:policy/${name}`)));
 
-const statements: Setting = {
+const statementsSetting: SettingDescriptor = {
   key: ".statements",
   from: "policy",
-  read: statementsIn,
+  read: parsePolicyStatements,
   risk: [
     "access",
     (before, after, { owner, resource }) =>
-      !(owner && !before && NEEDED_INLINE.test(resource.name)) && allowsMore(before, after),
+      !(owner && !before && REQUIRED_INLINE_POLICY.test(resource.name)) && policyAllowsMore(before, after),
   ],
 };
-const lossOfDenials = ({ resource }: Subject): Risk[] =>
-  allowsMore(statementsIn(at(resource.change.before, "policy")), []) ? ["access"] : [];
+const policyDeletionRisks = ({ resource }: ResourceContext): Risk[] =>
+  policyAllowsMore(parsePolicyStatements(attributeAt(resource.change.before, "policy")), []) ? ["access"] : [];
 
-export const ROLES: Record<string, ResourceType> = {
+export const IAM_DESCRIPTORS: Record<string, ResourceDescriptor> = {
   aws_iam_role: {
     owner: roleOwner,
-    judgesAny: true,
+    appliesToUserResources: true,
     computed: "description force_detach_policies name_prefix unique_id create_date",
     settings: [
-      { key: ({ resource }) => FIXED_ROLES[resource.name]?.key ?? ".roleName", from: "name" },
+      { key: ({ resource }) => SINGLETON_ROLES[resource.name]?.key ?? ".roleName", from: "name" },
       { key: "iam.path", from: "path", read: (path) => (path === "/" ? undefined : path) },
       {
         key: "iam.permissionsBoundary",
         from: "permissions_boundary",
-        risk: ["access", (before) => !isEmpty(before)],
+        risk: ["access", (before) => !isEmptyValue(before)],
       },
       {
         key: ({ resource }) => (resource.name.startsWith("pod_") ? ".identity" : "trust"),
         from: "assume_role_policy",
-        read: statementsIn,
+        read: parsePolicyStatements,
         // The user never chooses the trust policy of a new role that the stacks create, so it is not shown.
-        both: ({ owner }, [before, after]) => (owner && !(before && after) ? [null, null] : [before, after]),
-        risk: ["access", allowsMore],
+        readBoth: ({ owner }, [before, after]) => (owner && !(before && after) ? [null, null] : [before, after]),
+        risk: ["access", policyAllowsMore],
       },
-      { from: "managed_policy_arns", read: ifSet, risk: ["access", gains] },
-      { from: "inline_policy", read: ifSet, risk: ["access", gains] },
+      { from: "managed_policy_arns", read: ignoreUnknown, risk: ["access", gainsItems] },
+      { from: "inline_policy", read: ignoreUnknown, risk: ["access", gainsItems] },
       { from: "max_session_duration", read: (seconds) => (seconds === 3600 ? undefined : seconds) },
     ],
   },
 
   aws_iam_role_policy: {
     owner: roleOwner,
-    judgesAny: true,
+    appliesToUserResources: true,
     computed: "name_prefix",
-    loss: lossOfDenials,
+    deletionRisks: policyDeletionRisks,
     settings: [
-      statements,
-      { from: "name", both: (_, names) => (names.every(Boolean) ? names : [null, null]) },
-      { from: "role", risk: ["access", (...edit) => !edit[2].owner && isEdited(...edit)] },
+      statementsSetting,
+      { from: "name", readBoth: (_, names) => (names.every(Boolean) ? names : [null, null]) },
+      { from: "role", risk: ["access", (...edit) => !edit[2].owner && isExistingResource(...edit)] },
     ],
   },
 
   aws_iam_policy: {
     owner: () => undefined,
-    judgesAny: true,
+    appliesToUserResources: true,
     computed: "description attachment_count",
-    settings: [{ from: "name" }, statements],
+    settings: [{ from: "name" }, statementsSetting],
   },
 
   aws_iam_role_policy_attachment: {
     owner: roleOwner,
-    judgesAny: true,
+    appliesToUserResources: true,
     settings: [
       {
         key: (subject) =>
-          subject.owner?.section?.[0] === "nodeGroups" && arnOf(subject).endsWith(SSM_POLICY) ? ".ssm" : ".policies",
+          subject.owner?.section?.[0] === "nodeGroups" && policyArnOf(subject).endsWith(SSM_POLICY)
+            ? ".ssm"
+            : ".policies",
         from: "policy_arn",
-        risk: ["access", (_before, _after, subject) => !isNeeded(subject)],
+        risk: ["access", (_before, _after, subject) => !isRequiredPolicy(subject)],
       },
-      { from: "role", risk: ["access", (...edit) => !edit[2].owner && isEdited(...edit)] },
+      { from: "role", risk: ["access", (...edit) => !edit[2].owner && isExistingResource(...edit)] },
     ],
   },
 
@@ -144,39 +148,39 @@ export const ROLES: Record<string, ResourceType> = {
     settings: [
       { from: "name" },
       { key: "iam.path", from: "path" },
-      { key: ".roleName", from: "role", risk: ["access", isEdited] },
+      { key: ".roleName", from: "role", risk: ["access", isExistingResource] },
     ],
   },
 
   aws_iam_openid_connect_provider: {
-    owner: named({ cluster: "The OIDC provider" }),
+    owner: ownerByName({ cluster: "The OIDC provider" }),
     computed: "thumbprint_list",
     settings: [
       { key: "iam.oidcProvider", from: "url", read: () => true },
-      { from: "client_id_list", risk: ["access", (before, after) => Boolean(before) && gains(before, after)] },
+      { from: "client_id_list", risk: ["access", (before, after) => Boolean(before) && gainsItems(before, after)] },
     ],
   },
 
   aws_eks_pod_identity_association: {
     owner(resource, around) {
       const side = resource.change.before ?? resource.change.after;
-      const account = ["namespace", "service_account"].map((key) => String(at(side, key))).join("/");
+      const account = ["namespace", "service_account"].map((key) => String(attributeAt(side, key))).join("/");
       return (
         roleOwner(resource, around) && { name: `Pod Identity of ${account}`, section: ["serviceAccounts", account] }
       );
     },
-    judgesAny: true,
+    appliesToUserResources: true,
     computed: "cluster_name external_id",
     settings: [
-      { key: ".targetRoleArn", from: "target_role_arn", risk: ["access", gains] },
+      { key: ".targetRoleArn", from: "target_role_arn", risk: ["access", gainsItems] },
       {
         key: ".disableSessionTags",
         from: "disable_session_tags",
         read: (isOff) => isOff || undefined,
         // A policy may have Deny statements that depend on the session tags.
-        risk: ["access", isEdited],
+        risk: ["access", isExistingResource],
       },
-      { key: ".roleArn", from: "role_arn", risk: ["access", gains] },
+      { key: ".roleArn", from: "role_arn", risk: ["access", gainsItems] },
       { from: "namespace" },
       { from: "service_account" },
     ],

@@ -6,9 +6,9 @@ import { parse as parseToml, stringify as toToml, TomlError } from "smol-toml";
 import { valueAt } from "../../../data/values";
 import type { Taint } from "../../../eks/kubernetes/requirements";
 import { BOTTLEROCKET_LOCAL_NVME } from "../../../eks/node-groups";
-import { isEmpty, UNKNOWN } from "../fields";
+import { isEmptyValue, UNKNOWN_VALUE } from "../fields";
 
-export interface UserData {
+export interface UserDataSettings {
   labels?: Record<string, string>;
   taints?: Taint[];
   maxPods?: unknown;
@@ -20,24 +20,25 @@ export interface UserData {
   isWindows?: true;
 }
 
-export function userDataIn(base64: unknown): UserData {
+export function parseUserData(base64: unknown): UserDataSettings {
   if (typeof base64 !== "string" || !base64) return {};
-  if (base64 === UNKNOWN) return { userData: UNKNOWN };
+  if (base64 === UNKNOWN_VALUE) return { userData: UNKNOWN_VALUE };
   const text = Buffer.from(base64, "base64").toString();
   const boundary = /^Content-Type: multipart\/mixed; boundary="(ekstack-\w+)"$/m.exec(text)?.[1];
-  if (boundary) return ofAl2023(text.split(`\n--${boundary}`).slice(1, -1));
-  if (text.startsWith("<powershell>\n")) return ofWindows(text.trim().split("\n").slice(1, -1));
+  if (boundary) return parseAl2023UserData(text.split(`\n--${boundary}`).slice(1, -1));
+  if (text.startsWith("<powershell>\n")) return parseWindowsUserData(text.trim().split("\n").slice(1, -1));
   try {
-    return ofBottlerocket(text);
+    return parseBottlerocketUserData(text);
   } catch (error) {
     if (error instanceof TomlError) return { userData: text };
     throw error;
   }
 }
 
-function ofAl2023(parts: string[]): UserData {
+function parseAl2023UserData(parts: string[]): UserDataSettings {
   const bodyOf = (part = ""): string => {
-    const [head, body] = [part.slice(0, part.indexOf("\n\n")), part.slice(part.indexOf("\n\n") + 2)];
+    const head = part.slice(0, part.indexOf("\n\n"));
+    const body = part.slice(part.indexOf("\n\n") + 2);
     return head.endsWith("base64") ? Buffer.from(body, "base64").toString() : body;
   };
   const isNodeConfig = (part: string): boolean => part.startsWith("\nContent-Type: application/node.eks.aws");
@@ -52,14 +53,14 @@ function ofAl2023(parts: string[]): UserData {
   return {
     maxPods,
     kubelet,
-    ...ofFlags(args?.split(" ") ?? flags),
+    ...parseKubeletFlags(args?.split(" ") ?? flags),
     userData: scripts.find((script) => script !== joining),
     bootstrapCommand,
     localNvme: valueAt(spec, ["instance", "localStorage"]) ? true : undefined,
   };
 }
 
-function ofFlags(flags: string[]): UserData {
+function parseKubeletFlags(flags: string[]): UserDataSettings {
   const items = (flag: string): string[][] =>
     (flags.find((each) => each.startsWith(`--${flag}=`))?.slice(flag.length + 3) ?? "")
       .split(",")
@@ -72,13 +73,13 @@ function ofFlags(flags: string[]): UserData {
   };
 }
 
-function ofWindows(lines: string[]): UserData {
+function parseWindowsUserData(lines: string[]): UserDataSettings {
   const args = /Start-EKSBootstrap.*-KubeletExtraArgs '([^']*)'/.exec(lines.at(-1) ?? "")?.[1];
   const own = lines.at(-1)?.includes("Start-EKSBootstrap") ? lines.slice(0, -1) : lines;
-  return { isWindows: true, ...ofFlags(args?.split(" ") ?? []), userData: own.join("\n") };
+  return { isWindows: true, ...parseKubeletFlags(args?.split(" ") ?? []), userData: own.join("\n") };
 }
 
-function ofBottlerocket(text: string): UserData {
+function parseBottlerocketUserData(text: string): UserDataSettings {
   const { settings: { kubernetes = {}, ...settings } = {}, ...top } = structuredClone(parseToml(text)) as {
     settings?: { kubernetes?: Record<string, unknown> };
   };
@@ -88,7 +89,7 @@ function ofBottlerocket(text: string): UserData {
   // The `ssh` key of the config turns the admin container on.
   const ours = [{ admin: { enabled: true } }, BOTTLEROCKET_LOCAL_NVME];
   const others = omitBy(settings, (value) => ours.some((each) => isDeepStrictEqual(value, each)));
-  const left = { ...others, ...(!isEmpty(own) && { kubernetes: own }) };
+  const left = { ...others, ...(!isEmptyValue(own) && { kubernetes: own }) };
   return {
     maxPods,
     localNvme: valueAt(settings, ["bootstrap-commands", "local-nvme"]) ? true : undefined,
@@ -96,6 +97,6 @@ function ofBottlerocket(text: string): UserData {
     taints: Object.entries(taints as Record<string, string | string[]>).flatMap(([key, all]) =>
       [all].flat().map((each) => ({ key, value: each.replace(/:.*/, ""), effect: each.replace(/.*:/, "") })),
     ),
-    userData: toToml({ ...top, ...(!isEmpty(left) && { settings: left }) }).trim(),
+    userData: toToml({ ...top, ...(!isEmptyValue(left) && { settings: left }) }).trim(),
   };
 }

@@ -1,18 +1,18 @@
 import { valueAt } from "../../../data/values";
-import { gains, itemsOf } from "../fields";
-import { isEdited, isSet, type ObjectRule, podRule, rule } from "./object-rule";
+import { gainsItems, asList } from "../fields";
+import { isExistingObject, isSet, type ObjectRiskRule, podSpecRiskRules, riskRule } from "./object-rule";
 
 type PolicyRule = Partial<Record<"apiGroups" | "resources" | "verbs" | "resourceNames" | "nonResourceURLs", string[]>>;
 
 /** Whether any rule allows a verb on something that none of the old rules allowed it on. */
-function allowsMore(before: PolicyRule[] | null, after: PolicyRule[] | null): boolean {
+function rbacRulesAllowMore(before: PolicyRule[] | null, after: PolicyRule[] | null): boolean {
   const has = (all: string[] = [], item: string): boolean => all.includes("*") || all.includes(item);
   const wasAllowed = (verb: string, test: (old: PolicyRule) => boolean): boolean =>
     (before ?? []).some((old) => has(old.verbs, verb) && test(old));
   return (after ?? []).some(
     ({ verbs = [], apiGroups = [], resources = [], resourceNames = [], nonResourceURLs = [] }) => {
       const hasNames = ({ resourceNames: names = [] }: PolicyRule): boolean =>
-        names.length === 0 || (resourceNames.length > 0 && !gains(names, resourceNames));
+        names.length === 0 || (resourceNames.length > 0 && !gainsItems(names, resourceNames));
       const targets = [
         ...nonResourceURLs.map((url) => (old: PolicyRule) => has(old.nonResourceURLs, url)),
         ...apiGroups.flatMap((group) =>
@@ -28,39 +28,43 @@ function allowsMore(before: PolicyRule[] | null, after: PolicyRule[] | null): bo
 
 /** The default ClusterRoles of Kubernetes, from the least to the most privileged. */
 const DEFAULT_ROLES = ["view", "edit", "admin", "cluster-admin"];
-const rankOf = (ref: unknown): number =>
+const privilegeRankOf = (ref: unknown): number =>
   valueAt(ref, ["kind"]) === "ClusterRole" ? DEFAULT_ROLES.indexOf(String(valueAt(ref, ["name"]))) : -1;
 const subjectsOf = (all: unknown): unknown[] =>
-  itemsOf<object>(all).map((each) => ["kind", "namespace", "name"].map((key) => valueAt(each, [key])).join());
+  asList<object>(all).map((each) => ["kind", "namespace", "name"].map((key) => valueAt(each, [key])).join());
 const hostPathsOf = (volumes: unknown): unknown[] =>
-  itemsOf<object>(volumes).flatMap((each) => valueAt(each, ["hostPath", "path"]) ?? []);
+  asList<object>(volumes).flatMap((each) => valueAt(each, ["hostPath", "path"]) ?? []);
 
-const BINDINGS = "RoleBinding ClusterRoleBinding";
+const BINDING_KINDS = "RoleBinding ClusterRoleBinding";
 
-export const ACCESS_RULES: ObjectRule[] = [
-  rule("Role ClusterRole", "rules", allowsMore),
-  rule("ClusterRole", "aggregationRule", isSet),
-  rule(
+export const ACCESS_RULES: ObjectRiskRule[] = [
+  riskRule("Role ClusterRole", "rules", rbacRulesAllowMore),
+  riskRule("ClusterRole", "aggregationRule", isSet),
+  riskRule(
     "ClusterRole",
     "metadata labels *",
     (_, after, { path }) => Boolean(after) && /aggregate-to/.test(String(path[2])),
   ),
-  rule(BINDINGS, "subjects", (before, after) => gains(subjectsOf(before), subjectsOf(after))),
-  rule(BINDINGS, "roleRef", (before, after) => rankOf(after) < 0 || rankOf(after) > rankOf(before)),
-  rule("ServiceAccount", "metadata annotations eks.amazonaws.com/role-arn", isSet),
-  rule(
+  riskRule(BINDING_KINDS, "subjects", (before, after) => gainsItems(subjectsOf(before), subjectsOf(after))),
+  riskRule(
+    BINDING_KINDS,
+    "roleRef",
+    (before, after) => privilegeRankOf(after) < 0 || privilegeRankOf(after) > privilegeRankOf(before),
+  ),
+  riskRule("ServiceAccount", "metadata annotations eks.amazonaws.com/role-arn", isSet),
+  riskRule(
     "ConfigMap",
     "data *",
     (_, after, { name, namespace }) => Boolean(after) && `${namespace}/${name}` === "kube-system/aws-auth",
   ),
-  rule("NodeClass", "spec role", isEdited),
-  rule("NodeClass", "spec instanceProfile", isEdited),
-  rule("PersistentVolume", "spec hostPath", isSet),
-  ...podRule("serviceAccountName", (...edit) => isEdited(...edit) && isSet(edit[0], edit[1])),
-  ...["hostNetwork", "hostPID", "hostIPC"].flatMap((key) => podRule(key, isSet)),
-  ...podRule("volumes", (before, after) => gains(hostPathsOf(before), hostPathsOf(after))),
+  riskRule("NodeClass", "spec role", isExistingObject),
+  riskRule("NodeClass", "spec instanceProfile", isExistingObject),
+  riskRule("PersistentVolume", "spec hostPath", isSet),
+  ...podSpecRiskRules("serviceAccountName", (...edit) => isExistingObject(...edit) && isSet(edit[0], edit[1])),
+  ...["hostNetwork", "hostPID", "hostIPC"].flatMap((key) => podSpecRiskRules(key, isSet)),
+  ...podSpecRiskRules("volumes", (before, after) => gainsItems(hostPathsOf(before), hostPathsOf(after))),
   ...["containers", "initContainers"].flatMap((list) => [
-    ...podRule(`${list} * securityContext privileged`, isSet),
-    ...podRule(`${list} * securityContext capabilities add`, gains),
+    ...podSpecRiskRules(`${list} * securityContext privileged`, isSet),
+    ...podSpecRiskRules(`${list} * securityContext capabilities add`, gainsItems),
   ]),
 ];

@@ -1,20 +1,30 @@
-import { gains } from "../fields";
-import { onlyWidens } from "../update-effects";
-import { isEdited, isLowered, type ObjectRule, rule } from "./object-rule";
+import { gainsItems } from "../fields";
+import { onlyWidensRequirements } from "../update-effects";
+import { isExistingObject, isLimitLowered, type ObjectRiskRule, riskRule } from "./object-rule";
 
-export const CAPACITY_RULES: ObjectRule[] = [
-  rule("NodePool", "spec limits *", isLowered),
-  rule("NodePool", "spec template spec requirements", (...edit) => isEdited(...edit) && !onlyWidens(edit[0], edit[1])),
-  rule("NodePool", "spec template spec taints", (...edit) => isEdited(...edit) && gains(edit[0], edit[1])),
-  rule("NodeClass", "spec ephemeralStorage size", (before, after, edit) =>
-    isLowered(before ?? "80Gi", after ?? "80Gi", edit),
+export const CAPACITY_RULES: ObjectRiskRule[] = [
+  riskRule("NodePool", "spec limits *", isLimitLowered),
+  riskRule(
+    "NodePool",
+    "spec template spec requirements",
+    (...edit) => isExistingObject(...edit) && !onlyWidensRequirements(edit[0], edit[1]),
   ),
-  rule("NodePool Deployment StatefulSet ReplicaSet", "spec replicas", (before, after, edit) =>
-    isLowered(before ?? 1, after, edit),
+  riskRule(
+    "NodePool",
+    "spec template spec taints",
+    (...edit) => isExistingObject(...edit) && gainsItems(edit[0], edit[1]),
   ),
-  rule("HorizontalPodAutoscaler", "spec minReplicas", (before, after, edit) =>
-    isLowered(before ?? 1, after ?? 1, edit),
+  riskRule("NodeClass", "spec ephemeralStorage size", (before, after, edit) =>
+    isLimitLowered(before ?? "80Gi", after ?? "80Gi", edit),
   ),
-  rule("HorizontalPodAutoscaler", "spec maxReplicas", isLowered),
-  rule("ResourceQuota", "spec hard *", (before, after, edit) => isLowered(before, after, { ...edit, before: {} })),
+  riskRule("NodePool Deployment StatefulSet ReplicaSet", "spec replicas", (before, after, edit) =>
+    isLimitLowered(before ?? 1, after, edit),
+  ),
+  riskRule("HorizontalPodAutoscaler", "spec minReplicas", (before, after, edit) =>
+    isLimitLowered(before ?? 1, after ?? 1, edit),
+  ),
+  riskRule("HorizontalPodAutoscaler", "spec maxReplicas", isLimitLowered),
+  riskRule("ResourceQuota", "spec hard *", (before, after, edit) =>
+    isLimitLowered(before, after, { ...edit, before: {} }),
+  ),
 ];

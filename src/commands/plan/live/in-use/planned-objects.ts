@@ -1,11 +1,11 @@
-import { isObjectChange, objectIn } from "../../../../clients/terraform/objects";
+import { isObjectChange, kubeObjectIn } from "../../../../clients/terraform/objects";
 import type { ResourceChange } from "../../../../clients/terraform/plan-json";
 import { valueAt } from "../../../../data/values";
-import { isOurRecord } from "../../../../eks/addresses";
-import { lossNameOf } from "../../../../eks/kubernetes/loss";
-import { idOf } from "../../../../eks/kubernetes/object";
+import { isBookkeepingResource } from "../../../../eks/terraform-addresses";
+import { lossNameOf } from "../../../../eks/kubernetes/loss-names";
+import { readObjectId } from "../../../../eks/kubernetes/object";
 import { isSystemObject } from "../../../../eks/kubernetes/system-objects";
-import { textOf } from "../../../../fit/objects";
+import { stringField } from "../../../../fit/objects";
 
 /** What a plan does to one Kubernetes object, whichever Terraform resources manage it. */
 export interface PlannedObject {
@@ -30,7 +30,7 @@ export function isRemoval({ mode, deposed, change }: ResourceChange): boolean {
 
 /** Returns the object's name as `KIND/NAMESPACE/NAME` or `KIND/NAME`. */
 export function objectNameOf(object: object): string {
-  return lossNameOf(idOf(object));
+  return lossNameOf(readObjectId(object));
 }
 
 /**
@@ -45,9 +45,9 @@ export function plannedObjects(resources: readonly ResourceChange[]): Map<string
   const planned = new Map<string, PlannedObject>();
   for (const resource of resources) {
     const { address, mode, change } = resource;
-    if (mode !== "managed" || isOurRecord(address) || isForgotten(address)) continue;
-    const before = identify(resource, change.before);
-    const after = identify(resource, change.after);
+    if (mode !== "managed" || isBookkeepingResource(address) || isForgotten(address)) continue;
+    const before = identifyObject(resource, change.before);
+    const after = identifyObject(resource, change.after);
     const isChanged = !change.actions.includes("no-op");
     const isRenamed = before && after && before.name !== after.name;
     if (before && (isRemoval(resource) || isRenamed) && !planned.has(before.name) && !isLeftInPlace(resource))
@@ -60,25 +60,27 @@ export function plannedObjects(resources: readonly ResourceChange[]): Map<string
   return planned;
 }
 
-function identify(
+function identifyObject(
   resource: ResourceChange,
   side: unknown,
 ): { name: string; kind: string; manifest?: object } | undefined {
   if (isObjectChange(resource)) {
-    const manifest = objectIn(side);
+    const manifest = kubeObjectIn(side);
     return manifest && { name: objectNameOf(manifest), kind: String(manifest.kind), manifest };
   }
   const type = TYPED_RESOURCE.exec(resource.type)?.[1];
-  const name = textOf(side, "metadata", 0, "name");
+  const name = stringField(side, "metadata", 0, "name");
   if (!type || !name) return undefined;
   const kind = type
     .replace("daemonset", "daemon_set")
     .replace(/(?:^|_)(\w)/g, (_, first: string) => first.toUpperCase());
-  return { name: lossNameOf({ kind, name, namespace: textOf(side, "metadata", 0, "namespace") }), kind };
+  return { name: lossNameOf({ kind, name, namespace: stringField(side, "metadata", 0, "namespace") }), kind };
 }
 
 /** The stack applies the objects that come with the cluster, but never deletes them. */
 function isLeftInPlace({ change }: ResourceChange): boolean {
-  const object = objectIn(change.before);
-  return valueAt(change.before, ["apply_only"]) === true && object !== undefined && isSystemObject(idOf(object));
+  const object = kubeObjectIn(change.before);
+  return (
+    valueAt(change.before, ["apply_only"]) === true && object !== undefined && isSystemObject(readObjectId(object))
+  );
 }

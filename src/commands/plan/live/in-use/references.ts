@@ -1,52 +1,52 @@
 // Finds the objects that a Kubernetes object cannot work without, each as `KIND/NAMESPACE/NAME` or `KIND/NAME`.
-import { type Path, valueAt } from "../../../../data/values";
-import { lossNameOf } from "../../../../eks/kubernetes/loss";
-import { listOf, namespaceOf, textOf } from "../../../../fit/objects";
+import { type KeyPath, valueAt } from "../../../../data/values";
+import { lossNameOf } from "../../../../eks/kubernetes/loss-names";
+import { arrayField, namespaceOf, stringField } from "../../../../fit/objects";
 import { type Workload, workloadOf } from "../../../../fit/workloads";
 
 export function referencesOf(object: object): string[] {
   const workload = workloadOf(object);
   if (workload) return workloadReferences(workload);
   const spec = valueAt(object, ["spec"]);
-  switch (textOf(object, "kind")) {
+  switch (stringField(object, "kind")) {
     case "Ingress":
-      return named("IngressClass", textOf(spec, "ingressClassName"));
+      return referenceTo("IngressClass", stringField(spec, "ingressClassName"));
     case "IngressClass":
       return typedReference(valueAt(spec, ["parameters"]));
     case "NodePool":
       return typedReference(valueAt(spec, ["template", "spec", "nodeClassRef"]));
     case "PersistentVolumeClaim":
       // A StorageClass is read only when the volume is provisioned.
-      return textOf(spec, "volumeName") ? [] : named("StorageClass", textOf(spec, "storageClassName"));
+      return stringField(spec, "volumeName") ? [] : referenceTo("StorageClass", stringField(spec, "storageClassName"));
     default:
       return [];
   }
 }
 
 /** Returns the PersistentVolumeClaims that a pod mounts. */
-export function claimsOf(pod: object): string[] {
-  return listOf(pod, "spec", "volumes").flatMap((volume) =>
-    named("PersistentVolumeClaim", textOf(volume, "persistentVolumeClaim", "claimName"), namespaceOf(pod)),
+export function mountedClaimsOf(pod: object): string[] {
+  return arrayField(pod, "spec", "volumes").flatMap((volume) =>
+    referenceTo("PersistentVolumeClaim", stringField(volume, "persistentVolumeClaim", "claimName"), namespaceOf(pod)),
   );
 }
 
 function workloadReferences({ spec, namespace, claimTemplates }: Workload): string[] {
-  const required = (kind: string, holders: unknown[], path: Path, nameKey = "name"): string[] =>
+  const required = (kind: string, holders: unknown[], path: KeyPath, nameKey = "name"): string[] =>
     holders
       .map((holder) => valueAt(holder, path))
       .filter((reference) => valueAt(reference, ["optional"]) !== true)
-      .flatMap((reference) => named(kind, textOf(reference, nameKey), namespace));
-  const containers = [...listOf(spec, "initContainers"), ...listOf(spec, "containers")];
-  const variables = containers.flatMap((container) => listOf(container, "env"));
-  const sources = containers.flatMap((container) => listOf(container, "envFrom"));
-  const volumes = listOf(spec, "volumes");
-  const projections = volumes.flatMap((volume) => listOf(volume, "projected", "sources"));
-  const account = textOf(spec, "serviceAccountName") || textOf(spec, "serviceAccount") || "default";
+      .flatMap((reference) => referenceTo(kind, stringField(reference, nameKey), namespace));
+  const containers = [...arrayField(spec, "initContainers"), ...arrayField(spec, "containers")];
+  const variables = containers.flatMap((container) => arrayField(container, "env"));
+  const sources = containers.flatMap((container) => arrayField(container, "envFrom"));
+  const volumes = arrayField(spec, "volumes");
+  const projections = volumes.flatMap((volume) => arrayField(volume, "projected", "sources"));
+  const account = stringField(spec, "serviceAccountName") || stringField(spec, "serviceAccount") || "default";
   return [
-    ...named("ServiceAccount", account, namespace),
-    ...named("PriorityClass", textOf(spec, "priorityClassName")),
-    ...named("RuntimeClass", textOf(spec, "runtimeClassName")),
-    ...claimTemplates.flatMap((claim) => named("StorageClass", textOf(claim, "spec", "storageClassName"))),
+    ...referenceTo("ServiceAccount", account, namespace),
+    ...referenceTo("PriorityClass", stringField(spec, "priorityClassName")),
+    ...referenceTo("RuntimeClass", stringField(spec, "runtimeClassName")),
+    ...claimTemplates.flatMap((claim) => referenceTo("StorageClass", stringField(claim, "spec", "storageClassName"))),
     ...required("ConfigMap", variables, ["valueFrom", "configMapKeyRef"]),
     ...required("ConfigMap", sources, ["configMapRef"]),
     ...required("ConfigMap", [...volumes, ...projections], ["configMap"]),
@@ -55,14 +55,18 @@ function workloadReferences({ spec, namespace, claimTemplates }: Workload): stri
     ...required("Secret", volumes, ["secret"], "secretName"),
     ...required("Secret", volumes, ["csi", "nodePublishSecretRef"]),
     ...required("Secret", projections, ["secret"]),
-    ...required("Secret", listOf(spec, "imagePullSecrets"), []),
+    ...required("Secret", arrayField(spec, "imagePullSecrets"), []),
   ];
 }
 
 function typedReference(reference: unknown): string[] {
-  return named(textOf(reference, "kind") ?? "", textOf(reference, "name"), textOf(reference, "namespace"));
+  return referenceTo(
+    stringField(reference, "kind") ?? "",
+    stringField(reference, "name"),
+    stringField(reference, "namespace"),
+  );
 }
 
-function named(kind: string, name?: string, namespace?: string): string[] {
+function referenceTo(kind: string, name?: string, namespace?: string): string[] {
   return name ? [lossNameOf({ kind, namespace, name })] : [];
 }

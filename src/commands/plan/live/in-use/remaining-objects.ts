@@ -1,11 +1,11 @@
-import { isFinished, isGoing, type LiveObject, type Pod } from "../../../../clients/kubernetes/objects";
+import { isPodFinished, isTerminating, type LiveObject, type Pod } from "../../../../clients/kubernetes/objects";
 import type { ResourceChange } from "../../../../clients/terraform/plan-json";
 import { valueAt } from "../../../../data/values";
-import { ADDONS, namespaceOfAddon } from "../../../../eks/addons";
-import { CHART_TYPE } from "../../../../eks/addresses";
-import { lossNameOf } from "../../../../eks/kubernetes/loss";
+import { KNOWN_ADDONS, namespaceOfAddon } from "../../../../eks/addons";
+import { CHART_RESOURCE_TYPE } from "../../../../eks/terraform-addresses";
+import { lossNameOf } from "../../../../eks/kubernetes/loss-names";
 import { ADDON_OBJECTS } from "../../../../eks/kubernetes/system-objects";
-import { textOf } from "../../../../fit/objects";
+import { stringField } from "../../../../fit/objects";
 import { isRemoval, objectNameOf, type PlannedObject, plannedObjects } from "./planned-objects";
 import { referencesOf } from "./references";
 
@@ -26,12 +26,12 @@ export class RemainingObjects {
     this.live = new Map(live.map((object) => [objectNameOf(object), object]));
     this.removedAddons = resources
       .filter((each) => each.type === "aws_eks_addon" && isRemoval(each))
-      .flatMap(({ change }) => textOf(change.before, "addon_name") ?? []);
+      .flatMap(({ change }) => stringField(change.before, "addon_name") ?? []);
     this.unknownReleases = resources
-      .filter(({ type, change }) => type === CHART_TYPE && /delete|update/.test(change.actions.join()))
+      .filter(({ type, change }) => type === CHART_RESOURCE_TYPE && /delete|update/.test(change.actions.join()))
       .filter(({ address }) => !resources.some((each) => each.address.startsWith(`${address} `)));
     this.remaining = live.filter(
-      (object) => isActive(object) && !this.lineageOf(object).some((name) => this.isRemoved(name)),
+      (object) => isActive(object) && !this.ownerChainOf(object).some((name) => this.isRemoved(name)),
     );
   }
 
@@ -41,7 +41,7 @@ export class RemainingObjects {
 
   /** Returns the name of the workload that an object belongs to: its topmost owner, or else the object itself. */
   workloadNameOf(object: LiveObject): string {
-    return this.lineageOf(object).at(-1) ?? objectNameOf(object);
+    return this.ownerChainOf(object).at(-1) ?? objectNameOf(object);
   }
 
   /** Returns the objects that refer to the named object, and will still do so once the plan is applied. */
@@ -49,13 +49,13 @@ export class RemainingObjects {
     return this.remaining.filter(
       (object) =>
         referencesOf(object).includes(name) &&
-        !this.isStoodForByOwner(object) &&
-        !this.lineageOf(object).some((each) => this.dropsReference(each, name)),
+        !this.isRepresentedByAnother(object) &&
+        !this.ownerChainOf(object).some((each) => this.dropsReference(each, name)),
     );
   }
 
   /** Returns the names of the object and of its chain of owners, the topmost last. */
-  private lineageOf(object: LiveObject): string[] {
+  private ownerChainOf(object: LiveObject): string[] {
     const names = [objectNameOf(object)];
     let current: LiveObject | undefined = object;
     while (current) {
@@ -76,20 +76,20 @@ export class RemainingObjects {
    * Whether another object's references count in place of this one's. A pod is represented by its owner's template. A
    * ReplicaSet or a Job is represented by its pods, because it needs something only while it has pods.
    */
-  private isStoodForByOwner(object: LiveObject): boolean {
+  private isRepresentedByAnother(object: LiveObject): boolean {
     if (object.kind !== "Pod") return ["Job", "ReplicaSet"].includes(object.kind);
-    return this.lineageOf(object).some((name) => TEMPLATE_KINDS.includes(this.live.get(name)?.kind ?? ""));
+    return this.ownerChainOf(object).some((name) => TEMPLATE_KINDS.includes(this.live.get(name)?.kind ?? ""));
   }
 
   private isRemoved(name: string): boolean {
     const planned = this.planned.get(name);
-    if (planned?.isDeleted || (planned?.isChanged && planned.after && !isWanted(planned.after))) return true;
+    if (planned?.isDeleted || (planned?.isChanged && planned.after && !isMeantToRun(planned.after))) return true;
     const object = this.live.get(name);
     if (!object) return false;
     const { namespace, annotations = {} } = object.metadata;
     const isInRelease = ({ change }: ResourceChange): boolean =>
-      annotations["meta.helm.sh/release-name"] === textOf(change.before, "name") &&
-      annotations["meta.helm.sh/release-namespace"] === textOf(change.before, "namespace");
+      annotations["meta.helm.sh/release-name"] === stringField(change.before, "name") &&
+      annotations["meta.helm.sh/release-namespace"] === stringField(change.before, "namespace");
     return (
       Boolean(this.planned.get(`Namespace/${namespace}`)?.isDeleted) ||
       this.unknownReleases.some(isInRelease) ||
@@ -114,12 +114,12 @@ export class RemainingObjects {
 }
 
 function isActive(object: LiveObject): boolean {
-  return !isGoing(object) && isWanted(object) && !(object.kind === "Pod" && isFinished(object as Pod));
+  return !isTerminating(object) && isMeantToRun(object) && !(object.kind === "Pod" && isPodFinished(object as Pod));
 }
 
 /** False for a workload that is scaled to zero or suspended, and for a DaemonSet that has no node. */
-function isWanted(object: object): boolean {
-  if (textOf(object, "kind") === "NodePool") return true;
+function isMeantToRun(object: object): boolean {
+  if (stringField(object, "kind") === "NodePool") return true;
   return (
     valueAt(object, ["spec", "replicas"]) !== 0 &&
     valueAt(object, ["spec", "suspend"]) !== true &&
@@ -130,7 +130,7 @@ function isWanted(object: object): boolean {
 function isPartOfAddon(object: LiveObject, addon: string): boolean {
   const { name, namespace } = object.metadata;
   if (namespace !== namespaceOfAddon(addon)) return false;
-  const { workload, serviceAccount } = ADDONS[addon] ?? {};
+  const { workload, serviceAccount } = KNOWN_ADDONS[addon] ?? {};
   return (
     Boolean(ADDON_OBJECTS[addon]?.[object.kind]?.includes(name)) ||
     (workload?.kind === object.kind && workload.name === name) ||

@@ -3,14 +3,14 @@
 import type { ResourceChange } from "../../../../clients/terraform/plan-json";
 import type { Config } from "../../../../config/resolve";
 import { valueAt } from "../../../../data/values";
-import { ADDRESS, zoneLossName } from "../../../../eks/addresses";
-import { ADDONS, CSI_DRIVERS, NODE_ADDONS } from "../../../../eks/addons";
-import { idOf } from "../../../../eks/kubernetes/object";
-import { namespaceOf, textOf } from "../../../../fit/objects";
+import { TERRAFORM_ADDRESS, zoneLossName } from "../../../../eks/terraform-addresses";
+import { KNOWN_ADDONS, CSI_DRIVERS, NODE_ADDONS } from "../../../../eks/addons";
+import { readObjectId } from "../../../../eks/kubernetes/object";
+import { namespaceOf, stringField } from "../../../../fit/objects";
 import { isRemoval, type PlannedObject, plannedObjects } from "./planned-objects";
 
 /** Something that the plan removes. `name` has the form that `allowLoss` uses. */
-export type Removal = { name: string } & (
+export type PlannedRemoval = { name: string } & (
   | { type: "object" }
   | { type: "role"; arn: string }
   | { type: "association"; account: string }
@@ -18,7 +18,7 @@ export type Removal = { name: string } & (
   | { type: "zone"; zone: string }
 );
 
-const NEEDED_KINDS = [
+const REFERENCED_KINDS = [
   "ConfigMap",
   "EC2NodeClass",
   "IngressClass",
@@ -31,13 +31,13 @@ const NEEDED_KINDS = [
   "StorageClass",
 ];
 
-export const ASSOCIATION_TYPE = "aws_eks_pod_identity_association";
+export const POD_IDENTITY_ASSOCIATION_TYPE = "aws_eks_pod_identity_association";
 
 /** Returns the removals of a plan, except those that the config permits. */
-export function removalsIn(
+export function findRemovals(
   resources: readonly ResourceChange[],
   { protect, allowLoss, autoMode }: Pick<Config, "protect" | "allowLoss"> & Partial<Pick<Config, "autoMode">>,
-): Removal[] {
+): PlannedRemoval[] {
   if (!protect || !resources.some(({ change }) => change.actions.includes("delete"))) return [];
   const objects = plannedObjects(resources);
   // A user who allows the loss of Auto Mode has also agreed to lose what its classes provide.
@@ -47,51 +47,55 @@ export function removalsIn(
 }
 
 /** Returns the ServiceAccount of a Pod Identity association, as `ServiceAccount/NAMESPACE/NAME`. */
-export function accountOf(association: unknown): string {
-  return `ServiceAccount/${textOf(association, "namespace")}/${textOf(association, "service_account")}`;
+export function serviceAccountOf(association: unknown): string {
+  return `ServiceAccount/${stringField(association, "namespace")}/${stringField(association, "service_account")}`;
 }
 
-function removedObjects(objects: Map<string, PlannedObject>, losesAutoMode: boolean): Removal[] {
+function removedObjects(objects: Map<string, PlannedObject>, losesAutoMode: boolean): PlannedRemoval[] {
   const generated = [...objects.values()].flatMap(({ after }) => (after && generatedSecretOf(after)) ?? []);
   return [...objects]
-    .filter(([name, { kind, isDeleted }]) => isDeleted && NEEDED_KINDS.includes(kind) && !generated.includes(name))
+    .filter(([name, { kind, isDeleted }]) => isDeleted && REFERENCED_KINDS.includes(kind) && !generated.includes(name))
     .filter(([, { before }]) => !(losesAutoMode && before && isAutoModeClass(before)))
     .map(([name]) => ({ name, type: "object" }));
 }
 
 function isAutoModeClass(object: object): boolean {
-  const owners = [idOf(object).group, textOf(object, "spec", "controller"), textOf(object, "provisioner")];
+  const owners = [
+    readObjectId(object).group,
+    stringField(object, "spec", "controller"),
+    stringField(object, "provisioner"),
+  ];
   return owners.some((owner) => owner?.includes("eks.amazonaws.com"));
 }
 
 /** Returns the Secret that a controller generates from this object. */
 function generatedSecretOf(object: object): string | undefined {
-  const { kind, name } = idOf(object);
+  const { kind, name } = readObjectId(object);
   const names: Record<string, string | undefined> = {
-    Certificate: textOf(object, "spec", "secretName"),
-    ExternalSecret: textOf(object, "spec", "target", "name") ?? name,
+    Certificate: stringField(object, "spec", "secretName"),
+    ExternalSecret: stringField(object, "spec", "target", "name") ?? name,
     SealedSecret: name,
   };
   return names[kind] && `Secret/${namespaceOf(object)}/${names[kind]}`;
 }
 
-function removedResources(resources: readonly ResourceChange[], objects: Map<string, PlannedObject>): Removal[] {
-  return resources.filter(isRemoval).flatMap(({ address: name, type, change: { before } }): Removal | [] => {
-    const valueOf = (key: string): string => textOf(before, key) ?? "";
+function removedResources(resources: readonly ResourceChange[], objects: Map<string, PlannedObject>): PlannedRemoval[] {
+  return resources.filter(isRemoval).flatMap(({ address: name, type, change: { before } }): PlannedRemoval | [] => {
+    const valueOf = (key: string): string => stringField(before, key) ?? "";
     const hasSuccessor = (...keys: string[]): boolean =>
       resources.some(
-        (other) => other.type === type && keys.every((key) => textOf(other.change.after, key) === valueOf(key)),
+        (other) => other.type === type && keys.every((key) => stringField(other.change.after, key) === valueOf(key)),
       );
     if (type === "aws_iam_role" && !hasSuccessor("name")) return { name, type: "role", arn: valueOf("arn") };
-    if (type === ASSOCIATION_TYPE && !hasSuccessor("namespace", "service_account"))
-      return { name, type: "association", account: accountOf(before) };
-    if (name.startsWith(`${ADDRESS.privateSubnets}[`)) {
+    if (type === POD_IDENTITY_ASSOCIATION_TYPE && !hasSuccessor("namespace", "service_account"))
+      return { name, type: "association", account: serviceAccountOf(before) };
+    if (name.startsWith(`${TERRAFORM_ADDRESS.privateSubnets}[`)) {
       const zone = valueOf("availability_zone");
       return { name: zoneLossName(zone), type: "zone", zone };
     }
     if (type !== "aws_eks_addon" || hasSuccessor("addon_name") || valueAt(before, ["preserve"])) return [];
     const addon = valueOf("addon_name");
-    const workload = ADDONS[addon]?.workload;
+    const workload = KNOWN_ADDONS[addon]?.workload;
     // A chart or a manifest may take the add-on's place.
     const successor = workload && objects.get(`${workload.kind}/kube-system/${workload.name}`);
     if (successor && !successor.before) return [];

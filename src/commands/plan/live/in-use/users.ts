@@ -1,6 +1,6 @@
 // Finds the running workloads that depend on what a plan removes.
 import {
-  isAutoNode,
+  isAutoModeNode,
   isFargateNode,
   isHybridNode,
   type LiveObject,
@@ -9,29 +9,29 @@ import {
 import type { ResourceChange } from "../../../../clients/terraform/plan-json";
 import { valueAt } from "../../../../data/values";
 import { CSI_DRIVERS } from "../../../../eks/addons";
-import { PROFILE_TYPE } from "../../../../eks/addresses";
-import { LABEL } from "../../../../eks/kubernetes/labels";
-import { GROUP_LABELS } from "../../../../eks/node-groups";
-import { listOf, textOf } from "../../../../fit/objects";
-import { isGroup } from "../../group-effects";
-import type { InUse } from "../../outcome";
+import { FARGATE_PROFILE_RESOURCE_TYPE } from "../../../../eks/terraform-addresses";
+import { NODE_LABEL } from "../../../../eks/kubernetes/labels";
+import { NODE_GROUP_LABELS } from "../../../../eks/node-groups";
+import { arrayField, stringField } from "../../../../fit/objects";
+import { isNodeGroupChange } from "../../node-group-effects";
+import type { RemovalInUse } from "../../combined-plan";
 import { isRemoval, objectNameOf } from "./planned-objects";
-import { claimsOf, referencesOf } from "./references";
+import { mountedClaimsOf, referencesOf } from "./references";
 import { RemainingObjects } from "./remaining-objects";
-import type { Removal } from "./removals";
-import { roleBindings } from "./role-bindings";
+import type { PlannedRemoval } from "./removals";
+import { iamRoleBindings } from "./iam-role-bindings";
 
-interface Context {
+interface InUseContext {
   resources: readonly ResourceChange[];
   objects: RemainingObjects;
 }
 
 /** Returns the removals that will still be in use once the rest of the plan is applied. */
-export function inUseAmong(
-  removals: readonly Removal[],
+export function findRemovalsInUse(
+  removals: readonly PlannedRemoval[],
   resources: readonly ResourceChange[],
   live: readonly LiveObject[],
-): InUse[] {
+): RemovalInUse[] {
   const objects = new RemainingObjects(resources, live);
   return removals.flatMap((removal) => {
     const names = usersOf(removal, { resources, objects }).map((user) => objects.workloadNameOf(user));
@@ -39,7 +39,7 @@ export function inUseAmong(
   });
 }
 
-function usersOf(removal: Removal, context: Context): LiveObject[] {
+function usersOf(removal: PlannedRemoval, context: InUseContext): LiveObject[] {
   const { resources, objects } = context;
   switch (removal.type) {
     case "object":
@@ -48,31 +48,35 @@ function usersOf(removal: Removal, context: Context): LiveObject[] {
         .referringTo(removal.name)
         .flatMap((user) => (user.kind === "IngressClass" ? objects.referringTo(objectNameOf(user)) : user));
     case "association": {
-      const hasRole = roleBindings(resources, objects, "after").some(({ account }) => account === removal.account);
+      const hasRole = iamRoleBindings(resources, objects, "after").some(({ account }) => account === removal.account);
       return hasRole ? [] : objects.referringTo(removal.account);
     }
     case "role": {
-      const others = roleBindings(resources, objects, "after").filter(({ roleArn }) => roleArn !== removal.arn);
-      return roleBindings(resources, objects, "before")
+      const others = iamRoleBindings(resources, objects, "after").filter(({ roleArn }) => roleArn !== removal.arn);
+      return iamRoleBindings(resources, objects, "before")
         .filter(({ account, roleArn }) => roleArn === removal.arn && !others.some((each) => each.account === account))
         .flatMap(({ account }) => objects.referringTo(account));
     }
     case "addon":
       return addonUsers(removal.addon, context);
     case "zone": {
-      const nodes = objects.ofKind("Node").filter(({ metadata }) => metadata.labels?.[LABEL.zone] === removal.zone);
-      return [...nodeUsers(nodes, objects), ...volumeUsers(objects, (volume) => isPinnedTo(volume, removal.zone))];
+      const nodes = objects
+        .ofKind("Node")
+        .filter(({ metadata }) => metadata.labels?.[NODE_LABEL.zone] === removal.zone);
+      return [...nodeUsers(nodes, objects), ...volumeUsers(objects, (volume) => isPinnedToZone(volume, removal.zone))];
     }
   }
 }
 
-function addonUsers(addon: string, context: Context): LiveObject[] {
+function addonUsers(addon: string, context: InUseContext): LiveObject[] {
   const { resources, objects } = context;
   const driver = CSI_DRIVERS[addon];
-  if (driver) return volumeUsers(objects, (volume) => driverOf(volume) === driver);
-  const nodes = objects.ofKind("Node").filter((node) => needsAddon(node, addon) && !isLeaving(node, resources));
+  if (driver) return volumeUsers(objects, (volume) => csiDriverOf(volume) === driver);
+  const nodes = objects
+    .ofKind("Node")
+    .filter((node) => needsAddon(node, addon) && !isNodeRemovedByPlan(node, resources));
   if (addon !== "eks-pod-identity-agent") return nodeUsers(nodes, objects);
-  const accounts = roleBindings(resources, objects, "after")
+  const accounts = iamRoleBindings(resources, objects, "after")
     .filter(({ identity }) => identity === "podIdentity")
     .map(({ account }) => account);
   return podsOn(nodes, objects).filter((pod) => referencesOf(pod).some((name) => accounts.includes(name)));
@@ -83,26 +87,27 @@ function addonUsers(addon: string, context: Context): LiveObject[] {
  * hybrid nodes have their own CNI.
  */
 function needsAddon(node: Node, addon: string): boolean {
-  if (isAutoNode(node)) return false;
+  if (isAutoModeNode(node)) return false;
   if (isFargateNode(node)) return addon === "coredns";
   return !isHybridNode(node) || addon !== "vpc-cni";
 }
 
 /** Whether the plan removes the node's group, or the last Fargate profile. */
-function isLeaving(node: Node, resources: readonly ResourceChange[]): boolean {
+function isNodeRemovedByPlan(node: Node, resources: readonly ResourceChange[]): boolean {
   const labels = node.metadata.labels ?? {};
   const isOwnGroup = ({ index, change }: ResourceChange): boolean =>
-    (index !== undefined && index === labels[GROUP_LABELS.key]) ||
-    (GROUP_LABELS.name in labels && textOf(change.before, "node_group_name") === labels[GROUP_LABELS.name]);
+    (index !== undefined && index === labels[NODE_GROUP_LABELS.key]) ||
+    (NODE_GROUP_LABELS.name in labels &&
+      stringField(change.before, "node_group_name") === labels[NODE_GROUP_LABELS.name]);
   const sources = resources.filter((each) =>
-    isFargateNode(node) ? each.type === PROFILE_TYPE : isGroup(each) && isOwnGroup(each),
+    isFargateNode(node) ? each.type === FARGATE_PROFILE_RESOURCE_TYPE : isNodeGroupChange(each) && isOwnGroup(each),
   );
   return sources.length > 0 && sources.every(isRemoval);
 }
 
 function podsOn(nodes: readonly LiveObject[], objects: RemainingObjects): LiveObject[] {
   const names = new Set(nodes.map(({ metadata }) => metadata.name));
-  return objects.ofKind("Pod").filter((pod) => names.has(textOf(pod, "spec", "nodeName") ?? ""));
+  return objects.ofKind("Pod").filter((pod) => names.has(stringField(pod, "spec", "nodeName") ?? ""));
 }
 
 /** Returns the pods on these nodes, except DaemonSet pods. If there are none, it returns the nodes themselves. */
@@ -118,25 +123,25 @@ function volumeUsers(objects: RemainingObjects, isAffected: (volume: LiveObject)
   const pods = objects.ofKind("Pod");
   return objects
     .ofKind("PersistentVolumeClaim")
-    .filter((claim) => names.has(textOf(claim, "spec", "volumeName") ?? ""))
+    .filter((claim) => names.has(stringField(claim, "spec", "volumeName") ?? ""))
     .flatMap((claim) => {
       const name = objectNameOf(claim);
-      const mounting = pods.filter((pod) => claimsOf(pod).includes(name));
+      const mounting = pods.filter((pod) => mountedClaimsOf(pod).includes(name));
       return mounting.length ? mounting : claim;
     });
 }
 
 /** Kubernetes passes the volumes of its former in-tree EBS plugin to the CSI driver. */
-function driverOf(volume: LiveObject): string | undefined {
+function csiDriverOf(volume: LiveObject): string | undefined {
   const isInTree = valueAt(volume, ["spec", "awsElasticBlockStore"]) !== undefined;
-  return isInTree ? CSI_DRIVERS["aws-ebs-csi-driver"] : textOf(volume, "spec", "csi", "driver");
+  return isInTree ? CSI_DRIVERS["aws-ebs-csi-driver"] : stringField(volume, "spec", "csi", "driver");
 }
 
 /** Whether the volume can be used only in this zone. Each CSI driver has its own label key for the zone. */
-function isPinnedTo(volume: LiveObject, zone: string): boolean {
-  const zones = listOf(volume, "spec", "nodeAffinity", "required", "nodeSelectorTerms")
-    .flatMap((term) => listOf(term, "matchExpressions"))
-    .filter((each) => textOf(each, "key")?.endsWith("/zone") && textOf(each, "operator") === "In")
-    .flatMap((each) => listOf(each, "values"));
+function isPinnedToZone(volume: LiveObject, zone: string): boolean {
+  const zones = arrayField(volume, "spec", "nodeAffinity", "required", "nodeSelectorTerms")
+    .flatMap((term) => arrayField(term, "matchExpressions"))
+    .filter((each) => stringField(each, "key")?.endsWith("/zone") && stringField(each, "operator") === "In")
+    .flatMap((each) => arrayField(each, "values"));
   return zones.length > 0 && zones.every((each) => each === zone);
 }

@@ -1,0 +1,33 @@
+// If the stack cannot drain nodes itself, a deploy takes three steps: create the new node groups, drain the old ones,
+// and delete them.
+import { Aws, type ClusterTarget } from "../../clients/aws/aws";
+import { listLiveNodeGroups } from "../../clients/aws/live-node-groups";
+import { Kubernetes } from "../../clients/kubernetes/kubernetes";
+import type { ProgressStep } from "../../diagnostics/progress";
+import { DEFAULTS } from "../../eks/defaults";
+import { waitForNodes } from "../drain/deploy-step";
+import type { DrainContext } from "../drain/drain";
+import { drainAndTag } from "../drain/drained-tag";
+
+/** Fails at once if AWS or the cluster is unreachable. Resolves to a function that drains the named node groups. */
+export async function prepareDrain(
+  target: ClusterTarget,
+  names: string[],
+  step: ProgressStep,
+): Promise<() => Promise<void>> {
+  const aws = await Aws.connect(target);
+  const kube = await Kubernetes.connect(aws);
+  await kube.get("/version");
+  return () =>
+    step(`Draining ${names.join(", ")}`, async ({ log }) => {
+      const drain: DrainContext = { aws, kube, log, by: "command", timeoutSeconds: DEFAULTS.drainSeconds };
+      const all = await listLiveNodeGroups(aws);
+      const owner = all.find(({ name }) => names.includes(name))?.owner;
+      const kept = all.filter((group) => group.owner === owner && !names.includes(group.name));
+      await waitForNodes(
+        drain,
+        kept.map(({ name }) => name),
+      );
+      await drainAndTag(drain, names);
+    });
+}

@@ -1,0 +1,49 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
+import { isReady, type Node, type Pod, podsOnNodes, SERVICES } from "../../clients/kubernetes/objects";
+import { excludeFromLoadBalancers } from "./cordon";
+import { needsEviction } from "./evictions";
+
+/** The time that EKS gives load balancers to deregister a node, before it terminates the node in a rolling update. */
+const DEREGISTRATION_MS = 60_000;
+
+interface Service {
+  spec: { type?: string; externalTrafficPolicy?: string };
+}
+
+/** Deregisters nodes from load balancers that have instance targets. A cordon alone does not do that. */
+export class LoadBalancerDeregistration {
+  private lastExcludedAt = 0;
+
+  private constructor(
+    private readonly kube: Kubernetes,
+    /** The LoadBalancer and NodePort Services, which have a port on every node. */
+    private readonly services: Service[],
+  ) {}
+
+  static async read(kube: Kubernetes): Promise<LoadBalancerDeregistration> {
+    const services = await kube.list<Service>(SERVICES);
+    return new LoadBalancerDeregistration(
+      kube,
+      services.filter(({ spec }) => spec.type === "LoadBalancer" || spec.type === "NodePort"),
+    );
+  }
+
+  /**
+   * Excludes the old nodes from load balancers: all at once if other nodes can forward traffic to their pods, and
+   * otherwise each one when it is empty.
+   */
+  async deregisterNodes(old: readonly Node[], others: readonly Node[], pods: readonly Pod[]): Promise<void> {
+    const isPassedOn =
+      others.some(isReady) && this.services.every(({ spec }) => spec.externalTrafficPolicy !== "Local");
+    const leaving = old.filter((node) => isPassedOn || !podsOnNodes(pods, [node]).some(needsEviction));
+    if ((await excludeFromLoadBalancers(this.kube, leaving)).length) this.lastExcludedAt = Date.now();
+  }
+
+  async waitUntilDeregistered(log: (line: string) => void): Promise<void> {
+    const left = this.lastExcludedAt + DEREGISTRATION_MS - Date.now();
+    if (this.services.length === 0 || left <= 0) return;
+    log(`Waiting ${Math.ceil(left / 1000)} seconds for load balancers to deregister the nodes.`);
+    await sleep(left);
+  }
+}

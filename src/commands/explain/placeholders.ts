@@ -1,0 +1,57 @@
+import { toList, valueToString } from "./value";
+
+const PLACEHOLDER_ACCOUNT = "ACCOUNT";
+export const PLACEHOLDER_ZONES = [..."abcdefg"].map((letter) => `zone-${letter}`);
+
+/** Reads an attribute as it is written in the resource's block. */
+type AttributeReader = (attribute: string) => Promise<unknown>;
+type PlaceholderFactory = (read: AttributeReader) => unknown;
+
+const placeholderRoleArn: PlaceholderFactory = async (read) =>
+  `arn:aws:iam::${PLACEHOLDER_ACCOUNT}:role${valueToString(await read("path")) ?? "/"}${valueToString(await read("name")) ?? ""}`;
+
+const isClusterOidcIssuer = (url: unknown): boolean => /aws_eks_cluster\..*issuer/.test(String(url));
+
+/**
+ * Placeholders for what AWS would return before the first deploy, by type and attribute. They are used where an unknown
+ * value would hide the number of instances, or which resource belongs to which.
+ */
+export const ATTRIBUTE_PLACEHOLDERS: Record<string, Record<string, PlaceholderFactory | undefined> | undefined> = {
+  "data.aws_availability_zones": { names: () => PLACEHOLDER_ZONES },
+  "data.aws_caller_identity": { account_id: () => PLACEHOLDER_ACCOUNT },
+  "data.aws_eks_clusters": { names: () => [] },
+  "data.aws_eks_cluster": { compute_config: () => [{ enabled: true }] },
+  "data.aws_vpcs": { ids: () => [] },
+  "data.aws_iam_roles": { names: () => [] },
+  "data.aws_iam_policy_document": { json: renderPolicyDocument },
+  aws_iam_role: { arn: placeholderRoleArn, id: (read) => read("name") },
+  aws_iam_openid_connect_provider: {
+    arn: async (read) => (isClusterOidcIssuer(await read("url")) ? "the cluster's OIDC provider" : undefined),
+    url: async (read) => (isClusterOidcIssuer(await read("url")) ? "https://OIDC" : undefined),
+  },
+};
+
+async function renderPolicyDocument(read: AttributeReader): Promise<string> {
+  const blocks = (value: unknown): Record<string, unknown>[] => toList(value) as Record<string, unknown>[];
+  const Statement = blocks(await read("statement")).map((statement) => {
+    const principals = blocks(statement.principals);
+    const conditions = blocks(statement.condition);
+    const tests = conditions.map(({ test }) => test);
+    const keysOf = (wanted: unknown): object =>
+      Object.fromEntries(
+        conditions.filter(({ test }) => test === wanted).map((each) => [String(each.variable), each.values]),
+      );
+    return {
+      Effect: statement.effect ?? "Allow",
+      Action: statement.actions,
+      NotAction: statement.not_actions,
+      Resource: statement.resources,
+      NotResource: statement.not_resources,
+      Principal: principals.length
+        ? Object.fromEntries(principals.map((each) => [String(each.type), each.identifiers]))
+        : undefined,
+      Condition: tests.length ? Object.fromEntries(tests.map((test) => [String(test), keysOf(test)])) : undefined,
+    };
+  });
+  return JSON.stringify({ Statement });
+}

@@ -1,0 +1,56 @@
+import { namespacedName } from "../../../clients/kubernetes/objects";
+import type { ResourceChange } from "../../../clients/terraform/plan-json";
+import { waitForConditions } from "../../../clients/wait";
+import { refusesUndrainedDeletion } from "../../../config/node-groups";
+import { valueAt } from "../../../data/values";
+import { FARGATE_PROFILE_RESOURCE_TYPE } from "../../../eks/terraform-addresses";
+import { drainAndTag } from "../../drain/drained-tag";
+import { isNodeGroupChange } from "../../plan/node-group-effects";
+import { editAndDeploy } from "../deploy";
+import { removeGroups } from "../edits";
+import { deleteProbePods } from "../probe";
+import type { MigrationPhase } from "../run";
+
+/** The types of the supporting resources that the stacks create for a node group. */
+const NODE_GROUP_SUPPORT_TYPES = /^aws_(iam_(role|instance_profile)|(vpc_)?security_group|key_pair)/;
+
+export const removeNodeGroupsPhase: MigrationPhase = {
+  title: "Remove the groups",
+  isDone: ({ scope }) => scope.keys.length + scope.profiles.length === 0,
+
+  async run({ scope, survey }, run) {
+    const groups = scope.groups.map(({ name }) => name);
+    const nodes = scope.nodes.map(namespacedName);
+    if (groups.length && refusesUndrainedDeletion(survey.config)) await drainAndTag({ ...run, by: "migrate" }, groups);
+    const outcome = await editAndDeploy(run, {
+      edit: removeGroups(scope.keys, scope.profiles),
+      batches: [["cluster", "kube"]],
+      isExpectedChange: (change) =>
+        isNodeGroupChange(change) ? scope.keys.includes(String(change.index)) : isNodeGroupSupportChange(change),
+    });
+    await deleteProbePods(run.kube);
+    if (outcome === "edited") return outcome;
+
+    const lacking = async (): Promise<string[]> => {
+      const { survey } = await run.readState();
+      return [
+        ...survey.groups.filter(({ name }) => groups.includes(name)).map(({ name }) => `Group ${name} is still there.`),
+        ...survey.nodes
+          .filter((node) => nodes.includes(namespacedName(node)))
+          .map((node) => `Node ${namespacedName(node)} is still there.`),
+      ];
+    };
+    await waitForConditions(run, lacking, "if another config created it, remove it there. Then run this again.");
+    return outcome;
+  },
+};
+
+/**
+ * Whether the change is to a resource that is deleted along with node groups or Fargate profiles. Phase 5 uses this
+ * too, because its deploy completes an interrupted deploy of this phase.
+ */
+export function isNodeGroupSupportChange({ type, name, change }: ResourceChange): boolean {
+  if (type === "aws_eks_access_entry") return /^(EC2_|FARGATE_)/.test(String(valueAt(change.before, ["type"])));
+  if (type === FARGATE_PROFILE_RESOURCE_TYPE) return !change.after;
+  return NODE_GROUP_SUPPORT_TYPES.test(type) && /^((group|windows|role|ssh)_|(efa|fargate)$)/.test(name);
+}

@@ -1,0 +1,160 @@
+// Labels what the deletion, replacement or update of a node group does to its nodes.
+import { isDeepStrictEqual } from "node:util";
+import type { PlannedChange, ResourceChange } from "../../clients/terraform/plan-json";
+import { valueAt } from "../../data/values";
+import { formatCount } from "../../diagnostics/wording";
+import { NODE_GROUP_RESOURCE_NAME, NODE_GROUP_RESOURCE_TYPES } from "../../eks/terraform-addresses";
+import { NODE_GROUP_TAGS } from "../../eks/node-groups";
+import type { PlanContext } from "./context";
+import type { EffectLabel } from "./label";
+
+const { managed: MANAGED, selfManaged: SELF_MANAGED } = NODE_GROUP_RESOURCE_TYPES;
+
+export function isNodeGroupChange({ type, name }: ResourceChange): boolean {
+  return name === NODE_GROUP_RESOURCE_NAME && (type === MANAGED || type === SELF_MANAGED);
+}
+
+/** Returns the AWS names of the node groups that a plan deletes. */
+export function deletedNodeGroupNames(changes: readonly ResourceChange[]): string[] {
+  return changes
+    .filter((each) => isNodeGroupChange(each) && each.change.actions.includes("delete"))
+    .map(({ type, change }) => String(valueAt(change.before, [type === MANAGED ? "node_group_name" : "name"])));
+}
+
+/** Labels the deletion or replacement of a node group. */
+export function labelNodeGroupDeletion(group: ResourceChange, context: PlanContext): EffectLabel {
+  const { changes, drainer } = context;
+  const { index: key, change, deposed } = group;
+  const successor = changes.find(
+    (other) => createsNodeGroup(other) && (other.index === key || formerNameOf(other, context) === key),
+  );
+  const hasSuccessor = deposed !== undefined || successor !== undefined;
+  const note = hasSuccessor ? "" : smallerGroupsNote(group, context);
+  if (!drainer) {
+    const first = hasSuccessor
+      ? `keep "${key}" as it is and add the new group under another name; deploy`
+      : "deploy the capacity that takes over";
+    const order = `Safe order: ${first}; run \`ekstack drain ${key}\`; remove "${key}"; deploy`;
+    return [
+      hasSuccessor ? "replaces" : "destroys",
+      `its nodes are terminated undrained, because drain is off. ${order}${note}`,
+    ];
+  }
+  const by = drainer === "command" ? ". `ekstack deploy` drains; any other deploy stops for `ekstack drain`" : "";
+  if (!hasSuccessor)
+    return ["destroys", `its nodes are drained within their pods' budgets, then terminated${by}${note}`];
+  const fields = [
+    ...new Set(change.replace_paths?.map(([field]) => REPLACEMENT_CAUSES[String(field)] ?? "its settings")),
+  ];
+  const edit = successor?.index === key ? `${fields.join(", ") || "type"} changed` : `renamed to "${successor?.index}"`;
+  const cause = deposed ? "an earlier deploy replaced it" : edit;
+  return ["rolls-nodes", `${cause}: a new group comes up at the live size, then this one is drained and deleted${by}`];
+}
+
+function createsNodeGroup(resource: ResourceChange): boolean {
+  return isNodeGroupChange(resource) && resource.change.actions.includes("create");
+}
+
+/** Returns a group's `renamedFrom`, which counts only while the group does not yet exist under its new name. */
+function formerNameOf({ index }: ResourceChange, { changes, sources }: PlanContext): string | undefined {
+  const isRunning = changes.some((other) => isNodeGroupChange(other) && other.index === index && other.change.before);
+  return isRunning ? undefined : sources?.config.nodeGroups[String(index)]?.renamedFrom;
+}
+
+/** Returns the group's desired size, or NaN if the plan does not know it. */
+function desiredSizeOf(side: unknown): number {
+  return Number(valueAt(side, ["scaling_config", 0, "desired_size"]) ?? valueAt(side, ["desired_capacity"]) ?? NaN);
+}
+
+/**
+ * Returns a note about new groups that start with fewer nodes than a removed group has. That may be a rename without
+ * `renamedFrom`.
+ */
+function smallerGroupsNote(removed: ResourceChange, context: PlanContext): string {
+  const runningKeys = context.changes
+    .filter((each) => isNodeGroupChange(each) && each.change.before)
+    .map(({ index }) => index);
+  const size = desiredSizeOf(removed.change.before);
+  const smaller = context.changes
+    .filter((each) => createsNodeGroup(each) && desiredSizeOf(each.change.after) < size)
+    .filter((each) => !runningKeys.includes(each.index) && !runningKeys.includes(formerNameOf(each, context) ?? ""))
+    .map(({ index, change }) => `new group "${index}" starts with ${desiredSizeOf(change.after)}`);
+  if (smaller.length === 0) return "";
+  const fix = `If this is a rename, give the new group \`renamedFrom: ${removed.index}\` to keep the size`;
+  return `. It runs ${formatCount(size, "node")}, and ${smaller.join(", and ")}. ${fix}`;
+}
+
+/** For each attribute that forces a group's replacement, the config key or the phrase that names it to the user. */
+const REPLACEMENT_CAUSES: Record<string, string> = {
+  instance_types: "instanceTypes",
+  ami_type: "the kind of image",
+  capacity_type: "capacityType",
+  subnet_ids: "subnets",
+  node_role_arn: "the role",
+  disk_size: "disk",
+  remote_access: "ssh",
+  launch_template: "the launch template",
+  name_prefix: "what its instances start with",
+};
+
+/** Returns the tags of a managed node group or of an Auto Scaling group. */
+export function nodeGroupTagsOf(side: unknown): Record<string, string | undefined> {
+  // Either attribute may be the `UNKNOWN` placeholder, which is a string.
+  const tags = valueAt(side, ["tags"]);
+  const given = valueAt(side, ["tag"]);
+  const blocks = (Array.isArray(given) ? given : []) as { key: string; value: string }[];
+  return {
+    ...(typeof tags === "object" && tags),
+    ...Object.fromEntries(blocks.map(({ key, value }) => [key, value])),
+  };
+}
+
+/** Returns the old and the new size if the drain step scales the group down. */
+export function scaleDownOf({ before, after }: PlannedChange): { from: number; to: number } | undefined {
+  // A new group inherits the tag from the group that it replaces, so the tag does not mean a scale-down.
+  if (!before) return undefined;
+  const [was, is] = [before, after].map((side) => nodeGroupTagsOf(side)[NODE_GROUP_TAGS.shrunk]);
+  const [, from, to] = (was !== is && /^(\d+) to (\d+)/.exec(is ?? "")) || [];
+  return from ? { from: Number(from), to: Number(to) } : undefined;
+}
+
+function labelScaleDown(change: PlannedChange, ...path: (string | number)[]): EffectLabel[] {
+  const { before, after } = change;
+  const { from, to } = scaleDownOf(change) ?? {};
+  const drained = `it shrinks from ${from} nodes to ${to}: the surplus is drained within its pods' budgets, then terminated`;
+  if (from) return [["destroys", drained]];
+  const fewer = Number(valueAt(before, path)) - Number(valueAt(after, path));
+  return fewer > 0 ? [["destroys", `it shrinks by ${fewer}, and AWS ignores disruption budgets when it does`]] : [];
+}
+
+/** Labels the in-place updates of a node group that affect its nodes, keyed by resource type. */
+export const NODE_GROUP_UPDATE_LABELS: Record<string, (change: PlannedChange) => EffectLabel[]> = {
+  [SELF_MANAGED]: (change) => labelScaleDown(change, "desired_capacity"),
+
+  [MANAGED](change) {
+    const differs = (field: string): boolean =>
+      !isDeepStrictEqual(valueAt(change.before, [field]), valueAt(change.after, [field]));
+    const causes = Object.entries({
+      version: "the Kubernetes version",
+      release_version: "the image",
+      launch_template: "the launch template",
+    }).flatMap(([field, cause]) => (differs(field) ? [cause] : []));
+    const labels = labelScaleDown(change, "scaling_config", 0, "desired_size");
+    if (causes.length) {
+      const budgets = valueAt(change.after, ["force_update_version"])
+        ? "by force if need be"
+        : "within their pods' budgets";
+      labels.push(["rolls-nodes", `${causes.join(" and ")} changed: EKS replaces the nodes, ${budgets}`]);
+    }
+    const [old = [], next = []] = [change.before, change.after].map((side) => valueAt(side, ["taint"]) ?? []) as {
+      effect?: string;
+    }[][];
+    if (next.some((taint) => taint.effect === "NO_EXECUTE" && !old.some((was) => isDeepStrictEqual(was, taint)))) {
+      labels.push([
+        "destroys",
+        "a new NoExecute taint evicts every pod that does not tolerate it, regardless of disruption budgets",
+      ]);
+    }
+    return labels;
+  },
+};

@@ -1,0 +1,32 @@
+import type { ResourceChange } from "../../clients/terraform/plan-json";
+import { isCoveredByList, isResourceAddress, parseObjectLossName } from "../../eks/kubernetes/loss-names";
+import type { SynthSources } from "../../project/synth-sources";
+import type { LabelledChange } from "./label";
+import { isDeletion, type Loss, lossNameOfChange } from "./losses";
+
+interface PlannedChanges {
+  resources: readonly ResourceChange[];
+  changes: readonly LabelledChange[];
+  losses: readonly Loss[];
+}
+
+/**
+ * Returns a warning about the entries of `allowLoss` that this plan does not need. If they stayed, they would permit a
+ * later mistake.
+ */
+export function unusedAllowLossWarnings(
+  { writtenAllowLoss }: SynthSources,
+  { resources, changes, losses }: PlannedChanges,
+): string[] {
+  const deleted = [...resources.filter(isDeletion).map(lossNameOfChange), ...losses.map(({ name }) => name)];
+  const isHarmless = changes.every(({ effect }) => effect === "harmless");
+  const spent = writtenAllowLoss.filter((entry) => {
+    // Other entries cover several resources or one setting, so they count as unused only if every change is harmless.
+    const isOfOneChange = (parseObjectLossName(entry) && !entry.startsWith("NodePool/")) || isResourceAddress(entry);
+    return !deleted.some((name) => isCoveredByList(name, [entry])) && (isOfOneChange || isHarmless);
+  });
+  if (spent.length === 0) return [];
+  return [
+    `allowLoss lists ${spent.join(", ")}, which this plan does not delete. Remove the entries that are no longer needed.`,
+  ];
+}

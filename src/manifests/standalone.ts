@@ -1,0 +1,31 @@
+import type { Finding, WithFindings } from "../diagnostics/finding";
+import type { PlaceholderValues } from "../yaml/placeholders";
+import { STDIN } from "../yaml/text-file";
+import { kustomizationIn } from "./kustomize";
+import type { Manifest } from "./manifest";
+import { mergeReadResults, readKustomization, readManifests } from "./read";
+
+/**
+ * Reads the objects in the files, folders and `-` (standard input) that were named on a command line. A document that
+ * is not a Kubernetes object is only a warning, and so is an unknown placeholder, which may belong to another tool. A
+ * syntax error and an unrendered template are errors. An unreadable path throws.
+ */
+export function readStandaloneManifests(paths: readonly string[], values: PlaceholderValues): WithFindings<Manifest[]> {
+  const built = paths.map((path) => {
+    const file = path !== STDIN && kustomizationIn(path);
+    return file ? readKustomization(file, values, true) : undefined;
+  });
+  // A kustomization that cannot be built, for example because of its remote bases, is read as plain files.
+  const plain = paths.filter(
+    (_, index) => !built[index] || built[index].findings.some(({ rule }) => rule === "kustomization-invalid"),
+  );
+  const { value, findings } = mergeReadResults([
+    ...built.flatMap((each) => each ?? []),
+    readManifests(plain, values, true),
+  ]);
+  const soften = (finding: Finding): Finding =>
+    ["placeholder-unknown", "kustomization-invalid"].includes(finding.rule)
+      ? { ...finding, severity: "warning" }
+      : finding;
+  return { value, findings: findings.map(soften) };
+}
