@@ -2,7 +2,6 @@
 // This loader starts esbuild only for a file that changed. With tsx in its place, synth would miss its target in the
 // benchmark: see docs/contributing/benchmarks.md.
 const { readFileSync } = require("node:fs");
-const { resolve } = require("node:path");
 const { cached } = require("./cache.js");
 
 const options = {

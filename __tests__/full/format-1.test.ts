@@ -44,7 +44,10 @@ const shop = (metadata: object) => [
 
 let checkout: Checkout;
 let released: string;
-const use = (code: string) => (linkCode(checkout.lab.dir, code), checkout.initAgain());
+function use(code: string) {
+  linkCode(checkout.lab.dir, code);
+  return checkout.initAgain();
+}
 const running = async () =>
   (await checkout.get("nodes,pods,pvc,services", "--all-namespaces")).items
     .map(({ metadata }: { metadata: { uid: string } }) => metadata.uid)

@@ -69,7 +69,8 @@ test("after a failed upgrade too, no secret is in an uploaded folder, a run's lo
     .filter((file) => /\/run-/.test(file) && !file.includes("/providers/") && statSync(file).isFile());
   expect(files).toContainEqual(expect.stringMatching(/runs\/.*templates\/secret\.yaml$/));
   const { stdout: state } = ok(await checkout.terraform("kube", ["state", "pull"]));
-  const text = [output, state, ...files.map((file) => readFileSync(file, "latin1"))].join();
   const spellings = [PASSWORD, TOKEN, IGNORED].flatMap((each) => [each, btoa(each).slice(0, 16)]);
-  expect(spellings.filter((each) => text.includes(each))).toEqual([]);
+  const hasSecret = (content: string | Buffer) => spellings.some((each) => content.includes(each));
+  expect([hasSecret(output), hasSecret(state)]).toEqual([false, false]);
+  expect(files.filter((file) => hasSecret(readFileSync(file)))).toEqual([]);
 });

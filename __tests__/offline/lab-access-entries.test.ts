@@ -83,10 +83,10 @@ test("a role of another account is admitted by account and name", () => {
 test("a new entry, and then a new policy, each take some seconds to hold", () => {
   let seconds = 0;
   const entries = new AccessEntries({ name: "demo", arn: "arn" }, { now: () => new Date(seconds * 1000) } as Clock);
-  const policiesAt = (time: number) => (
-    (seconds = time),
-    entries.findPropagated({ arn: principalArn, id: "ID" })?.policies.size
-  );
+  const policiesAt = (time: number) => {
+    seconds = time;
+    return entries.findPropagated({ arn: principalArn, id: "ID" })?.policies.size;
+  };
   entries.add({ principalArn, type: "STANDARD" }, "ID");
   expect([policiesAt(9), policiesAt(10)]).toEqual([undefined, 0]);
   entries.associate(principalArn, accessPolicyArnOf("aws", "AmazonEKSViewPolicy"), { type: "cluster" });

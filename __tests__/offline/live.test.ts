@@ -51,7 +51,11 @@ const server = createServer((request, response) => {
 });
 beforeAll(() => new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve)));
 afterAll(() => void server.close());
-beforeEach(() => void ([refusal, access, signers] = [{}, {}, []]));
+beforeEach(() => {
+  refusal = {};
+  access = {};
+  signers = [];
+});
 
 /** Runs a command of ekstack, or Node with a list of arguments. */
 async function run(

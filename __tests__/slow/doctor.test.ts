@@ -13,7 +13,9 @@ const AUTO_NODE_POLICY = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSAutoNo
 const PULL_POLICY = "arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryPullOnly";
 
 let checkout: Checkout;
-let ec2: EC2, eks: EKS, iam: IAM;
+let ec2: EC2;
+let eks: EKS;
+let iam: IAM;
 
 beforeAll(async () => {
   checkout = new Checkout(await startLab(), "examples/custom-pools");

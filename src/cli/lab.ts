@@ -36,8 +36,8 @@ export function addLab(program: Command): void {
     .option("--throttle", "reject some API calls with a rate limit error")
     .option("--page", "return every list with one item per page")
     .option("--no-slow", "turn --slow off in a lab that is up")
-    .option("--no-throttle", "likewise")
-    .option("--no-page", "likewise")
+    .option("--no-throttle", "turn --throttle off in a lab that is up")
+    .option("--no-page", "turn --page off in a lab that is up")
     .addHelpText("after", exampleHelp("ekstack lab up --slow --throttle --page"))
     .action(async (conditions: Partial<LabConditions>) => {
       const { labStatus, labUp, setConditions } = await import("../../lab");

@@ -58,7 +58,10 @@ export function jsonText(data: unknown): string {
   mapScalars(
     data,
     (value) => (isDeferred ||= hasToken(value) || Token.isUnresolved(value)),
-    (key) => ((isDeferred ||= hasToken(key)), key),
+    (key) => {
+      isDeferred ||= hasToken(key);
+      return key;
+    },
   );
   return isDeferred
     ? tf`jsonencode(${data})`.text

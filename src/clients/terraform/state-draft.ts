@@ -12,7 +12,7 @@ export interface StateEntry {
 
 /** An editable copy of a Terraform state (format version 4), used to repair the state. */
 export class StateDraft {
-  private readonly state: { serial: number; outputs: object; resources: StateResource[] };
+  private readonly state: { lineage: string; serial: number; outputs: object; resources: StateResource[] };
 
   /** An empty text is the state of a stack that was never deployed. */
   constructor(text: string) {

@@ -50,7 +50,8 @@ export async function checkUserData(
 ): Promise<RootCause | undefined> {
   const link = (why: string): RootCause => ({ rule: "user-data", why: `the user data ${why}`, fix: USER_DATA_FIX });
   const isBottlerocket = imageName.startsWith("bottlerocket-");
-  let text, settings;
+  let text;
+  let settings;
   try {
     const bytes = Buffer.from(base64, "base64");
     text = (bytes.readUInt8(0) === 0x1f ? gunzipSync(bytes) : bytes).toString();

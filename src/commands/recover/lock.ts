@@ -78,7 +78,10 @@ export async function releaseStateLock(
   const isHeld = async (): Promise<boolean> => lock !== undefined && (isLocal || (await mayBeHeldOnThisMachine(lock)));
   if (await isHeld()) {
     const isOver = await dialogue.step(`Waiting for the Terraform process that is still running in stack ${name}`, () =>
-      pollUntil(WAIT_SECONDS, async () => ((lock = await readStateLock(terraform)), !(await isHeld()))),
+      pollUntil(WAIT_SECONDS, async () => {
+        lock = await readStateLock(terraform);
+        return !(await isHeld());
+      }),
     );
     if (!isOver)
       throw new Failure(

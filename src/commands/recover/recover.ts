@@ -105,7 +105,10 @@ async function readAccountAfterCreation(aws: Aws, { step }: UserInteraction): Pr
       .map(({ name }) => `EKS is still creating group ${name}.`),
   ];
   if (unfinished().length === 0) return account;
-  const lacking = async (): Promise<string[]> => ((account = await readAccount(aws)), unfinished());
+  const lacking = async (): Promise<string[]> => {
+    account = await readAccount(aws);
+    return unfinished();
+  };
   await step("Waiting for EKS", ({ log }) =>
     waitForConditions({ timeoutSeconds: CREATION_TIMEOUT_SECONDS, log }, lacking, "run this again later."),
   );
