@@ -134,7 +134,7 @@ test("a deploy's drain fails if it cannot see the groups that Terraform has made
 });
 
 describe("what a plan asks of the live cluster", () => {
-  async function outcomeOf(address: string, before: object, after: object) {
+  async function combinedPlanOf(address: string, before: object, after: object) {
     const { value: project } = readProject({ config: join(folderWith({ "eks.yaml": config() }), "eks.yaml") });
     const cluster = {
       json: { provider: { aws: [{ region: "ap-northeast-1" }] } },
@@ -147,7 +147,7 @@ describe("what a plan asks of the live cluster", () => {
       change: { actions: ["update"], before, after },
     };
     const given = [{ cluster, kube: { json: {} } }, [{ resources: [resource], changes: [], losses: [], warnings: [] }]];
-    const script = `require(process.argv[1]).outcomeOf(...JSON.parse(process.argv[2])).then((plan) => {
+    const script = `require(process.argv[1]).buildCombinedPlan(...JSON.parse(process.argv[2])).then((plan) => {
       const hasSdk = Object.keys(require.cache).some((file) => file.includes("@aws-sdk"));
       console.log(JSON.stringify({ ...plan, hasSdk }));
     })`;
@@ -158,12 +158,15 @@ describe("what a plan asks of the live cluster", () => {
   }
 
   test("is nothing if no pod is touched, and the SDK is not loaded", async () => {
-    expect(await outcomeOf("aws_cloudwatch_log_group.this", {}, {})).toMatchObject({ warnings: [], hasSdk: false });
+    expect(await combinedPlanOf("aws_cloudwatch_log_group.this", {}, {})).toMatchObject({
+      warnings: [],
+      hasSdk: false,
+    });
   });
 
   test("does not fail the plan if the sign-in fails", async () => {
     refusal = { sts: "ExpiredToken" };
-    const plan = await outcomeOf("aws_eks_cluster.this", { version: "1.35" }, { version: "1.36" });
+    const plan = await combinedPlanOf("aws_eks_cluster.this", { version: "1.35" }, { version: "1.36" });
     const unchecked = [expect.stringContaining("could not be checked. Your AWS credentials have expired.")];
     expect(plan).toMatchObject({ hasSdk: true, warnings: unchecked, upgrade: { obstacles: unchecked } });
   });

@@ -36,17 +36,17 @@ export async function restoreRevision(kube: Kubernetes, release: ReleaseId, targ
  * unfinished revision had applied.
  */
 export async function cleanUpUnfinishedReleases(kube: Kubernetes, releases: readonly ReleaseId[]): Promise<string[]> {
-  const settled = [];
+  const cleanedUp = [];
   for (const release of releases) {
     const revisions = await listReleaseRevisions(kube, release);
-    const [latest] = revisions;
-    if (!latest || latest.status === "deployed") continue;
-    const earlier = revisions.find(({ status }) => status === "deployed");
-    if (earlier) await restoreRevision(kube, release, earlier);
-    // A first install did not finish. Only its revision is deleted, because the next install takes over its objects.
-    else if (latest.status.startsWith("pending-")) await kube.delete(latest.path);
-    else continue;
-    settled.push(release.name);
+    const deployed = revisions.find(({ status }) => status === "deployed");
+    const needsRollback = deployed !== undefined && deployed !== revisions[0];
+    if (needsRollback) await restoreRevision(kube, release, deployed);
+    // A rollback leaves a pending revision in the history, where the stack would take it for a running upgrade. If a
+    // first install did not finish, the next install takes over its objects.
+    const pending = revisions.filter(({ status }) => status.startsWith("pending-"));
+    for (const { path } of pending) await kube.delete(path);
+    if (needsRollback || pending.length > 0) cleanedUp.push(release.name);
   }
-  return settled;
+  return cleanedUp;
 }

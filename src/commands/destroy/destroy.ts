@@ -3,7 +3,6 @@ import { ignoreNotFound } from "../../clients/errors";
 import { type ReleaseId, uninstallRelease } from "../../clients/helm-releases";
 import { applyOrDestroy } from "../../clients/terraform/apply";
 import { retryOnTokenExpiry } from "../../clients/terraform/token-expiry";
-import { readState } from "../../clients/terraform/state";
 import { IGNORE_REMOTE_VERSION, type Terraform } from "../../clients/terraform/terraform";
 import { valueAt } from "../../data/values";
 import { Failure } from "../../diagnostics/failure";
@@ -18,6 +17,7 @@ import {
   waitForNodeClassDeletion,
   bypassDisruptionBudgets,
 } from "./kubernetes-cleanup";
+import type { StackState } from "./stack-state";
 
 /** Matches the Terraform resource types that cease to exist when their cluster is deleted. */
 const IN_CLUSTER_RESOURCE_TYPES = /^(kubernetes_|kubectl_|helm_|aws_eks_|terraform_data$)/;
@@ -56,9 +56,10 @@ async function destroyOnExistingCluster(survey: DestroyContext, display: Display
  */
 async function destroyKubeStack({ terraform, kube, states }: DestroyContext, { step }: Display): Promise<void> {
   if (!states.kube.isEmpty) {
-    const releases = await releasesToUninstall(terraform.kube);
     await retryOnTokenExpiry((expected) => applyOrDestroy(terraform.kube, step, ["destroy"], expected));
-    if (kube) for (const release of releases) await uninstallRelease(kube, release);
+    if (kube) {
+      for (const release of releasesToUninstall(states.kube, terraform.kube)) await uninstallRelease(kube, release);
+    }
   }
   if (!kube || (await terminatingNodeClasses(kube)).length === 0) return;
   await step("Waiting for the nodes of the NodeClasses to terminate", ({ log }) => waitForNodeClassDeletion(kube, log));
@@ -68,13 +69,11 @@ async function destroyKubeStack({ terraform, kube, states }: DestroyContext, { s
  * Lists the Helm releases in the state that are not retained. The caller makes sure that they are uninstalled, because
  * the Helm provider silently skips a release that it is not allowed to read.
  */
-async function releasesToUninstall(terraform: Terraform): Promise<ReleaseId[]> {
-  const { managedResources } = await readState(terraform);
-  return managedResources
+function releasesToUninstall(state: StackState, terraform: Terraform): ReleaseId[] {
+  return state.resources
     .filter(({ type, name }) => type === CHART_RESOURCE_TYPE && name.startsWith(CHART_PREFIX))
     .filter(({ type, name }) => valueAt(terraform.stack.json, ["resource", type, name]))
-    .flatMap(({ instances }) => instances)
-    .map(({ attributes }) => ({ name: String(attributes?.name), namespace: String(attributes?.namespace) }));
+    .map(({ attributes }) => ({ name: String(attributes.name), namespace: String(attributes.namespace) }));
 }
 
 async function destroyManagedCluster(survey: DestroyContext, display: Display): Promise<void> {
