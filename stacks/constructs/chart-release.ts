@@ -98,11 +98,12 @@ export function addRelease(scope: Construct, props: ReleaseProps): { resource: T
 function failIfValuesReused(scope: Construct, name: string, areReused: Expr): void {
   const errorMessage = `Chart ${name} has no values in the config, but Helm reused those of the release. ${VALUES_REUSED_HINT}`;
   // `timestamp()` is unknown at plan, so the condition waits for the apply.
-  const precondition = { condition: tf`!(${areReused}) || timestamp() == ""`.text, errorMessage };
-  new TerraformOutput(TerraformStack.of(scope), terraformName("chart", name, "values"), {
+  const condition = tf`!(${areReused}) || timestamp() == ""`.text;
+  const output = new TerraformOutput(TerraformStack.of(scope), terraformName("chart", name, "values"), {
     value: tf`null`.text,
-    precondition,
   });
+  // CDKTF accepts an output's `precondition` and leaves it out of the JSON.
+  output.addOverride("precondition", [{ condition, error_message: errorMessage }]);
 }
 
 /** Returns the values with a constant in place of each token. A token for a whole mapping or list is left out. */
