@@ -238,9 +238,9 @@ test("a plan shows the change, in a pull request too", async () => {
   const change = await costChangeOf(resources as never, configOf({}), TODAY);
   const plan = { changes: [], warnings: [], stranded: [], inUse: [], cost: change };
   expect(planText(plan)).toMatch(
-    /^Monthly cost: \+\$111\.31\.\n {2}\+\$140\.16 Node group web: 3 m5.large.*\n {2}-\$32\.85 NAT gateways/,
+    /^Monthly cost: \+\$111\.31 \(using us-east-1 prices\)\.\n {2}\+\$140\.16 Node group web: 3 m5.large.*\n {2}-\$32\.85 NAT gateways/,
   );
-  expect(planMarkdown(plan)).toContain("**Monthly cost: +&#36;111.31.**");
+  expect(planMarkdown(plan)).toContain("**Monthly cost: +&#36;111.31 (using us-east-1 prices).**");
   expect(
     await costChangeOf([resource("aws_eks_node_group", "group", group(1), group(1))] as never, configOf({}), TODAY),
   ).toBeUndefined();

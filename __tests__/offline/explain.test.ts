@@ -10,6 +10,7 @@ import fc from "fast-check";
 import { explain, type Explanation } from "../../src/commands/explain/explain";
 import { evaluateTemplate } from "../../src/commands/explain/expression";
 import { explanationDiagram } from "../../src/commands/explain/mermaid";
+import { evaluateResources } from "../../src/commands/explain/resources";
 import { explanationText } from "../../src/commands/explain/text";
 import { UnknownValue } from "../../src/commands/explain/value";
 import { escapeTerraformTemplate, quoteTerraformString } from "../../src/data/terraform-escaping";
@@ -196,4 +197,15 @@ test("the command draws the default cluster as the page shows it, with no creden
   const env = { PATH: process.env.PATH };
   const { stdout } = await execa(process.execPath, [EKSTACK, "explain", "--mermaid"], { cwd, env, extendEnv: false });
   expect(readFileSync(join(ROOT, "docs/security.md"), "utf8")).toContain(`\`\`\`mermaid\n${stdout}\n\`\`\``);
+});
+
+test.each([
+  ["ap-northeast-1", "aws"],
+  ["cn-north-1", "aws-cn"],
+  ["us-gov-west-1", "aws-us-gov"],
+])("in %s, the placeholder for a role's ARN is in the partition %s", async (region, partition) => {
+  const { cluster, kube } = synth({ region, autoMode: false, nodeGroups: { web: {} } });
+  const resources = await evaluateResources({ cluster, kube });
+  const controlPlane = resources.find(({ type }) => type === "aws_eks_cluster");
+  expect(controlPlane?.values.role_arn).toBe(`arn:${partition}:iam::ACCOUNT:role/demo-${region}-cluster`);
 });

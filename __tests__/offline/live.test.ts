@@ -147,7 +147,7 @@ describe("what a plan asks of the live cluster", () => {
       change: { actions: ["update"], before, after },
     };
     const given = [{ cluster, kube: { json: {} } }, [{ resources: [resource], changes: [], losses: [], warnings: [] }]];
-    const script = `require(process.argv[1]).outcomeOf(...JSON.parse(process.argv[2])).then((plan) => {
+    const script = `require(process.argv[1]).buildCombinedPlan(...JSON.parse(process.argv[2])).then((plan) => {
       const hasSdk = Object.keys(require.cache).some((file) => file.includes("@aws-sdk"));
       console.log(JSON.stringify({ ...plan, hasSdk }));
     })`;
@@ -165,7 +165,7 @@ describe("what a plan asks of the live cluster", () => {
     refusal = { sts: "ExpiredToken" };
     const plan = await outcomeOf("aws_eks_cluster.this", { version: "1.35" }, { version: "1.36" });
     const unchecked = [expect.stringContaining("could not be checked. Your AWS credentials have expired.")];
-    expect(plan).toMatchObject({ hasSdk: true, warnings: unchecked, upgrade: { obstacles: unchecked } });
+    expect(plan).toMatchObject({ hasSdk: true, warnings: unchecked, upgrades: [{ obstacles: unchecked }] });
   });
 });
 

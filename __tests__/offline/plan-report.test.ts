@@ -1,6 +1,6 @@
 import type { LabelledChange } from "../../src/commands/plan/label";
 import { planMarkdown } from "../../src/commands/plan/markdown";
-import { shouldPlanFail } from "../../src/commands/plan/combined-plan";
+import { isDeployBlocked, mergePlans, planAsJson, shouldPlanFail } from "../../src/commands/plan/combined-plan";
 import { planText } from "../../src/commands/plan/report";
 
 const change = (name: string, more: Partial<LabelledChange> = {}): LabelledChange => ({
@@ -50,4 +50,16 @@ test.each([0, 3, 1000])("1,000 changes, %i of them risky, fit in a comment on Gi
   expect(Buffer.byteLength(text)).toBeLessThan(65_536);
   expect(text).toMatch(/1000 changes[^]*\d+ more changes \(\w+\) did not fit/);
   if (risky === 3) expect(text.split("<details>")[0]?.match(/\*\*access\*\*/g)).toHaveLength(3);
+});
+
+test("the upgrade of every cluster is kept when plans are merged", () => {
+  const dev = { stack: "dev", version: "1.36", moves: [], obstacles: [], isStopped: false };
+  const moves = [{ name: "Add-on coredns", before: "v1", after: "v2" }];
+  const prod = { stack: "prod", version: "1.35", moves, obstacles: ["An insight fails."], isStopped: true };
+  const merged = mergePlans([dev, prod].map((upgrade) => ({ ...plan(), upgrades: [upgrade] })));
+  expect(planText(merged)).toMatch(
+    /^Stack dev: .*1\.36[^]*Stack prod: Before the upgrade to 1\.35:\n {2}An insight fails\.[^]*coredns: v1 → v2/,
+  );
+  expect(planAsJson(merged)).toMatchObject({ upgrade: dev, upgrades: [dev, prod] });
+  expect(isDeployBlocked(merged)).toBe(true);
 });

@@ -6,6 +6,11 @@ export function formatDollars(amount: number): string {
   return `$${amount.toFixed(2).replace(/\B(?=(\d{3})+\.)/g, ",")}`;
 }
 
+/** Returns the words that follow a total which is calculated from the prices of another region than the cluster's. */
+export function formatSubstituteRegion(region: string | undefined): string {
+  return region ? ` (using ${region} prices)` : "";
+}
+
 const NAME_WIDTH = 50;
 
 function formatItemRows(items: readonly CostItem[]): string {
@@ -15,11 +20,12 @@ function formatItemRows(items: readonly CostItem[]): string {
   return items.map(row).join("\n");
 }
 
-export function costText({ items, monthly, savings, leftOut, origin }: CostEstimate): string {
+export function costText({ items, monthly, savings, leftOut, origin, region, pricesRegion }: CostEstimate): string {
+  const substitute = formatSubstituteRegion(pricesRegion === region ? undefined : pricesRegion);
   const unknown = items.filter((item) => item.monthly === null).length;
   return [
     formatItemRows(items),
-    `${formatDollars(monthly).padStart(11)}  a month${unknown ? `, and ${formatCount(unknown, "item")} of unknown price` : ""}`,
+    `${formatDollars(monthly).padStart(11)}  a month${substitute}${unknown ? `, and ${formatCount(unknown, "item")} of unknown price` : ""}`,
     savings.length && `Would save, each calculated separately:\n${formatItemRows(savings)}`,
     `Left out, as it depends on usage: ${leftOut.join("; ")}.\n${origin}`,
   ]

@@ -77,53 +77,39 @@ export function clusterUsage(
   return all.filter(({ count }) => count);
 }
 
-export interface NodeGroupUsage {
-  key: string;
-  count: number;
-  /** The instance type. Absent if it is set in the user's own launch template. */
-  type?: string;
-  disk?: EbsVolume;
-  /** How many of the instances are Spot Instances. */
-  spot: number;
-  isCapacityBlock: boolean;
-  isWindows: boolean;
-  isPublic: boolean;
+const IN_OWN_TEMPLATE = "set in your own launch template";
+
+/** The settings that decide what a node group costs. A config gives them directly, and a plan is read back into them. */
+export type BillableNodeGroup = Pick<
+  NodeGroup,
+  "key" | "instanceTypes" | "capacityType" | "instancesDistribution" | "os" | "launchTemplate" | "disk"
+>;
+
+export function nodeGroupUsage(group: BillableNodeGroup, count: number, isPublic: boolean): Usage[] {
+  const owner = `Node group ${group.key}`;
+  const disks = `${owner}: disks`;
+  // Without a launch template, EKS gives each node a gp2 disk.
+  const volume = group.launchTemplate ? group.disk : { ...group.disk, type: "gp2" };
+  const all: Usage[] = [
+    ...instanceUsage(group, owner, count),
+    typeof group.launchTemplate === "object"
+      ? { kind: "unknown", name: disks, count, why: IN_OWN_TEMPLATE }
+      : { kind: "volumes", name: disks, count, volume },
+    { kind: "publicIpv4", name: `${owner}: public IPv4 addresses`, count: isPublic ? count : 0 },
+  ];
+  return all.filter((each) => each.count);
 }
 
-export function nodeGroupUsage({
-  key,
-  count,
-  type,
-  disk,
-  spot,
-  isCapacityBlock,
-  isWindows,
-  isPublic,
-}: NodeGroupUsage): Usage[] {
-  if (!count) return [];
-  const owner = `Node group ${key}`;
-  const why = "set in your own launch template";
-  const instances: Usage[] =
-    type && !isCapacityBlock
-      ? [
-          { kind: "instances", name: owner, owner, count: count - spot, type, isSpot: false, isWindows },
-          {
-            kind: "instances",
-            name: spot < count ? `${owner}: spot` : owner,
-            owner,
-            count: spot,
-            type,
-            isSpot: true,
-            isWindows,
-          },
-        ]
-      : [{ kind: "unknown", name: owner, count, why: type ? "its Capacity Block was paid in advance" : why }];
+function instanceUsage(group: BillableNodeGroup, owner: string, count: number): Usage[] {
+  const [type] = group.instanceTypes;
+  if (!type) return [{ kind: "unknown", name: owner, count, why: IN_OWN_TEMPLATE }];
+  if (group.capacityType === "capacityBlock")
+    return [{ kind: "unknown", name: owner, count, why: "its Capacity Block was paid in advance" }];
+  const onDemand = onDemandCount(group, count);
+  const common = { kind: "instances", owner, type, isWindows: group.os === "windows" } as const;
   return [
-    ...instances.filter((each) => each.count),
-    disk
-      ? { kind: "volumes", name: `${owner}: disks`, count, volume: disk }
-      : { kind: "unknown", name: `${owner}: disks`, count, why },
-    ...(isPublic ? [{ kind: "publicIpv4" as const, name: `${owner}: public IPv4 addresses`, count }] : []),
+    { ...common, name: owner, count: onDemand, isSpot: false },
+    { ...common, name: onDemand ? `${owner}: spot` : owner, count: count - onDemand, isSpot: true },
   ];
 }
 
@@ -150,18 +136,8 @@ export function configUsage(config: Config, today: string): Usage[] {
     capabilities: Object.keys(config.capabilities).length,
     transitAttachments: Number(Boolean(made && config.hybridNodes?.gatewayId?.startsWith("tgw-"))),
   };
-  const groups = nodeGroupsOf(config).flatMap((group) => {
-    const { key, size, instanceTypes, disk, launchTemplate, capacityType } = group;
-    return nodeGroupUsage({
-      key,
-      count: size.initial,
-      type: instanceTypes[0],
-      spot: size.initial - onDemandCount(group, size.initial),
-      isCapacityBlock: capacityType === "capacityBlock",
-      isWindows: group.os === "windows",
-      isPublic: isInPublicSubnets(group, config),
-      disk: typeof launchTemplate === "object" ? undefined : launchTemplate ? disk : { ...disk, type: "gp2" },
-    });
-  });
+  const groups = nodeGroupsOf(config).flatMap((group) =>
+    nodeGroupUsage(group, group.size.initial, isInPublicSubnets(group, config)),
+  );
   return [...clusterUsage(counts, today), ...groups];
 }

@@ -5,10 +5,10 @@ export const PLACEHOLDER_ZONES = [..."abcdefg"].map((letter) => `zone-${letter}`
 
 /** Reads an attribute as it is written in the resource's block. */
 type AttributeReader = (attribute: string) => Promise<unknown>;
-type PlaceholderFactory = (read: AttributeReader) => unknown;
+type PlaceholderFactory = (read: AttributeReader, partition: string) => unknown;
 
-const placeholderRoleArn: PlaceholderFactory = async (read) =>
-  `arn:aws:iam::${PLACEHOLDER_ACCOUNT}:role${valueToString(await read("path")) ?? "/"}${valueToString(await read("name")) ?? ""}`;
+const placeholderRoleArn: PlaceholderFactory = async (read, partition) =>
+  `arn:${partition}:iam::${PLACEHOLDER_ACCOUNT}:role${valueToString(await read("path")) ?? "/"}${valueToString(await read("name")) ?? ""}`;
 
 const isClusterOidcIssuer = (url: unknown): boolean => /aws_eks_cluster\..*issuer/.test(String(url));
 

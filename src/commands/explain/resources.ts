@@ -2,6 +2,7 @@ import { kubeObjectsInStack, type StackJson } from "../../clients/terraform/app"
 import { isRecord, valueAt } from "../../data/values";
 import { REMOVED_SUBNETS_DATA_SOURCE } from "../../eks/terraform-addresses";
 import type { StackName } from "../../eks/names";
+import { partitionOf } from "../../eks/regions";
 import { evaluateTemplate, mapSequentially, type EvaluationScope, extendScope } from "./expression";
 import { ATTRIBUTE_PLACEHOLDERS } from "./placeholders";
 import { LazyObject, valueToString, UnknownValue } from "./value";
@@ -75,6 +76,10 @@ class StackEvaluator {
     /** The stack whose outputs this one reads. */
     private readonly upstream?: StackEvaluator,
   ) {}
+
+  private get partition(): string {
+    return partitionOf(valueToString(valueAt(this.json, ["provider", "aws", 0, "region"])) ?? "");
+  }
 
   async resources(): Promise<EvaluatedResource[]> {
     const blocks = (section: string, isWanted: (type: string, body: unknown) => boolean): string[][] =>
@@ -175,7 +180,7 @@ class StackEvaluator {
       });
     const get = async (name: string): Promise<unknown> => {
       const value =
-        (await ATTRIBUTE_PLACEHOLDERS[type]?.[name]?.(given)) ??
+        (await ATTRIBUTE_PLACEHOLDERS[type]?.[name]?.(given, this.partition)) ??
         (await given(name)) ??
         new UnknownValue(`${address}.${name}`);
       // AWS adds attributes to a block, such as the cluster security group's id to vpc_config, so a missing one is

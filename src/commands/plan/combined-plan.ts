@@ -26,6 +26,8 @@ export interface RemovalInUse {
 }
 
 export interface PlannedUpgrade {
+  /** The id of the stack that holds the control plane. */
+  stack: string;
   version: string;
   /** The add-ons and nodes that are upgraded after the control plane. */
   moves: { name: string; before: string; after: string }[];
@@ -44,8 +46,8 @@ export interface Plan {
   losses?: Loss[];
   /** The removals that are in use, except those that `protect: false` or `allowLoss` permits. */
   inUse: RemovalInUse[];
-  /** Present when the plan raises the Kubernetes version. */
-  upgrade?: PlannedUpgrade;
+  /** One for each cluster whose Kubernetes version the plan raises. */
+  upgrades?: PlannedUpgrade[];
   /** Present when the plan changes the monthly cost. */
   cost?: CostChange;
   /** Also true if only the stacks' own `terraform_data` records change. */
@@ -54,17 +56,11 @@ export interface Plan {
 
 /** Merges the plans of several clusters into one. */
 export function mergePlans(plans: readonly Plan[]): Plan {
-  const [upgrade, ...more] = plans.flatMap((plan) => plan.upgrade ?? []);
-  const obstacles = more.flatMap(({ version, obstacles }) =>
-    obstacles.map((each) => `Before the upgrade to ${version}: ${each}`),
-  );
-  const costs = plans.flatMap((plan) => plan.cost ?? []);
-  const items = costs.flatMap((cost) => cost.items);
   return {
-    upgrade,
-    cost: costs[0] && { ...costs[0], items, monthly: monthlyTotal(items) },
+    upgrades: plans.flatMap(({ upgrades = [] }) => upgrades),
+    cost: mergeCostChanges(plans.flatMap(({ cost }) => cost ?? [])),
     changes: plans.flatMap(({ changes }) => changes),
-    warnings: [...plans.flatMap(({ warnings }) => warnings), ...obstacles],
+    warnings: plans.flatMap(({ warnings }) => warnings),
     losses: plans.flatMap(({ losses = [] }) => losses),
     stranded: plans.flatMap(({ stranded }) => stranded),
     inUse: plans.flatMap(({ inUse }) => inUse),
@@ -72,9 +68,22 @@ export function mergePlans(plans: readonly Plan[]): Plan {
   };
 }
 
+/** Clusters in different regions may be priced from different sources, so every source is named. */
+function mergeCostChanges(costs: readonly CostChange[]): CostChange | undefined {
+  if (costs.length === 0) return undefined;
+  const items = costs.flatMap((cost) => cost.items);
+  return {
+    monthly: monthlyTotal(items),
+    items,
+    origin: [...new Set(costs.map(({ origin }) => origin))].join(" "),
+    substituteRegion: costs.find(({ substituteRegion }) => substituteRegion)?.substituteRegion,
+  };
+}
+
 /** Whether `ekstack deploy` refuses the plan. */
 export function isDeployBlocked(plan: Plan): boolean {
-  return plan.stranded.length > 0 || refusedDeletions(plan).length > 0 || Boolean(plan.upgrade?.isStopped);
+  const isUpgradeStopped = plan.upgrades?.some(({ isStopped }) => isStopped) ?? false;
+  return plan.stranded.length > 0 || refusedDeletions(plan).length > 0 || isUpgradeStopped;
 }
 
 /** Returns what the plan deletes without permission, and that may hold data or that running workloads need. */
@@ -99,9 +108,10 @@ export function shouldPlanFail(plan: Plan, failOn: readonly Risk[]): boolean {
 }
 
 /** Returns the data that `--json` prints. */
-export function planAsJson({ upgrade, changes, warnings, stranded, inUse, losses = [], cost }: Plan): object {
+export function planAsJson({ upgrades = [], changes, warnings, stranded, inUse, losses = [], cost }: Plan): object {
   return {
-    upgrade,
+    upgrade: upgrades[0],
+    upgrades,
     changes: changes.map((change) => ({
       ...change,
       fields: change.fields.map(({ path, before, after }) => ({ path: formatKeyPath(path), before, after })),

@@ -7,16 +7,14 @@ import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { zoneCount } from "../../config/network";
 import { nodeGroupsOf } from "../../config/node-groups";
 import type { Config } from "../../config/resolve";
-import { isRecord, valueAt } from "../../data/values";
+import { isRecord } from "../../data/values";
 import { TERRAFORM_ADDRESS } from "../../eks/terraform-addresses";
-import type { EbsVolume } from "../../eks/ebs";
-import { onDemandCount } from "../../eks/resolve-node-group";
 import { roundToCents, type CostItem, costItemsOf, monthlyTotal } from "../cost/items";
 import { loadPrices } from "../cost/prices";
-import { clusterUsage, nodeGroupUsage, isInPublicSubnets, type Usage } from "../cost/usage";
+import { type BillableNodeGroup, clusterUsage, nodeGroupUsage, isInPublicSubnets, type Usage } from "../cost/usage";
 import { isChanging } from "./changes";
-import { isNodeGroupChange } from "./node-group-effects";
-import { instancesDistributionOf } from "./resources/node-groups";
+import { isNodeGroupChange, scaleDownOf } from "./node-group-effects";
+import { instancesDistributionOf, nodeGroupSettingOf, withLaunchTemplate } from "./resources/node-groups";
 import { attributeAt } from "./resources/descriptor";
 
 type ChangeSide = "before" | "after";
@@ -27,6 +25,8 @@ export interface CostChange {
   /** Each item that differs, with the difference as its `monthly`. */
   items: CostItem[];
   origin: string;
+  /** The region whose prices were used, if it is not the cluster's. */
+  substituteRegion?: string;
 }
 
 /** Returns undefined if no cost item changes. */
@@ -66,7 +66,8 @@ export async function costChangeOf(
     const monthly = isKnown ? roundToCents((is?.monthly ?? 0) - (was?.monthly ?? 0)) : null;
     return monthly === 0 ? [] : { name, monthly, basis: is?.basis ?? "none is left" };
   });
-  return items.length ? { monthly: monthlyTotal(items), items, origin } : undefined;
+  const substituteRegion = prices.region === config.region ? undefined : prices.region;
+  return items.length ? { monthly: monthlyTotal(items), items, origin, substituteRegion } : undefined;
 }
 
 function awsUsage(resources: readonly ResourceChange[], side: ChangeSide, config: Config, today: string): Usage[] {
@@ -87,46 +88,35 @@ function awsUsage(resources: readonly ResourceChange[], side: ChangeSide, config
     capabilities: ofType("aws_eks_capability").length,
     transitAttachments: ofType("aws_ec2_transit_gateway_vpc_attachment").length,
   };
-  const configured = nodeGroupsOf(config);
-  const templates = ofType("aws_launch_template");
   const groups = resources
     .filter((each) => isNodeGroupChange(each) && each.change[side])
-    .flatMap(({ index, change }) => {
-      const key = String(index);
-      const values = change[side];
-      const planned = configured.find((group) => group.key === key);
-      const prefix = `${config.name}-${key}`.slice(0, 88);
-      const template = templates.find(
-        (each) => String(attributeAt(each, "name_prefix")).replace(/-[^-]+-$/, "") === prefix,
-      );
-      const mixed = attributeAt(values, "mixed_instances_policy.0");
-      const size = attributeAt(values, "scaling_config.0.desired_size") ?? attributeAt(values, "desired_capacity");
-      const type =
-        attributeAt(values, "instance_types.0") ??
-        attributeAt(mixed, "launch_template.0.override.0.instance_type") ??
-        attributeAt(template, "instance_type");
-      const diskSize = Number(attributeAt(values, "disk_size"));
-      const count = Number(size ?? planned?.size.initial ?? 0);
-      const capacityType = attributeAt(values, "capacity_type") === "SPOT" ? "spot" : "onDemand";
-      return nodeGroupUsage({
-        key,
-        count,
-        type: (type as string | undefined) || undefined,
-        disk: template ? diskOf(template) : diskSize ? { type: "gp2", sizeGiB: diskSize } : undefined,
-        spot: count - onDemandCount({ capacityType, instancesDistribution: instancesDistributionOf(values) }, count),
-        isCapacityBlock: attributeAt(values, "capacity_type") === "CAPACITY_BLOCK",
-        isWindows: planned?.os === "windows" || String(attributeAt(values, "ami_type")).startsWith("WINDOWS"),
-        isPublic: planned ? isInPublicSubnets(planned, config) : false,
-      });
-    });
+    .flatMap((group) => plannedGroupUsage(withLaunchTemplate(group, resources), side, config));
   return [...clusterUsage(counts, today), ...groups];
 }
 
-/** The last block device is the disk that the config describes. */
-function diskOf(template: unknown): EbsVolume {
-  const ebs = valueAt((attributeAt(template, "block_device_mappings") as unknown[] | undefined)?.at(-1), ["ebs", 0]);
-  const [sizeGiB, iops, throughput] = ["volume_size", "iops", "throughput"].map(
-    (key) => Number(attributeAt(ebs, key)) || undefined,
-  );
-  return { type: String(attributeAt(ebs, "volume_type")), sizeGiB, iops, throughput };
+/** Reads a group with the same readers that show its fields, so that its cost follows the values in the plan. */
+function plannedGroupUsage({ index, change }: ResourceChange, side: ChangeSide, config: Config): Usage[] {
+  const configured = nodeGroupsOf(config).find(({ key }) => key === index);
+  const read = (key: string): unknown => nodeGroupSettingOf(change[side], key);
+  const launchTemplate = read("launchTemplate");
+  // Only the config knows the system of a new group, whose user data is unknown, or of the user's own template.
+  const isOsFromConfig = side === "after" || typeof launchTemplate === "object";
+  const group = {
+    key: String(index),
+    instanceTypes: read("instanceTypes"),
+    capacityType: read("capacityType"),
+    instancesDistribution: instancesDistributionOf(change[side]),
+    os: isOsFromConfig && configured ? configured.os : read("os"),
+    launchTemplate,
+    disk: {
+      type: read("disk.type"),
+      sizeGiB: read("disk.sizeGiB"),
+      iops: read("disk.iops"),
+      throughput: read("disk.throughput"),
+    },
+  } as BillableNodeGroup;
+  // The drain step scales a group down, so Terraform's plan still shows the old size.
+  const drainedTo = side === "after" ? scaleDownOf(change)?.to : undefined;
+  const count = Number(drainedTo ?? read("size.desired") ?? configured?.size.initial ?? 0);
+  return nodeGroupUsage(group, count, configured ? isInPublicSubnets(configured, config) : false);
 }

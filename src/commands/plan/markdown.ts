@@ -3,6 +3,7 @@ import { formatKeyPath } from "../../data/values";
 import { formatCount } from "../../diagnostics/wording";
 import { markdownCode, markdownTable, escapeMarkdown } from "../../diagnostics/markdown";
 import { maskSecrets } from "../../diagnostics/mask";
+import { mergeAccessChanges } from "./access-changes";
 import { isHarmless, type LabelledChange, REASON_NEW } from "./label";
 import type { Plan } from "./combined-plan";
 import {
@@ -59,10 +60,11 @@ export function planMarkdown(plan: Plan, { isDrift = false } = {}): string {
     ];
   };
 
-  const [harmless, others] = partition(plan.changes, isHarmless);
+  const changes = mergeAccessChanges(plan.changes);
+  const [harmless, others] = partition(changes, isHarmless);
   return [
     `### ekstack plan${isDrift ? " --drift" : ""}`,
-    formatPlanSummary(plan, isDrift),
+    formatPlanSummary({ ...plan, changes }, isDrift),
     ...head,
     ...(head.length < paragraphs.length
       ? [`${formatCount(paragraphs.length - head.length, "more notice")} did not fit in a comment.`]

@@ -4,6 +4,7 @@ import { formatKeyPath } from "../../data/values";
 import { formatCount } from "../../diagnostics/wording";
 import { maskSecrets } from "../../diagnostics/mask";
 import { describeRefusedLosses } from "../../eks/refusal-messages";
+import { mergeAccessChanges } from "./access-changes";
 import { isHarmless, type LabelledChange, REASON_NEW } from "./label";
 import { type Plan, refusedDeletions } from "./combined-plan";
 import {
@@ -30,7 +31,8 @@ interface PlanTextOptions {
 }
 
 export function planText(plan: Plan, { isBrief = false, isDrift = false }: PlanTextOptions = {}): string {
-  const hasManyClusters = new Set(plan.changes.map(({ stack }) => stack)).size > 2;
+  const changes = mergeAccessChanges(plan.changes);
+  const hasManyClusters = new Set(changes.map(({ stack }) => stack)).size > 2;
   const block = (change: LabelledChange): string => {
     const { stack, name, place, why, drift } = change;
     const notes = [why === REASON_NEW && !drift && REASON_NEW, place, hasManyClusters && `stack ${stack}`].filter(
@@ -54,9 +56,9 @@ export function planText(plan: Plan, { isBrief = false, isDrift = false }: PlanT
     ].join("\n    ");
   };
 
-  const [added, others] = partition(plan.changes, (change) => isHarmless(change) && change.why === REASON_NEW);
+  const [added, others] = partition(changes, (change) => isHarmless(change) && change.why === REASON_NEW);
   const isFolded = isBrief && added.length > MAX_NEW_LISTED;
-  const blocks = sortForDisplay(isFolded ? others : plan.changes).map(block);
+  const blocks = sortForDisplay(isFolded ? others : changes).map(block);
   if (isFolded) blocks.push(`${"harmless".padEnd(11)}  ${added.length} new resources, which \`ekstack plan\` lists`);
   // A brief plan leaves the refusal out, because the deploy that shows it ends with that same refusal.
   const refused = isBrief ? [] : refusedDeletions(plan);
@@ -66,7 +68,7 @@ export function planText(plan: Plan, { isBrief = false, isDrift = false }: PlanT
     plan.cost && (isBrief ? costLines(plan.cost)[0] : costLines(plan.cost).flat().join("\n  ")),
     ...plan.warnings.map((warning) => `Warning: ${maskSecrets(warning)}`),
     refused.length > 0 && describeRefusedLosses(refused),
-    formatPlanSummary(plan, isDrift),
+    formatPlanSummary({ ...plan, changes }, isDrift),
   ]
     .filter(Boolean)
     .join("\n\n");

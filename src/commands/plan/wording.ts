@@ -3,7 +3,7 @@ import { diffLines } from "diff";
 import { groupBy } from "es-toolkit/array/groupBy";
 import { formatCount, formatList } from "../../diagnostics/wording";
 import { objectTitleOf } from "../../eks/kubernetes/object";
-import { formatDollars } from "../cost/report";
+import { formatDollars, formatSubstituteRegion } from "../cost/report";
 import type { CostChange } from "./cost-change";
 import { SENSITIVE, UNKNOWN_VALUE, UNREAD_VALUE } from "./fields";
 import {
@@ -15,7 +15,7 @@ import {
   REASON_NEW,
   RISKS,
 } from "./label";
-import type { Plan } from "./combined-plan";
+import type { Plan, PlannedUpgrade } from "./combined-plan";
 
 /**
  * Returns the labels to show: the effect and the risks. `harmless` is left out if the change has a risk or is drift.
@@ -63,7 +63,12 @@ export function formatPlanSummary({ changes, stranded, hasChanges }: Plan, isDri
 const MAX_COST_ITEMS = 10;
 
 /** Returns the change in monthly cost, its largest items, and the source of the prices. */
-export function costLines({ monthly, items, origin }: CostChange): [headline: string, items: string[], origin: string] {
+export function costLines({
+  monthly,
+  items,
+  origin,
+  substituteRegion,
+}: CostChange): [headline: string, items: string[], origin: string] {
   const signed = (amount: number | null): string =>
     amount === null ? "unknown" : `${amount < 0 ? "-" : "+"}${formatDollars(Math.abs(amount))}`;
   const largest = items.toSorted(
@@ -73,7 +78,7 @@ export function costLines({ monthly, items, origin }: CostChange): [headline: st
   const more = items.length - lines.length;
   const unknown = items.some((item) => item.monthly === null) ? ", plus costs that are not known" : "";
   return [
-    `Monthly cost: ${signed(monthly)}${unknown}.`,
+    `Monthly cost: ${signed(monthly)}${formatSubstituteRegion(substituteRegion)}${unknown}.`,
     more ? [...lines, `and ${formatCount(more, "more item")}`] : lines,
     origin,
   ];
@@ -82,7 +87,12 @@ export function costLines({ monthly, items, origin }: CostChange): [headline: st
 const MAX_USERS_LISTED = 10;
 
 /** Returns the notices that are shown before the changes, each as a headline and its items. */
-export function planNotices({ upgrade, stranded, inUse, losses = [] }: Plan): [headline: string, items: string[]][] {
+export function planNotices({
+  upgrades = [],
+  stranded,
+  inUse,
+  losses = [],
+}: Plan): [headline: string, items: string[]][] {
   const all = stranded.map((workload): [string, string[]] => [
     `${objectTitleOf(workload)} would have nowhere to run.`,
     [...workload.reasons, `Fix: ${workload.fix}`],
@@ -93,15 +103,20 @@ export function planNotices({ upgrade, stranded, inUse, losses = [] }: Plan): [h
     all.push([`${name} would be removed, and is in use by:`, lines]);
   }
   if (losses.length) all.push(["A deploy is refused, because it would lose:", losses.map(({ name }) => name)]);
-  if (!upgrade) return all;
-  const { version, moves, obstacles } = upgrade;
+  return [...upgrades.flatMap((upgrade) => upgradeNotices(upgrade, upgrades.length > 1)), ...all];
+}
+
+function upgradeNotices(
+  { stack, version, moves, obstacles }: PlannedUpgrade,
+  isOneOfSeveral: boolean,
+): [headline: string, items: string[]][] {
+  const prefix = isOneOfSeveral ? `Stack ${stack}: ` : "";
   const lines = moves.map(({ name, before, after }) => `${name}: ${before} → ${after}`);
   return [
     obstacles.length
-      ? [`Before the upgrade to ${version}:`, obstacles]
-      : [`No insight, add-on, budget or removed API stands in the way of ${version}.`, []],
-    [`The upgrade moves the control plane${lines.length ? ", and then:" : " alone."}`, lines],
-    ...all,
+      ? [`${prefix}Before the upgrade to ${version}:`, obstacles]
+      : [`${prefix}No insight, add-on, budget or removed API stands in the way of ${version}.`, []],
+    [`${prefix}The upgrade moves the control plane${lines.length ? ", and then:" : " alone."}`, lines],
   ];
 }
 

@@ -80,12 +80,13 @@ export async function addUpgradeDetails(
   });
   if (autoNodes) moves.push({ name: `Auto Mode's ${formatCount(autoNodes, "node")}`, before: from, after: version });
   const upgrade = {
+    stack: stacks.cluster.id,
     version,
     moves,
     obstacles: obstacles.map(({ text }) => text),
     isStopped: obstacles.some(({ blocksDeploy }) => blocksDeploy),
   };
-  return { ...plan, changes, upgrade };
+  return { ...plan, changes, upgrades: [upgrade] };
 }
 
 /**

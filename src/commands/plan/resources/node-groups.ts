@@ -317,6 +317,13 @@ const nodeGroupSettings: SettingDescriptor[] = [
   },
 ];
 
+/** Reads a setting, such as `disk.type`, as the config would write it, from one side of `withLaunchTemplate`. */
+export function nodeGroupSettingOf(side: unknown, key: string): unknown {
+  const setting = nodeGroupSettings.find((each) => each.key === `.${key}`);
+  const [attribute = ""] = setting?.from.split(" ") ?? [];
+  return setting?.read?.(attributeAt(side, attribute) as never, side) ?? undefined;
+}
+
 const nodeGroupDescriptor: ResourceDescriptor = {
   owner: (resource) =>
     isNodeGroupChange(resource)
