@@ -168,7 +168,7 @@ describe("what a plan asks of the live cluster", () => {
     refusal = { sts: "ExpiredToken" };
     const plan = await combinedPlanOf("aws_eks_cluster.this", { version: "1.35" }, { version: "1.36" });
     const unchecked = [expect.stringContaining("could not be checked. Your AWS credentials have expired.")];
-    expect(plan).toMatchObject({ hasSdk: true, warnings: unchecked, upgrade: { obstacles: unchecked } });
+    expect(plan).toMatchObject({ hasSdk: true, warnings: unchecked, upgrades: [{ obstacles: unchecked }] });
   });
 });
 
