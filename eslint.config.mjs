@@ -72,6 +72,24 @@ export default defineConfig(
     },
   },
   {
+    files: ["stacks/**/*.ts"],
+    ignores: ["stacks/hcl/aws-resources.ts"],
+    rules: {
+      "@typescript-eslint/no-restricted-imports": [
+        "error",
+        {
+          patterns: [
+            {
+              regex: "^@cdktf/provider-(?![^/]+/lib/(data-|provider$))",
+              allowTypeImports: true,
+              message: "Import it through stacks/hcl/aws-resources.ts, which checks that its type has an entry.",
+            },
+          ],
+        },
+      ],
+    },
+  },
+  {
     files: ["**/*.js"],
     languageOptions: {
       sourceType: "commonjs",

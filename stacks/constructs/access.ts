@@ -1,11 +1,10 @@
 import { DataAwsCallerIdentity } from "@cdktf/provider-aws/lib/data-aws-caller-identity";
 import { DataAwsIamSessionContext } from "@cdktf/provider-aws/lib/data-aws-iam-session-context";
-import { EksAccessEntry } from "@cdktf/provider-aws/lib/eks-access-entry";
-import { EksAccessPolicyAssociation } from "@cdktf/provider-aws/lib/eks-access-policy-association";
 import type { Construct } from "constructs";
 import { hasToken } from "../../src/data/tokens";
 import { ACCESS_POLICIES, type AccessEntryOptions, accessPolicyArn, policyGrantsOf } from "../../src/eks/access";
 import { partitionOf } from "../../src/eks/regions";
+import { EksAccessEntry, EksAccessPolicyAssociation } from "../hcl/aws-resources";
 import { forEach, sleepResource, recordOnce } from "../hcl/blocks";
 import { type Block, EACH_KEY, type Expr, tf } from "../hcl/expression";
 import { forEachKeyOf } from "../hcl/sets";

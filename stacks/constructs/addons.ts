@@ -1,10 +1,10 @@
 import { DataAwsEksAddonVersion } from "@cdktf/provider-aws/lib/data-aws-eks-addon-version";
-import { EksAddon } from "@cdktf/provider-aws/lib/eks-addon";
 import type { Construct } from "constructs";
 import { type AddonOptions, resolveAddon, type ResolvedAddon } from "../../src/eks/addon-options";
 import { NETWORK_ADDONS } from "../../src/eks/addons";
 import { addonRoleName, type ClusterId } from "../../src/eks/names";
 import { partitionOf } from "../../src/eks/regions";
+import { EksAddon } from "../hcl/aws-resources";
 import { onlyIf, recordOnce, terraformName } from "../hcl/blocks";
 import { type Block, type Expr, tf } from "../hcl/expression";
 import { literals } from "../hcl/text";

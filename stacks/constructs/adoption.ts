@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from "node:util";
-import { IamOpenidConnectProvider } from "@cdktf/provider-aws/lib/iam-openid-connect-provider";
 import { Aspects, type IAspect, type TerraformResource, TerraformStack } from "cdktf";
 import type { Construct, IConstruct } from "constructs";
 import { valueAt } from "../../src/data/values";
@@ -7,6 +6,8 @@ import { accessPolicyArn, policyGrantsOf } from "../../src/eks/access";
 import { parseAddonConfiguration } from "../../src/eks/addon-options";
 import type { ClusterId } from "../../src/eks/names";
 import { partitionOf } from "../../src/eks/regions";
+import { importIdOf } from "../../src/eks/resource-types/resource-types";
+import { IamOpenidConnectProvider } from "../hcl/aws-resources";
 import { addBlocks, withReason, ignoreChanges, recordOnce, terraformName } from "../hcl/blocks";
 import { type Expr, tf } from "../hcl/expression";
 import { literals } from "../hcl/text";
@@ -71,42 +72,42 @@ export class Adoption extends Component implements IAspect {
   visit(node: IConstruct): void {
     if (this.visited.has(node)) return;
     this.visited.add(node);
-    const { cluster, oidcProvider } = this.props;
+    const { oidcProvider } = this.props;
     if (node instanceof ControlPlane) this.adoptControlPlane(node);
     else if (node instanceof Role) this.adoptRole(node);
     else if (node instanceof Access) this.adoptAccess(node);
     else if (node instanceof Addons) this.adoptAddons(node);
     else if (node instanceof NodeRole && node.entry && node.existing?.entryArn) {
-      this.adopt(node.entry, `${cluster.name}:${node.existing.entryArn}`, ["tags"]);
+      this.adopt(node.entry, { principal_arn: node.existing.entryArn }, ["tags"]);
     } else if (node instanceof NodeGroups) {
       for (const { key } of node.groups.filter(({ type }) => type === "managed")) {
         const name = this.adoptedEntry("nodeGroups", key);
-        if (name) this.adopt(node.managed, `${cluster.name}:${name}`, [], key);
+        if (name) this.adopt(node.managed, { node_group_name: name }, [], key);
       }
     } else if (node instanceof FargateProfiles && node.resource) {
       for (const name of this.props.fargateProfiles ?? []) {
-        if (node.names.includes(name)) this.adopt(node.resource, `${cluster.name}:${name}`, [], name);
+        if (node.names.includes(name)) this.adopt(node.resource, { fargate_profile_name: name }, [], name);
       }
     } else if (node instanceof WorkloadIdentity) {
       for (const [key, { association }] of node.serviceAccounts) {
         const id = this.adoptedEntry("podIdentities", key);
-        if (id && association) this.adopt(association, `${cluster.name},${id}`, ["tags"]);
+        if (id && association) this.adopt(association, { association_id: id }, ["tags"]);
       }
     } else if (
       oidcProvider &&
       node.node.scope instanceof WorkloadIdentity &&
       node instanceof IamOpenidConnectProvider
     ) {
-      this.adopt(node, oidcProvider, ["client_id_list", "tags"]);
+      this.adopt(node, { arn: oidcProvider }, ["client_id_list", "tags"]);
     }
   }
 
   private adoptControlPlane({ cluster, name, logGroup, live, hasAutoMode, settings }: ControlPlane): void {
-    if (this.props.logGroup) this.adopt(logGroup, String(logGroup.nameInput), ["kms_key_id", "tags"]);
+    if (this.props.logGroup) this.adopt(logGroup, { name: String(logGroup.nameInput) }, ["kms_key_id", "tags"]);
     const keys = { zonal_shift_config: settings.zonalShift, remote_network_config: settings.hybridNodes };
     this.adopt(
       cluster,
-      name,
+      { name },
       Object.entries(keys).flatMap(([block, given]) => (given === undefined ? block : [])),
     );
     if (hasAutoMode) return;
@@ -139,20 +140,21 @@ export class Adoption extends Component implements IAspect {
       ...(permissionsBoundary ? [] : ["permissions_boundary"]),
     );
     if (when) return;
-    this.adopt(resource, name, []);
-    if (attachments) for (const arn of existing.policies) this.adopt(attachments, `${name}/${arn}`, [], arn);
+    this.adopt(resource, { name }, []);
+    if (attachments)
+      for (const arn of existing.policies) this.adopt(attachments, { role: name, policy_arn: arn }, [], arn);
   }
 
   private adoptAccess({ entries, grants, props }: Access): void {
-    const { name, region } = this.props.cluster;
+    const { region } = this.props.cluster;
     ignoreChanges(entries, "tags");
     for (const entry of props.entries ?? []) {
       const { principal } = entry;
       const policies = this.adoptedEntry("accessEntries", principal);
-      if (policies) this.adopt(entries, `${name}:${principal}`, [], principal);
+      if (policies) this.adopt(entries, { principal_arn: principal }, [], principal);
       for (const { policyName } of policyGrantsOf(entry).filter((grant) => policies?.includes(grant.policyName))) {
-        const id = [name, principal, accessPolicyArn(partitionOf(region), policyName)].join("#");
-        this.adopt(grants, id, [], `${principal} ${policyName}`);
+        const policy_arn = accessPolicyArn(partitionOf(region), policyName);
+        this.adopt(grants, { principal_arn: principal, policy_arn }, [], `${principal} ${policyName}`);
       }
     }
   }
@@ -162,7 +164,7 @@ export class Adoption extends Component implements IAspect {
       const { name, configuration = {} } = addon;
       const values = this.adoptedEntry("addons", name);
       if (values === undefined) continue;
-      this.adopt(resource, `${this.props.cluster.name}:${name}`, addon.tags ? [] : ["tags"]);
+      this.adopt(resource, { addon_name: name }, addon.tags ? [] : ["tags"]);
       if (!isDeepStrictEqual(parseAddonConfiguration(values), configuration)) continue;
       // Any update of an add-on overwrites edits made in the cluster. So when the values are equal, keep their original
       // encoding, which plans no update.
@@ -181,8 +183,15 @@ export class Adoption extends Component implements IAspect {
     return valueAt(this.props[section], [name]) as AdoptionProps[S][string] | undefined;
   }
 
-  /** Imports the object with this id into the resource, or into its instance `key`. */
-  private adopt(resource: TerraformResource, id: string, ignored: string[], key?: string): void {
+  /** Imports the object that these attributes identify into the resource, or into its instance `key`. */
+  private adopt(
+    resource: TerraformResource,
+    attributes: Record<string, string>,
+    ignored: string[],
+    key?: string,
+  ): void {
+    const values: Record<string, string> = { cluster_name: this.props.cluster.name, ...attributes };
+    const id = importIdOf(resource.terraformResourceType, (attribute) => String(values[attribute]));
     const to = key === undefined ? tf`${resource}` : tf`${resource}[${key}]`;
     addBlocks(this, "import", [{ for_each: this.importForEach, to: to.source, id: literals(id) }]);
     if (ignored.length) ignoreChanges(resource, ...ignored);

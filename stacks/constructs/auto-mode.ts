@@ -1,11 +1,10 @@
 import { DataAwsIamRoles } from "@cdktf/provider-aws/lib/data-aws-iam-roles";
-import { EksAccessEntry } from "@cdktf/provider-aws/lib/eks-access-entry";
-import { EksAccessPolicyAssociation } from "@cdktf/provider-aws/lib/eks-access-policy-association";
 import type { TerraformResourceLifecycle } from "cdktf";
 import type { Construct } from "constructs";
 import { accessPolicyArn } from "../../src/eks/access";
 import { BUILT_IN_ROLE_DESCRIPTION, defaultRoleNames } from "../../src/eks/names";
 import { partitionOf } from "../../src/eks/regions";
+import { EksAccessEntry, EksAccessPolicyAssociation } from "../hcl/aws-resources";
 import { onlyIf } from "../hcl/blocks";
 import { crossStackValue } from "../hcl/cross-stack";
 import { addressOf, type Block, Expr, tf } from "../hcl/expression";

@@ -1,12 +1,9 @@
-import { CloudwatchLogGroup } from "@cdktf/provider-aws/lib/cloudwatch-log-group";
-import { Ec2Tag } from "@cdktf/provider-aws/lib/ec2-tag";
-import { EksCluster, type EksClusterComputeConfig } from "@cdktf/provider-aws/lib/eks-cluster";
-import { KmsAlias } from "@cdktf/provider-aws/lib/kms-alias";
-import { KmsKey } from "@cdktf/provider-aws/lib/kms-key";
+import type { EksClusterComputeConfig } from "@cdktf/provider-aws/lib/eks-cluster";
 import type { Construct } from "constructs";
 import { Failure } from "../../src/diagnostics/failure";
 import { clusterKey } from "../../src/eks/names";
 import { CLUSTER_OWNER_TAG } from "../../src/eks/tags";
+import { CloudwatchLogGroup, Ec2Tag, EksCluster, KmsAlias, KmsKey } from "../hcl/aws-resources";
 import { forEach, sleepResource } from "../hcl/blocks";
 import { crossStackValue } from "../hcl/cross-stack";
 import { type Block, EACH_KEY, type Expr, tf } from "../hcl/expression";

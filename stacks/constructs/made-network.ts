@@ -1,19 +1,21 @@
 import { DataAwsAvailabilityZones } from "@cdktf/provider-aws/lib/data-aws-availability-zones";
-import { DefaultSecurityGroup } from "@cdktf/provider-aws/lib/default-security-group";
-import { EgressOnlyInternetGateway } from "@cdktf/provider-aws/lib/egress-only-internet-gateway";
-import { Eip } from "@cdktf/provider-aws/lib/eip";
-import { InternetGateway } from "@cdktf/provider-aws/lib/internet-gateway";
-import { NatGateway } from "@cdktf/provider-aws/lib/nat-gateway";
-import { Route } from "@cdktf/provider-aws/lib/route";
-import { RouteTable } from "@cdktf/provider-aws/lib/route-table";
-import { RouteTableAssociation } from "@cdktf/provider-aws/lib/route-table-association";
-import { Subnet } from "@cdktf/provider-aws/lib/subnet";
-import { Vpc } from "@cdktf/provider-aws/lib/vpc";
 import type { Construct } from "constructs";
 import { DEFAULTS } from "../../src/eks/defaults";
 import type { ClusterId } from "../../src/eks/names";
 import { AVOIDED_ZONE_IDS, UNSUPPORTED_ZONE_IDS } from "../../src/eks/regions";
 import { CLUSTER_OWNER_TAG, subnetTags } from "../../src/eks/tags";
+import {
+  DefaultSecurityGroup,
+  EgressOnlyInternetGateway,
+  Eip,
+  InternetGateway,
+  NatGateway,
+  Route,
+  RouteTable,
+  RouteTableAssociation,
+  Subnet,
+  Vpc,
+} from "../hcl/aws-resources";
 import { withReason, forEach, rawDataSource, recordOnce } from "../hcl/blocks";
 import { type Block, EACH_KEY, type Expr, tf } from "../hcl/expression";
 import { text } from "../hcl/text";

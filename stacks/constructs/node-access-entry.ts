@@ -1,6 +1,6 @@
-import { EksAccessEntry } from "@cdktf/provider-aws/lib/eks-access-entry";
 import type { Construct } from "constructs";
 import type { NODE_ENTRY_TYPES } from "../../src/eks/access";
+import { EksAccessEntry } from "../hcl/aws-resources";
 import { type Expr, tf } from "../hcl/expression";
 import type { Cluster } from "./cluster";
 import { Role } from "./role";

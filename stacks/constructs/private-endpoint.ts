@@ -1,6 +1,5 @@
-import { SecurityGroup } from "@cdktf/provider-aws/lib/security-group";
-import { VpcSecurityGroupIngressRule } from "@cdktf/provider-aws/lib/vpc-security-group-ingress-rule";
 import { remoteNetworksOf } from "../../src/eks/hybrid-nodes";
+import { SecurityGroup, VpcSecurityGroupIngressRule } from "../hcl/aws-resources";
 import { withReason, forEach } from "../hcl/blocks";
 import { tf } from "../hcl/expression";
 import type { Component } from "./component";

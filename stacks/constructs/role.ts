@@ -1,6 +1,3 @@
-import { IamRole } from "@cdktf/provider-aws/lib/iam-role";
-import { IamRolePolicy } from "@cdktf/provider-aws/lib/iam-role-policy";
-import { IamRolePolicyAttachment } from "@cdktf/provider-aws/lib/iam-role-policy-attachment";
 import type { TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
 import { hasToken } from "../../src/data/tokens";
@@ -8,6 +5,7 @@ import { Failure } from "../../src/diagnostics/failure";
 import type { ClusterId } from "../../src/eks/names";
 import { awsManagedPolicyArn } from "../../src/eks/policies";
 import { partitionOf } from "../../src/eks/regions";
+import { IamRole, IamRolePolicy, IamRolePolicyAttachment } from "../hcl/aws-resources";
 import { withReason, forEach, ignoreChanges, onlyIf, terraformName } from "../hcl/blocks";
 import { EACH_KEY, type Expr, tf } from "../hcl/expression";
 import { forEachMapOf, sortedUnique } from "../hcl/sets";

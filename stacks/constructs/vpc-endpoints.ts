@@ -1,12 +1,10 @@
 import { DataAwsVpcEndpointService } from "@cdktf/provider-aws/lib/data-aws-vpc-endpoint-service";
-import { SecurityGroup } from "@cdktf/provider-aws/lib/security-group";
 import type { Vpc } from "@cdktf/provider-aws/lib/vpc";
-import { VpcEndpoint } from "@cdktf/provider-aws/lib/vpc-endpoint";
-import { VpcSecurityGroupIngressRule } from "@cdktf/provider-aws/lib/vpc-security-group-ingress-rule";
 import type { Construct } from "constructs";
 import type { ClusterId } from "../../src/eks/names";
 import { partitionOf } from "../../src/eks/regions";
 import { endpointServices, hasGatewayEndpoint } from "../../src/eks/vpc-endpoints";
+import { SecurityGroup, VpcEndpoint, VpcSecurityGroupIngressRule } from "../hcl/aws-resources";
 import { terraformName } from "../hcl/blocks";
 import { type Expr, tf } from "../hcl/expression";
 import { Component } from "./component";

@@ -1,10 +1,9 @@
-import { EksPodIdentityAssociation } from "@cdktf/provider-aws/lib/eks-pod-identity-association";
-import { IamOpenidConnectProvider } from "@cdktf/provider-aws/lib/iam-openid-connect-provider";
 import type { Construct } from "constructs";
 import { Failure } from "../../src/diagnostics/failure";
 import type { ResolvedAddon } from "../../src/eks/addon-options";
 import { addonRoleName, serviceAccountRoleName } from "../../src/eks/names";
 import type { IamPermissions } from "../../src/eks/policies";
+import { EksPodIdentityAssociation, IamOpenidConnectProvider } from "../hcl/aws-resources";
 import { terraformName } from "../hcl/blocks";
 import { crossStackValue } from "../hcl/cross-stack";
 import { tf } from "../hcl/expression";

@@ -3,7 +3,9 @@ import { TerraformDataSource, TerraformElement, TerraformResource, type Terrafor
 import type { Construct } from "constructs";
 import { unescapeTokenMarkers } from "../../src/data/tokens";
 import type { RecordName } from "../../src/eks/terraform-addresses";
+import type { ResourceType } from "../../src/eks/resource-types/resource-types";
 import { shortHash } from "../../src/eks/names";
+import type * as classes from "./aws-resources";
 import { type Block, type Expr, tf } from "./expression";
 
 /**
@@ -17,6 +19,10 @@ export function terraformName(...given: string[]): string {
   return (isPlain ? joined : `${joined}__${shortHash(JSON.stringify(names))}`).replace(/^(?=[\d-])/, "_");
 }
 
+type WithEntry<Type extends ResourceType> = Type;
+/** This does not compile if a class in `aws-resources.ts` has no entry in `src/eks/resource-types/`. */
+export type GeneratedResourceType = WithEntry<(typeof classes)[keyof typeof classes]["tfResourceType"]>;
+
 type Attributes = Record<string, unknown>;
 type MetaArguments = Omit<TerraformResourceConfig, "terraformResourceType">;
 
@@ -26,7 +32,7 @@ type MetaArguments = Omit<TerraformResourceConfig, "terraformResourceType">;
  */
 export function rawResource(
   scope: Construct,
-  type: string,
+  type: ResourceType,
   name: string,
   attributes: Attributes,
   meta: MetaArguments = {},

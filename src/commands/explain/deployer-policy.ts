@@ -7,7 +7,8 @@ import { credentialSourcesOf } from "../../config/charts";
 import { secretSourcesOf } from "../../config/secrets";
 import { secretReadPermissions } from "../../eks/secrets";
 import { ACCOUNT_ID_PLACEHOLDER } from "../../eks/placeholders";
-import { CLEANUP_ACTIONS, CLI_READ_ACTIONS, DATA_SOURCE_ACTIONS, RESOURCE_ACTIONS } from "./deployer-actions";
+import { CLEANUP_ACTIONS, CLI_READ_ACTIONS, DATA_SOURCE_ACTIONS } from "../../eks/resource-types/other-actions";
+import { resourceTypeEntry } from "../../eks/resource-types/resource-types";
 import { ResourceInventory, attributeAt } from "./inventory";
 import { evaluateResources } from "./resources";
 import { explainRoles } from "./roles";
@@ -37,12 +38,6 @@ const ACTION_PATTERNS_BY_SID = {
   InRegion: /./,
 };
 const EKS_RESOURCES = ["access-entry", "addon", "nodegroup", "podidentityassociation"];
-/** The EKS resource types that the policy names only if the stacks have such a resource, by Terraform type. */
-const OPTIONAL_EKS_RESOURCES: Record<string, string | undefined> = {
-  aws_eks_fargate_profile: "fargateprofile",
-  aws_eks_identity_provider_config: "identityproviderconfig",
-  aws_eks_capability: "capability",
-};
 
 const sortedUnique = (items: readonly string[]): string[] => [...new Set(items)].sort();
 
@@ -59,10 +54,10 @@ export async function deployerPolicy(stacks: Stacks): Promise<{ policy: object; 
   const read = sortedUnique(both.flatMap((json) => Object.keys(valueAt(json, ["data"]) ?? {}))).filter((type) =>
     type.startsWith("aws_"),
   );
-  const needs = made.flatMap((type) => RESOURCE_ACTIONS[type] ?? []);
+  const needs = made.flatMap((type) => resourceTypeEntry(type) ?? []);
   const cleanup = made.includes("aws_eks_cluster") ? CLEANUP_ACTIONS : { read: [], write: [] };
   const writes = groupBy(
-    needs.flatMap(({ write = [] }) => write),
+    needs.flatMap(({ write }) => write),
     (action) => Object.entries(ACTION_PATTERNS_BY_SID).find(([, pattern]) => pattern.test(action))?.[0] ?? "",
   );
 
@@ -77,13 +72,10 @@ export async function deployerPolicy(stacks: Stacks): Promise<{ policy: object; 
     .flatMap((role) => ["", "*/"].map((path) => arn("iam", `role/${path}${wildcardIfUnknown(role.name)}`)));
   const key = valueToString(attributeAt(inventory.cluster, "encryption_config", "provider", "key_arn"));
   const inRegion = { StringEquals: { "aws:RequestedRegion": region } };
-  const linked = sortedUnique(needs.flatMap(({ linkedRoles = [] }) => linkedRoles)).map(
+  const linked = sortedUnique(needs.flatMap(({ linkedRole }) => linkedRole ?? [])).map(
     (each) => `${each}.amazonaws.com`,
   );
-  const reads = [
-    ...needs.flatMap((each) => each.read ?? []),
-    ...read.flatMap((type) => DATA_SOURCE_ACTIONS[type] ?? []),
-  ];
+  const reads = [...needs.flatMap((each) => each.read), ...read.flatMap((type) => DATA_SOURCE_ACTIONS[type] ?? [])];
   const logGroups = inventory
     .ofType("aws_cloudwatch_log_group")
     .map(({ values }) => wildcardIfUnknown(valueToString(values.name)));
@@ -93,7 +85,7 @@ export async function deployerPolicy(stacks: Stacks): Promise<{ policy: object; 
     allow("InRegion", writes.InRegion, ["*"], inRegion),
     allow("Cluster", writes.Cluster, [
       arn("eks", `cluster/${name}`),
-      ...[...EKS_RESOURCES, ...made.flatMap((type) => OPTIONAL_EKS_RESOURCES[type] ?? [])].map((type) =>
+      ...[...EKS_RESOURCES, ...needs.flatMap(({ eksArnType }) => eksArnType ?? [])].map((type) =>
         arn("eks", `${type}/${name}/*`),
       ),
     ]),
@@ -134,7 +126,7 @@ export async function deployerPolicy(stacks: Stacks): Promise<{ policy: object; 
 
   const policy = { Version: "2012-10-17", Statement };
   const unknown = [
-    ...made.filter((type) => !RESOURCE_ACTIONS[type]),
+    ...made.filter((type) => !resourceTypeEntry(type)),
     ...read.filter((type) => !DATA_SOURCE_ACTIONS[type]).map((type) => `data.${type}`),
     ...both.flatMap((json) => Object.keys(valueAt(json, ["module"]) ?? {}).map((module) => `module.${module}`)),
   ];

@@ -3,9 +3,9 @@ import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { formatKeyPath } from "../../data/values";
 import { formatList } from "../../diagnostics/wording";
 import { isBookkeepingResource } from "../../eks/terraform-addresses";
+import { resourceTypeEntry } from "../../eks/resource-types/resource-types";
 import { isChartRelease, TAKEOVER_REASON } from "./chart-changes";
 import type { PlanContext } from "./context";
-import { DELETION_EFFECTS } from "./deletion-effects";
 import { isNodeGroupChange, labelNodeGroupDeletion } from "./node-group-effects";
 import { REASON_ADOPTED, REASON_IF_MISSING, REASON_IN_PLACE, type EffectLabel, REASON_NEW } from "./label";
 import { lossNameOfChange } from "./losses";
@@ -47,7 +47,7 @@ function directEffectLabelOf(resource: ResourceChange, around: PlanContext): Eff
   if (["aws_launch_template", "aws_placement_group"].includes(type) && does("delete"))
     return ["harmless", "it is deleted once no node group uses it"];
 
-  const loss = DELETION_EFFECTS[type];
+  const loss = resourceTypeEntry(type)?.deletionEffect;
   if (does("delete") && does("create")) {
     const fields = change.replace_paths?.map(formatKeyPath).join(", ");
     const cause =

@@ -4,9 +4,17 @@ import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { valueAt } from "../../data/values";
 import { isSystemObject } from "../../eks/kubernetes/system-objects";
 import { HELM_HOOK_REASON } from "./chart-changes";
-import { DELETION_EFFECTS } from "./deletion-effects";
 import { REASON_IN_PLACE, type EffectLabel, REASON_NEW } from "./label";
 import { changedKeys, mergeLabels, UPDATE_LABELS } from "./update-effects";
+
+/** The consequence of deleting an object of each kind. These texts are only shown, and no guard depends on them. */
+const DELETION_EFFECTS: Record<string, string | undefined> = {
+  NodePool: "its nodes are drained and terminated",
+  NodeClass: "pools that use it can launch no node",
+  Namespace: "everything in the namespace is deleted with it",
+  PersistentVolumeClaim: "its volume may be deleted with it",
+  CustomResourceDefinition: "every object of the kind is deleted with it",
+};
 
 /** Labels the change of a Kubernetes object. `live` is the object in the cluster, if it was read. */
 export function labelObjectChange(resource: ResourceChange, live?: KubeObject): EffectLabel {

@@ -23,7 +23,7 @@ export class EfaSecurityGroup extends Component {
     );
     this.id = tf`${group}.id`;
     const rule = { security_group_id: this.id, referenced_security_group_id: this.id, ip_protocol: "-1" };
-    this.rules = ["ingress", "egress"].map((way) =>
+    this.rules = (["ingress", "egress"] as const).map((way) =>
       rawResource(this, `aws_vpc_security_group_${way}_rule`, "efa", { ...rule, description: "EFA between nodes" }),
     );
   }

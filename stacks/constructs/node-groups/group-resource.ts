@@ -2,6 +2,7 @@ import type { TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
 import { NODE_GROUP_RESOURCE_NAME } from "../../../src/eks/terraform-addresses";
 import type { NodeGroup } from "../../../src/eks/resolve-node-group";
+import type { ResourceType } from "../../../src/eks/resource-types/resource-types";
 import { forEach, rawResource } from "../../hcl/blocks";
 import { type Block, Expr, tf } from "../../hcl/expression";
 import type { LiveNodeGroups } from "./live-groups";
@@ -49,7 +50,7 @@ export interface NodeGroupResource {
  */
 export function declareNodeGroupResource(
   scope: Construct,
-  type: string,
+  type: ResourceType,
   instances: GroupResourceInstance[],
   attributes: Record<string, unknown>,
   { dependsOn, ignoreChanges }: { dependsOn: Block[]; ignoreChanges?: string[] },

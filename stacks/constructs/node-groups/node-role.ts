@@ -1,5 +1,4 @@
 import type { EksAccessEntry } from "@cdktf/provider-aws/lib/eks-access-entry";
-import { IamInstanceProfile } from "@cdktf/provider-aws/lib/iam-instance-profile";
 import type { Construct } from "constructs";
 import { groupBy } from "es-toolkit/array/groupBy";
 import { hasToken } from "../../../src/data/tokens";
@@ -7,6 +6,7 @@ import { Failure } from "../../../src/diagnostics/failure";
 import { accountWideName } from "../../../src/eks/names";
 import { NODE_POLICIES, SSM_POLICY, WORKER_POLICIES } from "../../../src/eks/policies";
 import type { NodeGroup } from "../../../src/eks/resolve-node-group";
+import { IamInstanceProfile } from "../../hcl/aws-resources";
 import { ignoreChanges, terraformName } from "../../hcl/blocks";
 import { type Block, type Expr, tf } from "../../hcl/expression";
 import { Component } from "../component";

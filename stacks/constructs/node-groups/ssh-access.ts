@@ -1,8 +1,6 @@
-import { KeyPair } from "@cdktf/provider-aws/lib/key-pair";
-import { SecurityGroup } from "@cdktf/provider-aws/lib/security-group";
-import { VpcSecurityGroupIngressRule } from "@cdktf/provider-aws/lib/vpc-security-group-ingress-rule";
 import type { Construct } from "constructs";
 import type { NodeGroup } from "../../../src/eks/resolve-node-group";
+import { KeyPair, SecurityGroup, VpcSecurityGroupIngressRule } from "../../hcl/aws-resources";
 import { forEach, terraformName } from "../../hcl/blocks";
 import { type Expr, tf } from "../../hcl/expression";
 import { forEachMapOf } from "../../hcl/sets";

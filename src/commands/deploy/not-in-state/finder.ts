@@ -3,6 +3,7 @@ import type { Tag } from "@aws-sdk/client-ec2";
 import type { Cluster } from "@aws-sdk/client-eks";
 import { type Aws, type Tags, tagsOf } from "../../../clients/aws/aws";
 import type { DescribedNodeGroup } from "../../../clients/aws/node-groups";
+import type { KeyPath } from "../../../data/values";
 
 /** The facts about the AWS account that are read once and shared by all finders. */
 export interface AccountSnapshot {
@@ -21,7 +22,7 @@ export interface PlannedAttributes {
    * Returns an attribute as a string, or "" if it is not set. Throws `AttributeNotYetKnown` if the attribute depends on a
    * resource that has not been found yet.
    */
-  text(...path: (string | number)[]): string;
+  text(...path: KeyPath): string;
   values: Record<string, unknown>;
 }
 

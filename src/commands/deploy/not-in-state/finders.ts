@@ -7,8 +7,10 @@ import type { ResourceChange } from "../../../clients/terraform/plan-json";
 import { valueAt } from "../../../data/values";
 import { SECRET_RESOURCE_TYPE } from "../../../eks/terraform-addresses";
 import { NODE_GROUP_TAGS } from "../../../eks/node-groups";
+import { importIdOf, resourceTypeEntry } from "../../../eks/resource-types/resource-types";
 import { otherOwningClusterOf } from "../../../eks/tags";
 import { nodeGroupTagsOf } from "../../plan/node-group-effects";
+import { attributePath } from "../../plan/resources/descriptor";
 import {
   type AccountSnapshot,
   candidatesOf,
@@ -91,54 +93,28 @@ const FINDERS_BY_TYPE: Record<string, ResourceFinder> = {
 };
 
 /** Builds an ID from the resource's own attributes. Terraform's refresh then shows whether the resource exists. */
-type IdBuilder = (wanted: PlannedAttributes, account: AccountSnapshot) => FoundResource | undefined;
-
-const idFromAttributes =
-  (separator: string, ...keys: string[]): IdBuilder =>
-  (wanted) => ({ id: keys.map((key) => wanted.text(key)).join(separator) });
-
-const ID_BUILDERS_BY_TYPE: Record<string, IdBuilder> = {
-  aws_cloudwatch_log_group: idFromAttributes("", "name"),
-  aws_ec2_tag: idFromAttributes(",", "resource_id", "key"),
-  aws_eks_access_entry: idFromAttributes(":", "cluster_name", "principal_arn"),
-  aws_eks_access_policy_association: idFromAttributes("#", "cluster_name", "principal_arn", "policy_arn"),
-  aws_eks_addon: idFromAttributes(":", "cluster_name", "addon_name"),
-  aws_eks_cluster: idFromAttributes("", "name"),
-  aws_eks_fargate_profile: idFromAttributes(":", "cluster_name", "fargate_profile_name"),
-  aws_eks_identity_provider_config: (wanted) => ({
-    id: `${wanted.text("cluster_name")}:${wanted.text("oidc", 0, "identity_provider_config_name")}`,
-  }),
-  aws_eks_capability: (wanted) => {
-    const cluster_name = wanted.text("cluster_name");
-    const capability_name = wanted.text("capability_name");
-    return { id: `${cluster_name},${capability_name}`, cluster_name, capability_name };
-  },
-  aws_placement_group: idFromAttributes("", "name"),
-  aws_vpn_gateway_attachment: (wanted) => {
-    const vpn_gateway_id = wanted.text("vpn_gateway_id");
-    const vpc_id = wanted.text("vpc_id");
-    return { id: `${vpn_gateway_id}:${vpc_id}`, vpn_gateway_id, vpc_id };
-  },
-  aws_iam_instance_profile: idFromAttributes("", "name"),
-  aws_iam_role: idFromAttributes("", "name"),
-  aws_iam_role_policy: idFromAttributes(":", "role", "name"),
-  aws_iam_role_policy_attachment: idFromAttributes("/", "role", "policy_arn"),
+function findByImportId(type: string, wanted: PlannedAttributes, { aws }: AccountSnapshot): FoundResource[] {
+  if (type === "aws_iam_openid_connect_provider") {
+    // Its import id is its ARN, which a plan does not know yet.
+    const provider = wanted.text("url").replace("https://", "");
+    return [{ id: `arn:${aws.caller.arn.split(":")[1]}:iam::${aws.caller.account}:oidc-provider/${provider}` }];
+  }
+  const attributes: Record<string, string> = {};
+  const id = importIdOf(type, (attribute) => {
+    attributes[attribute] = wanted.text(...attributePath(attribute));
+    return attributes[attribute];
+  });
+  if (id === undefined) return [];
   // With `data_wo_revision` set, the provider reads no secret value into the state. The next deploy writes the Secret
   // again.
-  [SECRET_RESOURCE_TYPE]: (wanted) =>
-    wanted.values.data_wo_revision
-      ? { id: ["namespace", "name"].map((key) => wanted.text("metadata", 0, key)).join("/"), data_wo_revision: 1 }
-      : undefined,
-  aws_kms_alias: idFromAttributes("", "name"),
-  aws_route: idFromAttributes("_", "route_table_id", "destination_cidr_block", "destination_ipv6_cidr_block"),
-  aws_iam_openid_connect_provider: (wanted, { aws: { caller } }) => {
-    const provider = wanted.text("url").replace("https://", "");
-    return { id: `arn:${caller.arn.split(":")[1]}:iam::${caller.account}:oidc-provider/${provider}` };
-  },
-};
+  if (type === SECRET_RESOURCE_TYPE) return wanted.values.data_wo_revision ? [{ id, data_wo_revision: 1 }] : [];
+  // The provider reads these two types by their attributes, and not by their ID.
+  return ["aws_eks_capability", "aws_vpn_gateway_attachment"].includes(type) ? [{ id, ...attributes }] : [{ id }];
+}
 
 export const isFoundBySearch = (type: string): boolean => type in FINDERS_BY_TYPE;
-export const canBeFound = (type: string): boolean => type in FINDERS_BY_TYPE || type in ID_BUILDERS_BY_TYPE;
+export const canBeFound = (type: string): boolean =>
+  isFoundBySearch(type) || Boolean(resourceTypeEntry(type)?.importId);
 
 /**
  * Returns the other cluster that a resource's tags name as its owner, if any. Tags that the config itself sets on the
@@ -173,7 +149,7 @@ export async function findExistingResources(
   };
   try {
     const search = FINDERS_BY_TYPE[type];
-    if (!search) return [ID_BUILDERS_BY_TYPE[type]?.(wanted, account) ?? []].flat();
+    if (!search) return findByImportId(type, wanted, account);
     const candidates = await search(wanted, account);
     return candidates
       .filter(({ tags }) => !otherOwningCluster(tags, resource, account))

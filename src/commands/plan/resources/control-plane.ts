@@ -6,7 +6,6 @@ import {
   decreases,
   isExistingResource,
   losesItems,
-  ownerByName,
   type ResourceDescriptor,
   type SettingDescriptor,
   type ResourceContext,
@@ -25,7 +24,6 @@ const whenEdited =
 
 export const CONTROL_PLANE_DESCRIPTORS: Record<string, ResourceDescriptor> = {
   aws_eks_cluster: {
-    owner: ownerByName({ this: "The control plane" }),
     computed: "status platform_version",
     settings: [
       { key: "name", from: "name" },
@@ -104,7 +102,6 @@ export const CONTROL_PLANE_DESCRIPTORS: Record<string, ResourceDescriptor> = {
   },
 
   aws_cloudwatch_log_group: {
-    owner: ownerByName({ cluster: "The control plane's log group", flow_logs: "The log group of the flow log" }),
     deletionRisks: () => ["audit"],
     settings: [
       {
@@ -116,7 +113,6 @@ export const CONTROL_PLANE_DESCRIPTORS: Record<string, ResourceDescriptor> = {
   },
 
   aws_kms_key: {
-    owner: ownerByName({ secrets: "The KMS key for Secrets" }),
     deletionRisks: () => ["protection"],
     settings: [
       { key: "secretsEncryption", from: "description", read: () => true },
@@ -125,10 +121,7 @@ export const CONTROL_PLANE_DESCRIPTORS: Record<string, ResourceDescriptor> = {
     ],
   },
 
-  aws_kms_alias: {
-    owner: ownerByName({ secrets: "The alias of the KMS key for Secrets" }),
-    settings: [{ from: "name" }],
-  },
+  aws_kms_alias: { settings: [{ from: "name" }] },
 
   aws_ec2_tag: {
     owner: ({ name }) => (name === "cluster_security_group" ? { name: "The cluster's security group" } : undefined),

@@ -2,6 +2,7 @@ import { pickBy } from "es-toolkit/object/pickBy";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
 import { isRecord, type KeyPath, valueAt } from "../../../data/values";
 import { isPasswordAt } from "../../../diagnostics/passwords";
+import { resourceTypeEntry } from "../../../eks/resource-types/resource-types";
 import type { PlanContext } from "../context";
 import {
   plannedValuesOf,
@@ -21,7 +22,13 @@ import { CONTROL_PLANE_DESCRIPTORS } from "./control-plane";
 import { NETWORK_DESCRIPTORS } from "./network";
 import { NODE_GROUP_DESCRIPTORS } from "./node-groups";
 import { IAM_DESCRIPTORS } from "./roles";
-import { attributePath, type ResourceDescriptor, type SettingDescriptor, type ResourceContext } from "./descriptor";
+import {
+  attributePath,
+  type ConfigOwner,
+  type ResourceDescriptor,
+  type SettingDescriptor,
+  type ResourceContext,
+} from "./descriptor";
 
 const DESCRIPTORS_BY_TYPE: Record<string, ResourceDescriptor | undefined> = {
   ...CONTROL_PLANE_DESCRIPTORS,
@@ -44,7 +51,7 @@ const parseAttributePaths = (attributes = ""): KeyPath[] => attributes.split(/\s
  */
 export function describeResource(resource: ResourceChange, around: PlanContext): ChangeDescription {
   const type = DESCRIPTORS_BY_TYPE[resource.type];
-  const owner = resource.module_address ? undefined : type?.owner(resource, around);
+  const owner = resource.module_address ? undefined : (type?.owner ?? ownerByTitle)(resource, around);
   const name = owner?.name ?? defaultResourceTitle(resource);
   if (!type || !(owner ?? type.appliesToUserResources))
     return { name, fields: uncoveredFields(resource, []), risks: ["unknown"] };
@@ -66,6 +73,12 @@ export function describeResource(resource: ResourceChange, around: PlanContext):
   if (resource.action_reason === REASON_ADOPTED)
     return { name, fields: telling.map((field) => ({ ...field, before: UNREAD_VALUE })) };
   return { name, fields: telling.length ? telling : fields, risks: after ? [] : type.deletionRisks?.(subject) };
+}
+
+function ownerByTitle({ type, name, index }: ResourceChange): ConfigOwner | undefined {
+  const titles = resourceTypeEntry(type)?.titles ?? {};
+  if (!Object.hasOwn(titles, name)) return undefined;
+  return { name: `${titles[name]}${typeof index === "string" ? ` in ${index}` : ""}` };
 }
 
 function defaultResourceTitle({ type, name, index, module_address }: ResourceChange): string {

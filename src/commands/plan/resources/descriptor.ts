@@ -40,8 +40,8 @@ export interface SettingDescriptor {
  * `computed` has the risk `unknown`.
  */
 export interface ResourceDescriptor {
-  /** Returns undefined for a resource that the stacks did not create. */
-  owner(resource: ResourceChange, around: PlanContext): ConfigOwner | undefined;
+  /** Returns undefined for a resource that the stacks did not create. Defaults to the `titles` of the type's entry. */
+  owner?(resource: ResourceChange, around: PlanContext): ConfigOwner | undefined;
   settings: SettingDescriptor[];
   /** The attributes that only follow from others, and are not shown. They are separated by spaces. */
   computed?: string;
@@ -57,14 +57,6 @@ export function attributePath(attribute: string): KeyPath {
 
 export function attributeAt(side: unknown, attribute: string): unknown {
   return valueAt(side, attributePath(attribute));
-}
-
-/** Returns an `owner` function for the resources that have one of these Terraform names. */
-export function ownerByName(names: Record<string, string>): ResourceDescriptor["owner"] {
-  return ({ name, index }) =>
-    Object.hasOwn(names, name)
-      ? { name: `${names[name]}${typeof index === "string" ? ` in ${index}` : ""}` }
-      : undefined;
 }
 
 /** Recovers the config key from the Terraform name that was derived from it. */

@@ -7,7 +7,6 @@ import {
   ignoreUnknown,
   isExistingResource,
   configKeyOf,
-  ownerByName,
   type ConfigOwner,
   type ResourceDescriptor,
   type SettingDescriptor,
@@ -117,19 +116,14 @@ const gatewaySetting = (from: string): SettingDescriptor => ({
 
 export const NETWORK_DESCRIPTORS: Record<string, ResourceDescriptor> = {
   aws_vpc: {
-    owner: ownerByName({ this: "The VPC" }),
     computed: "ipv6_association_id ipv6_cidr_block ipv6_cidr_block_network_border_group",
     settings: [
       { key: "network.cidr", from: "cidr_block" },
       { key: "network.ipv6", from: "assign_generated_ipv6_cidr_block", read: (isOn) => isOn || undefined },
     ],
   },
-  aws_vpc_ipv4_cidr_block_association: {
-    owner: ownerByName({ pods: "The VPC's range for pods" }),
-    settings: [{ key: "network.podCidr", from: "cidr_block" }],
-  },
+  aws_vpc_ipv4_cidr_block_association: { settings: [{ key: "network.podCidr", from: "cidr_block" }] },
   aws_flow_log: {
-    owner: ownerByName({ this: "The VPC's flow log" }),
     deletionRisks: () => ["audit"],
     computed: "vpc_id iam_role_arn log_destination_type",
     settings: [
@@ -146,14 +140,8 @@ export const NETWORK_DESCRIPTORS: Record<string, ResourceDescriptor> = {
       },
     ],
   },
-  aws_ec2_transit_gateway_vpc_attachment: {
-    owner: ownerByName({ remote: "The attachment of the transit gateway" }),
-    settings: [gatewaySetting("transit_gateway_id"), { from: "subnet_ids" }],
-  },
-  aws_vpn_gateway_attachment: {
-    owner: ownerByName({ remote: "The attachment of the virtual private gateway" }),
-    settings: [gatewaySetting("vpn_gateway_id")],
-  },
+  aws_ec2_transit_gateway_vpc_attachment: { settings: [gatewaySetting("transit_gateway_id"), { from: "subnet_ids" }] },
+  aws_vpn_gateway_attachment: { settings: [gatewaySetting("vpn_gateway_id")] },
   aws_placement_group: {
     owner: ({ name }, { changes }) =>
       changes.some((each) => each.type === "aws_launch_template" && each.name === name)
@@ -162,7 +150,6 @@ export const NETWORK_DESCRIPTORS: Record<string, ResourceDescriptor> = {
     settings: [{ key: ".placementGroup", from: "name" }],
   },
   aws_subnet: {
-    owner: ownerByName({ private: "The private subnet", public: "The public subnet", pods: "The subnet of pods" }),
     computed: "vpc_id ipv6_cidr_block ipv6_cidr_block_association_id",
     settings: [
       zoneSetting,
@@ -172,33 +159,15 @@ export const NETWORK_DESCRIPTORS: Record<string, ResourceDescriptor> = {
       { from: "map_public_ip_on_launch", read: (isOn) => isOn || undefined, risk: ["exposure", (_, after) => after] },
     ],
   },
-  aws_internet_gateway: { owner: ownerByName({ this: "The internet gateway" }), settings: [{ from: "vpc_id" }] },
-  aws_egress_only_internet_gateway: {
-    owner: ownerByName({ this: "The egress-only gateway" }),
-    settings: [{ from: "vpc_id" }],
-  },
-  aws_eip: { owner: ownerByName({ nat: "The address of the NAT gateway" }), settings: natSettings },
-  aws_nat_gateway: { owner: ownerByName({ this: "The NAT gateway" }), settings: natSettings },
-  aws_route_table: {
-    owner: ownerByName({ private: "The private route table", public: "The public route table" }),
-    settings: [zoneSetting, { from: "vpc_id" }],
-  },
+  aws_internet_gateway: { settings: [{ from: "vpc_id" }] },
+  aws_egress_only_internet_gateway: { settings: [{ from: "vpc_id" }] },
+  aws_eip: { settings: natSettings },
+  aws_nat_gateway: { settings: natSettings },
+  aws_route_table: { settings: [zoneSetting, { from: "vpc_id" }] },
   aws_route_table_association: {
-    owner: ownerByName({
-      private: "The routing of the private subnet",
-      public: "The routing of the public subnet",
-      pods: "The routing of the subnet of pods",
-    }),
     settings: [zoneSetting, { from: "route_table_id subnet_id", risk: ["exposure", isExistingResource] }],
   },
   aws_route: {
-    owner: ownerByName({
-      private: "The private route to the internet",
-      private_ipv6: "The private IPv6 route to the internet",
-      public: "The public route to the internet",
-      public_ipv6: "The public IPv6 route to the internet",
-      remote: "The route to hybrid nodes",
-    }),
     computed: "route_table_id",
     settings: [
       { from: "destination_cidr_block destination_ipv6_cidr_block" },
@@ -220,10 +189,7 @@ export const NETWORK_DESCRIPTORS: Record<string, ResourceDescriptor> = {
       { from: "route_table_ids" },
     ],
   },
-  aws_default_security_group: {
-    owner: ownerByName({ unused: "The VPC's default security group" }),
-    settings: [{ from: "vpc_id" }, ...inlineRuleSettings],
-  },
+  aws_default_security_group: { settings: [{ from: "vpc_id" }, ...inlineRuleSettings] },
   aws_security_group: {
     owner: securityGroupOwner,
     appliesToUserResources: true,

@@ -9,7 +9,6 @@ import {
   ignoreUnknown,
   isExistingResource,
   configKeyOf,
-  ownerByName,
   type ConfigOwner,
   type ResourceDescriptor,
   type SettingDescriptor,
@@ -118,7 +117,6 @@ export const IAM_DESCRIPTORS: Record<string, ResourceDescriptor> = {
   },
 
   aws_iam_policy: {
-    owner: () => undefined,
     appliesToUserResources: true,
     computed: "description attachment_count",
     settings: [{ from: "name" }, statementsSetting],
@@ -153,7 +151,6 @@ export const IAM_DESCRIPTORS: Record<string, ResourceDescriptor> = {
   },
 
   aws_iam_openid_connect_provider: {
-    owner: ownerByName({ cluster: "The OIDC provider" }),
     computed: "thumbprint_list",
     settings: [
       { key: "iam.oidcProvider", from: "url", read: () => true },
