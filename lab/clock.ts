@@ -60,8 +60,8 @@ export class Clock {
 
   private async nextTick(): Promise<void> {
     await sleep(TICK_MS);
-    const left = [...this.waits].map(({ end }) => end - Number(this.now()));
-    this.addOffset(Math.max(0, Math.min(MAX_ADVANCE_PER_TICK_MS, ...left)));
+    const remainingMs = [...this.waits].map(({ end }) => end - Number(this.now()));
+    this.addOffset(Math.max(0, Math.min(MAX_ADVANCE_PER_TICK_MS, ...remainingMs)));
     this.tick = undefined;
   }
 

@@ -38,9 +38,10 @@ export function controlRoutes(eks: EksService, conditions: LabConditions): Route
   });
   router.post("/hybrid-nodes", async (request, response) => {
     const { cluster: name, address = "" } = (request.body ?? {}) as { cluster?: string; address?: string };
-    const [cluster, another] = [...eks.clusters].filter((each) => each.name === (name ?? each.name));
+    const [cluster, secondMatch] = [...eks.clusters].filter((each) => each.name === (name ?? each.name));
     const names = [...eks.clusters].map((each) => each.name).join(", ") || "none";
-    if (!cluster || another) throw invalidParameter(`It is not clear which cluster is meant. The lab has: ${names}.`);
+    if (!cluster || secondMatch)
+      throw invalidParameter(`It is not clear which cluster is meant. The lab has: ${names}.`);
     response.json({ node: await cluster.joinHybridNode(address) });
   });
   router.post("/insights", (request, response) => {

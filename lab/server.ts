@@ -68,7 +68,7 @@ function eksApi(eks: EksService, authorizer: IamAuthorizer, conditions: LabCondi
  */
 export async function serveAws(
   folder: LabFolder,
-  moto: string,
+  motoEndpoint: string,
   conditions: LabConditions,
 ): Promise<{ account: Account; awsEndpoint: string; eksEndpoint: string }> {
   // An idle connection stays open, so that no client sends a request just as it is being closed.
@@ -76,10 +76,10 @@ export async function serveAws(
   const eksServer = createServer({ keepAliveTimeout: 0 });
   const awsEndpoint = `http://127.0.0.1:${await listenOnLoopback(awsServer)}`;
   const eksEndpoint = `http://127.0.0.1:${await listenOnLoopback(eksServer)}`;
-  const eks = new EksService(folder, new Clock(conditions), { aws: moto, eks: eksEndpoint });
+  const eks = new EksService(folder, new Clock(conditions), { aws: motoEndpoint, eks: eksEndpoint });
   const account = eks.account(DEFAULT_REGION);
   const authorizer = new IamAuthorizer(account, eks.clock, folder.logPath("iam"));
-  awsServer.on("request", createAwsGateway(moto, account, authorizer, conditions));
+  awsServer.on("request", createAwsGateway(motoEndpoint, account, authorizer, conditions));
   eksServer.on("request", eksApi(eks, authorizer, conditions));
   return { account, awsEndpoint, eksEndpoint };
 }

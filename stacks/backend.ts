@@ -35,12 +35,12 @@ export class StateBackend extends TerraformBackend {
    * other's. `ekstack recover` handles real migrations.
    */
   private clearStaleBackendCache(folder: string): void {
-    const data = join(folder, ".terraform");
-    const marker = join(data, "ekstack-owner");
-    const owner = JSON.stringify(this.toTerraform());
-    if (existsSync(marker) && readFileSync(marker, "utf8") === owner) return;
-    for (const name of ["terraform.tfstate", "environment"]) rmSync(join(data, name), { force: true });
-    mkdirSync(data, { recursive: true });
-    writeFileSync(marker, owner);
+    const terraformDataFolder = join(folder, ".terraform");
+    const markerFile = join(terraformDataFolder, "ekstack-owner");
+    const backendJson = JSON.stringify(this.toTerraform());
+    if (existsSync(markerFile) && readFileSync(markerFile, "utf8") === backendJson) return;
+    for (const name of ["terraform.tfstate", "environment"]) rmSync(join(terraformDataFolder, name), { force: true });
+    mkdirSync(terraformDataFolder, { recursive: true });
+    writeFileSync(markerFile, backendJson);
   }
 }

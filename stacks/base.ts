@@ -42,7 +42,7 @@ export abstract class BaseStack extends TerraformStack {
   readonly state: StateLocation;
   protected readonly guard: Guard;
   /** Maps each placeholder in the config to the expression that replaces it, for values that only a plan can know. */
-  protected readonly standIns = new Map<string, Expr>();
+  protected readonly placeholderValues = new Map<string, Expr>();
   /** The deploy command that messages tell the user to run. */
   protected readonly deployCommand: string;
   private resourceGuard?: ResourceGuard;
@@ -71,7 +71,7 @@ export abstract class BaseStack extends TerraformStack {
       defaultTags: Object.keys(tags).length ? [{ tags: literals(tags) }] : undefined,
     });
     this.caller = new DataAwsCallerIdentity(this, "current");
-    if (usesAccountId) this.standIns.set(ACCOUNT_ID_PLACEHOLDER, tf`${this.caller}.account_id`);
+    if (usesAccountId) this.placeholderValues.set(ACCOUNT_ID_PLACEHOLDER, tf`${this.caller}.account_id`);
     this.guard = new Guard(this, "Guard", { cluster: name, protect, deployCommand: this.deployCommand });
   }
 
@@ -91,7 +91,7 @@ export abstract class BaseStack extends TerraformStack {
   override toTerraform(): unknown {
     refuseDuplicateAddresses(this);
     const json = super.toTerraform() as GuardedStackJson;
-    const named = this.node
+    const resourcesProtectedByName = this.node
       .findAll()
       .filter(TerraformResource.isTerraformResource)
       .filter(
@@ -99,16 +99,19 @@ export abstract class BaseStack extends TerraformStack {
           node.scope instanceof Component && TYPES_PROTECTED_BY_NAME.includes(terraformResourceType),
       );
     try {
-      this.resourceGuard?.applyTo(json, new Set(named.map(addressOf)));
+      this.resourceGuard?.applyTo(json, new Set(resourcesProtectedByName.map(addressOf)));
     } catch (error) {
       if (error instanceof Failure) exitWith(error);
       throw error;
     }
-    if (this.standIns.size === 0) return json;
+    if (this.placeholderValues.size === 0) return json;
     // Every string of Terraform's JSON is a template, and so is every quoted string within an expression.
-    const filled = (text: string): string =>
-      [...this.standIns].reduce((all, [standIn, { source }]) => all.replaceAll(standIn, () => `\${${source}}`), text);
-    return mapScalars(json, (value) => (typeof value === "string" ? filled(value) : value), filled);
+    const fillPlaceholders = (text: string): string =>
+      [...this.placeholderValues].reduce(
+        (result, [placeholder, { source }]) => result.replaceAll(placeholder, () => `\${${source}}`),
+        text,
+      );
+    return mapScalars(json, (value) => (typeof value === "string" ? fillPlaceholders(value) : value), fillPlaceholders);
   }
 
   protected override allocateLogicalId(element: TerraformElement | Node): string {
@@ -122,16 +125,16 @@ export abstract class BaseStack extends TerraformStack {
  * wherever the stack is in the construct tree.
  */
 function refuseDuplicateStack(scope: Construct, id: string, state: StateLocation): void {
-  for (const other of scope.node.root.node.findAll().filter(TerraformStack.isStack)) {
-    if (other.node.id === id) {
+  for (const otherStack of scope.node.root.node.findAll().filter(TerraformStack.isStack)) {
+    if (otherStack.node.id === id) {
       throw new Failure(
-        `The app already has a stack "${id}" (${other.node.path}), which this one would overwrite.`,
+        `The app already has a stack "${id}" (${otherStack.node.path}), which this one would overwrite.`,
         `give each stack an id of its own, such as { id: "prod-${id}" }.`,
       );
     }
-    if (other instanceof BaseStack && JSON.stringify(other.state) === JSON.stringify(state)) {
+    if (otherStack instanceof BaseStack && JSON.stringify(otherStack.state) === JSON.stringify(state)) {
       throw new Failure(
-        `Stacks "${other.node.id}" and "${id}" would keep one state, and each deploy would destroy the other's resources.`,
+        `Stacks "${otherStack.node.id}" and "${id}" would keep one state, and each deploy would destroy the other's resources.`,
         "give each cluster a name or a region of its own, and on Terraform Cloud its own workspaces.",
       );
     }

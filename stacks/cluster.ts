@@ -84,7 +84,7 @@ export class ClusterStack extends BaseStack {
   private config: Config;
   private readonly identity: WorkloadIdentity;
   private readonly addons: Addons;
-  private readonly added: string[] = [];
+  private readonly addedServiceAccountKeys: string[] = [];
   private onAdded?: (key: string, account: Config["serviceAccounts"][string]) => void;
 
   constructor(scope: Construct, project: Project, { id = "cluster" }: ClusterStackOptions = {}) {
@@ -96,7 +96,7 @@ export class ClusterStack extends BaseStack {
     const origin = new FirstDeployRecord(this, "Origin");
     const cluster = (this.controlPlane = existingCluster
       ? new ExistingCluster(this, "ControlPlane", { name, region, iam: iamSettings(config) })
-      : new ControlPlane(this, "ControlPlane", { ...controlPlaneProps(project), network: this.makeNetwork() }));
+      : new ControlPlane(this, "ControlPlane", { ...controlPlaneProps(project), network: this.createNetwork() }));
     this.network = cluster.network;
     const autoMode = new AutoMode(this, "AutoMode", {
       cluster,
@@ -109,9 +109,12 @@ export class ClusterStack extends BaseStack {
 
     const deployedOutputs = this.readDeployedOutputs(origin.isFirstDeploy);
     const { protect, allowLoss, retain } = config;
-    const losses = this.guardLosses({ protect, allowLoss, retain, deployedOutputs }, Object.keys(adopted?.roles ?? {}));
-    losses.addDeployed(format2ProfileHashes(deployedOutputs));
-    const account = new AccountGuard(this, "AccountGuard", {
+    const lossGuard = this.guardLosses(
+      { protect, allowLoss, retain, deployedOutputs },
+      Object.keys(adopted?.roles ?? {}),
+    );
+    lossGuard.addDeployed(format2ProfileHashes(deployedOutputs));
+    const accountGuard = new AccountGuard(this, "AccountGuard", {
       name,
       accountId: config.accountId,
       callerAccount: tf`${this.caller}.account_id`,
@@ -123,8 +126,8 @@ export class ClusterStack extends BaseStack {
       },
     });
     const names = config.access.flatMap(({ permissionSet }) => permissionSet ?? []);
-    for (const [set, arn] of new PermissionSets(this, "PermissionSets", { names }).roleArns)
-      this.standIns.set(permissionSetPlaceholderArn(config.partition, set), arn);
+    for (const [permissionSetName, arn] of new PermissionSets(this, "PermissionSets", { names }).roleArns)
+      this.placeholderValues.set(permissionSetPlaceholderArn(config.partition, permissionSetName), arn);
     const { creatorAdmin } = config;
     const callerArn = tf`${this.caller}.arn`;
     const access = new Access(this, "Access", {
@@ -138,7 +141,7 @@ export class ClusterStack extends BaseStack {
       callerArn,
       deployedOutputs,
       wasDeployed: tf`!${origin.isFirstDeploy} && ${cluster.isRunning}`,
-      predatesRecords: account.isRecordNew,
+      predatesRecords: accountGuard.isRecordNew,
       hasCreatorAdmin: creatorAdmin,
       hasOtherAdmins: existingCluster,
     });
@@ -153,7 +156,7 @@ export class ClusterStack extends BaseStack {
     const addons = addonsOf(config);
     for (const addon of addons.filter(({ stack }) => stack === "kube")) createAddonRole(this.identity, cluster, addon);
     this.addons = new Addons(this, "Addons", { cluster, onlyIfMissing: existingCluster });
-    this.installDaemonSets();
+    this.installPendingAddons();
 
     const timeoutSeconds = drainSeconds(config);
     const { accountId, assumeRole } = config;
@@ -181,7 +184,7 @@ export class ClusterStack extends BaseStack {
     this.fargateProfiles = new FargateProfiles(this, "FargateProfiles", {
       cluster,
       profiles: fargateProfilesOf(config),
-      guard: losses,
+      guard: lossGuard,
     });
     if (protect) {
       const groups = Object.keys(config.nodeGroups).sort();
@@ -189,7 +192,7 @@ export class ClusterStack extends BaseStack {
         cluster,
         groups,
         addons: addons.map(({ name }) => name),
-        allowLoss: losses.unprotectedNames,
+        allowLoss: lossGuard.unprotectedNames,
       });
     }
     if (hybridNodes) new HybridNodes(this, "HybridNodes", { ...hybridNodes, cluster });
@@ -197,14 +200,14 @@ export class ClusterStack extends BaseStack {
     const dependsOn = [...resources, this.nodeGroups.managed ?? [], this.fargateProfiles.resource ?? []].flat();
     new IdentityProviders(this, "IdentityProviders", { cluster, providers, dependsOn });
 
-    const isHosted = config.state.backend === "cloud";
-    const noted = { ...project, stackId: id };
+    const usesTerraformCloud = config.state.backend === "cloud";
+    const projectWithStackId = { ...project, stackId: id };
     new LostStateGuard(this, "LostState", {
       name,
       isFirstDeploy: origin.isFirstDeploy,
       isUnfinished: existingCluster ? undefined : tf`${cluster.isRunning} && !can(${deployedOutputs}.cluster_endpoint)`,
       roleNames: this.node.findAll().flatMap((role) => (role instanceof Role && !role.existing ? role.props.name : [])),
-      formerClusters: formerClusters(noted),
+      formerClusters: formerClusters(projectWithStackId),
     });
     if (cluster instanceof ControlPlane) {
       if (adopted) new Adoption(this, "Adoption", { ...adopted, cluster, liveEndpoint: cluster.live.get("endpoint") });
@@ -214,19 +217,19 @@ export class ClusterStack extends BaseStack {
           isFirstDeploy: origin.isFirstDeploy,
         });
       if (!isWaived(config.waivers, "upgrade-unchecked", { kind: "Version", name: config.version ?? "" })) {
-        const command = isHosted ? undefined : `node ./${CLI_FILE} check-upgrade`;
+        const command = usesTerraformCloud ? undefined : `node ./${CLI_FILE} check-upgrade`;
         new UpgradeGuard(this, "UpgradeGuard", { controlPlane: cluster, input: upgradeCheckInputOf(config), command });
       }
     }
 
     addCustomSynthesis(this, {
       onSynthesize: ({ outdir, manifest }) => {
-        recordClusterInHistory(noted);
-        restrictLocalState(project, formerClusters(noted));
+        recordClusterInHistory(projectWithStackId);
+        restrictLocalState(project, formerClusters(projectWithStackId));
         // Terraform may not find `ekstack` or `npx ekstack`, so provisioners run this file, which loads the CLI.
-        const program = `require(${JSON.stringify(require.resolve("#cli"))});\n`;
-        if (timeoutSeconds || !isHosted)
-          writeFileSync(join(outdir, manifest.forStack(this).workingDirectory, CLI_FILE), program);
+        const cliLoaderScript = `require(${JSON.stringify(require.resolve("#cli"))});\n`;
+        if (timeoutSeconds || !usesTerraformCloud)
+          writeFileSync(join(outdir, manifest.forStack(this).workingDirectory, CLI_FILE), cliLoaderScript);
       },
     });
     // Findings are reported as annotations, because cdktf labels everything that an app prints as an error.
@@ -248,8 +251,8 @@ export class ClusterStack extends BaseStack {
     const account = parseServiceAccountOptions(key, options);
     const role = this.identity.addServiceAccount(key, account);
     this.config = { ...this.config, serviceAccounts: { ...this.config.serviceAccounts, [key]: account } };
-    this.installDaemonSets();
-    this.added.push(key);
+    this.installPendingAddons();
+    this.addedServiceAccountKeys.push(key);
     this.onAdded?.(key, account);
     return role;
   }
@@ -258,10 +261,10 @@ export class ClusterStack extends BaseStack {
   followAddedServiceAccounts(listener: NonNullable<ClusterStack["onAdded"]>): void {
     this.onAdded = listener;
     for (const [key, account] of Object.entries(this.config.serviceAccounts))
-      if (this.added.includes(key)) listener(key, account);
+      if (this.addedServiceAccountKeys.includes(key)) listener(key, account);
   }
 
-  private makeNetwork(): Network {
+  private createNetwork(): Network {
     const { config } = this;
     const { network, ipFamily } = config;
     return "vpcId" in network
@@ -273,10 +276,12 @@ export class ClusterStack extends BaseStack {
    * Installs the add-ons of this stack that are not installed yet. It runs again when a service account is added,
    * because a role for pods makes node groups need the Pod Identity agent.
    */
-  private installDaemonSets(): void {
-    const installed = this.addons.installed.map(({ addon }) => addon.name);
-    const due = addonsOf(this.config).filter(({ name, stack }) => stack === "cluster" && !installed.includes(name));
-    if (this.config.existingCluster && due.length && !installed.length) {
+  private installPendingAddons(): void {
+    const installedNames = this.addons.installed.map(({ addon }) => addon.name);
+    const pendingAddons = addonsOf(this.config).filter(
+      ({ name, stack }) => stack === "cluster" && !installedNames.includes(name),
+    );
+    if (this.config.existingCluster && pendingAddons.length && !installedNames.length) {
       const { cluster } = this.controlPlane;
       new KubernetesProviders(this, "Providers", {
         clusterName: cluster.name,
@@ -285,7 +290,7 @@ export class ClusterStack extends BaseStack {
         kubectl: false,
       });
     }
-    this.addons.install(due);
+    this.addons.install(pendingAddons);
   }
 }
 

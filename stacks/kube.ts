@@ -107,9 +107,9 @@ export class KubeStack extends BaseStack {
     const values = { ...placeholders.builtIns, ...placeholders.variables };
     const origin = new FirstDeployRecord(this, "Origin", "losses_recorded");
     const deployedOutputs = this.readDeployedOutputs(origin.isFirstDeploy);
-    const losses = this.guardLosses({ protect, allowLoss, retain, losesAutoMode, deployedOutputs });
-    const applied = new Objects(this, "Objects", {
-      guard: losses,
+    const lossGuard = this.guardLosses({ protect, allowLoss, retain, losesAutoMode, deployedOutputs });
+    const manifestObjects = new Objects(this, "Objects", {
+      guard: lossGuard,
       manifests: this.filledManifests(project, values, variables),
       namespaces: autoCreatedNamespaces(config),
       hasCharts: project.charts.length > 0,
@@ -119,23 +119,23 @@ export class KubeStack extends BaseStack {
       },
     });
     if (protect) {
-      const objects = [...applied.objects, ...applied.retained];
-      const isUnrecorded = origin.isFirstDeploy;
+      const objects = [...manifestObjects.objects, ...manifestObjects.retained];
+      const lacksLossRecords = origin.isFirstDeploy;
       new LegacyObjectGuard(this, "UnrecordedObjects", {
         objects,
         guard: this.guard,
-        losses,
-        lacksLossRecords: isUnrecorded,
+        losses: lossGuard,
+        lacksLossRecords,
       });
     }
-    this.capacity = applied.capacity;
+    this.capacity = manifestObjects.capacity;
     if (Object.keys(variables).length) this.grantVolumeKeys(project, variables);
 
     const attributes = { name: outputs.get("cluster_name"), version: outputs.get("cluster_version") };
     this.addons = new Addons(this, "Addons", {
       cluster: { name, region, attributes, roleArn: (roleName) => this.roleArn(roleName) },
       onlyIfMissing: config.existingCluster,
-      dependsOn: applied.beforeAddons,
+      dependsOn: manifestObjects.beforeAddons,
     });
     this.addons.install(addonsOf(config).filter(({ stack }) => stack === "kube"));
     const managedSecrets = omitBy(config.secrets, (_, key) => retain.includes(`Secret/${key}`)) as Config["secrets"];
@@ -147,13 +147,13 @@ export class KubeStack extends BaseStack {
       ? new Secrets(this, "Secrets", {
           secrets: managedSecrets,
           reader: secretReader,
-          dependsOn: (name) => applied.namespaceOf(name),
+          dependsOn: (name) => manifestObjects.namespaceOf(name),
         })
       : undefined;
     const charts = new Charts(this, "Charts", {
       connection: this.connection,
-      guard: losses,
-      manifestNames: applied.objects.map(lossNameOf),
+      guard: lossGuard,
+      manifestNames: manifestObjects.objects.map(lossNameOf),
       kubernetesVersion: outputs.get("cluster_version"),
       charts: chartProps(project, placeholders, new Format2ChartCopies(this, "ChartCopies", origin.isFirstDeploy)),
       secretReader,
@@ -161,12 +161,17 @@ export class KubeStack extends BaseStack {
     this.charts = charts.releases;
     this.beforeCharts = [...this.addons.resources, ...(secrets?.resources ?? [])];
     charts.waitFor([...this.capacity, ...this.beforeCharts]);
-    applied.holdWorkloadsFor([...this.beforeCharts, ...this.charts.values()]);
+    manifestObjects.holdWorkloadsFor([...this.beforeCharts, ...this.charts.values()]);
 
     cluster.followAddedServiceAccounts((key, account) => {
       const [namespace = "", accountName = ""] = key.split("/");
       const metadata = serviceAccountMetadata(account, () => this.roleArnOf(key, account));
-      applied.addServiceAccount(namespace, accountName, metadata, shouldCreateServiceAccount(accountName, account));
+      manifestObjects.addServiceAccount(
+        namespace,
+        accountName,
+        metadata,
+        shouldCreateServiceAccount(accountName, account),
+      );
       charts.waitFor([...this.capacity, ...this.beforeCharts]);
     });
     addCustomSynthesis(this, {
@@ -215,21 +220,21 @@ export class KubeStack extends BaseStack {
   }
 
   private filledManifests(project: Project, values: PlaceholderValues, variables: PlaceholderValues): object[] {
-    const fromFiles = project.manifests.map((manifest) => ({
+    const escapedManifests = project.manifests.map((manifest) => ({
       ...manifest,
       written: escapeTokenMarkers(manifest.written),
     }));
-    return withServiceAccounts({ ...project, config: this.config, manifests: fromFiles }, (key, account) =>
+    return withServiceAccounts({ ...project, config: this.config, manifests: escapedManifests }, (key, account) =>
       this.roleArnOf(key, account),
     ).map((manifest) => {
       const { written, apiVersion, group, kind, name, namespace } = manifest;
-      const known = { apiVersion, group, kind, name, namespace };
-      const isOfCode = Object.keys({ ...project.variablesFromCode, ...variables }).some((each) =>
+      const objectId = { apiVersion, group, kind, name, namespace };
+      const isNamedByCodeVariable = Object.keys({ ...project.variablesFromCode, ...variables }).some((each) =>
         JSON.stringify(written.metadata, ["name", "namespace"]).includes(`\${${each}}`),
       );
       return {
         ...withCostTags(manifest, fillManifest(written, values).object, this.config.tags),
-        [RESOLVED_IDENTITY]: isOfCode ? undefined : escapeTokenMarkers(known),
+        [RESOLVED_IDENTITY]: isNamedByCodeVariable ? undefined : escapeTokenMarkers(objectId),
       };
     });
   }
@@ -238,9 +243,12 @@ export class KubeStack extends BaseStack {
    * Grants the cluster role the KMS keys that a NodeClass or StorageClass names through one of this stack's variables.
    * Stack `cluster` could not know those keys.
    */
-  private grantVolumeKeys({ manifests, config, variables: earlier }: Project, variables: PlaceholderValues): void {
-    const values = offlinePlaceholderValues(config, { ...earlier, ...variables });
-    const granted = volumeKeysOf(manifests);
+  private grantVolumeKeys(
+    { manifests, config, variables: projectVariables }: Project,
+    variables: PlaceholderValues,
+  ): void {
+    const values = offlinePlaceholderValues(config, { ...projectVariables, ...variables });
+    const grantedKeys = volumeKeysOf(manifests);
     const keys = volumeKeysOf(
       manifests.map((manifest) => ({ ...manifest, object: fillManifest(manifest.written, values).object })),
     );
@@ -250,7 +258,7 @@ export class KubeStack extends BaseStack {
       "more-volume-keys",
       volumeKeyStatements(
         config,
-        keys.filter((key) => !granted.includes(key)),
+        keys.filter((key) => !grantedKeys.includes(key)),
       ),
     );
   }

@@ -54,10 +54,10 @@ export function iamSettings({ iam: { path, permissionsBoundary }, adopted }: Con
 export function withSubnetIds(scope: Construct, config: Config): Config {
   const { network } = config;
   if (!("vpcId" in network)) return config;
-  const ranges = new SubnetCidrLookup(scope, "SubnetRanges", network.vpcId);
+  const subnetLookup = new SubnetCidrLookup(scope, "SubnetRanges", network.vpcId);
   const withIds = <T extends object>(section: T): T =>
     mapValues(section, (value, key) =>
-      /subnets$/i.test(String(key)) && Array.isArray(value) ? ranges.toSubnetIds(value) : value,
+      /subnets$/i.test(String(key)) && Array.isArray(value) ? subnetLookup.toSubnetIds(value) : value,
     ) as T;
   return { ...config, network: withIds(network), nodeGroups: mapValues(config.nodeGroups, withIds) };
 }
@@ -120,16 +120,16 @@ export function chartProps(
   copies: Format2ChartCopies,
 ): ChartsProps["charts"] {
   const entries = charts.map((chart): [string, ChartOptions] => {
-    const written = isFromCode ? chart.written : escapeTokenMarkers(chart.written);
+    const rawValues = isFromCode ? chart.written : escapeTokenMarkers(chart.written);
     const reference = chartReference(chart);
-    const earlierReference = format2ChartReference(chart);
+    const format2Reference = format2ChartReference(chart);
     const options = {
       ...chart,
       chart: reference,
-      releasedChart: earlierReference && copies.pathOf(chart.name, reference, earlierReference).text,
+      releasedChart: format2Reference && copies.pathOf(chart.name, reference, format2Reference).text,
       repository: chart.credentials ? undefined : chart.repository,
-      values: fillChartValues(written, { ...builtIns, ...variables }),
-      areValuesKnown: !containsToken(fillChartValues(written, variables)),
+      values: fillChartValues(rawValues, { ...builtIns, ...variables }),
+      areValuesKnown: !containsToken(fillChartValues(rawValues, variables)),
     };
     return [chart.name, options];
   });
@@ -142,20 +142,24 @@ export function blockSourceLocations(
   { releases }: Charts,
   { reads }: SecretReader,
 ): SynthSources["blocks"] {
-  const block = (address: string, path: KeyPath, fix: string): [string, SynthSources["blocks"][string]] => [
+  const locationEntry = (address: string, path: KeyPath, fix: string): [string, SynthSources["blocks"][string]] => [
     address,
     { place: formatLocation(placeOf(path)), fix },
   ];
   return Object.fromEntries([
     ...[...releases].map(([name, release]) =>
-      block(
+      locationEntry(
         addressOf(release),
         ["charts", name],
         `check its chart, repository and version. To move it to another namespace, list chart/${name} under allowLoss.`,
       ),
     ),
     ...reads.map(({ address, path, id }) =>
-      block(address, path, `check that ${id} exists in the cluster's account and region, and that you may read it.`),
+      locationEntry(
+        address,
+        path,
+        `check that ${id} exists in the cluster's account and region, and that you may read it.`,
+      ),
     ),
   ]);
 }

@@ -61,10 +61,10 @@ export class Account {
 
   /** Calls one of the `/_lab` endpoints that launch_moto.py adds to moto. */
   async callLabEndpoint<T>(
-    what: "images" | "attachments" | "efas" | "late-logs",
+    endpointName: "images" | "attachments" | "efas" | "late-logs",
     query: Record<string, string> = {},
   ): Promise<T> {
-    const response = await fetch(`${this.endpoint}/_lab/${what}?${new URLSearchParams(query).toString()}`, {
+    const response = await fetch(`${this.endpoint}/_lab/${endpointName}?${new URLSearchParams(query).toString()}`, {
       method: "POST",
     });
     if (!response.ok) throw new Error(`moto answered ${response.status}`);
@@ -75,11 +75,12 @@ export class Account {
   async propagatedRole(arn: string | undefined, clock: Clock): Promise<RoleFacts | undefined> {
     const role = await this.role(arn);
     if (!role) return undefined;
-    const times = await this.callLabEndpoint<Record<string, number>>("attachments", {
+    const attachTimes = await this.callLabEndpoint<Record<string, number>>("attachments", {
       role: parsePrincipalArn(arn)?.name ?? "",
     });
-    const holds = (policy: string): boolean => clock.ageOf(times[policy] ?? 0) >= PROPAGATION_SECONDS * 1000;
-    return { ...role, policyArns: role.policyArns.filter(holds) };
+    const hasPolicyPropagated = (policy: string): boolean =>
+      clock.ageOf(attachTimes[policy] ?? 0) >= PROPAGATION_SECONDS * 1000;
+    return { ...role, policyArns: role.policyArns.filter(hasPolicyPropagated) };
   }
 
   /**
@@ -103,8 +104,8 @@ export class Account {
   /** Assumes the role, and returns the session's credentials as environment variables. */
   async assumeRole(RoleArn: string, RoleSessionName: string): Promise<Record<string, string>> {
     const sts = new STSClient(this.clientConfig("eks"));
-    const assumed = await sts.send(new AssumeRoleCommand({ RoleArn, RoleSessionName })).finally(() => sts.destroy());
-    const { AccessKeyId = "", SecretAccessKey = "", SessionToken = "" } = assumed.Credentials ?? {};
+    const response = await sts.send(new AssumeRoleCommand({ RoleArn, RoleSessionName })).finally(() => sts.destroy());
+    const { AccessKeyId = "", SecretAccessKey = "", SessionToken = "" } = response.Credentials ?? {};
     return { AWS_ACCESS_KEY_ID: AccessKeyId, AWS_SECRET_ACCESS_KEY: SecretAccessKey, AWS_SESSION_TOKEN: SessionToken };
   }
 
@@ -121,8 +122,8 @@ export class Account {
   async identity(arn: string | undefined): Promise<IamIdentity | undefined> {
     const principal = parsePrincipalArn(arn);
     if (principal?.account !== ACCOUNT_ID) return undefined;
-    const found = await this.identityNamed(principal.kind, principal.name);
-    return found?.arn === arn ? found : undefined;
+    const identity = await this.identityNamed(principal.kind, principal.name);
+    return identity?.arn === arn ? identity : undefined;
   }
 
   async role(arn: string | undefined): Promise<RoleFacts | undefined> {

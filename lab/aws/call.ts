@@ -22,31 +22,31 @@ const S3_TAGGING_OPERATIONS: Record<string, string> = {
 
 /** Parses an HTTP request to an AWS service. Returns undefined if the request is not signed. */
 export function parseAwsCall({ headers, method = "", url = "" }: IncomingMessage, body: Buffer): AwsCall | undefined {
-  const signer = parseCredential(/Credential=([^,\s]+)/.exec(headers.authorization ?? "")?.[1]);
-  if (!signer) return undefined;
+  const credentialScope = parseCredential(/Credential=([^,\s]+)/.exec(headers.authorization ?? "")?.[1]);
+  if (!credentialScope) return undefined;
   const { pathname, searchParams } = new URL(url, "http://127.0.0.1");
-  const [, tagged] = /^\/v20180820\/tags\/(.*)/.exec(pathname) ?? [];
-  if (tagged) {
-    const parameters = { resourceArn: decodeURIComponent(tagged) };
-    return { ...signer, operation: S3_TAGGING_OPERATIONS[method] ?? "", parameters, protocol: "query" };
+  const [, encodedResourceArn] = /^\/v20180820\/tags\/(.*)/.exec(pathname) ?? [];
+  if (encodedResourceArn) {
+    const parameters = { resourceArn: decodeURIComponent(encodedResourceArn) };
+    return { ...credentialScope, operation: S3_TAGGING_OPERATIONS[method] ?? "", parameters, protocol: "query" };
   }
-  if (signer.service === "s3") {
+  if (credentialScope.service === "s3") {
     const [, Bucket, ...path] = pathname.split("/").map(decodeURIComponent);
     const Key = path.join("/");
     const verb = S3_VERBS[method] ?? "";
     const [setting = ""] = [...searchParams].find(([name, value]) => value === "" && name !== "prefix") ?? [];
-    const ofBucket = setting
+    const bucketOperation = setting
       ? `${verb}Bucket${setting.replace(/./, (first) => first.toUpperCase())}`
       : S3_BUCKET_OPERATIONS[verb];
-    const operation = Key ? `${verb}Object` : Bucket ? (ofBucket ?? "") : "ListAllMyBuckets";
-    return { ...signer, operation, parameters: { Bucket, Key }, protocol: "s3" };
+    const operation = Key ? `${verb}Object` : Bucket ? (bucketOperation ?? "") : "ListAllMyBuckets";
+    return { ...credentialScope, operation, parameters: { Bucket, Key }, protocol: "s3" };
   }
   const target = headers["x-amz-target"];
   if (typeof target === "string") {
     const parameters = JSON.parse(body.toString() || "{}") as AwsCall["parameters"];
-    return { ...signer, operation: target.replace(/.*\./, ""), parameters, protocol: "json" };
+    return { ...credentialScope, operation: target.replace(/.*\./, ""), parameters, protocol: "json" };
   }
   const parameters = Object.fromEntries([...searchParams, ...new URLSearchParams(body.toString())]);
-  const protocol = signer.service === "ec2" ? "ec2" : "query";
-  return { ...signer, operation: parameters.Action ?? "", parameters, protocol };
+  const protocol = credentialScope.service === "ec2" ? "ec2" : "query";
+  return { ...credentialScope, operation: parameters.Action ?? "", parameters, protocol };
 }

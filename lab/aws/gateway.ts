@@ -22,10 +22,10 @@ const POLICY_CHANGE_OPERATION = /^(Attach|Detach|Put|Delete|Create|SetDefault)\w
 function sendAwsError(
   response: ServerResponse,
   { protocol }: AwsCall,
-  why: "throttled" | "denied",
+  errorKind: "throttled" | "denied",
   message: string,
 ): void {
-  const [status, code] = ERRORS_BY_PROTOCOL[protocol][why];
+  const [status, code] = ERRORS_BY_PROTOCOL[protocol][errorKind];
   const error = `<Error><Code>${code}</Code><Message>${escape(message)}</Message></Error>`;
   const bodies = {
     ec2: `<Response><Errors>${error}</Errors></Response>`,
@@ -44,7 +44,7 @@ function sendAwsError(
 const S3_CONTROL_ORIGIN = /^http:\/\/\d{12}\.127\.0\.0\.1:\d+/;
 
 export function createAwsGateway(
-  moto: string,
+  motoEndpoint: string,
   account: Account,
   authorizer: IamAuthorizer,
   conditions: LabConditions,
@@ -52,28 +52,33 @@ export function createAwsGateway(
   const throttle = new Throttle(conditions);
   const agent = new Agent();
 
-  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+  async function handleRequest(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const body = await buffer(request);
     request.url = request.url?.replace(S3_CONTROL_ORIGIN, "");
     if (!request.url?.startsWith("/")) return void response.writeHead(403).end("The lab is a proxy for no other host.");
     const call = parseAwsCall(request, body);
     if (call && throttle.shouldThrottle(request)) return sendAwsError(response, call, "throttled", "Rate exceeded");
-    const refusal = call && (await authorizer.accessDeniedMessage(call, () => requiredPermissions(call, account)));
-    if (refusal) return sendAwsError(response, call, "denied", refusal);
+    const deniedMessage =
+      call && (await authorizer.accessDeniedMessage(call, () => requiredPermissions(call, account)));
+    if (deniedMessage) return sendAwsError(response, call, "denied", deniedMessage);
 
-    const { expect, "transfer-encoding": _, ...given } = request.headers;
-    const headers = { ...given, "content-length": body.length, ...(conditions.page && { "x-lab-page": "1" }) };
+    const { expect, "transfer-encoding": _, ...requestHeaders } = request.headers;
+    const headers = { ...requestHeaders, "content-length": body.length, ...(conditions.page && { "x-lab-page": "1" }) };
     const reply = await new Promise<IncomingMessage>((resolve, reject) => {
-      send(moto, { method: request.method, path: request.url, headers, agent }, resolve).on("error", reject).end(body);
+      send(motoEndpoint, { method: request.method, path: request.url, headers, agent }, resolve)
+        .on("error", reject)
+        .end(body);
     });
     if (call?.service === "iam" && POLICY_CHANGE_OPERATION.test(call.operation)) {
       authorizer.recordPolicyChange(call.parameters.RoleName ?? call.parameters.UserName);
     }
-    const { connection, ...kept } = reply.headers;
-    reply.pipe(response.writeHead(reply.statusCode ?? 502, kept));
+    const { connection, ...responseHeaders } = reply.headers;
+    reply.pipe(response.writeHead(reply.statusCode ?? 502, responseHeaders));
   }
 
   // Never respond with a 5xx: Terraform would retry it for minutes, which looks like a hang.
   return (request, response) =>
-    void answer(request, response).catch((error) => response.writeHead(400).end(`The lab failed: ${String(error)}`));
+    void handleRequest(request, response).catch((error) =>
+      response.writeHead(400).end(`The lab failed: ${String(error)}`),
+    );
 }

@@ -56,15 +56,15 @@ const AMI_NAME_PATTERNS = {
 };
 
 function ssmPathOf({ family, arch, variant }: ImageKind, version: string): string {
-  const machine = arch === "amd64" ? "x86_64" : "arm64";
+  const architecture = arch === "amd64" ? "x86_64" : "arm64";
   return family === "al2023"
-    ? `/aws/service/eks/optimized-ami/${version}/amazon-linux-2023/${machine}/${variant}`
-    : `/aws/service/bottlerocket/aws-k8s-${version}${variant === "standard" ? "" : `-${variant}`}/${machine}`;
+    ? `/aws/service/eks/optimized-ami/${version}/amazon-linux-2023/${architecture}/${variant}`
+    : `/aws/service/bottlerocket/aws-k8s-${version}${variant === "standard" ? "" : `-${variant}`}/${architecture}`;
 }
 
 async function readSsmParameter({ ssm }: Account, Name: string): Promise<string | undefined> {
-  const answer = await ssm.send(new GetParameterCommand({ Name })).catch(undefinedIfAbsent);
-  return answer?.Parameter?.Value;
+  const response = await ssm.send(new GetParameterCommand({ Name })).catch(undefinedIfAbsent);
+  return response?.Parameter?.Value;
 }
 
 /** Looks up an AMI. Returns undefined if it is neither EKS-optimized nor created from one, and so has no kubelet. */
@@ -84,9 +84,9 @@ export async function findImageById(account: Account, id: string): Promise<NodeI
     } = AMI_NAME_PATTERNS[family].exec(image?.Name ?? "")?.groups ?? {};
     if (!version) continue;
     const kind: ImageKind = { family, arch: arch === "x86_64" ? "amd64" : "arm64", variant };
-    const found =
+    const releaseVersion =
       release ?? (await readSsmParameter(account, `${ssmPathOf(kind, version)}/${image?.Name}/release_version`));
-    return { ...kind, id, version, release: found ?? "" };
+    return { ...kind, id, version, release: releaseVersion ?? "" };
   }
   return undefined;
 }
@@ -98,13 +98,14 @@ export async function findEksOptimizedImage(
   version: string,
   release?: string,
 ): Promise<NodeImage | undefined> {
-  const machine = kind.arch === "amd64" ? "x86_64" : "arm64";
-  const al2023 = release && `amazon-eks-node-al2023-${machine}-${kind.variant}-${version}-v${release.split("-")[1]}`;
-  const step = kind.family === "al2023" ? (al2023 ?? "recommended") : (release ?? "latest");
-  const windows = `/aws/service/ami-windows-latest/Windows_Server-${kind.variant}-EKS_Optimized-${version}`;
+  const architecture = kind.arch === "amd64" ? "x86_64" : "arm64";
+  const al2023ImageName =
+    release && `amazon-eks-node-al2023-${architecture}-${kind.variant}-${version}-v${release.split("-")[1]}`;
+  const releaseSegment = kind.family === "al2023" ? (al2023ImageName ?? "recommended") : (release ?? "latest");
+  const windowsSsmPath = `/aws/service/ami-windows-latest/Windows_Server-${kind.variant}-EKS_Optimized-${version}`;
   const id = await readSsmParameter(
     account,
-    `${kind.family === "windows" ? windows : `${ssmPathOf(kind, version)}/${step}`}/image_id`,
+    `${kind.family === "windows" ? windowsSsmPath : `${ssmPathOf(kind, version)}/${releaseSegment}`}/image_id`,
   );
   const image = id ? await findImageById(account, id) : undefined;
   return !release || image?.release === release ? image : undefined;

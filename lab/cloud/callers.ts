@@ -25,9 +25,9 @@ export function requireAccess(response: Response, access: AccessLevel, workspace
 
 /** A run may read the state of another workspace only if that workspace shares its state with the run's workspace. */
 export function checkRemoteStateSharing({ runOf: reader }: CloudCaller, source: Workspace): void {
-  const { name, "global-remote-state": isGlobal, "project-remote-state": isOfProject } = source.attributes;
+  const { name, "global-remote-state": isGlobal, "project-remote-state": isSharedWithProject } = source.attributes;
   if (!reader || reader === source || isGlobal || source.consumers.has(reader)) return;
-  if (isOfProject && source.project === reader.project) return;
+  if (isSharedWithProject && source.project === reader.project) return;
   throw new CloudError(
     403,
     "forbidden",

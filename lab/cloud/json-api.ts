@@ -16,9 +16,9 @@ export class CloudError extends Error {
 
 export const invalidAttribute = (detail: string): CloudError => new CloudError(422, "invalid attribute", detail);
 
-export function orNotFound<T>(thing: T | undefined): T {
-  if (thing === undefined) throw new CloudError(404, "not found");
-  return thing;
+export function orNotFound<T>(value: T | undefined): T {
+  if (value === undefined) throw new CloudError(404, "not found");
+  return value;
 }
 
 export const newId = (prefix: string): string => `${prefix}-${randomBytes(8).toString("hex")}`;
@@ -39,20 +39,20 @@ export function parseRequestData<T>(request: Request, schema: z.ZodType<T>): T {
 
 /** One page of a list: 20 items, unless the request asks for up to 100. */
 export function paginate(request: Request, items: object[]): object {
-  const positive = (name: string, otherwise: number): number =>
-    Math.max(1, Number.parseInt(queryParameter(request, name) ?? "") || otherwise);
-  const size = Math.min(conditionsOf(request).page ? 1 : 100, positive("page[size]", 20));
-  const number = positive("page[number]", 1);
-  const pages = Math.max(1, Math.ceil(items.length / size));
+  const positiveIntParameter = (name: string, defaultValue: number): number =>
+    Math.max(1, Number.parseInt(queryParameter(request, name) ?? "") || defaultValue);
+  const size = Math.min(conditionsOf(request).page ? 1 : 100, positiveIntParameter("page[size]", 20));
+  const pageNumber = positiveIntParameter("page[number]", 1);
+  const pageCount = Math.max(1, Math.ceil(items.length / size));
   return {
-    data: items.slice((number - 1) * size, number * size),
+    data: items.slice((pageNumber - 1) * size, pageNumber * size),
     meta: {
       pagination: {
-        "current-page": number,
+        "current-page": pageNumber,
         "page-size": size,
-        "prev-page": number > 1 ? number - 1 : null,
-        "next-page": number < pages ? number + 1 : null,
-        "total-pages": pages,
+        "prev-page": pageNumber > 1 ? pageNumber - 1 : null,
+        "next-page": pageNumber < pageCount ? pageNumber + 1 : null,
+        "total-pages": pageCount,
         "total-count": items.length,
       },
     },

@@ -8,7 +8,7 @@ export type AccessPolicyRules = Record<AccessPolicy, V1PolicyRule[]>;
  * Returns the RBAC rules of each EKS access policy. EKS models them on Kubernetes' user-facing roles, but without
  * aggregation: a chart that extends `view` does not extend AmazonEKSViewPolicy. So only the built-in rules are used.
  */
-export function accessPolicyRules(builtIn: Record<"view" | "edit" | "admin", V1PolicyRule[]>): AccessPolicyRules {
+export function accessPolicyRules(builtInRules: Record<"view" | "edit" | "admin", V1PolicyRule[]>): AccessPolicyRules {
   const everything = { apiGroups: ["*"], resources: ["*"] };
   return {
     AmazonEKSClusterAdminPolicy: [
@@ -16,17 +16,17 @@ export function accessPolicyRules(builtIn: Record<"view" | "edit" | "admin", V1P
       { nonResourceURLs: ["*"], verbs: ["*"] },
     ],
     AmazonEKSAdminViewPolicy: [{ ...everything, verbs: ["get", "list", "watch"] }],
-    AmazonEKSAdminPolicy: [...builtIn.view, ...builtIn.edit, ...builtIn.admin],
-    AmazonEKSEditPolicy: [...builtIn.view, ...builtIn.edit],
-    AmazonEKSViewPolicy: builtIn.view,
+    AmazonEKSAdminPolicy: [...builtInRules.view, ...builtInRules.edit, ...builtInRules.admin],
+    AmazonEKSEditPolicy: [...builtInRules.view, ...builtInRules.edit],
+    AmazonEKSViewPolicy: builtInRules.view,
     // Simulated nodes do not call the API server with tokens, so this policy needs no rules. The Auto Mode controller
     // only checks that it is associated before it launches a node.
     AmazonEKSAutoNodePolicy: [],
   };
 }
 
-const matchesRuleList = (allowed: string[] | undefined, value = ""): boolean =>
-  allowed?.some((item) => item === "*" || item === value) ?? false;
+const matchesRuleList = (allowedValues: string[] | undefined, value = ""): boolean =>
+  allowedValues?.some((item) => item === "*" || item === value) ?? false;
 
 function permitsResource(
   rule: V1PolicyRule,
@@ -52,7 +52,7 @@ function isInAccessScope({ accessScope }: AssociatedAccessPolicy, namespace: str
 export function accessPoliciesPermit(
   associations: AssociatedAccessPolicy[],
   rules: AccessPolicyRules,
-  { resourceAttributes: resource, nonResourceAttributes: other }: V1SubjectAccessReviewSpec,
+  { resourceAttributes: resource, nonResourceAttributes: nonResource }: V1SubjectAccessReviewSpec,
 ): boolean {
   return associations
     .filter((association) => isInAccessScope(association, resource?.namespace))
@@ -60,6 +60,6 @@ export function accessPoliciesPermit(
     .some((rule) =>
       resource
         ? permitsResource(rule, resource)
-        : matchesRuleList(rule.verbs, other?.verb) && matchesRuleList(rule.nonResourceURLs, other?.path),
+        : matchesRuleList(rule.verbs, nonResource?.verb) && matchesRuleList(rule.nonResourceURLs, nonResource?.path),
     );
 }

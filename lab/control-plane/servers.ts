@@ -64,9 +64,12 @@ class ControlPlaneProcesses {
 
   run(program: string, flags: Flags): LabProcess {
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-    const started = new LabProcess(this.folder, `${this.label}-${program}`, [programPathOf("tools", program), ...args]);
-    this.processes.push(started);
-    return started;
+    const labProcess = new LabProcess(this.folder, `${this.label}-${program}`, [
+      programPathOf("tools", program),
+      ...args,
+    ]);
+    this.processes.push(labProcess);
+    return labProcess;
   }
 
   async stop(): Promise<void> {
@@ -78,31 +81,31 @@ class ControlPlaneProcesses {
 
 async function startEtcd(servers: ControlPlaneProcesses): Promise<string> {
   const [clientPort, peerPort] = await Promise.all([freePort(), freePort()]);
-  const clients = `http://127.0.0.1:${clientPort}`;
-  const peers = `http://127.0.0.1:${peerPort}`;
+  const clientUrl = `http://127.0.0.1:${clientPort}`;
+  const peerUrl = `http://127.0.0.1:${peerPort}`;
   const etcd = servers.run("etcd", {
     "data-dir": servers.path("etcd"),
-    "listen-client-urls": clients,
-    "advertise-client-urls": clients,
-    "listen-peer-urls": peers,
-    "initial-advertise-peer-urls": peers,
-    "initial-cluster": `default=${peers}`,
+    "listen-client-urls": clientUrl,
+    "advertise-client-urls": clientUrl,
+    "listen-peer-urls": peerUrl,
+    "initial-advertise-peer-urls": peerUrl,
+    "initial-cluster": `default=${peerUrl}`,
     "unsafe-no-fsync": true,
   });
-  await etcd.waitUntil(async () => (await fetch(`${clients}/health`).catch(() => undefined))?.ok);
-  return clients;
+  await etcd.waitUntil(async () => (await fetch(`${clientUrl}/health`).catch(() => undefined))?.ok);
+  return clientUrl;
 }
 
-function authFlags(servers: ControlPlaneProcesses, webhooks: string, adminToken: string): Flags {
-  const webhook = (name: string): string =>
-    servers.write(`${name}.json`, kubeconfigFor({ server: `${webhooks}/${name}` }));
+function authFlags(servers: ControlPlaneProcesses, webhooksUrl: string, adminToken: string): Flags {
+  const writeWebhookConfig = (name: string): string =>
+    servers.write(`${name}.json`, kubeconfigFor({ server: `${webhooksUrl}/${name}` }));
   return {
     "token-auth-file": servers.write("tokens.csv", `${adminToken},eks:lab,eks:lab,system:masters\n`),
-    "authentication-token-webhook-config-file": webhook("authenticate"),
+    "authentication-token-webhook-config-file": writeWebhookConfig("authenticate"),
     "authentication-token-webhook-version": "v1",
     "authentication-token-webhook-cache-ttl": "0s",
     "authorization-mode": "Webhook,RBAC",
-    "authorization-webhook-config-file": webhook("authorize"),
+    "authorization-webhook-config-file": writeWebhookConfig("authorize"),
     "authorization-webhook-version": "v1",
     "authorization-webhook-cache-authorized-ttl": "0s",
     "authorization-webhook-cache-unauthorized-ttl": "0s",
@@ -111,30 +114,34 @@ function authFlags(servers: ControlPlaneProcesses, webhooks: string, adminToken:
 
 async function readPolicyRules(kubeConfig: KubeConfig): Promise<AccessPolicyRules> {
   const rbac = kubeConfig.makeApiClient(RbacAuthorizationV1Api);
-  const partOf = async (role: string): Promise<V1PolicyRule[]> =>
+  const readAggregatedRules = async (role: string): Promise<V1PolicyRule[]> =>
     (await rbac.readClusterRole({ name: `system:aggregate-to-${role}` })).rules ?? [];
-  return accessPolicyRules({ view: await partOf("view"), edit: await partOf("edit"), admin: await partOf("admin") });
+  return accessPolicyRules({
+    view: await readAggregatedRules("view"),
+    edit: await readAggregatedRules("edit"),
+    admin: await readAggregatedRules("admin"),
+  });
 }
 
 function isApiServerReady(endpoint: string, ca: string, token: string): Promise<boolean> {
   return new Promise((resolve) => {
     const options = { ca, headers: { authorization: `Bearer ${token}` } };
-    get(`${endpoint}/readyz`, options, (answer) => resolve(answer.resume().statusCode === 200)).on("error", () =>
+    get(`${endpoint}/readyz`, options, (response) => resolve(response.resume().statusCode === 200)).on("error", () =>
       resolve(false),
     );
   });
 }
 
 async function startComponents(servers: ControlPlaneProcesses, options: ControlPlaneOptions): Promise<ControlPlane> {
-  const etcd = await startEtcd(servers);
+  const etcdUrl = await startEtcd(servers);
   const token = randomBytes(24).toString("hex");
   const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   const signingKey = servers.write("service-account.key", privateKey.export({ type: "sec1", format: "pem" }));
   const port = await freePort();
   const endpoint = `https://127.0.0.1:${port}`;
-  const standIn = (servers.serviceStub = await startServiceStub());
+  const serviceStub = (servers.serviceStub = await startServiceStub());
   const apiServer = servers.run("kube-apiserver", {
-    "etcd-servers": etcd,
+    "etcd-servers": etcdUrl,
     "bind-address": "127.0.0.1",
     "advertise-address": "127.0.0.1",
     "secure-port": port,
@@ -153,39 +160,48 @@ async function startComponents(servers: ControlPlaneProcesses, options: ControlP
     "runtime-config": ["policies", "policybindings"]
       .map((kind) => `admissionregistration.k8s.io/v1beta1/mutatingadmission${kind}=true`)
       .join(","),
-    "egress-selector-config-file": servers.write("egress.json", JSON.stringify(standIn.egressSelector)),
+    "egress-selector-config-file": servers.write("egress.json", JSON.stringify(serviceStub.egressSelector)),
     ...authFlags(servers, options.webhooks, token),
   });
 
   // The API server generates its own certificate, and writes it to this file followed by the CA that signed it.
-  const chain = servers.path("certificates/apiserver.crt");
-  const authority = await apiServer.waitUntil(
-    () => existsSync(chain) && readFileSync(chain, "utf8").match(/-----BEGIN[^]+?END CERTIFICATE-----\n/g)?.[1],
+  const certificateChainPath = servers.path("certificates/apiserver.crt");
+  const caCertificate = await apiServer.waitUntil(
+    () =>
+      existsSync(certificateChainPath) &&
+      readFileSync(certificateChainPath, "utf8").match(/-----BEGIN[^]+?END CERTIFICATE-----\n/g)?.[1],
   );
-  const certificateAuthority = Buffer.from(authority).toString("base64");
-  const admin = kubeconfigFor({ server: endpoint, "certificate-authority-data": certificateAuthority }, { token });
+  const certificateAuthority = Buffer.from(caCertificate).toString("base64");
+  const adminKubeconfig = kubeconfigFor(
+    { server: endpoint, "certificate-authority-data": certificateAuthority },
+    { token },
+  );
   const kubeConfig = new KubeConfig();
-  kubeConfig.loadFromString(admin);
+  kubeConfig.loadFromString(adminKubeconfig);
   // The controller manager gives up on an API server that is not healthy within ten seconds, as on a busy machine.
-  await apiServer.waitUntil(() => isApiServerReady(endpoint, authority, token));
-  standIn.useCertificate({
-    cert: readFileSync(chain, "utf8"),
+  await apiServer.waitUntil(() => isApiServerReady(endpoint, caCertificate, token));
+  serviceStub.useCertificate({
+    cert: readFileSync(certificateChainPath, "utf8"),
     key: readFileSync(servers.path("certificates/apiserver.key"), "utf8"),
   });
   const rules = await apiServer.waitUntil(() => readPolicyRules(kubeConfig).catch(() => undefined));
 
-  const common = { kubeconfig: servers.write("admin.json", admin), "secure-port": 0, "leader-elect": false };
-  servers.run("kube-scheduler", common);
-  const controllers = servers.run("kube-controller-manager", {
-    ...common,
+  const commonFlags = {
+    kubeconfig: servers.write("admin.json", adminKubeconfig),
+    "secure-port": 0,
+    "leader-elect": false,
+  };
+  servers.run("kube-scheduler", commonFlags);
+  const controllerManager = servers.run("kube-controller-manager", {
+    ...commonFlags,
     "service-account-private-key-file": signingKey,
-    "root-ca-file": servers.write("authority.crt", authority),
+    "root-ca-file": servers.write("authority.crt", caCertificate),
     // By default the controller manager would create a folder under /usr.
     "flex-volume-plugin-dir": servers.path("volume-plugins"),
   });
   // No pod can be created until its service account exists.
   const core = kubeConfig.makeApiClient(CoreV1Api);
-  await controllers.waitUntil(() =>
+  await controllerManager.waitUntil(() =>
     core.readNamespacedServiceAccount({ namespace: "default", name: "default" }).catch(() => undefined),
   );
   return { endpoint, certificateAuthority, kubeConfig, policyRules: rules, stop: () => servers.stop() };

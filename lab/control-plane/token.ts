@@ -18,10 +18,12 @@ export function parseEksToken(token: string): EksToken | undefined {
   const url = Buffer.from(token.slice(TOKEN_PREFIX.length), "base64url").toString();
   if (!URL.canParse(url)) return undefined;
   const query = new URL(url).searchParams;
-  const signer = parseCredential(query.get("X-Amz-Credential") ?? undefined);
+  const credentialScope = parseCredential(query.get("X-Amz-Credential") ?? undefined);
   const date = /^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z$/.exec(query.get("X-Amz-Date") ?? "");
-  if (!signer || !date || query.get("Action") !== "GetCallerIdentity") return undefined;
+  if (!credentialScope || !date || query.get("Action") !== "GetCallerIdentity") return undefined;
   const [, year, month, day, hour, minute, second] = date;
   const signedAt = Date.parse(`${year}-${month}-${day}T${hour}:${minute}:${second}Z`);
-  return Number.isNaN(signedAt) ? undefined : { accessKeyId: signer.accessKeyId, region: signer.region, signedAt };
+  return Number.isNaN(signedAt)
+    ? undefined
+    : { accessKeyId: credentialScope.accessKeyId, region: credentialScope.region, signedAt };
 }

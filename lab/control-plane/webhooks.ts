@@ -24,8 +24,8 @@ function kubernetesUserOf(
   return { username, groups: entry.kubernetesGroups ?? [] };
 }
 
-async function authenticate(eks: EksService, cluster: LabCluster, text: string): Promise<V1TokenReviewStatus> {
-  const token = parseEksToken(text);
+async function authenticate(eks: EksService, cluster: LabCluster, bearerToken: string): Promise<V1TokenReviewStatus> {
+  const token = parseEksToken(bearerToken);
   if (!token || eks.clock.ageOf(token.signedAt) > TOKEN_LIFETIME_MS) return { authenticated: false };
   const caller = await cluster.account.callerIdentity(token.accessKeyId);
   const record = cluster.entries.findPropagated(caller);
@@ -45,8 +45,8 @@ function authorize(cluster: LabCluster, review: V1SubjectAccessReviewSpec): V1Su
   const record = cluster.entries.findPropagated(caller);
   if (!record) return deny("the access entry has been deleted");
   const { username, groups } = kubernetesUserOf(record, caller);
-  const outdated = (group: string): boolean => group !== "system:authenticated" && !groups.includes(group);
-  if (review.user !== username || review.groups?.some(outdated)) return deny("the access entry has changed");
+  const isOutdatedGroup = (group: string): boolean => group !== "system:authenticated" && !groups.includes(group);
+  if (review.user !== username || review.groups?.some(isOutdatedGroup)) return deny("the access entry has changed");
 
   return { allowed: accessPoliciesPermit([...record.policies.values()], cluster.controlPlane.policyRules, review) };
 }
@@ -56,9 +56,9 @@ export function webhookRoutes(eks: EksService): Router {
   const router = Router();
 
   function clusterWithId(id: string): LabCluster {
-    const found = [...eks.clusters].find((cluster) => cluster.id === id);
-    if (!found) throw notFound(`No cluster found for id: ${id}.`);
-    return found;
+    const matchingCluster = [...eks.clusters].find((cluster) => cluster.id === id);
+    if (!matchingCluster) throw notFound(`No cluster found for id: ${id}.`);
+    return matchingCluster;
   }
 
   router.post("/clusters/:id/authenticate", async (request, response) => {

@@ -133,12 +133,12 @@ export class Addons {
     const { addon, settings } = this.get(name);
     if (addon.status === "DELETING") return addon;
     // If the create failed, the objects that it conflicted with belong to someone else and must not be deleted.
-    const uninstall = !preserve && addon.status !== "CREATE_FAILED";
+    const shouldUninstall = !preserve && addon.status !== "CREATE_FAILED";
     addon.status = "DELETING";
     const { podIdentities } = this.cluster;
     const remove = async (): Promise<void> => {
       await sleep(MIN_TRANSITION_MS);
-      if (uninstall) await this.installer().remove(settings);
+      if (shouldUninstall) await this.installer().remove(settings);
       for (const association of podIdentities.ownedBy(addon.addonArn)) {
         if (preserve) association.ownerArn = undefined;
         else podIdentities.remove(association);
@@ -166,23 +166,26 @@ export class Addons {
     const values = parseAddonConfiguration(name, request.configurationValues);
     const roleArn = request.serviceAccountRoleArn || undefined;
     if (roleArn && !(await account.role(roleArn))) throw invalidParameter(`Role with arn: ${roleArn} does not exist.`);
-    for (const each of request.podIdentityAssociations ?? [])
-      checkPodIdentityRole(each.roleArn, await account.role(each.roleArn));
+    for (const association of request.podIdentityAssociations ?? [])
+      checkPodIdentityRole(association.roleArn, await account.role(association.roleArn));
     return { name, version, values, roleArn };
   }
 
   /** Replaces the add-on's Pod Identity associations. No list leaves them unchanged, and an empty list removes them. */
-  private replacePodIdentities(addon: Addon, wanted?: AddonPodIdentityAssociations[]): void {
-    if (!wanted) return;
+  private replacePodIdentities(addon: Addon, requestedAssociations?: AddonPodIdentityAssociations[]): void {
+    if (!requestedAssociations) return;
     const { podIdentities } = this.cluster;
     const { addonArn: ownerArn } = addon;
     const namespace = addonNamespaceOf(addon.addonName ?? "");
-    for (const { serviceAccount } of wanted) podIdentities.checkNotAssociated(namespace, serviceAccount, ownerArn);
-    if (new Set(wanted.map(({ serviceAccount }) => serviceAccount)).size < wanted.length) {
+    for (const { serviceAccount } of requestedAssociations)
+      podIdentities.checkNotAssociated(namespace, serviceAccount, ownerArn);
+    if (
+      new Set(requestedAssociations.map(({ serviceAccount }) => serviceAccount)).size < requestedAssociations.length
+    ) {
       throw invalidParameter("A service account can have only one association.");
     }
-    for (const old of podIdentities.ownedBy(ownerArn)) podIdentities.remove(old);
-    addon.podIdentityAssociations = wanted.map(
+    for (const oldAssociation of podIdentities.ownedBy(ownerArn)) podIdentities.remove(oldAssociation);
+    addon.podIdentityAssociations = requestedAssociations.map(
       ({ serviceAccount, roleArn }) =>
         podIdentities.add({ namespace, serviceAccount, roleArn, ownerArn }).associationArn ?? "",
     );

@@ -96,7 +96,7 @@ export class LabCluster {
   /** Takes the cluster from CREATING to ACTIVE, or to FAILED. */
   async provision(bootstrapAddons: boolean): Promise<void> {
     const { description, name, region, arn, id } = this;
-    const { folder, endpoint: lab } = this.dependencies;
+    const { folder, endpoint: labEndpoint } = this.dependencies;
     try {
       await this.dependencies.clock.simulateDuration(AWS_DURATION_SECONDS.clusterCreation);
       const clusterSecurityGroupId = await createClusterSecurityGroup(this.account.ec2, description);
@@ -104,7 +104,7 @@ export class LabCluster {
       await this.ensureNodeRoleAccessEntry();
       this.controlPlane = await startControlPlane(folder, {
         label: `${name}-${id.slice(0, 8)}`,
-        webhooks: `${lab}/_lab/clusters/${id}`,
+        webhooks: `${labEndpoint}/_lab/clusters/${id}`,
         serviceCidr: description.kubernetesNetworkConfig?.serviceIpv4Cidr,
       });
       const { endpoint, certificateAuthority } = this.controlPlane;
@@ -112,7 +112,7 @@ export class LabCluster {
       description.certificateAuthority = { data: certificateAuthority };
       const issuer = `https://oidc.eks.${region}.amazonaws.com/id/${id.replaceAll("-", "").toUpperCase()}`;
       description.identity = { oidc: { issuer } };
-      this.simulation = await startSimulation(this.createView(this.controlPlane));
+      this.simulation = await startSimulation(this.createClusterView(this.controlPlane));
       await this.simulation.sync();
       for (const addon of bootstrapAddons ? SELF_MANAGED_ADDONS : []) {
         const version = validateAddonVersion(addon, description.version ?? "");
@@ -164,9 +164,12 @@ export class LabCluster {
   }
 
   private checkIdle(operation: string): void {
-    const running = this.updates.find(({ status }) => status === "InProgress");
-    const work = running ? `update ${running.id}` : this.description.status === "CREATING" && "its creation";
-    if (work) throw inUse(`Cannot ${operation} because cluster ${this.name} currently has ${work} in progress`);
+    const runningUpdate = this.updates.find(({ status }) => status === "InProgress");
+    const activeOperation = runningUpdate
+      ? `update ${runningUpdate.id}`
+      : this.description.status === "CREATING" && "its creation";
+    if (activeOperation)
+      throw inUse(`Cannot ${operation} because cluster ${this.name} currently has ${activeOperation} in progress`);
   }
 
   private async applyUpdate(update: Update, fields: Partial<Cluster>, done: ClusterChange["done"]): Promise<void> {
@@ -217,7 +220,7 @@ export class LabCluster {
     if (role) this.entries.ensure(role, "EC2", "AmazonEKSAutoNodePolicy");
   }
 
-  private createView({ kubeConfig }: ControlPlane): ClusterView {
+  private createClusterView({ kubeConfig }: ControlPlane): ClusterView {
     return {
       kubeConfig,
       account: this.account,

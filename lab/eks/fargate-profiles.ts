@@ -16,17 +16,18 @@ export type FargateProfileRequest = Omit<CreateFargateProfileRequest, "clusterNa
 
 function checkProfileSettings(
   { fargateProfileName = "", selectors = [], subnets = [] }: FargateProfileRequest,
-  paths: NetworkPathFacts,
+  network: NetworkPathFacts,
 ): void {
   if (!/^(?!eks-)[0-9A-Za-z][\w-]{0,62}$/i.test(fargateProfileName))
     throw invalidParameter("The Fargate profile name must have 1 to 63 characters, and not the reserved prefix eks-.");
   if (selectors.length < 1 || selectors.length > 5) throw invalidParameter("A Fargate profile has 1 to 5 selectors.");
   if (selectors.some(({ namespace, labels = {} }) => !namespace || Object.keys(labels).length > 5))
     throw invalidParameter("A selector needs a namespace, and has at most 5 labels.");
-  const open = paths.subnets.find(
-    (subnet) => subnets.includes(subnet.SubnetId ?? "") && defaultRouteKindOf(subnet, paths.routeTables) === "public",
+  const publicSubnet = network.subnets.find(
+    (subnet) => subnets.includes(subnet.SubnetId ?? "") && defaultRouteKindOf(subnet, network.routeTables) === "public",
   );
-  if (open) throw invalidParameter(`Subnet ${open.SubnetId} provided in Fargate Profile is not a private subnet`);
+  if (publicSubnet)
+    throw invalidParameter(`Subnet ${publicSubnet.SubnetId} provided in Fargate Profile is not a private subnet`);
 }
 
 /** The Fargate profiles of one cluster. Profiles are immutable, and EKS creates or deletes only one at a time. */
@@ -54,11 +55,11 @@ export class FargateProfiles {
     const { account, description: cluster, entries, arn } = this.cluster;
     const { fargateProfileName: name = "", podExecutionRoleArn, selectors, tags = {} } = request;
     const { subnets = cluster.resourcesVpcConfig?.subnetIds ?? [] } = request;
-    const [role, paths] = await Promise.all([account.role(podExecutionRoleArn), account.networkPaths()]);
+    const [role, network] = await Promise.all([account.role(podExecutionRoleArn), account.networkPaths()]);
     checkClusterActive(cluster);
     checkTags(tags);
-    checkSubnets(subnets, { cluster, paths });
-    checkProfileSettings({ ...request, subnets }, paths);
+    checkSubnets(subnets, { cluster, paths: network });
+    checkProfileSettings({ ...request, subnets }, network);
     if (!role || !trustsService(role, "eks-fargate-pods.amazonaws.com", "sts:AssumeRole"))
       throw invalidParameter(
         "Misconfigured PodExecutionRole Trust Policy; Please add the eks-fargate-pods.amazonaws.com Service Principal",
@@ -94,20 +95,24 @@ export class FargateProfiles {
   }
 
   private checkIdle(verb: string, name: string): void {
-    const busy = this.all().find(({ status }) => status === "CREATING" || status === "DELETING");
-    if (!busy) return;
+    const busyProfile = this.all().find(({ status }) => status === "CREATING" || status === "DELETING");
+    if (!busyProfile) return;
     throw inUse(
-      `Cannot ${verb} Fargate Profile ${name} because cluster ${this.cluster.name} currently has Fargate profile ${busy.fargateProfileName} in status ${busy.status}`,
+      `Cannot ${verb} Fargate Profile ${name} because cluster ${this.cluster.name} currently has Fargate profile ${busyProfile.fargateProfileName} in status ${busyProfile.status}`,
     );
   }
 
-  private finishTransition(profile: FargateProfile, failed: FargateProfile["status"], done: () => unknown): void {
+  private finishTransition(
+    profile: FargateProfile,
+    failureStatus: FargateProfile["status"],
+    onSuccess: () => unknown,
+  ): void {
     sleep(MIN_UPDATE_MS)
       .then(() => this.clock.simulateDuration(AWS_DURATION_SECONDS.profileChange))
       .then(() => this.enforce(this.all().filter(({ status }) => status === "CREATING" || status === "ACTIVE")))
-      .then(done, (error) => {
+      .then(onSuccess, (error) => {
         this.cluster.log(`Fargate profile ${profile.fargateProfileName}: ${String(error)}`);
-        profile.status = failed;
+        profile.status = failureStatus;
       });
   }
 }

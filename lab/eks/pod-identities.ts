@@ -19,9 +19,9 @@ export class PodIdentities {
   }
 
   get(id: string): PodIdentityAssociation {
-    const found = this.all().find(({ associationId }) => associationId === id);
-    if (!found) throw notFound(`Association ${id} was not found.`);
-    return found;
+    const association = this.all().find(({ associationId }) => associationId === id);
+    if (!association) throw notFound(`Association ${id} was not found.`);
+    return association;
   }
 
   findForServiceAccount(namespace?: string, serviceAccount?: string): PodIdentityAssociation | undefined {
@@ -30,17 +30,18 @@ export class PodIdentities {
 
   /** Like `get`, but refuses an association that an add-on owns, because only that add-on may change it. */
   getUnowned(id: string): PodIdentityAssociation {
-    const found = this.get(id);
-    if (found.ownerArn) throw invalidRequest(`Association ${id} belongs to ${found.ownerArn}. Update that add-on.`);
-    return found;
+    const association = this.get(id);
+    if (association.ownerArn)
+      throw invalidRequest(`Association ${id} belongs to ${association.ownerArn}. Update that add-on.`);
+    return association;
   }
 
-  /** Refuses a service account that already has an association, unless `owner` owns that association. */
-  checkNotAssociated(namespace?: string, serviceAccount?: string, owner?: string): void {
+  /** Refuses a service account that already has an association, unless `allowedOwnerArn` owns it. */
+  checkNotAssociated(namespace?: string, serviceAccount?: string, allowedOwnerArn?: string): void {
     checkServiceAccount(namespace, serviceAccount);
-    const taken = this.findForServiceAccount(namespace, serviceAccount);
-    if (taken && !(owner && taken.ownerArn === owner)) {
-      throw inUse(`Association already exists: ${taken.associationId}`);
+    const existingAssociation = this.findForServiceAccount(namespace, serviceAccount);
+    if (existingAssociation && !(allowedOwnerArn && existingAssociation.ownerArn === allowedOwnerArn)) {
+      throw inUse(`Association already exists: ${existingAssociation.associationId}`);
     }
   }
 

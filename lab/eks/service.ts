@@ -33,9 +33,9 @@ export class EksService {
   }
 
   cluster(region: string, name: string): LabCluster {
-    const found = this.clustersIn(region).find((cluster) => cluster.name === name);
-    if (!found) throw notFound(`No cluster found for name: ${name}.`);
-    return found;
+    const matchingCluster = this.clustersIn(region).find((cluster) => cluster.name === name);
+    if (!matchingCluster) throw notFound(`No cluster found for name: ${name}.`);
+    return matchingCluster;
   }
 
   async create(region: string, accessKeyId: string, request: CreateClusterRequest): Promise<LabCluster> {
@@ -53,8 +53,8 @@ export class EksService {
       throw inUse(`Cluster already exists with name: ${request.name}`);
     }
     const settings = validateClusterCreate(request, { clusterRole, nodeRole, network, date: clock.calendarDate() });
-    const around = { folder, clock, account, endpoint: this.endpoints.eks };
-    const cluster = new LabCluster(settings, zonesOfCluster(settings, network), around);
+    const dependencies = { folder, clock, account, endpoint: this.endpoints.eks };
+    const cluster = new LabCluster(settings, zonesOfCluster(settings, network), dependencies);
 
     const principalArn = `arn:${partitionOf(region)}:iam::${ACCOUNT_ID}:role/aws-service-role/eks.amazonaws.com/AWSServiceRoleForAmazonEKS`;
     cluster.entries.add({ principalArn, type: "STANDARD", username: "eks:managed", kubernetesGroups: [], tags: {} });

@@ -25,11 +25,11 @@ function readFileOrEmpty(file: string | undefined): string {
  * Writes the lab's CA bundles. Each variable can name only one file, so the bundles start with the certificates that
  * the user already trusts, and npm and curl keep working.
  */
-export function writeCaBundles(folder: LabFolder, current: NodeJS.ProcessEnv): void {
+export function writeCaBundles(folder: LabFolder, currentEnv: NodeJS.ProcessEnv): void {
   const files = caBundlePaths(folder);
-  const roots = [current.SSL_CERT_FILE, ...SYSTEM_CA_BUNDLES].map(readFileOrEmpty).find(Boolean);
-  writeFileSync(files.SSL_CERT_FILE, roots ?? rootCertificates.join("\n"));
-  writeFileSync(files.NODE_EXTRA_CA_CERTS, readFileOrEmpty(current.NODE_EXTRA_CA_CERTS));
+  const rootCertificatesPem = [currentEnv.SSL_CERT_FILE, ...SYSTEM_CA_BUNDLES].map(readFileOrEmpty).find(Boolean);
+  writeFileSync(files.SSL_CERT_FILE, rootCertificatesPem ?? rootCertificates.join("\n"));
+  writeFileSync(files.NODE_EXTRA_CA_CERTS, readFileOrEmpty(currentEnv.NODE_EXTRA_CA_CERTS));
 }
 
 /** Makes the lab's tools trust its Terraform Cloud, and signs them in. This token is written nowhere else. */

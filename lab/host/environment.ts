@@ -70,18 +70,22 @@ function prependToList(items: string[], list: string | undefined, separator: str
   return [...new Set([...items, ...(list ?? "").split(separator)])].filter(Boolean).join(separator);
 }
 
-export function envChangesFor(folder: LabFolder, record: LabConnectionInfo, current: NodeJS.ProcessEnv): EnvChanges {
+export function envChangesFor(
+  folder: LabFolder,
+  connectionInfo: LabConnectionInfo,
+  currentEnv: NodeJS.ProcessEnv,
+): EnvChanges {
   const packagePrograms = join(require.resolve("cdktf/package.json"), "../../.bin");
-  const noProxy = prependToList(["127.0.0.1", "localhost"], current.NO_PROXY ?? current.no_proxy, ",");
+  const noProxy = prependToList(["127.0.0.1", "localhost"], currentEnv.NO_PROXY ?? currentEnv.no_proxy, ",");
   const env = {
-    PATH: prependToList([folder.path("bin"), packagePrograms], current.PATH, delimiter),
+    PATH: prependToList([folder.path("bin"), packagePrograms], currentEnv.PATH, delimiter),
     NO_PROXY: noProxy,
     no_proxy: noProxy,
 
-    AWS_ENDPOINT_URL: record.awsEndpoint,
-    AWS_ENDPOINT_URL_EKS: record.eksEndpoint,
-    AWS_ACCESS_KEY_ID: record.accessKeyId,
-    AWS_SECRET_ACCESS_KEY: record.secretAccessKey,
+    AWS_ENDPOINT_URL: connectionInfo.awsEndpoint,
+    AWS_ENDPOINT_URL_EKS: connectionInfo.eksEndpoint,
+    AWS_ACCESS_KEY_ID: connectionInfo.accessKeyId,
+    AWS_SECRET_ACCESS_KEY: connectionInfo.secretAccessKey,
     AWS_REGION: DEFAULT_REGION,
     AWS_DEFAULT_REGION: DEFAULT_REGION,
     AWS_CONFIG_FILE: folder.path("aws-config"),
@@ -97,12 +101,12 @@ export function envChangesFor(folder: LabFolder, record: LabConnectionInfo, curr
     TF_CLI_CONFIG_FILE: folder.path("terraformrc"),
     // cdktf runs `terraform providers lock`, which ignores the mirror in the file above.
     TF_CLI_ARGS_providers_lock: quote(`-fs-mirror=${folder.path("plugins")}`),
-    ...(wantsOpenTofu(current) && { TERRAFORM_BINARY_NAME: "tofu" }),
+    ...(wantsOpenTofu(currentEnv) && { TERRAFORM_BINARY_NAME: "tofu" }),
     // Providers are linked from the mirror, and two `terraform init` on one cache can collide.
     CDKTF_DISABLE_PLUGIN_CACHE_ENV: "1",
     CHECKPOINT_DISABLE: "1",
     DISABLE_VERSION_CHECK: "true",
-    ...cloudEnvVars(folder, record.cloudHostname),
+    ...cloudEnvVars(folder, connectionInfo.cloudHostname),
 
     // The lab has no Price List API.
     EKSTACK_OFFLINE_PRICES: "1",
@@ -111,11 +115,11 @@ export function envChangesFor(folder: LabFolder, record: LabConnectionInfo, curr
     CDKTF_OUTPUT: folder.path("cdktf.out"),
     EKSTACK_STATE_DIR: folder.path("state"),
   };
-  return { env, unset: Object.keys(current).filter((name) => REAL_ACCOUNT_ENV_VARS.test(name) && !(name in env)) };
+  return { env, unset: Object.keys(currentEnv).filter((name) => REAL_ACCOUNT_ENV_VARS.test(name) && !(name in env)) };
 }
 
-export function applyEnvChanges({ env, unset }: EnvChanges, current: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  return { ...Object.fromEntries(Object.entries(current).filter(([name]) => !unset.includes(name))), ...env };
+export function applyEnvChanges({ env, unset }: EnvChanges, currentEnv: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return { ...Object.fromEntries(Object.entries(currentEnv).filter(([name]) => !unset.includes(name))), ...env };
 }
 
 /** The settings as commands for a POSIX shell. */

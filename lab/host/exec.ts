@@ -13,9 +13,9 @@ export function labExec(dir: string, command: string, args: string[]): Promise<n
   return new Promise((resolve) => {
     child.on("exit", (code, signal) => resolve(signal ? 128 + constants.signals[signal] : (code ?? 1)));
     child.on("error", (error: NodeJS.ErrnoException) => {
-      const absent = error.code === "ENOENT";
-      console.error(`${command}: ${absent ? "command not found" : error.message}`);
-      resolve(absent ? 127 : 126);
+      const isNotFound = error.code === "ENOENT";
+      console.error(`${command}: ${isNotFound ? "command not found" : error.message}`);
+      resolve(isNotFound ? 127 : 126);
     });
   });
 }

@@ -56,8 +56,8 @@ export class LabFolder {
     return text ? (JSON.parse(text) as LabConnectionInfo) : undefined;
   }
 
-  writeConnectionInfo(record: LabConnectionInfo): void {
-    writeFileSync(this.path("lab.json.new"), JSON.stringify(record, null, 2));
+  writeConnectionInfo(connectionInfo: LabConnectionInfo): void {
+    writeFileSync(this.path("lab.json.new"), JSON.stringify(connectionInfo, null, 2));
     renameSync(this.path("lab.json.new"), this.path("lab.json"));
   }
 }

@@ -32,8 +32,8 @@ export interface LabStatus {
 }
 
 function liveConnectionInfo(folder: LabFolder): LabConnectionInfo | undefined {
-  const record = folder.readConnectionInfo();
-  return record && isRunning(folder, record.pid) ? record : undefined;
+  const connectionInfo = folder.readConnectionInfo();
+  return connectionInfo && isRunning(folder, connectionInfo.pid) ? connectionInfo : undefined;
 }
 
 async function removeLab(folder: LabFolder): Promise<void> {
@@ -70,8 +70,8 @@ async function startDaemon(folder: LabFolder): Promise<void> {
  */
 async function waitUntilServing(folder: LabFolder, daemon: LabProcess): Promise<void> {
   let interruption: NodeJS.Signals | undefined;
-  const note = (signal: NodeJS.Signals): void => void (interruption = signal);
-  process.on("SIGINT", note).on("SIGTERM", note);
+  const recordInterruption = (signal: NodeJS.Signals): void => void (interruption = signal);
+  process.on("SIGINT", recordInterruption).on("SIGTERM", recordInterruption);
   try {
     await daemon.waitUntil(() => interruption ?? folder.readConnectionInfo());
     if (!interruption) return;
@@ -81,7 +81,7 @@ async function waitUntilServing(folder: LabFolder, daemon: LabProcess): Promise<
     await stopProcesses(folder);
     throw error;
   } finally {
-    process.off("SIGINT", note).off("SIGTERM", note);
+    process.off("SIGINT", recordInterruption).off("SIGTERM", recordInterruption);
   }
 }
 
@@ -106,19 +106,19 @@ export async function labDown(dir: string): Promise<void> {
 
 export async function labStatus(dir: string): Promise<LabStatus> {
   const folder = new LabFolder(dir);
-  const known = { folder: folder.root, processes: runningProcesses(folder), clusters: [] };
-  const record = liveConnectionInfo(folder);
-  if (!record) return { state: existsSync(folder.root) ? "stale" : "down", ...known };
-  const { pid, awsEndpoint, eksEndpoint, cloudHostname } = record;
+  const baseStatus = { folder: folder.root, processes: runningProcesses(folder), clusters: [] };
+  const connectionInfo = liveConnectionInfo(folder);
+  if (!connectionInfo) return { state: existsSync(folder.root) ? "stale" : "down", ...baseStatus };
+  const { pid, awsEndpoint, eksEndpoint, cloudHostname } = connectionInfo;
   return {
     state: "up",
-    ...known,
+    ...baseStatus,
     pid,
     awsEndpoint,
     eksEndpoint,
     cloudHostname,
     conditions: await setConditions(dir, {}),
-    clusters: await callDaemon<ClusterSummary[]>(record, "clusters"),
+    clusters: await callDaemon<ClusterSummary[]>(connectionInfo, "clusters"),
   };
 }
 
@@ -141,22 +141,23 @@ export async function joinHybridMachine(dir: string, machine: { address: string;
 
 async function callDaemon<T>(
   { pid, eksEndpoint }: LabConnectionInfo,
-  what: string,
+  path: string,
   request: RequestInit = {},
 ): Promise<T> {
   const signal = AbortSignal.timeout(30_000);
-  const response = await fetch(`${eksEndpoint}/_lab/${what}`, { ...request, signal }).catch(() => {
+  const response = await fetch(`${eksEndpoint}/_lab/${path}`, { ...request, signal }).catch(() => {
     throw new Failure(`The lab's daemon (process ${pid}) does not answer.`, "run `ekstack lab down`, then `up`.");
   });
-  const answer: unknown = await response.json();
-  if (!response.ok) throw new Failure((answer as Error).message, "fix that, deploy, and try again.");
-  return answer as T;
+  const responseBody: unknown = await response.json();
+  if (!response.ok) throw new Failure((responseBody as Error).message, "fix that, deploy, and try again.");
+  return responseBody as T;
 }
 
 function requireConnectionInfo(folder: LabFolder): LabConnectionInfo {
-  const record = liveConnectionInfo(folder);
-  if (!record) throw new Failure(`No lab is running in ${folder.workingDirectory}.`, "run `ekstack lab up` there.");
-  return record;
+  const connectionInfo = liveConnectionInfo(folder);
+  if (!connectionInfo)
+    throw new Failure(`No lab is running in ${folder.workingDirectory}.`, "run `ekstack lab up` there.");
+  return connectionInfo;
 }
 
 /** What to set and unset in this process's environment to reach the lab of `dir`. */

@@ -45,15 +45,17 @@ function sendSignal(pid: number, name: NodeJS.Signals): void {
 /** Ends every process of the lab, with or without its daemon. */
 export async function stopProcesses(folder: LabFolder): Promise<void> {
   // Stop the daemon first so that it reaps its children, which PID 1 in a container may never do.
-  const daemon = folder.readConnectionInfo()?.pid;
-  if (daemon && isRunning(folder, daemon)) {
-    sendSignal(daemon, "SIGTERM");
-    await waitFor("the daemon to end", () => !isRunning(folder, daemon), 5).catch(() => sendSignal(daemon, "SIGKILL"));
+  const daemonPid = folder.readConnectionInfo()?.pid;
+  if (daemonPid && isRunning(folder, daemonPid)) {
+    sendSignal(daemonPid, "SIGTERM");
+    await waitFor("the daemon to end", () => !isRunning(folder, daemonPid), 5).catch(() =>
+      sendSignal(daemonPid, "SIGKILL"),
+    );
   }
   await waitFor("the lab's processes to end", () => {
-    const left = runningProcesses(folder);
-    for (const pid of left) sendSignal(pid, "SIGKILL");
-    return left.length === 0;
+    const remainingPids = runningProcesses(folder);
+    for (const pid of remainingPids) sendSignal(pid, "SIGKILL");
+    return remainingPids.length === 0;
   });
 }
 

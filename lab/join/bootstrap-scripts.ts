@@ -15,10 +15,10 @@ export interface BootstrapScriptCall {
 const splitShellWords = (line: string): string[] =>
   (line.match(/(?:"[^"]*"|'[^']*'|[^\s"'])+/g) ?? []).map((word) => word.replace(/["']/g, ""));
 
-function parseScriptArguments(name: string | undefined, words: string[], keys: string[]): BootstrapScriptCall {
-  const [endpoint, certificateAuthority, dnsAddress, flags = ""] = keys.map((key) => {
-    const at = words.findIndex((word) => word.toLowerCase() === key.toLowerCase());
-    return at < 0 ? undefined : words[at + 1];
+function parseScriptArguments(name: string | undefined, words: string[], optionNames: string[]): BootstrapScriptCall {
+  const [endpoint, certificateAuthority, dnsAddress, flags = ""] = optionNames.map((key) => {
+    const index = words.findIndex((word) => word.toLowerCase() === key.toLowerCase());
+    return index < 0 ? undefined : words[index + 1];
   });
   return { name, endpoint, certificateAuthority, dnsAddress, flags: flags.split(/\s+/) };
 }
@@ -27,8 +27,12 @@ export function parsePowerShellBootstrap(userData: string): BootstrapScriptCall 
   const scripts = [...userData.matchAll(/<powershell>([^]*?)<\/powershell>/gi)].map(([, script]) => script);
   const words = splitShellWords(/^[^#\n]*-EKSClusterName.*/im.exec(scripts.join("\n"))?.[0] ?? "");
   if (words.length === 0) throw new Error("no <powershell> block calls Start-EKSBootstrap.ps1");
-  const keys = ["-APIServerEndpoint", "-Base64ClusterCA", "-DNSClusterIP", "-KubeletExtraArgs"];
-  return parseScriptArguments(words[words.findIndex((word) => /^-EKSClusterName$/i.test(word)) + 1], words, keys);
+  const optionNames = ["-APIServerEndpoint", "-Base64ClusterCA", "-DNSClusterIP", "-KubeletExtraArgs"];
+  return parseScriptArguments(
+    words[words.findIndex((word) => /^-EKSClusterName$/i.test(word)) + 1],
+    words,
+    optionNames,
+  );
 }
 
 /** Parses the call to /etc/eks/bootstrap.sh. Variables that the script sets to literal text are substituted. */

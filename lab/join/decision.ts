@@ -30,31 +30,38 @@ const MAX_KUBELET_SKEW = 3;
 
 /** Whether the label is in a Kubernetes namespace and a kubelet may not set it. A kubelet given such a label exits. */
 function isForbiddenLabel(key: string): boolean {
-  const allowed =
+  const allowedPattern =
     /^(?:(?:.+\.)?(?:node|kubelet)\.kubernetes\.io\/.+|(?:beta\.)?kubernetes\.io\/(?:arch|os|hostname|instance-type)|(?:topology|failure-domain\.beta)\.kubernetes\.io\/(?:region|zone))$/;
-  return /^(?:.+\.)?(?:kubernetes|k8s)\.io\//.test(key) && !allowed.test(key);
+  return /^(?:.+\.)?(?:kubernetes|k8s)\.io\//.test(key) && !allowedPattern.test(key);
 }
 
 function bootFailureReason({ image, bootstrap }: BootConfig, cluster: Cluster): string | undefined {
   const { serviceIpv4Cidr, serviceIpv6Cidr } = cluster.kubernetesNetworkConfig ?? {};
   const serviceCidr = serviceIpv6Cidr ?? serviceIpv4Cidr ?? "";
-  const wrong = (what: string, given: string | undefined, right: string | undefined): string | undefined =>
-    given === right ? undefined : `its user data gives ${given ?? "nothing"} as the ${what}, which is ${right}`;
+  const describeMismatch = (
+    settingName: string,
+    actual: string | undefined,
+    expected: string | undefined,
+  ): string | undefined =>
+    actual === expected
+      ? undefined
+      : `its user data gives ${actual ?? "nothing"} as the ${settingName}, which is ${expected}`;
   const mismatch =
-    wrong("cluster's name", bootstrap.name, cluster.name) ??
-    wrong("endpoint", bootstrap.endpoint, cluster.endpoint) ??
-    (image.family === "al2023" ? wrong("service CIDR", bootstrap.serviceCidr, serviceCidr) : undefined);
+    describeMismatch("cluster's name", bootstrap.name, cluster.name) ??
+    describeMismatch("endpoint", bootstrap.endpoint, cluster.endpoint) ??
+    (image.family === "al2023" ? describeMismatch("service CIDR", bootstrap.serviceCidr, serviceCidr) : undefined);
   if (mismatch) return mismatch;
   if (bootstrap.certificateAuthority?.replace(/\s/g, "") !== cluster.certificateAuthority?.data) {
     return "its user data does not give the cluster's certificate authority";
   }
   // The link-local range is where a node's own DNS cache listens.
-  const stray = bootstrap.dnsAddresses.find(
+  const invalidDnsAddress = bootstrap.dnsAddresses.find(
     (each) => !cidrContainsAddress(serviceCidr, each) && !cidrContainsAddress("169.254.0.0/16", each),
   );
-  if (stray) return `its user data gives ${stray} as the DNS address, which is outside ${serviceCidr}`;
-  const label = Object.keys(bootstrap.labels).find(isForbiddenLabel);
-  if (label) return `a kubelet may not give its own node the label ${label}`;
+  if (invalidDnsAddress)
+    return `its user data gives ${invalidDnsAddress} as the DNS address, which is outside ${serviceCidr}`;
+  const forbiddenLabel = Object.keys(bootstrap.labels).find(isForbiddenLabel);
+  if (forbiddenLabel) return `a kubelet may not give its own node the label ${forbiddenLabel}`;
   const skew = minorVersionOf(cluster.version ?? "") - minorVersionOf(image.version);
   if (skew < 0 || skew > MAX_KUBELET_SKEW)
     return `its kubelet, ${image.version}, cannot serve a cluster of ${cluster.version}`;
@@ -70,16 +77,18 @@ export function accessFailureReason(
   if (!roleArn) return "it has no instance profile with a role";
   if (!entryType) return `no access entry is bound to role ${roleArn}`;
   // An EC2_WINDOWS entry has all the groups that Linux nodes need, and one more.
-  const needed = family === "windows" ? "EC2_WINDOWS" : "EC2_LINUX";
-  if (entryType === needed || entryType === "EC2_WINDOWS") return undefined;
-  return `the access entry of ${roleArn} has type ${entryType}, not ${needed}`;
+  const requiredType = family === "windows" ? "EC2_WINDOWS" : "EC2_LINUX";
+  if (entryType === requiredType || entryType === "EC2_WINDOWS") return undefined;
+  return `the access entry of ${roleArn} has type ${entryType}, not ${requiredType}`;
 }
 
 function roleFailureReason(role: NodeRole): string | undefined {
   if (!trustsService(role, "ec2.amazonaws.com", "sts:AssumeRole"))
     return `role ${role.arn} does not trust ec2.amazonaws.com`;
-  const missing = missingNodePolicies(role);
-  return missing.length > 0 ? `role ${role.arn} does not have the rights of ${missing.join(" and ")}` : undefined;
+  const missingPolicies = missingNodePolicies(role);
+  return missingPolicies.length > 0
+    ? `role ${role.arn} does not have the rights of ${missingPolicies.join(" and ")}`
+    : undefined;
 }
 
 /** Returns the first reason why the instance cannot join the cluster, or undefined if it can. */

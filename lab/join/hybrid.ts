@@ -24,19 +24,22 @@ export function hybridJoinFailureReason(
   if (!role) return "it has no access entry of type HYBRID_LINUX for a role that exists";
   if (!CREDENTIAL_SERVICES.some((service) => trustsService(role, service, "sts:AssumeRole")))
     return `role ${role.arn} trusts neither ${CREDENTIAL_SERVICES.join(" nor ")}`;
-  const missing = REQUIRED_ACTIONS.find((action) => !roleAllows(role, action));
-  if (missing) return `role ${role.arn} may not call ${missing}`;
+  const missingAction = REQUIRED_ACTIONS.find((action) => !roleAllows(role, action));
+  if (missingAction) return `role ${role.arn} may not call ${missingAction}`;
 
-  const unrouted = paths.subnets
+  const unroutedSubnet = paths.subnets
     .filter(({ SubnetId = "" }) => cluster.resourcesVpcConfig?.subnetIds?.includes(SubnetId))
     .find(
       (subnet) =>
         !routeTableOf(subnet, paths.routeTables)?.Routes?.some(
-          ({ DestinationCidrBlock: to, TransitGatewayId, GatewayId }) =>
-            to && cidrContainsAddress(to, address) && (TransitGatewayId ?? GatewayId?.startsWith("vgw-")),
+          ({ DestinationCidrBlock: destinationCidr, TransitGatewayId, GatewayId }) =>
+            destinationCidr &&
+            cidrContainsAddress(destinationCidr, address) &&
+            (TransitGatewayId ?? GatewayId?.startsWith("vgw-")),
         ),
     );
-  if (unrouted) return `subnet ${unrouted.SubnetId} of the control plane has no route to ${address}`;
-  const isReached = cluster.resourcesVpcConfig?.endpointPublicAccess || allowsRemoteAddress(address, cluster, paths);
-  return isReached ? undefined : `security groups block ${address} from port 443 of the control plane`;
+  if (unroutedSubnet) return `subnet ${unroutedSubnet.SubnetId} of the control plane has no route to ${address}`;
+  const canReachEndpoint =
+    cluster.resourcesVpcConfig?.endpointPublicAccess || allowsRemoteAddress(address, cluster, paths);
+  return canReachEndpoint ? undefined : `security groups block ${address} from port 443 of the control plane`;
 }

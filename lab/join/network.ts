@@ -13,13 +13,13 @@ interface ConnectionEnd {
 const REQUIRED_VPC_ENDPOINTS = ["ec2", "ecr.api", "ecr.dkr", "s3"];
 
 function rulesAllow(rules: IpPermission[], port: number, peer: ConnectionEnd): boolean {
-  const open = rules.filter(
+  const rulesForPort = rules.filter(
     ({ IpProtocol = "", FromPort = 0, ToPort = 0 }) =>
       IpProtocol === "-1" || (["tcp", "6"].includes(IpProtocol) && FromPort <= port && port <= ToPort),
   );
-  const ranges = open.flatMap(({ IpRanges = [] }) => IpRanges.flatMap(({ CidrIp }) => CidrIp ?? []));
+  const ranges = rulesForPort.flatMap(({ IpRanges = [] }) => IpRanges.flatMap(({ CidrIp }) => CidrIp ?? []));
   return (
-    open.some(({ UserIdGroupPairs = [] }) =>
+    rulesForPort.some(({ UserIdGroupPairs = [] }) =>
       UserIdGroupPairs.some(({ GroupId = "" }) => peer.groupIds.includes(GroupId)),
     ) || peer.cidrs.every((cidr) => ranges.some((range) => cidrContains(range, cidr)))
   );
@@ -31,8 +31,8 @@ function canConnect(
   port: number,
   { securityGroups }: NetworkPathFacts,
 ): boolean {
-  const rulesOf = ({ groupIds }: ConnectionEnd, way: "IpPermissions" | "IpPermissionsEgress"): IpPermission[] =>
-    securityGroups.filter(({ GroupId = "" }) => groupIds.includes(GroupId)).flatMap((group) => group[way] ?? []);
+  const rulesOf = ({ groupIds }: ConnectionEnd, direction: "IpPermissions" | "IpPermissionsEgress"): IpPermission[] =>
+    securityGroups.filter(({ GroupId = "" }) => groupIds.includes(GroupId)).flatMap((group) => group[direction] ?? []);
   return (
     rulesAllow(rulesOf(from, "IpPermissionsEgress"), port, to) && rulesAllow(rulesOf(to, "IpPermissions"), port, from)
   );
@@ -73,19 +73,21 @@ export function defaultRouteKindOf(subnet: Subnet, routeTables: RouteTable[]): "
 
 function routeFailureReason(instance: Instance, cluster: Cluster, facts: NetworkPathFacts): string | undefined {
   const subnet = facts.subnets.find(({ SubnetId }) => SubnetId === instance.SubnetId);
-  const exit = subnet && defaultRouteKindOf(subnet, facts.routeTables);
-  if (exit === "private" || (exit === "public" && instance.PublicIpAddress)) return undefined;
-  const cause = exit
+  const defaultRouteKind = subnet && defaultRouteKindOf(subnet, facts.routeTables);
+  if (defaultRouteKind === "private" || (defaultRouteKind === "public" && instance.PublicIpAddress)) return undefined;
+  const cause = defaultRouteKind
     ? `it has no public address in public subnet ${instance.SubnetId}`
     : `subnet ${instance.SubnetId} has no default route`;
   if (!cluster.resourcesVpcConfig?.endpointPrivateAccess) return `${cause}, and the cluster's endpoint is public only`;
-  const present = facts.endpoints.filter(
+  const vpcEndpoints = facts.endpoints.filter(
     ({ VpcId, State }) => VpcId === instance.VpcId && !/^delet/i.test(State ?? ""),
   );
-  const missing = REQUIRED_VPC_ENDPOINTS.filter(
-    (name) => !present.some(({ ServiceName }) => ServiceName?.endsWith(`.${name}`)),
+  const missingEndpoints = REQUIRED_VPC_ENDPOINTS.filter(
+    (name) => !vpcEndpoints.some(({ ServiceName }) => ServiceName?.endsWith(`.${name}`)),
   );
-  return missing.length > 0 ? `${cause}, and its VPC has no endpoint for ${missing.join(", ")}` : undefined;
+  return missingEndpoints.length > 0
+    ? `${cause}, and its VPC has no endpoint for ${missingEndpoints.join(", ")}`
+    : undefined;
 }
 
 /** Returns why the instance and the control plane cannot reach each other, or undefined if they can. */

@@ -90,13 +90,14 @@ export function decodeUserData(base64 = ""): string {
 export function mimeBoundaryOf(userData: string): string | undefined {
   const [headers = ""] = userData.split(/\r?\n\r?\n/);
   if (!/^[\w-]+:/.test(headers)) return undefined;
-  const [, quoted, bare] = /^content-type:\s*multipart\/[^]*?boundary=(?:"([^"]+)"|([^\s;]+))/im.exec(headers) ?? [];
-  return quoted ?? bare;
+  const [, quotedBoundary, unquotedBoundary] =
+    /^content-type:\s*multipart\/[^]*?boundary=(?:"([^"]+)"|([^\s;]+))/im.exec(headers) ?? [];
+  return quotedBoundary ?? unquotedBoundary;
 }
 
 /** Parses a taint written as `key=value:Effect`. The value is optional. */
-function parseTaint(spelling: string): Taint {
-  const [pair = "", effect = ""] = spelling.split(":");
+function parseTaint(text: string): Taint {
+  const [pair = "", effect = ""] = text.split(":");
   const [key = "", value] = pair.split("=");
   return { key, value: value || undefined, effect };
 }
@@ -189,7 +190,7 @@ export async function parseBootstrapSettings(
     return settingsOfScriptCall(withClusterDefaults(call, cluster));
   } catch (error) {
     const [issue] = error instanceof z.ZodError ? error.issues : [];
-    const why = issue ? `${issue.path.join(".")}: ${issue.message}` : (error as Error).message.split("\n")[0];
-    return `its user data is not ${USER_DATA_FORMATS[family]}: ${why}`;
+    const reason = issue ? `${issue.path.join(".")}: ${issue.message}` : (error as Error).message.split("\n")[0];
+    return `its user data is not ${USER_DATA_FORMATS[family]}: ${reason}`;
   }
 }

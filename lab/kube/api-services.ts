@@ -16,8 +16,8 @@ export async function startApiServiceController(
   const services = await startWatchCache<V1APIService>(api, API_SERVICES_PATH, log);
   const loop = new ReconcileLoop(
     "APIServices",
-    (each) =>
-      each.processEach(
+    (currentLoop) =>
+      currentLoop.processEach(
         services.list().filter(({ spec }) => spec?.service && !spec.insecureSkipTLSVerify),
         ({ metadata }) =>
           api.patch(`${API_SERVICES_PATH}/${metadata?.name}`, {

@@ -9,23 +9,23 @@ const MACHINE_CAPACITY = { cpu: 8, memory: 32 * 2 ** 30, "ephemeral-storage": 10
 
 /** Joins a machine of the user's own, as `nodeadm init` would. Resolves to the name of its Node. */
 export async function joinHybridNode(
-  { view, fleet, nodes }: SimulationContext,
+  { clusterView, fleet, nodes }: SimulationContext,
   address: string,
   roleArn?: string,
 ): Promise<string> {
-  const cluster = view.describe();
-  const fault = hybridJoinFailureReason(
+  const cluster = clusterView.describe();
+  const failureReason = hybridJoinFailureReason(
     address,
     cluster,
-    await readNodeRole(view.account, roleArn),
-    await view.account.networkPaths(),
+    await readNodeRole(clusterView.account, roleArn),
+    await clusterView.account.networkPaths(),
   );
-  if (fault) throw invalidRequest(`The machine cannot join cluster ${cluster.name}: ${fault}.`);
+  if (failureReason) throw invalidRequest(`The machine cannot join cluster ${cluster.name}: ${failureReason}.`);
   const name = `mi-0${hash("sha256", address).slice(0, 16)}`;
   if (nodes.list().some(({ metadata }) => metadata.name === name)) return name;
-  const shape = {
+  const nodeDetails = {
     name,
-    providerId: `eks-hybrid:///${view.account.region}/${cluster.name}/${name}`,
+    providerId: `eks-hybrid:///${clusterView.account.region}/${cluster.name}/${name}`,
     labels: { [NODE_LABEL.os]: "linux", [NODE_LABEL.arch]: "amd64", [NODE_LABEL.computeType]: "hybrid" },
     taints: [],
     capacity: MACHINE_CAPACITY,
@@ -33,6 +33,8 @@ export async function joinHybridNode(
     kubeletVersion: `v${cluster.version}.0-eks-lab`,
     osImage: "Linux (hybrid, simulated)",
   };
-  await fleet.register(shape, address, { range: cluster.remoteNetworkConfig?.remotePodNetworks?.[0]?.cidrs?.[0] });
+  await fleet.register(nodeDetails, address, {
+    range: cluster.remoteNetworkConfig?.remotePodNetworks?.[0]?.cidrs?.[0],
+  });
   return name;
 }

@@ -23,40 +23,40 @@ const GP2_STORAGE_CLASS = {
 };
 
 /** Starts the simulated kubelets of one cluster. Auto Mode's controllers start at the first `sync` that finds it on. */
-export async function startSimulation(view: ClusterView): Promise<Simulation> {
-  const api = new KubeApi(view.kubeConfig);
-  const { log } = view;
+export async function startSimulation(clusterView: ClusterView): Promise<Simulation> {
+  const api = new KubeApi(clusterView.kubeConfig);
+  const { log } = clusterView;
   await api.create("/apis/storage.k8s.io/v1/storageclasses", GP2_STORAGE_CLASS);
   const pods = await startWatchCache<Pod>(api, PODS_PATH, log);
   const nodes = await startWatchCache<Node>(api, NODES_PATH, log);
-  const fleet = new NodeFleet(view, api, pods, nodes);
-  const stopTrusting = await startApiServiceController(api, log);
-  const registrar = new NodeRegistrar(view, api, fleet);
-  const base = { view, api, fleet, pods, nodes };
-  const fargate = new FargateScheduler(base);
+  const fleet = new NodeFleet(clusterView, api, pods, nodes);
+  const stopApiServiceController = await startApiServiceController(api, log);
+  const registrar = new NodeRegistrar(clusterView, api, fleet);
+  const context = { clusterView, api, fleet, pods, nodes };
+  const fargate = new FargateScheduler(context);
 
   let autoMode: Controllers | undefined;
   // One call at a time, so that Auto Mode starts once, and a stop cannot overtake its start.
-  let last: Promise<unknown> = Promise.resolve();
-  const inTurn = (work: () => Promise<void>): Promise<void> => {
-    const result = last.then(work);
-    last = result.catch(() => undefined);
+  let lastOperation: Promise<unknown> = Promise.resolve();
+  const runSerially = (work: () => Promise<void>): Promise<void> => {
+    const result = lastOperation.then(work);
+    lastOperation = result.catch(() => undefined);
     return result;
   };
 
   return {
     addons: addonInstaller(api),
     groupNodes: createNodeOperations(api, nodes, fleet, registrar),
-    enforceProfiles: (profiles) => inTurn(() => fargate.enforce(profiles)),
-    joinHybridNode: (address, roleArn) => joinHybridNode(base, address, roleArn),
+    enforceProfiles: (profiles) => runSerially(() => fargate.enforce(profiles)),
+    joinHybridNode: (address, roleArn) => joinHybridNode(context, address, roleArn),
     sync: () =>
-      inTurn(async () => {
-        if (isAutoModeOn(view)) autoMode ??= await startAutoMode(base);
+      runSerially(async () => {
+        if (isAutoModeOn(clusterView)) autoMode ??= await startAutoMode(context);
         await autoMode?.sync();
       }),
     stop: () =>
-      inTurn(async () => {
-        await Promise.all([autoMode?.stop(), registrar.stop(), fargate.stop(), stopTrusting()]);
+      runSerially(async () => {
+        await Promise.all([autoMode?.stop(), registrar.stop(), fargate.stop(), stopApiServiceController()]);
         await Promise.all([fleet.stop(), pods.stop(), nodes.stop()]);
         api.close();
       }),

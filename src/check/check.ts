@@ -23,22 +23,27 @@ export function runRules(
   chartValues: readonly ChartValues[] = [],
 ): Finding[] {
   const placeOf = source?.placeOf ?? (() => ({ file: "", line: 0 }));
-  const subject: RuleInput = { manifests, config: source?.config, chartValues, placeOf, today };
+  const input: RuleInput = { manifests, config: source?.config, chartValues, placeOf, today };
   const waivers = source?.config.waivers ?? [];
 
   const findings = RULES.filter((rule) => !rule.reads?.some((key) => source?.invalid.has(key))).flatMap((rule) =>
-    unwaivedViolations(rule, subject)
-      .flatMap((problem) => relaxForPlaceholders(problem, rule))
-      .map(({ manifest, path, place, message, fix, severity = rule.severity }): Finding => {
-        return { severity, rule: rule.id, ...(place ?? (manifest ?? subject).placeOf(path)), message, fix };
+    unwaivedViolations(rule, input)
+      .flatMap((violation) => relaxForPlaceholders(violation, rule))
+      .map(({ manifest, path, place: location, message, fix, severity = rule.severity }): Finding => {
+        return { severity, rule: rule.id, ...(location ?? (manifest ?? input).placeOf(path)), message, fix };
       }),
   );
 
-  const ids = [...RULES.map(({ id }) => id), ...[...MIGRATION_RULES, ...PLAN_RULES, ...CHART_RULES].map(([id]) => id)];
+  const ruleIds = [
+    ...RULES.map(({ id }) => id),
+    ...[...MIGRATION_RULES, ...PLAN_RULES, ...CHART_RULES].map(([id]) => id),
+  ];
   for (const [index, { rule }] of waivers.entries()) {
-    if (ids.includes(rule) || REMOVED_RULE_IDS.includes(rule)) continue;
-    const near = suggestSpelling(rule, ids);
-    const fix = near ? `write "${near}".` : "copy the id from the finding. Errors in reading a file cannot be waived.";
+    if (ruleIds.includes(rule) || REMOVED_RULE_IDS.includes(rule)) continue;
+    const suggestion = suggestSpelling(rule, ruleIds);
+    const fix = suggestion
+      ? `write "${suggestion}".`
+      : "copy the id from the finding. Errors in reading a file cannot be waived.";
     findings.push(
       errorAt(placeOf(["waivers", index, "rule"]), "config-invalid", `No rule "${rule}" can be waived.`, fix),
     );
@@ -47,25 +52,30 @@ export function runRules(
 }
 
 /** Returns the rule's violations that are not waived. It stops at one more than can be shown. */
-function unwaivedViolations(rule: Rule, subject: RuleInput): Violation[] {
-  const problems: Violation[] = [];
-  for (const problem of rule.check(subject)) {
-    if (!isWaived(subject.config?.waivers ?? [], rule.id, problem.manifest) && problems.push(problem) > MAX_FINDINGS)
+function unwaivedViolations(rule: Rule, input: RuleInput): Violation[] {
+  const violations: Violation[] = [];
+  for (const violation of rule.check(input)) {
+    if (
+      !isWaived(input.config?.waivers ?? [], rule.id, violation.manifest) &&
+      violations.push(violation) > MAX_FINDINGS
+    )
       break;
   }
-  return problems;
+  return violations;
 }
 
 /** Drops a violation, or lowers it to a warning, if it concerns a value that is still a placeholder or a token. */
-function relaxForPlaceholders(problem: Violation, rule: Rule): Violation[] {
-  const { manifest, path, severity = rule.severity } = problem;
+function relaxForPlaceholders(violation: Violation, rule: Rule): Violation[] {
+  const { manifest, path, severity = rule.severity } = violation;
   if (manifest && hasToken(valueAt(manifest.object, path)) && !hasToken(valueAt(manifest.written, path))) return [];
   if (!manifest || severity !== "error" || path.length < 2 || hasPlaceholdersDisabled(manifest.written))
-    return [problem];
+    return [violation];
   const text = JSON.stringify([path.at(-1), valueAt(manifest.object, path)]);
   // An unknown lower-case placeholder was already reported when the manifest was read.
   if (/(?<!\$)\$\{[a-z][a-z\d_]*\}/.test(text)) return [];
   const [variable] = (manifest.isLoose && /\$\{[A-Za-z]\w*\}|\$[A-Z]\w*/.exec(text)) || [];
-  if (!variable) return [problem];
-  return [{ ...problem, severity: "warning", fix: `fill in ${variable} before you check. Otherwise, ${problem.fix}` }];
+  if (!variable) return [violation];
+  return [
+    { ...violation, severity: "warning", fix: `fill in ${variable} before you check. Otherwise, ${violation.fix}` },
+  ];
 }

@@ -29,13 +29,19 @@ export interface RequirementWithPath extends PoolRequirement {
 
 /** Returns a pool's requirements, without the malformed ones, which the rule `field-invalid` reports. */
 export const requirementsOf = memoize((pool: Manifest): RequirementWithPath[] => {
-  const base = [...NODE_SPEC_PATH, "requirements"];
-  return listAt(pool, base).flatMap((item, index) => {
-    const { key, operator, values: given, minValues: least } = isRecord(item) ? item : {};
-    const values = given ?? [];
+  const requirementsPath = [...NODE_SPEC_PATH, "requirements"];
+  return listAt(pool, requirementsPath).flatMap((item, index) => {
+    const { key, operator, values: rawValues, minValues } = isRecord(item) ? item : {};
+    const values = rawValues ?? [];
     if (typeof key !== "string" || typeof operator !== "string") return [];
     if (!Array.isArray(values) || !values.every((value) => typeof value === "string")) return [];
-    return { key, operator, values, minValues: typeof least === "number" ? least : undefined, path: [...base, index] };
+    return {
+      key,
+      operator,
+      values,
+      minValues: typeof minValues === "number" ? minValues : undefined,
+      path: [...requirementsPath, index],
+    };
   });
 });
 

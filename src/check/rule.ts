@@ -51,14 +51,14 @@ export interface Rule {
   about: string;
   /** The top-level config keys that the rule reads. The rule is skipped while one of them is invalid. */
   reads?: readonly (keyof Config)[];
-  check(subject: RuleInput): Iterable<Violation>;
+  check(input: RuleInput): Iterable<Violation>;
 }
 
 /** Builds a rule that runs only when there is a config. */
 export function configRule(
-  rule: Omit<Rule, "check"> & { check(config: Config, subject: RuleInput): Iterable<Violation> },
+  rule: Omit<Rule, "check"> & { check(config: Config, input: RuleInput): Iterable<Violation> },
 ): Rule {
-  return { ...rule, check: (subject) => (subject.config ? rule.check(subject.config, subject) : []) };
+  return { ...rule, check: (input) => (input.config ? rule.check(input.config, input) : []) };
 }
 
 /** Builds a rule that checks one node group at a time. The paths that it reports are relative to the group. */
@@ -69,8 +69,8 @@ export function groupRule(
     ...rule,
     *check(config) {
       for (const group of nodeGroupsOf(config)) {
-        for (const problem of rule.check(group, config)) {
-          yield { ...problem, path: ["nodeGroups", group.key, ...problem.path] };
+        for (const violation of rule.check(group, config)) {
+          yield { ...violation, path: ["nodeGroups", group.key, ...violation.path] };
         }
       }
     },
@@ -83,13 +83,13 @@ export type ObjectViolation = Omit<Violation, "manifest">;
 /** Builds a rule that checks, one at a time, the objects that `select` returns. */
 export function objectRule(
   select: (manifests: readonly Manifest[]) => Manifest[],
-  rule: Omit<Rule, "check"> & { check(manifest: Manifest, subject: RuleInput): Iterable<ObjectViolation> },
+  rule: Omit<Rule, "check"> & { check(manifest: Manifest, input: RuleInput): Iterable<ObjectViolation> },
 ): Rule {
   return {
     ...rule,
-    *check(subject) {
-      for (const manifest of select(subject.manifests)) {
-        for (const fault of rule.check(manifest, subject)) yield { manifest, ...fault };
+    *check(input) {
+      for (const manifest of select(input.manifests)) {
+        for (const violation of rule.check(manifest, input)) yield { manifest, ...violation };
       }
     },
   };

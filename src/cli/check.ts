@@ -29,8 +29,8 @@ export function addCheck(program: Command): void {
       const { readProject } = await import("../project/project");
       const { checkPaths } = await import("../project/check-paths");
       const { hasErrors } = await import("../diagnostics/finding");
-      const project = { config: options.config, variables: options.var };
-      const { value, findings } = paths.length ? checkPaths(paths, project) : readProject(project);
+      const projectOptions = { config: options.config, variables: options.var };
+      const { value, findings } = paths.length ? checkPaths(paths, projectOptions) : readProject(projectOptions);
       if (value && "charts" in value && value.charts.length && !hasErrors(findings)) {
         const { chartFindings } = await import("../commands/charts/chart-findings");
         findings.push(
@@ -56,8 +56,8 @@ export function addCheck(program: Command): void {
     });
 }
 
-async function formatFindings(unmasked: Finding[], format: Format): Promise<string> {
-  const findings = unmasked.map((each) => ({ ...each, message: maskSecrets(each.message) }));
+async function formatFindings(unmaskedFindings: Finding[], format: Format): Promise<string> {
+  const findings = unmaskedFindings.map((each) => ({ ...each, message: maskSecrets(each.message) }));
   if (format === "json") return JSON.stringify({ findings }, null, 2);
   const { formatFindingCounts, formatFinding } = await import("../diagnostics/finding");
   const summary = `Checked: ${formatFindingCounts(findings)}.`;

@@ -19,9 +19,12 @@ export function addCloud(program: Command): void {
       const setup = await planSetup(await loadConfigFromFlags(options));
       const { hostname, organization, terraform } = setup;
       const changes = setup.changes.map(({ description }) => description);
-      const place = `organization ${organization} on ${hostname}`;
-      if (changes.length === 0) console.error(`Nothing to change in ${place}.`);
-      else console.error([`In ${place}, this ${options.dryRun ? "would" : "will"}:`, ...changes].join("\n  - "));
+      const organizationText = `organization ${organization} on ${hostname}`;
+      if (changes.length === 0) console.error(`Nothing to change in ${organizationText}.`);
+      else
+        console.error(
+          [`In ${organizationText}, this ${options.dryRun ? "would" : "will"}:`, ...changes].join("\n  - "),
+        );
 
       const applied = changes.length > 0 && !options.dryRun;
       if (applied) {

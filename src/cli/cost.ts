@@ -28,13 +28,13 @@ async function runCost(paths: string[], options: ProjectOptions & { offline?: tr
   const charts = files.charts.length
     ? await (await import("../commands/charts/render")).renderCharts(files.charts, config.version)
     : { value: [], findings: [] };
-  const { all, ...read } = mergeManifestsAtPaths(paths, files, charts.value);
-  const findings = [...charts.findings, ...read.findings].filter(({ rule }) => rule !== "placeholder-unknown");
+  const { all: manifests, ...mergeResult } = mergeManifestsAtPaths(paths, files, charts.value);
+  const findings = [...charts.findings, ...mergeResult.findings].filter(({ rule }) => rule !== "placeholder-unknown");
   if (findings.length) console.error(`${findings.map(formatFinding).join("\n\n")}\n`);
   if (hasErrors(findings)) throw new Failure("Some files could not be read, so any total would be too low.");
 
   const today = todayOf({});
-  const objects = all.map(({ object }) => object);
+  const objects = manifests.map(({ object }) => object);
   const result = estimateCost(config, objects, await loadPrices(config, today, options.offline), today);
   console.log(
     options.json ? JSON.stringify(result, null, 2) : (await import("../commands/cost/report")).costText(result),

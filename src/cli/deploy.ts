@@ -9,13 +9,13 @@ export function addDeploy(program: Command): void {
     .addHelpText("after", "\nExample:\n  ekstack deploy --config envs/prod.yaml")
     .action(async (options: ProjectOptions) => {
       const { deploy } = await import("../commands/deploy/deploy");
-      const { terminalDialogue, configFlagOf } = await import("./dialogue");
-      const { headline, isNew, isChanged } = await deploy(options, terminalDialogue(options));
-      const next = isNew
+      const { terminalInteraction, configFlagOf } = await import("./dialogue");
+      const { headline, isNew, isChanged } = await deploy(options, terminalInteraction(options));
+      const nextStep = isNew
         ? `\`npx ekstack kubeconfig${configFlagOf(options)}\` points kubectl at it.`
         : isChanged
           ? `\`npx ekstack doctor${configFlagOf(options)}\` checks that every pod has a node.`
           : "edit the config or a manifest, and deploy again.";
-      console.log(`${headline}\nNext: ${next}`);
+      console.log(`${headline}\nNext: ${nextStep}`);
     });
 }

@@ -21,23 +21,27 @@ export function addDestroy(program: Command): void {
       const { step } = await import("./progress");
 
       const stacks = await step("Synthesizing", () => synthesize(options));
-      const found = await step("Looking at what is deployed", () => inspectDeployment(config, stacks));
-      const destroyed = !isNothingDeployed(found);
+      const deployment = await step("Looking at what is deployed", () => inspectDeployment(config, stacks));
+      const destroyed = !isNothingDeployed(deployment);
       if (destroyed) {
-        console.error(`\n${describeDestroy(found)}\n`);
+        console.error(`\n${describeDestroy(deployment)}\n`);
         await confirm("Destroy?", options.yes);
-        await destroy(found, { step, log: (line) => console.error(line) });
-        console.error(`Terraform's full log is in ${displayPath(logFileOf(found.terraform.cluster))}`);
+        await destroy(deployment, { step, log: (line) => console.error(line) });
+        console.error(`Terraform's full log is in ${displayPath(logFileOf(deployment.terraform.cluster))}`);
       }
 
       // An existing cluster keeps running, so its volumes are still in use and are not leftovers.
-      const bill = config.existingCluster ? undefined : await findBillableLeftovers(found.aws, found.vpc?.id);
-      const what = `${config.existingCluster ? "what this config added to " : ""}"${config.name}" in ${config.region}`;
-      const headline = destroyed ? `Destroyed ${what}.` : `Nothing to destroy: the state of ${what} is empty.`;
+      const leftoverReport = config.existingCluster
+        ? undefined
+        : await findBillableLeftovers(deployment.aws, deployment.vpc?.id);
+      const targetText = `${config.existingCluster ? "what this config added to " : ""}"${config.name}" in ${config.region}`;
+      const headline = destroyed
+        ? `Destroyed ${targetText}.`
+        : `Nothing to destroy: the state of ${targetText} is empty.`;
       console.log(
         options.json
-          ? JSON.stringify({ destroyed, leftovers: [], warnings: [], ...bill }, null, 2)
-          : [headline, ...(bill ? [formatLeftovers(bill)] : [])].join("\n"),
+          ? JSON.stringify({ destroyed, leftovers: [], warnings: [], ...leftoverReport }, null, 2)
+          : [headline, ...(leftoverReport ? [formatLeftovers(leftoverReport)] : [])].join("\n"),
       );
     });
 }

@@ -4,7 +4,7 @@ import { confirm } from "./ask";
 import { step } from "./progress";
 import type { ProjectOptions } from "./project";
 
-export function terminalDialogue({ yes }: ProjectOptions): UserInteraction {
+export function terminalInteraction({ yes }: ProjectOptions): UserInteraction {
   return { step, show: (text) => console.log(`\n${text}\n`), confirm: (question) => confirm(question, yes) };
 }
 

@@ -27,10 +27,10 @@ export function addDrain(program: Command): void {
     .addHelpText("after", "\nExample:\n  ekstack drain web --yes")
     .action(async (group: string | undefined, options: DrainOptions) => {
       const log = (line: string): void => console.error(line);
-      const step = process.env[DRAIN_STEP_ENV];
-      if (step) {
+      const drainStepJson = process.env[DRAIN_STEP_ENV];
+      if (drainStepJson) {
         const { drainForDeploy } = await import("../commands/drain/deploy-step");
-        return drainForDeploy(JSON.parse(step) as DrainStepInput, log);
+        return drainForDeploy(JSON.parse(drainStepJson) as DrainStepInput, log);
       }
       const config = await loadConfigFromFlags(options);
       const { drainSeconds } = await import("../config/node-groups");

@@ -26,7 +26,7 @@ export function addExplain(program: Command): void {
       const { explanationText } = await import("../commands/explain/text");
 
       const explanation = await explain({ cluster: stacks.cluster.json, kube: stacks.kube.json });
-      const show = options.mermaid ? explanationDiagram : explanationText;
-      console.log(options.json ? JSON.stringify(explanation, null, 2) : show(explanation));
+      const formatExplanation = options.mermaid ? explanationDiagram : explanationText;
+      console.log(options.json ? JSON.stringify(explanation, null, 2) : formatExplanation(explanation));
     });
 }

@@ -26,14 +26,16 @@ async function exportToEksctl(options: ExportOptions): Promise<void> {
   const { loadProject } = await import("../project/project");
 
   const project = loadProject({ config: options.config, variables: options.var });
-  const exported = exportProject(project, options.offline ? undefined : await readDeployedIds(project, options));
-  const report = { ...exported, findings: [] };
+  const exportResult = exportProject(project, options.offline ? undefined : await readDeployedIds(project, options));
+  const report = { ...exportResult, findings: [] };
   const { out } = options;
-  const files = out ? await writeConvertedFiles({ [out]: exported.text }, [project.file], { ...options, out: "" }) : [];
-  if (options.json) console.log(reportJson(report, { files, clusterConfig: exported.clusterConfig }));
+  const files = out
+    ? await writeConvertedFiles({ [out]: exportResult.text }, [project.file], { ...options, out: "" })
+    : [];
+  if (options.json) console.log(reportJson(report, { files, clusterConfig: exportResult.clusterConfig }));
   else if (out) console.log(`${reportText(report)} Wrote ${out}.`);
   else {
-    process.stdout.write(exported.text);
+    process.stdout.write(exportResult.text);
     console.error(reportText(report));
   }
   process.exitCode = reportExitCode(report);

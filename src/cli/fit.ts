@@ -24,19 +24,19 @@ async function runFit(paths: string[], options: ProjectOptions): Promise<void> {
   const { formatList } = await import("../diagnostics/wording");
   const { objectTitleOf } = await import("../eks/kubernetes/object");
   const { formatFinding, hasErrors } = await import("../diagnostics/finding");
-  const project = { config: options.config, variables: options.var };
-  const files = readProjectFilesOrThrow(project);
+  const projectOptions = { config: options.config, variables: options.var };
+  const files = readProjectFilesOrThrow(projectOptions);
   const charts = files.charts.length
     ? await (await import("../commands/charts/render")).renderCharts(files.charts, files.source.config.version)
     : { value: [], findings: [] };
-  const { workloads, skipped, borrowed, ...fitted } = fitPaths(paths, project, files, charts.value);
-  const findings = [...charts.findings, ...fitted.findings];
+  const { workloads, skipped, borrowed, ...fitResult } = fitPaths(paths, projectOptions, files, charts.value);
+  const findings = [...charts.findings, ...fitResult.findings];
 
   // An unknown placeholder that affects scheduling is already reported in the verdict of its workload.
   const notes = findings.filter(({ rule }) => rule !== "placeholder-unknown").map(formatFinding);
-  const titles = (all: typeof skipped): string => formatList(all.map(objectTitleOf), "and");
-  if (skipped.length) notes.push(`Not checked, as only their controllers know their pods: ${titles(skipped)}.`);
-  if (borrowed.length && workloads.length) notes.push(`Counted, though not in the project: ${titles(borrowed)}.`);
+  const formatTitles = (objects: typeof skipped): string => formatList(objects.map(objectTitleOf), "and");
+  if (skipped.length) notes.push(`Not checked, as only their controllers know their pods: ${formatTitles(skipped)}.`);
+  if (borrowed.length && workloads.length) notes.push(`Counted, though not in the project: ${formatTitles(borrowed)}.`);
   if (notes.length) console.error(`${notes.join("\n\n")}\n`);
 
   if (options.json) console.log(JSON.stringify({ workloads: workloads.map(verdictJson) }, null, 2));

@@ -28,14 +28,14 @@ async function importRunningCluster(name: string, options: ImportOptions & { reg
     const [issue] = configSchema.shape[key].safeParse(target[key]).error?.issues ?? [];
     if (issue) throw new Failure(`"${target[key]}" is not a cluster's ${key}.`, `write ${issue.message}.`);
   }
-  const survey = await step(`Reading ${name}`, async () => surveyCluster(await Aws.connect(target)));
-  const imported = importCluster(survey);
-  const files = await writeConvertedFiles(imported.files, [], options);
-  const config = join(options.out, "eks.yaml");
-  await printReport({ ...imported, findings: readProject({ config }).findings }, files, options);
-  const chosen = config === "eks.yaml" ? "" : `, with EKSTACK_CONFIG=${config}`;
+  const liveCluster = await step(`Reading ${name}`, async () => surveyCluster(await Aws.connect(target)));
+  const importResult = importCluster(liveCluster);
+  const files = await writeConvertedFiles(importResult.files, [], options);
+  const configFile = join(options.out, "eks.yaml");
+  await printReport({ ...importResult, findings: readProject({ config: configFile }).findings }, files, options);
+  const configHint = configFile === "eks.yaml" ? "" : `, with EKSTACK_CONFIG=${configFile}`;
   console.error(
-    `Nothing in AWS has changed. Next${chosen}: set \`state\`, read \`ekstack plan\`, then run \`ekstack deploy\`.`,
+    `Nothing in AWS has changed. Next${configHint}: set \`state\`, read \`ekstack plan\`, then run \`ekstack deploy\`.`,
   );
 }
 

@@ -32,18 +32,24 @@ async function importEksctlFile(path: string, options: EksctlOptions): Promise<v
 
   const file = parseEksctl(readTextFile(path), displayPath(path), options.document);
   const { name, region, kubernetesVersion: version, existingCluster } = options;
-  const given = { name, region, version, existingCluster };
+  const metadataOverrides = { name, region, version, existingCluster };
   const today = todayOf({});
-  for (const { key, problem, expected } of process.stdin.isTTY ? findMetadataProblems(file, given, today) : []) {
-    given[key] = (await ask(`${problem}\nType ${expected}: `)) || given[key];
+  for (const { key, problem, expected } of process.stdin.isTTY
+    ? findMetadataProblems(file, metadataOverrides, today)
+    : []) {
+    metadataOverrides[key] = (await ask(`${problem}\nType ${expected}: `)) || metadataOverrides[key];
   }
-  const questions = findMetadataProblems(file, given, today);
-  if (questions.length) throw metadataFailure(questions);
+  const remainingProblems = findMetadataProblems(file, metadataOverrides, today);
+  if (remainingProblems.length) throw metadataFailure(remainingProblems);
 
-  const imported = importEksctl(file, { ...given, source: basename(displayPath(path)), folder: dirname(path) });
-  const files = await writeConvertedFiles(imported.files, [path], options);
+  const importResult = importEksctl(file, {
+    ...metadataOverrides,
+    source: basename(displayPath(path)),
+    folder: dirname(path),
+  });
+  const files = await writeConvertedFiles(importResult.files, [path], options);
   const { findings } = readProject({ config: join(options.out, "eks.yaml") });
-  await printReport({ ...imported, findings }, files, options);
+  await printReport({ ...importResult, findings }, files, options);
 }
 
 function parseDocumentNumber(text: string): number {

@@ -20,12 +20,12 @@ async function importKarpenterFiles(
   const { importKarpenter } = await import("../commands/convert/karpenter/import");
   const { checkPaths } = await import("../project/check-paths");
 
-  const { manifests, inputs, findings: unread } = readKarpenter(paths);
-  const converted = importKarpenter(
+  const { manifests, inputs, findings: readFindings } = readKarpenter(paths);
+  const importResult = importKarpenter(
     manifests,
     options.live ? await listLivePoolAndClassNames(await loadConfigFromFlags(options)) : [],
   );
-  const files = await writeConvertedFiles(converted.files, inputs, options);
-  const findings = [...unread, ...checkPaths(files, {}).findings];
-  await printReport({ ...converted, findings }, files, options);
+  const files = await writeConvertedFiles(importResult.files, inputs, options);
+  const findings = [...readFindings, ...checkPaths(files, {}).findings];
+  await printReport({ ...importResult, findings }, files, options);
 }

@@ -26,22 +26,27 @@ export async function writeConvertedFiles(
 ): Promise<string[]> {
   const { writeFiles } = await import("../commands/convert/output");
   const { confirm } = await import("./ask");
-  const placed = Object.fromEntries(Object.entries(files).map(([path, text]) => [join(options.out, path), text]));
-  await writeFiles(placed, {
+  const filesByOutputPath = Object.fromEntries(
+    Object.entries(files).map(([path, text]) => [join(options.out, path), text]),
+  );
+  await writeFiles(filesByOutputPath, {
     inputs,
     async confirmOverwrite(paths) {
-      const present = `${paths.join(", ")} ${paths.length > 1 ? "exist" : "exists"} already.`;
-      if (options.yes || process.stdin.isTTY) return confirm(`${present} Replace?`, options.yes);
-      throw new Failure(`${present} Nothing was written.`, "choose another place with --out, or replace with --yes.");
+      const alreadyExistsMessage = `${paths.join(", ")} ${paths.length > 1 ? "exist" : "exists"} already.`;
+      if (options.yes || process.stdin.isTTY) return confirm(`${alreadyExistsMessage} Replace?`, options.yes);
+      throw new Failure(
+        `${alreadyExistsMessage} Nothing was written.`,
+        "choose another place with --out, or replace with --yes.",
+      );
     },
   });
-  return Object.keys(placed);
+  return Object.keys(filesByOutputPath);
 }
 
 /** Prints the report, and sets the exit code. */
 export async function printReport(report: ConversionReport, files: string[], options: ImportOptions): Promise<void> {
   const { reportExitCode, reportJson, reportText } = await import("../commands/convert/report");
-  const written = files.length ? `Wrote ${files.join(", ")}.` : "Nothing was written.";
-  console.log(options.json ? reportJson(report, { files }) : `${reportText(report)} ${written}`);
+  const filesSummary = files.length ? `Wrote ${files.join(", ")}.` : "Nothing was written.";
+  console.log(options.json ? reportJson(report, { files }) : `${reportText(report)} ${filesSummary}`);
   process.exitCode = reportExitCode(report);
 }

@@ -18,12 +18,12 @@ export function addInit(program: Command): void {
       const { quote } = await import("shlex");
       const { files, notes, start } = initProject(dir);
       if (options.json) return console.log(JSON.stringify({ files, notes }, null, 2));
-      const next = [
+      const nextCommands = [
         ...(dir === "." ? [] : [`cd ${quote(dir)}`]),
         "npm install",
         `${start}    # deploys to a lab on this machine, with no AWS account, and runs a pod`,
       ];
       const listing = files.map(({ path, action }) => `${action.padEnd(8)} ${path}`).join("\n");
-      console.log([listing, ...notes, ["Next:", ...next].join("\n  ")].join("\n\n"));
+      console.log([listing, ...notes, ["Next:", ...nextCommands].join("\n  ")].join("\n\n"));
     });
 }

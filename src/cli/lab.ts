@@ -87,8 +87,8 @@ export function addLab(program: Command): void {
     .addHelpText("after", exampleHelp('eval "$(ekstack lab env)"'))
     .action(async ({ json }: { json?: boolean }) => {
       const { formatAsShellCommands, labEnvChanges } = await import("../../lab");
-      const settings = labEnvChanges(process.cwd());
-      console.log(json ? JSON.stringify(settings, null, 2) : formatAsShellCommands(settings));
+      const envChanges = labEnvChanges(process.cwd());
+      console.log(json ? JSON.stringify(envChanges, null, 2) : formatAsShellCommands(envChanges));
     });
 
   lab

@@ -15,8 +15,8 @@ export function addMigrate(program: Command): void {
   withProjectOptions(program.command("migrate"))
     .description("move the cluster from node groups and Fargate to Auto Mode, in place; run it again to resume")
     .option("--dry-run", "check the cluster, show the migration's progress, and change nothing")
-    .option("--group <name>", "move only this group; may be repeated", (name, earlier: string[] = []) => [
-      ...earlier,
+    .option("--group <name>", "move only this group; may be repeated", (name, previousNames: string[] = []) => [
+      ...previousNames,
       name,
     ])
     .option(

@@ -57,9 +57,9 @@ export function addPlan(program: Command): void {
   });
 }
 
-function collectRisks(list: string, earlier: Risk[] = []): Risk[] {
+function collectRisks(list: string, previousRisks: Risk[] = []): Risk[] {
   const names = list.split(",").flatMap((name): readonly string[] => (name.trim() === "all" ? RISKS : [name.trim()]));
   if (names.some((name) => !RISKS.includes(name as Risk)))
     throw new InvalidArgumentError(`Write all, or any of ${RISKS.join(", ")}, with commas between them.`);
-  return [...earlier, ...(names as Risk[])];
+  return [...previousRisks, ...(names as Risk[])];
 }

@@ -9,15 +9,15 @@ const MAX_STATUS_INTERVAL_MS = 120_000;
 /** Shows `title` on stderr while `work` runs: a spinner on a terminal, plain lines elsewhere. */
 export async function step<T>(title: string, work: (progress: Progress) => Promise<T>): Promise<T> {
   const spinner = ora({ text: title, discardStdin: false }).start();
-  const began = Date.now();
-  let statusDue = began + FIRST_STATUS_MS;
+  const startedAt = Date.now();
+  let nextStatusAt = startedAt + FIRST_STATUS_MS;
   let outcome = "";
   const progress: Progress = {
     status([summary = "", ...details]) {
       if (spinner.isSpinning) spinner.text = [`${title}: ${summary}`, ...details].join("\n    ");
-      else if (Date.now() >= statusDue) {
+      else if (Date.now() >= nextStatusAt) {
         console.error(`  ${[summary, ...details.slice(0, 1)].join("; ")}`);
-        statusDue = Date.now() + Math.min(Date.now() - began, MAX_STATUS_INTERVAL_MS);
+        nextStatusAt = Date.now() + Math.min(Date.now() - startedAt, MAX_STATUS_INTERVAL_MS);
       }
     },
     log(line) {

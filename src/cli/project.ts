@@ -36,22 +36,22 @@ export function withAllowLossOption(command: Command): Command {
   );
 }
 
-function collectAllowedLoss(name: string, earlier: string[] = []): string[] {
-  if (ALLOW_LOSS_PATTERN.test(name)) return [...earlier, name];
+function collectAllowedLoss(name: string, previousNames: string[] = []): string[] {
+  if (ALLOW_LOSS_PATTERN.test(name)) return [...previousNames, name];
   throw new InvalidArgumentError("Write one name as the refusal gives it, such as PersistentVolumeClaim/shop/data.");
 }
 
-export function rejectRepeatedConfig(file: string, earlier?: string): string {
-  if (earlier === undefined) return file;
+export function rejectRepeatedConfig(file: string, previousFile?: string): string {
+  if (previousFile === undefined) return file;
   throw new InvalidArgumentError(
-    `--config was given already, as ${earlier}. To put one file over another, write \`extends\` in it.`,
+    `--config was given already, as ${previousFile}. To put one file over another, write \`extends\` in it.`,
   );
 }
 
-function collectVariable(pair: string, earlier: Record<string, string> = {}): Record<string, string> {
+function collectVariable(pair: string, previousVariables: Record<string, string> = {}): Record<string, string> {
   const [, name, value] = /^([A-Za-z]\w*)=(.*)$/s.exec(pair) ?? [];
   if (name === undefined || value === undefined) throw new InvalidArgumentError("Write NAME=VALUE.");
-  return { ...earlier, [name]: value };
+  return { ...previousVariables, [name]: value };
 }
 
 /** Loads the config without the manifests, for commands that must work on a live cluster while a manifest is broken. */

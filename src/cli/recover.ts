@@ -10,11 +10,11 @@ export function addRecover(program: Command): void {
     .addHelpText("after", "\nExample:\n  ekstack recover && ekstack deploy")
     .action(async (options: ProjectOptions & { from?: string }) => {
       const { recover } = await import("../commands/recover/recover");
-      const { terminalDialogue, configFlagOf } = await import("./dialogue");
-      const { headline, isComplete } = await recover(options, terminalDialogue(options));
-      const deploy = `\`npx ekstack deploy${configFlagOf(options)}\``;
+      const { terminalInteraction, configFlagOf } = await import("./dialogue");
+      const { headline, isComplete } = await recover(options, terminalInteraction(options));
+      const deployCommand = `\`npx ekstack deploy${configFlagOf(options)}\``;
       console.log(
-        `${headline}\nNext: ${isComplete ? `nothing is left for ${deploy} to do.` : `${deploy} does the rest.`}`,
+        `${headline}\nNext: ${isComplete ? `nothing is left for ${deployCommand} to do.` : `${deployCommand} does the rest.`}`,
       );
     });
 }

@@ -10,7 +10,7 @@ import { formatFindingCounts } from "../diagnostics/finding";
 import { listAt, manifestsOfKind } from "../manifests/manifest";
 import { loadProject, type Project } from "../project/project";
 import { displayPath } from "../yaml/text-file";
-import { terminalDialogue } from "./dialogue";
+import { terminalInteraction } from "./dialogue";
 import { step } from "./progress";
 import type { ProjectOptions } from "./project";
 
@@ -34,18 +34,20 @@ export async function runDemo(options: ProjectOptions): Promise<void> {
     `Checked ${displayPath(project.file)} and ${project.manifests.length} manifests: ${formatFindingCounts(project.findings)}.`,
   );
 
-  const missing = whyLabCannotStart();
-  if (missing) {
+  const labStartFailure = whyLabCannotStart();
+  if (labStartFailure) {
     const { cluster, kube } = await step("Synthesizing", () => synthesize(options));
     console.log(`Synthesized ${displayPath(cluster.folder)} and ${displayPath(kube.folder)}.\n`);
-    throw missing;
+    throw labStartFailure;
   }
 
   const wasUp = (await labStatus(process.cwd())).state === "up";
   await labUp(process.cwd(), step);
   const env = { ...labEnv(process.cwd()), ...appEnv(options) };
-  const run = async (command: string, args: string[], more: execa.Options = {}): Promise<string> => {
-    const result = await runDeferringInterrupts(() => execa(command, args, { reject: false, all: true, ...more }));
+  const run = async (command: string, args: string[], execOptions: execa.Options = {}): Promise<string> => {
+    const result = await runDeferringInterrupts(() =>
+      execa(command, args, { reject: false, all: true, ...execOptions }),
+    );
     if (result.failed)
       throw new Failure(`${command} ${args.join(" ")} failed in the lab.\n${result.all ?? ""}`.trimEnd(), undefined, 1);
     return result.stdout;
@@ -55,7 +57,7 @@ export async function runDemo(options: ProjectOptions): Promise<void> {
   for (const name of Object.keys(process.env)) Reflect.deleteProperty(process.env, name);
   Object.assign(process.env, env);
   console.error("\n$ ekstack deploy --yes");
-  const { headline } = await deploy(options, terminalDialogue({ yes: true })).catch(async (error: unknown) => {
+  const { headline } = await deploy(options, terminalInteraction({ yes: true })).catch(async (error: unknown) => {
     throw error instanceof Interrupted && !wasUp ? await stopLabAfterInterrupt() : error;
   });
   console.log(headline);
@@ -69,9 +71,10 @@ export async function runDemo(options: ProjectOptions): Promise<void> {
       await run("kubectl", ["wait", `pod/${TEST_POD_NAME}`, "--for=condition=Ready", "--timeout=3m"]);
     });
     const node = await run("kubectl", ["get", "pod", TEST_POD_NAME, "--output=jsonpath={.spec.nodeName}"]);
-    const labels = "--label-columns=karpenter.sh/nodepool,node.kubernetes.io/instance-type,karpenter.sh/capacity-type";
+    const labelColumnsFlag =
+      "--label-columns=karpenter.sh/nodepool,node.kubernetes.io/instance-type,karpenter.sh/capacity-type";
     console.log(
-      `\n${await run("kubectl", ["get", "pod", TEST_POD_NAME])}\n\n${await run("kubectl", ["get", "node", node, labels])}`,
+      `\n${await run("kubectl", ["get", "pod", TEST_POD_NAME])}\n\n${await run("kubectl", ["get", "node", node, labelColumnsFlag])}`,
     );
     console.log(`\nPod ${TEST_POD_NAME} is Running on node ${node} of pool ${pool}.`);
   } else console.log("\nNo pod was started: this cluster has no pool without taints.");
@@ -84,10 +87,13 @@ async function stopLabAfterInterrupt(): Promise<Interrupted> {
 }
 
 function nodePoolForTestPod({ config, manifests }: Project): string | undefined {
-  const open = manifestsOfKind(manifests, "NodePool").filter(
+  const untaintedPools = manifestsOfKind(manifests, "NodePool").filter(
     (pool) => !listAt(pool, ["spec", "template", "spec", "taints"]).length,
   );
-  const names = [...open.map(({ name }) => name), ...builtInPools(config).filter((name) => name !== "system")];
+  const names = [
+    ...untaintedPools.map(({ name }) => name),
+    ...builtInPools(config).filter((name) => name !== "system"),
+  ];
   return names.includes("general") ? "general" : names[0];
 }
 

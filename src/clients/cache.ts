@@ -21,10 +21,10 @@ export async function cached(
   }
   const text = await produce();
   try {
-    const partial = `${file}.${randomUUID()}`;
+    const tempFile = `${file}.${randomUUID()}`;
     mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(partial, text, { mode: 0o600 });
-    renameSync(partial, file);
+    writeFileSync(tempFile, text, { mode: 0o600 });
+    renameSync(tempFile, file);
   } catch {
     // The result is still valid if it cannot be cached.
   }

@@ -29,16 +29,16 @@ export async function downloadChart(chart: Chart, target: ClusterTarget): Promis
   };
   try {
     const address = registryAddressOf(chart);
-    const login = address
+    const loginArgs = address
       ? ["registry", "login", new URL(address).host]
       : ["repo", "add", REPOSITORY_NAME, chart.repository ?? ""];
-    await run([...login, `--username=${username}`, "--password-stdin"], password);
+    await run([...loginArgs, `--username=${username}`, "--password-stdin"], password);
     await run(["pull", address ?? `${REPOSITORY_NAME}/${chart.chart}`, "--version", chart.version]);
-    const pulled = readdirSync(folder).find((file) => file.endsWith(".tgz")) ?? "";
-    const partial = `${archive}.${randomUUID()}`;
+    const downloadedFile = readdirSync(folder).find((file) => file.endsWith(".tgz")) ?? "";
+    const tempFile = `${archive}.${randomUUID()}`;
     mkdirSync(dirname(archive), { recursive: true, mode: 0o700 });
-    copyFileSync(join(folder, pulled), partial);
-    renameSync(partial, archive);
+    copyFileSync(join(folder, downloadedFile), tempFile);
+    renameSync(tempFile, archive);
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

@@ -48,26 +48,26 @@ const LAB_HINT = "For the lab, put `npx ekstack lab exec --` before the command.
 export function toAwsError(error: unknown, action: string, region: string): unknown {
   if (!(error instanceof Error) || error instanceof Failure || error instanceof TypeError) return error;
   const { name } = error;
-  const said = error.message || (error as NodeJS.ErrnoException).code || name;
+  const errorMessage = error.message || (error as NodeJS.ErrnoException).code || name;
   const status = (error as { $metadata?: { httpStatusCode?: number } }).$metadata?.httpStatusCode;
   const isFromProvider = name.endsWith("ProviderError");
 
-  if (EXPIRED_CODES.test(name) || ((isFromProvider || status === 403) && /\bexpired\b/i.test(said))) {
+  if (EXPIRED_CODES.test(name) || ((isFromProvider || status === 403) && /\bexpired\b/i.test(errorMessage))) {
     const fix = "sign in again, for example with `aws sso login`, and repeat the command.";
-    return new AwsError("expired", name, `Your AWS credentials have expired. ${said}`, fix);
+    return new AwsError("expired", name, `Your AWS credentials have expired. ${errorMessage}`, fix);
   }
   if (isFromProvider || INVALID_KEY_CODES.test(name)) {
     const message = isFromProvider ? "No AWS credentials were found." : "AWS does not accept your credentials.";
     const fix = `set AWS_PROFILE or sign in, and try \`aws sts get-caller-identity\`. ${LAB_HINT}`;
-    return new AwsError("no-credentials", name, `${message} ${said}`, fix);
+    return new AwsError("no-credentials", name, `${message} ${errorMessage}`, fix);
   }
   if (ACCESS_DENIED_CODES.test(name)) {
     const fix = `allow ${action} in your IAM policy, or use a role that has it.`;
-    return new AwsError("denied", name, `IAM does not allow you ${action}. ${said}`, fix);
+    return new AwsError("denied", name, `IAM does not allow you ${action}. ${errorMessage}`, fix);
   }
   if (status === undefined) {
     const fix = "check your network, the region, and AWS_ENDPOINT_URL if it is set.";
-    return new AwsError("unreachable", name, `AWS did not answer ${action} in ${region}: ${said}`, fix);
+    return new AwsError("unreachable", name, `AWS did not answer ${action} in ${region}: ${errorMessage}`, fix);
   }
-  return new AwsError("refused", name, `AWS refused ${action} in ${region}: ${name}: ${said}`);
+  return new AwsError("refused", name, `AWS refused ${action} in ${region}: ${name}: ${errorMessage}`);
 }

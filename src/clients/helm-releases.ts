@@ -77,15 +77,15 @@ export async function uninstallRelease(kube: Kubernetes, release: ReleaseId): Pr
 async function runHelmOnCluster(kube: Kubernetes, { name, namespace }: ReleaseId, args: string[]): Promise<void> {
   const { endpoint, certificateAuthority } = apiEndpointOf(kube.cluster);
   const folder = createPrivateTempFolder();
-  const authority = join(folder, "ca.pem");
-  writeFileSync(authority, Buffer.from(certificateAuthority, "base64"));
+  const caFile = join(folder, "ca.pem");
+  writeFileSync(caFile, Buffer.from(certificateAuthority, "base64"));
   const env = {
     // The user's kubeconfig may point at another cluster.
     KUBECONFIG: join(folder, "absent"),
     HELM_KUBECONTEXT: "",
     HELM_DRIVER: "secret",
     HELM_KUBEAPISERVER: endpoint,
-    HELM_KUBECAFILE: authority,
+    HELM_KUBECAFILE: caFile,
     HELM_KUBETOKEN: await clusterToken(kube.aws),
   };
   const result = await execa("helm", [...args, "--namespace", namespace], { env, reject: false });

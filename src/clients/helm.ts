@@ -91,23 +91,22 @@ export async function helmErrorOf(
 ): Promise<HelmError> {
   if ("code" in result && result.code === "ENOENT")
     return new HelmError("helm is not on PATH.", "install Helm. The lab has it.");
-  const said = result.stderr.replace(/^(WARNING|Use --debug|Pulled|Digest).*$|^Error: /gm, "").trim();
-  const isOfTemplate = /^(template|execution error|YAML parse error|parse error|values don't meet|chart requires)/.test(
-    said,
-  );
-  if (result.timedOut || (!chart.local && !isOfTemplate && UNREACHABLE_ERROR.test(said)))
+  const helmMessage = result.stderr.replace(/^(WARNING|Use --debug|Pulled|Digest).*$|^Error: /gm, "").trim();
+  const isTemplateError =
+    /^(template|execution error|YAML parse error|parse error|values don't meet|chart requires)/.test(helmMessage);
+  if (result.timedOut || (!chart.local && !isTemplateError && UNREACHABLE_ERROR.test(helmMessage)))
     return new HelmError(
-      said || "helm did not answer within a minute.",
+      helmMessage || "helm did not answer within a minute.",
       "check the network, the address and `helm registry login`.",
     );
-  if (/not a valid chart repository/.test(said))
+  if (/not a valid chart repository/.test(helmMessage))
     return new HelmError(
       `${chart.repository} is not a chart repository: it has no index.yaml.`,
       "correct the URL.",
       "repository",
     );
-  if (chart.local || isOfTemplate || !/not found|manifest.unknown|name.unknown/i.test(said))
-    return new HelmError(`Helm cannot render it: ${said}`, "correct its values, or the chart.", "name");
+  if (chart.local || isTemplateError || !/not found|manifest.unknown|name.unknown/i.test(helmMessage))
+    return new HelmError(`Helm cannot render it: ${helmMessage}`, "correct its values, or the chart.", "name");
 
   if (!canListVersions)
     return new HelmError(
@@ -115,15 +114,19 @@ export async function helmErrorOf(
       "correct one of them.",
       "version",
     );
-  const newest = /^version: "?([^"\s]+)/m.exec(
+  const newestVersion = /^version: "?([^"\s]+)/m.exec(
     (await runHelm(["show", "chart", ...chartSourceArgs(chart)])).stdout,
   )?.[1];
-  const where = chart.repository ?? "The registry";
-  return newest
+  const repositoryName = chart.repository ?? "The registry";
+  return newestVersion
     ? new HelmError(
         `${chart.chart} has no version ${chart.version}.`,
-        `write one that it has. The newest is ${newest}.`,
+        `write one that it has. The newest is ${newestVersion}.`,
         "version",
       )
-    : new HelmError(`${where} has no chart "${chart.chart}".`, "correct the name, or the repository.", "chart");
+    : new HelmError(
+        `${repositoryName} has no chart "${chart.chart}".`,
+        "correct the name, or the repository.",
+        "chart",
+      );
 }

@@ -23,17 +23,17 @@ export async function pollUntil(seconds: number, isDone: () => Promise<boolean>)
  * are still unmet at the timeout.
  */
 export async function pollConditions(options: WaitOptions, listUnmet: () => Promise<string[]>): Promise<string[]> {
-  const said = new Set<string>();
-  let last: string[] = [];
+  const loggedConditions = new Set<string>();
+  let unmetConditions: string[] = [];
   await pollUntil(options.timeoutSeconds, async () => {
-    last = await listUnmet();
-    for (const line of last) {
-      if (!said.has(line)) options.log(`Waiting: ${line}`);
-      said.add(line);
+    unmetConditions = await listUnmet();
+    for (const line of unmetConditions) {
+      if (!loggedConditions.has(line)) options.log(`Waiting: ${line}`);
+      loggedConditions.add(line);
     }
-    return last.length === 0;
+    return unmetConditions.length === 0;
   });
-  return last;
+  return unmetConditions;
 }
 
 /** Like `pollConditions`, but throws a `Failure` with `fix` at the timeout. */
@@ -42,7 +42,7 @@ export async function waitForConditions(
   listUnmet: () => Promise<string[]>,
   fix: string,
 ): Promise<void> {
-  const left = await pollConditions(options, listUnmet);
-  if (left.length)
-    throw new Failure([`Stopped after ${options.timeoutSeconds} seconds.`, ...left].join("\n  "), fix, 1);
+  const unmetConditions = await pollConditions(options, listUnmet);
+  if (unmetConditions.length)
+    throw new Failure([`Stopped after ${options.timeoutSeconds} seconds.`, ...unmetConditions].join("\n  "), fix, 1);
 }

@@ -8,18 +8,21 @@ import type { Config } from "./resolve";
 
 /** Returns the add-ons that the config lists, and the implied ones that its nodes cannot work without. */
 export function addonsOf(config: Config): ResolvedAddon[] {
-  const listed = resolveAddons(config, config.addons);
+  const configuredAddons = resolveAddons(config, config.addons);
   const usesPodIdentity =
-    listed.some(({ role, podIdentityRoles }) => role ?? podIdentityRoles) ||
+    configuredAddons.some(({ role, podIdentityRoles }) => role ?? podIdentityRoles) ||
     Object.values(config.serviceAccounts).some(({ identity }) => identity === "podIdentity");
-  const implied = impliedAddons(config, usesPodIdentity);
-  if (implied.length === 0) return listed;
-  const all: Config["addons"] = { ...Object.fromEntries(implied.map((name) => [name, {}])), ...config.addons };
-  const cni = all["vpc-cni"];
-  const needed = requiredCniValuesOf(config);
-  if (cni && Object.keys(needed).length)
-    all["vpc-cni"] = { ...cni, configuration: toMerged(needed, cni.configuration ?? {}) };
-  return resolveAddons(config, all);
+  const impliedNames = impliedAddons(config, usesPodIdentity);
+  if (impliedNames.length === 0) return configuredAddons;
+  const allAddons: Config["addons"] = {
+    ...Object.fromEntries(impliedNames.map((name) => [name, {}])),
+    ...config.addons,
+  };
+  const cni = allAddons["vpc-cni"];
+  const requiredCniValues = requiredCniValuesOf(config);
+  if (cni && Object.keys(requiredCniValues).length)
+    allAddons["vpc-cni"] = { ...cni, configuration: toMerged(requiredCniValues, cni.configuration ?? {}) };
+  return resolveAddons(config, allAddons);
 }
 
 export function hasWindowsGroup({ nodeGroups }: Config): boolean {

@@ -48,6 +48,6 @@ export function adoptedEntryOf<S extends AdoptedSection>(
   section: S,
   name: string,
 ): Adopted[S][string] | undefined {
-  const all = config.adopted?.[section] ?? {};
-  return Object.hasOwn(all, name) ? (all as Record<string, Adopted[S][string]>)[name] : undefined;
+  const entries = config.adopted?.[section] ?? {};
+  return Object.hasOwn(entries, name) ? (entries as Record<string, Adopted[S][string]>)[name] : undefined;
 }

@@ -68,8 +68,8 @@ export const charts = z.record(releaseName, chart);
 export type ChartSettings = z.output<typeof chart>;
 
 /** Returns the secrets that `ekstack` must read to download these charts. */
-export function credentialSourcesOf(all: Record<string, ChartSettings>): SecretSource[] {
-  return Object.values(all)
+export function credentialSourcesOf(chartsByName: Record<string, ChartSettings>): SecretSource[] {
+  return Object.values(chartsByName)
     .flatMap((each) => Object.values(each.credentials ?? {}))
     .filter((given) => typeof given !== "string");
 }

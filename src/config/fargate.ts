@@ -53,8 +53,14 @@ interface FargateConfig {
  * do not need the CoreDNS add-on.
  */
 export function fargateProfilesOf(config: FargateConfig): FargateProfiles {
-  const { fargateProfiles: listed, nodeGroups, adopted, existingCluster, addons } = config;
-  const isAlone = Object.keys(listed).length && !Object.keys(nodeGroups).length && !adopted && !existingCluster;
-  if (!isAlone || addons.coredns === false || fargateProfileFor(COREDNS_SELECTOR, listed)) return listed;
-  return { coredns: { selectors: [COREDNS_SELECTOR], tags: {} }, ...listed };
+  const { fargateProfiles: configuredProfiles, nodeGroups, adopted, existingCluster, addons } = config;
+  const hasFargateWithoutNodeGroups =
+    Object.keys(configuredProfiles).length && !Object.keys(nodeGroups).length && !adopted && !existingCluster;
+  if (
+    !hasFargateWithoutNodeGroups ||
+    addons.coredns === false ||
+    fargateProfileFor(COREDNS_SELECTOR, configuredProfiles)
+  )
+    return configuredProfiles;
+  return { coredns: { selectors: [COREDNS_SELECTOR], tags: {} }, ...configuredProfiles };
 }

@@ -6,17 +6,17 @@ import { DEFAULTS } from "../eks/defaults";
 // Schemas of the fields that several parts of the config share. Each error message completes the sentence "write …".
 
 /** A string that must match a pattern. The message `expected` is also used when the key is missing. */
-export function patternSchema(shape: RegExp, expected: string): z.ZodString {
-  return z.string(expected).regex(shape, expected);
+export function patternSchema(pattern: RegExp, expected: string): z.ZodString {
+  return z.string(expected).regex(pattern, expected);
 }
 
 /** Like `patternSchema`, but also accepts a CDKTF token from an app: a value that is unknown until the deploy. */
-export function patternOrTokenSchema(shape: RegExp, expected: string): z.ZodString {
+export function patternOrTokenSchema(pattern: RegExp, expected: string): z.ZodString {
   const check = {
     error: expected,
     when: ({ value }: { value: unknown }) => typeof value === "string" && !hasToken(value),
   };
-  return z.string(expected).regex(shape, check);
+  return z.string(expected).regex(pattern, check);
 }
 
 export function isCidr(text: string): boolean {
@@ -25,11 +25,11 @@ export function isCidr(text: string): boolean {
 }
 
 /** An IPv4 range that starts at its network address, with a prefix length within the bounds. */
-export function ipv4CidrSchema(shortest: number, longest: number, example: string): z.ZodString {
-  const fits = (text: string, length = Number(text.split("/")[1])): boolean =>
-    isCidr(text) && !text.includes(":") && length >= shortest && length <= longest;
-  const expected = `an IPv4 range from /${shortest} to /${longest} that starts at its first address, such as ${example}`;
-  return z.string().refine((text) => fits(text), expected);
+export function ipv4CidrSchema(minPrefixLength: number, maxPrefixLength: number, example: string): z.ZodString {
+  const isValidRange = (text: string, length = Number(text.split("/")[1])): boolean =>
+    isCidr(text) && !text.includes(":") && length >= minPrefixLength && length <= maxPrefixLength;
+  const expected = `an IPv4 range from /${minPrefixLength} to /${maxPrefixLength} that starts at its first address, such as ${example}`;
+  return z.string().refine((text) => isValidRange(text), expected);
 }
 
 export const cidr = z

@@ -14,15 +14,20 @@ export interface ConfigLayer extends ParsedDocument {
 }
 
 export function readConfigLayer(file: string): WithFindings<ConfigLayer | undefined> {
-  const shown = displayPath(file);
-  const { value: documents, findings } = parseYaml(hidePlaceholderBraces(readTextFile(file)), shown, "config");
-  const [document, second] = documents;
+  const displayName = displayPath(file);
+  const { value: documents, findings } = parseYaml(hidePlaceholderBraces(readTextFile(file)), displayName, "config");
+  const [document, secondDocument] = documents;
   if (findings.length) return { value: undefined, findings };
-  if (document && !second) return { value: { ...document, file }, findings };
-  const finding = second
-    ? errorAt(second.placeOf([]), "config-invalid", "A second document starts here.", "keep one cluster in each file.")
+  if (document && !secondDocument) return { value: { ...document, file }, findings };
+  const finding = secondDocument
+    ? errorAt(
+        secondDocument.placeOf([]),
+        "config-invalid",
+        "A second document starts here.",
+        "keep one cluster in each file.",
+      )
     : errorAt(
-        { file: shown, line: 1 },
+        { file: displayName, line: 1 },
         "config-invalid",
         "The file is empty.",
         "give at least name, region and version.",
@@ -31,46 +36,47 @@ export function readConfigLayer(file: string): WithFindings<ConfigLayer | undefi
 }
 
 /** Returns a config file and every file that it extends, bases first. A shared base appears only once. */
-export function resolveConfigLayers(top: ConfigLayer): WithFindings<ConfigLayer[]> {
+export function resolveConfigLayers(topLayer: ConfigLayer): WithFindings<ConfigLayer[]> {
   const layers = [] as ConfigLayer[];
   const findings = [] as Finding[];
-  const real = (file: string): string => (existsSync(file) ? realpathSync(file) : file);
+  const realPathOf = (file: string): string => (existsSync(file) ? realpathSync(file) : file);
   const visit = (layer: ConfigLayer, chain: string[]): void => {
-    const given = valueAt(layer.value, ["extends"]) ?? [];
-    for (const [index, path] of [given].flat().entries()) {
-      const refuse = (message: string, fix: string): void =>
+    const basePaths = valueAt(layer.value, ["extends"]) ?? [];
+    for (const [index, path] of [basePaths].flat().entries()) {
+      const reportError = (message: string, fix: string): void =>
         void findings.push(errorAt(layer.placeOf(["extends", index]), "config-invalid", message, fix));
       const file = typeof path === "string" && path ? resolve(dirname(layer.file), path) : undefined;
-      if (!file) refuse("extends is not a path.", "write the path of a config file, or a list of them.");
+      if (!file) reportError("extends is not a path.", "write the path of a config file, or a list of them.");
       else if (!existsSync(file))
-        refuse(`${displayPath(file)} does not exist.`, "correct the path, which is relative to this file.");
-      else if (chain.includes(real(file))) {
-        const circle = [...chain.slice(chain.indexOf(real(file))), file].map(displayPath).join(" → ");
-        refuse(`extends forms a cycle: ${circle}.`, "remove this one: a base cannot extend what extends it.");
-      } else if (!layers.some((each) => real(each.file) === real(file))) {
+        reportError(`${displayPath(file)} does not exist.`, "correct the path, which is relative to this file.");
+      else if (chain.includes(realPathOf(file))) {
+        const cycle = [...chain.slice(chain.indexOf(realPathOf(file))), file].map(displayPath).join(" → ");
+        reportError(`extends forms a cycle: ${cycle}.`, "remove this one: a base cannot extend what extends it.");
+      } else if (!layers.some((each) => realPathOf(each.file) === realPathOf(file))) {
         const base = readConfigLayer(file);
         findings.push(...base.findings);
         if (base.value && !isRecord(base.value.value))
-          refuse(`${displayPath(file)} is not a config.`, "name a file with keys of the config.");
-        else if (base.value) visit(base.value, [...chain, real(file)]);
+          reportError(`${displayPath(file)} is not a config.`, "name a file with keys of the config.");
+        else if (base.value) visit(base.value, [...chain, realPathOf(file)]);
       }
     }
     layers.push(layer);
   };
-  visit(top, [real(top.file)]);
+  visit(topLayer, [realPathOf(topLayer.file)]);
   return { value: layers, findings };
 }
 
 /** Returns the last layer that sets the value at `path`, or else the longest prefix of that path. */
 export function layerThatSets(layers: readonly ConfigLayer[], path: KeyPath): ConfigLayer {
   for (let depth = path.length; depth > 0; depth--) {
-    const part = path.slice(0, depth);
+    const pathPrefix = path.slice(0, depth);
     // A list is one value, so all of it is from the last layer that has it.
-    const list = part.findIndex((key) => typeof key === "number");
-    const found = layers.findLast(
-      ({ value }) => (valueAt(value, list < 0 ? part : part.slice(0, list)) ?? null) !== null,
+    const listIndexDepth = pathPrefix.findIndex((key) => typeof key === "number");
+    const matchingLayer = layers.findLast(
+      ({ value }) =>
+        (valueAt(value, listIndexDepth < 0 ? pathPrefix : pathPrefix.slice(0, listIndexDepth)) ?? null) !== null,
     );
-    if (found) return found;
+    if (matchingLayer) return matchingLayer;
   }
   return layers.at(-1) as ConfigLayer;
 }
@@ -91,12 +97,13 @@ function mergeOverBase(base: unknown, value: unknown, path: KeyPath, layer: Conf
   if (!isRecord(value)) return value;
   const result = new Map(Object.entries(isRecord(base) ? base : {}));
   for (const [key, item] of Object.entries(value)) {
-    const at = [...path, key];
-    if (item !== null) result.set(key, mergeOverBase(result.get(key), item, at, layer));
+    const keyPath = [...path, key];
+    if (item !== null) result.set(key, mergeOverBase(result.get(key), item, keyPath, layer));
     // A key with only comments under it also parses as null, but it must not remove the base's value.
-    else if (layer.isBlankAt(at)) result.set(key, result.get(key) ?? null);
+    else if (layer.isBlankAt(keyPath)) result.set(key, result.get(key) ?? null);
     // Keep a null in a chart's values that removed nothing here: Helm uses it to remove a default of the chart.
-    else if (!result.delete(key) && at[0] === "charts" && at[2] === "values" && at.length > 3) result.set(key, null);
+    else if (!result.delete(key) && keyPath[0] === "charts" && keyPath[2] === "values" && keyPath.length > 3)
+      result.set(key, null);
   }
   return Object.fromEntries(result);
 }

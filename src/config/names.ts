@@ -3,17 +3,17 @@ import type { Config } from "./resolve";
 
 export function roleNamesOf(config: Config): ReturnType<typeof defaultRoleNames> {
   const { iam } = config;
-  const usual = defaultRoleNames(config);
+  const defaultNames = defaultRoleNames(config);
   return {
-    cluster: iam.clusterRoleName ?? iam.clusterRoleArn?.replace(/.*\//, "") ?? usual.cluster,
-    builtInNodes: iam.builtInNodeRoleName ?? usual.builtInNodes,
-    nodes: iam.nodeRoleName ?? usual.nodes,
+    cluster: iam.clusterRoleName ?? iam.clusterRoleArn?.replace(/.*\//, "") ?? defaultNames.cluster,
+    builtInNodes: iam.builtInNodeRoleName ?? defaultNames.builtInNodes,
+    nodes: iam.nodeRoleName ?? defaultNames.nodes,
   };
 }
 
 export function workspaceName(config: Config, stack: StackName): string {
-  const given = config.state.backend === "cloud" ? config.state.workspaces[stack] : undefined;
-  return given ?? accountWideName(config, stack, 90);
+  const configuredName = config.state.backend === "cloud" ? config.state.workspaces[stack] : undefined;
+  return configuredName ?? accountWideName(config, stack, 90);
 }
 
 /** Returns the namespaces of charts and Secrets, which the stack creates if they do not exist. */

@@ -31,13 +31,13 @@ export function fillConfigPlaceholders(
     ...overrides,
   };
   const findings: Finding[] = [];
-  const fillOne = (value: unknown, path: KeyPath, isKey = false): unknown => {
+  const fillScalar = (value: unknown, path: KeyPath, isKey = false): unknown => {
     if (typeof value !== "string") return value;
     if (UNFILLED_PATHS.test(formatKeyPath(path)) && !SECRET_REFERENCE_PATH.test(formatKeyPath(path))) return value;
     const { object, unfilled } = fillPlaceholders({ value }, values);
-    const place = (): Finding => errorAt(placeOf(path), "config-invalid", "", "");
+    const baseFinding = (): Finding => errorAt(placeOf(path), "config-invalid", "", "");
     for (const { name, reason } of unfilled) {
-      const near = reason === "unknown" && suggestSpelling(name, Object.keys(values));
+      const suggestion = reason === "unknown" && suggestSpelling(name, Object.keys(values));
       const [message, fix] =
         reason === "not-text"
           ? [
@@ -46,23 +46,29 @@ export function fillConfigPlaceholders(
             ]
           : [
               `\${${name}} is neither built in nor a variable, and would reach AWS as it is.`,
-              near ? `write \${${near}}.` : "define it under variables.",
+              suggestion ? `write \${${suggestion}}.` : "define it under variables.",
             ];
       // Only a likely typo is an error: in a tag or an IAM statement, the user may mean `${…}` literally.
-      findings.push({ ...place(), rule: "placeholder-unfilled", severity: near ? "error" : "warning", message, fix });
+      findings.push({
+        ...baseFinding(),
+        rule: "placeholder-unfilled",
+        severity: suggestion ? "error" : "warning",
+        message,
+        fix,
+      });
     }
     if (
       KEYS_NEEDED_BEFORE_ACCOUNT_ID.includes(String(path[0])) &&
       JSON.stringify(object).includes(ACCOUNT_ID_PLACEHOLDER)
     ) {
       const message = `\${account_id} in ${String(path[0])} is needed before Terraform has signed in.`;
-      findings.push({ ...place(), message, fix: "set accountId, or write the id." });
+      findings.push({ ...baseFinding(), message, fix: "set accountId, or write the id." });
     }
     const isText = isKey || path.includes("tags") || path.includes("labels");
     return isText && typeof object.value !== "object" ? String(object.value) : object.value;
   };
-  const value = mapScalars(data, fillOne, (key, path) =>
-    valueAt(data, path) === undefined ? key : String(fillOne(key, path, true)),
+  const value = mapScalars(data, fillScalar, (key, path) =>
+    valueAt(data, path) === undefined ? key : String(fillScalar(key, path, true)),
   );
   return { value: value as Record<string, unknown>, findings };
 }

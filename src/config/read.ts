@@ -24,7 +24,7 @@ export interface ConfigSource {
   /** The top-level keys that a base sets. */
   inherited: ReadonlySet<string>;
   /** Resolves a file path that was given at this key. It is relative to the config file that sets the key. */
-  pathAt(key: KeyPath, given: string): string;
+  pathAt(key: KeyPath, relativePath: string): string;
 }
 
 const INVALID_KEY_FALLBACKS: Record<string, unknown> = {
@@ -43,42 +43,42 @@ export function readConfigFile(
 }
 
 export function readConfig(
-  top: ParsedDocument & { file?: string },
+  topDocument: ParsedDocument & { file?: string },
   variables: PlaceholderValues = {},
 ): WithFindings<ConfigSource | undefined> {
-  const { value: layers, findings: unread } = resolveConfigLayers({
-    ...top,
-    file: top.file ?? resolve("main.ts"),
+  const { value: layers, findings: layerFindings } = resolveConfigLayers({
+    ...topDocument,
+    file: topDocument.file ?? resolve("main.ts"),
   } satisfies ConfigLayer);
-  if (unread.length) return { value: undefined, findings: unread };
+  if (layerFindings.length) return { value: undefined, findings: layerFindings };
   const source = mergeLayers(layers);
-  const meant = undoYamlCoercions(source);
-  const { value: data, findings: unfilled } = isRecord(meant)
-    ? fillConfigPlaceholders(restorePlaceholderBraces(meant), source, variables)
-    : { value: meant, findings: [] };
+  const uncoercedValue = undoYamlCoercions(source);
+  const { value: data, findings: placeholderFindings } = isRecord(uncoercedValue)
+    ? fillConfigPlaceholders(restorePlaceholderBraces(uncoercedValue), source, variables)
+    : { value: uncoercedValue, findings: [] };
   const { value: parsed, problems: invalidValues } = parseWithSchema(configSchema, data);
-  const explained = invalidValues.map((problem) => {
+  const schemaProblems = invalidValues.map((problem) => {
     const { kind, path } = problem;
     return { ...problem, ...(kind === "unknown" && explainUnsupportedKey(String(path.at(-1)), formatKeyPath(path))) };
   });
-  const problems = [...explained, ...(isRecord(data) ? existingClusterProblems(data) : [])];
+  const problems = [...schemaProblems, ...(isRecord(data) ? existingClusterProblems(data) : [])];
   const findings = [
-    ...unfilled,
+    ...placeholderFindings,
     ...problems.map(({ path, message, fix }) => {
       // Do not print the invalid value of a secret reference: the user may have typed the secret itself.
       const isReference = path.length === 4 && /^(secrets data|charts credentials)$/.test([path[0], path[2]].join(" "));
-      const said = isReference ? message.replace(/ is ["\d].*/s, " is a value.") : message;
-      return errorAt(source.placeOf(path), "config-invalid", said, fix);
+      const safeMessage = isReference ? message.replace(/ is ["\d].*/s, " is a value.") : message;
+      return errorAt(source.placeOf(path), "config-invalid", safeMessage, fix);
     }),
   ];
   if (!isRecord(data)) return { value: undefined, findings };
 
   const invalid = new Set(problems.map(({ path }) => String(path[0])));
-  for (const required of ["name", "region"]) if (!(required in data)) invalid.add(required);
-  const valid = Object.entries(data).filter(([key]) => !invalid.has(key));
-  const standIns = Object.entries(INVALID_KEY_FALLBACKS).filter(([key]) => invalid.has(key));
+  for (const requiredKey of ["name", "region"]) if (!(requiredKey in data)) invalid.add(requiredKey);
+  const validEntries = Object.entries(data).filter(([key]) => !invalid.has(key));
+  const fallbackEntries = Object.entries(INVALID_KEY_FALLBACKS).filter(([key]) => invalid.has(key));
   const config = resolveConfig(
-    (problems.length === 0 && parsed) || configSchema.parse(Object.fromEntries([...valid, ...standIns])),
+    (problems.length === 0 && parsed) || configSchema.parse(Object.fromEntries([...validEntries, ...fallbackEntries])),
   );
   const value: ConfigSource = {
     config,
@@ -87,7 +87,7 @@ export function readConfig(
     written: { ...source, value: data },
     files: layers.map(({ file }) => file),
     inherited: new Set(layers.slice(0, -1).flatMap((base) => Object.keys(base.value as object))),
-    pathAt: (key, given) => resolve(dirname(layerThatSets(layers, key).file), given),
+    pathAt: (key, relativePath) => resolve(dirname(layerThatSets(layers, key).file), relativePath),
   };
   return { value, findings };
 }
@@ -129,8 +129,10 @@ function undoYamlCoercions(source: ParsedDocument): unknown {
   if (!isRecord(source.value)) return source.value;
   const data = Object.fromEntries(Object.entries(source.value).filter(([, value]) => value !== null));
   const { problems } = parseWithSchema(configSchema, data);
-  const unquoted = new Set(problems.filter(({ kind }) => kind === "unquoted").map(({ path }) => formatKeyPath(path)));
+  const unquotedPaths = new Set(
+    problems.filter(({ kind }) => kind === "unquoted").map(({ path }) => formatKeyPath(path)),
+  );
   return mapScalars(data, (value, path) =>
-    unquoted.has(formatKeyPath(path)) ? (source.sourceTextAt(path) ?? value) : value,
+    unquotedPaths.has(formatKeyPath(path)) ? (source.sourceTextAt(path) ?? value) : value,
   );
 }

@@ -51,7 +51,7 @@ export function secretSourcesOf(config: {
   secrets: Record<string, SecretOptions>;
   charts: Record<string, { values: object }>;
 }): SecretSource[] {
-  const ofSecrets = Object.values(config.secrets).flatMap(({ data }) => Object.values(data));
-  const ofCharts = Object.values(config.charts).flatMap(({ values }) => secretValuesIn(values));
-  return [...ofSecrets, ...ofCharts.map(({ source }) => source)];
+  const secretSources = Object.values(config.secrets).flatMap(({ data }) => Object.values(data));
+  const chartSecretValues = Object.values(config.charts).flatMap(({ values }) => secretValuesIn(values));
+  return [...secretSources, ...chartSecretValues.map(({ source }) => source)];
 }

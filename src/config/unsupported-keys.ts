@@ -58,14 +58,18 @@ const MANAGED_VPC_ONLY_KEYS: Record<string, string> = {
 };
 
 /** Returns the message and fix for an unknown key that is not a typo, or undefined if the key is not recognized. */
-export function explainUnsupportedKey(key: string, name: string): { message: string; fix: string } | undefined {
-  const instead = Object.hasOwn(MANAGED_VPC_ONLY_KEYS, name) && MANAGED_VPC_ONLY_KEYS[name];
-  if (instead)
-    return { message: `${name} is not supported together with vpcId: an existing VPC is never changed.`, fix: instead };
-  const plain = key.toLowerCase().replaceAll("_", "");
-  const lacking = UNSUPPORTED_FEATURES.find(([shape]) => shape.test(plain))?.[1];
-  if (lacking) return { message: `${name} is not supported: ekstack has no ${lacking}.`, fix: "remove it." };
-  if (!Object.hasOwn(EQUIVALENT_KEYS, plain)) return undefined;
-  const message = `${name} is not supported: it is a key of eksctl or terraform-aws-eks.`;
-  return { message, fix: `use ${EQUIVALENT_KEYS[plain]}. \`ekstack import eksctl\` converts a whole file.` };
+export function explainUnsupportedKey(key: string, keyPath: string): { message: string; fix: string } | undefined {
+  const existingVpcFix = Object.hasOwn(MANAGED_VPC_ONLY_KEYS, keyPath) && MANAGED_VPC_ONLY_KEYS[keyPath];
+  if (existingVpcFix)
+    return {
+      message: `${keyPath} is not supported together with vpcId: an existing VPC is never changed.`,
+      fix: existingVpcFix,
+    };
+  const normalizedKey = key.toLowerCase().replaceAll("_", "");
+  const unsupportedFeature = UNSUPPORTED_FEATURES.find(([shape]) => shape.test(normalizedKey))?.[1];
+  if (unsupportedFeature)
+    return { message: `${keyPath} is not supported: ekstack has no ${unsupportedFeature}.`, fix: "remove it." };
+  if (!Object.hasOwn(EQUIVALENT_KEYS, normalizedKey)) return undefined;
+  const message = `${keyPath} is not supported: it is a key of eksctl or terraform-aws-eks.`;
+  return { message, fix: `use ${EQUIVALENT_KEYS[normalizedKey]}. \`ekstack import eksctl\` converts a whole file.` };
 }

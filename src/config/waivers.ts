@@ -2,8 +2,10 @@
 export function isWaived(
   waivers: readonly { rule: string; object?: string }[],
   rule: string,
-  about?: { kind: string; namespace?: string; name: string },
+  objectRef?: { kind: string; namespace?: string; name: string },
 ): boolean {
-  const names = about ? [`${about.kind}/${about.name}`, `${about.kind}/${about.namespace}/${about.name}`] : [];
+  const names = objectRef
+    ? [`${objectRef.kind}/${objectRef.name}`, `${objectRef.kind}/${objectRef.namespace}/${objectRef.name}`]
+    : [];
   return waivers.some((waiver) => waiver.rule === rule && (!waiver.object || names.includes(waiver.object)));
 }

@@ -13,6 +13,6 @@ export function createPrivateTempFolder(): string {
 }
 
 export function cacheFolder(): string {
-  const configured = process.env.XDG_CACHE_HOME;
-  return join(configured && isAbsolute(configured) ? configured : join(homedir(), ".cache"), "ekstack");
+  const xdgCacheHome = process.env.XDG_CACHE_HOME;
+  return join(xdgCacheHome && isAbsolute(xdgCacheHome) ? xdgCacheHome : join(homedir(), ".cache"), "ekstack");
 }

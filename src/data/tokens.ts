@@ -12,8 +12,8 @@ export function hasToken(value: unknown): boolean {
 
 /** Escapes every token marker in data from a file, so that CDKTF cannot mistake the text for a token. */
 export function escapeTokenMarkers<T>(data: T): T {
-  const hide = (text: string): string => text.replaceAll("TfToken[", ESCAPED_MARKER);
-  return mapScalars(data, (value) => (typeof value === "string" ? hide(value) : value), hide) as T;
+  const escapeMarkers = (text: string): string => text.replaceAll("TfToken[", ESCAPED_MARKER);
+  return mapScalars(data, (value) => (typeof value === "string" ? escapeMarkers(value) : value), escapeMarkers) as T;
 }
 
 /** Reverses `escapeTokenMarkers`, and returns the text as it was in the file. */

@@ -31,14 +31,14 @@ export function formatKeyPath(path: KeyPath): string {
 /** A copy of `data` with each scalar, and optionally each key, replaced. */
 export function mapScalars(
   data: unknown,
-  scalar: (value: unknown, path: KeyPath) => unknown,
-  key: (name: string, path: KeyPath) => string = (name) => name,
+  mapScalar: (value: unknown, path: KeyPath) => unknown,
+  mapKey: (name: string, path: KeyPath) => string = (name) => name,
 ): unknown {
   const visit = (value: unknown, path: KeyPath): unknown => {
     if (Array.isArray(value)) return value.map((item, index) => visit(item, [...path, index]));
-    if (!isRecord(value)) return scalar(value, path);
+    if (!isRecord(value)) return mapScalar(value, path);
     return Object.fromEntries(
-      Object.entries(value).map(([name, item]) => [key(name, [...path, name]), visit(item, [...path, name])]),
+      Object.entries(value).map(([name, item]) => [mapKey(name, [...path, name]), visit(item, [...path, name])]),
     );
   };
   return visit(data, []);

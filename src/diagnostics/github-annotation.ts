@@ -2,7 +2,8 @@ import type { Finding } from "./finding";
 
 const WORKFLOW_COMMANDS = { error: "error", warning: "warning", note: "notice" };
 
-const percentEncode = (text: string, special: RegExp): string => text.replace(special, encodeURIComponent);
+const percentEncode = (text: string, specialCharacters: RegExp): string =>
+  text.replace(specialCharacters, encodeURIComponent);
 const escapeProperty = (text: string): string => percentEncode(text, /[%\r\n:,]/g);
 
 /** Formats a finding as a GitHub Actions workflow command, which shows it on its line in a pull request. */

@@ -27,17 +27,17 @@ export function rememberPasswords(data: unknown): void {
     const parts = [text, ...text.split("\n").map((line) => line.trim())];
     for (const part of parts.filter((each) => each.length >= MIN_PASSWORD_LENGTH && !PLAIN_WORD.test(each))) {
       const escaped = JSON.stringify(part).slice(1, -1);
-      const escapedByGo = escaped.replace(/[<>&]/g, (sign) => `\\u00${sign.charCodeAt(0).toString(16)}`);
-      const inUrl = encodeURIComponent(Buffer.from(part).toString());
-      for (const spelling of [part, escaped, escapedByGo, inUrl]) knownPasswords.add(spelling);
+      const escapedByGo = escaped.replace(/[<>&]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
+      const urlEncoded = encodeURIComponent(Buffer.from(part).toString());
+      for (const variant of [part, escaped, escapedByGo, urlEncoded]) knownPasswords.add(variant);
     }
   }
 }
 
 /** The text, with `SENSITIVE` in place of whatever looks like a password. */
 export function maskSecrets(text: string): string {
-  const withoutKeys = maskSecretObjectData(text).replace(PRIVATE_KEY, SENSITIVE);
-  return maskRanges(withoutKeys, [...passwordRanges(withoutKeys), ...knownPasswordRanges(withoutKeys)]);
+  const partlyMaskedText = maskSecretObjectData(text).replace(PRIVATE_KEY, SENSITIVE);
+  return maskRanges(partlyMaskedText, [...passwordRanges(partlyMaskedText), ...knownPasswordRanges(partlyMaskedText)]);
 }
 
 /** A copy of the data, in which each password is masked. */

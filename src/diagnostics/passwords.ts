@@ -39,17 +39,17 @@ function isPassword(key: PropertyKey | undefined, value: unknown): boolean {
 
 /** Whether the scalar at `path` is a password: by its key, by the `name` beside a `value`, or by the flag before it. */
 export function isPasswordAt(data: unknown, path: KeyPath): boolean {
-  const parent = path.slice(0, -1);
+  const parentPath = path.slice(0, -1);
   const key = path.at(-1);
   const value = valueAt(data, path);
   if (typeof key === "number") {
-    const flag = valueAt(data, [...parent, key - 1]);
+    const flag = valueAt(data, [...parentPath, key - 1]);
     const isArgument = typeof flag === "string" && /^--[\w.-]+$/.test(flag) && !String(value).startsWith("-");
     return isArgument && isPassword(flag, value);
   }
-  const name = key === "value" ? valueAt(data, [...parent, "name"]) : undefined;
+  const name = key === "value" ? valueAt(data, [...parentPath, "name"]) : undefined;
   if (typeof name === "string") return isPassword(name, value);
-  return !SECRET_NAME_KEY.test(normalizeKey(parent.at(-1))) && isPassword(key, value);
+  return !SECRET_NAME_KEY.test(normalizeKey(parentPath.at(-1))) && isPassword(key, value);
 }
 
 /** `key=value`, `"key": "value"` and `key = "value" -> "value"`, also where the quotes are escaped. */
@@ -71,10 +71,10 @@ export function passwordRanges(text: string): [number, number][] {
     pattern.lastIndex = 0;
     for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
       const { key = "", ...values } = match.groups ?? {};
-      const found = ["quoted", "next", "bare"].filter((group) => isPassword(key, values[group]));
-      for (const group of found) ranges.push(match.indices?.groups?.[group] ?? [0, 0]);
+      const passwordGroups = ["quoted", "next", "bare"].filter((group) => isPassword(key, values[group]));
+      for (const group of passwordGroups) ranges.push(match.indices?.groups?.[group] ?? [0, 0]);
       // The value of another key may hold assignments of its own, as `--set=password=…` does.
-      if (found.length === 0) pattern.lastIndex = match.index + match[0].indexOf(key) + key.length;
+      if (passwordGroups.length === 0) pattern.lastIndex = match.index + match[0].indexOf(key) + key.length;
     }
   }
   return ranges;
@@ -87,11 +87,11 @@ export interface FoundPassword {
 
 /** Every password in some data: those that are a whole value, and those within a text. */
 export function passwordsIn(data: unknown): FoundPassword[] {
-  const found: FoundPassword[] = [];
+  const passwords: FoundPassword[] = [];
   mapScalars(data, (value, path) => {
-    if (isPasswordAt(data, path)) found.push({ path, text: String(value) });
+    if (isPasswordAt(data, path)) passwords.push({ path, text: String(value) });
     else if (typeof value === "string")
-      found.push(...passwordRanges(value).map((range) => ({ path, text: value.slice(...range) })));
+      passwords.push(...passwordRanges(value).map((range) => ({ path, text: value.slice(...range) })));
   });
-  return found;
+  return passwords;
 }

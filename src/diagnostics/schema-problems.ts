@@ -25,40 +25,42 @@ const TYPE_DESCRIPTIONS: Record<string, string> = {
   record: "a mapping",
 };
 
-/** Parses `data`, which lies at `base` in its document, and explains whatever the schema refuses. */
+/** Parses `data`, which lies at `basePath` in its document, and explains whatever the schema refuses. */
 export function parseWithSchema<T>(
   schema: z.ZodType<T>,
   data: unknown,
-  base: KeyPath = [],
+  basePath: KeyPath = [],
 ): { value?: T; problems: SchemaProblem[] } {
   const result = schema.safeParse(data, { error: describeIssue });
   if (result.success) return { value: result.data, problems: [] };
   const problems = result.error.issues
     .slice(0, MAX_FINDINGS + 1)
     .flatMap((issue) => closestBranchIssues(issue, data))
-    .flatMap((issue) => explainIssue(issue, valueAt(data, issue.path), [...base, ...issue.path]));
+    .flatMap((issue) => explainIssue(issue, valueAt(data, issue.path), [...basePath, ...issue.path]));
   // A misspelt required key would be reported a second time, as missing.
-  const meant = new Set(problems.flatMap(({ meant }) => meant ?? []));
-  return { problems: problems.filter(({ kind, path }) => kind !== "missing" || !meant.has(formatKeyPath(path))) };
+  const suggestedPaths = new Set(problems.flatMap(({ meant: suggestedPaths }) => suggestedPaths ?? []));
+  return {
+    problems: problems.filter(({ kind, path }) => kind !== "missing" || !suggestedPaths.has(formatKeyPath(path))),
+  };
 }
 
 /** Describes a valid value, to complete the sentence "write …". A schema's own message overrides this. */
 function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
-  const bound = (limit: unknown, words: string, origin: string): string =>
+  const describeLimit = (limit: unknown, comparison: string, origin: string): string =>
     origin === "array"
-      ? `a list of ${words} ${limit}`
+      ? `a list of ${comparison} ${limit}`
       : origin === "string"
-        ? `text of ${words} ${limit} characters`
-        : `a number of ${words} ${limit}`;
+        ? `text of ${comparison} ${limit} characters`
+        : `a number of ${comparison} ${limit}`;
   switch (issue.code) {
     case "invalid_type":
       return TYPE_DESCRIPTIONS[issue.expected];
     case "invalid_value":
       return formatChoices(issue.values);
     case "too_small":
-      return bound(issue.minimum, "at least", issue.origin);
+      return describeLimit(issue.minimum, "at least", issue.origin);
     case "too_big":
-      return bound(issue.maximum, "at most", issue.origin);
+      return describeLimit(issue.maximum, "at most", issue.origin);
     case "invalid_format":
       return `text that matches ${issue.pattern ?? issue.format}`;
     case "invalid_union":
@@ -79,34 +81,36 @@ function closestBranchIssues(issue: Issue, data: unknown): Issue[] {
   if (issue.code !== "invalid_union" || issue.errors.length === 0) return [issue];
   const isOtherType = ({ path, code }: Issue): boolean =>
     path.length === 0 && (code === "invalid_type" || code === "invalid_value");
-  const strangers = (issues: Issue[]): number =>
+  const countUnknownKeys = (issues: Issue[]): number =>
     issues.flatMap((each) => (each.code === "unrecognized_keys" && !each.path.length ? each.keys : [])).length;
   // vpcId alone says which kind of network is meant.
   const lacksVpcId = (issues: Issue[]): number =>
     Number(issues.some((each) => each.code === "unrecognized_keys" && each.keys.includes("vpcId")));
   const [branch] = issue.errors
     .filter((issues) => !issues.some(isOtherType))
-    .sort((a, b) => lacksVpcId(a) - lacksVpcId(b) || strangers(a) - strangers(b) || a.length - b.length);
+    .sort((a, b) => lacksVpcId(a) - lacksVpcId(b) || countUnknownKeys(a) - countUnknownKeys(b) || a.length - b.length);
   if (!branch) return [{ ...issue, message: [...new Set(issue.errors.flat().map((i) => i.message))].join(", or ") }];
   return branch.flatMap((inner) => closestBranchIssues({ ...inner, path: [...issue.path, ...inner.path] }, data));
 }
 
-function explainIssue(issue: Issue, found: unknown, path: KeyPath): (SchemaProblem & { meant?: string })[] {
+function explainIssue(issue: Issue, actualValue: unknown, path: KeyPath): (SchemaProblem & { meant?: string })[] {
   const name = formatKeyPath(path) || "The document";
   if (issue.code === "unrecognized_keys") {
-    const known = issue.message.split(",");
+    const knownKeys = issue.message.split(",");
     return issue.keys.map((key) => {
       // A key that is already there cannot be the one that was meant.
-      const near = suggestSpelling(
+      const suggestion = suggestSpelling(
         key,
-        known.filter((name) => valueAt(found, [name]) === undefined),
+        knownKeys.filter((name) => valueAt(actualValue, [name]) === undefined),
       );
       return {
-        kind: near ? "misspelt" : "unknown",
+        kind: suggestion ? "misspelt" : "unknown",
         path: [...path, key],
-        meant: near && formatKeyPath([...path, near]),
+        meant: suggestion && formatKeyPath([...path, suggestion]),
         message: `${formatKeyPath([...path, key])} is not a known key.`,
-        fix: near ? `write "${near}".` : `remove it, or check its indentation. Keys here: ${known.join(", ")}.`,
+        fix: suggestion
+          ? `write "${suggestion}".`
+          : `remove it, or check its indentation. Keys here: ${knownKeys.join(", ")}.`,
       };
     });
   }
@@ -115,10 +119,14 @@ function explainIssue(issue: Issue, found: unknown, path: KeyPath): (SchemaProbl
       { kind: "invalid", path, message: `${name} is not a valid name.`, fix: `write ${issue.issues[0]?.message}.` },
     ];
   }
-  if (found === undefined)
+  if (actualValue === undefined)
     return [{ kind: "missing", path, message: `${name} is missing.`, fix: `add it: ${issue.message}.` }];
-  const message = `${name} is ${describeValue(found)}.`;
-  if (issue.code === "invalid_type" && issue.expected === "string" && ["number", "boolean"].includes(typeof found)) {
+  const message = `${name} is ${describeValue(actualValue)}.`;
+  if (
+    issue.code === "invalid_type" &&
+    issue.expected === "string" &&
+    ["number", "boolean"].includes(typeof actualValue)
+  ) {
     return [{ kind: "unquoted", path, message: `${message} It must be text.`, fix: "put it in quotes." }];
   }
   return [{ kind: "invalid", path, message, fix: `write ${issue.message}.` }];

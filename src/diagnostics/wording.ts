@@ -1,7 +1,8 @@
 /** Joins words as `a, b or c`, or, if there are too many, as `a, b, c and 7 more`. */
-export function formatList(words: readonly string[], last: "and" | "or", most = 5): string {
-  if (words.length > most + 1) return `${words.slice(0, most).join(", ")} ${last} ${words.length - most} more`;
-  return words.length > 1 ? `${words.slice(0, -1).join(", ")} ${last} ${words.at(-1)}` : words.join("");
+export function formatList(words: readonly string[], conjunction: "and" | "or", maxItems = 5): string {
+  if (words.length > maxItems + 1)
+    return `${words.slice(0, maxItems).join(", ")} ${conjunction} ${words.length - maxItems} more`;
+  return words.length > 1 ? `${words.slice(0, -1).join(", ")} ${conjunction} ${words.at(-1)}` : words.join("");
 }
 
 /** Joins quoted words as `"a", "b" or "c"`, without shortening the list. */

@@ -39,19 +39,19 @@ export interface ResolvedAddon extends Omit<AddonOptions, "role"> {
 
 export function resolveAddon(name: string, options: AddonOptions, partition: string, isImplied = false): ResolvedAddon {
   const { role, ...addon } = options;
-  const facts = KNOWN_ADDONS[name] ?? {};
-  const needed = (facts.policies ?? []).map((policy) => awsManagedPolicyArn(partition, policy));
-  const given = typeof role === "object" ? role : { policies: needed };
+  const knownAddon = KNOWN_ADDONS[name] ?? {};
+  const requiredPolicies = (knownAddon.policies ?? []).map((policy) => awsManagedPolicyArn(partition, policy));
+  const roleOptions = typeof role === "object" ? role : { policies: requiredPolicies };
   return {
     ...addon,
     ...(name === "vpc-cni" && addon.configuration && { configuration: stringifyCniValues(addon.configuration) }),
     name,
     isImplied,
     // A Deployment needs nodes, and there may be none until the `kube` stack has created its NodePools.
-    stack: facts.daemonSetOnly ? "cluster" : "kube",
+    stack: knownAddon.daemonSetOnly ? "cluster" : "kube",
     role:
-      (role ?? (needed.length > 0 && !addon.serviceAccountRoleArn && !addon.podIdentityRoles))
-        ? { serviceAccount: facts.serviceAccount, policies: [], statements: [], ...given }
+      (role ?? (requiredPolicies.length > 0 && !addon.serviceAccountRoleArn && !addon.podIdentityRoles))
+        ? { serviceAccount: knownAddon.serviceAccount, policies: [], statements: [], ...roleOptions }
         : undefined,
   };
 }

@@ -50,14 +50,14 @@ export interface AddonDeployment {
 
 /** Returns an add-on's Deployment, or undefined if the add-on has only a DaemonSet or is scaled to zero. */
 export function addonDeploymentOf({ name, configuration }: ResolvedAddon): AddonDeployment | undefined {
-  const given = valueAt(configuration, deploymentValuesPathOf(name));
-  const values = isRecord(given) ? given : {};
-  const standard = ADDON_PODS[name]?.deployment;
-  const replicas = Number(values.replicaCount ?? values.replicas ?? standard?.replicas ?? 1);
+  const rawValues = valueAt(configuration, deploymentValuesPathOf(name));
+  const values = isRecord(rawValues) ? rawValues : {};
+  const defaults = ADDON_PODS[name]?.deployment;
+  const replicas = Number(values.replicaCount ?? values.replicas ?? defaults?.replicas ?? 1);
   if (KNOWN_ADDONS[name]?.daemonSetOnly || replicas === 0) return undefined;
   // A list in the configuration values replaces the chart's default list.
   const { tolerations = [{ key: "CriticalAddonsOnly", operator: "Exists" }], nodeSelector, affinity } = values;
-  const requests = { ...standard?.requests, ...(valueAt(values, ["resources", "requests"]) as object | undefined) };
+  const requests = { ...defaults?.requests, ...(valueAt(values, ["resources", "requests"]) as object | undefined) };
   const containers = [{ name: "main", image: name, resources: { requests } }];
   return { replicas, spec: { tolerations, nodeSelector, affinity, containers } };
 }

@@ -76,10 +76,10 @@ export function impliedAddons(
   { nodeGroups, fargateProfiles, hybridNodes }: NonAutoModeCompute,
   usesPodIdentity = false,
 ): string[] {
-  const has = (section: unknown): boolean => Object.keys(section ?? {}).length > 0;
-  if (has(nodeGroups))
+  const hasEntries = (section: unknown): boolean => Object.keys(section ?? {}).length > 0;
+  if (hasEntries(nodeGroups))
     return ["vpc-cni", "kube-proxy", "coredns", ...(usesPodIdentity ? ["eks-pod-identity-agent"] : [])];
-  return hybridNodes ? ["kube-proxy", "coredns"] : has(fargateProfiles) ? ["coredns"] : [];
+  return hybridNodes ? ["kube-proxy", "coredns"] : hasEntries(fargateProfiles) ? ["coredns"] : [];
 }
 
 export function namespaceOfAddon(name: string): string {

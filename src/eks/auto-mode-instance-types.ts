@@ -84,13 +84,15 @@ export const INSTANCE_TYPE_LABELS: ReadonlyMap<string, LabelValueGetter> = new M
   [NODE_LABEL.arch, (type) => type.arch],
   [NODE_LABEL.os, () => "linux"],
   [NODE_LABEL.computeType, () => "auto"],
-  ...Object.entries(TRAIT_VALUE_GETTERS).map(([trait, of]) => [instanceLabel(trait as InstanceTrait), of] as const),
+  ...Object.entries(TRAIT_VALUE_GETTERS).map(
+    ([trait, getValue]) => [instanceLabel(trait as InstanceTrait), getValue] as const,
+  ),
 ]);
 
 export function autoModeLabels(type: InstanceType): Record<string, string> {
   const labels: Record<string, string> = {};
-  for (const [key, of] of INSTANCE_TYPE_LABELS) {
-    const value = of(type);
+  for (const [key, getValue] of INSTANCE_TYPE_LABELS) {
+    const value = getValue(type);
     if (value !== undefined) labels[key] = String(value);
   }
   return labels;

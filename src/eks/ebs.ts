@@ -30,20 +30,20 @@ export function* ebsLimitViolations({ type, sizeGiB, iops, throughput }: EbsVolu
   if (bounds && sizeGiB && sizeGiB > bounds.mostGiB)
     yield { key: "sizeGiB", why: `${type} volumes hold at most ${bounds.mostGiB} GiB`, fix: "use gp3, or less." };
   if (bounds?.iops && iops) {
-    const [least, most, perGiB] = bounds.iops;
-    const isBaseline = type === "gp3" && iops === least;
-    if (iops < least || iops > most) {
-      yield { key: "iops", why: `${type} takes ${least} to ${most} IOPS`, fix: "write a number in that range." };
-    } else if (sizeGiB && !isBaseline && iops > sizeGiB * perGiB) {
-      const fix = `lower iops, or raise the size to ${Math.ceil(iops / perGiB)} GiB.`;
-      yield { key: "iops", why: `${type} gives at most ${perGiB} IOPS for each GiB`, fix };
+    const [minIops, maxIops, maxIopsPerGiB] = bounds.iops;
+    const isBaseline = type === "gp3" && iops === minIops;
+    if (iops < minIops || iops > maxIops) {
+      yield { key: "iops", why: `${type} takes ${minIops} to ${maxIops} IOPS`, fix: "write a number in that range." };
+    } else if (sizeGiB && !isBaseline && iops > sizeGiB * maxIopsPerGiB) {
+      const fix = `lower iops, or raise the size to ${Math.ceil(iops / maxIopsPerGiB)} GiB.`;
+      yield { key: "iops", why: `${type} gives at most ${maxIopsPerGiB} IOPS for each GiB`, fix };
     }
   }
-  const provided = iops ?? GP3_BASELINE.iops;
-  if (type === "gp3" && throughput && throughput * IOPS_PER_MIBPS > provided) {
+  const provisionedIops = iops ?? GP3_BASELINE.iops;
+  if (type === "gp3" && throughput && throughput * IOPS_PER_MIBPS > provisionedIops) {
     yield {
       key: "throughput",
-      why: `gp3 gives 0.25 MiB/s for each IOPS, so ${provided} IOPS allow ${Math.floor(provided / IOPS_PER_MIBPS)} MiB/s`,
+      why: `gp3 gives 0.25 MiB/s for each IOPS, so ${provisionedIops} IOPS allow ${Math.floor(provisionedIops / IOPS_PER_MIBPS)} MiB/s`,
       fix: `lower throughput, or set iops to ${throughput * IOPS_PER_MIBPS}.`,
     };
   }

@@ -39,11 +39,11 @@ function matchesWildcard(pattern: string, text: string): boolean {
 }
 
 function selectsPod({ namespace, labels = {} }: FargateSelector, pod: PodMetadata): boolean {
-  const own = Object.entries(pod.labels ?? {});
+  const podLabels = Object.entries(pod.labels ?? {});
   return (
     matchesWildcard(namespace, pod.namespace) &&
     Object.entries(labels).every(([key, value]) =>
-      own.some((each) => matchesWildcard(key, each[0]) && matchesWildcard(value, each[1])),
+      podLabels.some((each) => matchesWildcard(key, each[0]) && matchesWildcard(value, each[1])),
     )
   );
 }
@@ -53,10 +53,10 @@ function selectsPod({ namespace, labels = {} }: FargateSelector, pod: PodMetadat
  */
 export function fargateProfileFor(pod: PodMetadata, profiles: FargateProfiles = {}): string | undefined {
   if (pod.annotations?.[FARGATE_OPT_OUT_ANNOTATION.key] === FARGATE_OPT_OUT_ANNOTATION.value) return undefined;
-  const matching = Object.keys(profiles).filter((name) =>
+  const matchingProfiles = Object.keys(profiles).filter((name) =>
     profiles[name]?.selectors.some((each) => selectsPod(each, pod)),
   );
-  return matching.find((name) => name === pod.labels?.[FARGATE_PROFILE_LABEL]) ?? matching.sort()[0];
+  return matchingProfiles.find((name) => name === pod.labels?.[FARGATE_PROFILE_LABEL]) ?? matchingProfiles.sort()[0];
 }
 
 export interface FargateSize {
@@ -80,11 +80,11 @@ export const FARGATE_LIMITS = { cpus: 16, memoryGiB: 120 - OVERHEAD_GIB, storage
 
 /** Returns the size that Fargate provisions and bills for these requests, or undefined if they are too large. */
 export function fargateSizeOf({ cpu = 0, memory = 0 }: { cpu?: number; memory?: number }): FargateSize | undefined {
-  const needed = memory / 2 ** 30 + OVERHEAD_GIB;
+  const neededGiB = memory / 2 ** 30 + OVERHEAD_GIB;
   // The tolerance allows for floating-point error in a sum of fractional CPU requests.
-  const [cpus, least = 0, , step = 1] =
-    FARGATE_SIZES.find(([most, , mostGiB]) => most >= cpu - 1e-6 && mostGiB >= needed) ?? [];
-  return cpus ? { cpus, memoryGiB: least + Math.max(0, Math.ceil((needed - least) / step)) * step } : undefined;
+  const [cpus, minGiB = 0, , step = 1] =
+    FARGATE_SIZES.find(([sizeCpus, , maxGiB]) => sizeCpus >= cpu - 1e-6 && maxGiB >= neededGiB) ?? [];
+  return cpus ? { cpus, memoryGiB: minGiB + Math.max(0, Math.ceil((neededGiB - minGiB) / step)) * step } : undefined;
 }
 
 export const formatFargateSize = ({ cpus, memoryGiB }: FargateSize): string => `${cpus} vCPU and ${memoryGiB} GB`;

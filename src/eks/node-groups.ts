@@ -52,7 +52,7 @@ export function amiTypeOf({ os, arch, devices }: AmiKind): string {
 /** Returns the name of the SSM parameter for AWS's latest AMI, as the parts before and after the Kubernetes version. */
 export function amiSsmParameter(
   { os, arch, devices }: AmiKind,
-  what: "id" | "release",
+  attribute: "id" | "release",
   amiType = DEFAULT_WINDOWS_AMI_TYPE,
 ): [string, string] {
   if (os === "windows") {
@@ -64,11 +64,11 @@ export function amiSsmParameter(
   return os === "al2023"
     ? [
         "/aws/service/eks/optimized-ami/",
-        `/amazon-linux-2023/${cpu}/${devices}/recommended/${what === "id" ? "image_id" : "release_version"}`,
+        `/amazon-linux-2023/${cpu}/${devices}/recommended/${attribute === "id" ? "image_id" : "release_version"}`,
       ]
     : [
         "/aws/service/bottlerocket/aws-k8s-",
-        `${devices === "nvidia" ? "-nvidia" : ""}/${cpu}/latest/${what === "id" ? "image_id" : "image_version"}`,
+        `${devices === "nvidia" ? "-nvidia" : ""}/${cpu}/latest/${attribute === "id" ? "image_id" : "image_version"}`,
       ];
 }
 
@@ -81,12 +81,12 @@ export const TAINT_EFFECTS = {
 /** The AMI types that the EKS API's CreateNodegroup accepts. */
 export const AMI_TYPES: readonly string[] = [
   "CUSTOM",
-  ...["x86_64", "x86_64_GPU", "ARM_64"].map((end) => `AL2_${end}`),
+  ...["x86_64", "x86_64_GPU", "ARM_64"].map((suffix) => `AL2_${suffix}`),
   ...["x86_64_STANDARD", "x86_64_NVIDIA", "x86_64_NEURON", "ARM_64_STANDARD", "ARM_64_NVIDIA"].map(
-    (end) => `AL2023_${end}`,
+    (suffix) => `AL2023_${suffix}`,
   ),
   ...["x86_64", "ARM_64"].flatMap((cpu) =>
-    ["", "_FIPS", "_NVIDIA", "_NVIDIA_FIPS"].map((end) => `BOTTLEROCKET_${cpu}${end}`),
+    ["", "_FIPS", "_NVIDIA", "_NVIDIA_FIPS"].map((suffix) => `BOTTLEROCKET_${cpu}${suffix}`),
   ),
   ...["CORE", "FULL"].flatMap((kind) => [2019, 2022, 2025].map((year) => `WINDOWS_${kind}_${year}_x86_64`)),
 ];

@@ -32,14 +32,14 @@ export function estimateNodeResources(
   {
     maxPods = AUTO_MODE_MAX_PODS,
     diskBytes = 80 * GiB,
-    pods: setPods,
+    pods: explicitMaxPods,
     addressing,
     hasPodSubnets = false,
     efaInterfaces = type.efaInterfaces,
   }: NodeResourceOptions = {},
 ): { capacity: ResourceAmounts; allocatable: ResourceAmounts } {
   const pods =
-    setPods ??
+    explicitMaxPods ??
     Math.min(maxPods, podAddressCount(type, { prefixes: false, customNetworking: hasPodSubnets }) + HOST_NETWORK_PODS);
   // Graviton sets 64 MiB aside for devices; the hypervisor and kernel take 7.5% of the rest.
   const visibleMiB = type.memoryMiB - (type.arch === "arm64" ? 64 : 0);

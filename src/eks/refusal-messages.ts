@@ -52,17 +52,17 @@ export interface RefusedLoss {
 }
 
 export function describeRefusedLosses(losses: readonly RefusedLoss[]): string {
-  const sorted = losses.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  const sortedLosses = losses.toSorted((a, b) => (a.name < b.name ? -1 : 1));
   // Single quotes keep the brackets of an address as text, both in YAML and in a shell.
-  const quoted = ({ name }: RefusedLoss): string => (/^[\w./:@-]+$/.test(name) ? name : `'${name}'`);
-  const joined = (items: string[], separator: string): string => [...new Set(items)].join(separator);
-  const lines = sorted.map(({ name, detail }) => (detail ? `${name}: ${detail}` : name));
-  const retainable = sorted.filter(({ name, canBeRetained }) => canBeRetained && RETAIN_PATTERN.test(name));
+  const quoteName = ({ name }: RefusedLoss): string => (/^[\w./:@-]+$/.test(name) ? name : `'${name}'`);
+  const joinUnique = (items: string[], separator: string): string => [...new Set(items)].join(separator);
+  const lines = sortedLosses.map(({ name, detail }) => (detail ? `${name}: ${detail}` : name));
+  const retainableLosses = sortedLosses.filter(({ name, canBeRetained }) => canBeRetained && RETAIN_PATTERN.test(name));
   const lists = {
-    lines: joined(lines, "\n  "),
-    allowLoss: joined(sorted.map(quoted), ", "),
-    flags: joined(sorted.map(quoted), " --allow-loss "),
-    retain: joined(retainable.map(quoted), ", "),
+    lines: joinUnique(lines, "\n  "),
+    allowLoss: joinUnique(sortedLosses.map(quoteName), ", "),
+    flags: joinUnique(sortedLosses.map(quoteName), " --allow-loss "),
+    retain: joinUnique(retainableLosses.map(quoteName), ", "),
   };
   return formatLossMessage(lists);
 }
@@ -70,9 +70,9 @@ export function describeRefusedLosses(losses: readonly RefusedLoss[]): string {
 /** Parses the losses out of a stack's refusal message. Returns an empty list for any other kind of refusal. */
 export function parseRefusedLosses(message: string): RefusedLoss[] {
   if (!message.startsWith(LOSS_HEADLINE)) return [];
-  const listed = (key: string): string[] =>
+  const parseList = (key: string): string[] =>
     new RegExp(String.raw`${key}: \[(.*)\]`).exec(message)?.[1]?.split(", ") ?? [];
-  return listed("allowLoss").map((name) => ({ name, canBeRetained: listed("retain").includes(name) }));
+  return parseList("allowLoss").map((name) => ({ name, canBeRetained: parseList("retain").includes(name) }));
 }
 
 /** What to do when the credentials are of another account than the state. */

@@ -112,24 +112,24 @@ export function networkCardsOf(names: readonly string[]): { cards: number; efas:
 export function onDemandCount({ capacityType, instancesDistribution }: NodeGroupOptions, count: number): number {
   const {
     onDemandBaseCapacity: base = 0,
-    onDemandPercentageAboveBaseCapacity: share = capacityType === "spot" ? 0 : 100,
+    onDemandPercentageAboveBaseCapacity: onDemandPercentage = capacityType === "spot" ? 0 : 100,
   } = instancesDistribution ?? {};
-  return Math.min(count, base + Math.ceil((Math.max(0, count - base) * share) / 100));
+  return Math.min(count, base + Math.ceil((Math.max(0, count - base) * onDemandPercentage) / 100));
 }
 
 function withDefaults<T extends object, Keys extends keyof T>(
-  given: T,
+  options: T,
   defaults: { [K in Keys]: T[K] },
 ): WithRequired<T, Keys> {
-  const set = Object.entries(given).filter(([, value]) => value !== undefined);
-  return { ...defaults, ...Object.fromEntries(set) } as unknown as WithRequired<T, Keys>;
+  const definedEntries = Object.entries(options).filter(([, value]) => value !== undefined);
+  return { ...defaults, ...Object.fromEntries(definedEntries) } as unknown as WithRequired<T, Keys>;
 }
 
-function resolveSize(given: number | NodeGroupSize): NodeGroup["size"] {
-  const { min, desired, max } = typeof given === "number" ? { min: given, desired: undefined, max: undefined } : given;
+function resolveSize(size: number | NodeGroupSize): NodeGroup["size"] {
+  const { min, desired, max } = typeof size === "number" ? { min: size, desired: undefined, max: undefined } : size;
   const initial = desired ?? min ?? Math.min(DEFAULTS.groupSize, max ?? Infinity);
   // EKS wants a maximum of at least 1, so only `desired` can say that a group is empty.
-  return { min: min ?? initial, max: max ?? Math.max(1, initial), desired: given === 0 ? 0 : desired, initial };
+  return { min: min ?? initial, max: max ?? Math.max(1, initial), desired: size === 0 ? 0 : desired, initial };
 }
 
 /**

@@ -61,18 +61,18 @@ export function parameterArn(name: string, { partition, region, account }: ArnSc
  */
 export function secretReadPermissions(
   sources: readonly SecretSource[],
-  where: ArnScope,
+  scope: ArnScope,
 ): [action: string, arns: string[]][] {
   const secretArn = (id: string): string =>
     id.startsWith("arn:")
       ? id
-      : `arn:${where.partition}:secretsmanager:${where.region}:${where.account}:secret:${id}-??????`;
-  const reads: [string, string[]][] = [
+      : `arn:${scope.partition}:secretsmanager:${scope.region}:${scope.account}:secret:${id}-??????`;
+  const permissions: [string, string[]][] = [
     [
       "secretsmanager:GetSecretValue",
       sources.flatMap(({ secretsManager }) => (secretsManager ? secretArn(secretsManager) : [])),
     ],
-    ["ssm:GetParameter", sources.flatMap(({ ssm }) => (ssm ? parameterArn(ssm, where) : []))],
+    ["ssm:GetParameter", sources.flatMap(({ ssm }) => (ssm ? parameterArn(ssm, scope) : []))],
   ];
-  return reads.filter(([, arns]) => arns.length).map(([action, arns]) => [action, [...new Set(arns)]]);
+  return permissions.filter(([, arns]) => arns.length).map(([action, arns]) => [action, [...new Set(arns)]]);
 }

@@ -67,7 +67,7 @@ export function recordKindOf(name: string): { kind: RecordKind; owner: string } 
 export function isBookkeepingResource(address: string): boolean {
   const [type, name = ""] = address.split(/[.[]/);
   if (type === OBJECT_RESOURCE_TYPE)
-    return [DELETION_SUFFIX, IF_ABSENT_SUFFIX, KEEP_SUFFIX].some((end) => name.endsWith(end));
+    return [DELETION_SUFFIX, IF_ABSENT_SUFFIX, KEEP_SUFFIX].some((suffix) => name.endsWith(suffix));
   return type === "terraform_data" && (RECORD_NAMES.some((each) => each === name) || recordKindOf(name) !== undefined);
 }
 

@@ -18,19 +18,19 @@ export interface ResourceTable {
   allocatable(type: InstanceType, resource: string): number;
   /** The types whose allocatable amount is at least this. */
   typesWithAtLeast(resource: string, amount: number): InstanceTypeSet;
-  /** The instance type in `among` that has the most of the resource. */
-  typeWithMost(resource: string, among: InstanceTypeSet): InstanceType | undefined;
+  /** The instance type in the given set that has the most of the resource. */
+  typeWithMost(resource: string, candidateTypes: InstanceTypeSet): InstanceType | undefined;
 }
 
 export const resourceTableOf = memoize(
   (shape: NodeShapeWithHugePages): ResourceTable => {
     const { hugepages = {} } = shape;
-    const pinned = Object.values(hugepages).reduce((sum, bytes) => sum + bytes, 0);
+    const hugePageBytes = Object.values(hugepages).reduce((sum, bytes) => sum + bytes, 0);
     const resourcesOf = memoize((type: InstanceType) => estimateNodeResources(type, shape));
     const allocatable: ResourceTable["allocatable"] = (type, resource) => {
       if (resource.startsWith(HOST_PORT_PREFIX)) return 1;
       const amount = hugepages[resource] ?? resourcesOf(type).allocatable[resource] ?? 0;
-      return resource === "memory" ? Math.max(0, amount - pinned) : amount;
+      return resource === "memory" ? Math.max(0, amount - hugePageBytes) : amount;
     };
     /** Lists each distinct amount of the resource, largest first, with the types that have at least that much. */
     const levelsOf = memoize((resource: string) => {
@@ -46,8 +46,8 @@ export const resourceTableOf = memoize(
         if (resource.startsWith(HOST_PORT_PREFIX)) return amount > 1 ? 0n : ALL_TYPES;
         return levelsOf(resource).findLast((level) => level.amount >= amount - ROUNDING_TOLERANCE)?.types ?? 0n;
       },
-      typeWithMost: (resource, among) =>
-        smallestTypeIn(among & (levelsOf(resource).find(({ types }) => types & among)?.types ?? 0n)),
+      typeWithMost: (resource, candidateTypes) =>
+        smallestTypeIn(candidateTypes & (levelsOf(resource).find(({ types }) => types & candidateTypes)?.types ?? 0n)),
     };
   },
   { getCacheKey: (shape) => JSON.stringify(shape) },
@@ -56,18 +56,19 @@ export const resourceTableOf = memoize(
 /** A set of instance types that run the same DaemonSets, and the resources that those take from each node. */
 export interface DaemonSetLoad {
   types: InstanceTypeSet;
-  taken: ResourceAmounts;
+  overhead: ResourceAmounts;
   daemons: number;
 }
 
 /** Returns the instance types that have this much of one resource free after their DaemonSets. */
 export function typesWithRoom(
-  room: ResourceTable,
+  resourceTable: ResourceTable,
   loads: readonly DaemonSetLoad[],
   resource: string,
   amount: number,
 ): InstanceTypeSet {
-  let set = 0n;
-  for (const { types, taken } of loads) set |= types & room.typesWithAtLeast(resource, amount + (taken[resource] ?? 0));
-  return set;
+  let matchingTypes = 0n;
+  for (const { types, overhead } of loads)
+    matchingTypes |= types & resourceTable.typesWithAtLeast(resource, amount + (overhead[resource] ?? 0));
+  return matchingTypes;
 }

@@ -22,14 +22,14 @@ export function hasNodeFor(pod: Workload, config: Config, objects: readonly Kube
   const isPossible = ({ verdict }: Verdict): boolean => verdict !== "pending";
   // An add-on must fit beside the pods of the other add-ons. A bare Pod only tests whether there are any nodes, so the
   // add-ons' pods are not counted against it.
-  const running = groups
+  const groupsWithNodes = groups
     .filter(({ size }) => size.now > 0)
     .map((group) => ({
       ...group,
       size: { ...group.size, max: group.size.now },
       addonPods: group.addonPods?.filter(({ addon }) => pod.kind !== "Pod" && addon !== pod.name),
     }));
-  if (isPossible(createFitChecker({ ...capacity, groups: running })(pod))) return true;
+  if (isPossible(createFitChecker({ ...capacity, groups: groupsWithNodes })(pod))) return true;
   const { pools } = indexObjects(objects);
   return [...pools.values()].some((pool) => {
     const name = stringField(pool, "spec", "template", "spec", "nodeClassRef", "name");

@@ -38,9 +38,9 @@ interface SimulatedNode {
   types: InstanceTypeSet;
   requests: ResourceAmounts;
   /** An upper bound on the free resources of any of its instance types. It rejects most pods cheaply. */
-  spare: ResourceAmounts;
+  freeResources: ResourceAmounts;
   /** Its pods' requirements on the labels that do not follow from the instance type. */
-  asked: Map<string, Requirement[]>;
+  labelRequirements: Map<string, Requirement[]>;
   selected: Set<string>;
   isSpot: boolean;
 }
@@ -51,10 +51,10 @@ const MAX_PODS = 200_000;
 export function packWorkloads(
   workloads: readonly Workload[],
   capacity: Capacity,
-  cheapest: CheapestTypePicker,
+  pickCheapest: CheapestTypePicker,
 ): PackingResult {
   const { nodeSources, storage } = nodeSourcesOf(capacity);
-  const packer = new BinPacker(nodeSources, cheapest);
+  const packer = new BinPacker(nodeSources, pickCheapest);
   const unplaced: Workload[] = [];
   const queue = workloads.flatMap((workload) => {
     const needs = podNeedsOf(workload, storage);
@@ -63,9 +63,9 @@ export function packWorkloads(
     unplaced.push(workload);
     return [];
   });
-  const more = (a: PodNeeds, b: PodNeeds, resource: string): number =>
+  const compareRequests = (a: PodNeeds, b: PodNeeds, resource: string): number =>
     (b.requests[resource] ?? 0) - (a.requests[resource] ?? 0);
-  queue.sort(({ needs: a }, { needs: b }) => more(a, b, "cpu") || more(a, b, "memory"));
+  queue.sort(({ needs: a }, { needs: b }) => compareRequests(a, b, "cpu") || compareRequests(a, b, "memory"));
   for (const { workload, needs } of queue) if (!packer.addReplicas(needs)) unplaced.push(workload);
   return { launches: packer.launches(), unplaced };
 }
@@ -73,11 +73,11 @@ export function packWorkloads(
 class BinPacker {
   private readonly nodes: SimulatedNode[] = [];
   /** What each pool's nodes count against its limits. */
-  private readonly used = new Map<NodeSourceWithDaemonSets, ResourceAmounts>();
+  private readonly usageByPool = new Map<NodeSourceWithDaemonSets, ResourceAmounts>();
 
   constructor(
     private readonly nodeSources: readonly NodeSourceWithDaemonSets[],
-    private readonly cheapest: CheapestTypePicker,
+    private readonly pickCheapest: CheapestTypePicker,
   ) {
     for (const nodeSource of nodeSources) {
       const type = this.cheapestTypeOf(nodeSource.types, nodeSource);
@@ -103,41 +103,45 @@ class BinPacker {
       return attempts.get(nodeSource) as SchedulingAttempt[];
     };
     const { selfAntiAffinityKeys, spreads } = needs.spreadConstraints;
-    const own = spreads.filter(({ countsItself }) => countsItself);
-    const perNode = Math.min(
+    const selfSpreads = spreads.filter(({ countsItself }) => countsItself);
+    const maxReplicasPerNode = Math.min(
       selfAntiAffinityKeys.length ? 1 : Infinity,
-      ...own.filter(({ key }) => key === NODE_LABEL.hostname).map(({ maxSkew }) => maxSkew),
+      ...selfSpreads.filter(({ key }) => key === NODE_LABEL.hostname).map(({ maxSkew }) => maxSkew),
     );
-    const isZoned = [...selfAntiAffinityKeys, ...own.map(({ key }) => key)].includes(NODE_LABEL.zone);
-    const turns = isZoned ? Math.max(1, usableZonesOf(this.nodeSources.flatMap(attemptsOf)[0]).length) : 1;
-    const held = new Map<SimulatedNode, number>();
+    const isSpreadOverZones = [...selfAntiAffinityKeys, ...selfSpreads.map(({ key }) => key)].includes(NODE_LABEL.zone);
+    const zoneCount = isSpreadOverZones
+      ? Math.max(1, usableZonesOf(this.nodeSources.flatMap(attemptsOf)[0]).length)
+      : 1;
+    const replicasByNode = new Map<SimulatedNode, number>();
     /** For each zone, the index of the first node that has not yet rejected this workload. */
-    const starts: number[] = [];
+    const firstNodeIndexByZone: number[] = [];
 
     for (let replica = 0; replica < needs.replicas; replica++) {
-      const turn = replica % turns;
-      const join = (node: SimulatedNode): boolean =>
-        (held.get(node) ?? 0) < perNode &&
+      const zoneIndex = replica % zoneCount;
+      const tryAddPod = (node: SimulatedNode): boolean =>
+        (replicasByNode.get(node) ?? 0) < maxReplicasPerNode &&
         hasSpareResources(node, needs.requests) &&
-        attemptsOf(node.nodeSource).some((attempt) => this.addPod(node, attempt, needs, isZoned ? replica : undefined));
-      let index = starts[turn] ?? 0;
-      while (index < this.nodes.length && !join(this.nodes[index] as SimulatedNode)) index++;
-      starts[turn] = index;
-      if (index === this.nodes.length && !this.launchNode(attemptsOf, join)) return false;
+        attemptsOf(node.nodeSource).some((attempt) =>
+          this.addPod(node, attempt, needs, isSpreadOverZones ? replica : undefined),
+        );
+      let index = firstNodeIndexByZone[zoneIndex] ?? 0;
+      while (index < this.nodes.length && !tryAddPod(this.nodes[index] as SimulatedNode)) index++;
+      firstNodeIndexByZone[zoneIndex] = index;
+      if (index === this.nodes.length && !this.launchNode(attemptsOf, tryAddPod)) return false;
       const node = this.nodes[index] as SimulatedNode;
-      held.set(node, (held.get(node) ?? 0) + 1);
+      replicasByNode.set(node, (replicasByNode.get(node) ?? 0) + 1);
     }
     return true;
   }
 
   private launchNode(
     attemptsOf: (nodeSource: NodeSourceWithDaemonSets) => SchedulingAttempt[],
-    join: (node: SimulatedNode) => boolean,
+    tryAddPod: (node: SimulatedNode) => boolean,
   ): boolean {
     for (const nodeSource of this.nodeSources.filter(({ size }) => !size)) {
       for (const { term } of attemptsOf(nodeSource)) {
         const node = this.emptyNode(nodeSource, nodeSource.types, term);
-        if (join(node)) return this.nodes.push(node) > 0;
+        if (tryAddPod(node)) return this.nodes.push(node) > 0;
       }
     }
     return false;
@@ -149,21 +153,23 @@ class BinPacker {
     types: InstanceTypeSet,
     term: NodeSelectorTerm,
   ): SimulatedNode {
-    const allowed =
+    const capacityTypes =
       nodeSource.labels.get(NODE_LABEL.capacityType)?.(term.get(NODE_LABEL.capacityType) ?? []).values ?? [];
-    const isSpot = allowed.includes("spot") && (types & SPOT_TYPES) !== 0n;
-    const bought = {
+    const isSpot = capacityTypes.includes("spot") && (types & SPOT_TYPES) !== 0n;
+    const capacityTypeRequirement = {
       key: NODE_LABEL.capacityType,
       operator: "In",
       values: isSpot ? ["spot"] : ["on-demand", "reserved"],
     };
-    const asked = new Map(allowed.length ? [[NODE_LABEL.capacityType, [bought]]] : []);
+    const labelRequirements = new Map(
+      capacityTypes.length ? [[NODE_LABEL.capacityType, [capacityTypeRequirement]]] : [],
+    );
     return {
       nodeSource,
       types: types & (isSpot ? SPOT_TYPES : ALL_TYPES),
       requests: {},
-      spare: {},
-      asked,
+      freeResources: {},
+      labelRequirements,
       selected: new Set(),
       isSpot,
     };
@@ -173,30 +179,43 @@ class BinPacker {
   private addPod(
     node: SimulatedNode,
     attempt: SchedulingAttempt,
-    { requests: own }: PodNeeds,
+    { requests: podRequests }: PodNeeds,
     replica?: number,
   ): boolean {
     const { nodeSource } = node;
     const zones = replica === undefined ? [] : usableZonesOf(attempt);
-    const inZone = { key: NODE_LABEL.zone, operator: "In", values: [zones[(replica ?? 0) % zones.length] ?? ""] };
-    const asked = [...attempt.term, ...(zones.length ? [[NODE_LABEL.zone, [inZone]] as const] : [])]
+    const zoneRequirement = {
+      key: NODE_LABEL.zone,
+      operator: "In",
+      values: [zones[(replica ?? 0) % zones.length] ?? ""],
+    };
+    const labelRequirements = [
+      ...attempt.term,
+      ...(zones.length ? [[NODE_LABEL.zone, [zoneRequirement]] as const] : []),
+    ]
       .filter(([key]) => nodeSource.labels.has(key) && key !== NODE_LABEL.hostname)
-      .map(([key, more]) => [key, distinctRequirements([...(node.asked.get(key) ?? []), ...more])] as const);
-    if (asked.some(([key, all]) => !nodeSource.labels.get(key)?.(all).values.length)) return false;
+      .map(
+        ([key, podRequirements]) =>
+          [key, distinctRequirements([...(node.labelRequirements.get(key) ?? []), ...podRequirements])] as const,
+      );
+    if (
+      labelRequirements.some(([key, keyRequirements]) => !nodeSource.labels.get(key)?.(keyRequirements).values.length)
+    )
+      return false;
 
-    const requests = combineResources([node.requests, own]);
+    const requests = combineResources([node.requests, podRequests]);
     let types = node.types & attempt.types;
     for (const [resource, amount] of Object.entries(requests))
       if (types && isResourceAmountKnown(resource, nodeSource))
-        types &= typesWithRoom(nodeSource.room, nodeSource.loads, resource, amount);
-    if (!types || !this.staysWithinLimits(node, types)) return false;
+        types &= typesWithRoom(nodeSource.resourceTable, nodeSource.loads, resource, amount);
+    if (!types || !this.tryReserveWithinLimits(node, types)) return false;
 
-    for (const [key, all] of asked) node.asked.set(key, all);
+    for (const [key, keyRequirements] of labelRequirements) node.labelRequirements.set(key, keyRequirements);
     for (const key of attempt.term.keys()) node.selected.add(key);
     for (const resource of ["cpu", "memory", "pods"]) {
-      const roomiest = nodeSource.room.typeWithMost(resource, types);
-      node.spare[resource] =
-        (roomiest ? nodeSource.room.allocatable(roomiest, resource) : 0) - (requests[resource] ?? 0);
+      const largestType = nodeSource.resourceTable.typeWithMost(resource, types);
+      node.freeResources[resource] =
+        (largestType ? nodeSource.resourceTable.allocatable(largestType, resource) : 0) - (requests[resource] ?? 0);
     }
     Object.assign(node, { types, requests });
     return true;
@@ -206,36 +225,39 @@ class BinPacker {
    * Whether the pool stays within its limits if the node has the cheapest of these types. If it does, the pool's usage
    * is updated to that type.
    */
-  private staysWithinLimits(node: SimulatedNode, types: InstanceTypeSet): boolean {
+  private tryReserveWithinLimits(node: SimulatedNode, types: InstanceTypeSet): boolean {
     const { nodeSource } = node;
     const resources = Object.keys(nodeSource.limits);
     if (!resources.length) return true;
-    const before = node.requests.pods ? this.cheapestTypeOf(node.types, nodeSource) : undefined;
-    const after = this.cheapestTypeOf(types, nodeSource);
-    const counted = (type: InstanceType | undefined, resource: string): number =>
-      type ? nodeSource.room.capacity(type, resource) : 0;
+    const previousType = node.requests.pods ? this.cheapestTypeOf(node.types, nodeSource) : undefined;
+    const newType = this.cheapestTypeOf(types, nodeSource);
+    const capacityOf = (type: InstanceType | undefined, resource: string): number =>
+      type ? nodeSource.resourceTable.capacity(type, resource) : 0;
     const used = resources.map(
       (each) =>
-        [each, (this.used.get(nodeSource)?.[each] ?? 0) - counted(before, each) + counted(after, each)] as const,
+        [
+          each,
+          (this.usageByPool.get(nodeSource)?.[each] ?? 0) - capacityOf(previousType, each) + capacityOf(newType, each),
+        ] as const,
     );
     if (used.some(([each, amount]) => amount > (nodeSource.limits[each] ?? 0) + ROUNDING_TOLERANCE)) return false;
-    this.used.set(nodeSource, Object.fromEntries(used));
+    this.usageByPool.set(nodeSource, Object.fromEntries(used));
     return true;
   }
 
   private cheapestTypeOf(types: InstanceTypeSet, { kind }: NodeSourceWithDaemonSets): InstanceType | undefined {
-    return this.cheapest((kind === "NodePool" && types & SUPPORTED_TYPES) || types);
+    return this.pickCheapest((kind === "NodePool" && types & SUPPORTED_TYPES) || types);
   }
 }
 
-function hasSpareResources({ spare }: SimulatedNode, requests: ResourceAmounts): boolean {
-  for (const resource in spare)
-    if ((requests[resource] ?? 0) > (spare[resource] ?? 0) + ROUNDING_TOLERANCE) return false;
+function hasSpareResources({ freeResources }: SimulatedNode, requests: ResourceAmounts): boolean {
+  for (const resource in freeResources)
+    if ((requests[resource] ?? 0) > (freeResources[resource] ?? 0) + ROUNDING_TOLERANCE) return false;
   return true;
 }
 
-function distinctRequirements(all: readonly Requirement[]): Requirement[] {
-  return [...new Map(all.map((each) => [`${each.operator} ${each.values?.join()}`, each])).values()];
+function distinctRequirements(requirements: readonly Requirement[]): Requirement[] {
+  return [...new Map(requirements.map((each) => [`${each.operator} ${each.values?.join()}`, each])).values()];
 }
 
 /** Returns the zones that the pod can use, but no more of them than the cluster can have. */

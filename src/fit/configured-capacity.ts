@@ -59,10 +59,10 @@ export function builtInPoolObjects(pools: readonly BuiltInPool[]): KubeObject[] 
 }
 
 function configuredZones({ network, region, existingCluster }: Config): Zones {
-  const first = (count: number): string[] => [..."abcdefg"].slice(0, count).map((letter) => region + letter);
-  if (existingCluster || "vpcId" in network) return { names: first(7), least: 2, most: Infinity };
+  const firstZoneNames = (count: number): string[] => [..."abcdefg"].slice(0, count).map((letter) => region + letter);
+  if (existingCluster || "vpcId" in network) return { names: firstZoneNames(7), least: 2, most: Infinity };
   if (typeof network.zones !== "number") return { names: network.zones };
   // A zone count selects the first zones that the account can use. Some regions skip a letter or have a zone that EKS
   // refuses, so allow for one more name.
-  return { names: first(network.zones + 1), least: network.zones };
+  return { names: firstZoneNames(network.zones + 1), least: network.zones };
 }

@@ -23,28 +23,31 @@ import { type Workload, workloadOf } from "./workloads";
 export function configuredGroupCapacities(config: Config, zones: Zones): NodeGroupCapacity[] {
   const addons = addonsOf(config);
   // Every node of a group needs vpc-cni and kube-proxy, so count them whether or not ekstack installs them.
-  const parts = [...new Set(["vpc-cni", "kube-proxy", ...addons.map(({ name }) => name)])].flatMap(
+  const addonPodSpecs = [...new Set(["vpc-cni", "kube-proxy", ...addons.map(({ name }) => name)])].flatMap(
     (name) => ADDON_PODS[name] ?? [],
   );
-  const daemons = parts.filter(({ daemon }) => daemon);
-  const lifted = parts.flatMap(({ driver }) => (driver ? notReadyTaintOf(driver) : []));
+  const daemonSetAddons = addonPodSpecs.filter(({ daemon }) => daemon);
+  const removedTaintKeys = addonPodSpecs.flatMap(({ driver }) => (driver ? notReadyTaintOf(driver) : []));
   const cni = config.existingCluster ? undefined : addons.find(({ name }) => name === "vpc-cni");
   const addressing = podAddressingOf(cni?.configuration, config.ipFamily);
-  const groups = nodeGroupsOf(config).map((written): NodeGroupCapacity => {
-    const group = hasPodSubnets(config) ? withPodSubnetMaxPods(written, addressing.prefixes) : written;
+  const groups = nodeGroupsOf(config).map((configuredGroup): NodeGroupCapacity => {
+    const group = hasPodSubnets(config) ? withPodSubnetMaxPods(configuredGroup, addressing.prefixes) : configuredGroup;
     if (group.os === "windows") return windowsGroupCapacity(groupCapacityOf(group, zones, addressing), group);
     return {
       ...groupCapacityOf(group, zones, addressing),
-      taints: group.taints.filter(({ key }) => !lifted.includes(key)),
-      overhead: combineResources(daemons.map(({ daemon }) => ({ ...daemon, pods: 1 }))),
+      taints: group.taints.filter(({ key }) => !removedTaintKeys.includes(key)),
+      overhead: combineResources(daemonSetAddons.map(({ daemon }) => ({ ...daemon, pods: 1 }))),
       // Only the VPC CNI limits pods by IP addresses. Another CNI may have addresses for any number of pods.
-      addressing: cni && { ...addressing, hostPods: daemons.filter(({ isOnHostNetwork }) => isOnHostNetwork).length },
+      addressing: cni && {
+        ...addressing,
+        hostPods: daemonSetAddons.filter(({ isOnHostNetwork }) => isOnHostNetwork).length,
+      },
     };
   });
-  const placed = config.existingCluster ? [] : addons.flatMap((addon) => addonPodsOf(addon, groups, config));
+  const addonPlacements = config.existingCluster ? [] : addons.flatMap((addon) => addonPodsOf(addon, groups, config));
   return groups.map((group) => ({
     ...group,
-    addonPods: placed.filter(({ on }) => on.includes(group)).map(({ pod }) => pod),
+    addonPods: addonPlacements.filter(({ on }) => on.includes(group)).map(({ pod }) => pod),
   }));
 }
 
@@ -94,27 +97,27 @@ function addonPodsOf(
 function groupCapacityOf(group: NodeGroup, zones: Zones, addressing: PodAddressing): NodeGroupCapacity {
   const { key, size, kubelet, subnets } = group;
   const isManaged = group.type === "managed";
-  const bought = { [NODE_GROUP_LABELS.capacityType]: CAPACITY_TYPES[group.capacityType] };
-  const reserving = ["kubeReserved", "systemReserved", "evictionHard", "reservedSystemCPUs"].find(
+  const capacityTypeLabel = { [NODE_GROUP_LABELS.capacityType]: CAPACITY_TYPES[group.capacityType] };
+  const reservationSetting = ["kubeReserved", "systemReserved", "evictionHard", "reservedSystemCPUs"].find(
     (each) => each in kubelet,
   );
-  const picked = Array.isArray(subnets) ? { names: zones.names, least: 1, most: Infinity } : undefined;
+  const zonesOfListedSubnets = Array.isArray(subnets) ? { names: zones.names, least: 1, most: Infinity } : undefined;
   return {
     name: key,
     instanceTypes: group.instanceTypes,
-    labels: { ...(isManaged && bought), ...group.labels },
+    labels: { ...(isManaged && capacityTypeLabel), ...group.labels },
     labelPrefixes: isManaged ? { [NODE_GROUP_LABELS.name]: `${key.slice(0, 36)}-` } : undefined,
     taints: group.taints,
     size: { now: size.initial, max: size.max },
     zones: group.zones
       ? { names: group.zones }
-      : (picked ?? (needsOneZone(group) ? { ...zones, least: 1, most: 1 } : undefined)),
+      : (zonesOfListedSubnets ?? (needsOneZone(group) ? { ...zones, least: 1, most: 1 } : undefined)),
     maxPods:
       group.maxPods ?? (typeof kubelet.maxPods === "number" ? kubelet.maxPods : managedMaxPods(group, addressing)),
     diskBytes: diskBytesOf(group),
     hasEfa: typeof group.launchTemplate === "object" ? undefined : group.efa,
     devices: builtInDevices(group),
-    unknownReason: reserving && `its kubelet.${reserving} changes how much room its nodes have`,
+    unknownReason: reservationSetting && `its kubelet.${reservationSetting} changes how much room its nodes have`,
   };
 }
 

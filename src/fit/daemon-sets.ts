@@ -21,23 +21,30 @@ export interface NodeSourceWithDaemonSets extends NodeSource {
  * Adds the DaemonSets that run on the source's nodes. Like Karpenter, it counts every DaemonSet that may run on a node,
  * even one that runs only in some zones or only on spot.
  */
-export function withDaemonSets(nodeSource: NodeSource, all: readonly DaemonSetNeeds[]): NodeSourceWithDaemonSets {
+export function withDaemonSets(
+  nodeSource: NodeSource,
+  daemonSets: readonly DaemonSetNeeds[],
+): NodeSourceWithDaemonSets {
   const daemons = new Set<DaemonSetNeeds>();
-  let loads: DaemonSetLoad[] = [{ types: ALL_TYPES, taken: nodeSource.overhead, daemons: 0 }];
-  for (const daemon of all) {
+  let loads: DaemonSetLoad[] = [{ types: ALL_TYPES, overhead: nodeSource.overhead, daemons: 0 }];
+  for (const daemon of daemonSets) {
     const { tolerations, terms, requests } = daemon.needs;
     if (untoleratedTaints(nodeSource.taints, tolerations).length) continue;
-    const selections = terms.map((term) => matchNodeLabels(nodeSource, term)).filter(({ unmet }) => !unmet.length);
-    const on = selections.reduce((set, { wanted }) => set | wanted, 0n);
-    if (!(on & nodeSource.types)) continue;
+    const labelMatches = terms.map((term) => matchNodeLabels(nodeSource, term)).filter(({ unmet }) => !unmet.length);
+    const selectedTypes = labelMatches.reduce((set, { allowedTypes }) => set | allowedTypes, 0n);
+    if (!(selectedTypes & nodeSource.types)) continue;
     daemons.add(daemon);
     loads = loads.flatMap((load) => {
-      const inside = load.types & on;
-      const outside = load.types & ~on;
-      const split: DaemonSetLoad[] = outside ? [{ ...load, types: outside }] : [];
-      if (inside)
-        split.push({ types: inside, taken: combineResources([load.taken, requests]), daemons: load.daemons + 1 });
-      return split;
+      const typesWithDaemon = load.types & selectedTypes;
+      const typesWithoutDaemon = load.types & ~selectedTypes;
+      const splitLoads: DaemonSetLoad[] = typesWithoutDaemon ? [{ ...load, types: typesWithoutDaemon }] : [];
+      if (typesWithDaemon)
+        splitLoads.push({
+          types: typesWithDaemon,
+          overhead: combineResources([load.overhead, requests]),
+          daemons: load.daemons + 1,
+        });
+      return splitLoads;
     });
   }
   return { ...nodeSource, daemons, loads };

@@ -40,12 +40,12 @@ function unmetLabelRequirements(terms: readonly NodeSelectorTerm[], { zones, reg
     [NODE_LABEL.arch, oneOfLabel("amd64")],
     [NODE_LABEL.computeType, oneOfLabel("fargate")],
   ]);
-  const unmet = terms.map((term) =>
+  const unmetRequirementsByTerm = terms.map((term) =>
     [...term]
-      .filter(([key, asked]) => !(labels.get(key) ?? ABSENT_LABEL)(asked).values.length)
-      .flatMap(([, all]) => all),
+      .filter(([key, requirements]) => !(labels.get(key) ?? ABSENT_LABEL)(requirements).values.length)
+      .flatMap(([, requirements]) => requirements),
   );
-  return (unmet.sort((a, b) => a.length - b.length)[0] ?? []).map(requirementText);
+  return (unmetRequirementsByTerm.sort((a, b) => a.length - b.length)[0] ?? []).map(requirementText);
 }
 
 const isDynamicEfsVolume = ({ driver, title }: PodVolume): boolean =>
@@ -53,11 +53,11 @@ const isDynamicEfsVolume = ({ driver, title }: PodVolume): boolean =>
 
 export function fitFargate(profile: string, needs: PodNeeds, capacity: Capacity): Verdict {
   const nodeSource = { kind: "Fargate profile", name: profile } as const;
-  const lacks = [...new Set(unsupportedFeatures(needs))];
-  const labels = unmetLabelRequirements(needs.terms, capacity);
+  const missingFeatures = [...new Set(unsupportedFeatures(needs))];
+  const unmetLabels = unmetLabelRequirements(needs.terms, capacity);
   const unschedulableReasons = [
-    lacks.length > 0 && `Fargate has no ${formatList(lacks, "or")}`,
-    labels.length > 0 && `no node of Fargate has ${formatList(labels, "and")}`,
+    missingFeatures.length > 0 && `Fargate has no ${formatList(missingFeatures, "or")}`,
+    unmetLabels.length > 0 && `no node of Fargate has ${formatList(unmetLabels, "and")}`,
     whyTooLarge(needs),
   ].filter((why) => typeof why === "string");
   const fix = `do without that, or ${KEEP_OFF_FARGATE_FIX}.`;

@@ -39,12 +39,12 @@ function onlyFargateReason({ isDaemon }: PodNeeds): UnschedulableReason {
 
 /** Hybrid nodes may have any label except those that AWS gives its own nodes, and they cannot attach EBS volumes. */
 function mayRunOnHybridNodes({ terms, volumes }: PodNeeds): boolean {
-  const isOfAws = (key: string): boolean => /^(karpenter\.sh|eks\.amazonaws\.com|ekstack)\//.test(key);
+  const isAwsLabel = (key: string): boolean => /^(karpenter\.sh|eks\.amazonaws\.com|ekstack)\//.test(key);
   const isMet = (term: NodeSelectorTerm): boolean =>
     [...term].every(
-      ([key, asked]) =>
-        !isOfAws(key) ||
-        asked.every((each) => requirementAllows(each, key === NODE_LABEL.computeType ? "hybrid" : undefined)),
+      ([key, requirements]) =>
+        !isAwsLabel(key) ||
+        requirements.every((each) => requirementAllows(each, key === NODE_LABEL.computeType ? "hybrid" : undefined)),
     );
   return terms.some(isMet) && !volumes.some(({ driver }) => driver?.startsWith("ebs."));
 }
@@ -92,7 +92,7 @@ export function createFitChecker(capacity: Capacity): (workload: Workload) => Ve
     return fitDaemonSet(needs, nodeSources, daemons.get(`${workload.namespace}/${workload.name}`));
   };
 
-  const judge = (workload: Workload, needs: PodNeeds | string): Verdict => {
+  const verdictFor = (workload: Workload, needs: PodNeeds | string): Verdict => {
     if (typeof needs === "string") return unknownVerdict([{ why: needs }]);
     if (needs.unschedulableReasons.length) return pendingVerdict([...needs.unschedulableReasons]);
     const profile = needs.isDaemon ? undefined : fargateProfileFor(workload, capacity.fargateProfiles);
@@ -110,17 +110,17 @@ export function createFitChecker(capacity: Capacity): (workload: Workload) => Ve
 
   return (workload) => {
     // Each replica whose claims exist must be able to run where its volumes are, and all replicas must fit together.
-    const ofReplicas = claimedOrdinals(workload, storage).map((ordinal) =>
-      judge(workload, podNeedsOf({ ...workload, replicas: 1 }, storage, ordinal)),
+    const replicaVerdicts = claimedOrdinals(workload, storage).map((ordinal) =>
+      verdictFor(workload, podNeedsOf({ ...workload, replicas: 1 }, storage, ordinal)),
     );
-    const rest = ofReplicas.length < workload.replicas ? workload : { ...workload, claimTemplates: [] };
-    const ofWhole = judge(workload, podNeedsOf(rest, storage));
-    const all = [...ofReplicas, ofWhole];
+    const wholeWorkload = replicaVerdicts.length < workload.replicas ? workload : { ...workload, claimTemplates: [] };
+    const workloadVerdict = verdictFor(workload, podNeedsOf(wholeWorkload, storage));
+    const verdicts = [...replicaVerdicts, workloadVerdict];
     return (
-      all.find(({ verdict }) => verdict === "pending") ??
-      all.find(({ verdict }) => verdict === "unknown") ??
-      ofReplicas[0] ??
-      ofWhole
+      verdicts.find(({ verdict }) => verdict === "pending") ??
+      verdicts.find(({ verdict }) => verdict === "unknown") ??
+      replicaVerdicts[0] ??
+      workloadVerdict
     );
   };
 }
@@ -129,14 +129,15 @@ export function createFitChecker(capacity: Capacity): (workload: Workload) => Ve
 function fitDaemonSet(
   needs: PodNeeds,
   nodeSources: readonly NodeSourceWithDaemonSets[],
-  itself: DaemonSetNeeds | undefined,
+  ownDaemonSet: DaemonSetNeeds | undefined,
 ): Verdict {
-  const best = nodeSources.map((nodeSource) =>
-    bestAttempt(schedulingAttemptsOn(nodeSource, needs, !!itself && nodeSource.daemons.has(itself))),
+  const bestAttempts = nodeSources.map((nodeSource) =>
+    bestAttempt(schedulingAttemptsOn(nodeSource, needs, !!ownDaemonSet && nodeSource.daemons.has(ownDaemonSet))),
   );
-  const stuck = best.filter((each) => each.isSelected && each.isTolerated && !mayFit(each));
-  if (stuck.length) return pendingVerdict(unschedulableReasonsOf(stuck));
-  const open = best.filter(mayFit);
-  if (!open.length) return pendingVerdict([{ why: "it would run on no node" }, ...unschedulableReasonsOf(best)]);
-  return open.every(certainlyFits) ? fitsVerdict(open) : unknownVerdict(unknownsOf(open));
+  const failedAttempts = bestAttempts.filter((each) => each.isSelected && each.isTolerated && !mayFit(each));
+  if (failedAttempts.length) return pendingVerdict(unschedulableReasonsOf(failedAttempts));
+  const viableAttempts = bestAttempts.filter(mayFit);
+  if (!viableAttempts.length)
+    return pendingVerdict([{ why: "it would run on no node" }, ...unschedulableReasonsOf(bestAttempts)]);
+  return viableAttempts.every(certainlyFits) ? fitsVerdict(viableAttempts) : unknownVerdict(unknownsOf(viableAttempts));
 }

@@ -3,8 +3,8 @@ import type { Requirement, Taint } from "../eks/kubernetes/requirements";
 /** Formats a requirement, such as `kubernetes.io/arch=arm64` or `eks.amazonaws.com/instance-cpu Gt [8]`. */
 export function requirementText({ key, operator, values = [] }: Requirement): string {
   if (operator === "In" && values.length === 1) return `${key}=${values[0]}`;
-  const shown = values.length > 6 ? [...values.slice(0, 4), `and ${values.length - 4} more`] : values;
-  return values.length ? `${key} ${operator} [${shown.join(", ")}]` : `${key} ${operator}`;
+  const shownValues = values.length > 6 ? [...values.slice(0, 4), `and ${values.length - 4} more`] : values;
+  return values.length ? `${key} ${operator} [${shownValues.join(", ")}]` : `${key} ${operator}`;
 }
 
 export function taintText({ key, value, effect }: Taint): string {
@@ -16,7 +16,7 @@ export function taintText({ key, value, effect }: Taint): string {
  * free amount that is shown does fit.
  */
 export function amountText(resource: string, amount: number, round = Math.floor): string {
-  const inBytes = resource === "memory" || resource === "ephemeral-storage" || resource.startsWith("hugepages-");
-  if (!inBytes) return String(Math.round(amount * 1000) / 1000);
+  const isInBytes = resource === "memory" || resource === "ephemeral-storage" || resource.startsWith("hugepages-");
+  if (!isInBytes) return String(Math.round(amount * 1000) / 1000);
   return amount < 2 ** 30 ? `${round(amount / 2 ** 20)}Mi` : `${round((amount / 2 ** 30) * 100) / 100}Gi`;
 }

@@ -11,9 +11,9 @@ import { typesMeeting } from "./instance-type-set";
 const GROUP_TYPE_LABELS = new Set<string>([NODE_LABEL.instanceType, NODE_LABEL.arch]);
 
 export function groupNodeSource(group: NodeGroupCapacity, { region, zones, isLive }: Capacity): NodeSource {
-  const unseen = group.instanceTypes.filter((name) => !findInstanceType(name));
-  const lacking = unseen.length
-    ? `the instance catalog of ${INSTANCE_CATALOG_INFO.generated} has no ${formatList(unseen, "or")}`
+  const unknownTypes = group.instanceTypes.filter((name) => !findInstanceType(name));
+  const beyondCatalogReason = unknownTypes.length
+    ? `the instance catalog of ${INSTANCE_CATALOG_INFO.generated} has no ${formatList(unknownTypes, "or")}`
     : undefined;
   const labels = new Map<string, NodeLabel>([
     [NODE_LABEL.os, oneOfLabel("linux")],
@@ -30,12 +30,12 @@ export function groupNodeSource(group: NodeGroupCapacity, { region, zones, isLiv
     size: group.size,
     types: typesMeeting({ key: NODE_LABEL.instanceType, operator: "In", values: group.instanceTypes }),
     requirements: [],
-    beyondCatalog: lacking,
+    beyondCatalog: beyondCatalogReason,
     typeKeys: GROUP_TYPE_LABELS,
     labels,
     taints: group.taints,
     startupTaints: [],
-    room: resourceTableOf({
+    resourceTable: resourceTableOf({
       pods: group.maxPods,
       maxPods: Infinity,
       addressing: group.addressing,
@@ -47,6 +47,6 @@ export function groupNodeSource(group: NodeGroupCapacity, { region, zones, isLiv
     devices: group.devices ?? [],
     lacksEfa: group.hasEfa === false,
     limits: {},
-    unknowns: [lacking, group.unknownReason].filter((unknownReason) => unknownReason !== undefined),
+    unknowns: [beyondCatalogReason, group.unknownReason].filter((unknownReason) => unknownReason !== undefined),
   };
 }

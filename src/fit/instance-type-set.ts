@@ -9,8 +9,8 @@ import { compareByPrice, type Prices } from "../eks/prices";
 export type InstanceTypeSet = bigint;
 
 function deviceRank({ gpus, accelerators }: InstanceType): number {
-  const all = gpus ?? accelerators;
-  return all ? 1 + all.count : 0;
+  const devices = gpus ?? accelerators;
+  return devices ? 1 + devices.count : 0;
 }
 
 export function compareBySize(a: InstanceType, b: InstanceType): number {
@@ -28,7 +28,7 @@ export function groupTypesBy<V>(valueOf: (type: InstanceType) => V): Map<V, Inst
     const value = valueOf(type);
     if (!positions.get(value)?.push(position)) positions.set(value, [position]);
   }
-  return new Map([...positions].map(([value, all]) => [value, typeSetOf(all)]));
+  return new Map([...positions].map(([value, typePositions]) => [value, typeSetOf(typePositions)]));
 }
 
 /** Builds the mask from a hex string, because every operation on a bigint this wide copies it. */
@@ -52,7 +52,7 @@ export function smallestTypeIn(set: InstanceTypeSet): InstanceType | undefined {
   return set ? SMALLEST_FIRST[(set & -set).toString(2).length - 1] : undefined;
 }
 
-/** Groups the instance types by their value of a label in TYPE_LABELS. Types without the label are under undefined. */
+/** Groups the instance types by their value of a label. Types without the label are under undefined. */
 export const typesByLabel = memoize((key: string) => {
   const valueOf = INSTANCE_TYPE_LABELS.get(key);
   return groupTypesBy((type) => valueOf?.(type)?.toString());
@@ -81,12 +81,12 @@ export function hasType(set: InstanceTypeSet, type: InstanceType): boolean {
 
 /** Returns a function that picks the cheapest instance type of a set, which is the one that Auto Mode would launch. */
 export const cheapestTypePicker = memoize((prices: Prices) => {
-  const ranked = INSTANCE_TYPES.toSorted(compareByPrice(prices)).map((type) => ({
+  const typesByPrice = INSTANCE_TYPES.toSorted(compareByPrice(prices)).map((type) => ({
     type,
     bit: 1n << BigInt(BIT_POSITIONS.get(type) ?? 0),
   }));
   // One mask for each run of 32 types lets the search skip a whole run at once.
-  const runs = chunk(ranked, 32).map((run) => ({ run, all: run.reduce((set, { bit }) => set | bit, 0n) }));
+  const runs = chunk(typesByPrice, 32).map((run) => ({ run, all: run.reduce((set, { bit }) => set | bit, 0n) }));
   return (set: InstanceTypeSet): InstanceType | undefined =>
     runs.find(({ all }) => set & all)?.run.find(({ bit }) => set & bit)?.type;
 });

@@ -10,11 +10,11 @@ import { amountText } from "./format";
 export interface InsufficientResource {
   requests: ResourceAmounts;
   /** The types of the whole catalog that the pod's selectors allow. */
-  wanted: InstanceTypeSet;
+  allowedTypes: InstanceTypeSet;
   /** Each resource that some of the selected types have too little of, with the types that have enough. */
-  short: [resource: string, roomy: InstanceTypeSet][];
+  shortages: [resource: string, roomy: InstanceTypeSet][];
   /** The types of the whole catalog with enough of everything. */
-  roomy: InstanceTypeSet;
+  typesWithEnoughResources: InstanceTypeSet;
   /** The pod belongs to a DaemonSet whose requests are already subtracted from each node. */
   isInDaemonSetOverhead: boolean;
 }
@@ -24,30 +24,38 @@ export function insufficientResourceReason(
   nodeSource: NodeSourceWithDaemonSets,
   shortage: InsufficientResource,
 ): UnschedulableReason {
-  const { wanted, roomy, short, requests } = shortage;
-  const selected = nodeSource.types & wanted;
-  const wider = allowInstanceTypeFix(nodeSource, wanted & roomy);
-  const lacking = short.filter(([, enough]) => !(selected & enough)).map(([resource]) => resource);
-  if (!lacking.length) {
-    const all = short.filter(([resource]) => resource !== "pods").map(([resource]) => requestText(resource, requests));
+  const { allowedTypes, typesWithEnoughResources, shortages, requests } = shortage;
+  const selectedTypes = nodeSource.types & allowedTypes;
+  const allowTypeFix = allowInstanceTypeFix(nodeSource, allowedTypes & typesWithEnoughResources);
+  const missingResources = shortages
+    .filter(([, sufficientTypes]) => !(selectedTypes & sufficientTypes))
+    .map(([resource]) => resource);
+  if (!missingResources.length) {
+    const requestTexts = shortages
+      .filter(([resource]) => resource !== "pods")
+      .map(([resource]) => requestText(resource, requests));
     return {
-      why: `none of its instance types has ${formatList(all, "and")} together`,
-      fix: `${wider ?? "request less"}.`,
+      why: `none of its instance types has ${formatList(requestTexts, "and")} together`,
+      fix: `${allowTypeFix ?? "request less"}.`,
     };
   }
-  const port = lacking.find((resource) => resource.startsWith(HOST_PORT_PREFIX));
+  const port = missingResources.find((resource) => resource.startsWith(HOST_PORT_PREFIX));
   if (port) return { why: `${port} is taken by a DaemonSet on its nodes`, fix: "give one of them another port." };
 
-  const gaps = lacking.map((resource) => ({ resource, ...shortfallOf(nodeSource, resource, shortage) }));
-  const most = gaps.map(({ resource, free }) => `${amountText(resource, free)} ${resource}`);
-  const less = gaps.every(({ free }) => free > 0) && `request at most ${formatList(most, "and")}`;
-  const fixes = [less, wider ?? lacking.map((resource) => settingFixFor(resource, nodeSource)).find(Boolean)].filter(
-    Boolean,
-  );
-  const last = gaps.some(({ others }) => others > 0) ? "run fewer DaemonSets there" : "request less: no type has that";
-  const needed = lacking.map((resource) => requestText(resource, requests));
-  const summary = `no type has room for ${formatList(needed, "and")}`;
-  return { summary, why: gaps.map(({ why }) => why).join("; "), fix: `${fixes.join(", or ") || last}.` };
+  const shortfalls = missingResources.map((resource) => ({ resource, ...shortfallOf(nodeSource, resource, shortage) }));
+  const freeAmountTexts = shortfalls.map(({ resource, free }) => `${amountText(resource, free)} ${resource}`);
+  const requestLessFix =
+    shortfalls.every(({ free }) => free > 0) && `request at most ${formatList(freeAmountTexts, "and")}`;
+  const fixes = [
+    requestLessFix,
+    allowTypeFix ?? missingResources.map((resource) => settingFixFor(resource, nodeSource)).find(Boolean),
+  ].filter(Boolean);
+  const fallbackFix = shortfalls.some(({ others }) => others > 0)
+    ? "run fewer DaemonSets there"
+    : "request less: no type has that";
+  const missingRequestTexts = missingResources.map((resource) => requestText(resource, requests));
+  const summary = `no type has room for ${formatList(missingRequestTexts, "and")}`;
+  return { summary, why: shortfalls.map(({ why }) => why).join("; "), fix: `${fixes.join(", or ") || fallbackFix}.` };
 }
 
 function requestText(resource: string, requests: ResourceAmounts): string {
@@ -56,33 +64,33 @@ function requestText(resource: string, requests: ResourceAmounts): string {
 
 /** Returns how much of the resource is free on the type with the most, and how much other DaemonSets use there. */
 function shortfallOf(
-  { loads, room, types }: NodeSourceWithDaemonSets,
+  { loads, resourceTable, types }: NodeSourceWithDaemonSets,
   resource: string,
-  { wanted, requests, isInDaemonSetOverhead }: InsufficientResource,
+  { allowedTypes, requests, isInDaemonSetOverhead }: InsufficientResource,
 ): { why: string; free: number; others: number } {
-  const own = isInDaemonSetOverhead ? (requests[resource] ?? 0) : 0;
+  const ownRequest = isInDaemonSetOverhead ? (requests[resource] ?? 0) : 0;
   const { type, others, free } = loads
     .flatMap((load) => {
-      const type = room.typeWithMost(resource, load.types & types & wanted);
-      const others = (load.taken[resource] ?? 0) - own;
-      return type ? [{ type, others, free: room.allocatable(type, resource) - others }] : [];
+      const type = resourceTable.typeWithMost(resource, load.types & types & allowedTypes);
+      const others = (load.overhead[resource] ?? 0) - ownRequest;
+      return type ? [{ type, others, free: resourceTable.allocatable(type, resource) - others }] : [];
     })
     .reduce((best, each) => ((best.free - each.free || compareBySize(each.type, best.type)) < 0 ? each : best));
-  const needs = `the pod needs ${requestText(resource, requests)}`;
-  const after = others > 0 ? ` after ${amountText(resource, others, Math.ceil)} for DaemonSets` : "";
+  const needsText = `the pod needs ${requestText(resource, requests)}`;
+  const daemonSetText = others > 0 ? ` after ${amountText(resource, others, Math.ceil)} for DaemonSets` : "";
 
-  let why = `${needs}, and its roomiest type, ${type.name}, has ${amountText(resource, Math.max(0, free))} free${after}`;
+  let why = `${needsText}, and its roomiest type, ${type.name}, has ${amountText(resource, Math.max(0, free))} free${daemonSetText}`;
   if (resource === "pods")
     why = `${formatCount(others, "DaemonSet pod")} leave no room for another, even on ${type.name}`;
   else if (!requests[resource]) why = `its DaemonSets alone need more ${resource} than its nodes have`;
-  else if (free <= 0 && !after) why = `${needs}, and its nodes have none`;
+  else if (free <= 0 && !daemonSetText) why = `${needsText}, and its nodes have none`;
   return { why, free, others };
 }
 
 function settingFixFor(resource: string, { kind, isBuiltIn }: NodeSource): string | undefined {
-  const ofClass = (field: string): string =>
+  const nodeClassFix = (field: string): string =>
     `${isBuiltIn ? "add a pool whose NodeClass has" : "give its NodeClass"} ${field}`;
-  if (resource.startsWith("hugepages-")) return ofClass("advancedCompute.hugepages");
+  if (resource.startsWith("hugepages-")) return nodeClassFix("advancedCompute.hugepages");
   if (resource !== "ephemeral-storage") return undefined;
-  return kind === "node group" ? "raise its disk.sizeGiB" : ofClass("a larger ephemeralStorage.size");
+  return kind === "node group" ? "raise its disk.sizeGiB" : nodeClassFix("a larger ephemeralStorage.size");
 }

@@ -10,7 +10,7 @@ import { requirementText } from "./format";
 /** How the labels of a node source's nodes match one node selector term of a pod. */
 export interface LabelMatch {
   /** The types of the whole catalog that the term allows. */
-  wanted: InstanceTypeSet;
+  allowedTypes: InstanceTypeSet;
   /** The term's requirements on the instance type. */
   typeRequirements: readonly NodeRequirement[];
   /** The requirements that no node of the source can meet, as one list for each label key. */
@@ -25,44 +25,52 @@ export interface LabelMatch {
 const RUNTIME_LABELS = /^(feature\.node\.kubernetes\.io|nvidia\.com)\//;
 
 export function matchNodeLabels(nodeSource: NodeSource, term: NodeSelectorTerm): LabelMatch {
-  let wanted = ALL_TYPES;
-  const ofType = [] as NodeRequirement[];
+  let allowedTypes = ALL_TYPES;
+  const typeRequirements = [] as NodeRequirement[];
   const unmet = [] as (readonly NodeRequirement[])[];
   const unknowns = [] as string[];
-  for (const [key, asked] of term) {
+  for (const [key, requirements] of term) {
     const label = nodeSource.labels.get(key);
     if (!label && nodeSource.typeKeys.has(key)) {
-      for (const ask of asked) wanted &= typesMeeting(ask);
-      ofType.push(...asked);
+      for (const requirement of requirements) allowedTypes &= typesMeeting(requirement);
+      typeRequirements.push(...requirements);
       continue;
     }
-    const choice = (label ?? ABSENT_LABEL)(asked);
-    if (choice.values.length === 0) {
+    const matchingValues = (label ?? ABSENT_LABEL)(requirements);
+    if (matchingValues.values.length === 0) {
       if (!label && nodeSource.size && RUNTIME_LABELS.test(key))
         unknowns.push(`only software on its nodes could set ${key}`);
-      else unmet.push(asked);
+      else unmet.push(requirements);
       continue;
     }
     const unknownReason =
-      choice.unknownReason ??
-      (label && nodeSource.size && existingNodeLabelUnknown(key, asked, choice, label([]), nodeSource.size.now));
+      matchingValues.unknownReason ??
+      (label &&
+        nodeSource.size &&
+        existingNodeLabelUnknown(key, requirements, matchingValues, label([]), nodeSource.size.now));
     if (unknownReason) unknowns.push(unknownReason);
-    if (key === NODE_LABEL.capacityType && choice.values.every((value) => value === "spot")) wanted &= SPOT_TYPES;
+    if (key === NODE_LABEL.capacityType && matchingValues.values.every((value) => value === "spot"))
+      allowedTypes &= SPOT_TYPES;
   }
-  return { wanted, typeRequirements: ofType, unmet, unknowns };
+  return { allowedTypes, typeRequirements, unmet, unknowns };
 }
 
 /** Nodes that were not launched for the pod may all have a label value that the pod rejects. */
 function existingNodeLabelUnknown(
   key: string,
-  asked: readonly NodeRequirement[],
-  met: LabelValues,
-  all: LabelValues,
-  nodes: number,
+  requirements: readonly NodeRequirement[],
+  acceptedValues: LabelValues,
+  possibleValues: LabelValues,
+  nodeCount: number,
 ): string | undefined {
-  const refused = all.values.filter((value) => !met.values.includes(value)).length;
+  const rejectedCount = possibleValues.values.filter((value) => !acceptedValues.values.includes(value)).length;
   // Nodes are spread evenly over the zones.
-  const isCovered = key === NODE_LABEL.zone && nodes > Math.min(refused, (all.most ?? Infinity) - 1);
-  if (isCovered || (!refused && met.values.every((value) => all.values.includes(value)))) return undefined;
-  return `it may have no node with ${formatList(asked.map(requirementText), "and")}`;
+  const hasNodeInAcceptedZone =
+    key === NODE_LABEL.zone && nodeCount > Math.min(rejectedCount, (possibleValues.most ?? Infinity) - 1);
+  if (
+    hasNodeInAcceptedZone ||
+    (!rejectedCount && acceptedValues.values.every((value) => possibleValues.values.includes(value)))
+  )
+    return undefined;
+  return `it may have no node with ${formatList(requirements.map(requirementText), "and")}`;
 }

@@ -37,7 +37,7 @@ export interface NodeSource {
   labels: ReadonlyMap<string, NodeLabel>;
   taints: readonly Taint[];
   startupTaints: readonly Taint[];
-  room: ResourceTable;
+  resourceTable: ResourceTable;
   /** The resources that each node spends on DaemonSets that are not in `Capacity.objects`. */
   overhead: ResourceAmounts;
   addonPods?: readonly AddonPod[];

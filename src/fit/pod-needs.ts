@@ -43,26 +43,27 @@ const MAX_TERMS = 256;
 
 /** Returns what the workload's pods need, or a clause that explains why the workload cannot be checked. */
 export function podNeedsOf(workload: Workload, storage: StorageContext, ordinal?: number): PodNeeds | string {
-  const written = parseOrExplain(podSpec, workload.spec);
-  if (typeof written === "string") {
-    if (written.endsWith(" is a placeholder"))
-      return `it is incomplete: in its pod, ${written}. Fill it in, or pass --var`;
-    return written.endsWith(" is missing")
-      ? `it is incomplete, as a patch is: in its pod, ${written}. Render it first, for example with \`kubectl kustomize\``
-      : `the API server would refuse its pod: ${written}`;
+  const parsedSpec = parseOrExplain(podSpec, workload.spec);
+  if (typeof parsedSpec === "string") {
+    if (parsedSpec.endsWith(" is a placeholder"))
+      return `it is incomplete: in its pod, ${parsedSpec}. Fill it in, or pass --var`;
+    return parsedSpec.endsWith(" is missing")
+      ? `it is incomplete, as a patch is: in its pod, ${parsedSpec}. Render it first, for example with \`kubectl kustomize\``
+      : `the API server would refuse its pod: ${parsedSpec}`;
   }
-  const refusal = whyResourcesInvalid(written);
+  const refusal = whyResourcesInvalid(parsedSpec);
   if (refusal) return `the API server would refuse its pod: ${refusal}`;
   if (!Number.isInteger(workload.replicas)) return "its number of pods is not a whole number";
-  if (written.nodeName) return `its nodeName pins it to node "${written.nodeName}", bypassing the scheduler`;
+  if (parsedSpec.nodeName) return `its nodeName pins it to node "${parsedSpec.nodeName}", bypassing the scheduler`;
 
-  const spec = withRuntimeClass(written, storage);
-  if (!spec) return `RuntimeClass "${written.runtimeClassName}" can change where it runs: name its file too`;
+  const spec = withRuntimeClass(parsedSpec, storage);
+  if (!spec) return `RuntimeClass "${parsedSpec.runtimeClassName}" can change where it runs: name its file too`;
   const volumes = volumesOf(workload, spec, storage, ordinal);
   const spreadConstraints = spreadConstraintsOf(workload, spec);
   let terms = nodeSelectorTermsOf(spec, spreadConstraints);
-  for (const { terms: allowed, title } of volumes) {
-    if (allowed) terms = terms.flatMap((term) => allowed.map((each) => [...term, ...requirementsFrom(each, title)]));
+  for (const { terms: volumeTerms, title } of volumes) {
+    if (volumeTerms)
+      terms = terms.flatMap((term) => volumeTerms.map((each) => [...term, ...requirementsFrom(each, title)]));
     if (terms.length > MAX_TERMS) return `its affinity and volumes combine in more than ${MAX_TERMS} ways`;
   }
   const unknowns = [
@@ -107,36 +108,37 @@ function nodeSelectorTermsOf(
   { nodeSelector, os, affinity }: PodSpec,
   { spreads }: SpreadConstraints,
 ): NodeRequirement[][] {
-  const always = [
+  const commonRequirements = [
     ...requirementsFrom(selectorRequirements(nodeSelector), "its nodeSelector"),
     // The scheduler ignores this field, but the kubelet refuses a pod for another OS.
     ...requirementsFrom(selectorRequirements(os && { [NODE_LABEL.os]: os.name }), "its os"),
     ...spreads.map(({ key }) => ({ key, operator: "Exists", from: "its topology spread" })),
   ];
   const terms = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
-  if (!terms) return [always];
+  if (!terms) return [commonRequirements];
   return terms.flatMap(({ matchExpressions = [], matchFields = [] }) => {
     // The only field that a term can name is the node's name.
     const term = [...matchExpressions, ...matchFields.map((field) => ({ ...field, key: NODE_LABEL.hostname }))];
-    return term.length ? [[...always, ...requirementsFrom(term, "its node affinity")]] : [];
+    return term.length ? [[...commonRequirements, ...requirementsFrom(term, "its node affinity")]] : [];
   });
 }
 
-function groupByLabelKey(all: readonly NodeRequirement[]): NodeSelectorTerm {
+function groupByLabelKey(requirements: readonly NodeRequirement[]): NodeSelectorTerm {
   const term = new Map<string, NodeRequirement[]>();
-  for (const ask of all) term.set(ask.key, [...(term.get(ask.key) ?? []), ask]);
+  for (const requirement of requirements)
+    term.set(requirement.key, [...(term.get(requirement.key) ?? []), requirement]);
   return term;
 }
 
 function withRuntimeClass(spec: PodSpec, { objects }: StorageContext): PodSpec | undefined {
   if (!spec.runtimeClassName) return spec;
-  const found = parseOrExplain(runtimeClass, objects.runtimeClasses.get(spec.runtimeClassName));
-  if (typeof found === "string") return undefined;
+  const runtimeClassSpec = parseOrExplain(runtimeClass, objects.runtimeClasses.get(spec.runtimeClassName));
+  if (typeof runtimeClassSpec === "string") return undefined;
   return {
     ...spec,
-    overhead: found.overhead?.podFixed,
-    nodeSelector: { ...spec.nodeSelector, ...found.scheduling?.nodeSelector },
-    tolerations: [...(spec.tolerations ?? []), ...(found.scheduling?.tolerations ?? [])],
+    overhead: runtimeClassSpec.overhead?.podFixed,
+    nodeSelector: { ...spec.nodeSelector, ...runtimeClassSpec.scheduling?.nodeSelector },
+    tolerations: [...(spec.tolerations ?? []), ...(runtimeClassSpec.scheduling?.tolerations ?? [])],
   };
 }
 

@@ -132,19 +132,19 @@ export type LabelSelector = z.output<typeof labelSelector>;
 
 /** Returns the parsed data, or a message about the first field that is missing or invalid. */
 export function parseOrExplain<T>(schema: z.ZodType<T>, data: unknown): T | string {
-  const first = schema.safeParse(data);
-  if (first.success) return first.data;
+  const firstResult = schema.safeParse(data);
+  if (firstResult.success) return firstResult.data;
   // Kubernetes treats a key with a null value as absent, and Helm charts render many such keys.
-  const plain = withoutNulls(data);
-  const { data: value, error } = schema.safeParse(plain);
+  const dataWithoutNulls = withoutNulls(data);
+  const { data: value, error } = schema.safeParse(dataWithoutNulls);
   const [issue] = error?.issues ?? [];
   if (!issue) return value as T;
-  const where = formatKeyPath(issue.path) || "the spec";
-  const found = valueAt(plain, issue.path);
-  if (found === undefined) return `${where} is missing`;
-  if (typeof found === "string" && found.includes("$")) return `${where} is a placeholder`;
-  const shown = typeof found === "object" ? "" : ` ${JSON.stringify(found)}`;
-  return `${where}${shown} is not valid (${issue.message.replace(/^Invalid \w+: /, "")})`;
+  const fieldName = formatKeyPath(issue.path) || "the spec";
+  const invalidValue = valueAt(dataWithoutNulls, issue.path);
+  if (invalidValue === undefined) return `${fieldName} is missing`;
+  if (typeof invalidValue === "string" && invalidValue.includes("$")) return `${fieldName} is a placeholder`;
+  const valueText = typeof invalidValue === "object" ? "" : ` ${JSON.stringify(invalidValue)}`;
+  return `${fieldName}${valueText} is not valid (${issue.message.replace(/^Invalid \w+: /, "")})`;
 }
 
 function withoutNulls(data: unknown): unknown {

@@ -28,24 +28,24 @@ export function fitPods(needs: PodNeeds, nodeSources: readonly NodeSourceWithDae
 
   // Most workloads fit entirely on the first node source that accepts one pod, so the later ones need not be tried.
   let mayStopEarly = !hasDomainRules;
-  const byNodeSource: SchedulingAttempt[][] = [];
+  const attemptsByNodeSource: SchedulingAttempt[][] = [];
   for (const nodeSource of inSchedulingOrder(needs, nodeSources)) {
     const attempts = schedulingAttemptsOn(nodeSource, needs, false);
-    byNodeSource.push(attempts);
+    attemptsByNodeSource.push(attempts);
     const best = bestAttempt(attempts);
     if (!mayStopEarly || !certainlyFits(best)) continue;
     if (countPodsThatFit(best, needs).least >= replicas) return fitsVerdict([best]);
     mayStopEarly = false;
   }
-  const best = byNodeSource.map(bestAttempt);
+  const best = attemptsByNodeSource.map(bestAttempt);
   if (!best.some(mayFit)) return pendingVerdict(unschedulableReasonsOf(best));
 
   const { unschedulableReasons, unknowns } = hasDomainRules
-    ? checkTopologyConstraints(needs, byNodeSource.flat())
+    ? checkTopologyConstraints(needs, attemptsByNodeSource.flat())
     : { unschedulableReasons: [], unknowns: [] };
   return unschedulableReasons.length
     ? pendingVerdict(unschedulableReasons)
-    : distributeReplicas(needs, byNodeSource, unknowns);
+    : distributeReplicas(needs, attemptsByNodeSource, unknowns);
 }
 
 /** A PreferNoSchedule taint does not block a pod, but makes its node source the last resort. */
@@ -53,13 +53,13 @@ function inSchedulingOrder(
   { tolerations }: PodNeeds,
   nodeSources: readonly NodeSourceWithDaemonSets[],
 ): NodeSourceWithDaemonSets[] {
-  const isShunned = ({ taints }: NodeSource): number =>
+  const lastResortRank = ({ taints }: NodeSource): number =>
     Number(
       taints.some(
         (taint) => taint.effect === "PreferNoSchedule" && !tolerations.some((each) => tolerates(each, taint)),
       ),
     );
-  return nodeSources.toSorted((a, b) => Number(!a.size) - Number(!b.size) || isShunned(a) - isShunned(b));
+  return nodeSources.toSorted((a, b) => Number(!a.size) - Number(!b.size) || lastResortRank(a) - lastResortRank(b));
 }
 
 /**
@@ -68,44 +68,51 @@ function inSchedulingOrder(
  */
 function distributeReplicas(
   needs: PodNeeds,
-  byNodeSource: readonly SchedulingAttempt[][],
+  attemptsByNodeSource: readonly SchedulingAttempt[][],
   unknowns: readonly string[],
 ): Verdict {
   const { replicas } = needs;
-  const best = byNodeSource.map(bestAttempt);
-  const countsOtherNodes = best.some((each) => each.isSelected && !(mayFit(each) && each.nodeSource.size));
-  const shares = byNodeSource.flatMap((attempts): (PodCount & { attempt: SchedulingAttempt })[] => {
+  const bestAttempts = attemptsByNodeSource.map(bestAttempt);
+  const countsOtherNodes = bestAttempts.some((each) => each.isSelected && !(mayFit(each) && each.nodeSource.size));
+  const podCounts = attemptsByNodeSource.flatMap((attempts): (PodCount & { attempt: SchedulingAttempt })[] => {
     const attempt = bestAttempt(attempts);
     if (!mayFit(attempt)) return [];
     const count = countPodsThatFit(attempt, needs, countsOtherNodes);
-    const others = attempts.filter((other) => other !== attempt && mayFit(other));
+    const otherAttempts = attempts.filter((other) => other !== attempt && mayFit(other));
     return [
-      { attempt, ...count, most: Math.max(count.most, ...others.map((other) => countPodsThatFit(other, needs).most)) },
+      {
+        attempt,
+        ...count,
+        most: Math.max(count.most, ...otherAttempts.map((other) => countPodsThatFit(other, needs).most)),
+      },
     ];
   });
 
-  const most = shares.reduce((sum, share) => sum + share.most, 0);
+  const most = podCounts.reduce((sum, podCount) => sum + podCount.most, 0);
   if (most < replicas) {
     return pendingVerdict([
       { why: `there is room for ${most ? `only ${most}` : "none"} of its ${replicas} pods` },
-      ...shares.map(({ attempt, bound }) => ({ nodeSource: nodeSourceNameOf(attempt), ...bound() })),
-      ...unschedulableReasonsOf(best.filter((each) => !mayFit(each))),
+      ...podCounts.map(({ attempt, explainLimit }) => ({ nodeSource: nodeSourceNameOf(attempt), ...explainLimit() })),
+      ...unschedulableReasonsOf(bestAttempts.filter((each) => !mayFit(each))),
     ]);
   }
 
-  const certain = shares.filter(({ attempt }) => certainlyFits(attempt));
-  const used: SchedulingAttempt[] = [];
+  const certainCounts = podCounts.filter(({ attempt }) => certainlyFits(attempt));
+  const usedAttempts: SchedulingAttempt[] = [];
   let least = 0;
-  for (const share of certain) {
-    if (share.least && least < replicas) used.push(share.attempt);
-    least += share.least;
+  for (const podCount of certainCounts) {
+    if (podCount.least && least < replicas) usedAttempts.push(podCount.attempt);
+    least += podCount.least;
   }
   const reasons: VerdictReason[] = unknowns.map((why) => ({ why }));
-  if (least >= replicas) return reasons.length ? unknownVerdict(reasons) : fitsVerdict(used);
-  if (certain.length) reasons.push({ why: `room is certain for only ${least} of its ${replicas} pods` });
+  if (least >= replicas) return reasons.length ? unknownVerdict(reasons) : fitsVerdict(usedAttempts);
+  if (certainCounts.length) reasons.push({ why: `room is certain for only ${least} of its ${replicas} pods` });
   return unknownVerdict([
     ...reasons,
-    ...certain.map(({ attempt, bound }) => ({ nodeSource: nodeSourceNameOf(attempt), why: bound().why })),
-    ...unknownsOf(best.filter(mayFit)),
+    ...certainCounts.map(({ attempt, explainLimit }) => ({
+      nodeSource: nodeSourceNameOf(attempt),
+      why: explainLimit().why,
+    })),
+    ...unknownsOf(bestAttempts.filter(mayFit)),
   ]);
 }

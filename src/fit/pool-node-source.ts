@@ -49,7 +49,7 @@ const poolSpec = z.object({
 
 export function poolNodeSource(pool: KubeObject, { nodeClasses }: ObjectIndex, capacity: Capacity): NodeSource {
   const name = nameOf(pool);
-  const empty: NodeSource = {
+  const emptySource: NodeSource = {
     kind: "NodePool",
     name,
     weight: 0,
@@ -59,30 +59,34 @@ export function poolNodeSource(pool: KubeObject, { nodeClasses }: ObjectIndex, c
     labels: new Map(),
     taints: [],
     startupTaints: [],
-    room: resourceTableOf({}),
+    resourceTable: resourceTableOf({}),
     overhead: {},
     limits: {},
     unknowns: [],
     devices: AUTO_MODE_DEVICE_RESOURCES,
   };
   const spec = parseOrExplain(poolSpec, valueAt(pool, ["spec"]));
-  if (typeof spec === "string") return { ...empty, broken: { why: `its ${spec}`, fix: "correct the pool." } };
+  if (typeof spec === "string") return { ...emptySource, broken: { why: `its ${spec}`, fix: "correct the pool." } };
 
-  const { metadata, spec: node } = spec.template;
-  const nodeClass = nodeClasses.get(node.nodeClassRef.name);
+  const { metadata, spec: nodeSpec } = spec.template;
+  const nodeClass = nodeClasses.get(nodeSpec.nodeClassRef.name);
   // A template's labels act as requirements: the label `kubernetes.io/arch: arm64` gives arm64 nodes.
-  const all = [...node.requirements, ...selectorRequirements(metadata?.labels)].map(withCurrentLabelKey);
-  const requirements = all.filter(({ key }) => INSTANCE_TYPE_LABELS.has(key));
-  const labels = poolLabelsOf(name, node.nodeClassRef.name, all, nodeClass ?? {}, capacity);
-  const match = matchPoolTypes(all);
-  const renamed = all.find(({ key }) => Object.hasOwn(KARPENTER_TO_AUTO_MODE_LABELS, key));
-  const used = parseQuantities(recordField(pool, "status", "resources"));
-  const limits = Object.entries(parseQuantities(spec.limits)).map(([key, most]) => [key, most - (used[key] ?? 0)]);
+  const poolRequirements = [...nodeSpec.requirements, ...selectorRequirements(metadata?.labels)].map(
+    withCurrentLabelKey,
+  );
+  const requirements = poolRequirements.filter(({ key }) => INSTANCE_TYPE_LABELS.has(key));
+  const labels = poolLabelsOf(name, nodeSpec.nodeClassRef.name, poolRequirements, nodeClass ?? {}, capacity);
+  const match = matchPoolTypes(poolRequirements);
+  const karpenterRequirement = poolRequirements.find(({ key }) => Object.hasOwn(KARPENTER_TO_AUTO_MODE_LABELS, key));
+  const usage = parseQuantities(recordField(pool, "status", "resources"));
+  const limits = Object.entries(parseQuantities(spec.limits)).map(([key, limit]) => [key, limit - (usage[key] ?? 0)]);
   // A CSI driver removes its own startup taint, except the EBS add-on, which does not run on Auto Mode nodes.
-  const lifted = (capacity.drivers ?? []).filter((driver) => driver !== ADDON_EBS_DRIVER).map(notReadyTaintOf);
+  const removedTaintKeys = (capacity.drivers ?? [])
+    .filter((driver) => driver !== ADDON_EBS_DRIVER)
+    .map(notReadyTaintOf);
 
   return {
-    ...empty,
+    ...emptySource,
     isBuiltIn: satisfiesRequirements(
       recordField(pool, "metadata", "labels") as never,
       selectorRequirements(MANAGED_BY_EKS),
@@ -93,27 +97,29 @@ export function poolNodeSource(pool: KubeObject, { nodeClasses }: ObjectIndex, c
     requirements,
     beyondCatalog: requirements.map(whyBeyondCatalog).find(Boolean),
     labels,
-    taints: node.taints,
-    startupTaints: node.startupTaints.filter(({ key }) => !lifted.includes(key)),
-    room: resourceTableOf(nodeShapeOf(nodeClass)),
+    taints: nodeSpec.taints,
+    startupTaints: nodeSpec.startupTaints.filter(({ key }) => !removedTaintKeys.includes(key)),
+    resourceTable: resourceTableOf(nodeShapeOf(nodeClass)),
     limits: spec.replicas === undefined ? (Object.fromEntries(limits) as ResourceAmounts) : {},
     broken:
-      nodeClassReason(node.nodeClassRef, nodeClass, capacity) ??
+      nodeClassReason(nodeSpec.nodeClassRef, nodeClass, capacity) ??
       (match.matches === "none" ? { why: `it matches no instance type: ${match.why}`, fix: match.fix } : undefined) ??
-      impossibleLabelReason(all, labels, capacity) ??
+      impossibleLabelReason(poolRequirements, labels, capacity) ??
       invalidObjectReason("it", capacity.faults?.get(pool)),
     unknowns: [
       ...[...labels.values()].flatMap((label) => label([]).unknownReason ?? []),
-      ...(renamed
-        ? [`it may never be Ready: Auto Mode calls ${renamed.key} ${KARPENTER_TO_AUTO_MODE_LABELS[renamed.key]}`]
+      ...(karpenterRequirement
+        ? [
+            `it may never be Ready: Auto Mode calls ${karpenterRequirement.key} ${KARPENTER_TO_AUTO_MODE_LABELS[karpenterRequirement.key]}`,
+          ]
         : []),
-      ...(nodeClass ? [] : [`its NodeClass "${node.nodeClassRef.name}" is not in the manifests`]),
+      ...(nodeClass ? [] : [`its NodeClass "${nodeSpec.nodeClassRef.name}" is not in the manifests`]),
     ],
   };
 }
 
-function invalidObjectReason(subject: string, fault: string | undefined): UnschedulableReason | undefined {
-  return fault ? { why: `${subject} ${fault}`, fix: "correct it; `ekstack check` says how." } : undefined;
+function invalidObjectReason(objectText: string, problem: string | undefined): UnschedulableReason | undefined {
+  return problem ? { why: `${objectText} ${problem}`, fix: "correct it; `ekstack check` says how." } : undefined;
 }
 
 function nodeClassReason(
@@ -134,25 +140,25 @@ function nodeClassReason(
 
 /** Returns a reason if the pool's own requirements leave some label with no possible value. */
 function impossibleLabelReason(
-  all: PoolRequirement[],
+  poolRequirements: PoolRequirement[],
   labels: NodeSource["labels"],
   { zones }: Capacity,
 ): UnschedulableReason | undefined {
   const [key] = [...labels].find(([, label]) => label([]).values.length === 0) ?? [];
   if (!key) return undefined;
-  const asked = all.filter((each) => each.key === key).map(requirementText);
+  const requirementTexts = poolRequirements.filter((each) => each.key === key).map(requirementText);
   const fix = key === NODE_LABEL.zone ? `allow ${formatList(zones.names, "or")}.` : "correct that requirement.";
-  return { why: `none of its nodes can have ${formatList(asked, "and")}`, fix };
+  return { why: `none of its nodes can have ${formatList(requirementTexts, "and")}`, fix };
 }
 
 function poolLabelsOf(
   name: string,
   className: string,
-  all: PoolRequirement[],
+  poolRequirements: PoolRequirement[],
   nodeClass: KubeObject,
   capacity: Capacity,
 ): NodeSource["labels"] {
-  const mentions = (key: string): boolean => all.some((each) => each.key === key);
+  const hasRequirementOn = (key: string): boolean => poolRequirements.some((each) => each.key === key);
   const labels = new Map<string, NodeLabel>([
     [NODE_LABEL.nodePool, oneOfLabel(name)],
     [NODE_LABEL.nodeClass, oneOfLabel(className)],
@@ -161,39 +167,47 @@ function poolLabelsOf(
       NODE_LABEL.capacityType,
       capacityTypeLabel(arrayField(nodeClass, "spec", "capacityReservationSelectorTerms").length > 0),
     ],
-    [NODE_LABEL.tenancy, mentions(NODE_LABEL.tenancy) ? oneOfLabel("default", "dedicated") : oneOfLabel("default")],
+    [
+      NODE_LABEL.tenancy,
+      hasRequirementOn(NODE_LABEL.tenancy) ? oneOfLabel("default", "dedicated") : oneOfLabel("default"),
+    ],
     ...UNCATALOGUED_LABELS.map(
       (key) => [key, unknownValueLabel("the instance catalog does not have that label")] as const,
     ),
   ]);
-  for (const key of new Set(all.map((each) => each.key))) {
-    const own = all.filter((each) => each.key === key);
-    if (!INSTANCE_TYPE_LABELS.has(key)) labels.set(key, restrictLabel(labels.get(key) ?? userDefinedLabel, own));
+  for (const key of new Set(poolRequirements.map((each) => each.key))) {
+    const keyRequirements = poolRequirements.filter((each) => each.key === key);
+    if (!INSTANCE_TYPE_LABELS.has(key))
+      labels.set(key, restrictLabel(labels.get(key) ?? userDefinedLabel, keyRequirements));
   }
   return labels;
 }
 
 function capacityTypeLabel(hasReservations: boolean): NodeLabel {
-  const bought = oneOfLabel("on-demand", "spot");
-  return (asked) => {
-    const choice = bought(asked);
-    if (choice.values.length || !hasReservations || !asked.every((each) => requirementAllows(each, "reserved")))
-      return choice;
+  const onDemandOrSpot = oneOfLabel("on-demand", "spot");
+  return (requirements) => {
+    const matchingValues = onDemandOrSpot(requirements);
+    if (
+      matchingValues.values.length ||
+      !hasReservations ||
+      !requirements.every((each) => requirementAllows(each, "reserved"))
+    )
+      return matchingValues;
     return { values: ["reserved"], unknownReason: "what its capacity reservations hold is not known" };
   };
 }
 
 function nodeClassZones(nodeClass: KubeObject, zones: Zones): Zones {
-  const resolved = arrayField(nodeClass, "status", "subnets").flatMap((subnet) => stringField(subnet, "zone") ?? []);
-  if (resolved.length) return { names: [...new Set(resolved)].sort() };
+  const subnetZones = arrayField(nodeClass, "status", "subnets").flatMap((subnet) => stringField(subnet, "zone") ?? []);
+  if (subnetZones.length) return { names: [...new Set(subnetZones)].sort() };
   const terms = arrayField(nodeClass, "spec", "subnetSelectorTerms");
-  const isPicked = (term: unknown): boolean => {
+  const selectsOneSubnet = (term: unknown): boolean => {
     const id = stringField(term, "id");
     const name = stringField(term, "tags", "Name");
     return id ? id !== DUMMY_VALUES.private_subnet_terms[0]?.id : name !== undefined && !name.includes("*");
   };
   // Subnets that are selected by id or exact name may be in any of the zones.
-  return terms.length && terms.every(isPicked) ? { names: zones.names, least: 1, most: Infinity } : zones;
+  return terms.length && terms.every(selectsOneSubnet) ? { names: zones.names, least: 1, most: Infinity } : zones;
 }
 
 function nodeShapeOf(nodeClass: KubeObject | undefined): NodeShapeWithHugePages {

@@ -45,25 +45,34 @@ export function withCurrentLabelKey<R extends Requirement>(requirement: R): R {
  * The instance types that an Auto Mode pool with these requirements can launch; `typesIn` lists them.
  * Requirements that are not about the type, such as zones and the user's own keys, rule nothing out.
  */
-export function matchPoolTypes(written: readonly PoolRequirement[]): PoolTypeMatch {
-  const requirements = written.map(withCurrentLabelKey);
-  const all = requirements.map((requirement, index) => ({ index, requirement, types: typesAllowedBy(requirement) }));
-  const types = typesMeetingAll(all);
-  const [newer] = all.flatMap(({ index, requirement }) => {
+export function matchPoolTypes(rawRequirements: readonly PoolRequirement[]): PoolTypeMatch {
+  const requirements = rawRequirements.map(withCurrentLabelKey);
+  const requirementMatches = requirements.map((requirement, index) => ({
+    index,
+    requirement,
+    types: typesAllowedBy(requirement),
+  }));
+  const types = typesMeetingAll(requirementMatches);
+  const [beyondCatalog] = requirementMatches.flatMap(({ index, requirement }) => {
     const why = whyBeyondCatalog(requirement);
     return why ? [{ index, why }] : [];
   });
 
   if (types) {
-    const narrow = all.find(({ requirement }) => violatesMinValues(requirement, types));
-    if (!narrow) return { matches: "some", types };
-    if (!newer) return { matches: "none", index: narrow.index, ...explainMinValues(narrow.requirement, types) };
+    const minValuesViolation = requirementMatches.find(({ requirement }) => violatesMinValues(requirement, types));
+    if (!minValuesViolation) return { matches: "some", types };
+    if (!beyondCatalog)
+      return {
+        matches: "none",
+        index: minValuesViolation.index,
+        ...explainMinValues(minValuesViolation.requirement, types),
+      };
   }
   // A type that is not in the catalog might meet all the other requirements, unless those contradict each other.
-  const known = all.filter(({ requirement }) => !whyBeyondCatalog(requirement));
-  return newer && typesMeetingAll(known)
-    ? { matches: "unknown", ...newer }
-    : { matches: "none", ...explainNoMatch(known) };
+  const matchesInCatalog = requirementMatches.filter(({ requirement }) => !whyBeyondCatalog(requirement));
+  return beyondCatalog && typesMeetingAll(matchesInCatalog)
+    ? { matches: "unknown", ...beyondCatalog }
+    : { matches: "none", ...explainNoMatch(matchesInCatalog) };
 }
 
 /** One requirement of a pool, and the types that meet it. */
@@ -73,15 +82,18 @@ interface RequirementMatch {
   types: InstanceTypeSet;
 }
 
-function typesMeetingAll(sieves: readonly RequirementMatch[], among = LAUNCHABLE_TYPES): InstanceTypeSet {
-  return sieves.reduce((set, { types }) => set & types, among);
+function typesMeetingAll(
+  requirementMatches: readonly RequirementMatch[],
+  candidateTypes = LAUNCHABLE_TYPES,
+): InstanceTypeSet {
+  return requirementMatches.reduce((set, { types }) => set & types, candidateTypes);
 }
 
 function typesAllowedBy(requirement: Requirement): InstanceTypeSet {
   if (INSTANCE_TYPE_LABELS.has(requirement.key)) return typesMeeting(requirement);
   if (requirement.key !== NODE_LABEL.capacityType) return ALL_TYPES;
-  const allowed = CAPACITY_TYPES.filter((each) => requirementAllows(requirement, each));
-  return allowed.reduce((set, each) => set | (each === "spot" ? SPOT_TYPES : ALL_TYPES), 0n);
+  const capacityTypes = CAPACITY_TYPES.filter((each) => requirementAllows(requirement, each));
+  return capacityTypes.reduce((set, each) => set | (each === "spot" ? SPOT_TYPES : ALL_TYPES), 0n);
 }
 
 /** Whether fewer values are left than the requirement's `minValues`, so that Karpenter launches nothing. */
@@ -112,54 +124,73 @@ const FUTURE_NAME_PATTERNS = new Map([
 /** Explains why the requirement may refer to instance types newer than the catalog, or returns undefined. */
 export function whyBeyondCatalog(requirement: Requirement): string | undefined {
   const { key, operator, values = [] } = requirement;
-  const lacks = (what: string): string => `the instance catalog of ${INSTANCE_CATALOG_INFO.generated} has no ${what}`;
+  const notInCatalogText = (what: string): string =>
+    `the instance catalog of ${INSTANCE_CATALOG_INFO.generated} has no ${what}`;
   if (key === instanceLabel("generation")) {
-    const newest = Math.max(...labelValues(key, LAUNCHABLE_TYPES).map(Number));
-    const later = operator === "Gt" ? Number(values[0]) >= newest : values.some((each) => Number(each) > newest);
-    return later && ["Gt", "In"].includes(operator) ? lacks(`generation after ${newest}`) : undefined;
+    const newestGeneration = Math.max(...labelValues(key, LAUNCHABLE_TYPES).map(Number));
+    const asksForNewerGeneration =
+      operator === "Gt"
+        ? Number(values[0]) >= newestGeneration
+        : values.some((each) => Number(each) > newestGeneration);
+    return asksForNewerGeneration && ["Gt", "In"].includes(operator)
+      ? notInCatalogText(`generation after ${newestGeneration}`)
+      : undefined;
   }
-  const future = FUTURE_NAME_PATTERNS.get(key);
-  if (!future || operator !== "In") return undefined;
-  const unseen = values.filter((value) => !typesByLabel(key).has(value) && future.test(value));
-  return unseen.length ? lacks(formatList(unseen, "or")) : undefined;
+  const futureNamePattern = FUTURE_NAME_PATTERNS.get(key);
+  if (!futureNamePattern || operator !== "In") return undefined;
+  const unknownNames = values.filter((value) => !typesByLabel(key).has(value) && futureNamePattern.test(value));
+  return unknownNames.length ? notInCatalogText(formatList(unknownNames, "or")) : undefined;
 }
 
 /** Explains why no instance type meets all of these requirements, and picks the requirement to report. */
-function explainNoMatch(all: readonly RequirementMatch[]): { index: number; why: string; fix: string } {
-  const alone = all.find((each) => !typesMeetingAll([each]));
-  if (alone) return { index: alone.index, ...explainUnmetRequirement(alone.requirement, alone.types) };
+function explainNoMatch(requirementMatches: readonly RequirementMatch[]): { index: number; why: string; fix: string } {
+  const unsatisfiableMatch = requirementMatches.find((each) => !typesMeetingAll([each]));
+  if (unsatisfiableMatch)
+    return {
+      index: unsatisfiableMatch.index,
+      ...explainUnmetRequirement(unsatisfiableMatch.requirement, unsatisfiableMatch.types),
+    };
 
   // Drop each requirement that the conflict does not depend on, so that only the conflicting ones are named.
-  let guilty = all;
-  for (const each of all) {
-    const without = guilty.filter((other) => other !== each);
-    if (!typesMeetingAll(without)) guilty = without;
+  let conflictingMatches = requirementMatches;
+  for (const each of requirementMatches) {
+    const otherMatches = conflictingMatches.filter((other) => other !== each);
+    if (!typesMeetingAll(otherMatches)) conflictingMatches = otherMatches;
   }
-  const last = guilty.at(-1);
-  assert(last);
-  const { index, requirement } = last;
+  const lastConflict = conflictingMatches.at(-1);
+  assert(lastConflict);
+  const { index, requirement } = lastConflict;
   const { key } = requirement;
-  const texts = guilty.map((each) => requirementText(each.requirement));
-  const refused = refusedTypesText(typesMeetingAll(guilty, ALL_TYPES));
-  const left = labelValues(key, typesMeetingAll(guilty.slice(0, -1)));
+  const texts = conflictingMatches.map((each) => requirementText(each.requirement));
+  const refusedText = refusedTypesText(typesMeetingAll(conflictingMatches, ALL_TYPES));
+  const remainingValues = labelValues(key, typesMeetingAll(conflictingMatches.slice(0, -1)));
   return {
     index,
-    why: refused ? `${formatList(texts, "and")} leave ${refused}` : `no type has ${formatList(texts, "and")} together`,
-    fix: left.length ? `allow ${formatList(left, "or")} for ${key}, or drop one of them.` : "drop one of them.",
+    why: refusedText
+      ? `${formatList(texts, "and")} leave ${refusedText}`
+      : `no type has ${formatList(texts, "and")} together`,
+    fix: remainingValues.length
+      ? `allow ${formatList(remainingValues, "or")} for ${key}, or drop one of them.`
+      : "drop one of them.",
   };
 }
 
 function explainUnmetRequirement(requirement: Requirement, set: InstanceTypeSet): { why: string; fix: string } {
   const { key, values = [] } = requirement;
   const text = requirementText(requirement);
-  const offered = key === NODE_LABEL.capacityType ? CAPACITY_TYPES : labelValues(key, SUPPORTED_TYPES);
+  const availableValues = key === NODE_LABEL.capacityType ? CAPACITY_TYPES : labelValues(key, SUPPORTED_TYPES);
   if (set) {
     const family = `${values[0]?.split(".")[0]}.`;
-    const larger = offered.find((name) => name.startsWith(family)) ?? formatList(offered, "or", 3);
-    return { why: `${text} leaves ${refusedTypesText(set)}`, fix: `allow ${larger}.` };
+    const alternative = availableValues.find((name) => name.startsWith(family)) ?? formatList(availableValues, "or", 3);
+    return { why: `${text} leaves ${refusedTypesText(set)}`, fix: `allow ${alternative}.` };
   }
-  const near = values.map((value) => (/^\d+$/.test(value) ? undefined : suggestSpelling(value, offered))).find(Boolean);
-  return { why: `no type has ${text}`, fix: near ? `write ${near}.` : `use ${formatList(offered, "or")}.` };
+  const suggestion = values
+    .map((value) => (/^\d+$/.test(value) ? undefined : suggestSpelling(value, availableValues)))
+    .find(Boolean);
+  return {
+    why: `no type has ${text}`,
+    fix: suggestion ? `write ${suggestion}.` : `use ${formatList(availableValues, "or")}.`,
+  };
 }
 
 /** Describes types that Auto Mode refuses, such as `only t3.small, and Auto Mode launches no small sizes`. */
@@ -168,6 +199,6 @@ export function refusedTypesText(set: InstanceTypeSet): string | undefined {
   if (!types.length) return undefined;
   const names = types.map(({ name }) => name);
   const reasons = [...new Set(types.map(autoModeUnsupportedReason))];
-  const shared = types.every(({ cpus }) => cpus < 2) && types.length > 1 && "Auto Mode needs more than 1 vCPU";
-  return `only ${formatList(names, "and", 3)}, and ${shared || reasons.slice(0, 2).join("; ")}`;
+  const commonReason = types.every(({ cpus }) => cpus < 2) && types.length > 1 && "Auto Mode needs more than 1 vCPU";
+  return `only ${formatList(names, "and", 3)}, and ${commonReason || reasons.slice(0, 2).join("; ")}`;
 }

@@ -8,6 +8,8 @@ export function reasonLine({ nodeSource, why }: VerdictReason): string {
 
 /** Returns the fix for the NodePool or node group that comes closest to running the pod. */
 export function closestNodeSourceFix(reasons: readonly VerdictReason[]): string | undefined {
-  const nearest = reasons.find(({ fix }) => fix);
-  return nearest?.nodeSource ? `for ${nodeSourcesText([nearest.nodeSource])}, ${nearest.fix}` : nearest?.fix;
+  const closestReason = reasons.find(({ fix }) => fix);
+  return closestReason?.nodeSource
+    ? `for ${nodeSourcesText([closestReason.nodeSource])}, ${closestReason.fix}`
+    : closestReason?.fix;
 }

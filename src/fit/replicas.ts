@@ -16,14 +16,14 @@ export interface PodCount {
   least: number;
   most: number;
   /** Explains what limits the count. */
-  bound(): UnschedulableReason;
+  explainLimit(): UnschedulableReason;
 }
 
 /** How many of a workload's pods one node is certain to hold, and how many it may hold. */
 interface PodsPerNode {
-  least(type: InstanceType, beside?: ResourceAmounts): number;
-  /** The total for `nodes` nodes that also hold the requests in `beside`. */
-  most(type: InstanceType, beside?: ResourceAmounts, nodes?: number): number;
+  least(type: InstanceType, otherRequests?: ResourceAmounts): number;
+  /** The total for `nodes` nodes that also hold the given requests of other pods. */
+  most(type: InstanceType, otherRequests?: ResourceAmounts, nodes?: number): number;
   /** What limits the count, if it is not the node's size. It is worded as the end of a clause. */
   why: string;
 }
@@ -46,26 +46,28 @@ function podsPerNodeOf(
   { requests, spreadConstraints }: PodNeeds,
   countsOtherNodes: boolean,
 ): PodsPerNode {
-  const { size, room, loads, labels, typeKeys } = nodeSource;
-  const isAlone = spreadConstraints.selfAntiAffinityKeys.some((key) => labels.has(key) || typeKeys.has(key));
+  const { size, resourceTable, loads, labels, typeKeys } = nodeSource;
+  const isOnePerNode = spreadConstraints.selfAntiAffinityKeys.some((key) => labels.has(key) || typeKeys.has(key));
   const skews = spreadConstraints.spreads
     .filter(({ key, countsItself }) => key === NODE_LABEL.hostname && countsItself)
     .filter(({ minDomains }) => !size || countsOtherNodes || minDomains > size.now)
     .map(({ maxSkew }) => maxSkew);
-  const judged = Object.entries(requests).filter(([resource]) => isResourceAmountKnown(resource, nodeSource));
-  const most: PodsPerNode["most"] = (type, beside = {}, nodes = 1) => {
-    const taken = loads.find((load) => hasType(load.types, type))?.taken ?? {};
-    const counts = judged.map(
+  const knownRequests = Object.entries(requests).filter(([resource]) => isResourceAmountKnown(resource, nodeSource));
+  const most: PodsPerNode["most"] = (type, otherRequests = {}, nodeCount = 1) => {
+    const overhead = loads.find((load) => hasType(load.types, type))?.overhead ?? {};
+    const counts = knownRequests.map(
       ([name, amount]) =>
-        (nodes * (room.allocatable(type, name) - (taken[name] ?? 0)) - (beside[name] ?? 0) + ROUNDING_TOLERANCE) /
+        (nodeCount * (resourceTable.allocatable(type, name) - (overhead[name] ?? 0)) -
+          (otherRequests[name] ?? 0) +
+          ROUNDING_TOLERANCE) /
         amount,
     );
-    return Math.max(0, Math.floor(Math.min(isAlone ? nodes : Infinity, ...counts)));
+    return Math.max(0, Math.floor(Math.min(isOnePerNode ? nodeCount : Infinity, ...counts)));
   };
   return {
     most,
-    least: (type, beside) => Math.min(most(type, beside), ...skews),
-    why: isAlone ? ", by the pod's anti-affinity" : "",
+    least: (type, otherRequests) => Math.min(most(type, otherRequests), ...skews),
+    why: isOnePerNode ? ", by the pod's anti-affinity" : "",
   };
 }
 
@@ -83,30 +85,30 @@ function countPodsOnFixedNodes(
   const types = typesIn(attempt.types);
   const most =
     types.length && (!beyondCatalog || perNode.why) ? Math.max(...types.map((type) => perNode.most(type))) : Infinity;
-  const usable = nodesInAcceptedZones(attempt, now);
-  const nodes = now === max ? formatCount(now, "node") : `${now} to ${max} nodes`;
-  const where = usable < now ? `, of which ${usable} surely in the pod's zones` : "";
+  const usableNodes = nodesInAcceptedZones(attempt, now);
+  const nodesText = now === max ? formatCount(now, "node") : `${now} to ${max} nodes`;
+  const zonesText = usableNodes < now ? `, of which ${usableNodes} surely in the pod's zones` : "";
   const setting = kind === "NodePool" ? "replicas" : "size";
-  const leastBeside = (pods: readonly AddonPod[]): number =>
+  const minPodsBeside = (pods: readonly AddonPod[]): number =>
     Math.min(...types.map((type) => perNode.least(type, requestsOf(pods))));
   // The scheduler spreads the add-ons' pods over the nodes.
-  const shared = Array.from({ length: Math.min(usable, addonPods.length) }, (_, node) =>
-    leastBeside(addonPods.filter((_, index) => index % now === node)),
+  const podsOnAddonNodes = Array.from({ length: Math.min(usableNodes, addonPods.length) }, (_, node) =>
+    minPodsBeside(addonPods.filter((_, index) => index % now === node)),
   );
-  const certain = addonPods.filter(({ isCertain }) => isCertain);
-  const together =
-    most < Infinity ? Math.max(...types.map((type) => perNode.most(type, requestsOf(certain), max))) : most;
+  const certainAddonPods = addonPods.filter(({ isCertain }) => isCertain);
+  const maxPodsInTotal =
+    most < Infinity ? Math.max(...types.map((type) => perNode.most(type, requestsOf(certainAddonPods), max))) : most;
   const addons = [...new Set(addonPods.map(({ addon }) => addon))];
-  const less =
+  const addonsText =
     addons.length && !perNode.why
       ? `, less what ${formatList(addons, "and")} ${addons.length > 1 ? "take" : "takes"}`
       : "";
   return {
-    least: types.length ? sum(shared) + (usable - shared.length) * leastBeside([]) : 0,
-    most: max && Math.min(max * most, together),
-    bound: () => ({
-      why: `it has ${nodes}${where}${most < Infinity ? `, with room for ${most} on each${perNode.why}${less}` : ""}`,
-      fix: `raise the ${setting} of ${kind} "${name}" to ${Math.max(1, Math.ceil((needs.replicas + Math.max(0, max * most - together || 0)) / most))}.`,
+    least: types.length ? sum(podsOnAddonNodes) + (usableNodes - podsOnAddonNodes.length) * minPodsBeside([]) : 0,
+    most: max && Math.min(max * most, maxPodsInTotal),
+    explainLimit: () => ({
+      why: `it has ${nodesText}${zonesText}${most < Infinity ? `, with room for ${most} on each${perNode.why}${addonsText}` : ""}`,
+      fix: `raise the ${setting} of ${kind} "${name}" to ${Math.max(1, Math.ceil((needs.replicas + Math.max(0, max * most - maxPodsInTotal || 0)) / most))}.`,
     }),
   };
 }
@@ -116,56 +118,65 @@ function countPodsOnFixedNodes(
  * over the node source's zones.
  */
 function nodesInAcceptedZones({ nodeSource, term }: SchedulingAttempt, nodes: number): number {
-  const zones = nodeSource.labels.get(NODE_LABEL.zone);
-  const asked = term.get(NODE_LABEL.zone);
-  if (!zones || !asked) return nodes;
-  const all = zones([]);
-  const met = zones(asked);
-  if (met.values.length === all.values.length) return nodes;
-  const share = Math.floor(nodes / Math.min(all.most ?? Infinity, MAX_ZONES));
-  return Math.min(nodes, Math.max(1, share * (met.least ?? 0)));
+  const zoneLabel = nodeSource.labels.get(NODE_LABEL.zone);
+  const zoneRequirements = term.get(NODE_LABEL.zone);
+  if (!zoneLabel || !zoneRequirements) return nodes;
+  const allZones = zoneLabel([]);
+  const acceptedZones = zoneLabel(zoneRequirements);
+  if (acceptedZones.values.length === allZones.values.length) return nodes;
+  const nodesPerZone = Math.floor(nodes / Math.min(allZones.most ?? Infinity, MAX_ZONES));
+  return Math.min(nodes, Math.max(1, nodesPerZone * (acceptedZones.least ?? 0)));
 }
 
 /** Counts the pods that fit on a NodePool that launches nodes on demand, up to its limits. */
 function countPodsWithinLimits(
-  { nodeSource, types: set }: SchedulingAttempt,
+  { nodeSource, types: typeSet }: SchedulingAttempt,
   { replicas, spreadConstraints }: PodNeeds,
   perNode: PodsPerNode,
 ): PodCount {
-  const { limits, room, name, labels, beyondCatalog } = nodeSource;
+  const { limits, resourceTable, name, labels, beyondCatalog } = nodeSource;
   const resources = Object.keys(limits);
-  const nodesOf = (type: InstanceType, resource: string, limit = limits[resource] ?? 0): number =>
-    room.capacity(type, resource) ? (limit + ROUNDING_TOLERANCE) / room.capacity(type, resource) : Infinity;
+  const nodesWithinLimit = (type: InstanceType, resource: string, limit = limits[resource] ?? 0): number =>
+    resourceTable.capacity(type, resource)
+      ? (limit + ROUNDING_TOLERANCE) / resourceTable.capacity(type, resource)
+      : Infinity;
   // A topology spread can leave one partly empty node in every domain but one.
-  const partEmpty = spreadConstraints.spreads
+  const partlyEmptyNodes = spreadConstraints.spreads
     .filter(({ key, countsItself }) => key !== NODE_LABEL.hostname && countsItself)
     .map(({ key }) => labels.get(key)?.([]))
-    .reduce((sum, choice) => sum + Math.min(choice?.most ?? choice?.values.length ?? Infinity, MAX_ZONES) - 1, 0);
-  const filled = (type: InstanceType): number => {
-    const nodes = Math.floor(Math.min(...resources.map((resource) => nodesOf(type, resource))));
-    return Math.max(nodes, (nodes - partEmpty) * perNode.least(type));
+    .reduce((sum, domains) => sum + Math.min(domains?.most ?? domains?.values.length ?? Infinity, MAX_ZONES) - 1, 0);
+  const minPodsOn = (type: InstanceType): number => {
+    const nodes = Math.floor(Math.min(...resources.map((resource) => nodesWithinLimit(type, resource))));
+    return Math.max(nodes, (nodes - partlyEmptyNodes) * perNode.least(type));
   };
 
-  const smallest = smallestTypeIn(set);
-  if (!smallest || !resources.length || filled(smallest) >= replicas) {
-    return { least: smallest ? replicas : 0, most: Infinity, bound: () => ({ why: "it has room", fix: "none." }) };
+  const smallestType = smallestTypeIn(typeSet);
+  if (!smallestType || !resources.length || minPodsOn(smallestType) >= replicas) {
+    return {
+      least: smallestType ? replicas : 0,
+      most: Infinity,
+      explainLimit: () => ({ why: "it has room", fix: "none." }),
+    };
   }
 
   // Upper bound: no mix of instance types holds more pods than the densest type would with fractional nodes.
-  const types = typesIn(set);
+  const types = typesIn(typeSet);
   const counts = types.map((type) => [type, perNode.most(type)] as const);
   const { resource, most } = resources
     .map((resource) => {
-      const step = types.reduce((common, type) => greatestCommonDivisor(common, room.capacity(type, resource)), 0) || 1;
-      const usable = Math.floor((limits[resource] ?? 0) / step) * step;
-      const most = Math.floor(Math.max(...counts.map(([type, pods]) => nodesOf(type, resource, usable) * pods)));
+      const step =
+        types.reduce((common, type) => greatestCommonDivisor(common, resourceTable.capacity(type, resource)), 0) || 1;
+      const usableLimit = Math.floor((limits[resource] ?? 0) / step) * step;
+      const most = Math.floor(
+        Math.max(...counts.map(([type, pods]) => nodesWithinLimit(type, resource, usableLimit) * pods)),
+      );
       return { resource, most };
     })
     .reduce((tightest, bound) => (bound.most < tightest.most ? bound : tightest));
   return {
-    least: Math.max(...types.map(filled)),
+    least: Math.max(...types.map(minPodsOn)),
     most: beyondCatalog ? Infinity : most,
-    bound: () => ({
+    explainLimit: () => ({
       why: `its limits.${resource} leaves room for at most ${most}${perNode.why}`,
       fix: `raise limits.${resource} of NodePool "${name}".`,
     }),

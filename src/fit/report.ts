@@ -9,10 +9,10 @@ export interface WorkloadVerdict extends Verdict {
 }
 
 /** Formats node sources, such as `NodePools "a" and "b"`. */
-export function nodeSourcesText(nodeSources: readonly NodeSourceName[], most = Infinity): string {
+export function nodeSourcesText(nodeSources: readonly NodeSourceName[], maxNames = Infinity): string {
   const kinds = [...new Set(nodeSources.map(({ kind }) => kind))].map((kind) => {
     const names = nodeSources.filter((nodeSource) => nodeSource.kind === kind).map(({ name }) => `"${name}"`);
-    return `${kind}${names.length > 1 ? "s" : ""} ${formatList(names, "and", most)}`;
+    return `${kind}${names.length > 1 ? "s" : ""} ${formatList(names, "and", maxNames)}`;
   });
   return kinds.join(", ");
 }
@@ -64,31 +64,34 @@ const MAX_FULL_REASONS = 6;
 
 function reasonLines(reasons: readonly VerdictReason[]): string[] {
   // The node source that is closest to fitting comes first, and every reason there must be fixed.
-  const nearest = reasons.find(({ fix }) => fix)?.nodeSource;
-  const isThere = ({ nodeSource }: VerdictReason): boolean =>
-    nodeSource?.name === nearest?.name && nodeSource?.kind === nearest?.kind;
+  const closestNodeSource = reasons.find(({ fix }) => fix)?.nodeSource;
+  const isOnClosestNodeSource = ({ nodeSource }: VerdictReason): boolean =>
+    nodeSource?.name === closestNodeSource?.name && nodeSource?.kind === closestNodeSource?.kind;
 
-  const placesOf = new Map<string, NodeSourceName[]>();
+  const nodeSourcesByReason = new Map<string, NodeSourceName[]>();
   for (const reason of reasons) {
-    const why = (reasons.length > MAX_FULL_REASONS && !isThere(reason) && reason.summary) || reason.why;
-    placesOf.set(why, [...(placesOf.get(why) ?? []), ...(reason.nodeSource ? [reason.nodeSource] : [])]);
+    const why = (reasons.length > MAX_FULL_REASONS && !isOnClosestNodeSource(reason) && reason.summary) || reason.why;
+    nodeSourcesByReason.set(why, [
+      ...(nodeSourcesByReason.get(why) ?? []),
+      ...(reason.nodeSource ? [reason.nodeSource] : []),
+    ]);
   }
-  const lines = [...placesOf].map(([why, nodeSources]) =>
+  const lines = [...nodeSourcesByReason].map(([why, nodeSources]) =>
     nodeSources.length ? `${nodeSourcesText(nodeSources, 5)}: ${why}.` : reasonSentence({ why }),
   );
-  const fixes = reasons.filter(isThere).flatMap(({ fix }) => fix ?? []);
+  const fixes = reasons.filter(isOnClosestNodeSource).flatMap(({ fix }) => fix ?? []);
   const label =
-    nearest && reasons.some((each) => each.nodeSource && !isThere(each))
-      ? `Fix, for ${nodeSourcesText([nearest])}`
+    closestNodeSource && reasons.some((each) => each.nodeSource && !isOnClosestNodeSource(each))
+      ? `Fix, for ${nodeSourcesText([closestNodeSource])}`
       : "Fix";
   return [...lines, ...fixes.map((fix, index) => `${index ? "And" : label}: ${fix}`)];
 }
 
 /** Summarizes the verdicts, such as `3 workloads: 2 fit, 1 pending.` */
-export function verdictSummary(all: readonly Verdict[]): string {
+export function verdictSummary(verdicts: readonly Verdict[]): string {
   const counts = (["fits", "pending", "unknown"] as const).flatMap((verdict) => {
-    const count = all.filter((each) => each.verdict === verdict).length;
+    const count = verdicts.filter((each) => each.verdict === verdict).length;
     return count ? [`${count} ${verdict === "fits" && count > 1 ? "fit" : verdict}`] : [];
   });
-  return `${formatCount(all.length, "workload")}: ${counts.join(", ")}.`;
+  return `${formatCount(verdicts.length, "workload")}: ${counts.join(", ")}.`;
 }

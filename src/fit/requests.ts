@@ -16,11 +16,11 @@ export function parseQuantities(quantities: Record<string, unknown> = {}): Resou
 
 /** The sum of each resource, unless `join` combines the amounts otherwise. */
 export function combineResources(
-  all: readonly ResourceAmounts[],
+  amountLists: readonly ResourceAmounts[],
   join = (a: number, b: number): number => a + b,
 ): ResourceAmounts {
   const total: ResourceAmounts = {};
-  for (const each of all) {
+  for (const each of amountLists) {
     for (const [name, amount] of Object.entries(each)) if (amount) total[name] = join(total[name] ?? 0, amount);
   }
   return total;
@@ -33,26 +33,31 @@ function requestsOf({ resources }: Pick<Container, "resources">): ResourceAmount
 
 /** Returns the resources that the scheduler reserves for the pod, including one of the node's pod slots. */
 export function podRequests(spec: PodSpec): ResourceAmounts {
-  const running = [...spec.containers];
-  const peaks: ResourceAmounts[] = [];
-  let sidecars: ResourceAmounts = {};
+  const longRunningContainers = [...spec.containers];
+  const initPeaks: ResourceAmounts[] = [];
+  let sidecarRequests: ResourceAmounts = {};
   for (const container of spec.initContainers ?? []) {
     // Init containers run in turn, each beside the sidecars that started before it.
-    const now = combineResources([sidecars, requestsOf(container)]);
-    peaks.push(now);
+    const currentRequests = combineResources([sidecarRequests, requestsOf(container)]);
+    initPeaks.push(currentRequests);
     if (container.restartPolicy !== "Always") continue;
-    sidecars = now;
-    running.push(container);
+    sidecarRequests = currentRequests;
+    longRunningContainers.push(container);
   }
-  const containers = combineResources([...peaks, combineResources(running.map(requestsOf))], Math.max);
+  const containerRequests = combineResources(
+    [...initPeaks, combineResources(longRunningContainers.map(requestsOf))],
+    Math.max,
+  );
   const { limits, requests } = spec.resources ?? {};
   // A pod-level request overrides the containers' requests, and those override a pod-level limit.
-  const whole = { ...parseQuantities(limits), ...containers, ...parseQuantities(requests) };
-  for (const { hostPort, containerPort, protocol = "TCP" } of running.flatMap(({ ports = [] }) => ports)) {
+  const totalRequests = { ...parseQuantities(limits), ...containerRequests, ...parseQuantities(requests) };
+  for (const { hostPort, containerPort, protocol = "TCP" } of longRunningContainers.flatMap(
+    ({ ports = [] }) => ports,
+  )) {
     const port = hostPort || (spec.hostNetwork && containerPort);
-    if (typeof port === "number") whole[`${HOST_PORT_PREFIX}${port}/${protocol}`] = 1;
+    if (typeof port === "number") totalRequests[`${HOST_PORT_PREFIX}${port}/${protocol}`] = 1;
   }
-  return combineResources([whole, parseQuantities(spec.overhead), { pods: 1 }]);
+  return combineResources([totalRequests, parseQuantities(spec.overhead), { pods: 1 }]);
 }
 
 /** Why the API server would refuse the containers' resources, if it would. */
@@ -63,12 +68,12 @@ export function whyResourcesInvalid({ containers, initContainers = [] }: PodSpec
     for (const [resource, amount] of Object.entries({ ...limits, ...requests })) {
       const limit = limits[resource];
       const isDevice = resource.includes("/");
-      const which = `container "${name}"`;
-      if (amount < 0) return `${which} asks for a negative amount of ${resource}`;
-      if (limit !== undefined && amount > limit) return `${which} requests more ${resource} than its limit`;
-      if (isDevice && !Number.isInteger(amount)) return `${which} asks for a fraction of ${resource}`;
+      const containerText = `container "${name}"`;
+      if (amount < 0) return `${containerText} asks for a negative amount of ${resource}`;
+      if (limit !== undefined && amount > limit) return `${containerText} requests more ${resource} than its limit`;
+      if (isDevice && !Number.isInteger(amount)) return `${containerText} asks for a fraction of ${resource}`;
       if ((isDevice || resource.startsWith("hugepages-")) && limit !== amount) {
-        return `${which} must set a limit for ${resource}, equal to its request`;
+        return `${containerText} must set a limit for ${resource}, equal to its request`;
       }
     }
   }

@@ -95,20 +95,20 @@ function attemptScheduling(
       isTolerated: false,
     };
 
-  const selection = matchNodeLabels(nodeSource, term);
+  const labelMatch = matchNodeLabels(nodeSource, term);
   const taints = untoleratedTaints(nodeSource.taints, needs.tolerations);
-  const foreignDriver = nodeSource.kind === "NodePool" ? ADDON_EBS_DRIVER : AUTO_MODE_EBS_DRIVER;
-  const volume = needs.volumes.find(({ driver }) => driver === foreignDriver);
+  const wrongEbsDriver = nodeSource.kind === "NodePool" ? ADDON_EBS_DRIVER : AUTO_MODE_EBS_DRIVER;
+  const volume = needs.volumes.find(({ driver }) => driver === wrongEbsDriver);
   // A volume of the wrong EBS driver also fails its topology requirement. Report only the driver, not both.
-  const unmet = selection.unmet.filter(([ask]) => ask?.from !== volume?.title);
+  const unmetRequirements = labelMatch.unmet.filter(([requirement]) => requirement?.from !== volume?.title);
   const isWindows =
     nodeSource.kind === "node group" && nodeSource.labels.get(NODE_LABEL.os)?.([]).values[0] === "windows";
   const result: SchedulingAttempt = {
     nodeSource,
     term,
-    types: nodeSource.types & selection.wanted,
+    types: nodeSource.types & labelMatch.allowedTypes,
     unschedulableReasons: [
-      ...unmet.map((asked) => () => missingLabelReason(nodeSource, asked)),
+      ...unmetRequirements.map((requirements) => () => missingLabelReason(nodeSource, requirements)),
       ...(taints.length ? [() => untoleratedTaintReason(taints)] : []),
       ...(!size && !needs.isDaemon && term.get(NODE_LABEL.hostname)?.some(isFromSelectorOrAffinity)
         ? [() => HOSTNAME_REASON]
@@ -117,15 +117,17 @@ function attemptScheduling(
       ...(nodeSource.lacksEfa && needs.requests[EFA_RESOURCE] ? [() => missingEfaReason(nodeSource)] : []),
       ...(isWindows && !term.has(NODE_LABEL.os) ? [() => WINDOWS_REASON] : []),
     ],
-    unknowns: [...nodeSource.unknowns, ...selection.unknowns],
+    unknowns: [...nodeSource.unknowns, ...labelMatch.unknowns],
     isSelected:
-      !selection.unmet.length && !!(nodeSource.types & selection.wanted) && (!isWindows || term.has(NODE_LABEL.os)),
+      !labelMatch.unmet.length &&
+      !!(nodeSource.types & labelMatch.allowedTypes) &&
+      (!isWindows || term.has(NODE_LABEL.os)),
     isTolerated: !taints.length,
   };
   // If the pod's selectors do not match this node source, the size of its nodes is not worth reporting.
-  if (unmet.length) return result;
+  if (unmetRequirements.length) return result;
 
-  narrowInstanceTypes(result, selection, needs, isInDaemonSetOverhead);
+  narrowInstanceTypes(result, labelMatch, needs, isInDaemonSetOverhead);
   if (result.unschedulableReasons.length) return result;
   if (size?.now === 0 && !needs.isDaemon) result.unknowns.push("it has no nodes until something scales it up");
   if (size && needs.spreadConstraints.avoidsOtherPods)
@@ -140,63 +142,72 @@ function attemptScheduling(
  */
 function narrowInstanceTypes(
   result: SchedulingAttempt,
-  selection: LabelMatch,
+  labelMatch: LabelMatch,
   needs: PodNeeds,
   isInDaemonSetOverhead: boolean,
 ): void {
-  const { nodeSource, types: selected } = result;
-  const refuse = (unschedulableReason: () => UnschedulableReason, unknownReason: string | undefined): void => {
+  const { nodeSource, types: selectedTypes } = result;
+  const rejectAllTypes = (unschedulableReason: () => UnschedulableReason, unknownReason: string | undefined): void => {
     result.types = 0n;
     if (unknownReason) result.unknowns.push(unknownReason);
     else result.unschedulableReasons.push(unschedulableReason);
   };
-  const unseen =
-    nodeSource.kind === "NodePool" ? requestedTypeUnknown(nodeSource, selection.typeRequirements) : undefined;
-  if (!selected)
-    return refuse(() => noMatchingTypeReason(nodeSource, selection), unseen ?? newerTypeUnknown(nodeSource, selection));
+  const unknownTypeReason =
+    nodeSource.kind === "NodePool" ? requestedTypeUnknown(nodeSource, labelMatch.typeRequirements) : undefined;
+  if (!selectedTypes)
+    return rejectAllTypes(
+      () => noMatchingTypeReason(nodeSource, labelMatch),
+      unknownTypeReason ?? newerTypeUnknown(nodeSource, labelMatch),
+    );
 
-  const short: [resource: string, roomy: InstanceTypeSet][] = [];
-  let roomy = ALL_TYPES;
+  const shortages: [resource: string, roomy: InstanceTypeSet][] = [];
+  let typesWithEnoughResources = ALL_TYPES;
   for (const resource of new Set([...Object.keys(needs.requests), ...daemonSetResourceNames(nodeSource)])) {
     if (!isResourceAmountKnown(resource, nodeSource)) continue;
-    const enough = typesWithRoom(
-      nodeSource.room,
+    const sufficientTypes = typesWithRoom(
+      nodeSource.resourceTable,
       nodeSource.loads,
       resource,
       isInDaemonSetOverhead ? 0 : (needs.requests[resource] ?? 0),
     );
-    roomy &= enough;
-    if (selected & ~enough) short.push([resource, enough]);
+    typesWithEnoughResources &= sufficientTypes;
+    if (selectedTypes & ~sufficientTypes) shortages.push([resource, sufficientTypes]);
   }
-  const fitting = selected & roomy;
-  if (!fitting) {
+  const fittingTypes = selectedTypes & typesWithEnoughResources;
+  if (!fittingTypes) {
     const unschedulableReason = (): UnschedulableReason =>
       insufficientResourceReason(nodeSource, {
-        wanted: selection.wanted,
+        allowedTypes: labelMatch.allowedTypes,
         requests: needs.requests,
-        short,
-        roomy,
+        shortages,
+        typesWithEnoughResources,
         isInDaemonSetOverhead,
       });
-    return refuse(
+    return rejectAllTypes(
       unschedulableReason,
-      unseen ?? nodeSource.beyondCatalog ?? localDiskUnknown(nodeSource, selected, short, needs.requests),
+      unknownTypeReason ??
+        nodeSource.beyondCatalog ??
+        localDiskUnknown(nodeSource, selectedTypes, shortages, needs.requests),
     );
   }
-  const affordable = needs.isDaemon ? fitting : fitting & typesWithinLimits(nodeSource);
-  if (!affordable) return refuse(() => poolLimitReason(nodeSource, fitting), nodeSource.beyondCatalog);
-  const narrow = needs.isDaemon
+  const launchableTypes = needs.isDaemon ? fittingTypes : fittingTypes & typesWithinLimits(nodeSource);
+  if (!launchableTypes)
+    return rejectAllTypes(() => poolLimitReason(nodeSource, fittingTypes), nodeSource.beyondCatalog);
+  const minValuesRequirement = needs.isDaemon
     ? undefined
-    : nodeSource.requirements.find((each) => violatesMinValues(each, affordable));
-  if (narrow) return refuse(() => minValuesReason(narrow, affordable), nodeSource.beyondCatalog);
+    : nodeSource.requirements.find((each) => violatesMinValues(each, launchableTypes));
+  if (minValuesRequirement)
+    return rejectAllTypes(() => minValuesReason(minValuesRequirement, launchableTypes), nodeSource.beyondCatalog);
 
-  const listed = nodeSource.kind === "NodePool" ? affordable & SUPPORTED_TYPES : affordable;
-  result.types = listed || affordable;
-  if (!listed)
-    result.unknowns.push(`AWS does not list ${instanceTypeNamesText(affordable)} among Auto Mode's instance types`);
-  const unfit = (needs.isDaemon ? selected : nodeSource.types) & ~fitting;
-  if (nodeSource.size && unfit)
-    result.unknowns.push(`it may launch ${instanceTypeNamesText(unfit)}, on which the pod cannot run`);
+  const supportedTypes = nodeSource.kind === "NodePool" ? launchableTypes & SUPPORTED_TYPES : launchableTypes;
+  result.types = supportedTypes || launchableTypes;
+  if (!supportedTypes)
+    result.unknowns.push(
+      `AWS does not list ${instanceTypeNamesText(launchableTypes)} among Auto Mode's instance types`,
+    );
+  const unfitTypes = (needs.isDaemon ? selectedTypes : nodeSource.types) & ~fittingTypes;
+  if (nodeSource.size && unfitTypes)
+    result.unknowns.push(`it may launch ${instanceTypeNamesText(unfitTypes)}, on which the pod cannot run`);
 }
 
 function instanceTypeNamesText(types: InstanceTypeSet): string {
@@ -209,12 +220,12 @@ function instanceTypeNamesText(types: InstanceTypeSet): string {
  * need too much of one of them.
  */
 const daemonSetResourceNames = memoize((nodeSource: NodeSourceWithDaemonSets) => [
-  ...new Set(nodeSource.loads.flatMap(({ taken }) => Object.keys(taken))),
+  ...new Set(nodeSource.loads.flatMap(({ overhead }) => Object.keys(overhead))),
 ]);
 
-const typesWithinLimits = memoize(({ limits, room }: NodeSourceWithDaemonSets): InstanceTypeSet => {
+const typesWithinLimits = memoize(({ limits, resourceTable }: NodeSourceWithDaemonSets): InstanceTypeSet => {
   const entries = Object.entries(limits);
   const isWithin = (type: InstanceType): boolean =>
-    entries.every(([resource, limit]) => room.capacity(type, resource) <= limit + ROUNDING_TOLERANCE);
+    entries.every(([resource, limit]) => resourceTable.capacity(type, resource) <= limit + ROUNDING_TOLERANCE);
   return entries.length ? typesWhere(isWithin) : ALL_TYPES;
 });

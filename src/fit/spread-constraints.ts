@@ -41,9 +41,9 @@ export function spreadConstraintsOf({ labels, namespace, replicas }: Workload, s
         selectsItself(labelSelector) && (!!namespaceSelector || !namespaces?.length || namespaces.includes(namespace)),
     }));
 
-  const repelling = termsOf("podAntiAffinity");
+  const antiAffinityTerms = termsOf("podAntiAffinity");
   const unknowns = [
-    ...repelling
+    ...antiAffinityTerms
       .filter(({ key, isOwn }) => !isOwn && key !== NODE_LABEL.hostname)
       .map(({ key }) => `its anti-affinity over ${key} depends on where other pods run`),
     ...termsOf("podAffinity").flatMap(({ key, isOwn }) => {
@@ -64,9 +64,9 @@ export function spreadConstraintsOf({ labels, namespace, replicas }: Workload, s
       countsTainted: nodeTaintsPolicy !== "Honor",
     }));
   return {
-    selfAntiAffinityKeys: repelling.filter(({ isOwn }) => isOwn).map(({ key }) => key),
+    selfAntiAffinityKeys: antiAffinityTerms.filter(({ isOwn }) => isOwn).map(({ key }) => key),
     spreads,
-    avoidsOtherPods: repelling.some(({ key, isOwn }) => !isOwn && key === NODE_LABEL.hostname),
+    avoidsOtherPods: antiAffinityTerms.some(({ key, isOwn }) => !isOwn && key === NODE_LABEL.hostname),
     unknowns,
   };
 }

@@ -16,25 +16,27 @@ interface TopologyDomains {
 /** Returns the domains of `key` in these attempts. With `isNarrowed`, only values that the pod accepts count. */
 function topologyDomainsOf(key: string, attempts: readonly SchedulingAttempt[], isNarrowed = true): TopologyDomains {
   const domains: TopologyDomains = { values: new Set(), least: 0, most: 0 };
-  const certain = new Set<string | undefined>();
+  const certainValues = new Set<string | undefined>();
   let mostAtOneSource = 0;
   let valuesAddUp = false;
   for (const { nodeSource, term, types, unknowns } of attempts) {
     const label = nodeSource.labels.get(key);
-    const ofType = nodeSource.typeKeys.has(key) ? labelValues(key, types || nodeSource.types) : [undefined];
-    const choice = label?.((isNarrowed && term.get(key)) || []) ?? { values: ofType };
-    const { values, least = values.length, most = values.length } = choice;
+    const typeLabelValues = nodeSource.typeKeys.has(key) ? labelValues(key, types || nodeSource.types) : [undefined];
+    const matchingValues = label?.((isNarrowed && term.get(key)) || []) ?? { values: typeLabelValues };
+    const { values, least = values.length, most = values.length } = matchingValues;
     for (const value of values) domains.values.add(value);
     mostAtOneSource = Math.max(mostAtOneSource, most);
     // If only the number of zones is known, all node sources share the same zones. Otherwise their values add up.
     if (most >= values.length) valuesAddUp = true;
     if (unknowns.length) continue;
     // A node group spreads its nodes over its zones, but not over the values of any other label.
-    const reached = nodeSource.size ? Math.min(least, key === NODE_LABEL.zone ? nodeSource.size.now : 1) : least;
-    domains.least = Math.max(domains.least, reached);
-    if (reached === values.length) for (const value of values) certain.add(value);
+    const reachedDomainCount = nodeSource.size
+      ? Math.min(least, key === NODE_LABEL.zone ? nodeSource.size.now : 1)
+      : least;
+    domains.least = Math.max(domains.least, reachedDomainCount);
+    if (reachedDomainCount === values.length) for (const value of values) certainValues.add(value);
   }
-  domains.least = Math.max(domains.least, certain.size);
+  domains.least = Math.max(domains.least, certainValues.size);
   const isUnbounded = mostAtOneSource === Infinity || domains.values.has(undefined);
   const mayUseSomeZones = attempts.some(
     ({ nodeSource, term }) => key === NODE_LABEL.zone && (term.has(key) || nodeSource.size),
@@ -49,52 +51,59 @@ function topologyDomainsOf(key: string, attempts: readonly SchedulingAttempt[], 
  */
 export function checkTopologyConstraints(
   needs: PodNeeds,
-  all: readonly SchedulingAttempt[],
+  allAttempts: readonly SchedulingAttempt[],
 ): { unschedulableReasons: UnschedulableReason[]; unknowns: string[] } {
   const { spreadConstraints, replicas, volumes } = needs;
-  const open = all.filter(mayFit);
+  const viableAttempts = allAttempts.filter(mayFit);
   const unschedulableReasons = [] as UnschedulableReason[];
   const unknowns = [] as string[];
-  const reach = (key: string, { least, most }: TopologyDomains): string =>
+  const reachText = (key: string, { least, most }: TopologyDomains): string =>
     `it can reach ${least < most ? "for certain " : ""}only ${formatCount(Math.min(least, most), "value")} of ${key}`;
 
   for (const key of spreadConstraints.selfAntiAffinityKeys.filter((each) => each !== NODE_LABEL.hostname)) {
-    const domains = topologyDomainsOf(key, open);
+    const domains = topologyDomainsOf(key, viableAttempts);
     const why = `its anti-affinity allows one pod for each ${key}, it has ${replicas}, and`;
     if (domains.values.has(undefined)) unknowns.push(`its anti-affinity is over ${key}, which some nodes do not have`);
     else if (replicas > domains.most) {
       const fix = `run at most ${domains.most}, or make the anti-affinity preferred.`;
-      unschedulableReasons.push({ why: `${why} ${reach(key, { ...domains, least: domains.most })}`, fix });
-    } else if (replicas > domains.least) unknowns.push(`${why} ${reach(key, domains)}`);
+      unschedulableReasons.push({ why: `${why} ${reachText(key, { ...domains, least: domains.most })}`, fix });
+    } else if (replicas > domains.least) unknowns.push(`${why} ${reachText(key, domains)}`);
   }
 
   for (const spread of spreadConstraints.spreads.filter(
     ({ key, countsItself }) => key !== NODE_LABEL.hostname && countsItself,
   )) {
     const { key, maxSkew, minDomains, countsTainted, countsUnselected } = spread;
-    const domains = topologyDomainsOf(key, open);
+    const domains = topologyDomainsOf(key, viableAttempts);
     if (replicas <= maxSkew * domains.least) continue;
-    const counts = all.filter((each) => (each.isSelected || countsUnselected) && (each.isTolerated || countsTainted));
-    const seen = topologyDomainsOf(key, counts, !countsUnselected);
-    const stranded = [...seen.values].find((value) => value !== undefined && !domains.values.has(value));
-    if (minDomains > Math.max(seen.most, domains.most) && replicas > maxSkew * domains.most) {
-      const why = `its topology spread has minDomains ${minDomains}, and ${reach(key, { ...domains, least: domains.most })}`;
+    const countedAttempts = allAttempts.filter(
+      (each) => (each.isSelected || countsUnselected) && (each.isTolerated || countsTainted),
+    );
+    const countedDomains = topologyDomainsOf(key, countedAttempts, !countsUnselected);
+    const unreachableDomain = [...countedDomains.values].find(
+      (value) => value !== undefined && !domains.values.has(value),
+    );
+    if (minDomains > Math.max(countedDomains.most, domains.most) && replicas > maxSkew * domains.most) {
+      const why = `its topology spread has minDomains ${minDomains}, and ${reachText(key, { ...domains, least: domains.most })}`;
       unschedulableReasons.push({ why, fix: `lower minDomains to ${domains.most}.` });
     } else if (minDomains > domains.least) {
-      unknowns.push(`its topology spread has minDomains ${minDomains}, and ${reach(key, domains)}`);
-    } else if (stranded) {
-      unknowns.push(`its topology spread also counts nodes with ${key}=${stranded}, on which it cannot run`);
-    } else if (mayLackRoomInSomeDomain(key, open, needs, domains)) {
+      unknowns.push(`its topology spread has minDomains ${minDomains}, and ${reachText(key, domains)}`);
+    } else if (unreachableDomain) {
+      unknowns.push(`its topology spread also counts nodes with ${key}=${unreachableDomain}, on which it cannot run`);
+    } else if (mayLackRoomInSomeDomain(key, viableAttempts, needs, domains)) {
       unknowns.push(`its topology spread needs room in each ${key}, and nodes are not added to suit it`);
     }
   }
 
-  const early = volumes.find(({ bindsBeforeScheduling }) => bindsBeforeScheduling);
+  const preboundVolume = volumes.find(({ bindsBeforeScheduling }) => bindsBeforeScheduling);
   if (
-    early &&
-    topologyDomainsOf(NODE_LABEL.zone, open).values.size < topologyDomainsOf(NODE_LABEL.zone, all, false).values.size
+    preboundVolume &&
+    topologyDomainsOf(NODE_LABEL.zone, viableAttempts).values.size <
+      topologyDomainsOf(NODE_LABEL.zone, allAttempts, false).values.size
   ) {
-    unknowns.push(`${early.title} has its zone before the pod has a node, and the pod cannot run in every zone`);
+    unknowns.push(
+      `${preboundVolume.title} has its zone before the pod has a node, and the pod cannot run in every zone`,
+    );
   }
   return { unschedulableReasons, unknowns };
 }
@@ -105,16 +114,16 @@ export function checkTopologyConstraints(
  */
 function mayLackRoomInSomeDomain(
   key: string,
-  open: readonly SchedulingAttempt[],
+  viableAttempts: readonly SchedulingAttempt[],
   needs: PodNeeds,
   { values, least }: TopologyDomains,
 ): boolean {
-  const pools = open.filter(({ nodeSource }) => !nodeSource.size);
-  if (topologyDomainsOf(key, pools).values.size === values.size) return false;
-  return open.some((attempt) => {
-    const nodes = attempt.nodeSource.size?.now;
-    if (!nodes) return false;
-    const fewest = Math.max(1, Math.floor(nodes / topologyDomainsOf(key, [attempt]).most));
-    return (countPodsThatFit(attempt, needs).least / nodes) * fewest < Math.ceil(needs.replicas / least);
+  const poolAttempts = viableAttempts.filter(({ nodeSource }) => !nodeSource.size);
+  if (topologyDomainsOf(key, poolAttempts).values.size === values.size) return false;
+  return viableAttempts.some((attempt) => {
+    const nodeCount = attempt.nodeSource.size?.now;
+    if (!nodeCount) return false;
+    const minNodesPerDomain = Math.max(1, Math.floor(nodeCount / topologyDomainsOf(key, [attempt]).most));
+    return (countPodsThatFit(attempt, needs).least / nodeCount) * minNodesPerDomain < Math.ceil(needs.replicas / least);
   });
 }

@@ -21,41 +21,47 @@ const TYPE_NAME_LABELS = [NODE_LABEL.instanceType, instanceLabel("family")];
  */
 export function newerTypeUnknown(
   nodeSource: NodeSourceWithDaemonSets,
-  { wanted, typeRequirements }: LabelMatch,
+  { allowedTypes, typeRequirements }: LabelMatch,
 ): string | undefined {
-  const namesOthers = typeRequirements.some(({ key, operator }) => operator === "In" && TYPE_NAME_LABELS.includes(key));
-  return (wanted && !namesOthers) || typeRequirements.some(whyBeyondCatalog) ? nodeSource.beyondCatalog : undefined;
+  const namesSpecificTypes = typeRequirements.some(
+    ({ key, operator }) => operator === "In" && TYPE_NAME_LABELS.includes(key),
+  );
+  return (allowedTypes && !namesSpecificTypes) || typeRequirements.some(whyBeyondCatalog)
+    ? nodeSource.beyondCatalog
+    : undefined;
 }
 
 /** Explains why an instance type that the pod names, and that is not in the catalog, may be allowed by the pool. */
 export function requestedTypeUnknown(
   { requirements }: NodeSourceWithDaemonSets,
-  asked: readonly NodeRequirement[],
+  podRequirements: readonly NodeRequirement[],
 ): string | undefined {
-  const ask = asked.find(whyBeyondCatalog);
-  if (!ask) return undefined;
+  const requirement = podRequirements.find(whyBeyondCatalog);
+  if (!requirement) return undefined;
   const isAllowed = (name: string): boolean => {
     const { size, ...parts } = parseInstanceTypeName(name);
     const labels = new Map(Object.entries(parts).map(([trait, value]) => [instanceLabel(trait as never), `${value}`]));
     if (size) labels.set(instanceLabel("size"), size).set(NODE_LABEL.instanceType, name);
     return requirements.every((each) => !labels.has(each.key) || requirementAllows(each, labels.get(each.key)));
   };
-  return !TYPE_NAME_LABELS.includes(ask.key) || ask.values?.some(isAllowed) ? whyBeyondCatalog(ask) : undefined;
+  return !TYPE_NAME_LABELS.includes(requirement.key) || requirement.values?.some(isAllowed)
+    ? whyBeyondCatalog(requirement)
+    : undefined;
 }
 
 /** Auto Mode puts ephemeral storage on an instance's local disks if they are larger than the NodeClass's disk. */
 export function localDiskUnknown(
   nodeSource: NodeSourceWithDaemonSets,
-  selected: InstanceTypeSet,
-  short: [string, InstanceTypeSet][],
+  selectedTypes: InstanceTypeSet,
+  shortages: [string, InstanceTypeSet][],
   { "ephemeral-storage": bytes }: ResourceAmounts,
 ): string | undefined {
   if (!bytes || nodeSource.kind !== "NodePool") return undefined;
-  const others = short.reduce(
-    (set, [resource, roomy]) => (resource === "ephemeral-storage" ? set : set & roomy),
-    selected,
+  const otherwiseFittingTypes = shortages.reduce(
+    (set, [resource, sufficientTypes]) => (resource === "ephemeral-storage" ? set : set & sufficientTypes),
+    selectedTypes,
   );
-  const type = typesIn(others).find(({ localNvmeGB = 0 }) => localNvmeGB * 1e9 > bytes);
+  const type = typesIn(otherwiseFittingTypes).find(({ localNvmeGB = 0 }) => localNvmeGB * 1e9 > bytes);
   return type && `its ephemeral storage exceeds the class's disk, and would need a local one such as ${type.name}'s`;
 }
 

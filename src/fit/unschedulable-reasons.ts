@@ -13,45 +13,59 @@ import { labelValues, smallestTypeIn, type InstanceTypeSet, typesMeeting } from 
 import { ADDON_EBS_DRIVER, AUTO_MODE_EBS_DRIVER, type PodVolume } from "./volumes";
 import { amountText, requirementText, taintText } from "./format";
 
-function podRequirementsText(asked: readonly NodeRequirement[]): string {
-  const sources = [...new Set(asked.map(({ from }) => from.replace(/^its /, "the pod's ")))];
+function podRequirementsText(requirements: readonly NodeRequirement[]): string {
+  const sources = [...new Set(requirements.map(({ from }) => from.replace(/^its /, "the pod's ")))];
   const verb = sources.length > 1 ? "need" : "needs";
-  return `${formatList(sources, "and")} ${verb} ${formatList(asked.map(requirementText), "and")}`;
+  return `${formatList(sources, "and")} ${verb} ${formatList(requirements.map(requirementText), "and")}`;
 }
 
-/** Explains that no node has a label that the pod needs. `asked` holds all the pod's requirements on that label. */
-export function missingLabelReason(nodeSource: NodeSource, asked: readonly NodeRequirement[]): UnschedulableReason {
-  const [first] = asked;
-  assert(first);
-  const offered = (nodeSource.labels.get(first.key)?.([]).values ?? []).filter((value) => value !== undefined);
-  const has = offered.length ? `its nodes have ${formatList(offered, "or")}` : "its nodes do not have that label";
+/** Explains that no node has a label that the pod needs. All `requirements` are on that one label. */
+export function missingLabelReason(
+  nodeSource: NodeSource,
+  requirements: readonly NodeRequirement[],
+): UnschedulableReason {
+  const [firstRequirement] = requirements;
+  assert(firstRequirement);
+  const availableValues = (nodeSource.labels.get(firstRequirement.key)?.([]).values ?? []).filter(
+    (value) => value !== undefined,
+  );
+  const availableText = availableValues.length
+    ? `its nodes have ${formatList(availableValues, "or")}`
+    : "its nodes do not have that label";
   return {
-    why: `${podRequirementsText(asked)}, and ${has}`,
-    summary: podRequirementsText(asked),
-    fix: labelFix(nodeSource, first, offered),
+    why: `${podRequirementsText(requirements)}, and ${availableText}`,
+    summary: podRequirementsText(requirements),
+    fix: labelFix(nodeSource, firstRequirement, availableValues),
   };
 }
 
 function labelFix(
   nodeSource: NodeSource,
   { key, operator, values = [], from }: NodeRequirement,
-  offered: string[],
+  availableValues: string[],
 ): string {
-  const renamed = offered.length ? undefined : equivalentLabel(nodeSource, key, values[0]);
-  if (renamed) return `write ${renamed} in place of ${key}.`;
+  const equivalentKey = availableValues.length ? undefined : equivalentLabel(nodeSource, key, values[0]);
+  if (equivalentKey) return `write ${equivalentKey} in place of ${key}.`;
   if (key === NODE_GROUP_LABELS.name) return `select ${NODE_GROUP_LABELS.key}=${nodeSource.name}, which never changes.`;
 
-  const near = values.map((value) => suggestSpelling(value, offered)).find(Boolean);
-  const drop = from.startsWith("its ") ? `take ${key} out of ${from.replace("its", "the pod's")}` : undefined;
-  const wanted = operator === "In" ? `${key}=${values[0]}` : key;
-  const isOwnKey = !/(kubernetes\.io|k8s\.aws|karpenter\.sh|eks\.amazonaws\.com)\//.test(key);
-  const fixes = offered.length
+  const suggestion = values.map((value) => suggestSpelling(value, availableValues)).find(Boolean);
+  const removeSelectorFix = from.startsWith("its ")
+    ? `take ${key} out of ${from.replace("its", "the pod's")}`
+    : undefined;
+  const requiredLabel = operator === "In" ? `${key}=${values[0]}` : key;
+  const isUserDefinedKey = !/(kubernetes\.io|k8s\.aws|karpenter\.sh|eks\.amazonaws\.com)\//.test(key);
+  const fixes = availableValues.length
     ? [
-        operator === "In" && drop && `ask for ${key}=${near ?? offered[0]}`,
-        key === NODE_LABEL.capacityType && allowInPoolFix(nodeSource, wanted),
+        operator === "In" && removeSelectorFix && `ask for ${key}=${suggestion ?? availableValues[0]}`,
+        key === NODE_LABEL.capacityType && allowInPoolFix(nodeSource, requiredLabel),
       ]
-    : [isOwnKey && !nodeSource.isBuiltIn && `add the label ${wanted} to ${nodeSource.kind} "${nodeSource.name}"`, drop];
-  return `${fixes.filter(Boolean).join(", or ") || drop || `add a pool whose nodes have ${wanted}`}.`;
+    : [
+        isUserDefinedKey &&
+          !nodeSource.isBuiltIn &&
+          `add the label ${requiredLabel} to ${nodeSource.kind} "${nodeSource.name}"`,
+        removeSelectorFix,
+      ];
+  return `${fixes.filter(Boolean).join(", or ") || removeSelectorFix || `add a pool whose nodes have ${requiredLabel}`}.`;
 }
 
 function allowInPoolFix({ isBuiltIn, name }: NodeSource, what: string): string {
@@ -66,25 +80,25 @@ function equivalentLabel({ kind, name, labels }: NodeSource, key: string, value 
     if (key === NODE_GROUP_LABELS.capacityType)
       return `${NODE_LABEL.capacityType}=${value === "SPOT" ? "spot" : "on-demand"}`;
   }
-  const tail = (text: string): string => text.replace(/^.*kubernetes\.io\//, "/");
-  const known = [
+  const withoutDomain = (text: string): string => text.replace(/^.*kubernetes\.io\//, "/");
+  const knownKeys = [
     ...labels.keys(),
     ...(kind === "NodePool" ? INSTANCE_TYPE_LABELS.keys() : [NODE_LABEL.arch, NODE_LABEL.instanceType]),
   ];
-  return suggestSpelling(key, known) ?? known.find((each) => tail(each) === tail(key));
+  return suggestSpelling(key, knownKeys) ?? knownKeys.find((each) => withoutDomain(each) === withoutDomain(key));
 }
 
 export function untoleratedTaintReason(taints: readonly Taint[]): UnschedulableReason {
   const tolerations = taints.map(({ key, value, effect }) => {
     return `{key: ${key}, ${value ? `value: "${value}"` : "operator: Exists"}, effect: ${effect}}`;
   });
-  const s = taints.length > 1 ? "s" : "";
+  const pluralSuffix = taints.length > 1 ? "s" : "";
   return {
-    why: `the pod does not tolerate its taint${s} ${formatList(taints.map(taintText), "and")}`,
+    why: `the pod does not tolerate its taint${pluralSuffix} ${formatList(taints.map(taintText), "and")}`,
     summary: "the pod does not tolerate the taints",
     fix: hasCriticalAddonsTaint(taints)
       ? "leave these nodes to the cluster's add-ons, and add a pool for the pod."
-      : `add the toleration${s} ${tolerations.join(" and ")}.`,
+      : `add the toleration${pluralSuffix} ${tolerations.join(" and ")}.`,
   };
 }
 
@@ -107,83 +121,90 @@ export function missingEfaReason({ name }: NodeSource): UnschedulableReason {
 }
 
 export function wrongEbsDriverReason({ title, driver }: PodVolume): UnschedulableReason {
-  const [where, other] = driver === AUTO_MODE_EBS_DRIVER ? ["only", ADDON_EBS_DRIVER] : ["never", AUTO_MODE_EBS_DRIVER];
+  const [onlyOrNever, otherDriver] =
+    driver === AUTO_MODE_EBS_DRIVER ? ["only", ADDON_EBS_DRIVER] : ["never", AUTO_MODE_EBS_DRIVER];
   return {
-    why: `${title} is on driver ${driver}, whose volumes ${where} attach to Auto Mode nodes`,
-    fix: `use a StorageClass whose provisioner is ${other}. A volume that exists does not change its driver.`,
+    why: `${title} is on driver ${driver}, whose volumes ${onlyOrNever} attach to Auto Mode nodes`,
+    fix: `use a StorageClass whose provisioner is ${otherDriver}. A volume that exists does not change its driver.`,
   };
 }
 
 export function noMatchingTypeReason(
   nodeSource: NodeSource,
-  { wanted, typeRequirements }: LabelMatch,
+  { allowedTypes, typeRequirements }: LabelMatch,
 ): UnschedulableReason {
   const isPool = nodeSource.kind === "NodePool";
-  const alone = typeRequirements.find((ask) => !(typesMeeting(ask) & nodeSource.types));
-  const asked = alone ? [alone] : typeRequirements;
-  if (!asked.length) return { why: "none of its instance types is sold as spot", fix: "ask for on-demand." };
-  if (alone?.key === NODE_LABEL.os) {
+  const unmetRequirement = typeRequirements.find((requirement) => !(typesMeeting(requirement) & nodeSource.types));
+  const requirements = unmetRequirement ? [unmetRequirement] : typeRequirements;
+  if (!requirements.length) return { why: "none of its instance types is sold as spot", fix: "ask for on-demand." };
+  if (unmetRequirement?.key === NODE_LABEL.os) {
     return {
-      why: `${podRequirementsText(asked)}, and Auto Mode runs only Linux`,
+      why: `${podRequirementsText(requirements)}, and Auto Mode runs only Linux`,
       fix: "add a node group with `os: windows`.",
     };
   }
-  const offered = alone ? labelValues(alone.key, nodeSource.types) : [];
-  const refused = isPool && !(wanted & LAUNCHABLE_TYPES) && refusedTypesText(wanted);
-  const isFew = offered.length > 0 && offered.length <= 6;
-  const has = isFew ? `its nodes have ${formatList(offered, "or")}` : "none of its instance types has that";
-  const near = alone?.values?.map((value) => suggestSpelling(value, offered)).find(Boolean);
-  const instead = `ask for ${offered.length ? `${alone?.key}=${near ?? offered[0]}` : "less"}`;
+  const availableValues = unmetRequirement ? labelValues(unmetRequirement.key, nodeSource.types) : [];
+  const refusedText = isPool && !(allowedTypes & LAUNCHABLE_TYPES) && refusedTypesText(allowedTypes);
+  const canListValues = availableValues.length > 0 && availableValues.length <= 6;
+  const availableText = canListValues
+    ? `its nodes have ${formatList(availableValues, "or")}`
+    : "none of its instance types has that";
+  const suggestion = unmetRequirement?.values?.map((value) => suggestSpelling(value, availableValues)).find(Boolean);
+  const fallbackFix = `ask for ${availableValues.length ? `${unmetRequirement?.key}=${suggestion ?? availableValues[0]}` : "less"}`;
   return {
-    why: refused
-      ? `${podRequirementsText(asked)}, which leaves ${refused}`
-      : `${podRequirementsText(asked)}, and ${has}`,
-    summary: podRequirementsText(asked),
-    fix: `${allowInstanceTypeFix(nodeSource, wanted) ?? instead}.`,
+    why: refusedText
+      ? `${podRequirementsText(requirements)}, which leaves ${refusedText}`
+      : `${podRequirementsText(requirements)}, and ${availableText}`,
+    summary: podRequirementsText(requirements),
+    fix: `${allowInstanceTypeFix(nodeSource, allowedTypes) ?? fallbackFix}.`,
   };
 }
 
 /** Suggests the smallest change that lets the node source launch one of these instance types. */
 export function allowInstanceTypeFix(nodeSource: NodeSource, types: InstanceTypeSet): string | undefined {
-  let left = types & SUPPORTED_TYPES || (nodeSource.kind === "NodePool" ? 0n : types);
-  if (!left) return undefined;
+  let candidateTypes = types & SUPPORTED_TYPES || (nodeSource.kind === "NodePool" ? 0n : types);
+  if (!candidateTypes) return undefined;
   if (nodeSource.kind === "node group") {
     const [arch = ""] = labelValues(NODE_LABEL.arch, nodeSource.types);
-    const same = left & typesMeeting({ key: NODE_LABEL.arch, operator: "In", values: [arch] });
-    return `give node group "${nodeSource.name}" a type such as ${smallestTypeIn(same || left)?.name}`;
+    const sameArchTypes = candidateTypes & typesMeeting({ key: NODE_LABEL.arch, operator: "In", values: [arch] });
+    return `give node group "${nodeSource.name}" a type such as ${smallestTypeIn(sameArchTypes || candidateTypes)?.name}`;
   }
   // Another architecture needs another image, so that is the last requirement to give up.
-  const inOrder = nodeSource.requirements.toSorted(
+  const sortedRequirements = nodeSource.requirements.toSorted(
     (a, b) => Number(b.key === NODE_LABEL.arch) - Number(a.key === NODE_LABEL.arch),
   );
-  const broken = new Set<string>();
-  for (const requirement of inOrder) {
-    if (left & typesMeeting(requirement)) left &= typesMeeting(requirement);
-    else broken.add(requirement.key);
+  const keysToRelax = new Set<string>();
+  for (const requirement of sortedRequirements) {
+    if (candidateTypes & typesMeeting(requirement)) candidateTypes &= typesMeeting(requirement);
+    else keysToRelax.add(requirement.key);
   }
-  const type = smallestTypeIn(left);
+  const type = smallestTypeIn(candidateTypes);
   assert(type);
-  if (nodeSource.isBuiltIn || !broken.size) return `add a NodePool that allows ${type.name}`;
-  const labels = [...broken].map((key) => `${key}=${INSTANCE_TYPE_LABELS.get(key)?.(type) ?? ""}`);
-  return `${allowInPoolFix(nodeSource, formatList(labels, "and"))}${broken.has(NODE_LABEL.instanceType) ? "" : `, for ${type.name}`}`;
+  if (nodeSource.isBuiltIn || !keysToRelax.size) return `add a NodePool that allows ${type.name}`;
+  const labels = [...keysToRelax].map((key) => `${key}=${INSTANCE_TYPE_LABELS.get(key)?.(type) ?? ""}`);
+  return `${allowInPoolFix(nodeSource, formatList(labels, "and"))}${keysToRelax.has(NODE_LABEL.instanceType) ? "" : `, for ${type.name}`}`;
 }
 
-export function poolLimitReason({ limits, room, name }: NodeSource, fitting: InstanceTypeSet): UnschedulableReason {
-  const type = smallestTypeIn(fitting);
-  const exceeded = type && Object.entries(limits).find(([resource, limit]) => room.capacity(type, resource) > limit);
-  assert(exceeded);
-  const [resource, left] = exceeded;
-  const needed = room.capacity(type, resource);
+export function poolLimitReason(
+  { limits, resourceTable, name }: NodeSource,
+  fittingTypes: InstanceTypeSet,
+): UnschedulableReason {
+  const type = smallestTypeIn(fittingTypes);
+  const exceededLimit =
+    type && Object.entries(limits).find(([resource, limit]) => resourceTable.capacity(type, resource) > limit);
+  assert(exceededLimit);
+  const [resource, remainingLimit] = exceededLimit;
+  const nodeCapacity = resourceTable.capacity(type, resource);
   return {
-    why: `its limits leave ${amountText(resource, Math.max(0, left))} ${resource}, and the smallest node for the pod, ${type.name}, counts as ${amountText(resource, needed, Math.ceil)}`,
-    fix: `raise limits.${resource} of NodePool "${name}" by ${amountText(resource, needed - left, Math.ceil)}.`,
+    why: `its limits leave ${amountText(resource, Math.max(0, remainingLimit))} ${resource}, and the smallest node for the pod, ${type.name}, counts as ${amountText(resource, nodeCapacity, Math.ceil)}`,
+    fix: `raise limits.${resource} of NodePool "${name}" by ${amountText(resource, nodeCapacity - remainingLimit, Math.ceil)}.`,
   };
 }
 
 export function minValuesReason({ key, minValues }: PoolRequirement, types: InstanceTypeSet): UnschedulableReason {
-  const left = labelValues(key, types).length;
+  const valueCount = labelValues(key, types).length;
   return {
-    why: `its minValues asks for ${minValues} values of ${key}, and the types that suit the pod have ${left}`,
-    fix: `lower minValues to ${left}.`,
+    why: `its minValues asks for ${minValues} values of ${key}, and the types that suit the pod have ${valueCount}`,
+    fix: `lower minValues to ${valueCount}.`,
   };
 }

@@ -36,13 +36,13 @@ export interface Verdict {
   reasons: VerdictReason[];
 }
 
-export function fitsVerdict(on: readonly SchedulingAttempt[]): Verdict {
+export function fitsVerdict(attempts: readonly SchedulingAttempt[]): Verdict {
   return {
     verdict: "fits",
-    on: on.map(nodeSourceNameOf),
+    on: attempts.map(nodeSourceNameOf),
     // This is a getter because the rules never read it, which saves each synth from ranking the catalog by price.
     get instanceType() {
-      return cheapestTypePicker(PRICE_TABLE)(on[0]?.types ?? 0n)?.name;
+      return cheapestTypePicker(PRICE_TABLE)(attempts[0]?.types ?? 0n)?.name;
     },
     reasons: [],
   };
@@ -61,7 +61,7 @@ export function nodeSourceNameOf({ nodeSource: { kind, name } }: SchedulingAttem
 }
 
 /** Returns the reasons why these attempts failed, starting with the attempt that is closest to fitting. */
-export function unschedulableReasonsOf(failed: readonly SchedulingAttempt[]): VerdictReason[] {
+export function unschedulableReasonsOf(failedAttempts: readonly SchedulingAttempt[]): VerdictReason[] {
   // A node source that the pod's selectors match is the one that the pod's author intended, so it ranks closer.
   const distance = ({ unschedulableReasons, isSelected, isTolerated, nodeSource }: SchedulingAttempt): number =>
     (!isTolerated && hasCriticalAddonsTaint(nodeSource.taints) ? 10 : 0) +
@@ -69,7 +69,7 @@ export function unschedulableReasonsOf(failed: readonly SchedulingAttempt[]): Ve
     (isSelected ? 0 : 1.5) +
     (nodeSource.broken ? 1 : 0) +
     (nodeSource.isBuiltIn ? 0.1 : 0);
-  return failed
+  return failedAttempts
     .toSorted((a, b) => distance(a) - distance(b))
     .flatMap((attempt) =>
       attempt.unschedulableReasons.map((unschedulableReason) => ({
@@ -80,8 +80,8 @@ export function unschedulableReasonsOf(failed: readonly SchedulingAttempt[]): Ve
     );
 }
 
-export function unknownsOf(open: readonly SchedulingAttempt[]): VerdictReason[] {
-  return open.flatMap((attempt) =>
+export function unknownsOf(viableAttempts: readonly SchedulingAttempt[]): VerdictReason[] {
+  return viableAttempts.flatMap((attempt) =>
     [...new Set(attempt.unknowns)].map((why) => ({ nodeSource: nodeSourceNameOf(attempt), why })),
   );
 }

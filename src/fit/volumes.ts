@@ -35,13 +35,17 @@ export interface StorageContext extends Pick<Capacity, "isLive" | "drivers"> {
  */
 export function volumesOf(workload: Workload, spec: PodSpec, storage: StorageContext, ordinal?: number): PodVolume[] {
   const templates = new Map(workload.claimTemplates.map((each) => [stringField(each, "metadata", "name"), each]));
-  const own = [...templates].map(([prefix, template]) => {
-    const made =
+  const templateVolumes = [...templates].map(([prefix, template]) => {
+    const existingClaim =
       ordinal === undefined ? undefined : storage.objects.claims.get(claimPrefix(workload, template) + ordinal);
-    return volumeOfClaimSpec(`claim "${made ? nameOf(made) : prefix}"`, valueAt(made ?? template, ["spec"]), storage);
+    return volumeOfClaimSpec(
+      `claim "${existingClaim ? nameOf(existingClaim) : prefix}"`,
+      valueAt(existingClaim ?? template, ["spec"]),
+      storage,
+    );
   });
 
-  const others = (spec.volumes ?? []).flatMap((volume): PodVolume[] => {
+  const podVolumes = (spec.volumes ?? []).flatMap((volume): PodVolume[] => {
     const title = `volume "${volume.name}"`;
     if (templates.has(volume.name)) return [];
     if (volume.ephemeral) return [volumeOfClaimSpec(title, volume.ephemeral.volumeClaimTemplate.spec, storage)];
@@ -50,7 +54,7 @@ export function volumesOf(workload: Workload, spec: PodSpec, storage: StorageCon
     const claimName = volume.persistentVolumeClaim?.claimName;
     return claimName === undefined ? [] : [volumeOfNamedClaim(claimName, workload, storage)];
   });
-  return [...own, ...others].map((volume) => ({
+  return [...templateVolumes, ...podVolumes].map((volume) => ({
     ...volume,
     unknownReason: volume.unknownReason ?? driverUnknown(volume, storage),
   }));
@@ -60,10 +64,10 @@ export function volumesOf(workload: Workload, spec: PodSpec, storage: StorageCon
 export function claimedOrdinals(workload: Workload, storage: StorageContext): number[] {
   const ordinals = workload.claimTemplates.flatMap((template) => {
     const prefix = claimPrefix(workload, template);
-    const endings = [...storage.objects.claims.keys()].flatMap((id) =>
+    const suffixes = [...storage.objects.claims.keys()].flatMap((id) =>
       id.startsWith(prefix) ? id.slice(prefix.length) : [],
     );
-    return endings.filter((ending) => /^(0|[1-9]\d*)$/.test(ending)).map(Number);
+    return suffixes.filter((suffix) => /^(0|[1-9]\d*)$/.test(suffix)).map(Number);
   });
   const { firstOrdinal: first, replicas } = workload;
   return [...new Set(ordinals)]
@@ -93,13 +97,16 @@ function volumeOfNamedClaim(
   return { ...volume, unknownReason: volume.unknownReason ?? unknownReason };
 }
 
-function volumeOfMissingObject(title: string, what: string, { isLive }: StorageContext): PodVolume {
-  if (isLive) return { title, unschedulableReason: { why: `${what} does not exist`, fix: "create it." } };
-  return { title, unknownReason: `${what} is not in the manifests, so its driver is not known: name its file too` };
+function volumeOfMissingObject(title: string, objectText: string, { isLive }: StorageContext): PodVolume {
+  if (isLive) return { title, unschedulableReason: { why: `${objectText} does not exist`, fix: "create it." } };
+  return {
+    title,
+    unknownReason: `${objectText} is not in the manifests, so its driver is not known: name its file too`,
+  };
 }
 
-function volumeOfClaimSpec(title: string, written: unknown, storage: StorageContext): PodVolume {
-  const spec = parseOrExplain(claimSpec, written);
+function volumeOfClaimSpec(title: string, rawSpec: unknown, storage: StorageContext): PodVolume {
+  const spec = parseOrExplain(claimSpec, rawSpec);
   if (typeof spec === "string") return { title, unknownReason: `in ${title}, ${spec}` };
   const { volumes, storageClasses } = storage.objects;
   const { volumeName, storageClassName = defaultStorageClassName(storageClasses), accessModes = [] } = spec;
@@ -119,11 +126,11 @@ function volumeOfClaimSpec(title: string, written: unknown, storage: StorageCont
   const storageClass = storageClasses.get(storageClassName);
   const provisioner = stringField(storageClass, "provisioner");
   if (!provisioner || provisioner === "kubernetes.io/no-provisioner") {
-    const [waiting, ...others] = [...volumes.values()].filter(
+    const [candidateVolume, ...otherCandidates] = [...volumes.values()].filter(
       (volume) => (stringField(volume, "spec", "storageClassName") ?? "") === storageClassName,
     );
-    if (waiting && !others.length) return volumeOfPersistentVolume(title, waiting);
-    if (storageClass || waiting || !storageClassName) {
+    if (candidateVolume && !otherCandidates.length) return volumeOfPersistentVolume(title, candidateVolume);
+    if (storageClass || candidateVolume || !storageClassName) {
       return { title, unknownReason: `${title} waits for a volume that is created by hand, and it is not known which` };
     }
     return volumeOfMissingObject(title, `StorageClass "${storageClassName}" of ${title}`, storage);
@@ -131,7 +138,7 @@ function volumeOfClaimSpec(title: string, written: unknown, storage: StorageCont
 
   const driver = provisioner === IN_TREE_EBS_PROVISIONER ? ADDON_EBS_DRIVER : provisioner;
   const isEbs = driver === ADDON_EBS_DRIVER || driver === AUTO_MODE_EBS_DRIVER;
-  const many = isEbs && accessModes.find((mode) => mode.endsWith("Many"));
+  const multiNodeMode = isEbs && accessModes.find((mode) => mode.endsWith("Many"));
   const terms = arrayField(storageClass, "allowedTopologies").map((term) =>
     arrayField(term, "matchLabelExpressions").map((each) => ({
       key: stringField(each, "key") ?? "",
@@ -144,7 +151,9 @@ function volumeOfClaimSpec(title: string, written: unknown, storage: StorageCont
     driver,
     terms: terms.length ? terms.map((term) => term.map(withStandardZoneLabel)) : undefined,
     bindsBeforeScheduling: isEbs && stringField(storageClass, "volumeBindingMode") !== "WaitForFirstConsumer",
-    unknownReason: many ? `${title} is ${many}, which EBS allows only for raw io2 volumes` : undefined,
+    unknownReason: multiNodeMode
+      ? `${title} is ${multiNodeMode}, which EBS allows only for raw io2 volumes`
+      : undefined,
   };
 }
 
@@ -175,7 +184,7 @@ export function defaultStorageClassName(classes: ObjectIndex["storageClasses"]):
 function driverUnknown({ title, driver }: PodVolume, { objects, drivers = [] }: StorageContext): string | undefined {
   if (!driver || driver === AUTO_MODE_EBS_DRIVER || drivers.includes(driver) || objects.drivers.has(driver))
     return undefined;
-  const how =
+  const hint =
     driver === ADDON_EBS_DRIVER ? "add aws-ebs-csi-driver to addons" : "add its add-on, or name its CSIDriver's file";
-  return `${title} needs driver ${driver}, which is not known to be installed: ${how}`;
+  return `${title} needs driver ${driver}, which is not known to be installed: ${hint}`;
 }

@@ -40,20 +40,22 @@ export function workloadOf(object: KubeObject): Workload | undefined {
   if (!path) return undefined;
   const kind = stringField(object, "kind") ?? "";
   const name = nameOf(object);
-  const count = (key: string): number | undefined => {
+  const countField = (key: string): number | undefined => {
     const value = valueAt(object, [...path.slice(0, -1), key]);
     return value === undefined || value === null ? undefined : Number(value);
   };
   const isJob = kind.endsWith("Job");
-  const replicas = isJob ? Math.min(count("parallelism") ?? 1, count("completions") ?? Infinity) : count("replicas");
-  const added = kind === "Job" && { "job-name": name, "batch.kubernetes.io/job-name": name };
+  const replicas = isJob
+    ? Math.min(countField("parallelism") ?? 1, countField("completions") ?? Infinity)
+    : countField("replicas");
+  const jobLabels = kind === "Job" && { "job-name": name, "batch.kubernetes.io/job-name": name };
   return {
     kind,
     name,
     namespace: namespaceOf(object),
     // Count at least one pod, because a workload that is scaled to zero will be scaled up again.
     replicas: Math.max(1, replicas ?? 1),
-    labels: { ...(recordField(object, ...path, "metadata", "labels") as Labels), ...added },
+    labels: { ...(recordField(object, ...path, "metadata", "labels") as Labels), ...jobLabels },
     annotations: recordField(object, ...path, "metadata", "annotations"),
     spec: valueAt(object, [...path, "spec"]),
     claimTemplates: arrayField(object, "spec", "volumeClaimTemplates"),

@@ -38,47 +38,61 @@ export function keepsCreationTags(manifest: Manifest): boolean {
  * cannot tag AWS resources.
  */
 export function costTagsPatch(manifest: Manifest, tags: Tags): object | undefined {
-  const without = (own: unknown[]): [string, string][] =>
+  const tagsExcept = (existingKeys: unknown[]): [string, string][] =>
     Object.entries(tags)
-      .filter(([key]) => !own.includes(key))
+      .filter(([key]) => !existingKeys.includes(key))
       .sort();
   const keyOf = (pair: unknown): string => String(pair).replace(/=.*/s, "").trim();
   if (isKind(manifest, "NodeClass")) {
-    const added = Object.entries(
-      allowedNodeClassTags(Object.fromEntries(without(Object.keys(mapAt(manifest, ["spec", "tags"]))))),
+    const addedTags = Object.entries(
+      allowedNodeClassTags(Object.fromEntries(tagsExcept(Object.keys(mapAt(manifest, ["spec", "tags"]))))),
     );
-    return added.length && !keepsCreationTags(manifest) ? { spec: { tags: Object.fromEntries(added) } } : {};
+    return addedTags.length && !keepsCreationTags(manifest) ? { spec: { tags: Object.fromEntries(addedTags) } } : {};
   }
   if (isKind(manifest, "StorageClass")) {
-    const own = Object.entries(mapAt(manifest, ["parameters"])).filter(([key]) => key.startsWith("tagSpecification_"));
-    const last = Math.max(0, ...own.map(([key]) => Number(key.replace(/.*_/, "")) || 0));
-    const added = without(own.map(([, pair]) => keyOf(pair))).map((pair, index) => [
-      `tagSpecification_${last + index + 1}`,
+    const existingTags = Object.entries(mapAt(manifest, ["parameters"])).filter(([key]) =>
+      key.startsWith("tagSpecification_"),
+    );
+    const lastIndex = Math.max(0, ...existingTags.map(([key]) => Number(key.replace(/.*_/, "")) || 0));
+    const addedTags = tagsExcept(existingTags.map(([, pair]) => keyOf(pair))).map((pair, index) => [
+      `tagSpecification_${lastIndex + index + 1}`,
       pair.join("="),
     ]);
-    return added.length ? { parameters: Object.fromEntries(added) as Tags } : {};
+    return addedTags.length ? { parameters: Object.fromEntries(addedTags) as Tags } : {};
   }
   if (isKind(manifest, "IngressClassParams")) {
-    const own = listAt(manifest, ["spec", "tags"]);
-    const added = without(own.map((each) => valueAt(each, ["key"]))).map(([key, value]) => ({ key, value }));
-    return added.length ? { spec: { tags: [...own.map(() => undefined), ...added] } } : {};
+    const existingTags = listAt(manifest, ["spec", "tags"]);
+    const addedTags = tagsExcept(existingTags.map((each) => valueAt(each, ["key"]))).map(([key, value]) => ({
+      key,
+      value,
+    }));
+    return addedTags.length ? { spec: { tags: [...existingTags.map(() => undefined), ...addedTags] } } : {};
   }
   if (!isKind(manifest, "Service")) return undefined;
-  const own =
+  const existingTags =
     textAt({ ...manifest, object: manifest.written }, ["metadata", "annotations", SERVICE_TAGS_ANNOTATION])?.split(
       ",",
     ) ?? [];
-  const pairs = [...own, ...without(own.map(keyOf)).map((pair) => pair.join("="))];
+  const pairs = [...existingTags, ...tagsExcept(existingTags.map(keyOf)).map((pair) => pair.join("="))];
   return pairs.length ? { metadata: { annotations: { [SERVICE_TAGS_ANNOTATION]: pairs.join(",") } } } : {};
 }
 
 /** Returns the object as it is applied: with the tags that it asks for, and without ekstack's annotation. */
-export function withCostTags(manifest: Manifest, filled: Record<string, unknown>, tags: Tags): Record<string, unknown> {
+export function withCostTags(
+  manifest: Manifest,
+  filledObject: Record<string, unknown>,
+  tags: Tags,
+): Record<string, unknown> {
   const mode = costTagsModeOf(manifest);
-  if (mode === undefined) return filled;
-  const copy = mapScalars(filled, (value) => value) as typeof filled;
-  const patched: typeof filled = merge(copy, (mode !== "false" && costTagsPatch(manifest, tags)) || {});
-  const { annotations, ...metadata } = patched.metadata as Record<string, unknown>;
-  const kept = Object.entries(isRecord(annotations) ? annotations : {}).filter(([key]) => key !== COST_TAGS_ANNOTATION);
-  return { ...patched, metadata: { ...metadata, ...(kept.length && { annotations: Object.fromEntries(kept) }) } };
+  if (mode === undefined) return filledObject;
+  const copy = mapScalars(filledObject, (value) => value) as typeof filledObject;
+  const patchedObject: typeof filledObject = merge(copy, (mode !== "false" && costTagsPatch(manifest, tags)) || {});
+  const { annotations, ...metadata } = patchedObject.metadata as Record<string, unknown>;
+  const otherAnnotations = Object.entries(isRecord(annotations) ? annotations : {}).filter(
+    ([key]) => key !== COST_TAGS_ANNOTATION,
+  );
+  return {
+    ...patchedObject,
+    metadata: { ...metadata, ...(otherAnnotations.length && { annotations: Object.fromEntries(otherAnnotations) }) },
+  };
 }

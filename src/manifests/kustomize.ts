@@ -18,8 +18,10 @@ export function buildKustomization(file: string): WithFindings<string | undefine
   const folder = join(file, "..");
   const run = (program: string, command: string): ReturnType<typeof spawnSync> =>
     spawnSync(program, [command, folder], { encoding: "utf8", maxBuffer: FILE_LIMITS.bytes });
-  const first = run("kustomize", "build");
-  const { error, status, stdout, stderr } = isProgramMissing(first) ? run("kubectl", "kustomize") : first;
+  const kustomizeResult = run("kustomize", "build");
+  const { error, status, stdout, stderr } = isProgramMissing(kustomizeResult)
+    ? run("kubectl", "kustomize")
+    : kustomizeResult;
   if (status === 0) return { value: String(stdout), findings: [] };
   const [message, fix] = isProgramMissing({ error })
     ? ["This folder needs kustomize, and neither it nor kubectl is on PATH.", "install either. The lab has both."]

@@ -20,16 +20,16 @@ export const DUMMY_VALUES = {
 
 export type BuiltInPlaceholder = keyof typeof DUMMY_VALUES;
 
-export function hasPlaceholdersDisabled(written: unknown): boolean {
-  const value = valueAt(written, ["metadata", "annotations", FILL_ANNOTATION]);
+export function hasPlaceholdersDisabled(rawObject: unknown): boolean {
+  const value = valueAt(rawObject, ["metadata", "annotations", FILL_ANNOTATION]);
   return value === false || value === "false";
 }
 
 export function fillManifest(
-  written: Record<string, unknown>,
+  rawObject: Record<string, unknown>,
   values: PlaceholderValues,
 ): ReturnType<typeof fillPlaceholders> {
-  return hasPlaceholdersDisabled(written)
-    ? { object: written, unfilled: [] }
-    : fillPlaceholders(written, values, (path) => isStringField(written, path));
+  return hasPlaceholdersDisabled(rawObject)
+    ? { object: rawObject, unfilled: [] }
+    : fillPlaceholders(rawObject, values, (path) => isStringField(rawObject, path));
 }

@@ -28,26 +28,29 @@ export interface ManifestFolder {
 
 /**
  * Lists the YAML and JSON files at or under each path, without duplicates. Hidden files and folders are left out. With
- * `kustomizes`, a kustomization file is listed instead of everything else in its folder.
+ * `useKustomize`, a kustomization file is listed instead of everything else in its folder.
  */
-export function manifestFiles(paths: readonly string[], kustomizes = false): string[] {
-  const under = (path: string): string[] => {
-    const all = globSync(["**/*.{yaml,yml,json}", ...(kustomizes ? ["**/Kustomization"] : [])], {
+export function manifestFiles(paths: readonly string[], useKustomize = false): string[] {
+  const filesUnder = (path: string): string[] => {
+    const allFiles = globSync(["**/*.{yaml,yml,json}", ...(useKustomize ? ["**/Kustomization"] : [])], {
       cwd: path,
       caseSensitiveMatch: false,
       ignore: ["**/node_modules"],
     })
       .sort()
       .map((file) => join(path, file));
-    const roots = kustomizes ? all.filter(isKustomization) : [];
-    const isBuiltBy = (root: string, file: string): boolean =>
-      file !== root && resolve(file).startsWith(resolve(dirname(root)) + sep);
-    return all.filter(
+    const kustomizations = useKustomize ? allFiles.filter(isKustomization) : [];
+    const isBuiltBy = (kustomization: string, file: string): boolean =>
+      file !== kustomization && resolve(file).startsWith(resolve(dirname(kustomization)) + sep);
+    return allFiles.filter(
       (file) =>
-        !roots.some((root) => isBuiltBy(root, file) && !(isKustomization(file) && dirname(file) === dirname(root))),
+        !kustomizations.some(
+          (kustomization) =>
+            isBuiltBy(kustomization, file) && !(isKustomization(file) && dirname(file) === dirname(kustomization)),
+        ),
     );
   };
-  const files = paths.flatMap((path) => (path !== STDIN && isFolder(path) ? under(path) : [path]));
+  const files = paths.flatMap((path) => (path !== STDIN && isFolder(path) ? filesUnder(path) : [path]));
   return [...new Set(files.map((file) => (file === STDIN ? file : resolve(file))))];
 }
 
@@ -84,28 +87,28 @@ export function readManifestFolders(
   const files = new Map(
     folders.flatMap(({ path, namespace }) => manifestFiles([path], true).map((file) => [file, namespace] as const)),
   );
-  const reads = [...files].map(([file, namespace]) => {
+  const results = [...files].map(([file, namespace]) => {
     const { value, findings } = isKustomization(file)
       ? readKustomization(file, values)
       : parseManifests(readTextFile(file), displayPath(file), values);
     return { value: namespace ? value.map((each) => withDefaultNamespace(each, namespace)) : value, findings };
   });
-  return { ...mergeReadResults(reads), files: [...files.keys()] };
+  return { ...mergeReadResults(results), files: [...files.keys()] };
 }
 
 /** The output of kustomize has no source lines, so every object and finding points at the kustomization file. */
 export function readKustomization(file: string, values: PlaceholderValues, isLoose = false): WithFindings<Manifest[]> {
-  const built = buildKustomization(file);
-  const place = { file: displayPath(file), line: 1 };
-  const { value, findings } = parseManifests(built.value ?? "", place.file, values, isLoose);
+  const buildResult = buildKustomization(file);
+  const location = { file: displayPath(file), line: 1 };
+  const { value, findings } = parseManifests(buildResult.value ?? "", location.file, values, isLoose);
   return {
-    value: value.map((each) => ({ ...each, placeOf: () => place })),
-    findings: [...built.findings, ...findings.map((each) => ({ ...each, ...place }))],
+    value: value.map((each) => ({ ...each, placeOf: () => location })),
+    findings: [...buildResult.findings, ...findings.map((each) => ({ ...each, ...location }))],
   };
 }
 
-export function mergeReadResults(reads: readonly WithFindings<Manifest[]>[]): WithFindings<Manifest[]> {
-  return { value: reads.flatMap(({ value }) => value), findings: reads.flatMap(({ findings }) => findings) };
+export function mergeReadResults(results: readonly WithFindings<Manifest[]>[]): WithFindings<Manifest[]> {
+  return { value: results.flatMap(({ value }) => value), findings: results.flatMap(({ findings }) => findings) };
 }
 
 /**
@@ -114,13 +117,13 @@ export function mergeReadResults(reads: readonly WithFindings<Manifest[]>[]): Wi
  */
 function withDefaultNamespace(manifest: Manifest, namespace: string): Manifest {
   const { group, kind, object, written } = manifest;
-  const isOfCluster = scopeOfKind(group, kind) === "cluster" || kind.startsWith("Cluster");
-  if (isOfCluster || valueAt(object, ["metadata", "namespace"])) return manifest;
-  const placed = (each: typeof object): typeof object => ({
+  const isClusterScoped = scopeOfKind(group, kind) === "cluster" || kind.startsWith("Cluster");
+  if (isClusterScoped || valueAt(object, ["metadata", "namespace"])) return manifest;
+  const withNamespace = (each: typeof object): typeof object => ({
     ...each,
     metadata: { ...(each.metadata as object), namespace },
   });
-  return { ...manifest, namespace, object: placed(object), written: placed(written) };
+  return { ...manifest, namespace, object: withNamespace(object), written: withNamespace(written) };
 }
 
 export function parseManifests(
@@ -129,41 +132,41 @@ export function parseManifests(
   values: PlaceholderValues,
   isLoose = false,
 ): WithFindings<Manifest[]> {
-  const hidden = hidePlaceholderBraces(text);
-  const { value: documents, findings } = parseYaml(hidden, file, "kubernetes");
-  const hasPlaceholders = hidden !== text;
+  const escapedText = hidePlaceholderBraces(text);
+  const { value: documents, findings } = parseYaml(escapedText, file, "kubernetes");
+  const hasPlaceholders = escapedText !== text;
   const manifests: Manifest[] = [];
 
   for (const { value, placeOf, sourceTextAt } of documents.flatMap(flattenListItems)) {
     const data = isRecord(value) ? value : {};
-    const typed = isLoose ? data : restoreStringFields(data, sourceTextAt);
-    const written = hasPlaceholders ? restorePlaceholderBraces(typed) : typed;
+    const restoredData = isLoose ? data : restoreStringFields(data, sourceTextAt);
+    const written = hasPlaceholders ? restorePlaceholderBraces(restoredData) : restoredData;
     const { object, unfilled } = hasPlaceholders ? fillManifest(written, values) : { object: written, unfilled: [] };
     const identity = identifyObject(object, isLoose);
     if (Array.isArray(identity)) findings.push(invalidManifestFinding(object, identity, placeOf, isLoose));
     else {
-      for (const problem of unfilled.slice(0, Math.max(0, MAX_FINDINGS + 1 - findings.length)))
-        findings.push(unfilledPlaceholderFinding(problem, placeOf, values));
+      for (const placeholder of unfilled.slice(0, Math.max(0, MAX_FINDINGS + 1 - findings.length)))
+        findings.push(unfilledPlaceholderFinding(placeholder, placeOf, values));
       manifests.push({ ...identity, object, written, placeOf, isLoose });
     }
   }
-  const template = unrenderedTemplateFinding(text, manifests, findings);
-  return template ? { value: [], findings: [template] } : { value: manifests, findings };
+  const templateFinding = unrenderedTemplateFinding(text, manifests, findings);
+  return templateFinding ? { value: [], findings: [templateFinding] } : { value: manifests, findings };
 }
 
 /** Returns the items of a `List`, or of a bare list of objects. Any other document is returned as it is. */
 function flattenListItems(document: Omit<ParsedDocument, "isBlankAt">): (typeof document)[] {
   const { value, placeOf, sourceTextAt } = document;
-  const base = stringOrEmptyAt(value, ["kind"]).endsWith("List") ? ["items"] : [];
-  const items = valueAt(value, base);
-  if (base.length && items === null) return [];
-  if (!Array.isArray(items) || (!base.length && !items.some((item) => valueAt(item, ["apiVersion"]))))
+  const itemsPath = stringOrEmptyAt(value, ["kind"]).endsWith("List") ? ["items"] : [];
+  const items = valueAt(value, itemsPath);
+  if (itemsPath.length && items === null) return [];
+  if (!Array.isArray(items) || (!itemsPath.length && !items.some((item) => valueAt(item, ["apiVersion"]))))
     return [document];
   return items.flatMap((item: unknown, index) =>
     flattenListItems({
       value: item,
-      placeOf: (path) => placeOf([...base, index, ...path]),
-      sourceTextAt: (path) => sourceTextAt([...base, index, ...path]),
+      placeOf: (path) => placeOf([...itemsPath, index, ...path]),
+      sourceTextAt: (path) => sourceTextAt([...itemsPath, index, ...path]),
     }),
   );
 }
@@ -183,18 +186,23 @@ function identifyObject(object: Record<string, unknown>, isLoose: boolean): Obje
   if (!apiVersion || !kind) return [apiVersion ? "kind" : "apiVersion"];
   if (!name) return ["metadata", "name"];
 
-  const given = valueAt(object, ["metadata", "namespace"]);
-  return buildObjectId(apiVersion, kind, name, given && typeof given !== "object" ? String(given) : undefined);
+  const namespace = valueAt(object, ["metadata", "namespace"]);
+  return buildObjectId(
+    apiVersion,
+    kind,
+    name,
+    namespace && typeof namespace !== "object" ? String(namespace) : undefined,
+  );
 }
 
 function invalidManifestFinding(
   object: Record<string, unknown>,
-  lacks: KeyPath,
+  missingPath: KeyPath,
   placeOf: ParsedDocument["placeOf"],
   isLoose: boolean,
 ): Finding {
-  const lostIndent = lacks.length > 1 && object.metadata === null && "name" in object;
-  const finding = lostIndent
+  const hasLostIndent = missingPath.length > 1 && object.metadata === null && "name" in object;
+  const finding = hasLostIndent
     ? errorAt(
         placeOf(["name"]),
         "manifest-invalid",
@@ -202,33 +210,34 @@ function invalidManifestFinding(
         "indent it, and check the lines that follow.",
       )
     : errorAt(
-        placeOf(lacks),
+        placeOf(missingPath),
         "manifest-invalid",
-        `This is not a Kubernetes object: it has no ${lacks.join(".")} as text.`,
+        `This is not a Kubernetes object: it has no ${missingPath.join(".")} as text.`,
         "give it apiVersion, kind and metadata.name, and check their spelling and indentation; or move it elsewhere.",
       );
   // Standalone manifests often share a folder with values files, kustomizations and patches, so those only warn. A
   // NodePool or NodeClass without a name is none of those, and stays an error.
-  const isMeant =
-    lacks.length > 1 && (lostIndent || needsAutoMode({ group: apiGroupOf(stringOrEmptyAt(object, ["apiVersion"])) }));
-  return isLoose && !isMeant ? { ...finding, severity: "warning" } : finding;
+  const isMeantAsManifest =
+    missingPath.length > 1 &&
+    (hasLostIndent || needsAutoMode({ group: apiGroupOf(stringOrEmptyAt(object, ["apiVersion"])) }));
+  return isLoose && !isMeantAsManifest ? { ...finding, severity: "warning" } : finding;
 }
 
-/** Reports a placeholder that could not be filled. `asText` tells the user how to keep it as literal text. */
+/** Reports a placeholder that could not be filled. `keepAsTextFix` tells the user how to keep it literal. */
 export function unfilledPlaceholderFinding(
   { name, path, reason }: UnfilledPlaceholder,
   placeOf: ParsedDocument["placeOf"],
   values: PlaceholderValues,
-  asText = `annotate the object with ${FILL_ANNOTATION}: "false"`,
+  keepAsTextFix = `annotate the object with ${FILL_ANNOTATION}: "false"`,
 ): Finding {
   if (reason === "not-text") {
     const message = `\${${name}} is a list or a mapping, so it cannot be part of a longer text.`;
     return errorAt(placeOf(path), "placeholder-not-text", message, "make it the whole value of its key.");
   }
-  const near = suggestSpelling(name, Object.keys(values));
-  const fix = near
-    ? `write \${${near}}.`
-    : `define it under variables, or pass --var ${name}=VALUE. If it is the object's own text, ${asText}.`;
+  const suggestion = suggestSpelling(name, Object.keys(values));
+  const fix = suggestion
+    ? `write \${${suggestion}}.`
+    : `define it under variables, or pass --var ${name}=VALUE. If it is the object's own text, ${keepAsTextFix}.`;
   return errorAt(placeOf(path), "placeholder-unknown", `\${${name}} is neither built in nor a variable.`, fix);
 }
 

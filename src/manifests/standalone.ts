@@ -11,21 +11,22 @@ import { mergeReadResults, readKustomization, readManifests } from "./read";
  * syntax error and an unrendered template are errors. An unreadable path throws.
  */
 export function readStandaloneManifests(paths: readonly string[], values: PlaceholderValues): WithFindings<Manifest[]> {
-  const built = paths.map((path) => {
+  const kustomizeResults = paths.map((path) => {
     const file = path !== STDIN && kustomizationIn(path);
     return file ? readKustomization(file, values, true) : undefined;
   });
   // A kustomization that cannot be built, for example because of its remote bases, is read as plain files.
-  const plain = paths.filter(
-    (_, index) => !built[index] || built[index].findings.some(({ rule }) => rule === "kustomization-invalid"),
+  const plainPaths = paths.filter(
+    (_, index) =>
+      !kustomizeResults[index] || kustomizeResults[index].findings.some(({ rule }) => rule === "kustomization-invalid"),
   );
   const { value, findings } = mergeReadResults([
-    ...built.flatMap((each) => each ?? []),
-    readManifests(plain, values, true),
+    ...kustomizeResults.flatMap((each) => each ?? []),
+    readManifests(plainPaths, values, true),
   ]);
-  const soften = (finding: Finding): Finding =>
+  const downgradeToWarning = (finding: Finding): Finding =>
     ["placeholder-unknown", "kustomization-invalid"].includes(finding.rule)
       ? { ...finding, severity: "warning" }
       : finding;
-  return { value, findings: findings.map(soften) };
+  return { value, findings: findings.map(downgradeToWarning) };
 }

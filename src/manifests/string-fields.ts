@@ -25,12 +25,12 @@ export function isStringField({ apiVersion, kind }: Record<string, unknown>, pat
 
 /** Restores the source text of values such as `version: 1.30` and `account: 012345678901` in string-only fields. */
 export function restoreStringFields(
-  written: Record<string, unknown>,
-  typedAt: ParsedDocument["sourceTextAt"],
+  rawObject: Record<string, unknown>,
+  sourceTextAt: ParsedDocument["sourceTextAt"],
 ): Record<string, unknown> {
-  return mapScalars(written, (value, path) =>
-    (typeof value === "number" || typeof value === "boolean") && isStringField(written, path)
-      ? (typedAt(path) ?? value)
+  return mapScalars(rawObject, (value, path) =>
+    (typeof value === "number" || typeof value === "boolean") && isStringField(rawObject, path)
+      ? (sourceTextAt(path) ?? value)
       : value,
   ) as Record<string, unknown>;
 }

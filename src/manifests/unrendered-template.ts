@@ -16,13 +16,13 @@ export function unrenderedTemplateFinding(
 ): Finding | undefined {
   if (!text.includes("{{") && !TERRAFORM_DIRECTIVE.test(text)) return undefined;
   const lines = text.split("\n");
-  const place = findActionNearSyntaxError(lines, findings) ?? manifests.flatMap(findQuotedAction)[0];
-  if (!place) return undefined;
-  const [tool, how] = TERRAFORM_DIRECTIVE.test(lines[place.line - 1] ?? "")
+  const location = findActionNearSyntaxError(lines, findings) ?? manifests.flatMap(findQuotedAction)[0];
+  if (!location) return undefined;
+  const [tool, renderCommand] = TERRAFORM_DIRECTIVE.test(lines[location.line - 1] ?? "")
     ? ["Terraform", "`templatefile()` in `terraform console`"]
     : ["Helm or Go", "`helm template CHART`, and pipe that in with `-` as the path"];
   const message = `This file is a ${tool} template that has not been rendered.`;
-  return errorAt(place, "template-unrendered", message, `render this first, for example with ${how}.`);
+  return errorAt(location, "template-unrendered", message, `render this first, for example with ${renderCommand}.`);
 }
 
 /**
@@ -30,12 +30,13 @@ export function unrenderedTemplateFinding(
  * `{{` at the start of a line, where it cannot be part of an embedded script.
  */
 function findActionNearSyntaxError(lines: string[], findings: Finding[]): SourceLocation | undefined {
-  const broken = findings.filter(({ rule }) => rule === "yaml-syntax");
+  const syntaxErrors = findings.filter(({ rule }) => rule === "yaml-syntax");
   const isAction = (line: string): boolean => /^[^#]*\{\{/.test(line) || TERRAFORM_DIRECTIVE.test(line);
   const index = lines.findIndex(
-    (text, at) => text.startsWith("{{") || (broken.some(({ line }) => Math.abs(line - 1 - at) <= 1) && isAction(text)),
+    (text, lineIndex) =>
+      text.startsWith("{{") || (syntaxErrors.some(({ line }) => Math.abs(line - 1 - lineIndex) <= 1) && isAction(text)),
   );
-  return broken[0] && index >= 0 ? { file: broken[0].file, line: index + 1 } : undefined;
+  return syntaxErrors[0] && index >= 0 ? { file: syntaxErrors[0].file, line: index + 1 } : undefined;
 }
 
 /**
@@ -47,10 +48,10 @@ function findQuotedAction(manifest: Manifest): SourceLocation[] {
   const holdsFreeText = manifest.kind === "ConfigMap" || manifest.kind === "Secret";
   if (holdsFreeText || hasPlaceholdersDisabled(manifest.written) || !scopeOfKind(manifest.group, manifest.kind))
     return [];
-  let found: KeyPath | undefined;
+  let actionPath: KeyPath | undefined;
   mapScalars(manifest.written, (value, path) => {
     const offset = typeof value === "string" && !path.includes("annotations") ? value.search(HELM_ACTION) : -1;
-    if (offset === 0 || (offset > 0 && needsAutoMode(manifest))) found ??= path;
+    if (offset === 0 || (offset > 0 && needsAutoMode(manifest))) actionPath ??= path;
   });
-  return found ? [manifest.placeOf(found)] : [];
+  return actionPath ? [manifest.placeOf(actionPath)] : [];
 }

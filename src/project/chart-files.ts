@@ -43,9 +43,9 @@ export function readChartContents({ path }: LocalChart): Map<string, Buffer> {
 
 /** Reads the hash and version of a local chart. Returns undefined if there is no chart at this path. */
 export function readLocalChart(path: string): { local: LocalChart; version: string } | undefined {
-  const found = existsSync(join(path, "Chart.yaml")) ? readChartFolder(path) : readChartArchive(path);
-  const version = found?.metadata && parseYaml(found.metadata, path, "config").value[0]?.sourceTextAt(["version"]);
-  return version ? { local: found.local, version } : undefined;
+  const chart = existsSync(join(path, "Chart.yaml")) ? readChartFolder(path) : readChartArchive(path);
+  const version = chart?.metadata && parseYaml(chart.metadata, path, "config").value[0]?.sourceTextAt(["version"]);
+  return version ? { local: chart.local, version } : undefined;
 }
 
 interface FoundChart {
@@ -56,8 +56,8 @@ interface FoundChart {
 
 function readChartFolder(path: string): FoundChart {
   const files = listChartFiles(path);
-  const all = listAllFiles(path);
-  const format2Hash = files.length < all.length ? hashOfFiles(path, all) : undefined;
+  const allFiles = listAllFiles(path);
+  const format2Hash = files.length < allFiles.length ? hashOfFiles(path, allFiles) : undefined;
   const local = { path, hash: hashOfFiles(path, files), format2Hash };
   return { local, metadata: readTextFile(join(path, "Chart.yaml")) };
 }

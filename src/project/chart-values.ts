@@ -27,24 +27,26 @@ export function secretValueFindings(
   values: object,
 ): Finding[] {
   return secretValues.flatMap(({ path, source }) => {
-    const at = ["charts", chart, "values", ...path];
-    const refuse = (message: string, fix: string): Finding[] => [errorAt(placeOf(at), "config-invalid", message, fix)];
+    const configPath = ["charts", chart, "values", ...path];
+    const errorFindings = (message: string, fix: string): Finding[] => [
+      errorAt(placeOf(configPath), "config-invalid", message, fix),
+    ];
     if (!secretSource.safeParse(source).success) {
-      return refuse(
-        `${formatKeyPath(at)} is not a valid secret reference.`,
+      return errorFindings(
+        `${formatKeyPath(configPath)} is not a valid secret reference.`,
         "give a name or an ARN as either secretsManager or ssm, and optionally a jsonKey.",
       );
     }
     if (path.some((key) => String(key).includes("${")))
-      return refuse(
-        `${formatKeyPath(at)} is a secret reference under a key with a placeholder.`,
+      return errorFindings(
+        `${formatKeyPath(configPath)} is a secret reference under a key with a placeholder.`,
         "write the key without a placeholder.",
       );
-    const list = outermostListPath(path);
-    const [unsendable] = list ? pathsHelmSetCannotExpress(valueAt(values, list), list) : [];
-    if (!unsendable) return [];
-    return refuse(
-      `A list with a secret reference is passed to Helm as with \`helm --set\`, which cannot express ${formatKeyPath(unsendable)}.`,
+    const listPath = outermostListPath(path);
+    const [unsupportedPath] = listPath ? pathsHelmSetCannotExpress(valueAt(values, listPath), listPath) : [];
+    if (!unsupportedPath) return [];
+    return errorFindings(
+      `A list with a secret reference is passed to Helm as with \`helm --set\`, which cannot express ${formatKeyPath(unsupportedPath)}.`,
       "remove that value if it is empty, or quote it if it is a fraction.",
     );
   });
@@ -61,16 +63,16 @@ function pathsHelmSetCannotExpress(value: unknown, path: KeyPath): KeyPath[] {
 /** The config is YAML 1.2, where an unquoted `no` is text. Helm reads YAML 1.1, where it is false. */
 export function ambiguousBooleanFindings({ config, files, placeOf }: ConfigSource, chart: string): Finding[] {
   const findings: Finding[] = [];
-  mapScalars(config.charts[chart]?.values, (value, within) => {
+  mapScalars(config.charts[chart]?.values, (value, valuePath) => {
     if (typeof value !== "string" || !/^(y|n|yes|no|on|off)$/i.test(value)) return;
-    const path = ["charts", chart, "values", ...within];
-    const place = placeOf(path);
-    const file = files.find((each) => displayPath(each) === place.file && existsSync(each));
+    const path = ["charts", chart, "values", ...valuePath];
+    const location = placeOf(path);
+    const file = files.find((each) => displayPath(each) === location.file && existsSync(each));
     const [document] = file ? parseYaml(hidePlaceholderBraces(readTextFile(file)), file, "kubernetes").value : [];
     const helmValue = valueAt(document?.value, path);
     if (typeof helmValue !== "boolean") return;
     const message = `${formatKeyPath(path)} is ${value} without quotes, which is text here but ${helmValue} in a Helm values file.`;
-    findings.push(errorAt(place, "config-invalid", message, `write ${helmValue}, or "${value}" for the text.`));
+    findings.push(errorAt(location, "config-invalid", message, `write ${helmValue}, or "${value}" for the text.`));
   });
   return findings;
 }

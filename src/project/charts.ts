@@ -35,83 +35,85 @@ export interface Chart extends Omit<ChartSettings, "valuesFiles" | "version"> {
 export function readCharts(source: ConfigSource, placeholders: PlaceholderValues): WithFindings<Chart[]> {
   const findings = chartOrderFindings(source);
   const charts = Object.entries(source.config.charts).map(([name, { valuesFiles, ...settings }]): Chart => {
-    const at = (...path: KeyPath): KeyPath => ["charts", name, ...path];
-    const refuse = (path: KeyPath, message: string, fix: string): undefined =>
+    const chartKeyPath = (...path: KeyPath): KeyPath => ["charts", name, ...path];
+    const reportError = (path: KeyPath, message: string, fix: string): undefined =>
       void findings.push(errorAt(source.placeOf(path), "config-invalid", message, fix));
 
-    const files = valuesFiles.flatMap((given, index): ParsedDocument[] => {
-      const file = source.pathAt(at("valuesFiles", index), given);
+    const files = valuesFiles.flatMap((valuesFile, index): ParsedDocument[] => {
+      const file = source.pathAt(chartKeyPath("valuesFiles", index), valuesFile);
       if (!existsSync(file))
         return (
-          refuse(
-            at("valuesFiles", index),
+          reportError(
+            chartKeyPath("valuesFiles", index),
             `${displayPath(file)} does not exist.`,
             "correct the path, which is relative to this file.",
           ) ?? []
         );
-      const { value, findings: mistakes } = parseYaml(
+      const { value, findings: parseFindings } = parseYaml(
         hidePlaceholderBraces(readTextFile(file)),
         displayPath(file),
         "kubernetes",
       );
-      findings.push(...mistakes);
+      findings.push(...parseFindings);
       if (value.every((document) => isRecord(document.value))) return value;
       return (
-        refuse(
-          at("valuesFiles", index),
+        reportError(
+          chartKeyPath("valuesFiles", index),
           `${displayPath(file)} is not a mapping of values.`,
           "name a file like the chart's values.yaml.",
         ) ?? []
       );
     });
-    const own = {
+    const inlineValues = {
       value: withSecretPlaceholders(settings.values),
-      placeOf: (path: KeyPath) => source.placeOf(at("values", ...path)),
+      placeOf: (path: KeyPath) => source.placeOf(chartKeyPath("values", ...path)),
     };
-    const parts = [...files, own].map(({ value, placeOf }) => {
-      const written = restorePlaceholderBraces(value as Record<string, unknown>);
+    const valueLayers = [...files, inlineValues].map(({ value, placeOf }) => {
+      const rawValues = restorePlaceholderBraces(value as Record<string, unknown>);
       findings.push(
-        ...fillPlaceholders(written, placeholders).unfilled.map((each) =>
+        ...fillPlaceholders(rawValues, placeholders).unfilled.map((each) =>
           unfilledPlaceholderFinding(each, placeOf, placeholders, `write $\${${each.name}}`),
         ),
       );
-      return written;
+      return rawValues;
     });
-    const written = parts.reduce(mergeHelmValues);
-    const values = fillChartValues(written, placeholders) as Chart["values"];
+    const rawValues = valueLayers.reduce(mergeHelmValues);
+    const values = fillChartValues(rawValues, placeholders) as Chart["values"];
     const secretValues = secretValuesIn(settings.values);
     findings.push(
       ...ambiguousBooleanFindings(source, name),
       ...secretValueFindings(source, name, secretValues, values),
     );
 
-    const path = isLocalChart(settings) ? source.pathAt(at("chart"), settings.chart) : undefined;
-    const found = path ? readLocalChart(path) : undefined;
-    if (path && !found) {
+    const path = isLocalChart(settings) ? source.pathAt(chartKeyPath("chart"), settings.chart) : undefined;
+    const localChart = path ? readLocalChart(path) : undefined;
+    if (path && !localChart) {
       const fix =
         "correct the path, which is relative to this file. For a chart in a repository, give its URL as `repository`.";
-      refuse(at("chart"), `${displayPath(path)} is neither a folder with a Chart.yaml nor a packaged chart.`, fix);
+      reportError(
+        chartKeyPath("chart"),
+        `${displayPath(path)} is neither a folder with a Chart.yaml nor a packaged chart.`,
+        fix,
+      );
     }
-    if (found && settings.version && settings.version !== found.version)
-      refuse(
-        at("version"),
-        `${displayPath(path ?? "")} is version ${found.version}.`,
+    if (localChart && settings.version && settings.version !== localChart.version)
+      reportError(
+        chartKeyPath("version"),
+        `${displayPath(path ?? "")} is version ${localChart.version}.`,
         "remove version: a local chart's version comes from its Chart.yaml.",
       );
-    const [chart, repository, version] = ["chart", "repository", "version"].map((key) => source.placeOf(at(key))) as [
-      SourceLocation,
-      SourceLocation,
-      SourceLocation,
-    ];
+    const [chart, repository, version] = ["chart", "repository", "version"].map((key) =>
+      source.placeOf(chartKeyPath(key)),
+    ) as [SourceLocation, SourceLocation, SourceLocation];
     return {
       ...settings,
       name,
-      version: found?.version ?? settings.version ?? "",
-      local: found?.local,
-      written,
+      version: localChart?.version ?? settings.version ?? "",
+      local: localChart?.local,
+      written: rawValues,
       values,
       secretValues,
-      places: { name: source.placeOf(at()), chart, repository, version },
+      places: { name: source.placeOf(chartKeyPath()), chart, repository, version },
     };
   });
   return { value: charts, findings };
@@ -119,23 +121,23 @@ export function readCharts(source: ConfigSource, placeholders: PlaceholderValues
 
 /** Fills the placeholders in chart values. `$${name}` is an escape that passes a literal `${name}` to the chart. */
 export function fillChartValues(
-  written: Record<string, unknown>,
+  rawValues: Record<string, unknown>,
   placeholders: PlaceholderValues,
 ): Record<string, unknown> {
-  const unescaped = (text: string): string => text.replace(/\$(\$\{[A-Za-z]\w*\})/g, "$1");
-  const { object } = fillPlaceholders(written, placeholders);
+  const unescapePlaceholders = (text: string): string => text.replace(/\$(\$\{[A-Za-z]\w*\})/g, "$1");
+  const { object } = fillPlaceholders(rawValues, placeholders);
   return mapScalars(
     object,
-    (value) => (typeof value === "string" ? unescaped(value) : value),
-    unescaped,
+    (value) => (typeof value === "string" ? unescapePlaceholders(value) : value),
+    unescapePlaceholders,
   ) as typeof object;
 }
 
 /** Merges two sets of values as Helm merges its `--values` files. */
-function mergeHelmValues(base: Record<string, unknown>, over: Record<string, unknown>): Record<string, unknown> {
-  const entries = Object.entries(over).map(([key, value]) => {
-    const old = valueAt(base, [key]);
-    return [key, isRecord(old) && isRecord(value) ? mergeHelmValues(old, value) : value];
+function mergeHelmValues(base: Record<string, unknown>, overrides: Record<string, unknown>): Record<string, unknown> {
+  const entries = Object.entries(overrides).map(([key, value]) => {
+    const baseValue = valueAt(base, [key]);
+    return [key, isRecord(baseValue) && isRecord(value) ? mergeHelmValues(baseValue, value) : value];
   });
   return { ...base, ...(Object.fromEntries(entries) as object) };
 }
@@ -143,26 +145,26 @@ function mergeHelmValues(base: Record<string, unknown>, over: Record<string, unk
 /** Reports the names under `after` that are not charts, and dependency cycles. */
 function chartOrderFindings({ config: { charts }, placeOf }: ConfigSource): Finding[] {
   const findings = [] as Finding[];
-  const done = new Set<string>();
+  const visitedCharts = new Set<string>();
   const visit = (name: string, chain: string[]): void => {
-    if (done.has(name)) return;
-    for (const [index, other] of (charts[name]?.after ?? []).entries()) {
-      const refuse = (message: string, fix: string): number =>
+    if (visitedCharts.has(name)) return;
+    for (const [index, dependency] of (charts[name]?.after ?? []).entries()) {
+      const reportError = (message: string, fix: string): number =>
         findings.push(errorAt(placeOf(["charts", name, "after", index]), "config-invalid", message, fix));
-      if (!Object.hasOwn(charts, other)) {
-        const near = suggestSpelling(other, Object.keys(charts));
-        refuse(
-          `There is no chart "${other}".`,
-          near ? `write "${near}".` : "name a key of charts. Charts always wait for add-ons and pools.",
+      if (!Object.hasOwn(charts, dependency)) {
+        const suggestion = suggestSpelling(dependency, Object.keys(charts));
+        reportError(
+          `There is no chart "${dependency}".`,
+          suggestion ? `write "${suggestion}".` : "name a key of charts. Charts always wait for add-ons and pools.",
         );
-      } else if (chain.includes(other)) {
-        refuse(
-          `after forms a cycle: ${[...chain.slice(chain.indexOf(other)), other].join(" → ")}.`,
+      } else if (chain.includes(dependency)) {
+        reportError(
+          `after forms a cycle: ${[...chain.slice(chain.indexOf(dependency)), dependency].join(" → ")}.`,
           "remove one of these.",
         );
-      } else visit(other, [...chain, other]);
+      } else visit(dependency, [...chain, dependency]);
     }
-    done.add(name);
+    visitedCharts.add(name);
   };
   for (const name of Object.keys(charts)) visit(name, [name]);
   return findings;

@@ -30,29 +30,33 @@ export function checkPaths(paths: readonly string[], options: ProjectOptions): W
 
   const { value: project, findings } = readProjectFiles(options);
   if (!project) return { value: [], findings };
-  const roots = paths.flatMap((path) => (path !== STDIN && kustomizationIn(resolve(path))) || []);
-  const files = [...roots, ...manifestFiles(paths.filter((path) => !kustomizationIn(path)))].filter(
+  const kustomizationFiles = paths.flatMap((path) => (path !== STDIN && kustomizationIn(resolve(path))) || []);
+  const files = [...kustomizationFiles, ...manifestFiles(paths.filter((path) => !kustomizationIn(path)))].filter(
     (file) => !project.source.files.includes(file),
   );
-  const others = files.filter((file) => !project.manifestFiles.includes(file));
-  const values = offlinePlaceholderValues(project.source.config, project.variables);
-  const loose = mergeReadResults([
-    ...roots.filter((file) => others.includes(file)).map((file) => readKustomization(file, values, true)),
+  const externalFiles = files.filter((file) => !project.manifestFiles.includes(file));
+  const placeholderValues = offlinePlaceholderValues(project.source.config, project.variables);
+  const externalManifests = mergeReadResults([
+    ...kustomizationFiles
+      .filter((file) => externalFiles.includes(file))
+      .map((file) => readKustomization(file, placeholderValues, true)),
     readManifests(
-      others.filter((file) => !roots.includes(file)),
-      values,
+      externalFiles.filter((file) => !kustomizationFiles.includes(file)),
+      placeholderValues,
       true,
     ),
   ]);
 
-  const named = new Set(files.map(displayPath));
-  const isNamed = (manifest: Manifest): boolean => named.has(manifest.placeOf([]).file);
-  const replaced = new Set(loose.value.map(objectKeyOf));
-  const context = project.manifests.filter((manifest) => !replaced.has(objectKeyOf(manifest)) || isNamed(manifest));
-  const judged = runRules(project.source, [...context, ...loose.value], todayOf(options));
-  const matters = ({ file, rule }: Finding): boolean => named.has(file) || rule === "config-invalid";
+  const requestedFiles = new Set(files.map(displayPath));
+  const isRequested = (manifest: Manifest): boolean => requestedFiles.has(manifest.placeOf([]).file);
+  const overriddenKeys = new Set(externalManifests.value.map(objectKeyOf));
+  const projectManifests = project.manifests.filter(
+    (manifest) => !overriddenKeys.has(objectKeyOf(manifest)) || isRequested(manifest),
+  );
+  const ruleFindings = runRules(project.source, [...projectManifests, ...externalManifests.value], todayOf(options));
+  const isRelevant = ({ file, rule }: Finding): boolean => requestedFiles.has(file) || rule === "config-invalid";
   return {
-    value: [...context.filter(isNamed), ...loose.value],
-    findings: sortAndLimitFindings([...findings, ...loose.findings, ...judged].filter(matters)),
+    value: [...projectManifests.filter(isRequested), ...externalManifests.value],
+    findings: sortAndLimitFindings([...findings, ...externalManifests.findings, ...ruleFindings].filter(isRelevant)),
   };
 }

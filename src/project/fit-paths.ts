@@ -22,10 +22,10 @@ export interface FitPathsResult {
 
 /** Reads the project's files. Throws if they have errors, because nothing can then be checked against them. */
 export function readProjectFilesOrThrow(options: ProjectOptions): ProjectFiles {
-  const { value: project, findings: unread } = readProjectFiles(options);
-  if (!project || hasErrors(unread)) {
+  const { value: project, findings: readFindings } = readProjectFiles(options);
+  if (!project || hasErrors(readFindings)) {
     throw new Failure(
-      `${unread.map(formatFinding).join("\n\n")}\n\nThe project cannot be read, so nothing was checked.`,
+      `${readFindings.map(formatFinding).join("\n\n")}\n\nThe project cannot be read, so nothing was checked.`,
     );
   }
   return project;
@@ -38,9 +38,9 @@ export function readProjectFilesOrThrow(options: ProjectOptions): ProjectFiles {
 export function mergeManifestsAtPaths(
   paths: readonly string[],
   { source, variables, manifests }: ProjectFiles,
-  ofCharts: readonly Manifest[],
+  chartManifests: readonly Manifest[],
 ): Record<"deployed" | "given" | "all", Manifest[]> & { findings: Finding[] } {
-  const deployed = [...manifests, ...ofCharts];
+  const deployed = [...manifests, ...chartManifests];
   const { value: given, findings } = paths.length
     ? readStandaloneManifests(paths, offlinePlaceholderValues(source.config, variables))
     : { value: deployed, findings: [] };
@@ -56,36 +56,46 @@ export function fitPaths(
   paths: readonly string[],
   options: ProjectOptions,
   project = readProjectFilesOrThrow(options),
-  ofCharts: readonly Manifest[] = [],
+  chartManifests: readonly Manifest[] = [],
 ): FitPathsResult {
   const { source } = project;
-  const { deployed, given, all, findings } = mergeManifestsAtPaths(paths, project, ofCharts);
+  const {
+    deployed: projectManifests,
+    given: requestedManifests,
+    all: mergedManifests,
+    findings,
+  } = mergeManifestsAtPaths(paths, project, chartManifests);
 
-  const compute = all.filter((each) => isKind(each, "NodePool") || isKind(each, "NodeClass"));
-  const faults = firstErrorByObject(compute, runRules(source, compute, todayOf(options)));
-  const objects = all.map(({ object }) => object);
-  const fit = createFitChecker({ ...configuredCapacity(source.config, objects), faults });
+  const poolsAndClasses = mergedManifests.filter((each) => isKind(each, "NodePool") || isKind(each, "NodeClass"));
+  const faults = firstErrorByObject(poolsAndClasses, runRules(source, poolsAndClasses, todayOf(options)));
+  const objects = mergedManifests.map(({ object }) => object);
+  const checkFit = createFitChecker({ ...configuredCapacity(source.config, objects), faults });
 
   const workloads = [] as WorkloadVerdict[];
   const skipped = [] as Manifest[];
-  for (const manifest of given) {
+  for (const manifest of requestedManifests) {
     const workload = workloadOf(manifest.object);
-    if (workload) workloads.push({ workload, source: manifest.placeOf([]), ...fit(workload) });
+    if (workload) workloads.push({ workload, source: manifest.placeOf([]), ...checkFit(workload) });
     else if (JSON.stringify(manifest.object).includes('"containers":[')) skipped.push(manifest);
   }
-  const own = new Set(deployed.map((each) => each.placeOf([]).file));
-  return { workloads, findings, skipped, borrowed: compute.filter((each) => !own.has(each.placeOf([]).file)) };
+  const projectFiles = new Set(projectManifests.map((each) => each.placeOf([]).file));
+  return {
+    workloads,
+    findings,
+    skipped,
+    borrowed: poolsAndClasses.filter((each) => !projectFiles.has(each.placeOf([]).file)),
+  };
 }
 
 /** Returns the first error within each object. An object with an error is never deployed, so no pod can rely on it. */
 function firstErrorByObject(manifests: readonly Manifest[], findings: readonly Finding[]): Map<object, string> {
-  const starts = manifests
+  const objectLocations = manifests
     .map((each) => ({ ...each.placeOf([]), object: each.object }))
     .sort((a, b) => b.line - a.line);
-  const faults = new Map<object, string>();
+  const errorsByObject = new Map<object, string>();
   for (const finding of findings.filter(({ severity }) => severity === "error").reverse()) {
-    const { object } = starts.find(({ file, line }) => file === finding.file && line <= finding.line) ?? {};
-    if (object) faults.set(object, `has the error ${finding.rule} at ${formatLocation(finding)}`);
+    const { object } = objectLocations.find(({ file, line }) => file === finding.file && line <= finding.line) ?? {};
+    if (object) errorsByObject.set(object, `has the error ${finding.rule} at ${formatLocation(finding)}`);
   }
-  return faults;
+  return errorsByObject;
 }

@@ -12,14 +12,14 @@ type HistoryEntry = Pick<Config, "name" | "region"> & Partial<Pick<Config, "stat
 /** The number of history entries to keep: enough for every rename, and for the typos between them. */
 const MAX_HISTORY_ENTRIES = 20;
 
-/** An app may hold several configs, which only the ids of their stacks tell apart. */
+/** Identifies a history file. An app may build several configs in code, which differ only by their stack ids. */
 type HistoryOwner = ProjectLocation & { isFromCode?: boolean; stackId?: string };
 
 function historyFilePath(project: HistoryOwner): string {
   const { file, isFromCode, stackId = "cluster" } = project;
   const folder = stateFolder(project);
-  const which = relative(folder, file) + (isFromCode && stackId !== "cluster" ? ` ${stackId}` : "");
-  return join(folder, "names", `${basename(file)}-${shortHash(which)}.json`);
+  const configId = relative(folder, file) + (isFromCode && stackId !== "cluster" ? ` ${stackId}` : "");
+  return join(folder, "names", `${basename(file)}-${shortHash(configId)}.json`);
 }
 
 /** Reads the history of the config file, oldest entry first. */
@@ -30,29 +30,33 @@ function readHistory(project: HistoryOwner): HistoryEntry[] {
 
 export function recordClusterInHistory(project: HistoryOwner): void {
   const { name, region, state } = project.config;
-  const current = JSON.stringify({ name, region, state });
-  const earlier = readHistory(project).map((each) => JSON.stringify(each));
-  if (earlier.at(-1) === current) return;
-  const all = [...earlier.filter((each) => each !== current), current].slice(-MAX_HISTORY_ENTRIES);
+  const currentEntry = JSON.stringify({ name, region, state });
+  const previousEntries = readHistory(project).map((each) => JSON.stringify(each));
+  if (previousEntries.at(-1) === currentEntry) return;
+  const entries = [...previousEntries.filter((each) => each !== currentEntry), currentEntry].slice(
+    -MAX_HISTORY_ENTRIES,
+  );
   mkdirSync(dirname(historyFilePath(project)), { recursive: true });
-  writeFileSync(historyFilePath(project), `[${all.join(",\n")}]`);
+  writeFileSync(historyFilePath(project), `[${entries.join(",\n")}]`);
 }
 
 /** The other clusters that the file has named, apart from those that it lists under `formerClusters`. */
 export function formerClusters(project: HistoryOwner): HistoryEntry[] {
   const { config } = project;
-  const others = readHistory(project).filter(
+  const otherClusters = readHistory(project).filter(
     (each) => clusterKey(each) !== clusterKey(config) && !config.formerClusters.includes(`${each.region}/${each.name}`),
   );
-  return [...new Map(others.map((each) => [clusterKey(each), each])).values()];
+  return [...new Map(otherClusters.map((each) => [clusterKey(each), each])).values()];
 }
 
 /** The other backends in which the file has kept this cluster's state, latest first. */
 export function formerBackends(project: HistoryOwner): Config["state"][] {
   const { config } = project;
-  const states = readHistory(project).flatMap((each) => (clusterKey(each) === clusterKey(config) && each.state) || []);
-  const all = [...states.reverse(), { backend: "local" }].map((state) => JSON.stringify(state));
-  return [...new Set(all)]
+  const backends = readHistory(project).flatMap(
+    (each) => (clusterKey(each) === clusterKey(config) && each.state) || [],
+  );
+  const serializedBackends = [...backends.reverse(), { backend: "local" }].map((state) => JSON.stringify(state));
+  return [...new Set(serializedBackends)]
     .filter((state) => state !== JSON.stringify(config.state))
     .map((state) => JSON.parse(state) as Config["state"]);
 }

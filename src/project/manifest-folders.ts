@@ -12,11 +12,11 @@ export function manifestFolders({
   files,
 }: ConfigSource): WithFindings<ManifestFolder[]> {
   if (manifests === undefined) {
-    const nearest = files.map((file) => join(dirname(file), "manifests")).findLast((path) => existsSync(path));
-    return { value: nearest ? [{ path: nearest }] : [], findings: [] };
+    const defaultFolder = files.map((file) => join(dirname(file), "manifests")).findLast((path) => existsSync(path));
+    return { value: defaultFolder ? [{ path: defaultFolder }] : [], findings: [] };
   }
-  const folders = (manifests === false ? [] : [manifests].flat()).map((given, index) => {
-    const { path, namespace = undefined } = typeof given === "string" ? { path: given } : given;
+  const folders = (manifests === false ? [] : [manifests].flat()).map((entry, index) => {
+    const { path, namespace = undefined } = typeof entry === "string" ? { path: entry } : entry;
     return { path: pathAt(["manifests"], path), namespace, index };
   });
   // A mistyped folder must not be treated as empty: the deploy would delete all of its objects.

@@ -11,12 +11,13 @@ import type { Manifest } from "../manifests/manifest";
 export function withPodSubnets(manifest: Manifest, config: Config): Manifest {
   if (!hasPodSubnets(config) || !isKind(manifest, "NodeClass")) return manifest;
   const { network, name } = config;
-  const terms = "vpcId" in network ? network.podSubnets?.map((id) => ({ id })) : [{ tags: { [POD_SUBNET_TAG]: name } }];
-  const selecting = (object: Record<string, unknown>): typeof object => {
+  const subnetTerms =
+    "vpcId" in network ? network.podSubnets?.map((id) => ({ id })) : [{ tags: { [POD_SUBNET_TAG]: name } }];
+  const withPodSelectors = (object: Record<string, unknown>): typeof object => {
     const { spec } = object;
     if (!isRecord(spec) || spec.podSubnetSelectorTerms || !spec.securityGroupSelectorTerms) return object;
     const podSecurityGroupSelectorTerms = spec.podSecurityGroupSelectorTerms ?? spec.securityGroupSelectorTerms;
-    return { ...object, spec: { ...spec, podSubnetSelectorTerms: terms, podSecurityGroupSelectorTerms } };
+    return { ...object, spec: { ...spec, podSubnetSelectorTerms: subnetTerms, podSecurityGroupSelectorTerms } };
   };
-  return { ...manifest, object: selecting(manifest.object), written: selecting(manifest.written) };
+  return { ...manifest, object: withPodSelectors(manifest.object), written: withPodSelectors(manifest.written) };
 }

@@ -10,12 +10,15 @@ const FOLDER_MODE = 0o700;
 const FILE_MODE = 0o600;
 
 /** Makes local state accessible only to its owner, for this cluster and for those that the config named before. */
-export function restrictLocalState(project: ProjectLocation, former: readonly Pick<Config, "name" | "region">[]): void {
+export function restrictLocalState(
+  project: ProjectLocation,
+  formerClusters: readonly Pick<Config, "name" | "region">[],
+): void {
   if (project.config.state.backend === "local") createEmptyState(project);
   const root = stateFolder(project);
   // Leave the mode of a folder that the user chose alone: it may hold other files, and other people may use it.
   if (!process.env.EKSTACK_STATE_DIR) chmodIfPossible(root, FOLDER_MODE);
-  const folders = [project.config, ...former].map((cluster) => join(root, clusterKey(cluster)));
+  const folders = [project.config, ...formerClusters].map((cluster) => join(root, clusterKey(cluster)));
   for (const folder of folders.filter((each) => existsSync(each))) {
     chmodIfPossible(folder, FOLDER_MODE);
     for (const name of readdirSync(folder).filter((each) => each.includes(".tfstate")))

@@ -74,10 +74,10 @@ export function loadProject(options: ProjectOptions = {}): Project {
   return loadAndCheck(options, () => false);
 }
 
-function loadAndCheck(options: ProjectOptions, mayWait: (finding: Finding) => boolean): Project {
-  const { value, findings: all } = readProject(options);
-  const findings = all.filter((finding) => !mayWait(finding));
-  if (!value || hasErrors(findings)) throw new Refusal(all);
+function loadAndCheck(options: ProjectOptions, isDeferrable: (finding: Finding) => boolean): Project {
+  const { value, findings: allFindings } = readProject(options);
+  const findings = allFindings.filter((finding) => !isDeferrable(finding));
+  if (!value || hasErrors(findings)) throw new Refusal(allFindings);
   const isFromCode = typeof options.config === "object";
   const variablesFromCode = {
     ...(isFromCode && value.config.variables),
@@ -90,7 +90,7 @@ function loadAndCheck(options: ProjectOptions, mayWait: (finding: Finding) => bo
     isFromCode,
     variablesFromCode,
     findings,
-    unfilled: all.filter(mayWait),
+    unfilled: allFindings.filter(isDeferrable),
   };
   return project as Project;
 }
@@ -107,8 +107,8 @@ export function loadProjectOrExit(options: ProjectOptions = {}): Project {
 
 /** Finishes the check that `loadProjectOrExit` deferred: exits if the stack has no value for a placeholder either. */
 export function exitIfUnfilled({ unfilled, findings }: Project, variables: PlaceholderValues): void {
-  const left = unfilled.filter((finding) => !Object.hasOwn(variables, unknownPlaceholderIn(finding) ?? ""));
-  if (left.length) exitWith(new Refusal(sortAndLimitFindings([...findings, ...left])));
+  const remainingErrors = unfilled.filter((finding) => !Object.hasOwn(variables, unknownPlaceholderIn(finding) ?? ""));
+  if (remainingErrors.length) exitWith(new Refusal(sortAndLimitFindings([...findings, ...remainingErrors])));
 }
 
 /** Prints a failure and exits. In a CDKTF app, an exception would bury the message under a stack trace. */
@@ -126,10 +126,10 @@ export function readProject(
   const { value, findings } = readProjectFiles(options);
   if (!value) return { value, findings };
   const { source, file, manifests, charts, variables } = value;
-  const all = [...findings, ...runRules(source, manifests, todayOf(options), writtenChartValues(source))];
+  const allFindings = [...findings, ...runRules(source, manifests, todayOf(options), writtenChartValues(source))];
   return {
     value: { config: source.config, file, placeOf: source.placeOf, source, manifests, charts, variables },
-    findings: sortAndLimitFindings(all),
+    findings: sortAndLimitFindings(allFindings),
   };
 }
 
@@ -165,8 +165,8 @@ export function todayOf({ today }: ProjectOptions): string {
   return today ?? new Date().toISOString().slice(0, 10);
 }
 
-export function configPath(given?: string): string {
-  return resolve(given ?? (process.env.EKSTACK_CONFIG || "eks.yaml"));
+export function configPath(explicitPath?: string): string {
+  return resolve(explicitPath ?? (process.env.EKSTACK_CONFIG || "eks.yaml"));
 }
 
 /** Reads only the config, without running the rules. */
@@ -174,39 +174,41 @@ export function readProjectConfig({
   config,
   variables,
 }: ProjectOptions): WithFindings<ConfigSource | undefined> & { file: string } {
-  const given = { ...variablesFromCli(), ...variables };
+  const variableOverrides = { ...variablesFromCli(), ...variables };
   if (typeof config === "object")
-    return { ...readConfig(documentFromValue(config, "main.ts"), given), file: resolve("main.ts") };
+    return { ...readConfig(documentFromValue(config, "main.ts"), variableOverrides), file: resolve("main.ts") };
   const file = configPath(config);
   if (!existsSync(file)) {
     const fix = "run this in the project's folder, or name the config with --config or EKSTACK_CONFIG.";
     throw new Failure(`${displayPath(file)} does not exist.`, fix);
   }
-  return { ...readConfigFile(file, given), file };
+  return { ...readConfigFile(file, variableOverrides), file };
 }
 
 /** Returns the values for placeholders in offline checks, with dummy values for what only a live cluster can supply. */
 export function offlinePlaceholderValues(config: Config | undefined, variables: PlaceholderValues): PlaceholderValues {
-  const known = config && {
+  const valuesFromConfig = config && {
     cluster_name: config.name,
     region: config.region,
     partition: config.partition,
     account_id: config.accountId ?? DUMMY_VALUES.account_id,
     node_role_name: roleNamesOf(config).nodes,
   };
-  return { ...DUMMY_VALUES, ...known, ...variables };
+  return { ...DUMMY_VALUES, ...valuesFromConfig, ...variables };
 }
 
 export function sortAndLimitFindings(findings: readonly Finding[]): Finding[] {
-  const files = new Map([...new Set(findings.map(({ file }) => file))].map((file, index) => [file, index]));
+  const fileOrder = new Map([...new Set(findings.map(({ file }) => file))].map((file, index) => [file, index]));
   const [errors, others] = partition(findings, ({ severity }) => severity === "error");
-  const kept = findings.length > MAX_FINDINGS ? [...errors, ...others].slice(0, MAX_FINDINGS) : findings;
-  const shown = kept.toSorted((a, b) => (files.get(a.file) ?? 0) - (files.get(b.file) ?? 0) || a.line - b.line);
-  const last = shown.at(-1);
-  if (!last || kept === findings) return shown;
+  const limitedFindings = findings.length > MAX_FINDINGS ? [...errors, ...others].slice(0, MAX_FINDINGS) : findings;
+  const sortedFindings = limitedFindings.toSorted(
+    (a, b) => (fileOrder.get(a.file) ?? 0) - (fileOrder.get(b.file) ?? 0) || a.line - b.line,
+  );
+  const last = sortedFindings.at(-1);
+  if (!last || limitedFindings === findings) return sortedFindings;
   const message = `There are more than ${MAX_FINDINGS} findings, so the list is cut short here.`;
   return [
-    ...shown,
+    ...sortedFindings,
     { ...last, severity: "note", rule: "too-many-findings", message, fix: "fix these, and check again." },
   ];
 }

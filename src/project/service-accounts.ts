@@ -22,8 +22,8 @@ export function serviceAccountMetadata(
   { identity, labels, annotations }: ServiceAccountSettings,
   roleArn: () => unknown,
 ): object {
-  const all = { ...annotations, ...(identity === "irsa" && { [IRSA_ANNOTATION]: roleArn() }) };
-  return { ...(labels && { labels }), ...(Object.keys(all).length && { annotations: all }) };
+  const allAnnotations = { ...annotations, ...(identity === "irsa" && { [IRSA_ANNOTATION]: roleArn() }) };
+  return { ...(labels && { labels }), ...(Object.keys(allAnnotations).length && { annotations: allAnnotations }) };
 }
 
 /**

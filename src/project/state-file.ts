@@ -30,8 +30,8 @@ export interface StateFile {
 /** Parses a Terraform state. An empty string is the state of a stack that was never deployed. */
 export function parseState(text: string): StateFile {
   const { outputs = {}, resources = [] } = JSON.parse(text.trim() || "{}") as Partial<StateFile>;
-  const made = resources.filter(({ mode, instances }) => mode === "managed" && instances.length > 0);
-  return { outputs, resources, managedResources: made };
+  const managedResources = resources.filter(({ mode, instances }) => mode === "managed" && instances.length > 0);
+  return { outputs, resources, managedResources };
 }
 
 /**
@@ -43,8 +43,8 @@ export function accountIdsInState({ managedResources }: StateFile): string[] {
   const attributesAt = (address: string): unknown =>
     managedResources.find(({ module, type, name }) => !module && `${type}.${name}` === address)?.instances[0]
       ?.attributes;
-  const recorded = valueAt(attributesAt(TERRAFORM_ADDRESS.account), ["input", "value", "id"]);
-  if (typeof recorded === "string") return [recorded];
+  const recordedAccountId = valueAt(attributesAt(TERRAFORM_ADDRESS.account), ["input", "value", "id"]);
+  if (typeof recordedAccountId === "string") return [recordedAccountId];
   const clusterArn = valueAt(attributesAt(TERRAFORM_ADDRESS.cluster), ["arn"]);
   const arns = clusterArn
     ? [clusterArn]

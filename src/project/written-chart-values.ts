@@ -10,15 +10,15 @@ import { readTextFile, displayPath } from "../yaml/text-file";
 export function writtenChartValues(source: ConfigSource): ChartValues[] {
   return Object.entries(source.config.charts).flatMap(([chart, { valuesFiles }]) => {
     const documents = valuesFiles
-      .map((given, index) => source.pathAt(["charts", chart, "valuesFiles", index], given))
+      .map((valuesFile, index) => source.pathAt(["charts", chart, "valuesFiles", index], valuesFile))
       .filter((file) => existsSync(file))
       .flatMap((file) => parseYaml(hidePlaceholderBraces(readTextFile(file)), displayPath(file), "kubernetes").value);
     const path = ["charts", chart, "values"];
-    const inConfig: Omit<ChartValues, "chart"> = {
+    const inlineValues: Omit<ChartValues, "chart"> = {
       value: valueAt(source.written.value, path),
-      placeOf: (within) => source.placeOf([...path, ...within]),
+      placeOf: (valuePath) => source.placeOf([...path, ...valuePath]),
     };
-    return [...documents, inConfig].map(({ value, placeOf }) => ({
+    return [...documents, inlineValues].map(({ value, placeOf }) => ({
       chart,
       value: restorePlaceholderBraces((value ?? {}) as Record<string, unknown>),
       placeOf,

@@ -56,42 +56,54 @@ export function explainParserError({ reason, mark }: YAMLException, text: string
   }
 
   const lines = text.split("\n", mark.line + 1);
-  const isWritten = (line: string): boolean => /^\s*[^\s#]/.test(line);
-  const here = Math.max(0, lines.findLastIndex(isWritten));
-  const before = Math.max(0, lines.slice(0, here).findLastIndex(isWritten));
+  const hasContent = (line: string): boolean => /^\s*[^\s#]/.test(line);
+  const errorLine = Math.max(0, lines.findLastIndex(hasContent));
+  const previousLine = Math.max(0, lines.slice(0, errorLine).findLastIndex(hasContent));
   const textAt = (line: number): string => lines[line] ?? "";
 
-  const tab = [before, here].find((line) => /^ *\t/.test(textAt(line)));
-  if (tab !== undefined || reason.startsWith("tab")) {
+  const tabLine = [previousLine, errorLine].find((line) => /^ *\t/.test(textAt(line)));
+  if (tabLine !== undefined || reason.startsWith("tab")) {
     const message = "This line is indented with a tab, which YAML does not allow.";
-    return new YamlError(tab ?? here, message, "indent with spaces.");
+    return new YamlError(tabLine ?? errorLine, message, "indent with spaces.");
   }
-  const pasted = [before, here].find((line) => NON_ASCII_INDENT.test(textAt(line)));
-  if (pasted !== undefined) return nonAsciiIndentError(pasted);
+  const nonAsciiIndentLine = [previousLine, errorLine].find((line) => NON_ASCII_INDENT.test(textAt(line)));
+  if (nonAsciiIndentLine !== undefined) return nonAsciiIndentError(nonAsciiIndentLine);
 
-  const glued = [before, here].find((line) => /^[^:#]*:[\u00a0\u3000]/.test(textAt(line)));
-  if (glued !== undefined) {
+  const nonAsciiColonLine = [previousLine, errorLine].find((line) => /^[^:#]*:[\u00a0\u3000]/.test(textAt(line)));
+  if (nonAsciiColonLine !== undefined) {
     const message = "A no-break or full-width space follows the colon, and YAML takes it for a letter.";
-    return new YamlError(glued, message, "write an ordinary space.");
+    return new YamlError(nonAsciiColonLine, message, "write an ordinary space.");
   }
-  const fence = [before, here].find((line) => textAt(line).startsWith("```"));
-  if (fence !== undefined) return new YamlError(fence, "This is a Markdown code fence.", "remove the ``` lines.");
+  const codeFenceLine = [previousLine, errorLine].find((line) => textAt(line).startsWith("```"));
+  if (codeFenceLine !== undefined)
+    return new YamlError(codeFenceLine, "This is a Markdown code fence.", "remove the ``` lines.");
 
   if (reason.startsWith("duplicated")) {
     const fix = "keep one. If the two belong to different objects, indent them, or put --- between the objects.";
-    return new YamlError(here, "This key appears twice in the same mapping.", fix);
+    return new YamlError(errorLine, "This key appears twice in the same mapping.", fix);
   }
-  if (/alias|merge/.test(reason)) return new YamlError(here, `An alias cannot be followed: ${reason}.`, ALIAS_FIX);
+  if (/alias|merge/.test(reason)) return new YamlError(errorLine, `An alias cannot be followed: ${reason}.`, ALIAS_FIX);
 
-  const isBare = (line: number): boolean => !/:(\s|$)|^\s*-(\s|$)|^---/.test(textAt(line));
-  if (/multiline key|colon is missed|document separator/.test(reason) && [before, here].some(isBare)) {
+  const lacksKeyOrDash = (line: number): boolean => !/:(\s|$)|^\s*-(\s|$)|^---/.test(textAt(line));
+  if (
+    /multiline key|colon is missed|document separator/.test(reason) &&
+    [previousLine, errorLine].some(lacksKeyOrDash)
+  ) {
     const fix = `put ": " after the key, and ${INDENT_FIX}`;
-    return new YamlError(isBare(before) ? before : here, "This line is not a `key: value` pair.", fix);
+    return new YamlError(
+      lacksKeyOrDash(previousLine) ? previousLine : errorLine,
+      "This line is not a `key: value` pair.",
+      fix,
+    );
   }
   if (/bad indentation|multiline key|document separator/.test(reason)) {
-    return /^[^"'#]*: [^"'#{[]*:(\s|$)/.test(textAt(here))
-      ? new YamlError(here, 'This value holds ": ", so it reads as a second key.', "put the value in quotes.")
-      : new YamlError(here, "The indentation of this line does not fit the lines above it.", INDENT_FIX);
+    return /^[^"'#]*: [^"'#{[]*:(\s|$)/.test(textAt(errorLine))
+      ? new YamlError(errorLine, 'This value holds ": ", so it reads as a second key.', "put the value in quotes.")
+      : new YamlError(errorLine, "The indentation of this line does not fit the lines above it.", INDENT_FIX);
   }
-  return new YamlError(here, `This is not valid YAML: ${reason}.`, "look for an unclosed quote or bracket up to here.");
+  return new YamlError(
+    errorLine,
+    `This is not valid YAML: ${reason}.`,
+    "look for an unclosed quote or bracket up to here.",
+  );
 }

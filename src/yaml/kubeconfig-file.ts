@@ -28,11 +28,12 @@ function parseKubeconfig(text: string): Document {
   return document;
 }
 
-function entriesOf(document: Document, key: Section): YAMLSeq {
+function entriesOf(document: Document, section: Section): YAMLSeq {
   // kubectl writes `clusters: null` once the last one has been removed.
-  if (document.get(key) === undefined || document.get(key) === null) document.set(key, document.createNode([]));
-  const list = document.get(key);
-  if (!isSeq(list)) throw new Error(`its "${key}" is not a list`);
+  if (document.get(section) === undefined || document.get(section) === null)
+    document.set(section, document.createNode([]));
+  const list = document.get(section);
+  if (!isSeq(list)) throw new Error(`its "${section}" is not a list`);
   if (list.items.length === 0) list.flow = false;
   return list;
 }
@@ -40,20 +41,20 @@ function entriesOf(document: Document, key: Section): YAMLSeq {
 const isNamed = (item: unknown, name: string): item is YAMLMap => isMap(item) && item.get("name") === name;
 
 /** Sets the given fields and no others, so that a namespace or proxy the user added stays. */
-function upsertEntry(document: Document, key: Section, name: string, fields: Record<string, unknown>): void {
-  const list = entriesOf(document, key);
-  const bodyKey = key.slice(0, -1);
-  const existing = list.items.find((item) => isNamed(item, name));
-  const body = existing?.get(bodyKey);
+function upsertEntry(document: Document, section: Section, name: string, fields: Record<string, unknown>): void {
+  const list = entriesOf(document, section);
+  const bodyKey = section.slice(0, -1);
+  const existingEntry = list.items.find((item) => isNamed(item, name));
+  const body = existingEntry?.get(bodyKey);
   if (isMap(body)) for (const [field, value] of Object.entries(fields)) body.set(field, document.createNode(value));
-  else if (existing) existing.set(bodyKey, document.createNode(fields));
+  else if (existingEntry) existingEntry.set(bodyKey, document.createNode(fields));
   else list.add(document.createNode({ name, [bodyKey]: fields }));
 }
 
 /** The kubeconfig with this cluster selected. Entries are named by ARN, as `aws eks update-kubeconfig` names them. */
 export function withCluster(text: string, cluster: ClusterAddress): string {
   const { name, region, arn, endpoint, certificateAuthority, profile, roleArn } = cluster;
-  const role = roleArn ? ["--role-arn", roleArn] : [];
+  const roleArgs = roleArn ? ["--role-arn", roleArn] : [];
   const document = parseKubeconfig(text);
   upsertEntry(document, "clusters", arn, { server: endpoint, "certificate-authority-data": certificateAuthority });
   upsertEntry(document, "contexts", arn, { cluster: arn, user: arn });
@@ -61,7 +62,7 @@ export function withCluster(text: string, cluster: ClusterAddress): string {
     exec: {
       apiVersion: "client.authentication.k8s.io/v1beta1",
       command: "aws",
-      args: ["--region", region, "eks", "get-token", "--cluster-name", name, "--output", "json", ...role],
+      args: ["--region", region, "eks", "get-token", "--cluster-name", name, "--output", "json", ...roleArgs],
       ...(profile && { env: [{ name: "AWS_PROFILE", value: profile }] }),
     },
   });
@@ -72,8 +73,8 @@ export function withCluster(text: string, cluster: ClusterAddress): string {
 /** The kubeconfig without what `withCluster` added. */
 export function withoutCluster(text: string, arn: string): string {
   const document = parseKubeconfig(text);
-  for (const key of SECTIONS) {
-    const list = entriesOf(document, key);
+  for (const section of SECTIONS) {
+    const list = entriesOf(document, section);
     list.items = list.items.filter((item) => !isNamed(item, arn));
   }
   if (document.get("current-context") === arn) document.delete("current-context");
@@ -90,9 +91,9 @@ function stringifyKubeconfig(document: Document): string {
 export function editKubeconfig(file: string, edit: (text: string) => string): void {
   try {
     const target = existsSync(file) ? realpathSync(file) : file;
-    const edited = edit(existsSync(target) ? readFileSync(target, "utf8") : "");
+    const editedText = edit(existsSync(target) ? readFileSync(target, "utf8") : "");
     mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
-    writeFileSync(`${target}.${process.pid}`, edited, { mode: 0o600 });
+    writeFileSync(`${target}.${process.pid}`, editedText, { mode: 0o600 });
     renameSync(`${target}.${process.pid}`, target);
   } catch (error) {
     throw new Failure(

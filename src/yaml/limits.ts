@@ -24,22 +24,22 @@ const VALUE_OVERHEAD_BYTES = 4;
  * depth.
  */
 export function measureWithAliasesExpanded(data: unknown): { bytes: number; depth: number } {
-  const seen = new Map<object, { bytes: number; depth: number }>();
+  const sizeByValue = new Map<object, { bytes: number; depth: number }>();
   const measure = (value: unknown): { bytes: number; depth: number } => {
     if (typeof value !== "object" || value === null)
       return { bytes: VALUE_OVERHEAD_BYTES + String(value).length, depth: 0 };
-    const known = seen.get(value);
-    if (known) return known;
-    seen.set(value, { bytes: 0, depth: Infinity });
-    const extent = { bytes: VALUE_OVERHEAD_BYTES, depth: 1 };
-    if (!Array.isArray(value)) for (const key in value) extent.bytes += key.length;
+    const cachedSize = sizeByValue.get(value);
+    if (cachedSize) return cachedSize;
+    sizeByValue.set(value, { bytes: 0, depth: Infinity });
+    const size = { bytes: VALUE_OVERHEAD_BYTES, depth: 1 };
+    if (!Array.isArray(value)) for (const key in value) size.bytes += key.length;
     for (const item of Object.values(value)) {
       const { bytes, depth } = measure(item);
-      extent.bytes += bytes;
-      extent.depth = Math.max(extent.depth, depth + 1);
+      size.bytes += bytes;
+      size.depth = Math.max(size.depth, depth + 1);
     }
-    seen.set(value, extent);
-    return extent;
+    sizeByValue.set(value, size);
+    return size;
   };
   return measure(data);
 }

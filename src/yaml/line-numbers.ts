@@ -18,33 +18,36 @@ const COLON = /\s*:/y;
  * line numbers, and recording them for all would take longer than the rest of a check.
  */
 export function createLineFinder(text: string, options: LoadOptions): (document: number, path: KeyPath) => number {
-  const linesOf = new Map<unknown, LineNumbers>();
-  const open = [{ line: 0, children: [] as ParsedNode[] }];
-  const starts: number[] = [];
+  const linesByCollection = new Map<unknown, LineNumbers>();
+  const openNodes = [{ line: 0, children: [] as ParsedNode[] }];
+  const documentStartLines: number[] = [];
 
   const listener = (event: string, { line, position, result, kind }: State): void => {
-    if (event === "open") return void open.push({ line, children: [] });
-    const { children, line: start } = open.pop() as (typeof open)[number];
+    if (event === "open") return void openNodes.push({ line, children: [] });
+    const { children, line: startLine } = openNodes.pop() as (typeof openNodes)[number];
     // The parser closes a collection again for each alias to it. The first time is where it was written. A list on one
     // line is not recorded and uses its key's line, which saves memory in a file with many small lists.
-    const isWorthNoting = kind === "mapping" || (kind === "sequence" && line > start);
-    if (isWorthNoting && children.length > 0 && !linesOf.has(result)) {
-      linesOf.set(result, Array.isArray(result) ? itemLines(result, children) : keyLines(children, linesOf));
+    const shouldRecordLines = kind === "mapping" || (kind === "sequence" && line > startLine);
+    if (shouldRecordLines && children.length > 0 && !linesByCollection.has(result)) {
+      linesByCollection.set(
+        result,
+        Array.isArray(result) ? itemLines(result, children) : keyLines(children, linesByCollection),
+      );
     }
     COLON.lastIndex = position;
-    open.at(-1)?.children.push({ line: start, value: result, isKey: COLON.test(text) });
-    if (open.length === 1) starts.push(start);
+    openNodes.at(-1)?.children.push({ line: startLine, value: result, isKey: COLON.test(text) });
+    if (openNodes.length === 1) documentStartLines.push(startLine);
   };
   const documents = loadAll(text, null, { ...options, listener });
 
   return (document, path) => {
     let value = documents[document];
-    let line = starts[document] ?? 0;
+    let line = documentStartLines[document] ?? 0;
     for (const key of path) {
-      const found = linesOf.get(value)?.get(isRecord(value) ? String(key) : key);
-      if (found === undefined) break;
+      const keyLine = linesByCollection.get(value)?.get(isRecord(value) ? String(key) : key);
+      if (keyLine === undefined) break;
       value = valueAt(value, [key]);
-      line = found;
+      line = keyLine;
     }
     return line;
   };
@@ -52,25 +55,27 @@ export function createLineFinder(text: string, options: LoadOptions): (document:
 
 function itemLines(items: unknown[], nodes: ParsedNode[]): LineNumbers {
   const lines: LineNumbers = new Map();
-  let next = 0;
+  let nodeIndex = 0;
   for (const [index, item] of items.entries()) {
-    const node = nodes[next];
+    const node = nodes[nodeIndex];
     // An empty item has no node.
     if (!node || (item === null && node.value !== null)) continue;
     lines.set(index, node.line);
-    next += node.isKey ? 2 : 1;
+    nodeIndex += node.isKey ? 2 : 1;
   }
   return lines;
 }
 
-function keyLines(nodes: ParsedNode[], linesOf: Map<unknown, LineNumbers>): LineNumbers {
+function keyLines(nodes: ParsedNode[], linesByCollection: Map<unknown, LineNumbers>): LineNumbers {
   const lines: LineNumbers = new Map();
   for (const [index, { isKey, value, line }] of nodes.entries()) {
     if (!isKey || (typeof value === "object" && value !== null)) continue;
     if (value !== "<<") lines.set(String(value), line);
     else {
-      const merged = [nodes[index + 1]?.value].flat().flatMap((source) => [...(linesOf.get(source) ?? [])]);
-      for (const [key, at] of merged) if (!lines.has(key)) lines.set(key, at);
+      const mergedKeyLines = [nodes[index + 1]?.value]
+        .flat()
+        .flatMap((source) => [...(linesByCollection.get(source) ?? [])]);
+      for (const [key, mergedLine] of mergedKeyLines) if (!lines.has(key)) lines.set(key, mergedLine);
     }
   }
   return lines;

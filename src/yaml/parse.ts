@@ -40,7 +40,7 @@ const PARSER_LIMITS = { maxDepth: FILE_LIMITS.depth + 2, maxTotalMergeKeys: FILE
 /** Every non-empty document of a YAML or JSON text. A document with a syntax error becomes one finding. */
 export function parseYaml(text: string, file: string, dialect: Dialect): WithFindings<ParsedDocument[]> {
   const options = { ...PARSER_LIMITS, schema: DIALECTS[dialect] };
-  const allowance: RemainingLimits = { ...FILE_LIMITS };
+  const remainingLimits: RemainingLimits = { ...FILE_LIMITS };
   const value: ParsedDocument[] = [];
   const findings: Finding[] = [];
 
@@ -52,30 +52,32 @@ export function parseYaml(text: string, file: string, dialect: Dialect): WithFin
   for (const { part, firstLine } of splitDocuments(text)) {
     try {
       let lineOf: ReturnType<typeof createLineFinder> | undefined;
-      let typed: unknown[] | undefined;
-      let bare: unknown[] | undefined;
-      for (const [index, data] of loadWithinLimits(part, options, allowance).entries()) {
+      let sourceTextDocuments: unknown[] | undefined;
+      let nullAsTextDocuments: unknown[] | undefined;
+      for (const [index, data] of loadWithinLimits(part, options, remainingLimits).entries()) {
         if (data === null) continue;
         value.push({
           value: data,
           placeOf: (path) => ({ file, line: firstLine + (lineOf ??= createLineFinder(part, options))(index, path) }),
           sourceTextAt(path) {
-            typed ??= loadAll(part, null, { ...PARSER_LIMITS, schema: AS_WRITTEN, json: true });
-            const scalar = valueAt(typed[index], path);
+            sourceTextDocuments ??= loadAll(part, null, { ...PARSER_LIMITS, schema: AS_WRITTEN, json: true });
+            const scalar = valueAt(sourceTextDocuments[index], path);
             return typeof scalar === "string" ? scalar : undefined;
           },
           isBlankAt: (path) =>
             valueAt(
-              (bare ??= loadAll(part, null, { ...PARSER_LIMITS, schema: NULL_AS_TEXT, json: true }))[index],
+              (nullAsTextDocuments ??= loadAll(part, null, { ...PARSER_LIMITS, schema: NULL_AS_TEXT, json: true }))[
+                index
+              ],
               path,
             ) === null,
         });
       }
     } catch (error) {
-      const mistake = error instanceof YAMLException ? explainParserError(error, part) : error;
-      if (!(mistake instanceof YamlError)) throw error;
-      const finding = findingOf(mistake, firstLine);
-      if (mistake.rule === "file-too-complex") return { value: [], findings: [finding] };
+      const yamlError = error instanceof YAMLException ? explainParserError(error, part) : error;
+      if (!(yamlError instanceof YamlError)) throw error;
+      const finding = findingOf(yamlError, firstLine);
+      if (yamlError.rule === "file-too-complex") return { value: [], findings: [finding] };
       if (findings.push(finding) === MAX_SYNTAX_ERRORS) break;
     }
   }
@@ -102,33 +104,33 @@ function* splitDocuments(text: string): Generator<{ part: string; firstLine: num
 
 function countLineBreaks(text: string): number {
   let count = 0;
-  for (let at = text.indexOf("\n"); at !== -1; at = text.indexOf("\n", at + 1)) count++;
+  for (let position = text.indexOf("\n"); position !== -1; position = text.indexOf("\n", position + 1)) count++;
   return count;
 }
 
-function loadWithinLimits(text: string, options: LoadOptions, allowance: RemainingLimits): unknown[] {
+function loadWithinLimits(text: string, options: LoadOptions, remainingLimits: RemainingLimits): unknown[] {
   const mayHaveOddKeys = /\{\{|[\u00a0\u3000]/.test(text);
   /** How many children each open node has so far. */
-  const breadths = [0];
+  const childCounts = [0];
   const listener = (event: string, state: State): void => {
-    if (event === "open") return void breadths.push(0);
-    breadths.pop();
-    if (++(breadths[breadths.length - 1] as number) > FILE_LIMITS.breadth)
+    if (event === "open") return void childCounts.push(0);
+    childCounts.pop();
+    if (++(childCounts[childCounts.length - 1] as number) > FILE_LIMITS.breadth)
       throw limitExceededError("breadth", state.line);
-    if (--allowance.nodes < 0) throw limitExceededError("nodes", state.line);
+    if (--remainingLimits.nodes < 0) throw limitExceededError("nodes", state.line);
     if (mayHaveOddKeys && state.kind === "mapping") rejectAccidentalKeys(state, text);
   };
   const documents = loadAll(text, null, { ...options, listener });
-  allowance.documents -= Math.max(1, documents.length);
-  if (allowance.documents < 0) throw limitExceededError("documents", 0);
+  remainingLimits.documents -= Math.max(1, documents.length);
+  if (remainingLimits.documents < 0) throw limitExceededError("documents", 0);
   if (!text.includes("&") || !text.includes("*")) return documents;
 
   const { bytes, depth } = measureWithAliasesExpanded(documents);
   const line = firstLineMatching(text, /(^|[\s[,])\*[\w-]/);
   if (depth === Infinity) throw new YamlError(line, "An alias stands inside its own anchor.", ALIAS_FIX);
   if (depth > FILE_LIMITS.depth + 1) throw limitExceededError("depth", line);
-  allowance.aliasBytes -= Math.max(0, bytes - text.length);
-  if (allowance.aliasBytes < 0) throw limitExceededError("aliases", line);
+  remainingLimits.aliasBytes -= Math.max(0, bytes - text.length);
+  if (remainingLimits.aliasBytes < 0) throw limitExceededError("aliases", line);
   return documents;
 }
 

@@ -13,9 +13,9 @@ const PLACEHOLDER = /(?<!\$)\$\{([A-Za-z]\w*)\}/;
 
 /** Fills `${name}` in the keys and values of an object. It works on parsed data, so comments are never filled. */
 export function fillPlaceholders(
-  written: Record<string, unknown>,
+  rawObject: Record<string, unknown>,
   values: PlaceholderValues,
-  holdsText: (path: KeyPath) => boolean = () => false,
+  isStringField: (path: KeyPath) => boolean = () => false,
 ): { object: Record<string, unknown>; unfilled: UnfilledPlaceholder[] } {
   const unfilled: UnfilledPlaceholder[] = [];
 
@@ -35,14 +35,14 @@ export function fillPlaceholders(
 
   const fillValue = (value: unknown, path: KeyPath): unknown => {
     if (typeof value !== "string") return value;
-    const whole = valueAt(values, [/^\$\{(\w+)\}$/.exec(value)?.[1] ?? ""]);
-    if (whole === undefined) return fillText(value, path);
-    const keepsType = (item: unknown, at: KeyPath): boolean =>
-      item === null || ((typeof item === "number" || typeof item === "boolean") && !holdsText(at));
-    return mapScalars(whole, (item, within) => (keepsType(item, [...path, ...within]) ? item : [item].join("")));
+    const wholeValue = valueAt(values, [/^\$\{(\w+)\}$/.exec(value)?.[1] ?? ""]);
+    if (wholeValue === undefined) return fillText(value, path);
+    const keepsType = (item: unknown, itemPath: KeyPath): boolean =>
+      item === null || ((typeof item === "number" || typeof item === "boolean") && !isStringField(itemPath));
+    return mapScalars(wholeValue, (item, subPath) => (keepsType(item, [...path, ...subPath]) ? item : [item].join("")));
   };
 
-  return { object: mapScalars(written, fillValue, fillText) as Record<string, unknown>, unfilled };
+  return { object: mapScalars(rawObject, fillValue, fillText) as Record<string, unknown>, unfilled };
 }
 
 /** Whether the value is a list, a mapping or null, none of which can be inserted into a string. */

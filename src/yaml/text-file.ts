@@ -9,8 +9,8 @@ export const STDIN = "-";
 /** A path as findings show it: relative to the working directory when it lies below it. */
 export function displayPath(path: string): string {
   if (path === STDIN) return "<stdin>";
-  const near = relative(process.cwd(), path);
-  return near.startsWith("..") && isAbsolute(path) ? path : near || ".";
+  const relativePath = relative(process.cwd(), path);
+  return relativePath.startsWith("..") && isAbsolute(path) ? path : relativePath || ".";
 }
 
 const UTF8 = new TextDecoder("utf-8", { fatal: true });
@@ -37,9 +37,9 @@ function readBytes(path: string): Buffer {
     const stats = fstatSync(descriptor);
     const buffer = Buffer.allocUnsafe(Math.min(stats.isFile() ? stats.size : Infinity, FILE_LIMITS.bytes) + 1);
     let length = 0;
-    let read = 0;
-    do length += read = readSync(descriptor, buffer, length, buffer.length - length, null);
-    while (read > 0 && length < buffer.length);
+    let bytesRead = 0;
+    do length += bytesRead = readSync(descriptor, buffer, length, buffer.length - length, null);
+    while (bytesRead > 0 && length < buffer.length);
     return buffer.subarray(0, length);
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;

@@ -47,7 +47,7 @@ export class Access extends Component {
     super(scope, id);
     const { cluster, region } = props.cluster;
     const principals = (props.entries ?? []).map((entry) => ({ ...entry, key: forEachKeyOf(entry.principal) }));
-    const isDeferred = principals.some(({ principal }) => hasToken(principal));
+    const hasTokenPrincipal = principals.some(({ principal }) => hasToken(principal));
     let entries = tf`${Object.fromEntries(
       principals.map(({ key, principal, groups = [], username = null, type }) => [
         key,
@@ -83,7 +83,7 @@ export class Access extends Component {
       entries,
       new EksAccessEntry(this, "entry.principal", {
         clusterName: cluster.name,
-        principalArn: (isDeferred ? tf`try(each.value.arn, each.key)` : EACH_KEY).text,
+        principalArn: (hasTokenPrincipal ? tf`try(each.value.arn, each.key)` : EACH_KEY).text,
         kubernetesGroups: tf`each.value.groups`.list,
         userName: tf`each.value.username`.text,
         type: principals.some(({ type }) => type) ? tf`try(each.value.type, null)`.text : undefined,
@@ -101,9 +101,14 @@ export class Access extends Component {
         },
       }),
     );
-    const admins = [ACCESS_POLICIES["cluster-admin"], ACCESS_POLICIES["admin-view"]];
-    const since = tf`join(" ", [for key, grant in ${this.wanted} : ${this.grants}[key].associated_at
-      if contains(${admins}, grant.policy)])`;
-    this.propagated = sleepResource(this, "access_propagated", tf`${since} == "" ? 0 : ${PROPAGATION_SECONDS}`, since);
+    const adminPolicies = [ACCESS_POLICIES["cluster-admin"], ACCESS_POLICIES["admin-view"]];
+    const adminGrantTimes = tf`join(" ", [for key, grant in ${this.wanted} : ${this.grants}[key].associated_at
+      if contains(${adminPolicies}, grant.policy)])`;
+    this.propagated = sleepResource(
+      this,
+      "access_propagated",
+      tf`${adminGrantTimes} == "" ? 0 : ${PROPAGATION_SECONDS}`,
+      adminGrantTimes,
+    );
   }
 }

@@ -93,11 +93,11 @@ export class Addons extends Component {
    */
   private defaultVersion(addonName: string, clusterVersion: Expr): Expr {
     const name = terraformName(addonName);
-    const today = new DataAwsEksAddonVersion(this, `default.${name}`, {
+    const currentDefault = new DataAwsEksAddonVersion(this, `default.${name}`, {
       addonName,
       kubernetesVersion: clusterVersion.text,
     });
-    return tf`${recordOnce(this, `addon_version_${name}`, tf`${today}.version`, [clusterVersion])}.input`;
+    return tf`${recordOnce(this, `addon_version_${name}`, tf`${currentDefault}.version`, [clusterVersion])}.input`;
   }
 }
 

@@ -64,8 +64,8 @@ export class Adoption extends Component implements IAspect {
   ) {
     super(scope, id);
     this.adoptedAt = tf`${recordOnce(this, "adoption", tf`plantimestamp()`)}.input`;
-    const isDue = tf`${this.adoptedAt} == plantimestamp() && ${props.liveEndpoint} == ${props.endpoint}`;
-    this.importForEach = this.local("adopting", tf`toset(${isDue} ? ["once"] : [])`);
+    const shouldImport = tf`${this.adoptedAt} == plantimestamp() && ${props.liveEndpoint} == ${props.endpoint}`;
+    this.importForEach = this.local("adopting", tf`toset(${shouldImport} ? ["once"] : [])`);
     Aspects.of(TerraformStack.of(this)).add(this);
   }
 
@@ -104,24 +104,27 @@ export class Adoption extends Component implements IAspect {
 
   private adoptControlPlane({ cluster, name, logGroup, live, hasAutoMode, settings }: ControlPlane): void {
     if (this.props.logGroup) this.adopt(logGroup, { name: String(logGroup.nameInput) }, ["kms_key_id", "tags"]);
-    const keys = { zonal_shift_config: settings.zonalShift, remote_network_config: settings.hybridNodes };
+    const optionalBlocks = { zonal_shift_config: settings.zonalShift, remote_network_config: settings.hybridNodes };
     this.adopt(
       cluster,
       { name },
-      Object.entries(keys).flatMap(([block, given]) => (given === undefined ? block : [])),
+      Object.entries(optionalBlocks).flatMap(([block, setting]) => (setting === undefined ? block : [])),
     );
     if (hasAutoMode) return;
     // A cluster that never had Auto Mode may report none of its settings, and EKS refuses to turn off what is off.
-    const whileOn = (content: object): object => ({
+    const blockWhileAutoModeOn = (content: object): object => ({
       for_each: tf`${live.get("compute_config[0].enabled", false)} ? [1] : []`,
       content,
     });
     cluster.resetComputeConfig();
     cluster.resetStorageConfig();
     cluster.kubernetesNetworkConfig.resetElasticLoadBalancing();
-    cluster.addOverride("dynamic.compute_config", whileOn({ enabled: false, node_pools: tf`[]` }));
-    cluster.addOverride("dynamic.storage_config", whileOn({ block_storage: { enabled: false } }));
-    cluster.addOverride("kubernetes_network_config.dynamic.elastic_load_balancing", whileOn({ enabled: false }));
+    cluster.addOverride("dynamic.compute_config", blockWhileAutoModeOn({ enabled: false, node_pools: tf`[]` }));
+    cluster.addOverride("dynamic.storage_config", blockWhileAutoModeOn({ block_storage: { enabled: false } }));
+    cluster.addOverride(
+      "kubernetes_network_config.dynamic.elastic_load_balancing",
+      blockWhileAutoModeOn({ enabled: false }),
+    );
   }
 
   private adoptRole({
@@ -162,13 +165,13 @@ export class Adoption extends Component implements IAspect {
   private adoptAddons({ installed }: Addons): void {
     for (const { addon, resource } of installed) {
       const { name, configuration = {} } = addon;
-      const values = this.adoptedEntry("addons", name);
-      if (values === undefined) continue;
+      const adoptedValues = this.adoptedEntry("addons", name);
+      if (adoptedValues === undefined) continue;
       this.adopt(resource, { addon_name: name }, addon.tags ? [] : ["tags"]);
-      if (!isDeepStrictEqual(parseAddonConfiguration(values), configuration)) continue;
+      if (!isDeepStrictEqual(parseAddonConfiguration(adoptedValues), configuration)) continue;
       // Any update of an add-on overwrites edits made in the cluster. So when the values are equal, keep their original
       // encoding, which plans no update.
-      if (values) resource.configurationValues = tf`${values}`.text;
+      if (adoptedValues) resource.configurationValues = tf`${adoptedValues}`.text;
       else {
         const emptySince = recordOnce(this, `addon_missing_values_${terraformName(name)}`, tf`plantimestamp()`);
         resource.configurationValues = tf`${emptySince}.input == ${this.adoptedAt} ? null : jsonencode({})`.text;
@@ -187,13 +190,13 @@ export class Adoption extends Component implements IAspect {
   private adopt(
     resource: TerraformResource,
     attributes: Record<string, string>,
-    ignored: string[],
+    ignoredAttributes: string[],
     key?: string,
   ): void {
     const values: Record<string, string> = { cluster_name: this.props.cluster.name, ...attributes };
     const id = importIdOf(resource.terraformResourceType, (attribute) => String(values[attribute]));
     const to = key === undefined ? tf`${resource}` : tf`${resource}[${key}]`;
     addBlocks(this, "import", [{ for_each: this.importForEach, to: to.source, id: literals(id) }]);
-    if (ignored.length) ignoreChanges(resource, ...ignored);
+    if (ignoredAttributes.length) ignoreChanges(resource, ...ignoredAttributes);
   }
 }

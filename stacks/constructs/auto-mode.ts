@@ -42,10 +42,10 @@ export function createBuiltInNodeRole(scope: Construct, settings: ControlPlaneSe
     });
   // EKS's access entry may remain after Auto Mode is turned off, and would not admit a new role of the same name. So
   // once this role exists it is kept, without policies, in case Auto Mode is turned on again.
-  const earlier = new DataAwsIamRoles(scope, "earlier.builtin_nodes", {
+  const existingRoles = new DataAwsIamRoles(scope, "earlier.builtin_nodes", {
     nameRegex: `^${name.replace(/[.+]/g, "[$&]")}$`,
   });
-  new Role(scope, "builtin_nodes", { ...props, when: tf`length(${earlier}.names) > 0` });
+  new Role(scope, "builtin_nodes", { ...props, when: tf`length(${existingRoles}.names) > 0` });
   return undefined;
 }
 
@@ -86,15 +86,15 @@ export class AutoMode extends Component {
           fixedBecause: mayRenameRole ? undefined : ROLE_IN_USE_MESSAGE,
         })
       : undefined);
-    const read = (name: Expr): Expr =>
+    const roleAttribute = (name: Expr): Expr =>
       !role ? tf`""` : when ? tf`join("", ${role.resource}[*].${name})` : tf`${role.resource}.${name}`;
-    this.nodeRoleName = crossStackValue(this, "node_role_name", read(tf`name`));
-    this.nodeRoleArn = crossStackValue(this, "node_role_arn", read(tf`arn`));
-    this.nodeAccess = role ? [this.admit(role, cluster, when)] : [];
+    this.nodeRoleName = crossStackValue(this, "node_role_name", roleAttribute(tf`name`));
+    this.nodeRoleArn = crossStackValue(this, "node_role_arn", roleAttribute(tf`arn`));
+    this.nodeAccess = role ? [this.grantNodeAccess(role, cluster, when)] : [];
   }
 
-  private admit(role: Role, { cluster, region }: Cluster, when?: Expr): Block {
-    const renewedBy = (block: Block, attribute: string): TerraformResourceLifecycle => ({
+  private grantNodeAccess(role: Role, { cluster, region }: Cluster, when?: Expr): Block {
+    const replaceOnChangeOf = (block: Block, attribute: string): TerraformResourceLifecycle => ({
       replaceTriggeredBy: [`${addressOf(block)}${when ? "[count.index]" : ""}.${attribute}`],
     });
     const principalArn = this.nodeRoleArn.text;
@@ -104,7 +104,7 @@ export class AutoMode extends Component {
       type: "EC2",
       dependsOn: role.resources,
       // An entry is bound to the role's unique id, not to its ARN.
-      lifecycle: renewedBy(role.resource, "unique_id"),
+      lifecycle: replaceOnChangeOf(role.resource, "unique_id"),
     });
     const policy = new EksAccessPolicyAssociation(this, "policy.nodes", {
       clusterName: cluster.name,
@@ -112,7 +112,7 @@ export class AutoMode extends Component {
       policyArn: accessPolicyArn(partitionOf(region), "AmazonEKSAutoNodePolicy"),
       accessScope: { type: "cluster" },
       dependsOn: [entry],
-      lifecycle: renewedBy(entry, "access_entry_arn"),
+      lifecycle: replaceOnChangeOf(entry, "access_entry_arn"),
     });
     if (when) for (const block of [entry, policy]) onlyIf(when, block);
     return policy;

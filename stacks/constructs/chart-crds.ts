@@ -26,17 +26,21 @@ export class ChartCrds extends Component {
   /** The JSON of each CRD, for the chart's summary. The chart is rendered only after an edit. */
   readonly bodies: Expr;
 
-  constructor(scope: Construct, id: string, { name, chartGuard, template, deployed, objectsToKeep }: ChartCrdsProps) {
+  constructor(
+    scope: Construct,
+    id: string,
+    { name, chartGuard, template, deployed: deployedSummary, objectsToKeep }: ChartCrdsProps,
+  ) {
     super(scope, id);
     const documents = yamlDocumentsOf(tf`join(${"\n---\n"}, flatten(${template}[*].crds))`);
     // A subchart may repeat a CRD, and Helm then installs the first.
-    const byId = tf`{for document in ${documents} : format("CustomResourceDefinition/%s", document.metadata.name) =>
+    const bodiesById = tf`{for document in ${documents} : format("CustomResourceDefinition/%s", document.metadata.name) =>
       jsonencode(document)... if try(document.kind, "") == "CustomResourceDefinition"}`;
-    const isOfRelease = tf`try(${chartGuard.liveObjects}[id].release, "/") != "/"`;
-    const rendered = tf`{for id, bodies in ${byId} : id => bodies[0] if !(${isOfRelease})}`;
+    const isOwnedByRelease = tf`try(${chartGuard.liveObjects}[id].release, "/") != "/"`;
+    const renderedCrds = tf`{for id, bodies in ${bodiesById} : id => bodies[0] if !(${isOwnedByRelease})}`;
     this.bodies = this.local(
       terraformName("chart", name, "crds"),
-      tf`[try(${deployed}.crds, {}), ${rendered}][${chartGuard.isEdited} ? 1 : 0]`,
+      tf`[try(${deployedSummary}.crds, {}), ${renderedCrds}][${chartGuard.isEdited} ? 1 : 0]`,
     );
     // The provider records a failed update as done. With a hash in the key, each new body is planned as a creation,
     // which is retried if it fails.

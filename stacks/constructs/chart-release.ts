@@ -108,12 +108,12 @@ function failIfValuesReused(scope: Construct, name: string, areReused: Expr): vo
 
 /** Returns the values with a constant in place of each token. A token for a whole mapping or list is left out. */
 function withPlaceholders(values: object): object {
-  const replaced = (value: unknown): unknown => {
+  const replaceToken = (value: unknown): unknown => {
     if (!Token.isUnresolved(value)) return value;
     if (typeof value === "string") return "unknown";
     return typeof value === "number" ? 1 : null;
   };
-  return (mapScalars(values, replaced, (key) => String(replaced(key))) as object | null) ?? {};
+  return (mapScalars(values, replaceToken, (key) => String(replaceToken(key))) as object | null) ?? {};
 }
 
 export function containsToken(values: object): boolean {

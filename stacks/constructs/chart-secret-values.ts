@@ -54,11 +54,11 @@ export class ChartSecretValues extends Component {
     const { name, values, secretValues, reader } = props;
     const settings = new Map<string, object>();
     // The provider replaces a list as a whole, so the other items of such a list are sent too.
-    for (const list of secretValues
+    for (const listPath of secretValues
       .flatMap(({ path }) => [outermostListPath(path) ?? []])
       .filter(({ length }) => length)) {
-      mapScalars(valueAt(values, list), (value, within) => {
-        const key = helmSetKey([...list, ...within]);
+      mapScalars(valueAt(values, listPath), (value, itemPath) => {
+        const key = helmSetKey([...listPath, ...itemPath]);
         settings.set(
           key,
           typeof value === "string" ? helmStringSetting(key, value) : { name: key, value: String(value) },
@@ -67,13 +67,13 @@ export class ChartSecretValues extends Component {
     }
     const versions = secretValues.map(({ path, source }) => {
       const key = helmSetKey(path);
-      const read = reader.read(
+      const secret = reader.read(
         terraformName("chart", name, "values", key),
         ["charts", name, "values", ...path],
         source,
       );
-      settings.set(key, helmStringSetting(key, read.value));
-      return read.version;
+      settings.set(key, helmStringSetting(key, secret.value));
+      return secret.version;
     });
     this.settings = [...settings.values()].map((setting) => ({ type: "auto", ...setting }));
     this.versionsHash = reader.hashOfVersions(`chart:${name}`, versions);
@@ -89,7 +89,7 @@ export class ChartSecretValues extends Component {
    * values of the newest revision into the state, secrets included. A refused plan saves no state.
    */
   private conditionOnPendingUpgrade(): TerraformCondition {
-    const { name, namespace, deployed } = this.props;
+    const { name, namespace, deployed: deployedSummary } = this.props;
     const query = {
       kind: "Secret",
       apiVersion: "v1",
@@ -97,46 +97,50 @@ export class ChartSecretValues extends Component {
       labels: `owner=helm,name=${name},status=pending-upgrade`,
     };
     const queries = tf`{for key, query in ${{ pending: query }} : key => query
-      if try(${deployed}.secret_revision, null) == null}`;
+      if try(${deployedSummary}.secret_revision, null) == null}`;
     const id = terraformName("chart", name, "pending");
-    const reads = listLiveObjects(this, id, queries);
+    const pendingReleaseSecrets = listLiveObjects(this, id, queries);
     return this.conditionFor(
       id,
-      tf`[for read in ${reads} : format(${PENDING_UPGRADE_MESSAGE}, ${name}) if length(read.objects) > 0]`,
+      tf`[for read in ${pendingReleaseSecrets} : format(${PENDING_UPGRADE_MESSAGE}, ${name}) if length(read.objects) > 0]`,
     );
   }
 
   private conditionOnNotes(notes: Expr): TerraformCondition {
     const { name, secretValues } = this.props;
-    const reasons = secretValues.map(({ path, source }) => {
+    const errorMessages = secretValues.map(({ path, source }) => {
       const placeholder = secretPlaceholder(source);
       const isPrinted = tf`strcontains(${notes}, ${placeholder}) || strcontains(${notes}, base64encode(${placeholder}))`;
       return tf`${isPrinted} ? format(${SECRET_IN_NOTES_MESSAGE}, ${name}, ${formatKeyPath(path)}) : ""`;
     });
-    return this.conditionFor(terraformName("chart", name, "notes"), tf`${reasons}`);
+    return this.conditionFor(terraformName("chart", name, "notes"), tf`${errorMessages}`);
   }
 
   /** Adds the secret values to the release, and returns their revision. `inputs` are the release's other arguments. */
   addTo(release: TerraformResource, inputs: object): Expr {
-    const { name, deployed } = this.props;
-    const lastRevision = tf`try(${deployed}.secret_revision, 0)`;
+    const { name, deployed: deployedSummary } = this.props;
+    const lastRevision = tf`try(${deployedSummary}.secret_revision, 0)`;
     // The timestamp keeps the revision increasing even if the summary of the last deploy is lost.
-    const next = tf`max(tonumber(formatdate("YYYYMMDDhhmmss", plantimestamp())), ${lastRevision} + 1)`;
+    const nextRevision = tf`max(tonumber(formatdate("YYYYMMDDhhmmss", plantimestamp())), ${lastRevision} + 1)`;
     const inputsHash = tf`sha256(jsonencode(${[inputs, this.versionsHash]}))`;
-    const record = recordOnce(this, `chart_revision_${terraformName(name)}`, next, [inputsHash]);
-    const revision = tf`${record}.input`;
+    const revisionRecord = recordOnce(this, `chart_revision_${terraformName(name)}`, nextRevision, [inputsHash]);
+    const revision = tf`${revisionRecord}.input`;
     release.addOverride("set_wo", tf`${this.settings}`);
     release.addOverride("set_wo_revision", revision);
     // Only the notes of the chart itself are checked for secret values.
     release.addOverride("render_subchart_notes", false);
 
     // This `terraform_data` record is replaced whenever the release is upgraded, and then holds the time of this plan.
-    const upgraded = recordOnce(this, `chart_upgraded_${terraformName(name)}`, tf`plantimestamp()`);
-    const isSent = {
+    const upgradeRecord = recordOnce(this, `chart_upgraded_${terraformName(name)}`, tf`plantimestamp()`);
+    const secretsSentCondition = {
       condition: tf`self.input != plantimestamp() || ${revision} != ${lastRevision}`.text,
-      errorMessage: tf`format(${RELEASE_DRIFT_MESSAGE}, ${name}, ${addressOf(record)})`.text,
+      errorMessage: tf`format(${RELEASE_DRIFT_MESSAGE}, ${name}, ${addressOf(revisionRecord)})`.text,
     };
-    upgraded.lifecycle = { ...upgraded.lifecycle, replaceTriggeredBy: [addressOf(release)], postcondition: [isSent] };
+    upgradeRecord.lifecycle = {
+      ...upgradeRecord.lifecycle,
+      replaceTriggeredBy: [addressOf(release)],
+      postcondition: [secretsSentCondition],
+    };
     return revision;
   }
 }

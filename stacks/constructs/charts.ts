@@ -43,14 +43,14 @@ export class Charts extends Component {
   constructor(scope: Construct, id: string, props: ChartsProps) {
     super(scope, id);
     const guard = props.guard ?? new LossGuard(this, "LossGuard", props);
-    const chartsAmong = (list: readonly string[]): string[] =>
+    const chartNamesIn = (list: readonly string[]): string[] =>
       list.flatMap((each) => /^chart\/(.*)/.exec(each)?.[1] ?? []);
-    const retained = chartsAmong(guard.retain);
+    const retainedCharts = chartNamesIn(guard.retain);
     const charts = Object.entries(props.charts)
-      .filter(([name]) => !retained.includes(name))
+      .filter(([name]) => !retainedCharts.includes(name))
       .sort(([a], [b]) => (a < b ? -1 : 1));
     const names = charts.map(([name]) => name);
-    const hasProvider = names.length + chartsAmong(guard.unprotectedNames).length > 0;
+    const hasProvider = names.length + chartNamesIn(guard.unprotectedNames).length > 0;
     // Without its provider's settings, a removed release would be dropped from the state and left running. So the last
     // chart must be listed under `allowLoss` or `retain`, even when `protect` is off.
     const hashes = withEmptyHashes(names.map((name) => `chart/${name}`));
@@ -59,30 +59,30 @@ export class Charts extends Component {
     this.addProvider(props.connection);
     removeFromState(
       this,
-      retained.map((name) => `${CHART_RESOURCE_TYPE}.${CHART_PREFIX}${terraformName(name)}`),
+      retainedCharts.map((name) => `${CHART_RESOURCE_TYPE}.${CHART_PREFIX}${terraformName(name)}`),
     );
 
     const { deployedOutputs } = guard.props;
-    const deployed = this.local(
+    const deployedSummaries = this.local(
       "deployed_charts",
       deployedOutputs ? tf`try(${deployedOutputs}[${CHARTS_OUTPUT}], {})` : {},
     );
-    const staying = this.local(
+    const objectsToKeep = this.local(
       "staying_objects",
       tf`${[...(props.manifestNames ?? []), ...guard.retain.filter(parseObjectLossName)].sort()}`,
     );
-    this.refuseUninstalling(deployed, [...names, ...retained], staying);
+    this.refuseUninstalling(deployedSummaries, [...names, ...retainedCharts], objectsToKeep);
 
-    const before = (this.before = new NamedBlock(this, "locals", "before_charts", []));
+    const prerequisites = (this.before = new NamedBlock(this, "locals", "before_charts", []));
     const summaries: Record<string, Expr> = {};
     for (const [name, chart] of charts) {
       const { resource, summary } = addRelease(this, {
         guard,
         name,
         chart,
-        deployed: tf`try(${deployed}[${name}], {})`,
-        objectsToKeep: staying,
-        dependsOn: [referenceTo(before).source, addressOf(record)],
+        deployed: tf`try(${deployedSummaries}[${name}], {})`,
+        objectsToKeep,
+        dependsOn: [referenceTo(prerequisites).source, addressOf(record)],
         kubernetesVersion: props.kubernetesVersion,
         secretReader: props.secretReader,
       });
@@ -90,8 +90,8 @@ export class Charts extends Component {
       summaries[name] = summary;
     }
     for (const [name, { after = [] }] of charts) {
-      const earlier = after.flatMap((other) => this.releases.get(other) ?? []);
-      this.releases.get(name)?.dependsOn?.push(...earlier.map(addressOf));
+      const dependencies = after.flatMap((other) => this.releases.get(other) ?? []);
+      this.releases.get(name)?.dependsOn?.push(...dependencies.map(addressOf));
     }
     if (!deployedOutputs) return;
     new TerraformOutput(TerraformStack.of(this), CHARTS_OUTPUT, {
@@ -111,13 +111,13 @@ export class Charts extends Component {
    * Refuses to uninstall a chart that holds an object which must be kept. `helm uninstall` reads only the annotations
    * that the chart rendered, so annotating the live object cannot keep it.
    */
-  private refuseUninstalling(deployed: Expr, installed: string[], staying: Expr): void {
-    const lost = tf`[for object in chart.objects : object.lossName
-      if !object.isKept && (contains(${staying}, object.id) || contains(${staying}, object.lossName))]`;
+  private refuseUninstalling(deployedSummaries: Expr, keptCharts: string[], objectsToKeep: Expr): void {
+    const lostObjects = tf`[for object in chart.objects : object.lossName
+      if !object.isKept && (contains(${objectsToKeep}, object.id) || contains(${objectsToKeep}, object.lossName))]`;
     this.refuseFor(
       "uninstall",
-      tf`[for name, chart in ${deployed} : format(${UNINSTALL_LOSS_MESSAGE}, name, join(", ", ${lost}))
-        if !contains(${installed}, name) && length(${lost}) > 0]`,
+      tf`[for name, chart in ${deployedSummaries} : format(${UNINSTALL_LOSS_MESSAGE}, name, join(", ", ${lostObjects}))
+        if !contains(${keptCharts}, name) && length(${lostObjects}) > 0]`,
     );
   }
 
@@ -128,10 +128,10 @@ export class Charts extends Component {
       repository_config_path: ".terraform/helm/repositories.yaml",
       repository_cache: ".terraform/helm/cache",
     };
-    const isAppsOwn = (each: Construct): boolean =>
+    const isAppHelmProvider = (each: Construct): boolean =>
       each instanceof TerraformProvider && each.terraformResourceType === "helm" && !each.alias;
     new LazyBlocks(this, () =>
-      TerraformStack.of(this).node.findAll().some(isAppsOwn)
+      TerraformStack.of(this).node.findAll().some(isAppHelmProvider)
         ? {}
         : {
             terraform: { required_providers: { helm: { source: "hashicorp/helm", version: "~> 3.1.1" } } },

@@ -73,54 +73,56 @@ export interface ClusterOutputsProps {
 export class ClusterOutputs extends Component {
   private readonly values: Expr;
   private readonly sensitiveValues: Expr;
-  private readonly advice: string;
+  private readonly deployHint: string;
 
   constructor(scope: Construct, id: string, props: ClusterOutputsProps) {
     super(scope, id);
     const { cluster, state, deployCommand = "cdktf deploy cluster kube" } = props;
-    const exists = tf`contains(${new DataAwsEksClusters(this, "all")}.names, ${cluster.name})`;
-    this.advice = `${DEPLOY_CLUSTER_FIRST}: ${deployCommand}`;
+    const clusterExists = tf`contains(${new DataAwsEksClusters(this, "all")}.names, ${cluster.name})`;
+    this.deployHint = `${DEPLOY_CLUSTER_FIRST}: ${deployCommand}`;
 
-    let read;
-    let attribute;
+    let dataSource;
+    let outputsAttribute;
     if (props.useTfeOutputs) {
       const { hostname, organization } = state.settings;
       const stack = TerraformStack.of(this);
       stack.addOverride("terraform.required_providers.tfe", { source: "hashicorp/tfe", version: "~> 0.70" });
       stack.addOverride("provider.tfe", [{ hostname }]);
-      read = rawDataSource(this, "tfe_outputs", "cluster", {
+      dataSource = rawDataSource(this, "tfe_outputs", "cluster", {
         organization,
         workspace: valueAt(state.settings, ["workspaces", "name"]),
       });
-      attribute = new Expr("nonsensitive_values");
-      this.values = tf`${read}.${attribute}`;
-      this.sensitiveValues = tf`${read}.values`;
+      outputsAttribute = new Expr("nonsensitive_values");
+      this.values = tf`${dataSource}.${outputsAttribute}`;
+      this.sensitiveValues = tf`${dataSource}.values`;
     } else {
-      read = remoteState(this, "cluster", state);
-      attribute = new Expr("outputs");
-      this.values = this.sensitiveValues = new Expr(`data.terraform_remote_state.${read.friendlyUniqueId}.outputs`);
+      dataSource = remoteState(this, "cluster", state);
+      outputsAttribute = new Expr("outputs");
+      this.values = this.sensitiveValues = new Expr(
+        `data.terraform_remote_state.${dataSource.friendlyUniqueId}.outputs`,
+      );
     }
 
-    const hasOutputs = tf`can(self.${attribute}.cluster_endpoint)`;
-    read.addOverride("lifecycle", {
+    const hasOutputs = tf`can(self.${outputsAttribute}.cluster_endpoint)`;
+    dataSource.addOverride("lifecycle", {
       // Only a precondition comes before Terraform's own "Unable to find remote state".
       precondition: [
         {
-          condition: exists,
-          error_message: text`Cluster ${cluster.name} does not exist in ${cluster.region}, so its objects cannot be planned. ${this.advice}`,
+          condition: clusterExists,
+          error_message: text`Cluster ${cluster.name} does not exist in ${cluster.region}, so its objects cannot be planned. ${this.deployHint}`,
         },
-        ...(props.isAdopted ? [this.takenOver(cluster.name, exists)] : []),
+        ...(props.isAdopted ? [this.adoptedPrecondition(cluster.name, clusterExists)] : []),
       ],
       postcondition: [
         {
           condition: hasOutputs,
-          error_message: `The cluster stack has no outputs: its deploy did not finish, or a destroy erased them. ${this.advice}`,
+          error_message: `The cluster stack has no outputs: its deploy did not finish, or a destroy erased them. ${this.deployHint}`,
         },
         ...(props.needsAutoMode
           ? [
               {
-                condition: tf`try(self.${attribute}.node_role_name != "", true)`,
-                error_message: `Auto Mode is not on yet, so the cluster does not have its CRDs. ${this.advice}`,
+                condition: tf`try(self.${outputsAttribute}.node_role_name != "", true)`,
+                error_message: `Auto Mode is not on yet, so the cluster does not have its CRDs. ${this.deployHint}`,
               },
             ]
           : []),
@@ -132,11 +134,11 @@ export class ClusterOutputs extends Component {
    * Returns a precondition that the adopted cluster has the owner tag, which the first deploy adds. An adopted cluster
    * exists before its state does, so its existence proves nothing.
    */
-  private takenOver(name: string, exists: Expr): object {
-    const live = onlyIf(exists, rawDataSource(this, "aws_eks_cluster", "adopted", { name }));
+  private adoptedPrecondition(name: string, clusterExists: Expr): object {
+    const liveCluster = onlyIf(clusterExists, rawDataSource(this, "aws_eks_cluster", "adopted", { name }));
     return {
-      condition: tf`alltrue([for cluster in ${live} : can(cluster.tags[${CLUSTER_OWNER_TAG}])])`,
-      error_message: `Cluster ${name} is not adopted yet. ${this.advice}`,
+      condition: tf`alltrue([for cluster in ${liveCluster} : can(cluster.tags[${CLUSTER_OWNER_TAG}])])`,
+      error_message: `Cluster ${name} is not adopted yet. ${this.deployHint}`,
     };
   }
 

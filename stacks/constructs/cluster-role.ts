@@ -26,7 +26,10 @@ export interface ClusterRoleProps extends ClusterId {
 /** Creates the IAM role that the EKS control plane assumes. */
 export function createClusterRole(scope: Construct, props: ClusterRoleProps): Role {
   const { hasAutoMode, secretsKey } = props;
-  const secrets = { Effect: "Allow", Action: ["kms:Encrypt", "kms:Decrypt", "kms:ListGrants", "kms:DescribeKey"] };
+  const secretsKeyStatement = {
+    Effect: "Allow",
+    Action: ["kms:Encrypt", "kms:Decrypt", "kms:ListGrants", "kms:DescribeKey"],
+  };
   return new Role(scope, "cluster", {
     ...props.iam,
     name: props.roleName,
@@ -40,7 +43,7 @@ export function createClusterRole(scope: Construct, props: ClusterRoleProps): Ro
       ...(props.hasWindowsNodes ? awsManagedPolicyArns(props, "AmazonEKSVPCResourceController") : []),
     ],
     inline: {
-      secrets: secretsKey ? [{ ...secrets, Resource: secretsKey }] : [],
+      secrets: secretsKey ? [{ ...secretsKeyStatement, Resource: secretsKey }] : [],
       "custom-tags": hasAutoMode ? customTagStatements(partitionOf(props.region)) : [],
       "volume-keys": hasAutoMode ? volumeKeyStatements(props, props.volumeKeys) : [],
     },
@@ -54,8 +57,8 @@ export function createClusterRole(scope: Construct, props: ClusterRoleProps): Ro
  */
 function withTagSession(statements: Record<string, unknown>[]): object[] {
   return statements.map((statement) => {
-    const admitsEks = [valueAt(statement, ["Principal", "Service"])].flat().includes("eks.amazonaws.com");
-    if (!admitsEks || statement.Effect !== "Allow" || !statement.Action) return statement;
+    const trustsEks = [valueAt(statement, ["Principal", "Service"])].flat().includes("eks.amazonaws.com");
+    if (!trustsEks || statement.Effect !== "Allow" || !statement.Action) return statement;
     return { ...statement, Action: [...new Set([statement.Action, "sts:TagSession"].flat())] };
   });
 }
@@ -65,12 +68,17 @@ function withTagSession(statements: Record<string, unknown>[]): object[] {
  * when no manifest has tags, since Services and Ingresses that are deployed by other tools set tags too.
  */
 function customTagStatements(partition: string): object[] {
-  const allow = (Action: string[], Resource: string[], requiredTags: string[] = [], source = "RequestTag"): object => ({
+  const allow = (
+    Action: string[],
+    Resource: string[],
+    requiredTags: string[] = [],
+    tagConditionKey = "RequestTag",
+  ): object => ({
     Effect: "Allow",
     Action,
     Resource,
     Condition: {
-      StringEquals: { [`aws:${source}/eks:eks-cluster-name`]: "${aws:PrincipalTag/eks:eks-cluster-name}" },
+      StringEquals: { [`aws:${tagConditionKey}/eks:eks-cluster-name`]: "${aws:PrincipalTag/eks:eks-cluster-name}" },
       StringLike: requiredTags.length
         ? Object.fromEntries(requiredTags.map((tag) => [`aws:RequestTag/eks:kubernetes-${tag}`, "*"]))
         : undefined,
@@ -78,7 +86,7 @@ function customTagStatements(partition: string): object[] {
   });
   const ec2 = (...actions: string[]): string[] => actions.map((action) => `ec2:${action}`);
   const elb = (...actions: string[]): string[] => actions.map((action) => `elasticloadbalancing:${action}`);
-  const balancers = elb("CreateLoadBalancer", "CreateTargetGroup", "CreateListener", "CreateRule");
+  const loadBalancerActions = elb("CreateLoadBalancer", "CreateTargetGroup", "CreateListener", "CreateRule");
   return [
     allow(ec2("CreateFleet", "RunInstances", "CreateLaunchTemplate"), ["*"], ["node-class-name", "node-pool-name"]),
     allow(ec2("CreateVolume", "CreateSnapshot"), [
@@ -86,7 +94,7 @@ function customTagStatements(partition: string): object[] {
       `arn:${partition}:ec2:*:*:snapshot/*`,
     ]),
     allow(ec2("CreateNetworkInterface"), ["*"], ["cni-node-name"]),
-    allow([...balancers, ...ec2("CreateSecurityGroup"), "shield:CreateProtection"], ["*"]),
+    allow([...loadBalancerActions, ...ec2("CreateSecurityGroup"), "shield:CreateProtection"], ["*"]),
     allow(["shield:TagResource"], [`arn:${partition}:shield::*:protection/*`]),
     allow([...ec2("CreateTags", "DeleteTags"), ...elb("AddTags", "RemoveTags")], ["*"], [], "ResourceTag"),
   ];
@@ -97,18 +105,18 @@ function customTagStatements(partition: string): object[] {
  * must be a key's id or ARN.
  */
 export function volumeKeyStatements({ region }: ClusterId, keys: readonly string[]): object[] {
-  const anyAccount = `arn:${partitionOf(region)}:kms:${region}:*:`;
+  const anyAccountArnPrefix = `arn:${partitionOf(region)}:kms:${region}:*:`;
   return [...new Set(keys)].sort().flatMap((key) => {
-    const [, account = anyAccount, id = key] = /^(arn:.*:)([^:]+)$/.exec(key) ?? [];
+    const [, arnPrefix = anyAccountArnPrefix, id = key] = /^(arn:.*:)([^:]+)$/.exec(key) ?? [];
     const isAlias = id.startsWith("alias/");
     // An alias cannot be a policy's resource; it is matched as a property of the key.
     const Resource = hasToken(key)
-      ? tf`startswith(${key}, "arn:") ? ${key} : ${`${anyAccount}key/${key}`}`
-      : `${account}key/${isAlias ? "*" : id.replace("key/", "")}`;
+      ? tf`startswith(${key}, "arn:") ? ${key} : ${`${anyAccountArnPrefix}key/${key}`}`
+      : `${arnPrefix}key/${isAlias ? "*" : id.replace("key/", "")}`;
     const Condition = isAlias ? { "ForAnyValue:StringEquals": { "kms:ResourceAliases": id } } : undefined;
-    const use = ["kms:Encrypt", "kms:Decrypt", "kms:ReEncrypt*", "kms:GenerateDataKey*", "kms:DescribeKey"];
+    const keyUsageActions = ["kms:Encrypt", "kms:Decrypt", "kms:ReEncrypt*", "kms:GenerateDataKey*", "kms:DescribeKey"];
     return [
-      { Effect: "Allow", Action: use, Resource, Condition },
+      { Effect: "Allow", Action: keyUsageActions, Resource, Condition },
       {
         Effect: "Allow",
         Action: ["kms:CreateGrant", "kms:ListGrants", "kms:RevokeGrant"],

@@ -15,17 +15,20 @@ export class Component extends Construct {
     return referenceTo(new NamedBlock(this, "locals", name, value));
   }
 
-  /** Returns a precondition that fails if `reasons`, a list of error messages, has any that is not empty. */
-  protected conditionFor(name: string, reasons: Expr): TerraformCondition {
-    const all = this.local(`${name}_refusals`, tf`compact(${reasons})`);
-    return { condition: tf`length(${all}) == 0`.text, errorMessage: tf`join(${"\n\n"}, ${all})`.text };
+  /** Returns a precondition that fails if any of `errorMessages` is not empty. */
+  protected conditionFor(name: string, errorMessages: Expr): TerraformCondition {
+    const failureMessages = this.local(`${name}_refusals`, tf`compact(${errorMessages})`);
+    return {
+      condition: tf`length(${failureMessages}) == 0`.text,
+      errorMessage: tf`join(${"\n\n"}, ${failureMessages})`.text,
+    };
   }
 
   /** Fails the plan if any of these reasons is not empty. One resource holds all such preconditions of a stack. */
-  protected refuseFor(name: string, reasons: Expr): void {
+  protected refuseFor(name: string, errorMessages: Expr): void {
     const stack = TerraformStack.of(this);
-    const holder = (stack.node.tryFindChild("Preconditions") ?? new Preconditions(stack)) as Preconditions;
-    holder.conditions.push(this.conditionFor(name, reasons));
+    const preconditions = (stack.node.tryFindChild("Preconditions") ?? new Preconditions(stack)) as Preconditions;
+    preconditions.conditions.push(this.conditionFor(name, errorMessages));
   }
 
   /** Shows a warning in every plan while the condition is false. */

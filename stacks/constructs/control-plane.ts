@@ -50,17 +50,15 @@ export class ControlPlane extends Component implements Cluster {
     this.ipFamily = ipFamily;
     const live = (this.live = new LiveCluster(this, "Live", settings));
     this.isRunning = live.exists;
-    const isAuto = (this.hasAutoMode = autoMode !== false);
-    const key = this.secretsKey();
-    const secretsKey = settings.grantSecretsKey ? key : undefined;
-    this.madeRole = settings.roleArn
-      ? undefined
-      : createClusterRole(this, { ...settings, hasAutoMode: isAuto, secretsKey });
+    const hasAutoMode = (this.hasAutoMode = autoMode !== false);
+    const secretsKeyArn = this.secretsKey();
+    const secretsKey = settings.grantSecretsKey ? secretsKeyArn : undefined;
+    this.madeRole = settings.roleArn ? undefined : createClusterRole(this, { ...settings, hasAutoMode, secretsKey });
     const builtInRole = createBuiltInNodeRole(this, settings);
 
     // The log group is created before the cluster, or EKS would create it with no retention. It is kept, with its logs,
     // when logging is turned off.
-    const logs = (this.logGroup = new CloudwatchLogGroup(this, "logs.cluster", {
+    const logGroup = (this.logGroup = new CloudwatchLogGroup(this, "logs.cluster", {
       name: `/aws/eks/${name}/cluster`,
       retentionInDays: logging.retentionDays,
     }));
@@ -70,7 +68,7 @@ export class ControlPlane extends Component implements Cluster {
       if length(${live.zones}) == 0 || contains(${live.zones}, subnet.zone)]`;
     const zones = this.local("cluster_zones", tf`distinct([for subnet in ${network.clusterSubnets} : subnet.zone])`);
 
-    const roles = [...(this.madeRole?.resources ?? []), ...(builtInRole?.resources ?? [])];
+    const roleResources = [...(this.madeRole?.resources ?? []), ...(builtInRole?.resources ?? [])];
     this.cluster = new EksCluster(this, "this", {
       name,
       version: settings.version,
@@ -80,9 +78,9 @@ export class ControlPlane extends Component implements Cluster {
       bootstrapSelfManagedAddons: false,
       // All three Auto Mode settings are always written, because omitting a block does not turn it off.
       computeConfig: this.computeConfig(builtInRole),
-      storageConfig: { blockStorage: { enabled: isAuto } },
+      storageConfig: { blockStorage: { enabled: hasAutoMode } },
       kubernetesNetworkConfig: {
-        elasticLoadBalancing: { enabled: isAuto },
+        elasticLoadBalancing: { enabled: hasAutoMode },
         ipFamily: settings.ipFamily,
         serviceIpv4Cidr: settings.serviceCidr,
       },
@@ -101,7 +99,7 @@ export class ControlPlane extends Component implements Cluster {
               ? sortedUnique(endpoint.public)
               : undefined,
       },
-      encryptionConfig: key && { resources: ["secrets"], provider: { keyArn: key.text } },
+      encryptionConfig: secretsKeyArn && { resources: ["secrets"], provider: { keyArn: secretsKeyArn.text } },
       enabledClusterLogTypes: logging.types.toSorted(),
       upgradePolicy: { supportType: settings.upgradePolicy.toUpperCase() },
       controlPlaneScalingConfig: settings.controlPlaneTier ? { tier: settings.controlPlaneTier } : undefined,
@@ -113,11 +111,11 @@ export class ControlPlane extends Component implements Cluster {
       },
       tags: {
         [CLUSTER_OWNER_TAG]: name,
-        ...(key && { [ENCRYPTION_TAG]: String(settings.secretsEncryption) }),
+        ...(secretsKeyArn && { [ENCRYPTION_TAG]: String(settings.secretsEncryption) }),
         ...(settings.roleArn && { [GIVEN_ROLE_TAG]: "true" }),
       },
       // The role's policies must outlast the cluster, or EKS could not delete its own security groups.
-      dependsOn: [logs, ...roles, ...(isAuto ? [this.waitForRoles(roles)] : [])],
+      dependsOn: [logGroup, ...roleResources, ...(hasAutoMode ? [this.waitForRoles(roleResources)] : [])],
       // EKS first deletes Auto Mode's nodes and load balancers, which may take longer than the default 15 minutes.
       timeouts: { delete: "60m" },
       lifecycle: {
@@ -139,9 +137,11 @@ export class ControlPlane extends Component implements Cluster {
       },
     });
     // EKS reports zonal shift only once it has been set, and omitting the block would not turn it off.
-    const isWritten = settings.zonalShift ? tf`[1]` : tf`[for config in ${live.get("zonal_shift_config", [])} : 1]`;
+    const zonalShiftBlocks = settings.zonalShift
+      ? tf`[1]`
+      : tf`[for config in ${live.get("zonal_shift_config", [])} : 1]`;
     this.cluster.addOverride("dynamic.zonal_shift_config", {
-      for_each: isWritten,
+      for_each: zonalShiftBlocks,
       content: { enabled: settings.zonalShift ?? false },
     });
     refuseIfExistsOutsideState(this.cluster, live.exists, `Cluster ${name}`);
@@ -167,9 +167,15 @@ export class ControlPlane extends Component implements Cluster {
    * Waits for IAM changes to propagate. The provider retries the creation of a cluster until EKS sees the roles' new
    * policies, but does not retry the update that turns Auto Mode on.
    */
-  private waitForRoles(roles: Block[]): Block {
-    const isTurnedOn = tf`${this.live.exists} && !${this.live.get("compute_config[0].enabled", false)}`;
-    return sleepResource(this, "role_propagated", tf`${isTurnedOn} ? ${IAM_PROPAGATION_SECONDS} : 0`, undefined, roles);
+  private waitForRoles(roleResources: Block[]): Block {
+    const isEnablingAutoMode = tf`${this.live.exists} && !${this.live.get("compute_config[0].enabled", false)}`;
+    return sleepResource(
+      this,
+      "role_propagated",
+      tf`${isEnablingAutoMode} ? ${IAM_PROPAGATION_SECONDS} : 0`,
+      undefined,
+      roleResources,
+    );
   }
 
   private computeConfig(builtInRole?: Role): EksClusterComputeConfig {
@@ -179,10 +185,14 @@ export class ControlPlane extends Component implements Cluster {
     if (nodePools.length) return { enabled: true, nodePools, nodeRoleArn: builtInRole.resource.arn };
     // EKS refuses a node role without pools, yet may still report the previous role. Once the pools are removed, the
     // reported role is repeated here, which plans no change and so sends nothing.
-    const isSettled = tf`${this.live.get("compute_config[0].enabled", false)}
+    const arePoolsRemoved = tf`${this.live.get("compute_config[0].enabled", false)}
       && length(${this.live.get("compute_config[0].node_pools", [])}) == 0`;
-    const reported = this.live.get("compute_config[0].node_role_arn");
-    return { enabled: true, nodePools, nodeRoleArn: tf`${isSettled} && ${reported} != "" ? ${reported} : null`.text };
+    const liveNodeRoleArn = this.live.get("compute_config[0].node_role_arn");
+    return {
+      enabled: true,
+      nodePools,
+      nodeRoleArn: tf`${arePoolsRemoved} && ${liveNodeRoleArn} != "" ? ${liveNodeRoleArn} : null`.text,
+    };
   }
 
   private secretsKey(): Expr | undefined {
@@ -203,16 +213,16 @@ export class ControlPlane extends Component implements Cluster {
   }
 
   private warnOfMovedSubnets({ clusterSubnets, source }: Network): void {
-    const running = tf`toset(${this.live.get("vpc_config[0].subnet_ids", [])})`;
-    const isExisting = "vpcId" in source;
+    const liveSubnetIds = tf`toset(${this.live.get("vpc_config[0].subnet_ids", [])})`;
+    const isExistingVpc = "vpcId" in source;
     // The id of a subnet that is not created yet is unknown at plan, but its zone is known.
-    const isSame = isExisting
-      ? tf`${running} == toset([for subnet in ${clusterSubnets} : subnet.id])`
+    const areSubnetsUnchanged = isExistingVpc
+      ? tf`${liveSubnetIds} == toset([for subnet in ${clusterSubnets} : subnet.id])`
       : tf`${this.live.zones} == toset([for subnet in ${clusterSubnets} : subnet.zone])`;
     this.warnUnless(
       "default_nodeclass_subnets",
-      tf`length(${running}) == 0 || ${isSame}`,
-      text`The subnets differ from those that the cluster was given (${tf`join(", ", ${running})`}). The default NodeClass keeps the old ones, so the built-in pools go on launching nodes there. To use the new subnets, add a NodeClass and a NodePool of your own.`,
+      tf`length(${liveSubnetIds}) == 0 || ${areSubnetsUnchanged}`,
+      text`The subnets differ from those that the cluster was given (${tf`join(", ", ${liveSubnetIds})`}). The default NodeClass keeps the old ones, so the built-in pools go on launching nodes there. To use the new subnets, add a NodeClass and a NodePool of your own.`,
     );
   }
 }

@@ -42,10 +42,10 @@ export class ExistingCluster extends ReadOnlyNetwork implements Cluster {
     this.name = name;
     this.region = region;
     this.iam = iam;
-    const names = tf`${new DataAwsEksClusters(this, "all")}.names`;
+    const clusterNames = tf`${new DataAwsEksClusters(this, "all")}.names`;
     const precondition = {
-      condition: tf`contains(${names}, ${name})`.text,
-      errorMessage: text`This account has no cluster ${name} in ${region} (it has: ${tf`coalesce(join(", ", ${names}), "none")`}). Check name, region and your credentials.`,
+      condition: tf`contains(${clusterNames}, ${name})`.text,
+      errorMessage: text`This account has no cluster ${name} in ${region} (it has: ${tf`coalesce(join(", ", ${clusterNames}), "none")`}). Check name, region and your credentials.`,
     };
     const postcondition = {
       condition: tf`try(self.access_config[0].authentication_mode, "CONFIG_MAP") != "CONFIG_MAP"`.text,
@@ -58,10 +58,10 @@ export class ExistingCluster extends ReadOnlyNetwork implements Cluster {
     const lifecycle = { precondition: [precondition], postcondition: [postcondition] };
     this.cluster = new DataAwsEksCluster(this, "cluster.existing", { name, lifecycle });
 
-    const settings = tf`${this.cluster}.vpc_config[0]`;
-    this.securityGroupId = crossStackValue(this, "node_security_group_id", tf`${settings}.cluster_security_group_id`);
+    const vpcConfig = tf`${this.cluster}.vpc_config[0]`;
+    this.securityGroupId = crossStackValue(this, "node_security_group_id", tf`${vpcConfig}.cluster_security_group_id`);
     this.hasAutoMode = tf`try(${this.cluster}.compute_config[0].enabled, false)`;
-    this.vpcId = networkAttribute(this, "vpcId", tf`${settings}.vpc_id`);
+    this.vpcId = networkAttribute(this, "vpcId", tf`${vpcConfig}.vpc_id`);
     this.source = { vpcId: this.vpcId.text };
     this.cidr = networkAttribute(
       this,
@@ -70,7 +70,7 @@ export class ExistingCluster extends ReadOnlyNetwork implements Cluster {
     );
 
     const subnets = forEach(
-      tf`${settings}.subnet_ids`,
+      tf`${vpcConfig}.subnet_ids`,
       new DataAwsSubnet(this, "subnet.existing", { id: EACH_KEY.text }),
     );
     this.subnets = this.clusterSubnets = this.local(
@@ -93,11 +93,11 @@ export class ExistingCluster extends ReadOnlyNetwork implements Cluster {
 
   /** Whether the subnet's route table, or the VPC's main one if it has none, leads to an internet gateway. */
   private reachesGateway(subnetId: Expr): Expr {
-    const bySubnet = this.local(
+    const gatewayRouteBySubnet = this.local(
       "routed_to_gateway",
       tf`merge([for table in ${this.routeTables} : {for link in table.associations : (link.main ? "main" : link.subnet_id) =>
         anytrue([for route in table.routes : startswith(route.gateway_id, "igw-")])...}]...)`,
     );
-    return tf`try(${bySubnet}[${subnetId}][0], ${bySubnet}.main[0], false)`;
+    return tf`try(${gatewayRouteBySubnet}[${subnetId}][0], ${gatewayRouteBySubnet}.main[0], false)`;
   }
 }

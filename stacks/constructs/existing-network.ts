@@ -44,8 +44,8 @@ export class ExistingNetwork extends ReadOnlyNetwork {
   constructor(scope: Construct, id: string, props: ExistingNetworkProps) {
     super(scope, id);
     const { vpcId, privateSubnets = [], publicSubnets = [], controlPlaneSubnets, podSubnets = [] } = props;
-    const listed = sortedUnique([...privateSubnets, ...publicSubnets]);
-    const used = sortedUnique(clusterSubnets({ privateSubnets, publicSubnets, controlPlaneSubnets }));
+    const listedSubnetIds = sortedUnique([...privateSubnets, ...publicSubnets]);
+    const clusterSubnetIds = sortedUnique(clusterSubnets({ privateSubnets, publicSubnets, controlPlaneSubnets }));
     this.source = { vpcId };
 
     const vpc = new DataAwsVpc(this, "vpc.existing", {
@@ -59,9 +59,9 @@ export class ExistingNetwork extends ReadOnlyNetwork {
         ],
       },
     });
-    const subnets = this.read(
+    const subnets = this.readSubnets(
       [...privateSubnets, ...publicSubnets, ...(controlPlaneSubnets ?? []), ...podSubnets],
-      subnetConditions(props, used),
+      subnetConditions(props, clusterSubnetIds),
     );
 
     this.vpcId = networkAttribute(this, "vpcId", tf`${vpc}.id`);
@@ -70,11 +70,11 @@ export class ExistingNetwork extends ReadOnlyNetwork {
       "subnets",
       tf`[for id, subnet in ${subnets} : {id = id, zone = subnet.availability_zone,
         is_public = !contains(${sortedUnique(privateSubnets)}, id), gives_public_ips = subnet.map_public_ip_on_launch}
-        if contains(${listed}, id)]`,
+        if contains(${listedSubnetIds}, id)]`,
     );
     this.privateSubnetIds = networkAttribute(this, "privateSubnetIds", tf`${sortedUnique(privateSubnets)}`);
     this.publicSubnetIds = networkAttribute(this, "publicSubnetIds", tf`${sortedUnique(publicSubnets)}`);
-    this.clusterSubnets = tf`[for id in ${used} : {id = id, zone = ${subnets}[id].availability_zone}]`;
+    this.clusterSubnets = tf`[for id in ${clusterSubnetIds} : {id = id, zone = ${subnets}[id].availability_zone}]`;
     if (podSubnets.length) this.pods = this.podNetwork(sortedUnique(podSubnets), subnets, privateSubnets.length > 0);
 
     for (const [tier, ids] of [
@@ -82,11 +82,11 @@ export class ExistingNetwork extends ReadOnlyNetwork {
       ["public", this.publicSubnetIds],
     ] as const) {
       const tag = LOAD_BALANCER_TAGS[tier];
-      const untagged = tf`[for id in ${ids} : id if !contains(["1", ""], lookup(${subnets}[id].tags, ${tag}, "absent"))]`;
+      const untaggedSubnetIds = tf`[for id in ${ids} : id if !contains(["1", ""], lookup(${subnets}[id].tags, ${tag}, "absent"))]`;
       this.warnUnless(
         `${tier}_subnet_tags`,
-        tf`length(${untagged}) == 0`,
-        text`Load balancers will not use ${tf`join(", ", ${untagged})`}: the tag ${tag}=1 is missing. Ask the VPC's owner to add it; ekstack changes nothing there.`,
+        tf`length(${untaggedSubnetIds}) == 0`,
+        text`Load balancers will not use ${tf`join(", ", ${untaggedSubnetIds})`}: the tag ${tag}=1 is missing. Ask the VPC's owner to add it; ekstack changes nothing there.`,
       );
     }
     this.warnUnless(
@@ -96,29 +96,32 @@ export class ExistingNetwork extends ReadOnlyNetwork {
     );
   }
 
-  private podNetwork(ids: string[], subnets: Expr, hasPrivate: boolean): PodNetwork {
-    const byZone = this.local("pod_subnets", tf`{for id in ${ids} : ${subnets}[id].availability_zone => id...}`);
-    const zones = tf`distinct([for subnet in ${this.subnets} : subnet.zone if subnet.is_public != ${hasPrivate}])`;
-    const refusal = "network.podSubnets must have one subnet in each zone of the nodes, and has %d in %s.";
-    const count = tf`length(lookup(${byZone}, zone, []))`;
-    this.refuseFor("pod_subnets", tf`[for zone in ${zones} : format(${refusal}, ${count}, zone) if ${count} != 1]`);
-    return { name: tf`join(" ", ${ids})`.text, idsByZone: tf`{for zone, ids in ${byZone} : zone => ids[0]}` };
+  private podNetwork(ids: string[], subnets: Expr, hasPrivateSubnets: boolean): PodNetwork {
+    const subnetIdsByZone = this.local(
+      "pod_subnets",
+      tf`{for id in ${ids} : ${subnets}[id].availability_zone => id...}`,
+    );
+    const zones = tf`distinct([for subnet in ${this.subnets} : subnet.zone if subnet.is_public != ${hasPrivateSubnets}])`;
+    const errorFormat = "network.podSubnets must have one subnet in each zone of the nodes, and has %d in %s.";
+    const count = tf`length(lookup(${subnetIdsByZone}, zone, []))`;
+    this.refuseFor("pod_subnets", tf`[for zone in ${zones} : format(${errorFormat}, ${count}, zone) if ${count} != 1]`);
+    return { name: tf`join(" ", ${ids})`.text, idsByZone: tf`{for zone, ids in ${subnetIdsByZone} : zone => ids[0]}` };
   }
 
   /**
    * Reads the subnets into a map by id. A subnet that this deploy creates has no id at plan, so its id cannot be a key
    * of `for_each`.
    */
-  private read(ids: readonly string[], postcondition: TerraformCondition[]): Expr {
-    const isDeferred = hasToken(ids);
+  private readSubnets(ids: readonly string[], postcondition: TerraformCondition[]): Expr {
+    const hasTokenIds = hasToken(ids);
     const subnets = forEach(
-      isDeferred ? forEachMapOf(ids) : tf`toset(${sortedUnique(ids)})`,
+      hasTokenIds ? forEachMapOf(ids) : tf`toset(${sortedUnique(ids)})`,
       new DataAwsSubnet(this, "subnet.existing", {
-        id: (isDeferred ? tf`each.value` : EACH_KEY).text,
+        id: (hasTokenIds ? tf`each.value` : EACH_KEY).text,
         lifecycle: { postcondition },
       }),
     );
-    if (!isDeferred) return tf`${subnets}`;
+    if (!hasTokenIds) return tf`${subnets}`;
     return this.local(
       "subnets_by_id",
       tf`{for id, same in {for subnet in ${subnets} : subnet.id => subnet...} : id => same[0]}`,
@@ -126,23 +129,23 @@ export class ExistingNetwork extends ReadOnlyNetwork {
   }
 }
 
-function subnetConditions({ ipFamily, vpcId }: ExistingNetworkProps, used: string[]): TerraformCondition[] {
-  const isUsed = tf`contains(${used}, self.id)`;
-  const subnet = tf`self.id`;
+function subnetConditions({ ipFamily, vpcId }: ExistingNetworkProps, clusterSubnetIds: string[]): TerraformCondition[] {
+  const isClusterSubnet = tf`contains(${clusterSubnetIds}, self.id)`;
+  const subnetId = tf`self.id`;
   return [
     {
       condition: tf`self.vpc_id == ${vpcId}`.text,
-      errorMessage: text`${subnet} belongs to ${tf`self.vpc_id`}, not to network.vpcId (${vpcId}). List only subnets of that VPC.`,
+      errorMessage: text`${subnetId} belongs to ${tf`self.vpc_id`}, not to network.vpcId (${vpcId}). List only subnets of that VPC.`,
     },
     {
-      condition: tf`!${isUsed} || !contains(${UNSUPPORTED_ZONE_IDS}, self.availability_zone_id)`.text,
-      errorMessage: text`${subnet} is in ${tf`self.availability_zone`} (${tf`self.availability_zone_id`}), a zone that EKS refuses. Remove it from the list.`,
+      condition: tf`!${isClusterSubnet} || !contains(${UNSUPPORTED_ZONE_IDS}, self.availability_zone_id)`.text,
+      errorMessage: text`${subnetId} is in ${tf`self.availability_zone`} (${tf`self.availability_zone_id`}), a zone that EKS refuses. Remove it from the list.`,
     },
     ...(ipFamily === "ipv6"
       ? [
           {
-            condition: tf`!${isUsed} || self.assign_ipv6_address_on_creation`.text,
-            errorMessage: text`${subnet} does not assign IPv6 addresses, which ipFamily: ipv6 needs. Ask the VPC's owner to turn that on.`,
+            condition: tf`!${isClusterSubnet} || self.assign_ipv6_address_on_creation`.text,
+            errorMessage: text`${subnetId} does not assign IPv6 addresses, which ipFamily: ipv6 needs. Ask the VPC's owner to turn that on.`,
           },
         ]
       : []),

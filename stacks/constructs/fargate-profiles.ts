@@ -67,13 +67,17 @@ export class FargateProfiles extends Component {
       rawResource(this, FARGATE_PROFILE_RESOURCE_TYPE, FARGATE_PROFILE_RESOURCE_NAME, attributes, {
         dependsOn,
         // Adding a zone to the network must not replace the profile, which would stop its pods.
-        lifecycle: { ignoreChanges: ["subnet_ids"], replaceTriggeredBy: [this.listedSubnets(profiles)], precondition },
+        lifecycle: {
+          ignoreChanges: ["subnet_ids"],
+          replaceTriggeredBy: [this.subnetChangeTrigger(profiles)],
+          precondition,
+        },
       }),
     );
   }
 
   private makeRole(cluster: Cluster): Role {
-    const profiles = tf`format("%s/*", replace(${cluster.cluster}.arn, ":cluster/", ":fargateprofile/"))`;
+    const profileArnPattern = tf`format("%s/*", replace(${cluster.cluster}.arn, ":cluster/", ":fargateprofile/"))`;
     return new Role(this, "fargate", {
       ...cluster.iam,
       name: accountWideName(cluster, "fargate"),
@@ -81,17 +85,17 @@ export class FargateProfiles extends Component {
       reason: "Fargate registers each pod's node, and pulls its images, as this role. The pods cannot use it.",
       trust: {
         ...trustService("eks-fargate-pods.amazonaws.com"),
-        Condition: { ArnLike: { "aws:SourceArn": profiles } },
+        Condition: { ArnLike: { "aws:SourceArn": profileArnPattern } },
       },
       usualPolicies: awsManagedPolicyArns(cluster, "AmazonEKSFargatePodExecutionRolePolicy"),
     });
   }
 
   /** Returns a reference to a `terraform_data` record that is replaced when the user edits a profile's subnets. */
-  private listedSubnets(profiles: Profiles): string {
-    const lists = Object.entries(profiles).map(([name, { subnets = [] }]) => [name, sortedUnique(subnets)]);
+  private subnetChangeTrigger(profiles: Profiles): string {
+    const subnetsByProfile = Object.entries(profiles).map(([name, { subnets = [] }]) => [name, sortedUnique(subnets)]);
     const record = forEach(
-      tf`${Object.fromEntries(lists)}`,
+      tf`${Object.fromEntries(subnetsByProfile)}`,
       terraformData(this, "fargate_subnets", { triggers_replace: tf`each.value` }),
     );
     return tf`${record}[each.key].id`.source;
@@ -103,6 +107,6 @@ const NO_PRIVATE_SUBNET_MESSAGE =
 
 /** Hashes the settings of a profile that EKS cannot change in place. The order of the selectors does not count. */
 function immutableSettingsHash({ selectors, subnets = [], roleArn = "" }: FargateProfileOptions): Expr {
-  const each = selectors.map(({ namespace, labels = {} }) => tf`jsonencode(${{ namespace, labels }})`);
-  return tf`sha256(jsonencode([sort(distinct(${each})), ${sortedUnique(subnets)}, ${roleArn}]))`;
+  const encodedSelectors = selectors.map(({ namespace, labels = {} }) => tf`jsonencode(${{ namespace, labels }})`);
+  return tf`sha256(jsonencode([sort(distinct(${encodedSelectors})), ${sortedUnique(subnets)}, ${roleArn}]))`;
 }

@@ -27,18 +27,18 @@ export class FlowLogs extends Component {
   constructor(scope: Construct, id: string, props: FlowLogsProps) {
     super(scope, id);
     const { cluster, vpcId, trafficType = "ALL", bucketArn } = props;
-    const common = { vpc_id: vpcId, traffic_type: trafficType, tags: { Name: cluster.name } };
+    const commonAttributes = { vpc_id: vpcId, traffic_type: trafficType, tags: { Name: cluster.name } };
     if (bucketArn) {
       const destination = { log_destination_type: "s3", log_destination: literals(bucketArn) };
-      rawResource(this, "aws_flow_log", "this", { ...common, ...destination });
+      rawResource(this, "aws_flow_log", "this", { ...commonAttributes, ...destination });
       return;
     }
-    const logs = rawResource(this, "aws_cloudwatch_log_group", "flow_logs", {
+    const logGroup = rawResource(this, "aws_cloudwatch_log_group", "flow_logs", {
       name: `/aws/vpc/${cluster.name}/flow-logs`,
       retention_in_days: props.retentionDays ?? DEFAULTS.logRetentionDays,
     });
     // CreateLogGroup is left out, because with it AWS would recreate the log group after a destroy.
-    const writes = ["logs:CreateLogStream", "logs:PutLogEvents", "logs:DescribeLogStreams"];
+    const writeActions = ["logs:CreateLogStream", "logs:PutLogEvents", "logs:DescribeLogStreams"];
     const role = new Role(this, "flow_logs", {
       ...props.iam,
       name: accountWideName(cluster, "flow-logs"),
@@ -47,12 +47,12 @@ export class FlowLogs extends Component {
       trust: trustService("vpc-flow-logs.amazonaws.com"),
       inline: {
         delivery: [
-          { Action: writes, Resource: tf`format("%s:*", ${logs}.arn)` },
+          { Action: writeActions, Resource: tf`format("%s:*", ${logGroup}.arn)` },
           { Action: "logs:DescribeLogGroups", Resource: "*" },
         ],
       },
     });
-    const destination = { log_destination: tf`${logs}.arn`, iam_role_arn: tf`${role.resource}.arn` };
-    rawResource(this, "aws_flow_log", "this", { ...common, ...destination }, { dependsOn: role.resources });
+    const destination = { log_destination: tf`${logGroup}.arn`, iam_role_arn: tf`${role.resource}.arn` };
+    rawResource(this, "aws_flow_log", "this", { ...commonAttributes, ...destination }, { dependsOn: role.resources });
   }
 }

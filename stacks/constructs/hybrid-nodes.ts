@@ -44,12 +44,12 @@ export class HybridNodes extends Component {
       }),
     );
     if (gatewayId && cluster.network instanceof MadeNetwork)
-      this.route(cluster, cluster.network, gatewayId, remoteNetworksOf(props));
+      this.addRemoteRoutes(cluster, cluster.network, gatewayId, remoteNetworksOf(props));
   }
 
   private makeRole(cluster: Cluster): Role {
-    const own = `arn:${partitionOf(cluster.region)}:ssm:${cluster.region}:*:managed-instance/*`;
-    const Condition = { ArnLike: { "ssm:SourceInstanceARN": own } };
+    const managedInstanceArn = `arn:${partitionOf(cluster.region)}:ssm:${cluster.region}:*:managed-instance/*`;
+    const Condition = { ArnLike: { "ssm:SourceInstanceARN": managedInstanceArn } };
     return new Role(this, "hybrid_nodes", {
       ...cluster.iam,
       name: accountWideName(cluster, "hybrid-nodes"),
@@ -61,17 +61,17 @@ export class HybridNodes extends Component {
         nodeadm: [
           { Action: ["eks:DescribeCluster", "eks:ListAccessEntries"], Resource: tf`${cluster.cluster}.arn` },
           { Action: "eks-auth:AssumeRoleForPodIdentity", Resource: tf`${cluster.cluster}.arn` },
-          { Action: "ssm:DeregisterManagedInstance", Resource: own, Condition },
+          { Action: "ssm:DeregisterManagedInstance", Resource: managedInstanceArn, Condition },
           { Action: "ssm:DescribeInstanceInformation", Resource: "*", Condition },
         ],
       },
     });
   }
 
-  private route({ name }: Cluster, network: MadeNetwork, gatewayId: string, ranges: string[]): void {
-    const isTransit = !gatewayId.startsWith("vgw-");
-    const target = { [isTransit ? "transit_gateway_id" : "gateway_id"]: literals(gatewayId) };
-    const attachment = isTransit
+  private addRemoteRoutes({ name }: Cluster, network: MadeNetwork, gatewayId: string, remoteCidrs: string[]): void {
+    const isTransitGateway = !gatewayId.startsWith("vgw-");
+    const target = { [isTransitGateway ? "transit_gateway_id" : "gateway_id"]: literals(gatewayId) };
+    const attachment = isTransitGateway
       ? rawResource(this, "aws_ec2_transit_gateway_vpc_attachment", "remote", {
           ...target,
           vpc_id: network.vpcId,
@@ -83,7 +83,7 @@ export class HybridNodes extends Component {
           vpc_id: network.vpcId,
         });
     const routes = tf`merge([for name, id in ${network.routeTableIdsByName} :
-      {for range in ${ranges} : format("%s %s", name, range) => {table = id, range = range}}]...)`;
+      {for range in ${remoteCidrs} : format("%s %s", name, range) => {table = id, range = range}}]...)`;
     const route = { ...target, route_table_id: tf`each.value.table`, destination_cidr_block: tf`each.value.range` };
     forEach(routes, rawResource(this, "aws_route", "remote", route, { dependsOn: [attachment] }));
   }

@@ -33,7 +33,7 @@ export class IdentityProviders extends Component {
   constructor(scope: Construct, id: string, { cluster, providers, dependsOn = [] }: IdentityProvidersProps) {
     super(scope, id);
     // The address does not depend on the name, so that Terraform removes the old provider before it adds the new one.
-    for (const [index, [name, given]] of Object.entries(providers).entries()) {
+    for (const [index, [name, provider]] of Object.entries(providers).entries()) {
       rawResource(
         this,
         "aws_eks_identity_provider_config",
@@ -42,13 +42,13 @@ export class IdentityProviders extends Component {
           cluster_name: tf`${cluster.cluster}.name`,
           oidc: literals({
             identity_provider_config_name: name,
-            issuer_url: given.issuerUrl,
-            client_id: given.clientId,
-            required_claims: given.requiredClaims,
-            username_claim: given.usernameClaim,
-            username_prefix: given.usernamePrefix,
-            groups_claim: given.groupsClaim,
-            groups_prefix: given.groupsPrefix,
+            issuer_url: provider.issuerUrl,
+            client_id: provider.clientId,
+            required_claims: provider.requiredClaims,
+            username_claim: provider.usernameClaim,
+            username_prefix: provider.usernamePrefix,
+            groups_claim: provider.groupsClaim,
+            groups_prefix: provider.groupsPrefix,
           }),
         },
         { dependsOn: [...dependsOn] },

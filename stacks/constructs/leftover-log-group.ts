@@ -19,22 +19,24 @@ export class LeftoverLogGroupImport extends Component {
     super(scope, id);
     const { logGroup, isRunning } = controlPlane;
     const name = String(logGroup.nameInput);
-    const days = Number(logGroup.retentionInDaysInput);
-    const listed = onlyIf(
+    const retentionDays = Number(logGroup.retentionInDaysInput);
+    const logGroupListing = onlyIf(
       tf`${isFirstDeploy} && !${isRunning}`,
       rawDataSource(this, "aws_cloudwatch_log_groups", "remade", { log_group_name_prefix: name }),
     );
-    const found = forEach(
-      tf`toset([for name in flatten([for list in ${listed} : tolist(list.log_group_names)]) : name if name == ${name}])`,
+    const existingLogGroups = forEach(
+      tf`toset([for name in flatten([for list in ${logGroupListing} : tolist(list.log_group_names)]) : name if name == ${name}])`,
       rawDataSource(this, "aws_cloudwatch_log_group", "remade", { name: EACH_KEY }),
     );
-    const madeAt = tf`timeadd("1970-01-01T00:00:00Z", format("%dms", group.creation_time))`;
-    const isYoung = days ? tf`timecmp(timeadd(${madeAt}, ${`${days * 24}h`}), plantimestamp()) > 0` : tf`true`;
-    const remade = this.local(
+    const createdAt = tf`timeadd("1970-01-01T00:00:00Z", format("%dms", group.creation_time))`;
+    const isWithinRetention = retentionDays
+      ? tf`timecmp(timeadd(${createdAt}, ${`${retentionDays * 24}h`}), plantimestamp()) > 0`
+      : tf`true`;
+    const leftoverLogGroups = this.local(
       "remade_log_groups",
-      tf`toset([for name, group in ${found} : name
-        if coalesce(group.retention_in_days, 0) == 0 && try(length(group.tags), 0) == 0 && ${isYoung}])`,
+      tf`toset([for name, group in ${existingLogGroups} : name
+        if coalesce(group.retention_in_days, 0) == 0 && try(length(group.tags), 0) == 0 && ${isWithinRetention}])`,
     );
-    addBlocks(this, "import", [{ for_each: remade, to: tf`${logGroup}`.source, id: EACH_KEY }]);
+    addBlocks(this, "import", [{ for_each: leftoverLogGroups, to: tf`${logGroup}`.source, id: EACH_KEY }]);
   }
 }

@@ -41,16 +41,19 @@ export class LiveCluster extends Component {
     super(scope, id);
     const { name, region } = settings;
     const exists = (this.exists = tf`contains(${new DataAwsEksClusters(this, "all")}.names, ${name})`);
-    const named = `--name ${name} --region ${region}`;
-    const notIn = (status: string, errorMessage: string): TerraformCondition => ({
+    const clusterFlags = `--name ${name} --region ${region}`;
+    const statusIsNot = (status: string, errorMessage: string): TerraformCondition => ({
       condition: tf`self.status != ${status}`.text,
       errorMessage,
     });
     const postcondition = [
-      notIn("CREATING", `EKS is still creating ${name}. Run aws eks wait cluster-active ${named}, then deploy again.`),
-      notIn(
+      statusIsNot(
+        "CREATING",
+        `EKS is still creating ${name}. Run aws eks wait cluster-active ${clusterFlags}, then deploy again.`,
+      ),
+      statusIsNot(
         "FAILED",
-        `EKS failed to create ${name}. Delete it in EKS (aws eks delete-cluster ${named}), then deploy again.`,
+        `EKS failed to create ${name}. Delete it in EKS (aws eks delete-cluster ${clusterFlags}), then deploy again.`,
       ),
     ];
     this.cluster = onlyIf(exists, new DataAwsEksCluster(this, "cluster.live", { name, lifecycle: { postcondition } }));
@@ -62,9 +65,9 @@ export class LiveCluster extends Component {
     this.zones = this.local("live_zones", tf`toset([for subnet in ${subnets} : subnet.availability_zone])`);
   }
 
-  /** An attribute of the running cluster, or `otherwise` when there is no cluster or no such attribute. */
-  get(attribute: string, otherwise: unknown = ""): Expr {
-    return tf`try(${this.cluster}[0].${new Expr(attribute)}, ${otherwise})`;
+  /** An attribute of the running cluster, or `fallback` when there is no cluster or no such attribute. */
+  get(attribute: string, fallback: unknown = ""): Expr {
+    return tf`try(${this.cluster}[0].${new Expr(attribute)}, ${fallback})`;
   }
 
   /**
@@ -73,16 +76,16 @@ export class LiveCluster extends Component {
    */
   versionPreconditions(): TerraformCondition[] {
     const { version } = this.settings;
-    const running = this.local("live_version", this.get("version", version));
-    const minor = tf`tonumber(split(".", ${running})[1])`;
+    const liveVersion = this.local("live_version", this.get("version", version));
+    const liveMinorVersion = tf`tonumber(split(".", ${liveVersion})[1])`;
     return [
       {
-        condition: this.local("skips_no_version", tf`${minorVersionOf(version)} - ${minor} <= 1`).text,
-        errorMessage: text`version cannot go from ${running} to ${version}: EKS upgrades one minor version at a time. Deploy 1.${tf`${minor} + 1`} first.`,
+        condition: this.local("skips_no_version", tf`${minorVersionOf(version)} - ${liveMinorVersion} <= 1`).text,
+        errorMessage: text`version cannot go from ${liveVersion} to ${version}: EKS upgrades one minor version at a time. Deploy 1.${tf`${liveMinorVersion} + 1`} first.`,
       },
       {
-        condition: this.local("lowers_no_version", tf`${minorVersionOf(version)} >= ${minor}`).text,
-        errorMessage: text`version cannot go back from ${running} to ${version}. If EKS upgraded the cluster by itself, write ${running}.`,
+        condition: this.local("lowers_no_version", tf`${minorVersionOf(version)} >= ${liveMinorVersion}`).text,
+        errorMessage: text`version cannot go back from ${liveVersion} to ${version}. If EKS upgraded the cluster by itself, write ${liveVersion}.`,
       },
     ];
   }
@@ -102,13 +105,13 @@ export class LiveCluster extends Component {
         },
       ];
     }
-    const running = tf`formatlist("NodePool/%s", ${this.get("compute_config[0].node_pools[*]", [])})`;
-    const staying = [...autoMode.builtInPools.map((name) => `NodePool/${name}`), ...allowLoss];
-    const lost = this.local("lost_pools", tf`join(", ", setsubtract(${running}, ${staying}))`);
+    const livePools = tf`formatlist("NodePool/%s", ${this.get("compute_config[0].node_pools[*]", [])})`;
+    const keptOrAllowedPools = [...autoMode.builtInPools.map((name) => `NodePool/${name}`), ...allowLoss];
+    const lostPools = this.local("lost_pools", tf`join(", ", setsubtract(${livePools}, ${keptOrAllowedPools}))`);
     return [
       {
-        condition: tf`${lost} == ""`.text,
-        errorMessage: text`This deploy would delete the built-in ${lost} with its nodes, and protect is on. Restore autoMode.builtInPools. To let it go, ${tf`format(${allowLossHint("%[1]s", "%[2]s")}, ${lost}, replace(${lost}, ", ", " --allow-loss "))`}`,
+        condition: tf`${lostPools} == ""`.text,
+        errorMessage: text`This deploy would delete the built-in ${lostPools} with its nodes, and protect is on. Restore autoMode.builtInPools. To let it go, ${tf`format(${allowLossHint("%[1]s", "%[2]s")}, ${lostPools}, replace(${lostPools}, ", ", " --allow-loss "))`}`,
       },
     ];
   }
@@ -118,41 +121,53 @@ export class LiveCluster extends Component {
     const { settings } = this;
     const { network, iam } = settings;
     const { source } = network;
-    const fixed = (field: string, live: Expr, wanted: string): TerraformCondition => {
+    const requireUnchanged = (field: string, liveExpression: Expr, desiredValue: string): TerraformCondition => {
       const name = field.replace(/ .*/, "").replace(".", "_");
-      const now = this.local(`live_${name}`, live);
+      const liveValue = this.local(`live_${name}`, liveExpression);
       return {
-        condition: this.local(`same_${name}`, tf`coalesce(${now}, "-") == "-" || ${now} == ${wanted}`).text,
-        errorMessage: text`${field} cannot change: the running cluster has ${now}, and only a new cluster could have another. Restore it, or deploy a second cluster from a config with another name.`,
+        condition: this.local(`same_${name}`, tf`coalesce(${liveValue}, "-") == "-" || ${liveValue} == ${desiredValue}`)
+          .text,
+        errorMessage: text`${field} cannot change: the running cluster has ${liveValue}, and only a new cluster could have another. Restore it, or deploy a second cluster from a config with another name.`,
       };
     };
-    const role = (attribute: string): Expr => tf`try(regex(":role(/.*)", ${this.get(attribute)})[0], "")`;
+    const liveRolePathAndName = (attribute: string): Expr =>
+      tf`try(regex(":role(/.*)", ${this.get(attribute)})[0], "")`;
     const withPath = (name: string): string => rolePath(iam, name) + name;
     const vpcId = this.get("vpc_config[0].vpc_id");
-    const isOurs = tf`try(${this.vpc}[0].tags[${CLUSTER_OWNER_TAG}], "") == ${settings.name}`;
+    const isOurVpc = tf`try(${this.vpc}[0].tags[${CLUSTER_OWNER_TAG}], "") == ${settings.name}`;
     const zones = tf`[for subnet in ${network.clusterSubnets} : subnet.zone]`;
 
     return [
       settings.roleArn
-        ? fixed("iam.clusterRoleArn", this.get("role_arn"), settings.roleArn)
-        : fixed("iam.clusterRoleName (or iam.path)", role("role_arn"), withPath(settings.roleName)),
-      this.roleOwnerPrecondition(),
-      fixed(
+        ? requireUnchanged("iam.clusterRoleArn", this.get("role_arn"), settings.roleArn)
+        : requireUnchanged(
+            "iam.clusterRoleName (or iam.path)",
+            liveRolePathAndName("role_arn"),
+            withPath(settings.roleName),
+          ),
+      this.roleSourcePrecondition(),
+      requireUnchanged(
         "iam.builtInNodeRoleName (or iam.path)",
-        role("compute_config[0].node_role_arn"),
+        liveRolePathAndName("compute_config[0].node_role_arn"),
         withPath(settings.builtInNodeRoleName),
       ),
-      fixed("ipFamily", this.get("kubernetes_network_config[0].ip_family"), settings.ipFamily),
-      fixed("secretsEncryption", this.get(`tags["${ENCRYPTION_TAG}"]`), String(settings.secretsEncryption)),
+      requireUnchanged("ipFamily", this.get("kubernetes_network_config[0].ip_family"), settings.ipFamily),
+      requireUnchanged("secretsEncryption", this.get(`tags["${ENCRYPTION_TAG}"]`), String(settings.secretsEncryption)),
       ...(settings.serviceCidr
-        ? [fixed("serviceCidr", this.get("kubernetes_network_config[0].service_ipv4_cidr"), settings.serviceCidr)]
+        ? [
+            requireUnchanged(
+              "serviceCidr",
+              this.get("kubernetes_network_config[0].service_ipv4_cidr"),
+              settings.serviceCidr,
+            ),
+          ]
         : []),
       ...("vpcId" in source
-        ? [fixed("network.vpcId", vpcId, source.vpcId)]
+        ? [requireUnchanged("network.vpcId", vpcId, source.vpcId)]
         : [
-            fixed("network.cidr", tf`${isOurs} ? try(${this.vpc}[0].cidr_block, "") : ""`, source.cidr),
-            fixed("network.vpcId", tf`${isOurs} ? "" : ${vpcId}`, ""),
-            fixed("network.podCidr", this.podCidr(), source.podCidr ?? ""),
+            requireUnchanged("network.cidr", tf`${isOurVpc} ? try(${this.vpc}[0].cidr_block, "") : ""`, source.cidr),
+            requireUnchanged("network.vpcId", tf`${isOurVpc} ? "" : ${vpcId}`, ""),
+            requireUnchanged("network.podCidr", this.podCidr(), source.podCidr ?? ""),
           ]),
       {
         condition: this.local("keeps_zones", tf`length(setsubtract(${this.zones}, ${zones})) == 0`).text,
@@ -161,15 +176,15 @@ export class LiveCluster extends Component {
     ];
   }
 
-  private roleOwnerPrecondition(): TerraformCondition {
-    const isGiven = Boolean(this.settings.roleArn);
+  private roleSourcePrecondition(): TerraformCondition {
+    const hasRoleArn = Boolean(this.settings.roleArn);
     const tags = this.get("tags", {});
     return {
       condition: this.local(
         "keeps_role_owner",
-        tf`!can(${tags}[${CLUSTER_OWNER_TAG}]) || can(${tags}[${GIVEN_ROLE_TAG}]) == ${isGiven}`,
+        tf`!can(${tags}[${CLUSTER_OWNER_TAG}]) || can(${tags}[${GIVEN_ROLE_TAG}]) == ${hasRoleArn}`,
       ).text,
-      errorMessage: isGiven
+      errorMessage: hasRoleArn
         ? "This stack created the cluster's role, and iam.clusterRoleArn would have it deleted. Remove that key."
         : "The cluster runs as a role that was given by its ARN. Restore iam.clusterRoleArn.",
     };
@@ -178,7 +193,7 @@ export class LiveCluster extends Component {
   /** Returns the VPC's pod range. It is empty until it is associated, so a range that AWS refused can be corrected. */
   private podCidr(): Expr {
     const vpc = tf`${this.vpc}[0]`;
-    const tagged = tf`${vpc}.tags[${POD_CIDR_TAG}]`;
-    return tf`try(contains(${vpc}.cidr_block_associations[*].cidr_block, ${tagged}) ? ${tagged} : "", "")`;
+    const taggedCidr = tf`${vpc}.tags[${POD_CIDR_TAG}]`;
+    return tf`try(contains(${vpc}.cidr_block_associations[*].cidr_block, ${taggedCidr}) ? ${taggedCidr} : "", "")`;
   }
 }

@@ -98,8 +98,8 @@ export class MadeNetwork extends Component implements Network {
       { name: `tag:${CLUSTER_OWNER_TAG}`, values: [name] },
       { name: "cidr", values: [settings.cidr] },
     ];
-    const namesakes = rawDataSource(this, "aws_vpcs", "ours", { filter });
-    refuseIfExistsOutsideState(this.vpc, tf`length(${namesakes}.ids) > 0`, `The VPC of cluster ${name}`);
+    const matchingVpcs = rawDataSource(this, "aws_vpcs", "ours", { filter });
+    refuseIfExistsOutsideState(this.vpc, tf`length(${matchingVpcs}.ids) > 0`, `The VPC of cluster ${name}`);
     this.vpcId = networkAttribute(this, "vpcId", tf`${this.vpc}.id`);
     // Managing the default group without rules empties it.
     withReason(
@@ -111,13 +111,13 @@ export class MadeNetwork extends Component implements Network {
     const publicSubnets = this.makeSubnets("public");
     withReason("For nodes, pods, the control plane's interfaces and internal load balancers.", privateSubnets);
     withReason("For internet-facing load balancers and NAT gateways.", publicSubnets);
-    const described = (subnets: Subnet, isPublic: boolean): Expr =>
+    const describeSubnets = (subnets: Subnet, isPublic: boolean): Expr =>
       tf`[for zone, subnet in ${subnets} :
         {id = subnet.id, zone = zone, is_public = ${isPublic}, gives_public_ips = ${isPublic}}]`;
     this.cidr = tf`${cidr}`;
     this.subnets = this.local(
       "subnets",
-      tf`concat(${described(privateSubnets, false)}, ${described(publicSubnets, true)})`,
+      tf`concat(${describeSubnets(privateSubnets, false)}, ${describeSubnets(publicSubnets, true)})`,
     );
     this.privateSubnetIds = networkAttribute(
       this,
@@ -136,8 +136,8 @@ export class MadeNetwork extends Component implements Network {
 
     const { vpcId } = this;
     if (podCidr) {
-      const place = { clusterName: name, vpcId, zones: this.zones, privateTables: tables };
-      this.pods = new PodSubnets(this, "PodSubnets", { ...place, cidr: podCidr });
+      const vpcProps = { clusterName: name, vpcId, zones: this.zones, privateTables: tables };
+      this.pods = new PodSubnets(this, "PodSubnets", { ...vpcProps, cidr: podCidr });
       this.egress.push(this.pods.routing);
     }
     if (flowLogs)
@@ -161,21 +161,24 @@ export class MadeNetwork extends Component implements Network {
   private chooseZones(): Expr {
     const { zones } = this.settings;
     const isCount = typeof zones === "number";
-    const usable = new DataAwsAvailabilityZones(this, "usable", {
+    const usableZones = new DataAwsAvailabilityZones(this, "usable", {
       excludeZoneIds: [...(isCount ? AVOIDED_ZONE_IDS : UNSUPPORTED_ZONE_IDS)],
       // Local and Wavelength zones need an opt-in, and cannot hold a control plane.
       filter: [{ name: "opt-in-status", values: ["opt-in-not-required"] }],
     });
-    const names = tf`sort(${usable}.names)`;
+    const names = tf`sort(${usableZones}.names)`;
     // The zones are kept in a `terraform_data` record, so that a zone that AWS opens later cannot displace one in use.
-    const first = recordOnce(this, "zones", names);
-    const known = (record: Expr | Block): Expr => tf`distinct(concat(${record}.input, ${names}))`;
-    const isEnough = isCount
-      ? tf`length(${known(tf`self`)}) >= ${zones}`
+    const zonesRecord = recordOnce(this, "zones", names);
+    const knownZones = (record: Expr | Block): Expr => tf`distinct(concat(${record}.input, ${names}))`;
+    const areZonesAvailable = isCount
+      ? tf`length(${knownZones(tf`self`)}) >= ${zones}`
       : tf`length(setsubtract(${zones.toSorted()}, ${names})) == 0`;
     const errorMessage = text`network.zones asks for ${isCount ? zones : zones.toSorted().join(", ")}, but in this account EKS can use only ${tf`join(", ", ${names})`}. Choose among those.`;
-    first.lifecycle = { ...first.lifecycle, postcondition: [{ condition: isEnough.text, errorMessage }] };
-    return isCount ? tf`slice(${known(first)}, 0, ${zones})` : tf`${zones.toSorted()}`;
+    zonesRecord.lifecycle = {
+      ...zonesRecord.lifecycle,
+      postcondition: [{ condition: areZonesAvailable.text, errorMessage }],
+    };
+    return isCount ? tf`slice(${knownZones(zonesRecord)}, 0, ${zones})` : tf`${zones.toSorted()}`;
   }
 
   private makeSubnets(tier: "private" | "public"): Subnet {
@@ -211,7 +214,7 @@ export class MadeNetwork extends Component implements Network {
     const route = { routeTableId: table.id, gatewayId: gateway.id };
     this.egress.push(new Route(this, "route.public", { ...route, destinationCidrBlock: "0.0.0.0/0" }));
     if (this.isIpv6) new Route(this, "public_ipv6", { ...route, destinationIpv6CidrBlock: "::/0" });
-    this.associate("public", subnets, tf`${table}.id`);
+    this.associateRouteTable("public", subnets, tf`${table}.id`);
     return { gateway, table };
   }
 
@@ -223,7 +226,7 @@ export class MadeNetwork extends Component implements Network {
       new RouteTable(this, "table.private", { vpcId, tags: { Name: text`${name}-private-${EACH_KEY}` } }),
     );
     const tableId = tf`${tables}[each.key].id`;
-    this.associate("private", subnets, tableId);
+    this.associateRouteTable("private", subnets, tableId);
     if (this.isIpv6 && this.settings.nat !== "none") {
       const gateway = new EgressOnlyInternetGateway(this, "egress.this", { vpcId, tags: { Name: name } });
       const route = { routeTableId: tableId.text, destinationIpv6CidrBlock: "::/0", egressOnlyGatewayId: gateway.id };
@@ -234,18 +237,18 @@ export class MadeNetwork extends Component implements Network {
 
   private addNat(publicSubnets: Subnet, tables: RouteTable, gateway: InternetGateway): void {
     // The single gateway stays in its first zone, and so keeps its address, when zones are added.
-    const first = recordOnce(this, "nat_zone", tf`${this.zones}[0]`);
-    const home = tf`(contains(${this.zones}, ${first}.input) ? ${first}.input : ${this.zones}[0])`;
+    const natZoneRecord = recordOnce(this, "nat_zone", tf`${this.zones}[0]`);
+    const natZone = tf`(contains(${this.zones}, ${natZoneRecord}.input) ? ${natZoneRecord}.input : ${this.zones}[0])`;
     const isSingle = this.settings.nat === "single";
-    const zones = isSingle ? tf`toset([${home}])` : tf`toset(${this.zones})`;
+    const zones = isSingle ? tf`toset([${natZone}])` : tf`toset(${this.zones})`;
     const tags = { Name: text`${this.name}-${EACH_KEY}` };
     // Routes move to a remaining gateway before the other gateways are deleted.
     const lifecycle = { createBeforeDestroy: true };
-    const addresses = forEach(zones, new Eip(this, "nat", { domain: "vpc", tags, dependsOn: [gateway], lifecycle }));
+    const elasticIps = forEach(zones, new Eip(this, "nat", { domain: "vpc", tags, dependsOn: [gateway], lifecycle }));
     const gateways = forEach(
       zones,
       new NatGateway(this, "nat.this", {
-        allocationId: tf`${addresses}[each.key].id`.text,
+        allocationId: tf`${elasticIps}[each.key].id`.text,
         subnetId: tf`${publicSubnets}[each.key].id`.text,
         tags,
         lifecycle,
@@ -254,12 +257,12 @@ export class MadeNetwork extends Component implements Network {
     const routes = new Route(this, "route.private", {
       routeTableId: tf`${tables}[each.key].id`.text,
       destinationCidrBlock: "0.0.0.0/0",
-      natGatewayId: tf`${gateways}[${isSingle ? home : EACH_KEY}].id`.text,
+      natGatewayId: tf`${gateways}[${isSingle ? natZone : EACH_KEY}].id`.text,
     });
     this.egress.push(this.perZone(routes));
   }
 
-  private associate(tier: string, subnets: Subnet, tableId: Expr): void {
+  private associateRouteTable(tier: string, subnets: Subnet, tableId: Expr): void {
     const ids = { subnetId: tf`${subnets}[each.key].id`.text, routeTableId: tableId.text };
     this.egress.push(this.perZone(new RouteTableAssociation(this, `association.${tier}`, ids)));
   }

@@ -11,7 +11,7 @@ export class PermissionSets extends Component {
 
   constructor(scope: Construct, id: string, { names }: { names: readonly string[] }) {
     super(scope, id);
-    const roleOf = (name: string): Expr => {
+    const roleArnOf = (name: string): Expr => {
       const message = `This account has no role of the permission set ${name}. Check its name, and that it is assigned to this account in IAM Identity Center.`;
       const roles = rawDataSource(this, "aws_iam_roles", terraformName("sso", name), {
         name_regex: `^AWSReservedSSO_${name.replace(/[.+]/g, "[$&]")}_[0-9a-f]{16}$`,
@@ -20,6 +20,6 @@ export class PermissionSets extends Component {
       });
       return tf`one(${roles}.arns)`;
     };
-    this.roleArns = new Map([...new Set(names)].map((name) => [name, roleOf(name)]));
+    this.roleArns = new Map([...new Set(names)].map((name) => [name, roleArnOf(name)]));
   }
 }

@@ -30,7 +30,7 @@ export class PodSubnets extends Component implements PodNetwork {
     super(scope, id);
     this.name = cidr;
     const perZone = (block: Block): Block => forEach(tf`toset(${zones})`, block);
-    const range = rawResource(this, "aws_vpc_ipv4_cidr_block_association", "pods", {
+    const cidrAssociation = rawResource(this, "aws_vpc_ipv4_cidr_block_association", "pods", {
       vpc_id: vpcId,
       cidr_block: cidr,
     });
@@ -42,7 +42,10 @@ export class PodSubnets extends Component implements PodNetwork {
       tags: { Name: text`${clusterName}-pods-${EACH_KEY}`, [POD_SUBNET_TAG]: clusterName },
     };
     const subnets = perZone(
-      withReason("For the addresses of pods.", rawResource(this, "aws_subnet", "pods", subnet, { dependsOn: [range] })),
+      withReason(
+        "For the addresses of pods.",
+        rawResource(this, "aws_subnet", "pods", subnet, { dependsOn: [cidrAssociation] }),
+      ),
     );
     this.routing = perZone(
       rawResource(this, "aws_route_table_association", "pods", {

@@ -13,10 +13,10 @@ export function openPrivateEndpoint(
   scope: Component,
   { name, endpoint, network, hybridNodes }: ControlPlaneSettings,
 ): string[] {
-  const remote = remoteNetworksOf(hybridNodes);
-  const ranges = [...endpoint.privateCidrs, ...remote].sort();
-  if (ranges.length === 0) return [];
-  const group = new SecurityGroup(scope, "group.api", {
+  const remoteCidrs = remoteNetworksOf(hybridNodes);
+  const allowedCidrs = [...endpoint.privateCidrs, ...remoteCidrs].sort();
+  if (allowedCidrs.length === 0) return [];
+  const securityGroup = new SecurityGroup(scope, "group.api", {
     name: `${name}-api`,
     description: "HTTPS to the private endpoint of the Kubernetes API",
     vpcId: network.vpcId.text,
@@ -26,14 +26,14 @@ export function openPrivateEndpoint(
   });
   withReason(
     `Opens the private endpoint to ${hybridNodes ? "hybrid nodes and " : ""}endpoint.privateCidrs. A rule on EKS's group would open every node too.`,
-    group,
+    securityGroup,
   );
   const isIpv6 = tf`strcontains(each.key, ":")`;
   forEach(
-    tf`toset(${ranges})`,
+    tf`toset(${allowedCidrs})`,
     new VpcSecurityGroupIngressRule(scope, "rule.api", {
-      securityGroupId: group.id,
-      description: tf`contains(${remote}, each.key) ? "From hybridNodes" : "From endpoint.privateCidrs"`.text,
+      securityGroupId: securityGroup.id,
+      description: tf`contains(${remoteCidrs}, each.key) ? "From hybridNodes" : "From endpoint.privateCidrs"`.text,
       cidrIpv4: tf`${isIpv6} ? null : each.key`.text,
       cidrIpv6: tf`${isIpv6} ? each.key : null`.text,
       ipProtocol: "tcp",
@@ -41,5 +41,5 @@ export function openPrivateEndpoint(
       toPort: 443,
     }),
   );
-  return [group.id];
+  return [securityGroup.id];
 }

@@ -17,9 +17,9 @@ export abstract class ReadOnlyNetwork extends Component implements Network {
 
   private allTables?: Expr;
   private readonly tablesOf = memoize((tier: "private" | "public"): Expr => {
-    const bySubnet = tf`merge([for table in ${this.routeTables} : {for link in table.associations :
+    const tableIdsBySubnet = tf`merge([for table in ${this.routeTables} : {for link in table.associations :
       (link.main ? "main" : link.subnet_id) => table.id...}]...)`;
-    const ids = tf`distinct([for id in ${this[`${tier}SubnetIds`]} : try(${bySubnet}[id][0], ${bySubnet}.main[0])])`;
+    const ids = tf`distinct([for id in ${this[`${tier}SubnetIds`]} : try(${tableIdsBySubnet}[id][0], ${tableIdsBySubnet}.main[0])])`;
     return networkAttribute(this, `${tier}RouteTableIds`, ids);
   });
 

@@ -77,7 +77,7 @@ export class Role extends Component {
   readonly attachments?: IamRolePolicyAttachment;
   readonly existing?: ExistingRole;
 
-  private readonly common: { role: string; lifecycle?: { createBeforeDestroy: boolean } };
+  private readonly policyAttributes: { role: string; lifecycle?: { createBeforeDestroy: boolean } };
 
   constructor(
     scope: Construct,
@@ -105,16 +105,20 @@ export class Role extends Component {
     });
     this.resources = [this.resource];
     if (reason) withReason(reason, this.resource);
-    if (props.fixedBecause) this.keepName(rolePath(props, name), name, props.fixedBecause);
+    if (props.fixedBecause) this.refuseRename(rolePath(props, name), name, props.fixedBecause);
     if (when) onlyIf(when, this.resource);
-    this.common = { role: when ? tf`one(${this.resource}[*].name)`.text : this.resource.name, lifecycle };
+    this.policyAttributes = { role: when ? tf`one(${this.resource}[*].name)`.text : this.resource.name, lifecycle };
 
-    const all = [...(existing?.policies ?? props.usualPolicies ?? []), ...(props.policies ?? [])];
-    const known = sortedUnique(all.filter((arn) => !hasToken(arn)));
-    const deferred = all.filter(hasToken);
-    if (known.length)
-      this.attachments = this.attach(id, tf`toset(${when ? tf`${when} ? ${known} : []` : known})`, EACH_KEY);
-    if (deferred.length) this.attach(`${id}_by_reference`, forEachMapOf(deferred), tf`each.value`);
+    const policyArns = [...(existing?.policies ?? props.usualPolicies ?? []), ...(props.policies ?? [])];
+    const literalArns = sortedUnique(policyArns.filter((arn) => !hasToken(arn)));
+    const tokenArns = policyArns.filter(hasToken);
+    if (literalArns.length)
+      this.attachments = this.attach(
+        id,
+        tf`toset(${when ? tf`${when} ? ${literalArns} : []` : literalArns})`,
+        EACH_KEY,
+      );
+    if (tokenArns.length) this.attach(`${id}_by_reference`, forEachMapOf(tokenArns), tf`each.value`);
     for (const [policy, statements] of Object.entries(props.inline ?? {})) this.addInlinePolicy(policy, statements);
   }
 
@@ -124,18 +128,21 @@ export class Role extends Component {
     // IAM would silently overwrite a policy of the same name that an existing role came with.
     const policy = { name: this.existing ? `ekstack-${name}` : name, policy: policyDocumentJson(statements) };
     this.resources.push(
-      new IamRolePolicy(this, `${this.node.id}_${terraformName(name)}`, { ...policy, ...this.common }),
+      new IamRolePolicy(this, `${this.node.id}_${terraformName(name)}`, { ...policy, ...this.policyAttributes }),
     );
   }
 
   private attach(name: string, instances: Expr, arn: Expr): IamRolePolicyAttachment {
-    const attachments = new IamRolePolicyAttachment(this, `policies.${name}`, { policyArn: arn.text, ...this.common });
+    const attachments = new IamRolePolicyAttachment(this, `policies.${name}`, {
+      policyArn: arn.text,
+      ...this.policyAttributes,
+    });
     this.resources.push(forEach(instances, attachments));
     return attachments;
   }
 
   /** Refuses a change of name or path. Changes to both are ignored, so `self` has the deployed values. */
-  private keepName(path: string, name: string, advice: string): void {
+  private refuseRename(path: string, name: string, advice: string): void {
     ignoreChanges(this.resource, "name", "path");
     const postcondition = {
       condition: tf`self.name == ${name} && self.path == ${path}`.text,

@@ -20,13 +20,13 @@ export class RunningAddons extends Component {
   isMissing({ name, isImplied }: ResolvedAddon): Expr | undefined {
     const workload = KNOWN_ADDONS[name]?.workload;
     if (!workload) return undefined;
-    const found = new DataKubernetesResources(this, terraformName(name), {
+    const liveWorkloads = new DataKubernetesResources(this, terraformName(name), {
       apiVersion: "apps/v1",
       kind: workload.kind,
       namespace: "kube-system",
       fieldSelector: `metadata.name=${workload.name}`,
     });
-    let isMissing = tf`length(${found}.objects) == 0`;
+    let isMissing = tf`length(${liveWorkloads}.objects) == 0`;
     if (isImplied && ["vpc-cni", "kube-proxy"].includes(name)) {
       // Nodes that work without these add-ons use another network plugin, such as Cilium, which they would break.
       this.otherNodes ??= new DataKubernetesResources(this, "other_nodes", {

@@ -40,32 +40,32 @@ export class SecretReader extends Component {
     TerraformStack.of(this).addOverride("terraform.required_version", ">= 1.11.0");
     const { region, accountId: account } = this.props;
     const id = secretsManager ?? parameterArn(ssm, { partition: partitionOf(region), region, account });
-    const [type, argument, value, version] = secretsManager
+    const [type, idArgument, valueAttribute, versionAttribute] = secretsManager
       ? ["aws_secretsmanager_secret_version", "secret_id", "secret_string", "version_id"]
       : ["aws_ssm_parameter", "arn", "value", "version"];
     const address = `ephemeral.${type}.${name}`;
-    const valueOf = (read: string): Expr => {
-      const whole = new Expr(`${read}.${value}`);
+    const valueOf = (resourceAddress: string): Expr => {
+      const rawValue = new Expr(`${resourceAddress}.${valueAttribute}`);
       return jsonKey
-        ? tf`try(tostring(jsondecode(${whole})[${jsonKey}]), jsonencode(jsondecode(${whole})[${jsonKey}]))`
-        : whole;
+        ? tf`try(tostring(jsondecode(${rawValue})[${jsonKey}]), jsonencode(jsondecode(${rawValue})[${jsonKey}]))`
+        : rawValue;
     };
-    const lack = jsonKey ? `is not a JSON object with the key "${jsonKey}"` : "is empty, or binary";
+    const problem = jsonKey ? `is not a JSON object with the key "${jsonKey}"` : "is empty, or binary";
     // Terraform's own error for text that is not JSON would quote from it.
     const postcondition = [
       {
-        condition: tf`try(${valueOf("self")} != null, false) && ${new Expr(`self.${value}`)} != ""`,
-        error_message: literals(`${formatKeyPath(path)}: ${secretsManager ?? ssm} ${lack}.`),
+        condition: tf`try(${valueOf("self")} != null, false) && ${new Expr(`self.${valueAttribute}`)} != ""`,
+        error_message: literals(`${formatKeyPath(path)}: ${secretsManager ?? ssm} ${problem}.`),
       },
     ];
     const body = {
-      [argument]: literals(id),
+      [idArgument]: literals(id),
       region: /^arn:[^:]*:[^:]*:([^:]+)/.exec(id)?.[1],
       lifecycle: { postcondition },
     };
     new LazyBlocks(this, () => ({ ephemeral: { [type]: { [name]: body } } }));
     this.reads.push({ address, path, id: secretsManager ?? ssm });
-    return { value: valueOf(address), version: new Expr(`${address}.${version}`) };
+    return { value: valueOf(address), version: new Expr(`${address}.${versionAttribute}`) };
   }
 
   /**

@@ -6,9 +6,9 @@ import { Component } from "./component";
 
 /** Looks up subnets that are given by their CIDR range. */
 export class SubnetCidrLookup extends Component {
-  private readonly idOf = memoize((range: string): string => {
-    const name = `range_${range.replace(/\D/g, "_")}`;
-    return tf`${rawDataSource(this, "aws_subnet", name, { vpc_id: this.vpcId, cidr_block: range })}.id`.text;
+  private readonly idOf = memoize((cidr: string): string => {
+    const name = `range_${cidr.replace(/\D/g, "_")}`;
+    return tf`${rawDataSource(this, "aws_subnet", name, { vpc_id: this.vpcId, cidr_block: cidr })}.id`.text;
   });
 
   constructor(

@@ -25,17 +25,17 @@ export class VpcEndpoints extends Component {
   constructor(scope: Construct, id: string, props: VpcEndpointsProps) {
     super(scope, id);
     const { cluster, vpc } = props;
-    const group = new SecurityGroup(this, "group.endpoints", {
+    const securityGroup = new SecurityGroup(this, "group.endpoints", {
       name: `${cluster.name}-endpoints`,
       description: "HTTPS from the VPC to its interface endpoints",
       vpcId: vpc.id,
       tags: { Name: `${cluster.name}-endpoints` },
     });
-    const https = { securityGroupId: group.id, ipProtocol: "tcp", fromPort: 443, toPort: 443 };
-    const admit = (name: string, description: string, cidrIpv4: string): unknown =>
-      new VpcSecurityGroupIngressRule(this, `rule.${name}`, { ...https, description, cidrIpv4 });
-    admit("endpoints", "HTTPS from the VPC", vpc.cidrBlock);
-    if (props.podCidr) admit("endpoints_pods", "HTTPS from pods", props.podCidr);
+    const httpsRule = { securityGroupId: securityGroup.id, ipProtocol: "tcp", fromPort: 443, toPort: 443 };
+    const allowHttpsFrom = (name: string, description: string, cidrIpv4: string): unknown =>
+      new VpcSecurityGroupIngressRule(this, `rule.${name}`, { ...httpsRule, description, cidrIpv4 });
+    allowHttpsFrom("endpoints", "HTTPS from the VPC", vpc.cidrBlock);
+    if (props.podCidr) allowHttpsFrom("endpoints_pods", "HTTPS from pods", props.podCidr);
 
     this.resources = endpointServices(props.extraServices).map((service) => {
       const type = hasGatewayEndpoint(service) ? "Gateway" : "Interface";
@@ -45,7 +45,7 @@ export class VpcEndpoints extends Component {
         vpcEndpointType: type,
         ...(type === "Gateway"
           ? { routeTableIds: props.routeTableIds.list }
-          : { subnetIds: props.subnetIds.list, securityGroupIds: [group.id], privateDnsEnabled: true }),
+          : { subnetIds: props.subnetIds.list, securityGroupIds: [securityGroup.id], privateDnsEnabled: true }),
         tags: { Name: `${cluster.name}-${service}` },
       });
     });
@@ -55,10 +55,10 @@ export class VpcEndpoints extends Component {
     const name = `com.amazonaws.${region}.${service}`;
     if (partitionOf(region) !== "aws-cn") return name;
     // In China only some service names have the prefix `cn.`, so the name is looked up.
-    const found = new DataAwsVpcEndpointService(this, `service.${terraformName(...service.split("."))}`, {
+    const endpointService = new DataAwsVpcEndpointService(this, `service.${terraformName(...service.split("."))}`, {
       serviceType,
       filter: [{ name: "service-name", values: [name, `cn.${name}`] }],
     });
-    return tf`${found}.service_name`.text;
+    return tf`${endpointService}.service_name`.text;
   }
 }

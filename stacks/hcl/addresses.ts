@@ -6,17 +6,17 @@ import { addressOf } from "./expression";
 
 /** Throws if two blocks have the same Terraform address, because CDKTF would silently merge them. */
 export function refuseDuplicateAddresses(stack: TerraformStack): void {
-  const owners = new Map<string, IConstruct>();
+  const elementsByAddress = new Map<string, IConstruct>();
   for (const element of stack.node.findAll()) {
     const address = addressIfAny(element);
-    const other = address && owners.get(address);
-    if (other) {
+    const duplicate = address && elementsByAddress.get(address);
+    if (duplicate) {
       throw new Failure(
-        `${other.node.path} and ${element.node.path} are both at the address ${address}.`,
+        `${duplicate.node.path} and ${element.node.path} are both at the address ${address}.`,
         "give your construct another id.",
       );
     }
-    if (address) owners.set(address, element);
+    if (address) elementsByAddress.set(address, element);
   }
 }
 

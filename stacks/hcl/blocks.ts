@@ -12,8 +12,8 @@ import { type Block, type Expr, tf } from "./expression";
  * Joins the user's names into one valid Terraform name. A hash suffix keeps names distinct when they differ only in
  * characters that Terraform forbids.
  */
-export function terraformName(...given: string[]): string {
-  const names = given.map(unescapeTokenMarkers);
+export function terraformName(...nameParts: string[]): string {
+  const names = nameParts.map(unescapeTokenMarkers);
   const isPlain = names.every((name) => /^[a-zA-Z\d-]+$/.test(name));
   const joined = names.join("_").replace(/[^\w-]/g, "-");
   return (isPlain ? joined : `${joined}__${shortHash(JSON.stringify(names))}`).replace(/^(?=[\d-])/, "_");
@@ -82,20 +82,25 @@ export function sleepResource(
   scope: Construct,
   id: RecordName,
   seconds: Expr,
-  renewedBy?: Expr,
+  replaceTriggers?: Expr,
   dependsOn?: Block[],
 ): TerraformResource {
   const command = tf`format("sleep %d", ${seconds})`;
   const provisioner = [{ "local-exec": { command, quiet: true, on_failure: "continue" } }];
-  return terraformData(scope, id, { triggers_replace: renewedBy, provisioner }, { dependsOn });
+  return terraformData(scope, id, { triggers_replace: replaceTriggers, provisioner }, { dependsOn });
 }
 
 /**
- * Declares a record that keeps the value that an expression had at the first deploy, or when an item of `renewedBy`
+ * Declares a record that keeps the value that an expression had at the first deploy, or when an item of `replaceTriggers`
  * last changed. Read it as `.input`, because `.output` is unknown until the record is created.
  */
-export function recordOnce(scope: Construct, id: RecordName, value: Expr, renewedBy?: unknown[]): TerraformResource {
-  const attributes = { input: value, triggers_replace: renewedBy && tf`${renewedBy}` };
+export function recordOnce(
+  scope: Construct,
+  id: RecordName,
+  value: Expr,
+  replaceTriggers?: unknown[],
+): TerraformResource {
+  const attributes = { input: value, triggers_replace: replaceTriggers && tf`${replaceTriggers}` };
   return terraformData(scope, id, attributes, { lifecycle: { ignoreChanges: ["input"] } });
 }
 
@@ -112,8 +117,8 @@ export function onlyIf<T extends Block>(condition: Expr, block: T): T {
 }
 
 export function ignoreChanges(resource: TerraformResource, ...attributes: string[]): void {
-  const { ignoreChanges: earlier = [], ...lifecycle } = resource.lifecycle ?? {};
-  resource.lifecycle = { ...lifecycle, ignoreChanges: [...earlier, ...attributes] };
+  const { ignoreChanges: alreadyIgnored = [], ...lifecycle } = resource.lifecycle ?? {};
+  resource.lifecycle = { ...lifecycle, ignoreChanges: [...alreadyIgnored, ...attributes] };
 }
 
 /** A local, a check or a variable. Its stack allocates its Terraform name, as it does for a resource. */

@@ -23,18 +23,18 @@ class CrossStackExpr extends Expr {
   }
 
   override sourceIn(context: IResolveContext): string {
-    const [home, reader] = [this.scope, context.scope].map((each) => TerraformStack.of(each)) as [
+    const [producerStack, consumerStack] = [this.scope, context.scope].map((each) => TerraformStack.of(each)) as [
       TerraformStack,
       TerraformStack,
     ];
-    if (home === reader) return this.value.sourceIn(context);
-    const declared = home.node.tryFindChild(this.name);
+    if (producerStack === consumerStack) return this.value.sourceIn(context);
+    const existingOutput = producerStack.node.tryFindChild(this.name);
     this.output ??=
-      declared instanceof TerraformOutput
-        ? declared
+      existingOutput instanceof TerraformOutput
+        ? existingOutput
         : new TerraformOutput(this.scope, `output.${this.name}`, { value: this.value.text });
-    reader.addDependency(home);
-    return tf`${reader.registerIncomingCrossStackReference(home).getString(this.output.friendlyUniqueId)}`.sourceIn(
+    consumerStack.addDependency(producerStack);
+    return tf`${consumerStack.registerIncomingCrossStackReference(producerStack).getString(this.output.friendlyUniqueId)}`.sourceIn(
       context,
     );
   }

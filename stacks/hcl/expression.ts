@@ -85,9 +85,9 @@ function sourceOf(value: unknown): string {
 function stringSource(text: string): string {
   const pieces = text
     .split(STRING_TOKEN_MARKER)
-    .map((piece, at) => (at % 2 ? piece : quoteTerraformString(unescapeTokenMarkers(piece))));
-  const given = pieces.length === 1 ? pieces : pieces.filter((piece) => piece !== '""');
-  return given.length === 1 ? String(given[0]) : `join("", [${given.join(", ")}])`;
+    .map((piece, index) => (index % 2 ? piece : quoteTerraformString(unescapeTokenMarkers(piece))));
+  const nonEmptyPieces = pieces.length === 1 ? pieces : pieces.filter((piece) => piece !== '""');
+  return nonEmptyPieces.length === 1 ? String(nonEmptyPieces[0]) : `join("", [${nonEmptyPieces.join(", ")}])`;
 }
 
 /** Returns the source of a list. A list token that was spread among other items still expands to all of its items. */
@@ -103,13 +103,13 @@ export function isListTokenMarker(item: unknown): boolean {
 /** Returns the Terraform source with each marker replaced by its token's expression. */
 export function expandTokenMarkers(source: string, context: IResolveContext): string {
   if (!hasToken(source)) return source;
-  const spell = (marker: string): string => {
+  const expandMarker = (marker: string): string => {
     const token = Tokenization.reverseString(marker).firstToken;
     return token instanceof Expr ? asOperand(token.sourceIn(context)) : cdktfTokenSource(marker, context);
   };
   return source
     .split(STRING_TOKEN_MARKER)
-    .map((piece, at) => (at % 2 ? spell(piece) : piece))
+    .map((piece, index) => (index % 2 ? expandMarker(piece) : piece))
     .join("");
 }
 
@@ -119,16 +119,16 @@ export function expandTokenMarkers(source: string, context: IResolveContext): st
  */
 function cdktfTokenSource(marker: string, context: IResolveContext): string {
   const { suppressBraces } = context;
-  const [outside, inside] = [false, true].map((isInside): unknown =>
+  const [standaloneValue, embeddedValue] = [false, true].map((isInside): unknown =>
     Object.assign(context, { suppressBraces: isInside }).resolve(marker),
   );
   Object.assign(context, { suppressBraces });
-  if (typeof outside === "string" && outside !== inside) {
-    return /^\$\{((?!\$\{).)*\}$/s.test(outside) || outside === `\${${String(inside)}}`
-      ? asOperand(String(inside))
-      : `"${outside}"`;
+  if (typeof standaloneValue === "string" && standaloneValue !== embeddedValue) {
+    return /^\$\{((?!\$\{).)*\}$/s.test(standaloneValue) || standaloneValue === `\${${String(embeddedValue)}}`
+      ? asOperand(String(embeddedValue))
+      : `"${standaloneValue}"`;
   }
-  return sourceOf(outside);
+  return sourceOf(standaloneValue);
 }
 
 /** Wraps the source in parentheses if it has an operator outside all brackets. */

@@ -8,9 +8,9 @@ class RemoteState extends TerraformRemoteState {}
 
 /** Declares the `terraform_remote_state` data source that reads a stack's state. */
 export function remoteState(scope: Construct, id: string, { backend, settings }: StateLocation): TerraformRemoteState {
-  const read = new RemoteState(scope, id, backend === "cloud" ? "remote" : backend, {});
+  const dataSource = new RemoteState(scope, id, backend === "cloud" ? "remote" : backend, {});
   // The `remote` backend does not support Terraform Cloud projects, so only the workspace's name is passed.
-  const cloud = backend === "cloud" && { workspaces: { name: valueAt(settings, ["workspaces", "name"]) } };
-  read.addOverride("config", literals({ ...settings, ...cloud }));
-  return read;
+  const cloudOverrides = backend === "cloud" && { workspaces: { name: valueAt(settings, ["workspaces", "name"]) } };
+  dataSource.addOverride("config", literals({ ...settings, ...cloudOverrides }));
+  return dataSource;
 }

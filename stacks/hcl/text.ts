@@ -16,19 +16,19 @@ function joinText(parts: readonly unknown[]): string {
       ? [part]
       : String(part)
           .split(STRING_TOKEN_MARKER)
-          .map((piece, at) => (at % 2 ? new Expr(piece) : unescapeTokenMarkers(piece))),
+          .map((piece, index) => (index % 2 ? new Expr(piece) : unescapeTokenMarkers(piece))),
   );
   let result = "";
-  let pending = "";
+  let pendingText = "";
   for (const piece of pieces) {
-    if (!(piece instanceof Expr)) pending += piece;
+    if (!(piece instanceof Expr)) pendingText += piece;
     else {
       // A `$` or `%` directly before an interpolation would escape it, so it is written as an interpolated string.
-      result += `${escapeTerraformTemplate(pending).replace(/[$%]+$/, (signs) => `\${"${signs}"}`)}\${${piece.source}}`;
-      pending = "";
+      result += `${escapeTerraformTemplate(pendingText).replace(/[$%]+$/, (signs) => `\${"${signs}"}`)}\${${piece.source}}`;
+      pendingText = "";
     }
   }
-  const template = result + escapeTerraformTemplate(pending);
+  const template = result + escapeTerraformTemplate(pendingText);
   // CDKTF would mistake an escaped `${` for a real one, and resolve the tokens after it wrongly.
   return hasToken(result)
     ? Lazy.stringValue({ produce: (context) => expandTokenMarkers(template, context) })
@@ -37,13 +37,13 @@ function joinText(parts: readonly unknown[]): string {
 
 /** Escapes data for use as a property, so that Terraform reads its strings and keys literally. Tokens stay tokens. */
 export function literals<T>(data: T): T {
-  const escaped = (given: string): string =>
-    !given.includes("TfToken")
-      ? escapeTerraformTemplate(given)
-      : /^[#&]\{TfToken\[[\w:.-]+\]\}$/.test(given)
-        ? given
-        : joinText([given]);
-  return mapScalars(data, (value) => (typeof value === "string" ? escaped(value) : value), escaped) as T;
+  const escapeString = (original: string): string =>
+    !original.includes("TfToken")
+      ? escapeTerraformTemplate(original)
+      : /^[#&]\{TfToken\[[\w:.-]+\]\}$/.test(original)
+        ? original
+        : joinText([original]);
+  return mapScalars(data, (value) => (typeof value === "string" ? escapeString(value) : value), escapeString) as T;
 }
 
 /** Builds a list property. CDKTF itself refuses a list token that is mixed with other items. */
@@ -54,16 +54,16 @@ export function listProperty(items: readonly (string | Expr)[]): string[] {
 
 /** Encodes data, such as an IAM policy, as JSON text. If it contains tokens, Terraform does the encoding. */
 export function jsonText(data: unknown): string {
-  let isDeferred = false;
+  let containsTokens = false;
   mapScalars(
     data,
-    (value) => (isDeferred ||= hasToken(value) || Token.isUnresolved(value)),
+    (value) => (containsTokens ||= hasToken(value) || Token.isUnresolved(value)),
     (key) => {
-      isDeferred ||= hasToken(key);
+      containsTokens ||= hasToken(key);
       return key;
     },
   );
-  return isDeferred
+  return containsTokens
     ? tf`jsonencode(${data})`.text
     : escapeTerraformTemplate(unescapeTokenMarkers(JSON.stringify(data)));
 }

@@ -9,9 +9,9 @@ import { readPrincipalPolicies } from "./policies";
 /** Checks each call against the IAM policies of its caller. */
 export class IamAuthorizer {
   private readonly callerArns = new Map<string, Promise<string>>();
-  /** For each role or user, `inForce` caches its policies, and `changes` holds the time of their last change. */
-  private readonly inForce = new Map<string, { policies: Promise<PrincipalPolicies>; readAt: Date }>();
-  private readonly changes = new Map<string, Date>();
+  /** The cached policies of each role or user, and the time of their last change. */
+  private readonly policyCache = new Map<string, { policies: Promise<PrincipalPolicies>; readAt: Date }>();
+  private readonly policyChangeTimes = new Map<string, Date>();
 
   constructor(
     private readonly account: Account,
@@ -25,13 +25,13 @@ export class IamAuthorizer {
    * may be attached to any principal.
    */
   recordPolicyChange(name = "*"): void {
-    this.changes.set(name, this.clock.now());
+    this.policyChangeTimes.set(name, this.clock.now());
   }
 
   /** Returns AWS's error message for the first permission that the caller does not have, if there is one. */
   async accessDeniedMessage(
     { accessKeyId, region }: CredentialScope,
-    asked: () => Promise<Permission[]>,
+    getRequiredPermissions: () => Promise<Permission[]>,
   ): Promise<string | undefined> {
     if (!this.callerArns.has(accessKeyId)) {
       this.callerArns.set(
@@ -47,27 +47,38 @@ export class IamAuthorizer {
     if (isAdmin || (principal && principal.account !== ACCOUNT_ID)) return undefined;
 
     const policies = principal ? await this.policiesInForce(principal) : { statements: [] };
-    for (const { action, resource = "*", context } of await asked()) {
-      const why = whyDenied(policies, { action, resource, context: { "aws:requestedregion": region, ...context } });
-      appendFileSync(this.logFile, `${why ? "denied" : "allowed"} ${action} ${resource} ${arn}\n`);
-      if (why) return `User: ${arn} is not authorized to perform: ${action} on resource: ${resource} ${why}`;
+    for (const { action, resource = "*", context } of await getRequiredPermissions()) {
+      const denialReason = whyDenied(policies, {
+        action,
+        resource,
+        context: { "aws:requestedregion": region, ...context },
+      });
+      appendFileSync(this.logFile, `${denialReason ? "denied" : "allowed"} ${action} ${resource} ${arn}\n`);
+      if (denialReason)
+        return `User: ${arn} is not authorized to perform: ${action} on resource: ${resource} ${denialReason}`;
     }
     return undefined;
   }
 
   /** Until a change has propagated, the policies that were last read still apply, and a new principal has none. */
   private policiesInForce(principal: Parameters<typeof readPrincipalPolicies>[1]): Promise<PrincipalPolicies> {
-    const key = `${principal.kind}/${principal.name}`;
-    const own = this.changes.get(principal.name);
-    const shared = this.changes.get("*");
-    const known = this.inForce.get(key);
-    const isDue = (change?: Date): boolean => !!change && hasPropagated(this.clock, change);
-    if (own && !isDue(own)) return known?.policies ?? Promise.resolve({ statements: [] });
-    if (known && ![own, shared].some((change) => isDue(change) && Number(change) >= Number(known.readAt))) {
-      return known.policies;
+    const cacheKey = `${principal.kind}/${principal.name}`;
+    const principalChangedAt = this.policyChangeTimes.get(principal.name);
+    const managedPolicyChangedAt = this.policyChangeTimes.get("*");
+    const cacheEntry = this.policyCache.get(cacheKey);
+    const hasTakenEffect = (changedAt?: Date): boolean => !!changedAt && hasPropagated(this.clock, changedAt);
+    if (principalChangedAt && !hasTakenEffect(principalChangedAt))
+      return cacheEntry?.policies ?? Promise.resolve({ statements: [] });
+    if (
+      cacheEntry &&
+      ![principalChangedAt, managedPolicyChangedAt].some(
+        (changedAt) => hasTakenEffect(changedAt) && Number(changedAt) >= Number(cacheEntry.readAt),
+      )
+    ) {
+      return cacheEntry.policies;
     }
     const policies = readPrincipalPolicies(this.account.iam, principal);
-    this.inForce.set(key, { policies, readAt: this.clock.now() });
+    this.policyCache.set(cacheKey, { policies, readAt: this.clock.now() });
     return policies;
   }
 }

@@ -26,8 +26,8 @@ export interface PrincipalPolicies {
   boundary?: PolicyStatement[];
 }
 
-function isConditionMet(operator: string, wanted: unknown, actual: string | undefined): boolean {
-  const values = [wanted].flat().map(String);
+function isConditionMet(operator: string, expectedValues: unknown, actual: string | undefined): boolean {
+  const values = [expectedValues].flat().map(String);
   if (operator === "Null") return values.includes(String(actual === undefined));
   const isNegated = operator.includes("Not");
   if (actual === undefined) return isNegated || /IfExists$|^ForAllValues:/.test(operator);
@@ -42,25 +42,29 @@ function isConditionMet(operator: string, wanted: unknown, actual: string | unde
 
 function statementApplies(statement: PolicyStatement, { action, resource = "*", context = {} }: Permission): boolean {
   const { Action, NotAction, Resource, NotResource, Condition = {} } = statement;
-  const names = (patterns: StringOrList = []): boolean =>
+  const matchesResource = (patterns: StringOrList = []): boolean =>
     [patterns].flat().some((each) => matchesWildcard(each, resource));
   return (
     (NotAction ? !matchesAction(NotAction, action) : matchesAction(Action, action)) &&
-    (NotResource ? !names(NotResource) : names(Resource)) &&
+    (NotResource ? !matchesResource(NotResource) : matchesResource(Resource)) &&
     Object.entries(Condition).every(([operator, tests]) =>
-      Object.entries(tests).every(([key, wanted]) => isConditionMet(operator, wanted, context[key.toLowerCase()])),
+      Object.entries(tests).every(([key, expectedValues]) =>
+        isConditionMet(operator, expectedValues, context[key.toLowerCase()]),
+      ),
     )
   );
 }
 
 /** Returns the reason that ends AWS's access-denied message, or undefined if the request is allowed. */
 export function whyDenied({ statements, boundary }: PrincipalPolicies, permission: Permission): string | undefined {
-  const has = (effect: string, among: PolicyStatement[]): boolean =>
-    among.some((statement) => statement.Effect === effect && statementApplies(statement, permission));
-  if (has("Deny", statements)) return "with an explicit deny in an identity-based policy";
-  if (has("Deny", boundary ?? [])) return "with an explicit deny in a permissions boundary";
-  const lacking = !has("Allow", statements)
+  const hasMatchingStatement = (effect: string, candidateStatements: PolicyStatement[]): boolean =>
+    candidateStatements.some((statement) => statement.Effect === effect && statementApplies(statement, permission));
+  if (hasMatchingStatement("Deny", statements)) return "with an explicit deny in an identity-based policy";
+  if (hasMatchingStatement("Deny", boundary ?? [])) return "with an explicit deny in a permissions boundary";
+  const policyTypeWithoutAllow = !hasMatchingStatement("Allow", statements)
     ? "identity-based policy"
-    : boundary && !has("Allow", boundary) && "permissions boundary";
-  return lacking ? `because no ${lacking} allows the ${permission.action} action` : undefined;
+    : boundary && !hasMatchingStatement("Allow", boundary) && "permissions boundary";
+  return policyTypeWithoutAllow
+    ? `because no ${policyTypeWithoutAllow} allows the ${permission.action} action`
+    : undefined;
 }

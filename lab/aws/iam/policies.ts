@@ -8,8 +8,8 @@ import type { PrincipalPolicies, PolicyStatement } from "./evaluate";
 const awsManagedPolicyCache = new Map<string, string>();
 
 async function readPolicyDocument(iam: IAM, PolicyArn = ""): Promise<string> {
-  const known = awsManagedPolicyCache.get(PolicyArn);
-  if (known) return known;
+  const cachedDocument = awsManagedPolicyCache.get(PolicyArn);
+  if (cachedDocument) return cachedDocument;
   const VersionId = (await iam.getPolicy({ PolicyArn }).catch(undefinedIfAbsent))?.Policy?.DefaultVersionId;
   const version = VersionId ? await iam.getPolicyVersion({ PolicyArn, VersionId }) : undefined;
   const document = version?.PolicyVersion?.Document ?? "{}";
@@ -48,8 +48,10 @@ export async function readPrincipalPolicies(
   iam: IAM,
   { kind, name }: Pick<Principal, "kind" | "name">,
 ): Promise<PrincipalPolicies> {
-  const held = await (kind === "role" ? readRolePolicies : readUserPolicies)(iam, name).catch(undefinedIfAbsent);
-  const { attached = [], inline = [], boundary } = held ?? {};
+  const policySources = await (kind === "role" ? readRolePolicies : readUserPolicies)(iam, name).catch(
+    undefinedIfAbsent,
+  );
+  const { attached = [], inline = [], boundary } = policySources ?? {};
   const statementsIn = (text = "{}"): PolicyStatement[] =>
     [parsePolicyDocument<PolicyStatement>(text).Statement ?? []].flat();
   const documents = await Promise.all(attached.map(({ PolicyArn }) => readPolicyDocument(iam, PolicyArn)));

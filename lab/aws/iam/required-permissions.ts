@@ -31,10 +31,10 @@ export async function requiredPermissions(call: AwsCall, account: Account): Prom
   if (action === "sts:GetCallerIdentity") return [];
   const resource = await resourceArnOf(call, account);
   const hasTags = Object.keys(call.parameters).some((key) => /^(tags|TagSpecification)(\.|$)/i.test(key));
-  const tagging = hasTags ? TAG_ON_CREATE_ACTIONS.filter(([pattern]) => pattern.test(action)) : [];
+  const tagOnCreateActions = hasTags ? TAG_ON_CREATE_ACTIONS.filter(([pattern]) => pattern.test(action)) : [];
   return [
     { action, resource },
-    ...tagging.map(([, action]) => ({ action, resource })),
+    ...tagOnCreateActions.map(([, action]) => ({ action, resource })),
     ...(await dependentPermissions(call, account)),
   ];
 }
@@ -58,7 +58,8 @@ async function dependentPermissions(
   ];
 }
 
-const iamArn = (region: string, rest: string): string => `arn:${partitionOf(region)}:iam::${ACCOUNT_ID}:${rest}`;
+const iamArn = (region: string, resourcePath: string): string =>
+  `arn:${partitionOf(region)}:iam::${ACCOUNT_ID}:${resourcePath}`;
 
 /** IAM evaluates a call about a role that does not exist as if the role had no path. */
 async function resolveRoleArn(
@@ -73,8 +74,8 @@ async function resourceArnOf({ service, region, parameters }: AwsCall, account: 
   const { InstanceProfileName, RoleName, Path = "/", Url, logGroupName, Name, Bucket, Key } = parameters;
   const partition = partitionOf(region);
   if (service === "iam" && InstanceProfileName) {
-    const found = await account.iam.getInstanceProfile({ InstanceProfileName }).catch(undefinedIfAbsent);
-    return found?.InstanceProfile?.Arn ?? iamArn(region, `instance-profile${Path}${InstanceProfileName}`);
+    const response = await account.iam.getInstanceProfile({ InstanceProfileName }).catch(undefinedIfAbsent);
+    return response?.InstanceProfile?.Arn ?? iamArn(region, `instance-profile${Path}${InstanceProfileName}`);
   }
   if (service === "iam" && RoleName) return resolveRoleArn(account, region, parameters);
   if (service === "iam" && Url) return iamArn(region, `oidc-provider/${Url.replace("https://", "")}`);
@@ -87,8 +88,8 @@ async function resourceArnOf({ service, region, parameters }: AwsCall, account: 
       : `arn:${partition}:secretsmanager:${region}:${ACCOUNT_ID}:secret:${SecretId}-AbCdEf`;
   if (service === "ssm" && Name) {
     if (Name.startsWith("arn:")) return Name;
-    const owner = Name.startsWith("/aws/service/") ? "" : ACCOUNT_ID;
-    return `arn:${partition}:ssm:${region}:${owner}:parameter/${Name.replace(/^\//, "")}`;
+    const accountId = Name.startsWith("/aws/service/") ? "" : ACCOUNT_ID;
+    return `arn:${partition}:ssm:${region}:${accountId}:parameter/${Name.replace(/^\//, "")}`;
   }
   if (Bucket) return `arn:${partition}:s3:::${Key ? `${Bucket}/${Key}` : Bucket}`;
   return parameters.RoleArn ?? parameters.OpenIDConnectProviderArn ?? parameters.resourceArn;

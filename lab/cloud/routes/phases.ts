@@ -22,22 +22,25 @@ export function phaseResource(request: Request, run: Run, phase: "plan" | "apply
 /** The routes for the plan and the apply of a run. */
 export function phaseRoutes(store: CloudStore): Router {
   const router = Router();
-  const runWith = (phase: "plan" | "apply", id: string): Run =>
+  const findRunByPhaseId = (phase: "plan" | "apply", id: string): Run =>
     orNotFound([...store.runs.values()].find((run) => run[phase].id === id));
 
   for (const phase of PHASES) {
     router.get(`/${PHASE_RESOURCE_TYPES[phase]}/:id`, (request, response) => {
-      response.json({ data: phaseResource(request, runWith(phase, request.params.id), phase) });
+      response.json({ data: phaseResource(request, findRunByPhaseId(phase, request.params.id), phase) });
     });
   }
 
   router.get("/plans/:id/json-output", ({ params }, response) => {
     requireAccess(response, "admin");
-    response.json(orNotFound(runWith("plan", params.id).planned).json);
+    response.json(orNotFound(findRunByPhaseId("plan", params.id).planned).json);
   });
 
   router.get("/plans/:id/json-output-redacted", (request, response) => {
-    response.redirect(307, `${originOf(request)}/redacted-plans/${runWith("plan", request.params.id).plan.logKey}`);
+    response.redirect(
+      307,
+      `${originOf(request)}/redacted-plans/${findRunByPhaseId("plan", request.params.id).plan.logKey}`,
+    );
   });
 
   return router;
@@ -57,8 +60,8 @@ export function phaseDownloadRoutes(store: CloudStore): Router {
   router.get("/logs/:key", (request, response) => {
     const phases = [...store.runs.values()].flatMap((run) => PHASES.map((phase) => run[phase]));
     const { status, logFile } = orNotFound(phases.find(({ logKey }) => logKey === request.params.key));
-    const end = status === "pending" || status === "running" ? [] : [3];
-    const log = Buffer.concat([Buffer.of(2), logFile ? readFileSync(logFile) : Buffer.of(), Buffer.from(end)]);
+    const endMarker = status === "pending" || status === "running" ? [] : [3];
+    const log = Buffer.concat([Buffer.of(2), logFile ? readFileSync(logFile) : Buffer.of(), Buffer.from(endMarker)]);
     const offset = Number(queryParameter(request, "offset") ?? 0);
     response.type("text").send(log.subarray(offset, offset + Number(queryParameter(request, "limit") ?? log.length)));
   });

@@ -52,7 +52,7 @@ function runResource(run: Run): object {
 export function runRoutes(store: CloudStore, queue: RunQueue): Router {
   const router = Router();
 
-  function answer(response: Response, run: Run): void {
+  function sendRun(response: Response, run: Run): void {
     const included = [workspaceResource(run.workspace, callerOf(response)), phaseResource(response.req, run, "plan")];
     response.json({ data: runResource(run), included });
   }
@@ -63,13 +63,15 @@ export function runRoutes(store: CloudStore, queue: RunQueue): Router {
     requireAccess(response, attributes["auto-apply"] ? "write" : "plan", workspace);
     if (workspace.attributes["execution-mode"] === "local")
       throw invalidAttribute("The workspace's execution mode is local");
-    const named = relationships["configuration-version"]?.data?.id;
-    const configuration = named ? orNotFound(store.configurations.get(named)) : await newestConfiguration(workspace);
+    const configurationId = relationships["configuration-version"]?.data?.id;
+    const configuration = configurationId
+      ? orNotFound(store.configurations.get(configurationId))
+      : await newestConfiguration(workspace);
     if (!configuration?.archive) throw invalidAttribute("Configuration version is missing");
-    answer(response.status(201), queue.add(configuration, attributes));
+    sendRun(response.status(201), queue.add(configuration, attributes));
   });
 
-  router.get("/runs/:id", ({ params }, response) => answer(response, orNotFound(store.runs.get(params.id))));
+  router.get("/runs/:id", ({ params }, response) => sendRun(response, orNotFound(store.runs.get(params.id))));
 
   router.get("/workspaces/:id/runs", (request, response) => {
     response.json(paginate(request, store.runsOf(store.workspace(request.params.id)).reverse().map(runResource)));
@@ -85,12 +87,12 @@ export function runRoutes(store: CloudStore, queue: RunQueue): Router {
     discard: [isDiscardable, (run: Run) => queue.discard(run)],
     cancel: [isCancelable, (run: Run) => queue.cancel(run)],
   } as const;
-  for (const [action, [isPossible, act]] of Object.entries(actions)) {
+  for (const [action, [isAllowed, performAction]] of Object.entries(actions)) {
     router.post(`/runs/:id/actions/${action}`, ({ params }, response) => {
       const run = orNotFound(store.runs.get(params.id));
       requireAccess(response, "write", run.workspace);
-      if (!isPossible(run)) throw new CloudError(409, "transition not allowed", `The run is ${run.status}.`);
-      act(run);
+      if (!isAllowed(run)) throw new CloudError(409, "transition not allowed", `The run is ${run.status}.`);
+      performAction(run);
       response.status(202).end();
     });
   }

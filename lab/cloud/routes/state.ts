@@ -28,13 +28,13 @@ const createVersionSchema = z.object({
 
 function versionResource(request: Request, { id, serial, content, uploadKey }: StateVersion): object {
   const origin = originOf(request);
-  const addresses = content
+  const urls = content
     ? { "hosted-state-download-url": `${origin}/api/v2/state-versions/${id}/download` }
     : {
         "hosted-state-upload-url": `${origin}/uploads/${uploadKey}/state`,
         "hosted-json-state-upload-url": `${origin}/uploads/${uploadKey}/json`,
       };
-  const attributes = { serial, status: content ? "finalized" : "pending", "resources-processed": true, ...addresses };
+  const attributes = { serial, status: content ? "finalized" : "pending", "resources-processed": true, ...urls };
   return { id, type: "state-versions", attributes };
 }
 
@@ -52,7 +52,7 @@ interface StateOutput {
 
 function outputResourcesOf(
   { id, content }: StateVersion,
-  reveal: boolean,
+  revealSensitive: boolean,
 ): { id: string; type: string; attributes: object }[] {
   const { outputs = {} } = JSON.parse(content?.toString() ?? "{}") as { outputs?: Record<string, StateOutput> };
   return Object.entries(outputs).map(([name, { value, type, sensitive = false }], index) => ({
@@ -63,7 +63,7 @@ function outputResourcesOf(
       sensitive,
       type: typeof type === "string" ? type : Array.isArray(value) ? "array" : "object",
       "detailed-type": type,
-      value: sensitive && !reveal ? null : value,
+      value: sensitive && !revealSensitive ? null : value,
     },
   }));
 }
@@ -72,7 +72,7 @@ function outputResourcesOf(
 export function stateRoutes(store: CloudStore): Router {
   const router = Router();
 
-  function readable(response: Response, id: string): StateVersion {
+  function getReadableStateVersion(response: Response, id: string): StateVersion {
     const version = orNotFound(store.stateVersions.get(id));
     checkRemoteStateSharing(callerOf(response), version.workspace);
     return version;
@@ -81,17 +81,21 @@ export function stateRoutes(store: CloudStore): Router {
   router.post("/workspaces/:id/state-versions", (request, response) => {
     const workspace = store.workspace(request.params.id);
     requireAccess(response, "write", workspace);
-    const { state, force, ...stated } = parseRequestData(request, createVersionSchema).attributes;
+    const { state, force, ...versionAttributes } = parseRequestData(request, createVersionSchema).attributes;
     const conflict = (detail: string): CloudError => new CloudError(409, "conflict", detail);
     if (!workspace.attributes.locked) throw conflict("The workspace must be locked to take a state version.");
-    const current = workspace.currentState;
-    if (current && !force) {
-      if (stated.lineage && stated.lineage !== current.lineage) throw conflict("The state has another lineage.");
-      if (stated.serial < current.serial || (stated.serial === current.serial && stated.md5 !== current.md5)) {
+    const currentState = workspace.currentState;
+    if (currentState && !force) {
+      if (versionAttributes.lineage && versionAttributes.lineage !== currentState.lineage)
+        throw conflict("The state has another lineage.");
+      if (
+        versionAttributes.serial < currentState.serial ||
+        (versionAttributes.serial === currentState.serial && versionAttributes.md5 !== currentState.md5)
+      ) {
         throw conflict("The serial provided in the state file is not greater than the serial currently known.");
       }
     }
-    const version = { id: newId("sv"), workspace, uploadKey: newId("upload"), ...stated };
+    const version = { id: newId("sv"), workspace, uploadKey: newId("upload"), ...versionAttributes };
     if (state) finalizeStateVersion(version, Buffer.from(state, "base64"));
     store.stateVersions.set(version.id, version);
     response.status(201).json({ data: versionResource(request, version) });
@@ -104,11 +108,11 @@ export function stateRoutes(store: CloudStore): Router {
   });
 
   router.get("/state-versions/:id", (request, response) => {
-    response.json({ data: versionResource(request, readable(response, request.params.id)) });
+    response.json({ data: versionResource(request, getReadableStateVersion(response, request.params.id)) });
   });
 
   router.get("/state-versions/:id/download", (request, response) => {
-    response.type("json").send(orNotFound(readable(response, request.params.id).content));
+    response.type("json").send(orNotFound(getReadableStateVersion(response, request.params.id).content));
   });
 
   // Remote state sharing does not apply to outputs. Terraform reads only the first page of this list, so that page

@@ -24,9 +24,9 @@ function variableResource(id: string, variable: WorkspaceVariable): object {
 }
 
 function saveVariable({ variables }: Workspace, id: string, variable: WorkspaceVariable): object {
-  const clashes = ([other, { key, category }]: [string, WorkspaceVariable]): boolean =>
-    other !== id && key === variable.key && category === variable.category;
-  if ([...variables].some(clashes)) throw invalidAttribute("Key has already been taken");
+  const isDuplicate = ([otherId, { key, category }]: [string, WorkspaceVariable]): boolean =>
+    otherId !== id && key === variable.key && category === variable.category;
+  if ([...variables].some(isDuplicate)) throw invalidAttribute("Key has already been taken");
   if (variables.get(id)?.sensitive && !variable.sensitive)
     throw invalidAttribute("Sensitive cannot be changed to false");
   variables.set(id, variable);

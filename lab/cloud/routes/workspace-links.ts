@@ -30,7 +30,7 @@ function triggerResource(id: string, source: Workspace, target: Workspace): obje
 export function workspaceLinkRoutes(store: CloudStore): Router {
   const router = Router();
 
-  const neighbour = (workspace: Workspace, id: string): Workspace =>
+  const getWorkspaceInSameOrganization = (workspace: Workspace, id: string): Workspace =>
     orNotFound(store.workspacesOf(workspace.project.organization).find((other) => other.id === id));
 
   const consumers = router.route("/workspaces/:id/relationships/remote-state-consumers");
@@ -48,9 +48,13 @@ export function workspaceLinkRoutes(store: CloudStore): Router {
   });
 
   const edits = {
-    post: (now: Workspace[], given: Workspace[]) => [...now, ...given],
-    patch: (_now: Workspace[], given: Workspace[]) => given,
-    delete: (now: Workspace[], given: Workspace[]) => now.filter((reader) => !given.includes(reader)),
+    post: (currentConsumers: Workspace[], requestedConsumers: Workspace[]) => [
+      ...currentConsumers,
+      ...requestedConsumers,
+    ],
+    patch: (_currentConsumers: Workspace[], requestedConsumers: Workspace[]) => requestedConsumers,
+    delete: (currentConsumers: Workspace[], requestedConsumers: Workspace[]) =>
+      currentConsumers.filter((reader) => !requestedConsumers.includes(reader)),
   };
   for (const method of ["post", "patch", "delete"] as const) {
     consumers[method]((request: Request<{ id: string }>, response) => {
@@ -58,8 +62,10 @@ export function workspaceLinkRoutes(store: CloudStore): Router {
       if (workspace.attributes["global-remote-state"]) {
         throw invalidAttribute("Consumers cannot be changed while global-remote-state is true");
       }
-      const given = parseRequestData(request, z.array(workspaceRefSchema)).map(({ id }) => neighbour(workspace, id));
-      workspace.consumers = new Set(edits[method]([...workspace.consumers], given));
+      const requestedConsumers = parseRequestData(request, z.array(workspaceRefSchema)).map(({ id }) =>
+        getWorkspaceInSameOrganization(workspace, id),
+      );
+      workspace.consumers = new Set(edits[method]([...workspace.consumers], requestedConsumers));
       response.status(204).end();
     });
   }
@@ -80,7 +86,10 @@ export function workspaceLinkRoutes(store: CloudStore): Router {
 
   router.post("/workspaces/:id/run-triggers", (request, response) => {
     const target = store.workspace(request.params.id);
-    const source = neighbour(target, parseRequestData(request, createTriggerSchema).relationships.sourceable.data.id);
+    const source = getWorkspaceInSameOrganization(
+      target,
+      parseRequestData(request, createTriggerSchema).relationships.sourceable.data.id,
+    );
     if ([target, ...target.triggers.values()].includes(source))
       throw invalidAttribute("Sourceable has already been taken");
     if (target.triggers.size >= MAX_RUN_TRIGGERS)

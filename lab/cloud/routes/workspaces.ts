@@ -51,11 +51,11 @@ export function workspaceResource(workspace: Workspace, caller: CloudCaller): ob
 export function workspaceRoutes(store: CloudStore, queue: RunQueue): Router {
   const router = Router();
 
-  function answer(response: Response, workspace: Workspace): void {
+  function sendWorkspace(response: Response, workspace: Workspace): void {
     response.json({ data: workspaceResource(workspace, callerOf(response)) });
   }
 
-  function update(workspace: Workspace, request: Request): Workspace {
+  function applySettings(workspace: Workspace, request: Request): Workspace {
     const { attributes, relationships } = parseRequestData(request, workspaceSettingsSchema);
     const { organization } = workspace.project;
     const name = attributes.name ?? workspace.attributes.name;
@@ -71,19 +71,19 @@ export function workspaceRoutes(store: CloudStore, queue: RunQueue): Router {
 
   router.get("/organizations/:organization/workspaces", (request, response) => {
     const search = queryParameter(request, "search[name]")?.toLowerCase() ?? "";
-    const matching = store
+    const matchingWorkspaces = store
       .workspacesOf(request.params.organization)
       .filter(({ attributes }) => attributes.name.toLowerCase().includes(search));
     response.json(
       paginate(
         request,
-        matching.map((workspace) => workspaceResource(workspace, callerOf(response))),
+        matchingWorkspaces.map((workspace) => workspaceResource(workspace, callerOf(response))),
       ),
     );
   });
 
   router.post("/organizations/:organization/workspaces", (request, response) => {
-    const blank: Workspace = {
+    const newWorkspace: Workspace = {
       id: newId("ws"),
       project: store.projectsOf(request.params.organization)[0],
       attributes: {
@@ -103,23 +103,23 @@ export function workspaceRoutes(store: CloudStore, queue: RunQueue): Router {
       triggers: new Map(),
       variables: new Map(),
     };
-    store.workspaces.set(blank.id, update(blank, request));
-    answer(response.status(201), blank);
+    store.workspaces.set(newWorkspace.id, applySettings(newWorkspace, request));
+    sendWorkspace(response.status(201), newWorkspace);
   });
 
-  const addressed = ({ params }: Request): Workspace =>
+  const workspaceOfRequest = ({ params }: Request): Workspace =>
     params.id
       ? store.workspace(String(params.id))
       : orNotFound(store.workspaceNamed(String(params.organization), String(params.name)));
 
   router
     .route(["/workspaces/:id", "/organizations/:organization/workspaces/:name"])
-    .get((request, response) => answer(response, addressed(request)))
-    .patch((request, response) => answer(response, update(addressed(request), request)));
+    .get((request, response) => sendWorkspace(response, workspaceOfRequest(request)))
+    .patch((request, response) => sendWorkspace(response, applySettings(workspaceOfRequest(request), request)));
 
   for (const [action, locked] of Object.entries({ lock: true, unlock: false, "force-unlock": false })) {
     router.post(`/workspaces/:id/actions/${action}`, (request, response) => {
-      const workspace = addressed(request);
+      const workspace = workspaceOfRequest(request);
       requireAccess(response, action === "force-unlock" ? "admin" : "write", workspace);
       if (workspace.currentRun && action === "unlock") {
         throw new CloudError(409, "conflict", `The workspace is locked by Run ${workspace.currentRun.id}.`);
@@ -128,7 +128,7 @@ export function workspaceRoutes(store: CloudStore, queue: RunQueue): Router {
         throw new CloudError(409, "conflict", `The workspace is already ${locked ? "locked" : "unlocked"}.`);
       }
       workspace.attributes.locked = locked;
-      answer(response, workspace);
+      sendWorkspace(response, workspace);
       queue.startNextRun(workspace);
     });
   }

@@ -12,16 +12,18 @@ function allowsWebIdentity(
   claims: Record<string, string>,
 ): boolean {
   const providers = Principal === "*" ? [] : [Principal?.Federated ?? []].flat();
-  const holds = (operator: string, wanted: string, claim?: string): boolean =>
+  const isConditionMet = (operator: string, expectedValue: string, claim?: string): boolean =>
     claim !== undefined &&
-    (operator === "StringLike" ? matchesWildcard(wanted, claim) : operator === "StringEquals" && wanted === claim);
+    (operator === "StringLike"
+      ? matchesWildcard(expectedValue, claim)
+      : operator === "StringEquals" && expectedValue === claim);
   return (
     Effect === "Allow" &&
     matchesAction(Action, "sts:AssumeRoleWithWebIdentity") &&
     providers.some((arn) => arn.endsWith(`:oidc-provider/${OIDC_ISSUER}`)) &&
     Object.entries(Condition).every(([operator, tests]) =>
       Object.entries(tests).every(([key, values]) =>
-        [values].flat().some((each) => holds(operator, each, claims[key])),
+        [values].flat().some((each) => isConditionMet(operator, each, claims[key])),
       ),
     )
   );
@@ -38,9 +40,10 @@ export async function dynamicCredentials(
   variables: Record<string, string>,
 ): Promise<Record<string, string>> {
   if (variables.TFC_AWS_PROVIDER_AUTH !== "true") return {};
-  const name = `TFC_AWS_${phase.toUpperCase()}_ROLE_ARN`;
-  const arn = variables[name] ?? variables.TFC_AWS_RUN_ROLE_ARN;
-  if (!arn) throw new Error(`TFC_AWS_PROVIDER_AUTH is set, but neither ${name} nor TFC_AWS_RUN_ROLE_ARN is.`);
+  const roleVariableName = `TFC_AWS_${phase.toUpperCase()}_ROLE_ARN`;
+  const arn = variables[roleVariableName] ?? variables.TFC_AWS_RUN_ROLE_ARN;
+  if (!arn)
+    throw new Error(`TFC_AWS_PROVIDER_AUTH is set, but neither ${roleVariableName} nor TFC_AWS_RUN_ROLE_ARN is.`);
   const subject = `organization:${project.organization}:project:${project.name}:workspace:${attributes.name}:run_phase:${phase}`;
   const claims = {
     [`${OIDC_ISSUER}:aud`]: variables.TFC_AWS_WORKLOAD_IDENTITY_AUDIENCE ?? "aws.workload.identity",

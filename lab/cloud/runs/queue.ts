@@ -27,9 +27,9 @@ export class RunQueue {
     private readonly runner: Runner,
   ) {}
 
-  add(configuration: ConfigurationVersion, given: Partial<RunOptions>): Run {
+  add(configuration: ConfigurationVersion, requestedOptions: Partial<RunOptions>): Run {
     const { workspace, speculative, provisional } = configuration;
-    const options = { ...DEFAULT_RUN_OPTIONS, "auto-apply": workspace.attributes["auto-apply"], ...given };
+    const options = { ...DEFAULT_RUN_OPTIONS, "auto-apply": workspace.attributes["auto-apply"], ...requestedOptions };
     const run: Run = {
       id: newId("run"),
       workspace,
@@ -38,7 +38,7 @@ export class RunQueue {
       cancellation: new AbortController(),
       plan: newPhase("plan"),
       apply: newPhase("apply"),
-      options: { ...options, "plan-only": speculative || Boolean(given["plan-only"]) },
+      options: { ...options, "plan-only": speculative || Boolean(requestedOptions["plan-only"]) },
     };
     this.store.runs.set(run.id, run);
     if (!speculative && !provisional) workspace.configuration = configuration;
@@ -69,11 +69,11 @@ export class RunQueue {
     for (const run of runs.filter(({ status }) => status === "planned_and_saved" || status === "confirmed")) {
       if (run.state !== workspace.currentState) run.status = "discarded";
     }
-    const next = runs.find(({ status }) => status === "pending" || status === "confirmed");
-    if (!next || workspace.attributes.locked) return;
-    workspace.currentRun = next;
+    const nextRun = runs.find(({ status }) => status === "pending" || status === "confirmed");
+    if (!nextRun || workspace.attributes.locked) return;
+    workspace.currentRun = nextRun;
     workspace.attributes.locked = true;
-    void (next.status === "pending" ? this.plan(next) : this.apply(next));
+    void (nextRun.status === "pending" ? this.plan(nextRun) : this.apply(nextRun));
   }
 
   private async plan(run: Run): Promise<void> {

@@ -35,10 +35,10 @@ export interface ProviderSchemas {
  */
 function maskSensitive(value: unknown, marks: unknown): unknown {
   if (!marks || value === null) return value;
-  const within = (child: unknown, key: string | number): unknown =>
+  const maskChild = (child: unknown, key: string | number): unknown =>
     maskSensitive(child, marks === true || (marks as Record<string | number, unknown>)[key]);
-  if (Array.isArray(value)) return value.map(within);
-  if (typeof value === "object") return mapValues(value as Record<string, unknown>, within);
+  if (Array.isArray(value)) return value.map(maskChild);
+  if (typeof value === "object") return mapValues(value as Record<string, unknown>, maskChild);
   return typeof value === "string" ? hash("sha256", value) : null;
 }
 
@@ -52,7 +52,8 @@ export function redactPlan(plan: PlanJson, schemas: ProviderSchemas): object {
   const types = new Set([...resource_changes, ...resource_drift].map(({ type }) => type));
   const redactAll = (changes: ResourceChanges): object[] =>
     changes.map((each) => ({ ...each, change: redactChange(each.change) }));
-  const used = (all: Record<string, object> = {}): object => pickBy(all, (_, type) => types.has(type));
+  const pickUsedSchemas = (schemasByType: Record<string, object> = {}): object =>
+    pickBy(schemasByType, (_, type) => types.has(type));
   return {
     plan_format_version: plan.format_version,
     output_changes: mapValues(output_changes, redactChange),
@@ -61,8 +62,8 @@ export function redactPlan(plan: PlanJson, schemas: ProviderSchemas): object {
     relevant_attributes: plan.relevant_attributes,
     provider_format_version: schemas.format_version,
     provider_schemas: mapValues(schemas.provider_schemas ?? {}, (provider) => ({
-      resource_schemas: used(provider.resource_schemas),
-      data_source_schemas: used(provider.data_source_schemas),
+      resource_schemas: pickUsedSchemas(provider.resource_schemas),
+      data_source_schemas: pickUsedSchemas(provider.data_source_schemas),
     })),
   };
 }

@@ -21,7 +21,7 @@ interface PhaseContext {
   cwd: string;
   env: Record<string, string>;
   /** Runs Terraform with its output in the phase's log, and resolves to its exit code. */
-  logged(...args: string[]): Promise<number | undefined>;
+  runAndLog(...args: string[]): Promise<number | undefined>;
 }
 
 /** Runs the real Terraform in a separate folder for each run, with neither Node nor the AWS CLI on its PATH. */
@@ -36,47 +36,51 @@ export class TerraformRunner implements Runner {
   ) {}
 
   plan(run: Run, token: string): Promise<PlanResult | undefined> {
-    return this.runPhase(run, "plan", token, async (job) => {
-      const providers = await this.initConfiguration(run, job);
+    return this.runPhase(run, "plan", token, async (context) => {
+      const lockFileContent = await this.initConfiguration(run, context);
       const flags = ["-json", "-input=false", "-lock=false", "-detailed-exitcode", "-out=terraform.tfplan"];
-      const exitCode = await job.logged("plan", ...flags, ...planFlags(run));
+      const exitCode = await context.runAndLog("plan", ...flags, ...planFlags(run));
       if (exitCode !== 0 && exitCode !== 2) return undefined;
-      const json = JSON.parse(await this.captureOutput(job, "show", "-json", "terraform.tfplan")) as PlanJson;
+      const json = JSON.parse(await this.captureOutput(context, "show", "-json", "terraform.tfplan")) as PlanJson;
       const schemas =
-        this.schemas.get(providers) ?? this.captureOutput(job, "providers", "schema", "-json").then(JSON.parse);
-      this.schemas.set(providers, schemas as Promise<ProviderSchemas>);
+        this.schemas.get(lockFileContent) ??
+        this.captureOutput(context, "providers", "schema", "-json").then(JSON.parse);
+      this.schemas.set(lockFileContent, schemas as Promise<ProviderSchemas>);
       return { hasChanges: exitCode === 2, json, redacted: redactPlan(json, (await schemas) as ProviderSchemas) };
     });
   }
 
   async apply(run: Run, token: string): Promise<boolean> {
     const args = ["apply", "-json", "-input=false", "-lock=false", "terraform.tfplan"];
-    return (await this.runPhase(run, "apply", token, (job) => job.logged(...args))) === 0;
+    return (await this.runPhase(run, "apply", token, (context) => context.runAndLog(...args))) === 0;
   }
 
   /** Unpacks and initializes the configuration. Returns its lock file. */
-  private async initConfiguration({ id, configuration, workspace, options }: Run, job: PhaseContext): Promise<string> {
+  private async initConfiguration(
+    { id, configuration, workspace, options }: Run,
+    context: PhaseContext,
+  ): Promise<string> {
     const root = this.folder.path("runs", id, "config");
     await execa("tar", ["-xzf", "-", "-C", root], { input: configuration.archive });
     const variables = [...workspace.variables.values()]
       .filter(({ category }) => category === "terraform")
       .map(({ key, value, hcl }) => ({ key, value: hcl ? value : quoteTerraformString(value) }));
     const lines = new Map([...variables, ...options.variables].map(({ key, value }) => [key, `${key} = ${value}\n`]));
-    writeFileSync(join(job.cwd, "terraform.tfvars"), [...lines.values()].join(""));
+    writeFileSync(join(context.cwd, "terraform.tfvars"), [...lines.values()].join(""));
     // The lab has only one Terraform version, whichever version the workspace specifies.
-    await this.captureOutput(job, "init", "-input=false", "-no-color", "-ignore-remote-version");
+    await this.captureOutput(context, "init", "-input=false", "-no-color", "-ignore-remote-version");
     // With a checksum in the lock file, each command would hash the 1.2 GB of the AWS provider again.
-    const file = join(job.cwd, ".terraform.lock.hcl");
-    const lock = readFileSync(file, { encoding: "utf8", flag: "a+" }).replace(/hashes = \[[^\]]*\]/g, "");
-    writeFileSync(file, lock);
-    return lock;
+    const file = join(context.cwd, ".terraform.lock.hcl");
+    const lockFileContent = readFileSync(file, { encoding: "utf8", flag: "a+" }).replace(/hashes = \[[^\]]*\]/g, "");
+    writeFileSync(file, lockFileContent);
+    return lockFileContent;
   }
 
   private async runPhase<T>(
     run: Run,
     phase: "plan" | "apply",
     token: string,
-    work: (job: PhaseContext) => Promise<T>,
+    work: (context: PhaseContext) => Promise<T>,
   ): Promise<T | undefined> {
     const { folder } = this;
     const name = `${run.id}-${phase}`;
@@ -86,7 +90,7 @@ export class TerraformRunner implements Runner {
     try {
       const env = await this.environment(run, phase, token);
       const cwd = join(folder.path("runs", run.id, "config"), run.workspace.attributes["working-directory"]);
-      const logged: PhaseContext["logged"] = async (...args) => {
+      const runAndLog: PhaseContext["runAndLog"] = async (...args) => {
         const { signal } = run.cancellation;
         signal.throwIfAborted();
         const terraform = new LabProcess(folder, name, [this.terraform, ...args], { env, cwd });
@@ -94,7 +98,7 @@ export class TerraformRunner implements Runner {
         await terraform.ended;
         return terraform.exitCode;
       };
-      return await work({ cwd, env, logged });
+      return await work({ cwd, env, runAndLog });
     } catch (error) {
       appendFileSync(log, `Setup failed: ${error instanceof Error ? error.message : String(error)}\n`);
       return undefined;
@@ -103,7 +107,7 @@ export class TerraformRunner implements Runner {
 
   private async environment(run: Run, phase: "plan" | "apply", token: string): Promise<Record<string, string>> {
     const { folder } = this;
-    const record = folder.readConnectionInfo() as LabConnectionInfo;
+    const connectionInfo = folder.readConnectionInfo() as LabConnectionInfo;
     const home = folder.path("runs", run.id);
     if (phase === "plan") {
       for (const part of ["bin", "config"]) mkdirSync(join(home, part), { recursive: true });
@@ -112,23 +116,23 @@ export class TerraformRunner implements Runner {
     }
     writeFileSync(
       join(home, "terraformrc"),
-      providerMirrorBlock(folder) + credentialsBlock(record.cloudHostname, token),
+      providerMirrorBlock(folder) + credentialsBlock(connectionInfo.cloudHostname, token),
     );
-    const given = [...run.workspace.variables.values()].filter(({ category }) => category === "env");
-    const variables = Object.fromEntries(given.map(({ key, value }) => [key, value]));
-    const ofTheLab = Object.entries(envChangesFor(folder, record, {}).env).filter(([name]) =>
+    const envVariables = [...run.workspace.variables.values()].filter(({ category }) => category === "env");
+    const variables = Object.fromEntries(envVariables.map(({ key, value }) => [key, value]));
+    const protectedEnvVars = Object.entries(envChangesFor(folder, connectionInfo, {}).env).filter(([name]) =>
       PROTECTED_ENV_VARS.test(name),
     );
     return {
       GOGC: "400",
       ...variables,
       ...(await dynamicCredentials(this.account, run, phase, variables)),
-      ...Object.fromEntries(ofTheLab),
-      HTTP_PROXY: record.awsEndpoint,
+      ...Object.fromEntries(protectedEnvVars),
+      HTTP_PROXY: connectionInfo.awsEndpoint,
       HOME: home,
       PATH: join(home, "bin"),
       TF_CLI_CONFIG_FILE: join(home, "terraformrc"),
-      TF_CLOUD_HOSTNAME: record.cloudHostname,
+      TF_CLOUD_HOSTNAME: connectionInfo.cloudHostname,
       // With this set, the `cloud` block only stores the state, and does not start another remote run.
       TF_FORCE_LOCAL_BACKEND: "1",
       TFC_RUN_ID: run.id,

@@ -56,8 +56,8 @@ export class NodeGroupController {
    * Returns the Auto Scaling group's sizes without the surge capacity that a failed rolling update has left, unless the
    * group has been resized since.
    */
-  sizesWithoutSurge(live: ScalingSizes): ScalingSizes {
-    return this.leftoverSurge?.to === live.desiredSize ? this.leftoverSurge.from : live;
+  sizesWithoutSurge(liveSizes: ScalingSizes): ScalingSizes {
+    return this.leftoverSurge?.to === liveSizes.desiredSize ? this.leftoverSurge.from : liveSizes;
   }
 
   async resize(sizes: NodegroupScalingConfig): Promise<void> {
@@ -68,8 +68,8 @@ export class NodeGroupController {
   /**
    * Labels the nodes that have joined since the last call. A custom AMI's user data does not set the group's labels.
    */
-  async labelNewNodes(members: NodeGroupInstance[]): Promise<void> {
-    for (const { id, revision } of members) {
+  async labelNewNodes(instances: NodeGroupInstance[]): Promise<void> {
+    for (const { id, revision } of instances) {
       if (!revision || this.labeledIds.has(id) || !this.nodes.hasNode(id)) continue;
       await this.nodes.setLabelsAndTaints(id, allLabelsAndTaintsOf(this.group, revision));
       this.labeledIds.add(id);
@@ -77,99 +77,103 @@ export class NodeGroupController {
   }
 
   async awaitReady(revision: LaunchRevision): Promise<void> {
-    let late: NodeGroupInstance[] = [];
-    let lacking = 0;
+    let unreadyInstances: NodeGroupInstance[] = [];
+    let missingCount = 0;
     const allReady = await this.pollUntil(JOIN_TIMEOUT_MS, async () => {
-      const { sizes, members: all } = await this.resources.read();
-      const members = all.filter((member) => isOnRevision(member, revision));
-      lacking = (sizes?.desiredSize ?? 0) - all.length;
-      await this.labelNewNodes(members);
-      late = members.filter(({ id }) => this.nodes.whyNotReady(id) ?? !this.labeledIds.has(id));
-      return late.length === 0 && lacking <= 0;
+      const { sizes, instances: allInstances } = await this.resources.read();
+      const instances = allInstances.filter((instance) => isOnRevision(instance, revision));
+      missingCount = (sizes?.desiredSize ?? 0) - allInstances.length;
+      await this.labelNewNodes(instances);
+      unreadyInstances = instances.filter(({ id }) => this.nodes.whyNotReady(id) ?? !this.labeledIds.has(id));
+      return unreadyInstances.length === 0 && missingCount <= 0;
     });
     if (allReady) return;
-    if (lacking > 0) {
-      const message = `Could not launch ${lacking} of its instances: its reservation or placement group has no room in that zone.`;
+    if (missingCount > 0) {
+      const message = `Could not launch ${missingCount} of its instances: its reservation or placement group has no room in that zone.`;
       throw new NodeGroupFailure("NodeCreationFailure", message, [this.resources.name]);
     }
-    const ids = late.map(({ id }) => id);
-    const what = ids.every((id) => this.nodes.hasNode(id)) ? "Unhealthy nodes in" : "Instances failed to join";
-    const why = `${ids[0]}: ${this.nodes.whyNotReady(ids[0] ?? "")}`;
+    const ids = unreadyInstances.map(({ id }) => id);
+    const summary = ids.every((id) => this.nodes.hasNode(id)) ? "Unhealthy nodes in" : "Instances failed to join";
+    const detail = `${ids[0]}: ${this.nodes.whyNotReady(ids[0] ?? "")}`;
     throw new NodeGroupFailure(
       "NodeCreationFailure",
-      `${what} the kubernetes cluster. Detail from the lab for ${why}.`,
+      `${summary} the kubernetes cluster. Detail from the lab for ${detail}.`,
       ids,
     );
   }
 
   /** Replaces every instance that is not on revision `to`. After a failure, new instances launch from `from` again. */
   async rollingUpdate(from: LaunchRevision, to: LaunchRevision, force: boolean): Promise<void> {
-    const { sizes: live, zones, members } = await this.resources.read();
-    if (!live) throw new Error(`Auto Scaling group ${this.resources.name} was not found.`);
-    const sizes = this.sizesWithoutSurge(live);
-    const old = members.filter((member) => !isOnRevision(member, to));
+    const { sizes: liveSizes, zoneCount, instances } = await this.resources.read();
+    if (!liveSizes) throw new Error(`Auto Scaling group ${this.resources.name} was not found.`);
+    const sizes = this.sizesWithoutSurge(liveSizes);
+    const outdatedInstances = instances.filter((instance) => !isOnRevision(instance, to));
     const { maxUnavailable, maxUnavailablePercentage = 0, updateStrategy } = this.group.updateConfig ?? {};
-    const atOnce = maxUnavailable ?? Math.max(1, Math.floor((members.length * maxUnavailablePercentage) / 100));
-    const wanted = updateStrategy === "MINIMAL" ? 0 : Math.min(old.length, Math.max(2 * zones, atOnce));
-    const surge = Math.max(wanted, live.desiredSize - sizes.desiredSize);
+    const batchSize = maxUnavailable ?? Math.max(1, Math.floor((instances.length * maxUnavailablePercentage) / 100));
+    const desiredSurge =
+      updateStrategy === "MINIMAL" ? 0 : Math.min(outdatedInstances.length, Math.max(2 * zoneCount, batchSize));
+    const surge = Math.max(desiredSurge, liveSizes.desiredSize - sizes.desiredSize);
 
     await this.resources.launchFrom(to);
     await this.resources.resize({ desiredSize: sizes.desiredSize + surge, maxSize: sizes.maxSize + surge });
     try {
       await this.awaitReady(to);
-      for (const { id } of old) await this.nodes.setCordon(id, true);
-      while (old.length > 0) {
-        await this.drain(old.slice(0, atOnce), force);
-        for (const member of old.slice(0, atOnce)) {
-          await this.resources.terminate(member, { replace: old.length > surge });
-          old.shift();
+      for (const { id } of outdatedInstances) await this.nodes.setCordon(id, true);
+      while (outdatedInstances.length > 0) {
+        await this.drain(outdatedInstances.slice(0, batchSize), force);
+        for (const instance of outdatedInstances.slice(0, batchSize)) {
+          await this.resources.terminate(instance, { replace: outdatedInstances.length > surge });
+          outdatedInstances.shift();
         }
         await this.clock.simulateDuration(AWS_DURATION_SECONDS.nodeReplacement);
         await this.awaitReady(to);
       }
     } catch (error) {
       await this.resources.launchFrom(from);
-      for (const { id } of old) await this.nodes.setCordon(id, false);
+      for (const { id } of outdatedInstances) await this.nodes.setCordon(id, false);
       await this.terminateUnready(to, sizes.desiredSize);
       throw error;
     } finally {
-      const left = (await this.resources.read()).members.length;
+      const instanceCount = (await this.resources.read()).instances.length;
       await this.resources.resize({
-        desiredSize: Math.max(sizes.desiredSize, left),
-        maxSize: Math.max(sizes.maxSize, left),
+        desiredSize: Math.max(sizes.desiredSize, instanceCount),
+        maxSize: Math.max(sizes.maxSize, instanceCount),
       });
-      this.leftoverSurge = left > sizes.desiredSize ? { from: sizes, to: left } : undefined;
+      this.leftoverSurge = instanceCount > sizes.desiredSize ? { from: sizes, to: instanceCount } : undefined;
     }
-    await this.awaitNodesDeleted(members.filter((member) => !isOnRevision(member, to)));
+    await this.awaitNodesDeleted(instances.filter((instance) => !isOnRevision(instance, to)));
   }
 
-  async awaitNodesDeleted(members: NodeGroupInstance[]): Promise<void> {
-    while (members.some(({ id }) => this.nodes.hasNode(id))) await sleep(POLL_MS);
+  async awaitNodesDeleted(instances: NodeGroupInstance[]): Promise<void> {
+    while (instances.some(({ id }) => this.nodes.hasNode(id))) await sleep(POLL_MS);
   }
 
-  private async drain(members: NodeGroupInstance[], force: boolean): Promise<void> {
+  private async drain(instances: NodeGroupInstance[], force: boolean): Promise<void> {
     const isEmpty = async (): Promise<boolean> =>
-      (await Promise.all(members.map(({ id }) => this.nodes.drain(id)))).every(Boolean);
+      (await Promise.all(instances.map(({ id }) => this.nodes.drain(id)))).every(Boolean);
     if ((await this.pollUntil(force ? 0 : DRAIN_TIMEOUT_MS, isEmpty)) || force) return;
     throw new NodeGroupFailure(
       "PodEvictionFailure",
       `Reached max retries while trying to evict pods from nodes in node group ${this.group.nodegroupName}`,
-      members.map(({ id }) => id),
+      instances.map(({ id }) => id),
     );
   }
 
   private async terminateUnready(revision: LaunchRevision, desiredSize: number): Promise<void> {
-    const { members } = await this.resources.read();
-    const unready = members.filter((member) => isOnRevision(member, revision) && this.nodes.whyNotReady(member.id));
-    for (const [gone, member] of unready.entries()) {
-      await this.resources.terminate(member, { replace: members.length - gone <= desiredSize });
+    const { instances } = await this.resources.read();
+    const unreadyInstances = instances.filter(
+      (instance) => isOnRevision(instance, revision) && this.nodes.whyNotReady(instance.id),
+    );
+    for (const [terminatedCount, instance] of unreadyInstances.entries()) {
+      await this.resources.terminate(instance, { replace: instances.length - terminatedCount <= desiredSize });
     }
   }
 
   /** Polls the condition at least once, and resolves to whether it became true before the timeout. */
-  private async pollUntil(ms: number, condition: () => Promise<boolean>): Promise<boolean> {
+  private async pollUntil(timeoutMs: number, condition: () => Promise<boolean>): Promise<boolean> {
     const deadline =
-      Number(this.clock.now()) + (ms && this.clock.isSlow ? AWS_DURATION_SECONDS.groupTimeout * 1000 : ms);
+      Number(this.clock.now()) +
+      (timeoutMs && this.clock.isSlow ? AWS_DURATION_SECONDS.groupTimeout * 1000 : timeoutMs);
     while (!(await condition())) {
       if (this.stopped || Number(this.clock.now()) >= deadline) return false;
       await Promise.all([sleep(POLL_MS), this.clock.simulateDuration(SIMULATED_POLL_SECONDS)]);

@@ -60,11 +60,13 @@ export class ManagedNodeGroup {
       () => cluster.addons.all().find(({ addonName }) => addonName === "vpc-cni")?.configurationValues,
     );
     this.controller = new NodeGroupController(this.description, this.resources, nodes, clock);
-    const markNew = async (loop: ReconcileLoop): Promise<void> => {
+    const pollAndLabelNewNodes = async (loop: ReconcileLoop): Promise<void> => {
       loop.wake(LABEL_POLL_MS);
-      await this.controller.labelNewNodes((await this.resources.read()).members);
+      await this.controller.labelNewNodes((await this.resources.read()).instances);
     };
-    this.labelLoop = new ReconcileLoop(`group ${settings.nodegroupName}`, markNew, (message) => cluster.log(message));
+    this.labelLoop = new ReconcileLoop(`group ${settings.nodegroupName}`, pollAndLabelNewNodes, (message) =>
+      cluster.log(message),
+    );
     // Only a custom AMI's nodes join without their labels.
     if (settings.amiType === "CUSTOM") this.labelLoop.wake(LABEL_POLL_MS);
     this.created = this.provision();
@@ -81,12 +83,12 @@ export class ManagedNodeGroup {
     ]);
     if (!this.isIdle || this.updates.length > updatesBefore) return description;
     const issues: Issue[] = [];
-    const report = (code: Issue["code"], message: string, id = description.nodeRole ?? ""): number =>
+    const addIssue = (code: Issue["code"], message: string, id = description.nodeRole ?? ""): number =>
       issues.push({ code, message, resourceIds: [id] });
-    if (!sizes) report("AutoScalingGroupNotFound", "The Auto Scaling group was not found.", this.resources.name);
-    if (!role) report("IamNodeRoleNotFound", "The node role was not found.");
+    if (!sizes) addIssue("AutoScalingGroupNotFound", "The Auto Scaling group was not found.", this.resources.name);
+    if (!role) addIssue("IamNodeRoleNotFound", "The node role was not found.");
     else if (!cluster.entries.findForCaller(role))
-      report("AccessDenied", "Your worker nodes do not have access to the cluster.");
+      addIssue("AccessDenied", "Your worker nodes do not have access to the cluster.");
     description.scalingConfig = sizes ? this.controller.sizesWithoutSurge(sizes) : description.scalingConfig;
     return Object.assign(description, { status: issues.length > 0 ? "DEGRADED" : "ACTIVE", health: { issues } });
   }
@@ -95,12 +97,13 @@ export class ManagedNodeGroup {
     const group = await this.describe();
     const fields = validateNodeGroupConfigUpdate(group, changes);
     return this.startUpdate("ConfigUpdate", [], async () => {
-      const before = labelsAndTaintsOf(group);
-      const { members } = await this.resources.read();
+      const previousLabelsAndTaints = labelsAndTaintsOf(group);
+      const { instances } = await this.resources.read();
       Object.assign(group, fields);
       if (fields.labels || fields.taints) {
         await this.resources.launchFrom(this.revision);
-        for (const { id } of members) await this.nodes.setLabelsAndTaints(id, labelsAndTaintsOf(group), before);
+        for (const { id } of instances)
+          await this.nodes.setLabelsAndTaints(id, labelsAndTaintsOf(group), previousLabelsAndTaints);
       }
       if (fields.scalingConfig) await this.controller.resize(fields.scalingConfig);
     });
@@ -125,14 +128,14 @@ export class ManagedNodeGroup {
     this.checkNoUpdate();
     description.status = "DELETING";
     this.controller.stop();
-    const dismantle = async (): Promise<void> => {
+    const deleteResources = async (): Promise<void> => {
       await Promise.all([this.created, this.labelLoop.stop()]);
-      const { members } = await this.resources.read();
+      const { instances } = await this.resources.read();
       await this.resources.delete();
-      await this.controller.awaitNodesDeleted(members);
+      await this.controller.awaitNodesDeleted(instances);
       await this.clock.simulateDuration(AWS_DURATION_SECONDS.groupDeletion);
     };
-    dismantle().then(onDeleted, (error) => this.fail("DELETE_FAILED", "InternalFailure", error));
+    deleteResources().then(onDeleted, (error) => this.fail("DELETE_FAILED", "InternalFailure", error));
   }
 
   private get isIdle(): boolean {
@@ -174,8 +177,8 @@ export class ManagedNodeGroup {
     );
   }
 
-  private fail(status: Nodegroup["status"], otherwise: Issue["code"], error: unknown): void {
-    const { code = otherwise, message, resourceIds = [] } = this.logFailure(error);
+  private fail(status: Nodegroup["status"], defaultCode: Issue["code"], error: unknown): void {
+    const { code = defaultCode, message, resourceIds = [] } = this.logFailure(error);
     Object.assign(this.description, { status, health: { issues: [{ code, message, resourceIds }] } });
   }
 

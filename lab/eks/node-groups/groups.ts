@@ -78,16 +78,18 @@ export class NodeGroups {
     if (!id === !name)
       throw invalidParameter("Either provide launch template ID or launch template name in the request.");
     const request = { LaunchTemplateId: id, LaunchTemplateName: name, Versions: [version ?? "$Default"] };
-    const missing = invalidParameter(`Version ${request.Versions[0]} of launch template ${id ?? name} was not found.`);
-    if (!/^([1-9]\d*|\$Latest|\$Default)$/.test(version ?? "$Default")) throw missing;
-    const answer = await this.cluster.account.ec2
+    const notFoundError = invalidParameter(
+      `Version ${request.Versions[0]} of launch template ${id ?? name} was not found.`,
+    );
+    if (!/^([1-9]\d*|\$Latest|\$Default)$/.test(version ?? "$Default")) throw notFoundError;
+    const response = await this.cluster.account.ec2
       .send(new DescribeLaunchTemplateVersionsCommand(request))
       .catch((error: Error) => {
-        throw error.name.startsWith("InvalidLaunchTemplate") ? missing : error;
+        throw error.name.startsWith("InvalidLaunchTemplate") ? notFoundError : error;
       });
-    const [found] = answer.LaunchTemplateVersions ?? [];
-    if (!found) throw missing;
-    return found;
+    const [templateVersion] = response.LaunchTemplateVersions ?? [];
+    if (!templateVersion) throw notFoundError;
+    return templateVersion;
   }
 
   /** Resolves the AMI and launch template to use. Without `release`, it picks the version's newest AMI. */

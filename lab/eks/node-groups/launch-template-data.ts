@@ -29,7 +29,7 @@ export function labelsAndTaintsOf({ labels = {}, taints = [] }: Nodegroup): Labe
 /** Returns the node group's labels and taints, plus the labels that EKS adds. */
 export function allLabelsAndTaintsOf(group: Nodegroup, { imageId, template }: LaunchRevision): LabelsAndTaints {
   const { labels, taints } = labelsAndTaintsOf(group);
-  const added = {
+  const eksLabels = {
     nodegroup: group.nodegroupName,
     "nodegroup-image": imageId,
     capacityType: group.capacityType,
@@ -38,17 +38,19 @@ export function allLabelsAndTaintsOf(group: Nodegroup, { imageId, template }: La
       sourceLaunchTemplateVersion: template.VersionNumber,
     }),
   };
-  const own = Object.entries(added).map(([key, value]) => [`eks.amazonaws.com/${key}`, String(value)] as const);
-  return { labels: { ...labels, ...Object.fromEntries(own) }, taints };
+  const eksLabelEntries = Object.entries(eksLabels).map(
+    ([key, value]) => [`eks.amazonaws.com/${key}`, String(value)] as const,
+  );
+  return { labels: { ...labels, ...Object.fromEntries(eksLabelEntries) }, taints };
 }
 
 /** Returns the lowest max-pods value among the instance types, capped at 110, or at 250 with 30 or more vCPUs. */
-function maxPodsOf(names: string[], hasPrefixes: boolean): number {
+function maxPodsOf(names: string[], hasPrefixDelegation: boolean): number {
   const limits = names
     .flatMap((name) => findInstanceType(name) ?? [])
     .map(({ cpus, interfaces, addressesPerInterface, hypervisor }) => {
-      const perSlot = hasPrefixes && hypervisor !== "xen" ? 16 : 1;
-      return Math.min(cpus < 30 ? 110 : 250, interfaces * (addressesPerInterface - 1) * perSlot + 2);
+      const addressesPerSlot = hasPrefixDelegation && hypervisor !== "xen" ? 16 : 1;
+      return Math.min(cpus < 30 ? 110 : 250, interfaces * (addressesPerInterface - 1) * addressesPerSlot + 2);
     });
   return Math.min(...limits);
 }
@@ -71,9 +73,9 @@ function withNodeConfig(
       kubelet: { config: { maxPods, registerWithTaints: taints }, flags: [`--node-labels=${pairs.join(",")}`] },
     },
   });
-  const whole = userData || 'MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="//"\n\n--//--\n';
-  const delimiter = `\n--${mimeBoundaryOf(whole)}`;
-  return whole.replace(
+  const multipartDocument = userData || 'MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="//"\n\n--//--\n';
+  const delimiter = `\n--${mimeBoundaryOf(multipartDocument)}`;
+  return multipartDocument.replace(
     delimiter,
     () => `${delimiter}\nContent-Type: ${NODE_CONFIG_MIME_TYPE}\n\n${config}${delimiter}`,
   );
@@ -88,17 +90,17 @@ function withBottlerocketSettings(
   maxPods: number,
 ): string {
   const document = parseToml(userData) as { settings?: { kubernetes?: TomlTable } };
-  const theirs = document.settings?.kubernetes;
-  const byKey: Record<string, string[]> = {};
-  for (const { key, value = "", effect } of taints) (byKey[key] ??= []).push(`${value}:${effect}`);
+  const userSettings = document.settings?.kubernetes;
+  const taintsByKey: Record<string, string[]> = {};
+  for (const { key, value = "", effect } of taints) (taintsByKey[key] ??= []).push(`${value}:${effect}`);
   const kubernetes = {
     "cluster-name": cluster.name,
     "api-server": cluster.endpoint,
     "cluster-certificate": cluster.certificateAuthority?.data,
     "max-pods": maxPods,
-    ...theirs,
-    "node-labels": { ...labels, ...theirs?.["node-labels"] },
-    "node-taints": { ...byKey, ...theirs?.["node-taints"] },
+    ...userSettings,
+    "node-labels": { ...labels, ...userSettings?.["node-labels"] },
+    "node-taints": { ...taintsByKey, ...userSettings?.["node-taints"] },
   };
   return toToml({ ...document, settings: { ...document.settings, kubernetes } });
 }
@@ -130,26 +132,30 @@ export function buildLaunchTemplateData(
 ): RequestLaunchTemplateData {
   const data = (revision.template?.LaunchTemplateData ?? {}) as RequestLaunchTemplateData;
   const family = AMI_TYPES[group.amiType ?? ""]?.family;
-  const merge =
+  const addBootstrapSettings =
     family === "al2023" ? withNodeConfig : family === "windows" ? withBootstrapCall : withBottlerocketSettings;
-  const hasPrefixes =
+  const hasPrefixDelegation =
     cluster.kubernetesNetworkConfig?.ipFamily === "ipv6" || /ENABLE_PREFIX_DELEGATION\W+true/.test(cniValues);
-  const maxPods = maxPodsOf(instanceTypesOf(group, revision), hasPrefixes);
-  const merged =
-    family && merge(decodeUserData(data.UserData), cluster, allLabelsAndTaintsOf(group, revision), maxPods);
-  const [primary, ...otherInterfaces] = data.NetworkInterfaces ?? [];
+  const maxPods = maxPodsOf(instanceTypesOf(group, revision), hasPrefixDelegation);
+  const mergedUserData =
+    family &&
+    addBootstrapSettings(decodeUserData(data.UserData), cluster, allLabelsAndTaintsOf(group, revision), maxPods);
+  const [primaryInterface, ...otherInterfaces] = data.NetworkInterfaces ?? [];
   // If the template has any security group, EKS does not attach the cluster security group to the nodes.
-  const given = [...(data.SecurityGroupIds ?? []), ...(primary?.Groups ?? [])];
-  const own = [cluster.resourcesVpcConfig?.clusterSecurityGroupId, group.resources?.remoteAccessSecurityGroup];
-  const Groups = given.length > 0 ? given : own.flatMap((id) => id ?? []);
+  const templateGroupIds = [...(data.SecurityGroupIds ?? []), ...(primaryInterface?.Groups ?? [])];
+  const defaultGroupIds = [
+    cluster.resourcesVpcConfig?.clusterSecurityGroupId,
+    group.resources?.remoteAccessSecurityGroup,
+  ];
+  const Groups = templateGroupIds.length > 0 ? templateGroupIds : defaultGroupIds.flatMap((id) => id ?? []);
   return {
     KeyName: group.remoteAccess?.ec2SshKey,
     BlockDeviceMappings: family && [{ DeviceName: DATA_DEVICE[family], Ebs: { VolumeSize: group.diskSize ?? 20 } }],
     MetadataOptions: { HttpTokens: "required", HttpPutResponseHopLimit: 1 },
     ...data,
     ImageId: revision.imageId,
-    UserData: merged ? Buffer.from(merged).toString("base64") : data.UserData,
+    UserData: mergedUserData ? Buffer.from(mergedUserData).toString("base64") : data.UserData,
     SecurityGroupIds: undefined,
-    NetworkInterfaces: [{ ...primary, DeviceIndex: 0, Groups }, ...otherInterfaces],
+    NetworkInterfaces: [{ ...primaryInterface, DeviceIndex: 0, Groups }, ...otherInterfaces],
   };
 }

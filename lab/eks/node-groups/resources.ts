@@ -62,9 +62,11 @@ export class NodeGroupResources {
     await this.createInstanceProfile();
     if (group.remoteAccess) await this.createSshSecurityGroup(group.remoteAccess.sourceSecurityGroups ?? []);
     const LaunchTemplateData = this.launchTemplateDataOf(revision);
-    const made = await account.ec2.send(new CreateLaunchTemplateCommand({ LaunchTemplateName, LaunchTemplateData }));
+    const response = await account.ec2.send(
+      new CreateLaunchTemplateCommand({ LaunchTemplateName, LaunchTemplateData }),
+    );
     // Delete it by id: for an unknown name, moto responds that a parameter is missing.
-    const { LaunchTemplateId } = made.LaunchTemplate ?? {};
+    const { LaunchTemplateId } = response.LaunchTemplate ?? {};
     this.cleanupSteps.push(() => account.ec2.send(new DeleteLaunchTemplateCommand({ LaunchTemplateId })));
     const tags = {
       "eks:cluster-name": this.cluster.name,
@@ -84,8 +86,8 @@ export class NodeGroupResources {
         Tags: Object.entries(tags).map(([Key, Value]) => ({ Key, Value, PropagateAtLaunch: true })),
       }),
     );
-    const deletion = new DeleteAutoScalingGroupCommand({ AutoScalingGroupName, ForceDelete: true });
-    this.cleanupSteps.push(() => account.autoScaling.send(deletion));
+    const deleteCommand = new DeleteAutoScalingGroupCommand({ AutoScalingGroupName, ForceDelete: true });
+    this.cleanupSteps.push(() => account.autoScaling.send(deleteCommand));
     group.resources = { ...group.resources, autoScalingGroups: [{ name: this.name }] };
   }
 
@@ -95,9 +97,9 @@ export class NodeGroupResources {
       LaunchTemplateName: this.templateAndProfileName,
       LaunchTemplateData: this.launchTemplateDataOf(revision),
     };
-    const made = await this.account.ec2.send(new CreateLaunchTemplateVersionCommand(request));
+    const response = await this.account.ec2.send(new CreateLaunchTemplateVersionCommand(request));
     const MixedInstancesPolicy = this.mixedInstancesPolicyOf(
-      String(made.LaunchTemplateVersion?.VersionNumber),
+      String(response.LaunchTemplateVersion?.VersionNumber),
       revision,
     );
     await this.account.autoScaling.send(
@@ -106,13 +108,17 @@ export class NodeGroupResources {
   }
 
   /** Reads the Auto Scaling group. Its sizes may differ from the node group's, if an autoscaler has changed them. */
-  async read(): Promise<{ sizes?: ScalingSizes; zones: number; members: NodeGroupInstance[] }> {
-    const asked = new DescribeAutoScalingGroupsCommand({ AutoScalingGroupNames: [this.name] });
-    const [live] = (await this.account.autoScaling.send(asked)).AutoScalingGroups ?? [];
+  async read(): Promise<{ sizes?: ScalingSizes; zoneCount: number; instances: NodeGroupInstance[] }> {
+    const command = new DescribeAutoScalingGroupsCommand({ AutoScalingGroupNames: [this.name] });
+    const [autoScalingGroup] = (await this.account.autoScaling.send(command)).AutoScalingGroups ?? [];
     return {
-      sizes: live && { minSize: live.MinSize ?? 0, desiredSize: live.DesiredCapacity ?? 0, maxSize: live.MaxSize ?? 0 },
-      zones: new Set(live?.AvailabilityZones).size,
-      members: (live?.Instances ?? []).map(({ InstanceId: id = "", LaunchTemplate }) => ({
+      sizes: autoScalingGroup && {
+        minSize: autoScalingGroup.MinSize ?? 0,
+        desiredSize: autoScalingGroup.DesiredCapacity ?? 0,
+        maxSize: autoScalingGroup.MaxSize ?? 0,
+      },
+      zoneCount: new Set(autoScalingGroup?.AvailabilityZones).size,
+      instances: (autoScalingGroup?.Instances ?? []).map(({ InstanceId: id = "", LaunchTemplate }) => ({
         id,
         revision: this.revisions.get(LaunchTemplate?.Version),
       })),
@@ -170,7 +176,7 @@ export class NodeGroupResources {
   }
 
   /** With no source groups, EKS opens port 22 to the internet. */
-  private async createSshSecurityGroup(sources: string[]): Promise<void> {
+  private async createSshSecurityGroup(sourceGroupIds: string[]): Promise<void> {
     const { ec2 } = this.account;
     const { GroupId } = await ec2.send(
       new CreateSecurityGroupCommand({
@@ -180,10 +186,10 @@ export class NodeGroupResources {
       }),
     );
     this.cleanupSteps.push(() => ec2.send(new DeleteSecurityGroupCommand({ GroupId })));
-    const from = sources.length
-      ? { UserIdGroupPairs: sources.map((id) => ({ GroupId: id })) }
+    const ruleSource = sourceGroupIds.length
+      ? { UserIdGroupPairs: sourceGroupIds.map((id) => ({ GroupId: id })) }
       : { IpRanges: [{ CidrIp: "0.0.0.0/0" }] };
-    const IpPermissions = [{ IpProtocol: "tcp", FromPort: 22, ToPort: 22, ...from }];
+    const IpPermissions = [{ IpProtocol: "tcp", FromPort: 22, ToPort: 22, ...ruleSource }];
     await ec2.send(new AuthorizeSecurityGroupIngressCommand({ GroupId, IpPermissions }));
     this.group.resources = { remoteAccessSecurityGroup: GroupId };
   }

@@ -56,10 +56,10 @@ export function accessRoutes(eks: EksService): Router {
   router.post(ENTRY_PATH, (request, response) => {
     const { entry } = entriesOf(request).get(request.params.principalArn);
     const { username, kubernetesGroups } = bodyOf<UpdateAccessEntryRequest>(request);
-    const kept = entry.type === "STANDARD" ? entry : {};
+    const currentIdentity = entry.type === "STANDARD" ? entry : {};
     const identity = validateKubernetesIdentity(entry, {
-      username: username ?? kept.username,
-      kubernetesGroups: kubernetesGroups ?? kept.kubernetesGroups,
+      username: username ?? currentIdentity.username,
+      kubernetesGroups: kubernetesGroups ?? currentIdentity.kubernetesGroups,
     });
     response.json({ accessEntry: Object.assign(entry, identity, { modifiedAt: eks.clock.now() }) });
   });

@@ -10,16 +10,16 @@ const ADDONS_PATH = "/clusters/:name/addons";
 const ADDON_PATH = `${ADDONS_PATH}/:addon` as const;
 
 function addonInfoOf(addonName: string, clusterVersions: string[]): AddonInfo {
-  const offers = clusterVersions.map((clusterVersion) => ({
+  const versionsByCluster = clusterVersions.map((clusterVersion) => ({
     clusterVersion,
     ...addonVersions(addonName, clusterVersion),
   }));
   return {
     addonName,
-    addonVersions: [...new Set(offers.flatMap(({ versions }) => versions))].map((addonVersion) => ({
+    addonVersions: [...new Set(versionsByCluster.flatMap(({ versions }) => versions))].map((addonVersion) => ({
       addonVersion,
       architecture: ["amd64", "arm64"],
-      compatibilities: offers
+      compatibilities: versionsByCluster
         .filter(({ versions }) => versions.includes(addonVersion))
         .map(({ clusterVersion, standard }) => ({
           clusterVersion,
@@ -34,9 +34,9 @@ export function addonRoutes(eks: EksService): Router {
   const router = Router();
 
   router.get("/addons/supported-versions", (request, response) => {
-    const asked = queryParameter(request, "addonName");
+    const requestedAddonName = queryParameter(request, "addonName");
     const version = queryParameter(request, "kubernetesVersion");
-    const infos = ADDON_NAMES.filter((name) => !asked || name === asked).map((name) =>
+    const infos = ADDON_NAMES.filter((name) => !requestedAddonName || name === requestedAddonName).map((name) =>
       addonInfoOf(name, version ? [version] : KNOWN_VERSIONS),
     );
     response.json(paginate(request, "addons", infos));

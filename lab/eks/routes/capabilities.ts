@@ -29,7 +29,7 @@ async function grantCapabilityAccess({ account, entries }: LabCluster, roleArn: 
 /** The routes for EKS Capabilities. Their controllers do not run in the lab. */
 export function capabilityRoutes(eks: EksService): Router {
   const router = Router();
-  const found = (request: Request<{ name: string; item: string }>): Capability => {
+  const capabilityOfRequest = (request: Request<{ name: string; item: string }>): Capability => {
     const capability = clusterOf(eks, request).capabilities.get(request.params.item);
     if (!capability) throw notFound(`No capability found with name: ${request.params.item}.`);
     return capability;
@@ -74,11 +74,11 @@ export function capabilityRoutes(eks: EksService): Router {
     response.json(paginate(request, "capabilities", [...clusterOf(eks, request).capabilities.values()]));
   });
 
-  router.get(CAPABILITY_PATH, (request, response) => void response.json({ capability: found(request) }));
+  router.get(CAPABILITY_PATH, (request, response) => void response.json({ capability: capabilityOfRequest(request) }));
 
   router.post(CAPABILITY_PATH, async (request, response) => {
     const cluster = clusterOf(eks, request);
-    const capability = found(request);
+    const capability = capabilityOfRequest(request);
     const { roleArn = capability.roleArn } = bodyOf<UpdateCapabilityRequest>(request);
     await grantCapabilityAccess(cluster, roleArn);
     capability.roleArn = roleArn;
@@ -88,7 +88,7 @@ export function capabilityRoutes(eks: EksService): Router {
   });
 
   router.delete(CAPABILITY_PATH, (request, response) => {
-    const capability = found(request);
+    const capability = capabilityOfRequest(request);
     clusterOf(eks, request).capabilities.delete(request.params.item);
     response.json({ capability: { ...capability, status: "DELETING" } });
   });

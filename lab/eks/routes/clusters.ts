@@ -66,10 +66,13 @@ export function clusterRoutes(eks: EksService): Router {
   router.post("/clusters/:name/updates", (request, response) => {
     const cluster = clusterOf(eks, request);
     const { version = "" } = bodyOf<UpdateClusterVersionRequest>(request);
-    const last = cluster.updates.findLast(({ type }) => type?.startsWith("Version"));
+    const lastVersionUpdate = cluster.updates.findLast(({ type }) => type?.startsWith("Version"));
     const history = {
       date: eks.clock.calendarDate(),
-      msSinceUpgrade: last?.type === "VersionUpdate" ? Number(eks.clock.now()) - Number(last.createdAt) : undefined,
+      msSinceUpgrade:
+        lastVersionUpdate?.type === "VersionUpdate"
+          ? Number(eks.clock.now()) - Number(lastVersionUpdate.createdAt)
+          : undefined,
     };
     const update = cluster.update((current) => {
       const type = validateClusterVersionUpdate(current, version, history);

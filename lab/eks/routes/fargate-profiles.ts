@@ -15,9 +15,9 @@ export function fargateProfileRoutes(eks: EksService): Router {
   });
 
   router.get(PROFILES_PATH, (request, response) => {
-    const all = clusterOf(eks, request).fargateProfiles.all();
+    const profiles = clusterOf(eks, request).fargateProfiles.all();
     response.json(
-      paginate(request, "fargateProfileNames", all.map(({ fargateProfileName }) => fargateProfileName).sort()),
+      paginate(request, "fargateProfileNames", profiles.map(({ fargateProfileName }) => fargateProfileName).sort()),
     );
   });
 

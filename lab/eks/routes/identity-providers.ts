@@ -18,7 +18,7 @@ const PROVIDER_CONFIGS_PATH = "/clusters/:name/identity-provider-configs";
  */
 export function identityProviderRoutes(eks: EksService): Router {
   const router = Router();
-  const found = (request: Request<{ name: string }>): OidcIdentityProviderConfig => {
+  const providerConfigOfRequest = (request: Request<{ name: string }>): OidcIdentityProviderConfig => {
     const { name } = bodyOf<DescribeIdentityProviderConfigRequest>(request).identityProviderConfig ?? {};
     const { identityProvider } = clusterOf(eks, request);
     if (identityProvider && identityProvider.identityProviderConfigName === name) return identityProvider;
@@ -49,12 +49,12 @@ export function identityProviderRoutes(eks: EksService): Router {
   });
 
   router.post(`${PROVIDER_CONFIGS_PATH}/describe`, (request, response) => {
-    response.json({ identityProviderConfig: { oidc: found(request) } });
+    response.json({ identityProviderConfig: { oidc: providerConfigOfRequest(request) } });
   });
 
   router.post(`${PROVIDER_CONFIGS_PATH}/disassociate`, (request, response) => {
     const cluster = clusterOf(eks, request);
-    const config = found(request);
+    const config = providerConfigOfRequest(request);
     const type = "DisassociateIdentityProviderConfig";
     const update = cluster.update(
       () => ({ type, fields: {}, done: () => (cluster.identityProvider = undefined) }),

@@ -47,10 +47,13 @@ export function insightRoutes(eks: EksService): Router {
 
   router.post("/clusters/:name/insights", (request, response) => {
     const { categories, kubernetesVersions, statuses } = bodyOf<ListInsightsRequest>(request).filter ?? {};
-    const passes = (value?: string, wanted: string[] = []): boolean => !wanted.length || wanted.includes(value ?? "");
+    const matchesFilter = (value?: string, allowedValues: string[] = []): boolean =>
+      !allowedValues.length || allowedValues.includes(value ?? "");
     const insights = [...clusterOf(eks, request).insights.values()]
-      .filter((each) => passes(each.category, categories) && passes(each.kubernetesVersion, kubernetesVersions))
-      .filter((each) => passes(each.insightStatus?.status, statuses))
+      .filter(
+        (each) => matchesFilter(each.category, categories) && matchesFilter(each.kubernetesVersion, kubernetesVersions),
+      )
+      .filter((each) => matchesFilter(each.insightStatus?.status, statuses))
       .map((each) => ({ ...each, recommendation: undefined, resources: undefined }));
     response.json({ insights });
   });

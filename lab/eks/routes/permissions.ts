@@ -68,11 +68,11 @@ type CreateRequestBody = Partial<
 >;
 
 /** Returns the permissions for the actions that EKS performs on the caller's behalf. */
-function dependentPermissions(operation: string, body: CreateRequestBody, cluster: string): Permission[] {
+function dependentPermissions(operation: string, body: CreateRequestBody, clusterArn: string): Permission[] {
   const { roleArn, nodeRole, serviceAccountRoleArn, podIdentityAssociations = [], computeConfig } = body;
-  const on = (resource: string | undefined, ...actions: string[]): Permission[] =>
+  const permissionsOn = (resource: string | undefined, ...actions: string[]): Permission[] =>
     resource ? actions.map((action) => ({ action, resource })) : [];
-  const entries = cluster.replace(":cluster/", ":access-entry/");
+  const accessEntryArnPrefix = clusterArn.replace(":cluster/", ":access-entry/");
   const podRoles = [
     operation === "CreateCluster" ? undefined : roleArn,
     ...podIdentityAssociations.map((each) => each.roleArn),
@@ -84,44 +84,57 @@ function dependentPermissions(operation: string, body: CreateRequestBody, cluste
     ...[computeConfig?.nodeRoleArn, nodeRole, serviceAccountRoleArn].flatMap((arn) =>
       passRolePermissions(arn, "eks.amazonaws.com"),
     ),
-    ...podRoles.flatMap((arn) => [...passRolePermissions(arn, "pods.eks.amazonaws.com"), ...on(arn, "iam:GetRole")]),
+    ...podRoles.flatMap((arn) => [
+      ...passRolePermissions(arn, "pods.eks.amazonaws.com"),
+      ...permissionsOn(arn, "iam:GetRole"),
+    ]),
     ...passRolePermissions(body.podExecutionRoleArn, "eks.amazonaws.com"),
     ...(body.podExecutionRoleArn ? [serviceLinkedRolePermission("eks-fargate.amazonaws.com")] : []),
-    ...on(computeConfig?.nodeRoleArn && cluster, "eks:CreateAccessEntry"),
-    ...on(computeConfig?.nodeRoleArn && `${entries}/role`, "eks:AssociateAccessPolicy"),
-    ...on(body.encryptionConfig?.[0]?.provider?.keyArn, "kms:DescribeKey", "kms:CreateGrant"),
-    ...on(nodeRole, "iam:GetRole", "iam:ListAttachedRolePolicies"),
+    ...permissionsOn(computeConfig?.nodeRoleArn && clusterArn, "eks:CreateAccessEntry"),
+    ...permissionsOn(computeConfig?.nodeRoleArn && `${accessEntryArnPrefix}/role`, "eks:AssociateAccessPolicy"),
+    ...permissionsOn(body.encryptionConfig?.[0]?.provider?.keyArn, "kms:DescribeKey", "kms:CreateGrant"),
+    ...permissionsOn(nodeRole, "iam:GetRole", "iam:ListAttachedRolePolicies"),
     ...(nodeRole
       ? [{ action: "ec2:DescribeSubnets" }, serviceLinkedRolePermission("eks-nodegroup.amazonaws.com")]
       : []),
-    ...on(body.launchTemplate && "*", "ec2:DescribeLaunchTemplateVersions", "ec2:RunInstances", "ec2:CreateTags"),
-    ...on(operation.startsWith("Create") && Object.keys(body.tags ?? {}).length ? cluster : "", "eks:TagResource"),
+    ...permissionsOn(
+      body.launchTemplate && "*",
+      "ec2:DescribeLaunchTemplateVersions",
+      "ec2:RunInstances",
+      "ec2:CreateTags",
+    ),
+    ...permissionsOn(
+      operation.startsWith("Create") && Object.keys(body.tags ?? {}).length ? clusterArn : "",
+      "eks:TagResource",
+    ),
   ];
 }
 
-function requiredPermissions(request: Request, type: string, operation: string): Permission[] {
+function requiredPermissions(request: Request, resourceType: string, operation: string): Permission[] {
   const { region } = credentialScopeOf(request);
   const body = bodyOf<CreateRequestBody>(request);
   const { name = body.name, item, arn } = request.params as Record<string, string | undefined>;
-  const arnOf = (rest: string): string => `arn:${partitionOf(region)}:eks:${region}:${ACCOUNT_ID}:${rest}`;
-  const cluster = arnOf(`cluster/${name}`);
-  const resource = type === "cluster" ? cluster : type ? arnOf(`${type}/${name}/${item}/`) : arn;
-  return [{ action: `eks:${operation}`, resource }, ...dependentPermissions(operation, body, cluster)];
+  const arnOf = (resourcePath: string): string =>
+    `arn:${partitionOf(region)}:eks:${region}:${ACCOUNT_ID}:${resourcePath}`;
+  const clusterArn = arnOf(`cluster/${name}`);
+  const resource =
+    resourceType === "cluster" ? clusterArn : resourceType ? arnOf(`${resourceType}/${name}/${item}/`) : arn;
+  return [{ action: `eks:${operation}`, resource }, ...dependentPermissions(operation, body, clusterArn)];
 }
 
 /** Throttles each call and checks it against IAM, before any other route handles it. */
 export function permissionRoutes(authorizer: IamAuthorizer, throttle: Throttle): Router {
   const router = Router();
-  for (const [path, [type, ...operations]] of Object.entries(OPERATIONS_BY_PATH)) {
+  for (const [path, [resourceType, ...operations]] of Object.entries(OPERATIONS_BY_PATH)) {
     router.all(path, async (request, _response, next) => {
       if (throttle.shouldThrottle(request)) throw new EksError("TooManyRequestsException", 429, "Too Many Requests");
       const operation = operations[["GET", "POST", "DELETE"].indexOf(request.method)];
-      const refusal =
+      const deniedMessage =
         operation &&
         (await authorizer.accessDeniedMessage(credentialScopeOf(request), () =>
-          Promise.resolve(requiredPermissions(request, type, operation)),
+          Promise.resolve(requiredPermissions(request, resourceType, operation)),
         ));
-      if (refusal) throw new EksError("AccessDeniedException", 403, refusal);
+      if (deniedMessage) throw new EksError("AccessDeniedException", 403, deniedMessage);
       next();
     });
   }

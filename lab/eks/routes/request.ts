@@ -7,9 +7,9 @@ import type { EksService } from "../service";
 
 /** Returns who signed the request. One endpoint serves every region, so the signature's scope gives the region. */
 export function credentialScopeOf(request: Request): CredentialScope {
-  const signer = parseCredential(/Credential=([^,\s]+)/.exec(request.get("authorization") ?? "")?.[1]);
-  if (!signer) throw new EksError("MissingAuthenticationTokenException", 403, "Missing Authentication Token");
-  return signer;
+  const credentialScope = parseCredential(/Credential=([^,\s]+)/.exec(request.get("authorization") ?? "")?.[1]);
+  if (!credentialScope) throw new EksError("MissingAuthenticationTokenException", 403, "Missing Authentication Token");
+  return credentialScope;
 }
 
 export function clusterOf(eks: EksService, request: Request<{ name: string }>): LabCluster {

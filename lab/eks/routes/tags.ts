@@ -13,7 +13,7 @@ export function tagRoutes(eks: EksService): Router {
     for (const cluster of eks.clustersIn(credentialScopeOf(request).region)) {
       if (cluster.arn === arn) return cluster.description;
       const record = cluster.entries.all().find(({ entry }) => entry.accessEntryArn === arn);
-      const found =
+      const taggedResource =
         record?.entry ??
         cluster.addons.all().find(({ addonArn }) => addonArn === arn) ??
         cluster.nodeGroups.all().find(({ nodegroupArn }) => nodegroupArn === arn) ??
@@ -21,7 +21,7 @@ export function tagRoutes(eks: EksService): Router {
         [...cluster.capabilities.values()].find((capability) => capability.arn === arn) ??
         [cluster.identityProvider].find((provider) => provider?.identityProviderConfigArn === arn) ??
         cluster.podIdentities.all().find(({ associationArn }) => associationArn === arn);
-      if (found) return found;
+      if (taggedResource) return taggedResource;
     }
     throw new EksError("NotFoundException", 404, `No resource found for ARN: ${arn}.`);
   }

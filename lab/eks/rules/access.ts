@@ -58,9 +58,9 @@ export function validateKubernetesIdentity(
   { type = "STANDARD", principalArn }: AccessEntry,
   { username, kubernetesGroups = [] }: KubernetesIdentity,
 ): KubernetesIdentity {
-  const fixed = NODE_IDENTITIES[type];
-  if (fixed) {
-    if (!username && kubernetesGroups.length === 0) return fixed;
+  const nodeIdentity = NODE_IDENTITIES[type];
+  if (nodeIdentity) {
+    if (!username && kubernetesGroups.length === 0) return nodeIdentity;
     throw invalidParameter(`An access entry of type ${type} takes neither a username nor Kubernetes groups.`);
   }
   const reservedGroup = kubernetesGroups.find((group) => group.startsWith("system:"));
@@ -74,10 +74,10 @@ export function validateKubernetesIdentity(
 }
 
 /**
- * Validates the request, and returns the access entry that it creates. `exists` is whether the principal exists in this
+ * Validates the request, and returns the access entry that it creates. `principalExists` applies only to this
  * account. Principals of other accounts are not looked up.
  */
-export function validateAccessEntry(request: AccessEntryRequest, exists: boolean): AccessEntry {
+export function validateAccessEntry(request: AccessEntryRequest, principalExists: boolean): AccessEntry {
   const { principalArn, type = "STANDARD", tags = {} } = request;
   checkOneOf("type", type, ["STANDARD", ...Object.keys(NODE_IDENTITIES)]);
   checkTags(tags);
@@ -88,7 +88,7 @@ export function validateAccessEntry(request: AccessEntryRequest, exists: boolean
   if (type !== "STANDARD" && (kind !== "role" || account !== ACCOUNT_ID)) {
     throw invalidParameter(`An access entry of type ${type} needs a role in the cluster's own account.`);
   }
-  if (account === ACCOUNT_ID && !exists) {
+  if (account === ACCOUNT_ID && !principalExists) {
     throw invalidParameter("The specified principalArn is invalid: invalid principal.");
   }
   return { principalArn, type, tags, ...validateKubernetesIdentity({ type, principalArn }, request) };

@@ -29,10 +29,11 @@ const ADDON_VERSION_RANGES: Readonly<Record<string, VersionRange | ((kubernetesM
 
 export const ADDON_NAMES = Object.keys(ADDON_VERSION_RANGES);
 
-function versionRangeOf(name: string, kubernetes: string): VersionRange {
-  const releases = Object.hasOwn(ADDON_VERSION_RANGES, name) ? ADDON_VERSION_RANGES[name] : undefined;
-  if (!releases) throw invalidParameter(`Addon ${name} specified is not supported in ${kubernetes} kubernetes version`);
-  return typeof releases === "function" ? releases(minorVersionOf(kubernetes)) : releases;
+function versionRangeOf(name: string, kubernetesVersion: string): VersionRange {
+  const versionRange = Object.hasOwn(ADDON_VERSION_RANGES, name) ? ADDON_VERSION_RANGES[name] : undefined;
+  if (!versionRange)
+    throw invalidParameter(`Addon ${name} specified is not supported in ${kubernetesVersion} kubernetes version`);
+  return typeof versionRange === "function" ? versionRange(minorVersionOf(kubernetesVersion)) : versionRange;
 }
 
 /**
@@ -40,16 +41,18 @@ function versionRangeOf(name: string, kubernetes: string): VersionRange {
  * version shifts the default and the oldest build by one, so a cluster upgrade changes add-on versions and can leave a
  * pinned version unsupported.
  */
-export function addonVersions(name: string, kubernetes: string): { versions: string[]; standard: string } {
-  const [major, oldest, newest, patch = 0] = versionRangeOf(name, kubernetes);
+export function addonVersions(name: string, kubernetesVersion: string): { versions: string[]; standard: string } {
+  const [major, oldestMinor, newestMinor, patch = 0] = versionRangeOf(name, kubernetesVersion);
   const shift =
-    typeof ADDON_VERSION_RANGES[name] === "function" ? 0 : minorVersionOf(kubernetes) - minorVersionOf(NEWEST_VERSION);
-  const first = Math.max(0, oldest + shift);
-  const last = newest + Math.max(0, shift);
-  const build = (minor: number): string => `v${major}.${minor}.${patch}-eksbuild.1`;
+    typeof ADDON_VERSION_RANGES[name] === "function"
+      ? 0
+      : minorVersionOf(kubernetesVersion) - minorVersionOf(NEWEST_VERSION);
+  const firstMinor = Math.max(0, oldestMinor + shift);
+  const lastMinor = newestMinor + Math.max(0, shift);
+  const formatVersion = (minor: number): string => `v${major}.${minor}.${patch}-eksbuild.1`;
   return {
-    versions: Array.from({ length: last - first + 1 }, (_, back) => build(last - back)),
-    standard: build(Math.max(0, newest + shift)),
+    versions: Array.from({ length: lastMinor - firstMinor + 1 }, (_, back) => formatVersion(lastMinor - back)),
+    standard: formatVersion(Math.max(0, newestMinor + shift)),
   };
 }
 
@@ -57,11 +60,11 @@ export function addonVersions(name: string, kubernetes: string): { versions: str
  * Returns the version to install. Any patch and build of a listed minor version is accepted, so that real pinned
  * versions can be rehearsed.
  */
-export function validateAddonVersion(name: string, kubernetes: string, asked?: string): string {
-  const { versions: offered, standard } = addonVersions(name, kubernetes);
-  const version = asked ?? standard;
+export function validateAddonVersion(name: string, kubernetesVersion: string, requestedVersion?: string): string {
+  const { versions: supportedVersions, standard } = addonVersions(name, kubernetesVersion);
+  const version = requestedVersion ?? standard;
   const minor = /^(v\d+\.\d+\.)\d+-eksbuild\.\d+$/.exec(version)?.[1];
-  if (!minor || !offered.some((each) => each.startsWith(minor))) {
+  if (!minor || !supportedVersions.some((each) => each.startsWith(minor))) {
     throw invalidParameter("Addon version specified is not supported");
   }
   return version;
@@ -72,20 +75,22 @@ export function validateAddonVersion(name: string, kubernetes: string, asked?: s
  * that certain VPC CNI settings are strings.
  */
 export function parseAddonConfiguration(addon: string, text = ""): Record<string, unknown> {
-  const refusal = (why: string): Error =>
-    invalidParameter(`ConfigurationValue provided in request is not supported: ${why}`);
+  const configurationError = (reason: string): Error =>
+    invalidParameter(`ConfigurationValue provided in request is not supported: ${reason}`);
   let values: unknown;
   try {
     values = parse(text) ?? {};
   } catch {
-    throw refusal("it is neither JSON nor YAML");
+    throw configurationError("it is neither JSON nor YAML");
   }
-  if (typeof values !== "object" || Array.isArray(values)) throw refusal("it must be an object");
+  if (typeof values !== "object" || Array.isArray(values)) throw configurationError("it must be an object");
   const { env, enableNetworkPolicy, enableWindowsIpam } =
     addon === "vpc-cni" ? (values as Record<string, object | undefined>) : {};
   for (const [key, value] of Object.entries({ ...env, enableNetworkPolicy, enableWindowsIpam })) {
     if (value !== undefined && typeof value !== "string")
-      throw refusal(`Json schema validation failed with error: [${key}: ${typeof value} found, string expected]`);
+      throw configurationError(
+        `Json schema validation failed with error: [${key}: ${typeof value} found, string expected]`,
+      );
   }
   return values as Record<string, unknown>;
 }

@@ -24,9 +24,9 @@ const enabledFlagsOf = (request: AutoModeRequest): (boolean | undefined)[] => [
   request.storageConfig?.blockStorage?.enabled,
 ];
 
-function validateEnabledFlags(switches: (boolean | undefined)[]): boolean {
-  const [first] = switches;
-  if (first !== undefined && switches.every((value) => value === first)) return first;
+function validateEnabledFlags(enabledFlags: (boolean | undefined)[]): boolean {
+  const [first] = enabledFlags;
+  if (first !== undefined && enabledFlags.every((value) => value === first)) return first;
   throw invalidParameter(
     "For EKS Auto Mode, please ensure that all required configs, including computeConfig, kubernetesNetworkConfig, and blockStorage are all either fully enabled or fully disabled.",
   );
@@ -41,9 +41,9 @@ function checkBuiltInPools({ enabled, nodePools = [], nodeRoleArn }: ComputeConf
   }
   if (!enabled && nodePools.length > 0)
     throw invalidParameter("nodePools must be empty when Compute Config is disabled.");
-  const unknown = nodePools.find((pool) => !BUILT_IN_POOL_NAMES.includes(pool));
-  if (unknown !== undefined) {
-    throw invalidParameter(`Invalid nodePool ${unknown}. Valid values are: ${BUILT_IN_POOL_NAMES.join(", ")}.`);
+  const unknownPool = nodePools.find((pool) => !BUILT_IN_POOL_NAMES.includes(pool));
+  if (unknownPool !== undefined) {
+    throw invalidParameter(`Invalid nodePool ${unknownPool}. Valid values are: ${BUILT_IN_POOL_NAMES.join(", ")}.`);
   }
 }
 

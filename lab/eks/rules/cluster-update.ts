@@ -47,11 +47,11 @@ function validateAuthenticationMode(cluster: Cluster, request: ClusterConfigRequ
 function validateEndpointUpdate(cluster: Cluster, request: ClusterConfigRequest): Partial<Cluster> {
   const current = cluster.resourcesVpcConfig ?? {};
   const next = { ...current, ...validateEndpointAccess(current, request.resourcesVpcConfig ?? {}) };
-  const summary = (config: VpcConfigResponse): string =>
+  const describeEndpointAccess = (config: VpcConfigResponse): string =>
     `endpointPrivateAccess: ${config.endpointPrivateAccess}, endpointPublicAccess: ${config.endpointPublicAccess}, ` +
     `publicAccessCidrs: [${config.publicAccessCidrs?.toSorted().join(", ")}]`;
-  if (summary(next) === summary(current)) {
-    throw invalidParameter(`Cluster is already at the desired configuration with ${summary(current)}`);
+  if (describeEndpointAccess(next) === describeEndpointAccess(current)) {
+    throw invalidParameter(`Cluster is already at the desired configuration with ${describeEndpointAccess(current)}`);
   }
   return { resourcesVpcConfig: next };
 }
@@ -116,12 +116,12 @@ export function validateClusterConfigUpdate(
   request: ClusterConfigRequest,
   facts: ClusterUpdateFacts,
 ): ClusterChange {
-  const [asked, another] = Object.entries(UPDATE_KINDS).filter(([, kind]) =>
+  const [requestedKind, secondKind] = Object.entries(UPDATE_KINDS).filter(([, kind]) =>
     kind.requestFields(request).some((part) => part !== undefined),
   );
-  if (!asked) throw invalidParameter("The request names nothing to update.");
-  if (another) throw invalidParameter("Only one type of update can be allowed.");
-  const [type, kind] = asked;
+  if (!requestedKind) throw invalidParameter("The request names nothing to update.");
+  if (secondKind) throw invalidParameter("Only one type of update can be allowed.");
+  const [type, kind] = requestedKind;
   return { type, fields: kind.validate(cluster, request, facts) };
 }
 

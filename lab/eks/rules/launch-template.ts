@@ -4,8 +4,8 @@ import { AMI_TYPES, DATA_DEVICE, type ImageKind } from "../../aws/images";
 import { mimeBoundaryOf, decodeUserData } from "../../join/user-data";
 import { invalidParameter } from "../errors";
 
-function checkUserData(encoded: string, { family }: ImageKind): void {
-  const userData = decodeUserData(encoded);
+function checkUserData(encodedUserData: string, { family }: ImageKind): void {
+  const userData = decodeUserData(encodedUserData);
   if (family === "al2023") {
     if (!mimeBoundaryOf(userData)) throw invalidParameter("User data was not in the MIME multipart format.");
     return;
@@ -36,10 +36,10 @@ function checkVolume(ebs: LaunchTemplateEbsBlockDevice, snapshotGiB: number): vo
   if (throughput && type !== "gp3")
     throw invalidParameter(`The parameter throughput is not supported for ${type} volumes`);
   if (iops) {
-    const [least, most, ratio] = IOPS_LIMITS[type as keyof typeof IOPS_LIMITS];
-    if (iops < least || iops > most) throw invalidParameter(`Volume iops of ${iops} is out of range for ${type}`);
-    if (iops > Math.max(size * ratio, type === "gp3" ? least : 0))
-      throw invalidParameter(`Iops to volume size ratio is too high; maximum is ${ratio}`);
+    const [minIops, maxIops, maxIopsPerGiB] = IOPS_LIMITS[type as keyof typeof IOPS_LIMITS];
+    if (iops < minIops || iops > maxIops) throw invalidParameter(`Volume iops of ${iops} is out of range for ${type}`);
+    if (iops > Math.max(size * maxIopsPerGiB, type === "gp3" ? minIops : 0))
+      throw invalidParameter(`Iops to volume size ratio is too high; maximum is ${maxIopsPerGiB}`);
   }
   if (throughput && throughput / (iops ?? 3000) > 0.25)
     throw invalidParameter("Throughput (MiBps) to iops ratio is too high; maximum is 0.250000 MiBps per iops");
@@ -50,7 +50,7 @@ function checkVolume(ebs: LaunchTemplateEbsBlockDevice, snapshotGiB: number): vo
  * merge with its own.
  */
 export function checkLaunchTemplate(data: ResponseLaunchTemplateData, amiType: string, capacityType?: string): void {
-  const forbidden = {
+  const forbiddenSettings = {
     "an instance profile": data.IamInstanceProfile,
     "a subnet": data.NetworkInterfaces?.some(({ SubnetId }) => SubnetId),
     "a shutdown behavior": data.InstanceInitiatedShutdownBehavior,
@@ -58,11 +58,15 @@ export function checkLaunchTemplate(data: ResponseLaunchTemplateData, amiType: s
     "instance requirements": data.InstanceRequirements,
     "market options": data.InstanceMarketOptions && capacityType !== "CAPACITY_BLOCK",
   };
-  const block = data.CapacityReservationSpecification?.CapacityReservationTarget?.CapacityReservationId;
-  if (capacityType === "CAPACITY_BLOCK" && !(block && data.InstanceMarketOptions?.MarketType === "capacity-block"))
+  const reservationId = data.CapacityReservationSpecification?.CapacityReservationTarget?.CapacityReservationId;
+  if (
+    capacityType === "CAPACITY_BLOCK" &&
+    !(reservationId && data.InstanceMarketOptions?.MarketType === "capacity-block")
+  )
     throw invalidParameter("A Capacity Block needs a launch template with its id and the market type capacity-block.");
-  const [what] = Object.entries(forbidden).find(([, value]) => value) ?? [];
-  if (what) throw invalidParameter(`The launch template of a node group must not specify ${what}.`);
+  const [forbiddenSetting] = Object.entries(forbiddenSettings).find(([, value]) => value) ?? [];
+  if (forbiddenSetting)
+    throw invalidParameter(`The launch template of a node group must not specify ${forbiddenSetting}.`);
   const kind = AMI_TYPES[amiType];
   if (kind && data.UserData) checkUserData(data.UserData, kind);
   for (const { DeviceName, Ebs } of data.BlockDeviceMappings ?? [])

@@ -38,15 +38,15 @@ function validateClusterSubnets(cluster: Cluster, ids: string[], network: Networ
     throw invalidParameter("Subnets specified must belong to the same VPC");
   }
   if (zonesOf(subnets).length < 2) throw invalidParameter("Subnets specified must be in at least two different AZs");
-  const refused = subnets.find((subnet) => !isInSupportedZone(subnet));
-  if (refused) {
+  const unsupportedSubnet = subnets.find((subnet) => !isInSupportedZone(subnet));
+  if (unsupportedSubnet) {
     // The default VPC has a subnet in every zone of the region.
     const validZones = zonesOf(network.subnets.filter(isInSupportedZone));
     throw new EksError(
       "UnsupportedAvailabilityZoneException",
       400,
       `Cannot create cluster '${cluster.name}' because EKS does not support creating control plane instances in ` +
-        `${refused.AvailabilityZone}, the targeted availability zone. Use subnets in: ${validZones.join(", ")}`,
+        `${unsupportedSubnet.AvailabilityZone}, the targeted availability zone. Use subnets in: ${validZones.join(", ")}`,
       { clusterName: cluster.name, validZones },
     );
   }
@@ -74,8 +74,9 @@ export function validateEndpointAccess(current: VpcConfigResponse, request: VpcC
   if (!access.endpointPublicAccess && !access.endpointPrivateAccess) {
     throw invalidParameter("Private and public endpoint access cannot both be false");
   }
-  const invalid = access.publicAccessCidrs.find((cidr) => !ipaddr.isValidCIDR(cidr));
-  if (invalid !== undefined) throw invalidParameter(`The following CIDR is invalid in publicAccessCidrs: ${invalid}`);
+  const invalidCidr = access.publicAccessCidrs.find((cidr) => !ipaddr.isValidCIDR(cidr));
+  if (invalidCidr !== undefined)
+    throw invalidParameter(`The following CIDR is invalid in publicAccessCidrs: ${invalidCidr}`);
   return access;
 }
 
@@ -133,8 +134,8 @@ export function validateServiceCidr(
   const vpc = network.vpcs.find(({ VpcId }) => VpcId === vpcId);
   const vpcCidrs = (vpc?.CidrBlockAssociationSet ?? []).flatMap(({ CidrBlock }) => CidrBlock ?? []);
   if (!cidr) {
-    const usesTen = vpcCidrs.some((block) => cidrsOverlap("10.0.0.0/8", block));
-    return { ipFamily, serviceIpv4Cidr: usesTen ? "172.20.0.0/16" : "10.100.0.0/16" };
+    const vpcUsesTenRange = vpcCidrs.some((block) => cidrsOverlap("10.0.0.0/8", block));
+    return { ipFamily, serviceIpv4Cidr: vpcUsesTenRange ? "172.20.0.0/16" : "10.100.0.0/16" };
   }
   if (!ipaddr.IPv4.isValidCIDRFourPartDecimal(cidr) || !PRIVATE_RANGES.some((range) => cidrContains(range, cidr))) {
     throw invalidParameter(`serviceIpv4Cidr ${cidr} must lie within ${PRIVATE_RANGES.join(", ")}.`);
@@ -142,7 +143,7 @@ export function validateServiceCidr(
   if (prefixLength(cidr) < 12 || prefixLength(cidr) > 24) {
     throw invalidParameter(`serviceIpv4Cidr ${cidr} must be between /24 and /12.`);
   }
-  const clash = vpcCidrs.find((block) => cidrsOverlap(block, cidr));
-  if (clash) throw invalidParameter(`serviceIpv4Cidr ${cidr} overlaps with the VPC's ${clash}.`);
+  const overlappingCidr = vpcCidrs.find((block) => cidrsOverlap(block, cidr));
+  if (overlappingCidr) throw invalidParameter(`serviceIpv4Cidr ${cidr} overlaps with the VPC's ${overlappingCidr}.`);
   return { ipFamily, serviceIpv4Cidr: cidr };
 }

@@ -89,17 +89,19 @@ export function validateNodeGroupConfigUpdate(group: Nodegroup, changes: NodeGro
   const fields: Partial<Nodegroup> = {};
   if (changes.labels) {
     const { addOrUpdateLabels = {}, removeLabels = [] } = changes.labels;
-    const both = removeLabels.find((key) => Object.hasOwn(addOrUpdateLabels, key));
-    if (both) throw invalidParameter(`Label ${both} cannot be both added and removed.`);
-    const kept = Object.entries(group.labels ?? {}).filter(([key]) => !removeLabels.includes(key));
-    fields.labels = { ...Object.fromEntries(kept), ...addOrUpdateLabels };
+    const conflictingLabel = removeLabels.find((key) => Object.hasOwn(addOrUpdateLabels, key));
+    if (conflictingLabel) throw invalidParameter(`Label ${conflictingLabel} cannot be both added and removed.`);
+    const unchangedEntries = Object.entries(group.labels ?? {}).filter(([key]) => !removeLabels.includes(key));
+    fields.labels = { ...Object.fromEntries(unchangedEntries), ...addOrUpdateLabels };
     checkLabels(fields.labels);
   }
   if (changes.taints) {
     const { addOrUpdateTaints = [], removeTaints = [] } = changes.taints;
-    const replaced = [...addOrUpdateTaints, ...removeTaints];
-    const kept = (group.taints ?? []).filter((taint) => !replaced.some((other) => isSameTaint(taint, other)));
-    fields.taints = [...kept, ...addOrUpdateTaints];
+    const changedTaints = [...addOrUpdateTaints, ...removeTaints];
+    const unchangedEntries = (group.taints ?? []).filter(
+      (taint) => !changedTaints.some((other) => isSameTaint(taint, other)),
+    );
+    fields.taints = [...unchangedEntries, ...addOrUpdateTaints];
     checkTaints(fields.taints);
   }
   if (changes.scalingConfig) {

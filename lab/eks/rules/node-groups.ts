@@ -46,9 +46,13 @@ function checkNoVersions({ version, releaseVersion }: NodeGroupVersionRequest): 
   }
 }
 
-function validateAmiType(request: NodeGroupCreateRequest, data: ResponseLaunchTemplateData, version = ""): string {
-  const { amiType = data.ImageId ? "CUSTOM" : "AL2023_x86_64_STANDARD" } = request;
-  if (data.ImageId) {
+function validateAmiType(
+  request: NodeGroupCreateRequest,
+  templateData: ResponseLaunchTemplateData,
+  version = "",
+): string {
+  const { amiType = templateData.ImageId ? "CUSTOM" : "AL2023_x86_64_STANDARD" } = request;
+  if (templateData.ImageId) {
     if (amiType !== "CUSTOM") {
       throw invalidParameter(
         "You cannot specify an AMI Type other than CUSTOM, when specifying an image id in your launch template.",
@@ -78,10 +82,10 @@ export function checkSubnets(ids: string[], { cluster, paths }: NodeGroupFacts):
 
 function checkNodeGroupRole(arn: string, role: NodeRole | undefined): void {
   checkNodeRole(arn, role);
-  const missing = role ? missingNodePolicies(role) : [];
-  if (missing.length > 0) {
+  const missingPolicies = role ? missingNodePolicies(role) : [];
+  if (missingPolicies.length > 0) {
     throw invalidParameter(
-      `The provided role doesn't have the Amazon EKS Managed Policies associated with it. Missing: ${missing.join(", ")}.`,
+      `The provided role doesn't have the Amazon EKS Managed Policies associated with it. Missing: ${missingPolicies.join(", ")}.`,
     );
   }
 }
@@ -95,7 +99,7 @@ export function validateNodeGroupCreate(request: NodeGroupCreateRequest, facts: 
   const { cluster, template } = facts;
   const { nodegroupName = "", nodeRole = "", subnets = [], capacityType = "ON_DEMAND" } = request;
   const { labels = {}, taints, tags = {}, version = cluster.version, remoteAccess, nodeRepairConfig } = request;
-  const data = template?.LaunchTemplateData ?? {};
+  const templateData = template?.LaunchTemplateData ?? {};
   checkClusterActive(cluster);
   if (!/^[0-9A-Za-z][\w-]{0,62}$/.test(nodegroupName)) {
     throw invalidParameter("The name must have 1 to 63 characters, and match ^[0-9A-Za-z][A-Za-z0-9\\-_]*");
@@ -113,7 +117,7 @@ export function validateNodeGroupCreate(request: NodeGroupCreateRequest, facts: 
   checkNodeGroupRole(nodeRole, facts.role);
   checkSubnets(subnets, facts);
 
-  const amiType = validateAmiType(request, data, version);
+  const amiType = validateAmiType(request, templateData, version);
   if (version !== cluster.version) {
     throw invalidParameter(
       `Nodegroup Kubernetes version should be equal to Cluster kubernetes version ${cluster.version}`,
@@ -122,16 +126,16 @@ export function validateNodeGroupCreate(request: NodeGroupCreateRequest, facts: 
   if (template && (request.diskSize !== undefined || remoteAccess)) {
     throw invalidParameter("With a launch template, disk size and remote access must be specified within it.");
   }
-  checkLaunchTemplate(data, amiType, capacityType);
+  checkLaunchTemplate(templateData, amiType, capacityType);
   const isWindows = amiType.startsWith("WINDOWS");
   if (isWindows && cluster.kubernetesNetworkConfig?.ipFamily === "ipv6")
     throw invalidParameter("Windows node groups are not supported in an IPv6 cluster.");
-  const asked = request.instanceTypes?.length ? request.instanceTypes : undefined;
-  if (asked && data.InstanceType) {
+  const requestedInstanceTypes = request.instanceTypes?.length ? request.instanceTypes : undefined;
+  if (requestedInstanceTypes && templateData.InstanceType) {
     throw invalidParameter("Cannot specify instance types in both the launch template and the node group.");
   }
-  const instanceTypes = data.InstanceType ? undefined : (asked ?? ["t3.medium"]);
-  checkInstanceTypes(instanceTypes ?? [data.InstanceType ?? ""], amiType);
+  const instanceTypes = templateData.InstanceType ? undefined : (requestedInstanceTypes ?? ["t3.medium"]);
+  checkInstanceTypes(instanceTypes ?? [templateData.InstanceType ?? ""], amiType);
   return {
     nodegroupName,
     nodeRole,
@@ -162,27 +166,29 @@ export function validateNodeGroupVersionUpdate(
   { cluster, template }: Pick<NodeGroupFacts, "cluster" | "template">,
 ): string {
   const { amiType = "", instanceTypes } = group;
-  const data = template?.LaunchTemplateData ?? {};
+  const templateData = template?.LaunchTemplateData ?? {};
   checkClusterActive(cluster);
   if (template?.LaunchTemplateId !== group.launchTemplate?.id) {
     throw invalidParameter("A node group's launch template cannot be added or swapped. Only its version can change.");
   }
-  if ((amiType === "CUSTOM") !== !!data.ImageId) {
+  if ((amiType === "CUSTOM") !== !!templateData.ImageId) {
     throw invalidParameter(
-      `You must continue to ${data.ImageId ? "not " : ""}specify an image id within the launch template`,
+      `You must continue to ${templateData.ImageId ? "not " : ""}specify an image id within the launch template`,
     );
   }
-  if (!instanceTypes !== !!data.InstanceType) {
+  if (!instanceTypes !== !!templateData.InstanceType) {
     throw invalidParameter(
       `You must continue to ${instanceTypes ? "not " : ""}specify an instance type within the launch template`,
     );
   }
-  if (data.ImageId) checkNoVersions(request);
-  checkLaunchTemplate(data, amiType, group.capacityType);
-  checkInstanceTypes(instanceTypes ?? [data.InstanceType ?? ""], amiType);
+  if (templateData.ImageId) checkNoVersions(request);
+  checkLaunchTemplate(templateData, amiType, group.capacityType);
+  checkInstanceTypes(instanceTypes ?? [templateData.InstanceType ?? ""], amiType);
 
-  const ofRelease = /^(AL|WINDOWS)/.test(amiType) ? /^\d+\.\d+/.exec(request.releaseVersion ?? "")?.[0] : group.version;
-  const version = request.version ?? (request.releaseVersion ? ofRelease : cluster.version) ?? "";
+  const versionOfRelease = /^(AL|WINDOWS)/.test(amiType)
+    ? /^\d+\.\d+/.exec(request.releaseVersion ?? "")?.[0]
+    : group.version;
+  const version = request.version ?? (request.releaseVersion ? versionOfRelease : cluster.version) ?? "";
   if (version !== cluster.version && version !== group.version) {
     throw invalidParameter(
       `Nodegroup Kubernetes version should be equal to Cluster kubernetes version ${cluster.version} or NodeGroup kubernetes version ${group.version}`,
@@ -196,10 +202,12 @@ export function validateNodeGroupVersionUpdate(
  * the target version. Groups with a custom AMI are exempt.
  */
 export function checkNodeGroupVersions(cluster: Cluster, target: string, groups: Nodegroup[]): void {
-  const wanted = minorVersionOf(target) > minorVersionOf(cluster.version ?? "") ? cluster.version : target;
-  const apart = groups.filter(({ amiType, version }) => amiType !== "CUSTOM" && version !== wanted);
-  if (apart.length > 0) {
-    const names = apart.map(({ nodegroupName }) => nodegroupName).join(", ");
-    throw invalidParameter(`Nodegroups ${names} must be at version ${wanted} before the cluster moves to ${target}`);
+  const requiredVersion = minorVersionOf(target) > minorVersionOf(cluster.version ?? "") ? cluster.version : target;
+  const mismatchedGroups = groups.filter(({ amiType, version }) => amiType !== "CUSTOM" && version !== requiredVersion);
+  if (mismatchedGroups.length > 0) {
+    const names = mismatchedGroups.map(({ nodegroupName }) => nodegroupName).join(", ");
+    throw invalidParameter(
+      `Nodegroups ${names} must be at version ${requiredVersion} before the cluster moves to ${target}`,
+    );
   }
 }

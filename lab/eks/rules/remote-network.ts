@@ -16,30 +16,30 @@ export function validateRemoteNetworks(
   { vpcs }: NetworkFacts,
 ): Cluster["remoteNetworkConfig"] {
   const { remoteNodeNetworks = [], remotePodNetworks = [] } = { ...cluster.remoteNetworkConfig, ...request };
-  const [nodes = [], pods = []] = [remoteNodeNetworks, remotePodNetworks].map((networks) => {
+  const [nodeCidrs = [], podCidrs = []] = [remoteNodeNetworks, remotePodNetworks].map((networks) => {
     if (networks.length > 1 || (networks[0]?.cidrs ?? []).length > 15)
       throw invalidParameter("There can be one remote network of each kind, with at most 15 CIDRs.");
     return networks[0]?.cidrs ?? [];
   });
-  if (nodes.length + pods.length === 0) return undefined;
-  if (nodes.length === 0) throw invalidParameter("remotePodNetworks needs remoteNodeNetworks.");
+  if (nodeCidrs.length + podCidrs.length === 0) return undefined;
+  if (nodeCidrs.length === 0) throw invalidParameter("remotePodNetworks needs remoteNodeNetworks.");
   if (cluster.kubernetesNetworkConfig?.ipFamily === "ipv6" || cluster.accessConfig?.authenticationMode === "CONFIG_MAP")
     throw invalidParameter("Remote networks need the IP family ipv4, and access entries.");
 
   const vpc = vpcs.find(({ VpcId }) => VpcId === cluster.resourcesVpcConfig?.vpcId);
-  const taken = [
+  const usedCidrs = [
     ...(vpc?.CidrBlockAssociationSet ?? []).flatMap(({ CidrBlock }) => CidrBlock ?? []),
     cluster.kubernetesNetworkConfig?.serviceIpv4Cidr ?? "",
   ];
-  for (const cidr of [...nodes, ...pods]) {
+  for (const cidr of [...nodeCidrs, ...podCidrs]) {
     if (
       !ipaddr.IPv4.isValidCIDRFourPartDecimal(cidr) ||
       !ALLOWED_REMOTE_CIDRS.some((range) => cidrContains(range, cidr))
     )
       throw invalidParameter(`Remote network ${cidr} must lie within ${ALLOWED_REMOTE_CIDRS.join(", ")}.`);
-    const clash = taken.find((other) => cidrsOverlap(other, cidr));
-    if (clash) throw invalidParameter(`Remote network ${cidr} overlaps with ${clash}.`);
-    taken.push(cidr);
+    const overlappingCidr = usedCidrs.find((other) => cidrsOverlap(other, cidr));
+    if (overlappingCidr) throw invalidParameter(`Remote network ${cidr} overlaps with ${overlappingCidr}.`);
+    usedCidrs.push(cidr);
   }
-  return { remoteNodeNetworks, ...(pods.length && { remotePodNetworks }) };
+  return { remoteNodeNetworks, ...(podCidrs.length && { remotePodNetworks }) };
 }

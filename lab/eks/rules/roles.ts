@@ -14,8 +14,9 @@ const AUTO_MODE_POLICIES = [
 
 function matchesServiceAction({ Principal, Action }: TrustStatement, service: string, action: string): boolean {
   // In the China regions some service principals end in `.cn`.
-  const named = Principal === "*" || [Principal?.Service].flat().some((name) => name?.replace(/\.cn$/, "") === service);
-  return named && matchesAction(Action, action);
+  const matchesPrincipal =
+    Principal === "*" || [Principal?.Service].flat().some((name) => name?.replace(/\.cn$/, "") === service);
+  return matchesPrincipal && matchesAction(Action, action);
 }
 
 export function trustsService(role: RoleFacts, service: string, action: string): boolean {
@@ -34,12 +35,13 @@ export function checkClusterRole(arn: string | undefined, role: RoleFacts | unde
       );
     }
   }
-  const attached = (name: string): boolean => role.policyArns.some((policy) => policy.endsWith(`:aws:policy/${name}`));
-  const missing = (autoMode ? AUTO_MODE_POLICIES : CLUSTER_POLICIES).filter((names) => !names.some(attached));
-  if (missing.length > 0) {
+  const isAttached = (name: string): boolean =>
+    role.policyArns.some((policy) => policy.endsWith(`:aws:policy/${name}`));
+  const missingPolicies = (autoMode ? AUTO_MODE_POLICIES : CLUSTER_POLICIES).filter((names) => !names.some(isAttached));
+  if (missingPolicies.length > 0) {
     throw invalidParameter(
       "The provided role doesn't have the Amazon EKS Managed Policies associated with it. " +
-        `Missing: ${missing.map(([name]) => name).join(", ")}.`,
+        `Missing: ${missingPolicies.map(([name]) => name).join(", ")}.`,
     );
   }
 }

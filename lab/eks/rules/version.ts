@@ -31,12 +31,12 @@ export function validateClusterVersionUpdate(
   target: string,
   { date, msSinceUpgrade = Infinity }: VersionHistory,
 ): "VersionUpdate" | "VersionRollback" {
-  const step = minorVersionOf(target) - minorVersionOf(cluster.version ?? "");
-  if (step !== 1 && !(step === -1 && msSinceUpgrade <= ROLLBACK_WINDOW_MS)) {
+  const minorDifference = minorVersionOf(target) - minorVersionOf(cluster.version ?? "");
+  if (minorDifference !== 1 && !(minorDifference === -1 && msSinceUpgrade <= ROLLBACK_WINDOW_MS)) {
     throw invalidParameter(`Unsupported Kubernetes minor version update from ${cluster.version} to ${target}`);
   }
   checkVersionOffered(target, date);
-  if (step === 1) return "VersionUpdate";
+  if (minorDifference === 1) return "VersionUpdate";
   if ((EKS_VERSIONS[target]?.standardEnds ?? date) < date && cluster.upgradePolicy?.supportType !== "EXTENDED") {
     throw invalidParameter(`Version ${target} is in extended support, so the upgrade policy must be EXTENDED.`);
   }

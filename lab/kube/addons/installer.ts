@@ -25,16 +25,17 @@ export function addonInstaller(api: KubeApi): AddonInstaller {
         .create("/api/v1/namespaces", { metadata: { name: addonNamespaceOf(addon.name) } })
         .catch(ignoreStatuses(409));
       const objects = addonObjectsOf(addon);
-      const contested: AddonObject[] = [];
+      const conflictingObjects: AddonObject[] = [];
       for (const object of conflicts === "OVERWRITE" ? [] : objects) {
-        if (await api.wouldConflict(apiPathOf(object), object).catch(ignoreStatuses(404))) contested.push(object);
+        if (await api.wouldConflict(apiPathOf(object), object).catch(ignoreStatuses(404)))
+          conflictingObjects.push(object);
       }
-      if (conflicts === "NONE" && contested.length > 0) {
-        return contested.map((object) =>
+      if (conflicts === "NONE" && conflictingObjects.length > 0) {
+        return conflictingObjects.map((object) =>
           addonIssue("ConfigurationConflict", "has fields that another manager set.", object),
         );
       }
-      for (const object of objects.filter((each) => !contested.includes(each))) {
+      for (const object of objects.filter((each) => !conflictingObjects.includes(each))) {
         // The API server serves a custom resource only a moment after its CRD is stored.
         const apply = (): Promise<unknown> => api.apply(apiPathOf(object), object).catch(ignoreStatuses(404));
         await waitFor(`the API server to serve ${object.kind}`, apply, 30);
@@ -45,9 +46,9 @@ export function addonInstaller(api: KubeApi): AddonInstaller {
     async issues(addon) {
       const issues: AddonIssue[] = [];
       for (const object of addonObjectsOf(addon).filter(({ kind }) => kind === "Deployment")) {
-        const live = await api.get<V1Deployment>(apiPathOf(object)).catch(ignoreStatuses(404));
-        if (!live) issues.push(addonIssue("K8sResourceNotFound", "is missing.", object));
-        else if ((live.status?.readyReplicas ?? 0) < (live.spec?.replicas ?? 1)) {
+        const liveDeployment = await api.get<V1Deployment>(apiPathOf(object)).catch(ignoreStatuses(404));
+        if (!liveDeployment) issues.push(addonIssue("K8sResourceNotFound", "is missing.", object));
+        else if ((liveDeployment.status?.readyReplicas ?? 0) < (liveDeployment.spec?.replicas ?? 1)) {
           issues.push(
             addonIssue("InsufficientNumberOfReplicas", "does not have the desired number of replicas.", object),
           );

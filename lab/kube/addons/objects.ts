@@ -69,14 +69,14 @@ class AddonObjectBuilder {
     return this.namespaced("v1", "ConfigMap", name, { data });
   }
 
-  clusterRoleAndBinding(name: string, account: string): AddonObject[] {
+  clusterRoleAndBinding(name: string, serviceAccountName: string): AddonObject[] {
     return [
       this.clusterScoped(`${RBAC_GROUP}/v1`, "ClusterRole", name, {
         rules: [{ apiGroups: [""], resources: ["namespaces", "pods"], verbs: ["list", "watch"] }],
       }),
       this.clusterScoped(`${RBAC_GROUP}/v1`, "ClusterRoleBinding", name, {
         roleRef: { apiGroup: RBAC_GROUP, kind: "ClusterRole", name },
-        subjects: [{ kind: "ServiceAccount", name: account, namespace: this.namespace }],
+        subjects: [{ kind: "ServiceAccount", name: serviceAccountName, namespace: this.namespace }],
       }),
     ];
   }
@@ -87,8 +87,8 @@ class AddonObjectBuilder {
   }
 
   daemonSet(name: string, serviceAccountName?: string): AddonObject {
-    const auto = KNOWN_ADDONS[this.addon.name]?.partOfAutoMode ? ["auto"] : [];
-    const affinity = linuxAffinityExcluding("fargate", ...auto, ...(name === "kube-proxy" ? [] : ["hybrid"]));
+    const autoModeTypes = KNOWN_ADDONS[this.addon.name]?.partOfAutoMode ? ["auto"] : [];
+    const affinity = linuxAffinityExcluding("fargate", ...autoModeTypes, ...(name === "kube-proxy" ? [] : ["hybrid"]));
     const pod = {
       serviceAccountName,
       affinity,
@@ -145,72 +145,72 @@ const ENI_CONFIG_CRD_SPEC = {
   ],
 };
 
-function eniConfigs(parts: AddonObjectBuilder): AddonObject[] {
+function eniConfigs(builder: AddonObjectBuilder): AddonObject[] {
   type Values = { create?: boolean; subnets?: Record<string, { id: string; securityGroups?: string[] }> };
-  const { create, subnets = {} } = (parts.addon.values.eniConfig ?? {}) as Values;
+  const { create, subnets = {} } = (builder.addon.values.eniConfig ?? {}) as Values;
   return Object.entries(create ? subnets : {}).map(([zone, { id, securityGroups }]) =>
-    parts.clusterScoped(`${ENI_CONFIG_CRD_SPEC.group}/v1alpha1`, "ENIConfig", zone, {
+    builder.clusterScoped(`${ENI_CONFIG_CRD_SPEC.group}/v1alpha1`, "ENIConfig", zone, {
       spec: { subnet: id, securityGroups },
     }),
   );
 }
 
-const OBJECTS_BY_ADDON: Readonly<Record<string, (parts: AddonObjectBuilder) => AddonObject[]>> = {
-  "vpc-cni": (parts) => [
-    parts.clusterScoped("apiextensions.k8s.io/v1", "CustomResourceDefinition", "eniconfigs.crd.k8s.amazonaws.com", {
+const OBJECTS_BY_ADDON: Readonly<Record<string, (builder: AddonObjectBuilder) => AddonObject[]>> = {
+  "vpc-cni": (builder) => [
+    builder.clusterScoped("apiextensions.k8s.io/v1", "CustomResourceDefinition", "eniconfigs.crd.k8s.amazonaws.com", {
       spec: ENI_CONFIG_CRD_SPEC,
     }),
-    parts.serviceAccount("aws-node"),
-    ...parts.clusterRoleAndBinding("aws-node", "aws-node"),
-    parts.configMap(
+    builder.serviceAccount("aws-node"),
+    ...builder.clusterRoleAndBinding("aws-node", "aws-node"),
+    builder.configMap(
       "amazon-vpc-cni",
-      parts.addon.values.enableWindowsIpam
-        ? { "enable-windows-ipam": parts.addon.values.enableWindowsIpam }
+      builder.addon.values.enableWindowsIpam
+        ? { "enable-windows-ipam": builder.addon.values.enableWindowsIpam }
         : undefined,
     ),
-    ...eniConfigs(parts),
-    parts.daemonSet("aws-node", "aws-node"),
+    ...eniConfigs(builder),
+    builder.daemonSet("aws-node", "aws-node"),
   ],
-  "kube-proxy": (parts) => [
-    parts.serviceAccount("kube-proxy"),
-    parts.configMap("kube-proxy"),
-    parts.configMap("kube-proxy-config"),
-    parts.daemonSet("kube-proxy", "kube-proxy"),
+  "kube-proxy": (builder) => [
+    builder.serviceAccount("kube-proxy"),
+    builder.configMap("kube-proxy"),
+    builder.configMap("kube-proxy-config"),
+    builder.daemonSet("kube-proxy", "kube-proxy"),
   ],
-  coredns: (parts) => [
-    parts.serviceAccount("coredns"),
-    ...parts.clusterRoleAndBinding("system:coredns", "coredns"),
-    parts.configMap("coredns"),
-    parts.namespaced("v1", "Service", "kube-dns", {
+  coredns: (builder) => [
+    builder.serviceAccount("coredns"),
+    ...builder.clusterRoleAndBinding("system:coredns", "coredns"),
+    builder.configMap("coredns"),
+    builder.namespaced("v1", "Service", "kube-dns", {
       spec: { selector: { "k8s-app": "kube-dns" }, ports: [{ name: "dns", port: 53, protocol: "UDP" }] },
     }),
-    parts.deployment("coredns", "coredns", 2, "kube-dns"),
-    parts.podDisruptionBudget("coredns", "kube-dns"),
+    builder.deployment("coredns", "coredns", 2, "kube-dns"),
+    builder.podDisruptionBudget("coredns", "kube-dns"),
   ],
-  "aws-ebs-csi-driver": (parts) => [
-    parts.clusterScoped("storage.k8s.io/v1", "CSIDriver", "ebs.csi.aws.com", { spec: { attachRequired: true } }),
-    parts.serviceAccount("ebs-csi-controller-sa"),
-    parts.serviceAccount("ebs-csi-node-sa"),
-    parts.deployment("ebs-csi-controller", "ebs-csi-controller-sa", 2),
-    parts.podDisruptionBudget("ebs-csi-controller"),
-    parts.daemonSet("ebs-csi-node", "ebs-csi-node-sa"),
+  "aws-ebs-csi-driver": (builder) => [
+    builder.clusterScoped("storage.k8s.io/v1", "CSIDriver", "ebs.csi.aws.com", { spec: { attachRequired: true } }),
+    builder.serviceAccount("ebs-csi-controller-sa"),
+    builder.serviceAccount("ebs-csi-node-sa"),
+    builder.deployment("ebs-csi-controller", "ebs-csi-controller-sa", 2),
+    builder.podDisruptionBudget("ebs-csi-controller"),
+    builder.daemonSet("ebs-csi-node", "ebs-csi-node-sa"),
   ],
-  "aws-efs-csi-driver": (parts) => [
-    parts.clusterScoped("storage.k8s.io/v1", "CSIDriver", "efs.csi.aws.com", { spec: { attachRequired: false } }),
-    parts.serviceAccount("efs-csi-controller-sa"),
-    parts.serviceAccount("efs-csi-node-sa"),
-    parts.deployment("efs-csi-controller", "efs-csi-controller-sa", 2),
-    parts.daemonSet("efs-csi-node", "efs-csi-node-sa"),
+  "aws-efs-csi-driver": (builder) => [
+    builder.clusterScoped("storage.k8s.io/v1", "CSIDriver", "efs.csi.aws.com", { spec: { attachRequired: false } }),
+    builder.serviceAccount("efs-csi-controller-sa"),
+    builder.serviceAccount("efs-csi-node-sa"),
+    builder.deployment("efs-csi-controller", "efs-csi-controller-sa", 2),
+    builder.daemonSet("efs-csi-node", "efs-csi-node-sa"),
   ],
 };
 
 /** Returns the add-on's Kubernetes objects, in an order in which they can be applied. */
 export function addonObjectsOf(addon: AddonSettings): AddonObject[] {
   const { name } = addon;
-  const parts = new AddonObjectBuilder(addon);
+  const builder = new AddonObjectBuilder(addon);
   const { daemonSetOnly, serviceAccount = name } = KNOWN_ADDONS[name] ?? {};
-  if (OBJECTS_BY_ADDON[name]) return OBJECTS_BY_ADDON[name](parts);
+  if (OBJECTS_BY_ADDON[name]) return OBJECTS_BY_ADDON[name](builder);
   return daemonSetOnly
-    ? [parts.daemonSet(name)]
-    : [parts.serviceAccount(serviceAccount), parts.deployment(name, serviceAccount, 1)];
+    ? [builder.daemonSet(name)]
+    : [builder.serviceAccount(serviceAccount), builder.deployment(name, serviceAccount, 1)];
 }

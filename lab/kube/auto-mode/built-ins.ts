@@ -18,13 +18,13 @@ export async function reconcileBuiltIns(
   pools: NodePool[],
   classes: NodeClass[],
 ): Promise<void> {
-  const { api, view } = context;
-  const wanted = isAutoModeOn(view) ? (view.describe().computeConfig?.nodePools ?? []) : [];
+  const { api, clusterView } = context;
+  const enabledPoolNames = isAutoModeOn(clusterView) ? (clusterView.describe().computeConfig?.nodePools ?? []) : [];
 
   const nodeClass = classes.find(({ metadata }) => metadata.name === DEFAULT_NODE_CLASS);
-  if (wanted.length > 0 && !nodeClass)
+  if (enabledPoolNames.length > 0 && !nodeClass)
     await api.create(NODE_CLASSES_PATH, buildDefaultNodeClass(context)).catch(ignoreStatuses(409));
-  if (wanted.length === 0 && nodeClass && isBuiltIn(nodeClass) && !nodeClass.metadata.deletionTimestamp) {
+  if (enabledPoolNames.length === 0 && nodeClass && isBuiltIn(nodeClass) && !nodeClass.metadata.deletionTimestamp) {
     await api.delete(`${NODE_CLASSES_PATH}/${DEFAULT_NODE_CLASS}`);
   }
 
@@ -37,7 +37,7 @@ export async function reconcileBuiltIns(
       metadata: { name, labels: MANAGED_BY_EKS },
       spec,
     };
-    if (!wanted.includes(name)) {
+    if (!enabledPoolNames.includes(name)) {
       if (pool) await api.delete(`${NODE_POOLS_PATH}/${name}`);
     } else if (!pool) {
       await api.create(NODE_POOLS_PATH, object).catch(ignoreStatuses(409));
@@ -50,8 +50,8 @@ export async function reconcileBuiltIns(
 /**
  * Builds the default NodeClass. It is written only once, so it keeps these subnets when the cluster's subnets change.
  */
-function buildDefaultNodeClass({ view }: AutoModeContext): object {
-  const { computeConfig, resourcesVpcConfig: vpc } = view.describe();
+function buildDefaultNodeClass({ clusterView }: AutoModeContext): object {
+  const { computeConfig, resourcesVpcConfig: vpc } = clusterView.describe();
   return {
     apiVersion: "eks.amazonaws.com/v1",
     kind: "NodeClass",

@@ -10,11 +10,11 @@ import type { NodePoolSpec } from "../crds/types";
 export function canonicalSpecPatch({ limits = {}, template, disruption }: NodePoolSpec): object | undefined {
   const patch: Record<string, unknown> = {};
 
-  const changed = Object.entries(limits).flatMap(([name, amount]) => {
+  const changedLimits = Object.entries(limits).flatMap(([name, amount]) => {
     const canonical = canonicalQuantity(amount);
     return canonical === undefined || canonical === String(amount) ? [] : [[name, canonical]];
   });
-  if (changed.length > 0) patch.limits = Object.fromEntries(changed);
+  if (changedLimits.length > 0) patch.limits = Object.fromEntries(changedLimits);
 
   const terminationGracePeriod = canonicalDuration(template.spec.terminationGracePeriod);
   if (terminationGracePeriod !== template.spec.terminationGracePeriod) {

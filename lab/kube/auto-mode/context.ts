@@ -7,7 +7,7 @@ import type { NodeClaim, NodeClass, NodePool } from "./objects";
 
 /** The parts of the simulation that run whether or not Auto Mode is on. */
 export interface SimulationContext {
-  view: ClusterView;
+  clusterView: ClusterView;
   api: KubeApi;
   fleet: NodeFleet;
   pods: WatchCache<Pod>;
@@ -22,6 +22,6 @@ export interface AutoModeContext extends SimulationContext {
   daemonSets: WatchCache<DaemonSet>;
 }
 
-export function isAutoModeOn(view: ClusterView): boolean {
-  return view.describe().computeConfig?.enabled === true;
+export function isAutoModeOn(clusterView: ClusterView): boolean {
+  return clusterView.describe().computeConfig?.enabled === true;
 }

@@ -19,15 +19,15 @@ const MIN_EMPTY_MS = 10_000;
  * Returns how many more nodes the pool's budgets allow to be disrupted for this reason. A budget with a schedule is
  * treated as inactive.
  */
-function allowedDisruptions({ spec }: NodePool, members: AutoModeNode[], reason: "Empty" | "Drifted"): number {
+function allowedDisruptions({ spec }: NodePool, poolNodes: AutoModeNode[], reason: "Empty" | "Drifted"): number {
   const limits = spec.disruption.budgets
     .filter(({ schedule, reasons }) => !schedule && (reasons?.includes(reason) ?? true))
-    .map(({ nodes }) => (nodes.endsWith("%") ? Math.ceil((members.length * parseInt(nodes)) / 100) : Number(nodes)));
-  return Math.min(...limits) - members.filter(({ leaving }) => leaving).length;
+    .map(({ nodes }) => (nodes.endsWith("%") ? Math.ceil((poolNodes.length * parseInt(nodes)) / 100) : Number(nodes)));
+  return Math.min(...limits) - poolNodes.filter(({ isBeingRemoved }) => isBeingRemoved).length;
 }
 
-function mayDisrupt({ leaving, claim, node, workloads }: AutoModeNode): boolean {
-  return !leaving && node !== undefined && ![claim, node, ...workloads].some(hasDoNotDisrupt);
+function mayDisrupt({ isBeingRemoved, claim, node, workloads }: AutoModeNode): boolean {
+  return !isBeingRemoved && node !== undefined && ![claim, node, ...workloads].some(hasDoNotDisrupt);
 }
 
 /** Voluntary disruption: deletes a node that is empty, exceeds a static pool's replicas, or has drifted. */
@@ -38,67 +38,81 @@ export class DisruptionController {
 
   /** `plan` must be computed from this snapshot, and must have nothing left to launch. */
   async reconcile(loop: ReconcileLoop, snapshot: ReconcileSnapshot, plan: LaunchPlan): Promise<void> {
-    const awaited = new Set(plan.nominated.values());
-    const empty = snapshot.members.filter(({ name, workloads }) => workloads.length === 0 && !awaited.has(name));
-    this.emptySince = new Map(empty.map(({ name }) => [name, this.emptySince.get(name) ?? Date.now()]));
+    const nominatedNodeNames = new Set(plan.nominated.values());
+    const emptyNodes = snapshot.autoModeNodes.filter(
+      ({ name, workloads }) => workloads.length === 0 && !nominatedNodeNames.has(name),
+    );
+    this.emptySince = new Map(emptyNodes.map(({ name }) => [name, this.emptySince.get(name) ?? Date.now()]));
 
-    const pools = new Set(snapshot.members.flatMap(({ pool }) => pool ?? []));
+    const pools = new Set(snapshot.autoModeNodes.flatMap(({ pool }) => pool ?? []));
     await loop.processEach(pools, async (pool) => {
-      const members = snapshot.members.filter((member) => member.pool === pool);
-      const replaced = members.find(({ leaving, claim }) => leaving && !claim.metadata.deletionTimestamp);
-      if (replaced) return this.finishReplacing(replaced, snapshot, plan);
-      const spare = this.unneededNodes(loop, pool, members);
-      for (const member of spare) await deleteNodeClaim(this.context, member, "its pool no longer needs it");
-      const source = snapshot.sources.find((each) => each.pool === pool);
-      if (source && spare.length === 0) await this.startReplacing(source, members, snapshot);
+      const poolNodes = snapshot.autoModeNodes.filter((autoModeNode) => autoModeNode.pool === pool);
+      const nodeBeingReplaced = poolNodes.find(
+        ({ isBeingRemoved, claim }) => isBeingRemoved && !claim.metadata.deletionTimestamp,
+      );
+      if (nodeBeingReplaced) return this.finishReplacing(nodeBeingReplaced, snapshot, plan);
+      const surplusNodes = this.unneededNodes(loop, pool, poolNodes);
+      for (const autoModeNode of surplusNodes)
+        await deleteNodeClaim(this.context, autoModeNode, "its pool no longer needs it");
+      const poolWithClass = snapshot.sources.find((each) => each.pool === pool);
+      if (poolWithClass && surplusNodes.length === 0) await this.startReplacing(poolWithClass, poolNodes, snapshot);
     });
   }
 
-  private unneededNodes(loop: ReconcileLoop, pool: NodePool, members: AutoModeNode[]): AutoModeNode[] {
+  private unneededNodes(loop: ReconcileLoop, pool: NodePool, poolNodes: AutoModeNode[]): AutoModeNode[] {
     const { replicas, disruption } = pool.spec;
     if (replicas !== undefined) {
-      const staying = members.filter(({ leaving }) => !leaving);
-      return staying.sort((a, b) => b.workloads.length - a.workloads.length).slice(replicas);
+      const remainingNodes = poolNodes.filter(({ isBeingRemoved }) => !isBeingRemoved);
+      return remainingNodes.sort((a, b) => b.workloads.length - a.workloads.length).slice(replicas);
     }
-    const wait = Math.max(MIN_EMPTY_MS, 1000 * (durationSeconds(disruption.consolidateAfter) ?? Infinity));
-    return members
+    const emptyDelayMs = Math.max(MIN_EMPTY_MS, 1000 * (durationSeconds(disruption.consolidateAfter) ?? Infinity));
+    return poolNodes
       .filter(
-        (member) =>
-          mayDisrupt(member) && loop.hasReachedOrWakeAt((this.emptySince.get(member.name) ?? Infinity) + wait),
+        (autoModeNode) =>
+          mayDisrupt(autoModeNode) &&
+          loop.hasReachedOrWakeAt((this.emptySince.get(autoModeNode.name) ?? Infinity) + emptyDelayMs),
       )
-      .slice(0, Math.max(0, allowedDisruptions(pool, members, "Empty")));
+      .slice(0, Math.max(0, allowedDisruptions(pool, poolNodes, "Empty")));
   }
 
   /** Taints one drifted node whose pods would all fit elsewhere. The next pass launches the nodes that they need. */
   private async startReplacing(
     { pool, nodeClass }: PoolWithNodeClass,
-    members: AutoModeNode[],
+    poolNodes: AutoModeNode[],
     snapshot: ReconcileSnapshot,
   ): Promise<void> {
-    if (members.some(({ leaving }) => leaving) || allowedDisruptions(pool, members, "Drifted") < 1) return;
-    const node = members
+    if (poolNodes.some(({ isBeingRemoved }) => isBeingRemoved) || allowedDisruptions(pool, poolNodes, "Drifted") < 1)
+      return;
+    const node = poolNodes
       .filter(
-        (member) =>
-          mayDisrupt(member) && hasDrifted(member.claim, pool, nodeClass, this.context.view.describe().version),
+        (autoModeNode) =>
+          mayDisrupt(autoModeNode) &&
+          hasDrifted(autoModeNode.claim, pool, nodeClass, this.context.clusterView.describe().version),
       )
-      .find((member) => {
-        const { unplaced } = planLaunches(launchPlanInputOf(this.context, snapshot, member));
-        return !member.workloads.some((pod) => unplaced.includes(pod));
+      .find((autoModeNode) => {
+        const { unplaced } = planLaunches(launchPlanInputOf(this.context, snapshot, autoModeNode));
+        return !autoModeNode.workloads.some((pod) => unplaced.includes(pod));
       })?.node;
     if (node) await setTaints(this.context, node, [...(node.spec.taints ?? []), DISRUPTED_TAINT]);
   }
 
   /** Drains the tainted node once its replacements can take its pods, or removes the taint if a pod fits nowhere. */
-  private async finishReplacing(member: AutoModeNode, { members }: ReconcileSnapshot, plan: LaunchPlan): Promise<void> {
-    const { node, workloads } = member;
+  private async finishReplacing(
+    autoModeNode: AutoModeNode,
+    { autoModeNodes }: ReconcileSnapshot,
+    plan: LaunchPlan,
+  ): Promise<void> {
+    const { node, workloads } = autoModeNode;
     if (node && workloads.some((pod) => plan.unplaced.includes(pod))) {
       return setTaints(this.context, node, node.spec.taints?.filter(({ key }) => key !== DISRUPTED_TAINT.key) ?? []);
     }
-    const heirs = members.filter(({ name }) => workloads.some((pod) => plan.nominated.get(pod) === name));
-    const isOpen = (heir: AutoModeNode): boolean =>
-      !!heir.node &&
-      isReady(heir.node) &&
-      !heir.node.spec.taints?.some(({ key }) => temporaryTaintKeys(heir).includes(key));
-    if (heirs.every(isOpen)) await deleteNodeClaim(this.context, member, "it drifted");
+    const replacementNodes = autoModeNodes.filter(({ name }) =>
+      workloads.some((pod) => plan.nominated.get(pod) === name),
+    );
+    const canAcceptPods = (replacement: AutoModeNode): boolean =>
+      !!replacement.node &&
+      isReady(replacement.node) &&
+      !replacement.node.spec.taints?.some(({ key }) => temporaryTaintKeys(replacement).includes(key));
+    if (replacementNodes.every(canAcceptPods)) await deleteNodeClaim(this.context, autoModeNode, "it drifted");
   }
 }

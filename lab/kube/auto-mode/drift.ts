@@ -38,8 +38,11 @@ export function launchAnnotations(
   };
 }
 
-export function hasAnnotations(object: Pick<NodePool, "metadata">, wanted: Record<string, string>): boolean {
-  return Object.entries(wanted).every(([key, value]) => object.metadata.annotations?.[key] === value);
+export function hasAnnotations(
+  object: Pick<NodePool, "metadata">,
+  expectedAnnotations: Record<string, string>,
+): boolean {
+  return Object.entries(expectedAnnotations).every(([key, value]) => object.metadata.annotations?.[key] === value);
 }
 
 /** Whether the pool and its class, at this version of the cluster, would no longer launch this node. */

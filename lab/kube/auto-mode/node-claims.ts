@@ -18,25 +18,30 @@ const EVICTION_RETRY_MS = 1000;
 
 /** Creates the NodeClaim and its node. If this fails halfway, the next pass deletes the claim that has no node. */
 export async function launchNodeClaim(
-  { api, fleet, view }: AutoModeContext,
+  { api, fleet, clusterView }: AutoModeContext,
   { site, offering, pods }: PlannedLaunch,
 ): Promise<void> {
   const { pool, nodeClass, subnetId } = site;
   const { labels, capacity, allocatable } = offering;
   const { metadata, spec } = pool.spec.template;
-  const owner = { apiVersion: "karpenter.sh/v1", kind: "NodePool", name: pool.metadata.name, uid: pool.metadata.uid };
+  const poolReference = {
+    apiVersion: "karpenter.sh/v1",
+    kind: "NodePool",
+    name: pool.metadata.name,
+    uid: pool.metadata.uid,
+  };
   const claim = await api.create<NodeClaim>(NODE_CLAIMS_PATH, {
     apiVersion: "karpenter.sh/v1",
     kind: "NodeClaim",
     metadata: {
-      generateName: `${owner.name}-`,
+      generateName: `${poolReference.name}-`,
       labels,
       annotations: {
         ...metadata?.annotations,
-        ...launchAnnotations(pool, nodeClass, subnetId, view.describe().version),
+        ...launchAnnotations(pool, nodeClass, subnetId, clusterView.describe().version),
       },
       finalizers: [NODE_FINALIZER],
-      ownerReferences: [{ ...owner, blockOwnerDeletion: true }],
+      ownerReferences: [{ ...poolReference, blockOwnerDeletion: true }],
     },
     spec: {
       terminationGracePeriod: "24h0m0s",
@@ -45,24 +50,24 @@ export async function launchNodeClaim(
     },
   });
 
-  await view.clock.simulateDuration(AWS_DURATION_SECONDS.autoModeLaunch);
+  await clusterView.clock.simulateDuration(AWS_DURATION_SECONDS.autoModeLaunch);
   const name = nodeNameOf(claim);
   const providerId = `aws:///${labels[NODE_LABEL.zone]}/${name}`;
   await fleet.launchNode({
     name,
     providerId,
     subnetId,
-    podRange: podCidrOf(nodeClass, subnetId, await describeNetwork(view)),
+    podRange: podCidrOf(nodeClass, subnetId, await describeNetwork(clusterView)),
     securityGroupIds: nodeClass.status?.securityGroups?.map(({ id }) => id) ?? [],
     labels: { ...labels, "karpenter.sh/registered": "true", "karpenter.sh/initialized": "true" },
     taints: [...(spec.taints ?? []), ...(spec.startupTaints ?? [])],
     finalizers: [NODE_FINALIZER],
     capacity,
     allocatable,
-    kubeletVersion: `v${view.describe().version}.0-eks-lab`,
+    kubeletVersion: `v${clusterView.describe().version}.0-eks-lab`,
     osImage: "Bottlerocket (EKS Auto, simulated)",
   });
-  view.log(`Launched ${name} (${offering.type.name}) for pool ${owner.name}`);
+  clusterView.log(`Launched ${name} (${offering.type.name}) for pool ${poolReference.name}`);
 
   const status = {
     nodeName: name,
@@ -76,12 +81,12 @@ export async function launchNodeClaim(
 
 /** Deletes the NodeClaim, which starts the node's drain. Its finalizer keeps the claim until the node is terminated. */
 export async function deleteNodeClaim(
-  { api, view }: AutoModeContext,
+  { api, clusterView }: AutoModeContext,
   { claim, name }: AutoModeNode,
-  why: string,
+  reason: string,
 ): Promise<void> {
   await api.delete(`${NODE_CLAIMS_PATH}/${claim.metadata.name}`);
-  view.log(`Retiring ${name}: ${why}`);
+  clusterView.log(`Retiring ${name}: ${reason}`);
 }
 
 export async function setTaints({ api }: AutoModeContext, { metadata }: Node, taints: Taint[]): Promise<void> {
@@ -99,22 +104,22 @@ function deadlineAfter(start: string, duration: string | undefined): number {
 export async function reconcileNodeClaims(
   context: AutoModeContext,
   loop: ReconcileLoop,
-  { members, pods }: ReconcileSnapshot,
+  { autoModeNodes, pods }: ReconcileSnapshot,
 ): Promise<void> {
-  await loop.processEach(members, async (member) => {
-    const { claim, node, pool } = member;
+  await loop.processEach(autoModeNodes, async (autoModeNode) => {
+    const { claim, node, pool } = autoModeNode;
     const { creationTimestamp, deletionTimestamp } = claim.metadata;
     if (deletionTimestamp)
       return finalizeNodeClaim(
         context,
         loop,
-        member,
+        autoModeNode,
         deadlineAfter(deletionTimestamp, claim.spec.terminationGracePeriod),
       );
-    if (!pool) return deleteNodeClaim(context, member, "its pool was deleted or Auto Mode is off");
-    if (!node || node.metadata.deletionTimestamp) return deleteNodeClaim(context, member, "its Node was deleted");
+    if (!pool) return deleteNodeClaim(context, autoModeNode, "its pool was deleted or Auto Mode is off");
+    if (!node || node.metadata.deletionTimestamp) return deleteNodeClaim(context, autoModeNode, "its Node was deleted");
     if (loop.hasReachedOrWakeAt(deadlineAfter(creationTimestamp, claim.spec.expireAfter)))
-      return deleteNodeClaim(context, member, "it expired");
+      return deleteNodeClaim(context, autoModeNode, "it expired");
     return removeStartupTaints(context, claim, node, pods);
   });
 }
@@ -136,13 +141,13 @@ async function finalizeNodeClaim(
  * that tolerates it is Ready on the node.
  */
 async function removeStartupTaints(context: AutoModeContext, claim: NodeClaim, node: Node, pods: Pod[]): Promise<void> {
-  const agents = pods.filter(
+  const readyDaemonPods = pods.filter(
     (pod) => pod.spec.nodeName === node.metadata.name && isOwnedByKind(pod, "DaemonSet") && isReady(pod),
   );
-  const lifted = (claim.spec.startupTaints ?? []).filter((taint) =>
-    agents.some((agent) => untoleratedTaints([taint], agent.spec.tolerations).length === 0),
+  const taintsToRemove = (claim.spec.startupTaints ?? []).filter((taint) =>
+    readyDaemonPods.some((agent) => untoleratedTaints([taint], agent.spec.tolerations).length === 0),
   );
   const { taints = [] } = node.spec;
-  const left = taints.filter((taint) => !lifted.some((each) => isSameTaint(each, taint)));
-  if (left.length < taints.length) await setTaints(context, node, left);
+  const remainingTaints = taints.filter((taint) => !taintsToRemove.some((each) => isSameTaint(each, taint)));
+  if (remainingTaints.length < taints.length) await setTaints(context, node, remainingTaints);
 }

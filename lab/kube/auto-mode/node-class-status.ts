@@ -21,10 +21,10 @@ export interface SelectableNetwork {
   groups: SecurityGroup[];
 }
 
-export async function describeNetwork(view: ClusterView): Promise<SelectableNetwork> {
-  const Filters = [{ Name: "vpc-id", Values: [view.describe().resourcesVpcConfig?.vpcId ?? ""] }];
-  const { Subnets = [] } = await view.account.ec2.send(new DescribeSubnetsCommand({ Filters }));
-  const { SecurityGroups = [] } = await view.account.ec2.send(new DescribeSecurityGroupsCommand({ Filters }));
+export async function describeNetwork(clusterView: ClusterView): Promise<SelectableNetwork> {
+  const Filters = [{ Name: "vpc-id", Values: [clusterView.describe().resourcesVpcConfig?.vpcId ?? ""] }];
+  const { Subnets = [] } = await clusterView.account.ec2.send(new DescribeSubnetsCommand({ Filters }));
+  const { SecurityGroups = [] } = await clusterView.account.ec2.send(new DescribeSecurityGroupsCommand({ Filters }));
   return { subnets: Subnets, groups: SecurityGroups };
 }
 
@@ -62,11 +62,11 @@ function selectedSecurityGroups(
 
 /** Returns the CIDR range for the pods of a node in this subnet, or undefined if its zone has no pod subnet. */
 export function podCidrOf({ spec }: NodeClass, subnetId: string, network: SelectableNetwork): string | undefined {
-  const subnetWith = (id?: string): Subnet | undefined => network.subnets.find(({ SubnetId }) => SubnetId === id);
-  const own = subnetWith(subnetId);
-  if (!spec.podSubnetSelectorTerms) return own?.CidrBlock;
-  return subnetWith(
-    selectedSubnets(spec.podSubnetSelectorTerms, network).find(({ zone }) => zone === own?.AvailabilityZone)?.id,
+  const findSubnetById = (id?: string): Subnet | undefined => network.subnets.find(({ SubnetId }) => SubnetId === id);
+  const nodeSubnet = findSubnetById(subnetId);
+  if (!spec.podSubnetSelectorTerms) return nodeSubnet?.CidrBlock;
+  return findSubnetById(
+    selectedSubnets(spec.podSubnetSelectorTerms, network).find(({ zone }) => zone === nodeSubnet?.AvailabilityZone)?.id,
   )?.CidrBlock;
 }
 
@@ -74,8 +74,8 @@ async function selectedReservations(
   { ec2 }: Account,
   terms: SelectorTerm[],
 ): Promise<NodeClassStatus["capacityReservations"]> {
-  const { CapacityReservations: all = [] } = await ec2.send(new DescribeCapacityReservationsCommand());
-  return all
+  const { CapacityReservations: reservations = [] } = await ec2.send(new DescribeCapacityReservationsCommand());
+  return reservations
     .filter((each) => terms.some((term) => termSelects(term, each.CapacityReservationId, each.Tags)))
     .map(
       ({ CapacityReservationId: id = "", InstanceType = "", AvailabilityZone = "", AvailableInstanceCount = 0 }) => ({
@@ -92,12 +92,12 @@ async function findNodeRoleName(
   { role, instanceProfile }: NodeClassSpec,
 ): Promise<string | undefined> {
   if (role) return (await iam.send(new GetRoleCommand({ RoleName: role })).catch(undefinedIfAbsent))?.Role?.RoleName;
-  const asked = new GetInstanceProfileCommand({ InstanceProfileName: instanceProfile });
-  return (await iam.send(asked).catch(undefinedIfAbsent))?.InstanceProfile?.Roles?.[0]?.RoleName;
+  const command = new GetInstanceProfileCommand({ InstanceProfileName: instanceProfile });
+  return (await iam.send(command).catch(undefinedIfAbsent))?.InstanceProfile?.Roles?.[0]?.RoleName;
 }
 
-async function nodeRoleFailure(view: ClusterView, spec: NodeClassSpec): Promise<ConditionFailure | undefined> {
-  const role = await findNodeRoleName(view.account, spec);
+async function nodeRoleFailure(clusterView: ClusterView, spec: NodeClassSpec): Promise<ConditionFailure | undefined> {
+  const role = await findNodeRoleName(clusterView.account, spec);
   if (!role) {
     return spec.role
       ? { reason: "InstanceProfileCreationFailed", message: `Role ${spec.role} does not exist` }
@@ -106,14 +106,14 @@ async function nodeRoleFailure(view: ClusterView, spec: NodeClassSpec): Promise<
           message: `Instance profile ${spec.instanceProfile} is missing or has no role`,
         };
   }
-  const access = await view.accessOfRole(role);
+  const access = await clusterView.accessOfRole(role);
   if (access?.type === "EC2" && access.policyArns.some((arn) => arn.endsWith("/AmazonEKSAutoNodePolicy"))) return;
   return { reason: "UnauthorizedNodeRole", message: `Role ${role} is unauthorized to join nodes to the cluster` };
 }
 
 /** Returns the status that the NodeClass should have, given the current resources in AWS. */
 export async function resolveNodeClassStatus(
-  view: ClusterView,
+  clusterView: ClusterView,
   network: SelectableNetwork,
   nodeClass: NodeClass,
 ): Promise<NodeClassStatus> {
@@ -129,10 +129,11 @@ export async function resolveNodeClassStatus(
     subnets: selectedSubnets(subnetSelectorTerms, network),
     securityGroups: selectedSecurityGroups(securityGroupSelectorTerms, network),
     ...(spec.capacityReservationSelectorTerms && {
-      capacityReservations: await selectedReservations(view.account, spec.capacityReservationSelectorTerms),
+      capacityReservations: await selectedReservations(clusterView.account, spec.capacityReservationSelectorTerms),
     }),
     instanceProfile:
-      spec.instanceProfile ?? `eks-${view.account.region}-${view.describe().name}-${shortHash(metadata.name)}`,
+      spec.instanceProfile ??
+      `eks-${clusterView.account.region}-${clusterView.describe().name}-${shortHash(metadata.name)}`,
     conditions: buildStatusConditions(nodeClass, {
       SubnetsReady: lacksSubnets
         ? { reason: "SubnetsNotFound", message: "SubnetSelector did not match any Subnets" }
@@ -140,7 +141,7 @@ export async function resolveNodeClassStatus(
       SecurityGroupsReady: lacksGroups
         ? { reason: "SecurityGroupsNotFound", message: "SecurityGroupSelector did not match any SecurityGroups" }
         : undefined,
-      InstanceProfileReady: await nodeRoleFailure(view, spec),
+      InstanceProfileReady: await nodeRoleFailure(clusterView, spec),
       CapacityReservationsReady: undefined,
       ValidationSucceeded: undefined,
     }),

@@ -19,9 +19,9 @@ export async function reconcileNodeClasses(context: AutoModeContext, loop: Recon
   const classes = context.classes.list();
   if (classes.length === 0) return;
   loop.wake(RECHECK_MS);
-  const first = Math.min(...classes.map(({ metadata }) => Date.parse(metadata.creationTimestamp ?? "")));
-  if (context.view.clock.isSlow && Date.now() < first + FIRST_STATUS_DELAY_MS) return;
-  const network = await describeNetwork(context.view);
+  const firstCreatedAt = Math.min(...classes.map(({ metadata }) => Date.parse(metadata.creationTimestamp ?? "")));
+  if (context.clusterView.clock.isSlow && Date.now() < firstCreatedAt + FIRST_STATUS_DELAY_MS) return;
+  const network = await describeNetwork(context.clusterView);
   await loop.processEach(classes, (each) =>
     each.metadata.deletionTimestamp
       ? finalizeNodeClass(context, loop, each)
@@ -30,7 +30,7 @@ export async function reconcileNodeClasses(context: AutoModeContext, loop: Recon
 }
 
 async function updateNodeClassStatus(
-  { api, view }: AutoModeContext,
+  { api, clusterView }: AutoModeContext,
   network: SelectableNetwork,
   nodeClass: NodeClass,
 ): Promise<void> {
@@ -40,7 +40,7 @@ async function updateNodeClassStatus(
     const metadata = { resourceVersion, annotations, finalizers: [...new Set([...finalizers, NODE_CLASS_FINALIZER])] };
     await api.patch(`${NODE_CLASSES_PATH}/${name}`, { metadata });
   }
-  const status = await resolveNodeClassStatus(view, network, nodeClass);
+  const status = await resolveNodeClassStatus(clusterView, network, nodeClass);
   if (!isDeepStrictEqual(status, nodeClass.status)) await api.patch(`${NODE_CLASSES_PATH}/${name}/status`, { status });
 }
 

@@ -14,9 +14,12 @@ function nodeClassFailure(nodeClass: NodeClass | undefined): ConditionFailure | 
   if (!nodeClass) return { reason: "NodeClassNotFound", message: "NodeClass not found on cluster" };
   if (nodeClass.metadata.deletionTimestamp)
     return { reason: "NodeClassTerminating", message: "NodeClass is terminating" };
-  const ready = nodeClass.status?.conditions?.find(({ type }) => type === "Ready");
-  if (!ready) return { reason: "NodeClassReadinessUnknown", message: "NodeClass has no status yet", status: "Unknown" };
-  return ready.status === "True" ? undefined : { reason: ready.reason, message: ready.message };
+  const readyCondition = nodeClass.status?.conditions?.find(({ type }) => type === "Ready");
+  if (!readyCondition)
+    return { reason: "NodeClassReadinessUnknown", message: "NodeClass has no status yet", status: "Unknown" };
+  return readyCondition.status === "True"
+    ? undefined
+    : { reason: readyCondition.reason, message: readyCondition.message };
 }
 
 const LABEL_NAME_PATTERN = /^(?=.{1,63}$)[a-z\d]([\w.-]*[a-z\d])?$/i;
@@ -32,9 +35,11 @@ export function nodePoolValidationFailure({ spec: { template } }: NodePool): Con
       ...[...taints, ...startupTaints].map(({ value }) => value ?? ""),
     ].filter(Boolean),
   ];
-  const twice = pairs.find((pair, index) => pairs.indexOf(pair) < index);
-  const bad = names.find((name) => !LABEL_NAME_PATTERN.test(name));
-  const message = twice ? `duplicate taint Key/Effect pair ${twice}` : bad !== undefined && `invalid value: ${bad}`;
+  const duplicatePair = pairs.find((pair, index) => pairs.indexOf(pair) < index);
+  const invalidName = names.find((name) => !LABEL_NAME_PATTERN.test(name));
+  const message = duplicatePair
+    ? `duplicate taint Key/Effect pair ${duplicatePair}`
+    : invalidName !== undefined && `invalid value: ${invalidName}`;
   return message ? { reason: "NodePoolValidationFailed", message } : undefined;
 }
 
@@ -62,16 +67,16 @@ async function reconcileNodePool({ api, classes, claims }: AutoModeContext, pool
     pool = await api.patch(path, { metadata: { resourceVersion: pool.metadata.resourceVersion, annotations }, spec });
   }
 
-  const own = claims.list().filter((claim) => belongsToPool(claim, pool));
+  const poolClaims = claims.list().filter((claim) => belongsToPool(claim, pool));
   // A merge patch does not remove a key that it omits, so a resource that the pool once had is set to zero.
-  const former = Object.fromEntries(Object.keys(pool.status?.resources ?? {}).map((name) => [name, 0]));
+  const zeroedResources = Object.fromEntries(Object.keys(pool.status?.resources ?? {}).map((name) => [name, 0]));
   const status = {
-    nodes: own.length,
+    nodes: poolClaims.length,
     resources: formatQuantities(
       sumResources([
         ZERO_RESOURCES,
-        former,
-        ...own.map((claim) => ({ ...parseQuantities(claim.status?.capacity), nodes: 1 })),
+        zeroedResources,
+        ...poolClaims.map((claim) => ({ ...parseQuantities(claim.status?.capacity), nodes: 1 })),
       ]),
     ),
     conditions: buildStatusConditions(pool, {

@@ -32,23 +32,23 @@ export interface AutoModeNode {
   /** The pods that would need another node if this one were deleted. */
   workloads: Pod[];
   /** Whether the node is being replaced or drained. */
-  leaving: boolean;
+  isBeingRemoved: boolean;
 }
 
 /** The state of the cluster at the start of a reconcile pass. */
 export interface ReconcileSnapshot {
-  members: AutoModeNode[];
+  autoModeNodes: AutoModeNode[];
   nodes: Node[];
   pods: Pod[];
   sources: PoolWithNodeClass[];
 }
 
-export async function takeSnapshot({ api, view, ...caches }: AutoModeContext): Promise<ReconcileSnapshot> {
+export async function takeSnapshot({ api, clusterView, ...caches }: AutoModeContext): Promise<ReconcileSnapshot> {
   // Read these from the API server: a cache that missed the last pass's launch would cause a duplicate launch.
   const [claims, nodes] = await Promise.all([api.list<NodeClaim>(NODE_CLAIMS_PATH), api.list<Node>(NODES_PATH)]);
-  const pools = isAutoModeOn(view) ? caches.pools.list().filter(isAutoModePool) : [];
+  const pools = isAutoModeOn(clusterView) ? caches.pools.list().filter(isAutoModePool) : [];
   const pods = caches.pods.list().filter((pod) => !hasFinished(pod));
-  const members = claims
+  const autoModeNodes = claims
     .filter(({ metadata }) => metadata.finalizers?.includes(NODE_FINALIZER))
     .map((claim) => {
       const name = nodeNameOf(claim);
@@ -57,21 +57,28 @@ export async function takeSnapshot({ api, view, ...caches }: AutoModeContext): P
       const workloads = pods.filter(
         (pod) => pod.spec.nodeName === name && isWorkload(pod) && !pod.metadata.deletionTimestamp,
       );
-      const marked = node?.spec.taints?.some(({ key }) => key === DISRUPTED_TAINT.key) ?? false;
-      return { name, claim, node, pool, workloads, leaving: marked || !pool || !!claim.metadata.deletionTimestamp };
+      const hasDisruptedTaint = node?.spec.taints?.some(({ key }) => key === DISRUPTED_TAINT.key) ?? false;
+      return {
+        name,
+        claim,
+        node,
+        pool,
+        workloads,
+        isBeingRemoved: hasDisruptedTaint || !pool || !!claim.metadata.deletionTimestamp,
+      };
     });
   const sources = pools.flatMap((pool) => {
     const nodeClass = nodeClassOf(pool, caches.classes.list());
     return nodeClass && canLaunch(pool, nodeClass) ? [{ pool, nodeClass }] : [];
   });
-  return { members, nodes, pods, sources };
+  return { autoModeNodes, nodes, pods, sources };
 }
 
 function isUnschedulable(pod: Pod): boolean {
-  const refused = pod.status?.conditions?.some(
+  const hasUnschedulableCondition = pod.status?.conditions?.some(
     ({ type, reason }) => type === "PodScheduled" && reason === "Unschedulable",
   );
-  return !!refused && !pod.spec.nodeName && !pod.metadata.deletionTimestamp && isWorkload(pod);
+  return !!hasUnschedulableCondition && !pod.spec.nodeName && !pod.metadata.deletionTimestamp && isWorkload(pod);
 }
 
 /**
@@ -87,28 +94,30 @@ export function temporaryTaintKeys({ claim }: AutoModeNode): string[] {
  * unschedulable pods and the pods on nodes that are being removed.
  */
 export function launchPlanInputOf(
-  { view, daemonSets }: AutoModeContext,
+  { clusterView, daemonSets }: AutoModeContext,
   snapshot: ReconcileSnapshot,
-  alsoLeaving?: AutoModeNode,
+  extraNodeToRemove?: AutoModeNode,
 ): LaunchPlanInput {
-  const { members, pods, sources } = snapshot;
-  const leaving = members.filter((member) => member.leaving || member === alsoLeaving);
+  const { autoModeNodes, pods, sources } = snapshot;
+  const nodesBeingRemoved = autoModeNodes.filter(
+    (autoModeNode) => autoModeNode.isBeingRemoved || autoModeNode === extraNodeToRemove,
+  );
   const nodes = snapshot.nodes.flatMap((node): ExistingNode[] => {
     const { name, labels = {} } = node.metadata;
-    const member = members.find((each) => each.name === name);
-    if (member ? leaving.includes(member) : !isReady(node)) return [];
-    const passing = member ? temporaryTaintKeys(member) : [];
+    const autoModeNode = autoModeNodes.find((each) => each.name === name);
+    if (autoModeNode ? nodesBeingRemoved.includes(autoModeNode) : !isReady(node)) return [];
+    const temporaryKeys = autoModeNode ? temporaryTaintKeys(autoModeNode) : [];
     return [
       {
         name,
         labels,
-        taints: (node.spec.taints ?? []).filter(({ key }) => !passing.includes(key)),
+        taints: (node.spec.taints ?? []).filter(({ key }) => !temporaryKeys.includes(key)),
         pods: pods.filter((pod) => pod.spec.nodeName === name),
         capacity: parseQuantities(node.status?.capacity),
         allocatable: node.spec.unschedulable ? {} : parseQuantities(node.status?.allocatable),
       },
     ];
   });
-  const homeless = [...pods.filter(isUnschedulable), ...leaving.flatMap(({ workloads }) => workloads)];
-  return { region: view.account.region, pods: homeless, nodes, sources, daemonSets: daemonSets.list() };
+  const podsNeedingNode = [...pods.filter(isUnschedulable), ...nodesBeingRemoved.flatMap(({ workloads }) => workloads)];
+  return { region: clusterView.account.region, pods: podsNeedingNode, nodes, sources, daemonSets: daemonSets.list() };
 }

@@ -13,12 +13,12 @@ import { NODE_CLAIMS_PATH, NODE_CLASSES_PATH, NODE_POOLS_PATH } from "./objects"
 import { Provisioner } from "./provisioner";
 
 /** Installs Auto Mode's CRDs and starts its controllers. They stay when Auto Mode is turned off, to drain its nodes. */
-export async function startAutoMode(base: SimulationContext): Promise<Controllers> {
-  const { api, view, pods, nodes } = base;
-  const { log } = view;
+export async function startAutoMode(simulationContext: SimulationContext): Promise<Controllers> {
+  const { api, clusterView, pods, nodes } = simulationContext;
+  const { log } = clusterView;
   await installAutoModeCrds(api);
   const context: AutoModeContext = {
-    ...base,
+    ...simulationContext,
     classes: await startWatchCache(api, NODE_CLASSES_PATH, log),
     pools: await startWatchCache(api, NODE_POOLS_PATH, log),
     claims: await startWatchCache(api, NODE_CLAIMS_PATH, log),
@@ -26,7 +26,7 @@ export async function startAutoMode(base: SimulationContext): Promise<Controller
   };
   const { classes, pools, claims, daemonSets } = context;
 
-  const control = (
+  const createLoop = (
     name: string,
     inputs: WatchCache<unknown>[],
     reconcile: (loop: ReconcileLoop) => Promise<void>,
@@ -36,15 +36,15 @@ export async function startAutoMode(base: SimulationContext): Promise<Controller
     return loop;
   };
   const provisioner = new Provisioner(context);
-  const balancers = await LoadBalancerController.start(view, api);
-  const volumes = await VolumeController.start(view, api);
+  const balancers = await LoadBalancerController.start(clusterView, api);
+  const volumes = await VolumeController.start(clusterView, api);
   const loops = [
-    control("built-in pools", [pools, classes], () => reconcileBuiltIns(context, pools.list(), classes.list())),
-    control("node classes", [classes], (loop) => reconcileNodeClasses(context, loop)),
-    control("node pools", [pools, classes, claims], (loop) => reconcileNodePools(context, loop)),
-    control("provisioner", [pods, nodes, pools, classes, claims, daemonSets], (loop) => provisioner.reconcile(loop)),
-    control("load balancers", balancers.caches, (loop) => balancers.reconcile(loop)),
-    control("volumes", [...volumes.caches, nodes], (loop) => volumes.reconcile(loop)),
+    createLoop("built-in pools", [pools, classes], () => reconcileBuiltIns(context, pools.list(), classes.list())),
+    createLoop("node classes", [classes], (loop) => reconcileNodeClasses(context, loop)),
+    createLoop("node pools", [pools, classes, claims], (loop) => reconcileNodePools(context, loop)),
+    createLoop("provisioner", [pods, nodes, pools, classes, claims, daemonSets], (loop) => provisioner.reconcile(loop)),
+    createLoop("load balancers", balancers.caches, (loop) => balancers.reconcile(loop)),
+    createLoop("volumes", [...volumes.caches, nodes], (loop) => volumes.reconcile(loop)),
   ];
 
   return {

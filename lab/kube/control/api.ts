@@ -94,8 +94,8 @@ export class KubeApi {
     const url = `${kubeConfig.getCurrentCluster()?.server}${path}`;
     const response = await request(url, { method, headers, body: body && JSON.stringify(body), dispatcher });
     const status = response.statusCode;
-    const answer = await response.body.text();
-    if (status >= 300) throw new KubeError(status, `${method} ${path}: ${status} ${answer}`);
-    return JSON.parse(answer) as T;
+    const responseText = await response.body.text();
+    if (status >= 300) throw new KubeError(status, `${method} ${path}: ${status} ${responseText}`);
+    return JSON.parse(responseText) as T;
   }
 }

@@ -17,23 +17,23 @@ export async function startWatchCache<T>(
   log: (message: string) => void,
 ): Promise<WatchCache<T>> {
   type List = KubernetesListObject<KubernetesObject>;
-  let first: List | undefined = await api.get<List>(path);
+  let initialList: List | undefined = await api.get<List>(path);
   const informer = makeInformer(api.kubeConfig, path, async () => {
-    const list = first ?? (await api.get<List>(path));
-    first = undefined;
+    const list = initialList ?? (await api.get<List>(path));
+    initialList = undefined;
     return list;
   });
 
   let stopped = false;
-  let reconnect: NodeJS.Timeout | undefined;
+  let reconnectTimer: NodeJS.Timeout | undefined;
   // An informer restarts by itself when its watch ends cleanly, but gives up after an error.
-  const recover = (error: unknown): void => {
+  const scheduleReconnect = (error: unknown): void => {
     if (stopped) return;
     log(`The watch of ${path} dropped: ${String(error)}`);
-    clearTimeout(reconnect);
-    reconnect = setTimeout(() => informer.start().catch(recover), RECONNECT_MS);
+    clearTimeout(reconnectTimer);
+    reconnectTimer = setTimeout(() => informer.start().catch(scheduleReconnect), RECONNECT_MS);
   };
-  informer.on("error", recover);
+  informer.on("error", scheduleReconnect);
   await informer.start();
 
   return {
@@ -41,7 +41,7 @@ export async function startWatchCache<T>(
     onChange: (listener) => informer.on("change", listener),
     async stop() {
       stopped = true;
-      clearTimeout(reconnect);
+      clearTimeout(reconnectTimer);
       await informer.stop();
     },
   };

@@ -22,17 +22,17 @@ export class ReconcileLoop {
    */
   wake(withinMs = DEBOUNCE_MS): void {
     // Node fires a timer of more than 24 days at once.
-    const due = Date.now() + Math.min(withinMs, 3_600_000);
-    if (this.stopped || due >= this.nextPassAt) return;
-    this.nextPassAt = due;
+    const dueAt = Date.now() + Math.min(withinMs, 3_600_000);
+    if (this.stopped || dueAt >= this.nextPassAt) return;
+    this.nextPassAt = dueAt;
     if (!this.running) this.schedule();
   }
 
   /** Whether this time has been reached. If not, it schedules a pass for that time. */
-  hasReachedOrWakeAt(moment: number): boolean {
-    const left = moment - Date.now();
-    if (left > 0) this.wake(left);
-    return left <= 0;
+  hasReachedOrWakeAt(timeMs: number): boolean {
+    const remainingMs = timeMs - Date.now();
+    if (remainingMs > 0) this.wake(remainingMs);
+    return remainingMs <= 0;
   }
 
   /** Works through the items in order. One that fails is retried later, and does not hold up the rest. */
@@ -69,8 +69,8 @@ export class ReconcileLoop {
 
   private retryAfterError(error: unknown): void {
     // It is routine to act on a cached object that has since been changed or deleted, so that is not logged.
-    const stale = error instanceof KubeError && [404, 409].includes(error.status);
-    if (!stale && !this.stopped) this.log(`${this.name}: ${String(error)}`);
+    const isStaleObject = error instanceof KubeError && [404, 409].includes(error.status);
+    if (!isStaleObject && !this.stopped) this.log(`${this.name}: ${String(error)}`);
     this.wake(RETRY_MS);
   }
 }

@@ -41,8 +41,8 @@ const CONDITION_SCHEMA = {
 
 function withLabelKeyRules(field: { "x-label-key"?: "self" | "each" } | null): object | undefined {
   if (!field?.["x-label-key"]) return undefined;
-  const { "x-label-key": of, ...schema } = field;
-  return { ...schema, "x-kubernetes-validations": labelKeyRules(of) };
+  const { "x-label-key": target, ...schema } = field;
+  return { ...schema, "x-kubernetes-validations": labelKeyRules(target) };
 }
 
 /** The CustomResourceDefinition that serves the kind. */

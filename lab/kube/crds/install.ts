@@ -6,8 +6,10 @@ const CRDS_PATH = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
 /** Discovery lists a kind only once its definition is Established. */
 async function isDiscovered(api: KubeApi, { group, plural }: CustomResourceKind): Promise<boolean> {
-  const found = await api.get<{ resources: { name: string }[] }>(`/apis/${group}/v1`).catch(ignoreStatuses(404, 503));
-  return found?.resources.some(({ name }) => name === plural) ?? false;
+  const discovery = await api
+    .get<{ resources: { name: string }[] }>(`/apis/${group}/v1`)
+    .catch(ignoreStatuses(404, 503));
+  return discovery?.resources.some(({ name }) => name === plural) ?? false;
 }
 
 async function areCrdsServed(api: KubeApi): Promise<boolean> {

@@ -40,16 +40,19 @@ const RESTRICTED_DOMAINS: Record<string, { listed?: string[]; open?: string[] }>
 };
 
 /** Returns the CEL rules for a field that is a label key (`self`), or for a map whose keys are label keys (`each`). */
-export function labelKeyRules(of: "self" | "each"): { rule: string; message: string }[] {
-  const key = of === "self" ? "self" : "key";
-  const isUnder = (domain: string): string => `${key}.matches('^[^/]*${domain.replaceAll(".", "[.]")}(/|$)')`;
+export function labelKeyRules(target: "self" | "each"): { rule: string; message: string }[] {
+  const key = target === "self" ? "self" : "key";
+  const isUnderDomainCel = (domain: string): string => `${key}.matches('^[^/]*${domain.replaceAll(".", "[.]")}(/|$)')`;
   return Object.entries(RESTRICTED_DOMAINS).map(([domain, { listed, open = [] }]) => {
-    const ways = [
-      `!${isUnder(domain)}`,
-      ...open.map(isUnder),
+    const alternatives = [
+      `!${isUnderDomainCel(domain)}`,
+      ...open.map(isUnderDomainCel),
       ...(listed ? [`${key} in ${JSON.stringify(listed)}`] : []),
     ];
-    const test = ways.join(" || ");
-    return { rule: of === "self" ? test : `self.all(key, ${test})`, message: `label domain "${domain}" is restricted` };
+    const expression = alternatives.join(" || ");
+    return {
+      rule: target === "self" ? expression : `self.all(key, ${expression})`,
+      message: `label domain "${domain}" is restricted`,
+    };
   });
 }

@@ -18,31 +18,31 @@ const ELIGIBLE_POD_CONDITIONS = [
   "object.metadata.?annotations[?'eks.amazonaws.com/compute-type'].orValue('') != 'ec2'",
 ];
 
-function wildcardMatchCel(subject: string, pattern = ""): string {
+function wildcardMatchCel(valueCel: string, pattern = ""): string {
   const source = escapeRegExp(pattern).replaceAll("\\*", ".*").replaceAll("\\?", ".");
-  return `${subject}.matches(${JSON.stringify(`^${source}$`)})`;
+  return `${valueCel}.matches(${JSON.stringify(`^${source}$`)})`;
 }
 
 function selectorCel({ namespace, labels = {} }: FargateProfileSelector): string {
-  const ofLabels = Object.entries(labels).map(
+  const labelConditions = Object.entries(labels).map(
     ([key, value]) =>
       `${POD_LABELS_CEL}.exists(key, ${wildcardMatchCel("key", key)} && ${wildcardMatchCel("object.metadata.labels[key]", value)})`,
   );
-  return [wildcardMatchCel("request.namespace", namespace), ...ofLabels].join(" && ");
+  return [wildcardMatchCel("request.namespace", namespace), ...labelConditions].join(" && ");
 }
 
 /** Applies the admission policy for these profiles, and resolves once the API server enforces it. */
 export async function applyFargateAdmissionPolicy(api: KubeApi, profiles: FargateProfile[]): Promise<void> {
   // Only this exact version of the policy matches a pod of this name, so a dry run shows when it is in force.
-  const probe = `probe-${hash("sha256", JSON.stringify(profiles)).slice(0, 16)}`;
-  const tests = profiles
+  const probeName = `probe-${hash("sha256", JSON.stringify(profiles)).slice(0, 16)}`;
+  const profileConditions = profiles
     .map(({ fargateProfileName: name = "", selectors = [] }) => [name, selectors.map(selectorCel).join(" || ")])
     .sort(([a = ""], [b = ""]) => (a < b ? -1 : 1))
-    .concat([[probe, `request.?name.orValue('') == '${probe}'`]]);
-  const matching = `[${tests.map(([name, test]) => `(${test}) ? '${name}' : ''`).join(", ")}].filter(name, name != '')`;
-  const asked = `${POD_LABELS_CEL}[?'${PROFILE_LABEL}'].orValue('')`;
-  const chosen = `${asked} in variables.matching ? string(${asked}) : string(variables.matching[0])`;
-  const expression = `Object{metadata: Object.metadata{labels: {'${PROFILE_LABEL}': ${chosen}}}, spec: Object.spec{schedulerName: '${FARGATE_SCHEDULER}'}}`;
+    .concat([[probeName, `request.?name.orValue('') == '${probeName}'`]]);
+  const matchingProfilesCel = `[${profileConditions.map(([name, test]) => `(${test}) ? '${name}' : ''`).join(", ")}].filter(name, name != '')`;
+  const requestedProfileCel = `${POD_LABELS_CEL}[?'${PROFILE_LABEL}'].orValue('')`;
+  const chosenProfileCel = `${requestedProfileCel} in variables.matching ? string(${requestedProfileCel}) : string(variables.matching[0])`;
+  const expression = `Object{metadata: Object.metadata{labels: {'${PROFILE_LABEL}': ${chosenProfileCel}}}, spec: Object.spec{schedulerName: '${FARGATE_SCHEDULER}'}}`;
   const apply = (kind: string, plural: string, spec: object): Promise<unknown> =>
     api.apply(`/apis/${API_VERSION}/${plural}/${POLICY_NAME}`, {
       apiVersion: API_VERSION,
@@ -55,23 +55,23 @@ export async function applyFargateAdmissionPolicy(api: KubeApi, profiles: Fargat
     matchConstraints: {
       resourceRules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["pods"] }],
     },
-    matchConditions: [...ELIGIBLE_POD_CONDITIONS, `size(${matching}) > 0`].map((each, at) => ({
+    matchConditions: [...ELIGIBLE_POD_CONDITIONS, `size(${matchingProfilesCel}) > 0`].map((each, at) => ({
       name: `test-${at}`,
       expression: each,
     })),
-    variables: [{ name: "matching", expression: matching }],
+    variables: [{ name: "matching", expression: matchingProfilesCel }],
     reinvocationPolicy: "Never",
     mutations: [{ patchType: "ApplyConfiguration", applyConfiguration: { expression } }],
   });
   await apply("MutatingAdmissionPolicyBinding", "mutatingadmissionpolicybindings", { policyName: POLICY_NAME });
 
   const pod = {
-    metadata: { name: probe, labels: { [PROFILE_LABEL]: probe } },
+    metadata: { name: probeName, labels: { [PROFILE_LABEL]: probeName } },
     spec: { containers: [{ name: "probe", image: "probe" }] },
   };
   const isInForce = async (): Promise<boolean> => {
     const { spec, metadata } = await api.dryRun<Pod>("/api/v1/namespaces/default/pods", pod);
-    return spec.schedulerName === FARGATE_SCHEDULER && metadata.labels?.[PROFILE_LABEL] === probe;
+    return spec.schedulerName === FARGATE_SCHEDULER && metadata.labels?.[PROFILE_LABEL] === probeName;
   };
   await waitFor("the API server to enforce the Fargate profiles", isInForce, 60);
 }

@@ -19,7 +19,7 @@ const RETRY_MS = 3000;
 function unsupportedFeatureOf({ spec }: Pod): string | undefined {
   const containers = [...spec.containers, ...(spec.initContainers ?? [])];
   const requests = podRequests(spec);
-  const found = Object.entries({
+  const featureChecks = Object.entries({
     "fields not supported: HostNetwork": spec.hostNetwork,
     "port contains HostPort": containers.some(({ ports = [] }) => ports.some(({ hostPort }) => hostPort)),
     "invalid SecurityContext fields: Privileged": containers.some(({ securityContext }) => securityContext?.privileged),
@@ -28,7 +28,7 @@ function unsupportedFeatureOf({ spec }: Pod): string | undefined {
     "requested resources exceed the largest size":
       !fargateSizeOf(requests) || (requests["ephemeral-storage"] ?? 0) > 175 * 2 ** 30,
   });
-  return found.find(([, applies]) => applies)?.[0];
+  return featureChecks.find(([, applies]) => applies)?.[0];
 }
 
 /** Gives each pod that a Fargate profile selects a node of its own, for as long as the pod exists. */
@@ -40,7 +40,7 @@ export class FargateScheduler {
   private readonly loop: ReconcileLoop;
 
   constructor(private readonly context: SimulationContext) {
-    this.loop = new ReconcileLoop("fargate", (loop) => this.reconcile(loop), context.view.log);
+    this.loop = new ReconcileLoop("fargate", (loop) => this.reconcile(loop), context.clusterView.log);
     context.pods.onChange(() => this.loop.wake());
   }
 
@@ -64,74 +64,76 @@ export class FargateScheduler {
 
   private async reconcile(loop: ReconcileLoop): Promise<void> {
     const { pods, fleet } = this.context;
-    const ours = pods
+    const fargatePods = pods
       .list()
       .filter(
         (pod) => pod.spec.schedulerName === FARGATE_SCHEDULER && (!hasFinished(pod) || pod.metadata.deletionTimestamp),
       );
-    const left = [...this.nodes].filter(([uid]) => !ours.some(({ metadata }) => metadata.uid === uid));
-    await loop.processEach(left, async ([uid, name]) => {
+    const orphanedNodes = [...this.nodes].filter(([uid]) => !fargatePods.some(({ metadata }) => metadata.uid === uid));
+    await loop.processEach(orphanedNodes, async ([uid, name]) => {
       await fleet.terminate(name, (pod) => pod.metadata.uid === uid);
       this.nodes.delete(uid);
     });
-    const waiting = ours.filter(({ metadata }) => !this.nodes.has(metadata.uid) && !metadata.deletionTimestamp);
-    await loop.processEach(waiting, async (pod) => {
+    const pendingPods = fargatePods.filter(
+      ({ metadata }) => !this.nodes.has(metadata.uid) && !metadata.deletionTimestamp,
+    );
+    await loop.processEach(pendingPods, async (pod) => {
       const profile = this.profileOf(pod);
-      const fault = profile && (await this.launch(pod, profile));
-      if (!fault) return;
+      const failureReason = profile && (await this.launch(pod, profile));
+      if (!failureReason) return;
       loop.wake(RETRY_MS);
-      await this.reportSchedulingFailure(pod, fault);
+      await this.reportSchedulingFailure(pod, failureReason);
     });
   }
 
   /** Launches a node for the pod. Resolves to the reason if it cannot. */
   private async launch(pod: Pod, profile: FargateProfile): Promise<string | undefined> {
-    const { view, api, fleet } = this.context;
-    const why = unsupportedFeatureOf(pod) ?? (await this.unsupportedVolumeReason(pod));
-    if (why) return `Pod not supported on Fargate: ${why}`;
-    const access = await view.accessOfRole(parsePrincipalArn(profile.podExecutionRoleArn)?.name ?? "");
+    const { clusterView, api, fleet } = this.context;
+    const unsupportedReason = unsupportedFeatureOf(pod) ?? (await this.unsupportedVolumeReason(pod));
+    if (unsupportedReason) return `Pod not supported on Fargate: ${unsupportedReason}`;
+    const access = await clusterView.accessOfRole(parsePrincipalArn(profile.podExecutionRoleArn)?.name ?? "");
     if (access?.type !== "FARGATE_LINUX")
       return "Misconfigured Fargate Profile: its pod execution role cannot join the cluster";
 
-    const subnets = (await view.account.network()).subnets.filter(({ SubnetId = "" }) =>
+    const subnets = (await clusterView.account.network()).subnets.filter(({ SubnetId = "" }) =>
       profile.subnets?.includes(SubnetId),
     );
-    const turn = this.nodes.size % subnets.length;
-    const [site] = [...subnets.slice(turn), ...subnets.slice(0, turn)]
+    const rotationOffset = this.nodes.size % subnets.length;
+    const [placement] = [...subnets.slice(rotationOffset), ...subnets.slice(0, rotationOffset)]
       .map((subnet) => ({
         subnet,
         labels: {
           [NODE_LABEL.os]: "linux",
           [NODE_LABEL.arch]: "amd64",
           [NODE_LABEL.computeType]: "fargate",
-          [NODE_LABEL.region]: view.account.region,
+          [NODE_LABEL.region]: clusterView.account.region,
           [NODE_LABEL.zone]: subnet.AvailabilityZone ?? "",
         },
       }))
       .filter(({ labels }) => matchesLabelsAndTaints(pod.spec, { labels, taints: [] }));
-    if (!site)
+    if (!placement)
       return `MatchNodeSelector failed: Fargate profile ${profile.fargateProfileName} cannot satisfy pod's node selector/affinity`;
 
     const { name: podName, uid } = pod.metadata;
     const name = `fargate-${uid}`;
     const size = fargateSizeOf(podRequests(pod.spec)) ?? { cpus: 0, memoryGiB: 0 };
     const capacity = { cpu: size.cpus, memory: size.memoryGiB * 2 ** 30, "ephemeral-storage": 20 * 2 ** 30, pods: 1 };
-    await view.clock.simulateDuration(AWS_DURATION_SECONDS.autoModeLaunch);
+    await clusterView.clock.simulateDuration(AWS_DURATION_SECONDS.autoModeLaunch);
     // Bind the pod before the node exists, so that no DaemonSet pod takes the node's only pod slot.
     await api
       .create(`${podPath(pod)}/binding`, { metadata: { name: podName, uid }, target: { kind: "Node", name } })
       .catch(ignoreStatuses(409));
     await fleet.launchNode({
       name,
-      labels: site.labels,
+      labels: placement.labels,
       taints: [FARGATE_TAINT],
       capacity,
       allocatable: capacity,
-      providerId: `aws:///${site.subnet.AvailabilityZone}/${uid}/${name}`,
-      subnetId: site.subnet.SubnetId ?? "",
-      podRange: site.subnet.CidrBlock,
-      securityGroupIds: [view.describe().resourcesVpcConfig?.clusterSecurityGroupId ?? ""],
-      kubeletVersion: `v${view.describe().version}.0-eks-lab`,
+      providerId: `aws:///${placement.subnet.AvailabilityZone}/${uid}/${name}`,
+      subnetId: placement.subnet.SubnetId ?? "",
+      podRange: placement.subnet.CidrBlock,
+      securityGroupIds: [clusterView.describe().resourcesVpcConfig?.clusterSecurityGroupId ?? ""],
+      kubeletVersion: `v${clusterView.describe().version}.0-eks-lab`,
       osImage: "Amazon Linux (Fargate, simulated)",
     });
     this.nodes.set(uid, name);
@@ -145,8 +147,10 @@ export class FargateScheduler {
     for (const { name, persistentVolumeClaim: claim, ephemeral } of spec.volumes ?? []) {
       if (!claim && !ephemeral) continue;
       const path = `/api/v1/namespaces/${metadata.namespace}/persistentvolumeclaims/${claim?.claimName}`;
-      const bound = (await api.get<V1PersistentVolumeClaim>(path).catch(ignoreStatuses(404)))?.spec?.volumeName;
-      const volume = bound ? await api.get<V1PersistentVolume>(`/api/v1/persistentvolumes/${bound}`) : undefined;
+      const volumeName = (await api.get<V1PersistentVolumeClaim>(path).catch(ignoreStatuses(404)))?.spec?.volumeName;
+      const volume = volumeName
+        ? await api.get<V1PersistentVolume>(`/api/v1/persistentvolumes/${volumeName}`)
+        : undefined;
       if (volume?.spec?.csi?.driver !== "efs.csi.aws.com")
         return `volumes not supported: ${name} is not a bound volume of EFS`;
     }

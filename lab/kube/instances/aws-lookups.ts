@@ -32,14 +32,14 @@ export class AwsLookups {
   }
 
   async userData(InstanceId: string): Promise<string> {
-    const asked = new DescribeInstanceAttributeCommand({ InstanceId, Attribute: "userData" });
-    return decodeUserData((await this.account.ec2.send(asked)).UserData?.Value);
+    const command = new DescribeInstanceAttributeCommand({ InstanceId, Attribute: "userData" });
+    return decodeUserData((await this.account.ec2.send(command)).UserData?.Value);
   }
 
   async diskGiB({ BlockDeviceMappings }: Instance, device: string): Promise<number> {
     const id = BlockDeviceMappings?.find(({ DeviceName }) => DeviceName === device)?.Ebs?.VolumeId;
-    const found = id ? await this.account.ec2.send(new DescribeVolumesCommand({ VolumeIds: [id] })) : undefined;
-    return found?.Volumes?.[0]?.Size ?? DEFAULT_DISK_GIB;
+    const response = id ? await this.account.ec2.send(new DescribeVolumesCommand({ VolumeIds: [id] })) : undefined;
+    return response?.Volumes?.[0]?.Size ?? DEFAULT_DISK_GIB;
   }
 
   image({ ImageId = "" }: Instance): Promise<NodeImage | undefined> {
@@ -50,8 +50,8 @@ export class AwsLookups {
     const InstanceProfileName = IamInstanceProfile?.Arn?.split("/").at(-1);
     return this.cached(`profile ${InstanceProfileName}`, async () => {
       if (!InstanceProfileName) return undefined;
-      const asked = new GetInstanceProfileCommand({ InstanceProfileName });
-      return (await this.account.iam.send(asked).catch(undefinedIfAbsent))?.InstanceProfile?.Roles?.[0]?.Arn;
+      const command = new GetInstanceProfileCommand({ InstanceProfileName });
+      return (await this.account.iam.send(command).catch(undefinedIfAbsent))?.InstanceProfile?.Roles?.[0]?.Arn;
     });
   }
 
@@ -63,8 +63,8 @@ export class AwsLookups {
     return this.cached("paths", () => this.account.networkPaths());
   }
 
-  cached<T>(key: string, ask: () => Promise<T>): Promise<T> {
-    if (!this.cache.has(key)) this.cache.set(key, ask());
+  cached<T>(key: string, load: () => Promise<T>): Promise<T> {
+    if (!this.cache.has(key)) this.cache.set(key, load());
     return this.cache.get(key) as Promise<T>;
   }
 }

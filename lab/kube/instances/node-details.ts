@@ -39,8 +39,8 @@ export function nodeDetailsOf(
     [NODE_LABEL.zone]: zone,
     [NODE_LABEL.zoneId]: subnet?.AvailabilityZoneId,
   };
-  for (const [old, key] of Object.entries(LABEL_ALIASES)) labels[old] = labels[key];
-  const usable: InstanceType = {
+  for (const [alias, key] of Object.entries(LABEL_ALIASES)) labels[alias] = labels[key];
+  const effectiveType: InstanceType = {
     ...type,
     // A kubelet uses the maxPods that it is given, however few addresses the network interfaces have.
     addressesPerInterface: bootstrap.maxPods ? Infinity : type.addressesPerInterface,
@@ -49,7 +49,7 @@ export function nodeDetailsOf(
     ...(image.variant !== "neuron" && { accelerators: undefined, neuronCores: undefined }),
     efaInterfaces: efas,
   };
-  const { capacity, allocatable } = estimateNodeResources(usable, {
+  const { capacity, allocatable } = estimateNodeResources(effectiveType, {
     maxPods: bootstrap.maxPods || Infinity,
     diskBytes: bootstrap.usesLocalDisks && type.localNvmeGB ? type.localNvmeGB * 1e9 : diskGiB * 2 ** 30,
   });

@@ -36,18 +36,22 @@ export function createNodeOperations(
       return name ? fleet.drain(name) : true;
     },
 
-    async setLabelsAndTaints(id, { labels, taints }, before = { labels: {}, taints: [] }) {
+    async setLabelsAndTaints(id, { labels, taints }, previous = { labels: {}, taints: [] }) {
       const path = `${NODES_PATH}/${nameOf(id)}`;
-      const dropped = Object.fromEntries(Object.keys(before.labels).map((key) => [key, null]));
-      const ours = [...before.taints, ...taints];
+      const labelRemovals = Object.fromEntries(Object.keys(previous.labels).map((key) => [key, null]));
+      const groupTaints = [...previous.taints, ...taints];
       // Controllers write taints too, so read the Node again and retry after a conflict.
       while (nameOf(id)) {
         const node = await api.get<Node>(path).catch(ignoreStatuses(404));
         if (!node) return;
-        const others = (node.spec.taints ?? []).filter((taint) => !ours.some((each) => isSameTaint(each, taint)));
-        const metadata = { resourceVersion: node.metadata.resourceVersion, labels: { ...dropped, ...labels } };
+        const otherTaints = (node.spec.taints ?? []).filter(
+          (taint) => !groupTaints.some((each) => isSameTaint(each, taint)),
+        );
+        const metadata = { resourceVersion: node.metadata.resourceVersion, labels: { ...labelRemovals, ...labels } };
         if (
-          await api.patch(path, { metadata, spec: { taints: [...others, ...taints] } }).catch(ignoreStatuses(404, 409))
+          await api
+            .patch(path, { metadata, spec: { taints: [...otherTaints, ...taints] } })
+            .catch(ignoreStatuses(404, 409))
         )
           return;
       }

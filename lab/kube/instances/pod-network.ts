@@ -18,26 +18,26 @@ export interface InstancePlacement {
 /** Returns the pod network that aws-node sets up when it first starts on the node, or the reason why it cannot. */
 export async function linuxPodNetwork(
   api: KubeApi,
-  survey: AwsLookups,
+  lookups: AwsLookups,
   { type, subnet }: InstancePlacement,
 ): Promise<PodNetwork | string> {
-  const daemon = await api
+  const daemonSet = await api
     .get<V1DaemonSet>(`/apis/apps/v1/${KUBE_SYSTEM_PATH}/daemonsets/aws-node`)
     .catch(ignoreStatuses(404));
   const env = Object.fromEntries(
-    (daemon?.spec?.template.spec?.containers[0]?.env ?? []).map(({ name, value }) => [name, value]),
+    (daemonSet?.spec?.template.spec?.containers[0]?.env ?? []).map(({ name, value }) => [name, value]),
   );
   if (env.AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG !== "true") return { range: subnet?.CidrBlock };
 
   const name = env.ENI_CONFIG_LABEL_DEF === "topology.kubernetes.io/zone" ? subnet?.AvailabilityZone : "default";
   const path = `/apis/crd.k8s.amazonaws.com/v1alpha1/eniconfigs/${name}`;
-  const config = await api.get<{ spec: { subnet?: string } }>(path).catch(ignoreStatuses(404));
-  const own = (await survey.networkPaths()).subnets.find(({ SubnetId }) => SubnetId === config?.spec.subnet);
-  if (!own || own.AvailabilityZone !== subnet?.AvailabilityZone)
+  const eniConfig = await api.get<{ spec: { subnet?: string } }>(path).catch(ignoreStatuses(404));
+  const podSubnet = (await lookups.networkPaths()).subnets.find(({ SubnetId }) => SubnetId === eniConfig?.spec.subnet);
+  if (!podSubnet || podSubnet.AvailabilityZone !== subnet?.AvailabilityZone)
     return `cni plugin not initialized: there is no ENIConfig ${name} with a subnet in its zone`;
   // The first interface is in the node's own subnet, and holds no pod.
   const slots = (type.interfaces - 1) * (type.addressesPerInterface - 1);
-  return { range: own.CidrBlock, addresses: env.ENABLE_PREFIX_DELEGATION === "true" ? slots * 16 : slots };
+  return { range: podSubnet.CidrBlock, addresses: env.ENABLE_PREFIX_DELEGATION === "true" ? slots * 16 : slots };
 }
 
 /**
@@ -45,16 +45,20 @@ export async function linuxPodNetwork(
  * cluster role has the permission.
  */
 export async function windowsPodNetwork(
-  view: ClusterView,
+  clusterView: ClusterView,
   api: KubeApi,
-  survey: AwsLookups,
+  lookups: AwsLookups,
   { type, subnet }: InstancePlacement,
 ): Promise<PodNetwork> {
-  const settings = await api
+  const configMap = await api
     .get<V1ConfigMap>(`/api/v1/${KUBE_SYSTEM_PATH}/configmaps/amazon-vpc-cni`)
     .catch(ignoreStatuses(404));
-  const role = await survey.role(view.describe().roleArn);
-  const isOn =
-    settings?.data?.["enable-windows-ipam"] === "true" && role && roleAllows(role, "ec2:AssignPrivateIpAddresses");
-  return { range: subnet?.CidrBlock, addresses: isOn ? type.addressesPerInterface - 1 : 0, isWindows: true };
+  const role = await lookups.role(clusterView.describe().roleArn);
+  const canAssignAddresses =
+    configMap?.data?.["enable-windows-ipam"] === "true" && role && roleAllows(role, "ec2:AssignPrivateIpAddresses");
+  return {
+    range: subnet?.CidrBlock,
+    addresses: canAssignAddresses ? type.addressesPerInterface - 1 : 0,
+    isWindows: true,
+  };
 }

@@ -44,11 +44,11 @@ export class NodeRegistrar {
   private nextRecheck = 0;
 
   constructor(
-    private readonly view: ClusterView,
+    private readonly clusterView: ClusterView,
     private readonly api: KubeApi,
     private readonly fleet: NodeFleet,
   ) {
-    this.loop = new ReconcileLoop("instances", (loop) => this.reconcile(loop), view.log);
+    this.loop = new ReconcileLoop("instances", (loop) => this.reconcile(loop), clusterView.log);
     this.loop.wake();
   }
 
@@ -61,106 +61,119 @@ export class NodeRegistrar {
   }
 
   private async reconcile(loop: ReconcileLoop): Promise<void> {
-    const survey = new AwsLookups(this.view.account);
-    const running = await survey.runningInstanceIds();
-    const lost = [...this.runningInstances].filter(([id]) => !running.includes(id));
-    await loop.processEach(lost, async ([id, candidate]) => {
+    const lookups = new AwsLookups(this.clusterView.account);
+    const runningIds = await lookups.runningInstanceIds();
+    const terminatedInstances = [...this.runningInstances].filter(([id]) => !runningIds.includes(id));
+    await loop.processEach(terminatedInstances, async ([id, candidate]) => {
       if (candidate?.nodeName) await this.fleet.terminate(candidate.nodeName);
       this.runningInstances.delete(id);
     });
-    const recheck = Date.now() >= this.nextRecheck;
-    await loop.processEach(running, async (id) => {
+    const shouldRecheck = Date.now() >= this.nextRecheck;
+    await loop.processEach(runningIds, async (id) => {
       const isNew = !this.runningInstances.has(id);
-      if (isNew) this.runningInstances.set(id, await this.readCandidate(id, survey));
+      if (isNew) this.runningInstances.set(id, await this.readCandidate(id, lookups));
       const candidate = this.runningInstances.get(id);
-      if (!candidate || !(isNew || recheck)) return;
-      const refusal = candidate.nodeName ? undefined : await this.join(candidate, survey);
-      const fault = refusal ?? (await this.notReadyReason(candidate, survey));
-      if (fault && fault !== candidate.failureReason)
-        this.view.log(`${id} ${refusal ? "cannot join" : "is not Ready"}: ${fault}`);
-      candidate.failureReason = fault;
-      if (candidate.nodeName) this.fleet.setNotReadyReason(candidate.nodeName, fault);
+      if (!candidate || !(isNew || shouldRecheck)) return;
+      const joinFailure = candidate.nodeName ? undefined : await this.join(candidate, lookups);
+      const failureReason = joinFailure ?? (await this.notReadyReason(candidate, lookups));
+      if (failureReason && failureReason !== candidate.failureReason)
+        this.clusterView.log(`${id} ${joinFailure ? "cannot join" : "is not Ready"}: ${failureReason}`);
+      candidate.failureReason = failureReason;
+      if (candidate.nodeName) this.fleet.setNotReadyReason(candidate.nodeName, failureReason);
     });
-    if (recheck) this.nextRecheck = Date.now() + RECHECK_MS;
+    if (shouldRecheck) this.nextRecheck = Date.now() + RECHECK_MS;
     loop.wake(POLL_MS);
   }
 
-  private async readCandidate(id: string, survey: AwsLookups): Promise<CandidateInstance | undefined> {
-    const [instance, userData] = await Promise.all([survey.instance(id), survey.userData(id)]);
-    const image = await survey.image(instance);
-    const bootstrap = image && (await parseBootstrapSettings(image.family, userData, this.view.describe()));
-    const { name, endpoint } = this.view.describe();
-    const isNamed = typeof bootstrap === "object" && (bootstrap.name === name || bootstrap.endpoint === endpoint);
-    if (!isNamed && !instance.Tags?.some(({ Key }) => Key === `kubernetes.io/cluster/${name}`)) return undefined;
+  private async readCandidate(id: string, lookups: AwsLookups): Promise<CandidateInstance | undefined> {
+    const [instance, userData] = await Promise.all([lookups.instance(id), lookups.userData(id)]);
+    const image = await lookups.image(instance);
+    const bootstrap = image && (await parseBootstrapSettings(image.family, userData, this.clusterView.describe()));
+    const { name, endpoint } = this.clusterView.describe();
+    const userDataNamesCluster =
+      typeof bootstrap === "object" && (bootstrap.name === name || bootstrap.endpoint === endpoint);
+    if (!userDataNamesCluster && !instance.Tags?.some(({ Key }) => Key === `kubernetes.io/cluster/${name}`))
+      return undefined;
     if (!image || !bootstrap) return { instance, boot: `its image, ${instance.ImageId}, has no kubelet` };
     return { instance, boot: typeof bootstrap === "string" ? bootstrap : { image, bootstrap } };
   }
 
   /** Registers the node, or returns the reason why it cannot join. */
-  private async join(candidate: CandidateInstance, survey: AwsLookups): Promise<string | undefined> {
+  private async join(candidate: CandidateInstance, lookups: AwsLookups): Promise<string | undefined> {
     const { boot } = candidate;
     if (typeof boot === "string") return boot;
-    const instance = (candidate.instance = await survey.instance(candidate.instance.InstanceId ?? ""));
-    const roleArn = await survey.roleArn(instance);
+    const instance = (candidate.instance = await lookups.instance(candidate.instance.InstanceId ?? ""));
+    const roleArn = await lookups.roleArn(instance);
     const [role, entryType, paths] = await Promise.all([
-      survey.role(roleArn),
-      this.entryType(roleArn, survey),
-      survey.networkPaths(),
+      lookups.role(roleArn),
+      this.entryType(roleArn, lookups),
+      lookups.networkPaths(),
     ]);
-    const fault = joinFailureReason(boot, { cluster: this.view.describe(), instance, role, entryType, paths });
+    const failureReason = joinFailureReason(boot, {
+      cluster: this.clusterView.describe(),
+      instance,
+      role,
+      entryType,
+      paths,
+    });
     const type = findInstanceType(instance.InstanceType ?? "");
-    if (fault || !type) return fault ?? `the lab does not know the type ${instance.InstanceType}`;
+    if (failureReason || !type) return failureReason ?? `the lab does not know the type ${instance.InstanceType}`;
 
     const subnet = paths.subnets.find(({ SubnetId }) => SubnetId === instance.SubnetId);
-    const diskGiB = await survey.diskGiB(instance, DATA_DEVICE[boot.image.family]);
-    const { account } = this.view;
+    const diskGiB = await lookups.diskGiB(instance, DATA_DEVICE[boot.image.family]);
+    const { account } = this.clusterView;
     const { region } = account;
     const efas = type.efaInterfaces
       ? await account.callLabEndpoint<number>("efas", { region, instance: instance.InstanceId ?? "" })
       : 0;
-    const shape = nodeDetailsOf(instance, boot, { type, region, subnet, diskGiB, efas });
+    const nodeDetails = nodeDetailsOf(instance, boot, { type, region, subnet, diskGiB, efas });
     candidate.host = { type, subnet };
     try {
-      await this.fleet.register(shape, instance.PrivateIpAddress ?? "");
+      await this.fleet.register(nodeDetails, instance.PrivateIpAddress ?? "");
     } catch (error) {
       if (error instanceof KubeError && error.status === 422) return `its Node is invalid: ${error.message}`;
       throw error;
     }
-    candidate.nodeName = shape.name;
-    this.view.log(`${instance.InstanceId} (${type.name}) joined as ${shape.name}`);
+    candidate.nodeName = nodeDetails.name;
+    this.clusterView.log(`${instance.InstanceId} (${type.name}) joined as ${nodeDetails.name}`);
     return undefined;
   }
 
-  private async notReadyReason(candidate: CandidateInstance, survey: AwsLookups): Promise<string | undefined> {
-    const roleArn = await survey.roleArn(candidate.instance);
+  private async notReadyReason(candidate: CandidateInstance, lookups: AwsLookups): Promise<string | undefined> {
+    const roleArn = await lookups.roleArn(candidate.instance);
     const { boot, host, nodeName = "" } = candidate;
     const family = typeof boot === "object" ? boot.image.family : undefined;
-    const cutOff = accessFailureReason(roleArn, await this.entryType(roleArn, survey), family);
-    if (cutOff || !host) return cutOff;
+    const accessFailure = accessFailureReason(roleArn, await this.entryType(roleArn, lookups), family);
+    if (accessFailure || !host) return accessFailure;
     if (family === "windows")
-      return void this.fleet.setPodNetwork(nodeName, await windowsPodNetwork(this.view, this.api, survey, host));
+      return void this.fleet.setPodNetwork(
+        nodeName,
+        await windowsPodNetwork(this.clusterView, this.api, lookups, host),
+      );
     if (!candidate.hasPodNetwork) {
-      const network = await linuxPodNetwork(this.api, survey, host);
+      const network = await linuxPodNetwork(this.api, lookups, host);
       if (typeof network === "string") return network;
       this.fleet.setPodNetwork(nodeName, network);
       candidate.hasPodNetwork = this.fleet.hasCni(nodeName);
     }
     if (candidate.hasCniPermissions) return undefined;
 
-    const account = await this.api.get<V1ServiceAccount>(CNI_SERVICE_ACCOUNT_PATH).catch(ignoreStatuses(404));
+    const serviceAccount = await this.api.get<V1ServiceAccount>(CNI_SERVICE_ACCOUNT_PATH).catch(ignoreStatuses(404));
     const cniRole =
-      account?.metadata?.annotations?.["eks.amazonaws.com/role-arn"] ??
-      this.view.podRoleOf("kube-system", "aws-node") ??
+      serviceAccount?.metadata?.annotations?.["eks.amazonaws.com/role-arn"] ??
+      this.clusterView.podRoleOf("kube-system", "aws-node") ??
       roleArn;
-    const isIpv6 = this.view.describe().kubernetesNetworkConfig?.ipFamily === "ipv6";
+    const isIpv6 = this.clusterView.describe().kubernetesNetworkConfig?.ipFamily === "ipv6";
     const action = isIpv6 ? "ec2:AssignIpv6Addresses" : "ec2:AssignPrivateIpAddresses";
-    const role = await survey.role(cniRole);
+    const role = await lookups.role(cniRole);
     candidate.hasCniPermissions = role && roleAllows(role, action);
     return candidate.hasCniPermissions ? undefined : `aws-node runs as ${cniRole}, which may not call ${action}`;
   }
 
-  private entryType(roleArn: string | undefined, survey: AwsLookups): Promise<string | undefined> {
+  private entryType(roleArn: string | undefined, lookups: AwsLookups): Promise<string | undefined> {
     const name = parsePrincipalArn(roleArn)?.name;
-    return survey.cached(`entry ${name}`, async () => (name ? (await this.view.accessOfRole(name))?.type : undefined));
+    return lookups.cached(`entry ${name}`, async () =>
+      name ? (await this.clusterView.accessOfRole(name))?.type : undefined,
+    );
   }
 }

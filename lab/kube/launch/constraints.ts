@@ -19,9 +19,9 @@ export interface SchedulingNode {
 
 /** Returns the pod's alternative sets of node requirements. A node must meet one of the sets. */
 export function nodeRequirementSets({ nodeSelector, affinity }: Pod["spec"]): Requirement[][] {
-  const always = selectorRequirements(nodeSelector);
+  const nodeSelectorRequirements = selectorRequirements(nodeSelector);
   const terms = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
-  if (!terms) return [always];
+  if (!terms) return [nodeSelectorRequirements];
   return terms
     .map(({ matchExpressions = [], matchFields = [] }) => [
       ...matchExpressions,
@@ -29,7 +29,7 @@ export function nodeRequirementSets({ nodeSelector, affinity }: Pod["spec"]): Re
       ...matchFields.map((field) => ({ ...field, key: NODE_LABEL.hostname })),
     ])
     .filter((term) => term.length > 0)
-    .map((term) => [...always, ...term]);
+    .map((term) => [...nodeSelectorRequirements, ...term]);
 }
 
 export function matchesLabelsAndTaints(spec: Pod["spec"], { labels, taints }: Omit<SchedulingNode, "pods">): boolean {
@@ -45,38 +45,43 @@ function selectsPod(selector: V1LabelSelector | undefined, namespaces: (string |
   return satisfiesRequirements(pod.metadata.labels ?? {}, [...selectorRequirements(matchLabels), ...matchExpressions]);
 }
 
-function violatesAntiAffinity(pod: Pod, here: SchedulingNode, other: Pod, there: SchedulingNode): boolean {
+function violatesAntiAffinity(pod: Pod, podHost: SchedulingNode, otherPod: Pod, otherHost: SchedulingNode): boolean {
   const terms = pod.spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
   return terms.some(
     ({ topologyKey: key, labelSelector, namespaces = [pod.metadata.namespace] }) =>
-      key in here.labels && here.labels[key] === there.labels[key] && selectsPod(labelSelector, namespaces, other),
+      key in podHost.labels &&
+      podHost.labels[key] === otherHost.labels[key] &&
+      selectsPod(labelSelector, namespaces, otherPod),
   );
 }
 
 function satisfiesTopologySpread(pod: Pod, host: SchedulingNode, hosts: SchedulingNode[]): boolean {
-  const strict = pod.spec.topologySpreadConstraints?.filter((each) => each.whenUnsatisfiable === "DoNotSchedule");
-  return (strict ?? []).every(({ topologyKey, labelSelector, maxSkew, minDomains = 1 }) => {
-    const counted = (each: Pod): boolean =>
+  const hardConstraints = pod.spec.topologySpreadConstraints?.filter(
+    (each) => each.whenUnsatisfiable === "DoNotSchedule",
+  );
+  return (hardConstraints ?? []).every(({ topologyKey, labelSelector, maxSkew, minDomains = 1 }) => {
+    const countsTowardSkew = (each: Pod): boolean =>
       !each.metadata.deletionTimestamp && selectsPod(labelSelector, [pod.metadata.namespace], each);
     const counts = new Map<string | undefined, number>();
     for (const { labels, pods } of new Set([host, ...hosts])) {
       const domain = labels[topologyKey];
       if (domain === undefined || !(labels === host.labels || matchesLabelsAndTaints(pod.spec, { labels, taints: [] })))
         continue;
-      counts.set(domain, (counts.get(domain) ?? 0) + pods.filter(counted).length);
+      counts.set(domain, (counts.get(domain) ?? 0) + pods.filter(countsTowardSkew).length);
     }
-    const here = counts.get(host.labels[topologyKey]);
-    const fewest = counts.size < minDomains ? 0 : Math.min(...counts.values());
-    return here !== undefined && here + Number(counted(pod)) - fewest <= maxSkew;
+    const podsInDomain = counts.get(host.labels[topologyKey]);
+    const minPodsInDomain = counts.size < minDomains ? 0 : Math.min(...counts.values());
+    return podsInDomain !== undefined && podsInDomain + Number(countsTowardSkew(pod)) - minPodsInDomain <= maxSkew;
   });
 }
 
 /** Whether required anti-affinity and topology spread let the pod onto this host, given where the others are. */
 export function satisfiesInterPodConstraints(pod: Pod, host: SchedulingNode, hosts: SchedulingNode[]): boolean {
-  const clashes = hosts.some((there) =>
-    there.pods.some(
-      (other) => violatesAntiAffinity(pod, host, other, there) || violatesAntiAffinity(other, there, pod, host),
+  const hasAntiAffinityConflict = hosts.some((otherHost) =>
+    otherHost.pods.some(
+      (otherPod) =>
+        violatesAntiAffinity(pod, host, otherPod, otherHost) || violatesAntiAffinity(otherPod, otherHost, pod, host),
     ),
   );
-  return !clashes && satisfiesTopologySpread(pod, host, hosts);
+  return !hasAntiAffinityConflict && satisfiesTopologySpread(pod, host, hosts);
 }

@@ -58,20 +58,24 @@ const WELL_KNOWN_LABELS = new Set([
 ]);
 
 function withLabelAliases(labels: Record<string, string>): Labels {
-  const aliases = Object.entries(LABEL_ALIASES).flatMap(([old, key]) => (key in labels ? [[old, labels[key]]] : []));
+  const aliases = Object.entries(LABEL_ALIASES).flatMap(([alias, key]) =>
+    key in labels ? [[alias, labels[key]]] : [],
+  );
   return { ...labels, ...Object.fromEntries(aliases) };
 }
 
 /** A pool's requirement on a custom key becomes a node label, with a value that the pod accepts too. */
-function chooseCustomLabels(ofPool: Requirement[], ofPod: Requirement[]): Labels {
+function chooseCustomLabels(poolRequirements: Requirement[], podRequirements: Requirement[]): Labels {
   const labels: Record<string, string> = {};
-  for (const { key } of ofPool.filter((each) => !WELL_KNOWN_LABELS.has(each.key))) {
-    const all = [...ofPool, ...ofPod].filter((each) => each.key === key);
-    const candidates = all.flatMap(({ operator, values = [] }) => {
+  for (const { key } of poolRequirements.filter((each) => !WELL_KNOWN_LABELS.has(each.key))) {
+    const requirementsForKey = [...poolRequirements, ...podRequirements].filter((each) => each.key === key);
+    const candidates = requirementsForKey.flatMap(({ operator, values = [] }) => {
       if (operator === "Gt" || operator === "Lt") return [String(Number(values[0]) + (operator === "Gt" ? 1 : -1))];
       return operator === "Exists" ? ["any"] : values;
     });
-    const value = candidates.find((candidate) => all.every((each) => requirementAllows(each, candidate)));
+    const value = candidates.find((candidate) =>
+      requirementsForKey.every((each) => requirementAllows(each, candidate)),
+    );
     if (value !== undefined) labels[key] = value;
   }
   return labels;
@@ -82,33 +86,35 @@ function chooseCustomLabels(ofPool: Requirement[], ofPod: Requirement[]): Labels
  * on-demand capacity, and within each the zone with the fewest nodes comes first.
  */
 export function launchSitesOf(
-  source: PoolWithNodeClass,
+  poolWithClass: PoolWithNodeClass,
   region: string,
-  wanted: Requirement[],
-  nodesIn: (zone: string) => number,
+  podRequirements: Requirement[],
+  countNodesInZone: (zone: string) => number,
 ): LaunchSite[] {
-  const { pool, nodeClass } = source;
+  const { pool, nodeClass } = poolWithClass;
   const { metadata, spec } = pool.spec.template;
-  const subnets = (nodeClass.status?.subnets ?? []).toSorted((a, b) => nodesIn(a.zone) - nodesIn(b.zone));
-  const reserved = (nodeClass.status?.capacityReservations ?? []).map((each) => ({
+  const subnets = (nodeClass.status?.subnets ?? []).toSorted(
+    (a, b) => countNodesInZone(a.zone) - countNodesInZone(b.zone),
+  );
+  const reservedOptions = (nodeClass.status?.capacityReservations ?? []).map((each) => ({
     capacityType: "reserved",
     type: each.instanceType,
     maxNodes: each.availableInstanceCount,
     within: subnets.filter(({ zone }) => zone === each.availabilityZone),
   }));
-  const bought = ["spot", "on-demand"].map((capacityType) => ({
+  const unreservedOptions = ["spot", "on-demand"].map((capacityType) => ({
     capacityType,
     type: "",
     maxNodes: undefined,
     within: subnets,
   }));
-  return [...reserved, ...bought].flatMap(({ capacityType, type, maxNodes, within }) =>
+  return [...reservedOptions, ...unreservedOptions].flatMap(({ capacityType, type, maxNodes, within }) =>
     within.map(({ id, zone, zoneID = "" }) => ({
-      ...source,
+      ...poolWithClass,
       maxNodes,
       subnetId: id,
       labels: withLabelAliases({
-        ...chooseCustomLabels(spec.requirements, wanted),
+        ...chooseCustomLabels(spec.requirements, podRequirements),
         ...metadata?.labels,
         [NODE_LABEL.nodePool]: pool.metadata.name,
         [NODE_LABEL.nodeClass]: nodeClass.metadata.name,
@@ -123,29 +129,31 @@ export function launchSitesOf(
   );
 }
 
-/** Returns the instance types at the site that meet both the pool's requirements and `wanted`, cheapest first. */
-export function offeringsAt(site: LaunchSite, wanted: Requirement[]): Offering[] {
+/** Returns the instance types at the site that meet the requirements of both the pool and the pod, cheapest first. */
+export function offeringsAt(site: LaunchSite, podRequirements: Requirement[]): Offering[] {
   const { metadata, spec } = site.pool.spec.template;
-  const requirements = [...spec.requirements, ...wanted];
-  const ofType = requirements.filter(({ key }) => !(key in site.labels));
-  const ofSite = requirements.filter(({ key }) => key in site.labels);
-  if (!satisfiesRequirements(site.labels, ofSite)) return [];
+  const requirements = [...spec.requirements, ...podRequirements];
+  const typeRequirements = requirements.filter(({ key }) => !(key in site.labels));
+  const siteRequirements = requirements.filter(({ key }) => key in site.labels);
+  if (!satisfiesRequirements(site.labels, siteRequirements)) return [];
 
   // A template's labels act as requirements: `kubernetes.io/arch: arm64` there gives arm64 nodes.
-  const fixed = Object.entries(metadata?.labels ?? {}).filter(([key]) => WELL_KNOWN_LABELS.has(key));
+  const wellKnownTemplateLabels = Object.entries(metadata?.labels ?? {}).filter(([key]) => WELL_KNOWN_LABELS.has(key));
   const { ephemeralStorage, advancedCompute, podSubnetSelectorTerms } = site.nodeClass.spec;
-  const shape = {
+  const nodeSettings = {
     diskBytes: quantityValue(ephemeralStorage.size),
     maxPods: advancedCompute?.kubelet?.maxPods,
     hasPodSubnets: Boolean(podSubnetSelectorTerms),
   };
   return TYPES_CHEAPEST_FIRST.filter(({ type }) => type.spot || site.labels[NODE_LABEL.capacityType] !== "spot")
     .filter(({ type }) => site.maxNodes === undefined || type.name === site.labels[NODE_LABEL.instanceType])
-    .filter(({ labels }) => satisfiesRequirements(labels, ofType))
-    .filter(({ labels }) => fixed.every(([key, value]) => (labels[key] ?? site.labels[key]) === value))
+    .filter(({ labels }) => satisfiesRequirements(labels, typeRequirements))
+    .filter(({ labels }) =>
+      wellKnownTemplateLabels.every(([key, value]) => (labels[key] ?? site.labels[key]) === value),
+    )
     .map(({ type, labels }) => ({
       type,
       labels: { ...labels, ...site.labels },
-      ...estimateNodeResources(type, shape),
+      ...estimateNodeResources(type, nodeSettings),
     }));
 }

@@ -45,13 +45,13 @@ type NonEmptyOfferings = [Offering, ...Offering[]];
 /** A planned node that is being filled. Each pod narrows its instance types, and the cheapest one left is launched. */
 interface DraftNode extends SchedulingNode {
   site: LaunchSite;
-  choices: NonEmptyOfferings;
+  candidateOfferings: NonEmptyOfferings;
   requests: ResourceAmounts;
 }
 
 /** Decides which nodes to launch: first fit, largest pod first, as Karpenter packs. */
-export function planLaunches(demand: LaunchPlanInput): LaunchPlan {
-  return new LaunchPlanner(demand).plan();
+export function planLaunches(input: LaunchPlanInput): LaunchPlan {
+  return new LaunchPlanner(input).plan();
 }
 
 class LaunchPlanner {
@@ -61,27 +61,27 @@ class LaunchPlanner {
   private readonly sources: PoolWithNodeClass[];
   private emptyDomains?: SchedulingNode[];
 
-  constructor(private readonly demand: LaunchPlanInput) {
-    this.daemons = demand.daemonSets.flatMap(({ metadata: { uid }, spec: { template } }) =>
+  constructor(private readonly input: LaunchPlanInput) {
+    this.daemons = input.daemonSets.flatMap(({ metadata: { uid }, spec: { template } }) =>
       template.spec ? [{ uid, spec: template.spec, requests: podRequests(template.spec) }] : [],
     );
-    this.nodes = demand.nodes.map((node) => ({
+    this.nodes = input.nodes.map((node) => ({
       ...node,
       pods: [...node.pods],
       requests: sumResources([...node.pods.map(({ spec }) => podRequests(spec)), this.pendingDaemonRequests(node)]),
     }));
-    const weight = ({ pool }: PoolWithNodeClass): number => pool.spec.weight ?? 0;
-    this.sources = demand.sources.toSorted(
-      (a, b) => weight(b) - weight(a) || a.pool.metadata.name.localeCompare(b.pool.metadata.name),
+    const weightOf = ({ pool }: PoolWithNodeClass): number => pool.spec.weight ?? 0;
+    this.sources = input.sources.toSorted(
+      (a, b) => weightOf(b) - weightOf(a) || a.pool.metadata.name.localeCompare(b.pool.metadata.name),
     );
   }
 
   plan(): LaunchPlan {
-    for (const source of this.sources) this.fillStaticPool(source);
+    for (const poolWithClass of this.sources) this.fillStaticPool(poolWithClass);
 
     const nominated = new Map<Pod, string>();
     const unplaced = [] as Pod[];
-    const queue = this.demand.pods
+    const queue = this.input.pods
       .map((pod) => ({ pod, needs: podRequests(pod.spec) }))
       .sort(({ needs: a }, { needs: b }) => (b.cpu ?? 0) - (a.cpu ?? 0) || (b.memory ?? 0) - (a.memory ?? 0));
     for (const { pod, needs } of queue) {
@@ -99,7 +99,11 @@ class LaunchPlanner {
         unplaced.push(pod);
       }
     }
-    const launches = this.drafts.map(({ site, choices, pods }) => ({ site, offering: choices[0], pods }));
+    const launches = this.drafts.map(({ site, candidateOfferings, pods }) => ({
+      site,
+      offering: candidateOfferings[0],
+      pods,
+    }));
     return { launches, nominated, unplaced };
   }
 
@@ -112,43 +116,44 @@ class LaunchPlanner {
     if (!spec.topologySpreadConstraints?.length) return this.hosts;
     this.emptyDomains ??= this.sources
       .filter(({ pool }) => pool.spec.replicas === undefined)
-      .flatMap((source) => launchSitesOf(source, this.demand.region, [], () => 0))
+      .flatMap((poolWithClass) => launchSitesOf(poolWithClass, this.input.region, [], () => 0))
       .flatMap((site) => offeringsAt(site, []).slice(0, 1))
       .map(({ labels }) => ({ labels, taints: [], pods: [] }));
-    const isOfSite = spec.topologySpreadConstraints.every(({ topologyKey }) =>
+    const spreadsByZoneOrHost = spec.topologySpreadConstraints.every(({ topologyKey }) =>
       [NODE_LABEL.zone, NODE_LABEL.hostname].some((key) => key === topologyKey),
     );
-    return isOfSite ? [...this.hosts, ...this.emptyDomains] : this.hosts;
+    return spreadsByZoneOrHost ? [...this.hosts, ...this.emptyDomains] : this.hosts;
   }
 
   /** A static pool's nodes are of its cheapest type, whatever the pods need. */
-  private fillStaticPool(source: PoolWithNodeClass): void {
-    const { metadata, spec } = source.pool;
+  private fillStaticPool(poolWithClass: PoolWithNodeClass): void {
+    const { metadata, spec } = poolWithClass.pool;
     while (
       this.hosts.filter(({ labels }) => labels[NODE_LABEL.nodePool] === metadata.name).length < (spec.replicas ?? 0)
     ) {
-      const [draft] = this.draftsOf(source, []);
-      const offering = draft && this.offeringsWithinLimits(draft, draft.choices)[0];
+      const [draft] = this.draftsOf(poolWithClass, []);
+      const offering = draft && this.offeringsWithinLimits(draft, draft.candidateOfferings)[0];
       if (!draft || !offering) return;
-      this.drafts.push({ ...draft, choices: [offering] });
+      this.drafts.push({ ...draft, candidateOfferings: [offering] });
     }
   }
 
-  private addDraftFor(pod: Pod, needs: ResourceAmounts): boolean {
+  private addDraftFor(pod: Pod, podResources: ResourceAmounts): boolean {
     // Karpenter launches no node for a pod that selects nodes by name.
     const { nodeSelector, affinity } = pod.spec;
-    const required = JSON.stringify([
+    const nodeSelectionJson = JSON.stringify([
       nodeSelector,
       affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution,
     ]);
-    if (required.includes(`"${NODE_LABEL.hostname}"`) || required.includes('"matchFields"')) return false;
-    for (const source of this.sources) {
-      const { replicas, template } = source.pool.spec;
+    if (nodeSelectionJson.includes(`"${NODE_LABEL.hostname}"`) || nodeSelectionJson.includes('"matchFields"'))
+      return false;
+    for (const poolWithClass of this.sources) {
+      const { replicas, template } = poolWithClass.pool.spec;
       if (replicas !== undefined || untoleratedTaints(template.spec.taints ?? [], pod.spec.tolerations).length > 0)
         continue;
-      for (const wanted of nodeRequirementSets(pod.spec)) {
-        for (const draft of this.draftsOf(source, wanted)) {
-          if (!this.tryAddPod(draft, pod, needs)) continue;
+      for (const podRequirements of nodeRequirementSets(pod.spec)) {
+        for (const draft of this.draftsOf(poolWithClass, podRequirements)) {
+          if (!this.tryAddPod(draft, pod, podResources)) continue;
           this.drafts.push(draft);
           return true;
         }
@@ -158,27 +163,27 @@ class LaunchPlanner {
   }
 
   /** Yields an empty draft node for each launch site of the pool, in order of preference. */
-  private *draftsOf(source: PoolWithNodeClass, wanted: Requirement[]): Generator<DraftNode> {
-    const nodesIn = (zone: string): number =>
+  private *draftsOf(poolWithClass: PoolWithNodeClass, podRequirements: Requirement[]): Generator<DraftNode> {
+    const countNodesInZone = (zone: string): number =>
       this.hosts.filter(({ labels }) => labels[NODE_LABEL.zone] === zone).length;
-    const taints: Taint[] = source.pool.spec.template.spec.taints ?? [];
-    for (const site of launchSitesOf(source, this.demand.region, wanted, nodesIn)) {
-      const isAlike = ({ labels }: SchedulingNode): boolean =>
+    const taints: Taint[] = poolWithClass.pool.spec.template.spec.taints ?? [];
+    for (const site of launchSitesOf(poolWithClass, this.input.region, podRequirements, countNodesInZone)) {
+      const usesSameReservation = ({ labels }: SchedulingNode): boolean =>
         [NODE_LABEL.capacityType, NODE_LABEL.instanceType, NODE_LABEL.zone].every(
           (key) => labels[key] === site.labels[key],
         );
-      if (site.maxNodes !== undefined && this.hosts.filter(isAlike).length >= site.maxNodes) continue;
-      const [first, ...rest] = offeringsAt(site, wanted);
+      if (site.maxNodes !== undefined && this.hosts.filter(usesSameReservation).length >= site.maxNodes) continue;
+      const [first, ...rest] = offeringsAt(site, podRequirements);
       if (!first) continue;
       const labels: Labels = { ...first.labels, [NODE_LABEL.hostname]: `planned-${this.drafts.length}` };
-      yield { site, labels, taints, pods: [], requests: {}, choices: [first, ...rest] };
+      yield { site, labels, taints, pods: [], requests: {}, candidateOfferings: [first, ...rest] };
     }
   }
 
-  private tryAddPod(draft: DraftNode, pod: Pod, needs: ResourceAmounts): boolean {
+  private tryAddPod(draft: DraftNode, pod: Pod, podResources: ResourceAmounts): boolean {
     if (!satisfiesInterPodConstraints(pod, draft, this.domainsFor(pod))) return false;
-    const requests = sumResources([draft.requests, needs]);
-    const fitting = draft.choices.filter(({ labels, allocatable }) => {
+    const requests = sumResources([draft.requests, podResources]);
+    const fittingOfferings = draft.candidateOfferings.filter(({ labels, allocatable }) => {
       if (!fitsIn(requests, allocatable)) return false;
       const host = { labels, taints: draft.taints, pods: [] };
       return (
@@ -186,9 +191,9 @@ class LaunchPlanner {
         fitsIn(sumResources([requests, this.pendingDaemonRequests(host)]), allocatable)
       );
     });
-    const [first, ...rest] = this.offeringsWithinLimits(draft, fitting);
+    const [first, ...rest] = this.offeringsWithinLimits(draft, fittingOfferings);
     if (!first) return false;
-    draft.choices = [first, ...rest];
+    draft.candidateOfferings = [first, ...rest];
     draft.requests = requests;
     draft.pods.push(pod);
     return true;
@@ -198,21 +203,24 @@ class LaunchPlanner {
   private offeringsWithinLimits(draft: DraftNode, offerings: Offering[]): Offering[] {
     const { metadata, spec } = draft.site.pool;
     if (!spec.limits) return offerings;
-    const others = [
+    const otherNodes = [
       ...this.nodes,
-      ...this.drafts.filter((each) => each !== draft).map((each) => each.choices[0]),
+      ...this.drafts.filter((each) => each !== draft).map((each) => each.candidateOfferings[0]),
     ].filter(({ labels }) => labels[NODE_LABEL.nodePool] === metadata.name);
-    const used = sumResources([...others.map(({ capacity }) => capacity), { nodes: others.length + 1 }]);
+    const usedResources = sumResources([
+      ...otherNodes.map(({ capacity }) => capacity),
+      { nodes: otherNodes.length + 1 },
+    ]);
     const limits = parseQuantities(spec.limits);
-    return offerings.filter(({ capacity }) => isWithinLimits(sumResources([used, capacity]), limits));
+    return offerings.filter(({ capacity }) => isWithinLimits(sumResources([usedResources, capacity]), limits));
   }
 
   /** Returns the total requests of the DaemonSet pods that will run on the host but are not there yet. */
   private pendingDaemonRequests(host: SchedulingNode): ResourceAmounts {
-    const present = new Set(host.pods.flatMap((pod) => pod.metadata.ownerReferences?.map(({ uid }) => uid) ?? []));
+    const ownerUids = new Set(host.pods.flatMap((pod) => pod.metadata.ownerReferences?.map(({ uid }) => uid) ?? []));
     return sumResources(
       this.daemons
-        .filter(({ uid, spec }) => !present.has(uid) && matchesLabelsAndTaints(spec, host))
+        .filter(({ uid, spec }) => !ownerUids.has(uid) && matchesLabelsAndTaints(spec, host))
         .map((each) => each.requests),
     );
   }

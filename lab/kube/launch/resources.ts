@@ -9,40 +9,46 @@ export function parseQuantities(quantities: Record<string, string | number> = {}
   return Object.fromEntries(Object.entries(quantities).map(([name, amount]) => [name, quantityValue(amount) ?? 0]));
 }
 
-function combineResources(all: ResourceAmounts[], join: (a: number, b: number) => number): ResourceAmounts {
+function combineResources(
+  resourceLists: ResourceAmounts[],
+  combine: (a: number, b: number) => number,
+): ResourceAmounts {
   const total: ResourceAmounts = {};
-  for (const each of all)
-    for (const [name, amount] of Object.entries(each)) total[name] = join(total[name] ?? 0, amount);
+  for (const each of resourceLists)
+    for (const [name, amount] of Object.entries(each)) total[name] = combine(total[name] ?? 0, amount);
   return total;
 }
 
-export function sumResources(all: ResourceAmounts[]): ResourceAmounts {
-  return combineResources(all, (a, b) => a + b);
+export function sumResources(resourceLists: ResourceAmounts[]): ResourceAmounts {
+  return combineResources(resourceLists, (a, b) => a + b);
 }
 
-export function fitsIn(needed: ResourceAmounts, room: ResourceAmounts): boolean {
-  return Object.entries(needed).every(([name, amount]) => amount <= (room[name] ?? 0) + ROUNDING_TOLERANCE);
+export function fitsIn(requests: ResourceAmounts, allocatable: ResourceAmounts): boolean {
+  return Object.entries(requests).every(([name, amount]) => amount <= (allocatable[name] ?? 0) + ROUNDING_TOLERANCE);
 }
 
 /** Whether `used` is within a pool's limits. Unlike a node's capacity, a resource that is not listed is unlimited. */
-export function isWithinLimits(used: ResourceAmounts, limits: ResourceAmounts): boolean {
-  return Object.entries(limits).every(([name, limit]) => (used[name] ?? 0) <= limit + ROUNDING_TOLERANCE);
+export function isWithinLimits(usage: ResourceAmounts, limits: ResourceAmounts): boolean {
+  return Object.entries(limits).every(([name, limit]) => (usage[name] ?? 0) <= limit + ROUNDING_TOLERANCE);
 }
 
 /** Returns the resources that the scheduler reserves for a pod, including one of the node's pod slots. */
 export function podRequests(spec: Pod["spec"]): ResourceAmounts {
   // A missing request defaults to the limit. The API server writes that default into pods, but not into templates.
-  const of = ({ resources }: Pod["spec"]["containers"][number]): ResourceAmounts =>
+  const requestsOf = ({ resources }: Pod["spec"]["containers"][number]): ResourceAmounts =>
     parseQuantities({ ...resources?.limits, ...resources?.requests });
   const sidecars: ResourceAmounts[] = [];
-  const peaks: ResourceAmounts[] = [];
+  const initPeaks: ResourceAmounts[] = [];
   for (const container of spec.initContainers ?? []) {
-    if (container.restartPolicy === "Always") sidecars.push(of(container));
-    else peaks.push(sumResources([of(container), ...sidecars]));
+    if (container.restartPolicy === "Always") sidecars.push(requestsOf(container));
+    else initPeaks.push(sumResources([requestsOf(container), ...sidecars]));
   }
-  const most = combineResources([...peaks, sumResources([...spec.containers.map(of), ...sidecars])], Math.max);
+  const peakRequests = combineResources(
+    [...initPeaks, sumResources([...spec.containers.map(requestsOf), ...sidecars])],
+    Math.max,
+  );
   return sumResources([
-    { ...most, ...parseQuantities(spec.resources?.requests) },
+    { ...peakRequests, ...parseQuantities(spec.resources?.requests) },
     parseQuantities(spec.overhead),
     { pods: 1 },
   ]);

@@ -35,64 +35,64 @@ export class ManagedLoadBalancer {
   private targetGroupArn?: string;
   private loadBalancer?: LoadBalancer;
 
-  constructor(private readonly view: ClusterView) {}
+  constructor(private readonly clusterView: ClusterView) {}
 
   /**
    * Each call takes the latest `desired`, so an object with wrong subnets gets its load balancer once they are fixed.
    */
   async create(desired: DesiredLoadBalancer): Promise<void> {
     if (this.hostname) return;
-    const { ec2, elb } = this.view.account;
+    const { ec2, elb } = this.clusterView.account;
     const { kind, stack, isPublic, port } = desired;
-    const cluster = this.view.describe();
+    const cluster = this.clusterView.describe();
     const VpcId = cluster.resourcesVpcConfig?.vpcId;
     const Subnets = await this.selectSubnets(desired, VpcId);
     const Name = `k8s-${stack.replace(/[^a-z\d]/g, "").slice(0, 16)}-${shortHash([cluster.arn, VpcId, kind, stack], 10)}`;
     const Protocol = kind === "service" ? "TCP" : "HTTP";
-    const tags = (resource: string): { Key: string; Value?: string }[] => [
+    const tagsFor = (resource: string): { Key: string; Value?: string }[] => [
       { Key: "eks:eks-cluster-name", Value: cluster.name },
       { Key: `${kind}.eks.amazonaws.com/stack`, Value: stack },
       { Key: `${kind}.eks.amazonaws.com/resource`, Value: resource },
       ...desired.tags,
     ];
 
-    const group = new CreateSecurityGroupCommand({
+    const createGroupCommand = new CreateSecurityGroupCommand({
       GroupName: Name,
       Description: "[k8s] Managed SecurityGroup for LoadBalancer",
       VpcId,
-      TagSpecifications: [{ ResourceType: "security-group", Tags: tags("ManagedLBSecurityGroup") }],
+      TagSpecifications: [{ ResourceType: "security-group", Tags: tagsFor("ManagedLBSecurityGroup") }],
     });
-    this.securityGroupId ??= (await ec2.send(group)).GroupId;
+    this.securityGroupId ??= (await ec2.send(createGroupCommand)).GroupId;
 
-    const targets = new CreateTargetGroupCommand({
+    const createTargetGroupCommand = new CreateTargetGroupCommand({
       Name,
       VpcId,
       Protocol,
       Port: port,
       TargetType: "ip",
-      Tags: tags(`${stack}:${port}`),
+      Tags: tagsFor(`${stack}:${port}`),
     });
-    this.targetGroupArn ??= (await elb.send(targets)).TargetGroups?.[0]?.TargetGroupArn;
+    this.targetGroupArn ??= (await elb.send(createTargetGroupCommand)).TargetGroups?.[0]?.TargetGroupArn;
 
-    const balancer = new CreateLoadBalancerCommand({
+    const createBalancerCommand = new CreateLoadBalancerCommand({
       Name,
       Type: kind === "service" ? "network" : "application",
       Scheme: isPublic ? "internet-facing" : "internal",
       Subnets,
       SecurityGroups: [this.securityGroupId ?? ""],
-      Tags: tags("LoadBalancer"),
+      Tags: tagsFor("LoadBalancer"),
     });
-    this.loadBalancer ??= (await elb.send(balancer)).LoadBalancers?.[0];
+    this.loadBalancer ??= (await elb.send(createBalancerCommand)).LoadBalancers?.[0];
 
     const { LoadBalancerArn, DNSName } = this.loadBalancer ?? {};
     const DefaultActions = [{ Type: "forward" as const, TargetGroupArn: this.targetGroupArn }];
     await elb.send(new CreateListenerCommand({ LoadBalancerArn, Protocol, Port: port, DefaultActions }));
     this.hostname = DNSName;
-    this.view.log(`Created load balancer ${Name} for ${kind} ${stack}`);
+    this.clusterView.log(`Created load balancer ${Name} for ${kind} ${stack}`);
   }
 
   async delete(): Promise<void> {
-    const { ec2, elb } = this.view.account;
+    const { ec2, elb } = this.clusterView.account;
     this.hostname = undefined;
     const { LoadBalancerArn } = this.loadBalancer ?? {};
     if (LoadBalancerArn) await elb.send(new DeleteLoadBalancerCommand({ LoadBalancerArn })).catch(undefinedIfAbsent);
@@ -108,15 +108,17 @@ export class ManagedLoadBalancer {
     { kind, stack, isPublic, subnetIds }: DesiredLoadBalancer,
     vpcId = "",
   ): Promise<string[]> {
-    const role = isPublic ? "kubernetes.io/role/elb" : "kubernetes.io/role/internal-elb";
+    const roleTagKey = isPublic ? "kubernetes.io/role/elb" : "kubernetes.io/role/internal-elb";
     const Filters = [{ Name: "vpc-id", Values: [vpcId] }];
-    const { Subnets = [] } = await this.view.account.ec2.send(new DescribeSubnetsCommand({ Filters }));
+    const { Subnets = [] } = await this.clusterView.account.ec2.send(new DescribeSubnetsCommand({ Filters }));
     const isChosen = ({ SubnetId = "", Tags = [] }: Subnet): boolean =>
-      subnetIds?.includes(SubnetId) ?? Tags.some(({ Key }) => Key === role);
-    const byZone = new Map(Subnets.filter(isChosen).map((each) => [each.AvailabilityZone, each.SubnetId ?? ""]));
-    const least = kind === "ingress" ? 2 : 1;
-    if (byZone.size >= least) return [...byZone.values()];
-    const sought = subnetIds ? `among ${subnetIds.join(", ")}` : `with tag ${role}`;
-    throw new Error(`unable to resolve at least ${least} subnet(s) ${sought} for ${kind} ${stack}`);
+      subnetIds?.includes(SubnetId) ?? Tags.some(({ Key }) => Key === roleTagKey);
+    const subnetIdByZone = new Map(
+      Subnets.filter(isChosen).map((each) => [each.AvailabilityZone, each.SubnetId ?? ""]),
+    );
+    const minZones = kind === "ingress" ? 2 : 1;
+    if (subnetIdByZone.size >= minZones) return [...subnetIdByZone.values()];
+    const criteria = subnetIds ? `among ${subnetIds.join(", ")}` : `with tag ${roleTagKey}`;
+    throw new Error(`unable to resolve at least ${minZones} subnet(s) ${criteria} for ${kind} ${stack}`);
   }
 }

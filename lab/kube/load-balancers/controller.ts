@@ -31,7 +31,7 @@ export class LoadBalancerController {
   private readonly balancers = new Map<string, ManagedLoadBalancer>();
 
   private constructor(
-    private readonly view: ClusterView,
+    private readonly clusterView: ClusterView,
     private readonly api: KubeApi,
     readonly caches: [
       WatchCache<Service>,
@@ -41,9 +41,9 @@ export class LoadBalancerController {
     ],
   ) {}
 
-  static async start(view: ClusterView, api: KubeApi): Promise<LoadBalancerController> {
-    const watch = <T>(path: string): Promise<WatchCache<T>> => startWatchCache(api, path, view.log);
-    return new LoadBalancerController(view, api, [
+  static async start(clusterView: ClusterView, api: KubeApi): Promise<LoadBalancerController> {
+    const watch = <T>(path: string): Promise<WatchCache<T>> => startWatchCache(api, path, clusterView.log);
+    return new LoadBalancerController(clusterView, api, [
       await watch("/api/v1/services"),
       await watch(`${NETWORKING_API_PATH}/ingresses`),
       await watch(`${NETWORKING_API_PATH}/ingressclasses`),
@@ -52,40 +52,40 @@ export class LoadBalancerController {
   }
 
   async reconcile(loop: ReconcileLoop): Promise<void> {
-    const users = this.listOwners();
-    const wanted = new Set(users.flatMap(({ desired }) => (desired ? loadBalancerKeyOf(desired) : [])));
+    const owners = this.listOwners();
+    const desiredKeys = new Set(owners.flatMap(({ desired }) => (desired ? loadBalancerKeyOf(desired) : [])));
     // A failure here ends the pass, so that no object loses its finalizer while its load balancer still exists.
     for (const [key, balancer] of this.balancers) {
-      if (wanted.has(key)) continue;
+      if (desiredKeys.has(key)) continue;
       await balancer.delete();
       this.balancers.delete(key);
     }
-    await loop.processEach(users, (user) =>
-      user.desired ? this.ensureLoadBalancer(user, user.desired) : this.removeFinalizer(user),
+    await loop.processEach(owners, (owner) =>
+      owner.desired ? this.ensureLoadBalancer(owner, owner.desired) : this.removeFinalizer(owner),
     );
   }
 
   private listOwners(): LoadBalancerOwner[] {
     const [services, ingresses, classes, params] = this.caches;
-    const isOn = isAutoModeOn(this.view);
-    const user = (
+    const autoModeEnabled = isAutoModeOn(this.clusterView);
+    const buildOwner = (
       object: ExposedObject,
-      api: string,
+      apiPath: string,
       plural: string,
       kind: DesiredLoadBalancer["kind"],
       desired?: DesiredLoadBalancer,
     ): LoadBalancerOwner => ({
       object,
-      path: `${api}/namespaces/${object.metadata.namespace}/${plural}/${object.metadata.name}`,
+      path: `${apiPath}/namespaces/${object.metadata.namespace}/${plural}/${object.metadata.name}`,
       finalizer: `${kind}.eks.amazonaws.com/resources`,
-      desired: isOn && !object.metadata.deletionTimestamp ? desired : undefined,
+      desired: autoModeEnabled && !object.metadata.deletionTimestamp ? desired : undefined,
     });
     return [
-      ...services.list().map((each) => user(each, "/api/v1", "services", "service", desiredForService(each))),
+      ...services.list().map((each) => buildOwner(each, "/api/v1", "services", "service", desiredForService(each))),
       ...ingresses
         .list()
         .map((each) =>
-          user(
+          buildOwner(
             each,
             NETWORKING_API_PATH,
             "ingresses",
@@ -104,7 +104,7 @@ export class LoadBalancerController {
     if (!finalizers.includes(finalizer)) {
       await this.api.patch(path, { metadata: { resourceVersion, finalizers: [...finalizers, finalizer] } });
     }
-    const balancer = this.balancers.get(loadBalancerKeyOf(desired)) ?? new ManagedLoadBalancer(this.view);
+    const balancer = this.balancers.get(loadBalancerKeyOf(desired)) ?? new ManagedLoadBalancer(this.clusterView);
     this.balancers.set(loadBalancerKeyOf(desired), balancer);
     await balancer.create(desired);
     const { hostname } = balancer;

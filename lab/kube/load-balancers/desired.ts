@@ -24,15 +24,15 @@ const splitCommaList = (text?: string): string[] | undefined => text?.split(",")
 
 export function desiredForService({ metadata, spec }: Service): DesiredLoadBalancer | undefined {
   if (spec.type !== "LoadBalancer" || (spec.loadBalancerClass ?? NLB_CLASS) !== NLB_CLASS) return undefined;
-  const setting = (name: string): string | undefined =>
+  const annotationValue = (name: string): string | undefined =>
     metadata.annotations?.[`service.beta.kubernetes.io/aws-load-balancer-${name}`];
   return {
     kind: "service",
     stack: `${metadata.namespace}/${metadata.name}`,
-    isPublic: setting("scheme") === "internet-facing",
+    isPublic: annotationValue("scheme") === "internet-facing",
     port: spec.ports?.[0]?.port ?? 80,
-    tags: splitCommaList(setting("additional-resource-tags"))?.map(parseTag) ?? [],
-    subnetIds: splitCommaList(setting("subnets")),
+    tags: splitCommaList(annotationValue("additional-resource-tags"))?.map(parseTag) ?? [],
+    subnetIds: splitCommaList(annotationValue("subnets")),
   };
 }
 
@@ -42,15 +42,15 @@ export function desiredForIngress(
   params: IngressClassParams[],
 ): DesiredLoadBalancer | undefined {
   const { metadata, spec } = ingress;
-  const chosen = classes.find((each) =>
+  const ingressClass = classes.find((each) =>
     spec.ingressClassName
       ? each.metadata?.name === spec.ingressClassName
       : each.metadata?.annotations?.[DEFAULT_CLASS_ANNOTATION] === "true",
   );
-  if (chosen?.spec?.controller !== "eks.amazonaws.com/alb") return undefined;
-  const settings = params.find((each) => each.metadata.name === chosen.spec?.parameters?.name);
-  if (chosen.spec.parameters && !settings) return undefined;
-  const { group, scheme, subnets, tags = [] } = settings?.spec ?? {};
+  if (ingressClass?.spec?.controller !== "eks.amazonaws.com/alb") return undefined;
+  const classParams = params.find((each) => each.metadata.name === ingressClass.spec?.parameters?.name);
+  if (ingressClass.spec.parameters && !classParams) return undefined;
+  const { group, scheme, subnets, tags = [] } = classParams?.spec ?? {};
   return {
     kind: "ingress",
     stack: group?.name ?? `${metadata.namespace}/${metadata.name}`,

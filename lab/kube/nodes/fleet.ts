@@ -46,27 +46,27 @@ export class NodeFleet {
   private readonly loops: ReconcileLoop[];
 
   constructor(
-    private readonly view: ClusterView,
+    private readonly clusterView: ClusterView,
     private readonly api: KubeApi,
     private readonly pods: WatchCache<Pod>,
     private readonly nodes: WatchCache<Node>,
   ) {
-    const { log } = view;
+    const { log } = clusterView;
     const networkOf = (name: string): PodNetwork | undefined => {
       const machine = this.machines.get(name);
       return machine && !notReadyReasonOf(machine) ? machine.podNetwork : undefined;
     };
-    this.runner = new PodRunner(api, view.clock, (name) => this.machines.get(name)?.address, networkOf);
-    const kubelet = async (loop: ReconcileLoop): Promise<void> => {
+    this.runner = new PodRunner(api, clusterView.clock, (name) => this.machines.get(name)?.address, networkOf);
+    const reconcileKubelets = async (loop: ReconcileLoop): Promise<void> => {
       await this.reportReadiness(loop);
       await this.advertiseDevices(loop);
-      const silent = nodes.list().flatMap((node) => (isUnreachable(node) ? node.metadata.name : []));
+      const unreachableNodeNames = nodes.list().flatMap((node) => (isUnreachable(node) ? node.metadata.name : []));
       await this.runner.reconcile(
         loop,
-        pods.list().filter(({ spec }) => !silent.includes(spec.nodeName ?? "")),
+        pods.list().filter(({ spec }) => !unreachableNodeNames.includes(spec.nodeName ?? "")),
       );
     };
-    const podLoop = new ReconcileLoop("kubelet", kubelet, log);
+    const podLoop = new ReconcileLoop("kubelet", reconcileKubelets, log);
     const heartbeats = new ReconcileLoop("heartbeat", (loop) => this.sendHeartbeats(loop), log);
     pods.onChange(() => podLoop.wake());
     nodes.onChange(() => podLoop.wake());
@@ -76,16 +76,16 @@ export class NodeFleet {
 
   /** Creates a network interface in the subnet, as an instance would, and registers a Ready node. */
   async launchNode(launch: NodeLaunch): Promise<void> {
-    const { NetworkInterface: made } = await this.view.account.ec2.send(
+    const { NetworkInterface: networkInterface } = await this.clusterView.account.ec2.send(
       new CreateNetworkInterfaceCommand({
         SubnetId: launch.subnetId,
         Groups: launch.securityGroupIds,
-        Description: `Node ${launch.name} of cluster ${this.view.describe().name}`,
+        Description: `Node ${launch.name} of cluster ${this.clusterView.describe().name}`,
       }),
     );
     const machine = {
-      interfaceId: made?.NetworkInterfaceId ?? "",
-      address: made?.PrivateIpAddress ?? "",
+      interfaceId: networkInterface?.NetworkInterfaceId ?? "",
+      address: networkInterface?.PrivateIpAddress ?? "",
       cniUntil: Infinity,
       podNetwork: launch.podRange ? { range: launch.podRange } : undefined,
     };
@@ -93,8 +93,8 @@ export class NodeFleet {
   }
 
   /** Registers the node of a machine that exists. On Linux it is Ready once a CNI runs on it. */
-  register(shape: NodeDetails, address: string, podNetwork?: PodNetwork): Promise<void> {
-    return this.addMachine(shape, { address, cniUntil: 0, podNetwork, devices: shape.devices });
+  register(nodeDetails: NodeDetails, address: string, podNetwork?: PodNetwork): Promise<void> {
+    return this.addMachine(nodeDetails, { address, cniUntil: 0, podNetwork, devices: nodeDetails.devices });
   }
 
   hasCni(name: string): boolean {
@@ -109,10 +109,10 @@ export class NodeFleet {
   }
 
   /** Marks the node as not Ready for this reason, until it is called again without a reason. */
-  setNotReadyReason(name: string, fault: string | undefined): void {
+  setNotReadyReason(name: string, reason: string | undefined): void {
     const machine = this.machines.get(name);
-    if (!machine || machine.notReadyReason === fault) return;
-    machine.notReadyReason = fault;
+    if (!machine || machine.notReadyReason === reason) return;
+    machine.notReadyReason = reason;
     for (const loop of this.loops) loop.wake();
   }
 
@@ -135,13 +135,13 @@ export class NodeFleet {
   }
 
   /**
-   * Powers the machine off, and deletes its pods regardless of disruption budgets. `kept` can exempt a finished pod.
+   * Powers the machine off, and deletes its pods regardless of disruption budgets. `shouldKeepPod` can exempt a pod.
    */
-  async terminate(name: string, kept: (pod: Pod) => boolean = () => false): Promise<void> {
+  async terminate(name: string, shouldKeepPod: (pod: Pod) => boolean = () => false): Promise<void> {
     await this.api.patch(`${NODES_PATH}/${name}`, { metadata: { finalizers: null } }).catch(ignoreStatuses(404));
     await this.api.delete(`${NODES_PATH}/${name}`);
     for (const pod of await this.podsOn(name))
-      if (!kept(pod)) await this.api.delete(podPath(pod), { gracePeriodSeconds: 0 });
+      if (!shouldKeepPod(pod)) await this.api.delete(podPath(pod), { gracePeriodSeconds: 0 });
     await this.removeMachine(name);
   }
 
@@ -150,51 +150,55 @@ export class NodeFleet {
     await Promise.all(this.loops.map((loop) => loop.stop()));
     for (const name of [...this.machines.keys()]) {
       await this.removeMachine(name).catch((error) =>
-        this.view.log(`Could not delete the network interface of node ${name}: ${String(error)}`),
+        this.clusterView.log(`Could not delete the network interface of node ${name}: ${String(error)}`),
       );
     }
   }
 
-  private async addMachine(shape: NodeDetails, machine: Machine): Promise<void> {
-    this.machines.set(shape.name, machine);
+  private async addMachine(nodeDetails: NodeDetails, machine: Machine): Promise<void> {
+    this.machines.set(nodeDetails.name, machine);
     try {
-      await this.api.create(NODES_PATH, buildNodeObject(shape, machine.address, notReadyReasonOf(machine)));
+      await this.api.create(NODES_PATH, buildNodeObject(nodeDetails, machine.address, notReadyReasonOf(machine)));
     } catch (error) {
-      await this.removeMachine(shape.name);
+      await this.removeMachine(nodeDetails.name);
       throw error;
     }
   }
 
   private async reportReadiness(loop: ReconcileLoop): Promise<void> {
     const pods = this.pods.list();
-    const withCni = nodesRunningDaemonSet(CNI_DAEMON_SETS, pods);
+    const nodesWithCni = nodesRunningDaemonSet(CNI_DAEMON_SETS, pods);
     await loop.processEach(this.nodes.list(), async (node) => {
       const { name } = node.metadata;
       const machine = this.machines.get(name);
       if (!machine || machine.interfaceId || isUnreachable(node)) return;
-      if (withCni.has(name) || machine.podNetwork?.isWindows) machine.cniUntil = Infinity;
+      if (nodesWithCni.has(name) || machine.podNetwork?.isWindows) machine.cniUntil = Infinity;
       else machine.cniUntil = Math.min(machine.cniUntil, Date.now() + CNI_GRACE_MS);
       loop.hasReachedOrWakeAt(machine.cniUntil);
-      const fault = notReadyReasonOf(machine);
-      const said = node.status?.conditions?.find(({ type }) => type === "Ready")?.message;
-      if (fault ? said !== fault : !isReady(node)) await this.reportStatus(name, fault);
-      if (!fault) for (const pod of pods) if (pod.spec.nodeName === name) await this.runner.restoreReadiness(pod);
+      const notReadyReason = notReadyReasonOf(machine);
+      const reportedMessage = node.status?.conditions?.find(({ type }) => type === "Ready")?.message;
+      if (notReadyReason ? reportedMessage !== notReadyReason : !isReady(node))
+        await this.reportStatus(name, notReadyReason);
+      if (!notReadyReason)
+        for (const pod of pods) if (pod.spec.nodeName === name) await this.runner.restoreReadiness(pod);
     });
   }
 
   private async advertiseDevices(loop: ReconcileLoop): Promise<void> {
     await loop.processEach(this.machines, async ([name, machine]) => {
-      const isServed = (_: unknown, device: string): boolean =>
+      const hasDevicePlugin = (_: unknown, device: string): boolean =>
         nodesRunningDaemonSet(DEVICE_PLUGINS[device] ?? /^$/, this.pods.list()).has(name);
-      const offered = formatQuantities(pickBy(machine.devices ?? {}, isServed) as ResourceAmounts);
-      if (Object.keys(offered).length === 0) return;
-      await this.api.patch(`${NODES_PATH}/${name}/status`, { status: { capacity: offered, allocatable: offered } });
-      machine.devices = omit(machine.devices ?? {}, Object.keys(offered));
+      const advertisedDevices = formatQuantities(pickBy(machine.devices ?? {}, hasDevicePlugin) as ResourceAmounts);
+      if (Object.keys(advertisedDevices).length === 0) return;
+      await this.api.patch(`${NODES_PATH}/${name}/status`, {
+        status: { capacity: advertisedDevices, allocatable: advertisedDevices },
+      });
+      machine.devices = omit(machine.devices ?? {}, Object.keys(advertisedDevices));
     });
   }
 
-  private async reportStatus(name: string, fault?: string): Promise<void> {
-    await this.api.patch(`${NODES_PATH}/${name}/status`, { status: { conditions: nodeConditions(fault) } });
+  private async reportStatus(name: string, notReadyReason?: string): Promise<void> {
+    await this.api.patch(`${NODES_PATH}/${name}/status`, { status: { conditions: nodeConditions(notReadyReason) } });
   }
 
   private podsOn(name: string): Promise<Pod[]> {
@@ -204,7 +208,7 @@ export class NodeFleet {
   private async removeMachine(name: string): Promise<void> {
     const machine = this.machines.get(name);
     if (machine?.interfaceId) {
-      await this.view.account.ec2
+      await this.clusterView.account.ec2
         .send(new DeleteNetworkInterfaceCommand({ NetworkInterfaceId: machine.interfaceId }))
         .catch(undefinedIfAbsent);
     }
@@ -213,8 +217,10 @@ export class NodeFleet {
 
   private async sendHeartbeats(loop: ReconcileLoop): Promise<void> {
     loop.wake(HEARTBEAT_MS);
-    const ours = this.nodes.list().filter((node) => this.machines.has(node.metadata.name) && !isUnreachable(node));
-    await loop.processEach(ours, async (node) => {
+    const reachableNodes = this.nodes
+      .list()
+      .filter((node) => this.machines.has(node.metadata.name) && !isUnreachable(node));
+    await loop.processEach(reachableNodes, async (node) => {
       const { name, uid } = node.metadata;
       const renewTime = new Date().toISOString().replace("Z", "000Z");
       await this.api.apply(`/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/${name}`, {

@@ -28,39 +28,39 @@ export interface NodeLaunch extends NodeDetails {
 
 /** Formats amounts as Kubernetes quantities. Bytes are rounded down to whole Ki, as a kubelet reports them. */
 export function formatQuantities(resources: ResourceAmounts): Record<string, string> {
-  const spell = (name: string, amount: number): string => {
+  const formatQuantity = (name: string, amount: number): string => {
     if (name === "cpu") return Number.isInteger(amount) ? `${amount}` : `${Math.round(amount * 1000)}m`;
     const inBytes = name === "memory" || name === "ephemeral-storage";
     return inBytes && amount > 0 ? `${Math.floor(amount / 1024)}Ki` : `${amount}`;
   };
-  return Object.fromEntries(Object.entries(resources).map(([name, amount]) => [name, spell(name, amount)]));
+  return Object.fromEntries(Object.entries(resources).map(([name, amount]) => [name, formatQuantity(name, amount)]));
 }
 
-/** Returns a Node's conditions. If `fault` is given, the node is not Ready and `fault` is the message. */
-export function nodeConditions(fault?: string): object[] {
+/** Returns a Node's conditions. If `notReadyReason` is given, the node is not Ready, with that message. */
+export function nodeConditions(notReadyReason?: string): object[] {
   const times = { lastHeartbeatTime: currentTimestamp(), lastTransitionTime: currentTimestamp() };
   return [
     { type: "MemoryPressure", status: "False", reason: "KubeletHasSufficientMemory" },
     { type: "DiskPressure", status: "False", reason: "KubeletHasNoDiskPressure" },
     { type: "PIDPressure", status: "False", reason: "KubeletHasSufficientPID" },
-    fault
-      ? { type: "Ready", status: "False", reason: "KubeletNotReady", message: fault }
+    notReadyReason
+      ? { type: "Ready", status: "False", reason: "KubeletNotReady", message: notReadyReason }
       : { type: "Ready", status: "True", reason: "KubeletReady" },
   ].map((condition) => ({ message: "simulated kubelet", ...condition, ...times }));
 }
 
 /** The Node that the machine's kubelet registers. */
-export function buildNodeObject(launch: NodeDetails, address: string, fault?: string): object {
-  const { name, labels, finalizers, taints, kubeletVersion, osImage } = launch;
+export function buildNodeObject(nodeDetails: NodeDetails, address: string, notReadyReason?: string): object {
+  const { name, labels, finalizers, taints, kubeletVersion, osImage } = nodeDetails;
   return {
     apiVersion: "v1",
     kind: "Node",
     metadata: { name, labels: { ...labels, [NODE_LABEL.hostname]: name }, finalizers },
-    spec: { providerID: launch.providerId, taints },
+    spec: { providerID: nodeDetails.providerId, taints },
     status: {
-      capacity: formatQuantities(launch.capacity),
-      allocatable: formatQuantities(launch.allocatable),
-      conditions: nodeConditions(fault),
+      capacity: formatQuantities(nodeDetails.capacity),
+      allocatable: formatQuantities(nodeDetails.allocatable),
+      conditions: nodeConditions(notReadyReason),
       addresses: [
         { type: "InternalIP", address },
         { type: "Hostname", address: name },

@@ -45,18 +45,20 @@ export class PodRunner {
   ) {}
 
   async reconcile(loop: ReconcileLoop, pods: Pod[]): Promise<void> {
-    const ours = pods.filter((pod) => this.addressOf(pod.spec.nodeName ?? ""));
-    this.firstSeen = new Map(ours.map(({ metadata: { uid } }) => [uid, this.firstSeen.get(uid) ?? Date.now()]));
-    for (const byPod of [this.addresses, this.hasStopped]) {
-      for (const uid of byPod.keys()) if (!this.firstSeen.has(uid)) byPod.delete(uid);
+    const simulatedPods = pods.filter((pod) => this.addressOf(pod.spec.nodeName ?? ""));
+    this.firstSeen = new Map(
+      simulatedPods.map(({ metadata: { uid } }) => [uid, this.firstSeen.get(uid) ?? Date.now()]),
+    );
+    for (const mapByPodUid of [this.addresses, this.hasStopped]) {
+      for (const uid of mapByPodUid.keys()) if (!this.firstSeen.has(uid)) mapByPodUid.delete(uid);
     }
-    for (const pod of ours.filter(hasFinished)) this.addresses.delete(pod.metadata.uid);
-    await loop.processEach(ours, (pod) => this.advance(loop, pod));
+    for (const pod of simulatedPods.filter(hasFinished)) this.addresses.delete(pod.metadata.uid);
+    await loop.processEach(simulatedPods, (pod) => this.advance(loop, pod));
   }
 
   private async advance(loop: ReconcileLoop, pod: Pod): Promise<void> {
     const { uid, deletionTimestamp, deletionGracePeriodSeconds } = pod.metadata;
-    const started = (this.firstSeen.get(uid) ?? 0) + POD_START_MS;
+    const startsAt = (this.firstSeen.get(uid) ?? 0) + POD_START_MS;
     if (deletionTimestamp) {
       if (this.isStopping(loop, pod)) return;
       if (!hasFinished(pod)) await this.patchStatus(pod, finishedStatus(pod));
@@ -68,11 +70,11 @@ export class PodRunner {
       pod.status?.phase === "Running" &&
       (isOwnedByKind(pod, "Job") || pod.metadata.annotations?.["helm.sh/hook"])
     ) {
-      if (loop.hasReachedOrWakeAt(started + JOB_RUN_MS)) await this.patchStatus(pod, finishedStatus(pod));
-    } else if (pod.status?.phase === "Pending" && loop.hasReachedOrWakeAt(started)) {
-      const host = this.addressOf(pod.spec.nodeName ?? "");
-      const address = pod.spec.hostNetwork ? host : this.assignPodAddress(pod);
-      if (host && address) await this.patchStatus(pod, runningStatus(pod, host, address));
+      if (loop.hasReachedOrWakeAt(startsAt + JOB_RUN_MS)) await this.patchStatus(pod, finishedStatus(pod));
+    } else if (pod.status?.phase === "Pending" && loop.hasReachedOrWakeAt(startsAt)) {
+      const hostAddress = this.addressOf(pod.spec.nodeName ?? "");
+      const address = pod.spec.hostNetwork ? hostAddress : this.assignPodAddress(pod);
+      if (hostAddress && address) await this.patchStatus(pod, runningStatus(pod, hostAddress, address));
     }
   }
 
@@ -106,16 +108,16 @@ export class PodRunner {
   private assignPodAddress({ metadata: { uid }, spec: { nodeName = "", nodeSelector } }: Pod): string | undefined {
     const network = this.networkOf(nodeName);
     if (!network || this.addresses.has(uid)) return network && this.addresses.get(uid)?.address;
-    const taken = [...this.addresses.values()].filter((each) => each.nodeName === nodeName).length;
-    if (taken >= (network.addresses ?? Infinity)) return undefined;
+    const usedAddressCount = [...this.addresses.values()].filter((each) => each.nodeName === nodeName).length;
+    if (usedAddressCount >= (network.addresses ?? Infinity)) return undefined;
     if (network.isWindows && nodeSelector?.["kubernetes.io/os"] !== "windows") return undefined;
     const { range = OVERLAY_CIDR } = network;
-    const last = Buffer.from(ipaddr.IPv4.broadcastAddressFromCIDR(range).octets);
-    last.writeUInt32BE(
-      last.readUInt32BE() - 1 - (this.issuedAddressCount++ % (2 ** (32 - ipaddr.IPv4.parseCIDR(range)[1]) - 2)),
+    const addressBytes = Buffer.from(ipaddr.IPv4.broadcastAddressFromCIDR(range).octets);
+    addressBytes.writeUInt32BE(
+      addressBytes.readUInt32BE() - 1 - (this.issuedAddressCount++ % (2 ** (32 - ipaddr.IPv4.parseCIDR(range)[1]) - 2)),
     );
-    this.addresses.set(uid, { address: last.join("."), nodeName });
-    return last.join(".");
+    this.addresses.set(uid, { address: addressBytes.join("."), nodeName });
+    return addressBytes.join(".");
   }
 
   private async patchStatus(pod: Pod, status: Pod["status"]): Promise<void> {

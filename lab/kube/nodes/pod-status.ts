@@ -39,11 +39,11 @@ export function runningStatus({ spec }: Pod, hostIP: string, podIP: string): Pod
  */
 export function finishedStatus(pod: Pod): PodStatus {
   const interrupted = pod.metadata.deletionTimestamp !== undefined && isOwnedByKind(pod, "Job");
-  const sigterm = 143;
+  const sigtermExitCode = 143;
   return {
     phase: interrupted ? "Failed" : "Succeeded",
     conditions: podConditions(["ContainersReady", "Ready"], "False", interrupted ? "PodFailed" : "PodCompleted"),
     initContainerStatuses: pod.spec.initContainers?.map((each) => containerStatus(each, 0)),
-    containerStatuses: pod.spec.containers.map((each) => containerStatus(each, interrupted ? sigterm : 0)),
+    containerStatuses: pod.spec.containers.map((each) => containerStatus(each, interrupted ? sigtermExitCode : 0)),
   };
 }

@@ -16,9 +16,9 @@ export const DEVICE_PLUGINS: Record<string, RegExp> = {
 };
 
 /** Returns the nodes that run a pod of a DaemonSet whose name matches the pattern. */
-export function nodesRunningDaemonSet(daemonSet: RegExp, pods: Pod[]): Set<string | undefined> {
-  const isOne = ({ metadata, status }: Pod): boolean =>
+export function nodesRunningDaemonSet(namePattern: RegExp, pods: Pod[]): Set<string | undefined> {
+  const isRunningDaemonPod = ({ metadata, status }: Pod): boolean =>
     status?.phase === "Running" &&
-    !!metadata.ownerReferences?.some(({ kind, name }) => kind === "DaemonSet" && daemonSet.test(name));
-  return new Set(pods.filter(isOne).map(({ spec }) => spec.nodeName));
+    !!metadata.ownerReferences?.some(({ kind, name }) => kind === "DaemonSet" && namePattern.test(name));
+  return new Set(pods.filter(isRunningDaemonPod).map(({ spec }) => spec.nodeName));
 }

@@ -21,14 +21,14 @@ export class VolumeController {
   private readonly volumeIds = new Map<string, string | undefined>();
 
   private constructor(
-    private readonly view: ClusterView,
+    private readonly clusterView: ClusterView,
     private readonly api: KubeApi,
     readonly caches: [WatchCache<V1PersistentVolumeClaim>, WatchCache<V1PersistentVolume>, WatchCache<V1StorageClass>],
   ) {}
 
-  static async start(view: ClusterView, api: KubeApi): Promise<VolumeController> {
-    const watch = <T>(path: string): Promise<WatchCache<T>> => startWatchCache(api, path, view.log);
-    return new VolumeController(view, api, [
+  static async start(clusterView: ClusterView, api: KubeApi): Promise<VolumeController> {
+    const watch = <T>(path: string): Promise<WatchCache<T>> => startWatchCache(api, path, clusterView.log);
+    return new VolumeController(clusterView, api, [
       await watch("/api/v1/persistentvolumeclaims"),
       await watch(VOLUMES_PATH),
       await watch("/apis/storage.k8s.io/v1/storageclasses"),
@@ -36,18 +36,20 @@ export class VolumeController {
   }
 
   async reconcile(loop: ReconcileLoop): Promise<void> {
-    if (!isAutoModeOn(this.view)) return;
+    if (!isAutoModeOn(this.clusterView)) return;
     const [claims, volumes, classes] = this.caches;
-    const unbound = claims.list().filter(({ metadata, spec }) => !spec?.volumeName && !metadata?.deletionTimestamp);
-    await loop.processEach(unbound, async (claim) => {
+    const unboundClaims = claims
+      .list()
+      .filter(({ metadata, spec }) => !spec?.volumeName && !metadata?.deletionTimestamp);
+    await loop.processEach(unboundClaims, async (claim) => {
       const storageClass = classes.list().find(({ metadata }) => metadata?.name === claim.spec?.storageClassName);
       if (storageClass?.provisioner === AUTO_MODE_EBS_DRIVER) await this.provision(claim, storageClass);
     });
-    const released = volumes
+    const releasedVolumes = volumes
       .list()
       .filter(({ metadata }) => metadata?.annotations?.[PROVISIONED_BY] === AUTO_MODE_EBS_DRIVER)
       .filter(({ spec, status }) => status?.phase === "Released" && spec?.persistentVolumeReclaimPolicy === "Delete");
-    await loop.processEach(released, (volume) => this.reclaim(volume));
+    await loop.processEach(releasedVolumes, (volume) => this.reclaim(volume));
   }
 
   /**
@@ -55,11 +57,11 @@ export class VolumeController {
    * if it chose a node that is not an Auto Mode node.
    */
   private async zoneFor(claim: V1PersistentVolumeClaim, storageClass: V1StorageClass): Promise<string | undefined> {
-    const chosen = claim.metadata?.annotations?.["volume.kubernetes.io/selected-node"];
-    if (!chosen && storageClass.volumeBindingMode === "WaitForFirstConsumer") return undefined;
+    const selectedNodeName = claim.metadata?.annotations?.["volume.kubernetes.io/selected-node"];
+    if (!selectedNodeName && storageClass.volumeBindingMode === "WaitForFirstConsumer") return undefined;
     const nodes = (await this.api.list<Node>(NODES_PATH)).map(({ metadata }) => metadata);
     const node = nodes.find(
-      ({ name, labels }) => name === (chosen ?? name) && labels?.[NODE_LABEL.computeType] === "auto",
+      ({ name, labels }) => name === (selectedNodeName ?? name) && labels?.[NODE_LABEL.computeType] === "auto",
     );
     return node?.labels?.[NODE_LABEL.zone];
   }
@@ -72,7 +74,7 @@ export class VolumeController {
     const name = `pvc-${uid}`;
     const Size = Math.ceil((parseQuantities(claim.spec?.resources?.requests).storage ?? 1) / 2 ** 30);
     const Tags = [
-      { Key: "eks:eks-cluster-name", Value: this.view.describe().name },
+      { Key: "eks:eks-cluster-name", Value: this.clusterView.describe().name },
       { Key: "kubernetes.io/created-for/pv/name", Value: name },
       { Key: "kubernetes.io/created-for/pvc/name", Value: claimName },
       { Key: "kubernetes.io/created-for/pvc/namespace", Value: namespace },
@@ -80,16 +82,17 @@ export class VolumeController {
         key.startsWith("tagSpecification_") ? parseTag(pair) : [],
       ),
     ];
-    const create = new CreateVolumeCommand({
+    const createCommand = new CreateVolumeCommand({
       AvailabilityZone: zone,
       Size,
       VolumeType: type as VolumeType,
       Encrypted: encrypted === "true",
       TagSpecifications: [{ ResourceType: "volume", Tags }],
     });
-    if (!this.volumeIds.has(name)) this.volumeIds.set(name, (await this.view.account.ec2.send(create)).VolumeId);
+    if (!this.volumeIds.has(name))
+      this.volumeIds.set(name, (await this.clusterView.account.ec2.send(createCommand)).VolumeId);
 
-    const inZone = { matchExpressions: [{ key: NODE_LABEL.zone, operator: "In", values: [zone] }] };
+    const zoneSelectorTerm = { matchExpressions: [{ key: NODE_LABEL.zone, operator: "In", values: [zone] }] };
     const spec = {
       capacity: { storage: `${Size}Gi` },
       accessModes: claim.spec?.accessModes,
@@ -98,7 +101,7 @@ export class VolumeController {
       persistentVolumeReclaimPolicy: storageClass.reclaimPolicy,
       claimRef: { apiVersion: "v1", kind: "PersistentVolumeClaim", namespace, name: claimName, uid },
       csi: { driver: AUTO_MODE_EBS_DRIVER, volumeHandle: this.volumeIds.get(name) },
-      nodeAffinity: { required: { nodeSelectorTerms: [inZone] } },
+      nodeAffinity: { required: { nodeSelectorTerms: [zoneSelectorTerm] } },
     };
     const metadata = { name, annotations: { [PROVISIONED_BY]: AUTO_MODE_EBS_DRIVER } };
     await this.api
@@ -107,7 +110,7 @@ export class VolumeController {
   }
 
   private async reclaim({ metadata, spec }: V1PersistentVolume): Promise<void> {
-    await this.view.account.ec2
+    await this.clusterView.account.ec2
       .send(new DeleteVolumeCommand({ VolumeId: spec?.csi?.volumeHandle }))
       .catch(undefinedIfAbsent);
     await this.api.delete(`${VOLUMES_PATH}/${metadata?.name}`);

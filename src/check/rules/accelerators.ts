@@ -31,15 +31,15 @@ function* instanceTypeViolations({
 
 function* placementViolations(group: NodeGroup): Iterable<Violation> {
   const { capacityReservation = "", zones, subnets, efa, instanceTypes } = group;
-  const listed = Array.isArray(subnets) ? subnets : zones;
+  const subnetsOrZones = Array.isArray(subnets) ? subnets : zones;
   const path = [Array.isArray(subnets) ? "subnets" : "zones"];
-  if (capacityReservation.startsWith("cr-") && listed?.length !== 1)
+  if (capacityReservation.startsWith("cr-") && subnetsOrZones?.length !== 1)
     yield {
-      path: listed ? path : ["capacityReservation"],
+      path: subnetsOrZones ? path : ["capacityReservation"],
       message: "A reservation lies in one zone, and every launch in another would fail.",
       fix: "list its zone alone under zones, or one subnet there under subnets.",
     };
-  else if (needsOneZone(group) && listed && listed.length > 1)
+  else if (needsOneZone(group) && subnetsOrZones && subnetsOrZones.length > 1)
     yield { path, message: `${efa ? "EFA's traffic" : "A placement group"} stays in one zone.`, fix: "list one." };
   if (efa && subnets === "public" && networkCardsOf(instanceTypes).cards > 1)
     yield {
@@ -52,12 +52,12 @@ function* placementViolations(group: NodeGroup): Iterable<Violation> {
 
 function* capacityTypeViolations({
   capacityType,
-  capacityReservation: given,
+  capacityReservation,
   type,
   instanceTypes,
   launchTemplate,
 }: NodeGroup): Iterable<Violation> {
-  if (capacityType === "spot" && given && given !== "none")
+  if (capacityType === "spot" && capacityReservation && capacityReservation !== "none")
     yield {
       path: ["capacityReservation"],
       message: "Spot instances use no reservation.",
@@ -73,14 +73,14 @@ function* capacityTypeViolations({
   else if (
     capacityType === "capacityBlock" &&
     typeof launchTemplate !== "object" &&
-    (!given || /^(open|none|arn:)/.test(given))
+    (!capacityReservation || /^(open|none|arn:)/.test(capacityReservation))
   )
     yield {
       path: ["capacityType"],
       message: "The Capacity Block is not named.",
       fix: "set capacityReservation to its id.",
     };
-  if (given?.startsWith("cr-") && instanceTypes.length > 1)
+  if (capacityReservation?.startsWith("cr-") && instanceTypes.length > 1)
     yield { path: ["instanceTypes"], message: "A reservation is for one instance type.", fix: "list only that." };
 }
 

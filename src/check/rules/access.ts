@@ -13,8 +13,9 @@ const lookUpRoleArnFix = (role: string): string =>
 
 /** Why EKS would refuse this principal, or accept it and never match it. */
 function principalError(arn: string): [message: string, fix: string] | undefined {
-  const session = /^arn:[a-z-]+:sts::\d{12}:assumed-role\/([\w+=,.@-]+)/.exec(arn)?.[1];
-  if (session) return ["is a session, not a role. It does not show the role's path.", lookUpRoleArnFix(session)];
+  const sessionRoleName = /^arn:[a-z-]+:sts::\d{12}:assumed-role\/([\w+=,.@-]+)/.exec(arn)?.[1];
+  if (sessionRoleName)
+    return ["is a session, not a role. It does not show the role's path.", lookUpRoleArnFix(sessionRoleName)];
   const ssoRole = /:role\/(AWSReservedSSO_[\w+=,.@-]+)$/.exec(arn)?.[1];
   if (ssoRole)
     return ["is an Identity Center role without its path, so no such role exists.", lookUpRoleArnFix(ssoRole)];
@@ -32,7 +33,7 @@ export const accessRules: Rule[] = [
     severity: "error",
     about: "A principal must be an IAM role or user, with its path: not a session, a group or one of the node roles.",
     *check(config) {
-      const ours = [
+      const clusterRoleNames = [
         ...Object.values(roleNamesOf(config)),
         ...nodeGroupsOf(config).flatMap(({ roleName }) => roleName ?? []),
         ...[config.hybridNodes, ...Object.values(config.capabilities)].flatMap(
@@ -40,14 +41,16 @@ export const accessRules: Rule[] = [
         ),
       ];
       for (const [index, { principal }] of config.access.entries()) {
-        const isOurs = ours.some((name) => principal.includes(":role/") && principal.endsWith(`/${name}`));
-        const fault: ReturnType<typeof principalError> = isOurs
+        const isClusterRole = clusterRoleNames.some(
+          (name) => principal.includes(":role/") && principal.endsWith(`/${name}`),
+        );
+        const error: ReturnType<typeof principalError> = isClusterRole
           ? [
               "is a role of the cluster itself, and a principal can have only one entry.",
               "remove it: nodes get their access entry automatically.",
             ]
           : principalError(principal);
-        if (fault) yield { path: ["access", index, "principal"], message: `"${principal}" ${fault[0]}`, fix: fault[1] };
+        if (error) yield { path: ["access", index, "principal"], message: `"${principal}" ${error[0]}`, fix: error[1] };
       }
     },
   }),
@@ -56,19 +59,23 @@ export const accessRules: Rule[] = [
     severity: "error",
     about: "EKS keeps one access entry per principal, and one scope for each of its policies.",
     *check(config, { placeOf }) {
-      const first = new Map<string, string>();
+      const locationByPrincipal = new Map<string, string>();
       for (const entry of accessEntriesOf(config)) {
         const { principal, path } = entry;
-        const earlier = first.get(principal);
-        const here = formatLocation(placeOf(path));
-        if (earlier) {
-          const message = `${principal} is listed at ${earlier} and again at ${here}. EKS keeps one entry per principal.`;
+        const earlierLocation = locationByPrincipal.get(principal);
+        const location = formatLocation(placeOf(path));
+        if (earlierLocation) {
+          const message = `${principal} is listed at ${earlierLocation} and again at ${location}. EKS keeps one entry per principal.`;
           yield { path, message, fix: "keep one entry. It can hold several policies under `policies`." };
-        } else first.set(principal, here);
+        } else locationByPrincipal.set(principal, location);
         const policies = policyGrantsOf(entry).map(({ policyName }) => policyName);
-        const twice = policies.find((name, index) => policies.indexOf(name) < index);
-        if (twice)
-          yield { path, message: `${principal} has ${twice} twice.`, fix: "list it once, with all its namespaces." };
+        const duplicatePolicy = policies.find((name, index) => policies.indexOf(name) < index);
+        if (duplicatePolicy)
+          yield {
+            path,
+            message: `${principal} has ${duplicatePolicy} twice.`,
+            fix: "list it once, with all its namespaces.",
+          };
       }
     },
   }),

@@ -18,8 +18,9 @@ export const addonRules: Rule[] = [
     about: "An add-on's name is a near miss of a known one.",
     *check({ addons }) {
       for (const name of Object.keys(addons)) {
-        const near = !Object.hasOwn(KNOWN_ADDONS, name) && suggestSpelling(name, Object.keys(KNOWN_ADDONS));
-        if (near) yield { path: ["addons", name], message: `EKS has no add-on "${name}".`, fix: `write "${near}".` };
+        const suggestion = !Object.hasOwn(KNOWN_ADDONS, name) && suggestSpelling(name, Object.keys(KNOWN_ADDONS));
+        if (suggestion)
+          yield { path: ["addons", name], message: `EKS has no add-on "${name}".`, fix: `write "${suggestion}".` };
       }
     },
   }),
@@ -71,15 +72,17 @@ export const addonRules: Rule[] = [
     reads: ["autoMode", "manifests", "nodeGroups", "existingCluster", "adopted", "charts"],
     *check(config, { manifests }) {
       const groups = nodeGroupsOf(config);
-      const others = Object.keys(config.fargateProfiles).length ? "Fargate" : config.hybridNodes && "a hybrid node";
-      const where = groups.length ? "a node group" : others;
-      if (config.addons.coredns !== false || !where || config.existingCluster || config.adopted) return;
-      const isOwn = Object.values(config.charts).some(({ chart }) => chart.includes("coredns"));
-      if (isOwn || manifestsOfKind(manifests, "Service").some(({ name }) => name === "kube-dns")) return;
+      const otherNodeKind = Object.keys(config.fargateProfiles).length
+        ? "Fargate"
+        : config.hybridNodes && "a hybrid node";
+      const nodeKind = groups.length ? "a node group" : otherNodeKind;
+      if (config.addons.coredns !== false || !nodeKind || config.existingCluster || config.adopted) return;
+      const hasCoreDnsChart = Object.values(config.charts).some(({ chart }) => chart.includes("coredns"));
+      if (hasCoreDnsChart || manifestsOfKind(manifests, "Service").some(({ name }) => name === "kube-dns")) return;
       yield {
         path: ["addons", "coredns"],
         severity: config.autoMode || groups.every(({ size }) => size.initial === 0) ? "warning" : "error",
-        message: `With CoreDNS off, no pod on ${where} can resolve a name.`,
+        message: `With CoreDNS off, no pod on ${nodeKind} can resolve a name.`,
         fix: "remove this line. If the groups are tainted, give it addons.coredns.configuration.tolerations.",
       };
     },
@@ -91,8 +94,8 @@ export const addonRules: Rule[] = [
     reads: ["addons", "serviceAccounts"],
     *check(config) {
       for (const { name, role, podIdentityRoles = {} } of addonsOf(config)) {
-        for (const account of role ? [role.serviceAccount] : Object.keys(podIdentityRoles)) {
-          const key = `${namespaceOfAddon(name)}/${account}`;
+        for (const serviceAccount of role ? [role.serviceAccount] : Object.keys(podIdentityRoles)) {
+          const key = `${namespaceOfAddon(name)}/${serviceAccount}`;
           if (config.serviceAccounts[key]?.identity !== "podIdentity") continue;
           const message = `The add-on ${name} gives ${key} a role already, and EKS refuses a second.`;
           yield { path: ["serviceAccounts", key], message, fix: `move its permissions to addons.${name}.role.` };

@@ -11,8 +11,8 @@ import { configRule, type Rule } from "../rule";
 function applyRule(rule: Parameters<typeof configRule>[0]): Rule {
   return configRule({
     ...rule,
-    check: (config, subject) =>
-      rule.check(config, { ...subject, manifests: subject.manifests.filter(({ isLoose }) => !isLoose) }),
+    check: (config, input) =>
+      rule.check(config, { ...input, manifests: input.manifests.filter(({ isLoose }) => !isLoose) }),
   });
 }
 
@@ -31,13 +31,13 @@ export const applyRules: Rule[] = [
           message: `${objectTitleOf(manifest)} is also under secrets in the config.`,
           fix: "remove one of them.",
         };
-      const first = new Map<string, Manifest>();
+      const manifestByKey = new Map<string, Manifest>();
       for (const manifest of manifests) {
-        const earlier = first.get(objectKeyOf(manifest));
-        if (!earlier) first.set(objectKeyOf(manifest), manifest);
+        const earlierManifest = manifestByKey.get(objectKeyOf(manifest));
+        if (!earlierManifest) manifestByKey.set(objectKeyOf(manifest), manifest);
         else {
           const path = ["metadata", "name"];
-          const message = `${objectTitleOf(manifest)} is also at ${formatLocation(earlier.placeOf(path))}.`;
+          const message = `${objectTitleOf(manifest)} is also at ${formatLocation(earlierManifest.placeOf(path))}.`;
           yield { manifest, path, message, fix: "remove or rename one of them." };
         }
       }
@@ -66,9 +66,9 @@ export const applyRules: Rule[] = [
     about: "A Secret's data would be copied into the synthesized JSON, the plan and the state.",
     *check(_config, { manifests }) {
       for (const manifest of manifestsOfKind(manifests, "Secret")) {
-        const holds = (key: string, data = manifest.object[key]): boolean =>
+        const hasEntries = (key: string, data = manifest.object[key]): boolean =>
           isRecord(data) && Object.keys(data).length > 0;
-        const key = ["data", "stringData"].find((name) => holds(name));
+        const key = ["data", "stringData"].find((name) => hasEntries(name));
         if (!key) continue;
         yield {
           manifest,
@@ -103,7 +103,7 @@ export const applyRules: Rule[] = [
     about: "An object that `allowLoss` lists is not protected, even while the manifests still hold it.",
     reads: ["allowLoss"],
     *check({ allowLoss, charts, fargateProfiles }, { manifests }) {
-      const held = new Set(
+      const declaredNames = new Set(
         allowLoss.length
           ? [
               ...manifests.map(lossNameOf),
@@ -113,7 +113,7 @@ export const applyRules: Rule[] = [
           : [],
       );
       for (const [index, name] of allowLoss.entries()) {
-        if (!held.has(name)) continue;
+        if (!declaredNames.has(name)) continue;
         const message = `${name} is still in the config or manifests. While it is listed here, a deploy may replace it, and deletes it if it is removed from them.`;
         yield { path: ["allowLoss", index], message, fix: "remove it from the list once the change is deployed." };
       }

@@ -70,15 +70,15 @@ export const capacityRules: Rule[] = [
     severity: "warning",
     about: "A pool that allows only `reserved` capacity needs a class that selects capacity reservations.",
     *check(pool, { manifests }) {
-      const asked = constraintsOf(pool).filter(({ key }) => key === NODE_LABEL.capacityType);
-      const allows = (type: string): boolean => asked.every((each) => requirementAllows(each, type));
-      if (!asked[0] || !allows("reserved") || allows("on-demand") || allows("spot")) return;
+      const capacityTypeRequirements = constraintsOf(pool).filter(({ key }) => key === NODE_LABEL.capacityType);
+      const allows = (type: string): boolean => capacityTypeRequirements.every((each) => requirementAllows(each, type));
+      if (!capacityTypeRequirements[0] || !allows("reserved") || allows("on-demand") || allows("spot")) return;
       const name = textAt(pool, [...NODE_SPEC_PATH, "nodeClassRef", "name"]);
       const nodeClass = manifestsOfKind(manifests, "NodeClass").find((each) => each.name === name);
       if (nodeClass ? listAt(nodeClass, ["spec", "capacityReservationSelectorTerms"]).length : name !== "default")
         return;
       yield {
-        path: asked[0].path,
+        path: capacityTypeRequirements[0].path,
         message: `${objectTitleOf(pool)} allows only reserved capacity, and NodeClass "${name}" selects no reservation.\nIt would never launch a node.`,
         fix: "add capacityReservationSelectorTerms to the class, or allow on-demand.",
       };
@@ -94,16 +94,16 @@ export const capacityRules: Rule[] = [
       const zones = listedZones(config);
       for (const requirement of constraintsOf(pool).filter(({ key }) => key === NODE_LABEL.zone)) {
         const { operator, values, path } = requirement;
-        const inRegion = operator === "In" ? values.filter((zone) => zone.startsWith(config.region)) : [];
+        const zonesInRegion = operator === "In" ? values.filter((zone) => zone.startsWith(config.region)) : [];
         const isMet = zones
           ? zones.some((zone) => requirementAllows(requirement, zone))
-          : operator !== "In" || inRegion.length;
+          : operator !== "In" || zonesInRegion.length;
         if (isMet) continue;
         // A Local Zone, such as us-east-1-bos-1a, can only have a subnet that the user adds.
-        const isLocal = inRegion.some((zone) => zone.startsWith(`${config.region}-`));
+        const isLocalZone = zonesInRegion.some((zone) => zone.startsWith(`${config.region}-`));
         yield {
           path,
-          severity: config.existingCluster || isLocal ? "warning" : "error",
+          severity: config.existingCluster || isLocalZone ? "warning" : "error",
           message: `${objectTitleOf(pool)} allows none of the cluster's zones, which ${zones ? `are ${zones.join(", ")}` : `lie in ${config.region}`}.\nIt would never launch a node.`,
           fix: "name one of them, or drop the requirement.",
         };

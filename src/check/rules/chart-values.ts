@@ -18,13 +18,13 @@ export const chartValueRules: Rule[] = [
       for (const { chart, value, placeOf } of chartValues) {
         if (isWaived(waivers, RULE_ID, { kind: "Chart", name: chart })) continue;
         for (const { path, text } of uniqBy(passwordsIn(value), (each) => formatKeyPath(each.path))) {
-          const isWhole = String(valueAt(value, path)) === text;
-          const what = `${formatKeyPath(path)} of chart ${chart} ${isWhole ? "looks like" : "seems to hold"} a password`;
+          const isWholeValue = String(valueAt(value, path)) === text;
+          const description = `${formatKeyPath(path)} of chart ${chart} ${isWholeValue ? "looks like" : "seems to hold"} a password`;
           yield {
             path: ["charts", chart],
             place: placeOf(path),
-            message: `${what}. Whoever can read this file or Terraform's state can read it.`,
-            fix: `keep ${isWhole ? "it" : "the whole value"} in Secrets Manager or Parameter Store, and write ${SECRET_REFERENCE_SYNTAX} in its place.`,
+            message: `${description}. Whoever can read this file or Terraform's state can read it.`,
+            fix: `keep ${isWholeValue ? "it" : "the whole value"} in Secrets Manager or Parameter Store, and write ${SECRET_REFERENCE_SYNTAX} in its place.`,
           };
         }
       }

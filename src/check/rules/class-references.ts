@@ -22,8 +22,8 @@ export const classReferenceRules: Rule[] = [
     reads: ["autoMode", "manifests", "existingCluster"],
     *check({ manifests, config }) {
       const classes = new Map(nodeClasses(manifests).map((nodeClass) => [nodeClass.name, nodeClass]));
-      const [only = ""] = classes.size === 1 ? classes.keys() : [];
-      const nearest = new Map<string, string | undefined>();
+      const [onlyClassName = ""] = classes.size === 1 ? classes.keys() : [];
+      const suggestionByName = new Map<string, string | undefined>();
       for (const pool of autoModePools(manifests)) {
         const path = [...NODE_CLASS_REF_PATH, "name"];
         const name = textAt(pool, path);
@@ -31,19 +31,23 @@ export const classReferenceRules: Rule[] = [
         const isDefault = name === DEFAULT_NODE_CLASS;
         if (isDefault && (!describesWholeCluster(config) || builtInPools(config).length)) continue;
 
-        if (!nearest.has(name)) nearest.set(name, suggestSpelling(name, classes.keys()));
-        const other = classes.get(nearest.get(name) ?? (classes.has(pool.name) ? pool.name : only));
-        const use = other ? `use "${other.name}" (${other.placeOf([]).file})` : undefined;
+        if (!suggestionByName.has(name)) suggestionByName.set(name, suggestSpelling(name, classes.keys()));
+        const suggestedClass = classes.get(
+          suggestionByName.get(name) ?? (classes.has(pool.name) ? pool.name : onlyClassName),
+        );
+        const useClassFix = suggestedClass
+          ? `use "${suggestedClass.name}" (${suggestedClass.placeOf([]).file})`
+          : undefined;
         const why = isDefault ? "EKS creates only when a built-in pool is on" : "is not among the manifests";
-        const outcome = describesWholeCluster(config) ? "Its pods" : "Unless the cluster has it, the pool's pods";
+        const affectedPods = describesWholeCluster(config) ? "Its pods" : "Unless the cluster has it, the pool's pods";
         yield {
           manifest: pool,
           path,
           severity: describesWholeCluster(config) ? "error" : "warning",
-          message: `${objectTitleOf(pool)} uses NodeClass "${name}", which ${why}.\n${outcome} would stay Pending.`,
+          message: `${objectTitleOf(pool)} uses NodeClass "${name}", which ${why}.\n${affectedPods} would stay Pending.`,
           fix: isDefault
-            ? `${use ?? "add a NodeClass of your own and use it"}, or add a pool to autoMode.builtInPools.`
-            : `${use ? `${use}, or ` : ""}add a NodeClass "${name}".`,
+            ? `${useClassFix ?? "add a NodeClass of your own and use it"}, or add a pool to autoMode.builtInPools.`
+            : `${useClassFix ? `${useClassFix}, or ` : ""}add a NodeClass "${name}".`,
         };
       }
     },
@@ -114,9 +118,9 @@ export const classReferenceRules: Rule[] = [
         const message = `The name of ${objectTitleOf(manifest)} is that of the class that EKS creates and overwrites.`;
         yield { manifest, path, message, fix: "rename it, and the nodeClassRef of its pools." };
       }
-      const taken = describesWholeCluster(config) ? builtInPools(config) : Object.keys(BUILT_IN_POOLS);
+      const reservedNames = describesWholeCluster(config) ? builtInPools(config) : Object.keys(BUILT_IN_POOLS);
       for (const manifest of autoModePools(manifests)) {
-        if (!taken.includes(manifest.name) || isOwnedByEks(manifest)) continue;
+        if (!reservedNames.includes(manifest.name) || isOwnedByEks(manifest)) continue;
         yield {
           manifest,
           path,

@@ -30,12 +30,12 @@ export const clusterRules: Rule[] = [
     reads: ["version"],
     *check({ version }, { today }) {
       if (!version) return;
-      const ends = EKS_VERSIONS[version]?.extendedEnds;
+      const supportEndDate = EKS_VERSIONS[version]?.extendedEnds;
       const fix = `use ${NEWEST_VERSION}, or see what \`aws eks describe-cluster-versions\` lists.`;
       if (minorVersionOf(version) > minorVersionOf(NEWEST_VERSION)) {
         yield { path: ["version"], message: `Kubernetes ${version} is newer than any that ekstack knows.`, fix };
-      } else if (!ends || today >= ends) {
-        const message = `EKS support for Kubernetes ${version} has ended${ends ? ` (${ends})` : ""}. It cannot be created.`;
+      } else if (!supportEndDate || today >= supportEndDate) {
+        const message = `EKS support for Kubernetes ${version} has ended${supportEndDate ? ` (${supportEndDate})` : ""}. It cannot be created.`;
         yield { path: ["version"], message, fix };
       }
     },
@@ -46,14 +46,14 @@ export const clusterRules: Rule[] = [
     about: "Every ARN must be in the partition of the region: `aws`, `aws-cn`, `aws-eusc` or `aws-us-gov`.",
     reads: ["region"],
     check({ partition, region, variables, tags, waivers, ...settings }) {
-      const problems: Violation[] = [];
+      const violations: Violation[] = [];
       mapScalars(settings, (value: unknown, path: KeyPath) => {
-        const given = typeof value === "string" && /^arn:(aws[a-z-]*):/.exec(value)?.[1];
-        if (!given || given === partition) return;
-        const message = `${String(value)} is in the partition ${given}, but ${region} is in ${partition}.`;
-        problems.push({ path, message, fix: `start it with arn:${partition}:.` });
+        const arnPartition = typeof value === "string" && /^arn:(aws[a-z-]*):/.exec(value)?.[1];
+        if (!arnPartition || arnPartition === partition) return;
+        const message = `${String(value)} is in the partition ${arnPartition}, but ${region} is in ${partition}.`;
+        violations.push({ path, message, fix: `start it with arn:${partition}:.` });
       });
-      return problems;
+      return violations;
     },
   }),
   configRule({

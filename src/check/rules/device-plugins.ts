@@ -34,8 +34,11 @@ function pluginInstallsOf(plugin: DevicePlugin, { charts }: Config, manifests: r
   const releases = Object.entries(charts)
     .filter(([name, { chart }]) => plugin.name.test(name) || plugin.name.test(chart))
     .map(([name, { chart, values, valuesFiles }]) => {
-      const isUsual = plugin.chart.startsWith(`chart: ${chart},`) && valuesFiles.length === 0;
-      return { path: ["charts", name, "values"], tolerations: isUsual && (values.tolerations ?? plugin.tolerations) };
+      const hasKnownDefaults = plugin.chart.startsWith(`chart: ${chart},`) && valuesFiles.length === 0;
+      return {
+        path: ["charts", name, "values"],
+        tolerations: hasKnownDefaults && (values.tolerations ?? plugin.tolerations),
+      };
     });
   const daemonSets = manifests
     .filter(({ kind, name }) => kind === "DaemonSet" && plugin.name.test(name))
@@ -53,15 +56,15 @@ function* taintViolations(
   { title }: DevicePlugin,
   installs: PluginInstall[],
 ): Iterable<Violation> {
-  const barred = installs.map(({ tolerations }) =>
+  const blockingTaints = installs.map(({ tolerations }) =>
     Array.isArray(tolerations) ? untoleratedTaints(taints, tolerations.filter(Boolean) as Toleration[])[0] : undefined,
   );
-  const [first] = installs;
-  const [taint] = barred;
-  if (!first || !taint || !barred.every(Boolean)) return;
+  const [firstInstall] = installs;
+  const [taint] = blockingTaints;
+  if (!firstInstall || !taint || !blockingTaints.every(Boolean)) return;
   yield {
-    manifest: first.manifest,
-    path: first.path,
+    manifest: firstInstall.manifest,
+    path: firstInstall.path,
     message: `Taint ${taint.key} keeps ${title} off the nodes of group "${key}".\nA pod that asks for the device would stay Pending.`,
     fix: `add \`{ key: ${taint.key}, operator: Exists }\` under tolerations.`,
   };
@@ -75,18 +78,23 @@ export const devicePluginRules: Rule[] = [
     reads: ["nodeGroups", "charts", "manifests", "existingCluster", "adopted"],
     *check(config, { manifests }) {
       if (config.existingCluster || config.adopted) return;
-      const told = new Set<string>();
-      const missing = (resource: string, who: string, path: KeyPath, manifest?: Manifest): Violation[] => {
+      const reportedResources = new Set<string>();
+      const reportMissingPlugin = (
+        resource: string,
+        messagePrefix: string,
+        path: KeyPath,
+        manifest?: Manifest,
+      ): Violation[] => {
         const plugin = DEVICE_PLUGINS[resource];
-        if (!plugin || told.has(resource) || pluginInstallsOf(plugin, config, manifests).length) return [];
-        told.add(resource);
-        const message = `${who} ${resource}, and nothing installs ${plugin.title}.\nA pod that asks for it would stay Pending.`;
+        if (!plugin || reportedResources.has(resource) || pluginInstallsOf(plugin, config, manifests).length) return [];
+        reportedResources.add(resource);
+        const message = `${messagePrefix} ${resource}, and nothing installs ${plugin.title}.\nA pod that asks for it would stay Pending.`;
         return [{ manifest, path, message, fix: `add it under charts, with ${plugin.chart}.` }];
       };
       for (const group of nodeGroupsOf(config)) {
         for (const resource of deviceResourcesOf(group)) {
           const path = ["nodeGroups", group.key, resource === EFA_RESOURCE ? "efa" : "instanceTypes"];
-          yield* missing(resource, `The nodes of group "${group.key}" have`, path);
+          yield* reportMissingPlugin(resource, `The nodes of group "${group.key}" have`, path);
           const plugin = DEVICE_PLUGINS[resource];
           if (plugin) yield* taintViolations(group, plugin, pluginInstallsOf(plugin, config, manifests));
         }
@@ -95,7 +103,7 @@ export const devicePluginRules: Rule[] = [
         for (const resource of resourceLimitNamesOf(manifest).filter(
           (each) => !AUTO_MODE_DEVICE_RESOURCES.includes(each),
         ))
-          yield* missing(resource, `${objectTitleOf(manifest)} asks for`, ["spec"], manifest);
+          yield* reportMissingPlugin(resource, `${objectTitleOf(manifest)} asks for`, ["spec"], manifest);
       }
     },
   }),

@@ -53,13 +53,19 @@ export const diskRules: Rule[] = [
       const provisioner = textAt(storageClass, ["provisioner"]);
       if (!isEbsProvisioner(provisioner)) return;
       const { type, iops, iopsPerGB, throughput } = ebsVolumeOf(storageClass.object);
-      const start = `Claims on ${objectTitleOf(storageClass)} would stay Pending`;
+      const messagePrefix = `Claims on ${objectTitleOf(storageClass)} would stay Pending`;
       if (type.startsWith("io") && !iops && !iopsPerGB)
-        yield { path: ["parameters", "type"], message: `${start}: ${type} needs IOPS.`, fix: "add iops or iopsPerGB." };
+        yield {
+          path: ["parameters", "type"],
+          message: `${messagePrefix}: ${type} needs IOPS.`,
+          fix: "add iops or iopsPerGB.",
+        };
       // The driver clamps IOPS to their bounds itself. With iopsPerGB, they depend on the size of the claim.
-      const faults = iopsPerGB ? [] : [...ebsLimitViolations({ type, iops: iops && Math.max(iops, 3000), throughput })];
-      for (const { why, fix } of faults.filter(({ key }) => key === "throughput"))
-        yield { path: ["parameters", "throughput"], message: `${start}: ${why}.`, fix };
+      const limitViolations = iopsPerGB
+        ? []
+        : [...ebsLimitViolations({ type, iops: iops && Math.max(iops, 3000), throughput })];
+      for (const { why, fix } of limitViolations.filter(({ key }) => key === "throughput"))
+        yield { path: ["parameters", "throughput"], message: `${messagePrefix}: ${why}.`, fix };
     },
   }),
 ];

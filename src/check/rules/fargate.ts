@@ -17,8 +17,9 @@ export const fargateRules: Rule[] = [
       if (existingCluster) return;
       for (const [name, { subnets }] of Object.entries(fargateProfiles)) {
         const path = ["fargateProfiles", name, "subnets"];
-        const open = "vpcId" in network && subnets?.find((id) => network.publicSubnets.includes(id));
-        if (open) yield { path, message: `${open} is public, and EKS refuses it.`, fix: "list private subnets." };
+        const publicSubnet = "vpcId" in network && subnets?.find((id) => network.publicSubnets.includes(id));
+        if (publicSubnet)
+          yield { path, message: `${publicSubnet} is public, and EKS refuses it.`, fix: "list private subnets." };
         else if (subnets && !("vpcId" in network))
           yield { path, message: "subnets lists ids, but this config creates the VPC.", fix: "remove it." };
         else if (!subnets && "vpcId" in network && !network.privateSubnets.length)
@@ -36,17 +37,17 @@ export const fargateRules: Rule[] = [
       if (Object.keys(profiles).length === 0) return;
       for (const [key, { identity }] of Object.entries(config.serviceAccounts)) {
         const [namespace = "", name] = key.split("/");
-        const users = manifests
+        const workloads = manifests
           .flatMap(({ object }) => workloadOf(object) ?? [])
           .filter((each) => each.namespace === namespace && each.kind !== "DaemonSet")
           .filter(({ spec }) => (stringField(spec, "serviceAccountName") ?? "default") === name);
-        const profile = (users.length ? users : [{ namespace }])
+        const profile = (workloads.length ? workloads : [{ namespace }])
           .map((pod) => fargateProfileFor(pod, profiles))
           .find(Boolean);
         if (identity !== "podIdentity" || !profile) continue;
         yield {
           path: ["serviceAccounts", key],
-          message: `Fargate profile "${profile}" takes ${users[0] ? objectTitleOf(users[0]) : `the pods of ${namespace}`}, and Pod Identity does not work there.`,
+          message: `Fargate profile "${profile}" takes ${workloads[0] ? objectTitleOf(workloads[0]) : `the pods of ${namespace}`}, and Pod Identity does not work there.`,
           fix: "set `identity: irsa`.",
         };
       }

@@ -19,8 +19,8 @@ const VALIDATED_KINDS = Object.keys(OBJECT_SCHEMAS) as (keyof typeof OBJECT_SCHE
 function withoutNulls(data: unknown): unknown {
   if (Array.isArray(data)) return data.map(withoutNulls);
   if (!isRecord(data)) return data;
-  const given = Object.entries(data).filter(([, value]) => value !== null);
-  return Object.fromEntries(given.map(([key, value]) => [key, withoutNulls(value)]));
+  const nonNullEntries = Object.entries(data).filter(([, value]) => value !== null);
+  return Object.fromEntries(nonNullEntries.map(([key, value]) => [key, withoutNulls(value)]));
 }
 
 const schemaProblems = memoize((manifest: Manifest): SchemaProblem[] => {
@@ -30,8 +30,8 @@ const schemaProblems = memoize((manifest: Manifest): SchemaProblem[] => {
   const { schema } = OBJECT_SCHEMAS[kind];
   if (schema.safeParse(manifest.object).success) return parameterProblems(manifest);
   // The stack converts the project's objects to canonical form before it sends them: 0.5 CPUs is sent as 500m.
-  const sent = manifest.isLoose ? manifest.object : canonicalObject(manifest);
-  return [...parseWithSchema(schema, withoutNulls(sent)).problems, ...parameterProblems(manifest)];
+  const appliedObject = manifest.isLoose ? manifest.object : canonicalObject(manifest);
+  return [...parseWithSchema(schema, withoutNulls(appliedObject)).problems, ...parameterProblems(manifest)];
 });
 
 function* schemaViolations({ manifests }: RuleInput, ...kinds: SchemaProblem["kind"][]): Iterable<Violation> {
@@ -92,25 +92,25 @@ export const fieldRules: Rule[] = [
     id: "field-invalid",
     severity: "error",
     about: "A field has the wrong type or, in an Auto Mode kind, is missing or has an invalid value.",
-    check: (subject) => schemaViolations(subject, "missing", "unquoted", "invalid"),
+    check: (input) => schemaViolations(input, "missing", "unquoted", "invalid"),
   },
   {
     id: "field-misspelt",
     severity: "error",
     about: "A field is a near miss of a known one.",
-    check: (subject) => schemaViolations(subject, "misspelt"),
+    check: (input) => schemaViolations(input, "misspelt"),
   },
   {
     id: "field-unknown",
     severity: "warning",
     about: "A field is not known. It may be misplaced, or newer than ekstack.",
-    *check(subject) {
-      for (const problem of schemaViolations(subject, "unknown")) {
-        const { manifest, path } = problem;
-        const isKarpenters = manifest?.kind === "NodeClass" && EC2_NODE_CLASS_ONLY_FIELDS.includes(path[1]);
-        yield isKarpenters
-          ? { ...problem, fix: "remove it. It is a field of EC2NodeClass that Auto Mode does not have." }
-          : problem;
+    *check(input) {
+      for (const violation of schemaViolations(input, "unknown")) {
+        const { manifest, path } = violation;
+        const isEc2NodeClassField = manifest?.kind === "NodeClass" && EC2_NODE_CLASS_ONLY_FIELDS.includes(path[1]);
+        yield isEc2NodeClassField
+          ? { ...violation, fix: "remove it. It is a field of EC2NodeClass that Auto Mode does not have." }
+          : violation;
       }
     },
   },

@@ -6,9 +6,9 @@ import { groupRule, type Violation, type Rule } from "../rule";
 
 /** Returns the group's keys that belong in a launch template and differ from their defaults. */
 function launchTemplateKeys({ disk, kubelet, securityGroups, ssh, launchTemplate, ...group }: NodeGroup): KeyPath[] {
-  const hasNone = launchTemplate === false;
-  const given: Record<string, unknown> = {
-    ami: hasNone && group.ami,
+  const hasNoLaunchTemplate = launchTemplate === false;
+  const isSetByKey: Record<string, unknown> = {
+    ami: hasNoLaunchTemplate && group.ami,
     userData: group.userData,
     maxPods: group.maxPods,
     kubelet: Object.keys(kubelet).length,
@@ -19,10 +19,14 @@ function launchTemplateKeys({ disk, kubelet, securityGroups, ssh, launchTemplate
     placementGroup: !group.efa && group.placementGroup,
     localNvme: group.localNvme,
     capacityReservation: group.capacityReservation,
-    disk: disk.iops ?? disk.throughput ?? disk.kmsKeyArn ?? (disk.type !== "gp3" || (!hasNone && disk.sizeGiB !== 80)),
-    ssh: ssh && (!hasNone || ssh.publicKey || ssh.cidrs),
+    disk:
+      disk.iops ??
+      disk.throughput ??
+      disk.kmsKeyArn ??
+      (disk.type !== "gp3" || (!hasNoLaunchTemplate && disk.sizeGiB !== 80)),
+    ssh: ssh && (!hasNoLaunchTemplate || ssh.publicKey || ssh.cidrs),
   };
-  return Object.keys(given).flatMap((key) => (given[key] ? [[key]] : []));
+  return Object.keys(isSetByKey).flatMap((key) => (isSetByKey[key] ? [[key]] : []));
 }
 
 // AWS allows fifty tags, and ekstack adds up to nine of its own to a group.
@@ -100,10 +104,10 @@ export const groupConflictRule: Rule = groupRule({
       const why = "is a role of the control plane or of Auto Mode, and a role can have only one access entry";
       yield conflict([group.roleArn ? "roleArn" : "roleName"], why, "give the group its own.");
     }
-    const maker = given && nodeGroupsOf(config).find(({ roleName }) => roleName === given);
-    if (maker) {
-      const fix = `write roleName: ${maker.roleName} instead, to share it.`;
-      yield conflict(["roleArn"], `names the role that is created for group "${maker.key}"`, fix);
+    const groupCreatingRole = given && nodeGroupsOf(config).find(({ roleName }) => roleName === given);
+    if (groupCreatingRole) {
+      const fix = `write roleName: ${groupCreatingRole.roleName} instead, to share it.`;
+      yield conflict(["roleArn"], `names the role that is created for group "${groupCreatingRole.key}"`, fix);
     }
     if (Object.keys({ ...config.tags, ...group.tags }).length > MAX_TAGS) {
       yield conflict(["tags"], `and the cluster's tags are more than ${MAX_TAGS} together`, "remove some.");

@@ -20,8 +20,8 @@ export const groupImageRules: Rule[] = [
       if (!amiType) return;
       const path = ["amiType"];
       if (!AMI_TYPES.includes(amiType)) {
-        const near = suggestSpelling(amiType, AMI_TYPES);
-        const fix = near ? `write ${near}.` : "remove it: the image follows from os and instanceTypes.";
+        const suggestion = suggestSpelling(amiType, AMI_TYPES);
+        const fix = suggestion ? `write ${suggestion}.` : "remove it: the image follows from os and instanceTypes.";
         return yield { path, message: `EKS has no AMI type ${amiType}.`, fix };
       }
       if (amiType === "CUSTOM") {
@@ -32,9 +32,9 @@ export const groupImageRules: Rule[] = [
       if (amiType.startsWith("AL2_") && minorVersionOf(version ?? config.version ?? "1.0") > LAST_AL2_MINOR)
         yield { path, message: `Amazon Linux 2 ends with 1.${LAST_AL2_MINOR}.`, fix: "remove it, for AL2023." };
       const arch = amiType.includes("ARM_64") ? "arm64" : "amd64";
-      const other = instanceTypes.find((name) => amiHardwareOf(name).arch !== arch);
-      if (other) {
-        const message = `${amiType} is an ${arch} image, and ${other} is not ${arch}.`;
+      const mismatchedType = instanceTypes.find((name) => amiHardwareOf(name).arch !== arch);
+      if (mismatchedType) {
+        const message = `${amiType} is an ${arch} image, and ${mismatchedType} is not ${arch}.`;
         yield { path, message, fix: "remove amiType: the image follows from the instance types." };
       }
       if (os !== osOfAmiType(amiType))
@@ -78,18 +78,18 @@ export const groupImageRules: Rule[] = [
     *check({ instanceTypes, maxPods, kubelet, os }, config) {
       const cni = addonsOf(config).find(({ name }) => name === "vpc-cni");
       if (!cni || config.existingCluster || os === "windows") return;
-      const most = maxPods ?? Number(kubelet.maxPods);
+      const podLimit = maxPods ?? Number(kubelet.maxPods);
       const addressing = podAddressingOf(cni.configuration, config.ipFamily);
       const type = instanceTypes
         .flatMap((name) => findInstanceType(name) ?? [])
-        .find((each) => podAddressCount(each, addressing) + HOST_NETWORK_PODS < most);
+        .find((each) => podAddressCount(each, addressing) + HOST_NETWORK_PODS < podLimit);
       if (!type) return;
-      const addresses = podAddressCount(type, addressing);
-      const mayDelegate = !addressing.prefixes && supportsPrefixDelegation(type);
+      const addressCount = podAddressCount(type, addressing);
+      const canEnablePrefixDelegation = !addressing.prefixes && supportsPrefixDelegation(type);
       yield {
         path: maxPods ? ["maxPods"] : ["kubelet", "maxPods"],
-        message: `${type.name} has ${addresses} addresses for pods, and the kubelet would take ${most}. The rest would never start.`,
-        fix: `write ${addresses + HOST_NETWORK_PODS}${mayDelegate ? ', or set addons.vpc-cni.configuration.env.ENABLE_PREFIX_DELEGATION: "true"' : ""}.`,
+        message: `${type.name} has ${addressCount} addresses for pods, and the kubelet would take ${podLimit}. The rest would never start.`,
+        fix: `write ${addressCount + HOST_NETWORK_PODS}${canEnablePrefixDelegation ? ', or set addons.vpc-cni.configuration.env.ENABLE_PREFIX_DELEGATION: "true"' : ""}.`,
       };
     },
   }),

@@ -6,11 +6,11 @@ import { configRule, type Rule } from "../rule";
 /** Returns the CIDR ranges that the cluster uses, each with the name that messages give it. */
 function cidrRangesInUse({ network, serviceCidr }: Config): [title: string, range: string | undefined][] {
   if ("vpcId" in network) return [["serviceCidr", serviceCidr]];
-  const usual = cidrContains("10.0.0.0/8", network.cidr) ? "172.20.0.0/16" : "10.100.0.0/16";
+  const defaultServiceCidr = cidrContains("10.0.0.0/8", network.cidr) ? "172.20.0.0/16" : "10.100.0.0/16";
   return [
     ["the VPC", network.cidr],
     ["network.podCidr", network.podCidr],
-    ["the range of Services", serviceCidr ?? usual],
+    ["the range of Services", serviceCidr ?? defaultServiceCidr],
   ];
 }
 
@@ -25,16 +25,21 @@ export const hybridNodeRules: Rule[] = [
       if (!hybridNodes) return;
       if (ipFamily === "ipv6")
         yield { path: ["hybridNodes"], message: "EKS has no hybrid nodes in an IPv6 cluster.", fix: "use IPv4." };
-      const taken = cidrRangesInUse(config);
-      const allowed = [...PRIVATE_CIDRS, CARRIER_GRADE_NAT_CIDR];
+      const usedRanges = cidrRangesInUse(config);
+      const allowedRanges = [...PRIVATE_CIDRS, CARRIER_GRADE_NAT_CIDR];
       for (const key of ["remoteNodeNetworks", "remotePodNetworks"] as const) {
         for (const [index, range] of hybridNodes[key].entries()) {
           const path = ["hybridNodes", key, index];
-          const [title, other] = taken.find(([, each]) => each && cidrsOverlap(each, range)) ?? [];
-          if (!allowed.some((each) => cidrContains(each, range)))
-            yield { path, message: `${range} is not a private range.`, fix: `list ranges in ${allowed.join(", ")}.` };
-          else if (other) yield { path, message: `${range} overlaps ${title}, ${other}.`, fix: "move one of them." };
-          taken.push([key, range]);
+          const [title, overlappingRange] = usedRanges.find(([, each]) => each && cidrsOverlap(each, range)) ?? [];
+          if (!allowedRanges.some((each) => cidrContains(each, range)))
+            yield {
+              path,
+              message: `${range} is not a private range.`,
+              fix: `list ranges in ${allowedRanges.join(", ")}.`,
+            };
+          else if (overlappingRange)
+            yield { path, message: `${range} overlaps ${title}, ${overlappingRange}.`, fix: "move one of them." };
+          usedRanges.push([key, range]);
         }
       }
     },

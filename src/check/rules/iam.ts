@@ -39,11 +39,14 @@ function configuredRoles(config: Config): ConfiguredRole[] {
 const statementStrings = (statement: IamStatement, ...keys: (keyof IamStatement)[]): [string, string][] =>
   keys.flatMap((key) => [statement[key] ?? []].flat().map((text): [string, string] => [key, String(text)]));
 
-function* statementViolations(statement: IamStatement, earlier: readonly IamStatement[]): Iterable<Violation> {
+function* statementViolations(
+  statement: IamStatement,
+  earlierStatements: readonly IamStatement[],
+): Iterable<Violation> {
   const { Sid, Condition = {} } = statement;
   if (Sid && /[^\da-z]/i.test(Sid))
     yield { path: ["Sid"], message: `IAM refuses the Sid "${Sid}".`, fix: "use letters and digits only." };
-  if (Sid && earlier.some((other) => other.Sid === Sid))
+  if (Sid && earlierStatements.some((other) => other.Sid === Sid))
     yield { path: ["Sid"], message: `Two statements have the Sid "${Sid}".`, fix: "rename one." };
   for (const [key, text] of statementStrings(statement, "Action", "NotAction")) {
     if (ACTION_PATTERN.test(text) || hasToken(text)) continue;
@@ -52,9 +55,9 @@ function* statementViolations(statement: IamStatement, earlier: readonly IamStat
   for (const [key, text] of statementStrings(statement, "Resource", "NotResource")) {
     if (hasToken(text)) continue;
     // IAM substitutes policy variables only after the fifth colon of an ARN.
-    const early = findUnfilledPlaceholder(text.split(":", 5).join(":"));
+    const placeholder = findUnfilledPlaceholder(text.split(":", 5).join(":"));
     const fix = "write the value, or ${region}, ${account_id}, ${partition} or one of your variables.";
-    if (early) yield { path: [key], message: `${early} would reach IAM as it is, and match nothing.`, fix };
+    if (placeholder) yield { path: [key], message: `${placeholder} would reach IAM as it is, and match nothing.`, fix };
     else if (!RESOURCE_PATTERN.test(text))
       yield { path: [key], message: `"${text}" is not an ARN.`, fix: 'write an ARN, or "*".' };
   }
@@ -71,12 +74,12 @@ export const iamRules: Rule[] = [
     about:
       "IAM and EKS take only letters, digits, spaces and `_.:/=+-@` in a tag, and IAM no two keys that differ only in case.",
     *check({ tags, nodeGroups }) {
-      const managed = Object.entries(nodeGroups).filter(([, { type }]) => type === "managed");
-      const all = [
+      const managedGroups = Object.entries(nodeGroups).filter(([, { type }]) => type === "managed");
+      const tagSets = [
         [["tags"], tags] as const,
-        ...managed.map(([key, group]) => [["nodeGroups", key, "tags"], group.tags] as const),
+        ...managedGroups.map(([key, group]) => [["nodeGroups", key, "tags"], group.tags] as const),
       ];
-      for (const [path, each] of all) {
+      for (const [path, each] of tagSets) {
         for (const [key, value] of Object.entries(each)) {
           const [character] = hasToken(key + value) ? [] : (INVALID_TAG_CHARACTER.exec(key + value) ?? []);
           const fix = "use only letters, digits, spaces and _ . : / = + - @.";
@@ -85,13 +88,13 @@ export const iamRules: Rule[] = [
         }
       }
       for (const [index, key] of Object.keys(tags).entries()) {
-        const twin = Object.keys(tags)
+        const duplicateKey = Object.keys(tags)
           .slice(0, index)
           .find((other) => other.toLowerCase() === key.toLowerCase());
-        if (twin)
+        if (duplicateKey)
           yield {
             path: ["tags", key],
-            message: `To IAM, ${twin} and ${key} are one tag, given twice.`,
+            message: `To IAM, ${duplicateKey} and ${key} are one tag, given twice.`,
             fix: "keep one.",
           };
       }
@@ -103,15 +106,19 @@ export const iamRules: Rule[] = [
     about: "Statements must keep to IAM's grammar, and a role's policies to its limits.",
     *check(config) {
       for (const { path, statements, policies } of configuredRoles(config)) {
-        const at = [...path, "statements"];
+        const statementsPath = [...path, "statements"];
         for (const [index, statement] of statements.entries()) {
-          for (const problem of statementViolations(statement, statements.slice(0, index)))
-            yield { ...problem, path: [...at, index, ...problem.path] };
+          for (const violation of statementViolations(statement, statements.slice(0, index)))
+            yield { ...violation, path: [...statementsPath, index, ...violation.path] };
         }
         const size = JSON.stringify({ Version: "2012-10-17", Statement: statements }).replace(/\s/g, "").length;
         if (size > MAX_POLICY_CHARACTERS) {
           const message = `The statements take ${size} characters, and a role holds ${MAX_POLICY_CHARACTERS}.`;
-          yield { path: at, message, fix: "move some into a managed policy, and list that under policies." };
+          yield {
+            path: statementsPath,
+            message,
+            fix: "move some into a managed policy, and list that under policies.",
+          };
         }
         if (new Set(policies).size > MAX_MANAGED_POLICIES) {
           const message = `A role takes ten managed policies, and at most ${MAX_MANAGED_POLICIES} with a raised quota.`;
@@ -128,8 +135,10 @@ export const iamRules: Rule[] = [
       for (const { path, statements } of configuredRoles(config)) {
         for (const [index, statement] of statements.entries()) {
           const { Resource, NotResource, Condition } = statement;
-          const tails = [Resource ?? NotResource ?? []].flat().map((arn) => arn.split(":").slice(5).join(":"));
-          const text = findUnfilledPlaceholder(JSON.stringify([tails, Condition]));
+          const arnResourceParts = [Resource ?? NotResource ?? []]
+            .flat()
+            .map((arn) => arn.split(":").slice(5).join(":"));
+          const text = findUnfilledPlaceholder(JSON.stringify([arnResourceParts, Condition]));
           const fix = "write the value, or define it under variables and write ${NAME}.";
           if (text) yield { path: [...path, "statements", index], message: `${text} would reach IAM as it is.`, fix };
         }

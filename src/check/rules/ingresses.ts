@@ -42,17 +42,17 @@ export const ingressRules: Rule[] = [
         const name = textAt(manifest, CLASS_NAME_PATH);
         if (!name && textAt(manifest, [...ANNOTATIONS_PATH, "kubernetes.io/ingress.class"])) continue;
         const names = classes.map((each) => each.name);
-        const near = name ? suggestSpelling(name, names) : names[0];
-        const lack = name
+        const suggestion = name ? suggestSpelling(name, names) : names[0];
+        const problem = name
           ? `uses IngressClass "${name}", which no manifest creates`
           : "names no class, and none is the default";
-        const fix = near
-          ? `write \`ingressClassName: ${near}\`.`
+        const fix = suggestion
+          ? `write \`ingressClassName: ${suggestion}\`.`
           : "add an IngressClass whose controller is eks.amazonaws.com/alb.";
         yield {
           manifest,
           path: CLASS_NAME_PATH,
-          message: `${objectTitleOf(manifest)} ${lack}. It would get no load balancer.`,
+          message: `${objectTitleOf(manifest)} ${problem}. It would get no load balancer.`,
           fix,
         };
       }
@@ -67,16 +67,17 @@ export const ingressRules: Rule[] = [
       const params = manifestsOfKind(manifests, "IngressClassParams");
       for (const manifest of params.length ? manifestsOfKind(manifests, "Ingress") : []) {
         const name = valueAt(findIngressClass(manifest, classes), ["spec", "parameters", "name"]);
-        const ruling = params.find((each) => each.name === name);
-        for (const [annotation, field] of ruling ? Object.entries(OVERRIDDEN_ANNOTATIONS) : []) {
+        const classParams = params.find((each) => each.name === name);
+        for (const [annotation, field] of classParams ? Object.entries(OVERRIDDEN_ANNOTATIONS) : []) {
           const path = [...ANNOTATIONS_PATH, ALB_PREFIX + annotation];
-          const asked = textAt(manifest, path);
-          const set = ruling && mapAt(ruling, ["spec"])[field];
-          if (!asked || !set || asked.replaceAll(" ", "") === [set].join()) continue;
+          const annotationValue = textAt(manifest, path);
+          const paramsValue = classParams && mapAt(classParams, ["spec"])[field];
+          if (!annotationValue || !paramsValue || annotationValue.replaceAll(" ", "") === [paramsValue].join())
+            continue;
           yield {
             manifest,
             path,
-            message: `${objectTitleOf(manifest)} asks for ${asked}, and would get ${[set].join()}: IngressClassParams "${String(name)}" sets ${field}.`,
+            message: `${objectTitleOf(manifest)} asks for ${annotationValue}, and would get ${[paramsValue].join()}: IngressClassParams "${String(name)}" sets ${field}.`,
             fix: `give it a class whose ${field} is that, or remove the annotation.`,
           };
         }

@@ -85,13 +85,13 @@ export const loadBalancingRules: Rule[] = [
         const { apiGroup, kind, name } = mapAt(manifest, PARAMETERS_PATH);
         if (apiGroup !== "eks.amazonaws.com" || kind !== "IngressClassParams") continue;
         if (typeof name !== "string" || names.has(name)) continue;
-        const near = suggestSpelling(name, names);
+        const suggestion = suggestSpelling(name, names);
         yield {
           manifest,
           path: [...PARAMETERS_PATH, "name"],
           severity: describesWholeCluster(config) ? "error" : "warning",
           message: `${objectTitleOf(manifest)} uses IngressClassParams "${name}", which is not among the manifests.\nWithout it, its Ingresses get no load balancer.`,
-          fix: near ? `write "${near}".` : "add it, or remove parameters.",
+          fix: suggestion ? `write "${suggestion}".` : "add it, or remove parameters.",
         };
       }
     },

@@ -22,9 +22,9 @@ export const networkRules: Rule[] = [
     about: "Every pod takes an address of the VPC, so a range smaller than /20 soon runs out.",
     *check({ network }) {
       if ("vpcId" in network || network.podCidr) return;
-      const bits = Number(network.cidr.split("/")[1]);
-      if (bits <= 20) return;
-      const message = `A /${bits} leaves ${addressesPerZone(network.cidr)} addresses per zone for nodes and pods, and cannot be changed later.`;
+      const prefixLength = Number(network.cidr.split("/")[1]);
+      if (prefixLength <= 20) return;
+      const message = `A /${prefixLength} leaves ${addressesPerZone(network.cidr)} addresses per zone for nodes and pods, and cannot be changed later.`;
       yield { path: ["network", "cidr"], message, fix: "use a /20 or a larger range." };
     },
   }),

@@ -16,25 +16,32 @@ const SELECTOR_KEYS = {
 };
 
 function* selectorViolations(nodeClass: Manifest): Iterable<ObjectViolation> {
-  for (const [field, ways] of Object.entries(SELECTOR_KEYS)) {
+  for (const [field, selectorKeys] of Object.entries(SELECTOR_KEYS)) {
     const terms = listAt(nodeClass, ["spec", field]);
-    const used = terms.map((term) => ways.filter((way) => isSet(term, way)));
+    const keysByTerm = terms.map((term) => selectorKeys.filter((selectorKey) => isSet(term, selectorKey)));
     // The API server refuses a mixed term only when every term is mixed in the same way.
-    const isRefused = ["id", "name"].some((way) => used.every((each) => each.length > 1 && each.includes(way)));
-    for (const [index, given] of used.entries()) {
+    const isRefused = ["id", "name"].some((selectorKey) =>
+      keysByTerm.every((each) => each.length > 1 && each.includes(selectorKey)),
+    );
+    for (const [index, termKeys] of keysByTerm.entries()) {
       const path = ["spec", field, index];
-      const start = `${objectTitleOf(nodeClass)}: ${formatKeyPath(path)} has`;
-      if (given.length === 0)
-        yield { path, message: `${start} nothing to select by.`, fix: `give ${ways.join(" or ")}.` };
-      if (given.length > 1) {
+      const messagePrefix = `${objectTitleOf(nodeClass)}: ${formatKeyPath(path)} has`;
+      if (termKeys.length === 0)
+        yield { path, message: `${messagePrefix} nothing to select by.`, fix: `give ${selectorKeys.join(" or ")}.` };
+      if (termKeys.length > 1) {
         const fix = "keep one, or make a term of each: a class takes what any term matches.";
-        yield { path, message: `${start} ${given.join(" and ")}.`, fix, severity: isRefused ? "error" : "warning" };
+        yield {
+          path,
+          message: `${messagePrefix} ${termKeys.join(" and ")}.`,
+          fix,
+          severity: isRefused ? "error" : "warning",
+        };
       }
       const tags = Object.entries(mapAt(nodeClass, [...path, "tags"]));
-      if (tags.length > 20) yield { path, message: `${start} more than 20 tags.`, fix: "use fewer." };
+      if (tags.length > 20) yield { path, message: `${messagePrefix} more than 20 tags.`, fix: "use fewer." };
       for (const [key] of tags.filter((pair) => pair.includes(""))) {
         const fix = 'give both. The value "*" matches any.';
-        yield { path: [...path, "tags", key], message: `${start} a tag with an empty key or value.`, fix };
+        yield { path: [...path, "tags", key], message: `${messagePrefix} a tag with an empty key or value.`, fix };
       }
     }
   }
@@ -43,36 +50,50 @@ function* selectorViolations(nodeClass: Manifest): Iterable<ObjectViolation> {
 type Conflict = [isBroken: unknown, path: KeyPath, rule: string];
 
 function interfaceConflicts(nodeClass: Manifest): Conflict[] {
-  const base = ["advancedNetworking", "networkInterfaces"];
-  const cards = listAt(nodeClass, ["spec", ...base]);
+  const interfacesPath = ["advancedNetworking", "networkInterfaces"];
+  const networkInterfaces = listAt(nodeClass, ["spec", ...interfacesPath]);
   const isPublic = valueAt(nodeClass.object, ["spec", "advancedNetworking", "associatePublicIPAddress"]) === true;
-  const hasPages = listAt(nodeClass, ["spec", "advancedCompute", "hugepages", "pages"]).length > 0;
-  const each = cards.flatMap((_, index): Conflict[] => {
-    const path = [...base, index];
-    const card = mapAt(nodeClass, ["spec", ...path]);
-    const isEfa = card.interfaceType === "efa-only";
-    const counts = [card.secondaryIPv4Count, card.secondaryIPv4PrefixCount].filter(Boolean).length;
+  const hasHugePages = listAt(nodeClass, ["spec", "advancedCompute", "hugepages", "pages"]).length > 0;
+  const conflictsPerInterface = networkInterfaces.flatMap((_, index): Conflict[] => {
+    const path = [...interfacesPath, index];
+    const networkInterface = mapAt(nodeClass, ["spec", ...path]);
+    const isEfa = networkInterface.interfaceType === "efa-only";
+    const secondarySettingCount = [
+      networkInterface.secondaryIPv4Count,
+      networkInterface.secondaryIPv4PrefixCount,
+    ].filter(Boolean).length;
     return [
       [
-        isEfa && card.networkCardIndex === 0 && card.deviceIndex === 0,
+        isEfa && networkInterface.networkCardIndex === 0 && networkInterface.deviceIndex === 0,
         path,
         "the first device of card 0 cannot be efa-only",
       ],
-      [counts > 1, path, "an interface takes secondary addresses or prefixes, not both"],
-      [counts && (isEfa || card.networkCardIndex), path, "secondary addresses are for card 0, and not for efa-only"],
-      [isEfa && hasPages, path, "efa-only interfaces do not go with hugepages.pages"],
+      [secondarySettingCount > 1, path, "an interface takes secondary addresses or prefixes, not both"],
+      [
+        secondarySettingCount && (isEfa || networkInterface.networkCardIndex),
+        path,
+        "secondary addresses are for card 0, and not for efa-only",
+      ],
+      [isEfa && hasHugePages, path, "efa-only interfaces do not go with hugepages.pages"],
     ];
   });
-  return [...each, [isPublic && cards.length > 1, base, "a node with several interfaces cannot have a public address"]];
+  return [
+    ...conflictsPerInterface,
+    [
+      isPublic && networkInterfaces.length > 1,
+      interfacesPath,
+      "a node with several interfaces cannot have a public address",
+    ],
+  ];
 }
 
 function nodeClassConflicts(nodeClass: Manifest): Conflict[] {
   const spec = mapAt(nodeClass, ["spec"]);
-  const pids = ["advancedCompute", "kubelet", "podPidsLimit"];
-  const pages = ["advancedCompute", "hugepages", "pages"];
-  const limit = valueAt(spec, pids);
-  const sizes = listAt(nodeClass, ["spec", ...pages]).map((page) => valueAt(page, ["size"]));
-  const group = spec.placementGroupSelector;
+  const pidsLimitPath = ["advancedCompute", "kubelet", "podPidsLimit"];
+  const hugePagesPath = ["advancedCompute", "hugepages", "pages"];
+  const pidsLimit = valueAt(spec, pidsLimitPath);
+  const sizes = listAt(nodeClass, ["spec", ...hugePagesPath]).map((page) => valueAt(page, ["size"]));
+  const placementGroupSelector = spec.placementGroupSelector;
   return [
     [spec.role && spec.instanceProfile, ["instanceProfile"], "role and instanceProfile exclude each other"],
     [
@@ -81,12 +102,16 @@ function nodeClassConflicts(nodeClass: Manifest): Conflict[] {
       "podSubnetSelectorTerms and podSecurityGroupSelectorTerms go together",
     ],
     [
-      group && isSet(group, "name") === isSet(group, "id"),
+      placementGroupSelector && isSet(placementGroupSelector, "name") === isSet(placementGroupSelector, "id"),
       ["placementGroupSelector"],
       "a placement group is chosen by exactly one of name and id",
     ],
-    [typeof limit === "number" && limit >= 0 && limit < 100, pids, "podPidsLimit is -1, or at least 100"],
-    [new Set(sizes).size < sizes.length, pages, "each size of huge page may appear once"],
+    [
+      typeof pidsLimit === "number" && pidsLimit >= 0 && pidsLimit < 100,
+      pidsLimitPath,
+      "podPidsLimit is -1, or at least 100",
+    ],
+    [new Set(sizes).size < sizes.length, hugePagesPath, "each size of huge page may appear once"],
     ...interfaceConflicts(nodeClass),
   ];
 }

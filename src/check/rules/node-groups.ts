@@ -18,8 +18,8 @@ export const nodeGroupRules: Rule[] = [
       for (const [index, name] of instanceTypes.entries()) {
         if (findInstanceType(name)) continue;
         const family = name.replace(/\..*/, ".");
-        const sizes = INSTANCE_TYPES.map((type) => type.name).filter((known) => known.startsWith(family));
-        const near = suggestSpelling(name, sizes);
+        const typesInFamily = INSTANCE_TYPES.map((type) => type.name).filter((known) => known.startsWith(family));
+        const suggestion = suggestSpelling(name, typesInFamily);
         const { arch, devices } = amiHardwareOf(name);
         // AWS also adds new sizes to a family, but their names follow this pattern.
         const isMisspelt = !/\.(nano|micro|small|medium|\d*x?large|metal(-\d+xl)?)$/.test(name);
@@ -27,8 +27,8 @@ export const nodeGroupRules: Rule[] = [
           path: ["instanceTypes", index],
           severity: isMisspelt ? "error" : "warning",
           message: `${name} is not in the catalog.${isMisspelt ? "" : ` By its name it gets the ${devices} ${arch} image.`}`,
-          fix: near
-            ? `write "${near}", or waive this if the type is new.`
+          fix: suggestion
+            ? `write "${suggestion}", or waive this if the type is new.`
             : "check its spelling, or waive this if it is new.",
         };
       }
@@ -58,7 +58,7 @@ export const nodeGroupRules: Rule[] = [
     *check({ key, renamedFrom }, { nodeGroups }) {
       if (!renamedFrom) return;
       const path = ["renamedFrom"];
-      const other = Object.keys(nodeGroups).find(
+      const otherGroupName = Object.keys(nodeGroups).find(
         (name) => name !== key && nodeGroups[name]?.renamedFrom === renamedFrom,
       );
       if (Object.hasOwn(nodeGroups, renamedFrom)) {
@@ -67,10 +67,10 @@ export const nodeGroupRules: Rule[] = [
           message: `Group "${key}" is renamed from "${renamedFrom}", which is still in the config.`,
           fix: renamedFrom === key ? "give the former name." : `remove group "${renamedFrom}", or remove renamedFrom.`,
         };
-      } else if (other) {
+      } else if (otherGroupName) {
         yield {
           path,
-          message: `Groups "${key}" and "${other}" are both renamed from "${renamedFrom}", and each would start at its size.`,
+          message: `Groups "${key}" and "${otherGroupName}" are both renamed from "${renamedFrom}", and each would start at its size.`,
           fix: "keep renamedFrom on one of them, and give the other a size.",
         };
       }
@@ -82,10 +82,10 @@ export const nodeGroupRules: Rule[] = [
     about: "A group's zones must be zones of the network.",
     reads: ["region", "network"],
     *check({ zones = [] }, { region, network }) {
-      const listed = "zones" in network && Array.isArray(network.zones) ? network.zones : undefined;
+      const networkZones = "zones" in network && Array.isArray(network.zones) ? network.zones : undefined;
       for (const [index, zone] of zones.entries()) {
-        if (listed ? listed.includes(zone) : zone.slice(0, -1) === region) continue;
-        const fix = listed ? `choose among ${listed.join(", ")}.` : `list zones of ${region}.`;
+        if (networkZones ? networkZones.includes(zone) : zone.slice(0, -1) === region) continue;
+        const fix = networkZones ? `choose among ${networkZones.join(", ")}.` : `list zones of ${region}.`;
         yield { path: ["zones", index], message: `The network has no subnet in ${zone}.`, fix };
       }
     },

@@ -34,34 +34,36 @@ const restrictedDomainOf = memoize((key: string): string | undefined => {
   const [prefix = ""] = key.split("/");
   return RESTRICTED_DOMAINS.find(
     ({ domain, allowedKeys, openSubdomains }) =>
-      prefix.endsWith(domain) && !allowedKeys.includes(key) && !openSubdomains.some((open) => prefix.endsWith(open)),
+      prefix.endsWith(domain) &&
+      !allowedKeys.includes(key) &&
+      !openSubdomains.some((subdomain) => prefix.endsWith(subdomain)),
   )?.domain;
 });
 
 function* lifetimeViolations(pool: Manifest): Iterable<ObjectViolation> {
   const { expireAfter, terminationGracePeriod } = mapAt(pool, NODE_SPEC_PATH);
   const expiry = expireAfter ?? DEFAULT_EXPIRE_AFTER;
-  const grace = terminationGracePeriod ?? DEFAULT_TERMINATION_GRACE_PERIOD;
-  if (typeof expiry !== "string" || typeof grace !== "string") return;
-  const room = Number(durationSeconds(MAX_NODE_LIFETIME)) - (durationSeconds(grace) ?? 0);
-  if (expiry !== "Never" && (durationSeconds(expiry) ?? 0) <= room) return;
-  const sum = `expireAfter ${expiry} and terminationGracePeriod ${grace}${terminationGracePeriod ? "" : " (the default)"}`;
+  const gracePeriod = terminationGracePeriod ?? DEFAULT_TERMINATION_GRACE_PERIOD;
+  if (typeof expiry !== "string" || typeof gracePeriod !== "string") return;
+  const maxExpirySeconds = Number(durationSeconds(MAX_NODE_LIFETIME)) - (durationSeconds(gracePeriod) ?? 0);
+  if (expiry !== "Never" && (durationSeconds(expiry) ?? 0) <= maxExpirySeconds) return;
+  const settingsText = `expireAfter ${expiry} and terminationGracePeriod ${gracePeriod}${terminationGracePeriod ? "" : " (the default)"}`;
   yield {
     path: [...NODE_SPEC_PATH, expireAfter ? "expireAfter" : "terminationGracePeriod"],
-    message: `${objectTitleOf(pool)} has ${sum}.\nAuto Mode refuses a sum of more than 21 days (${MAX_NODE_LIFETIME}).`,
+    message: `${objectTitleOf(pool)} has ${settingsText}.\nAuto Mode refuses a sum of more than 21 days (${MAX_NODE_LIFETIME}).`,
     fix:
-      room >= 3600
-        ? `set expireAfter to ${Math.floor(room / 3600)}h or less${expiry === "Never" ? "" : ", or shorten the grace period"}.`
+      maxExpirySeconds >= 3600
+        ? `set expireAfter to ${Math.floor(maxExpirySeconds / 3600)}h or less${expiry === "Never" ? "" : ", or shorten the grace period"}.`
         : "shorten terminationGracePeriod.",
   };
 }
 
 function* poolConflicts(pool: Manifest): Iterable<ObjectViolation> {
-  const budgets = ["spec", "disruption", "budgets"];
-  for (const [index, budget] of listAt(pool, budgets).entries()) {
+  const budgetsPath = ["spec", "disruption", "budgets"];
+  for (const [index, budget] of listAt(pool, budgetsPath).entries()) {
     if (isSet(budget, "schedule") === isSet(budget, "duration")) continue;
     const message = `A budget of ${objectTitleOf(pool)} has only one of schedule and duration.`;
-    yield { path: [...budgets, index], message, fix: "give both, or neither." };
+    yield { path: [...budgetsPath, index], message, fix: "give both, or neither." };
   }
   if (Object.keys(mapAt(pool, NODE_LABELS_PATH)).length > 100) {
     yield { path: NODE_LABELS_PATH, message: `${objectTitleOf(pool)} has more than 100 labels.`, fix: "remove some." };
@@ -80,28 +82,31 @@ const isLabelValue = memoize((value: string) => labelValue.safeParse(value).succ
 
 /** Reports the errors that Karpenter finds only after the API server has stored the pool. */
 function* notReadyViolations(pool: Manifest): Iterable<ObjectViolation> {
-  const fault = (path: KeyPath, what: string, fix: string): ObjectViolation => ({
+  const notReadyViolation = (path: KeyPath, reason: string, fix: string): ObjectViolation => ({
     path,
-    message: `${objectTitleOf(pool)} would never be Ready: ${what}.`,
+    message: `${objectTitleOf(pool)} would never be Ready: ${reason}.`,
     fix,
   });
-  const seen = new Set<string>();
-  for (const list of ["taints", "startupTaints"]) {
-    for (const index of listAt(pool, [...NODE_SPEC_PATH, list]).keys()) {
-      const path = [...NODE_SPEC_PATH, list, index];
+  const seenTaints = new Set<string>();
+  for (const taintField of ["taints", "startupTaints"]) {
+    for (const index of listAt(pool, [...NODE_SPEC_PATH, taintField]).keys()) {
+      const path = [...NODE_SPEC_PATH, taintField, index];
       const [key, effect, value] = ["key", "effect", "value"].map((field) => textAt(pool, [...path, field]));
       if (!key || !effect) continue;
-      if (seen.has(`${key}:${effect}`)) yield fault(path, `it has the taint ${key}:${effect} twice`, "keep one.");
-      if ((value?.length ?? 0) > 63) yield fault(path, "a taint's value has more than 63 characters", "shorten it.");
-      seen.add(`${key}:${effect}`);
+      if (seenTaints.has(`${key}:${effect}`))
+        yield notReadyViolation(path, `it has the taint ${key}:${effect} twice`, "keep one.");
+      if ((value?.length ?? 0) > 63)
+        yield notReadyViolation(path, "a taint's value has more than 63 characters", "shorten it.");
+      seenTaints.add(`${key}:${effect}`);
     }
   }
-  const rule = "use up to 63 letters, digits, -, _ and ., with a letter or digit at each end.";
+  const labelSyntaxFix = "use up to 63 letters, digits, -, _ and ., with a letter or digit at each end.";
   for (const key of Object.keys(mapAt(pool, NODE_LABELS_PATH)).filter((each) => !isLabelKey(each)))
-    yield fault([...NODE_LABELS_PATH, key], `"${key}" is no label key`, rule);
+    yield notReadyViolation([...NODE_LABELS_PATH, key], `"${key}" is no label key`, labelSyntaxFix);
   for (const { values, path, operator } of requirementsOf(pool)) {
-    const bad = values.find((value) => !isLabelValue(value));
-    if (bad && !["Gt", "Lt"].includes(operator)) yield fault(path, `"${bad}" is no label value`, rule);
+    const invalidValue = values.find((value) => !isLabelValue(value));
+    if (invalidValue && !["Gt", "Lt"].includes(operator))
+      yield notReadyViolation(path, `"${invalidValue}" is no label value`, labelSyntaxFix);
   }
 }
 
@@ -118,9 +123,9 @@ export const nodePoolRules: Rule[] = [
     severity: "error",
     about: "A budget whose schedule Karpenter cannot read stops all disruption, so nodes are never replaced.",
     *check(pool) {
-      const budgets = ["spec", "disruption", "budgets"];
-      for (const index of listAt(pool, budgets).keys()) {
-        const path = [...budgets, index, "schedule"];
+      const budgetsPath = ["spec", "disruption", "budgets"];
+      for (const index of listAt(pool, budgetsPath).keys()) {
+        const path = [...budgetsPath, index, "schedule"];
         const schedule = textAt(pool, path) ?? "";
         // A schedule with fewer than five fields is already refused by the schema.
         const why = /^@|(\S+\s+){4}\S/.test(schedule) && invalidCronReason(schedule);
@@ -142,9 +147,9 @@ export const nodePoolRules: Rule[] = [
     about: "`In` needs values, at least `minValues` of them. `Gt` and `Lt` need one whole number.",
     *check(pool) {
       for (const requirement of requirementsOf(pool)) {
-        const [fault, fix] = requirementValuesError(requirement) ?? [];
+        const [problem, fix] = requirementValuesError(requirement) ?? [];
         const { key, operator, path } = requirement;
-        if (fix) yield { path, message: `${objectTitleOf(pool)}: "${key} ${operator}" ${fault}.`, fix };
+        if (fix) yield { path, message: `${objectTitleOf(pool)}: "${key} ${operator}" ${problem}.`, fix };
       }
     },
   }),
@@ -156,9 +161,9 @@ export const nodePoolRules: Rule[] = [
       for (const { key, path } of labelKeys(pool)) {
         const domain = restrictedDomainOf(key);
         if (!domain) continue;
-        const near = suggestSpelling(key.replace("karpenter.k8s.aws/", "eks.amazonaws.com/"), WELL_KNOWN_LABELS);
+        const suggestion = suggestSpelling(key.replace("karpenter.k8s.aws/", "eks.amazonaws.com/"), WELL_KNOWN_LABELS);
         const message = `${objectTitleOf(pool)} uses the key ${key}. Auto Mode restricts ${domain}, and does not allow this one.`;
-        yield { path, message, fix: near ? `write ${near}.` : "use a key in a domain of your own." };
+        yield { path, message, fix: suggestion ? `write ${suggestion}.` : "use a key in a domain of your own." };
       }
     },
   }),

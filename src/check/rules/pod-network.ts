@@ -18,16 +18,16 @@ import { autoModePools } from "../pools";
 import { configRule, type Violation, type Rule } from "../rule";
 import { instanceTypesOfPool } from "./capacity";
 
-/** Why EC2 would refuse `second` as a range of this VPC. From the VPC user guide's table of restrictions. */
-function cidrAssociationError(first: string, second: string): string | undefined {
-  if (cidrsOverlap(first, second)) return `overlaps the VPC's range, ${first}`;
-  const family = PRIVATE_CIDRS.find((range) => cidrsOverlap(range, second));
+/** Why EC2 would refuse `secondaryCidr` as a range of this VPC. From the VPC user guide's table of restrictions. */
+function cidrAssociationError(vpcCidr: string, secondaryCidr: string): string | undefined {
+  if (cidrsOverlap(vpcCidr, secondaryCidr)) return `overlaps the VPC's range, ${vpcCidr}`;
+  const privateRange = PRIVATE_CIDRS.find((range) => cidrsOverlap(range, secondaryCidr));
   const isRestricted =
-    (family && !cidrContains(family, first)) ||
-    cidrsOverlap("198.19.0.0/16", second) ||
-    cidrsOverlap("172.31.0.0/16", second) ||
-    (cidrContains("10.0.0.0/15", first) && cidrsOverlap("10.0.0.0/16", second));
-  return isRestricted ? `is a range that AWS does not add to a VPC of ${first}` : undefined;
+    (privateRange && !cidrContains(privateRange, vpcCidr)) ||
+    cidrsOverlap("198.19.0.0/16", secondaryCidr) ||
+    cidrsOverlap("172.31.0.0/16", secondaryCidr) ||
+    (cidrContains("10.0.0.0/15", vpcCidr) && cidrsOverlap("10.0.0.0/16", secondaryCidr));
+  return isRestricted ? `is a range that AWS does not add to a VPC of ${vpcCidr}` : undefined;
 }
 
 const maxPodsOf = (type: InstanceType): number => estimateNodeResources(type).capacity.pods ?? 0;
@@ -42,12 +42,14 @@ function podsAtLimits(pool: Manifest): number {
   const { types } = instanceTypesOfPool(pool);
   const limits = Object.entries(parseQuantities(mapAt(pool, ["spec", "limits"])));
   if (types.matches !== "some") return 0;
-  const counts = typesIn(types.types).map((type) => {
-    const has: Record<string, number> = { cpu: type.cpus, memory: type.memoryMiB * 2 ** 20, nodes: 1 };
-    const nodes = Math.min(...limits.map(([resource, most]) => (has[resource] ? most / has[resource] : Infinity)));
+  const podCounts = typesIn(types.types).map((type) => {
+    const nodeCapacity: Record<string, number> = { cpu: type.cpus, memory: type.memoryMiB * 2 ** 20, nodes: 1 };
+    const nodes = Math.min(
+      ...limits.map(([resource, limit]) => (nodeCapacity[resource] ? limit / nodeCapacity[resource] : Infinity)),
+    );
     return nodes < Infinity ? Math.floor(nodes) * maxPodsOf(type) : 0;
   });
-  return Math.max(...counts);
+  return Math.max(...podCounts);
 }
 
 export const podNetworkRules: Rule[] = [
@@ -63,12 +65,12 @@ export const podNetworkRules: Rule[] = [
         return yield { path, message: "The pods of an IPv6 cluster take no IPv4 address.", fix: "remove it." };
       if ("vpcId" in network || !network.podCidr) return;
       const { cidr, podCidr } = network;
-      const fault =
+      const problem =
         serviceCidr && cidrsOverlap(serviceCidr, podCidr)
           ? "overlaps serviceCidr"
           : cidrAssociationError(cidr, podCidr);
-      if (fault)
-        yield { path, message: `${podCidr} ${fault}.`, fix: `choose a free /16 in ${CARRIER_GRADE_NAT_CIDR}.` };
+      if (problem)
+        yield { path, message: `${podCidr} ${problem}.`, fix: `choose a free /16 in ${CARRIER_GRADE_NAT_CIDR}.` };
     },
   }),
   configRule({
@@ -99,21 +101,25 @@ export const podNetworkRules: Rule[] = [
     about: "The VPC CNI's values must not undo what pod subnets and Windows groups need of it.",
     reads: ["network", "nodeGroups", "addons"],
     check(config) {
-      const problems = [] as Violation[];
-      const given = valueAt(config.addons, ["vpc-cni", "configuration"]);
-      const conflict = (key: Violation["path"], why: string): unknown =>
-        problems.push({
+      const violations = [] as Violation[];
+      const cniConfiguration = valueAt(config.addons, ["vpc-cni", "configuration"]);
+      const reportConflict = (key: Violation["path"], why: string): unknown =>
+        violations.push({
           path: ["addons", "vpc-cni", "configuration", ...key],
           message: `${formatKeyPath(key)} ${why}.`,
           fix: "remove it.",
         });
-      mapScalars(requiredCniValuesOf(config), (needed, key) => {
-        const value = valueAt(given, key) as string | boolean | undefined;
-        if (value !== undefined && String(value) !== needed)
-          conflict(key, `has to be "${String(needed)}" for ${key[0] === "env" ? "pod subnets" : "Windows groups"}`);
+      mapScalars(requiredCniValuesOf(config), (requiredValue, key) => {
+        const value = valueAt(cniConfiguration, key) as string | boolean | undefined;
+        if (value !== undefined && String(value) !== requiredValue)
+          reportConflict(
+            key,
+            `has to be "${String(requiredValue)}" for ${key[0] === "env" ? "pod subnets" : "Windows groups"}`,
+          );
       });
-      if (hasPodSubnets(config) && valueAt(given, ["eniConfig"])) conflict(["eniConfig"], "follows from the network");
-      return problems;
+      if (hasPodSubnets(config) && valueAt(cniConfiguration, ["eniConfig"]))
+        reportConflict(["eniConfig"], "follows from the network");
+      return violations;
     },
   }),
   configRule({
@@ -125,7 +131,7 @@ export const podNetworkRules: Rule[] = [
     *check(config, { manifests }) {
       const { network, ipFamily, existingCluster } = config;
       if (existingCluster || ipFamily === "ipv6" || "vpcId" in network) return;
-      const addresses = zoneCount(config) * addressesPerZone(network.podCidr ?? network.cidr);
+      const addressCount = zoneCount(config) * addressesPerZone(network.podCidr ?? network.cidr);
       const addressing = podAddressingOf(
         addonsOf(config).find(({ name }) => name === "vpc-cni")?.configuration,
         ipFamily,
@@ -133,20 +139,20 @@ export const podNetworkRules: Rule[] = [
       const podsOf = ({ size, maxPods, instanceTypes }: NodeGroup): number =>
         size.max * (maxPods ?? nodeGroupMaxPods(instanceTypes.filter(findInstanceType), addressing) ?? 0);
       const groups = nodeGroupsOf(config).map((group) => ({ title: `node group "${group.key}"`, pods: podsOf(group) }));
-      const limited = autoModePools(manifests).filter((pool) => valueAt(pool.object, ["spec", "limits"]));
+      const poolsWithLimits = autoModePools(manifests).filter((pool) => valueAt(pool.object, ["spec", "limits"]));
       // Try a rough upper bound first: going through the catalog takes time, and most projects are far from the limit.
-      const roughly = (pool: Manifest): number =>
+      const podUpperBoundOf = (pool: Manifest): number =>
         (parseQuantities(mapAt(pool, ["spec", "limits"])).cpu ?? Infinity) * MAX_PODS_PER_CPU;
-      if (sumBy(groups, ({ pods }) => pods) + sumBy(limited, roughly) <= addresses) return;
+      if (sumBy(groups, ({ pods }) => pods) + sumBy(poolsWithLimits, podUpperBoundOf) <= addressCount) return;
 
-      const pools = limited.map((pool) => ({ title: `NodePool "${pool.name}"`, pods: podsAtLimits(pool) }));
-      const all = [...groups, ...pools].filter(({ pods }) => pods).sort((a, b) => b.pods - a.pods);
-      const most = sumBy(all, ({ pods }) => pods);
-      if (most <= addresses) return;
-      const shares = all.map(({ title, pods }) => `${pods} on ${title}`);
+      const pools = poolsWithLimits.map((pool) => ({ title: `NodePool "${pool.name}"`, pods: podsAtLimits(pool) }));
+      const nodeSources = [...groups, ...pools].filter(({ pods }) => pods).sort((a, b) => b.pods - a.pods);
+      const maxPodCount = sumBy(nodeSources, ({ pods }) => pods);
+      if (maxPodCount <= addressCount) return;
+      const podCountTexts = nodeSources.map(({ title, pods }) => `${pods} on ${title}`);
       yield {
         path: ["network", network.podCidr ? "podCidr" : "cidr"],
-        message: `The subnets have ${addresses} addresses for pods, and the nodes could hold ${most}: ${formatList(shares, "and", 3)}.\nPods beyond that would never start.`,
+        message: `The subnets have ${addressCount} addresses for pods, and the nodes could hold ${maxPodCount}: ${formatList(podCountTexts, "and", 3)}.\nPods beyond that would never start.`,
         fix: `lower those limits or sizes, or ${network.podCidr ? "add a zone" : "add `podCidr: 100.64.0.0/16` under network"}.`,
       };
     },

@@ -26,8 +26,8 @@ export const removedApiRules: Rule[] = [
     reads: ["version"],
     *check({ manifests, config }) {
       for (const manifest of manifests) {
-        const removed = removedApiIn(manifest, config?.version);
-        if (removed) yield { manifest, path: ["apiVersion"], ...removed };
+        const violation = removedApiIn(manifest, config?.version);
+        if (violation) yield { manifest, path: ["apiVersion"], ...violation };
       }
     },
   },

@@ -11,14 +11,14 @@ import { nodeClasses } from "./node-classes";
 type Tags = Record<string, string>;
 
 /** Whether a value in an EC2 filter, which may hold wildcards or be a list, could match the tag. */
-function filterMayMatchTag(wanted: unknown, actual: unknown): boolean {
-  if (typeof actual !== "string") return false;
-  if (typeof wanted !== "string") return true;
-  return [wanted, ...wanted.split(",")].some((each) => {
-    const [start = ""] = each.split(/[*?]/);
-    const isOpen = start !== each;
-    if (actual.endsWith("*") && start.startsWith(actual.slice(0, -1))) return true;
-    return isOpen ? actual.startsWith(start) : actual === each;
+function filterMayMatchTag(filterValue: unknown, tagValue: unknown): boolean {
+  if (typeof tagValue !== "string") return false;
+  if (typeof filterValue !== "string") return true;
+  return [filterValue, ...filterValue.split(",")].some((each) => {
+    const [literalPrefix = ""] = each.split(/[*?]/);
+    const hasWildcard = literalPrefix !== each;
+    if (tagValue.endsWith("*") && literalPrefix.startsWith(tagValue.slice(0, -1))) return true;
+    return hasWildcard ? tagValue.startsWith(literalPrefix) : tagValue === each;
   });
 }
 
@@ -71,22 +71,22 @@ const SELECTOR_TARGETS: Record<string, SelectorTarget> = {
 function* unmatchedSelectorViolations(nodeClass: Manifest, config: Config): Iterable<ObjectViolation> {
   for (const [field, { what, fix, candidates }] of Object.entries(SELECTOR_TARGETS)) {
     const resources = candidates(config);
-    const misses = listAt(nodeClass, ["spec", field]).map((term, index) => {
+    const unmatchedTermTexts = listAt(nodeClass, ["spec", field]).map((term, index) => {
       const name = textAt(nodeClass, ["spec", field, index, "name"]);
       // A security group's name is also its Name tag. An id can only be checked against the AWS account.
-      const wanted = Object.entries(name ? { Name: name } : mapAt(nodeClass, ["spec", field, index, "tags"]));
-      const lacks = resources.map((tags) =>
-        wanted.filter(([key, value]) => !filterMayMatchTag(value, valueAt(tags, [key]))),
+      const termTags = Object.entries(name ? { Name: name } : mapAt(nodeClass, ["spec", field, index, "tags"]));
+      const unmatchedTagsByResource = resources.map((tags) =>
+        termTags.filter(([key, value]) => !filterMayMatchTag(value, valueAt(tags, [key]))),
       );
-      if (valueAt(term, ["id"]) || lacks.some(({ length }) => length === 0)) return undefined;
-      return wanted
+      if (valueAt(term, ["id"]) || unmatchedTagsByResource.some(({ length }) => length === 0)) return undefined;
+      return termTags
         .map(([key, value]) => (name ? `the name ${name}` : `${key}=${JSON.stringify(value)}`))
         .join(" and ");
     });
-    if (misses.length === 0 || misses.includes(undefined)) continue;
+    if (unmatchedTermTexts.length === 0 || unmatchedTermTexts.includes(undefined)) continue;
     yield {
       path: ["spec", field],
-      message: `${objectTitleOf(nodeClass)} selects a ${what} with ${misses.join(", or ")}. The config creates none.\nThe class would never be Ready.`,
+      message: `${objectTitleOf(nodeClass)} selects a ${what} with ${unmatchedTermTexts.join(", or ")}. The config creates none.\nThe class would never be Ready.`,
       fix: `${fix}. If you create or tag the ${what} yourself, waive this rule.`,
     };
   }
@@ -109,12 +109,12 @@ export const selectorRules: Rule[] = [
     severity: "warning",
     about: "A load-balancer tag is on the subnets of every cluster, so it does not select this cluster's own.",
     *check({ manifests }) {
-      const shared: string[] = Object.values(LOAD_BALANCER_TAGS);
+      const sharedTagKeys: string[] = Object.values(LOAD_BALANCER_TAGS);
       for (const manifest of manifestsOfKind(manifests, "NodeClass")) {
         for (const index of listAt(manifest, ["spec", "subnetSelectorTerms"]).keys()) {
           const path = ["spec", "subnetSelectorTerms", index];
           const keys = Object.keys(mapAt(manifest, [...path, "tags"]));
-          if (keys.length === 0 || !keys.every((key) => shared.includes(key))) continue;
+          if (keys.length === 0 || !keys.every((key) => sharedTagKeys.includes(key))) continue;
           yield {
             manifest,
             path,

@@ -24,11 +24,11 @@ export function parameterProblems(manifest: Manifest): SchemaProblem[] {
     const schema = Object.entries(EBS_PARAMETERS).find(([name]) => equalsIgnoringCase(name, key))?.[1];
     if (schema) return typeof value === "string" && value ? parseWithSchema(schema, value, path).problems : [];
     if (/^tagSpecification/.test(key)) return [];
-    const near = suggestSpelling(key, PARAMETER_NAMES);
-    if (!near && key.startsWith("csi.storage.k8s.io/")) return [];
+    const suggestion = suggestSpelling(key, PARAMETER_NAMES);
+    if (!suggestion && key.startsWith("csi.storage.k8s.io/")) return [];
     const message = `parameters.${key} is not a known parameter.`;
-    const fix = near ? `write "${near}".` : `remove it, or use one of ${PARAMETER_NAMES.join(", ")}.`;
-    return [{ kind: near ? "misspelt" : "unknown", path, message, fix }];
+    const fix = suggestion ? `write "${suggestion}".` : `remove it, or use one of ${PARAMETER_NAMES.join(", ")}.`;
+    return [{ kind: suggestion ? "misspelt" : "unknown", path, message, fix }];
   });
 }
 
@@ -59,11 +59,11 @@ export const storageRules: Rule[] = [
         const name = textAt(manifest, ["provisioner"]);
         if (usesAutoModeProvisioner(manifest) ? config.autoMode : hasAddon || !ADDON_PROVISIONERS.includes(name))
           continue;
-        const needs = usesAutoModeProvisioner(manifest) ? "Auto Mode" : `the add-on ${EBS_ADDON}`;
+        const requiredFeature = usesAutoModeProvisioner(manifest) ? "Auto Mode" : `the add-on ${EBS_ADDON}`;
         yield {
           manifest,
           path: ["provisioner"],
-          message: `${objectTitleOf(manifest)} uses ${name}, which comes with ${needs}. The config does not turn that on.\nIts claims would stay Pending.`,
+          message: `${objectTitleOf(manifest)} uses ${name}, which comes with ${requiredFeature}. The config does not turn that on.\nIts claims would stay Pending.`,
           fix: config.autoMode
             ? `write ${AUTO_MODE_PROVISIONER}.`
             : `use ebs.csi.aws.com, and add ${EBS_ADDON} to addons.`,
@@ -77,7 +77,7 @@ export const storageRules: Rule[] = [
     about: "An Auto Mode volume attaches only to an Auto Mode node in its own zone.",
     reads: ["nodeGroups"],
     *check({ manifests, config }) {
-      const isMixed = Object.keys(config?.nodeGroups ?? {}).length > 0;
+      const hasNodeGroups = Object.keys(config?.nodeGroups ?? {}).length > 0;
       for (const manifest of manifestsOfKind(manifests, "StorageClass").filter(usesAutoModeProvisioner)) {
         if ((manifest.object.volumeBindingMode ?? "Immediate") === "Immediate") {
           yield {
@@ -87,7 +87,10 @@ export const storageRules: Rule[] = [
             fix: "write `volumeBindingMode: WaitForFirstConsumer`.",
           };
         }
-        if (isMixed && !JSON.stringify(listAt(manifest, ["allowedTopologies"])).includes(NODE_LABEL.computeType)) {
+        if (
+          hasNodeGroups &&
+          !JSON.stringify(listAt(manifest, ["allowedTopologies"])).includes(NODE_LABEL.computeType)
+        ) {
           yield {
             manifest,
             path: ["allowedTopologies"],

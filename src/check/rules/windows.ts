@@ -11,21 +11,22 @@ const UNSUPPORTED_FAMILIES = ["c3", "c4", "d2", "i2", "m4", "r3"];
 
 function* settingViolations(group: NodeGroup): Iterable<Violation> {
   const { type, ami, kubelet, maxPods, efa, localNvme, amiRefresh, disk } = group;
-  const isByEks = type === "managed" && !ami;
-  const lacking = {
+  const isBootstrappedByEks = type === "managed" && !ami;
+  const unsupportedReasons = {
     kubelet: Object.keys(kubelet).length && "Windows reads no kubelet configuration from its user data",
-    maxPods: isByEks && maxPods && "EKS writes the kubelet's flags of a managed group",
+    maxPods: isBootstrappedByEks && maxPods && "EKS writes the kubelet's flags of a managed group",
     efa: efa && "EKS supports EFA only on Linux",
     localNvme: localNvme && "its image does not set the disks up",
-    amiRefresh: isByEks && amiRefresh && "AWS publishes no release version for a managed group to follow",
+    amiRefresh: isBootstrappedByEks && amiRefresh && "AWS publishes no release version for a managed group to follow",
   };
-  for (const [key, why] of Object.entries(lacking))
+  for (const [key, why] of Object.entries(unsupportedReasons))
     if (why) yield { path: [key], message: `${key} is not supported on Windows: ${why}.`, fix: "remove it." };
   if (disk.sizeGiB < MIN_DISK_GIB)
     yield { path: ["disk"], message: `Windows' image takes ${MIN_DISK_GIB} GiB.`, fix: "raise disk.sizeGiB." };
   for (const [index, name] of group.instanceTypes.entries()) {
-    const isOld = UNSUPPORTED_FAMILIES.includes(parseInstanceTypeName(name).family) && name !== "m4.16xlarge";
-    if (isOld || findInstanceType(name)?.arch === "arm64")
+    const isUnsupportedFamily =
+      UNSUPPORTED_FAMILIES.includes(parseInstanceTypeName(name).family) && name !== "m4.16xlarge";
+    if (isUnsupportedFamily || findInstanceType(name)?.arch === "arm64")
       yield {
         path: ["instanceTypes", index],
         message: `EKS runs no Windows on ${name}.`,
@@ -53,11 +54,11 @@ export const windowsRules: Rule[] = [
       if (config.ipFamily === "ipv6")
         yield { path: ["os"], message: "EKS has no Windows nodes in an IPv6 cluster.", fix: "use an IPv4 cluster." };
       const roleOf = ({ roleName, roleArn }: NodeGroup): unknown => roleName ?? roleArn?.replace(/.*\//, "");
-      const other = nodeGroupsOf(config).find((each) => each.os !== "windows" && roleOf(each) === roleOf(group));
-      if (other)
+      const linuxGroup = nodeGroupsOf(config).find((each) => each.os !== "windows" && roleOf(each) === roleOf(group));
+      if (linuxGroup)
         yield {
           path: [group.roleArn ? "roleArn" : "roleName"],
-          message: `Linux group "${other.key}" has this role too, and a role's one access entry is for Linux or for Windows.`,
+          message: `Linux group "${linuxGroup.key}" has this role too, and a role's one access entry is for Linux or for Windows.`,
           fix: "give this group its own.",
         };
     },

@@ -7,8 +7,8 @@ export async function describeAddons({ eks, target }: Aws): Promise<Addon[]> {
   const clusterName = target.name;
   const addons: Addon[] = [];
   for (const addonName of await allPages(paginateListAddons({ client: eks }, { clusterName }), (page) => page.addons)) {
-    const found = await eks.describeAddon({ clusterName, addonName }).catch(ignoreNotFound);
-    if (found?.addon) addons.push(found.addon);
+    const response = await eks.describeAddon({ clusterName, addonName }).catch(ignoreNotFound);
+    if (response?.addon) addons.push(response.addon);
   }
   return addons;
 }

@@ -121,17 +121,17 @@ export function tagsOf(tags: { Key?: string; Value?: string }[] = []): Tags {
  */
 async function credentialsFor({ assumeRole, region }: ClusterTarget, requestHandler: object): Promise<Credentials> {
   const hasKeys = process.env.AWS_ACCESS_KEY_ID && process.env.AWS_SECRET_ACCESS_KEY;
-  const own = hasKeys ? fromEnv() : defaultProvider({ clientConfig: { requestHandler } });
-  if (!assumeRole) return own;
+  const baseCredentials = hasKeys ? fromEnv() : defaultProvider({ clientConfig: { requestHandler } });
+  if (!assumeRole) return baseCredentials;
   const { fromTemporaryCredentials } = await import("@aws-sdk/credential-providers");
   const { arn, sessionName = "ekstack", externalId } = assumeRole;
-  const assume = fromTemporaryCredentials({
-    masterCredentials: own,
+  const assumeRoleProvider = fromTemporaryCredentials({
+    masterCredentials: baseCredentials,
     params: { RoleArn: arn, RoleSessionName: sessionName, ExternalId: externalId },
     clientConfig: { region, requestHandler },
   });
   return () =>
-    assume().catch((cause: unknown) => {
+    assumeRoleProvider().catch((cause: unknown) => {
       const error = toAwsError(cause, "sts:AssumeRole", region);
       if (!(error instanceof AwsError) || error.kind !== "denied") throw error;
       const fix = "check the role's trust policy, your own right to sts:AssumeRole, and assumeRole.externalId.";
@@ -146,10 +146,10 @@ async function httpSettings(): Promise<object> {
   return { connectionTimeout: 10_000, ...(agent && { httpAgent: agent, httpsAgent: agent }) };
 }
 
-function createClient<T>(Service: ClientClass<T>, region: string, access: ClientSettings): T {
+function createClient<T>(Service: ClientClass<T>, region: string, settings: ClientSettings): T {
   // The SDK's warning about Node versions concerns its later releases. The locked release supports Node 20.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
-  const client = new Service({ region, ...access, maxAttempts: 5 });
+  const client = new Service({ region, ...settings, maxAttempts: 5 });
   // All clients have the same middleware stack but no common type, so STS's type is used for all of them.
   const { middlewareStack, config } = client as STS;
   middlewareStack.add(

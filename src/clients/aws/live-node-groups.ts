@@ -18,17 +18,17 @@ export interface LiveNodeGroup {
 
 /** Lists the cluster's managed and self-managed node groups, oldest first. */
 export async function listLiveNodeGroups(aws: Aws): Promise<LiveNodeGroup[]> {
-  const madeAt = ({ managed, autoScalingGroup }: DescribedNodeGroup): number =>
+  const creationTimeOf = ({ managed, autoScalingGroup }: DescribedNodeGroup): number =>
     Number(managed?.createdAt ?? autoScalingGroup?.CreatedTime);
   return (await describeNodeGroups(aws))
     .filter(({ managed, tags }) => managed || tags[`kubernetes.io/cluster/${aws.target.name}`] === "owned")
-    .sort((a, b) => madeAt(a) - madeAt(b))
+    .sort((a, b) => creationTimeOf(a) - creationTimeOf(b))
     .map(toLiveNodeGroup);
 }
 
 function toLiveNodeGroup(described: DescribedNodeGroup): LiveNodeGroup {
   const { name, tags, managed, autoScalingGroup } = described;
-  const instances = new Set(autoScalingGroup?.Instances?.map(({ InstanceId }) => InstanceId));
+  const instanceIds = new Set(autoScalingGroup?.Instances?.map(({ InstanceId }) => InstanceId));
   return {
     name,
     described,
@@ -37,7 +37,7 @@ function toLiveNodeGroup(described: DescribedNodeGroup): LiveNodeGroup {
     owner: tags[NODE_GROUP_TAGS.owner],
     desired: managed?.scalingConfig?.desiredSize ?? autoScalingGroup?.DesiredCapacity ?? 0,
     hasNode: (node) =>
-      managed ? node.metadata.labels?.[NODE_GROUP_LABELS.name] === name : instances.has(instanceIdOf(node)),
+      managed ? node.metadata.labels?.[NODE_GROUP_LABELS.name] === name : instanceIds.has(instanceIdOf(node)),
   };
 }
 

@@ -21,21 +21,23 @@ export function listManagedNodeGroupNames({ eks, target }: Aws): Promise<string[
 export async function describeNodeGroups(aws: Aws): Promise<DescribedNodeGroup[]> {
   const Filters = [{ Name: "tag-key", Values: [`kubernetes.io/cluster/${aws.target.name}`] }];
   const pages = paginateDescribeAutoScalingGroups({ client: aws.client(AutoScaling) }, { Filters });
-  const [nodegroups, all] = await Promise.all([
+  const [nodegroups, autoScalingGroups] = await Promise.all([
     describeManagedNodeGroups(aws),
     allPages(pages, (page) => page.AutoScalingGroups),
   ]);
 
   const managed = nodegroups.map((group) => {
-    const backing = group.resources?.autoScalingGroups?.map(({ name }) => name) ?? [];
-    const scaling = all.find(({ AutoScalingGroupName }) => backing.includes(AutoScalingGroupName));
-    return { name: group.nodegroupName ?? "", tags: group.tags ?? {}, managed: group, autoScalingGroup: scaling };
+    const autoScalingGroupNames = group.resources?.autoScalingGroups?.map(({ name }) => name) ?? [];
+    const autoScalingGroup = autoScalingGroups.find(({ AutoScalingGroupName }) =>
+      autoScalingGroupNames.includes(AutoScalingGroupName),
+    );
+    return { name: group.nodegroupName ?? "", tags: group.tags ?? {}, managed: group, autoScalingGroup };
   });
-  const selfManaged = all
-    .map((scaling) => ({
-      name: scaling.AutoScalingGroupName ?? "",
-      tags: tagsOf(scaling.Tags),
-      autoScalingGroup: scaling,
+  const selfManaged = autoScalingGroups
+    .map((autoScalingGroup) => ({
+      name: autoScalingGroup.AutoScalingGroupName ?? "",
+      tags: tagsOf(autoScalingGroup.Tags),
+      autoScalingGroup,
     }))
     .filter(({ tags }) => !tags["eks:nodegroup-name"]);
   return [...managed, ...selfManaged];
@@ -45,10 +47,10 @@ async function describeManagedNodeGroups(aws: Aws): Promise<Nodegroup[]> {
   const groups: Nodegroup[] = [];
   // One at a time, which keeps a large cluster under EKS's rate limits.
   for (const nodegroupName of await listManagedNodeGroupNames(aws)) {
-    const found = await aws.eks
+    const response = await aws.eks
       .describeNodegroup({ clusterName: aws.target.name, nodegroupName })
       .catch(ignoreNotFound);
-    if (found?.nodegroup) groups.push(found.nodegroup);
+    if (response?.nodegroup) groups.push(response.nodegroup);
   }
   return groups;
 }

@@ -108,13 +108,14 @@ export async function lookUpPrices(target: ClusterTarget, today: string): Promis
         const product = JSON.parse(String(item)) as Product;
         const usageType = product.product.attributes.usagetype?.replace(REGION_PREFIX, "") ?? "";
         const price = onDemandPriceOf(product);
-        const [, instance, managed] = /^BoxUsage:(.+)$|^EKS-Auto:(.+)-management-hours$/.exec(usageType) ?? [];
-        const rate = rates[usageType];
+        const [, instanceType, autoModeInstanceType] =
+          /^BoxUsage:(.+)$|^EKS-Auto:(.+)-management-hours$/.exec(usageType) ?? [];
+        const rateName = rates[usageType];
         // An instance type that is announced but not yet on sale is listed with a price of zero.
         if (!price) continue;
-        if (rate) prices.rates[rate] = price;
-        else if (instance) prices.instances[instance] = price;
-        else if (managed) prices.autoModeFees[managed] = price;
+        if (rateName) prices.rates[rateName] = price;
+        else if (instanceType) prices.instances[instanceType] = price;
+        else if (autoModeInstanceType) prices.autoModeFees[autoModeInstanceType] = price;
       }
     }
   }

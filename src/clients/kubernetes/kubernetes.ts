@@ -77,13 +77,13 @@ export class Kubernetes {
   /** Lists the objects of every page. The list is empty if the cluster does not serve the kind. */
   async list<T>(path: string, { labelSelector = "", fieldSelector = "" }: ListOptions = {}): Promise<T[]> {
     const items: T[] = [];
-    let next = "";
+    let continueToken = "";
     do {
-      const query = new URLSearchParams({ labelSelector, fieldSelector, limit: PAGE_SIZE, continue: next });
+      const query = new URLSearchParams({ labelSelector, fieldSelector, limit: PAGE_SIZE, continue: continueToken });
       const page = await this.get<{ items: T[]; metadata: { continue?: string } }>(`${path}?${query.toString()}`);
       items.push(...(page?.items ?? []));
-      next = page?.metadata.continue ?? "";
-    } while (next);
+      continueToken = page?.metadata.continue ?? "";
+    } while (continueToken);
     return items;
   }
 
@@ -111,21 +111,21 @@ export class Kubernetes {
   /** Finds an object's API path by discovery. Returns undefined if the cluster does not serve its kind. */
   async pathOf(object: Record<string, unknown>): Promise<string | undefined> {
     const api = `${String(object.apiVersion).includes("/") ? "/apis" : "/api"}/${String(object.apiVersion)}`;
-    const served = (await this.discover(api))?.resources.find(
+    const apiResource = (await this.discover(api))?.resources.find(
       ({ kind, name }) => kind === object.kind && !name.includes("/"),
     );
     const { name, namespace = "default" } = object.metadata as { name: string; namespace?: string };
     return (
-      served &&
-      `${api}${served.namespaced ? `/namespaces/${namespace}` : ""}/${served.name}/${encodeURIComponent(name)}`
+      apiResource &&
+      `${api}${apiResource.namespaced ? `/namespaces/${namespace}` : ""}/${apiResource.name}/${encodeURIComponent(name)}`
     );
   }
 
   /** Like `pathOf`, but in the API version that the cluster prefers, since the object's own may have been removed. */
   async preferredPathOf(object: Record<string, unknown>): Promise<string | undefined> {
     const group = apiGroupOf(String(object.apiVersion));
-    const served = group ? await this.get<{ versions: { groupVersion: string }[] }>(`/apis/${group}`) : undefined;
-    for (const { groupVersion } of served?.versions ?? []) {
+    const apiGroup = group ? await this.get<{ versions: { groupVersion: string }[] }>(`/apis/${group}`) : undefined;
+    for (const { groupVersion } of apiGroup?.versions ?? []) {
       const path = await this.pathOf({ ...object, apiVersion: groupVersion });
       if (path) return path;
     }
@@ -180,7 +180,7 @@ export class Kubernetes {
 
   private async toKubeError(status: number, text: string, call: string): Promise<KubeError> {
     const answer = text.startsWith("{") ? (JSON.parse(text) as KubeError["answer"]) : undefined;
-    const said = answer?.message ?? text.trim();
+    const serverMessage = answer?.message ?? text.trim();
     const { name } = this.cluster;
     const { arn } = this.aws.caller;
     if (status === 401) {
@@ -190,20 +190,30 @@ export class Kubernetes {
       const fix = "add your role to `access` in the config and deploy `cluster`, or use a role that is listed there.";
       return new KubeError(status, `Cluster "${name}" does not know you: ${arn} has no access entry.`, fix, answer);
     }
-    if (status === 403 && / cannot \w+ (resource|path) /.test(said)) {
+    if (status === 403 && / cannot \w+ (resource|path) /.test(serverMessage)) {
       const fix = "give your role a wider `policy` under `access` in the config, or use a role that has one.";
-      return new KubeError(status, `Cluster "${name}" knows you, but your rights fall short: ${said}`, fix, answer);
+      return new KubeError(
+        status,
+        `Cluster "${name}" knows you, but your rights fall short: ${serverMessage}`,
+        fix,
+        answer,
+      );
     }
-    return new KubeError(status, `Cluster "${name}" refused ${call} with ${status}: ${said}`, undefined, answer);
+    return new KubeError(
+      status,
+      `Cluster "${name}" refused ${call} with ${status}: ${serverMessage}`,
+      undefined,
+      answer,
+    );
   }
 }
 
 function unreachableError({ name, endpoint, resourcesVpcConfig: network }: Cluster, cause: Error): KubeError {
-  const said = `${endpoint} did not answer (${cause.message || cause.name}).`;
+  const noAnswerMessage = `${endpoint} did not answer (${cause.message || cause.name}).`;
   if (network?.endpointPublicAccess === false) {
     return new KubeError(
       0,
-      `The endpoint of cluster "${name}" is private, and ${said}`,
+      `The endpoint of cluster "${name}" is private, and ${noAnswerMessage}`,
       `run this from ${network.vpcId}, or from a network that is connected to it and listed in endpoint.privateCidrs.`,
     );
   }
@@ -211,13 +221,13 @@ function unreachableError({ name, endpoint, resourcesVpcConfig: network }: Clust
   if (ranges.length > 0 && !ranges.includes("0.0.0.0/0")) {
     return new KubeError(
       0,
-      `Cluster "${name}" admits only ${ranges.join(", ")}, and ${said}`,
+      `Cluster "${name}" admits only ${ranges.join(", ")}, and ${noAnswerMessage}`,
       "run this from one of those ranges, or add your address to endpoint.public and deploy `cluster`.",
     );
   }
   return new KubeError(
     0,
-    `Cluster "${name}" is public, but ${said}`,
+    `Cluster "${name}" is public, but ${noAnswerMessage}`,
     "check your network, and HTTPS_PROXY if it is set.",
   );
 }

@@ -125,8 +125,8 @@ export function workloadRefOf({ metadata: { name, namespace, ownerReferences = [
 }
 
 /** The manifest in which the user wrote an object, if any. */
-export function findManifest<T extends SubjectRef>(manifests: readonly T[], about: SubjectRef): T | undefined {
-  const { kind, name, namespace = "default" } = about;
+export function findManifest<T extends SubjectRef>(manifests: readonly T[], subjectRef: SubjectRef): T | undefined {
+  const { kind, name, namespace = "default" } = subjectRef;
   return manifests.find(
     (each) => each.kind === kind && each.name === name && (each.namespace ?? "default") === namespace,
   );

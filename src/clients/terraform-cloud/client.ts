@@ -50,8 +50,10 @@ export class CloudClient {
 
   /** Returns undefined for a 404, which the API also sends for a resource that the token may not see. */
   async find<T>(path: string): Promise<CloudResource<T> | undefined> {
-    const answer = await this.requestWithRetries("GET", path);
-    return answer.status === 404 ? undefined : (this.documentOrThrow("GET", path, answer)?.data as CloudResource<T>);
+    const response = await this.requestWithRetries("GET", path);
+    return response.status === 404
+      ? undefined
+      : (this.documentOrThrow("GET", path, response)?.data as CloudResource<T>);
   }
 
   /** Every page of a list. */
@@ -76,10 +78,10 @@ export class CloudClient {
 
   /** Returns the raw body at `path`, for responses that are not JSON:API resources. It follows one redirect. */
   async getRawBody(path: string): Promise<string> {
-    const answer = await this.requestWithRetries("GET", path);
-    if (answer.location) return this.download(new URL(answer.location, `https://${this.hostname}`).href);
-    if (answer.status !== 200) this.documentOrThrow("GET", path, answer);
-    return answer.text;
+    const response = await this.requestWithRetries("GET", path);
+    if (response.location) return this.download(new URL(response.location, `https://${this.hostname}`).href);
+    if (response.status !== 200) this.documentOrThrow("GET", path, response);
+    return response.text;
   }
 
   /** Downloads from a URL that the API returned. Such a URL carries its own authorization, so no token is sent. */
@@ -95,16 +97,17 @@ export class CloudClient {
 
   /** Retries after a rate limit. A server error is retried only for a read, because a write may have succeeded. */
   private requestWithRetries(method: Method, path: string, data?: object): Promise<CloudResponse> {
-    const attempt = async (number: number): Promise<CloudResponse> => {
-      const answer = await this.requestOnce(method, path, data).catch((error: Error) => {
+    const attempt = async (attemptNumber: number): Promise<CloudResponse> => {
+      const response = await this.requestOnce(method, path, data).catch((error: Error) => {
         throw new pRetry.AbortError(this.unreachableError(error));
       });
-      const passing = answer.status === 429 || (method === "GET" && answer.status >= 500);
-      if (!passing || number > RETRIES || answer.retryAfterSeconds > MAX_RETRY_AFTER_SECONDS) return answer;
-      if (answer.retryAfterSeconds >= 2)
-        console.error(`${this.hostname} is busy. Waiting ${Math.ceil(answer.retryAfterSeconds)} seconds.`);
-      await sleep(answer.retryAfterSeconds * 1000);
-      throw new Error(`HTTP ${answer.status}`);
+      const isRetryable = response.status === 429 || (method === "GET" && response.status >= 500);
+      if (!isRetryable || attemptNumber > RETRIES || response.retryAfterSeconds > MAX_RETRY_AFTER_SECONDS)
+        return response;
+      if (response.retryAfterSeconds >= 2)
+        console.error(`${this.hostname} is busy. Waiting ${Math.ceil(response.retryAfterSeconds)} seconds.`);
+      await sleep(response.retryAfterSeconds * 1000);
+      throw new Error(`HTTP ${response.status}`);
     };
     return pRetry(attempt, { retries: RETRIES, minTimeout: 100 });
   }
@@ -117,7 +120,7 @@ export class CloudClient {
       dispatcher: this.dispatcherOf(`https://${this.hostname}`),
       ...TIMEOUTS,
     });
-    const pause = Number(headers["retry-after"]) || Number(headers["x-ratelimit-reset"]) || 0;
+    const waitSeconds = Number(headers["retry-after"]) || Number(headers["x-ratelimit-reset"]) || 0;
     const text = await body.text();
     const location = headers.location?.toString();
     return {
@@ -125,7 +128,7 @@ export class CloudClient {
       document: tryParseDocument(text),
       text,
       location,
-      retryAfterSeconds: Math.max(0, pause),
+      retryAfterSeconds: Math.max(0, waitSeconds),
     };
   }
 
@@ -142,8 +145,8 @@ export class CloudClient {
       throw new Failure(`${hostname} refused the token from ${source} (401).`, fix);
     }
     const reasons = [document?.errors ?? []].flat().map((e) => (typeof e === "string" ? e : (e.detail ?? e.title)));
-    const said = this.redactToken(reasons.length ? `: ${reasons.join("; ")}` : "");
-    const message = `${hostname} answered ${status} to ${method} ${path}${said}`;
+    const errorDetails = this.redactToken(reasons.length ? `: ${reasons.join("; ")}` : "");
+    const message = `${hostname} answered ${status} to ${method} ${path}${errorDetails}`;
     if (status === 403 || status === 404) {
       const fix = `use a token that may manage the organization's workspaces and projects. This one is from ${source}.`;
       throw new Failure(message, fix);

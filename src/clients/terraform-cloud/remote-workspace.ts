@@ -54,10 +54,12 @@ export class RemoteWorkspace {
   static async find({ hostname, organization, workspaces }: CloudBlock): Promise<RemoteWorkspace | undefined> {
     const host = (hostname ?? (process.env.TF_CLOUD_HOSTNAME || DEFAULT_CLOUD_HOSTNAME)).toLowerCase();
     const client = new CloudClient(host, await findCloudCredential(host));
-    const found = await client.find<WorkspaceAttributes>(
+    const workspace = await client.find<WorkspaceAttributes>(
       `/organizations/${organization}/workspaces/${workspaces.name}`,
     );
-    return found && found.attributes["execution-mode"] !== "local" ? new RemoteWorkspace(client, found) : undefined;
+    return workspace && workspace.attributes["execution-mode"] !== "local"
+      ? new RemoteWorkspace(client, workspace)
+      : undefined;
   }
 
   get name(): string {
@@ -113,11 +115,11 @@ export class RemoteWorkspace {
 
   /** The run that holds the workspace's lock, if one does. */
   async lockingRun(): Promise<{ id: string; status: string } | undefined> {
-    const now = await this.client.find<WorkspaceAttributes>(`/workspaces/${this.workspace.id}`);
-    const id = now?.attributes.locked && now.relationships?.["current-run"]?.data?.id;
+    const currentWorkspace = await this.client.find<WorkspaceAttributes>(`/workspaces/${this.workspace.id}`);
+    const id = currentWorkspace?.attributes.locked && currentWorkspace.relationships?.["current-run"]?.data?.id;
     const status = id && (await this.readRun(id)).attributes.status;
-    const hasEnded = /^(applied|errored|discarded|planned_and_finished|(force_)?canceled|pending)$/;
-    return id && status && !hasEnded.test(status) ? { id, status } : undefined;
+    const endedStatusPattern = /^(applied|errored|discarded|planned_and_finished|(force_)?canceled|pending)$/;
+    return id && status && !endedStatusPattern.test(status) ? { id, status } : undefined;
   }
 
   /** Waits until no run is executing in the workspace. */
@@ -129,11 +131,11 @@ export class RemoteWorkspace {
   }
 
   /** Reads an environment variable of the workspace. Returns undefined if it is sensitive or in a variable set. */
-  async variable(name: string): Promise<string | undefined> {
+  async readEnvVariable(name: string): Promise<string | undefined> {
     const path = `/workspaces/${this.workspace.id}/vars`;
-    const all = await this.client.list<{ key: string; category: string; value: string | null }>(path);
+    const variables = await this.client.list<{ key: string; category: string; value: string | null }>(path);
     return (
-      all.find(({ attributes }) => attributes.key === name && attributes.category === "env")?.attributes.value ??
+      variables.find(({ attributes }) => attributes.key === name && attributes.category === "env")?.attributes.value ??
       undefined
     );
   }

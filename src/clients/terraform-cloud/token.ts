@@ -34,9 +34,9 @@ function credentialFromEnvironment(hostname: string): CloudCredential | undefine
 
 /** Lists Terraform's CLI config files, highest precedence first. If the environment names one, only that is read. */
 function configFiles(): string[] {
-  const override = configOverride();
-  const files = override
-    ? [override]
+  const overrideFile = configOverride();
+  const files = overrideFile
+    ? [overrideFile]
     : [
         ...globSync(["*.tfrc", "*.tfrc.json"], { cwd: configFolder(), absolute: true }).sort().reverse(),
         join(homedir(), ".terraformrc"),
@@ -80,8 +80,8 @@ async function credentialFromHelper(
 /** The token that Terraform would use for this host: from `TF_TOKEN_*`, its config files, or a credentials helper. */
 export async function findCloudCredential(host: string): Promise<CloudCredential> {
   const hostname = normalizeHostname(host);
-  const variable = credentialFromEnvironment(hostname);
-  if (variable) return variable;
+  const envCredential = credentialFromEnvironment(hostname);
+  if (envCredential) return envCredential;
 
   let helper;
   for (const file of configFiles()) {
@@ -91,15 +91,16 @@ export async function findCloudCredential(host: string): Promise<CloudCredential
     if (typeof token === "string" && token) return { token, source: file };
     helper ??= Object.entries(config.credentials_helper ?? {})[0];
   }
-  const helped = helper && (await credentialFromHelper(helper[0], [helper[1]].flat()[0]?.args ?? [], hostname));
-  if (helped) return helped;
+  const helperCredential =
+    helper && (await credentialFromHelper(helper[0], [helper[1]].flat()[0]?.args ?? [], hostname));
+  if (helperCredential) return helperCredential;
 
   const name = `TF_TOKEN_${hostname.replaceAll("-", "__").replaceAll(".", "_")}`;
-  const override = configOverride();
+  const overrideFile = configOverride();
   throw new Failure(
     `There is no Terraform token for ${hostname}.`,
-    override
-      ? `set ${name}, or add a credentials block to ${override}, the only config that Terraform reads here.`
+    overrideFile
+      ? `set ${name}, or add a credentials block to ${overrideFile}, the only config that Terraform reads here.`
       : `run \`terraform login ${hostname}\`, or set ${name}.`,
   );
 }

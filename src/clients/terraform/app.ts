@@ -19,11 +19,11 @@ export interface StackJson {
 
 /** Returns a stack's Kubernetes objects by resource address. Their strings are still in Terraform's template syntax. */
 export function kubeObjectsInStack({ resource, locals }: StackJson): Record<string, object> {
-  const found = Object.keys(resource?.[OBJECT_RESOURCE_TYPE] ?? {}).map(
+  const namesAndObjects = Object.keys(resource?.[OBJECT_RESOURCE_TYPE] ?? {}).map(
     (name) => [name, locals?.[OBJECT_LOCAL_PREFIX + name]] as const,
   );
   return Object.fromEntries(
-    found.flatMap(([name, object]) => (object ? [[`${OBJECT_RESOURCE_TYPE}.${name}`, object]] : [])),
+    namesAndObjects.flatMap(([name, object]) => (object ? [[`${OBJECT_RESOURCE_TYPE}.${name}`, object]] : [])),
   );
 }
 
@@ -78,34 +78,34 @@ export async function runApp(options: AppOptions): Promise<Stacks[]> {
   if (app.failed) throw new Failure(app.all || `${settings.app} failed.`, undefined, app.exitCode === 1 ? 1 : 2);
 
   const { stacks } = JSON.parse(readFileSync(join(outdir, "manifest.json"), "utf8")) as AppManifest;
-  const all = Object.entries(stacks).map(([id, stack]) => {
+  const allStacks = Object.entries(stacks).map(([id, stack]) => {
     const folder = join(outdir, stack.workingDirectory);
     const json = JSON.parse(readFileSync(join(folder, "cdk.tf.json"), "utf8")) as StackJson;
     const metadata = valueAt(json, ["//", "metadata", "ekstack"]) as StackMetadata | undefined;
     return { ...stack, id, folder, json, metadata };
   });
-  const read = (name: StackName, clusterStack: string): Omit<SynthesizedStack, "sources"> => {
-    const stack = all.find(({ metadata }) => metadata?.stack === name && metadata.clusterStack === clusterStack);
+  const readStack = (name: StackName, clusterStack: string): Omit<SynthesizedStack, "sources"> => {
+    const stack = allStacks.find(({ metadata }) => metadata?.stack === name && metadata.clusterStack === clusterStack);
     if (!stack)
       throw new Failure(
         `The app defines no stack "${name}"${clusterStack === "cluster" ? "" : ` for "${clusterStack}"`}.`,
         "create both stacks in main.ts.",
       );
     const { id, folder, json, annotations, dependencies } = stack;
-    const others = all.filter((other) => dependencies.includes(other.id) && !other.metadata);
+    const userStackDependencies = allStacks.filter((other) => dependencies.includes(other.id) && !other.metadata);
     const warnings = [
       ...annotations.filter(({ level }) => level === "@cdktf/warn").map(({ message }) => message),
-      ...others.map(
+      ...userStackDependencies.map(
         (other) =>
           `Stack ${id} reads your stack ${other.id} as it was last deployed. \`cdktf deploy ${other.id}\` deploys that.`,
       ),
     ];
     return { name, id, folder, json, warnings };
   };
-  const ids = all.filter(({ metadata }) => metadata?.stack === "cluster").map(({ id }) => id);
-  return (ids.length ? ids : ["cluster"]).map((id) => {
-    const cluster = read("cluster", id);
-    const kube = read("kube", id);
+  const clusterStackIds = allStacks.filter(({ metadata }) => metadata?.stack === "cluster").map(({ id }) => id);
+  return (clusterStackIds.length ? clusterStackIds : ["cluster"]).map((id) => {
+    const cluster = readStack("cluster", id);
+    const kube = readStack("kube", id);
     const sources = readSynthSources(outdir, id);
     return { cluster: { ...cluster, sources }, kube: { ...kube, sources }, options };
   });

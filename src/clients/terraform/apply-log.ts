@@ -31,30 +31,36 @@ export function durationText(ms: number): string {
  * from Terraform Cloud runs and from OpenTofu.
  */
 export class ApplyLog {
-  private readonly done = { created: 0, changed: 0, deleted: 0 };
+  private readonly completedCounts = { created: 0, changed: 0, deleted: 0 };
   private readonly inProgress = new Map<string, { verb: string; since: number }>();
   private readonly errorLines: string[] = [];
 
   /** Parses one line. If the drain's provisioner printed it, returns the message. */
-  read(printed: string): string | undefined {
-    const line = printed.replace(ERROR_FRAME, "");
+  read(rawLine: string): string | undefined {
+    const line = rawLine.replace(ERROR_FRAME, "");
     if (this.errorLines.length || line.startsWith("Error: ")) {
       if (!ERROR_SNIPPET.test(line)) this.errorLines.push(line);
       return undefined;
     }
-    const said = DRAIN_PROVISIONER_LINE.exec(line)?.[1];
-    if (said !== undefined) return said;
-    const [, begun, verb = ""] = OPERATION_STARTED.exec(line) ?? [];
-    if (begun) this.inProgress.set(begun, { verb: verb.toLowerCase(), since: Date.now() });
-    const [, ended, noun = ""] = OPERATION_COMPLETED.exec(line) ?? [];
-    const counter = VERBS[noun];
-    if (ended && counter && this.inProgress.delete(ended) && !isBookkeepingResource(ended)) this.done[counter]++;
+    const drainMessage = DRAIN_PROVISIONER_LINE.exec(line)?.[1];
+    if (drainMessage !== undefined) return drainMessage;
+    const [, startedAddress, verb = ""] = OPERATION_STARTED.exec(line) ?? [];
+    if (startedAddress) this.inProgress.set(startedAddress, { verb: verb.toLowerCase(), since: Date.now() });
+    const [, completedAddress, operation = ""] = OPERATION_COMPLETED.exec(line) ?? [];
+    const counter = VERBS[operation];
+    if (
+      completedAddress &&
+      counter &&
+      this.inProgress.delete(completedAddress) &&
+      !isBookkeepingResource(completedAddress)
+    )
+      this.completedCounts[counter]++;
     return undefined;
   }
 
   /** The counts so far, such as `3 created, 1 deleted`. */
   get summary(): string {
-    const counts = Object.entries(this.done).flatMap(([verb, count]) => (count ? `${count} ${verb}` : []));
+    const counts = Object.entries(this.completedCounts).flatMap(([verb, count]) => (count ? `${count} ${verb}` : []));
     return counts.join(", ") || "no resource changed";
   }
 
@@ -70,8 +76,8 @@ export class ApplyLog {
       return isBookkeepingResource(address) ? undefined : `${verb} ${address}`;
     };
     const lines = [...this.inProgress].flatMap(([address, { verb, since }]) => {
-      const what = name(address, verb);
-      return what ? `${what} (${durationText(Date.now() - since)})` : [];
+      const description = name(address, verb);
+      return description ? `${description} (${durationText(Date.now() - since)})` : [];
     });
     return lines.slice(0, 3);
   }

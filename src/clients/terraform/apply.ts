@@ -47,34 +47,34 @@ export function applyOrDestroy(
   expected: readonly ExpectedError[] = [],
 ): Promise<boolean> {
   const { id: name } = terraform.stack;
-  const [doing, done] = command === "apply" ? ["Deploying", "Deployed"] : ["Destroying", "Destroyed"];
-  return step(`${doing} ${name}`, async (progress) => {
-    const began = Date.now();
+  const [progressVerb, completedVerb] = command === "apply" ? ["Deploying", "Deployed"] : ["Destroying", "Destroyed"];
+  return step(`${progressVerb} ${name}`, async (progress) => {
+    const startedAt = Date.now();
     const log = new ApplyLog();
     // The user has already confirmed. With `-auto-approve`, an interrupt also cancels a remote run without asking.
     const args = [command, "-auto-approve", "-input=false", "-no-color", "-compact-warnings", ...flags];
-    const full = `Terraform's full log is in ${displayPath(logFileOf(terraform))}`;
-    const isDone = await runWithProgress(terraform, args, log, progress).catch(async (error: unknown) => {
+    const logFileHint = `Terraform's full log is in ${displayPath(logFileOf(terraform))}`;
+    const hasSucceeded = await runWithProgress(terraform, args, log, progress).catch(async (error: unknown) => {
       if (!(error instanceof Interrupted)) throw error;
       await (await terraform.remoteWorkspace())?.waitUntilIdle();
-      const resume = log.hasUnfinishedCreation
+      const resumeHint = log.hasUnfinishedCreation
         ? "run `npx ekstack recover`, which keeps what was being created, and then the same command."
         : error.fix;
-      throw new Interrupted(`Terraform has saved its state. To go on, ${resume}`);
+      throw new Interrupted(`Terraform has saved its state. To go on, ${resumeHint}`);
     });
-    const outcome = isDone
-      ? `${done} ${name} in ${durationText(Date.now() - began)}: ${log.summary}.`
+    const outcome = hasSucceeded
+      ? `${completedVerb} ${name} in ${durationText(Date.now() - startedAt)}: ${log.summary}.`
       : matchExpectedError(log.errors, expected)?.outcome;
     if (outcome) {
       progress.outcome(outcome);
-      return isDone;
+      return hasSucceeded;
     }
 
     const errors = maskSecrets(log.errors).split("\n").slice(0, MAX_ERROR_LINES).join("\n");
     const fix = ALREADY_EXISTS_ERROR.test(errors)
       ? "if an earlier deploy of this config created it, `npx ekstack recover` brings it back into the state."
       : "fix the error, and run the same command: it continues where it stopped.";
-    throw new Failure(`${doing} ${name} failed, with ${log.summary}.\n\n${errors}\n\n${full}`, fix);
+    throw new Failure(`${progressVerb} ${name} failed, with ${log.summary}.\n\n${errors}\n\n${logFileHint}`, fix);
   });
 }
 
@@ -90,13 +90,14 @@ async function runWithProgress(
   progress: Progress,
 ): Promise<boolean> {
   const file = new LogFile(logFileOf(terraform), `$ terraform ${args.join(" ")}    # in ${terraform.stack.folder}`);
-  const catchUp = (): void => {
-    for (const said of file.readLines().map((line) => log.read(line))) if (said) progress.log(said);
+  const readNewOutput = (): void => {
+    for (const drainMessage of file.readLines().map((line) => log.read(line)))
+      if (drainMessage) progress.log(drainMessage);
     progress.status([log.summary, ...log.waitingFor]);
   };
 
   let child: ReturnType<Terraform["spawn"]>;
-  const timer = setInterval(catchUp, POLL_MS);
+  const timer = setInterval(readNewOutput, POLL_MS);
   try {
     const start = (): typeof child =>
       (child = terraform.spawn(args, { stdio: ["ignore", file.output, file.output], detached: true }));
@@ -107,7 +108,7 @@ async function runWithProgress(
     return !failed;
   } finally {
     clearInterval(timer);
-    catchUp();
+    readNewOutput();
     file.close();
   }
 }

@@ -18,16 +18,16 @@ export async function runDeferringInterrupts<T>(
 ): Promise<T> {
   const signals = onSignal ? ["SIGINT", "SIGTERM", "SIGHUP"] : ["SIGINT"];
   let isInterrupted = false;
-  const note = (): void => {
+  const handleSignal = (): void => {
     onSignal?.(!isInterrupted);
     isInterrupted = true;
   };
-  for (const signal of signals) process.on(signal, note);
+  for (const signal of signals) process.on(signal, handleSignal);
   try {
     const result = await start();
     if (isInterrupted) throw new Interrupted();
     return result;
   } finally {
-    for (const signal of signals) process.off(signal, note);
+    for (const signal of signals) process.off(signal, handleSignal);
   }
 }

@@ -24,23 +24,23 @@ export class LogFile {
     mkdirSync(dirname(path), { recursive: true });
     this.log = openSync(path, "a", 0o600);
     writeSync(this.log, `\n${heading}\n`);
-    const unmasked = join(createPrivateTempFolder(), "output");
-    this.output = openSync(unmasked, "a+", 0o600);
-    rmSync(unmasked);
+    const unmaskedFile = join(createPrivateTempFolder(), "output");
+    this.output = openSync(unmaskedFile, "a+", 0o600);
+    rmSync(unmaskedFile);
   }
 
   /** The lines that Terraform has printed since the last call, unmasked. */
   readLines(): string[] {
-    const added = Buffer.alloc(fstatSync(this.output).size - this.position);
-    this.position += readSync(this.output, added, { position: this.position });
-    const lines = (this.partialLine + this.decoder.write(added)).split("\n");
+    const newBytes = Buffer.alloc(fstatSync(this.output).size - this.position);
+    this.position += readSync(this.output, newBytes, { position: this.position });
+    const lines = (this.partialLine + this.decoder.write(newBytes)).split("\n");
     this.partialLine = lines.pop() ?? "";
-    const progress: string[] = [];
+    const progressLines: string[] = [];
     for (const line of lines) {
-      const isOfError = this.errorLines.length > 0 || FIRST_LINE_OF_ERROR.test(line);
-      (isOfError ? this.errorLines : progress).push(line);
+      const isErrorLine = this.errorLines.length > 0 || FIRST_LINE_OF_ERROR.test(line);
+      (isErrorLine ? this.errorLines : progressLines).push(line);
     }
-    if (progress.length) writeSync(this.log, `${maskSecrets(progress.join("\n"))}\n`);
+    if (progressLines.length) writeSync(this.log, `${maskSecrets(progressLines.join("\n"))}\n`);
     return lines;
   }
 

@@ -13,12 +13,13 @@ import type { ResourceChange } from "./plan-json";
 export type KubeObject = Record<string, unknown>;
 
 /** Returns the object in a change's before or after value. Undefined if there is none, or it is unknown until apply. */
-export function kubeObjectIn(side: unknown): KubeObject | undefined {
-  const body = valueAt(side, ["yaml_body"]);
-  const shown = valueAt(side, ["yaml_body_parsed"]);
+export function kubeObjectIn(resourceValues: unknown): KubeObject | undefined {
+  const body = valueAt(resourceValues, ["yaml_body"]);
+  const parsedBody = valueAt(resourceValues, ["yaml_body_parsed"]);
   if (typeof body === "string" && body.startsWith("{")) return JSON.parse(body) as KubeObject;
   // `yaml_body` is sensitive, so a Terraform Cloud plan has only the provider's copy, `yaml_body_parsed`.
-  const object = typeof shown === "string" ? load(shown, { schema: JSON_SCHEMA }) : valueAt(side, ["manifest"]);
+  const object =
+    typeof parsedBody === "string" ? load(parsedBody, { schema: JSON_SCHEMA }) : valueAt(resourceValues, ["manifest"]);
   return isRecord(object) ? object : undefined;
 }
 
@@ -40,31 +41,36 @@ export function objectTitle(object: KubeObject | undefined): string {
  * resource that held the previous body of a chart's CRD.
  */
 export function resolveForgottenResources(changes: readonly ResourceChange[]): ResourceChange[] {
-  const titleIn = (side: unknown): string => objectTitle(kubeObjectIn(side));
-  const does = ({ change }: ResourceChange, action: string): boolean => change.actions.join() === action;
-  const deleted = changes.filter((each) => each.name.endsWith(DELETION_SUFFIX) && does(each, "delete"));
-  const deletedNames = new Set(deleted.map(({ change }) => kindAndNameIn(change.before)));
-  const isOfFormat1 = (each: ResourceChange): boolean =>
-    each.type === FORMAT_1_OBJECT_RESOURCE_TYPE && does(each, "forget");
+  const titleIn = (resourceValues: unknown): string => objectTitle(kubeObjectIn(resourceValues));
+  const hasOnlyAction = ({ change }: ResourceChange, action: string): boolean => change.actions.join() === action;
+  const companionDeletions = changes.filter(
+    (each) => each.name.endsWith(DELETION_SUFFIX) && hasOnlyAction(each, "delete"),
+  );
+  const deletedNames = new Set(companionDeletions.map(({ change }) => kindAndNameIn(change.before)));
+  const isForgottenFormat1Resource = (each: ResourceChange): boolean =>
+    each.type === FORMAT_1_OBJECT_RESOURCE_TYPE && hasOnlyAction(each, "forget");
   const isSuperseded = (each: ResourceChange): boolean =>
-    isOfFormat1(each) || (isObjectChange(each) && each.name.endsWith(CRDS_SUFFIX) && does(each, "delete"));
-  const superseded = new Map(changes.filter(isSuperseded).map(({ change }) => [titleIn(change.before), change.before]));
+    isForgottenFormat1Resource(each) ||
+    (isObjectChange(each) && each.name.endsWith(CRDS_SUFFIX) && hasOnlyAction(each, "delete"));
+  const supersededValuesByTitle = new Map(
+    changes.filter(isSuperseded).map(({ change }) => [titleIn(change.before), change.before]),
+  );
 
   return changes
     .filter((each) => !isSuperseded(each))
     .map((each) => {
       const { change } = each;
-      const isCustomKept =
-        does(each, "delete") &&
+      const keepsCustomResource =
+        hasOnlyAction(each, "delete") &&
         valueAt(change.before, ["apply_only"]) === true &&
         !BUILT_IN_KINDS.includes(String(kubeObjectIn(change.before)?.kind)) &&
         !deletedNames.has(kindAndNameIn(change.before));
-      if (does(each, "forget") || isCustomKept)
+      if (hasOnlyAction(each, "forget") || keepsCustomResource)
         return {
           ...withOriginalAddress(each),
           change: { ...change, actions: ["forget"], after: change.before, after_unknown: {} },
         };
-      const before = isObjectChange(each) && !change.before && superseded.get(titleIn(change.after));
+      const before = isObjectChange(each) && !change.before && supersededValuesByTitle.get(titleIn(change.after));
       return before ? { ...each, change: { ...change, before, actions: ["update"] } } : each;
     });
 }
@@ -80,7 +86,7 @@ function withOriginalAddress(resource: ResourceChange): ResourceChange {
  * Returns `KIND/NAME`. The namespace is left out, because the companion resource that deletes a custom object keeps the
  * namespace that was first written.
  */
-function kindAndNameIn(side: unknown): string {
-  const object = kubeObjectIn(side);
+function kindAndNameIn(resourceValues: unknown): string {
+  const object = kubeObjectIn(resourceValues);
   return `${String(object?.kind)}/${String(valueAt(object, ["metadata", "name"]))}`;
 }

@@ -40,10 +40,10 @@ export function diagnosticText(diagnostic: Diagnostic, { folder, sources }: Stac
     return `${block.place}: ${isConditionFailure(diagnostic) ? detail : `${summary}\n${detail}`.trim()}\nFix: ${block.fix}`;
   if (isConditionFailure(diagnostic)) return detail;
   const resource = address ?? snippet?.context?.replace(/^resource\./, "");
-  const place =
+  const location =
     range && !isPreventDestroy(diagnostic) && `${displayPath(join(folder, range.filename))}:${range.start.line}`;
   const code = maskSecrets(snippet?.code.trim() ?? "").slice(0, MAX_SNIPPET_LENGTH);
-  return [resource ? `${resource}: ${summary}` : summary, place && `at ${place}  ${code}`.trimEnd(), detail]
+  return [resource ? `${resource}: ${summary}` : summary, location && `at ${location}  ${code}`.trimEnd(), detail]
     .filter(Boolean)
     .join("\n");
 }
@@ -58,14 +58,14 @@ export class PlanRefused extends Failure {
     readonly errors: Diagnostic[],
   ) {
     const losses = errors.flatMap((error) => refusedLossesIn(error, stack.json));
-    const others = errors.filter((error) => refusedLossesIn(error, stack.json).length === 0);
+    const otherErrors = errors.filter((error) => refusedLossesIn(error, stack.json).length === 0);
     const reasons = [
       ...(losses.length ? [describeRefusedLosses(losses)] : []),
-      ...new Set(others.map((each) => diagnosticText(each, stack))),
+      ...new Set(otherErrors.map((each) => diagnosticText(each, stack))),
     ];
     super(
       [`The ${stack.id} stack cannot be planned. Nothing was changed.`, ...reasons].join("\n\n"),
-      fixForPlanErrors(others),
+      fixForPlanErrors(otherErrors),
       errors.every((error) => isConditionFailure(error) || isPreventDestroy(error)) ? 1 : 2,
     );
     this.losses = losses;
@@ -94,21 +94,24 @@ export class PlanRefused extends Failure {
 function refusedLossesIn(error: Diagnostic, json: unknown): RefusedLoss[] {
   if (!isPreventDestroy(error)) return parseRefusedLosses(error.detail);
   const address = /^Resource (?:instance )?(.*?) has\s/s.exec(error.detail)?.[1] ?? "";
-  const recorded = LOSS_RECORD_ADDRESS.exec(address)?.[1];
-  if (recorded) return [{ name: recorded, canBeRetained: true }];
-  const guarded = (valueAt(json, ["locals", PROTECTED_RESOURCES_LOCAL]) ?? []) as string[];
+  const lossName = LOSS_RECORD_ADDRESS.exec(address)?.[1];
+  if (lossName) return [{ name: lossName, canBeRetained: true }];
+  const protectedAddresses = (valueAt(json, ["locals", PROTECTED_RESOURCES_LOCAL]) ?? []) as string[];
   const detail = `it would be replaced, or removed. If a deploy was interrupted while creating this, run \`npx ekstack recover\`.`;
   // The stack still declares the resource, so at most one instance of it could be retained.
-  return isCoveredByList(address, guarded) ? [{ name: address, detail, canBeRetained: address.endsWith("]") }] : [];
+  return isCoveredByList(address, protectedAddresses)
+    ? [{ name: address, detail, canBeRetained: address.endsWith("]") }]
+    : [];
 }
 
 function fixForPlanErrors(errors: Diagnostic[]): string | undefined {
-  const any = (pattern: RegExp): boolean => errors.some(({ summary }) => pattern.test(summary));
+  const hasSummaryMatching = (pattern: RegExp): boolean => errors.some(({ summary }) => pattern.test(summary));
   if (errors.some(isPreventDestroy)) {
     return `\`protect\` stops this plan from replacing it. Undo the edit. Or, if a deploy was interrupted while creating this: ${RUN_RECOVER_HINT}`;
   }
-  if (any(/state lock/)) return "wait for the run that holds the lock. If it was killed, run `npx ekstack recover`.";
-  return any(/credential/i)
+  if (hasSummaryMatching(/state lock/))
+    return "wait for the run that holds the lock. If it was killed, run `npx ekstack recover`.";
+  return hasSummaryMatching(/credential/i)
     ? "sign in to AWS. For the lab, put `npx ekstack lab exec --` before the command."
     : undefined;
 }

@@ -16,9 +16,14 @@ export class StateDraft {
 
   /** An empty text is the state of a stack that was never deployed. */
   constructor(text: string) {
-    const given = JSON.parse(text.trim() || "{}") as { lineage?: string; serial?: number };
-    const empty = { version: 4, terraform_version: "1.10.0", outputs: {}, resources: [] };
-    this.state = { ...empty, ...given, lineage: given.lineage || randomUUID(), serial: (given.serial ?? 0) + 1 };
+    const parsedState = JSON.parse(text.trim() || "{}") as { lineage?: string; serial?: number };
+    const emptyState = { version: 4, terraform_version: "1.10.0", outputs: {}, resources: [] };
+    this.state = {
+      ...emptyState,
+      ...parsedState,
+      lineage: parsedState.lineage || randomUUID(),
+      serial: (parsedState.serial ?? 0) + 1,
+    };
   }
 
   get text(): string {
@@ -34,8 +39,8 @@ export class StateDraft {
       .filter(({ mode, module }) => mode === "managed" && !module)
       .flatMap((resource) =>
         resource.instances.map((instance) => {
-          const key = instance.index_key === undefined ? "" : `[${JSON.stringify(instance.index_key)}]`;
-          return { address: `${resource.type}.${resource.name}${key}`, resource, instance };
+          const indexSuffix = instance.index_key === undefined ? "" : `[${JSON.stringify(instance.index_key)}]`;
+          return { address: `${resource.type}.${resource.name}${indexSuffix}`, resource, instance };
         }),
       );
   }
@@ -64,9 +69,9 @@ export class StateDraft {
       resources.push(
         (resource = { mode: "managed", type, name, provider: `provider["${provider_name}"]`, instances: [] }),
       );
-    const added = { index_key: index, ...instance };
-    resource.instances.push(added);
-    return this.entries.find((entry) => entry.instance === added) as StateEntry;
+    const newInstance = { index_key: index, ...instance };
+    resource.instances.push(newInstance);
+    return this.entries.find((entry) => entry.instance === newInstance) as StateEntry;
   }
 
   remove({ resource, instance }: StateEntry): void {
@@ -84,10 +89,10 @@ export class StateDraft {
 
   /** Adds the outputs whose values are known in the plan. Outputs that the state already has are kept. */
   addPlannedOutputs({ planned_values }: PlanJson): void {
-    const known = Object.entries(planned_values?.outputs ?? {}).filter(
+    const knownOutputs = Object.entries(planned_values?.outputs ?? {}).filter(
       ([, { type, value }]) => type && value !== undefined,
     );
-    this.state.outputs = { ...Object.fromEntries(known), ...this.state.outputs };
+    this.state.outputs = { ...Object.fromEntries(knownOutputs), ...this.state.outputs };
   }
 
   clear(): void {

@@ -10,9 +10,9 @@ import { clusterTargetOf } from "./target";
 
 /** Every cluster of the app, unless `--cluster` or `--config` names one. */
 export async function synthesizeAll(options: AppOptions): Promise<Stacks[]> {
-  const chosen = selectClusters(await runApp(options), options);
-  for (const { kube } of chosen) await addDownloadedCharts(kube);
-  return chosen;
+  const selectedClusters = selectClusters(await runApp(options), options);
+  for (const { kube } of selectedClusters) await addDownloadedCharts(kube);
+  return selectedClusters;
 }
 
 /** Downloads the charts that need a password. The app copies only the archives that were downloaded before it ran. */
@@ -31,41 +31,44 @@ async function addDownloadedCharts(stack: SynthesizedStack): Promise<void> {
   }
 }
 
-function selectClusters(all: Stacks[], options: AppOptions): Stacks[] {
+function selectClusters(clusters: Stacks[], options: AppOptions): Stacks[] {
   const { cluster: name, config } = options;
-  if (!name && (!config || all.length === 1)) return all;
-  const chosen = name
-    ? all.filter(({ cluster, kube }) => [clusterTargetOf(cluster).name, cluster.id, kube.id].includes(name))
-    : stacksMatchingConfig(all, options);
-  if (chosen.length) return chosen;
+  if (!name && (!config || clusters.length === 1)) return clusters;
+  const selectedClusters = name
+    ? clusters.filter(({ cluster, kube }) => [clusterTargetOf(cluster).name, cluster.id, kube.id].includes(name))
+    : stacksMatchingConfig(clusters, options);
+  if (selectedClusters.length) return selectedClusters;
   throw new Failure(
     `The app has no cluster ${name ? `"${name}"` : `that ${config} describes`}.`,
-    `it has ${formatClusterList(all)}.`,
+    `it has ${formatClusterList(clusters)}.`,
   );
 }
 
 /** Synthesizes for a command that works on one cluster: the only one, the one that is named, or that of the config. */
 export async function synthesize(options: AppOptions): Promise<Stacks> {
-  const all = await synthesizeAll(options);
-  const [one, other] = all.length > 1 ? stacksMatchingConfig(all, options) : all;
-  if (one && !other) return one;
-  throw new Failure(`The app has several clusters: ${formatClusterList(all)}.`, "name one with --config or --cluster.");
+  const clusters = await synthesizeAll(options);
+  const [firstMatch, secondMatch] = clusters.length > 1 ? stacksMatchingConfig(clusters, options) : clusters;
+  if (firstMatch && !secondMatch) return firstMatch;
+  throw new Failure(
+    `The app has several clusters: ${formatClusterList(clusters)}.`,
+    "name one with --config or --cluster.",
+  );
 }
 
 /** Synthesizes the same cluster's stacks again, with these names added to `retain`. */
 export async function synthesizeWithRetained({ cluster, options }: Stacks, names: readonly string[]): Promise<Stacks> {
-  const all = await runApp({ ...options, retain: [...(options.retain ?? []), ...names] });
-  return all.find((each) => each.cluster.id === cluster.id) as Stacks;
+  const clusters = await runApp({ ...options, retain: [...(options.retain ?? []), ...names] });
+  return clusters.find((each) => each.cluster.id === cluster.id) as Stacks;
 }
 
-function stacksMatchingConfig(all: Stacks[], options: AppOptions): Stacks[] {
+function stacksMatchingConfig(clusters: Stacks[], options: AppOptions): Stacks[] {
   const config = existsSync(configPath(options.config)) && readProjectConfig(options).value?.config;
-  return all.filter(({ cluster }) => config && clusterKey(clusterTargetOf(cluster)) === clusterKey(config));
+  return clusters.filter(({ cluster }) => config && clusterKey(clusterTargetOf(cluster)) === clusterKey(config));
 }
 
-function formatClusterList(all: Stacks[]): string {
+function formatClusterList(clusters: Stacks[]): string {
   return formatList(
-    all.map(({ cluster }) => `${clusterTargetOf(cluster).name} (stack ${cluster.id})`),
+    clusters.map(({ cluster }) => `${clusterTargetOf(cluster).name} (stack ${cluster.id})`),
     "and",
     Infinity,
   );

@@ -48,7 +48,7 @@ export class Terraform {
   private readonly binary = terraformBinary();
   /** The path of a copy of the stack's folder, if Terraform cannot run in the original. */
   private copy?: string;
-  private readonly stubbed = new Set<string | undefined>();
+  private readonly stubbedAddresses = new Set<string | undefined>();
   private workspace?: Promise<RemoteWorkspace | undefined>;
 
   constructor(readonly stack: Omit<SynthesizedStack, "json" | "warnings" | "sources"> & { json?: object }) {
@@ -75,15 +75,15 @@ export class Terraform {
     const moreFlags = resendSecretValuesFlags(errors).filter((flag) => !flags.includes(flag));
     const warnings = this.stubCharts(errors);
     if (moreFlags.length + warnings.length === 0) return plan;
-    const next = await this.plan([...flags, ...moreFlags], options);
-    return { ...next, diagnostics: [...warnings, ...next.diagnostics] };
+    const retriedPlan = await this.plan([...flags, ...moreFlags], options);
+    return { ...retriedPlan, diagnostics: [...warnings, ...retriedPlan.diagnostics] };
   }
 
   /** Writes a stub for each chart that could not be downloaded, for the next plan. Returns a warning for each. */
   private stubCharts(errors: readonly Diagnostic[]): Diagnostic[] {
-    const fresh = errors.filter(({ address }) => !this.stubbed.has(address));
-    for (const { address } of fresh) this.stubbed.add(address);
-    return stubUnavailableCharts(fresh, this.stack.json, this.copy ?? this.stack.folder);
+    const newErrors = errors.filter(({ address }) => !this.stubbedAddresses.has(address));
+    for (const { address } of newErrors) this.stubbedAddresses.add(address);
+    return stubUnavailableCharts(newErrors, this.stack.json, this.copy ?? this.stack.folder);
   }
 
   private async planOnce(flags: string[], { isSpeculative, needsJson = false }: PlanSettings): Promise<SavedPlan> {
@@ -133,35 +133,34 @@ export class Terraform {
     return workspace;
   }
 
-  private runInCopy(within: string): void {
+  private runInCopy(subfolder: string): void {
     const { folder, variant } = this.stack;
-    this.copy = join(createPrivateTempFolder(), join("/", within));
+    this.copy = join(createPrivateTempFolder(), join("/", subfolder));
     cpSync(folder, this.copy, { recursive: true, filter: (path) => basename(path) !== ".terraform" });
     if (variant) writeFileSync(join(this.copy, "cdk.tf.json"), JSON.stringify(variant, null, 2));
   }
 
   /** Runs a command whatever its exit code. `init` takes seconds, so it runs only if Terraform asks for it. */
   async tryRun(args: string[]): Promise<CommandResult> {
-    const isFresh = !existsSync(join(this.stack.folder, ".terraform", "terraform.tfstate"));
-    const first = isFresh ? undefined : await this.runOnce(args);
-    if (first && !(first.exitCode === 1 && /(terraform|tofu) init/.test(first.all ?? ""))) return first;
-    const init = ["init", "-input=false", "-no-color"];
-    const initialized = lastInit.then(async () => this.throwIfFailed(await this.runOnce(init), init));
-    lastInit = initialized.catch((error: unknown) =>
-      error instanceof Interrupted ? Promise.reject(error) : undefined,
-    );
+    const needsFirstInit = !existsSync(join(this.stack.folder, ".terraform", "terraform.tfstate"));
+    const firstResult = needsFirstInit ? undefined : await this.runOnce(args);
+    if (firstResult && !(firstResult.exitCode === 1 && /(terraform|tofu) init/.test(firstResult.all ?? "")))
+      return firstResult;
+    const initArgs = ["init", "-input=false", "-no-color"];
+    const initRun = lastInit.then(async () => this.throwIfFailed(await this.runOnce(initArgs), initArgs));
+    lastInit = initRun.catch((error: unknown) => (error instanceof Interrupted ? Promise.reject(error) : undefined));
     lastInit.catch(() => undefined);
-    await initialized;
+    await initRun;
     return this.runOnce(args);
   }
 
   spawn(args: string[], options: execa.Options = {}): execa.ExecaChildProcess {
     // Terraform and its providers spend a quarter of their time collecting garbage, unless they may use more memory.
     const env = { TF_IN_AUTOMATION: "1", GOGC: process.env.GOGC ?? "400" };
-    const data = this.copy && { TF_DATA_DIR: join(this.stack.folder, ".terraform") };
+    const dataDirEnv = this.copy && { TF_DATA_DIR: join(this.stack.folder, ".terraform") };
     const settings = {
       cwd: this.copy ?? this.stack.folder,
-      env: { ...env, ...data },
+      env: { ...env, ...dataDirEnv },
       reject: false,
       maxBuffer: 2 ** 30,
     };

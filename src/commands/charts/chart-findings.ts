@@ -19,27 +19,27 @@ export async function chartFindings(
   objects: readonly object[],
   isDeployed?: RenderOptions["isDeployed"],
 ): Promise<Finding[]> {
-  const { value: rendered, findings } = await renderCharts(charts, config.version, { target: config, isDeployed });
-  const capacity = configuredCapacity(config, [...objects, ...rendered.map(({ object }) => object)]);
+  const { value: chartObjects, findings } = await renderCharts(charts, config.version, { target: config, isDeployed });
+  const capacity = configuredCapacity(config, [...objects, ...chartObjects.map(({ object }) => object)]);
   // A chart is installed by the same deploy that creates the cluster's classes and PersistentVolumeClaims, so a new
   // cluster has no others yet.
-  const fit = createFitChecker({ ...capacity, isLive: !config.existingCluster });
+  const checkFit = createFitChecker({ ...capacity, isLive: !config.existingCluster });
 
   const problemsOf = (manifest: ChartObject): Omit<Finding, "file" | "line">[] => {
     const { chart, kind, object } = manifest;
-    const removed = removedApiIn(manifest, config.version);
-    if (removed) {
+    const removedApi = removedApiIn(manifest, config.version);
+    if (removedApi) {
       const fix = "use a newer version of the chart, or turn that object off in its values.";
-      return [{ severity: "error", rule: "api-removed", message: `In chart ${chart}, ${removed.message}`, fix }];
+      return [{ severity: "error", rule: "api-removed", message: `In chart ${chart}, ${removedApi.message}`, fix }];
     }
-    const nonText = nonStringFieldOf(manifest);
-    if (nonText) {
-      const message = `In chart ${chart}, ${nonText} of ${objectTitleOf(manifest)} is not a string, which the API server refuses.`;
+    const nonStringField = nonStringFieldOf(manifest);
+    if (nonStringField) {
+      const message = `In chart ${chart}, ${nonStringField} of ${objectTitleOf(manifest)} is not a string, which the API server refuses.`;
       const fix = "quote it in the chart's template. Quotes in the values help only if the template keeps them.";
       return [{ severity: "error", rule: "chart-invalid", message, fix }];
     }
     const workload = valueAt(object, ["spec", "replicas"]) !== 0 && workloadOf(object);
-    const { verdict, reasons = [] } = workload ? fit(workload) : {};
+    const { verdict, reasons = [] } = workload ? checkFit(workload) : {};
     if (verdict !== "pending") return [];
     const lines = [...new Set(reasons.map(reasonLine))].slice(0, MAX_REASONS);
     // Helm waits neither for a CronJob nor for a DaemonSet that has no node to run on.
@@ -53,15 +53,19 @@ export async function chartFindings(
       { severity: isWaitedFor ? "error" : "warning", rule: "chart-pods-pending", message: message.join("\n"), fix },
     ];
   };
-  const inside = rendered.flatMap((manifest) =>
+  const objectFindings = chartObjects.flatMap((manifest) =>
     problemsOf(manifest)
       .filter(
         ({ rule }) =>
-          ![manifest, { kind: "Chart", name: manifest.chart }].some((about) => isWaived(config.waivers, rule, about)),
+          ![manifest, { kind: "Chart", name: manifest.chart }].some((waiverTarget) =>
+            isWaived(config.waivers, rule, waiverTarget),
+          ),
       )
       .map((problem) => ({ ...problem, ...manifest.placeOf([]) })),
   );
-  return [...findings.filter(({ rule }) => !isWaived(config.waivers, rule)), ...inside].sort((a, b) => a.line - b.line);
+  return [...findings.filter(({ rule }) => !isWaived(config.waivers, rule)), ...objectFindings].sort(
+    (a, b) => a.line - b.line,
+  );
 }
 
 /**

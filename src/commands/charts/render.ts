@@ -23,12 +23,13 @@ export function parseChartObjects(
     )
     .filter(isRecord)
     .filter(({ kind }) => kind)
-    .map((given) => {
-      const { group, kind } = readObjectId(given);
-      const isPlaced = valueAt(given, ["metadata", "namespace"]) || scopeOfKind(group, kind) !== "namespaced";
-      const object = isPlaced
-        ? given
-        : { ...given, metadata: { ...(given.metadata as object), namespace: chart.namespace } };
+    .map((document) => {
+      const { group, kind } = readObjectId(document);
+      const isNamespaceResolved =
+        valueAt(document, ["metadata", "namespace"]) || scopeOfKind(group, kind) !== "namespaced";
+      const object = isNamespaceResolved
+        ? document
+        : { ...document, metadata: { ...(document.metadata as object), namespace: chart.namespace } };
       const placeOf = (): Chart["places"]["name"] => chart.places?.name ?? { file: "", line: 0 };
       return { ...readObjectId(object), object, written: object, placeOf, isLoose: true, chart: chart.name };
     });

@@ -31,9 +31,9 @@ const hclList = (items: string[], indent: number): string =>
 
 /** Lines of `name = value`, aligned as `terraform fmt` would. Those with no value are left out. */
 function alignedAttributes(attributes: Record<string, string | undefined>, indent: number): string {
-  const given = Object.entries(attributes).filter(([, value]) => value !== undefined);
-  const width = Math.max(...given.map(([name]) => name.length));
-  return given.map(([name, value]) => `${" ".repeat(indent)}${name.padEnd(width)} = ${value}`).join("\n");
+  const definedAttributes = Object.entries(attributes).filter(([, value]) => value !== undefined);
+  const width = Math.max(...definedAttributes.map(([name]) => name.length));
+  return definedAttributes.map(([name, value]) => `${" ".repeat(indent)}${name.padEnd(width)} = ${value}`).join("\n");
 }
 
 const policyStatementBlock = (actions: string[], resource: string): string => `  statement {
@@ -113,10 +113,10 @@ output "${label}Role" {
 function providerBlock({ region, accountId, assumeRole, state, tags }: CloudConfig): string {
   // With `assumeRole`, `accountId` is that role's account, and the run roles may live in another.
   const account = (state.applyRole ?? state.planRole)?.split(":")[4] ?? (assumeRole ? undefined : accountId);
-  const pairs = Object.fromEntries(
+  const quotedTags = Object.fromEntries(
     Object.entries(tags).map(([key, value]) => [quoteTerraformString(key), quoteTerraformString(value)]),
   );
-  const defaultTags = `\n  default_tags {\n    tags = {\n${alignedAttributes(pairs, 6)}\n    }\n  }`;
+  const defaultTags = `\n  default_tags {\n    tags = {\n${alignedAttributes(quotedTags, 6)}\n    }\n  }`;
   const attributes = alignedAttributes(
     { region: quoteTerraformString(region), allowed_account_ids: account && `[${quoteTerraformString(account)}]` },
     2,

@@ -21,15 +21,15 @@ interface Setup {
 }
 
 /** Works out what `cloud setup` has to change. It only reads from Terraform Cloud. */
-export async function planSetup(given: Config): Promise<Setup> {
-  const { state } = given;
+export async function planSetup(baseConfig: Config): Promise<Setup> {
+  const { state } = baseConfig;
   if (state.backend !== "cloud") {
     throw new Failure(
       `This config keeps its state in the ${state.backend} backend, so it has no workspaces to set up.`,
       "write `state: {backend: cloud, organization: NAME}`. If the cluster is deployed, read docs/state.md first.",
     );
   }
-  const config = { ...given, state };
+  const config = { ...baseConfig, state };
   const hostname = cloudHostname(state)?.toLowerCase() ?? DEFAULT_CLOUD_HOSTNAME;
   const client = new CloudClient(hostname, await findCloudCredential(hostname));
   const workspaces = await findWorkspaces(client, config);
@@ -50,21 +50,21 @@ export async function planSetup(given: Config): Promise<Setup> {
 }
 
 export async function applySetup({ changes }: Setup): Promise<void> {
-  for (const [done, { description, apply }] of changes.entries()) {
+  for (const [appliedCount, { description, apply }] of changes.entries()) {
     await apply().catch((error: unknown) => {
       if (!(error instanceof Failure)) throw error;
-      const progress = `${done} of ${changes.length} changes were made. The next run does only the rest.`;
+      const progress = `${appliedCount} of ${changes.length} changes were made. The next run does only the rest.`;
       throw new Failure(`Could not ${description}.\n${error.message}\n${progress}`, error.fix);
     });
   }
 }
 
 function setupNotes({ state, assumeRole }: CloudConfig, { cluster, kube }: Workspaces): string[] {
-  const local = [cluster, kube].filter(({ found }) => found?.attributes["execution-mode"] === "local");
+  const localWorkspaces = [cluster, kube].filter(({ resource }) => resource?.attributes["execution-mode"] === "local");
   const { planRole, applyRole } = state;
   return [
-    local.length > 0 &&
-      `Execution is local in ${local.map(({ name }) => name).join(" and ")}: Terraform runs on your machine with your AWS credentials, so whoever deploys needs \`policy: cluster-admin\` under access.`,
+    localWorkspaces.length > 0 &&
+      `Execution is local in ${localWorkspaces.map(({ name }) => name).join(" and ")}: Terraform runs on your machine with your AWS credentials, so whoever deploys needs \`policy: cluster-admin\` under access.`,
     !applyRole &&
       "For remote runs to sign in to AWS: apply the printed Terraform, write its outputs as state.planRole and state.applyRole, and run this again.",
     applyRole && !planRole && "With no state.planRole, plans run as the apply role.",

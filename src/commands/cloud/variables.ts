@@ -33,23 +33,27 @@ export async function variableChanges(
 ): Promise<SetupChange[]> {
   const variables = Object.entries(dynamicCredentialVariables(state));
   const path = (): string => `${workspace.path}/vars`;
-  const present = workspace.found && variables.length ? await client.list<Variable>(path()) : [];
+  const existingVariables = workspace.resource && variables.length ? await client.list<Variable>(path()) : [];
 
   return variables.flatMap(([key, value]): SetupChange[] => {
     const description = `set ${key}=${value} in ${workspace.name}`;
     const create = (): Promise<unknown> =>
       client.send("POST", path(), { type: "vars", attributes: { key, value, category: "env" } });
-    const old = present.find(({ attributes }) => attributes.key === key && attributes.category === "env");
-    if (!old) return [{ description, apply: create }];
+    const existingVariable = existingVariables.find(
+      ({ attributes }) => attributes.key === key && attributes.category === "env",
+    );
+    if (!existingVariable) return [{ description, apply: create }];
     // A sensitive value cannot be read or made readable. The variable is recreated, so that the next setup can compare
     // it.
-    if (old.attributes.sensitive) {
-      const apply = (): Promise<unknown> => client.send("DELETE", `${path()}/${old.id}`).then(create);
+    if (existingVariable.attributes.sensitive) {
+      const apply = (): Promise<unknown> => client.send("DELETE", `${path()}/${existingVariable.id}`).then(create);
       return [{ description: `${description}, in place of a sensitive value`, apply }];
     }
-    if (old.attributes.value === value) return [];
-    const data = { type: "vars", id: old.id, attributes: { value } };
-    const apply = (): Promise<unknown> => client.send("PATCH", `${path()}/${old.id}`, data);
-    return [{ description: `${description}, in place of ${old.attributes.value || "an empty value"}`, apply }];
+    if (existingVariable.attributes.value === value) return [];
+    const data = { type: "vars", id: existingVariable.id, attributes: { value } };
+    const apply = (): Promise<unknown> => client.send("PATCH", `${path()}/${existingVariable.id}`, data);
+    return [
+      { description: `${description}, in place of ${existingVariable.attributes.value || "an empty value"}`, apply },
+    ];
   });
 }

@@ -26,12 +26,12 @@ export class Workspace {
   constructor(
     readonly name: string,
     /** Absent until the change that creates it has been applied. */
-    public found: CloudResource<WorkspaceAttributes> | undefined,
+    public resource: CloudResource<WorkspaceAttributes> | undefined,
   ) {}
 
   get reference(): { type: "workspaces"; id: string } {
-    if (!this.found) throw new Error(`Workspace ${this.name} was used before it was created.`);
-    return { type: "workspaces", id: this.found.id };
+    if (!this.resource) throw new Error(`Workspace ${this.name} was used before it was created.`);
+    return { type: "workspaces", id: this.resource.id };
   }
 
   get path(): string {
@@ -49,11 +49,11 @@ export async function findWorkspaces(client: CloudClient, config: CloudConfig): 
       "check state.organization and state.hostname, and that the token belongs to a member.",
     );
   }
-  const find = async (stack: StackName): Promise<Workspace> => {
+  const findWorkspace = async (stack: StackName): Promise<Workspace> => {
     const name = workspaceName(config, stack);
     return new Workspace(name, await client.find(`/organizations/${organization}/workspaces/${name}`));
   };
-  return { cluster: await find("cluster"), kube: await find("kube") };
+  return { cluster: await findWorkspace("cluster"), kube: await findWorkspace("kube") };
 }
 
 /** Returns the changes that create both workspaces, put them in their project and set their Terraform version. */
@@ -63,11 +63,11 @@ export async function workspaceChanges(
   workspaces: Workspaces,
 ): Promise<SetupChange[]> {
   const changes: SetupChange[] = [];
-  const projects = `/organizations/${organization}/projects`;
+  const projectsPath = `/organizations/${organization}/projects`;
   let project: CloudResource<{ name: string }> | undefined;
   if (projectName) {
-    const listed = await client.list<{ name: string }>(projects, { "filter[names]": projectName });
-    project = listed.find(({ attributes }) => attributes.name.toLowerCase() === projectName.toLowerCase());
+    const matchingProjects = await client.list<{ name: string }>(projectsPath, { "filter[names]": projectName });
+    project = matchingProjects.find(({ attributes }) => attributes.name.toLowerCase() === projectName.toLowerCase());
     // Terraform and the roles' trust policies both compare the name exactly.
     if (project && project.attributes.name !== projectName) {
       const fix = `write \`project: ${project.attributes.name}\` under state.`;
@@ -77,39 +77,40 @@ export async function workspaceChanges(
       const data = { type: "projects", attributes: { name: projectName } };
       changes.push({
         description: `create project ${projectName}`,
-        apply: async () => (project = await client.send("POST", projects, data)),
+        apply: async () => (project = await client.send("POST", projectsPath, data)),
       });
     }
   }
-  const inProject = (): object | undefined => project && { project: { data: { type: "projects", id: project.id } } };
-  const pinned = { "terraform-version": terraformVersion };
+  const projectRelationship = (): object | undefined =>
+    project && { project: { data: { type: "projects", id: project.id } } };
+  const versionAttribute = { "terraform-version": terraformVersion };
 
   for (const workspace of STACK_NAMES.map((stack) => workspaces[stack])) {
-    const { name, found } = workspace;
-    if (!found) {
+    const { name, resource } = workspace;
+    if (!resource) {
       changes.push({
         description: `create workspace ${name} on Terraform ${terraformVersion}${projectName ? ` in project ${projectName}` : ""}`,
         apply: async () =>
-          (workspace.found = await client.send("POST", `/organizations/${organization}/workspaces`, {
+          (workspace.resource = await client.send("POST", `/organizations/${organization}/workspaces`, {
             type: "workspaces",
             // Terraform Enterprise can be set to share a new workspace's state with the whole organization.
-            attributes: { name, ...pinned, "global-remote-state": false },
-            relationships: inProject(),
+            attributes: { name, ...versionAttribute, "global-remote-state": false },
+            relationships: projectRelationship(),
           })),
       });
       continue;
     }
-    const version = found.attributes["terraform-version"];
+    const version = resource.attributes["terraform-version"];
     if (version !== terraformVersion) {
       changes.push({
         description: `change the Terraform version of ${name} from ${version} to ${terraformVersion}`,
-        apply: () => client.send("PATCH", workspace.path, { type: "workspaces", attributes: pinned }),
+        apply: () => client.send("PATCH", workspace.path, { type: "workspaces", attributes: versionAttribute }),
       });
     }
-    if (projectName && (!project || found.relationships?.project?.data?.id !== project.id)) {
+    if (projectName && (!project || resource.relationships?.project?.data?.id !== project.id)) {
       changes.push({
         description: `move ${name} to project ${projectName}`,
-        apply: () => client.send("PATCH", workspace.path, { type: "workspaces", relationships: inProject() }),
+        apply: () => client.send("PATCH", workspace.path, { type: "workspaces", relationships: projectRelationship() }),
       });
     }
   }

@@ -12,9 +12,9 @@ export function formatYaml(data: YamlMapping, header: string[], comments: YamlCo
   visit(document, (_, node, ancestors) => {
     if (!isCollection(node) || ancestors.length < 2) return;
     const values = isMap(node) ? node.items.map(({ value }) => value) : node.items;
-    const isNumbers = values.every((value) => isScalar(value) && typeof value.value === "number");
+    const hasOnlyNumbers = values.every((value) => isScalar(value) && typeof value.value === "number");
     const isShort = values.every(isScalar) && /^[^\\]*$/.test(String(node)) && String(node).length <= MAX_INLINE_LENGTH;
-    node.flow = isShort && (isSeq(node) || isNumbers);
+    node.flow = isShort && (isSeq(node) || hasOnlyNumbers);
   });
   for (const { path, text } of comments) {
     const node = document.getIn(path, true) as Node | undefined;
@@ -29,16 +29,20 @@ export function formatYaml(data: YamlMapping, header: string[], comments: YamlCo
 
 /** Returns the header comment lines that list the fields of the source which were not converted. */
 export function unsupportedFieldLines(fields: readonly FieldReport[]): string[] {
-  const lost = notesWithStatus(fields, "unsupported");
-  return lost.length ? ["Not carried over:", ...lost.map(({ path, note }) => `  ${path}: ${note}`)] : [];
+  const unsupportedNotes = notesWithStatus(fields, "unsupported");
+  return unsupportedNotes.length
+    ? ["Not carried over:", ...unsupportedNotes.map(({ path, note }) => `  ${path}: ${note}`)]
+    : [];
 }
 
 /** Returns the text of an `eks.yaml`, with its keys in the order of the config reference. */
 export function formatConfigYaml(data: YamlMapping, header: string[], comments?: YamlComment[]): string {
   const keys = Object.keys(configSchema.shape).filter((key) => data[key] !== undefined);
   const isSection = (key: string): boolean => ["nodeGroups", "serviceAccounts", "addons", "access"].includes(key);
-  const ordered = keys.toSorted((a, b) => Number(isSection(a)) - Number(isSection(b)));
-  const text = formatYaml(Object.fromEntries(ordered.map((key) => [key, data[key]])), header, comments);
-  const spaced = ordered.filter((key) => isSection(key) && (isRecord(data[key]) || Array.isArray(data[key])));
-  return spaced.reduce((all, key) => all.replace(new RegExp(`^${key}:`, "m"), "\n$&"), text);
+  const orderedKeys = keys.toSorted((a, b) => Number(isSection(a)) - Number(isSection(b)));
+  const text = formatYaml(Object.fromEntries(orderedKeys.map((key) => [key, data[key]])), header, comments);
+  const keysAfterBlankLine = orderedKeys.filter(
+    (key) => isSection(key) && (isRecord(data[key]) || Array.isArray(data[key])),
+  );
+  return keysAfterBlankLine.reduce((all, key) => all.replace(new RegExp(`^${key}:`, "m"), "\n$&"), text);
 }

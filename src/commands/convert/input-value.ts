@@ -38,12 +38,12 @@ export class InputValue {
     if (key === undefined) return this;
     let child = this.children.get(key);
     if (!child) {
-      const fits = typeof key === "number" ? Array.isArray(this.value) : isRecord(this.value);
-      const holder = this.value as Record<PropertyKey, unknown>;
+      const isMatchingContainer = typeof key === "number" ? Array.isArray(this.value) : isRecord(this.value);
+      const container = this.value as Record<PropertyKey, unknown>;
       child = new InputValue(
         this.source,
         [...this.path, key],
-        fits && Object.hasOwn(holder, key) ? holder[key] : undefined,
+        isMatchingContainer && Object.hasOwn(container, key) ? container[key] : undefined,
       );
       this.children.set(key, child);
     }
@@ -86,36 +86,36 @@ export class InputValue {
   /** Returns a boolean. A converter that reads one acts on it, so this marks it as mapped by default. */
   flag(): boolean | undefined {
     if (!this.expectType(typeof this.value === "boolean", "true or false")) return undefined;
-    return this.mappedByDefault().value as boolean;
+    return this.markMappedByDefault().value as boolean;
   }
 
-  mapped(note = ""): this {
+  markMapped(note = ""): this {
     return this.setVerdict("mapped", note);
   }
 
   /** Marks each of these dotted keys below this value as mapped. */
-  mappedAt(keys: readonly string[], note = ""): void {
-    for (const key of keys) this.atDotted(key).mapped(note);
+  markMappedAt(keys: readonly string[], note = ""): void {
+    for (const key of keys) this.atDotted(key).markMapped(note);
   }
 
   /** Marks the value as mapped, unless it already has another status or a note. */
-  mappedByDefault(note = ""): this {
-    return this.verdict && (this.verdict.status !== "mapped" || this.verdict.note) ? this : this.mapped(note);
+  markMappedByDefault(note = ""): this {
+    return this.verdict && (this.verdict.status !== "mapped" || this.verdict.note) ? this : this.markMapped(note);
   }
 
-  changed(note: string): this {
+  markChanged(note: string): this {
     return this.setVerdict("changed", note);
   }
 
   /** Marks the value as unsupported, and discards the verdicts of all nested values. */
-  unsupported(note: string): this {
+  markUnsupported(note: string): this {
     this.children.clear();
     return this.setVerdict("unsupported", note);
   }
 
   /** Marks a feature that the target format does not have. If the feature is false or empty, nothing is lost. */
-  unsupportedIfUsed(note: string): this {
-    return this.value === false || isEmpty(this.value) ? this.mapped("off") : this.unsupported(note);
+  markUnsupportedIfUsed(note: string): this {
+    return this.value === false || isEmpty(this.value) ? this.markMapped("off") : this.markUnsupported(note);
   }
 
   /** The note of this value's own verdict. */
@@ -125,29 +125,30 @@ export class InputValue {
 
   /**
    * Returns a report entry for every leaf at or below this value. A list of scalars is one leaf, unless its items have
-   * different verdicts. `unknown` is the note for a leaf that no verdict covers.
+   * different verdicts. `unknownFieldNote` is the note for a leaf that no verdict covers.
    */
-  reportFields(unknown: string, prefix = ""): FieldReport[] {
-    const name = (input: InputValue): string => [prefix, formatKeyPath(input.path)].filter(Boolean).join(".");
-    const visit = (input: InputValue, inherited: InputValue | undefined, hint = ""): FieldReport[] => {
-      const judged = input.verdict ? input : inherited;
+  reportFields(unknownFieldNote: string, prefix = ""): FieldReport[] {
+    const formatPath = (input: InputValue): string => [prefix, formatKeyPath(input.path)].filter(Boolean).join(".");
+    const visit = (input: InputValue, ancestorWithVerdict: InputValue | undefined, hint = ""): FieldReport[] => {
+      const verdictSource = input.verdict ? input : ancestorWithVerdict;
       // An unread key may be a misspelling of a key that the converter looked for and did not find.
-      const asked = [...input.children.values()].filter(({ value }) => value === undefined).map(({ key }) => key);
-      const below = input.nestedValues();
-      const leaves = below.flatMap((child) => {
+      const missingKeys = [...input.children.values()].filter(({ value }) => value === undefined).map(({ key }) => key);
+      const childValues = input.nestedValues();
+      const leaves = childValues.flatMap((child) => {
         const isRead = child.verdict ?? child.children.size > 0;
-        const near = !isRead && isRecord(input.value) && suggestSpelling(child.key, asked);
-        return visit(child, judged, near ? ` Did you mean "${near}"?` : hint);
+        const suggestion = !isRead && isRecord(input.value) && suggestSpelling(child.key, missingKeys);
+        return visit(child, verdictSource, suggestion ? ` Did you mean "${suggestion}"?` : hint);
       });
-      const [first] = leaves;
-      const isFlat = Array.isArray(input.value) && below.every(({ value }) => typeof value !== "object");
-      const isOneLeaf = isFlat && leaves.every(({ status, note }) => status === first?.status && note === first.note);
-      if (first && !isOneLeaf) return leaves;
-      const unread = isEmpty(input.value)
+      const [firstLeaf] = leaves;
+      const isScalarList = Array.isArray(input.value) && childValues.every(({ value }) => typeof value !== "object");
+      const isOneLeaf =
+        isScalarList && leaves.every(({ status, note }) => status === firstLeaf?.status && note === firstLeaf.note);
+      if (firstLeaf && !isOneLeaf) return leaves;
+      const defaultVerdict = isEmpty(input.value)
         ? { status: "mapped" as const, note: "empty" }
-        : { status: "unsupported" as const, note: unknown + hint };
-      const { status, note } = first ?? judged?.verdict ?? unread;
-      return [{ path: name(input), status, note, subject: name(judged ?? input) }];
+        : { status: "unsupported" as const, note: unknownFieldNote + hint };
+      const { status, note } = firstLeaf ?? verdictSource?.verdict ?? defaultVerdict;
+      return [{ path: formatPath(input), status, note, subject: formatPath(verdictSource ?? input) }];
     };
     return visit(this, undefined);
   }
@@ -157,9 +158,9 @@ export class InputValue {
     return isRecord(this.value) ? Object.keys(this.value).map((key) => this.at(key)) : [];
   }
 
-  private expectType(holds: boolean, type: string): boolean {
-    if (this.isSet && !holds) this.unsupported(`This should be ${type}.`);
-    return this.isSet && holds;
+  private expectType(hasType: boolean, type: string): boolean {
+    if (this.isSet && !hasType) this.markUnsupported(`This should be ${type}.`);
+    return this.isSet && hasType;
   }
 
   private setVerdict(status: FieldStatus, note: string): this {

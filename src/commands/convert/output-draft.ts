@@ -34,20 +34,20 @@ export class OutputDraft {
     const path = toKeyPath(key);
     if (value === undefined) return false;
     if (path.includes("__proto__")) {
-      from.unsupported("No key may have this name.");
+      from.markUnsupported("No key may have this name.");
       return false;
     }
     const section = String(path[0]);
-    const before = structuredClone(this.data[section]);
-    const refusal = this.set(path, value).validationErrorAt(path);
-    if (refusal && !PLACEHOLDER.test(JSON.stringify(value))) {
-      if (before === undefined) Reflect.deleteProperty(this.data, section);
-      else this.data[section] = before;
-      from.unsupported(refusal);
+    const previousSection = structuredClone(this.data[section]);
+    const validationError = this.set(path, value).validationErrorAt(path);
+    if (validationError && !PLACEHOLDER.test(JSON.stringify(value))) {
+      if (previousSection === undefined) Reflect.deleteProperty(this.data, section);
+      else this.data[section] = previousSection;
+      from.markUnsupported(validationError);
       return false;
     }
-    if (refusal) from.changed("It holds a placeholder, which is written as it is. Fill it in.");
-    else from.mappedByDefault();
+    if (validationError) from.markChanged("It holds a placeholder, which is written as it is. Fill it in.");
+    else from.markMappedByDefault();
     return true;
   }
 
@@ -83,20 +83,20 @@ export class OutputDraft {
   set(key: string | KeyPath, value: unknown, comment?: string): this {
     const path = toKeyPath(key);
     if (value === undefined) return this;
-    let holder = this.data as Record<PropertyKey, unknown>;
-    for (const [index, step] of path.slice(0, -1).entries()) {
-      if (!Object.hasOwn(holder, step)) holder[step] = typeof path[index + 1] === "number" ? [] : {};
-      holder = holder[step] as Record<PropertyKey, unknown>;
+    let parent = this.data as Record<PropertyKey, unknown>;
+    for (const [index, segment] of path.slice(0, -1).entries()) {
+      if (!Object.hasOwn(parent, segment)) parent[segment] = typeof path[index + 1] === "number" ? [] : {};
+      parent = parent[segment] as Record<PropertyKey, unknown>;
     }
-    holder[path.at(-1) ?? ""] = value;
+    parent[path.at(-1) ?? ""] = value;
     if (comment) this.comments.push({ path, text: comment });
     return this;
   }
 
   /** Inserts another draft, with its comments, at `path`. */
-  include(path: KeyPath, part: OutputDraft): void {
-    this.set(path, part.data);
-    this.comments.push(...part.comments.map((comment) => ({ ...comment, path: [...path, ...comment.path] })));
+  include(path: KeyPath, childDraft: OutputDraft): void {
+    this.set(path, childDraft.data);
+    this.comments.push(...childDraft.comments.map((comment) => ({ ...comment, path: [...path, ...comment.path] })));
   }
 
   private validationErrorAt(path: KeyPath): string | undefined {

@@ -15,26 +15,28 @@ export interface WriteOptions {
 
 /** Writes all the files. If the user does not consent to replacing existing ones, it writes none. */
 export async function writeFiles(files: OutputFiles, { inputs, confirmOverwrite }: WriteOptions): Promise<void> {
-  const elsewhere = "choose another place with --out.";
-  const sources = inputs.filter((path) => existsSync(path)).map((path) => realpathSync(path));
-  const present = Object.keys(files).filter((path) => existsSync(path));
-  for (const path of present) {
-    if (statSync(path).isDirectory()) throw new Failure(`${displayPath(path)} is a folder.`, elsewhere);
-    if (sources.includes(realpathSync(path))) {
-      throw new Failure(`The result would replace ${displayPath(path)}, which is being converted.`, elsewhere);
+  const fix = "choose another place with --out.";
+  const inputPaths = inputs.filter((path) => existsSync(path)).map((path) => realpathSync(path));
+  const existingPaths = Object.keys(files).filter((path) => existsSync(path));
+  for (const path of existingPaths) {
+    if (statSync(path).isDirectory()) throw new Failure(`${displayPath(path)} is a folder.`, fix);
+    if (inputPaths.includes(realpathSync(path))) {
+      throw new Failure(`The result would replace ${displayPath(path)}, which is being converted.`, fix);
     }
   }
-  const attempt = <T>(path: string, work: () => T): T => {
+  const withWriteFailure = <T>(path: string, operation: () => T): T => {
     try {
-      return work();
+      return operation();
     } catch (error) {
-      throw new Failure(`${displayPath(path)} cannot be written: ${(error as Error).message}`, elsewhere);
+      throw new Failure(`${displayPath(path)} cannot be written: ${(error as Error).message}`, fix);
     }
   };
-  const differing = present.filter((path) => attempt(path, () => readFileSync(path, "utf8")) !== files[path]);
-  if (differing.length) await confirmOverwrite(differing.map(displayPath));
+  const conflictingPaths = existingPaths.filter(
+    (path) => withWriteFailure(path, () => readFileSync(path, "utf8")) !== files[path],
+  );
+  if (conflictingPaths.length) await confirmOverwrite(conflictingPaths.map(displayPath));
   for (const [path, text] of Object.entries(files)) {
-    attempt(path, () => mkdirSync(dirname(path), { recursive: true }));
-    attempt(path, () => writeFileSync(path, text));
+    withWriteFailure(path, () => mkdirSync(dirname(path), { recursive: true }));
+    withWriteFailure(path, () => writeFileSync(path, text));
   }
 }

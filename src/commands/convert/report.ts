@@ -39,7 +39,7 @@ export function notesWithStatus(fields: readonly FieldReport[], status: FieldSta
 /** Formats the report. The parts that need attention come last, where they stay visible in a terminal. */
 export function reportText({ fields, warnings, findings }: ConversionReport): string {
   const statuses = ["mapped", "changed", "unsupported"] as const;
-  const [mapped, changed, unsupported] = statuses.map((status) =>
+  const [mappedText, changedText, unsupportedText] = statuses.map((status) =>
     notesWithStatus(fields, status)
       .map(
         ({ path, note }) =>
@@ -48,15 +48,22 @@ export function reportText({ fields, warnings, findings }: ConversionReport): st
       .join("\n"),
   );
   const counts = statuses.map((status) => `${fields.filter((field) => field.status === status).length} ${status}`);
-  const warned = warnings.map((warning) => `warning: ${warning}`).join("\n");
-  return [mapped, changed, unsupported, warned, ...findings.map(formatFinding), `Fields: ${counts.join(", ")}.`]
+  const warningsText = warnings.map((warning) => `warning: ${warning}`).join("\n");
+  return [
+    mappedText,
+    changedText,
+    unsupportedText,
+    warningsText,
+    ...findings.map(formatFinding),
+    `Fields: ${counts.join(", ")}.`,
+  ]
     .filter(Boolean)
     .join("\n\n");
 }
 
-export function reportJson({ fields, warnings, findings }: ConversionReport, more: object): string {
-  const plain = fields.map(({ path, status, note }) => ({ path, status, note }));
-  return JSON.stringify({ fields: plain, warnings, findings, ...more }, null, 2);
+export function reportJson({ fields, warnings, findings }: ConversionReport, extraProperties: object): string {
+  const jsonFields = fields.map(({ path, status, note }) => ({ path, status, note }));
+  return JSON.stringify({ fields: jsonFields, warnings, findings, ...extraProperties }, null, 2);
 }
 
 export function reportExitCode({ fields, findings }: ConversionReport): 0 | 1 {

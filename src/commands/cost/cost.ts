@@ -49,21 +49,21 @@ export function estimateCost(
   const workloads = idleWorkloadsIn(objects);
   const usage = [...configUsage(config, today), ...objectUsage(config, objects, prices, workloads)];
   const items = costItemsOf(usage, prices);
-  const has = (kind: Usage["kind"]): boolean => usage.some((each) => each.kind === kind);
+  const hasUsage = (kind: Usage["kind"]): boolean => usage.some((each) => each.kind === kind);
   const jobs = workloads.filter(isJobWorkload);
   const leftOut = [
     "data transfer",
-    has("natGateway") && "data through NAT",
-    has("vpcEndpoint") && "data through endpoints",
-    has("loadBalancer") && "load balancers' capacity units",
-    has("cluster") && config.logging.types.length > 0 && "the control plane's logs",
+    hasUsage("natGateway") && "data through NAT",
+    hasUsage("vpcEndpoint") && "data through endpoints",
+    hasUsage("loadBalancer") && "load balancers' capacity units",
+    hasUsage("cluster") && config.logging.types.length > 0 && "the control plane's logs",
     "flowLogs" in config.network && Boolean(config.network.flowLogs) && "flow logs",
     Boolean(config.hybridNodes) && "the fee for each vCPU of hybrid nodes",
     Object.values(config.nodeGroups).some(usesCapacityReservation) && "unused reserved capacity",
     Object.keys(config.fargateProfiles).length > 0 &&
       !workloads.length &&
       "pods on Fargate: name your workloads' files to add them",
-    has("kmsKey") && "calls to KMS",
+    hasUsage("kmsKey") && "calls to KMS",
     usage.some((each) => each.kind === "instances" && /^t\d/.test(each.type)) && "CPU credits",
     jobs.length > 0 && `nodes for ${formatList(jobs.map(objectTitleOf), "and", 3)}`,
     workloads.length

@@ -29,17 +29,23 @@ export function monthlyTotal(items: readonly CostItem[]): number {
 
 const rateText = (rate: number): string => `$${rate.toFixed(6).replace(/0{1,4}$/, "")}`;
 
-function costItem(name: string, quantity: number, rate: number | undefined, what: string, unit: string): CostItem {
+function costItem(
+  name: string,
+  quantity: number,
+  rate: number | undefined,
+  description: string,
+  unit: string,
+): CostItem {
   return rate === undefined
-    ? { name, monthly: null, basis: `${what}: the price is not known` }
-    : { name, monthly: roundToCents(quantity * rate), basis: `${what} at ${rateText(rate)} ${unit}` };
+    ? { name, monthly: null, basis: `${description}: the price is not known` }
+    : { name, monthly: roundToCents(quantity * rate), basis: `${description} at ${rateText(rate)} ${unit}` };
 }
 
-const hourlyItem = (name: string, count: number, rate: number | undefined, what = String(count)): CostItem =>
-  costItem(name, count * HOURS_PER_MONTH, rate, what, "an hour");
+const hourlyItem = (name: string, count: number, rate: number | undefined, description = String(count)): CostItem =>
+  costItem(name, count * HOURS_PER_MONTH, rate, description, "an hour");
 
-export function costItemsOf(all: readonly Usage[], prices: Prices): CostItem[] {
-  return all.flatMap((usage): CostItem | CostItem[] => {
+export function costItemsOf(usages: readonly Usage[], prices: Prices): CostItem[] {
+  return usages.flatMap((usage): CostItem | CostItem[] => {
     const { name, count } = usage;
     switch (usage.kind) {
       case "unknown":
@@ -47,11 +53,11 @@ export function costItemsOf(all: readonly Usage[], prices: Prices): CostItem[] {
       case "instances":
         return instanceItems(usage, prices);
       case "fargate": {
-        const { "fargate.vcpu": cpu = NaN, "fargate.gb": gb = NaN } = prices.rates;
+        const { "fargate.vcpu": vcpuRate = NaN, "fargate.gb": gbRate = NaN } = prices.rates;
         return hourlyItem(
           name,
           count,
-          usage.cpus * cpu + usage.memoryGiB * gb || undefined,
+          usage.cpus * vcpuRate + usage.memoryGiB * gbRate || undefined,
           `${count} × ${formatFargateSize(usage)}`,
         );
       }
@@ -76,10 +82,15 @@ function instanceItems(
   { name, count, type, isSpot, isAutoMode, isWindows }: Usage & InstanceUsage,
   { instances, autoModeFees }: Prices,
 ): CostItem[] {
-  const onDemand = instances[type];
-  const spot = isSpot ? ` spot, estimated as ${SPOT_PRICE_RATIO * 100}% of on-demand,` : "";
+  const onDemandPrice = instances[type];
+  const spotNote = isSpot ? ` spot, estimated as ${SPOT_PRICE_RATIO * 100}% of on-demand,` : "";
   const items = [
-    hourlyItem(name, count, onDemand && onDemand * (isSpot ? SPOT_PRICE_RATIO : 1), `${count} ${type}${spot}`),
+    hourlyItem(
+      name,
+      count,
+      onDemandPrice && onDemandPrice * (isSpot ? SPOT_PRICE_RATIO : 1),
+      `${count} ${type}${spotNote}`,
+    ),
   ];
   const cpus = findInstanceType(type)?.cpus;
   if (isWindows)
@@ -92,9 +103,9 @@ function instanceItems(
       ),
     );
   if (!isAutoMode) return items;
-  const estimate = autoModeFees[type] ? "" : `, estimated as ${AUTO_MODE_FEE_RATIO * 100}% of on-demand,`;
-  const fee = autoModeFees[type] ?? (onDemand && onDemand * AUTO_MODE_FEE_RATIO);
-  return [...items, hourlyItem(`${name}: Auto Mode's fee`, count, fee, `${count} ${type}${estimate}`)];
+  const estimateNote = autoModeFees[type] ? "" : `, estimated as ${AUTO_MODE_FEE_RATIO * 100}% of on-demand,`;
+  const fee = autoModeFees[type] ?? (onDemandPrice && onDemandPrice * AUTO_MODE_FEE_RATIO);
+  return [...items, hourlyItem(`${name}: Auto Mode's fee`, count, fee, `${count} ${type}${estimateNote}`)];
 }
 
 /** Above these numbers of IOPS, io2 charges 70% and then 49% of the first tier's rate. */
@@ -106,18 +117,22 @@ function volumesItem(
   { type, sizeGiB = 0, iops = 0, throughput = 0 }: EbsVolume,
   { rates }: Prices,
 ): CostItem {
-  const past = (amount: number, free: number): number => Math.max(0, amount - free);
+  const amountAbove = (amount: number, threshold: number): number => Math.max(0, amount - threshold);
   const billedIops = {
-    gp3: past(iops, GP3_BASELINE.iops),
+    gp3: amountAbove(iops, GP3_BASELINE.iops),
     io1: iops,
-    io2: iops - 0.3 * past(iops, IO2_TIERS[0]) - 0.21 * past(iops, IO2_TIERS[1]),
+    io2: iops - 0.3 * amountAbove(iops, IO2_TIERS[0]) - 0.21 * amountAbove(iops, IO2_TIERS[1]),
   }[type];
   const parts: [quantity: number | undefined, rate: RateName][] = [
     [sizeGiB, `volume.${type}`],
     [billedIops, `volume.${type}.iops`],
-    [type === "gp3" ? past(throughput, GP3_BASELINE.throughput) / 1024 : 0, "volume.gp3.gibps"],
+    [type === "gp3" ? amountAbove(throughput, GP3_BASELINE.throughput) / 1024 : 0, "volume.gp3.gibps"],
   ];
-  const each = sum(parts.map(([quantity, rate]) => (quantity ? quantity * (rates[rate] ?? NaN) : 0)));
-  const what = [`${count} × ${sizeGiB} GiB of ${type}`, iops && `${iops} IOPS`, throughput && `${throughput} MiB/s`];
-  return costItem(name, count, each || undefined, what.filter(Boolean).join(", "), "a month each");
+  const pricePerVolume = sum(parts.map(([quantity, rate]) => (quantity ? quantity * (rates[rate] ?? NaN) : 0)));
+  const description = [
+    `${count} × ${sizeGiB} GiB of ${type}`,
+    iops && `${iops} IOPS`,
+    throughput && `${throughput} MiB/s`,
+  ];
+  return costItem(name, count, pricePerVolume || undefined, description.filter(Boolean).join(", "), "a month each");
 }

@@ -25,7 +25,7 @@ const SYSTEM_DISK_GIB = 4;
 
 /** Returns the workloads among the objects at their idle size: the `minReplicas` of an HPA, if one targets them. */
 export function idleWorkloadsIn(objects: readonly KubeObject[]): Workload[] {
-  const floors = new Map(
+  const minReplicasByWorkload = new Map(
     objects
       .filter((each) => groupKindOf(each) === "HorizontalPodAutoscaler.autoscaling")
       .map((each) => {
@@ -41,7 +41,8 @@ export function idleWorkloadsIn(objects: readonly KubeObject[]): Workload[] {
     if (!workload || valueAt(object, ["spec", "replicas"]) === 0) return [];
     return {
       ...workload,
-      replicas: floors.get(`${workload.kind}/${workload.namespace}/${workload.name}`) ?? workload.replicas,
+      replicas:
+        minReplicasByWorkload.get(`${workload.kind}/${workload.namespace}/${workload.name}`) ?? workload.replicas,
     };
   });
 }
@@ -54,14 +55,14 @@ export function nodeUsage(
   workloads: readonly Workload[],
   prices: Prices,
 ): Usage[] {
-  const lasting = workloads.filter((each) => each.kind !== "DaemonSet" && !isJobWorkload(each));
+  const longRunningWorkloads = workloads.filter((each) => each.kind !== "DaemonSet" && !isJobWorkload(each));
   const addons = config.existingCluster ? [] : addonsOf(config).flatMap((addon) => addonWorkload(addon) ?? []);
   const capacity = configuredCapacity(config, objects);
-  const [onFargate, onNodes] = partition(
-    [...addons, ...lasting],
+  const [fargateWorkloads, nodeWorkloads] = partition(
+    [...addons, ...longRunningWorkloads],
     (each) => !!fargateProfileFor(each, capacity.fargateProfiles),
   );
-  const { launches, unplaced } = packWorkloads(onNodes, capacity, cheapestTypePicker(prices));
+  const { launches, unplaced } = packWorkloads(nodeWorkloads, capacity, cheapestTypePicker(prices));
   const { pools, nodeClasses } = indexObjects(capacity.objects);
 
   const usage = Object.entries(groupBy(launches, ({ pool }) => pool)).flatMap(([pool, nodes]): Usage[] => {
@@ -78,26 +79,26 @@ export function nodeUsage(
       throughput: Number(throughput) || undefined,
     };
     const instances = Object.values(groupBy(nodes, ({ type, isSpot }) => `${type.name} ${isSpot}`)).map(
-      (same): Usage => {
-        const [{ type, isSpot }] = same as [LaunchedNode];
-        const selects = (...keys: string[]): boolean =>
-          same.some(({ selected }) => keys.some((key) => selected.has(key)));
+      (identicalNodes): Usage => {
+        const [{ type, isSpot }] = identicalNodes as [LaunchedNode];
+        const selectsAnyLabel = (...keys: string[]): boolean =>
+          identicalNodes.some(({ selected }) => keys.some((key) => selected.has(key)));
         return {
           kind: "instances",
           name: `${owner}: ${type.name}${isSpot ? " spot" : ""}`,
           owner,
-          count: same.length,
+          count: identicalNodes.length,
           type: type.name,
           isSpot,
           isAutoMode: true,
-          needsArch: selects(NODE_LABEL.arch, NODE_LABEL.instanceType),
-          needsCapacityType: selects(NODE_LABEL.capacityType),
+          needsArch: selectsAnyLabel(NODE_LABEL.arch, NODE_LABEL.instanceType),
+          needsCapacityType: selectsAnyLabel(NODE_LABEL.capacityType),
         };
       },
     );
     return [...instances, { kind: "volumes", name: `${owner}: disks`, count: nodes.length, volume }];
   });
-  for (const workload of onFargate) {
+  for (const workload of fargateWorkloads) {
     const spec = parseOrExplain(podSpec, workload.spec);
     const size = typeof spec === "object" && fargateSizeOf(podRequests(spec));
     if (size)

@@ -48,10 +48,10 @@ export function loadBalancerUsage(config: Config, objects: readonly KubeObject[]
   const ofKind = (kind: string): KubeObject[] => objects.filter((each) => groupKindOf(each) === kind);
   const classes = ofKind("IngressClass.networking.k8s.io");
   const params = ofKind("IngressClassParams.eks.amazonaws.com");
-  const balancers = new Map<string, { type: "application" | "network"; scheme: unknown }>();
+  const loadBalancers = new Map<string, { type: "application" | "network"; scheme: unknown }>();
   for (const service of ofKind("Service").filter((each) => stringField(each, "spec", "type") === "LoadBalancer")) {
     const scheme = stringField(service, ...ANNOTATIONS, "service.beta.kubernetes.io/aws-load-balancer-scheme");
-    balancers.set(titleOfObject(service), { type: "network", scheme });
+    loadBalancers.set(titleOfObject(service), { type: "network", scheme });
   }
   for (const ingress of ofKind("Ingress.networking.k8s.io")) {
     const name = stringField(ingress, "spec", "ingressClassName");
@@ -64,9 +64,9 @@ export function loadBalancerUsage(config: Config, objects: readonly KubeObject[]
     );
     const group = stringField(spec, "group", "name");
     const scheme = spec.scheme ?? stringField(ingress, ...ANNOTATIONS, "alb.ingress.kubernetes.io/scheme");
-    balancers.set(group ? `Ingress group ${group}` : titleOfObject(ingress), { type: "application", scheme });
+    loadBalancers.set(group ? `Ingress group ${group}` : titleOfObject(ingress), { type: "application", scheme });
   }
-  return [...balancers].flatMap(([name, { type, scheme }]): Usage[] => [
+  return [...loadBalancers].flatMap(([name, { type, scheme }]): Usage[] => [
     { kind: "loadBalancer", name, count: 1, type },
     ...(scheme === "internet-facing"
       ? [{ kind: "publicIpv4" as const, name: `${name}: public IPv4 addresses`, count: zoneCount(config) }]

@@ -19,9 +19,9 @@ function hasCredentials(): boolean {
     AWS_SHARED_CREDENTIALS_FILE ?? join(homedir(), ".aws/credentials"),
     AWS_CONFIG_FILE ?? join(homedir(), ".aws/config"),
   ];
-  const named = /^AWS_(ACCESS_KEY_ID|WEB_IDENTITY_TOKEN_FILE|CONTAINER_CREDENTIALS_\w+_URI)$/;
+  const credentialVariablePattern = /^AWS_(ACCESS_KEY_ID|WEB_IDENTITY_TOKEN_FILE|CONTAINER_CREDENTIALS_\w+_URI)$/;
   return (
-    Object.entries(process.env).some(([name, value]) => value && named.test(name)) ||
+    Object.entries(process.env).some(([name, value]) => value && credentialVariablePattern.test(name)) ||
     files.some((file) => existsSync(file))
   );
 }
@@ -39,29 +39,29 @@ export async function loadPrices(
   isOffline = Boolean(process.env.EKSTACK_OFFLINE_PRICES),
 ): Promise<PricesWithOrigin> {
   const { region } = target;
-  const offline = (why: string): PricesWithOrigin => {
-    const other = region === PRICE_TABLE.region ? "" : ` Prices in ${region} differ.`;
+  const builtInPrices = (why: string): PricesWithOrigin => {
+    const regionNote = region === PRICE_TABLE.region ? "" : ` Prices in ${region} differ.`;
     return {
       prices: PRICE_TABLE,
-      origin: `Prices are from ekstack's table for ${PRICE_TABLE.region} of ${PRICE_TABLE.date}${why}.${other}`,
+      origin: `Prices are from ekstack's table for ${PRICE_TABLE.region} of ${PRICE_TABLE.date}${why}.${regionNote}`,
     };
   };
-  if (isOffline) return offline("");
-  if (partitionOf(region) !== "aws") return offline(", since prices in this partition are not looked up");
+  if (isOffline) return builtInPrices("");
+  if (partitionOf(region) !== "aws") return builtInPrices(", since prices in this partition are not looked up");
   const endpoint = process.env.AWS_ENDPOINT_URL_PRICING ?? process.env.AWS_ENDPOINT_URL;
   try {
     const lookUp = async (): Promise<string> => {
       if (!hasCredentials()) throw new Failure("There are no AWS credentials.");
-      const found = await (await import("../../clients/aws/price-list")).lookUpPrices(target, today);
-      if (!Object.keys({ ...found.rates, ...found.instances }).length)
+      const livePrices = await (await import("../../clients/aws/price-list")).lookUpPrices(target, today);
+      if (!Object.keys({ ...livePrices.rates, ...livePrices.instances }).length)
         throw new Failure(`The Price List API has nothing for ${region}.`);
-      return JSON.stringify(found);
+      return JSON.stringify(livePrices);
     };
     const prices = JSON.parse(await cached("prices", [region, endpoint], lookUp, CACHE_DAYS)) as Prices;
     return { prices, origin: `Prices are from ${prices.source} for ${region}, read on ${prices.date}.` };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    const { prices, origin } = offline("");
+    const { prices, origin } = builtInPrices("");
     return { prices, origin: `${origin} ${error.message}` };
   }
 }

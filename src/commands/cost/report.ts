@@ -14,18 +14,18 @@ export function formatSubstituteRegion(region: string | undefined): string {
 const NAME_WIDTH = 50;
 
 function formatItemRows(items: readonly CostItem[]): string {
-  const width = items.reduce((most, { name }) => Math.min(NAME_WIDTH, Math.max(most, name.length)), 0);
-  const row = ({ name, monthly, basis }: CostItem): string =>
+  const width = items.reduce((longest, { name }) => Math.min(NAME_WIDTH, Math.max(longest, name.length)), 0);
+  const formatRow = ({ name, monthly, basis }: CostItem): string =>
     `${(monthly === null ? "unknown" : formatDollars(monthly)).padStart(11)}  ${name.padEnd(width)}  ${basis}`;
-  return items.map(row).join("\n");
+  return items.map(formatRow).join("\n");
 }
 
 export function costText({ items, monthly, savings, leftOut, origin, region, pricesRegion }: CostEstimate): string {
   const substitute = formatSubstituteRegion(pricesRegion === region ? undefined : pricesRegion);
-  const unknown = items.filter((item) => item.monthly === null).length;
+  const unpricedCount = items.filter((item) => item.monthly === null).length;
   return [
     formatItemRows(items),
-    `${formatDollars(monthly).padStart(11)}  a month${substitute}${unknown ? `, and ${formatCount(unknown, "item")} of unknown price` : ""}`,
+    `${formatDollars(monthly).padStart(11)}  a month${substitute}${unpricedCount ? `, and ${formatCount(unpricedCount, "item")} of unknown price` : ""}`,
     savings.length && `Would save, each calculated separately:\n${formatItemRows(savings)}`,
     `Left out, as it depends on usage: ${leftOut.join("; ")}.\n${origin}`,
   ]

@@ -9,28 +9,35 @@ type NodeUsage = Usage & InstanceUsage;
 
 /** Returns the possible savings, largest first. Each is calculated as if it were the only change. */
 export function possibleSavings(usage: readonly Usage[], prices: Prices): CostItem[] {
-  const saving = (name: string, basis: string, now: readonly Usage[], then: readonly Usage[]): CostItem => ({
+  const saving = (
+    name: string,
+    basis: string,
+    currentUsage: readonly Usage[],
+    proposedUsage: readonly Usage[],
+  ): CostItem => ({
     name,
-    monthly: roundToCents(monthlyTotal(costItemsOf(now, prices)) - monthlyTotal(costItemsOf(then, prices))),
+    monthly: roundToCents(
+      monthlyTotal(costItemsOf(currentUsage, prices)) - monthlyTotal(costItemsOf(proposedUsage, prices)),
+    ),
     basis,
   });
-  const nat = usage.filter(
+  const natUsage = usage.filter(
     ({ kind, name }) => kind === "natGateway" || (kind === "publicIpv4" && name.endsWith("NAT")),
   );
-  const graviton = INSTANCE_TYPES.filter(
+  const gravitonTypes = INSTANCE_TYPES.filter(
     ({ arch, name }) => arch === "arm64" && prices.instances[name] && parseInstanceTypeName(name).family !== "a1",
   ).sort(compareByPrice(prices));
-  const onArm = (nodes: NodeUsage): NodeUsage => {
+  const switchToGraviton = (nodes: NodeUsage): NodeUsage => {
     const type = findInstanceType(nodes.type);
     if (type?.arch !== "amd64" || (type.gpus ?? type.accelerators) || nodes.needsArch || nodes.isWindows) return nodes;
     const { category } = parseInstanceTypeName(type.name);
-    const other = graviton.find(
+    const gravitonType = gravitonTypes.find(
       ({ name, cpus, memoryMiB }) =>
         parseInstanceTypeName(name).category === category && cpus >= type.cpus && memoryMiB >= type.memoryMiB,
     );
-    return other ? { ...nodes, type: other.name } : nodes;
+    return gravitonType ? { ...nodes, type: gravitonType.name } : nodes;
   };
-  const owners = groupBy(
+  const usageByNodeSource = groupBy(
     usage.filter((each): each is NodeUsage => each.kind === "instances"),
     ({ owner }) => owner,
   );
@@ -44,16 +51,21 @@ export function possibleSavings(usage: readonly Usage[], prices: Prices): CostIt
     saving(
       "One NAT gateway",
       "network.nat: single. If its zone fails, every zone loses internet access",
-      nat,
-      nat.map((each) => ({ ...each, count: 1 })),
+      natUsage,
+      natUsage.map((each) => ({ ...each, count: 1 })),
     ),
-    ...Object.entries(owners).flatMap(([owner, nodes]) => {
-      const moved = nodes.map(onArm);
-      const example = moved.find((each, index) => each !== nodes[index])?.type;
-      const onSpot = nodes.map((each) => (each.needsCapacityType ? each : { ...each, isSpot: true }));
+    ...Object.entries(usageByNodeSource).flatMap(([owner, nodes]) => {
+      const gravitonUsage = nodes.map(switchToGraviton);
+      const exampleType = gravitonUsage.find((each, index) => each !== nodes[index])?.type;
+      const spotUsage = nodes.map((each) => (each.needsCapacityType ? each : { ...each, isSpot: true }));
       return [
-        saving(`${owner} on arm64`, `on a type such as ${example}, if the images are built for it`, nodes, moved),
-        saving(`${owner} on spot`, "an estimate, if its pods may be interrupted", nodes, onSpot),
+        saving(
+          `${owner} on arm64`,
+          `on a type such as ${exampleType}, if the images are built for it`,
+          nodes,
+          gravitonUsage,
+        ),
+        saving(`${owner} on spot`, "an estimate, if its pods may be interrupted", nodes, spotUsage),
       ];
     }),
   ]

@@ -46,20 +46,20 @@ export interface BillableCounts {
 }
 
 export function clusterUsage(
-  { version, allowsExtendedSupport, natGateways, addresses, endpointInterfaces, keys, ...more }: BillableCounts,
+  { version, allowsExtendedSupport, natGateways, addresses, endpointInterfaces, keys, ...otherCounts }: BillableCounts,
   today: string,
 ): Usage[] {
-  // A version that is older than every entry of `VERSIONS` is past the end of standard support.
-  const ends =
+  // A version that is older than every entry of `EKS_VERSIONS` is past the end of standard support.
+  const standardSupportEnd =
     EKS_VERSIONS[version ?? ""]?.standardEnds ??
     (Object.keys(EKS_VERSIONS).every((each) => each > (version ?? "")) ? "" : "never");
   const why = "billed by the hour, at a rate that is not looked up";
-  const all: Usage[] = [
+  const usages: Usage[] = [
     { kind: "cluster", name: "Control plane", count: version ? 1 : 0 },
     {
       kind: "extendedSupport",
       name: "Extended support",
-      count: version && allowsExtendedSupport && today >= ends ? 1 : 0,
+      count: version && allowsExtendedSupport && today >= standardSupportEnd ? 1 : 0,
     },
     { kind: "natGateway", name: "NAT gateways", count: natGateways },
     { kind: "publicIpv4", name: "Public IPv4 addresses for NAT", count: addresses },
@@ -67,14 +67,14 @@ export function clusterUsage(
     { kind: "kmsKey", name: "KMS key for Secrets", count: keys },
     {
       kind: "unknown",
-      name: `Control plane: ${more.tier}`,
-      count: Number((more.tier ?? "standard") !== "standard"),
+      name: `Control plane: ${otherCounts.tier}`,
+      count: Number((otherCounts.tier ?? "standard") !== "standard"),
       why,
     },
-    { kind: "unknown", name: "EKS Capabilities", count: more.capabilities, why },
-    { kind: "unknown", name: "Transit gateway attachment", count: more.transitAttachments, why },
+    { kind: "unknown", name: "EKS Capabilities", count: otherCounts.capabilities, why },
+    { kind: "unknown", name: "Transit gateway attachment", count: otherCounts.transitAttachments, why },
   ];
-  return all.filter(({ count }) => count);
+  return usages.filter(({ count }) => count);
 }
 
 const IN_OWN_TEMPLATE = "set in your own launch template";
@@ -90,14 +90,14 @@ export function nodeGroupUsage(group: BillableNodeGroup, count: number, isPublic
   const disks = `${owner}: disks`;
   // Without a launch template, EKS gives each node a gp2 disk.
   const volume = group.launchTemplate ? group.disk : { ...group.disk, type: "gp2" };
-  const all: Usage[] = [
+  const usages: Usage[] = [
     ...instanceUsage(group, owner, count),
     typeof group.launchTemplate === "object"
       ? { kind: "unknown", name: disks, count, why: IN_OWN_TEMPLATE }
       : { kind: "volumes", name: disks, count, volume },
     { kind: "publicIpv4", name: `${owner}: public IPv4 addresses`, count: isPublic ? count : 0 },
   ];
-  return all.filter((each) => each.count);
+  return usages.filter((each) => each.count);
 }
 
 function instanceUsage(group: BillableNodeGroup, owner: string, count: number): Usage[] {
@@ -119,10 +119,10 @@ export function isInPublicSubnets({ subnets }: NodeGroup, { network }: Config): 
 
 export function configUsage(config: Config, today: string): Usage[] {
   const { network, existingCluster } = config;
-  const made = !existingCluster && !("vpcId" in network) ? network : undefined;
-  const natGateways = { none: 0, single: 1, perZone: zoneCount(config) }[made?.nat ?? "none"];
-  const endpoints = made?.endpoints ?? made?.nat === "none";
-  const interfaces = endpoints
+  const managedNetwork = !existingCluster && !("vpcId" in network) ? network : undefined;
+  const natGateways = { none: 0, single: 1, perZone: zoneCount(config) }[managedNetwork?.nat ?? "none"];
+  const endpoints = managedNetwork?.endpoints ?? managedNetwork?.nat === "none";
+  const interfaceServices = endpoints
     ? endpointServices(endpoints === true ? [] : endpoints).filter((each) => !hasGatewayEndpoint(each))
     : [];
   const counts: BillableCounts = {
@@ -130,11 +130,11 @@ export function configUsage(config: Config, today: string): Usage[] {
     allowsExtendedSupport: config.upgradePolicy === "extended",
     natGateways,
     addresses: natGateways,
-    endpointInterfaces: interfaces.length * zoneCount(config),
+    endpointInterfaces: interfaceServices.length * zoneCount(config),
     keys: Number(!existingCluster && config.secretsEncryption === true),
     tier: config.controlPlaneTier,
     capabilities: Object.keys(config.capabilities).length,
-    transitAttachments: Number(Boolean(made && config.hybridNodes?.gatewayId?.startsWith("tgw-"))),
+    transitAttachments: Number(Boolean(managedNetwork && config.hybridNodes?.gatewayId?.startsWith("tgw-"))),
   };
   const groups = nodeGroupsOf(config).flatMap((group) =>
     nodeGroupUsage(group, group.size.initial, isInPublicSubnets(group, config)),

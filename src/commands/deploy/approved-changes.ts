@@ -12,18 +12,22 @@ import {
 } from "../plan/label";
 
 /** Whether every change was shown before, with an effect at least as severe, all of its risks and the same values. */
-export function isAlreadyApproved(changes: readonly LabelledChange[], shown: readonly LabelledChange[]): boolean {
-  const earlier = new Map(shown.map((change) => [`${change.stack} ${change.address}`, change]));
+export function isAlreadyApproved(
+  changes: readonly LabelledChange[],
+  approvedChanges: readonly LabelledChange[],
+): boolean {
+  const approvedByAddress = new Map(approvedChanges.map((change) => [`${change.stack} ${change.address}`, change]));
   return changes.every(({ stack, address, effect, why, risks, fields }) => {
-    const was = earlier.get(`${stack} ${address}`);
+    const approvedChange = approvedByAddress.get(`${stack} ${address}`);
     // The first plan of a new cluster shows a chart without the CRDs that come with it.
-    if (!was && why === REASON_NEW && earlier.has(`${stack} ${releaseAddressOfCrd(address)}`)) return true;
+    if (!approvedChange && why === REASON_NEW && approvedByAddress.has(`${stack} ${releaseAddressOfCrd(address)}`))
+      return true;
     // Each stack has a guard resource, and the plan shows a single line for both.
-    if (!was) return address === TERRAFORM_ADDRESS.guard;
+    if (!approvedChange) return address === TERRAFORM_ADDRESS.guard;
     return (
-      EFFECTS.indexOf(effect) <= EFFECTS.indexOf(was.effect) &&
-      risks.every((risk) => was.risks.includes(risk)) &&
-      fields.every((field) => wasFieldShown(field, was))
+      EFFECTS.indexOf(effect) <= EFFECTS.indexOf(approvedChange.effect) &&
+      risks.every((risk) => approvedChange.risks.includes(risk)) &&
+      fields.every((field) => wasFieldShown(field, approvedChange))
     );
   });
 }
@@ -37,9 +41,12 @@ function releaseAddressOfCrd(address: string): string | undefined {
 function wasFieldShown({ path, after }: FieldChange, { why, fields, risks }: LabelledChange): boolean {
   // A takeover is shown as one change, but Terraform carries it out in steps that change other fields.
   if (risks.includes("takeover")) return true;
-  const same = fields.filter((field) => pathsOverlap(field.path, path));
+  const overlappingFields = fields.filter((field) => pathsOverlap(field.path, path));
   // A resource that could not be planned yet was shown without the defaults that its provider adds.
-  if (same.length === 0) return [REASON_NEW, REASON_ADOPTED, REASON_IF_MISSING].includes(why);
-  const isOpen = (value: unknown): boolean => containsUnknown(value) || value === SENSITIVE;
-  return isOpen(after) || same.some((field) => isOpen(field.after) || isDeepStrictEqual(field.after, after));
+  if (overlappingFields.length === 0) return [REASON_NEW, REASON_ADOPTED, REASON_IF_MISSING].includes(why);
+  const isUnknownOrSensitive = (value: unknown): boolean => containsUnknown(value) || value === SENSITIVE;
+  return (
+    isUnknownOrSensitive(after) ||
+    overlappingFields.some((field) => isUnknownOrSensitive(field.after) || isDeepStrictEqual(field.after, after))
+  );
 }

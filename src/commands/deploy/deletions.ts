@@ -17,12 +17,14 @@ import { isDeletion } from "../plan/losses";
  */
 export async function finishDeletions(
   kube: Kubernetes,
-  planned: readonly ResourceChange[],
+  plannedChanges: readonly ResourceChange[],
   state: StateFile,
 ): Promise<void> {
-  const held = new Set(state.managedResources.map(({ type, name }) => `${type}.${name}`));
-  const dropped = planned.filter((each) => isDeletion(each) && !each.change.after && !held.has(each.address));
-  for (const resource of dropped) {
+  const addressesInState = new Set(state.managedResources.map(({ type, name }) => `${type}.${name}`));
+  const deletions = plannedChanges.filter(
+    (each) => isDeletion(each) && !each.change.after && !addressesInState.has(each.address),
+  );
+  for (const resource of deletions) {
     const { before } = resource.change;
     if (isChartRelease(resource)) {
       const release = { name: String(valueAt(before, ["name"])), namespace: String(valueAt(before, ["namespace"])) };

@@ -22,7 +22,7 @@ interface DeployKubeOptions {
   plan: StackPlan;
   /** Plans the remaining changes, and asks the user to confirm any that are new. */
   planRest(): Promise<StackPlan>;
-  dialogue: UserInteraction;
+  interaction: UserInteraction;
 }
 
 const REUSED_VALUES_ERROR: ExpectedError = {
@@ -34,7 +34,7 @@ const REUSED_VALUES_ERROR: ExpectedError = {
  * Applies the plan of the `kube` stack, and returns only when the cluster matches the config and manifests. Resolves to
  * the warnings.
  */
-export async function deployKube({ stack, target, plan, planRest, dialogue }: DeployKubeOptions): Promise<string[]> {
+export async function deployKube({ stack, target, plan, planRest, interaction }: DeployKubeOptions): Promise<string[]> {
   const connect = async (): Promise<Kubernetes> => Kubernetes.connectTo(target);
   // The user who starts a Terraform Cloud run may have no access to the cluster. The final comparison warns of that.
   const ifReachable = async (work: (kube: Kubernetes) => Promise<unknown>): Promise<void> => {
@@ -43,42 +43,45 @@ export async function deployKube({ stack, target, plan, planRest, dialogue }: De
     });
     if (kube) await work(kube);
   };
-  const settle = ({ resources }: StackPlan): Promise<void> => {
-    const applied = resources.filter(
+  const cleanUpReleases = ({ resources }: StackPlan): Promise<void> => {
+    const changedReleases = resources.filter(
       (each) => isChartRelease(each) && each.change.after && !each.change.actions.includes("no-op"),
     );
     const charts = stack.sources.charts.filter(({ name }) =>
-      applied.some(({ change }) => (change.after as { name: string }).name === name),
+      changedReleases.some(({ change }) => (change.after as { name: string }).name === name),
     );
     return charts.length ? ifReachable((kube) => cleanUpUnfinishedReleases(kube, charts)) : Promise.resolve();
   };
-  const finish = async ({ resources, terraform }: StackPlan): Promise<void> => {
+  const completeDeletions = async ({ resources, terraform }: StackPlan): Promise<void> => {
     if (resources.some(isDeletion))
       await ifReachable(async (kube) => finishDeletions(kube, resources, await readState(terraform)));
   };
 
   // Importing Secrets changes the state, and Terraform refuses to apply a plan that was made from an earlier state.
   const firstPlan = (await importExistingSecrets(plan)) ? await planRest() : plan;
-  await retryOnTokenExpiry(async (expiredToken, isFirst) => {
-    const current = isFirst ? firstPlan : await planRest();
+  await retryOnTokenExpiry(async (tokenExpiryErrors, isFirstAttempt) => {
+    const currentPlan = isFirstAttempt ? firstPlan : await planRest();
     // On the last attempt no error is expected, so any error fails the deploy.
-    const expected = expiredToken.length ? [...expiredToken, REUSED_VALUES_ERROR] : [];
-    if (!current.file) return true;
-    const began = new Date();
-    const isDone = await applyOrDestroy(current.terraform, dialogue.step, ["apply", current.file], expected).catch(
-      async (error: unknown) => {
-        // The state has already dropped what the providers treated as deleted, so no later deploy would delete it.
-        await Promise.allSettled([finish(current)]);
-        // Helm's own rollback may have failed too. A release that someone else is upgrading is left alone.
-        const isBusy = error instanceof Error && /another\s+operation/.test(error.message);
-        if (!isBusy && !(error instanceof Interrupted)) await Promise.allSettled([settle(current)]);
-        return (await import("./failure-causes")).rethrowWithChartCauses(error, stack, target, began);
-      },
-    );
-    await finish(current);
+    const expectedErrors = tokenExpiryErrors.length ? [...tokenExpiryErrors, REUSED_VALUES_ERROR] : [];
+    if (!currentPlan.file) return true;
+    const startTime = new Date();
+    const isDone = await applyOrDestroy(
+      currentPlan.terraform,
+      interaction.step,
+      ["apply", currentPlan.file],
+      expectedErrors,
+    ).catch(async (error: unknown) => {
+      // The state has already dropped what the providers treated as deleted, so no later deploy would delete it.
+      await Promise.allSettled([completeDeletions(currentPlan)]);
+      // Helm's own rollback may have failed too. A release that someone else is upgrading is left alone.
+      const isReleaseLocked = error instanceof Error && /another\s+operation/.test(error.message);
+      if (!isReleaseLocked && !(error instanceof Interrupted)) await Promise.allSettled([cleanUpReleases(currentPlan)]);
+      return (await import("./failure-causes")).rethrowWithChartCauses(error, stack, target, startTime);
+    });
+    await completeDeletions(currentPlan);
     // With an expired token, Helm could neither finish the upgrade nor roll it back.
-    if (!isDone) await settle(current);
+    if (!isDone) await cleanUpReleases(currentPlan);
     return isDone;
   });
-  return (await verifyDeployed({ stack, target, connect, dialogue })).warnings;
+  return (await verifyDeployed({ stack, target, connect, interaction })).warnings;
 }

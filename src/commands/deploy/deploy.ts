@@ -32,10 +32,10 @@ interface DeployResult {
 }
 
 /** Deploys each cluster of the app in turn. */
-export async function deploy(options: AppOptions, dialogue: UserInteraction): Promise<DeployResult> {
+export async function deploy(options: AppOptions, interaction: UserInteraction): Promise<DeployResult> {
   const results: DeployResult[] = [];
-  for (const stacks of await dialogue.step("Synthesizing", () => synthesizeAll(options)))
-    results.push(await withSavedPlanCleanup(() => deployCluster(stacks, dialogue)));
+  for (const stacks of await interaction.step("Synthesizing", () => synthesizeAll(options)))
+    results.push(await withSavedPlanCleanup(() => deployCluster(stacks, interaction)));
   return {
     headline: results.map(({ headline }) => headline).join("\n"),
     isNew: results.some(({ isNew }) => isNew),
@@ -44,60 +44,67 @@ export async function deploy(options: AppOptions, dialogue: UserInteraction): Pr
 }
 
 /** Plans both stacks, asks the user to confirm, and applies exactly those saved plans. */
-async function deployCluster(synthesized: Stacks, dialogue: UserInteraction): Promise<DeployResult> {
-  const { step, show, confirm } = dialogue;
-  const target = clusterTargetOf(synthesized.cluster);
-  const which = `"${target.name}" in ${target.region}`;
-  const plans = await planBothStacks(synthesized, dialogue);
-  const { stacks, plan, cluster } = plans;
+async function deployCluster(synthesizedStacks: Stacks, interaction: UserInteraction): Promise<DeployResult> {
+  const { step, show, confirm } = interaction;
+  const target = clusterTargetOf(synthesizedStacks.cluster);
+  const clusterLabel = `"${target.name}" in ${target.region}`;
+  const plans = await planBothStacks(synthesizedStacks, interaction);
+  const { stacks, plan, cluster: clusterPlan } = plans;
   show(planText(plan, { isBrief: true }));
   refuseIfBlocked(plan);
-  const isAsFilesSay = !cluster.file && !plans.kube?.file && !plans.kube?.comparison.differences.length;
-  if (isAsFilesSay)
-    return { headline: `Cluster ${which} matches the config and manifests.`, isNew: false, isChanged: false };
-  await refuseResourcesNotInState(stacks, cluster, dialogue);
-  const old = drainerOf(stacks.cluster) === "command" ? deletedNodeGroupNames(cluster.json.resource_changes ?? []) : [];
-  const drain = old.length ? await (await import("./drain-old-groups")).prepareDrain(target, old, step) : undefined;
-  await confirm(`Deploy ${which}?`);
+  const isUpToDate = !clusterPlan.file && !plans.kube?.file && !plans.kube?.comparison.differences.length;
+  if (isUpToDate)
+    return { headline: `Cluster ${clusterLabel} matches the config and manifests.`, isNew: false, isChanged: false };
+  await refuseResourcesNotInState(stacks, clusterPlan, interaction);
+  const oldGroupNames =
+    drainerOf(stacks.cluster) === "command" ? deletedNodeGroupNames(clusterPlan.json.resource_changes ?? []) : [];
+  const drain = oldGroupNames.length
+    ? await (await import("./drain-old-groups")).prepareDrain(target, oldGroupNames, step)
+    : undefined;
+  await confirm(`Deploy ${clusterLabel}?`);
 
-  const apply = async ({ terraform, file }: StackPlan, expected?: ExpectedError[]): Promise<boolean> =>
-    !file || applyOrDestroy(terraform, step, ["apply", file], expected);
-  const seen = [...plan.changes];
+  const apply = async ({ terraform, file }: StackPlan, expectedErrors?: ExpectedError[]): Promise<boolean> =>
+    !file || applyOrDestroy(terraform, step, ["apply", file], expectedErrors);
+  const approvedChanges = [...plan.changes];
   /** Plans a stack again after part of the deploy. The user is asked only about changes that they have not seen. */
   const planAgain = async (title: string, stack: SynthesizedStack): Promise<StackPlan> => {
-    const rest = await step(title, () => planStack(stack, { target }));
-    if (isAlreadyApproved(rest.changes, seen) && refusedLosses(rest.losses, stack.sources.config).length === 0)
-      return rest;
-    const outcome = await buildCombinedPlan(stacks, [rest]);
-    show(planText(outcome, { isBrief: true }));
-    refuseIfBlocked(outcome);
+    const remainingPlan = await step(title, () => planStack(stack, { target }));
+    if (
+      isAlreadyApproved(remainingPlan.changes, approvedChanges) &&
+      refusedLosses(remainingPlan.losses, stack.sources.config).length === 0
+    )
+      return remainingPlan;
+    const combinedPlan = await buildCombinedPlan(stacks, [remainingPlan]);
+    show(planText(combinedPlan, { isBrief: true }));
+    refuseIfBlocked(combinedPlan);
     await confirm(`These were not in the first plan. Deploy ${stack.id}?`);
-    seen.push(...rest.changes);
-    return rest;
+    approvedChanges.push(...remainingPlan.changes);
+    return remainingPlan;
   };
 
-  const undrained = { error: UNDRAINED_GROUP_MESSAGE, outcome: "Deployed cluster, but for its old groups." };
-  if (!(await apply(cluster, drain && [undrained]))) {
+  const undrainedGroupError = { error: UNDRAINED_GROUP_MESSAGE, outcome: "Deployed cluster, but for its old groups." };
+  if (!(await apply(clusterPlan, drain && [undrainedGroupError]))) {
     await drain?.();
     await apply(await planAgain(`Planning the rest of ${stacks.cluster.id}`, stacks.cluster));
   }
-  const kube =
+  const kubePlan =
     plans.kube ?? (await planAgain("Planning kube on the new outputs", stacks.kube).catch(rethrowAfterClusterDeploy));
   const planRest = (): Promise<StackPlan> => planAgain(`Planning the rest of ${stacks.kube.id}`, stacks.kube);
   const { deployKube } = await import("./deploy-kube");
-  const warnings = await deployKube({ stack: stacks.kube, target, plan: kube, planRest, dialogue });
+  const warnings = await deployKube({ stack: stacks.kube, target, plan: kubePlan, planRest, interaction });
   for (const warning of warnings.filter((each) => !plan.warnings.includes(each))) show(`Warning: ${warning}`);
   return {
-    headline: `Deployed ${which}. Terraform's full log is in ${displayPath(logFileOf(cluster.terraform))}`,
-    isNew: isFirstDeploy(cluster),
+    headline: `Deployed ${clusterLabel}. Terraform's full log is in ${displayPath(logFileOf(clusterPlan.terraform))}`,
+    isNew: isFirstDeploy(clusterPlan),
     isChanged: true,
   };
 }
 
 function refuseIfBlocked(plan: Plan): void {
   if (!isDeployBlocked(plan)) return;
-  const refused = refusedDeletions(plan);
-  if (refused.length) throw new Failure(`Nothing was changed.\n\n${describeRefusedLosses(refused)}`, undefined, 1);
+  const unpermittedLosses = refusedDeletions(plan);
+  if (unpermittedLosses.length)
+    throw new Failure(`Nothing was changed.\n\n${describeRefusedLosses(unpermittedLosses)}`, undefined, 1);
   const waivers = plan.stranded.map(
     (each) => `\n  - {rule: workload-stranded, object: ${lossNameOf(each)}, reason: …}`,
   );
@@ -130,17 +137,17 @@ async function refuseResourcesNotInState(
 ): Promise<void> {
   if (!changes.some(({ why }) => why === REASON_NEW)) return;
   const { findResourcesNotInState } = await import("./not-in-state/not-in-state");
-  const isHosted = Boolean(await terraform.remoteWorkspace());
-  const { found, warnings } = await findResourcesNotInState(
+  const isTerraformCloud = Boolean(await terraform.remoteWorkspace());
+  const { found: existingResources, warnings } = await findResourcesNotInState(
     clusterTargetOf(stacks.cluster),
     json.resource_changes ?? [],
-    isHosted,
+    isTerraformCloud,
   );
   for (const warning of warnings) show(`Warning: ${warning}`);
-  if (found.length === 0) return;
+  if (existingResources.length === 0) return;
   const headline =
     "The account already has resources that this plan would create, but they are not in the state. Nothing was changed.";
-  throw new Failure(`${[headline, ...found].join("\n  ")}\n${RUN_RECOVER_HINT}`, undefined, 1);
+  throw new Failure(`${[headline, ...existingResources].join("\n  ")}\n${RUN_RECOVER_HINT}`, undefined, 1);
 }
 
 function rethrowAfterClusterDeploy(error: unknown): never {

@@ -12,22 +12,24 @@ import { drainAndTag } from "../drain/drained-tag";
 /** Fails at once if AWS or the cluster is unreachable. Resolves to a function that drains the named node groups. */
 export async function prepareDrain(
   target: ClusterTarget,
-  names: string[],
+  groupNames: string[],
   step: ProgressStep,
 ): Promise<() => Promise<void>> {
   const aws = await Aws.connect(target);
   const kube = await Kubernetes.connect(aws);
   await kube.get("/version");
   return () =>
-    step(`Draining ${names.join(", ")}`, async ({ log }) => {
-      const drain: DrainContext = { aws, kube, log, by: "command", timeoutSeconds: DEFAULTS.drainSeconds };
-      const all = await listLiveNodeGroups(aws);
-      const owner = all.find(({ name }) => names.includes(name))?.owner;
-      const kept = all.filter((group) => group.owner === owner && !names.includes(group.name));
-      await waitForNodes(
-        drain,
-        kept.map(({ name }) => name),
+    step(`Draining ${groupNames.join(", ")}`, async ({ log }) => {
+      const drainContext: DrainContext = { aws, kube, log, by: "command", timeoutSeconds: DEFAULTS.drainSeconds };
+      const liveGroups = await listLiveNodeGroups(aws);
+      const ownerTag = liveGroups.find(({ name }) => groupNames.includes(name))?.owner;
+      const remainingGroups = liveGroups.filter(
+        (group) => group.owner === ownerTag && !groupNames.includes(group.name),
       );
-      await drainAndTag(drain, names);
+      await waitForNodes(
+        drainContext,
+        remainingGroups.map(({ name }) => name),
+      );
+      await drainAndTag(drainContext, groupNames);
     });
 }

@@ -30,9 +30,9 @@ export async function rethrowWithChartCauses(
     const kube = await Kubernetes.connectTo(target);
     const { version } = stack.sources.config;
     paragraphs = (await Promise.all(charts.map((chart) => describeChartFailure(kube, chart, version, since)))).flat();
-  } catch (unread) {
-    if (!(unread instanceof Failure)) throw error;
-    paragraphs = [`The cluster's events could not be read. ${unread.message}`];
+  } catch (readError) {
+    if (!(readError instanceof Failure)) throw error;
+    paragraphs = [`The cluster's events could not be read. ${readError.message}`];
   }
   throw new Failure([error.message, ...paragraphs].join("\n\n"), error.fix, error.exitCode);
 }
@@ -62,6 +62,6 @@ async function describeChartFailure(
   const headline = objects.length
     ? `Chart ${chart.name} failed, and the cluster reported:`
     : `Chart ${chart.name} failed, and the cluster reported in namespace ${chart.namespace}:`;
-  const more = causes.length > MAX_CAUSES ? [`and ${causes.length - MAX_CAUSES} more`] : [];
-  return [[headline, ...causes.slice(0, MAX_CAUSES), ...more].join("\n  ")];
+  const overflowLines = causes.length > MAX_CAUSES ? [`and ${causes.length - MAX_CAUSES} more`] : [];
+  return [[headline, ...causes.slice(0, MAX_CAUSES), ...overflowLines].join("\n  ")];
 }

@@ -27,7 +27,7 @@ interface ReleaseEvidence {
 }
 
 interface FailureCause {
-  about: SubjectRef;
+  objectRef: SubjectRef;
   reason: string;
   message: string;
 }
@@ -41,13 +41,13 @@ const STARTING_REASON = /^(ContainerCreating|PodInitializing)$/;
 /** Returns one line for each object of the chart and each reason, however many pods report that reason. */
 export function releaseFailureCauses({ objects, events, pods, since }: ReleaseEvidence): string[] {
   const causes = [...eventCauses(events, pods, since), ...pods.flatMap(podCauses)].flatMap((cause) => {
-    const about = objects.length ? findOwningObject(objects, cause.about) : cause.about;
-    return about ? { ...cause, about } : [];
+    const objectRef = objects.length ? findOwningObject(objects, cause.objectRef) : cause.objectRef;
+    return objectRef ? { ...cause, objectRef } : [];
   });
-  const alike = groupBy(causes, ({ about, reason }) => `${objectTitleOf(about)}: ${reason}`);
-  return Object.entries(alike).map(([title, all]) => {
+  const causesByTitle = groupBy(causes, ({ objectRef, reason }) => `${objectTitleOf(objectRef)}: ${reason}`);
+  return Object.entries(causesByTitle).map(([title, groupedCauses]) => {
     // The kubelet follows "Failed to pull image …" with a bare "Error: ErrImagePull", under the same reason.
-    const message = maxBy(all, (each) => each.message.length)?.message ?? "";
+    const message = maxBy(groupedCauses, (each) => each.message.length)?.message ?? "";
     const line = message.replace(/\s+/g, " ").trim().slice(0, MAX_MESSAGE_LENGTH);
     return line ? `${title}: ${line}` : title;
   });
@@ -55,33 +55,34 @@ export function releaseFailureCauses({ objects, events, pods, since }: ReleaseEv
 
 /** Returns the Warning events since the deploy began, except those that a pod has recovered from. */
 function eventCauses(events: readonly ClusterEvent[], pods: readonly Pod[], since: Date): FailureCause[] {
-  const ready = new Set(pods.filter(isReady).map(({ metadata }) => metadata.uid));
+  const readyPodUids = new Set(pods.filter(isReady).map(({ metadata }) => metadata.uid));
   // FailedScheduling is normal while a node is being launched, so it is ignored once the pod has been scheduled.
-  const scheduled = new Set(
+  const scheduledPodUids = new Set(
     events.filter(({ reason }) => reason === "Scheduled").map((each) => each.involvedObject.uid),
   );
   const isResolved = ({ involvedObject: { uid }, reason }: ClusterEvent): boolean =>
-    uid !== undefined && (ready.has(uid) || (reason === "FailedScheduling" && scheduled.has(uid)));
+    uid !== undefined && (readyPodUids.has(uid) || (reason === "FailedScheduling" && scheduledPodUids.has(uid)));
   const isRecent = ({ series, lastTimestamp, eventTime }: ClusterEvent): boolean =>
     Date.parse(series?.lastObservedTime ?? lastTimestamp ?? eventTime ?? "") >= since.getTime() - CLOCK_SLACK_MS;
   return events
     .filter((event) => event.type === "Warning" && isRecent(event) && !isResolved(event))
-    .map(({ involvedObject, reason = "Warning", message = "" }) => ({ about: involvedObject, reason, message }));
+    .map(({ involvedObject, reason = "Warning", message = "" }) => ({ objectRef: involvedObject, reason, message }));
 }
 
 function podCauses(pod: Pod): FailureCause[] {
   const { metadata, status } = pod;
-  const about = { kind: "Pod", name: metadata.name, namespace: metadata.namespace };
-  const scheduling = conditionOf(pod, "PodScheduled");
-  if (scheduling?.status === "False") return [{ about, reason: "FailedScheduling", message: scheduling.message ?? "" }];
+  const objectRef = { kind: "Pod", name: metadata.name, namespace: metadata.namespace };
+  const scheduledCondition = conditionOf(pod, "PodScheduled");
+  if (scheduledCondition?.status === "False")
+    return [{ objectRef, reason: "FailedScheduling", message: scheduledCondition.message ?? "" }];
   const containers = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
   return containers.flatMap(({ name, state: { waiting, terminated } = {} }) => {
     if (waiting?.reason && !STARTING_REASON.test(waiting.reason))
-      return { about, reason: waiting.reason, message: waiting.message ?? "" };
+      return { objectRef, reason: waiting.reason, message: waiting.message ?? "" };
     // The containers of a failing Job exit with an error. So do those that the rollback is stopping, which are ignored.
     if (!terminated?.exitCode || metadata.deletionTimestamp) return [];
     const message = `container ${name} exited with ${terminated.exitCode}`;
-    return { about, reason: terminated.reason ?? "Error", message };
+    return { objectRef, reason: terminated.reason ?? "Error", message };
   });
 }
 
@@ -93,12 +94,12 @@ function findOwningObject(
   objects: readonly SubjectRef[],
   { kind, name, namespace }: SubjectRef,
 ): SubjectRef | undefined {
-  const neighbours = objects.filter((each) => each.namespace === namespace);
-  const same = neighbours.find((each) => each.kind === kind && each.name === name);
+  const objectsInNamespace = objects.filter((each) => each.namespace === namespace);
+  const exactMatch = objectsInNamespace.find((each) => each.kind === kind && each.name === name);
   const isNamedAfter = (workload: SubjectRef): boolean =>
     kind === "PersistentVolumeClaim"
       ? workload.kind === "StatefulSet" && name.replace(/-\d+$/, "").endsWith(`-${workload.name}`)
       : /^(Pod|ReplicaSet)$/.test(kind) && name.startsWith(`${workload.name}-`);
-  const owners = neighbours.filter((each) => WORKLOAD_KIND.test(each.kind) && isNamedAfter(each));
-  return same ?? maxBy(owners, (each) => each.name.length);
+  const owningWorkloads = objectsInNamespace.filter((each) => WORKLOAD_KIND.test(each.kind) && isNamedAfter(each));
+  return exactMatch ?? maxBy(owningWorkloads, (each) => each.name.length);
 }

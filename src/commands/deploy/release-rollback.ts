@@ -12,22 +12,26 @@ import { objectKeyOf } from "../../eks/kubernetes/object";
 import { parseChartObjects } from "../charts/render";
 
 /**
- * Rolls a release back to `target`. A rollback deletes the objects that only later revisions have, so any that are not
+ * Rolls a release back to `targetRevision`. A rollback deletes the objects that only later revisions have, so any that are not
  * disposable are first annotated to be kept.
  */
-export async function restoreRevision(kube: Kubernetes, release: ReleaseId, target: ReleaseRevision): Promise<void> {
-  const [latest] = await listReleaseRevisions(kube, release);
-  const restored = new Set(parseChartObjects(release, target.manifest).map(objectKeyOf));
-  for (const each of parseChartObjects(release, latest?.manifest ?? "")) {
-    if (restored.has(objectKeyOf(each)) || isDisposableObject(each)) continue;
+export async function restoreRevision(
+  kube: Kubernetes,
+  release: ReleaseId,
+  targetRevision: ReleaseRevision,
+): Promise<void> {
+  const [latestRevision] = await listReleaseRevisions(kube, release);
+  const targetObjectKeys = new Set(parseChartObjects(release, targetRevision.manifest).map(objectKeyOf));
+  for (const chartObject of parseChartObjects(release, latestRevision?.manifest ?? "")) {
+    if (targetObjectKeys.has(objectKeyOf(chartObject)) || isDisposableObject(chartObject)) continue;
     const path = await kube.pathOf({
-      ...each.object,
-      metadata: { name: each.name, namespace: each.namespace ?? release.namespace },
+      ...chartObject.object,
+      metadata: { name: chartObject.name, namespace: chartObject.namespace ?? release.namespace },
     });
-    const keep = { metadata: { annotations: { "helm.sh/resource-policy": "keep" } } };
-    if (path) await kube.patch(path, keep).catch(ignoreNotFound);
+    const keepPolicyPatch = { metadata: { annotations: { "helm.sh/resource-policy": "keep" } } };
+    if (path) await kube.patch(path, keepPolicyPatch).catch(ignoreNotFound);
   }
-  await rollBackRelease(kube, release, target);
+  await rollBackRelease(kube, release, targetRevision);
 }
 
 /**
@@ -36,17 +40,17 @@ export async function restoreRevision(kube: Kubernetes, release: ReleaseId, targ
  * unfinished revision had applied.
  */
 export async function cleanUpUnfinishedReleases(kube: Kubernetes, releases: readonly ReleaseId[]): Promise<string[]> {
-  const cleanedUp = [];
+  const cleanedReleaseNames = [];
   for (const release of releases) {
     const revisions = await listReleaseRevisions(kube, release);
-    const deployed = revisions.find(({ status }) => status === "deployed");
-    const needsRollback = deployed !== undefined && deployed !== revisions[0];
-    if (needsRollback) await restoreRevision(kube, release, deployed);
+    const deployedRevision = revisions.find(({ status }) => status === "deployed");
+    const needsRollback = deployedRevision !== undefined && deployedRevision !== revisions[0];
+    if (needsRollback) await restoreRevision(kube, release, deployedRevision);
     // A rollback leaves a pending revision in the history, where the stack would take it for a running upgrade. If a
     // first install did not finish, the next install takes over its objects.
-    const pending = revisions.filter(({ status }) => status.startsWith("pending-"));
-    for (const { path } of pending) await kube.delete(path);
-    if (needsRollback || pending.length > 0) cleanedUp.push(release.name);
+    const pendingRevisions = revisions.filter(({ status }) => status.startsWith("pending-"));
+    for (const { path } of pendingRevisions) await kube.delete(path);
+    if (needsRollback || pendingRevisions.length > 0) cleanedReleaseNames.push(release.name);
   }
-  return cleanedUp;
+  return cleanedReleaseNames;
 }

@@ -24,16 +24,16 @@ export interface VerifyOptions {
   stack: SynthesizedStack;
   target: ClusterTarget;
   connect(): Promise<Kubernetes>;
-  dialogue: UserInteraction;
+  interaction: UserInteraction;
 }
 
 /** Compares and repairs until no difference is left, and resolves to the last comparison. Throws if one remains. */
-export async function verifyDeployed(verification: VerifyOptions): Promise<ClusterComparison> {
-  const { stack, target, dialogue } = verification;
+export async function verifyDeployed(verifyOptions: VerifyOptions): Promise<ClusterComparison> {
+  const { stack, target, interaction } = verifyOptions;
   const terraform = new Terraform(stack);
   let errors: string[] = [];
   for (let round = 0; ; round++) {
-    const comparison = await dialogue.step("Comparing the cluster with the config and manifests", () =>
+    const comparison = await interaction.step("Comparing the cluster with the config and manifests", () =>
       compareStack(terraform, stack, target),
     );
     const { differences } = comparison;
@@ -48,8 +48,8 @@ export async function verifyDeployed(verification: VerifyOptions): Promise<Clust
         "stop whatever edits these, or change the config or manifests to match. Then deploy again.",
       );
     }
-    await refuseLossyRepairs(differences, verification);
-    errors = await repairDifferences(differences, verification);
+    await refuseLossyRepairs(differences, verifyOptions);
+    errors = await repairDifferences(differences, verifyOptions);
   }
 }
 
@@ -71,10 +71,10 @@ async function refuseLossyRepairs(
   const changes = differences.map(({ change }) => change);
   const { config } = stack.sources;
   const { claims = [] } = changes.some(mayLoseClaims) ? await listVolumeClaims(target, false) : {};
-  const names = refusedLosses(lossesOf(changes, { config, claims }), config).map(({ name }) => name);
-  if (names.length === 0) return;
+  const lossNames = refusedLosses(lossesOf(changes, { config, claims }), config).map(({ name }) => name);
+  if (lossNames.length === 0) return;
   throw new Failure(
-    `The cluster does not match the config and manifests, and repairing it would lose ${names.join(", ")}.`,
+    `The cluster does not match the config and manifests, and repairing it would lose ${lossNames.join(", ")}.`,
     "run `npx ekstack plan`.",
     1,
   );
@@ -86,20 +86,22 @@ async function refuseLossyRepairs(
  */
 async function repairDifferences(
   differences: readonly ClusterDifference[],
-  verification: VerifyOptions,
+  verifyOptions: VerifyOptions,
 ): Promise<string[]> {
-  const kube = await verification.connect();
+  const kube = await verifyOptions.connect();
   const hasRollback = differences.some(({ repair }) => repair.type === "release" && repair.to);
   const repairs = differences.map(({ repair }) => repair).filter(({ type }) => type !== "object" || !hasRollback);
   const errors = new Set<string>();
-  await verification.dialogue.step("Repairing the differences", async () => {
+  await verifyOptions.interaction.step("Repairing the differences", async () => {
     for (const each of repairs) {
       const error = await repairInCluster(kube, each);
       if (error) errors.add(error);
     }
   });
-  const secrets = differences.filter(({ repair }) => repair.type === "secret").map(({ change }) => change.address);
-  if (secrets.length) await replaceSecrets(secrets, verification);
+  const secretAddresses = differences
+    .filter(({ repair }) => repair.type === "secret")
+    .map(({ change }) => change.address);
+  if (secretAddresses.length) await replaceSecrets(secretAddresses, verifyOptions);
   return [...errors];
 }
 
@@ -130,8 +132,8 @@ async function repairInCluster(kube: Kubernetes, repair: ClusterDifference["repa
  * Only Terraform reads the values of a Secret, and it writes them only when the Secret is new or has a new version. A
  * Secret that was edited therefore has to be replaced.
  */
-async function replaceSecrets(addresses: readonly string[], { stack, dialogue }: VerifyOptions): Promise<void> {
+async function replaceSecrets(addresses: readonly string[], { stack, interaction }: VerifyOptions): Promise<void> {
   const flags = addresses.flatMap((address) => [`-replace=${address}`, `-target=${address}`]);
-  const { terraform, file } = await dialogue.step("Planning the Secrets", () => planStack(stack, { flags }));
-  if (file) await applyOrDestroy(terraform, dialogue.step, ["apply", file]);
+  const { terraform, file } = await interaction.step("Planning the Secrets", () => planStack(stack, { flags }));
+  if (file) await applyOrDestroy(terraform, interaction.step, ["apply", file]);
 }

@@ -34,19 +34,19 @@ interface LeftoverReport {
 
 /** Finds the billable resources that are still tagged or named for the cluster. It only reads. */
 export async function findBillableLeftovers(aws: Aws, vpcId: string | undefined): Promise<LeftoverReport> {
-  const bill: LeftoverReport = { leftovers: [], warnings: [] };
+  const report: LeftoverReport = { leftovers: [], warnings: [] };
   for (const find of [leftoverVolumes, leftoverSnapshots, leftoverElasticIps, leftoverLogGroups, leftoversInVpc]) {
     try {
-      const found = await find(aws, vpcId);
-      bill.leftovers.push(
-        ...found.map((each) => ({ ...each, remove: `${each.remove} --region ${aws.target.region}` })),
+      const leftovers = await find(aws, vpcId);
+      report.leftovers.push(
+        ...leftovers.map((each) => ({ ...each, remove: `${each.remove} --region ${aws.target.region}` })),
       );
     } catch (error) {
       if (!(error instanceof AwsError)) throw error;
-      bill.warnings.push(`The list may be incomplete. ${error.message}`);
+      report.warnings.push(`The list may be incomplete. ${error.message}`);
     }
   }
-  return bill;
+  return report;
 }
 
 /** EC2 joins filters with "and", so each tag that may name the cluster takes a call of its own. */
@@ -59,8 +59,8 @@ async function findByClusterTags<T>(
     ...CLUSTER_NAME_TAGS.map((key) => ({ Name: `tag:${key}`, Values: [target.name] })),
     { Name: `tag:kubernetes.io/cluster/${target.name}`, Values: ["owned"] },
   ];
-  const found = (await Promise.all(filters.map((filter) => find([filter])))).flat();
-  return [...new Map(found.map((item) => [idOf(item), item])).values()];
+  const matches = (await Promise.all(filters.map((filter) => find([filter])))).flat();
+  return [...new Map(matches.map((item) => [idOf(item), item])).values()];
 }
 
 async function leftoverVolumes(aws: Aws): Promise<Leftover[]> {
@@ -96,8 +96,8 @@ async function leftoverSnapshots(aws: Aws): Promise<Leftover[]> {
 
 async function leftoverElasticIps(aws: Aws): Promise<Leftover[]> {
   const { Addresses = [] } = await aws.client(EC2).describeAddresses({});
-  const ours = Addresses.filter(({ Tags }) => hasClusterTag(tagsOf(Tags), aws.target.name));
-  return ours.map(({ AllocationId: id = "", PublicIp = "" }) => ({
+  const clusterAddresses = Addresses.filter(({ Tags }) => hasClusterTag(tagsOf(Tags), aws.target.name));
+  return clusterAddresses.map(({ AllocationId: id = "", PublicIp = "" }) => ({
     kind: "address",
     id,
     detail: PublicIp,
@@ -107,12 +107,12 @@ async function leftoverElasticIps(aws: Aws): Promise<Leftover[]> {
 
 /** Finds the log groups of the control plane, and those that Container Insights creates. */
 async function leftoverLogGroups(aws: Aws): Promise<Leftover[]> {
-  const found = ["eks", "containerinsights"].map((service) => {
+  const logGroupLists = ["eks", "containerinsights"].map((service) => {
     const logGroupNamePrefix = `/aws/${service}/${aws.target.name}/`;
     const pages = paginateDescribeLogGroups({ client: aws.client(CloudWatchLogs) }, { logGroupNamePrefix });
     return allPages(pages, (page) => page.logGroups);
   });
-  return (await Promise.all(found)).flat().map(({ logGroupName: id = "", retentionInDays }) => ({
+  return (await Promise.all(logGroupLists)).flat().map(({ logGroupName: id = "", retentionInDays }) => ({
     kind: "log group",
     id,
     detail: retentionInDays ? `kept ${retentionInDays} days` : "kept for ever",
@@ -123,14 +123,14 @@ async function leftoverLogGroups(aws: Aws): Promise<Leftover[]> {
 /** Finds load balancers and instances that have the cluster's tag, but no proof that the cluster created them. */
 async function leftoversInVpc(aws: Aws, vpcId: string | undefined): Promise<Leftover[]> {
   if (!vpcId) return [];
-  const commands: Record<string, string> = {
+  const deleteCommands: Record<string, string> = {
     "load balancer": "aws elbv2 delete-load-balancer --load-balancer-arn",
     "classic load balancer": "aws elb delete-load-balancer --load-balancer-name",
     instance: "aws ec2 terminate-instances --instance-ids",
   };
   return [...(await listLoadBalancers(aws, vpcId)), ...(await listInstances(aws, vpcId))]
     .filter(({ tags }) => hasClusterTag(tags, aws.target.name))
-    .map(({ kind, id, name }) => ({ kind, id: name, detail: `in ${vpcId}`, remove: `${commands[kind]} ${id}` }));
+    .map(({ kind, id, name }) => ({ kind, id: name, detail: `in ${vpcId}`, remove: `${deleteCommands[kind]} ${id}` }));
 }
 
 export function formatLeftovers({ leftovers, warnings }: LeftoverReport): string {

@@ -35,19 +35,19 @@ async function destroyStack(terraform: Terraform, { step }: Display, ...flags: s
 /**
  * Destroys what `inspectDeployment` found. Each step is safe to repeat, so the next run finishes an interrupted one.
  */
-export async function destroy(survey: DestroyContext, display: Display): Promise<void> {
-  if (survey.config.existingCluster) await destroyOnExistingCluster(survey, display);
-  else await destroyManagedCluster(survey, display);
-  await destroyStack(survey.terraform.cluster, display, ...refreshFlags(survey));
+export async function destroy(context: DestroyContext, display: Display): Promise<void> {
+  if (context.config.existingCluster) await destroyOnExistingCluster(context, display);
+  else await destroyManagedCluster(context, display);
+  await destroyStack(context.terraform.cluster, display, ...refreshFlags(context));
   // EKS recreates the log group if it still has logs to deliver.
-  const logGroupName = survey.states.cluster.attributesAt(TERRAFORM_ADDRESS.logGroup)?.name;
+  const logGroupName = context.states.cluster.attributesAt(TERRAFORM_ADDRESS.logGroup)?.name;
   if (typeof logGroupName !== "string") return;
-  await survey.aws.client(CloudWatchLogs).deleteLogGroup({ logGroupName }).catch(ignoreNotFound);
+  await context.aws.client(CloudWatchLogs).deleteLogGroup({ logGroupName }).catch(ignoreNotFound);
 }
 
-async function destroyOnExistingCluster(survey: DestroyContext, display: Display): Promise<void> {
-  if (!survey.cluster) return removeKubeStackFromState(survey, display);
-  await destroyKubeStack(survey, display);
+async function destroyOnExistingCluster(context: DestroyContext, display: Display): Promise<void> {
+  if (!context.cluster) return removeKubeStackFromState(context, display);
+  await destroyKubeStack(context, display);
 }
 
 /**
@@ -76,30 +76,30 @@ function releasesToUninstall(state: StackState, terraform: Terraform): ReleaseId
     .map(({ attributes }) => ({ name: String(attributes.name), namespace: String(attributes.namespace) }));
 }
 
-async function destroyManagedCluster(survey: DestroyContext, display: Display): Promise<void> {
-  const { aws, cluster, kube, terraform, vpc, inState } = survey;
+async function destroyManagedCluster(context: DestroyContext, display: Display): Promise<void> {
+  const { aws, cluster, kube, terraform, vpc, inState } = context;
   if (kube) {
     await display.step("Deleting Ingresses and LoadBalancer Services", () => deleteLoadBalancerObjects(kube));
-    await bypassDisruptionBudgets(kube, () => destroyKubeStack(survey, display));
+    await bypassDisruptionBudgets(kube, () => destroyKubeStack(context, display));
     await deleteDisruptionBudgets(kube);
   }
   if (cluster) {
     display.log("The node groups and the control plane are deleted first, and the network last.");
     await destroyStack(terraform.cluster, display, `-target=${TERRAFORM_ADDRESS.cluster}`);
   }
-  if (!kube) await removeKubeStackFromState(survey, display);
+  if (!kube) await removeKubeStackFromState(context, display);
   if (!vpc) return;
 
-  const site = { aws, vpcId: vpc.id, inState };
+  const vpcContext = { aws, vpcId: vpc.id, inState };
   await display.step(`Looking in ${vpc.id} for what the cluster left behind`, ({ log }) =>
-    deleteOrphanedResources(site, log),
+    deleteOrphanedResources(vpcContext, log),
   );
-  const inTheWay = vpc.isOurs ? await findVpcDeletionBlockers(site) : [];
-  if (inTheWay.length === 0) return;
+  const blockers = vpc.isOurs ? await findVpcDeletionBlockers(vpcContext) : [];
+  if (blockers.length === 0) return;
   throw new Failure(
     [
       `The cluster is deleted, but ${vpc.id} stays, and any NAT gateway in it still costs money. It holds resources that ekstack does not own:`,
-      ...inTheWay.map(({ kind, name }) => `  ${kind} ${name}`),
+      ...blockers.map(({ kind, name }) => `  ${kind} ${name}`),
     ].join("\n"),
     "delete these and destroy again. If a resource of your own in the cluster stack created them, run `cdktf destroy cluster --ignore-missing-stack-dependencies`.",
     1,
@@ -112,11 +112,16 @@ async function destroyManagedCluster(survey: DestroyContext, display: Display): 
  */
 async function removeKubeStackFromState({ terraform, states }: DestroyContext, display: Display): Promise<void> {
   const { resources } = states.kube;
-  const gone = resources.filter(({ type }) => IN_CLUSTER_RESOURCE_TYPES.test(type));
-  if (gone.length > 0) {
+  const inClusterResources = resources.filter(({ type }) => IN_CLUSTER_RESOURCE_TYPES.test(type));
+  if (inClusterResources.length > 0) {
     display.log("Removing the objects of stack kube from its state: they were deleted with the cluster");
-    await terraform.kube.run("state", "rm", IGNORE_REMOTE_VERSION, ...new Set(gone.map(({ address }) => address)));
+    await terraform.kube.run(
+      "state",
+      "rm",
+      IGNORE_REMOTE_VERSION,
+      ...new Set(inClusterResources.map(({ address }) => address)),
+    );
   }
-  if (gone.length === resources.length) return;
+  if (inClusterResources.length === resources.length) return;
   await destroyStack(terraform.kube, display, "-refresh=false");
 }

@@ -63,44 +63,45 @@ export async function inspectDeployment(config: Config, stacks: Stacks): Promise
   const terraform = { cluster: new Terraform(stacks.cluster), kube: new Terraform(stacks.kube) };
   const states = { cluster: await StackState.pull(terraform.cluster), kube: await StackState.pull(terraform.kube) };
   const inState = new Set([...states.cluster.ids, ...states.kube.ids]);
-  const found: DestroyContext = { config, aws, terraform, states, inState, cluster, balancers: [] };
+  const context: DestroyContext = { config, aws, terraform, states, inState, cluster, balancers: [] };
 
   assertTargetMatchesState(aws, states);
   assertOwnsCluster(config, states, cluster);
-  if (!config.existingCluster) found.vpc = vpcOf(config, states.cluster);
-  if (isNothingDeployed(found)) return found;
+  if (!config.existingCluster) context.vpc = vpcOf(config, states.cluster);
+  if (isNothingDeployed(context)) return context;
   for (const stack of STACK_NAMES) (await terraform[stack].remoteWorkspace())?.assertCanApply();
   assertUnprotected(config, states, cluster);
   for (const stack of STACK_NAMES)
     await assertWorkspaceUnprotected(config, states[stack], await terraform[stack].remoteWorkspace());
-  if (found.vpc) {
-    found.balancers = (await listLoadBalancers(aws, found.vpc.id)).filter(
+  if (context.vpc) {
+    context.balancers = (await listLoadBalancers(aws, context.vpc.id)).filter(
       ({ isCreatedByCluster }) => isCreatedByCluster,
     );
-    await assertNoDeletionBlockers(aws, found.balancers, inState);
+    await assertNoDeletionBlockers(aws, context.balancers, inState);
   }
-  if (cluster && !config.existingCluster) Object.assign(found, await connectAsAdmin(aws, cluster, states.cluster));
-  // A held lock, or prevent_destroy on a resource of the user's own, must show before anything is deleted.
-  const plan = ["plan", "-destroy", "-input=false", "-no-color"];
-  await terraform.cluster.run(...plan, ...refreshFlags(found));
-  const api = found.kube ?? (config.existingCluster && cluster ? new Kubernetes(aws, cluster) : undefined);
+  if (cluster && !config.existingCluster) Object.assign(context, await connectAsAdmin(aws, cluster, states.cluster));
+  // A held lock, or prevent_destroy on a resource of the user's own, must fail before anything is deleted.
+  const destroyPlanArgs = ["plan", "-destroy", "-input=false", "-no-color"];
+  await terraform.cluster.run(...destroyPlanArgs, ...refreshFlags(context));
+  const kubeClient = context.kube ?? (config.existingCluster && cluster ? new Kubernetes(aws, cluster) : undefined);
   // This plan writes a stub for each chart whose repository is down, so that the later Terraform runs succeed.
   const downloadsCharts = stacks.kube.sources.charts.some(({ local, credentials }) => !local && !credentials);
-  if (api && downloadsCharts && !states.kube.isEmpty) await terraform.kube.plan(["-destroy"], { isSpeculative: true });
-  if (found.kube && !states.kube.isEmpty) await terraform.kube.run(...plan);
-  found.losses = await lossesOfDestroy([states.cluster, states.kube], stacks.kube, config, api);
-  return found;
+  if (kubeClient && downloadsCharts && !states.kube.isEmpty)
+    await terraform.kube.plan(["-destroy"], { isSpeculative: true });
+  if (context.kube && !states.kube.isEmpty) await terraform.kube.run(...destroyPlanArgs);
+  context.losses = await lossesOfDestroy([states.cluster, states.kube], stacks.kube, config, kubeClient);
+  return context;
 }
 
 function vpcOf({ name, network }: Config, state: StackState): DestroyContext["vpc"] {
-  const made = state.resources.find(
+  const managedVpcId = state.resources.find(
     ({ type, attributes }) => type === "aws_vpc" && valueAt(attributes, ["tags", CLUSTER_OWNER_TAG]) === name,
   )?.attributes.id;
   const id =
-    made ??
+    managedVpcId ??
     valueAt(state.attributesAt(TERRAFORM_ADDRESS.cluster), ["vpc_config", 0, "vpc_id"]) ??
     valueAt(network, ["vpcId"]);
-  return typeof id === "string" ? { id, isOurs: id === made } : undefined;
+  return typeof id === "string" ? { id, isOurs: id === managedVpcId } : undefined;
 }
 
 async function connectAsAdmin(
@@ -141,25 +142,27 @@ export function describeDestroy({
   balancers,
   losses,
 }: DestroyContext): string {
-  const where = `"${config.name}" in ${config.region}, account ${aws.caller.account}`;
-  const stacks = `${states.cluster.resources.length} resources of stack cluster and ${states.kube.resources.length} of stack kube`;
+  const clusterText = `"${config.name}" in ${config.region}, account ${aws.caller.account}`;
+  const resourceCounts = `${states.cluster.resources.length} resources of stack cluster and ${states.kube.resources.length} of stack kube`;
   const { volumes = [], resources = [], warnings = [] } = losses ?? {};
-  const lost = [
+  const lossLines = [
     ...volumes.map((claim) => `  the volume of ${claim}, with its data`),
     ...resources.map((address) => `  ${address}`),
   ];
-  const rest = [volumes.length ? "Other volumes stay." : "Volumes stay.", ...warnings];
+  const closingLines = [volumes.length ? "Other volumes stay." : "Volumes stay.", ...warnings];
   if (config.existingCluster) {
-    const headline = `This deletes what the config added to cluster ${where}: ${stacks}${lost.length ? ", and with them:" : "."}`;
-    return [headline, ...lost, "The cluster itself and its network are left alone.", ...warnings].join("\n");
+    const headline = `This deletes what the config added to cluster ${clusterText}: ${resourceCounts}${lossLines.length ? ", and with them:" : "."}`;
+    return [headline, ...lossLines, "The cluster itself and its network are left alone.", ...warnings].join("\n");
   }
   return [
-    cluster ? `This deletes cluster ${where}:` : `Cluster ${where}, has already gone. This deletes the rest:`,
+    cluster
+      ? `This deletes cluster ${clusterText}:`
+      : `Cluster ${clusterText}, has already gone. This deletes the rest:`,
     ...(cluster ? ["  every node and workload, whatever its disruption budget"] : []),
     ...balancers.map(({ name }) => `  load balancer ${name}`),
-    `  ${stacks}${vpc?.isOurs ? `, ${vpc.id} among them` : ""}`,
-    ...lost,
-    ...rest,
+    `  ${resourceCounts}${vpc?.isOurs ? `, ${vpc.id} among them` : ""}`,
+    ...lossLines,
+    ...closingLines,
     ...(unreachable
       ? [`${unreachable}\nIts objects will be deleted with it, so their controllers get no chance to clean up.`]
       : []),

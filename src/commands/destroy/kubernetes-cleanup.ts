@@ -29,20 +29,20 @@ const POD_DELETION_INTERVAL_MS = 3000;
 /** Deletes every Ingress and LoadBalancer Service, so that their controllers clean up while they still can. */
 export async function deleteLoadBalancerObjects(kube: Kubernetes): Promise<void> {
   const services = await kube.list<ApiObject & { spec: { type: string } }>(SERVICES);
-  let open = [
+  let remainingPaths = [
     ...(await kube.list<ApiObject>(INGRESSES)).map((each) => objectPathIn(INGRESSES, each)),
     ...services.filter(({ spec }) => spec.type === "LoadBalancer").map((each) => objectPathIn(SERVICES, each)),
   ];
-  for (const path of open) await kube.delete(path);
+  for (const path of remainingPaths) await kube.delete(path);
   await pollUntil(CONTROLLER_TIMEOUT_SECONDS, async () => {
     // An object with no deletion timestamp was recreated, perhaps by GitOps. `deleteOrphanedResources` deletes its load
     // balancer later.
-    const found = await Promise.all(open.map((path) => kube.get<ApiObject>(path)));
-    open = open.filter((_, index) => found[index]?.metadata.deletionTimestamp);
-    return open.length === 0;
+    const liveObjects = await Promise.all(remainingPaths.map((path) => kube.get<ApiObject>(path)));
+    remainingPaths = remainingPaths.filter((_, index) => liveObjects[index]?.metadata.deletionTimestamp);
+    return remainingPaths.length === 0;
   });
   // The controller of the remaining objects is not responding, and Terraform would wait for their finalizers too.
-  for (const path of open) await kube.patch(path, { metadata: { finalizers: null } }).catch(ignoreNotFound);
+  for (const path of remainingPaths) await kube.patch(path, { metadata: { finalizers: null } }).catch(ignoreNotFound);
 }
 
 /**
@@ -51,17 +51,17 @@ export async function deleteLoadBalancerObjects(kube: Kubernetes): Promise<void>
  * period, a day by default.
  */
 export async function bypassDisruptionBudgets(kube: Kubernetes, work: () => Promise<void>): Promise<void> {
-  const finished = new AbortController();
-  const hurrying = (async (): Promise<void> => {
-    while (!finished.signal.aborted) {
+  const abortController = new AbortController();
+  const podDeletionLoop = (async (): Promise<void> => {
+    while (!abortController.signal.aborted) {
       // API errors are ignored here, because Terraform reports them.
       await deletePodsOnTerminatingNodes(kube).catch((error: unknown) => {
         if (!(error instanceof Failure)) throw error;
       });
-      await sleep(POD_DELETION_INTERVAL_MS, undefined, { signal: finished.signal }).catch(() => undefined);
+      await sleep(POD_DELETION_INTERVAL_MS, undefined, { signal: abortController.signal }).catch(() => undefined);
     }
   })();
-  await Promise.all([work().finally(() => finished.abort()), hurrying]);
+  await Promise.all([work().finally(() => abortController.abort()), podDeletionLoop]);
 }
 
 /** Deletes every PodDisruptionBudget, so that none delays EKS when it deletes node groups and built-in pools' nodes. */
@@ -75,10 +75,10 @@ export async function terminatingNodeClasses(kube: Kubernetes): Promise<string[]
 }
 
 export function waitForNodeClassDeletion(kube: Kubernetes, log: (line: string) => void): Promise<void> {
-  const lacking = async (): Promise<string[]> =>
+  const listPendingConditions = async (): Promise<string[]> =>
     (await terminatingNodeClasses(kube)).map((name) => `NodeClass ${name} still has nodes.`);
   const fix = "`kubectl describe nodeclaims` shows what blocks their deletion. Destroy again once they are deleted.";
-  return waitForConditions({ timeoutSeconds: NODE_CLASS_TIMEOUT_SECONDS, log }, lacking, fix);
+  return waitForConditions({ timeoutSeconds: NODE_CLASS_TIMEOUT_SECONDS, log }, listPendingConditions, fix);
 }
 
 async function deletePodsOnTerminatingNodes(kube: Kubernetes): Promise<void> {

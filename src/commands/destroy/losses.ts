@@ -38,13 +38,13 @@ export async function lossesOfDestroy(
     : { resources: deletions, warnings: [] };
   const claims = (await kube?.list<ApiObject>(FIT_OBJECT_PATHS.PersistentVolumeClaim)) ?? [];
   const persistentVolumes = (await kube?.list<ApiObject>(PERSISTENT_VOLUMES)) ?? [];
-  const lost = new Set(lossesOf(resources, { config: stack.sources.config, claims }).map(({ name }) => name));
+  const lossNames = new Set(lossesOf(resources, { config: stack.sources.config, claims }).map(({ name }) => name));
 
   const volumes = persistentVolumes
     .filter((volume) => valueAt(volume, ["spec", "persistentVolumeReclaimPolicy"]) === "Delete")
     .map((volume) => valueAt(volume, ["spec", "claimRef"]) as { namespace: string; name: string } | undefined)
     .flatMap((claim) => (claim ? lossNameOf({ ...claim, kind: "PersistentVolumeClaim" }) : []))
-    .filter((name) => lost.has(name));
-  const addresses = [...lost].filter((name) => isResourceAddress(name) && name !== TERRAFORM_ADDRESS.cluster);
+    .filter((name) => lossNames.has(name));
+  const addresses = [...lossNames].filter((name) => isResourceAddress(name) && name !== TERRAFORM_ADDRESS.cluster);
   return { volumes: volumes.sort(), resources: addresses.sort(), warnings };
 }

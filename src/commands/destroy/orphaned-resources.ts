@@ -27,34 +27,35 @@ interface VpcContext {
  * Deletes the resources that the cluster created in its VPC and left behind. It runs after the cluster is deleted, so
  * that no controller can recreate them.
  */
-export async function deleteOrphanedResources(site: VpcContext, log: (line: string) => void): Promise<void> {
-  const { aws, vpcId, inState } = site;
-  const orphans = <T extends VpcResource>(things: T[]): T[] =>
-    things.filter((each) => each.isCreatedByCluster && !inState.has(each.id));
-  const removeAll = async (things: VpcResource[]): Promise<void> => {
-    for (const thing of things) {
-      if (await pollUntil(DELETE_TIMEOUT_SECONDS, () => tryDeleteResource(aws, thing)))
-        log(`Deleted ${thing.kind} ${thing.name}`);
-      else log(`The ${thing.kind} ${thing.name} is still in use, and stays.`);
+export async function deleteOrphanedResources(context: VpcContext, log: (line: string) => void): Promise<void> {
+  const { aws, vpcId, inState } = context;
+  const filterOrphans = <T extends VpcResource>(resources: T[]): T[] =>
+    resources.filter((each) => each.isCreatedByCluster && !inState.has(each.id));
+  const deleteAll = async (resources: VpcResource[]): Promise<void> => {
+    for (const resource of resources) {
+      if (await pollUntil(DELETE_TIMEOUT_SECONDS, () => tryDeleteResource(aws, resource)))
+        log(`Deleted ${resource.kind} ${resource.name}`);
+      else log(`The ${resource.kind} ${resource.name} is still in use, and stays.`);
     }
   };
 
-  await removeAll(orphans(await listLoadBalancers(aws, vpcId)));
-  await removeAll(orphans(await listTargetGroups(aws, vpcId)));
+  await deleteAll(filterOrphans(await listLoadBalancers(aws, vpcId)));
+  await deleteAll(filterOrphans(await listTargetGroups(aws, vpcId)));
   // Only EKS may terminate Auto Mode's instances.
-  await removeAll(orphans(await listInstances(aws, vpcId)).filter(({ instance }) => !instance.Operator?.Managed));
-  await pollUntil(DELETE_TIMEOUT_SECONDS, async () => orphans(await listInstances(aws, vpcId)).length === 0);
-  await removeAll(orphans(await listDetachedInterfaces(aws, vpcId)));
+  await deleteAll(filterOrphans(await listInstances(aws, vpcId)).filter(({ instance }) => !instance.Operator?.Managed));
+  await pollUntil(DELETE_TIMEOUT_SECONDS, async () => filterOrphans(await listInstances(aws, vpcId)).length === 0);
+  await deleteAll(filterOrphans(await listDetachedInterfaces(aws, vpcId)));
 
   const groups = await listSecurityGroups(aws, vpcId);
-  const doomed = orphans(groups);
-  for (const { group } of doomed) await revokeGroupReferences(aws, group);
+  const orphanedGroups = filterOrphans(groups);
+  for (const { group } of orphanedGroups) await revokeGroupReferences(aws, group);
   // A rule in a security group that the cluster did not create must be left alone, and waiting would not help.
-  const kept = groups.filter((each) => !doomed.includes(each));
-  for (const thing of doomed) {
-    const holder = kept.find(({ group }) => referencedGroupIds(group).includes(thing.id));
-    if (holder) log(`The security group ${thing.name} stays: a rule of ${holder.name} refers to it.`);
-    else await removeAll([thing]);
+  const otherGroups = groups.filter((each) => !orphanedGroups.includes(each));
+  for (const resource of orphanedGroups) {
+    const referencingGroup = otherGroups.find(({ group }) => referencedGroupIds(group).includes(resource.id));
+    if (referencingGroup)
+      log(`The security group ${resource.name} stays: a rule of ${referencingGroup.name} refers to it.`);
+    else await deleteAll([resource]);
   }
 }
 
@@ -64,8 +65,10 @@ export async function deleteOrphanedResources(site: VpcContext, log: (line: stri
  */
 export async function findVpcDeletionBlockers({ aws, vpcId, inState }: VpcContext): Promise<VpcResource[]> {
   const groups = (await listSecurityGroups(aws, vpcId)).filter(({ group }) => group.GroupName !== "default");
-  const machines = (await listInstances(aws, vpcId)).filter(({ instance }) => instance.State?.Name !== "shutting-down");
-  return [...(await listLoadBalancers(aws, vpcId)), ...machines, ...groups].filter(
+  const instances = (await listInstances(aws, vpcId)).filter(
+    ({ instance }) => instance.State?.Name !== "shutting-down",
+  );
+  return [...(await listLoadBalancers(aws, vpcId)), ...instances, ...groups].filter(
     ({ id, tags }) => !inState.has(id) && !inState.has(tags["aws:autoscaling:groupName"] ?? id),
   );
 }
@@ -74,7 +77,7 @@ export async function findVpcDeletionBlockers({ aws, vpcId, inState }: VpcContex
 async function tryDeleteResource(aws: Aws, { kind, id }: VpcResource): Promise<boolean> {
   const ec2 = aws.client(EC2);
   const elb = aws.client(ElasticLoadBalancingV2);
-  const calls: Record<VpcResource["kind"], () => Promise<unknown>> = {
+  const deleteCalls: Record<VpcResource["kind"], () => Promise<unknown>> = {
     "load balancer": () => elb.deleteLoadBalancer({ LoadBalancerArn: id }),
     "classic load balancer": () => aws.client(ElasticLoadBalancing).deleteLoadBalancer({ LoadBalancerName: id }),
     "target group": () => elb.deleteTargetGroup({ TargetGroupArn: id }),
@@ -83,7 +86,7 @@ async function tryDeleteResource(aws: Aws, { kind, id }: VpcResource): Promise<b
     "security group": () => ec2.deleteSecurityGroup({ GroupId: id }),
   };
   try {
-    await calls[kind]().catch(ignoreNotFound);
+    await deleteCalls[kind]().catch(ignoreNotFound);
     return true;
   } catch (error) {
     if (error instanceof AwsError && /DependencyViolation|InUse/.test(error.code)) return false;
@@ -103,7 +106,7 @@ function referencedGroupIds({ IpPermissions = [], IpPermissionsEgress = [] }: Se
  */
 async function revokeGroupReferences(aws: Aws, group: SecurityGroup): Promise<void> {
   const { GroupId } = group;
-  const references = (rules: IpPermission[] = []): IpPermission[] =>
+  const crossGroupRules = (rules: IpPermission[] = []): IpPermission[] =>
     rules.flatMap(({ IpProtocol, FromPort, ToPort, UserIdGroupPairs = [] }) =>
       UserIdGroupPairs.filter((pair) => pair.GroupId !== GroupId).map((pair) => ({
         IpProtocol,
@@ -112,8 +115,8 @@ async function revokeGroupReferences(aws: Aws, group: SecurityGroup): Promise<vo
         UserIdGroupPairs: [{ GroupId: pair.GroupId }],
       })),
     );
-  const ingress = references(group.IpPermissions);
-  const egress = references(group.IpPermissionsEgress);
+  const ingress = crossGroupRules(group.IpPermissions);
+  const egress = crossGroupRules(group.IpPermissionsEgress);
   const ec2 = aws.client(EC2);
   if (ingress.length) await ec2.revokeSecurityGroupIngress({ GroupId, IpPermissions: ingress }).catch(ignoreNotFound);
   if (egress.length) await ec2.revokeSecurityGroupEgress({ GroupId, IpPermissions: egress }).catch(ignoreNotFound);

@@ -23,12 +23,12 @@ const refusal = (message: string, fix: string): Failure => new Failure(`${messag
  * would remove from the state resources that are still running.
  */
 export function assertTargetMatchesState({ target, caller }: Pick<Aws, "target" | "caller">, states: States): void {
-  const homes = states.cluster.accounts.length ? states.cluster.accounts : states.kube.accounts;
+  const stateAccounts = states.cluster.accounts.length ? states.cluster.accounts : states.kube.accounts;
   const arn = stringField(states.cluster.attributesAt(TERRAFORM_ADDRESS.cluster), "arn");
   const [, , , region, , resource] = arn?.split(":") ?? [];
-  if (homes.length > 0 && !homes.includes(caller.account)) {
+  if (stateAccounts.length > 0 && !stateAccounts.includes(caller.account)) {
     throw refusal(
-      `This config was deployed to account ${homes.join(", ")}, but you are ${caller.arn}.`,
+      `This config was deployed to account ${stateAccounts.join(", ")}, but you are ${caller.arn}.`,
       "choose that account's credentials with AWS_PROFILE, or set assumeRole.",
     );
   }
@@ -46,25 +46,25 @@ export function assertTargetMatchesState({ target, caller }: Pick<Aws, "target" 
  */
 export function assertOwnsCluster(config: Config, { cluster: state }: States, cluster: Cluster | undefined): void {
   const { name, region } = config;
-  const recorded = state.attributesAt(TERRAFORM_ADDRESS.cluster);
-  if (config.existingCluster && recorded) {
+  const clusterInState = state.attributesAt(TERRAFORM_ADDRESS.cluster);
+  if (config.existingCluster && clusterInState) {
     throw refusal(
       `The config says existingCluster, but its state holds cluster "${name}" itself, which a destroy would delete.`,
       "remove existingCluster to destroy it all, or take what must stay out of the state with `terraform state rm`.",
     );
   }
   if (config.existingCluster || !cluster) return;
-  if (!recorded) {
+  if (!clusterInState) {
     throw refusal(
       `Cluster "${name}" runs in ${region}, but this config's state does not hold it.`,
       "run this with the config and the state that deployed it. If that state is lost, `ekstack recover` rebuilds it.",
     );
   }
   // An interrupted first deploy has recorded no endpoint.
-  const isSame = recorded.endpoint
-    ? recorded.endpoint === cluster.endpoint
+  const isSameCluster = clusterInState.endpoint
+    ? clusterInState.endpoint === cluster.endpoint
     : cluster.tags?.[CLUSTER_OWNER_TAG] === name;
-  if (!isSame) {
+  if (!isSameCluster) {
     throw refusal(
       `The cluster "${name}" that runs in ${region} is not the one that this config deployed: its endpoint differs.`,
       "check your account. If yours was deleted and another took its name, remove it and its aws_eks_* resources with `terraform state rm`, and run `terraform destroy` in the cluster stack's folder.",
@@ -91,18 +91,18 @@ export function assertConfigUnprotected({ name, protect }: Config, cluster: Clus
  */
 export function assertUnprotected(config: Config, states: States, cluster: Cluster | undefined): void {
   const { name, region } = config;
-  const isPassed = process.env.EKSTACK_UNPROTECT === name;
-  const isGuarded = !isPassed && (states.cluster.isProtected || states.kube.isProtected);
-  const isLocked = !config.existingCluster && cluster?.deletionProtection;
+  const hasUnprotectOverride = process.env.EKSTACK_UNPROTECT === name;
+  const isProtectedInState = !hasUnprotectOverride && (states.cluster.isProtected || states.kube.isProtected);
+  const hasDeletionProtection = !config.existingCluster && cluster?.deletionProtection;
 
   assertConfigUnprotected(config, cluster);
-  if (isGuarded) {
+  if (isProtectedInState) {
     throw refusal(
       `Cluster "${name}" is protected: \`protect: false\` has not been deployed.`,
       unprotectHint(name, cluster),
     );
   }
-  if (isLocked) {
+  if (hasDeletionProtection) {
     throw refusal(
       `Cluster "${name}" has EKS deletion protection.`,
       `run \`ekstack deploy\`, or \`aws eks update-cluster-config --name ${name} --region ${region} --no-deletion-protection\`.`,
@@ -114,11 +114,11 @@ export function assertUnprotected(config: Config, states: States, cluster: Clust
 export async function assertWorkspaceUnprotected(
   { name }: Config,
   state: StackState,
-  hosted?: RemoteWorkspace,
+  workspace?: RemoteWorkspace,
 ): Promise<void> {
-  if (!hosted || !state.isProtected || (await hosted.variable("EKSTACK_UNPROTECT")) === name) return;
+  if (!workspace || !state.isProtected || (await workspace.readEnvVariable("EKSTACK_UNPROTECT")) === name) return;
   throw refusal(
-    `Cluster "${name}" is protected in workspace ${hosted.name}, whose runs do not see your EKSTACK_UNPROTECT.`,
+    `Cluster "${name}" is protected in workspace ${workspace.name}, whose runs do not see your EKSTACK_UNPROTECT.`,
     `give the workspace the environment variable EKSTACK_UNPROTECT=${name} too.`,
   );
 }
@@ -130,28 +130,37 @@ export async function assertNoDeletionBlockers(
   inState: ReadonlySet<string>,
 ): Promise<void> {
   const { name } = aws.target;
-  const paging = { client: aws.eks };
-  const ofCluster = (): { clusterName: string } => ({ clusterName: name });
-  const profiles = allPages(paginateListFargateProfiles(paging, ofCluster()), (page) => page.fargateProfileNames);
-  const capabilities = allPages(paginateListCapabilities(paging, ofCluster()), (page) =>
+  const paginatorConfig = { client: aws.eks };
+  const newRequest = (): { clusterName: string } => ({ clusterName: name });
+  const profiles = allPages(
+    paginateListFargateProfiles(paginatorConfig, newRequest()),
+    (page) => page.fargateProfileNames,
+  );
+  const capabilities = allPages(paginateListCapabilities(paginatorConfig, newRequest()), (page) =>
     page.capabilities?.filter(({ arn = "" }) => !inState.has(arn)).map(({ capabilityName = "" }) => capabilityName),
   );
-  const kinds = { "node group": listManagedNodeGroupNames(aws), "Fargate profile": profiles, capability: capabilities };
-  const lists = Object.entries(kinds).map(async ([kind, names]) =>
+  const namesByKind = {
+    "node group": listManagedNodeGroupNames(aws),
+    "Fargate profile": profiles,
+    capability: capabilities,
+  };
+  const lists = Object.entries(namesByKind).map(async ([kind, names]) =>
     ((await names.catch(ignoreNotFound)) ?? [])
       .filter((each) => !inState.has(`${name}:${each}`))
       .map((each) => `${kind} ${each}`),
   );
-  const foreign = (await Promise.all(lists)).flat();
-  if (foreign.length) {
+  const unmanagedResources = (await Promise.all(lists)).flat();
+  if (unmanagedResources.length) {
     throw refusal(
-      `EKS will not delete "${name}" while it has what this config did not create: ${foreign.join(", ")}.`,
+      `EKS will not delete "${name}" while it has what this config did not create: ${unmanagedResources.join(", ")}.`,
       "delete them with whatever created them, then destroy again.",
     );
   }
   for (const { id, name } of balancers.filter(({ kind }) => kind === "load balancer")) {
-    const asked = aws.client(ElasticLoadBalancingV2).describeLoadBalancerAttributes({ LoadBalancerArn: id });
-    const attributes = (await asked.catch(ignoreNotFound))?.Attributes ?? [];
+    const attributesRequest = aws
+      .client(ElasticLoadBalancingV2)
+      .describeLoadBalancerAttributes({ LoadBalancerArn: id });
+    const attributes = (await attributesRequest.catch(ignoreNotFound))?.Attributes ?? [];
     if (!attributes.some(({ Key, Value }) => Key === "deletion_protection.enabled" && Value === "true")) continue;
     throw refusal(
       `The cluster's load balancer ${name} has deletion protection.`,

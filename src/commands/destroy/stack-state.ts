@@ -22,11 +22,11 @@ export class StackState {
 
   static async pull(terraform: Pick<Terraform, "run">): Promise<StackState> {
     const state = parseState(await terraform.run("state", "pull"));
-    const deployed = state.managedResources.flatMap(({ module, type, name, instances }) => {
+    const resources = state.managedResources.flatMap(({ module, type, name, instances }) => {
       const address = [module, type, name].filter(Boolean).join(".");
       return instances.map(({ attributes = {} }) => ({ address, type, name, attributes }));
     });
-    return new StackState(deployed, "cluster_endpoint" in state.outputs, accountIdsInState(state));
+    return new StackState(resources, "cluster_endpoint" in state.outputs, accountIdsInState(state));
   }
 
   get isEmpty(): boolean {

@@ -45,41 +45,41 @@ export function hasClusterTag(tags: Tags, cluster: string): boolean {
  * alone proves nothing: Auto Mode asks users to put it on target groups of their own.
  */
 function isCreatedForKubeObject(tags: Tags, cluster: string): boolean {
-  const objectTag = /^(service|ingress|gateway)\..*\/stack$|^kubernetes\.io\/service-name$/;
-  return hasClusterTag(tags, cluster) && Object.keys(tags).some((key) => objectTag.test(key));
+  const objectTagPattern = /^(service|ingress|gateway)\..*\/stack$|^kubernetes\.io\/service-name$/;
+  return hasClusterTag(tags, cluster) && Object.keys(tags).some((key) => objectTagPattern.test(key));
 }
 
 async function describeElbTags(
   aws: Aws,
   kind: VpcResource["kind"],
-  found: { id?: string; name?: string }[],
+  elbResources: { id?: string; name?: string }[],
 ): Promise<VpcResource[]> {
-  const things: VpcResource[] = [];
+  const resources: VpcResource[] = [];
   // One at a time: a call for several fails as a whole if one has just been deleted.
-  for (const { id = "", name = "" } of found) {
-    const asked =
+  for (const { id = "", name = "" } of elbResources) {
+    const tagsRequest =
       kind === "classic load balancer"
         ? aws.client(classic.ElasticLoadBalancing).describeTags({ LoadBalancerNames: [id] })
         : aws.client(elb.ElasticLoadBalancingV2).describeTags({ ResourceArns: [id] });
-    const answer = await asked.catch(ignoreNotFound);
-    const tags = tagsOf(answer?.TagDescriptions?.[0]?.Tags);
-    if (answer)
-      things.push({ kind, id, name, tags, isCreatedByCluster: isCreatedForKubeObject(tags, aws.target.name) });
+    const response = await tagsRequest.catch(ignoreNotFound);
+    const tags = tagsOf(response?.TagDescriptions?.[0]?.Tags);
+    if (response)
+      resources.push({ kind, id, name, tags, isCreatedByCluster: isCreatedForKubeObject(tags, aws.target.name) });
   }
-  return things;
+  return resources;
 }
 
 export async function listLoadBalancers(aws: Aws, vpcId: string): Promise<VpcResource[]> {
-  const current = await allPages(
+  const v2LoadBalancers = await allPages(
     elb.paginateDescribeLoadBalancers({ client: aws.client(elb.ElasticLoadBalancingV2) }, {}),
     (page) => page.LoadBalancers?.filter(({ VpcId }) => VpcId === vpcId),
   );
-  const old = await allPages(
+  const classicLoadBalancers = await allPages(
     classic.paginateDescribeLoadBalancers({ client: aws.client(classic.ElasticLoadBalancing) }, {}),
     (page) => page.LoadBalancerDescriptions?.filter(({ VPCId }) => VPCId === vpcId),
   );
-  const byArn = current.map((each) => ({ id: each.LoadBalancerArn, name: each.LoadBalancerName }));
-  const byName = old.map(({ LoadBalancerName: name }) => ({ id: name, name }));
+  const byArn = v2LoadBalancers.map((each) => ({ id: each.LoadBalancerArn, name: each.LoadBalancerName }));
+  const byName = classicLoadBalancers.map(({ LoadBalancerName: name }) => ({ id: name, name }));
   return [
     ...(await describeElbTags(aws, "load balancer", byArn)),
     ...(await describeElbTags(aws, "classic load balancer", byName)),
@@ -91,8 +91,8 @@ export async function listTargetGroups(aws: Aws, vpcId: string): Promise<VpcReso
     elb.paginateDescribeTargetGroups({ client: aws.client(elb.ElasticLoadBalancingV2) }, {}),
     (page) => page.TargetGroups?.filter(({ VpcId }) => VpcId === vpcId),
   );
-  const found = groups.map((each) => ({ id: each.TargetGroupArn, name: each.TargetGroupName }));
-  return describeElbTags(aws, "target group", found);
+  const idsAndNames = groups.map((each) => ({ id: each.TargetGroupArn, name: each.TargetGroupName }));
+  return describeElbTags(aws, "target group", idsAndNames);
 }
 
 export async function listInstances(aws: Aws, vpcId: string): Promise<(VpcResource & { instance: Instance })[]> {
@@ -100,8 +100,8 @@ export async function listInstances(aws: Aws, vpcId: string): Promise<(VpcResour
     { client: aws.client(EC2) },
     { ...vpcFilter(vpcId), ...INCLUDE_MANAGED_RESOURCES },
   );
-  const all = await allPages(pages, (page) => page.Reservations?.flatMap(({ Instances = [] }) => Instances));
-  return all
+  const instances = await allPages(pages, (page) => page.Reservations?.flatMap(({ Instances = [] }) => Instances));
+  return instances
     .filter(({ State }) => State?.Name !== "terminated")
     .map((instance) => {
       const { InstanceId: id = "" } = instance;

@@ -23,19 +23,19 @@ const abnormalWaitingReasonOf = (pod: Pod): WaitingReason | undefined =>
 export async function diagnoseContainers({ pending, nodes, kube, now }: DoctorSnapshot): Promise<Diagnosis[]> {
   const isStuck = (pod: Pod): boolean =>
     waitingReasonsOf(pod).some(({ reason }) => reason === "ContainerCreating") && isOverdue(pod.status?.startTime, now);
-  const stuck = podsOnNodes(pending, nodes.filter(isReady)).filter(
+  const stuckPods = podsOnNodes(pending, nodes.filter(isReady)).filter(
     (pod) => abnormalWaitingReasonOf(pod) ?? isStuck(pod),
   );
 
-  const faults = groupSiblingPods(stuck, (pod) => (abnormalWaitingReasonOf(pod) ? "failing" : "stuck")).map(
+  const diagnoses = groupSiblingPods(stuckPods, (pod) => (abnormalWaitingReasonOf(pod) ? "failing" : "stuck")).map(
     async (pods): Promise<Diagnosis> => {
       const [pod] = pods;
       const { namespace, name, uid } = pod.metadata;
       const fieldSelector = `involvedObject.uid=${uid},type=Warning`;
-      const warnings = (): Promise<WaitingReason[]> =>
+      const listWarningEvents = (): Promise<WaitingReason[]> =>
         kube.list(`/api/v1/namespaces/${namespace}/events`, { fieldSelector });
       const { reason = "ContainerCreating", message = "" } =
-        abnormalWaitingReasonOf(pod) ?? (await warnings()).at(-1) ?? {};
+        abnormalWaitingReasonOf(pod) ?? (await listWarningEvents()).at(-1) ?? {};
       return {
         rule: "pod-not-starting",
         about: workloadRefOf(pod),
@@ -46,5 +46,5 @@ export async function diagnoseContainers({ pending, nodes, kube, now }: DoctorSn
       };
     },
   );
-  return Promise.all(faults);
+  return Promise.all(diagnoses);
 }

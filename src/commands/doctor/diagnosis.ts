@@ -66,8 +66,12 @@ export function nodeSourceKey({ kind, name }: SubjectRef): string {
   return `${kind}/${name}`;
 }
 
-export function toDiagnosis({ why, ...link }: RootCause, lead: string, more: Partial<Diagnosis> = {}): Diagnosis {
-  return { ...link, message: `${lead}: ${why.replace(/\.$/, "")}.`, ...more };
+export function toDiagnosis(
+  { why, ...ruleAndFix }: RootCause,
+  messagePrefix: string,
+  overrides: Partial<Diagnosis> = {},
+): Diagnosis {
+  return { ...ruleAndFix, message: `${messagePrefix}: ${why.replace(/\.$/, "")}.`, ...overrides };
 }
 
 /** How long a node, or a pod's containers, may take to start before that is reported as a problem. */

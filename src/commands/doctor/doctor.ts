@@ -19,56 +19,59 @@ import { diagnoseVersionSkew } from "./versions";
 type DesiredConfig = Pick<Project, "config" | "placeOf" | "manifests">;
 
 /** Examines the live cluster, and returns the findings with causes before their effects. It only reads. */
-export async function diagnoseCluster(files: DesiredConfig): Promise<Finding[]> {
-  const aws = await Aws.connect(files.config);
+export async function diagnoseCluster(project: DesiredConfig): Promise<Finding[]> {
+  const aws = await Aws.connect(project.config);
   const cluster = await aws.cluster();
   const isUp = cluster.status === "ACTIVE" || cluster.status === "UPDATING";
-  const faults = [
+  const diagnoses = [
     ...diagnoseControlPlane(cluster, isUp),
-    ...(isUp ? await diagnoseRunningCluster(aws, cluster, files) : []),
+    ...(isUp ? await diagnoseRunningCluster(aws, cluster, project) : []),
   ];
-  return faults.map(({ severity = "error", rule, about, message, fix }) => {
-    const { file, line } = sourceLocationOf(files, about);
+  return diagnoses.map(({ severity = "error", rule, about, message, fix }) => {
+    const { file, line } = sourceLocationOf(project, about);
     return { severity, rule, file, line, message, fix };
   });
 }
 
 async function diagnoseRunningCluster(aws: Aws, cluster: Cluster, { config }: DesiredConfig): Promise<Diagnosis[]> {
   const snapshot = await takeSnapshot(aws, cluster);
-  const [pools, groups, addons] = await Promise.all([
+  const [poolDiagnoses, nodeGroupResult, addonDiagnoses] = await Promise.all([
     diagnoseNodePools(snapshot),
     diagnoseNodeGroups(snapshot, config),
     diagnoseAddons(aws),
   ]);
-  const [profiles, network] = await Promise.all([diagnoseFargateProfiles(aws, config), diagnosePodNetwork(snapshot)]);
-  const capacity = [
-    ...pools,
-    ...groups.faults,
-    ...profiles,
-    ...network,
-    ...(await diagnoseUnreadyNodes(snapshot, groups.explained)),
+  const [profileDiagnoses, networkDiagnoses] = await Promise.all([
+    diagnoseFargateProfiles(aws, config),
+    diagnosePodNetwork(snapshot),
+  ]);
+  const capacityDiagnoses = [
+    ...poolDiagnoses,
+    ...nodeGroupResult.faults,
+    ...profileDiagnoses,
+    ...networkDiagnoses,
+    ...(await diagnoseUnreadyNodes(snapshot, nodeGroupResult.explained)),
   ];
   return [
-    ...(await addUnscheduledPodDiagnoses(snapshot, config, capacity)),
+    ...(await addUnscheduledPodDiagnoses(snapshot, config, capacityDiagnoses)),
     ...(await diagnoseContainers(snapshot)),
     ...(await diagnoseVersionSkew(snapshot, config)),
-    ...addons,
+    ...addonDiagnoses,
   ];
 }
 
 async function diagnoseFargateProfiles({ eks, target }: Aws, config: DesiredConfig["config"]): Promise<Diagnosis[]> {
   const names = Object.keys(fargateProfilesOf(config));
   const pages = paginateListFargateProfiles({ client: eks }, { clusterName: target.name });
-  const live = names.length ? await allPages(pages, (page) => page.fargateProfileNames) : [];
+  const liveProfileNames = names.length ? await allPages(pages, (page) => page.fargateProfileNames) : [];
   return names
-    .filter((name) => !live.includes(name))
+    .filter((name) => !liveProfileNames.includes(name))
     .map((name) => {
-      const about = { kind: "Fargate profile", name };
+      const profileRef = { kind: "Fargate profile", name };
       const message = `Fargate profile "${name}" is in the config, but not in the cluster.`;
       return {
         rule: "fargate-profile-missing",
-        about,
-        blockedNodeSources: [nodeSourceKey(about)],
+        about: profileRef,
+        blockedNodeSources: [nodeSourceKey(profileRef)],
         message,
         fix: "run `ekstack deploy`.",
       };
@@ -100,11 +103,14 @@ async function diagnoseAddons(aws: Aws): Promise<Diagnosis[]> {
 }
 
 /** Returns where the subject is defined in the config or manifests, or else the location of the cluster's `name`. */
-function sourceLocationOf({ config, placeOf, manifests }: DesiredConfig, about: Diagnosis["about"]): SourceLocation {
-  const { kind, name = "" } = about ?? {};
+function sourceLocationOf(
+  { config, placeOf, manifests }: DesiredConfig,
+  subjectRef: Diagnosis["about"],
+): SourceLocation {
+  const { kind, name = "" } = subjectRef ?? {};
   if (kind === "node group" && Object.hasOwn(config.nodeGroups, name)) return placeOf(["nodeGroups", name]);
   if (kind === "Fargate profile") return placeOf(["fargateProfiles", name]);
   if (kind === "add-on" && Object.hasOwn(config.addons, name)) return placeOf(["addons", name]);
-  const written = about && findManifest(manifests, about);
-  return written?.placeOf(["metadata", "name"]) ?? placeOf(["name"]);
+  const manifest = subjectRef && findManifest(manifests, subjectRef);
+  return manifest?.placeOf(["metadata", "name"]) ?? placeOf(["name"]);
 }

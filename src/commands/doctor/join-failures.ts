@@ -31,9 +31,9 @@ async function checkBootstrap(
     ec2.describeInstanceAttribute({ InstanceId, Attribute: "userData" }),
     ec2.describeImages({ ImageIds: [ImageId] }).catch(ignoreNotFound),
   ]);
-  const link = await checkUserData(UserData?.Value ?? "", images?.Images?.[0]?.Name ?? "", cluster);
+  const userDataCause = await checkUserData(UserData?.Value ?? "", images?.Images?.[0]?.Name ?? "", cluster);
   const tag = `kubernetes.io/cluster/${cluster.name}`;
-  if (link ?? tag in tagsOf(Tags)) return link;
+  if (userDataCause ?? tag in tagsOf(Tags)) return userDataCause;
   const fix = `let the Auto Scaling group pass ${tag}=owned on at launch, and replace the instances.`;
   return { rule: "instance-not-joined", why: `the tag ${tag} is missing`, fix };
 }

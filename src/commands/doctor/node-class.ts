@@ -12,22 +12,22 @@ type SelectorTerm = NodeClassSpec["securityGroupSelectorTerms"][number];
 const MIN_FREE_ADDRESSES = 2;
 
 function isSelected(terms: SelectorTerm[], id?: string, tags?: Tag[], name?: string): boolean {
-  const values = tagsOf(tags);
+  const tagValues = tagsOf(tags);
   return terms.some((term) => {
     if (term.id) return term.id === id;
     if (term.name) return matchesGlob(term.name, name);
-    return Object.entries(term.tags ?? {}).every(([key, glob]) => matchesGlob(glob, values[key]));
+    return Object.entries(term.tags ?? {}).every(([key, glob]) => matchesGlob(glob, tagValues[key]));
   });
 }
 
 function termsText(terms: SelectorTerm[]): string {
-  const text = ({ id, name, tags = {} }: SelectorTerm): string =>
+  const formatTerm = ({ id, name, tags = {} }: SelectorTerm): string =>
     id ??
     name ??
     Object.entries(tags)
       .map(([key, value]) => `tag ${key}=${value}`)
       .join(" and ");
-  return terms.map(text).join("; ");
+  return terms.map(formatTerm).join("; ");
 }
 
 /**
@@ -56,8 +56,8 @@ function checkNodeClassNetwork({ vpc, cluster }: DoctorSnapshot, spec: NodeClass
   for (const field of ["subnetSelectorTerms", "podSubnetSelectorTerms"] as const) {
     const terms = spec[field];
     if (!terms) continue;
-    const found = subnetsOf(terms);
-    if (found.length === 0) {
+    const matchingSubnets = subnetsOf(terms);
+    if (matchingSubnets.length === 0) {
       const why = `its ${field} (${termsText(terms)}) match no subnet of ${vpc.id}`;
       return {
         rule: "subnets-not-found",
@@ -65,18 +65,20 @@ function checkNodeClassNetwork({ vpc, cluster }: DoctorSnapshot, spec: NodeClass
         fix: `write \`${field}: \${private_subnet_terms}\`, or tag the subnets.`,
       };
     }
-    if (found.every(({ AvailableIpAddressCount = Infinity }) => AvailableIpAddressCount < MIN_FREE_ADDRESSES)) {
-      const why = `no free addresses are left in ${found.map(({ SubnetId }) => SubnetId).join(", ")}`;
+    if (
+      matchingSubnets.every(({ AvailableIpAddressCount = Infinity }) => AvailableIpAddressCount < MIN_FREE_ADDRESSES)
+    ) {
+      const why = `no free addresses are left in ${matchingSubnets.map(({ SubnetId }) => SubnetId).join(", ")}`;
       return { rule: "subnets-full", why, fix: `add a larger subnet to its ${field}.` };
     }
   }
   const subnets = subnetsOf(spec.subnetSelectorTerms);
   const { associatePublicIPAddress, httpsProxy } = spec.advancedNetworking ?? {};
-  const routes = subnets.map((each) =>
+  const routeCauses = subnets.map((each) =>
     checkSubnetRoute(vpc, each, associatePublicIPAddress ?? each.MapPublicIpOnLaunch ?? false),
   );
-  const route = httpsProxy ? undefined : routes.find(Boolean);
-  if (route) return route;
+  const routeCause = httpsProxy ? undefined : routeCauses.find(Boolean);
+  if (routeCause) return routeCause;
 
   for (const field of ["securityGroupSelectorTerms", "podSecurityGroupSelectorTerms"] as const) {
     const terms = spec[field];
@@ -113,15 +115,15 @@ export function checkStatusConditions(
   rule: RootCause["rule"],
   kind: string,
   { metadata, status }: { metadata: { name: string }; status?: { conditions?: Condition[] } },
-  ignored: string[] = [],
+  ignoredTypes: string[] = [],
 ): RootCause | undefined {
-  const failed = status?.conditions?.find(
-    (each) => each.status === "False" && !["Ready", ...ignored].includes(each.type),
+  const failedCondition = status?.conditions?.find(
+    (each) => each.status === "False" && !["Ready", ...ignoredTypes].includes(each.type),
   );
-  if (!failed) return undefined;
+  if (!failedCondition) return undefined;
   return {
     rule,
-    why: `EKS reports ${failed.type}=False (${failed.reason}): ${failed.message}`,
+    why: `EKS reports ${failedCondition.type}=False (${failedCondition.reason}): ${failedCondition.message}`,
     fix: `see \`kubectl describe ${kind} ${metadata.name}\`. If you have just fixed it, EKS may need a few minutes to notice.`,
   };
 }

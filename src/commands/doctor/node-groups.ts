@@ -18,28 +18,37 @@ async function listActiveNodeGroups(aws: Aws): Promise<DescribedNodeGroup[]> {
     .map((group) => ({ ...group, name: group.tags[NODE_GROUP_TAGS.key] ?? group.name }));
 }
 
-/** Diagnoses the node groups. `explained` holds the unready Nodes whose cause is among these diagnoses. */
+/** Diagnoses the node groups. Also returns the unready Nodes whose cause is among these diagnoses. */
 export async function diagnoseNodeGroups(
   snapshot: DoctorSnapshot,
   config: Config,
 ): Promise<{ faults: Diagnosis[]; explained: Set<Node> }> {
   const groups = await listActiveNodeGroups(snapshot.aws);
-  const explained = new Set<Node>();
-  const faults: Diagnosis[] = [];
-  const blame = (name: string, found: Diagnosis[]): void => {
-    const about = { kind: "node group", name };
-    faults.push(...found.map((fault) => ({ ...fault, about, blockedNodeSources: [nodeSourceKey(about)] })));
+  const diagnosedNodes = new Set<Node>();
+  const diagnoses: Diagnosis[] = [];
+  const addGroupDiagnoses = (name: string, groupDiagnoses: Diagnosis[]): void => {
+    const groupRef = { kind: "node group", name };
+    diagnoses.push(
+      ...groupDiagnoses.map((diagnosis) => ({
+        ...diagnosis,
+        about: groupRef,
+        blockedNodeSources: [nodeSourceKey(groupRef)],
+      })),
+    );
   };
 
   for (const name of Object.keys(config.nodeGroups).filter((key) => !groups.some((group) => group.name === key))) {
     const message = `Node group "${name}" is in the config, but not in the cluster.`;
-    blame(name, [{ rule: "node-group-missing", message, fix: "run `ekstack deploy`." }]);
+    addGroupDiagnoses(name, [{ rule: "node-group-missing", message, fix: "run `ekstack deploy`." }]);
   }
   for (const group of groups) {
-    const instances = await diagnoseInstances(snapshot, group, explained);
-    blame(group.name, [...instances, ...(await diagnoseGroupHealth(snapshot, group, instances))]);
+    const instanceDiagnoses = await diagnoseInstances(snapshot, group, diagnosedNodes);
+    addGroupDiagnoses(group.name, [
+      ...instanceDiagnoses,
+      ...(await diagnoseGroupHealth(snapshot, group, instanceDiagnoses)),
+    ]);
   }
-  return { faults, explained };
+  return { faults: diagnoses, explained: diagnosedNodes };
 }
 
 /**
@@ -49,7 +58,7 @@ export async function diagnoseNodeGroups(
 async function diagnoseGroupHealth(
   { aws, roles }: DoctorSnapshot,
   { name, managed, autoScalingGroup }: DescribedNodeGroup,
-  found: Diagnosis[],
+  instanceDiagnoses: Diagnosis[],
 ): Promise<Diagnosis[]> {
   const rule = "node-group-unhealthy";
   if (managed) {
@@ -57,11 +66,11 @@ async function diagnoseGroupHealth(
     if (issues.length === 0) return [];
     const role = await roles.find(managed.nodeRole ?? "");
     const type = managed.amiType?.startsWith("WINDOWS") ? "EC2_WINDOWS" : "EC2_LINUX";
-    const cause = found.length === 0 && role ? await roles.checkNodeRole(role, type) : undefined;
+    const cause = instanceDiagnoses.length === 0 && role ? await roles.checkNodeRole(role, type) : undefined;
     const lines = issues.map(
       ({ code, message, resourceIds = [] }) => `- ${code}: ${message} (${resourceIds.join(", ")})`,
     );
-    const otherwise = found.length
+    const fallbackFix = instanceDiagnoses.length
       ? "fix the problem with its instances first."
       : "restore the resources that EKS lists. Failing that, rename the group in the config, with renamedFrom, and a deploy replaces it.";
     const message = [
@@ -69,15 +78,15 @@ async function diagnoseGroupHealth(
       ...lines,
       ...(cause ? [`The cause: ${cause.why}.`] : []),
     ];
-    return [{ rule, message: message.join("\n"), fix: cause?.fix ?? otherwise }];
+    return [{ rule, message: message.join("\n"), fix: cause?.fix ?? fallbackFix }];
   }
   const { AutoScalingGroupName, Instances = [], DesiredCapacity = 0 } = autoScalingGroup ?? {};
   if (Instances.length >= DesiredCapacity) return [];
-  const { Activities: [last] = [] } = await aws
+  const { Activities: [lastActivity] = [] } = await aws
     .client(AutoScaling)
     .describeScalingActivities({ AutoScalingGroupName, MaxRecords: 1 });
-  if (last?.StatusCode !== "Failed") return [];
-  const message = `Node group "${name}" has ${Instances.length} of ${DesiredCapacity} instances, and its last launch failed: ${last.StatusMessage}`;
+  if (lastActivity?.StatusCode !== "Failed") return [];
+  const message = `Node group "${name}" has ${Instances.length} of ${DesiredCapacity} instances, and its last launch failed: ${lastActivity.StatusMessage}`;
   return [{ rule, message, fix: "allow more instance types and zones, and check EC2's quotas." }];
 }
 
@@ -85,13 +94,13 @@ async function diagnoseGroupHealth(
 async function diagnoseInstances(
   snapshot: DoctorSnapshot,
   { name, managed, autoScalingGroup }: DescribedNodeGroup,
-  explained: Set<Node>,
+  diagnosedNodes: Set<Node>,
 ): Promise<Diagnosis[]> {
   const { aws, nodes, now } = snapshot;
   const nodeOf = (id?: string): Node | undefined => nodes.find((node) => instanceIdOf(node) === id);
-  const isSilent = (node?: Node): boolean => !node || conditionOf(node, "Ready")?.status === "Unknown";
+  const isNotReporting = (node?: Node): boolean => !node || conditionOf(node, "Ready")?.status === "Unknown";
   const ids = (autoScalingGroup?.Instances ?? [])
-    .filter(({ LifecycleState, InstanceId }) => LifecycleState === "InService" && isSilent(nodeOf(InstanceId)))
+    .filter(({ LifecycleState, InstanceId }) => LifecycleState === "InService" && isNotReporting(nodeOf(InstanceId)))
     .map(({ InstanceId = "" }) => InstanceId);
   if (ids.length === 0) return [];
   // A filter takes at most 200 values.
@@ -106,26 +115,33 @@ async function diagnoseInstances(
     const node = nodeOf(instance.InstanceId);
     const cause = await findJoinFailureCause(snapshot, instance, managed !== undefined && managed.amiType !== "CUSTOM");
     if (node && !cause) continue;
-    if (node) explained.add(node);
+    if (node) diagnosedNodes.add(node);
     const isEarly = !cause && !isOverdue(instance.LaunchTime, now);
-    const link = cause ?? unknownJoinCause(instance, aws.target.region, isEarly);
+    const rootCause = cause ?? unknownJoinCause(instance, aws.target.region, isEarly);
     const verb = node ? "lost contact with the cluster" : isEarly ? "has not joined yet" : "never joined";
-    const key = `${verb} ${link.why}`;
-    byCause.set(key, { link, verb, isEarly, ids: [...(byCause.get(key)?.ids ?? []), instance.InstanceId ?? ""] });
+    const key = `${verb} ${rootCause.why}`;
+    byCause.set(key, {
+      link: rootCause,
+      verb,
+      isEarly,
+      ids: [...(byCause.get(key)?.ids ?? []), instance.InstanceId ?? ""],
+    });
   }
-  return [...byCause.values()].map(({ link, verb, isEarly, ids }) => {
-    const who = `${ids.length > 1 ? "Each of instances" : "Instance"} ${formatList(ids, "and", 3)}`;
-    return toDiagnosis(link, `${who} of node group "${name}" ${verb}`, { severity: isEarly ? "note" : "error" });
+  return [...byCause.values()].map(({ link: rootCause, verb, isEarly, ids }) => {
+    const instancesText = `${ids.length > 1 ? "Each of instances" : "Instance"} ${formatList(ids, "and", 3)}`;
+    return toDiagnosis(rootCause, `${instancesText} of node group "${name}" ${verb}`, {
+      severity: isEarly ? "note" : "error",
+    });
   });
 }
 
 function unknownJoinCause({ InstanceId }: Instance, region: string, isEarly: boolean): RootCause {
-  const read = `read \`aws ec2 get-console-output --latest --instance-id ${InstanceId} --region ${region}\`.`;
+  const consoleOutputHint = `read \`aws ec2 get-console-output --latest --instance-id ${InstanceId} --region ${region}\`.`;
   return {
     rule: "instance-not-joined",
     why: "no problem was found in its user data, role, access entry, security groups or route",
     fix: isEarly
-      ? `joining takes a minute or two. After that, ${read}`
-      : `check network ACLs and the VPC's DNS, and ${read}`,
+      ? `joining takes a minute or two. After that, ${consoleOutputHint}`
+      : `check network ACLs and the VPC's DNS, and ${consoleOutputHint}`,
   };
 }

@@ -34,47 +34,53 @@ export async function diagnoseNodePools(snapshot: DoctorSnapshot): Promise<Diagn
     ];
   }
 
-  const faults: Diagnosis[] = [];
+  const diagnoses: Diagnosis[] = [];
   for (const nodeClass of classes) {
     const { name, deletionTimestamp } = nodeClass.metadata;
-    const users = pools.filter((pool) => nodeClassNameOf(pool) === name);
-    const link = deletionTimestamp && users.length === 0 ? undefined : await checkNodeClass(snapshot, nodeClass);
-    if (!link) continue;
-    const lead = users.length
-      ? `${poolsText(users)} can get no working node from NodeClass "${name}"`
+    const poolsUsingClass = pools.filter((pool) => nodeClassNameOf(pool) === name);
+    const cause =
+      deletionTimestamp && poolsUsingClass.length === 0 ? undefined : await checkNodeClass(snapshot, nodeClass);
+    if (!cause) continue;
+    const messagePrefix = poolsUsingClass.length
+      ? `${poolsText(poolsUsingClass)} can get no working node from NodeClass "${name}"`
       : `NodeClass "${name}", which no pool uses, would give no working node`;
-    const severity = users.length ? "error" : "warning";
-    faults.push(
-      toDiagnosis(link, lead, {
+    const severity = poolsUsingClass.length ? "error" : "warning";
+    diagnoses.push(
+      toDiagnosis(cause, messagePrefix, {
         severity,
         about: { kind: "NodeClass", name },
-        blockedNodeSources: users.map(nodePoolKey),
+        blockedNodeSources: poolsUsingClass.map(nodePoolKey),
       }),
     );
   }
-  const stopped = faults.flatMap(({ blockedNodeSources = [] }) => blockedNodeSources);
-  for (const pool of pools.filter((each) => !stopped.includes(nodePoolKey(each)))) {
-    const link = checkNodePool(snapshot, pool);
-    const about = { kind: "NodePool", name: pool.metadata.name };
-    if (link)
-      faults.push(
-        toDiagnosis(link, `${poolsText([pool])} launches no node`, { about, blockedNodeSources: [nodePoolKey(pool)] }),
+  const blockedPoolKeys = diagnoses.flatMap(({ blockedNodeSources = [] }) => blockedNodeSources);
+  for (const pool of pools.filter((each) => !blockedPoolKeys.includes(nodePoolKey(each)))) {
+    const cause = checkNodePool(snapshot, pool);
+    const poolRef = { kind: "NodePool", name: pool.metadata.name };
+    if (cause)
+      diagnoses.push(
+        toDiagnosis(cause, `${poolsText([pool])} launches no node`, {
+          about: poolRef,
+          blockedNodeSources: [nodePoolKey(pool)],
+        }),
       );
   }
-  return [...faults, ...(await diagnoseClusterRole(snapshot))];
+  return [...diagnoses, ...(await diagnoseClusterRole(snapshot))];
 }
 
 function checkNodePool(snapshot: DoctorSnapshot, pool: NodePool): RootCause | undefined {
   const names = snapshot.classes.map(({ metadata }) => metadata.name);
-  const wanted = nodeClassNameOf(pool);
-  if (!names.includes(wanted)) {
-    const isDefault = wanted === DEFAULT_NODE_CLASS;
-    const quoted = names.map((each) => `"${each}"`);
-    const other = names.length ? `use ${formatList(quoted, "or")}` : "add a NodeClass of your own to the manifests";
+  const nodeClassName = nodeClassNameOf(pool);
+  if (!names.includes(nodeClassName)) {
+    const isDefault = nodeClassName === DEFAULT_NODE_CLASS;
+    const quotedNames = names.map((each) => `"${each}"`);
+    const alternativeFix = names.length
+      ? `use ${formatList(quotedNames, "or")}`
+      : "add a NodeClass of your own to the manifests";
     return {
       rule: "nodeclass-missing",
-      why: `its NodeClass "${wanted}" does not exist${isDefault ? ". EKS creates it only when a built-in pool is on" : ""}`,
-      fix: `${other}, or ${isDefault ? "add a pool to autoMode.builtInPools" : "create that class"}.`,
+      why: `its NodeClass "${nodeClassName}" does not exist${isDefault ? ". EKS creates it only when a built-in pool is on" : ""}`,
+      fix: `${alternativeFix}, or ${isDefault ? "add a pool to autoMode.builtInPools" : "create that class"}.`,
     };
   }
   const types = matchPoolTypes(pool.spec.template.spec.requirements);
@@ -82,24 +88,28 @@ function checkNodePool(snapshot: DoctorSnapshot, pool: NodePool): RootCause | un
     return { rule: "nodepool-no-instance-type", why: `it matches no instance type: ${types.why}`, fix: types.fix };
   }
   // The NodeClass is checked separately, and Karpenter keeps launching nodes while registration is unhealthy.
-  const ignored = ["NodeClassReady", "NodeRegistrationHealthy"];
-  return checkStatusConditions("nodepool-not-ready", "nodepool", pool, ignored) ?? checkNodeClaims(snapshot, pool);
+  const ignoredConditionTypes = ["NodeClassReady", "NodeRegistrationHealthy"];
+  return (
+    checkStatusConditions("nodepool-not-ready", "nodepool", pool, ignoredConditionTypes) ??
+    checkNodeClaims(snapshot, pool)
+  );
 }
 
 /** Checks the pool's NodeClaims. Quotas, capacity and service control policies cause errors only at a launch. */
 function checkNodeClaims({ claims, now }: DoctorSnapshot, pool: NodePool): RootCause | undefined {
   for (const claim of claims.filter(({ metadata }) => metadata.labels?.[NODE_LABEL.nodePool] === pool.metadata.name)) {
     const { name, creationTimestamp } = claim.metadata;
-    const unmet = ["Launched", "Registered"]
+    const unmetCondition = ["Launched", "Registered"]
       .map((type) => conditionOf(claim, type))
       .find((each) => each?.status !== "True");
-    const isAwaited = !unmet?.reason || /^(AwaitingReconciliation|NodeNotFound)$/.test(unmet.reason);
-    if (!unmet || (isAwaited && !isOverdue(creationTimestamp, now))) continue;
+    const isStillInProgress =
+      !unmetCondition?.reason || /^(AwaitingReconciliation|NodeNotFound)$/.test(unmetCondition.reason);
+    if (!unmetCondition || (isStillInProgress && !isOverdue(creationTimestamp, now))) continue;
     return {
       rule: "nodeclaim-failed",
-      why: `its NodeClaim ${name} is not ${unmet.type} (${unmet.reason}): ${unmet.message}`,
+      why: `its NodeClaim ${name} is not ${unmetCondition.type} (${unmetCondition.reason}): ${unmetCondition.message}`,
       fix:
-        unmet.type === "Launched"
+        unmetCondition.type === "Launched"
           ? "allow more instance types and zones, and check EC2's quotas and any service control policy."
           : "check the subnets' network ACLs and the VPC's DNS, and read the instance's console output.",
     };
@@ -109,11 +119,11 @@ function checkNodeClaims({ claims, now }: DoctorSnapshot, pool: NodePool): RootC
 
 async function diagnoseClusterRole({ cluster, roles, pools }: DoctorSnapshot): Promise<Diagnosis[]> {
   const role = await roles.find(cluster.roleArn ?? "");
-  const link = role
+  const cause = role
     ? await roles.checkRole(role, "eks.amazonaws.com", ["sts:AssumeRole", "sts:TagSession"], ["AmazonEKSComputePolicy"])
     : { why: `${cluster.roleArn} does not exist`, fix: "create it again under the same name." };
-  const lead = "Auto Mode cannot launch nodes as the cluster's role";
-  return link
-    ? [toDiagnosis({ ...link, rule: "cluster-role" }, lead, { blockedNodeSources: pools.map(nodePoolKey) })]
+  const messagePrefix = "Auto Mode cannot launch nodes as the cluster's role";
+  return cause
+    ? [toDiagnosis({ ...cause, rule: "cluster-role" }, messagePrefix, { blockedNodeSources: pools.map(nodePoolKey) })]
     : [];
 }

@@ -22,38 +22,40 @@ export async function diagnosePodNetwork(snapshot: DoctorSnapshot): Promise<Diag
 }
 
 async function diagnoseEniConfigs({ kube, nodes }: DoctorSnapshot): Promise<Diagnosis[]> {
-  const served = nodes.filter(
+  const vpcCniNodes = nodes.filter(
     (node) => !isAutoModeNode(node) && !isWindows(node) && !node.metadata.labels?.[NODE_LABEL.computeType],
   );
-  const daemon = served.length ? await kube.get("/apis/apps/v1/namespaces/kube-system/daemonsets/aws-node") : undefined;
-  const env = arrayField(daemon, "spec", "template", "spec", "containers", 0, "env");
+  const cniDaemonSet = vpcCniNodes.length
+    ? await kube.get("/apis/apps/v1/namespaces/kube-system/daemonsets/aws-node")
+    : undefined;
+  const env = arrayField(cniDaemonSet, "spec", "template", "spec", "containers", 0, "env");
   const isSet = ([name, value]: string[]): boolean =>
     env.some((each) => stringField(each, "name") === name && stringField(each, "value") === value);
   if (!Object.entries(CUSTOM_NETWORKING_VALUES.env).every(isSet)) return [];
   const names = (await kube.list<ApiObject>(ENI_CONFIGS)).map(({ metadata }) => metadata.name);
-  const zones = [...new Set(served.flatMap(({ metadata }) => metadata.labels?.[NODE_LABEL.zone] ?? []))];
-  const lacking = zones.filter((zone) => !names.includes(zone)).sort();
-  if (lacking.length === 0) return [];
-  const message = `The VPC CNI has custom networking on, and there is no ENIConfig for ${formatList(lacking, "or")}. New nodes there get no addresses for pods.`;
+  const zones = [...new Set(vpcCniNodes.flatMap(({ metadata }) => metadata.labels?.[NODE_LABEL.zone] ?? []))];
+  const zonesWithoutEniConfig = zones.filter((zone) => !names.includes(zone)).sort();
+  if (zonesWithoutEniConfig.length === 0) return [];
+  const message = `The VPC CNI has custom networking on, and there is no ENIConfig for ${formatList(zonesWithoutEniConfig, "or")}. New nodes there get no addresses for pods.`;
   const fix = "restore it, or have EKS apply the add-on again: `aws eks update-addon --resolve-conflicts OVERWRITE`.";
   return [{ rule: "eni-config-missing", about: VPC_CNI_ADDON, message, fix }];
 }
 
 async function diagnoseWindowsIpam({ kube, nodes, roles, cluster }: DoctorSnapshot): Promise<Diagnosis[]> {
   if (!nodes.some(isWindows)) return [];
-  const lead = "Pods on Windows nodes get no address";
-  const settings = await kube.get("/api/v1/namespaces/kube-system/configmaps/amazon-vpc-cni");
-  if (valueAt(settings, ["data", "enable-windows-ipam"]) !== "true") {
+  const messagePrefix = "Pods on Windows nodes get no address";
+  const cniConfigMap = await kube.get("/api/v1/namespaces/kube-system/configmaps/amazon-vpc-cni");
+  if (valueAt(cniConfigMap, ["data", "enable-windows-ipam"]) !== "true") {
     const why = "ConfigMap kube-system/amazon-vpc-cni does not turn enable-windows-ipam on";
     return [
-      toDiagnosis({ rule: "windows-no-addresses", why, fix: 'set that key to "true".' }, lead, {
+      toDiagnosis({ rule: "windows-no-addresses", why, fix: 'set that key to "true".' }, messagePrefix, {
         about: VPC_CNI_ADDON,
       }),
     ];
   }
   const role = await roles.find(cluster.roleArn ?? "");
-  const link = role && (await roles.checkRole(role, "eks.amazonaws.com", [], ["AmazonEKSVPCResourceController"]));
-  return link ? [toDiagnosis(link, lead)] : [];
+  const cause = role && (await roles.checkRole(role, "eks.amazonaws.com", [], ["AmazonEKSVPCResourceController"]));
+  return cause ? [toDiagnosis(cause, messagePrefix)] : [];
 }
 
 function diagnoseRemoteRoutes({ cluster, vpc }: DoctorSnapshot): Diagnosis[] {
@@ -62,15 +64,19 @@ function diagnoseRemoteRoutes({ cluster, vpc }: DoctorSnapshot): Diagnosis[] {
   return [...remoteNodeNetworks, ...remotePodNetworks]
     .flatMap(({ cidrs = [] }) => cidrs)
     .flatMap((range): Diagnosis[] => {
-      const lacking = tables.filter(
+      const tablesWithoutRoute = tables.filter(
         (table) =>
           !table?.Routes?.some(
-            ({ DestinationCidrBlock: to, State, NatGatewayId, GatewayId = "" }) =>
-              to && cidrContains(to, range) && State !== "blackhole" && !NatGatewayId && !GatewayId.startsWith("igw-"),
+            ({ DestinationCidrBlock: destination, State, NatGatewayId, GatewayId = "" }) =>
+              destination &&
+              cidrContains(destination, range) &&
+              State !== "blackhole" &&
+              !NatGatewayId &&
+              !GatewayId.startsWith("igw-"),
           ),
       );
-      if (lacking.length === 0) return [];
-      const ids = formatList([...new Set(lacking.map((table) => String(table?.RouteTableId)))], "and");
+      if (tablesWithoutRoute.length === 0) return [];
+      const ids = formatList([...new Set(tablesWithoutRoute.map((table) => String(table?.RouteTableId)))], "and");
       const message = `The control plane has no route to the remote network ${range} in ${ids}, so logs, exec and webhooks time out there.`;
       const fix = "set hybridNodes.gatewayId and deploy, or have the VPC's owner add the route.";
       return [{ rule: "remote-network-no-route", message, fix }];

@@ -21,12 +21,12 @@ import type { DoctorSnapshot } from "./snapshot";
 
 /** Groups the pods that have the same controller and wait for the same reason. */
 export function groupSiblingPods(pods: Pod[], reasonOf: (pod: Pod) => string = () => ""): [Pod, ...Pod[]][] {
-  const sets = groupBy(pods, (pod) => {
+  const siblingGroups = groupBy(pods, (pod) => {
     const owner = pod.metadata.ownerReferences?.[0];
     // Each pod of a StatefulSet has volumes of its own.
     return `${owner && owner.kind !== "StatefulSet" ? owner.uid : pod.metadata.uid} ${reasonOf(pod)}`;
   });
-  return Object.values(sets) as [Pod, ...Pod[]][];
+  return Object.values(siblingGroups) as [Pod, ...Pod[]][];
 }
 
 export function podsText([first, ...others]: [Pod, ...Pod[]]): string {
@@ -41,7 +41,7 @@ export async function liveCapacityOf(
   { kube, pools, classes, vpc, aws }: DoctorSnapshot,
   config: Config,
 ): Promise<Capacity> {
-  const standIns = pools.map((pool) => ({
+  const placeholderNodeClasses = pools.map((pool) => ({
     apiVersion: "eks.amazonaws.com/v1",
     kind: "NodeClass",
     metadata: { name: nodeClassNameOf(pool) },
@@ -49,7 +49,7 @@ export async function liveCapacityOf(
   return {
     region: aws.target.region,
     zones: { names: [...new Set(vpc.subnets.flatMap(({ AvailabilityZone }) => AvailabilityZone ?? []))].sort() },
-    objects: [...standIns, ...classes, ...pools, ...(await kube.listKinds(FIT_OBJECT_PATHS))],
+    objects: [...placeholderNodeClasses, ...classes, ...pools, ...(await kube.listKinds(FIT_OBJECT_PATHS))],
     ...pick(configuredCapacity(config, []), ["groups", "fargateProfiles", "hasHybridNodes"]),
     isLive: true,
   };
@@ -57,68 +57,74 @@ export async function liveCapacityOf(
 
 /**
  * Diagnoses the pods that could not be scheduled. A pod that waits for a broken NodePool or node group is added to the
- * message of that diagnosis in `known`. Returns `known`, followed by the diagnoses of the other pods.
+ * message of that diagnosis in `capacityDiagnoses`. Returns those, followed by the diagnoses of the other pods.
  */
 export async function addUnscheduledPodDiagnoses(
   snapshot: DoctorSnapshot,
   config: Config,
-  known: Diagnosis[],
+  capacityDiagnoses: Diagnosis[],
 ): Promise<Diagnosis[]> {
-  const refused = snapshot.pending.filter((pod) =>
+  const unscheduledPods = snapshot.pending.filter((pod) =>
     // Fargate's scheduler reports a failure only in an event, not in the PodScheduled condition.
     pod.spec.schedulerName === FARGATE_SCHEDULER
       ? !pod.spec.nodeName
       : conditionOf(pod, "PodScheduled")?.status === "False",
   );
-  if (refused.length === 0) return known;
+  if (unscheduledPods.length === 0) return capacityDiagnoses;
   const capacity = await liveCapacityOf(snapshot, config);
-  const broken = new Set(known.flatMap(({ blockedNodeSources = [] }) => blockedNodeSources));
+  const blockedSourceKeys = new Set(capacityDiagnoses.flatMap(({ blockedNodeSources = [] }) => blockedNodeSources));
   const brokenPools = snapshot.pools.filter(({ metadata: { name } }) =>
-    broken.has(nodeSourceKey({ kind: "NodePool", name })),
+    blockedSourceKeys.has(nodeSourceKey({ kind: "NodePool", name })),
   );
-  const ifMended = createFitChecker(capacity);
-  const asItIs = createFitChecker({
+  const checkFitAfterRepair = createFitChecker(capacity);
+  const checkFitNow = createFitChecker({
     ...capacity,
     objects: capacity.objects.filter((each) => !brokenPools.some((pool) => pool === each)),
-    groups: capacity.groups?.filter(({ name }) => !broken.has(nodeSourceKey({ kind: "node group", name }))),
+    groups: capacity.groups?.filter(({ name }) => !blockedSourceKeys.has(nodeSourceKey({ kind: "node group", name }))),
     fargateProfiles: omitBy(capacity.fargateProfiles ?? {}, (_, name) =>
-      broken.has(nodeSourceKey({ kind: "Fargate profile", name })),
+      blockedSourceKeys.has(nodeSourceKey({ kind: "Fargate profile", name })),
     ) as FargateProfiles,
   });
 
-  const waiting = new Map<Diagnosis, string[]>();
-  const own = groupSiblingPods(refused).flatMap((pods): Diagnosis[] => {
+  const waitingPodsByDiagnosis = new Map<Diagnosis, string[]>();
+  const podDiagnoses = groupSiblingPods(unscheduledPods).flatMap((pods): Diagnosis[] => {
     const workload = workloadOf({ ...pods[0], apiVersion: "v1", kind: "Pod" });
     if (!workload) return [];
-    const verdict = asItIs(workload);
+    const verdict = checkFitNow(workload);
     if (verdict.verdict !== "pending") return [diagnoseUnscheduledPods(snapshot, pods, verdict)];
-    const mended = ifMended(workload);
-    const places = mended.verdict === "pending" ? [] : candidateNodeSources(mended).map(nodeSourceKey);
-    const causes = known.filter(({ blockedNodeSources = [] }) =>
-      blockedNodeSources.some((place) => places.includes(place)),
+    const verdictAfterRepair = checkFitAfterRepair(workload);
+    const candidateSourceKeys =
+      verdictAfterRepair.verdict === "pending" ? [] : candidateNodeSources(verdictAfterRepair).map(nodeSourceKey);
+    const causes = capacityDiagnoses.filter(({ blockedNodeSources = [] }) =>
+      blockedNodeSources.some((sourceKey) => candidateSourceKeys.includes(sourceKey)),
     );
-    for (const cause of causes) waiting.set(cause, [...(waiting.get(cause) ?? []), ...pods.map(namespacedName)]);
-    return causes.length ? [] : [diagnoseUnscheduledPods(snapshot, pods, mended)];
+    for (const cause of causes)
+      waitingPodsByDiagnosis.set(cause, [...(waitingPodsByDiagnosis.get(cause) ?? []), ...pods.map(namespacedName)]);
+    return causes.length ? [] : [diagnoseUnscheduledPods(snapshot, pods, verdictAfterRepair)];
   });
-  const extended = known.map((fault) => {
-    const pods = waiting.get(fault);
-    return pods ? { ...fault, message: `${fault.message}\nPending because of it: ${formatList(pods, "and")}.` } : fault;
+  const diagnosesWithPods = capacityDiagnoses.map((diagnosis) => {
+    const pods = waitingPodsByDiagnosis.get(diagnosis);
+    return pods
+      ? { ...diagnosis, message: `${diagnosis.message}\nPending because of it: ${formatList(pods, "and")}.` }
+      : diagnosis;
   });
-  return [...extended, ...own];
+  return [...diagnosesWithPods, ...podDiagnoses];
 }
 
-function candidateNodeSources({ on, reasons }: Verdict): Verdict["on"] {
-  return on.length ? on : reasons.flatMap(({ nodeSource, fix }) => (nodeSource && !fix ? [nodeSource] : []));
+function candidateNodeSources({ on: nodeSources, reasons }: Verdict): Verdict["on"] {
+  return nodeSources.length
+    ? nodeSources
+    : reasons.flatMap(({ nodeSource, fix }) => (nodeSource && !fix ? [nodeSource] : []));
 }
 
 function diagnoseUnscheduledPods(
   { now, hasOtherPools }: DoctorSnapshot,
   pods: [Pod, ...Pod[]],
-  { verdict, on, reasons }: Verdict,
+  { verdict, on: nodeSources, reasons }: Verdict,
 ): Diagnosis {
   const [pod] = pods;
-  const { reason, message: said } = conditionOf(pod, "PodScheduled") ?? {};
-  const fault = (
+  const { reason, message: schedulerMessage } = conditionOf(pod, "PodScheduled") ?? {};
+  const createDiagnosis = (
     rule: Diagnosis["rule"],
     lines: string[],
     fix: string,
@@ -130,14 +136,14 @@ function diagnoseUnscheduledPods(
     about: workloadRefOf(pod),
     message: [
       `${podsText(pods)} ${lines.join("\n")}`,
-      ...(said ? [`The scheduler says: ${said.replace(/,? preemption:.*/s, "")}`] : []),
+      ...(schedulerMessage ? [`The scheduler says: ${schedulerMessage.replace(/,? preemption:.*/s, "")}`] : []),
     ].join("\n"),
   });
   const isLate = isOverdue(pod.metadata.creationTimestamp, now);
 
   if (reason === "SchedulingGated") {
     const gates = pod.spec.schedulingGates?.map(({ name }) => name).join(", ");
-    return fault(
+    return createDiagnosis(
       "pod-waiting",
       [`is held by scheduling gates: ${gates}.`],
       "wait for what set them to lift them.",
@@ -146,11 +152,15 @@ function diagnoseUnscheduledPods(
   }
   if (workloadRefOf(pod).kind === "DaemonSet") {
     const fix = "give the DaemonSet `priorityClassName: system-node-critical`, or lower its requests.";
-    return fault("pod-no-room", ["does not fit on its node, and no new node is launched for a DaemonSet."], fix);
+    return createDiagnosis(
+      "pod-no-room",
+      ["does not fit on its node, and no new node is launched for a DaemonSet."],
+      fix,
+    );
   }
   if (verdict === "pending" && !hasOtherPools) {
     const fix = closestNodeSourceFix(reasons) ?? "add a pool or a node group that suits it.";
-    return fault(
+    return createDiagnosis(
       "pod-fits-nowhere",
       [
         pod.spec.schedulerName === FARGATE_SCHEDULER
@@ -161,23 +171,31 @@ function diagnoseUnscheduledPods(
       fix,
     );
   }
-  if (on[0]?.kind === "Fargate profile" && pod.spec.schedulerName !== FARGATE_SCHEDULER) {
+  if (nodeSources[0]?.kind === "Fargate profile" && pod.spec.schedulerName !== FARGATE_SCHEDULER) {
     const fix = `delete it so that it is recreated: kubectl delete pod --namespace ${pod.metadata.namespace} ${pods.map(({ metadata }) => metadata.name).join(" ")}`;
-    return fault("pod-before-profile", [`was created before ${nodeSourcesText(on)}, which takes only new pods.`], fix);
+    return createDiagnosis(
+      "pod-before-profile",
+      [`was created before ${nodeSourcesText(nodeSources)}, which takes only new pods.`],
+      fix,
+    );
   }
-  if (verdict === "fits" && on.every(({ kind }) => kind === "node group")) {
+  if (verdict === "fits" && nodeSources.every(({ kind }) => kind === "node group")) {
     const fix = "raise the group's size. Nothing adds nodes to a group unless you run an autoscaler.";
-    return fault("pod-no-room", [`suits ${nodeSourcesText(on)}, but no node there has room for it.`], fix);
+    return createDiagnosis(
+      "pod-no-room",
+      [`suits ${nodeSourcesText(nodeSources)}, but no node there has room for it.`],
+      fix,
+    );
   }
   const lines =
     verdict === "fits"
-      ? [`fits ${nodeSourcesText(on)}, in which nothing is broken, but has no node yet.`]
+      ? [`fits ${nodeSourcesText(nodeSources)}, in which nothing is broken, but has no node yet.`]
       : ["has no node, and it is not known whether it will get one:", ...reasons.map(reasonLine)];
-  const look = `see \`kubectl describe pod --namespace ${pod.metadata.namespace} ${pod.metadata.name}\`.`;
-  return fault(
+  const describeHint = `see \`kubectl describe pod --namespace ${pod.metadata.namespace} ${pod.metadata.name}\`.`;
+  return createDiagnosis(
     "pod-waiting",
     lines,
-    isLate ? look : `a node takes a minute or two. After that, ${look}`,
+    isLate ? describeHint : `a node takes a minute or two. After that, ${describeHint}`,
     isLate ? "error" : "note",
   );
 }

@@ -39,10 +39,11 @@ function statementsOf(document = "{}"): Statement[] {
  * may still be denied.
  */
 function allowsAction(statements: Statement[], action: string): boolean {
-  const names = (globs: string | string[] = []): boolean =>
+  const matchesAction = (globs: string | string[] = []): boolean =>
     [globs].flat().some((each) => matchesGlob(each, action, "i"));
   return statements.some(
-    ({ Effect, Action, NotAction }) => Effect === "Allow" && (NotAction ? !names(NotAction) : names(Action)),
+    ({ Effect, Action, NotAction }) =>
+      Effect === "Allow" && (NotAction ? !matchesAction(NotAction) : matchesAction(Action)),
   );
 }
 
@@ -64,10 +65,10 @@ export class RoleChecker {
   });
 
   readonly findByInstanceProfile = memoize(async (profile: string): Promise<Role | undefined> => {
-    const found = await this.iam
+    const response = await this.iam
       .getInstanceProfile({ InstanceProfileName: profile.split("/").at(-1) })
       .catch(ignoreNotFound);
-    const name = found?.InstanceProfile?.Roles?.[0]?.RoleName;
+    const name = response?.InstanceProfile?.Roles?.[0]?.RoleName;
     return name ? this.find(name) : undefined;
   });
 
@@ -95,21 +96,23 @@ export class RoleChecker {
     policies: ManagedPolicyName[],
   ): Promise<RootCause | undefined> {
     const { RoleName: name = "" } = role;
-    const trust = statementsOf(role.AssumeRolePolicyDocument).filter(({ Principal = "" }) =>
+    const trustStatements = statementsOf(role.AssumeRolePolicyDocument).filter(({ Principal = "" }) =>
       JSON.stringify(Principal).includes(service),
     );
-    const untrusted = actions.find((action) => !allowsAction(trust, action));
-    if (untrusted) {
-      const why = `role "${name}" does not allow ${service} the action ${untrusted}`;
+    const missingTrustAction = actions.find((action) => !allowsAction(trustStatements, action));
+    if (missingTrustAction) {
+      const why = `role "${name}" does not allow ${service} the action ${missingTrustAction}`;
       return { rule: "role-trust", why, fix: `add that to its trust policy. ${REDEPLOY_HINT}` };
     }
-    const rights = await this.roleStatements(name);
-    const lacking = policies.filter((policy) => !allowsAction(rights, REPRESENTATIVE_ACTIONS[policy])).join(" and ");
-    if (!lacking) return undefined;
+    const policyStatements = await this.roleStatements(name);
+    const missingPolicies = policies
+      .filter((policy) => !allowsAction(policyStatements, REPRESENTATIVE_ACTIONS[policy]))
+      .join(" and ");
+    if (!missingPolicies) return undefined;
     return {
       rule: "role-rights",
-      why: `role "${name}" lacks the rights of ${lacking}`,
-      fix: `attach ${lacking}. ${REDEPLOY_HINT}`,
+      why: `role "${name}" lacks the rights of ${missingPolicies}`,
+      fix: `attach ${missingPolicies}. ${REDEPLOY_HINT}`,
     };
   }
 
@@ -127,51 +130,55 @@ export class RoleChecker {
     const { name: clusterName, region } = this.aws.target;
     const { RoleName: name, Arn: principalArn = "", CreateDate } = role;
     const mode = this.cluster.accessConfig?.authenticationMode ?? "CONFIG_MAP";
-    const asked = { clusterName, principalArn };
-    const found =
-      mode === "CONFIG_MAP" ? undefined : await this.aws.eks.describeAccessEntry(asked).catch(ignoreNotFound);
-    const entry = found?.accessEntry;
+    const accessEntryId = { clusterName, principalArn };
+    const response =
+      mode === "CONFIG_MAP" ? undefined : await this.aws.eks.describeAccessEntry(accessEntryId).catch(ignoreNotFound);
+    const entry = response?.accessEntry;
 
-    const command = (verb: string): string =>
+    const eksCommand = (verb: string): string =>
       `  aws eks ${verb} --cluster-name ${clusterName} --region ${region} --principal-arn ${principalArn}`;
     const policyArn = `arn:${principalArn.split(":")[1]}:eks::aws:cluster-access-policy/AmazonEKSAutoNodePolicy`;
-    const associate = `${command("associate-access-policy")} --policy-arn ${policyArn} --access-scope type=cluster`;
-    const create = [`${command("create-access-entry")} --type ${type}`, ...(type === "EC2" ? [associate] : [])];
-    const anew = [command("delete-access-entry"), ...create];
-    const run = (commands: string[]): string =>
+    const associateCommand = `${eksCommand("associate-access-policy")} --policy-arn ${policyArn} --access-scope type=cluster`;
+    const createCommands = [
+      `${eksCommand("create-access-entry")} --type ${type}`,
+      ...(type === "EC2" ? [associateCommand] : []),
+    ];
+    const recreateCommands = [eksCommand("delete-access-entry"), ...createCommands];
+    const fixWithCommands = (commands: string[]): string =>
       ["if the stacks created the role, run `ekstack deploy`. Otherwise:", ...commands].join("\n");
 
     if (!entry) {
       if (type !== "EC2" && mode !== "API" && (await this.isInAwsAuth(role))) return undefined;
       const why = `role "${name}" has no access entry, so the cluster refuses its nodes`;
-      const fix = mode === "CONFIG_MAP" ? "map the role in ConfigMap kube-system/aws-auth." : run(create);
+      const fix =
+        mode === "CONFIG_MAP" ? "map the role in ConfigMap kube-system/aws-auth." : fixWithCommands(createCommands);
       return { rule: "access-entry-missing", why, fix };
     }
     if (CreateDate && entry.createdAt && CreateDate > entry.createdAt) {
       const why = `role "${name}" is newer than its access entry, which is bound to an earlier role of that name`;
-      return { rule: "access-entry-stale", why, fix: run(anew) };
+      return { rule: "access-entry-stale", why, fix: fixWithCommands(recreateCommands) };
     }
     if (entry.type !== type && !(type === "EC2_LINUX" && entry.type === "EC2_WINDOWS")) {
       const why = `the access entry of role "${name}" has type ${entry.type}, and these nodes need ${type}`;
       const fix = [
         "a role has one entry, so give these nodes a role of their own. If nothing else uses this one:",
-        ...anew,
+        ...recreateCommands,
       ];
       return { rule: "access-entry-type", why, fix: fix.join("\n") };
     }
     if (type !== "EC2") return undefined;
-    const { associatedAccessPolicies: policies = [] } = await this.aws.eks.listAssociatedAccessPolicies(asked);
+    const { associatedAccessPolicies: policies = [] } = await this.aws.eks.listAssociatedAccessPolicies(accessEntryId);
     if (policies.some((each) => each.policyArn === policyArn)) return undefined;
     const why = `the access entry of role "${name}" lacks AmazonEKSAutoNodePolicy`;
-    return { rule: "access-policy-missing", why, fix: run([associate]) };
+    return { rule: "access-policy-missing", why, fix: fixWithCommands([associateCommand]) };
   }
 
   /** The aws-auth ConfigMap identifies a role by its ARN without the path. */
   private async isInAwsAuth({ Arn = "", RoleName }: Role): Promise<boolean> {
-    const map = await this.kube.get<{ data?: { mapRoles?: string } }>(
+    const configMap = await this.kube.get<{ data?: { mapRoles?: string } }>(
       "/api/v1/namespaces/kube-system/configmaps/aws-auth",
     );
-    const words = map?.data?.mapRoles?.split(/[\s"',{}]+/) ?? [];
+    const words = configMap?.data?.mapRoles?.split(/[\s"',{}]+/) ?? [];
     return words.includes(Arn.replace(/:role\/.*/, `:role/${RoleName}`));
   }
 }

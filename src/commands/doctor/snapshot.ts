@@ -36,7 +36,7 @@ export async function takeSnapshot(aws: Aws, cluster: Cluster): Promise<DoctorSn
     readVpc(aws, cluster),
   ]);
   const pools = allPools.filter(kinds.isAutoModePool);
-  const isStaying = (object: kinds.ApiObject): boolean => !kinds.isTerminating(object);
+  const isNotTerminating = (object: kinds.ApiObject): boolean => !kinds.isTerminating(object);
   return {
     aws,
     kube,
@@ -46,9 +46,9 @@ export async function takeSnapshot(aws: Aws, cluster: Cluster): Promise<DoctorSn
     roles: new RoleChecker(aws, cluster, kube),
     nodes,
     classes,
-    pending: pending.filter(isStaying),
-    pools: pools.filter(isStaying),
+    pending: pending.filter(isNotTerminating),
+    pools: pools.filter(isNotTerminating),
     hasOtherPools: pools.length < allPools.length,
-    claims: claims.filter(isStaying),
+    claims: claims.filter(isNotTerminating),
   };
 }

@@ -15,9 +15,9 @@ type Setting = [key: string, given: unknown, right: string | undefined];
 async function nodeConfigSettings(text: string, cluster: Cluster): Promise<Setting[] | undefined> {
   const { attachments } = await PostalMime.parse(text, { attachmentEncoding: "utf8" });
   const parts = attachments.filter(({ mimeType }) => mimeType === "application/node.eks.aws");
-  const isBare =
+  const isPlainNodeConfig =
     /^\W*apiVersion\W+node\.eks\.aws/m.test(text) && !/^content-type:/im.test(text) && !text.startsWith("#!");
-  const documents = isBare ? [text] : parts.map(({ content }) => content as string);
+  const documents = isPlainNodeConfig ? [text] : parts.map(({ content }) => content as string);
   if (documents.length === 0) return undefined;
   // nodeadm merges the documents, and later ones take precedence.
   const settings = documents.map((each) => valueAt(parseYaml(each), ["spec", "cluster"])).reverse();
@@ -27,7 +27,11 @@ async function nodeConfigSettings(text: string, cluster: Cluster): Promise<Setti
     apiServerEndpoint: cluster.endpoint,
     certificateAuthority: cluster.certificateAuthority?.data,
     cidr: serviceIpv6Cidr ?? serviceIpv4Cidr,
-  }).map(([key, right]) => [`spec.cluster.${key}`, settings.map((each) => valueAt(each, [key])).find(Boolean), right]);
+  }).map(([key, expectedValue]) => [
+    `spec.cluster.${key}`,
+    settings.map((each) => valueAt(each, [key])).find(Boolean),
+    expectedValue,
+  ]);
 }
 
 function bottlerocketSettings(text: string, cluster: Cluster): Setting[] {
@@ -36,7 +40,7 @@ function bottlerocketSettings(text: string, cluster: Cluster): Setting[] {
     "cluster-name": cluster.name,
     "api-server": cluster.endpoint,
     "cluster-certificate": cluster.certificateAuthority?.data,
-  }).map(([key, right]) => [`settings.kubernetes.${key}`, valueAt(settings, [key]), right]);
+  }).map(([key, expectedValue]) => [`settings.kubernetes.${key}`, valueAt(settings, [key]), expectedValue]);
 }
 
 /**
@@ -48,7 +52,11 @@ export async function checkUserData(
   imageName: string,
   cluster: Cluster,
 ): Promise<RootCause | undefined> {
-  const link = (why: string): RootCause => ({ rule: "user-data", why: `the user data ${why}`, fix: USER_DATA_FIX });
+  const userDataCause = (why: string): RootCause => ({
+    rule: "user-data",
+    why: `the user data ${why}`,
+    fix: USER_DATA_FIX,
+  });
   const isBottlerocket = imageName.startsWith("bottlerocket-");
   let text;
   let settings;
@@ -59,22 +67,25 @@ export async function checkUserData(
     settings = isToml ? bottlerocketSettings(text, cluster) : await nodeConfigSettings(text, cluster);
   } catch (error) {
     // Only the first line: the rest quotes the user data, which may hold secrets.
-    if (base64) return link(`cannot be parsed: ${(error as Error).message.split("\n")[0]?.replace(/:$/, "")}`);
+    if (base64) return userDataCause(`cannot be parsed: ${(error as Error).message.split("\n")[0]?.replace(/:$/, "")}`);
   }
   if (!settings) {
-    if (isBottlerocket) return link("is empty");
+    if (isBottlerocket) return userDataCause("is empty");
     if (!imageName.startsWith("amazon-eks-node-al2023") || text?.includes("nodeadm")) return undefined;
-    const script = text?.includes("bootstrap.sh") ? " It calls bootstrap.sh, which AL2023 does not have." : "";
-    return link(`has no NodeConfig, which AL2023 needs in order to find the cluster.${script}`);
+    const bootstrapScriptNote = text?.includes("bootstrap.sh")
+      ? " It calls bootstrap.sh, which AL2023 does not have."
+      : "";
+    return userDataCause(`has no NodeConfig, which AL2023 needs in order to find the cluster.${bootstrapScriptNote}`);
   }
 
-  const plain = (value: unknown): string =>
+  const normalize = (value: unknown): string =>
     String(value)
       .replace(/\s|\/$/g, "")
       .toLowerCase();
-  const [key, given, right] = settings.find((each) => each[2] && plain(each[1]) !== plain(each[2])) ?? [];
+  const [key, actualValue, expectedValue] =
+    settings.find((each) => each[2] && normalize(each[1]) !== normalize(each[2])) ?? [];
   if (!key) return undefined;
-  if (given === undefined) return link(`lacks ${key}`);
-  if (/certificate/.test(key)) return link(`has another cluster's ${key}`);
-  return link(`has ${key} ${JSON.stringify(given)}, but this cluster's is "${right}"`);
+  if (actualValue === undefined) return userDataCause(`lacks ${key}`);
+  if (/certificate/.test(key)) return userDataCause(`has another cluster's ${key}`);
+  return userDataCause(`has ${key} ${JSON.stringify(actualValue)}, but this cluster's is "${expectedValue}"`);
 }

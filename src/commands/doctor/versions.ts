@@ -36,57 +36,61 @@ export async function diagnoseVersionSkew(snapshot: DoctorSnapshot, config: Conf
     kube,
     cluster: { version = "" },
   } = snapshot;
-  const old = snapshot.nodes.filter(
+  const outdatedNodes = snapshot.nodes.filter(
     (node) =>
       minorVersionOf(kubeletVersionOf(node)) < minorVersionOf(version) &&
       config.nodeGroups[nodeGroupNameOf(node) ?? ""]?.version !== kubeletVersionOf(node),
   );
-  if (old.length === 0) return [];
-  const [all, budgets] = await Promise.all([
+  if (outdatedNodes.length === 0) return [];
+  const [allPods, budgets] = await Promise.all([
     kube.list<Pod>(PODS),
     kube.listKinds({ PodDisruptionBudget: POD_DISRUPTION_BUDGETS }),
   ]);
-  const pods = all.filter((pod) => !isPodFinished(pod) && !isTerminating(pod));
+  const pods = allPods.filter((pod) => !isPodFinished(pod) && !isTerminating(pod));
   const pools = snapshot.pools.map((pool) => ({ ...pool, apiVersion: "karpenter.sh/v1", kind: "NodePool" }));
-  const fit = createFitChecker(await liveCapacityOf(snapshot, config));
+  const checkFit = createFitChecker(await liveCapacityOf(snapshot, config));
 
-  const aboutOf = (node: Node): { kind: string; name: string } =>
+  const nodeSourceOf = (node: Node): { kind: string; name: string } =>
     isAutoModeNode(node)
       ? { kind: "NodePool", name: node.metadata.labels?.[NODE_LABEL.nodePool] ?? "" }
       : { kind: "node group", name: nodeGroupNameOf(node) ?? "" };
-  return Object.values(groupBy(old, (node) => JSON.stringify([aboutOf(node), isFargateNode(node)]))).map(
+  return Object.values(groupBy(outdatedNodes, (node) => JSON.stringify([nodeSourceOf(node), isFargateNode(node)]))).map(
     (nodes): Diagnosis => {
-      const first = nodes[0] as Node;
-      const about = aboutOf(first);
-      const unplaced = podsOnNodes(pods, nodes.filter(isAutoModeNode))
+      const firstNode = nodes[0] as Node;
+      const nodeSource = nodeSourceOf(firstNode);
+      const strandedPodBlockers = podsOnNodes(pods, nodes.filter(isAutoModeNode))
         .filter(needsEviction)
         .flatMap((pod): EvictionBlocker[] => {
-          const { verdict, reasons } = fit(replacementWorkloadOf(pod));
+          const { verdict, reasons } = checkFit(replacementWorkloadOf(pod));
           const fix = closestNodeSourceFix(reasons) ?? "add a pool that suits it.";
           return verdict === "pending" ? [{ reason: `Pod ${namespacedName(pod)} would fit on no new node.`, fix }] : [];
         });
-      const holds = [...findEvictionBlockers(nodes, { pods, budgets, pools }), ...unplaced.slice(0, 3)];
+      const blockers = [...findEvictionBlockers(nodes, { pods, budgets, pools }), ...strandedPodBlockers.slice(0, 3)];
       const names = `${nodes.length > 1 ? "Nodes" : "Node"} ${formatList(nodes.map(namespacedName), "and", 3)}`;
-      const lead = `${names}${about.name && ` of ${about.kind} "${about.name}"`} still ${nodes.length > 1 ? "run" : "runs"} ${kubeletVersionOf(first)}, and the control plane ${version}.`;
-      const fault = { rule: "node-version-behind", about } as const;
-      if (holds[0])
-        return { ...fault, message: [lead, ...holds.map(({ reason }) => reason)].join("\n"), fix: holds[0].fix };
-      if (isAutoModeNode(first))
+      const summary = `${names}${nodeSource.name && ` of ${nodeSource.kind} "${nodeSource.name}"`} still ${nodes.length > 1 ? "run" : "runs"} ${kubeletVersionOf(firstNode)}, and the control plane ${version}.`;
+      const baseDiagnosis = { rule: "node-version-behind", about: nodeSource } as const;
+      if (blockers[0])
         return {
-          ...fault,
+          ...baseDiagnosis,
+          message: [summary, ...blockers.map(({ reason }) => reason)].join("\n"),
+          fix: blockers[0].fix,
+        };
+      if (isAutoModeNode(firstNode))
+        return {
+          ...baseDiagnosis,
           severity: "note",
-          message: `${lead} Nothing blocks their replacement.`,
+          message: `${summary} Nothing blocks their replacement.`,
           fix: "wait: Auto Mode replaces them within the pool's budgets.",
         };
-      const group = config.nodeGroups[about.name];
-      const fix = isFargateNode(first)
+      const group = config.nodeGroups[nodeSource.name];
+      const fix = isFargateNode(firstNode)
         ? "restart their pods, with `kubectl rollout restart`. Fargate starts each on a new node."
         : !group
           ? "upgrade them where they were created: this config does not manage them."
           : group.ami
-            ? `give nodeGroups.${about.name}.ami an image for ${version}, and deploy.`
+            ? `give nodeGroups.${nodeSource.name}.ami an image for ${version}, and deploy.`
             : "run `ekstack deploy`, which rolls the group.";
-      return { ...fault, severity: "warning", message: lead, fix };
+      return { ...baseDiagnosis, severity: "warning", message: summary, fix };
     },
   );
 }

@@ -24,10 +24,10 @@ interface DrainRequest extends Pick<DrainContext, "timeoutSeconds" | "log"> {
 export async function runDrainCommand(config: Config, request: DrainRequest): Promise<string> {
   const aws = await Aws.connect(config);
   const kube = await Kubernetes.connect(aws);
-  const all = await listLiveNodeGroups(aws);
+  const liveGroups = await listLiveNodeGroups(aws);
 
   if (request.undo) {
-    const groups = request.group ? findGroupsByName(all, request.group) : all;
+    const groups = request.group ? findGroupsByName(liveGroups, request.group) : liveGroups;
     if (refusesUndrainedDeletion(config)) await untagDrained(aws, groups);
     const nodes = nodesInGroups(groups, await kube.list<Node>(NODES));
     return `Uncordoned ${formatCount((await uncordon(kube, nodes)).length, "node")}. Pods that have moved stay where they are.`;
@@ -35,49 +35,56 @@ export async function runDrainCommand(config: Config, request: DrainRequest): Pr
 
   if (request.size !== undefined) {
     if (!request.group) throw new Failure("--size needs the name of a group.");
-    const { name, desired } = findGroupsByName(all, request.group).at(-1) as LiveNodeGroup;
+    const { name, desired } = findGroupsByName(liveGroups, request.group).at(-1) as LiveNodeGroup;
     if (desired <= request.size) return `${name} has ${formatCount(desired, "node")}. Nothing was changed.`;
     await request.confirm(`Drain and terminate ${desired - request.size} of the ${desired} nodes of ${name}?`);
     await shrinkGroups({ ...request, aws, kube, by: "command" }, new Map([[name, { desired: request.size }]]));
     return `${name} has ${formatCount(request.size, "node")}. Deploy its new size, or the next deploy may bring them back.`;
   }
 
-  const found = request.group
-    ? findGroupsByName(all, request.group)
-    : groupsPendingDeletion(all, Object.keys(config.nodeGroups));
+  const matchingGroups = request.group
+    ? findGroupsByName(liveGroups, request.group)
+    : groupsPendingDeletion(liveGroups, Object.keys(config.nodeGroups));
   // Of several groups with one name, the newest is the replacement.
-  const names = (request.group && found.length > 1 ? found.slice(0, -1) : found).map(({ name }) => name);
+  const names = (request.group && matchingGroups.length > 1 ? matchingGroups.slice(0, -1) : matchingGroups).map(
+    ({ name }) => name,
+  );
   if (names.length === 0) return "No group is known to be waiting for its deletion. To drain one, name it.";
   await request.confirm(`Cordon the nodes of ${names.join(", ")} and evict their pods?`);
   await (refusesUndrainedDeletion(config) ? drainAndTag : drainGroups)({ ...request, aws, kube, by: "command" }, names);
   return `Drained ${names.join(", ")}. The nodes stay, cordoned, until a deploy deletes them or you add --undo.`;
 }
 
-function findGroupsByName(all: LiveNodeGroup[], name: string): LiveNodeGroup[] {
-  const found = all.filter((group) => group.key === name || group.name === name);
-  if (new Set(found.map(({ owner }) => owner)).size > 1) {
-    const fix = `use one of their names in AWS: ${found.map((group) => group.name).join(", ")}.`;
+function findGroupsByName(liveGroups: LiveNodeGroup[], name: string): LiveNodeGroup[] {
+  const matchingGroups = liveGroups.filter((group) => group.key === name || group.name === name);
+  if (new Set(matchingGroups.map(({ owner }) => owner)).size > 1) {
+    const fix = `use one of their names in AWS: ${matchingGroups.map((group) => group.name).join(", ")}.`;
     throw new Failure(`Several configs have a group "${name}" on this cluster.`, fix);
   }
-  if (found.length) return found;
-  const known = [...new Set(all.map((group) => group.key ?? group.name))].join(", ");
-  throw new Failure(`The cluster has no node group "${name}".`, known ? `name one of: ${known}.` : undefined);
+  if (matchingGroups.length) return matchingGroups;
+  const knownNames = [...new Set(liveGroups.map((group) => group.key ?? group.name))].join(", ");
+  throw new Failure(`The cluster has no node group "${name}".`, knownNames ? `name one of: ${knownNames}.` : undefined);
 }
 
 /**
- * Returns the node groups that the next deploy deletes. `listed` holds the names of the groups in the config. Other
+ * Returns the node groups that the next deploy deletes. `configuredNames` names the groups in the config. Other
  * configs may have groups on the cluster too, and only a group that is still listed shows which owner tag is this
  * config's.
  */
-export function groupsPendingDeletion(all: readonly LiveNodeGroup[], listed: readonly string[]): LiveNodeGroup[] {
-  const isListed = ({ key = "" }: LiveNodeGroup): boolean => listed.includes(key);
-  const owners = new Set(all.filter(isListed).map(({ owner }) => owner));
-  if (owners.size > 1) {
+export function groupsPendingDeletion(
+  liveGroups: readonly LiveNodeGroup[],
+  configuredNames: readonly string[],
+): LiveNodeGroup[] {
+  const isConfigured = ({ key = "" }: LiveNodeGroup): boolean => configuredNames.includes(key);
+  const ownerTags = new Set(liveGroups.filter(isConfigured).map(({ owner }) => owner));
+  if (ownerTags.size > 1) {
     throw new Failure(
       "Several configs have groups on this cluster under the names that this one uses.",
-      `give the AWS name of the group to drain: ${all.map(({ name }) => name).join(", ")}.`,
+      `give the AWS name of the group to drain: ${liveGroups.map(({ name }) => name).join(", ")}.`,
     );
   }
-  const ours = all.filter(({ owner }) => owner && owners.has(owner));
-  return ours.filter((group) => !isListed(group) || ours.findLast(({ key }) => key === group.key) !== group);
+  const ownedGroups = liveGroups.filter(({ owner }) => owner && ownerTags.has(owner));
+  return ownedGroups.filter(
+    (group) => !isConfigured(group) || ownedGroups.findLast(({ key }) => key === group.key) !== group,
+  );
 }

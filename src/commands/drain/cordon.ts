@@ -15,42 +15,42 @@ const OUR_LABEL_VALUE = "ekstack";
 
 export type CordonOwner = "deploy" | "command" | "migrate";
 
-export async function cordon(kube: Kubernetes, nodes: readonly Node[], by: CordonOwner): Promise<void> {
-  const change = { metadata: { annotations: { [CORDONED_BY_ANNOTATION]: by } }, spec: { unschedulable: true } };
-  for (const node of nodes.filter(({ spec }) => !spec?.unschedulable)) await patchNode(kube, node, change);
+export async function cordon(kube: Kubernetes, nodes: readonly Node[], cordonOwner: CordonOwner): Promise<void> {
+  const patch = { metadata: { annotations: { [CORDONED_BY_ANNOTATION]: cordonOwner } }, spec: { unschedulable: true } };
+  for (const node of nodes.filter(({ spec }) => !spec?.unschedulable)) await patchNode(kube, node, patch);
 }
 
 /** Returns the nodes that were not excluded before. */
 export async function excludeFromLoadBalancers(kube: Kubernetes, nodes: readonly Node[]): Promise<Node[]> {
-  const serving = nodes.filter(({ metadata }) => metadata.labels?.[EXCLUDE_FROM_LB_LABEL] === undefined);
-  for (const node of serving)
+  const registeredNodes = nodes.filter(({ metadata }) => metadata.labels?.[EXCLUDE_FROM_LB_LABEL] === undefined);
+  for (const node of registeredNodes)
     await patchNode(kube, node, { metadata: { labels: { [EXCLUDE_FROM_LB_LABEL]: OUR_LABEL_VALUE } } });
-  return serving;
+  return registeredNodes;
 }
 
 /**
- * Uncordons the nodes that ekstack cordoned, or only those that the drain kind `by` did, and removes ekstack's load
+ * Uncordons the nodes that ekstack cordoned, or only those that `cordonOwner` did, and removes ekstack's load
  * balancer exclusion label. Returns the uncordoned nodes.
  */
-export async function uncordon(kube: Kubernetes, nodes: readonly Node[], by?: CordonOwner): Promise<Node[]> {
-  const ours = nodes.filter(({ metadata }) => {
-    const setter = metadata.annotations?.[CORDONED_BY_ANNOTATION];
-    return setter !== undefined && setter === (by ?? setter);
+export async function uncordon(kube: Kubernetes, nodes: readonly Node[], cordonOwner?: CordonOwner): Promise<Node[]> {
+  const nodesToUncordon = nodes.filter(({ metadata }) => {
+    const cordonedBy = metadata.annotations?.[CORDONED_BY_ANNOTATION];
+    return cordonedBy !== undefined && cordonedBy === (cordonOwner ?? cordonedBy);
   });
-  const change = { metadata: { annotations: { [CORDONED_BY_ANNOTATION]: null } }, spec: { unschedulable: null } };
-  for (const node of ours) await patchNode(kube, node, change);
+  const patch = { metadata: { annotations: { [CORDONED_BY_ANNOTATION]: null } }, spec: { unschedulable: null } };
+  for (const node of nodesToUncordon) await patchNode(kube, node, patch);
   for (const node of nodes) {
     const { labels, annotations } = node.metadata;
     if (
       labels?.[EXCLUDE_FROM_LB_LABEL] !== OUR_LABEL_VALUE ||
-      (annotations?.[CORDONED_BY_ANNOTATION] && !ours.includes(node))
+      (annotations?.[CORDONED_BY_ANNOTATION] && !nodesToUncordon.includes(node))
     )
       continue;
     await patchNode(kube, node, { metadata: { labels: { [EXCLUDE_FROM_LB_LABEL]: null } } });
   }
-  return ours;
+  return nodesToUncordon;
 }
 
-async function patchNode(kube: Kubernetes, node: Node, change: object): Promise<void> {
-  await kube.patch(objectPathIn(NODES, node), change).catch(ignoreNotFound);
+async function patchNode(kube: Kubernetes, node: Node, patch: object): Promise<void> {
+  await kube.patch(objectPathIn(NODES, node), patch).catch(ignoreNotFound);
 }

@@ -14,50 +14,50 @@ import { shrinkGroups } from "./shrink";
 /** Runs in a deploy, between creating and deleting node groups. It waits for the new nodes, and then drains the old. */
 export async function drainForDeploy(input: DrainStepInput, log: DrainContext["log"]): Promise<void> {
   const aws = await Aws.connect(input.target);
-  const all = await listLiveNodeGroups(aws);
-  const unseen = input.groups.filter(({ name }) => !all.some((group) => group.name === name));
-  if (unseen.length) {
+  const liveGroups = await listLiveNodeGroups(aws);
+  const missingGroups = input.groups.filter(({ name }) => !liveGroups.some((group) => group.name === name));
+  if (missingGroups.length) {
     throw new Failure(
-      `${aws.caller.arn} does not see what Terraform has just deployed: ${unseen.map(({ name }) => name).join(", ")}. No node was drained or deleted.`,
+      `${aws.caller.arn} does not see what Terraform has just deployed: ${missingGroups.map(({ name }) => name).join(", ")}. No node was drained or deleted.`,
       "check that ekstack and Terraform's AWS provider use the same account, and deploy again.",
     );
   }
-  const ours = all.filter(({ owner }) => owner === input.owner);
-  if (ours.length === 0) return;
-  const kept = ours.filter(({ name }) => input.groups.some((group) => group.name === name));
-  const sizes = new Map(input.groups.flatMap(({ name, shrink }) => (shrink ? [[name, shrink] as const] : [])));
+  const ownedGroups = liveGroups.filter(({ owner }) => owner === input.owner);
+  if (ownedGroups.length === 0) return;
+  const keptGroups = ownedGroups.filter(({ name }) => input.groups.some((group) => group.name === name));
+  const scaleDowns = new Map(input.groups.flatMap(({ name, shrink }) => (shrink ? [[name, shrink] as const] : [])));
   for (const { name, roll } of input.groups) if (roll) await rollVersionPinnedGroup(aws, name, roll, log);
-  const old = ours.filter((group) => !kept.includes(group)).map(({ name }) => name);
+  const oldGroupNames = ownedGroups.filter((group) => !keptGroups.includes(group)).map(({ name }) => name);
   // Terraform has waited for a new managed group's nodes, but not for a self-managed group's.
-  const awaited = kept
-    .filter(({ name, isManaged }) => !sizes.has(name) && (old.length > 0 || !isManaged))
+  const groupNamesToAwait = keptGroups
+    .filter(({ name, isManaged }) => !scaleDowns.has(name) && (oldGroupNames.length > 0 || !isManaged))
     .map(({ name }) => name);
 
   const kube = await Kubernetes.connect(aws);
   const drain: DrainContext = { aws, kube, log, by: "deploy", timeoutSeconds: input.timeoutSeconds };
   try {
     // An earlier drain that was killed may have left nodes cordoned.
-    await uncordon(kube, nodesInGroups(kept, await kube.list<Node>(NODES)), "deploy");
+    await uncordon(kube, nodesInGroups(keptGroups, await kube.list<Node>(NODES)), "deploy");
   } catch (error) {
     // If there is nothing to drain, an unreachable Kubernetes API must not fail the deploy.
-    if (old.length > 0 || sizes.size > 0 || !(error instanceof KubeError)) throw error;
+    if (oldGroupNames.length > 0 || scaleDowns.size > 0 || !(error instanceof KubeError)) throw error;
     return log(`Warning: the nodes could not be checked. ${error.message}`);
   }
-  await waitForNodes(drain, awaited);
-  if (old.length || sizes.size) await shrinkGroups(drain, sizes, old);
+  await waitForNodes(drain, groupNamesToAwait);
+  if (oldGroupNames.length || scaleDowns.size) await shrinkGroups(drain, scaleDowns, oldGroupNames);
 }
 
 export async function waitForNodes(drain: DrainContext, names: string[]): Promise<void> {
-  const lacking = await pollConditions(drain, async () => {
+  const pendingConditions = await pollConditions(drain, async () => {
     const [groups, nodes] = await Promise.all([listLiveNodeGroups(drain.aws), drain.kube.list<Node>(NODES)]);
-    const ready = (group: LiveNodeGroup): number => nodesInGroups([group], nodes).filter(isReady).length;
+    const countReadyNodes = (group: LiveNodeGroup): number => nodesInGroups([group], nodes).filter(isReady).length;
     return groups
-      .filter((group) => names.includes(group.name) && ready(group) < group.desired)
-      .map((group) => `Group ${group.key} has ${ready(group)} of ${group.desired} nodes Ready.`);
+      .filter((group) => names.includes(group.name) && countReadyNodes(group) < group.desired)
+      .map((group) => `Group ${group.key} has ${countReadyNodes(group)} of ${group.desired} nodes Ready.`);
   });
-  if (lacking.length === 0) return;
+  if (pendingConditions.length === 0) return;
   throw new DrainStopped(
     `Nodes are missing after ${drain.timeoutSeconds} seconds. No node was drained or deleted.`,
-    lacking.map((reason) => ({ reason, fix: "`ekstack doctor` says why an instance has not joined." })),
+    pendingConditions.map((reason) => ({ reason, fix: "`ekstack doctor` says why an instance has not joined." })),
   );
 }

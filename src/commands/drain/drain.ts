@@ -43,10 +43,10 @@ export class DrainStopped extends Failure {
     readonly blockers: readonly EvictionBlocker[],
   ) {
     const reasons = [...new Set(blockers.map(({ reason }) => `  ${reason}`))];
-    const more = reasons.length > 10 ? [`  … and ${reasons.length - 10} more.`] : [];
+    const overflowLines = reasons.length > 10 ? [`  … and ${reasons.length - 10} more.`] : [];
     const fixes = [...new Set(blockers.map(({ fix }) => fix))].join("\nFix: ");
     super(
-      [headline, ...reasons.slice(0, 10), ...more].join("\n"),
+      [headline, ...reasons.slice(0, 10), ...overflowLines].join("\n"),
       `${fixes}\nThen run the same command: it resumes.`,
       1,
     );
@@ -59,15 +59,20 @@ export class DrainStopped extends Failure {
  */
 export function drainGroups(
   drain: DrainContext,
-  names: readonly string[],
-  surplus: readonly string[] = [],
+  groupNames: readonly string[],
+  surplusInstanceIds: readonly string[] = [],
 ): Promise<void> {
-  const pick = async (nodes: Node[]): Promise<Node[]> => {
-    const groups = (await listLiveNodeGroups(drain.aws)).filter(({ name }) => names.includes(name));
-    return nodes.filter((node) => nodesInGroups(groups, [node]).length || surplus.includes(instanceIdOf(node) ?? ""));
+  const selectNodes = async (nodes: Node[]): Promise<Node[]> => {
+    const groups = (await listLiveNodeGroups(drain.aws)).filter(({ name }) => groupNames.includes(name));
+    return nodes.filter(
+      (node) => nodesInGroups(groups, [node]).length || surplusInstanceIds.includes(instanceIdOf(node) ?? ""),
+    );
   };
-  const title = [...names, ...(surplus.length ? [formatCount(surplus.length, "surplus instance")] : [])].join(", ");
-  return drainNodes(drain, { title, selectNodes: pick, groupNames: names });
+  const title = [
+    ...groupNames,
+    ...(surplusInstanceIds.length ? [formatCount(surplusInstanceIds.length, "surplus instance")] : []),
+  ].join(", ");
+  return drainNodes(drain, { title, selectNodes, groupNames });
 }
 
 /** The nodes to drain, and the pods to move off them. */
@@ -82,8 +87,8 @@ interface DrainSelection {
 
 /** The cluster at one moment of a drain. */
 interface DrainSnapshot {
-  old: Node[];
-  others: Node[];
+  oldNodes: Node[];
+  otherNodes: Node[];
   /** The pods that the drain may move, on any node. */
   pods: Pod[];
   allPods: Pod[];
@@ -91,24 +96,26 @@ interface DrainSnapshot {
 
 export async function drainNodes(drain: DrainContext, selection: DrainSelection): Promise<void> {
   const { kube, log } = drain;
-  const { title, groupNames: names = [] } = selection;
+  const { title, groupNames = [] } = selection;
   // The cluster is read again in each round, because an autoscaler may add nodes to an old group.
-  const look = async (): Promise<DrainSnapshot> => {
+  const takeSnapshot = async (): Promise<DrainSnapshot> => {
     const [nodes, allPods] = await Promise.all([kube.list<Node>(NODES), kube.list<Pod>(PODS)]);
-    const old = await selection.selectNodes(nodes);
-    const pods = allPods.filter((pod) => (selection.shouldMove?.(pod) ?? true) && !isStuckTerminating(pod, old));
-    return { old, others: nodes.filter((node) => !old.includes(node)), pods, allPods };
+    const oldNodes = await selection.selectNodes(nodes);
+    const pods = allPods.filter((pod) => (selection.shouldMove?.(pod) ?? true) && !isStuckTerminating(pod, oldNodes));
+    return { oldNodes, otherNodes: nodes.filter((node) => !oldNodes.includes(node)), pods, allPods };
   };
 
-  const start = await look();
-  const moving = podsOnNodes(start.pods, start.old).filter(needsEviction);
+  const initialSnapshot = await takeSnapshot();
+  const podsToMove = podsOnNodes(initialSnapshot.pods, initialSnapshot.oldNodes).filter(needsEviction);
   try {
-    if (moving.length && !(await checkDrainIsNeeded(drain, moving, start, names))) return;
-    for (const pod of moving.filter(isBarePod)) {
+    if (podsToMove.length && !(await checkDrainIsNeeded(drain, podsToMove, initialSnapshot, groupNames))) return;
+    for (const pod of podsToMove.filter(isBarePod)) {
       log(`Warning: pod ${namespacedName(pod)} has no controller, so nothing will start it again.`);
     }
-    log(`Draining ${title}: ${formatCount(start.old.length, "node")}, ${formatCount(moving.length, "pod")} to move.`);
-    await evictAll(drain, selection, look, new EvictionPacer(start.pods));
+    log(
+      `Draining ${title}: ${formatCount(initialSnapshot.oldNodes.length, "node")}, ${formatCount(podsToMove.length, "pod")} to move.`,
+    );
+    await evictAll(drain, selection, takeSnapshot, new EvictionPacer(initialSnapshot.pods));
   } catch (error) {
     // If the nodes stayed cordoned, evicted pods that fit nowhere else could not return to them.
     await kube
@@ -125,68 +132,75 @@ export async function drainNodes(drain: DrainContext, selection: DrainSelection)
  */
 async function checkDrainIsNeeded(
   drain: DrainContext,
-  moving: Pod[],
-  start: DrainSnapshot,
-  names: readonly string[],
+  podsToMove: Pod[],
+  initialSnapshot: DrainSnapshot,
+  groupNames: readonly string[],
 ): Promise<boolean> {
-  const remaining = await readRemainingCapacity(drain, start.others, start.allPods);
-  const isLast =
-    !remaining.nodes.length && !remaining.mayGrow && !remaining.objects.some(({ kind }) => kind === "NodePool");
-  const judged = moving.filter(({ metadata }) => !isLast || metadata.namespace !== "kube-system");
-  const pinned = judged.filter((pod) => isPinnedToGroups(pod, names));
-  const holds = [
-    ...pinned.map(pinnedPodBlocker),
+  const remainingCapacity = await readRemainingCapacity(drain, initialSnapshot.otherNodes, initialSnapshot.allPods);
+  const areLastNodes =
+    !remainingCapacity.nodes.length &&
+    !remainingCapacity.mayGrow &&
+    !remainingCapacity.objects.some(({ kind }) => kind === "NodePool");
+  const podsToCheck = podsToMove.filter(({ metadata }) => !areLastNodes || metadata.namespace !== "kube-system");
+  const pinnedPods = podsToCheck.filter((pod) => isPinnedToGroups(pod, groupNames));
+  const blockers = [
+    ...pinnedPods.map(pinnedPodBlocker),
     ...findStrandedPods(
-      judged.filter((pod) => !pinned.includes(pod)),
-      remaining,
+      podsToCheck.filter((pod) => !pinnedPods.includes(pod)),
+      remainingCapacity,
     ),
   ];
-  if (holds.length) throw new DrainStopped("The drain has not begun: some pods could run nowhere else.", holds);
-  if (isLast && judged.length === 0) drain.log("These are the cluster's last nodes, and run only pods of kube-system.");
-  return !isLast || judged.length > 0;
+  if (blockers.length) throw new DrainStopped("The drain has not begun: some pods could run nowhere else.", blockers);
+  if (areLastNodes && podsToCheck.length === 0)
+    drain.log("These are the cluster's last nodes, and run only pods of kube-system.");
+  return !areLastNodes || podsToCheck.length > 0;
 }
 
 async function evictAll(
   drain: DrainContext,
   selection: DrainSelection,
-  look: () => Promise<DrainSnapshot>,
-  evictions: EvictionPacer,
+  takeSnapshot: () => Promise<DrainSnapshot>,
+  pacer: EvictionPacer,
 ): Promise<void> {
   const { kube, log, timeoutSeconds } = drain;
-  const { title, groupNames: names = [] } = selection;
-  const traffic = selection.shouldMove ? undefined : await LoadBalancerDeregistration.read(kube);
-  const said = new Set<string>();
-  let lowest = Infinity;
+  const { title, groupNames = [] } = selection;
+  const deregistration = selection.shouldMove ? undefined : await LoadBalancerDeregistration.read(kube);
+  const loggedLines = new Set<string>();
+  let lowestRemaining = Infinity;
   let deadline = 0;
   for (;;) {
-    const began = Date.now();
-    const { old, others, pods } = await look();
-    await cordon(kube, old, drain.by);
-    await traffic?.deregisterNodes(old, others, pods);
-    const { evict, blockers, remaining } = evictions.next(pods, new Set(old.map(namespacedName)), names);
+    const roundStartedAt = Date.now();
+    const { oldNodes, otherNodes, pods } = await takeSnapshot();
+    await cordon(kube, oldNodes, drain.by);
+    await deregistration?.deregisterNodes(oldNodes, otherNodes, pods);
+    const {
+      evict: podsToEvict,
+      blockers,
+      remaining,
+    } = pacer.next(pods, new Set(oldNodes.map(namespacedName)), groupNames);
     // A pod may have been bound between the list and the cordon.
-    if (remaining === 0 && old.every(({ spec }) => spec?.unschedulable)) break;
-    if (remaining < lowest) {
-      lowest = remaining;
+    if (remaining === 0 && oldNodes.every(({ spec }) => spec?.unschedulable)) break;
+    if (remaining < lowestRemaining) {
+      lowestRemaining = remaining;
       deadline = Date.now() + timeoutSeconds * 1000;
     }
 
-    for (const pod of evict) {
+    for (const pod of podsToEvict) {
       const refusal = await evictPod(kube, pod);
       if (refusal) blockers.push(refusal);
-      else evictions.evicted(pod);
+      else pacer.evicted(pod);
       const line = refusal ? `Waiting: ${refusal.reason}` : `Evicted ${namespacedName(pod)} from ${pod.spec.nodeName}`;
-      if (!said.has(line)) log(line);
-      said.add(line);
+      if (!loggedLines.has(line)) log(line);
+      loggedLines.add(line);
     }
     if (blockers.length && Date.now() > deadline) {
       const headline = `The drain of ${title} has made no progress for ${timeoutSeconds} seconds. The old nodes are kept, and uncordoned.`;
       throw new DrainStopped(headline, blockers);
     }
     // A large cluster takes longer to list, so it is polled less often.
-    await sleep(Math.min(15_000, Math.max(1000, 2 * (Date.now() - began))));
+    await sleep(Math.min(15_000, Math.max(1000, 2 * (Date.now() - roundStartedAt))));
   }
-  if (drain.by !== "migrate") await traffic?.waitUntilDeregistered(log);
+  if (drain.by !== "migrate") await deregistration?.waitUntilDeregistered(log);
   log("Drained.");
 }
 
@@ -195,9 +209,9 @@ async function evictAll(
  * pod would stay for ever. It is not force-deleted, because it may still be writing to its volume. Terminating the
  * instance stops it safely.
  */
-function isStuckTerminating(pod: Pod, old: readonly Node[]): boolean {
+function isStuckTerminating(pod: Pod, oldNodes: readonly Node[]): boolean {
   const isOverdue = Date.parse(pod.metadata.deletionTimestamp ?? "") < Date.now();
-  return isOverdue && old.some((node) => namespacedName(node) === pod.spec.nodeName && !isReady(node));
+  return isOverdue && oldNodes.some((node) => namespacedName(node) === pod.spec.nodeName && !isReady(node));
 }
 
 /** Evicts the pod. If the eviction is refused, resolves to the reason. */

@@ -33,15 +33,17 @@ export function budgetCoversPod(budget: LiveObject, { metadata }: Pod): boolean 
 /**
  * Returns the budget's pod count if it allows no eviction even when all its pods are healthy, and otherwise undefined.
  */
-export function podCountIfBudgetBlocks(budget: LiveObject, all: readonly Pod[]): number | undefined {
-  const alive = all.filter((pod) => needsEviction(pod) && !isTerminating(pod) && budgetCoversPod(budget, pod));
+export function podCountIfBudgetBlocks(budget: LiveObject, allPods: readonly Pod[]): number | undefined {
+  const coveredPods = allPods.filter(
+    (pod) => needsEviction(pod) && !isTerminating(pod) && budgetCoversPod(budget, pod),
+  );
   // This is computed from the spec, because `disruptionsAllowed` is also 0 briefly whenever a pod is being replaced.
-  const pods = Math.max(Number(valueAt(budget, ["status", "expectedPods"]) ?? 0), alive.length);
+  const podCount = Math.max(Number(valueAt(budget, ["status", "expectedPods"]) ?? 0), coveredPods.length);
   const { minAvailable, maxUnavailable } = recordField(budget, "spec") as Record<string, string | number | undefined>;
-  const count = (amount: string | number): number =>
-    typeof amount === "number" ? amount : Math.ceil((parseInt(amount) * pods) / 100);
-  return (maxUnavailable === undefined ? count(minAvailable ?? 0) >= pods : count(maxUnavailable) === 0)
-    ? pods
+  const toPodCount = (amount: string | number): number =>
+    typeof amount === "number" ? amount : Math.ceil((parseInt(amount) * podCount) / 100);
+  return (maxUnavailable === undefined ? toPodCount(minAvailable ?? 0) >= podCount : toPodCount(maxUnavailable) === 0)
+    ? podCount
     : undefined;
 }
 
@@ -56,24 +58,24 @@ export function findEvictionBlockers(
   nodes: readonly Node[],
   { pods, budgets, pools }: DisruptionContext,
 ): EvictionBlocker[] {
-  const moving = podsOnNodes(pods, nodes).filter(needsEviction);
-  const met = budgets.filter((budget) => moving.some((pod) => budgetCoversPod(budget, pod)));
-  const closed = met.flatMap((budget): EvictionBlocker[] => {
+  const podsToMove = podsOnNodes(pods, nodes).filter(needsEviction);
+  const relevantBudgets = budgets.filter((budget) => podsToMove.some((pod) => budgetCoversPod(budget, pod)));
+  const budgetBlockers = relevantBudgets.flatMap((budget): EvictionBlocker[] => {
     const count = podCountIfBudgetBlocks(budget, pods);
     if (count === undefined) return [];
     const reason = `PodDisruptionBudget "${namespacedName(budget)}" allows no eviction, even with its ${formatCount(count, "pod")} healthy.`;
     return [{ reason, fix: "give the workload another replica, or write `maxUnavailable: 1`." }];
   });
-  const shared = new Set(
-    moving
-      .map((pod) => met.filter((budget) => budgetCoversPod(budget, pod)).map(namespacedName))
+  const overlappingBudgetNames = new Set(
+    podsToMove
+      .map((pod) => relevantBudgets.filter((budget) => budgetCoversPod(budget, pod)).map(namespacedName))
       .flatMap((names) => (names.length > 1 ? formatList(names, "and") : [])),
   );
-  const doubled = [...shared].map((names) => ({
+  const overlapBlockers = [...overlappingBudgetNames].map((names) => ({
     reason: `Budgets ${names} cover the same pod, and Kubernetes evicts no pod that has two.`,
     fix: "narrow their selectors, or delete all but one.",
   }));
-  return [...closed, ...doubled, ...autoModeBlockers(nodes.filter(isAutoModeNode), moving, pools)];
+  return [...budgetBlockers, ...overlapBlockers, ...autoModeBlockers(nodes.filter(isAutoModeNode), podsToMove, pools)];
 }
 
 function autoModeBlockers(
@@ -81,10 +83,10 @@ function autoModeBlockers(
   pods: readonly Pod[],
   pools: readonly LiveObject[],
 ): EvictionBlocker[] {
-  const marked = [...nodes, ...podsOnNodes(pods, nodes)].filter(
+  const doNotDisruptObjects = [...nodes, ...podsOnNodes(pods, nodes)].filter(
     ({ metadata }) => metadata.annotations?.[DO_NOT_DISRUPT] === "true",
   );
-  const allowsNone = (budget: unknown): boolean => {
+  const blocksDriftReplacement = (budget: unknown): boolean => {
     const {
       nodes: count = "",
       schedule,
@@ -92,22 +94,22 @@ function autoModeBlockers(
     } = budget as { nodes?: string; schedule?: string; reasons?: string[] };
     return parseInt(count) === 0 && !schedule && reasons.includes("Drifted");
   };
-  const closed = pools
+  const blockingPools = pools
     .filter(
       ({ kind, metadata }) =>
         kind === "NodePool" && nodes.some((node) => node.metadata.labels?.[NODE_LABEL.nodePool] === metadata.name),
     )
-    .filter((pool) => arrayField(pool, "spec", "disruption", "budgets").some(allowsNone));
+    .filter((pool) => arrayField(pool, "spec", "disruption", "budgets").some(blocksDriftReplacement));
   return [
-    ...(marked.length
+    ...(doNotDisruptObjects.length
       ? [
           {
-            reason: `${DO_NOT_DISRUPT} is set on ${formatList(marked.map(namespacedName), "and", 3)}.`,
+            reason: `${DO_NOT_DISRUPT} is set on ${formatList(doNotDisruptObjects.map(namespacedName), "and", 3)}.`,
             fix: "remove the annotation.",
           },
         ]
       : []),
-    ...closed.map((pool) => ({
+    ...blockingPools.map((pool) => ({
       reason: `A budget of NodePool "${namespacedName(pool)}" allows no drifted node to be replaced.`,
       fix: "raise its `nodes`, or give it a schedule.",
     })),

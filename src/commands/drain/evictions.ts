@@ -45,7 +45,7 @@ export function isBarePod(pod: Pod): boolean {
 /** Whether the pod can run only in these managed node groups, because it selects them by their names in EKS. */
 export function isPinnedToGroups({ spec }: Pod, groupNames: readonly string[]): boolean {
   const terms = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
-  const pins = (requirements: Requirement[]): boolean =>
+  const pinsToGroups = (requirements: Requirement[]): boolean =>
     requirements.some(
       (each) =>
         each.key === NODE_GROUP_LABELS.name &&
@@ -54,8 +54,8 @@ export function isPinnedToGroups({ spec }: Pod, groupNames: readonly string[]): 
         (each.values ?? []).every((value) => groupNames.includes(value)),
     );
   return (
-    pins(selectorRequirements(spec.nodeSelector)) ||
-    Boolean(terms?.length && terms.every(({ matchExpressions = [] }) => pins(matchExpressions)))
+    pinsToGroups(selectorRequirements(spec.nodeSelector)) ||
+    Boolean(terms?.length && terms.every(({ matchExpressions = [] }) => pinsToGroups(matchExpressions)))
   );
 }
 
@@ -84,32 +84,38 @@ export class EvictionPacer {
   }
 
   next(pods: readonly Pod[], oldNodes: ReadonlySet<string>, oldGroups: readonly string[]): EvictionRound {
-    const isOld = (pod: Pod): boolean => oldNodes.has(pod.spec.nodeName ?? "");
+    const isOnOldNode = (pod: Pod): boolean => oldNodes.has(pod.spec.nodeName ?? "");
     const round: EvictionRound = { evict: [], blockers: [], remaining: 0 };
-    for (const [id, family] of Object.entries(
+    for (const [controllerUid, siblingPods] of Object.entries(
       groupBy(pods.filter(needsEviction), (pod) => replicaControllerUid(pod) ?? ""),
     )) {
-      const old = family.filter(isOld);
-      if (old.length === 0 && !this.movedControllers.has(id)) continue;
+      const podsOnOldNodes = siblingPods.filter(isOnOldNode);
+      if (podsOnOldNodes.length === 0 && !this.movedControllers.has(controllerUid)) continue;
       // A pod without a node may be the replacement for one that an earlier run evicted.
-      const isSuccessor = (pod: Pod): boolean =>
-        !this.initialPodUids.has(pod.metadata.uid) || (old.length > 0 && !pod.spec.nodeName);
-      const successors = id
-        ? family.filter((pod) => !isOld(pod) && !isTerminating(pod) && !isReady(pod) && isSuccessor(pod))
+      const isReplacement = (pod: Pod): boolean =>
+        !this.initialPodUids.has(pod.metadata.uid) || (podsOnOldNodes.length > 0 && !pod.spec.nodeName);
+      const unreadyReplacements = controllerUid
+        ? siblingPods.filter((pod) => !isOnOldNode(pod) && !isTerminating(pod) && !isReady(pod) && isReplacement(pod))
         : [];
-      const unseen = this.justEvicted.get(id) ?? 0;
-      const going = old.filter(isTerminating);
-      round.remaining += 2 * old.length + Math.max(successors.length, unseen);
-      round.blockers.push(...successors.map(unreadyReplacementBlocker), ...going.map(terminatingPodBlocker));
+      const justEvictedCount = this.justEvicted.get(controllerUid) ?? 0;
+      const terminatingPods = podsOnOldNodes.filter(isTerminating);
+      round.remaining += 2 * podsOnOldNodes.length + Math.max(unreadyReplacements.length, justEvictedCount);
+      round.blockers.push(
+        ...unreadyReplacements.map(unreadyReplacementBlocker),
+        ...terminatingPods.map(terminatingPodBlocker),
+      );
 
-      const share = Math.max(1, Math.floor(family.length / 4));
-      let room = id ? share - Math.max(going.length, successors.length, unseen) : Infinity;
-      for (const pod of old.filter((each) => !isTerminating(each))) {
+      const batchSize = Math.max(1, Math.floor(siblingPods.length / 4));
+      let evictionsAllowed = controllerUid
+        ? batchSize - Math.max(terminatingPods.length, unreadyReplacements.length, justEvictedCount)
+        : Infinity;
+      for (const pod of podsOnOldNodes.filter((each) => !isTerminating(each))) {
         const hasReturned = !this.initialPodUids.has(pod.metadata.uid);
         if (hasReturned) round.blockers.push(returnedPodBlocker(pod));
-        if (hasReturned && (this.repeatEvictions.get(id) ?? 0) >= MAX_REPEAT_EVICTIONS * family.length) continue;
+        if (hasReturned && (this.repeatEvictions.get(controllerUid) ?? 0) >= MAX_REPEAT_EVICTIONS * siblingPods.length)
+          continue;
         if (isPinnedToGroups(pod, oldGroups)) round.blockers.push(pinnedPodBlocker(pod));
-        else if (!isReady(pod) || room-- > 0) round.evict.push(pod);
+        else if (!isReady(pod) || evictionsAllowed-- > 0) round.evict.push(pod);
       }
     }
     this.justEvicted = new Map();
@@ -117,12 +123,12 @@ export class EvictionPacer {
   }
 
   evicted(pod: Pod): void {
-    const id = replicaControllerUid(pod);
-    if (!id) return;
-    this.movedControllers.add(id);
+    const controllerUid = replicaControllerUid(pod);
+    if (!controllerUid) return;
+    this.movedControllers.add(controllerUid);
     if (!this.initialPodUids.has(pod.metadata.uid))
-      this.repeatEvictions.set(id, (this.repeatEvictions.get(id) ?? 0) + 1);
-    this.justEvicted.set(id, (this.justEvicted.get(id) ?? 0) + 1);
+      this.repeatEvictions.set(controllerUid, (this.repeatEvictions.get(controllerUid) ?? 0) + 1);
+    this.justEvicted.set(controllerUid, (this.justEvicted.get(controllerUid) ?? 0) + 1);
   }
 }
 

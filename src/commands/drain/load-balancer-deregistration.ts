@@ -33,17 +33,19 @@ export class LoadBalancerDeregistration {
    * Excludes the old nodes from load balancers: all at once if other nodes can forward traffic to their pods, and
    * otherwise each one when it is empty.
    */
-  async deregisterNodes(old: readonly Node[], others: readonly Node[], pods: readonly Pod[]): Promise<void> {
-    const isPassedOn =
-      others.some(isReady) && this.services.every(({ spec }) => spec.externalTrafficPolicy !== "Local");
-    const leaving = old.filter((node) => isPassedOn || !podsOnNodes(pods, [node]).some(needsEviction));
-    if ((await excludeFromLoadBalancers(this.kube, leaving)).length) this.lastExcludedAt = Date.now();
+  async deregisterNodes(oldNodes: readonly Node[], otherNodes: readonly Node[], pods: readonly Pod[]): Promise<void> {
+    const canOtherNodesForward =
+      otherNodes.some(isReady) && this.services.every(({ spec }) => spec.externalTrafficPolicy !== "Local");
+    const nodesToExclude = oldNodes.filter(
+      (node) => canOtherNodesForward || !podsOnNodes(pods, [node]).some(needsEviction),
+    );
+    if ((await excludeFromLoadBalancers(this.kube, nodesToExclude)).length) this.lastExcludedAt = Date.now();
   }
 
   async waitUntilDeregistered(log: (line: string) => void): Promise<void> {
-    const left = this.lastExcludedAt + DEREGISTRATION_MS - Date.now();
-    if (this.services.length === 0 || left <= 0) return;
-    log(`Waiting ${Math.ceil(left / 1000)} seconds for load balancers to deregister the nodes.`);
-    await sleep(left);
+    const remainingMs = this.lastExcludedAt + DEREGISTRATION_MS - Date.now();
+    if (this.services.length === 0 || remainingMs <= 0) return;
+    log(`Waiting ${Math.ceil(remainingMs / 1000)} seconds for load balancers to deregister the nodes.`);
+    await sleep(remainingMs);
   }
 }

@@ -13,19 +13,19 @@ interface NodeGroupId {
  * Waits until the managed node group is not updating. An update continues after the run that started it has ended, and
  * EKS accepts no other meanwhile. No timeout is needed, because EKS ends every update by itself.
  */
-async function waitUntilNotUpdating({ eks }: Aws, names: NodeGroupId): Promise<void> {
-  await pollUntil(Infinity, async () => (await eks.describeNodegroup(names)).nodegroup?.status !== "UPDATING");
+async function waitUntilNotUpdating({ eks }: Aws, groupId: NodeGroupId): Promise<void> {
+  await pollUntil(Infinity, async () => (await eks.describeNodegroup(groupId)).nodegroup?.status !== "UPDATING");
 }
 
 /** Starts an update of a managed group, and waits for its end. */
 export async function updateManagedNodeGroup(
   aws: Aws,
   nodegroupName: string,
-  start: (names: NodeGroupId) => Promise<{ update?: Update }>,
+  startUpdate: (groupId: NodeGroupId) => Promise<{ update?: Update }>,
 ): Promise<void> {
   const { name } = aws.target;
   await waitUntilNotUpdating(aws, { clusterName: name, nodegroupName });
-  let { update } = await start({ clusterName: name, nodegroupName });
+  let { update } = await startUpdate({ clusterName: name, nodegroupName });
   await pollUntil(Infinity, async () => {
     ({ update } = await aws.eks.describeUpdate({ name, nodegroupName, updateId: update?.id }));
     return update?.status !== "InProgress";
@@ -46,16 +46,16 @@ export async function updateManagedNodeGroup(
 export async function rollVersionPinnedGroup(
   aws: Aws,
   nodegroupName: string,
-  roll: RollingUpdateTarget,
+  updateTarget: RollingUpdateTarget,
   log: (line: string) => void,
 ): Promise<void> {
-  const { version, templateVersion, release, force } = roll;
-  const names = { clusterName: aws.target.name, nodegroupName };
-  await waitUntilNotUpdating(aws, names);
-  const { launchTemplate: template, releaseVersion } = (await aws.eks.describeNodegroup(names)).nodegroup ?? {};
+  const { version, templateVersion, release, force } = updateTarget;
+  const groupId = { clusterName: aws.target.name, nodegroupName };
+  await waitUntilNotUpdating(aws, groupId);
+  const { launchTemplate: template, releaseVersion } = (await aws.eks.describeNodegroup(groupId)).nodegroup ?? {};
   if ((template?.version ?? "") === templateVersion && (release ?? releaseVersion) === releaseVersion) return;
   log(`EKS is rolling ${nodegroupName}, at version ${version}.`);
   const launchTemplate = template && { id: template.id, version: templateVersion };
-  const request = { ...names, version, launchTemplate, force, releaseVersion: release ?? undefined };
+  const request = { ...groupId, version, launchTemplate, force, releaseVersion: release ?? undefined };
   await updateManagedNodeGroup(aws, nodegroupName, () => aws.eks.updateNodegroupVersion(request));
 }

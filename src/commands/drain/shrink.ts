@@ -9,16 +9,16 @@ import { needsEviction } from "./evictions";
 import { updateManagedNodeGroup } from "./managed-updates";
 
 /**
- * Scales node groups down by draining the surplus instances and terminating exactly those. The groups in `leaving` are
+ * Scales node groups down by draining the surplus instances and terminating exactly those. Those in `oldGroupNames` are
  * drained at the same time, so that no pod moves twice.
  */
 export async function shrinkGroups(
   drain: DrainContext,
   sizes: ReadonlyMap<string, ScaleDown>,
-  leaving: string[] = [],
+  oldGroupNames: string[] = [],
 ): Promise<void> {
   const { aws, kube, log } = drain;
-  const read = async (): Promise<[LiveNodeGroup, ScaleDown][]> =>
+  const listGroupsToShrink = async (): Promise<[LiveNodeGroup, ScaleDown][]> =>
     (await listLiveNodeGroups(aws)).flatMap((group) => {
       const size = sizes.get(group.name);
       return size ? [[group, size]] : [];
@@ -26,21 +26,28 @@ export async function shrinkGroups(
 
   // This repeats until there is no surplus, because an autoscaler may add an instance meanwhile.
   for (let isFirst = true; ; isFirst = false) {
-    const [groups, nodes, pods] = await Promise.all([read(), kube.list<Node>(NODES), kube.list<Pod>(PODS)]);
-    const surplus = groups.flatMap(([group, { desired }]) => selectSurplusInstances(group, desired, nodes, pods));
-    if (surplus.length || (isFirst && leaving.length)) await drainGroups(drain, leaving, surplus);
-    if (surplus.length === 0) break;
+    const [groups, nodes, pods] = await Promise.all([
+      listGroupsToShrink(),
+      kube.list<Node>(NODES),
+      kube.list<Pod>(PODS),
+    ]);
+    const surplusInstanceIds = groups.flatMap(([group, { desired }]) =>
+      selectSurplusInstances(group, desired, nodes, pods),
+    );
+    if (surplusInstanceIds.length || (isFirst && oldGroupNames.length))
+      await drainGroups(drain, oldGroupNames, surplusInstanceIds);
+    if (surplusInstanceIds.length === 0) break;
     for (const [group, { desired }] of groups) {
       if ((group.described.autoScalingGroup?.MinSize ?? 0) > desired) await resizeGroup(aws, group, { min: desired });
     }
-    for (const InstanceId of surplus) {
+    for (const InstanceId of surplusInstanceIds) {
       await aws
         .client(AutoScaling)
         .terminateInstanceInAutoScalingGroup({ InstanceId, ShouldDecrementDesiredCapacity: true });
       log(`Terminated ${InstanceId}`);
     }
   }
-  for (const [group, size] of await read()) {
+  for (const [group, size] of await listGroupsToShrink()) {
     await resizeGroup(aws, group, {
       ...size,
       min: Math.min(size.desired, group.described.autoScalingGroup?.MinSize ?? 0),
@@ -59,28 +66,30 @@ export function selectSurplusInstances(
   nodes: readonly Node[],
   pods: readonly Pod[],
 ): string[] {
-  const staying = (group.described.autoScalingGroup?.Instances ?? []).filter(
+  const activeInstances = (group.described.autoScalingGroup?.Instances ?? []).filter(
     ({ LifecycleState }) => !LifecycleState?.startsWith("Terminat"),
   );
-  const cost = ({ InstanceId }: Instance): number => {
+  const disruptionCostOf = ({ InstanceId }: Instance): number => {
     const node = nodes.find((each) => instanceIdOf(each) === InstanceId);
     if (!node || node.spec?.unschedulable) return -1;
-    const moving = podsOnNodes(pods, [node]).filter(needsEviction);
+    const podsToMove = podsOnNodes(pods, [node]).filter(needsEviction);
     // A volume ties its pod to a zone.
     return (
-      moving.length +
-      1000 * moving.filter(({ spec }) => spec.volumes?.some((each) => each.persistentVolumeClaim)).length
+      podsToMove.length +
+      1000 * podsToMove.filter(({ spec }) => spec.volumes?.some((each) => each.persistentVolumeClaim)).length
     );
   };
-  const costs = new Map(staying.map((instance) => [instance, cost(instance)]));
-  const zones = Object.values(groupBy(staying, ({ AvailabilityZone = "" }) => AvailabilityZone));
+  const costs = new Map(activeInstances.map((instance) => [instance, disruptionCostOf(instance)]));
+  const instancesByZone = Object.values(groupBy(activeInstances, ({ AvailabilityZone = "" }) => AvailabilityZone));
   // An instance's rank is the number of instances that its zone has left once it is terminated.
-  const ranked = zones.flatMap((zone) =>
-    zone.toSorted((a, b) => Number(costs.get(b)) - Number(costs.get(a))).map((instance, rank) => ({ instance, rank })),
+  const rankedInstances = instancesByZone.flatMap((zoneInstances) =>
+    zoneInstances
+      .toSorted((a, b) => Number(costs.get(b)) - Number(costs.get(a)))
+      .map((instance, rank) => ({ instance, rank })),
   );
-  return ranked
+  return rankedInstances
     .sort((a, b) => b.rank - a.rank || Number(costs.get(a.instance)) - Number(costs.get(b.instance)))
-    .slice(0, Math.max(0, staying.length - desired))
+    .slice(0, Math.max(0, activeInstances.length - desired))
     .map(({ instance }) => instance.InstanceId ?? "");
 }
 
@@ -108,8 +117,8 @@ async function resizeGroup(
 async function tagGroup(aws: Aws, { name, described }: LiveNodeGroup, tags: Record<string, string>): Promise<void> {
   if (Object.keys(tags).length === 0) return;
   if (described.managed) return void (await aws.eks.tagResource({ resourceArn: described.managed.nodegroupArn, tags }));
-  const group = { ResourceId: name, ResourceType: "auto-scaling-group", PropagateAtLaunch: false };
+  const tagTarget = { ResourceId: name, ResourceType: "auto-scaling-group", PropagateAtLaunch: false };
   await aws
     .client(AutoScaling)
-    .createOrUpdateTags({ Tags: Object.entries(tags).map(([Key, Value]) => ({ ...group, Key, Value })) });
+    .createOrUpdateTags({ Tags: Object.entries(tags).map(([Key, Value]) => ({ ...tagTarget, Key, Value })) });
 }

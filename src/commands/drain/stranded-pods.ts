@@ -41,7 +41,7 @@ export async function readRemainingCapacity(
   const collections = { ...kinds.FIT_OBJECT_PATHS, NodeClass: kinds.NODE_CLASSES, NodePool: kinds.NODE_POOLS };
   const objects = await kube.listKinds(collections);
   const pools = objects.filter(({ kind }) => kind === "NodePool") as (kinds.LiveObject & kinds.NodePool)[];
-  const unusable = pools.filter(
+  const unusablePools = pools.filter(
     (pool) => !kinds.isAutoModePool(pool) || !kinds.isReady(pool) || kinds.isTerminating(pool),
   );
   const hasAutoscaler = pods.some(({ spec }) =>
@@ -55,7 +55,7 @@ export async function readRemainingCapacity(
         kinds.isReady(node) && !kinds.isFargateNode(node) && !node.spec?.unschedulable && !kinds.isTerminating(node),
     ),
     pods: pods.filter((pod) => !kinds.isPodFinished(pod) && !kinds.isTerminating(pod)),
-    objects: objects.filter((each) => !unusable.some((pool) => pool === each)),
+    objects: objects.filter((each) => !unusablePools.some((pool) => pool === each)),
     hasAutoscaler,
     mayGrow: !pools.every(kinds.isAutoModePool) || hasEmptyGroup,
   };
@@ -69,48 +69,53 @@ export function possibleZonesIn(region: string): Zones {
 }
 
 /** Returns the pods that would stay Pending, and why. Pods are placed one by one, so that they compete for capacity. */
-export function findStrandedPods(moving: readonly Pod[], remaining: RemainingCapacity): StrandedPod[] {
-  if (remaining.mayGrow) return [];
-  const { region, nodes, objects } = remaining;
-  const podsByNode = groupBy(remaining.pods, ({ spec }) => spec.nodeName ?? "");
+export function findStrandedPods(podsToMove: readonly Pod[], remainingCapacity: RemainingCapacity): StrandedPod[] {
+  if (remainingCapacity.mayGrow) return [];
+  const { region, nodes, objects } = remainingCapacity;
+  const podsByNode = groupBy(remainingCapacity.pods, ({ spec }) => spec.nodeName ?? "");
   const hosts = [
     ...nodes.map((node) => ({ group: nodeAsGroup(node), pods: [...(podsByNode[kinds.namespacedName(node)] ?? [])] })),
-    ...(remaining.planned ?? []).map((group) => ({ group, pods: [] as Pod[] })),
+    ...(remainingCapacity.planned ?? []).map((group) => ({ group, pods: [] as Pod[] })),
   ];
   const zones = possibleZonesIn(region);
-  const onPools = createFitChecker({ region, zones, objects, isLive: true });
+  const checkFitOnPools = createFitChecker({ region, zones, objects, isLive: true });
   const hasPools = objects.some(({ kind }) => kind === "NodePool");
-  const storage = objects.filter(({ kind }) => !["NodePool", "NodeClass", "DaemonSet"].includes(kind));
+  const storageObjects = objects.filter(({ kind }) => !["NodePool", "NodeClass", "DaemonSet"].includes(kind));
 
   // The largest pods are placed first, which packs best. A pod without a controller gets no replacement to place.
-  const queue = moving.filter((pod) => needsEviction(pod) && !isBarePod(pod) && !kinds.isTerminating(pod));
-  const size = (pod: Pod): number => (requestsOf(pod).cpu ?? 0) + (requestsOf(pod).memory ?? 0) / 2 ** 32;
+  const queue = podsToMove.filter((pod) => needsEviction(pod) && !isBarePod(pod) && !kinds.isTerminating(pod));
+  const requestSizeOf = (pod: Pod): number => (requestsOf(pod).cpu ?? 0) + (requestsOf(pod).memory ?? 0) / 2 ** 32;
   return queue
-    .sort((a, b) => size(b) - size(a))
+    .sort((a, b) => requestSizeOf(b) - requestSizeOf(a))
     .flatMap((pod): StrandedPod[] => {
-      const next = replacementWorkloadOf(pod);
-      const launched = hasPools ? onPools(next) : undefined;
-      if (launched && launched.verdict !== "pending") return [];
+      const replacement = replacementWorkloadOf(pod);
+      const poolVerdict = hasPools ? checkFitOnPools(replacement) : undefined;
+      if (poolVerdict && poolVerdict.verdict !== "pending") return [];
       const reasons: VerdictReason[] = [];
-      const needed = storageObjectsFor(pod, storage);
+      const podStorageObjects = storageObjectsFor(pod, storageObjects);
       for (const host of hosts) {
-        const present = remaining.hasAutoscaler ? host.pods.filter((other) => !needsEviction(other)) : host.pods;
-        const peers = present.filter((other) => ownerUidOf(other) === ownerUidOf(pod));
-        const others = present.filter((other) => !peers.includes(other));
+        const podsOnHost = remainingCapacity.hasAutoscaler
+          ? host.pods.filter((other) => !needsEviction(other))
+          : host.pods;
+        const siblingPods = podsOnHost.filter((other) => ownerUidOf(other) === ownerUidOf(pod));
+        const otherPods = podsOnHost.filter((other) => !siblingPods.includes(other));
         const capacity: Capacity = {
           region,
           zones,
-          objects: needed,
+          objects: podStorageObjects,
           groups: [
-            { ...host.group, overhead: combineResources([host.group.overhead ?? {}, ...others.map(requestsOf)]) },
+            { ...host.group, overhead: combineResources([host.group.overhead ?? {}, ...otherPods.map(requestsOf)]) },
           ],
           isLive: true,
         };
-        const { verdict, reasons: why } = createFitChecker(capacity)({ ...next, replicas: peers.length + 1 });
+        const { verdict, reasons: hostReasons } = createFitChecker(capacity)({
+          ...replacement,
+          replicas: siblingPods.length + 1,
+        });
         if (verdict !== "pending") return (host.pods.push(pod), []);
-        reasons.push(why.find(({ fix }) => fix) ?? { why: why[0]?.why ?? "" });
+        reasons.push(hostReasons.find(({ fix }) => fix) ?? { why: hostReasons[0]?.why ?? "" });
       }
-      reasons.push(...(launched?.reasons ?? []));
+      reasons.push(...(poolVerdict?.reasons ?? []));
       return [{ ...strandedPodBlocker(pod, reasons), pod, reasons }];
     });
 }
@@ -140,14 +145,14 @@ export function replacementWorkloadOf(pod: Pod): Workload {
 }
 
 /** Filters out the claims and volumes of other pods, of which a cluster may have thousands. */
-function storageObjectsFor({ metadata, spec }: Pod, storage: readonly kinds.LiveObject[]): kinds.LiveObject[] {
+function storageObjectsFor({ metadata, spec }: Pod, storageObjects: readonly kinds.LiveObject[]): kinds.LiveObject[] {
   const names = spec.volumes?.map((volume) => volume.persistentVolumeClaim?.claimName) ?? [];
-  const isOwn = (name: unknown, namespace: unknown): boolean =>
+  const isClaimOfPod = (name: unknown, namespace: unknown): boolean =>
     namespace === metadata.namespace && names.includes(String(name));
-  return storage.filter((object) => {
-    if (object.kind === "PersistentVolumeClaim") return isOwn(object.metadata.name, object.metadata.namespace);
+  return storageObjects.filter((object) => {
+    if (object.kind === "PersistentVolumeClaim") return isClaimOfPod(object.metadata.name, object.metadata.namespace);
     const claim = (object as { spec?: { claimRef?: { name?: string; namespace?: string } } }).spec?.claimRef;
-    return object.kind !== "PersistentVolume" || isOwn(claim?.name, claim?.namespace);
+    return object.kind !== "PersistentVolume" || isClaimOfPod(claim?.name, claim?.namespace);
   });
 }
 
@@ -158,7 +163,9 @@ export function nodeAsGroup(node: Node): NodeGroupCapacity {
   const allocatable = parseQuantities(node.status?.allocatable);
   const type = findInstanceType(typeName);
   const estimate = type ? estimateNodeResources(type, { pods: allocatable.pods, maxPods: Infinity }).allocatable : {};
-  const lacking = Object.entries(estimate).map(([name, amount]) => [name, amount - (allocatable[name] ?? 0)] as const);
+  const overheadEntries = Object.entries(estimate).map(
+    ([name, amount]) => [name, amount - (allocatable[name] ?? 0)] as const,
+  );
   return {
     name: kinds.namespacedName(node),
     instanceTypes: [typeName],
@@ -166,7 +173,7 @@ export function nodeAsGroup(node: Node): NodeGroupCapacity {
     taints: (node.spec?.taints ?? []) as Taint[],
     size: { now: 1, max: 1 },
     maxPods: allocatable.pods,
-    overhead: Object.fromEntries(lacking),
+    overhead: Object.fromEntries(overheadEntries),
     devices: Object.keys(allocatable),
   };
 }
@@ -174,10 +181,10 @@ export function nodeAsGroup(node: Node): NodeGroupCapacity {
 function strandedPodBlocker(pod: Pod, reasons: readonly VerdictReason[]): EvictionBlocker {
   const lines = Object.values(
     groupBy(reasons, ({ nodeSource, why }) => `${nodeSource?.kind === "NodePool" ? nodeSource.name : ""} ${why}`),
-  ).map((same) => {
-    const { nodeSource, why } = same[0] as VerdictReason;
+  ).map((identicalReasons) => {
+    const { nodeSource, why } = identicalReasons[0] as VerdictReason;
     if (!nodeSource) return why;
-    return `${nodeSource.kind === "NodePool" ? `NodePool "${nodeSource.name}"` : formatCount(same.length, "node")}: ${why}`;
+    return `${nodeSource.kind === "NodePool" ? `NodePool "${nodeSource.name}"` : formatCount(identicalReasons.length, "node")}: ${why}`;
   });
   return {
     reason: `Pod ${kinds.namespacedName(pod)} would have nowhere to run. ${lines.slice(0, 3).join("; ") || "The cluster has no other node, and no pool"}.`,

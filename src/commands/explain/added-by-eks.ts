@@ -10,19 +10,19 @@ export interface EksCreatedResource {
 /** Lists what EKS creates by itself for these resources. Its security groups are listed in security-groups.ts. */
 export function listEksCreatedResources(inventory: ResourceInventory): EksCreatedResource[] {
   const { cluster } = inventory;
-  const isOurs = cluster?.type === "aws_eks_cluster";
-  const isAuto = attributeAt(cluster, "compute_config", "enabled") === true;
+  const createsCluster = cluster?.type === "aws_eks_cluster";
+  const isAutoMode = attributeAt(cluster, "compute_config", "enabled") === true;
   const pools = valueToStrings(attributeAt(cluster, "compute_config", "node_pools"));
   const groups = inventory.ofType("aws_eks_node_group");
   const hasSelfManaged = inventory.ofType("aws_autoscaling_group").length > 0;
   const additions: [applies: boolean, what: string, reason: string][] = [
     [
-      isOurs,
+      createsCluster,
       "The role AWSServiceRoleForAmazonEKS",
       "One for the account. EKS manages the cluster's interfaces and security group as this role.",
     ],
     [
-      isOurs,
+      createsCluster,
       "Two to four network interfaces in the control plane's subnets",
       "The control plane reaches nodes through them, and nodes its private endpoint.",
     ],
@@ -33,16 +33,16 @@ export function listEksCreatedResources(inventory: ResourceInventory): EksCreate
     ],
     [pools.length > 0, "An access entry for the role of the built-in pools", "It lets their nodes join."],
     [
-      isAuto,
+      isAutoMode,
       "An instance profile for each NodeClass, launch templates and instances",
       "Auto Mode starts nodes when pods need them.",
     ],
     [
-      isAuto,
+      isAutoMode,
       "Load balancers, their security groups, and rules that admit those to the nodes' group",
       "For each Ingress and each Service of type LoadBalancer.",
     ],
-    [isAuto, "EBS volumes", "For each claim of an Auto Mode StorageClass."],
+    [isAutoMode, "EBS volumes", "For each claim of an Auto Mode StorageClass."],
     [
       inventory.ofType("aws_eks_fargate_profile").length > 0,
       "The role AWSServiceRoleForAmazonEKSForFargate, and a network interface for each pod on Fargate",

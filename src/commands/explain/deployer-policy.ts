@@ -44,69 +44,78 @@ const sortedUnique = (items: readonly string[]): string[] => [...new Set(items)]
 /** Returns the IAM policy that a caller needs to deploy, change and destroy these stacks. It makes no AWS calls. */
 export async function deployerPolicy(stacks: Stacks): Promise<{ policy: object; warnings: string[] }> {
   const { name, region, accountId = "*" } = clusterTargetOf(stacks.cluster);
-  const both = [stacks.cluster.json, stacks.kube.json];
+  const stackJsons = [stacks.cluster.json, stacks.kube.json];
   const inventory = new ResourceInventory(
     await evaluateResources({ cluster: stacks.cluster.json, kube: stacks.kube.json }),
   );
   const arn = (service: string, resource: string): string =>
     `arn:${partitionOf(region)}:${service}:${service === "iam" ? "" : region}:${accountId}:${resource}`;
-  const made = sortedUnique(inventory.all.map(({ type }) => type).filter((type) => type.startsWith("aws_")));
-  const read = sortedUnique(both.flatMap((json) => Object.keys(valueAt(json, ["data"]) ?? {}))).filter((type) =>
-    type.startsWith("aws_"),
+  const resourceTypes = sortedUnique(inventory.all.map(({ type }) => type).filter((type) => type.startsWith("aws_")));
+  const dataSourceTypes = sortedUnique(stackJsons.flatMap((json) => Object.keys(valueAt(json, ["data"]) ?? {}))).filter(
+    (type) => type.startsWith("aws_"),
   );
-  const needs = made.flatMap((type) => resourceTypeEntry(type) ?? []);
-  const cleanup = made.includes("aws_eks_cluster") ? CLEANUP_ACTIONS : { read: [], write: [] };
-  const writes = groupBy(
-    needs.flatMap(({ write }) => write),
+  const requiredActions = resourceTypes.flatMap((type) => resourceTypeEntry(type) ?? []);
+  const cleanupActions = resourceTypes.includes("aws_eks_cluster") ? CLEANUP_ACTIONS : { read: [], write: [] };
+  const writeActionsBySid = groupBy(
+    requiredActions.flatMap(({ write }) => write),
     (action) => Object.entries(ACTION_PATTERNS_BY_SID).find(([, pattern]) => pattern.test(action))?.[0] ?? "",
   );
 
   // IAM evaluates a call about a role that does not exist as if the role had no path, so both ARNs are allowed.
-  const named = (kind: string, type: string): string[] =>
+  const iamArnsOf = (kind: string, type: string): string[] =>
     inventory.ofType(type).flatMap(({ values }) => {
-      const own = wildcardIfUnknown(valueToString(values.name) ?? `${valueToString(values.name_prefix) ?? ""}*`);
-      return ["/", valueToString(values.path) ?? "/"].map((path) => arn("iam", `${kind}${path}${own}`));
+      const namePattern = wildcardIfUnknown(
+        valueToString(values.name) ?? `${valueToString(values.name_prefix) ?? ""}*`,
+      );
+      return ["/", valueToString(values.path) ?? "/"].map((path) => arn("iam", `${kind}${path}${namePattern}`));
     });
-  const given = explainRoles(inventory)
+  const existingRoleArns = explainRoles(inventory)
     .filter(({ address }) => !address)
     .flatMap((role) => ["", "*/"].map((path) => arn("iam", `role/${path}${wildcardIfUnknown(role.name)}`)));
-  const key = valueToString(attributeAt(inventory.cluster, "encryption_config", "provider", "key_arn"));
-  const inRegion = { StringEquals: { "aws:RequestedRegion": region } };
-  const linked = sortedUnique(needs.flatMap(({ linkedRole }) => linkedRole ?? [])).map(
+  const secretsKeyArn = valueToString(attributeAt(inventory.cluster, "encryption_config", "provider", "key_arn"));
+  const regionCondition = { StringEquals: { "aws:RequestedRegion": region } };
+  const linkedRoleServices = sortedUnique(requiredActions.flatMap(({ linkedRole }) => linkedRole ?? [])).map(
     (each) => `${each}.amazonaws.com`,
   );
-  const reads = [...needs.flatMap((each) => each.read), ...read.flatMap((type) => DATA_SOURCE_ACTIONS[type] ?? [])];
+  const readActions = [
+    ...requiredActions.flatMap((each) => each.read),
+    ...dataSourceTypes.flatMap((type) => DATA_SOURCE_ACTIONS[type] ?? []),
+  ];
   const logGroups = inventory
     .ofType("aws_cloudwatch_log_group")
     .map(({ values }) => wildcardIfUnknown(valueToString(values.name)));
 
   const Statement = [
-    allow("Read", [...reads, ...CLI_READ_ACTIONS, ...cleanup.read], ["*"]),
-    allow("InRegion", writes.InRegion, ["*"], inRegion),
-    allow("Cluster", writes.Cluster, [
+    allow("Read", [...readActions, ...CLI_READ_ACTIONS, ...cleanupActions.read], ["*"]),
+    allow("InRegion", writeActionsBySid.InRegion, ["*"], regionCondition),
+    allow("Cluster", writeActionsBySid.Cluster, [
       arn("eks", `cluster/${name}`),
-      ...[...EKS_RESOURCES, ...needs.flatMap(({ eksArnType }) => eksArnType ?? [])].map((type) =>
+      ...[...EKS_RESOURCES, ...requiredActions.flatMap(({ eksArnType }) => eksArnType ?? [])].map((type) =>
         arn("eks", `${type}/${name}/*`),
       ),
     ]),
-    allow("Roles", [...(writes.Roles ?? []), "iam:PassRole"], named("role", "aws_iam_role")),
-    allow("GivenRoles", ["iam:PassRole"], given),
-    allow("InstanceProfiles", writes.InstanceProfiles, named("instance-profile", "aws_iam_instance_profile")),
-    allow("OidcProvider", writes.OidcProvider, [arn("iam", "oidc-provider/*")]),
-    allow("ServiceLinkedRoles", linked.length ? ["iam:CreateServiceLinkedRole"] : [], ["*"], {
-      StringEquals: { "iam:AWSServiceName": linked },
+    allow("Roles", [...(writeActionsBySid.Roles ?? []), "iam:PassRole"], iamArnsOf("role", "aws_iam_role")),
+    allow("GivenRoles", ["iam:PassRole"], existingRoleArns),
+    allow(
+      "InstanceProfiles",
+      writeActionsBySid.InstanceProfiles,
+      iamArnsOf("instance-profile", "aws_iam_instance_profile"),
+    ),
+    allow("OidcProvider", writeActionsBySid.OidcProvider, [arn("iam", "oidc-provider/*")]),
+    allow("ServiceLinkedRoles", linkedRoleServices.length ? ["iam:CreateServiceLinkedRole"] : [], ["*"], {
+      StringEquals: { "iam:AWSServiceName": linkedRoleServices },
     }),
     allow(
       "LogGroup",
-      writes.LogGroup,
-      logGroups.flatMap((group) => ["", ":*"].map((end) => arn("logs", `log-group:${group}${end}`))),
+      writeActionsBySid.LogGroup,
+      logGroups.flatMap((group) => ["", ":*"].map((suffix) => arn("logs", `log-group:${group}${suffix}`))),
     ),
     allow(
       "SecretsKey",
       ["kms:CreateGrant", "kms:DescribeKey"],
-      key ? [key.startsWith("arn:") ? key : arn("kms", "key/*")] : [],
+      secretsKeyArn ? [secretsKeyArn.startsWith("arn:") ? secretsKeyArn : arn("kms", "key/*")] : [],
     ),
-    allow("CleanUpAfterCluster", cleanup.write, ["*"], inRegion),
+    allow("CleanUpAfterCluster", cleanupActions.write, ["*"], regionCondition),
     ...secretReadPermissions(
       [...secretSourcesOf(stacks.kube.sources.config), ...credentialSourcesOf(stacks.kube.sources.config.charts)],
       {
@@ -121,19 +130,19 @@ export async function deployerPolicy(stacks: Stacks): Promise<{ policy: object; 
         arns.map((each) => each.replaceAll(ACCOUNT_ID_PLACEHOLDER, accountId)),
       ),
     ),
-    ...s3BackendStatements(both, partitionOf(region)),
+    ...s3BackendStatements(stackJsons, partitionOf(region)),
   ].flat();
 
   const policy = { Version: "2012-10-17", Statement };
-  const unknown = [
-    ...made.filter((type) => !resourceTypeEntry(type)),
-    ...read.filter((type) => !DATA_SOURCE_ACTIONS[type]).map((type) => `data.${type}`),
-    ...both.flatMap((json) => Object.keys(valueAt(json, ["module"]) ?? {}).map((module) => `module.${module}`)),
+  const uncoveredTypes = [
+    ...resourceTypes.filter((type) => !resourceTypeEntry(type)),
+    ...dataSourceTypes.filter((type) => !DATA_SOURCE_ACTIONS[type]).map((type) => `data.${type}`),
+    ...stackJsons.flatMap((json) => Object.keys(valueAt(json, ["module"]) ?? {}).map((module) => `module.${module}`)),
   ];
   const size = JSON.stringify(policy).length;
   const warnings = [
-    ...(unknown.length
-      ? [`The policy does not have the actions that these need, so add them yourself: ${unknown.join(", ")}.`]
+    ...(uncoveredTypes.length
+      ? [`The policy does not have the actions that these need, so add them yourself: ${uncoveredTypes.join(", ")}.`]
       : []),
     ...(size > MAX_POLICY_CHARACTERS
       ? [
@@ -156,14 +165,16 @@ function allow(Sid: string, actions: string[] = [], resources: string[], Conditi
 
 /** Returns the statements for an S3 backend. Each state file has a lock file beside it. */
 function s3BackendStatements(stacks: object[], partition: string): Statement[] {
-  const states = stacks.flatMap((json) => valueAt(json, ["terraform", "backend", "s3"]) ?? []) as Record<
+  const backends = stacks.flatMap((json) => valueAt(json, ["terraform", "backend", "s3"]) ?? []) as Record<
     string,
     string
   >[];
-  const buckets = states.map(({ bucket }) => `arn:${partition}:s3:::${bucket}`);
-  const files = states.flatMap(({ key }, index) => ["", ".tflock"].map((end) => `${buckets[index]}/${key}${end}`));
+  const bucketArns = backends.map(({ bucket }) => `arn:${partition}:s3:::${bucket}`);
+  const stateFileArns = backends.flatMap(({ key }, index) =>
+    ["", ".tflock"].map((suffix) => `${bucketArns[index]}/${key}${suffix}`),
+  );
   return [
-    ...allow("StateBucket", ["s3:ListBucket"], buckets),
-    ...allow("State", ["s3:GetObject", "s3:PutObject", "s3:DeleteObject"], files),
+    ...allow("StateBucket", ["s3:ListBucket"], bucketArns),
+    ...allow("State", ["s3:GetObject", "s3:PutObject", "s3:DeleteObject"], stateFileArns),
   ];
 }

@@ -10,8 +10,8 @@ type ExpressionNode = Tree.ExpressionType | { type: ""; children: ExpressionNode
 /** Resolves the first name of a reference, such as `each`, `local` or `aws_vpc`, to its value. */
 export type EvaluationScope = (name: string) => unknown;
 
-export function extendScope(scope: EvaluationScope, names: Record<string, unknown>): EvaluationScope {
-  return (name) => (Object.hasOwn(names, name) ? names[name] : scope(name));
+export function extendScope(scope: EvaluationScope, variables: Record<string, unknown>): EvaluationScope {
+  return (name) => (Object.hasOwn(variables, name) ? variables[name] : scope(name));
 }
 
 /** The name under which the scope holds a splat's current item. It cannot collide with a Terraform name. */
@@ -40,15 +40,15 @@ export async function evaluateTemplate(text: string, scope: EvaluationScope): Pr
 }
 
 /** Maps one item at a time, so that a reference to a value that is still being evaluated can only be a cycle. */
-export async function mapSequentially<T, R>(items: readonly T[], each: (item: T) => R | Promise<R>): Promise<R[]> {
+export async function mapSequentially<T, R>(items: readonly T[], mapItem: (item: T) => R | Promise<R>): Promise<R[]> {
   const results: R[] = [];
-  for (const item of items) results.push(await each(item));
+  for (const item of items) results.push(await mapItem(item));
   return results;
 }
 
 async function evaluate(node: ExpressionNode | undefined, scope: EvaluationScope): Promise<unknown> {
   if (!node) throw new EvaluationError();
-  const all = (): Promise<unknown[]> => mapSequentially(node.children, (child) => evaluate(child, scope));
+  const evaluateChildren = (): Promise<unknown[]> => mapSequentially(node.children, (child) => evaluate(child, scope));
   const [first, second, third] = node.children;
   switch (node.type) {
     case "":
@@ -57,9 +57,9 @@ async function evaluate(node: ExpressionNode | undefined, scope: EvaluationScope
     case "literalValue":
       return node.meta.type === "string" ? unescapeString(node.meta.value) : parseLiteral(node.meta.value);
     case "template":
-      return joinTemplateParts(await all());
+      return joinTemplateParts(await evaluateChildren());
     case "tuple":
-      return all();
+      return evaluateChildren();
     case "object": {
       // A key that is a bare name has no child, so keys are read from the object's own text.
       const values = await mapSequentially([...node.children.entries()], ([index, child]) =>
@@ -91,7 +91,7 @@ async function evaluate(node: ExpressionNode | undefined, scope: EvaluationScope
     }
     case "unaryOp":
     case "binaryOp": {
-      const operands = await all();
+      const operands = await evaluateChildren();
       const operator = OPERATORS[node.meta.operator];
       // One operand can decide `||` or `&&`, even if the other is unknown.
       if (node.meta.operator === "logicalOr" && operands.includes(true)) return true;
@@ -103,7 +103,7 @@ async function evaluate(node: ExpressionNode | undefined, scope: EvaluationScope
       return evaluateFor(node, scope);
     case "function": {
       if (node.meta.name === "try") return evaluateTry(node.children, scope);
-      const args = await all();
+      const args = await evaluateChildren();
       return callTerraformFunction(
         node.meta.name,
         node.meta.expandedFinalArgument ? [...args.slice(0, -1), ...[args.at(-1)].flat()] : args,
@@ -144,20 +144,21 @@ async function evaluateTry(nodes: ExpressionNode[], scope: EvaluationScope): Pro
 }
 
 async function evaluateFor({ children, meta }: Tree.ForExpression, scope: EvaluationScope): Promise<unknown> {
-  const [over, ...rest] = children;
+  const [collectionNode, ...rest] = children;
   const [keyNode, valueNode, filter] = meta.keyExpression ? rest : [undefined, ...rest];
-  const collection = await evaluate(over, scope);
+  const collection = await evaluate(collectionNode, scope);
   if (!Array.isArray(collection) && !isRecord(collection)) return new UnknownValue(meta.value);
   const pairs = Array.isArray(collection) ? [...collection.entries()] : Object.entries(collection);
   const results: [string, unknown][] = [];
   for (const [key, item] of pairs) {
-    const inner = extendScope(scope, { [meta.keyVar]: key, [meta.valVar]: item });
-    const isKept = !filter || (await evaluate(filter, inner));
+    const itemScope = extendScope(scope, { [meta.keyVar]: key, [meta.valVar]: item });
+    const isKept = !filter || (await evaluate(filter, itemScope));
     if (isKept instanceof UnknownValue) return new UnknownValue(meta.value);
-    if (isKept) results.push([String(keyNode && (await evaluate(keyNode, inner))), await evaluate(valueNode, inner)]);
+    if (isKept)
+      results.push([String(keyNode && (await evaluate(keyNode, itemScope))), await evaluate(valueNode, itemScope)]);
   }
-  const valuesOf = (wanted?: string): unknown[] =>
-    results.flatMap(([key, value]) => (!keyNode || key === wanted ? [value] : []));
+  const valuesOf = (groupKey?: string): unknown[] =>
+    results.flatMap(([key, value]) => (!keyNode || key === groupKey ? [value] : []));
   if (!keyNode) return valuesOf();
   return Object.fromEntries(meta.groupedValue ? results.map(([key]) => [key, valuesOf(key)]) : results);
 }
@@ -175,8 +176,8 @@ function unescapeTemplateMarkers(source: string): string {
 }
 
 function unescapeString(source: string): string {
-  const named: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
+  const escapeSequences: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
   return unescapeTemplateMarkers(source).replace(/\\(u.{4}|U.{8}|.)/g, (_, code: string) =>
-    code.length > 1 ? String.fromCodePoint(parseInt(code.slice(1), 16)) : (named[code] ?? code),
+    code.length > 1 ? String.fromCodePoint(parseInt(code.slice(1), 16)) : (escapeSequences[code] ?? code),
   );
 }

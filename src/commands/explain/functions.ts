@@ -11,13 +11,13 @@ const throwEvaluationError = (): never => {
 
 const distinct = (list: List): List => [...new Map(list.map((item) => [JSON.stringify(item), item])).values()];
 
-function cidrsubnet(range: string, bits: number, number: number): string {
+function cidrsubnet(range: string, newBits: number, subnetNumber: number): string {
   const [address, prefix] = ipaddr.parseCIDR(range);
   const bytes = address.toByteArray();
-  const start = bytes.reduce((sum, byte) => (sum << 8n) + BigInt(byte), 0n);
-  const first = start + (BigInt(number) << BigInt(bytes.length * 8 - prefix - bits));
-  const result = bytes.map((_, index) => Number((first >> BigInt(8 * (bytes.length - 1 - index))) & 255n));
-  return `${ipaddr.fromByteArray(result).toString()}/${prefix + bits}`;
+  const networkStart = bytes.reduce((sum, byte) => (sum << 8n) + BigInt(byte), 0n);
+  const subnetStart = networkStart + (BigInt(subnetNumber) << BigInt(bytes.length * 8 - prefix - newBits));
+  const result = bytes.map((_, index) => Number((subnetStart >> BigInt(8 * (bytes.length - 1 - index))) & 255n));
+  return `${ipaddr.fromByteArray(result).toString()}/${prefix + newBits}`;
 }
 
 /** Terraform functions. They accept a collection with unknown items. In a string, an unknown shows as its reference. */
@@ -35,10 +35,10 @@ const FUNCTIONS: Record<string, (...args: never[]) => unknown> = {
   jsonencode: (data: unknown) => JSON.stringify(data),
   keys: (data: Mapping) => Object.keys(data).sort(),
   length: (data: List | Mapping) => Object.keys(data).length,
-  lookup: (data: Mapping, key: string, otherwise: unknown) => (Object.hasOwn(data, key) ? data[key] : otherwise),
+  lookup: (data: Mapping, key: string, defaultValue: unknown) => (Object.hasOwn(data, key) ? data[key] : defaultValue),
   merge: (...all: Mapping[]) => Object.fromEntries(all.filter(isRecord).flatMap((data) => Object.entries(data))),
   one: (list: List) => list[0] ?? null,
-  replace: (text: string, part: string, by: string) => text.replaceAll(part, by),
+  replace: (text: string, part: string, replacement: string) => text.replaceAll(part, replacement),
   setsubtract: (list: List, others: List) => list.filter((item) => !others.includes(item)),
   slice: (list: List, start: number, end: number) => list.slice(start, end),
   sort: (list: List) => list.toSorted(),

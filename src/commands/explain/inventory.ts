@@ -3,10 +3,10 @@ import { TERRAFORM_ADDRESS } from "../../eks/terraform-addresses";
 import type { EvaluatedResource } from "./resources";
 import { toList, valueToString, UnknownValue } from "./value";
 
-/** One string or unknown value in a resource. `where` is the path of keys that leads to it, joined by dots. */
+/** One string or unknown value in a resource. `attributePath` is the dotted path of keys that leads to it. */
 export interface ResourceReference {
-  by: EvaluatedResource;
-  where: string;
+  referrer: EvaluatedResource;
+  attributePath: string;
   value: string;
 }
 
@@ -20,10 +20,15 @@ export class ResourceInventory {
     this.cluster = all.find(
       ({ address }) => address === TERRAFORM_ADDRESS.cluster || address === TERRAFORM_ADDRESS.existingCluster,
     );
-    for (const by of all) {
-      mapScalars(by.values, (item, path) => {
+    for (const referrer of all) {
+      mapScalars(referrer.values, (item, path) => {
         const value = typeof item === "string" || item instanceof UnknownValue ? valueToString(item) : undefined;
-        if (value) this.references.push({ by, where: path.filter((key) => typeof key === "string").join("."), value });
+        if (value)
+          this.references.push({
+            referrer,
+            attributePath: path.filter((key) => typeof key === "string").join("."),
+            value,
+          });
       });
     }
   }
@@ -48,11 +53,14 @@ export class ResourceInventory {
    * Returns the display names of the resources that contain these references. A launch template or an instance profile
    * is replaced by the resources that use it.
    */
-  usersOf(mentions: ResourceReference[]): string[] {
-    const names = mentions.flatMap(({ by, where }): string[] => {
-      if (!["aws_launch_template", "aws_iam_instance_profile"].includes(by.type)) return [displayNameOf(by, where)];
-      const users = this.references.filter((other) => other.by !== by && other.value.startsWith(`(${by.address}.`));
-      return users.length ? this.usersOf(users) : [by.address];
+  referrerNamesOf(references: ResourceReference[]): string[] {
+    const names = references.flatMap(({ referrer, attributePath }): string[] => {
+      if (!["aws_launch_template", "aws_iam_instance_profile"].includes(referrer.type))
+        return [displayNameOf(referrer, attributePath)];
+      const indirectReferences = this.references.filter(
+        (other) => other.referrer !== referrer && other.value.startsWith(`(${referrer.address}.`),
+      );
+      return indirectReferences.length ? this.referrerNamesOf(indirectReferences) : [referrer.address];
     });
     return [...new Set(names)];
   }
@@ -82,33 +90,33 @@ export function nodeGroupDisplayName({ key, address }: EvaluatedResource): strin
   return `node group ${key ?? address}`;
 }
 
-/** Returns the display name of a resource. `where` distinguishes a cluster's built-in pools from its control plane. */
-function displayNameOf(resource: EvaluatedResource, where: string): string {
-  const text = (...path: string[]): string => valueToString(attributeAt(resource, ...path)) ?? "";
-  const metadata = (key: string): string => text("manifest", "metadata", key);
+/** Returns a resource's display name. `attributePath` tells a cluster's built-in pools from its control plane. */
+function displayNameOf(resource: EvaluatedResource, attributePath: string): string {
+  const stringAt = (...path: string[]): string => valueToString(attributeAt(resource, ...path)) ?? "";
+  const metadata = (key: string): string => stringAt("manifest", "metadata", key);
   switch (resource.type) {
     case "aws_eks_cluster":
-      return where.startsWith("compute_config") ? "the built-in pools" : CONTROL_PLANE_LABEL;
+      return attributePath.startsWith("compute_config") ? "the built-in pools" : CONTROL_PLANE_LABEL;
     case "aws_eks_node_group":
     case "aws_autoscaling_group":
       return nodeGroupDisplayName(resource);
     case "aws_eks_fargate_profile":
-      return `Fargate profile ${text("fargate_profile_name")}`;
+      return `Fargate profile ${stringAt("fargate_profile_name")}`;
     case "aws_eks_capability":
-      return `capability ${text("capability_name")}`;
+      return `capability ${stringAt("capability_name")}`;
     case "aws_flow_log":
       return "the VPC's flow log";
     case "aws_ec2_transit_gateway_vpc_attachment":
-      return `the attachment of ${text("transit_gateway_id")}`;
+      return `the attachment of ${stringAt("transit_gateway_id")}`;
     case "aws_eks_addon":
-      return `add-on ${text("addon_name")}`;
+      return `add-on ${stringAt("addon_name")}`;
     case "aws_eks_pod_identity_association":
-      return `service account ${text("namespace")}/${text("service_account")}`;
+      return `service account ${stringAt("namespace")}/${stringAt("service_account")}`;
     case "aws_vpc_endpoint":
       return `endpoint ${resourceNameOf(resource)}`;
     case "kubectl_manifest":
     case "kubernetes_manifest":
-      return text("manifest", "kind") === "NodeClass"
+      return stringAt("manifest", "kind") === "NodeClass"
         ? `NodeClass ${metadata("name")}`
         : `service account ${metadata("namespace")}/${metadata("name")}`;
     default:

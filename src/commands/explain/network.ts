@@ -47,34 +47,34 @@ const GATEWAY_TYPES: Record<string, [kind: string, reason: string] | undefined> 
 const EXISTING_NETWORK_REASON = "Managed elsewhere: it is only read, so its ranges and routes are not known here.";
 
 export function explainNetwork(inventory: ResourceInventory): ExplainedNetwork {
-  const isLookedUp = ({ type }: EvaluatedResource): boolean => type.startsWith("data.");
-  const nameOr = (resource: EvaluatedResource, otherwise: string): string =>
-    resourceNameOf(resource).startsWith("(") ? otherwise : resourceNameOf(resource);
-  const origin = (resource: EvaluatedResource, usual = ""): { address?: string; reason: string } =>
-    isLookedUp(resource)
+  const isDataSource = ({ type }: EvaluatedResource): boolean => type.startsWith("data.");
+  const nameOr = (resource: EvaluatedResource, fallbackName: string): string =>
+    resourceNameOf(resource).startsWith("(") ? fallbackName : resourceNameOf(resource);
+  const addressAndReasonOf = (resource: EvaluatedResource, defaultReason = ""): { address?: string; reason: string } =>
+    isDataSource(resource)
       ? { reason: EXISTING_NETWORK_REASON }
-      : { address: resource.address, reason: resource.reason ?? usual };
+      : { address: resource.address, reason: resource.reason ?? defaultReason };
 
   const subnets = inventory.ofType("aws_subnet", "data.aws_subnet").map((subnet): ExplainedSubnet => {
-    const uses = inventory.references.filter(
-      ({ by, where, value }) =>
+    const subnetReferences = inventory.references.filter(
+      ({ referrer, attributePath, value }) =>
         value === resourceIdOf(subnet) &&
-        /subnet_ids|subnets|vpc_zone_identifier|ubnetSelectorTerms/.test(where) &&
-        !GATEWAY_TYPES[by.type],
+        /subnet_ids|subnets|vpc_zone_identifier|ubnetSelectorTerms/.test(attributePath) &&
+        !GATEWAY_TYPES[referrer.type],
     );
     return {
       name: nameOr(subnet, "the cluster's subnets"),
-      ...origin(subnet),
+      ...addressAndReasonOf(subnet),
       zone: valueToString(subnet.values.availability_zone),
       cidr: valueToString(subnet.values.cidr_block),
-      usedBy: inventory.usersOf(uses),
+      usedBy: inventory.referrerNamesOf(subnetReferences),
       routes: explainRoutes(inventory, subnet),
     };
   });
   return {
     vpcs: inventory.ofType("aws_vpc", "data.aws_vpc").map((vpc) => ({
       name: nameOr(vpc, "of the cluster"),
-      ...origin(
+      ...addressAndReasonOf(
         vpc,
         vpc.address === "aws_vpc.this" ? "Created for this cluster. Every subnet in it reaches every other." : "",
       ),
@@ -115,7 +115,7 @@ function explainRoutes(inventory: ResourceInventory, subnet: EvaluatedResource):
     ...toList(table.values.route),
     ...inventory.resourcesReferencing(table, "aws_route", "route_table_id").map(({ values }) => values),
   ];
-  const via = (gateway: EvaluatedResource): Omit<ExplainedRoute, "destination"> => ({
+  const routeThrough = (gateway: EvaluatedResource): Omit<ExplainedRoute, "destination"> => ({
     target: gatewayName(gateway),
     reason: gatewayReason(gateway),
   });
@@ -124,19 +124,22 @@ function explainRoutes(inventory: ResourceInventory, subnet: EvaluatedResource):
     .filter(({ values }) => toList(values.route_table_ids).map(valueToString).includes(tableId));
   return [
     ...routes.map((route): ExplainedRoute => {
-      const setting = (shape: RegExp): string =>
-        Object.keys(route ?? {}).flatMap((key) => (shape.test(key) && valueToString(valueAt(route, [key]))) || [])[0] ??
-        "";
-      const target = setting(/^(?!route_table|destination).*_(id|arn)$/);
+      const attributeMatching = (keyPattern: RegExp): string =>
+        Object.keys(route ?? {}).flatMap(
+          (key) => (keyPattern.test(key) && valueToString(valueAt(route, [key]))) || [],
+        )[0] ?? "";
+      const target = attributeMatching(/^(?!route_table|destination).*_(id|arn)$/);
       const gateway = inventory.findByIdOrArn(target);
       return {
-        destination: setting(/cidr_block|prefix_list/),
-        ...(gateway ? via(gateway) : { target, reason: /^[tv]gw-/.test(target) ? "Leads to your own networks." : "" }),
+        destination: attributeMatching(/cidr_block|prefix_list/),
+        ...(gateway
+          ? routeThrough(gateway)
+          : { target, reason: /^[tv]gw-/.test(target) ? "Leads to your own networks." : "" }),
       };
     }),
     ...endpoints.map((endpoint) => ({
       destination: valueToString(attributeAt(endpoint, "service_name")) ?? "",
-      ...via(endpoint),
+      ...routeThrough(endpoint),
     })),
   ];
 }

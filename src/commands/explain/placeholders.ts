@@ -5,10 +5,10 @@ export const PLACEHOLDER_ZONES = [..."abcdefg"].map((letter) => `zone-${letter}`
 
 /** Reads an attribute as it is written in the resource's block. */
 type AttributeReader = (attribute: string) => Promise<unknown>;
-type PlaceholderFactory = (read: AttributeReader, partition: string) => unknown;
+type PlaceholderFactory = (readAttribute: AttributeReader, partition: string) => unknown;
 
-const placeholderRoleArn: PlaceholderFactory = async (read, partition) =>
-  `arn:${partition}:iam::${PLACEHOLDER_ACCOUNT}:role${valueToString(await read("path")) ?? "/"}${valueToString(await read("name")) ?? ""}`;
+const placeholderRoleArn: PlaceholderFactory = async (readAttribute, partition) =>
+  `arn:${partition}:iam::${PLACEHOLDER_ACCOUNT}:role${valueToString(await readAttribute("path")) ?? "/"}${valueToString(await readAttribute("name")) ?? ""}`;
 
 const isClusterOidcIssuer = (url: unknown): boolean => /aws_eks_cluster\..*issuer/.test(String(url));
 
@@ -24,22 +24,23 @@ export const ATTRIBUTE_PLACEHOLDERS: Record<string, Record<string, PlaceholderFa
   "data.aws_vpcs": { ids: () => [] },
   "data.aws_iam_roles": { names: () => [] },
   "data.aws_iam_policy_document": { json: renderPolicyDocument },
-  aws_iam_role: { arn: placeholderRoleArn, id: (read) => read("name") },
+  aws_iam_role: { arn: placeholderRoleArn, id: (readAttribute) => readAttribute("name") },
   aws_iam_openid_connect_provider: {
-    arn: async (read) => (isClusterOidcIssuer(await read("url")) ? "the cluster's OIDC provider" : undefined),
-    url: async (read) => (isClusterOidcIssuer(await read("url")) ? "https://OIDC" : undefined),
+    arn: async (readAttribute) =>
+      isClusterOidcIssuer(await readAttribute("url")) ? "the cluster's OIDC provider" : undefined,
+    url: async (readAttribute) => (isClusterOidcIssuer(await readAttribute("url")) ? "https://OIDC" : undefined),
   },
 };
 
-async function renderPolicyDocument(read: AttributeReader): Promise<string> {
-  const blocks = (value: unknown): Record<string, unknown>[] => toList(value) as Record<string, unknown>[];
-  const Statement = blocks(await read("statement")).map((statement) => {
-    const principals = blocks(statement.principals);
-    const conditions = blocks(statement.condition);
-    const tests = conditions.map(({ test }) => test);
-    const keysOf = (wanted: unknown): object =>
+async function renderPolicyDocument(readAttribute: AttributeReader): Promise<string> {
+  const toBlocks = (value: unknown): Record<string, unknown>[] => toList(value) as Record<string, unknown>[];
+  const Statement = toBlocks(await readAttribute("statement")).map((statement) => {
+    const principals = toBlocks(statement.principals);
+    const conditions = toBlocks(statement.condition);
+    const operators = conditions.map(({ test }) => test);
+    const conditionKeysOf = (operator: unknown): object =>
       Object.fromEntries(
-        conditions.filter(({ test }) => test === wanted).map((each) => [String(each.variable), each.values]),
+        conditions.filter(({ test }) => test === operator).map((each) => [String(each.variable), each.values]),
       );
     return {
       Effect: statement.effect ?? "Allow",
@@ -50,7 +51,9 @@ async function renderPolicyDocument(read: AttributeReader): Promise<string> {
       Principal: principals.length
         ? Object.fromEntries(principals.map((each) => [String(each.type), each.identifiers]))
         : undefined,
-      Condition: tests.length ? Object.fromEntries(tests.map((test) => [String(test), keysOf(test)])) : undefined,
+      Condition: operators.length
+        ? Object.fromEntries(operators.map((test) => [String(test), conditionKeysOf(test)]))
+        : undefined,
     };
   });
   return JSON.stringify({ Statement });

@@ -82,34 +82,39 @@ class StackEvaluator {
   }
 
   async resources(): Promise<EvaluatedResource[]> {
-    const blocks = (section: string, isWanted: (type: string, body: unknown) => boolean): string[][] =>
-      Object.entries((valueAt(this.json, [section]) ?? {}) as Record<string, BlockBody>).flatMap(([type, named]) =>
-        Object.keys(named).flatMap((name) => (isWanted(type, named[name]) ? [[section, type, name]] : [])),
+    const blockPaths = (section: string, isWanted: (type: string, body: unknown) => boolean): string[][] =>
+      Object.entries((valueAt(this.json, [section]) ?? {}) as Record<string, BlockBody>).flatMap(
+        ([type, bodiesByName]) =>
+          Object.keys(bodiesByName).flatMap((name) =>
+            isWanted(type, bodiesByName[name]) ? [[section, type, name]] : [],
+          ),
       );
-    const wanted = [
-      ...blocks(
+    const pathsToEvaluate = [
+      ...blockPaths(
         "resource",
         (type, body) =>
           type.startsWith("aws_") || /^(NodeClass|ServiceAccount)$/.test(String(valueAt(body, ["manifest", "kind"]))),
       ),
-      ...blocks("data", (type) => EXPLAINED_DATA_SOURCES.includes(type)).filter(
+      ...blockPaths("data", (type) => EXPLAINED_DATA_SOURCES.includes(type)).filter(
         ([, , name]) => name !== REMOVED_SUBNETS_DATA_SOURCE,
       ),
     ];
-    const found = await mapSequentially(wanted, (path) => this.evaluateBlock(path));
-    const instances = found.flatMap((each) =>
+    const evaluatedBlocks = await mapSequentially(pathsToEvaluate, (path) => this.evaluateBlock(path));
+    const instances = evaluatedBlocks.flatMap((each) =>
       isRecord(each) ? Object.values(each) : [each].flat(),
     ) as ResourceInstance[];
     return mapSequentially(instances, async ({ resource, values }) => ({ ...resource, values: await values() }));
   }
 
   private readonly scope: EvaluationScope = (root) => {
-    const under = (name: string, get: (key: string) => unknown): LazyObject =>
+    const lazyNamespace = (name: string, get: (key: string) => unknown): LazyObject =>
       new LazyObject(name, (key) => Promise.resolve(get(key)));
-    if (root === "local") return under(root, (name) => this.evaluateNamedValue(`local.${name}`, ["locals", name]));
-    if (root === "data") return under(root, (type) => under(type, (name) => this.evaluateBlock(["data", type, name])));
+    if (root === "local")
+      return lazyNamespace(root, (name) => this.evaluateNamedValue(`local.${name}`, ["locals", name]));
+    if (root === "data")
+      return lazyNamespace(root, (type) => lazyNamespace(type, (name) => this.evaluateBlock(["data", type, name])));
     return valueAt(this.json, ["resource", root])
-      ? under(root, (name) => this.evaluateBlock(["resource", root, name]))
+      ? lazyNamespace(root, (name) => this.evaluateBlock(["resource", root, name]))
       : new UnknownValue(root);
   };
 
@@ -118,10 +123,10 @@ class StackEvaluator {
   }
 
   /** Caches a value by name. While the value is being computed it is unknown, which breaks a reference cycle. */
-  private async memoize(name: string, work: () => Promise<unknown>): Promise<unknown> {
+  private async memoize(name: string, compute: () => Promise<unknown>): Promise<unknown> {
     if (!this.cache.has(name)) {
       this.cache.set(name, new UnknownValue(name));
-      this.cache.set(name, await work());
+      this.cache.set(name, await compute());
     }
     return this.cache.get(name);
   }
@@ -141,25 +146,29 @@ class StackEvaluator {
         );
         return { outputs, nonsensitive_values: outputs };
       }
-      const instance = (index: string, names: BlockBody, key?: string): ResourceInstance =>
+      const instanceAt = (index: string, variables: BlockBody, key?: string): ResourceInstance =>
         this.createInstance(
           { stack: this.stack, type, address: address + index, key },
           body,
-          extendScope(this.scope, names),
+          extendScope(this.scope, variables),
         );
-      if (!("count" in body || "for_each" in body)) return instance("", {});
-      const many = await this.evaluateJson(body.count ?? body.for_each, this.scope);
-      if (many instanceof UnknownValue) {
+      if (!("count" in body || "for_each" in body)) return instanceAt("", {});
+      const countOrCollection = await this.evaluateJson(body.count ?? body.for_each, this.scope);
+      if (countOrCollection instanceof UnknownValue) {
         // The number of instances is unknown, so one instance represents them all, under any key.
-        const one = instance("[*]", {});
-        return "count" in body ? [one] : Object.assign(one, { get: () => Promise.resolve(one) });
+        const representativeInstance = instanceAt("[*]", {});
+        return "count" in body
+          ? [representativeInstance]
+          : Object.assign(representativeInstance, { get: () => Promise.resolve(representativeInstance) });
       }
       if ("count" in body)
-        return Array.from({ length: Number(many) }, (_, index) => instance(`[${index}]`, { count: { index } }));
+        return Array.from({ length: Number(countOrCollection) }, (_, index) =>
+          instanceAt(`[${index}]`, { count: { index } }),
+        );
       return Object.fromEntries(
-        forEachEntriesOf(many).map(([key, value]) => [
+        forEachEntriesOf(countOrCollection).map(([key, value]) => [
           key,
-          instance(`[${JSON.stringify(key)}]`, { each: { key, value } }, key),
+          instanceAt(`[${JSON.stringify(key)}]`, { each: { key, value } }, key),
         ]),
       );
     });
@@ -171,17 +180,17 @@ class StackEvaluator {
     scope: EvaluationScope,
   ): ResourceInstance {
     const { type, address } = resource;
-    const given = (name: string): Promise<unknown> =>
+    const evaluateAttribute = (name: string): Promise<unknown> =>
       this.memoize(`${address}.${name}`, async () => {
-        const part = { [name]: body[name], dynamic: { [name]: valueAt(body, ["dynamic", name]) } };
-        const value = valueAt(await this.evaluateJson(part, scope), [name]);
+        const attributeJson = { [name]: body[name], dynamic: { [name]: valueAt(body, ["dynamic", name]) } };
+        const value = valueAt(await this.evaluateJson(attributeJson, scope), [name]);
         // A role whose name Terraform generates is named by its address, so that roles can be told apart.
         return value ?? (name === "name" && type === "aws_iam_role" ? `(${address})` : undefined);
       });
     const get = async (name: string): Promise<unknown> => {
       const value =
-        (await ATTRIBUTE_PLACEHOLDERS[type]?.[name]?.(given, this.partition)) ??
-        (await given(name)) ??
+        (await ATTRIBUTE_PLACEHOLDERS[type]?.[name]?.(evaluateAttribute, this.partition)) ??
+        (await evaluateAttribute(name)) ??
         new UnknownValue(`${address}.${name}`);
       // AWS adds attributes to a block, such as the cluster security group's id to vpc_config, so a missing one is
       // unknown.
@@ -192,11 +201,13 @@ class StackEvaluator {
         ),
       ];
     };
-    const names = [...new Set(["name", ...Object.keys(body), ...Object.keys(body.dynamic ?? {})])].filter(
+    const attributeNames = [...new Set(["name", ...Object.keys(body), ...Object.keys(body.dynamic ?? {})])].filter(
       (name) => !SKIPPED_KEYS.includes(name),
     );
     const values = async (): Promise<BlockBody> =>
-      Object.fromEntries(await mapSequentially(names, async (name) => [name, await given(name)] as const));
+      Object.fromEntries(
+        await mapSequentially(attributeNames, async (name) => [name, await evaluateAttribute(name)] as const),
+      );
     return new ResourceInstance({ ...resource, reason: valueToString(valueAt(body, ["//", "reason"])) }, values, get);
   }
 
@@ -213,21 +224,27 @@ class StackEvaluator {
       async ([key, item]) =>
         [String(await this.evaluateJson(key, scope)), await this.evaluateJson(item, scope)] as const,
     );
-    const blocks = Object.entries(isRecord(dynamic) ? dynamic : {}).filter(([, block]) => isRecord(block)) as [
+    const dynamicBlocks = Object.entries(isRecord(dynamic) ? dynamic : {}).filter(([, block]) => isRecord(block)) as [
       string,
       BlockBody,
     ][];
-    const repeated = await mapSequentially(blocks, async ([name, { for_each, content, iterator = name }]) => {
-      const many = await this.evaluateJson(for_each, scope);
-      const items: [unknown, unknown][] = many instanceof UnknownValue ? [[many, many]] : forEachEntriesOf(many);
-      return [
-        name,
-        await mapSequentially(items, ([key, value]) =>
-          this.evaluateJson(content, extendScope(scope, { [String(iterator)]: { key, value } })),
-        ),
-      ] as const;
-    });
-    return Object.fromEntries([...entries, ...repeated]);
+    const expandedBlocks = await mapSequentially(
+      dynamicBlocks,
+      async ([name, { for_each, content, iterator = name }]) => {
+        const countOrCollection = await this.evaluateJson(for_each, scope);
+        const items: [unknown, unknown][] =
+          countOrCollection instanceof UnknownValue
+            ? [[countOrCollection, countOrCollection]]
+            : forEachEntriesOf(countOrCollection);
+        return [
+          name,
+          await mapSequentially(items, ([key, value]) =>
+            this.evaluateJson(content, extendScope(scope, { [String(iterator)]: { key, value } })),
+          ),
+        ] as const;
+      },
+    );
+    return Object.fromEntries([...entries, ...expandedBlocks]);
   }
 }
 

@@ -30,37 +30,40 @@ export interface ExplainedRole {
 const ROLE_DEFINITION_TYPES = /^aws_(iam_role|iam_role_policy|iam_role_policy_attachment|iam_policy.*|eks_access_.*)$/;
 
 export function explainRoles(inventory: ResourceInventory): ExplainedRole[] {
-  const uses = inventory.references.filter(
-    ({ by, where }) => !ROLE_DEFINITION_TYPES.test(by.type) && /role(s|_name|[_-]arn)?$/.test(where),
+  const roleReferences = inventory.references.filter(
+    ({ referrer, attributePath }) =>
+      !ROLE_DEFINITION_TYPES.test(referrer.type) && /role(s|_name|[_-]arn)?$/.test(attributePath),
   );
-  const named = (name: string, value: unknown): boolean => valueToString(value)?.replace(/^arn:.*\//, "") === name;
-  const common = (name: string): Pick<ExplainedRole, "usedBy" | "clusterAccess"> => ({
-    usedBy: inventory.usersOf(uses.filter(({ value }) => named(name, value))),
+  const refersToRole = (name: string, value: unknown): boolean =>
+    valueToString(value)?.replace(/^arn:.*\//, "") === name;
+  const usageOf = (name: string): Pick<ExplainedRole, "usedBy" | "clusterAccess"> => ({
+    usedBy: inventory.referrerNamesOf(roleReferences.filter(({ value }) => refersToRole(name, value))),
     clusterAccess: inventory
       .ofType("aws_eks_access_entry", "aws_eks_access_policy_association")
-      .filter(({ values }) => named(name, values.principal_arn))
+      .filter(({ values }) => refersToRole(name, values.principal_arn))
       .map(
         ({ values }) =>
           valueToString(values.policy_arn)?.replace(/.*\//, "") ??
           `an entry of type ${valueToString(values.type) ?? "STANDARD"}`,
       ),
   });
-  const attachedTo = (name: string): ExplainedPolicy[] => {
-    const own = (type: string): EvaluatedResource[] =>
+  const policiesAttachedTo = (name: string): ExplainedPolicy[] => {
+    const roleResourcesOfType = (type: string): EvaluatedResource[] =>
       inventory
         .ofType(type)
-        .filter(({ values }) => toList(values.role ?? values.roles).some((role) => named(name, role)));
+        .filter(({ values }) => toList(values.role ?? values.roles).some((role) => refersToRole(name, role)));
     return [
-      ...[...own("aws_iam_role_policy_attachment"), ...own("aws_iam_policy_attachment")].map((each) =>
-        explainManagedPolicy(inventory, each.values.policy_arn, each.reason),
-      ),
-      ...own("aws_iam_role_policy").map((each) =>
+      ...[
+        ...roleResourcesOfType("aws_iam_role_policy_attachment"),
+        ...roleResourcesOfType("aws_iam_policy_attachment"),
+      ].map((each) => explainManagedPolicy(inventory, each.values.policy_arn, each.reason)),
+      ...roleResourcesOfType("aws_iam_role_policy").map((each) =>
         explainInlinePolicy(resourceNameOf(each), each.values.policy, each.reason),
       ),
     ];
   };
 
-  const made = inventory.ofType("aws_iam_role").map((role): ExplainedRole => {
+  const createdRoles = inventory.ofType("aws_iam_role").map((role): ExplainedRole => {
     const name = resourceNameOf(role);
     const { values } = role;
     return {
@@ -68,40 +71,40 @@ export function explainRoles(inventory: ResourceInventory): ExplainedRole[] {
       address: role.address,
       reason: role.reason ?? valueToString(values.description) ?? "",
       assumedBy: statementsOf(values.assume_role_policy).flatMap(principalsOf),
-      ...common(name),
+      ...usageOf(name),
       permissionsBoundary: valueToString(values.permissions_boundary),
       policies: [
         ...toList(values.managed_policy_arns).map((arn) => explainManagedPolicy(inventory, arn)),
         ...toList(values.inline_policy).map((each) =>
           explainInlinePolicy(valueToString(valueAt(each, ["name"])) ?? "", valueAt(each, ["policy"])),
         ),
-        ...attachedTo(name),
+        ...policiesAttachedTo(name),
       ],
     };
   });
-  const given = [...new Set(uses.map(({ value }) => value.replace(/^arn:.*\//, "")))]
-    .filter((name) => !made.some((role) => role.name === name))
+  const existingRoles = [...new Set(roleReferences.map(({ value }) => value.replace(/^arn:.*\//, "")))]
+    .filter((name) => !createdRoles.some((role) => role.name === name))
     .map((name): ExplainedRole => ({
       name,
       reason: EXISTING_ROLE_REASON,
       assumedBy: [],
-      ...common(name),
-      policies: attachedTo(name),
+      ...usageOf(name),
+      policies: policiesAttachedTo(name),
     }));
-  return [...made, ...given];
+  return [...createdRoles, ...existingRoles];
 }
 
 const EXISTING_ROLE_REASON = "Yours: it is only referred to, so its trust and its own policies are not known here.";
 
-function explainManagedPolicy(inventory: ResourceInventory, given: unknown, reason?: string): ExplainedPolicy {
-  const arn = valueToString(given) ?? "";
-  const policy = inventory.findByIdOrArn(given);
+function explainManagedPolicy(inventory: ResourceInventory, policyArn: unknown, reason?: string): ExplainedPolicy {
+  const arn = valueToString(policyArn) ?? "";
+  const policy = inventory.findByIdOrArn(policyArn);
   const name = policy ? resourceNameOf(policy) : arn.replace(/^arn:.*\//, "");
-  const described = reason ?? policy?.reason ?? valueToString(policy?.values.description);
+  const description = reason ?? policy?.reason ?? valueToString(policy?.values.description);
   return {
     name,
     arn,
-    reason: described ?? policyReason(name),
+    reason: description ?? policyReason(name),
     statements: policy && statementsOf(policy.values.policy),
   };
 }
@@ -130,10 +133,10 @@ function principalsOf(statement: unknown): string[] {
 
 /** Formats a statement's conditions as `, if KEY StringEquals VALUE`. Returns "" if there are none. */
 export function conditionText({ Condition }: Record<string, unknown>): string {
-  const tests = Object.entries(isRecord(Condition) ? Condition : {}).flatMap(([test, keys]) =>
+  const conditions = Object.entries(isRecord(Condition) ? Condition : {}).flatMap(([operator, keys]) =>
     Object.entries(isRecord(keys) ? keys : {}).map(
-      ([key, value]) => `${key} ${test} ${valueToStrings(value).join(" or ")}`,
+      ([key, value]) => `${key} ${operator} ${valueToStrings(value).join(" or ")}`,
     ),
   );
-  return tests.length ? `, if ${tests.join(" and ")}` : "";
+  return conditions.length ? `, if ${conditions.join(" and ")}` : "";
 }

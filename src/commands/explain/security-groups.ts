@@ -33,57 +33,59 @@ const SECURITY_GROUP_ATTRIBUTES = /(^|\.|vpc_)(security_groups|security_group_id
 
 export function explainSecurityGroups(inventory: ResourceInventory): ExplainedSecurityGroup[] {
   const { cluster } = inventory;
-  const uses = inventory.references.filter(
-    ({ by, where }) => !SECURITY_GROUP_DEFINITION_TYPES.test(by.type) && SECURITY_GROUP_ATTRIBUTES.test(where),
+  const groupReferences = inventory.references.filter(
+    ({ referrer, attributePath }) =>
+      !SECURITY_GROUP_DEFINITION_TYPES.test(referrer.type) && SECURITY_GROUP_ATTRIBUTES.test(attributePath),
   );
-  const attachedTo = (id: string): string[] => inventory.usersOf(uses.filter(({ value }) => value === id));
-  const made = inventory.ofType("aws_security_group", "aws_default_security_group");
-  const eksId = `(${cluster?.address}.vpc_config.0.cluster_security_group_id)`;
-  const eksName = `eks-cluster-sg-${cluster && resourceNameOf(cluster)}-*`;
+  const attachedTo = (id: string): string[] =>
+    inventory.referrerNamesOf(groupReferences.filter(({ value }) => value === id));
+  const groupResources = inventory.ofType("aws_security_group", "aws_default_security_group");
+  const clusterGroupId = `(${cluster?.address}.vpc_config.0.cluster_security_group_id)`;
+  const clusterGroupName = `eks-cluster-sg-${cluster && resourceNameOf(cluster)}-*`;
   const peerName = (peer: string): string => {
-    const group = made.find((each) => resourceIdOf(each) === peer);
+    const group = groupResources.find((each) => resourceIdOf(each) === peer);
     if (group) return resourceNameOf(group);
-    if (peer === eksId) return eksName;
+    if (peer === clusterGroupId) return clusterGroupName;
     return /^\(data\.aws_vpc\..*cidr_block\)$/.test(peer) ? "the VPC's range" : peer;
   };
   const rulesOf = (id: string, group?: EvaluatedResource): ExplainedRule[] => {
     const ruleResources = (type: string): EvaluatedResource[] =>
       inventory.ofType(type).filter(({ values }) => valueToString(values.security_group_id) === id);
-    return (["ingress", "egress"] as const).flatMap((way) =>
+    return (["ingress", "egress"] as const).flatMap((ruleType) =>
       [
-        ...toList(group?.values[way]),
-        ...ruleResources(`aws_vpc_security_group_${way}_rule`).map(({ values }) => values),
-        ...ruleResources("aws_security_group_rule").flatMap(({ values }) => (values.type === way ? [values] : [])),
-      ].flatMap((rule) => explainRule(rule, way === "ingress" ? "in" : "out", peerName)),
+        ...toList(group?.values[ruleType]),
+        ...ruleResources(`aws_vpc_security_group_${ruleType}_rule`).map(({ values }) => values),
+        ...ruleResources("aws_security_group_rule").flatMap(({ values }) => (values.type === ruleType ? [values] : [])),
+      ].flatMap((rule) => explainRule(rule, ruleType === "ingress" ? "in" : "out", peerName)),
     );
   };
 
   // EKS attaches the cluster security group to a managed node group, unless a launch template names other groups.
-  const managed = inventory.ofType("aws_eks_node_group");
-  const attachedByEks = managed.flatMap((group) => {
+  const managedNodeGroups = inventory.ofType("aws_eks_node_group");
+  const nodeGroupsAttachedByEks = managedNodeGroups.flatMap((group) => {
     const template = attributeAt(group, "launch_template", "id");
     if (inventory.findByIdOrArn(template)) return [];
     return `${nodeGroupDisplayName(group)}${template ? " (unless its template names groups)" : ""}`;
   });
-  const hasPools = toList(attributeAt(cluster, "compute_config", "node_pools")).length > 0;
+  const hasBuiltInPools = toList(attributeAt(cluster, "compute_config", "node_pools")).length > 0;
   const clusterGroup: ExplainedSecurityGroup = {
-    name: eksName,
+    name: clusterGroupName,
     madeBy: "eks",
     reason: "EKS creates it with the cluster. It lets the control plane and nodes of every kind reach each other.",
     attachedTo: [
       CONTROL_PLANE_LABEL,
-      ...(hasPools ? ["the built-in pools"] : []),
-      ...attachedByEks,
-      ...attachedTo(eksId),
+      ...(hasBuiltInPools ? ["the built-in pools"] : []),
+      ...nodeGroupsAttachedByEks,
+      ...attachedTo(clusterGroupId),
     ],
     rules: [
       { direction: "in", traffic: "all", peer: "itself", reason: "EKS's default" },
       { direction: "out", traffic: "all", peer: "0.0.0.0/0", reason: "EKS's default" },
-      ...rulesOf(eksId),
+      ...rulesOf(clusterGroupId),
     ],
   };
 
-  const ours = made.map((group): ExplainedSecurityGroup => ({
+  const createdGroups = groupResources.map((group): ExplainedSecurityGroup => ({
     name: resourceNameOf(group),
     address: group.address,
     madeBy: "stacks",
@@ -91,10 +93,10 @@ export function explainSecurityGroups(inventory: ResourceInventory): ExplainedSe
     attachedTo: attachedTo(resourceIdOf(group)),
     rules: rulesOf(resourceIdOf(group), group),
   }));
-  const ruled = inventory.references.filter(
-    ({ by, where }) => by.type.endsWith("_rule") && where === "security_group_id",
+  const ruleReferences = inventory.references.filter(
+    ({ referrer, attributePath }) => referrer.type.endsWith("_rule") && attributePath === "security_group_id",
   );
-  const given = [...new Set([...uses, ...ruled].map(({ value }) => value))]
+  const existingGroups = [...new Set([...groupReferences, ...ruleReferences].map(({ value }) => value))]
     .filter((id) => peerName(id) === id)
     .map((id): ExplainedSecurityGroup => ({
       name: id,
@@ -103,7 +105,12 @@ export function explainSecurityGroups(inventory: ResourceInventory): ExplainedSe
       attachedTo: attachedTo(id),
       rules: rulesOf(id),
     }));
-  return [...(cluster ? [clusterGroup] : []), ...ours, ...managed.flatMap(explainRemoteAccessGroup), ...given];
+  return [
+    ...(cluster ? [clusterGroup] : []),
+    ...createdGroups,
+    ...managedNodeGroups.flatMap(explainRemoteAccessGroup),
+    ...existingGroups,
+  ];
 }
 
 function explainRule(
@@ -111,16 +118,16 @@ function explainRule(
   direction: ExplainedRule["direction"],
   peerName: (peer: string) => string,
 ): ExplainedRule[] {
-  const texts = (...keys: string[]): string[] => keys.flatMap((key) => valueToStrings(valueAt(rule, [key])));
-  const [protocol = "-1"] = texts("ip_protocol", "protocol");
-  const ports = [...new Set(texts("from_port", "to_port"))].join("-");
+  const stringsAt = (...keys: string[]): string[] => keys.flatMap((key) => valueToStrings(valueAt(rule, [key])));
+  const [protocol = "-1"] = stringsAt("ip_protocol", "protocol");
+  const ports = [...new Set(stringsAt("from_port", "to_port"))].join("-");
   const peers = [
-    ...texts("cidr_ipv4", "cidr_ipv6", "cidr_blocks", "ipv6_cidr_blocks", "prefix_list_id", "prefix_list_ids"),
-    ...texts("referenced_security_group_id", "source_security_group_id", "security_groups"),
+    ...stringsAt("cidr_ipv4", "cidr_ipv6", "cidr_blocks", "ipv6_cidr_blocks", "prefix_list_id", "prefix_list_ids"),
+    ...stringsAt("referenced_security_group_id", "source_security_group_id", "security_groups"),
     ...(valueAt(rule, ["self"]) === true ? ["itself"] : []),
   ];
   const traffic = ["-1", "all"].includes(protocol) ? "all" : `${protocol} ${ports}`.trim();
-  const [reason = ""] = texts("description");
+  const [reason = ""] = stringsAt("description");
   return [...new Set(peers)].map((peer) => ({ direction, traffic, peer: peerName(peer), reason }));
 }
 

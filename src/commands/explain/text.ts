@@ -35,41 +35,43 @@ function roleText(role: ExplainedRole): string {
 
 function policyLines({ name, arn, reason, statements = [] }: ExplainedPolicy): string[] {
   // This policy has seven long statements from AWS's guide, which its reason summarizes. `--json` shows them.
-  const shown = /^(ekstack-)?custom-tags$/.test(name) ? [] : statements;
+  const visibleStatements = /^(ekstack-)?custom-tags$/.test(name) ? [] : statements;
   return [
     withReason(arn ? name : `${name} (inline)`, reason),
-    ...shown.map((statement) => `  ${statementText(statement)}`),
+    ...visibleStatements.map((statement) => `  ${statementText(statement)}`),
   ];
 }
 
 function statementText(statement: unknown): string {
   if (!isRecord(statement)) return String(statement);
-  const list = (key: string): string =>
+  const formatElement = (key: string): string =>
     statement[key]
       ? valueToStrings(statement[key]).join(", ")
       : `all but ${valueToStrings(statement[`Not${key}`]).join(", ")}`;
-  return `${String(statement.Effect)} ${list("Action")} on ${list("Resource")}${conditionText(statement)}`;
+  return `${String(statement.Effect)} ${formatElement("Action")} on ${formatElement("Resource")}${conditionText(statement)}`;
 }
 
 function securityGroupText({ name, address, reason, attachedTo, rules, madeBy }: ExplainedSecurityGroup): string {
-  const lines = (direction: string, word: string): string[] => {
-    const found = rules.filter((rule) => rule.direction === direction);
-    const none = madeBy === "stacks" ? ["nothing"] : [];
-    return found.length ? found.map((rule) => withReason(`${rule.traffic} ${word} ${rule.peer}`, rule.reason)) : none;
+  const ruleLines = (direction: string, preposition: string): string[] => {
+    const matchingRules = rules.filter((rule) => rule.direction === direction);
+    const fallbackLines = madeBy === "stacks" ? ["nothing"] : [];
+    return matchingRules.length
+      ? matchingRules.map((rule) => withReason(`${rule.traffic} ${preposition} ${rule.peer}`, rule.reason))
+      : fallbackLines;
   };
   return formatItem(name, address, reason || NO_REASON, {
     "attached to": [attachedTo.join(", ") || "nothing in the stacks"],
-    "lets in": lines("in", "from"),
-    "lets out": lines("out", "to"),
+    "lets in": ruleLines("in", "from"),
+    "lets out": ruleLines("out", "to"),
   });
 }
 
 function networkItems({ vpcs, subnets, gateways, notes }: ExplainedNetwork): string[] {
-  const titled = (...words: (string | undefined)[]): string => words.filter(Boolean).join("  ");
+  const joinTitle = (...words: (string | undefined)[]): string => words.filter(Boolean).join("  ");
   return [
-    ...vpcs.map(({ name, cidr, address, reason }) => formatItem(titled(`VPC ${name}`, cidr), address, reason)),
+    ...vpcs.map(({ name, cidr, address, reason }) => formatItem(joinTitle(`VPC ${name}`, cidr), address, reason)),
     ...subnets.map(({ name, cidr, address, reason, usedBy, routes }) =>
-      formatItem(titled(name, cidr), address, reason, {
+      formatItem(joinTitle(name, cidr), address, reason, {
         "used by": inOneLine(usedBy),
         routes:
           routes.length || !address
@@ -77,8 +79,8 @@ function networkItems({ vpcs, subnets, gateways, notes }: ExplainedNetwork): str
             : ["none in the stacks"],
       }),
     ),
-    ...gateways.map(({ name, address, reason, subnets: places }) =>
-      formatItem(name, address, reason, { "stands in": inOneLine(places) }),
+    ...gateways.map(({ name, address, reason, subnets: subnetNames }) =>
+      formatItem(name, address, reason, { "stands in": inOneLine(subnetNames) }),
     ),
     ...notes.map((note) => `  ${note}`),
   ];

@@ -26,17 +26,17 @@ export class LazyObject extends UnknownValue {
   }
 }
 
-export async function readMember(holder: unknown, key: unknown): Promise<unknown> {
+export async function readMember(container: unknown, key: unknown): Promise<unknown> {
   const name = String(key);
   if (key instanceof UnknownValue)
-    return new UnknownValue(`${holder instanceof UnknownValue ? holder.text : "one of several"}[?]`);
-  if (holder instanceof LazyObject) return holder.get(name);
-  if (holder instanceof UnknownValue) return new UnknownValue(`${holder.text}.${name}`);
-  if ((Array.isArray(holder) || isRecord(holder)) && Object.hasOwn(holder, name)) {
-    return (holder as Record<string, unknown>)[name];
+    return new UnknownValue(`${container instanceof UnknownValue ? container.text : "one of several"}[?]`);
+  if (container instanceof LazyObject) return container.get(name);
+  if (container instanceof UnknownValue) return new UnknownValue(`${container.text}.${name}`);
+  if ((Array.isArray(container) || isRecord(container)) && Object.hasOwn(container, name)) {
+    return (container as Record<string, unknown>)[name];
   }
   // JSON syntax writes a single block as an object, and expressions read it as a list.
-  if (isRecord(holder) && key === 0) return holder;
+  if (isRecord(container) && key === 0) return container;
   throw new EvaluationError(name);
 }
 

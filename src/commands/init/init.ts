@@ -36,35 +36,40 @@ export function initProject(folder: string): InitResult {
 }
 
 function writeProjectFiles(dir: string): InitResult {
-  const has = (path: string): boolean => Boolean(lstatSync(join(dir, path), { throwIfNoEntry: false }));
-  const before = readPackageJson(dir);
-  const { json, notes } = addScriptsAndDependencies(before.json, dir);
+  const fileExists = (path: string): boolean => Boolean(lstatSync(join(dir, path), { throwIfNoEntry: false }));
+  const existingPackage = readPackageJson(dir);
+  const { json, notes } = addScriptsAndDependencies(existingPackage.json, dir);
 
   // The starter manifests belong to the starter config. Beside an existing config, they would be deployed unasked.
-  const cluster = has("eks.yaml") ? { "eks.yaml": "" } : starterConfigFiles();
-  const fresh = { ...starterAppFiles(typeScriptRunCommand(json, "main.ts")), ...cluster };
-  const ignored = has(".gitignore") ? readFileSync(join(dir, ".gitignore"), "utf8") : "";
-  const added = { "package.json": before.format(json), ".gitignore": addGitignoreEntries(ignored) };
-  if (has("main.ts") && !readFileSync(join(dir, "main.ts"), "utf8").includes("ClusterStack")) {
+  const configFiles = fileExists("eks.yaml") ? { "eks.yaml": "" } : starterConfigFiles();
+  const starterFiles = { ...starterAppFiles(typeScriptRunCommand(json, "main.ts")), ...configFiles };
+  const gitignoreText = fileExists(".gitignore") ? readFileSync(join(dir, ".gitignore"), "utf8") : "";
+  const mergedFiles = {
+    "package.json": existingPackage.format(json),
+    ".gitignore": addGitignoreEntries(gitignoreText),
+  };
+  if (fileExists("main.ts") && !readFileSync(join(dir, "main.ts"), "utf8").includes("ClusterStack")) {
     notes.push(
       `Your main.ts creates no ClusterStack. To add the stacks to it, see ${INSTALLED_PACKAGE_PATH}/docs/install.md.`,
     );
   }
 
-  const files = Object.entries({ ...fresh, ...added }).map(([path, text]): InitResult["files"][number] => {
+  const files = Object.entries({ ...starterFiles, ...mergedFiles }).map(([path, text]): InitResult["files"][number] => {
     const file = join(dir, path);
-    const isThere = has(path);
-    if (isThere && (path in fresh || readFileSync(file, "utf8") === text)) return { path, action: "kept" };
+    const alreadyExists = fileExists(path);
+    if (alreadyExists && (path in starterFiles || readFileSync(file, "utf8") === text)) return { path, action: "kept" };
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, text);
-    return { path, action: isThere ? "updated" : "created" };
+    return { path, action: alreadyExists ? "updated" : "created" };
   });
   return { files, notes, start: json.scripts?.start === "ekstack demo" ? "npm start" : "npx ekstack demo" };
 }
 
 function addGitignoreEntries(text: string): string {
-  const bare = (line: string): string => line.trim().replace(/^\/|\/$/g, "");
-  const present = text.split("\n").map(bare);
-  const absent = GITIGNORE_ENTRIES.filter((line) => !present.includes(bare(line))).map((line) => `${line}\n`);
-  return absent.length ? `${text}${/[^\n]$/.test(text) ? "\n" : ""}${absent.join("")}` : text;
+  const normalizeEntry = (line: string): string => line.trim().replace(/^\/|\/$/g, "");
+  const existingEntries = text.split("\n").map(normalizeEntry);
+  const missingLines = GITIGNORE_ENTRIES.filter((line) => !existingEntries.includes(normalizeEntry(line))).map(
+    (line) => `${line}\n`,
+  );
+  return missingLines.length ? `${text}${/[^\n]$/.test(text) ? "\n" : ""}${missingLines.join("")}` : text;
 }

@@ -32,8 +32,8 @@ export function readPackageJson(dir: string): { json: PackageJson; format(json: 
   const file = join(dir, "package.json");
   const name = basename(dir).toLowerCase().match(/[a-z0-9]+/g)?.join("-") ?? "cluster"; // prettier-ignore
   const json: Record<string, unknown> = existsSync(file) ? readJsonObject(file) : { name, private: true };
-  const odd = ["scripts", "dependencies", "devDependencies"].find((key) => key in json && !isRecord(json[key]));
-  if (odd) throw new Failure(`${displayPath(file)} has "${odd}" that is not an object.`, "fix it.");
+  const invalidKey = ["scripts", "dependencies", "devDependencies"].find((key) => key in json && !isRecord(json[key]));
+  if (invalidKey) throw new Failure(`${displayPath(file)} has "${invalidKey}" that is not an object.`, "fix it.");
 
   const text = existsSync(file) ? readTextFile(file) : "";
   const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
@@ -54,34 +54,41 @@ export function typeScriptRunCommand({ type }: PackageJson, file: string): strin
  * registry, where this project does not own the name.
  */
 function ekstackDependencySpecifier(dir: string): string {
-  const installer = basename(dirname(PACKAGE_DIR)) === "node_modules" ? resolve(PACKAGE_DIR, "../..") : undefined;
-  const source = installer && readDependencies(installer).ekstack;
-  if (!installer || !source) return `file:${relative(dir, PACKAGE_DIR)}`;
-  return source.startsWith("file:") ? `file:${relative(dir, resolve(installer, source.slice(5)))}` : source;
+  const hostProjectDir = basename(dirname(PACKAGE_DIR)) === "node_modules" ? resolve(PACKAGE_DIR, "../..") : undefined;
+  const specifier = hostProjectDir && readDependencies(hostProjectDir).ekstack;
+  if (!hostProjectDir || !specifier) return `file:${relative(dir, PACKAGE_DIR)}`;
+  return specifier.startsWith("file:")
+    ? `file:${relative(dir, resolve(hostProjectDir, specifier.slice(5)))}`
+    : specifier;
 }
 
 /** Adds the missing scripts and dependencies. `notes` lists the scripts that the user has defined differently. */
 export function addScriptsAndDependencies(json: PackageJson, dir: string): { json: PackageJson; notes: string[] } {
-  const wanted: StringMap = {
+  const starterScripts: StringMap = {
     start: "ekstack demo",
     plan: "ekstack plan",
     deploy: "ekstack deploy",
     test: typeScriptRunCommand(json, TEST_FILE),
   };
   // `npm init` writes a test script that only fails.
-  const theirs = Object.entries(json.scripts ?? {}).filter(([, command]) => !command.includes("no test specified"));
-  const scripts = { ...Object.fromEntries(theirs), ...wanted, ...Object.fromEntries(theirs) };
-  const notes = Object.entries(wanted)
+  const userScripts = Object.entries(json.scripts ?? {}).filter(
+    ([, command]) => !command.includes("no test specified"),
+  );
+  const scripts = { ...Object.fromEntries(userScripts), ...starterScripts, ...Object.fromEntries(userScripts) };
+  const notes = Object.entries(starterScripts)
     .filter(([name, command]) => scripts[name] !== command)
     .map(([name, command]) => `Your "${name}" script is kept. Ours would run: ${command}`);
 
-  const ours = readDependencies(PACKAGE_DIR);
-  const present = dependenciesOf(json);
-  const needed = [
+  const ekstackDependencies = readDependencies(PACKAGE_DIR);
+  const existingDependencies = dependenciesOf(json);
+  const requiredDependencies = [
     ["ekstack", ekstackDependencySpecifier(dir)],
-    ...REQUIRED_PACKAGES.map((name) => [name, ours[name]]),
+    ...REQUIRED_PACKAGES.map((name) => [name, ekstackDependencies[name]]),
   ] as [string, string][];
-  const all = [...Object.entries(json.dependencies ?? {}), ...needed.filter(([name]) => !(name in present))];
-  const dependencies = Object.fromEntries(all.toSorted(([a], [b]) => a.localeCompare(b, "en")));
+  const dependencyEntries = [
+    ...Object.entries(json.dependencies ?? {}),
+    ...requiredDependencies.filter(([name]) => !(name in existingDependencies)),
+  ];
+  const dependencies = Object.fromEntries(dependencyEntries.toSorted(([a], [b]) => a.localeCompare(b, "en")));
   return { json: { ...json, scripts, dependencies }, notes };
 }

@@ -41,37 +41,37 @@ async function deployEdit(run: MigrationRun, deployment: PhaseDeployment): Promi
   if (!edit.isEmpty && !run.deploy) await run.confirm(`Write this to ${displayPath(run.file)}?`);
   edit.write();
 
-  let hasBegun = false;
+  let hasApplyStarted = false;
   try {
     loadProject({ config: run.file, variables: run.var });
     if (!run.deploy) return "edited";
     let stacks = await run.progress("Synthesizing", () => synthesize(run));
     for (const batch of deployment.batches) {
-      const due: StackPlan[] = [];
+      const plansToApply: StackPlan[] = [];
       for (const name of batch) {
-        const planned = (): Promise<StackPlan> => planStack(stacks[name], { flags: [WAIT_FOR_LOCK] });
+        const runPlan = (): Promise<StackPlan> => planStack(stacks[name], { flags: [WAIT_FOR_LOCK] });
         const plan = await run.progress(`Planning ${name}`, async () => {
-          const first = planned();
-          const [outcome] = await Promise.allSettled([first]);
+          const firstAttempt = runPlan();
+          const [outcome] = await Promise.allSettled([firstAttempt]);
           const roles = adoptedRolesLostBy(outcome);
-          if (roles.length === 0) return first;
+          if (roles.length === 0) return firstAttempt;
           stacks = await synthesizeWithRetained(stacks, roles);
-          return planned();
+          return runPlan();
         });
-        if (plan.file) due.push(plan);
+        if (plan.file) plansToApply.push(plan);
       }
-      if (due.length === 0) continue;
-      const changes = due.flatMap(plannedResourceChangesOf);
+      if (plansToApply.length === 0) continue;
+      const changes = plansToApply.flatMap(plannedResourceChangesOf);
       run.show(planText({ changes, warnings: [], stranded: [], inUse: [], hasChanges: true }, { isBrief: true }));
       refuseUnexpectedChanges(changes, deployment);
-      await run.confirm(`Deploy ${due.map(({ terraform }) => terraform.stack.name).join(" and ")}?`);
-      hasBegun = true;
-      for (const { terraform, file = "" } of due)
+      await run.confirm(`Deploy ${plansToApply.map(({ terraform }) => terraform.stack.name).join(" and ")}?`);
+      hasApplyStarted = true;
+      for (const { terraform, file = "" } of plansToApply)
         await applyOrDestroy(terraform, run.progress, ["apply", WAIT_FOR_LOCK, file]);
     }
     return "done";
   } catch (error) {
-    if (!hasBegun) edit.undo();
+    if (!hasApplyStarted) edit.undo();
     throw error;
   }
 }
@@ -81,8 +81,9 @@ async function deployEdit(run: MigrationRun, deployment: PhaseDeployment): Promi
  * the account when its last node group is deleted.
  */
 function adoptedRolesLostBy(outcome: PromiseSettledResult<StackPlan>): string[] {
-  const refused = outcome.status === "rejected" && outcome.reason instanceof PlanRefused ? outcome.reason.losses : [];
-  const losses = outcome.status === "fulfilled" ? outcome.value.losses : refused;
+  const refusedLosses =
+    outcome.status === "rejected" && outcome.reason instanceof PlanRefused ? outcome.reason.losses : [];
+  const losses = outcome.status === "fulfilled" ? outcome.value.losses : refusedLosses;
   return losses.map(({ name }) => name).filter((name) => /^aws_iam_role\.[\w-]+$/.test(name));
 }
 
@@ -104,16 +105,20 @@ export function refuseUnexpectedChanges(
   changes: PlannedResourceChange[],
   deployment: Pick<PhaseDeployment, "isExpectedChange">,
 ): void {
-  const risky = changes.filter(({ effect }) => effect !== "harmless");
-  if (risky.some(({ resource: { type, change } }) => type === "aws_eks_cluster" && change.actions.includes("delete"))) {
+  const riskyChanges = changes.filter(({ effect }) => effect !== "harmless");
+  if (
+    riskyChanges.some(
+      ({ resource: { type, change } }) => type === "aws_eks_cluster" && change.actions.includes("delete"),
+    )
+  ) {
     throw clusterReplacementFailure();
   }
-  const surprises = risky.filter(({ resource }) => !deployment.isExpectedChange(resource));
-  if (surprises.length === 0) return;
+  const unexpectedChanges = riskyChanges.filter(({ resource }) => !deployment.isExpectedChange(resource));
+  if (unexpectedChanges.length === 0) return;
   throw new Failure(
     [
       "The plan was not deployed, because it holds changes that are no part of this phase and are not harmless:",
-      ...surprises.map(({ effect, name }) => `${effect}  ${name}`),
+      ...unexpectedChanges.map(({ effect, name }) => `${effect}  ${name}`),
     ].join("\n  "),
     "deploy them yourself with `ekstack deploy`, or undo the edits that cause them. Then run this again.",
     1,

@@ -12,23 +12,23 @@ export type ConfigTextEdit = (text: string) => string;
 
 function parseValidConfig(text: string): Config | undefined {
   const [document] = parseYaml(text.replace(/^\uFEFF/, ""), "", "config").value;
-  const read = document && readConfig(document);
-  return read?.findings.length === 0 ? read.value?.config : undefined;
+  const result = document && readConfig(document);
+  return result?.findings.length === 0 ? result.value?.config : undefined;
 }
 
 /** Builds an edit that fails unless the edited text parses to exactly the expected config. */
 function verifiedEdit(
-  what: string,
+  description: string,
   change: (text: string, config: Config) => [string, Partial<Config>],
 ): ConfigTextEdit {
   return (text) => {
     const config = parseValidConfig(text);
     if (config) {
-      const [next, expected] = change(text, config);
-      if (isDeepStrictEqual(parseValidConfig(next), { ...config, ...expected })) return next;
+      const [editedText, expectedChanges] = change(text, config);
+      if (isDeepStrictEqual(parseValidConfig(editedText), { ...config, ...expectedChanges })) return editedText;
     }
     throw new Failure(
-      `The config cannot be edited to ${what} without changing something else in it.`,
+      `The config cannot be edited to ${description} without changing something else in it.`,
       "write out the YAML aliases and merge keys (* and <<) that reach that part, and run this again.",
     );
   };
@@ -46,8 +46,8 @@ export function turnOnAutoMode(pools: readonly BuiltInPool[]): ConfigTextEdit {
   return verifiedEdit("turn Auto Mode on", (text, { autoMode }) => {
     if (autoMode) return [text, {}];
     const isJson = text.includes('"autoMode"');
-    const some = isJson ? JSON.stringify({ builtInPools }) : `{ builtInPools: [${builtInPools.join(", ")}] }`;
-    const value = isDeepStrictEqual(builtInPools, ALL_BUILT_IN_POOLS) ? "true" : some;
+    const poolsValue = isJson ? JSON.stringify({ builtInPools }) : `{ builtInPools: [${builtInPools.join(", ")}] }`;
+    const value = isDeepStrictEqual(builtInPools, ALL_BUILT_IN_POOLS) ? "true" : poolsValue;
     return [withValue(text, ["autoMode"], value), { autoMode: { builtInPools } }];
   });
 }
@@ -59,27 +59,32 @@ export function turnOnAutoMode(pools: readonly BuiltInPool[]): ConfigTextEdit {
  */
 export function removeGroups(keys: readonly string[], profiles: readonly string[] = []): ConfigTextEdit {
   return verifiedEdit(`remove ${[...keys, ...profiles].join(", ")}`, (text, config) => {
-    const left = {
+    const remainingCompute = {
       nodeGroups: omitKeys(config.nodeGroups, keys),
       fargateProfiles: omitKeys(config.fargateProfiles, profiles),
     };
-    const kept = addonsOf({ ...config, ...left }).map(({ name }) => name);
-    const implied = addonsOf(config).filter(({ name }) => !kept.includes(name));
+    const remainingAddonNames = addonsOf({ ...config, ...remainingCompute }).map(({ name }) => name);
+    const impliedAddons = addonsOf(config).filter(({ name }) => !remainingAddonNames.includes(name));
     // The stack cannot see that the profiles' pods have moved, so `allowLoss` has to permit deleting the profiles.
-    const losses = profiles.map((name) => `FargateProfile/${name}`).filter((name) => !config.allowLoss.includes(name));
-    const listed = implied.reduce(
-      (next, { name }) => withEmptyEntry(next, "addons", name),
-      withItems(text, "allowLoss", losses),
+    const allowLossEntries = profiles
+      .map((name) => `FargateProfile/${name}`)
+      .filter((name) => !config.allowLoss.includes(name));
+    const textWithAdditions = impliedAddons.reduce(
+      (editedText, { name }) => withEmptyEntry(editedText, "addons", name),
+      withItems(text, "allowLoss", allowLossEntries),
     );
     const paths = [...keys.map((key) => ["nodeGroups", key]), ...profiles.map((name) => ["fargateProfiles", name])];
-    const addons = { ...config.addons, ...Object.fromEntries(implied.map(({ name }) => [name, {}])) };
-    return [paths.reduce(withoutKey, listed), { ...left, addons, allowLoss: [...losses, ...config.allowLoss] }];
+    const addons = { ...config.addons, ...Object.fromEntries(impliedAddons.map(({ name }) => [name, {}])) };
+    return [
+      paths.reduce(withoutKey, textWithAdditions),
+      { ...remainingCompute, addons, allowLoss: [...allowLossEntries, ...config.allowLoss] },
+    ];
   });
 }
 
 export function removeAddons(names: readonly string[]): ConfigTextEdit {
   return verifiedEdit("remove the old add-ons", (text, { addons }) => [
-    names.reduce((next, name) => withoutKey(next, ["addons", name]), text),
+    names.reduce((editedText, name) => withoutKey(editedText, ["addons", name]), text),
     { addons: omitKeys(addons, names) },
   ]);
 }

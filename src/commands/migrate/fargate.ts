@@ -34,32 +34,37 @@ export function podsOnFargateProfiles(profiles: readonly string[], pods: readonl
 /** Returns one message for each pod that is still on Fargate, and for each replacement pod that is not Ready. */
 export function describePendingFargateMoves({ survey: { pods }, scope }: MigrationState): string[] {
   if (scope.profiles.length === 0) return [];
-  const isSuccessor = (pod: Pod): boolean =>
+  const isReplacement = (pod: Pod): boolean =>
     pod.metadata.annotations?.[FARGATE_OPT_OUT_ANNOTATION.key] === FARGATE_OPT_OUT_ANNOTATION.value &&
     pod.spec.restartPolicy === "Always";
   return [
     ...podsOnFargateProfiles(scope.profiles, pods).map((pod) => `Pod ${namespacedName(pod)} is still on Fargate.`),
     ...pods
-      .filter((pod) => isSuccessor(pod) && !isTerminating(pod) && !isReady(pod))
+      .filter((pod) => isReplacement(pod) && !isTerminating(pod) && !isReady(pod))
       .map((pod) => `Pod ${namespacedName(pod)} is not Ready.`),
   ];
 }
 
-async function setOffFargateAnnotation(kube: Kubernetes, workload: LiveObject, isOff: boolean): Promise<void> {
+async function setOffFargateAnnotation(kube: Kubernetes, workload: LiveObject, isOffFargate: boolean): Promise<void> {
   const template = {
-    metadata: { annotations: { [FARGATE_OPT_OUT_ANNOTATION.key]: isOff ? FARGATE_OPT_OUT_ANNOTATION.value : null } },
+    metadata: {
+      annotations: { [FARGATE_OPT_OUT_ANNOTATION.key]: isOffFargate ? FARGATE_OPT_OUT_ANNOTATION.value : null },
+    },
   };
   await kube.patch(objectPathIn(POD_TEMPLATE_KINDS[workload.kind as keyof typeof POD_TEMPLATE_KINDS], workload), {
-    metadata: { annotations: { [MOVED_FROM_FARGATE_ANNOTATION]: isOff ? "true" : null } },
+    metadata: { annotations: { [MOVED_FROM_FARGATE_ANNOTATION]: isOffFargate ? "true" : null } },
     spec: workload.kind === "CronJob" ? { jobTemplate: { spec: { template } } } : { template },
   });
 }
 
-export async function moveWorkloadsOffFargate(run: MigrationRun, { survey, scope }: MigrationState): Promise<void> {
+export async function moveWorkloadsOffFargate(
+  run: MigrationRun,
+  { survey: snapshot, scope }: MigrationState,
+): Promise<void> {
   if (scope.profiles.length === 0) return;
   for (const object of await run.kube.listKinds(POD_TEMPLATE_KINDS)) {
     const workload = workloadOf(object);
-    if (workload && fargateProfileFor(workload, fargateProfilesOf(survey.config)))
+    if (workload && fargateProfileFor(workload, fargateProfilesOf(snapshot.config)))
       await setOffFargateAnnotation(run.kube, object, true);
   }
   await waitForConditions(

@@ -56,14 +56,14 @@ export async function createMigrationRun(request: MigrationRequest): Promise<Mig
   }
   const aws = await Aws.connect(source.config);
   const kube = await Kubernetes.connect(aws);
-  const look = async (): Promise<MigrationState> => {
-    const { source: now, manifests } = readValidProjectFiles(request);
-    const survey = await takeMigrationSnapshot(aws, kube, { ...now, manifests });
+  const readState = async (): Promise<MigrationState> => {
+    const { source: currentSource, manifests } = readValidProjectFiles(request);
+    const survey = await takeMigrationSnapshot(aws, kube, { ...currentSource, manifests });
     return { survey, scope: migrationScopeOf(survey, request.group) };
   };
-  if (request.group) refuseUnknownGroups((await look()).survey, request.group);
+  if (request.group) refuseUnknownGroups((await readState()).survey, request.group);
   const timeoutSeconds = request.timeout ?? drainSeconds(source.config) ?? DEFAULTS.drainSeconds;
-  return { ...request, aws, kube, file, timeoutSeconds, readState: look };
+  return { ...request, aws, kube, file, timeoutSeconds, readState };
 }
 
 /** Returns the config as phase 1 will leave it. Throws unless it passes `check` and every phase's edit is possible. */
@@ -75,23 +75,23 @@ function targetConfig(run: MigrationRun, { scope }: MigrationState): Config {
     const fix = "leave out the flag, and edit autoMode.builtInPools if it is not what you want.";
     throw new Failure("--built-in-pools differs from the config, which already turns Auto Mode on.", fix);
   }
-  const inherited = [
+  const inheritedKeys = [
     "autoMode",
     "nodeGroups",
     "addons",
     ...(scope.profiles.length ? ["fargateProfiles", "allowLoss"] : []),
   ].filter((key) => source.inherited.has(key));
-  if (inherited.length) {
+  if (inheritedKeys.length) {
     const fix = "move that into this cluster's own file: the base may serve other clusters too.";
     throw new Failure(
-      `A migration edits ${inherited.join(" and ")}, which the config inherits from a file that it extends.`,
+      `A migration edits ${inheritedKeys.join(" and ")}, which the config inherits from a file that it extends.`,
       fix,
     );
   }
   const findings = runRules({ ...source, config }, manifests, todayOf({}));
   if (hasErrors(findings)) throw new Refusal(findings);
   const edits = [turnOnAutoMode(builtInPools), removeGroups(scope.keys, scope.profiles)];
-  if (scope.staying.length === 0) edits.push(removeAddons(REPLACED_ADDONS));
+  if (scope.remainingCompute.length === 0) edits.push(removeAddons(REPLACED_ADDONS));
   edits.reduce((text, edit) => edit(text), readFileSync(run.file, "utf8"));
   return config;
 }
@@ -100,8 +100,8 @@ async function readPhaseStatuses(state: MigrationState, migration: CheckedMigrat
   const statuses: PhaseStatus[] = [];
   for (const [index, phase] of PHASES.entries()) {
     const isDone = statuses.every(({ status }) => status === "done") && (await phase.isDone(state, migration));
-    const isLater = phase === removeAddonsPhase && state.scope.staying.length > 0;
-    statuses.push({ phase: index + 1, title: phase.title, status: isLater ? "later" : isDone ? "done" : "to do" });
+    const isDeferred = phase === removeAddonsPhase && state.scope.remainingCompute.length > 0;
+    statuses.push({ phase: index + 1, title: phase.title, status: isDeferred ? "later" : isDone ? "done" : "to do" });
   }
   return statuses;
 }
@@ -118,11 +118,11 @@ export async function migrate(run: MigrationRun, mode: { dryRun?: boolean; step?
   const phases = await readPhaseStatuses(state, migration);
   run.show(preflightText(preflight));
   run.show(phases.map(({ phase, title, status }) => `${status.padEnd(5)}  ${phase}. ${title}`).join("\n"));
-  const result = (summary: string): MigrationResult => ({ ...preflight, phases, summary });
+  const resultWith = (summary: string): MigrationResult => ({ ...preflight, phases, summary });
   if (hasErrors(preflight.findings)) {
-    return result("Blocked: nothing was changed. Fix each error, or waive it under `waivers` in the config.");
+    return resultWith("Blocked: nothing was changed. Fix each error, or waive it under `waivers` in the config.");
   }
-  if (mode.dryRun) return result("Nothing blocks the migration. Nothing was changed.");
+  if (mode.dryRun) return resultWith("Nothing blocks the migration. Nothing was changed.");
 
   // Only a plan can show that the last deploy was not interrupted, so phase 5 plans even if it looks done.
   const isFinished = phases.every(({ status }) => status === "done");
@@ -139,14 +139,14 @@ export async function migrate(run: MigrationRun, mode: { dryRun?: boolean; step?
       if (mode.step || !run.deploy) break;
     } else status.status = "done";
   }
-  return result(summarizeProgress(phases, state, run));
+  return resultWith(summarizeProgress(phases, state, run));
 }
 
 /** Waits for a cluster update to end. An update outlives the run that began it, and EKS allows one at a time. */
 async function waitForClusterUpdate(run: MigrationRun): Promise<void> {
-  const lacking = async (): Promise<string[]> =>
+  const pendingConditions = async (): Promise<string[]> =>
     (await run.aws.cluster()).status === "UPDATING" ? ["EKS is updating the cluster."] : [];
-  await waitForConditions(run, lacking, "run this again when the cluster is ACTIVE.");
+  await waitForConditions(run, pendingConditions, "run this again when the cluster is ACTIVE.");
 }
 
 function phaseFailure({ phase }: PhaseStatus, { message, fix, exitCode }: Failure): Failure {
@@ -157,12 +157,17 @@ function phaseFailure({ phase }: PhaseStatus, { message, fix, exitCode }: Failur
   );
 }
 
-function summarizeProgress(phases: PhaseStatus[], { survey, scope }: MigrationState, run: MigrationRun): string {
-  const next = phases.find(({ status }) => status !== "done");
-  if (!next) return `"${survey.config.name}" runs on Auto Mode alone. Commit ${displayPath(run.file)}.`;
-  if (next.status === "edited") {
-    return `${displayPath(run.file)} holds the edit of phase ${next.phase}. Deploy cluster and then kube, and run this again.`;
+function summarizeProgress(
+  phases: PhaseStatus[],
+  { survey: snapshot, scope }: MigrationState,
+  run: MigrationRun,
+): string {
+  const nextPhase = phases.find(({ status }) => status !== "done");
+  if (!nextPhase) return `"${snapshot.config.name}" runs on Auto Mode alone. Commit ${displayPath(run.file)}.`;
+  if (nextPhase.status === "edited") {
+    return `${displayPath(run.file)} holds the edit of phase ${nextPhase.phase}. Deploy cluster and then kube, and run this again.`;
   }
-  if (next.status === "to do") return `Next is phase ${next.phase}: ${next.title}. Run this again for it.`;
-  return `The old add-ons stay for ${formatList(scope.staying, "and")}. The cluster can run like this for as long as you want. Commit ${displayPath(run.file)}.`;
+  if (nextPhase.status === "to do")
+    return `Next is phase ${nextPhase.phase}: ${nextPhase.title}. Run this again for it.`;
+  return `The old add-ons stay for ${formatList(scope.remainingCompute, "and")}. The cluster can run like this for as long as you want. Commit ${displayPath(run.file)}.`;
 }

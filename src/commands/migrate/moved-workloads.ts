@@ -38,13 +38,13 @@ export async function recordMovedWorkloads(
   pods: readonly Pod[],
 ): Promise<void> {
   for (const node of nodes) {
-    const own = pods.filter(
+    const evictablePods = pods.filter(
       (pod) => pod.spec.nodeName === namespacedName(node) && needsEviction(pod) && !isBarePod(pod),
     );
     await setMovedWorkloadsAnnotation(
       kube,
       node,
-      [...new Set([...movedWorkloadIdsOf([node]), ...own.map(workloadId)])].join(" "),
+      [...new Set([...movedWorkloadIdsOf([node]), ...evictablePods.map(workloadId)])].join(" "),
     );
   }
 }

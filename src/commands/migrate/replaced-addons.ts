@@ -40,7 +40,9 @@ export const REPLACED_ADDONS = Object.keys(KNOWN_ADDONS).filter((name) => KNOWN_
 
 /** Whether the object belongs to an add-on that Auto Mode replaces. */
 export function isReplacedAddonObject({ kind, name, namespace }: SubjectRef): boolean {
-  return namespace === "kube-system" && Object.values(ADDON_OBJECTS).some((parts) => parts[kind]?.includes(name));
+  return (
+    namespace === "kube-system" && Object.values(ADDON_OBJECTS).some((namesByKind) => namesByKind[kind]?.includes(name))
+  );
 }
 
 export function isEbsAddonVolume(volume: object): boolean {
@@ -82,7 +84,7 @@ export async function findLeftoverAddonObjects(
       .flatMap((addon) => ADDON_OBJECTS[addon]?.[kind] ?? [])
       .map((name) => ({ kind, name, path: `${collection}/${name}` })),
   );
-  const found = candidates.map(async ({ kind, name, path }): Promise<LeftoverAddonObject[]> => {
+  const lookups = candidates.map(async ({ kind, name, path }): Promise<LeftoverAddonObject[]> => {
     const object = await kube.get<ApiObject>(path);
     if (!object || enforcesNetworkPolicy(object)) return [];
     if (findManifest(manifests, { kind, name, namespace: object.metadata.namespace })) return [];
@@ -90,5 +92,5 @@ export async function findLeftoverAddonObjects(
     if (kind === "CustomResourceDefinition" && (await kube.list(ENI_CONFIGS)).length > 0) return [];
     return [{ title: `${kind} ${namespacedName(object)}`, path }];
   });
-  return (await Promise.all(found)).flat();
+  return (await Promise.all(lookups)).flat();
 }

@@ -12,10 +12,10 @@ import { deleteProbePods } from "./probe";
 import type { MigrationRun, MigrationState } from "./run";
 
 /** Returns the pods of moved workloads that run on Auto Mode nodes. */
-function movedPodsOnAutoMode({ survey, scope }: MigrationState): Pod[] {
-  const moved = movedWorkloadIdsOf(scope.nodes);
-  return podsOnNodes(survey.pods, survey.nodes.filter(isAutoModeNode)).filter(
-    (pod) => needsEviction(pod) && moved.has(workloadId(pod)),
+function movedPodsOnAutoMode({ survey: snapshot, scope }: MigrationState): Pod[] {
+  const movedWorkloadIds = movedWorkloadIdsOf(scope.nodes);
+  return podsOnNodes(snapshot.pods, snapshot.nodes.filter(isAutoModeNode)).filter(
+    (pod) => needsEviction(pod) && movedWorkloadIds.has(workloadId(pod)),
   );
 }
 
@@ -23,42 +23,42 @@ function movedPodsOnAutoMode({ survey, scope }: MigrationState): Pod[] {
 export async function rollBack(run: MigrationRun, isDryRun?: boolean): Promise<string> {
   const { kube } = run;
   const state = await run.readState();
-  const { survey, scope } = state;
-  const gone = scope.keys.filter((key) => !Object.hasOwn(survey.config.nodeGroups, key));
-  if (gone.length || scope.keys.length + scope.profiles.length === 0) {
+  const { survey: snapshot, scope } = state;
+  const removedGroupKeys = scope.keys.filter((key) => !Object.hasOwn(snapshot.config.nodeGroups, key));
+  if (removedGroupKeys.length || scope.keys.length + scope.profiles.length === 0) {
     throw new Failure(
-      `It is too late to roll back: the config no longer has ${gone.length ? `node group ${formatList(gone, "and")}` : "a node group"}.`,
+      `It is too late to roll back: the config no longer has ${removedGroupKeys.length ? `node group ${formatList(removedGroupKeys, "and")}` : "a node group"}.`,
       "restore the group in the config and deploy. If its nodes were not yet deleted, --rollback then works.",
       1,
     );
   }
 
-  const groups = formatList([...scope.keys, ...(scope.profiles.length ? ["Fargate"] : [])], "and");
-  const rolled = scope.profiles.length ? await listWorkloadsMovedOffFargate(kube) : [];
+  const destinations = formatList([...scope.keys, ...(scope.profiles.length ? ["Fargate"] : [])], "and");
+  const fargateWorkloads = scope.profiles.length ? await listWorkloadsMovedOffFargate(kube) : [];
   const pods = movedPodsOnAutoMode(state);
-  const cordoned = scope.nodes.filter(({ spec }) => spec?.unschedulable);
+  const cordonedNodes = scope.nodes.filter(({ spec }) => spec?.unschedulable);
   run.show(
-    `Rollback to ${groups}: ${formatCount(cordoned.length, "node")} to uncordon, ${formatCount(pods.length, "pod")} to evict from Auto Mode nodes${rolled.length ? `, ${formatCount(rolled.length, "workload")} to roll back to Fargate` : ""}.`,
+    `Rollback to ${destinations}: ${formatCount(cordonedNodes.length, "node")} to uncordon, ${formatCount(pods.length, "pod")} to evict from Auto Mode nodes${fargateWorkloads.length ? `, ${formatCount(fargateWorkloads.length, "workload")} to roll back to Fargate` : ""}.`,
   );
   if (isDryRun) return "Nothing was changed.";
   await run.confirm("Roll back?");
 
   await deleteProbePods(kube);
-  await returnToFargate(kube, rolled);
-  if (refusesUndrainedDeletion(survey.config)) await untagDrained(run.aws, scope.groups);
+  await returnToFargate(kube, fargateWorkloads);
+  if (refusesUndrainedDeletion(snapshot.config)) await untagDrained(run.aws, scope.groups);
   await uncordon(kube, scope.nodes);
   // Drain only the nodes that exist at this point. A pod that does not fit on its group gets a new Auto Mode node, and
   // is left there.
-  const autoNodes = new Set(survey.nodes.filter(isAutoModeNode).map(namespacedName));
-  const moved = movedWorkloadIdsOf(scope.nodes);
+  const autoModeNodeNames = new Set(snapshot.nodes.filter(isAutoModeNode).map(namespacedName));
+  const movedWorkloadIds = movedWorkloadIdsOf(scope.nodes);
   try {
     if (pods.length) {
       await drainNodes(
         { ...run, by: "migrate" },
         {
           title: "the Auto Mode nodes",
-          selectNodes: (nodes) => Promise.resolve(nodes.filter((node) => autoNodes.has(namespacedName(node)))),
-          shouldMove: (pod) => moved.has(workloadId(pod)),
+          selectNodes: (nodes) => Promise.resolve(nodes.filter((node) => autoModeNodeNames.has(namespacedName(node)))),
+          shouldMove: (pod) => movedWorkloadIds.has(workloadId(pod)),
         },
       );
     }
@@ -69,18 +69,18 @@ export async function rollBack(run: MigrationRun, isDryRun?: boolean): Promise<s
     await uncordon(kube, (await run.readState()).survey.nodes.filter(isAutoModeNode), "migrate");
   }
 
-  const left = movedPodsOnAutoMode(await run.readState());
-  if (left.length) {
+  const remainingPods = movedPodsOnAutoMode(await run.readState());
+  if (remainingPods.length) {
     throw new Failure(
-      `These pods went to Auto Mode nodes again: ${formatList(left.map(namespacedName), "and")}.`,
-      `give ${groups} more nodes, or take out the selectors that ask for Auto Mode. Then run this again.`,
+      `These pods went to Auto Mode nodes again: ${formatList(remainingPods.map(namespacedName), "and")}.`,
+      `give ${destinations} more nodes, or take out the selectors that ask for Auto Mode. Then run this again.`,
       1,
     );
   }
   await clearMovedWorkloads(kube, scope.nodes);
-  const done =
-    pods.length + rolled.length
-      ? `The workloads are ${rolled.length ? "rolling back to" : "back on"} ${groups}.`
-      : `No moved pod was found, and ${groups} can take pods.`;
-  return `${done} Auto Mode is left as it is, and removes its nodes when they are empty.`;
+  const summary =
+    pods.length + fargateWorkloads.length
+      ? `The workloads are ${fargateWorkloads.length ? "rolling back to" : "back on"} ${destinations}.`
+      : `No moved pod was found, and ${destinations} can take pods.`;
+  return `${summary} Auto Mode is left as it is, and removes its nodes when they are empty.`;
 }

@@ -26,7 +26,7 @@ export async function takeMigrationSnapshot(
 ): Promise<MigrationSnapshot> {
   // This call runs before the others, so that a caller without access always gets the same error.
   const nodes = await kube.list<kinds.Node>(kinds.NODES);
-  const [cluster, groups, installed, pods, allPools, classes] = await Promise.all([
+  const [cluster, groups, installedAddons, pods, allPools, classes] = await Promise.all([
     aws.cluster(),
     listLiveNodeGroups(aws),
     describeAddons(aws),
@@ -36,7 +36,7 @@ export async function takeMigrationSnapshot(
   ]);
   const pools = allPools.filter((pool) => kinds.isAutoModePool(pool) && !kinds.isTerminating(pool));
   const addons = Object.fromEntries(
-    installed.map(({ addonName = "", addonVersion = "" }) => [addonName, addonVersion]),
+    installedAddons.map(({ addonName = "", addonVersion = "" }) => [addonName, addonVersion]),
   );
   return { config, manifests, placeOf, cluster, groups, addons, nodes, pods, pools, classes };
 }

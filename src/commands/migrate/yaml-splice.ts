@@ -39,9 +39,9 @@ function findEntry(text: string, path: readonly string[]): MapEntry | undefined 
 
 const splice = (text: string, from: number, to: number, insert = ""): string =>
   text.slice(0, from) + insert + text.slice(to);
-const lineStart = (text: string, at: number): number =>
-  text.lastIndexOf("\n", at) + 1 || Number(text.startsWith("\uFEFF"));
-const nextLine = (text: string, at: number): number => text.indexOf("\n", at) + 1 || text.length;
+const lineStart = (text: string, offset: number): number =>
+  text.lastIndexOf("\n", offset) + 1 || Number(text.startsWith("\uFEFF"));
+const nextLine = (text: string, offset: number): number => text.indexOf("\n", offset) + 1 || text.length;
 
 /** Replaces the value of a key. If the key is not in the text, nothing changes. */
 export function withValue(text: string, path: readonly string[], value: string): string {
@@ -54,23 +54,23 @@ export function withoutKey(text: string, path: readonly string[]): string {
   const entry = findEntry(text, path);
   if (!entry) return text;
   const { map, index, start, end } = entry;
-  const isLast = map.items.length === 1 && path.length > 1;
+  const isOnlyKey = map.items.length === 1 && path.length > 1;
   if (map.flow) {
-    if (isLast) return withoutKey(text, path.slice(0, -1));
+    if (isOnlyKey) return withoutKey(text, path.slice(0, -1));
     const comma = /^\s*,[ \t]*/.exec(text.slice(end))?.[0];
     if (comma === undefined) return splice(text, index ? entryOf(text, map, index - 1).end : start, end);
     const from = lineStart(text, start);
     const to = nextLine(text, end);
-    const isAlone = /^\s*(#.*\s*)?$/.test(text.slice(from, start) + text.slice(end + comma.length, to));
-    return isAlone ? splice(text, from, to) : splice(text, start, end + comma.length);
+    const isAloneOnLine = /^\s*(#.*\s*)?$/.test(text.slice(from, start) + text.slice(end + comma.length, to));
+    return isAloneOnLine ? splice(text, from, to) : splice(text, start, end + comma.length);
   }
 
   const from = lineStart(text, start);
-  const ownComments = new RegExp(`^( {${start - from + 1},}#.*(\\r?\\n|$))*`);
+  const nestedCommentsPattern = new RegExp(`^( {${start - from + 1},}#.*(\\r?\\n|$))*`);
   let to = nextLine(text, end);
-  to += ownComments.exec(text.slice(to))?.[0].length ?? 0;
-  const rest = withoutLines(text, from, to);
-  return isLast ? withoutBareKey(rest, path.slice(0, -1)) : rest;
+  to += nestedCommentsPattern.exec(text.slice(to))?.[0].length ?? 0;
+  const remainingText = withoutLines(text, from, to);
+  return isOnlyKey ? withoutBareKey(remainingText, path.slice(0, -1)) : remainingText;
 }
 
 /** Removes a key whose entries have all been removed. A key with comments stays, and then means "none". */
@@ -92,29 +92,30 @@ function withoutLines(text: string, from: number, to: number): string {
 /** Adds `name: {}` to the mapping under a top-level key, and creates that key if it is missing. */
 export function withEmptyEntry(text: string, section: string, name: string): string {
   const newline = text.includes("\r\n") ? "\r\n" : "\n";
-  const addLine = (at: number, line: string): string =>
-    splice(text, at, at, text[at - 1] === "\n" ? line + newline : newline + line);
-  const addFlow = (map: YAMLMap, item: string): string => {
-    const at = map.items.length ? entryOf(text, map, map.items.length - 1).end : (map.range?.[0] ?? 0) + 1;
-    return splice(text, at, at, map.items.length ? `, ${item}` : item);
+  const addLine = (offset: number, line: string): string =>
+    splice(text, offset, offset, text[offset - 1] === "\n" ? line + newline : newline + line);
+  const addFlowItem = (map: YAMLMap, item: string): string => {
+    const offset = map.items.length ? entryOf(text, map, map.items.length - 1).end : (map.range?.[0] ?? 0) + 1;
+    return splice(text, offset, offset, map.items.length ? `, ${item}` : item);
   };
   const root = mapAt(text, []);
   const map = mapAt(text, [section]);
-  const written = findEntry(text, [section]);
+  const sectionEntry = findEntry(text, [section]);
   if (!root) return text;
   // A config whose top level is in braces may have to remain valid JSON, so its keys are quoted.
-  const quoted = (key: string): string => (root.flow ? `"${key}"` : key);
-  const item = `${quoted(name)}: {}`;
+  const formatKey = (key: string): string => (root.flow ? `"${key}"` : key);
+  const item = `${formatKey(name)}: {}`;
 
-  if (map?.flow) return addFlow(map, item);
+  if (map?.flow) return addFlowItem(map, item);
   if (map) {
     const { start, end } = entryOf(text, map, map.items.length - 1);
     return addLine(nextLine(text, end), text.slice(lineStart(text, start), start) + item);
   }
-  if (written?.value && written.value[0] < written.value[1]) return withValue(text, [section], `{${item}}`);
+  if (sectionEntry?.value && sectionEntry.value[0] < sectionEntry.value[1])
+    return withValue(text, [section], `{${item}}`);
   const indent = /^( +)[^\s#-]/m.exec(text)?.[1] ?? "  ";
-  if (written) return addLine(nextLine(text, written.start), indent + item);
-  if (root.flow) return addFlow(root, `${quoted(section)}: {${item}}`);
+  if (sectionEntry) return addLine(nextLine(text, sectionEntry.start), indent + item);
+  if (root.flow) return addFlowItem(root, `${formatKey(section)}: {${item}}`);
   const { end } = entryOf(text, root, root.items.length - 1);
   return addLine(nextLine(text, end), `${section}:${newline}${indent}${item}`);
 }
@@ -124,16 +125,26 @@ export function withItems(text: string, key: string, items: readonly string[]): 
   const root = mapAt(text, []);
   if (!root || items.length === 0) return text;
   const newline = text.includes("\r\n") ? "\r\n" : "\n";
-  const inline = items.map((item) => (root.flow ? `"${item}"` : item)).join(", ");
-  const [at = 0, end = 0] = findEntry(text, [key])?.value ?? [];
-  if (text[at] === "[") return splice(text, at + 1, at + 1, /^\[\s*\]/.test(text.slice(at)) ? inline : `${inline}, `);
-  if (at < end && text[at] === "-") {
-    const indent = text.slice(lineStart(text, at), at);
-    return splice(text, at, at, items.map((item) => `- ${item}${newline}${indent}`).join(""));
+  const inlineItems = items.map((item) => (root.flow ? `"${item}"` : item)).join(", ");
+  const [offset = 0, end = 0] = findEntry(text, [key])?.value ?? [];
+  if (text[offset] === "[")
+    return splice(text, offset + 1, offset + 1, /^\[\s*\]/.test(text.slice(offset)) ? inlineItems : `${inlineItems}, `);
+  if (offset < end && text[offset] === "-") {
+    const indent = text.slice(lineStart(text, offset), offset);
+    return splice(text, offset, offset, items.map((item) => `- ${item}${newline}${indent}`).join(""));
   }
-  const rest = withoutKey(text, [key]);
-  const last = entryOf(rest, mapAt(rest, []) as YAMLMap, (mapAt(rest, [])?.items.length ?? 0) - 1).end;
-  if (root.flow) return splice(rest, last, last, `, "${key}": [${inline}]`);
-  const line = nextLine(rest, last);
-  return splice(rest, line, line, `${rest[line - 1] === "\n" ? "" : newline}${key}: [${inline}]${newline}`);
+  const remainingText = withoutKey(text, [key]);
+  const lastEntryEnd = entryOf(
+    remainingText,
+    mapAt(remainingText, []) as YAMLMap,
+    (mapAt(remainingText, [])?.items.length ?? 0) - 1,
+  ).end;
+  if (root.flow) return splice(remainingText, lastEntryEnd, lastEntryEnd, `, "${key}": [${inlineItems}]`);
+  const insertOffset = nextLine(remainingText, lastEntryEnd);
+  return splice(
+    remainingText,
+    insertOffset,
+    insertOffset,
+    `${remainingText[insertOffset - 1] === "\n" ? "" : newline}${key}: [${inlineItems}]${newline}`,
+  );
 }

@@ -18,21 +18,22 @@ import { withPasswordsMasked } from "./sensitive";
 
 export const isChanging = ({ change }: ResourceChange): boolean => !change.actions.includes("no-op");
 
-export function labelChanges(stack: string, around: PlanContext): LabelledChange[] {
+export function labelChanges(stack: string, context: PlanContext): LabelledChange[] {
   // A password that has been removed from the config is still in the objects that the chart rendered before.
-  for (const { change } of around.changes.filter(isChartRelease)) {
+  for (const { change } of context.changes.filter(isChartRelease)) {
     rememberPasswords(releaseValuesOf(change.before));
     rememberPasswords(releaseValuesOf(change.after));
   }
-  const all = around.changes.flatMap((resource) => {
-    const label = effectLabelOf(resource, around);
-    const description = label && describeChange(resource, around);
-    const isNothing = description?.fields.length === 0 && label?.[0] === "harmless" && addsAppliedAnnotation(resource);
-    if (!description || isNothing) return [];
+  const labelledChanges = context.changes.flatMap((resource) => {
+    const label = effectLabelOf(resource, context);
+    const description = label && describeChange(resource, context);
+    const isBookkeepingOnly =
+      description?.fields.length === 0 && label?.[0] === "harmless" && addsAppliedAnnotation(resource);
+    if (!description || isBookkeepingOnly) return [];
     if (resource.action_reason === TAKEOVER_REASON) description.risks = [...(description.risks ?? []), "takeover"];
     return toLabelledChange(stack, resource.address, label, description);
   });
-  return collapseChartObjects(all, around.changes);
+  return collapseChartObjects(labelledChanges, context.changes);
 }
 
 /** Whether the update adds `APPLIED_HASH_ANNOTATION_PREFIX` to an object that an earlier release of ekstack applied without it. */
@@ -48,24 +49,34 @@ export function toLabelledChange(
   [effect, why]: EffectLabel,
   description: ChangeDescription,
 ): LabelledChange {
-  const all = [...(description.risks ?? []), ...description.fields.flatMap(({ risks }) => risks)];
+  const allRisks = [...(description.risks ?? []), ...description.fields.flatMap(({ risks }) => risks)];
   const fields = description.fields.map(withPasswordsMasked);
-  return { stack, address, ...description, fields, effect, why, risks: RISKS.filter((risk) => all.includes(risk)) };
+  return {
+    stack,
+    address,
+    ...description,
+    fields,
+    effect,
+    why,
+    risks: RISKS.filter((risk) => allRisks.includes(risk)),
+  };
 }
 
 /** Returns undefined for a change that is shown as part of another, or that does not concern the user. */
-export function describeChange(resource: ResourceChange, around: PlanContext): ChangeDescription | undefined {
+export function describeChange(resource: ResourceChange, context: PlanContext): ChangeDescription | undefined {
   const { address, type } = resource;
-  if (isBookkeepingResource(address)) return describeRecord(resource, around);
+  if (isBookkeepingResource(address)) return describeRecord(resource, context);
   if (isObjectChange(resource))
-    return describeObject(resource, objectBeforeAndAfter(resource, around.live?.get(address)), around);
-  if (isNodeGroupChange(resource)) return describeResource(withLaunchTemplate(resource, around.changes), around);
-  const users =
+    return describeObject(resource, objectBeforeAndAfter(resource, context.live?.get(address)), context);
+  if (isNodeGroupChange(resource)) return describeResource(withLaunchTemplate(resource, context.changes), context);
+  const groupsUsingTemplate =
     type === "aws_launch_template"
-      ? around.changes.filter((each) => isLaunchTemplateOf({ ...resource, deposed: undefined }, each))
+      ? context.changes.filter((each) => isLaunchTemplateOf({ ...resource, deposed: undefined }, each))
       : [];
-  const [user] = users;
-  if (!user) return describeResource(resource, around);
-  const asGroup = { ...user, change: { ...user.change, actions: ["update"] } };
-  return users.some(isChanging) ? undefined : describeResource(withLaunchTemplate(asGroup, around.changes), around);
+  const [nodeGroup] = groupsUsingTemplate;
+  if (!nodeGroup) return describeResource(resource, context);
+  const groupUpdate = { ...nodeGroup, change: { ...nodeGroup.change, actions: ["update"] } };
+  return groupsUsingTemplate.some(isChanging)
+    ? undefined
+    : describeResource(withLaunchTemplate(groupUpdate, context.changes), context);
 }

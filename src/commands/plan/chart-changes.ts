@@ -25,9 +25,11 @@ export function collapseChartObjects(
     releases.find((each) => address.startsWith(`${each.address} `));
   const isUpgrade = ({ change }: ResourceChange): boolean => ["update", "no-op"].includes(change.actions.join());
   return changes.flatMap((change): LabelledChange | [] => {
-    const owner = releaseOf(change.address);
-    if (owner)
-      return isUpgrade(owner) ? { ...change, place: `chart ${(owner.change.after as { name: string }).name}` } : [];
+    const parentRelease = releaseOf(change.address);
+    if (parentRelease)
+      return isUpgrade(parentRelease)
+        ? { ...change, place: `chart ${(parentRelease.change.after as { name: string }).name}` }
+        : [];
     const release = releases.find(({ address }) => address === change.address);
     if (!release || release.change.actions.includes("forget")) return change;
     if (release.action_reason === TAKEOVER_REASON) return change;
@@ -35,15 +37,17 @@ export function collapseChartObjects(
     if (isUpgrade(release)) return change;
 
     const objects = changes.filter(({ address }) => releaseOf(address) === release);
-    const counts = Object.entries(groupBy(objects, ({ name }) => name.replace(/ .*/, ""))).map(([kind, all]) => {
-      const [before, after] = release.change.after ? [null, all.length] : [all.length, null];
-      return {
-        path: ["objects", kind],
-        before,
-        after,
-        risks: RISKS.filter((risk) => all.some(({ risks }) => risks.includes(risk))),
-      };
-    });
+    const counts = Object.entries(groupBy(objects, ({ name }) => name.replace(/ .*/, ""))).map(
+      ([kind, objectsOfKind]) => {
+        const [before, after] = release.change.after ? [null, objectsOfKind.length] : [objectsOfKind.length, null];
+        return {
+          path: ["objects", kind],
+          before,
+          after,
+          risks: RISKS.filter((risk) => objectsOfKind.some(({ risks }) => risks.includes(risk))),
+        };
+      },
+    );
     const risks = RISKS.filter((risk) => counts.some(({ risks }) => risks.includes(risk)));
     return { ...change, risks, fields: [...change.fields, ...counts] };
   });

@@ -35,7 +35,7 @@ export async function planChartObjects(
 ): Promise<ChartChanges> {
   const kube = target && Kubernetes.connectTo(target);
   const warnings: string[] = [];
-  const all = releases.map((release) =>
+  const objectPlans = releases.map((release) =>
     planReleaseObjects(release, sources, kube).catch((error: unknown) => {
       if (!(error instanceof HelmError || error instanceof Failure)) throw error;
       const name = String(valueAt(release.change.after ?? release.change.before, ["name"]));
@@ -43,7 +43,7 @@ export async function planChartObjects(
       return [];
     }),
   );
-  return { changes: (await Promise.all(all)).flat(), warnings };
+  return { changes: (await Promise.all(objectPlans)).flat(), warnings };
 }
 
 /** Whether the cluster runs this version of the chart. Returns false if the cluster cannot be queried. */
@@ -65,13 +65,13 @@ async function planReleaseObjects(
   const kube = await connection;
   const { before, after, actions } = release.change;
   const { name, namespace } = (before ?? after) as { name: string; namespace: string };
-  const deployed = kube && (await findDeployedRevision(kube, name, namespace));
-  const mask = createSecretMasker(deployed?.config, [before, after].map(releaseValuesOf));
-  const old = parseChartObjects({ name, namespace }, deployed?.manifest ?? "");
-  const isUpgrade = deployed !== undefined && !actions.includes("delete");
-  const rendered = after ? await renderPlannedRelease(release, sources, old, isUpgrade) : [];
+  const deployedRevision = kube && (await findDeployedRevision(kube, name, namespace));
+  const mask = createSecretMasker(deployedRevision?.config, [before, after].map(releaseValuesOf));
+  const deployedObjects = parseChartObjects({ name, namespace }, deployedRevision?.manifest ?? "");
+  const isUpgrade = deployedRevision !== undefined && !actions.includes("delete");
+  const renderedObjects = after ? await renderPlannedRelease(release, sources, deployedObjects, isUpgrade) : [];
 
-  const liveOf = async (object: ChartObject): Promise<KubeObject | undefined> => {
+  const readLiveObject = async (object: ChartObject): Promise<KubeObject | undefined> => {
     const path = await kube?.pathOf({
       ...object.object,
       metadata: { name: object.name, namespace: object.namespace ?? namespace },
@@ -80,7 +80,8 @@ async function planReleaseObjects(
   };
   const change = (object: ChartObject, action: string[], from?: ChartObject, to?: ChartObject): ResourceChange => {
     const identity = objectKeyOf(object);
-    const bodyOf = (side?: ChartObject): object | null => (side ? { yaml_body: JSON.stringify(side.object) } : null);
+    const bodyOf = (chartObject?: ChartObject): object | null =>
+      chartObject ? { yaml_body: JSON.stringify(chartObject.object) } : null;
     const change = { actions: action, before: bodyOf(from), after: bodyOf(to) };
     return {
       address: `${release.address} ${identity}`,
@@ -92,7 +93,7 @@ async function planReleaseObjects(
   };
 
   // The kind, name and namespace are not masked, because a short secret value may happen to be part of them.
-  const masked = (each: ChartObject): ChartObject => {
+  const withSecretsMasked = (each: ChartObject): ChartObject => {
     const { apiVersion, kind, metadata } = each.object as { apiVersion: string; kind: string; metadata: object };
     const identity = {
       apiVersion,
@@ -104,60 +105,68 @@ async function planReleaseObjects(
 
   // A template may omit the release's namespace or state it, and both mean the same object.
   const keyOf = (object: ChartObject): string => objectKeyOf({ ...object, namespace: object.namespace ?? namespace });
-  const earlier = new Map(old.map((object) => [keyOf(object), object]));
-  const wanted = rendered.filter((object) => hookEventsOf(object).length === 0);
-  const applied = wanted.map((object) => {
-    const found = earlier.get(keyOf(object));
-    const from = found && masked(found);
+  const deployedByKey = new Map(deployedObjects.map((object) => [keyOf(object), object]));
+  const desiredObjects = renderedObjects.filter((object) => hookEventsOf(object).length === 0);
+  const appliedChanges = desiredObjects.map((object) => {
+    const deployedObject = deployedByKey.get(keyOf(object));
+    const from = deployedObject && withSecretsMasked(deployedObject);
     const action = !from ? "create" : isDeepStrictEqual(from.object, object.object) ? "no-op" : "update";
     return change(object, [action], from, object);
   });
 
-  const wantedKeys = new Set(wanted.map(keyOf));
-  const staying = [...sources.manifests.map((each) => lossNameOf(readObjectId(each))), ...sources.config.retain];
-  const leaving = old
-    .filter((object) => !wantedKeys.has(keyOf(object)))
+  const desiredKeys = new Set(desiredObjects.map(keyOf));
+  const retainedNames = [...sources.manifests.map((each) => lossNameOf(readObjectId(each))), ...sources.config.retain];
+  const removals = deployedObjects
+    .filter((object) => !desiredKeys.has(keyOf(object)))
     .map(async (object) => {
       // An upgrade reads `helm.sh/resource-policy` from the live object, and an uninstall from the rendered one.
-      const judged = isUpgrade ? await liveOf(object) : object.object;
-      if (!judged) return [];
+      const policySource = isUpgrade ? await readLiveObject(object) : object.object;
+      if (!policySource) return [];
       const names = [object, { ...object, namespace: object.namespace ?? namespace }].map(lossNameOf);
       const isKept =
-        valueAt(judged, ["metadata", "annotations", "helm.sh/resource-policy"]) === "keep" ||
-        (isUpgrade && names.some((each) => isCoveredByList(each, staying)));
-      const shown = masked(object);
-      return [isKept ? change(object, ["forget"], shown, shown) : change(object, ["delete"], shown)];
+        valueAt(policySource, ["metadata", "annotations", "helm.sh/resource-policy"]) === "keep" ||
+        (isUpgrade && names.some((each) => isCoveredByList(each, retainedNames)));
+      const maskedObject = withSecretsMasked(object);
+      return [
+        isKept ? change(object, ["forget"], maskedObject, maskedObject) : change(object, ["delete"], maskedObject),
+      ];
     });
 
-  const hooks = rendered
+  const hookChanges = renderedObjects
     .filter((object) => hookEventsOf(object).some((event) => event.endsWith(isUpgrade ? "-upgrade" : "-install")))
     .map(async (object) => {
-      const isRemade = !isDisposableObject(object) && (await liveOf(object));
-      const made = isRemade
+      const isRecreated = !isDisposableObject(object) && (await readLiveObject(object));
+      const hookChange = isRecreated
         ? change(object, ["delete", "create"], object, object)
         : change(object, ["create"], undefined, object);
-      return { ...made, action_reason: HELM_HOOK_REASON };
+      return { ...hookChange, action_reason: HELM_HOOK_REASON };
     });
   return [
-    ...(deployed && !before ? [asReleaseTakeover(release, { ...deployed, config: mask(deployed.config) })] : []),
-    ...applied,
-    ...(await Promise.all(leaving)).flat(),
-    ...(await Promise.all(hooks)),
+    ...(deployedRevision && !before
+      ? [asReleaseTakeover(release, { ...deployedRevision, config: mask(deployedRevision.config) })]
+      : []),
+    ...appliedChanges,
+    ...(await Promise.all(removals)).flat(),
+    ...(await Promise.all(hookChanges)),
   ];
 }
 
 async function renderPlannedRelease(
   { change }: ResourceChange,
   { charts, config }: SynthSources,
-  old: readonly ChartObject[],
+  deployedObjects: readonly ChartObject[],
   isUpgrade: boolean,
 ): Promise<ChartObject[]> {
   const chart = charts.find(({ name }) => name === valueAt(change.after, ["name"]));
   if (!chart) return [];
-  const planned = releaseValuesOf(change.after);
-  const values = (planned === undefined || containsUnknown(planned) ? chart.values : planned) as typeof chart.values;
+  const plannedValues = releaseValuesOf(change.after);
+  const values = (
+    plannedValues === undefined || containsUnknown(plannedValues) ? chart.values : plannedValues
+  ) as typeof chart.values;
   // A chart may render an object only if the cluster has its CRD, so Helm is given the APIs of the deployed objects.
-  const apiVersions = [...new Set(old.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]))];
+  const apiVersions = [
+    ...new Set(deployedObjects.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`])),
+  ];
   return parseChartObjects(
     chart,
     await helmTemplate({ ...chart, values }, { version: config.version, apiVersions, isUpgrade }),

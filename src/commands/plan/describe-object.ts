@@ -16,32 +16,39 @@ import { hideFieldValues } from "./sensitive";
 /** Describes the change of a Kubernetes object, with the field paths of its manifest. */
 export function describeObject(
   { address, change }: ResourceChange,
-  sides: BeforeAndAfter,
-  around: PlanContext,
+  beforeAndAfter: BeforeAndAfter,
+  context: PlanContext,
 ): ChangeDescription {
-  const written = around.json && kubeObjectsInStack(around.json)[address];
-  const id = readObjectId(sides.after ?? sides.before ?? written ?? {});
-  const named = { name: objectTitleOf(id), place: around.sources?.objects[objectKeyOf(id)] };
-  if (change.after && !sides.after)
-    return { ...named, fields: [{ path: ["manifest"], before: null, after: UNKNOWN_VALUE, risks: ["unknown"] }] };
+  const manifest = context.json && kubeObjectsInStack(context.json)[address];
+  const id = readObjectId(beforeAndAfter.after ?? beforeAndAfter.before ?? manifest ?? {});
+  const nameAndPlace = { name: objectTitleOf(id), place: context.sources?.objects[objectKeyOf(id)] };
+  if (change.after && !beforeAndAfter.after)
+    return {
+      ...nameAndPlace,
+      fields: [{ path: ["manifest"], before: null, after: UNKNOWN_VALUE, risks: ["unknown"] }],
+    };
 
-  const [before, after] = [sides.before, sides.after].map(
+  const [before, after] = [beforeAndAfter.before, beforeAndAfter.after].map(
     (object) => object && normalizeForDisplay(object as KubeObject),
   );
   const isSecret = ({ path }: FieldChange): boolean =>
     (id.kind === "Secret" && ["data", "stringData"].includes(String(path[0]))) ||
     // An environment variable is recognized as a password by its name, which only the whole object has beside the
     // value.
-    [before, after].some((side) => isPasswordAt(side, path)) ||
+    [before, after].some((object) => isPasswordAt(object, path)) ||
     // CDKTF marks cross-stack outputs as sensitive, but Terraform loses that mark when it reads them.
-    JSON.stringify(valueAt(written, path) ?? "").includes("cross-stack-output");
-  const all = diffFields(before, after).filter(({ path }) => (before && after) || path[0] !== "apiVersion");
-  const { fields, risks } = evaluateObjectRisks(id, { before, after }, all);
-  const shown =
+    JSON.stringify(valueAt(manifest, path) ?? "").includes("cross-stack-output");
+  const changedFields = diffFields(before, after).filter(({ path }) => (before && after) || path[0] !== "apiVersion");
+  const { fields, risks } = evaluateObjectRisks(id, { before, after }, changedFields);
+  const displayedFields =
     fields.length || (before && after)
       ? fields
-      : diffFields(sides.before && id.name, sides.after && id.name, ["metadata", "name"]);
-  return { ...named, risks, fields: shown.map((field) => (isSecret(field) ? hideFieldValues(field) : field)) };
+      : diffFields(beforeAndAfter.before && id.name, beforeAndAfter.after && id.name, ["metadata", "name"]);
+  return {
+    ...nameAndPlace,
+    risks,
+    fields: displayedFields.map((field) => (isSecret(field) ? hideFieldValues(field) : field)),
+  };
 }
 
 /**
@@ -49,14 +56,20 @@ export function describeObject(
  * such as 1k, which is how Kubernetes stores it, as 1000.
  */
 function normalizeForDisplay({ kind, metadata, ...rest }: KubeObject): object {
-  const { annotations, ...own } = omit(metadata as Record<string, object | null>, ["name", "namespace"]);
-  const isOurs = (key: string): boolean =>
+  const { annotations, ...otherMetadata } = omit(metadata as Record<string, object | null>, ["name", "namespace"]);
+  const isStackAnnotation = (key: string): boolean =>
     key === TEMPLATE_FIELDS_ANNOTATION || key.startsWith(APPLIED_HASH_ANNOTATION_PREFIX);
-  const kept = omitBy((annotations ?? {}) as Record<string, string>, (_, key) => isOurs(key));
-  const all = { ...own, ...(Object.keys(kept).length && { annotations: kept }) };
-  const spelt = (value: unknown, path: KeyPath): unknown =>
+  const userAnnotations = omitBy((annotations ?? {}) as Record<string, string>, (_, key) => isStackAnnotation(key));
+  const displayMetadata = {
+    ...otherMetadata,
+    ...(Object.keys(userAnnotations).length && { annotations: userAnnotations }),
+  };
+  const normalizeQuantity = (value: unknown, path: KeyPath): unknown =>
     typeof value === "string" && /^(limits|requests|hard)$/.test(String(path.at(-2)))
       ? value.replace(/^(\d+)k$/, (_, thousands) => `${thousands}000`)
       : value;
-  return mapScalars({ ...rest, ...(Object.keys(all).length && { metadata: all }) }, spelt) as object;
+  return mapScalars(
+    { ...rest, ...(Object.keys(displayMetadata).length && { metadata: displayMetadata }) },
+    normalizeQuantity,
+  ) as object;
 }

@@ -7,47 +7,55 @@ import { pathsOverlap } from "./fields";
 import { type LabelledChange, REASON_NEW } from "./label";
 
 /**
- * Returns the drift that the plan reverts, each change from its deployed value to its live one. `refreshed` is
+ * Returns the drift that the plan reverts, each change from its deployed value to its live one. `detectedDrift` is
  * everything that Terraform found to differ from its state. AWS itself causes much of that, and no plan reverts it.
  */
 export function findRevertedDrift(
-  planned: readonly LabelledChange[],
-  refreshed: readonly ResourceChange[],
-  around: PlanContext,
+  plannedChanges: readonly LabelledChange[],
+  detectedDrift: readonly ResourceChange[],
+  context: PlanContext,
 ): LabelledChange[] {
-  const found = new Map(refreshed.map((each) => [each.address, each]));
-  const resources = new Map(around.changes.map((each) => [each.address, each]));
-  const asFound = around.changes.map(
+  const driftByAddress = new Map(detectedDrift.map((each) => [each.address, each]));
+  const resources = new Map(context.changes.map((each) => [each.address, each]));
+  const refreshedChanges = context.changes.map(
     (each) =>
-      found.get(each.address) ?? {
+      driftByAddress.get(each.address) ?? {
         ...each,
         change: { actions: ["no-op"], before: each.change.before, after: each.change.before },
       },
   );
-  return planned.flatMap(({ stack, address, effect, why, fields }) => {
+  return plannedChanges.flatMap(({ stack, address, effect, why, fields }) => {
     const resource = resources.get(address);
-    const outside = found.get(address);
+    const externalChange = driftByAddress.get(address);
     // A resource that the plan deletes is not restored, whatever has happened to it.
     if (!resource?.change.after) return [];
-    if (outside && !outside.change.after) {
-      const gone = why === REASON_NEW && describeChange(outside, { ...around, changes: asFound, live: undefined });
-      return gone
+    if (externalChange && !externalChange.change.after) {
+      const deletionDescription =
+        why === REASON_NEW &&
+        describeChange(externalChange, { ...context, changes: refreshedChanges, live: undefined });
+      return deletionDescription
         ? toLabelledChange(
             stack,
             address,
             [effect, "deleted outside the config and manifests; a deploy recreates it"],
-            gone,
+            deletionDescription,
           )
         : [];
     }
-    const edit =
-      outside && describeChange(withoutRecomputed(outside, resource), { ...around, changes: asFound, live: undefined });
-    const undone = edit?.fields.filter(({ path }) => fields.some((field) => pathsOverlap(field.path, path))) ?? [];
-    if (!edit || undone.length === 0) return [];
+    const editDescription =
+      externalChange &&
+      describeChange(withoutRecomputed(externalChange, resource), {
+        ...context,
+        changes: refreshedChanges,
+        live: undefined,
+      });
+    const revertedFields =
+      editDescription?.fields.filter(({ path }) => fields.some((field) => pathsOverlap(field.path, path))) ?? [];
+    if (!editDescription || revertedFields.length === 0) return [];
     return toLabelledChange(stack, address, [effect, "changed outside the config and manifests; a deploy reverts it"], {
-      ...edit,
+      ...editDescription,
       risks: [],
-      fields: undone,
+      fields: revertedFields,
     });
   });
 }
@@ -56,14 +64,14 @@ export function findRevertedDrift(
  * Ignores the attributes that AWS computes again when a resource is replaced, such as the policies that other resources
  * attach to a role.
  */
-function withoutRecomputed(outside: ResourceChange, { change: planned }: ResourceChange): ResourceChange {
-  if (!planned.actions.includes("delete")) return outside;
-  const { before, after } = outside.change;
-  const recomputed = Object.entries(planned.after_unknown ?? {})
+function withoutRecomputed(externalChange: ResourceChange, { change: plannedChange }: ResourceChange): ResourceChange {
+  if (!plannedChange.actions.includes("delete")) return externalChange;
+  const { before, after } = externalChange.change;
+  const recomputedEntries = Object.entries(plannedChange.after_unknown ?? {})
     .filter(([, isUnknown]) => isUnknown === true)
     .map(([attribute]): [string, unknown] => [attribute, valueAt(before, [attribute])]);
   return {
-    ...outside,
-    change: { ...outside.change, after: { ...(after as object), ...Object.fromEntries(recomputed) } },
+    ...externalChange,
+    change: { ...externalChange.change, after: { ...(after as object), ...Object.fromEntries(recomputedEntries) } },
   };
 }

@@ -10,15 +10,18 @@ export const UNKNOWN_VALUE = "(known after deploy)";
 /** The placeholder for the old value of a resource that exists, but that no plan has read yet. */
 export const UNREAD_VALUE = "(as it is now)";
 
-/** Returns the resource's planned attributes, with `UNKNOWN` for each value that is known only after the apply. */
+/** Returns the resource's planned attributes, with `UNKNOWN_VALUE` for values known only after the apply. */
 export function plannedValuesOf({ after, after_unknown }: PlannedChange): unknown {
-  const merged = (value: unknown, marks: unknown): unknown => {
-    if (marks === true) return UNKNOWN_VALUE;
-    if (Array.isArray(marks) && Array.isArray(value)) return value.map((item, index) => merged(item, marks[index]));
-    if (!isRecord(marks) || !isRecord(value)) return value;
-    return Object.fromEntries(Object.keys({ ...value, ...marks }).map((key) => [key, merged(value[key], marks[key])]));
+  const fillUnknowns = (value: unknown, unknownFlags: unknown): unknown => {
+    if (unknownFlags === true) return UNKNOWN_VALUE;
+    if (Array.isArray(unknownFlags) && Array.isArray(value))
+      return value.map((item, index) => fillUnknowns(item, unknownFlags[index]));
+    if (!isRecord(unknownFlags) || !isRecord(value)) return value;
+    return Object.fromEntries(
+      Object.keys({ ...value, ...unknownFlags }).map((key) => [key, fillUnknowns(value[key], unknownFlags[key])]),
+    );
   };
-  return merged(after, after_unknown);
+  return fillUnknowns(after, after_unknown);
 }
 
 export function containsUnknown(value: unknown): boolean {
@@ -52,16 +55,18 @@ export function pathsOverlap(a: KeyPath, b: KeyPath): boolean {
 /** Returns the smallest parts in which two values differ. A list of scalars is treated as one value. */
 export function diffFields(before: unknown, after: unknown, path: KeyPath = []): FieldChange[] {
   if (isDeepStrictEqual(before ?? null, after ?? null)) return [];
-  const old = before ?? {};
-  const next = after ?? {};
-  const parts =
-    isRecord(old) && isRecord(next)
-      ? Object.keys({ ...old, ...next }).flatMap((key) => diffFields(old[key], next[key], [...path, key]))
+  const oldValue = before ?? {};
+  const newValue = after ?? {};
+  const nestedChanges =
+    isRecord(oldValue) && isRecord(newValue)
+      ? Object.keys({ ...oldValue, ...newValue }).flatMap((key) =>
+          diffFields(oldValue[key], newValue[key], [...path, key]),
+        )
       : isListOfRecords(before) && isListOfRecords(after)
         ? diffListItems(before, after, path)
         : [];
-  const isWhole = parts.length === 0 && (path.length > 0 || !isRecord(old));
-  return isWhole ? [{ path, before: before ?? null, after: after ?? null, risks: [] }] : parts;
+  const isSingleValue = nestedChanges.length === 0 && (path.length > 0 || !isRecord(oldValue));
+  return isSingleValue ? [{ path, before: before ?? null, after: after ?? null, risks: [] }] : nestedChanges;
 }
 
 function isListOfRecords(value: unknown): value is object[] {
@@ -73,16 +78,16 @@ function isListOfRecords(value: unknown): value is object[] {
  * others. The remaining items are paired in order.
  */
 function diffListItems(before: object[], after: object[], path: KeyPath): FieldChange[] {
-  const only = (own: object[], others: object[]): [number, object][] =>
-    [...own.entries()].filter(([, item]) => !others.some((other) => isDeepStrictEqual(item, other)));
-  const gone = only(before, after);
-  const come = only(after, before);
-  return [...Array(Math.max(gone.length, come.length)).keys()].flatMap((turn): FieldChange[] => {
-    const [oldIndex, old] = gone[turn] ?? [];
-    const [index, next] = come[turn] ?? [];
-    const at = [...path, index ?? oldIndex ?? 0];
-    return old && next
-      ? diffFields(old, next, at)
-      : [{ path: at, before: old ?? null, after: next ?? null, risks: [] }];
+  const entriesOnlyIn = (items: object[], otherItems: object[]): [number, object][] =>
+    [...items.entries()].filter(([, item]) => !otherItems.some((other) => isDeepStrictEqual(item, other)));
+  const removedEntries = entriesOnlyIn(before, after);
+  const addedEntries = entriesOnlyIn(after, before);
+  return [...Array(Math.max(removedEntries.length, addedEntries.length)).keys()].flatMap((pairIndex): FieldChange[] => {
+    const [oldIndex, oldItem] = removedEntries[pairIndex] ?? [];
+    const [index, newItem] = addedEntries[pairIndex] ?? [];
+    const itemPath = [...path, index ?? oldIndex ?? 0];
+    return oldItem && newItem
+      ? diffFields(oldItem, newItem, itemPath)
+      : [{ path: itemPath, before: oldItem ?? null, after: newItem ?? null, risks: [] }];
   });
 }

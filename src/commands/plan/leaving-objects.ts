@@ -15,13 +15,16 @@ import type { StackPlan } from "./stack-plan";
  * them on its behalf.
  */
 export async function findMovedObjects(
-  outcome: PromiseSettledResult<StackPlan>,
+  planResult: PromiseSettledResult<StackPlan>,
   { kube }: Stacks,
   target: ClusterTarget,
 ): Promise<string[]> {
-  const leaving = outcome.status === "fulfilled" ? deletedObjects(outcome.value) : refusedObjects(outcome.reason);
-  const unlisted = leaving.filter(({ name }) => !kube.sources.config.retain.includes(name));
-  return unlisted.length ? (await import("./moved-objects")).findStillDeclaredObjects(unlisted, kube, target) : [];
+  const objectsToDelete =
+    planResult.status === "fulfilled" ? deletedObjects(planResult.value) : refusedObjects(planResult.reason);
+  const unretainedObjects = objectsToDelete.filter(({ name }) => !kube.sources.config.retain.includes(name));
+  return unretainedObjects.length
+    ? (await import("./moved-objects")).findStillDeclaredObjects(unretainedObjects, kube, target)
+    : [];
 }
 
 function refusedObjects(refusal: unknown): ObjectToDelete[] {

@@ -38,10 +38,10 @@ export interface LossContext {
 /** Returns everything that the changes delete or replace, and that is not known to be disposable. */
 export function lossesOf(changes: readonly ResourceChange[], { config, claims = [] }: LossContext): Loss[] {
   const adoptedRoles = Object.keys(config.adopted?.roles ?? {});
-  const uninstalled = changes
+  const uninstalledPrefixes = changes
     .filter((each) => isChartRelease(each) && isDeletion(each))
     .map(({ address }) => `${address} `);
-  const all = changes.flatMap((resource): Loss[] => {
+  const losses = changes.flatMap((resource): Loss[] => {
     const { address, type, change } = resource;
     const name = lossNameOfChange(resource);
     if (type === SECRET_RESOURCE_TYPE && resource.action_reason === TAKEOVER_REASON) return lostSecretKeys(resource);
@@ -52,7 +52,7 @@ export function lossesOf(changes: readonly ResourceChange[], { config, claims = 
     const before = identifiedObjectOf(change.before);
     const after = identifiedObjectOf(change.after);
     if (!before || isBookkeepingResource(address)) return [];
-    const isImplied = uninstalled.some((prefix) => address.startsWith(prefix));
+    const isImplied = uninstalledPrefixes.some((prefix) => address.startsWith(prefix));
     if (isDeletion(resource) && !isSystemObject(before)) {
       const isLost = !isDisposableObject(before);
       const dependents = claims
@@ -68,7 +68,7 @@ export function lossesOf(changes: readonly ResourceChange[], { config, claims = 
       .map((claim) => ({ name: claimName(claim), address, detail: `${name} scales down, with whenScaled: Delete` }));
   });
   // An object that the plan deletes directly needs its own permission, even if another deletion also removes it.
-  return all.filter((loss) => !loss.detail || !all.some(({ name, detail }) => name === loss.name && !detail));
+  return losses.filter((loss) => !loss.detail || !losses.some(({ name, detail }) => name === loss.name && !detail));
 }
 
 /** Returns the losses that stop a deploy, because the config does not permit them. */
@@ -105,10 +105,10 @@ export function isDeletion({ mode, address, deposed, change }: ResourceChange): 
 /** Returns the name under which `allowLoss` lists the resource or object of a change. */
 export function lossNameOfChange(resource: ResourceChange): string {
   const { address, type, name, index, change } = resource;
-  const side = change.before ?? change.after;
-  const object = isObjectChange(resource) && identifiedObjectOf(side);
+  const attributes = change.before ?? change.after;
+  const object = isObjectChange(resource) && identifiedObjectOf(attributes);
   if (object) return lossNameOf(object);
-  if (isChartRelease(resource)) return `chart/${String(valueAt(side, ["name"]))}`;
+  if (isChartRelease(resource)) return `chart/${String(valueAt(attributes, ["name"]))}`;
   return type === FARGATE_PROFILE_RESOURCE_TYPE && name === FARGATE_PROFILE_RESOURCE_NAME
     ? `FargateProfile/${index}`
     : address;
@@ -116,17 +116,18 @@ export function lossNameOfChange(resource: ResourceChange): string {
 
 /** Returns the keys that a Secret loses when it is taken over. Their values may exist nowhere else. */
 function lostSecretKeys({ address, change }: ResourceChange): Loss[] {
-  const metadataOf = (side: unknown): ApiObject["metadata"] => valueAt(side, ["metadata", 0]) as ApiObject["metadata"];
-  const keysOf = (side: unknown): string[] =>
-    Object.keys(JSON.parse(metadataOf(side).annotations?.[SECRET_SOURCES_ANNOTATION] ?? "{}") as object);
-  const lost = keysOf(change.before).filter((key) => !keysOf(change.after).includes(key));
-  if (lost.length === 0) return [];
+  const metadataOf = (attributes: unknown): ApiObject["metadata"] =>
+    valueAt(attributes, ["metadata", 0]) as ApiObject["metadata"];
+  const keysOf = (attributes: unknown): string[] =>
+    Object.keys(JSON.parse(metadataOf(attributes).annotations?.[SECRET_SOURCES_ANNOTATION] ?? "{}") as object);
+  const lostKeys = keysOf(change.before).filter((key) => !keysOf(change.after).includes(key));
+  if (lostKeys.length === 0) return [];
   const name = lossNameOf({ ...metadataOf(change.after), kind: "Secret" });
-  return [{ name, address, detail: `it has keys that are not in the config: ${lost.join(", ")}` }];
+  return [{ name, address, detail: `it has keys that are not in the config: ${lostKeys.join(", ")}` }];
 }
 
-function identifiedObjectOf(side: unknown): KubernetesObject | undefined {
-  const object = kubeObjectIn(side);
+function identifiedObjectOf(attributes: unknown): KubernetesObject | undefined {
+  const object = kubeObjectIn(attributes);
   return object && { ...readObjectId(object), object };
 }
 
@@ -135,8 +136,8 @@ function claimName({ metadata: { namespace, name } }: ApiObject): string {
 }
 
 /** Whether Kubernetes deletes the claim when it deletes this object. */
-function isClaimDeletedWith({ metadata }: ApiObject, deleted: KubernetesObject): boolean {
-  const { kind, name, namespace, object } = deleted;
+function isClaimDeletedWith({ metadata }: ApiObject, deletedObject: KubernetesObject): boolean {
+  const { kind, name, namespace, object } = deletedObject;
   const owners = metadata.ownerReferences ?? [];
   if (kind === "Namespace") return metadata.namespace === name;
   if (kind === "CustomResourceDefinition")
@@ -150,12 +151,18 @@ function isClaimDeletedOnScaleDown(
   { metadata }: ApiObject,
   { kind, name, namespace, object }: KubernetesObject,
 ): boolean {
-  const spec = (...path: string[]): unknown => valueAt(object, ["spec", ...path]);
-  const isDeleting = kind === "StatefulSet" && spec("persistentVolumeClaimRetentionPolicy", "whenScaled") === "Delete";
-  if (!isDeleting || namespace !== metadata.namespace || spec("replicas") === undefined) return false;
-  const first = Number(spec("ordinals", "start") ?? 0);
-  const templates = (spec("volumeClaimTemplates") ?? []) as object[];
+  const specValue = (...path: string[]): unknown => valueAt(object, ["spec", ...path]);
+  const deletesClaims =
+    kind === "StatefulSet" && specValue("persistentVolumeClaimRetentionPolicy", "whenScaled") === "Delete";
+  if (!deletesClaims || namespace !== metadata.namespace || specValue("replicas") === undefined) return false;
+  const firstOrdinal = Number(specValue("ordinals", "start") ?? 0);
+  const templates = (specValue("volumeClaimTemplates") ?? []) as object[];
   const [, prefix, ordinal] = /^(.*)-(\d+)$/.exec(metadata.name) ?? [];
-  const isOfSet = templates.some((template) => `${String(valueAt(template, ["metadata", "name"]))}-${name}` === prefix);
-  return isOfSet && (Number(ordinal) < first || Number(ordinal) >= first + Number(spec("replicas")));
+  const belongsToStatefulSet = templates.some(
+    (template) => `${String(valueAt(template, ["metadata", "name"]))}-${name}` === prefix,
+  );
+  return (
+    belongsToStatefulSet &&
+    (Number(ordinal) < firstOrdinal || Number(ordinal) >= firstOrdinal + Number(specValue("replicas")))
+  );
 }

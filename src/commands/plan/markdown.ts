@@ -38,40 +38,44 @@ export function planMarkdown(plan: Plan, { isDrift = false } = {}): string {
       (warning) => `> **Warning:** ${maskSecrets(warning).split("\n").map(escapeMarkdown).join("<br>")}`,
     ),
   ];
-  const head = takeWithinBytes(paragraphs, MAX_NOTICE_BYTES);
-  let room = MAX_COMMENT_BYTES - Buffer.byteLength(head.join("\n\n"));
-  const table = (changes: LabelledChange[]): string[] => {
-    const all = sortForDisplay(changes);
+  const notices = takeWithinBytes(paragraphs, MAX_NOTICE_BYTES);
+  let remainingBytes = MAX_COMMENT_BYTES - Buffer.byteLength(notices.join("\n\n"));
+  const formatTable = (changes: LabelledChange[]): string[] => {
+    const sortedChanges = sortForDisplay(changes);
     const rows = takeWithinBytes(
-      all.map((change) => formatTableRows(change, isDrift)),
-      room,
+      sortedChanges.map((change) => formatTableRows(change, isDrift)),
+      remainingBytes,
     );
-    room -= Buffer.byteLength(rows.join("\n"));
+    remainingBytes -= Buffer.byteLength(rows.join("\n"));
     const header = markdownTable(["", "What", "Setting", ...(isDrift ? ["Deployed", "Now"] : ["Before", "After"])], []);
-    const left = all.slice(rows.length);
-    const labels = [...new Set(left.flatMap(displayLabelsOf))].join(", ");
+    const omittedChanges = sortedChanges.slice(rows.length);
+    const labels = [...new Set(omittedChanges.flatMap(displayLabelsOf))].join(", ");
     return [
       ...(rows.length ? [[header, ...rows].join("\n")] : []),
-      ...(left.length
+      ...(omittedChanges.length
         ? [
-            `**${formatCount(left.length, "more change")} (${labels}) did not fit in a comment.** \`ekstack plan\` lists all.`,
+            `**${formatCount(omittedChanges.length, "more change")} (${labels}) did not fit in a comment.** \`ekstack plan\` lists all.`,
           ]
         : []),
     ];
   };
 
   const changes = mergeAccessChanges(plan.changes);
-  const [harmless, others] = partition(changes, isHarmless);
+  const [harmlessChanges, notableChanges] = partition(changes, isHarmless);
   return [
     `### ekstack plan${isDrift ? " --drift" : ""}`,
     formatPlanSummary({ ...plan, changes }, isDrift),
-    ...head,
-    ...(head.length < paragraphs.length
-      ? [`${formatCount(paragraphs.length - head.length, "more notice")} did not fit in a comment.`]
+    ...notices,
+    ...(notices.length < paragraphs.length
+      ? [`${formatCount(paragraphs.length - notices.length, "more notice")} did not fit in a comment.`]
       : []),
-    ...table(others),
-    ...(harmless.length
-      ? [`<details><summary>${harmless.length} harmless</summary>`, ...table(harmless), "</details>"]
+    ...formatTable(notableChanges),
+    ...(harmlessChanges.length
+      ? [
+          `<details><summary>${harmlessChanges.length} harmless</summary>`,
+          ...formatTable(harmlessChanges),
+          "</details>",
+        ]
       : []),
   ].join("\n\n");
 }
@@ -87,37 +91,37 @@ function costMarkdown([headline, items, origin]: ReturnType<typeof costLines>): 
 
 /** Returns as many of the first texts as fit in `bytes`. */
 function takeWithinBytes(texts: string[], bytes: number): string[] {
-  let left = bytes;
-  return texts.filter((text) => (left -= Buffer.byteLength(text) + 2) >= 0);
+  let remainingBytes = bytes;
+  return texts.filter((text) => (remainingBytes -= Buffer.byteLength(text) + 2) >= 0);
 }
 
 /** Returns a table row for each changed value. The first row also names the change. */
 function formatTableRows(change: LabelledChange, isDrift: boolean): string {
   const { name, place, why, effect } = change;
-  const [all, omitted] = selectFieldsToShow(change, MAX_FIELDS);
-  const fields = all.slice(0, MAX_ROWS);
-  const more = omitted + all.length - fields.length;
+  const [selectedFields, unselectedCount] = selectFieldsToShow(change, MAX_FIELDS);
+  const fields = selectedFields.slice(0, MAX_ROWS);
+  const omittedCount = unselectedCount + selectedFields.length - fields.length;
   const notes = [
     place,
     ...describeConsequences(change, isDrift),
-    more && `and ${formatCount(more, "more value")}`,
+    omittedCount && `and ${formatCount(omittedCount, "more value")}`,
   ].flatMap((note) => note || []);
-  const what = [
+  const descriptionCell = [
     `${escapeMarkdown(name)}${why === REASON_NEW ? " (new)" : ""}`,
     ...notes.map((note) => `<sub>${escapeMarkdown(note)}</sub>`),
   ].join("<br>");
   // A risk is shown in the row of the value that causes it.
-  const ofChange = (isDrift ? change.risks : displayLabelsOf(change)).filter(
+  const changeLabels = (isDrift ? change.risks : displayLabelsOf(change)).filter(
     (label) => !fields.some(({ risks }) => risks.some((risk) => risk === label)),
   );
   return (fields.length ? fields : [undefined])
     .map((field, index) => {
-      const labels = [...(index ? [] : ofChange), ...(field?.risks ?? [])];
+      const labels = [...(index ? [] : changeLabels), ...(field?.risks ?? [])];
       const values = field
         ? [formatKeyPath(field.path), ...formatBeforeAndAfter(field, VALUE_WIDTH)].map(markdownCode)
         : ["", "", ""];
       const label = labels.map((each) => (isHarmless(change) && each === effect ? each : `**${each}**`)).join(", ");
-      return `| ${[label, index ? "" : what, ...values].join(" | ")} |`;
+      return `| ${[label, index ? "" : descriptionCell, ...values].join(" | ")} |`;
     })
     .join("\n");
 }

@@ -18,30 +18,31 @@ export interface ObjectToDelete {
  * that gives a different namespace.
  */
 export async function findStillDeclaredObjects(
-  leaving: readonly ObjectToDelete[],
+  objectsToDelete: readonly ObjectToDelete[],
   stack: SynthesizedStack,
   target: ClusterTarget,
 ): Promise<string[]> {
   const { charts, config } = stack.sources;
-  const { value: rendered } = await renderCharts(charts, config.version);
+  const { value: chartObjects } = await renderCharts(charts, config.version);
   const manifests = Object.values(kubeObjectsInStack(stack.json)).map(readObjectId);
   const isInChart = ({ name, chart }: ObjectToDelete): boolean =>
-    rendered.some((object) => {
+    chartObjects.some((object) => {
       const namespace = object.namespace ?? charts.find((each) => each.name === object.chart)?.namespace;
-      const isNamed = [object, { ...object, namespace }].map(lossNameOf).includes(name);
-      return isNamed && object.chart !== chart && hookEventsOf(object).length === 0;
+      const hasSameName = [object, { ...object, namespace }].map(lossNameOf).includes(name);
+      return hasSameName && object.chart !== chart && hookEventsOf(object).length === 0;
     });
-  const isRespelt = async ({ name }: ObjectToDelete): Promise<boolean> => {
-    const old = parseObjectLossName(name);
-    const twin = manifests.find(
-      (each) => each.kind === old?.kind && each.name === old.name && lossNameOf(each) !== name,
+  const differsOnlyInNamespace = async ({ name }: ObjectToDelete): Promise<boolean> => {
+    const oldId = parseObjectLossName(name);
+    const matchingManifest = manifests.find(
+      (each) => each.kind === oldId?.kind && each.name === oldId.name && lossNameOf(each) !== name,
     );
-    if (!twin) return false;
+    if (!matchingManifest) return false;
     const kube = await Kubernetes.connectTo(target);
-    const path = await kube.pathOf({ ...twin, metadata: { name: twin.name } });
+    const path = await kube.pathOf({ ...matchingManifest, metadata: { name: matchingManifest.name } });
     return path !== undefined && !path.includes("/namespaces/");
   };
-  const moved = [];
-  for (const each of leaving) if (isInChart(each) || (await isRespelt(each))) moved.push(each.name);
-  return moved;
+  const movedNames = [];
+  for (const each of objectsToDelete)
+    if (isInChart(each) || (await differsOnlyInNamespace(each))) movedNames.push(each.name);
+  return movedNames;
 }

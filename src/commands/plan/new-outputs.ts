@@ -21,16 +21,18 @@ const CLUSTER_OUTPUT_REFERENCE =
 
 /** Returns the outputs that the plan of `cluster` adds or changes, and that `kube` uses. */
 export function changedClusterOutputs({ json }: SynthesizedStack, cluster: PlanJson): Map<string, unknown> {
-  const used = new Set([...JSON.stringify(json).matchAll(CLUSTER_OUTPUT_REFERENCE)].map(([, name]) => name));
-  const due = Object.entries(cluster.output_changes ?? {}).filter(
-    ([name, { actions }]) => used.has(name) && /create|update/.test(actions.join()),
+  const referencedOutputs = new Set(
+    [...JSON.stringify(json).matchAll(CLUSTER_OUTPUT_REFERENCE)].map(([, name]) => name),
   );
-  return new Map(due.map(([name, change]) => [name, plannedValuesOf(change)]));
+  const changedOutputs = Object.entries(cluster.output_changes ?? {}).filter(
+    ([name, { actions }]) => referencedOutputs.has(name) && /create|update/.test(actions.join()),
+  );
+  return new Map(changedOutputs.map(([name, change]) => [name, plannedValuesOf(change)]));
 }
 
 /** Returns the stack with these values in place of the outputs. The result must never be applied. */
 export function withPlannedOutputs(stack: SynthesizedStack, outputs: ReadonlyMap<string, unknown>): SynthesizedStack {
-  const sourceOf = (name: string, isInObject: boolean): string => {
+  const expressionFor = (name: string, isInObject: boolean): string => {
     const value = outputs.get(name);
     // If a Kubernetes object contained a truly unknown value, the plan would show none of its fields.
     if (!isInObject && containsUnknown(value)) return "jsondecode(timestamp())";
@@ -40,8 +42,8 @@ export function withPlannedOutputs(stack: SynthesizedStack, outputs: ReadonlyMap
   const json = mapScalars(stack.json, (value, [block, local]) => {
     const isInObject = block === "locals" && String(local).startsWith(OBJECT_LOCAL_PREFIX);
     return typeof value === "string"
-      ? value.replace(CLUSTER_OUTPUT_REFERENCE, (read, name: string) =>
-          outputs.has(name) ? sourceOf(name, isInObject) : read,
+      ? value.replace(CLUSTER_OUTPUT_REFERENCE, (reference, name: string) =>
+          outputs.has(name) ? expressionFor(name, isInObject) : reference,
         )
       : value;
   }) as StackJson;
@@ -56,7 +58,7 @@ export function predictCreations(
   { json, sources }: SynthesizedStack,
   outputs: ReadonlyMap<string, unknown>,
 ): ResourceChange[] {
-  const evaluated = (body: unknown): unknown =>
+  const resolveExpressions = (body: unknown): unknown =>
     mapScalars(body, (value) => {
       if (typeof value !== "string") return value;
       const name = new RegExp(`^\\$\\{${CLUSTER_OUTPUT_REFERENCE.source}\\}$`).exec(value)?.[1];
@@ -70,16 +72,16 @@ export function predictCreations(
     if (isAdoptedCluster && adoptedEntryOf(config, "addons", String(name)) !== undefined) return REASON_ADOPTED;
     return config.existingCluster && count !== undefined ? REASON_IF_MISSING : undefined;
   };
-  const creation = (address: string, body: object): ResourceChange => {
+  const toCreation = (address: string, body: object): ResourceChange => {
     const [type = "", name = ""] = address.split(".");
     const { "//": comment, depends_on, lifecycle, provisioner, ...attributes } = body as Record<string, unknown>;
     const after =
       type === OBJECT_RESOURCE_TYPE
-        ? { yaml_body: JSON.stringify(evaluated(objects[address])) }
-        : evaluated(attributes);
+        ? { yaml_body: JSON.stringify(resolveExpressions(objects[address])) }
+        : resolveExpressions(attributes);
     const change = { actions: ["create"], before: null, after };
     // Only the provider knows which attributes of the user's own resources are sensitive, so all of them are hidden.
-    const isOurs =
+    const isBuiltInResource =
       [OBJECT_RESOURCE_TYPE, "aws_eks_addon"].includes(type) ||
       address in sources.blocks ||
       address.startsWith(`${SECRET_RESOURCE_TYPE}.${SECRET_PREFIX}`);
@@ -90,10 +92,12 @@ export function predictCreations(
       type,
       name,
       action_reason,
-      change: isOurs ? change : { ...change, after_sensitive: true },
+      change: isBuiltInResource ? change : { ...change, after_sensitive: true },
     };
   };
   return Object.entries({ ...json.resource, module: json.module ?? {} })
-    .flatMap(([type, named]) => Object.entries(named).map(([name, body]) => creation(`${type}.${name}`, body)))
+    .flatMap(([type, resourcesByName]) =>
+      Object.entries(resourcesByName).map(([name, body]) => toCreation(`${type}.${name}`, body)),
+    )
     .filter(({ address }) => !isBookkeepingResource(address) && !address.endsWith(CRDS_SUFFIX));
 }

@@ -31,24 +31,29 @@ export function labelNodeGroupDeletion(group: ResourceChange, context: PlanConte
   const hasSuccessor = deposed !== undefined || successor !== undefined;
   const note = hasSuccessor ? "" : smallerGroupsNote(group, context);
   if (!drainer) {
-    const first = hasSuccessor
+    const firstStep = hasSuccessor
       ? `keep "${key}" as it is and add the new group under another name; deploy`
       : "deploy the capacity that takes over";
-    const order = `Safe order: ${first}; run \`ekstack drain ${key}\`; remove "${key}"; deploy`;
+    const safeOrderText = `Safe order: ${firstStep}; run \`ekstack drain ${key}\`; remove "${key}"; deploy`;
     return [
       hasSuccessor ? "replaces" : "destroys",
-      `its nodes are terminated undrained, because drain is off. ${order}${note}`,
+      `its nodes are terminated undrained, because drain is off. ${safeOrderText}${note}`,
     ];
   }
-  const by = drainer === "command" ? ". `ekstack deploy` drains; any other deploy stops for `ekstack drain`" : "";
+  const drainerNote =
+    drainer === "command" ? ". `ekstack deploy` drains; any other deploy stops for `ekstack drain`" : "";
   if (!hasSuccessor)
-    return ["destroys", `its nodes are drained within their pods' budgets, then terminated${by}${note}`];
+    return ["destroys", `its nodes are drained within their pods' budgets, then terminated${drainerNote}${note}`];
   const fields = [
     ...new Set(change.replace_paths?.map(([field]) => REPLACEMENT_CAUSES[String(field)] ?? "its settings")),
   ];
-  const edit = successor?.index === key ? `${fields.join(", ") || "type"} changed` : `renamed to "${successor?.index}"`;
-  const cause = deposed ? "an earlier deploy replaced it" : edit;
-  return ["rolls-nodes", `${cause}: a new group comes up at the live size, then this one is drained and deleted${by}`];
+  const editText =
+    successor?.index === key ? `${fields.join(", ") || "type"} changed` : `renamed to "${successor?.index}"`;
+  const cause = deposed ? "an earlier deploy replaced it" : editText;
+  return [
+    "rolls-nodes",
+    `${cause}: a new group comes up at the live size, then this one is drained and deleted${drainerNote}`,
+  ];
 }
 
 function createsNodeGroup(resource: ResourceChange): boolean {
@@ -62,26 +67,28 @@ function formerNameOf({ index }: ResourceChange, { changes, sources }: PlanConte
 }
 
 /** Returns the group's desired size, or NaN if the plan does not know it. */
-function desiredSizeOf(side: unknown): number {
-  return Number(valueAt(side, ["scaling_config", 0, "desired_size"]) ?? valueAt(side, ["desired_capacity"]) ?? NaN);
+function desiredSizeOf(attributes: unknown): number {
+  return Number(
+    valueAt(attributes, ["scaling_config", 0, "desired_size"]) ?? valueAt(attributes, ["desired_capacity"]) ?? NaN,
+  );
 }
 
 /**
  * Returns a note about new groups that start with fewer nodes than a removed group has. That may be a rename without
  * `renamedFrom`.
  */
-function smallerGroupsNote(removed: ResourceChange, context: PlanContext): string {
+function smallerGroupsNote(removedGroup: ResourceChange, context: PlanContext): string {
   const runningKeys = context.changes
     .filter((each) => isNodeGroupChange(each) && each.change.before)
     .map(({ index }) => index);
-  const size = desiredSizeOf(removed.change.before);
-  const smaller = context.changes
+  const size = desiredSizeOf(removedGroup.change.before);
+  const smallerGroupTexts = context.changes
     .filter((each) => createsNodeGroup(each) && desiredSizeOf(each.change.after) < size)
     .filter((each) => !runningKeys.includes(each.index) && !runningKeys.includes(formerNameOf(each, context) ?? ""))
     .map(({ index, change }) => `new group "${index}" starts with ${desiredSizeOf(change.after)}`);
-  if (smaller.length === 0) return "";
-  const fix = `If this is a rename, give the new group \`renamedFrom: ${removed.index}\` to keep the size`;
-  return `. It runs ${formatCount(size, "node")}, and ${smaller.join(", and ")}. ${fix}`;
+  if (smallerGroupTexts.length === 0) return "";
+  const fix = `If this is a rename, give the new group \`renamedFrom: ${removedGroup.index}\` to keep the size`;
+  return `. It runs ${formatCount(size, "node")}, and ${smallerGroupTexts.join(", and ")}. ${fix}`;
 }
 
 /** For each attribute that forces a group's replacement, the config key or the phrase that names it to the user. */
@@ -98,11 +105,11 @@ const REPLACEMENT_CAUSES: Record<string, string> = {
 };
 
 /** Returns the tags of a managed node group or of an Auto Scaling group. */
-export function nodeGroupTagsOf(side: unknown): Record<string, string | undefined> {
-  // Either attribute may be the `UNKNOWN` placeholder, which is a string.
-  const tags = valueAt(side, ["tags"]);
-  const given = valueAt(side, ["tag"]);
-  const blocks = (Array.isArray(given) ? given : []) as { key: string; value: string }[];
+export function nodeGroupTagsOf(attributes: unknown): Record<string, string | undefined> {
+  // Either attribute may be the `UNKNOWN_VALUE` placeholder, which is a string.
+  const tags = valueAt(attributes, ["tags"]);
+  const tagAttribute = valueAt(attributes, ["tag"]);
+  const blocks = (Array.isArray(tagAttribute) ? tagAttribute : []) as { key: string; value: string }[];
   return {
     ...(typeof tags === "object" && tags),
     ...Object.fromEntries(blocks.map(({ key, value }) => [key, value])),
@@ -113,18 +120,20 @@ export function nodeGroupTagsOf(side: unknown): Record<string, string | undefine
 export function scaleDownOf({ before, after }: PlannedChange): { from: number; to: number } | undefined {
   // A new group inherits the tag from the group that it replaces, so the tag does not mean a scale-down.
   if (!before) return undefined;
-  const [was, is] = [before, after].map((side) => nodeGroupTagsOf(side)[NODE_GROUP_TAGS.shrunk]);
-  const [, from, to] = (was !== is && /^(\d+) to (\d+)/.exec(is ?? "")) || [];
+  const [oldValue, newValue] = [before, after].map((attributes) => nodeGroupTagsOf(attributes)[NODE_GROUP_TAGS.shrunk]);
+  const [, from, to] = (oldValue !== newValue && /^(\d+) to (\d+)/.exec(newValue ?? "")) || [];
   return from ? { from: Number(from), to: Number(to) } : undefined;
 }
 
 function labelScaleDown(change: PlannedChange, ...path: (string | number)[]): EffectLabel[] {
   const { before, after } = change;
   const { from, to } = scaleDownOf(change) ?? {};
-  const drained = `it shrinks from ${from} nodes to ${to}: the surplus is drained within its pods' budgets, then terminated`;
-  if (from) return [["destroys", drained]];
-  const fewer = Number(valueAt(before, path)) - Number(valueAt(after, path));
-  return fewer > 0 ? [["destroys", `it shrinks by ${fewer}, and AWS ignores disruption budgets when it does`]] : [];
+  const drainReason = `it shrinks from ${from} nodes to ${to}: the surplus is drained within its pods' budgets, then terminated`;
+  if (from) return [["destroys", drainReason]];
+  const removedNodeCount = Number(valueAt(before, path)) - Number(valueAt(after, path));
+  return removedNodeCount > 0
+    ? [["destroys", `it shrinks by ${removedNodeCount}, and AWS ignores disruption budgets when it does`]]
+    : [];
 }
 
 /** Labels the in-place updates of a node group that affect its nodes, keyed by resource type. */
@@ -141,15 +150,21 @@ export const NODE_GROUP_UPDATE_LABELS: Record<string, (change: PlannedChange) =>
     }).flatMap(([field, cause]) => (differs(field) ? [cause] : []));
     const labels = labelScaleDown(change, "scaling_config", 0, "desired_size");
     if (causes.length) {
-      const budgets = valueAt(change.after, ["force_update_version"])
+      const evictionText = valueAt(change.after, ["force_update_version"])
         ? "by force if need be"
         : "within their pods' budgets";
-      labels.push(["rolls-nodes", `${causes.join(" and ")} changed: EKS replaces the nodes, ${budgets}`]);
+      labels.push(["rolls-nodes", `${causes.join(" and ")} changed: EKS replaces the nodes, ${evictionText}`]);
     }
-    const [old = [], next = []] = [change.before, change.after].map((side) => valueAt(side, ["taint"]) ?? []) as {
+    const [oldTaints = [], newTaints = []] = [change.before, change.after].map(
+      (attributes) => valueAt(attributes, ["taint"]) ?? [],
+    ) as {
       effect?: string;
     }[][];
-    if (next.some((taint) => taint.effect === "NO_EXECUTE" && !old.some((was) => isDeepStrictEqual(was, taint)))) {
+    if (
+      newTaints.some(
+        (taint) => taint.effect === "NO_EXECUTE" && !oldTaints.some((oldValue) => isDeepStrictEqual(oldValue, taint)),
+      )
+    ) {
       labels.push([
         "destroys",
         "a new NoExecute taint evicts every pod that does not tolerate it, regardless of disruption budgets",

@@ -22,15 +22,15 @@ export function labelObjectChange(resource: ResourceChange, live?: KubeObject): 
   const before = kubeObjectIn(change.before);
   const after = kubeObjectIn(change.after);
   const kind = String((before ?? after)?.kind);
-  const loss = DELETION_EFFECTS[kind];
+  const deletionEffect = DELETION_EFFECTS[kind];
   // A custom resource is deleted by a separate Terraform resource, so replacing the one that applies it is harmless.
   const isApplyOnly = valueAt(change.before, ["apply_only"]) === true;
 
   if (!change.after) {
-    const stays = isApplyOnly && isSystemObject({ kind, ...(before?.metadata as { name: string }) });
-    return stays
+    const isLeftInPlace = isApplyOnly && isSystemObject({ kind, ...(before?.metadata as { name: string }) });
+    return isLeftInPlace
       ? ["harmless", "built into the cluster: left as it is, and no longer managed"]
-      : ["destroys", loss ?? "it is deleted"];
+      : ["destroys", deletionEffect ?? "it is deleted"];
   }
   if (change.actions.includes("delete") && !isApplyOnly) {
     const cause =
@@ -39,7 +39,7 @@ export function labelObjectChange(resource: ResourceChange, live?: KubeObject): 
         : action_reason === HELM_HOOK_REASON
           ? "Helm recreates the object of a hook at each upgrade"
           : "a field that cannot change in place has changed";
-    return ["replaces", loss ? `${cause}; meanwhile ${loss}` : cause];
+    return ["replaces", deletionEffect ? `${cause}; meanwhile ${deletionEffect}` : cause];
   }
   if (action_reason === HELM_HOOK_REASON) return ["harmless", "a hook, which Helm runs with this deploy"];
   if (!before && !live) return ["harmless", REASON_NEW];
@@ -50,8 +50,9 @@ export function labelObjectChange(resource: ResourceChange, live?: KubeObject): 
     after: { manifest: after },
   };
   const labels = UPDATE_LABELS[kind]?.(update) ?? [];
-  const [from, to] = [live, after].map((object) => Number(valueAt(object, ["spec", "replicas"])));
-  if (kind !== "NodePool" && Number(to) < Number(from)) labels.push(["destroys", `it goes from ${from} pods to ${to}`]);
+  const [oldReplicas, newReplicas] = [live, after].map((object) => Number(valueAt(object, ["spec", "replicas"])));
+  if (kind !== "NodePool" && Number(newReplicas) < Number(oldReplicas))
+    labels.push(["destroys", `it goes from ${oldReplicas} pods to ${newReplicas}`]);
 
   if (!before) labels.unshift(["harmless", "it exists, and is taken over"]);
   return (
@@ -64,19 +65,19 @@ export function labelObjectChange(resource: ResourceChange, live?: KubeObject): 
 
 /** Returns the object before and after the change, limited to the fields that its manifest sets. */
 export function objectBeforeAndAfter(resource: ResourceChange, live?: KubeObject): { before?: object; after?: object } {
-  const deployed = kubeObjectIn(resource.change.before);
+  const deployedObject = kubeObjectIn(resource.change.before);
   const after = kubeObjectIn(resource.change.after);
-  const before = deployed ?? pickManifestKeys(after, live);
+  const before = deployedObject ?? pickManifestKeys(after, live);
   return { before: before as object | undefined, after };
 }
 
-/** Returns the values of `live` at the keys that `written` has, which leaves out the API server's defaults. */
-function pickManifestKeys(written: unknown, live: unknown): unknown {
-  if (typeof written !== "object" || written === null || live === undefined || isDeepStrictEqual(written, live))
+/** Returns the values of `live` at the keys that `manifest` has, which leaves out the API server's defaults. */
+function pickManifestKeys(manifest: unknown, live: unknown): unknown {
+  if (typeof manifest !== "object" || manifest === null || live === undefined || isDeepStrictEqual(manifest, live))
     return live;
-  if (Array.isArray(written))
-    return Array.isArray(live) ? live.map((item, index) => pickManifestKeys(written[index], item)) : live;
+  if (Array.isArray(manifest))
+    return Array.isArray(live) ? live.map((item, index) => pickManifestKeys(manifest[index], item)) : live;
   return Object.fromEntries(
-    Object.entries(written).map(([key, item]) => [key, pickManifestKeys(item, valueAt(live, [key]))]),
+    Object.entries(manifest).map(([key, item]) => [key, pickManifestKeys(item, valueAt(live, [key]))]),
   );
 }

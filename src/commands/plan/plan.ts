@@ -41,42 +41,47 @@ export function isFirstDeploy({ resources }: StackChanges): boolean {
 }
 
 /** Plans both stacks at once. `kube` is shown as it will be once `cluster` is deployed. */
-export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promise<PlannedStacks> {
-  const options = { ...given, target: clusterTargetOf(stacks.cluster) };
+export async function planStacks(stacks: Stacks, baseOptions: PlanOptions = {}): Promise<PlannedStacks> {
+  const options = { ...baseOptions, target: clusterTargetOf(stacks.cluster) };
   // If the stack cannot run programs itself, these variables tell it that the command drains and checks the upgrade.
-  const undertaken = [WILL_DRAIN_VARIABLE, UPGRADE_CHECKED_VARIABLE].filter((name) =>
+  const delegationVariables = [WILL_DRAIN_VARIABLE, UPGRADE_CHECKED_VARIABLE].filter((name) =>
     valueAt(stacks.cluster.json, ["variable", name]),
   );
-  const notes = await checkCharts(stacks.kube);
-  const [first, second] = await Promise.allSettled([
+  const chartWarnings = await checkCharts(stacks.kube);
+  const [clusterResult, kubeResult] = await Promise.allSettled([
     planStack(stacks.cluster, {
       ...options,
-      flags: [...(options.flags ?? []), ...undertaken.map((name) => `-var=${name}=true`)],
+      flags: [...(options.flags ?? []), ...delegationVariables.map((name) => `-var=${name}=true`)],
     }),
     planStack(stacks.kube, { ...options, flags: [] }),
   ]);
-  if (first.status === "rejected") return replanWithoutNodeGuard(first.reason, stacks, given);
-  const moving = await findMovedObjects(second, stacks, options.target);
-  if (moving.length) return planStacks(await synthesizeWithRetained(stacks, moving), given);
-  const cluster = { ...first.value, warnings: [...first.value.warnings, ...notes] };
+  if (clusterResult.status === "rejected") return replanWithoutNodeGuard(clusterResult.reason, stacks, baseOptions);
+  const movedObjects = await findMovedObjects(kubeResult, stacks, options.target);
+  if (movedObjects.length) return planStacks(await synthesizeWithRetained(stacks, movedObjects), baseOptions);
+  const cluster = { ...clusterResult.value, warnings: [...clusterResult.value.warnings, ...chartWarnings] };
   const outputs = changedClusterOutputs(stacks.kube, cluster.json);
-  if (second.status === "fulfilled" && outputs.size === 0)
-    return { stacks, plan: await buildCombinedPlan(stacks, [cluster, second.value]), cluster, kube: second.value };
+  if (kubeResult.status === "fulfilled" && outputs.size === 0)
+    return {
+      stacks,
+      plan: await buildCombinedPlan(stacks, [cluster, kubeResult.value]),
+      cluster,
+      kube: kubeResult.value,
+    };
 
-  const without = (resources: StackChanges["resources"], ...warnings: string[]): StackChanges => ({
+  const predictedKubeChanges = (resources: StackChanges["resources"], ...warnings: string[]): StackChanges => ({
     resources,
     changes: labelChanges(stacks.kube.id, { ...stacks.kube, changes: resources }),
     drift: [],
     losses: [],
     warnings: [...stacks.kube.warnings, ...warnings],
   });
-  const unplanned = async (refusal: unknown): Promise<StackChanges> => {
+  const handleKubePlanFailure = async (refusal: unknown): Promise<StackChanges> => {
     // Deploying `cluster` may be what gives the caller access, or what makes a NodeClass Ready.
-    const mayPass =
+    const maySucceedAfterClusterDeploy =
       refusal instanceof PlanRefused &&
       cluster.hasChanges &&
       (refusal.hasErrorContaining(DEPLOY_CLUSTER_FIRST) || !refusal.isRefusedByGuard);
-    if (!mayPass) throw refusal;
+    if (!maySucceedAfterClusterDeploy) throw refusal;
     if (isFirstDeploy(cluster)) {
       // Read the secrets first. A missing one would otherwise be noticed only after the cluster is built.
       if (valueAt(stacks.kube.json, ["data", "aws_default_tags", SECRET_VERSIONS_DATA_SOURCE]))
@@ -85,7 +90,7 @@ export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promi
           flags: [`-target=data.aws_default_tags.${SECRET_VERSIONS_DATA_SOURCE}`],
         });
       const { resources, warnings } = await withChartObjects(predictCreations(stacks.kube, outputs), stacks.kube);
-      return without(resources, ...warnings);
+      return predictedKubeChanges(resources, ...warnings);
     }
     // An error in the stack's own configuration would remain after `cluster` is deployed.
     if (
@@ -93,18 +98,18 @@ export async function planStacks(stacks: Stacks, given: PlanOptions = {}): Promi
       refusal.errors.some(({ address = "" }) => address.startsWith("ephemeral.") && stacks.kube.sources.blocks[address])
     )
       throw refusal;
-    const why = refusal.hasErrorContaining(DEPLOY_CLUSTER_FIRST)
+    const errorTexts = refusal.hasErrorContaining(DEPLOY_CLUSTER_FIRST)
       ? []
       : new Set(refusal.errors.map((each) => diagnosticText(each, stacks.kube)));
     const headline =
       "The kube stack was not planned: it can be planned once the changes of the cluster stack are deployed.";
-    return without([], [headline, ...[...why].slice(0, 3)].join("\n"));
+    return predictedKubeChanges([], [headline, ...[...errorTexts].slice(0, 3)].join("\n"));
   };
   const kube =
-    second.status === "rejected" && (outputs.size === 0 || isFirstDeploy(cluster))
-      ? await unplanned(second.reason)
+    kubeResult.status === "rejected" && (outputs.size === 0 || isFirstDeploy(cluster))
+      ? await handleKubePlanFailure(kubeResult.reason)
       : await planStack(withPlannedOutputs(stacks.kube, outputs), { ...options, flags: [], isSpeculative: true }).catch(
-          unplanned,
+          handleKubePlanFailure,
         );
   return { stacks, plan: await buildCombinedPlan(stacks, [cluster, kube]), cluster };
 }
@@ -118,10 +123,16 @@ async function replanWithoutNodeGuard(
   stacks: Stacks,
   { flags = [] }: PlanOptions,
 ): Promise<PlannedStacks> {
-  const skip = `-var=${SKIP_NODE_GUARD_VARIABLE}=true`;
-  if (!(refusal instanceof PlanRefused) || !refusal.hasErrorContaining(CUTS_OFF_NODES_MESSAGE) || flags.includes(skip))
+  const skipGuardFlag = `-var=${SKIP_NODE_GUARD_VARIABLE}=true`;
+  if (
+    !(refusal instanceof PlanRefused) ||
+    !refusal.hasErrorContaining(CUTS_OFF_NODES_MESSAGE) ||
+    flags.includes(skipGuardFlag)
+  )
     throw refusal;
-  const plans = await planStacks(stacks, { flags: [...flags, skip], isSpeculative: true }).catch(() => undefined);
+  const plans = await planStacks(stacks, { flags: [...flags, skipGuardFlag], isSpeculative: true }).catch(
+    () => undefined,
+  );
   const names = plans?.plan.inUse.map(({ name }) => name) ?? [];
   if (!plans || !names.some((name) => refusal.hasErrorContaining(name))) throw refusal;
   return plans;
@@ -139,30 +150,32 @@ async function checkCharts({ sources: { config, charts, manifests } }: Stacks["k
 }
 
 /** Combines the changes of these stacks into one plan, and adds the results of the checks against the live cluster. */
-export async function buildCombinedPlan(stacks: Stacks, parts: readonly StackChanges[]): Promise<Plan> {
-  const resources = parts.flatMap((part) => part.resources);
-  const all = parts.flatMap(({ changes }) => changes);
+export async function buildCombinedPlan(stacks: Stacks, stackPlans: readonly StackChanges[]): Promise<Plan> {
+  const resources = stackPlans.flatMap((part) => part.resources);
+  const allChanges = stackPlans.flatMap(({ changes }) => changes);
   // Each stack has a guard resource and both follow `protect`, so the same change is shown only once.
-  const isRepeated = ({ address, fields }: LabelledChange, index: number): boolean =>
+  const isDuplicateGuardChange = ({ address, fields }: LabelledChange, index: number): boolean =>
     address === TERRAFORM_ADDRESS.guard &&
-    all.slice(0, index).some((other) => other.fields.some((field) => isDeepStrictEqual(field, fields[0])));
+    allChanges.slice(0, index).some((other) => other.fields.some((field) => isDeepStrictEqual(field, fields[0])));
   const { sources } = stacks.cluster;
-  const losses = parts.flatMap((part) => part.losses);
-  const isOfBothStacks = parts.length > 1;
-  const spent = isOfBothStacks ? unusedAllowLossWarnings(sources, { resources, changes: all, losses }) : [];
+  const losses = stackPlans.flatMap((part) => part.losses);
+  const coversBothStacks = stackPlans.length > 1;
+  const allowLossWarnings = coversBothStacks
+    ? unusedAllowLossWarnings(sources, { resources, changes: allChanges, losses })
+    : [];
   let plan: Plan = {
-    changes: all.filter((change, index) => !isRepeated(change, index)),
-    warnings: [...parts.flatMap(({ warnings }) => warnings), ...spent],
+    changes: allChanges.filter((change, index) => !isDuplicateGuardChange(change, index)),
+    warnings: [...stackPlans.flatMap(({ warnings }) => warnings), ...allowLossWarnings],
     losses: refusedLosses(losses, sources.config),
     stranded: [],
     inUse: [],
     hasChanges: resources.some(({ mode, change }) => mode === "managed" && !change.actions.includes("no-op")),
   };
   if (plan.hasChanges) plan.cost = await costChangeOf(resources, stacks.cluster.sources.config, todayOf({}));
-  const isNew = resources.some(({ address, change }) => address === TERRAFORM_ADDRESS.cluster && !change.before);
-  const removals = isNew ? [] : findRemovals(resources, stacks.cluster.sources.config);
+  const isNewCluster = resources.some(({ address, change }) => address === TERRAFORM_ADDRESS.cluster && !change.before);
+  const removals = isNewCluster ? [] : findRemovals(resources, stacks.cluster.sources.config);
   if (removals.length)
     plan = await (await import("./live/in-use/check-in-use")).addRemovalsInUse(plan, removals, resources, stacks);
-  if (isNew || !resources.some(affectsPodScheduling)) return plan;
+  if (isNewCluster || !resources.some(affectsPodScheduling)) return plan;
   return (await import("./live/live-checks")).addLiveChecks(plan, resources, stacks);
 }

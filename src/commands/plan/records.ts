@@ -12,7 +12,7 @@ export function describeRecord(
   { changes, sources }: PlanContext,
 ): ChangeDescription | undefined {
   const { name, index, change } = resource;
-  const setting = (
+  const describeSetting = (
     title: string,
     key: string,
     before: unknown,
@@ -24,26 +24,34 @@ export function describeRecord(
   });
 
   if (name === "guard") {
-    const [was, is] = [change.before, change.after].map((side) => valueAt(side, ["input", "protect"]));
+    const [wasProtected, isProtected] = [change.before, change.after].map((attributes) =>
+      valueAt(attributes, ["input", "protect"]),
+    );
     const cluster = changes.find(({ address }) => address === TERRAFORM_ADDRESS.cluster)?.change;
-    const isShown = cluster && valueAt(cluster.before, ["deletion_protection"]) === was;
-    return was === undefined || was === is || isShown
+    const isShownOnCluster = cluster && valueAt(cluster.before, ["deletion_protection"]) === wasProtected;
+    return wasProtected === undefined || wasProtected === isProtected || isShownOnCluster
       ? undefined
-      : setting("The guard against a destroy", "protect", was, is, !is);
+      : describeSetting("The guard against a destroy", "protect", wasProtected, isProtected, !isProtected);
   }
   if (
     name === "drain" &&
     !(change.before && change.after) &&
     changes.some((each) => isNodeGroupChange(each) && each.change.before)
   ) {
-    return setting("The drain of node groups", "drain", Boolean(change.before), Boolean(change.after), !change.after);
+    return describeSetting(
+      "The drain of node groups",
+      "drain",
+      Boolean(change.before),
+      Boolean(change.after),
+      !change.after,
+    );
   }
   if (["allowed_loss", ...Object.values(PROTECTION_RECORDS)].includes(name) && !change.after) {
-    const stays =
+    const isStillDeclared =
       Object.keys(sources?.config.charts ?? {}).some((chart) => `chart/${chart}` === index) ||
       changes.some((each) => each.change.after && !isDeletion(each) && lossNameOfChange(each) === index);
-    if (stays && sources?.config.allowLoss.includes(String(index)))
-      return setting(`The guard of ${index}`, "allowLoss", null, index, true);
+    if (isStillDeclared && sources?.config.allowLoss.includes(String(index)))
+      return describeSetting(`The guard of ${index}`, "allowLoss", null, index, true);
   }
   return undefined;
 }

@@ -33,12 +33,12 @@ interface PlanTextOptions {
 export function planText(plan: Plan, { isBrief = false, isDrift = false }: PlanTextOptions = {}): string {
   const changes = mergeAccessChanges(plan.changes);
   const hasManyClusters = new Set(changes.map(({ stack }) => stack)).size > 2;
-  const block = (change: LabelledChange): string => {
+  const formatChange = (change: LabelledChange): string => {
     const { stack, name, place, why, drift } = change;
     const notes = [why === REASON_NEW && !drift && REASON_NEW, place, hasManyClusters && `stack ${stack}`].filter(
       Boolean,
     );
-    const [fields, more] = selectFieldsToShow(change, isBrief ? 0 : MAX_FIELDS);
+    const [fields, omittedCount] = selectFieldsToShow(change, isBrief ? 0 : MAX_FIELDS);
     const lines = fields.map((field) => {
       const [before, after] = formatBeforeAndAfter(field, VALUE_WIDTH);
       const risks =
@@ -51,23 +51,27 @@ export function planText(plan: Plan, { isBrief = false, isDrift = false }: PlanT
     return [
       `${labels.join(", ").padEnd(11)}  ${name}${notes.length ? `  (${notes.join(", ")})` : ""}`,
       ...lines,
-      ...(more && !isBrief ? [`and ${formatCount(more, "more value")}, which --json has`] : []),
+      ...(omittedCount && !isBrief ? [`and ${formatCount(omittedCount, "more value")}, which --json has`] : []),
       ...describeConsequences(change, isDrift),
     ].join("\n    ");
   };
 
-  const [added, others] = partition(changes, (change) => isHarmless(change) && change.why === REASON_NEW);
-  const isFolded = isBrief && added.length > MAX_NEW_LISTED;
-  const blocks = sortForDisplay(isFolded ? others : changes).map(block);
-  if (isFolded) blocks.push(`${"harmless".padEnd(11)}  ${added.length} new resources, which \`ekstack plan\` lists`);
+  const [harmlessCreations, otherChanges] = partition(
+    changes,
+    (change) => isHarmless(change) && change.why === REASON_NEW,
+  );
+  const isCollapsed = isBrief && harmlessCreations.length > MAX_NEW_LISTED;
+  const blocks = sortForDisplay(isCollapsed ? otherChanges : changes).map(formatChange);
+  if (isCollapsed)
+    blocks.push(`${"harmless".padEnd(11)}  ${harmlessCreations.length} new resources, which \`ekstack plan\` lists`);
   // A brief plan leaves the refusal out, because the deploy that shows it ends with that same refusal.
-  const refused = isBrief ? [] : refusedDeletions(plan);
+  const refusedLosses = isBrief ? [] : refusedDeletions(plan);
   return [
     ...planNotices(plan).map(([headline, items]) => [headline, ...items].join("\n  ")),
     blocks.join("\n"),
     plan.cost && (isBrief ? costLines(plan.cost)[0] : costLines(plan.cost).flat().join("\n  ")),
     ...plan.warnings.map((warning) => `Warning: ${maskSecrets(warning)}`),
-    refused.length > 0 && describeRefusedLosses(refused),
+    refusedLosses.length > 0 && describeRefusedLosses(refusedLosses),
     formatPlanSummary({ ...plan, changes }, isDrift),
   ]
     .filter(Boolean)

@@ -25,8 +25,8 @@ export function withPasswordsMasked(field: FieldChange): FieldChange {
   const before = mask(field.before);
   const after = mask(field.after);
   // Two strings that differ only in a password would look the same once masked.
-  const isMaskedAlike = isDeepStrictEqual(before, after) && !isDeepStrictEqual(field.before, field.after);
-  return isMaskedAlike ? hideFieldValues(field) : { ...field, before, after };
+  const isSameOnceMasked = isDeepStrictEqual(before, after) && !isDeepStrictEqual(field.before, field.after);
+  return isSameOnceMasked ? hideFieldValues(field) : { ...field, before, after };
 }
 
 /**
@@ -34,9 +34,9 @@ export function withPasswordsMasked(field: FieldChange): FieldChange {
  */
 export function isMarkedSensitive({ before_sensitive, after_sensitive }: PlannedChange, path: KeyPath): boolean {
   return [before_sensitive, after_sensitive].some(
-    (marks) =>
-      path.some((_, depth) => valueAt(marks, path.slice(0, depth)) === true) ||
-      sensitiveStringsOf(valueAt(marks, path), "").length > 0,
+    (sensitiveFlags) =>
+      path.some((_, depth) => valueAt(sensitiveFlags, path.slice(0, depth)) === true) ||
+      sensitiveStringsOf(valueAt(sensitiveFlags, path), "").length > 0,
   );
 }
 
@@ -45,35 +45,35 @@ export function isMarkedSensitive({ before_sensitive, after_sensitive }: Planned
  * sees a manifest as one string, so its marks do not reach the manifest's fields.
  */
 export function createSensitiveFieldHider(plan: PlanJson): (field: FieldChange) => FieldChange {
-  const ofResources = (plan.resource_changes ?? [])
+  const resourceSecrets = (plan.resource_changes ?? [])
     .filter(({ type }) => type !== OBJECT_RESOURCE_TYPE)
     .flatMap(({ change }) => [
       ...sensitiveStringsOf(change.before_sensitive, change.before),
       ...sensitiveStringsOf(change.after_sensitive, change.after),
     ]);
-  const ofData = (plan.prior_state?.values?.root_module.resources ?? [])
+  const dataSourceSecrets = (plan.prior_state?.values?.root_module.resources ?? [])
     .filter(({ mode }) => mode === "data")
     .flatMap(({ sensitive_values, values }) => sensitiveStringsOf(sensitive_values, values));
-  const ofVariables = Object.entries(plan.configuration?.root_module.variables ?? {}).flatMap(([name, { sensitive }]) =>
-    sensitiveStringsOf(sensitive, plan.variables?.[name]?.value),
+  const variableSecrets = Object.entries(plan.configuration?.root_module.variables ?? {}).flatMap(
+    ([name, { sensitive }]) => sensitiveStringsOf(sensitive, plan.variables?.[name]?.value),
   );
-  const secrets = [...new Set([...ofResources, ...ofData, ...ofVariables])]
+  const secrets = [...new Set([...resourceSecrets, ...dataSourceSecrets, ...variableSecrets])]
     .filter(({ length }) => length >= MIN_SECRET_LENGTH)
     .flatMap((text) => [JSON.stringify(text).slice(1, -1), Buffer.from(text).toString("base64")]);
   return (field) => {
-    const shown = JSON.stringify([field.before, field.after]);
-    return secrets.some((secret) => shown.includes(secret)) ? hideFieldValues(field) : field;
+    const fieldText = JSON.stringify([field.before, field.after]);
+    return secrets.some((secret) => fieldText.includes(secret)) ? hideFieldValues(field) : field;
   };
 }
 
-/** Returns the sensitive strings in a value. `marks` has the shape of the value, with `true` where it is sensitive. */
-function sensitiveStringsOf(marks: unknown, value: unknown): string[] {
+/** Returns the sensitive strings in a value. `sensitiveFlags` mirrors the value, with `true` at each secret. */
+function sensitiveStringsOf(sensitiveFlags: unknown, value: unknown): string[] {
   const isParent = (each: unknown): each is object => typeof each === "object" && each !== null;
-  if (marks === true)
+  if (sensitiveFlags === true)
     return isParent(value)
       ? Object.values(value).flatMap((item) => sensitiveStringsOf(true, item))
       : [String(value ?? "")];
-  return isParent(marks)
-    ? Object.entries(marks).flatMap(([key, mark]) => sensitiveStringsOf(mark, valueAt(value, [key])))
+  return isParent(sensitiveFlags)
+    ? Object.entries(sensitiveFlags).flatMap(([key, flag]) => sensitiveStringsOf(flag, valueAt(value, [key])))
     : [];
 }

@@ -59,65 +59,69 @@ export function drainerOf({ json }: SynthesizedStack): PlanContext["drainer"] {
 
 export async function planStack(
   stack: SynthesizedStack,
-  given: PlanOptions = {},
-  isRepeated = false,
+  planOptions: PlanOptions = {},
+  isRetry = false,
 ): Promise<StackPlan> {
-  const { flags, target, ...options } = given;
+  const { flags, target, ...options } = planOptions;
   const terraform = new Terraform(stack);
-  const planning = terraform.plan(flags, options);
+  const planPromise = terraform.plan(flags, options);
   // A remote state can be read only once the plan has initialized the stack.
   const isLocal = stack.sources.config.state.backend === "local";
-  const comparing = (isLocal ? Promise.resolve() : planning).then(() =>
+  const comparisonPromise = (isLocal ? Promise.resolve() : planPromise).then(() =>
     target && stack.name === "kube" ? compareStack(terraform, stack, target) : EMPTY_COMPARISON,
   );
-  await Promise.allSettled([planning, comparing]);
-  const { hasChanges, file, json, diagnostics } = await planning;
+  await Promise.allSettled([planPromise, comparisonPromise]);
+  const { hasChanges, file, json, diagnostics } = await planPromise;
   const errors = diagnostics.filter(isErrorDiagnostic);
   if (errors.length) throw new PlanRefused(stack, errors);
-  const comparison = await comparing;
+  const comparison = await comparisonPromise;
 
   // The Helm provider treats a release that it is not allowed to read as deleted, and would drop it from the state.
-  const misread = (json.resource_drift ?? []).filter(
+  const unreadableReleases = (json.resource_drift ?? []).filter(
     ({ address, change }) => !change.after && comparison.releases.includes(address),
   );
-  if (misread.length && !isRepeated) return planStack(stack, given, true);
-  if (misread.length) {
-    const addresses = misread.map(({ address }) => address).join(", ");
+  if (unreadableReleases.length && !isRetry) return planStack(stack, planOptions, true);
+  if (unreadableReleases.length) {
+    const addresses = unreadableReleases.map(({ address }) => address).join(", ");
     throw new Failure(
       `Terraform could not read ${addresses}, although the release is deployed. Nothing was changed.`,
       "check that you may read Secrets in its namespace, and run this again.",
     );
   }
-  const own = resolveForgottenResources(json.resource_changes ?? []);
-  refuseNameClashes(own);
+  const terraformChanges = resolveForgottenResources(json.resource_changes ?? []);
+  refuseNameClashes(terraformChanges);
   // The import is lazy, so that the many plans that change no object do not wait for the AWS SDK to load.
   const { warnings = [], live = undefined } =
-    target && own.some((each) => isObjectChange(each) && isChanging(each))
-      ? await (await import("./live/dry-run")).dryRunPlannedObjects(target, own)
+    target && terraformChanges.some((each) => isObjectChange(each) && isChanging(each))
+      ? await (await import("./live/dry-run")).dryRunPlannedObjects(target, terraformChanges)
       : {};
 
-  const { resources: ofTerraform, warnings: ofCharts } = await withChartObjects(own, stack, target);
-  const resources = mergeClusterDifferences(await withSecretTakeovers(ofTerraform, target), comparison);
-  const isHosted = stack.sources.config.state.backend === "cloud";
-  const { claims = [], warnings: ofClaims = [] } =
+  const { resources: changesWithChartObjects, warnings: chartWarnings } = await withChartObjects(
+    terraformChanges,
+    stack,
+    target,
+  );
+  const resources = mergeClusterDifferences(await withSecretTakeovers(changesWithChartObjects, target), comparison);
+  const isTerraformCloud = stack.sources.config.state.backend === "cloud";
+  const { claims = [], warnings: claimWarnings = [] } =
     target && resources.some(mayLoseClaims)
-      ? await (await import("./live/claims")).listVolumeClaims(target, isHosted)
+      ? await (await import("./live/claims")).listVolumeClaims(target, isTerraformCloud)
       : {};
   const losses = lossesOf(resources, { config: stack.sources.config, claims });
 
   const { sources } = stack;
-  const around = { changes: resources, drainer: drainerOf(stack), live, losses, sources, json: stack.json };
-  const planned = labelChanges(stack.id, around);
-  const refreshed = (json.resource_drift ?? []).filter((each) => !isObjectChange(each) || !each.change.after);
-  const drift = findRevertedDrift(planned, [...refreshed, ...differencesAsDrift(comparison)], around);
-  const drifted = new Set(drift.map(({ address }) => address));
-  const hide = createSensitiveFieldHider(json);
-  const shown = (change: LabelledChange): LabelledChange => ({
+  const context = { changes: resources, drainer: drainerOf(stack), live, losses, sources, json: stack.json };
+  const labelledChanges = labelChanges(stack.id, context);
+  const terraformDrift = (json.resource_drift ?? []).filter((each) => !isObjectChange(each) || !each.change.after);
+  const drift = findRevertedDrift(labelledChanges, [...terraformDrift, ...differencesAsDrift(comparison)], context);
+  const driftedAddresses = new Set(drift.map(({ address }) => address));
+  const hideIfSensitive = createSensitiveFieldHider(json);
+  const prepareForDisplay = (change: LabelledChange): LabelledChange => ({
     ...change,
-    fields: change.fields.map(hide),
-    ...(drifted.has(change.address) && { drift: true }),
+    fields: change.fields.map(hideIfSensitive),
+    ...(driftedAddresses.has(change.address) && { drift: true }),
   });
-  const said = diagnostics
+  const terraformWarnings = diagnostics
     .filter(({ summary }) => !IGNORED_WARNINGS.test(summary))
     .map((each) => diagnosticText(each, stack));
   return {
@@ -128,9 +132,16 @@ export async function planStack(
     resources,
     losses,
     comparison,
-    changes: planned.map(shown),
-    drift: drift.map(shown),
-    warnings: [...stack.warnings, ...said, ...warnings, ...ofCharts, ...ofClaims, ...comparison.warnings],
+    changes: labelledChanges.map(prepareForDisplay),
+    drift: drift.map(prepareForDisplay),
+    warnings: [
+      ...stack.warnings,
+      ...terraformWarnings,
+      ...warnings,
+      ...chartWarnings,
+      ...claimWarnings,
+      ...comparison.warnings,
+    ],
   };
 }
 
@@ -139,17 +150,20 @@ export async function planStack(
  * deployed yet.
  */
 export async function withChartObjects(
-  own: readonly ResourceChange[],
+  terraformChanges: readonly ResourceChange[],
   { sources }: SynthesizedStack,
   target?: ClusterTarget,
 ): Promise<{ resources: ResourceChange[]; warnings: string[] }> {
-  const releases = own.filter(
+  const releases = terraformChanges.filter(
     (each) => isChartRelease(each) && isChanging(each) && !each.change.actions.includes("forget"),
   );
-  if (releases.length === 0) return { resources: [...own], warnings: [] };
+  if (releases.length === 0) return { resources: [...terraformChanges], warnings: [] };
   const { changes, warnings } = await (await import("./chart-objects")).planChartObjects(releases, sources, target);
-  const revised = new Set(changes.map(({ address }) => address));
-  return { resources: [...own.filter(({ address }) => !revised.has(address)), ...changes], warnings };
+  const supersededAddresses = new Set(changes.map(({ address }) => address));
+  return {
+    resources: [...terraformChanges.filter(({ address }) => !supersededAddresses.has(address)), ...changes],
+    warnings,
+  };
 }
 
 /** Returns the changes, with an update in place of each creation of a Secret that already exists. */
@@ -177,8 +191,12 @@ function refuseNameClashes(changes: readonly ResourceChange[]): void {
   const clashes = changes.filter(({ type, action_reason, change: { actions, replace_paths } }) => {
     // An object that an interrupt has tainted may have existed long before, and replacing it would lose its contents.
     if (type === OBJECT_RESOURCE_TYPE) return action_reason === "replace_because_tainted";
-    const unique = UNIQUE_ATTRIBUTES[type];
-    return unique && actions.join() === "create,delete" && !replace_paths?.some(([field]) => field === unique);
+    const uniqueAttribute = UNIQUE_ATTRIBUTES[type];
+    return (
+      uniqueAttribute &&
+      actions.join() === "create,delete" &&
+      !replace_paths?.some(([field]) => field === uniqueAttribute)
+    );
   });
   if (clashes.length === 0) return;
   const addresses = clashes.map(({ address }) => address).join(", ");

@@ -18,15 +18,16 @@ export function unusedAllowLossWarnings(
   { writtenAllowLoss }: SynthSources,
   { resources, changes, losses }: PlannedChanges,
 ): string[] {
-  const deleted = [...resources.filter(isDeletion).map(lossNameOfChange), ...losses.map(({ name }) => name)];
+  const deletedNames = [...resources.filter(isDeletion).map(lossNameOfChange), ...losses.map(({ name }) => name)];
   const isHarmless = changes.every(({ effect }) => effect === "harmless");
-  const spent = writtenAllowLoss.filter((entry) => {
+  const unusedEntries = writtenAllowLoss.filter((entry) => {
     // Other entries cover several resources or one setting, so they count as unused only if every change is harmless.
-    const isOfOneChange = (parseObjectLossName(entry) && !entry.startsWith("NodePool/")) || isResourceAddress(entry);
-    return !deleted.some((name) => isCoveredByList(name, [entry])) && (isOfOneChange || isHarmless);
+    const namesSingleResource =
+      (parseObjectLossName(entry) && !entry.startsWith("NodePool/")) || isResourceAddress(entry);
+    return !deletedNames.some((name) => isCoveredByList(name, [entry])) && (namesSingleResource || isHarmless);
   });
-  if (spent.length === 0) return [];
+  if (unusedEntries.length === 0) return [];
   return [
-    `allowLoss lists ${spent.join(", ")}, which this plan does not delete. Remove the entries that are no longer needed.`,
+    `allowLoss lists ${unusedEntries.join(", ")}, which this plan does not delete. Remove the entries that are no longer needed.`,
   ];
 }

@@ -7,14 +7,18 @@ import { NODE_GROUP_UPDATE_LABELS } from "./node-group-effects";
 import { EFFECTS, type EffectLabel } from "./label";
 
 export function changedKeys({ before, after }: PlannedChange, path: KeyPath): string[] {
-  const [old, next] = [valueAt(before, path), valueAt(after, path)].map((value) => (isRecord(value) ? value : {}));
-  return Object.keys({ ...old, ...next }).filter((key) => !isDeepStrictEqual(old?.[key], next?.[key]));
+  const [oldValues, newValues] = [valueAt(before, path), valueAt(after, path)].map((value) =>
+    isRecord(value) ? value : {},
+  );
+  return Object.keys({ ...oldValues, ...newValues }).filter(
+    (key) => !isDeepStrictEqual(oldValues?.[key], newValues?.[key]),
+  );
 }
 
 /** Merges several labels into one that has the most severe effect and all the reasons. */
 export function mergeLabels(labels: readonly EffectLabel[]): EffectLabel | undefined {
-  const [first] = labels.toSorted(([a], [b]) => EFFECTS.indexOf(b) - EFFECTS.indexOf(a));
-  return first && [first[0], labels.map(([, why]) => why).join("; ")];
+  const [mostSevere] = labels.toSorted(([a], [b]) => EFFECTS.indexOf(b) - EFFECTS.indexOf(a));
+  return mostSevere && [mostSevere[0], labels.map(([, why]) => why).join("; ")];
 }
 
 function beforeAndAfterAt({ before, after }: PlannedChange, ...path: KeyPath): [unknown, unknown] {
@@ -30,31 +34,31 @@ export const UPDATE_LABELS: Record<string, (change: PlannedChange) => EffectLabe
 
   aws_eks_cluster(change) {
     const labels: EffectLabel[] = [];
-    const [wasAuto, isAuto] = beforeAndAfterAt(change, "compute_config", 0, "enabled");
+    const [wasAutoMode, isAutoMode] = beforeAndAfterAt(change, "compute_config", 0, "enabled");
     const [oldPools, pools] = beforeAndAfterAt(change, "compute_config", 0, "node_pools") as (
       string[] | null | undefined
     )[];
-    const dropped = (oldPools ?? []).filter((pool) => !pools?.includes(pool));
-    if (wasAuto && !isAuto) {
+    const removedPools = (oldPools ?? []).filter((pool) => !pools?.includes(pool));
+    if (wasAutoMode && !isAutoMode) {
       labels.push([
         "destroys",
         "Auto Mode is turned off: its nodes are terminated and its load balancers deleted; volumes stay",
       ]);
-    } else if (dropped.length) {
-      labels.push(["destroys", `the nodes of built-in pool ${dropped.join(" and ")} are drained and terminated`]);
+    } else if (removedPools.length) {
+      labels.push(["destroys", `the nodes of built-in pool ${removedPools.join(" and ")} are drained and terminated`]);
     }
     const [from, to] = beforeAndAfterAt(change, "version");
     if (from !== to) {
       const upgrade = `Kubernetes goes from ${String(from)} to ${String(to)}`;
       labels.push(
-        isAuto ? ["rolls-nodes", `${upgrade}, and then every Auto Mode node is replaced`] : ["harmless", upgrade],
+        isAutoMode ? ["rolls-nodes", `${upgrade}, and then every Auto Mode node is replaced`] : ["harmless", upgrade],
       );
     }
-    const [wasMode, mode] = beforeAndAfterAt(change, "access_config", 0, "authentication_mode");
-    if (wasMode !== mode && mode === "API") {
+    const [oldAuthMode, newAuthMode] = beforeAndAfterAt(change, "access_config", 0, "authentication_mode");
+    if (oldAuthMode !== newAuthMode && newAuthMode === "API") {
       labels.push(["destroys", "everyone who is only in the aws-auth ConfigMap loses access, and EKS has no way back"]);
     }
-    const [remote = [], stillRemote = []] = beforeAndAfterAt(
+    const [oldRemoteCidrs = [], newRemoteCidrs = []] = beforeAndAfterAt(
       change,
       "remote_network_config",
       0,
@@ -62,10 +66,10 @@ export const UPDATE_LABELS: Record<string, (change: PlannedChange) => EffectLabe
       0,
       "cidrs",
     ) as (string[] | undefined)[];
-    const cut = remote.filter((range) => !stillRemote.some((each) => cidrContains(each, range)));
-    if (cut.length) labels.push(["destroys", `hybrid nodes in ${cut.join(" and ")} are cut off`]);
-    const vpc = changedKeys(change, ["vpc_config", 0]);
-    if (vpc.includes("endpoint_public_access") || vpc.includes("public_access_cidrs")) {
+    const removedCidrs = oldRemoteCidrs.filter((range) => !newRemoteCidrs.some((each) => cidrContains(each, range)));
+    if (removedCidrs.length) labels.push(["destroys", `hybrid nodes in ${removedCidrs.join(" and ")} are cut off`]);
+    const changedVpcKeys = changedKeys(change, ["vpc_config", 0]);
+    if (changedVpcKeys.includes("endpoint_public_access") || changedVpcKeys.includes("public_access_cidrs")) {
       labels.push(["harmless", "who can reach the API changes: make sure that whoever deploys kube still can"]);
     }
     return labels;
@@ -85,19 +89,24 @@ export const UPDATE_LABELS: Record<string, (change: PlannedChange) => EffectLabe
   },
 
   NodePool(change) {
-    const template = ["manifest", "spec", "template"];
+    const templatePath = ["manifest", "spec", "template"];
     const fields = [
-      ...changedKeys(change, [...template, "metadata"]),
-      ...changedKeys(change, [...template, "spec"]),
+      ...changedKeys(change, [...templatePath, "metadata"]),
+      ...changedKeys(change, [...templatePath, "spec"]),
     ].filter(
       (field) =>
         field !== "requirements" ||
-        !onlyWidensRequirements(...beforeAndAfterAt(change, ...template, "spec", "requirements")),
+        !onlyWidensRequirements(...beforeAndAfterAt(change, ...templatePath, "spec", "requirements")),
     );
     const labels: EffectLabel[] = [];
     if (fields.length) {
-      const which = isDeepStrictEqual(fields, ["requirements"]) ? "nodes that no longer match" : "the pool's nodes";
-      labels.push(["rolls-nodes", `${fields.join(", ")} changed: ${which} drift and are replaced, within its budgets`]);
+      const affectedNodes = isDeepStrictEqual(fields, ["requirements"])
+        ? "nodes that no longer match"
+        : "the pool's nodes";
+      labels.push([
+        "rolls-nodes",
+        `${fields.join(", ")} changed: ${affectedNodes} drift and are replaced, within its budgets`,
+      ]);
     }
     const [from, to] = beforeAndAfterAt(change, "manifest", "spec", "replicas");
     if (Number(to) < Number(from)) labels.push(["rolls-nodes", "fewer replicas: the surplus nodes are drained"]);
@@ -109,15 +118,15 @@ const NODE_CLASS_DRIFT_TEXT = "every node of the class drifts and is replaced, w
 
 /** Whether every node that met the old requirements is sure to meet the new ones. */
 export function onlyWidensRequirements(before: unknown, after: unknown): boolean {
-  const [old = [], next = []] = [before, after] as (Requirement[] | undefined)[];
-  const within = (inner: readonly string[] = [], outer: readonly string[] = []): boolean =>
+  const [oldRequirements = [], newRequirements = []] = [before, after] as (Requirement[] | undefined)[];
+  const isSubset = (inner: readonly string[] = [], outer: readonly string[] = []): boolean =>
     inner.every((value) => outer.includes(value));
-  return next.every(({ key, operator, values }) =>
-    old.some(
-      (was) =>
-        was.key === key &&
-        was.operator === operator &&
-        (operator === "NotIn" ? within(values, was.values) : within(was.values, values)),
+  return newRequirements.every(({ key, operator, values }) =>
+    oldRequirements.some(
+      (oldRequirement) =>
+        oldRequirement.key === key &&
+        oldRequirement.operator === operator &&
+        (operator === "NotIn" ? isSubset(values, oldRequirement.values) : isSubset(oldRequirement.values, values)),
     ),
   );
 }

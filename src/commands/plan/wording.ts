@@ -32,15 +32,15 @@ export function displayLabelsOf(change: LabelledChange): string[] {
  * tag is edited, are merged into one.
  */
 export function sortForDisplay(changes: readonly LabelledChange[]): LabelledChange[] {
-  const alike = groupBy([...changes.entries()], ([index, change]) =>
+  const changeGroups = groupBy([...changes.entries()], ([index, change]) =>
     isHarmless(change) && change.why === REASON_IN_PLACE ? JSON.stringify([change.stack, change.fields]) : `#${index}`,
   );
   const rank = ({ risks, effect, drift, why }: LabelledChange): number =>
     100 * Math.sign(risks.length) + 10 * EFFECTS.indexOf(effect) + (drift ? 2 : 0) + (why === REASON_NEW ? 0 : 1);
-  return Object.values(alike)
-    .map((all) => ({
-      ...(all[0]?.[1] as LabelledChange),
-      name: formatList([...new Set(all.map(([, { name }]) => name))], "and", 2),
+  return Object.values(changeGroups)
+    .map((group) => ({
+      ...(group[0]?.[1] as LabelledChange),
+      name: formatList([...new Set(group.map(([, { name }]) => name))], "and", 2),
     }))
     .sort((a, b) => rank(b) - rank(a));
 }
@@ -55,9 +55,9 @@ export function formatPlanSummary({ changes, stranded, hasChanges }: Plan, isDri
     const count = labels.filter((each) => each === label).length;
     return count ? [`${count} ${label}`] : [];
   });
-  const what = `${formatCount(changes.length, "change")}${isDrift ? " outside the config and manifests" : ""}`;
-  const pending = stranded.length ? ` ${formatCount(stranded.length, "workload")} would have nowhere to run.` : "";
-  return `${what}${counts.length ? `: ${counts.join(", ")}` : ""}.${pending}`;
+  const changeCountText = `${formatCount(changes.length, "change")}${isDrift ? " outside the config and manifests" : ""}`;
+  const strandedText = stranded.length ? ` ${formatCount(stranded.length, "workload")} would have nowhere to run.` : "";
+  return `${changeCountText}${counts.length ? `: ${counts.join(", ")}` : ""}.${strandedText}`;
 }
 
 const MAX_COST_ITEMS = 10;
@@ -69,17 +69,19 @@ export function costLines({
   origin,
   substituteRegion,
 }: CostChange): [headline: string, items: string[], origin: string] {
-  const signed = (amount: number | null): string =>
+  const formatSignedDollars = (amount: number | null): string =>
     amount === null ? "unknown" : `${amount < 0 ? "-" : "+"}${formatDollars(Math.abs(amount))}`;
-  const largest = items.toSorted(
+  const sortedItems = items.toSorted(
     (a, b) => Math.abs(b.monthly ?? Number.MAX_VALUE) - Math.abs(a.monthly ?? Number.MAX_VALUE),
   );
-  const lines = largest.slice(0, MAX_COST_ITEMS).map((item) => `${signed(item.monthly)} ${item.name}: ${item.basis}`);
-  const more = items.length - lines.length;
-  const unknown = items.some((item) => item.monthly === null) ? ", plus costs that are not known" : "";
+  const lines = sortedItems
+    .slice(0, MAX_COST_ITEMS)
+    .map((item) => `${formatSignedDollars(item.monthly)} ${item.name}: ${item.basis}`);
+  const omittedCount = items.length - lines.length;
+  const unknownCostNote = items.some((item) => item.monthly === null) ? ", plus costs that are not known" : "";
   return [
-    `Monthly cost: ${signed(monthly)}${formatSubstituteRegion(substituteRegion)}${unknown}.`,
-    more ? [...lines, `and ${formatCount(more, "more item")}`] : lines,
+    `Monthly cost: ${formatSignedDollars(monthly)}${formatSubstituteRegion(substituteRegion)}${unknownCostNote}.`,
+    omittedCount ? [...lines, `and ${formatCount(omittedCount, "more item")}`] : lines,
     origin,
   ];
 }
@@ -93,17 +95,17 @@ export function planNotices({
   inUse,
   losses = [],
 }: Plan): [headline: string, items: string[]][] {
-  const all = stranded.map((workload): [string, string[]] => [
+  const notices = stranded.map((workload): [string, string[]] => [
     `${objectTitleOf(workload)} would have nowhere to run.`,
     [...workload.reasons, `Fix: ${workload.fix}`],
   ]);
   for (const { name, users } of inUse) {
-    const more = users.length - MAX_USERS_LISTED;
-    const lines = more > 1 ? [...users.slice(0, MAX_USERS_LISTED), `and ${more} more`] : users;
-    all.push([`${name} would be removed, and is in use by:`, lines]);
+    const omittedCount = users.length - MAX_USERS_LISTED;
+    const lines = omittedCount > 1 ? [...users.slice(0, MAX_USERS_LISTED), `and ${omittedCount} more`] : users;
+    notices.push([`${name} would be removed, and is in use by:`, lines]);
   }
-  if (losses.length) all.push(["A deploy is refused, because it would lose:", losses.map(({ name }) => name)]);
-  return [...upgrades.flatMap((upgrade) => upgradeNotices(upgrade, upgrades.length > 1)), ...all];
+  if (losses.length) notices.push(["A deploy is refused, because it would lose:", losses.map(({ name }) => name)]);
+  return [...upgrades.flatMap((upgrade) => upgradeNotices(upgrade, upgrades.length > 1)), ...notices];
 }
 
 function upgradeNotices(
@@ -122,7 +124,7 @@ function upgradeNotices(
 
 /** Returns the lines that explain what the change does. */
 export function describeConsequences({ why, roll, drift }: LabelledChange, isDrift: boolean): string[] {
-  const moves =
+  const rollText =
     roll &&
     (roll.nodes
       ? `${formatCount(roll.nodes, "node")} and ${formatCount(roll.pods, "pod")} move`
@@ -130,7 +132,7 @@ export function describeConsequences({ why, roll, drift }: LabelledChange, isDri
   return [
     ...(why === REASON_IN_PLACE || (why === REASON_NEW && !drift) ? [] : [why]),
     ...(drift && !isDrift ? ["this undoes a change that was made outside the config and manifests"] : []),
-    ...(moves ? [moves] : []),
+    ...(rollText ? [rollText] : []),
     ...(roll?.blockedBy.map((reason) => `blocked: ${reason}`) ?? []),
   ];
 }
@@ -140,17 +142,23 @@ export function describeConsequences({ why, roll, drift }: LabelledChange, isDri
  * that differs.
  */
 export function formatBeforeAndAfter({ before, after }: FieldChange, width: number): [string, string] {
-  const isLines = typeof before === "string" && typeof after === "string" && /\n./.test(before + after);
-  const only = (side: "added" | "removed"): string =>
+  const isMultiline = typeof before === "string" && typeof after === "string" && /\n./.test(before + after);
+  const changedLines = (changeType: "added" | "removed"): string =>
     diffLines(String(before), String(after))
-      .flatMap((part) => (part[side] ? part.value : []))
+      .flatMap((part) => (part[changeType] ? part.value : []))
       .join("…\n");
-  const [old = "", next = ""] = (isLines ? [only("removed"), only("added")] : [before, after]).map(formatValue);
-  const common = [...Array(old.length).keys()].find((index) => old[index] !== next[index]) ?? old.length;
-  const start = Math.max(old.length, next.length) > width && common > width / 2 ? common - Math.floor(width / 4) : 0;
-  const cut = (text: string): string =>
+  const [oldText = "", newText = ""] = (
+    isMultiline ? [changedLines("removed"), changedLines("added")] : [before, after]
+  ).map(formatValue);
+  const commonPrefixLength =
+    [...Array(oldText.length).keys()].find((index) => oldText[index] !== newText[index]) ?? oldText.length;
+  const start =
+    Math.max(oldText.length, newText.length) > width && commonPrefixLength > width / 2
+      ? commonPrefixLength - Math.floor(width / 4)
+      : 0;
+  const truncate = (text: string): string =>
     `${start ? "…" : ""}${text.slice(start, start + width)}${text.length > start + width ? "…" : ""}`;
-  return [cut(old), cut(next)];
+  return [truncate(oldText), truncate(newText)];
 }
 
 function formatValue(value: unknown): string {
@@ -165,16 +173,19 @@ function formatValue(value: unknown): string {
 const MAX_EDITED_FIELDS = 60;
 
 /**
- * Returns the fields to show, and how many are left out. Risky fields are always shown. `most` is the limit for a
+ * Returns the fields to show, and how many are left out. Risky fields are always shown. `maxFields` is the limit for a
  * resource that is created or deleted.
  */
-export function selectFieldsToShow({ fields }: LabelledChange, most: number): [FieldChange[], more: number] {
+export function selectFieldsToShow({ fields }: LabelledChange, maxFields: number): [FieldChange[], more: number] {
   const isEdit = fields.some(({ before }) => before !== null) && fields.some(({ after }) => after !== null);
   // If every field has the risk `unknown`, none of them stands out.
-  const isUnjudged = fields.every(({ risks }) => risks.includes("unknown"));
-  const isTelling = ({ risks }: FieldChange): boolean => risks.length > 0 && !isUnjudged;
-  const risky = fields.filter(isTelling);
-  const others = fields.filter((field) => !isTelling(field));
-  const shown = [...risky, ...others.slice(0, isEdit ? MAX_EDITED_FIELDS : Math.max(0, most - risky.length))];
-  return [shown, fields.length - shown.length];
+  const areAllRisksUnknown = fields.every(({ risks }) => risks.includes("unknown"));
+  const isRisky = ({ risks }: FieldChange): boolean => risks.length > 0 && !areAllRisksUnknown;
+  const riskyFields = fields.filter(isRisky);
+  const otherFields = fields.filter((field) => !isRisky(field));
+  const shownFields = [
+    ...riskyFields,
+    ...otherFields.slice(0, isEdit ? MAX_EDITED_FIELDS : Math.max(0, maxFields - riskyFields.length)),
+  ];
+  return [shownFields, fields.length - shownFields.length];
 }

@@ -20,12 +20,12 @@ export async function findObject(kube: Kubernetes, { change }: ResourceChange): 
   const live = path ? await kube.get<ApiObject>(path) : undefined;
   if (!object || !path || !live) return [];
   const manager = String(valueAt(change.after, ["field_manager"]));
-  const applied = await kube.dryRunApply<ApiObject>(path, object, manager).catch((error: unknown) => {
+  const dryRunResult = await kube.dryRunApply<ApiObject>(path, object, manager).catch((error: unknown) => {
     // A rejected dry run shows that the object differs. A call that did not get through shows nothing.
     if (!(error instanceof KubeError) || TRANSIENT_STATUSES.includes(error.status)) throw error;
   });
   const { uid } = live.metadata;
-  return applied && isDeepStrictEqual(comparableContentOf(applied), comparableContentOf(live))
+  return dryRunResult && isDeepStrictEqual(comparableContentOf(dryRunResult), comparableContentOf(live))
     ? [{ id: path, uid, live_uid: uid }]
     : [];
 }

@@ -39,20 +39,22 @@ export async function findRelease(
   const files = readChartContents(chart.local);
   if (!hasSameFiles(release, files)) return [];
   const hasSubcharts = [...files.keys()].some((file) => file.startsWith("charts/"));
-  const planned = { ...chart, values: releaseValuesOf(change.after) as Chart["values"] };
-  const isSame = hasSubcharts ? await rendersSameObjects(release, planned, version) : hasSameDefaults(release, files);
+  const plannedChart = { ...chart, values: releaseValuesOf(change.after) as Chart["values"] };
+  const isSame = hasSubcharts
+    ? await rendersSameObjects(release, plannedChart, version)
+    : hasSameDefaults(release, files);
   return isSame ? [{ id: chart.name }] : [];
 }
 
 function hasSameFiles({ chart }: ReleaseRevision, files: ReadonlyMap<string, Buffer>): boolean {
-  const recorded = ["templates", "files"].flatMap(
+  const storedFiles = ["templates", "files"].flatMap(
     (key) => (valueAt(chart, [key]) ?? []) as { name: string; data: string | null }[],
   );
   // Helm skips the hidden files directly under templates/.
   const isNewTemplate = (file: string): boolean =>
-    /^templates\/[^.]/.test(file) && !recorded.some(({ name }) => name === file);
+    /^templates\/[^.]/.test(file) && !storedFiles.some(({ name }) => name === file);
   return (
-    recorded.every(({ name, data }) => files.get(name)?.toString("base64") === (data ?? "")) &&
+    storedFiles.every(({ name, data }) => files.get(name)?.toString("base64") === (data ?? "")) &&
     ![...files.keys()].some(isNewTemplate)
   );
 }
@@ -70,7 +72,7 @@ function hasSameDefaults({ chart }: ReleaseRevision, files: ReadonlyMap<string, 
  */
 async function rendersSameObjects(release: ReleaseRevision, chart: Chart, version?: string): Promise<boolean> {
   const hideSecrets = createSecretMasker(release.config, [chart.values]);
-  const comparable = (manifest: string): Set<unknown> =>
+  const comparableObjectsOf = (manifest: string): Set<unknown> =>
     new Set(
       parseChartObjects(chart, manifest)
         .filter((each) => hookEventsOf(each).length === 0)
@@ -78,7 +80,10 @@ async function rendersSameObjects(release: ReleaseRevision, chart: Chart, versio
         .map((object) => mapScalars(object, (value, path) => (/^checksum\//.test(String(path.at(-1))) ? "" : value))),
     );
   try {
-    return isDeepStrictEqual(comparable(await helmTemplate(chart, { version })), comparable(release.manifest));
+    return isDeepStrictEqual(
+      comparableObjectsOf(await helmTemplate(chart, { version })),
+      comparableObjectsOf(release.manifest),
+    );
   } catch (error) {
     if (error instanceof HelmError) return false;
     throw error;

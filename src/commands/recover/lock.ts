@@ -21,18 +21,18 @@ interface StateLock {
  * changes nothing.
  */
 async function readStateLock(terraform: Terraform): Promise<StateLock | undefined> {
-  const { all = "" } = await terraform.tryRun([
+  const { all: output = "" } = await terraform.tryRun([
     "untaint",
     "-no-color",
     "-allow-missing",
     IGNORE_REMOTE_VERSION,
     "terraform_data.nonesuch",
   ]);
-  if (!all.includes("state lock")) return undefined;
-  const field = (name: string): string => new RegExp(`^ +${name}: +(.*)`, "m").exec(all)?.[1] ?? "";
-  const workspace = /lock ID: "(.*?)"/.exec(all)?.[1];
-  const created = new Date(field("Created").replace(/^(\S+) ([\d:]+).*/, "$1T$2Z"));
-  return { id: workspace ?? field("ID"), who: field("Who"), created };
+  if (!output.includes("state lock")) return undefined;
+  const lockField = (name: string): string => new RegExp(`^ +${name}: +(.*)`, "m").exec(output)?.[1] ?? "";
+  const workspaceLockId = /lock ID: "(.*?)"/.exec(output)?.[1];
+  const created = new Date(lockField("Created").replace(/^(\S+) ([\d:]+).*/, "$1T$2Z"));
+  return { id: workspaceLockId ?? lockField("ID"), who: lockField("Who"), created };
 }
 
 /** Whether a Terraform process on this machine is old enough to have taken the lock. */
@@ -42,9 +42,11 @@ async function mayBeHeldOnThisMachine({ who, created }: StateLock): Promise<bool
   return stdout.split("\n").some((line) => {
     const [age = "", state = "", command = ""] = line.trim().split(/\s+/);
     const [seconds = 0, minutes = 0, hours = 0, days = 0] = age.split(/[-:]/).reverse().map(Number);
-    const started = Date.now() - (((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000;
+    const startTime = Date.now() - (((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000;
     return (
-      basename(command) === basename(terraformBinary()) && !state.startsWith("Z") && !(started > Number(created) + 2000)
+      basename(command) === basename(terraformBinary()) &&
+      !state.startsWith("Z") &&
+      !(startTime > Number(created) + 2000)
     );
   });
 }
@@ -69,21 +71,24 @@ async function refuseDuringCloudRun(terraform: Terraform): Promise<void> {
 export async function releaseStateLock(
   terraform: Terraform,
   isLocal: boolean,
-  dialogue: UserInteraction,
+  interaction: UserInteraction,
 ): Promise<boolean> {
   const { name } = terraform.stack;
   await refuseDuringCloudRun(terraform);
   let lock = await readStateLock(terraform);
   // The operating system releases a local lock when its process exits, so a local lock is never stale.
-  const isHeld = async (): Promise<boolean> => lock !== undefined && (isLocal || (await mayBeHeldOnThisMachine(lock)));
-  if (await isHeld()) {
-    const isOver = await dialogue.step(`Waiting for the Terraform process that is still running in stack ${name}`, () =>
-      pollUntil(WAIT_SECONDS, async () => {
-        lock = await readStateLock(terraform);
-        return !(await isHeld());
-      }),
+  const isHeldByRunningProcess = async (): Promise<boolean> =>
+    lock !== undefined && (isLocal || (await mayBeHeldOnThisMachine(lock)));
+  if (await isHeldByRunningProcess()) {
+    const hasProcessEnded = await interaction.step(
+      `Waiting for the Terraform process that is still running in stack ${name}`,
+      () =>
+        pollUntil(WAIT_SECONDS, async () => {
+          lock = await readStateLock(terraform);
+          return !(await isHeldByRunningProcess());
+        }),
     );
-    if (!isOver)
+    if (!hasProcessEnded)
       throw new Failure(
         `A Terraform process on this machine still holds the state of ${name}.`,
         "let it end, or interrupt it.",
@@ -91,10 +96,10 @@ export async function releaseStateLock(
   }
   if (!lock) return false;
   const since = Number.isNaN(Number(lock.created)) ? "" : ` since ${lock.created.toISOString()}`;
-  dialogue.show(
+  interaction.show(
     `The state of ${name} is locked by ${lock.who || "another run"}${since}. Releasing the lock of a run that is still in progress can corrupt the state.`,
   );
-  await dialogue.confirm("Has that run ended?");
+  await interaction.confirm("Has that run ended?");
   await terraform.run("force-unlock", "-force", lock.id);
   return true;
 }

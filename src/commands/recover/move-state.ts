@@ -34,10 +34,10 @@ export function findEarlierBackends(
   target: ClusterTarget,
 ): ProjectLocation[] {
   if (options.from) {
-    const earlier = readConfigOrRefuse(options.from);
-    if (clusterKey(earlier.config) === clusterKey(target)) return [earlier];
+    const earlierProject = readConfigOrRefuse(options.from);
+    if (clusterKey(earlierProject.config) === clusterKey(target)) return [earlierProject];
     throw new Failure(
-      `${options.from} names another cluster, ${earlier.config.name} in ${earlier.config.region}.`,
+      `${options.from} names another cluster, ${earlierProject.config.name} in ${earlierProject.config.region}.`,
       "name a config that differs only in `state`.",
     );
   }
@@ -48,14 +48,14 @@ export function findEarlierBackends(
   return formerBackends({ config, file }).map((state) => ({ config: { ...config, state }, file }));
 }
 
-function describeStateLocation(place: ProjectLocation, stack: StackName): string {
-  const settings = backendSettings(place, stack);
-  const texts: Record<Config["state"]["backend"], () => string> = {
+function describeStateLocation(location: ProjectLocation, stack: StackName): string {
+  const settings = backendSettings(location, stack);
+  const formatters: Record<Config["state"]["backend"], () => string> = {
     local: () => displayPath(String(settings.path)),
     s3: () => `s3://${String(settings.bucket)}/${String(settings.key)}`,
     cloud: () => `workspace ${(settings.workspaces as { name: string }).name} of ${String(settings.organization)}`,
   };
-  return texts[place.config.state.backend]();
+  return formatters[location.config.state.backend]();
 }
 
 /**
@@ -64,51 +64,51 @@ function describeStateLocation(place: ProjectLocation, stack: StackName): string
  */
 export async function moveStates(
   terraform: Record<StackName, Terraform>,
-  places: ProjectLocation[],
-  dialogue: UserInteraction,
+  earlierLocations: ProjectLocation[],
+  interaction: UserInteraction,
 ): Promise<StackName[]> {
   const moves = [];
   for (const stack of STACK_NAMES) {
-    if (places.length === 0 || hasManagedResources(await terraform[stack].run("state", "pull"))) continue;
-    for (const place of places) {
-      if (place.config.state.backend === "local" && !existsSync(localStatePath(place, stack))) continue;
-      const block = mapScalars(backendBlock(stateLocation(place, stack)), (value) =>
+    if (earlierLocations.length === 0 || hasManagedResources(await terraform[stack].run("state", "pull"))) continue;
+    for (const location of earlierLocations) {
+      if (location.config.state.backend === "local" && !existsSync(localStatePath(location, stack))) continue;
+      const block = mapScalars(backendBlock(stateLocation(location, stack)), (value) =>
         typeof value === "string" ? escapeTerraformTemplate(value) : value,
       );
       const source = terraformForBackend(stack, block as object);
       const state = await source.run("state", "pull").catch((error: unknown) => {
         if (!(error instanceof Failure) || error instanceof Interrupted) throw error;
-        dialogue.show(
-          `Warning: ${describeStateLocation(place, stack)}, where this config kept its state before, cannot be read.`,
+        interaction.show(
+          `Warning: ${describeStateLocation(location, stack)}, where this config kept its state before, cannot be read.`,
         );
         return "";
       });
       if (!hasManagedResources(state)) continue;
-      moves.push({ stack, place, source, state });
+      moves.push({ stack, place: location, source, state });
       break;
     }
   }
   if (moves.length === 0) return [];
 
-  dialogue.show(
+  interaction.show(
     [
       "The config's backend is empty, and its state is still in:",
-      ...moves.map(({ place, stack }) => describeStateLocation(place, stack)),
+      ...moves.map(({ place: location, stack }) => describeStateLocation(location, stack)),
     ].join("\n  "),
   );
-  await dialogue.confirm("Move it?");
-  for (const { stack, place, source, state } of moves) {
-    await dialogue.step(`Moving the state of ${stack}`, async ({ outcome }) => {
-      const copy = `${localStatePath(place, stack)}.moved`;
-      mkdirSync(dirname(copy), { recursive: true });
-      writeFileSync(copy, state, { mode: 0o600 });
+  await interaction.confirm("Move it?");
+  for (const { stack, place: location, source, state } of moves) {
+    await interaction.step(`Moving the state of ${stack}`, async ({ outcome }) => {
+      const backupPath = `${localStatePath(location, stack)}.moved`;
+      mkdirSync(dirname(backupPath), { recursive: true });
+      writeFileSync(backupPath, state, { mode: 0o600 });
       // `-force` is safe, because the backend is known to be empty. Its empty state may have a different lineage.
       await pushState(terraform[stack], state, "-force");
       // Anyone who still has the old config must find an empty state, which refuses a deploy, and not a stale one.
-      const emptied = new StateDraft(state);
-      emptied.clear();
-      await pushState(source, emptied.text);
-      outcome(`Moved the state of ${stack}, and kept a copy in ${displayPath(copy)}.`);
+      const emptyState = new StateDraft(state);
+      emptyState.clear();
+      await pushState(source, emptyState.text);
+      outcome(`Moved the state of ${stack}, and kept a copy in ${displayPath(backupPath)}.`);
     });
   }
   return moves.map(({ stack }) => stack);

@@ -39,7 +39,7 @@ export interface RebuildResult {
   /** The resources that were added to the state. */
   found: StateEntry[];
   /** The changes that a deploy would still make. */
-  left: ResourceChange[];
+  remainingChanges: ResourceChange[];
 }
 
 const includesCreate = ({ change }: ResourceChange): boolean => change.actions.includes("create");
@@ -72,29 +72,29 @@ export class StateRebuilder {
     this.wasDeployed = draft.entries.some(({ address }) => address === TERRAFORM_ADDRESS.guard);
   }
 
-  async run(status: (count: number) => void): Promise<RebuildResult> {
+  async run(reportProgress: (count: number) => void): Promise<RebuildResult> {
     for (;;) {
       const plan = await this.unguardedStack.plan(this.draft.text);
       const changes = (plan.resource_changes ?? []).filter(
         ({ mode, module_address }) => mode === "managed" && !module_address,
       );
       const mustPlanAgain = this.keepRefreshedEntries(changes);
-      status(this.found.size);
-      const observed = { ...this.account, stack: this.stack, changes };
-      if (await this.addStructuralRecords(observed)) continue;
-      const added = [
+      reportProgress(this.found.size);
+      const context = { ...this.account, stack: this.stack, changes };
+      if (await this.addStructuralRecords(context)) continue;
+      const additionResults = [
         await this.addResources(plan, changes),
-        await this.addDerivedRecords(observed),
+        await this.addDerivedRecords(context),
         this.addDeposedNodeGroups(changes),
       ];
-      if (mustPlanAgain || added.includes(true)) continue;
+      if (mustPlanAgain || additionResults.includes(true)) continue;
 
-      const left = changes.filter(
+      const remainingChanges = changes.filter(
         ({ address, change }) => change.actions.join() !== "no-op" && !isBookkeepingResource(address),
       );
-      this.addRemainingRecords(changes, left);
+      this.addRemainingRecords(changes, remainingChanges);
       if (this.account.cluster) this.draft.addPlannedOutputs(plan);
-      return { found: [...this.found], left };
+      return { found: [...this.found], remainingChanges };
     }
   }
 
@@ -103,88 +103,95 @@ export class StateRebuilder {
    * the plan is out of date.
    */
   private keepRefreshedEntries(changes: readonly ResourceChange[]): boolean {
-    const unread = [...this.unrefreshed];
+    const pendingEntries = [...this.unrefreshed];
     this.unrefreshed = new Map();
-    for (const [entry, wanted] of unread) {
+    for (const [entry, plannedChange] of pendingEntries) {
       const { instance } = entry;
-      const same = changes.find(
+      const refreshedChange = changes.find(
         ({ type, name, index, deposed }) =>
-          type === wanted.type && name === wanted.name && index === wanted.index && deposed === instance.deposed,
+          type === plannedChange.type &&
+          name === plannedChange.name &&
+          index === plannedChange.index &&
+          deposed === instance.deposed,
       );
-      const before = same?.change.before as Record<string, unknown> | null | undefined;
+      const before = refreshedChange?.change.before as Record<string, unknown> | null | undefined;
       if (!before) {
         this.draft.remove(entry);
-        this.absent.add(`${wanted.type} ${String(instance.attributes?.id)}`);
+        this.absent.add(`${plannedChange.type} ${String(instance.attributes?.id)}`);
         continue;
       }
-      refuseOtherClustersResource(wanted, before, this.account);
-      refuseForeignRole(wanted, before, this.stack);
-      const isObject = wanted.type === OBJECT_RESOURCE_TYPE;
+      refuseOtherClustersResource(plannedChange, before, this.account);
+      refuseForeignRole(plannedChange, before, this.stack);
+      const isObject = plannedChange.type === OBJECT_RESOURCE_TYPE;
       instance.attributes = { ...before, ...(isObject && { yaml_incluster: before.live_manifest_incluster }) };
       if (before.status === "CREATE_FAILED" && !instance.deposed) instance.status = "tainted";
       if (!isBookkeepingResource(entry.address)) this.found.add(entry);
     }
-    return unread.some(([, { type }]) => type === OBJECT_RESOURCE_TYPE);
+    return pendingEntries.some(([, { type }]) => type === OBJECT_RESOURCE_TYPE);
   }
 
-  private async addStructuralRecords(observed: RecoveryContext): Promise<boolean> {
+  private async addStructuralRecords(context: RecoveryContext): Promise<boolean> {
     let isAdded = false;
-    for (const record of observed.changes.filter((each) => each.type === "terraform_data" && isPlainCreate(each))) {
-      const recorded = await STRUCTURAL_RECORDS[record.name]?.(observed);
-      isAdded = (recorded !== undefined && this.addRecord(record, recorded)) || isAdded;
+    for (const record of context.changes.filter((each) => each.type === "terraform_data" && isPlainCreate(each))) {
+      const recoveredValue = await STRUCTURAL_RECORDS[record.name]?.(context);
+      isAdded = (recoveredValue !== undefined && this.addRecord(record, recoveredValue)) || isAdded;
     }
     return isAdded;
   }
 
-  private async addDerivedRecords(observed: RecoveryContext): Promise<boolean> {
+  private async addDerivedRecords(context: RecoveryContext): Promise<boolean> {
     let isAdded = false;
-    for (const record of observed.changes.filter((each) => each.type === "terraform_data" && isPlainCreate(each))) {
-      const recorded = await recoverDerivedRecord(record.name, observed);
-      isAdded = (recorded !== undefined && this.addRecord(record, recorded)) || isAdded;
+    for (const record of context.changes.filter((each) => each.type === "terraform_data" && isPlainCreate(each))) {
+      const recoveredValue = await recoverDerivedRecord(record.name, context);
+      isAdded = (recoveredValue !== undefined && this.addRecord(record, recoveredValue)) || isAdded;
     }
     return isAdded;
   }
 
-  private addRecord(record: ResourceChange, recorded?: Parameters<typeof recordInstanceOf>[1]): boolean {
-    const instance = recordInstanceOf(record, recorded);
+  private addRecord(record: ResourceChange, recoveredValue?: Parameters<typeof recordInstanceOf>[1]): boolean {
+    const instance = recordInstanceOf(record, recoveredValue);
     if (instance) this.draft.add(record, instance);
     return instance !== undefined;
   }
 
   private async addResources(plan: PlanJson, changes: readonly ResourceChange[]): Promise<boolean> {
-    const versions = new Map(
+    const schemaVersions = new Map(
       plan.planned_values?.root_module.resources?.map((each) => [each.address, each.schema_version]),
     );
     // An interrupted `create_before_destroy` replacement may already have created the new resource.
-    for (const wanted of changes.filter((each) => each.change.actions[0] === "create")) {
+    for (const plannedChange of changes.filter((each) => each.change.actions[0] === "create")) {
       const isTaken = ({ id }: FoundResource): boolean =>
-        this.absent.has(`${wanted.type} ${id}`) ||
-        (wanted.type !== OBJECT_RESOURCE_TYPE && this.draft.hasResourceId(wanted.type, id));
-      const found = (await this.search(wanted)).find((each) => !isTaken(each));
-      if (!found) continue;
-      const replaced = this.draft.findInstance(wanted);
-      if (replaced) this.draft.depose(replaced);
-      const attributes = { ...(wanted.change.after as object), ...found };
+        this.absent.has(`${plannedChange.type} ${id}`) ||
+        (plannedChange.type !== OBJECT_RESOURCE_TYPE && this.draft.hasResourceId(plannedChange.type, id));
+      const existingResource = (await this.search(plannedChange)).find((each) => !isTaken(each));
+      if (!existingResource) continue;
+      const replacedInstance = this.draft.findInstance(plannedChange);
+      if (replacedInstance) this.draft.depose(replacedInstance);
+      const attributes = { ...(plannedChange.change.after as object), ...existingResource };
       this.unrefreshed.set(
-        this.draft.add(wanted, { schema_version: versions.get(wanted.address), attributes }),
-        wanted,
+        this.draft.add(plannedChange, { schema_version: schemaVersions.get(plannedChange.address), attributes }),
+        plannedChange,
       );
     }
     return this.unrefreshed.size > 0;
   }
 
-  private async search(wanted: ResourceChange): Promise<FoundResource[]> {
-    if (wanted.type === OBJECT_RESOURCE_TYPE)
-      return this.kube && !this.wasDeployed ? findObject(this.kube, wanted) : [];
-    if (isChartRelease(wanted)) {
+  private async search(plannedChange: ResourceChange): Promise<FoundResource[]> {
+    if (plannedChange.type === OBJECT_RESOURCE_TYPE)
+      return this.kube && !this.wasDeployed ? findObject(this.kube, plannedChange) : [];
+    if (isChartRelease(plannedChange)) {
       const { target } = this.account.aws;
-      return this.kube && isPlainCreate(wanted) ? findRelease(this.kube, wanted, this.stack.sources, target) : [];
+      return this.kube && isPlainCreate(plannedChange)
+        ? findRelease(this.kube, plannedChange, this.stack.sources, target)
+        : [];
     }
     // An ID that is only a guess must not replace one that the state already has.
     const isGuess =
-      !isPlainCreate(wanted) &&
-      !["aws_launch_template", "aws_key_pair", ...Object.values(NODE_GROUP_RESOURCE_TYPES)].includes(wanted.type);
-    return canBeFound(wanted.type) && !isGuess ? findExistingResources(wanted, this.account) : [];
+      !isPlainCreate(plannedChange) &&
+      !["aws_launch_template", "aws_key_pair", ...Object.values(NODE_GROUP_RESOURCE_TYPES)].includes(
+        plannedChange.type,
+      );
+    return canBeFound(plannedChange.type) && !isGuess ? findExistingResources(plannedChange, this.account) : [];
   }
 
   /**
@@ -192,23 +199,23 @@ export class StateRebuilder {
    * drains and deletes them.
    */
   private addDeposedNodeGroups(changes: readonly ResourceChange[]): boolean {
-    const owner = this.draft.findByAddress(TERRAFORM_ADDRESS.origin)?.instance.attributes?.id;
+    const ownerTag = this.draft.findByAddress(TERRAFORM_ADDRESS.origin)?.instance.attributes?.id;
     const provider_name = changes.find(({ type }) => type.startsWith("aws_"))?.provider_name;
     if (this.unrefreshed.size > 0) return false;
-    for (const group of this.account.groups.filter(({ tags }) => tags[NODE_GROUP_TAGS.owner] === owner)) {
+    for (const group of this.account.groups.filter(({ tags }) => tags[NODE_GROUP_TAGS.owner] === ownerTag)) {
       const type = group.managed ? NODE_GROUP_RESOURCE_TYPES.managed : NODE_GROUP_RESOURCE_TYPES.selfManaged;
       const id = terraformIdOfGroup(group);
       if (this.draft.hasResourceId(type, id) || this.absent.has(`${type} ${id}`)) continue;
-      const place = {
+      const groupChange = {
         type,
         name: NODE_GROUP_RESOURCE_NAME,
         index: group.tags[NODE_GROUP_TAGS.key],
         provider_name,
         change: {},
       } as ResourceChange;
-      const entry = this.draft.add(place, { schema_version: group.managed ? 0 : 1, attributes: { id } });
+      const entry = this.draft.add(groupChange, { schema_version: group.managed ? 0 : 1, attributes: { id } });
       this.draft.depose(entry);
-      this.unrefreshed.set(entry, place);
+      this.unrefreshed.set(entry, groupChange);
     }
     return this.unrefreshed.size > 0;
   }
@@ -217,18 +224,21 @@ export class StateRebuilder {
    * Adds the remaining records. Those that stand for a step, such as a drain or a wait, are left for the next apply to
    * run, unless the plan has no other changes.
    */
-  private addRemainingRecords(changes: readonly ResourceChange[], left: readonly ResourceChange[]): void {
+  private addRemainingRecords(changes: readonly ResourceChange[], remainingChanges: readonly ResourceChange[]): void {
     if (this.wasDeployed) return;
     for (const record of changes.filter(
       (each) => each.type === "terraform_data" && isPlainCreate(each) && isBookkeepingResource(each.address),
     )) {
       const { name, index } = record;
       if (name in STRUCTURAL_RECORDS || isDerivedRecord(name)) {
-        if (left.length === 0) this.addRecord(record);
+        if (remainingChanges.length === 0) this.addRecord(record);
       } else if (name === "object_edited" || name === "object_found") {
-        const isPending = left.some((each) => includesCreate(each) && each.name.replace(DELETION_SUFFIX, "") === index);
+        const isPending = remainingChanges.some(
+          (each) => includesCreate(each) && each.name.replace(DELETION_SUFFIX, "") === index,
+        );
         if (!isPending) this.addRecord(record, name === "object_edited" ? { input: PAST_TIMESTAMP } : undefined);
-      } else if (left.length === 0 || !/^(drain|nodeclass_|guard)|_propagated$/.test(name)) this.addRecord(record);
+      } else if (remainingChanges.length === 0 || !/^(drain|nodeclass_|guard)|_propagated$/.test(name))
+        this.addRecord(record);
     }
   }
 }
@@ -238,14 +248,18 @@ export class StateRebuilder {
  * Terraform has read it. It cannot be skipped, because a deploy could not create another with that name.
  */
 function refuseOtherClustersResource(
-  wanted: ResourceChange,
-  found: Record<string, unknown>,
+  plannedChange: ResourceChange,
+  liveAttributes: Record<string, unknown>,
   account: AccountSnapshot,
 ): void {
-  const owner = otherOwningCluster({ ...(found.tags_all as Tags), ...nodeGroupTagsOf(found) }, wanted, account);
-  if (!owner) return;
+  const owningCluster = otherOwningCluster(
+    { ...(liveAttributes.tags_all as Tags), ...nodeGroupTagsOf(liveAttributes) },
+    plannedChange,
+    account,
+  );
+  if (!owningCluster) return;
   throw new Failure(
-    `${wanted.type} ${String(found.id)} exists, but its tags say that it belongs to cluster ${owner}. Nothing was changed.`,
+    `${plannedChange.type} ${String(liveAttributes.id)} exists, but its tags say that it belongs to cluster ${owningCluster}. Nothing was changed.`,
     "give this config's resource another name. If the tag is wrong, remove it and run this again.",
     1,
   );
@@ -255,13 +269,20 @@ function refuseOtherClustersResource(
  * Refuses a role that this config did not create. Anyone may have created a role of that name, so ours are recognized
  * by their description.
  */
-function refuseForeignRole({ type, name, change }: ResourceChange, found: object, { json }: SynthesizedStack): void {
-  if (type !== "aws_iam_role" || valueAt(found, ["description"]) === (valueAt(change.after, ["description"]) ?? ""))
+function refuseForeignRole(
+  { type, name, change }: ResourceChange,
+  liveAttributes: object,
+  { json }: SynthesizedStack,
+): void {
+  if (
+    type !== "aws_iam_role" ||
+    valueAt(liveAttributes, ["description"]) === (valueAt(change.after, ["description"]) ?? "")
+  )
     return;
-  const ignored = valueAt(json, ["resource", type, name, "lifecycle", "ignore_changes"]);
-  if (Array.isArray(ignored) && ignored.includes("description")) return;
+  const ignoredAttributes = valueAt(json, ["resource", type, name, "lifecycle", "ignore_changes"]);
+  if (Array.isArray(ignoredAttributes) && ignoredAttributes.includes("description")) return;
   throw new Failure(
-    `Role ${String(valueAt(found, ["name"]))} exists, but this config did not create it: its description differs. Nothing was changed.`,
+    `Role ${String(valueAt(liveAttributes, ["name"]))} exists, but this config did not create it: its description differs. Nothing was changed.`,
     "give the config's role another name, or delete that role.",
     1,
   );

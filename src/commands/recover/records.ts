@@ -32,12 +32,12 @@ type RecoveredValue = { input: unknown; id?: string } | undefined;
 /** These records decide which resources the stack has, so they are restored before all others. */
 export const STRUCTURAL_RECORDS: Record<
   string,
-  (observed: RecoveryContext) => RecoveredValue | Promise<RecoveredValue>
+  (context: RecoveryContext) => RecoveredValue | Promise<RecoveredValue>
 > = {
   account: ({ aws }) => ({ input: { id: aws.caller.account, since: PAST_TIMESTAMP } }),
   adoption: () => ({ input: PAST_TIMESTAMP }),
-  node_groups: (observed) => ({ input: PAST_TIMESTAMP, id: nodeGroupOwnerTagOf(observed) }),
-  creator: async (observed) => asRecoveredValue(await findClusterCreator(observed)),
+  node_groups: (context) => ({ input: PAST_TIMESTAMP, id: nodeGroupOwnerTagOf(context) }),
+  creator: async (context) => asRecoveredValue(await findClusterCreator(context)),
 
   async zones(account) {
     const zones = (await ownSubnets(account)).map(({ AvailabilityZone }) => AvailabilityZone);
@@ -48,8 +48,8 @@ export const STRUCTURAL_RECORDS: Record<
     const subnets = await ownSubnets(account);
     if (subnets.length === 0) return undefined;
     const gateways = await findNatGateways(account.aws, { "vpc-id": subnets[0]?.VpcId });
-    const used = subnets.filter(({ SubnetId }) => gateways.some((gateway) => gateway.SubnetId === SubnetId));
-    return asRecoveredValue(used.map(({ AvailabilityZone }) => AvailabilityZone).sort()[0]);
+    const natSubnets = subnets.filter(({ SubnetId }) => gateways.some((gateway) => gateway.SubnetId === SubnetId));
+    return asRecoveredValue(natSubnets.map(({ AvailabilityZone }) => AvailabilityZone).sort()[0]);
   },
 };
 
@@ -57,10 +57,11 @@ const asRecoveredValue = (input: unknown): RecoveredValue => (input ? { input } 
 
 /** Recovers the value of a record that is reflected in a resource, once that resource has been found. */
 export async function recoverDerivedRecord(name: string, { aws, changes }: RecoveryContext): Promise<RecoveredValue> {
-  const { kind, owner: rest } = recordKindOf(name) ?? {};
+  const { kind, owner: resourceName } = recordKindOf(name) ?? {};
   const changeOf = (type: string): ResourceChange["change"] | undefined =>
-    changes.find((each) => each.type === type && each.name.replace(/__.{8}$/, "") === rest?.replace(/__.{8}$/, ""))
-      ?.change;
+    changes.find(
+      (each) => each.type === type && each.name.replace(/__.{8}$/, "") === resourceName?.replace(/__.{8}$/, ""),
+    )?.change;
   if (kind === "addon_missing_values" || kind === "chart_upgraded") return { input: PAST_TIMESTAMP };
   // These records take their planned values, because a release that is found in this round is written with them.
   if (kind === "chart_revision" || kind === "chart_copy")
@@ -72,22 +73,22 @@ export async function recoverDerivedRecord(name: string, { aws, changes }: Recov
 
   // A group stays on an older launch template version if that differs only in its tags. Any other difference means that
   // a rolling update is still pending.
-  const { id, latest_version: latest } = template.before as { id: string; latest_version: number };
-  const used = changes
+  const { id, latest_version: latestVersion } = template.before as { id: string; latest_version: number };
+  const versionInUse = changes
     .map(
       ({ change }) => valueAt(change.before, ["launch_template", 0]) as { id?: string; version?: string } | undefined,
     )
     .find((each) => each?.id === id)?.version;
-  if (!used) return undefined;
-  const Versions = [...new Set([used, String(latest)])];
-  const { LaunchTemplateVersions: both = [] } = await aws
+  if (!versionInUse) return undefined;
+  const Versions = [...new Set([versionInUse, String(latestVersion)])];
+  const { LaunchTemplateVersions: templateVersions = [] } = await aws
     .client(EC2)
     .describeLaunchTemplateVersions({ LaunchTemplateId: id, Versions });
-  const [first, second = first] = both.map(({ LaunchTemplateData }) => ({
+  const [firstVersionData, secondVersionData = firstVersionData] = templateVersions.map(({ LaunchTemplateData }) => ({
     ...LaunchTemplateData,
     TagSpecifications: [],
   }));
-  return { input: isDeepStrictEqual(first, second) ? Number(used) : latest };
+  return { input: isDeepStrictEqual(firstVersionData, secondVersionData) ? Number(versionInUse) : latestVersion };
 }
 
 export const isDerivedRecord = (name: string): boolean =>
@@ -103,12 +104,12 @@ async function ownSubnets(account: AccountSnapshot): Promise<Subnet[]> {
  * recognized by the names that the config lists.
  */
 function nodeGroupOwnerTagOf({ groups, changes }: RecoveryContext): string | undefined {
-  const keys = changes.filter(({ name }) => name === NODE_GROUP_RESOURCE_NAME).map(({ index }) => index);
-  const ours = groups.filter(({ tags }) => keys.includes(tags[NODE_GROUP_TAGS.key]));
-  const owners = new Set(ours.map(({ tags }) => tags[NODE_GROUP_TAGS.owner]));
-  if (owners.size <= 1) return [...owners][0];
+  const groupKeys = changes.filter(({ name }) => name === NODE_GROUP_RESOURCE_NAME).map(({ index }) => index);
+  const matchingGroups = groups.filter(({ tags }) => groupKeys.includes(tags[NODE_GROUP_TAGS.key]));
+  const ownerTags = new Set(matchingGroups.map(({ tags }) => tags[NODE_GROUP_TAGS.owner]));
+  if (ownerTags.size <= 1) return [...ownerTags][0];
   throw new Failure(
-    `Several configs have groups on this cluster under the names that this one uses: ${ours.map(({ name }) => name).join(", ")}.`,
+    `Several configs have groups on this cluster under the names that this one uses: ${matchingGroups.map(({ name }) => name).join(", ")}.`,
     `remove the tag ${NODE_GROUP_TAGS.key} from those that are not this config's, run this again, and put it back.`,
   );
 }
@@ -132,11 +133,14 @@ async function findClusterCreator({ aws, cluster, stack }: RecoveryContext): Pro
     );
     if (grant) admins.push({ principalArn, since: Number(grant.associatedAt) });
   }
-  const isListed = (arn: string): boolean => String(stack.json.locals?.grants).includes(`"${arn} `);
-  const first = Math.min(...admins.map(({ since }) => since));
+  const isInAccessConfig = (arn: string): boolean => String(stack.json.locals?.grants).includes(`"${arn} `);
+  const earliestGrantTime = Math.min(...admins.map(({ since }) => since));
   // An admin who is neither listed nor from the first deploy was added by hand, and must not be added to the state.
-  const early = admins.filter(({ since }) => since - first < FIRST_DEPLOY_MS).sort((a, b) => a.since - b.since);
-  return (early.find(({ principalArn }) => !isListed(principalArn)) ?? early[0])?.principalArn;
+  const firstDeployAdmins = admins
+    .filter(({ since }) => since - earliestGrantTime < FIRST_DEPLOY_MS)
+    .sort((a, b) => a.since - b.since);
+  return (firstDeployAdmins.find(({ principalArn }) => !isInAccessConfig(principalArn)) ?? firstDeployAdmins[0])
+    ?.principalArn;
 }
 
 const FIRST_DEPLOY_MS = 10 * 60_000;
@@ -145,14 +149,17 @@ const FIRST_DEPLOY_MS = 10 * 60_000;
  * Returns the state instance that the plan would create for a `terraform_data`, or undefined while any of its values is
  * unknown.
  */
-export function recordInstanceOf({ change }: ResourceChange, recorded?: RecoveredValue): StateInstance | undefined {
+export function recordInstanceOf(
+  { change }: ResourceChange,
+  recoveredValue?: RecoveredValue,
+): StateInstance | undefined {
   const isKnown = (key: string): boolean => !JSON.stringify(change.after_unknown?.[key] ?? "").includes("true");
-  if (!isKnown("triggers_replace") || (!recorded && !isKnown("input"))) return undefined;
-  const input = withTerraformType(recorded ? recorded.input : valueAt(change.after, ["input"]));
+  if (!isKnown("triggers_replace") || (!recoveredValue && !isKnown("input"))) return undefined;
+  const input = withTerraformType(recoveredValue ? recoveredValue.input : valueAt(change.after, ["input"]));
   const triggers_replace = withTerraformType(valueAt(change.after, ["triggers_replace"]));
   return {
     schema_version: 0,
-    attributes: { id: recorded?.id ?? randomUUID(), input, output: input, triggers_replace },
+    attributes: { id: recoveredValue?.id ?? randomUUID(), input, output: input, triggers_replace },
   };
 }
 

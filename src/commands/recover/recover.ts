@@ -42,7 +42,7 @@ interface RecoverResult {
 }
 
 interface RepairResult {
-  done: string[];
+  completedActions: string[];
   isComplete: boolean;
 }
 
@@ -52,42 +52,43 @@ interface RepairResult {
  */
 export async function recover(
   options: AppOptions & { from?: string },
-  dialogue: UserInteraction,
+  interaction: UserInteraction,
 ): Promise<RecoverResult> {
-  const stacks = await dialogue.step("Synthesizing", () => synthesize(options));
+  const stacks = await interaction.step("Synthesizing", () => synthesize(options));
   const target = clusterTargetOf(stacks.cluster);
   const aws = await Aws.connect(target);
   const terraform = { cluster: new Terraform(stacks.cluster), kube: new Terraform(stacks.kube) };
-  const done: string[] = [];
+  const completedActions: string[] = [];
 
   const isLocal = Boolean(valueAt(stacks.cluster.json, ["terraform", "backend", "local"]));
   for (const stack of STACK_NAMES) {
-    if (await releaseStateLock(terraform[stack], isLocal, dialogue)) done.push(`released the lock of ${stack}`);
+    if (await releaseStateLock(terraform[stack], isLocal, interaction))
+      completedActions.push(`released the lock of ${stack}`);
   }
-  const moved = await moveStates(terraform, findEarlierBackends(options, target), dialogue);
-  done.push(...moved.map((stack) => `moved the state of ${stack}`));
+  const movedStacks = await moveStates(terraform, findEarlierBackends(options, target), interaction);
+  completedActions.push(...movedStacks.map((stack) => `moved the state of ${stack}`));
 
-  const account = await readAccountAfterCreation(aws, dialogue);
+  const account = await readAccountAfterCreation(aws, interaction);
   let isComplete = true;
   for (const stack of STACK_NAMES) {
     const isPlannable =
       stack === "cluster" || account.cluster?.status === "ACTIVE" || account.cluster?.status === "UPDATING";
-    const mended: RepairResult | undefined = isPlannable
-      ? await repairState(stacks[stack], terraform[stack], account, dialogue, isComplete)
+    const repairResult: RepairResult | undefined = isPlannable
+      ? await repairState(stacks[stack], terraform[stack], account, interaction, isComplete)
       : undefined;
-    done.push(...(mended?.done ?? []));
-    isComplete &&= mended?.isComplete ?? false;
+    completedActions.push(...(repairResult?.completedActions ?? []));
+    isComplete &&= repairResult?.isComplete ?? false;
   }
   const { charts } = stacks.kube.sources;
   if (charts.length && account.cluster?.status === "ACTIVE") {
-    const undone = await cleanUpUnfinishedReleases(new Kubernetes(aws, account.cluster), charts);
-    done.push(...undone.map((name) => `undid the unfinished revision of chart ${name}`));
+    const cleanedReleaseNames = await cleanUpUnfinishedReleases(new Kubernetes(aws, account.cluster), charts);
+    completedActions.push(...cleanedReleaseNames.map((name) => `undid the unfinished revision of chart ${name}`));
   }
-  const which = `"${target.name}" in ${target.region}`;
+  const clusterLabel = `"${target.name}" in ${target.region}`;
   return {
-    headline: done.length
-      ? `Recovered ${which}: ${formatList(done, "and", Infinity)}.`
-      : `Nothing to recover: the state has every existing resource of ${which}.`,
+    headline: completedActions.length
+      ? `Recovered ${clusterLabel}: ${formatList(completedActions, "and", Infinity)}.`
+      : `Nothing to recover: the state has every existing resource of ${clusterLabel}.`,
     isComplete,
   };
 }
@@ -98,19 +99,23 @@ export async function recover(
  */
 async function readAccountAfterCreation(aws: Aws, { step }: UserInteraction): Promise<AccountSnapshot> {
   let account = await readAccount(aws);
-  const unfinished = (): string[] => [
+  const pendingConditions = (): string[] => [
     ...(account.cluster?.status === "CREATING" ? ["EKS is still creating the cluster."] : []),
     ...account.groups
       .filter(({ managed }) => managed?.status === "CREATING")
       .map(({ name }) => `EKS is still creating group ${name}.`),
   ];
-  if (unfinished().length === 0) return account;
-  const lacking = async (): Promise<string[]> => {
+  if (pendingConditions().length === 0) return account;
+  const refreshPendingConditions = async (): Promise<string[]> => {
     account = await readAccount(aws);
-    return unfinished();
+    return pendingConditions();
   };
   await step("Waiting for EKS", ({ log }) =>
-    waitForConditions({ timeoutSeconds: CREATION_TIMEOUT_SECONDS, log }, lacking, "run this again later."),
+    waitForConditions(
+      { timeoutSeconds: CREATION_TIMEOUT_SECONDS, log },
+      refreshPendingConditions,
+      "run this again later.",
+    ),
   );
   return account;
 }
@@ -119,32 +124,32 @@ async function repairState(
   stack: SynthesizedStack,
   terraform: Terraform,
   account: AccountSnapshot,
-  dialogue: UserInteraction,
-  isClusterWhole: boolean,
+  interaction: UserInteraction,
+  isClusterStackComplete: boolean,
 ): Promise<RepairResult> {
   const { name } = stack;
   const state = await terraform.run("state", "pull");
   refuseOtherAccount(state, account.aws);
   const draft = new StateDraft(state);
   refuseForeignCluster(stack, draft, account);
-  const untainted = untaintInterrupted(draft, account);
-  const doubled = deposeDuplicates(stack, draft, account);
+  const untaintedEntries = untaintInterrupted(draft, account);
+  const duplicates = deposeDuplicates(stack, draft, account);
   const kube = name === "kube" && account.cluster ? new Kubernetes(account.aws, account.cluster) : undefined;
-  const rebuilt = await dialogue
+  const rebuildResult = await interaction
     .step(`Looking for the resources of stack ${name}`, ({ status }) =>
       new StateRebuilder(stack, draft, account, kube).run((count) => status([`${count} found`])),
     )
     .catch((error: unknown) => {
       // If the deploy of the cluster did not finish, nobody may have access to it yet.
-      if (name !== "kube" || isClusterWhole || !(error instanceof PlanRefused)) throw error;
-      dialogue.show("Warning: stack kube was not searched, because it cannot be planned until cluster is deployed.");
+      if (name !== "kube" || isClusterStackComplete || !(error instanceof PlanRefused)) throw error;
+      interaction.show("Warning: stack kube was not searched, because it cannot be planned until cluster is deployed.");
       return undefined;
     });
 
-  const { found = [], left = [] } = rebuilt ?? {};
-  const isComplete = rebuilt !== undefined && left.length === 0;
-  if (found.length + untainted.length === 0) return { done: [], isComplete };
-  const unsought = left.filter(
+  const { found: foundEntries = [], remainingChanges = [] } = rebuildResult ?? {};
+  const isComplete = rebuildResult !== undefined && remainingChanges.length === 0;
+  if (foundEntries.length + untaintedEntries.length === 0) return { completedActions: [], isComplete };
+  const unsearchedResources = remainingChanges.filter(
     (each) =>
       each.change.actions.join() === "create" &&
       !canBeFound(each.type) &&
@@ -152,32 +157,35 @@ async function repairState(
       !isChartRelease(each),
   );
   const sections: [string, string[]][] = [
-    ["Found in the account, and not in the state:", summarizeByType(found)],
-    ["Interrupted while being created, and kept:", untainted.map(({ address }) => address)],
-    ["Created a second time after the state was lost. The next deploy deletes them:", summarizeByType(doubled)],
+    ["Found in the account, and not in the state:", summarizeByType(foundEntries)],
+    ["Interrupted while being created, and kept:", untaintedEntries.map(({ address }) => address)],
+    ["Created a second time after the state was lost. The next deploy deletes them:", summarizeByType(duplicates)],
     [
       "Added by your app, and not searched for. If they exist, use `terraform import`:",
-      unsought.map(({ address }) => address),
+      unsearchedResources.map(({ address }) => address),
     ],
   ];
-  dialogue.show(
+  interaction.show(
     [
       `Stack ${name}`,
       ...sections.flatMap(([title, lines]) => (lines.length ? [title, ...lines].join("\n    ") : [])),
     ].join("\n  "),
   );
-  await dialogue.confirm(`Write this to the state of ${name}?`);
+  await interaction.confirm(`Write this to the state of ${name}?`);
   await pushState(terraform, draft.text);
-  return { done: [`${formatCount(found.length + untainted.length, "resource")} of ${name}`], isComplete };
+  return {
+    completedActions: [`${formatCount(foundEntries.length + untaintedEntries.length, "resource")} of ${name}`],
+    isComplete,
+  };
 }
 
 /** Returns a line for each resource type, with the first few IDs. */
 function summarizeByType(entries: readonly StateEntry[]): string[] {
   const idOf = ({ resource, instance }: StateEntry): string =>
     String(resource.type === OBJECT_RESOURCE_TYPE ? resource.name : instance.attributes?.id);
-  return Object.entries(groupBy(entries, ({ resource }) => resource.type)).map(([type, same]) => {
-    const ids = formatList(same.map(idOf), "and", 3);
-    return `${same.length} ${type}${ids.length < 100 ? `: ${ids}` : ""}`;
+  return Object.entries(groupBy(entries, ({ resource }) => resource.type)).map(([type, entriesOfType]) => {
+    const ids = formatList(entriesOfType.map(idOf), "and", 3);
+    return `${entriesOfType.length} ${type}${ids.length < 100 ? `: ${ids}` : ""}`;
   });
 }
 
@@ -193,15 +201,15 @@ function refuseOtherAccount(state: string, { target, caller }: Aws): void {
 }
 
 function refuseForeignCluster({ json }: SynthesizedStack, draft: StateDraft, { cluster }: AccountSnapshot): void {
-  const isOurs =
+  const isManagedByEkstack =
     !cluster ||
     cluster.tags?.[CLUSTER_OWNER_TAG] === cluster.name ||
     draft.hasResourceId("aws_eks_cluster", cluster.name ?? "");
-  if (isOurs || !json.resource?.aws_eks_cluster) return;
-  const isToAdopt = Boolean(json.resource.terraform_data?.adoption);
+  if (isManagedByEkstack || !json.resource?.aws_eks_cluster) return;
+  const isPendingAdoption = Boolean(json.resource.terraform_data?.adoption);
   throw new Failure(
     `Cluster "${cluster.name}" was not created by ekstack: it does not have the tag ${CLUSTER_OWNER_TAG}. Nothing was changed.`,
-    isToAdopt
+    isPendingAdoption
       ? "deploy: the first deploy adopts it."
       : "to take it over, use `ekstack import cluster`. Otherwise choose another name.",
     1,
@@ -213,17 +221,19 @@ function refuseForeignCluster({ json }: SynthesizedStack, draft: StateDraft, { c
  * A resource that really failed, and a drain that did not finish, stay tainted so that they are done again.
  */
 function untaintInterrupted(draft: StateDraft, { groups }: AccountSnapshot): StateEntry[] {
-  const failed = groups.filter(({ managed }) => managed?.status === "CREATE_FAILED").map(({ name }) => `:${name}`);
-  const kept = draft.entries.filter(({ resource: { type }, instance }) => {
-    const hasFailed = failed.some((name) => String(instance.attributes?.id).endsWith(name));
+  const failedGroupIdSuffixes = groups
+    .filter(({ managed }) => managed?.status === "CREATE_FAILED")
+    .map(({ name }) => `:${name}`);
+  const interruptedEntries = draft.entries.filter(({ resource: { type }, instance }) => {
+    const hasFailed = failedGroupIdSuffixes.some((name) => String(instance.attributes?.id).endsWith(name));
     return (
       instance.status === "tainted" &&
       (canBeFound(type) || [OBJECT_RESOURCE_TYPE, CHART_RESOURCE_TYPE].includes(type)) &&
       !hasFailed
     );
   });
-  for (const { instance } of kept) delete instance.status;
-  return kept;
+  for (const { instance } of interruptedEntries) delete instance.status;
+  return interruptedEntries;
 }
 
 const NETWORK_RESOURCE_TYPE = /^aws_(vpc|subnet|route|nat_|eip|internet_|egress_|(default_)?security_group)/;
@@ -244,13 +254,13 @@ function deposeDuplicates(
   const vpcId = draft.findByAddress(TERRAFORM_ADDRESS.vpc)?.instance.attributes?.id;
   const isSecondVpc = vpcId && vpcId !== cluster.resourcesVpcConfig?.vpcId;
   const keyArn = cluster.encryptionConfig?.[0]?.provider?.keyArn;
-  const doubled = draft.entries.filter(({ address, resource: { type }, instance }) =>
+  const duplicates = draft.entries.filter(({ address, resource: { type }, instance }) =>
     type === "aws_kms_key"
       ? address === TERRAFORM_ADDRESS.secretsKey && keyArn && instance.attributes?.arn !== keyArn
       : type === "aws_key_pair"
         ? groups.length > 0
         : isSecondVpc && NETWORK_RESOURCE_TYPE.test(type),
   );
-  for (const entry of doubled) draft.depose(entry);
-  return doubled;
+  for (const entry of duplicates) draft.depose(entry);
+  return duplicates;
 }

@@ -15,17 +15,17 @@ export class UnguardedStack {
   private readonly stateFile: string;
 
   /** The stack's own folder must have been initialized. */
-  constructor({ name, folder: source, json }: SynthesizedStack) {
+  constructor({ name, folder: sourceFolder, json }: SynthesizedStack) {
     const folder = createPrivateTempFolder();
     this.stateFile = join(folder, "draft.tfstate");
     const unguardedJson = withoutGuards(json, this.stateFile);
     this.terraform = new Terraform({ name, id: name, folder, json: unguardedJson });
     mkdirSync(join(folder, ".terraform"));
-    const shared = readdirSync(source).filter((entry) => !/^(cdk\.tf\.json|\.terraform.*)$/.test(entry));
-    for (const entry of [...shared, ".terraform/providers", ".terraform/modules"]) {
-      if (existsSync(join(source, entry))) symlinkSync(join(source, entry), join(folder, entry));
+    const sharedEntries = readdirSync(sourceFolder).filter((entry) => !/^(cdk\.tf\.json|\.terraform.*)$/.test(entry));
+    for (const entry of [...sharedEntries, ".terraform/providers", ".terraform/modules"]) {
+      if (existsSync(join(sourceFolder, entry))) symlinkSync(join(sourceFolder, entry), join(folder, entry));
     }
-    copyFileSync(join(source, ".terraform.lock.hcl"), join(folder, ".terraform.lock.hcl"));
+    copyFileSync(join(sourceFolder, ".terraform.lock.hcl"), join(folder, ".terraform.lock.hcl"));
     writeFileSync(join(folder, "cdk.tf.json"), JSON.stringify(unguardedJson));
   }
 

@@ -36,8 +36,8 @@ export function canonicalObject(manifest: KubernetesObject): Record<string, unkn
   if (isRecord(metadata.annotations)) metadata.annotations = omitKeys(metadata.annotations, BOOKKEEPING_ANNOTATIONS);
   object.metadata = { ...metadata, ...(manifest.namespace && { namespace: namespace || manifest.namespace }) };
   if (manifest.kind === "ClusterRole" && object.aggregationRule) delete object.rules;
-  const sent = coerceToApiType(object, apiTypeOfKind(manifest)) as Record<string, unknown>;
-  if (!scopeOfKind(manifest.group, manifest.kind) || manifest.kind === "CustomResourceDefinition") return sent;
+  const coercedObject = coerceToApiType(object, apiTypeOfKind(manifest)) as Record<string, unknown>;
+  if (!scopeOfKind(manifest.group, manifest.kind) || manifest.kind === "CustomResourceDefinition") return coercedObject;
 
   const isQuantity = (path: KeyPath): boolean =>
     QUANTITY_MAPS.includes(path.at(-2)) ||
@@ -46,7 +46,7 @@ export function canonicalObject(manifest: KubernetesObject): Record<string, unkn
   const isDuration = (path: KeyPath): boolean =>
     isKind(manifest, "NodePool") && (path.at(-1) === "terminationGracePeriod" || path.at(-1) === "duration");
 
-  return mapScalars(sent, (value, path) => {
+  return mapScalars(coercedObject, (value, path) => {
     if (path[0] !== "spec" || path.includes("labels") || path.includes("annotations")) return value;
     if (isQuantity(path)) return canonicalQuantity(value) ?? value;
     return isDuration(path) ? (canonicalDuration(value) ?? value) : value;
@@ -66,8 +66,8 @@ function coerceToApiType(value: unknown, type = "any"): unknown {
   if (isRecord(value)) {
     const isBlank = (key: string): boolean =>
       value[key] === "" && CONTROLLER_FILLED_FIELDS.includes(key) && /^V\d/.test(type);
-    const given = Object.entries(value).filter(([key, item]) => item !== null && !isBlank(key));
-    return Object.fromEntries(given.map(([key, item]) => [key, coerceToApiType(item, apiTypeOfField(type, key))]));
+    const entries = Object.entries(value).filter(([key, item]) => item !== null && !isBlank(key));
+    return Object.fromEntries(entries.map(([key, item]) => [key, coerceToApiType(item, apiTypeOfField(type, key))]));
   }
   if (typeof value !== "string") return type === "string" && value !== null ? String(value) : value;
   if ((type === "number" || type === "IntOrString") && /^-?\d+$/.test(value)) return Number(value);
@@ -80,6 +80,8 @@ function coerceToApiType(value: unknown, type = "any"): unknown {
  */
 function dedupeEnvVars(variables: unknown[]): unknown[] {
   const names = variables.map((each) => String(valueAt(each, ["name"])));
-  const isUsed = (name: string): boolean => JSON.stringify(variables).includes(`$(${name})`);
-  return variables.filter((_, index) => !names.includes(names[index] ?? "", index + 1) || isUsed(names[index] ?? ""));
+  const isReferenced = (name: string): boolean => JSON.stringify(variables).includes(`$(${name})`);
+  return variables.filter(
+    (_, index) => !names.includes(names[index] ?? "", index + 1) || isReferenced(names[index] ?? ""),
+  );
 }

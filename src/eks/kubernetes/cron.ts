@@ -14,14 +14,14 @@ export function invalidCronReason(schedule: string): string | undefined {
   if (/^@(annually|yearly|monthly|weekly|daily|midnight|hourly)$/.test(schedule)) return undefined;
   const parts = schedule.trim().split(/\s+/);
   if (parts.length !== CRON_FIELDS.length) return `it has ${parts.length} fields, but needs five, in UTC`;
-  for (const [index, [name, least, most, words]] of CRON_FIELDS.entries()) {
+  for (const [index, [name, min, max, valueNames]] of CRON_FIELDS.entries()) {
     const valueOf = (text: string): number =>
-      /^\d+$/.test(text) ? Number(text) : (words?.split(" ").indexOf(text.toLowerCase()) ?? -1) + least;
+      /^\d+$/.test(text) ? Number(text) : (valueNames?.split(" ").indexOf(text.toLowerCase()) ?? -1) + min;
     for (const item of parts[index]?.split(",").filter(Boolean) ?? []) {
-      const [whole, from, to = from] = /^(?:[*?]|(\w+)(?:-(\w+))?)(?:\/0*[1-9]\d*)?$/.exec(item) ?? [];
-      const [first, last] = from && to ? [valueOf(from), valueOf(to)] : [least, most];
-      if (!whole || Math.min(first, last) < least || Math.max(first, last) > most)
-        return `"${item}" is not a valid ${name}, which goes from ${least} to ${most}`;
+      const [match, from, to = from] = /^(?:[*?]|(\w+)(?:-(\w+))?)(?:\/0*[1-9]\d*)?$/.exec(item) ?? [];
+      const [first, last] = from && to ? [valueOf(from), valueOf(to)] : [min, max];
+      if (!match || Math.min(first, last) < min || Math.max(first, last) > max)
+        return `"${item}" is not a valid ${name}, which goes from ${min} to ${max}`;
       if (first > last) return `"${item}" runs backwards, from ${first} to ${last}`;
     }
   }

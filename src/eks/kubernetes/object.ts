@@ -20,16 +20,27 @@ export interface KubernetesObject extends ObjectId {
  * Builds an `ObjectId`. As with kubectl, a namespaced kind defaults to `default`, and a cluster-scoped kind has no
  * namespace.
  */
-export function buildObjectId(apiVersion: string, kind: string, name: string, given?: string): ObjectId {
+export function buildObjectId(apiVersion: string, kind: string, name: string, namespace?: string): ObjectId {
   const group = apiGroupOf(apiVersion);
   const scope = scopeOfKind(group, kind);
-  return { apiVersion, group, kind, name, namespace: scope === "cluster" ? undefined : given || (scope && "default") };
+  return {
+    apiVersion,
+    group,
+    kind,
+    name,
+    namespace: scope === "cluster" ? undefined : namespace || (scope && "default"),
+  };
 }
 
 /** Reads the `ObjectId` of an object that is given as plain data. */
 export function readObjectId(object: object): ObjectId {
-  const at = (...path: string[]): string => String(valueAt(object, path) ?? "");
-  return buildObjectId(at("apiVersion"), at("kind"), at("metadata", "name"), at("metadata", "namespace"));
+  const stringAt = (...path: string[]): string => String(valueAt(object, path) ?? "");
+  return buildObjectId(
+    stringAt("apiVersion"),
+    stringAt("kind"),
+    stringAt("metadata", "name"),
+    stringAt("metadata", "namespace"),
+  );
 }
 
 export function apiGroupOf(apiVersion: string): string {

@@ -36,8 +36,8 @@ export function canonicalQuantity(quantity: unknown): string | undefined {
   return digits + (format === "exponent" && power !== 0 ? `e${power}` : DECIMAL_SUFFIXES[steps]);
 }
 
-function factorOut(whole: Big, base: number, most: number): [digits: string, steps: number] {
+function factorOut(value: Big, base: number, maxSteps: number): [digits: string, steps: number] {
   let steps = 0;
-  for (; steps < most && whole.mod(base).eq(0); steps++) whole = whole.div(base);
-  return [whole.toFixed(), steps];
+  for (; steps < maxSteps && value.mod(base).eq(0); steps++) value = value.div(base);
+  return [value.toFixed(), steps];
 }

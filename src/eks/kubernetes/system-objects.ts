@@ -59,6 +59,6 @@ const SYSTEM_OBJECT_PATTERNS: Partial<Record<string, RegExp>> = {
 export function isSystemObject({ kind, name, namespace }: { kind: string; name: string; namespace?: string }): boolean {
   if (kind === "Namespace") return BUILT_IN_NAMESPACES.includes(name);
   if (SYSTEM_OBJECT_PATTERNS[kind]?.test(namespace ? `${namespace}/${name}` : name)) return true;
-  const isAddons = Object.values(ADDON_OBJECTS).some((names) => names[kind]?.includes(name));
-  return isAddons && (namespace ?? "kube-system") === "kube-system";
+  const isAddonObject = Object.values(ADDON_OBJECTS).some((names) => names[kind]?.includes(name));
+  return isAddonObject && (namespace ?? "kube-system") === "kube-system";
 }

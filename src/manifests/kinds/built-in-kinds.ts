@@ -23,30 +23,32 @@ function* fieldProblems(value: unknown, type: string, path: KeyPath): Iterable<S
   const scalar = SCALAR_TYPES[type];
   const isList = type.startsWith("[]");
   if (scalar ? !scalar.types.includes(typeof value) : isList ? !Array.isArray(value) : !isRecord(value)) {
-    const words = scalar?.words ?? (isList ? "a list" : "a mapping");
+    const expectedType = scalar?.words ?? (isList ? "a list" : "a mapping");
     yield {
       kind: "invalid",
       path,
-      message: `${formatKeyPath(path)} is not ${words}.`,
-      fix: `write ${words}, and check its indentation.`,
+      message: `${formatKeyPath(path)} is not ${expectedType}.`,
+      fix: `write ${expectedType}, and check its indentation.`,
     };
     return;
   }
   const children = Array.isArray(value) ? [...value.entries()] : isRecord(value) ? Object.entries(value) : [];
   for (const [key, child] of children) {
-    const within = apiTypeOfField(type, key);
-    if (within) yield* fieldProblems(child, within, [...path, key]);
+    const childType = apiTypeOfField(type, key);
+    if (childType) yield* fieldProblems(child, childType, [...path, key]);
     else {
-      const known = Object.keys(fieldsOfApiType(type) ?? {});
-      const near = suggestSpelling(
+      const knownFields = Object.keys(fieldsOfApiType(type) ?? {});
+      const suggestion = suggestSpelling(
         String(key),
-        known.filter((name) => !Object.hasOwn(value as object, name)),
+        knownFields.filter((name) => !Object.hasOwn(value as object, name)),
       );
       yield {
-        kind: near ? "misspelt" : "unknown",
+        kind: suggestion ? "misspelt" : "unknown",
         path: [...path, key],
         message: `${formatKeyPath([...path, key])} is not a known key.`,
-        fix: near ? `write "${near}".` : `remove it, or check its indentation. Keys here: ${known.join(", ")}.`,
+        fix: suggestion
+          ? `write "${suggestion}".`
+          : `remove it, or check its indentation. Keys here: ${knownFields.join(", ")}.`,
       };
     }
   }

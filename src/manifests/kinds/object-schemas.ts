@@ -21,8 +21,8 @@ const metadata = z
   .partial();
 
 function objectSchema(apiVersion: string, fields: z.ZodRawShape): { apiVersion: string; schema: z.ZodType } {
-  const head = { apiVersion: z.literal(apiVersion), kind: z.string(), metadata };
-  return { apiVersion, schema: z.strictObject({ ...head, ...fields, status: z.unknown().optional() }) };
+  const commonFields = { apiVersion: z.literal(apiVersion), kind: z.string(), metadata };
+  return { apiVersion, schema: z.strictObject({ ...commonFields, ...fields, status: z.unknown().optional() }) };
 }
 
 /** The kinds whose fields are checked, each as a whole object. */

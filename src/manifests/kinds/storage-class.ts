@@ -13,15 +13,15 @@ export function isEbsProvisioner(provisioner: unknown): boolean {
 
 /** Describes the volumes that an EBS StorageClass creates. The driver ignores case in parameter names. */
 export function ebsVolumeOf({ provisioner, parameters }: Record<string, unknown>): EbsVolume & { iopsPerGB?: number } {
-  const given = new Map(
+  const parametersByName = new Map(
     Object.entries(parameters ?? {}).map(([key, value]) => [
       key.toLowerCase(),
       typeof value === "object" ? "" : String(value),
     ]),
   );
-  const numberAt = (key: string): number | undefined => Number(given.get(key)) || undefined;
+  const numberAt = (key: string): number | undefined => Number(parametersByName.get(key)) || undefined;
   return {
-    type: given.get("type") || (provisioner === "kubernetes.io/aws-ebs" ? "gp2" : "gp3"),
+    type: parametersByName.get("type") || (provisioner === "kubernetes.io/aws-ebs" ? "gp2" : "gp3"),
     iops: numberAt("iops"),
     iopsPerGB: numberAt("iopspergb"),
     throughput: numberAt("throughput"),

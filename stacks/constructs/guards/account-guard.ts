@@ -50,16 +50,19 @@ export class AccountGuard extends Component {
     const condition = tf`self.input.id == ${callerAccount}`;
     record.addOverride("lifecycle.postcondition", [{ condition, error_message: messageFor(tf`self.input.id`) }]);
     // A destroy or a refresh only warns of a failed condition, and then writes the state. An invalid value stops both.
-    const recorded = tf`${record}.input.id`;
-    this.local("account_is_right", tf`${recorded} == ${callerAccount} ? true : tobool(${messageFor(recorded)})`);
+    const recordedAccount = tf`${record}.input.id`;
+    this.local(
+      "account_is_right",
+      tf`${recordedAccount} == ${callerAccount} ? true : tobool(${messageFor(recordedAccount)})`,
+    );
 
     this.isRecordNew = this.local("account_is_unrecorded", tf`${record}.input.since == plantimestamp()`);
-    const otherAccount = tf`contains(["", ${callerAccount}], ${roleAccount}) ? "" : ${messageFor(roleAccount)}`;
-    const reasons = [
-      otherAccount,
+    const otherAccountError = tf`contains(["", ${callerAccount}], ${roleAccount}) ? "" : ${messageFor(roleAccount)}`;
+    const errorMessages = [
+      otherAccountError,
       ...(props.accountId ? [] : [tf`${roleAccount} == "" ? ${this.otherClusterError()} : ""`]),
     ];
-    this.refuseFor("account", tf`[for reason in ${reasons} : reason if ${this.isRecordNew}]`);
+    this.refuseFor("account", tf`[for reason in ${errorMessages} : reason if ${this.isRecordNew}]`);
   }
 
   /**
@@ -68,9 +71,9 @@ export class AccountGuard extends Component {
    */
   private otherClusterError(): Expr {
     const { name, callerAccount, deployedEndpoint, clusterStack } = this.props;
-    const live = clusterStack?.liveEndpoint ?? this.readEndpoint();
-    const isSame = tf`${live} != "" && try(${deployedEndpoint}, ${live}) == ${live}`;
-    const isAllowed = clusterStack ? tf`${clusterStack.isFirstDeploy} || ${isSame}` : isSame;
+    const liveEndpoint = clusterStack?.liveEndpoint ?? this.readEndpoint();
+    const isSameCluster = tf`${liveEndpoint} != "" && try(${deployedEndpoint}, ${liveEndpoint}) == ${liveEndpoint}`;
+    const isAllowed = clusterStack ? tf`${clusterStack.isFirstDeploy} || ${isSameCluster}` : isSameCluster;
     return tf`(${isAllowed} ? "" : format(${OTHER_CLUSTER_MESSAGE}, ${name}, ${callerAccount}, ${callerAccount}))`;
   }
 

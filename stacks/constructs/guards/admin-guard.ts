@@ -34,27 +34,30 @@ export class AdminGuard extends Component {
           .text,
     });
 
-    const wanted = this.local(
+    const desiredAdmins = this.local(
       "wanted_admins",
       tf`[for grant in ${props.access.wanted} : grant.principal if ${isAdmin}]`,
     );
-    const deployed = this.local(
+    const deployedAdmins = this.local(
       "deployed_admins",
       tf`try(${props.deployedOutputs}.cluster_admins, ${props.hasCreatorAdmin ? [] : this.formerCreator()})`,
     );
     // A session's ARN has its role's account and name, but not its path.
-    const identity = (arn: Expr): Expr =>
+    const normalizeArn = (arn: Expr): Expr =>
       tf`lower(replace(replace(${arn}, ${"/:sts::(\\d+):assumed-role/([^/]+)/.*/"}, ":iam::$1:role/$2"), ${"/:(role|user)/.*//"}, ":$1/"))`;
-    const callerAmong = (arns: Expr): Expr =>
-      tf`[for arn in ${arns} : arn if ${identity(tf`arn`)} == ${identity(props.callerArn)}]`;
-    const staysAdmin = this.local("caller_is_admin", tf`length(${callerAmong(wanted)}) > 0`);
-    const was = this.local("caller_as_admin", tf`join("", ${callerAmong(deployed)})`);
+    const callerArnsIn = (arns: Expr): Expr =>
+      tf`[for arn in ${arns} : arn if ${normalizeArn(tf`arn`)} == ${normalizeArn(props.callerArn)}]`;
+    const staysAdmin = this.local("caller_is_admin", tf`length(${callerArnsIn(desiredAdmins)}) > 0`);
+    const callerAdminArn = this.local("caller_as_admin", tf`join("", ${callerArnsIn(deployedAdmins)})`);
 
-    const ownRights = tf`${was} != "" && !${staysAdmin} ? format(${SELF_LOCKOUT_MESSAGE}, ${was}) : ""`;
-    const isProven = tf`length(${deployed}) == 0 || length(setintersection(${deployed}, ${wanted})) > 0`;
-    const noneProven = tf`${was} != "" || ${staysAdmin} || ${isProven} ? "" : format(${NO_KNOWN_ADMIN_MESSAGE}, join(", ", ${deployed}))`;
-    const unchecked = tf`!${staysAdmin} && ${this.isEditedWithoutOutputs(wanted, props)} ? ${NO_OUTPUTS_MESSAGE} : ""`;
-    this.refuseFor("admins", tf`${[ownRights, unchecked, ...(props.hasOtherAdmins ? [] : [noneProven])]}`);
+    const selfLockoutError = tf`${callerAdminArn} != "" && !${staysAdmin} ? format(${SELF_LOCKOUT_MESSAGE}, ${callerAdminArn}) : ""`;
+    const keepsKnownAdmin = tf`length(${deployedAdmins}) == 0 || length(setintersection(${deployedAdmins}, ${desiredAdmins})) > 0`;
+    const noKnownAdminError = tf`${callerAdminArn} != "" || ${staysAdmin} || ${keepsKnownAdmin} ? "" : format(${NO_KNOWN_ADMIN_MESSAGE}, join(", ", ${deployedAdmins}))`;
+    const noOutputsError = tf`!${staysAdmin} && ${this.isEditedWithoutOutputs(desiredAdmins, props)} ? ${NO_OUTPUTS_MESSAGE} : ""`;
+    this.refuseFor(
+      "admins",
+      tf`${[selfLockoutError, noOutputsError, ...(props.hasOtherAdmins ? [] : [noKnownAdminError])]}`,
+    );
   }
 
   /**
@@ -62,14 +65,14 @@ export class AdminGuard extends Component {
    * with them the list of deployed admins. An expression cannot read the previous value of a `terraform_data` record,
    * but it can detect that the record is being replaced, which means that the admins have changed.
    */
-  private isEditedWithoutOutputs(wanted: Expr, props: AdminGuardProps): Expr {
-    const record = recordOnce(this, "admins", tf`plantimestamp()`, [tf`join(" ", sort(${wanted}))`]);
+  private isEditedWithoutOutputs(desiredAdmins: Expr, props: AdminGuardProps): Expr {
+    const record = recordOnce(this, "admins", tf`plantimestamp()`, [tf`join(" ", sort(${desiredAdmins}))`]);
     const isEdited = tf`${record}.input == plantimestamp()`;
-    const isErased = tf`${props.wasDeployed} && !can(${props.deployedOutputs}.cluster_endpoint)`;
+    const areOutputsErased = tf`${props.wasDeployed} && !can(${props.deployedOutputs}.cluster_endpoint)`;
     // On a cluster that is managed elsewhere, the deployer is seldom one of our admins, and the cluster's owner can
     // undo a mistake.
     const isExempt = props.hasOtherAdmins ? props.predatesRecords : false;
-    return this.local("admins_are_unchecked", tf`${isErased} && ${isEdited} && !${isExempt}`);
+    return this.local("admins_are_unchecked", tf`${areOutputsErased} && ${isEdited} && !${isExempt}`);
   }
 
   /**

@@ -59,75 +59,75 @@ export class ChartGuard extends Component {
     private readonly props: ChartGuardProps,
   ) {
     super(scope, id);
-    const { guard, name, chart, deployed, objectsToKeep, secretVersionsHash } = props;
+    const { guard, name, chart, deployed: deployedSummary, objectsToKeep, secretVersionsHash } = props;
     const { chart: source, repository, version, namespace, values, timeoutSeconds } = chart;
     const settingsHash = shortHash(
       withoutTokens(JSON.stringify([source, repository, version, namespace, values, timeoutSeconds])),
     );
     const hash = secretVersionsHash ? tf`format("%s-%s", ${settingsHash}, ${secretVersionsHash})` : settingsHash;
-    this.isEdited = this.chartLocal("edited", tf`try(${deployed}.hash, "") != ${hash}`);
+    this.isEdited = this.chartLocal("edited", tf`try(${deployedSummary}.hash, "") != ${hash}`);
     this.template = this.render(values ?? {});
-    const rendered = this.renderedObjects();
-    const live = (this.liveObjects = this.readLiveObjects());
-    const recorded = this.chartLocal("recorded", tf`try(${deployed}.objects, {})`);
-    const isOwn = (object: Expr): Expr => tf`${object}.release == ${`${namespace}/${name}`}`;
-    const held = this.chartLocal(
+    const renderedObjects = this.renderedObjects();
+    const liveObjects = (this.liveObjects = this.readLiveObjects());
+    const recordedObjects = this.chartLocal("recorded", tf`try(${deployedSummary}.objects, {})`);
+    const belongsToRelease = (object: Expr): Expr => tf`${object}.release == ${`${namespace}/${name}`}`;
+    const releaseObjects = this.chartLocal(
       "held",
-      tf`merge(${recorded}, {for id, object in ${live} : id => object if ${isOwn(tf`object`)} && object.hook == ""})`,
+      tf`merge(${recordedObjects}, {for id, object in ${liveObjects} : id => object if ${belongsToRelease(tf`object`)} && object.hook == ""})`,
     );
-    const stays = tf`(contains(${objectsToKeep}, object.id) || contains(${objectsToKeep}, object.lossName))`;
+    const mustBeKept = tf`(contains(${objectsToKeep}, object.id) || contains(${objectsToKeep}, object.lossName))`;
     this.keepAnnotations = this.addKeepAnnotations(
-      tf`{for id, object in ${held} : id => object if ${this.isEdited} && ${stays}}`,
+      tf`{for id, object in ${releaseObjects} : id => object if ${this.isEdited} && ${mustBeKept}}`,
     );
 
     // A release that moves to another namespace is uninstalled first, so the loss is that of the whole chart.
-    const isReinstalled = tf`try(${deployed}.namespace, ${namespace}) != ${namespace}`;
-    const reinstalled = tf`[for name in ${[`chart/${name}`]} : name if ${isReinstalled}]`;
-    const protectedNow = this.chartLocal(
+    const isReinstalled = tf`try(${deployedSummary}.namespace, ${namespace}) != ${namespace}`;
+    const reinstallLosses = tf`[for name in ${[`chart/${name}`]} : name if ${isReinstalled}]`;
+    const protectedObjects = this.chartLocal(
       "protected",
-      tf`{for id, object in ${held} : id => object if ${this.isEdited} && object.isProtected && !(${isReinstalled})}`,
+      tf`{for id, object in ${releaseObjects} : id => object if ${this.isEdited} && object.isProtected && !(${isReinstalled})}`,
     );
-    const dropped = tf`[for id, object in ${protectedNow} : object.lossName
-      if !object.isKept && !${stays} && try(${rendered}[id].hook, "absent") != ""]`;
-    const lostBalancers = tf`[for id, object in ${protectedNow} : object.lossName if !try(${rendered}[id].isProtected, true)]`;
+    const droppedObjects = tf`[for id, object in ${protectedObjects} : object.lossName
+      if !object.isKept && !${mustBeKept} && try(${renderedObjects}[id].hook, "absent") != ""]`;
+    const lostLoadBalancers = tf`[for id, object in ${protectedObjects} : object.lossName if !try(${renderedObjects}[id].isProtected, true)]`;
     // Helm deletes the object of a hook before it creates that object again.
-    const remade = tf`[for id, object in ${rendered} : object.lossName
-      if object.isProtected && strcontains(object.hook, "-upgrade") && can(${live}[id])]`;
-    const replicas = tf`try(coalesce(${rendered}[id].spec.replicas), try(${recorded}[id].setsReplicas, false) ? 1 : live.spec.replicas)`;
-    const scaledDown = tf`flatten([for id, object in ${live} : [for live in [object.whole] :
-      ${claimsLostByScaleDown(tf`${rendered}[id].spec`, replicas)}] if object.kind == "StatefulSet" && can(${rendered}[id])])`;
+    const recreatedHookObjects = tf`[for id, object in ${renderedObjects} : object.lossName
+      if object.isProtected && strcontains(object.hook, "-upgrade") && can(${liveObjects}[id])]`;
+    const replicas = tf`try(coalesce(${renderedObjects}[id].spec.replicas), try(${recordedObjects}[id].setsReplicas, false) ? 1 : live.spec.replicas)`;
+    const scaleDownLosses = tf`flatten([for id, object in ${liveObjects} : [for live in [object.whole] :
+      ${claimsLostByScaleDown(tf`${renderedObjects}[id].spec`, replicas)}] if object.kind == "StatefulSet" && can(${renderedObjects}[id])])`;
     if (guard.protect) {
-      const inPlace = tf`concat(${reinstalled}, ${lostBalancers}, ${remade}, ${scaledDown})`;
+      const unretainableLosses = tf`concat(${reinstallLosses}, ${lostLoadBalancers}, ${recreatedHookObjects}, ${scaleDownLosses})`;
       this.preconditions.push(
-        guard.lossPrecondition(terraformName("chart", name, "dropped"), dropped),
-        guard.lossPrecondition(terraformName("chart", name, "changed"), inPlace, { canBeRetained: false }),
+        guard.lossPrecondition(terraformName("chart", name, "dropped"), droppedObjects),
+        guard.lossPrecondition(terraformName("chart", name, "changed"), unretainableLosses, { canBeRetained: false }),
       );
     }
 
     // `takesOwnership` and `adoptsObjects` keep their values until the next edit, because a change would upgrade the release.
-    const untilEdited = (key: string, isTrueOf: Expr): Expr =>
+    const flagKeptUntilEdit = (key: string, objectCondition: Expr): Expr =>
       this.chartLocal(
         key,
-        tf`${this.isEdited} ? anytrue([for id, object in ${rendered} : ${isTrueOf} if object.hook == "" && !can(${recorded}[id])])
-          : try(${deployed}[${key}], false)`,
+        tf`${this.isEdited} ? anytrue([for id, object in ${renderedObjects} : ${objectCondition} if object.hook == "" && !can(${recordedObjects}[id])])
+          : try(${deployedSummary}[${key}], false)`,
       );
     const isRetained = tf`(contains(${guard.retain}, id) || contains(${guard.retain}, object.lossName))`;
-    const exists = tf`try(can(${deployed}.hash) || !(${isOwn(tf`${live}[id]`)}), false) && can(${live}[id])`;
-    this.takesOwnership = untilEdited("takes_ownership", isRetained);
-    this.adoptsObjects = untilEdited("adopts", tf`${isRetained} || ${exists}`);
-    const objects = tf`{for id, object in ${rendered} : id => {for key, value in object : key => value if key != "spec"}
+    const exists = tf`try(can(${deployedSummary}.hash) || !(${belongsToRelease(tf`${liveObjects}[id]`)}), false) && can(${liveObjects}[id])`;
+    this.takesOwnership = flagKeptUntilEdit("takes_ownership", isRetained);
+    this.adoptsObjects = flagKeptUntilEdit("adopts", tf`${isRetained} || ${exists}`);
+    const objects = tf`{for id, object in ${renderedObjects} : id => {for key, value in object : key => value if key != "spec"}
       if object.hook == ""}`;
     this.summary = {
       hash,
       namespace,
-      objects: tf`[${recorded}, ${objects}][${this.isEdited} ? 1 : 0]`,
+      objects: tf`[${recordedObjects}, ${objects}][${this.isEdited} ? 1 : 0]`,
       takes_ownership: this.takesOwnership,
       adopts: this.adoptsObjects,
     };
   }
 
-  private chartLocal(what: string, value: Expr): Expr {
-    return this.local(terraformName("chart", this.props.name, what.replaceAll("_", "-")), value);
+  private chartLocal(suffix: string, value: Expr): Expr {
+    return this.local(terraformName("chart", this.props.name, suffix.replaceAll("_", "-")), value);
   }
 
   /** Adds a `helm_template` of the chart with these values. A second one needs a suffix for its name. */
@@ -148,9 +148,9 @@ export class ChartGuard extends Component {
   private renderedObjects(): Expr {
     const { namespace } = this.props.chart;
     const documents = yamlDocumentsOf(tf`join("", ${this.template}[*].manifest)`);
-    const described = describeChartObject(tf`document`, tf`document.apiVersion`, tf`document.kind`, namespace);
+    const objectDescription = describeChartObject(tf`document`, tf`document.apiVersion`, tf`document.kind`, namespace);
     const spec = tf`try(document.kind == "StatefulSet" ? document.spec : null, null)`;
-    const objects = tf`[for document in ${documents} : merge(${described}, {spec = ${spec}})
+    const objects = tf`[for document in ${documents} : merge(${objectDescription}, {spec = ${spec}})
       if can([document.apiVersion, document.kind, document.metadata.name])]`;
     return this.chartLocal("rendered", tf`merge([for object in ${objects} : {(object.id) = object}]...)`);
   }
@@ -165,10 +165,10 @@ export class ChartGuard extends Component {
       // Namespaced kinds are not filtered by label, because the object of a hook has no Helm label.
       ...mapValues(listableKinds("namespaced"), (apiVersion, kind) => ({ kind, apiVersion, namespace })),
     };
-    const due = tf`{for kind, query in ${queries} : kind => query if ${this.isEdited}}`;
-    const reads = listLiveObjects(this, terraformName("chart", name), due);
-    const described = describeChartObject(tf`found`, tf`read.api_version`, tf`read.kind`, namespace);
-    const objects = tf`flatten([for read in ${reads} : [for found in read.objects : merge(${described}, {whole = found})]])`;
+    const activeQueries = tf`{for kind, query in ${queries} : kind => query if ${this.isEdited}}`;
+    const objectLists = listLiveObjects(this, terraformName("chart", name), activeQueries);
+    const objectDescription = describeChartObject(tf`found`, tf`read.api_version`, tf`read.kind`, namespace);
+    const objects = tf`flatten([for read in ${objectLists} : [for found in read.objects : merge(${objectDescription}, {whole = found})]])`;
     return this.chartLocal("live", tf`{for object in ${objects} : object.id => object}`);
   }
 
@@ -178,10 +178,13 @@ export class ChartGuard extends Component {
    */
   private addKeepAnnotations(objects: Expr): TerraformResource {
     const name = terraformName("chart", this.props.name) + KEEP_SUFFIX;
-    const wanted = this.chartLocal("staying", objects);
+    const keptObjects = this.chartLocal("staying", objects);
     // A Secret is not read, because its data would be kept in the state.
-    const queries = tf`{for id, object in ${wanted} : id => object if object.kind != "Secret"}`;
-    const found = forEach(queries, rawDataSource(this, "kubernetes_resources", name, OBJECT_QUERY_ATTRIBUTES));
+    const queries = tf`{for id, object in ${keptObjects} : id => object if object.kind != "Secret"}`;
+    const existingObjects = forEach(
+      queries,
+      rawDataSource(this, "kubernetes_resources", name, OBJECT_QUERY_ATTRIBUTES),
+    );
     const metadata = tf`{for key, value in ${{
       name: tf`each.value.name`,
       namespace: tf`each.value.namespace`,
@@ -189,7 +192,7 @@ export class ChartGuard extends Component {
     }} : key => value if value != ""}`;
     const body = { apiVersion: tf`each.value.apiVersion`, kind: tf`each.value.kind`, metadata };
     return forEach(
-      tf`{for id, object in ${wanted} : id => object if try(length(${found}[id].objects) > 0, true)}`,
+      tf`{for id, object in ${keptObjects} : id => object if try(length(${existingObjects}[id].objects) > 0, true)}`,
       rawResource(this, OBJECT_RESOURCE_TYPE, name, {
         yaml_body: tf`jsonencode(${body})`,
         server_side_apply: true,

@@ -15,19 +15,19 @@ export function yamlDocumentsOf(manifest: Expr): Expr {
  */
 export function describeChartObject(object: Expr, apiVersion: Expr, kind: Expr, namespace: string): Expr {
   const name = tf`tostring(${object}.metadata.name)`;
-  const given = tf`try(coalesce(${object}.metadata.namespace), "")`;
-  const actual = tf`(contains(${CLUSTER_SCOPED_KINDS}, ${kind}) ? "" : coalesce(${given}, ${namespace}))`;
-  const said = tf`(contains(${BUILT_IN_KINDS}, ${kind}) ? ${actual} : ${given} == "default" ? "" : ${given})`;
+  const declaredNamespace = tf`try(coalesce(${object}.metadata.namespace), "")`;
+  const effectiveNamespace = tf`(contains(${CLUSTER_SCOPED_KINDS}, ${kind}) ? "" : coalesce(${declaredNamespace}, ${namespace}))`;
+  const lossNameNamespace = tf`(contains(${BUILT_IN_KINDS}, ${kind}) ? ${effectiveNamespace} : ${declaredNamespace} == "default" ? "" : ${declaredNamespace})`;
   const annotation = (key: string): Expr => tf`try(coalesce(${object}.metadata.annotations[${key}]), "")`;
   const groupAndKind = tf`format("%s/%s", try(regex("^(.*)/", ${apiVersion})[0], ""), ${kind})`;
   const hasLoadBalancer = tf`${kind} == "Service" && try(${object}.spec.type, "") == "LoadBalancer"`;
   const isBuiltInNamespace = tf`${kind} == "Namespace" && contains(${BUILT_IN_NAMESPACES}, ${name})`;
   return tf`${{
-    id: tf`join("/", compact([${kind}, ${actual}, ${name}]))`,
-    lossName: tf`join("/", compact([${kind}, ${said}, ${name}]))`,
+    id: tf`join("/", compact([${kind}, ${effectiveNamespace}, ${name}]))`,
+    lossName: tf`join("/", compact([${kind}, ${lossNameNamespace}, ${name}]))`,
     apiVersion,
     kind,
-    namespace: actual,
+    namespace: effectiveNamespace,
     name,
     isProtected: tf`(!contains(${DISPOSABLE_KINDS}, ${groupAndKind}) || ${hasLoadBalancer}) && !(${isBuiltInNamespace})`,
     isKept: tf`${annotation("helm.sh/resource-policy")} == "keep"`,

@@ -13,11 +13,11 @@ export interface GuardProps {
   readonly deployCommand?: string;
 }
 
-const protectedClusterMessage = (deploy: string): string =>
+const protectedClusterMessage = (deployCommand: string): string =>
   [
     "Cluster %s is protected. Nothing was deleted.",
-    `To destroy it: set protect: false, run ${deploy}, then destroy again.`,
-    `To keep it: run ${deploy}, which restores the outputs that Terraform has just erased.`,
+    `To destroy it: set protect: false, run ${deployCommand}, then destroy again.`,
+    `To keep it: run ${deployCommand}, which restores the outputs that Terraform has just erased.`,
     "If the deploy cannot finish, set EKSTACK_UNPROTECT to the name of the cluster to bypass this guard.",
   ].join("\n");
 
@@ -30,19 +30,19 @@ const REFUSE_DESTROY_COMMAND = '[ "$EKSTACK_UNPROTECT" = "$CLUSTER" ] || { echo 
 export class Guard extends Component {
   /** The version of ekstack's state layout (its format) with which the stack was first deployed. */
   readonly format: Expr;
-  private readonly later = new Set<unknown>();
+  private readonly excludedResources = new Set<unknown>();
 
   constructor(scope: Construct, id: string, props: GuardProps) {
     super(scope, id);
     const { cluster, protect = true, deployCommand = "cdktf deploy cluster kube" } = props;
     // The list is computed at synth, so that it covers what the user adds to the stack afterwards.
-    const everything = (): string[] =>
+    const listDependencies = (): string[] =>
       TerraformStack.of(this)
         .node.findAll()
         .flatMap((block) => {
           if (block instanceof TerraformModule) return [`module.${block.friendlyUniqueId}`];
-          const isEarlier = block.node.scope !== this && !this.later.has(block);
-          return TerraformResource.isTerraformResource(block) && isEarlier ? [addressOf(block)] : [];
+          const isDependency = block.node.scope !== this && !this.excludedResources.has(block);
+          return TerraformResource.isTerraformResource(block) && isDependency ? [addressOf(block)] : [];
         })
         .sort();
 
@@ -51,7 +51,7 @@ export class Guard extends Component {
       // This is the state's format. Replacing the guard would run its destroy provisioner, so it keeps its first value.
       triggers_replace: 3,
       lifecycle: { ignore_changes: ["triggers_replace"] },
-      depends_on: Lazy.anyValue({ produce: everything }),
+      depends_on: Lazy.anyValue({ produce: listDependencies }),
       provisioner: [
         {
           "local-exec": {
@@ -71,6 +71,6 @@ export class Guard extends Component {
 
   /** Excludes a resource from the guard's dependencies. A resource that reads the guard would otherwise be a cycle. */
   comesBefore(resource: TerraformResource): void {
-    this.later.add(resource);
+    this.excludedResources.add(resource);
   }
 }

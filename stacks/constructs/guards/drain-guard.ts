@@ -24,21 +24,24 @@ export interface DrainGuardProps {
 export class DrainGuard extends Component {
   constructor(scope: Construct, id: string, { live, keptGroupNames, dependsOn }: DrainGuardProps) {
     super(scope, id);
-    const leaving = this.local(
+    const removedGroups = this.local(
       "leaving_groups",
       tf`[for group in ${live.all} : group if !contains(${keptGroupNames}, group.name)]`,
     );
     // An EC2 filter needs at least one value, and "-" matches nothing.
-    const scalingGroups = tf`concat(["-"], flatten([for group in ${leaving} :
+    const scalingGroups = tf`concat(["-"], flatten([for group in ${removedGroups} :
       try(group.managed.resources[0].autoscaling_groups[*].name, [group.name])]))`;
-    const instances = (name: string, ...more: object[]): Expr => {
-      const filter = [{ name: "tag:aws:autoscaling:groupName", values: scalingGroups }, ...more];
+    const instanceIds = (name: string, ...extraFilters: object[]): Expr => {
+      const filter = [{ name: "tag:aws:autoscaling:groupName", values: scalingGroups }, ...extraFilters];
       return tf`${rawDataSource(this, "aws_instances", name, { filter, instance_state_names: ["pending", "running"] })}.ids`;
     };
     // Only a drain of today or yesterday counts, because nodes may have been uncordoned since an older one.
-    const days = tf`[for ago in ["0h", "-24h"] : formatdate("YYYY-MM-DD", timeadd(plantimestamp(), ago))]`;
-    const drained = instances("drained", { name: `tag:${DRAINED_TAG}`, values: days });
-    const undrained = this.local("undrained_nodes", tf`length(setsubtract(${instances("leaving")}, ${drained}))`);
+    const recentDates = tf`[for ago in ["0h", "-24h"] : formatdate("YYYY-MM-DD", timeadd(plantimestamp(), ago))]`;
+    const drainedInstanceIds = instanceIds("drained", { name: `tag:${DRAINED_TAG}`, values: recentDates });
+    const undrainedCount = this.local(
+      "undrained_nodes",
+      tf`length(setsubtract(${instanceIds("leaving")}, ${drainedInstanceIds}))`,
+    );
 
     const description = "Refuse the deletion of an undrained group at apply, not at plan";
     const willDrain = new NamedBlock(this, "variable", WILL_DRAIN_VARIABLE, {
@@ -47,10 +50,15 @@ export class DrainGuard extends Component {
       description,
     });
     // `timestamp()` is unknown at plan, so it defers the check to the apply.
-    const condition = tf`${undrained} == 0 || (${referenceTo(willDrain)} ? timestamp() == "" : false)`;
-    const commands = tf`join("", [for group in ${leaving} : format(${"\n  npx ekstack drain %s"}, group.name)])`;
+    const condition = tf`${undrainedCount} == 0 || (${referenceTo(willDrain)} ? timestamp() == "" : false)`;
+    const commands = tf`join("", [for group in ${removedGroups} : format(${"\n  npx ekstack drain %s"}, group.name)])`;
     const errorMessage = tf`format(${`${UNDRAINED_GROUP_MESSAGE} Run \`npx ekstack deploy\`, which drains first. Or run this, and deploy again:%s`}, ${commands})`;
     const lifecycle = { precondition: [{ condition: condition.text, errorMessage: errorMessage.text }] };
-    terraformData(this, "drained", { input: tf`${{ groups: keptGroupNames, undrained }}` }, { dependsOn, lifecycle });
+    terraformData(
+      this,
+      "drained",
+      { input: tf`${{ groups: keptGroupNames, undrained: undrainedCount }}` },
+      { dependsOn, lifecycle },
+    );
   }
 }

@@ -48,55 +48,60 @@ export class ImmutableFieldGuard extends Component {
   ) {
     super(scope, id);
     for (const object of props.objects) if (immutableFieldsOf(object).length) this.checkedObjects.add(object);
-    const byName = (value: (object: DeclaredObject) => unknown, among = [...this.checkedObjects]): Expr =>
-      tf`${Object.fromEntries(among.map((object) => [resourceNameOf(object), value(object)]))}`;
+    const mapByResourceName = (
+      valueOf: (object: DeclaredObject) => unknown,
+      objectsToMap = [...this.checkedObjects],
+    ): Expr => tf`${Object.fromEntries(objectsToMap.map((object) => [resourceNameOf(object), valueOf(object)]))}`;
 
-    const versions = this.local(
+    const objectHashes = this.local(
       "object_versions",
-      byName((object) => {
+      mapByResourceName((object) => {
         // The decision to replace an object is valid for one edit only, whichever field the next edit touches, so the
         // whole manifest is hashed. The annotation that the stack adds is sent too, so adding it also counts as an
         // edit.
-        const whole = this.mayReplace(object) && [object.written, APPLIED_HASH_ANNOTATION_PREFIX];
-        return tf`sha256(jsonencode(${[immutableValuesOf(object), whole]}))`;
+        const fullManifest = this.mayReplace(object) && [object.manifest, APPLIED_HASH_ANNOTATION_PREFIX];
+        return tf`sha256(jsonencode(${[immutableValuesOf(object), fullManifest]}))`;
       }),
     );
-    const edited = forEach(versions, recordOnce(this, "object_edited", tf`plantimestamp()`, [tf`each.value`]));
-    const queries = tf`{for name, query in ${byName(objectQueryOf)} : name => query if ${edited}[name].input == plantimestamp()}`;
-    const read = forEach(
+    const editRecords = forEach(objectHashes, recordOnce(this, "object_edited", tf`plantimestamp()`, [tf`each.value`]));
+    const queries = tf`{for name, query in ${mapByResourceName(objectQueryOf)} : name => query if ${editRecords}[name].input == plantimestamp()}`;
+    const liveReads = forEach(
       this.local("edited_objects", queries),
       rawDataSource(this, "kubernetes_resources", "edited", OBJECT_QUERY_ATTRIBUTES),
     );
-    const liveOf = (name: unknown): Expr => tf`try(${read}[${name}].objects, [])`;
+    const liveObjectsOf = (name: unknown): Expr => tf`try(${liveReads}[${name}].objects, [])`;
 
     this.changedFieldsByName = this.local(
       "changed_fields",
-      byName(
-        (object) => tf`flatten([for live in ${liveOf(resourceNameOf(object))} : ${changedImmutableFields(object)}])`,
+      mapByResourceName(
+        (object) =>
+          tf`flatten([for live in ${liveObjectsOf(resourceNameOf(object))} : ${changedImmutableFields(object)}])`,
       ),
     );
-    const isToReplace = tf`length(${this.changedFieldsByName}[each.key]) > 0`;
-    const filledIn = tf`merge([for live in ${liveOf(EACH_KEY)} :
+    const needsReplacement = tf`length(${this.changedFieldsByName}[each.key]) > 0`;
+    const serverDefaults = tf`merge([for live in ${liveObjectsOf(EACH_KEY)} :
       {for key in each.value : key => live.spec[key] if try(live.spec[key], null) != null}]...)`;
-    const remembered = [...this.checkedObjects].filter(
+    const recordedObjects = [...this.checkedObjects].filter(
       (object) => this.mayReplace(object) || serverDefaultedKeysOf(object).length,
     );
     this.resultRecord = forEach(
-      byName(serverDefaultedKeysOf, remembered),
-      recordOnce(this, "object_found", tf`${{ replace: isToReplace, spec: filledIn }}`, [tf`${versions}[each.key]`]),
+      mapByResourceName(serverDefaultedKeysOf, recordedObjects),
+      recordOnce(this, "object_found", tf`${{ replace: needsReplacement, spec: serverDefaults }}`, [
+        tf`${objectHashes}[each.key]`,
+      ]),
     );
 
-    const refusals = [...this.checkedObjects].flatMap((object) =>
-      this.errorMessageOf(object, liveOf(resourceNameOf(object))),
+    const errorMessages = [...this.checkedObjects].flatMap((object) =>
+      this.errorMessageOf(object, liveObjectsOf(resourceNameOf(object))),
     );
-    this.refuseFor("immutable_fields", tf`${refusals}`);
+    this.refuseFor("immutable_fields", tf`${errorMessages}`);
   }
 
   /** Returns the fields of `spec` that the API server filled in, which are sent although the manifest omits them. */
   serverDefaultsOf(object: DeclaredObject): Expr[] {
-    const found = tf`${this.resultRecord}[${resourceNameOf(object)}].input`;
+    const recordedResult = tf`${this.resultRecord}[${resourceNameOf(object)}].input`;
     if (serverDefaultedKeysOf(object).length === 0) return [];
-    return [tf`{for key, value in ${found}.spec : key => value if !${found}.replace}`];
+    return [tf`{for key, value in ${recordedResult}.spec : key => value if !${recordedResult}.replace}`];
   }
 
   /** Makes Terraform replace the resource when an immutable field differs. */
@@ -105,32 +110,34 @@ export class ImmutableFieldGuard extends Component {
     const { apiVersion, kind, name, namespace } = object;
     resource.addOverride("force_new", tf`${this.resultRecord}[${resourceNameOf(object)}].input.replace`);
     // Terraform can replace only an object that is in its state. Importing one that is already there does nothing.
-    const once = tf`toset(length(${this.changedFieldsByName}[${resourceNameOf(object)}]) > 0 ? ["once"] : [])`;
+    const importForEach = tf`toset(length(${this.changedFieldsByName}[${resourceNameOf(object)}]) > 0 ? ["once"] : [])`;
     const id = literals([apiVersion, kind, name, namespace].filter(Boolean).join("//"));
-    addBlocks(resource, "import", [{ for_each: once.text, to: tf`${resource}`.source, id }]);
+    addBlocks(resource, "import", [{ for_each: importForEach.text, to: tf`${resource}`.source, id }]);
   }
 
   private mayReplace(object: DeclaredObject): boolean {
     // A NodeClass is deleted only when no node uses it, and its pools would wait for it in the meantime.
     if (object.kind === "NodeClass") return false;
-    const isListed = this.props.allowLoss.includes(lossNameOf(object)) && !isSystemObject(object);
-    return isListed || Boolean(IMMUTABLE_FIELDS[object.kind]?.isReplaceable);
+    const isLossAllowed = this.props.allowLoss.includes(lossNameOf(object)) && !isSystemObject(object);
+    return isLossAllowed || Boolean(IMMUTABLE_FIELDS[object.kind]?.isReplaceable);
   }
 
   /** Returns an expression for the error message, which is "" if the edit is allowed. */
-  private errorMessageOf(object: DeclaredObject, live: Expr): Expr[] {
-    const changed = tf`${this.changedFieldsByName}[${resourceNameOf(object)}]`;
+  private errorMessageOf(object: DeclaredObject, liveObjects: Expr): Expr[] {
+    const changedFields = tf`${this.changedFieldsByName}[${resourceNameOf(object)}]`;
     const isSystem = isSystemObject(object);
     if (this.mayReplace(object) && !isSystem) return [];
     // Once a system object has been taken over, Terraform never deletes it, even to recreate it.
-    const applies = this.mayReplace(object) ? tf`anytrue([for live in ${live} : ${IS_APPLIED_BY_US}])` : tf`true`;
+    const isRefused = this.mayReplace(object)
+      ? tf`anytrue([for live in ${liveObjects} : ${IS_APPLIED_BY_US}])`
+      : tf`true`;
     const fix =
       object.kind === "NodeClass"
         ? "Restore it, or give the class a new name in its file and in its pools: their nodes are then replaced within their budgets."
         : isSystem
           ? "Restore it, or delete the object with kubectl first: ekstack never deletes the cluster's own system objects."
           : `Restore it. To delete the object and create it again, ${allowLossHint(lossNameOf(object))}`;
-    const message = tf`format("%s: %s cannot change in place. %s", ${objectTitleOf(object)}, join(", ", ${changed}), ${fix})`;
-    return [tf`length(${changed}) > 0 && ${applies} ? ${message} : ""`];
+    const message = tf`format("%s: %s cannot change in place. %s", ${objectTitleOf(object)}, join(", ", ${changedFields}), ${fix})`;
+    return [tf`length(${changedFields}) > 0 && ${isRefused} ? ${message} : ""`];
   }
 }

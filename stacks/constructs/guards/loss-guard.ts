@@ -43,9 +43,9 @@ export class LossGuard extends Component {
   readonly unprotectedNames: readonly string[];
 
   /** Each item maps a protected name to a hash of the settings that cannot change without a replacement. */
-  private readonly current: Expr[] = [];
-  private readonly deployed: Expr[] = [];
-  private readonly exempt: Expr[] = [];
+  private readonly protectedHashes: Expr[] = [];
+  private readonly deployedHashes: Expr[] = [];
+  private readonly exemptNames: Expr[] = [];
   private readonly check?: TerraformResource;
 
   constructor(
@@ -66,61 +66,61 @@ export class LossGuard extends Component {
    * that a failed deploy cannot leave them unguarded. A changed hash counts as a replacement.
    */
   record(scope: Construct, kind: RecordKind, hashes: Expr, preventDestroy = this.protect): TerraformResource {
-    const released = this.unprotectedNames.filter((name) => recordKindOf(name) === kind);
+    const releasedNames = this.unprotectedNames.filter((name) => recordKindOf(name) === kind);
     const attributes = kind === "profiles" ? { triggers_replace: tf`each.value` } : {};
     const meta = { lifecycle: { preventDestroy }, dependsOn: this.check && [this.check] };
     const record = terraformData(scope, PROTECTION_RECORDS[kind], attributes, meta);
-    const moved = released.map((name) => ({
+    const movedBlocks = releasedNames.map((name) => ({
       from: tf`${record}[${name}]`.source,
       to: recordAddress("allowed_loss") + tf`[${name}]`.source,
     }));
-    addBlocks(record, "moved", moved);
-    const all = this.local(`protected_${kind}_hashes`, hashes);
-    this.current.push(all);
-    return forEach(tf`{for name, hash in ${all} : name => hash if !contains(${released}, name)}`, record);
+    addBlocks(record, "moved", movedBlocks);
+    const allHashes = this.local(`protected_${kind}_hashes`, hashes);
+    this.protectedHashes.push(allHashes);
+    return forEach(tf`{for name, hash in ${allHashes} : name => hash if !contains(${releasedNames}, name)}`, record);
   }
 
   /** Adds to what the last deploy is known to have protected. */
   addDeployed(hashes: Expr): void {
-    this.deployed.push(hashes);
+    this.deployedHashes.push(hashes);
   }
 
   /** Adds a list of names that may be removed from the stack, because removing them deletes nothing. */
   addExempt(names: Expr): void {
-    this.exempt.push(names);
+    this.exemptNames.push(names);
   }
 
   /** Returns a precondition that fails if `names` has a name that `allowLoss` does not list. */
   lossPrecondition(id: string, names: Expr, { canBeRetained = true } = {}): TerraformCondition {
-    const lost = this.local(`${id}_losses`, tf`sort(setsubtract(${names}, ${this.allowLoss}))`);
-    const retainable = tf`[for name in ${lost} : name if ${canBeRetained} && !startswith(name, "FargateProfile/")]`;
-    const joined = ["\n  ", ", ", " --allow-loss "].map((separator) => tf`join(${separator}, ${lost})`);
-    const withRetain = tf`format(${formatLossMessage(LOSS_MESSAGE_FORMAT_ARGS)}, concat(${joined}, [join(", ", ${retainable})])...)`;
-    const withoutRetain = tf`format(${formatLossMessage({ ...LOSS_MESSAGE_FORMAT_ARGS, retain: undefined })}, ${joined}...)`;
+    const lostNames = this.local(`${id}_losses`, tf`sort(setsubtract(${names}, ${this.allowLoss}))`);
+    const retainableNames = tf`[for name in ${lostNames} : name if ${canBeRetained} && !startswith(name, "FargateProfile/")]`;
+    const nameLists = ["\n  ", ", ", " --allow-loss "].map((separator) => tf`join(${separator}, ${lostNames})`);
+    const messageWithRetain = tf`format(${formatLossMessage(LOSS_MESSAGE_FORMAT_ARGS)}, concat(${nameLists}, [join(", ", ${retainableNames})])...)`;
+    const messageWithoutRetain = tf`format(${formatLossMessage({ ...LOSS_MESSAGE_FORMAT_ARGS, retain: undefined })}, ${nameLists}...)`;
     return {
-      condition: tf`length(${lost}) == 0`.text,
-      errorMessage: tf`length(${retainable}) > 0 ? ${withRetain} : ${withoutRetain}`.text,
+      condition: tf`length(${lostNames}) == 0`.text,
+      errorMessage: tf`length(${retainableNames}) > 0 ? ${messageWithRetain} : ${messageWithoutRetain}`.text,
     };
   }
 
   private compareWith(outputs: Expr): TerraformResource {
     const lazyLocal = (name: string, produce: () => Expr): Expr =>
       referenceTo(new NamedBlock(this, "locals", name, Lazy.anyValue({ produce })));
-    this.deployed.push(tf`try(${outputs}[${PROTECTED_OUTPUT}], {})`);
-    const current = lazyLocal("protected_now", () => tf`merge(${this.current}...)`);
+    this.deployedHashes.push(tf`try(${outputs}[${PROTECTED_OUTPUT}], {})`);
+    const currentHashes = lazyLocal("protected_now", () => tf`merge(${this.protectedHashes}...)`);
     new TerraformOutput(TerraformStack.of(this), PROTECTED_OUTPUT, {
       description: "What the next deploy may not delete unless it is told to",
-      value: current.text,
+      value: currentHashes.text,
       // This only keeps the list out of what a deploy prints.
       sensitive: true,
     });
-    const removed = lazyLocal(
+    const removedNames = lazyLocal(
       "protected_removed",
-      () => tf`[for name, hash in merge(${this.deployed}...) : name
-        if try(${current}[name], null) != hash && !contains(flatten(${[this.retain, ...this.exempt]}), name)
+      () => tf`[for name, hash in merge(${this.deployedHashes}...) : name
+        if try(${currentHashes}[name], null) != hash && !contains(flatten(${[this.retain, ...this.exemptNames]}), name)
         && !(${this.props.losesAutoMode ?? false} && startswith(name, "NodePool/"))]`,
     );
-    const precondition = this.protect ? [this.lossPrecondition("recorded", removed)] : undefined;
+    const precondition = this.protect ? [this.lossPrecondition("recorded", removedNames)] : undefined;
     return terraformData(this, "loss_check", {}, { lifecycle: { precondition } });
   }
 }

@@ -16,7 +16,7 @@ const SECOND_COPY_TAG = "ekstack:second-copy";
 export function refuseIfExistsOutsideState(
   resource: TerraformResource & { tagsInput?: Record<string, string> },
   exists: Expr,
-  what: string,
+  resourceTitle: string,
 ): void {
   resource.addOverride(
     "tags",
@@ -25,7 +25,7 @@ export function refuseIfExistsOutsideState(
   ignoreChanges(resource, `tags["${SECOND_COPY_TAG}"]`);
   const condition = tf`!can(self.tags[${SECOND_COPY_TAG}])`.text;
   const errorMessage = escapeTerraformTemplate(
-    `${what} is in the account, but not whole in this state. ${RUN_RECOVER_HINT}`,
+    `${resourceTitle} is in the account, but not whole in this state. ${RUN_RECOVER_HINT}`,
   );
   resource.lifecycle = { ...resource.lifecycle, postcondition: [{ condition, errorMessage }] };
 }
@@ -64,27 +64,27 @@ export class LostStateGuard extends Component {
       .map((role) => role.replace(/[.+]/g, "[$&]"))
       .join("|")})$`;
     const roles = onlyIf(isFirstDeploy, rawDataSource(this, "aws_iam_roles", "ours", { name_regex }));
-    const taken = tf`join(", ", flatten(${roles}[*].names))`;
-    const lost = `The state of cluster ${name} is empty, but the account has its roles: %s. ${RUN_RECOVER_HINT} If something else created them, give this config's roles other names.`;
-    const reasons = [tf`${taken} == "" ? "" : format(${lost}, ${taken})`];
+    const existingRoleNames = tf`join(", ", flatten(${roles}[*].names))`;
+    const lostStateMessage = `The state of cluster ${name} is empty, but the account has its roles: %s. ${RUN_RECOVER_HINT} If something else created them, give this config's roles other names.`;
+    const errorMessages = [tf`${existingRoleNames} == "" ? "" : format(${lostStateMessage}, ${existingRoleNames})`];
 
     if (formerClusters.length) {
       const description = "Make this cluster although one that the config named before still runs";
-      const agreed = new NamedBlock(this, "variable", SECOND_CLUSTER_VARIABLE, {
+      const allowSecondCluster = new NamedBlock(this, "variable", SECOND_CLUSTER_VARIABLE, {
         type: "bool",
         default: false,
         description,
       });
-      const isAsked = tf`${isFirstDeploy} && !${referenceTo(agreed)}`;
-      const running = forEach(
-        tf`toset([for region in ${formerClusters.map(({ region }) => region)} : region if ${isAsked}])`,
+      const shouldCheckFormerClusters = tf`${isFirstDeploy} && !${referenceTo(allowSecondCluster)}`;
+      const clustersByRegion = forEach(
+        tf`toset([for region in ${formerClusters.map(({ region }) => region)} : region if ${shouldCheckFormerClusters}])`,
         rawDataSource(this, "aws_eks_clusters", "former", { region: EACH_KEY }),
       );
-      for (const former of formerClusters) {
-        const runs = tf`try(contains(${running}[${former.region}].names, ${former.name}), false)`;
-        reasons.push(tf`${runs} ? ${secondClusterMessage(former)} : ""`);
+      for (const formerCluster of formerClusters) {
+        const isRunning = tf`try(contains(${clustersByRegion}[${formerCluster.region}].names, ${formerCluster.name}), false)`;
+        errorMessages.push(tf`${isRunning} ? ${secondClusterMessage(formerCluster)} : ""`);
       }
     }
-    this.refuseFor("empty_state", tf`${reasons}`);
+    this.refuseFor("empty_state", tf`${errorMessages}`);
   }
 }

@@ -26,11 +26,11 @@ export class ObjectGuard extends Component {
     super(scope, id);
     this.guard = guard;
     const protectedObjects = objects.filter((object) => !isDisposableObject(object));
-    const [pools, others] = partition(protectedObjects, ({ kind }) => kind === "NodePool");
-    const keepsPools = guard.protect && !guard.props.losesAutoMode;
+    const [pools, otherObjects] = partition(protectedObjects, ({ kind }) => kind === "NodePool");
+    const protectsPools = guard.protect && !guard.props.losesAutoMode;
     this.records = {
-      objects: guard.record(this, "objects", withEmptyHashes(others.map(lossNameOf))),
-      pools: guard.record(this, "pools", withEmptyHashes(pools.map(lossNameOf)), keepsPools),
+      objects: guard.record(this, "objects", withEmptyHashes(otherObjects.map(lossNameOf))),
+      pools: guard.record(this, "pools", withEmptyHashes(pools.map(lossNameOf)), protectsPools),
     };
   }
 
@@ -51,18 +51,18 @@ export class ObjectGuard extends Component {
 
   /** Returns the preconditions for applying `body`, which is the object as it is sent to the API server. */
   preconditionsOf(object: KubernetesObject, body: Expr): TerraformCondition[] | undefined {
-    const policy = valueAt(object.object, ["spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"]);
-    if (object.kind !== "StatefulSet" || policy !== "Delete" || !this.guard.protect) return undefined;
+    const whenScaledPolicy = valueAt(object.object, ["spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"]);
+    if (object.kind !== "StatefulSet" || whenScaledPolicy !== "Delete" || !this.guard.protect) return undefined;
     const name = resourceNameOf(object);
-    const read = forEach(
+    const liveRead = forEach(
       tf`{live = ${objectQueryOf(object)}}`,
       rawDataSource(this, "kubernetes_resources", name, OBJECT_QUERY_ATTRIBUTES),
     );
     // If a field's only manager stops sending it, the field is reset to its default, which is one replica.
-    const wasOurs = tf`anytrue([for ours in ${OUR_MANAGED_FIELDS} : can(ours.fieldsV1["f:spec"]["f:replicas"])])`;
-    const replicas = tf`try(${body}.spec.replicas, ${wasOurs} ? 1 : live.spec.replicas)`;
-    const lost = tf`flatten([for live in ${read}["live"].objects : ${claimsLostByScaleDown(tf`${body}.spec`, replicas)}])`;
-    return [this.guard.lossPrecondition(name, lost, { canBeRetained: false })];
+    const managesReplicas = tf`anytrue([for ours in ${OUR_MANAGED_FIELDS} : can(ours.fieldsV1["f:spec"]["f:replicas"])])`;
+    const replicas = tf`try(${body}.spec.replicas, ${managesReplicas} ? 1 : live.spec.replicas)`;
+    const lostClaims = tf`flatten([for live in ${liveRead}["live"].objects : ${claimsLostByScaleDown(tf`${body}.spec`, replicas)}])`;
+    return [this.guard.lossPrecondition(name, lostClaims, { canBeRetained: false })];
   }
 
   private protects(object: KubernetesObject): boolean {

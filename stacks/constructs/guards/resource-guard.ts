@@ -51,40 +51,40 @@ export class ResourceGuard extends Component {
   /** `guardedElsewhere` has the addresses of the resources that are protected under another name. */
   applyTo(json: GuardedStackJson, guardedElsewhere: ReadonlySet<string>): void {
     const { guard, adoptedRoles } = this.props;
-    const renamedOrForgotten = [
+    const movedOrRemovedAddresses = [
       ...(json.moved ?? []).map(({ from }) => from),
       ...(json.removed ?? []).filter(({ lifecycle }) => lifecycle?.destroy === false).map(({ from }) => from),
     ];
     for (const address of new Set(guard.retain.filter(isResourceAddress).flatMap(withPolicyAttachments)))
       retainResource(json, address);
 
-    const addresses = Object.keys(json.module ?? {}).map((name) => `module.${name}`);
+    const protectedAddresses = Object.keys(json.module ?? {}).map((name) => `module.${name}`);
     for (const [type, resources] of Object.entries(json.resource)) {
       for (const [name, body] of Object.entries(resources)) {
         const address = `${type}.${name}`;
         // A role with a count is created by the stack, even if it has the name of an adopted role.
         const isDisposable = isDisposableResource(type, body, body.count === undefined ? adoptedRoles : []);
         if (isDisposable || address === TERRAFORM_ADDRESS.cluster || guardedElsewhere.has(address)) continue;
-        addresses.push(address);
-        const isReleased = guard.allowLoss.some((entry) => entry.replace(/\[.*/, "") === address);
-        if (guard.protect && !isReleased) body.lifecycle = { ...body.lifecycle, prevent_destroy: true };
+        protectedAddresses.push(address);
+        const isLossAllowed = guard.allowLoss.some((entry) => entry.replace(/\[.*/, "") === address);
+        if (guard.protect && !isLossAllowed) body.lifecycle = { ...body.lifecycle, prevent_destroy: true };
       }
     }
 
     // The app's own `moved` and `removed` blocks delete nothing, so their old addresses need no protection.
-    const exempt = [...new Set(renamedOrForgotten)].filter(
+    const exemptAddresses = [...new Set(movedOrRemovedAddresses)].filter(
       (address) => !/^(terraform_data|kubernetes_manifest|kubectl_manifest)\./.test(address),
     );
-    const unlisted = exempt.filter(
-      (address) => !addresses.includes(address) && !guard.unprotectedNames.includes(address),
+    const unlistedAddresses = exemptAddresses.filter(
+      (address) => !protectedAddresses.includes(address) && !guard.unprotectedNames.includes(address),
     );
-    for (const address of unlisted) {
+    for (const address of unlistedAddresses) {
       const key = tf`[${address}]`.source;
       const move = { from: recordAddress(PROTECTION_RECORDS.resources) + key, to: recordAddress("allowed_loss") + key };
       (json.moved ??= []).push(move);
     }
-    json.locals[PROTECTED_RESOURCES_LOCAL] = addresses.sort();
-    json.locals[EXEMPT_LOCAL] = unlisted;
+    json.locals[PROTECTED_RESOURCES_LOCAL] = protectedAddresses.sort();
+    json.locals[EXEMPT_LOCAL] = unlistedAddresses;
   }
 }
 
@@ -100,21 +100,23 @@ function retainResource(json: GuardedStackJson, address: string): void {
   if (json.removed?.some((block) => block.from === address)) return;
   // The resource is first moved to a separate address. A `removed` block cannot name one instance, and Terraform
   // reports a cycle if it forgets a dependency of a node group while it deletes that group.
-  const forgotten = `${type}.retained_${shortHash(address)}`;
-  (json.moved ??= []).push({ from: address, to: forgotten });
-  (json.removed ??= []).push({ from: forgotten, lifecycle: { destroy: false } });
+  const temporaryAddress = `${type}.retained_${shortHash(address)}`;
+  (json.moved ??= []).push({ from: address, to: temporaryAddress });
+  (json.removed ??= []).push({ from: temporaryAddress, lifecycle: { destroy: false } });
 
-  const declared = type === "module" ? json.module : json.resource[type];
-  if (key !== undefined || !declared?.[name]) return;
-  Reflect.deleteProperty(declared, name);
-  if (Object.keys(declared).length === 0) Reflect.deleteProperty(type === "module" ? json : json.resource, type);
+  const declaredBlocks = type === "module" ? json.module : json.resource[type];
+  if (key !== undefined || !declaredBlocks?.[name]) return;
+  Reflect.deleteProperty(declaredBlocks, name);
+  if (Object.keys(declaredBlocks).length === 0) Reflect.deleteProperty(type === "module" ? json : json.resource, type);
   for (const body of Object.values(json.resource).flatMap((resources) => Object.values(resources)))
     body.depends_on &&= body.depends_on.filter((other) => other !== address);
 
-  const users = ["resource", "data", "module", "locals", "output"].map((section) => valueAt(json, [section]));
+  const referencingSections = ["resource", "data", "module", "locals", "output"].map((section) =>
+    valueAt(json, [section]),
+  );
   // Within quotes in an expression, the address is only text.
   const reference = new RegExp(String.raw`(?<![\w.]|\\")${type}\.${name}(?![\w-])`);
-  if (reference.test(JSON.stringify(users))) {
+  if (reference.test(JSON.stringify(referencingSections))) {
     throw new Failure(
       `retain lists ${address}, but the stack still refers to it.`,
       "remove the setting or the code that creates it, and whatever uses it. The resource keeps running.",

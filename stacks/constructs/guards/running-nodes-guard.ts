@@ -38,15 +38,18 @@ export class RunningNodesGuard extends Component {
     private readonly props: RunningNodesGuardProps,
   ) {
     super(scope, id);
-    const reasons = [...this.removedZoneErrors(), ...this.removedAddonErrors()];
-    if (reasons.length === 0) return;
+    const errorMessages = [...this.removedZoneErrors(), ...this.removedAddonErrors()];
+    if (errorMessages.length === 0) return;
     const description = "Plan past the guard of running nodes, so that ekstack can name the workloads on them";
-    const isSkipped = new NamedBlock(this, "variable", SKIP_NODE_GUARD_VARIABLE, {
+    const skipVariable = new NamedBlock(this, "variable", SKIP_NODE_GUARD_VARIABLE, {
       type: "bool",
       default: false,
       description,
     });
-    this.refuseFor("running_nodes", tf`[for reason in flatten(${reasons}) : reason if !${referenceTo(isSkipped)}]`);
+    this.refuseFor(
+      "running_nodes",
+      tf`[for reason in flatten(${errorMessages}) : reason if !${referenceTo(skipVariable)}]`,
+    );
   }
 
   /**
@@ -58,39 +61,45 @@ export class RunningNodesGuard extends Component {
     const { cluster, allowLoss } = this.props;
     const { network, name, region } = cluster;
     if (!(cluster instanceof ControlPlane && network instanceof MadeNetwork)) return [];
-    const guarded = [...ZONE_LETTERS]
+    const guardedZones = [...ZONE_LETTERS]
       .map((letter) => region + letter)
       .filter((zone) => !allowLoss.includes(zoneLossName(zone)));
     // The control plane's zones can never be removed, and it has its own precondition for that.
-    const removed = this.local(
+    const removedZones = this.local(
       "removed_zones",
-      tf`setsubtract(${guarded}, setunion(${network.zones}, ${cluster.live.zones}))`,
+      tf`setsubtract(${guardedZones}, setunion(${network.zones}, ${cluster.live.zones}))`,
     );
     const filter = [
       // An EC2 filter needs at least one value, and "-" matches nothing.
       { name: "vpc-id", values: [cluster.live.get("vpc_config[0].vpc_id", "-")] },
-      { name: "availability-zone", values: tf`concat(["-"], sort(${removed}))` },
+      { name: "availability-zone", values: tf`concat(["-"], sort(${removedZones}))` },
       { name: "tag:Name", values: ["private", "public", "pods"].map((tier) => `${name}-${tier}-*`) },
     ];
-    const ids = tf`toset(${rawDataSource(this, "aws_subnets", "removed", { filter })}.ids)`;
-    const subnets = forEach(ids, rawDataSource(this, "aws_subnet", REMOVED_SUBNETS_DATA_SOURCE, { id: EACH_KEY }));
+    const subnetIds = tf`toset(${rawDataSource(this, "aws_subnets", "removed", { filter })}.ids)`;
+    const subnets = forEach(
+      subnetIds,
+      rawDataSource(this, "aws_subnet", REMOVED_SUBNETS_DATA_SOURCE, { id: EACH_KEY }),
+    );
     const interfaceFilter = [
       { name: "subnet-id", values: [EACH_KEY] },
       { name: "interface-type", values: MANAGED_INTERFACE_TYPES },
     ];
-    const managed = forEach(ids, rawDataSource(this, "aws_network_interfaces", "managed", { filter: interfaceFilter }));
-    const size = tf`pow(2, 32 - tonumber(split("/", subnet.cidr_block)[1])) - ${RESERVED_ADDRESSES}`;
-    const occupied = this.local(
+    const managedInterfaces = forEach(
+      subnetIds,
+      rawDataSource(this, "aws_network_interfaces", "managed", { filter: interfaceFilter }),
+    );
+    const usableAddressCount = tf`pow(2, 32 - tonumber(split("/", subnet.cidr_block)[1])) - ${RESERVED_ADDRESSES}`;
+    const occupiedSubnets = this.local(
       "occupied_subnets",
       tf`{for id, subnet in ${subnets} : subnet.availability_zone => id...
-        if ${size} - subnet.available_ip_address_count > length(${managed}[id].ids)}`,
+        if ${usableAddressCount} - subnet.available_ip_address_count > length(${managedInterfaces}[id].ids)}`,
     );
     const message = [
       `${CUTS_OFF_NODES_MESSAGE} It removes zone %[1]s, where nodes or load balancers still have addresses in %[2]s.`,
       "Restore network.zones, or move the pools, groups and load balancers out of the zone first.",
       `To remove it anyway, ${allowLossHint(zoneLossName("%[1]s"))}`,
     ].join("\n");
-    return [tf`[for zone, ids in ${occupied} : format(${message}, zone, join(", ", ids))]`];
+    return [tf`[for zone, ids in ${occupiedSubnets} : format(${message}, zone, join(", ", ids))]`];
   }
 
   private removedAddonErrors(): Expr[] {

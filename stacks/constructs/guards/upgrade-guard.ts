@@ -24,22 +24,22 @@ export class UpgradeGuard extends Component {
     const staysAtVersion = this.local("stays_at_version", tf`${live.get("version", version)} == ${version}`);
     if (command) {
       const environment = { [UPGRADE_CHECK_ENV]: tf`jsonencode(${input})` };
-      const run = { command: tf`${staysAtVersion} ? "exit 0" : ${command}`, environment, quiet: true };
-      const step = terraformData(this, "upgrade_checked", {
+      const localExec = { command: tf`${staysAtVersion} ? "exit 0" : ${command}`, environment, quiet: true };
+      const checkRecord = terraformData(this, "upgrade_checked", {
         triggers_replace: version,
-        provisioner: [{ "local-exec": run }],
+        provisioner: [{ "local-exec": localExec }],
       });
-      cluster.dependsOn?.push(addressOf(step));
+      cluster.dependsOn?.push(addressOf(checkRecord));
       return;
     }
     const description = "Whoever runs the plan has asked EKS what stands in the way of the upgrade";
-    const isChecked = new NamedBlock(this, "variable", UPGRADE_CHECKED_VARIABLE, {
+    const upgradeCheckedVariable = new NamedBlock(this, "variable", UPGRADE_CHECKED_VARIABLE, {
       type: "bool",
       default: false,
       description,
     });
     cluster.lifecycle?.precondition?.push({
-      condition: tf`${staysAtVersion} || ${referenceTo(isChecked)}`.text,
+      condition: tf`${staysAtVersion} || ${referenceTo(upgradeCheckedVariable)}`.text,
       errorMessage: `A run on Terraform Cloud cannot read EKS's upgrade insights. Upgrade with \`npx ekstack deploy\`, which does. Or read them in \`npx ekstack plan\`, and add to the config:\n  waivers: [{rule: upgrade-unchecked, object: Version/${version}, reason: the plan was read}]`,
     });
   }

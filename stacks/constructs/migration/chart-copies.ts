@@ -24,7 +24,7 @@ export class Format2ChartCopies extends Component {
     // State of format 2 already has this `terraform_data` record.
     this.isFormat2 ??= tf`${this.lacksFormat3Records} &&
       ${recordOnce(this, "objects_recorded", tf`plantimestamp()`)}.input != plantimestamp()`;
-    const chosen = tf`${this.isFormat2} ? ${format2Path} : ${path}`;
-    return tf`${recordOnce(this, `chart_copy_${terraformName(release)}`, chosen, [path, format2Path])}.input`;
+    const chartPath = tf`${this.isFormat2} ? ${format2Path} : ${path}`;
+    return tf`${recordOnce(this, `chart_copy_${terraformName(release)}`, chartPath, [path, format2Path])}.input`;
   }
 }

@@ -27,46 +27,52 @@ export interface LegacyObjectGuardProps {
  * state, so this reads from the cluster which objects Terraform has applied.
  */
 export class LegacyObjectGuard extends Component {
-  constructor(scope: Construct, id: string, { objects, guard, losses, lacksLossRecords }: LegacyObjectGuardProps) {
+  constructor(
+    scope: Construct,
+    id: string,
+    { objects, guard: destroyGuard, losses: lossGuard, lacksLossRecords }: LegacyObjectGuardProps,
+  ) {
     super(scope, id);
-    const format = this.local("unrecorded_format", tf`${lacksLossRecords} ? ${guard.format} : 0`);
-    const isDue = tf`contains([1, 2], ${format})`;
-    const queriesOf = (wanted: "cluster" | "namespaced"): object =>
-      mapValues(listableKinds(wanted), (apiVersion, kind) => ({ kind, apiVersion }));
-    const builtIn = listLiveObjects(
+    const format = this.local("unrecorded_format", tf`${lacksLossRecords} ? ${destroyGuard.format} : 0`);
+    const isLegacyState = tf`contains([1, 2], ${format})`;
+    const queriesOf = (kindScope: "cluster" | "namespaced"): object =>
+      mapValues(listableKinds(kindScope), (apiVersion, kind) => ({ kind, apiVersion }));
+    const builtInLists = listLiveObjects(
       this,
       "unrecorded",
-      tf`{for kind, query in ${queriesOf("cluster")} : kind => query if ${isDue}}`,
+      tf`{for kind, query in ${queriesOf("cluster")} : kind => query if ${isLegacyState}}`,
     );
 
-    const customKinds = (wanted: string): Expr =>
-      tf`{for crd in try(${builtIn}["CustomResourceDefinition"].objects, []) : crd.metadata.name => {
+    const customKindQueries = (kindScope: string): Expr =>
+      tf`{for crd in try(${builtInLists}["CustomResourceDefinition"].objects, []) : crd.metadata.name => {
         kind = crd.spec.names.kind,
         apiVersion = format("%s/%s", crd.spec.group, [for version in crd.spec.versions : version.name if version.served][0])}
-        if crd.spec.scope == ${wanted} && anytrue(crd.spec.versions[*].served) && crd.spec.names.kind != "NodeClaim"
+        if crd.spec.scope == ${kindScope} && anytrue(crd.spec.versions[*].served) && crd.spec.names.kind != "NodeClaim"
         && !contains(${DISPOSABLE_KINDS}, format("%s/%s", crd.spec.group, crd.spec.names.kind))}`;
-    const namespaced = tf`merge(${customKinds("Namespaced")}, {for kind, query in ${queriesOf("namespaced")} : kind => query if ${format} == 1})`;
-    const others = listLiveObjects(
+    const namespacedQueries = tf`merge(${customKindQueries("Namespaced")}, {for kind, query in ${queriesOf("namespaced")} : kind => query if ${format} == 1})`;
+    const otherLists = listLiveObjects(
       this,
       "unrecorded_others",
-      tf`merge(${customKinds("Cluster")}, [for namespace in try(${builtIn}["Namespace"].objects[*].metadata.name, []) :
-        {for key, query in ${namespaced} : format("%s/%s", key, namespace) => merge(query, {namespace = namespace})}]...)`,
+      tf`merge(${customKindQueries("Cluster")}, [for namespace in try(${builtInLists}["Namespace"].objects[*].metadata.name, []) :
+        {for key, query in ${namespacedQueries} : format("%s/%s", key, namespace) => merge(query, {namespace = namespace})}]...)`,
     );
 
     const isCustom = tf`!contains(${BUILT_IN_KINDS}, read.kind)`;
     const namespace = tf`${isCustom} && read.namespace == "default" ? null : read.namespace`;
-    const applied = tf`flatten([for read in concat(values(${builtIn}), values(${others})) : [for live in read.objects :
+    const appliedNames = tf`flatten([for read in concat(values(${builtInLists}), values(${otherLists})) : [for live in read.objects :
       join("/", compact([read.kind, ${namespace}, live.metadata.name]))
       if (${IS_APPLIED_BY_US} || read.kind == "Namespace" && ${IS_NAME_ONLY_NAMESPACE})
       && (read.kind != "Service" || try(live.spec.type, "") == "LoadBalancer")]
-      if (${format} == 1 || ${isCustom}) && !(${losses.props.losesAutoMode ?? false} && read.kind == "NodePool")])`;
+      if (${format} == 1 || ${isCustom}) && !(${lossGuard.props.losesAutoMode ?? false} && read.kind == "NodePool")])`;
     // Without its manifest, the old address of a custom object is not known, and so `retain` could not keep it.
-    const retained = losses.retain.filter((name) => BUILT_IN_KINDS.includes(parseObjectLossName(name)?.kind ?? ""));
-    const kept = objects.filter((object) => object.kind !== "Service" || !isDisposableObject(object));
-    const staying = kept.flatMap((object) => [lossNameOf(object), ...clusterScopedLossName(object)]);
-    const lost = tf`setsubtract(${applied}, concat(${staying.sort()}, ${format} == 2 ? ${retained} : []))`;
-    const precondition = [losses.lossPrecondition("unrecorded", lost, { canBeRetained: false })];
-    guard.comesBefore(terraformData(this, "check_unrecorded_objects", {}, { lifecycle: { precondition } }));
+    const retainedNames = lossGuard.retain.filter((name) =>
+      BUILT_IN_KINDS.includes(parseObjectLossName(name)?.kind ?? ""),
+    );
+    const keptObjects = objects.filter((object) => object.kind !== "Service" || !isDisposableObject(object));
+    const keptNames = keptObjects.flatMap((object) => [lossNameOf(object), ...clusterScopedLossName(object)]);
+    const lostNames = tf`setsubtract(${appliedNames}, concat(${keptNames.sort()}, ${format} == 2 ? ${retainedNames} : []))`;
+    const precondition = [lossGuard.lossPrecondition("unrecorded", lostNames, { canBeRetained: false })];
+    destroyGuard.comesBefore(terraformData(this, "check_unrecorded_objects", {}, { lifecycle: { precondition } }));
   }
 }
 

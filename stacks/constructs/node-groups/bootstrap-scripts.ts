@@ -10,8 +10,8 @@ export type ClusterJoinDetails = Record<"name" | "endpoint" | "certificate" | "s
  * and can change them on running nodes.
  */
 export function kubeletLabelsAndTaints({ type, labels, taints }: NodeGroup): Pick<NodeGroup, "labels" | "taints"> {
-  const sorted = Object.fromEntries(Object.entries(labels).sort(([a], [b]) => (a < b ? -1 : 1)));
-  return type === "selfManaged" ? { labels: sorted, taints } : { labels: {}, taints: [] };
+  const sortedLabels = Object.fromEntries(Object.entries(labels).sort(([a], [b]) => (a < b ? -1 : 1)));
+  return type === "selfManaged" ? { labels: sortedLabels, taints } : { labels: {}, taints: [] };
 }
 
 /** Returns the values of the kubelet's flags for labels and taints, by flag name. */
@@ -25,21 +25,21 @@ function labelAndTaintFlags(group: NodeGroup): Record<"node-labels" | "register-
   };
 }
 
-export function kubeletFlags(group: NodeGroup, more: Record<string, number | undefined> = {}): string[] {
-  return Object.entries({ ...labelAndTaintFlags(group), ...more }).flatMap(([flag, value]) =>
+export function kubeletFlags(group: NodeGroup, extraFlags: Record<string, number | undefined> = {}): string[] {
+  return Object.entries({ ...labelAndTaintFlags(group), ...extraFlags }).flatMap(([flag, value]) =>
     value ? `--${flag}=${value}` : [],
   );
 }
 
 /** Returns a script that runs `bootstrapCommand` with the variables that eksctl provides. No value can hold a quote. */
-export function bootstrapScript(group: NodeGroup, joining: ClusterJoinDetails): string {
+export function bootstrapScript(group: NodeGroup, joinDetails: ClusterJoinDetails): string {
   const flags = labelAndTaintFlags(group);
   const variables = {
-    CLUSTER_NAME: joining.name,
-    API_SERVER_URL: joining.endpoint,
-    B64_CLUSTER_CA: joining.certificate,
-    SERVICE_CIDR: joining.serviceCidr,
-    CLUSTER_DNS: joining.dnsAddress,
+    CLUSTER_NAME: joinDetails.name,
+    API_SERVER_URL: joinDetails.endpoint,
+    B64_CLUSTER_CA: joinDetails.certificate,
+    SERVICE_CIDR: joinDetails.serviceCidr,
+    CLUSTER_DNS: joinDetails.dnsAddress,
     NODE_LABELS: flags["node-labels"],
     NODE_TAINTS: flags["register-with-taints"],
     KUBELET_EXTRA_ARGS: kubeletFlags(group, { "max-pods": group.maxPods }).join(" "),
@@ -49,18 +49,21 @@ export function bootstrapScript(group: NodeGroup, joining: ClusterJoinDetails): 
 }
 
 /** Returns the user's PowerShell script, followed by the bootstrap command unless EKS adds that itself. */
-export function windowsUserData(group: NodeGroup, joining: ClusterJoinDetails | undefined): string | undefined {
-  const parameters = joining && {
-    EKSClusterName: joining.name,
-    APIServerEndpoint: joining.endpoint,
-    Base64ClusterCA: joining.certificate,
-    ServiceCIDR: joining.serviceCidr,
-    DNSClusterIP: joining.dnsAddress,
+export function windowsUserData(group: NodeGroup, joinDetails: ClusterJoinDetails | undefined): string | undefined {
+  const parameters = joinDetails && {
+    EKSClusterName: joinDetails.name,
+    APIServerEndpoint: joinDetails.endpoint,
+    Base64ClusterCA: joinDetails.certificate,
+    ServiceCIDR: joinDetails.serviceCidr,
+    DNSClusterIP: joinDetails.dnsAddress,
     KubeletExtraArgs: kubeletFlags(group, { "max-pods": group.maxPods }).join(" "),
   };
-  const given = Object.entries(parameters ?? {}).flatMap(([name, value]) => (value ? `-${name} '${value}'` : []));
-  const join = parameters && `& "$env:ProgramFiles\\Amazon\\EKS\\Start-EKSBootstrap.ps1" ${given.join(" ")} *>&1`;
-  const lines = [group.userData?.trim() && asAsciiPowerShell(group.userData.trim()), join].filter(Boolean);
+  const bootstrapArguments = Object.entries(parameters ?? {}).flatMap(([name, value]) =>
+    value ? `-${name} '${value}'` : [],
+  );
+  const joinCommand =
+    parameters && `& "$env:ProgramFiles\\Amazon\\EKS\\Start-EKSBootstrap.ps1" ${bootstrapArguments.join(" ")} *>&1`;
+  const lines = [group.userData?.trim() && asAsciiPowerShell(group.userData.trim()), joinCommand].filter(Boolean);
   return lines.length ? `<powershell>\n${lines.join("\n")}\n</powershell>\n` : undefined;
 }
 

@@ -41,11 +41,11 @@ export class DrainStep extends Component {
   constructor(scope: Construct, id: string, props: DrainStepProps) {
     super(scope, id);
     const target = { name: props.cluster.name, region: props.cluster.region };
-    const workOf = ({ resource, instances }: NodeGroupResource, attribute: string): object[] =>
+    const drainWorkOf = ({ resource, instances }: NodeGroupResource, attribute: string): object[] =>
       instances.map(({ key, drainWork }) => ({ ...drainWork, name: tf`${resource}[${key}].${new Expr(attribute)}` }));
     const groups = this.local(
       "group_work",
-      tf`${[...workOf(props.managed, "node_group_name"), ...workOf(props.selfManaged, "name")]}`,
+      tf`${[...drainWorkOf(props.managed, "node_group_name"), ...drainWorkOf(props.selfManaged, "name")]}`,
     );
     const triggers = [props.managed, props.selfManaged].flatMap(({ instances }) =>
       instances.flatMap((each) => each.triggers),
@@ -61,18 +61,18 @@ export class DrainStep extends Component {
       timeoutSeconds = DEFAULTS.drainSeconds,
       command = "npx --no ekstack drain",
     } = props;
-    const step = (name: RecordName, dependsOn: Block[]): TerraformResource => {
-      const run = {
+    const addDrainRecord = (name: RecordName, dependsOn: Block[]): TerraformResource => {
+      const localExec = {
         command: tf`${props.isSkipped} ? "exit 0" : ${command}`,
         environment: {
           [DRAIN_STEP_ENV]: tf`jsonencode(${{ target: { ...target, accountId, assumeRole }, owner, groups, timeoutSeconds }})`,
         },
         quiet: true,
       };
-      return terraformData(this, name, { triggers_replace, provisioner: [{ "local-exec": run }] }, { dependsOn });
+      return terraformData(this, name, { triggers_replace, provisioner: [{ "local-exec": localExec }] }, { dependsOn });
     };
     // Terraform saves a resource as created before its provisioner has run. If Terraform is killed during the first
     // step, the second step keeps the next deploy from deleting the old groups undrained.
-    step("drain_confirmed", [step("drain", props.dependsOn)]);
+    addDrainRecord("drain_confirmed", [addDrainRecord("drain", props.dependsOn)]);
   }
 }

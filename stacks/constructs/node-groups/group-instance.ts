@@ -23,13 +23,13 @@ export class NodeGroupInstance extends Construct {
   readonly launchTemplate?: TerraformResource;
   private readonly groups: NodeGroupResource;
 
-  constructor(scope: Construct, id: string, { planned, groups }: NodeGroupInstanceProps) {
+  constructor(scope: Construct, id: string, { planned: plannedGroup, groups }: NodeGroupInstanceProps) {
     super(scope, id);
-    this.key = planned.group.key;
-    this.type = planned.group.type;
+    this.key = plannedGroup.group.key;
+    this.type = plannedGroup.group.type;
     this.groups = groups;
-    this.role = planned.role.role;
-    this.launchTemplate = planned.template?.resource;
+    this.role = plannedGroup.role.role;
+    this.launchTemplate = plannedGroup.template?.resource;
   }
 
   /**
@@ -38,30 +38,33 @@ export class NodeGroupInstance extends Construct {
    */
   addOverride(path: string, value: unknown): void {
     const keys = path.split(".");
-    const holder = valueAt(this.groups.attributes, keys.slice(0, -1));
-    const now = valueAt(this.groups.attributes, keys);
-    const isBlock = isRecord(now) || valueAt(this.groups.attributes, ["dynamic", path]) !== undefined;
-    if (!isRecord(holder) || isBlock || path === "tags") {
+    const parentBlock = valueAt(this.groups.attributes, keys.slice(0, -1));
+    const currentValue = valueAt(this.groups.attributes, keys);
+    const isBlock = isRecord(currentValue) || valueAt(this.groups.attributes, ["dynamic", path]) !== undefined;
+    if (!isRecord(parentBlock) || isBlock || path === "tags") {
       throw new Failure(
         `${path} cannot be overridden for node group ${this.key} alone.`,
         "use addTags for tags, and otherwise name one attribute. A new block goes on the resource, and so on all groups.",
       );
     }
-    this.set(keys, value);
+    this.overrideAttribute(keys, value);
   }
 
   /** Tags the group. Its instances get those of the config's `tags`. */
   addTags(tags: Record<string, string>): void {
     const path = this.type === "managed" ? ["tags"] : ["dynamic", "tag", "for_each"];
-    const now = valueAt(this.groups.attributes, path);
-    const blocks = Object.entries(tags).map(([key, value]) => ({ key, value, propagate_at_launch: false }));
-    this.set(path, this.type === "managed" ? tf`merge(${now}, ${tags})` : tf`concat(${now}, ${blocks})`);
+    const currentValue = valueAt(this.groups.attributes, path);
+    const tagBlocks = Object.entries(tags).map(([key, value]) => ({ key, value, propagate_at_launch: false }));
+    this.overrideAttribute(
+      path,
+      this.type === "managed" ? tf`merge(${currentValue}, ${tags})` : tf`concat(${currentValue}, ${tagBlocks})`,
+    );
   }
 
-  private set(path: string[], value: unknown): void {
+  private overrideAttribute(path: string[], value: unknown): void {
     const { attributes, resource } = this.groups;
-    const next = tf`(each.key == ${this.key} ? ${value} : ${valueAt(attributes, path)})`;
-    Object.assign(valueAt(attributes, path.slice(0, -1)) as object, { [String(path.at(-1))]: next });
-    resource.addOverride(path.join("."), next);
+    const newValue = tf`(each.key == ${this.key} ? ${value} : ${valueAt(attributes, path)})`;
+    Object.assign(valueAt(attributes, path.slice(0, -1)) as object, { [String(path.at(-1))]: newValue });
+    resource.addOverride(path.join("."), newValue);
   }
 }

@@ -25,29 +25,36 @@ interface HeldVersionPlan {
  * when it changes, so the drain step rolls such a group instead.
  */
 export function planHeldVersion(
-  { group, live, shrinking }: PlannedNodeGroup,
-  wanted: DesiredVersions,
+  { group, live: liveGroups, shrinking }: PlannedNodeGroup,
+  desiredVersions: DesiredVersions,
 ): HeldVersionPlan {
   const { key, version } = group;
-  const { clusterVersion, isReplaced, release, templateVersion } = wanted;
+  const { clusterVersion, isReplaced, release, templateVersion } = desiredVersions;
   if (!version) return { release, templateVersion, roll: tf`null`, trigger: tf`""`, errorMessage: tf`""` };
 
-  const isHeld = live.groupLocal("holds", key, tf`!(${wanted.hasImage}) && ${clusterVersion} != ${version}`);
-  const running = tf`${live.groupFor(key)}.managed`;
-  const nodesVersion = tf`try(${running}.version, ${version})`;
-  const deployed = tf`try(${running}.launch_template[0].version, "")`;
-  const next = tf`tostring(${templateVersion ?? ""})`;
-  const refusal = (why: string, ...values: unknown[]): Expr =>
-    tf`format(${`nodeGroups.${key} is held at version ${version}, but ${why}`}, ${values}...)`;
-  const needsStep = shrinking === "drained" ? tf`false` : tf`(${deployed} != ${next} || ${release} != null)`;
+  const isHeld = liveGroups.groupLocal(
+    "holds",
+    key,
+    tf`!(${desiredVersions.hasImage}) && ${clusterVersion} != ${version}`,
+  );
+  const liveGroup = tf`${liveGroups.groupFor(key)}.managed`;
+  const nodesVersion = tf`try(${liveGroup}.version, ${version})`;
+  const liveTemplateVersion = tf`try(${liveGroup}.launch_template[0].version, "")`;
+  const desiredTemplateVersion = tf`tostring(${templateVersion ?? ""})`;
+  const formatError = (reason: string, ...values: unknown[]): Expr =>
+    tf`format(${`nodeGroups.${key} is held at version ${version}, but ${reason}`}, ${values}...)`;
+  const needsDrainStep =
+    shrinking === "drained"
+      ? tf`false`
+      : tf`(${liveTemplateVersion} != ${desiredTemplateVersion} || ${release} != null)`;
   return {
     release: tf`${isHeld} ? null : ${release}`,
-    templateVersion: tf`${isHeld} ? ${deployed} : ${next}`,
-    roll: tf`${isHeld} ? ${{ version, templateVersion: next, release, force: group.update?.force ?? false }} : null`,
-    trigger: tf`${isHeld} ? join(" ", ${[version, next, group.amiRefresh ?? ""]}) : ""`,
-    errorMessage: tf`!${isHeld} ? "" : ${isReplaced} ? ${refusal(NEEDS_NEW_GROUP_MESSAGE, clusterVersion)}
-      : ${nodesVersion} != ${version} ? ${refusal(OTHER_VERSION_MESSAGE, nodesVersion, nodesVersion, clusterVersion)}
-      : ${needsStep} ? ${refusal(DRAIN_OFF_MESSAGE, clusterVersion)} : ""`,
+    templateVersion: tf`${isHeld} ? ${liveTemplateVersion} : ${desiredTemplateVersion}`,
+    roll: tf`${isHeld} ? ${{ version, templateVersion: desiredTemplateVersion, release, force: group.update?.force ?? false }} : null`,
+    trigger: tf`${isHeld} ? join(" ", ${[version, desiredTemplateVersion, group.amiRefresh ?? ""]}) : ""`,
+    errorMessage: tf`!${isHeld} ? "" : ${isReplaced} ? ${formatError(NEEDS_NEW_GROUP_MESSAGE, clusterVersion)}
+      : ${nodesVersion} != ${version} ? ${formatError(OTHER_VERSION_MESSAGE, nodesVersion, nodesVersion, clusterVersion)}
+      : ${needsDrainStep} ? ${formatError(DRAIN_OFF_MESSAGE, clusterVersion)} : ""`,
   };
 }
 

@@ -21,11 +21,11 @@ export class NodeImage extends Component {
     super(scope, id);
     this.rootDevice = tf`${group.os === "windows" ? "/dev/sda1" : "/dev/xvda"}`;
     const name = terraformName("image", group.key) as `image_${string}`;
-    const newest = (what: "id" | "release"): { parameter: Expr; value: Expr } => {
-      const [before, after] = amiSsmParameter(group.image, what, group.amiType);
-      const parameter = tf`join("", ${[before, group.version ?? tf`${cluster}.version`, after]})`;
-      const read = new DataAwsSsmParameter(this, `parameter.${name}`, { name: parameter.text });
-      return { parameter, value: tf`${read}.insecure_value` };
+    const lookUpNewest = (field: "id" | "release"): { parameter: Expr; value: Expr } => {
+      const [pathPrefix, pathSuffix] = amiSsmParameter(group.image, field, group.amiType);
+      const parameter = tf`join("", ${[pathPrefix, group.version ?? tf`${cluster}.version`, pathSuffix]})`;
+      const ssmParameter = new DataAwsSsmParameter(this, `parameter.${name}`, { name: parameter.text });
+      return { parameter, value: tf`${ssmParameter}.insecure_value` };
     };
 
     if (group.ami) {
@@ -42,10 +42,10 @@ export class NodeImage extends Component {
       this.id = tf`${group.ami}`;
       this.rootDevice = tf`${image}.root_device_name`;
     } else if (group.type === "selfManaged") {
-      const { parameter, value } = newest("id");
+      const { parameter, value } = lookUpNewest("id");
       this.id = tf`${recordOnce(this, name, value, [parameter, group.amiRefresh ?? ""])}.input`;
     } else if (group.amiRefresh) {
-      this.newestRelease = newest("release").value;
+      this.newestRelease = lookUpNewest("release").value;
     }
   }
 }

@@ -57,15 +57,15 @@ export class NodeLaunchTemplate extends Component {
     this.hasInstanceType = isSelfManaged || instanceTypes.length === 1;
     this.newestRelease = image.newestRelease;
 
-    const primary = {
+    const primaryInterface = {
       security_groups: listProperty([...securityGroups, ...sortedUnique(group.securityGroups)]),
       delete_on_termination: "true",
       associate_public_ip_address: isSelfManaged ? tf`${placement.isPublic} ? "true" : null` : undefined,
     };
-    const pods = group.os === "windows" ? undefined : cluster.network.pods;
-    const launch = {
+    const podNetwork = group.os === "windows" ? undefined : cluster.network.pods;
+    const launchSettings = {
       // A node that ran before the pods had subnets of their own has to be replaced, even if nothing else changes.
-      description: pods && text`Pods in ${pods.name}`,
+      description: podNetwork && text`Pods in ${podNetwork.name}`,
       image_id: image.id,
       instance_type: this.hasInstanceType ? instanceTypes[0] : undefined,
       key_name: ssh?.keyName,
@@ -77,7 +77,7 @@ export class NodeLaunchTemplate extends Component {
         http_tokens: "required",
         http_put_response_hop_limit: group.metadataHopLimit ?? 1,
       },
-      network_interfaces: efaGroupId ? efaInterfaces(group, primary, efaGroupId) : primary,
+      network_interfaces: efaGroupId ? efaInterfaces(group, primaryInterface, efaGroupId) : primaryInterface,
       placement: group.placementGroup ? { group_name: this.placementGroup(props) } : undefined,
       capacity_reservation_specification: capacityReservationOf(group),
       instance_market_options: group.capacityType === "capacityBlock" ? { market_type: "capacity-block" } : undefined,
@@ -85,23 +85,23 @@ export class NodeLaunchTemplate extends Component {
     const tags = tf`${{ Name: `${cluster.name}-${key}`, ...props.tags, ...group.tags }}`;
     // EKS cannot move the type or the image into or out of a running group's template. A new name gives a new
     // template, and with it a new group.
-    const shape = shortHash(JSON.stringify([type, this.hasInstanceType, Boolean(image.id)]));
-    this.namePrefix = `${`${cluster.name}-${key}`.slice(0, 88)}-${shape}-`;
+    const immutableSettingsHash = shortHash(JSON.stringify([type, this.hasInstanceType, Boolean(image.id)]));
+    this.namePrefix = `${`${cluster.name}-${key}`.slice(0, 88)}-${immutableSettingsHash}-`;
     const template = (this.resource = rawResource(this, "aws_launch_template", name, {
       name_prefix: this.namePrefix,
       update_default_version: true,
-      ...launch,
+      ...launchSettings,
       tag_specifications: ["instance", "volume", "network-interface"].map((resource_type) => ({ resource_type, tags })),
     }));
 
     this.id = tf`${template}.id`;
-    this.fingerprint = this.local(`launch_${name}`, tf`sha256(jsonencode(${launch}))`);
+    this.fingerprint = this.local(`launch_${name}`, tf`sha256(jsonencode(${launchSettings}))`);
     // Changing a tag also creates a new version. A managed group keeps its version until something other than tags
     // changes, or EKS would roll its nodes.
-    const latest = tf`${template}.latest_version`;
+    const latestVersion = tf`${template}.latest_version`;
     this.version = isSelfManaged
-      ? latest
-      : tf`${recordOnce(this, `template_version_${name}`, latest, [this.id, this.fingerprint])}.input`;
+      ? latestVersion
+      : tf`${recordOnce(this, `template_version_${name}`, latestVersion, [this.id, this.fingerprint])}.input`;
   }
 
   /**
@@ -116,16 +116,17 @@ export class NodeLaunchTemplate extends Component {
 }
 
 function capacityReservationOf(group: NodeGroup): object | undefined {
-  const { capacityReservation: given } = group;
-  if (!given || !usesCapacityReservation(group)) return given ? { capacity_reservation_preference: given } : undefined;
-  const key = given.startsWith("arn:") ? "capacity_reservation_resource_group_arn" : "capacity_reservation_id";
-  return { capacity_reservation_target: { [key]: tf`${given}` } };
+  const { capacityReservation: reservation } = group;
+  if (!reservation || !usesCapacityReservation(group))
+    return reservation ? { capacity_reservation_preference: reservation } : undefined;
+  const key = reservation.startsWith("arn:") ? "capacity_reservation_resource_group_arn" : "capacity_reservation_id";
+  return { capacity_reservation_target: { [key]: tf`${reservation}` } };
 }
 
 function blockDeviceMappingsOf({ os, disk }: NodeGroup, rootDevice: Expr): object[] {
-  const common = { encrypted: "true", kms_key_id: disk.kmsKeyArn, delete_on_termination: "true" };
+  const commonEbsSettings = { encrypted: "true", kms_key_id: disk.kmsKeyArn, delete_on_termination: "true" };
   const ebs = {
-    ...common,
+    ...commonEbsSettings,
     volume_size: disk.sizeGiB,
     volume_type: disk.type,
     iops: disk.iops,
@@ -135,7 +136,7 @@ function blockDeviceMappingsOf({ os, disk }: NodeGroup, rootDevice: Expr): objec
   return os !== "bottlerocket"
     ? [{ device_name: rootDevice, ebs }]
     : [
-        { device_name: rootDevice, ebs: { ...common, volume_type: "gp3" } },
+        { device_name: rootDevice, ebs: { ...commonEbsSettings, volume_type: "gp3" } },
         { device_name: "/dev/xvdb", ebs },
       ];
 }

@@ -23,19 +23,19 @@ export class LiveNodeGroups extends Component {
     const { cluster, owner, groups } = props;
     const cluster_name = cluster.name;
     const names = onlyIf(cluster.isRunning, rawDataSource(this, "aws_eks_node_groups", "live", { cluster_name }));
-    const managed = forEach(
+    const managedGroups = forEach(
       tf`toset(try(${names}[0].names, []))`,
       rawDataSource(this, "aws_eks_node_group", "live", { cluster_name, node_group_name: EACH_KEY }),
     );
     const filter = { name: `tag:${CLUSTER_OWNER_TAG}`, values: [cluster.name] };
-    const selfManaged = forEach(
+    const selfManagedGroups = forEach(
       tf`toset(${rawDataSource(this, "aws_autoscaling_groups", "live", { filter })}.names)`,
       rawDataSource(this, "aws_autoscaling_group", "live", { name: EACH_KEY }),
     );
-    const all = tf`concat(
-      [for name, group in ${managed} : {name = name, size = group.scaling_config[0].desired_size, tags = group.tags,
+    const allGroups = tf`concat(
+      [for name, group in ${managedGroups} : {name = name, size = group.scaling_config[0].desired_size, tags = group.tags,
         managed = group}],
-      [for name, group in ${selfManaged} :
+      [for name, group in ${selfManagedGroups} :
         {name = name, size = group.desired_capacity, tags = tomap({for tag in group.tag : tag.key => tag.value}),
           managed = null}])`;
 
@@ -45,27 +45,27 @@ export class LiveNodeGroups extends Component {
     // which they are sorted.
     this.all = this.local(
       "live_groups",
-      tf`values({for group in ${all} : format("%s %s", try(regex("[0-9]{18}[0-9a-f]{8}$", group.name), ""), group.name)
+      tf`values({for group in ${allGroups} : format("%s %s", try(regex("[0-9]{18}[0-9a-f]{8}$", group.name), ""), group.name)
         => group if ${isOurs}})`,
     );
-    const newest = this.local(
+    const newestGroups = this.local(
       "newest_groups",
       tf`{for key, groups in {for group in ${this.all} : group.tags[${NODE_GROUP_TAGS.key}] => group...} :
         key => groups[length(groups) - 1]}`,
     );
-    const renamed = groups.flatMap(({ key, renamedFrom }) =>
-      renamedFrom ? [tf`{for former, group in ${newest} : ${key} => group if former == ${renamedFrom}}`] : [],
+    const renamedGroups = groups.flatMap(({ key, renamedFrom }) =>
+      renamedFrom ? [tf`{for former, group in ${newestGroups} : ${key} => group if former == ${renamedFrom}}`] : [],
     );
     // An adopted group has none of our tags until its first deploy, which must keep whatever size it has by then.
-    const unmarked = groups.flatMap(({ key, size }) => {
+    const adoptedGroups = groups.flatMap(({ key, size }) => {
       const name = valueAt(props.existingNames, [key]);
       const tags = { [NODE_GROUP_TAGS.desired]: String(size.desired) };
       return name
-        ? [tf`{for group in ${all} : ${key} => merge(group, {tags = ${tags}}) if group.name == ${name}}`]
+        ? [tf`{for group in ${allGroups} : ${key} => merge(group, {tags = ${tags}}) if group.name == ${name}}`]
         : [];
     });
     // The last one wins, so `renamedFrom` has no effect once the group runs under its new name.
-    this.byKey = this.local("earlier_groups", tf`merge(${[...unmarked, ...renamed, newest]}...)`);
+    this.byKey = this.local("earlier_groups", tf`merge(${[...adoptedGroups, ...renamedGroups, newestGroups]}...)`);
   }
 
   /** Returns the live group that the group `key` updates or replaces. It fails if there is none, so use it in `try`. */
@@ -79,18 +79,18 @@ export class LiveNodeGroups extends Component {
   }
 
   /** Declares a local for an expression about one group, which several of its settings use. */
-  groupLocal(what: string, key: string, value: Expr): Expr {
-    return this.local(terraformName(what, key), value);
+  groupLocal(prefix: string, key: string, value: Expr): Expr {
+    return this.local(terraformName(prefix, key), value);
   }
 
   /** Returns the live size, or `size.desired` if that was edited, clamped to the group's minimum and maximum. */
   desiredSize({ key, size: { min, max, desired, initial } }: NodeGroup): Expr {
-    const live = this.groupFor(key);
-    const wanted =
+    const liveGroup = this.groupFor(key);
+    const requestedSize =
       desired === undefined
-        ? tf`${live}.size`
-        : tf`${live}.tags[${NODE_GROUP_TAGS.desired}] == ${String(desired)} ? ${live}.size : ${desired}`;
-    return this.groupLocal("size", key, tf`min(${max}, max(${min}, try(${wanted}, ${initial})))`);
+        ? tf`${liveGroup}.size`
+        : tf`${liveGroup}.tags[${NODE_GROUP_TAGS.desired}] == ${String(desired)} ? ${liveGroup}.size : ${desired}`;
+    return this.groupLocal("size", key, tf`min(${max}, max(${min}, try(${requestedSize}, ${initial})))`);
   }
 
   /** Whether the group runs, and was last deployed with another `amiRefresh`. */

@@ -30,8 +30,8 @@ const REPAIR_OVERRIDE_ATTRIBUTES = {
   repairAction: "repair_action",
 };
 
-function toTerraformAttributes(given: object, names: Record<string, string>): object {
-  return Object.fromEntries(Object.entries(names).map(([key, name]) => [name, valueAt(given, [key]) ?? null]));
+function toTerraformAttributes(options: object, names: Record<string, string>): object {
+  return Object.fromEntries(Object.entries(names).map(([key, name]) => [name, valueAt(options, [key]) ?? null]));
 }
 
 /** Declares the managed node groups. */
@@ -41,7 +41,7 @@ export function declareManagedGroups(
   groups: PlannedNodeGroup[],
   dependsOn: Block[],
 ): NodeGroupResource {
-  const instances = groups.map((planned) => managedGroupInstance(scope, context, planned));
+  const instances = groups.map((plannedGroup) => managedGroupInstance(scope, context, plannedGroup));
   const attributes = {
     ...eachValueAttributes("cluster_name", "node_group_name_prefix", "node_role_arn", "subnet_ids", "capacity_type"),
     ...eachValueAttributes("instance_types", "ami_type", "version", "release_version", "disk_size"),
@@ -73,54 +73,56 @@ export function declareManagedGroups(
 function managedGroupInstance(
   scope: Construct,
   { cluster: { cluster } }: NodeGroupContext,
-  planned: PlannedNodeGroup,
+  plannedGroup: PlannedNodeGroup,
 ): GroupResourceInstance {
-  const { group, template, placement, live } = planned;
+  const { group, template, placement, live: liveGroups } = plannedGroup;
   const { key, size, update, launchTemplate, ssh } = group;
 
-  let hasType = tf`${template?.hasInstanceType ?? false}`;
+  let templateHasInstanceType = tf`${template?.hasInstanceType ?? false}`;
   let hasImage = tf`${Boolean(group.ami)}`;
   if (typeof launchTemplate === "object") {
-    const own = rawDataSource(scope, "aws_launch_template", terraformName(key), { id: launchTemplate.id });
-    hasType = tf`${own}.instance_type != ""`;
-    hasImage = tf`${own}.image_id != ""`;
+    const userTemplate = rawDataSource(scope, "aws_launch_template", terraformName(key), { id: launchTemplate.id });
+    templateHasInstanceType = tf`${userTemplate}.instance_type != ""`;
+    hasImage = tf`${userTemplate}.image_id != ""`;
   }
-  const unless = (condition: Expr, setting: unknown): Expr => tf`${condition} ? null : ${setting}`;
-  const used = template ?? (typeof launchTemplate === "object" ? launchTemplate : undefined);
-  const fixed = {
+  const nullIf = (condition: Expr, setting: unknown): Expr => tf`${condition} ? null : ${setting}`;
+  const effectiveTemplate = template ?? (typeof launchTemplate === "object" ? launchTemplate : undefined);
+  const immutableSettings = {
     subnet_ids: placement.subnetIds,
     capacity_type: CAPACITY_TYPES[group.capacityType],
-    instance_types: unless(hasType, group.instanceTypes),
-    ami_type: unless(hasImage, group.amiType ?? amiTypeOf(group.image)),
-    disk_size: used ? null : group.disk.sizeGiB,
+    instance_types: nullIf(templateHasInstanceType, group.instanceTypes),
+    ami_type: nullIf(hasImage, group.amiType ?? amiTypeOf(group.image)),
+    disk_size: effectiveTemplate ? null : group.disk.sizeGiB,
   };
-  const isReplaced = live.groupLocal("replaces", key, needsNewGroup(planned, fixed));
-  const sizing = nodeGroupSizingOf(planned, isReplaced);
+  const isReplaced = liveGroups.groupLocal("replaces", key, needsNewGroup(plannedGroup, immutableSettings));
+  const sizing = nodeGroupSizingOf(plannedGroup, isReplaced);
   // If omitted, the AMI release stays as it is. Pinning one would undo each newer release that EKS applies in a roll.
-  const release = planned.newestRelease
-    ? tf`(${live.isAmiRefreshRequested(group)} ? ${planned.newestRelease} : null)`
+  const release = plannedGroup.newestRelease
+    ? tf`(${liveGroups.isAmiRefreshRequested(group)} ? ${plannedGroup.newestRelease} : null)`
     : tf`null`;
   const clusterVersion = tf`${cluster}.version`;
-  const hold = planHeldVersion(planned, {
+  const versionPlan = planHeldVersion(plannedGroup, {
     clusterVersion,
     hasImage,
     isReplaced,
     release,
-    templateVersion: used?.version,
+    templateVersion: effectiveTemplate?.version,
   });
 
   const repair = typeof group.nodeRepair === "object" ? group.nodeRepair : {};
   const settings = {
-    ...fixed,
+    ...immutableSettings,
     cluster_name: tf`${cluster}.name`,
     // The provider adds 26 characters, and EKS allows 63.
     node_group_name_prefix: `${key.slice(0, 36)}-`,
-    node_role_arn: planned.role.arn,
-    version: unless(hasImage, group.version ?? clusterVersion),
-    release_version: hold.release,
-    launch_template: used ? [{ id: used.id, version: hold.templateVersion }] : [],
+    node_role_arn: plannedGroup.role.arn,
+    version: nullIf(hasImage, group.version ?? clusterVersion),
+    release_version: versionPlan.release,
+    launch_template: effectiveTemplate ? [{ id: effectiveTemplate.id, version: versionPlan.templateVersion }] : [],
     remote_access:
-      ssh && !used ? [{ ec2_ssh_key: ssh.keyName, source_security_group_ids: sortedUnique(ssh.securityGroups) }] : [],
+      ssh && !effectiveTemplate
+        ? [{ ec2_ssh_key: ssh.keyName, source_security_group_ids: sortedUnique(ssh.securityGroups) }]
+        : [],
     labels: group.labels,
     taint: group.taints.map((taint) => ({
       key: taint.key,
@@ -143,29 +145,33 @@ function managedGroupInstance(
   return {
     key,
     settings,
-    errorMessages: [placement.errorMessage, sizing.errorMessage, hold.errorMessage],
-    drainWork: { shrink: sizing.shrink, roll: hold.roll },
-    triggers: [sizing.trigger, hold.trigger],
+    errorMessages: [placement.errorMessage, sizing.errorMessage, versionPlan.errorMessage],
+    drainWork: { shrink: sizing.shrink, roll: versionPlan.roll },
+    triggers: [sizing.trigger, versionPlan.trigger],
   };
 }
 
 /** Whether the group does not exist yet, or has a different value for a setting that EKS cannot change. */
-function needsNewGroup({ group, template, live }: PlannedNodeGroup, fixed: Record<string, unknown>): Expr {
-  const running = tf`${live.groupFor(group.key)}.managed`;
-  const { subnet_ids, ...settings } = fixed;
-  const differs = Object.entries(settings).map(
-    ([name, wanted]) => tf`!contains(["null", jsonencode(try(${running}[${name}], null))], jsonencode(${wanted}))`,
+function needsNewGroup(
+  { group, template, live: liveGroups }: PlannedNodeGroup,
+  immutableSettings: Record<string, unknown>,
+): Expr {
+  const liveGroup = tf`${liveGroups.groupFor(group.key)}.managed`;
+  const { subnet_ids, ...settings } = immutableSettings;
+  const differences = Object.entries(settings).map(
+    ([name, desiredValue]) =>
+      tf`!contains(["null", jsonencode(try(${liveGroup}[${name}], null))], jsonencode(${desiredValue}))`,
   );
-  const role = `/${group.roleName ?? group.roleArn?.replace(/.*\//, "")}`;
+  const roleArnSuffix = `/${group.roleName ?? group.roleArn?.replace(/.*\//, "")}`;
   const { launchTemplate } = group;
-  const hasTemplate = template
-    ? tf`startswith(try(${running}.launch_template[0].name, ""), ${template.namePrefix})`
-    : tf`try(${running}.launch_template[0].id, "") == ${typeof launchTemplate === "object" ? launchTemplate.id : ""}`;
+  const hasSameTemplate = template
+    ? tf`startswith(try(${liveGroup}.launch_template[0].name, ""), ${template.namePrefix})`
+    : tf`try(${liveGroup}.launch_template[0].id, "") == ${typeof launchTemplate === "object" ? launchTemplate.id : ""}`;
   return tf`anytrue(${[
-    ...differs,
-    live.isRenamed(group.key),
-    tf`!(${hasTemplate})`,
-    tf`!endswith(try(${running}.node_role_arn, ""), ${role})`,
-    tf`join(",", sort(try(${running}.subnet_ids, []))) != join(",", sort(${subnet_ids}))`,
+    ...differences,
+    liveGroups.isRenamed(group.key),
+    tf`!(${hasSameTemplate})`,
+    tf`!endswith(try(${liveGroup}.node_role_arn, ""), ${roleArnSuffix})`,
+    tf`join(",", sort(try(${liveGroup}.subnet_ids, []))) != join(",", sort(${subnet_ids}))`,
   ]})`;
 }

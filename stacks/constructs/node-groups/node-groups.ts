@@ -61,51 +61,62 @@ export class NodeGroups extends Component {
     const efa = groups.some((group) => group.efa) ? new EfaSecurityGroup(this, "Efa", cluster) : undefined;
     const owner = origin.stateId;
 
-    const isGuarded = !drain && protect;
-    const live = groups.length || isGuarded ? new LiveNodeGroups(this, "Live", { ...props, owner, groups }) : undefined;
-    const planned = live && groups.length ? this.plan(props, groups, owner, live, efa) : [];
-    const ofType = (type: NodeGroup["type"]): [PlannedNodeGroup[], Block[]] => {
-      const own = planned.filter(({ group }) => group.type === type);
+    const needsDrainGuard = !drain && protect;
+    const live =
+      groups.length || needsDrainGuard ? new LiveNodeGroups(this, "Live", { ...props, owner, groups }) : undefined;
+    const plannedGroups = live && groups.length ? this.plan(props, groups, owner, live, efa) : [];
+    const groupsAndDependenciesOf = (type: NodeGroup["type"]): [PlannedNodeGroup[], Block[]] => {
+      const groupsOfType = plannedGroups.filter(({ group }) => group.type === type);
       return [
-        own,
-        [...new Set([...egress, ...addons, ...(efa?.rules ?? []), ...own.flatMap(({ role }) => role.resources)])],
+        groupsOfType,
+        [
+          ...new Set([
+            ...egress,
+            ...addons,
+            ...(efa?.rules ?? []),
+            ...groupsOfType.flatMap(({ role }) => role.resources),
+          ]),
+        ],
       ];
     };
-    const all = {
-      managed: declareManagedGroups(this, props, ...ofType("managed")),
-      selfManaged: declareSelfManagedGroups(this, props, ...ofType("selfManaged")),
+    const resourcesByType = {
+      managed: declareManagedGroups(this, props, ...groupsAndDependenciesOf("managed")),
+      selfManaged: declareSelfManagedGroups(this, props, ...groupsAndDependenciesOf("selfManaged")),
     };
-    this.managed = all.managed.resource;
-    this.selfManaged = all.selfManaged.resource;
-    this.groups = planned.map(
+    this.managed = resourcesByType.managed.resource;
+    this.selfManaged = resourcesByType.selfManaged.resource;
+    this.groups = plannedGroups.map(
       (each) =>
-        new NodeGroupInstance(this, `instance.${each.group.key}`, { planned: each, groups: all[each.group.type] }),
+        new NodeGroupInstance(this, `instance.${each.group.key}`, {
+          planned: each,
+          groups: resourcesByType[each.group.type],
+        }),
     );
 
-    if (!drain && !isGuarded) return;
-    const keep = this.local(
+    if (!drain && !needsDrainGuard) return;
+    const keptGroupNames = this.local(
       "group_names",
       tf`concat([for group in ${this.managed} : group.node_group_name],
         [for group in ${this.selfManaged} : group.name])`,
     );
-    const isNeedless = groups.length ? tf`false` : origin.isFirstDeploy;
+    const isSkipped = groups.length ? tf`false` : origin.isFirstDeploy;
     const dependsOn = [cluster.cluster, ...egress, ...access];
     if (drain)
       new DrainStep(this, "Drain", {
         ...drain,
-        ...all,
+        ...resourcesByType,
         cluster,
-        keptGroupNames: keep,
+        keptGroupNames,
         owner,
-        isSkipped: isNeedless,
+        isSkipped,
         dependsOn,
       });
-    else if (live) new DrainGuard(this, "DrainGuard", { live, keptGroupNames: keep, dependsOn });
+    else if (live) new DrainGuard(this, "DrainGuard", { live, keptGroupNames, dependsOn });
   }
 
   get(key: string): NodeGroupInstance {
-    const found = this.groups.find((group) => group.key === key);
-    if (found) return found;
+    const matchingGroup = this.groups.find((group) => group.key === key);
+    if (matchingGroup) return matchingGroup;
     const keys = this.groups.map((group) => group.key).join(", ") || "none";
     throw new Failure(`There is no node group "${key}".`, `name one of the cluster's: ${keys}.`);
   }

@@ -102,16 +102,16 @@ export function createNodeRoles(
   context: NodeGroupContext,
   groups: NodeGroup[],
 ): Map<NodeGroup, NodeRole> {
-  const sharing = groupBy(groups, (group) => `role ${group.roleName ?? group.roleArn}`);
+  const groupsByRole = groupBy(groups, (group) => `role ${group.roleName ?? group.roleArn}`);
   return new Map(
-    (Object.values(sharing) as NodeRoleProps["groups"][]).flatMap((users) => {
-      const [first] = users;
+    (Object.values(groupsByRole) as NodeRoleProps["groups"][]).flatMap((roleGroups) => {
+      const [firstGroup] = roleGroups;
       // The id of an explicitly named role comes from that name, so that renaming its groups does not replace it.
-      const id = first.isRoleNamed
-        ? terraformName("role", roleNameOf(first))
-        : terraformName(first.os === "windows" ? first.os : "group", first.key);
-      const role = new NodeRole(scope, id, { ...context, groups: users });
-      return users.map((group) => [group, role] as const);
+      const id = firstGroup.isRoleNamed
+        ? terraformName("role", roleNameOf(firstGroup))
+        : terraformName(firstGroup.os === "windows" ? firstGroup.os : "group", firstGroup.key);
+      const role = new NodeRole(scope, id, { ...context, groups: roleGroups });
+      return roleGroups.map((group) => [group, role] as const);
     }),
   );
 }

@@ -19,23 +19,23 @@ export function subnetPlacementOf(group: NodeGroup, network: Network): SubnetPla
 
   const isPublic = subnets ? tf`${subnets === "public"}` : tf`alltrue(${network.subnets}[*].is_public)`;
   const inZones = zones ? tf`contains(${zones.toSorted()}, subnet.zone)` : tf`true`;
-  const chosen = (what: Expr, also = tf`true`): Expr =>
-    tf`[for subnet in ${network.subnets} : ${what} if subnet.is_public == ${isPublic} && ${inZones} && ${also}]`;
+  const selectSubnets = (attribute: Expr, extraCondition = tf`true`): Expr =>
+    tf`[for subnet in ${network.subnets} : ${attribute} if subnet.is_public == ${isPublic} && ${inZones} && ${extraCondition}]`;
 
-  const found = chosen(tf`subnet.zone`);
-  const lacking = zones ? tf`join(", ", setsubtract(${zones.toSorted()}, ${found}))` : tf`""`;
-  const closed =
-    type === "managed" ? chosen(tf`subnet.zone`, tf`subnet.is_public && !subnet.gives_public_ips`) : tf`[]`;
+  const matchingZones = selectSubnets(tf`subnet.zone`);
+  const missingZones = zones ? tf`join(", ", setsubtract(${zones.toSorted()}, ${matchingZones}))` : tf`""`;
+  const zonesWithoutPublicIps =
+    type === "managed" ? selectSubnets(tf`subnet.zone`, tf`subnet.is_public && !subnet.gives_public_ips`) : tf`[]`;
   const tier = tf`(${isPublic} ? "public" : "private")`;
-  const fault = tf`${lacking} != "" ?
-      format("nodeGroups.%s.zones: there is no %s subnet in %s. List other zones.", ${key}, ${tier}, ${lacking})
-    : length(${found}) == 0 ?
+  const errorMessage = tf`${missingZones} != "" ?
+      format("nodeGroups.%s.zones: there is no %s subnet in %s. List other zones.", ${key}, ${tier}, ${missingZones})
+    : length(${matchingZones}) == 0 ?
       format("nodeGroups.%s.subnets: there is no %s subnet. Use the other kind, or list ids.", ${key}, ${tier})
-    : length(${closed}) > 0 ?
-      format(${NO_PUBLIC_IPS_MESSAGE}, ${key}, join(", ", ${closed}))
+    : length(${zonesWithoutPublicIps}) > 0 ?
+      format(${NO_PUBLIC_IPS_MESSAGE}, ${key}, join(", ", ${zonesWithoutPublicIps}))
     : ""`;
-  const inFirstZone = needsOneZone(group) ? tf`subnet.zone == sort(${found})[0]` : undefined;
-  return { subnetIds: chosen(tf`subnet.id`, inFirstZone), isPublic, errorMessage: fault };
+  const inFirstZone = needsOneZone(group) ? tf`subnet.zone == sort(${matchingZones})[0]` : undefined;
+  return { subnetIds: selectSubnets(tf`subnet.id`, inFirstZone), isPublic, errorMessage };
 }
 
 const NO_PUBLIC_IPS_MESSAGE =

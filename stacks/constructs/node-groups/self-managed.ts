@@ -20,7 +20,7 @@ export function declareSelfManagedGroups(
   groups: PlannedNodeGroup[],
   dependsOn: Block[],
 ): NodeGroupResource {
-  const instances = groups.map((planned) => selfManagedGroupInstance(context, planned));
+  const instances = groups.map((plannedGroup) => selfManagedGroupInstance(context, plannedGroup));
   const attributes = {
     ...eachValueAttributes("name_prefix", "vpc_zone_identifier", "min_size", "max_size", "desired_capacity"),
     // Rebalancing would terminate nodes without draining them.
@@ -42,13 +42,19 @@ export function declareSelfManagedGroups(
 
 function selfManagedGroupInstance(
   { cluster, tags }: NodeGroupContext,
-  planned: PlannedNodeGroup,
+  plannedGroup: PlannedNodeGroup,
 ): GroupResourceInstance {
-  const { group, template, placement, live } = planned;
-  const { key, size, instanceTypes, capacityType, instancesDistribution: shares } = group;
+  const { group, template, placement, live: liveGroups } = plannedGroup;
+  const { key, size, instanceTypes, capacityType, instancesDistribution: distribution } = group;
   // An Auto Scaling group accepts any change in place and leaves its instances as they are. So the settings that must
   // reach the instances are hashed into the name, and a change of name creates a new group.
-  const launch = [template?.fingerprint, placement.subnetIds, instanceTypes, capacityType, ...(shares ? [shares] : [])];
+  const launchSettings = [
+    template?.fingerprint,
+    placement.subnetIds,
+    instanceTypes,
+    capacityType,
+    ...(distribution ? [distribution] : []),
+  ];
   // The provider's default tags do not apply to Auto Scaling groups.
   const instanceTags = {
     Name: `${cluster.name}-${key}`,
@@ -61,36 +67,36 @@ function selfManagedGroupInstance(
     "k8s.io/cluster-autoscaler/enabled": "true",
     [`k8s.io/cluster-autoscaler/${cluster.name}`]: "owned",
   };
-  const prefix = tf`format("%s-%.8s-", ${`${cluster.name}-${key}`}, sha256(jsonencode(${launch})))`;
+  const prefix = tf`format("%s-%.8s-", ${`${cluster.name}-${key}`}, sha256(jsonencode(${launchSettings})))`;
   const sizing = nodeGroupSizingOf(
-    planned,
-    live.groupLocal("replaces", key, tf`!startswith(try(${live.groupFor(key)}.name, ""), ${prefix})`),
+    plannedGroup,
+    liveGroups.groupLocal("replaces", key, tf`!startswith(try(${liveGroups.groupFor(key)}.name, ""), ${prefix})`),
   );
-  const tagged = (given: unknown, propagate: boolean): Expr =>
-    tf`{for key, value in ${given} : key => {key = key, value = value, propagate_at_launch = ${propagate}}}`;
+  const toTagBlocks = (tagMap: unknown, propagate: boolean): Expr =>
+    tf`{for key, value in ${tagMap} : key => {key = key, value = value, propagate_at_launch = ${propagate}}}`;
   const settings = {
     name_prefix: prefix,
     vpc_zone_identifier: placement.subnetIds,
     min_size: size.min,
     max_size: sizing.max,
     desired_capacity: sizing.desired,
-    on_demand_base_capacity: shares?.onDemandBaseCapacity ?? null,
+    on_demand_base_capacity: distribution?.onDemandBaseCapacity ?? null,
     on_demand_percentage_above_base_capacity:
-      shares?.onDemandPercentageAboveBaseCapacity ?? (capacityType === "spot" ? 0 : 100),
-    spot_allocation_strategy: shares?.spotAllocationStrategy ?? "price-capacity-optimized",
-    spot_instance_pools: shares?.spotInstancePools ?? null,
-    spot_max_price: shares?.spotMaxPrice?.toString() ?? null,
+      distribution?.onDemandPercentageAboveBaseCapacity ?? (capacityType === "spot" ? 0 : 100),
+    spot_allocation_strategy: distribution?.spotAllocationStrategy ?? "price-capacity-optimized",
+    spot_instance_pools: distribution?.spotInstancePools ?? null,
+    spot_max_price: distribution?.spotMaxPrice?.toString() ?? null,
     launch_template_id: template?.id,
     version: template?.version,
     override: instanceTypes.map((instance_type) => ({ instance_type })),
-    tag: tf`values(merge(${tagged(instanceTags, true)}, ${tagged(sizing.identityTags, false)}, ${tagged(groupTags, false)}))`,
+    tag: tf`values(merge(${toTagBlocks(instanceTags, true)}, ${toTagBlocks(sizing.identityTags, false)}, ${toTagBlocks(groupTags, false)}))`,
   };
-  const work = { shrink: sizing.shrink, roll: tf`null` };
+  const drainWork = { shrink: sizing.shrink, roll: tf`null` };
   return {
     key,
     settings,
     errorMessages: [placement.errorMessage, sizing.errorMessage],
-    drainWork: work,
+    drainWork,
     triggers: [sizing.trigger],
   };
 }

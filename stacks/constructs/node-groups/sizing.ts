@@ -21,40 +21,43 @@ export interface NodeGroupSizing {
  * group at its current size, and the drain step shrinks it. `isReplaced` must be true only if a new group is certain.
  */
 export function nodeGroupSizingOf(
-  { group, live, identityTags, shrinking }: PlannedNodeGroup,
+  { group, live: liveGroups, identityTags, shrinking }: PlannedNodeGroup,
   isReplaced: Expr,
 ): NodeGroupSizing {
   const { key, size } = group;
-  const running = live.groupFor(key);
-  const wanted = live.desiredSize(group);
-  const now = tf`try(${running}.size, 0)`;
-  const shrinks = tf`(${now} > ${wanted} && !${isReplaced})`;
-  const deployed = (tag: string): Expr => tf`try(${running}.tags[${tag}], "")`;
+  const liveGroup = liveGroups.groupFor(key);
+  const desiredSize = liveGroups.desiredSize(group);
+  const liveSize = tf`try(${liveGroup}.size, 0)`;
+  const shrinks = tf`(${liveSize} > ${desiredSize} && !${isReplaced})`;
+  const liveTag = (tag: string): Expr => tf`try(${liveGroup}.tags[${tag}], "")`;
   if (shrinking !== "drained") {
-    const fault = tf`${shrinks} ? format(${UNDRAINED_SHRINK_MESSAGE}, ${key}, ${now}, ${wanted}, ${key}, ${wanted}) : ""`;
-    const desired = wanted;
+    const shrinkError = tf`${shrinks} ? format(${UNDRAINED_SHRINK_MESSAGE}, ${key}, ${liveSize}, ${desiredSize}, ${key}, ${desiredSize}) : ""`;
+    const desired = desiredSize;
     const max = tf`${size.max}`;
-    const none = tf`""`;
+    const emptyString = tf`""`;
     return {
       desired,
       max,
       identityTags: tf`${identityTags}`,
       shrink: tf`null`,
-      trigger: none,
-      errorMessage: shrinking === "refused" ? fault : none,
+      trigger: emptyString,
+      errorMessage: shrinking === "refused" ? shrinkError : emptyString,
     };
   }
 
-  const trigger = tf`(${shrinks} ? format("%d to %d at %s", ${now}, ${wanted}, plantimestamp()) : ${deployed(NODE_GROUP_TAGS.shrunk)})`;
-  // An edit of `desired` counts as deployed only once the step has carried it out.
+  const trigger = tf`(${shrinks} ? format("%d to %d at %s", ${liveSize}, ${desiredSize}, plantimestamp()) : ${liveTag(NODE_GROUP_TAGS.shrunk)})`;
+  // The tag for `size.desired` keeps its live value until the drain step has shrunk the group.
   const tags = size.desired === undefined ? {} : { [NODE_GROUP_TAGS.desired]: String(size.desired) };
-  const held = Object.keys(tags).map((tag) => [tag, tf`${shrinks} ? ${deployed(tag)} : ${String(size.desired)}`]);
-  const all = { ...identityTags, ...Object.fromEntries(held), [NODE_GROUP_TAGS.shrunk]: trigger };
+  const desiredSizeTagEntries = Object.keys(tags).map((tag) => [
+    tag,
+    tf`${shrinks} ? ${liveTag(tag)} : ${String(size.desired)}`,
+  ]);
+  const allTags = { ...identityTags, ...Object.fromEntries(desiredSizeTagEntries), [NODE_GROUP_TAGS.shrunk]: trigger };
   return {
-    desired: tf`${shrinks} ? ${now} : ${wanted}`,
-    max: tf`${shrinks} ? max(${now}, ${size.max}) : ${size.max}`,
-    identityTags: tf`{for tag, value in ${all} : tag => value if tag != ${NODE_GROUP_TAGS.shrunk} || ${trigger} != ""}`,
-    shrink: tf`${shrinks} ? ${{ desired: wanted, max: size.max, tags }} : null`,
+    desired: tf`${shrinks} ? ${liveSize} : ${desiredSize}`,
+    max: tf`${shrinks} ? max(${liveSize}, ${size.max}) : ${size.max}`,
+    identityTags: tf`{for tag, value in ${allTags} : tag => value if tag != ${NODE_GROUP_TAGS.shrunk} || ${trigger} != ""}`,
+    shrink: tf`${shrinks} ? ${{ desired: desiredSize, max: size.max, tags }} : null`,
     trigger,
     errorMessage: tf`""`,
   };

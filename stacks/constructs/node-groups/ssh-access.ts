@@ -23,25 +23,25 @@ export class SshAccess extends Component {
     const { network } = cluster;
     const id = terraformName("ssh", key);
     const name = `${cluster.name}-${key}-ssh`;
-    const pair =
+    const keyPair =
       ssh.publicKey &&
       new KeyPair(this, `key.${id}`, { keyNamePrefix: `${name}-`, publicKey: literals(ssh.publicKey.trim()) });
-    this.keyName = pair ? tf`${pair}.key_name` : tf`${ssh.keyName}`;
+    this.keyName = keyPair ? tf`${keyPair}.key_name` : tf`${ssh.keyName}`;
 
-    const group = new SecurityGroup(this, `group.${id}`, {
+    const securityGroup = new SecurityGroup(this, `group.${id}`, {
       namePrefix: `${name}-`,
       description: `SSH to node group ${key}`,
       vpcId: network.vpcId.text,
       tags: { Name: name },
     });
-    this.securityGroupId = tf`${group}.id`;
+    this.securityGroupId = tf`${securityGroup}.id`;
 
     const sources = [...(ssh.cidrs ?? []), ...ssh.securityGroups];
     const isOpenToVpc = !ssh.cidrs && sources.length === 0;
     forEach(
       isOpenToVpc ? tf`${{ vpc: network.cidr }}` : forEachMapOf(sources),
       new VpcSecurityGroupIngressRule(this, `rule.${id}`, {
-        securityGroupId: group.id,
+        securityGroupId: securityGroup.id,
         description: isOpenToVpc ? "SSH from the VPC" : `SSH from nodeGroups.${key}.ssh`,
         cidrIpv4: tf`strcontains(each.value, ".") ? each.value : null`.text,
         cidrIpv6: tf`strcontains(each.value, ":") ? each.value : null`.text,

@@ -29,40 +29,40 @@ export function userDataOf(group: NodeGroup, cluster: ClusterBlock): Expr | unde
   };
   // The document is written with a placeholder for each value. The placeholders contain a hash of the user's text, so
   // they cannot occur in that text.
-  const mark = `ekstack-${shortHash(withoutTokens((group.userData ?? "") + (group.bootstrapCommand ?? "")))}`;
-  const marks = Object.fromEntries(
-    Object.keys(values).map((key) => [key, `@${mark}@${key}@${mark}@`]),
+  const delimiter = `ekstack-${shortHash(withoutTokens((group.userData ?? "") + (group.bootstrapCommand ?? "")))}`;
+  const placeholders = Object.fromEntries(
+    Object.keys(values).map((key) => [key, `@${delimiter}@${key}@${delimiter}@`]),
   ) as ClusterJoinDetails;
   // EKS adds its own bootstrap data only to a managed group on AWS's image.
-  const joining = group.type === "selfManaged" || group.ami ? marks : undefined;
+  const joinDetails = group.type === "selfManaged" || group.ami ? placeholders : undefined;
 
   const document = { al2023: al2023UserData, bottlerocket: bottlerocketUserData, windows: windowsUserData }[group.os](
     group,
-    joining,
-    mark,
+    joinDetails,
+    delimiter,
   );
   if (!document) return undefined;
   const pieces = document
-    .split(`@${mark}@`)
-    .map((piece, at) => (at % 2 ? values[piece as keyof ClusterJoinDetails] : piece));
+    .split(`@${delimiter}@`)
+    .map((piece, index) => (index % 2 ? values[piece as keyof ClusterJoinDetails] : piece));
   return tf`join("", ${pieces})`;
 }
 
 function al2023UserData(
   group: NodeGroup,
-  joining: ClusterJoinDetails | undefined,
+  joinDetails: ClusterJoinDetails | undefined,
   boundary: string,
 ): string | undefined {
   const flags = kubeletFlags(group);
   const config = { ...group.kubelet, ...(group.maxPods && { maxPods: group.maxPods }) };
   const kubelet = { ...(Object.keys(config).length && { config }), ...(flags.length && { flags }) };
   const spec = {
-    ...(joining && {
+    ...(joinDetails && {
       cluster: {
-        name: joining.name,
-        apiServerEndpoint: joining.endpoint,
-        certificateAuthority: joining.certificate,
-        cidr: joining.serviceCidr,
+        name: joinDetails.name,
+        apiServerEndpoint: joinDetails.endpoint,
+        certificateAuthority: joinDetails.certificate,
+        cidr: joinDetails.serviceCidr,
       },
     }),
     ...(Object.keys(kubelet).length && { kubelet }),
@@ -72,9 +72,9 @@ function al2023UserData(
   const parts: string[] = [];
   if (Object.keys(spec).length && !group.bootstrapCommand) {
     // Quoted throughout: nodeadm reads YAML 1.1, and a cluster may be named 123 or "on".
-    const style = { forceQuotes: true, quotingType: '"', lineWidth: -1, noRefs: true, sortKeys: true } as const;
+    const yamlOptions = { forceQuotes: true, quotingType: '"', lineWidth: -1, noRefs: true, sortKeys: true } as const;
     const nodeConfig = { apiVersion: "node.eks.aws/v1alpha1", kind: "NodeConfig", spec };
-    parts.push(mimePart("application/node.eks.aws", toYaml(nodeConfig, style)));
+    parts.push(mimePart("application/node.eks.aws", toYaml(nodeConfig, yamlOptions)));
   }
   if (group.userData?.startsWith("#cloud-config")) parts.push(mimePart("text/cloud-config", group.userData));
   else if (group.userData?.trim()) {
@@ -82,10 +82,11 @@ function al2023UserData(
     const script = group.userData.startsWith("#!") ? group.userData : `#!/bin/bash\n${group.userData}`;
     parts.push(mimePart("text/x-shellscript", script, /[^\t\n -~]/.test(unescapeTokenMarkers(script))));
   }
-  if (joining && group.bootstrapCommand) parts.push(mimePart("text/x-shellscript", bootstrapScript(group, joining)));
+  if (joinDetails && group.bootstrapCommand)
+    parts.push(mimePart("text/x-shellscript", bootstrapScript(group, joinDetails)));
   if (parts.length === 0) return undefined;
-  const head = `MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="${boundary}"\n`;
-  return `${[head, ...parts].join(`\n--${boundary}\n`)}\n--${boundary}--\n`;
+  const mimeHeader = `MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="${boundary}"\n`;
+  return `${[mimeHeader, ...parts].join(`\n--${boundary}\n`)}\n--${boundary}--\n`;
 }
 
 /**
@@ -100,16 +101,16 @@ function mimePart(type: string, body: string, mustEncode = false): string {
   return `Content-Type: ${type}; charset="utf-8"\nContent-Transfer-Encoding: base64\n\n${encoded}`;
 }
 
-function bottlerocketUserData(group: NodeGroup, joining: ClusterJoinDetails | undefined): string | undefined {
+function bottlerocketUserData(group: NodeGroup, joinDetails: ClusterJoinDetails | undefined): string | undefined {
   const { labels, taints } = kubeletLabelsAndTaints(group);
   const taintsByKey: Record<string, string[]> = {};
   for (const { key, value = "", effect } of taints) (taintsByKey[key] ??= []).push(`${value}:${effect}`);
   const kubernetes = {
-    ...(joining && {
-      "cluster-name": joining.name,
-      "api-server": joining.endpoint,
-      "cluster-certificate": joining.certificate,
-      "cluster-dns-ip": joining.dnsAddress,
+    ...(joinDetails && {
+      "cluster-name": joinDetails.name,
+      "api-server": joinDetails.endpoint,
+      "cluster-certificate": joinDetails.certificate,
+      "cluster-dns-ip": joinDetails.dnsAddress,
     }),
     ...(group.maxPods && { "max-pods": group.maxPods }),
     ...(Object.keys(labels).length && { "node-labels": labels }),
@@ -126,7 +127,10 @@ function bottlerocketUserData(group: NodeGroup, joining: ClusterJoinDetails | un
   return `${toToml(deepMerge(parseToml(group.userData ?? ""), { settings }))}\n`;
 }
 
-function deepMerge(theirs: unknown, ours: unknown): unknown {
-  if (!isRecord(theirs) || !isRecord(ours)) return ours;
-  return { ...theirs, ...Object.fromEntries(Object.keys(ours).map((key) => [key, deepMerge(theirs[key], ours[key])])) };
+function deepMerge(base: unknown, overrides: unknown): unknown {
+  if (!isRecord(base) || !isRecord(overrides)) return overrides;
+  return {
+    ...base,
+    ...Object.fromEntries(Object.keys(overrides).map((key) => [key, deepMerge(base[key], overrides[key])])),
+  };
 }

@@ -26,26 +26,26 @@ export class AutoscaledWorkloads extends Component {
   constructor(scope: Construct, id: string, { objects }: { objects: readonly KubernetesObject[] }) {
     super(scope, id);
     const workloads = objects.filter(setsReplicas);
-    const target = (kind: unknown, namespace: unknown, name: unknown): string => [kind, namespace, name].join("/");
-    const written = objects
+    const targetKey = (kind: unknown, namespace: unknown, name: unknown): string => [kind, namespace, name].join("/");
+    const manifestTargets = objects
       .filter(({ kind }) => kind === "HorizontalPodAutoscaler")
       .map(({ object, namespace }) => {
-        const field = (key: string): unknown => valueAt(object, ["spec", "scaleTargetRef", key]);
-        return target(field("kind"), namespace, field("name"));
+        const targetRefField = (key: string): unknown => valueAt(object, ["spec", "scaleTargetRef", key]);
+        return targetKey(targetRefField("kind"), namespace, targetRefField("name"));
       });
     const query = { api_version: "autoscaling/v1", kind: "HorizontalPodAutoscaler", namespace: EACH_KEY };
-    const found = forEach(
+    const liveAutoscalers = forEach(
       tf`toset(${[...new Set(workloads.map(({ namespace }) => namespace))]})`,
       rawDataSource(this, "kubernetes_resources", "autoscalers", query),
     );
     const targets = this.local(
       "autoscaled",
-      tf`flatten([${written}, [for namespace, read in ${found} : [for live in read.objects :
+      tf`flatten([${manifestTargets}, [for namespace, read in ${liveAutoscalers} : [for live in read.objects :
         join("/", [live.spec.scaleTargetRef.kind, namespace, live.spec.scaleTargetRef.name])]]])`,
     );
 
     const queries = Object.fromEntries(workloads.map((object) => [resourceNameOf(object), objectQueryOf(object)]));
-    const scaled = forEach(
+    const scaledWorkloads = forEach(
       tf`{for name, query in ${queries} : name => query
         if contains(${targets}, join("/", [query.kind, query.namespace, query.name]))}`,
       rawDataSource(this, "kubernetes_resources", "autoscaled", OBJECT_QUERY_ATTRIBUTES),
@@ -53,7 +53,7 @@ export class AutoscaledWorkloads extends Component {
     // If its only field manager stops sending `replicas`, it is reset to 1. So it is sent until the autoscaler owns it.
     this.autoscalerOwnedNames = this.local(
       "left_to_autoscalers",
-      tf`[for name, read in ${scaled} : name if !anytrue(flatten([for live in read.objects :
+      tf`[for name, read in ${scaledWorkloads} : name if !anytrue(flatten([for live in read.objects :
         [for ours in ${OUR_MANAGED_FIELDS} : can(ours.fieldsV1["f:spec"]["f:replicas"])]]))]`,
     );
   }

@@ -19,27 +19,27 @@ const STORAGE_REQUEST_PATH = ["spec", "resources", "requests", "storage"];
 const fieldPathOf = ({ path }: ImmutableField): KeyPath => path.split(".");
 
 export function immutableFieldsOf(object: KubernetesObject): readonly ImmutableField[] {
-  const at = (...path: string[]): unknown => valueAt(object.object, path);
-  if (!isBuiltInKind(object) || (object.kind === "ConfigMap" && at("immutable") !== true)) return [];
+  const fieldValue = (...path: string[]): unknown => valueAt(object.object, path);
+  if (!isBuiltInKind(object) || (object.kind === "ConfigMap" && fieldValue("immutable") !== true)) return [];
   const fields = IMMUTABLE_FIELDS[object.kind]?.fields ?? [];
   if (object.kind !== "Service") return fields;
   // Only a LoadBalancer has a class.
   return fields.filter((field) =>
-    field.isFilledIn ? at("spec", "type") === "LoadBalancer" : at(...field.path.split(".")),
+    field.isFilledIn ? fieldValue("spec", "type") === "LoadBalancer" : fieldValue(...field.path.split(".")),
   );
 }
 
 /** Returns the keys of `spec` that the API server fills in and that the manifest omits. */
 export function serverDefaultedKeysOf(object: KubernetesObject): string[] {
-  const absent = immutableFieldsOf(object).filter(
+  const omittedFields = immutableFieldsOf(object).filter(
     (field) => field.isFilledIn && valueAt(object.object, fieldPathOf(field)) === undefined,
   );
-  return absent.map(({ path }) => path.replace("spec.", ""));
+  return omittedFields.map(({ path }) => path.replace("spec.", ""));
 }
 
 export function templateHashOf(object: KubernetesObject): string | undefined {
-  const templates = immutableFieldsOf(object).filter(({ isTemplate }) => isTemplate);
-  const paths = templates
+  const templateFields = immutableFieldsOf(object).filter(({ isTemplate }) => isTemplate);
+  const paths = templateFields
     .flatMap((field) => nestedValuesOf(object, field))
     .filter(([, value]) => isScalar(value) && value);
   return paths.length ? shortHash(String(paths.map(([path]) => withoutTokens(formatKeyPath(path))).sort())) : undefined;
@@ -51,60 +51,63 @@ export function immutableValuesOf(object: DeclaredObject): Expr {
     ...immutableFieldsOf(object).map(fieldPathOf),
     ...(isVolumeClaim(object) ? [STORAGE_REQUEST_PATH] : []),
   ];
-  return tf`${paths.map((path) => (valueAt(object.object, path) === undefined ? null : at(object.written, path)))}`;
+  return tf`${paths.map((path) => (valueAt(object.object, path) === undefined ? null : expressionAt(object.manifest, path)))}`;
 }
 
 /** Returns a list of the names of the immutable fields that differ. */
 export function changedImmutableFields(object: DeclaredObject): Expr {
   const hash = templateHashOf(object);
-  const tests = immutableFieldsOf(object).map((field): [string, Expr[]] => {
-    const stamp = tf`try(live.metadata.annotations[${TEMPLATE_FIELDS_ANNOTATION}] != ${hash}, false)`;
-    return [field.path, [...fieldDiffConditions(object, field), ...(field.isTemplate && hash ? [stamp] : [])]];
+  const conditionsByField = immutableFieldsOf(object).map((field): [string, Expr[]] => {
+    const templateHashDiffers = tf`try(live.metadata.annotations[${TEMPLATE_FIELDS_ANNOTATION}] != ${hash}, false)`;
+    return [
+      field.path,
+      [...fieldDiffConditions(object, field), ...(field.isTemplate && hash ? [templateHashDiffers] : [])],
+    ];
   });
   const size = quantityValue(valueAt(object.object, STORAGE_REQUEST_PATH));
   if (isVolumeClaim(object) && size !== undefined)
-    tests.push([formatKeyPath(STORAGE_REQUEST_PATH), [cannotResizeTo(size)]]);
-  return tf`compact(${tests.filter(([, any]) => any.length).map(([name, any]) => tf`anytrue(${any}) ? ${name} : ""`)})`;
+    conditionsByField.push([formatKeyPath(STORAGE_REQUEST_PATH), [cannotResizeTo(size)]]);
+  return tf`compact(${conditionsByField.filter(([, conditions]) => conditions.length).map(([name, conditions]) => tf`anytrue(${conditions}) ? ${name} : ""`)})`;
 }
 
 function fieldDiffConditions(object: DeclaredObject, field: ImmutableField): Expr[] {
-  const live = (path: KeyPath): Expr => at(new Expr("live"), path);
-  const textAt = (value: Expr): Expr => tf`try(tostring(${value}), null)`;
-  const { otherwise } = field;
+  const liveValueAt = (path: KeyPath): Expr => expressionAt(new Expr("live"), path);
+  const asText = (value: Expr): Expr => tf`try(tostring(${value}), null)`;
+  const { otherwise: defaultValue } = field;
   if (valueAt(object.object, fieldPathOf(field)) === undefined) {
-    const found = live(fieldPathOf(field));
+    const liveValue = liveValueAt(fieldPathOf(field));
     // In state of format 1 (an earlier release), any update made Terraform a manager of all the object's fields, so
     // omitting one erases it.
-    const managed = at(
+    const managedFieldEntry = expressionAt(
       new Expr("ours.fieldsV1"),
       fieldPathOf(field).map((key) => `f:${String(key)}`),
     );
-    if (field.isGenerated) return [tf`anytrue([for ours in ${OUR_MANAGED_FIELDS} : can(${managed})])`];
-    if (otherwise === undefined) return [];
-    if (otherwise !== null) return [tf`${textAt(found)} != ${String(otherwise)}`];
+    if (field.isGenerated) return [tf`anytrue([for ours in ${OUR_MANAGED_FIELDS} : can(${managedFieldEntry})])`];
+    if (defaultValue === undefined) return [];
+    if (defaultValue !== null) return [tf`${asText(liveValue)} != ${String(defaultValue)}`];
     // The provider gives an absent object all its attributes, each null.
-    return [tf`try(replace(jsonencode(${found}), ${'/"\\w+":|null|""|[][{},]/'}, ""), "") != ""`];
+    return [tf`try(replace(jsonencode(${liveValue}), ${'/"\\w+":|null|""|[][{},]/'}, ""), "") != ""`];
   }
   return nestedValuesOf(object, field).flatMap(([path, value]): Expr[] => {
     if (!isScalar(value)) {
       // Admission controllers add items to a pod's lists, so their lengths are not compared.
-      const isWhole = Array.isArray(value) ? object.kind !== "Pod" : EXACTLY_COMPARED_MAPS.includes(path.at(-1));
-      return isWhole ? [tf`try(length(${live(path)}), 0) != ${Object.keys(value as object).length}`] : [];
+      const comparesLength = Array.isArray(value) ? object.kind !== "Pod" : EXACTLY_COMPARED_MAPS.includes(path.at(-1));
+      return comparesLength ? [tf`try(length(${liveValueAt(path)}), 0) != ${Object.keys(value as object).length}`] : [];
     }
-    if (value) return [tf`${textAt(live(path))} != ${textAt(at(object.written, path))}`];
+    if (value) return [tf`${asText(liveValueAt(path))} != ${asText(expressionAt(object.manifest, path))}`];
     // The API server omits or defaults an empty value. In a template, the hash reveals a value that was emptied.
     if (field.isTemplate || (value === "" && !EXACTLY_COMPARED_MAPS.includes(path.at(-2)) && !field.isFilledIn))
       return [];
-    return [tf`try(${live(path)} != null && tostring(${live(path)}) != ${String(value)}, false)`];
+    return [tf`try(${liveValueAt(path)} != null && tostring(${liveValueAt(path)}) != ${String(value)}, false)`];
   });
 }
 
 /** Only a bound claim can be resized, and never to less than its volume has. */
 function cannotResizeTo(size: number): Expr {
-  const bytes = (quantity: Expr): Expr =>
+  const toBytes = (quantity: Expr): Expr =>
     tf`tonumber(regex("^[0-9.]+", ${quantity})) * lookup(${QUANTITY_UNITS}, regex("[A-Za-z]*$", ${quantity}), 1)`;
-  return tf`try(${bytes(tf`live.spec.resources.requests.storage`)} != ${size}, false)
-    && try(${bytes(tf`live.status.capacity.storage`)} > ${size}, true)`;
+  return tf`try(${toBytes(tf`live.spec.resources.requests.storage`)} != ${size}, false)
+    && try(${toBytes(tf`live.status.capacity.storage`)} > ${size}, true)`;
 }
 
 /** Returns every value that the manifest sets within the field, at any depth, with its path. */
@@ -121,10 +124,10 @@ function nestedValuesOf({ object }: KubernetesObject, field: ImmutableField): [K
   return walk(fieldPathOf(field), valueAt(object, fieldPathOf(field)));
 }
 
-function at(root: Expr, path: KeyPath): Expr {
-  const step = (key: PropertyKey): string =>
+function expressionAt(root: Expr, path: KeyPath): Expr {
+  const accessorFor = (key: PropertyKey): string =>
     typeof key === "string" && /^[a-z]\w*$/i.test(key) ? `.${key}` : tf`[${key}]`.source;
-  return new Expr(root.source + path.map(step).join(""));
+  return new Expr(root.source + path.map(accessorFor).join(""));
 }
 
 const isScalar = (value: unknown): boolean => typeof value !== "object" || value === null;

@@ -39,10 +39,10 @@ export class NodeClassReadiness extends Component {
     super(scope, id);
     const manifests = tf`${Object.fromEntries(classes.map(({ name, resource }) => [name, tf`${resource}.yaml_body_parsed`]))}`;
 
-    const readAfter = (name: RecordName, seconds: Expr, earlier: Block[]): DataKubernetesResource => {
-      const waited = forEach(
+    const readAfter = (name: RecordName, seconds: Expr, dependencies: Block[]): DataKubernetesResource => {
+      const sleepRecords = forEach(
         manifests,
-        sleepResource(this, name, seconds, tf`sha256(jsonencode(each.value))`, earlier),
+        sleepResource(this, name, seconds, tf`sha256(jsonencode(each.value))`, dependencies),
       );
       return forEach(
         tf`toset(${classes.map(({ name }) => name)})`,
@@ -50,29 +50,29 @@ export class NodeClassReadiness extends Component {
           apiVersion: "eks.amazonaws.com/v1",
           kind: "NodeClass",
           metadata: { name: EACH_KEY.text },
-          dependsOn: [waited],
+          dependsOn: [sleepRecords],
         }),
       );
     };
 
-    const first = readAfter("nodeclass_first", tf`${FIRST_PAUSE_SECONDS}`, []);
-    const wait = tf`${isReady(tf`${first}[each.key].object`)} ? 0 : ${SECOND_PAUSE_SECONDS}`;
-    const second = readAfter("nodeclass_second", wait, [first]);
-    const seen = tf`${second}[each.key].object`;
-    const hasFault = tf`try(contains(${seen}.status.conditions[*].status, "False"), false)`;
-    const lastWait = tf`${isReady(seen)} || ${hasFault} || ${isTerminating(seen)} ? 0 : ${LAST_PAUSE_SECONDS}`;
-    this.finalRead = readAfter("nodeclass_ready", lastWait, [second]);
+    const firstRead = readAfter("nodeclass_first", tf`${FIRST_PAUSE_SECONDS}`, []);
+    const secondPauseSeconds = tf`${isReady(tf`${firstRead}[each.key].object`)} ? 0 : ${SECOND_PAUSE_SECONDS}`;
+    const secondRead = readAfter("nodeclass_second", secondPauseSeconds, [firstRead]);
+    const liveNodeClass = tf`${secondRead}[each.key].object`;
+    const hasFailedCondition = tf`try(contains(${liveNodeClass}.status.conditions[*].status, "False"), false)`;
+    const lastPauseSeconds = tf`${isReady(liveNodeClass)} || ${hasFailedCondition} || ${isTerminating(liveNodeClass)} ? 0 : ${LAST_PAUSE_SECONDS}`;
+    this.finalRead = readAfter("nodeclass_ready", lastPauseSeconds, [secondRead]);
 
-    const failing = tf`try([for c in self.object.status.conditions : c if c.status != "True"], [])`;
-    const conditions = tf`join("", [for c in ${failing} : format(${"%s=%s (%s): %s\n"}, c.type, c.status, c.reason, c.message)])`;
-    const silent = "EKS has not finished validating it. Deploy again.";
-    const found = tf`join(" Also, ", coalescelist(compact([for c in ${failing} : lookup(${CAUSES_BY_CONDITION}, c.type, "") if c.status == "False"]), [${silent}]))`;
-    const causes = tf`(${isTerminating(tf`self.object`)} ? ${TERMINATING_MESSAGE} : ${found})`;
+    const failingConditions = tf`try([for c in self.object.status.conditions : c if c.status != "True"], [])`;
+    const conditionLines = tf`join("", [for c in ${failingConditions} : format(${"%s=%s (%s): %s\n"}, c.type, c.status, c.reason, c.message)])`;
+    const stillValidatingMessage = "EKS has not finished validating it. Deploy again.";
+    const conditionCauses = tf`join(" Also, ", coalescelist(compact([for c in ${failingConditions} : lookup(${CAUSES_BY_CONDITION}, c.type, "") if c.status == "False"]), [${stillValidatingMessage}]))`;
+    const causes = tf`(${isTerminating(tf`self.object`)} ? ${TERMINATING_MESSAGE} : ${conditionCauses})`;
     this.finalRead.lifecycle = {
       postcondition: [
         {
           condition: isReady(tf`self.object`).text,
-          errorMessage: text`NodeClass "${EACH_KEY}" is not Ready, so its pools would launch no node.\n${conditions}Likely cause: ${causes}`,
+          errorMessage: text`NodeClass "${EACH_KEY}" is not Ready, so its pools would launch no node.\n${conditionLines}Likely cause: ${causes}`,
         },
       ],
     };

@@ -26,18 +26,18 @@ export class NodeClassTags extends Component {
   ) {
     super(scope, id);
     const queries = Object.fromEntries(props.classes.map((object) => [object.name, objectQueryOf(object)]));
-    const read = forEach(
+    const liveClasses = forEach(
       tf`${queries}`,
       rawDataSource(this, "kubernetes_resources", "tagged_classes", OBJECT_QUERY_ATTRIBUTES),
     );
-    const wanted = tf`jsonencode(${props.tags})`;
+    const desiredTags = tf`jsonencode(${props.tags})`;
     this.tagsByClass = this.local(
       "given_tags",
-      tf`{for name, read in ${read} : name => length(read.objects) == 0 ? ${wanted} : try(read.objects[0].metadata.annotations[${GIVEN_TAGS_ANNOTATION}], "{}")}`,
+      tf`{for name, read in ${liveClasses} : name => length(read.objects) == 0 ? ${desiredTags} : try(read.objects[0].metadata.annotations[${GIVEN_TAGS_ANNOTATION}], "{}")}`,
     );
     this.warnUnless(
       "node_tags",
-      tf`alltrue([for tags in ${this.tagsByClass} : tags == ${wanted}])`,
+      tf`alltrue([for tags in ${this.tagsByClass} : tags == ${desiredTags}])`,
       'A NodeClass keeps the tags that it was created with, which are not those of the config. To replace its nodes with ones that have them, annotate it with ekstack/cost-tags: "follow".',
     );
   }
@@ -45,10 +45,11 @@ export class NodeClassTags extends Component {
   /** Returns `body` with the tags added, if the object is one of the NodeClasses. */
   withTags(object: DeclaredObject, body: Expr): Expr {
     if (!this.props.classes.includes(object)) return body;
-    const given = tf`${this.tagsByClass}[${object.name}]`;
-    const ifAny = (fields: object): Expr => tf`{for key, value in ${fields} : key => value if ${given} != "{}"}`;
-    const annotations = tf`merge(try(${body}.metadata.annotations, {}), ${{ [GIVEN_TAGS_ANNOTATION]: given }})`;
-    const tags = tf`merge(jsondecode(${given}), try(${body}.spec.tags, {}))`;
-    return tf`merge(${body}, {metadata = merge(${body}.metadata, ${ifAny({ annotations })}), spec = merge(${body}.spec, ${ifAny({ tags })})})`;
+    const creationTags = tf`${this.tagsByClass}[${object.name}]`;
+    const onlyIfTagged = (fields: object): Expr =>
+      tf`{for key, value in ${fields} : key => value if ${creationTags} != "{}"}`;
+    const annotations = tf`merge(try(${body}.metadata.annotations, {}), ${{ [GIVEN_TAGS_ANNOTATION]: creationTags }})`;
+    const tags = tf`merge(jsondecode(${creationTags}), try(${body}.spec.tags, {}))`;
+    return tf`merge(${body}, {metadata = merge(${body}.metadata, ${onlyIfTagged({ annotations })}), spec = merge(${body}.spec, ${onlyIfTagged({ tags })})})`;
   }
 }

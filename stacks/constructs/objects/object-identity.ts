@@ -18,7 +18,7 @@ export interface IdentifiedObject extends KubernetesObject {
 /** An object of the stack. */
 export interface DeclaredObject extends IdentifiedObject {
   /** The local that holds the object as its manifest has it. */
-  written: Expr;
+  manifest: Expr;
 }
 
 /** The key under which a manifest whose name or namespace holds a token carries the object's eventual identity. */
@@ -26,16 +26,18 @@ export const RESOLVED_IDENTITY = Symbol("known as");
 
 /** Returns the manifest in the form in which it is sent, together with the object's identity. */
 export function identifyManifest(manifest: object, clusterScoped: ReadonlySet<string> = new Set()): IdentifiedObject {
-  const given = (manifest as { [RESOLVED_IDENTITY]?: ObjectId })[RESOLVED_IDENTITY] ?? readObjectId(manifest);
-  if (!given.apiVersion || !given.kind || !given.name || hasToken(Object.values(given))) {
+  const declaredId = (manifest as { [RESOLVED_IDENTITY]?: ObjectId })[RESOLVED_IDENTITY] ?? readObjectId(manifest);
+  if (!declaredId.apiVersion || !declaredId.kind || !declaredId.name || hasToken(Object.values(declaredId))) {
     throw new Failure(
-      `${given.kind || "An object"} "${withoutTokens(given.name)}" has no name that is known at synth, and so no Terraform address.`,
+      `${declaredId.kind || "An object"} "${withoutTokens(declaredId.name)}" has no name that is known at synth, and so no Terraform address.`,
       "give it apiVersion, kind and metadata.name as text, with no token in them or in its namespace.",
     );
   }
-  const id = clusterScoped.has(`${given.group}/${given.kind}`) ? { ...given, namespace: undefined } : given;
+  const id = clusterScoped.has(`${declaredId.group}/${declaredId.kind}`)
+    ? { ...declaredId, namespace: undefined }
+    : declaredId;
   const object = canonicalObject({ ...id, object: Object.fromEntries(Object.entries(manifest)) });
-  return { ...id, object, writtenNamespace: given.namespace };
+  return { ...id, object, writtenNamespace: declaredId.namespace };
 }
 
 /** Identifies all the manifests. A custom object loses its namespace if a CRD among them makes it cluster-scoped. */
@@ -57,8 +59,8 @@ export function isBuiltInKind({ group, kind }: KubernetesObject): boolean {
 /** Returns an object's Terraform name, which comes from its identity, never from its file or position. */
 export function resourceNameOf(object: KubernetesObject): string {
   // A custom object is in `default` whether or not it says so, and must have one name for both.
-  const isImplied = !isBuiltInKind(object) && object.namespace === "default";
-  return fullResourceNameOf(isImplied ? { ...object, namespace: undefined } : object);
+  const hasImpliedNamespace = !isBuiltInKind(object) && object.namespace === "default";
+  return fullResourceNameOf(hasImpliedNamespace ? { ...object, namespace: undefined } : object);
 }
 
 export function fullResourceNameOf(object: KubernetesObject): string {

@@ -84,7 +84,7 @@ export class Objects extends Component {
   readonly objects: readonly KubernetesObject[];
   /** The objects that have a manifest, and that `retain` takes out of the stack. */
   readonly retained: readonly KubernetesObject[];
-  /** All that comes before workloads: namespaces, what pods refer to, and pools. */
+  /** The resources that workloads depend on: namespaces, the objects that pods refer to, and NodePools. */
   readonly capacity: Block[];
   /** The part of `capacity` that an add-on may need. */
   readonly beforeAddons: Block[];
@@ -98,63 +98,72 @@ export class Objects extends Component {
   private readonly namespaces = new Map<string, TerraformResource>();
   private readonly beforeWorkloads = new NamedBlock(this, "locals", "before_workloads", undefined);
   private readonly bodies = new Map<string, NamedBlock>();
-  private readonly applied: AppliedObject[] = [];
+  private readonly appliedObjects: AppliedObject[] = [];
 
   constructor(scope: Construct, id: string, props: ObjectsProps) {
     super(scope, id);
     const guard = props.guard ?? new LossGuard(this, "Policy", props);
     const { allowLoss, retain } = guard;
     this.retain = retain;
-    const [retained, managed] = partition(identifyManifests(props.manifests), (object) => this.isRetained(object));
-    this.retained = retained;
-    retainObjects(this, retain, retained);
-    const objects = (this.objects = managed
+    const [retainedObjects, managedObjects] = partition(identifyManifests(props.manifests), (object) =>
+      this.isRetained(object),
+    );
+    this.retained = retainedObjects;
+    retainObjects(this, retain, retainedObjects);
+    const objects = (this.objects = managedObjects
       .sort((a, b) => (objectKeyOf(a) < objectKeyOf(b) ? -1 : 1))
       .map((object) => this.declare(object)));
     // In a stack of the user's own, this construct id is part of the addresses of the guard's `terraform_data` records.
     this.guard = new ObjectGuard(this, "LossGuard", { guard, objects });
     if (objects.length) this.immutable = new ImmutableFieldGuard(this, "ImmutableFields", { objects, allowLoss });
     if (objects.some(setsReplicas)) this.autoscalers = new AutoscaledWorkloads(this, "Autoscalers", { objects });
-    const tagged = objects.filter(
+    const classesToTag = objects.filter(
       (object) => isKind(object, "NodeClass") && props.nodeTags?.classes.includes(object.name),
     );
-    if (tagged.length)
-      this.nodeTags = new NodeClassTags(this, "NodeTags", { classes: tagged, tags: props.nodeTags?.tags ?? {} });
-    const known = [
+    if (classesToTag.length)
+      this.nodeTags = new NodeClassTags(this, "NodeTags", { classes: classesToTag, tags: props.nodeTags?.tags ?? {} });
+    const knownNamespaces = [
       ...BUILT_IN_NAMESPACES,
       ...(props.namespaces ?? []),
       ...objects.filter((each) => isKind(each, "Namespace")).map(({ name }) => name),
     ];
     const awaitsChart = ({ namespace }: KubernetesObject): boolean =>
-      Boolean(props.hasCharts && namespace && !known.includes(namespace));
+      Boolean(props.hasCharts && namespace && !knownNamespaces.includes(namespace));
     const stages = groupBy(objects, (object) => (awaitsChart(object) ? "workloads" : applyStageOf(object)));
     const applyAll = (
       stage: ReturnType<typeof applyStageOf>,
-      after: (object: KubernetesObject) => string[],
-    ): AppliedObject[] => (stages[stage] ?? []).map((object) => this.apply(object, after(object)));
+      dependencies: (object: KubernetesObject) => string[],
+    ): AppliedObject[] => (stages[stage] ?? []).map((object) => this.apply(object, dependencies(object)));
 
     const { namespaces } = this;
     for (const { name, resource } of applyAll("namespaces", () => [])) namespaces.set(name, resource);
     for (const name of props.namespaces ?? [])
-      if (!namespaces.has(name) && !BUILT_IN_NAMESPACES.includes(name)) namespaces.set(name, this.makeIfAbsent(name));
+      if (!namespaces.has(name) && !BUILT_IN_NAMESPACES.includes(name))
+        namespaces.set(name, this.createNamespaceIfAbsent(name));
     const classes = applyAll("classes", ({ namespace }) => this.namespaceOf(namespace).map(addressOf));
     const nodeClasses = classes.filter((object) => isKind(object, "NodeClass"));
-    const ready = nodeClasses.length
+    const readinessChecks = nodeClasses.length
       ? [new NodeClassReadiness(this, "Readiness", { classes: nodeClasses }).finalRead]
       : [];
-    const pools = applyAll("pools", () => ready.map(addressOf)).map(({ resource }) => resource);
+    const pools = applyAll("pools", () => readinessChecks.map(addressOf)).map(({ resource }) => resource);
 
-    const byNamespace = groupBy(classes, ({ namespace = "" }) => `/${namespace}`);
-    const within = (name: string): Block[] => (byNamespace[`/${name}`] ?? []).map(({ resource }) => resource);
-    this.capacity = [...pools, ...ready, ...classes.map(({ resource }) => resource), ...namespaces.values()];
-    this.beforeAddons = [...pools, ...ready, ...within(""), ...within("kube-system")];
+    const prerequisitesByNamespace = groupBy(classes, ({ namespace = "" }) => `/${namespace}`);
+    const prerequisitesIn = (name: string): Block[] =>
+      (prerequisitesByNamespace[`/${name}`] ?? []).map(({ resource }) => resource);
+    this.capacity = [...pools, ...readinessChecks, ...classes.map(({ resource }) => resource), ...namespaces.values()];
+    this.beforeAddons = [...pools, ...readinessChecks, ...prerequisitesIn(""), ...prerequisitesIn("kube-system")];
     this.holdWorkloadsFor([]);
     // An object depends on one local for all that it waits for, so the JSON grows only linearly with the objects.
-    const barrierOf = memoize((namespace: string): string[] => {
-      const own = namespace ? [...this.namespaceOf(namespace), ...within(namespace)] : [];
-      return own.length ? [this.local(terraformName("namespace", namespace), dependencyIdsOf(own)).source] : [];
+    const namespaceDependenciesOf = memoize((namespace: string): string[] => {
+      const namespaceResources = namespace ? [...this.namespaceOf(namespace), ...prerequisitesIn(namespace)] : [];
+      return namespaceResources.length
+        ? [this.local(terraformName("namespace", namespace), dependencyIdsOf(namespaceResources)).source]
+        : [];
     });
-    applyAll("workloads", ({ namespace = "" }) => [referenceTo(this.beforeWorkloads).source, ...barrierOf(namespace)]);
+    applyAll("workloads", ({ namespace = "" }) => [
+      referenceTo(this.beforeWorkloads).source,
+      ...namespaceDependenciesOf(namespace),
+    ]);
 
     forgetFormat1Objects(this, objects);
   }
@@ -174,16 +183,16 @@ export class Objects extends Component {
    * is merged into that manifest.
    */
   addServiceAccount(namespace: string, name: string, metadata: object, create: boolean): void {
-    const added = { metadata };
+    const metadataPatch = { metadata };
     const account = identifyManifest(
-      toMerged({ apiVersion: "v1", kind: "ServiceAccount", metadata: { name, namespace } }, added),
+      toMerged({ apiVersion: "v1", kind: "ServiceAccount", metadata: { name, namespace } }, metadataPatch),
     );
-    const held = this.bodies.get(resourceNameOf(account));
-    if (held) held.body = toMerged(held.body as object, literals(added));
-    if (held || !create || this.isRetained(account)) return;
+    const existingBody = this.bodies.get(resourceNameOf(account));
+    if (existingBody) existingBody.body = toMerged(existingBody.body as object, literals(metadataPatch));
+    if (existingBody || !create || this.isRetained(account)) return;
     const { resource } = this.apply(this.declare(account), this.namespaceOf(namespace).map(addressOf));
     this.capacity.push(resource);
-    for (const each of this.applied) {
+    for (const each of this.appliedObjects) {
       if (each.namespace === namespace && applyStageOf(each) === "workloads")
         each.resource.dependsOn?.push(addressOf(resource));
     }
@@ -193,7 +202,7 @@ export class Objects extends Component {
     return this.retain.includes(lossNameOf(object));
   }
 
-  private makeIfAbsent(name: string): TerraformResource {
+  private createNamespaceIfAbsent(name: string): TerraformResource {
     const body = { apiVersion: "v1", kind: "Namespace", metadata: { name } };
     const attributes = {
       ...APPLY_ATTRIBUTES,
@@ -206,31 +215,31 @@ export class Objects extends Component {
 
   private declare(object: IdentifiedObject): DeclaredObject {
     const hash = templateHashOf(object);
-    const stamped = hash
+    const annotatedObject = hash
       ? toMerged(object.object, { metadata: { annotations: { [TEMPLATE_FIELDS_ANNOTATION]: hash } } })
       : object.object;
     const name = resourceNameOf(object);
-    const body = new NamedBlock(this, "locals", OBJECT_LOCAL_PREFIX + name, literals(stamped));
+    const body = new NamedBlock(this, "locals", OBJECT_LOCAL_PREFIX + name, literals(annotatedObject));
     this.bodies.set(name, body);
-    return { ...object, written: referenceTo(body) };
+    return { ...object, manifest: referenceTo(body) };
   }
 
-  private apply(object: DeclaredObject, after: string[]): AppliedObject {
+  private apply(object: DeclaredObject, dependencies: string[]): AppliedObject {
     const name = resourceNameOf(object);
-    const isDeleted = !isSystemObject(object);
+    const isDeletable = !isSystemObject(object);
     const body = this.bodyOf(object);
     const resource = rawResource(this, OBJECT_RESOURCE_TYPE, name, {
       ...APPLY_ATTRIBUTES,
-      yaml_body: tf`jsonencode(${withAppliedAnnotation(body, object.written)})`,
+      yaml_body: tf`jsonencode(${withAppliedAnnotation(body, object.manifest)})`,
       // The manifests take precedence, even for a field that a controller or kubectl has changed since.
       field_manager: FIELD_MANAGER,
       force_conflicts: true,
-      ...(isDeleted && isBuiltInKind(object) ? DELETE_ATTRIBUTES : { apply_only: true }),
+      ...(isDeletable && isBuiltInKind(object) ? DELETE_ATTRIBUTES : { apply_only: true }),
       // A NodeClass is deleted only after its last node, which can take hours. The provider would wait 20 minutes, and
       // its token lasts 15.
       ...(isKind(object, "NodeClass") && { wait: false }),
     });
-    const dependsOn = [...after, ...this.guard.guardRecordsOf(object).map(addressOf)];
+    const dependsOn = [...dependencies, ...this.guard.guardRecordsOf(object).map(addressOf)];
     if (dependsOn.length) resource.dependsOn = dependsOn;
     resource.lifecycle = {
       preventDestroy: (isBuiltInKind(object) && this.guard.needsPreventDestroy(object)) || undefined,
@@ -239,21 +248,21 @@ export class Objects extends Component {
       createBeforeDestroy: isKind(object, "NodeClass") || undefined,
     };
     this.immutable?.replaceIfNeeded(object, resource);
-    if (isDeleted && !isBuiltInKind(object)) this.deleteApart(object, resource);
-    const applied = { ...object, resource };
-    this.applied.push(applied);
-    return applied;
+    if (isDeletable && !isBuiltInKind(object)) this.addDeletionResource(object, resource);
+    const appliedObject = { ...object, resource };
+    this.appliedObjects.push(appliedObject);
+    return appliedObject;
   }
 
   private bodyOf(object: DeclaredObject): Expr {
-    const written = this.nodeTags?.withTags(object, object.written) ?? object.written;
-    const isScaled = setsReplicas(object) && this.autoscalers?.autoscalerOwnsReplicas(object);
-    const added = this.immutable?.serverDefaultsOf(object) ?? [];
-    if (!isScaled && added.length === 0) return written;
-    const own = isScaled
-      ? tf`{for key, value in ${written}.spec : key => value if key != "replicas" || !${isScaled}}`
-      : tf`try(${written}.spec, {})`;
-    return tf`merge(${written}, {spec = merge(${[own, ...added]}...)})`;
+    const manifest = this.nodeTags?.withTags(object, object.manifest) ?? object.manifest;
+    const isAutoscaled = setsReplicas(object) && this.autoscalers?.autoscalerOwnsReplicas(object);
+    const serverDefaults = this.immutable?.serverDefaultsOf(object) ?? [];
+    if (!isAutoscaled && serverDefaults.length === 0) return manifest;
+    const manifestSpec = isAutoscaled
+      ? tf`{for key, value in ${manifest}.spec : key => value if key != "replicas" || !${isAutoscaled}}`
+      : tf`try(${manifest}.spec, {})`;
+    return tf`merge(${manifest}, {spec = merge(${[manifestSpec, ...serverDefaults]}...)})`;
   }
 
   /**
@@ -261,10 +270,10 @@ export class Objects extends Component {
    * custom object's does when its CRD matures. So one resource applies the object and never deletes it, and this second
    * resource, which sets no field and never changes, deletes it.
    */
-  private deleteApart(object: DeclaredObject, applied: TerraformResource): void {
-    const { written } = object;
-    const metadata = tf`{for key, value in ${written}.metadata : key => value if contains(["name", "namespace"], key)}`;
-    const body = { apiVersion: tf`${written}.apiVersion`, kind: tf`${written}.kind`, metadata };
+  private addDeletionResource(object: DeclaredObject, applyResource: TerraformResource): void {
+    const { manifest } = object;
+    const metadata = tf`{for key, value in ${manifest}.metadata : key => value if contains(["name", "namespace"], key)}`;
+    const body = { apiVersion: tf`${manifest}.apiVersion`, kind: tf`${manifest}.kind`, metadata };
     const attributes = {
       ...APPLY_ATTRIBUTES,
       ...DELETE_ATTRIBUTES,
@@ -272,18 +281,18 @@ export class Objects extends Component {
       field_manager: "ekstack",
     };
     const preventDestroy = this.guard.needsPreventDestroy(object) || undefined;
-    const meta = { dependsOn: [applied], lifecycle: { ignoreChanges: ["yaml_body"], preventDestroy } };
+    const meta = { dependsOn: [applyResource], lifecycle: { ignoreChanges: ["yaml_body"], preventDestroy } };
     // Two API groups may have the same kind, with objects of the same name.
-    const isTaken = this.deletionNames.has(deletionResourceNameOf(object));
-    const name = isTaken ? resourceNameOf(object) + DELETION_SUFFIX : deletionResourceNameOf(object);
+    const isNameTaken = this.deletionNames.has(deletionResourceNameOf(object));
+    const name = isNameTaken ? resourceNameOf(object) + DELETION_SUFFIX : deletionResourceNameOf(object);
     this.deletionNames.add(name);
     rawResource(this, OBJECT_RESOURCE_TYPE, name, attributes, meta);
     moveFormat2Object(this, object, name);
   }
 }
 
-function withAppliedAnnotation(body: Expr, written: Expr): Expr {
-  const key = tf`format("%s%.10s", ${APPLIED_HASH_ANNOTATION_PREFIX}, sha256(jsonencode(${written})))`;
+function withAppliedAnnotation(body: Expr, manifest: Expr): Expr {
+  const key = tf`format("%s%.10s", ${APPLIED_HASH_ANNOTATION_PREFIX}, sha256(jsonencode(${manifest})))`;
   const annotations = tf`merge(try(body.metadata.annotations, {}), {(${key}) = "true"})`;
   return tf`[for body in [${body}] : merge(body, {metadata = merge(body.metadata, {annotations = ${annotations}})})][0]`;
 }

@@ -18,18 +18,23 @@ export function importAccess(context: ClusterImportContext): void {
 
   for (const [arn, entry] of Object.entries(survey.found.accessEntries)) {
     const input = root.at("accessEntries", arn);
-    const isGroupRole = entry.type?.startsWith("EC2_") && isRoleAdopted(context, arn);
-    const isOfGroup = Object.values(survey.found.nodeGroups).some(({ nodeRole }) => nodeRole === arn);
-    const isOfProfile = Object.values(survey.found.fargateProfiles ?? {}).some(
+    const isAdoptedNodeEntry = entry.type?.startsWith("EC2_") && isRoleAdopted(context, arn);
+    const isNodeGroupRole = Object.values(survey.found.nodeGroups).some(({ nodeRole }) => nodeRole === arn);
+    const isFargateRole = Object.values(survey.found.fargateProfiles ?? {}).some(
       (each) => each.podExecutionRoleArn === arn,
     );
-    if (isGroupRole && isOfGroup) {
+    if (isAdoptedNodeEntry && isNodeGroupRole) {
       config.set(["adopted", "accessEntries", arn], []);
-      reportUnmanagedSettings(input.mapped("the entry of a group's role"), "tags");
-    } else if (arn.includes(":role/aws-service-role/") || isOfGroup || isOfProfile || isRoleAdopted(context, arn)) {
-      input.mapped("EKS created it, and manages it");
+      reportUnmanagedSettings(input.markMapped("the entry of a group's role"), "tags");
+    } else if (
+      arn.includes(":role/aws-service-role/") ||
+      isNodeGroupRole ||
+      isFargateRole ||
+      isRoleAdopted(context, arn)
+    ) {
+      input.markMapped("EKS created it, and manages it");
     } else if (entry.type === "EC2") {
-      input.unsupported(`It admits the nodes of a NodeClass that is not in this config. ${NOT_ADOPTED_NOTE}`);
+      input.markUnsupported(`It admits the nodes of a NodeClass that is not in this config. ${NOT_ADOPTED_NOTE}`);
     } else if (config.appendIfValid("access", accessEntrySettingsOf(arn, entry), input)) {
       config.set(["adopted", "accessEntries", arn], entry.policies.map(({ policyArn }) => nameInArn(policyArn)).sort());
       markSetByAws(input, "accessEntryArn");
@@ -47,11 +52,11 @@ export function importAccess(context: ClusterImportContext): void {
 function importAuthenticationMode({ survey, root, config, warnings }: ClusterImportContext): void {
   const { name, accessConfig } = survey.found.cluster;
   const mode = accessConfig?.authenticationMode ?? "CONFIG_MAP";
-  const input = root.at("cluster", "accessConfig").mapped();
+  const input = root.at("cluster", "accessConfig").markMapped();
   if (mode === "API") return;
   config.set("authenticationMode", "API_AND_CONFIG_MAP", "API would lock out everyone who is only in aws-auth.");
   if (mode !== "CONFIG_MAP") return;
-  input.changed(
+  input.markChanged(
     "The first deploy changes it to API_AND_CONFIG_MAP, which cannot be undone. Everyone in aws-auth keeps their access.",
   );
   warnings.push(
@@ -71,12 +76,15 @@ function accessEntrySettingsOf(
     policy: policyArn && shortAccessPolicyName(policyArn),
     ...(accessScope?.type === "namespace" && { namespaces: accessScope.namespaces }),
   }));
-  const session = principal.replace(/:iam::(\d+):role\/(.*\/)?(.*)/, ":sts::$1:assumed-role/$3/{{SessionName}}");
+  const defaultUsername = principal.replace(
+    /:iam::(\d+):role\/(.*\/)?(.*)/,
+    ":sts::$1:assumed-role/$3/{{SessionName}}",
+  );
   // An entry without policies or groups still serves RoleBindings that name its username, so the username is written.
-  const isNamed = username !== session || grants.length + kubernetesGroups.length === 0;
+  const needsUsername = username !== defaultUsername || grants.length + kubernetesGroups.length === 0;
   return {
     principal,
     ...(grants.length === 1 ? grants[0] : omitUndefined({ policies: undefinedIfEmpty(grants) })),
-    ...omitUndefined({ groups: undefinedIfEmpty(kubernetesGroups), username: isNamed ? username : undefined }),
+    ...omitUndefined({ groups: undefinedIfEmpty(kubernetesGroups), username: needsUsername ? username : undefined }),
   };
 }

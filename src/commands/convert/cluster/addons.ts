@@ -11,22 +11,24 @@ export function importAddons({ survey, root, config, warnings }: ClusterImportCo
     const input = root.at("addons", name);
     const { addonVersion: version, configurationValues = "", serviceAccountRoleArn } = addon;
     const configuration = parseAddonConfiguration(configurationValues);
-    const isSettled = ["ACTIVE", "DEGRADED", "UPDATE_FAILED"].includes(addon.status ?? "");
-    if (!isSettled || !isRecord(configuration)) {
-      input.unsupported(
-        `${isSettled ? "Its configuration is not a mapping." : `It is ${addon.status}.`} ${NOT_ADOPTED_NOTE}`,
+    const hasStableStatus = ["ACTIVE", "DEGRADED", "UPDATE_FAILED"].includes(addon.status ?? "");
+    if (!hasStableStatus || !isRecord(configuration)) {
+      input.markUnsupported(
+        `${hasStableStatus ? "Its configuration is not a mapping." : `It is ${addon.status}.`} ${NOT_ADOPTED_NOTE}`,
       );
       continue;
     }
     markSetByAws(input, "addonArn", "publisher", "owner", "marketplaceInformation");
     reportUnmanagedSettings(input, "tags");
-    input.mappedAt(["addonName", "addonVersion", "configurationValues", "namespaceConfig"]);
-    input.mappedAt(["serviceAccountRoleArn", "podIdentityAssociations"]);
+    input.markMappedAt(["addonName", "addonVersion", "configurationValues", "namespaceConfig"]);
+    input.markMappedAt(["serviceAccountRoleArn", "podIdentityAssociations"]);
 
-    const owned = Object.entries(podIdentities).filter(([, { ownerArn }]) => ownerArn && ownerArn === addon.addonArn);
-    for (const [id] of owned) root.at("podIdentities", id).mapped(`addons.${name}.podIdentityRoles`);
+    const addonAssociations = Object.entries(podIdentities).filter(
+      ([, { ownerArn }]) => ownerArn && ownerArn === addon.addonArn,
+    );
+    for (const [id] of addonAssociations) root.at("podIdentities", id).markMapped(`addons.${name}.podIdentityRoles`);
     const podIdentityRoles = omitUndefined(
-      Object.fromEntries(owned.map(([, { serviceAccount = "", roleArn }]) => [serviceAccount, roleArn])),
+      Object.fromEntries(addonAssociations.map(([, { serviceAccount = "", roleArn }]) => [serviceAccount, roleArn])),
     );
     const usesNodeRole = KNOWN_ADDONS[name]?.policies && !serviceAccountRoleArn && !podIdentityRoles;
     const settings = { version, configuration: omitUndefined(configuration), serviceAccountRoleArn, podIdentityRoles };
@@ -39,10 +41,10 @@ export function importAddons({ survey, root, config, warnings }: ClusterImportCo
     );
   }
 
-  const adopted = Object.keys(config.data.addons ?? {});
+  const adoptedNames = Object.keys(config.data.addons ?? {});
   const usesPodIdentity = Object.keys(podIdentities).length > 0;
-  const needed = impliedAddons(config.data, usesPodIdentity);
-  for (const name of needed.filter((implied) => !adopted.includes(implied))) {
+  const impliedNames = impliedAddons(config.data, usesPodIdentity);
+  for (const name of impliedNames.filter((implied) => !adoptedNames.includes(implied))) {
     config.set(["addons", name], false, "Not adopted. Anything that runs in its place is left alone.");
   }
 }
@@ -53,9 +55,9 @@ export function importPodIdentities({ survey, root, config }: ClusterImportConte
     const { namespace, serviceAccount, roleArn, ownerArn, targetRoleArn, disableSessionTags } = association;
     const input = root.at("podIdentities", id);
     const key = `${namespace}/${serviceAccount}`;
-    if (ownerArn) input.mappedByDefault("belongs to an add-on");
+    if (ownerArn) input.markMappedByDefault("belongs to an add-on");
     else if (input.at("policy").value) {
-      input.unsupported(`ekstack has no session policy for ${key}. ${NOT_ADOPTED_NOTE}`);
+      input.markUnsupported(`ekstack has no session policy for ${key}. ${NOT_ADOPTED_NOTE}`);
     } else if (
       config.setIfValid(
         ["serviceAccounts", key],

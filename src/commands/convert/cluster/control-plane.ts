@@ -17,7 +17,7 @@ export function importControlPlane(context: ClusterImportContext): void {
   const input = root.at("cluster");
   markSetByAws(input, "arn", "endpoint", "certificateAuthority", "platformVersion", "identity", "id");
   reportUnmanagedSettings(input, "remoteNetworkConfig");
-  input.mappedAt(["zonalShiftConfig", "controlPlaneScalingConfig"]);
+  input.markMappedAt(["zonalShiftConfig", "controlPlaneScalingConfig"]);
   const { tier = "standard" } = cluster.controlPlaneScalingConfig ?? {};
   if (tier !== "standard") config.setIfValid("controlPlaneTier", tier, input.at("controlPlaneScalingConfig"));
   config.set("zonalShift", cluster.zonalShiftConfig?.enabled || undefined);
@@ -27,36 +27,36 @@ export function importControlPlane(context: ClusterImportContext): void {
   config.set("adopted.endpoint", cluster.endpoint);
   copyTags(config, input.at("tags"));
   // An adopted role is deleted with the cluster, so a role that other clusters need is only referenced.
-  const sharers = describeClustersSharingRole(context, cluster.roleArn);
-  if (sharers) {
-    config.set("iam.clusterRoleArn", cluster.roleArn, `Not adopted: it may also serve ${sharers}.`);
-    const note = `It may also serve ${sharers}, so it is referred to by its ARN and never changed or deleted.`;
-    root.at("roles", nameInArn(cluster.roleArn)).changed(note);
+  const otherClusters = describeClustersSharingRole(context, cluster.roleArn);
+  if (otherClusters) {
+    config.set("iam.clusterRoleArn", cluster.roleArn, `Not adopted: it may also serve ${otherClusters}.`);
+    const note = `It may also serve ${otherClusters}, so it is referred to by its ARN and never changed or deleted.`;
+    root.at("roles", nameInArn(cluster.roleArn)).markChanged(note);
   } else config.set("iam.clusterRoleName", adoptClusterRole(context, cluster.roleArn));
   config.set("secretsEncryption", cluster.encryptionConfig?.[0]?.provider?.keyArn ?? false);
   if (cluster.upgradePolicy?.supportType === "STANDARD") config.set("upgradePolicy", "standard");
   const { ipFamily, serviceIpv4Cidr } = cluster.kubernetesNetworkConfig ?? {};
   if (ipFamily === "ipv6") config.set("ipFamily", ipFamily);
   else config.set("serviceCidr", serviceIpv4Cidr);
-  input.mappedAt(["name", "version", "roleArn", "encryptionConfig", "upgradePolicy", "kubernetesNetworkConfig"]);
+  input.markMappedAt(["name", "version", "roleArn", "encryptionConfig", "upgradePolicy", "kubernetesNetworkConfig"]);
   if (input.at("deletionProtection").flag() === false) {
     input
       .at("deletionProtection")
-      .changed("The first deploy turns it on, as `protect` does. `protect: false` leaves it off.");
+      .markChanged("The first deploy turns it on, as `protect` does. `protect: false` leaves it off.");
   }
 
-  const enabled = cluster.logging?.clusterLogging?.filter((setup) => setup.enabled) ?? [];
+  const enabledLogSetups = cluster.logging?.clusterLogging?.filter((setup) => setup.enabled) ?? [];
   config.set(
     "logging.types",
-    enabled.flatMap(({ types = [] }) => types),
+    enabledLogSetups.flatMap(({ types = [] }) => types),
   );
-  input.at("logging").mapped();
+  input.at("logging").markMapped();
   if (logGroup) {
     config.set("logging.retentionDays", logGroup.retentionInDays).set("adopted.logGroup", true);
-    root.at("logGroup").mapped().at("kmsKeyId").changed(UNMANAGED_SETTING_NOTE);
+    root.at("logGroup").markMapped().at("kmsKeyId").markChanged(UNMANAGED_SETTING_NOTE);
   }
   if (oidcProvider) config.set("iam.oidcProvider", true).set("adopted.oidcProvider", oidcProvider);
-  root.at("oidcProvider").mapped();
+  root.at("oidcProvider").markMapped();
 
   importNetwork(context);
   importAutoMode(context);
@@ -66,27 +66,28 @@ function importNetwork({ survey, root, config }: ClusterImportContext): void {
   const { resourcesVpcConfig: vpc = {}, kubernetesNetworkConfig } = survey.found.cluster;
   const input = root.at("cluster", "resourcesVpcConfig");
   markSetByAws(input, "clusterSecurityGroupId");
-  input.mappedAt(["vpcId", "subnetIds", "securityGroupIds"]);
-  input.mappedAt(["endpointPublicAccess", "endpointPrivateAccess", "publicAccessCidrs"]);
+  input.markMappedAt(["vpcId", "subnetIds", "securityGroupIds"]);
+  input.markMappedAt(["endpointPublicAccess", "endpointPrivateAccess", "publicAccessCidrs"]);
 
-  const ids = (isPublic: boolean): string[] =>
+  const subnetIdsOf = (isPublic: boolean): string[] =>
     survey.subnets.filter((subnet) => subnet.isPublic === isPublic).map(({ id }) => id);
-  const privateSubnets = ids(false);
-  const publicSubnets = ids(true);
-  const used = (vpc.subnetIds ?? []).toSorted();
-  const isUsual = clusterSubnets({ privateSubnets, publicSubnets }).join() === used.join();
+  const privateSubnets = subnetIdsOf(false);
+  const publicSubnets = subnetIdsOf(true);
+  const controlPlaneSubnetIds = (vpc.subnetIds ?? []).toSorted();
+  const usesDefaultSubnets = clusterSubnets({ privateSubnets, publicSubnets }).join() === controlPlaneSubnetIds.join();
   const network = {
     vpcId: vpc.vpcId,
     privateSubnets: undefinedIfEmpty(privateSubnets),
     publicSubnets: undefinedIfEmpty(publicSubnets),
-    controlPlaneSubnets: isUsual ? undefined : used,
+    controlPlaneSubnets: usesDefaultSubnets ? undefined : controlPlaneSubnetIds,
   };
   config.set("network", omitUndefined(network), "Only referred to: nothing of this VPC is changed.");
 
-  const ranges = (vpc.publicAccessCidrs ?? []).toSorted();
-  const isOpen = ranges.join() === (kubernetesNetworkConfig?.ipFamily === "ipv6" ? "0.0.0.0/0,::/0" : "0.0.0.0/0");
+  const publicCidrs = (vpc.publicAccessCidrs ?? []).toSorted();
+  const isOpenToInternet =
+    publicCidrs.join() === (kubernetesNetworkConfig?.ipFamily === "ipv6" ? "0.0.0.0/0,::/0" : "0.0.0.0/0");
   const endpoint = {
-    public: vpc.endpointPublicAccess ? (isOpen ? undefined : undefinedIfEmpty(ranges)) : false,
+    public: vpc.endpointPublicAccess ? (isOpenToInternet ? undefined : undefinedIfEmpty(publicCidrs)) : false,
     private: vpc.endpointPrivateAccess ? undefined : false,
     securityGroups: undefinedIfEmpty(vpc.securityGroupIds ?? []),
   };
@@ -96,14 +97,14 @@ function importNetwork({ survey, root, config }: ClusterImportContext): void {
 function importAutoMode(context: ClusterImportContext): void {
   const { survey, root, config } = context;
   const { enabled, nodePools = [], nodeRoleArn } = survey.found.cluster.computeConfig ?? {};
-  const input = root.at("cluster", "computeConfig").mapped();
-  root.at("cluster", "storageConfig").mapped();
+  const input = root.at("cluster", "computeConfig").markMapped();
+  root.at("cluster", "storageConfig").markMapped();
   config.set("autoMode", enabled ? { builtInPools: nodePools } : false);
   if (!enabled) return;
   if (nodeRoleArn) config.set("iam.builtInNodeRoleName", adoptClusterRole(context, nodeRoleArn));
   input
     .at("enabled")
-    .changed(
+    .markChanged(
       "It stays on. The first deploy gives the cluster role any of ekstack's Auto Mode policies that it does not have, and creates a role for new NodeClasses. NodePools and NodeClasses of your own stay as they are, outside the stacks.",
     );
 }

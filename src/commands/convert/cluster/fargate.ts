@@ -14,7 +14,7 @@ export function importFargateProfiles({ survey, root, config }: ClusterImportCon
       roleArn,
       tags: omitUndefined(Object.fromEntries(Object.entries(tags).filter(([key]) => !/^(aws|ekstack):/i.test(key)))),
     });
-    if (status !== "ACTIVE") input.unsupported(`It is ${status}. ${NOT_ADOPTED_NOTE}`);
+    if (status !== "ACTIVE") input.markUnsupported(`It is ${status}. ${NOT_ADOPTED_NOTE}`);
     else if (config.setIfValid(["fargateProfiles", name], settings, input)) {
       markSetByAws(input, "fargateProfileArn");
       config.set("adopted.fargateProfiles", [...config.list("adopted.fargateProfiles"), name]);

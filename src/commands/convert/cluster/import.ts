@@ -26,13 +26,13 @@ export function importCluster(survey: ClusterSurvey): ImportResult {
   importAccess(context);
   importAddons(context);
   importPodIdentities(context);
-  for (const [key, why] of Object.entries({
+  for (const [key, reason] of Object.entries({
     identityProviders:
       "An identity provider is not taken over: associating it again would lock its users out in the meantime.",
     capabilities: "A capability is not taken over.",
     selfManagedGroups: "A self-managed group cannot be taken over without replacing its nodes.",
   })) {
-    for (const item of root.at(key).items()) item.unsupported(`${item.text()}: ${why} ${NOT_ADOPTED_NOTE}`);
+    for (const item of root.at(key).items()) item.markUnsupported(`${item.text()}: ${reason} ${NOT_ADOPTED_NOTE}`);
   }
 
   const fields = root.reportFields(
@@ -40,11 +40,11 @@ export function importCluster(survey: ClusterSurvey): ImportResult {
   );
   const header = ["Adopted from the running cluster by `ekstack import cluster`.", ...unsupportedFieldLines(fields)];
   const { adopted, ...settings } = config.data;
-  const record = formatYaml({ adopted }, [
+  const adoptedYaml = formatYaml({ adopted }, [
     "The resources that were adopted. The stacks derive their import blocks from this: keep it.",
   ]);
   return {
-    files: { "eks.yaml": `${formatConfigYaml(settings, header, config.comments)}\n${record}` },
+    files: { "eks.yaml": `${formatConfigYaml(settings, header, config.comments)}\n${adoptedYaml}` },
     fields,
     warnings: [...context.warnings, ...ownerWarnings(survey)],
   };

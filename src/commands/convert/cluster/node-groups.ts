@@ -40,20 +40,20 @@ const MAPPED_FIELDS = [
  */
 export function importNodeGroups(context: ClusterImportContext): void {
   const { survey, root, config, warnings } = context;
-  const judged = Object.entries(survey.found.nodeGroups).map(([name, group]) => {
+  const candidates = Object.entries(survey.found.nodeGroups).map(([name, group]) => {
     const settings = nodeGroupSettingsOf(group, survey, survey.templates[name]);
     return { name, group, settings, obstacle: adoptionBlockerOf(name, group, settings, survey) };
   });
 
-  for (const { name, group, settings, obstacle } of judged) {
+  for (const { name, group, settings, obstacle } of candidates) {
     const input = root.at("nodeGroups", name);
     if (obstacle) {
-      input.unsupported(`${obstacle} ${NOT_ADOPTED_NOTE}`);
-      root.at("roles", nameInArn(group.nodeRole)).mappedByDefault();
+      input.markUnsupported(`${obstacle} ${NOT_ADOPTED_NOTE}`);
+      root.at("roles", nameInArn(group.nodeRole)).markMappedByDefault();
       continue;
     }
     markSetByAws(input, "nodegroupArn", "resources", "releaseVersion");
-    input.mappedAt(MAPPED_FIELDS);
+    input.markMappedAt(MAPPED_FIELDS);
     reportUnmanagedSettings(input.at("updateConfig"), "updateStrategy");
     const draft = new OutputDraft(nodeGroups.valueType, settings);
     if (group.amiType !== "CUSTOM" && group.version !== survey.found.cluster.version) {
@@ -62,15 +62,17 @@ export function importNodeGroups(context: ClusterImportContext): void {
     copyTags(draft, input.at("tags"));
 
     // An adopted role is deleted with its last node group, so a role that anything else needs is only referenced.
-    const others = judged.filter((other) => other.obstacle && other.group.nodeRole === group.nodeRole);
-    const sharers =
+    const unadoptedGroupsWithRole = candidates.filter(
+      (other) => other.obstacle && other.group.nodeRole === group.nodeRole,
+    );
+    const otherRoleUsers =
       describeClustersSharingRole(context, group.nodeRole) ||
       describeOtherInstanceProfiles(context, group.nodeRole) ||
-      others.map((other) => other.name).join(", ");
-    if (sharers) {
-      draft.set("roleArn", group.nodeRole, `Not adopted: it may also serve ${sharers}.`);
-      const note = `It may also serve ${sharers}, so it is referred to by roleArn and never changed or deleted.`;
-      root.at("roles", nameInArn(group.nodeRole)).changed(note);
+      unadoptedGroupsWithRole.map((other) => other.name).join(", ");
+    if (otherRoleUsers) {
+      draft.set("roleArn", group.nodeRole, `Not adopted: it may also serve ${otherRoleUsers}.`);
+      const note = `It may also serve ${otherRoleUsers}, so it is referred to by roleArn and never changed or deleted.`;
+      root.at("roles", nameInArn(group.nodeRole)).markChanged(note);
     } else draft.set("roleName", adoptRole(context, group.nodeRole));
 
     config.include(["nodeGroups", name], draft);
@@ -85,18 +87,21 @@ export function importNodeGroups(context: ClusterImportContext): void {
 
 function nodeGroupSettingsOf(group: Nodegroup, survey: ClusterSurvey, template?: LaunchTemplateFacts): YamlMapping {
   const { scalingConfig: size, remoteAccess: ssh, updateConfig: update, launchTemplate, amiType = "" } = group;
-  const inTemplate = template?.running.instanceType;
-  const instanceTypes = inTemplate ? [inTemplate] : (undefinedIfEmpty(group.instanceTypes ?? []) ?? ["t3.medium"]);
+  const templateInstanceType = template?.running.instanceType;
+  const instanceTypes = templateInstanceType
+    ? [templateInstanceType]
+    : (undefinedIfEmpty(group.instanceTypes ?? []) ?? ["t3.medium"]);
   const os = osOfAmiType(amiType);
-  const isDerived = amiType === "CUSTOM" || amiType === amiTypeOf({ os, ...amiHardwareOf(instanceTypes[0] ?? "") });
+  const isAmiTypeImplied =
+    amiType === "CUSTOM" || amiType === amiTypeOf({ os, ...amiHardwareOf(instanceTypes[0] ?? "") });
   const labels = Object.entries(group.labels ?? {}).filter(([key]) => key !== NODE_GROUP_LABELS.key);
   const taints = (group.taints ?? []).map(({ key, value, effect }) => ({
     key,
     ...(value && { value }),
-    effect: Object.entries(TAINT_EFFECTS).find(([, inEks]) => inEks === effect)?.[0],
+    effect: Object.entries(TAINT_EFFECTS).find(([, eksEffect]) => eksEffect === effect)?.[0],
   }));
   const { maxUnavailable, maxUnavailablePercentage } = update ?? {};
-  const { enabled: isRepaired, ...repair } = group.nodeRepairConfig ?? {};
+  const { enabled: isRepairEnabled, ...repairSettings } = group.nodeRepairConfig ?? {};
   const settings = {
     instanceTypes,
     capacityType: { SPOT: "spot", CAPACITY_BLOCK: "capacityBlock", ON_DEMAND: undefined }[
@@ -104,7 +109,7 @@ function nodeGroupSettingsOf(group: Nodegroup, survey: ClusterSurvey, template?:
     ],
     size: { min: size?.minSize, desired: size?.desiredSize, max: size?.maxSize },
     os: os === "al2023" ? undefined : os,
-    amiType: isDerived ? undefined : amiType,
+    amiType: isAmiTypeImplied ? undefined : amiType,
     subnets: survey.subnets.map(({ id }) => id).filter((id) => group.subnets?.includes(id)),
     launchTemplate: launchTemplate ? { id: launchTemplate.id, version: Number(launchTemplate.version) } : false,
     disk: launchTemplate ? undefined : { sizeGiB: group.diskSize },
@@ -117,7 +122,7 @@ function nodeGroupSettingsOf(group: Nodegroup, survey: ClusterSurvey, template?:
       maxUnavailable: maxUnavailable === 1 ? undefined : maxUnavailable,
       maxUnavailablePercentage,
     }),
-    nodeRepair: isRepaired ? (omitUndefined(repair) ?? true) : undefined,
+    nodeRepair: isRepairEnabled ? (omitUndefined(repairSettings) ?? true) : undefined,
   };
   return omitUndefined(settings) ?? {};
 }

@@ -11,31 +11,33 @@ const NO_OWNER_WARNING =
  * each. Tags are the only evidence of ownership.
  */
 export function ownerWarnings({ found, vpcTags, region }: ClusterSurvey): string[] {
-  const tagged = (kind: string, all: Record<string, { tags?: Tags }>): [string, Tags][] =>
-    Object.entries(all).map(([name, { tags = {} }]) => [`${kind} ${name}`, tags]);
-  const things: [string, Tags][] = [
+  const labelledTagsOf = (kind: string, resourcesByName: Record<string, { tags?: Tags }>): [string, Tags][] =>
+    Object.entries(resourcesByName).map(([name, { tags = {} }]) => [`${kind} ${name}`, tags]);
+  const taggedResources: [string, Tags][] = [
     ["the cluster", found.cluster.tags ?? {}],
-    ...tagged("role", found.roles),
-    ...tagged("group", found.nodeGroups),
-    ...tagged("add-on", found.addons),
-    ...tagged("the entry of", found.accessEntries),
-    ...tagged("association", found.podIdentities),
+    ...labelledTagsOf("role", found.roles),
+    ...labelledTagsOf("group", found.nodeGroups),
+    ...labelledTagsOf("add-on", found.addons),
+    ...labelledTagsOf("the entry of", found.accessEntries),
+    ...labelledTagsOf("association", found.podIdentities),
   ];
-  const namesWhere = (has: (tags: Tags) => unknown): string =>
-    things.flatMap(([name, tags]) => (has(tags) ? name : [])).join(", ");
+  const namesWhere = (matchesTags: (tags: Tags) => unknown): string =>
+    taggedResources.flatMap(([name, tags]) => (matchesTags(tags) ? name : [])).join(", ");
 
-  const stacks = [...new Set(things.flatMap(([, tags]) => tags[CLOUDFORMATION_STACK_TAG] ?? []))].map(
-    (stack) =>
-      `${stack} (${namesWhere((tags) => tags[CLOUDFORMATION_STACK_TAG] === stack)}${vpcTags[CLOUDFORMATION_STACK_TAG] === stack ? ", and the VPC" : ""})`,
+  const cloudFormationStacks = [
+    ...new Set(taggedResources.flatMap(([, tags]) => tags[CLOUDFORMATION_STACK_TAG] ?? [])),
+  ].map(
+    (stackName) =>
+      `${stackName} (${namesWhere((tags) => tags[CLOUDFORMATION_STACK_TAG] === stackName)}${vpcTags[CLOUDFORMATION_STACK_TAG] === stackName ? ", and the VPC" : ""})`,
   );
-  const byTerraform = namesWhere(hasTerraformTag);
-  const byEkstack = namesWhere((tags) => tags[CLUSTER_OWNER_TAG] ?? tags[NODE_GROUP_TAGS.owner]);
+  const terraformResources = namesWhere(hasTerraformTag);
+  const ekstackResources = namesWhere((tags) => tags[CLUSTER_OWNER_TAG] ?? tags[NODE_GROUP_TAGS.owner]);
   const warnings: string[] = [];
-  if (stacks.length) warnings.push(cloudFormationReleaseSteps(stacks, region));
-  if (byTerraform) warnings.push(terraformReleaseSteps(byTerraform));
-  if (byEkstack) {
+  if (cloudFormationStacks.length) warnings.push(cloudFormationReleaseSteps(cloudFormationStacks, region));
+  if (terraformResources) warnings.push(terraformReleaseSteps(terraformResources));
+  if (ekstackResources) {
     warnings.push(
-      `ekstack's own tags are on ${byEkstack}. If that config and its state still exist, use them: two states would undo each other's changes.`,
+      `ekstack's own tags are on ${ekstackResources}. If that config and its state still exist, use them: two states would undo each other's changes.`,
     );
   }
   return warnings.length ? warnings : [NO_OWNER_WARNING];
@@ -45,10 +47,10 @@ function hasTerraformTag(tags: Tags): boolean {
   return Object.entries(tags).some(([key, value]) => /terraform|terragrunt|opentofu/i.test(`${key} ${value}`));
 }
 
-function cloudFormationReleaseSteps(stacks: string[], region: string): string {
+function cloudFormationReleaseSteps(cloudFormationStacks: string[], region: string): string {
   const flags = `--region ${region} --stack-name STACK`;
   return [
-    `CloudFormation owns part of this cluster: ${stacks.join("; ")}. Deleting a stack as it is, or \`eksctl delete\`, would delete what you adopt. Before you deploy, release each stack, those of groups first:`,
+    `CloudFormation owns part of this cluster: ${cloudFormationStacks.join("; ")}. Deleting a stack as it is, or \`eksctl delete\`, would delete what you adopt. Before you deploy, release each stack, those of groups first:`,
     `  1. aws cloudformation get-template ${flags} --query TemplateBody > template.json`,
     "     For a template that was written in YAML, add --output text.",
     '  2. Set "DeletionPolicy": "Retain" on every resource in it: also the VPC, the security groups and launch templates.',
@@ -58,9 +60,9 @@ function cloudFormationReleaseSteps(stacks: string[], region: string): string {
   ].join("\n");
 }
 
-function terraformReleaseSteps(things: string): string {
+function terraformReleaseSteps(resourceNames: string): string {
   return [
-    `By their tags, another Terraform state owns ${things}. Two states would undo each other's changes. Before you deploy, in that project:`,
+    `By their tags, another Terraform state owns ${resourceNames}. Two states would undo each other's changes. Before you deploy, in that project:`,
     "  1. terraform state pull > backup.tfstate",
     "  2. Replace the code of the cluster, its roles, entries, add-ons, groups, log group and OIDC provider with `removed` blocks that have `lifecycle { destroy = false }`. Keep the VPC, the security groups, the key and launch templates.",
     "  3. terraform apply, once its plan shows 0 to destroy.",

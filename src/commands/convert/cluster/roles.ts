@@ -16,7 +16,7 @@ export function adoptRole({ survey, root, config }: ClusterImportContext, arn: s
     trust,
     ...(undefinedIfEmpty(policies) && { policies: policies.toSorted() }),
   });
-  const input = root.at("roles", name).mapped();
+  const input = root.at("roles", name).markMapped();
   reportUnmanagedSettings(input, "inlinePolicies", "permissionsBoundary", "tags");
   return name;
 }
@@ -28,8 +28,8 @@ export function isRoleAdopted({ config }: ClusterImportContext, arn: string): bo
 /** Describes, for a message, the other clusters that use the role or may use it. Returns "" if there are none. */
 export function describeClustersSharingRole({ survey }: ClusterImportContext, arn: string | undefined): string {
   if (!survey.rolesOfOthers) return "clusters that could not be listed";
-  const uses = survey.rolesOfOthers.filter(({ role }) => role === nameInArn(arn));
-  return [...new Set(uses.map(({ cluster }) => cluster))].join(", ");
+  const roleUses = survey.rolesOfOthers.filter(({ role }) => role === nameInArn(arn));
+  return [...new Set(roleUses.map(({ cluster }) => cluster))].join(", ");
 }
 
 /**
@@ -40,20 +40,21 @@ export function describeOtherInstanceProfiles({ survey }: ClusterImportContext, 
   const name = nameInArn(arn);
   // EKS creates the profiles that start with `eks-`. The AWS console creates one with the role's own name, whether or
   // not it is needed.
-  const isIdle = (profile: string): boolean => profile === name && survey.found.selfManagedGroups?.length === 0;
-  const others = (survey.profiles[name] ?? []).filter(
-    (profile) => !/^eks-[\da-f-]{36}$/.test(profile) && !isIdle(profile),
+  const isUnusedConsoleProfile = (profile: string): boolean =>
+    profile === name && survey.found.selfManagedGroups?.length === 0;
+  const otherProfiles = (survey.profiles[name] ?? []).filter(
+    (profile) => !/^eks-[\da-f-]{36}$/.test(profile) && !isUnusedConsoleProfile(profile),
   );
-  return others.map((profile) => `instance profile ${profile}`).join(", ");
+  return otherProfiles.map((profile) => `instance profile ${profile}`).join(", ");
 }
 
 /** Adopts a role that the cluster has to own, and warns if other clusters may also use it. */
 export function adoptClusterRole(context: ClusterImportContext, arn: string | undefined): string {
   const name = adoptRole(context, arn);
-  const sharers = describeClustersSharingRole(context, arn);
-  if (sharers) {
+  const otherClusters = describeClustersSharingRole(context, arn);
+  if (otherClusters) {
     context.warnings.push(
-      `Role ${name} may also serve ${sharers}. This config now owns it: a policy added here reaches them too, and destroying this cluster deletes the role. Before a destroy, take it and its attachments out of the state with \`terraform state rm\`.`,
+      `Role ${name} may also serve ${otherClusters}. This config now owns it: a policy added here reaches them too, and destroying this cluster deletes the role. Before a destroy, take it and its attachments out of the state with \`terraform state rm\`.`,
     );
   }
   return name;

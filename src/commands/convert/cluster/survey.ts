@@ -26,57 +26,61 @@ export async function surveyCluster(aws: Aws): Promise<ClusterSurvey> {
   const cluster = await readAdoptableCluster(aws);
   const paging = { client: eks };
   // A paginator writes its token into the request object, so each call needs a new object.
-  const ofCluster = (): { clusterName: string } => ({ clusterName: target.name });
+  const clusterRequest = (): { clusterName: string } => ({ clusterName: target.name });
   const unread: string[] = [];
   /** Turns a denied or refused listing into a warning, so that the caller can still adopt everything else. */
-  const orNote = <T>(what: string, list: Promise<T[]>): Promise<T[] | undefined> =>
-    list.catch((error: unknown) => {
+  const listOrWarn = <T>(resourceLabel: string, listing: Promise<T[]>): Promise<T[] | undefined> =>
+    listing.catch((error: unknown) => {
       if (!(error instanceof AwsError) || !["denied", "refused"].includes(error.kind)) throw error;
-      unread.push(`${what} could not be listed. ${error.message}`);
+      unread.push(`${resourceLabel} could not be listed. ${error.message}`);
       return undefined;
     });
 
   const nodeGroups = await readManagedNodeGroups(eks, target.name);
   const addons = await readEachByName(
-    await allPages(sdk.paginateListAddons(paging, ofCluster()), (page) => page.addons),
-    async (addonName) => (await eks.describeAddon({ ...ofCluster(), addonName })).addon,
+    await allPages(sdk.paginateListAddons(paging, clusterRequest()), (page) => page.addons),
+    async (addonName) => (await eks.describeAddon({ ...clusterRequest(), addonName })).addon,
   );
   const principals =
     (cluster.accessConfig?.authenticationMode ?? "CONFIG_MAP") === "CONFIG_MAP"
       ? []
-      : await allPages(sdk.paginateListAccessEntries(paging, ofCluster()), (page) => page.accessEntries);
+      : await allPages(sdk.paginateListAccessEntries(paging, clusterRequest()), (page) => page.accessEntries);
   const accessEntries = await readEachByName(principals, async (principalArn) => {
-    const pages = sdk.paginateListAssociatedAccessPolicies(paging, { ...ofCluster(), principalArn });
+    const pages = sdk.paginateListAssociatedAccessPolicies(paging, { ...clusterRequest(), principalArn });
     const policies = await allPages(pages, (page) => page.associatedAccessPolicies);
-    return { ...(await eks.describeAccessEntry({ ...ofCluster(), principalArn })).accessEntry, policies };
+    return { ...(await eks.describeAccessEntry({ ...clusterRequest(), principalArn })).accessEntry, policies };
   });
   const associations = await allPages(
-    sdk.paginateListPodIdentityAssociations(paging, ofCluster()),
+    sdk.paginateListPodIdentityAssociations(paging, clusterRequest()),
     (page) => page.associations,
   );
   const podIdentities = await readEachByName(
     associations.flatMap(({ associationId }) => associationId ?? []),
-    async (associationId) => (await eks.describePodIdentityAssociation({ ...ofCluster(), associationId })).association,
+    async (associationId) =>
+      (await eks.describePodIdentityAssociation({ ...clusterRequest(), associationId })).association,
   );
   const groups = Object.values(nodeGroups);
-  const providers = allPages(sdk.paginateListIdentityProviderConfigs(paging, ofCluster()), (page) =>
+  const providerListing = allPages(sdk.paginateListIdentityProviderConfigs(paging, clusterRequest()), (page) =>
     page.identityProviderConfigs?.map(({ name = "" }) => name),
   );
-  const identityProviders = await orNote("Identity providers", providers);
-  const capabilityNames = allPages(sdk.paginateListCapabilities(paging, ofCluster()), (page) =>
+  const identityProviders = await listOrWarn("Identity providers", providerListing);
+  const capabilityListing = allPages(sdk.paginateListCapabilities(paging, clusterRequest()), (page) =>
     page.capabilities?.map(({ capabilityName = "" }) => capabilityName),
   );
-  const capabilities = await orNote("Capabilities", capabilityNames);
-  const profiles = allPages(sdk.paginateListFargateProfiles(paging, ofCluster()), (page) => page.fargateProfileNames);
-  const profileNames = await orNote("Fargate profiles", profiles);
+  const capabilities = await listOrWarn("Capabilities", capabilityListing);
+  const profileListing = allPages(
+    sdk.paginateListFargateProfiles(paging, clusterRequest()),
+    (page) => page.fargateProfileNames,
+  );
+  const profileNames = await listOrWarn("Fargate profiles", profileListing);
   const fargateProfiles =
     profileNames &&
     (await readEachByName(
       profileNames,
       async (fargateProfileName) =>
-        (await eks.describeFargateProfile({ ...ofCluster(), fargateProfileName })).fargateProfile,
+        (await eks.describeFargateProfile({ ...clusterRequest(), fargateProfileName })).fargateProfile,
     ));
-  const selfManaged = await orNote("Self-managed groups", listLiveNodeGroups(aws));
+  const liveGroups = await listOrWarn("Self-managed groups", listLiveNodeGroups(aws));
 
   const found: ClusterResources = {
     cluster,
@@ -87,7 +91,7 @@ export async function surveyCluster(aws: Aws): Promise<ClusterSurvey> {
     identityProviders,
     capabilities,
     fargateProfiles,
-    selfManagedGroups: selfManaged?.filter(({ isManaged }) => !isManaged).map(({ name }) => name),
+    selfManagedGroups: liveGroups?.filter(({ isManaged }) => !isManaged).map(({ name }) => name),
     roles: await readEachByName(roleNamesOf(cluster, groups), (name) => readRole(aws, name)),
     logGroup: await readLogGroup(aws),
     oidcProvider: await findOidcProviderArn(aws, cluster),
@@ -106,7 +110,7 @@ export async function surveyCluster(aws: Aws): Promise<ClusterSurvey> {
         page.InstanceProfiles?.map(({ InstanceProfileName = "" }) => InstanceProfileName),
       ),
     ),
-    rolesOfOthers: await orNote("The roles of other clusters", listRolesOfOtherClusters(aws)),
+    rolesOfOthers: await listOrWarn("The roles of other clusters", listRolesOfOtherClusters(aws)),
   };
 }
 
@@ -114,8 +118,8 @@ async function readAdoptableCluster(aws: Aws): Promise<sdk.Cluster> {
   const { name, region } = aws.target;
   const cluster = await aws.findCluster();
   if (!cluster) {
-    const has = (await listClusterNames(aws)).join(", ") || "none";
-    const message = `Account ${aws.caller.account} has no cluster "${name}" in ${region} (it has: ${has}).`;
+    const clusterNames = (await listClusterNames(aws)).join(", ") || "none";
+    const message = `Account ${aws.caller.account} has no cluster "${name}" in ${region} (it has: ${clusterNames}).`;
     throw new Failure(message, "check the name, --region and your credentials.");
   }
   if (cluster.connectorConfig ?? cluster.outpostConfig) {
@@ -163,11 +167,13 @@ async function readRole(aws: Aws, RoleName: string): Promise<DescribedRole | und
   const role = (await client.getRole({ RoleName }).catch(ignoreNotFound))?.Role;
   if (!role) return undefined;
   const document = JSON.parse(decodeURIComponent(role.AssumeRolePolicyDocument ?? "{}")) as { Statement?: object };
-  const attached = paginateListAttachedRolePolicies({ client }, { RoleName });
+  const attachedPolicyPages = paginateListAttachedRolePolicies({ client }, { RoleName });
   return {
     path: role.Path ?? "/",
     trust: [document.Statement ?? []].flat(),
-    policies: await allPages(attached, (page) => page.AttachedPolicies?.flatMap(({ PolicyArn }) => PolicyArn ?? [])),
+    policies: await allPages(attachedPolicyPages, (page) =>
+      page.AttachedPolicies?.flatMap(({ PolicyArn }) => PolicyArn ?? []),
+    ),
     inlinePolicies: await allPages(paginateListRolePolicies({ client }, { RoleName }), (page) => page.PolicyNames),
     permissionsBoundary: role.PermissionsBoundary?.PermissionsBoundaryArn,
     tags: tagsOf(role.Tags),
@@ -182,9 +188,9 @@ async function readLogGroup(aws: Aws): Promise<ClusterResources["logGroup"]> {
 }
 
 async function findOidcProviderArn(aws: Aws, { identity }: sdk.Cluster): Promise<string | undefined> {
-  const ending = `:oidc-provider/${identity?.oidc?.issuer?.replace("https://", "")}`;
+  const arnSuffix = `:oidc-provider/${identity?.oidc?.issuer?.replace("https://", "")}`;
   const { OpenIDConnectProviderList: providers } = await aws.client(IAM).listOpenIDConnectProviders({});
-  return providers?.find(({ Arn }) => Arn?.endsWith(ending))?.Arn;
+  return providers?.find(({ Arn }) => Arn?.endsWith(arnSuffix))?.Arn;
 }
 
 async function readSubnetsAndVpcTags(
@@ -195,10 +201,11 @@ async function readSubnetsAndVpcTags(
   const client = aws.client(EC2);
   const pages = paginateDescribeRouteTables({ client }, { Filters: [{ Name: "vpc-id", Values: [vpcId] }] });
   const tables = await allPages(pages, (page) => page.RouteTables);
-  const main = tables.find(({ Associations }) => Associations?.some(({ Main }) => Main));
+  const mainRouteTable = tables.find(({ Associations }) => Associations?.some(({ Main }) => Main));
   const ids = [...new Set([...subnetIds, ...groups.flatMap(({ subnets = [] }) => subnets)])].sort();
   const subnets = ids.map((id) => {
-    const table = tables.find(({ Associations }) => Associations?.some(({ SubnetId }) => SubnetId === id)) ?? main;
+    const table =
+      tables.find(({ Associations }) => Associations?.some(({ SubnetId }) => SubnetId === id)) ?? mainRouteTable;
     return { id, isPublic: table?.Routes?.some(({ GatewayId }) => GatewayId?.startsWith("igw-")) ?? false };
   });
   return { subnets, vpcTags: tagsOf((await client.describeVpcs({ VpcIds: [vpcId] })).Vpcs?.[0]?.Tags) };
@@ -206,17 +213,17 @@ async function readSubnetsAndVpcTags(
 
 async function readLaunchTemplateFacts(
   aws: Aws,
-  used?: sdk.LaunchTemplateSpecification,
+  launchTemplate?: sdk.LaunchTemplateSpecification,
 ): Promise<LaunchTemplateFacts | undefined> {
-  if (!used) return undefined;
-  const read = async (version = "$Default"): Promise<LaunchTemplateFacts["latest"] | undefined> => {
-    const request = { LaunchTemplateId: used.id, Versions: [version] };
-    const answer = await aws.client(EC2).describeLaunchTemplateVersions(request).catch(ignoreNotFound);
-    const data = answer?.LaunchTemplateVersions?.[0]?.LaunchTemplateData;
+  if (!launchTemplate) return undefined;
+  const readVersion = async (version = "$Default"): Promise<LaunchTemplateFacts["latest"] | undefined> => {
+    const request = { LaunchTemplateId: launchTemplate.id, Versions: [version] };
+    const response = await aws.client(EC2).describeLaunchTemplateVersions(request).catch(ignoreNotFound);
+    const data = response?.LaunchTemplateVersions?.[0]?.LaunchTemplateData;
     return data && { instanceType: data.InstanceType, hasImage: Boolean(data.ImageId) };
   };
-  const running = await read(used.version);
-  const latest = await read("$Latest");
+  const running = await readVersion(launchTemplate.version);
+  const latest = await readVersion("$Latest");
   return running && latest && { running, latest };
 }
 
@@ -225,11 +232,11 @@ async function readLaunchTemplateFacts(
  * searched, because searching all regions would take too many calls.
  */
 async function listRolesOfOtherClusters(aws: Aws): Promise<RoleUse[]> {
-  const uses: RoleUse[] = [];
+  const roleUses: RoleUse[] = [];
   for (const name of (await listClusterNames(aws)).filter((other) => other !== aws.target.name)) {
     const { cluster } = await aws.eks.describeCluster({ name });
     const groups = Object.values(await readManagedNodeGroups(aws.eks, name));
-    uses.push(...roleNamesOf(cluster, groups).map((role) => ({ role, cluster: name })));
+    roleUses.push(...roleNamesOf(cluster, groups).map((role) => ({ role, cluster: name })));
   }
-  return uses;
+  return roleUses;
 }

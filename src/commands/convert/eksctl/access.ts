@@ -23,8 +23,8 @@ function importAuthenticationMode(mode: InputValue, { config, warnings }: Eksctl
     );
   } else if (mode.value === "CONFIG_MAP") {
     config.set("authenticationMode", "API_AND_CONFIG_MAP");
-    mode.changed("Changed to API_AND_CONFIG_MAP: ekstack needs access entries. aws-auth works beside them.");
-  } else if (mode.value === "API") mode.mapped();
+    mode.markChanged("Changed to API_AND_CONFIG_MAP: ekstack needs access entries. aws-auth works beside them.");
+  } else if (mode.value === "API") mode.markMapped();
   else config.copy("authenticationMode", mode);
 }
 
@@ -34,47 +34,48 @@ export function convertAccessPolicies(input: InputValue): (YamlMapping | undefin
     .at("accessPolicies")
     .items()
     .map((grant) => {
-      const arn = grant.at("policyARN").mapped().text();
+      const arn = grant.at("policyARN").markMapped().text();
       const scope = grant.at("accessScope");
       // Keep an empty list of namespaces, which validation refuses later. Omitting it would grant the whole cluster.
-      const isNarrow = scope.at("type").mapped().text() !== "cluster";
-      const namespaces = isNarrow ? scope.at("namespaces").mapped().texts() : undefined;
+      const isNamespaceScoped = scope.at("type").markMapped().text() !== "cluster";
+      const namespaces = isNamespaceScoped ? scope.at("namespaces").markMapped().texts() : undefined;
       return omitUndefined({ policy: arn && shortAccessPolicyName(arn), namespaces });
     });
 }
 
 function importAccessEntry(input: InputValue, context: EksctlImportContext): void {
-  const type = input.at("type").mapped().text();
+  const type = input.at("type").markMapped().text();
   const grants = convertAccessPolicies(input);
   const entry = {
-    principal: input.at("principalARN").mapped().text(),
+    principal: input.at("principalARN").markMapped().text(),
     type: type === "STANDARD" ? undefined : type,
     ...(grants.length === 1 ? grants[0] : { policies: undefinedIfEmpty(grants) }),
-    groups: undefinedIfEmpty(input.at("kubernetesGroups").mapped().texts()),
-    username: input.at("kubernetesUsername").mapped().text(),
+    groups: undefinedIfEmpty(input.at("kubernetesGroups").markMapped().texts()),
+    username: input.at("kubernetesUsername").markMapped().text(),
   };
   addAccessEntry(entry, input.at("principalARN"), input, context);
 }
 
 function importIdentityMapping(input: InputValue, context: EksctlImportContext): void {
   const arn = input.at("arn");
-  const listed = input.at("groups");
+  const groupsInput = input.at("groups");
   const username = input.at("username");
-  const groups = listed.texts();
+  const groups = groupsInput.texts();
   if (!arn.text())
-    return void input.unsupported("An access entry is for one role or user, not an account or a service.");
+    return void input.markUnsupported("An access entry is for one role or user, not an account or a service.");
   if (groups.includes("system:nodes"))
-    return void input.unsupported("List the role of nodes under access, with a type such as EC2_LINUX.");
+    return void input.markUnsupported("List the role of nodes under access, with a type such as EC2_LINUX.");
 
-  arn.changed("An access entry takes the place of the line in aws-auth. The ARN must include the role's path.");
-  input.at("noDuplicateARNs").mapped();
-  for (const group of listed.items()) {
-    if (group.value === "system:masters") group.changed("`policy: cluster-admin` grants the same.");
-    else if (group.text()?.startsWith("system:")) group.unsupported('EKS refuses a group that starts with "system:".');
-    else group.mappedByDefault();
+  arn.markChanged("An access entry takes the place of the line in aws-auth. The ARN must include the role's path.");
+  input.at("noDuplicateARNs").markMapped();
+  for (const group of groupsInput.items()) {
+    if (group.value === "system:masters") group.markChanged("`policy: cluster-admin` grants the same.");
+    else if (group.text()?.startsWith("system:"))
+      group.markUnsupported('EKS refuses a group that starts with "system:".');
+    else group.markMappedByDefault();
   }
-  const isReserved = /^(system|eks|aws|amazon|iam):/.test(username.mapped().text() ?? "");
-  if (isReserved) username.unsupported("EKS refuses a username with this prefix.");
+  const isReserved = /^(system|eks|aws|amazon|iam):/.test(username.markMapped().text() ?? "");
+  if (isReserved) username.markUnsupported("EKS refuses a username with this prefix.");
   const entry = {
     principal: arn.text(),
     policy: groups.includes("system:masters") ? "cluster-admin" : undefined,
@@ -87,12 +88,12 @@ function importIdentityMapping(input: InputValue, context: EksctlImportContext):
 function addAccessEntry(
   entry: YamlMapping,
   principal: InputValue,
-  whole: InputValue,
+  entryInput: InputValue,
   { config }: EksctlImportContext,
 ): void {
   if (config.list<YamlMapping>("access").some((other) => other.principal === entry.principal)) {
-    whole.unsupported("This principal has an entry already, and EKS keeps only one. Add these rights to it.");
+    entryInput.markUnsupported("This principal has an entry already, and EKS keeps only one. Add these rights to it.");
   } else if (!config.appendIfValid("access", omitUndefined(entry) ?? {}, principal)) {
-    whole.unsupported(principal.note);
+    entryInput.markUnsupported(principal.note);
   }
 }

@@ -31,7 +31,7 @@ export interface EksctlSubnet {
   input: InputValue;
 }
 
-/** Sets a value, and adds a YAML comment that it is eksctl's default unless the file set `given` itself. */
-export function setEksctlDefault(draft: OutputDraft, key: string, value: unknown, given?: InputValue): void {
-  draft.set(key, value, given?.isSet ? undefined : EKSCTL_DEFAULT_COMMENT);
+/** Sets a value, and adds a YAML comment that it is eksctl's default unless the file set `input` itself. */
+export function setEksctlDefault(draft: OutputDraft, key: string, value: unknown, input?: InputValue): void {
+  draft.set(key, value, input?.isSet ? undefined : EKSCTL_DEFAULT_COMMENT);
 }

@@ -30,32 +30,32 @@ const EXISTING_CLUSTER_KEYS = [
 
 export function importControlPlane(context: EksctlImportContext): void {
   const { root, config } = context;
-  for (const [key, note] of Object.entries(UNSUPPORTED_KEY_NOTES)) root.atDotted(key).unsupportedIfUsed(note);
+  for (const [key, note] of Object.entries(UNSUPPORTED_KEY_NOTES)) root.atDotted(key).markUnsupportedIfUsed(note);
   if (context.existingCluster) {
     config.set("existingCluster", true);
     const note = "This is the running cluster's own setting. It is looked up, and never changed.";
-    for (const key of EXISTING_CLUSTER_KEYS) root.atDotted(key).changed(note);
+    for (const key of EXISTING_CLUSTER_KEYS) root.atDotted(key).markChanged(note);
     return;
   }
   importAutoMode(context);
   importLogging(context);
 
   const key = root.at("secretsEncryption", "keyARN");
-  setEksctlDefault(config, "secretsEncryption", key.mapped().text() ?? false, key);
-  const support = root.at("upgradePolicy", "supportType");
-  config.setIfValid("upgradePolicy", support.text()?.toLowerCase(), support);
-  const family = root.at("kubernetesNetworkConfig", "ipFamily");
-  config.setIfValid("ipFamily", family.text()?.toLowerCase(), family);
-  const services = root.at("kubernetesNetworkConfig", "serviceIPv4CIDR");
-  config.setIfValid("serviceCidr", services.text(), services);
+  setEksctlDefault(config, "secretsEncryption", key.markMapped().text() ?? false, key);
+  const supportType = root.at("upgradePolicy", "supportType");
+  config.setIfValid("upgradePolicy", supportType.text()?.toLowerCase(), supportType);
+  const ipFamily = root.at("kubernetesNetworkConfig", "ipFamily");
+  config.setIfValid("ipFamily", ipFamily.text()?.toLowerCase(), ipFamily);
+  const serviceCidr = root.at("kubernetesNetworkConfig", "serviceIPv4CIDR");
+  config.setIfValid("serviceCidr", serviceCidr.text(), serviceCidr);
   if (root.at("iam", "withOIDC").flag()) config.set("iam.oidcProvider", true);
   config.set("zonalShift", root.at("zonalShiftConfig", "enabled").flag());
   const tier = root.at("controlPlaneScalingConfig", "tier");
   const role = root.at("iam", "serviceRoleARN");
   config.setIfValid("controlPlaneTier", tier.text(), tier);
   config.setIfValid("iam.clusterRoleArn", role.text(), role);
-  const controller = root.at("iam", "vpcResourceControllerPolicy");
-  controller.unsupportedIfUsed(
+  const controllerPolicy = root.at("iam", "vpcResourceControllerPolicy");
+  controllerPolicy.markUnsupportedIfUsed(
     "The cluster's role gets AmazonEKSVPCResourceController only for Windows groups. Security groups for pods need it too.",
   );
 }
@@ -65,7 +65,7 @@ function importAutoMode({ root, config }: EksctlImportContext): void {
   const pools = root.at("autoModeConfig", "nodePools");
   if (!enabled.flag()) {
     setEksctlDefault(config, "autoMode", false, enabled);
-    pools.unsupportedIfUsed("Auto Mode is off.");
+    pools.markUnsupportedIfUsed("Auto Mode is off.");
   } else if (!pools.isSet || !config.setIfValid("autoMode", { builtInPools: pools.value }, pools)) {
     config.set("autoMode", true);
   }
@@ -74,14 +74,17 @@ function importAutoMode({ root, config }: EksctlImportContext): void {
 function importLogging({ root, config }: EksctlImportContext): void {
   const logging = root.at("cloudWatch", "clusterLogging");
   const types = logging.at("enableTypes");
-  const days = logging.at("logRetentionInDays");
-  const every = configSchema.shape.logging.unwrap().shape.types.unwrap().element.options;
+  const retentionDays = logging.at("logRetentionInDays");
+  const allLogTypes = configSchema.shape.logging.unwrap().shape.types.unwrap().element.options;
   setEksctlDefault(config, "logging.types", [], types);
   for (const type of types.items()) {
-    const names = type.value === "*" || type.value === "all" ? every : [type.value];
+    const names = type.value === "*" || type.value === "all" ? allLogTypes : [type.value];
     for (const name of names) config.appendIfValid("logging.types", name, type);
   }
-  if (!config.setIfValid("logging.retentionDays", days.number(), days) && config.list("logging.types").length) {
+  if (
+    !config.setIfValid("logging.retentionDays", retentionDays.number(), retentionDays) &&
+    config.list("logging.types").length
+  ) {
     config.set("logging.retentionDays", 0, "for ever, as with eksctl");
   }
 }

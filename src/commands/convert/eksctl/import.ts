@@ -32,21 +32,24 @@ const NEW_NODE_GROUPS_WARNING =
   "Converting a file does not adopt a running cluster, or its groups: a deploy adds new groups beside them.";
 
 /** Converts an eksctl file to an ekstack config. `findMetadataProblems` must have returned nothing for the file. */
-export function importEksctl({ chosen, others }: EksctlFile, options: EksctlImportOptions): ImportResult {
-  const root = InputValue.of(chosen);
+export function importEksctl(
+  { chosen: clusterConfig, otherDocuments }: EksctlFile,
+  options: EksctlImportOptions,
+): ImportResult {
+  const root = InputValue.of(clusterConfig);
   const config = new OutputDraft(configSchema);
   const { existingCluster = false, folder } = options;
-  const identity = (key: keyof ClusterMetadata): string => {
-    const written = root.at("metadata", key);
-    const inFile = written.text();
-    const value = options[key] ?? inFile ?? "";
-    if (value === inFile) written.mapped();
-    else written.changed(`${METADATA_FLAGS[key]} makes it ${value}.`);
+  const importMetadataField = (key: keyof ClusterMetadata): string => {
+    const field = root.at("metadata", key);
+    const valueInFile = field.text();
+    const value = options[key] ?? valueInFile ?? "";
+    if (value === valueInFile) field.markMapped();
+    else field.markChanged(`${METADATA_FLAGS[key]} makes it ${value}.`);
     config.set(key, value);
     return value;
   };
-  const name = identity("name");
-  const region = identity("region");
+  const name = importMetadataField("name");
+  const region = importMetadataField("region");
   const context: EksctlImportContext = {
     root,
     config,
@@ -55,12 +58,12 @@ export function importEksctl({ chosen, others }: EksctlFile, options: EksctlImpo
     existingCluster,
     folder,
     partition: partitionOf(region),
-    version: existingCluster ? undefined : identity("version"),
+    version: existingCluster ? undefined : importMetadataField("version"),
     subnets: readEksctlSubnets(root),
     warnings: new Set([existingCluster ? NEW_NODE_GROUPS_WARNING : NEW_CLUSTER_WARNING]),
   };
 
-  root.mappedAt(["apiVersion", "kind"]);
+  root.markMappedAt(["apiVersion", "kind"]);
   config.copyStringEntries("tags", root.at("metadata", "tags").entries());
   importControlPlane(context);
   importNetwork(context);
@@ -75,13 +78,13 @@ export function importEksctl({ chosen, others }: EksctlFile, options: EksctlImpo
   warnOfOldNameInTags(context);
 
   const fields = root.reportFields("ekstack has no such setting.");
-  for (const [number, other] of others) {
-    const input = InputValue.of(other);
+  for (const [number, document] of otherDocuments) {
+    const input = InputValue.of(document);
     if (input.at("kind").value === "ClusterConfig") {
       context.warnings.add(`Document ${number} is another cluster's. Convert it with --document ${number}.`);
     } else {
       const note = "This is not a ClusterConfig. If it is a Kubernetes object, put it among the manifests.";
-      fields.push(...input.unsupported(note).reportFields("", `document ${number}`));
+      fields.push(...input.markUnsupported(note).reportFields("", `document ${number}`));
     }
   }
   const header = [`Converted from ${options.source} by \`ekstack import eksctl\`.`, ...unsupportedFieldLines(fields)];
@@ -94,31 +97,33 @@ export function importEksctl({ chosen, others }: EksctlFile, options: EksctlImpo
  * by such tags.
  */
 function warnOfOldNameInTags({ root, config, name, warnings }: EksctlImportContext): void {
-  const old = root.at("metadata", "name").text();
-  const tagged = [config.data, ...Object.values((config.data.nodeGroups ?? {}) as Record<string, YamlMapping>)];
-  const texts = tagged.flatMap(({ tags = {} }) => Object.entries(tags as Record<string, string>).flat());
-  if (old !== name && texts.some((text) => text.split("/").at(-1) === old)) {
-    warnings.add(`Some tags still name the cluster ${old}. They are copied as they are.`);
+  const oldName = root.at("metadata", "name").text();
+  const taggedSections = [config.data, ...Object.values((config.data.nodeGroups ?? {}) as Record<string, YamlMapping>)];
+  const tagKeysAndValues = taggedSections.flatMap(({ tags = {} }) =>
+    Object.entries(tags as Record<string, string>).flat(),
+  );
+  if (oldName !== name && tagKeysAndValues.some((text) => text.split("/").at(-1) === oldName)) {
+    warnings.add(`Some tags still name the cluster ${oldName}. They are copied as they are.`);
   }
 }
 
 /** eksctl creates the namespace of each ServiceAccount that it creates. ekstack needs a manifest for that. */
 function createNamespaceManifests({ config, existingCluster }: EksctlImportContext): OutputFiles {
-  const accounts = Object.entries(
+  const serviceAccounts = Object.entries(
     (config.data.serviceAccounts ?? {}) as Record<string, Partial<ServiceAccountSettings>>,
   );
-  const names = accounts
+  const namespaces = serviceAccounts
     .filter(([, { create }]) => create !== false && !existingCluster)
     .map(([key]) => key.replace(/\/.*/, ""))
     .filter((name) => !BUILT_IN_NAMESPACES.includes(name));
-  if (names.length === 0) {
+  if (namespaces.length === 0) {
     config.set("manifests", false, "or a folder of Kubernetes objects");
     return {};
   }
   // Do not use the default folder: if one exists beside the output, it was not written for this cluster.
   const folder = "eksctl-manifests";
   config.set("manifests", folder);
-  const documents = [...new Set(names)].map((name) =>
+  const documents = [...new Set(namespaces)].map((name) =>
     formatYaml({ apiVersion: "v1", kind: "Namespace", metadata: { name } }, []),
   );
   return { [`${folder}/namespaces.yaml`]: documents.join("---\n") };

@@ -35,45 +35,51 @@ export function importNetwork(context: EksctlImportContext): void {
 
   const services = root.at("privateCluster", "additionalEndpointServices");
   if (!Array.isArray(valueAt(context.config.data, ["network", "endpoints"])))
-    services.unsupportedIfUsed("No such VPC endpoints are created.");
+    services.markUnsupportedIfUsed("No such VPC endpoints are created.");
   const vpc = root.at("vpc");
-  const shared = "The control plane and the nodes share the security group that EKS creates.";
+  const sharedGroupNote = "The control plane and the nodes share the security group that EKS creates.";
   for (const key of ["securityGroup", "controlPlaneSecurityGroupIDs"]) {
-    vpc.at(key).unsupportedIfUsed(`${shared} List further groups under endpoint.securityGroups.`);
+    vpc.at(key).markUnsupportedIfUsed(`${sharedGroupNote} List further groups under endpoint.securityGroups.`);
   }
   vpc
     .at("sharedNodeSecurityGroup")
-    .unsupportedIfUsed(`${shared} List further groups under each node group's securityGroups.`);
-  vpc.at("manageSharedNodeSecurityGroupRules").changed(shared);
+    .markUnsupportedIfUsed(`${sharedGroupNote} List further groups under each node group's securityGroups.`);
+  vpc.at("manageSharedNodeSecurityGroupRules").markChanged(sharedGroupNote);
   vpc
     .at("controlPlaneSubnetIDs")
-    .unsupportedIfUsed("The control plane uses the private subnets. List others under network.controlPlaneSubnets.");
-  const onPrivate = vpc.at("controlPlaneOnPrivateSubnets");
-  if (onPrivate.flag() === false) onPrivate.changed("The control plane uses the private subnets, if there are any.");
+    .markUnsupportedIfUsed(
+      "The control plane uses the private subnets. List others under network.controlPlaneSubnets.",
+    );
+  const onPrivateSubnets = vpc.at("controlPlaneOnPrivateSubnets");
+  if (onPrivateSubnets.flag() === false)
+    onPrivateSubnets.markChanged("The control plane uses the private subnets, if there are any.");
 }
 
 function importExistingVpc({ root, config, subnets, region, warnings }: EksctlImportContext): void {
-  const ids = (tier: string): string[] | undefined =>
+  const subnetIdsOf = (tier: string): string[] | undefined =>
     undefinedIfEmpty(subnets.flatMap((subnet) => (subnet.tier === tier && subnet.id) || []));
   // Not validated here: if a wrong id were left out, a deploy would create a new VPC.
-  const vpcId = root.at("vpc", "id").mapped().text() ?? "";
-  config.set("network", omitUndefined({ vpcId, privateSubnets: ids("private"), publicSubnets: ids("public") }));
-  const lookedUp = "The VPC exists, so this is looked up.";
+  const vpcId = root.at("vpc", "id").markMapped().text() ?? "";
+  config.set(
+    "network",
+    omitUndefined({ vpcId, privateSubnets: subnetIdsOf("private"), publicSubnets: subnetIdsOf("public") }),
+  );
+  const lookupNote = "The VPC exists, so this is looked up.";
   for (const { id, input } of subnets) {
-    if (!id) input.unsupported("ekstack finds a subnet by its id or its range. Add one under network.");
-    else for (const key of ["cidr", "az"]) input.at(key).changed(lookedUp);
-    if (id) input.at(input.at("id").text() ? "id" : "cidr").mapped();
+    if (!id) input.markUnsupported("ekstack finds a subnet by its id or its range. Add one under network.");
+    else for (const key of ["cidr", "az"]) input.at(key).markChanged(lookupNote);
+    if (id) input.at(input.at("id").text() ? "id" : "cidr").markMapped();
   }
   for (const input of [root.at("vpc", "cidr"), root.at("vpc", "nat"), root.at("availabilityZones")]) {
-    input.changed(lookedUp);
+    input.markChanged(lookupNote);
   }
   if (root.at("privateCluster", "enabled").flag() && !root.at("privateCluster", "skipEndpointCreation").flag()) {
     const note = "The API is private, but ekstack adds no VPC endpoints to a VPC that it did not create.";
-    root.at("privateCluster").unsupported(note);
+    root.at("privateCluster").markUnsupported(note);
   }
-  const inFile = root.at("metadata", "region").text();
-  if (inFile && inFile !== region)
-    warnings.add(`The VPC's ids were written for ${inFile}. Check that they exist in ${region}.`);
+  const regionInFile = root.at("metadata", "region").text();
+  if (regionInFile && regionInFile !== region)
+    warnings.add(`The VPC's ids were written for ${regionInFile}. Check that they exist in ${region}.`);
 }
 
 function importManagedVpc(context: EksctlImportContext): void {
@@ -84,51 +90,54 @@ function importManagedVpc(context: EksctlImportContext): void {
   if (root.at("vpc", "autoAllocateIPv6").flag()) config.set("network.ipv6", true);
   config.setIfValid("network.hostnameType", root.at("vpc", "hostnameType").text(), root.at("vpc", "hostnameType"));
 
-  const listed = root.at("availabilityZones");
-  const zones = readZonesInRegion(listed, context);
-  const count = listed.texts().length;
-  if (zones) config.setIfValid("network.zones", zones, listed);
-  else if (count >= 2 && count <= 6) config.set("network.zones", count);
+  const zonesInput = root.at("availabilityZones");
+  const zones = readZonesInRegion(zonesInput, context);
+  const zoneCount = zonesInput.texts().length;
+  if (zones) config.setIfValid("network.zones", zones, zonesInput);
+  else if (zoneCount >= 2 && zoneCount <= 6) config.set("network.zones", zoneCount);
   else if (region === "us-east-1") setEksctlDefault(config, "network.zones", 2);
-  if (subnets.length) root.at("vpc", "subnets").unsupported("ekstack divides the VPC's range by itself.");
+  if (subnets.length) root.at("vpc", "subnets").markUnsupported("ekstack divides the VPC's range by itself.");
 
   const gateway = root.at("vpc", "nat", "gateway");
   const nat = Object.entries(EKSCTL_NAT_MODES).find(([, name]) => name === gateway.value)?.[0];
   if (nat) config.setIfValid("network.nat", nat, gateway);
-  else gateway.unsupportedIfUsed(`This should be ${formatChoices(Object.values(EKSCTL_NAT_MODES))}.`);
+  else gateway.markUnsupportedIfUsed(`This should be ${formatChoices(Object.values(EKSCTL_NAT_MODES))}.`);
   if (nat === "none") setEksctlDefault(config, "network.endpoints", false);
 
-  const isolated = root.at("privateCluster");
-  const skip = isolated.at("skipEndpointCreation").flag();
-  const services = isolated.at("additionalEndpointServices");
-  if (!isolated.at("enabled").flag()) return;
-  config.set("network", { ...(config.data.network as object), nat: "none", endpoints: !skip });
-  if (!skip) config.setIfValid("network.endpoints", undefinedIfEmpty(services.texts()), services);
+  const privateCluster = root.at("privateCluster");
+  const skipsEndpoints = privateCluster.at("skipEndpointCreation").flag();
+  const services = privateCluster.at("additionalEndpointServices");
+  if (!privateCluster.at("enabled").flag()) return;
+  config.set("network", { ...(config.data.network as object), nat: "none", endpoints: !skipsEndpoints });
+  if (!skipsEndpoints) config.setIfValid("network.endpoints", undefinedIfEmpty(services.texts()), services);
 }
 
 function importEndpoint({ root, config, warnings }: EksctlImportContext): void {
   const access = root.at("vpc", "clusterEndpoints");
   const isPublic = (access.at("publicAccess").flag() ?? true) && root.at("privateCluster", "enabled").value !== true;
-  const ranges = root.at("vpc", "publicAccessCIDRs");
+  const publicCidrs = root.at("vpc", "publicAccessCIDRs");
   if (!isPublic) {
     config.set("endpoint.public", false);
-    ranges.unsupportedIfUsed("The public endpoint is off.");
-  } else if (ranges.isSet) {
+    publicCidrs.markUnsupportedIfUsed("The public endpoint is off.");
+  } else if (publicCidrs.isSet) {
     // Not validated here: if a wrong range were left out, the API endpoint would be open to everyone.
-    config.set("endpoint.public", Array.isArray(ranges.value) ? undefinedIfEmpty(ranges.value) : ranges.value);
-    ranges.mapped();
+    config.set(
+      "endpoint.public",
+      Array.isArray(publicCidrs.value) ? undefinedIfEmpty(publicCidrs.value) : publicCidrs.value,
+    );
+    publicCidrs.markMapped();
   }
-  const always =
+  const privateEndpointNote =
     "The private endpoint is turned on, so nodes reach the API inside the VPC; the config key is endpoint.private.";
-  if (access.at("privateAccess").flag() === false) access.at("privateAccess").changed(always);
-  else if (isPublic && !access.at("privateAccess").isSet) warnings.add(`${always} eksctl leaves it off.`);
+  if (access.at("privateAccess").flag() === false) access.at("privateAccess").markChanged(privateEndpointNote);
+  else if (isPublic && !access.at("privateAccess").isSet) warnings.add(`${privateEndpointNote} eksctl leaves it off.`);
 }
 
 /** Returns the listed zones, or undefined if any is in another region. Zones do not translate between regions. */
-export function readZonesInRegion(listed: InputValue, { region }: EksctlImportContext): string[] | undefined {
-  const zones = [...new Set(listed.texts())];
+export function readZonesInRegion(zonesInput: InputValue, { region }: EksctlImportContext): string[] | undefined {
+  const zones = [...new Set(zonesInput.texts())];
   if (zones.every((zone) => zone.slice(0, -1) === region)) return undefinedIfEmpty(zones);
-  listed.changed(`These are not zones of ${region}, so ekstack chooses the zones.`);
+  zonesInput.markChanged(`These are not zones of ${region}, so ekstack chooses the zones.`);
   return undefined;
 }
 
@@ -139,9 +148,9 @@ export function readZonesInRegion(listed: InputValue, { region }: EksctlImportCo
 export function addNodeGroupZones({ config, region, existingCluster }: EksctlImportContext): void {
   if (existingCluster || valueAt(config.data, ["network", "vpcId"]) !== undefined) return;
   const groups = Object.values(config.data.nodeGroups ?? {}) as { zones?: string[] }[];
-  const listed = config.list<string>("network.zones");
-  const zones = new Set([...listed, ...groups.flatMap((group) => group.zones ?? []).sort()]);
-  if (zones.size === listed.length) return;
+  const configuredZones = config.list<string>("network.zones");
+  const zones = new Set([...configuredZones, ...groups.flatMap((group) => group.zones ?? []).sort()]);
+  if (zones.size === configuredZones.length) return;
   // Newer accounts have no ap-northeast-1b.
   for (const letter of region === "ap-northeast-1" ? "ac" : "ab") if (zones.size < 2) zones.add(region + letter);
   config.set("network.zones", [...zones], "with the zones that node groups name; EKS needs two");

@@ -32,16 +32,16 @@ export function importOptionalFeatures(context: EksctlImportContext): void {
 function importNamedList(
   key: string,
   { valueType }: { valueType: z.ZodType },
-  fill: (input: InputValue, draft: OutputDraft, context: EksctlImportContext) => void,
+  importItem: (input: InputValue, draft: OutputDraft, context: EksctlImportContext) => void,
   context: EksctlImportContext,
 ): void {
   for (const input of context.root.at(key).items()) {
     const draft = new OutputDraft(valueType);
     const name = input.at("name");
     const path = [key, name.text() ?? ""];
-    fill(input, draft, context);
-    if (valueAt(context.config.data, path)) input.unsupported(`${name.text()} is listed twice. The first is used.`);
-    else if (!context.config.setIfValid(path, draft.data, name)) input.unsupported(name.note);
+    importItem(input, draft, context);
+    if (valueAt(context.config.data, path)) input.markUnsupported(`${name.text()} is listed twice. The first is used.`);
+    else if (!context.config.setIfValid(path, draft.data, name)) input.markUnsupported(name.note);
   }
 }
 
@@ -51,12 +51,12 @@ function importFargateProfile(input: InputValue, profile: OutputDraft, { root }:
     .items()
     .map((each) =>
       omitUndefined({
-        namespace: each.at("namespace").mapped().text(),
-        labels: each.at("labels").mapped().textMapping(),
+        namespace: each.at("namespace").markMapped().text(),
+        labels: each.at("labels").markMapped().textMapping(),
       }),
     );
   // Not validated here, so that the profile is kept or dropped as a whole: without a label, it would select more pods.
-  profile.set("selectors", selectors).set("subnets", undefinedIfEmpty(input.at("subnets").mapped().texts()));
+  profile.set("selectors", selectors).set("subnets", undefinedIfEmpty(input.at("subnets").markMapped().texts()));
   const role = [input.at("podExecutionRoleARN"), root.at("iam", "fargatePodExecutionRoleARN")].find((each) =>
     each.text(),
   );
@@ -65,17 +65,17 @@ function importFargateProfile(input: InputValue, profile: OutputDraft, { root }:
 }
 
 function importIdentityProvider(input: InputValue, provider: OutputDraft): void {
-  input.at("type").mapped();
-  for (const [theirs, ours] of Object.entries(IDENTITY_PROVIDER_KEYS)) {
-    const given = input.at(theirs).mapped();
-    provider.set(ours, ours === "requiredClaims" ? given.textMapping() : given.text());
+  input.at("type").markMapped();
+  for (const [eksctlKey, configKey] of Object.entries(IDENTITY_PROVIDER_KEYS)) {
+    const field = input.at(eksctlKey).markMapped();
+    provider.set(configKey, configKey === "requiredClaims" ? field.textMapping() : field.text());
   }
-  input.at("tags").unsupportedIfUsed("An identity provider has the cluster's tags.");
+  input.at("tags").markUnsupportedIfUsed("An identity provider has the cluster's tags.");
 }
 
 function importCapability(input: InputValue, capability: OutputDraft, { partition }: EksctlImportContext): void {
-  capability.set("type", input.at("type").mapped().text());
-  input.at("deletePropagationPolicy").mapped();
+  capability.set("type", input.at("type").markMapped().text());
+  input.at("deletePropagationPolicy").markMapped();
   const arn = input.at("roleARN");
   const permissions = permissionsAt(input, "attach");
   if (capability.setIfValid("roleArn", arn.text(), arn)) reportUnusedPermissions(permissions);
@@ -87,20 +87,20 @@ function importCapability(input: InputValue, capability: OutputDraft, { partitio
 function importHybridNodes({ root, config }: EksctlImportContext): void {
   const input = root.at("remoteNetworkConfig");
   if (input.entries().length === 0) return;
-  const hybrid = new OutputDraft(hybridNodes);
+  const hybridDraft = new OutputDraft(hybridNodes);
   for (const key of ["remoteNodeNetworks", "remotePodNetworks"]) {
     const networks = input.at(key).items();
-    hybrid.set(key, undefinedIfEmpty(networks.flatMap((each) => each.at("cidrs").mapped().texts())));
+    hybridDraft.set(key, undefinedIfEmpty(networks.flatMap((each) => each.at("cidrs").markMapped().texts())));
   }
   const gateway = input.at("vpcGatewayID");
   const provider = input.at("iam", "provider");
   const role = input.at("iam", "roleARN");
-  hybrid.setIfValid("gatewayId", gateway.text(), gateway);
-  if (hybrid.setIfValid("roleArn", role.text(), role) || (provider.text() ?? "ssm").toLowerCase() === "ssm")
-    provider.mapped();
+  hybridDraft.setIfValid("gatewayId", gateway.text(), gateway);
+  if (hybridDraft.setIfValid("roleArn", role.text(), role) || (provider.text() ?? "ssm").toLowerCase() === "ssm")
+    provider.markMapped();
   else
     input
       .at("iam")
-      .unsupported("ekstack creates a role only for Systems Manager. Give your own as hybridNodes.roleArn.");
-  config.include(["hybridNodes"], hybrid);
+      .markUnsupported("ekstack creates a role only for Systems Manager. Give your own as hybridNodes.roleArn.");
+  config.include(["hybridNodes"], hybridDraft);
 }

@@ -20,48 +20,51 @@ export function permissionsAt(input: InputValue, kind: "attach" | "permission"):
   };
 }
 
-export function hasPermissions({ arns, document, named }: EksctlPermissions): boolean {
-  return arns.items().length > 0 || document.isSet || named.entries().some(({ value }) => value === true);
+export function hasPermissions({ arns, document, named: wellKnownPolicies }: EksctlPermissions): boolean {
+  return arns.items().length > 0 || document.isSet || wellKnownPolicies.entries().some(({ value }) => value === true);
 }
 
 /** Fills `policies` and `statements` of `role`. */
 export function importPermissions(
-  { arns, document, named }: EksctlPermissions,
+  { arns, document, named: wellKnownPolicies }: EksctlPermissions,
   role: OutputDraft,
   partition: string,
-  table: Record<string, WellKnownPolicy> = WELL_KNOWN_POLICIES,
+  policiesByName: Record<string, WellKnownPolicy> = WELL_KNOWN_POLICIES,
 ): void {
   for (const arn of arns.items()) role.appendIfValid("policies", arn.text(), arn);
-  for (const [name, policy] of Object.entries(table)) {
-    const input = named.at(name);
+  for (const [name, policy] of Object.entries(policiesByName)) {
+    const input = wellKnownPolicies.at(name);
     if (!input.flag()) continue;
-    input.mapped(policy.managed ? policy.managed.replace(/.*\//, "") : "statements");
+    input.markMapped(policy.managed ? policy.managed.replace(/.*\//, "") : "statements");
     if (policy.managed) role.appendIfValid("policies", awsManagedPolicyArn(partition, policy.managed), input);
     for (const [index, statement] of (policy.statements?.(partition) ?? []).entries()) {
       role.appendIfValid("statements", { Sid: `${policy.title}${index + 1}`, ...statement }, input);
     }
   }
   if (document.entries().length === 0) return;
-  document.at("Version").mapped();
-  document.at("Id").changed("An inline policy needs no id.");
+  document.at("Version").markMapped();
+  document.at("Id").markChanged("An inline policy needs no id.");
   const statements = document.at("Statement");
   for (const statement of isRecord(statements.value) ? [statements] : statements.items()) {
     const isAdded = role.appendIfValid("statements", statement.value, statement);
-    const unfilled = isAdded && findUnfilledPlaceholder(JSON.stringify(statement.value));
-    if (unfilled) statement.unsupported(`It holds ${unfilled}, which is written as it is. Fill it in.`);
+    const placeholder = isAdded && findUnfilledPlaceholder(JSON.stringify(statement.value));
+    if (placeholder) statement.markUnsupported(`It holds ${placeholder}, which is written as it is. Fill it in.`);
     if (isAdded || statement.at("Effect").value !== "Deny") continue;
     // Keep an invalid Deny statement, so that `check` refuses it. Leaving it out would widen the role's permissions.
-    role.set(["statements", role.list("statements").length], statement.mapped().value);
+    role.set(["statements", role.list("statements").length], statement.markMapped().value);
   }
 }
 
 /**
- * Reports the permissions of a role that is given by its ARN as unsupported. `others` are further settings that apply
+ * Reports the permissions of a role that is given by its ARN as unsupported. `newRoleSettings` are settings that apply
  * only to a new role.
  */
-export function reportUnusedPermissions({ arns, document, named }: EksctlPermissions, ...others: InputValue[]): void {
-  for (const input of [arns, document, ...named.entries(), ...others])
-    input.unsupportedIfUsed("The role exists, and is never changed.");
+export function reportUnusedPermissions(
+  { arns, document, named: wellKnownPolicies }: EksctlPermissions,
+  ...newRoleSettings: InputValue[]
+): void {
+  for (const input of [arns, document, ...wellKnownPolicies.entries(), ...newRoleSettings])
+    input.markUnsupportedIfUsed("The role exists, and is never changed.");
 }
 
 export function importNodeRole(input: InputValue, group: OutputDraft, { partition }: EksctlImportContext): void {
@@ -72,19 +75,21 @@ export function importNodeRole(input: InputValue, group: OutputDraft, { partitio
   const profile = iam.at("instanceProfileARN");
   const ssm = input.at("ssh", "enableSsm");
   if (group.setIfValid("roleArn", arn.text(), arn)) {
-    profile.changed("ekstack creates an instance profile for the role.");
+    profile.markChanged("ekstack creates an instance profile for the role.");
     return reportUnusedPermissions(permissions, name, ssm);
   }
-  profile.unsupportedIfUsed("ekstack creates the profile and its role. To use your own role, give its ARN as roleArn.");
+  profile.markUnsupportedIfUsed(
+    "ekstack creates the profile and its role. To use your own role, give its ARN as roleArn.",
+  );
   group.setIfValid("roleName", name.text(), name);
   // eksctl attaches Session Manager's policy unless the file lists policies.
   if (permissions.arns.items().length === 0) group.set("ssm", true, EKSCTL_DEFAULT_COMMENT);
   importPermissions(permissions, group, partition, ADDON_POLICIES);
 
-  const listed = group.list<string>("policies");
-  if (ssm.flag() || listed.includes(awsManagedPolicyArn(partition, SSM_POLICY))) group.set("ssm", true);
-  const builtIn = [...NODE_POLICIES, SSM_POLICY].map((policy) => awsManagedPolicyArn(partition, policy));
-  group.data.policies = listed.filter((policy) => !builtIn.includes(policy));
+  const policyArns = group.list<string>("policies");
+  if (ssm.flag() || policyArns.includes(awsManagedPolicyArn(partition, SSM_POLICY))) group.set("ssm", true);
+  const builtInPolicies = [...NODE_POLICIES, SSM_POLICY].map((policy) => awsManagedPolicyArn(partition, policy));
+  group.data.policies = policyArns.filter((policy) => !builtInPolicies.includes(policy));
   if (group.list("policies").length === 0) delete group.data.policies;
 }
 
@@ -110,7 +115,7 @@ export function importPermissionsBoundary({ root, config }: EksctlImportContext)
   config.set("iam.permissionsBoundary", arn);
   for (const boundary of boundaries) {
     if (boundary.text() === arn)
-      boundary.changed("It is the boundary of every role that ekstack creates. Check that it suits them all.");
-    else boundary.unsupported(`All roles have one boundary, which is ${arn}.`);
+      boundary.markChanged("It is the boundary of every role that ekstack creates. Check that it suits them all.");
+    else boundary.markUnsupported(`All roles have one boundary, which is ${arn}.`);
   }
 }

@@ -10,7 +10,7 @@ import { InputValue } from "../input-value";
 export interface EksctlFile {
   chosen: ParsedDocument;
   /** The other YAML documents of the file, by their 1-based position. */
-  others: Map<number, ParsedDocument>;
+  otherDocuments: Map<number, ParsedDocument>;
 }
 
 /** Parses an eksctl file and picks its ClusterConfig. If there are several, `document` must select one. */
@@ -22,24 +22,26 @@ export function parseEksctl(text: string, file: string, document?: number): Eksc
     throw new Failure(`${file} is a template: {{ … }} has not been filled in.`, "render it, and import the result.");
   }
   if (findings.length) throw new Failure(findings.map(formatFinding).join("\n\n"));
-  const restored = value.map((each) =>
+  const documents = value.map((each) =>
     isRecord(each.value) ? { ...each, value: restorePlaceholderBraces(each.value) } : each,
   );
-  const all = new Map(restored.map((each, index) => [index + 1, each]));
-  const configs = [...all].filter(([, each]) => valueAt(each.value, ["kind"]) === "ClusterConfig");
-  const listed = configs.map(([n, each]) => `${n} (${InputValue.of(each).at("metadata", "name").text() ?? "no name"})`);
-  const [first] = configs.filter(([number]) => number === (document ?? number));
-  if (configs.length === 0) {
+  const documentsByNumber = new Map(documents.map((each, index) => [index + 1, each]));
+  const clusterConfigs = [...documentsByNumber].filter(([, each]) => valueAt(each.value, ["kind"]) === "ClusterConfig");
+  const documentLabels = clusterConfigs.map(
+    ([n, each]) => `${n} (${InputValue.of(each).at("metadata", "name").text() ?? "no name"})`,
+  );
+  const [selectedEntry] = clusterConfigs.filter(([number]) => number === (document ?? number));
+  if (clusterConfigs.length === 0) {
     throw new Failure(`${file} holds no eksctl config.`, "name a file that has `kind: ClusterConfig`.");
   }
-  if (!first || (configs.length > 1 && !document)) {
+  if (!selectedEntry || (clusterConfigs.length > 1 && !document)) {
     throw new Failure(
-      `${file} holds a ClusterConfig in document${listed.length > 1 ? "s" : ""} ${listed.join(", ")}. An eks.yaml describes one cluster.`,
+      `${file} holds a ClusterConfig in document${documentLabels.length > 1 ? "s" : ""} ${documentLabels.join(", ")}. An eks.yaml describes one cluster.`,
       "choose with --document NUMBER, and give each cluster its own --out.",
     );
   }
-  all.delete(first[0]);
-  return { chosen: first[1], others: all };
+  documentsByNumber.delete(selectedEntry[0]);
+  return { chosen: selectedEntry[1], otherDocuments: documentsByNumber };
 }
 
 export interface ClusterMetadata {
@@ -58,32 +60,36 @@ export interface MetadataProblem {
 }
 
 /**
- * Returns the values that neither the file nor `given` supplies in a valid form. A version in `given` is accepted even
+ * Returns the values that neither the file nor `overrides` supplies validly. A version in `overrides` is accepted even
  * if its support has ended.
  */
 export function findMetadataProblems(
-  { chosen }: EksctlFile,
-  given: ClusterMetadata & { existingCluster?: boolean },
+  { chosen: clusterConfig }: EksctlFile,
+  overrides: ClusterMetadata & { existingCluster?: boolean },
   today: string,
 ): MetadataProblem[] {
-  const keys = (["name", "region", "version"] as const).filter((key) => key !== "version" || !given.existingCluster);
+  const keys = (["name", "region", "version"] as const).filter(
+    (key) => key !== "version" || !overrides.existingCluster,
+  );
   return keys.flatMap((key) => {
-    const value = given[key] ?? InputValue.of(chosen).at("metadata", key).text();
-    const where = given[key] === undefined ? `metadata.${key}` : METADATA_FLAGS[key];
+    const value = overrides[key] ?? InputValue.of(clusterConfig).at("metadata", key).text();
+    const valueSource = overrides[key] === undefined ? `metadata.${key}` : METADATA_FLAGS[key];
     const expected = configSchema.shape[key].safeParse(null).error?.issues[0]?.message ?? "";
-    if (value === undefined) return { key, expected, problem: `The file has no ${where}.` };
+    if (value === undefined) return { key, expected, problem: `The file has no ${valueSource}.` };
     if (!configSchema.shape[key].safeParse(value).success) {
-      return { key, expected, problem: `${where} is ${JSON.stringify(value)}.` };
+      return { key, expected, problem: `${valueSource} is ${JSON.stringify(value)}.` };
     }
-    if (key !== "version" || given.version || minorVersionOf(value) > minorVersionOf(NEWEST_VERSION)) return [];
+    if (key !== "version" || overrides.version || minorVersionOf(value) > minorVersionOf(NEWEST_VERSION)) return [];
     const isOffered = today < (EKS_VERSIONS[value]?.extendedEnds ?? "");
-    return isOffered ? [] : { key, expected, problem: `${where} is ${value}, which EKS no longer offers.` };
+    return isOffered ? [] : { key, expected, problem: `${valueSource} is ${value}, which EKS no longer offers.` };
   });
 }
 
-export function metadataFailure(questions: MetadataProblem[]): Failure {
-  const flags = questions.map(({ key, expected }) => `${METADATA_FLAGS[key]} with ${expected}`).join("; ");
-  const isVersion = questions.some(({ key }) => key === "version");
-  const existing = isVersion ? " If the file only adds groups to a running cluster, pass --existing-cluster." : "";
-  return new Failure(questions.map(({ problem }) => problem).join("\n"), `pass ${flags}.${existing}`);
+export function metadataFailure(problems: MetadataProblem[]): Failure {
+  const flags = problems.map(({ key, expected }) => `${METADATA_FLAGS[key]} with ${expected}`).join("; ");
+  const hasVersionProblem = problems.some(({ key }) => key === "version");
+  const existingClusterHint = hasVersionProblem
+    ? " If the file only adds groups to a running cluster, pass --existing-cluster."
+    : "";
+  return new Failure(problems.map(({ problem }) => problem).join("\n"), `pass ${flags}.${existingClusterHint}`);
 }

@@ -33,7 +33,9 @@ export function importServiceAccounts(context: EksctlImportContext): void {
     const name = input.at("serviceAccountName");
     const roleArn = input.at("roleARN");
     if (input.at("policy").text()) {
-      input.unsupported("ekstack has no session policies, and without this one the pods could do more than they may.");
+      input.markUnsupported(
+        "ekstack has no session policies, and without this one the pods could do more than they may.",
+      );
     } else
       addServiceAccount(
         { input, namespace, name, roleArn, permissions: permissionsAt(input, "permission"), settings },
@@ -48,27 +50,28 @@ function addServiceAccount(
 ): void {
   const key = `${namespace.text() ?? "default"}/${name.text() ?? ""}`;
   if (!serviceAccounts.keyType.safeParse(key).success) {
-    input.unsupported(`"${key}" is not the namespace and name of a service account.`);
+    input.markUnsupported(`"${key}" is not the namespace and name of a service account.`);
   } else if (valueAt(config.data, ["serviceAccounts", key])) {
-    input.unsupported(`${key} has a role already, and can have only one.`);
+    input.markUnsupported(`${key} has a role already, and can have only one.`);
   } else {
-    const account = new OutputDraft(serviceAccounts.valueType, settings);
-    for (const part of [namespace, name]) part.mappedByDefault();
+    const serviceAccount = new OutputDraft(serviceAccounts.valueType, settings);
+    for (const part of [namespace, name]) part.markMappedByDefault();
     for (const field of ["labels", "annotations"]) {
-      const given = input.at("metadata", field);
-      if (settings.create === false) given.changed("The ServiceAccount is not created, so eksctl ignores these too.");
-      else account.copyStringEntries(field, given.entries());
+      const metadataInput = input.at("metadata", field);
+      if (settings.create === false)
+        metadataInput.markChanged("The ServiceAccount is not created, so eksctl ignores these too.");
+      else serviceAccount.copyStringEntries(field, metadataInput.entries());
     }
     if (!settings.identity) {
-      account.setIfValid("targetRoleArn", input.at("targetRoleARN").text(), input.at("targetRoleARN"));
-      account.set("disableSessionTags", input.at("disableSessionTags").flag() || undefined);
+      serviceAccount.setIfValid("targetRoleArn", input.at("targetRoleARN").text(), input.at("targetRoleARN"));
+      serviceAccount.set("disableSessionTags", input.at("disableSessionTags").flag() || undefined);
     }
     if (!roleArn.text()) {
-      account.setIfValid("roleName", input.at("roleName").text(), input.at("roleName"));
-      importPermissions(permissions, account, partition);
-    } else if (account.setIfValid("roleArn", roleArn.text(), roleArn))
+      serviceAccount.setIfValid("roleName", input.at("roleName").text(), input.at("roleName"));
+      importPermissions(permissions, serviceAccount, partition);
+    } else if (serviceAccount.setIfValid("roleArn", roleArn.text(), roleArn))
       reportUnusedPermissions(permissions, input.at("roleName"));
-    else return void input.unsupported(`${roleArn.key} is not the ARN of a role, so ${key} is left out.`);
-    config.include(["serviceAccounts", key], account);
+    else return void input.markUnsupported(`${roleArn.key} is not the ARN of a role, so ${key} is left out.`);
+    config.include(["serviceAccounts", key], serviceAccount);
   }
 }

@@ -63,16 +63,16 @@ const certManager: WellKnownPolicy = {
 
 function loadBalancerStatements(partition: string): AllowStatement[] {
   const elb = (names: string): string[] => actions("elasticloadbalancing", names);
-  const arns = (...kinds: string[]): string[] =>
+  const elbArns = (...kinds: string[]): string[] =>
     kinds.map((kind) => `arn:${partition}:elasticloadbalancing:*:*:${kind}`);
-  const requested = "aws:RequestTag/elbv2.k8s.aws/cluster";
-  const present = "aws:ResourceTag/elbv2.k8s.aws/cluster";
-  const asksTag = { Null: { [requested]: "false" } };
-  const hasTag = { Null: { [present]: "false" } };
-  const keepsTag = { Null: { [requested]: "true", [present]: "false" } };
+  const requestTagKey = "aws:RequestTag/elbv2.k8s.aws/cluster";
+  const resourceTagKey = "aws:ResourceTag/elbv2.k8s.aws/cluster";
+  const requestHasTag = { Null: { [requestTagKey]: "false" } };
+  const resourceHasTag = { Null: { [resourceTagKey]: "false" } };
+  const leavesTagUnchanged = { Null: { [requestTagKey]: "true", [resourceTagKey]: "false" } };
   const securityGroups = `arn:${partition}:ec2:*:*:security-group/*`;
-  const balancers = arns("targetgroup/*/*", "loadbalancer/net/*/*", "loadbalancer/app/*/*");
-  const listeners = ["listener", "listener-rule"].flatMap((kind) => arns(`${kind}/net/*/*/*`, `${kind}/app/*/*/*`));
+  const loadBalancerArns = elbArns("targetgroup/*/*", "loadbalancer/net/*/*", "loadbalancer/app/*/*");
+  const listeners = ["listener", "listener-rule"].flatMap((kind) => elbArns(`${kind}/net/*/*/*`, `${kind}/app/*/*/*`));
   return [
     allow([
       ...actions(
@@ -102,17 +102,17 @@ function loadBalancerStatements(partition: string): AllowStatement[] {
     }),
     allow(["ec2:CreateTags"], securityGroups, {
       StringEquals: { "ec2:CreateAction": "CreateSecurityGroup" },
-      ...asksTag,
+      ...requestHasTag,
     }),
-    allow(actions("ec2", "CreateTags DeleteTags"), securityGroups, keepsTag),
-    allow(elb("CreateLoadBalancer CreateTargetGroup"), "*", asksTag),
-    allow(elb("AddTags"), balancers, {
+    allow(actions("ec2", "CreateTags DeleteTags"), securityGroups, leavesTagUnchanged),
+    allow(elb("CreateLoadBalancer CreateTargetGroup"), "*", requestHasTag),
+    allow(elb("AddTags"), loadBalancerArns, {
       StringEquals: { "elasticloadbalancing:CreateAction": ["CreateTargetGroup", "CreateLoadBalancer"] },
-      ...asksTag,
+      ...requestHasTag,
     }),
-    allow(elb("AddTags RemoveTags"), balancers, keepsTag),
+    allow(elb("AddTags RemoveTags"), loadBalancerArns, leavesTagUnchanged),
     allow(elb("AddTags RemoveTags"), listeners),
-    allow(elb("DeregisterTargets RegisterTargets"), arns("targetgroup/*/*")),
+    allow(elb("DeregisterTargets RegisterTargets"), elbArns("targetgroup/*/*")),
     allow(
       [
         "ec2:DeleteSecurityGroup",
@@ -123,7 +123,7 @@ function loadBalancerStatements(partition: string): AllowStatement[] {
         ),
       ],
       "*",
-      hasTag,
+      resourceHasTag,
     ),
   ];
 }

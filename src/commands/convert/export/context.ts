@@ -17,7 +17,7 @@ export interface EksctlExportContext {
 
 /** Reports a setting that eksctl cannot express: on its field if the user wrote it, or else as a warning. */
 export function reportUnsupported(input: InputValue, note: string, { warnings }: EksctlExportContext): void {
-  if (input.isSet) input.unsupported(note);
+  if (input.isSet) input.markUnsupported(note);
   else warnings.add(note);
 }
 

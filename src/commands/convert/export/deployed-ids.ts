@@ -46,22 +46,22 @@ function parseDeployedIds(text: string): DeployedIds | undefined {
   } catch {
     throw new Failure("The cluster's state is incomplete.", "wait for the deploy to end, or add --offline.");
   }
-  const output = <T>(name: string): T | undefined => (state.outputs[name]?.value as T) || undefined;
-  const all = (wanted: string): StateAttributes[] =>
+  const readOutput = <T>(name: string): T | undefined => (state.outputs[name]?.value as T) || undefined;
+  const resourcesOfType = (resourceType: string): StateAttributes[] =>
     state.resources
-      .filter(({ type }) => type === wanted)
+      .filter(({ type }) => type === resourceType)
       .flatMap(({ instances }) => instances.map(({ attributes = {} }) => attributes));
-  const subnets = (tier: string): DeployedIds["subnets"]["private"] =>
-    (output<string[]>(`${tier}_subnet_ids`) ?? []).map((id) => ({
+  const subnetsOfTier = (tier: string): DeployedIds["subnets"]["private"] =>
+    (readOutput<string[]>(`${tier}_subnet_ids`) ?? []).map((id) => ({
       id,
-      zone: all("aws_subnet").find((subnet) => subnet.id === id)?.availability_zone,
+      zone: resourcesOfType("aws_subnet").find((subnet) => subnet.id === id)?.availability_zone,
     }));
-  const vpcId = output<string>("vpc_id");
+  const vpcId = readOutput<string>("vpc_id");
   if (!vpcId) return undefined;
   return {
     vpcId,
-    subnets: { private: subnets("private"), public: subnets("public") },
-    securityGroup: output("node_security_group_id"),
-    secretsKeyArn: all("aws_eks_cluster")[0]?.encryption_config?.[0]?.provider[0]?.key_arn,
+    subnets: { private: subnetsOfTier("private"), public: subnetsOfTier("public") },
+    securityGroup: readOutput("node_security_group_id"),
+    secretsKeyArn: resourcesOfType("aws_eks_cluster")[0]?.encryption_config?.[0]?.provider[0]?.key_arn,
   };
 }

@@ -35,18 +35,22 @@ const UNSUPPORTED_KEY_NOTES = {
 };
 
 export function exportProject({ config, source, manifests }: Project, deployed?: DeployedIds): ExportResult {
-  const used = Object.entries(config.serviceAccounts).flatMap(([key, { create }]) => (create ? key.split("/", 1) : []));
+  const serviceAccountNamespaces = Object.entries(config.serviceAccounts).flatMap(([key, { create }]) =>
+    create ? key.split("/", 1) : [],
+  );
   // eksctl creates the namespace of each ServiceAccount that it creates, so those manifests are not lost.
-  const others = manifests.filter(({ kind, name }) => kind !== "Namespace" || !used.includes(name));
-  const exported = exportEksctl(config, source.written, deployed, manifests.length > 0 && others.length === 0);
-  exported.text = restoreAccountIdVariable(exported.text);
-  if (exported.text.includes("${account_id}"))
-    exported.warnings.push("eksctl does not fill ${account_id}. Set accountId, and export again.");
-  if (others.length)
-    exported.warnings.push(
-      `eksctl applies no manifests, so the project's ${others.length} objects are not in the file.`,
+  const omittedManifests = manifests.filter(
+    ({ kind, name }) => kind !== "Namespace" || !serviceAccountNamespaces.includes(name),
+  );
+  const result = exportEksctl(config, source.written, deployed, manifests.length > 0 && omittedManifests.length === 0);
+  result.text = restoreAccountIdVariable(result.text);
+  if (result.text.includes("${account_id}"))
+    result.warnings.push("eksctl does not fill ${account_id}. Set accountId, and export again.");
+  if (omittedManifests.length)
+    result.warnings.push(
+      `eksctl applies no manifests, so the project's ${omittedManifests.length} objects are not in the file.`,
     );
-  return exported;
+  return result;
 }
 
 /** Converts a config to an eksctl ClusterConfig. `source` is the file that `config` was read from. */
@@ -59,17 +63,17 @@ export function exportEksctl(
   const root = InputValue.of(source);
   const context: EksctlExportContext = { config, root, deployed, warnings: new Set() };
   const { name, region, version, tags, existingCluster } = config;
-  root.mappedAt(["name", "region", "version", "tags", "existingCluster"]);
-  for (const [key, note] of Object.entries(UNSUPPORTED_KEY_NOTES)) root.atDotted(key).unsupportedIfUsed(note);
-  if (hasOnlyNamespaces) root.at("manifests").mapped("eksctl creates these namespaces itself");
-  if (config.iam.path === "/") root.mappedAt(["iam.path"]);
-  else root.at("iam", "path").unsupported("eksctl creates its roles at the path /.");
+  root.markMappedAt(["name", "region", "version", "tags", "existingCluster"]);
+  for (const [key, note] of Object.entries(UNSUPPORTED_KEY_NOTES)) root.atDotted(key).markUnsupportedIfUsed(note);
+  if (hasOnlyNamespaces) root.at("manifests").markMapped("eksctl creates these namespaces itself");
+  if (config.iam.path === "/") root.markMappedAt(["iam.path"]);
+  else root.at("iam", "path").markUnsupported("eksctl creates its roles at the path /.");
   for (const key of ["state", "waivers", "drain", "allowLoss", "retain", "formerClusters", "adopted"])
-    root.at(key).changed("This is about how ekstack works. eksctl needs none.");
+    root.at(key).markChanged("This is about how ekstack works. eksctl needs none.");
   if (existingCluster) context.warnings.add("Use this file with `eksctl create nodegroup`.");
   else if (deployed) context.warnings.add("The VPC stays ekstack's: `ekstack destroy` deletes one that it created.");
 
-  const parts = {
+  const sections = {
     apiVersion: "eksctl.io/v1alpha5",
     kind: "ClusterConfig",
     metadata: { name, region, version, tags: omitUndefined(tags) },
@@ -82,7 +86,7 @@ export function exportEksctl(
     ...exportOptionalFeatures(context),
   };
   // The round trip through JSON drops undefined values at every depth.
-  const clusterConfig = JSON.parse(JSON.stringify(parts)) as YamlMapping;
+  const clusterConfig = JSON.parse(JSON.stringify(sections)) as YamlMapping;
   const fields = root.reportFields("eksctl has no such setting.");
   const text = formatYaml(clusterConfig, ["Written by `ekstack export eksctl`.", ...unsupportedFieldLines(fields)]);
   return { clusterConfig, text, fields, warnings: [...context.warnings] };
@@ -91,7 +95,7 @@ export function exportEksctl(
 function exportControlPlane(context: EksctlExportContext): YamlMapping {
   const { config, root, deployed, warnings } = context;
   const { autoMode, logging, secretsEncryption, ipFamily, serviceCidr } = config;
-  root.mappedAt([
+  root.markMappedAt([
     "autoMode",
     "logging",
     "upgradePolicy",

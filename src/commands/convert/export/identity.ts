@@ -20,12 +20,13 @@ export function exportAccessPolicies(
 }
 
 export function exportAccess({ config, root }: EksctlExportContext): YamlMapping | undefined {
-  root.mappedAt(["creatorAdmin", "authenticationMode"]);
-  if (config.access.length === 0) root.mappedAt(["access"]);
+  root.markMappedAt(["creatorAdmin", "authenticationMode"]);
+  if (config.access.length === 0) root.markMappedAt(["access"]);
   config.access.forEach(({ permissionSet }, index) => {
-    const given = root.at("access", index);
-    if (permissionSet) given.unsupported("eksctl cannot look up a permission set. Add an entry for its role's ARN.");
-    else given.mapped();
+    const entryInput = root.at("access", index);
+    if (permissionSet)
+      entryInput.markUnsupported("eksctl cannot look up a permission set. Add an entry for its role's ARN.");
+    else entryInput.markMapped();
   });
   const accessEntries = config.access
     .filter(({ permissionSet }) => !permissionSet)
@@ -36,24 +37,27 @@ export function exportAccess({ config, root }: EksctlExportContext): YamlMapping
       type: entry.type,
       accessPolicies: exportAccessPolicies(entry, config),
     }));
-  const atCreation = {
+  const creationSettings = {
     authenticationMode: config.authenticationMode,
     bootstrapClusterCreatorAdminPermissions: config.creatorAdmin,
   };
-  return omitUndefined({ ...(!config.existingCluster && atCreation), accessEntries: undefinedIfEmpty(accessEntries) });
+  return omitUndefined({
+    ...(!config.existingCluster && creationSettings),
+    accessEntries: undefinedIfEmpty(accessEntries),
+  });
 }
 
 export function exportIam({ config, root }: EksctlExportContext): YamlMapping | undefined {
-  root.mappedAt(["serviceAccounts", "iam.oidcProvider", "iam.permissionsBoundary", "iam.clusterRoleArn"]);
+  root.markMappedAt(["serviceAccounts", "iam.oidcProvider", "iam.permissionsBoundary", "iam.clusterRoleArn"]);
   const { permissionsBoundary, oidcProvider } = config.iam;
-  const irsa: YamlMapping[] = [];
-  const podIdentity: YamlMapping[] = [];
-  for (const [key, account] of Object.entries(config.serviceAccounts)) {
-    const { identity, create, roleArn, roleName, policies, statements, labels, annotations } = account;
+  const irsaAccounts: YamlMapping[] = [];
+  const podIdentityAssociations: YamlMapping[] = [];
+  for (const [key, serviceAccount] of Object.entries(config.serviceAccounts)) {
+    const { identity, create, roleArn, roleName, policies, statements, labels, annotations } = serviceAccount;
     const [namespace, name] = key.split("/");
     const boundary = roleArn ? undefined : permissionsBoundary;
     if (identity === "irsa") {
-      irsa.push({
+      irsaAccounts.push({
         metadata: { name, namespace, labels, annotations },
         roleOnly: !create || undefined,
         roleName,
@@ -66,10 +70,10 @@ export function exportIam({ config, root }: EksctlExportContext): YamlMapping | 
       for (const field of ["labels", "annotations"])
         root
           .at("serviceAccounts", key, field)
-          .unsupportedIfUsed("eksctl sets these only on a ServiceAccount that uses IRSA.");
-      podIdentity.push({
-        targetRoleARN: account.targetRoleArn,
-        disableSessionTags: account.disableSessionTags,
+          .markUnsupportedIfUsed("eksctl sets these only on a ServiceAccount that uses IRSA.");
+      podIdentityAssociations.push({
+        targetRoleARN: serviceAccount.targetRoleArn,
+        disableSessionTags: serviceAccount.disableSessionTags,
         namespace,
         serviceAccountName: name,
         createServiceAccount: create,
@@ -82,19 +86,19 @@ export function exportIam({ config, root }: EksctlExportContext): YamlMapping | 
     }
   }
   return omitUndefined({
-    withOIDC: oidcProvider || irsa.length > 0 || undefined,
+    withOIDC: oidcProvider || irsaAccounts.length > 0 || undefined,
     serviceRoleARN: config.iam.clusterRoleArn,
     serviceRolePermissionsBoundary: config.existingCluster ? undefined : permissionsBoundary,
     fargatePodExecutionRolePermissionsBoundary: omitUndefined(config.fargateProfiles) && permissionsBoundary,
-    serviceAccounts: undefinedIfEmpty(irsa),
-    podIdentityAssociations: undefinedIfEmpty(podIdentity),
+    serviceAccounts: undefinedIfEmpty(irsaAccounts),
+    podIdentityAssociations: undefinedIfEmpty(podIdentityAssociations),
   });
 }
 
 /** Lists every add-on explicitly and disables eksctl's default add-ons, which would include metrics-server. */
 export function exportAddons(context: EksctlExportContext): YamlMapping {
   const { config, root } = context;
-  root.mappedAt(["addons"]);
+  root.markMappedAt(["addons"]);
   // eksctl creates no pod subnets, and without them custom networking would leave every pod without an address.
   const network = { ...config.network, podCidr: undefined, podSubnets: undefined };
   const addons = addonsOf({ ...config, network }).filter(({ isImplied }) => !isImplied || !config.existingCluster);
@@ -109,9 +113,9 @@ function exportAddon(addon: ResolvedAddon, { config, root }: EksctlExportContext
   const namespace = namespaceOfAddon(name);
   const hasOidc =
     config.iam.oidcProvider || Object.values(config.serviceAccounts).some(({ identity }) => identity === "irsa");
-  const given = root.at("addons", name, "role");
-  if (given.value === false && hasOidc)
-    given.unsupported("With an OIDC provider, eksctl gives an add-on its recommended role.");
+  const roleInput = root.at("addons", name, "role");
+  if (roleInput.value === false && hasOidc)
+    roleInput.markUnsupported("With an OIDC provider, eksctl gives an add-on its recommended role.");
   const association = role && {
     namespace,
     serviceAccountName: role.serviceAccount,
@@ -119,7 +123,7 @@ function exportAddon(addon: ResolvedAddon, { config, root }: EksctlExportContext
     permissionPolicy: policyDocument(role.statements),
     permissionsBoundaryARN: config.iam.permissionsBoundary,
   };
-  const theirs = Object.entries(podIdentityRoles).map(([serviceAccountName, roleARN]) => ({
+  const existingRoleAssociations = Object.entries(podIdentityRoles).map(([serviceAccountName, roleARN]) => ({
     namespace,
     serviceAccountName,
     roleARN,
@@ -130,6 +134,6 @@ function exportAddon(addon: ResolvedAddon, { config, root }: EksctlExportContext
     tags: addon.tags,
     configurationValues: configuration && JSON.stringify(configuration),
     serviceAccountRoleARN: serviceAccountRoleArn,
-    podIdentityAssociations: association ? [association] : undefinedIfEmpty(theirs),
+    podIdentityAssociations: association ? [association] : undefinedIfEmpty(existingRoleAssociations),
   };
 }

@@ -16,26 +16,31 @@ export function exportNetwork(context: EksctlExportContext): YamlMapping {
     );
     return {};
   }
-  root.mappedAt(["network", "endpoint.public", "endpoint.private"]);
-  root.at("endpoint", "securityGroups").unsupportedIfUsed("Add these to the file as vpc.controlPlaneSecurityGroupIDs.");
-  root.at("network", "controlPlaneSubnets").unsupportedIfUsed("Add these to the file as vpc.controlPlaneSubnetIDs.");
-  root.at("endpoint", "privateCidrs").unsupportedIfUsed("eksctl adds no rule to the cluster's security group.");
+  root.markMappedAt(["network", "endpoint.public", "endpoint.private"]);
+  root
+    .at("endpoint", "securityGroups")
+    .markUnsupportedIfUsed("Add these to the file as vpc.controlPlaneSecurityGroupIDs.");
+  root
+    .at("network", "controlPlaneSubnets")
+    .markUnsupportedIfUsed("Add these to the file as vpc.controlPlaneSubnetIDs.");
+  root.at("endpoint", "privateCidrs").markUnsupportedIfUsed("eksctl adds no rule to the cluster's security group.");
   for (const key of ["podCidr", "podSubnets"])
-    root.at("network", key).unsupportedIfUsed("eksctl sets up no subnets for pods.");
-  root.at("network", "flowLogs").unsupportedIfUsed("eksctl creates no flow logs.");
-  const access = {
+    root.at("network", key).markUnsupportedIfUsed("eksctl sets up no subnets for pods.");
+  root.at("network", "flowLogs").markUnsupportedIfUsed("eksctl creates no flow logs.");
+  const endpointAccess = {
     clusterEndpoints: { publicAccess: endpoint.public !== false, privateAccess: endpoint.private },
     publicAccessCIDRs: Array.isArray(endpoint.public) ? endpoint.public : undefined,
   };
   if ("vpcId" in network) {
-    const known = deployed ? [...deployed.subnets.private, ...deployed.subnets.public] : [];
-    const find = (id: string): (typeof known)[number] => known.find((subnet) => subnet.id === id) ?? { id };
-    const subnets = { private: network.privateSubnets.map(find), public: network.publicSubnets.map(find) };
-    return { vpc: { ...exportExistingVpc({ vpcId: network.vpcId, subnets }), ...access } };
+    const deployedSubnets = deployed ? [...deployed.subnets.private, ...deployed.subnets.public] : [];
+    const findSubnet = (id: string): (typeof deployedSubnets)[number] =>
+      deployedSubnets.find((subnet) => subnet.id === id) ?? { id };
+    const subnets = { private: network.privateSubnets.map(findSubnet), public: network.publicSubnets.map(findSubnet) };
+    return { vpc: { ...exportExistingVpc({ vpcId: network.vpcId, subnets }), ...endpointAccess } };
   }
-  if (!deployed) return exportNewVpc(network, access, context);
-  root.at("network").changed("The VPC is deployed, so the file names it and its subnets by id.");
-  return { vpc: { ...exportExistingVpc(deployed), ...access } };
+  if (!deployed) return exportNewVpc(network, endpointAccess, context);
+  root.at("network").markChanged("The VPC is deployed, so the file names it and its subnets by id.");
+  return { vpc: { ...exportExistingVpc(deployed), ...endpointAccess } };
 }
 
 const isCidrRange = (subnet: string): boolean => /^[\d.]+\/\d+$/.test(subnet);
@@ -50,29 +55,29 @@ export function subnetAlias(subnet: string): string {
  * case eksctl looks the zone up.
  */
 function exportExistingVpc({ vpcId, subnets }: Pick<DeployedIds, "vpcId" | "subnets">): YamlMapping {
-  const mapping = (tier: "private" | "public"): YamlMapping | undefined => {
+  const subnetsByAlias = (tier: "private" | "public"): YamlMapping | undefined => {
     const entries = subnets[tier].map(({ id, zone }, index, all) => {
-      const isAlone = zone && all.filter((other) => other.zone === zone).length === 1;
+      const isOnlySubnetInZone = zone && all.filter((other) => other.zone === zone).length === 1;
       if (isCidrRange(id)) return [subnetAlias(id), { cidr: id }];
-      return isAlone ? [zone, { id }] : [`${tier}-${index + 1}`, { id, az: zone }];
+      return isOnlySubnetInZone ? [zone, { id }] : [`${tier}-${index + 1}`, { id, az: zone }];
     });
     return omitUndefined(Object.fromEntries(entries) as YamlMapping);
   };
-  return { id: vpcId, subnets: { private: mapping("private"), public: mapping("public") } };
+  return { id: vpcId, subnets: { private: subnetsByAlias("private"), public: subnetsByAlias("public") } };
 }
 
 function exportNewVpc(
   { cidr, zones, nat, endpoints, ipv6, hostnameType }: ManagedNetworkSettings,
-  access: YamlMapping,
+  endpointAccess: YamlMapping,
   context: EksctlExportContext,
 ): YamlMapping {
   const vpc = { cidr, autoAllocateIPv6: ipv6, hostnameType };
   const { config, root } = context;
-  const theirCount = config.region === "us-east-1" ? 2 : 3;
-  if (typeof zones === "number" && zones !== theirCount) {
+  const eksctlZoneCount = config.region === "us-east-1" ? 2 : 3;
+  if (typeof zones === "number" && zones !== eksctlZoneCount) {
     reportUnsupported(
       root.at("network", "zones"),
-      `eksctl picks ${theirCount} zones here. For ${zones}, name them under availabilityZones.`,
+      `eksctl picks ${eksctlZoneCount} zones here. For ${zones}, name them under availabilityZones.`,
       context,
     );
   }
@@ -87,9 +92,9 @@ function exportNewVpc(
     reportUnsupported(root.at("network", endpoints ? "endpoints" : "nat"), note, context);
   }
   const isIpv6 = config.ipFamily === "ipv6";
-  if (isIpv6 && nat !== "single") root.at("network", "nat").unsupported("eksctl takes no NAT setting with IPv6.");
+  if (isIpv6 && nat !== "single") root.at("network", "nat").markUnsupported("eksctl takes no NAT setting with IPv6.");
   return {
     availabilityZones,
-    vpc: { ...vpc, nat: isIpv6 ? undefined : { gateway: EKSCTL_NAT_MODES[nat] }, ...access },
+    vpc: { ...vpc, nat: isIpv6 ? undefined : { gateway: EKSCTL_NAT_MODES[nat] }, ...endpointAccess },
   };
 }

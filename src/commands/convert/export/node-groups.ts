@@ -47,43 +47,44 @@ const MAPPED_KEYS = [
 ];
 
 export function exportNodeGroups(context: EksctlExportContext): YamlMapping {
-  const ofType = (wanted: NodeGroup["type"]): YamlMapping[] | undefined =>
+  const exportGroupsOfType = (groupType: NodeGroup["type"]): YamlMapping[] | undefined =>
     undefinedIfEmpty(
       nodeGroupsOf(context.config)
-        .filter(({ type }) => type === wanted)
+        .filter(({ type }) => type === groupType)
         .map((group) => exportNodeGroup(group, context.root.at("nodeGroups", group.key), context)),
     );
-  return { managedNodeGroups: ofType("managed"), nodeGroups: ofType("selfManaged") };
+  return { managedNodeGroups: exportGroupsOfType("managed"), nodeGroups: exportGroupsOfType("selfManaged") };
 }
 
 function exportNodeGroup(group: NodeGroup, input: InputValue, context: EksctlExportContext): YamlMapping {
   const { size, launchTemplate, update, metadataHopLimit = 1 } = group;
-  input.mappedAt(MAPPED_KEYS);
-  input.at("version").unsupportedIfUsed("eksctl creates a group at the cluster's version.");
-  input.at("renamedFrom").unsupportedIfUsed("eksctl starts a group at its desiredCapacity, whatever it replaces.");
-  input.at("amiRefresh").changed("eksctl starts a group on AWS's newest image.");
-  if (group.os === "windows") input.mappedAt(["amiType"]);
-  else input.at("amiType").unsupportedIfUsed("eksctl derives the image from amiFamily and the instance types.");
+  input.markMappedAt(MAPPED_KEYS);
+  input.at("version").markUnsupportedIfUsed("eksctl creates a group at the cluster's version.");
+  input.at("renamedFrom").markUnsupportedIfUsed("eksctl starts a group at its desiredCapacity, whatever it replaces.");
+  input.at("amiRefresh").markChanged("eksctl starts a group on AWS's newest image.");
+  if (group.os === "windows") input.markMappedAt(["amiType"]);
+  else input.at("amiType").markUnsupportedIfUsed("eksctl derives the image from amiFamily and the instance types.");
   if (
     typeof group.placementGroup === "boolean" &&
     group.placementGroup !== (group.efa && !usesCapacityReservation(group))
   )
     input
       .at("placementGroup")
-      .unsupported("eksctl creates a placement group if, and only if, the group has EFA and no reservation.");
-  if (group.os !== "al2023") input.at("localNvme").unsupportedIfUsed("eksctl sets up local disks only on AL2023.");
-  input.at("update", "force").unsupportedIfUsed("This is a flag of `eksctl upgrade nodegroup`.");
-  if (launchTemplate === false) input.at("launchTemplate").unsupported("eksctl always creates a launch template.");
-  if (metadataHopLimit > 2) input.at("metadataHopLimit").unsupported("eksctl's hop limit is 1 or 2. The file has 2.");
+      .markUnsupported("eksctl creates a placement group if, and only if, the group has EFA and no reservation.");
+  if (group.os !== "al2023") input.at("localNvme").markUnsupportedIfUsed("eksctl sets up local disks only on AL2023.");
+  input.at("update", "force").markUnsupportedIfUsed("This is a flag of `eksctl upgrade nodegroup`.");
+  if (launchTemplate === false) input.at("launchTemplate").markUnsupported("eksctl always creates a launch template.");
+  if (metadataHopLimit > 2)
+    input.at("metadataHopLimit").markUnsupported("eksctl's hop limit is 1 or 2. The file has 2.");
 
-  const placement = exportSubnets(group, context);
-  const common = {
+  const subnetSettings = exportSubnets(group, context);
+  const commonSettings = {
     name: group.key,
     ...exportInstances(group),
     minSize: size.min,
     desiredCapacity: size.desired,
     maxSize: size.max,
-    ...placement,
+    ...subnetSettings,
     labels: omitUndefined(context.config.nodeGroups[group.key]?.labels ?? {}),
     taints: undefinedIfEmpty(group.taints),
     tags: omitUndefined(group.tags),
@@ -100,11 +101,11 @@ function exportNodeGroup(group: NodeGroup, input: InputValue, context: EksctlExp
         : omitUndefined({ enabled: group.nodeRepair }),
   };
   if (typeof launchTemplate === "object") {
-    return { ...common, launchTemplate: { id: launchTemplate.id, version: String(launchTemplate.version) } };
+    return { ...commonSettings, launchTemplate: { id: launchTemplate.id, version: String(launchTemplate.version) } };
   }
   const { sizeGiB, type, iops, throughput, kmsKeyArn } = group.disk;
   return {
-    ...common,
+    ...commonSettings,
     amiFamily: amiFamilyOf(group),
     ...exportCapacityReservation(group),
     ami: group.ami,
@@ -117,7 +118,7 @@ function exportNodeGroup(group: NodeGroup, input: InputValue, context: EksctlExp
     maxPodsPerNode: group.maxPods,
     disablePodIMDS: metadataHopLimit === 1,
     securityGroups: omitUndefined({ attachIDs: undefinedIfEmpty(group.securityGroups) }),
-    ssh: exportSsh(group, placement.privateNetworking, input.at("ssh"), context),
+    ssh: exportSsh(group, subnetSettings.privateNetworking, input.at("ssh"), context),
     ...(group.os === "bottlerocket"
       ? exportBottlerocket(group, input.at("userData"))
       : exportBootstrap(group, input.at("userData"))),
@@ -133,14 +134,14 @@ function amiFamilyOf({ os, amiType = DEFAULT_WINDOWS_AMI_TYPE, bootstrapCommand 
 }
 
 function exportCapacityReservation(group: NodeGroup): YamlMapping {
-  const { efa, placementGroup, capacityType, capacityReservation: given } = group;
-  const key = given?.startsWith("arn:") ? "capacityReservationResourceGroupARN" : "capacityReservationID";
+  const { efa, placementGroup, capacityType, capacityReservation: reservation } = group;
+  const key = reservation?.startsWith("arn:") ? "capacityReservationResourceGroupARN" : "capacityReservationID";
   return {
     efaEnabled: efa || undefined,
     placement: typeof placementGroup === "string" ? { groupName: placementGroup } : undefined,
     capacityReservation: usesCapacityReservation(group)
-      ? { capacityReservationTarget: { [key]: given } }
-      : omitUndefined({ capacityReservationPreference: given }),
+      ? { capacityReservationTarget: { [key]: reservation } }
+      : omitUndefined({ capacityReservationPreference: reservation }),
     instanceMarketOptions: capacityType === "capacityBlock" ? { marketType: "capacity-block" } : undefined,
   };
 }
@@ -153,12 +154,13 @@ function exportInstances({
   instancesDistribution,
 }: NodeGroup): YamlMapping {
   const isSpot = capacityType === "spot";
-  const single = instanceTypes.length === 1 && launchTemplate === true ? { instanceType: instanceTypes[0] } : undefined;
-  if (type === "managed") return { ...(single ?? { instanceTypes }), spot: isSpot || undefined };
-  if (single && !isSpot && !instancesDistribution) return single;
-  const { spotMaxPrice: maxPrice, ...given } = instancesDistribution ?? {};
-  const usual = { onDemandBaseCapacity: 0, onDemandPercentageAboveBaseCapacity: isSpot ? 0 : 100 };
-  return { instancesDistribution: { instanceTypes, ...usual, ...given, maxPrice } };
+  const singleTypeSettings =
+    instanceTypes.length === 1 && launchTemplate === true ? { instanceType: instanceTypes[0] } : undefined;
+  if (type === "managed") return { ...(singleTypeSettings ?? { instanceTypes }), spot: isSpot || undefined };
+  if (singleTypeSettings && !isSpot && !instancesDistribution) return singleTypeSettings;
+  const { spotMaxPrice: maxPrice, ...distributionOverrides } = instancesDistribution ?? {};
+  const distributionDefaults = { onDemandBaseCapacity: 0, onDemandPercentageAboveBaseCapacity: isSpot ? 0 : 100 };
+  return { instancesDistribution: { instanceTypes, ...distributionDefaults, ...distributionOverrides, maxPrice } };
 }
 
 function exportSubnets(
@@ -166,12 +168,15 @@ function exportSubnets(
   { config, deployed }: EksctlExportContext,
 ): YamlMapping & { privateNetworking: boolean } {
   const { network } = config;
-  const ids = (tier: "private" | "public"): string[] | undefined =>
+  const subnetIdsOf = (tier: "private" | "public"): string[] | undefined =>
     "vpcId" in network ? network[`${tier}Subnets`] : deployed?.subnets[tier].map(({ id }) => id);
   if (Array.isArray(subnets))
-    return { privateNetworking: !subnets.some((id) => ids("public")?.includes(id)), subnets: subnets.map(subnetAlias) };
+    return {
+      privateNetworking: !subnets.some((id) => subnetIdsOf("public")?.includes(id)),
+      subnets: subnets.map(subnetAlias),
+    };
   return {
-    privateNetworking: subnets ? subnets === "private" : ids("private")?.length !== 0,
+    privateNetworking: subnets ? subnets === "private" : subnetIdsOf("private")?.length !== 0,
     availabilityZones: zones,
   };
 }
@@ -182,13 +187,13 @@ function exportNodeRole(
   { config }: EksctlExportContext,
 ): YamlMapping {
   if (roleArn) return { instanceRoleARN: roleArn };
-  const builtIn = [...NODE_POLICIES, ...(ssm ? [SSM_POLICY] : [])].map((name) =>
+  const builtInPolicies = [...NODE_POLICIES, ...(ssm ? [SSM_POLICY] : [])].map((name) =>
     awsManagedPolicyArn(config.partition, name),
   );
   return {
     instanceRoleName: config.nodeGroups[key]?.roleName,
     instanceRolePermissionsBoundary: config.iam.permissionsBoundary,
-    attachPolicyARNs: [...new Set([...builtIn, ...policies])],
+    attachPolicyARNs: [...new Set([...builtInPolicies, ...policies])],
     attachPolicy: policyDocument(statements),
   };
 }
@@ -201,12 +206,12 @@ function exportSsh(
 ): YamlMapping | undefined {
   if (!ssh) return undefined;
   const { keyName, publicKey, cidrs, securityGroups } = ssh;
-  const isOpen = securityGroups.length === 0 && !isPrivate;
-  if ((cidrs ?? []).join() !== (isOpen ? "0.0.0.0/0" : "")) {
-    const reach = securityGroups.length ? "the security groups" : isPrivate ? "the VPC" : "the internet";
+  const isOpenToInternet = securityGroups.length === 0 && !isPrivate;
+  if ((cidrs ?? []).join() !== (isOpenToInternet ? "0.0.0.0/0" : "")) {
+    const allowedSources = securityGroups.length ? "the security groups" : isPrivate ? "the VPC" : "the internet";
     reportUnsupported(
       cidrs ? input.at("cidrs") : input,
-      `eksctl takes no ranges for SSH. It opens group ${key} to ${reach}.`,
+      `eksctl takes no ranges for SSH. It opens group ${key} to ${allowedSources}.`,
       context,
     );
   }
@@ -218,7 +223,7 @@ function exportBootstrap(
   input: InputValue,
 ): YamlMapping {
   const isShell = !/^#!(?!.*\b(ba)?sh\b)/.test(userData ?? "");
-  if (!isShell) input.unsupported("eksctl runs bootstrap commands with bash only.");
+  if (!isShell) input.markUnsupported("eksctl runs bootstrap commands with bash only.");
   const preBootstrapCommands = userData && isShell ? [userData] : undefined;
   if (os === "windows") return { preBootstrapCommands };
   if (bootstrapCommand)
@@ -240,7 +245,7 @@ function exportBootstrap(
 }
 
 function exportBottlerocket({ userData }: NodeGroup, input: InputValue): YamlMapping {
-  const { settings, ...others } = parseToml(userData ?? "");
-  if (omitUndefined(others)) input.unsupported("eksctl takes only the tables under [settings].");
+  const { settings, ...otherTables } = parseToml(userData ?? "");
+  if (omitUndefined(otherTables)) input.markUnsupported("eksctl takes only the tables under [settings].");
   return { bottlerocket: settings && { settings } };
 }

@@ -8,17 +8,21 @@ import { exportAccessPolicies } from "./identity";
 
 /** Exports the Fargate profiles, hybrid nodes, identity providers and capabilities. */
 export function exportOptionalFeatures({ config, root, deployed }: EksctlExportContext): YamlMapping {
-  root.mappedAt(["fargateProfiles", "hybridNodes", "identityProviders", "capabilities"]);
-  const listed = <T>(all: Readonly<Record<string, T>>, settings: (each: T) => YamlMapping): YamlMapping[] | undefined =>
-    undefinedIfEmpty(Object.entries(all).map(([name, each]) => ({ name, ...settings(each) })));
-  const networks = (cidrs: readonly string[]): YamlMapping[] | undefined => (cidrs.length ? [{ cidrs }] : undefined);
+  root.markMappedAt(["fargateProfiles", "hybridNodes", "identityProviders", "capabilities"]);
+  const toNamedList = <T>(
+    itemsByName: Readonly<Record<string, T>>,
+    exportItem: (each: T) => YamlMapping,
+  ): YamlMapping[] | undefined =>
+    undefinedIfEmpty(Object.entries(itemsByName).map(([name, each]) => ({ name, ...exportItem(each) })));
+  const toRemoteNetworks = (cidrs: readonly string[]): YamlMapping[] | undefined =>
+    cidrs.length ? [{ cidrs }] : undefined;
   const { hybridNodes } = config;
   if (deployed)
     root
       .at("hybridNodes", "gatewayId")
-      .changed("The gateway is already attached. eksctl takes no gateway together with a VPC's id.");
+      .markChanged("The gateway is already attached. eksctl takes no gateway together with a VPC's id.");
   return {
-    fargateProfiles: listed(fargateProfilesOf(config), ({ selectors, subnets, roleArn, tags = {} }) => ({
+    fargateProfiles: toNamedList(fargateProfilesOf(config), ({ selectors, subnets, roleArn, tags = {} }) => ({
       selectors,
       subnets,
       podExecutionRoleARN: roleArn,
@@ -27,16 +31,19 @@ export function exportOptionalFeatures({ config, root, deployed }: EksctlExportC
     remoteNetworkConfig: hybridNodes && {
       vpcGatewayID: deployed ? undefined : hybridNodes.gatewayId,
       iam: hybridNodes.roleArn ? { roleARN: hybridNodes.roleArn } : { provider: "SSM" },
-      remoteNodeNetworks: networks(hybridNodes.remoteNodeNetworks),
-      remotePodNetworks: networks(hybridNodes.remotePodNetworks),
+      remoteNodeNetworks: toRemoteNetworks(hybridNodes.remoteNodeNetworks),
+      remotePodNetworks: toRemoteNetworks(hybridNodes.remotePodNetworks),
     },
-    identityProviders: listed(config.identityProviders, (provider) => ({
+    identityProviders: toNamedList(config.identityProviders, (provider) => ({
       type: "oidc",
       ...Object.fromEntries(
-        Object.entries(IDENTITY_PROVIDER_KEYS).map(([theirs, ours]) => [theirs, valueAt(provider, [ours])]),
+        Object.entries(IDENTITY_PROVIDER_KEYS).map(([eksctlKey, configKey]) => [
+          eksctlKey,
+          valueAt(provider, [configKey]),
+        ]),
       ),
     })),
-    capabilities: listed(config.capabilities, ({ type, roleArn, policies, statements, accessPolicies, tags }) => ({
+    capabilities: toNamedList(config.capabilities, ({ type, roleArn, policies, statements, accessPolicies, tags }) => ({
       type,
       roleARN: roleArn,
       attachPolicyARNs: undefinedIfEmpty(policies),

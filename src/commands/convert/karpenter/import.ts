@@ -16,77 +16,82 @@ const NO_WINDOWS_NOTE = "Auto Mode has no Windows nodes. The whole object is lef
 const CLUSTER_NAME_PLACEHOLDER = /\$\{(EKS_)?CLUSTER_NAME\}|\$(EKS_)?CLUSTER_NAME\b|<<CLUSTER_NAME>>/g;
 
 /**
- * Converts Karpenter's NodePools and EC2NodeClasses to Auto Mode objects. `taken` lists the `Kind/name` of further
+ * Converts Karpenter's NodePools and EC2NodeClasses to Auto Mode objects. `namesInUse` has the `Kind/name` of other
  * objects whose names are in use.
  */
-export function importKarpenter(manifests: readonly Manifest[], taken: readonly string[] = []): ImportResult {
+export function importKarpenter(manifests: readonly Manifest[], namesInUse: readonly string[] = []): ImportResult {
   const result: ImportResult = { files: {}, fields: [], warnings: [] };
-  const names = new Set([
-    ...taken,
+  const reservedNames = new Set([
+    ...namesInUse,
     ...manifests.map(({ kind, name }) => `${kind}/${name}`),
     ...Object.keys(BUILT_IN_POOLS).map((name) => `NodePool/${name}`),
     `NodeClass/${DEFAULT_NODE_CLASS}`,
   ]);
-  const titles = new Set<string>();
+  const reportedTitles = new Set<string>();
 
-  const report = (manifest: Manifest, input: InputValue): FieldReport[] => {
+  const recordFieldReports = (manifest: Manifest, input: InputValue): FieldReport[] => {
     const title = `${manifest.kind}/${manifest.name}`;
     const { file, line } = manifest.placeOf([]);
     const fields = input.reportFields(
       "Auto Mode has no such field.",
-      titles.has(title) ? `${title} (${file}:${line})` : title,
+      reportedTitles.has(title) ? `${title} (${file}:${line})` : title,
     );
-    titles.add(title);
+    reportedTitles.add(title);
     result.fields.push(...fields);
     return fields;
   };
-  const write = (kind: string, metadata: YamlMapping, spec: YamlMapping, header: string[]): void => {
+  const addOutputFile = (kind: string, metadata: YamlMapping, spec: YamlMapping, header: string[]): void => {
     const apiVersion = kind === "NodePool" ? "karpenter.sh/v1" : "eks.amazonaws.com/v1";
     const object = mapScalars({ apiVersion, kind, metadata, spec }, replaceClusterNamePlaceholder, (key) =>
       String(replaceClusterNamePlaceholder(key)),
     );
     result.files[`${kind.toLowerCase()}-${String(metadata.name)}.yaml`] = formatYaml(object as YamlMapping, header);
   };
-  const convert = (manifest: Manifest, kind: string, specOf: (input: InputValue) => YamlMapping): string => {
+  const convertManifest = (
+    manifest: Manifest,
+    kind: string,
+    convertSpec: (input: InputValue) => YamlMapping,
+  ): string => {
     const input = inputValueOf(manifest);
-    const name = reserveUniqueName(kind, manifest.name, names);
+    const name = reserveUniqueName(kind, manifest.name, reservedNames);
     const metadata = convertMetadata(input, kind, name);
-    const spec = specOf(input);
+    const spec = convertSpec(input);
     reportClusterNamePlaceholders(input);
-    const origin = `Converted from ${objectTitleOf(manifest)} by \`ekstack import karpenter\`.`;
-    write(kind, metadata, spec, [origin, ...unsupportedFieldLines(report(manifest, input))]);
+    const originComment = `Converted from ${objectTitleOf(manifest)} by \`ekstack import karpenter\`.`;
+    addOutputFile(kind, metadata, spec, [originComment, ...unsupportedFieldLines(recordFieldReports(manifest, input))]);
     return name;
   };
 
-  const classes = manifests.filter((manifest) => isKind(manifest, "EC2NodeClass"));
+  const ec2NodeClasses = manifests.filter((manifest) => isKind(manifest, "EC2NodeClass"));
   const classNames = new Map<Manifest | string, string>();
-  for (const manifest of classes) {
+  for (const manifest of ec2NodeClasses) {
     if (isWindowsNodeClass(inputValueOf(manifest)))
-      report(manifest, inputValueOf(manifest).unsupported(NO_WINDOWS_NOTE));
+      recordFieldReports(manifest, inputValueOf(manifest).markUnsupported(NO_WINDOWS_NOTE));
     else
       classNames.set(
         manifest,
-        convert(manifest, "NodeClass", (input) => convertNodeClass(input.at("spec"))),
+        convertManifest(manifest, "NodeClass", (input) => convertNodeClass(input.at("spec"))),
       );
   }
 
-  for (const manifest of manifests.filter((each) => !classes.includes(each))) {
-    const wanted = textAt(manifest, [...NODE_CLASS_REF_PATH, "name"]) ?? DEFAULT_NODE_CLASS;
-    const named = classes.filter(({ name }) => name === wanted);
-    const source = named.find((each) => each.placeOf([]).file === manifest.placeOf([]).file) ?? named[0];
-    const refusal = unsupportedReasonOf(manifest, source);
-    if (refusal) {
-      report(manifest, inputValueOf(manifest).unsupported(refusal));
+  for (const manifest of manifests.filter((each) => !ec2NodeClasses.includes(each))) {
+    const referencedClassName = textAt(manifest, [...NODE_CLASS_REF_PATH, "name"]) ?? DEFAULT_NODE_CLASS;
+    const matchingClasses = ec2NodeClasses.filter(({ name }) => name === referencedClassName);
+    const sourceClass =
+      matchingClasses.find((each) => each.placeOf([]).file === manifest.placeOf([]).file) ?? matchingClasses[0];
+    const unsupportedReason = unsupportedReasonOf(manifest, sourceClass);
+    if (unsupportedReason) {
+      recordFieldReports(manifest, inputValueOf(manifest).markUnsupported(unsupportedReason));
       continue;
     }
-    if (!source && !classNames.has(wanted)) {
-      classNames.set(wanted, reserveUniqueName("NodeClass", wanted, names));
-      const note = `EC2NodeClass "${wanted}" was not among the files, so its NodeClass has Auto Mode's defaults.`;
-      write("NodeClass", { name: classNames.get(wanted) }, defaultNodeClassSpec(), [note]);
+    if (!sourceClass && !classNames.has(referencedClassName)) {
+      classNames.set(referencedClassName, reserveUniqueName("NodeClass", referencedClassName, reservedNames));
+      const note = `EC2NodeClass "${referencedClassName}" was not among the files, so its NodeClass has Auto Mode's defaults.`;
+      addOutputFile("NodeClass", { name: classNames.get(referencedClassName) }, defaultNodeClassSpec(), [note]);
       result.warnings.push(`${note} To keep its settings, convert it with its pools.`);
     }
-    const name = convert(manifest, "NodePool", (input) =>
-      convertNodePool(input.at("spec"), classNames.get(source ?? wanted) ?? ""),
+    const name = convertManifest(manifest, "NodePool", (input) =>
+      convertNodePool(input.at("spec"), classNames.get(sourceClass ?? referencedClassName) ?? ""),
     );
     result.warnings.push(`Pods that select karpenter.sh/nodepool=${manifest.name} must select ${name} to move.`);
   }
@@ -115,43 +120,47 @@ function unsupportedReasonOf(manifest: Manifest, nodeClass: Manifest | undefined
  * Picks a name that is not in use. Karpenter and Auto Mode share the NodePool kind, so a pool that kept its old name
  * would overwrite the live Karpenter pool.
  */
-function reserveUniqueName(kind: string, wanted: string, taken: Set<string>): string {
+function reserveUniqueName(kind: string, preferredName: string, reservedNames: Set<string>): string {
   // The name must also be valid as a label value and as part of a file name.
-  const base =
-    wanted
+  const sanitizedName =
+    preferredName
       .toLowerCase()
       .replace(/[^a-z\d.-]+/g, "-")
       .slice(0, 63)
       .replace(/^[.-]+|[.-]+$/g, "") || "nodes";
-  const stem = `${base.slice(0, 54).replace(/[.-]+$/, "")}-auto`;
-  let name = kind === "NodePool" ? stem : base;
-  for (let n = 1; taken.has(`${kind}/${name}`); n++) name = n > 1 ? `${stem}-${n}` : stem;
-  taken.add(`${kind}/${name}`);
+  const suffixedName = `${sanitizedName.slice(0, 54).replace(/[.-]+$/, "")}-auto`;
+  let name = kind === "NodePool" ? suffixedName : sanitizedName;
+  for (let n = 1; reservedNames.has(`${kind}/${name}`); n++) name = n > 1 ? `${suffixedName}-${n}` : suffixedName;
+  reservedNames.add(`${kind}/${name}`);
   return name;
 }
 
 function convertMetadata(input: InputValue, kind: string, name: string): YamlMapping {
   const metadata = input.at("metadata");
-  if (input.at("apiVersion").value === "karpenter.sh/v1") input.at("apiVersion").mapped();
-  else input.at("apiVersion").changed(`The object is Auto Mode's ${kind}, v1.`);
-  input.at("kind").mapped(kind === "NodePool" ? "" : kind);
-  if (metadata.at("name").value === name) metadata.at("name").mapped();
+  if (input.at("apiVersion").value === "karpenter.sh/v1") input.at("apiVersion").markMapped();
+  else input.at("apiVersion").markChanged(`The object is Auto Mode's ${kind}, v1.`);
+  input.at("kind").markMapped(kind === "NodePool" ? "" : kind);
+  if (metadata.at("name").value === name) metadata.at("name").markMapped();
   else
-    metadata.at("name").changed(`Named ${name}, which no other ${kind} has, so that old and new can run side by side.`);
+    metadata
+      .at("name")
+      .markChanged(`Named ${name}, which no other ${kind} has, so that old and new can run side by side.`);
 
-  const live = "This belongs to the live object, and is not copied.";
-  input.at("status").changed(live);
+  const liveFieldNote = "This belongs to the live object, and is not copied.";
+  input.at("status").markChanged(liveFieldNote);
   const result: YamlMapping = { name };
-  for (const part of metadata.entries()) {
-    if (part.key === "namespace") part.changed(`A ${kind} has no namespace.`);
-    else if (part.key === "labels" || part.key === "annotations") {
-      const isLive = ({ key }: InputValue): boolean =>
+  for (const field of metadata.entries()) {
+    if (field.key === "namespace") field.markChanged(`A ${kind} has no namespace.`);
+    else if (field.key === "labels" || field.key === "annotations") {
+      const isSetByController = ({ key }: InputValue): boolean =>
         /^(karpenter\.(sh|k8s\.aws)|kubectl\.kubernetes\.io|compatibility\.karpenter\.[a-z8.]+)\//.test(key);
-      for (const entry of part.entries().filter(isLive)) entry.changed(live);
-      const kept = part.entries().filter((entry) => !isLive(entry));
-      if (kept.length)
-        result[part.key] = Object.fromEntries(kept.map((entry) => [entry.key, entry.mapped().text() ?? ""]));
-    } else if (part.key !== "name") part.changed(live);
+      for (const entry of field.entries().filter(isSetByController)) entry.markChanged(liveFieldNote);
+      const userEntries = field.entries().filter((entry) => !isSetByController(entry));
+      if (userEntries.length)
+        result[field.key] = Object.fromEntries(
+          userEntries.map((entry) => [entry.key, entry.markMapped().text() ?? ""]),
+        );
+    } else if (field.key !== "name") field.markChanged(liveFieldNote);
   }
   return result;
 }
@@ -162,12 +171,12 @@ function replaceClusterNamePlaceholder(value: unknown): unknown {
 
 /** Reports as changed each mapped value whose placeholder for the cluster's name becomes `${cluster_name}`. */
 function reportClusterNamePlaceholders(input: InputValue): void {
-  const mapped = new Set(input.reportFields("").flatMap(({ path, status }) => (status === "mapped" ? path : [])));
+  const mappedPaths = new Set(input.reportFields("").flatMap(({ path, status }) => (status === "mapped" ? path : [])));
   const visit = (each: InputValue): void => {
     if (isRecord(each.value)) each.entries().forEach(visit);
     else if (Array.isArray(each.value)) each.items().forEach(visit);
-    else if (replaceClusterNamePlaceholder(each.value) !== each.value && mapped.has(formatKeyPath(each.path))) {
-      each.changed("The placeholder is now ${cluster_name}, which a deploy fills in.");
+    else if (replaceClusterNamePlaceholder(each.value) !== each.value && mappedPaths.has(formatKeyPath(each.path))) {
+      each.markChanged("The placeholder is now ${cluster_name}, which a deploy fills in.");
     }
   };
   visit(input);

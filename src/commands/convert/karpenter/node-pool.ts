@@ -33,19 +33,21 @@ export function convertNodePool(spec: InputValue, className: string): YamlMappin
   pool.copyStringEntries("template.metadata.annotations", metadata.at("annotations").entries());
 
   pool.set("template.spec.nodeClassRef", { group: "eks.amazonaws.com", kind: "NodeClass", name: className });
-  template.at("nodeClassRef").changed(`It refers to NodeClass "${className}".`);
+  template.at("nodeClassRef").markChanged(`It refers to NodeClass "${className}".`);
   pool.set("template.spec.requirements", []);
   for (const requirement of template.at("requirements").items()) convertRequirement(requirement, pool, className);
   for (const kind of ["taints", "startupTaints"]) {
     for (const taint of template.at(kind).items()) {
       if (kind === "startupTaints" && UNSUPPORTED_STARTUP_TAINTS.includes(taint.at("key").text() ?? "")) {
-        taint.changed(
+        taint.markChanged(
           "Left out: the agent that removes it does not run on Auto Mode nodes, so they would stay tainted.",
         );
       } else pool.appendIfValid(`template.spec.${kind}`, taint.textMapping(), taint);
     }
   }
-  template.at("kubelet").unsupportedIfUsed("Kubelet settings belong in the NodeClass, under advancedCompute.kubelet.");
+  template
+    .at("kubelet")
+    .markUnsupportedIfUsed("Kubelet settings belong in the NodeClass, under advancedCompute.kubelet.");
   convertLifetime(spec, pool);
   convertDisruption(spec.at("disruption"), pool);
 
@@ -56,22 +58,24 @@ export function convertNodePool(spec: InputValue, className: string): YamlMappin
   return pool.data;
 }
 
-/** Returns Auto Mode's equivalent of a label key. If there is none, `whole` is reported as unsupported. */
-function translateLabelKey(key: string, from: InputValue, whole = from): string | undefined {
+/** Returns Auto Mode's equivalent of a label key. If there is none, marks `enclosingValue` as unsupported. */
+function translateLabelKey(key: string, from: InputValue, enclosingValue = from): string | undefined {
   if (!key.startsWith("karpenter.k8s.aws/") || key === NODE_LABEL.tenancy) return key;
-  const ours = KARPENTER_TO_AUTO_MODE_LABELS[key];
-  if (ours) from.changed(`Auto Mode calls this label ${ours}.`);
-  else whole.unsupported(`Auto Mode nodes have no label like ${key}.`);
-  return ours;
+  const autoModeKey = KARPENTER_TO_AUTO_MODE_LABELS[key];
+  if (autoModeKey) from.markChanged(`Auto Mode calls this label ${autoModeKey}.`);
+  else enclosingValue.markUnsupported(`Auto Mode nodes have no label like ${key}.`);
+  return autoModeKey;
 }
 
 function convertRequirement(requirement: InputValue, pool: OutputDraft, className: string): void {
   const key = translateLabelKey(requirement.at("key").text() ?? "", requirement.at("key"), requirement);
   if (key === undefined) return;
-  const listed = requirement.at("values");
-  const isClass = key === NODE_LABEL.nodeClass && requirement.at("operator").value === "In";
-  if (isClass) listed.changed(`The class is "${className}".`);
-  const values = isClass ? [className] : undefinedIfEmpty(listed.items().map((value) => value.text() ?? ""));
+  const valuesInput = requirement.at("values");
+  const selectsNodeClass = key === NODE_LABEL.nodeClass && requirement.at("operator").value === "In";
+  if (selectsNodeClass) valuesInput.markChanged(`The class is "${className}".`);
+  const values = selectsNodeClass
+    ? [className]
+    : undefinedIfEmpty(valuesInput.items().map((value) => value.text() ?? ""));
   pool.appendIfValid(
     "template.spec.requirements",
     omitUndefined({ ...(requirement.value as YamlMapping), key, values }),
@@ -81,42 +85,50 @@ function convertRequirement(requirement: InputValue, pool: OutputDraft, classNam
 
 function convertLifetime(spec: InputValue, pool: OutputDraft): void {
   const template = spec.at("template", "spec");
-  const seconds = (duration: string): number => durationSeconds(duration) ?? Infinity;
-  const limit = `Auto Mode terminates a node after ${MAX_NODE_LIFETIME}, grace period included.`;
+  const toSeconds = (duration: string): number => durationSeconds(duration) ?? Infinity;
+  const lifetimeNote = `Auto Mode terminates a node after ${MAX_NODE_LIFETIME}, grace period included.`;
 
-  const period = template.at("terminationGracePeriod");
-  let grace = DEFAULT_TERMINATION_GRACE_PERIOD;
-  if (pool.setIfValid("template.spec.terminationGracePeriod", period.text(), period)) grace = period.text() ?? grace;
+  const gracePeriodInput = template.at("terminationGracePeriod");
+  let gracePeriod = DEFAULT_TERMINATION_GRACE_PERIOD;
+  if (pool.setIfValid("template.spec.terminationGracePeriod", gracePeriodInput.text(), gracePeriodInput))
+    gracePeriod = gracePeriodInput.text() ?? gracePeriod;
   // Karpenter's v1beta1 API has `expireAfter` under `disruption`.
-  const expiry = [spec.at("disruption", "expireAfter"), template.at("expireAfter")].findLast(({ isSet }) => isSet);
-  const wanted = expiry?.text() ?? KARPENTER_DEFAULT_EXPIRY;
-  const isDuration = wanted === "Never" || durationSeconds(wanted) !== undefined;
-  if (expiry && (!isDuration || seconds(wanted) + seconds(grace) <= seconds(MAX_NODE_LIFETIME))) {
-    pool.setIfValid("template.spec.expireAfter", wanted, expiry);
+  const expiryInput = [spec.at("disruption", "expireAfter"), template.at("expireAfter")].findLast(({ isSet }) => isSet);
+  const requestedExpiry = expiryInput?.text() ?? KARPENTER_DEFAULT_EXPIRY;
+  const isDuration = requestedExpiry === "Never" || durationSeconds(requestedExpiry) !== undefined;
+  if (
+    expiryInput &&
+    (!isDuration || toSeconds(requestedExpiry) + toSeconds(gracePeriod) <= toSeconds(MAX_NODE_LIFETIME))
+  ) {
+    pool.setIfValid("template.spec.expireAfter", requestedExpiry, expiryInput);
     return;
   }
-  if (durationSeconds(grace) !== undefined && seconds(grace) > seconds(MAX_TERMINATION_GRACE_PERIOD)) {
-    pool.set("template.spec.terminationGracePeriod", (grace = MAX_TERMINATION_GRACE_PERIOD));
-    period.changed(`Changed to ${grace}. ${limit}`);
+  if (durationSeconds(gracePeriod) !== undefined && toSeconds(gracePeriod) > toSeconds(MAX_TERMINATION_GRACE_PERIOD)) {
+    pool.set("template.spec.terminationGracePeriod", (gracePeriod = MAX_TERMINATION_GRACE_PERIOD));
+    gracePeriodInput.markChanged(`Changed to ${gracePeriod}. ${lifetimeNote}`);
   }
-  const room = seconds(MAX_NODE_LIFETIME) - (durationSeconds(grace) ?? seconds(MAX_TERMINATION_GRACE_PERIOD));
-  const life = seconds(wanted) <= room ? wanted : `${Math.floor(room / SECONDS_PER_HOUR)}h`;
-  pool.set("template.spec.expireAfter", life);
-  if (life === wanted) expiry?.mapped();
-  else expiry?.changed(`Changed to ${life}. ${limit}`);
+  const maxExpirySeconds =
+    toSeconds(MAX_NODE_LIFETIME) - (durationSeconds(gracePeriod) ?? toSeconds(MAX_TERMINATION_GRACE_PERIOD));
+  const expireAfter =
+    toSeconds(requestedExpiry) <= maxExpirySeconds
+      ? requestedExpiry
+      : `${Math.floor(maxExpirySeconds / SECONDS_PER_HOUR)}h`;
+  pool.set("template.spec.expireAfter", expireAfter);
+  if (expireAfter === requestedExpiry) expiryInput?.markMapped();
+  else expiryInput?.markChanged(`Changed to ${expireAfter}. ${lifetimeNote}`);
 }
 
 function convertDisruption(disruption: InputValue, pool: OutputDraft): void {
   const policy = disruption.at("consolidationPolicy");
-  const after = disruption.at("consolidateAfter");
+  const consolidateAfter = disruption.at("consolidateAfter");
   if (policy.value === "WhenUnderutilized") {
     pool.setIfValid(
       "disruption.consolidationPolicy",
       "WhenEmptyOrUnderutilized",
-      policy.changed("Its name in v1 is WhenEmptyOrUnderutilized."),
+      policy.markChanged("Its name in v1 is WhenEmptyOrUnderutilized."),
     );
   } else pool.copy("disruption.consolidationPolicy", policy);
-  const isSet = pool.copy("disruption.consolidateAfter", after);
+  const hasConsolidateAfter = pool.copy("disruption.consolidateAfter", consolidateAfter);
   for (const budget of disruption.at("budgets").items()) {
     if (budget.entries().length === 0) continue;
     pool.appendIfValid(
@@ -126,5 +138,5 @@ function convertDisruption(disruption: InputValue, pool: OutputDraft): void {
     );
   }
   // `consolidateAfter` is required if `disruption` is present. "0s" is Karpenter's default.
-  if (pool.data.disruption && !isSet) pool.set("disruption.consolidateAfter", "0s");
+  if (pool.data.disruption && !hasConsolidateAfter) pool.set("disruption.consolidateAfter", "0s");
 }

@@ -12,9 +12,9 @@ export interface KarpenterFiles {
 }
 
 export function readKarpenter(paths: readonly string[]): KarpenterFiles {
-  const { value: manifests, findings: all } = readManifests(paths, {}, true);
+  const { value: manifests, findings: allFindings } = readManifests(paths, {}, true);
   // Placeholders are converted as plain text. Running `check` on the result reports those that need a value.
-  const findings = all.filter(({ rule }) => !rule.startsWith("placeholder-"));
+  const findings = allFindings.filter(({ rule }) => !rule.startsWith("placeholder-"));
   if (manifests.some(({ group }) => group.startsWith("karpenter."))) {
     return { manifests, findings, inputs: manifestFiles(paths) };
   }
@@ -27,10 +27,10 @@ export function readKarpenter(paths: readonly string[]): KarpenterFiles {
 export async function listLivePoolAndClassNames(config: Config): Promise<string[]> {
   const { Kubernetes } = await import("../../../clients/kubernetes/kubernetes");
   const kubernetes = await Kubernetes.connectTo(config);
-  const names = async (kind: string, path: string): Promise<string[]> =>
+  const listNames = async (kind: string, path: string): Promise<string[]> =>
     (await kubernetes.list<{ metadata: { name: string } }>(path)).map(({ metadata }) => `${kind}/${metadata.name}`);
   return [
-    ...(await names("NodePool", "/apis/karpenter.sh/v1/nodepools")),
-    ...(await names("NodeClass", "/apis/eks.amazonaws.com/v1/nodeclasses")),
+    ...(await listNames("NodePool", "/apis/karpenter.sh/v1/nodepools")),
+    ...(await listNames("NodeClass", "/apis/eks.amazonaws.com/v1/nodeclasses")),
   ];
 }

@@ -35,8 +35,8 @@ export function filterByCriteria<Item extends { Tags?: Tag[] }>(items: Item[], c
       ? tagsOf(item.Tags)[filter.slice("tag:".length)]
       : valueAt(item, [FILTERED_FIELDS[filter as keyof typeof FILTERED_FIELDS]]);
   return items.filter((item) =>
-    Object.entries(criteria).every(([filter, allowed]) =>
-      [allowed].flat().some((value) => value === valueOf(item, filter)),
+    Object.entries(criteria).every(([filter, allowedValues]) =>
+      [allowedValues].flat().some((value) => value === valueOf(item, filter)),
     ),
   );
 }

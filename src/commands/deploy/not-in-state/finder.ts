@@ -40,7 +40,7 @@ export interface CandidateResource {
 }
 
 /** Returns the resources in the account that may be the one that a plan would create, the most likely first. */
-export type ResourceFinder = (wanted: PlannedAttributes, account: AccountSnapshot) => Promise<CandidateResource[]>;
+export type ResourceFinder = (planned: PlannedAttributes, account: AccountSnapshot) => Promise<CandidateResource[]>;
 
 /** Turns the results of an EC2 Describe call into candidates. `idField` is the field that holds their IDs. */
 export function candidatesOf<Item extends { Tags?: Tag[] }>(items: Item[], idField: keyof Item): CandidateResource[] {

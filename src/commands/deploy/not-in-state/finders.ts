@@ -28,14 +28,16 @@ export function terraformIdOfGroup({ managed, name }: DescribedNodeGroup): strin
 
 const nodeGroupFinder =
   (isManaged: boolean): ResourceFinder =>
-  (wanted, { groups }) => {
-    const tags = nodeGroupTagsOf(wanted.values);
-    const same = groups.filter(
+  (planned, { groups }) => {
+    const tags = nodeGroupTagsOf(planned.values);
+    const matchingGroups = groups.filter(
       (group) =>
         Boolean(group.managed) === isManaged &&
         [NODE_GROUP_TAGS.key, NODE_GROUP_TAGS.owner].every((tag) => group.tags[tag] === tags[tag]),
     );
-    return Promise.resolve(same.map((group) => ({ id: terraformIdOfGroup(group), tags: group.tags })).slice(-1));
+    return Promise.resolve(
+      matchingGroups.map((group) => ({ id: terraformIdOfGroup(group), tags: group.tags })).slice(-1),
+    );
   };
 
 /** Finders for the resource types whose ID AWS chooses. AWS would create a duplicate of these without an error. */
@@ -44,20 +46,20 @@ const FINDERS_BY_TYPE: Record<string, ResourceFinder> = {
   aws_eks_node_group: nodeGroupFinder(true),
   aws_autoscaling_group: nodeGroupFinder(false),
 
-  async aws_kms_key(wanted, { aws, cluster }) {
+  async aws_kms_key(planned, { aws, cluster }) {
     const client = aws.client(KMS);
-    const used = cluster?.encryptionConfig?.[0]?.provider?.keyArn;
-    const all = used
-      ? [used]
+    const clusterKeyArn = cluster?.encryptionConfig?.[0]?.provider?.keyArn;
+    const keyIds = clusterKeyArn
+      ? [clusterKeyArn]
       : await allPages(paginateListKeys({ client }, {}), ({ Keys }) => Keys?.map(({ KeyId }) => KeyId));
     const candidates = [];
-    for (const KeyId of all) {
-      const found = await client.describeKey({ KeyId }).catch((error: unknown) => {
+    for (const KeyId of keyIds) {
+      const response = await client.describeKey({ KeyId }).catch((error: unknown) => {
         // A key that we are not allowed to describe belongs to someone else.
         return error instanceof AwsError && error.kind === "denied" ? undefined : ignoreNotFound(error);
       });
-      const key = found?.KeyMetadata;
-      if (key?.Description !== wanted.text("description") || key.KeyState !== "Enabled") continue;
+      const key = response?.KeyMetadata;
+      if (key?.Description !== planned.text("description") || key.KeyState !== "Enabled") continue;
       const { Tags = [] } = await client.listResourceTags({ KeyId });
       const tags = Object.fromEntries(Tags.map(({ TagKey = "", TagValue }) => [TagKey, TagValue]));
       candidates.push({ id: String(key.KeyId), tags });
@@ -65,8 +67,8 @@ const FINDERS_BY_TYPE: Record<string, ResourceFinder> = {
     return candidates;
   },
 
-  async aws_launch_template(wanted, { aws }) {
-    const prefix = wanted.text("name_prefix");
+  async aws_launch_template(planned, { aws }) {
+    const prefix = planned.text("name_prefix");
     const Filters = [{ Name: "launch-template-name", Values: [`${prefix}*`] }];
     const pages = paginateDescribeLaunchTemplates({ client: aws.client(EC2) }, { Filters });
     const templates = (await allPages(pages, (page) => page.LaunchTemplates))
@@ -75,39 +77,45 @@ const FINDERS_BY_TYPE: Record<string, ResourceFinder> = {
     return candidatesOf(templates, "LaunchTemplateId");
   },
 
-  async aws_key_pair(wanted, { aws }) {
+  async aws_key_pair(planned, { aws }) {
     const { KeyPairs = [] } = await aws.client(EC2).describeKeyPairs({});
-    const pairs = KeyPairs.filter(({ KeyName }) => isGeneratedFromPrefix(wanted.text("key_name_prefix"), KeyName));
+    const pairs = KeyPairs.filter(({ KeyName }) => isGeneratedFromPrefix(planned.text("key_name_prefix"), KeyName));
     return candidatesOf(pairs, "KeyName");
   },
 
-  async aws_eks_pod_identity_association(wanted, { aws, cluster }) {
+  async aws_eks_pod_identity_association(planned, { aws, cluster }) {
     if (!cluster) return [];
-    const account = { namespace: wanted.text("namespace"), serviceAccount: wanted.text("service_account") };
-    const { associations = [] } = await aws.eks.listPodIdentityAssociations({ clusterName: cluster.name, ...account });
+    const serviceAccountRef = { namespace: planned.text("namespace"), serviceAccount: planned.text("service_account") };
+    const { associations = [] } = await aws.eks.listPodIdentityAssociations({
+      clusterName: cluster.name,
+      ...serviceAccountRef,
+    });
     // An association is part of its cluster, so no other cluster can own it and its tags do not matter.
     return associations
-      .filter((each) => each.namespace === account.namespace && each.serviceAccount === account.serviceAccount)
+      .filter(
+        (each) =>
+          each.namespace === serviceAccountRef.namespace && each.serviceAccount === serviceAccountRef.serviceAccount,
+      )
       .map(({ associationId: id = "" }) => ({ id, tags: {}, attributes: { association_id: id } }));
   },
 };
 
 /** Builds an ID from the resource's own attributes. Terraform's refresh then shows whether the resource exists. */
-function findByImportId(type: string, wanted: PlannedAttributes, { aws }: AccountSnapshot): FoundResource[] {
+function findByImportId(type: string, planned: PlannedAttributes, { aws }: AccountSnapshot): FoundResource[] {
   if (type === "aws_iam_openid_connect_provider") {
     // Its import id is its ARN, which a plan does not know yet.
-    const provider = wanted.text("url").replace("https://", "");
+    const provider = planned.text("url").replace("https://", "");
     return [{ id: `arn:${aws.caller.arn.split(":")[1]}:iam::${aws.caller.account}:oidc-provider/${provider}` }];
   }
   const attributes: Record<string, string> = {};
   const id = importIdOf(type, (attribute) => {
-    attributes[attribute] = wanted.text(...attributePath(attribute));
+    attributes[attribute] = planned.text(...attributePath(attribute));
     return attributes[attribute];
   });
   if (id === undefined) return [];
   // With `data_wo_revision` set, the provider reads no secret value into the state. The next deploy writes the Secret
   // again.
-  if (type === SECRET_RESOURCE_TYPE) return wanted.values.data_wo_revision ? [{ id, data_wo_revision: 1 }] : [];
+  if (type === SECRET_RESOURCE_TYPE) return planned.values.data_wo_revision ? [{ id, data_wo_revision: 1 }] : [];
   // The provider reads these two types by their attributes, and not by their ID.
   return ["aws_eks_capability", "aws_vpn_gateway_attachment"].includes(type) ? [{ id, ...attributes }] : [{ id }];
 }
@@ -125,9 +133,9 @@ export function otherOwningCluster(
   { change }: ResourceChange,
   { aws }: AccountSnapshot,
 ): string | undefined {
-  const own = { ...(valueAt(change.after, ["tags_all"]) as Tags), ...nodeGroupTagsOf(change.after) };
-  const others = Object.entries(tags).filter(([key, value]) => own[key] !== value);
-  return otherOwningClusterOf(Object.fromEntries(others), aws.target.name);
+  const configuredTags = { ...(valueAt(change.after, ["tags_all"]) as Tags), ...nodeGroupTagsOf(change.after) };
+  const otherTags = Object.entries(tags).filter(([key, value]) => configuredTags[key] !== value);
+  return otherOwningClusterOf(Object.fromEntries(otherTags), aws.target.name);
 }
 
 /**
@@ -139,7 +147,7 @@ export async function findExistingResources(
   account: AccountSnapshot,
 ): Promise<FoundResource[]> {
   const { type, change } = resource;
-  const wanted: PlannedAttributes = {
+  const planned: PlannedAttributes = {
     values: change.after as PlannedAttributes["values"],
     text(...path) {
       if (path.some((_, index) => valueAt(change.after_unknown, path.slice(0, index + 1)) === true))
@@ -148,9 +156,9 @@ export async function findExistingResources(
     },
   };
   try {
-    const search = FINDERS_BY_TYPE[type];
-    if (!search) return findByImportId(type, wanted, account);
-    const candidates = await search(wanted, account);
+    const finder = FINDERS_BY_TYPE[type];
+    if (!finder) return findByImportId(type, planned, account);
+    const candidates = await finder(planned, account);
     return candidates
       .filter(({ tags }) => !otherOwningCluster(tags, resource, account))
       .map(({ id, attributes }) => ({ id, ...attributes }));

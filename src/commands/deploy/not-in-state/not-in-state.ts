@@ -20,39 +20,41 @@ export interface ResourcesNotInState {
 export async function findResourcesNotInState(
   target: ClusterTarget,
   changes: readonly ResourceChange[],
-  isHosted: boolean,
+  isTerraformCloud: boolean,
 ): Promise<ResourcesNotInState> {
-  const inState = new Set(changes.map(({ change }) => valueAt(change.before, ["id"])));
-  const created = changes.filter(
+  const idsInState = new Set(changes.map(({ change }) => valueAt(change.before, ["id"])));
+  const creations = changes.filter(
     ({ type, change }) =>
       change.actions.join() === "create" && isFoundBySearch(type) && type !== "aws_default_security_group",
   );
   const found: string[] = [];
   const warnings = new Set<string>();
-  const skip = ({ message }: Failure): undefined => {
+  const warnIncompleteSearch = ({ message }: Failure): undefined => {
     warnings.add(`The search for resources that an interrupted deploy left out of the state is incomplete. ${message}`);
   };
   // This search needs permissions that a deploy does not, so a denied call is only a warning.
   const skipIfDenied = (error: unknown): undefined => {
     if (!(error instanceof AwsError)) throw error;
-    if (error.kind === "denied") return skip(error);
+    if (error.kind === "denied") return warnIncompleteSearch(error);
     const message = `The account could not be searched for resources that are missing from the state. Nothing was changed.\n${error.message}`;
     throw new Failure(message, error.fix ?? "deploy again.");
   };
   // The user who starts a Terraform Cloud run may have no access to AWS. The stack's own guards still refuse to deploy
   // when the state is lost.
-  const skipIfHosted = (error: unknown): undefined => {
+  const skipIfTerraformCloud = (error: unknown): undefined => {
     const isRefused = error instanceof AwsError && error.kind === "refused";
-    return isHosted && error instanceof Failure && !isRefused ? skip(error) : skipIfDenied(error);
+    return isTerraformCloud && error instanceof Failure && !isRefused
+      ? warnIncompleteSearch(error)
+      : skipIfDenied(error);
   };
 
-  const aws = created.length ? await Aws.connect(target).catch(skipIfHosted) : undefined;
+  const aws = creations.length ? await Aws.connect(target).catch(skipIfTerraformCloud) : undefined;
   const account = aws && (await readAccount(aws).catch(skipIfDenied));
   if (!account) return { found, warnings: [...warnings] };
-  for (const resource of created) {
+  for (const resource of creations) {
     const candidates = await findExistingResources(resource, account).catch(skipIfDenied);
-    const first = candidates?.find(({ id }) => !inState.has(id));
-    if (first) found.push(`${resource.address}  ${first.id}`);
+    const unrecordedResource = candidates?.find(({ id }) => !idsInState.has(id));
+    if (unrecordedResource) found.push(`${resource.address}  ${unrecordedResource.id}`);
   }
   return { found, warnings: [...warnings] };
 }

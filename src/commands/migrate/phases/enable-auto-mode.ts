@@ -13,20 +13,20 @@ function declaredPoolNames({ config, manifests }: MigrationSnapshot): string[] {
 }
 
 /** Whether the cluster has Auto Mode on, and all the pools and node groups that the config and manifests declare. */
-export function isAutoModeDeployed(survey: MigrationSnapshot): boolean {
-  const { config, cluster, pools, groups } = survey;
+export function isAutoModeDeployed(snapshot: MigrationSnapshot): boolean {
+  const { config, cluster, pools, groups } = snapshot;
   const { enabled, nodePools = [] } = cluster.computeConfig ?? {};
   return (
     Boolean(config.autoMode && enabled) &&
     isDeepStrictEqual(nodePools.toSorted(), builtInPools(config)) &&
-    declaredPoolNames(survey).every((name) => pools.some((pool) => namespacedName(pool) === name)) &&
+    declaredPoolNames(snapshot).every((name) => pools.some((pool) => namespacedName(pool) === name)) &&
     Object.keys(config.nodeGroups).every((key) => groups.some((group) => group.key === key))
   );
 }
 
 export const enableAutoModePhase: MigrationPhase = {
   title: "Turn Auto Mode on",
-  isDone: ({ survey }) => isAutoModeDeployed(survey),
+  isDone: ({ survey: snapshot }) => isAutoModeDeployed(snapshot),
 
   async run(_, run) {
     const outcome = await editAndDeploy(run, {
@@ -37,15 +37,15 @@ export const enableAutoModePhase: MigrationPhase = {
     });
     if (outcome === "edited") return outcome;
 
-    const lacking = async (): Promise<string[]> => {
-      const { survey } = await run.readState();
-      if (!survey.cluster.computeConfig?.enabled) return ["EKS does not report Auto Mode as on."];
-      return declaredPoolNames(survey).flatMap((name) => {
-        const pool = survey.pools.find((each) => namespacedName(each) === name);
+    const pendingConditions = async (): Promise<string[]> => {
+      const { survey: snapshot } = await run.readState();
+      if (!snapshot.cluster.computeConfig?.enabled) return ["EKS does not report Auto Mode as on."];
+      return declaredPoolNames(snapshot).flatMap((name) => {
+        const pool = snapshot.pools.find((each) => namespacedName(each) === name);
         return pool && isReady(pool) ? [] : [`NodePool "${name}" is not Ready.`];
       });
     };
-    await waitForConditions(run, lacking, "`ekstack doctor` says why. No pod has been moved.");
+    await waitForConditions(run, pendingConditions, "`ekstack doctor` says why. No pod has been moved.");
     return outcome;
   },
 };

@@ -7,8 +7,8 @@ import type { MigrationPhase } from "../run";
 import { areWorkloadsMoved } from "./move-workloads";
 
 function poolsWithoutReadyNode(pools: readonly string[], nodes: readonly Node[]): string[] {
-  const ready = nodes.filter((node) => isAutoModeNode(node) && isReady(node));
-  return pools.filter((pool) => !ready.some(({ metadata }) => metadata.labels?.[NODE_LABEL.nodePool] === pool));
+  const readyNodes = nodes.filter((node) => isAutoModeNode(node) && isReady(node));
+  return pools.filter((pool) => !readyNodes.some(({ metadata }) => metadata.labels?.[NODE_LABEL.nodePool] === pool));
 }
 
 export const probeNodePoolsPhase: MigrationPhase = {
@@ -16,21 +16,25 @@ export const probeNodePoolsPhase: MigrationPhase = {
   isDone: (state, { pools }) =>
     areWorkloadsMoved(state) || poolsWithoutReadyNode(pools, state.survey.nodes).length === 0,
 
-  async run({ survey }, run) {
+  async run({ survey: snapshot }, run) {
     const { kube } = run;
-    const names = poolsWithoutReadyNode(run.pools, survey.nodes);
-    run.show(`A probe pod in kube-system asks for a node from ${formatList(names, "and")}. No workload is touched.`);
+    const poolsToProbe = poolsWithoutReadyNode(run.pools, snapshot.nodes);
+    run.show(
+      `A probe pod in kube-system asks for a node from ${formatList(poolsToProbe, "and")}. No workload is touched.`,
+    );
     await run.confirm("Start the probe?");
     await deleteProbePods(kube);
-    for (const pool of survey.pools.filter((each) => names.includes(namespacedName(each))))
+    for (const pool of snapshot.pools.filter((each) => poolsToProbe.includes(namespacedName(each))))
       await startProbePod(kube, pool);
 
-    const lacking = async (): Promise<string[]> =>
-      poolsWithoutReadyNode(names, await kube.list<Node>(NODES)).map((name) => `NodePool "${name}" has no Ready node.`);
+    const pendingConditions = async (): Promise<string[]> =>
+      poolsWithoutReadyNode(poolsToProbe, await kube.list<Node>(NODES)).map(
+        (name) => `NodePool "${name}" has no Ready node.`,
+      );
     // A probe pod that fails is left in place, so that `ekstack doctor` can explain why.
     await waitForConditions(
       run,
-      lacking,
+      pendingConditions,
       "`ekstack doctor` says why. No pod has been moved. --rollback removes the probe.",
     );
     return "done";

@@ -21,54 +21,59 @@ export const removeAddonsPhase: MigrationPhase = {
   title: "Remove the add-ons that Auto Mode replaces",
 
   async isDone({ survey: { config, addons, manifests } }, { kube }) {
-    const names = await listRemovableAddons(kube);
-    if (Object.keys(config.nodeGroups).length || names.some((name) => name in config.addons || name in addons)) {
+    const removableAddons = await listRemovableAddons(kube);
+    if (
+      Object.keys(config.nodeGroups).length ||
+      removableAddons.some((name) => name in config.addons || name in addons)
+    ) {
       return false;
     }
-    return (await findLeftoverAddonObjects(kube, names, manifests)).length === 0;
+    return (await findLeftoverAddonObjects(kube, removableAddons, manifests)).length === 0;
   },
 
-  async run({ survey }, run) {
+  async run({ survey: snapshot }, run) {
     const { kube } = run;
     await refuseOtherNodes(run);
-    const names = await listRemovableAddons(kube);
-    for (const name of REPLACED_ADDONS.filter((each) => !names.includes(each))) {
+    const removableAddons = await listRemovableAddons(kube);
+    for (const name of REPLACED_ADDONS.filter((each) => !removableAddons.includes(each))) {
       run.show(`${name} stays while it has volumes. Run this again when they have been moved or deleted.`);
     }
-    const isListed = names.some((name) => name in survey.config.addons);
-    const installed = async (): Promise<string[]> => {
+    const isAnyInConfig = removableAddons.some((name) => name in snapshot.config.addons);
+    const listInstalledAddons = async (): Promise<string[]> => {
       const { addons } = (await run.readState()).survey;
-      return names.filter((name) => name in addons);
+      return removableAddons.filter((name) => name in addons);
     };
 
     await preserveNetworkPolicyConfig(run, () =>
       editAndDeploy(run, {
-        edit: removeAddons(names),
+        edit: removeAddons(removableAddons),
         batches: [["cluster", "kube"]],
         isExpectedChange(change) {
           if (change.type === "aws_eks_addon")
-            return names.includes(String(valueAt(change.change.before, ["addon_name"])));
-          const isRole = names.some((name) => change.name.startsWith(`addon_${name}`));
-          return (change.type.startsWith("aws_iam_role") && isRole) || isNodeGroupSupportChange(change);
+            return removableAddons.includes(String(valueAt(change.change.before, ["addon_name"])));
+          const isAddonResource = removableAddons.some((name) => change.name.startsWith(`addon_${name}`));
+          return (change.type.startsWith("aws_iam_role") && isAddonResource) || isNodeGroupSupportChange(change);
         },
       }),
     );
-    const remaining = await installed();
-    if (!run.deploy && (isListed || remaining.length)) return "edited";
-    if (remaining.length) throw unmanagedAddonsFailure(run, remaining);
+    const remainingAddons = await listInstalledAddons();
+    if (!run.deploy && (isAnyInConfig || remainingAddons.length)) return "edited";
+    if (remainingAddons.length) throw unmanagedAddonsFailure(run, remainingAddons);
 
     // Terraform does not delete objects that an add-on left because of `preserve`, or that the cluster's bootstrap
     // installed.
-    const leftovers = await findLeftoverAddonObjects(kube, names, survey.manifests);
+    const leftovers = await findLeftoverAddonObjects(kube, removableAddons, snapshot.manifests);
     if (leftovers.length === 0) return "done";
     run.show(["The add-ons have left these behind:", ...leftovers.map(({ title }) => title)].join("\n  "));
     await run.confirm("Delete them?");
     for (const { path } of leftovers) await kube.delete(path);
-    const lacking = async (): Promise<string[]> =>
-      (await findLeftoverAddonObjects(kube, names, survey.manifests)).map(({ title }) => `${title} is still there.`);
+    const pendingConditions = async (): Promise<string[]> =>
+      (await findLeftoverAddonObjects(kube, removableAddons, snapshot.manifests)).map(
+        ({ title }) => `${title} is still there.`,
+      );
     await waitForConditions(
       run,
-      lacking,
+      pendingConditions,
       "look at its finalizers, or remove it from the chart or the GitOps tool that restores it.",
     );
     return "done";
@@ -77,7 +82,7 @@ export const removeAddonsPhase: MigrationPhase = {
 
 async function refuseOtherNodes(run: MigrationRun): Promise<void> {
   // A Node object remains for a moment after its instance is terminated.
-  const lingering = async (): Promise<string[]> => {
+  const pendingConditions = async (): Promise<string[]> => {
     const { nodes, groups } = (await run.readState()).survey;
     return nodes
       .filter((node) => node.metadata.labels?.[NODE_GROUP_LABELS.key] && !isAutoModeNode(node))
@@ -86,13 +91,13 @@ async function refuseOtherNodes(run: MigrationRun): Promise<void> {
   };
   await waitForConditions(
     run,
-    lingering,
+    pendingConditions,
     "its group is deleted. If its instance is too, delete the Node with kubectl.",
   );
-  const { foreign } = (await run.readState()).scope;
-  if (foreign.length === 0) return;
+  const { foreign: foreignCompute } = (await run.readState()).scope;
+  if (foreignCompute.length === 0) return;
   throw new Failure(
-    `The add-ons stay, because the cluster still has ${formatList(foreign, "and")}. Only Auto Mode nodes work without CoreDNS, vpc-cni and kube-proxy.`,
+    `The add-ons stay, because the cluster still has ${formatList(foreignCompute, "and")}. Only Auto Mode nodes work without CoreDNS, vpc-cni and kube-proxy.`,
     "drain and remove those, then run this again. The cluster works as it is meanwhile.",
     1,
   );
@@ -104,22 +109,22 @@ async function refuseOtherNodes(run: MigrationRun): Promise<void> {
  */
 async function preserveNetworkPolicyConfig({ kube }: MigrationRun, work: () => Promise<unknown>): Promise<void> {
   const { name, key } = NETWORK_POLICY_CONFIG_MAP;
-  const read = (): Promise<unknown> => kube.get(`${SYSTEM_CONFIG_MAPS}/${name}`);
-  const wasOn = enforcesNetworkPolicy(await read());
+  const readConfigMap = (): Promise<unknown> => kube.get(`${SYSTEM_CONFIG_MAPS}/${name}`);
+  const wasEnforced = enforcesNetworkPolicy(await readConfigMap());
   try {
     await work();
   } finally {
-    if (wasOn && !(await read()))
+    if (wasEnforced && !(await readConfigMap()))
       await kube.create(SYSTEM_CONFIG_MAPS, { metadata: { name }, data: { [key]: "true" } });
   }
 }
 
 function unmanagedAddonsFailure({ aws: { target } }: MigrationRun, names: string[]): Failure {
-  const command = (name: string): string =>
+  const deleteCommand = (name: string): string =>
     `aws eks delete-addon --region ${target.region} --cluster-name ${target.name} --addon-name ${name}`;
   return new Failure(
     `EKS still has ${formatList(names, "and")}, which the stacks did not install.`,
-    ["delete each, and run this again:", ...names.map(command)].join("\n  "),
+    ["delete each, and run this again:", ...names.map(deleteCommand)].join("\n  "),
     1,
   );
 }

@@ -18,10 +18,11 @@ export const removeNodeGroupsPhase: MigrationPhase = {
   title: "Remove the groups",
   isDone: ({ scope }) => scope.keys.length + scope.profiles.length === 0,
 
-  async run({ scope, survey }, run) {
-    const groups = scope.groups.map(({ name }) => name);
-    const nodes = scope.nodes.map(namespacedName);
-    if (groups.length && refusesUndrainedDeletion(survey.config)) await drainAndTag({ ...run, by: "migrate" }, groups);
+  async run({ scope, survey: snapshot }, run) {
+    const groupNames = scope.groups.map(({ name }) => name);
+    const nodeNames = scope.nodes.map(namespacedName);
+    if (groupNames.length && refusesUndrainedDeletion(snapshot.config))
+      await drainAndTag({ ...run, by: "migrate" }, groupNames);
     const outcome = await editAndDeploy(run, {
       edit: removeGroups(scope.keys, scope.profiles),
       batches: [["cluster", "kube"]],
@@ -31,16 +32,22 @@ export const removeNodeGroupsPhase: MigrationPhase = {
     await deleteProbePods(run.kube);
     if (outcome === "edited") return outcome;
 
-    const lacking = async (): Promise<string[]> => {
-      const { survey } = await run.readState();
+    const pendingConditions = async (): Promise<string[]> => {
+      const { survey: snapshot } = await run.readState();
       return [
-        ...survey.groups.filter(({ name }) => groups.includes(name)).map(({ name }) => `Group ${name} is still there.`),
-        ...survey.nodes
-          .filter((node) => nodes.includes(namespacedName(node)))
+        ...snapshot.groups
+          .filter(({ name }) => groupNames.includes(name))
+          .map(({ name }) => `Group ${name} is still there.`),
+        ...snapshot.nodes
+          .filter((node) => nodeNames.includes(namespacedName(node)))
           .map((node) => `Node ${namespacedName(node)} is still there.`),
       ];
     };
-    await waitForConditions(run, lacking, "if another config created it, remove it there. Then run this again.");
+    await waitForConditions(
+      run,
+      pendingConditions,
+      "if another config created it, remove it there. Then run this again.",
+    );
     return outcome;
   },
 };

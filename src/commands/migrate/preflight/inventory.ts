@@ -41,19 +41,19 @@ export type InventoryKind = keyof typeof INVENTORY_KINDS;
 
 export async function readPreflightInventory(
   { aws, kube }: MigrationRun,
-  { survey, scope }: MigrationState,
+  { survey: snapshot, scope }: MigrationState,
 ): Promise<PreflightInventory> {
-  const roles = scope.keys.map(async (key): Promise<[string, string[]]> => {
-    const { roleArn, roleName = roleArn?.replace(/.*\//, "") } = survey.config.nodeGroups[key] ?? {};
+  const rolePolicyLookups = scope.keys.map(async (key): Promise<[string, string[]]> => {
+    const { roleArn, roleName = roleArn?.replace(/.*\//, "") } = snapshot.config.nodeGroups[key] ?? {};
     const policies = roleName ? await listRolePolicies(aws, roleName).catch(ignoreNotFound) : undefined;
     return [key, policies ? [...policies.attached, ...policies.inline] : []];
   });
   const pages = paginateListPodIdentityAssociations({ client: aws.eks }, { clusterName: aws.target.name });
   const [objects, { Subnets = [] }, associations, givenRoles] = await Promise.all([
     kube.listKinds(INVENTORY_KINDS),
-    aws.client(EC2).describeSubnets({ SubnetIds: survey.cluster.resourcesVpcConfig?.subnetIds }),
+    aws.client(EC2).describeSubnets({ SubnetIds: snapshot.cluster.resourcesVpcConfig?.subnetIds }),
     allPages(pages, (page) => page.associations),
-    Promise.all(roles),
+    Promise.all(rolePolicyLookups),
   ]);
   return {
     objects,

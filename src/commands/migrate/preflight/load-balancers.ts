@@ -25,36 +25,36 @@ function isLegacyLoadBalancerService(service: LiveObject): boolean {
 }
 
 function isLegacyAlbIngress(ingress: LiveObject, classes: readonly LiveObject[]): boolean {
-  const legacy = ingress.metadata.annotations?.["kubernetes.io/ingress.class"];
-  if (legacy) return legacy === "alb";
-  const chosen = ingressClassOf(stringField(ingress, "spec", "ingressClassName"), classes);
-  return stringField(chosen, "spec", "controller") === LEGACY_ALB_CONTROLLER;
+  const classAnnotation = ingress.metadata.annotations?.["kubernetes.io/ingress.class"];
+  if (classAnnotation) return classAnnotation === "alb";
+  const ingressClass = ingressClassOf(stringField(ingress, "spec", "ingressClassName"), classes);
+  return stringField(ingressClass, "spec", "controller") === LEGACY_ALB_CONTROLLER;
 }
 
-export function* checkLoadBalancers(subject: PreflightInput): Iterable<PreflightIssue> {
-  const classes = inventoryObjectsOf(subject, "IngressClass");
-  const old = [
-    ...inventoryObjectsOf(subject, "Service").filter(isLegacyLoadBalancerService),
-    ...inventoryObjectsOf(subject, "Ingress").filter((ingress) => isLegacyAlbIngress(ingress, classes)),
+export function* checkLoadBalancers(input: PreflightInput): Iterable<PreflightIssue> {
+  const classes = inventoryObjectsOf(input, "IngressClass");
+  const legacyObjects = [
+    ...inventoryObjectsOf(input, "Service").filter(isLegacyLoadBalancerService),
+    ...inventoryObjectsOf(input, "Ingress").filter((ingress) => isLegacyAlbIngress(ingress, classes)),
   ];
-  for (const object of old) {
-    const about = objectRefOf(object);
-    const { kind, name, namespace } = about;
+  for (const object of legacyObjects) {
+    const objectRef = objectRefOf(object);
+    const { kind, name, namespace } = objectRef;
     const kubectl = `kubectl --namespace ${namespace}`;
     const host = stringField(object, "status", "loadBalancer", "ingress", 0, "hostname") ?? "the old load balancer";
-    const change =
+    const copyInstructions =
       kind === "Service"
         ? "with `loadBalancerClass: eks.amazonaws.com/nlb` and no clusterIP or nodePort. It is internal unless its aws-load-balancer-scheme annotation says internet-facing."
         : "with no kubernetes.io/ingress.class annotation, and an IngressClass whose controller is eks.amazonaws.com/alb. Its group goes in that class's IngressClassParams.";
     yield {
       rule: "migrate-load-balancer",
       // The load balancer keeps its targets on the node groups that stay, so it is only a warning if any do.
-      severity: subject.scope.staying.length ? "warning" : undefined,
-      about,
-      message: `The load balancer of ${formatObjectRef(about)} is not Auto Mode's, and cannot be handed over.`,
+      severity: input.scope.remainingCompute.length ? "warning" : undefined,
+      objectRef,
+      message: `The load balancer of ${formatObjectRef(objectRef)} is not Auto Mode's, and cannot be handed over.`,
       fix: `build a new one beside it, and shift the traffic.${formatNumberedSteps(
         ...PREREQUISITE_STEPS,
-        `Copy the ${kind} as "${name}-auto", ${change}`,
+        `Copy the ${kind} as "${name}-auto", ${copyInstructions}`,
         `Try the new address: ${kubectl} get ${kind.toLowerCase()} ${name}-auto`,
         `Move your DNS records from ${host} to it, and wait out their TTL.`,
         `While the old controller still runs: ${kubectl} delete ${kind.toLowerCase()} ${name}`,

@@ -33,21 +33,26 @@ export interface MovingWorkload extends Omit<Workload, "spec"> {
 }
 
 /** Returns the capacity that the cluster will have after phase 4. */
-export function capacityAfterMigration({ survey, scope, target, inventory }: PreflightInput): Capacity {
-  const declared = [
-    ...survey.manifests.filter((each) => isKind(each, "NodeClass")),
-    ...autoModePools(survey.manifests),
+export function capacityAfterMigration({ survey: snapshot, scope, target, inventory }: PreflightInput): Capacity {
+  const declaredManifests = [
+    ...snapshot.manifests.filter((each) => isKind(each, "NodeClass")),
+    ...autoModePools(snapshot.manifests),
   ];
-  const coming = [
-    ...declared.map(({ object }) => object),
+  const plannedObjects = [
+    ...declaredManifests.map(({ object }) => object),
     ...builtInPoolObjects(builtInPools(target) as BuiltInPool[]),
   ];
   const objects = inventory.objects.filter(({ kind, metadata }) => !isReplacedAddonDaemonSet({ kind, ...metadata }));
   return {
     region: target.region,
     zones: { names: inventory.zones },
-    objects: [...objects, ...survey.classes, ...survey.pools, ...(isAutoModeDeployed(survey) ? [] : coming)],
-    groups: configuredCapacity(target, []).groups?.filter(({ name }) => scope.staying.includes(name)),
+    objects: [
+      ...objects,
+      ...snapshot.classes,
+      ...snapshot.pools,
+      ...(isAutoModeDeployed(snapshot) ? [] : plannedObjects),
+    ],
+    groups: configuredCapacity(target, []).groups?.filter(({ name }) => scope.remainingCompute.includes(name)),
     fargateProfiles: scope.profiles.length ? {} : target.fargateProfiles,
     hasHybridNodes: Boolean(target.hybridNodes),
     isLive: true,
@@ -55,31 +60,34 @@ export function capacityAfterMigration({ survey, scope, target, inventory }: Pre
 }
 
 /** The DaemonSets of the replaced add-ons do not run on Auto Mode nodes, and phase 5 deletes them. */
-function isReplacedAddonDaemonSet(about: SubjectRef): boolean {
-  return about.kind === "DaemonSet" && isReplacedAddonObject(about);
+function isReplacedAddonDaemonSet(objectRef: SubjectRef): boolean {
+  return objectRef.kind === "DaemonSet" && isReplacedAddonObject(objectRef);
 }
 
-export function movingWorkloadsOf(subject: PreflightInput): MovingWorkload[] {
-  const { survey, scope, inventory } = subject;
+export function movingWorkloadsOf(input: PreflightInput): MovingWorkload[] {
+  const { survey: snapshot, scope, inventory } = input;
   if (scope.groups.length + scope.profiles.length === 0) return [];
-  const running = survey.pods.filter(
+  const runningPods = snapshot.pods.filter(
     (pod) => pod.spec.nodeName && !isTerminating(pod) && !isPodFinished(pod) && !isProbePod(pod),
   );
-  const leaving = new Map(
+  const movingPodsByWorkload = new Map(
     Object.entries(
-      groupBy([...podsOnNodes(running, scope.nodes), ...podsOnFargateProfiles(scope.profiles, running)], workloadId),
+      groupBy(
+        [...podsOnNodes(runningPods, scope.nodes), ...podsOnFargateProfiles(scope.profiles, runningPods)],
+        workloadId,
+      ),
     ),
   );
-  const placed = new Set(running.map(workloadId));
+  const runningWorkloadIds = new Set(runningPods.map(workloadId));
 
   const workloads = new Map<string, Workload>();
   for (const workload of inventory.objects.flatMap((object) => workloadOf(object) ?? [])) {
     const id = `${workload.kind}/${workload.namespace}/${workload.name}`;
     // A workload that has no pods at present still needs somewhere to run once the last group is deleted.
-    const isIdle = !placed.has(id) && scope.staying.length === 0 && workload.kind !== "DaemonSet";
-    if (leaving.has(id) || isIdle) workloads.set(id, workload);
+    const isIdle = !runningWorkloadIds.has(id) && scope.remainingCompute.length === 0 && workload.kind !== "DaemonSet";
+    if (movingPodsByWorkload.has(id) || isIdle) workloads.set(id, workload);
   }
-  for (const [id, [pod]] of leaving) {
+  for (const [id, [pod]] of movingPodsByWorkload) {
     const [kind = "", , name = ""] = id.split("/");
     if (!pod || workloads.has(id) || kind === "Node") continue;
     // The workload belongs to an operator and only its pods are visible, so use a pod's spec.
@@ -88,16 +96,16 @@ export function movingWorkloadsOf(subject: PreflightInput): MovingWorkload[] {
     if (workload) workloads.set(id, { ...workload, kind, name });
   }
 
-  const fit = createFitChecker(capacityAfterMigration(subject));
+  const checkFit = createFitChecker(capacityAfterMigration(input));
   return [...workloads]
     .filter(([, workload]) => !isReplacedAddonDaemonSet(workload))
     .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([id, whole]) => {
-      const pods = leaving.get(id) ?? [];
+    .map(([id, fullWorkload]) => {
+      const pods = movingPodsByWorkload.get(id) ?? [];
       // Pods that have already moved are counted against their pool's limits, so fit only those that still have to
       // move.
-      const replicas = whole.claimTemplates.length || !pods.length ? whole.replicas : pods.length;
-      const workload = { ...whole, replicas: whole.kind === "DaemonSet" ? 1 : replicas };
-      return { ...workload, spec: workload.spec as Pod["spec"], pods, fit: fit(workload) };
+      const replicas = fullWorkload.claimTemplates.length || !pods.length ? fullWorkload.replicas : pods.length;
+      const workload = { ...fullWorkload, replicas: fullWorkload.kind === "DaemonSet" ? 1 : replicas };
+      return { ...workload, spec: workload.spec as Pod["spec"], pods, fit: checkFit(workload) };
     });
 }

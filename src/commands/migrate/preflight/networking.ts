@@ -16,26 +16,26 @@ const KUBE_DNS_HOSTNAME = /\bkube-dns\.kube-system\b/;
 const DEFAULT_COREFILE_LINE =
   /^(\.:53 \{|\}|errors|log|health|lameduck|ready|kubernetes cluster\.local|pods|fallthrough|ttl|prometheus|forward \. \/etc\/resolv\.conf|max_concurrent|cache|loop|reload|loadbalance|#|$)/;
 
-export function* checkKubeDnsReferences(subject: PreflightInput): Iterable<PreflightIssue> {
-  if (!findInventoryObject(subject, "Service", "kube-dns", "kube-system")) return;
-  for (const object of subject.inventory.objects.filter((each) => !isReplacedAddonObject(objectRefOf(each)))) {
-    const about = objectRefOf(object);
+export function* checkKubeDnsReferences(input: PreflightInput): Iterable<PreflightIssue> {
+  if (!findInventoryObject(input, "Service", "kube-dns", "kube-system")) return;
+  for (const object of input.inventory.objects.filter((each) => !isReplacedAddonObject(objectRefOf(each)))) {
+    const objectRef = objectRefOf(object);
     if (
       object.kind === "NetworkPolicy" &&
       JSON.stringify(recordField(object, "spec").egress ?? []).includes('"kube-dns"')
     ) {
-      const message = `${formatObjectRef(about)} allows DNS to the pods of kube-dns. On Auto Mode nodes, the node itself answers.`;
+      const message = `${formatObjectRef(objectRef)} allows DNS to the pods of kube-dns. On Auto Mode nodes, the node itself answers.`;
       yield {
         rule: "migrate-kube-dns",
-        about,
+        objectRef,
         message,
         fix: "before phase 3, also allow port 53 to the nameserver in the pods' /etc/resolv.conf, with an ipBlock.",
       };
     } else if (KUBE_DNS_HOSTNAME.test(JSON.stringify([recordField(object, "spec"), recordField(object, "data")]))) {
-      const message = `${formatObjectRef(about)} names kube-dns.kube-system. That Service is deleted with CoreDNS in phase 5, and the name will not resolve.`;
+      const message = `${formatObjectRef(objectRef)} names kube-dns.kube-system. That Service is deleted with CoreDNS in phase 5, and the name will not resolve.`;
       yield {
         rule: "migrate-kube-dns",
-        about,
+        objectRef,
         message,
         fix: "use the nameserver in the pod's /etc/resolv.conf, which Auto Mode nodes answer.",
       };
@@ -43,33 +43,33 @@ export function* checkKubeDnsReferences(subject: PreflightInput): Iterable<Prefl
   }
 }
 
-export function* checkDnsAndCniSettings(subject: PreflightInput): Iterable<PreflightIssue> {
-  const coredns = findInventoryObject(subject, "ConfigMap", "coredns", "kube-system");
+export function* checkDnsAndCniSettings(input: PreflightInput): Iterable<PreflightIssue> {
+  const coredns = findInventoryObject(input, "ConfigMap", "coredns", "kube-system");
   const lines = (stringField(coredns, "data", "Corefile") ?? "").split("\n").map((line) => line.trim());
-  const own = lines.find((line) => !DEFAULT_COREFILE_LINE.test(line));
-  if (coredns && own) {
+  const customLine = lines.find((line) => !DEFAULT_COREFILE_LINE.test(line));
+  if (coredns && customLine) {
     yield {
       rule: "migrate-dns-settings",
-      about: objectRefOf(coredns),
-      message: `CoreDNS has settings of yours, such as "${own}". Pods on Auto Mode nodes use the node's DNS, which has none.`,
+      objectRef: objectRefOf(coredns),
+      message: `CoreDNS has settings of yours, such as "${customLine}". Pods on Auto Mode nodes use the node's DNS, which has none.`,
       fix: "move forwarding to Route 53 Resolver rules, and names to a private hosted zone. Then waive this.",
     };
   }
 
-  const [eniConfig] = inventoryObjectsOf(subject, "ENIConfig");
-  if (eniConfig && (!hasPodSubnets(subject.target) || builtInPools(subject.target).includes("general-purpose"))) {
+  const [eniConfig] = inventoryObjectsOf(input, "ENIConfig");
+  if (eniConfig && (!hasPodSubnets(input.target) || builtInPools(input.target).includes("general-purpose"))) {
     const message =
       "The cluster has ENIConfigs, which Auto Mode ignores: pods would get addresses from their node's subnet.";
     const fix =
       "use a NodeClass with podSubnetSelectorTerms and podSecurityGroupSelectorTerms, which network.podCidr gives each of yours, in place of the built-in general-purpose pool.";
-    yield { rule: "migrate-cni-settings", about: objectRefOf(eniConfig), message, fix };
+    yield { rule: "migrate-cni-settings", objectRef: objectRefOf(eniConfig), message, fix };
   }
   const { name, key } = NETWORK_POLICY_CONFIG_MAP;
-  const policySwitch = findInventoryObject(subject, "ConfigMap", name, "kube-system");
-  if (policySwitch && enforcesNetworkPolicy(policySwitch) && "vpc-cni" in subject.survey.addons) {
+  const networkPolicyConfigMap = findInventoryObject(input, "ConfigMap", name, "kube-system");
+  if (networkPolicyConfigMap && enforcesNetworkPolicy(networkPolicyConfigMap) && "vpc-cni" in input.survey.addons) {
     yield {
       rule: "migrate-cni-settings",
-      about: objectRefOf(policySwitch),
+      objectRef: objectRefOf(networkPolicyConfigMap),
       message: `Network policy is turned on by ConfigMap ${name}, which is deleted with the vpc-cni add-on. Phase 5 creates it again right after its deploy.`,
       fix: `if you deploy that phase yourself, or it is killed, run: kubectl create configmap --namespace kube-system ${name} --from-literal=${key}=true`,
     };

@@ -17,7 +17,7 @@ export interface PreflightIssue {
   rule: MigrationRule;
   /** Set only to lower the rule's own severity. */
   severity?: Severity;
-  about: SubjectRef;
+  objectRef: SubjectRef;
   /** The workloads that this blocks, if it is about another object, such as a PodDisruptionBudget. */
   blockedWorkloads?: SubjectRef[];
   message: string;
@@ -29,12 +29,12 @@ export function inventoryObjectsOf({ inventory }: PreflightInput, kind: Inventor
 }
 
 export function findInventoryObject(
-  subject: PreflightInput,
+  input: PreflightInput,
   kind: InventoryKind,
   name?: string,
   namespace?: string,
 ): LiveObject | undefined {
-  return inventoryObjectsOf(subject, kind).find(
+  return inventoryObjectsOf(input, kind).find(
     ({ metadata }) => metadata.name === name && metadata.namespace === namespace,
   );
 }

@@ -35,31 +35,32 @@ const SEVERITIES = new Map<string, Finding["severity"]>(MIGRATION_RULES.map(([id
 const severityOf = ({ rule, severity }: PreflightIssue): Finding["severity"] =>
   severity ?? SEVERITIES.get(rule) ?? "error";
 
-export function evaluatePreflight(subject: PreflightInput): PreflightResult {
-  const movers = movingWorkloadsOf(subject);
-  const faults = [
-    ...checkAutoModePrerequisites(subject),
-    ...(subject.scope.groups.length + subject.scope.profiles.length ? checkWorkloadMoves(subject, movers) : []),
-    ...checkKubeDnsReferences(subject),
-    ...checkUnmanagedNodes(subject),
+export function evaluatePreflight(input: PreflightInput): PreflightResult {
+  const movingWorkloads = movingWorkloadsOf(input);
+  const issues = [
+    ...checkAutoModePrerequisites(input),
+    ...(input.scope.groups.length + input.scope.profiles.length ? checkWorkloadMoves(input, movingWorkloads) : []),
+    ...checkKubeDnsReferences(input),
+    ...checkUnmanagedNodes(input),
   ];
-  const standing = faults.filter((fault) => !isWaived(subject.target.waivers, fault.rule, fault.about));
-  const findings = standing
-    .map((fault) => ({
-      severity: severityOf(fault),
-      rule: fault.rule,
-      ...findingLocationOf(subject, fault.about),
-      message: fault.message,
-      fix: fault.fix,
+  const unwaivedIssues = issues.filter((issue) => !isWaived(input.target.waivers, issue.rule, issue.objectRef));
+  const findings = unwaivedIssues
+    .map((issue) => ({
+      severity: severityOf(issue),
+      rule: issue.rule,
+      ...findingLocationOf(input, issue.objectRef),
+      message: issue.message,
+      fix: issue.fix,
     }))
     .sort((a, b) => Number(b.severity === "error") - Number(a.severity === "error"));
-  const workloads = movers.map((mover): WorkloadVerdict => {
-    const { kind, name, namespace, fit } = mover;
-    const errors = faults.filter(
-      (fault) => (fault.about === mover || fault.blockedWorkloads?.includes(mover)) && severityOf(fault) === "error",
+  const workloads = movingWorkloads.map((workload): WorkloadVerdict => {
+    const { kind, name, namespace, fit } = workload;
+    const errors = issues.filter(
+      (issue) =>
+        (issue.objectRef === workload || issue.blockedWorkloads?.includes(workload)) && severityOf(issue) === "error",
     );
-    const ifSound = errors.length ? "waived" : fit.verdict === "fits" ? "moves" : "unknown";
-    const verdict = errors.some((fault) => standing.includes(fault)) ? "blocked" : ifSound;
+    const verdictIfUnblocked = errors.length ? "waived" : fit.verdict === "fits" ? "moves" : "unknown";
+    const verdict = errors.some((issue) => unwaivedIssues.includes(issue)) ? "blocked" : verdictIfUnblocked;
     return {
       kind,
       name,
@@ -69,54 +70,56 @@ export function evaluatePreflight(subject: PreflightInput): PreflightResult {
       rules: [...new Set(errors.map(({ rule }) => rule))],
     };
   });
-  const keptAddons = Object.keys(subject.survey.addons).filter((name) => !REPLACED_ADDONS.includes(name));
-  return { findings, workloads, pools: poolsToProbe(subject, movers), keptAddons };
+  const keptAddons = Object.keys(input.survey.addons).filter((name) => !REPLACED_ADDONS.includes(name));
+  return { findings, workloads, pools: poolsToProbe(input, movingWorkloads), keptAddons };
 }
 
-function checkWorkloadMoves(subject: PreflightInput, movers: readonly MovingWorkload[]): PreflightIssue[] {
-  const own = movers.flatMap((mover) => {
-    const volumes = [...checkVolumes(subject, mover)];
+function checkWorkloadMoves(input: PreflightInput, movingWorkloads: readonly MovingWorkload[]): PreflightIssue[] {
+  const workloadIssues = movingWorkloads.flatMap((workload) => {
+    const volumeIssues = [...checkVolumes(input, workload)];
     // Such a volume is also why the workload does not fit, and the volume's finding has the better fix.
-    const isHeld = volumes.some(({ rule }) => rule === "migrate-volume");
+    const isBlockedByVolume = volumeIssues.some(({ rule }) => rule === "migrate-volume");
     return [
-      ...volumes,
-      ...(isHeld ? [] : checkWorkloadFit(mover)),
-      ...checkEvictionSafety(mover),
-      ...checkWorkloadIdentity(subject, mover),
+      ...volumeIssues,
+      ...(isBlockedByVolume ? [] : checkWorkloadFit(workload)),
+      ...checkEvictionSafety(workload),
+      ...checkWorkloadIdentity(input, workload),
     ];
   });
   return [
-    ...checkAutoscalers(subject),
-    ...own,
-    ...checkDisruptionBudgets(subject, movers),
-    ...checkLoadBalancers(subject),
-    ...checkDnsAndCniSettings(subject),
-    ...checkStorageClasses(subject),
-    ...checkNodeGroupImdsAccess(subject),
+    ...checkAutoscalers(input),
+    ...workloadIssues,
+    ...checkDisruptionBudgets(input, movingWorkloads),
+    ...checkLoadBalancers(input),
+    ...checkDnsAndCniSettings(input),
+    ...checkStorageClasses(input),
+    ...checkNodeGroupImdsAccess(input),
   ];
 }
 
 /** Returns the source location for a finding. An object that is in no manifest is reported at `nodeGroups`. */
 function findingLocationOf(
-  { survey: { manifests, placeOf: inConfig } }: PreflightInput,
-  about: SubjectRef,
+  { survey: { manifests, placeOf: locateInConfig } }: PreflightInput,
+  objectRef: SubjectRef,
 ): SourceLocation {
-  const { kind, name } = about;
-  if (kind === "Cluster") return inConfig(["name"]);
-  if (kind === "Addon") return inConfig(["addons", name]);
-  if (kind === "NodeGroup") return inConfig(["nodeGroups", name]);
-  return findManifest(manifests, about)?.placeOf(["metadata", "name"]) ?? inConfig(["nodeGroups"]);
+  const { kind, name } = objectRef;
+  if (kind === "Cluster") return locateInConfig(["name"]);
+  if (kind === "Addon") return locateInConfig(["addons", name]);
+  if (kind === "NodeGroup") return locateInConfig(["nodeGroups", name]);
+  return findManifest(manifests, objectRef)?.placeOf(["metadata", "name"]) ?? locateInConfig(["nodeGroups"]);
 }
 
 /** Returns the pools that running pods will need. If there are none, it returns the pool with the fewest taints. */
-function poolsToProbe(subject: PreflightInput, movers: readonly MovingWorkload[]): string[] {
-  const places = movers.filter(({ kind, pods }) => kind !== "DaemonSet" && pods.length).flatMap(({ fit }) => fit.on);
-  const needed = new Set(places.filter(({ kind }) => kind === "NodePool").map(({ name }) => name));
-  if (needed.size) return [...needed].sort();
-  const taints = (pool: object): number => arrayField(pool, "spec", "template", "spec", "taints").length;
-  const all = [...indexObjects(capacityAfterMigration(subject).objects).pools.values()];
-  return all
-    .sort((a, b) => taints(a) - taints(b))
+function poolsToProbe(input: PreflightInput, movingWorkloads: readonly MovingWorkload[]): string[] {
+  const nodeSources = movingWorkloads
+    .filter(({ kind, pods }) => kind !== "DaemonSet" && pods.length)
+    .flatMap(({ fit }) => fit.on);
+  const neededPools = new Set(nodeSources.filter(({ kind }) => kind === "NodePool").map(({ name }) => name));
+  if (neededPools.size) return [...neededPools].sort();
+  const countTaints = (pool: object): number => arrayField(pool, "spec", "template", "spec", "taints").length;
+  const allPools = [...indexObjects(capacityAfterMigration(input).objects).pools.values()];
+  return allPools
+    .sort((a, b) => countTaints(a) - countTaints(b))
     .map(nameOf)
     .slice(0, 1);
 }

@@ -33,31 +33,31 @@ export function ebsVolumeIdOf(volume: LiveObject): string {
  * keeps the same EBS volume.
  */
 export function describeVolumeMigration(
-  subject: PreflightInput,
-  mover: MovingWorkload,
+  input: PreflightInput,
+  workload: MovingWorkload,
   claim: LiveObject,
   volume: LiveObject,
 ): string {
-  const { name: cluster, region } = subject.target;
-  const id = ebsVolumeIdOf(volume);
+  const { name: cluster, region } = input.target;
+  const volumeId = ebsVolumeIdOf(volume);
   const pv = volume.metadata.name;
   const pvc = claim.metadata.name;
-  const kubectl = `kubectl --namespace ${mover.namespace}`;
+  const kubectl = `kubectl --namespace ${workload.namespace}`;
   const ec2 = `aws --region ${region} ec2`;
-  const retain = `kubectl patch pv ${pv} --patch ${quoteJsonArgument({ spec: { persistentVolumeReclaimPolicy: "Retain" } })}`;
-  const create = (object: object): string => `printf %s ${quoteJsonArgument(object)} | ${kubectl} create -f -`;
-  const { stop, start } = stopAndStartSteps(subject, mover, kubectl);
+  const retainCommand = `kubectl patch pv ${pv} --patch ${quoteJsonArgument({ spec: { persistentVolumeReclaimPolicy: "Retain" } })}`;
+  const createCommand = (object: object): string => `printf %s ${quoteJsonArgument(object)} | ${kubectl} create -f -`;
+  const { stop, start } = stopAndStartSteps(input, workload, kubectl);
 
   return `hand the volume to Auto Mode's driver, which stops the workload meanwhile. Go on only while each step succeeds.${formatNumberedSteps(
     ...PREREQUISITE_STEPS,
     "Make sure that the selectors of its pods admit an Auto Mode node: no other will be able to run them.",
     // This step comes before the workload is stopped, since an operator may delete the claims of pods that it stops.
-    `Keep the volume, whatever becomes of its claim: ${retain}`,
+    `Keep the volume, whatever becomes of its claim: ${retainCommand}`,
     ...stop,
-    `Wait until it is detached, and take a snapshot: ${ec2} wait volume-available --volume-ids ${id} && ${ec2} create-snapshot --volume-id ${id}`,
-    `Let Auto Mode attach it: ${ec2} create-tags --resources ${id} --tags Key=eks:eks-cluster-name,Value=${cluster}`,
+    `Wait until it is detached, and take a snapshot: ${ec2} wait volume-available --volume-ids ${volumeId} && ${ec2} create-snapshot --volume-id ${volumeId}`,
+    `Let Auto Mode attach it: ${ec2} create-tags --resources ${volumeId} --tags Key=eks:eks-cluster-name,Value=${cluster}`,
     `Remove the two objects: ${kubectl} delete pvc ${pvc} && kubectl delete pv ${pv}`,
-    `Create them again:\n${create(autoModeVolumeManifest(claim, volume))}\n${create(replacementClaimManifest(claim))}`,
+    `Create them again:\n${createCommand(autoModeVolumeManifest(claim, volume))}\n${createCommand(replacementClaimManifest(claim))}`,
     start,
   )}`;
 }
@@ -69,31 +69,33 @@ function quoteJsonArgument(data: object): string {
 
 /** Returns the steps that stop the workload, and the step that starts it again. */
 function stopAndStartSteps(
-  subject: PreflightInput,
-  mover: MovingWorkload,
+  input: PreflightInput,
+  workload: MovingWorkload,
   kubectl: string,
 ): { stop: string[]; start: string } {
-  const { kind, name, namespace } = mover;
+  const { kind, name, namespace } = workload;
   if (kind !== "Deployment" && kind !== "StatefulSet") {
     return {
-      stop: [`Stop the pods of ${formatObjectRef(mover)}.`],
+      stop: [`Stop the pods of ${formatObjectRef(workload)}.`],
       start: "When all its claims are done, start them again.",
     };
   }
-  const spec = recordField(findInventoryObject(subject, kind, name, namespace), "spec");
+  const spec = recordField(findInventoryObject(input, kind, name, namespace), "spec");
   const target = `${kind.toLowerCase()}/${name}`;
-  const scale = (replicas: unknown): string => `${kubectl} scale ${target} --replicas=${String(replicas)}`;
-  const stop = `Stop the workload, and whatever would scale it up again: ${scale(0)}`;
-  const start = `When all its claims are done, start the workload: ${scale(spec.replicas ?? 1)}`;
+  const scaleCommand = (replicas: unknown): string => `${kubectl} scale ${target} --replicas=${String(replicas)}`;
+  const stop = `Stop the workload, and whatever would scale it up again: ${scaleCommand(0)}`;
+  const start = `When all its claims are done, start the workload: ${scaleCommand(spec.replicas ?? 1)}`;
   if (valueAt(spec, ["persistentVolumeClaimRetentionPolicy", "whenScaled"]) !== "Delete")
     return { stop: [stop], start };
 
   // Scaled to zero, this StatefulSet would delete the claims of all its replicas, and with them their volumes.
-  const setPolicy = (whenScaled: string): string =>
+  const setPolicyCommand = (whenScaled: string): string =>
     `${kubectl} patch ${target} --patch ${quoteJsonArgument({ spec: { persistentVolumeClaimRetentionPolicy: { whenScaled } } })}`;
   return {
-    stop: [`Stop the workload, without letting it delete its claims: ${setPolicy("Retain")} && ${scale(0)}`],
-    start: `${start} && ${setPolicy("Delete")}`,
+    stop: [
+      `Stop the workload, without letting it delete its claims: ${setPolicyCommand("Retain")} && ${scaleCommand(0)}`,
+    ],
+    start: `${start} && ${setPolicyCommand("Delete")}`,
   };
 }
 
@@ -103,11 +105,11 @@ function autoModeVolumeManifest(claim: LiveObject, volume: LiveObject): object {
   const fsType =
     stringField(volume, "spec", "csi", "fsType") ?? stringField(volume, "spec", "awsElasticBlockStore", "fsType");
   // Auto Mode nodes do not have the old driver's own zone label, so use the standard one.
-  const zones = arrayField(volume, "spec", "nodeAffinity", "required", "nodeSelectorTerms")
+  const zoneRequirements = arrayField(volume, "spec", "nodeAffinity", "required", "nodeSelectorTerms")
     .flatMap((term) => arrayField(term, "matchExpressions"))
     .filter((each) => stringField(each, "key")?.endsWith("/zone"))
     .map((each) => ({ key: NODE_LABEL.zone, operator: "In", values: arrayField(each, "values") }));
-  const onAutoMode = { key: NODE_LABEL.computeType, operator: "In", values: ["auto"] };
+  const autoModeRequirement = { key: NODE_LABEL.computeType, operator: "In", values: ["auto"] };
   const spec = {
     capacity,
     accessModes,
@@ -117,7 +119,9 @@ function autoModeVolumeManifest(claim: LiveObject, volume: LiveObject): object {
     persistentVolumeReclaimPolicy: "Retain",
     claimRef: { namespace: claim.metadata.namespace, name: claim.metadata.name },
     csi: { driver: AUTO_MODE_EBS_DRIVER, volumeHandle: ebsVolumeIdOf(volume), fsType },
-    nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions: [...zones, onAutoMode] }] } },
+    nodeAffinity: {
+      required: { nodeSelectorTerms: [{ matchExpressions: [...zoneRequirements, autoModeRequirement] }] },
+    },
   };
   return { apiVersion: "v1", kind: "PersistentVolume", metadata: { name, labels }, spec };
 }
@@ -128,11 +132,13 @@ function autoModeVolumeManifest(claim: LiveObject, volume: LiveObject): object {
  */
 function replacementClaimManifest(claim: LiveObject): object {
   const { name, labels, annotations = {} } = claim.metadata;
-  const own = Object.fromEntries(Object.entries(annotations).filter(([key]) => !SYSTEM_CLAIM_ANNOTATIONS.test(key)));
+  const userAnnotations = Object.fromEntries(
+    Object.entries(annotations).filter(([key]) => !SYSTEM_CLAIM_ANNOTATIONS.test(key)),
+  );
   return {
     apiVersion: "v1",
     kind: "PersistentVolumeClaim",
-    metadata: { name, labels, annotations: own },
+    metadata: { name, labels, annotations: userAnnotations },
     spec: { ...recordField(claim, "spec"), storageClassName: storageClassNameOf(claim) },
   };
 }

@@ -14,65 +14,69 @@ import {
 
 const MAX_REASONS_SHOWN = 6;
 
-export function* checkWorkloadFit(mover: MovingWorkload): Iterable<PreflightIssue> {
-  const { verdict, reasons } = mover.fit;
+export function* checkWorkloadFit(workload: MovingWorkload): Iterable<PreflightIssue> {
+  const { verdict, reasons } = workload.fit;
   if (verdict === "fits") return;
   const lines = reasons.slice(0, MAX_REASONS_SHOWN).map(reasonLine);
-  const fault = (rule: PreflightIssue["rule"], said: string, fix: string): PreflightIssue => ({
+  const createIssue = (rule: PreflightIssue["rule"], problem: string, fix: string): PreflightIssue => ({
     rule,
-    about: mover,
-    message: [`${formatObjectRef(mover)} ${said}:`, ...lines].join("\n"),
+    objectRef: workload,
+    message: [`${formatObjectRef(workload)} ${problem}:`, ...lines].join("\n"),
     fix,
   });
   if (verdict === "unknown") {
     const fix = "watch it in phase 3, which stops if its pods do not become Ready.";
-    yield fault("migrate-fit-unknown", "may or may not run without its group", fix);
+    yield createIssue("migrate-fit-unknown", "may or may not run without its group", fix);
     return;
   }
   const fix = closestNodeSourceFix(reasons) ?? "add a NodePool that suits it.";
-  yield mover.kind === "DaemonSet"
-    ? fault("migrate-daemon-set", "would not run on the new nodes", fix)
-    : fault("migrate-no-fit", "would stay Pending without its group", fix);
+  yield workload.kind === "DaemonSet"
+    ? createIssue("migrate-daemon-set", "would not run on the new nodes", fix)
+    : createIssue("migrate-no-fit", "would stay Pending without its group", fix);
 }
 
-export function* checkEvictionSafety(mover: MovingWorkload): Iterable<PreflightIssue> {
-  const { kind, name, namespace, pods, spec } = mover;
-  const title = formatObjectRef(mover);
+export function* checkEvictionSafety(workload: MovingWorkload): Iterable<PreflightIssue> {
+  const { kind, name, namespace, pods, spec } = workload;
+  const title = formatObjectRef(workload);
   if (kind === "DaemonSet" || pods.length === 0) return;
   if (kind === "Pod") {
     const fix = `run it from a Deployment, or delete it: kubectl delete pod --namespace ${namespace} ${name}`;
     yield {
       rule: "migrate-bare-pod",
-      about: mover,
+      objectRef: workload,
       message: `${title} has no controller, so its eviction would end it for good.`,
       fix,
     };
   } else if (kind !== "Job" && !pods.some(isReady)) {
     const message = `No pod of ${title} is Ready. The move waits for their replacements, and stops if those are not Ready either.`;
-    yield { rule: "migrate-not-ready", about: mover, message, fix: "fix it first, or scale it to zero." };
+    yield { rule: "migrate-not-ready", objectRef: workload, message, fix: "fix it first, or scale it to zero." };
   }
 
   const mounts = [...spec.containers, ...(spec.initContainers ?? [])].flatMap(({ volumeMounts = [] }) => volumeMounts);
   const { volumes = [] } = spec;
-  const written = volumes.filter((volume) => mounts.some((mount) => mount.name === volume.name && !mount.readOnly));
-  const paths = written.flatMap(({ hostPath }) => (hostPath && hostPath.type !== "Socket" ? [hostPath.path] : []));
-  const scratch = written
+  const writableVolumes = volumes.filter((volume) =>
+    mounts.some((mount) => mount.name === volume.name && !mount.readOnly),
+  );
+  const hostPaths = writableVolumes.flatMap(({ hostPath }) =>
+    hostPath && hostPath.type !== "Socket" ? [hostPath.path] : [],
+  );
+  const emptyDirNames = writableVolumes
     .filter(({ emptyDir }) => emptyDir && emptyDir.medium !== "Memory")
     .map((volume) => volume.name);
-  if (paths.length) {
-    const message = `${title} writes to ${formatList(paths, "and")} on its node, and the data would be deleted with the node.`;
+  if (hostPaths.length) {
+    const message = `${title} writes to ${formatList(hostPaths, "and")} on its node, and the data would be deleted with the node.`;
     yield {
       rule: "migrate-local-data",
-      about: mover,
+      objectRef: workload,
       message,
       fix: "keep the data in a claim. If it may be lost, waive this.",
     };
-  } else if (scratch.length) {
-    const message = `${title} loses what is in emptyDir ${formatList(scratch, "and")}, as at any restart of its pods.`;
+  } else if (emptyDirNames.length) {
+    const message = `${title} loses what is in emptyDir ${formatList(emptyDirNames, "and")}, as at any restart of its pods.`;
     yield {
       rule: "migrate-local-data",
       severity: "warning",
-      about: mover,
+      objectRef: workload,
       message,
       fix: "copy out what has to be kept.",
     };
@@ -80,30 +84,37 @@ export function* checkEvictionSafety(mover: MovingWorkload): Iterable<PreflightI
 }
 
 export function* checkDisruptionBudgets(
-  subject: PreflightInput,
-  movers: readonly MovingWorkload[],
+  input: PreflightInput,
+  movingWorkloads: readonly MovingWorkload[],
 ): Iterable<PreflightIssue> {
-  const budgets = inventoryObjectsOf(subject, "PodDisruptionBudget");
-  const moving = movers.flatMap(({ pods }) => pods.filter(needsEviction));
-  for (const budget of budgets.filter((each) => moving.some((pod) => budgetCoversPod(each, pod)))) {
-    const pods = podCountIfBudgetBlocks(budget, subject.survey.pods);
+  const budgets = inventoryObjectsOf(input, "PodDisruptionBudget");
+  const podsToEvict = movingWorkloads.flatMap(({ pods }) => pods.filter(needsEviction));
+  for (const budget of budgets.filter((each) => podsToEvict.some((pod) => budgetCoversPod(each, pod)))) {
+    const pods = podCountIfBudgetBlocks(budget, input.survey.pods);
     if (pods === undefined) continue;
-    const about = objectRefOf(budget);
-    const message = `${formatObjectRef(about)} allows no eviction, even with its ${formatCount(pods, "pod")} healthy.`;
-    const holds = movers.filter((mover) => mover.pods.some((pod) => budgetCoversPod(budget, pod)));
+    const objectRef = objectRefOf(budget);
+    const message = `${formatObjectRef(objectRef)} allows no eviction, even with its ${formatCount(pods, "pod")} healthy.`;
+    const blockedWorkloads = movingWorkloads.filter((workload) =>
+      workload.pods.some((pod) => budgetCoversPod(budget, pod)),
+    );
     yield {
       rule: "migrate-budget",
-      about,
-      blockedWorkloads: holds,
+      objectRef,
+      blockedWorkloads,
       message,
       fix: "give the workload another replica, or write `maxUnavailable: 1`.",
     };
   }
-  for (const mover of movers) {
-    const [pod] = mover.pods.filter(needsEviction);
-    const names = pod ? budgets.filter((budget) => budgetCoversPod(budget, pod)).map(namespacedName) : [];
-    if (names.length < 2) continue;
-    const message = `The pods of ${formatObjectRef(mover)} are under budgets ${formatList(names, "and")}. Kubernetes evicts no pod that has two.`;
-    yield { rule: "migrate-budget", about: mover, message, fix: "narrow their selectors, or delete all but one." };
+  for (const workload of movingWorkloads) {
+    const [pod] = workload.pods.filter(needsEviction);
+    const budgetNames = pod ? budgets.filter((budget) => budgetCoversPod(budget, pod)).map(namespacedName) : [];
+    if (budgetNames.length < 2) continue;
+    const message = `The pods of ${formatObjectRef(workload)} are under budgets ${formatList(budgetNames, "and")}. Kubernetes evicts no pod that has two.`;
+    yield {
+      rule: "migrate-budget",
+      objectRef: workload,
+      message,
+      fix: "narrow their selectors, or delete all but one.",
+    };
   }
 }

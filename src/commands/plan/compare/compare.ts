@@ -40,58 +40,60 @@ export async function compareWithCluster(
   const comparison: ClusterComparison = { differences: [], controllerEdits: [], releases: [], warnings: [] };
   const kube = await Kubernetes.connectTo(target);
 
-  const addObject = async (
+  const compareAndRecord = async (
     address: string,
     object: KubeObject,
     manager: string,
     release?: ResourceChange,
-    hide = (side: KubeObject): KubeObject => side,
+    hideSecrets = (manifest: KubeObject): KubeObject => manifest,
   ): Promise<void> => {
-    const found = await compareObject(kube, object, manager);
-    if (!found) return;
-    const bodyOf = (side?: KubeObject): object | null => (side ? { yaml_body: JSON.stringify(hide(side)) } : null);
+    const objectDifference = await compareObject(kube, object, manager);
+    if (!objectDifference) return;
+    const bodyOf = (manifest?: KubeObject): object | null =>
+      manifest ? { yaml_body: JSON.stringify(hideSecrets(manifest)) } : null;
     const change = {
-      actions: [found.current ? "update" : "create"],
-      before: bodyOf(found.current),
-      after: bodyOf(found.wanted),
+      actions: [objectDifference.current ? "update" : "create"],
+      before: bodyOf(objectDifference.current),
+      after: bodyOf(objectDifference.wanted),
     };
-    (found.isByControllersOnly ? comparison.controllerEdits : comparison.differences).push({
+    (objectDifference.isByControllersOnly ? comparison.controllerEdits : comparison.differences).push({
       change: { address, mode: "managed", type: OBJECT_RESOURCE_TYPE, name: address, change },
       release,
-      repair: { type: "object", object: found.patch, options: { manager, method: found.method } },
+      repair: { type: "object", object: objectDifference.patch, options: { manager, method: objectDifference.method } },
     });
   };
-  const add = (difference?: ClusterDifference): void => void (difference && comparison.differences.push(difference));
+  const addDifference = (difference?: ClusterDifference): void =>
+    void (difference && comparison.differences.push(difference));
 
-  const single = resources.filter(({ index }) => index === undefined);
-  const work = single.map(async (resource) => {
+  const unindexedResources = resources.filter(({ index }) => index === undefined);
+  const resourceComparisons = unindexedResources.map(async (resource) => {
     const { address, type, name, change } = resource;
     // A resource that has been removed from the config or manifests is not repaired.
     const isDeclared = valueAt(stack.json, ["resource", type, name]) !== undefined;
     if (type === SECRET_RESOURCE_TYPE && name.startsWith(SECRET_PREFIX) && isDeclared)
-      return add(await compareSecret(kube, resource));
+      return addDifference(await compareSecret(kube, resource));
     const isManifest = type === OBJECT_RESOURCE_TYPE && valueAt(change.after, ["field_manager"]) === FIELD_MANAGER;
     const object = isManifest && !isBookkeepingResource(address) && kubeObjectIn(change.after);
     if (object)
       return isDeclared
-        ? addObject(address, object, FIELD_MANAGER)
-        : add(await findUndeletedObject(kube, resource, stack));
+        ? compareAndRecord(address, object, FIELD_MANAGER)
+        : addDifference(await findUndeletedObject(kube, resource, stack));
     if (!isChartRelease(resource)) return;
     const release = await compareRelease(kube, resource);
     if (!release) return;
     comparison.releases.push(address);
     if (!isDeclared) return;
-    add(release.difference);
+    addDifference(release.difference);
     await Promise.all(
       [...release.objects].map(([each, body]) =>
-        addObject(each, body, CHART_FIELD_MANAGER, resource, release.hideSecrets),
+        compareAndRecord(each, body, CHART_FIELD_MANAGER, resource, release.hideSecrets),
       ),
     );
   });
-  const crds = appliedChartCrds(resources, stack).map(({ address, crd }) =>
-    addObject(address, crd, CRDS_FIELD_MANAGER),
+  const crdComparisons = appliedChartCrds(resources, stack).map(({ address, crd }) =>
+    compareAndRecord(address, crd, CRDS_FIELD_MANAGER),
   );
-  await Promise.all([...work, ...crds]);
+  await Promise.all([...resourceComparisons, ...crdComparisons]);
   comparison.differences.sort((a, b) => (a.change.address < b.change.address ? -1 : 1));
   return comparison;
 }
@@ -122,8 +124,8 @@ function stateAsNoOpChanges({ managedResources }: StateFile): ResourceChange[] {
         .filter(({ deposed, status }) => !deposed && !status)
         .map(({ attributes, index_key: index }): ResourceChange => {
           const change = { actions: ["no-op"], before: attributes, after: attributes };
-          const key = index === undefined ? "" : `[${JSON.stringify(index)}]`;
-          return { address: `${type}.${name}${key}`, mode: "managed", type, name, index, change };
+          const indexSuffix = index === undefined ? "" : `[${JSON.stringify(index)}]`;
+          return { address: `${type}.${name}${indexSuffix}`, mode: "managed", type, name, index, change };
         }),
     );
 }

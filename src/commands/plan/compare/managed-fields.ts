@@ -18,12 +18,12 @@ export function fieldsByManager(live: ApiObject): { manager: string; paths: KeyP
 }
 
 /** An entry of `fieldsV1` names a field as `f:NAME`, and a list item as `k:` followed by the item's keys. */
-function ownedFieldPaths(owned: unknown, value: unknown, path: KeyPath): KeyPath[] {
-  const children = Object.entries(isRecord(owned) ? owned : {}).filter(([key]) => key !== ".");
+function ownedFieldPaths(fieldSet: unknown, value: unknown, path: KeyPath): KeyPath[] {
+  const children = Object.entries(isRecord(fieldSet) ? fieldSet : {}).filter(([key]) => key !== ".");
   if (children.length === 0) return isRecord(value) ? [] : [path];
-  return children.flatMap(([key, inner]) => {
-    const step = pathSegmentOf(key, value);
-    return step === -1 ? [] : ownedFieldPaths(inner, valueAt(value, [step]), [...path, step]);
+  return children.flatMap(([key, childFieldSet]) => {
+    const segment = pathSegmentOf(key, value);
+    return segment === -1 ? [] : ownedFieldPaths(childFieldSet, valueAt(value, [segment]), [...path, segment]);
   });
 }
 
@@ -42,12 +42,12 @@ export function withValuesAt<T extends object>(object: T, paths: readonly KeyPat
   const copy = structuredClone(object);
   for (const path of paths) {
     path.forEach((key, depth) => {
-      const holder = valueAt(copy, path.slice(0, depth));
+      const parent = valueAt(copy, path.slice(0, depth));
       const value = valueAt(source, path.slice(0, depth + 1));
-      if (typeof holder !== "object" || holder === null) return;
-      if (depth < path.length - 1) Reflect.set(holder, key, valueAt(holder, [key]) ?? (Array.isArray(value) ? [] : {}));
-      else if (value === undefined) Reflect.deleteProperty(holder, key);
-      else Reflect.set(holder, key, value);
+      if (typeof parent !== "object" || parent === null) return;
+      if (depth < path.length - 1) Reflect.set(parent, key, valueAt(parent, [key]) ?? (Array.isArray(value) ? [] : {}));
+      else if (value === undefined) Reflect.deleteProperty(parent, key);
+      else Reflect.set(parent, key, value);
     });
   }
   return copy;

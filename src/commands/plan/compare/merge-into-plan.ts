@@ -41,25 +41,31 @@ export async function compareStack(
  * detect.
  */
 export function mergeClusterDifferences(
-  planned: readonly ResourceChange[],
+  plannedChanges: readonly ResourceChange[],
   { differences, controllerEdits }: ClusterComparison,
 ): ResourceChange[] {
-  const all = new Map(planned.map((each) => [`${each.address} ${each.deposed ?? ""}`, each]));
-  const at = (address: string): ResourceChange | undefined => all.get(`${address} `);
-  const set = (change: ResourceChange): void => void all.set(`${change.address} `, change);
-  const updated = controllerEdits.filter(({ change }) => at(change.address)?.change.actions.join() === "update");
-  for (const { change: difference, release } of [...differences, ...updated]) {
-    const own = at(difference.address);
-    const holder = release && (at(release.address) ?? release);
-    if (holder?.change.actions.some((action) => ["delete", "forget"].includes(action))) continue;
-    if (holder) set(holder);
-    if (!own || own.change.actions.includes("no-op")) set(difference);
-    else if (own.change.actions.join() === "update" && isObjectChange(own) && difference.change.before) {
-      const before = { ...(own.change.before as object), ...(difference.change.before as object) };
-      set({ ...own, change: { ...own.change, before } });
+  const changesByAddress = new Map(plannedChanges.map((each) => [`${each.address} ${each.deposed ?? ""}`, each]));
+  const changeAt = (address: string): ResourceChange | undefined => changesByAddress.get(`${address} `);
+  const setChange = (change: ResourceChange): void => void changesByAddress.set(`${change.address} `, change);
+  const revertedControllerEdits = controllerEdits.filter(
+    ({ change }) => changeAt(change.address)?.change.actions.join() === "update",
+  );
+  for (const { change: difference, release } of [...differences, ...revertedControllerEdits]) {
+    const plannedChange = changeAt(difference.address);
+    const releaseChange = release && (changeAt(release.address) ?? release);
+    if (releaseChange?.change.actions.some((action) => ["delete", "forget"].includes(action))) continue;
+    if (releaseChange) setChange(releaseChange);
+    if (!plannedChange || plannedChange.change.actions.includes("no-op")) setChange(difference);
+    else if (
+      plannedChange.change.actions.join() === "update" &&
+      isObjectChange(plannedChange) &&
+      difference.change.before
+    ) {
+      const before = { ...(plannedChange.change.before as object), ...(difference.change.before as object) };
+      setChange({ ...plannedChange, change: { ...plannedChange.change, before } });
     }
   }
-  return [...all.values()];
+  return [...changesByAddress.values()];
 }
 
 /** Returns the differences in the form in which Terraform reports drift: from the deployed value to the live one. */

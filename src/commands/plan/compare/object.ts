@@ -26,64 +26,67 @@ export interface ObjectDifference {
 const MAX_ATTEMPTS = 3;
 
 /**
- * Returns undefined if applying `given` would change nothing or, for a chart's object, only fields that a controller
+ * Returns undefined if applying `manifest` would change nothing or, for a chart's object, only fields that a controller
  * has set.
  */
 export async function compareObject(
   kube: Kubernetes,
-  given: KubeObject,
+  manifest: KubeObject,
   manager: string,
-  attempts = MAX_ATTEMPTS,
+  attemptsLeft = MAX_ATTEMPTS,
 ): Promise<ObjectDifference | undefined> {
-  let wanted = withEncodedData(given);
+  let wanted = withEncodedData(manifest);
   const path = await kube.pathOf(wanted);
   const live = path ? await kube.get<ApiObject & KubeObject>(path) : undefined;
   if (!path || !live) {
     // Kubernetes deletes such a Job by itself once it has finished.
-    const expires = valueAt(wanted, ["spec", "ttlSecondsAfterFinished"]) !== undefined;
-    return expires ? undefined : { wanted, patch: wanted, method: "apply" };
+    const hasTtl = valueAt(wanted, ["spec", "ttlSecondsAfterFinished"]) !== undefined;
+    return hasTtl ? undefined : { wanted, patch: wanted, method: "apply" };
   }
 
   // A workload that does not set replicas runs one pod. If it was scaled to zero, Helm would never scale it back up.
-  const isStopped = valueAt(live, ["spec", "replicas"]) === 0 && valueAt(wanted, ["spec", "replicas"]) === undefined;
-  if (isStopped && manager !== FIELD_MANAGER && ["Deployment", "StatefulSet"].includes(String(wanted.kind)))
+  const isScaledToZero =
+    valueAt(live, ["spec", "replicas"]) === 0 && valueAt(wanted, ["spec", "replicas"]) === undefined;
+  if (isScaledToZero && manager !== FIELD_MANAGER && ["Deployment", "StatefulSet"].includes(String(wanted.kind)))
     wanted = toMerged(wanted, { spec: { replicas: 1 } });
 
   const { applied, method } = await dryRunApply(kube, path, { wanted, live }, manager);
   // A controller may write between the read and the dry run, and the dry run then starts from a newer object.
-  if (applied.metadata.resourceVersion !== live.metadata.resourceVersion && attempts > 1)
-    return compareObject(kube, given, manager, attempts - 1);
-  const changed = diffFields(comparableContentOf(live), comparableContentOf(applied)).map((field) => field.path);
-  const isReplicas = (at: KeyPath): boolean => at.join(".") === "spec.replicas";
+  if (applied.metadata.resourceVersion !== live.metadata.resourceVersion && attemptsLeft > 1)
+    return compareObject(kube, manifest, manager, attemptsLeft - 1);
+  const changedPaths = diffFields(comparableContentOf(live), comparableContentOf(applied)).map((field) => field.path);
+  const isReplicas = (fieldPath: KeyPath): boolean => fieldPath.join(".") === "spec.replicas";
   // Scaling to zero leaves `spec.replicas` without a field manager, whoever did it, so look for an autoscaler.
-  const isAutoscaled = changed.some(isReplicas) && (await hasAutoscaler(kube, live));
-  const owners = fieldsByManager(live);
-  const isControllers = (at: KeyPath): boolean => {
-    const managers = owners.filter(({ paths }) => paths.some((owned) => pathsOverlap(owned, at)));
+  const isAutoscaled = changedPaths.some(isReplicas) && (await hasAutoscaler(kube, live));
+  const managedFields = fieldsByManager(live);
+  const isSetByController = (fieldPath: KeyPath): boolean => {
+    const managers = managedFields.filter(({ paths }) => paths.some((ownedPath) => pathsOverlap(ownedPath, fieldPath)));
     return (
-      (isAutoscaled && isReplicas(at)) || (managers.length > 0 && !managers.some((each) => isToolManager(each.manager)))
+      (isAutoscaled && isReplicas(fieldPath)) ||
+      (managers.length > 0 && !managers.some((each) => isToolManager(each.manager)))
     );
   };
-  const isOnlyControllers = changed.every(isControllers);
+  const isByControllersOnly = changedPaths.every(isSetByController);
   // Terraform applies a manifest over a controller's value too, so the plan has to show that value.
-  const edited = manager === FIELD_MANAGER ? changed : changed.filter((at) => !isControllers(at));
-  if (edited.length === 0) return undefined;
+  const editedPaths =
+    manager === FIELD_MANAGER ? changedPaths : changedPaths.filter((fieldPath) => !isSetByController(fieldPath));
+  if (editedPaths.length === 0) return undefined;
 
-  const current = withValuesAt(wanted, edited.map(enclosingListPath), live);
-  const patch = withValuesAt(wanted, changed.filter(isControllers), live);
+  const current = withValuesAt(wanted, editedPaths.map(enclosingListPath), live);
+  const patch = withValuesAt(wanted, changedPaths.filter(isSetByController), live);
   // A field that was removed from the manifest is in neither `current` nor `wanted`, so the server's objects from
   // before and after the dry run are shown instead.
-  const sides = isDeepStrictEqual(current, wanted)
+  const currentAndWanted = isDeepStrictEqual(current, wanted)
     ? { current: comparableContentOf(live), wanted: comparableContentOf(applied) }
     : { current, wanted };
-  return { ...sides, patch, method, isByControllersOnly: isOnlyControllers };
+  return { ...currentAndWanted, patch, method, isByControllersOnly };
 }
 
 async function hasAutoscaler(kube: Kubernetes, { kind, metadata }: ApiObject & KubeObject): Promise<boolean> {
   const path = `/apis/autoscaling/v1/namespaces/${metadata.namespace}/horizontalpodautoscalers`;
   const autoscalers = await kube.list<{ spec: { scaleTargetRef: { kind: string; name: string } } }>(path);
   return autoscalers.some(
-    ({ spec: { scaleTargetRef: scaled } }) => scaled.kind === kind && scaled.name === metadata.name,
+    ({ spec: { scaleTargetRef: scaleTarget } }) => scaleTarget.kind === kind && scaleTarget.name === metadata.name,
   );
 }
 
@@ -115,15 +118,15 @@ function applyLocally(live: unknown, wanted: unknown): unknown {
   if (Array.isArray(live) && Array.isArray(wanted) && live.length >= wanted.length && wanted.every(isRecord))
     return live.map((item, index) => (index < wanted.length ? applyLocally(item, wanted[index]) : item));
   if (!isRecord(live) || !isRecord(wanted)) return wanted;
-  const given = mapValues(wanted, (value, key) => applyLocally(live[key], value));
-  return { ...live, ...omitBy(given, (value) => value === undefined) };
+  const appliedFields = mapValues(wanted, (value, key) => applyLocally(live[key], value));
+  return { ...live, ...omitBy(appliedFields, (value) => value === undefined) };
 }
 
 function comparableContentOf({ status, metadata, ...rest }: ApiObject & KubeObject): KubeObject {
   const { name, namespace, labels, annotations = {} } = metadata;
   // The API server keeps the generation of a DaemonSet's template in an annotation.
-  const { "deprecated.daemonset.template.generation": generation, ...own } = annotations;
-  return { ...rest, metadata: { name, namespace, labels: labels ?? {}, annotations: own } };
+  const { "deprecated.daemonset.template.generation": generation, ...otherAnnotations } = annotations;
+  return { ...rest, metadata: { name, namespace, labels: labels ?? {}, annotations: otherAnnotations } };
 }
 
 /** Adding or removing an item shifts the others, so a list is treated as one value. */
@@ -135,8 +138,8 @@ function enclosingListPath(path: KeyPath): KeyPath {
 function withEncodedData(object: KubeObject): KubeObject {
   if (object.kind !== "Secret" || !object.stringData) return object;
   const { stringData, ...rest } = object;
-  const encoded = mapValues(stringData as Record<string, unknown>, (text) =>
+  const encodedData = mapValues(stringData as Record<string, unknown>, (text) =>
     Buffer.from(String(text)).toString("base64"),
   );
-  return { ...rest, data: { ...(object.data as object), ...encoded } };
+  return { ...rest, data: { ...(object.data as object), ...encodedData } };
 }

@@ -38,17 +38,21 @@ export interface ComparedRelease {
 export async function compareRelease(kube: Kubernetes, release: ResourceChange): Promise<ComparedRelease | undefined> {
   const state = release.change.after as ReleaseState;
   const { name, namespace, version } = state;
-  const deployed = await findDeployedRevision(kube, name, namespace);
-  if (!deployed) return undefined;
+  const deployedRevision = await findDeployedRevision(kube, name, namespace);
+  if (!deployedRevision) return undefined;
 
-  const wanted = state.values.map((text) => JSON.parse(text) as object).reduce((all, each) => toMerged(all, each), {});
+  const desiredValues = state.values
+    .map((text) => JSON.parse(text) as object)
+    .reduce((all, each) => toMerged(all, each), {});
   const secretPaths: KeyPath[] = [];
-  mapScalars(wanted, (value, path) => isSecretPlaceholder(value) && secretPaths.push(path));
-  const publicValues = (values: object): unknown => withoutEmptyValues(withValuesAt(values, secretPaths, {}));
-  const matches = (revision: ReleaseRevision): boolean =>
+  mapScalars(desiredValues, (value, path) => isSecretPlaceholder(value) && secretPaths.push(path));
+  const nonSecretValues = (values: object): unknown => withoutEmptyValues(withValuesAt(values, secretPaths, {}));
+  const matchesState = (revision: ReleaseRevision): boolean =>
     revision.chart?.metadata?.version?.replace(/^v/, "") === version.replace(/^v/, "") &&
-    isDeepStrictEqual(publicValues(revision.config), publicValues(wanted));
-  const revision = matches(deployed) ? deployed : (await listReleaseRevisions(kube, state, "superseded")).find(matches);
+    isDeepStrictEqual(nonSecretValues(revision.config), nonSecretValues(desiredValues));
+  const revision = matchesState(deployedRevision)
+    ? deployedRevision
+    : (await listReleaseRevisions(kube, state, "superseded")).find(matchesState);
 
   const objects = new Map(
     parseChartObjects({ name, namespace }, revision?.manifest ?? "").map((each) => {
@@ -61,11 +65,11 @@ export async function compareRelease(kube: Kubernetes, release: ResourceChange):
       return [`${release.address} ${objectKeyOf(each)}`, toMerged(canonicalObject(each), { metadata })];
     }),
   );
-  const hideSecrets = createSecretMasker((revision ?? deployed).config, [wanted]);
-  for (const path of secretPaths) rememberPasswords({ password: valueAt(deployed.config, path) });
-  if (revision === deployed) return { objects, hideSecrets };
-  const running = withValuesAt(deployed.config, secretPaths, wanted);
-  const before = { ...state, version: deployed.chart?.metadata?.version, values: [JSON.stringify(running)] };
+  const hideSecrets = createSecretMasker((revision ?? deployedRevision).config, [desiredValues]);
+  for (const path of secretPaths) rememberPasswords({ password: valueAt(deployedRevision.config, path) });
+  if (revision === deployedRevision) return { objects, hideSecrets };
+  const liveValues = withValuesAt(deployedRevision.config, secretPaths, desiredValues);
+  const before = { ...state, version: deployedRevision.chart?.metadata?.version, values: [JSON.stringify(liveValues)] };
   const change = { ...release, change: { actions: ["update"], before, after: state } };
   return { objects, hideSecrets, difference: { change, repair: { type: "release", name, namespace, to: revision } } };
 }
@@ -74,6 +78,6 @@ export async function compareRelease(kube: Kubernetes, release: ResourceChange):
 function withoutEmptyValues(value: unknown): unknown {
   if (!isRecord(value)) return value ?? undefined;
   const entries = Object.entries(value).map(([key, item]) => [key, withoutEmptyValues(item)]);
-  const kept = entries.filter(([, item]) => item !== undefined);
-  return kept.length ? Object.fromEntries(kept) : undefined;
+  const nonEmptyEntries = entries.filter(([, item]) => item !== undefined);
+  return nonEmptyEntries.length ? Object.fromEntries(nonEmptyEntries) : undefined;
 }

@@ -18,15 +18,15 @@ export async function compareSecret(kube: Kubernetes, secret: ResourceChange): P
   const live = await kube.get<ApiObject>(`/api/v1/namespaces/${metadata.namespace}/secrets/${metadata.name}`);
   // Terraform itself detects that a Secret has been deleted.
   if (!live) return undefined;
-  const written = fieldsByManager(live)
+  const providerOwnedKeys = fieldsByManager(live)
     .filter(({ manager }) => PROVIDER_FIELD_MANAGER.test(manager))
     .flatMap(({ paths }) => paths.filter(([field]) => field === "data").map(([, key]) => key));
   const sources = JSON.parse(metadata.annotations?.[SECRET_SOURCES_ANNOTATION] ?? "{}") as Record<string, unknown>;
-  const edited = Object.keys(sources).filter((key) => !written.includes(key));
-  if (edited.length === 0) return undefined;
+  const editedKeys = Object.keys(sources).filter((key) => !providerOwnedKeys.includes(key));
+  if (editedKeys.length === 0) return undefined;
 
-  const now = { ...sources, ...Object.fromEntries(edited.map((key) => [key, "(edited)"])) };
-  const annotations = { ...metadata.annotations, [SECRET_SOURCES_ANNOTATION]: JSON.stringify(now) };
+  const liveSources = { ...sources, ...Object.fromEntries(editedKeys.map((key) => [key, "(edited)"])) };
+  const annotations = { ...metadata.annotations, [SECRET_SOURCES_ANNOTATION]: JSON.stringify(liveSources) };
   const before = { ...(secret.change.after as object), metadata: [{ ...metadata, annotations }] };
   return {
     change: { ...secret, change: { ...secret.change, actions: ["update"], before } },

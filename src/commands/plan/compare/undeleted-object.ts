@@ -19,10 +19,10 @@ export async function findUndeletedObject(
   const object = kubeObjectIn(resource.change.before) ?? {};
   if (await kube.pathOf(object)) return undefined;
   const id = readObjectId(object);
-  const hasNamesake = Object.values(kubeObjectsInStack(stack.json))
+  const isStillDeclared = Object.values(kubeObjectsInStack(stack.json))
     .map(readObjectId)
     .some(({ kind, name }) => kind === id.kind && name === id.name);
-  if (hasNamesake || isSystemObject(id) || isCoveredByList(lossNameOf(id), stack.sources.config.retain))
+  if (isStillDeclared || isSystemObject(id) || isCoveredByList(lossNameOf(id), stack.sources.config.retain))
     return undefined;
   const path = await kube.preferredPathOf(object);
   if (!path || !(await kube.get(path))) return undefined;

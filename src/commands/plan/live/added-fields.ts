@@ -16,29 +16,31 @@ const KUBECTL_ANNOTATION = /^(kubectl\.kubernetes\.io\/|kubernetes\.io\/change-c
 
 export async function findFieldsAddedByKubectl(
   kube: Kubernetes,
-  stack: string,
-  around: PlanContext,
+  stackId: string,
+  context: PlanContext,
 ): Promise<LabelledChange[]> {
-  const objects = around.changes.filter(
+  const objects = context.changes.filter(
     (each) =>
       isObjectChange(each) && each.address.startsWith(OBJECT_RESOURCE_TYPE) && !isBookkeepingResource(each.address),
   );
-  const found = objects.map(async (resource) => {
+  const changesPerObject = objects.map(async (resource) => {
     const before = kubeObjectIn(resource.change.before);
     const path = before && before.kind !== "Secret" && (await kube.pathOf(before));
     const live = path ? await kube.get<ApiObject>(path) : undefined;
     if (!before || !live) return [];
-    const added = fieldsByManager(live)
+    const addedPaths = fieldsByManager(live)
       .filter(({ manager }) => manager.startsWith("kubectl"))
       .flatMap(({ paths }) => paths)
       .filter((path) => !KUBECTL_ANNOTATION.test(String(path.at(-1))))
       .filter((path) =>
-        [before, kubeObjectIn(resource.change.after)].every((side) => valueAt(side, path) === undefined),
+        [before, kubeObjectIn(resource.change.after)].every((manifest) => valueAt(manifest, path) === undefined),
       );
-    const after = withValuesAt(before, added, live);
-    const description = describeObject(resource, { before, after }, around);
+    const after = withValuesAt(before, addedPaths, live);
+    const description = describeObject(resource, { before, after }, context);
     const why = "added outside the manifests; a deploy leaves it";
-    return description.fields.length ? [toLabelledChange(stack, resource.address, ["harmless", why], description)] : [];
+    return description.fields.length
+      ? [toLabelledChange(stackId, resource.address, ["harmless", why], description)]
+      : [];
   });
-  return (await Promise.all(found)).flat();
+  return (await Promise.all(changesPerObject)).flat();
 }

@@ -44,39 +44,44 @@ const PER_NODE_LABELS: string[] = [
   ...Object.keys(LABEL_ALIASES),
 ];
 
-export function capacityAfterPlan(planned: LivePlanInput): PlannedCapacity {
-  const { running, resources, changes, config } = planned;
+export function capacityAfterPlan(input: LivePlanInput): PlannedCapacity {
+  const { running, resources, changes, config } = input;
   const fields = changes.flatMap((change) => change.fields).filter(({ path }) => path[0] === "nodeGroups");
-  const replaced = resources
+  const replacedGroupKeys = resources
     .filter((each) => isNodeGroupChange(each) && each.change.actions.includes("delete"))
     .map(({ index }) => index);
-  const edited = fields.filter(({ path }) => SCHEDULING_CONFIG_KEYS.test(String(path[2]))).map(({ path }) => path[1]);
-  const keys = [...replaced, ...edited];
+  const editedGroupKeys = fields
+    .filter(({ path }) => SCHEDULING_CONFIG_KEYS.test(String(path[2])))
+    .map(({ path }) => path[1]);
+  const changedGroupKeys = [...replacedGroupKeys, ...editedGroupKeys];
 
-  const groups = (configuredCapacity(config, []).groups ?? []).filter(({ name }) => keys.includes(name));
-  const nodesOf = (group: NodeGroupCapacity): NodeGroupCapacity[] => {
-    const now = nodesWithLabel(running.allNodes, NODE_GROUP_LABELS.key, group.name);
-    const changed = (...path: string[]): typeof fields =>
+  const groups = (configuredCapacity(config, []).groups ?? []).filter(({ name }) => changedGroupKeys.includes(name));
+  const plannedNodesOf = (group: NodeGroupCapacity): NodeGroupCapacity[] => {
+    const currentNodes = nodesWithLabel(running.allNodes, NODE_GROUP_LABELS.key, group.name);
+    const fieldsChangedUnder = (...path: string[]): typeof fields =>
       fields.filter((field) => pathStartsWith(field.path, ["nodeGroups", group.name, ...path]));
-    const [first] = now;
+    const [sampleNode] = currentNodes;
     // Agents on the nodes add labels and devices, and will add them to the new nodes too, so most are carried over.
-    const dropped = [
+    const droppedLabels = [
       ...PER_NODE_LABELS,
       NODE_GROUP_LABELS.capacityType,
-      ...changed("labels").map(({ path }) => String(path[3])),
+      ...fieldsChangedUnder("labels").map(({ path }) => String(path[3])),
     ];
-    const kept = omit(
-      first?.metadata.labels ?? {},
-      replaced.includes(group.name) ? [...dropped, NODE_GROUP_LABELS.name] : dropped,
+    const inheritedLabels = omit(
+      sampleNode?.metadata.labels ?? {},
+      replacedGroupKeys.includes(group.name) ? [...droppedLabels, NODE_GROUP_LABELS.name] : droppedLabels,
     );
-    const devices = changed("instanceTypes").length ? [] : Object.keys(first?.status?.allocatable ?? {});
-    const size = changed("size", "desired")[0]?.after;
-    const desired = typeof size === "number" ? size : first ? now.length : group.size.now;
-    const count = running.hasAutoscaler ? group.size.max : Math.min(desired, group.size.max);
+    const devices = fieldsChangedUnder("instanceTypes").length
+      ? []
+      : Object.keys(sampleNode?.status?.allocatable ?? {});
+    const plannedSize = fieldsChangedUnder("size", "desired")[0]?.after;
+    const desiredSize =
+      typeof plannedSize === "number" ? plannedSize : sampleNode ? currentNodes.length : group.size.now;
+    const count = running.hasAutoscaler ? group.size.max : Math.min(desiredSize, group.size.max);
     const node: NodeGroupCapacity = {
       ...group,
       size: { now: 1, max: 1 },
-      labels: { ...kept, ...group.labels },
+      labels: { ...inheritedLabels, ...group.labels },
       // A new group gets a new generated name, which no existing pod can select.
       labelPrefixes: undefined,
       devices: [...(group.devices ?? []), ...devices],
@@ -84,25 +89,29 @@ export function capacityAfterPlan(planned: LivePlanInput): PlannedCapacity {
     return Array<NodeGroupCapacity>(count).fill(node);
   };
   return {
-    objects: schedulingObjectsAfterPlan(planned),
-    planned: groups.flatMap(nodesOf),
-    leaving: nodesWithLabel(running.allNodes, NODE_GROUP_LABELS.key, ...keys).filter((node) => !isAutoModeNode(node)),
+    objects: schedulingObjectsAfterPlan(input),
+    planned: groups.flatMap(plannedNodesOf),
+    leaving: nodesWithLabel(running.allNodes, NODE_GROUP_LABELS.key, ...changedGroupKeys).filter(
+      (node) => !isAutoModeNode(node),
+    ),
   };
 }
 
 function schedulingObjectsAfterPlan({ running, resources, config }: LivePlanInput): LiveObject[] {
-  const applied = objectsAfterPlan(running.objects, resources, [
+  const objects = objectsAfterPlan(running.objects, resources, [
     ...Object.keys(FIT_OBJECT_PATHS),
     "NodePool",
     "NodeClass",
   ]);
   const cluster = resources.find(({ address }) => address === TERRAFORM_ADDRESS.cluster)?.change;
-  if (!cluster) return applied;
-  if (!config.autoMode) return applied.filter(({ kind }) => kind !== "NodePool");
-  const old = asList(valueAt(cluster.before, ["compute_config", 0, "node_pools"]));
-  const next = builtInPools(config);
-  const isDropped = ({ kind, metadata: { name } }: LiveObject): boolean =>
-    kind === "NodePool" && old.includes(name) && !next.includes(name);
-  const added = builtInPoolObjects(next.filter((name) => !old.includes(name)) as BuiltInPool[]) as LiveObject[];
-  return [...added, ...applied.filter((object) => !isDropped(object))];
+  if (!cluster) return objects;
+  if (!config.autoMode) return objects.filter(({ kind }) => kind !== "NodePool");
+  const oldPools = asList(valueAt(cluster.before, ["compute_config", 0, "node_pools"]));
+  const newPools = builtInPools(config);
+  const isRemovedPool = ({ kind, metadata: { name } }: LiveObject): boolean =>
+    kind === "NodePool" && oldPools.includes(name) && !newPools.includes(name);
+  const addedPoolObjects = builtInPoolObjects(
+    newPools.filter((name) => !oldPools.includes(name)) as BuiltInPool[],
+  ) as LiveObject[];
+  return [...addedPoolObjects, ...objects.filter((object) => !isRemovedPool(object))];
 }

@@ -9,13 +9,13 @@ import { Failure } from "../../../diagnostics/failure";
  */
 export async function listVolumeClaims(
   target: ClusterTarget,
-  isHosted: boolean,
+  isTerraformCloud: boolean,
 ): Promise<{ claims: ApiObject[]; warnings: string[] }> {
   try {
     const kube = await Kubernetes.connectTo(target);
     return { claims: await kube.list<ApiObject>(FIT_OBJECT_PATHS.PersistentVolumeClaim), warnings: [] };
   } catch (error) {
-    if (!(error instanceof Failure) || !isHosted) throw error;
+    if (!(error instanceof Failure) || !isTerraformCloud) throw error;
     return {
       claims: [],
       warnings: [`Whether this plan also deletes PersistentVolumeClaims could not be checked. ${error.message}`],

@@ -17,30 +17,30 @@ import { findUnmanagedResources } from "./unmanaged";
 export async function planDrift(stacks: Stacks): Promise<Plan> {
   const target = clusterTargetOf(stacks.cluster);
   const options = { isSpeculative: true, needsJson: true, target };
-  const [first, second] = await Promise.allSettled([
+  const [clusterResult, kubeResult] = await Promise.allSettled([
     planStack(stacks.cluster, options),
     planStack(stacks.kube, options),
   ]);
-  if (first.status === "rejected") throw first.reason;
-  if (isFirstDeploy(first.value))
+  if (clusterResult.status === "rejected") throw clusterResult.reason;
+  if (isFirstDeploy(clusterResult.value))
     throw new Failure(
       `The state of cluster "${target.name}" is empty, so there is nothing to compare.`,
       "deploy first, or check `state` in the config.",
     );
-  if (second.status === "rejected") throw second.reason;
-  const cluster = first.value;
-  const kube = second.value;
+  if (kubeResult.status === "rejected") throw kubeResult.reason;
+  const clusterPlan = clusterResult.value;
+  const kubePlan = kubeResult.value;
 
   const aws = await Aws.connect(target);
   const { waivers } = stacks.cluster.sources.config;
-  const [unmanaged, added] = await Promise.all([
-    findUnmanagedResources(aws, [...cluster.resources, ...kube.resources]),
+  const [unmanagedResources, kubectlChanges] = await Promise.all([
+    findUnmanagedResources(aws, [...clusterPlan.resources, ...kubePlan.resources]),
     findFieldsAddedByKubectl(await Kubernetes.connect(aws), stacks.kube.id, {
       ...stacks.kube,
-      changes: kube.resources,
+      changes: kubePlan.resources,
     }),
   ]);
-  const others = unmanaged
+  const unmanagedChanges = unmanagedResources
     .filter((each) => !isWaived(waivers, "drift-unmanaged", each))
     .map(({ kind, name, title, fields }) =>
       toLabelledChange(
@@ -50,9 +50,9 @@ export async function planDrift(stacks: Stacks): Promise<Plan> {
         { name: title, fields },
       ),
     );
-  const changes = [...cluster.drift, ...others, ...kube.drift, ...added].map((change) => ({
+  const changes = [...clusterPlan.drift, ...unmanagedChanges, ...kubePlan.drift, ...kubectlChanges].map((change) => ({
     ...change,
     drift: true as const,
   }));
-  return { changes, warnings: kube.comparison.warnings, stranded: [], inUse: [] };
+  return { changes, warnings: kubePlan.comparison.warnings, stranded: [], inUse: [] };
 }

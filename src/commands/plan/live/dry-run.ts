@@ -16,45 +16,47 @@ export async function dryRunPlannedObjects(
   target: ClusterTarget,
   changes: readonly ResourceChange[],
 ): Promise<{ warnings: string[]; live?: ReadonlyMap<string, KubeObject> }> {
-  const due = changes.filter((each) => !each.change.actions.includes("no-op") && !isBookkeepingResource(each.address));
-  const applied = due.filter((each) => isObjectChange(each) && kubeObjectIn(each.change.after));
-  const crdGroups = applied
+  const pendingChanges = changes.filter(
+    (each) => !each.change.actions.includes("no-op") && !isBookkeepingResource(each.address),
+  );
+  const objectChanges = pendingChanges.filter((each) => isObjectChange(each) && kubeObjectIn(each.change.after));
+  const crdGroups = objectChanges
     .map(({ change }) => kubeObjectIn(change.after))
     .filter((object) => object?.kind === "CustomResourceDefinition")
     .map((crd) => valueAt(crd, ["spec", "group"]));
   // An add-on, or a resource that the user has added, may install CRDs during the deploy.
-  const mayBringKinds = due.some((each) => each.mode === "managed" && !isObjectChange(each));
+  const mayInstallCrds = pendingChanges.some((each) => each.mode === "managed" && !isObjectChange(each));
   const live = new Map<string, KubeObject>();
 
-  const judge = async (kube: Kubernetes, { address, change }: ResourceChange): Promise<string[]> => {
+  const dryRunObject = async (kube: Kubernetes, { address, change }: ResourceChange): Promise<string[]> => {
     const object = kubeObjectIn(change.after) ?? {};
-    const isRedefined = crdGroups.includes(String(object.apiVersion).replace(/\/.*/, ""));
+    const isCrdChanging = crdGroups.includes(String(object.apiVersion).replace(/\/.*/, ""));
     const path = await kube.pathOf(object);
     if (!path) {
-      const unknown = `${objectTitle(object)}: the cluster has no such kind in ${String(object.apiVersion)}. Check both, or install its CRD.`;
-      return isRedefined || mayBringKinds ? [] : [unknown];
+      const unknownKindMessage = `${objectTitle(object)}: the cluster has no such kind in ${String(object.apiVersion)}. Check both, or install its CRD.`;
+      return isCrdChanging || mayInstallCrds ? [] : [unknownKindMessage];
     }
-    const found = object.kind === "Secret" ? undefined : await kube.get<KubeObject>(path);
-    if (found) live.set(address, found);
+    const liveObject = object.kind === "Secret" ? undefined : await kube.get<KubeObject>(path);
+    if (liveObject) live.set(address, liveObject);
     const isDeletedFirst = change.actions.includes("delete") && !valueAt(change.before, ["apply_only"]);
-    if (isRedefined || isDeletedFirst || containsUnknown(object)) return [];
+    if (isCrdChanging || isDeletedFirst || containsUnknown(object)) return [];
     return kube.dryRunApply(path, object).then(
       () => [],
       (error: unknown) => (isInvalidObjectError(error) ? [`${objectTitle(object)}: ${rejectionReasonOf(error)}`] : []),
     );
   };
 
-  let refusals;
+  let rejections;
   try {
     const kube = await Kubernetes.connectTo(target);
-    refusals = (await Promise.all(applied.map((each) => judge(kube, each)))).flat();
+    rejections = (await Promise.all(objectChanges.map((each) => dryRunObject(kube, each)))).flat();
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     return { warnings: [`The API server could not be asked about the objects. ${error.message}`] };
   }
-  if (refusals.length === 0) return { warnings: [], live };
+  if (rejections.length === 0) return { warnings: [], live };
   throw new Failure(
-    ["The API server would refuse these objects. Nothing was changed.", ...refusals].join("\n  "),
+    ["The API server would refuse these objects. Nothing was changed.", ...rejections].join("\n  "),
     "correct their manifests. To change a field that is immutable, give the object a new name.",
     1,
   );
@@ -66,10 +68,10 @@ export async function dryRunPlannedObjects(
  */
 function isInvalidObjectError(error: unknown): error is KubeError {
   if (!(error instanceof KubeError)) return false;
-  const said = error.answer?.message ?? "";
+  const serverMessage = error.answer?.message ?? "";
   return (
-    (error.status === 422 && !said.includes("ValidatingAdmissionPolicy")) ||
-    /typed patch object|can be resized/.test(said)
+    (error.status === 422 && !serverMessage.includes("ValidatingAdmissionPolicy")) ||
+    /typed patch object|can be resized/.test(serverMessage)
   );
 }
 

@@ -29,17 +29,17 @@ export function nodeRollOf(
   const nodes = resource && change.effect !== "harmless" ? affectedNodesOf(resource, change, running) : undefined;
   if (!resource || !nodes) return undefined;
   // The `cluster` stack is deployed first, so its changes meet the current disruption budgets, not the planned ones.
-  const planned = isObjectChange(resource) ? resources : [];
-  const holds = findEvictionBlockers(nodes, {
+  const precedingChanges = isObjectChange(resource) ? resources : [];
+  const evictionBlockers = findEvictionBlockers(nodes, {
     pods: running.pods,
-    budgets: objectsAfterPlan(running.budgets, planned, ["PodDisruptionBudget"]),
-    pools: resource.change.after ? objectsAfterPlan(running.objects, planned, ["NodePool"]) : [],
+    budgets: objectsAfterPlan(running.budgets, precedingChanges, ["PodDisruptionBudget"]),
+    pools: resource.change.after ? objectsAfterPlan(running.objects, precedingChanges, ["NodePool"]) : [],
   });
   const pods = podsOnNodes(running.pods, nodes).filter(needsEviction).length;
   return {
     nodes: nodes.length,
     pods,
-    blockedBy: resource.type === FARGATE_PROFILE_RESOURCE_TYPE ? [] : holds.map(({ reason }) => reason),
+    blockedBy: resource.type === FARGATE_PROFILE_RESOURCE_TYPE ? [] : evictionBlockers.map(({ reason }) => reason),
   };
 }
 
@@ -51,41 +51,44 @@ function affectedNodesOf(
   const { address, index, change } = resource;
   const { allNodes: nodes } = running;
   if (isNodeGroupChange(resource)) {
-    const own = nodesWithLabel(nodes, NODE_GROUP_LABELS.key, index);
-    const kept = scaleDownOf(change)?.to;
-    if (kept === undefined) return effect === "destroys" && change.actions.join() === "update" ? undefined : own;
+    const members = nodesWithLabel(nodes, NODE_GROUP_LABELS.key, index);
+    const targetSize = scaleDownOf(change)?.to;
+    if (targetSize === undefined)
+      return effect === "destroys" && change.actions.join() === "update" ? undefined : members;
     return fields.every(({ path }) => path[2] === "size")
-      ? emptiestFirst(own, running).slice(0, Math.max(0, own.length - kept))
-      : own;
+      ? emptiestFirst(members, running).slice(0, Math.max(0, members.length - targetSize))
+      : members;
   }
   if (resource.type === FARGATE_PROFILE_RESOURCE_TYPE) {
-    const own = running.pods.filter(({ metadata }) => metadata.labels?.[FARGATE_PROFILE_LABEL] === index);
-    return nodes.filter((node) => podsOnNodes(own, [node]).length);
+    const members = running.pods.filter(({ metadata }) => metadata.labels?.[FARGATE_PROFILE_LABEL] === index);
+    return nodes.filter((node) => podsOnNodes(members, [node]).length);
   }
   if (address === TERRAFORM_ADDRESS.cluster) {
-    const [before, after] = [change.before, change.after].map((side) => valueAt(side, ["compute_config", 0]));
+    const [before, after] = [change.before, change.after].map((attributes) =>
+      valueAt(attributes, ["compute_config", 0]),
+    );
     if (!valueAt(before, ["enabled"])) return undefined;
     if (!valueAt(after, ["enabled"]) || fields.some(({ path }) => path[0] === "version"))
       return nodes.filter(isAutoModeNode);
-    const [old = [], next = []] = [before, after].map((config) => asList(valueAt(config, ["node_pools"])));
-    const dropped = old.filter((pool) => !next.includes(pool));
-    return dropped.length ? nodesWithLabel(nodes, NODE_LABEL.nodePool, ...dropped) : undefined;
+    const [oldPools = [], newPools = []] = [before, after].map((config) => asList(valueAt(config, ["node_pools"])));
+    const removedPools = oldPools.filter((pool) => !newPools.includes(pool));
+    return removedPools.length ? nodesWithLabel(nodes, NODE_LABEL.nodePool, ...removedPools) : undefined;
   }
 
   const object = kubeObjectIn(change.after) ?? kubeObjectIn(change.before);
   const name = valueAt(object, ["metadata", "name"]);
   if (object?.kind === "NodeClass") return change.after ? nodesWithLabel(nodes, NODE_LABEL.nodeClass, name) : undefined;
   if (object?.kind !== "NodePool") return undefined;
-  const own = nodesWithLabel(nodes, NODE_LABEL.nodePool, name);
-  const template = fields.filter(({ path }) => pathStartsWith(path, ["spec", "template"]));
-  if (!change.after || template.some(({ path }) => !pathStartsWith(path, REQUIREMENTS_PATH))) return own;
+  const members = nodesWithLabel(nodes, NODE_LABEL.nodePool, name);
+  const templateFields = fields.filter(({ path }) => pathStartsWith(path, ["spec", "template"]));
+  if (!change.after || templateFields.some(({ path }) => !pathStartsWith(path, REQUIREMENTS_PATH))) return members;
   const requirements = asList<Requirement>(valueAt(object, REQUIREMENTS_PATH));
-  const drifted = own.filter(({ metadata }) => !satisfiesRequirements(metadata.labels ?? {}, requirements));
-  const surplus = own.length - Number(valueAt(object, ["spec", "replicas"]) ?? own.length);
-  return surplus > drifted.length ? emptiestFirst(own, running).slice(0, surplus) : drifted;
+  const driftedNodes = members.filter(({ metadata }) => !satisfiesRequirements(metadata.labels ?? {}, requirements));
+  const surplus = members.length - Number(valueAt(object, ["spec", "replicas"]) ?? members.length);
+  return surplus > driftedNodes.length ? emptiestFirst(members, running).slice(0, surplus) : driftedNodes;
 }
 
 function emptiestFirst(nodes: readonly Node[], { pods }: RunningCluster): Node[] {
-  const load = (node: Node): number => podsOnNodes(pods, [node]).filter(needsEviction).length;
-  return nodes.toSorted((a, b) => load(a) - load(b));
+  const evictablePodCount = (node: Node): number => podsOnNodes(pods, [node]).filter(needsEviction).length;
+  return nodes.toSorted((a, b) => evictablePodCount(a) - evictablePodCount(b));
 }

@@ -18,20 +18,24 @@ interface RemovedApisInput {
 export async function findRemovedApiUses({
   from,
   version,
-  written,
+  written: manifests,
   places,
   kube,
 }: RemovedApisInput): Promise<UpgradeObstacle[]> {
-  const due = REMOVED_APIS.filter(({ minor }) => minor > minorVersionOf(from) && minor <= minorVersionOf(version));
-  const clause = ({ apiVersion, successor }: RemovedApi): string =>
+  const removedApis = REMOVED_APIS.filter(
+    ({ minor }) => minor > minorVersionOf(from) && minor <= minorVersionOf(version),
+  );
+  const describeRemoval = ({ apiVersion, successor }: RemovedApi): string =>
     `${apiVersion}, which ${version} removes. Write ${successor}`;
-  const found = await Promise.all(
-    due.map(async (removal) => {
+  const messages = await Promise.all(
+    removedApis.map(async (removal) => {
       const { apiVersion, kind, plural } = removal;
-      const own = written.map(readObjectId).filter((id) => id.apiVersion === apiVersion && id.kind === kind);
+      const manifestIds = manifests.map(readObjectId).filter((id) => id.apiVersion === apiVersion && id.kind === kind);
       const live = (await kube?.list<ApiObject>(`/apis/${apiVersion}/${plural}`)) ?? [];
       return [
-        ...own.map((id) => `${objectTitleOf(id)} (${places[objectKeyOf(id)] ?? "your app"}) is on ${clause(removal)}.`),
+        ...manifestIds.map(
+          (id) => `${objectTitleOf(id)} (${places[objectKeyOf(id)] ?? "your app"}) is on ${describeRemoval(removal)}.`,
+        ),
         // The API server serves every object in every version. Only `managedFields` shows which version a client uses.
         ...live.flatMap(({ metadata: { name, namespace, managedFields = [] } }) => {
           const managers = managedFields
@@ -39,11 +43,11 @@ export async function findRemovedApiUses({
               (entry) => entry.apiVersion === apiVersion && !entry.manager?.startsWith("api-priority-and-fairness"),
             )
             .map(({ manager }) => manager);
-          if (managers.length === 0 || own.some((id) => id.name === name)) return [];
-          return `${objectTitleOf({ kind, namespace, name })} was written by ${managers.join(" and ")} through ${clause(removal)} there.`;
+          if (managers.length === 0 || manifestIds.some((id) => id.name === name)) return [];
+          return `${objectTitleOf({ kind, namespace, name })} was written by ${managers.join(" and ")} through ${describeRemoval(removal)} there.`;
         }),
       ];
     }),
   );
-  return found.flat().map((text) => ({ text }));
+  return messages.flat().map((text) => ({ text }));
 }

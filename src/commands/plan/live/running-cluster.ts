@@ -33,19 +33,19 @@ export function objectsAfterPlan(
   resources: readonly ResourceChange[],
   ofKinds: readonly string[],
 ): kinds.LiveObject[] {
-  const all = new Map(objects.map((object) => [objectKeyOf(readObjectId(object)), object]));
-  const due = resources.filter((each) => isObjectChange(each) && isChanging(each));
-  for (const { change } of due) {
+  const objectsByKey = new Map(objects.map((object) => [objectKeyOf(readObjectId(object)), object]));
+  const objectChanges = resources.filter((each) => isObjectChange(each) && isChanging(each));
+  for (const { change } of objectChanges) {
     const object = kubeObjectIn(change.after) ?? kubeObjectIn(change.before);
     if (!object || !ofKinds.includes(String(object.kind))) continue;
     const identity = objectKeyOf(readObjectId(object));
-    const live = all.get(identity);
+    const live = objectsByKey.get(identity);
     // A claim keeps the volume that it is bound to.
     if (live && change.after && object.kind === "PersistentVolumeClaim") continue;
     const subnetsOf = (each: unknown): string => JSON.stringify(valueAt(each, ["spec", "subnetSelectorTerms"]));
     const status = subnetsOf(live) === subnetsOf(object) ? valueAt(live, ["status"]) : undefined;
-    if (change.after) all.set(identity, { ...object, status } as unknown as kinds.LiveObject);
-    else all.delete(identity);
+    if (change.after) objectsByKey.set(identity, { ...object, status } as unknown as kinds.LiveObject);
+    else objectsByKey.delete(identity);
   }
-  return [...all.values()];
+  return [...objectsByKey.values()];
 }

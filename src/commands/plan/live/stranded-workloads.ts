@@ -26,66 +26,76 @@ import { capacityAfterPlan, type LivePlanInput } from "./capacity";
 
 const MAX_REASONS = 4;
 
-export function findStrandedWorkloads(planned: LivePlanInput): { stranded: StrandedWorkload[]; warnings: string[] } {
-  const { running, config, resources } = planned;
+export function findStrandedWorkloads(input: LivePlanInput): { stranded: StrandedWorkload[]; warnings: string[] } {
+  const { running, config, resources } = input;
   if (running.mayGrow) {
     const warning =
       "Where the workloads would run was not checked: an autoscaler may add nodes that ekstack knows nothing about.";
     return { stranded: [], warnings: [warning] };
   }
-  const after = capacityAfterPlan(planned);
+  const plannedCapacity = capacityAfterPlan(input);
   const nodes = running.allNodes.filter((node) => !isAutoModeNode(node) && !isFargateNode(node));
-  const staying = nodes.filter((node) => !after.leaving.includes(node));
-  const judge = (
+  const remainingNodes = nodes.filter((node) => !plannedCapacity.leaving.includes(node));
+  const fitCheckerFor = (
     objects: readonly LiveObject[],
     groups: NodeGroupCapacity[],
-    side: "before" | "after",
+    phase: "before" | "after",
   ): ((workload: Workload) => Verdict) =>
     createFitChecker({
       region: running.region,
       zones: possibleZonesIn(running.region),
       objects: objects.map(withoutNodePoolStatus),
       groups,
-      fargateProfiles: fargateProfilesOf(resources, side),
+      fargateProfiles: fargateProfilesOf(resources, phase),
       isLive: true,
     });
-  const fitsNow = judge(running.objects, nodes.map(nodeAsGroup), "before");
-  const fitsThen = judge(after.objects, [...staying.map(nodeAsGroup), ...after.planned], "after");
-
-  const { applied, deleted } = plannedWorkloadChanges(planned);
-  const placed = running.pods.filter((pod) => pod.spec.nodeName && needsEviction(pod));
-  const kept = placed.filter(
-    (pod) => !deleted.has(lossNameOf(workloadRefOf(pod))) && !deleted.has(`Namespace/${pod.metadata.namespace}`),
+  const checkFitBefore = fitCheckerFor(running.objects, nodes.map(nodeAsGroup), "before");
+  const checkFitAfter = fitCheckerFor(
+    plannedCapacity.objects,
+    [...remainingNodes.map(nodeAsGroup), ...plannedCapacity.planned],
+    "after",
   );
-  const families = groupBy(kept, (pod) => lossNameOf(workloadRefOf(pod)));
+
+  const { applied: appliedWorkloads, deleted: deletedNames } = plannedWorkloadChanges(input);
+  const evictablePods = running.pods.filter((pod) => pod.spec.nodeName && needsEviction(pod));
+  const remainingPods = evictablePods.filter(
+    (pod) =>
+      !deletedNames.has(lossNameOf(workloadRefOf(pod))) && !deletedNames.has(`Namespace/${pod.metadata.namespace}`),
+  );
+  const podsByWorkload = groupBy(remainingPods, (pod) => lossNameOf(workloadRefOf(pod)));
 
   // Check whether the pods of the changing node groups still fit all together, in the same way as the drain will.
-  const moving = podsOnNodes(kept, after.leaving).filter((pod) => !applied.has(lossNameOf(workloadRefOf(pod))));
-  const others = { ...running, pods: running.pods.filter((pod) => !moving.includes(pod)) };
-  const heldNow = new Set(
-    findStrandedPods(moving, { ...others, nodes }).map(({ pod }) => lossNameOf(workloadRefOf(pod))),
+  const evictedPods = podsOnNodes(remainingPods, plannedCapacity.leaving).filter(
+    (pod) => !appliedWorkloads.has(lossNameOf(workloadRefOf(pod))),
   );
-  const held = findStrandedPods(moving, {
-    ...others,
-    ...after,
-    nodes: running.nodes.filter((node) => !after.leaving.includes(node)),
+  const clusterWithoutEvictedPods = { ...running, pods: running.pods.filter((pod) => !evictedPods.includes(pod)) };
+  const alreadyStrandedNames = new Set(
+    findStrandedPods(evictedPods, { ...clusterWithoutEvictedPods, nodes }).map(({ pod }) =>
+      lossNameOf(workloadRefOf(pod)),
+    ),
+  );
+  const strandedPods = findStrandedPods(evictedPods, {
+    ...clusterWithoutEvictedPods,
+    ...plannedCapacity,
+    nodes: running.nodes.filter((node) => !plannedCapacity.leaving.includes(node)),
   });
 
-  const stranded = Object.entries(families).flatMap(([name, pods]): StrandedWorkload[] => {
-    const about = workloadRefOf(pods[0] as Pod);
-    if (isWaived(config.waivers, "workload-stranded", about)) return [];
-    const present = workloadsOfPods(pods);
-    const edited = applied.get(name);
-    const verdict = (edited ? [edited] : present).map(fitsThen).find(isPending);
-    if (verdict && !present.map(fitsNow).some(isPending)) return [toStrandedWorkload(about, verdict.reasons)];
-    const hold = !heldNow.has(name) && held.find(({ pod }) => pods.includes(pod));
-    return hold ? [toStrandedWorkload(about, hold.reasons)] : [];
+  const stranded = Object.entries(podsByWorkload).flatMap(([name, pods]): StrandedWorkload[] => {
+    const workloadRef = workloadRefOf(pods[0] as Pod);
+    if (isWaived(config.waivers, "workload-stranded", workloadRef)) return [];
+    const currentWorkloads = workloadsOfPods(pods);
+    const editedWorkload = appliedWorkloads.get(name);
+    const verdict = (editedWorkload ? [editedWorkload] : currentWorkloads).map(checkFitAfter).find(isPending);
+    if (verdict && !currentWorkloads.map(checkFitBefore).some(isPending))
+      return [toStrandedWorkload(workloadRef, verdict.reasons)];
+    const strandedPod = !alreadyStrandedNames.has(name) && strandedPods.find(({ pod }) => pods.includes(pod));
+    return strandedPod ? [toStrandedWorkload(workloadRef, strandedPod.reasons)] : [];
   });
 
-  const warnings = [...applied]
-    .filter(([name, { kind }]) => !families[name] && kind !== "DaemonSet")
+  const warnings = [...appliedWorkloads]
+    .filter(([name, { kind }]) => !podsByWorkload[name] && kind !== "DaemonSet")
     .flatMap(([, workload]) => {
-      const { verdict, reasons } = fitsThen(workload);
+      const { verdict, reasons } = checkFitAfter(workload);
       if (verdict !== "pending") return [];
       return [[`The pods of ${objectTitleOf(workload)} would stay Pending.`, ...formatReasons(reasons)].join("\n")];
     });
@@ -103,9 +113,9 @@ function withoutNodePoolStatus(object: LiveObject): object {
  * Returns the workloads to evaluate for these pods. Each pod of a StatefulSet counts alone, as it has its own volumes.
  */
 function workloadsOfPods(pods: Pod[]): Workload[] {
-  const newest = pods.reduce((a, b) => (a.metadata.creationTimestamp < b.metadata.creationTimestamp ? b : a));
-  if (workloadRefOf(newest).kind === "StatefulSet") return pods.map(replacementWorkloadOf);
-  return [{ ...replacementWorkloadOf(newest), replicas: pods.length }];
+  const newestPod = pods.reduce((a, b) => (a.metadata.creationTimestamp < b.metadata.creationTimestamp ? b : a));
+  if (workloadRefOf(newestPod).kind === "StatefulSet") return pods.map(replacementWorkloadOf);
+  return [{ ...replacementWorkloadOf(newestPod), replicas: pods.length }];
 }
 
 /** Returns the workloads that the plan applies, and every object that it deletes, by `KIND/NAMESPACE/NAME`. */

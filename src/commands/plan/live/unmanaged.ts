@@ -42,93 +42,108 @@ export async function findUnmanagedResources(
   aws: Aws,
   resources: readonly ResourceChange[],
 ): Promise<UnmanagedResource[]> {
-  const held: ManagedValuesLookup = (type, attribute, where = {}) =>
+  const managedValues: ManagedValuesLookup = (type, attribute, where = {}) =>
     resources
       .filter((each) => each.type === type && each.mode === "managed")
       .map(({ change }) => change.before ?? change.after)
-      .filter((side) => Object.entries(where).every(([key, value]) => valueAt(side, [key]) === value))
-      .flatMap((side) => asList(valueAt(side, [attribute])));
+      .filter((attributes) => Object.entries(where).every(([key, value]) => valueAt(attributes, [key]) === value))
+      .flatMap((attributes) => asList(valueAt(attributes, [attribute])));
   // The owner of an existing cluster has access entries, node groups and add-ons of their own.
-  const isOurs = resources.some(({ address }) => address === TERRAFORM_ADDRESS.cluster);
-  const ownRoles = resources.filter((each) => each.type === "aws_iam_role" && each.change.before && each.change.after);
+  const ownsCluster = resources.some(({ address }) => address === TERRAFORM_ADDRESS.cluster);
+  const managedRoles = resources.filter(
+    (each) => each.type === "aws_iam_role" && each.change.before && each.change.after,
+  );
   // A security group that the user's app adds may have inline rules, which Terraform compares itself.
-  const ownGroups = resources.filter(
+  const managedSecurityGroups = resources.filter(
     (each) => each.type === "aws_security_group" && each.change.before && securityGroupOwner(each),
   );
   return [
-    ...(await unmanagedAccess(aws, held, isOurs)),
+    ...(await unmanagedAccess(aws, managedValues, ownsCluster)),
     ...(await unmanagedRolePolicies(
       aws,
-      held,
-      ownRoles.map(({ change }) => String(valueAt(change.before, ["name"]))),
+      managedValues,
+      managedRoles.map(({ change }) => String(valueAt(change.before, ["name"]))),
     )),
     ...(await unmanagedIngressRules(
       aws,
-      held,
-      ownGroups.map(({ change }) => String(valueAt(change.before, ["id"]))),
-      isOurs,
+      managedValues,
+      managedSecurityGroups.map(({ change }) => String(valueAt(change.before, ["id"]))),
+      ownsCluster,
     )),
-    ...(isOurs ? await unmanagedClusterResources(aws, held) : []),
+    ...(ownsCluster ? await unmanagedClusterResources(aws, managedValues) : []),
   ];
 }
 
-async function unmanagedAccess(aws: Aws, held: ManagedValuesLookup, isOurs: boolean): Promise<UnmanagedResource[]> {
+async function unmanagedAccess(
+  aws: Aws,
+  managedValues: ManagedValuesLookup,
+  ownsCluster: boolean,
+): Promise<UnmanagedResource[]> {
   const client = aws.eks;
   const clusterName = aws.target.name;
   const { computeConfig } = await aws.cluster();
-  const byEks = [
+  const nodeRoleArns = [
     computeConfig?.nodeRoleArn,
-    ...held("aws_iam_role", "arn", { description: BUILT_IN_ROLE_DESCRIPTION }),
-    ...held(NODE_GROUP_RESOURCE_TYPES.managed, "node_role_arn"),
+    ...managedValues("aws_iam_role", "arn", { description: BUILT_IN_ROLE_DESCRIPTION }),
+    ...managedValues(NODE_GROUP_RESOURCE_TYPES.managed, "node_role_arn"),
   ];
-  const found: UnmanagedResource[] = [];
+  const unmanagedResources: UnmanagedResource[] = [];
   for (const principalArn of await allPages(
     paginateListAccessEntries({ client }, { clusterName }),
     (page) => page.accessEntries,
   )) {
-    const isHeld = held("aws_eks_access_entry", "principal_arn").includes(principalArn);
-    if ((!isHeld && !isOurs) || principalArn.includes(":role/aws-service-role/")) continue;
+    const isManagedEntry = managedValues("aws_eks_access_entry", "principal_arn").includes(principalArn);
+    if ((!isManagedEntry && !ownsCluster) || principalArn.includes(":role/aws-service-role/")) continue;
     const pages = paginateListAssociatedAccessPolicies({ client }, { clusterName, principalArn });
-    const ours = held("aws_eks_access_policy_association", "policy_arn", { principal_arn: principalArn });
-    const isNodes = byEks.includes(principalArn);
+    const managedPolicyArns = managedValues("aws_eks_access_policy_association", "policy_arn", {
+      principal_arn: principalArn,
+    });
+    const isNodeRole = nodeRoleArns.includes(principalArn);
     const policies = (await allPages(pages, (page) => page.associatedAccessPolicies))
       .filter(
         ({ policyArn = "" }) =>
-          !ours.includes(policyArn) && !(isNodes && policyArn.endsWith("/AmazonEKSAutoNodePolicy")),
+          !managedPolicyArns.includes(policyArn) && !(isNodeRole && policyArn.endsWith("/AmazonEKSAutoNodePolicy")),
       )
       .map(({ policyArn, accessScope }) =>
         addedField("policy", [accessPolicyNameOf(policyArn), ...(accessScope?.namespaces ?? [])].join(" "), "access"),
       );
     const entry =
-      isHeld || isNodes ? undefined : (await client.describeAccessEntry({ clusterName, principalArn })).accessEntry;
+      isManagedEntry || isNodeRole
+        ? undefined
+        : (await client.describeAccessEntry({ clusterName, principalArn })).accessEntry;
     const groups = entry?.kubernetesGroups?.length ? [addedField("groups", entry.kubernetesGroups, "access")] : [];
     const fields = [...(entry ? [addedField("principal", principalArn, "access")] : []), ...policies, ...groups];
     if (fields.length)
-      found.push({ kind: "AccessEntry", name: principalArn, title: `Access of ${principalArn}`, fields });
+      unmanagedResources.push({ kind: "AccessEntry", name: principalArn, title: `Access of ${principalArn}`, fields });
   }
-  return found;
+  return unmanagedResources;
 }
 
 async function unmanagedRolePolicies(
   aws: Aws,
-  held: ManagedValuesLookup,
+  managedValues: ManagedValuesLookup,
   roles: string[],
 ): Promise<UnmanagedResource[]> {
-  const found: UnmanagedResource[] = [];
+  const unmanagedResources: UnmanagedResource[] = [];
   for (const role of roles) {
-    const { attached, inline } = await listRolePolicies(aws, role);
-    const note = (name: string, field: FieldChange): number =>
-      found.push({ kind: "Policy", name: `${role}/${name}`, title: `Role ${role}`, fields: [field] });
-    for (const arn of attached.filter(
-      (each) => !held("aws_iam_role_policy_attachment", "policy_arn", { role }).includes(each),
+    const { attached: attachedArns, inline: inlinePolicyNames } = await listRolePolicies(aws, role);
+    const addUnmanagedPolicy = (name: string, field: FieldChange): number =>
+      unmanagedResources.push({ kind: "Policy", name: `${role}/${name}`, title: `Role ${role}`, fields: [field] });
+    for (const arn of attachedArns.filter(
+      (each) => !managedValues("aws_iam_role_policy_attachment", "policy_arn", { role }).includes(each),
     ))
-      note(arn.replace(/.*\//, ""), addedField("policies", arn, "access"));
-    for (const name of inline.filter((each) => !held("aws_iam_role_policy", "name", { role }).includes(each))) {
+      addUnmanagedPolicy(arn.replace(/.*\//, ""), addedField("policies", arn, "access"));
+    for (const name of inlinePolicyNames.filter(
+      (each) => !managedValues("aws_iam_role_policy", "name", { role }).includes(each),
+    )) {
       const { PolicyDocument = "" } = await aws.client(IAM).getRolePolicy({ RoleName: role, PolicyName: name });
-      note(name, addedField("statements", parsePolicyStatements(decodeURIComponent(PolicyDocument)), "access"));
+      addUnmanagedPolicy(
+        name,
+        addedField("statements", parsePolicyStatements(decodeURIComponent(PolicyDocument)), "access"),
+      );
     }
   }
-  return found;
+  return unmanagedResources;
 }
 
 /**
@@ -137,26 +152,26 @@ async function unmanagedRolePolicies(
  */
 async function unmanagedIngressRules(
   aws: Aws,
-  held: ManagedValuesLookup,
-  groups: string[],
-  isOurs: boolean,
+  managedValues: ManagedValuesLookup,
+  securityGroupIds: string[],
+  ownsCluster: boolean,
 ): Promise<UnmanagedResource[]> {
-  const ofCluster = isOurs && (await aws.cluster()).resourcesVpcConfig?.clusterSecurityGroupId;
-  const Values = [...groups, ...(ofCluster ? [ofCluster] : [])];
+  const clusterSecurityGroupId = ownsCluster && (await aws.cluster()).resourcesVpcConfig?.clusterSecurityGroupId;
+  const Values = [...securityGroupIds, ...(clusterSecurityGroupId ? [clusterSecurityGroupId] : [])];
   if (Values.length === 0) return [];
   const pages = paginateDescribeSecurityGroupRules(
     { client: aws.client(EC2) },
     { Filters: [{ Name: "group-id", Values }] },
   );
-  const ours = ["aws_vpc_security_group_ingress_rule", "aws_security_group_rule"].flatMap((type) =>
-    held(type, "security_group_rule_id"),
+  const managedRuleIds = ["aws_vpc_security_group_ingress_rule", "aws_security_group_rule"].flatMap((type) =>
+    managedValues(type, "security_group_rule_id"),
   );
   return (await allPages(pages, (page) => page.SecurityGroupRules))
     .filter(
       (rule) =>
         !rule.IsEgress &&
         (rule.CidrIpv4 ?? rule.CidrIpv6 ?? rule.PrefixListId) &&
-        !ours.includes(rule.SecurityGroupRuleId ?? ""),
+        !managedRuleIds.includes(rule.SecurityGroupRuleId ?? ""),
     )
     .filter(({ Description = "" }) => !/^(elbv2\.k8s\.aws|kubernetes\.io|eks\.amazonaws\.com)\//.test(Description))
     .map(({ SecurityGroupRuleId = "", GroupId, IpProtocol, FromPort, ToPort, CidrIpv4, CidrIpv6, PrefixListId }) => {
@@ -167,7 +182,7 @@ async function unmanagedIngressRules(
     });
 }
 
-async function unmanagedClusterResources(aws: Aws, held: ManagedValuesLookup): Promise<UnmanagedResource[]> {
+async function unmanagedClusterResources(aws: Aws, managedValues: ManagedValuesLookup): Promise<UnmanagedResource[]> {
   const pages = paginateListPodIdentityAssociations({ client: aws.eks }, { clusterName: aws.target.name });
   const [addons, groups, identities] = await Promise.all([
     describeAddons(aws),
@@ -175,12 +190,12 @@ async function unmanagedClusterResources(aws: Aws, held: ManagedValuesLookup): P
     allPages(pages, (page) => page.associations),
   ]);
   const groupNames = [
-    ...held(NODE_GROUP_RESOURCE_TYPES.managed, "node_group_name"),
-    ...held(NODE_GROUP_RESOURCE_TYPES.selfManaged, "name"),
+    ...managedValues(NODE_GROUP_RESOURCE_TYPES.managed, "node_group_name"),
+    ...managedValues(NODE_GROUP_RESOURCE_TYPES.selfManaged, "name"),
   ];
   return [
     ...addons
-      .filter(({ addonName = "" }) => !held("aws_eks_addon", "addon_name").includes(addonName))
+      .filter(({ addonName = "" }) => !managedValues("aws_eks_addon", "addon_name").includes(addonName))
       .map(({ addonName: name = "", addonVersion }) => ({
         kind: "Addon",
         name,
@@ -198,7 +213,7 @@ async function unmanagedClusterResources(aws: Aws, held: ManagedValuesLookup): P
     ...identities
       .filter(
         ({ associationId = "", ownerArn }) =>
-          !ownerArn && !held("aws_eks_pod_identity_association", "association_id").includes(associationId),
+          !ownerArn && !managedValues("aws_eks_pod_identity_association", "association_id").includes(associationId),
       )
       .map(({ namespace, serviceAccount }) => {
         const name = `${namespace}/${serviceAccount}`;

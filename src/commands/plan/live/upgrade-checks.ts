@@ -17,31 +17,31 @@ export interface UpgradeObstacle {
 }
 
 export async function findUpgradeObstacles(aws: Aws, input: UpgradeCheckInput): Promise<UpgradeObstacle[]> {
-  const stopping = (text: string, rule: string, kind: string, name: string): UpgradeObstacle =>
+  const blockUnlessWaived = (text: string, rule: string, kind: string, name: string): UpgradeObstacle =>
     isWaived(input.waivers, rule, { kind, name })
       ? { text: `${text} This is waived.` }
       : { text: `${text} It stops the deploy, unless rule ${rule} is waived for ${kind}/${name}.`, blocksDeploy: true };
-  const [found, addons] = await Promise.all([
+  const [insights, addons] = await Promise.all([
     readUpgradeInsights(aws, input.version),
     findIncompatibleAddons(aws, input),
   ]);
   return [
-    ...found.map(({ name, text, isError }) =>
-      isError ? stopping(text, "upgrade-insight", "Insight", name) : { text },
+    ...insights.map(({ name, text, isError }) =>
+      isError ? blockUnlessWaived(text, "upgrade-insight", "Insight", name) : { text },
     ),
-    ...addons.map(({ name, text }) => stopping(text, "upgrade-addon", "Addon", name)),
+    ...addons.map(({ name, text }) => blockUnlessWaived(text, "upgrade-addon", "Addon", name)),
   ];
 }
 
 /** The check that the stack runs before it upgrades the control plane. Throws if anything blocks the upgrade. */
 export async function checkUpgrade(input: UpgradeCheckInput): Promise<void> {
-  const stopping = (await findUpgradeObstacles(await Aws.connect(input.target), input)).filter(
+  const blockers = (await findUpgradeObstacles(await Aws.connect(input.target), input)).filter(
     ({ blocksDeploy }) => blocksDeploy,
   );
-  if (stopping.length === 0) return;
+  if (blockers.length === 0) return;
   const headline = `The control plane was not upgraded to ${input.version}.`;
   throw new Failure(
-    [headline, ...stopping.map(({ text }) => text)].join("\n"),
+    [headline, ...blockers.map(({ text }) => text)].join("\n"),
     "correct that and deploy again, or restore `version` in the config.",
     1,
   );
@@ -53,15 +53,15 @@ async function readUpgradeInsights(
 ): Promise<{ name: string; text: string; isError: boolean }[]> {
   const clusterName = target.name;
   const pages = paginateListInsights({ client: eks }, { clusterName, filter: { categories: ["UPGRADE_READINESS"] } });
-  const matters = ({ insightStatus, kubernetesVersion = version }: InsightSummary): boolean =>
+  const isRelevant = ({ insightStatus, kubernetesVersion = version }: InsightSummary): boolean =>
     insightStatus?.status !== "PASSING" && kubernetesVersion === version;
-  const found = [];
-  for (const { id, name = "", insightStatus } of (await allPages(pages, (page) => page.insights)).filter(matters)) {
+  const insights = [];
+  for (const { id, name = "", insightStatus } of (await allPages(pages, (page) => page.insights)).filter(isRelevant)) {
     const { insight } = await eks.describeInsight({ clusterName, id });
     const parts = [`EKS insight (${insightStatus?.status}): ${name}.`, insightStatus?.reason, insight?.recommendation];
-    found.push({ name, text: parts.filter(Boolean).join(" "), isError: insightStatus?.status === "ERROR" });
+    insights.push({ name, text: parts.filter(Boolean).join(" "), isError: insightStatus?.status === "ERROR" });
   }
-  return found;
+  return insights;
 }
 
 export function listAddonVersions(
@@ -86,20 +86,21 @@ async function findIncompatibleAddons(
   aws: Aws,
   { addons, version }: UpgradeCheckInput,
 ): Promise<{ name: string; text: string }[]> {
-  const others = (await describeAddons(aws)).map(
+  const installedAddons = (await describeAddons(aws)).map(
     ({ addonName = "", addonVersion }) => [addonName, addonVersion] as const,
   );
-  const found = [];
-  for (const [name, release] of Object.entries({ ...Object.fromEntries(others), ...addons })) {
+  const incompatibleAddons = [];
+  for (const [name, targetVersion] of Object.entries({ ...Object.fromEntries(installedAddons), ...addons })) {
     const versions = await listAddonVersions(aws, name, version);
-    const usual = defaultAddonVersionOf(versions);
-    if (release ? versions.some(({ addonVersion }) => addonVersion === release) : usual) continue;
-    const text = !usual
+    const defaultAddonVersion = defaultAddonVersionOf(versions);
+    if (targetVersion ? versions.some(({ addonVersion }) => addonVersion === targetVersion) : defaultAddonVersion)
+      continue;
+    const text = !defaultAddonVersion
       ? `No version of add-on ${name} supports ${version}. Remove it first, or wait for one.`
       : name in addons
-        ? `Add-on ${name} is pinned to ${release}, which does not support ${version}. Pin ${usual}, or remove addons.${name}.version.`
-        : `Add-on ${name} is not in the config, and its ${release} does not support ${version}. Update it or remove it first.`;
-    found.push({ name, text });
+        ? `Add-on ${name} is pinned to ${targetVersion}, which does not support ${version}. Pin ${defaultAddonVersion}, or remove addons.${name}.version.`
+        : `Add-on ${name} is not in the config, and its ${targetVersion} does not support ${version}. Update it or remove it first.`;
+    incompatibleAddons.push({ name, text });
   }
-  return found;
+  return incompatibleAddons;
 }

@@ -32,53 +32,64 @@ export async function addUpgradeDetails(
   { aws, resources, stacks, running }: UpgradeContext,
 ): Promise<Plan> {
   const cluster = resources.find(({ address }) => address === TERRAFORM_ADDRESS.cluster)?.change;
-  const [from, version] = [cluster?.before, cluster?.after].map((side) => valueAt(side, ["version"]));
+  const [from, version] = [cluster?.before, cluster?.after].map((attributes) => valueAt(attributes, ["version"]));
   if (typeof from !== "string" || typeof version !== "string" || from === version) return plan;
   const { config, objects: places } = stacks.cluster.sources;
 
-  const unanswered =
-    (what: string, stops = false) =>
+  const reportFailedCheck =
+    (checkName: string, blocksDeploy = false) =>
     (error: unknown): UpgradeObstacle[] => {
       if (!(error instanceof Failure)) throw error;
-      return [{ text: `${what} could not be checked. ${error.message}`, blocksDeploy: stops }];
+      return [{ text: `${checkName} could not be checked. ${error.message}`, blocksDeploy }];
     };
   // If the stack cannot query EKS itself, it relies on this check, so a failed query has to stop the deploy.
   const isOnlyCheck = valueAt(stacks.cluster.json, ["variable", UPGRADE_CHECKED_VARIABLE]) !== undefined;
-  const ofEks = await aws
-    .then((account) => findUpgradeObstacles(account, upgradeCheckInputOf(config)))
-    .catch(unanswered("EKS's insights and add-ons", isOnlyCheck));
-  const written = Object.values(kubeObjectsInStack(stacks.kube.json));
-  const ofApis = await findRemovedApiUses({ from, version, written, places, kube: running?.kube }).catch(
-    unanswered("The APIs in use"),
-  );
-  const holds = running ? findEvictionBlockers(running.allNodes, { ...running, pools: running.objects }) : [];
+  const eksObstacles = await aws
+    .then((client) => findUpgradeObstacles(client, upgradeCheckInputOf(config)))
+    .catch(reportFailedCheck("EKS's insights and add-ons", isOnlyCheck));
+  const manifests = Object.values(kubeObjectsInStack(stacks.kube.json));
+  const apiObstacles = await findRemovedApiUses({
+    from,
+    version,
+    written: manifests,
+    places,
+    kube: running?.kube,
+  }).catch(reportFailedCheck("The APIs in use"));
+  const evictionBlockers = running
+    ? findEvictionBlockers(running.allNodes, { ...running, pools: running.objects })
+    : [];
   const obstacles: UpgradeObstacle[] = [
-    ...ofEks,
-    ...holds.map(({ reason, fix }) => ({ text: `${reason} Nodes cannot be replaced until you ${fix}` })),
-    ...ofApis,
+    ...eksObstacles,
+    ...evictionBlockers.map(({ reason, fix }) => ({ text: `${reason} Nodes cannot be replaced until you ${fix}` })),
+    ...apiObstacles,
   ];
 
   const changes = (
     await Promise.all(plan.changes.map((change) => withDefaultAddonVersion(change, aws, version)))
   ).flat();
-  const autoNodes = running?.allNodes.filter(isAutoModeNode).length;
-  const follows = (key: PropertyKey = ""): boolean => {
+  const autoModeNodeCount = running?.allNodes.filter(isAutoModeNode).length;
+  const followsClusterVersion = (key: PropertyKey = ""): boolean => {
     const group = config.nodeGroups[String(key)];
     return group !== undefined && !group.version && !group.ami;
   };
   const moves = changes.flatMap(({ name, effect, fields }): PlannedUpgrade["moves"] => {
-    const moved = fields.find(
+    const versionField = fields.find(
       ({ path, before, after }) => path.length === 3 && path[2] === "version" && before && after,
     );
-    if (moved)
+    if (versionField)
       return [
-        { name, before: String(moved.before), after: moved.after === UNKNOWN_VALUE ? version : String(moved.after) },
+        {
+          name,
+          before: String(versionField.before),
+          after: versionField.after === UNKNOWN_VALUE ? version : String(versionField.after),
+        },
       ];
     const isRolled =
-      effect === "rolls-nodes" && fields.some(({ path }) => path[0] === "nodeGroups" && follows(path[1]));
+      effect === "rolls-nodes" && fields.some(({ path }) => path[0] === "nodeGroups" && followsClusterVersion(path[1]));
     return isRolled ? [{ name, before: from, after: version }] : [];
   });
-  if (autoNodes) moves.push({ name: `Auto Mode's ${formatCount(autoNodes, "node")}`, before: from, after: version });
+  if (autoModeNodeCount)
+    moves.push({ name: `Auto Mode's ${formatCount(autoModeNodeCount, "node")}`, before: from, after: version });
   const upgrade = {
     stack: stacks.cluster.id,
     version,
@@ -103,7 +114,7 @@ async function withDefaultAddonVersion(
   );
   if (!field) return change;
   const versions = await aws
-    .then((account) => listAddonVersions(account, String(field.path[1]), version))
+    .then((client) => listAddonVersions(client, String(field.path[1]), version))
     .catch((error: unknown) => {
       if (error instanceof Failure) return [];
       throw error;

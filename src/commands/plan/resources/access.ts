@@ -20,9 +20,9 @@ export function accessPolicyNameOf(arn = ""): string {
 }
 
 /** Returns the namespaces of a policy association, or null if its scope is the whole cluster. */
-const namespacesOf = (side: unknown): string[] | null =>
-  attributeAt(side, "access_scope.0.type") === "namespace"
-    ? asList(attributeAt(side, "access_scope.0.namespaces"))
+const namespacesOf = (attributes: unknown): string[] | null =>
+  attributeAt(attributes, "access_scope.0.type") === "namespace"
+    ? asList(attributeAt(attributes, "access_scope.0.namespaces"))
     : null;
 
 /** Whether the association lets its principal do something that none of the principal's old associations allowed. */
@@ -30,36 +30,45 @@ function grantsMoreAccess(_before: unknown, _after: unknown, { resource, changes
   if (owner && !/^(principal$|capability_)/.test(resource.name)) return false;
   const grant = plannedValuesOf(resource.change);
   const policy = accessPolicyNameOf(String(attributeAt(grant, "policy_arn")));
-  const earlier = changes
+  const previousScopes = changes
     .filter(({ type }) => type === resource.type)
     .map(({ change }) => change.before)
-    .filter((old) => old && attributeAt(old, "principal_arn") === attributeAt(grant, "principal_arn"))
-    .filter((old) => {
-      const had = accessPolicyNameOf(String(attributeAt(old, "policy_arn")));
-      return had === policy || had === "cluster-admin" || INCLUDED_POLICIES[had]?.includes(policy);
+    .filter(
+      (oldAssociation) =>
+        oldAssociation && attributeAt(oldAssociation, "principal_arn") === attributeAt(grant, "principal_arn"),
+    )
+    .filter((oldAssociation) => {
+      const previousPolicy = accessPolicyNameOf(String(attributeAt(oldAssociation, "policy_arn")));
+      return (
+        previousPolicy === policy ||
+        previousPolicy === "cluster-admin" ||
+        INCLUDED_POLICIES[previousPolicy]?.includes(policy)
+      );
     })
     .map(namespacesOf);
-  if (earlier.includes(null)) return false;
-  const isHeld = (name: string): boolean => earlier.flat().some((pattern) => patternCovers(String(pattern), name));
-  return !namespacesOf(grant)?.every(isHeld);
+  if (previousScopes.includes(null)) return false;
+  const wasGranted = (name: string): boolean =>
+    previousScopes.flat().some((pattern) => patternCovers(String(pattern), name));
+  return !namespacesOf(grant)?.every(wasGranted);
 }
 
-const accessEntryOwner: ResourceDescriptor["owner"] = (resource, around) => {
+const accessEntryOwner: ResourceDescriptor["owner"] = (resource, context) => {
   const { name, change } = resource;
   const capability = /^capability_(.+)_[^_]+$/.exec(name)?.[1];
   if (capability)
     return { name: `Access of capability ${capability}`, section: ["capabilities", capability, "accessPolicies"] };
   if (name === "hybrid_nodes") return { name: "The access entry of hybrid nodes", section: ["hybridNodes"] };
   if (name !== "principal") {
-    const role = roleOwner(resource, around);
+    const role = roleOwner(resource, context);
     return role && { name: `The access entry of ${role.name.replace("The", "the")}` };
   }
   const principal = String(attributeAt(change.before ?? plannedValuesOf(change), "principal_arn"));
-  const record = around.changes.find(
+  const creatorRecord = context.changes.find(
     ({ address }) => address === recordAddress("creator") || address.startsWith(recordAddress("former_creator")),
   )?.change;
-  const isListed = around.sources?.config.access.some((entry) => entry.principal === principal);
-  const isCreator = !isListed && valueAt(record?.before ?? record?.after, ["input"]) === principal;
+  const isInAccessConfig = context.sources?.config.access.some((entry) => entry.principal === principal);
+  const isCreator =
+    !isInAccessConfig && valueAt(creatorRecord?.before ?? creatorRecord?.after, ["input"]) === principal;
   return { name: `Access of ${principal}`, section: [isCreator ? "creatorAdmin" : "access"] };
 };
 
@@ -99,7 +108,7 @@ export const ACCESS_DESCRIPTORS: Record<string, ResourceDescriptor> = {
       {
         key: ".namespaces",
         from: "access_scope",
-        read: (_, side) => namespacesOf(side),
+        read: (_, attributes) => namespacesOf(attributes),
         risk: ["access", grantsMoreAccess],
       },
     ],

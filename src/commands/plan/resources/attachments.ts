@@ -12,9 +12,9 @@ const fargateSelectorsOf = (blocks: unknown): FargateSelector[] =>
   }));
 
 /** Returns the Fargate profiles as they are before or after a plan. */
-export function fargateProfilesOf(changes: readonly ResourceChange[], side: "before" | "after"): FargateProfiles {
+export function fargateProfilesOf(changes: readonly ResourceChange[], phase: "before" | "after"): FargateProfiles {
   const profiles = changes.flatMap(
-    ({ type, change }) => (type === FARGATE_PROFILE_RESOURCE_TYPE && change[side]) || [],
+    ({ type, change }) => (type === FARGATE_PROFILE_RESOURCE_TYPE && change[phase]) || [],
   );
   return Object.fromEntries(
     profiles.map((each) => [

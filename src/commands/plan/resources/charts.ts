@@ -13,15 +13,17 @@ import { attributeAt, type ResourceDescriptor } from "./descriptor";
 const parseIfJson = (text: unknown): unknown =>
   typeof text === "string" && text.startsWith("{") ? JSON.parse(text) : text;
 
-export const releaseValuesOf = (side: unknown): unknown => parseIfJson(attributeAt(side, "values.0"));
+export const releaseValuesOf = (attributes: unknown): unknown => parseIfJson(attributeAt(attributes, "values.0"));
 
 /**
  * Whether this attribute changes while the chart and its values stay the same. Otherwise its change is only a side
  * effect of that edit.
  */
 function isOnlyChangedAttribute(attribute: string, [before, after]: [unknown, unknown]): boolean {
-  const stays = (key: string): boolean => isDeepStrictEqual(attributeAt(before, key), attributeAt(after, key));
-  return Boolean(before && after) && !stays(attribute) && ["chart", "version", "values", "timeout"].every(stays);
+  const isUnchanged = (key: string): boolean => isDeepStrictEqual(attributeAt(before, key), attributeAt(after, key));
+  return (
+    Boolean(before && after) && !isUnchanged(attribute) && ["chart", "version", "values", "timeout"].every(isUnchanged)
+  );
 }
 
 export const CHART_AND_SECRET_DESCRIPTORS: Record<string, ResourceDescriptor> = {
@@ -44,18 +46,22 @@ export const CHART_AND_SECRET_DESCRIPTORS: Record<string, ResourceDescriptor> = 
       { key: ".repository", from: "repository" },
       { key: ".version", from: "version" },
       { key: ".namespace", from: "namespace" },
-      { key: ".values", from: "values", read: (_, side) => releaseValuesOf(side) },
+      { key: ".values", from: "values", read: (_, attributes) => releaseValuesOf(attributes) },
       {
         key: ".values",
         from: "set_wo_revision",
-        readBoth: (_, sides) =>
-          isOnlyChangedAttribute("set_wo_revision", sides) ? [SENSITIVE, "(sensitive: sent again)"] : [null, null],
+        readBoth: (_, beforeAndAfter) =>
+          isOnlyChangedAttribute("set_wo_revision", beforeAndAfter)
+            ? [SENSITIVE, "(sensitive: sent again)"]
+            : [null, null],
       },
       {
         key: ".values",
         from: "reset_values",
-        readBoth: (_, sides) =>
-          isOnlyChangedAttribute("reset_values", sides) ? ["(those of an earlier revision)", null] : [null, null],
+        readBoth: (_, beforeAndAfter) =>
+          isOnlyChangedAttribute("reset_values", beforeAndAfter)
+            ? ["(those of an earlier revision)", null]
+            : [null, null],
       },
       { key: ".timeoutSeconds", from: "timeout", read: (seconds) => (seconds === 300 ? undefined : seconds) },
       { from: "status", readBoth: (_, [before, after]) => (before && after ? [before, after] : [null, null]) },
@@ -73,7 +79,7 @@ export const CHART_AND_SECRET_DESCRIPTORS: Record<string, ResourceDescriptor> = 
       {
         key: ".data",
         from: "metadata.0.annotations",
-        read: (all) => parseIfJson(valueAt(all, [SECRET_SOURCES_ANNOTATION])),
+        read: (annotations) => parseIfJson(valueAt(annotations, [SECRET_SOURCES_ANNOTATION])),
       },
       {
         key: ".data",

@@ -19,8 +19,8 @@ const autoModePoolsOf = (autoMode: unknown): unknown =>
   autoMode ? ["", ...asList(valueAt(autoMode, ["builtInPools"]))] : [];
 const whenEdited =
   (test: (before: unknown, after: unknown) => boolean) =>
-  (before: unknown, after: unknown, subject: ResourceContext): boolean =>
-    isExistingResource(before, after, subject) && test(before, after);
+  (before: unknown, after: unknown, context: ResourceContext): boolean =>
+    isExistingResource(before, after, context) && test(before, after);
 
 export const CONTROL_PLANE_DESCRIPTORS: Record<string, ResourceDescriptor> = {
   aws_eks_cluster: {
@@ -32,8 +32,8 @@ export const CONTROL_PLANE_DESCRIPTORS: Record<string, ResourceDescriptor> = {
       {
         key: "endpoint.public",
         from: "vpc_config.0.endpoint_public_access vpc_config.0.public_access_cidrs",
-        read(isPublic: boolean, side) {
-          const ranges = asList(attributeAt(side, "vpc_config.0.public_access_cidrs"));
+        read(isPublic: boolean, attributes) {
+          const ranges = asList(attributeAt(attributes, "vpc_config.0.public_access_cidrs"));
           return isPublic && (ranges.includes("0.0.0.0/0") || ranges);
         },
         risk: ["exposure", (before, after) => allowsMoreSources(publicCidrsOf(before), publicCidrsOf(after))],
@@ -126,7 +126,11 @@ export const CONTROL_PLANE_DESCRIPTORS: Record<string, ResourceDescriptor> = {
   aws_ec2_tag: {
     owner: ({ name }) => (name === "cluster_security_group" ? { name: "The cluster's security group" } : undefined),
     settings: [
-      { key: "tags", from: "key value", read: (key: string, side) => ({ [key]: attributeAt(side, "value") }) },
+      {
+        key: "tags",
+        from: "key value",
+        read: (key: string, attributes) => ({ [key]: attributeAt(attributes, "value") }),
+      },
       { from: "resource_id" },
     ],
   },
@@ -153,8 +157,10 @@ export const CONTROL_PLANE_DESCRIPTORS: Record<string, ResourceDescriptor> = {
       {
         key: ".podIdentityRoles",
         from: "pod_identity_association",
-        read: (all) =>
-          Object.fromEntries(asList<Record<string, string>>(all).map((each) => [each.service_account, each.role_arn])),
+        read: (associations) =>
+          Object.fromEntries(
+            asList<Record<string, string>>(associations).map((each) => [each.service_account, each.role_arn]),
+          ),
         risk: [
           "access",
           (before: object, after: object) => gainsItems(Object.entries(before ?? {}), Object.entries(after)),

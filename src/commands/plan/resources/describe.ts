@@ -49,30 +49,34 @@ const parseAttributePaths = (attributes = ""): KeyPath[] => attributes.split(/\s
  * Describes the change of a Terraform resource in terms of config keys. A resource that the user's app has added keeps
  * Terraform's attribute names.
  */
-export function describeResource(resource: ResourceChange, around: PlanContext): ChangeDescription {
-  const type = DESCRIPTORS_BY_TYPE[resource.type];
-  const owner = resource.module_address ? undefined : (type?.owner ?? ownerByTitle)(resource, around);
+export function describeResource(resource: ResourceChange, planContext: PlanContext): ChangeDescription {
+  const descriptor = DESCRIPTORS_BY_TYPE[resource.type];
+  const owner = resource.module_address ? undefined : (descriptor?.owner ?? ownerByTitle)(resource, planContext);
   const name = owner?.name ?? defaultResourceTitle(resource);
-  if (!type || !(owner ?? type.appliesToUserResources))
+  if (!descriptor || !(owner ?? descriptor.appliesToUserResources))
     return { name, fields: uncoveredFields(resource, []), risks: ["unknown"] };
 
-  const subject = { ...around, resource, owner };
+  const context = { ...planContext, resource, owner };
   const { before, after, actions } = resource.change;
-  const covered = [
-    ...type.settings.flatMap(({ from }) => parseAttributePaths(from)),
-    ...parseAttributePaths(`${COMMON_ATTRIBUTES} ${type.computed ?? ""}`),
+  const coveredPaths = [
+    ...descriptor.settings.flatMap(({ from }) => parseAttributePaths(from)),
+    ...parseAttributePaths(`${COMMON_ATTRIBUTES} ${descriptor.computed ?? ""}`),
   ];
   // The settings cover every attribute that the stacks set on their own resources. The rest are AWS's defaults.
-  const others = owner && actions.join() !== "update" ? [] : uncoveredFields(resource, covered);
+  const otherFields = owner && actions.join() !== "update" ? [] : uncoveredFields(resource, coveredPaths);
   const fields = [
-    ...type.settings.flatMap((setting) => settingFields(setting, subject)),
-    ...(before && after && !type.computed?.includes("tags_all") ? tagFields(resource) : []),
-    ...(before && after ? others : others.map((field) => ({ ...field, risks: [] }))),
+    ...descriptor.settings.flatMap((setting) => settingFields(setting, context)),
+    ...(before && after && !descriptor.computed?.includes("tags_all") ? tagFields(resource) : []),
+    ...(before && after ? otherFields : otherFields.map((field) => ({ ...field, risks: [] }))),
   ];
-  const telling = fields.filter((field) => before || field.risks.length || !containsUnknown(field.after));
+  const informativeFields = fields.filter((field) => before || field.risks.length || !containsUnknown(field.after));
   if (resource.action_reason === REASON_ADOPTED)
-    return { name, fields: telling.map((field) => ({ ...field, before: UNREAD_VALUE })) };
-  return { name, fields: telling.length ? telling : fields, risks: after ? [] : type.deletionRisks?.(subject) };
+    return { name, fields: informativeFields.map((field) => ({ ...field, before: UNREAD_VALUE })) };
+  return {
+    name,
+    fields: informativeFields.length ? informativeFields : fields,
+    risks: after ? [] : descriptor.deletionRisks?.(context),
+  };
 }
 
 function ownerByTitle({ type, name, index }: ResourceChange): ConfigOwner | undefined {
@@ -86,41 +90,43 @@ function defaultResourceTitle({ type, name, index, module_address }: ResourceCha
   return `${type} "${name}"${instance} of ${module_address ?? "your app"}`;
 }
 
-function settingFields(setting: SettingDescriptor, subject: ResourceContext): FieldChange[] {
-  const { change } = subject.resource;
+function settingFields(setting: SettingDescriptor, context: ResourceContext): FieldChange[] {
+  const { change } = context.resource;
   const attributes = parseAttributePaths(setting.from);
-  const [first = []] = attributes;
-  const valueOf = (side: unknown): unknown => {
-    const given = valueAt(side, first) ?? undefined;
-    const value = side && setting.read ? setting.read(given as never, side) : given;
+  const [firstAttribute = []] = attributes;
+  const valueOf = (resourceValues: unknown): unknown => {
+    const rawValue = valueAt(resourceValues, firstAttribute) ?? undefined;
+    const value = resourceValues && setting.read ? setting.read(rawValue as never, resourceValues) : rawValue;
     return isEmptyValue(value) ? undefined : value;
   };
-  const sides: [unknown, unknown] = [valueOf(change.before), valueOf(plannedValuesOf(change))];
-  const [before, after] = setting.readBoth?.(subject, sides) ?? sides;
-  const key = configPathOf(setting, subject) ?? first.filter((each) => typeof each === "string");
-  const found = diffFields(before, after, key);
+  const beforeAndAfter: [unknown, unknown] = [valueOf(change.before), valueOf(plannedValuesOf(change))];
+  const [before, after] = setting.readBoth?.(context, beforeAndAfter) ?? beforeAndAfter;
+  const configPath = configPathOf(setting, context) ?? firstAttribute.filter((each) => typeof each === "string");
+  const changedFields = diffFields(before, after, configPath);
   const risks = [setting.risk, setting.reverseRisk].flatMap((each) => {
     const [risk, applies] = each ?? [];
-    return found.length && change.after && risk && applies?.(before as never, after as never, subject) ? [risk] : [];
+    return changedFields.length && change.after && risk && applies?.(before as never, after as never, context)
+      ? [risk]
+      : [];
   });
   const isSecret = attributes.some((path) => isMarkedSensitive(change, path));
   const isPassword = ({ path }: FieldChange): boolean =>
-    [before, after].some((side) => isPasswordAt(side, path.slice(key.length)));
-  return found.map((field) =>
+    [before, after].some((resourceValues) => isPasswordAt(resourceValues, path.slice(configPath.length)));
+  return changedFields.map((field) =>
     isSecret || isPassword(field) ? hideFieldValues({ ...field, risks }) : { ...field, risks },
   );
 }
 
-function configPathOf({ key }: SettingDescriptor, subject: ResourceContext): KeyPath | undefined {
-  const { owner } = subject;
+function configPathOf({ key }: SettingDescriptor, context: ResourceContext): KeyPath | undefined {
+  const { owner } = context;
   if (!owner || !key) return undefined;
-  const [first, ...rest] = (typeof key === "string" ? key : key(subject)).split(".");
-  return first ? [first, ...rest] : [...(owner.section ?? []), ...rest];
+  const [firstKey, ...rest] = (typeof key === "string" ? key : key(context)).split(".");
+  return firstKey ? [firstKey, ...rest] : [...(owner.section ?? []), ...rest];
 }
 
 function tagFields({ change }: ResourceChange): FieldChange[] {
-  const [before, after] = [change.before, plannedValuesOf(change)].map((side) => {
-    const tags = [valueAt(side, ["tags_all"]), valueAt(side, ["tags"])].find(isRecord) ?? {};
+  const [before, after] = [change.before, plannedValuesOf(change)].map((resourceValues) => {
+    const tags = [valueAt(resourceValues, ["tags_all"]), valueAt(resourceValues, ["tags"])].find(isRecord) ?? {};
     return pickBy(tags, (_, key) => !key.startsWith("ekstack:"));
   });
   return diffFields(before, after, ["tags"]).map((field) =>
@@ -128,14 +134,15 @@ function tagFields({ change }: ResourceChange): FieldChange[] {
   );
 }
 
-/** Returns the changed attributes that are not under any path in `covered`. Their effect is unknown. */
-function uncoveredFields({ change }: ResourceChange, covered: KeyPath[]): FieldChange[] {
+/** Returns the changed attributes that are not under any path in `coveredPaths`. Their effect is unknown. */
+function uncoveredFields({ change }: ResourceChange, coveredPaths: KeyPath[]): FieldChange[] {
   const isUpdate = change.actions.join() === "update";
   const isBlank = (value: unknown): boolean => isEmptyValue(value) || value === false || value === 0;
   return diffFields(change.before, plannedValuesOf(change))
     .filter(
       ({ path }) =>
-        path[0] !== "tags_all" && !covered.some((each) => pathStartsWith(path, each) || pathStartsWith(each, path)),
+        path[0] !== "tags_all" &&
+        !coveredPaths.some((each) => pathStartsWith(path, each) || pathStartsWith(each, path)),
     )
     .filter(({ before, after }) => !(isBlank(before) && isBlank(after)) && (isUpdate || after !== UNKNOWN_VALUE))
     .map((field): FieldChange => ({

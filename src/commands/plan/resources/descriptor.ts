@@ -22,15 +22,15 @@ export interface SettingDescriptor {
   /**
    * The config key. A key that starts with a dot is relative to the owner's section. Defaults to the attribute's name.
    */
-  key?: string | ((subject: ResourceContext) => string);
+  key?: string | ((context: ResourceContext) => string);
   /** The attributes that this setting covers, such as `vpc_config.0.subnet_ids`, separated by spaces. */
   from: string;
   /** Returns the value in the form that the config uses, from the first attribute or from the whole resource. */
-  read?(value: never, side: unknown): unknown;
+  read?(value: never, attributes: unknown): unknown;
   /** Returns the old and the new value together, if they cannot be read separately from the before and after values. */
-  readBoth?(subject: ResourceContext, sides: [unknown, unknown]): [unknown, unknown];
-  /** A risk, and a test of whether an edit has it. The risks of a deleted resource come only from `loss`. */
-  risk?: [Risk, (before: never, after: never, subject: ResourceContext) => boolean];
+  readBoth?(context: ResourceContext, beforeAndAfter: [unknown, unknown]): [unknown, unknown];
+  /** A risk, and a test of whether an edit has it. A deleted resource has only its `deletionRisks`. */
+  risk?: [Risk, (before: never, after: never, context: ResourceContext) => boolean];
   /** The risk of an edit in the other direction. One edit can have both. */
   reverseRisk?: SettingDescriptor["risk"];
 }
@@ -41,12 +41,12 @@ export interface SettingDescriptor {
  */
 export interface ResourceDescriptor {
   /** Returns undefined for a resource that the stacks did not create. Defaults to the `titles` of the type's entry. */
-  owner?(resource: ResourceChange, around: PlanContext): ConfigOwner | undefined;
+  owner?(resource: ResourceChange, context: PlanContext): ConfigOwner | undefined;
   settings: SettingDescriptor[];
   /** The attributes that only follow from others, and are not shown. They are separated by spaces. */
   computed?: string;
   /** Returns the risks of deleting the resource. */
-  deletionRisks?(subject: ResourceContext): Risk[];
+  deletionRisks?(context: ResourceContext): Risk[];
   /** Set if the settings also apply to resources that the user's app adds. */
   appliesToUserResources?: true;
 }
@@ -55,8 +55,8 @@ export function attributePath(attribute: string): KeyPath {
   return attribute.split(".").map((key) => (/^\d+$/.test(key) ? Number(key) : key));
 }
 
-export function attributeAt(side: unknown, attribute: string): unknown {
-  return valueAt(side, attributePath(attribute));
+export function attributeAt(attributes: unknown, attribute: string): unknown {
+  return valueAt(attributes, attributePath(attribute));
 }
 
 /** Recovers the config key from the Terraform name that was derived from it. */

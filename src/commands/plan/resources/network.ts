@@ -22,10 +22,10 @@ const zoneSetting: SettingDescriptor = {
 
 function natModes({ changes }: ResourceContext): [unknown, unknown] {
   const gateways = changes.filter(({ type, name }) => type === "aws_nat_gateway" && name === "this");
-  const isNew = changes.some(({ type, name, change }) => type === "aws_vpc" && name === "this" && !change.before);
-  const mode = (side: "before" | "after"): string =>
-    ["none", "single"][gateways.filter(({ change }) => change[side]).length] ?? "perZone";
-  return [isNew ? null : mode("before"), mode("after")];
+  const isNewVpc = changes.some(({ type, name, change }) => type === "aws_vpc" && name === "this" && !change.before);
+  const natModeAt = (phase: "before" | "after"): string =>
+    ["none", "single"][gateways.filter(({ change }) => change[phase]).length] ?? "perZone";
+  return [isNewVpc ? null : natModeAt("before"), natModeAt("after")];
 }
 
 /** The settings of a NAT gateway or its Elastic IP. The zone is shown only if the NAT mode does not change. */
@@ -33,8 +33,8 @@ const natSettings: SettingDescriptor[] = [
   { key: "network.nat", from: "allocation_id subnet_id domain", readBoth: natModes },
   {
     ...zoneSetting,
-    readBoth: (subject, sides) =>
-      (new Set(natModes(subject)).size === 1 && zoneSetting.readBoth?.(subject, sides)) || [null, null],
+    readBoth: (context, beforeAndAfter) =>
+      (new Set(natModes(context)).size === 1 && zoneSetting.readBoth?.(context, beforeAndAfter)) || [null, null],
   },
 ];
 
@@ -55,22 +55,22 @@ function ruleAllowsNewTraffic(
 ): boolean {
   if (owner && /^(endpoints|efa)/.test(resource.name)) return false;
   const rule = plannedValuesOf(resource.change);
-  const old = changes
+  const oldRules = changes
     .filter(({ type }) => type === resource.type)
     .map(({ change }) => change.before)
     .filter((each) =>
       ["security_group_id", "type"].every((key) => each && attributeAt(each, key) === attributeAt(rule, key)),
     );
-  return allowsMoreTraffic(old, rule);
+  return allowsMoreTraffic(oldRules, rule);
 }
 
 /** Removing a rule of the private endpoint locks its sources out, unless another rule lets them in. */
 function ruleDeletionRisks({ resource, changes }: ResourceContext): Risk[] {
   if (resource.name !== "api" || resource.module_address) return [];
-  const remaining = changes
+  const remainingRules = changes
     .filter(({ type, name, change }) => type === resource.type && name === resource.name && change.after)
     .map(({ change }) => change.after);
-  return allowsMoreTraffic(remaining, resource.change.before) ? ["lockout"] : [];
+  return allowsMoreTraffic(remainingRules, resource.change.before) ? ["lockout"] : [];
 }
 
 const securityGroupRuleDescriptor: ResourceDescriptor = {
@@ -92,7 +92,7 @@ const securityGroupRuleDescriptor: ResourceDescriptor = {
       },
       from: `cidr_ipv4 cidr_ipv6 cidr_blocks ipv6_cidr_blocks prefix_list_id prefix_list_ids self
         referenced_security_group_id source_security_group_id`,
-      read: (_, side) => ruleSourcesOf(side as Record<string, unknown>),
+      read: (_, attributes) => ruleSourcesOf(attributes as Record<string, unknown>),
       risk: ["exposure", ruleAllowsNewTraffic],
     },
     ...["from_port", "to_port", "ip_protocol", "protocol", "security_group_id"].map((from): SettingDescriptor => ({
@@ -135,7 +135,7 @@ export const NETWORK_DESCRIPTORS: Record<string, ResourceDescriptor> = {
       {
         key: "network.flowLogs.bucketArn",
         from: "log_destination",
-        read: (arn, side) => (attributeAt(side, "log_destination_type") === "s3" ? arn : undefined),
+        read: (arn, attributes) => (attributeAt(attributes, "log_destination_type") === "s3" ? arn : undefined),
         risk: ["exposure", (_, after) => Boolean(after)],
       },
     ],

@@ -38,24 +38,25 @@ export function isLaunchTemplateOf(template: ResourceChange, group: ResourceChan
 /** Returns the group's change, with its launch template under `template` in both the before and the after value. */
 export function withLaunchTemplate(group: ResourceChange, changes: readonly ResourceChange[]): ResourceChange {
   const template = changes.find((each) => isLaunchTemplateOf(each, group))?.change;
-  const sides = ["before", "after", "after_unknown", "before_sensitive", "after_sensitive"] as const;
-  const joined = sides.map((side) => {
-    const own = group.change[side];
-    return [side, own && { ...(own as object), template: template?.[side] || undefined }];
+  const changeKeys = ["before", "after", "after_unknown", "before_sensitive", "after_sensitive"] as const;
+  const mergedEntries = changeKeys.map((changeKey) => {
+    const groupValues = group.change[changeKey];
+    return [changeKey, groupValues && { ...(groupValues as object), template: template?.[changeKey] || undefined }];
   });
-  return { ...group, change: { ...group.change, ...(Object.fromEntries(joined) as Partial<PlannedChange>) } };
+  return { ...group, change: { ...group.change, ...(Object.fromEntries(mergedEntries) as Partial<PlannedChange>) } };
 }
 
-const isManagedNodeGroup = (side: unknown): boolean => attributeAt(side, "scaling_config") !== undefined;
-const userDataOf = (side: unknown): UserDataSettings => parseUserData(attributeAt(side, "template.user_data"));
-const knownAttribute = (side: unknown, attribute: string): unknown =>
-  ignoreUnknown(attributeAt(side, attribute)) || undefined;
+const isManagedNodeGroup = (attributes: unknown): boolean => attributeAt(attributes, "scaling_config") !== undefined;
+const userDataOf = (attributes: unknown): UserDataSettings =>
+  parseUserData(attributeAt(attributes, "template.user_data"));
+const knownAttribute = (attributes: unknown, attribute: string): unknown =>
+  ignoreUnknown(attributeAt(attributes, attribute)) || undefined;
 const MIXED_INSTANCES_POLICY = "mixed_instances_policy.0";
 
 /** Returns the mix of On-Demand and Spot Instances of a self-managed group. */
-export function instancesDistributionOf(side: unknown): InstancesDistribution | undefined {
-  const given = attributeAt(side, `${MIXED_INSTANCES_POLICY}.instances_distribution.0`);
-  if (!given) return undefined;
+export function instancesDistributionOf(attributes: unknown): InstancesDistribution | undefined {
+  const distribution = attributeAt(attributes, `${MIXED_INSTANCES_POLICY}.instances_distribution.0`);
+  if (!distribution) return undefined;
   const entries = Object.entries({
     onDemandBaseCapacity: "on_demand_base_capacity",
     onDemandPercentageAboveBaseCapacity: "on_demand_percentage_above_base_capacity",
@@ -64,7 +65,7 @@ export function instancesDistributionOf(side: unknown): InstancesDistribution | 
     spotMaxPrice: "spot_max_price",
   });
   return Object.fromEntries(
-    entries.map(([key, attribute]) => [key, ignoreUnknown(attributeAt(given, attribute)) ?? undefined]),
+    entries.map(([key, attribute]) => [key, ignoreUnknown(attributeAt(distribution, attribute)) ?? undefined]),
   );
 }
 
@@ -72,28 +73,31 @@ export function instancesDistributionOf(side: unknown): InstancesDistribution | 
 const DEFAULT_DISTRIBUTION_VALUES: unknown[] = [undefined, "", 0, 100, "price-capacity-optimized"];
 
 /** Reads an attribute of the disk that holds images and logs, which is the last block device. */
-const dataDiskAttribute = (side: unknown, attribute: string): unknown =>
-  knownAttribute(asList(attributeAt(side, "template.block_device_mappings")).at(-1), `ebs.0.${attribute}`);
+const dataDiskAttribute = (attributes: unknown, attribute: string): unknown =>
+  knownAttribute(asList(attributeAt(attributes, "template.block_device_mappings")).at(-1), `ebs.0.${attribute}`);
 
-const sizeSetting = (key: "min" | "max" | "desired", ofScalingGroup: string): SettingDescriptor => ({
+const sizeSetting = (key: "min" | "max" | "desired", autoScalingAttribute: string): SettingDescriptor => ({
   key: `.size.${key}`,
-  from: `scaling_config.0.${key}_size ${ofScalingGroup}`,
-  read: (value, side) => value ?? attributeAt(side, ofScalingGroup),
+  from: `scaling_config.0.${key}_size ${autoScalingAttribute}`,
+  read: (value, attributes) => value ?? attributeAt(attributes, autoScalingAttribute),
   // The drain step scales a group down, so Terraform's plan still shows the old size.
   readBoth({ resource, sources }, [before, after]) {
-    const to = scaleDownOf(resource.change)?.to;
+    const targetSize = scaleDownOf(resource.change)?.to;
     const group = sources && nodeGroupsOf(sources.config).find((each) => each.key === resource.index);
-    return [before, to === undefined || key === "min" ? after : key === "max" ? (group?.size.max ?? after) : to];
+    return [
+      before,
+      targetSize === undefined || key === "min" ? after : key === "max" ? (group?.size.max ?? after) : targetSize,
+    ];
   },
   risk: ["capacity", decreases],
 });
 
 function hasSmallerInstances(before: unknown, after: unknown): boolean {
-  const least = (names: unknown, trait: "cpus" | "memoryMiB"): number =>
-    Math.min(...asList(names).map((name) => findInstanceType(name)?.[trait] ?? NaN));
+  const minimumOf = (names: unknown, dimension: "cpus" | "memoryMiB"): number =>
+    Math.min(...asList(names).map((name) => findInstanceType(name)?.[dimension] ?? NaN));
   return (
     !isEmptyValue(before) &&
-    (["cpus", "memoryMiB"] as const).some((trait) => least(after, trait) < least(before, trait))
+    (["cpus", "memoryMiB"] as const).some((dimension) => minimumOf(after, dimension) < minimumOf(before, dimension))
   );
 }
 
@@ -101,25 +105,25 @@ const nodeGroupSettings: SettingDescriptor[] = [
   {
     key: ".type",
     from: "scaling_config.0.type",
-    read: (_, side) => (isManagedNodeGroup(side) ? "managed" : "selfManaged"),
+    read: (_, attributes) => (isManagedNodeGroup(attributes) ? "managed" : "selfManaged"),
   },
   {
     key: ".instanceTypes",
     from: `instance_types template.instance_type ${MIXED_INSTANCES_POLICY}.launch_template.0.override`,
-    read(types, side) {
-      const overrides = asList(attributeAt(side, `${MIXED_INSTANCES_POLICY}.launch_template.0.override`)).map((each) =>
-        attributeAt(each, "instance_type"),
+    read(types, attributes) {
+      const overrides = asList(attributeAt(attributes, `${MIXED_INSTANCES_POLICY}.launch_template.0.override`)).map(
+        (each) => attributeAt(each, "instance_type"),
       );
-      return overrides.length ? overrides : asList(knownAttribute(side, "template.instance_type") ?? types);
+      return overrides.length ? overrides : asList(knownAttribute(attributes, "template.instance_type") ?? types);
     },
     risk: ["capacity", hasSmallerInstances],
   },
   {
     key: ".capacityType",
     from: `capacity_type template.instance_market_options ${MIXED_INSTANCES_POLICY}.instances_distribution`,
-    read(type, side) {
+    read(type, attributes) {
       if (type === "CAPACITY_BLOCK") return "capacityBlock";
-      return type === "SPOT" || instancesDistributionOf(side)?.onDemandPercentageAboveBaseCapacity === 0
+      return type === "SPOT" || instancesDistributionOf(attributes)?.onDemandPercentageAboveBaseCapacity === 0
         ? "spot"
         : "onDemand";
     },
@@ -128,31 +132,31 @@ const nodeGroupSettings: SettingDescriptor[] = [
   {
     key: ".instancesDistribution",
     from: `${MIXED_INSTANCES_POLICY}.instances_distribution`,
-    read: (_, side) =>
-      omitBy(instancesDistributionOf(side) ?? {}, (value) => DEFAULT_DISTRIBUTION_VALUES.includes(value)),
+    read: (_, attributes) =>
+      omitBy(instancesDistributionOf(attributes) ?? {}, (value) => DEFAULT_DISTRIBUTION_VALUES.includes(value)),
     risk: ["capacity", isExistingResource],
   },
   {
     key: ".capacityReservation",
     from: "template.capacity_reservation_specification",
-    read: (given) =>
-      knownAttribute(given, "0.capacity_reservation_target.0.capacity_reservation_id") ??
-      knownAttribute(given, "0.capacity_reservation_target.0.capacity_reservation_resource_group_arn") ??
-      knownAttribute(given, "0.capacity_reservation_preference"),
+    read: (configuredValues) =>
+      knownAttribute(configuredValues, "0.capacity_reservation_target.0.capacity_reservation_id") ??
+      knownAttribute(configuredValues, "0.capacity_reservation_target.0.capacity_reservation_resource_group_arn") ??
+      knownAttribute(configuredValues, "0.capacity_reservation_preference"),
     risk: ["capacity", (before) => Boolean(before)],
   },
   {
     key: ".efa",
     from: "template.network_interfaces",
-    read: (all) =>
-      asList(all).some((each) => String(attributeAt(each, "interface_type")).startsWith("efa")) || undefined,
+    read: (interfaces) =>
+      asList(interfaces).some((each) => String(attributeAt(each, "interface_type")).startsWith("efa")) || undefined,
     risk: ["capacity", (before) => Boolean(before)],
   },
   { key: ".placementGroup", from: "template.placement", read: (placement) => attributeAt(placement, "0.group_name") },
   {
     key: ".localNvme",
     from: "template.user_data",
-    read: (_, side) => userDataOf(side).localNvme,
+    read: (_, attributes) => userDataOf(attributes).localNvme,
     risk: ["capacity", (before) => Boolean(before)],
   },
   { key: "network.podCidr", from: "template.description", read: (text?: string) => text?.replace("Pods in ", "") },
@@ -163,19 +167,23 @@ const nodeGroupSettings: SettingDescriptor[] = [
   { key: ".amiType", from: "ami_type", read: ignoreUnknown },
   { key: ".ami", from: "template.image_id" },
   { from: "release_version" },
-  { key: ".amiRefresh", from: "tags", read: (_, side) => nodeGroupTagsOf(side)[NODE_GROUP_TAGS.amiRefresh] },
+  {
+    key: ".amiRefresh",
+    from: "tags",
+    read: (_, attributes) => nodeGroupTagsOf(attributes)[NODE_GROUP_TAGS.amiRefresh],
+  },
   {
     key: ".os",
     from: "template.block_device_mappings",
-    read: (disks, side) =>
-      userDataOf(side).isWindows || String(attributeAt(side, "ami_type")).startsWith("WINDOWS")
+    read: (disks, attributes) =>
+      userDataOf(attributes).isWindows || String(attributeAt(attributes, "ami_type")).startsWith("WINDOWS")
         ? "windows"
         : [undefined, "al2023", "bottlerocket"][asList(disks).length],
   },
   {
     key: ".subnets",
     from: "subnet_ids vpc_zone_identifier availability_zones template.network_interfaces.0.associate_public_ip_address",
-    read: (ids, side) => ids ?? attributeAt(side, "vpc_zone_identifier"),
+    read: (ids, attributes) => ids ?? attributeAt(attributes, "vpc_zone_identifier"),
     risk: [
       "exposure",
       (before, after, { resource, sources }) =>
@@ -186,29 +194,32 @@ const nodeGroupSettings: SettingDescriptor[] = [
   {
     key: ".disk.sizeGiB",
     from: "disk_size",
-    read: (size, side) => dataDiskAttribute(side, "volume_size") ?? ignoreUnknown(size),
+    read: (size, attributes) => dataDiskAttribute(attributes, "volume_size") ?? ignoreUnknown(size),
     risk: ["capacity", decreases],
   },
   ...Object.entries({ type: "volume_type", iops: "iops", throughput: "throughput", kmsKeyArn: "kms_key_id" }).map(
     ([key, attribute]): SettingDescriptor => ({
       key: `.disk.${key}`,
       from: "template.block_device_mappings",
-      read: (_, side) => dataDiskAttribute(side, attribute),
+      read: (_, attributes) => dataDiskAttribute(attributes, attribute),
     }),
   ),
   {
     key: ".labels",
     from: "labels",
-    read: (labels, side) =>
+    read: (labels, attributes) =>
       labels === UNKNOWN_VALUE
         ? UNKNOWN_VALUE
-        : omitBy({ ...(labels as object), ...userDataOf(side).labels }, (_, key) => key === NODE_GROUP_LABELS.key),
+        : omitBy(
+            { ...(labels as object), ...userDataOf(attributes).labels },
+            (_, key) => key === NODE_GROUP_LABELS.key,
+          ),
   },
   {
     key: ".taints",
     from: "taint",
-    read: (taints, side) =>
-      [...asList<Taint>(taints), ...(userDataOf(side).taints ?? [])].map(({ key, value, effect }) => ({
+    read: (taints, attributes) =>
+      [...asList<Taint>(taints), ...(userDataOf(attributes).taints ?? [])].map(({ key, value, effect }) => ({
         key,
         ...(value && { value }),
         effect: Object.entries(TAINT_EFFECTS).find(([, name]) => name === effect)?.[0] ?? effect,
@@ -218,32 +229,32 @@ const nodeGroupSettings: SettingDescriptor[] = [
   {
     key: ".maxPods",
     from: "template.user_data",
-    read: (_, side) => userDataOf(side).maxPods,
+    read: (_, attributes) => userDataOf(attributes).maxPods,
     risk: ["capacity", (...edit) => isExistingResource(...edit) && decreases(edit[0] ?? Infinity, edit[1])],
   },
   {
     key: ".kubelet",
     from: "template.user_data",
-    read: (_, side) => userDataOf(side).kubelet,
+    read: (_, attributes) => userDataOf(attributes).kubelet,
     risk: ["unknown", () => true],
   },
   // User data runs as root on every node.
   {
     key: ".userData",
     from: "template.user_data",
-    read: (_, side) => userDataOf(side).userData,
+    read: (_, attributes) => userDataOf(attributes).userData,
     risk: ["unknown", () => true],
   },
   {
     key: ".bootstrapCommand",
     from: "template.user_data",
-    read: (_, side) => userDataOf(side).bootstrapCommand,
+    read: (_, attributes) => userDataOf(attributes).bootstrapCommand,
     risk: ["unknown", () => true],
   },
   {
     key: ".roleArn",
     from: "node_role_arn template.iam_instance_profile",
-    read: (arn, side) => arn ?? attributeAt(side, "template.iam_instance_profile.0.arn"),
+    read: (arn, attributes) => arn ?? attributeAt(attributes, "template.iam_instance_profile.0.arn"),
     risk: [
       "access",
       (_before, _after, { resource, sources }) => Boolean(sources?.config.nodeGroups[String(resource.index)]?.roleArn),
@@ -270,14 +281,14 @@ const nodeGroupSettings: SettingDescriptor[] = [
   {
     key: ".ssh.keyName",
     from: "template.key_name remote_access",
-    read: (name, side) => name || attributeAt(side, "remote_access.0.ec2_ssh_key"),
+    read: (name, attributes) => name || attributeAt(attributes, "remote_access.0.ec2_ssh_key"),
     risk: ["access", gainsItems],
   },
   { key: ".update.maxUnavailable", from: "update_config.0.max_unavailable", read: (count) => count || undefined },
   {
     key: ".update.maxUnavailablePercentage",
     from: "update_config.0.max_unavailable_percentage",
-    read: (share) => share || undefined,
+    read: (percentage) => percentage || undefined,
   },
   {
     key: ".update.force",
@@ -290,20 +301,22 @@ const nodeGroupSettings: SettingDescriptor[] = [
     from: "node_repair_config",
     read(config) {
       const { enabled, ...limits } = (attributeAt(config, "0") ?? {}) as Record<string, unknown>;
-      const given = omitBy(limits, (value) => !value || isEmptyValue(value));
-      return enabled && !isEmptyValue(given) ? mapKeys(given, (_, key) => camelCase(key)) : Boolean(enabled);
+      const configuredValues = omitBy(limits, (value) => !value || isEmptyValue(value));
+      return enabled && !isEmptyValue(configuredValues)
+        ? mapKeys(configuredValues, (_, key) => camelCase(key))
+        : Boolean(enabled);
     },
     risk: ["protection", (before) => Boolean(before)],
   },
   {
     key: ".launchTemplate",
     from: "launch_template",
-    read(used, side) {
-      if (!isManagedNodeGroup(side) || attributeAt(side, "template")) return true;
+    read(templateRef, attributes) {
+      if (!isManagedNodeGroup(attributes) || attributeAt(attributes, "template")) return true;
       return (
-        !isEmptyValue(used) && {
-          id: attributeAt(used, "0.id"),
-          version: Number(attributeAt(used, "0.version")) || UNKNOWN_VALUE,
+        !isEmptyValue(templateRef) && {
+          id: attributeAt(templateRef, "0.id"),
+          version: Number(attributeAt(templateRef, "0.version")) || UNKNOWN_VALUE,
         }
       );
     },
@@ -313,15 +326,15 @@ const nodeGroupSettings: SettingDescriptor[] = [
   {
     key: ".tags",
     from: "tag template.tag_specifications template.tags template.tags_all",
-    read: (_, side) => userTagsIn(side),
+    read: (_, attributes) => userTagsIn(attributes),
   },
 ];
 
 /** Reads a setting, such as `disk.type`, as the config would write it, from one side of `withLaunchTemplate`. */
-export function nodeGroupSettingOf(side: unknown, key: string): unknown {
+export function nodeGroupSettingOf(attributes: unknown, key: string): unknown {
   const setting = nodeGroupSettings.find((each) => each.key === `.${key}`);
   const [attribute = ""] = setting?.from.split(" ") ?? [];
-  return setting?.read?.(attributeAt(side, attribute) as never, side) ?? undefined;
+  return setting?.read?.(attributeAt(attributes, attribute) as never, attributes) ?? undefined;
 }
 
 const nodeGroupDescriptor: ResourceDescriptor = {

@@ -36,8 +36,8 @@ const REQUIRED_INLINE_POLICY = /_(secrets|custom-tags|cni-ipv6|delivery|nodeadm)
 /** Returns the part of the config that a role belongs to. It also accepts a resource that is named after a role. */
 export function roleOwner({ name }: ResourceChange, { changes, sources }: PlanContext): ConfigOwner | undefined {
   const id = name.replace(POLICY_SUFFIX, "");
-  const fixed = SINGLETON_ROLES[id];
-  if (fixed) return { name: fixed.name };
+  const singletonRole = SINGLETON_ROLES[id];
+  if (singletonRole) return { name: singletonRole.name };
   const [, kind, key = ""] = /^(pod|addon|group|windows|role|capability)_(.+)$/.exec(configKeyOf(id)) ?? [];
   if (kind === "addon") return { name: `The role of add-on ${key}`, section: ["addons", key, "role"] };
   if (kind === "capability") return { name: `The role of capability ${key}`, section: ["capabilities", key] };
@@ -46,8 +46,10 @@ export function roleOwner({ name }: ResourceChange, { changes, sources }: PlanCo
   const { before, after } = changes.find((each) => each.type === "aws_iam_role" && each.name === id)?.change ?? {};
   if (kind === "role") {
     const roleName = String(attributeAt(after ?? before, "name") ?? key);
-    const user = Object.entries(sources?.config.nodeGroups ?? {}).find(([, group]) => group.roleName === roleName);
-    return { name: `The node role ${roleName}`, section: user && ["nodeGroups", user[0]] };
+    const groupEntry = Object.entries(sources?.config.nodeGroups ?? {}).find(
+      ([, group]) => group.roleName === roleName,
+    );
+    return { name: `The node role ${roleName}`, section: groupEntry && ["nodeGroups", groupEntry[0]] };
   }
   if (kind !== "pod") return undefined;
   // A Terraform name cannot contain dots, so the exact config key is read from the role's description.
@@ -58,11 +60,11 @@ export function roleOwner({ name }: ResourceChange, { changes, sources }: PlanCo
 
 const policyArnOf = ({ resource: { change } }: ResourceContext): string =>
   String(attributeAt(change.before ?? change.after, "policy_arn"));
-const isRequiredPolicy = (subject: ResourceContext): boolean =>
-  subject.owner !== undefined &&
-  !/^(pod|addon|capability)_/.test(subject.resource.name) &&
-  (REQUIRED_MANAGED_POLICY.test(policyArnOf(subject)) ||
-    NODE_POLICIES.some((name) => policyArnOf(subject).endsWith(`:aws:policy/${name}`)));
+const isRequiredPolicy = (context: ResourceContext): boolean =>
+  context.owner !== undefined &&
+  !/^(pod|addon|capability)_/.test(context.resource.name) &&
+  (REQUIRED_MANAGED_POLICY.test(policyArnOf(context)) ||
+    NODE_POLICIES.some((name) => policyArnOf(context).endsWith(`:aws:policy/${name}`)));
 
 const statementsSetting: SettingDescriptor = {
   key: ".statements",
@@ -127,20 +129,20 @@ export const IAM_DESCRIPTORS: Record<string, ResourceDescriptor> = {
     appliesToUserResources: true,
     settings: [
       {
-        key: (subject) =>
-          subject.owner?.section?.[0] === "nodeGroups" && policyArnOf(subject).endsWith(SSM_POLICY)
+        key: (context) =>
+          context.owner?.section?.[0] === "nodeGroups" && policyArnOf(context).endsWith(SSM_POLICY)
             ? ".ssm"
             : ".policies",
         from: "policy_arn",
-        risk: ["access", (_before, _after, subject) => !isRequiredPolicy(subject)],
+        risk: ["access", (_before, _after, context) => !isRequiredPolicy(context)],
       },
       { from: "role", risk: ["access", (...edit) => !edit[2].owner && isExistingResource(...edit)] },
     ],
   },
 
   aws_iam_instance_profile: {
-    owner(resource, around) {
-      const role = roleOwner(resource, around);
+    owner(resource, context) {
+      const role = roleOwner(resource, context);
       return role && { name: `The instance profile of ${role.name.replace("The", "the")}`, section: role.section };
     },
     settings: [
@@ -159,11 +161,11 @@ export const IAM_DESCRIPTORS: Record<string, ResourceDescriptor> = {
   },
 
   aws_eks_pod_identity_association: {
-    owner(resource, around) {
-      const side = resource.change.before ?? resource.change.after;
-      const account = ["namespace", "service_account"].map((key) => String(attributeAt(side, key))).join("/");
+    owner(resource, context) {
+      const attributes = resource.change.before ?? resource.change.after;
+      const account = ["namespace", "service_account"].map((key) => String(attributeAt(attributes, key))).join("/");
       return (
-        roleOwner(resource, around) && { name: `Pod Identity of ${account}`, section: ["serviceAccounts", account] }
+        roleOwner(resource, context) && { name: `Pod Identity of ${account}`, section: ["serviceAccounts", account] }
       );
     },
     appliesToUserResources: true,

@@ -37,9 +37,9 @@ export function parseUserData(base64: unknown): UserDataSettings {
 
 function parseAl2023UserData(parts: string[]): UserDataSettings {
   const bodyOf = (part = ""): string => {
-    const head = part.slice(0, part.indexOf("\n\n"));
+    const headers = part.slice(0, part.indexOf("\n\n"));
     const body = part.slice(part.indexOf("\n\n") + 2);
-    return head.endsWith("base64") ? Buffer.from(body, "base64").toString() : body;
+    return headers.endsWith("base64") ? Buffer.from(body, "base64").toString() : body;
   };
   const isNodeConfig = (part: string): boolean => part.startsWith("\nContent-Type: application/node.eks.aws");
   const spec = valueAt(load(bodyOf(parts.find(isNodeConfig))), ["spec"]);
@@ -48,55 +48,65 @@ function parseAl2023UserData(parts: string[]): UserDataSettings {
     flags?: string[];
   };
   const scripts = parts.filter((part) => !isNodeConfig(part)).map(bodyOf);
-  const [joining, args, bootstrapCommand] =
+  const [bootstrapScript, args, bootstrapCommand] =
     /^.*\nexport KUBELET_EXTRA_ARGS='([^']*)'\n(.*)/s.exec(scripts.at(-1) ?? "") ?? [];
   return {
     maxPods,
     kubelet,
     ...parseKubeletFlags(args?.split(" ") ?? flags),
-    userData: scripts.find((script) => script !== joining),
+    userData: scripts.find((script) => script !== bootstrapScript),
     bootstrapCommand,
     localNvme: valueAt(spec, ["instance", "localStorage"]) ? true : undefined,
   };
 }
 
 function parseKubeletFlags(flags: string[]): UserDataSettings {
-  const items = (flag: string): string[][] =>
+  const flagItems = (flag: string): string[][] =>
     (flags.find((each) => each.startsWith(`--${flag}=`))?.slice(flag.length + 3) ?? "")
       .split(",")
       .flatMap((item) => (item ? [item.split(/[=:]/)] : []));
-  const maxPods = Number(items("max-pods")[0]);
+  const maxPods = Number(flagItems("max-pods")[0]);
   return {
     ...(maxPods && { maxPods }),
-    labels: Object.fromEntries(items("node-labels")) as Record<string, string>,
-    taints: items("register-with-taints").map(([key = "", value, effect = ""]) => ({ key, value, effect })),
+    labels: Object.fromEntries(flagItems("node-labels")) as Record<string, string>,
+    taints: flagItems("register-with-taints").map(([key = "", value, effect = ""]) => ({ key, value, effect })),
   };
 }
 
 function parseWindowsUserData(lines: string[]): UserDataSettings {
   const args = /Start-EKSBootstrap.*-KubeletExtraArgs '([^']*)'/.exec(lines.at(-1) ?? "")?.[1];
-  const own = lines.at(-1)?.includes("Start-EKSBootstrap") ? lines.slice(0, -1) : lines;
-  return { isWindows: true, ...parseKubeletFlags(args?.split(" ") ?? []), userData: own.join("\n") };
+  const userLines = lines.at(-1)?.includes("Start-EKSBootstrap") ? lines.slice(0, -1) : lines;
+  return { isWindows: true, ...parseKubeletFlags(args?.split(" ") ?? []), userData: userLines.join("\n") };
 }
 
 function parseBottlerocketUserData(text: string): UserDataSettings {
-  const { settings: { kubernetes = {}, ...settings } = {}, ...top } = structuredClone(parseToml(text)) as {
+  const { settings: { kubernetes = {}, ...settings } = {}, ...topLevelTables } = structuredClone(parseToml(text)) as {
     settings?: { kubernetes?: Record<string, unknown> };
   };
-  const { "max-pods": maxPods, "node-labels": labels, "node-taints": taints = {}, ...rest } = kubernetes;
-  const isJoining = (key: string): boolean => /^(cluster-(name|certificate|dns-ip)|api-server)$/.test(key);
-  const own = Object.fromEntries(Object.entries(rest).filter(([key]) => !isJoining(key)));
+  const {
+    "max-pods": maxPods,
+    "node-labels": labels,
+    "node-taints": taints = {},
+    ...otherKubernetesSettings
+  } = kubernetes;
+  const isClusterJoinKey = (key: string): boolean => /^(cluster-(name|certificate|dns-ip)|api-server)$/.test(key);
+  const userKubernetesSettings = Object.fromEntries(
+    Object.entries(otherKubernetesSettings).filter(([key]) => !isClusterJoinKey(key)),
+  );
   // The `ssh` key of the config turns the admin container on.
-  const ours = [{ admin: { enabled: true } }, BOTTLEROCKET_LOCAL_NVME];
-  const others = omitBy(settings, (value) => ours.some((each) => isDeepStrictEqual(value, each)));
-  const left = { ...others, ...(!isEmptyValue(own) && { kubernetes: own }) };
+  const stackSettings = [{ admin: { enabled: true } }, BOTTLEROCKET_LOCAL_NVME];
+  const otherUserSettings = omitBy(settings, (value) => stackSettings.some((each) => isDeepStrictEqual(value, each)));
+  const userSettings = {
+    ...otherUserSettings,
+    ...(!isEmptyValue(userKubernetesSettings) && { kubernetes: userKubernetesSettings }),
+  };
   return {
     maxPods,
     localNvme: valueAt(settings, ["bootstrap-commands", "local-nvme"]) ? true : undefined,
     labels: labels as Record<string, string>,
-    taints: Object.entries(taints as Record<string, string | string[]>).flatMap(([key, all]) =>
-      [all].flat().map((each) => ({ key, value: each.replace(/:.*/, ""), effect: each.replace(/.*:/, "") })),
+    taints: Object.entries(taints as Record<string, string | string[]>).flatMap(([key, taintValues]) =>
+      [taintValues].flat().map((each) => ({ key, value: each.replace(/:.*/, ""), effect: each.replace(/.*:/, "") })),
     ),
-    userData: toToml({ ...top, ...(!isEmptyValue(left) && { settings: left }) }).trim(),
+    userData: toToml({ ...topLevelTables, ...(!isEmptyValue(userSettings) && { settings: userSettings }) }).trim(),
   };
 }

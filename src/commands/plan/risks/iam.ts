@@ -15,21 +15,24 @@ export function parsePolicyStatements(policy: unknown): unknown {
 
 export function policyAllowsMore(before: unknown, after: unknown): boolean {
   if (containsUnknown(after)) return true;
-  const having = (all: unknown, effect: string): Statement[] =>
-    asList<Statement>(all)
+  const statementsWithEffect = (statements: unknown, effect: string): Statement[] =>
+    asList<Statement>(statements)
       .filter(({ Effect }) => Effect === effect)
       .flatMap(splitStatement);
-  const exceeds = (some: Statement[], others: Statement[]): boolean =>
-    some.some((each) => !others.some((other) => statementCovers(other, each)));
+  const hasUncoveredStatement = (candidates: Statement[], coveringStatements: Statement[]): boolean =>
+    candidates.some((each) => !coveringStatements.some((other) => statementCovers(other, each)));
   return (
-    exceeds(having(after, "Allow"), having(before, "Allow")) || exceeds(having(before, "Deny"), having(after, "Deny"))
+    hasUncoveredStatement(statementsWithEffect(after, "Allow"), statementsWithEffect(before, "Allow")) ||
+    hasUncoveredStatement(statementsWithEffect(before, "Deny"), statementsWithEffect(after, "Deny"))
   );
 }
 
 /** Splits a statement into one for each action and resource, because several statements together may cover one. */
 function splitStatement(statement: Statement): Statement[] {
-  const each = (key: string): unknown[] => (key in statement ? asList(statement[key]) : [undefined]);
-  return each("Action").flatMap((Action) => each("Resource").map((Resource) => ({ ...statement, Action, Resource })));
+  const valuesOf = (key: string): unknown[] => (key in statement ? asList(statement[key]) : [undefined]);
+  return valuesOf("Action").flatMap((Action) =>
+    valuesOf("Resource").map((Resource) => ({ ...statement, Action, Resource })),
+  );
 }
 
 /** Whether the pattern `wide` matches everything that `narrow` matches. Both may contain `*` and `?`. */
@@ -38,18 +41,18 @@ export function patternCovers(wide: string, narrow: string): boolean {
 }
 
 function statementCovers(wide: Statement, narrow: Statement): boolean {
-  const within = (key: string, listOf: (value: unknown) => string[]): boolean => {
-    const all = (patterns: unknown, items: unknown): boolean =>
+  const coversElement = (key: string, listOf: (value: unknown) => string[]): boolean => {
+    const coversAll = (patterns: unknown, items: unknown): boolean =>
       listOf(items).every((item) => listOf(patterns).some((pattern) => patternCovers(pattern, item)));
-    const not = wide[`Not${key}`];
-    const alsoNot = narrow[`Not${key}`];
-    if (not) return Boolean(alsoNot) && all(alsoNot, not);
-    return all(wide[key], alsoNot ? "*" : narrow[key]);
+    const wideExclusions = wide[`Not${key}`];
+    const narrowExclusions = narrow[`Not${key}`];
+    if (wideExclusions) return Boolean(narrowExclusions) && coversAll(narrowExclusions, wideExclusions);
+    return coversAll(wide[key], narrowExclusions ? "*" : narrow[key]);
   };
   return (
-    within("Action", (value) => asList(value).map((action) => action.toLowerCase())) &&
-    within("Resource", asList) &&
-    within("Principal", principalsOf) &&
+    coversElement("Action", (value) => asList(value).map((action) => action.toLowerCase())) &&
+    coversElement("Resource", asList) &&
+    coversElement("Principal", principalsOf) &&
     isConditionAsStrict(narrow.Condition, wide.Condition)
   );
 }
@@ -63,10 +66,12 @@ function principalsOf(value: unknown): string[] {
 function isConditionAsStrict(strict: unknown, other: unknown): boolean {
   return Object.entries((other ?? {}) as Record<string, object>).every(([operator, tests]) =>
     Object.entries(tests).every(([key, values]) => {
-      const own = asList<unknown>(valueAt(strict, [operator, key]));
-      const theirs = asList<unknown>(values);
-      const [some, all] = operator.includes("Not") ? [theirs, own] : [own, theirs];
-      return own.length > 0 && some.every((value) => all.some((each) => isDeepStrictEqual(each, value)));
+      const strictValues = asList<unknown>(valueAt(strict, [operator, key]));
+      const otherValues = asList<unknown>(values);
+      const [subset, superset] = operator.includes("Not") ? [otherValues, strictValues] : [strictValues, otherValues];
+      return (
+        strictValues.length > 0 && subset.every((value) => superset.some((each) => isDeepStrictEqual(each, value)))
+      );
     }),
   );
 }

@@ -6,22 +6,25 @@ type PolicyRule = Partial<Record<"apiGroups" | "resources" | "verbs" | "resource
 
 /** Whether any rule allows a verb on something that none of the old rules allowed it on. */
 function rbacRulesAllowMore(before: PolicyRule[] | null, after: PolicyRule[] | null): boolean {
-  const has = (all: string[] = [], item: string): boolean => all.includes("*") || all.includes(item);
-  const wasAllowed = (verb: string, test: (old: PolicyRule) => boolean): boolean =>
-    (before ?? []).some((old) => has(old.verbs, verb) && test(old));
+  const listCovers = (list: string[] = [], item: string): boolean => list.includes("*") || list.includes(item);
+  const wasAllowed = (verb: string, test: (oldRule: PolicyRule) => boolean): boolean =>
+    (before ?? []).some((oldRule) => listCovers(oldRule.verbs, verb) && test(oldRule));
   return (after ?? []).some(
     ({ verbs = [], apiGroups = [], resources = [], resourceNames = [], nonResourceURLs = [] }) => {
-      const hasNames = ({ resourceNames: names = [] }: PolicyRule): boolean =>
+      const coversResourceNames = ({ resourceNames: names = [] }: PolicyRule): boolean =>
         names.length === 0 || (resourceNames.length > 0 && !gainsItems(names, resourceNames));
-      const targets = [
-        ...nonResourceURLs.map((url) => (old: PolicyRule) => has(old.nonResourceURLs, url)),
+      const targetMatchers = [
+        ...nonResourceURLs.map((url) => (oldRule: PolicyRule) => listCovers(oldRule.nonResourceURLs, url)),
         ...apiGroups.flatMap((group) =>
           resources.map(
-            (name) => (old: PolicyRule) => has(old.apiGroups, group) && has(old.resources, name) && hasNames(old),
+            (name) => (oldRule: PolicyRule) =>
+              listCovers(oldRule.apiGroups, group) &&
+              listCovers(oldRule.resources, name) &&
+              coversResourceNames(oldRule),
           ),
         ),
       ];
-      return verbs.some((verb) => targets.some((target) => !wasAllowed(verb, target)));
+      return verbs.some((verb) => targetMatchers.some((matchesTarget) => !wasAllowed(verb, matchesTarget)));
     },
   );
 }
@@ -30,8 +33,8 @@ function rbacRulesAllowMore(before: PolicyRule[] | null, after: PolicyRule[] | n
 const DEFAULT_ROLES = ["view", "edit", "admin", "cluster-admin"];
 const privilegeRankOf = (ref: unknown): number =>
   valueAt(ref, ["kind"]) === "ClusterRole" ? DEFAULT_ROLES.indexOf(String(valueAt(ref, ["name"]))) : -1;
-const subjectsOf = (all: unknown): unknown[] =>
-  asList<object>(all).map((each) => ["kind", "namespace", "name"].map((key) => valueAt(each, [key])).join());
+const subjectsOf = (subjects: unknown): unknown[] =>
+  asList<object>(subjects).map((each) => ["kind", "namespace", "name"].map((key) => valueAt(each, [key])).join());
 const hostPathsOf = (volumes: unknown): unknown[] =>
   asList<object>(volumes).flatMap((each) => valueAt(each, ["hostPath", "path"]) ?? []);
 

@@ -17,19 +17,20 @@ const podSecurityRankOf = (level: unknown): number => Math.max(0, POD_SECURITY_L
  * Whether the value increases. A count and a percentage cannot be compared, so a switch counts as an increase.
  */
 function increases(before: unknown, after: unknown): boolean {
-  const old = String(before);
-  const next = String(after);
-  return old.endsWith("%") !== next.endsWith("%") || !(parseInt(next) <= parseInt(old));
+  const oldValue = String(before);
+  const newValue = String(after);
+  return oldValue.endsWith("%") !== newValue.endsWith("%") || !(parseInt(newValue) <= parseInt(oldValue));
 }
 
 /** Whether a NodePool's budgets let more nodes be disrupted at once. Without any budget, Karpenter allows 10%. */
 function allowsMoreDisruption(before: unknown, after: unknown, edit: ObjectEdit): boolean {
-  const budgetsOf = (all: unknown): { nodes: string }[] => (all ? asList(all) : [{ nodes: "10%" }]);
+  const budgetsOf = (budgets: unknown): { nodes: string }[] => (budgets ? asList(budgets) : [{ nodes: "10%" }]);
   const scopeOf = (budget: object): string =>
     JSON.stringify(["schedule", "duration", "reasons"].map((key) => valueAt(budget, [key])));
-  const isKept = (old: { nodes: string }): boolean =>
+  const isKept = (oldBudget: { nodes: string }): boolean =>
     budgetsOf(after).some(
-      (each) => scopeOf(each) === scopeOf(old) && (parseInt(each.nodes) === 0 || !increases(old.nodes, each.nodes)),
+      (each) =>
+        scopeOf(each) === scopeOf(oldBudget) && (parseInt(each.nodes) === 0 || !increases(oldBudget.nodes, each.nodes)),
     );
   return edit.before !== undefined && !budgetsOf(before).every(isKept);
 }

@@ -46,45 +46,51 @@ export function evaluateObjectRisks(
   { before, after }: BeforeAndAfter,
   fields: FieldChange[],
 ): { fields: FieldChange[]; risks: Risk[] } {
-  const isUnjudged = !scopeOfKind(id.group, id.kind) || UNCHECKED_KINDS.test(id.kind);
-  if (!after) return { fields, risks: [DELETION_RISKS[id.kind] ?? (isUnjudged ? "unknown" : [])].flat() };
-  const isRedefined = id.kind === "CustomResourceDefinition" && before;
-  if (isUnjudged || isRedefined)
+  const isUncheckedKind = !scopeOfKind(id.group, id.kind) || UNCHECKED_KINDS.test(id.kind);
+  if (!after) return { fields, risks: [DELETION_RISKS[id.kind] ?? (isUncheckedKind ? "unknown" : [])].flat() };
+  const isCrdUpdate = id.kind === "CustomResourceDefinition" && before;
+  if (isUncheckedKind || isCrdUpdate)
     return { fields: fields.map((field) => ({ ...field, risks: ["unknown"] })), risks: [] };
 
-  const hits = RULES_BY_RISK.flatMap(([risk, rules]) =>
+  const ruleMatches = RULES_BY_RISK.flatMap(([risk, rules]) =>
     rules
       .filter(({ kinds }) => kinds.includes(id.kind))
       .flatMap(({ at, applies }) =>
         pathsMatching(at, before, after)
           .filter((path) => {
-            const old = valueAt(before, path);
-            const next = valueAt(after, path);
+            const oldValue = valueAt(before, path);
+            const newValue = valueAt(after, path);
             return (
-              !isDeepStrictEqual(old, next) && applies(old as never, next as never, { ...id, before, after, path })
+              !isDeepStrictEqual(oldValue, newValue) &&
+              applies(oldValue as never, newValue as never, { ...id, before, after, path })
             );
           })
           .map((path) => ({ risk, path })),
       ),
   );
   const risksAt = ({ path }: FieldChange): Risk[] => [
-    ...new Set(hits.filter((hit) => pathsOverlap(hit.path, path)).map(({ risk }) => risk)),
+    ...new Set(ruleMatches.filter((hit) => pathsOverlap(hit.path, path)).map(({ risk }) => risk)),
   ];
-  return { fields: fields.map((field) => ({ ...field, risks: risksAt(field) })), risks: hits.map(({ risk }) => risk) };
+  return {
+    fields: fields.map((field) => ({ ...field, risks: risksAt(field) })),
+    risks: ruleMatches.map(({ risk }) => risk),
+  };
 }
 
 /** Expands a pattern into paths. `*` matches any key or index that either the before or the after value has. */
-function pathsMatching(pattern: string, ...sides: unknown[]): KeyPath[] {
+function pathsMatching(pattern: string, ...objects: unknown[]): KeyPath[] {
   const keysAt = (path: KeyPath): PropertyKey[] =>
-    sides.flatMap((side): PropertyKey[] => {
-      const value = valueAt(side, path);
+    objects.flatMap((object): PropertyKey[] => {
+      const value = valueAt(object, path);
       return Array.isArray(value) ? [...value.keys()] : isRecord(value) ? Object.keys(value) : [];
     });
   return pattern
     .split(" ")
     .reduce<KeyPath[]>(
-      (paths, step) =>
-        paths.flatMap((path) => (step === "*" ? [...new Set(keysAt(path))] : [step]).map((key) => [...path, key])),
+      (paths, segment) =>
+        paths.flatMap((path) =>
+          (segment === "*" ? [...new Set(keysAt(path))] : [segment]).map((key) => [...path, key]),
+        ),
       [[]],
     );
 }

@@ -20,15 +20,15 @@ const ROLE_ANNOTATION = ["metadata", "annotations", "eks.amazonaws.com/role-arn"
 export function iamRoleBindings(
   resources: readonly ResourceChange[],
   objects: RemainingObjects,
-  side: "before" | "after",
+  phase: "before" | "after",
 ): IamRoleBinding[] {
-  const ofResources = resources.flatMap(({ type, change }): IamRoleBinding[] => {
-    const values = change.actions.includes("forget") ? change.before : change[side];
+  const resourceBindings = resources.flatMap(({ type, change }): IamRoleBinding[] => {
+    const values = change.actions.includes("forget") ? change.before : change[phase];
     if (!values) return [];
     if (type === POD_IDENTITY_ASSOCIATION_TYPE) return [podIdentityBinding(values)];
     return type === "aws_eks_addon" ? addonBindings(values) : [];
   });
-  return [...ofResources, ...annotationBindings(objects, side)];
+  return [...resourceBindings, ...annotationBindings(objects, phase)];
 }
 
 function podIdentityBinding(association: unknown): IamRoleBinding {
@@ -52,17 +52,23 @@ function addonBindings(values: unknown): IamRoleBinding[] {
   ];
 }
 
-function annotationBindings(objects: RemainingObjects, side: "before" | "after"): IamRoleBinding[] {
-  const arns = new Map(
+function annotationBindings(objects: RemainingObjects, phase: "before" | "after"): IamRoleBinding[] {
+  const roleArnsByAccount = new Map(
     objects.ofKind("ServiceAccount").map((each) => [objectNameOf(each), stringField(each, ...ROLE_ANNOTATION)]),
   );
-  const unknown: IamRoleBinding[] = [];
-  for (const [account, planned] of objects.planned) {
-    if (planned.kind !== "ServiceAccount" || !planned.isChanged) continue;
-    if (side === "after" && !planned.isDeleted && !planned.after) unknown.push({ account, identity: "irsa" });
-    const isWritten = [planned.before, planned.after].some((each) => stringField(each, ...ROLE_ANNOTATION));
-    if (isWritten) arns.set(account, stringField(planned[side], ...ROLE_ANNOTATION));
+  const unknownBindings: IamRoleBinding[] = [];
+  for (const [account, plannedObject] of objects.planned) {
+    if (plannedObject.kind !== "ServiceAccount" || !plannedObject.isChanged) continue;
+    if (phase === "after" && !plannedObject.isDeleted && !plannedObject.after)
+      unknownBindings.push({ account, identity: "irsa" });
+    const hasRoleAnnotation = [plannedObject.before, plannedObject.after].some((each) =>
+      stringField(each, ...ROLE_ANNOTATION),
+    );
+    if (hasRoleAnnotation) roleArnsByAccount.set(account, stringField(plannedObject[phase], ...ROLE_ANNOTATION));
   }
-  const known = [...arns].filter(([, roleArn]) => roleArn);
-  return [...known.map(([account, roleArn]): IamRoleBinding => ({ account, roleArn, identity: "irsa" })), ...unknown];
+  const knownArns = [...roleArnsByAccount].filter(([, roleArn]) => roleArn);
+  return [
+    ...knownArns.map(([account, roleArn]): IamRoleBinding => ({ account, roleArn, identity: "irsa" })),
+    ...unknownBindings,
+  ];
 }

@@ -38,11 +38,11 @@ export function objectNameOf(object: object): string {
  * another does not count as deleted.
  */
 export function plannedObjects(resources: readonly ResourceChange[]): Map<string, PlannedObject> {
-  const forgotten = resources.filter(({ change }) => change.actions.includes("forget"));
+  const forgottenResources = resources.filter(({ change }) => change.actions.includes("forget"));
   // The address of a chart's object starts with that of its release.
   const isForgotten = (address: string): boolean =>
-    forgotten.some((each) => address === each.address || address.startsWith(`${each.address} `));
-  const planned = new Map<string, PlannedObject>();
+    forgottenResources.some((each) => address === each.address || address.startsWith(`${each.address} `));
+  const objectsByName = new Map<string, PlannedObject>();
   for (const resource of resources) {
     const { address, mode, change } = resource;
     if (mode !== "managed" || isBookkeepingResource(address) || isForgotten(address)) continue;
@@ -50,31 +50,31 @@ export function plannedObjects(resources: readonly ResourceChange[]): Map<string
     const after = identifyObject(resource, change.after);
     const isChanged = !change.actions.includes("no-op");
     const isRenamed = before && after && before.name !== after.name;
-    if (before && (isRemoval(resource) || isRenamed) && !planned.has(before.name) && !isLeftInPlace(resource))
-      planned.set(before.name, { kind: before.kind, isDeleted: true, before: before.manifest, isChanged });
-    const staying = isRemoval(resource) ? undefined : (after ?? before);
-    if (!staying) continue;
+    if (before && (isRemoval(resource) || isRenamed) && !objectsByName.has(before.name) && !isLeftInPlace(resource))
+      objectsByName.set(before.name, { kind: before.kind, isDeleted: true, before: before.manifest, isChanged });
+    const remainingObject = isRemoval(resource) ? undefined : (after ?? before);
+    if (!remainingObject) continue;
     const manifests = { before: isRenamed ? undefined : before?.manifest, after: after?.manifest };
-    planned.set(staying.name, { ...manifests, kind: staying.kind, isDeleted: false, isChanged });
+    objectsByName.set(remainingObject.name, { ...manifests, kind: remainingObject.kind, isDeleted: false, isChanged });
   }
-  return planned;
+  return objectsByName;
 }
 
 function identifyObject(
   resource: ResourceChange,
-  side: unknown,
+  attributes: unknown,
 ): { name: string; kind: string; manifest?: object } | undefined {
   if (isObjectChange(resource)) {
-    const manifest = kubeObjectIn(side);
+    const manifest = kubeObjectIn(attributes);
     return manifest && { name: objectNameOf(manifest), kind: String(manifest.kind), manifest };
   }
   const type = TYPED_RESOURCE.exec(resource.type)?.[1];
-  const name = stringField(side, "metadata", 0, "name");
+  const name = stringField(attributes, "metadata", 0, "name");
   if (!type || !name) return undefined;
   const kind = type
     .replace("daemonset", "daemon_set")
     .replace(/(?:^|_)(\w)/g, (_, first: string) => first.toUpperCase());
-  return { name: lossNameOf({ kind, name, namespace: stringField(side, "metadata", 0, "namespace") }), kind };
+  return { name: lossNameOf({ kind, name, namespace: stringField(attributes, "metadata", 0, "namespace") }), kind };
 }
 
 /** The stack applies the objects that come with the cluster, but never deletes them. */

@@ -31,31 +31,32 @@ export function mountedClaimsOf(pod: object): string[] {
 }
 
 function workloadReferences({ spec, namespace, claimTemplates }: Workload): string[] {
-  const required = (kind: string, holders: unknown[], path: KeyPath, nameKey = "name"): string[] =>
-    holders
-      .map((holder) => valueAt(holder, path))
+  const requiredReferences = (kind: string, parents: unknown[], path: KeyPath, nameKey = "name"): string[] =>
+    parents
+      .map((parent) => valueAt(parent, path))
       .filter((reference) => valueAt(reference, ["optional"]) !== true)
       .flatMap((reference) => referenceTo(kind, stringField(reference, nameKey), namespace));
   const containers = [...arrayField(spec, "initContainers"), ...arrayField(spec, "containers")];
-  const variables = containers.flatMap((container) => arrayField(container, "env"));
-  const sources = containers.flatMap((container) => arrayField(container, "envFrom"));
+  const envVars = containers.flatMap((container) => arrayField(container, "env"));
+  const envFromSources = containers.flatMap((container) => arrayField(container, "envFrom"));
   const volumes = arrayField(spec, "volumes");
   const projections = volumes.flatMap((volume) => arrayField(volume, "projected", "sources"));
-  const account = stringField(spec, "serviceAccountName") || stringField(spec, "serviceAccount") || "default";
+  const serviceAccountName =
+    stringField(spec, "serviceAccountName") || stringField(spec, "serviceAccount") || "default";
   return [
-    ...referenceTo("ServiceAccount", account, namespace),
+    ...referenceTo("ServiceAccount", serviceAccountName, namespace),
     ...referenceTo("PriorityClass", stringField(spec, "priorityClassName")),
     ...referenceTo("RuntimeClass", stringField(spec, "runtimeClassName")),
     ...claimTemplates.flatMap((claim) => referenceTo("StorageClass", stringField(claim, "spec", "storageClassName"))),
-    ...required("ConfigMap", variables, ["valueFrom", "configMapKeyRef"]),
-    ...required("ConfigMap", sources, ["configMapRef"]),
-    ...required("ConfigMap", [...volumes, ...projections], ["configMap"]),
-    ...required("Secret", variables, ["valueFrom", "secretKeyRef"]),
-    ...required("Secret", sources, ["secretRef"]),
-    ...required("Secret", volumes, ["secret"], "secretName"),
-    ...required("Secret", volumes, ["csi", "nodePublishSecretRef"]),
-    ...required("Secret", projections, ["secret"]),
-    ...required("Secret", arrayField(spec, "imagePullSecrets"), []),
+    ...requiredReferences("ConfigMap", envVars, ["valueFrom", "configMapKeyRef"]),
+    ...requiredReferences("ConfigMap", envFromSources, ["configMapRef"]),
+    ...requiredReferences("ConfigMap", [...volumes, ...projections], ["configMap"]),
+    ...requiredReferences("Secret", envVars, ["valueFrom", "secretKeyRef"]),
+    ...requiredReferences("Secret", envFromSources, ["secretRef"]),
+    ...requiredReferences("Secret", volumes, ["secret"], "secretName"),
+    ...requiredReferences("Secret", volumes, ["csi", "nodePublishSecretRef"]),
+    ...requiredReferences("Secret", projections, ["secret"]),
+    ...requiredReferences("Secret", arrayField(spec, "imagePullSecrets"), []),
   ];
 }
 

@@ -82,8 +82,12 @@ export class RemainingObjects {
   }
 
   private isRemoved(name: string): boolean {
-    const planned = this.planned.get(name);
-    if (planned?.isDeleted || (planned?.isChanged && planned.after && !isMeantToRun(planned.after))) return true;
+    const plannedObject = this.planned.get(name);
+    if (
+      plannedObject?.isDeleted ||
+      (plannedObject?.isChanged && plannedObject.after && !isMeantToRun(plannedObject.after))
+    )
+      return true;
     const object = this.live.get(name);
     if (!object) return false;
     const { namespace, annotations = {} } = object.metadata;
@@ -99,17 +103,17 @@ export class RemainingObjects {
 
   /** Whether the plan edits the object so that it may no longer refer to `target`. */
   private dropsReference(name: string, target: string): boolean {
-    const planned = this.planned.get(name);
-    if (!planned?.isChanged) return false;
-    const { before, after } = planned;
+    const plannedObject = this.planned.get(name);
+    if (!plannedObject?.isChanged) return false;
+    const { before, after } = plannedObject;
     if (!after) return true;
     // Only its operator knows what the fields of a custom resource mean, so any mention of the name counts.
-    const refers = (object: object): boolean =>
+    const refersToTarget = (object: object): boolean =>
       this.live.has(name)
         ? referencesOf(object).includes(target)
         : JSON.stringify(valueAt(object, ["spec"]) ?? {}).includes(JSON.stringify(target.split("/").at(-1)));
     // A reference that was never in the manifest, such as a default class, was added in the cluster and remains.
-    return !refers(after) && (!before || refers(before));
+    return !refersToTarget(after) && (!before || refersToTarget(before));
   }
 }
 

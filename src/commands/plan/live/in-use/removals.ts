@@ -42,8 +42,8 @@ export function findRemovals(
   const objects = plannedObjects(resources);
   // A user who allows the loss of Auto Mode has also agreed to lose what its classes provide.
   const losesAutoMode = !autoMode && allowLoss.includes("autoMode");
-  const all = [...removedObjects(objects, losesAutoMode), ...removedResources(resources, objects)];
-  return all.filter(({ name }) => !allowLoss.includes(name));
+  const removals = [...removedObjects(objects, losesAutoMode), ...removedResources(resources, objects)];
+  return removals.filter(({ name }) => !allowLoss.includes(name));
 }
 
 /** Returns the ServiceAccount of a Pod Identity association, as `ServiceAccount/NAMESPACE/NAME`. */
@@ -52,20 +52,22 @@ export function serviceAccountOf(association: unknown): string {
 }
 
 function removedObjects(objects: Map<string, PlannedObject>, losesAutoMode: boolean): PlannedRemoval[] {
-  const generated = [...objects.values()].flatMap(({ after }) => (after && generatedSecretOf(after)) ?? []);
+  const generatedSecrets = [...objects.values()].flatMap(({ after }) => (after && generatedSecretOf(after)) ?? []);
   return [...objects]
-    .filter(([name, { kind, isDeleted }]) => isDeleted && REFERENCED_KINDS.includes(kind) && !generated.includes(name))
+    .filter(
+      ([name, { kind, isDeleted }]) => isDeleted && REFERENCED_KINDS.includes(kind) && !generatedSecrets.includes(name),
+    )
     .filter(([, { before }]) => !(losesAutoMode && before && isAutoModeClass(before)))
     .map(([name]) => ({ name, type: "object" }));
 }
 
 function isAutoModeClass(object: object): boolean {
-  const owners = [
+  const controllerNames = [
     readObjectId(object).group,
     stringField(object, "spec", "controller"),
     stringField(object, "provisioner"),
   ];
-  return owners.some((owner) => owner?.includes("eks.amazonaws.com"));
+  return controllerNames.some((controllerName) => controllerName?.includes("eks.amazonaws.com"));
 }
 
 /** Returns the Secret that a controller generates from this object. */

@@ -34,48 +34,57 @@ export function findRemovalsInUse(
 ): RemovalInUse[] {
   const objects = new RemainingObjects(resources, live);
   return removals.flatMap((removal) => {
-    const names = usersOf(removal, { resources, objects }).map((user) => objects.workloadNameOf(user));
+    const names = dependentsOf(removal, { resources, objects }).map((dependent) => objects.workloadNameOf(dependent));
     return names.length ? { name: removal.name, users: [...new Set(names)].sort() } : [];
   });
 }
 
-function usersOf(removal: PlannedRemoval, context: InUseContext): LiveObject[] {
+function dependentsOf(removal: PlannedRemoval, context: InUseContext): LiveObject[] {
   const { resources, objects } = context;
   switch (removal.type) {
     case "object":
       // The parameters of an IngressClass matter only to its Ingresses.
       return objects
         .referringTo(removal.name)
-        .flatMap((user) => (user.kind === "IngressClass" ? objects.referringTo(objectNameOf(user)) : user));
+        .flatMap((dependent) =>
+          dependent.kind === "IngressClass" ? objects.referringTo(objectNameOf(dependent)) : dependent,
+        );
     case "association": {
       const hasRole = iamRoleBindings(resources, objects, "after").some(({ account }) => account === removal.account);
       return hasRole ? [] : objects.referringTo(removal.account);
     }
     case "role": {
-      const others = iamRoleBindings(resources, objects, "after").filter(({ roleArn }) => roleArn !== removal.arn);
+      const otherBindings = iamRoleBindings(resources, objects, "after").filter(
+        ({ roleArn }) => roleArn !== removal.arn,
+      );
       return iamRoleBindings(resources, objects, "before")
-        .filter(({ account, roleArn }) => roleArn === removal.arn && !others.some((each) => each.account === account))
+        .filter(
+          ({ account, roleArn }) => roleArn === removal.arn && !otherBindings.some((each) => each.account === account),
+        )
         .flatMap(({ account }) => objects.referringTo(account));
     }
     case "addon":
-      return addonUsers(removal.addon, context);
+      return addonDependents(removal.addon, context);
     case "zone": {
       const nodes = objects
         .ofKind("Node")
         .filter(({ metadata }) => metadata.labels?.[NODE_LABEL.zone] === removal.zone);
-      return [...nodeUsers(nodes, objects), ...volumeUsers(objects, (volume) => isPinnedToZone(volume, removal.zone))];
+      return [
+        ...nodeDependents(nodes, objects),
+        ...volumeDependents(objects, (volume) => isPinnedToZone(volume, removal.zone)),
+      ];
     }
   }
 }
 
-function addonUsers(addon: string, context: InUseContext): LiveObject[] {
+function addonDependents(addon: string, context: InUseContext): LiveObject[] {
   const { resources, objects } = context;
   const driver = CSI_DRIVERS[addon];
-  if (driver) return volumeUsers(objects, (volume) => csiDriverOf(volume) === driver);
+  if (driver) return volumeDependents(objects, (volume) => csiDriverOf(volume) === driver);
   const nodes = objects
     .ofKind("Node")
     .filter((node) => needsAddon(node, addon) && !isNodeRemovedByPlan(node, resources));
-  if (addon !== "eks-pod-identity-agent") return nodeUsers(nodes, objects);
+  if (addon !== "eks-pod-identity-agent") return nodeDependents(nodes, objects);
   const accounts = iamRoleBindings(resources, objects, "after")
     .filter(({ identity }) => identity === "podIdentity")
     .map(({ account }) => account);
@@ -95,14 +104,14 @@ function needsAddon(node: Node, addon: string): boolean {
 /** Whether the plan removes the node's group, or the last Fargate profile. */
 function isNodeRemovedByPlan(node: Node, resources: readonly ResourceChange[]): boolean {
   const labels = node.metadata.labels ?? {};
-  const isOwnGroup = ({ index, change }: ResourceChange): boolean =>
+  const isGroupOfNode = ({ index, change }: ResourceChange): boolean =>
     (index !== undefined && index === labels[NODE_GROUP_LABELS.key]) ||
     (NODE_GROUP_LABELS.name in labels &&
       stringField(change.before, "node_group_name") === labels[NODE_GROUP_LABELS.name]);
-  const sources = resources.filter((each) =>
-    isFargateNode(node) ? each.type === FARGATE_PROFILE_RESOURCE_TYPE : isNodeGroupChange(each) && isOwnGroup(each),
+  const nodeSources = resources.filter((each) =>
+    isFargateNode(node) ? each.type === FARGATE_PROFILE_RESOURCE_TYPE : isNodeGroupChange(each) && isGroupOfNode(each),
   );
-  return sources.length > 0 && sources.every(isRemoval);
+  return nodeSources.length > 0 && nodeSources.every(isRemoval);
 }
 
 function podsOn(nodes: readonly LiveObject[], objects: RemainingObjects): LiveObject[] {
@@ -111,13 +120,13 @@ function podsOn(nodes: readonly LiveObject[], objects: RemainingObjects): LiveOb
 }
 
 /** Returns the pods on these nodes, except DaemonSet pods. If there are none, it returns the nodes themselves. */
-function nodeUsers(nodes: LiveObject[], objects: RemainingObjects): LiveObject[] {
+function nodeDependents(nodes: LiveObject[], objects: RemainingObjects): LiveObject[] {
   const pods = podsOn(nodes, objects).filter((pod) => !objects.workloadNameOf(pod).startsWith("DaemonSet/"));
   return pods.length ? pods : nodes;
 }
 
 /** Returns the pods that mount an affected, bound volume. For a volume that no pod mounts, it returns the claim. */
-function volumeUsers(objects: RemainingObjects, isAffected: (volume: LiveObject) => boolean): LiveObject[] {
+function volumeDependents(objects: RemainingObjects, isAffected: (volume: LiveObject) => boolean): LiveObject[] {
   const volumes = objects.ofKind("PersistentVolume").filter(isAffected);
   const names = new Set(volumes.map(({ metadata }) => metadata.name));
   const pods = objects.ofKind("Pod");
@@ -126,8 +135,8 @@ function volumeUsers(objects: RemainingObjects, isAffected: (volume: LiveObject)
     .filter((claim) => names.has(stringField(claim, "spec", "volumeName") ?? ""))
     .flatMap((claim) => {
       const name = objectNameOf(claim);
-      const mounting = pods.filter((pod) => mountedClaimsOf(pod).includes(name));
-      return mounting.length ? mounting : claim;
+      const mountingPods = pods.filter((pod) => mountedClaimsOf(pod).includes(name));
+      return mountingPods.length ? mountingPods : claim;
     });
 }
 
