@@ -14,9 +14,9 @@ export function escapeTerraformTemplate(text: string): string {
 /** Returns text as a quoted string for use inside a Terraform expression. */
 export function quoteTerraformString(text: string): string {
   const toUnicodeEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  // eslint-disable-next-line no-control-regex
   const escaped = text
     .replace(/["\\]/g, "\\$&")
+    // eslint-disable-next-line no-control-regex
     .replace(/[\u0000-\u001f]|(?<=[$%])\{|(?<=TfToken)\[/g, toUnicodeEscape);
   return `"${escaped}"`;
 }

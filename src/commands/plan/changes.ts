@@ -13,7 +13,7 @@ import { objectBeforeAndAfter } from "./object-effects";
 import { describeRecord } from "./records";
 import { releaseValuesOf } from "./resources/charts";
 import { describeResource } from "./resources/describe";
-import { isLaunchTemplateOf, withLaunchTemplate } from "./resources/node-groups";
+import { isLaunchTemplateOf, withLaunchTemplate } from "./resources/launch-templates";
 import { withPasswordsMasked } from "./sensitive";
 
 export const isChanging = ({ change }: ResourceChange): boolean => !change.actions.includes("no-op");

@@ -14,7 +14,8 @@ import { loadPrices } from "../cost/prices";
 import { type BillableNodeGroup, clusterUsage, nodeGroupUsage, isInPublicSubnets, type Usage } from "../cost/usage";
 import { isChanging } from "./changes";
 import { isNodeGroupChange, scaleDownOf } from "./node-group-effects";
-import { instancesDistributionOf, nodeGroupSettingOf, withLaunchTemplate } from "./resources/node-groups";
+import { withLaunchTemplate } from "./resources/launch-templates";
+import { instancesDistributionOf, nodeGroupSettingOf } from "./resources/node-groups";
 import { attributeAt } from "./resources/descriptor";
 
 type ChangeSide = "before" | "after";

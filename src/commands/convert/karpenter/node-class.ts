@@ -144,10 +144,10 @@ function convertVolumes(spec: InputValue, nodeClass: OutputDraft): void {
   }
   nodeClass.copy("ephemeralStorage.kmsKeyID", ebs.at("kmsKeyID"));
   for (const [key, fixedValue] of Object.entries({ volumeType: "gp3", encrypted: true, deleteOnTermination: true })) {
-    if (ebs.at(key).value === fixedValue) ebs.at(key).markMapped("as Auto Mode always has it");
-    else
-      ebs
-        .at(key)
-        [key === "encrypted" ? "markChanged" : "markUnsupported"](`In Auto Mode this is always ${fixedValue}.`);
+    const field = ebs.at(key);
+    const note = `In Auto Mode this is always ${fixedValue}.`;
+    if (field.value === fixedValue) field.markMapped("as Auto Mode always has it");
+    else if (key === "encrypted") field.markChanged(note);
+    else field.markUnsupported(note);
   }
 }

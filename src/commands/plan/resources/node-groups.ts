@@ -1,8 +1,7 @@
-// To the user, a node group and its launch template are one thing, so the template's values are shown with the group.
+// Reads a node group's settings, as the config would write them, from the attributes of the group and its template.
 import { mapKeys } from "es-toolkit/object/mapKeys";
 import { omitBy } from "es-toolkit/object/omitBy";
 import { camelCase } from "es-toolkit/string/camelCase";
-import type { PlannedChange, ResourceChange } from "../../../clients/terraform/plan-json";
 import { nodeGroupsOf } from "../../../config/node-groups";
 import { NODE_GROUP_RESOURCE_TYPES } from "../../../eks/terraform-addresses";
 import { findInstanceType } from "../../../eks/instance-types";
@@ -16,35 +15,11 @@ import {
   decreases,
   ignoreUnknown,
   isExistingResource,
-  configKeyOf,
   type ResourceDescriptor,
   type SettingDescriptor,
 } from "./descriptor";
 import { userTagsIn } from "./group-tags";
 import { type UserDataSettings, parseUserData } from "./user-data";
-
-const LAUNCH_TEMPLATE_TYPE = "aws_launch_template";
-
-export function isLaunchTemplateOf(template: ResourceChange, group: ResourceChange): boolean {
-  return (
-    template.type === LAUNCH_TEMPLATE_TYPE &&
-    template.mode === "managed" &&
-    !template.deposed &&
-    isNodeGroupChange(group) &&
-    configKeyOf(template.name) === group.index
-  );
-}
-
-/** Returns the group's change, with its launch template under `template` in both the before and the after value. */
-export function withLaunchTemplate(group: ResourceChange, changes: readonly ResourceChange[]): ResourceChange {
-  const template = changes.find((each) => isLaunchTemplateOf(each, group))?.change;
-  const changeKeys = ["before", "after", "after_unknown", "before_sensitive", "after_sensitive"] as const;
-  const mergedEntries = changeKeys.map((changeKey) => {
-    const groupValues = group.change[changeKey];
-    return [changeKey, groupValues && { ...(groupValues as object), template: template?.[changeKey] || undefined }];
-  });
-  return { ...group, change: { ...group.change, ...(Object.fromEntries(mergedEntries) as Partial<PlannedChange>) } };
-}
 
 const isManagedNodeGroup = (attributes: unknown): boolean => attributeAt(attributes, "scaling_config") !== undefined;
 const userDataOf = (attributes: unknown): UserDataSettings =>
