@@ -19,12 +19,12 @@ export function listEksCreatedResources(inventory: ResourceInventory): EksCreate
     [
       createsCluster,
       "The role AWSServiceRoleForAmazonEKS",
-      "One for the account. EKS manages the cluster's interfaces and security group as this role.",
+      "A service-linked role, one for the account. EKS manages the cluster's interfaces and security group as this role.",
     ],
     [
       createsCluster,
       "Two to four network interfaces in the control plane's subnets",
-      "The control plane reaches nodes through them, and nodes its private endpoint.",
+      "The control plane reaches nodes through them, and nodes reach its private endpoint.",
     ],
     [
       pools.length > 0,
@@ -56,7 +56,7 @@ export function listEksCreatedResources(inventory: ResourceInventory): EksCreate
     [
       groups.length > 0,
       "The role AWSServiceRoleForAmazonEKSNodegroup",
-      "One for the account. EKS runs managed groups as this role.",
+      "A service-linked role, one for the account. EKS runs managed groups as this role.",
     ],
     [
       groups.length > 0,
@@ -66,7 +66,7 @@ export function listEksCreatedResources(inventory: ResourceInventory): EksCreate
     [
       groups.length > 0 || hasSelfManaged,
       "The role AWSServiceRoleForAutoScaling",
-      "One for the account. EC2 Auto Scaling launches the groups' instances as this role.",
+      "A service-linked role, one for the account. EC2 Auto Scaling launches the groups' instances as this role.",
     ],
   ];
   return additions.flatMap(([applies, what, reason]) => (applies ? [{ what, reason }] : []));

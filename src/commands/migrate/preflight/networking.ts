@@ -61,7 +61,7 @@ export function* checkDnsAndCniSettings(input: PreflightInput): Iterable<Preflig
     const message =
       "The cluster has ENIConfigs, which Auto Mode ignores: pods would get addresses from their node's subnet.";
     const fix =
-      "use a NodeClass with podSubnetSelectorTerms and podSecurityGroupSelectorTerms, which network.podCidr gives each of yours, in place of the built-in general-purpose pool.";
+      "use a NodeClass with podSubnetSelectorTerms and podSecurityGroupSelectorTerms in place of the built-in general-purpose pool. Setting network.podCidr adds both to your NodeClasses.";
     yield { rule: "migrate-cni-settings", objectRef: objectRefOf(eniConfig), message, fix };
   }
   const { name, key } = NETWORK_POLICY_CONFIG_MAP;
