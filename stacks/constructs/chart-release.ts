@@ -1,4 +1,4 @@
-import { TerraformOutput, type TerraformResource, TerraformStack, Token } from "cdktf";
+import { type TerraformResource, TerraformStack, Token } from "cdktf";
 import type { Construct } from "constructs";
 import { isRecord, mapScalars } from "../../src/data/values";
 import { CHART_PREFIX, CHART_RESOURCE_TYPE } from "../../src/eks/terraform-addresses";
@@ -99,11 +99,11 @@ function failIfValuesReused(scope: Construct, name: string, areReused: Expr): vo
   const errorMessage = `Chart ${name} has no values in the config, but Helm reused those of the release. ${VALUES_REUSED_HINT}`;
   // `timestamp()` is unknown at plan, so the condition waits for the apply.
   const condition = tf`!(${areReused}) || timestamp() == ""`.text;
-  const output = new TerraformOutput(TerraformStack.of(scope), terraformName("chart", name, "values"), {
+  // A `TerraformOutput` would leave out the precondition, and the cdktf CLI crashes on one whose value is null.
+  TerraformStack.of(scope).addOverride(`output.${terraformName("chart", name, "values")}`, {
     value: tf`null`.text,
+    precondition: [{ condition, error_message: errorMessage }],
   });
-  // CDKTF accepts an output's `precondition` and leaves it out of the JSON.
-  output.addOverride("precondition", [{ condition, error_message: errorMessage }]);
 }
 
 /** Returns the values with a constant in place of each token. A token for a whole mapping or list is left out. */
