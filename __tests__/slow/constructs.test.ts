@@ -4,10 +4,11 @@ import { Checkout, ok } from "../support/checkout";
 import { startLab } from "../support/lab";
 import { asMain, programsIn } from "../support/library-apps";
 
+const program = programsIn("docs/library.md").find((code) => code.includes("new ControlPlane(")) ?? "";
+
 let checkout: Checkout;
 beforeAll(async () => {
   checkout = new Checkout(await startLab());
-  const program = programsIn("docs/library.md").find((code) => code.includes("new ControlPlane(")) ?? "";
   const bucket = `new S3Bucket(stack, "exports", { bucket: "shop-exports", tags: { team: "shop" } });`;
   const imported = `import { S3Bucket } from "@cdktf/provider-aws/lib/s3-bucket";`;
   asMain(checkout, `${imported}\n${program.replace("app.synth();", `${bucket}\n$&`)}`);
@@ -47,4 +48,10 @@ test("it deploys, runs a pod, lets a service account read the queue, and plans e
 test("a bucket of the app's own is made, with its tags", async () => {
   const { TagSet } = await checkout.aws("s3api", "get-bucket-tagging", "--bucket", "shop-exports");
   expect(TagSet).toContainEqual({ Key: "team", Value: "shop" });
+});
+
+test("a managed group is refused in public subnets that assign no public addresses", async () => {
+  const groups = `new NodeGroups(stack, "Groups", { cluster, groups: { web: { subnets: "public" } } });`;
+  asMain(checkout, `import { NodeGroups } from "ekstack";\n${program.replace("app.synth();", `${groups}\n$&`)}`);
+  expect(await checkout.refusal("shop")).toContain("turn on mapPublicIpOnLaunch");
 });

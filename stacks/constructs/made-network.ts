@@ -113,7 +113,7 @@ export class MadeNetwork extends Component implements Network {
     withReason("For internet-facing load balancers and NAT gateways.", publicSubnets);
     const describeSubnets = (subnets: Subnet, isPublic: boolean): Expr =>
       tf`[for zone, subnet in ${subnets} :
-        {id = subnet.id, zone = zone, is_public = ${isPublic}, gives_public_ips = ${isPublic}}]`;
+        {id = subnet.id, zone = zone, is_public = ${isPublic}, gives_public_ips = ${isPublic && mapPublicIpOnLaunch}}]`;
     this.cidr = tf`${cidr}`;
     this.subnets = this.local(
       "subnets",

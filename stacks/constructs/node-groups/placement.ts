@@ -39,4 +39,4 @@ export function subnetPlacementOf(group: NodeGroup, network: Network): SubnetPla
 }
 
 const NO_PUBLIC_IPS_MESSAGE =
-  "nodeGroups.%s: EKS refuses a managed group in a public subnet that assigns no public addresses (%s). Ask the VPC's owner to turn that on, or use private subnets.";
+  "nodeGroups.%s: EKS refuses a managed group in a public subnet that assigns no public addresses (%s). Have the VPC's owner turn on mapPublicIpOnLaunch, or use private subnets.";
