@@ -112,7 +112,7 @@ test("with tfe_outputs nothing is shared, and nothing optional is set unasked", 
   expect([await readers(), await triggers(), await listed(KUBE, "vars")]).toEqual([[], [], []]);
 });
 
-test("it mends workspaces that exist, and keeps variables that are not its own", async () => {
+test("it corrects workspaces that exist, and keeps variables that are not its own", async () => {
   const { id } = await create(CLUSTER, { "terraform-version": "1.9.0", "global-remote-state": true });
   for (const attributes of [
     { key: "TFC_AWS_PLAN_ROLE_ARN", value: role("old"), category: "env" },

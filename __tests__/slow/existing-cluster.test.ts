@@ -13,7 +13,7 @@ beforeAll(async () => {
 });
 afterAll(() => checkout?.lab.stop());
 
-test("CONFIG_MAP mode is refused at plan, with a command that mends it", async () => {
+test("CONFIG_MAP mode is refused at plan, with a command that fixes it", async () => {
   const said = unwrapped(await checkout.tryPlan("cluster"));
   expect(said).toContain("Everyone in aws-auth keeps their access");
   const [, command = ""] = /aws (eks update-cluster-config .*API_AND_CONFIG_MAP)/.exec(said) ?? [];

@@ -97,7 +97,7 @@ test.each([
   await expect(kubectl("create --dry-run=server -f -", object)).rejects.toThrow(message);
 });
 
-test("a Service gets its load balancer once its subnets are mended, and takes it along when it goes", async () => {
+test("a Service gets its load balancer once its subnets are fixed, and takes it along when it goes", async () => {
   const service = (subnets: string) => ({
     apiVersion: "v1",
     kind: "Service",

@@ -24,13 +24,13 @@ from werkzeug.serving import make_server
 # Python runs in isolated mode (-I), which leaves this folder off the module path.
 sys.path.append(os.path.dirname(__file__))
 from moto_buckets import keep_tags_of_new_buckets
-from moto_gateways import mend_transit_gateways
+from moto_gateways import patch_transit_gateways
 from moto_images import add_eks_images
-from moto_launches import mend_launches
-from moto_network import mend_network
+from moto_launches import patch_launches
+from moto_network import patch_network
 from moto_paging import paged
 from moto_placement import add_placement
-from moto_scaling import mend_auto_scaling
+from moto_scaling import patch_auto_scaling
 from moto_surprises import add_surprises, attachments, late_logs
 
 
@@ -77,11 +77,11 @@ def serve(port_file, images):
 
 if __name__ == "__main__":
     add_block_storage_policy()
-    mend_network()
-    mend_transit_gateways()
+    patch_network()
+    patch_transit_gateways()
     add_placement()
-    mend_launches()
-    mend_auto_scaling()
+    patch_launches()
+    patch_auto_scaling()
     keep_tags_of_new_buckets()
     add_surprises()
     images = add_eks_images(sys.argv[2:])

@@ -6,7 +6,7 @@ from moto.ec2.responses.transit_gateway_attachments import TransitGatewayAttachm
 from moto_patch import wrap
 
 
-def mend_transit_gateways():
+def patch_transit_gateways():
     @wrap(TransitGatewayAttachment)
     def create_transit_gateway_vpc_attachment(stock, response):
         # Unpatched moto reads the tag specification of a route table here.

@@ -13,7 +13,7 @@ from moto_patch import wrap
 from moto_placement import has_room, note_placement, placement_faults
 
 
-def mend_launch_templates():
+def patch_launch_templates():
     @wrap(EC2Backend)
     def create_launch_template(stock, ec2, name, description, data, tags):
         """moto copies the template's own tags into its data, where Terraform sees them as drift."""
@@ -142,7 +142,7 @@ def launch(group, group_tags):
     group.instance_states.append(state)
 
 
-def mend_instances():
+def patch_instances():
     """In unpatched moto, a group's instances have no instance profile, key pair or security group, are all in one
     subnet, and report the wrong launch template version.
     """
@@ -161,6 +161,6 @@ def mend_instances():
     )
 
 
-def mend_launches():
-    mend_launch_templates()
-    mend_instances()
+def patch_launches():
+    patch_launch_templates()
+    patch_instances()

@@ -19,7 +19,7 @@ def interfaces(ec2):
     return [each for each in list(ec2.enis.values()) if not each.instance or each.instance.state != "terminated"]
 
 
-def mend_ipv6_subnets():
+def patch_ipv6_subnets():
     """The provider waits for an association by filtering on its id, and reads a state that moto nests twice."""
 
     def associations(subnet):
@@ -78,14 +78,14 @@ def restrict_second_ranges():
         return stock(ec2, association_id)
 
 
-def mend_rule_descriptions():
+def patch_rule_descriptions():
     """moto drops the description of a rule whose source is another security group."""
     SecurityGroupRule.description = property(
         lambda rule: rule.ip_range.get("Description") or rule.source_group.get("Description")
     )
 
 
-def mend_interface_lifetimes():
+def patch_interface_lifetimes():
     """moto gives a load balancer no network interfaces, and never deletes the interface of a NAT gateway."""
 
     @wrap(ELBv2Backend)
@@ -177,12 +177,12 @@ def refuse_deleting_what_is_in_use():
         return stock(ec2, vpc_id)
 
 
-def mend_network():
-    mend_ipv6_subnets()
+def patch_network():
+    patch_ipv6_subnets()
     keep_hostname_types()
     restrict_second_ranges()
-    mend_rule_descriptions()
-    mend_interface_lifetimes()
+    patch_rule_descriptions()
+    patch_interface_lifetimes()
     filter_nat_gateways_by_tag()
     count_addresses_in_use()
     refuse_deleting_what_is_in_use()

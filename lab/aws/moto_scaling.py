@@ -25,7 +25,7 @@ def check_sizes(least, desired, most):
         )
 
 
-def mend_updates():
+def patch_updates():
     def start_instance_refresh(response):
         """Replaces every instance at once. As on AWS, nothing is drained."""
         scaling = response.autoscaling_backend
@@ -98,6 +98,6 @@ def refuse_what_auto_scaling_refuses():
         return stock(response)
 
 
-def mend_auto_scaling():
-    mend_updates()
+def patch_auto_scaling():
+    patch_updates()
     refuse_what_auto_scaling_refuses()
