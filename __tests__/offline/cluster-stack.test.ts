@@ -94,13 +94,10 @@ test("the control plane does not wait for NAT, directly or through anything else
   expect([...reached].filter((address) => /nat|route|eip/.test(address))).toEqual([]);
 });
 
-test("NAT: one gateway, one a zone, or none", () => {
-  const network = (nat: string) => synth({ network: { nat } }).cluster.resource;
-  expect(network("single").aws_nat_gateway.this.for_each).toContain("terraform_data.nat_zone.input");
-  expect(network("perZone").aws_nat_gateway.this.for_each).toBe("${toset(local.zones)}");
-  expect(network("perZone").aws_route.private.nat_gateway_id).toBe("${aws_nat_gateway.this[each.key].id}");
-  expect(network("none").aws_nat_gateway).toBeUndefined();
-  expect(Object.keys(network("none").aws_route)).toEqual(["public"]);
+test("a network without NAT has no gateway and no private route", () => {
+  const { resource } = synth({ network: { nat: "none" } }).cluster;
+  expect(resource.aws_nat_gateway).toBeUndefined();
+  expect(Object.keys(resource.aws_route)).toEqual(["public"]);
 });
 
 test("the order of access entries and zones does not matter", () => {

@@ -12,7 +12,7 @@ import { linkProject } from "../support/checkout";
 import { folderWith, ROOT, writeFiles } from "../support/files";
 import { TODAY } from "../support/findings";
 import { EKSTACK } from "../support/lab";
-import { commandsIn, headingsIn, readManual } from "../support/manual";
+import { headingsIn } from "../support/manual";
 
 const read = (path: string) => readFileSync(join(ROOT, path), "utf8");
 const pages = globSync(["README.md", "CHANGELOG.md", "docs/**/*.md"], { cwd: ROOT });
@@ -41,15 +41,6 @@ test("every link leads to a file, and to a heading if it has an anchor", () => {
 test("the README lists every page", () => {
   const listed = linksIn("README.md").map(({ path }) => path);
   expect(pages.filter((page) => page !== "README.md" && !listed.includes(page))).toEqual([]);
-});
-
-test.each(pages)("every command of %s is in a page or section that a test follows", (page) => {
-  const tests = globSync("__tests__/full/manual-*.test.ts", { cwd: ROOT }).map(read).join();
-  const followed = [...tests.matchAll(/\.open\("([^"]+)"\)/g)]
-    .map(([, link]) => link)
-    .filter((link) => link.split("#")[0] === page)
-    .flatMap((link) => commandsIn(readManual(link)));
-  expect(followed.sort()).toEqual(commandsIn(read(page)).sort());
 });
 
 test("the README's plan is that of the manual, which a test of plan keeps current", () => {

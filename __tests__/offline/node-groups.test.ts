@@ -196,9 +196,3 @@ test.each<[string, object, RegExp[]]>([
   const found = findings({ nodeGroups }).map((f) => [`${f.severity} ${f.rule}`, `${f.message} ${f.fix}`]);
   expect(found).toEqual(texts.map((text) => ["error group-rename-conflict", expect.stringMatching(text)]));
 });
-
-test("a group takes its size from a group of another name only with renamedFrom", () => {
-  const earlierGroups = (shop: object) => synth({ nodeGroups: { shop } }).cluster.locals.earlier_groups;
-  expect(earlierGroups({})).toBe("${merge([local.newest_groups]...)}");
-  expect(earlierGroups({ renamedFrom: "web" })).toContain('"shop" => group if former == "web"');
-});

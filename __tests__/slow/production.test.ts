@@ -108,6 +108,19 @@ describe("as the deploying role", () => {
     });
   });
 
+  test("each private subnet routes through the NAT gateway of its own zone", async () => {
+    const { Subnets } = await checkout.aws("ec2", "describe-subnets");
+    const { NatGateways } = await checkout.aws("ec2", "describe-nat-gateways");
+    const { RouteTables } = await checkout.aws("ec2", "describe-route-tables");
+    const zoneOf = (id: string) => Subnets.find(({ SubnetId }) => SubnetId === id).AvailabilityZone;
+    const zonePairs = NatGateways.map(({ NatGatewayId, SubnetId }) => {
+      const table = RouteTables.find(({ Routes }) => Routes.some((route) => route.NatGatewayId === NatGatewayId));
+      return [zoneOf(SubnetId), ...table.Associations.map((association) => zoneOf(association.SubnetId))];
+    });
+    expect(zonePairs).toHaveLength(2);
+    for (const [gatewayZone, ...subnetZones] of zonePairs) expect(subnetZones).toEqual([gatewayZone]);
+  });
+
   test("everything that takes tags has them, and every role has the boundary", async () => {
     const instances = [...managed("cluster"), ...managed("kube")].flatMap(({ type, instances }) =>
       instances.map(({ attributes }) => ({ type, ...attributes })),

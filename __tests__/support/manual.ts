@@ -9,7 +9,7 @@ const blocksOf = (text: string, language: string) =>
   );
 
 /** The commands of a page, in order: each line or loop of its `sh` blocks, and each `$` line of a transcript. */
-export function commandsIn(text: string) {
+function commandsIn(text: string) {
   const typed = blocksOf(text, "sh").flatMap((block) => block.match(/^for [^]*?^done$|^[^#\n].*/gm) ?? []);
   return [...typed, ...(text.match(/(?<=^\$ ).*/gm) ?? [])];
 }
@@ -29,7 +29,7 @@ export function headingsIn(text: string) {
 }
 
 /** The text of `docs/page.md`, or of the section `docs/page.md#anchor` with its subsections. */
-export function readManual(link: string) {
+function readManual(link: string) {
   const [path, anchor] = link.split("#");
   const text = readFileSync(join(ROOT, path), "utf8");
   if (!anchor) return text;
