@@ -222,18 +222,18 @@ export class KubeStack extends BaseStack {
   private filledManifests(project: Project, values: PlaceholderValues, variables: PlaceholderValues): object[] {
     const escapedManifests = project.manifests.map((manifest) => ({
       ...manifest,
-      written: escapeTokenMarkers(manifest.written),
+      objectAsWritten: escapeTokenMarkers(manifest.objectAsWritten),
     }));
     return withServiceAccounts({ ...project, config: this.config, manifests: escapedManifests }, (key, account) =>
       this.roleArnOf(key, account),
     ).map((manifest) => {
-      const { written, apiVersion, group, kind, name, namespace } = manifest;
+      const { objectAsWritten, apiVersion, group, kind, name, namespace } = manifest;
       const objectId = { apiVersion, group, kind, name, namespace };
       const isNamedByCodeVariable = Object.keys({ ...project.variablesFromCode, ...variables }).some((each) =>
-        JSON.stringify(written.metadata, ["name", "namespace"]).includes(`\${${each}}`),
+        JSON.stringify(objectAsWritten.metadata, ["name", "namespace"]).includes(`\${${each}}`),
       );
       return {
-        ...withCostTags(manifest, fillManifest(written, values).object, this.config.tags),
+        ...withCostTags(manifest, fillManifest(objectAsWritten, values).object, this.config.tags),
         [RESOLVED_IDENTITY]: isNamedByCodeVariable ? undefined : escapeTokenMarkers(objectId),
       };
     });
@@ -250,7 +250,7 @@ export class KubeStack extends BaseStack {
     const values = offlinePlaceholderValues(config, { ...projectVariables, ...variables });
     const grantedKeys = volumeKeysOf(manifests);
     const keys = volumeKeysOf(
-      manifests.map((manifest) => ({ ...manifest, object: fillManifest(manifest.written, values).object })),
+      manifests.map((manifest) => ({ ...manifest, object: fillManifest(manifest.objectAsWritten, values).object })),
     );
     const { controlPlane } = this.cluster;
     if (!(controlPlane instanceof ControlPlane) || config.iam.clusterRoleArn) return;

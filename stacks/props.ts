@@ -120,7 +120,7 @@ export function chartProps(
   copies: Format2ChartCopies,
 ): ChartsProps["charts"] {
   const entries = charts.map((chart): [string, ChartOptions] => {
-    const rawValues = isFromCode ? chart.written : escapeTokenMarkers(chart.written);
+    const rawValues = isFromCode ? chart.valuesAsWritten : escapeTokenMarkers(chart.valuesAsWritten);
     const reference = chartReference(chart);
     const format2Reference = format2ChartReference(chart);
     const options = {
@@ -138,13 +138,13 @@ export function chartProps(
 
 /** Maps the address of each block that reads a chart or a secret to its location in the config, and to a fix. */
 export function blockSourceLocations(
-  { placeOf }: Project,
+  { locationOf }: Project,
   { releases }: Charts,
   { reads }: SecretReader,
 ): SynthSources["blocks"] {
   const locationEntry = (address: string, path: KeyPath, fix: string): [string, SynthSources["blocks"][string]] => [
     address,
-    { place: formatLocation(placeOf(path)), fix },
+    { place: formatLocation(locationOf(path)), fix },
   ];
   return Object.fromEntries([
     ...[...releases].map(([name, release]) =>

@@ -25,12 +25,12 @@ test("each object that the API server accepts applies, and plans empty", async (
   const read = files.flatMap((file, index) =>
     readManifests([file], {}, true).value.map((manifest) => {
       const within = manifest.namespace && `file-${index}`;
-      const metadata = manifest.written.metadata as { annotations?: object };
+      const metadata = manifest.objectAsWritten.metadata as { annotations?: object };
       const annotations = { ...metadata.annotations, [FILL_ANNOTATION]: "false" };
       return {
         ...manifest,
         namespace: within,
-        written: { ...manifest.written, metadata: { ...metadata, namespace: within, annotations } },
+        objectAsWritten: { ...manifest.objectAsWritten, metadata: { ...metadata, namespace: within, annotations } },
       };
     }),
   );

@@ -53,7 +53,7 @@ test("values and lines are those that the yaml package finds", () => {
     for (const [index, document] of documents.filter((each) => each.toJS() !== null).entries()) {
       expect({ file, value: ours[index].value }).toEqual({ file, value: document.toJS() });
       const places = [...offsets(document.contents)];
-      expect(places.map(([path]) => [path, ours[index].placeOf(path)])).toEqual(
+      expect(places.map(([path]) => [path, ours[index].locationOf(path)])).toEqual(
         places.map(([path, offset]) => [path, { file, line: lineCounter.linePos(offset).line }]),
       );
       compared++;

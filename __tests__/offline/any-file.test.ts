@@ -137,7 +137,7 @@ describe("a mistake gets its cause and its line", () => {
 
 test("a place is the line where the value was written, through aliases, merges and flow style", () => {
   const text = "---\nbase: &base\n  a: 1\nlist:\n  -\n  - b\n  - <<: *base\n    c: [x,\n      y]\ncopy: *base\n";
-  const [{ placeOf }] = parseYaml(`# first\n${text}`, "f", "config").value;
+  const [{ locationOf }] = parseYaml(`# first\n${text}`, "f", "config").value;
   const paths = [
     [],
     ["list", 1],
@@ -147,5 +147,5 @@ test("a place is the line where the value was written, through aliases, merges a
     ["copy", "a"],
     ["list", 2, "absent"],
   ];
-  expect(paths.map((path) => placeOf(path).line)).toEqual([3, 7, 4, 10, 11, 4, 8]);
+  expect(paths.map((path) => locationOf(path).line)).toEqual([3, 7, 4, 10, 11, 4, 8]);
 });

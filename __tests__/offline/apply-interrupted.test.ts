@@ -20,8 +20,8 @@ const { destroy } = require("./src/commands/destroy/destroy");
 const { Terraform } = require("./src/clients/terraform/terraform");
 const stack = (name) => new Terraform({ name, id: name, folder: process.argv[1] + "/stacks/" + name });
 const terraform = { cluster: stack("cluster"), kube: stack("kube") };
-const survey = { config: { existingCluster: true }, cluster: {}, states: { kube: {} }, terraform };
-destroy(survey, { step }).catch((error) => console.log(error.text));
+const snapshot = { config: { existingCluster: true }, cluster: {}, states: { kube: {} }, terraform };
+destroy(snapshot, { step }).catch((error) => console.log(error.text));
 `;
 
 async function start() {

@@ -12,7 +12,7 @@ test("fit and the lab's Auto Mode agree on whether a node is launched, and on it
       region: REGION,
       pods: [pair.pod],
       nodes: [],
-      sources: [pair],
+      nodePools: [pair],
       daemonSets,
     }).launches;
     // Of several affinity terms, the lab takes the first that a site meets.

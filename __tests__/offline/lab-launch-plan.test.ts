@@ -34,7 +34,7 @@ function pod(cpu = "500m", spec: Partial<Pod["spec"]> = {}): Pod {
 }
 
 function plan(pods: Pod[], more: Partial<LaunchPlanInput> = {}) {
-  return planLaunches({ region: "r", pods, nodes: [], sources: [pool()], daemonSets: [], ...more });
+  return planLaunches({ region: "r", pods, nodes: [], nodePools: [pool()], daemonSets: [], ...more });
 }
 
 /** This label of each node that would be launched. */
@@ -75,16 +75,16 @@ test("an init container counts with the sidecars before it, and sidecars with th
 });
 
 test("only a pod that asks for a GPU gets one", () => {
-  const sources = [pool("mixed", { requirements: [family("g6", "m5")] })];
+  const nodePools = [pool("mixed", { requirements: [family("g6", "m5")] })];
   const trainer = pod("1", { containers: [container("1", { "nvidia.com/gpu": "1" })] });
-  expect(launched(TYPE, [trainer], { sources })).toEqual(["g6.xlarge"]);
-  expect(launched(TYPE, [pod("3")], { sources })).toEqual(["m5.xlarge"]);
+  expect(launched(TYPE, [trainer], { nodePools })).toEqual(["g6.xlarge"]);
+  expect(launched(TYPE, [pod("3")], { nodePools })).toEqual(["m5.xlarge"]);
 });
 
 test("spot is preferred, unless the pool or the pod rules it out", () => {
-  const sources = [pool("steady", { requirements: [oneOf(CAPACITY, "on-demand")] })];
+  const nodePools = [pool("steady", { requirements: [oneOf(CAPACITY, "on-demand")] })];
   expect(launched(CAPACITY, [pod()])).toEqual(["spot"]);
-  expect(launched(CAPACITY, [pod()], { sources })).toEqual(["on-demand"]);
+  expect(launched(CAPACITY, [pod()], { nodePools })).toEqual(["on-demand"]);
   expect(launched(CAPACITY, [pod("1", { nodeSelector: { [CAPACITY]: "on-demand" } })])).toEqual(["on-demand"]);
 });
 
@@ -103,33 +103,33 @@ test("any one term of a node affinity will do", () => {
 });
 
 test("a tainted pool serves only pods that tolerate it", () => {
-  const sources = [pool("gpu", { taints: [{ key: "gpu", effect: "NoSchedule" }] })];
+  const nodePools = [pool("gpu", { taints: [{ key: "gpu", effect: "NoSchedule" }] })];
   const plain = pod();
   const tolerant = pod("1", { tolerations: [{ key: "gpu", operator: "Exists" }] });
-  expect(plan([plain, tolerant], { sources }).unplaced).toEqual([plain]);
+  expect(plan([plain, tolerant], { nodePools }).unplaced).toEqual([plain]);
 });
 
 test("the heaviest pool is used until its limits are reached", () => {
-  const sources = [pool("a"), pool("b", {}, { weight: 10, limits: { cpu: 2 } })];
-  expect(launched(POOL, [pod("1500m"), pod("1500m")], { sources })).toEqual(["b", "a"]);
+  const nodePools = [pool("a"), pool("b", {}, { weight: 10, limits: { cpu: 2 } })];
+  expect(launched(POOL, [pod("1500m"), pod("1500m")], { nodePools })).toEqual(["b", "a"]);
 });
 
 test("a requirement on the user's own key becomes the label that the pod asks for", () => {
-  const sources = [pool("teams", { requirements: [oneOf("team", "shop", "search")] })];
-  expect(launched("team", [pod("1", { nodeSelector: { team: "search" } })], { sources })).toEqual(["search"]);
+  const nodePools = [pool("teams", { requirements: [oneOf("team", "shop", "search")] })];
+  expect(launched("team", [pod("1", { nodeSelector: { team: "search" } })], { nodePools })).toEqual(["search"]);
 });
 
 test.each([
   ["a size that Auto Mode lacks", oneOf(TYPE, "t3.small")],
   ["self-managed Karpenter's label", oneOf("karpenter.k8s.aws/instance-family", "m5")],
 ])("a pool that requires %s launches nothing", (_what, requirement) => {
-  expect(plan([pod()], { sources: [pool("none", { requirements: [requirement] })] }).launches).toEqual([]);
+  expect(plan([pod()], { nodePools: [pool("none", { requirements: [requirement] })] }).launches).toEqual([]);
 });
 
 test("a static pool launches its replicas across zones, and no more for a pod", () => {
-  const sources = [pool("static", {}, { replicas: 2 })];
-  expect(launched(ZONE, [], { sources })).toEqual(["a", "c"]);
-  expect(plan([pod("8")], { sources }).unplaced).toHaveLength(1);
+  const nodePools = [pool("static", {}, { replicas: 2 })];
+  expect(launched(ZONE, [], { nodePools })).toEqual(["a", "c"]);
+  expect(plan([pod("8")], { nodePools }).unplaced).toHaveLength(1);
 });
 
 test("pods that repel each other get a node each", () => {

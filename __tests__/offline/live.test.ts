@@ -138,7 +138,7 @@ describe("what a plan asks of the live cluster", () => {
     const { value: project } = readProject({ config: join(folderWith({ "eks.yaml": config() }), "eks.yaml") });
     const cluster = {
       json: { provider: { aws: [{ region: "ap-northeast-1" }] } },
-      sources: { config: project?.config, objects: {} },
+      sources: { config: project?.config, manifestLocations: {} },
     };
     const resource = {
       address,

@@ -64,7 +64,7 @@ test("a List gives its items, each with its own lines", () => {
   const { value } = parse(
     "apiVersion: v1\nkind: List\nitems:\n  - {apiVersion: v1, kind: Namespace, metadata: {name: a}}\n  - {apiVersion: v1, kind: Service, metadata: {name: b}}\n",
   );
-  expect(value.map((m) => [m.name, m.namespace, m.placeOf([]).line])).toEqual([
+  expect(value.map((m) => [m.name, m.namespace, m.locationOf([]).line])).toEqual([
     ["a", undefined, 4],
     ["b", "default", 5],
   ]);

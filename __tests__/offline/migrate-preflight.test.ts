@@ -14,7 +14,7 @@ interface Scene {
   group?: object;
   wanted?: string[];
   objects?: object[];
-  survey?: object;
+  snapshot?: object;
   identities?: string[];
 }
 
@@ -42,7 +42,7 @@ function scene(spec: object = {}, container: object = {}, more: Scene = {}): Pre
   const { value: source, findings } = readConfig(documentFromValue(written, "eks.yaml"));
   if (!source || findings.length) throw new Error(JSON.stringify(findings));
   const keys = Object.keys(source.config.nodeGroups);
-  const survey = {
+  const snapshot = {
     ...source,
     manifests: [],
     cluster: {},
@@ -52,7 +52,7 @@ function scene(spec: object = {}, container: object = {}, more: Scene = {}): Pre
     groups: keys.map(liveGroup),
     nodes: keys.map((name) => ({ metadata: { name } })),
     pods: [podOf("old"), podOf("old")],
-    ...more.survey,
+    ...more.snapshot,
   } as unknown as MigrationSnapshot;
   const objects = ([deployment("web", spec, container, 2), ...(more.objects ?? [])] as ReturnType<typeof object>[]).map(
     (each) => ({
@@ -66,7 +66,7 @@ function scene(spec: object = {}, container: object = {}, more: Scene = {}): Pre
   );
   const zones = ["ap-northeast-1a", "ap-northeast-1c"];
   const inventory = { objects, zones, identities: more.identities ?? [], givenRoles: {} };
-  return { survey, scope: migrationScopeOf(survey, more.wanted), target: source.config, inventory };
+  return { snapshot, scope: migrationScopeOf(snapshot, more.wanted), target: source.config, inventory };
 }
 
 const found = (subject: PreflightInput) =>
@@ -104,7 +104,7 @@ test.each<[string, PreflightInput, ...string[]]>([
   ["an old volume", mounting(CLAIM, WITH_VOLUME), "error volume"],
   [
     "an old volume that can go to a group that stays",
-    mounting(CLAIM, { ...WITH_VOLUME, ...TWO, survey: { pods: [podOf("old")] } }),
+    mounting(CLAIM, { ...WITH_VOLUME, ...TWO, snapshot: { pods: [podOf("old")] } }),
   ],
   ["a Service without a class", having(balancer()), "error load-balancer"],
   ["…that Auto Mode has claimed", having(balancer({}, { finalizers: ["service.eks.amazonaws.com/resources"] }))],
@@ -128,9 +128,9 @@ test.each<[string, PreflightInput, ...string[]]>([
   ["a host path", mounting({ hostPath: { path: "/data" } }), "error local-data"],
   ["…that is only read", mounting({ hostPath: { path: "/data" } }, {}, true)],
   ["an emptyDir", mounting({ emptyDir: {} }), "warning local-data"],
-  ["no Ready pod", scene({}, {}, { survey: { pods: [podOf("old", "False")] } }), "warning not-ready"],
-  ["vpc-cni 1.9", scene({}, {}, { survey: { addons: { "vpc-cni": "v1.9.3-eksbuild.1" } } }), "error addon-version"],
-  ["vpc-cni 1.19", scene({}, {}, { survey: { addons: { "vpc-cni": "v1.19.0-eksbuild.1" } } })],
+  ["no Ready pod", scene({}, {}, { snapshot: { pods: [podOf("old", "False")] } }), "warning not-ready"],
+  ["vpc-cni 1.9", scene({}, {}, { snapshot: { addons: { "vpc-cni": "v1.9.3-eksbuild.1" } } }), "error addon-version"],
+  ["vpc-cni 1.19", scene({}, {}, { snapshot: { addons: { "vpc-cni": "v1.19.0-eksbuild.1" } } })],
   ["an autoscaler that is stopped", having(deployment("ca", {}, { image: "k8s/cluster-autoscaler:v1" }, 0))],
 ])("%s", (_, subject, ...expected) => {
   expect(found(subject)).toEqual(expected);
@@ -164,7 +164,7 @@ test.each([
 
 test("add-ons that Auto Mode does not replace are said to stay", () => {
   const addons = { coredns: "v1.12.0", "aws-efs-csi-driver": "v2.1.0" };
-  expect(evaluatePreflight(scene({}, {}, { survey: { addons } })).keptAddons).toEqual(["aws-efs-csi-driver"]);
+  expect(evaluatePreflight(scene({}, {}, { snapshot: { addons } })).keptAddons).toEqual(["aws-efs-csi-driver"]);
 });
 
 describe("where it stands", () => {
@@ -172,20 +172,20 @@ describe("where it stands", () => {
   const drained = { metadata: { name: "old", annotations }, spec: { unschedulable: true } };
 
   test("phase 3 is done only when the successors are Ready", () => {
-    const after = (pod: object) => areWorkloadsMoved(scene({}, {}, { survey: { nodes: [drained], pods: [pod] } }));
+    const after = (pod: object) => areWorkloadsMoved(scene({}, {}, { snapshot: { nodes: [drained], pods: [pod] } }));
     const pods = [podOf("auto"), podOf("auto", "False"), podOf(undefined, "False"), podOf("old")];
     expect(pods.map(after)).toEqual([true, false, false, false]);
   });
 
   test("a group that is not in the config is ours only if phase 3 has been at it", () => {
     const scopeWith = (node: object) =>
-      scene({}, {}, { settings: { nodeGroups: {} }, survey: { groups: [liveGroup("old")], nodes: [node] } }).scope;
+      scene({}, {}, { settings: { nodeGroups: {} }, snapshot: { groups: [liveGroup("old")], nodes: [node] } }).scope;
     expect(scopeWith(drained)).toMatchObject({ keys: ["old"], foreign: [] });
     expect(scopeWith({ metadata: { name: "old" } })).toMatchObject({ keys: [], foreign: ["group old-1"] });
   });
 
   test("a misspelt --group is refused", () => {
-    expect(() => refuseUnknownGroups(scene().survey, ["odl"])).toThrow('no node group "odl"');
+    expect(() => refuseUnknownGroups(scene().snapshot, ["odl"])).toThrow('no node group "odl"');
   });
 });
 

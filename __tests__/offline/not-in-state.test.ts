@@ -85,7 +85,7 @@ describe("the address of a NAT gateway", () => {
 
   test("is found in our VPC", async () => {
     inAccount("demo", NAME);
-    expect((await search(ADDRESS)).found).toEqual(["aws_eip.this  eipalloc-1"]);
+    expect((await search(ADDRESS)).existingResources).toEqual(["aws_eip.this  eipalloc-1"]);
   });
 
   test.each([
@@ -93,7 +93,7 @@ describe("the address of a NAT gateway", () => {
     ["our name", NAME],
   ])("is not taken from another cluster's VPC, with %s", async (_, tags) => {
     inAccount("first", tags);
-    expect((await search(ADDRESS)).found).toEqual([]);
+    expect((await search(ADDRESS)).existingResources).toEqual([]);
   });
 });
 
@@ -103,22 +103,22 @@ test.each([
   ["another cluster's tag", subnet({}, { "ekstack:cluster": "first" })],
 ])("a subnet with %s is not taken", async (_, answer) => {
   answers = { DescribeSubnets: answer };
-  expect((await search(SUBNET)).found).toEqual([]);
+  expect((await search(SUBNET)).existingResources).toEqual([]);
 });
 
 test("a launch template of another cluster is not taken, though its name fits", async () => {
   const template = { launchTemplateId: "lt-1", launchTemplateName: "demo-a-b-20270101000000000000000001" };
   const wanted = { aws_launch_template: { name_prefix: "demo-a-b-" } };
   answers = { DescribeLaunchTemplates: xml("launchTemplates", item(template)) };
-  expect((await search(wanted)).found).toHaveLength(1);
+  expect((await search(wanted)).existingResources).toHaveLength(1);
   answers = { DescribeLaunchTemplates: xml("launchTemplates", item(template, { "eks:cluster-name": "demo-a" })) };
-  expect((await search(wanted)).found).toEqual([]);
+  expect((await search(wanted)).existingResources).toEqual([]);
 });
 
 test("a tag that our own config gives is no claim of another cluster", async () => {
   const tags = { "alpha.eksctl.io/cluster-name": "first" };
   answers = { DescribeSubnets: subnet({}, tags) };
-  expect((await search({ aws_subnet: { ...SUBNET.aws_subnet, tags_all: tags } })).found).toHaveLength(1);
+  expect((await search({ aws_subnet: { ...SUBNET.aws_subnet, tags_all: tags } })).existingResources).toHaveLength(1);
 });
 
 test.each([
@@ -137,7 +137,7 @@ describe("a call that fails", () => {
 
   test("is retried when it was throttled", async () => {
     failures = { DescribeSubnets: { code: "RequestLimitExceeded", times: 1 } };
-    expect(await search(SUBNET)).toEqual({ found: ["aws_subnet.this  subnet-1"], warnings: [] });
+    expect(await search(SUBNET)).toEqual({ existingResources: ["aws_subnet.this  subnet-1"], warnings: [] });
   });
 
   test("is an error when it stays throttled, on a hosted run too", async () => {
@@ -148,7 +148,7 @@ describe("a call that fails", () => {
   test("is a warning when IAM denies it, and the search goes on", async () => {
     failures = { DescribeAddresses: { code: "UnauthorizedOperation", times: Infinity } };
     expect(await search({ ...ADDRESS, ...SUBNET })).toEqual({
-      found: ["aws_subnet.this  subnet-1"],
+      existingResources: ["aws_subnet.this  subnet-1"],
       warnings: [expect.stringContaining("ec2:DescribeAddresses")],
     });
   });

@@ -6,7 +6,7 @@ import { labelChanges } from "../../src/commands/plan/changes";
 import { planMarkdown } from "../../src/commands/plan/markdown";
 import { planAsJson } from "../../src/commands/plan/combined-plan";
 import { planText } from "../../src/commands/plan/report";
-import { maskSecrets, rememberPasswords } from "../../src/diagnostics/mask";
+import { maskSecrets, registerPasswordsForMasking } from "../../src/diagnostics/mask";
 import { passwordsIn } from "../../src/diagnostics/passwords";
 import { config, object, workloadSpec } from "../support/builders";
 import { folderWith } from "../support/files";
@@ -60,7 +60,7 @@ describe("in a text", () => {
   ])("%s stays", (text) => expect(maskSecrets(text)).toBe(text));
 
   test("a password of the values is masked without its key, and encoded, unless it is a plain word", () => {
-    rememberPasswords({ password: "s3cr<t&x", admin: { password: "postgres" } });
+    registerPasswordsForMasking({ password: "s3cr<t&x", admin: { password: "postgres" } });
     const spellings = ["s3cr<t&x", "s3cr\\u003ct\\u0026x", "s3cr%3Ct%26x", btoa("me:s3cr<t&x")];
     expect(maskSecrets(`${spellings.join(" ")} postgres:16`)).toBe(`${"(sensitive) ".repeat(4)}postgres:16`);
   });

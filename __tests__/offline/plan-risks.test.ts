@@ -177,8 +177,8 @@ test("an upgrade finds manifests and live objects on an API that it removes", as
   const list = async (path: string) =>
     path.endsWith("/flowschemas") ? [live("theirs", apiVersion), live("new", "v1")] : [];
   const subject = {
-    written: [object(apiVersion, "FlowSchema", "ours")],
-    places: { "flowcontrol.apiserver.k8s.io/FlowSchema//ours": "manifests/a.yaml:1" },
+    manifestObjects: [object(apiVersion, "FlowSchema", "ours")],
+    manifestLocations: { "flowcontrol.apiserver.k8s.io/FlowSchema//ours": "manifests/a.yaml:1" },
     kube: { list } as never,
   };
   expect((await findRemovedApiUses({ ...subject, from: "1.31", version: "1.32" })).map(({ text }) => text)).toEqual([

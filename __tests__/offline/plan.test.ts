@@ -85,9 +85,9 @@ describe("a node group", () => {
       managed({ launch_template: [{ version: "1" }] }, { launch_template: [{}] }),
     ],
     ["rolls-nodes", /capacityType changed.*drained/, effectLabelOf(replaced)],
-    ["rolls-nodes", /type changed/, effectLabelOf(removed, { changes: [removed, successor], drainer: "stack" })],
+    ["rolls-nodes", /type changed/, effectLabelOf(removed, { changes: [removed, successor], drainMode: "stack" })],
     ["destroys", /drained within/, effectLabelOf(removed)],
-    ["rolls-nodes", /`ekstack deploy` drains/, effectLabelOf(replaced, { changes: [replaced], drainer: "command" })],
+    ["rolls-nodes", /`ekstack deploy` drains/, effectLabelOf(replaced, { changes: [replaced], drainMode: "command" })],
     ["replaces", /undrained.*another name.*ekstack drain web/, effectLabelOf(replaced, { changes: [replaced] })],
     ["destroys", /undrained.*ekstack drain web/, effectLabelOf(removed, { changes: [removed] })],
   ])("%s: %s", (effect, why, found) => {
@@ -99,7 +99,7 @@ describe("a node group", () => {
       const old = group("aws_eks_node_group", ["delete"], sized(20), null);
       const added = { ...group("aws_eks_node_group", ["create"], null, sized(size)), index: "gpu" };
       const sources = { config: { nodeGroups: { gpu: { renamedFrom } } } } as unknown as SynthSources;
-      return effectLabelOf(old, { changes: [old, added], drainer: "stack", sources });
+      return effectLabelOf(old, { changes: [old, added], drainMode: "stack", sources });
     }
 
     test.each([undefined, "wbe"])("is pointed out if that is smaller, and renamedFrom is %s", (renamedFrom) => {

@@ -271,7 +271,7 @@ describe("manifests", () => {
     const pods = [
       { metadata: { name: "a" }, spec: { containers: [{ name: "a" }], tolerations: [{ operator: "Exists" }] } },
     ];
-    const { launches } = planLaunches({ region: "r", pods, nodes: [], sources, daemonSets: [] } as never);
+    const { launches } = planLaunches({ region: "r", pods, nodes: [], nodePools: sources, daemonSets: [] } as never);
     return nodePoolValidationFailure(pool)?.message ?? (launches.length ? undefined : "no launch");
   }
 

@@ -4,7 +4,7 @@ import { parse } from "yaml";
 import type {
   ClusterResources,
   DescribedRole,
-  ClusterSurvey,
+  ImportSnapshot,
 } from "../../src/commands/convert/cluster/cluster-resources";
 import { importCluster } from "../../src/commands/convert/cluster/import";
 import { role } from "./builders";
@@ -35,8 +35,8 @@ export const group = (more: Nodegroup = {}): Nodegroup => ({
 });
 
 /** Imports a plain cluster with one group, with `more` over what is found of it. */
-export function imported({ cluster, ...more }: Partial<ClusterResources> = {}, around: Partial<ClusterSurvey> = {}) {
-  const found: ClusterResources = {
+export function imported({ cluster, ...more }: Partial<ClusterResources> = {}, around: Partial<ImportSnapshot> = {}) {
+  const resources: ClusterResources = {
     cluster: {
       name: "shop",
       version: "1.36",
@@ -76,7 +76,7 @@ export function imported({ cluster, ...more }: Partial<ClusterResources> = {}, a
   const result = importCluster({
     region: "ap-northeast-1",
     caller: { account: "123456789012", arn: role("me") },
-    found,
+    resources,
     subnets: SUBNETS.map((id, index) => ({ id, isPublic: index === 2 })),
     vpcTags: {},
     templates: {},

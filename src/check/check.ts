@@ -22,15 +22,15 @@ export function runRules(
   today: string,
   chartValues: readonly ChartValues[] = [],
 ): Finding[] {
-  const placeOf = source?.placeOf ?? (() => ({ file: "", line: 0 }));
-  const input: RuleInput = { manifests, config: source?.config, chartValues, placeOf, today };
+  const locationOf = source?.locationOf ?? (() => ({ file: "", line: 0 }));
+  const input: RuleInput = { manifests, config: source?.config, chartValues, locationOf, today };
   const waivers = source?.config.waivers ?? [];
 
   const findings = RULES.filter((rule) => !rule.reads?.some((key) => source?.invalid.has(key))).flatMap((rule) =>
     unwaivedViolations(rule, input)
       .flatMap((violation) => relaxForPlaceholders(violation, rule))
-      .map(({ manifest, path, place: location, message, fix, severity = rule.severity }): Finding => {
-        return { severity, rule: rule.id, ...(location ?? (manifest ?? input).placeOf(path)), message, fix };
+      .map(({ manifest, path, location, message, fix, severity = rule.severity }): Finding => {
+        return { severity, rule: rule.id, ...(location ?? (manifest ?? input).locationOf(path)), message, fix };
       }),
   );
 
@@ -45,7 +45,7 @@ export function runRules(
       ? `write "${suggestion}".`
       : "copy the id from the finding. Errors in reading a file cannot be waived.";
     findings.push(
-      errorAt(placeOf(["waivers", index, "rule"]), "config-invalid", `No rule "${rule}" can be waived.`, fix),
+      errorAt(locationOf(["waivers", index, "rule"]), "config-invalid", `No rule "${rule}" can be waived.`, fix),
     );
   }
   return findings;
@@ -67,8 +67,9 @@ function unwaivedViolations(rule: Rule, input: RuleInput): Violation[] {
 /** Drops a violation, or lowers it to a warning, if it concerns a value that is still a placeholder or a token. */
 function relaxForPlaceholders(violation: Violation, rule: Rule): Violation[] {
   const { manifest, path, severity = rule.severity } = violation;
-  if (manifest && hasToken(valueAt(manifest.object, path)) && !hasToken(valueAt(manifest.written, path))) return [];
-  if (!manifest || severity !== "error" || path.length < 2 || hasPlaceholdersDisabled(manifest.written))
+  if (manifest && hasToken(valueAt(manifest.object, path)) && !hasToken(valueAt(manifest.objectAsWritten, path)))
+    return [];
+  if (!manifest || severity !== "error" || path.length < 2 || hasPlaceholdersDisabled(manifest.objectAsWritten))
     return [violation];
   const text = JSON.stringify([path.at(-1), valueAt(manifest.object, path)]);
   // An unknown lower-case placeholder was already reported when the manifest was read.

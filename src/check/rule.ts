@@ -9,7 +9,7 @@ import type { Manifest } from "../manifests/manifest";
 export interface ChartValues {
   chart: string;
   value: unknown;
-  placeOf(path: KeyPath): SourceLocation;
+  locationOf(path: KeyPath): SourceLocation;
 }
 
 /** The config, manifests and chart values that the rules check. */
@@ -19,7 +19,7 @@ export interface RuleInput {
   config?: Config;
   chartValues?: readonly ChartValues[];
   /** Where a key of the config was written. */
-  placeOf(path: KeyPath): SourceLocation;
+  locationOf(path: KeyPath): SourceLocation;
   /** An ISO date. A rule that reads it may only warn: the calendar must never block a deploy. */
   today: string;
 }
@@ -36,7 +36,7 @@ export interface Violation {
   manifest?: Manifest;
   path: KeyPath;
   /** The source location, if it is in neither a manifest nor the config. */
-  place?: SourceLocation;
+  location?: SourceLocation;
   message: string;
   fix: string;
   /** Overrides the rule's severity with a lower one when the evidence is incomplete. */

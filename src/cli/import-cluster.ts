@@ -18,7 +18,7 @@ export function addImportCluster(parent: Command): void {
 async function importRunningCluster(name: string, options: ImportOptions & { region?: string }): Promise<void> {
   const { configSchema } = await import("../config/schema");
   const { importCluster } = await import("../commands/convert/cluster/import");
-  const { surveyCluster } = await import("../commands/convert/cluster/survey");
+  const { takeImportSnapshot } = await import("../commands/convert/cluster/snapshot");
   const { Aws } = await import("../clients/aws/aws");
   const { readProject } = await import("../project/project");
   const { step } = await import("./progress");
@@ -28,7 +28,7 @@ async function importRunningCluster(name: string, options: ImportOptions & { reg
     const [issue] = configSchema.shape[key].safeParse(target[key]).error?.issues ?? [];
     if (issue) throw new Failure(`"${target[key]}" is not a cluster's ${key}.`, `write ${issue.message}.`);
   }
-  const liveCluster = await step(`Reading ${name}`, async () => surveyCluster(await Aws.connect(target)));
+  const liveCluster = await step(`Reading ${name}`, async () => takeImportSnapshot(await Aws.connect(target)));
   const importResult = importCluster(liveCluster);
   const files = await writeConvertedFiles(importResult.files, [], options);
   const configFile = join(options.out, "eks.yaml");

@@ -14,7 +14,7 @@ export class HelmError extends Error {
   constructor(
     message: string,
     readonly fix: string,
-    readonly key?: keyof Chart["places"],
+    readonly key?: keyof Chart["keyLocations"],
   ) {
     super(message);
   }

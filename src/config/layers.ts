@@ -21,7 +21,7 @@ export function readConfigLayer(file: string): WithFindings<ConfigLayer | undefi
   if (document && !secondDocument) return { value: { ...document, file }, findings };
   const finding = secondDocument
     ? errorAt(
-        secondDocument.placeOf([]),
+        secondDocument.locationOf([]),
         "config-invalid",
         "A second document starts here.",
         "keep one cluster in each file.",
@@ -44,7 +44,7 @@ export function resolveConfigLayers(topLayer: ConfigLayer): WithFindings<ConfigL
     const basePaths = valueAt(layer.value, ["extends"]) ?? [];
     for (const [index, path] of [basePaths].flat().entries()) {
       const reportError = (message: string, fix: string): void =>
-        void findings.push(errorAt(layer.placeOf(["extends", index]), "config-invalid", message, fix));
+        void findings.push(errorAt(layer.locationOf(["extends", index]), "config-invalid", message, fix));
       const file = typeof path === "string" && path ? resolve(dirname(layer.file), path) : undefined;
       if (!file) reportError("extends is not a path.", "write the path of a config file, or a list of them.");
       else if (!existsSync(file))
@@ -87,7 +87,7 @@ export function mergeLayers(layers: readonly ConfigLayer[]): ParsedDocument {
   const value = rest.reduce((base, layer) => mergeOverBase(base, layer.value, [], layer), first?.value);
   return {
     value: isRecord(value) ? Object.fromEntries(Object.entries(value).filter(([key]) => key !== "extends")) : value,
-    placeOf: (path) => layerThatSets(layers, path).placeOf(path),
+    locationOf: (path) => layerThatSets(layers, path).locationOf(path),
     sourceTextAt: (path) => layerThatSets(layers, path).sourceTextAt(path),
     isBlankAt: (path) => layerThatSets(layers, path).isBlankAt(path),
   };

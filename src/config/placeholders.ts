@@ -17,7 +17,7 @@ const KEYS_NEEDED_BEFORE_ACCOUNT_ID = ["accountId", "assumeRole", "state", "tags
 /** Fills the config's placeholders. An unknown name is left as text, as are IAM policy variables like `${aws:…}`. */
 export function fillConfigPlaceholders(
   data: Record<string, unknown>,
-  { placeOf }: ParsedDocument,
+  { locationOf }: ParsedDocument,
   overrides: PlaceholderValues,
 ): WithFindings<Record<string, unknown>> {
   if (!JSON.stringify(data).includes("${")) return { value: data, findings: [] };
@@ -35,7 +35,7 @@ export function fillConfigPlaceholders(
     if (typeof value !== "string") return value;
     if (UNFILLED_PATHS.test(formatKeyPath(path)) && !SECRET_REFERENCE_PATH.test(formatKeyPath(path))) return value;
     const { object, unfilled } = fillPlaceholders({ value }, values);
-    const baseFinding = (): Finding => errorAt(placeOf(path), "config-invalid", "", "");
+    const baseFinding = (): Finding => errorAt(locationOf(path), "config-invalid", "", "");
     for (const { name, reason } of unfilled) {
       const suggestion = reason === "unknown" && suggestSpelling(name, Object.keys(values));
       const [message, fix] =

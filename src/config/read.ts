@@ -14,11 +14,11 @@ import { configSchema } from "./schema";
 /** A config, and where each part of it was written. */
 export interface ConfigSource {
   config: Config;
-  placeOf: ParsedDocument["placeOf"];
+  locationOf: ParsedDocument["locationOf"];
   /** The top-level keys that were invalid. `config` holds a default or dummy value for each, so checks can continue. */
   invalid: ReadonlySet<string>;
   /** The config merged over its bases and with its placeholders filled, but without defaults. */
-  written: ParsedDocument;
+  withoutDefaults: ParsedDocument;
   /** The absolute paths of the base files, followed by that of the config file itself. */
   files: string[];
   /** The top-level keys that a base sets. */
@@ -68,7 +68,7 @@ export function readConfig(
       // Do not print the invalid value of a secret reference: the user may have typed the secret itself.
       const isReference = path.length === 4 && /^(secrets data|charts credentials)$/.test([path[0], path[2]].join(" "));
       const safeMessage = isReference ? message.replace(/ is ["\d].*/s, " is a value.") : message;
-      return errorAt(source.placeOf(path), "config-invalid", safeMessage, fix);
+      return errorAt(source.locationOf(path), "config-invalid", safeMessage, fix);
     }),
   ];
   if (!isRecord(data)) return { value: undefined, findings };
@@ -83,8 +83,8 @@ export function readConfig(
   const value: ConfigSource = {
     config,
     invalid,
-    placeOf: source.placeOf,
-    written: { ...source, value: data },
+    locationOf: source.locationOf,
+    withoutDefaults: { ...source, value: data },
     files: layers.map(({ file }) => file),
     inherited: new Set(layers.slice(0, -1).flatMap((base) => Object.keys(base.value as object))),
     pathAt: (key, relativePath) => resolve(dirname(layerThatSets(layers, key).file), relativePath),

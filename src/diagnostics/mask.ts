@@ -21,7 +21,7 @@ const BASE64 = /[A-Za-z\d+/]{8,}={0,2}/g;
 const knownPasswords = new Set<string>();
 
 /** Registers the passwords in this data, so that they are masked wherever they appear in later output. */
-export function rememberPasswords(data: unknown): void {
+export function registerPasswordsForMasking(data: unknown): void {
   for (const { text } of passwordsIn(data)) {
     // Terraform indents the lines of a multi-line string, so each line is also searched for on its own.
     const parts = [text, ...text.split("\n").map((line) => line.trim())];

@@ -38,11 +38,11 @@ export const DISPOSABLE_KINDS: readonly string[] = Object.entries(DISPOSABLE_KIN
   words(kinds).map((kind) => `${group}/${kind}`),
 );
 
-/** The disposable types that only a user's app creates. The stacks' own types are in `resource-types/`. */
+/** The disposable types that only the user's own CDKTF code creates. The stacks' own types are in `resource-types/`. */
 const DISPOSABLE_USER_RESOURCE_TYPES = new Set([
   ...words(`aws_network_acl_rule aws_security_group_rule aws_iam_policy aws_kms_grant aws_cloudwatch_metric_alarm
     aws_cloudwatch_event_rule aws_cloudwatch_event_target aws_s3_bucket_policy aws_sqs_queue_policy aws_sns_topic_policy
-    aws_efs_file_system_policy aws_ecr_repository_policy null_resource time_sleep`),
+    aws_efs_file_system_policy aws_ecr_repository_policy kubernetes_daemonset null_resource time_sleep`),
   ...words(`config_map secret service_account deployment daemon_set job cron_job role role_binding cluster_role
     cluster_role_binding network_policy pod_disruption_budget limit_range resource_quota priority_class storage_class
     `).flatMap((kind) => [`kubernetes_${kind}`, `kubernetes_${kind}_v1`]),

@@ -16,8 +16,8 @@ const SERVICE_TAGS_ANNOTATION = "service.beta.kubernetes.io/aws-load-balancer-ad
 
 type Tags = Record<string, string>;
 
-export function costTagsModeOf({ written }: Manifest): string | undefined {
-  const mode = valueAt(written, ["metadata", "annotations", COST_TAGS_ANNOTATION]);
+export function costTagsModeOf({ objectAsWritten }: Manifest): string | undefined {
+  const mode = valueAt(objectAsWritten, ["metadata", "annotations", COST_TAGS_ANNOTATION]);
   return mode === undefined ? undefined : String(mode);
 }
 
@@ -70,9 +70,11 @@ export function costTagsPatch(manifest: Manifest, tags: Tags): object | undefine
   }
   if (!isKind(manifest, "Service")) return undefined;
   const existingTags =
-    textAt({ ...manifest, object: manifest.written }, ["metadata", "annotations", SERVICE_TAGS_ANNOTATION])?.split(
-      ",",
-    ) ?? [];
+    textAt({ ...manifest, object: manifest.objectAsWritten }, [
+      "metadata",
+      "annotations",
+      SERVICE_TAGS_ANNOTATION,
+    ])?.split(",") ?? [];
   const pairs = [...existingTags, ...tagsExcept(existingTags.map(keyOf)).map((pair) => pair.join("="))];
   return pairs.length ? { metadata: { annotations: { [SERVICE_TAGS_ANNOTATION]: pairs.join(",") } } } : {};
 }

@@ -7,8 +7,8 @@ export interface Manifest extends ObjectId {
   /** The object with its placeholders filled. Values that are unknown until the deploy are dummy values. */
   object: Record<string, unknown>;
   /** The object as it was written. */
-  written: Record<string, unknown>;
-  placeOf(path: KeyPath): SourceLocation;
+  objectAsWritten: Record<string, unknown>;
+  locationOf(path: KeyPath): SourceLocation;
   /** The object was named on a command line and is not one of the project's manifests, so no stack applies it. */
   isLoose?: boolean;
 }

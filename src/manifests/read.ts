@@ -102,7 +102,7 @@ export function readKustomization(file: string, values: PlaceholderValues, isLoo
   const location = { file: displayPath(file), line: 1 };
   const { value, findings } = parseManifests(buildResult.value ?? "", location.file, values, isLoose);
   return {
-    value: value.map((each) => ({ ...each, placeOf: () => location })),
+    value: value.map((each) => ({ ...each, locationOf: () => location })),
     findings: [...buildResult.findings, ...findings.map((each) => ({ ...each, ...location }))],
   };
 }
@@ -116,14 +116,14 @@ export function mergeReadResults(results: readonly WithFindings<Manifest[]>[]): 
  * the namespace.
  */
 function withDefaultNamespace(manifest: Manifest, namespace: string): Manifest {
-  const { group, kind, object, written } = manifest;
+  const { group, kind, object, objectAsWritten } = manifest;
   const isClusterScoped = scopeOfKind(group, kind) === "cluster" || kind.startsWith("Cluster");
   if (isClusterScoped || valueAt(object, ["metadata", "namespace"])) return manifest;
   const withNamespace = (each: typeof object): typeof object => ({
     ...each,
     metadata: { ...(each.metadata as object), namespace },
   });
-  return { ...manifest, namespace, object: withNamespace(object), written: withNamespace(written) };
+  return { ...manifest, namespace, object: withNamespace(object), objectAsWritten: withNamespace(objectAsWritten) };
 }
 
 export function parseManifests(
@@ -137,17 +137,17 @@ export function parseManifests(
   const hasPlaceholders = escapedText !== text;
   const manifests: Manifest[] = [];
 
-  for (const { value, placeOf, sourceTextAt } of documents.flatMap(flattenListItems)) {
+  for (const { value, locationOf, sourceTextAt } of documents.flatMap(flattenListItems)) {
     const data = isRecord(value) ? value : {};
     const restoredData = isLoose ? data : restoreStringFields(data, sourceTextAt);
     const written = hasPlaceholders ? restorePlaceholderBraces(restoredData) : restoredData;
     const { object, unfilled } = hasPlaceholders ? fillManifest(written, values) : { object: written, unfilled: [] };
     const identity = identifyObject(object, isLoose);
-    if (Array.isArray(identity)) findings.push(invalidManifestFinding(object, identity, placeOf, isLoose));
+    if (Array.isArray(identity)) findings.push(invalidManifestFinding(object, identity, locationOf, isLoose));
     else {
       for (const placeholder of unfilled.slice(0, Math.max(0, MAX_FINDINGS + 1 - findings.length)))
-        findings.push(unfilledPlaceholderFinding(placeholder, placeOf, values));
-      manifests.push({ ...identity, object, written, placeOf, isLoose });
+        findings.push(unfilledPlaceholderFinding(placeholder, locationOf, values));
+      manifests.push({ ...identity, object, objectAsWritten: written, locationOf, isLoose });
     }
   }
   const templateFinding = unrenderedTemplateFinding(text, manifests, findings);
@@ -156,7 +156,7 @@ export function parseManifests(
 
 /** Returns the items of a `List`, or of a bare list of objects. Any other document is returned as it is. */
 function flattenListItems(document: Omit<ParsedDocument, "isBlankAt">): (typeof document)[] {
-  const { value, placeOf, sourceTextAt } = document;
+  const { value, locationOf, sourceTextAt } = document;
   const itemsPath = stringOrEmptyAt(value, ["kind"]).endsWith("List") ? ["items"] : [];
   const items = valueAt(value, itemsPath);
   if (itemsPath.length && items === null) return [];
@@ -165,7 +165,7 @@ function flattenListItems(document: Omit<ParsedDocument, "isBlankAt">): (typeof 
   return items.flatMap((item: unknown, index) =>
     flattenListItems({
       value: item,
-      placeOf: (path) => placeOf([...itemsPath, index, ...path]),
+      locationOf: (path) => locationOf([...itemsPath, index, ...path]),
       sourceTextAt: (path) => sourceTextAt([...itemsPath, index, ...path]),
     }),
   );
@@ -198,19 +198,19 @@ function identifyObject(object: Record<string, unknown>, isLoose: boolean): Obje
 function invalidManifestFinding(
   object: Record<string, unknown>,
   missingPath: KeyPath,
-  placeOf: ParsedDocument["placeOf"],
+  locationOf: ParsedDocument["locationOf"],
   isLoose: boolean,
 ): Finding {
   const hasLostIndent = missingPath.length > 1 && object.metadata === null && "name" in object;
   const finding = hasLostIndent
     ? errorAt(
-        placeOf(["name"]),
+        locationOf(["name"]),
         "manifest-invalid",
         "name is not indented under metadata. Indentation is often lost in a paste.",
         "indent it, and check the lines that follow.",
       )
     : errorAt(
-        placeOf(missingPath),
+        locationOf(missingPath),
         "manifest-invalid",
         `This is not a Kubernetes object: it has no ${missingPath.join(".")} as text.`,
         "give it apiVersion, kind and metadata.name, and check their spelling and indentation; or move it elsewhere.",
@@ -226,19 +226,19 @@ function invalidManifestFinding(
 /** Reports a placeholder that could not be filled. `keepAsTextFix` tells the user how to keep it literal. */
 export function unfilledPlaceholderFinding(
   { name, path, reason }: UnfilledPlaceholder,
-  placeOf: ParsedDocument["placeOf"],
+  locationOf: ParsedDocument["locationOf"],
   values: PlaceholderValues,
   keepAsTextFix = `annotate the object with ${FILL_ANNOTATION}: "false"`,
 ): Finding {
   if (reason === "not-text") {
     const message = `\${${name}} is a list or a mapping, so it cannot be part of a longer text.`;
-    return errorAt(placeOf(path), "placeholder-not-text", message, "make it the whole value of its key.");
+    return errorAt(locationOf(path), "placeholder-not-text", message, "make it the whole value of its key.");
   }
   const suggestion = suggestSpelling(name, Object.keys(values));
   const fix = suggestion
     ? `write \${${suggestion}}.`
     : `define it under variables, or pass --var ${name}=VALUE. If it is the object's own text, ${keepAsTextFix}.`;
-  return errorAt(placeOf(path), "placeholder-unknown", `\${${name}} is neither built in nor a variable.`, fix);
+  return errorAt(locationOf(path), "placeholder-unknown", `\${${name}} is neither built in nor a variable.`, fix);
 }
 
 /** Returns the name of the placeholder if this is a `placeholder-unknown` finding. */

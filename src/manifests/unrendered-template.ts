@@ -44,14 +44,14 @@ function findActionNearSyntaxError(lines: string[], findings: Finding[]): Source
  * StorageClass tags hold templates of their own, which must reach the cluster unchanged.
  */
 function findQuotedAction(manifest: Manifest): SourceLocation[] {
-  if (manifest.name.includes("{{")) return [manifest.placeOf(["metadata", "name"])];
+  if (manifest.name.includes("{{")) return [manifest.locationOf(["metadata", "name"])];
   const holdsFreeText = manifest.kind === "ConfigMap" || manifest.kind === "Secret";
-  if (holdsFreeText || hasPlaceholdersDisabled(manifest.written) || !scopeOfKind(manifest.group, manifest.kind))
+  if (holdsFreeText || hasPlaceholdersDisabled(manifest.objectAsWritten) || !scopeOfKind(manifest.group, manifest.kind))
     return [];
   let actionPath: KeyPath | undefined;
-  mapScalars(manifest.written, (value, path) => {
+  mapScalars(manifest.objectAsWritten, (value, path) => {
     const offset = typeof value === "string" && !path.includes("annotations") ? value.search(HELM_ACTION) : -1;
     if (offset === 0 || (offset > 0 && needsAutoMode(manifest))) actionPath ??= path;
   });
-  return actionPath ? [manifest.placeOf(actionPath)] : [];
+  return actionPath ? [manifest.locationOf(actionPath)] : [];
 }

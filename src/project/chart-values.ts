@@ -19,9 +19,9 @@ export function withSecretPlaceholders(values: Record<string, unknown>): Record<
   return copy;
 }
 
-/** Checks a chart's secret references. `values` are all the chart's values, with their placeholders filled. */
+/** Checks a chart's secret references. `values` are all the chart's values, with each `${variable}` filled in. */
 export function secretValueFindings(
-  { placeOf }: ConfigSource,
+  { locationOf }: ConfigSource,
   chart: string,
   secretValues: readonly SecretValue[],
   values: object,
@@ -29,7 +29,7 @@ export function secretValueFindings(
   return secretValues.flatMap(({ path, source }) => {
     const configPath = ["charts", chart, "values", ...path];
     const errorFindings = (message: string, fix: string): Finding[] => [
-      errorAt(placeOf(configPath), "config-invalid", message, fix),
+      errorAt(locationOf(configPath), "config-invalid", message, fix),
     ];
     if (!secretSource.safeParse(source).success) {
       return errorFindings(
@@ -47,7 +47,7 @@ export function secretValueFindings(
     if (!unsupportedPath) return [];
     return errorFindings(
       `A list with a secret reference is passed to Helm as with \`helm --set\`, which cannot express ${formatKeyPath(unsupportedPath)}.`,
-      "remove that value if it is empty, or quote it if it is a fraction.",
+      "remove that value if it is empty, or quote it if it is a fraction or a very large number.",
     );
   });
 }
@@ -61,12 +61,12 @@ function pathsHelmSetCannotExpress(value: unknown, path: KeyPath): KeyPath[] {
 }
 
 /** The config is YAML 1.2, where an unquoted `no` is text. Helm reads YAML 1.1, where it is false. */
-export function ambiguousBooleanFindings({ config, files, placeOf }: ConfigSource, chart: string): Finding[] {
+export function ambiguousBooleanFindings({ config, files, locationOf }: ConfigSource, chart: string): Finding[] {
   const findings: Finding[] = [];
   mapScalars(config.charts[chart]?.values, (value, valuePath) => {
     if (typeof value !== "string" || !/^(y|n|yes|no|on|off)$/i.test(value)) return;
     const path = ["charts", chart, "values", ...valuePath];
-    const location = placeOf(path);
+    const location = locationOf(path);
     const file = files.find((each) => displayPath(each) === location.file && existsSync(each));
     const [document] = file ? parseYaml(hidePlaceholderBraces(readTextFile(file)), file, "kubernetes").value : [];
     const helmValue = valueAt(document?.value, path);

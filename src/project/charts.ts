@@ -25,11 +25,11 @@ export interface Chart extends Omit<ChartSettings, "valuesFiles" | "version"> {
   version: string;
   /** For a chart that is a folder or a .tgz. */
   local?: LocalChart;
-  /** The secret references among its values. `values` and `written` hold a placeholder in the place of each. */
+  /** The secret references among its values. `values` and `valuesAsWritten` hold a placeholder in the place of each. */
   secretValues: SecretValue[];
   /** The merged values of the values files and the config, as written. `values` has them with placeholders filled. */
-  written: Record<string, unknown>;
-  places: Record<"name" | "chart" | "repository" | "version", SourceLocation>;
+  valuesAsWritten: Record<string, unknown>;
+  keyLocations: Record<"name" | "chart" | "repository" | "version", SourceLocation>;
 }
 
 export function readCharts(source: ConfigSource, placeholders: PlaceholderValues): WithFindings<Chart[]> {
@@ -37,7 +37,7 @@ export function readCharts(source: ConfigSource, placeholders: PlaceholderValues
   const charts = Object.entries(source.config.charts).map(([name, { valuesFiles, ...settings }]): Chart => {
     const chartKeyPath = (...path: KeyPath): KeyPath => ["charts", name, ...path];
     const reportError = (path: KeyPath, message: string, fix: string): undefined =>
-      void findings.push(errorAt(source.placeOf(path), "config-invalid", message, fix));
+      void findings.push(errorAt(source.locationOf(path), "config-invalid", message, fix));
 
     const files = valuesFiles.flatMap((valuesFile, index): ParsedDocument[] => {
       const file = source.pathAt(chartKeyPath("valuesFiles", index), valuesFile);
@@ -66,13 +66,13 @@ export function readCharts(source: ConfigSource, placeholders: PlaceholderValues
     });
     const inlineValues = {
       value: withSecretPlaceholders(settings.values),
-      placeOf: (path: KeyPath) => source.placeOf(chartKeyPath("values", ...path)),
+      locationOf: (path: KeyPath) => source.locationOf(chartKeyPath("values", ...path)),
     };
-    const valueLayers = [...files, inlineValues].map(({ value, placeOf }) => {
+    const valueLayers = [...files, inlineValues].map(({ value, locationOf }) => {
       const rawValues = restorePlaceholderBraces(value as Record<string, unknown>);
       findings.push(
         ...fillPlaceholders(rawValues, placeholders).unfilled.map((each) =>
-          unfilledPlaceholderFinding(each, placeOf, placeholders, `write $\${${each.name}}`),
+          unfilledPlaceholderFinding(each, locationOf, placeholders, `write $\${${each.name}}`),
         ),
       );
       return rawValues;
@@ -103,17 +103,17 @@ export function readCharts(source: ConfigSource, placeholders: PlaceholderValues
         "remove version: a local chart's version comes from its Chart.yaml.",
       );
     const [chart, repository, version] = ["chart", "repository", "version"].map((key) =>
-      source.placeOf(chartKeyPath(key)),
+      source.locationOf(chartKeyPath(key)),
     ) as [SourceLocation, SourceLocation, SourceLocation];
     return {
       ...settings,
       name,
       version: localChart?.version ?? settings.version ?? "",
       local: localChart?.local,
-      written: rawValues,
+      valuesAsWritten: rawValues,
       values,
       secretValues,
-      places: { name: source.placeOf(chartKeyPath()), chart, repository, version },
+      keyLocations: { name: source.locationOf(chartKeyPath()), chart, repository, version },
     };
   });
   return { value: charts, findings };
@@ -143,14 +143,14 @@ function mergeHelmValues(base: Record<string, unknown>, overrides: Record<string
 }
 
 /** Reports the names under `after` that are not charts, and dependency cycles. */
-function chartOrderFindings({ config: { charts }, placeOf }: ConfigSource): Finding[] {
+function chartOrderFindings({ config: { charts }, locationOf }: ConfigSource): Finding[] {
   const findings = [] as Finding[];
   const visitedCharts = new Set<string>();
   const visit = (name: string, chain: string[]): void => {
     if (visitedCharts.has(name)) return;
     for (const [index, dependency] of (charts[name]?.after ?? []).entries()) {
       const reportError = (message: string, fix: string): number =>
-        findings.push(errorAt(placeOf(["charts", name, "after", index]), "config-invalid", message, fix));
+        findings.push(errorAt(locationOf(["charts", name, "after", index]), "config-invalid", message, fix));
       if (!Object.hasOwn(charts, dependency)) {
         const suggestion = suggestSpelling(dependency, Object.keys(charts));
         reportError(

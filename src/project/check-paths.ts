@@ -48,7 +48,7 @@ export function checkPaths(paths: readonly string[], options: ProjectOptions): W
   ]);
 
   const requestedFiles = new Set(files.map(displayPath));
-  const isRequested = (manifest: Manifest): boolean => requestedFiles.has(manifest.placeOf([]).file);
+  const isRequested = (manifest: Manifest): boolean => requestedFiles.has(manifest.locationOf([]).file);
   const overriddenKeys = new Set(externalManifests.value.map(objectKeyOf));
   const projectManifests = project.manifests.filter(
     (manifest) => !overriddenKeys.has(objectKeyOf(manifest)) || isRequested(manifest),

@@ -75,22 +75,22 @@ export function fitPaths(
   const skipped = [] as Manifest[];
   for (const manifest of requestedManifests) {
     const workload = workloadOf(manifest.object);
-    if (workload) workloads.push({ workload, source: manifest.placeOf([]), ...checkFit(workload) });
+    if (workload) workloads.push({ workload, source: manifest.locationOf([]), ...checkFit(workload) });
     else if (JSON.stringify(manifest.object).includes('"containers":[')) skipped.push(manifest);
   }
-  const projectFiles = new Set(projectManifests.map((each) => each.placeOf([]).file));
+  const projectFiles = new Set(projectManifests.map((each) => each.locationOf([]).file));
   return {
     workloads,
     findings,
     skipped,
-    borrowed: poolsAndClasses.filter((each) => !projectFiles.has(each.placeOf([]).file)),
+    borrowed: poolsAndClasses.filter((each) => !projectFiles.has(each.locationOf([]).file)),
   };
 }
 
 /** Returns the first error within each object. An object with an error is never deployed, so no pod can rely on it. */
 function firstErrorByObject(manifests: readonly Manifest[], findings: readonly Finding[]): Map<object, string> {
   const objectLocations = manifests
-    .map((each) => ({ ...each.placeOf([]), object: each.object }))
+    .map((each) => ({ ...each.locationOf([]), object: each.object }))
     .sort((a, b) => b.line - a.line);
   const errorsByObject = new Map<object, string>();
   for (const finding of findings.filter(({ severity }) => severity === "error").reverse()) {

@@ -7,7 +7,7 @@ import { displayPath } from "../yaml/text-file";
 
 export function manifestFolders({
   config: { manifests },
-  placeOf,
+  locationOf,
   pathAt,
   files,
 }: ConfigSource): WithFindings<ManifestFolder[]> {
@@ -24,7 +24,7 @@ export function manifestFolders({
     .filter(({ path }) => !existsSync(path))
     .map(({ path, index }) =>
       errorAt(
-        placeOf(["manifests", index]),
+        locationOf(["manifests", index]),
         "config-invalid",
         `The manifests folder ${displayPath(path)} does not exist.`,
         "correct the path, which is relative to this file, or write `manifests: false`.",

@@ -12,8 +12,8 @@ const FILE_PATH_KEYS = /^(manifests(\[\d+\](\.path)?)?|charts\..+\.(chart|values
  * Returns the config merged over its bases, with its placeholders filled and its passwords masked. Paths in it are made
  * relative to the config file that the user named.
  */
-export function mergedConfig({ written, config, pathAt, files }: ConfigSource): unknown {
-  const merged = mapScalars(written.value, (value, path) => {
+export function mergedConfig({ withoutDefaults, config, pathAt, files }: ConfigSource): unknown {
+  const merged = mapScalars(withoutDefaults.value, (value, path) => {
     if (typeof value !== "string") return value;
     const chart = path.length === 3 && path[2] === "chart" ? config.charts[String(path[1])] : undefined;
     const isPath =

@@ -19,5 +19,9 @@ export function withPodSubnets(manifest: Manifest, config: Config): Manifest {
     const podSecurityGroupSelectorTerms = spec.podSecurityGroupSelectorTerms ?? spec.securityGroupSelectorTerms;
     return { ...object, spec: { ...spec, podSubnetSelectorTerms: subnetTerms, podSecurityGroupSelectorTerms } };
   };
-  return { ...manifest, object: withPodSelectors(manifest.object), written: withPodSelectors(manifest.written) };
+  return {
+    ...manifest,
+    object: withPodSelectors(manifest.object),
+    objectAsWritten: withPodSelectors(manifest.objectAsWritten),
+  };
 }

@@ -16,7 +16,7 @@ import {
   type WithFindings,
   MAX_FINDINGS,
 } from "../diagnostics/finding";
-import { rememberPasswords } from "../diagnostics/mask";
+import { registerPasswordsForMasking } from "../diagnostics/mask";
 import type { Manifest } from "../manifests/manifest";
 import { DUMMY_VALUES } from "../manifests/placeholders";
 import { readManifestFolders, unknownPlaceholderIn } from "../manifests/read";
@@ -46,7 +46,7 @@ export interface Project {
   readonly config: Config;
   /** The absolute path of the config file. Paths in the config are relative to its folder. */
   readonly file: string;
-  readonly placeOf: ConfigSource["placeOf"];
+  readonly locationOf: ConfigSource["locationOf"];
   readonly source: ConfigSource;
   readonly manifests: readonly Manifest[];
   readonly charts: readonly Chart[];
@@ -121,14 +121,14 @@ export function exitWith({ text, exitCode }: Failure): never {
 export function readProject(
   options: ProjectOptions,
 ): WithFindings<
-  Pick<Project, "config" | "file" | "placeOf" | "source" | "manifests" | "charts" | "variables"> | undefined
+  Pick<Project, "config" | "file" | "locationOf" | "source" | "manifests" | "charts" | "variables"> | undefined
 > {
   const { value, findings } = readProjectFiles(options);
   if (!value) return { value, findings };
   const { source, file, manifests, charts, variables } = value;
   const allFindings = [...findings, ...runRules(source, manifests, todayOf(options), writtenChartValues(source))];
   return {
-    value: { config: source.config, file, placeOf: source.placeOf, source, manifests, charts, variables },
+    value: { config: source.config, file, locationOf: source.locationOf, source, manifests, charts, variables },
     findings: sortAndLimitFindings(allFindings),
   };
 }
@@ -147,7 +147,7 @@ export function readProjectFiles(options: ProjectOptions): WithFindings<ProjectF
   const values = offlinePlaceholderValues(source.config, variables);
   const manifests = readManifestFolders(folders.value, values);
   const charts = readCharts(source, values);
-  for (const chart of charts.value) rememberPasswords(chart.values);
+  for (const chart of charts.value) registerPasswordsForMasking(chart.values);
   return {
     value: {
       source,

@@ -43,20 +43,20 @@ export function withServiceAccounts(
     if (index < 0 && !shouldCreateServiceAccount(name, account)) continue;
 
     const object = { apiVersion: "v1", kind: "ServiceAccount", metadata: { name, namespace } };
-    const placeOf = (): ReturnType<Project["placeOf"]> => project.placeOf(["serviceAccounts", key]);
+    const locationOf = (): ReturnType<Project["locationOf"]> => project.locationOf(["serviceAccounts", key]);
     const manifest: Manifest = manifests[index] ?? {
       ...object,
       group: "",
       name,
       namespace,
       object,
-      written: object,
-      placeOf,
+      objectAsWritten: object,
+      locationOf,
     };
     const metadata = serviceAccountMetadata(account, () => roleArnOf(key, account));
     manifests[index < 0 ? manifests.length : index] = {
       ...manifest,
-      written: toMerged(manifest.written, { metadata }),
+      objectAsWritten: toMerged(manifest.objectAsWritten, { metadata }),
     };
   }
   return manifests;

@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Config } from "../config/resolve";
 import { formatLocation } from "../diagnostics/finding";
-import { rememberPasswords } from "../diagnostics/mask";
+import { registerPasswordsForMasking } from "../diagnostics/mask";
 import { objectKeyOf } from "../eks/kubernetes/object";
 import type { Chart } from "./charts";
 import type { Project } from "./project";
@@ -16,8 +16,8 @@ export interface SynthSources {
   config: Config;
   /** The entries of `allowLoss` in the config file, without those added for this run only. */
   writtenAllowLoss: readonly string[];
-  /** The file and line of each manifest, by its identity. */
-  objects: Record<string, string | undefined>;
+  /** The file and line of each manifest, by its `objectKeyOf`: API group, kind, namespace and name. */
+  manifestLocations: Record<string, string | undefined>;
   /**
    * For each Terraform block that a config key produces, by address: the key's file and line, and the fix if it fails.
    */
@@ -37,7 +37,9 @@ export function writeSynthSources(
   blocks: () => SynthSources["blocks"],
 ): void {
   if (!process.env[SYNTH_SOURCES_ENV]) return;
-  const objects = Object.fromEntries(manifests.map((each) => [objectKeyOf(each), formatLocation(each.placeOf([]))]));
+  const manifestLocations = Object.fromEntries(
+    manifests.map((each) => [objectKeyOf(each), formatLocation(each.locationOf([]))]),
+  );
   const file = sourcesFilePath(outdir, clusterStack);
   mkdirSync(dirname(file), { recursive: true });
   writeFileSync(
@@ -45,7 +47,7 @@ export function writeSynthSources(
     JSON.stringify({
       config: { ...config, variables: {} },
       writtenAllowLoss: source.config.allowLoss,
-      objects,
+      manifestLocations,
       charts,
       blocks: blocks(),
       manifests: charts.length ? manifests.map(({ object }) => object) : [],
@@ -55,6 +57,6 @@ export function writeSynthSources(
 
 export function readSynthSources(outdir: string, clusterStack: string): SynthSources {
   const sources = JSON.parse(readFileSync(sourcesFilePath(outdir, clusterStack), "utf8")) as SynthSources;
-  for (const { values } of sources.charts) rememberPasswords(values);
+  for (const { values } of sources.charts) registerPasswordsForMasking(values);
   return sources;
 }

@@ -15,13 +15,13 @@ export function writtenChartValues(source: ConfigSource): ChartValues[] {
       .flatMap((file) => parseYaml(hidePlaceholderBraces(readTextFile(file)), displayPath(file), "kubernetes").value);
     const path = ["charts", chart, "values"];
     const inlineValues: Omit<ChartValues, "chart"> = {
-      value: valueAt(source.written.value, path),
-      placeOf: (valuePath) => source.placeOf([...path, ...valuePath]),
+      value: valueAt(source.withoutDefaults.value, path),
+      locationOf: (valuePath) => source.locationOf([...path, ...valuePath]),
     };
-    return [...documents, inlineValues].map(({ value, placeOf }) => ({
+    return [...documents, inlineValues].map(({ value, locationOf }) => ({
       chart,
       value: restorePlaceholderBraces((value ?? {}) as Record<string, unknown>),
-      placeOf,
+      locationOf,
     }));
   });
 }

@@ -17,7 +17,7 @@ import {
 export interface ParsedDocument {
   value: unknown;
   /** The line of the value at `path`, or of the nearest parent that was written. */
-  placeOf(path: KeyPath): SourceLocation;
+  locationOf(path: KeyPath): SourceLocation;
   /** Returns a scalar's source text, such as "1.30" where the parsed value is 1.3. */
   sourceTextAt(path: KeyPath): string | undefined;
   /** Whether a key has nothing after it, not even `null`. */
@@ -58,7 +58,7 @@ export function parseYaml(text: string, file: string, dialect: Dialect): WithFin
         if (data === null) continue;
         value.push({
           value: data,
-          placeOf: (path) => ({ file, line: firstLine + (lineOf ??= createLineFinder(part, options))(index, path) }),
+          locationOf: (path) => ({ file, line: firstLine + (lineOf ??= createLineFinder(part, options))(index, path) }),
           sourceTextAt(path) {
             sourceTextDocuments ??= loadAll(part, null, { ...PARSER_LIMITS, schema: AS_WRITTEN, json: true });
             const scalar = valueAt(sourceTextDocuments[index], path);
@@ -86,7 +86,7 @@ export function parseYaml(text: string, file: string, dialect: Dialect): WithFin
 
 /** Wraps data that a program passed in. It has a file name, but no line numbers. */
 export function documentFromValue(value: unknown, file: string): ParsedDocument {
-  return { value, placeOf: () => ({ file, line: 1 }), sourceTextAt: () => undefined, isBlankAt: () => false };
+  return { value, locationOf: () => ({ file, line: 1 }), sourceTextAt: () => undefined, isBlankAt: () => false };
 }
 
 /** Splits the text at each `---`, as kubectl does, so that one broken document does not hide the rest. */

@@ -54,7 +54,7 @@ export class DisruptionController {
       const surplusNodes = this.unneededNodes(loop, pool, poolNodes);
       for (const autoModeNode of surplusNodes)
         await deleteNodeClaim(this.context, autoModeNode, "its pool no longer needs it");
-      const poolWithClass = snapshot.sources.find((each) => each.pool === pool);
+      const poolWithClass = snapshot.nodePools.find((each) => each.pool === pool);
       if (poolWithClass && surplusNodes.length === 0) await this.startReplacing(poolWithClass, poolNodes, snapshot);
     });
   }

@@ -40,7 +40,7 @@ export interface ReconcileSnapshot {
   autoModeNodes: AutoModeNode[];
   nodes: Node[];
   pods: Pod[];
-  sources: PoolWithNodeClass[];
+  nodePools: PoolWithNodeClass[];
 }
 
 export async function takeSnapshot({ api, clusterView, ...caches }: AutoModeContext): Promise<ReconcileSnapshot> {
@@ -67,11 +67,11 @@ export async function takeSnapshot({ api, clusterView, ...caches }: AutoModeCont
         isBeingRemoved: hasDisruptedTaint || !pool || !!claim.metadata.deletionTimestamp,
       };
     });
-  const sources = pools.flatMap((pool) => {
+  const nodePools = pools.flatMap((pool) => {
     const nodeClass = nodeClassOf(pool, caches.classes.list());
     return nodeClass && canLaunch(pool, nodeClass) ? [{ pool, nodeClass }] : [];
   });
-  return { autoModeNodes, nodes, pods, sources };
+  return { autoModeNodes, nodes, pods, nodePools };
 }
 
 function isUnschedulable(pod: Pod): boolean {
@@ -98,7 +98,7 @@ export function launchPlanInputOf(
   snapshot: ReconcileSnapshot,
   extraNodeToRemove?: AutoModeNode,
 ): LaunchPlanInput {
-  const { autoModeNodes, pods, sources } = snapshot;
+  const { autoModeNodes, pods, nodePools } = snapshot;
   const nodesBeingRemoved = autoModeNodes.filter(
     (autoModeNode) => autoModeNode.isBeingRemoved || autoModeNode === extraNodeToRemove,
   );
@@ -119,5 +119,5 @@ export function launchPlanInputOf(
     ];
   });
   const podsNeedingNode = [...pods.filter(isUnschedulable), ...nodesBeingRemoved.flatMap(({ workloads }) => workloads)];
-  return { region: clusterView.account.region, pods: podsNeedingNode, nodes, sources, daemonSets: daemonSets.list() };
+  return { region: clusterView.account.region, pods: podsNeedingNode, nodes, nodePools, daemonSets: daemonSets.list() };
 }

@@ -23,7 +23,7 @@ export interface LaunchPlanInput {
   /** Pods that need a node. */
   pods: Pod[];
   nodes: ExistingNode[];
-  sources: PoolWithNodeClass[];
+  nodePools: PoolWithNodeClass[];
   daemonSets: DaemonSet[];
 }
 
@@ -58,7 +58,7 @@ class LaunchPlanner {
   private readonly nodes: (ExistingNode & { requests: ResourceAmounts })[];
   private readonly drafts: DraftNode[] = [];
   private readonly daemons: { uid: string; spec: Pod["spec"]; requests: ResourceAmounts }[];
-  private readonly sources: PoolWithNodeClass[];
+  private readonly nodePools: PoolWithNodeClass[];
   private emptyDomains?: SchedulingNode[];
 
   constructor(private readonly input: LaunchPlanInput) {
@@ -71,13 +71,13 @@ class LaunchPlanner {
       requests: sumResources([...node.pods.map(({ spec }) => podRequests(spec)), this.pendingDaemonRequests(node)]),
     }));
     const weightOf = ({ pool }: PoolWithNodeClass): number => pool.spec.weight ?? 0;
-    this.sources = input.sources.toSorted(
+    this.nodePools = input.nodePools.toSorted(
       (a, b) => weightOf(b) - weightOf(a) || a.pool.metadata.name.localeCompare(b.pool.metadata.name),
     );
   }
 
   plan(): LaunchPlan {
-    for (const poolWithClass of this.sources) this.fillStaticPool(poolWithClass);
+    for (const poolWithClass of this.nodePools) this.fillStaticPool(poolWithClass);
 
     const nominated = new Map<Pod, string>();
     const unplaced = [] as Pod[];
@@ -114,7 +114,7 @@ class LaunchPlanner {
   /** For topology spread, Karpenter counts every zone in which a pool could launch, even if it has no node yet. */
   private domainsFor({ spec }: Pod): SchedulingNode[] {
     if (!spec.topologySpreadConstraints?.length) return this.hosts;
-    this.emptyDomains ??= this.sources
+    this.emptyDomains ??= this.nodePools
       .filter(({ pool }) => pool.spec.replicas === undefined)
       .flatMap((poolWithClass) => launchSitesOf(poolWithClass, this.input.region, [], () => 0))
       .flatMap((site) => offeringsAt(site, []).slice(0, 1))
@@ -147,7 +147,7 @@ class LaunchPlanner {
     ]);
     if (nodeSelectionJson.includes(`"${NODE_LABEL.hostname}"`) || nodeSelectionJson.includes('"matchFields"'))
       return false;
-    for (const poolWithClass of this.sources) {
+    for (const poolWithClass of this.nodePools) {
       const { replicas, template } = poolWithClass.pool.spec;
       if (replicas !== undefined || untoleratedTaints(template.spec.taints ?? [], pod.spec.tolerations).length > 0)
         continue;

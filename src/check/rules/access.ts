@@ -58,12 +58,12 @@ export const accessRules: Rule[] = [
     id: "principal-duplicate",
     severity: "error",
     about: "EKS keeps one access entry per principal, and one scope for each of its policies.",
-    *check(config, { placeOf }) {
+    *check(config, { locationOf }) {
       const locationByPrincipal = new Map<string, string>();
       for (const entry of accessEntriesOf(config)) {
         const { principal, path } = entry;
         const earlierLocation = locationByPrincipal.get(principal);
-        const location = formatLocation(placeOf(path));
+        const location = formatLocation(locationOf(path));
         if (earlierLocation) {
           const message = `${principal} is listed at ${earlierLocation} and again at ${location}. EKS keeps one entry per principal.`;
           yield { path, message, fix: "keep one entry. It can hold several policies under `policies`." };

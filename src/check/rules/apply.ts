@@ -37,7 +37,7 @@ export const applyRules: Rule[] = [
         if (!earlierManifest) manifestByKey.set(objectKeyOf(manifest), manifest);
         else {
           const path = ["metadata", "name"];
-          const message = `${objectTitleOf(manifest)} is also at ${formatLocation(earlierManifest.placeOf(path))}.`;
+          const message = `${objectTitleOf(manifest)} is also at ${formatLocation(earlierManifest.locationOf(path))}.`;
           yield { manifest, path, message, fix: "remove or rename one of them." };
         }
       }

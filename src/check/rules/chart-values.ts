@@ -15,14 +15,14 @@ export const chartValueRules: Rule[] = [
       "A password in a chart's values is in the repository and in Terraform's state. A waiver may name `Chart/NAME`.",
     reads: ["charts"],
     *check({ waivers }, { chartValues = [] }) {
-      for (const { chart, value, placeOf } of chartValues) {
+      for (const { chart, value, locationOf } of chartValues) {
         if (isWaived(waivers, RULE_ID, { kind: "Chart", name: chart })) continue;
         for (const { path, text } of uniqBy(passwordsIn(value), (each) => formatKeyPath(each.path))) {
           const isWholeValue = String(valueAt(value, path)) === text;
           const description = `${formatKeyPath(path)} of chart ${chart} ${isWholeValue ? "looks like" : "seems to hold"} a password`;
           yield {
             path: ["charts", chart],
-            place: placeOf(path),
+            location: locationOf(path),
             message: `${description}. Whoever can read this file or Terraform's state can read it.`,
             fix: `keep ${isWholeValue ? "it" : "the whole value"} in Secrets Manager or Parameter Store, and write ${SECRET_REFERENCE_SYNTAX} in its place.`,
           };

@@ -36,7 +36,7 @@ export const classReferenceRules: Rule[] = [
           suggestionByName.get(name) ?? (classes.has(pool.name) ? pool.name : onlyClassName),
         );
         const useClassFix = suggestedClass
-          ? `use "${suggestedClass.name}" (${suggestedClass.placeOf([]).file})`
+          ? `use "${suggestedClass.name}" (${suggestedClass.locationOf([]).file})`
           : undefined;
         const why = isDefault ? "EKS creates only when a built-in pool is on" : "is not among the manifests";
         const affectedPods = describesWholeCluster(config) ? "Its pods" : "Unless the cluster has it, the pool's pods";
@@ -93,7 +93,7 @@ export const classReferenceRules: Rule[] = [
       const role = textAt(nodeClass, path);
       if (!describesWholeCluster(config) || !config.autoMode || !role || role.startsWith("arn:")) return;
       const { nodes, builtInNodes } = roleNamesOf(config);
-      if (role === nodes || valueAt(nodeClass.written, path) === "${node_role_name}") return;
+      if (role === nodes || valueAt(nodeClass.objectAsWritten, path) === "${node_role_name}") return;
       if (role === builtInNodes && builtInPools(config).length) return;
       const why =
         role === builtInNodes

@@ -12,7 +12,7 @@ export interface LiveNodeGroup {
   key?: string;
   owner?: string;
   desired: number;
-  described: DescribedNodeGroup;
+  awsDescription: DescribedNodeGroup;
   hasNode(node: Node): boolean;
 }
 
@@ -26,12 +26,12 @@ export async function listLiveNodeGroups(aws: Aws): Promise<LiveNodeGroup[]> {
     .map(toLiveNodeGroup);
 }
 
-function toLiveNodeGroup(described: DescribedNodeGroup): LiveNodeGroup {
-  const { name, tags, managed, autoScalingGroup } = described;
+function toLiveNodeGroup(awsDescription: DescribedNodeGroup): LiveNodeGroup {
+  const { name, tags, managed, autoScalingGroup } = awsDescription;
   const instanceIds = new Set(autoScalingGroup?.Instances?.map(({ InstanceId }) => InstanceId));
   return {
     name,
-    described,
+    awsDescription,
     isManaged: managed !== undefined,
     key: tags[NODE_GROUP_TAGS.key],
     owner: tags[NODE_GROUP_TAGS.owner],

@@ -61,7 +61,7 @@ export async function chartFindings(
             isWaived(config.waivers, rule, waiverTarget),
           ),
       )
-      .map((problem) => ({ ...problem, ...manifest.placeOf([]) })),
+      .map((problem) => ({ ...problem, ...manifest.locationOf([]) })),
   );
   return [...findings.filter(({ rule }) => !isWaived(config.waivers, rule)), ...objectFindings].sort(
     (a, b) => a.line - b.line,

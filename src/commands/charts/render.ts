@@ -30,8 +30,8 @@ export function parseChartObjects(
       const object = isNamespaceResolved
         ? document
         : { ...document, metadata: { ...(document.metadata as object), namespace: chart.namespace } };
-      const placeOf = (): Chart["places"]["name"] => chart.places?.name ?? { file: "", line: 0 };
-      return { ...readObjectId(object), object, written: object, placeOf, isLoose: true, chart: chart.name };
+      const locationOf = (): Chart["keyLocations"]["name"] => chart.keyLocations?.name ?? { file: "", line: 0 };
+      return { ...readObjectId(object), object, objectAsWritten: object, locationOf, isLoose: true, chart: chart.name };
     });
 }
 
@@ -75,14 +75,14 @@ export async function renderCharts(
       findings.push(
         key && !isWithdrawn
           ? {
-              ...chart.places[key],
+              ...chart.keyLocations[key],
               severity: "error",
               rule: "chart-invalid",
               message: `Chart ${chart.name}: ${message}`,
               fix,
             }
           : {
-              ...chart.places.name,
+              ...chart.keyLocations.name,
               severity: "warning",
               rule: "chart-not-judged",
               message: `The pods, volumes and APIs of chart ${chart.name} were not checked. ${message}`,

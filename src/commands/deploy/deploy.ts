@@ -21,7 +21,7 @@ import { refusedLosses } from "../plan/losses";
 import { isDeployBlocked, type Plan, refusedDeletions } from "../plan/combined-plan";
 import { isFirstDeploy, buildCombinedPlan, type PlannedStacks, planStacks } from "../plan/plan";
 import { planText } from "../plan/report";
-import { drainerOf, planStack, type StackPlan } from "../plan/stack-plan";
+import { drainModeOf, planStack, type StackPlan } from "../plan/stack-plan";
 import { isAlreadyApproved } from "./approved-changes";
 
 interface DeployResult {
@@ -57,7 +57,7 @@ async function deployCluster(synthesizedStacks: Stacks, interaction: UserInterac
     return { headline: `Cluster ${clusterLabel} matches the config and manifests.`, isNew: false, isChanged: false };
   await refuseResourcesNotInState(stacks, clusterPlan, interaction);
   const oldGroupNames =
-    drainerOf(stacks.cluster) === "command" ? deletedNodeGroupNames(clusterPlan.json.resource_changes ?? []) : [];
+    drainModeOf(stacks.cluster) === "command" ? deletedNodeGroupNames(clusterPlan.json.resource_changes ?? []) : [];
   const drain = oldGroupNames.length
     ? await (await import("./drain-old-groups")).prepareDrain(target, oldGroupNames, step)
     : undefined;
@@ -138,7 +138,7 @@ async function refuseResourcesNotInState(
   if (!changes.some(({ why }) => why === REASON_NEW)) return;
   const { findResourcesNotInState } = await import("./not-in-state/not-in-state");
   const isTerraformCloud = Boolean(await terraform.remoteWorkspace());
-  const { found: existingResources, warnings } = await findResourcesNotInState(
+  const { existingResources, warnings } = await findResourcesNotInState(
     clusterTargetOf(stacks.cluster),
     json.resource_changes ?? [],
     isTerraformCloud,

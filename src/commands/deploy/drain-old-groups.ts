@@ -20,7 +20,13 @@ export async function prepareDrain(
   await kube.get("/version");
   return () =>
     step(`Draining ${groupNames.join(", ")}`, async ({ log }) => {
-      const drainContext: DrainContext = { aws, kube, log, by: "command", timeoutSeconds: DEFAULTS.drainSeconds };
+      const drainContext: DrainContext = {
+        aws,
+        kube,
+        log,
+        cordonOwner: "command",
+        timeoutSeconds: DEFAULTS.drainSeconds,
+      };
       const liveGroups = await listLiveNodeGroups(aws);
       const ownerTag = liveGroups.find(({ name }) => groupNames.includes(name))?.owner;
       const remainingGroups = liveGroups.filter(

@@ -16,7 +16,7 @@ import { takeSnapshot } from "./snapshot";
 import { diagnoseVersionSkew } from "./versions";
 
 /** The config and manifests, which identify the cluster and give each finding its source location. */
-type DesiredConfig = Pick<Project, "config" | "placeOf" | "manifests">;
+type DesiredConfig = Pick<Project, "config" | "locationOf" | "manifests">;
 
 /** Examines the live cluster, and returns the findings with causes before their effects. It only reads. */
 export async function diagnoseCluster(project: DesiredConfig): Promise<Finding[]> {
@@ -104,13 +104,13 @@ async function diagnoseAddons(aws: Aws): Promise<Diagnosis[]> {
 
 /** Returns where the subject is defined in the config or manifests, or else the location of the cluster's `name`. */
 function sourceLocationOf(
-  { config, placeOf, manifests }: DesiredConfig,
+  { config, locationOf, manifests }: DesiredConfig,
   subjectRef: Diagnosis["about"],
 ): SourceLocation {
   const { kind, name = "" } = subjectRef ?? {};
-  if (kind === "node group" && Object.hasOwn(config.nodeGroups, name)) return placeOf(["nodeGroups", name]);
-  if (kind === "Fargate profile") return placeOf(["fargateProfiles", name]);
-  if (kind === "add-on" && Object.hasOwn(config.addons, name)) return placeOf(["addons", name]);
+  if (kind === "node group" && Object.hasOwn(config.nodeGroups, name)) return locationOf(["nodeGroups", name]);
+  if (kind === "Fargate profile") return locationOf(["fargateProfiles", name]);
+  if (kind === "add-on" && Object.hasOwn(config.addons, name)) return locationOf(["addons", name]);
   const manifest = subjectRef && findManifest(manifests, subjectRef);
-  return manifest?.placeOf(["metadata", "name"]) ?? placeOf(["name"]);
+  return manifest?.locationOf(["metadata", "name"]) ?? locationOf(["name"]);
 }

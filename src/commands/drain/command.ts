@@ -38,7 +38,7 @@ export async function runDrainCommand(config: Config, request: DrainRequest): Pr
     const { name, desired } = findGroupsByName(liveGroups, request.group).at(-1) as LiveNodeGroup;
     if (desired <= request.size) return `${name} has ${formatCount(desired, "node")}. Nothing was changed.`;
     await request.confirm(`Drain and terminate ${desired - request.size} of the ${desired} nodes of ${name}?`);
-    await shrinkGroups({ ...request, aws, kube, by: "command" }, new Map([[name, { desired: request.size }]]));
+    await shrinkGroups({ ...request, aws, kube, cordonOwner: "command" }, new Map([[name, { desired: request.size }]]));
     return `${name} has ${formatCount(request.size, "node")}. Deploy its new size, or the next deploy may bring them back.`;
   }
 
@@ -51,7 +51,10 @@ export async function runDrainCommand(config: Config, request: DrainRequest): Pr
   );
   if (names.length === 0) return "No group is known to be waiting for its deletion. To drain one, name it.";
   await request.confirm(`Cordon the nodes of ${names.join(", ")} and evict their pods?`);
-  await (refusesUndrainedDeletion(config) ? drainAndTag : drainGroups)({ ...request, aws, kube, by: "command" }, names);
+  await (refusesUndrainedDeletion(config) ? drainAndTag : drainGroups)(
+    { ...request, aws, kube, cordonOwner: "command" },
+    names,
+  );
   return `Drained ${names.join(", ")}. The nodes stay, cordoned, until a deploy deletes them or you add --undo.`;
 }
 
@@ -68,8 +71,8 @@ function findGroupsByName(liveGroups: LiveNodeGroup[], name: string): LiveNodeGr
 
 /**
  * Returns the node groups that the next deploy deletes. `configuredNames` names the groups in the config. Other
- * configs may have groups on the cluster too, and only a group that is still listed shows which owner tag is this
- * config's.
+ * configs may have groups on the cluster too. This config's owner tag is inferred from the live groups whose names are
+ * still in the config.
  */
 export function groupsPendingDeletion(
   liveGroups: readonly LiveNodeGroup[],

@@ -33,7 +33,7 @@ import { LoadBalancerDeregistration } from "./load-balancer-deregistration";
 export interface DrainContext extends WaitOptions {
   aws: Aws;
   kube: Kubernetes;
-  by: CordonOwner;
+  cordonOwner: CordonOwner;
 }
 
 /** Thrown when pods cannot be moved. The nodes are kept, and are uncordoned. */
@@ -120,7 +120,7 @@ export async function drainNodes(drain: DrainContext, selection: DrainSelection)
     // If the nodes stayed cordoned, evicted pods that fit nowhere else could not return to them.
     await kube
       .list<Node>(NODES)
-      .then(async (nodes) => uncordon(kube, await selection.selectNodes(nodes), drain.by))
+      .then(async (nodes) => uncordon(kube, await selection.selectNodes(nodes), drain.cordonOwner))
       .catch(() => log("Warning: the cordons could not be lifted. `ekstack drain --undo` lifts them."));
     throw error;
   }
@@ -171,7 +171,7 @@ async function evictAll(
   for (;;) {
     const roundStartedAt = Date.now();
     const { oldNodes, otherNodes, pods } = await takeSnapshot();
-    await cordon(kube, oldNodes, drain.by);
+    await cordon(kube, oldNodes, drain.cordonOwner);
     await deregistration?.deregisterNodes(oldNodes, otherNodes, pods);
     const {
       evict: podsToEvict,
@@ -200,7 +200,7 @@ async function evictAll(
     // A large cluster takes longer to list, so it is polled less often.
     await sleep(Math.min(15_000, Math.max(1000, 2 * (Date.now() - roundStartedAt))));
   }
-  if (drain.by !== "migrate") await deregistration?.waitUntilDeregistered(log);
+  if (drain.cordonOwner !== "migrate") await deregistration?.waitUntilDeregistered(log);
   log("Drained.");
 }
 

@@ -7,7 +7,7 @@ import { type DrainContext, drainGroups } from "./drain";
 
 const instanceIdsOf = (groups: readonly LiveNodeGroup[]): string[] =>
   groups
-    .flatMap(({ described }) => described.autoScalingGroup?.Instances ?? [])
+    .flatMap(({ awsDescription }) => awsDescription.autoScalingGroup?.Instances ?? [])
     .flatMap(({ InstanceId }) => InstanceId ?? []);
 
 /** Drains these groups, and tags their instances with today's date. An instance that is launched later has no tag. */

@@ -38,7 +38,8 @@ export async function shrinkGroups(
       await drainGroups(drain, oldGroupNames, surplusInstanceIds);
     if (surplusInstanceIds.length === 0) break;
     for (const [group, { desired }] of groups) {
-      if ((group.described.autoScalingGroup?.MinSize ?? 0) > desired) await resizeGroup(aws, group, { min: desired });
+      if ((group.awsDescription.autoScalingGroup?.MinSize ?? 0) > desired)
+        await resizeGroup(aws, group, { min: desired });
     }
     for (const InstanceId of surplusInstanceIds) {
       await aws
@@ -50,7 +51,7 @@ export async function shrinkGroups(
   for (const [group, size] of await listGroupsToShrink()) {
     await resizeGroup(aws, group, {
       ...size,
-      min: Math.min(size.desired, group.described.autoScalingGroup?.MinSize ?? 0),
+      min: Math.min(size.desired, group.awsDescription.autoScalingGroup?.MinSize ?? 0),
     });
     await tagGroup(aws, group, size.tags ?? {});
   }
@@ -66,7 +67,7 @@ export function selectSurplusInstances(
   nodes: readonly Node[],
   pods: readonly Pod[],
 ): string[] {
-  const activeInstances = (group.described.autoScalingGroup?.Instances ?? []).filter(
+  const activeInstances = (group.awsDescription.autoScalingGroup?.Instances ?? []).filter(
     ({ LifecycleState }) => !LifecycleState?.startsWith("Terminat"),
   );
   const disruptionCostOf = ({ InstanceId }: Instance): number => {
@@ -98,25 +99,30 @@ async function resizeGroup(
   group: LiveNodeGroup,
   size: { min: number; desired?: number; max?: number },
 ): Promise<void> {
-  const { name, described } = group;
+  const { name, awsDescription } = group;
   const {
     min,
-    desired = described.autoScalingGroup?.DesiredCapacity,
-    max = described.autoScalingGroup?.MaxSize,
+    desired = awsDescription.autoScalingGroup?.DesiredCapacity,
+    max = awsDescription.autoScalingGroup?.MaxSize,
   } = size;
-  if (!described.managed) {
+  if (!awsDescription.managed) {
     const sizes = { MinSize: min, DesiredCapacity: desired, MaxSize: max };
     return void (await aws.client(AutoScaling).updateAutoScalingGroup({ AutoScalingGroupName: name, ...sizes }));
   }
-  const { minSize, desiredSize, maxSize } = described.managed.scalingConfig ?? {};
+  const { minSize, desiredSize, maxSize } = awsDescription.managed.scalingConfig ?? {};
   if (minSize === min && desiredSize === desired && maxSize === max) return;
   const scalingConfig = { minSize: min, desiredSize: desired, maxSize: max };
   await updateManagedNodeGroup(aws, name, (names) => aws.eks.updateNodegroupConfig({ ...names, scalingConfig }));
 }
 
-async function tagGroup(aws: Aws, { name, described }: LiveNodeGroup, tags: Record<string, string>): Promise<void> {
+async function tagGroup(
+  aws: Aws,
+  { name, awsDescription }: LiveNodeGroup,
+  tags: Record<string, string>,
+): Promise<void> {
   if (Object.keys(tags).length === 0) return;
-  if (described.managed) return void (await aws.eks.tagResource({ resourceArn: described.managed.nodegroupArn, tags }));
+  if (awsDescription.managed)
+    return void (await aws.eks.tagResource({ resourceArn: awsDescription.managed.nodegroupArn, tags }));
   const tagTarget = { ResourceId: name, ResourceType: "auto-scaling-group", PropagateAtLaunch: false };
   await aws
     .client(AutoScaling)

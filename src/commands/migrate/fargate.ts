@@ -32,7 +32,7 @@ export function podsOnFargateProfiles(profiles: readonly string[], pods: readonl
 }
 
 /** Returns one message for each pod that is still on Fargate, and for each replacement pod that is not Ready. */
-export function describePendingFargateMoves({ survey: { pods }, scope }: MigrationState): string[] {
+export function describePendingFargateMoves({ snapshot: { pods }, scope }: MigrationState): string[] {
   if (scope.profiles.length === 0) return [];
   const isReplacement = (pod: Pod): boolean =>
     pod.metadata.annotations?.[FARGATE_OPT_OUT_ANNOTATION.key] === FARGATE_OPT_OUT_ANNOTATION.value &&
@@ -57,10 +57,7 @@ async function setOffFargateAnnotation(kube: Kubernetes, workload: LiveObject, i
   });
 }
 
-export async function moveWorkloadsOffFargate(
-  run: MigrationRun,
-  { survey: snapshot, scope }: MigrationState,
-): Promise<void> {
+export async function moveWorkloadsOffFargate(run: MigrationRun, { snapshot, scope }: MigrationState): Promise<void> {
   if (scope.profiles.length === 0) return;
   for (const object of await run.kube.listKinds(POD_TEMPLATE_KINDS)) {
     const workload = workloadOf(object);

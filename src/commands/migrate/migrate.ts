@@ -58,10 +58,10 @@ export async function createMigrationRun(request: MigrationRequest): Promise<Mig
   const kube = await Kubernetes.connect(aws);
   const readState = async (): Promise<MigrationState> => {
     const { source: currentSource, manifests } = readValidProjectFiles(request);
-    const survey = await takeMigrationSnapshot(aws, kube, { ...currentSource, manifests });
-    return { survey, scope: migrationScopeOf(survey, request.group) };
+    const snapshot = await takeMigrationSnapshot(aws, kube, { ...currentSource, manifests });
+    return { snapshot, scope: migrationScopeOf(snapshot, request.group) };
   };
-  if (request.group) refuseUnknownGroups((await readState()).survey, request.group);
+  if (request.group) refuseUnknownGroups((await readState()).snapshot, request.group);
   const timeoutSeconds = request.timeout ?? drainSeconds(source.config) ?? DEFAULTS.drainSeconds;
   return { ...request, aws, kube, file, timeoutSeconds, readState };
 }
@@ -157,11 +157,7 @@ function phaseFailure({ phase }: PhaseStatus, { message, fix, exitCode }: Failur
   );
 }
 
-function summarizeProgress(
-  phases: PhaseStatus[],
-  { survey: snapshot, scope }: MigrationState,
-  run: MigrationRun,
-): string {
+function summarizeProgress(phases: PhaseStatus[], { snapshot, scope }: MigrationState, run: MigrationRun): string {
   const nextPhase = phases.find(({ status }) => status !== "done");
   if (!nextPhase) return `"${snapshot.config.name}" runs on Auto Mode alone. Commit ${displayPath(run.file)}.`;
   if (nextPhase.status === "edited") {

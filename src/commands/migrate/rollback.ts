@@ -12,7 +12,7 @@ import { deleteProbePods } from "./probe";
 import type { MigrationRun, MigrationState } from "./run";
 
 /** Returns the pods of moved workloads that run on Auto Mode nodes. */
-function movedPodsOnAutoMode({ survey: snapshot, scope }: MigrationState): Pod[] {
+function movedPodsOnAutoMode({ snapshot, scope }: MigrationState): Pod[] {
   const movedWorkloadIds = movedWorkloadIdsOf(scope.nodes);
   return podsOnNodes(snapshot.pods, snapshot.nodes.filter(isAutoModeNode)).filter(
     (pod) => needsEviction(pod) && movedWorkloadIds.has(workloadId(pod)),
@@ -23,7 +23,7 @@ function movedPodsOnAutoMode({ survey: snapshot, scope }: MigrationState): Pod[]
 export async function rollBack(run: MigrationRun, isDryRun?: boolean): Promise<string> {
   const { kube } = run;
   const state = await run.readState();
-  const { survey: snapshot, scope } = state;
+  const { snapshot, scope } = state;
   const removedGroupKeys = scope.keys.filter((key) => !Object.hasOwn(snapshot.config.nodeGroups, key));
   if (removedGroupKeys.length || scope.keys.length + scope.profiles.length === 0) {
     throw new Failure(
@@ -54,7 +54,7 @@ export async function rollBack(run: MigrationRun, isDryRun?: boolean): Promise<s
   try {
     if (pods.length) {
       await drainNodes(
-        { ...run, by: "migrate" },
+        { ...run, cordonOwner: "migrate" },
         {
           title: "the Auto Mode nodes",
           selectNodes: (nodes) => Promise.resolve(nodes.filter((node) => autoModeNodeNames.has(namespacedName(node)))),
@@ -66,7 +66,7 @@ export async function rollBack(run: MigrationRun, isDryRun?: boolean): Promise<s
     if (!(error instanceof DrainStopped)) throw error;
     throw new DrainStopped("The rollback has stopped, and all nodes are uncordoned.", error.blockers);
   } finally {
-    await uncordon(kube, (await run.readState()).survey.nodes.filter(isAutoModeNode), "migrate");
+    await uncordon(kube, (await run.readState()).snapshot.nodes.filter(isAutoModeNode), "migrate");
   }
 
   const remainingPods = movedPodsOnAutoMode(await run.readState());

@@ -23,7 +23,7 @@ export interface MigrationRequest extends AppOptions {
 }
 
 export interface MigrationState {
-  survey: MigrationSnapshot;
+  snapshot: MigrationSnapshot;
   scope: MigrationScope;
 }
 

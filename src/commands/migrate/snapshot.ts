@@ -7,7 +7,7 @@ import * as kinds from "../../clients/kubernetes/objects";
 import type { Project } from "../../project/project";
 
 /** The config, the manifests and the live cluster at one moment. A migration's progress is derived from this alone. */
-export interface MigrationSnapshot extends Pick<Project, "config" | "manifests" | "placeOf"> {
+export interface MigrationSnapshot extends Pick<Project, "config" | "manifests" | "locationOf"> {
   cluster: Cluster;
   groups: LiveNodeGroup[];
   /** The version of each EKS add-on, by name. */
@@ -22,7 +22,7 @@ export interface MigrationSnapshot extends Pick<Project, "config" | "manifests" 
 export async function takeMigrationSnapshot(
   aws: Aws,
   kube: Kubernetes,
-  { config, manifests, placeOf }: Pick<MigrationSnapshot, "config" | "manifests" | "placeOf">,
+  { config, manifests, locationOf }: Pick<MigrationSnapshot, "config" | "manifests" | "locationOf">,
 ): Promise<MigrationSnapshot> {
   // This call runs before the others, so that a caller without access always gets the same error.
   const nodes = await kube.list<kinds.Node>(kinds.NODES);
@@ -38,5 +38,5 @@ export async function takeMigrationSnapshot(
   const addons = Object.fromEntries(
     installedAddons.map(({ addonName = "", addonVersion = "" }) => [addonName, addonVersion]),
   );
-  return { config, manifests, placeOf, cluster, groups, addons, nodes, pods, pools, classes };
+  return { config, manifests, locationOf, cluster, groups, addons, nodes, pods, pools, classes };
 }

@@ -1,7 +1,7 @@
 // Turns Terraform's resource changes into the labelled changes that a reviewer reads.
 import { isObjectChange, kubeObjectIn } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
-import { rememberPasswords } from "../../diagnostics/mask";
+import { registerPasswordsForMasking } from "../../diagnostics/mask";
 import { APPLIED_HASH_ANNOTATION_PREFIX, isBookkeepingResource } from "../../eks/terraform-addresses";
 import { isChartRelease, TAKEOVER_REASON, collapseChartObjects } from "./chart-changes";
 import type { PlanContext } from "./context";
@@ -21,8 +21,8 @@ export const isChanging = ({ change }: ResourceChange): boolean => !change.actio
 export function labelChanges(stack: string, context: PlanContext): LabelledChange[] {
   // A password that has been removed from the config is still in the objects that the chart rendered before.
   for (const { change } of context.changes.filter(isChartRelease)) {
-    rememberPasswords(releaseValuesOf(change.before));
-    rememberPasswords(releaseValuesOf(change.after));
+    registerPasswordsForMasking(releaseValuesOf(change.before));
+    registerPasswordsForMasking(releaseValuesOf(change.after));
   }
   const labelledChanges = context.changes.flatMap((resource) => {
     const label = effectLabelOf(resource, context);

@@ -9,7 +9,7 @@ export interface PlanContext {
   /** All changes of the plan, including no-ops. */
   changes: readonly ResourceChange[];
   /** What drains a node group before it is deleted: the stack itself, or a command that the stack waits for. */
-  drainer?: "stack" | "command";
+  drainMode?: "stack" | "command";
   /** The live objects of the cluster, keyed by Terraform address. */
   live?: ReadonlyMap<string, KubeObject>;
   losses?: readonly Loss[];

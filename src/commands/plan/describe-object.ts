@@ -21,7 +21,7 @@ export function describeObject(
 ): ChangeDescription {
   const manifest = context.json && kubeObjectsInStack(context.json)[address];
   const id = readObjectId(beforeAndAfter.after ?? beforeAndAfter.before ?? manifest ?? {});
-  const nameAndPlace = { name: objectTitleOf(id), place: context.sources?.objects[objectKeyOf(id)] };
+  const nameAndPlace = { name: objectTitleOf(id), place: context.sources?.manifestLocations[objectKeyOf(id)] };
   if (change.after && !beforeAndAfter.after)
     return {
       ...nameAndPlace,

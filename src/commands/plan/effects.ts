@@ -15,7 +15,7 @@ import { mergeLabels, UPDATE_LABELS } from "./update-effects";
 /** Returns the effect of one change and the reason for it, or undefined if it changes nothing. */
 export function effectLabelOf(
   resource: ResourceChange,
-  context: PlanContext = { changes: [resource], drainer: "stack" },
+  context: PlanContext = { changes: [resource], drainMode: "stack" },
 ): EffectLabel | undefined {
   const label = directEffectLabelOf(resource, context);
   const { address, change } = resource;

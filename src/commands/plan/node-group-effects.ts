@@ -23,14 +23,14 @@ export function deletedNodeGroupNames(changes: readonly ResourceChange[]): strin
 
 /** Labels the deletion or replacement of a node group. */
 export function labelNodeGroupDeletion(group: ResourceChange, context: PlanContext): EffectLabel {
-  const { changes, drainer } = context;
+  const { changes, drainMode } = context;
   const { index: key, change, deposed } = group;
   const successor = changes.find(
     (other) => createsNodeGroup(other) && (other.index === key || formerNameOf(other, context) === key),
   );
   const hasSuccessor = deposed !== undefined || successor !== undefined;
   const note = hasSuccessor ? "" : smallerGroupsNote(group, context);
-  if (!drainer) {
+  if (!drainMode) {
     const firstStep = hasSuccessor
       ? `keep "${key}" as it is and add the new group under another name; deploy`
       : "deploy the capacity that takes over";
@@ -40,10 +40,10 @@ export function labelNodeGroupDeletion(group: ResourceChange, context: PlanConte
       `its nodes are terminated undrained, because drain is off. ${safeOrderText}${note}`,
     ];
   }
-  const drainerNote =
-    drainer === "command" ? ". `ekstack deploy` drains; any other deploy stops for `ekstack drain`" : "";
+  const drainNote =
+    drainMode === "command" ? ". `ekstack deploy` drains; any other deploy stops for `ekstack drain`" : "";
   if (!hasSuccessor)
-    return ["destroys", `its nodes are drained within their pods' budgets, then terminated${drainerNote}${note}`];
+    return ["destroys", `its nodes are drained within their pods' budgets, then terminated${drainNote}${note}`];
   const fields = [
     ...new Set(change.replace_paths?.map(([field]) => REPLACEMENT_CAUSES[String(field)] ?? "its settings")),
   ];
@@ -52,7 +52,7 @@ export function labelNodeGroupDeletion(group: ResourceChange, context: PlanConte
   const cause = deposed ? "an earlier deploy replaced it" : editText;
   return [
     "rolls-nodes",
-    `${cause}: a new group comes up at the live size, then this one is drained and deleted${drainerNote}`,
+    `${cause}: a new group comes up at the live size, then this one is drained and deleted${drainNote}`,
   ];
 }
 

@@ -52,7 +52,7 @@ export interface PlanOptions {
 /** Warnings about how the stacks use Terraform, which do not concern the user. */
 const IGNORED_WARNINGS = /^Some objects will no longer be managed/;
 
-export function drainerOf({ json }: SynthesizedStack): PlanContext["drainer"] {
+export function drainModeOf({ json }: SynthesizedStack): PlanContext["drainMode"] {
   const { drain, drained } = json.resource?.terraform_data ?? {};
   return drain ? "stack" : drained && "command";
 }
@@ -110,7 +110,7 @@ export async function planStack(
   const losses = lossesOf(resources, { config: stack.sources.config, claims });
 
   const { sources } = stack;
-  const context = { changes: resources, drainer: drainerOf(stack), live, losses, sources, json: stack.json };
+  const context = { changes: resources, drainMode: drainModeOf(stack), live, losses, sources, json: stack.json };
   const labelledChanges = labelChanges(stack.id, context);
   const terraformDrift = (json.resource_drift ?? []).filter((each) => !isObjectChange(each) || !each.change.after);
   const drift = findRevertedDrift(labelledChanges, [...terraformDrift, ...differencesAsDrift(comparison)], context);

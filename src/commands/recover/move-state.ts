@@ -84,7 +84,7 @@ export async function moveStates(
         return "";
       });
       if (!hasManagedResources(state)) continue;
-      moves.push({ stack, place: location, source, state });
+      moves.push({ stack, location, source, state });
       break;
     }
   }
@@ -93,11 +93,11 @@ export async function moveStates(
   interaction.show(
     [
       "The config's backend is empty, and its state is still in:",
-      ...moves.map(({ place: location, stack }) => describeStateLocation(location, stack)),
+      ...moves.map(({ location, stack }) => describeStateLocation(location, stack)),
     ].join("\n  "),
   );
   await interaction.confirm("Move it?");
-  for (const { stack, place: location, source, state } of moves) {
+  for (const { stack, location, source, state } of moves) {
     await interaction.step(`Moving the state of ${stack}`, async ({ outcome }) => {
       const backupPath = `${localStatePath(location, stack)}.moved`;
       mkdirSync(dirname(backupPath), { recursive: true });

@@ -37,7 +37,7 @@ import { UnguardedStack } from "./unguarded-stack";
 
 export interface RebuildResult {
   /** The resources that were added to the state. */
-  found: StateEntry[];
+  addedEntries: StateEntry[];
   /** The changes that a deploy would still make. */
   remainingChanges: ResourceChange[];
 }
@@ -55,7 +55,7 @@ const isPlainCreate = ({ change }: ResourceChange): boolean => change.actions.jo
  */
 export class StateRebuilder {
   private readonly unguardedStack: UnguardedStack;
-  private readonly found = new Set<StateEntry>();
+  private readonly addedEntries = new Set<StateEntry>();
   /** The entries that the last round added, and that Terraform has not refreshed yet. */
   private unrefreshed = new Map<StateEntry, ResourceChange>();
   private readonly absent = new Set<string>();
@@ -79,7 +79,7 @@ export class StateRebuilder {
         ({ mode, module_address }) => mode === "managed" && !module_address,
       );
       const mustPlanAgain = this.keepRefreshedEntries(changes);
-      reportProgress(this.found.size);
+      reportProgress(this.addedEntries.size);
       const context = { ...this.account, stack: this.stack, changes };
       if (await this.addStructuralRecords(context)) continue;
       const additionResults = [
@@ -94,7 +94,7 @@ export class StateRebuilder {
       );
       this.addRemainingRecords(changes, remainingChanges);
       if (this.account.cluster) this.draft.addPlannedOutputs(plan);
-      return { found: [...this.found], remainingChanges };
+      return { addedEntries: [...this.addedEntries], remainingChanges };
     }
   }
 
@@ -125,7 +125,7 @@ export class StateRebuilder {
       const isObject = plannedChange.type === OBJECT_RESOURCE_TYPE;
       instance.attributes = { ...before, ...(isObject && { yaml_incluster: before.live_manifest_incluster }) };
       if (before.status === "CREATE_FAILED" && !instance.deposed) instance.status = "tainted";
-      if (!isBookkeepingResource(entry.address)) this.found.add(entry);
+      if (!isBookkeepingResource(entry.address)) this.addedEntries.add(entry);
     }
     return pendingEntries.some(([, { type }]) => type === OBJECT_RESOURCE_TYPE);
   }

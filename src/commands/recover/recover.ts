@@ -22,7 +22,7 @@ import { OTHER_ACCOUNT_FIX } from "../../eks/refusal-messages";
 import { CLUSTER_OWNER_TAG } from "../../eks/tags";
 import { accountIdsInState, parseState } from "../../project/state-file";
 import { cleanUpUnfinishedReleases } from "../deploy/release-rollback";
-import { readAccount } from "../deploy/not-in-state/account";
+import { readClusterAndNodeGroups } from "../deploy/not-in-state/account";
 import type { AccountSnapshot } from "../deploy/not-in-state/finder";
 import { canBeFound } from "../deploy/not-in-state/finders";
 import { isChartRelease } from "../plan/chart-changes";
@@ -98,7 +98,7 @@ export async function recover(
  * killed.
  */
 async function readAccountAfterCreation(aws: Aws, { step }: UserInteraction): Promise<AccountSnapshot> {
-  let account = await readAccount(aws);
+  let account = await readClusterAndNodeGroups(aws);
   const pendingConditions = (): string[] => [
     ...(account.cluster?.status === "CREATING" ? ["EKS is still creating the cluster."] : []),
     ...account.groups
@@ -107,7 +107,7 @@ async function readAccountAfterCreation(aws: Aws, { step }: UserInteraction): Pr
   ];
   if (pendingConditions().length === 0) return account;
   const refreshPendingConditions = async (): Promise<string[]> => {
-    account = await readAccount(aws);
+    account = await readClusterAndNodeGroups(aws);
     return pendingConditions();
   };
   await step("Waiting for EKS", ({ log }) =>
@@ -146,9 +146,9 @@ async function repairState(
       return undefined;
     });
 
-  const { found: foundEntries = [], remainingChanges = [] } = rebuildResult ?? {};
+  const { addedEntries = [], remainingChanges = [] } = rebuildResult ?? {};
   const isComplete = rebuildResult !== undefined && remainingChanges.length === 0;
-  if (foundEntries.length + untaintedEntries.length === 0) return { completedActions: [], isComplete };
+  if (addedEntries.length + untaintedEntries.length === 0) return { completedActions: [], isComplete };
   const unsearchedResources = remainingChanges.filter(
     (each) =>
       each.change.actions.join() === "create" &&
@@ -157,7 +157,7 @@ async function repairState(
       !isChartRelease(each),
   );
   const sections: [string, string[]][] = [
-    ["Found in the account, and not in the state:", summarizeByType(foundEntries)],
+    ["Found in the account, and not in the state:", summarizeByType(addedEntries)],
     ["Interrupted while being created, and kept:", untaintedEntries.map(({ address }) => address)],
     ["Created a second time after the state was lost. The next deploy deletes them:", summarizeByType(duplicates)],
     [
@@ -174,7 +174,7 @@ async function repairState(
   await interaction.confirm(`Write this to the state of ${name}?`);
   await pushState(terraform, draft.text);
   return {
-    completedActions: [`${formatCount(foundEntries.length + untaintedEntries.length, "resource")} of ${name}`],
+    completedActions: [`${formatCount(addedEntries.length + untaintedEntries.length, "resource")} of ${name}`],
     isComplete,
   };
 }

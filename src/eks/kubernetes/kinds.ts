@@ -1,6 +1,6 @@
 const kinds = (names: string): readonly string[] => names.split(/\s+/);
 
-/** The kinds that an EKS cluster serves without a CRD of the user's, by API group. */
+/** The common kinds that an EKS cluster serves without a CRD of the user's, by API group. */
 const KINDS_BY_API_GROUP: Readonly<Record<string, { namespaced?: readonly string[]; cluster?: readonly string[] }>> = {
   "": {
     namespaced: kinds(`ConfigMap Endpoints LimitRange PersistentVolumeClaim Pod PodTemplate ReplicationController

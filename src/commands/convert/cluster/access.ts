@@ -12,15 +12,15 @@ type DescribedAccessEntry = ClusterResources["accessEntries"][string];
  * Imports the access entries. Everyone keeps the access that they have, and no one gains any, not even the deployer.
  */
 export function importAccess(context: ClusterImportContext): void {
-  const { survey, root, config } = context;
+  const { snapshot, inputRoot, config } = context;
   config.set("creatorAdmin", false, "Adopting makes no one an admin.");
   importAuthenticationMode(context);
 
-  for (const [arn, entry] of Object.entries(survey.found.accessEntries)) {
-    const input = root.at("accessEntries", arn);
+  for (const [arn, entry] of Object.entries(snapshot.resources.accessEntries)) {
+    const input = inputRoot.at("accessEntries", arn);
     const isAdoptedNodeEntry = entry.type?.startsWith("EC2_") && isRoleAdopted(context, arn);
-    const isNodeGroupRole = Object.values(survey.found.nodeGroups).some(({ nodeRole }) => nodeRole === arn);
-    const isFargateRole = Object.values(survey.found.fargateProfiles ?? {}).some(
+    const isNodeGroupRole = Object.values(snapshot.resources.nodeGroups).some(({ nodeRole }) => nodeRole === arn);
+    const isFargateRole = Object.values(snapshot.resources.fargateProfiles ?? {}).some(
       (each) => each.podExecutionRoleArn === arn,
     );
     if (isAdoptedNodeEntry && isNodeGroupRole) {
@@ -49,10 +49,10 @@ export function importAccess(context: ClusterImportContext): void {
   }
 }
 
-function importAuthenticationMode({ survey, root, config, warnings }: ClusterImportContext): void {
-  const { name, accessConfig } = survey.found.cluster;
+function importAuthenticationMode({ snapshot, inputRoot, config, warnings }: ClusterImportContext): void {
+  const { name, accessConfig } = snapshot.resources.cluster;
   const mode = accessConfig?.authenticationMode ?? "CONFIG_MAP";
-  const input = root.at("cluster", "accessConfig").markMapped();
+  const input = inputRoot.at("cluster", "accessConfig").markMapped();
   if (mode === "API") return;
   config.set("authenticationMode", "API_AND_CONFIG_MAP", "API would lock out everyone who is only in aws-auth.");
   if (mode !== "CONFIG_MAP") return;
@@ -62,7 +62,7 @@ function importAuthenticationMode({ survey, root, config, warnings }: ClusterImp
   warnings.push(
     [
       "When access entries are turned on, EKS gives the cluster's creator one, which this config will not include. To adopt that too, turn them on first and import again:",
-      `  aws eks update-cluster-config --name ${name} --region ${survey.region} --access-config authenticationMode=API_AND_CONFIG_MAP`,
+      `  aws eks update-cluster-config --name ${name} --region ${snapshot.region} --access-config authenticationMode=API_AND_CONFIG_MAP`,
     ].join("\n"),
   );
 }

@@ -5,10 +5,10 @@ import { omitUndefined } from "../omit-empty";
 import { type ClusterImportContext, NOT_ADOPTED_NOTE, markSetByAws, reportUnmanagedSettings } from "./context";
 
 /** Imports the add-ons with their versions, configuration values and roles. The roles are referenced, not adopted. */
-export function importAddons({ survey, root, config, warnings }: ClusterImportContext): void {
-  const { addons, podIdentities } = survey.found;
+export function importAddons({ snapshot, inputRoot, config, warnings }: ClusterImportContext): void {
+  const { addons, podIdentities } = snapshot.resources;
   for (const [name, addon] of Object.entries(addons)) {
-    const input = root.at("addons", name);
+    const input = inputRoot.at("addons", name);
     const { addonVersion: version, configurationValues = "", serviceAccountRoleArn } = addon;
     const configuration = parseAddonConfiguration(configurationValues);
     const hasStableStatus = ["ACTIVE", "DEGRADED", "UPDATE_FAILED"].includes(addon.status ?? "");
@@ -26,7 +26,8 @@ export function importAddons({ survey, root, config, warnings }: ClusterImportCo
     const addonAssociations = Object.entries(podIdentities).filter(
       ([, { ownerArn }]) => ownerArn && ownerArn === addon.addonArn,
     );
-    for (const [id] of addonAssociations) root.at("podIdentities", id).markMapped(`addons.${name}.podIdentityRoles`);
+    for (const [id] of addonAssociations)
+      inputRoot.at("podIdentities", id).markMapped(`addons.${name}.podIdentityRoles`);
     const podIdentityRoles = omitUndefined(
       Object.fromEntries(addonAssociations.map(([, { serviceAccount = "", roleArn }]) => [serviceAccount, roleArn])),
     );
@@ -50,10 +51,10 @@ export function importAddons({ survey, root, config, warnings }: ClusterImportCo
 }
 
 /** Imports the Pod Identity associations that no add-on owns. Their roles and ServiceAccounts are not adopted. */
-export function importPodIdentities({ survey, root, config }: ClusterImportContext): void {
-  for (const [id, association] of Object.entries(survey.found.podIdentities)) {
+export function importPodIdentities({ snapshot, inputRoot, config }: ClusterImportContext): void {
+  for (const [id, association] of Object.entries(snapshot.resources.podIdentities)) {
     const { namespace, serviceAccount, roleArn, ownerArn, targetRoleArn, disableSessionTags } = association;
-    const input = root.at("podIdentities", id);
+    const input = inputRoot.at("podIdentities", id);
     const key = `${namespace}/${serviceAccount}`;
     if (ownerArn) input.markMappedByDefault("belongs to an add-on");
     else if (input.at("policy").value) {

@@ -50,10 +50,10 @@ export interface RoleUse {
 }
 
 /** The cluster's resources, and the context that decides how they are adopted. */
-export interface ClusterSurvey {
+export interface ImportSnapshot {
   region: string;
   caller: { account: string; arn: string };
-  found: ClusterResources;
+  resources: ClusterResources;
   /** The subnets of the control plane and of the node groups. */
   subnets: { id: string; isPublic: boolean }[];
   vpcTags: Tags;

@@ -1,12 +1,12 @@
 import type { OutputDraft } from "../output-draft";
 import type { InputValue } from "../input-value";
-import type { ClusterSurvey } from "./cluster-resources";
+import type { ImportSnapshot } from "./cluster-resources";
 
 /** The state that each step of `ekstack import cluster` reads and writes. */
 export interface ClusterImportContext {
-  survey: ClusterSurvey;
-  /** Wraps `survey.found`, to record whether each field was mapped, changed or unsupported. */
-  root: InputValue;
+  snapshot: ImportSnapshot;
+  /** Wraps `snapshot.resources`, to record whether each field was mapped, changed or unsupported. */
+  inputRoot: InputValue;
   config: OutputDraft;
   warnings: string[];
 }

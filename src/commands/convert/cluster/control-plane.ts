@@ -12,9 +12,9 @@ import { adoptClusterRole, describeClustersSharingRole } from "./roles";
 
 /** Writes each control plane setting that differs from ekstack's default, so that the first deploy changes none. */
 export function importControlPlane(context: ClusterImportContext): void {
-  const { survey, root, config } = context;
-  const { cluster, logGroup, oidcProvider } = survey.found;
-  const input = root.at("cluster");
+  const { snapshot, inputRoot, config } = context;
+  const { cluster, logGroup, oidcProvider } = snapshot.resources;
+  const input = inputRoot.at("cluster");
   markSetByAws(input, "arn", "endpoint", "certificateAuthority", "platformVersion", "identity", "id");
   reportUnmanagedSettings(input, "remoteNetworkConfig");
   input.markMappedAt(["zonalShiftConfig", "controlPlaneScalingConfig"]);
@@ -22,8 +22,8 @@ export function importControlPlane(context: ClusterImportContext): void {
   if (tier !== "standard") config.setIfValid("controlPlaneTier", tier, input.at("controlPlaneScalingConfig"));
   config.set("zonalShift", cluster.zonalShiftConfig?.enabled || undefined);
 
-  config.set("name", cluster.name).set("region", survey.region).set("version", cluster.version);
-  config.set("accountId", survey.caller.account).set("manifests", false, "or a folder of Kubernetes objects");
+  config.set("name", cluster.name).set("region", snapshot.region).set("version", cluster.version);
+  config.set("accountId", snapshot.caller.account).set("manifests", false, "or a folder of Kubernetes objects");
   config.set("adopted.endpoint", cluster.endpoint);
   copyTags(config, input.at("tags"));
   // An adopted role is deleted with the cluster, so a role that other clusters need is only referenced.
@@ -31,7 +31,7 @@ export function importControlPlane(context: ClusterImportContext): void {
   if (otherClusters) {
     config.set("iam.clusterRoleArn", cluster.roleArn, `Not adopted: it may also serve ${otherClusters}.`);
     const note = `It may also serve ${otherClusters}, so it is referred to by its ARN and never changed or deleted.`;
-    root.at("roles", nameInArn(cluster.roleArn)).markChanged(note);
+    inputRoot.at("roles", nameInArn(cluster.roleArn)).markChanged(note);
   } else config.set("iam.clusterRoleName", adoptClusterRole(context, cluster.roleArn));
   config.set("secretsEncryption", cluster.encryptionConfig?.[0]?.provider?.keyArn ?? false);
   if (cluster.upgradePolicy?.supportType === "STANDARD") config.set("upgradePolicy", "standard");
@@ -53,24 +53,24 @@ export function importControlPlane(context: ClusterImportContext): void {
   input.at("logging").markMapped();
   if (logGroup) {
     config.set("logging.retentionDays", logGroup.retentionInDays).set("adopted.logGroup", true);
-    root.at("logGroup").markMapped().at("kmsKeyId").markChanged(UNMANAGED_SETTING_NOTE);
+    inputRoot.at("logGroup").markMapped().at("kmsKeyId").markChanged(UNMANAGED_SETTING_NOTE);
   }
   if (oidcProvider) config.set("iam.oidcProvider", true).set("adopted.oidcProvider", oidcProvider);
-  root.at("oidcProvider").markMapped();
+  inputRoot.at("oidcProvider").markMapped();
 
   importNetwork(context);
   importAutoMode(context);
 }
 
-function importNetwork({ survey, root, config }: ClusterImportContext): void {
-  const { resourcesVpcConfig: vpc = {}, kubernetesNetworkConfig } = survey.found.cluster;
-  const input = root.at("cluster", "resourcesVpcConfig");
+function importNetwork({ snapshot, inputRoot, config }: ClusterImportContext): void {
+  const { resourcesVpcConfig: vpc = {}, kubernetesNetworkConfig } = snapshot.resources.cluster;
+  const input = inputRoot.at("cluster", "resourcesVpcConfig");
   markSetByAws(input, "clusterSecurityGroupId");
   input.markMappedAt(["vpcId", "subnetIds", "securityGroupIds"]);
   input.markMappedAt(["endpointPublicAccess", "endpointPrivateAccess", "publicAccessCidrs"]);
 
   const subnetIdsOf = (isPublic: boolean): string[] =>
-    survey.subnets.filter((subnet) => subnet.isPublic === isPublic).map(({ id }) => id);
+    snapshot.subnets.filter((subnet) => subnet.isPublic === isPublic).map(({ id }) => id);
   const privateSubnets = subnetIdsOf(false);
   const publicSubnets = subnetIdsOf(true);
   const controlPlaneSubnetIds = (vpc.subnetIds ?? []).toSorted();
@@ -95,10 +95,10 @@ function importNetwork({ survey, root, config }: ClusterImportContext): void {
 }
 
 function importAutoMode(context: ClusterImportContext): void {
-  const { survey, root, config } = context;
-  const { enabled, nodePools = [], nodeRoleArn } = survey.found.cluster.computeConfig ?? {};
-  const input = root.at("cluster", "computeConfig").markMapped();
-  root.at("cluster", "storageConfig").markMapped();
+  const { snapshot, inputRoot, config } = context;
+  const { enabled, nodePools = [], nodeRoleArn } = snapshot.resources.cluster.computeConfig ?? {};
+  const input = inputRoot.at("cluster", "computeConfig").markMapped();
+  inputRoot.at("cluster", "storageConfig").markMapped();
   config.set("autoMode", enabled ? { builtInPools: nodePools } : false);
   if (!enabled) return;
   if (nodeRoleArn) config.set("iam.builtInNodeRoleName", adoptClusterRole(context, nodeRoleArn));

@@ -2,9 +2,9 @@ import { omitUndefined } from "../omit-empty";
 import { type ClusterImportContext, NOT_ADOPTED_NOTE, markSetByAws } from "./context";
 
 /** Imports the Fargate profiles. Each keeps its subnets and its role, which is referenced and not adopted. */
-export function importFargateProfiles({ survey, root, config }: ClusterImportContext): void {
-  for (const [name, profile] of Object.entries(survey.found.fargateProfiles ?? {})) {
-    const input = root.at("fargateProfiles", name);
+export function importFargateProfiles({ snapshot, inputRoot, config }: ClusterImportContext): void {
+  for (const [name, profile] of Object.entries(snapshot.resources.fargateProfiles ?? {})) {
+    const input = inputRoot.at("fargateProfiles", name);
     const { selectors = [], subnets, podExecutionRoleArn: roleArn, tags = {}, status } = profile;
     const settings = omitUndefined({
       selectors: selectors.map(({ namespace, labels = {} }) =>

@@ -9,16 +9,16 @@ import { importAddons, importPodIdentities } from "./addons";
 import { type ClusterImportContext, NOT_ADOPTED_NOTE } from "./context";
 import { importControlPlane } from "./control-plane";
 import { importFargateProfiles } from "./fargate";
-import type { ClusterSurvey } from "./cluster-resources";
+import type { ImportSnapshot } from "./cluster-resources";
 import { importNodeGroups } from "./node-groups";
 import { ownerWarnings } from "./owners";
 
 /** Converts a running cluster to a config with which a deploy adopts the cluster as it is. */
-export function importCluster(survey: ClusterSurvey): ImportResult {
+export function importCluster(snapshot: ImportSnapshot): ImportResult {
   // The round trip through JSON turns dates into strings and drops undefined values.
-  const root = InputValue.of(documentFromValue(JSON.parse(JSON.stringify(survey.found)), "AWS"));
+  const inputRoot = InputValue.of(documentFromValue(JSON.parse(JSON.stringify(snapshot.resources)), "AWS"));
   const config = new OutputDraft(configSchema);
-  const context: ClusterImportContext = { survey, root, config, warnings: [...survey.unread] };
+  const context: ClusterImportContext = { snapshot, inputRoot, config, warnings: [...snapshot.unread] };
 
   importControlPlane(context);
   importNodeGroups(context);
@@ -32,10 +32,10 @@ export function importCluster(survey: ClusterSurvey): ImportResult {
     capabilities: "A capability is not taken over.",
     selfManagedGroups: "A self-managed group cannot be taken over without replacing its nodes.",
   })) {
-    for (const item of root.at(key).items()) item.markUnsupported(`${item.text()}: ${reason} ${NOT_ADOPTED_NOTE}`);
+    for (const item of inputRoot.at(key).items()) item.markUnsupported(`${item.text()}: ${reason} ${NOT_ADOPTED_NOTE}`);
   }
 
-  const fields = root.reportFields(
+  const fields = inputRoot.reportFields(
     "ekstack has no such setting. See in `ekstack plan` whether a deploy would touch it.",
   );
   const header = ["Adopted from the running cluster by `ekstack import cluster`.", ...unsupportedFieldLines(fields)];
@@ -46,6 +46,6 @@ export function importCluster(survey: ClusterSurvey): ImportResult {
   return {
     files: { "eks.yaml": `${formatConfigYaml(settings, header, config.comments)}\n${adoptedYaml}` },
     fields,
-    warnings: [...context.warnings, ...ownerWarnings(survey)],
+    warnings: [...context.warnings, ...ownerWarnings(snapshot)],
   };
 }

@@ -12,7 +12,7 @@ import {
   markSetByAws,
   reportUnmanagedSettings,
 } from "./context";
-import { nameInArn, type ClusterSurvey, type LaunchTemplateFacts } from "./cluster-resources";
+import { nameInArn, type ImportSnapshot, type LaunchTemplateFacts } from "./cluster-resources";
 import { adoptRole, describeOtherInstanceProfiles, describeClustersSharingRole } from "./roles";
 
 const MAPPED_FIELDS = [
@@ -39,24 +39,24 @@ const MAPPED_FIELDS = [
  * would replace or roll its nodes.
  */
 export function importNodeGroups(context: ClusterImportContext): void {
-  const { survey, root, config, warnings } = context;
-  const candidates = Object.entries(survey.found.nodeGroups).map(([name, group]) => {
-    const settings = nodeGroupSettingsOf(group, survey, survey.templates[name]);
-    return { name, group, settings, obstacle: adoptionBlockerOf(name, group, settings, survey) };
+  const { snapshot, inputRoot, config, warnings } = context;
+  const candidates = Object.entries(snapshot.resources.nodeGroups).map(([name, group]) => {
+    const settings = nodeGroupSettingsOf(group, snapshot, snapshot.templates[name]);
+    return { name, group, settings, obstacle: adoptionBlockerOf(name, group, settings, snapshot) };
   });
 
   for (const { name, group, settings, obstacle } of candidates) {
-    const input = root.at("nodeGroups", name);
+    const input = inputRoot.at("nodeGroups", name);
     if (obstacle) {
       input.markUnsupported(`${obstacle} ${NOT_ADOPTED_NOTE}`);
-      root.at("roles", nameInArn(group.nodeRole)).markMappedByDefault();
+      inputRoot.at("roles", nameInArn(group.nodeRole)).markMappedByDefault();
       continue;
     }
     markSetByAws(input, "nodegroupArn", "resources", "releaseVersion");
     input.markMappedAt(MAPPED_FIELDS);
     reportUnmanagedSettings(input.at("updateConfig"), "updateStrategy");
     const draft = new OutputDraft(nodeGroups.valueType, settings);
-    if (group.amiType !== "CUSTOM" && group.version !== survey.found.cluster.version) {
+    if (group.amiType !== "CUSTOM" && group.version !== snapshot.resources.cluster.version) {
       draft.set("version", group.version, "Behind the cluster. Removing this rolls the nodes.");
     }
     copyTags(draft, input.at("tags"));
@@ -72,7 +72,7 @@ export function importNodeGroups(context: ClusterImportContext): void {
     if (otherRoleUsers) {
       draft.set("roleArn", group.nodeRole, `Not adopted: it may also serve ${otherRoleUsers}.`);
       const note = `It may also serve ${otherRoleUsers}, so it is referred to by roleArn and never changed or deleted.`;
-      root.at("roles", nameInArn(group.nodeRole)).markChanged(note);
+      inputRoot.at("roles", nameInArn(group.nodeRole)).markChanged(note);
     } else draft.set("roleName", adoptRole(context, group.nodeRole));
 
     config.include(["nodeGroups", name], draft);
@@ -85,7 +85,7 @@ export function importNodeGroups(context: ClusterImportContext): void {
   }
 }
 
-function nodeGroupSettingsOf(group: Nodegroup, survey: ClusterSurvey, template?: LaunchTemplateFacts): YamlMapping {
+function nodeGroupSettingsOf(group: Nodegroup, snapshot: ImportSnapshot, template?: LaunchTemplateFacts): YamlMapping {
   const { scalingConfig: size, remoteAccess: ssh, updateConfig: update, launchTemplate, amiType = "" } = group;
   const templateInstanceType = template?.running.instanceType;
   const instanceTypes = templateInstanceType
@@ -110,7 +110,7 @@ function nodeGroupSettingsOf(group: Nodegroup, survey: ClusterSurvey, template?:
     size: { min: size?.minSize, desired: size?.desiredSize, max: size?.maxSize },
     os: os === "al2023" ? undefined : os,
     amiType: isAmiTypeImplied ? undefined : amiType,
-    subnets: survey.subnets.map(({ id }) => id).filter((id) => group.subnets?.includes(id)),
+    subnets: snapshot.subnets.map(({ id }) => id).filter((id) => group.subnets?.includes(id)),
     launchTemplate: launchTemplate ? { id: launchTemplate.id, version: Number(launchTemplate.version) } : false,
     disk: launchTemplate ? undefined : { sizeGiB: group.diskSize },
     labels: omitUndefined(Object.fromEntries(labels)),
@@ -131,13 +131,13 @@ function adoptionBlockerOf(
   name: string,
   group: Nodegroup,
   settings: YamlMapping,
-  { found, templates }: ClusterSurvey,
+  { resources, templates }: ImportSnapshot,
 ): string | undefined {
   const template = templates[name];
   if (group.status !== "ACTIVE" && group.status !== "DEGRADED")
     return `It is ${group.status}: import again once it is ACTIVE.`;
-  if (!found.roles[nameInArn(group.nodeRole)]) return "Its role no longer exists.";
-  if ([found.cluster.roleArn, found.cluster.computeConfig?.nodeRoleArn].includes(group.nodeRole)) {
+  if (!resources.roles[nameInArn(group.nodeRole)]) return "Its role no longer exists.";
+  if ([resources.cluster.roleArn, resources.cluster.computeConfig?.nodeRoleArn].includes(group.nodeRole)) {
     return "It shares its role with the control plane or with Auto Mode.";
   }
   if (group.launchTemplate && !template) return "Its launch template no longer exists.";

@@ -1,6 +1,6 @@
 import { NODE_GROUP_TAGS } from "../../../eks/node-groups";
 import { CLUSTER_OWNER_TAG } from "../../../eks/tags";
-import type { ClusterSurvey, Tags } from "./cluster-resources";
+import type { ImportSnapshot, Tags } from "./cluster-resources";
 
 const CLOUDFORMATION_STACK_TAG = "aws:cloudformation:stack-name";
 const NO_OWNER_WARNING =
@@ -10,16 +10,16 @@ const NO_OWNER_WARNING =
  * Returns warnings about other tools that seem to own these resources, with the steps to release the resources from
  * each. Tags are the only evidence of ownership.
  */
-export function ownerWarnings({ found, vpcTags, region }: ClusterSurvey): string[] {
+export function ownerWarnings({ resources, vpcTags, region }: ImportSnapshot): string[] {
   const labelledTagsOf = (kind: string, resourcesByName: Record<string, { tags?: Tags }>): [string, Tags][] =>
     Object.entries(resourcesByName).map(([name, { tags = {} }]) => [`${kind} ${name}`, tags]);
   const taggedResources: [string, Tags][] = [
-    ["the cluster", found.cluster.tags ?? {}],
-    ...labelledTagsOf("role", found.roles),
-    ...labelledTagsOf("group", found.nodeGroups),
-    ...labelledTagsOf("add-on", found.addons),
-    ...labelledTagsOf("the entry of", found.accessEntries),
-    ...labelledTagsOf("association", found.podIdentities),
+    ["the cluster", resources.cluster.tags ?? {}],
+    ...labelledTagsOf("role", resources.roles),
+    ...labelledTagsOf("group", resources.nodeGroups),
+    ...labelledTagsOf("add-on", resources.addons),
+    ...labelledTagsOf("the entry of", resources.accessEntries),
+    ...labelledTagsOf("association", resources.podIdentities),
   ];
   const namesWhere = (matchesTags: (tags: Tags) => unknown): string =>
     taggedResources.flatMap(([name, tags]) => (matchesTags(tags) ? name : [])).join(", ");

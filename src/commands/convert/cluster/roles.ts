@@ -5,9 +5,9 @@ import { type ClusterImportContext, reportUnmanagedSettings } from "./context";
 import { nameInArn } from "./cluster-resources";
 
 /** Adopts a role with its path, trust policy and managed policies as they are. Returns the role's name. */
-export function adoptRole({ survey, root, config }: ClusterImportContext, arn: string | undefined): string {
+export function adoptRole({ snapshot, inputRoot, config }: ClusterImportContext, arn: string | undefined): string {
   const name = nameInArn(arn);
-  const role = survey.found.roles[name];
+  const role = snapshot.resources.roles[name];
   if (!role)
     throw new Failure(`The cluster uses the role ${arn}, which no longer exists.`, "create it again, then import.");
   const { path, trust, policies } = role;
@@ -16,7 +16,7 @@ export function adoptRole({ survey, root, config }: ClusterImportContext, arn: s
     trust,
     ...(undefinedIfEmpty(policies) && { policies: policies.toSorted() }),
   });
-  const input = root.at("roles", name).markMapped();
+  const input = inputRoot.at("roles", name).markMapped();
   reportUnmanagedSettings(input, "inlinePolicies", "permissionsBoundary", "tags");
   return name;
 }
@@ -26,9 +26,9 @@ export function isRoleAdopted({ config }: ClusterImportContext, arn: string): bo
 }
 
 /** Describes, for a message, the other clusters that use the role or may use it. Returns "" if there are none. */
-export function describeClustersSharingRole({ survey }: ClusterImportContext, arn: string | undefined): string {
-  if (!survey.rolesOfOthers) return "clusters that could not be listed";
-  const roleUses = survey.rolesOfOthers.filter(({ role }) => role === nameInArn(arn));
+export function describeClustersSharingRole({ snapshot }: ClusterImportContext, arn: string | undefined): string {
+  if (!snapshot.rolesOfOthers) return "clusters that could not be listed";
+  const roleUses = snapshot.rolesOfOthers.filter(({ role }) => role === nameInArn(arn));
   return [...new Set(roleUses.map(({ cluster }) => cluster))].join(", ");
 }
 
@@ -36,13 +36,13 @@ export function describeClustersSharingRole({ survey }: ClusterImportContext, ar
  * Describes, for a message, the instance profiles through which instances outside managed node groups, such as
  * Karpenter's, may use the role. Returns "" if there are none.
  */
-export function describeOtherInstanceProfiles({ survey }: ClusterImportContext, arn: string | undefined): string {
+export function describeOtherInstanceProfiles({ snapshot }: ClusterImportContext, arn: string | undefined): string {
   const name = nameInArn(arn);
   // EKS creates the profiles that start with `eks-`. The AWS console creates one with the role's own name, whether or
   // not it is needed.
   const isUnusedConsoleProfile = (profile: string): boolean =>
-    profile === name && survey.found.selfManagedGroups?.length === 0;
-  const otherProfiles = (survey.profiles[name] ?? []).filter(
+    profile === name && snapshot.resources.selfManagedGroups?.length === 0;
+  const otherProfiles = (snapshot.profiles[name] ?? []).filter(
     (profile) => !/^eks-[\da-f-]{36}$/.test(profile) && !isUnusedConsoleProfile(profile),
   );
   return otherProfiles.map((profile) => `instance profile ${profile}`).join(", ");

@@ -16,12 +16,12 @@ import {
   type DescribedRole,
   nameInArn,
   type RoleUse,
-  type ClusterSurvey,
+  type ImportSnapshot,
   type LaunchTemplateFacts,
 } from "./cluster-resources";
 
 /** Reads from AWS everything that is needed to adopt the cluster. It changes nothing. */
-export async function surveyCluster(aws: Aws): Promise<ClusterSurvey> {
+export async function takeImportSnapshot(aws: Aws): Promise<ImportSnapshot> {
   const { eks, target } = aws;
   const cluster = await readAdoptableCluster(aws);
   const paging = { client: eks };
@@ -82,7 +82,7 @@ export async function surveyCluster(aws: Aws): Promise<ClusterSurvey> {
     ));
   const liveGroups = await listOrWarn("Self-managed groups", listLiveNodeGroups(aws));
 
-  const found: ClusterResources = {
+  const resources: ClusterResources = {
     cluster,
     nodeGroups,
     addons,
@@ -99,13 +99,13 @@ export async function surveyCluster(aws: Aws): Promise<ClusterSurvey> {
   return {
     region: target.region,
     caller: aws.caller,
-    found,
+    resources,
     unread,
     ...(await readSubnetsAndVpcTags(aws, cluster, groups)),
     templates: await readEachByName(Object.keys(nodeGroups), (name) =>
       readLaunchTemplateFacts(aws, nodeGroups[name]?.launchTemplate),
     ),
-    profiles: await readEachByName(Object.keys(found.roles), (RoleName) =>
+    profiles: await readEachByName(Object.keys(resources.roles), (RoleName) =>
       allPages(paginateListInstanceProfilesForRole({ client: aws.client(IAM) }, { RoleName }), (page) =>
         page.InstanceProfiles?.map(({ InstanceProfileName = "" }) => InstanceProfileName),
       ),
@@ -197,7 +197,7 @@ async function readSubnetsAndVpcTags(
   aws: Aws,
   { resourcesVpcConfig: { vpcId = "", subnetIds = [] } = {} }: sdk.Cluster,
   groups: sdk.Nodegroup[],
-): Promise<Pick<ClusterSurvey, "subnets" | "vpcTags">> {
+): Promise<Pick<ImportSnapshot, "subnets" | "vpcTags">> {
   const client = aws.client(EC2);
   const pages = paginateDescribeRouteTables({ client }, { Filters: [{ Name: "vpc-id", Values: [vpcId] }] });
   const tables = await allPages(pages, (page) => page.RouteTables);

@@ -5,14 +5,14 @@ import { omitUndefined, undefinedIfEmpty } from "../omit-empty";
 import type { EksctlImportContext } from "./context";
 
 export function importAccess(context: EksctlImportContext): void {
-  const { root, config, existingCluster } = context;
-  const access = root.at("accessConfig");
+  const { inputRoot, config, existingCluster } = context;
+  const access = inputRoot.at("accessConfig");
   if (!existingCluster) {
     importAuthenticationMode(access.at("authenticationMode"), context);
     if (access.at("bootstrapClusterCreatorAdminPermissions").flag() === false) config.set("creatorAdmin", false);
   }
   for (const entry of access.at("accessEntries").items()) importAccessEntry(entry, context);
-  for (const mapping of root.at("iamIdentityMappings").items()) importIdentityMapping(mapping, context);
+  for (const mapping of inputRoot.at("iamIdentityMappings").items()) importIdentityMapping(mapping, context);
 }
 
 /** EKS cannot change the authentication mode back from `API`, so a file that asks for aws-auth must keep aws-auth. */

@@ -16,9 +16,9 @@ import { type EksctlImportContext, EKSCTL_DEFAULT_COMMENT } from "./context";
 import { importPermissions, hasPermissions, permissionsAt } from "./permissions";
 
 export function importAddons(context: EksctlImportContext): void {
-  const { root, config, existingCluster, partition } = context;
+  const { inputRoot, config, existingCluster, partition } = context;
   const addonInputs = new Map<string, InputValue>();
-  for (const input of root.at("addons").items()) {
+  for (const input of inputRoot.at("addons").items()) {
     const name = input.at("name").markMapped().text()?.toLowerCase() ?? "";
     if (!addons.keyType.safeParse(name).success)
       input.markUnsupported("An add-on needs a name such as metrics-server.");
@@ -26,8 +26,8 @@ export function importAddons(context: EksctlImportContext): void {
     else addonInputs.set(name, input);
   }
   for (const [name, input] of addonInputs) config.include(["addons", name], importAddon(name, input, context));
-  root.at("addonsConfig", "autoApplyPodIdentityAssociations").flag();
-  const hasDefaults = !root.at("addonsConfig", "disableDefaultAddons").flag();
+  inputRoot.at("addonsConfig", "autoApplyPodIdentityAssociations").flag();
+  const hasDefaults = !inputRoot.at("addonsConfig", "disableDefaultAddons").flag();
   if (existingCluster) return;
 
   if (hasDefaults && partition === "aws" && !addonInputs.has("metrics-server")) {
@@ -40,10 +40,10 @@ export function importAddons(context: EksctlImportContext): void {
 }
 
 function importAddon(name: string, input: InputValue, context: EksctlImportContext): OutputDraft {
-  const { root, version: kubernetesVersion } = context;
+  const { inputRoot, version: kubernetesVersion } = context;
   const addon = new OutputDraft(addons.valueType);
   const version = input.at("version");
-  const fileKubernetesVersion = root.at("metadata", "version").text();
+  const fileKubernetesVersion = inputRoot.at("metadata", "version").text();
   const pinnedVersion = version.text()?.replace(/^(?=\d)/, "v");
   const defaultVersionNote = "EKS installs its default version.";
   if (pinnedVersion && !pinnedVersion.includes("-eksbuild."))
@@ -75,7 +75,7 @@ function ownRoleNote(key: string): string {
 function convertAddonRole(
   name: string,
   input: InputValue,
-  { root, partition }: EksctlImportContext,
+  { inputRoot, partition }: EksctlImportContext,
 ): YamlMapping | false | undefined {
   const knownAddon = Object.hasOwn(KNOWN_ADDONS, name) ? KNOWN_ADDONS[name] : undefined;
   const [association, ...extraAssociations] = input.at("podIdentityAssociations").items();
@@ -92,7 +92,10 @@ function convertAddonRole(
   if (!hasPermissions(permissions)) {
     for (const policy of wellKnownPolicies.entries()) policy.flag();
     // Unless the file asks for it, eksctl creates the recommended role only if there is an OIDC provider.
-    const defaultRoleFlags = [root.at("iam", "withOIDC"), root.at("addonsConfig", "autoApplyPodIdentityAssociations")];
+    const defaultRoleFlags = [
+      inputRoot.at("iam", "withOIDC"),
+      inputRoot.at("addonsConfig", "autoApplyPodIdentityAssociations"),
+    ];
     const getsRole =
       wantsDefault || input.at("serviceAccountRoleARN").isSet || defaultRoleFlags.some(({ value }) => value === true);
     return knownAddon?.policies && !getsRole ? false : undefined;

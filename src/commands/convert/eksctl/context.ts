@@ -6,7 +6,7 @@ export const EKSCTL_DEFAULT_COMMENT = "eksctl's default";
 
 /** The state that the steps of one `ekstack import eksctl` share. */
 export interface EksctlImportContext {
-  root: InputValue;
+  inputRoot: InputValue;
   config: OutputDraft;
   name: string;
   region: string;

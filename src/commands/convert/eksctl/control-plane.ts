@@ -29,40 +29,40 @@ const EXISTING_CLUSTER_KEYS = [
 ];
 
 export function importControlPlane(context: EksctlImportContext): void {
-  const { root, config } = context;
-  for (const [key, note] of Object.entries(UNSUPPORTED_KEY_NOTES)) root.atDotted(key).markUnsupportedIfUsed(note);
+  const { inputRoot, config } = context;
+  for (const [key, note] of Object.entries(UNSUPPORTED_KEY_NOTES)) inputRoot.atDotted(key).markUnsupportedIfUsed(note);
   if (context.existingCluster) {
     config.set("existingCluster", true);
     const note = "This is the running cluster's own setting. It is looked up, and never changed.";
-    for (const key of EXISTING_CLUSTER_KEYS) root.atDotted(key).markChanged(note);
+    for (const key of EXISTING_CLUSTER_KEYS) inputRoot.atDotted(key).markChanged(note);
     return;
   }
   importAutoMode(context);
   importLogging(context);
 
-  const key = root.at("secretsEncryption", "keyARN");
+  const key = inputRoot.at("secretsEncryption", "keyARN");
   setEksctlDefault(config, "secretsEncryption", key.markMapped().text() ?? false, key);
-  const supportType = root.at("upgradePolicy", "supportType");
+  const supportType = inputRoot.at("upgradePolicy", "supportType");
   config.setIfValid("upgradePolicy", supportType.text()?.toLowerCase(), supportType);
-  const ipFamily = root.at("kubernetesNetworkConfig", "ipFamily");
+  const ipFamily = inputRoot.at("kubernetesNetworkConfig", "ipFamily");
   config.setIfValid("ipFamily", ipFamily.text()?.toLowerCase(), ipFamily);
-  const serviceCidr = root.at("kubernetesNetworkConfig", "serviceIPv4CIDR");
+  const serviceCidr = inputRoot.at("kubernetesNetworkConfig", "serviceIPv4CIDR");
   config.setIfValid("serviceCidr", serviceCidr.text(), serviceCidr);
-  if (root.at("iam", "withOIDC").flag()) config.set("iam.oidcProvider", true);
-  config.set("zonalShift", root.at("zonalShiftConfig", "enabled").flag());
-  const tier = root.at("controlPlaneScalingConfig", "tier");
-  const role = root.at("iam", "serviceRoleARN");
+  if (inputRoot.at("iam", "withOIDC").flag()) config.set("iam.oidcProvider", true);
+  config.set("zonalShift", inputRoot.at("zonalShiftConfig", "enabled").flag());
+  const tier = inputRoot.at("controlPlaneScalingConfig", "tier");
+  const role = inputRoot.at("iam", "serviceRoleARN");
   config.setIfValid("controlPlaneTier", tier.text(), tier);
   config.setIfValid("iam.clusterRoleArn", role.text(), role);
-  const controllerPolicy = root.at("iam", "vpcResourceControllerPolicy");
+  const controllerPolicy = inputRoot.at("iam", "vpcResourceControllerPolicy");
   controllerPolicy.markUnsupportedIfUsed(
     "The cluster's role gets AmazonEKSVPCResourceController only for Windows groups. Security groups for pods need it too.",
   );
 }
 
-function importAutoMode({ root, config }: EksctlImportContext): void {
-  const enabled = root.at("autoModeConfig", "enabled");
-  const pools = root.at("autoModeConfig", "nodePools");
+function importAutoMode({ inputRoot, config }: EksctlImportContext): void {
+  const enabled = inputRoot.at("autoModeConfig", "enabled");
+  const pools = inputRoot.at("autoModeConfig", "nodePools");
   if (!enabled.flag()) {
     setEksctlDefault(config, "autoMode", false, enabled);
     pools.markUnsupportedIfUsed("Auto Mode is off.");
@@ -71,8 +71,8 @@ function importAutoMode({ root, config }: EksctlImportContext): void {
   }
 }
 
-function importLogging({ root, config }: EksctlImportContext): void {
-  const logging = root.at("cloudWatch", "clusterLogging");
+function importLogging({ inputRoot, config }: EksctlImportContext): void {
+  const logging = inputRoot.at("cloudWatch", "clusterLogging");
   const types = logging.at("enableTypes");
   const retentionDays = logging.at("logRetentionInDays");
   const allLogTypes = configSchema.shape.logging.unwrap().shape.types.unwrap().element.options;

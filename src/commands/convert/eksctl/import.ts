@@ -36,11 +36,11 @@ export function importEksctl(
   { chosen: clusterConfig, otherDocuments }: EksctlFile,
   options: EksctlImportOptions,
 ): ImportResult {
-  const root = InputValue.of(clusterConfig);
+  const inputRoot = InputValue.of(clusterConfig);
   const config = new OutputDraft(configSchema);
   const { existingCluster = false, folder } = options;
   const importMetadataField = (key: keyof ClusterMetadata): string => {
-    const field = root.at("metadata", key);
+    const field = inputRoot.at("metadata", key);
     const valueInFile = field.text();
     const value = options[key] ?? valueInFile ?? "";
     if (value === valueInFile) field.markMapped();
@@ -51,7 +51,7 @@ export function importEksctl(
   const name = importMetadataField("name");
   const region = importMetadataField("region");
   const context: EksctlImportContext = {
-    root,
+    inputRoot,
     config,
     name,
     region,
@@ -59,12 +59,12 @@ export function importEksctl(
     folder,
     partition: partitionOf(region),
     version: existingCluster ? undefined : importMetadataField("version"),
-    subnets: readEksctlSubnets(root),
+    subnets: readEksctlSubnets(inputRoot),
     warnings: new Set([existingCluster ? NEW_NODE_GROUPS_WARNING : NEW_CLUSTER_WARNING]),
   };
 
-  root.markMappedAt(["apiVersion", "kind"]);
-  config.copyStringEntries("tags", root.at("metadata", "tags").entries());
+  inputRoot.markMappedAt(["apiVersion", "kind"]);
+  config.copyStringEntries("tags", inputRoot.at("metadata", "tags").entries());
   importControlPlane(context);
   importNetwork(context);
   importNodeGroups(context);
@@ -77,7 +77,7 @@ export function importEksctl(
   const manifests = createNamespaceManifests(context);
   warnOfOldNameInTags(context);
 
-  const fields = root.reportFields("ekstack has no such setting.");
+  const fields = inputRoot.reportFields("ekstack has no such setting.");
   for (const [number, document] of otherDocuments) {
     const input = InputValue.of(document);
     if (input.at("kind").value === "ClusterConfig") {
@@ -96,8 +96,8 @@ export function importEksctl(
  * Warns about tags that still contain the cluster's old name. Cluster Autoscaler and Karpenter discover their resources
  * by such tags.
  */
-function warnOfOldNameInTags({ root, config, name, warnings }: EksctlImportContext): void {
-  const oldName = root.at("metadata", "name").text();
+function warnOfOldNameInTags({ inputRoot, config, name, warnings }: EksctlImportContext): void {
+  const oldName = inputRoot.at("metadata", "name").text();
   const taggedSections = [config.data, ...Object.values((config.data.nodeGroups ?? {}) as Record<string, YamlMapping>)];
   const tagKeysAndValues = taggedSections.flatMap(({ tags = {} }) =>
     Object.entries(tags as Record<string, string>).flat(),

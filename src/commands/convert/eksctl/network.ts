@@ -27,16 +27,16 @@ export function readEksctlSubnets(root: InputValue): EksctlSubnet[] {
 }
 
 export function importNetwork(context: EksctlImportContext): void {
-  const { root, subnets } = context;
+  const { inputRoot, subnets } = context;
   if (context.existingCluster) return;
-  if (root.at("vpc", "id").text() || subnets.some(({ id }) => id)) importExistingVpc(context);
+  if (inputRoot.at("vpc", "id").text() || subnets.some(({ id }) => id)) importExistingVpc(context);
   else importManagedVpc(context);
   importEndpoint(context);
 
-  const services = root.at("privateCluster", "additionalEndpointServices");
+  const services = inputRoot.at("privateCluster", "additionalEndpointServices");
   if (!Array.isArray(valueAt(context.config.data, ["network", "endpoints"])))
     services.markUnsupportedIfUsed("No such VPC endpoints are created.");
-  const vpc = root.at("vpc");
+  const vpc = inputRoot.at("vpc");
   const sharedGroupNote = "The control plane and the nodes share the security group that EKS creates.";
   for (const key of ["securityGroup", "controlPlaneSecurityGroupIDs"]) {
     vpc.at(key).markUnsupportedIfUsed(`${sharedGroupNote} List further groups under endpoint.securityGroups.`);
@@ -55,11 +55,11 @@ export function importNetwork(context: EksctlImportContext): void {
     onPrivateSubnets.markChanged("The control plane uses the private subnets, if there are any.");
 }
 
-function importExistingVpc({ root, config, subnets, region, warnings }: EksctlImportContext): void {
+function importExistingVpc({ inputRoot, config, subnets, region, warnings }: EksctlImportContext): void {
   const subnetIdsOf = (tier: string): string[] | undefined =>
     undefinedIfEmpty(subnets.flatMap((subnet) => (subnet.tier === tier && subnet.id) || []));
   // Not validated here: if a wrong id were left out, a deploy would create a new VPC.
-  const vpcId = root.at("vpc", "id").markMapped().text() ?? "";
+  const vpcId = inputRoot.at("vpc", "id").markMapped().text() ?? "";
   config.set(
     "network",
     omitUndefined({ vpcId, privateSubnets: subnetIdsOf("private"), publicSubnets: subnetIdsOf("public") }),
@@ -70,41 +70,48 @@ function importExistingVpc({ root, config, subnets, region, warnings }: EksctlIm
     else for (const key of ["cidr", "az"]) input.at(key).markChanged(lookupNote);
     if (id) input.at(input.at("id").text() ? "id" : "cidr").markMapped();
   }
-  for (const input of [root.at("vpc", "cidr"), root.at("vpc", "nat"), root.at("availabilityZones")]) {
+  for (const input of [inputRoot.at("vpc", "cidr"), inputRoot.at("vpc", "nat"), inputRoot.at("availabilityZones")]) {
     input.markChanged(lookupNote);
   }
-  if (root.at("privateCluster", "enabled").flag() && !root.at("privateCluster", "skipEndpointCreation").flag()) {
+  if (
+    inputRoot.at("privateCluster", "enabled").flag() &&
+    !inputRoot.at("privateCluster", "skipEndpointCreation").flag()
+  ) {
     const note = "The API is private, but ekstack adds no VPC endpoints to a VPC that it did not create.";
-    root.at("privateCluster").markUnsupported(note);
+    inputRoot.at("privateCluster").markUnsupported(note);
   }
-  const regionInFile = root.at("metadata", "region").text();
+  const regionInFile = inputRoot.at("metadata", "region").text();
   if (regionInFile && regionInFile !== region)
     warnings.add(`The VPC's ids were written for ${regionInFile}. Check that they exist in ${region}.`);
 }
 
 function importManagedVpc(context: EksctlImportContext): void {
-  const { root, config, subnets, region } = context;
-  const cidr = root.at("vpc", "cidr");
+  const { inputRoot, config, subnets, region } = context;
+  const cidr = inputRoot.at("vpc", "cidr");
   if (!config.setIfValid("network.cidr", cidr.text(), cidr)) setEksctlDefault(config, "network.cidr", "192.168.0.0/16");
 
-  if (root.at("vpc", "autoAllocateIPv6").flag()) config.set("network.ipv6", true);
-  config.setIfValid("network.hostnameType", root.at("vpc", "hostnameType").text(), root.at("vpc", "hostnameType"));
+  if (inputRoot.at("vpc", "autoAllocateIPv6").flag()) config.set("network.ipv6", true);
+  config.setIfValid(
+    "network.hostnameType",
+    inputRoot.at("vpc", "hostnameType").text(),
+    inputRoot.at("vpc", "hostnameType"),
+  );
 
-  const zonesInput = root.at("availabilityZones");
+  const zonesInput = inputRoot.at("availabilityZones");
   const zones = readZonesInRegion(zonesInput, context);
   const zoneCount = zonesInput.texts().length;
   if (zones) config.setIfValid("network.zones", zones, zonesInput);
   else if (zoneCount >= 2 && zoneCount <= 6) config.set("network.zones", zoneCount);
   else if (region === "us-east-1") setEksctlDefault(config, "network.zones", 2);
-  if (subnets.length) root.at("vpc", "subnets").markUnsupported("ekstack divides the VPC's range by itself.");
+  if (subnets.length) inputRoot.at("vpc", "subnets").markUnsupported("ekstack divides the VPC's range by itself.");
 
-  const gateway = root.at("vpc", "nat", "gateway");
+  const gateway = inputRoot.at("vpc", "nat", "gateway");
   const nat = Object.entries(EKSCTL_NAT_MODES).find(([, name]) => name === gateway.value)?.[0];
   if (nat) config.setIfValid("network.nat", nat, gateway);
   else gateway.markUnsupportedIfUsed(`This should be ${formatChoices(Object.values(EKSCTL_NAT_MODES))}.`);
   if (nat === "none") setEksctlDefault(config, "network.endpoints", false);
 
-  const privateCluster = root.at("privateCluster");
+  const privateCluster = inputRoot.at("privateCluster");
   const skipsEndpoints = privateCluster.at("skipEndpointCreation").flag();
   const services = privateCluster.at("additionalEndpointServices");
   if (!privateCluster.at("enabled").flag()) return;
@@ -112,10 +119,11 @@ function importManagedVpc(context: EksctlImportContext): void {
   if (!skipsEndpoints) config.setIfValid("network.endpoints", undefinedIfEmpty(services.texts()), services);
 }
 
-function importEndpoint({ root, config, warnings }: EksctlImportContext): void {
-  const access = root.at("vpc", "clusterEndpoints");
-  const isPublic = (access.at("publicAccess").flag() ?? true) && root.at("privateCluster", "enabled").value !== true;
-  const publicCidrs = root.at("vpc", "publicAccessCIDRs");
+function importEndpoint({ inputRoot, config, warnings }: EksctlImportContext): void {
+  const access = inputRoot.at("vpc", "clusterEndpoints");
+  const isPublic =
+    (access.at("publicAccess").flag() ?? true) && inputRoot.at("privateCluster", "enabled").value !== true;
+  const publicCidrs = inputRoot.at("vpc", "publicAccessCIDRs");
   if (!isPublic) {
     config.set("endpoint.public", false);
     publicCidrs.markUnsupportedIfUsed("The public endpoint is off.");

@@ -21,8 +21,8 @@ const UNSUPPORTED_KEY_NOTES = {
 };
 
 export function importNodeGroups(context: EksctlImportContext): void {
-  const { root, config, warnings } = context;
-  const groupInputs = [...root.at("managedNodeGroups").items(), ...root.at("nodeGroups").items()];
+  const { inputRoot, config, warnings } = context;
+  const groupInputs = [...inputRoot.at("managedNodeGroups").items(), ...inputRoot.at("nodeGroups").items()];
   for (const input of groupInputs) {
     if (input.entries().length) {
       config.include(["nodeGroups", chooseNodeGroupKey(input.at("name"), context)], importNodeGroup(input, context));

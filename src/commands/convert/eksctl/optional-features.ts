@@ -35,7 +35,7 @@ function importNamedList(
   importItem: (input: InputValue, draft: OutputDraft, context: EksctlImportContext) => void,
   context: EksctlImportContext,
 ): void {
-  for (const input of context.root.at(key).items()) {
+  for (const input of context.inputRoot.at(key).items()) {
     const draft = new OutputDraft(valueType);
     const name = input.at("name");
     const path = [key, name.text() ?? ""];
@@ -45,7 +45,7 @@ function importNamedList(
   }
 }
 
-function importFargateProfile(input: InputValue, profile: OutputDraft, { root }: EksctlImportContext): void {
+function importFargateProfile(input: InputValue, profile: OutputDraft, { inputRoot }: EksctlImportContext): void {
   const selectors = input
     .at("selectors")
     .items()
@@ -57,7 +57,7 @@ function importFargateProfile(input: InputValue, profile: OutputDraft, { root }:
     );
   // Not validated here, so that the profile is kept or dropped as a whole: without a label, it would select more pods.
   profile.set("selectors", selectors).set("subnets", undefinedIfEmpty(input.at("subnets").markMapped().texts()));
-  const role = [input.at("podExecutionRoleARN"), root.at("iam", "fargatePodExecutionRoleARN")].find((each) =>
+  const role = [input.at("podExecutionRoleARN"), inputRoot.at("iam", "fargatePodExecutionRoleARN")].find((each) =>
     each.text(),
   );
   if (role) profile.setIfValid("roleArn", role.text(), role);
@@ -84,8 +84,8 @@ function importCapability(input: InputValue, capability: OutputDraft, { partitio
   capability.copyStringEntries("tags", input.at("tags").entries());
 }
 
-function importHybridNodes({ root, config }: EksctlImportContext): void {
-  const input = root.at("remoteNetworkConfig");
+function importHybridNodes({ inputRoot, config }: EksctlImportContext): void {
+  const input = inputRoot.at("remoteNetworkConfig");
   if (input.entries().length === 0) return;
   const hybridDraft = new OutputDraft(hybridNodes);
   for (const key of ["remoteNodeNetworks", "remotePodNetworks"]) {

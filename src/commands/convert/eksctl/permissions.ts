@@ -94,18 +94,18 @@ export function importNodeRole(input: InputValue, group: OutputDraft, { partitio
 }
 
 /** eksctl has a permissions boundary for each role, whereas ekstack has one boundary for all roles. */
-export function importPermissionsBoundary({ root, config }: EksctlImportContext): void {
-  const iam = root.at("iam");
-  const groups = [...root.at("managedNodeGroups").items(), ...root.at("nodeGroups").items()];
-  const associations = [iam, ...root.at("addons").items()].flatMap((each) =>
+export function importPermissionsBoundary({ inputRoot, config }: EksctlImportContext): void {
+  const iam = inputRoot.at("iam");
+  const groups = [...inputRoot.at("managedNodeGroups").items(), ...inputRoot.at("nodeGroups").items()];
+  const associations = [iam, ...inputRoot.at("addons").items()].flatMap((each) =>
     each.at("podIdentityAssociations").items(),
   );
   const boundaries = [
     iam.at("serviceRolePermissionsBoundary"),
     iam.at("fargatePodExecutionRolePermissionsBoundary"),
-    root.at("autoModeConfig", "permissionsBoundaryARN"),
+    inputRoot.at("autoModeConfig", "permissionsBoundaryARN"),
     ...groups.map((group) => group.at("iam", "instanceRolePermissionsBoundary")),
-    ...[...iam.at("serviceAccounts").items(), ...root.at("addons").items()].map((each) =>
+    ...[...iam.at("serviceAccounts").items(), ...inputRoot.at("addons").items()].map((each) =>
       each.at("permissionsBoundary"),
     ),
     ...associations.map((association) => association.at("permissionsBoundaryARN")),

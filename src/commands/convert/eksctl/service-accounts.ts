@@ -15,7 +15,7 @@ interface EksctlServiceAccount {
 }
 
 export function importServiceAccounts(context: EksctlImportContext): void {
-  const iam = context.root.at("iam");
+  const iam = context.inputRoot.at("iam");
   for (const input of iam.at("serviceAccounts").items()) {
     const metadata = input.at("metadata");
     const settings = { identity: "irsa" as const, ...(input.at("roleOnly").flag() && { create: false as const }) };

@@ -6,11 +6,11 @@ import type { DeployedIds } from "./deployed-ids";
 
 /**
  * The state that the steps of one `ekstack export eksctl` share. They read values from `config`, and record what became
- * of each field on `root`, which is the config file as written.
+ * of each field on `inputRoot`, which is the config file as written.
  */
 export interface EksctlExportContext {
   config: Config;
-  root: InputValue;
+  inputRoot: InputValue;
   deployed?: DeployedIds;
   warnings: Set<string>;
 }

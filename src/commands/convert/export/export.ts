@@ -42,7 +42,12 @@ export function exportProject({ config, source, manifests }: Project, deployed?:
   const omittedManifests = manifests.filter(
     ({ kind, name }) => kind !== "Namespace" || !serviceAccountNamespaces.includes(name),
   );
-  const result = exportEksctl(config, source.written, deployed, manifests.length > 0 && omittedManifests.length === 0);
+  const result = exportEksctl(
+    config,
+    source.withoutDefaults,
+    deployed,
+    manifests.length > 0 && omittedManifests.length === 0,
+  );
   result.text = restoreAccountIdVariable(result.text);
   if (result.text.includes("${account_id}"))
     result.warnings.push("eksctl does not fill ${account_id}. Set accountId, and export again.");
@@ -60,16 +65,16 @@ export function exportEksctl(
   deployed?: DeployedIds,
   hasOnlyNamespaces = false,
 ): ExportResult {
-  const root = InputValue.of(source);
-  const context: EksctlExportContext = { config, root, deployed, warnings: new Set() };
+  const inputRoot = InputValue.of(source);
+  const context: EksctlExportContext = { config, inputRoot, deployed, warnings: new Set() };
   const { name, region, version, tags, existingCluster } = config;
-  root.markMappedAt(["name", "region", "version", "tags", "existingCluster"]);
-  for (const [key, note] of Object.entries(UNSUPPORTED_KEY_NOTES)) root.atDotted(key).markUnsupportedIfUsed(note);
-  if (hasOnlyNamespaces) root.at("manifests").markMapped("eksctl creates these namespaces itself");
-  if (config.iam.path === "/") root.markMappedAt(["iam.path"]);
-  else root.at("iam", "path").markUnsupported("eksctl creates its roles at the path /.");
+  inputRoot.markMappedAt(["name", "region", "version", "tags", "existingCluster"]);
+  for (const [key, note] of Object.entries(UNSUPPORTED_KEY_NOTES)) inputRoot.atDotted(key).markUnsupportedIfUsed(note);
+  if (hasOnlyNamespaces) inputRoot.at("manifests").markMapped("eksctl creates these namespaces itself");
+  if (config.iam.path === "/") inputRoot.markMappedAt(["iam.path"]);
+  else inputRoot.at("iam", "path").markUnsupported("eksctl creates its roles at the path /.");
   for (const key of ["state", "waivers", "drain", "allowLoss", "retain", "formerClusters", "adopted"])
-    root.at(key).markChanged("This is about how ekstack works. eksctl needs none.");
+    inputRoot.at(key).markChanged("This is about how ekstack works. eksctl needs none.");
   if (existingCluster) context.warnings.add("Use this file with `eksctl create nodegroup`.");
   else if (deployed) context.warnings.add("The VPC stays ekstack's: `ekstack destroy` deletes one that it created.");
 
@@ -87,15 +92,15 @@ export function exportEksctl(
   };
   // The round trip through JSON drops undefined values at every depth.
   const clusterConfig = JSON.parse(JSON.stringify(sections)) as YamlMapping;
-  const fields = root.reportFields("eksctl has no such setting.");
+  const fields = inputRoot.reportFields("eksctl has no such setting.");
   const text = formatYaml(clusterConfig, ["Written by `ekstack export eksctl`.", ...unsupportedFieldLines(fields)]);
   return { clusterConfig, text, fields, warnings: [...context.warnings] };
 }
 
 function exportControlPlane(context: EksctlExportContext): YamlMapping {
-  const { config, root, deployed, warnings } = context;
+  const { config, inputRoot, deployed, warnings } = context;
   const { autoMode, logging, secretsEncryption, ipFamily, serviceCidr } = config;
-  root.markMappedAt([
+  inputRoot.markMappedAt([
     "autoMode",
     "logging",
     "upgradePolicy",
@@ -108,7 +113,7 @@ function exportControlPlane(context: EksctlExportContext): YamlMapping {
   const keyARN = secretsEncryption === true ? deployed?.secretsKeyArn : secretsEncryption;
   if (secretsEncryption === true && !keyARN) {
     reportUnsupported(
-      root.at("secretsEncryption"),
+      inputRoot.at("secretsEncryption"),
       "eksctl creates no KMS key for Secrets. Give one as secretsEncryption.keyARN.",
       context,
     );

@@ -19,11 +19,11 @@ export function exportAccessPolicies(
   );
 }
 
-export function exportAccess({ config, root }: EksctlExportContext): YamlMapping | undefined {
-  root.markMappedAt(["creatorAdmin", "authenticationMode"]);
-  if (config.access.length === 0) root.markMappedAt(["access"]);
+export function exportAccess({ config, inputRoot }: EksctlExportContext): YamlMapping | undefined {
+  inputRoot.markMappedAt(["creatorAdmin", "authenticationMode"]);
+  if (config.access.length === 0) inputRoot.markMappedAt(["access"]);
   config.access.forEach(({ permissionSet }, index) => {
-    const entryInput = root.at("access", index);
+    const entryInput = inputRoot.at("access", index);
     if (permissionSet)
       entryInput.markUnsupported("eksctl cannot look up a permission set. Add an entry for its role's ARN.");
     else entryInput.markMapped();
@@ -47,8 +47,8 @@ export function exportAccess({ config, root }: EksctlExportContext): YamlMapping
   });
 }
 
-export function exportIam({ config, root }: EksctlExportContext): YamlMapping | undefined {
-  root.markMappedAt(["serviceAccounts", "iam.oidcProvider", "iam.permissionsBoundary", "iam.clusterRoleArn"]);
+export function exportIam({ config, inputRoot }: EksctlExportContext): YamlMapping | undefined {
+  inputRoot.markMappedAt(["serviceAccounts", "iam.oidcProvider", "iam.permissionsBoundary", "iam.clusterRoleArn"]);
   const { permissionsBoundary, oidcProvider } = config.iam;
   const irsaAccounts: YamlMapping[] = [];
   const podIdentityAssociations: YamlMapping[] = [];
@@ -68,7 +68,7 @@ export function exportIam({ config, root }: EksctlExportContext): YamlMapping | 
       });
     } else {
       for (const field of ["labels", "annotations"])
-        root
+        inputRoot
           .at("serviceAccounts", key, field)
           .markUnsupportedIfUsed("eksctl sets these only on a ServiceAccount that uses IRSA.");
       podIdentityAssociations.push({
@@ -97,8 +97,8 @@ export function exportIam({ config, root }: EksctlExportContext): YamlMapping | 
 
 /** Lists every add-on explicitly and disables eksctl's default add-ons, which would include metrics-server. */
 export function exportAddons(context: EksctlExportContext): YamlMapping {
-  const { config, root } = context;
-  root.markMappedAt(["addons"]);
+  const { config, inputRoot } = context;
+  inputRoot.markMappedAt(["addons"]);
   // eksctl creates no pod subnets, and without them custom networking would leave every pod without an address.
   const network = { ...config.network, podCidr: undefined, podSubnets: undefined };
   const addons = addonsOf({ ...config, network }).filter(({ isImplied }) => !isImplied || !config.existingCluster);
@@ -108,12 +108,12 @@ export function exportAddons(context: EksctlExportContext): YamlMapping {
   };
 }
 
-function exportAddon(addon: ResolvedAddon, { config, root }: EksctlExportContext): YamlMapping {
+function exportAddon(addon: ResolvedAddon, { config, inputRoot }: EksctlExportContext): YamlMapping {
   const { name, version, configuration, role, serviceAccountRoleArn, podIdentityRoles = {} } = addon;
   const namespace = namespaceOfAddon(name);
   const hasOidc =
     config.iam.oidcProvider || Object.values(config.serviceAccounts).some(({ identity }) => identity === "irsa");
-  const roleInput = root.at("addons", name, "role");
+  const roleInput = inputRoot.at("addons", name, "role");
   if (roleInput.value === false && hasOidc)
     roleInput.markUnsupported("With an OIDC provider, eksctl gives an add-on its recommended role.");
   const association = role && {

@@ -6,7 +6,7 @@ import { type EksctlExportContext, reportUnsupported } from "./context";
 import type { DeployedIds } from "./deployed-ids";
 
 export function exportNetwork(context: EksctlExportContext): YamlMapping {
-  const { config, root, deployed } = context;
+  const { config, inputRoot, deployed } = context;
   const { network, endpoint } = config;
   if (config.existingCluster) {
     // eksctl cannot look up the VPC, subnets and security group of a cluster that it did not create.
@@ -16,17 +16,19 @@ export function exportNetwork(context: EksctlExportContext): YamlMapping {
     );
     return {};
   }
-  root.markMappedAt(["network", "endpoint.public", "endpoint.private"]);
-  root
+  inputRoot.markMappedAt(["network", "endpoint.public", "endpoint.private"]);
+  inputRoot
     .at("endpoint", "securityGroups")
     .markUnsupportedIfUsed("Add these to the file as vpc.controlPlaneSecurityGroupIDs.");
-  root
+  inputRoot
     .at("network", "controlPlaneSubnets")
     .markUnsupportedIfUsed("Add these to the file as vpc.controlPlaneSubnetIDs.");
-  root.at("endpoint", "privateCidrs").markUnsupportedIfUsed("eksctl adds no rule to the cluster's security group.");
+  inputRoot
+    .at("endpoint", "privateCidrs")
+    .markUnsupportedIfUsed("eksctl adds no rule to the cluster's security group.");
   for (const key of ["podCidr", "podSubnets"])
-    root.at("network", key).markUnsupportedIfUsed("eksctl sets up no subnets for pods.");
-  root.at("network", "flowLogs").markUnsupportedIfUsed("eksctl creates no flow logs.");
+    inputRoot.at("network", key).markUnsupportedIfUsed("eksctl sets up no subnets for pods.");
+  inputRoot.at("network", "flowLogs").markUnsupportedIfUsed("eksctl creates no flow logs.");
   const endpointAccess = {
     clusterEndpoints: { publicAccess: endpoint.public !== false, privateAccess: endpoint.private },
     publicAccessCIDRs: Array.isArray(endpoint.public) ? endpoint.public : undefined,
@@ -39,7 +41,7 @@ export function exportNetwork(context: EksctlExportContext): YamlMapping {
     return { vpc: { ...exportExistingVpc({ vpcId: network.vpcId, subnets }), ...endpointAccess } };
   }
   if (!deployed) return exportNewVpc(network, endpointAccess, context);
-  root.at("network").markChanged("The VPC is deployed, so the file names it and its subnets by id.");
+  inputRoot.at("network").markChanged("The VPC is deployed, so the file names it and its subnets by id.");
   return { vpc: { ...exportExistingVpc(deployed), ...endpointAccess } };
 }
 
@@ -72,11 +74,11 @@ function exportNewVpc(
   context: EksctlExportContext,
 ): YamlMapping {
   const vpc = { cidr, autoAllocateIPv6: ipv6, hostnameType };
-  const { config, root } = context;
+  const { config, inputRoot } = context;
   const eksctlZoneCount = config.region === "us-east-1" ? 2 : 3;
   if (typeof zones === "number" && zones !== eksctlZoneCount) {
     reportUnsupported(
-      root.at("network", "zones"),
+      inputRoot.at("network", "zones"),
       `eksctl picks ${eksctlZoneCount} zones here. For ${zones}, name them under availabilityZones.`,
       context,
     );
@@ -89,10 +91,11 @@ function exportNewVpc(
   }
   if (hasEndpoints) {
     const note = "eksctl creates VPC endpoints only for a cluster with neither NAT nor a public endpoint.";
-    reportUnsupported(root.at("network", endpoints ? "endpoints" : "nat"), note, context);
+    reportUnsupported(inputRoot.at("network", endpoints ? "endpoints" : "nat"), note, context);
   }
   const isIpv6 = config.ipFamily === "ipv6";
-  if (isIpv6 && nat !== "single") root.at("network", "nat").markUnsupported("eksctl takes no NAT setting with IPv6.");
+  if (isIpv6 && nat !== "single")
+    inputRoot.at("network", "nat").markUnsupported("eksctl takes no NAT setting with IPv6.");
   return {
     availabilityZones,
     vpc: { ...vpc, nat: isIpv6 ? undefined : { gateway: EKSCTL_NAT_MODES[nat] }, ...endpointAccess },

@@ -51,7 +51,7 @@ export function exportNodeGroups(context: EksctlExportContext): YamlMapping {
     undefinedIfEmpty(
       nodeGroupsOf(context.config)
         .filter(({ type }) => type === groupType)
-        .map((group) => exportNodeGroup(group, context.root.at("nodeGroups", group.key), context)),
+        .map((group) => exportNodeGroup(group, context.inputRoot.at("nodeGroups", group.key), context)),
     );
   return { managedNodeGroups: exportGroupsOfType("managed"), nodeGroups: exportGroupsOfType("selfManaged") };
 }

@@ -7,8 +7,8 @@ import { type EksctlExportContext, policyDocument } from "./context";
 import { exportAccessPolicies } from "./identity";
 
 /** Exports the Fargate profiles, hybrid nodes, identity providers and capabilities. */
-export function exportOptionalFeatures({ config, root, deployed }: EksctlExportContext): YamlMapping {
-  root.markMappedAt(["fargateProfiles", "hybridNodes", "identityProviders", "capabilities"]);
+export function exportOptionalFeatures({ config, inputRoot, deployed }: EksctlExportContext): YamlMapping {
+  inputRoot.markMappedAt(["fargateProfiles", "hybridNodes", "identityProviders", "capabilities"]);
   const toNamedList = <T>(
     itemsByName: Readonly<Record<string, T>>,
     exportItem: (each: T) => YamlMapping,
@@ -18,7 +18,7 @@ export function exportOptionalFeatures({ config, root, deployed }: EksctlExportC
     cidrs.length ? [{ cidrs }] : undefined;
   const { hybridNodes } = config;
   if (deployed)
-    root
+    inputRoot
       .at("hybridNodes", "gatewayId")
       .markChanged("The gateway is already attached. eksctl takes no gateway together with a VPC's id.");
   return {

@@ -31,7 +31,7 @@ export function importKarpenter(manifests: readonly Manifest[], namesInUse: read
 
   const recordFieldReports = (manifest: Manifest, input: InputValue): FieldReport[] => {
     const title = `${manifest.kind}/${manifest.name}`;
-    const { file, line } = manifest.placeOf([]);
+    const { file, line } = manifest.locationOf([]);
     const fields = input.reportFields(
       "Auto Mode has no such field.",
       reportedTitles.has(title) ? `${title} (${file}:${line})` : title,
@@ -78,7 +78,7 @@ export function importKarpenter(manifests: readonly Manifest[], namesInUse: read
     const referencedClassName = textAt(manifest, [...NODE_CLASS_REF_PATH, "name"]) ?? DEFAULT_NODE_CLASS;
     const matchingClasses = ec2NodeClasses.filter(({ name }) => name === referencedClassName);
     const sourceClass =
-      matchingClasses.find((each) => each.placeOf([]).file === manifest.placeOf([]).file) ?? matchingClasses[0];
+      matchingClasses.find((each) => each.locationOf([]).file === manifest.locationOf([]).file) ?? matchingClasses[0];
     const unsupportedReason = unsupportedReasonOf(manifest, sourceClass);
     if (unsupportedReason) {
       recordFieldReports(manifest, inputValueOf(manifest).markUnsupported(unsupportedReason));
@@ -101,8 +101,8 @@ export function importKarpenter(manifests: readonly Manifest[], namesInUse: read
   return result;
 }
 
-function inputValueOf({ written, placeOf }: Manifest): InputValue {
-  return InputValue.of({ ...documentFromValue(written, ""), placeOf });
+function inputValueOf({ objectAsWritten, locationOf }: Manifest): InputValue {
+  return InputValue.of({ ...documentFromValue(objectAsWritten, ""), locationOf });
 }
 
 function unsupportedReasonOf(manifest: Manifest, nodeClass: Manifest | undefined): string | undefined {

@@ -4,12 +4,12 @@ import { AwsError } from "../../../clients/errors";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
 import { valueAt } from "../../../data/values";
 import { Failure } from "../../../diagnostics/failure";
-import { readAccount } from "./account";
+import { readClusterAndNodeGroups } from "./account";
 import { findExistingResources, isFoundBySearch } from "./finders";
 
 export interface ResourcesNotInState {
   /** The existing resources that the plan would duplicate, each as `ADDRESS  ID`. */
-  found: string[];
+  existingResources: string[];
   /** Which searches could not be done, and why. */
   warnings: string[];
 }
@@ -27,7 +27,7 @@ export async function findResourcesNotInState(
     ({ type, change }) =>
       change.actions.join() === "create" && isFoundBySearch(type) && type !== "aws_default_security_group",
   );
-  const found: string[] = [];
+  const existingResources: string[] = [];
   const warnings = new Set<string>();
   const warnIncompleteSearch = ({ message }: Failure): undefined => {
     warnings.add(`The search for resources that an interrupted deploy left out of the state is incomplete. ${message}`);
@@ -49,12 +49,12 @@ export async function findResourcesNotInState(
   };
 
   const aws = creations.length ? await Aws.connect(target).catch(skipIfTerraformCloud) : undefined;
-  const account = aws && (await readAccount(aws).catch(skipIfDenied));
-  if (!account) return { found, warnings: [...warnings] };
+  const account = aws && (await readClusterAndNodeGroups(aws).catch(skipIfDenied));
+  if (!account) return { existingResources, warnings: [...warnings] };
   for (const resource of creations) {
     const candidates = await findExistingResources(resource, account).catch(skipIfDenied);
     const unrecordedResource = candidates?.find(({ id }) => !idsInState.has(id));
-    if (unrecordedResource) found.push(`${resource.address}  ${unrecordedResource.id}`);
+    if (unrecordedResource) existingResources.push(`${resource.address}  ${unrecordedResource.id}`);
   }
-  return { found, warnings: [...warnings] };
+  return { existingResources, warnings: [...warnings] };
 }

@@ -26,7 +26,7 @@ export function isAutoModeDeployed(snapshot: MigrationSnapshot): boolean {
 
 export const enableAutoModePhase: MigrationPhase = {
   title: "Turn Auto Mode on",
-  isDone: ({ survey: snapshot }) => isAutoModeDeployed(snapshot),
+  isDone: ({ snapshot }) => isAutoModeDeployed(snapshot),
 
   async run(_, run) {
     const outcome = await editAndDeploy(run, {
@@ -38,7 +38,7 @@ export const enableAutoModePhase: MigrationPhase = {
     if (outcome === "edited") return outcome;
 
     const pendingConditions = async (): Promise<string[]> => {
-      const { survey: snapshot } = await run.readState();
+      const { snapshot } = await run.readState();
       if (!snapshot.cluster.computeConfig?.enabled) return ["EKS does not report Auto Mode as on."];
       return declaredPoolNames(snapshot).flatMap((name) => {
         const pool = snapshot.pools.find((each) => namespacedName(each) === name);

@@ -15,7 +15,7 @@ import type { MigrationPhase, MigrationRun, MigrationState } from "../run";
  * Returns the replacement pods that are not yet Ready, including those for pods that an earlier run evicted. A Job's
  * pods are skipped, because they serve no traffic.
  */
-function unreadyReplacementPods({ survey: snapshot, scope }: MigrationState): Pod[] {
+function unreadyReplacementPods({ snapshot, scope }: MigrationState): Pod[] {
   const movedWorkloadIds = movedWorkloadIdsOf(scope.nodes);
   const podsOnOldNodes = new Set(podsOnNodes(snapshot.pods, scope.nodes));
   return snapshot.pods.filter((pod) => {
@@ -27,7 +27,7 @@ function unreadyReplacementPods({ survey: snapshot, scope }: MigrationState): Po
 }
 
 export function areWorkloadsMoved(state: MigrationState): boolean {
-  const { survey: snapshot, scope } = state;
+  const { snapshot, scope } = state;
   return (
     scope.nodes.every((node) => node.spec?.unschedulable && hasMovedWorkloadsAnnotation(node)) &&
     !podsOnNodes(snapshot.pods, scope.nodes).some(needsEviction) &&
@@ -50,7 +50,7 @@ export const moveWorkloadsPhase: MigrationPhase = {
   title: "Move the workloads",
   isDone: areWorkloadsMoved,
 
-  async run({ survey: snapshot, scope }, run) {
+  async run({ snapshot, scope }, run) {
     const { kube } = run;
     const lines = scope.groups.map((group) => {
       const nodes = nodesInGroups([group], scope.nodes);
@@ -69,7 +69,7 @@ export const moveWorkloadsPhase: MigrationPhase = {
     await uncordon(kube, snapshot.nodes.filter(isAutoModeNode), "migrate");
     const annotateOldNodes = async (): Promise<MigrationState> => {
       const currentState = await run.readState();
-      await recordMovedWorkloads(kube, currentState.scope.nodes, currentState.survey.pods);
+      await recordMovedWorkloads(kube, currentState.scope.nodes, currentState.snapshot.pods);
       return currentState;
     };
     try {
@@ -78,7 +78,7 @@ export const moveWorkloadsPhase: MigrationPhase = {
       for (const { name } of scope.groups) {
         await waitForReplacementPods(run);
         await annotateOldNodes();
-        await drainGroups({ ...run, by: "migrate" }, [name]);
+        await drainGroups({ ...run, cordonOwner: "migrate" }, [name]);
       }
       await annotateOldNodes();
       await waitForReplacementPods(run);

@@ -14,9 +14,9 @@ function poolsWithoutReadyNode(pools: readonly string[], nodes: readonly Node[])
 export const probeNodePoolsPhase: MigrationPhase = {
   title: "Prove that an Auto Mode node comes up",
   isDone: (state, { pools }) =>
-    areWorkloadsMoved(state) || poolsWithoutReadyNode(pools, state.survey.nodes).length === 0,
+    areWorkloadsMoved(state) || poolsWithoutReadyNode(pools, state.snapshot.nodes).length === 0,
 
-  async run({ survey: snapshot }, run) {
+  async run({ snapshot }, run) {
     const { kube } = run;
     const poolsToProbe = poolsWithoutReadyNode(run.pools, snapshot.nodes);
     run.show(

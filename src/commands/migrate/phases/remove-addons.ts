@@ -20,7 +20,7 @@ import { isNodeGroupSupportChange } from "./remove-node-groups";
 export const removeAddonsPhase: MigrationPhase = {
   title: "Remove the add-ons that Auto Mode replaces",
 
-  async isDone({ survey: { config, addons, manifests } }, { kube }) {
+  async isDone({ snapshot: { config, addons, manifests } }, { kube }) {
     const removableAddons = await listRemovableAddons(kube);
     if (
       Object.keys(config.nodeGroups).length ||
@@ -31,7 +31,7 @@ export const removeAddonsPhase: MigrationPhase = {
     return (await findLeftoverAddonObjects(kube, removableAddons, manifests)).length === 0;
   },
 
-  async run({ survey: snapshot }, run) {
+  async run({ snapshot }, run) {
     const { kube } = run;
     await refuseOtherNodes(run);
     const removableAddons = await listRemovableAddons(kube);
@@ -40,7 +40,7 @@ export const removeAddonsPhase: MigrationPhase = {
     }
     const isAnyInConfig = removableAddons.some((name) => name in snapshot.config.addons);
     const listInstalledAddons = async (): Promise<string[]> => {
-      const { addons } = (await run.readState()).survey;
+      const { addons } = (await run.readState()).snapshot;
       return removableAddons.filter((name) => name in addons);
     };
 
@@ -83,7 +83,7 @@ export const removeAddonsPhase: MigrationPhase = {
 async function refuseOtherNodes(run: MigrationRun): Promise<void> {
   // A Node object remains for a moment after its instance is terminated.
   const pendingConditions = async (): Promise<string[]> => {
-    const { nodes, groups } = (await run.readState()).survey;
+    const { nodes, groups } = (await run.readState()).snapshot;
     return nodes
       .filter((node) => node.metadata.labels?.[NODE_GROUP_LABELS.key] && !isAutoModeNode(node))
       .filter((node) => !groups.some((group) => group.hasNode(node)))

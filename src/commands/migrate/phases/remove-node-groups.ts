@@ -18,11 +18,11 @@ export const removeNodeGroupsPhase: MigrationPhase = {
   title: "Remove the groups",
   isDone: ({ scope }) => scope.keys.length + scope.profiles.length === 0,
 
-  async run({ scope, survey: snapshot }, run) {
+  async run({ scope, snapshot }, run) {
     const groupNames = scope.groups.map(({ name }) => name);
     const nodeNames = scope.nodes.map(namespacedName);
     if (groupNames.length && refusesUndrainedDeletion(snapshot.config))
-      await drainAndTag({ ...run, by: "migrate" }, groupNames);
+      await drainAndTag({ ...run, cordonOwner: "migrate" }, groupNames);
     const outcome = await editAndDeploy(run, {
       edit: removeGroups(scope.keys, scope.profiles),
       batches: [["cluster", "kube"]],
@@ -33,7 +33,7 @@ export const removeNodeGroupsPhase: MigrationPhase = {
     if (outcome === "edited") return outcome;
 
     const pendingConditions = async (): Promise<string[]> => {
-      const { survey: snapshot } = await run.readState();
+      const { snapshot } = await run.readState();
       return [
         ...snapshot.groups
           .filter(({ name }) => groupNames.includes(name))

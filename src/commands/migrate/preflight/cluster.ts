@@ -30,7 +30,7 @@ function imagesOf(workload: object | undefined): string[] {
 
 /** Reports what prevents Auto Mode from being turned on. */
 export function* checkAutoModePrerequisites(input: PreflightInput): Iterable<PreflightIssue> {
-  const { config, cluster, addons } = input.survey;
+  const { config, cluster, addons } = input.snapshot;
   if (cluster.computeConfig?.enabled) return;
   if (cluster.accessConfig?.authenticationMode === "CONFIG_MAP") {
     yield {
@@ -80,7 +80,7 @@ export function* checkAutoscalers(input: PreflightInput): Iterable<PreflightIssu
   }
 }
 
-export function* checkUnmanagedNodes({ survey: snapshot, scope }: PreflightInput): Iterable<PreflightIssue> {
+export function* checkUnmanagedNodes({ snapshot, scope }: PreflightInput): Iterable<PreflightIssue> {
   if (scope.foreign.length === 0) return;
   yield {
     rule: "migrate-other-nodes",

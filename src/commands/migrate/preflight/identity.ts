@@ -11,7 +11,7 @@ const IMDS_ADDRESS = /169\.254\.169\.254|fd00:ec2::254/;
 const BASE_NODE_POLICY_PATTERN =
   /:aws:policy\/(AmazonEKSWorkerNode|AmazonEKS_CNI_|AmazonEC2ContainerRegistry|AmazonSSMManagedInstance)/;
 
-function extraNodeRolePolicies({ survey: snapshot, inventory }: PreflightInput, key: string): string[] {
+function extraNodeRolePolicies({ snapshot, inventory }: PreflightInput, key: string): string[] {
   const { policies = [], statements = [] } = snapshot.config.nodeGroups[key] ?? {};
   const extraPolicies = [...policies, ...(inventory.givenRoles[key] ?? [])].filter(
     (policy) => !BASE_NODE_POLICY_PATTERN.test(policy),
@@ -26,7 +26,7 @@ function extraNodeRolePolicies({ survey: snapshot, inventory }: PreflightInput, 
  * Whether pods without hostNetwork can reach instance metadata. Unless ekstack creates the group's launch template,
  * assume that they can.
  */
-function canPodsReachImds({ survey: snapshot }: PreflightInput, key: string): boolean {
+function canPodsReachImds({ snapshot }: PreflightInput, key: string): boolean {
   const { metadataHopLimit, launchTemplate } = snapshot.config.nodeGroups[key] ?? {};
   return (metadataHopLimit ?? (launchTemplate === true ? 1 : 2)) > 1;
 }
@@ -109,7 +109,7 @@ export function* checkWorkloadIdentity(input: PreflightInput, workload: MovingWo
  */
 export function* checkNodeGroupImdsAccess(input: PreflightInput): Iterable<PreflightIssue> {
   for (const name of input.scope.keys.filter(
-    (key) => key in input.survey.config.nodeGroups && canPodsReachImds(input, key),
+    (key) => key in input.snapshot.config.nodeGroups && canPodsReachImds(input, key),
   )) {
     yield {
       rule: "migrate-metadata",

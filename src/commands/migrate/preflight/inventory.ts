@@ -41,7 +41,7 @@ export type InventoryKind = keyof typeof INVENTORY_KINDS;
 
 export async function readPreflightInventory(
   { aws, kube }: MigrationRun,
-  { survey: snapshot, scope }: MigrationState,
+  { snapshot, scope }: MigrationState,
 ): Promise<PreflightInventory> {
   const rolePolicyLookups = scope.keys.map(async (key): Promise<[string, string[]]> => {
     const { roleArn, roleName = roleArn?.replace(/.*\//, "") } = snapshot.config.nodeGroups[key] ?? {};

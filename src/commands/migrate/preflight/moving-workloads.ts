@@ -33,7 +33,7 @@ export interface MovingWorkload extends Omit<Workload, "spec"> {
 }
 
 /** Returns the capacity that the cluster will have after phase 4. */
-export function capacityAfterMigration({ survey: snapshot, scope, target, inventory }: PreflightInput): Capacity {
+export function capacityAfterMigration({ snapshot, scope, target, inventory }: PreflightInput): Capacity {
   const declaredManifests = [
     ...snapshot.manifests.filter((each) => isKind(each, "NodeClass")),
     ...autoModePools(snapshot.manifests),
@@ -65,7 +65,7 @@ function isReplacedAddonDaemonSet(objectRef: SubjectRef): boolean {
 }
 
 export function movingWorkloadsOf(input: PreflightInput): MovingWorkload[] {
-  const { survey: snapshot, scope, inventory } = input;
+  const { snapshot, scope, inventory } = input;
   if (scope.groups.length + scope.profiles.length === 0) return [];
   const runningPods = snapshot.pods.filter(
     (pod) => pod.spec.nodeName && !isTerminating(pod) && !isPodFinished(pod) && !isProbePod(pod),

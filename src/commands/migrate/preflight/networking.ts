@@ -66,7 +66,7 @@ export function* checkDnsAndCniSettings(input: PreflightInput): Iterable<Preflig
   }
   const { name, key } = NETWORK_POLICY_CONFIG_MAP;
   const networkPolicyConfigMap = findInventoryObject(input, "ConfigMap", name, "kube-system");
-  if (networkPolicyConfigMap && enforcesNetworkPolicy(networkPolicyConfigMap) && "vpc-cni" in input.survey.addons) {
+  if (networkPolicyConfigMap && enforcesNetworkPolicy(networkPolicyConfigMap) && "vpc-cni" in input.snapshot.addons) {
     yield {
       rule: "migrate-cni-settings",
       objectRef: objectRefOf(networkPolicyConfigMap),

@@ -70,7 +70,7 @@ export function evaluatePreflight(input: PreflightInput): PreflightResult {
       rules: [...new Set(errors.map(({ rule }) => rule))],
     };
   });
-  const keptAddons = Object.keys(input.survey.addons).filter((name) => !REPLACED_ADDONS.includes(name));
+  const keptAddons = Object.keys(input.snapshot.addons).filter((name) => !REPLACED_ADDONS.includes(name));
   return { findings, workloads, pools: poolsToProbe(input, movingWorkloads), keptAddons };
 }
 
@@ -99,14 +99,14 @@ function checkWorkloadMoves(input: PreflightInput, movingWorkloads: readonly Mov
 
 /** Returns the source location for a finding. An object that is in no manifest is reported at `nodeGroups`. */
 function findingLocationOf(
-  { survey: { manifests, placeOf: locateInConfig } }: PreflightInput,
+  { snapshot: { manifests, locationOf: locateInConfig } }: PreflightInput,
   objectRef: SubjectRef,
 ): SourceLocation {
   const { kind, name } = objectRef;
   if (kind === "Cluster") return locateInConfig(["name"]);
   if (kind === "Addon") return locateInConfig(["addons", name]);
   if (kind === "NodeGroup") return locateInConfig(["nodeGroups", name]);
-  return findManifest(manifests, objectRef)?.placeOf(["metadata", "name"]) ?? locateInConfig(["nodeGroups"]);
+  return findManifest(manifests, objectRef)?.locationOf(["metadata", "name"]) ?? locateInConfig(["nodeGroups"]);
 }
 
 /** Returns the pools that running pods will need. If there are none, it returns the pool with the fewest taints. */

@@ -90,7 +90,7 @@ export function* checkDisruptionBudgets(
   const budgets = inventoryObjectsOf(input, "PodDisruptionBudget");
   const podsToEvict = movingWorkloads.flatMap(({ pods }) => pods.filter(needsEviction));
   for (const budget of budgets.filter((each) => podsToEvict.some((pod) => budgetCoversPod(each, pod)))) {
-    const pods = podCountIfBudgetBlocks(budget, input.survey.pods);
+    const pods = podCountIfBudgetBlocks(budget, input.snapshot.pods);
     if (pods === undefined) continue;
     const objectRef = objectRefOf(budget);
     const message = `${formatObjectRef(objectRef)} allows no eviction, even with its ${formatCount(pods, "pod")} healthy.`;

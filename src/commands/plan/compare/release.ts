@@ -5,7 +5,7 @@ import type { Kubernetes } from "../../../clients/kubernetes/kubernetes";
 import type { KubeObject } from "../../../clients/terraform/objects";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
 import { isRecord, mapScalars, type KeyPath, valueAt } from "../../../data/values";
-import { rememberPasswords } from "../../../diagnostics/mask";
+import { registerPasswordsForMasking } from "../../../diagnostics/mask";
 import { canonicalObject } from "../../../eks/kubernetes/canonical";
 import { objectKeyOf } from "../../../eks/kubernetes/object";
 import { isSecretPlaceholder } from "../../../eks/secrets";
@@ -66,7 +66,7 @@ export async function compareRelease(kube: Kubernetes, release: ResourceChange):
     }),
   );
   const hideSecrets = createSecretMasker((revision ?? deployedRevision).config, [desiredValues]);
-  for (const path of secretPaths) rememberPasswords({ password: valueAt(deployedRevision.config, path) });
+  for (const path of secretPaths) registerPasswordsForMasking({ password: valueAt(deployedRevision.config, path) });
   if (revision === deployedRevision) return { objects, hideSecrets };
   const liveValues = withValuesAt(deployedRevision.config, secretPaths, desiredValues);
   const before = { ...state, version: deployedRevision.chart?.metadata?.version, values: [JSON.stringify(liveValues)] };

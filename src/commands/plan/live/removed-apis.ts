@@ -8,9 +8,9 @@ import type { UpgradeObstacle } from "./upgrade-checks";
 interface RemovedApisInput {
   from: string;
   version: string;
-  /** The objects of the manifests. `places` has their source locations, keyed by object identity. */
-  written: object[];
-  places: Record<string, string | undefined>;
+  /** The objects of the manifests. `manifestLocations` has their source locations, keyed by object identity. */
+  manifestObjects: object[];
+  manifestLocations: Record<string, string | undefined>;
   kube?: Pick<Kubernetes, "list">;
 }
 
@@ -18,8 +18,8 @@ interface RemovedApisInput {
 export async function findRemovedApiUses({
   from,
   version,
-  written: manifests,
-  places,
+  manifestObjects: manifests,
+  manifestLocations,
   kube,
 }: RemovedApisInput): Promise<UpgradeObstacle[]> {
   const removedApis = REMOVED_APIS.filter(
@@ -34,7 +34,8 @@ export async function findRemovedApiUses({
       const live = (await kube?.list<ApiObject>(`/apis/${apiVersion}/${plural}`)) ?? [];
       return [
         ...manifestIds.map(
-          (id) => `${objectTitleOf(id)} (${places[objectKeyOf(id)] ?? "your app"}) is on ${describeRemoval(removal)}.`,
+          (id) =>
+            `${objectTitleOf(id)} (${manifestLocations[objectKeyOf(id)] ?? "your app"}) is on ${describeRemoval(removal)}.`,
         ),
         // The API server serves every object in every version. Only `managedFields` shows which version a client uses.
         ...live.flatMap(({ metadata: { name, namespace, managedFields = [] } }) => {

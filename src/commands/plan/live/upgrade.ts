@@ -34,7 +34,7 @@ export async function addUpgradeDetails(
   const cluster = resources.find(({ address }) => address === TERRAFORM_ADDRESS.cluster)?.change;
   const [from, version] = [cluster?.before, cluster?.after].map((attributes) => valueAt(attributes, ["version"]));
   if (typeof from !== "string" || typeof version !== "string" || from === version) return plan;
-  const { config, objects: places } = stacks.cluster.sources;
+  const { config, manifestLocations } = stacks.cluster.sources;
 
   const reportFailedCheck =
     (checkName: string, blocksDeploy = false) =>
@@ -51,8 +51,8 @@ export async function addUpgradeDetails(
   const apiObstacles = await findRemovedApiUses({
     from,
     version,
-    written: manifests,
-    places,
+    manifestObjects: manifests,
+    manifestLocations,
     kube: running?.kube,
   }).catch(reportFailedCheck("The APIs in use"));
   const evictionBlockers = running
