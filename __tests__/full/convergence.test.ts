@@ -98,11 +98,17 @@ test("a release that cannot be read is not taken for one that has gone", async (
 });
 
 test("an upgrade goes on when the token expires in the middle of it", async () => {
+  // The API server remembers a token for ten seconds. The quota keeps Helm waiting for its pod until that time is over.
+  ok(await checkout.kubectl(["create", "quota", "no-pods", "--hard=pods=0"]));
   cluster.useSiteValues({ data: { colour: "white" }, image: "site:next" });
-  const deploying = deploy();
-  await until("the upgrade", async () => (await checkout.get("secrets", "-l", "status=pending-upgrade")).items.length);
+  const deploying = cluster.ekstack("deploy", "--yes");
+  const pendingRevisionUid = async () =>
+    (await checkout.get("secrets", "-l", "status=pending-upgrade")).items[0]?.metadata.uid;
+  const interruptedUid = await until("the upgrade", pendingRevisionUid);
   await checkout.lab.moveClock(16 * 60);
-  await deploying;
+  await until("the upgrade to be rolled back", async () => (await pendingRevisionUid()) !== interruptedUid);
+  ok(await checkout.kubectl(["delete", "quota", "no-pods"]));
+  expect(ok(await deploying).all).toContain("no longer accepts Terraform's token");
   expect(await dataOf("configmap/site")).toEqual({ colour: "white" });
 });
 
