@@ -8,7 +8,7 @@ const project = (name) => ({
 });
 
 module.exports = {
-  projects: ["offline", "main", "slow", "full", "corpus", "aws"].map(project),
+  projects: ["offline", "main", "released", "slow", "full", "corpus", "aws"].map(project),
   // A ceiling for hangs only: tests wait on conditions, and a deploy on a busy machine takes minutes.
   testTimeout: 15 * 60_000,
   maxWorkers: 2,

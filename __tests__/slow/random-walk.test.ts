@@ -1,6 +1,10 @@
-// The first steps of the walk that `full/random-walk` takes. The released code loses a load balancer in the fifth.
-import { expectSafeWalk, walkTimeout } from "../support/walk";
+// Careless edits at random, each deployed with `--yes`, under a checker that shares no code with the product.
+import { expectSafeWalk, walkOptionsFromEnv, walkTimeout } from "../support/walk";
 
-const STEPS = 5;
+const options = walkOptionsFromEnv();
 
-test("a few careless edits lose nothing", () => expectSafeWalk({ seed: "1", steps: STEPS }), walkTimeout(STEPS));
+test(
+  "no careless edit loses a volume, a claim, a load balancer, a log group or a file system",
+  () => expectSafeWalk(options),
+  walkTimeout(options.steps),
+);

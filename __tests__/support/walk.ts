@@ -24,6 +24,8 @@ export interface Step extends DeployResult, Partial<TroubleReport> {
   seconds: number;
 }
 
+/** A step takes about half a minute, so a long walk has to be asked for. */
+const DEFAULT_STEPS = 5;
 /** How often an edit that did not deploy stays in the files for the next step. */
 const KEEP_PROBABILITY = 0.15;
 /** After this many steps in a row that did not deploy, the walk checks that the cluster can still be deployed to. */
@@ -32,9 +34,9 @@ const STUCK_AFTER_STEPS = 8;
 const MIN_DEPLOYED_SHARE = 0.15;
 
 /** The options in EKSTACK_WALK_SEED, EKSTACK_WALK_STEPS and EKSTACK_WALK_LOG. */
-export function walkOptionsFromEnv(defaultSteps: number): WalkOptions {
+export function walkOptionsFromEnv(): WalkOptions {
   const { EKSTACK_WALK_SEED, EKSTACK_WALK_STEPS, EKSTACK_WALK_LOG } = process.env;
-  const steps = Number(EKSTACK_WALK_STEPS || defaultSteps);
+  const steps = Number(EKSTACK_WALK_STEPS || DEFAULT_STEPS);
   if (!Number.isInteger(steps) || steps < 1)
     throw new Error(`EKSTACK_WALK_STEPS must be a positive whole number, and is "${EKSTACK_WALK_STEPS}".`);
   return { seed: EKSTACK_WALK_SEED || "1", steps, log: EKSTACK_WALK_LOG };
