@@ -64,5 +64,7 @@ test("plan and explain leave the state of an interrupted first deploy as it is, 
   expect((await checkout.ekstack(["plan"])).stderr).toContain("ekstack recover");
   ok(await checkout.ekstack(["explain"]));
   expect(readFileSync(file, "utf8")).toBe(state);
-  expect((await checkout.cdktf(["deploy", "cluster", "kube", "--auto-approve"])).all).toContain("ekstack recover");
+  const deploy = await checkout.cdktf(["deploy", "cluster", "kube", "--auto-approve"]);
+  // Terraform wraps the lines of a message.
+  expect(deploy.all).toMatch(/ekstack\s+recover/);
 });
