@@ -12,4 +12,5 @@ module.exports = {
   // A ceiling for hangs only: tests wait on conditions, and a deploy on a busy machine takes minutes.
   testTimeout: 15 * 60_000,
   maxWorkers: 2,
+  testSequencer: "<rootDir>/scripts/test-sequencer.js",
 };
