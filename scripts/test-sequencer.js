@@ -1,5 +1,5 @@
 // Gives Jest's `--shard` shards that take about the same time, and starts the longest test files first.
-// Jest's own shards have the same number of files, but a file here takes from seconds to a quarter of an hour.
+// Jest's own shards have the same number of files, but a file here takes from seconds to over half an hour.
 const { relative } = require("node:path");
 const { default: Sequencer } = require("@jest/test-sequencer");
 const recordedSeconds = require("./test-seconds.json");

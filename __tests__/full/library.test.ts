@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { config, object } from "../support/builders";
-import { Checkout, ok } from "../support/checkout";
+import { Checkout, ok, unwrapped } from "../support/checkout";
 import { startLab } from "../support/lab";
 import { asMain, programsIn } from "../support/library-apps";
 
@@ -65,6 +65,5 @@ test("plan and explain leave the state of an interrupted first deploy as it is, 
   ok(await checkout.ekstack(["explain"]));
   expect(readFileSync(file, "utf8")).toBe(state);
   const deploy = await checkout.cdktf(["deploy", "cluster", "kube", "--auto-approve"]);
-  // Terraform wraps the lines of a message.
-  expect(deploy.all).toMatch(/ekstack\s+recover/);
+  expect(unwrapped(deploy)).toContain("ekstack recover");
 });
