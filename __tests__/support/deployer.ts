@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
-import { type Checkout, ok, unwrapped } from "./checkout";
+import { Checkout, ok, unwrapped } from "./checkout";
+import { startLab } from "./lab";
+import { vpcsOf } from "./shop";
 
 interface Policy {
   Statement: { Action: string[] }[];
@@ -75,4 +77,28 @@ export class Deployer {
     const log = readFileSync(join(this.checkout.lab.dir, ".ekstack/lab/logs/iam.log"), "utf8");
     return [...new Set(log.split("\n").filter((line) => line.startsWith("denied")))];
   }
+}
+
+/** Runs `use` with a deployer in a new lab, whose checkout is a copy of `source`. */
+export async function withDeployer(source: string, file: string, use: (deployer: Deployer) => Promise<void>) {
+  const lab = await startLab();
+  try {
+    await use(new Deployer(new Checkout(lab, source), file));
+  } finally {
+    await lab.stop();
+  }
+}
+
+/** Deploys, changes and destroys the config under the policy that the deployer holds. IAM must refuse nothing. */
+export async function expectPolicySuffices(deployer: Deployer) {
+  const before = await vpcsOf(deployer.checkout);
+  ok(await deployer.run("deploy"));
+
+  const groups = Object.entries(parse(deployer.text).nodeGroups ?? {});
+  const nodeGroups = groups.map(([key, group]) => [key, { ...(group as object), instanceTypes: ["m7g.large"] }]);
+  deployer.edit({ protect: false, tags: { team: "platform" }, nodeGroups: Object.fromEntries(nodeGroups) });
+  ok(await deployer.run("deploy"));
+  ok(await deployer.run("destroy"));
+  expect(await vpcsOf(deployer.checkout)).toEqual(before);
+  expect(deployer.denied).toEqual([]);
 }

@@ -6,6 +6,10 @@ import { type Files, folderWith, ROOT, writeFiles } from "./files";
 import { EKSTACK } from "./lab";
 import { Page } from "./manual";
 import { Terminal } from "./terminal";
+import { cloneWorkingTree } from "./working-tree";
+
+/** The line that `npm start` ends with. */
+export const RUNNING_POD = /^test-pod +1\/1 +Running/m;
 
 /** Someone with a checkout and a terminal, who follows the manual. */
 export class Reader {
@@ -55,6 +59,13 @@ export class Reader {
     await this.terminal.close();
     await execa(process.execPath, [EKSTACK, "lab", "down"], { cwd: this.dir });
   }
+}
+
+/** A reader in a clone that has no packages yet, and has a space in its path. */
+export async function inNewClone() {
+  const dir = join(folderWith({ "my work/.keep": "" }), "my work/ekstack");
+  await cloneWorkingTree(dir);
+  return Reader.start(dir);
 }
 
 /** A test that gets a reader of its own, and with it a lab of its own. */

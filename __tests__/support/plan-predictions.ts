@@ -1,7 +1,7 @@
 // Edits are planned and then applied under running workloads. What the plan foretold has to be what happens.
-import { config, nodeClass, nodePool, object, role, workloadSpec } from "../support/builders";
-import { Checkout, ok } from "../support/checkout";
-import { startLab, until } from "../support/lab";
+import { config, nodeClass, nodePool, object, workloadSpec } from "./builders";
+import { Checkout, ok } from "./checkout";
+import { startLab, until } from "./lab";
 
 interface Files {
   settings: Record<string, unknown>;
@@ -12,51 +12,8 @@ interface Files {
   nodeClass: Record<string, unknown>;
 }
 
-const requiring = (key: string, ...values: string[]) => ({ requirements: [{ key, operator: "In", values }] });
-const CATEGORY = "eks.amazonaws.com/instance-category";
-const TAINT = [{ key: "only", effect: "NoSchedule" }];
-
-/** Each goes over those before it. One that strands a workload or is refused is taken back. */
-const EDITS: Record<string, [title: string, edit: Partial<Files>][]> = {
-  pool: [
-    ["a tag", { settings: { tags: { team: "a" } } }],
-    ["an access entry", { settings: { access: [{ principal: role("dev"), policy: "view" }] } }],
-    ["a higher limit", { pool: { limits: { cpu: 2000 } } }],
-    ["a limit below the workload", { pool: { limits: { cpu: 1 } } }],
-    ["a weight", { pool: { weight: 5 } }],
-    ["a label added", { labels: { tier: "a" } }],
-    ["the selected label renamed", { labels: { role: "other" } }],
-    ["a taint", { template: { taints: TAINT } }],
-    ["a taint that only discourages", { template: { taints: [{ key: "only", effect: "PreferNoSchedule" }] } }],
-    ["narrower requirements that the nodes meet", { template: requiring(CATEGORY, "c", "m", "r", "t") }],
-    ["requirements that the nodes do not meet", { template: requiring(CATEGORY, "r") }],
-    ["wider requirements", { template: requiring(CATEGORY, "r", "m") }],
-    ["another architecture than the pods select", { template: requiring("kubernetes.io/arch", "arm64") }],
-    ["a larger disk", { nodeClass: { ephemeralStorage: { size: "100Gi" } } }],
-    ["a tag on the class", { nodeClass: { tags: { team: "a" } } }],
-    ["another range for the VPC", { settings: { network: { cidr: "10.9.0.0/16" } } }],
-    ["a skipped minor", { settings: { version: "1.37" } }],
-    ["the next minor", { settings: { version: "1.36" } }],
-  ],
-  group: [
-    ["a tag", { group: { tags: { team: "a" } } }],
-    ["a label added", { group: { labels: { role: "web", tier: "a" } } }],
-    ["the selected label renamed", { group: { labels: { role: "other" } } }],
-    ["a taint", { group: { taints: TAINT } }],
-    ["a policy", { group: { policies: ["arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess"] } }],
-    ["a third node", { group: { size: { min: 1, desired: 3, max: 5 } } }],
-    ["back to two", { group: { size: { min: 1, desired: 2, max: 5 } } }],
-    ["one node, which is too few", { group: { size: { min: 1, desired: 1, max: 5 } } }],
-    ["a larger type", { group: { instanceTypes: ["m5.large"] } }],
-    ["another architecture than the pods select", { group: { instanceTypes: ["t4g.medium"] } }],
-    ["spot", { group: { capacityType: "spot" } }],
-    ["a wider update", { group: { update: { maxUnavailable: 2 } } }],
-    ["another IP family", { settings: { ipFamily: "ipv6" } }],
-    ["self-managed", { group: { type: "selfManaged", update: undefined } }],
-  ],
-};
-
-describe.each(Object.entries(EDITS))("a %s", (kind, edits) => {
+/** Each edit is made on top of those before it. One that strands a workload or is refused is taken back. */
+export function testPlanPredictions(kind: "pool" | "group", edits: [title: string, edit: Partial<Files>][]) {
   let checkout: Checkout;
   let deployed: Files = {
     settings: {},
@@ -153,4 +110,4 @@ describe.each(Object.entries(EDITS))("a %s", (kind, edits) => {
     expect(await gone()).toBe(replaced);
     deployed = edited;
   });
-});
+}

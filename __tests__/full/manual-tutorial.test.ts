@@ -1,40 +1,11 @@
-// The README, the tutorial and the page on installing, typed into a new clone. They download its packages.
-import { join } from "node:path";
-import execa from "execa";
-import { folderWith } from "../support/files";
-import { EKSTACK } from "../support/lab";
-import { asReader, Reader } from "../support/reader";
-import { cloneWorkingTree } from "../support/working-tree";
-
-const RUNNING = /^test-pod +1\/1 +Running/m;
-
-async function inNewClone() {
-  const dir = join(folderWith({ "my work/.keep": "" }), "my work/ekstack");
-  await cloneWorkingTree(dir);
-  return Reader.start(dir);
-}
-
-asReader(
-  "the README",
-  async (reader) => {
-    const page = reader.open("README.md");
-    const started = await page.through("npm start");
-    expect(started).toMatch(RUNNING);
-    // `.ci/run` runs it.
-    page.skip("npm test");
-    expect(await page.through("npm run deploy")).toContain("No changes.");
-    expect(await page.through("cdktf plan")).toContain("No changes.");
-    expect(await page.through("kubectl get")).toMatch(/^pod\/test-pod +1\/1 +Running/m);
-    await page.through("lab down");
-  },
-  inNewClone,
-);
+// The tutorial, typed into a new clone, which downloads its packages.
+import { asReader, inNewClone, RUNNING_POD } from "../support/reader";
 
 asReader(
   "the tutorial",
   async (reader) => {
     const page = reader.open("docs/getting-started.md");
-    expect(await page.through("npm start")).toMatch(RUNNING);
+    expect(await page.through("npm start")).toMatch(RUNNING_POD);
     expect(await page.through("ekstack fit")).toContain('Deployment "web"');
     expect(await page.through("ekstack cost")).toContain('Ingress "default/web"');
     expect(await page.through("kubectl get nodes")).toMatch(/^pod\/web-\S+ +1\/1 +Running/m);
@@ -63,21 +34,6 @@ asReader(
     reader.write({ "eks.yaml": `${page.yaml("name: shop")}protect: false\n` });
     await reader.terminal.run("npx cdktf deploy cluster kube");
     expect(await reader.open("docs/destroy.md").through("destroy")).toContain('Destroyed "shop"');
-  },
-  inNewClone,
-);
-
-asReader(
-  "installing, and OpenTofu",
-  async (reader) => {
-    const page = reader.open("docs/install.md");
-    try {
-      expect(await page.through("npm start")).toMatch(RUNNING);
-      const withOpenTofu = await page.through("tofu");
-      expect(withOpenTofu).toMatch(RUNNING);
-    } finally {
-      await execa(process.execPath, [EKSTACK, "lab", "down"], { cwd: join(reader.dir, "../my-cluster") });
-    }
   },
   inNewClone,
 );
