@@ -60,6 +60,15 @@ test("a role that is given may be passed, and not changed", async () => {
   expect(Roles.Resource.join()).not.toContain("mine");
 });
 
+test("it may take a role out of the instance profiles of EKS, and change no other profile that is not its own", async () => {
+  const { EksInstanceProfiles, InstanceProfiles } = await policyOf({});
+  expect(EksInstanceProfiles).toMatchObject({
+    Action: ["iam:RemoveRoleFromInstanceProfile"],
+    Resource: ["arn:aws:iam::*:instance-profile/eks*"],
+  });
+  expect(InstanceProfiles).toBeUndefined();
+});
+
 test("an S3 backend adds its two states and their locks", async () => {
   const { State } = await policyOf({ state: { backend: "s3", bucket: "states" } });
   expect(State.Resource.map((arn: string) => arn.replace(/^arn:aws:s3:::states\/.*\//, ""))).toEqual([

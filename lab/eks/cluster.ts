@@ -14,6 +14,7 @@ import type { LabFolder } from "../host/folder";
 import { startSimulation } from "../kube/simulation";
 import { AccessEntries } from "./access-entries";
 import { Addons } from "./addons";
+import { ensureDefaultInstanceProfile } from "./auto-mode-instance-profile";
 import { inUse, invalidRequest } from "./errors";
 import { FargateProfiles } from "./fargate-profiles";
 import { NodeGroups } from "./node-groups/groups";
@@ -101,7 +102,7 @@ export class LabCluster {
       await this.dependencies.clock.simulateDuration(AWS_DURATION_SECONDS.clusterCreation);
       const clusterSecurityGroupId = await createClusterSecurityGroup(this.account.ec2, description);
       description.resourcesVpcConfig = { ...description.resourcesVpcConfig, clusterSecurityGroupId };
-      await this.ensureNodeRoleAccessEntry();
+      await this.setUpBuiltInNodeRole();
       this.controlPlane = await startControlPlane(folder, {
         label: `${name}-${id.slice(0, 8)}`,
         webhooks: `${labEndpoint}/_lab/clusters/${id}`,
@@ -179,7 +180,7 @@ export class LabCluster {
         fields.version ? AWS_DURATION_SECONDS.clusterUpgrade : AWS_DURATION_SECONDS.clusterUpdate,
       );
       Object.assign(this.description, fields);
-      if (fields.computeConfig) await this.ensureNodeRoleAccessEntry();
+      if (fields.computeConfig) await this.setUpBuiltInNodeRole();
       await this.simulation?.sync();
       done?.();
       update.status = "Successful";
@@ -214,10 +215,12 @@ export class LabCluster {
   }
 
   /** EKS creates the node role's access entry only while a built-in pool is enabled, and never deletes it. */
-  private async ensureNodeRoleAccessEntry(): Promise<void> {
+  private async setUpBuiltInNodeRole(): Promise<void> {
     const { nodePools = [], nodeRoleArn } = this.description.computeConfig ?? {};
     const role = nodePools.length > 0 && (await this.account.identity(nodeRoleArn));
-    if (role) this.entries.ensure(role, "EC2", "AmazonEKSAutoNodePolicy");
+    if (!role) return;
+    this.entries.ensure(role, "EC2", "AmazonEKSAutoNodePolicy");
+    await ensureDefaultInstanceProfile(this.account, this.name, role.arn);
   }
 
   private createClusterView({ kubeConfig }: ControlPlane): ClusterView {

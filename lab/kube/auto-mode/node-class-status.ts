@@ -13,7 +13,7 @@ import { matchesWildcard } from "../../aws/wildcard";
 import type { ClusterView } from "../../cluster-view";
 import type { NodeClassSpec, NodeClassStatus, SelectorTerm } from "../crds/types";
 import { buildStatusConditions, type ConditionFailure } from "./conditions";
-import { shortHash, type NodeClass } from "./objects";
+import { instanceProfileNameOf, type NodeClass } from "./objects";
 
 /** The subnets and security groups that a NodeClass can select. A node can use only the ones in the cluster's VPC. */
 export interface SelectableNetwork {
@@ -133,7 +133,7 @@ export async function resolveNodeClassStatus(
     }),
     instanceProfile:
       spec.instanceProfile ??
-      `eks-${clusterView.account.region}-${clusterView.describe().name}-${shortHash(metadata.name)}`,
+      instanceProfileNameOf(clusterView.account.region, clusterView.describe().name, metadata.name),
     conditions: buildStatusConditions(nodeClass, {
       SubnetsReady: lacksSubnets
         ? { reason: "SubnetsNotFound", message: "SubnetSelector did not match any Subnets" }

@@ -32,6 +32,10 @@ export function shortHash(value: unknown, length = 16): string {
   return hash("sha256", JSON.stringify(value)).slice(0, length);
 }
 
+export function instanceProfileNameOf(region: string, clusterName: string | undefined, nodeClassName: string): string {
+  return `eks-${region}-${clusterName}-${shortHash(nodeClassName)}`;
+}
+
 /** Auto Mode names a node after its instance id. Deriving the id from the claim lets a partial launch be cleaned up. */
 export function nodeNameOf(claim: NodeClaim): string {
   return `i-0${shortHash(claim.metadata.uid)}`;

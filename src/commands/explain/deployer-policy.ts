@@ -84,6 +84,9 @@ export async function deployerPolicy(stacks: Stacks): Promise<{ policy: object; 
   const logGroups = inventory
     .ofType("aws_cloudwatch_log_group")
     .map(({ values }) => wildcardIfUnknown(valueToString(values.name)));
+  const roleRemovalActions = writeActionsBySid.InstanceProfiles?.filter((action) =>
+    action.startsWith("iam:RemoveRole"),
+  );
 
   const Statement = [
     allow("Read", [...readActions, ...CLI_READ_ACTIONS, ...cleanupActions.read], ["*"]),
@@ -101,6 +104,9 @@ export async function deployerPolicy(stacks: Stacks): Promise<{ policy: object; 
       writeActionsBySid.InstanceProfiles,
       iamArnsOf("instance-profile", "aws_iam_instance_profile"),
     ),
+    // Before the provider deletes a role, it removes the role from every instance profile. The profiles that Auto Mode
+    // creates can outlive the cluster.
+    allow("EksInstanceProfiles", roleRemovalActions, [arn("iam", "instance-profile/eks*")]),
     allow("OidcProvider", writeActionsBySid.OidcProvider, [arn("iam", "oidc-provider/*")]),
     allow("ServiceLinkedRoles", linkedRoleServices.length ? ["iam:CreateServiceLinkedRole"] : [], ["*"], {
       StringEquals: { "iam:AWSServiceName": linkedRoleServices },

@@ -43,7 +43,7 @@ export const EKS_RESOURCE_TYPES = {
     importId: "{cluster_name}:{addon_name}",
     disposable: true,
     deletionEffect: "the add-on's pods stop",
-    read: eks("DescribeAddon DescribeUpdate"),
+    read: eks("DescribeAddon DescribeUpdate DescribePodIdentityAssociation"),
     write: eksWithTags("CreateAddon UpdateAddon DeleteAddon"),
   },
   aws_eks_pod_identity_association: {

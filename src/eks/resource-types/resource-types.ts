@@ -12,7 +12,7 @@ export const RESOURCE_TYPES = {
     deletionEffect: "whatever runs as the role loses its credentials",
     read: iam("GetRole GetRolePolicy ListRolePolicies ListAttachedRolePolicies ListInstanceProfilesForRole"),
     write: iam(`CreateRole UpdateRole UpdateRoleDescription UpdateAssumeRolePolicy DeleteRole TagRole UntagRole
-      PutRolePermissionsBoundary`),
+      PutRolePermissionsBoundary DeleteRolePermissionsBoundary RemoveRoleFromInstanceProfile`),
   },
   aws_iam_role_policy: {
     importId: "{role}:{name}",
