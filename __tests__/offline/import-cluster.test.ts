@@ -1,3 +1,4 @@
+import { reportText } from "../../src/commands/convert/report";
 import { role } from "../support/builders";
 import { keysBeyond, keysIn } from "../support/config-keys";
 import { ADMIN, OURS_ONLY, SUBNETS, awsPolicy, foundRole, group, imported } from "../support/imported-cluster";
@@ -173,6 +174,38 @@ test("another owner is named, with the steps that release it", () => {
   expect(said).toMatch(/eksctl-shop-cluster \(the cluster, and the VPC\)[^]*"DeletionPolicy": "Retain"/);
   expect(said).toMatch(/Terraform state owns group web[^]*destroy = false/);
   expect(written.tags).toEqual({ team: "shop" });
+});
+
+describe("a cluster of terraform-aws-eks", () => {
+  const SUFFIX = "20270102092548677500000014";
+
+  test("its groups get their plain names, unless two would share one", () => {
+    const names = [`default-${SUFFIX}`, `web-${SUFFIX}`, "web"];
+    const { written, files } = imported({ nodeGroups: Object.fromEntries(names.map((name) => [name, group()])) });
+    expect(Object.keys(written.nodeGroups)).toEqual(["default", `web-${SUFFIX}`, "web"]);
+    expect(importsOf(synthFiles(files).cluster)).toMatchObject({
+      'aws_eks_node_group.group["default"]': `shop:default-${SUFFIX}`,
+    });
+  });
+
+  test("the module's own tag is not copied", () => {
+    const { written, said } = imported({ cluster: { tags: { "terraform-aws-modules": "eks", team: "shop" } } });
+    expect(written.tags).toEqual({ team: "shop" });
+    expect(said).toMatch(/Terraform state owns the cluster[^]*from = module\.NAME/);
+  });
+
+  test("without that tag, its generated names show the owner, unless ekstack generated them", () => {
+    const saidWith = (tags: Record<string, string>) =>
+      imported({ nodeGroups: { [`default-${SUFFIX}`]: group({ tags }) } }).said;
+    expect(saidWith({})).toContain(`another Terraform state owns group default-${SUFFIX}`);
+    expect(saidWith({ "ekstack:state": "a" })).not.toContain("another Terraform state");
+  });
+});
+
+test("the report begins with what needs a decision, and only counts what is mapped", () => {
+  const lines = reportText({ ...imported({ selfManagedGroups: ["old-asg"] }), findings: [] }).split("\n");
+  expect(lines[0]).toMatch(/^unsupported +selfManagedGroups/);
+  expect(lines.filter((line) => line.includes("mapped"))).toEqual([expect.stringMatching(/^Fields: \d+ mapped/)]);
 });
 
 test("every key of the config is read from a cluster that has it, or is listed", () => {

@@ -38,7 +38,6 @@ export const adopted = z.strictObject({
 });
 
 export type Adopted = z.output<typeof adopted>;
-export type AdoptedRole = z.output<typeof adoptedRole>;
 
 type AdoptedSection = "roles" | "accessEntries" | "nodeGroups" | "addons" | "podIdentities";
 

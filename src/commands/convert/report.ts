@@ -36,25 +36,19 @@ export function notesWithStatus(fields: readonly FieldReport[], status: FieldSta
   return [...new Map(lines).values()];
 }
 
-/** Formats the report. The parts that need attention come last, where they stay visible in a terminal. */
+/** Formats the report, beginning with what needs a decision. Mapped fields are only counted: the JSON lists them. */
 export function reportText({ fields, warnings, findings }: ConversionReport): string {
-  const statuses = ["mapped", "changed", "unsupported"] as const;
-  const [mappedText, changedText, unsupportedText] = statuses.map((status) =>
+  const listWithStatus = (status: FieldStatus): string =>
     notesWithStatus(fields, status)
-      .map(
-        ({ path, note }) =>
-          `${status.padEnd(12)} ${path}${note && (status === "mapped" ? `: ${note}` : `\n    ${note}`)}`,
-      )
-      .join("\n"),
-  );
+      .map(({ path, note }) => `${status.padEnd(12)} ${path}${note && `\n    ${note}`}`)
+      .join("\n");
+  const statuses = ["mapped", "changed", "unsupported"] as const;
   const counts = statuses.map((status) => `${fields.filter((field) => field.status === status).length} ${status}`);
-  const warningsText = warnings.map((warning) => `warning: ${warning}`).join("\n");
   return [
-    mappedText,
-    changedText,
-    unsupportedText,
-    warningsText,
+    listWithStatus("unsupported"),
     ...findings.map(formatFinding),
+    warnings.map((warning) => `warning: ${warning}`).join("\n"),
+    listWithStatus("changed"),
     `Fields: ${counts.join(", ")}.`,
   ]
     .filter(Boolean)

@@ -32,6 +32,8 @@ export function reportUnmanagedSettings(input: InputValue, ...keys: string[]): v
 export function copyTags(draft: OutputDraft, tags: InputValue): void {
   for (const tag of tags.entries()) {
     if (/^(aws|ekstack):/i.test(tag.key)) tag.markMapped("set by AWS or by ekstack");
+    else if (tag.key === "terraform-aws-modules")
+      tag.markChanged("It marks what that module created, so the first deploy removes it.");
     else if (!draft.setIfValid(["tags", tag.key], tag.value, tag))
       tag.markUnsupported("The config refuses this tag, so the first deploy removes it.");
   }

@@ -14,6 +14,7 @@ import {
 } from "./context";
 import { nameInArn, type ImportSnapshot, type LaunchTemplateFacts } from "./cluster-resources";
 import { adoptRole, describeOtherInstanceProfiles, describeClustersSharingRole } from "./roles";
+import { plainNameOf } from "./terraform-names";
 
 const MAPPED_FIELDS = [
   "nodegroupName",
@@ -75,8 +76,9 @@ export function importNodeGroups(context: ClusterImportContext): void {
       inputRoot.at("roles", nameInArn(group.nodeRole)).markChanged(note);
     } else draft.set("roleName", adoptRole(context, group.nodeRole));
 
-    config.include(["nodeGroups", name], draft);
-    config.set(["adopted", "nodeGroups", name], name);
+    const key = plainNameOf(name, Object.keys(snapshot.resources.nodeGroups));
+    config.include(["nodeGroups", key], draft);
+    config.set(["adopted", "nodeGroups", key], name);
   }
   if (config.data.nodeGroups) {
     warnings.push(

@@ -1,14 +1,15 @@
 import { NODE_GROUP_TAGS } from "../../../eks/node-groups";
 import { CLUSTER_OWNER_TAG } from "../../../eks/tags";
 import type { ImportSnapshot, Tags } from "./cluster-resources";
+import { hasGeneratedSuffix } from "./terraform-names";
 
 const CLOUDFORMATION_STACK_TAG = "aws:cloudformation:stack-name";
 const NO_OWNER_WARNING =
-  "No tag names another owner, but Terraform adds no such tag by default. If another state holds these resources, `terraform state rm` them there before you deploy.";
+  "No tag or name points to another owner, but Terraform need not leave such a trace. If another state holds these resources, `terraform state rm` them there before you deploy.";
 
 /**
  * Returns warnings about other tools that seem to own these resources, with the steps to release the resources from
- * each. Tags are the only evidence of ownership.
+ * each. Tags and generated names are the only evidence of ownership.
  */
 export function ownerWarnings({ resources, vpcTags, region }: ImportSnapshot): string[] {
   const labelledTagsOf = (kind: string, resourcesByName: Record<string, { tags?: Tags }>): [string, Tags][] =>
@@ -21,8 +22,8 @@ export function ownerWarnings({ resources, vpcTags, region }: ImportSnapshot): s
     ...labelledTagsOf("the entry of", resources.accessEntries),
     ...labelledTagsOf("association", resources.podIdentities),
   ];
-  const namesWhere = (matchesTags: (tags: Tags) => unknown): string =>
-    taggedResources.flatMap(([name, tags]) => (matchesTags(tags) ? name : [])).join(", ");
+  const namesWhere = (matches: (tags: Tags, name: string) => unknown): string =>
+    taggedResources.flatMap(([name, tags]) => (matches(tags, name) ? name : [])).join(", ");
 
   const cloudFormationStacks = [
     ...new Set(taggedResources.flatMap(([, tags]) => tags[CLOUDFORMATION_STACK_TAG] ?? [])),
@@ -30,8 +31,11 @@ export function ownerWarnings({ resources, vpcTags, region }: ImportSnapshot): s
     (stackName) =>
       `${stackName} (${namesWhere((tags) => tags[CLOUDFORMATION_STACK_TAG] === stackName)}${vpcTags[CLOUDFORMATION_STACK_TAG] === stackName ? ", and the VPC" : ""})`,
   );
-  const terraformResources = namesWhere(hasTerraformTag);
-  const ekstackResources = namesWhere((tags) => tags[CLUSTER_OWNER_TAG] ?? tags[NODE_GROUP_TAGS.owner]);
+  // Since version 21.12, terraform-aws-eks sets no tag of its own. It generates the names of its roles and groups.
+  const terraformResources = namesWhere(
+    (tags, name) => hasTerraformTag(tags) || (hasGeneratedSuffix(name) && !hasEkstackTag(tags)),
+  );
+  const ekstackResources = namesWhere(hasEkstackTag);
   const warnings: string[] = [];
   if (cloudFormationStacks.length) warnings.push(cloudFormationReleaseSteps(cloudFormationStacks, region));
   if (terraformResources) warnings.push(terraformReleaseSteps(terraformResources));
@@ -41,6 +45,10 @@ export function ownerWarnings({ resources, vpcTags, region }: ImportSnapshot): s
     );
   }
   return warnings.length ? warnings : [NO_OWNER_WARNING];
+}
+
+function hasEkstackTag(tags: Tags): boolean {
+  return Boolean(tags[CLUSTER_OWNER_TAG] ?? tags[NODE_GROUP_TAGS.owner]);
 }
 
 function hasTerraformTag(tags: Tags): boolean {
@@ -62,9 +70,10 @@ function cloudFormationReleaseSteps(cloudFormationStacks: string[], region: stri
 
 function terraformReleaseSteps(resourceNames: string): string {
   return [
-    `By their tags, another Terraform state owns ${resourceNames}. Two states would undo each other's changes. Before you deploy, in that project:`,
+    `By their tags or generated names, another Terraform state owns ${resourceNames}. Two states would undo each other's changes. Before you deploy, in that project:`,
     "  1. terraform state pull > backup.tfstate",
     "  2. Replace the code of the cluster, its roles, entries, add-ons, groups, log group and OIDC provider with `removed` blocks that have `lifecycle { destroy = false }`. Keep the VPC, the security groups, the key and launch templates.",
+    "     A module such as terraform-aws-eks is released as a whole, with one block that has `from = module.NAME`. Its security groups, key, policies and launch templates stay in use, but no state holds them afterwards.",
     "  3. terraform apply, once its plan shows 0 to destroy.",
   ].join("\n");
 }
