@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { config, role } from "../support/builders";
 import { Checkout, ok } from "../support/checkout";
 import { Deployer } from "../support/deployer";
-import { holdings, reservation, transitGateway } from "../support/examples";
+import { capacityBlock, holdings, reservation, transitGateway } from "../support/examples";
 import { startLab } from "../support/lab";
 
 const ZONE = { size: 1, zones: ["ap-northeast-1a"] };
@@ -18,22 +18,10 @@ async function expectEmptyPlans() {
   for (const stack of ["cluster", "kube"]) expect(ok(await checkout.tryPlan(stack)).stdout).toContain("No changes.");
 }
 
-async function capacityBlock() {
-  const asked = ["--instance-type", "p5.48xlarge", "--instance-count", "1", "--capacity-duration-hours", "24"];
-  const [offering] = (await checkout.aws("ec2", "describe-capacity-block-offerings", ...asked)).CapacityBlockOfferings;
-  const chosen = [
-    "--capacity-block-offering-id",
-    offering.CapacityBlockOfferingId,
-    "--instance-platform",
-    "Linux/UNIX",
-  ];
-  return (await checkout.aws("ec2", "purchase-capacity-block", ...chosen)).CapacityReservation.CapacityReservationId;
-}
-
 beforeAll(async () => {
   checkout = new Checkout(await startLab());
   deployer = new Deployer(checkout);
-  const block = { capacityType: "capacityBlock", capacityReservation: await capacityBlock() };
+  const block = { capacityType: "capacityBlock", capacityReservation: await capacityBlock(checkout) };
   checkout.write({
     "eks.yaml": config({
       manifests: false,

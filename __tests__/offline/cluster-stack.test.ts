@@ -186,3 +186,15 @@ test.each(["cluster", "kube"] as const)("stack %s holds the caller to the accoun
     postcondition: [{ condition: "${self.input.id == data.aws_caller_identity.current.account_id}" }],
   });
 });
+
+test("hybrid nodes get the Pod Identity agent with its DaemonSet for them, once a pod has a role", () => {
+  const hybridNodes = { remoteNodeNetworks: ["10.80.0.0/16"], gatewayId: "tgw-0000000a" };
+  const agentWith = (settings: object) =>
+    Object.values<Record<string, string>>(synth({ hybridNodes, ...settings }).cluster.resource.aws_eks_addon).find(
+      ({ addon_name }) => addon_name === "eks-pod-identity-agent",
+    );
+  expect(agentWith({})).toBeUndefined();
+  expect(agentWith({ serviceAccounts: { "default/api": { roleArn: role("api") } } })?.configuration_values).toBe(
+    '${jsonencode({"daemonsets" = {"hybrid" = {"create" = true}}})}',
+  );
+});

@@ -47,6 +47,19 @@ export async function reservation(checkout: Checkout, type: string, count: numbe
   return made.CapacityReservationId as string;
 }
 
+/** Buys a Capacity Block for one p5.48xlarge, and returns its id. */
+export async function capacityBlock(checkout: Checkout): Promise<string> {
+  const asked = ["--instance-type", "p5.48xlarge", "--instance-count", "1", "--capacity-duration-hours", "24"];
+  const [offering] = (await checkout.aws("ec2", "describe-capacity-block-offerings", ...asked)).CapacityBlockOfferings;
+  const chosen = [
+    "--capacity-block-offering-id",
+    offering.CapacityBlockOfferingId,
+    "--instance-platform",
+    "Linux/UNIX",
+  ];
+  return (await checkout.aws("ec2", "purchase-capacity-block", ...chosen)).CapacityReservation.CapacityReservationId;
+}
+
 export async function roleFor(checkout: Checkout, name: string, service: string, policy?: string): Promise<string> {
   const Statement = [
     { Effect: "Allow", Principal: { Service: service }, Action: ["sts:AssumeRole", "sts:TagSession"] },

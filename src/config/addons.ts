@@ -1,6 +1,7 @@
 import { toMerged } from "es-toolkit/object/toMerged";
 import { resolveAddon, type ResolvedAddon } from "../eks/addon-options";
 import { impliedAddons } from "../eks/addons";
+import { HYBRID_POD_IDENTITY_VALUES } from "../eks/hybrid-nodes";
 import { osOfAmiType } from "../eks/node-groups";
 import { CUSTOM_NETWORKING_VALUES, WINDOWS_IPAM_VALUES } from "../eks/vpc-cni";
 import { hasPodSubnets } from "./network";
@@ -18,10 +19,15 @@ export function addonsOf(config: Config): ResolvedAddon[] {
     ...Object.fromEntries(impliedNames.map((name) => [name, {}])),
     ...config.addons,
   };
-  const cni = allAddons["vpc-cni"];
-  const requiredCniValues = requiredCniValuesOf(config);
-  if (cni && Object.keys(requiredCniValues).length)
-    allAddons["vpc-cni"] = { ...cni, configuration: toMerged(requiredCniValues, cni.configuration ?? {}) };
+  const requiredValuesByAddon = {
+    "vpc-cni": requiredCniValuesOf(config),
+    "eks-pod-identity-agent": config.hybridNodes ? HYBRID_POD_IDENTITY_VALUES : {},
+  };
+  for (const [name, requiredValues] of Object.entries(requiredValuesByAddon)) {
+    const addon = allAddons[name];
+    if (addon && Object.keys(requiredValues).length)
+      allAddons[name] = { ...addon, configuration: toMerged(requiredValues, addon.configuration ?? {}) };
+  }
   return resolveAddons(config, allAddons);
 }
 

@@ -21,7 +21,9 @@ const percentage = z.int().min(1).max(100);
 
 const size = z
   .strictObject({
-    min: count.optional().describe("The minimum number of nodes. Defaults to `desired`."),
+    min: count
+      .optional()
+      .describe("The minimum number of nodes. Defaults to `desired`. In a Capacity Block, it is always 0."),
     desired: count
       .optional()
       .describe(

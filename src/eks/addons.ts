@@ -77,9 +77,10 @@ export function impliedAddons(
   usesPodIdentity = false,
 ): string[] {
   const hasEntries = (section: unknown): boolean => Object.keys(section ?? {}).length > 0;
-  if (hasEntries(nodeGroups))
-    return ["vpc-cni", "kube-proxy", "coredns", ...(usesPodIdentity ? ["eks-pod-identity-agent"] : [])];
-  return hybridNodes ? ["kube-proxy", "coredns"] : hasEntries(fargateProfiles) ? ["coredns"] : [];
+  const addonsOfEveryNode = ["kube-proxy", "coredns", ...(usesPodIdentity ? ["eks-pod-identity-agent"] : [])];
+  if (hasEntries(nodeGroups)) return ["vpc-cni", ...addonsOfEveryNode];
+  if (hybridNodes) return addonsOfEveryNode;
+  return hasEntries(fargateProfiles) ? ["coredns"] : [];
 }
 
 export function namespaceOfAddon(name: string): string {

@@ -19,3 +19,9 @@ export function remoteNetworksOf(hybrid: HybridNodesOptions | undefined): string
 
 /** The CNIs that AWS documents for hybrid nodes, as their charts and DaemonSets are called. */
 export const HYBRID_CNI = /cilium|calico|tigera/;
+
+/**
+ * The Pod Identity agent's usual DaemonSet needs the instance metadata service, and does not run on hybrid nodes. These
+ * values add one that reads the credentials file of nodeadm instead.
+ */
+export const HYBRID_POD_IDENTITY_VALUES = { daemonsets: { hybrid: { create: true } } };

@@ -12,6 +12,8 @@ export const NODE_GROUP_TAGS = {
    */
   desired: "ekstack:desired-size",
   amiRefresh: "ekstack:ami-refresh",
+  /** On a group in a Capacity Block: a hash of the launch template's settings that were last deployed. */
+  launchSettings: "ekstack:launch-settings",
   /** The last scale-down that a deploy started, as `FROM to TO at TIME`. A new value triggers the drain. */
   shrunk: "ekstack:shrunk",
 } as const;

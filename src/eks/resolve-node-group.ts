@@ -66,7 +66,7 @@ export function resolveNodeGroups(groups: Readonly<Record<string, NodeGroupOptio
         ...group,
         key,
         instanceTypes: [...new Set(group.instanceTypes)],
-        size: resolveSize(group.size ?? DEFAULTS.groupSize),
+        size: resolveSize(group.size ?? DEFAULTS.groupSize, group.capacityType),
         disk: withDefaults(group.disk ?? {}, DEFAULTS.disk),
         ssh: ssh && { ...ssh, securityGroups: ssh.securityGroups ?? [] },
         image: { os: group.os, ...amiHardwareOf(group.instanceTypes[0] ?? "") },
@@ -125,11 +125,20 @@ function withDefaults<T extends object, Keys extends keyof T>(
   return { ...defaults, ...Object.fromEntries(definedEntries) } as unknown as WithRequired<T, Keys>;
 }
 
-function resolveSize(size: number | NodeGroupSize): NodeGroup["size"] {
+function resolveSize(size: number | NodeGroupSize, capacityType: NodeGroup["capacityType"]): NodeGroup["size"] {
   const { min, desired, max } = typeof size === "number" ? { min: size, desired: undefined, max: undefined } : size;
   const initial = desired ?? min ?? Math.min(DEFAULTS.groupSize, max ?? Infinity);
   // EKS wants a maximum of at least 1, so only `desired` can say that a group is empty.
-  return { min: min ?? initial, max: max ?? Math.max(1, initial), desired: size === 0 ? 0 : desired, initial };
+  const resolved = {
+    min: min ?? initial,
+    max: max ?? Math.max(1, initial),
+    desired: size === 0 ? 0 : desired,
+    initial,
+  };
+  if (capacityType !== "capacityBlock") return resolved;
+  // EKS scales a group to zero before its Capacity Block ends. With a higher minimum, a deploy would try to undo that.
+  // A fixed size therefore becomes the desired size, which is applied only when it is edited.
+  return { ...resolved, min: 0, desired: resolved.min === resolved.max ? initial : resolved.desired };
 }
 
 /**

@@ -75,7 +75,7 @@ export class LiveCluster extends Component {
    * to change version before the control plane, and the stack changes them after it.
    */
   versionPreconditions(): TerraformCondition[] {
-    const { version } = this.settings;
+    const { name, region, version } = this.settings;
     const liveVersion = this.local("live_version", this.get("version", version));
     const liveMinorVersion = tf`tonumber(split(".", ${liveVersion})[1])`;
     return [
@@ -85,7 +85,7 @@ export class LiveCluster extends Component {
       },
       {
         condition: this.local("lowers_no_version", tf`${minorVersionOf(version)} >= ${liveMinorVersion}`).text,
-        errorMessage: text`version cannot go back from ${liveVersion} to ${version}. If EKS upgraded the cluster by itself, write ${liveVersion}.`,
+        errorMessage: text`version cannot go back from ${liveVersion} to ${version} in a deploy. If EKS upgraded the cluster by itself, write ${liveVersion}. EKS can roll back one minor version within 7 days of an upgrade. To do that, first take the node groups and add-ons back to ${version} by hand. Then run aws eks update-cluster-version --name ${name} --region ${region} --kubernetes-version ${version}, and deploy again when it has finished.`,
       },
     ];
   }

@@ -181,6 +181,10 @@ export function validateNodeGroupVersionUpdate(
       `You must continue to ${instanceTypes ? "not " : ""}specify an instance type within the launch template`,
     );
   }
+  // The user guide states this requirement, but not how EKS fails without it.
+  if (group.capacityType === "CAPACITY_BLOCK" && group.scalingConfig?.desiredSize !== 0) {
+    throw invalidParameter("The desired size of a node group in a Capacity Block must be 0 for an update.");
+  }
   if (templateData.ImageId) checkNoVersions(request);
   checkLaunchTemplate(templateData, amiType, group.capacityType);
   checkInstanceTypes(instanceTypes ?? [templateData.InstanceType ?? ""], amiType);

@@ -5,6 +5,7 @@ import { amiTypeOf, CAPACITY_TYPES, TAINT_EFFECTS } from "../../../src/eks/node-
 import { rawDataSource, terraformName } from "../../hcl/blocks";
 import { type Block, type Expr, tf } from "../../hcl/expression";
 import { sortedUnique } from "../../hcl/sets";
+import { capacityBlockErrorMessage } from "./capacity-block";
 import type { NodeGroupContext } from "./context";
 import {
   type GroupResourceInstance,
@@ -108,6 +109,8 @@ function managedGroupInstance(
     release,
     templateVersion: effectiveTemplate?.version,
   });
+  const version = nullIf(hasImage, group.version ?? clusterVersion);
+  const capacityBlockError = capacityBlockErrorMessage(plannedGroup, { isReplaced, version, release });
 
   const repair = typeof group.nodeRepair === "object" ? group.nodeRepair : {};
   const settings = {
@@ -116,7 +119,7 @@ function managedGroupInstance(
     // The provider adds 26 characters, and EKS allows 63.
     node_group_name_prefix: `${key.slice(0, 36)}-`,
     node_role_arn: plannedGroup.role.arn,
-    version: nullIf(hasImage, group.version ?? clusterVersion),
+    version,
     release_version: versionPlan.release,
     launch_template: effectiveTemplate ? [{ id: effectiveTemplate.id, version: versionPlan.templateVersion }] : [],
     remote_access:
@@ -145,7 +148,7 @@ function managedGroupInstance(
   return {
     key,
     settings,
-    errorMessages: [placement.errorMessage, sizing.errorMessage, versionPlan.errorMessage],
+    errorMessages: [placement.errorMessage, sizing.errorMessage, versionPlan.errorMessage, capacityBlockError],
     drainWork: { shrink: sizing.shrink, roll: versionPlan.roll },
     triggers: [sizing.trigger, versionPlan.trigger],
   };

@@ -149,6 +149,8 @@ export class NodeGroups extends Component {
         [NODE_GROUP_TAGS.owner]: owner,
         ...(group.size.desired !== undefined && { [NODE_GROUP_TAGS.desired]: String(group.size.desired) }),
         ...(group.amiRefresh && { [NODE_GROUP_TAGS.amiRefresh]: group.amiRefresh }),
+        ...(group.capacityType === "capacityBlock" &&
+          template && { [NODE_GROUP_TAGS.launchSettings]: template.fingerprint }),
       };
       return { group, role, placement, template, newestRelease, live, identityTags, shrinking };
     });
