@@ -38,6 +38,8 @@ export const COMPUTE_ROUNDS: Round[] = [
       "network.flowLogs.retentionDays": [""],
       zonalShift: [""],
       controlPlaneTier: [""],
+      // The plan does not judge any add-on's values, so the agent's DaemonSet for hybrid nodes is unknown too.
+      hybridNodes: ["unknown", "addons.eks-pod-identity-agent.configuration.daemonsets.hybrid.create"],
       "hybridNodes.remoteNodeNetworks": ["exposure"],
       "hybridNodes.remotePodNetworks": ["exposure"],
       "hybridNodes.gatewayId": ["exposure"],

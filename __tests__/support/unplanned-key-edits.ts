@@ -46,6 +46,8 @@ export const REFUSED: Record<string, [edit: (existing: Existing) => object, says
   "adopted.roles.*.path": [
     ({ endpoint }) => ({
       adopted: { endpoint, roles: { "demo-ap-northeast-1-cluster": { path: "/x/", trust: [TRUST_ALL] } } },
+      // The guard of adopted roles would refuse first. Even with its permission, the cluster cannot change its role.
+      allowLoss: ["aws_iam_role.cluster"],
     }),
     /iam.path\) cannot change/,
   ],
