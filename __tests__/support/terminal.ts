@@ -5,9 +5,11 @@ import { installToolsets, programPathOf } from "../../lab/host/install";
 import { folderWith, writeFiles } from "./files";
 import { until } from "./lab";
 
+const CDKTF_MENU = /Approve +Applies the changes/;
+
 /** What a user who agrees to everything types, for cdktf, ekstack and Terraform. */
 const ANSWERS: [RegExp, string][] = [
-  [/Approve +Applies the changes/, "\r"],
+  [CDKTF_MENU, "\r"],
   [/\[y\/N\] $/, "y\r"],
   [/Enter a value: $/, "yes\r"],
 ];
@@ -29,6 +31,7 @@ export interface Typing {
 export class Terminal {
   /** What the last command printed, with its escape codes. */
   raw = "";
+  private device = "";
   private readonly script = join(folderWith(), "command.sh");
 
   private constructor(private readonly shell: execa.ExecaChildProcess) {
@@ -47,11 +50,22 @@ export class Terminal {
     );
     terminal.type(`stty cols 200 rows 50 -echo; set -o pipefail; PROMPT_COMMAND='echo "<<exit $?>>"'\r`);
     await until("a prompt", () => terminal.raw.includes("<<exit 0>>"));
+    terminal.device = (await terminal.run("tty")).trim();
     return terminal;
   }
 
   private type(keys: string) {
     this.shell.stdin?.write(keys);
+  }
+
+  /**
+   * cdktf draws its menu before it puts the terminal into raw mode. Until then, Enter arrives as a line feed, which the
+   * menu takes for Ctrl-J. That moves the selection to Dismiss.
+   */
+  private async isReadyFor(question: RegExp) {
+    if (question !== CDKTF_MENU) return true;
+    const { stdout } = await execa("sh", ["-c", `stty -a < ${this.device}`]);
+    return stdout.includes("-icrnl");
   }
 
   private get text() {
@@ -69,8 +83,10 @@ export class Terminal {
     const ended = async () => {
       const { text } = this;
       const answer = ANSWERS.find(([question]) => question.test(text.slice(answered)));
-      if (answer) this.type(answer[1]);
-      if (answer) answered = text.length;
+      if (answer && (await this.isReadyFor(answer[0]))) {
+        answered = this.text.length;
+        this.type(answer[1]);
+      }
       if (!isInterrupted && (isInterrupted = Boolean(await interruptWhen?.(text)))) this.type("\x03");
       return /<<start>>\n([^]*?)<<exit (\d+)>>/.exec(text);
     };
