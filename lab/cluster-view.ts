@@ -26,6 +26,7 @@ export interface ClusterView {
 export interface AddonSettings {
   name: string;
   version: string;
+  namespace: string;
   values: Record<string, unknown>;
   /** The IAM role of the add-on's service account (IRSA). */
   roleArn?: string;

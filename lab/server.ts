@@ -11,6 +11,7 @@ import { EksError } from "./eks/errors";
 import { accessRoutes } from "./eks/routes/access";
 import { addonRoutes } from "./eks/routes/addons";
 import { capabilityRoutes } from "./eks/routes/capabilities";
+import { certificateAuthorityRoutes } from "./eks/routes/certificate-authorities";
 import { clusterRoutes } from "./eks/routes/clusters";
 import { fargateProfileRoutes } from "./eks/routes/fargate-profiles";
 import { identityProviderRoutes } from "./eks/routes/identity-providers";
@@ -55,7 +56,7 @@ function eksApi(eks: EksService, authorizer: IamAuthorizer, conditions: LabCondi
     .use(permissionRoutes(authorizer, new Throttle(conditions)))
     .use(clusterRoutes(eks), accessRoutes(eks), addonRoutes(eks), podIdentityRoutes(eks), tagRoutes(eks))
     .use(nodeGroupRoutes(eks), insightRoutes(eks), fargateProfileRoutes(eks), capabilityRoutes(eks))
-    .use(identityProviderRoutes(eks))
+    .use(identityProviderRoutes(eks), certificateAuthorityRoutes(eks))
     .use(({ method, path }) => {
       throw new EksError("UnknownOperationException", 400, `The lab's EKS API does not serve ${method} ${path}.`);
     })

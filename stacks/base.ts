@@ -20,6 +20,7 @@ import { Guard } from "./constructs/guards/destroy-guard";
 import { LossGuard, type LossGuardProps } from "./constructs/guards/loss-guard";
 import { type GuardedStackJson, ResourceGuard } from "./constructs/guards/resource-guard";
 import { refuseDuplicateAddresses } from "./hcl/addresses";
+import { requireNewerAwsProvider } from "./aws-provider";
 import { addressOf, type Expr, tf } from "./hcl/expression";
 import { remoteState } from "./hcl/remote-state";
 import { literals } from "./hcl/text";
@@ -62,6 +63,7 @@ export abstract class BaseStack extends TerraformStack {
     this.addOverride("terraform.required_version", ">= 1.10.0");
     this.addOverride("//.metadata.ekstack", { stack, clusterStack } satisfies StackMetadata);
     new StateBackend(this, "backend", state);
+    requireNewerAwsProvider(this);
     new AwsProvider(this, "aws", {
       region,
       allowedAccountIds: accountId ? [accountId] : undefined,

@@ -4,7 +4,9 @@ import type { IamOpenidConnectProvider } from "@cdktf/provider-aws/lib/iam-openi
 import { Annotations } from "cdktf";
 import { addCustomSynthesis } from "cdktf/lib/synthesize/synthesizer";
 import type { Construct } from "constructs";
+import { omit } from "es-toolkit/object/omit";
 import { addonsOf } from "../src/config/addons";
+import { nodeGroupsWithAdoptedTemplates } from "../src/config/adopted-templates";
 import { fargateProfilesOf } from "../src/config/fargate";
 import { drainSeconds, refusesUndrainedDeletion } from "../src/config/node-groups";
 import { accessEntriesOf } from "../src/config/access-entries";
@@ -14,6 +16,7 @@ import { isWaived } from "../src/config/waivers";
 import { parseServiceAccountOptions } from "../src/config/workload-identity";
 import { formatFinding } from "../src/diagnostics/finding";
 import { permissionSetPlaceholderArn } from "../src/eks/placeholders";
+import { REACHABILITY_RULE } from "../src/eks/reachability";
 import { podAddressingOf } from "../src/eks/vpc-cni";
 import { manifestsOfKind } from "../src/manifests/manifest";
 import { formerClusters, recordClusterInHistory } from "../src/project/former-clusters";
@@ -24,6 +27,7 @@ import { Access } from "./constructs/access";
 import { Addons } from "./constructs/addons";
 import { AccountGuard } from "./constructs/guards/account-guard";
 import { AdminGuard } from "./constructs/guards/admin-guard";
+import { AdoptedResources } from "./constructs/adopted-resources";
 import { Adoption } from "./constructs/adoption";
 import { AutoMode } from "./constructs/auto-mode";
 import { Capabilities } from "./constructs/capabilities";
@@ -46,6 +50,7 @@ import { OwnershipGuard } from "./constructs/guards/ownership-guard";
 import { PermissionSets } from "./constructs/permission-sets";
 import { LeftoverLogGroupImport } from "./constructs/leftover-log-group";
 import { Role } from "./constructs/role";
+import { SecurityGroupRules } from "./constructs/security-group-rules";
 import { RunningNodesGuard } from "./constructs/guards/running-nodes-guard";
 import { UpgradeGuard } from "./constructs/guards/upgrade-guard";
 import {
@@ -158,6 +163,7 @@ export class ClusterStack extends BaseStack {
     this.addons = new Addons(this, "Addons", { cluster, onlyIfMissing: existingCluster });
     this.installPendingAddons();
 
+    const rules = new SecurityGroupRules(this, "SecurityGroupRules", { cluster, rules: config.securityGroupRules });
     const timeoutSeconds = drainSeconds(config);
     const { accountId, assumeRole } = config;
     const cni = addons.find((addon) => addon.name === "vpc-cni");
@@ -165,17 +171,18 @@ export class ClusterStack extends BaseStack {
       cluster,
       origin,
       tags: config.tags,
-      groups: config.nodeGroups,
+      groups: nodeGroupsWithAdoptedTemplates(config),
       existingNames: adopted?.nodeGroups,
       protect: refusesUndrainedDeletion(config),
       cniHasRole: Boolean(cni?.role ?? cni?.serviceAccountRoleArn ?? cni?.podIdentityRoles),
       cniHasPrefixes: podAddressingOf(cni?.configuration, config.ipFamily).prefixes,
-      addons: this.addons.resources,
-      access: [access.propagated, ...autoMode.nodeAccess],
+      addons: [...this.addons.resources, ...rules.resources],
+      access: [access.propagated, ...autoMode.nodeAccess, ...rules.resources],
       drain: timeoutSeconds !== undefined && {
         timeoutSeconds,
         accountId,
         assumeRole,
+        skipReachabilityCheck: isWaived(config.waivers, REACHABILITY_RULE) || undefined,
         command: `node ./${CLI_FILE} drain`,
       },
     });
@@ -210,8 +217,19 @@ export class ClusterStack extends BaseStack {
       formerClusters: formerClusters(projectWithStackId),
     });
     if (cluster instanceof ControlPlane) {
-      if (adopted) new Adoption(this, "Adoption", { ...adopted, cluster, liveEndpoint: cluster.live.get("endpoint") });
-      else
+      if (adopted) {
+        const { resources: dependencies } = new AdoptedResources(
+          this,
+          "AdoptedResources",
+          omit(adopted.resources, retain),
+        );
+        new Adoption(this, "Adoption", {
+          ...adopted,
+          cluster,
+          dependencies,
+          liveEndpoint: cluster.live.get("endpoint"),
+        });
+      } else
         new LeftoverLogGroupImport(this, "RemadeLogGroup", {
           controlPlane: cluster,
           isFirstDeploy: origin.isFirstDeploy,

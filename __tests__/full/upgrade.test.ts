@@ -1,8 +1,9 @@
 // Raising `version`, while a disruption budget is watched from outside.
+import { EKS } from "@aws-sdk/client-eks";
 import { nodeClass, nodePool, podOn } from "../support/builders";
 import { ok, unwrapped } from "../support/checkout";
 import { GroupCluster } from "../support/group-cluster";
-import { until } from "../support/lab";
+import { clientSettings, until } from "../support/lab";
 
 const NAME = ["--cluster-name", "change-node-group"];
 const cluster = new GroupCluster();
@@ -66,5 +67,20 @@ test("one minor upgrades the control plane, the add-ons and both kinds of group"
   expect(await addonVersion("kube-proxy")).toMatch(/^v1\.36\./);
   expect(await addonVersion("coredns")).not.toBe(before);
   expect(await cluster.watch.fewest()).toBe(2);
+  expect((await cluster.plan()).changes).toEqual([]);
+});
+
+test("after EKS appends a certificate authority, a deploy gives it to the self-managed nodes and to `kube`", async () => {
+  const { checkout } = cluster;
+  const eks = new EKS(clientSettings(checkout.lab, "ap-northeast-1", checkout.lab.env.AWS_ENDPOINT_URL_EKS));
+  await eks.createCertificateAuthority({ clusterName: "change-node-group" });
+  const { risky } = await cluster.plan();
+  expect(risky.flatMap(({ fields }) => fields)).toMatchObject([
+    { path: "certificateAuthority", after: expect.stringMatching(/^2 certificates/) },
+  ]);
+  const nodes = (await cluster.nodes()).filter(({ metadata }) => metadata.labels["ekstack/node-group"] === "rocket");
+  await checkout.deploy("cluster", "kube");
+  await cluster.nodesAfter(nodes.map(({ metadata }) => metadata.name));
+  expect(await cluster.watch.fewest()).toBeGreaterThanOrEqual(2);
   expect((await cluster.plan()).changes).toEqual([]);
 });

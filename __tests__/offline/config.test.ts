@@ -94,7 +94,7 @@ test("main.ts may pass the config as an object", () => {
 test.each([
   [{ outpost: {} }, "ekstack has no Outposts"],
   [{ nodeGroups: { web: { efaEnabled: true } } }, "use efa"],
-  [{ nodeGroups: { web: { update: { updateStrategy: "MINIMAL" } } } }, "the pinned AWS provider lacks"],
+  [{ nodeGroups: { web: { warmPool: {} } } }, "the pinned AWS provider lacks"],
   [{ network: { vpcId: "vpc-0000000a", podCidr: "100.64.0.0/16" } }, "list them under podSubnets"],
   [{ eks_managed_node_groups: {} }, "use nodeGroups"],
   [{ nodeGroups: { web: { desiredCapacity: 2 } } }, "use size.desired"],

@@ -1,6 +1,6 @@
 // A key that is added to the config fails here, until the converters carry it or say why not.
 import fc from "fast-check";
-import { config, role } from "../support/builders";
+import { ARGO_CD, config, role } from "../support/builders";
 import { keysBeyond, keysIn } from "../support/config-keys";
 import { expectRoundTrip, exported, imported } from "../support/eksctl";
 import { sayableConfigs } from "../support/sayable-configs";
@@ -13,7 +13,7 @@ const RARE = [
   { ipFamily: "ipv6" },
   { addons: { a: { role: { serviceAccount: "a", statements: [{ Action: "s3:*", Resource: "*" }] } } } },
   { zonalShift: true, controlPlaneTier: "tier-xl", iam: { clusterRoleArn: role("a") } },
-  { network: { ipv6: true, hostnameType: "resource-name" }, addons: { a: { tags: { a: "b" } } } },
+  { network: { ipv6: true, hostnameType: "resource-name" }, addons: { a: { tags: { a: "b" }, namespace: "a" } } },
   { access: [{ principal: role("a"), type: "EC2_LINUX" }] },
   { serviceAccounts: { "a/b": { identity: "irsa", roleArn: role("a"), labels: { a: "b" }, annotations: { c: "d" } } } },
   { serviceAccounts: { "a/b": { roleArn: role("a"), targetRoleArn: role("b"), disableSessionTags: true } } },
@@ -44,6 +44,7 @@ const RARE = [
     },
     capabilities: {
       a: { type: "KRO", roleArn: role("a"), accessPolicies: [{ policy: "edit", namespaces: ["a"] }], tags: { a: "b" } },
+      c: ARGO_CD,
       b: { type: "ACK", policies: ["arn:aws:iam::aws:policy/a"], statements: [{ Action: "s3:*", Resource: "*" }] },
     },
   },
@@ -105,6 +106,7 @@ const NO_ROUND_TRIP: Record<string, object> = {
   waivers: { waivers: [{ rule: "a", reason: "b" }] },
   drain: { drain: true },
   adopted: { adopted: { endpoint: "a" } },
+  securityGroupRules: { securityGroupRules: [{ from: "cluster", to: "sg-0000000a" }] },
   "iam.path": { iam: { path: "/a/" } },
   "iam.clusterRoleName": { iam: { clusterRoleName: "a" } },
   "iam.builtInNodeRoleName": { iam: { builtInNodeRoleName: "a" } },
@@ -122,6 +124,8 @@ const NO_ROUND_TRIP: Record<string, object> = {
   "nodeGroups.*.amiRefresh": group({ amiRefresh: "a" }),
   "nodeGroups.*.amiType": group({ amiType: "AL2023_x86_64_STANDARD" }),
   "nodeGroups.*.update.force": group({ update: { force: true } }),
+  "nodeGroups.*.update.updateStrategy": group({ update: { updateStrategy: "MINIMAL" } }),
+  "nodeGroups.*.clusterSecurityGroup": group({ clusterSecurityGroup: false, securityGroups: ["sg-0000000a"] }),
   "nodeGroups.*.launchTemplate": group({ launchTemplate: false }),
 };
 

@@ -51,6 +51,16 @@ test("it may read the secrets that the config names, and no others", async () =>
   ]);
 });
 
+test("the private DNS of VPC endpoints is allowed outside the region", async () => {
+  const { PrivateDns } = await policyOf({ network: { endpoints: true } });
+  expect(PrivateDns).toEqual({
+    Sid: "PrivateDns",
+    Effect: "Allow",
+    Action: ["route53:AssociateVPCWithHostedZone"],
+    Resource: ["*"],
+  });
+});
+
 test("a role that is given may be passed, and not changed", async () => {
   const { GivenRoles, Roles } = await policyOf({ nodeGroups: { web: { roleArn: role("mine") } } });
   expect(GivenRoles).toMatchObject({

@@ -1,7 +1,18 @@
 import { reportText } from "../../src/commands/convert/report";
 import { role } from "../support/builders";
 import { keysBeyond, keysIn } from "../support/config-keys";
-import { ADMIN, OURS_ONLY, SUBNETS, awsPolicy, foundRole, group, imported } from "../support/imported-cluster";
+import {
+  ADMIN,
+  OURS_ONLY,
+  SUBNETS,
+  awsPolicy,
+  foundRole,
+  CONVERTED_TEMPLATE,
+  CONVERTED_USER_DATA,
+  group,
+  imported,
+  template,
+} from "../support/imported-cluster";
 import { synth, synthFiles } from "../support/synth";
 
 const synthOf = (settings: object) => synthFiles({ "eks.yaml": settings });
@@ -159,7 +170,7 @@ test("a role is only referred to if what else uses it could not be listed", () =
 
 test("a group whose template's newest version would replace it is left out", () => {
   const web = group({ launchTemplate: { id: "lt-0000000a", version: "1" }, instanceTypes: undefined });
-  const templates = { web: { running: { instanceType: "m5.large", hasImage: false }, latest: { hasImage: false } } };
+  const templates = { web: template({ InstanceType: "m5.large" }, [], {}) };
   const { lost, written } = imported({ nodeGroups: { web } }, { templates });
   expect(lost[0]?.note).toContain("would replace the group");
   expect(written.nodeGroups).toBeUndefined();
@@ -172,7 +183,7 @@ test("another owner is named, with the steps that release it", () => {
     { vpcTags: tags },
   );
   expect(said).toMatch(/eksctl-shop-cluster \(the cluster, and the VPC\)[^]*"DeletionPolicy": "Retain"/);
-  expect(said).toMatch(/Terraform state owns group web[^]*destroy = false/);
+  expect(said).toMatch(/Terraform state owns group web[^]*--terraform-state/);
   expect(written.tags).toEqual({ team: "shop" });
 });
 
@@ -191,7 +202,7 @@ describe("a cluster of terraform-aws-eks", () => {
   test("the module's own tag is not copied", () => {
     const { written, said } = imported({ cluster: { tags: { "terraform-aws-modules": "eks", team: "shop" } } });
     expect(written.tags).toEqual({ team: "shop" });
-    expect(said).toMatch(/Terraform state owns the cluster[^]*from = module\.NAME/);
+    expect(said).toMatch(/Terraform state owns the cluster[^]*--terraform-state/);
   });
 
   test("without that tag, its generated names show the owner, unless ekstack generated them", () => {
@@ -230,7 +241,7 @@ test("every key of the config is read from a cluster that has it, or is listed",
       [role("b")]: { policies: [scoped, scoped] },
     },
     addons: {
-      a: { status: "ACTIVE", addonArn: "a", serviceAccountRoleArn: role("a") },
+      a: { status: "ACTIVE", addonArn: "a", namespaceConfig: { namespace: "a" }, serviceAccountRoleArn: role("a") },
       "aws-ebs-csi-driver": { status: "ACTIVE" },
     },
     podIdentities: {
@@ -270,6 +281,8 @@ test("every key of the config is read from a cluster that has it, or is listed",
       },
       remoteAccess: { ec2SshKey: "a", sourceSecurityGroups: ["sg-0000000a"] },
     }),
+    d: group({ launchTemplate: { id: "lt-0000000d", version: "1" } }),
+    c: group({ launchTemplate: { id: "lt-0000000b", version: "1" }, updateConfig: { updateStrategy: "MINIMAL" } }),
     b: group({
       launchTemplate: { id: "lt-0000000a", version: "1" },
       updateConfig: { maxUnavailablePercentage: 50 },
@@ -280,7 +293,11 @@ test("every key of the config is read from a cluster that has it, or is listed",
       },
     }),
   };
-  const templates = { b: { running: { hasImage: false }, latest: { hasImage: false } } };
+  const templates = {
+    b: template({ ImageId: "ami-0000000a" }),
+    c: template(CONVERTED_TEMPLATE, CONVERTED_USER_DATA),
+    d: template({ BlockDeviceMappings: [{ DeviceName: "/dev/xvda", Ebs: { VolumeType: "gp2" } }] }),
+  };
   const withGroups = imported(
     { nodeGroups, cluster: { kubernetesNetworkConfig: { serviceIpv4Cidr: "172.20.0.0/16" } } },
     { templates, rolesOfOthers: ["workers", "control"].map((name) => ({ role: name, cluster: "other" })) },
@@ -303,14 +320,11 @@ test("every key of the config is read from a cluster that has it, or is listed",
     ..."podCidr podSubnets flowLogs ipv6 hostnameType".split(" ").map((key) => `network.${key}`),
     ..."iam.path iam.permissionsBoundary iam.nodeRoleName addons.*.role".split(" "),
     ..."identity policies statements roleName".split(" ").map((key) => `serviceAccounts.*.${key}`),
-    ...ofGroups(
-      "type zones policies statements ssm amiRefresh update.force ssh.publicKey ssh.cidrs instancesDistribution",
-    ),
-    // These live in a group's launch template, which stays the user's.
-    ...ofGroups("efa placementGroup capacityReservation localNvme bootstrapCommand"),
-    ...ofGroups(
-      "ami disk.type disk.iops disk.throughput disk.kmsKeyArn maxPods kubelet securityGroups userData metadataHopLimit",
-    ),
+    ...ofGroups("type zones policies statements ssm amiRefresh update.force ssh.publicKey instancesDistribution"),
+    // A launch template with one of these stays the user's.
+    ...ofGroups("ami efa placementGroup capacityReservation localNvme bootstrapCommand"),
+    // These come from security groups and from a Terraform state, which `hand-over.test.ts` describes.
+    ..."securityGroupRules adopted.resources adopted.fromTerraformState".split(" "),
   ];
   expect(keysBeyond(keysIn(base, furnished, withGroups), notOfTheCluster)).toEqual([]);
 });

@@ -8,6 +8,7 @@ import { readConfig } from "../../src/config/read";
 import { documentFromValue } from "../../src/yaml/parse";
 import { config, object } from "../support/builders";
 import { budget, deployment, oldVolume } from "../support/migration";
+import { networkWith } from "../support/security-groups";
 
 interface Scene {
   settings?: object;
@@ -16,6 +17,7 @@ interface Scene {
   objects?: object[];
   snapshot?: object;
   identities?: string[];
+  network?: ReturnType<typeof networkWith>;
 }
 
 const GLOBAL = ["PersistentVolume", "StorageClass", "IngressClass", "CSIDriver"];
@@ -65,7 +67,13 @@ function scene(spec: object = {}, container: object = {}, more: Scene = {}): Pre
     }),
   );
   const zones = ["ap-northeast-1a", "ap-northeast-1c"];
-  const inventory = { objects, zones, identities: more.identities ?? [], givenRoles: {} };
+  const inventory = {
+    objects,
+    zones,
+    identities: more.identities ?? [],
+    givenRoles: {},
+    network: more.network ?? networkWith(),
+  };
   return { snapshot, scope: migrationScopeOf(snapshot, more.wanted), target: source.config, inventory };
 }
 

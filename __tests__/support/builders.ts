@@ -81,3 +81,15 @@ export const widgetCrd = (spec: object = {}) => {
     },
   });
 };
+
+/** A capability with every setting of Argo CD. */
+export const ARGO_CD = {
+  type: "ARGOCD",
+  argoCd: {
+    idcInstanceArn: "arn:aws:sso:::instance/ssoins-0123456789abcdef",
+    idcRegion: "us-east-1",
+    namespace: "gitops",
+    rbacRoleMappings: [{ role: "ADMIN", identities: [{ type: "SSO_GROUP", id: "platform" }] }],
+    vpceIds: ["vpce-0123456789abcdef0"],
+  },
+};

@@ -1,5 +1,5 @@
 // Edits to the keys of the pods' network, accelerators, Fargate and hybrid nodes. Each is planned against `DEPLOYED`.
-import { role } from "./builders";
+import { ARGO_CD, role } from "./builders";
 import { allow, DEPLOYED, ofGroup, policy, type Round } from "./key-edits";
 
 /** The keys of one named item, which all have this risk. */
@@ -116,6 +116,40 @@ export const COMPUTE_ROUNDS: Round[] = [
         "nodeRepair.maxUnhealthyNodeThresholdPercentage": ["", "nodeRepair"],
         "nodeRepair.maxParallelNodesRepairedPercentage": ["", "nodeRepair"],
       }),
+    },
+  },
+  {
+    title: "security groups, an update strategy, an add-on's namespace and Argo CD",
+    edit: ({ securityGroup }) => ({
+      securityGroupRules: [
+        { from: securityGroup, to: "cluster" },
+        { from: "cluster", to: securityGroup, type: "egress", protocol: "tcp", ports: 5432 },
+      ],
+      addons: { ...DEPLOYED.addons, "external-dns": { namespace: "dns" } },
+      capabilities: { ...DEPLOYED.capabilities, argo: ARGO_CD },
+      nodeGroups: {
+        own: { type: "selfManaged", size: 0, securityGroups: [securityGroup], clusterSecurityGroup: false },
+        web: { size: { min: 1, desired: 1, max: 2 }, update: { updateStrategy: "MINIMAL" } },
+      },
+    }),
+    shows: {
+      ...Object.fromEntries(
+        ["from", "to", "type", "protocol", "ports"].map((key) => [
+          `securityGroupRules.${key}`,
+          ["exposure", "securityGroupRules.from"],
+        ]),
+      ),
+      "addons.*.namespace": ["", "addons.external-dns.namespace"],
+      ...ofItem("capabilities", "argo", "access", "argoCd.idcInstanceArn"),
+      ...ofItem("capabilities", "argo", "", "argoCd.idcRegion argoCd.namespace argoCd.vpceIds"),
+      ...Object.fromEntries(
+        ["role", "identities.type", "identities.id"].map((key) => [
+          `capabilities.*.argoCd.rbacRoleMappings.${key}`,
+          ["access", "capabilities.argo.argoCd.rbacRoleMappings"],
+        ]),
+      ),
+      ...ofGroup("web", { "update.updateStrategy": ["capacity"] }),
+      ...ofGroup("own", { clusterSecurityGroup: ["exposure", "securityGroups"] }),
     },
   },
   {

@@ -312,12 +312,17 @@ export const ROUNDS: Round[] = [
   },
   {
     title: "an adopted role, and no manifests",
-    edit: ({ endpoint }) => ({
+    edit: ({ endpoint, securityGroup }) => ({
       manifests: false,
       allowLoss: ["Namespace/shop"],
-      adopted: { endpoint, roles: { "demo-ap-northeast-1-cluster": { trust: [TRUST_ALL], policies: [] } } },
+      adopted: {
+        endpoint,
+        roles: { "demo-ap-northeast-1-cluster": { trust: [TRUST_ALL], policies: [] } },
+        resources: { "aws_security_group.adopted_nodes": securityGroup },
+      },
     }),
     shows: {
+      "adopted.resources": [""],
       manifests: ["", "data.size"],
       "adopted.roles.*.trust": ["access", "trust"],
       "adopted.roles.*.policies": ["", "policies"],

@@ -115,6 +115,7 @@ export const INERT: Record<string, [object, object]> = {
   ...within("adopted", ADOPTED, {
     endpoint: "https://b",
     logGroup: true,
+    fromTerraformState: true,
     oidcProvider: "arn",
     addons: { coredns: "{}" },
     accessEntries: { [role("a")]: [] },
@@ -122,6 +123,16 @@ export const INERT: Record<string, [object, object]> = {
     podIdentities: { "a/b": "a-1" },
     fargateProfiles: ["jobs"],
   }),
+  // These matter only while the group has the settings of its template, which `offline/hand-over` tests.
+  ...Object.fromEntries(
+    ["id", "version", "settings"].map((key) => [
+      `adopted.launchTemplates.*.${key}`,
+      [
+        { adopted: ADOPTED },
+        { adopted: { ...ADOPTED, launchTemplates: { web: { id: "a", version: 1, settings: {} } } } },
+      ],
+    ]),
+  ),
 };
 
 /** Keys that are another spelling of an entry under `access`. */

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import execa from "execa";
 import { linkProviders } from "../../lab/host/environment";
-import { installToolsets, programPathOf } from "../../lab/host/install";
+import { condaPrefixOf, installToolsets, programPathOf } from "../../lab/host/install";
 import { folderWith, writeFiles } from "./files";
 
 interface Diagnostic {
@@ -18,7 +18,7 @@ interface Diagnostic {
 export async function validateAll(stacks: Record<string, object>[]): Promise<string[][]> {
   await installToolsets((_, work) => work());
   const cwd = folderWith();
-  linkProviders(join(cwd, "plugins"));
+  linkProviders(join(cwd, "plugins"), condaPrefixOf("tools"));
   const env = { CHECKPOINT_DISABLE: "1", TF_CLI_CONFIG_FILE: "/dev/null" };
   const terraform = (...args: string[]) =>
     execa(programPathOf("tools", "terraform"), args, { cwd, env, reject: false });

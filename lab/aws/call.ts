@@ -20,6 +20,9 @@ const S3_TAGGING_OPERATIONS: Record<string, string> = {
   DELETE: "UntagResource",
 };
 
+/** These REST APIs do not name their operations. A read gets only the verb, which a pattern such as `Get*` matches. */
+const REST_READ_VERBS: Record<string, string> = { elasticfilesystem: "Describe", route53: "Get" };
+
 /** Parses an HTTP request to an AWS service. Returns undefined if the request is not signed. */
 export function parseAwsCall({ headers, method = "", url = "" }: IncomingMessage, body: Buffer): AwsCall | undefined {
   const credentialScope = parseCredential(/Credential=([^,\s]+)/.exec(headers.authorization ?? "")?.[1]);
@@ -48,5 +51,7 @@ export function parseAwsCall({ headers, method = "", url = "" }: IncomingMessage
   }
   const parameters = Object.fromEntries([...searchParams, ...new URLSearchParams(body.toString())]);
   const protocol = credentialScope.service === "ec2" ? "ec2" : "query";
-  return { ...credentialScope, operation: parameters.Action ?? "", parameters, protocol };
+  const restVerb = method === "GET" ? REST_READ_VERBS[credentialScope.service] : undefined;
+  const operation = parameters.Action ?? /\/operation\/(\w+)$/.exec(pathname)?.[1] ?? restVerb ?? "";
+  return { ...credentialScope, operation, parameters, protocol };
 }

@@ -40,15 +40,21 @@ def patch_ipv6_subnets():
     Subnet.get_filter_value = get_filter_value
 
 
-def keep_hostname_types():
+def keep_subnet_dns_options():
     Subnet.private_dns_name_options_on_launch = {"HostnameType": "ip-name"}
+    Subnet.enable_dns64 = False
 
     @wrap(Subnets)
     def modify_subnet_attribute(stock, response):
-        asked = response._get_param("PrivateDnsHostnameTypeOnLaunch")
-        if asked:
-            subnet = response.ec2_backend.get_subnet(response._get_param("SubnetId"))
-            subnet.private_dns_name_options_on_launch = {"HostnameType": asked}
+        subnet = response.ec2_backend.get_subnet(response._get_param("SubnetId"))
+        subnet.enable_dns64 = response._get_param("EnableDns64.Value", subnet.enable_dns64)
+        options = {
+            "HostnameType": response._get_param("PrivateDnsHostnameTypeOnLaunch"),
+            "EnableResourceNameDnsARecord": response._get_param("EnableResourceNameDnsARecordOnLaunch.Value"),
+            "EnableResourceNameDnsAAAARecord": response._get_param("EnableResourceNameDnsAAAARecordOnLaunch.Value"),
+        }
+        asked = {name: value for name, value in options.items() if value is not None}
+        subnet.private_dns_name_options_on_launch = {**subnet.private_dns_name_options_on_launch, **asked}
         return stock(response)
 
 
@@ -179,7 +185,7 @@ def refuse_deleting_what_is_in_use():
 
 def patch_network():
     patch_ipv6_subnets()
-    keep_hostname_types()
+    keep_subnet_dns_options()
     restrict_second_ranges()
     patch_rule_descriptions()
     patch_interface_lifetimes()

@@ -6,7 +6,8 @@ export type AccessPolicyRules = Record<AccessPolicy, V1PolicyRule[]>;
 
 /**
  * Returns the RBAC rules of each EKS access policy. EKS models them on Kubernetes' user-facing roles, but without
- * aggregation: a chart that extends `view` does not extend AmazonEKSViewPolicy. So only the built-in rules are used.
+ * aggregation: a chart that extends `view` does not extend AmazonEKSViewPolicy. So only the built-in rules are used
+ * (aws/containers-roadmap#2437).
  */
 export function accessPolicyRules(builtInRules: Record<"view" | "edit" | "admin", V1PolicyRule[]>): AccessPolicyRules {
   const everything = { apiGroups: ["*"], resources: ["*"] };

@@ -11,7 +11,7 @@ import type {
 import type { Clock } from "../clock";
 import type { AddonInstaller, AddonSettings } from "../cluster-view";
 import { AWS_DURATION_SECONDS } from "../durations";
-import { addonNamespaceOf } from "../kube/addons/objects";
+import { defaultAddonNamespaceOf } from "../kube/addons/objects";
 import { inUse, invalidParameter, invalidRequest, notFound } from "./errors";
 import type { OwningCluster } from "./owning-cluster";
 import { checkResolveConflicts, validateAddonVersion, parseAddonConfiguration } from "./rules/addons";
@@ -64,7 +64,8 @@ export class Addons {
     const { addonName: name = "", tags = {}, resolveConflicts } = request;
     checkResolveConflicts(resolveConflicts, "create");
     checkTags(tags);
-    const settings = await this.validateSettings(name, request);
+    const namespace = request.namespaceConfig?.namespace ?? defaultAddonNamespaceOf(name);
+    const settings = await this.validateSettings(name, namespace, request);
     if (this.records.has(name)) throw inUse("Addon already exists.");
     const addon: Addon = {
       addonName: name,
@@ -73,7 +74,7 @@ export class Addons {
       addonVersion: settings.version,
       configurationValues: request.configurationValues,
       serviceAccountRoleArn: settings.roleArn,
-      namespaceConfig: { namespace: addonNamespaceOf(name) },
+      namespaceConfig: { namespace },
       status: "CREATING",
       health: { issues: [] },
       createdAt: this.clock.now(),
@@ -98,7 +99,7 @@ export class Addons {
       configurationValues = addon.configurationValues,
       serviceAccountRoleArn = addon.serviceAccountRoleArn,
     } = changes;
-    const settings = await this.validateSettings(name, {
+    const settings = await this.validateSettings(name, record.settings.namespace, {
       ...changes,
       addonVersion,
       configurationValues,
@@ -157,7 +158,7 @@ export class Addons {
     return record;
   }
 
-  private async validateSettings(name: string, request: AddonChanges): Promise<AddonSettings> {
+  private async validateSettings(name: string, namespace: string, request: AddonChanges): Promise<AddonSettings> {
     const { account, description } = this.cluster;
     if (description.status !== "ACTIVE" && description.status !== "UPDATING") {
       throw invalidRequest(`Cluster ${description.name} is ${description.status}.`);
@@ -168,7 +169,7 @@ export class Addons {
     if (roleArn && !(await account.role(roleArn))) throw invalidParameter(`Role with arn: ${roleArn} does not exist.`);
     for (const association of request.podIdentityAssociations ?? [])
       checkPodIdentityRole(association.roleArn, await account.role(association.roleArn));
-    return { name, version, values, roleArn };
+    return { name, version, namespace, values, roleArn };
   }
 
   /** Replaces the add-on's Pod Identity associations. No list leaves them unchanged, and an empty list removes them. */
@@ -176,7 +177,7 @@ export class Addons {
     if (!requestedAssociations) return;
     const { podIdentities } = this.cluster;
     const { addonArn: ownerArn } = addon;
-    const namespace = addonNamespaceOf(addon.addonName ?? "");
+    const namespace = addon.namespaceConfig?.namespace ?? "";
     for (const { serviceAccount } of requestedAssociations)
       podIdentities.checkNotAssociated(namespace, serviceAccount, ownerArn);
     if (

@@ -1,4 +1,5 @@
 import type { Account } from "../aws/account";
+import { parsePrincipalArn } from "../aws/arn";
 import { undefinedIfAbsent } from "../aws/not-found";
 import { instanceProfileNameOf } from "../kube/auto-mode/objects";
 
@@ -11,7 +12,7 @@ export async function ensureDefaultInstanceProfile(
   clusterName: string,
   roleArn: string,
 ): Promise<void> {
-  const RoleName = roleArn.split("/").at(-1);
+  const RoleName = parsePrincipalArn(roleArn)?.name;
   const InstanceProfileName = instanceProfileNameOf(region, clusterName, "default");
   const { InstanceProfile } =
     (await iam.getInstanceProfile({ InstanceProfileName }).catch(undefinedIfAbsent)) ??

@@ -117,7 +117,8 @@ export class LabCluster {
       await this.simulation.sync();
       for (const addon of bootstrapAddons ? SELF_MANAGED_ADDONS : []) {
         const version = validateAddonVersion(addon, description.version ?? "");
-        await this.simulation.addons.install({ name: addon, version, values: {} }, "OVERWRITE");
+        const settings = { name: addon, version, namespace: "kube-system", values: {} };
+        await this.simulation.addons.install(settings, "OVERWRITE");
       }
       editKubeconfig(folder.kubeconfig, (text) =>
         withCluster(text, { name, region, arn, endpoint, certificateAuthority }),

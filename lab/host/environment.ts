@@ -21,8 +21,8 @@ const REAL_ACCOUNT_ENV_VARS = /^(AWS_|AMAZON_|TF_(?!LOG)|TFE_|TFC_|TERRAFORM_|KU
  * Links each provider into the mirror, under the registry names that Terraform and OpenTofu look for. They follow
  * symlinks to files, but not to folders.
  */
-export function linkProviders(mirror: string): void {
-  const source = join(condaPrefixOf("tools"), "plugins", "registry.terraform.io");
+export function linkProviders(mirror: string, condaPrefix: string): void {
+  const source = join(condaPrefix, "plugins", "registry.terraform.io");
   for (const path of readdirSync(source, { recursive: true, encoding: "utf8" })) {
     if (!path.includes("/terraform-provider-")) continue;
     for (const registry of ["registry.terraform.io", "registry.opentofu.org"]) {
@@ -58,7 +58,7 @@ export function writeToolFiles(folder: LabFolder): void {
     const script = `#!/bin/sh\nHTTP_PROXY=$AWS_ENDPOINT_URL exec ${quote(target)} "$@"\n`;
     writeFileSync(folder.path("bin", name), script, { mode: 0o755 });
   }
-  linkProviders(folder.path("plugins"));
+  for (const toolset of ["tools", "bindings"] as const) linkProviders(folder.path("plugins"), condaPrefixOf(toolset));
   writeFileSync(folder.path("terraformrc"), providerMirrorBlock(folder), { mode: 0o600 });
   writeCaBundles(folder, process.env);
   for (const name of ["aws-config", "aws-credentials", "kubeconfig"]) {

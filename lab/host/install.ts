@@ -6,6 +6,7 @@ import { Failure } from "../../src/diagnostics/failure";
 import type { PlainStep } from "../../src/diagnostics/progress";
 import { withLock } from "./lock";
 import { cacheFolder } from "../../src/data/folders";
+import { AWS_PROVIDER_VERSION } from "../../src/eks/provider-version";
 
 // Separate environments, because moto and the AWS CLI ask for different versions of the same Python packages.
 const TOOLSETS = {
@@ -13,7 +14,7 @@ const TOOLSETS = {
     title: "Terraform, its providers, Kubernetes, Helm and kustomize",
     packages: [
       "terraform=1.15.5",
-      "terraform-provider-aws=6.25.0",
+      `terraform-provider-aws=${AWS_PROVIDER_VERSION}`,
       "terraform-provider-kubernetes=2.38.0",
       "terraform-provider-kubectl=2.1.3",
       "terraform-provider-helm=3.1.1",
@@ -24,6 +25,8 @@ const TOOLSETS = {
       "etcd",
     ],
   },
+  // A stack of the user's own requires the version that `@cdktf/provider-aws` was generated from.
+  bindings: { title: "the AWS provider of CDKTF's bindings", packages: ["terraform-provider-aws=6.25.0"] },
   moto: { title: "moto", packages: ["python=3.12", "moto=5.1.22", "flask", "flask-cors"] },
   cli: { title: "the AWS CLI", packages: ["awscli=2.36.47"] },
   tofu: { title: "OpenTofu", packages: ["opentofu=1.11.5"] },
@@ -66,7 +69,7 @@ export function findInstaller(): string | undefined {
 const noInstallerFailure = (): Failure =>
   new Failure(
     "The lab needs micromamba, mamba or conda on PATH. It uses one of them, once, to install Terraform, Kubernetes, " +
-      "moto and the AWS CLI from conda-forge (about 3 GB).",
+      "moto and the AWS CLI from conda-forge (about 4 GB).",
     "install micromamba (https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html), " +
       "then run this again.",
   );

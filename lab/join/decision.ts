@@ -51,7 +51,9 @@ function bootFailureReason({ image, bootstrap }: BootConfig, cluster: Cluster): 
     describeMismatch("endpoint", bootstrap.endpoint, cluster.endpoint) ??
     (image.family === "al2023" ? describeMismatch("service CIDR", bootstrap.serviceCidr, serviceCidr) : undefined);
   if (mismatch) return mismatch;
-  if (bootstrap.certificateAuthority?.replace(/\s/g, "") !== cluster.certificateAuthority?.data) {
+  const decode = (base64 = ""): string => Buffer.from(base64, "base64").toString();
+  const [signingCertificate = ""] = decode(cluster.certificateAuthority?.data).split("-----END");
+  if (!decode(bootstrap.certificateAuthority).includes(signingCertificate)) {
     return "its user data does not give the cluster's certificate authority";
   }
   // The link-local range is where a node's own DNS cache listens.

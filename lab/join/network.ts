@@ -4,7 +4,7 @@ import { cidrContains } from "../aws/cidr";
 import type { NetworkPathFacts } from "../aws/facts";
 
 /** One end of a connection: its security groups, and the ranges that its address may lie in. */
-interface ConnectionEnd {
+export interface ConnectionEnd {
   groupIds: string[];
   cidrs: string[];
 }
@@ -25,11 +25,11 @@ function rulesAllow(rules: IpPermission[], port: number, peer: ConnectionEnd): b
   );
 }
 
-function canConnect(
+export function canConnect(
   from: ConnectionEnd,
   to: ConnectionEnd,
   port: number,
-  { securityGroups }: NetworkPathFacts,
+  { securityGroups }: Pick<NetworkPathFacts, "securityGroups">,
 ): boolean {
   const rulesOf = ({ groupIds }: ConnectionEnd, direction: "IpPermissions" | "IpPermissionsEgress"): IpPermission[] =>
     securityGroups.filter(({ GroupId = "" }) => groupIds.includes(GroupId)).flatMap((group) => group[direction] ?? []);

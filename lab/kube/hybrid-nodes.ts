@@ -33,8 +33,7 @@ export async function joinHybridNode(
     kubeletVersion: `v${cluster.version}.0-eks-lab`,
     osImage: "Linux (hybrid, simulated)",
   };
-  await fleet.register(nodeDetails, address, {
-    range: cluster.remoteNetworkConfig?.remotePodNetworks?.[0]?.cidrs?.[0],
-  });
+  const range = cluster.remoteNetworkConfig?.remotePodNetworks?.[0]?.cidrs?.[0];
+  await fleet.register(nodeDetails, { address, podNetwork: { range } });
   return name;
 }

@@ -10,6 +10,7 @@ import { joinHybridNode } from "./hybrid-nodes";
 import { createNodeOperations } from "./instances/node-operations";
 import { NodeRegistrar } from "./instances/registrar";
 import { NodeFleet } from "./nodes/fleet";
+import { watchPodTraffic } from "./nodes/pod-traffic";
 import { startApiServiceController } from "./api-services";
 
 /** EKS creates this StorageClass in every cluster, although its driver is not installed. */
@@ -31,6 +32,7 @@ export async function startSimulation(clusterView: ClusterView): Promise<Simulat
   const nodes = await startWatchCache<Node>(api, NODES_PATH, log);
   const fleet = new NodeFleet(clusterView, api, pods, nodes);
   const stopApiServiceController = await startApiServiceController(api, log);
+  const stopTrafficWatch = watchPodTraffic(clusterView, api, pods, (name) => fleet.connectionEndOf(name));
   const registrar = new NodeRegistrar(clusterView, api, fleet);
   const context = { clusterView, api, fleet, pods, nodes };
   const fargate = new FargateScheduler(context);
@@ -56,7 +58,13 @@ export async function startSimulation(clusterView: ClusterView): Promise<Simulat
       }),
     stop: () =>
       runSerially(async () => {
-        await Promise.all([autoMode?.stop(), registrar.stop(), fargate.stop(), stopApiServiceController()]);
+        await Promise.all([
+          autoMode?.stop(),
+          registrar.stop(),
+          fargate.stop(),
+          stopApiServiceController(),
+          stopTrafficWatch(),
+        ]);
         await Promise.all([fleet.stop(), pods.stop(), nodes.stop()]);
         api.close();
       }),

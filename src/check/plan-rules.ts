@@ -4,6 +4,11 @@
  */
 export const PLAN_RULES = [
   ["workload-stranded", "`KIND/NAMESPACE/NAME`", "A running workload would have nowhere to run."],
+  [
+    "nodes-unreachable",
+    "",
+    "Security groups or routes would cut pods off from other pods, the control plane, or a service that admits their nodes. The drain, `migrate` and `doctor` check it too.",
+  ],
   ["upgrade-insight", "`Insight/NAME`", "An upgrade insight of EKS is in error."],
   ["upgrade-addon", "`Addon/NAME`", "An add-on would be left at a version that does not support the new Kubernetes."],
   [

@@ -8,6 +8,7 @@ export function addImportCluster(parent: Command): void {
     .description("write an eks.yaml whose first deploy adopts a running cluster, and report on every field")
     .argument("<name>", "the cluster's name in EKS")
     .option("--region <region>", "its region (default: $AWS_REGION, then your profile's)")
+    .option("--terraform-state <file>", "the output of `terraform show -json` in the root that holds the cluster")
     .addHelpText(
       "after",
       "\nIt only reads from AWS.\n\nExample:\n  ekstack import cluster shop --region eu-west-1 --out envs/prod",
@@ -15,10 +16,17 @@ export function addImportCluster(parent: Command): void {
     .action(importRunningCluster);
 }
 
-async function importRunningCluster(name: string, options: ImportOptions & { region?: string }): Promise<void> {
+interface ImportClusterOptions extends ImportOptions {
+  region?: string;
+  terraformState?: string;
+}
+
+async function importRunningCluster(name: string, options: ImportClusterOptions): Promise<void> {
   const { configSchema } = await import("../config/schema");
   const { importCluster } = await import("../commands/convert/cluster/import");
   const { takeImportSnapshot } = await import("../commands/convert/cluster/snapshot");
+  const { readOldRoot } = await import("../commands/convert/cluster/old-root/state");
+  const { importWithOldRoot } = await import("../commands/convert/cluster/old-root/hand-over");
   const { Aws } = await import("../clients/aws/aws");
   const { readProject } = await import("../project/project");
   const { step } = await import("./progress");
@@ -28,9 +36,11 @@ async function importRunningCluster(name: string, options: ImportOptions & { reg
     const [issue] = configSchema.shape[key].safeParse(target[key]).error?.issues ?? [];
     if (issue) throw new Failure(`"${target[key]}" is not a cluster's ${key}.`, `write ${issue.message}.`);
   }
-  const liveCluster = await step(`Reading ${name}`, async () => takeImportSnapshot(await Aws.connect(target)));
-  const importResult = importCluster(liveCluster);
-  const files = await writeConvertedFiles(importResult.files, [], options);
+  const stateFiles = options.terraformState === undefined ? [] : [options.terraformState];
+  const [oldRoot] = stateFiles.map(readOldRoot);
+  const snapshot = await step(`Reading ${name}`, async () => takeImportSnapshot(await Aws.connect(target), oldRoot));
+  const importResult = oldRoot ? importWithOldRoot(snapshot, oldRoot, options.out) : importCluster(snapshot);
+  const files = await writeConvertedFiles(importResult.files, stateFiles, options);
   const configFile = join(options.out, "eks.yaml");
   await printReport({ ...importResult, findings: readProject({ config: configFile }).findings }, files, options);
   const configHint = configFile === "eks.yaml" ? "" : `, with EKSTACK_CONFIG=${configFile}`;

@@ -6,9 +6,11 @@ import {
   patternSchema,
   patternOrTokenSchema,
   iamPermissionFields,
+  region,
   roleArnOrToken,
   tags,
 } from "./fields";
+import { namespaceName } from "./kubernetes-names";
 
 const remoteRanges = z.array(ipv4CidrSchema(8, 32, "10.80.0.0/16")).max(15, "at most 15 ranges");
 
@@ -53,11 +55,39 @@ export const identityProviders = z
   .record(featureName, identityProvider)
   .refine((all) => Object.keys(all).length <= 1, "one provider, which is all that EKS allows");
 
+const identityCenterIdentity = z.strictObject({
+  type: z.enum(["SSO_USER", "SSO_GROUP"]).describe("Whether it is a user or a group."),
+  id: z.string().min(1).describe("Its id in IAM Identity Center."),
+});
+
+const argoCdRoleMapping = z.strictObject({
+  role: z.enum(["ADMIN", "EDITOR", "VIEWER"]).describe("The role in Argo CD."),
+  identities: z.array(identityCenterIdentity).min(1).describe("The users and groups that have the role."),
+});
+
+const argoCd = z.strictObject({
+  idcInstanceArn: patternOrTokenSchema(
+    /^arn:[a-z-]+:sso:::instance\/[\w.-]+$/,
+    "an instance ARN: arn:aws:sso:::instance/ID",
+  ).describe("The IAM Identity Center instance that users sign in with."),
+  idcRegion: region.optional().describe("The region of that instance, if it is not the cluster's."),
+  namespace: namespaceName.optional().describe("The namespace of Argo CD's objects. Defaults to `argocd`."),
+  rbacRoleMappings: z.array(argoCdRoleMapping).optional().describe("Who may sign in, and with which role."),
+  vpceIds: z
+    .array(patternOrTokenSchema(/^vpce-[0-9a-f]{8,17}$/, "a VPC endpoint id such as vpce-0123456789abcdef0"))
+    .min(1)
+    .optional()
+    .describe("The VPC endpoints through which Argo CD can be reached. Without them, it has a public endpoint."),
+});
+
 const capability = z
   .strictObject({
     type: z
-      .enum(["ACK", "KRO"])
-      .describe("`ACK` is AWS Controllers for Kubernetes, and `KRO` is the Kube Resource Orchestrator."),
+      .enum(["ACK", "ARGOCD", "KRO"])
+      .describe(
+        "`ACK` is AWS Controllers for Kubernetes, `ARGOCD` is Argo CD, and `KRO` is the Kube Resource Orchestrator.",
+      ),
+    argoCd: argoCd.optional().describe("The settings of Argo CD. Required with `type: ARGOCD`."),
     ...iamPermissionFields,
     roleArn: roleArnOrToken
       .optional()
@@ -70,6 +100,7 @@ const capability = z
       ),
     tags: tags.default({}).describe("AWS tags for the capability."),
   })
+  .refine((given) => (given.type === "ARGOCD") === Boolean(given.argoCd), "type: ARGOCD together with argoCd")
   .refine(
     (given) => !given.roleArn || given.policies.length + given.statements.length === 0,
     "roleArn without policies or statements: ekstack never changes a role that it does not manage",

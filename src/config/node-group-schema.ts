@@ -85,6 +85,12 @@ const update = z
     maxUnavailablePercentage: percentage
       .optional()
       .describe("The percentage of the group's nodes that EKS replaces at once."),
+    updateStrategy: z
+      .enum(["DEFAULT", "MINIMAL"])
+      .optional()
+      .describe(
+        "`DEFAULT` launches new nodes before it terminates old ones, and `MINIMAL` terminates first. Without this key, the current strategy is kept.",
+      ),
     force: z.boolean().default(false).describe("Lets EKS continue a rolling update that a PodDisruptionBudget blocks."),
   })
   .refine(
@@ -284,6 +290,10 @@ const nodeGroup = z
     securityGroups: securityGroups.describe(
       "Security groups to attach to the nodes, in addition to the cluster security group.",
     ),
+    clusterSecurityGroup: z
+      .boolean()
+      .optional()
+      .describe("With `false`, the nodes do not get the cluster security group, and have only `securityGroups`."),
     userData: z
       .string()
       .optional()
@@ -322,6 +332,10 @@ const nodeGroup = z
         "Managed groups only: `false` uses no launch template, and a mapping selects your own. This is meant for adopted groups.",
       ),
   })
+  .refine(
+    (group) => group.clusterSecurityGroup !== false || group.securityGroups.length > 0,
+    "securityGroups together with clusterSecurityGroup: false",
+  )
   .refine(
     (group) => !group.roleArn || !(group.roleName ?? (group.ssm || group.policies.length + group.statements.length)),
     "roleArn without policies, statements, ssm or roleName: ekstack never changes a role that it does not manage",

@@ -25,6 +25,7 @@ import { namespaceName } from "./kubernetes-names";
 import { network } from "./network";
 import { drain, nodeGroups } from "./node-group-schema";
 import { secrets } from "./secrets";
+import { securityGroupRules } from "./security-group-rules";
 import { state } from "./state";
 import { addons, serviceAccounts } from "./workload-identity";
 
@@ -205,6 +206,11 @@ export const configSchema = z.strictObject({
     .optional()
     .describe("The IPv4 CIDR range of Services. It cannot be changed after the first deploy."),
   endpoint: endpoint.prefault({}).describe("Who can reach the Kubernetes API."),
+  securityGroupRules: securityGroupRules
+    .default([])
+    .describe(
+      "Rules that allow traffic between security groups, such as from the nodes to a database. `cluster` is the cluster security group, which nodes have by default.",
+    ),
   secretsEncryption: z
     .union([z.boolean(), keyArnOrToken])
     .default(true)

@@ -4,9 +4,7 @@ const UNSUPPORTED_FEATURES: [RegExp, string][] = [
   [/^outpost/, "Outposts"],
   [/^localzones$/, "subnets in Local Zones"],
   [/^karpenter$/, "Karpenter other than Auto Mode's"],
-  [/^updatestrategy$/, "update strategy, which the pinned AWS provider lacks"],
   [/^warmpool/, "warm pools, which the pinned AWS provider lacks for managed groups"],
-  [/^argocd$/, "Argo CD capability. Its chart can go under charts"],
 ];
 
 const EQUIVALENT_KEYS: Record<string, string> = {
@@ -48,6 +46,9 @@ const EQUIVALENT_KEYS: Record<string, string> = {
   controlplanescalingconfig: "controlPlaneTier",
   overridebootstrapcommand: "bootstrapCommand",
   servicerolearn: "iam.clusterRoleArn",
+  updateconfig: "update",
+  namespaceconfig: "namespace",
+  attachclusterprimarysecuritygroup: "clusterSecurityGroup",
   podexecutionrolearn: "roleArn",
 };
 

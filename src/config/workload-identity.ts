@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Failure } from "../diagnostics/failure";
 import { parseWithSchema } from "../diagnostics/schema-problems";
 import { patternSchema, iamPermissionFields, roleArnOrToken, roleName, tags } from "./fields";
-import { labelKey, labelValue, namespacedName } from "./kubernetes-names";
+import { labelKey, labelValue, namespacedName, namespaceName } from "./kubernetes-names";
 
 const identity = z
   .enum(["podIdentity", "irsa"])
@@ -62,6 +62,9 @@ const addon = z
       .describe(
         "The add-on's version. Without it, EKS installs the default version for the cluster's Kubernetes version.",
       ),
+    namespace: namespaceName
+      .optional()
+      .describe("The namespace to install the add-on in. Without it, a new add-on goes into its default namespace."),
     configuration: z.record(z.string(), z.json()).optional().describe("The add-on's configuration values."),
     role: z
       .union([z.boolean(), addonRole])

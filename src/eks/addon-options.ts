@@ -13,6 +13,8 @@ export interface AddonRoleOptions extends IamPermissions {
 export interface AddonOptions {
   /** @default EKS's default for the cluster's version */
   readonly version?: string;
+  /** @default the add-on's own */
+  readonly namespace?: string;
   /** Its configuration values. @default none */
   readonly configuration?: Record<string, unknown>;
   /**

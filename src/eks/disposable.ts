@@ -1,5 +1,6 @@
 // What a deploy may delete without permission from `allowLoss`. Everything else is protected.
 import { valueAt } from "../data/values";
+import { ADOPTED_RESOURCE_PREFIX } from "./adopted-resources";
 import type { KubernetesObject } from "./kubernetes/object";
 import { isSystemObject } from "./kubernetes/system-objects";
 import { resourceTypeEntry } from "./resource-types/resource-types";
@@ -40,7 +41,7 @@ export const DISPOSABLE_KINDS: readonly string[] = Object.entries(DISPOSABLE_KIN
 
 /** The disposable types that only the user's own CDKTF code creates. The stacks' own types are in `resource-types/`. */
 const DISPOSABLE_USER_RESOURCE_TYPES = new Set([
-  ...words(`aws_network_acl_rule aws_security_group_rule aws_iam_policy aws_kms_grant aws_cloudwatch_metric_alarm
+  ...words(`aws_network_acl_rule aws_security_group_rule aws_kms_grant aws_cloudwatch_metric_alarm
     aws_cloudwatch_event_rule aws_cloudwatch_event_target aws_s3_bucket_policy aws_sqs_queue_policy aws_sns_topic_policy
     aws_efs_file_system_policy aws_ecr_repository_policy kubernetes_daemonset null_resource time_sleep`),
   ...words(`config_map secret service_account deployment daemon_set job cron_job role role_binding cluster_role
@@ -59,8 +60,13 @@ export function isDisposableObject(object: Omit<KubernetesObject, "apiVersion">)
   return isDisposableKind(object) && !hasLoadBalancer;
 }
 
-/** A role that was adopted is not disposable: something outside the stacks may use it. */
-export function isDisposableResource(type: string, attributes: unknown, adoptedRoles: readonly string[]): boolean {
+/** A resource that was adopted is not disposable: something outside the stacks may use it. */
+export function isDisposableResource(
+  { type, name }: { type: string; name: string },
+  attributes: unknown,
+  adoptedRoles: readonly string[],
+): boolean {
   const isAdoptedRole = type === "aws_iam_role" && adoptedRoles.includes(String(valueAt(attributes, ["name"])));
-  return (resourceTypeEntry(type)?.disposable ?? DISPOSABLE_USER_RESOURCE_TYPES.has(type)) && !isAdoptedRole;
+  if (isAdoptedRole || name.startsWith(ADOPTED_RESOURCE_PREFIX)) return false;
+  return resourceTypeEntry(type)?.disposable ?? DISPOSABLE_USER_RESOURCE_TYPES.has(type);
 }

@@ -13,6 +13,7 @@ export interface DrainStepInput {
   /** The groups that stay, by their names in AWS. The owner's other groups are about to be deleted. */
   groups: { name: string; shrink: ScaleDown | null; roll: RollingUpdateTarget | null }[];
   timeoutSeconds: number;
+  skipReachabilityCheck?: boolean;
 }
 
 export interface ScaleDown {

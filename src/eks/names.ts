@@ -56,3 +56,6 @@ export function addonRoleName(cluster: ClusterId, addon: string): string {
  * entry, and may leave it behind when the pools are turned off.
  */
 export const BUILT_IN_ROLE_DESCRIPTION = "Nodes of the built-in Auto Mode pools";
+
+/** The pattern of what the AWS provider appends to a `name_prefix`: a timestamp and a counter. */
+export const GENERATED_NAME_SUFFIX = "[0-9]{18}[0-9a-f]{8}$";

@@ -47,6 +47,8 @@ export interface NodeGroupUpdate {
   /** How many nodes EKS replaces at once. @default 1 */
   readonly maxUnavailable?: number;
   readonly maxUnavailablePercentage?: number;
+  /** `MINIMAL` terminates old nodes before it launches new ones. @default the group's current strategy */
+  readonly updateStrategy?: "DEFAULT" | "MINIMAL";
   /** Lets EKS continue a rolling update that a PodDisruptionBudget blocks. @default false */
   readonly force?: boolean;
 }
@@ -133,6 +135,8 @@ export interface NodeGroupOptions extends IamPermissions {
   readonly roleArn?: string;
   /** Security groups to attach in addition to the cluster security group. @default none */
   readonly securityGroups?: readonly string[];
+  /** Whether the nodes get the cluster security group. @default true */
+  readonly clusterSecurityGroup?: boolean;
   /** A shell script, TOML on Bottlerocket, or PowerShell on Windows. @default none */
   readonly userData?: string;
   /** The shell commands that join a node of an `ami` that has no nodeadm. @default none */

@@ -17,6 +17,7 @@ const NODE_GROUP_DEFAULTS = {
   policies: [],
   statements: [],
   securityGroups: [],
+  clusterSecurityGroup: true,
   ssm: false,
   efa: false,
   localNvme: false,

@@ -53,7 +53,7 @@ export function configuredGroupCapacities(config: Config, zones: Zones): NodeGro
 
 export function addonWorkload(addon: ResolvedAddon): Workload | undefined {
   const { replicas, spec } = addonDeploymentOf(addon) ?? {};
-  const metadata = { name: addon.name, namespace: namespaceOfAddon(addon.name) };
+  const metadata = { name: addon.name, namespace: addon.namespace ?? namespaceOfAddon(addon.name) };
   const labels = addon.name === "coredns" ? COREDNS_SELECTOR.labels : { "app.kubernetes.io/name": addon.name };
   const annotations = valueAt(addon.configuration, ["computeType"]) === "ec2" && {
     [FARGATE_OPT_OUT_ANNOTATION.key]: FARGATE_OPT_OUT_ANNOTATION.value,

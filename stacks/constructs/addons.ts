@@ -5,9 +5,10 @@ import { NETWORK_ADDONS } from "../../src/eks/addons";
 import { addonRoleName, type ClusterId } from "../../src/eks/names";
 import { partitionOf } from "../../src/eks/regions";
 import { EksAddon } from "../hcl/aws-resources";
-import { onlyIf, recordOnce, terraformName } from "../hcl/blocks";
+import { requireNewerAwsProvider } from "../aws-provider";
+import { ignoreChanges, onlyIf, recordOnce, terraformName } from "../hcl/blocks";
 import { type Block, type Expr, tf } from "../hcl/expression";
-import { literals } from "../hcl/text";
+import { literals, text } from "../hcl/text";
 import type { Cluster } from "./cluster";
 import { Component } from "./component";
 import { RunningAddons } from "./running-addons";
@@ -83,6 +84,7 @@ export class Addons extends Component {
             Object.entries(podIdentityRoles).map(([serviceAccount, roleArn]) => literals({ serviceAccount, roleArn })),
         dependsOn: [...dependsOn, ...(eniConfigs?.dependsOn ?? []), ...roles.flatMap((each) => each?.resources ?? [])],
       });
+      if (addon.namespace) setNamespace(resource, addon);
       this.installed.push({ addon, resource: isMissing ? onlyIf(isMissing, resource) : resource });
     }
   }
@@ -99,6 +101,22 @@ export class Addons extends Component {
     });
     return tf`${recordOnce(this, `addon_version_${name}`, tf`${currentDefault}.version`, [clusterVersion])}.input`;
   }
+}
+
+/**
+ * A new namespace replaces the add-on. Node groups depend on those of the `cluster` stack, so Terraform would try to
+ * create the replacement first, which EKS refuses. That edit is therefore refused at plan.
+ */
+function setNamespace(resource: EksAddon, { name, namespace, stack }: ResolvedAddon): void {
+  requireNewerAwsProvider(resource);
+  resource.addOverride("namespace_config", { namespace: literals(namespace) });
+  if (stack === "kube") return;
+  ignoreChanges(resource, "namespace_config");
+  const postcondition = {
+    condition: tf`try(self.namespace_config[0].namespace, "kube-system") == ${namespace}`.text,
+    errorMessage: text`addons.${name}.namespace cannot change while the add-on is installed. Deploy without the add-on first.`,
+  };
+  resource.lifecycle = { ...resource.lifecycle, postcondition: [postcondition] };
 }
 
 /** Returns the values that make the VPC CNI add-on create each zone's ENIConfig, before the first node starts. */

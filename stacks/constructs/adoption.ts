@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { Aspects, type IAspect, type TerraformResource, TerraformStack } from "cdktf";
+import { Aspects, type IAspect, TerraformResource, TerraformStack } from "cdktf";
 import type { Construct, IConstruct } from "constructs";
 import { valueAt } from "../../src/data/values";
 import { accessPolicyArn, policyGrantsOf } from "../../src/eks/access";
@@ -7,12 +7,13 @@ import { parseAddonConfiguration } from "../../src/eks/addon-options";
 import type { ClusterId } from "../../src/eks/names";
 import { partitionOf } from "../../src/eks/regions";
 import { importIdOf } from "../../src/eks/resource-types/resource-types";
-import { IamOpenidConnectProvider } from "../hcl/aws-resources";
+import { EksCluster, IamOpenidConnectProvider, IamRole } from "../hcl/aws-resources";
 import { addBlocks, withReason, ignoreChanges, recordOnce, terraformName } from "../hcl/blocks";
-import { type Expr, tf } from "../hcl/expression";
+import { addressOf, type Expr, tf } from "../hcl/expression";
 import { literals } from "../hcl/text";
 import { Access } from "./access";
 import { Addons } from "./addons";
+import { AUTO_MODE_NODE_POLICY, AutoMode } from "./auto-mode";
 import { Component } from "./component";
 import { ControlPlane } from "./control-plane";
 import { FargateProfiles } from "./fargate-profiles";
@@ -41,6 +42,8 @@ export interface AdoptionProps {
   readonly logGroup: boolean;
   /** The ARN of the IAM OIDC provider. */
   readonly oidcProvider?: string;
+  /** What the cluster and its roles use by id or ARN, and what must therefore be deleted after them. @default none */
+  readonly dependencies?: readonly TerraformResource[];
 }
 
 const ADOPTED_ROLE_NOTE = "It was adopted: inline policies and a boundary that it came with are not shown.";
@@ -73,7 +76,9 @@ export class Adoption extends Component implements IAspect {
     if (this.visited.has(node)) return;
     this.visited.add(node);
     const { oidcProvider } = this.props;
-    if (node instanceof ControlPlane) this.adoptControlPlane(node);
+    if (node instanceof EksCluster || node instanceof IamRole) this.addDependencies(node);
+    else if (node instanceof AutoMode) this.adoptAutoModeAccess(node);
+    else if (node instanceof ControlPlane) this.adoptControlPlane(node);
     else if (node instanceof Role) this.adoptRole(node);
     else if (node instanceof Access) this.adoptAccess(node);
     else if (node instanceof Addons) this.adoptAddons(node);
@@ -100,6 +105,20 @@ export class Adoption extends Component implements IAspect {
     ) {
       this.adopt(node, { arn: oidcProvider }, ["client_id_list", "tags"]);
     }
+  }
+
+  private addDependencies(resource: TerraformResource): void {
+    const { dependencies = [] } = this.props;
+    if (dependencies.length) resource.dependsOn = [...(resource.dependsOn ?? []), ...dependencies.map(addressOf)];
+  }
+
+  private adoptAutoModeAccess({ nodeRole, nodeEntry, nodeAccess: [policy] }: AutoMode): void {
+    const principal_arn = nodeRole?.existing?.entryArn;
+    if (!principal_arn || !nodeEntry || !(policy instanceof TerraformResource)) return;
+    this.adopt(nodeEntry, { principal_arn }, ["tags"]);
+    if (!this.adoptedEntry("accessEntries", principal_arn)?.includes(AUTO_MODE_NODE_POLICY)) return;
+    const policy_arn = accessPolicyArn(partitionOf(this.props.cluster.region), AUTO_MODE_NODE_POLICY);
+    this.adopt(policy, { principal_arn, policy_arn }, []);
   }
 
   private adoptControlPlane({ cluster, name, logGroup, live, hasAutoMode, settings }: ControlPlane): void {

@@ -22,6 +22,8 @@ const ROLE_IN_USE_MESSAGE = [
   "  allowLoss: [nodeRole]",
 ].join("\n");
 
+export const AUTO_MODE_NODE_POLICY = "AmazonEKSAutoNodePolicy";
+
 const NODE_ROLE_PROPS = { trust: trustService("ec2.amazonaws.com"), outlivesUsers: true };
 const NODE_POLICIES = ["AmazonEKSWorkerNodeMinimalPolicy", "AmazonEC2ContainerRegistryPullOnly"];
 
@@ -70,6 +72,8 @@ export class AutoMode extends Component {
   readonly nodeRoleArn: Expr;
   /** The resources that must exist before a node of a custom NodeClass can join. */
   readonly nodeAccess: Block[];
+  /** The access entry of the role. Absent while Auto Mode is off. */
+  nodeEntry?: EksAccessEntry;
 
   constructor(scope: Construct, id: string, { cluster, roleName, mayRenameRole }: AutoModeProps) {
     super(scope, id);
@@ -109,11 +113,12 @@ export class AutoMode extends Component {
     const policy = new EksAccessPolicyAssociation(this, "policy.nodes", {
       clusterName: cluster.name,
       principalArn,
-      policyArn: accessPolicyArn(partitionOf(region), "AmazonEKSAutoNodePolicy"),
+      policyArn: accessPolicyArn(partitionOf(region), AUTO_MODE_NODE_POLICY),
       accessScope: { type: "cluster" },
       dependsOn: [entry],
       lifecycle: replaceOnChangeOf(entry, "access_entry_arn"),
     });
+    this.nodeEntry = entry;
     if (when) for (const block of [entry, policy]) onlyIf(when, block);
     return policy;
   }

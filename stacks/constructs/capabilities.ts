@@ -10,8 +10,23 @@ import type { Cluster } from "./cluster";
 import { Component } from "./component";
 import { Role, trustService } from "./role";
 
+export interface ArgoCdOptions {
+  /** The IAM Identity Center instance that users sign in with. */
+  readonly idcInstanceArn: string;
+  /** @default the cluster's region */
+  readonly idcRegion?: string;
+  /** @default "argocd" */
+  readonly namespace?: string;
+  /** @default none */
+  readonly rbacRoleMappings?: readonly { role: string; identities: readonly { type: string; id: string }[] }[];
+  /** @default a public endpoint */
+  readonly vpceIds?: readonly string[];
+}
+
 export interface CapabilityOptions extends IamPermissions {
-  readonly type: "ACK" | "KRO";
+  readonly type: "ACK" | "ARGOCD" | "KRO";
+  /** Required for the type `ARGOCD`. */
+  readonly argoCd?: ArgoCdOptions;
   /** The ARN of an existing role to use, in which case none is created. @default a new role */
   readonly roleArn?: string;
   /** The capability's permissions in the cluster, in addition to those that EKS gives it. @default none */
@@ -54,6 +69,7 @@ export class Capabilities extends Component {
       capability_name: name,
       type: options.type,
       role_arn: arn,
+      configuration: options.argoCd && { argo_cd: literals(argoCdBlockOf(options.argoCd)) },
       // EKS supports only this policy: the resources that the capability created are kept when it is deleted.
       delete_propagation_policy: "RETAIN",
       tags: Object.keys(options.tags ?? {}).length ? literals(options.tags) : undefined,
@@ -74,4 +90,13 @@ export class Capabilities extends Component {
       });
     }
   }
+}
+
+function argoCdBlockOf({ idcInstanceArn, idcRegion, namespace, rbacRoleMappings, vpceIds }: ArgoCdOptions): object {
+  return {
+    namespace,
+    aws_idc: { idc_instance_arn: idcInstanceArn, idc_region: idcRegion },
+    rbac_role_mapping: rbacRoleMappings?.map(({ role, identities }) => ({ role, identity: identities })),
+    network_access: vpceIds && { vpce_ids: vpceIds },
+  };
 }

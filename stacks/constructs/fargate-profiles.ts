@@ -58,6 +58,8 @@ export class FargateProfiles extends Component {
       subnet_ids: tf`each.value.subnet_ids`,
       tags: tf`each.value.tags`,
       dynamic: { selector: { for_each: tf`each.value.selectors`, content } },
+      // EKS stops a profile's pods before it deletes the profile, which can outlast the provider's ten minutes.
+      timeouts: { delete: "60m" },
     };
     const precondition = [
       { condition: tf`length(each.value.subnet_ids) > 0`.text, errorMessage: NO_PRIVATE_SUBNET_MESSAGE },

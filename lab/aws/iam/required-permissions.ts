@@ -27,7 +27,8 @@ const TAG_ON_CREATE_ACTIONS: [RegExp, string][] = [
 ];
 
 export async function requiredPermissions(call: AwsCall, account: Account): Promise<Permission[]> {
-  const action = `${call.service}:${call.operation}`;
+  // CloudWatch signs its calls with another name than the prefix of its actions.
+  const action = `${call.service === "monitoring" ? "cloudwatch" : call.service}:${call.operation}`;
   if (action === "sts:GetCallerIdentity") return [];
   const resource = await resourceArnOf(call, account);
   const hasTags = Object.keys(call.parameters).some((key) => /^(tags|TagSpecification)(\.|$)/i.test(key));
@@ -48,6 +49,8 @@ async function dependentPermissions(
   }
   if (operation === "CreateFlowLogs")
     return passRolePermissions(parameters.DeliverLogsPermissionArn, "vpc-flow-logs.amazonaws.com");
+  if (operation === "CreateVpcEndpoint" && parameters.PrivateDnsEnabled === "true")
+    return [{ action: "route53:AssociateVPCWithHostedZone", context: { "aws:requestedregion": "us-east-1" } }];
   // Auto Scaling tests the launch template with the caller's permissions.
   const hasTemplate = Object.keys(parameters).some((key) => key.includes("LaunchTemplate"));
   if (!/^(Create|Update)AutoScalingGroup$/.test(operation) || !hasTemplate) return [];

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Capability, CreateCapabilityRequest, UpdateCapabilityRequest } from "@aws-sdk/client-eks";
 import { type Request, Router } from "express";
 import type { LabCluster } from "../cluster";
+import { describeArgoCd, updateArgoCd } from "../argo-cd";
 import { inUse, invalidParameter, notFound } from "../errors";
 import { checkAccessEntriesEnabled } from "../rules/access";
 import { checkClusterActive } from "../rules/node-groups";
@@ -43,6 +44,7 @@ export function capabilityRoutes(eks: EksService): Router {
       type,
       roleArn,
       deletePropagationPolicy,
+      configuration,
       tags = {},
     } = bodyOf<CreateCapabilityRequest>(request);
     checkClusterActive(description);
@@ -60,6 +62,7 @@ export function capabilityRoutes(eks: EksService): Router {
       roleArn,
       deletePropagationPolicy,
       tags,
+      configuration: configuration?.argoCd && { argoCd: describeArgoCd(cluster, type, configuration.argoCd) },
       arn: `${cluster.arn.replace(":cluster/", ":capability/")}/${type?.toLowerCase()}/${name}/${randomUUID()}`,
       status: "ACTIVE",
       version: "1.0.0",
@@ -79,9 +82,11 @@ export function capabilityRoutes(eks: EksService): Router {
   router.post(CAPABILITY_PATH, async (request, response) => {
     const cluster = clusterOf(eks, request);
     const capability = capabilityOfRequest(request);
-    const { roleArn = capability.roleArn } = bodyOf<UpdateCapabilityRequest>(request);
+    const { roleArn = capability.roleArn, configuration } = bodyOf<UpdateCapabilityRequest>(request);
     await grantCapabilityAccess(cluster, roleArn);
     capability.roleArn = roleArn;
+    const argoCd = capability.configuration?.argoCd;
+    if (argoCd && configuration?.argoCd) updateArgoCd(argoCd, configuration.argoCd);
     const update = { ...newUpdate(undefined, [], eks.clock), status: "Successful" as const };
     cluster.updates.push(update);
     response.json({ update });

@@ -29,6 +29,7 @@ const OPERATIONS_BY_PATH: Record<string, [resource: string, get?: string, post?:
       "/updates": ["cluster", "ListUpdates", "UpdateClusterVersion"],
       "/updates/:item": ["cluster", "DescribeUpdate"],
       "/encryption-config/associate": ["cluster", "", "AssociateEncryptionConfig"],
+      "/certificate-authorities": ["cluster", "", "CreateCertificateAuthority"],
       "/insights": ["cluster", "", "ListInsights"],
       "/insights/:item": ["cluster", "DescribeInsight"],
       "/access-entries": ["cluster", "ListAccessEntries", "CreateAccessEntry"],

@@ -3,7 +3,7 @@ import type { V1Deployment } from "@kubernetes/client-node";
 import type { AddonInstaller } from "../../cluster-view";
 import { waitFor } from "../../host/wait";
 import { ignoreStatuses, type KubeApi } from "../control/api";
-import { type AddonObject, addonNamespaceOf, addonObjectsOf } from "./objects";
+import { type AddonObject, addonObjectsOf } from "./objects";
 
 function apiPathOf({ apiVersion, kind, metadata: { name, namespace } }: AddonObject): string {
   const group = apiVersion === "v1" ? "/api/v1" : `/apis/${apiVersion}`;
@@ -21,9 +21,7 @@ function addonIssue(code: AddonIssue["code"], message: string, { kind, metadata 
 export function addonInstaller(api: KubeApi): AddonInstaller {
   return {
     async install(addon, conflicts) {
-      await api
-        .create("/api/v1/namespaces", { metadata: { name: addonNamespaceOf(addon.name) } })
-        .catch(ignoreStatuses(409));
+      await api.create("/api/v1/namespaces", { metadata: { name: addon.namespace } }).catch(ignoreStatuses(409));
       const objects = addonObjectsOf(addon);
       const conflictingObjects: AddonObject[] = [];
       for (const object of conflicts === "OVERWRITE" ? [] : objects) {

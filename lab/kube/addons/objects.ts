@@ -16,7 +16,7 @@ const ADDON_NAMESPACES: Readonly<Record<string, string>> = {
   "kube-state-metrics": "kube-state-metrics",
 };
 
-export function addonNamespaceOf(addon: string): string {
+export function defaultAddonNamespaceOf(addon: string): string {
   return ADDON_NAMESPACES[addon] ?? "kube-system";
 }
 
@@ -39,11 +39,7 @@ function linuxAffinityExcluding(...computeTypes: string[]): object {
 
 /** Builds the objects of one add-on. They have the real names, but only the minimum content that works in the lab. */
 class AddonObjectBuilder {
-  private readonly namespace: string;
-
-  constructor(readonly addon: AddonSettings) {
-    this.namespace = addonNamespaceOf(addon.name);
-  }
+  constructor(readonly addon: AddonSettings) {}
 
   clusterScoped(apiVersion: string, kind: string, name: string, body: object = {}): AddonObject {
     return {
@@ -56,7 +52,7 @@ class AddonObjectBuilder {
 
   namespaced(apiVersion: string, kind: string, name: string, body: object = {}): AddonObject {
     const object = this.clusterScoped(apiVersion, kind, name, body);
-    return { ...object, metadata: { ...object.metadata, namespace: this.namespace } };
+    return { ...object, metadata: { ...object.metadata, namespace: this.addon.namespace } };
   }
 
   serviceAccount(name: string): AddonObject {
@@ -76,7 +72,7 @@ class AddonObjectBuilder {
       }),
       this.clusterScoped(`${RBAC_GROUP}/v1`, "ClusterRoleBinding", name, {
         roleRef: { apiGroup: RBAC_GROUP, kind: "ClusterRole", name },
-        subjects: [{ kind: "ServiceAccount", name: serviceAccountName, namespace: this.namespace }],
+        subjects: [{ kind: "ServiceAccount", name: serviceAccountName, namespace: this.addon.namespace }],
       }),
     ];
   }

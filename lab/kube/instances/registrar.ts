@@ -129,7 +129,8 @@ export class NodeRegistrar {
     const nodeDetails = nodeDetailsOf(instance, boot, { type, region, subnet, diskGiB, efas });
     candidate.host = { type, subnet };
     try {
-      await this.fleet.register(nodeDetails, instance.PrivateIpAddress ?? "");
+      const securityGroupIds = instance.SecurityGroups?.map(({ GroupId = "" }) => GroupId);
+      await this.fleet.register(nodeDetails, { address: instance.PrivateIpAddress ?? "", securityGroupIds });
     } catch (error) {
       if (error instanceof KubeError && error.status === 422) return `its Node is invalid: ${error.message}`;
       throw error;

@@ -6,6 +6,7 @@ import { untoleratedTaints } from "../../../src/eks/kubernetes/requirements";
 import type { ResourceAmounts } from "../../../src/eks/node-resources";
 import { undefinedIfAbsent } from "../../aws/not-found";
 import type { ClusterView } from "../../cluster-view";
+import type { ConnectionEnd } from "../../join/network";
 import { ignoreStatuses, type KubeApi } from "../control/api";
 import type { WatchCache } from "../control/cache";
 import { ReconcileLoop } from "../control/loop";
@@ -23,6 +24,8 @@ const isUnreachable = (node: Node): boolean => node.metadata.annotations?.[UNREA
 
 interface Machine {
   address: string;
+  /** Absent for a machine outside the VPC. */
+  securityGroupIds?: string[];
   /** The network interface that represents the instance of an Auto Mode or Fargate node. */
   interfaceId?: string;
   /** The time until which the node counts as having a CNI. An Auto Mode node's CNI is built in. */
@@ -86,6 +89,7 @@ export class NodeFleet {
     const machine = {
       interfaceId: networkInterface?.NetworkInterfaceId ?? "",
       address: networkInterface?.PrivateIpAddress ?? "",
+      securityGroupIds: launch.securityGroupIds,
       cniUntil: Infinity,
       podNetwork: launch.podRange ? { range: launch.podRange } : undefined,
     };
@@ -93,8 +97,16 @@ export class NodeFleet {
   }
 
   /** Registers the node of a machine that exists. On Linux it is Ready once a CNI runs on it. */
-  register(nodeDetails: NodeDetails, address: string, podNetwork?: PodNetwork): Promise<void> {
-    return this.addMachine(nodeDetails, { address, cniUntil: 0, podNetwork, devices: nodeDetails.devices });
+  register(
+    nodeDetails: NodeDetails,
+    network: Pick<Machine, "address" | "securityGroupIds" | "podNetwork">,
+  ): Promise<void> {
+    return this.addMachine(nodeDetails, { ...network, cniUntil: 0, devices: nodeDetails.devices });
+  }
+
+  connectionEndOf(name: string): ConnectionEnd | undefined {
+    const { address, securityGroupIds } = this.machines.get(name) ?? {};
+    return securityGroupIds && { groupIds: securityGroupIds, cidrs: [`${address}/32`] };
   }
 
   hasCni(name: string): boolean {

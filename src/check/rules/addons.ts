@@ -93,9 +93,9 @@ export const addonRules: Rule[] = [
     about: "A service account can have one Pod Identity association, and an add-on with a role creates its own.",
     reads: ["addons", "serviceAccounts"],
     *check(config) {
-      for (const { name, role, podIdentityRoles = {} } of addonsOf(config)) {
+      for (const { name, namespace = namespaceOfAddon(name), role, podIdentityRoles = {} } of addonsOf(config)) {
         for (const serviceAccount of role ? [role.serviceAccount] : Object.keys(podIdentityRoles)) {
-          const key = `${namespaceOfAddon(name)}/${serviceAccount}`;
+          const key = `${namespace}/${serviceAccount}`;
           if (config.serviceAccounts[key]?.identity !== "podIdentity") continue;
           const message = `The add-on ${name} gives ${key} a role already, and EKS refuses a second.`;
           yield { path: ["serviceAccounts", key], message, fix: `move its permissions to addons.${name}.role.` };

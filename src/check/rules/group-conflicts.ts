@@ -13,6 +13,7 @@ function launchTemplateKeys({ disk, kubelet, securityGroups, ssh, launchTemplate
     maxPods: group.maxPods,
     kubelet: Object.keys(kubelet).length,
     securityGroups: securityGroups.length,
+    clusterSecurityGroup: !group.clusterSecurityGroup,
     metadataHopLimit: group.metadataHopLimit,
     bootstrapCommand: group.bootstrapCommand,
     efa: group.efa,

@@ -55,9 +55,13 @@ export async function synthesize(options: AppOptions): Promise<Stacks> {
   );
 }
 
-/** Synthesizes the same cluster's stacks again, with these names added to `retain`. */
-export async function synthesizeWithRetained({ cluster, options }: Stacks, names: readonly string[]): Promise<Stacks> {
-  const clusters = await runApp({ ...options, retain: [...(options.retain ?? []), ...names] });
+/** Synthesizes the same cluster's stacks again, with these names added to `retain` or `allowLoss`. */
+export async function synthesizeAgain(
+  { cluster, options }: Stacks,
+  key: "retain" | "allowLoss",
+  names: readonly string[],
+): Promise<Stacks> {
+  const clusters = await runApp({ ...options, [key]: [...(options[key] ?? []), ...names] });
   return clusters.find((each) => each.cluster.id === cluster.id) as Stacks;
 }
 

@@ -38,7 +38,8 @@ export function unsupportedFieldLines(fields: readonly FieldReport[]): string[] 
 /** Returns the text of an `eks.yaml`, with its keys in the order of the config reference. */
 export function formatConfigYaml(data: YamlMapping, header: string[], comments?: YamlComment[]): string {
   const keys = Object.keys(configSchema.shape).filter((key) => data[key] !== undefined);
-  const isSection = (key: string): boolean => ["nodeGroups", "serviceAccounts", "addons", "access"].includes(key);
+  const isSection = (key: string): boolean =>
+    ["securityGroupRules", "nodeGroups", "serviceAccounts", "addons", "access", "charts"].includes(key);
   const orderedKeys = keys.toSorted((a, b) => Number(isSection(a)) - Number(isSection(b)));
   const text = formatYaml(Object.fromEntries(orderedKeys.map((key) => [key, data[key]])), header, comments);
   const keysAfterBlankLine = orderedKeys.filter(

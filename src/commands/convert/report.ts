@@ -1,3 +1,4 @@
+import { countBy } from "es-toolkit/array/countBy";
 import { type Finding, formatFinding, hasErrors } from "../../diagnostics/finding";
 import type { OutputFiles } from "./output";
 
@@ -19,6 +20,10 @@ export interface ConversionReport {
   warnings: string[];
   /** The findings of `check` on the result. */
   findings: Finding[];
+  /** The fate of each address of the Terraform root that a cluster is imported from. */
+  resources?: { address: string; fate: string }[];
+  /** The references that break in that root. */
+  references?: object[];
 }
 
 /**
@@ -37,27 +42,30 @@ export function notesWithStatus(fields: readonly FieldReport[], status: FieldSta
 }
 
 /** Formats the report, beginning with what needs a decision. Mapped fields are only counted: the JSON lists them. */
-export function reportText({ fields, warnings, findings }: ConversionReport): string {
+export function reportText({ fields, warnings, findings, resources = [] }: ConversionReport): string {
   const listWithStatus = (status: FieldStatus): string =>
     notesWithStatus(fields, status)
       .map(({ path, note }) => `${status.padEnd(12)} ${path}${note && `\n    ${note}`}`)
       .join("\n");
   const statuses = ["mapped", "changed", "unsupported"] as const;
   const counts = statuses.map((status) => `${fields.filter((field) => field.status === status).length} ${status}`);
+  const fateCounts = Object.entries(countBy(resources, ({ fate }) => fate)).map(([fate, count]) => `${count} ${fate}`);
   return [
     listWithStatus("unsupported"),
     ...findings.map(formatFinding),
     warnings.map((warning) => `warning: ${warning}`).join("\n"),
     listWithStatus("changed"),
+    fateCounts.length > 0 && `Addresses of the old root, by fate: ${fateCounts.join(", ")}.`,
     `Fields: ${counts.join(", ")}.`,
   ]
     .filter(Boolean)
     .join("\n\n");
 }
 
-export function reportJson({ fields, warnings, findings }: ConversionReport, extraProperties: object): string {
+export function reportJson(report: ConversionReport, extraProperties: object): string {
+  const { fields, warnings, findings, resources, references } = report;
   const jsonFields = fields.map(({ path, status, note }) => ({ path, status, note }));
-  return JSON.stringify({ fields: jsonFields, warnings, findings, ...extraProperties }, null, 2);
+  return JSON.stringify({ fields: jsonFields, warnings, findings, resources, references, ...extraProperties }, null, 2);
 }
 
 export function reportExitCode({ fields, findings }: ConversionReport): 0 | 1 {

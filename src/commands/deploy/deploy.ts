@@ -8,6 +8,7 @@ import { Failure } from "../../diagnostics/failure";
 import type { UserInteraction } from "../../diagnostics/progress";
 import { SECOND_CLUSTER_VARIABLE } from "../../eks/terraform-addresses";
 import { lossNameOf } from "../../eks/kubernetes/loss-names";
+import { reachabilityFix } from "../../eks/reachability";
 import {
   describeRefusedLosses,
   RUN_RECOVER_HINT,
@@ -105,6 +106,8 @@ function refuseIfBlocked(plan: Plan): void {
   const unpermittedLosses = refusedDeletions(plan);
   if (unpermittedLosses.length)
     throw new Failure(`Nothing was changed.\n\n${describeRefusedLosses(unpermittedLosses)}`, undefined, 1);
+  if (plan.blockedConnections?.length)
+    throw new Failure("Pods would be cut off. Nothing was changed.", reachabilityFix(plan.blockedConnections), 1);
   const waivers = plan.stranded.map(
     (each) => `\n  - {rule: workload-stranded, object: ${lossNameOf(each)}, reason: …}`,
   );

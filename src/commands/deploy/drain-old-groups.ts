@@ -25,6 +25,8 @@ export async function prepareDrain(
         kube,
         log,
         cordonOwner: "command",
+        // The plan has just checked this, with the config's waivers.
+        skipReachabilityCheck: true,
         timeoutSeconds: DEFAULTS.drainSeconds,
       };
       const liveGroups = await listLiveNodeGroups(aws);

@@ -17,6 +17,7 @@ export const DOCTOR_RULES = [
   "subnet-no-route",
   "security-groups-not-found",
   "security-groups-closed",
+  "nodes-unreachable",
   "role-missing",
   "role-trust",
   "role-rights",

@@ -12,6 +12,7 @@ import { diagnoseUnreadyNodes } from "./nodes";
 import { diagnosePodNetwork } from "./pod-network";
 import { addUnscheduledPodDiagnoses } from "./pods";
 import { diagnoseNodePools } from "./node-pools";
+import { diagnoseReachability } from "./reachability";
 import { takeSnapshot } from "./snapshot";
 import { diagnoseVersionSkew } from "./versions";
 
@@ -53,6 +54,7 @@ async function diagnoseRunningCluster(aws: Aws, cluster: Cluster, { config }: De
   ];
   return [
     ...(await addUnscheduledPodDiagnoses(snapshot, config, capacityDiagnoses)),
+    ...(await diagnoseReachability(snapshot, config)),
     ...(await diagnoseContainers(snapshot)),
     ...(await diagnoseVersionSkew(snapshot, config)),
     ...addonDiagnoses,

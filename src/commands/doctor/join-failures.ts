@@ -54,15 +54,16 @@ async function checkInstanceRole(
   };
 }
 
-function checkInstanceNetwork({ vpc, cluster }: DoctorSnapshot, instance: Instance): RootCause | undefined {
+function checkInstanceNetwork(snapshot: DoctorSnapshot, instance: Instance): RootCause | undefined {
+  const { vpc } = snapshot;
   const subnet = vpc.subnets.find(({ SubnetId }) => SubnetId === instance.SubnetId);
   if (!subnet) {
     const why = `subnet ${instance.SubnetId} is not in the cluster's VPC, ${vpc.id}`;
     return { rule: "subnets-not-found", why, fix: "give the group subnets of that VPC." };
   }
-  const groupIds = instance.SecurityGroups?.map(({ GroupId }) => GroupId) ?? [];
+  const groupIds = instance.SecurityGroups?.map(({ GroupId = "" }) => GroupId) ?? [];
   return (
-    checkSecurityGroups(vpc, cluster, { groupIds, cidrs: [`${instance.PrivateIpAddress}/32`] }) ??
-    checkSubnetRoute(vpc, subnet, Boolean(instance.PublicIpAddress))
+    checkSecurityGroups(snapshot, { name: "the instance", groupIds, subnets: [subnet] }) ??
+    checkSubnetRoute(snapshot, subnet, Boolean(instance.PublicIpAddress))
   );
 }

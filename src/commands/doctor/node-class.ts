@@ -1,24 +1,13 @@
-import type { Tag } from "@aws-sdk/client-ec2";
-import { tagsOf } from "../../clients/aws/aws";
 import type { Condition, NodeClass } from "../../clients/kubernetes/objects";
+import { nodeClassPeer } from "../../eks/reachability";
+import { type SelectorTerm, selectSecurityGroups, selectSubnets } from "../../eks/vpc";
 import type { NodeClassSpec } from "../../manifests/kinds/node-class";
 import type { RootCause } from "./diagnosis";
 import type { DoctorSnapshot } from "./snapshot";
-import { matchesGlob, checkSubnetRoute, checkSecurityGroups } from "./vpc";
-
-type SelectorTerm = NodeClassSpec["securityGroupSelectorTerms"][number];
+import { checkSubnetRoute, checkSecurityGroups } from "./vpc";
 
 /** A node takes one address, and its first pod another. */
 const MIN_FREE_ADDRESSES = 2;
-
-function isSelected(terms: SelectorTerm[], id?: string, tags?: Tag[], name?: string): boolean {
-  const tagValues = tagsOf(tags);
-  return terms.some((term) => {
-    if (term.id) return term.id === id;
-    if (term.name) return matchesGlob(term.name, name);
-    return Object.entries(term.tags ?? {}).every(([key, glob]) => matchesGlob(glob, tagValues[key]));
-  });
-}
 
 function termsText(terms: SelectorTerm[]): string {
   const formatTerm = ({ id, name, tags = {} }: SelectorTerm): string =>
@@ -41,22 +30,18 @@ export async function checkNodeClass(snapshot: DoctorSnapshot, nodeClass: NodeCl
     return { rule: "nodeclass-not-ready", why: "it is being deleted", fix };
   }
   return (
-    checkNodeClassNetwork(snapshot, nodeClass.spec) ??
+    checkNodeClassNetwork(snapshot, nodeClass) ??
     (await checkNodeClassRole(snapshot, nodeClass.spec)) ??
     checkStatusConditions("nodeclass-not-ready", "nodeclass", nodeClass)
   );
 }
 
-function checkNodeClassNetwork({ vpc, cluster }: DoctorSnapshot, spec: NodeClassSpec): RootCause | undefined {
-  const subnetsOf = (terms: SelectorTerm[]): typeof vpc.subnets =>
-    vpc.subnets.filter((each) => isSelected(terms, each.SubnetId, each.Tags));
-  const groupsOf = (terms: SelectorTerm[]): typeof vpc.groups =>
-    vpc.groups.filter((each) => isSelected(terms, each.GroupId, each.Tags, each.GroupName));
-
+function checkNodeClassNetwork(snapshot: DoctorSnapshot, { metadata, spec }: NodeClass): RootCause | undefined {
+  const { vpc } = snapshot;
   for (const field of ["subnetSelectorTerms", "podSubnetSelectorTerms"] as const) {
     const terms = spec[field];
     if (!terms) continue;
-    const matchingSubnets = subnetsOf(terms);
+    const matchingSubnets = selectSubnets(vpc, terms);
     if (matchingSubnets.length === 0) {
       const why = `its ${field} (${termsText(terms)}) match no subnet of ${vpc.id}`;
       return {
@@ -72,24 +57,21 @@ function checkNodeClassNetwork({ vpc, cluster }: DoctorSnapshot, spec: NodeClass
       return { rule: "subnets-full", why, fix: `add a larger subnet to its ${field}.` };
     }
   }
-  const subnets = subnetsOf(spec.subnetSelectorTerms);
+  const nodes = nodeClassPeer(vpc, metadata.name, spec);
   const { associatePublicIPAddress, httpsProxy } = spec.advancedNetworking ?? {};
-  const routeCauses = subnets.map((each) =>
-    checkSubnetRoute(vpc, each, associatePublicIPAddress ?? each.MapPublicIpOnLaunch ?? false),
+  const routeCauses = nodes.subnets.map((each) =>
+    checkSubnetRoute(snapshot, each, associatePublicIPAddress ?? each.MapPublicIpOnLaunch ?? false),
   );
   const routeCause = httpsProxy ? undefined : routeCauses.find(Boolean);
   if (routeCause) return routeCause;
 
   for (const field of ["securityGroupSelectorTerms", "podSecurityGroupSelectorTerms"] as const) {
     const terms = spec[field];
-    if (!terms || groupsOf(terms).length > 0) continue;
+    if (!terms || selectSecurityGroups(vpc, terms).length > 0) continue;
     const why = `its ${field} (${termsText(terms)}) match no security group of ${vpc.id}`;
     return { rule: "security-groups-not-found", why, fix: "write `id: ${node_security_group_id}`." };
   }
-  return checkSecurityGroups(vpc, cluster, {
-    groupIds: groupsOf(spec.securityGroupSelectorTerms).map(({ GroupId }) => GroupId),
-    cidrs: subnets.map(({ CidrBlock }) => CidrBlock),
-  });
+  return checkSecurityGroups(snapshot, nodes);
 }
 
 async function checkNodeClassRole(

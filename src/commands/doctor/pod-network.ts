@@ -8,7 +8,7 @@ import { CUSTOM_NETWORKING_VALUES } from "../../eks/vpc-cni";
 import { arrayField, stringField } from "../../fit/objects";
 import { type Diagnosis, toDiagnosis } from "./diagnosis";
 import type { DoctorSnapshot } from "./snapshot";
-import { routeTableOf } from "./vpc";
+import { routeTableOf } from "../../eks/vpc";
 
 const isWindows = ({ metadata }: Node): boolean => metadata.labels?.[NODE_LABEL.os] === "windows";
 const VPC_CNI_ADDON = { kind: "add-on", name: "vpc-cni" };

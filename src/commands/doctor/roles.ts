@@ -6,7 +6,7 @@ import { listRolePolicies } from "../../clients/aws/role-policies";
 import { ignoreNotFound } from "../../clients/errors";
 import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import type { RootCause } from "./diagnosis";
-import { matchesGlob } from "./vpc";
+import { matchesGlob } from "../../eks/vpc";
 
 interface Statement {
   Effect?: string;

@@ -1,18 +1,18 @@
+import { EC2, paginateDescribeVpcEndpoints, type VpcEndpoint } from "@aws-sdk/client-ec2";
 import type { Cluster } from "@aws-sdk/client-eks";
-import type { Aws } from "../../clients/aws/aws";
+import { allPages, type Aws, vpcFilter } from "../../clients/aws/aws";
+import { type NodeNetwork, readNodeNetwork } from "../../clients/aws/network";
 import { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import * as kinds from "../../clients/kubernetes/objects";
 import { RoleChecker } from "./roles";
-import { readVpc, type Vpc } from "./vpc";
 
 /** The cluster, its VPC and its Kubernetes objects at one moment. Every check of `doctor` starts from it. */
-export interface DoctorSnapshot {
+export interface DoctorSnapshot extends NodeNetwork {
   aws: Aws;
   /** Only the read methods, so that a check cannot change the cluster. */
   kube: Pick<Kubernetes, "get" | "list" | "listKinds">;
-  cluster: Cluster;
   now: number;
-  vpc: Vpc;
+  endpoints: VpcEndpoint[];
   roles: RoleChecker;
   pending: kinds.Pod[];
   nodes: kinds.Node[];
@@ -28,21 +28,23 @@ export async function takeSnapshot(aws: Aws, cluster: Cluster): Promise<DoctorSn
   const kube = new Kubernetes(aws, cluster);
   // This call runs before the others, so that a caller without access always gets the same error.
   const pending = await kube.list<kinds.Pod>(kinds.PODS, { fieldSelector: "status.phase=Pending" });
-  const [nodes, allPools, classes, claims, vpc] = await Promise.all([
+  const vpcId = cluster.resourcesVpcConfig?.vpcId ?? "";
+  const [nodes, allPools, classes, claims, network, endpoints] = await Promise.all([
     kube.list<kinds.Node>(kinds.NODES),
     kube.list<kinds.NodePool>(kinds.NODE_POOLS),
     kube.list<kinds.NodeClass>(kinds.NODE_CLASSES),
     kube.list<kinds.NodeClaim>(kinds.NODE_CLAIMS),
-    readVpc(aws, cluster),
+    readNodeNetwork(aws, cluster),
+    allPages(paginateDescribeVpcEndpoints({ client: aws.client(EC2) }, vpcFilter(vpcId)), (page) => page.VpcEndpoints),
   ]);
   const pools = allPools.filter(kinds.isAutoModePool);
   const isNotTerminating = (object: kinds.ApiObject): boolean => !kinds.isTerminating(object);
   return {
+    ...network,
     aws,
     kube,
-    cluster,
     now: Date.now(),
-    vpc,
+    endpoints,
     roles: new RoleChecker(aws, cluster, kube),
     nodes,
     classes,

@@ -86,6 +86,6 @@ export async function checkUserData(
     settings.find((each) => each[2] && normalize(each[1]) !== normalize(each[2])) ?? [];
   if (!key) return undefined;
   if (actualValue === undefined) return userDataCause(`lacks ${key}`);
-  if (/certificate/.test(key)) return userDataCause(`has another cluster's ${key}`);
+  if (/certificate/.test(key)) return userDataCause(`has another cluster's ${key}, or one from before a rotation`);
   return userDataCause(`has ${key} ${JSON.stringify(actualValue)}, but this cluster's is "${expectedValue}"`);
 }

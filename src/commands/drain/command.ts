@@ -4,8 +4,10 @@ import { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import { type Node, NODES } from "../../clients/kubernetes/objects";
 import { refusesUndrainedDeletion } from "../../config/node-groups";
 import type { Config } from "../../config/resolve";
+import { isWaived } from "../../config/waivers";
 import { formatCount } from "../../diagnostics/wording";
 import { Failure } from "../../diagnostics/failure";
+import { REACHABILITY_RULE } from "../../eks/reachability";
 import { uncordon } from "./cordon";
 import { type DrainContext, drainGroups } from "./drain";
 import { drainAndTag, untagDrained } from "./drained-tag";
@@ -25,6 +27,8 @@ export async function runDrainCommand(config: Config, request: DrainRequest): Pr
   const aws = await Aws.connect(config);
   const kube = await Kubernetes.connect(aws);
   const liveGroups = await listLiveNodeGroups(aws);
+  const skipReachabilityCheck = isWaived(config.waivers, REACHABILITY_RULE);
+  const drain: DrainContext = { ...request, aws, kube, cordonOwner: "command", skipReachabilityCheck };
 
   if (request.undo) {
     const groups = request.group ? findGroupsByName(liveGroups, request.group) : liveGroups;
@@ -38,7 +42,7 @@ export async function runDrainCommand(config: Config, request: DrainRequest): Pr
     const { name, desired } = findGroupsByName(liveGroups, request.group).at(-1) as LiveNodeGroup;
     if (desired <= request.size) return `${name} has ${formatCount(desired, "node")}. Nothing was changed.`;
     await request.confirm(`Drain and terminate ${desired - request.size} of the ${desired} nodes of ${name}?`);
-    await shrinkGroups({ ...request, aws, kube, cordonOwner: "command" }, new Map([[name, { desired: request.size }]]));
+    await shrinkGroups(drain, new Map([[name, { desired: request.size }]]));
     return `${name} has ${formatCount(request.size, "node")}. Deploy its new size, or the next deploy may bring them back.`;
   }
 
@@ -51,10 +55,7 @@ export async function runDrainCommand(config: Config, request: DrainRequest): Pr
   );
   if (names.length === 0) return "No group is known to be waiting for its deletion. To drain one, name it.";
   await request.confirm(`Cordon the nodes of ${names.join(", ")} and evict their pods?`);
-  await (refusesUndrainedDeletion(config) ? drainAndTag : drainGroups)(
-    { ...request, aws, kube, cordonOwner: "command" },
-    names,
-  );
+  await (refusesUndrainedDeletion(config) ? drainAndTag : drainGroups)(drain, names);
   return `Drained ${names.join(", ")}. The nodes stay, cordoned, until a deploy deletes them or you add --undo.`;
 }
 

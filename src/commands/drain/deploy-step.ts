@@ -34,7 +34,8 @@ export async function drainForDeploy(input: DrainStepInput, log: DrainContext["l
     .map(({ name }) => name);
 
   const kube = await Kubernetes.connect(aws);
-  const drain: DrainContext = { aws, kube, log, cordonOwner: "deploy", timeoutSeconds: input.timeoutSeconds };
+  const { timeoutSeconds, skipReachabilityCheck } = input;
+  const drain: DrainContext = { aws, kube, log, cordonOwner: "deploy", timeoutSeconds, skipReachabilityCheck };
   try {
     // An earlier drain that was killed may have left nodes cordoned.
     await uncordon(kube, nodesInGroups(keptGroups, await kube.list<Node>(NODES)), "deploy");

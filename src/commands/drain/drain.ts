@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Aws } from "../../clients/aws/aws";
 import { listLiveNodeGroups, nodesInGroups } from "../../clients/aws/live-node-groups";
+import { readNodeNetwork } from "../../clients/aws/network";
 import { KubeError } from "../../clients/errors";
 import type { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import {
@@ -17,6 +18,7 @@ import {
 import type { WaitOptions } from "../../clients/wait";
 import { formatCount } from "../../diagnostics/wording";
 import { Failure } from "../../diagnostics/failure";
+import { reachabilityFix } from "../../eks/reachability";
 import { cordon, type CordonOwner, uncordon } from "./cordon";
 import {
   EvictionPacer,
@@ -26,7 +28,8 @@ import {
   needsEviction,
   pinnedPodBlocker,
 } from "./evictions";
-import { readRemainingCapacity, findStrandedPods } from "./stranded-pods";
+import { destinationsIn, findConnectionsBlockedByDrain } from "./reachability";
+import { readRemainingCapacity, findStrandedPods, type RemainingCapacity } from "./stranded-pods";
 import { LoadBalancerDeregistration } from "./load-balancer-deregistration";
 
 /** The clients and settings of a drain. The timeout counts from the last time that the drain made progress. */
@@ -34,6 +37,8 @@ export interface DrainContext extends WaitOptions {
   aws: Aws;
   kube: Kubernetes;
   cordonOwner: CordonOwner;
+  /** Set if the config waives the check that moved pods keep their connections. */
+  skipReachabilityCheck?: boolean;
 }
 
 /** Thrown when pods cannot be moved. The nodes are kept, and are uncordoned. */
@@ -151,9 +156,27 @@ async function checkDrainIsNeeded(
     ),
   ];
   if (blockers.length) throw new DrainStopped("The drain has not begun: some pods could run nowhere else.", blockers);
+  if (podsToCheck.length && !drain.skipReachabilityCheck)
+    await refuseBlockedConnections(drain, { oldNodes: initialSnapshot.oldNodes, podsToMove }, remainingCapacity);
   if (areLastNodes && podsToCheck.length === 0)
     drain.log("These are the cluster's last nodes, and run only pods of kube-system.");
   return !areLastNodes || podsToCheck.length > 0;
+}
+
+async function refuseBlockedConnections(
+  { aws, kube }: DrainContext,
+  move: { oldNodes: Node[]; podsToMove: Pod[] },
+  remainingCapacity: RemainingCapacity,
+): Promise<void> {
+  const network = await readNodeNetwork(aws, kube.cluster);
+  const destinations = destinationsIn(network, remainingCapacity);
+  const connections = findConnectionsBlockedByDrain(network, move, destinations, remainingCapacity);
+  if (connections.length === 0) return;
+  const fix = reachabilityFix(connections);
+  throw new DrainStopped(
+    "The drain has not begun: the moved pods would lose connections.",
+    connections.map(({ message }) => ({ reason: message, fix })),
+  );
 }
 
 async function evictAll(

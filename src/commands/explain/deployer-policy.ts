@@ -33,8 +33,11 @@ const ACTION_PATTERNS_BY_SID = {
   Cluster: /^eks:(?!CreateCluster$)/,
   InstanceProfiles: /^iam:.*InstanceProfile$/,
   OidcProvider: /^iam:.*OpenIDConnectProvider$/,
+  Policies: /^iam:(Create|Delete|Tag|Untag)Policy/,
   Roles: /^iam:/,
   LogGroup: /^logs:(?!.*LogDelivery$)/,
+  // Route 53 is global, and the hosted zone of a VPC endpoint belongs to AWS.
+  PrivateDns: /^route53:/,
   InRegion: /./,
 };
 const EKS_RESOURCES = ["access-entry", "addon", "nodegroup", "podidentityassociation"];
@@ -91,6 +94,7 @@ export async function deployerPolicy(stacks: Stacks): Promise<{ policy: object; 
   const Statement = [
     allow("Read", [...readActions, ...CLI_READ_ACTIONS, ...cleanupActions.read], ["*"]),
     allow("InRegion", writeActionsBySid.InRegion, ["*"], regionCondition),
+    allow("PrivateDns", writeActionsBySid.PrivateDns, ["*"]),
     allow("Cluster", writeActionsBySid.Cluster, [
       arn("eks", `cluster/${name}`),
       ...[...EKS_RESOURCES, ...requiredActions.flatMap(({ eksArnType }) => eksArnType ?? [])].map((type) =>
@@ -98,6 +102,7 @@ export async function deployerPolicy(stacks: Stacks): Promise<{ policy: object; 
       ),
     ]),
     allow("Roles", [...(writeActionsBySid.Roles ?? []), "iam:PassRole"], iamArnsOf("role", "aws_iam_role")),
+    allow("Policies", writeActionsBySid.Policies, iamArnsOf("policy", "aws_iam_policy")),
     allow("GivenRoles", ["iam:PassRole"], existingRoleArns),
     allow(
       "InstanceProfiles",

@@ -1,7 +1,7 @@
 import { applyOrDestroy } from "../../clients/terraform/apply";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
 import { PlanRefused } from "../../clients/terraform/plan-errors";
-import { synthesizeWithRetained, synthesize } from "../../clients/terraform/synthesize";
+import { synthesize, synthesizeAgain } from "../../clients/terraform/synthesize";
 import { withSavedPlanCleanup } from "../../clients/terraform/terraform";
 import { Failure } from "../../diagnostics/failure";
 import type { StackName } from "../../eks/names";
@@ -43,7 +43,7 @@ async function deployEdit(run: MigrationRun, deployment: PhaseDeployment): Promi
 
   let hasApplyStarted = false;
   try {
-    loadProject({ config: run.file, variables: run.var });
+    const { config } = loadProject({ config: run.file, variables: run.var });
     if (!run.deploy) return "edited";
     let stacks = await run.progress("Synthesizing", () => synthesize(run));
     for (const batch of deployment.batches) {
@@ -55,7 +55,8 @@ async function deployEdit(run: MigrationRun, deployment: PhaseDeployment): Promi
           const [outcome] = await Promise.allSettled([firstAttempt]);
           const roles = adoptedRolesLostBy(outcome);
           if (roles.length === 0) return firstAttempt;
-          stacks = await synthesizeWithRetained(stacks, roles);
+          // An adopted role may also serve another cluster, unless the cluster's own Terraform root created it.
+          stacks = await synthesizeAgain(stacks, config.adopted?.fromTerraformState ? "allowLoss" : "retain", roles);
           return runPlan();
         });
         if (plan.file) plansToApply.push(plan);
@@ -76,10 +77,7 @@ async function deployEdit(run: MigrationRun, deployment: PhaseDeployment): Promi
   }
 }
 
-/**
- * Returns the IAM roles that the plan would lose. An adopted role may also serve another cluster, so it is retained in
- * the account when its last node group is deleted.
- */
+/** Returns the adopted IAM roles that the plan would delete with their last node group. */
 function adoptedRolesLostBy(outcome: PromiseSettledResult<StackPlan>): string[] {
   const refusedLosses =
     outcome.status === "rejected" && outcome.reason instanceof PlanRefused ? outcome.reason.losses : [];

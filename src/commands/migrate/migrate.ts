@@ -5,10 +5,12 @@ import { Kubernetes } from "../../clients/kubernetes/kubernetes";
 import { waitForConditions } from "../../clients/wait";
 import { drainSeconds } from "../../config/node-groups";
 import type { Config } from "../../config/resolve";
+import { isWaived } from "../../config/waivers";
 import { formatList } from "../../diagnostics/wording";
 import { Failure } from "../../diagnostics/failure";
 import { hasErrors } from "../../diagnostics/finding";
 import { DEFAULTS } from "../../eks/defaults";
+import { REACHABILITY_RULE } from "../../eks/reachability";
 import { type ProjectFiles, readProjectFiles, Refusal, todayOf } from "../../project/project";
 import { displayPath } from "../../yaml/text-file";
 import { ALL_BUILT_IN_POOLS, removeAddons, removeGroups, turnOnAutoMode } from "./edits";
@@ -63,7 +65,8 @@ export async function createMigrationRun(request: MigrationRequest): Promise<Mig
   };
   if (request.group) refuseUnknownGroups((await readState()).snapshot, request.group);
   const timeoutSeconds = request.timeout ?? drainSeconds(source.config) ?? DEFAULTS.drainSeconds;
-  return { ...request, aws, kube, file, timeoutSeconds, readState };
+  const skipReachabilityCheck = isWaived(source.config.waivers, REACHABILITY_RULE);
+  return { ...request, aws, kube, file, timeoutSeconds, skipReachabilityCheck, readState };
 }
 
 /** Returns the config as phase 1 will leave it. Throws unless it passes `check` and every phase's edit is possible. */

@@ -54,7 +54,8 @@ export async function rollBack(run: MigrationRun, isDryRun?: boolean): Promise<s
   try {
     if (pods.length) {
       await drainNodes(
-        { ...run, cordonOwner: "migrate" },
+        // The pods return to nodes on which they ran before.
+        { ...run, cordonOwner: "migrate", skipReachabilityCheck: true },
         {
           title: "the Auto Mode nodes",
           selectNodes: (nodes) => Promise.resolve(nodes.filter((node) => autoModeNodeNames.has(namespacedName(node)))),

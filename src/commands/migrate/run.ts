@@ -34,6 +34,7 @@ export interface MigrationRun extends MigrationRequest {
   /** The absolute path of the config. */
   file: string;
   timeoutSeconds: number;
+  skipReachabilityCheck: boolean;
   /** Reads the config, the manifests and the cluster again. */
   readState(): Promise<MigrationState>;
 }

@@ -2,6 +2,7 @@
 import { formatKeyPath } from "../../data/values";
 import { formatList } from "../../diagnostics/wording";
 import { maskSecrets } from "../../diagnostics/mask";
+import type { BlockedConnection } from "../../eks/reachability";
 import type { RefusedLoss } from "../../eks/refusal-messages";
 import { monthlyTotal } from "../cost/items";
 import type { CostChange } from "./cost-change";
@@ -42,6 +43,8 @@ export interface Plan {
   changes: LabelledChange[];
   warnings: string[];
   stranded: StrandedWorkload[];
+  /** The connections that pods have now, or need on new nodes, and that security groups or routes would block. */
+  blockedConnections?: BlockedConnection[];
   /** The losses that the config does not permit. */
   losses?: Loss[];
   /** The removals that are in use, except those that `protect: false` or `allowLoss` permits. */
@@ -63,6 +66,7 @@ export function mergePlans(plans: readonly Plan[]): Plan {
     warnings: plans.flatMap(({ warnings }) => warnings),
     losses: plans.flatMap(({ losses = [] }) => losses),
     stranded: plans.flatMap(({ stranded }) => stranded),
+    blockedConnections: plans.flatMap(({ blockedConnections = [] }) => blockedConnections),
     inUse: plans.flatMap(({ inUse }) => inUse),
     hasChanges: plans.some(({ hasChanges }) => hasChanges),
   };
@@ -83,7 +87,8 @@ function mergeCostChanges(costs: readonly CostChange[]): CostChange | undefined 
 /** Whether `ekstack deploy` refuses the plan. */
 export function isDeployBlocked(plan: Plan): boolean {
   const isUpgradeStopped = plan.upgrades?.some(({ isStopped }) => isStopped) ?? false;
-  return plan.stranded.length > 0 || refusedDeletions(plan).length > 0 || isUpgradeStopped;
+  const cutsOffPods = plan.stranded.length > 0 || Boolean(plan.blockedConnections?.length);
+  return cutsOffPods || refusedDeletions(plan).length > 0 || isUpgradeStopped;
 }
 
 /** Returns what the plan deletes without permission, and that may hold data or that running workloads need. */
@@ -108,7 +113,8 @@ export function shouldPlanFail(plan: Plan, failOn: readonly Risk[]): boolean {
 }
 
 /** Returns the data that `--json` prints. */
-export function planAsJson({ upgrades = [], changes, warnings, stranded, inUse, losses = [], cost }: Plan): object {
+export function planAsJson(plan: Plan): object {
+  const { upgrades = [], changes, warnings, stranded, blockedConnections = [], inUse, losses = [], cost } = plan;
   return {
     upgrade: upgrades[0],
     upgrades,
@@ -118,6 +124,7 @@ export function planAsJson({ upgrades = [], changes, warnings, stranded, inUse, 
     })),
     warnings: warnings.map(maskSecrets),
     stranded,
+    blockedConnections,
     inUse,
     losses,
     cost,

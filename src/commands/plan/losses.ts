@@ -46,7 +46,7 @@ export function lossesOf(changes: readonly ResourceChange[], { config, claims = 
     const name = lossNameOfChange(resource);
     if (type === SECRET_RESOURCE_TYPE && resource.action_reason === TAKEOVER_REASON) return lostSecretKeys(resource);
     if (!isObjectChange(resource)) {
-      const isLost = isDeletion(resource) && !isDisposableResource(type, change.before, adoptedRoles);
+      const isLost = isDeletion(resource) && !isDisposableResource(resource, change.before, adoptedRoles);
       return isLost ? [{ name, address }] : [];
     }
     const before = identifiedObjectOf(change.before);

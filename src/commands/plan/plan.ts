@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Stacks } from "../../clients/terraform/app";
 import { diagnosticText, PlanRefused } from "../../clients/terraform/plan-errors";
-import { synthesizeWithRetained } from "../../clients/terraform/synthesize";
+import { synthesizeAgain } from "../../clients/terraform/synthesize";
 import { clusterTargetOf } from "../../clients/terraform/target";
 import { valueAt } from "../../data/values";
 import { formatFinding, hasErrors } from "../../diagnostics/finding";
@@ -18,7 +18,7 @@ import { labelChanges } from "./changes";
 import { costChangeOf } from "./cost-change";
 import type { LabelledChange } from "./label";
 import { findMovedObjects } from "./leaving-objects";
-import { affectsPodScheduling } from "./live/affects-scheduling";
+import { affectsPodScheduling, affectsReachability } from "./live/affects-scheduling";
 import { findRemovals } from "./live/in-use/removals";
 import { refusedLosses } from "./losses";
 import { predictCreations, changedClusterOutputs, withPlannedOutputs } from "./new-outputs";
@@ -57,7 +57,7 @@ export async function planStacks(stacks: Stacks, baseOptions: PlanOptions = {}):
   ]);
   if (clusterResult.status === "rejected") return replanWithoutNodeGuard(clusterResult.reason, stacks, baseOptions);
   const movedObjects = await findMovedObjects(kubeResult, stacks, options.target);
-  if (movedObjects.length) return planStacks(await synthesizeWithRetained(stacks, movedObjects), baseOptions);
+  if (movedObjects.length) return planStacks(await synthesizeAgain(stacks, "retain", movedObjects), baseOptions);
   const cluster = { ...clusterResult.value, warnings: [...clusterResult.value.warnings, ...chartWarnings] };
   const outputs = changedClusterOutputs(stacks.kube, cluster.json);
   if (kubeResult.status === "fulfilled" && outputs.size === 0)
@@ -176,6 +176,6 @@ export async function buildCombinedPlan(stacks: Stacks, stackPlans: readonly Sta
   const removals = isNewCluster ? [] : findRemovals(resources, stacks.cluster.sources.config);
   if (removals.length)
     plan = await (await import("./live/in-use/check-in-use")).addRemovalsInUse(plan, removals, resources, stacks);
-  if (isNewCluster || !resources.some(affectsPodScheduling)) return plan;
+  if (isNewCluster || !resources.some((each) => affectsPodScheduling(each) || affectsReachability(each))) return plan;
   return (await import("./live/live-checks")).addLiveChecks(plan, resources, stacks);
 }

@@ -3,6 +3,7 @@ import { diffLines } from "diff";
 import { groupBy } from "es-toolkit/array/groupBy";
 import { formatCount, formatList } from "../../diagnostics/wording";
 import { objectTitleOf } from "../../eks/kubernetes/object";
+import { reachabilityFix } from "../../eks/reachability";
 import { formatDollars, formatSubstituteRegion } from "../cost/report";
 import type { CostChange } from "./cost-change";
 import { SENSITIVE, UNKNOWN_VALUE, UNREAD_VALUE } from "./fields";
@@ -92,6 +93,7 @@ const MAX_USERS_LISTED = 10;
 export function planNotices({
   upgrades = [],
   stranded,
+  blockedConnections = [],
   inUse,
   losses = [],
 }: Plan): [headline: string, items: string[]][] {
@@ -99,6 +101,10 @@ export function planNotices({
     `${objectTitleOf(workload)} would have nowhere to run.`,
     [...workload.reasons, `Fix: ${workload.fix}`],
   ]);
+  if (blockedConnections.length) {
+    const fixLines = `Fix: ${reachabilityFix(blockedConnections)}`.split("\n");
+    notices.push(["Pods would be cut off.", [...blockedConnections.map(({ message }) => message), ...fixLines]]);
+  }
   for (const { name, users } of inUse) {
     const omittedCount = users.length - MAX_USERS_LISTED;
     const lines = omittedCount > 1 ? [...users.slice(0, MAX_USERS_LISTED), `and ${omittedCount} more`] : users;

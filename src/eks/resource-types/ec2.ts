@@ -111,7 +111,10 @@ export const EC2_RESOURCE_TYPES = {
     disposable: true,
     deletionEffect: "nodes lose their private route to the service",
     read: ec2("DescribeVpcEndpoints DescribePrefixLists"),
-    write: ec2WithTags("CreateVpcEndpoint ModifyVpcEndpoint DeleteVpcEndpoints"),
+    write: [
+      ...ec2WithTags("CreateVpcEndpoint ModifyVpcEndpoint DeleteVpcEndpoints"),
+      "route53:AssociateVPCWithHostedZone",
+    ],
   },
   aws_default_security_group: {
     titles: { unused: "The VPC's default security group" },

@@ -35,7 +35,7 @@ export const DATA_SOURCE_ACTIONS: Record<string, string[] | undefined> = {
 export const CLI_READ_ACTIONS = [
   ...eks("DescribeCluster ListNodegroups DescribeNodegroup ListAddons DescribeAddon DescribeAddonVersions"),
   ...eks("ListAccessEntries ListPodIdentityAssociations"),
-  ...ec2("DescribeSecurityGroupRules"),
+  ...ec2("DescribeSecurityGroupRules DescribeSecurityGroups DescribeSubnets DescribeRouteTables DescribeInstances"),
   ...autoscaling("DescribeAutoScalingGroups"),
   "pricing:GetProducts",
 ];

@@ -28,6 +28,12 @@ export const RESOURCE_TYPES = {
     read: iam("ListAttachedRolePolicies"),
     write: iam("AttachRolePolicy DetachRolePolicy"),
   },
+  aws_iam_policy: {
+    importId: "{arn}",
+    disposable: true,
+    read: iam("GetPolicy GetPolicyVersion ListPolicyVersions"),
+    write: iam("CreatePolicy CreatePolicyVersion DeletePolicy DeletePolicyVersion TagPolicy UntagPolicy"),
+  },
   aws_iam_instance_profile: {
     importId: "{name}",
     disposable: true,

@@ -63,7 +63,7 @@ export class ResourceGuard extends Component {
       for (const [name, body] of Object.entries(resources)) {
         const address = `${type}.${name}`;
         // A role with a count is created by the stack, even if it has the name of an adopted role.
-        const isDisposable = isDisposableResource(type, body, body.count === undefined ? adoptedRoles : []);
+        const isDisposable = isDisposableResource({ type, name }, body, body.count === undefined ? adoptedRoles : []);
         if (isDisposable || address === TERRAFORM_ADDRESS.cluster || guardedElsewhere.has(address)) continue;
         protectedAddresses.push(address);
         const isLossAllowed = guard.allowLoss.some((entry) => entry.replace(/\[.*/, "") === address);

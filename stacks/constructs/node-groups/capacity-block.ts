@@ -23,7 +23,7 @@ export function capacityBlockErrorMessage(
   const liveGroup = liveGroups.groupFor(key);
   const differences = [
     tf`${release} != null`,
-    tf`try((${version}) != null && ${liveGroup}.managed.version != (${version}), false)`,
+    tf`try(${version} != null && ${liveGroup}.managed.version != ${version}, false)`,
   ];
   // The next version of the stack's own template is unknown at plan, so its settings are compared through a tag.
   if (template)

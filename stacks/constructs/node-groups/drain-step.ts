@@ -12,6 +12,8 @@ import type { NodeGroupResource } from "./group-resource";
 export interface DrainOptions {
   /** How long to wait for new nodes, or for the pods of one old node. @default 900 */
   readonly timeoutSeconds?: number;
+  /** Move pods even if security groups or routes would cut them off. @default false */
+  readonly skipReachabilityCheck?: boolean;
   /** The command that runs `ekstack drain` in the stack's folder. @default "npx --no ekstack drain" */
   readonly command?: string;
   /** The account and role of the stack's AWS provider. @default any account, as whoever runs Terraform */
@@ -58,6 +60,7 @@ export class DrainStep extends Component {
       owner,
       accountId,
       assumeRole,
+      skipReachabilityCheck,
       timeoutSeconds = DEFAULTS.drainSeconds,
       command = "npx --no ekstack drain",
     } = props;
@@ -65,7 +68,7 @@ export class DrainStep extends Component {
       const localExec = {
         command: tf`${props.isSkipped} ? "exit 0" : ${command}`,
         environment: {
-          [DRAIN_STEP_ENV]: tf`jsonencode(${{ target: { ...target, accountId, assumeRole }, owner, groups, timeoutSeconds }})`,
+          [DRAIN_STEP_ENV]: tf`jsonencode(${{ target: { ...target, accountId, assumeRole }, owner, groups, timeoutSeconds, skipReachabilityCheck }})`,
         },
         quiet: true,
       };

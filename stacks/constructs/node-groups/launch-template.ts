@@ -49,10 +49,8 @@ export class NodeLaunchTemplate extends Component {
     const userData = userDataOf(group, cluster.cluster);
     // If the template has any security group, EKS does not attach the cluster security group. That group lets all kinds
     // of node reach each other, so it is listed too.
-    const securityGroups = [
-      cluster.securityGroupId,
-      ...[ssh?.securityGroupId, efaGroupId].filter((each) => each !== undefined),
-    ];
+    const clusterGroupId = group.clusterSecurityGroup ? cluster.securityGroupId : undefined;
+    const securityGroups = [clusterGroupId, ssh?.securityGroupId, efaGroupId].filter((each) => each !== undefined);
     const isSelfManaged = type === "selfManaged";
     this.hasInstanceType = isSelfManaged || instanceTypes.length === 1;
     this.newestRelease = image.newestRelease;

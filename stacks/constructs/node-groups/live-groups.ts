@@ -1,5 +1,6 @@
 import type { Construct } from "constructs";
 import { valueAt } from "../../../src/data/values";
+import { GENERATED_NAME_SUFFIX } from "../../../src/eks/names";
 import { NODE_GROUP_TAGS } from "../../../src/eks/node-groups";
 import type { NodeGroup } from "../../../src/eks/resolve-node-group";
 import { CLUSTER_OWNER_TAG } from "../../../src/eks/tags";
@@ -45,7 +46,7 @@ export class LiveNodeGroups extends Component {
     // which they are sorted.
     this.all = this.local(
       "live_groups",
-      tf`values({for group in ${allGroups} : format("%s %s", try(regex("[0-9]{18}[0-9a-f]{8}$", group.name), ""), group.name)
+      tf`values({for group in ${allGroups} : format("%s %s", try(regex(${GENERATED_NAME_SUFFIX}, group.name), ""), group.name)
         => group if ${isOurs}})`,
     );
     const newestGroups = this.local(

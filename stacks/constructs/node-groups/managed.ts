@@ -2,6 +2,7 @@ import type { Construct } from "constructs";
 import { valueAt } from "../../../src/data/values";
 import { NODE_GROUP_RESOURCE_TYPES } from "../../../src/eks/terraform-addresses";
 import { amiTypeOf, CAPACITY_TYPES, TAINT_EFFECTS } from "../../../src/eks/node-groups";
+import { requireNewerAwsProvider } from "../../aws-provider";
 import { rawDataSource, terraformName } from "../../hcl/blocks";
 import { type Block, type Expr, tf } from "../../hcl/expression";
 import { sortedUnique } from "../../hcl/sets";
@@ -42,13 +43,14 @@ export function declareManagedGroups(
   groups: PlannedNodeGroup[],
   dependsOn: Block[],
 ): NodeGroupResource {
+  requireNewerAwsProvider(scope);
   const instances = groups.map((plannedGroup) => managedGroupInstance(scope, context, plannedGroup));
   const attributes = {
     ...eachValueAttributes("cluster_name", "node_group_name_prefix", "node_role_arn", "subnet_ids", "capacity_type"),
     ...eachValueAttributes("instance_types", "ami_type", "version", "release_version", "disk_size"),
     ...eachValueAttributes("labels", "tags", "force_update_version"),
     scaling_config: eachValueAttributes("min_size", "max_size", "desired_size"),
-    update_config: eachValueAttributes("max_unavailable", "max_unavailable_percentage"),
+    update_config: eachValueAttributes("max_unavailable", "max_unavailable_percentage", "update_strategy"),
     node_repair_config: {
       enabled: tf`each.value.node_repair`,
       ...eachValueAttributes(...Object.values(REPAIR_LIMIT_ATTRIBUTES)),
@@ -86,7 +88,7 @@ function managedGroupInstance(
     templateHasInstanceType = tf`${userTemplate}.instance_type != ""`;
     hasImage = tf`${userTemplate}.image_id != ""`;
   }
-  const nullIf = (condition: Expr, setting: unknown): Expr => tf`${condition} ? null : ${setting}`;
+  const nullIf = (condition: Expr, setting: unknown): Expr => tf`(${condition} ? null : ${setting})`;
   const effectiveTemplate = template ?? (typeof launchTemplate === "object" ? launchTemplate : undefined);
   const immutableSettings = {
     subnet_ids: placement.subnetIds,
@@ -112,6 +114,8 @@ function managedGroupInstance(
   const version = nullIf(hasImage, group.version ?? clusterVersion);
   const capacityBlockError = capacityBlockErrorMessage(plannedGroup, { isReplaced, version, release });
 
+  // EKS reports a strategy for some groups that never set one. Omitting it would then plan an update at every deploy.
+  const liveUpdateStrategy = tf`${liveGroups.groupFor(key)}.managed.update_config[0].update_strategy`;
   const repair = typeof group.nodeRepair === "object" ? group.nodeRepair : {};
   const settings = {
     ...immutableSettings,
@@ -138,6 +142,7 @@ function managedGroupInstance(
     desired_size: sizing.desired,
     max_unavailable: update?.maxUnavailablePercentage ? null : (update?.maxUnavailable ?? 1),
     max_unavailable_percentage: update?.maxUnavailablePercentage ?? null,
+    update_strategy: update?.updateStrategy ?? tf`try(coalesce(${liveUpdateStrategy}), null)`,
     force_update_version: update?.force ?? false,
     node_repair: Boolean(group.nodeRepair),
     ...toTerraformAttributes(repair, REPAIR_LIMIT_ATTRIBUTES),

@@ -1,6 +1,6 @@
 import { isRecord } from "../../../data/values";
 import { parseAddonConfiguration } from "../../../eks/addon-options";
-import { KNOWN_ADDONS, impliedAddons } from "../../../eks/addons";
+import { KNOWN_ADDONS, impliedAddons, namespaceOfAddon } from "../../../eks/addons";
 import { omitUndefined } from "../omit-empty";
 import { type ClusterImportContext, NOT_ADOPTED_NOTE, markSetByAws, reportUnmanagedSettings } from "./context";
 
@@ -32,7 +32,14 @@ export function importAddons({ snapshot, inputRoot, config, warnings }: ClusterI
       Object.fromEntries(addonAssociations.map(([, { serviceAccount = "", roleArn }]) => [serviceAccount, roleArn])),
     );
     const usesNodeRole = KNOWN_ADDONS[name]?.policies && !serviceAccountRoleArn && !podIdentityRoles;
-    const settings = { version, configuration: omitUndefined(configuration), serviceAccountRoleArn, podIdentityRoles };
+    const { namespace } = addon.namespaceConfig ?? {};
+    const settings = {
+      version,
+      namespace: namespace === namespaceOfAddon(name) ? undefined : namespace,
+      configuration: omitUndefined(configuration),
+      serviceAccountRoleArn,
+      podIdentityRoles,
+    };
     config.set(["addons", name], omitUndefined({ ...settings, role: usesNodeRole ? false : undefined }));
     config.set(["adopted", "addons", name], configurationValues);
   }

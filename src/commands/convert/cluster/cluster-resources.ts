@@ -1,4 +1,5 @@
 // Types for the data that `ekstack import cluster` reads from AWS.
+import type { ResponseLaunchTemplateData } from "@aws-sdk/client-ec2";
 import type {
   AccessEntry,
   Addon,
@@ -8,6 +9,8 @@ import type {
   Nodegroup,
   PodIdentityAssociation,
 } from "@aws-sdk/client-eks";
+import type { NodeClass } from "../../../clients/kubernetes/objects";
+import type { Vpc } from "../../../eks/vpc";
 
 export type Tags = Record<string, string | undefined>;
 
@@ -38,11 +41,39 @@ export interface ClusterResources {
   selfManagedGroups?: string[];
 }
 
+export interface UserDataPart {
+  /** Its MIME type. */
+  type?: string;
+  content: string;
+}
+
+export interface LaunchTemplateContent {
+  data: ResponseLaunchTemplateData;
+  userData: UserDataPart[];
+}
+
 /**
  * Describes two versions of a node group's launch template: the one that the group runs, and the latest, which is the
  * one that Terraform can read.
  */
-export type LaunchTemplateFacts = Record<"running" | "latest", { instanceType?: string; hasImage: boolean }>;
+export type LaunchTemplateFacts = Record<"running" | "latest", LaunchTemplateContent>;
+
+/** One role or user in the aws-auth ConfigMap. */
+export interface AwsAuthMapping {
+  principal: string;
+  username?: string;
+  groups: string[];
+}
+
+export interface KubernetesSnapshot {
+  awsAuth: AwsAuthMapping[];
+  /** The role that each ServiceAccount is annotated with, by `NAMESPACE/NAME`. */
+  irsaRoles: Record<string, string>;
+  /** The Helm releases, each as `NAMESPACE/NAME`. */
+  releases: string[];
+  karpenter?: { name: string; queue?: string };
+  nodeClasses: NodeClass[];
+}
 
 export interface RoleUse {
   role: string;
@@ -56,7 +87,14 @@ export interface ImportSnapshot {
   resources: ClusterResources;
   /** The subnets of the control plane and of the node groups. */
   subnets: { id: string; isPublic: boolean }[];
+  vpc: Vpc;
   vpcTags: Tags;
+  /** The security groups of each running instance of the cluster, and of each NodeClass. */
+  nodeSecurityGroups?: (readonly string[])[];
+  /** Absent if the Kubernetes API could not be read. */
+  kubernetes?: KubernetesSnapshot;
+  /** The roles of pods and NodeClasses that the old Terraform root holds. Absent without its state. */
+  oldRootRoleArns?: string[];
   /** The launch template of each node group, by the group's name. */
   templates: Record<string, LaunchTemplateFacts>;
   /** The instance profiles that contain each role, by the role's name. */

@@ -8,7 +8,7 @@ import {
   reportUnmanagedSettings,
 } from "./context";
 import { nameInArn } from "./cluster-resources";
-import { adoptClusterRole, describeClustersSharingRole } from "./roles";
+import { adoptClusterRole, adoptRole, describeClustersSharingRole } from "./roles";
 
 /** Writes each control plane setting that differs from ekstack's default, so that the first deploy changes none. */
 export function importControlPlane(context: ClusterImportContext): void {
@@ -102,9 +102,18 @@ function importAutoMode(context: ClusterImportContext): void {
   config.set("autoMode", enabled ? { builtInPools: nodePools } : false);
   if (!enabled) return;
   if (nodeRoleArn) config.set("iam.builtInNodeRoleName", adoptClusterRole(context, nodeRoleArn));
+  const { accessEntries } = snapshot.resources;
+  const nodeClassRoleArn = snapshot.oldRootRoleArns?.find(
+    (arn) => arn !== nodeRoleArn && accessEntries[arn]?.type === "EC2" && !describeClustersSharingRole(context, arn),
+  );
+  if (nodeClassRoleArn) {
+    config.set("iam.nodeRoleName", adoptRole(context, nodeClassRoleArn));
+    const policyNames = accessEntries[nodeClassRoleArn]?.policies.map(({ policyArn }) => nameInArn(policyArn));
+    config.set(["adopted", "accessEntries", nodeClassRoleArn], policyNames);
+  }
   input
     .at("enabled")
     .markChanged(
-      "It stays on. The first deploy gives the cluster role any of ekstack's Auto Mode policies that it does not have, and creates a role for new NodeClasses. NodePools and NodeClasses of your own stay as they are, outside the stacks.",
+      "It stays on. The first deploy gives the cluster role any of ekstack's Auto Mode policies that it does not have, and creates the node roles that are missing. NodePools and NodeClasses of your own stay as they are, outside the stacks.",
     );
 }

@@ -1,18 +1,17 @@
 import type { Nodegroup } from "@aws-sdk/client-eks";
+import { pick } from "es-toolkit/object/pick";
+import { LAUNCH_TEMPLATE_KEYS } from "../../../config/adopted-templates";
 import { nodeGroups } from "../../../config/node-group-schema";
+import { formatKeyPath } from "../../../data/values";
 import { parseWithSchema } from "../../../diagnostics/schema-problems";
+import { formatList } from "../../../diagnostics/wording";
 import { amiTypeOf, NODE_GROUP_LABELS, osOfAmiType, TAINT_EFFECTS } from "../../../eks/node-groups";
 import { amiHardwareOf } from "../../../eks/resolve-node-group";
 import { type YamlMapping, OutputDraft } from "../output-draft";
 import { omitUndefined, undefinedIfEmpty } from "../omit-empty";
-import {
-  type ClusterImportContext,
-  copyTags,
-  NOT_ADOPTED_NOTE,
-  markSetByAws,
-  reportUnmanagedSettings,
-} from "./context";
+import { type ClusterImportContext, copyTags, NOT_ADOPTED_NOTE, markSetByAws } from "./context";
 import { nameInArn, type ImportSnapshot, type LaunchTemplateFacts } from "./cluster-resources";
+import { convertLaunchTemplate } from "./launch-template";
 import { adoptRole, describeOtherInstanceProfiles, describeClustersSharingRole } from "./roles";
 import { plainNameOf } from "./terraform-names";
 
@@ -30,8 +29,7 @@ const MAPPED_FIELDS = [
   "taints",
   "diskSize",
   "launchTemplate",
-  "updateConfig.maxUnavailable",
-  "updateConfig.maxUnavailablePercentage",
+  "updateConfig",
   "nodeRepairConfig",
 ];
 
@@ -55,8 +53,8 @@ export function importNodeGroups(context: ClusterImportContext): void {
     }
     markSetByAws(input, "nodegroupArn", "resources", "releaseVersion");
     input.markMappedAt(MAPPED_FIELDS);
-    reportUnmanagedSettings(input.at("updateConfig"), "updateStrategy");
-    const draft = new OutputDraft(nodeGroups.valueType, settings);
+    const key = plainNameOf(name, Object.keys(snapshot.resources.nodeGroups));
+    const draft = new OutputDraft(nodeGroups.valueType, withTemplateSettings(context, key, { name, group }, settings));
     if (group.amiType !== "CUSTOM" && group.version !== snapshot.resources.cluster.version) {
       draft.set("version", group.version, "Behind the cluster. Removing this rolls the nodes.");
     }
@@ -76,7 +74,6 @@ export function importNodeGroups(context: ClusterImportContext): void {
       inputRoot.at("roles", nameInArn(group.nodeRole)).markChanged(note);
     } else draft.set("roleName", adoptRole(context, group.nodeRole));
 
-    const key = plainNameOf(name, Object.keys(snapshot.resources.nodeGroups));
     config.include(["nodeGroups", key], draft);
     config.set(["adopted", "nodeGroups", key], name);
   }
@@ -87,9 +84,44 @@ export function importNodeGroups(context: ClusterImportContext): void {
   }
 }
 
+/**
+ * Replaces the reference to the group's launch template with the template's settings, if the config can express them
+ * all. The group keeps that template until one of them is edited.
+ */
+function withTemplateSettings(
+  { snapshot, inputRoot, config }: ClusterImportContext,
+  key: string,
+  { name, group }: { name: string; group: Nodegroup },
+  settings: YamlMapping,
+): YamlMapping {
+  const template = snapshot.templates[name]?.running;
+  if (!template) return settings;
+  const input = inputRoot.at("nodeGroups", name, "launchTemplate");
+  const clusterGroupId = snapshot.resources.cluster.resourcesVpcConfig?.clusterSecurityGroupId ?? "";
+  const converted = convertLaunchTemplate(template, osOfAmiType(group.amiType), clusterGroupId);
+  const { launchTemplate, ...otherSettings } = settings;
+  const allSettings = { ...otherSettings, ...converted.settings };
+  const { problems } = parseWithSchema(nodeGroups, { [key]: allSettings });
+  const unconverted = [...converted.unconverted, ...problems.map(({ path }) => formatKeyPath(path.slice(1)))];
+  if (unconverted.length) {
+    input.markChanged(
+      `The config refers to the template by its id, because it cannot express its ${formatList(unconverted, "and")}. Removing \`launchTemplate\` drops all of the template's settings.`,
+    );
+    return settings;
+  }
+  const templateSettings = structuredClone(pick(allSettings, LAUNCH_TEMPLATE_KEYS));
+  config.set(["adopted", "launchTemplates", key], { ...(launchTemplate as object), settings: templateSettings });
+  if (converted.differences.length) {
+    input.markChanged(
+      `Its settings are keys of the group. Editing one replaces the nodes, and the new ones have ${formatList(converted.differences, "and")}.`,
+    );
+  }
+  return allSettings;
+}
+
 function nodeGroupSettingsOf(group: Nodegroup, snapshot: ImportSnapshot, template?: LaunchTemplateFacts): YamlMapping {
   const { scalingConfig: size, remoteAccess: ssh, updateConfig: update, launchTemplate, amiType = "" } = group;
-  const templateInstanceType = template?.running.instanceType;
+  const templateInstanceType = template?.running.data.InstanceType;
   const instanceTypes = templateInstanceType
     ? [templateInstanceType]
     : (undefinedIfEmpty(group.instanceTypes ?? []) ?? ["t3.medium"]);
@@ -102,7 +134,7 @@ function nodeGroupSettingsOf(group: Nodegroup, snapshot: ImportSnapshot, templat
     ...(value && { value }),
     effect: Object.entries(TAINT_EFFECTS).find(([, eksEffect]) => eksEffect === effect)?.[0],
   }));
-  const { maxUnavailable, maxUnavailablePercentage } = update ?? {};
+  const { maxUnavailable, maxUnavailablePercentage, updateStrategy } = update ?? {};
   const { enabled: isRepairEnabled, ...repairSettings } = group.nodeRepairConfig ?? {};
   const settings = {
     instanceTypes,
@@ -123,6 +155,7 @@ function nodeGroupSettingsOf(group: Nodegroup, snapshot: ImportSnapshot, templat
     update: omitUndefined({
       maxUnavailable: maxUnavailable === 1 ? undefined : maxUnavailable,
       maxUnavailablePercentage,
+      updateStrategy: updateStrategy === "DEFAULT" ? undefined : updateStrategy,
     }),
     nodeRepair: isRepairEnabled ? (omitUndefined(repairSettings) ?? true) : undefined,
   };
@@ -144,8 +177,9 @@ function adoptionBlockerOf(
   }
   if (group.launchTemplate && !template) return "Its launch template no longer exists.";
   if (template) {
-    const { running, latest } = template;
-    if (!running.instanceType !== !latest.instanceType || running.hasImage !== latest.hasImage) {
+    const running = template.running.data;
+    const latest = template.latest.data;
+    if (!running.InstanceType !== !latest.InstanceType || !running.ImageId !== !latest.ImageId) {
       return "The newest version of its launch template adds or drops the instance type or the image, which would replace the group. Create a new version like the one that it runs, and import again.";
     }
   }

@@ -4,8 +4,9 @@ import type { ImportSnapshot, Tags } from "./cluster-resources";
 import { hasGeneratedSuffix } from "./terraform-names";
 
 const CLOUDFORMATION_STACK_TAG = "aws:cloudformation:stack-name";
-const NO_OWNER_WARNING =
-  "No tag or name points to another owner, but Terraform need not leave such a trace. If another state holds these resources, `terraform state rm` them there before you deploy.";
+const IMPORT_WITH_STATE_HINT =
+  "Run `terraform show -json > state.json` in that root, and import again with --terraform-state state.json. That writes the file which releases the cluster there.";
+const NO_OWNER_WARNING = `No tag or name points to another owner, but Terraform need not leave such a trace. If a Terraform root holds this cluster, do not deploy yet. ${IMPORT_WITH_STATE_HINT}`;
 
 /**
  * Returns warnings about other tools that seem to own these resources, with the steps to release the resources from
@@ -38,7 +39,7 @@ export function ownerWarnings({ resources, vpcTags, region }: ImportSnapshot): s
   const ekstackResources = namesWhere(hasEkstackTag);
   const warnings: string[] = [];
   if (cloudFormationStacks.length) warnings.push(cloudFormationReleaseSteps(cloudFormationStacks, region));
-  if (terraformResources) warnings.push(terraformReleaseSteps(terraformResources));
+  if (terraformResources) warnings.push(terraformOwnerWarning(terraformResources));
   if (ekstackResources) {
     warnings.push(
       `ekstack's own tags are on ${ekstackResources}. If that config and its state still exist, use them: two states would undo each other's changes.`,
@@ -68,12 +69,9 @@ function cloudFormationReleaseSteps(cloudFormationStacks: string[], region: stri
   ].join("\n");
 }
 
-function terraformReleaseSteps(resourceNames: string): string {
+function terraformOwnerWarning(resourceNames: string): string {
   return [
-    `By their tags or generated names, another Terraform state owns ${resourceNames}. Two states would undo each other's changes. Before you deploy, in that project:`,
-    "  1. terraform state pull > backup.tfstate",
-    "  2. Replace the code of the cluster, its roles, entries, add-ons, groups, log group and OIDC provider with `removed` blocks that have `lifecycle { destroy = false }`. Keep the VPC, the security groups, the key and launch templates.",
-    "     A module such as terraform-aws-eks is released as a whole, with one block that has `from = module.NAME`. Its security groups, key, policies and launch templates stay in use, but no state holds them afterwards.",
-    "  3. terraform apply, once its plan shows 0 to destroy.",
+    `By their tags or generated names, another Terraform state owns ${resourceNames}. Two states would undo each other's changes.`,
+    `  ${IMPORT_WITH_STATE_HINT}`,
   ].join("\n");
 }

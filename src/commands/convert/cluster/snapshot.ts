@@ -1,5 +1,5 @@
 import { CloudWatchLogs } from "@aws-sdk/client-cloudwatch-logs";
-import { EC2, paginateDescribeRouteTables } from "@aws-sdk/client-ec2";
+import { EC2 } from "@aws-sdk/client-ec2";
 import * as sdk from "@aws-sdk/client-eks";
 import {
   IAM,
@@ -9,21 +9,30 @@ import {
 } from "@aws-sdk/client-iam";
 import { allPages, type Aws, tagsOf } from "../../../clients/aws/aws";
 import { listLiveNodeGroups } from "../../../clients/aws/live-node-groups";
+import { type NodeNetwork, readNodeNetwork } from "../../../clients/aws/network";
 import { AwsError, ignoreNotFound } from "../../../clients/errors";
+import { Kubernetes } from "../../../clients/kubernetes/kubernetes";
 import { Failure } from "../../../diagnostics/failure";
+import { nodeClassPeer } from "../../../eks/reachability";
+import { routeTableOf } from "../../../eks/vpc";
 import {
   type ClusterResources,
   type DescribedRole,
   nameInArn,
   type RoleUse,
   type ImportSnapshot,
+  type KubernetesSnapshot,
   type LaunchTemplateFacts,
 } from "./cluster-resources";
+import { takeKubernetesSnapshot } from "./kubernetes-snapshot";
+import { userDataPartsOf } from "./launch-template";
+import { findClusterResource, managedResourcesOf, type OldRoot } from "./old-root/state";
 
 /** Reads from AWS everything that is needed to adopt the cluster. It changes nothing. */
-export async function takeImportSnapshot(aws: Aws): Promise<ImportSnapshot> {
+export async function takeImportSnapshot(aws: Aws, oldRoot?: OldRoot): Promise<ImportSnapshot> {
   const { eks, target } = aws;
   const cluster = await readAdoptableCluster(aws);
+  if (oldRoot) findClusterResource(oldRoot, cluster.arn);
   const paging = { client: eks };
   // A paginator writes its token into the request object, so each call needs a new object.
   const clusterRequest = (): { clusterName: string } => ({ clusterName: target.name });
@@ -81,6 +90,14 @@ export async function takeImportSnapshot(aws: Aws): Promise<ImportSnapshot> {
         (await eks.describeFargateProfile({ ...clusterRequest(), fargateProfileName })).fargateProfile,
     ));
   const liveGroups = await listOrWarn("Self-managed groups", listLiveNodeGroups(aws));
+  const network = await readNodeNetwork(aws, cluster);
+  const kubernetes = await readKubernetes(aws, cluster).catch((error: unknown) => {
+    if (!(error instanceof Failure)) throw error;
+    unread.push(`Helm releases, service accounts and aws-auth could not be listed. ${error.message}`);
+    return undefined;
+  });
+  const oldRootRoleArns = oldRoot && podAndNodeRoleArnsIn(oldRoot, cluster, accessEntries);
+  const roleNames = [...roleNamesOf(cluster, groups), ...(oldRootRoleArns ?? []).map(nameInArn)];
 
   const resources: ClusterResources = {
     cluster,
@@ -92,7 +109,7 @@ export async function takeImportSnapshot(aws: Aws): Promise<ImportSnapshot> {
     capabilities,
     fargateProfiles,
     selfManagedGroups: liveGroups?.filter(({ isManaged }) => !isManaged).map(({ name }) => name),
-    roles: await readEachByName(roleNamesOf(cluster, groups), (name) => readRole(aws, name)),
+    roles: await readEachByName(roleNames, (name) => readRole(aws, name)),
     logGroup: await readLogGroup(aws),
     oidcProvider: await findOidcProviderArn(aws, cluster),
   };
@@ -101,7 +118,12 @@ export async function takeImportSnapshot(aws: Aws): Promise<ImportSnapshot> {
     caller: aws.caller,
     resources,
     unread,
-    ...(await readSubnetsAndVpcTags(aws, cluster, groups)),
+    kubernetes,
+    oldRootRoleArns,
+    vpc: network.vpc,
+    vpcTags: tagsOf((await aws.client(EC2).describeVpcs({ VpcIds: [network.vpc.id] })).Vpcs?.[0]?.Tags),
+    subnets: subnetsOf(network, groups),
+    nodeSecurityGroups: nodeSecurityGroupsOf(network, kubernetes),
     templates: await readEachByName(Object.keys(nodeGroups), (name) =>
       readLaunchTemplateFacts(aws, nodeGroups[name]?.launchTemplate),
     ),
@@ -193,22 +215,53 @@ async function findOidcProviderArn(aws: Aws, { identity }: sdk.Cluster): Promise
   return providers?.find(({ Arn }) => Arn?.endsWith(arnSuffix))?.Arn;
 }
 
-async function readSubnetsAndVpcTags(
-  aws: Aws,
-  { resourcesVpcConfig: { vpcId = "", subnetIds = [] } = {} }: sdk.Cluster,
-  groups: sdk.Nodegroup[],
-): Promise<Pick<ImportSnapshot, "subnets" | "vpcTags">> {
-  const client = aws.client(EC2);
-  const pages = paginateDescribeRouteTables({ client }, { Filters: [{ Name: "vpc-id", Values: [vpcId] }] });
-  const tables = await allPages(pages, (page) => page.RouteTables);
-  const mainRouteTable = tables.find(({ Associations }) => Associations?.some(({ Main }) => Main));
-  const ids = [...new Set([...subnetIds, ...groups.flatMap(({ subnets = [] }) => subnets)])].sort();
-  const subnets = ids.map((id) => {
-    const table =
-      tables.find(({ Associations }) => Associations?.some(({ SubnetId }) => SubnetId === id)) ?? mainRouteTable;
-    return { id, isPublic: table?.Routes?.some(({ GatewayId }) => GatewayId?.startsWith("igw-")) ?? false };
-  });
-  return { subnets, vpcTags: tagsOf((await client.describeVpcs({ VpcIds: [vpcId] })).Vpcs?.[0]?.Tags) };
+function subnetsOf({ vpc, cluster }: NodeNetwork, groups: sdk.Nodegroup[]): ImportSnapshot["subnets"] {
+  const ids = [...(cluster.resourcesVpcConfig?.subnetIds ?? []), ...groups.flatMap(({ subnets = [] }) => subnets)];
+  return [...new Set(ids)].sort().map((id) => ({
+    id,
+    isPublic: routeTableOf(vpc, id)?.Routes?.some(({ GatewayId }) => GatewayId?.startsWith("igw-")) ?? false,
+  }));
+}
+
+function nodeSecurityGroupsOf(
+  { vpc, cluster, instances }: NodeNetwork,
+  kubernetes?: KubernetesSnapshot,
+): (readonly string[])[] {
+  return [
+    ...instances
+      .filter(({ State, Tags }) => State?.Name === "running" && tagsOf(Tags)[`kubernetes.io/cluster/${cluster.name}`])
+      .map(({ SecurityGroups = [] }) => SecurityGroups.map(({ GroupId = "" }) => GroupId)),
+    ...(kubernetes?.nodeClasses ?? []).map(({ metadata, spec }) => nodeClassPeer(vpc, metadata.name, spec).groupIds),
+  ];
+}
+
+async function readKubernetes(aws: Aws, cluster: sdk.Cluster): Promise<KubernetesSnapshot> {
+  const snapshot = await takeKubernetesSnapshot(new Kubernetes(aws, cluster));
+  // aws-auth names a role without its path, and an access entry needs the path.
+  for (const mapping of snapshot.awsAuth.filter(({ principal }) =>
+    principal.includes(`:${aws.caller.account}:role/`),
+  )) {
+    const response = await aws
+      .client(IAM)
+      .getRole({ RoleName: nameInArn(mapping.principal) })
+      .catch(ignoreNotFound);
+    mapping.principal = response?.Role?.Arn ?? mapping.principal;
+  }
+  return snapshot;
+}
+
+/** Returns the old root's roles that trust the cluster's OIDC provider, or that the nodes of a NodeClass run as. */
+function podAndNodeRoleArnsIn(
+  oldRoot: OldRoot,
+  { identity }: sdk.Cluster,
+  accessEntries: ClusterResources["accessEntries"],
+): string[] {
+  const issuer = String(identity?.oidc?.issuer).replace("https://", "");
+  return managedResourcesOf(oldRoot)
+    .filter(({ type }) => type === "aws_iam_role")
+    .map(({ values }) => ({ arn: String(values.arn), trust: String(values.assume_role_policy) }))
+    .filter(({ arn, trust }) => trust.includes(issuer) || accessEntries[arn]?.type === "EC2")
+    .map(({ arn }) => arn);
 }
 
 async function readLaunchTemplateFacts(
@@ -220,7 +273,7 @@ async function readLaunchTemplateFacts(
     const request = { LaunchTemplateId: launchTemplate.id, Versions: [version] };
     const response = await aws.client(EC2).describeLaunchTemplateVersions(request).catch(ignoreNotFound);
     const data = response?.LaunchTemplateVersions?.[0]?.LaunchTemplateData;
-    return data && { instanceType: data.InstanceType, hasImage: Boolean(data.ImageId) };
+    return data && { data, userData: await userDataPartsOf(data.UserData) };
   };
   const running = await readVersion(launchTemplate.version);
   const latest = await readVersion("$Latest");

@@ -1,5 +1,6 @@
-// Terraform's AWS provider turns a `name_prefix` into a name by appending a timestamp and a counter.
-const GENERATED_SUFFIX = /[-_]?\d{18}[\da-f]{8}$/;
+import { GENERATED_NAME_SUFFIX } from "../../../eks/names";
+
+const GENERATED_SUFFIX = new RegExp(`[-_]?${GENERATED_NAME_SUFFIX}`);
 
 export function hasGeneratedSuffix(name: string): boolean {
   return GENERATED_SUFFIX.test(name);

@@ -62,6 +62,7 @@ function importAddon(name: string, input: InputValue, context: EksctlImportConte
   const conflicts = input.at("resolveConflicts");
   if (conflicts.text()?.toLowerCase() === "overwrite") conflicts.markMapped();
   else conflicts.markChanged("A deploy always overwrites what was changed in the cluster.");
+  addon.copy("namespace", input.at("namespaceConfig", "namespace"));
   addon.copyStringEntries("tags", input.at("tags").entries());
   input.at("serviceAccountRoleARN").markUnsupportedIfUsed(ownRoleNote("serviceAccountRoleArn"));
   addon.set("role", convertAddonRole(name, input, context));

@@ -193,7 +193,7 @@ function importSecurityGroupsAndImds(input: InputValue, group: OutputDraft): voi
   for (const id of securityGroups.at("attachIDs").items()) group.appendIfValid("securityGroups", id.text(), id);
   for (const key of ["withShared", "withLocal"]) {
     if (securityGroups.at(key).flag() === false)
-      securityGroups.at(key).markChanged("Nodes always have the cluster's security group.");
+      securityGroups.at(key).markChanged("The nodes have the cluster security group instead.");
   }
   if (input.at("disableIMDSv1").flag() === false)
     input.at("disableIMDSv1").markUnsupported("IMDSv2 is always required.");

@@ -10,6 +10,15 @@ import { convertAccessPolicies } from "./access";
 import type { EksctlImportContext } from "./context";
 import { importPermissions, permissionsAt, reportUnusedPermissions } from "./permissions";
 
+/** Maps each key under ekstack's `argoCd` to its path in eksctl's Argo CD configuration. */
+const ARGO_CD_KEYS = {
+  idcInstanceArn: "awsIdc.idcInstanceArn",
+  idcRegion: "awsIdc.idcRegion",
+  namespace: "namespace",
+  rbacRoleMappings: "rbacRoleMappings",
+  vpceIds: "networkAccess.vpceIds",
+};
+
 /** Maps each of eksctl's identity provider keys to ekstack's key. */
 export const IDENTITY_PROVIDER_KEYS = {
   issuerURL: "issuerUrl",
@@ -75,6 +84,9 @@ function importIdentityProvider(input: InputValue, provider: OutputDraft): void 
 
 function importCapability(input: InputValue, capability: OutputDraft, { partition }: EksctlImportContext): void {
   capability.set("type", input.at("type").markMapped().text());
+  const argoCd = input.at("configuration", "argocd");
+  for (const [key, path] of Object.entries(ARGO_CD_KEYS))
+    capability.set(["argoCd", key], argoCd.atDotted(path).markMapped().value ?? undefined);
   input.at("deletePropagationPolicy").markMapped();
   const arn = input.at("roleARN");
   const permissions = permissionsAt(input, "attach");

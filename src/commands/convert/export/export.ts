@@ -28,6 +28,7 @@ const UNSUPPORTED_KEY_NOTES = {
   manifests: "eksctl applies no manifests. Use kubectl.",
   charts: "eksctl installs no charts. Use Helm.",
   secrets: "eksctl creates no Secrets.",
+  securityGroupRules: "eksctl adds no rules to security groups that it does not create.",
   variables: "eksctl applies no manifests.",
   "iam.clusterRoleName": "eksctl names this role itself.",
   "iam.builtInNodeRoleName": "eksctl names this role itself.",

@@ -110,7 +110,7 @@ export function exportAddons(context: EksctlExportContext): YamlMapping {
 
 function exportAddon(addon: ResolvedAddon, { config, inputRoot }: EksctlExportContext): YamlMapping {
   const { name, version, configuration, role, serviceAccountRoleArn, podIdentityRoles = {} } = addon;
-  const namespace = namespaceOfAddon(name);
+  const namespace = addon.namespace ?? namespaceOfAddon(name);
   const hasOidc =
     config.iam.oidcProvider || Object.values(config.serviceAccounts).some(({ identity }) => identity === "irsa");
   const roleInput = inputRoot.at("addons", name, "role");
@@ -131,6 +131,7 @@ function exportAddon(addon: ResolvedAddon, { config, inputRoot }: EksctlExportCo
   return {
     name,
     version,
+    namespaceConfig: omitUndefined({ namespace: addon.namespace }),
     tags: addon.tags,
     configurationValues: configuration && JSON.stringify(configuration),
     serviceAccountRoleARN: serviceAccountRoleArn,

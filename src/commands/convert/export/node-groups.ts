@@ -73,6 +73,9 @@ function exportNodeGroup(group: NodeGroup, input: InputValue, context: EksctlExp
       .markUnsupported("eksctl creates a placement group if, and only if, the group has EFA and no reservation.");
   if (group.os !== "al2023") input.at("localNvme").markUnsupportedIfUsed("eksctl sets up local disks only on AL2023.");
   input.at("update", "force").markUnsupportedIfUsed("This is a flag of `eksctl upgrade nodegroup`.");
+  input.at("update", "updateStrategy").markUnsupportedIfUsed("eksctl's file has no update strategy.");
+  if (group.clusterSecurityGroup) input.markMappedAt(["clusterSecurityGroup"]);
+  else input.at("clusterSecurityGroup").markUnsupported("eksctl attaches security groups of its own.");
   if (launchTemplate === false) input.at("launchTemplate").markUnsupported("eksctl always creates a launch template.");
   if (metadataHopLimit > 2)
     input.at("metadataHopLimit").markUnsupported("eksctl's hop limit is 1 or 2. The file has 2.");

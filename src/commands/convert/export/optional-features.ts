@@ -43,13 +43,24 @@ export function exportOptionalFeatures({ config, inputRoot, deployed }: EksctlEx
         ]),
       ),
     })),
-    capabilities: toNamedList(config.capabilities, ({ type, roleArn, policies, statements, accessPolicies, tags }) => ({
-      type,
-      roleARN: roleArn,
-      attachPolicyARNs: undefinedIfEmpty(policies),
-      attachPolicy: policyDocument(statements),
-      accessPolicies: exportAccessPolicies({ policies: accessPolicies }, config),
-      tags: omitUndefined(tags),
-    })),
+    capabilities: toNamedList(
+      config.capabilities,
+      ({ type, roleArn, policies, statements, accessPolicies, tags, argoCd }) => ({
+        type,
+        configuration: argoCd && {
+          argocd: {
+            namespace: argoCd.namespace,
+            awsIdc: { idcInstanceArn: argoCd.idcInstanceArn, idcRegion: argoCd.idcRegion },
+            rbacRoleMappings: argoCd.rbacRoleMappings,
+            networkAccess: omitUndefined({ vpceIds: argoCd.vpceIds }),
+          },
+        },
+        roleARN: roleArn,
+        attachPolicyARNs: undefinedIfEmpty(policies),
+        attachPolicy: policyDocument(statements),
+        accessPolicies: exportAccessPolicies({ policies: accessPolicies }, config),
+        tags: omitUndefined(tags),
+      }),
+    ),
   };
 }

@@ -4,6 +4,7 @@ import type { Cluster } from "@aws-sdk/client-eks";
 import { type Aws, type Tags, tagsOf } from "../../../clients/aws/aws";
 import type { DescribedNodeGroup } from "../../../clients/aws/node-groups";
 import type { KeyPath } from "../../../data/values";
+import { GENERATED_NAME_SUFFIX } from "../../../eks/names";
 
 /** The facts about the AWS account that are read once and shared by all finders. */
 export interface AccountSnapshot {
@@ -47,7 +48,7 @@ export function candidatesOf<Item extends { Tags?: Tag[] }>(items: Item[], idFie
   return items.map((item) => ({ id: String(item[idField]), tags: tagsOf(item.Tags) }));
 }
 
-/** Whether the AWS provider generated this name from the prefix, to which it appends a timestamp and a counter. */
+/** Whether the AWS provider generated this name from the prefix. */
 export function isGeneratedFromPrefix(prefix: string, name = ""): boolean {
-  return name.startsWith(prefix) && /^\d{18}[\da-f]{8}$/.test(name.slice(prefix.length));
+  return name.startsWith(prefix) && new RegExp(`^${GENERATED_NAME_SUFFIX}`).test(name.slice(prefix.length));
 }

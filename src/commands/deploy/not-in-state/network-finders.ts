@@ -35,6 +35,7 @@ const securityGroupRuleFinder =
     const rules = await searchEc2(aws, paginateDescribeSecurityGroupRules, (page) => page.SecurityGroupRules, criteria);
     const matchingRules = rules
       .filter((rule) => rule.IsEgress === isEgress && (rule.FromPort ?? -1) === (planned.values.from_port ?? -1))
+      .filter((rule) => rule.IpProtocol === planned.text("ip_protocol"))
       .filter((rule) => (rule.CidrIpv4 ?? rule.CidrIpv6 ?? rule.ReferencedGroupInfo?.GroupId) === peer);
     return candidatesOf(matchingRules, "SecurityGroupRuleId");
   };

@@ -1,6 +1,6 @@
-import { EC2 } from "@aws-sdk/client-ec2";
 import { paginateListPodIdentityAssociations } from "@aws-sdk/client-eks";
 import { allPages } from "../../../clients/aws/aws";
+import { type NodeNetwork, readNodeNetwork } from "../../../clients/aws/network";
 import { listRolePolicies } from "../../../clients/aws/role-policies";
 import { ignoreNotFound } from "../../../clients/errors";
 import {
@@ -11,12 +11,14 @@ import {
   FIT_OBJECT_PATHS,
   SERVICES,
 } from "../../../clients/kubernetes/objects";
+import { controlPlanePeer } from "../../../eks/reachability";
 import { POD_TEMPLATE_KINDS } from "../fargate";
 import type { MigrationRun, MigrationState } from "../run";
 
 /** The data that the preflight reads in addition to the `MigrationSnapshot`. It never includes Secrets. */
 export interface PreflightInventory {
   objects: LiveObject[];
+  network: NodeNetwork;
   /** The zones of the cluster's subnets. */
   zones: string[];
   /** `NAMESPACE/NAME` of each service account with a Pod Identity association. */
@@ -49,15 +51,18 @@ export async function readPreflightInventory(
     return [key, policies ? [...policies.attached, ...policies.inline] : []];
   });
   const pages = paginateListPodIdentityAssociations({ client: aws.eks }, { clusterName: aws.target.name });
-  const [objects, { Subnets = [] }, associations, givenRoles] = await Promise.all([
+  const [objects, network, associations, givenRoles] = await Promise.all([
     kube.listKinds(INVENTORY_KINDS),
-    aws.client(EC2).describeSubnets({ SubnetIds: snapshot.cluster.resourcesVpcConfig?.subnetIds }),
+    readNodeNetwork(aws, snapshot.cluster),
     allPages(pages, (page) => page.associations),
     Promise.all(rolePolicyLookups),
   ]);
   return {
     objects,
-    zones: [...new Set(Subnets.flatMap(({ AvailabilityZone }) => AvailabilityZone ?? []))].sort(),
+    network,
+    zones: [
+      ...new Set(controlPlanePeer(network).subnets.flatMap(({ AvailabilityZone }) => AvailabilityZone ?? [])),
+    ].sort(),
     identities: associations.map(({ namespace, serviceAccount }) => `${namespace}/${serviceAccount}`),
     givenRoles: Object.fromEntries(givenRoles),
   };

@@ -2,6 +2,7 @@ import type { MigrationRule } from "../../../check/migration-rules";
 import type { SubjectRef, LiveObject } from "../../../clients/kubernetes/objects";
 import type { Config } from "../../../config/resolve";
 import type { Severity } from "../../../diagnostics/finding";
+import type { REACHABILITY_RULE } from "../../../eks/reachability";
 import type { MigrationState } from "../run";
 import type { PreflightInventory, InventoryKind } from "./inventory";
 
@@ -14,7 +15,7 @@ export interface PreflightInput extends MigrationState {
 
 /** A `Finding` before it has a source location, and before waivers are applied. */
 export interface PreflightIssue {
-  rule: MigrationRule;
+  rule: MigrationRule | typeof REACHABILITY_RULE;
   /** Set only to lower the rule's own severity. */
   severity?: Severity;
   objectRef: SubjectRef;

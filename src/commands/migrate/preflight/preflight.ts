@@ -10,6 +10,7 @@ import { checkLoadBalancers } from "./load-balancers";
 import { capacityAfterMigration, movingWorkloadsOf, type MovingWorkload } from "./moving-workloads";
 import { checkKubeDnsReferences, checkDnsAndCniSettings } from "./networking";
 import type { PreflightIssue, PreflightInput } from "./preflight-input";
+import { checkReachability } from "./reachability";
 import { checkStorageClasses, checkVolumes } from "./volumes";
 import { checkDisruptionBudgets, checkEvictionSafety, checkWorkloadFit } from "./workloads";
 
@@ -90,6 +91,7 @@ function checkWorkloadMoves(input: PreflightInput, movingWorkloads: readonly Mov
     ...checkAutoscalers(input),
     ...workloadIssues,
     ...checkDisruptionBudgets(input, movingWorkloads),
+    ...checkReachability(input, movingWorkloads),
     ...checkLoadBalancers(input),
     ...checkDnsAndCniSettings(input),
     ...checkStorageClasses(input),

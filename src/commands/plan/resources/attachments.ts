@@ -2,8 +2,14 @@
 import { FARGATE_PROFILE_RESOURCE_NAME, FARGATE_PROFILE_RESOURCE_TYPE } from "../../../eks/terraform-addresses";
 import type { FargateProfiles, FargateSelector } from "../../../eks/fargate";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
-import { isEmptyValue, asList } from "../fields";
-import { attributeAt, isExistingResource, type ResourceDescriptor, type SettingDescriptor } from "./descriptor";
+import { gainsItems, isEmptyValue, asList } from "../fields";
+import {
+  attributeAt,
+  ignoreUnknown,
+  isExistingResource,
+  type ResourceDescriptor,
+  type SettingDescriptor,
+} from "./descriptor";
 
 const fargateSelectorsOf = (blocks: unknown): FargateSelector[] =>
   asList<FargateSelector>(blocks).map(({ namespace, labels }) => ({
@@ -33,6 +39,8 @@ const OIDC_KEYS = {
   groupsClaim: "groups_claim",
   groupsPrefix: "groups_prefix",
 };
+
+const ARGO_CD = "configuration.0.argo_cd.0";
 
 export const ATTACHMENT_DESCRIPTORS: Record<string, ResourceDescriptor> = {
   [FARGATE_PROFILE_RESOURCE_TYPE]: {
@@ -69,11 +77,22 @@ export const ATTACHMENT_DESCRIPTORS: Record<string, ResourceDescriptor> = {
       const key = String(attributeAt(after ?? before, "capability_name"));
       return name.startsWith("capability_") ? { name: `Capability ${key}`, section: ["capabilities", key] } : undefined;
     },
-    computed: "cluster_name capability_name version delete_propagation_policy",
+    computed: `cluster_name capability_name version delete_propagation_policy ${ARGO_CD}.server_url
+      ${ARGO_CD}.aws_idc.0.idc_managed_application_arn`,
     settings: [
       // A capability lets anyone who may create its objects act with its IAM role.
       { key: ".type", from: "type", risk: ["access", () => true] },
       { key: ".roleArn", from: "role_arn", risk: ["access", isExistingResource] },
+      { key: ".argoCd.idcInstanceArn", from: `${ARGO_CD}.aws_idc.0.idc_instance_arn`, risk: ["access", () => true] },
+      { key: ".argoCd.idcRegion", from: `${ARGO_CD}.aws_idc.0.idc_region`, read: ignoreUnknown },
+      { key: ".argoCd.namespace", from: `${ARGO_CD}.namespace`, read: ignoreUnknown },
+      { key: ".argoCd.rbacRoleMappings", from: `${ARGO_CD}.rbac_role_mapping`, risk: ["access", gainsItems] },
+      {
+        key: ".argoCd.vpceIds",
+        from: `${ARGO_CD}.network_access`,
+        read: (blocks) => attributeAt(blocks, "0.vpce_ids"),
+        risk: ["exposure", (before, after) => Boolean(before) && (!after || gainsItems(before, after))],
+      },
     ],
   },
 };

@@ -146,6 +146,7 @@ export const CONTROL_PLANE_DESCRIPTORS: Record<string, ResourceDescriptor> = {
     settings: [
       { from: "addon_name" },
       { key: ".version", from: "addon_version" },
+      { key: ".namespace", from: "namespace_config", read: (blocks) => attributeAt(blocks, "0.namespace") },
       {
         key: ".configuration",
         from: "configuration_values",

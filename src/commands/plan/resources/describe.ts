@@ -2,6 +2,7 @@ import { pickBy } from "es-toolkit/object/pickBy";
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
 import { isRecord, type KeyPath, valueAt } from "../../../data/values";
 import { isPasswordAt } from "../../../diagnostics/passwords";
+import { ADOPTED_RESOURCE_PREFIX } from "../../../eks/adopted-resources";
 import { resourceTypeEntry } from "../../../eks/resource-types/resource-types";
 import type { PlanContext } from "../context";
 import {
@@ -50,6 +51,7 @@ const parseAttributePaths = (attributes = ""): KeyPath[] => attributes.split(/\s
  * Terraform's attribute names.
  */
 export function describeResource(resource: ResourceChange, planContext: PlanContext): ChangeDescription {
+  if (!resource.module_address && resource.name.startsWith(ADOPTED_RESOURCE_PREFIX)) return describeAdopted(resource);
   const descriptor = DESCRIPTORS_BY_TYPE[resource.type];
   const owner = resource.module_address ? undefined : (descriptor?.owner ?? ownerByTitle)(resource, planContext);
   const name = owner?.name ?? defaultResourceTitle(resource);
@@ -77,6 +79,12 @@ export function describeResource(resource: ResourceChange, planContext: PlanCont
     fields: informativeFields.length ? informativeFields : fields,
     risks: after ? [] : descriptor.deletionRisks?.(context),
   };
+}
+
+/** The stack changes no setting of a resource under `adopted.resources`. It only imports and deletes it. */
+function describeAdopted({ address, change }: ResourceChange): ChangeDescription {
+  const [before, after] = [change.before, change.after].map((attributes) => valueAt(attributes, ["id"]));
+  return { name: `The adopted ${address}`, fields: diffFields(before, after, ["adopted", "resources", address]) };
 }
 
 function ownerByTitle({ type, name, index }: ResourceChange): ConfigOwner | undefined {

@@ -1,4 +1,5 @@
 import type { ResourceChange } from "../../../clients/terraform/plan-json";
+import { SECURITY_GROUP_RULES_RESOURCE_NAME } from "../../../eks/security-group-rules";
 import { plannedValuesOf, asList } from "../fields";
 import type { Risk } from "../label";
 import { allowsMoreTraffic, ruleSourcesOf } from "../risks/ranges";
@@ -38,7 +39,8 @@ const natSettings: SettingDescriptor[] = [
   },
 ];
 
-export function securityGroupOwner({ name }: ResourceChange): ConfigOwner | undefined {
+export function securityGroupOwner({ name, index }: ResourceChange): ConfigOwner | undefined {
+  if (name === SECURITY_GROUP_RULES_RESOURCE_NAME) return { name: `The security group rule from ${index}` };
   const group = /^ssh_(.+)/.exec(configKeyOf(name))?.[1];
   if (group) return { name: `SSH to node group ${group}`, section: ["nodeGroups", group, "ssh"] };
   if (name === "api") return { name: "The security group of the private endpoint", section: ["endpoint"] };
@@ -81,6 +83,7 @@ const securityGroupRuleDescriptor: ResourceDescriptor = {
   settings: [
     {
       key({ resource: { name, change } }) {
+        if (name === SECURITY_GROUP_RULES_RESOURCE_NAME) return "securityGroupRules.from";
         if (name === "endpoints" || name === "efa") return "sources";
         if (name === "endpoints_pods") return "network.podCidr";
         if (name === "remote_pods") return "hybridNodes.remotePodNetworks";

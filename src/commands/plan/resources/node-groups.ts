@@ -3,6 +3,7 @@ import { mapKeys } from "es-toolkit/object/mapKeys";
 import { omitBy } from "es-toolkit/object/omitBy";
 import { camelCase } from "es-toolkit/string/camelCase";
 import { nodeGroupsOf } from "../../../config/node-groups";
+import { isRecord } from "../../../data/values";
 import { NODE_GROUP_RESOURCE_TYPES } from "../../../eks/terraform-addresses";
 import { findInstanceType } from "../../../eks/instance-types";
 import type { Taint } from "../../../eks/kubernetes/requirements";
@@ -19,7 +20,7 @@ import {
   type SettingDescriptor,
 } from "./descriptor";
 import { userTagsIn } from "./group-tags";
-import { type UserDataSettings, parseUserData } from "./user-data";
+import { describeTrustBundle, type UserDataSettings, parseUserData } from "./user-data";
 
 const isManagedNodeGroup = (attributes: unknown): boolean => attributeAt(attributes, "scaling_config") !== undefined;
 const userDataOf = (attributes: unknown): UserDataSettings =>
@@ -134,6 +135,13 @@ const nodeGroupSettings: SettingDescriptor[] = [
     read: (_, attributes) => userDataOf(attributes).localNvme,
     risk: ["capacity", (before) => Boolean(before)],
   },
+  {
+    key: "certificateAuthority",
+    from: "template.user_data",
+    read: describeTrustBundle,
+    // It explains why nodes are replaced without an edit. For a new or a deleted group it says nothing.
+    readBoth: (_, bundles) => (bundles.every(Boolean) ? bundles : [undefined, undefined]),
+  },
   { key: "network.podCidr", from: "template.description", read: (text?: string) => text?.replace("Pods in ", "") },
   sizeSetting("min", "min_size"),
   sizeSetting("max", "max_size"),
@@ -169,7 +177,7 @@ const nodeGroupSettings: SettingDescriptor[] = [
   {
     key: ".disk.sizeGiB",
     from: "disk_size",
-    read: (size, attributes) => dataDiskAttribute(attributes, "volume_size") ?? ignoreUnknown(size),
+    read: (size, attributes) => dataDiskAttribute(attributes, "volume_size") ?? (ignoreUnknown(size) || undefined),
     risk: ["capacity", decreases],
   },
   ...Object.entries({ type: "volume_type", iops: "iops", throughput: "throughput", kmsKeyArn: "kms_key_id" }).map(
@@ -237,7 +245,8 @@ const nodeGroupSettings: SettingDescriptor[] = [
   },
   {
     key: ".securityGroups",
-    from: "template.network_interfaces.0.security_groups",
+    from: "template.network_interfaces.0.security_groups template.vpc_security_group_ids",
+    read: (groupIds, attributes) => groupIds ?? attributeAt(attributes, "template.vpc_security_group_ids"),
     risk: [
       "exposure",
       (before, after, { resource, sources }) => {
@@ -264,6 +273,11 @@ const nodeGroupSettings: SettingDescriptor[] = [
     key: ".update.maxUnavailablePercentage",
     from: "update_config.0.max_unavailable_percentage",
     read: (percentage) => percentage || undefined,
+  },
+  {
+    key: ".update.updateStrategy",
+    from: "update_config.0.update_strategy",
+    risk: ["capacity", (_, after) => after === "MINIMAL"],
   },
   {
     key: ".update.force",
@@ -296,7 +310,7 @@ const nodeGroupSettings: SettingDescriptor[] = [
       );
     },
     // The contents of a launch template that the user supplies are unknown.
-    risk: ["unknown", (_, after) => typeof after === "object"],
+    risk: ["unknown", (before, after) => [before, after].some(isRecord)],
   },
   {
     key: ".tags",

@@ -4,7 +4,9 @@ import { omitBy } from "es-toolkit/object/omitBy";
 import { load } from "js-yaml";
 import { parse as parseToml, stringify as toToml, TomlError } from "smol-toml";
 import { valueAt } from "../../../data/values";
+import { formatCount } from "../../../diagnostics/wording";
 import type { Taint } from "../../../eks/kubernetes/requirements";
+import { shortHash } from "../../../eks/names";
 import { BOTTLEROCKET_LOCAL_NVME } from "../../../eks/node-groups";
 import { isEmptyValue, UNKNOWN_VALUE } from "../fields";
 
@@ -109,4 +111,13 @@ function parseBottlerocketUserData(text: string): UserDataSettings {
     ),
     userData: toToml({ ...topLevelTables, ...(!isEmptyValue(userSettings) && { settings: userSettings }) }).trim(),
   };
+}
+
+/** Describes the cluster's trust bundle in the user data, which grows and shrinks while EKS rotates its authority. */
+export function describeTrustBundle(base64: unknown): string | undefined {
+  const decode = (text: unknown): string => Buffer.from(String(text), "base64").toString();
+  const [bundle] = new RegExp(`${btoa("-----BEGIN CERT")}[\\w+/=]+`).exec(decode(base64)) ?? [];
+  if (!bundle) return undefined;
+  const count = decode(bundle).split("-----BEGIN").length - 1;
+  return `${formatCount(count, "certificate")} (${shortHash(bundle)})`;
 }

@@ -41,7 +41,7 @@ function podIdentityBinding(association: unknown): IamRoleBinding {
 
 function addonBindings(values: unknown): IamRoleBinding[] {
   const addon = stringField(values, "addon_name") ?? "";
-  const namespace = namespaceOfAddon(addon);
+  const namespace = stringField(values, "namespace_config", 0, "namespace") ?? namespaceOfAddon(addon);
   const roleArn = stringField(values, "service_account_role_arn");
   const account = `ServiceAccount/${namespace}/${KNOWN_ADDONS[addon]?.serviceAccount}`;
   return [
