@@ -114,6 +114,8 @@ test("with all state deleted, recover brings back groups, roles and add-ons", as
 test("a second network, which that release made on a lost state, goes with recover and one deploy", async () => {
   const before = [await running(), await vpcsOf(checkout)];
   rmSync(String(checkout.lab.env.EKSTACK_STATE_DIR), { recursive: true });
+  // That release cannot start from lock files that have today's provider.
+  rmSync(checkout.outdir, { recursive: true });
   use(released);
   expect((await checkout.tryDeploy("cluster")).all).toContain("EntityAlreadyExists");
   expect(await vpcsOf(checkout)).toHaveLength(2);

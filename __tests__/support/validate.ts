@@ -2,6 +2,7 @@ import { join } from "node:path";
 import execa from "execa";
 import { linkProviders } from "../../lab/host/environment";
 import { condaPrefixOf, installToolsets, programPathOf } from "../../lab/host/install";
+import { valueAt } from "../../src/data/values";
 import { folderWith, writeFiles } from "./files";
 
 interface Diagnostic {
@@ -18,7 +19,7 @@ interface Diagnostic {
 export async function validateAll(stacks: Record<string, object>[]): Promise<string[][]> {
   await installToolsets((_, work) => work());
   const cwd = folderWith();
-  linkProviders(join(cwd, "plugins"), condaPrefixOf("tools"));
+  for (const toolset of ["tools", "bindings"] as const) linkProviders(join(cwd, "plugins"), condaPrefixOf(toolset));
   const env = { CHECKPOINT_DISABLE: "1", TF_CLI_CONFIG_FILE: "/dev/null" };
   const terraform = (...args: string[]) =>
     execa(programPathOf("tools", "terraform"), args, { cwd, env, reject: false });
@@ -33,19 +34,23 @@ export async function validateAll(stacks: Record<string, object>[]): Promise<str
   }
 
   const faults = stacks.map((): string[] => []);
-  // An error in one module can hide those of others, so faulty ones are taken out until the rest is valid.
-  for (;;) {
-    const left = [...faults.keys()].filter((index) => faults[index].length === 0);
-    const module = Object.fromEntries(left.map((index) => [`stack_${index}`, { source: `./${index}` }]));
+  const awsVersionOf = (index: number) => valueAt(stacks[index], ["terraform", "required_providers", "aws", "version"]);
+  let unchecked = [...faults.keys()];
+  while (unchecked.length) {
+    // A root has one version of a provider.
+    const batch = unchecked.filter((index) => awsVersionOf(index) === awsVersionOf(unchecked[0]));
+    const module = Object.fromEntries(batch.map((index) => [`stack_${index}`, { source: `./${index}` }]));
     writeFiles(cwd, { "main.tf.json": JSON.stringify({ module }) });
-    const init = await terraform("init", "-no-color", "-plugin-dir=plugins");
+    const init = await terraform("init", "-no-color", "-upgrade", "-plugin-dir=plugins");
     if (init.failed) throw new Error(init.stderr);
     const { valid, diagnostics } = JSON.parse((await terraform("validate", "-json")).stdout);
-    if (valid) return faults;
     for (const { severity, summary, detail, range } of diagnostics as Diagnostic[]) {
       const found = faults[parseInt(range?.filename ?? "")];
       if (severity === "error" && !found) throw new Error(`${summary}: ${detail}`);
       if (severity === "error") found.push(`${summary}: ${detail}`);
     }
+    // An error in one module can hide those of others, so faulty ones are taken out until the rest is valid.
+    unchecked = unchecked.filter((index) => (valid ? !batch.includes(index) : faults[index].length === 0));
   }
+  return faults;
 }
