@@ -109,6 +109,10 @@ describe("with faults planted", () => {
     for (const name of ["on-classless", "on-no-entry", "on-capped", "mistyped", "with-claim"]) {
       await checkout.condition(`pod/${name}`, "PodScheduled", "False");
     }
+    await until(
+      "the claim to fail",
+      async () => (await checkout.get("events", "--field-selector=reason=ProvisioningFailed")).items[0],
+    );
     findings = await doctor(checkout);
   });
 
@@ -142,7 +146,7 @@ describe("with faults planted", () => {
     ['NodePool "tiny" launches', "nodepool-no-instance-type", "t3.small"],
     ["Pod default/on-capped", "pod-fits-nowhere", "limit"],
     ["Pod default/mistyped", "pod-fits-nowhere", "genral"],
-    ["Pod default/with-claim", "pod-fits-nowhere", 'StorageClass "fast"'],
+    ["default/with-claim", "claim-not-bound", 'StorageClass "fast"'],
   ])("%s: %s", (subject, rule, detail) => {
     expect(about(findings, subject)).toMatchObject({
       severity: "error",

@@ -3,7 +3,7 @@ import { loadConfigFromFlags, type ProjectOptions, withProjectOptions } from "./
 
 export function addDoctor(program: Command): void {
   withProjectOptions(program.command("doctor"))
-    .description("say why pods of the live cluster are Pending or nodes do not join; it only reads")
+    .description("say whether the live cluster is well, and name the cause of what is not; it only reads")
     .option("--json", "print one JSON object")
     .addHelpText("after", "\nExits with 1 if it finds an error, and with 2 if it cannot reach the cluster.")
     .addHelpText("after", "\nExample:\n  ekstack doctor --config envs/prod.yaml")

@@ -31,7 +31,7 @@ export interface ReleaseRevision {
  * Lists the revisions of a release, newest first. If `statuses` are given, it lists only revisions with one of them.
  */
 export async function listReleaseRevisions(
-  kube: Kubernetes,
+  kube: Pick<Kubernetes, "list">,
   { name, namespace }: ReleaseId,
   ...statuses: string[]
 ): Promise<ReleaseRevision[]> {

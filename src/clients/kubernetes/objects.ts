@@ -5,7 +5,7 @@ import type { NodeClassSpec } from "../../manifests/kinds/node-class";
 import type { NodePoolSpec } from "../../manifests/kinds/node-pool";
 
 /** A model type of the Kubernetes client library as it appears in JSON, where dates are strings. */
-type Serialized<T> = T extends Date ? string : T extends object ? { [K in keyof T]: Serialized<T[K]> } : T;
+export type Serialized<T> = T extends Date ? string : T extends object ? { [K in keyof T]: Serialized<T[K]> } : T;
 
 export interface ApiObject {
   metadata: Serialized<V1ObjectMeta> & { name: string; creationTimestamp: string };
@@ -16,6 +16,7 @@ export interface Condition {
   status: string;
   reason?: string;
   message?: string;
+  lastTransitionTime?: string;
 }
 
 interface CustomResource<Spec, Status = object> extends ApiObject {

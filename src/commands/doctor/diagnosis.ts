@@ -1,5 +1,6 @@
 import type { SubjectRef } from "../../clients/kubernetes/objects";
 import type { Severity } from "../../diagnostics/finding";
+import { formatList } from "../../diagnostics/wording";
 
 /** Every rule id of `doctor`. A test checks that the manual lists them all. */
 export const DOCTOR_RULES = [
@@ -41,6 +42,17 @@ export const DOCTOR_RULES = [
   "pod-before-profile",
   "pod-waiting",
   "pod-not-starting",
+  "pod-crashing",
+  "pod-not-ready",
+  "quota-exceeded",
+  "service-account-missing",
+  "admission-denied",
+  "pods-not-created",
+  "webhook-unavailable",
+  "api-service-unavailable",
+  "claim-not-bound",
+  "load-balancer-no-address",
+  "release-failed",
 ] as const;
 
 /** The cause of a problem, not yet tied to what it affects. `why` is a clause, and `fix` a sentence in lower case. */
@@ -73,6 +85,11 @@ export function toDiagnosis(
   overrides: Partial<Diagnosis> = {},
 ): Diagnosis {
   return { ...ruleAndFix, message: `${messagePrefix}: ${why.replace(/\.$/, "")}.`, ...overrides };
+}
+
+export function withPendingPods(diagnosis: Diagnosis, podNames: string[] = []): Diagnosis {
+  if (podNames.length === 0) return diagnosis;
+  return { ...diagnosis, message: `${diagnosis.message}\nPending because of it: ${formatList(podNames, "and")}.` };
 }
 
 /** How long a node, or a pod's containers, may take to start before that is reported as a problem. */

@@ -1,20 +1,27 @@
 import { type Cluster, paginateListFargateProfiles } from "@aws-sdk/client-eks";
+import { difference } from "es-toolkit/array/difference";
+import { partition } from "es-toolkit/array/partition";
 import { describeAddons } from "../../clients/aws/addons";
 import { allPages, Aws } from "../../clients/aws/aws";
 import { findManifest } from "../../clients/kubernetes/objects";
 import { fargateProfilesOf } from "../../config/fargate";
 import type { Finding, SourceLocation } from "../../diagnostics/finding";
 import type { Project } from "../../project/project";
+import { diagnoseClaims } from "./claims";
 import { diagnoseContainers } from "./containers";
 import { type Diagnosis, nodeSourceKey } from "./diagnosis";
+import { diagnoseLoadBalancers } from "./load-balancers";
 import { diagnoseNodeGroups } from "./node-groups";
 import { diagnoseUnreadyNodes } from "./nodes";
 import { diagnosePodNetwork } from "./pod-network";
 import { addUnscheduledPodDiagnoses } from "./pods";
 import { diagnoseNodePools } from "./node-pools";
 import { diagnoseReachability } from "./reachability";
+import { diagnoseReleases } from "./releases";
 import { takeSnapshot } from "./snapshot";
 import { diagnoseVersionSkew } from "./versions";
+import { diagnoseCalledServices, listCalledServices } from "./webhooks";
+import { diagnoseWorkloads } from "./workloads";
 
 /** The config and manifests, which identify the cluster and give each finding its source location. */
 type DesiredConfig = Pick<Project, "config" | "locationOf" | "manifests">;
@@ -28,7 +35,8 @@ export async function diagnoseCluster(project: DesiredConfig): Promise<Finding[]
     ...diagnoseControlPlane(cluster, isUp),
     ...(isUp ? await diagnoseRunningCluster(aws, cluster, project) : []),
   ];
-  return diagnoses.map(({ severity = "error", rule, about, message, fix }) => {
+  const errorsFirst = partition(diagnoses, ({ severity = "error" }) => severity === "error").flat();
+  return errorsFirst.map(({ severity = "error", rule, about, message, fix }) => {
     const { file, line } = sourceLocationOf(project, about);
     return { severity, rule, file, line, message, fix };
   });
@@ -41,21 +49,40 @@ async function diagnoseRunningCluster(aws: Aws, cluster: Cluster, { config }: De
     diagnoseNodeGroups(snapshot, config),
     diagnoseAddons(aws),
   ]);
-  const [profileDiagnoses, networkDiagnoses] = await Promise.all([
+  const [profileDiagnoses, networkDiagnoses, claimResult, calledServices] = await Promise.all([
     diagnoseFargateProfiles(aws, config),
     diagnosePodNetwork(snapshot),
+    diagnoseClaims(snapshot),
+    listCalledServices(snapshot),
   ]);
-  const capacityDiagnoses = [
+  const [workloadDiagnoses, loadBalancerDiagnoses, releaseDiagnoses] = await Promise.all([
+    diagnoseWorkloads(snapshot),
+    diagnoseLoadBalancers(snapshot),
+    diagnoseReleases(snapshot, config),
+  ]);
+  const causesOfPendingPods = [
     ...poolDiagnoses,
     ...nodeGroupResult.faults,
     ...profileDiagnoses,
     ...networkDiagnoses,
     ...(await diagnoseUnreadyNodes(snapshot, nodeGroupResult.explained)),
+    ...claimResult.faults,
   ];
+  const pending = difference(snapshot.pending, claimResult.explained);
+  const [refusedByWebhooks, otherWorkloads] = partition(
+    workloadDiagnoses,
+    ({ rule }) => rule === "webhook-unavailable",
+  );
+  // Each of these can cause those that follow it.
   return [
-    ...(await addUnscheduledPodDiagnoses(snapshot, config, capacityDiagnoses)),
-    ...(await diagnoseReachability(snapshot, config)),
-    ...(await diagnoseContainers(snapshot)),
+    ...(await addUnscheduledPodDiagnoses({ ...snapshot, pending }, config, causesOfPendingPods)),
+    ...diagnoseReachability(snapshot, config, calledServices),
+    ...otherWorkloads,
+    ...diagnoseContainers(snapshot),
+    ...diagnoseCalledServices(calledServices),
+    ...refusedByWebhooks,
+    ...loadBalancerDiagnoses,
+    ...releaseDiagnoses,
     ...(await diagnoseVersionSkew(snapshot, config)),
     ...addonDiagnoses,
   ];
@@ -113,6 +140,7 @@ function sourceLocationOf(
   if (kind === "node group" && Object.hasOwn(config.nodeGroups, name)) return locationOf(["nodeGroups", name]);
   if (kind === "Fargate profile") return locationOf(["fargateProfiles", name]);
   if (kind === "add-on" && Object.hasOwn(config.addons, name)) return locationOf(["addons", name]);
+  if (kind === "chart" && Object.hasOwn(config.charts, name)) return locationOf(["charts", name]);
   const manifest = subjectRef && findManifest(manifests, subjectRef);
   return manifest?.locationOf(["metadata", "name"]) ?? locationOf(["name"]);
 }

@@ -9,13 +9,12 @@ import {
   type Pod,
 } from "../../clients/kubernetes/objects";
 import type { Config } from "../../config/resolve";
-import { formatList } from "../../diagnostics/wording";
 import { FARGATE_SCHEDULER, type FargateProfiles } from "../../eks/fargate";
 import { configuredCapacity } from "../../fit/configured-capacity";
 import { type Capacity, createFitChecker, type Verdict, workloadOf } from "../../fit/fit";
 import { closestNodeSourceFix, reasonLine } from "../../fit/reason-text";
 import { nodeSourcesText } from "../../fit/report";
-import { type Diagnosis, isOverdue, nodeSourceKey } from "./diagnosis";
+import { type Diagnosis, isOverdue, nodeSourceKey, withPendingPods } from "./diagnosis";
 import { nodeClassNameOf } from "./node-pools";
 import type { DoctorSnapshot } from "./snapshot";
 
@@ -102,12 +101,7 @@ export async function addUnscheduledPodDiagnoses(
       waitingPodsByDiagnosis.set(cause, [...(waitingPodsByDiagnosis.get(cause) ?? []), ...pods.map(namespacedName)]);
     return causes.length ? [] : [diagnoseUnscheduledPods(snapshot, pods, verdictAfterRepair)];
   });
-  const diagnosesWithPods = capacityDiagnoses.map((diagnosis) => {
-    const pods = waitingPodsByDiagnosis.get(diagnosis);
-    return pods
-      ? { ...diagnosis, message: `${diagnosis.message}\nPending because of it: ${formatList(pods, "and")}.` }
-      : diagnosis;
-  });
+  const diagnosesWithPods = capacityDiagnoses.map((each) => withPendingPods(each, waitingPodsByDiagnosis.get(each)));
   return [...diagnosesWithPods, ...podDiagnoses];
 }
 
