@@ -1,6 +1,6 @@
 import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ConfigEdit } from "../../src/commands/migrate/config-file";
+import { ConfigEdit } from "../../src/yaml/config-edit";
 import { refuseUnexpectedChanges } from "../../src/commands/migrate/deploy";
 import { removeAddons, removeGroups, turnOnAutoMode } from "../../src/commands/migrate/edits";
 import { effectLabelOf } from "../../src/commands/plan/effects";

@@ -1,4 +1,5 @@
 // Edits to the keys of the pods' network, accelerators, Fargate and hybrid nodes. Each is planned against `DEPLOYED`.
+import { pick } from "es-toolkit/object/pick";
 import { ARGO_CD, role } from "./builders";
 import { allow, DEPLOYED, ofGroup, policy, type Round } from "./key-edits";
 
@@ -75,6 +76,7 @@ export const COMPUTE_ROUNDS: Round[] = [
           accessPolicies: [{ policy: "edit", namespaces: ["a"] }],
         },
         kro: { type: "KRO", roleArn: role("kro") },
+        argo: { ...ARGO_CD, argoCd: pick(ARGO_CD.argoCd, ["idcInstanceArn", "vpceIds"]) },
       },
       serviceAccounts: {
         "default/api": {
@@ -106,6 +108,7 @@ export const COMPUTE_ROUNDS: Round[] = [
       ...ofItem("capabilities", "ack", "access", "policies statements"),
       ...ofItem("capabilities", "kro", "access", "type"),
       ...ofItem("capabilities", "ack", "access", "accessPolicies.policy accessPolicies.namespaces"),
+      ...ofItem("capabilities", "argo", "", "argoCd.vpceIds"),
       "capabilities.*.tags": ["", "tags.capability"],
       ...ofItem("capabilities", "kro", "", "roleArn"),
       ...ofItem("serviceAccounts", "default/api", "access", "targetRoleArn disableSessionTags"),
@@ -141,7 +144,7 @@ export const COMPUTE_ROUNDS: Round[] = [
       ),
       "addons.*.namespace": ["", "addons.external-dns.namespace"],
       ...ofItem("capabilities", "argo", "access", "argoCd.idcInstanceArn"),
-      ...ofItem("capabilities", "argo", "", "argoCd.idcRegion argoCd.namespace argoCd.vpceIds"),
+      ...ofItem("capabilities", "argo", "", "argoCd.idcRegion argoCd.namespace"),
       ...Object.fromEntries(
         ["role", "identities.type", "identities.id"].map((key) => [
           `capabilities.*.argoCd.rbacRoleMappings.${key}`,

@@ -20,6 +20,7 @@ import { addInit } from "./init";
 import { addKubeconfig } from "./kubeconfig";
 import { addLab } from "./lab";
 import { addMigrate } from "./migrate";
+import { addOutdated } from "./outdated";
 import { addPlan } from "./plan";
 import { addRecover } from "./recover";
 
@@ -45,6 +46,7 @@ const COMMANDS = [
   addCloud,
   addKubeconfig,
   addDoctor,
+  addOutdated,
   addDrain,
   addMigrate,
   addDestroy,

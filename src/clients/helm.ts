@@ -47,7 +47,7 @@ export function registryAddressOf({ chart, repository }: Chart): string | undefi
   return address.startsWith("oci://") ? address : undefined;
 }
 
-function chartSourceArgs(chart: Chart): string[] {
+export function chartSourceArgs(chart: Chart): string[] {
   if (chart.local) return [chart.local.path];
   if (chart.credentials) return [cachedArchivePath(chart)];
   const address = registryAddressOf(chart);
@@ -114,9 +114,7 @@ export async function helmErrorOf(
       "correct one of them.",
       "version",
     );
-  const newestVersion = /^version: "?([^"\s]+)/m.exec(
-    (await runHelm(["show", "chart", ...chartSourceArgs(chart)])).stdout,
-  )?.[1];
+  const newestVersion = chartVersionIn((await runHelm(["show", "chart", ...chartSourceArgs(chart)])).stdout);
   const repositoryName = chart.repository ?? "The registry";
   return newestVersion
     ? new HelmError(
@@ -129,4 +127,9 @@ export async function helmErrorOf(
         "correct the name, or the repository.",
         "chart",
       );
+}
+
+/** Returns the version in the output of `helm show chart`. */
+export function chartVersionIn(chartYaml: string): string | undefined {
+  return /^version: "?([^"\s]+)/m.exec(chartYaml)?.[1];
 }

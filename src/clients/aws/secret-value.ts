@@ -22,7 +22,7 @@ async function readSecret(id: string, region: string, target: ClusterTarget): Pr
   return (await client.getSecretValue({ SecretId: id })).SecretString;
 }
 
-async function readParameter(id: string, region: string, target: ClusterTarget): Promise<string | undefined> {
+export async function readParameter(id: string, region: string, target: ClusterTarget): Promise<string | undefined> {
   const { SSM } = await import("@aws-sdk/client-ssm");
   const client = await createRegionalClient(SSM, region, target);
   return (await client.getParameter({ Name: id, WithDecryption: true })).Parameter?.Value;

@@ -17,6 +17,8 @@ export interface PlannedChange {
   before_sensitive?: unknown;
   after_sensitive?: unknown;
   replace_paths?: (string | number)[][];
+  /** Set if an `import` block brings the resource into the state. */
+  importing?: { id?: string };
 }
 
 export interface ResourceChange {

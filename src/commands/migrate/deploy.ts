@@ -10,8 +10,7 @@ import { displayPath } from "../../yaml/text-file";
 import type { LabelledChange } from "../plan/label";
 import { planText } from "../plan/report";
 import { planStack, type StackPlan } from "../plan/stack-plan";
-import { ConfigEdit } from "./config-file";
-import type { ConfigTextEdit } from "./edits";
+import { ConfigEdit, type ConfigTextEdit } from "../../yaml/config-edit";
 import type { MigrationRun } from "./run";
 
 interface PhaseDeployment {

@@ -4,11 +4,9 @@ import { readConfig } from "../../config/read";
 import type { Config } from "../../config/resolve";
 import { Failure } from "../../diagnostics/failure";
 import { BUILT_IN_POOLS, type BuiltInPool } from "../../manifests/kinds/built-in-pools";
+import type { ConfigTextEdit } from "../../yaml/config-edit";
 import { parseYaml } from "../../yaml/parse";
-import { withEmptyEntry, withItems, withoutKey, withValue } from "./yaml-splice";
-
-/** Maps the text of a config to the edited text. It changes nothing if the edit has already been made. */
-export type ConfigTextEdit = (text: string) => string;
+import { withEmptyEntry, withItems, withoutKey, withValue } from "../../yaml/splice";
 
 function parseValidConfig(text: string): Config | undefined {
   const [document] = parseYaml(text.replace(/^\uFEFF/, ""), "", "config").value;

@@ -1,5 +1,6 @@
 import { isObjectChange } from "../../clients/terraform/objects";
 import type { ResourceChange } from "../../clients/terraform/plan-json";
+import { ADOPTED_RESOURCE_PREFIX } from "../../eks/adopted-resources";
 import { formatKeyPath } from "../../data/values";
 import { formatList } from "../../diagnostics/wording";
 import { isBookkeepingResource } from "../../eks/terraform-addresses";
@@ -37,6 +38,8 @@ const MAX_LOSSES_NAMED = 10;
 function directEffectLabelOf(resource: ResourceChange, context: PlanContext): EffectLabel | undefined {
   const { address, mode, type, change, action_reason } = resource;
   const hasAction = (action: string): boolean => change.actions.includes(action);
+  if (change.importing && resource.name.startsWith(ADOPTED_RESOURCE_PREFIX))
+    return ["harmless", "it is imported as it is, and will be deleted with the cluster"];
   // OpenTofu lists the opening of an ephemeral resource among the changes.
   if (mode === "data" || mode === "ephemeral" || hasAction("no-op")) return undefined;
   if (isBookkeepingResource(address)) return ["harmless", REASON_IN_PLACE];

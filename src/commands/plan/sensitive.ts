@@ -52,7 +52,8 @@ export function createSensitiveFieldHider(plan: PlanJson): (field: FieldChange) 
       ...sensitiveStringsOf(change.after_sensitive, change.after),
     ]);
   const dataSourceSecrets = (plan.prior_state?.values?.root_module.resources ?? [])
-    .filter(({ mode }) => mode === "data")
+    // The provider marks every SSM parameter as sensitive, even those in which AWS publishes its images.
+    .filter(({ mode, values }) => mode === "data" && !String(valueAt(values, ["name"])).startsWith("/aws/service/"))
     .flatMap(({ sensitive_values, values }) => sensitiveStringsOf(sensitive_values, values));
   const variableSecrets = Object.entries(plan.configuration?.root_module.variables ?? {}).flatMap(
     ([name, { sensitive }]) => sensitiveStringsOf(sensitive, plan.variables?.[name]?.value),

@@ -83,7 +83,9 @@ export function describeResource(resource: ResourceChange, planContext: PlanCont
 
 /** The stack changes no setting of a resource under `adopted.resources`. It only imports and deletes it. */
 function describeAdopted({ address, change }: ResourceChange): ChangeDescription {
-  const [before, after] = [change.before, change.after].map((attributes) => valueAt(attributes, ["id"]));
+  const [before, after] = [change.importing ? undefined : change.before, change.after].map((attributes) =>
+    valueAt(attributes, ["id"]),
+  );
   return { name: `The adopted ${address}`, fields: diffFields(before, after, ["adopted", "resources", address]) };
 }
 

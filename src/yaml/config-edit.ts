@@ -1,8 +1,10 @@
 import { readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { createTwoFilesPatch } from "diff";
-import { Failure } from "../../diagnostics/failure";
-import { displayPath } from "../../yaml/text-file";
-import type { ConfigTextEdit } from "./edits";
+import { Failure } from "../diagnostics/failure";
+import { displayPath } from "./text-file";
+
+/** Maps the text of a config to the edited text. It changes nothing if the edit has already been made. */
+export type ConfigTextEdit = (text: string) => string;
 
 /** A computed edit of the config file, which can be written and undone. */
 export class ConfigEdit {

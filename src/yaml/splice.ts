@@ -2,7 +2,7 @@ import { isMap, isNode, isScalar, type Pair, parseDocument, type Range, type YAM
 
 // These functions edit YAML text. Each changes only the characters that it must, so comments, quotes, layout and line
 // endings are kept. None checks its result, although an alias or a merge key can make an edit affect other values.
-// edits.ts does that check.
+// Their callers do that check.
 
 interface MapEntry {
   map: YAMLMap;
@@ -89,35 +89,56 @@ function withoutLines(text: string, from: number, to: number): string {
   return splice(text, /^(\r?\n|$)/.test(text.slice(to)) ? from - blankBefore.length : from, to);
 }
 
+function withLine(text: string, offset: number, line: string): string {
+  const newline = text.includes("\r\n") ? "\r\n" : "\n";
+  const lines = line.replaceAll("\n", newline);
+  return splice(text, offset, offset, text[offset - 1] === "\n" ? lines + newline : newline + lines);
+}
+
+/** Appends `item`, which is a key and its value, to the mapping. */
+function withLastItem(text: string, map: YAMLMap, item: string): string {
+  const { start, end } = entryOf(text, map, map.items.length - 1);
+  if (!map.flow)
+    return withLine(text, nextLine(text, end), text.slice(lineStart(text, start), start).replace("\uFEFF", "") + item);
+  const offset = map.items.length ? end : (map.range?.[0] ?? 0) + 1;
+  return splice(text, offset, offset, map.items.length ? `, ${item}` : item);
+}
+
+/** A config whose top level is in braces may have to remain valid JSON, so its keys are quoted. */
+const formatKey = (root: YAMLMap, key: string): string => (root.flow ? `"${key}"` : key);
+
 /** Adds `name: {}` to the mapping under a top-level key, and creates that key if it is missing. */
 export function withEmptyEntry(text: string, section: string, name: string): string {
-  const newline = text.includes("\r\n") ? "\r\n" : "\n";
-  const addLine = (offset: number, line: string): string =>
-    splice(text, offset, offset, text[offset - 1] === "\n" ? line + newline : newline + line);
-  const addFlowItem = (map: YAMLMap, item: string): string => {
-    const offset = map.items.length ? entryOf(text, map, map.items.length - 1).end : (map.range?.[0] ?? 0) + 1;
-    return splice(text, offset, offset, map.items.length ? `, ${item}` : item);
-  };
   const root = mapAt(text, []);
   const map = mapAt(text, [section]);
   const sectionEntry = findEntry(text, [section]);
   if (!root) return text;
-  // A config whose top level is in braces may have to remain valid JSON, so its keys are quoted.
-  const formatKey = (key: string): string => (root.flow ? `"${key}"` : key);
-  const item = `${formatKey(name)}: {}`;
+  const item = `${formatKey(root, name)}: {}`;
 
-  if (map?.flow) return addFlowItem(map, item);
-  if (map) {
-    const { start, end } = entryOf(text, map, map.items.length - 1);
-    return addLine(nextLine(text, end), text.slice(lineStart(text, start), start) + item);
-  }
+  if (map) return withLastItem(text, map, item);
   if (sectionEntry?.value && sectionEntry.value[0] < sectionEntry.value[1])
     return withValue(text, [section], `{${item}}`);
   const indent = /^( +)[^\s#-]/m.exec(text)?.[1] ?? "  ";
-  if (sectionEntry) return addLine(nextLine(text, sectionEntry.start), indent + item);
-  if (root.flow) return addFlowItem(root, `${formatKey(section)}: {${item}}`);
-  const { end } = entryOf(text, root, root.items.length - 1);
-  return addLine(nextLine(text, end), `${section}:${newline}${indent}${item}`);
+  if (sectionEntry) return withLine(text, nextLine(text, sectionEntry.start), indent + item);
+  return withLastItem(text, root, root.flow ? `"${section}": {${item}}` : `${section}:\n${indent}${item}`);
+}
+
+/** Sets a key to a string, and creates the key and its parents if they are missing. */
+export function withString(text: string, path: readonly string[], value: string): string {
+  const root = mapAt(text, []);
+  if (!root) return text;
+  const depth = path.findLastIndex((_, index) => mapAt(text, path.slice(0, index)));
+  const [key = "", ...nestedKeys] = path.slice(depth);
+  const entry = findEntry(text, path.slice(0, depth + 1));
+  const [valueStart = 0, valueEnd = 0] = entry?.value ?? [];
+  const needsQuotes = root.flow || /^["']/.test(text.slice(valueStart, valueEnd)) || !Number.isNaN(Number(value));
+  const scalar = needsQuotes ? JSON.stringify(value) : value;
+  const newValue = nestedKeys.reduceRight((inner, each) => `{${formatKey(root, each)}: ${inner}}`, scalar);
+  if (!entry)
+    return withLastItem(text, mapAt(text, path.slice(0, depth)) ?? root, `${formatKey(root, key)}: ${newValue}`);
+  if (valueStart < valueEnd) return splice(text, valueStart, entry.end, newValue);
+  const afterColon = text.indexOf(":", entry.start) + 1;
+  return splice(text, afterColon, afterColon, ` ${newValue}`);
 }
 
 /** Prepends items to the list under a top-level key, and creates that key if it is missing. */
