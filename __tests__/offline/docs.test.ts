@@ -69,3 +69,7 @@ test("every piece of config in the manual is valid", () => {
 test.each(globSync("examples/*/{eks,dev,prod}.yaml", { cwd: ROOT }))("%s has no errors", (file) => {
   expect(() => loadProject({ config: join(ROOT, file), today: TODAY })).not.toThrow();
 });
+
+test("the steps for CI give both forms of GitHub's OIDC subject", () => {
+  expect(read("docs/plan.md")).toMatch(/`OWNER@OWNER_ID\/NAME@ID`[^]*`OWNER\/NAME`/);
+});

@@ -71,7 +71,7 @@ function podCountsOf(workload: Workload): [created: number, desired: number] {
 function findCause(workload: Workload, snapshot: DoctorSnapshot): RootCause | undefined {
   const { kind, metadata } = workload;
   const describeFix = `see \`kubectl describe ${kind.toLowerCase()} --namespace ${metadata.namespace} ${metadata.name}\`.`;
-  const { message } = conditionOf(workload, "ReplicaFailure") ?? snapshot.lastWarningOf(workload, "FailedCreate") ?? {};
+  const { message } = conditionOf(workload, "ReplicaFailure") ?? currentFailureOf(workload, snapshot) ?? {};
   if (message) {
     const [, rule = "pods-not-created", fix = describeFix] = REFUSALS.find(([pattern]) => pattern.test(message)) ?? [];
     return { rule, why: message.replace(/^.*? is forbidden: /s, ""), fix };
@@ -79,4 +79,14 @@ function findCause(workload: Workload, snapshot: DoctorSnapshot): RootCause | un
   const availability = conditionOf(workload, "Available");
   if (availability?.status !== "False" || !isOverdue(availability.lastTransitionTime, snapshot.now)) return undefined;
   return { rule: "pods-not-created", why: "its controller gives no reason", fix: describeFix };
+}
+
+/** An event outlives its cause by an hour, so one that a pod has been created since is ignored. */
+function currentFailureOf(workload: Workload, snapshot: DoctorSnapshot): { message?: string } | undefined {
+  const event = snapshot.lastWarningOf(workload, "FailedCreate");
+  const hasNewerPod = snapshot.pods.some(
+    ({ metadata: { ownerReferences, creationTimestamp } }) =>
+      ownerReferences?.[0]?.uid === workload.metadata.uid && creationTimestamp > (event?.lastTimestamp ?? ""),
+  );
+  return hasNewerPod ? undefined : event;
 }
